@@ -1,0 +1,44 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+/** The runtime's folders. Each may import only those after it. */
+const LAYERS = 'run loop roles guard land report agents verify git state output plan options process text'.split(' ');
+
+const noNx = { regex: '^(nx|@nx/.*|nx/.*)$', message: 'The runtime imports nothing from Nx.' };
+const forbid = (files, ...patterns) => ({
+  files: [files],
+  ignores: ['**/*.test.ts'],
+  rules: { 'no-restricted-imports': ['error', { patterns }] },
+});
+
+export default defineConfig(
+  { ignores: ['dist', 'tmp', '.nx', '**/node_modules'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
+  {
+    files: ['packages/**/*.ts', 'tools/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-misused-promises': 'error',
+      '@typescript-eslint/no-non-null-assertion': 'error',
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
+  LAYERS.map((layer, depth) =>
+    forbid(`packages/runtime/src/${layer}/**/*.ts`, noNx, {
+      regex: `^(\\.\\./)+(${['index\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
+      message: 'Imports run down the layers that docs/architecture.md lists.',
+    }),
+  ),
+  forbid('packages/{plugin,cli}/**/*.ts', {
+    regex: '(^|/)(runtime|plugin|cli)/src/',
+    message: 'The plugin and the program import nx-ralph/runtime, and never each other.',
+  }),
+);

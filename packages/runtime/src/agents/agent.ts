@@ -1,0 +1,42 @@
+import type { AgentEvent, Usage } from '../events.js';
+import type { Env } from '../process/start.js';
+
+/** Anything that can take a prompt and work in a folder. Each call has a fresh context. */
+export interface Agent {
+  name: string;
+  /** What the replies count. A budget in a unit that is not reported is refused at the start. */
+  reports?: { tokens: boolean; dollars: boolean };
+  /** Resolves, also when the agent fails or `signal` aborts. No process outlives it. */
+  call(request: AgentRequest): Promise<AgentReply>;
+}
+
+export interface AgentRequest {
+  prompt: string;
+  systemPrompt?: { text: string; mode: 'append' | 'replace' };
+  access: 'write' | 'read';
+  model?: string;
+  /** The workspace root. */
+  cwd: string;
+  /** The whole environment, with the `RALPH_*` variables of this call. */
+  env: Env;
+  signal: AbortSignal;
+  onEvent(event: AgentEvent): void;
+  /** Takes all that the program prints, for the transcript. It also counts as a sign of life. */
+  onOutput(text: string): void;
+}
+
+export interface AgentReply {
+  /** The final message alone: no echoed prompt, tool output or reasoning. */
+  message: string;
+  usage?: Usage;
+  error?: AgentError;
+  /** Tools that the agent asked for and was refused. */
+  deniedTools?: string[];
+}
+
+export type AgentError =
+  /** No retry can help: the login is refused, or the program does not start. */
+  | { reason: 'login' | 'start'; message: string; remedy: string }
+  | { reason: 'rate-limit'; message: string; resetsAt?: Date }
+  /** May pass by itself. */
+  | { reason: 'fault'; message: string };

@@ -1,0 +1,51 @@
+/**
+ * A fault that the user can mend. Its message says what is wrong and where,
+ * and its remedy what to do next. Any other exception is a bug in Ralph.
+ */
+export class RalphError extends Error {
+  override readonly name: string = 'RalphError';
+  readonly remedy: string;
+
+  constructor(message: string, remedy: string, options?: ErrorOptions) {
+    super(message, options);
+    this.remedy = remedy;
+  }
+}
+
+/** An unknown option, a bad value or a wrong argument: exit code 2. */
+export class UsageError extends RalphError {
+  override readonly name: string = 'UsageError';
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function errorCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+const FILE_SYSTEM_REMEDIES: Record<string, string> = {
+  ENOSPC: 'Free some disk space, then run again.',
+  EDQUOT: 'Free some disk space, then run again.',
+  EFBIG: 'Raise the limit on file size, then run again.',
+  EACCES: 'Give this user access to it, then run again.',
+  EPERM: 'Give this user access to it, then run again.',
+  EROFS: 'Work in a writable folder.',
+  EISDIR: 'A folder stands where a file belongs. Move it away, then run again.',
+  ENOTDIR: 'A file stands where a folder belongs. Move it away, then run again.',
+};
+
+/** Returns the error as the user should see it, or undefined for a bug. */
+export function asRalphError(error: unknown): RalphError | undefined {
+  if (error instanceof RalphError) return error;
+  const remedy = FILE_SYSTEM_REMEDIES[errorCode(error) ?? ''];
+  if (remedy) return new RalphError(errorMessage(error), remedy, { cause: error });
+  // Deno reports a missing permission under this name, and names the flag.
+  if (error instanceof Error && error.name === 'NotCapable') {
+    return new RalphError(error.message, 'Grant Deno that permission.', { cause: error });
+  }
+  return undefined;
+}

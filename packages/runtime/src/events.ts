@@ -1,0 +1,196 @@
+/**
+ * What a run tells the world. Events come in start and end pairs:
+ *
+ *     run_start
+ *       verify_start, verify_end             the baseline
+ *       iteration_start
+ *         role_start, agent_*, role_end      once per role
+ *         verify_start, verify_end           overlaps the reviewer
+ *         commit
+ *       iteration_end
+ *     run_end
+ *
+ * `notice` and `wait` may come at any time, and `run_end` comes even when the
+ * run is refused before `run_start`. With `concurrency`, iterations interleave.
+ */
+export type RalphEvent =
+  | ({ type: 'run_start' } & RunInfo)
+  | { type: 'iteration_start'; iteration: number; phase: PhaseRef; tier: Tier; tierReason: string }
+  | { type: 'role_start'; iteration: number; role: Role; tier: Tier; model?: string; transcript: string }
+  | (AgentEvent & { iteration: number; role: Role })
+  | ({ type: 'role_end'; iteration: number } & RoleResult)
+  | { type: 'verify_start'; iteration: number; scope: VerifyScope }
+  | { type: 'verify_end'; iteration: number; scope: VerifyScope; passed: boolean; checks: CheckResult[]; ms: number }
+  | { type: 'commit'; iteration: number; sha: string; subject: string; diffStat?: string }
+  | ({ type: 'iteration_end'; commit?: string } & IterationRecord)
+  | { type: 'wait'; reason: 'rate-limit' | 'back-off' | 'turn'; message: string; until?: string }
+  | { type: 'notice'; level: LogLevel; message: string }
+  | { type: 'dry_run'; text: string }
+  | ({ type: 'run_end' } & RunResult);
+
+export type Emit = (event: RalphEvent) => void;
+
+/** What an agent does during a call. Text and reasoning arrive in pieces. */
+export type AgentEvent =
+  | { type: 'agent_text'; text: string }
+  | { type: 'agent_reasoning'; text: string }
+  | { type: 'agent_tool_call'; tool: string; input: string }
+  | { type: 'agent_tool_result'; output: string; failed: boolean };
+
+export type Mode = 'plan' | 'prompt';
+export type Role = 'coder' | 'tester' | 'reviewer' | 'architect' | 'deslop' | 'oracle' | 'planner';
+export type Tier = 'low' | 'standard' | 'thorough';
+export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
+export type VerifyScope = 'baseline' | 'change' | 'final';
+
+export interface RunInfo {
+  runId: string;
+  mode: Mode;
+  /** From the repository's root. */
+  plan?: string;
+  project?: string;
+  agent: string;
+  roles: Role[];
+  phasesDone: number;
+  phasesTotal: number;
+  /** True where other loops or lanes may be printing at the same time. */
+  parallel: boolean;
+}
+
+export interface PhaseRef {
+  id: string;
+  /** Follows the phase when the plan is reordered. */
+  key: string;
+  title: string;
+  /** From 1, in file order. 0 for the work that closes a plan: repair, review and deslop. */
+  position: number;
+  total: number;
+}
+
+/** Counted alike for every agent: `inputTokens` includes `cachedTokens`. */
+export interface Usage {
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  /** Absent where the agent reports no dollars. */
+  costUsd?: number;
+}
+
+export interface RoleResult {
+  role: Role;
+  result:
+    'claimed' | 'replied' | 'blocked' | 'approved' | 'rejected' | 'no verdict' | 'timed out' | 'cancelled' | 'error';
+  ms: number;
+  model?: string;
+  usage?: Usage;
+}
+
+export interface CheckResult {
+  /** `project:target`, or the shell command. */
+  name: string;
+  /** The project of an Nx task. */
+  project?: string;
+  /** `skipped`: it could not run, because a task that it depends on failed. */
+  status: 'passed' | 'cached' | 'failed' | 'skipped';
+  ms: number;
+  /** True for a failure that `knownFailing` or `allowFailingChecks` lets through. */
+  excused?: boolean;
+  /** The start and end of what it printed. Never committed. */
+  output?: string;
+}
+
+/** Why work was not accepted. */
+export interface Refusal {
+  /** A guard rule's name, or `checks`, `no-checks`, `no-change`, `files`, `reviewer`, `architect`, `commit`, `conflict`. */
+  rule: string;
+  /** The rule and the figure, in a sentence. */
+  message: string;
+  files?: string[];
+  /** Raw output or findings, for the next prompt. Never committed. */
+  detail?: string;
+}
+
+export interface ChangeSummary {
+  files: number;
+  additions: number;
+  deletions: number;
+  /** The first few. */
+  paths: string[];
+}
+
+export interface IterationRecord {
+  iteration: number;
+  startedAt: string;
+  ms: number;
+  phase: PhaseRef;
+  result:
+    'completed' | 'progress' | 'approved' | 'unchanged' | 'refused' | 'dropped' | 'blocked' | 'error' | 'interrupted';
+  tier: Tier;
+  tierReason: string;
+  roles: RoleResult[];
+  checks: CheckResult[];
+  checksMs: number;
+  refusals: Refusal[];
+  /** What is worth knowing but bars nothing, such as an edit to test configuration. */
+  notes: string[];
+  change?: ChangeSummary;
+  summary?: string;
+  lessons: string[];
+}
+
+/** How a run can end, and the exit code of the `ralph` program for each. */
+export const EXIT_CODES = {
+  done: 0,
+  'nothing-to-do': 0,
+  'dry-run': 0,
+  paused: 0,
+  'max-phases': 0,
+  failed: 1,
+  'agent-error': 1,
+  stalled: 1,
+  'max-failures': 1,
+  cancelled: 2,
+  invalid: 2,
+  timeout: 3,
+  'max-iterations': 4,
+  budget: 4,
+  blocked: 5,
+} as const;
+
+export type Outcome = keyof typeof EXIT_CODES;
+
+/** Why a run stops, and what the user can do about it. */
+export interface Stop {
+  outcome: Outcome;
+  message: string;
+  remedy?: string;
+}
+
+export interface RunResult extends Stop {
+  exitCode: number;
+  /** True only when all the work is done and checks have passed on it. */
+  verified: boolean;
+  iterations: number;
+  phasesFinished: number;
+  ms: number;
+  usage?: Usage;
+  /** The refs under which this run parked unaccepted work. */
+  attempts: string[];
+  /** The command that a user would type next. */
+  next?: string;
+}
+
+export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
+  if (!a || !b) return a ?? b;
+  const priced = a.costUsd !== undefined || b.costUsd !== undefined;
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    ...(priced && { costUsd: (a.costUsd ?? 0) + (b.costUsd ?? 0) }),
+  };
+}
+
+export function totalTokens(usage: Usage | undefined): number {
+  return usage ? usage.inputTokens + usage.outputTokens : 0;
+}

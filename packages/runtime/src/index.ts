@@ -1,0 +1,11 @@
+export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent.js';
+export { asRalphError, errorMessage, RalphError, UsageError } from './errors.js';
+export * from './events.js';
+export type { Options } from './options/options.generated.js';
+export { OPTION_SPECS, type OptionSpec } from './options/specs.js';
+export type { Terminal } from './output/terminal.js';
+export type { Env } from './process/start.js';
+export type { RunRequest } from './run/request.js';
+export { stateFilesOf } from './state/names.js';
+export { formatJson, newProgress } from './state/progress.js';
+export type { Check } from './verify/verifier.js';

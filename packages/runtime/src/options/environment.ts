@@ -1,0 +1,29 @@
+import { statSync } from 'node:fs';
+import { parseEnv } from 'node:util';
+import type { Env } from '../process/start.js';
+import { decode } from '../text/encoding.js';
+import { readIfPresent } from '../text/files.js';
+import type { Layer } from './resolve.js';
+import { OPTION_SPECS } from './specs.js';
+import { readValue } from './values.js';
+
+/** The options that `RALPH_*` variables set. An empty variable sets nothing. */
+export function variablesLayer(source: string, env: Env): Layer {
+  const values: Record<string, unknown> = {};
+  for (const spec of OPTION_SPECS) {
+    const negated = spec.kind === 'boolean' && env[spec.variable.replace('RALPH_', 'RALPH_NO_')];
+    if (env[spec.variable]) {
+      values[spec.name] = env[spec.variable];
+    } else if (negated) {
+      const reading = readValue(spec, negated);
+      values[spec.name] = 'value' in reading ? !reading.value : negated;
+    }
+  }
+  return { source, values };
+}
+
+/** The variables of a `.env` file. A folder of that name, such as a Python environment, has none. */
+export function readDotEnv(path: string): Env {
+  const bytes = statSync(path, { throwIfNoEntry: false })?.isFile() ? readIfPresent(path) : undefined;
+  return bytes ? (parseEnv(decode(bytes).text) as Env) : {};
+}

@@ -1,0 +1,80 @@
+import { UsageError } from '../errors.js';
+import type { Mode } from '../events.js';
+import { clip } from '../text/words.js';
+import type { Settings } from './options.generated.js';
+import { flagOf, OPTION_SPECS, type OptionName, type OptionSpec } from './specs.js';
+import { readValue } from './values.js';
+
+/** The options that one place sets. */
+export interface Layer {
+  /** As a user would name the place: `flag`, `nx.json`, `environment`. */
+  source: string;
+  values: Readonly<Record<string, unknown>>;
+}
+
+export interface Resolved {
+  settings: Settings;
+  /** The value as it was given, and where, for every option that has one. */
+  origins: Partial<Record<OptionName, { given: unknown; source: string }>>;
+}
+
+/** Each names the agent, so one set higher up hides all three below. */
+const AGENT_CHOICES: readonly OptionName[] = ['agent', 'agentCommand', 'acpCommand'];
+
+/** Takes each option from the first layer that sets it. Every value is checked, hidden or not. */
+export function resolveOptions(layers: readonly Layer[], mode: Mode): Resolved {
+  const settings: Partial<Record<OptionName, unknown>> = {};
+  const origins: Resolved['origins'] = {};
+
+  for (const { source, values } of [...layers, defaultsFor(mode)]) {
+    const agentChosen = AGENT_CHOICES.some((name) => name in settings);
+    for (const [key, given] of Object.entries(values)) {
+      if (given === undefined || given === null) continue;
+      const spec = specFor(key, source);
+      const reading = readValue(spec, given);
+      if ('expected' in reading) throw badValue({ spec, source, given, expected: reading.expected });
+      if (spec.name in settings || (agentChosen && AGENT_CHOICES.includes(spec.name))) continue;
+      settings[spec.name] = reading.value;
+      origins[spec.name] = { given, source };
+    }
+  }
+
+  const agents = AGENT_CHOICES.filter((name) => name in settings).map((name) => `--${flagOf(name)}`);
+  if (agents.length > 1) throw new UsageError(`${agents.join(' and ')} each name an agent.`, 'Keep one of them.');
+  return { settings: settings as Settings, origins };
+}
+
+function defaultsFor(mode: Mode): Layer {
+  const entries = OPTION_SPECS.map((spec): [string, unknown] => {
+    const value = (mode === 'prompt' ? spec.promptDefault : undefined) ?? spec.default;
+    return [spec.name, value ?? (spec.kind === 'list' || spec.kind === 'names' ? [] : undefined)];
+  });
+  return { source: 'default', values: Object.fromEntries(entries) };
+}
+
+function specFor(key: string, source: string): OptionSpec {
+  const spec = OPTION_SPECS.find(({ name, flag, alias }) => key === name || key === flag || key === alias);
+  if (spec) return spec;
+  const near = nearest(flagOf(key));
+  throw new UsageError(
+    `Unknown option "${key}" (${source}).`,
+    near ? `Did you mean ${near.name} (--${near.flag})?` : 'Remove it. "ralph run --help" lists the options.',
+  );
+}
+
+/** The option that shares the most letter pairs with a mistyped flag, if it shares most of them. */
+function nearest(typed: string): OptionSpec | undefined {
+  const pairs = (word: string): string[] => Array.from(word.slice(1), (letter, at) => word.charAt(at) + letter);
+  const likeness = ({ flag }: OptionSpec): number =>
+    pairs(flag).filter((pair) => typed.includes(pair)).length / Math.max(flag.length, typed.length);
+  return OPTION_SPECS.filter((spec) => likeness(spec) >= 0.5).sort((a, b) => likeness(b) - likeness(a))[0];
+}
+
+function badValue(fault: { spec: OptionSpec; source: string; given: unknown; expected: string }): UsageError {
+  const { spec, source, given, expected } = fault;
+  const name = { flag: `--${spec.flag}`, environment: spec.variable, '.env': `${spec.variable} in .env` }[source];
+  return new UsageError(
+    `${name ?? `${spec.name} (${source})`} cannot be ${clip(JSON.stringify(given), 100)}.`,
+    `Give ${expected}.`,
+  );
+}

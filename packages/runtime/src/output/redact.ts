@@ -1,0 +1,62 @@
+import type { Env } from '../process/start.js';
+
+/** Stands before everything that is committed, printed or sent. */
+export interface Redactor {
+  text(text: string): string;
+  /** A copy of JSON-like data with every string redacted. */
+  data<T>(value: T): T;
+  /** For text that arrives in pieces, where a secret may span two. */
+  stream(write: (text: string) => void): { add(text: string): void; end(): void };
+}
+
+const SECRET_NAME =
+  /(^|_)(\w*(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY)|KEY|PASS|PAT|CREDENTIALS?|AUTH|DSN|WEBHOOK)(_|$)/i;
+const HARMLESS_NAME = /_(SOCK|FILE|PATH|DIR)$|^GIT_CONFIG_KEY_\d+$/i;
+/** Shorter values would blank out ordinary words and numbers. */
+const SHORTEST_SECRET = 8;
+const MASK = '[redacted]';
+
+/** Drops the values of secret-looking variables, and the passwords in variables that are URLs. */
+export function createRedactor(...environments: Env[]): Redactor {
+  const secrets = [...new Set(environments.flatMap(secretsOf))].sort((a, b) => b.length - a.length);
+  const text = (input: string): string => secrets.reduce((result, secret) => result.replaceAll(secret, MASK), input);
+
+  const data = <T>(value: T): T =>
+    secrets.length === 0
+      ? value
+      : (JSON.parse(JSON.stringify(value), (_, item: unknown) => (typeof item === 'string' ? text(item) : item)) as T);
+
+  const stream: Redactor['stream'] = (write) => {
+    let held = '';
+    const release = (length: number): void => {
+      if (length > 0) write(held.slice(0, length));
+      held = held.slice(length);
+    };
+    return {
+      add(piece) {
+        held = text(held + piece);
+        release(Math.min(held.length, ...secrets.map((secret) => unfinishedAt(held, secret))));
+      },
+      end: () => release(held.length),
+    };
+  };
+
+  return { text, data, stream };
+}
+
+function secretsOf(env: Env): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value = '']) => {
+      if (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name)) return [value, ...value.split(/\r?\n/)];
+      return /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/@]+)@/i.exec(value)?.slice(1) ?? [];
+    })
+    .filter((value) => value.trim().length >= SHORTEST_SECRET);
+}
+
+/** Where the text ends in the beginning of a secret, or its length. */
+function unfinishedAt(text: string, secret: string): number {
+  for (let at = Math.max(0, text.length - secret.length + 1); at < text.length; at++) {
+    if (text[at] === secret[0] && secret.startsWith(text.slice(at))) return at;
+  }
+  return text.length;
+}

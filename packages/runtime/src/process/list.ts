@@ -1,0 +1,83 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { errorCode } from '../errors.js';
+
+export interface ProcessInfo {
+  pid: number;
+  ppid: number;
+  group: number;
+  /** The value of the variable that was asked for. */
+  tag?: string;
+  command(): string;
+}
+
+/** The living processes, or undefined where the system won't tell. */
+export async function listProcesses(variable: string): Promise<ProcessInfo[] | undefined> {
+  return hasProc() ? listFromProc(variable) : listFromPs(variable);
+}
+
+/** Tells a process from a later one with the same id. Undefined where the system won't tell. */
+export function birthOf(pid: number): string | undefined {
+  return hasProc() ? statOf(pid)?.birth : undefined;
+}
+
+export function isAlive(pid: number, birth?: string): boolean {
+  if (hasProc()) {
+    const stat = statOf(pid);
+    return stat !== undefined && (birth === undefined || stat.birth === birth);
+  }
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) !== 'ESRCH';
+  }
+}
+
+let procIsReadable: boolean | undefined;
+
+/** macOS has no /proc, and Deno opens it only with every permission. */
+function hasProc(): boolean {
+  return (procIsReadable ??= process.platform === 'linux' && readProc(process.pid, 'stat') !== '');
+}
+
+function listFromProc(variable: string): ProcessInfo[] {
+  const pattern = new RegExp(`(?:^|\0)${variable}=([^\0]*)`);
+  return readdirSync('/proc').flatMap((name) => {
+    const pid = Number(name);
+    const stat = Number.isInteger(pid) ? statOf(pid) : undefined;
+    if (!stat) return [];
+    const tag = pattern.exec(readProc(pid, 'environ'))?.[1];
+    const command = (): string => readProc(pid, 'cmdline').replaceAll('\0', ' ');
+    return [{ pid, ppid: stat.ppid, group: stat.group, tag, command }];
+  });
+}
+
+function statOf(pid: number): { ppid: number; group: number; birth?: string } | undefined {
+  const stat = readProc(pid, 'stat');
+  // The program's name stands in brackets, and may hold spaces and brackets itself.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (stat === '' || fields[0] === 'Z' || fields[0] === 'X') return undefined;
+  return { ppid: Number(fields[1]), group: Number(fields[2]), birth: fields[19] };
+}
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+async function listFromPs(variable: string): Promise<ProcessInfo[] | undefined> {
+  const { execa } = await import('execa');
+  const withEnvironment = process.platform === 'darwin' ? '-axEww' : 'axeww';
+  const ps = execa('ps', [withEnvironment, '-o', 'pid=,ppid=,pgid=,stat=,command='], { reject: false });
+  const { stdout, failed } = await ps;
+  if (failed) return undefined;
+  const pattern = new RegExp(` ${variable}=(\\S*)`);
+  return stdout.split('\n').flatMap((line) => {
+    const [, pid, ppid, group, command = ''] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.*)/.exec(line) ?? [];
+    if (pid === undefined) return [];
+    const tag = pattern.exec(command)?.[1];
+    return [{ pid: Number(pid), ppid: Number(ppid), group: Number(group), tag, command: () => command }];
+  });
+}

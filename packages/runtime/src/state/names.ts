@@ -1,0 +1,24 @@
+import { posix } from 'node:path';
+
+/** The files that Ralph keeps beside a plan. */
+export interface StateFiles {
+  progress: string;
+  log: string;
+  lessons: string;
+  failure: string;
+  /** A folder: context snapshots, and copies of files that Ralph replaced. */
+  folder: string;
+}
+
+/** Their paths, relative to whatever `plan` is relative to. Plans with other names can share a folder. */
+export function stateFilesOf(plan: string): StateFiles {
+  const { dir, base, name } = posix.parse(plan);
+  const prefix = /^prd\.(md|json)$/i.test(base) ? '' : `${name}.`;
+  return {
+    progress: posix.join(dir, `${prefix}progress.json`),
+    log: posix.join(dir, `${prefix}ralph_log.md`),
+    lessons: posix.join(dir, `${prefix}progress.txt`),
+    failure: posix.join(dir, `${prefix}failure.json`),
+    folder: posix.join(dir, '.ralph'),
+  };
+}

@@ -1,0 +1,168 @@
+// Generated from progress.schema.json by "npm run generate".
+
+/**
+ * progress.json. The plan is the truth about what is done; this is the history. Unknown keys are kept.
+ */
+export interface Progress {
+  version: '1.0';
+  /**
+   * Tells this file from another tool's.
+   */
+  generator: 'nx-ralph';
+  created_at: string;
+  /**
+   * The number of the latest iteration, across runs.
+   */
+  iteration: number;
+  phases: PhaseHistory[];
+  completed_phases: string[];
+  /**
+   * The latest iterations. ralph_log.md has them all.
+   */
+  logs: LogEntry[];
+  /**
+   * The Ralph commit before the one that holds this file.
+   */
+  last_commit: string | null;
+  /**
+   * True once the plan is closed: every required phase done, and verified.
+   */
+  verification_passed: boolean;
+  /**
+   * Accepted iterations. Every tenth leaves a lesson.
+   */
+  auto_improve_counter: number;
+  settings: {
+    max_iterations?: number;
+    /**
+     * False runs the reviewer after the checks.
+     */
+    subagent_parallel?: boolean;
+    /**
+     * False drops the reviewer.
+     */
+    self_critique_enabled?: boolean;
+    [k: string]: unknown;
+  };
+  closing?: PhaseHistory1;
+  /**
+   * How many iterations ended each way.
+   */
+  results?: {
+    [k: string]: number;
+  };
+  usage?: StoredUsage;
+  /**
+   * What the next prompt holds of the last reply.
+   */
+  carried?: string;
+  paused?: {
+    reason: string;
+    at: string;
+    /**
+     * Ralph also set PAUSED in AGENTS.md, so clearing that line lifts this pause.
+     */
+    contract?: boolean;
+  };
+  approval?: {
+    /**
+     * A digest of the phases and of the files that the plan changed.
+     */
+    content: string;
+    tier: string;
+    deslopped: boolean;
+  };
+  /**
+   * By the architect, since the last approval.
+   */
+  rejections?: {
+    count: number;
+    tier: 'low' | 'standard' | 'thorough';
+    /**
+     * No repair has been accepted since the last one.
+     */
+    unanswered: boolean;
+  };
+  [k: string]: unknown;
+}
+export interface PhaseHistory {
+  id: string;
+  key: string;
+  title: string;
+  done: boolean;
+  /**
+   * All that were spent on it.
+   */
+  iterations?: number;
+  ms?: number;
+  usage?: StoredUsage;
+  /**
+   * Iterations since it was last opened or resumed.
+   */
+  tries?: number;
+  /**
+   * Refused attempts since it was last opened or resumed.
+   */
+  refused?: number;
+  /**
+   * Work on it has been accepted without a claim.
+   */
+  progressed?: boolean;
+  /**
+   * Why its last attempt was refused.
+   */
+  refusal?: string;
+  /**
+   * The ref of its parked attempt.
+   */
+  attempt?: string;
+}
+export interface StoredUsage {
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  costUsd?: number;
+}
+export interface LogEntry {
+  iteration: number;
+  timestamp: string;
+  phase: string;
+  title: string;
+  result: string;
+  detail: string;
+}
+/**
+ * The history of the work after the last phase: repairs, review and deslop.
+ */
+export interface PhaseHistory1 {
+  id: string;
+  key: string;
+  title: string;
+  done: boolean;
+  /**
+   * All that were spent on it.
+   */
+  iterations?: number;
+  ms?: number;
+  usage?: StoredUsage;
+  /**
+   * Iterations since it was last opened or resumed.
+   */
+  tries?: number;
+  /**
+   * Refused attempts since it was last opened or resumed.
+   */
+  refused?: number;
+  /**
+   * Work on it has been accepted without a claim.
+   */
+  progressed?: boolean;
+  /**
+   * Why its last attempt was refused.
+   */
+  refusal?: string;
+  /**
+   * The ref of its parked attempt.
+   */
+  attempt?: string;
+}

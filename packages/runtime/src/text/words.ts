@@ -1,0 +1,43 @@
+import stripAnsi from 'strip-ansi';
+
+/** `1 file`, `2 files`. */
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? '' : 's'}`;
+}
+
+/** `a, b and 3 more`. */
+export function listSome(items: readonly string[], most = 10): string {
+  const shown = items.slice(0, most).join(', ');
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+}
+
+/** Cuts a text to `most` code points, the ellipsis included. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const points = Array.from(text.slice(0, 2 * most + 1));
+  return points.length <= most ? text : `${points.slice(0, Math.max(0, most - 1)).join('')}…`;
+}
+
+/** Drops escape sequences and control characters, so that a text cannot steer a terminal. */
+export function plain(text: string): string {
+  return stripAnsi(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
+export function oneLine(text: string, most = 200): string {
+  return clip(plain(text).replace(/\s+/g, ' ').trim(), most);
+}
+
+/** Quotes a word for a POSIX shell, where it needs that. */
+export function shellWord(word: string): string {
+  return /^[\w@+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Lower-case letters, digits and dashes: safe in a file name and in a git ref. */
+export function slug(text: string, most = 40): string {
+  const words =
+    text
+      .normalize('NFKD')
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  return words.join('-').slice(0, most).replace(/-$/, '') || 'plan';
+}

@@ -1,0 +1,75 @@
+import type { CheckResult, VerifyScope } from '../events.js';
+import type { Env } from '../process/start.js';
+
+/** Runs the checks of one loop in one working tree. It reports what happened; the loop decides what that means. */
+export interface Verifier {
+  /** The environment for agents in this tree, in which their own Nx runs fill the cache that `verify` reads. */
+  env: Env;
+  /**
+   * Looks at the tree as it is now. Given an earlier survey and the files changed
+   * since, it returns that survey where those files cannot have altered it.
+   * Throws a RalphError when the project graph is broken.
+   */
+  survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey>;
+  verify(request: VerifyRequest): Promise<CheckResult[]>;
+}
+
+export interface Survey {
+  /** Absent outside Nx. */
+  graph?: ProjectGraph;
+  /** Each check that the tree defines, by name, with a text that differs once the check is redefined. */
+  checks: ReadonlyMap<string, string>;
+  /** The names of the checks of the loop's own project, shell checks included. */
+  ownChecks: readonly string[];
+  /** What an agent can type at the workspace root to run the same checks. */
+  commands: readonly string[];
+}
+
+export interface VerifyRequest {
+  /**
+   * - `baseline`: the loop's own project and its dependents.
+   * - `change`: what `files` affect.
+   * - `final`: the loop's own project, and what `files` affect.
+   */
+  scope: VerifyScope;
+  /** From the workspace root, without Ralph's own; both paths of a rename. */
+  files: readonly string[];
+  /** Of the tree as it is now. */
+  survey: Survey;
+  /** Check the loop's own project even where `files` don't affect it. */
+  includeOwn?: boolean;
+  /** Shell checks for this verification alone, run last. */
+  commands?: readonly string[];
+  fresh?: boolean;
+  signal: AbortSignal;
+  /** Called as soon as a check is known to have failed. */
+  onFailure?: (check: CheckResult) => void;
+}
+
+/** A check that a user of the library supplies. */
+export interface Check {
+  name: string;
+  run(context: {
+    cwd: string;
+    files: readonly string[];
+    signal: AbortSignal;
+  }): Promise<{ passed: boolean; output?: string }>;
+}
+
+export type ProjectGraph = ReadonlyMap<string, Project>;
+
+export interface Project {
+  name: string;
+  /** From the workspace root; `.` for a project at the root. */
+  root: string;
+  tags: readonly string[];
+  /** The names of the workspace's projects that this one uses. */
+  dependencies: readonly string[];
+  targets: Readonly<Record<string, Target>>;
+}
+
+export interface Target {
+  executor?: string;
+  options?: Record<string, unknown>;
+  [key: string]: unknown;
+}

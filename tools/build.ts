@@ -1,0 +1,46 @@
+/** Builds dist/. Our own code is bundled, since loading a hundred small modules is most of a command's start-up. */
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { build, type BuildOptions } from 'esbuild';
+import { execa } from 'execa';
+
+const shared: BuildOptions = {
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  packages: 'external',
+  alias: { 'nx-ralph/runtime': './packages/runtime/src/index.ts' },
+  outdir: 'dist',
+  logLevel: 'warning',
+};
+
+/** `generators/init/generator.ts` becomes `dist/generators/init/generator.js`, beside its schema. */
+function pluginEntries(kind: 'generator' | 'executor'): Record<string, string> {
+  const folder = `packages/plugin/src/${kind}s`;
+  if (!existsSync(folder)) return {};
+  cpSync(folder, `dist/${kind}s`, { recursive: true, filter: (path) => !path.endsWith('.ts') });
+  const names = readdirSync(folder).filter((name) => existsSync(`${folder}/${name}/${kind}.ts`));
+  return Object.fromEntries(names.map((name) => [`${kind}s/${name}/${kind}`, `${folder}/${name}/${kind}.ts`]));
+}
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...shared,
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    entryPoints: {
+      runtime: 'packages/runtime/src/index.ts',
+      ralph: 'packages/cli/src/main.ts',
+      ...pluginEntries('generator'),
+      ...pluginEntries('executor'),
+    },
+  }),
+  // Nx loads this entry for every command, so it shares no chunk with the loop.
+  build({ ...shared, entryPoints: { index: 'packages/plugin/src/index.ts' } }),
+  execa(process.execPath, [createRequire(import.meta.url).resolve('typescript/bin/tsc'), '-p', 'tsconfig.types.json'], {
+    stdio: 'inherit',
+  }),
+]);
+chmodSync('dist/ralph.js', 0o755);

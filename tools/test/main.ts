@@ -1,0 +1,47 @@
+/**
+ * Runs test files side by side, each in a process of its own.
+ *
+ *     npm test                    everything
+ *     npm test -- --quick         the tests under packages/ and tools/
+ *     npm test -- guard e2e/cli   the files whose path holds one of these words
+ */
+import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { parseArgs } from 'node:util';
+import { packRalph } from '../pack.js';
+import { runFile } from './run-file.js';
+
+const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
+
+// The slow files go first, so that no core idles at the end.
+const files = (values.quick ? ['packages', 'tools'] : ['e2e', 'packages', 'tools'])
+  .flatMap(testFilesIn)
+  .filter((file) => positionals.length === 0 || positionals.some((word) => file.includes(word)));
+
+if (files.some((file) => file.startsWith('e2e/'))) await packRalph();
+
+const total = { passed: 0, failed: files.length === 0 ? 1 : 0 };
+const queue = files.values();
+await Promise.all(
+  Array.from({ length: availableParallelism() }, async () => {
+    for (const file of queue) {
+      const { passed, failed, output, seconds } = await runFile(file);
+      total.passed += passed;
+      total.failed += failed;
+      console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${file} (${passed} in ${seconds.toFixed(1)} s)`);
+      if (failed > 0) console.log(output);
+    }
+  }),
+);
+
+if (files.length === 0) console.log('No test file matches.');
+console.log(`${total.passed} passed, ${total.failed} failed`);
+process.exitCode = total.failed > 0 ? 1 : 0;
+
+function testFilesIn(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : testFilesIn(path);
+    return path.endsWith('.test.ts') ? [path] : [];
+  });
+}
