@@ -1,0 +1,59 @@
+import { addUsage, type PhaseRef, type RalphEvent, type Role, type Usage } from '../events.js';
+import { oneLine } from '../text/words.js';
+import { dotted, seconds, spending } from './figures.js';
+import { phaseNumber } from './lines.js';
+
+const CHECKING = { baseline: 'baseline checks running', change: 'checks running', final: 'final checks running' };
+const WAITING = { 'rate-limit': 'rate limit', 'back-off': 'backing off', turn: 'waiting for its turn' };
+
+/** What a run is doing right now, for the live line. */
+export class Activity {
+  private readonly lanes = new Map<number, { phase?: PhaseRef; roles: Set<Role>; checking?: string }>();
+  private wait?: { reason: keyof typeof WAITING; until?: number };
+  private usage?: Usage;
+  private began?: number;
+
+  note(event: RalphEvent, now: number): void {
+    this.began ??= now;
+    if (event.type === 'notice') return;
+    this.wait = undefined;
+    if (event.type === 'wait') {
+      this.wait = { reason: event.reason, until: event.until === undefined ? undefined : Date.parse(event.until) };
+    }
+    if (!('iteration' in event)) return;
+
+    const lane = this.lanes.get(event.iteration) ?? { roles: new Set() };
+    if (event.type === 'iteration_start') lane.phase = event.phase;
+    if (event.type === 'role_start') lane.roles.add(event.role);
+    if (event.type === 'role_end') {
+      lane.roles.delete(event.role);
+      this.usage = addUsage(this.usage, event.usage);
+    }
+    if (event.type === 'verify_start') lane.checking = CHECKING[event.scope];
+    if (event.type === 'verify_end') lane.checking = undefined;
+    const idle = !lane.phase && !lane.checking && lane.roles.size === 0;
+    if (idle || event.type === 'iteration_end') this.lanes.delete(event.iteration);
+    else this.lanes.set(event.iteration, lane);
+  }
+
+  /** Whole seconds until the wait in progress ends, where that is known. */
+  secondsLeft(now: number): number | undefined {
+    const until = this.wait?.until;
+    return until !== undefined && until > now ? Math.ceil((until - now) / 1000) : undefined;
+  }
+
+  countdown(now: number): string {
+    const left = this.secondsLeft(now);
+    if (!this.wait || (this.wait.until !== undefined && left === undefined)) return '';
+    return WAITING[this.wait.reason] + (left === undefined ? '' : `, ${seconds(left)} left`);
+  }
+
+  /** What matters most comes first, since a narrow screen cuts the end. */
+  line(now: number): string {
+    const lanes = [...this.lanes.values()].map(({ phase, roles, checking }) =>
+      dotted(phase && phaseNumber(phase), [...roles].join(', '), checking),
+    );
+    const elapsed = seconds(Math.floor((now - (this.began ?? now)) / 1000));
+    return oneLine(dotted(this.countdown(now), lanes.join(' | '), elapsed, spending(this.usage)), 500);
+  }
+}

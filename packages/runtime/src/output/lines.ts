@@ -1,0 +1,159 @@
+import type { CheckResult, IterationRecord, PhaseRef, RalphEvent, Refusal, RoleResult, RunInfo } from '../events.js';
+import { addUsage, type Usage } from '../events.js';
+import { clip, count, listSome, oneLine, plain } from '../text/words.js';
+import { checksRun, dotted, duration, spending, tally } from './figures.js';
+import { fit } from './layout.js';
+import type { Paint, Style } from './paint.js';
+
+export interface Look {
+  paint: Paint;
+  columns: number;
+}
+
+export const MARKS: Record<IterationRecord['result'], [sign: string, style: Style]> = {
+  completed: ['✓', 'green'],
+  approved: ['✓', 'green'],
+  progress: ['→', 'cyan'],
+  unchanged: ['–', 'yellow'],
+  interrupted: ['–', 'yellow'],
+  blocked: ['!', 'yellow'],
+  refused: ['✗', 'red'],
+  dropped: ['✗', 'red'],
+  error: ['✗', 'red'],
+};
+
+/** The agent gets the whole of a failure; the terminal only enough to follow along. */
+const FAILURES_SHOWN = 5;
+const LINES_SHOWN = 8;
+
+/** The whole lines that tell of an event. Streamed text, diagnostics and the end of a run are printed elsewhere. */
+export function linesOf(event: RalphEvent, look: Look): string[] {
+  const { paint, columns } = look;
+  switch (event.type) {
+    case 'run_start':
+      return opening(event, paint);
+    case 'iteration_start':
+      return [paint('bold', heading(event.iteration, event.phase))];
+    case 'role_start':
+      return [`  ${paint('cyan', event.role)}${paint('dim', event.model ? ` · ${oneLine(event.model)}` : '')}`];
+    case 'agent_tool_call':
+      return [paint('dim', fit(`  │ ▸ ${oneLine(event.tool, 60)} ${oneLine(event.input, 500)}`.trimEnd(), columns))];
+    case 'agent_tool_result':
+      return toolResult(event, look);
+    case 'role_end':
+      return [roleEnd(event, paint)];
+    case 'verify_end':
+      return verification(event, look);
+    case 'commit':
+      return commit(event, look);
+    case 'iteration_end':
+      return [
+        ...event.refusals.flatMap((refusal) => refused(refusal, look)),
+        ...notes(event, paint),
+        ending(event, paint),
+      ];
+    case 'wait':
+      return [paint('yellow', `  ${oneLine(event.message, 500)}`)];
+    case 'dry_run':
+      return plain(event.text).trimEnd().split('\n');
+    default:
+      return [];
+  }
+}
+
+export function heading(iteration: number, phase: PhaseRef): string {
+  return `Iteration ${iteration} · ${phaseNumber(phase)} · ${oneLine(phase.title, 100)}`;
+}
+
+export function phaseNumber({ position, total }: PhaseRef): string {
+  return position === 0 ? 'closing' : `phase ${position} of ${total}`;
+}
+
+export function usageOf({ roles }: IterationRecord): Usage | undefined {
+  return roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
+}
+
+function opening({ mode, plan, project, agent, roles, phasesDone, phasesTotal }: RunInfo, paint: Paint): string[] {
+  const subject =
+    mode === 'prompt' ? 'prompt' : dotted(project, plan, `${phasesDone} of ${count(phasesTotal, 'phase')} done`);
+  return [
+    `${paint('bold', 'Ralph')} · ${oneLine(subject, 500)}`,
+    paint('dim', `agent: ${oneLine(agent, 100)} · roles: ${roles.join(', ')}`),
+  ];
+}
+
+function toolResult({ output, failed }: { output: string; failed: boolean }, { paint, columns }: Look): string[] {
+  const lines = output.trim().split('\n');
+  const more = lines.length > 1 ? ` (+${count(lines.length - 1, 'line')})` : '';
+  const first = oneLine(lines[0] ?? '', 500);
+  if (first === '' && !failed) return [];
+  const text = fit(`${failed ? '✗ ' : ''}${first}`, Math.max(10, columns - 6 - more.length)) + more;
+  return [paint('dim', '  │   ') + paint(failed ? 'red' : 'dim', text)];
+}
+
+function roleEnd({ role, result, ms, usage }: RoleResult, paint: Paint): string {
+  const style = ['claimed', 'replied', 'approved'].includes(result) ? undefined : 'yellow';
+  return (
+    paint('dim', '  └ ') +
+    paint(style, `${role}: ${result}`) +
+    paint('dim', ` · ${dotted(duration(ms), spending(usage))}`)
+  );
+}
+
+function verification(
+  { scope, passed, checks, ms }: Extract<RalphEvent, { type: 'verify_end' }>,
+  look: Look,
+): string[] {
+  const failures = checks.filter(({ status }) => status === 'failed');
+  const shown = failures.slice(0, FAILURES_SHOWN).flatMap((check) => failure(check, look));
+  const rest = failures.slice(FAILURES_SHOWN).map(({ name }) => oneLine(name, 60));
+  if (rest.length > 0) shown.push(look.paint('red', `  ✗ also failed: ${listSome(rest)}`));
+  // The line that ends the iteration sums up the checks of its change.
+  if (scope === 'change') return shown;
+  const sign = checks.length === 0 ? '–' : passed ? look.paint('green', '✓') : look.paint('red', '✗');
+  const name = scope === 'final' ? 'Final verification' : 'Baseline';
+  return [...shown, `${sign} ${dotted(name, checksRun(tally(checks)), duration(ms))}`];
+}
+
+function failure({ name, excused, output = '' }: CheckResult, look: Look): string[] {
+  if (excused) return [look.paint('yellow', `  ! ${oneLine(name)} failed, which is allowed`)];
+  return [look.paint('red', `  ✗ ${oneLine(name)} failed`), ...quote(linesIn(output).slice(-LINES_SHOWN), look)];
+}
+
+function refused({ rule, message, detail = '' }: Refusal, look: Look): string[] {
+  const findings = rule === 'checks' ? [] : linesIn(detail).slice(0, LINES_SHOWN);
+  return [look.paint('red', `  ✗ refused (${oneLine(rule)}): ${oneLine(message, 500)}`), ...quote(findings, look)];
+}
+
+function notes({ notes }: IterationRecord, paint: Paint): string[] {
+  return notes.map((note) => paint('yellow', `  ! ${oneLine(note, 500)}`));
+}
+
+function commit({ sha, subject, diffStat = '' }: Extract<RalphEvent, { type: 'commit' }>, { paint }: Look): string[] {
+  const files = linesIn(diffStat).map((line) => `    ${line.trim()}`);
+  return [paint('dim', `  ${sha.slice(0, 7)} ${oneLine(subject)}`), ...files];
+}
+
+function ending(record: IterationRecord & { commit?: string }, paint: Paint): string {
+  const [sign, style] = MARKS[record.result];
+  return dotted(
+    paint(
+      style,
+      `${sign} ${phaseNumber(record.phase)} ${record.result === 'progress' ? 'in progress' : record.result}`,
+    ),
+    checksRun(tally(record.checks)),
+    record.commit ? `commit ${record.commit.slice(0, 7)}` : 'no commit',
+    duration(record.ms),
+    spending(usageOf(record)),
+  );
+}
+
+function linesIn(text: string): string[] {
+  return plain(text)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+}
+
+function quote(lines: string[], { paint }: Look): string[] {
+  return lines.map((line) => paint('dim', `  │ ${clip(line.trimEnd(), 300)}`));
+}

@@ -1,0 +1,81 @@
+import {
+  addUsage,
+  type IterationRecord,
+  type PhaseRef,
+  type RalphEvent,
+  type RunResult,
+  type Usage,
+} from '../events.js';
+import { listSome, oneLine, plain } from '../text/words.js';
+import { checksRun, dollars, duration, tally, tokens } from './figures.js';
+import { fit, table, widthOf } from './layout.js';
+import { MARKS, usageOf, type Look } from './lines.js';
+import type { Paint } from './paint.js';
+
+interface Figures {
+  attempts: number;
+  commits: number;
+  ms: number;
+  usage?: Usage;
+}
+
+/** Adds a run up, phase by phase, for its closing table. */
+export class Summary {
+  private readonly phases = new Map<string, Figures & { phase: PhaseRef; result: IterationRecord['result'] }>();
+  private checks = tally([]);
+  private commits = 0;
+
+  note(event: RalphEvent): void {
+    if (event.type === 'verify_end') this.checks = tally(event.checks, this.checks);
+    if (event.type === 'commit') this.commits++;
+    if (event.type !== 'iteration_end') return;
+    const before = this.phases.get(event.phase.key);
+    this.phases.set(event.phase.key, {
+      phase: event.phase,
+      result: event.result,
+      attempts: (before?.attempts ?? 0) + 1,
+      commits: (before?.commits ?? 0) + (event.commit ? 1 : 0),
+      ms: (before?.ms ?? 0) + event.ms,
+      usage: addUsage(before?.usage, usageOf(event)),
+    });
+  }
+
+  /** Empty for a run with no iteration. The total also holds what lies between iterations. */
+  lines(result: RunResult, { paint, columns }: Look): string[] {
+    const phases = [...this.phases.values()];
+    if (phases.length === 0) return [];
+    const attempts = phases.reduce((sum, phase) => sum + phase.attempts, 0);
+    const total: Figures = { attempts, commits: this.commits, ms: result.ms, usage: result.usage };
+
+    const width = 3 + (total.usage ? 1 : 0) + (total.usage?.costUsd === undefined ? 0 : 1);
+    const cells = ({ attempts, commits, ms, usage }: Figures): string[] =>
+      [String(attempts), String(commits), duration(ms), tokens(usage), dollars(usage)].slice(0, width);
+    const head = ['Attempts', 'Commits', 'Time', 'Tokens', 'Cost'].slice(0, width);
+    const room = Math.max(16, columns - 6 - widthOf(table([head, cells(total)], 0)[0] ?? ''));
+
+    const rows = phases.map(({ phase, result, ...figures }) => {
+      const [sign, style] = MARKS[result];
+      const name = `${phase.position === 0 ? '' : `${phase.position}. `}${oneLine(phase.title, 60)}`;
+      return [`${paint(style, sign)} ${fit(name, room)}`, ...cells(figures)];
+    });
+    const [top = '', ...body] = table([['  Phase', ...head], ...rows, ['  Total', ...cells(total)]], 1);
+    const bottom = body.pop() ?? '';
+    return ['', paint('dim', top), ...body, paint('bold', bottom), paint('dim', `  ${checksRun(this.checks)}`), ''];
+  }
+}
+
+/** The outcome by name, and what to do about it. */
+export function outcomeLines(
+  { outcome, exitCode, message, remedy, attempts, next }: RunResult,
+  paint: Paint,
+): string[] {
+  const style = exitCode === 0 ? 'green' : exitCode === 1 || outcome === 'invalid' ? 'red' : 'yellow';
+  return [
+    `${paint(style, `${outcome}:`)} ${plain(message)}`,
+    plain(remedy ?? ''),
+    attempts.length > 0 ? `Unaccepted work is kept at ${plain(listSome(attempts, 3))}` : '',
+    next ? `Next: ${paint('bold', plain(next))}` : '',
+  ]
+    .filter((text) => text !== '')
+    .flatMap((text) => text.split('\n'));
+}
