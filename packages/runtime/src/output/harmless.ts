@@ -14,9 +14,12 @@ export function harmless(text: string): string {
 
 /** The same for a line that Ralph has coloured, and whose parts have been through `plain`. */
 export function inert(text: string): string {
-  return text
-    .replace(ACTIVE, (word) => word.replace('_', '-').replace('[', ' ['))
-    .replace(/^([^\S\n]*):(?=:)/gm, '$1: ');
+  return inertMidLine(text).replace(/^([^\S\n]*):(?=:)/gm, '$1: ');
+}
+
+/** Enough for a text that never starts a line, where alone `::command::` acts. */
+export function inertMidLine(text: string): string {
+  return text.replace(ACTIVE, (word) => word.replace('_', '-').replace('[', ' ['));
 }
 
 /** Splits streamed text before an ending that the next piece could make active. */

@@ -1,5 +1,5 @@
 import { plain } from '../text/words.js';
-import { inert, splitUnfinished } from './harmless.js';
+import { inert, inertMidLine, splitUnfinished } from './harmless.js';
 import { fit, startThatFits, widthOf } from './layout.js';
 import type { Paint, Style } from './paint.js';
 import { writeTo, type Terminal } from './terminal.js';
@@ -55,7 +55,7 @@ export class Page {
   stream(voice: Voice, piece: string): void {
     if (!this.shared) this.finishLines((key) => key !== voice.key);
     const before = this.unfinished.get(voice.key)?.text ?? '';
-    const lines = inert(before + plain(this.live ? piece.replaceAll('\t', '  ') : piece)).split('\n');
+    const lines = inertMidLine(before + plain(this.live ? piece.replaceAll('\t', '  ') : piece)).split('\n');
     const width = this.live ? Math.max(10, this.columns - widthOf(voice.gutter)) : LONGEST_LINE;
     const rows = this.live || this.shared ? lines.flatMap((line) => wrap(line, width)) : lines;
     const last = rows.pop() ?? '';
