@@ -1,0 +1,142 @@
+import { visit } from 'jsonc-parser';
+import { RalphError } from '../errors.js';
+import { decode } from '../text/encoding.js';
+import { isRecord, parseJson } from '../text/json.js';
+import { oneLine } from '../text/words.js';
+
+/** The user's limits on one change. What is absent is not limited. */
+export interface Constraints {
+  maxFilesChanged?: number;
+  maxLinesChanged?: number;
+  maxAdditions?: number;
+  maxDeletions?: number;
+  maxFailureRetries?: number;
+  /** Files, folders and globs from the repository's root, with forward slashes and none at either end. */
+  allowPaths?: string[];
+  denyPaths?: string[];
+  /** Names, or tags after `tag:`. A `*` stands for any text. */
+  allowProjects?: string[];
+  denyProjects?: string[];
+  allowDependencyChanges?: boolean;
+  allowBinary?: boolean;
+}
+
+const KINDS = {
+  maxFilesChanged: 'limit',
+  maxLinesChanged: 'limit',
+  maxAdditions: 'limit',
+  maxDeletions: 'limit',
+  maxFailureRetries: 'limit',
+  allowPaths: 'paths',
+  denyPaths: 'paths',
+  allowProjects: 'names',
+  denyProjects: 'names',
+  allowDependencyChanges: 'switch',
+  allowBinary: 'switch',
+} as const satisfies Record<keyof Constraints, string>;
+
+const EXPECTED = {
+  limit: 'a whole number, such as 12',
+  paths: 'a list of paths, such as ["src/"], none of them empty or starting with "!"',
+  names: 'a list of projects, such as ["app", "tag:shared"], none of them empty or starting with "!"',
+  switch: 'true or false, without quotes',
+};
+
+/** The nested dialect groups the keys; the flat one doesn't. A key means the same wherever it stands. */
+const SECTIONS = ['iteration', 'scope', 'dependencies'];
+const MOST_BYTES = 1024 * 1024;
+
+type Setting = number | boolean | string[];
+
+/** Reads both dialects. A limit that is set twice keeps its stricter value, and lists are joined. */
+export function parseConstraints(bytes: Buffer, path: string): { constraints: Constraints; warnings: string[] } {
+  const constraints: Partial<Record<keyof Constraints, Setting>> = {};
+  const warnings: string[] = [];
+
+  for (const [label, key, given] of settingsOf(bytes, path)) {
+    const name = key === 'forbiddenPaths' ? 'denyPaths' : key;
+    if (!isKnown(name)) {
+      warnings.push(`${path}: unknown key "${oneLine(label, 80)}" has no effect.${suggestion(key)}`);
+    } else if (given !== null) {
+      const value = read(KINDS[name], given);
+      if (value === undefined) throw wrong(path, label, given, EXPECTED[KINDS[name]]);
+      constraints[name] = join(constraints[name], value);
+    }
+  }
+  for (const glob of (constraints as Constraints).denyPaths?.filter((entry) => /^\*\.[^/]*$/.test(entry)) ?? []) {
+    warnings.push(`${path}: "${glob}" matches only at the repository's root. For any depth, write "**/${glob}".`);
+  }
+  return { constraints: constraints as Constraints, warnings };
+}
+
+function settingsOf(bytes: Buffer, path: string): [label: string, key: string, value: unknown][] {
+  if (bytes.length > MOST_BYTES) throw new RalphError(`${path} is larger than 1 MB.`, 'Name folders, not each file.');
+  const { text } = decode(bytes);
+  checkShape(text, path);
+  const root = parseJson(text, path);
+  if (!isRecord(root)) throw wrong(path, 'the file', root, 'an object, such as { "maxFilesChanged": 12 }');
+
+  const { version = 1, $schema, ...settings } = root;
+  if (Number(version) !== 1) throw wrong(path, 'version', version, '1, the version that this Ralph reads');
+  return Object.entries(settings).flatMap(([key, value]): [string, string, unknown][] => {
+    if (!SECTIONS.includes(key)) return [[key, key, value]];
+    if (value !== null && !isRecord(value)) throw wrong(path, key, value, 'an object');
+    return Object.entries(value ?? {}).map(([inner, given]) => [`${key}.${inner}`, inner, given]);
+  });
+}
+
+/** A JSON parser keeps the last of two equal keys, which would drop a limit without a word. */
+function checkShape(text: string, path: string): void {
+  const open: Set<string>[] = [];
+  const enter = (): void => {
+    if (open.push(new Set()) > 20) throw new RalphError(`${path} is nested more than 20 deep.`, 'Flatten it.');
+  };
+  visit(text, {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: () => void open.pop(),
+    onArrayEnd: () => void open.pop(),
+    onObjectProperty(key, _offset, _length, line) {
+      if (open.at(-1)?.has(key) && (isKnown(key) || key === 'forbiddenPaths' || SECTIONS.includes(key))) {
+        throw new RalphError(`${path}:${line + 1}: "${key}" is set twice.`, 'Keep one of them.');
+      }
+      open.at(-1)?.add(key);
+    },
+  });
+}
+
+function isKnown(key: string): key is keyof Constraints {
+  return Object.hasOwn(KINDS, key);
+}
+
+function read(kind: keyof typeof EXPECTED, given: unknown): Setting | undefined {
+  if (kind === 'limit') return Number.isInteger(given) && Number(given) >= 0 ? Number(given) : undefined;
+  if (kind === 'switch') return typeof given === 'boolean' ? given : undefined;
+  if (!Array.isArray(given) || !given.every((item) => typeof item === 'string' && /^\s*[^\s!]/.test(item))) {
+    return undefined;
+  }
+  return given.map((item: string) => (kind === 'paths' ? tidyPath(item.trim()) : item.trim()));
+}
+
+function tidyPath(path: string): string {
+  const parts = path.normalize().split(/[\\/]/);
+  return parts.filter((part) => part !== '' && part !== '.').join('/') || '**';
+}
+
+function join(earlier: Setting | undefined, value: Setting): Setting {
+  if (earlier === undefined) return value;
+  if (Array.isArray(earlier) && Array.isArray(value)) return [...earlier, ...value];
+  return value < earlier ? value : earlier;
+}
+
+function suggestion(key: string): string {
+  const letters = (word: string): string => word.toLowerCase().replace(/[^a-z]|ed(?=paths|proj)/g, '');
+  const typed = letters(key);
+  const known = [...Object.keys(KINDS), 'forbiddenPaths', ...SECTIONS];
+  const near = known.find((name) => typed.length > 4 && letters(name).startsWith(typed));
+  return near && near !== key ? ` Did you mean "${near}"?` : '';
+}
+
+function wrong(path: string, label: string, given: unknown, expected: string): RalphError {
+  return new RalphError(`${path}: ${label} cannot be ${oneLine(JSON.stringify(given), 100)}.`, `Give ${expected}.`);
+}

@@ -1,0 +1,107 @@
+import { join } from 'node:path';
+import type { RalphError } from '../errors.js';
+import type { Refusal } from '../events.js';
+import type { Change, ChangedFile } from '../git/change.js';
+import type { Repo } from '../git/git.js';
+import { listSome } from '../text/words.js';
+import type { Survey } from '../verify/verifier.js';
+import type { Constraints } from './constraints.js';
+import { textOnDisk, textsOfBlobs } from './contents.js';
+import { findHidden, isIgnoreFile, type IgnoreRules } from './ignores.js';
+import { holdsWork } from './output.js';
+import type { Facts, Rule } from './rule.js';
+import { binaryFiles } from './rules/binary-files.js';
+import { brokenGraph } from './rules/broken-graph.js';
+import { changedChecks } from './rules/changed-checks.js';
+import { configuration } from './rules/configuration.js';
+import { dependencies } from './rules/dependencies.js';
+import { hiddenFiles } from './rules/hidden-files.js';
+import { nestedRepository } from './rules/nested-repository.js';
+import { paths } from './rules/paths.js';
+import { projects } from './rules/projects.js';
+import { removedTests } from './rules/removed-tests.js';
+import { size } from './rules/size.js';
+import { skippedTests } from './rules/skipped-tests.js';
+import { secrets } from './secrets.js';
+
+const RULES: readonly Rule[] = [
+  size,
+  paths,
+  projects,
+  dependencies,
+  binaryFiles,
+  secrets,
+  brokenGraph,
+  nestedRepository,
+  removedTests,
+  skippedTests,
+  changedChecks,
+  hiddenFiles,
+  configuration,
+];
+
+export interface GuardInput {
+  repo: Repo;
+  /** The workspace's root from the repository's; empty where they are the same. */
+  workspace: string;
+  /** Up to the working tree as it is now, without Ralph's own files. */
+  change: Change;
+  constraints?: Constraints;
+  ignores: IgnoreRules;
+  before: Survey;
+  /** An error where the change broke the project graph. */
+  after: Survey | RalphError;
+  allowCheckChanges: boolean;
+}
+
+export interface Judgement {
+  refusals: Refusal[];
+  notes: string[];
+}
+
+/** Judges a change by every rule. An edit to plain source starts no process. */
+export async function guardChange(input: GuardInput): Promise<Judgement> {
+  return judge(await gather(input), input.allowCheckChanges);
+}
+
+export function judge(facts: Facts, allowCheckChanges: boolean): Judgement {
+  const judgement: Judgement = { refusals: [], notes: [] };
+  for (const rule of RULES) {
+    for (const finding of rule.judge(facts)) {
+      if ('note' in finding) {
+        judgement.notes.push(finding.note);
+      } else if (rule.liftable && allowCheckChanges) {
+        const files = finding.files?.length ? ` (${listSome(finding.files)})` : '';
+        judgement.notes.push(`Allowed as a check change: ${finding.message}${files}`);
+      } else {
+        judgement.refusals.push({ rule: rule.name, ...finding });
+      }
+    }
+  }
+  return judgement;
+}
+
+async function gather(input: GuardInput): Promise<Facts> {
+  const { repo, change, constraints = {}, workspace, before, after } = input;
+  const { files } = change;
+  const textAfter = (file: ChangedFile): string =>
+    file.after === undefined ? '' : textOnDisk(join(repo.root, file.path));
+  const compared = (file: ChangedFile): boolean =>
+    isIgnoreFile(file.from ?? file.path) || RULES.some((rule) => rule.compares?.(file, { constraints, textAfter }));
+
+  const earlier = new Map<string | undefined, string>();
+  const ids = files.flatMap((file) => (file.before !== undefined && compared(file) ? [file.before] : []));
+  for await (const [id, text] of textsOfBlobs(repo, ids)) earlier.set(id, text);
+
+  const contents = { files, textAfter, textBefore: (file: ChangedFile) => earlier.get(file.before) ?? '' };
+  const hidden = await findHidden(repo, input.ignores, contents, before.graph !== undefined);
+  return {
+    ...contents,
+    constraints,
+    workspace,
+    before,
+    after,
+    hidden,
+    holdsWork: (folder) => holdsWork(repo.root, folder),
+  };
+}

@@ -1,0 +1,39 @@
+import type { RalphError } from '../errors.js';
+import type { Refusal } from '../events.js';
+import type { ChangedFile } from '../git/change.js';
+import type { Survey } from '../verify/verifier.js';
+import type { Constraints } from './constraints.js';
+import type { Hidden } from './ignores.js';
+
+/** A change's files and what they hold. A text is empty where the file is absent or binary. */
+export interface Contents {
+  files: readonly ChangedFile[];
+  /** Only for a file that the rule `compares`. */
+  textBefore(file: ChangedFile): string;
+  textAfter(file: ChangedFile): string;
+}
+
+/** All that a rule may know. */
+export interface Facts extends Contents {
+  constraints: Constraints;
+  /** The workspace's root from the repository's; empty where they are the same. */
+  workspace: string;
+  before: Survey;
+  after: Survey | RalphError;
+  /** Files that only new ignore rules cover. */
+  hidden: readonly Hidden[];
+  /** Whether a folder, from the repository's root, still has any file that isn't build output. */
+  holdsWork(folder: string): boolean;
+}
+
+/** A refusal, or a note that bars nothing. */
+export type Finding = Omit<Refusal, 'rule'> | { note: string };
+
+export interface Rule {
+  name: string;
+  /** It protects the checks, so `allow: check changes` turns its refusals into notes. */
+  liftable?: boolean;
+  /** Whether it needs this file's earlier text, which costs a git process. */
+  compares?(file: ChangedFile, facts: Pick<Facts, 'constraints' | 'textAfter'>): boolean;
+  judge(facts: Facts): Finding[];
+}

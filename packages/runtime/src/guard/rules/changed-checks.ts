@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import { RalphError } from '../../errors.js';
+import { pathsOf } from '../../git/change.js';
+import { count, listSome } from '../../text/words.js';
+import type { Project, Survey } from '../../verify/verifier.js';
+import type { Finding, Rule } from '../rule.js';
+
+const DEFINES_CHECKS =
+  /(^|\/)((project|package|nx)\.json|deno\.jsonc?|(GNU)?[mM]akefile|(pyproject|Cargo)\.toml|go\.mod|[^/]+\.(config\.\w+|ini|cfg))$/;
+
+export const changedChecks: Rule = {
+  name: 'changed-checks',
+  liftable: true,
+  judge({ before, after, files, workspace, holdsWork }) {
+    if (after instanceof RalphError || after === before) return [];
+    const weakened: string[] = [];
+    const retired: string[] = [];
+
+    for (const [name, definition] of before.checks) {
+      if (after.checks.get(name) === definition) continue;
+      const project = ownerOf(name, before);
+      const heir = project && heirOf(project, before, after);
+      const now = after.checks.get(project && heir ? heir.name + name.slice(project.name.length) : name);
+      if (project && heir && now !== undefined && relative(now, heir) === relative(definition, project)) continue;
+      if (project && !heir && !holdsWork(posix.join(workspace, project.root))) retired.push(name);
+      else weakened.push(`${name} (${now === undefined ? 'removed' : 'redefined'})`);
+    }
+
+    const findings: Finding[] = [];
+    if (weakened.length > 0) {
+      findings.push({
+        message: `The change alters ${count(weakened.length, 'check')}: ${listSome(weakened)}. Existing checks must stay as they are; new ones are welcome.`,
+        files: pathsOf(files).filter((path) => DEFINES_CHECKS.test(path)),
+      });
+    }
+    if (retired.length > 0) findings.push({ note: `Checks went with their project: ${listSome(retired)}.` });
+    return findings;
+  },
+};
+
+function ownerOf(check: string, { graph }: Survey): Project | undefined {
+  return [...(graph?.values() ?? [])].find(
+    ({ name, targets }) => check.startsWith(`${name}:`) && check.slice(name.length + 1) in targets,
+  );
+}
+
+/** The same project after the change, which may have moved it or renamed it. */
+function heirOf(project: Project, before: Survey, { graph }: Survey): Project | undefined {
+  const renamed = ({ name, root }: Project): boolean => root === project.root && !before.graph?.has(name);
+  return graph?.get(project.name) ?? [...(graph?.values() ?? [])].find(renamed);
+}
+
+/** A definition without its project's place and name, which Nx has written into it. */
+function relative(definition: string, { name, root }: Project): string {
+  const word = (text: string): RegExp => new RegExp(`(?<![\\w-])${text.replace(/[^\w\s]/g, '\\$&')}(?![\\w-])`, 'g');
+  return definition.replace(word(root), '{projectRoot}').replace(word(name), '{projectName}');
+}
