@@ -4,6 +4,8 @@ export * from './events.js';
 export type { Options } from './options/options.generated.js';
 export { OPTION_SPECS, type OptionSpec } from './options/specs.js';
 export type { Terminal } from './output/terminal.js';
+export { draftPlan } from './plan/draft.js';
+export { findPlan, PLAN_GLOB, planHome } from './plan/find.js';
 export type { Env } from './process/start.js';
 export type { RunRequest } from './run/request.js';
 export { stateFilesOf } from './state/names.js';

@@ -1,4 +1,6 @@
 import type { Tier } from '../events.js';
+import type { Decoded } from '../text/encoding.js';
+import type { Edit } from './edit.js';
 
 /** A plan in any format. It is never changed in place: marking a phase gives a new one. */
 export interface Plan {
@@ -7,12 +9,14 @@ export interface Plan {
   /** The file, exactly. */
   bytes: Buffer;
   title: string;
-  /** The prose that says what the plan is for. Marks and phases are no part of it. */
+  /** The prose that says what the plan is for. Marks and phases are no part of it, and it is of bounded size. */
   goal: string;
   /** In file order. Never empty. */
   phases: readonly Phase[];
   /** What the final review must confirm. */
   checklist: readonly string[];
+  /** For this folder alone. */
+  source: Source;
 }
 
 export interface Phase {
@@ -26,7 +30,16 @@ export interface Phase {
   title: string;
   description: string;
   done: boolean;
+  /** Open, and never worked on. A phase that a required one depends on is not optional. */
   optional: boolean;
+  /** The file says that work on it has begun. */
+  doing?: boolean;
+  /** Lowest first. */
+  priority?: number;
+  /** Tagged `[P]`. */
+  parallel?: boolean;
+  /** The file says what it depends on, be that nothing. */
+  statesDependencies?: boolean;
   criteria: readonly string[];
   steps: readonly { text: string; done: boolean; optional: boolean }[];
   /** Shell checks of this phase alone. */
@@ -41,3 +54,26 @@ export interface Phase {
 
 /** `doing` and `open` change a file only where it has a word for work in progress. */
 export type Mark = 'done' | 'doing' | 'open';
+
+/** The file as it was parsed, and the marks made since. Offsets into it stay true however often the plan is marked. */
+export interface Source extends Decoded {
+  format: 'markdown' | 'json';
+  /** The lines of the goal, all of them. */
+  prose: readonly string[];
+  phases: readonly Phase[];
+  places: readonly Place[];
+  /** By index in `phases`. */
+  marks: ReadonlyMap<number, Mark>;
+}
+
+/** Where a phase stands in the text, and how to change it there. */
+export interface Place {
+  start: number;
+  end: number;
+  /** The edits that give it each mark. Without `doing`, the file has no word for that. */
+  marks: { done: readonly Edit[]; open: readonly Edit[]; doing?: readonly Edit[] };
+  /** The edits that take out its `verify` and `allow` directives. */
+  disarm: readonly Edit[];
+  /** Whether it is optional while it is open. */
+  optional: boolean;
+}

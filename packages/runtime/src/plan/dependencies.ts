@@ -1,0 +1,92 @@
+import { oneLine } from '../text/words.js';
+import { unquote } from './directives.js';
+import type { Entry, Need } from './reading.js';
+import { Refusal } from './refusal.js';
+
+const NOTHING = /^(?:none|nothing|n\/a|[-–—]|)\.?$/i;
+
+/** For each phase, the indexes of those that it depends on. */
+export function resolveNeeds(entries: readonly Entry[]): number[][] {
+  if (!entries.some((entry) => entry.needs?.length)) return entries.map(() => []);
+  const find = finder(entries);
+  const resolve = (need: Need): number[] => {
+    // A title may hold a comma, so the whole text is tried first.
+    const names = find(need.text).length > 0 ? [need.text] : need.text.split(/[,;&]|\band\b/);
+    return names
+      .filter((name) => !NOTHING.test(name.trim()))
+      .flatMap((name) => {
+        const found = find(name);
+        if (found.length === 1) return found;
+        if (need.loose) return [];
+        throw unresolved(oneLine(name, 60), found.length, need.line);
+      });
+  };
+  return entries.map((entry) => [...new Set(entry.needs?.flatMap(resolve))]);
+}
+
+/** The indexes along one circle, or none. It keeps its own stack: a chain may be as long as the plan. */
+export function findCycle(needs: readonly (readonly number[])[]): number[] {
+  const visited = new Map<number, 'on the path' | 'cleared'>();
+  for (const start of needs.keys()) {
+    const path = visited.has(start) ? [] : [{ index: start, next: 0 }];
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      visited.set(top.index, 'on the path');
+      const other = needs[top.index]?.[top.next++];
+      if (other === undefined) {
+        visited.set(top.index, 'cleared');
+        path.pop();
+      } else if (visited.get(other) === 'on the path') {
+        const indexes = path.map(({ index }) => index);
+        return indexes.slice(indexes.indexOf(other));
+      } else if (!visited.has(other)) {
+        path.push({ index: other, next: 0 });
+      }
+    }
+  }
+  return [];
+}
+
+/** Looks a name up as an id, a title, the number written before a phase, and last a position. */
+function finder(entries: readonly Entry[]): (name: string) => number[] {
+  const ids = indexBy(entries, (entry) => entry.id);
+  const titles = indexBy(entries, (entry) => entry.content.title);
+  const numbers = indexBy(entries, (entry) => entry.number);
+  return (written) => {
+    const name = normal(unquote(written));
+    const named = ids.get(name) ?? titles.get(name);
+    if (named) return named;
+    const number = /^(?:#|(?:phase|task|story|step)[ _]?)?(\d+(?:\.\d+)*)$/.exec(name)?.[1];
+    if (number === undefined) return [];
+    const numbered = name.startsWith('phase_') ? undefined : (numbers.get(number) ?? ids.get(number));
+    if (numbered?.length === 1) return numbered;
+    const entry = entries[Number(number) - 1];
+    // Where 3 was deleted from 1, 2, 3, 4, the phase that now stands third is not the one meant.
+    const goesByAnother = entry?.id !== undefined || numbers.get(entry?.number ?? '')?.length === 1;
+    return entry && (name.startsWith('phase_') || numbered || !goesByAnother) ? [Number(number) - 1] : (numbered ?? []);
+  };
+}
+
+function indexBy(entries: readonly Entry[], nameOf: (entry: Entry) => string | undefined): Map<string, number[]> {
+  const indexes = new Map<string, number[]>();
+  entries.forEach((entry, index) => {
+    const name = normal(nameOf(entry) ?? '');
+    const known = indexes.get(name);
+    if (known) known.push(index);
+    else if (name) indexes.set(name, [index]);
+  });
+  return indexes;
+}
+
+function normal(name: string): string {
+  return name
+    .normalize()
+    .toLowerCase()
+    .replace(/\s+/g, ' ')
+    .replace(/^["“]|["”]?\.?$/g, '');
+}
+
+function unresolved(name: string, matches: number, line: number): Refusal {
+  return matches === 0
+    ? new Refusal(line, `unknown dependency "${name}"`, 'Name a phase of this plan by its id, number or title.')
+    : new Refusal(line, `the dependency "${name}" fits ${matches} phases`, 'Give each of them a name of its own.');
+}

@@ -1,0 +1,33 @@
+import type { Tier } from '../events.js';
+import { oneLine } from '../text/words.js';
+import type { Phase } from './plan.js';
+import { Refusal } from './refusal.js';
+
+const TIERS: readonly Tier[] = ['low', 'standard', 'thorough'];
+
+export function readTier(text: string, line: number): Tier {
+  const tier = TIERS.find((name) => name === unquote(text).toLowerCase());
+  if (!tier) throw new Refusal(line, `unknown tier "${oneLine(text, 40)}"`, `Use one of ${TIERS.join(', ')}.`);
+  return tier;
+}
+
+/** What `check changes, failing checks` allows. Undefined where any part is something else. */
+export function readAllowances(text: string): (keyof Phase['allow'])[] | undefined {
+  const parts = text.split(/,| and /).map((part) => part.toLowerCase().replace(/[^a-z]/g, ''));
+  if (!parts.every((part) => part === 'checkchanges' || part === 'failingchecks')) return undefined;
+  return parts.map((part) => (part === 'checkchanges' ? 'checkChanges' : 'failingChecks'));
+}
+
+export function readPaths(text: string): string[] {
+  return text.split(',').map(unquote).filter(Boolean);
+}
+
+/** Drops the backticks around a text that is one code span. */
+export function unquote(text: string): string {
+  const trimmed = text.trim();
+  const ticks = /^`{1,3}/.exec(trimmed)?.[0];
+  if (!ticks) return trimmed;
+  const close = trimmed.indexOf(ticks, ticks.length);
+  const isWhole = close > 0 && /^\.?$/.test(trimmed.slice(close + ticks.length));
+  return isWhole ? trimmed.slice(ticks.length, close).trim() : trimmed;
+}

@@ -1,0 +1,99 @@
+import { RalphError } from '../errors.js';
+import { oneLine } from '../text/words.js';
+import { readLines } from './markdown/lines.js';
+import type { Phase, Place, Plan } from './plan.js';
+import { parsePlan } from './read.js';
+import { template, VERIFICATION } from './template.js';
+
+/** The PRD.md that `init` writes: a template, or the user's text as a plan that can be run. */
+export function draftPlan(name: string, text = ''): string {
+  const heading = oneLine(name);
+  if (!text.trim()) return template(heading);
+  const lines = readLines(text).lines;
+  // A plan with a fault is kept too: the run names the line, where wrapping it would bury its phases.
+  if (lines.some((line) => line.box) || isPlan(text)) return text.endsWith('\n') ? text : `${text}\n`;
+
+  const written = lines.filter((line) => line.kind !== 'blank');
+  const margin = written.find((line) => line.kind === 'item')?.indent ?? 0;
+  const isPhase = (line: (typeof lines)[number]): boolean => line.kind === 'item' && line.indent < margin + 2;
+  const first = written.findIndex(isPhase);
+  const isList =
+    first >= 0 &&
+    first <= 2 &&
+    written.slice(first).every((line) => (isPhase(line) ? line.text !== '' : line.indent > margin));
+  if (!isList) return onePhase(heading, text);
+
+  let number = 0;
+  const intro = written.slice(0, first).map((line) => `${line.raw}\n\n`);
+  const phases = written
+    .slice(first)
+    .map((line) =>
+      isPhase(line) ? `${++number}. [ ] ${line.text}` : `${' '.repeat(line.indent - margin + 1)}${line.raw.trim()}`,
+    );
+  const top = written[0]?.kind === 'heading' ? '' : `# ${heading}\n\n`;
+  const draft = `${top}${intro.join('')}## Phases\n\n${phases.join('\n')}\n\n${VERIFICATION}`;
+  return isPlan(draft) ? draft : onePhase(heading, text);
+}
+
+/** Prompt mode's plan. No file stands behind it, so its bytes never change. */
+export function promptPlan(text: string): Plan {
+  const title = titleOf(text);
+  const phase: Phase = {
+    id: 'phase_1',
+    key: title,
+    position: 1,
+    line: 1,
+    title,
+    description: text,
+    done: false,
+    optional: false,
+    criteria: [],
+    steps: [],
+    verify: [],
+    files: [],
+    dependsOn: [],
+    allow: { checkChanges: false, failingChecks: false },
+  };
+  const place: Place = { start: 0, end: text.length, marks: { done: [], open: [] }, disarm: [], optional: false };
+  const phases = [phase];
+  return {
+    path: 'prompt',
+    bytes: Buffer.from(text),
+    title,
+    goal: '',
+    phases,
+    checklist: [],
+    source: {
+      text,
+      encoding: 'utf8',
+      bom: false,
+      format: 'markdown',
+      prose: [],
+      phases,
+      places: [place],
+      marks: new Map(),
+    },
+  };
+}
+
+/** Longer prose is quoted beneath the phase, so that none of it is taken for a heading or a directive. */
+function onePhase(heading: string, text: string): string {
+  const lines = text.trim().split(/\r\n?|\n/);
+  const wrap = (phase: string): string => `# ${heading}\n\n## Phases\n\n1. [ ] ${phase}\n\n${VERIFICATION}`;
+  if (lines.length === 1 && isPlan(wrap(text.trim()))) return wrap(text.trim());
+  return wrap([titleOf(text), ...lines.map((line) => `   > ${line}`.trimEnd())].join('\n'));
+}
+
+function titleOf(text: string): string {
+  const line = text.split(/\r\n?|\n/).find((candidate) => /[\p{L}\p{N}]/u.test(candidate)) ?? '';
+  return oneLine(line.replace(/^[\s#>]+/, ''), 72) || 'The task';
+}
+
+function isPlan(text: string): boolean {
+  try {
+    return parsePlan(Buffer.from(text), 'PRD.md').phases.length > 0;
+  } catch (error) {
+    if (error instanceof RalphError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,39 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+import { errorCode, RalphError } from '../errors.js';
+
+/** Matches every path that `planHome` knows. Nx's globs mind letter case. */
+export const PLAN_GLOB = '**/[Pp][Rr][Dd].{[Mm][Dd],[Jj][Ss][Oo][Nn]}';
+
+/** The absolute path of a folder's plan: PRD.md, prd.json or scripts/ralph/prd.json, in any letter case. */
+export function findPlan(folder: string): string | undefined {
+  const top = resolve(folder);
+  const nested = named(top, /^scripts$/i)
+    .flatMap((scripts) => named(scripts, /^ralph$/i))
+    .flatMap((ralph) => named(ralph, /^prd\.json$/i));
+  const plans = [...named(top, /^prd\.(md|json)$/i), ...nested].filter((path) =>
+    statSync(path, { throwIfNoEntry: false })?.isFile(),
+  );
+  if (plans.length < 2) return plans[0];
+  throw new RalphError(
+    `There is more than one plan: ${plans.join(' and ')}.`,
+    'Choose one with --plan (in Nx, the `plan` option), or rename the other.',
+  );
+}
+
+/** The folder whose plan a posix path is, `.` for the top. Undefined for a file that is no plan by its name. */
+export function planHome(path: string): string | undefined {
+  const name = /(?:^|\/)(?:scripts\/ralph\/prd\.json|prd\.(?:md|json))$/i.exec(path);
+  if (!name) return undefined;
+  return name.index === 0 && path.startsWith('/') ? '/' : posix.normalize(path.slice(0, name.index));
+}
+
+function named(folder: string, pattern: RegExp): string[] {
+  try {
+    const names = readdirSync(folder).filter((name) => pattern.test(name));
+    return names.sort().map((name) => join(folder, name));
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return [];
+    throw error;
+  }
+}

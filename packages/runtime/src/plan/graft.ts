@@ -1,0 +1,58 @@
+import type { Comparison } from './compare.js';
+import { applyEdits, indentAt, lineEnding, type Edit } from './edit.js';
+import type { Phase, Place, Plan } from './plan.js';
+
+/**
+ * Texts that may hold all of `before` and the phases that `after` added, those that keep most of the edit first.
+ * Both plans must be freshly parsed, and the caller checks each text by reading it.
+ */
+export function* grafts(before: Plan, after: Plan, { origins, added, altered }: Comparison): Generator<string> {
+  const restored = after.phases.flatMap((phase, index) => {
+    const was = origins[index];
+    return was && altered.has(was) ? { ...placeOf(after, phase), text: textOf(before, was, after) } : [];
+  });
+  yield applyEdits(after.source.text, restored);
+
+  const last = before.phases.at(-1);
+  if (!last) return;
+  let neighbour: Phase | undefined;
+  const inPlace = after.phases.flatMap((phase, index) => {
+    neighbour = origins[index] ?? neighbour;
+    return origins[index] ? [] : insertion(before, neighbour, carried(after, phase, before));
+  });
+  yield applyEdits(before.source.text, inPlace);
+
+  const { text, format } = before.source;
+  const texts = added.map((phase) => carried(after, phase, before));
+  yield applyEdits(
+    text,
+    texts.map((phase) => insertion(before, last, phase)),
+  );
+  if (format === 'markdown') yield [text, '# Added phases', ...texts, ''].join(lineEnding(text).repeat(2));
+}
+
+/** Puts a phase's text after its neighbour, or first of all. */
+function insertion(plan: Plan, neighbour: Phase | undefined, phase: string): Edit {
+  const { text, format, places } = plan.source;
+  const { start = 0, end = 0 } = places[(neighbour?.position ?? 1) - 1] ?? {};
+  const indent = indentAt(text, start);
+  const jsonGap = indent === undefined ? ', ' : `,${lineEnding(text)}${indent}`;
+  const gap = format === 'json' ? jsonGap : lineEnding(text).repeat(phase.startsWith('#') ? 2 : 1);
+  return neighbour ? { start: end, end, text: gap + phase } : { start, end: start, text: phase + gap };
+}
+
+/** A phase that a heading made optional leaves that heading behind, so it takes a star along. */
+function carried(from: Plan, phase: Phase, to: Plan): string {
+  const text = textOf(from, phase, to);
+  return phase.optional && from.source.format === 'markdown' ? text.replace(/^([^\r\n[]*\[.?\])(?=\s)/, '$1*') : text;
+}
+
+function textOf(from: Plan, phase: Phase, to: Plan): string {
+  const { start, end } = placeOf(from, phase);
+  return from.source.text.slice(start, end).replace(/\r\n?|\n/g, lineEnding(to.source.text));
+}
+
+function placeOf(plan: Plan, phase: Phase): Pick<Place, 'start' | 'end'> {
+  const { start = 0, end = 0 } = plan.source.places[phase.position - 1] ?? {};
+  return { start, end };
+}

@@ -1,0 +1,125 @@
+import { oneLine } from '../../text/words.js';
+import { indentAt, lineEnding, type Edit } from '../edit.js';
+import type { Mark, Place } from '../plan.js';
+import { Refusal } from '../refusal.js';
+import { fields, type Value } from './tree.js';
+
+/** A true-or-false flag comes before `status`: a file with both is judged by its own tool on the flag. */
+const FLAGS = ['passes', 'passed', 'tested', 'completed', 'done', 'status'];
+
+type State = Mark | 'dropped';
+
+const WORDS: Record<State, string[]> = {
+  done: ['done', 'completed', 'complete', 'passed', 'passing', 'finished', 'true', 'yes', '1'],
+  doing: ['doing', 'inprogress'],
+  open: [
+    'todo',
+    'pending',
+    'open',
+    'notstarted',
+    'ready',
+    'new',
+    'blocked',
+    'review',
+    'failed',
+    'failing',
+    'false',
+    'no',
+    '0',
+    '',
+  ],
+  dropped: ['cancelled', 'canceled', 'skipped', 'deferred'],
+};
+const STATES = new Map(Object.entries(WORDS).flatMap(([state, words]) => words.map((word) => [word, state as State])));
+
+/** How a file says what is done: the flag that it uses, and the statuses seen in it. */
+export interface Vocabulary {
+  flag: string;
+  words: Partial<Record<Mark, string>>;
+  eol: string;
+}
+
+export function flagOf(phase: Value): Value | undefined {
+  return fields(phase, FLAGS)[0];
+}
+
+export function vocabularyOf(phases: readonly Value[], text: string): Vocabulary {
+  const flags = phases.flatMap((phase) => flagOf(phase) ?? []);
+  const words: Vocabulary['words'] = {};
+  for (const flag of flags) {
+    const state = stateOf(flag);
+    // Words such as "blocked" are read, but never written.
+    const isPlain = state !== 'open' || /^(?:to.?do|pending|open|not.?started)$/i.test(String(flag.literal));
+    if (isStatus(flag) && state !== 'dropped' && isPlain) words[state] ??= String(flag.literal);
+  }
+  const model = flags.find((flag) => !isStatus(flag)) ?? flags[0];
+  return { flag: model?.key?.written ?? 'passes', words, eol: lineEnding(text) };
+}
+
+export function readMarks(phase: Value, vocabulary: Vocabulary, text: string): { state: State; marks: Place['marks'] } {
+  const flag = flagOf(phase);
+  const state = flag ? stateOf(flag) : 'open';
+  const byStatus = flag
+    ? isStatus(flag) || (flag.key?.name === 'status' && !flag.literal && flag.literal !== false)
+    : /^status$/i.test(vocabulary.flag);
+  const values = byStatus ? statusesFor(flag, state, vocabulary) : truthsLike(flag?.literal);
+  const write = (mark: Mark): Edit[] => {
+    if (mark === (state === 'dropped' ? 'open' : state)) return [];
+    const value = JSON.stringify(values[mark]);
+    return [flag ? { start: flag.start, end: flag.end, text: value } : addition(phase, vocabulary, value, text)];
+  };
+  const hasDoing = state === 'doing' || (flag !== undefined && values.doing !== undefined);
+  return { state, marks: { done: write('done'), open: write('open'), doing: hasDoing ? write('doing') : undefined } };
+}
+
+function stateOf(flag: Value): State {
+  const word = String(flag.literal ?? '');
+  const state = flag.type === 'literal' ? STATES.get(word.toLowerCase().replace(/[-_\s]/g, '')) : undefined;
+  if (state) return state;
+  throw new Refusal(
+    flag.line,
+    `cannot tell whether "${flag.key?.written}": ${flag.type === 'literal' ? `"${oneLine(word, 40)}"` : `an ${flag.type}`} means done`,
+    flag.key?.name === 'status' ? 'Use "todo", "doing" or "done".' : 'Use true or false.',
+  );
+}
+
+function isStatus({ literal }: Value): boolean {
+  return typeof literal === 'string' && !/^(?:true|false|yes|no|0|1|)$/i.test(literal.trim());
+}
+
+type Values = Partial<Record<Mark, unknown>>;
+
+/** Words that the file doesn't hold yet are those that go with the ones it has. */
+function statusesFor(flag: Value | undefined, state: State, { words }: Vocabulary): Values {
+  const own = flag && isStatus(flag) ? String(flag.literal) : undefined;
+  const model = own ?? words.open ?? words.doing ?? words.done ?? 'todo';
+  const isPending = /^(?:pending|in.?progress|completed)$/i.test(words.open ?? model);
+  const open = words.open ?? cased(isPending ? 'pending' : 'todo', model);
+  return {
+    done: words.done ?? cased(isPending ? 'completed' : 'done', model),
+    doing: words.doing ?? (/^todo$/i.test(state === 'open' ? model : open) ? cased('doing', model) : undefined),
+    open,
+  };
+}
+
+function truthsLike(literal: Value['literal']): Values {
+  if (typeof literal === 'number') return { done: 1, open: 0 };
+  if (typeof literal !== 'string' || !literal) return { done: true, open: false };
+  if (/\d/.test(literal)) return { done: '1', open: '0' };
+  const [yes, no] = /yes|no/i.test(literal) ? ['yes', 'no'] : ['true', 'false'];
+  return { done: cased(yes, literal), open: cased(no, literal) };
+}
+
+function cased(word: string, model: string): string {
+  if (model === model.toUpperCase()) return word.toUpperCase();
+  return /^[A-Z]/.test(model) ? word.charAt(0).toUpperCase() + word.slice(1) : word;
+}
+
+/** A new last property, laid out like the one before it. */
+function addition(phase: Value, { flag, eol }: Vocabulary, value: string, text: string): Edit {
+  const last = phase.children.at(-1) ?? phase;
+  const indent = indentAt(text, last.key?.start ?? 0);
+  const space = text.charAt(last.start - 1) === ':' ? '' : ' ';
+  const gap = indent === undefined ? space : eol + indent;
+  return { start: last.end, end: last.end, text: `,${gap}${JSON.stringify(flag)}:${space}${value}` };
+}

@@ -1,0 +1,124 @@
+import { oneLine } from '../../text/words.js';
+import { readAllowances, readPaths, readTier, unquote } from '../directives.js';
+import type { Edit } from '../edit.js';
+import type { Phase, Place } from '../plan.js';
+import type { Entry, Need } from '../reading.js';
+import { Refusal } from '../refusal.js';
+import { sectionOf } from './label.js';
+import type { Box, Line } from './lines.js';
+import type { Candidate } from './outline.js';
+
+/** An item beneath a phase, with the lines that continue it. */
+interface Item {
+  line: Line;
+  /** The end of the line above it, and of its own last line. */
+  from: number;
+  to: number;
+  text: string;
+  optional: boolean;
+}
+
+export function readEntry({ head, label, number, section, body }: Candidate): Entry {
+  const { items, paragraphs } = readBody(head, body);
+  const steps = items.flatMap(({ line, text, optional }) => (line.box ? { box: line.box, text, optional } : []));
+  const required = steps.filter((step) => !step.optional).map((step) => step.box);
+  const done = head.box?.done === true || (required.length > 0 && required.every((box) => box.done));
+  const { needs, disarm, ...directives } = readBullets(items.filter((item) => !item.line.box));
+  const description = [label.description, ...paragraphs].join('\n').trim();
+  const title = label.title || oneLine(description);
+  if (!title) throw new Refusal(head.number, 'a box with no text', 'Say what the phase is, or delete the line.');
+
+  return {
+    id: label.id,
+    number,
+    numberedId: label.number !== undefined,
+    needs,
+    content: {
+      line: head.number,
+      title,
+      description,
+      done,
+      doing: false,
+      parallel: label.parallel,
+      steps: steps.map(({ box, text, optional }) => ({ text, done: box.done, optional })),
+      ...directives,
+    },
+    place: {
+      start: head.start,
+      end: endOf(body.findLast((line) => line.kind !== 'blank') ?? head),
+      marks: marksOf(head, required, done),
+      disarm,
+      optional: head.box?.optional === true || section === 'optional',
+    },
+  };
+}
+
+function readBody(head: Line, body: readonly Line[]): { items: Item[]; paragraphs: string[] } {
+  const items: Item[] = [];
+  const paragraphs: string[] = [];
+  const margin = head.kind === 'heading' ? 0 : head.indent + head.marker.length + 1;
+  let ancestors: Item[] = [];
+  let open: Item | undefined;
+  let inOptionalSection = false;
+  for (const line of body) {
+    if (line.kind === 'heading') inOptionalSection = sectionOf(line.text) === 'optional';
+    if (line.kind === 'item') {
+      ancestors = ancestors.filter((item) => item.line.indent + 2 <= line.indent);
+      const optional = inOptionalSection || line.box?.optional === true || ancestors.at(-1)?.optional === true;
+      open = { line, from: line.start - line.gap, to: endOf(line), text: line.text, optional };
+      items.push(open);
+      ancestors.push(open);
+    } else if (open && line.kind === 'text' && line.indent > open.line.indent) {
+      open.text += ` ${line.text}`;
+      open.to = endOf(line);
+    } else {
+      open = undefined;
+      const text = line.kind === 'code' ? ' '.repeat(Math.max(0, line.indent - margin)) + line.text : line.text;
+      if (text || paragraphs.at(-1)) paragraphs.push(text);
+    }
+  }
+  return { items, paragraphs };
+}
+
+type Bullets = Pick<Phase, 'criteria' | 'verify' | 'files' | 'tier' | 'allow'> & { needs?: Need[]; disarm: Edit[] };
+
+function readBullets(items: readonly Item[]): Bullets {
+  const [criteria, verify, files]: [string[], string[], string[][]] = [[], [], []];
+  const found: Omit<Bullets, 'files'> = {
+    criteria,
+    verify,
+    allow: { checkChanges: false, failingChecks: false },
+    disarm: [],
+  };
+  for (const { line, text, from, to } of items) {
+    const [prefix = '', name] = /^(verify|files|depends on|tier|allow):\s*/.exec(text) ?? [];
+    const value = text.slice(prefix.length);
+    const allowances = name === 'allow' ? readAllowances(value) : undefined;
+    if (name && name !== 'depends on' && !unquote(value)) {
+      throw new Refusal(line.number, `"${name}:" has no value`, 'Write the value on the same line.');
+    }
+    if (name === 'verify') verify.push(unquote(value));
+    else if (name === 'files') files.push(readPaths(value));
+    else if (name === 'depends on') (found.needs ??= []).push({ text: value, line: line.number });
+    else if (name === 'tier') found.tier = readTier(value, line.number);
+    else if (allowances) for (const allowance of allowances) found.allow[allowance] = true;
+    else if (text) criteria.push(text);
+    if (name === 'verify' || allowances) found.disarm.push({ start: from, end: to, text: '' });
+  }
+  return { ...found, files: files.flat() };
+}
+
+function marksOf(head: Line, required: readonly Box[], done: boolean): Place['marks'] {
+  const boxes = head.box ? [head.box, ...required] : required;
+  const flips = boxes
+    .filter((box) => box.done === done)
+    .map(({ start, end }) => ({ start, end, text: done ? ' ' : 'x' }));
+  if (done) return { done: [], open: flips };
+  // A heading with no box to tick gets one.
+  const at = head.start + (/^\s*#*\s*/.exec(head.raw)?.[0].length ?? 0);
+  return { open: [], done: boxes.length > 0 ? flips : [{ start: at, end: at, text: '[x] ' }] };
+}
+
+function endOf(line: Line): number {
+  return line.start + line.raw.length;
+}

@@ -1,0 +1,175 @@
+import { conflict, CONFLICT_MARKER } from '../refusal.js';
+import { findBlocks, type Block } from './blocks.js';
+
+export interface Line {
+  /** A `comment` line is no part of the plan: an HTML comment, front matter or a rule. */
+  kind: 'blank' | 'comment' | 'code' | 'heading' | 'item' | 'text';
+  /** From 1. */
+  number: number;
+  /** Its offset in the file. */
+  start: number;
+  /** The length of the line ending before it. */
+  gap: number;
+  /** As long as in the file, with odd spaces made plain. */
+  raw: string;
+  /** In columns. */
+  indent: number;
+  /** What follows the marker and the box. */
+  text: string;
+  /** A heading's `#` signs, or an item's bullet or number. */
+  marker: string;
+  box?: Box;
+}
+
+export interface Box {
+  /** The offsets of what stands between the brackets. */
+  start: number;
+  end: number;
+  done: boolean;
+  optional: boolean;
+}
+
+/** Boxes that were passed over, for the message when that leaves no phases. */
+export interface Hiding {
+  inside: string;
+  line: number;
+  boxes: number;
+  unclosed: boolean;
+}
+
+const MARKER = /^\s*([-*+•–]|\d{1,9}(?:\.\d{1,9}){1,8}\.?|\d{1,9}\\?[.)])(?:\s+|$|(?=\[[ xX]?\]))/;
+const BOX = /^(\\?\[)( {0,3}(?:[-~/>!?]|([xX✓✔✅☑]\ufe0f?)) {0,3}|[ \t]{0,3})\\?\](?!\(|\[\w*\]$)(\\?\*(?=\s))?/u;
+
+/**
+ * Tells what each line is. The parser finds headings and code. Lists go by their lines alone,
+ * since CommonMark drops an item that is numbered or indented a little off, and a dropped phase is never done.
+ */
+export function readLines(text: string): { lines: Line[]; hidings: Hiding[] } {
+  const lines = split(text);
+  const hidings: Hiding[] = [];
+  const hide = (from: number, to: number, kind: Line['kind'], inside: string, unclosed = false): void => {
+    const hidden = lines.slice(from, to);
+    for (const line of hidden) line.kind = kind;
+    const boxes = hidden.filter((line) => hasBox(line.raw)).length;
+    if (boxes > 0) hidings.push({ inside, line: from + 1, boxes, unclosed });
+  };
+
+  const body = frontMatterLength(lines);
+  hide(0, body, 'comment', 'front matter');
+  for (const block of findBlocks(lines.map((line, index) => (index < body ? '' : line.raw)))) {
+    if (block.kind === 'heading') readHeading(lines, block);
+    else if (block.kind === 'code fence' || isExample(lines, block))
+      hide(block.start, block.end, 'code', block.kind, block.unclosed);
+  }
+  for (let index = 0; index < lines.length; index++) {
+    const line = lines[index];
+    if (!line || line.kind === 'code' || line.kind === 'comment') continue;
+    if (CONFLICT_MARKER.test(line.raw)) throw conflict(line.number);
+    if (line.kind === 'text') readText(line);
+    if (!opensComment(line.raw)) continue;
+    let last = index;
+    while (last < lines.length && !lines[last]?.raw.includes('-->')) last++;
+    hide(line.kind === 'blank' ? index : index + 1, last + 1, 'comment', 'comment', last === lines.length);
+    index = last;
+  }
+  return { lines, hidings };
+}
+
+function split(text: string): Line[] {
+  const spaced = text.replace(/[\u00a0\u2000-\u200a\u202f\u3000\u2028\u2029]/g, ' ');
+  let [start, gap] = [0, 0];
+  return spaced.split(/\r\n?|\n/).map((raw, index) => {
+    const trimmed = raw.trim();
+    const line: Line = {
+      kind: trimmed ? 'text' : 'blank',
+      number: index + 1,
+      start,
+      gap,
+      raw,
+      indent: indentOf(raw),
+      text: trimmed,
+      marker: '',
+    };
+    gap = spaced.startsWith('\r\n', start + raw.length) ? 2 : 1;
+    start += raw.length + gap;
+    return line;
+  });
+}
+
+function indentOf(raw: string): number {
+  let columns = 0;
+  for (let at = 0; raw[at] === ' ' || raw[at] === '\t'; at++) columns += raw[at] === ' ' ? 1 : 4 - (columns % 4);
+  return columns;
+}
+
+/** Only what begins like YAML or TOML counts: a plan may as well begin with a rule. */
+function frontMatterLength(lines: readonly Line[]): number {
+  const first = lines.findIndex((line) => line.kind !== 'blank');
+  const fence = lines[first]?.text;
+  if (fence !== '---' && fence !== '+++') return 0;
+  const end = lines.findIndex((line, index) => index > first && (line.text === fence || line.text === '...'));
+  const opening = lines.find((line, index) => index > first && line.text && !line.text.startsWith('#'));
+  return /^["']?[\w-]+["']? ?[:=]/.test(opening?.text ?? '') ? end + 1 : 0;
+}
+
+/** Indented code straight after a heading or an item is a list that was indented too far. */
+function isExample(lines: readonly Line[], block: Block): boolean {
+  let above = block.start - 1;
+  while (lines[above]?.kind === 'blank') above--;
+  const line = lines[above];
+  return line?.kind === 'text' && !MARKER.test(line.raw);
+}
+
+function readHeading(lines: readonly Line[], { start, end, level }: Block): void {
+  const [line, underline] = [lines[start], lines[start + 1]];
+  if (!line) return;
+  const signs = /^\s*#+\s*/.exec(line.raw)?.[0];
+  if (end - start === 1 ? !signs : end - start > 2 || MARKER.test(line.raw) || line.text.startsWith('>')) return;
+  if (end - start === 2 && underline) underline.kind = 'comment';
+  line.kind = 'heading';
+  line.marker = '#'.repeat(level);
+  readBox(line, signs?.length ?? line.raw.length - line.raw.trimStart().length);
+  line.text = line.text.replace(/ #{1,6}$/, '');
+}
+
+function readText(line: Line): void {
+  if (/^([-*_=])(?: ?\1){2,80}$/.test(line.text)) {
+    line.kind = 'comment';
+    return;
+  }
+  const marker = MARKER.exec(line.raw);
+  if (marker) {
+    line.kind = 'item';
+    line.marker = marker[1] ?? '';
+    readBox(line, marker[0].length);
+  } else {
+    line.text = withoutComments(line.text);
+    if (!line.text) line.kind = 'blank';
+  }
+}
+
+function readBox(line: Line, column: number): void {
+  const rest = line.raw.slice(column);
+  const [whole = '', bracket = '', inside = '', tick, star] = BOX.exec(rest) ?? [];
+  line.text = withoutComments(rest.slice(whole.length));
+  if (!whole) return;
+  const start = line.start + column + bracket.length;
+  line.box = { start, end: start + inside.length, done: tick !== undefined, optional: star !== undefined };
+}
+
+function hasBox(raw: string): boolean {
+  const marker = MARKER.exec(raw);
+  return marker !== null && BOX.test(raw.slice(marker[0].length));
+}
+
+/** In mid-sentence the sign may be what the sentence is about. */
+function opensComment(raw: string): boolean {
+  const text = raw.trim();
+  return text.endsWith('<!--') || (text.startsWith('<!--') && !text.includes('-->'));
+}
+
+function withoutComments(text: string): string {
+  if (!text.includes('<!--')) return text.trim();
+  if (text.startsWith('<!--') && !text.includes('-->')) return '';
+  return text.replace(/(`[^`]*`)|<!--(?:(?!<!--).)*?-->|<!--\s*$/g, '$1').trim();
+}

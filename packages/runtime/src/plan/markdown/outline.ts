@@ -1,0 +1,109 @@
+import { LIMITS, tooManyPhases } from '../refusal.js';
+import { readLabel, readUnit, sectionOf, withoutEmphasis, type Label, type Section } from './label.js';
+import type { Line } from './lines.js';
+
+/** A box or a heading that may be a phase, with the lines that belong to it. */
+export interface Candidate {
+  head: Line;
+  label: Label;
+  /** The number before it, in its label or as its list marker. */
+  number?: string;
+  section?: Section;
+  body: Line[];
+}
+
+export interface Outline {
+  title: string;
+  candidates: Candidate[];
+  /** The lines of no candidate: those of a checklist, and the others. */
+  checklist: Line[];
+  prose: Line[];
+}
+
+/** Sorts the lines of a file. With `byHeadings`, a heading that names a unit takes all that stands beneath it. */
+export function outline(lines: readonly Line[], byHeadings: boolean): Outline {
+  const titleLine = findTitle(lines);
+  const result: Outline = {
+    title: withoutEmphasis(titleLine?.text.slice(0, 200) ?? ''),
+    candidates: [],
+    checklist: [],
+    prose: [],
+  };
+  let headings: { level: number; section?: Section }[] = [];
+  let current: Candidate | undefined;
+  let previous: Line | undefined;
+  let phases = 0;
+
+  for (const line of lines) {
+    if (line.kind === 'comment' || line === titleLine) continue;
+    const isHeading = line.kind === 'heading';
+    const unit = isHeading && byHeadings ? unitOf(line) : undefined;
+    if (isHeading) {
+      headings = headings.filter(({ level }) => level < line.marker.length);
+      headings.push({ level: line.marker.length, section: unit ? undefined : sectionOf(line.text) });
+    }
+    const section = headings.findLast((heading) => heading.section)?.section;
+    if (!unit && current && belongs(line, current, previous)) {
+      current.body.push(line);
+    } else if (unit || line.box) {
+      // A story that only holds tasks groups them.
+      if (unit && current && isParent(current, line) && !hasBoxes(current)) {
+        result.candidates.pop();
+        result.prose = result.prose.concat(current.body);
+      }
+      const label = unit ?? readLabel(line.text);
+      current = {
+        head: line,
+        label,
+        number: label.number ?? /^\d+(?:\.\d+)*/.exec(line.marker)?.[0],
+        section,
+        body: [],
+      };
+      result.candidates.push(current);
+      if (section !== 'checklist' && !unit && ++phases > LIMITS.phases) throw tooManyPhases(line.number);
+    } else {
+      current = undefined;
+      (section === 'checklist' ? result.checklist : result.prose).push(line);
+    }
+    previous = line;
+  }
+  return result;
+}
+
+export function hasBoxes({ head, body }: Candidate): boolean {
+  return head.box !== undefined || body.some((line) => line.box);
+}
+
+/** A first heading that stands above all others names the plan, even if it reads "Backlog" or "Task 7". */
+function findTitle(lines: readonly Line[]): Line | undefined {
+  const [first, second] = lines.filter((line) => line.marker === '#' && !line.box);
+  const isTop = first === lines.find((line) => line.kind === 'heading' || line.box);
+  if (!first || !isTop) return undefined;
+  return second && (readUnit(first.text) ?? sectionOf(first.text)) ? undefined : first;
+}
+
+function unitOf(heading: Line): Label | undefined {
+  return readUnit(heading.text) ?? (heading.box ? readLabel(heading.text) : undefined);
+}
+
+function isParent({ head }: Candidate, heading: Line): boolean {
+  return head.kind === 'heading' && head.marker.length < heading.marker.length;
+}
+
+function belongs(line: Line, candidate: Candidate, previous: Line | undefined): boolean {
+  const { head, number } = candidate;
+  if (line.kind === 'heading') return isParent(candidate, line);
+  if (head.kind === 'heading' || line.kind === 'blank' || line.indent >= head.indent + 2) return true;
+  if (line.box)
+    return (
+      number !== undefined &&
+      [line.marker, withoutEmphasis(line.text.slice(0, 200))].some((text) => isPartOf(text, number))
+    );
+  if (previous?.kind === 'blank') return false;
+  // Text straight after an item continues it, and so do bullets straight after a numbered one.
+  return line.kind !== 'item' || (/^\d/.test(head.marker) && !/^\d/.test(line.marker));
+}
+
+function isPartOf(text: string, number: string): boolean {
+  return text.startsWith(`${number}.`) && /\d/.test(text.charAt(number.length + 1));
+}

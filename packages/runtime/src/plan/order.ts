@@ -1,0 +1,31 @@
+import type { Phase, Plan } from './plan.js';
+
+/** The phases that can be worked on now, best first. Empty only when the plan is finished. */
+export function readyPhases(plan: Plan): Phase[] {
+  const done = new Set(plan.phases.filter((phase) => phase.done).map((phase) => phase.key));
+  const rank = (phase: Phase): number => phase.priority ?? Number.MAX_SAFE_INTEGER;
+  return plan.phases
+    .filter((phase) => isDue(phase) && phase.dependsOn.every((key) => done.has(key)))
+    .sort((a, b) => Number(b.doing ?? false) - Number(a.doing ?? false) || rank(a) - rank(b));
+}
+
+export function isFinished(plan: Plan): boolean {
+  return !plan.phases.some(isDue);
+}
+
+/** Whether the plan declares a phase independent of all that are running. Silence means one after another. */
+export function canRunBeside(plan: Plan, phase: Phase, running: readonly Phase[]): boolean {
+  const firstSerial = plan.phases.find((other) => isDue(other) && !other.parallel)?.position ?? Infinity;
+  const overtakes = (later: Phase): boolean =>
+    later.parallel ? later.position < firstSerial : later.statesDependencies === true;
+  return running.every((other) => {
+    if (other.key === phase.key || phase.dependsOn.includes(other.key) || other.dependsOn.includes(phase.key)) {
+      return false;
+    }
+    return overtakes(phase.position > other.position ? phase : other);
+  });
+}
+
+function isDue(phase: Phase): boolean {
+  return !phase.done && !phase.optional;
+}

@@ -1,0 +1,106 @@
+import { RalphError } from '../errors.js';
+import { encode, type Decoded } from '../text/encoding.js';
+import { count } from '../text/words.js';
+import { comparePlans, type Comparison } from './compare.js';
+import { applyEdits } from './edit.js';
+import { grafts } from './graft.js';
+import { namer } from './link.js';
+import { markOf } from './mark.js';
+import type { Phase, Plan } from './plan.js';
+import { parsePlan } from './read.js';
+
+export interface Reconciled {
+  /** Its phases keep the keys that they had before. */
+  plan: Plan;
+  /** Short sentences, for the log. */
+  undone: string[];
+  added: Phase[];
+}
+
+const MOST_SENTENCES = 10;
+
+/**
+ * What stands of an edit that was made while an agent ran. The editor may be the agent or the user,
+ * so added phases stand, though open and without `verify` or `allow`, and the rest is undone.
+ */
+export function reconcilePlan(before: Plan, edited: Buffer | undefined): Reconciled {
+  const unchanged = (undone: string[]): Reconciled => ({ plan: before, undone: brief(undone), added: [] });
+  if (!edited) return unchanged(['Put back the deleted plan.']);
+  if (edited.equals(before.bytes)) return unchanged([]);
+  const read = tryParse(edited, before.path);
+  if (read instanceof RalphError) return unchanged([`Put back the plan, which could not be read: ${read.message}`]);
+
+  const { plan: after, undone } = tame(read, comparePlans(before, read).added);
+  const comparison = comparePlans(before, after);
+  undone.unshift(...comparison.damage);
+  if (comparison.damage.length === 0) return withFormerKeys(after, comparison, undone);
+  if (comparison.added.length === 0) return unchanged(undone);
+
+  const original = parsePlan(before.bytes, before.path);
+  for (const text of grafts(original, after, comparePlans(original, after))) {
+    const plan = tryParse(encodeLike(before.source, text), before.path);
+    if (plan instanceof RalphError) continue;
+    const result = comparePlans(before, plan);
+    const isSound = result.damage.length === 0 && result.added.every(isTame);
+    if (isSound && result.added.length === comparison.added.length) return withFormerKeys(plan, result, undone);
+  }
+  return unchanged([
+    `Left out ${count(comparison.added.length, 'added phase')} that did not fit the restored plan.`,
+    ...undone,
+  ]);
+}
+
+function isTame(phase: Phase): boolean {
+  return markOf(phase) === 'open' && !isArmed(phase);
+}
+
+function isArmed({ verify, allow }: Phase): boolean {
+  return verify.length > 0 || allow.checkChanges || allow.failingChecks;
+}
+
+/** Opens the added phases, and takes away what would let an agent run its own commands or lift its own limits. */
+function tame(plan: Plan, added: readonly Phase[]): { plan: Plan; undone: string[] } {
+  const wild = added.filter((phase) => !isTame(phase));
+  if (wild.length === 0) return { plan, undone: [] };
+  const edits = wild.flatMap((phase) => {
+    const place = plan.source.places[phase.position - 1];
+    return place ? [...place.marks.open, ...place.disarm] : [];
+  });
+  const undone = wild.flatMap((phase) => [
+    ...(markOf(phase) === 'open' ? [] : [`Opened the added phase "${phase.title}".`]),
+    ...(isArmed(phase) ? [`Took verify and allow out of the added phase "${phase.title}".`] : []),
+  ]);
+  return { plan: parsePlan(encode({ ...plan.source, text: applyEdits(plan.source.text, edits) }), plan.path), undone };
+}
+
+/** A new namesake or a new id changes a phase's key, and the caller may be working on that phase. */
+function withFormerKeys(plan: Plan, { origins }: Comparison, undone: string[]): Reconciled {
+  const unique = namer(new Set(origins.flatMap((phase) => phase?.key ?? [])));
+  const keys = new Map(plan.phases.map(({ key }, index) => [key, origins[index]?.key ?? unique(key)]));
+  const rename = (key: string): string => keys.get(key) ?? key;
+  const phases = plan.phases.map((phase) => ({
+    ...phase,
+    key: rename(phase.key),
+    dependsOn: phase.dependsOn.map(rename),
+  }));
+  return { plan: { ...plan, phases }, undone: brief(undone), added: phases.filter((_, index) => !origins[index]) };
+}
+
+/** In the file's encoding, unless that cannot hold what was added. */
+function encodeLike(file: Decoded, text: string): Buffer {
+  return file.encoding === 'latin1' && /[\u0100-\uffff]/.test(text) ? Buffer.from(text) : encode({ ...file, text });
+}
+
+function tryParse(bytes: Buffer, path: string): Plan | RalphError {
+  try {
+    return parsePlan(bytes, path);
+  } catch (error) {
+    if (error instanceof RalphError) return error;
+    throw error;
+  }
+}
+
+function brief(sentences: string[]): string[] {
+  const more = sentences.length - MOST_SENTENCES;
+  return more > 0 ? [...sentences.slice(0, MOST_SENTENCES), `Undid ${count(more, 'more change')}.`] : sentences;
+}
