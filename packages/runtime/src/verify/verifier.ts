@@ -11,6 +11,7 @@ export interface Verifier {
    * Throws a RalphError when the project graph is broken.
    */
   survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey>;
+  /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
   verify(request: VerifyRequest): Promise<CheckResult[]>;
 }
 
@@ -19,7 +20,7 @@ export interface Survey {
   graph?: ProjectGraph;
   /** Each check that the tree defines, by name, with a text that differs once the check is redefined. */
   checks: ReadonlyMap<string, string>;
-  /** The names of the checks of the loop's own project, shell checks included. */
+  /** The names of the checks of the loop's own project, shell checks included. Without a project, of all checks. */
   ownChecks: readonly string[];
   /** What an agent can type at the workspace root to run the same checks. */
   commands: readonly string[];
@@ -66,6 +67,8 @@ export interface Project {
   /** The names of the workspace's projects that this one uses. */
   dependencies: readonly string[];
   targets: Readonly<Record<string, Target>>;
+  /** Its own, which replace those of the same name in nx.json. */
+  namedInputs?: Readonly<Record<string, unknown>>;
 }
 
 export interface Target {

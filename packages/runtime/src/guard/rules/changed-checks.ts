@@ -39,8 +39,10 @@ export const changedChecks: Rule = {
 };
 
 function ownerOf(check: string, { graph }: Survey): Project | undefined {
+  // A script that a task calls is listed as `app:test (script unit)`.
+  const task = check.replace(/ \(.*\)$/, '');
   return [...(graph?.values() ?? [])].find(
-    ({ name, targets }) => check.startsWith(`${name}:`) && check.slice(name.length + 1) in targets,
+    ({ name, targets }) => task.startsWith(`${name}:`) && task.slice(name.length + 1) in targets,
   );
 }
 

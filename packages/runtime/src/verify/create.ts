@@ -1,0 +1,128 @@
+import prettyMs from 'pretty-ms';
+import type { CheckResult } from '../events.js';
+import type { Settings } from '../options/options.generated.js';
+import type { Env } from '../process/start.js';
+import { nxEnvironments, type Environments } from './environment.js';
+import { runNxChecks } from './nx-checks.js';
+import { readGraph } from './nx-workspace.js';
+import { runCheck, runCommand, type Bench } from './shell.js';
+import { mayAlterChecks } from './sources.js';
+import { surveyCommands, surveyDetected, surveyNx, type Wanted } from './survey.js';
+import { checkNamedTargets, chooseTargets } from './targets.js';
+import type { Check, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
+
+export interface VerifierSetup {
+  /** The workspace root, which may lie in a worktree. */
+  root: string;
+  nx: boolean;
+  /** The loop's own project. */
+  project?: string;
+  /** Just read, so that the first survey starts no process. */
+  graph?: ProjectGraph;
+  settings: Pick<Settings, 'verify' | 'verifyTargets' | 'verifyCmd' | 'verifyTimeout' | 'verifyMaxBytes'>;
+  env: Env;
+  checks?: readonly Check[];
+  inWorktree?: boolean;
+  /** False drops the tests, and keeps the other checks. */
+  requireTests?: boolean;
+  /** False runs only what the user configured. */
+  detect?: boolean;
+}
+
+export function createVerifier(setup: VerifierSetup): Verifier {
+  const { root, nx, project, settings, detect = true, requireTests = true } = setup;
+  const supplied = settings.verify ? (setup.checks ?? []) : [];
+  const wanted: Wanted = {
+    root,
+    project,
+    targets: settings.verify ? chooseTargets({ named: settings.verifyTargets, detect, requireTests }) : [],
+    commands: settings.verify ? settings.verifyCmd : [],
+    supplied: supplied.map(({ name }) => name),
+  };
+  let environments = environmentsOf(setup, setup.graph);
+  let surveyed = false;
+  /** Surveys that outlived a change to sources, whose imports may have added edges to the graph. */
+  const outlived = new WeakSet<Survey>();
+  const doubted = new Set<string>();
+
+  async function survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey> {
+    if (since && !mayAlterChecks(root, since.files, since.survey.graph)) {
+      if (since.files.length > 0) outlived.add(since.survey);
+      return since.survey;
+    }
+    const given = surveyed || since ? undefined : setup.graph;
+    const graph = nx ? (given ?? (await readGraph(root, environments.checks, signal))) : undefined;
+    if (!surveyed) {
+      // Later on, a missing target is a fault of the change, and the guard's to refuse.
+      if (settings.verify && !since) checkNamedTargets(settings.verifyTargets, graph);
+      environments = environmentsOf(setup, graph);
+      surveyed = true;
+    }
+    if (graph) return surveyNx(wanted, graph);
+    if (!settings.verify || !detect || wanted.commands.length > 0) return surveyCommands(wanted);
+    return surveyDetected(wanted, { env: setup.env, requireTests, earlier: since?.survey });
+  }
+
+  async function runAll(request: VerifyRequest, bench: Bench): Promise<CheckResult[]> {
+    const stale = nx && request.scope === 'baseline' && outlived.has(request.survey);
+    const graph = stale ? await readGraph(root, bench.env, request.signal) : request.survey.graph;
+    const results = graph
+      ? await runNxChecks({ graph, targets: wanted.targets, project, doubted }, request, bench)
+      : [];
+
+    const commands = new Set([...(nx ? wanted.commands : request.survey.commands), ...(request.commands ?? [])]);
+    const steps = [
+      ...[...commands].map((name) => ({ name, run: () => runCommand(name, bench) })),
+      ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, bench) })),
+    ];
+    for (const { name, run } of steps) {
+      // Out of time, a check has not passed either.
+      const result: CheckResult = bench.signal.aborted
+        ? { name, status: 'failed', ms: 0, output: `It never started. ${String(bench.signal.reason)}` }
+        : await run();
+      results.push(result);
+      if (result.status === 'failed' && !request.signal.aborted) request.onFailure?.(result);
+    }
+    return results;
+  }
+
+  async function verify(request: VerifyRequest): Promise<CheckResult[]> {
+    if (!settings.verify) return [];
+    const limit = new AbortController();
+    const timer = settings.verifyTimeout > 0 ? startTimer(limit, settings.verifyTimeout) : undefined;
+    const signal = AbortSignal.any([request.signal, limit.signal]);
+    try {
+      const results = await runAll(request, {
+        root,
+        env: environments.checks,
+        maxBytes: settings.verifyMaxBytes,
+        signal,
+      });
+      request.signal.throwIfAborted();
+      return results;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  return {
+    get env() {
+      return environments.agents;
+    },
+    survey,
+    verify,
+  };
+}
+
+function environmentsOf(setup: VerifierSetup, graph: ProjectGraph | undefined): Environments {
+  if (setup.nx) return nxEnvironments(setup, graph);
+  // Bytecode would litter the change, and Python trusts it after an edit of equal size within the same second.
+  const env = { PYTHONDONTWRITEBYTECODE: '1', ...setup.env };
+  return { checks: env, agents: env };
+}
+
+function startTimer(limit: AbortController, ms: number): ReturnType<typeof setTimeout> {
+  const reason = `Verification timed out after ${prettyMs(ms)} (--verify-timeout).`;
+  // A longer delay overflows, and fires at once.
+  return setTimeout(() => limit.abort(reason), Math.min(ms, 2 ** 31 - 1));
+}

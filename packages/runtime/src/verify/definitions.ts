@@ -1,0 +1,125 @@
+import { posix } from 'node:path';
+import { isRecord } from '../text/json.js';
+import { listOf, objectAt, readManifest, type Json } from './manifest.js';
+import { pluginOptions, readNxJson } from './nx-workspace.js';
+import { readRecipes, recipesCalled, type Recipes } from './recipes.js';
+import { isRalphTarget, targetsOf } from './targets.js';
+import type { Project, ProjectGraph, Target } from './verifier.js';
+
+/** A check's name, and a text that differs once the check is redefined. */
+export type Definition = [name: string, text: string];
+
+/**
+ * A check, and each recipe that it calls. The first recipe is part of the check. The others
+ * have entries of their own, so that a new one behind `test:*` is a new check, not a changed one.
+ */
+export function defineCommand(
+  name: string,
+  command: string,
+  recipes: Recipes,
+  settings: unknown = command,
+): Definition[] {
+  const [first, ...others] = recipesCalled(command, recipes);
+  return [
+    [name, canonical([settings, first])],
+    ...others.map(([recipe, text]): Definition => [`${name} (${recipe})`, text]),
+  ];
+}
+
+/** Defines every verify task, every task that one is declared to depend on, and every target of Ralph's. */
+export function defineTasks(root: string, graph: ProjectGraph, targets: readonly string[]): Definition[] {
+  const nxJson = readNxJson(root);
+  const ofPlugin = pluginOptions(root);
+  const recipesIn = remembered((folder) => readRecipes(root, folder));
+  const configurationIn = remembered((folder) => [
+    objectAt(readManifest(root, posix.join(folder, 'project.json')), 'targets'),
+    objectAt(readManifest(root, posix.join(folder, 'package.json')), 'nx', 'targets'),
+  ]);
+  /** What people wrote about a target. What plugins infer follows the sources, and changes with honest work. */
+  const declared = (project: Project, name: string, key: string): unknown[] =>
+    [...configurationIn(project.root).map((each) => each[name]), ...defaultsFor(name, project.targets[name], nxJson)]
+      .map((each) => objectAt(each)[key])
+      .filter((value) => value !== undefined);
+
+  const names = new Set(targets);
+  for (const name of names) {
+    for (const project of graph.values()) {
+      if (project.targets[name])
+        for (const need of declared(project, name, 'dependsOn').flat()) names.add(targetNamed(need));
+    }
+  }
+
+  return [...graph.values()].flatMap((project) => {
+    const namedInputs = { ...objectAt(nxJson, 'namedInputs'), ...project.namedInputs };
+    const checks = targetsOf(project, [...names]).flatMap((name) => {
+      const { executor, options = {}, configurations, defaultConfiguration, cache } = project.targets[name] ?? {};
+      const inputs = declared(project, name, 'inputs');
+      const settings = {
+        executor,
+        options,
+        configuration: objectAt(configurations, String(defaultConfiguration)),
+        dependsOn: declared(project, name, 'dependsOn'),
+        cache: cache === true,
+        inputs,
+        // Inferred targets build on these two.
+        namedInputs: namedInputsBehind(['default', 'production', ...inputs.flat()], namedInputs),
+      };
+      const { command, folder } = commandOf(executor, options, project);
+      return defineCommand(`${project.name}:${name}`, command, recipesIn(folder), settings);
+    });
+    const loops = Object.entries(project.targets)
+      .filter(([name, target]) => isRalphTarget(name, target))
+      .map(([name, { executor, options, configurations }]): Definition => {
+        return [`${project.name}:${name}`, canonical({ executor, options, configurations, ofPlugin })];
+      });
+    return [...checks, ...loops];
+  });
+}
+
+/** The entries of `targetDefaults` that can apply: by name, by executor or by pattern. */
+function defaultsFor(name: string, target: Target | undefined, nxJson: Json): unknown[] {
+  return Object.entries(objectAt(nxJson, 'targetDefaults'))
+    .filter(
+      ([key]) =>
+        key === name || key === target?.executor || (key.includes('*') && name.startsWith(key.split('*')[0] ?? '')),
+    )
+    .flatMap(([, entry]) => entry);
+}
+
+function targetNamed(dependency: unknown): string {
+  return String(isRecord(dependency) ? dependency.target : dependency).replace(/^\^/, '');
+}
+
+function namedInputsBehind(inputs: readonly unknown[], namedInputs: Json): Json {
+  const reached: Json = {};
+  const visit = (input: unknown): void => {
+    const name = String(isRecord(input) ? input.input : input).replace(/^\^/, '');
+    if (!Object.hasOwn(namedInputs, name) || Object.hasOwn(reached, name)) return;
+    reached[name] = namedInputs[name];
+    listOf(namedInputs[name]).forEach(visit);
+  };
+  inputs.forEach(visit);
+  return reached;
+}
+
+function commandOf(executor: string | undefined, options: Json, project: Project): { command: string; folder: string } {
+  if (executor === 'nx:run-script') return { command: `npm run ${String(options.script)}`, folder: project.root };
+  const lines = [options.command, options.commands].flat().map((each) => (isRecord(each) ? each.command : each));
+  return { command: lines.join('\n'), folder: typeof options.cwd === 'string' ? options.cwd : '.' };
+}
+
+/** JSON with sorted keys, so that reordering a file redefines nothing. */
+function canonical(value: unknown): string {
+  return JSON.stringify(value, (_, inner: unknown) =>
+    isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
+  );
+}
+
+function remembered<T>(read: (folder: string) => T): (folder: string) => T {
+  const known = new Map<string, T>();
+  return (folder) => {
+    const value = known.get(folder) ?? read(folder);
+    known.set(folder, value);
+    return value;
+  };
+}

@@ -1,0 +1,142 @@
+import { readdirSync, type Dirent } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Env } from '../process/start.js';
+import { which } from '../process/which.js';
+import { readIfPresent } from '../text/files.js';
+import { has, packageManagerOf } from './manifest.js';
+import type { Recipes } from './recipes.js';
+
+export interface Detected {
+  command: string;
+  kind: Kind;
+}
+
+export interface Place {
+  root: string;
+  env: Env;
+  recipes: Recipes;
+}
+
+type Kind = (typeof KINDS)[number];
+
+/** In the order in which they run: the quick ones first, and a build before the tests that may need it. */
+const KINDS = ['lint', 'typecheck', 'build', 'test'] as const;
+const RECIPE_NAMES: Record<Kind, string[]> = {
+  lint: ['lint'],
+  typecheck: ['typecheck', 'type-check', 'check-types', 'check'],
+  build: ['build'],
+  test: ['test'],
+};
+
+/** What a language's own tools offer, with no recipe. */
+const TOOLS: ((place: Place) => Detected[])[] = [deno, python, go, cargo];
+
+export const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
+
+/**
+ * The usual checks of a project outside Nx. A make rule knows best how to call a language's tools, and replaces
+ * them; but a command in `kept` stays, so that a new rule cannot put an existing check out of use.
+ */
+export function detectChecks(place: Place, kept: ReadonlySet<string> = new Set()): Detected[] {
+  const { script, task, rule } = place.recipes;
+  const real = new Map([...script].filter(([, { commands }]) => !commands.includes('no test specified')));
+  const rules = recipesNamed(rule, 'make');
+  const tools = TOOLS.flatMap((tool) => tool(place)).filter(({ command, kind }) => {
+    const replacements = command.startsWith('deno ') ? [...rules, ...recipesNamed(task, '')] : rules;
+    return kept.has(command) || !replacements.some((each) => each.kind === kind);
+  });
+  const scripts = real.size > 0 ? recipesNamed(real, `${packageManagerOf(place.root)} run`) : [];
+  const all = [...scripts, ...recipesNamed(task, 'deno task'), ...tools, ...rules];
+  return KINDS.flatMap((kind) => all.filter((each) => each.kind === kind));
+}
+
+function recipesNamed(recipes: ReadonlyMap<string, unknown>, runner: string): Detected[] {
+  return KINDS.flatMap((kind) =>
+    RECIPE_NAMES[kind]
+      .filter((name) => recipes.has(name))
+      // In a Makefile, `check` is the customary name for the tests.
+      .map((name): Detected => ({
+        command: `${runner} ${name}`,
+        kind: runner === 'make' && name === 'check' ? 'test' : kind,
+      })),
+  );
+}
+
+function deno({ root }: Place): Detected[] {
+  const tested = has(root, 'deno.json', 'deno.jsonc') && hasTests(root, /sx?$/);
+  return tested ? [{ command: 'deno test', kind: 'test' }] : [];
+}
+
+function python({ root, env }: Place): Detected[] {
+  const settings = ['pyproject.toml', 'setup.cfg', 'tox.ini', 'requirements.txt', 'requirements-dev.txt']
+    .map((name) => readIfPresent(join(root, name))?.toString() ?? '')
+    .join('\n');
+  const found: Detected[] = [];
+  if (has(root, 'ruff.toml', '.ruff.toml') || /^[^#\n]*\bruff\b/m.test(settings)) {
+    found.push({ command: `${pythonTool('ruff', root, env)} check .`, kind: 'lint' });
+  } else if (has(root, '.flake8') || /^[^#\n]*\bflake8\b/m.test(settings)) {
+    const spared = has(root, '.venv', 'venv') ? ' --extend-exclude=.venv,venv' : '';
+    found.push({ command: `${pythonTool('flake8', root, env)}${spared}`, kind: 'lint' });
+  }
+  // Elsewhere a Python test is more likely a fixture, or part of some tool.
+  const isPython =
+    settings.trim() !== '' || has(root, 'setup.py', 'pytest.ini') || !has(root, 'package.json', 'go.mod', 'Cargo.toml');
+  if (isPython && hasTests(root, /\.py$/)) found.push({ command: pythonTool('pytest', root, env), kind: 'test' });
+  return found;
+}
+
+/** Prefers the project's own environment, and `python -m`, which lets tests import from the project's root. */
+function pythonTool(tool: string, root: string, env: Env): string {
+  const windows = process.platform === 'win32';
+  if (has(root, 'uv.lock') && which('uv', env)) return `uv run python -m ${tool}`;
+  if (has(root, 'poetry.lock') && which('poetry', env)) return `poetry run python -m ${tool}`;
+  const local = ['.venv', 'venv']
+    .map((folder) => (windows ? join(folder, 'Scripts', 'python.exe') : join(folder, 'bin', 'python')))
+    .find((path) => has(root, path));
+  if (local) return `${local} -m ${tool}`;
+  const interpreter = windows ? 'python' : 'python3';
+  const [program, system] = [which(tool, env), which(interpreter, env)];
+  return program && dirname(program) !== dirname(system ?? '') ? tool : `${interpreter} -m ${tool}`;
+}
+
+function go({ root }: Place): Detected[] {
+  if (!has(root, 'go.mod')) return [];
+  return [
+    { command: 'go vet ./...', kind: 'lint' },
+    { command: 'go test ./...', kind: 'test' },
+  ];
+}
+
+function cargo({ root }: Place): Detected[] {
+  if (!has(root, 'Cargo.toml')) return [];
+  return [
+    { command: 'cargo build --workspace', kind: 'build' },
+    { command: 'cargo test --workspace', kind: 'test' },
+  ];
+}
+
+const MAX_FOLDERS = 500;
+const NOT_SOURCES = /^(\..*|node_modules|venv|env|site-packages|vendor|target|dist|build|__pycache__)$/;
+
+/** Looks breadth first, and in folders named for tests before others, so that a huge tree costs little. */
+function hasTests(root: string, ending: RegExp): boolean {
+  const queue = [root];
+  for (let looked = 0; looked < MAX_FOLDERS && queue.length > 0; looked++) {
+    const folder = queue.shift() ?? root;
+    for (const entry of entriesOf(folder)) {
+      if (entry.isFile() && TEST_FILE.test(entry.name) && ending.test(entry.name)) return true;
+      if (!entry.isDirectory() || NOT_SOURCES.test(entry.name)) continue;
+      queue[/^tests?$/.test(entry.name) ? 'unshift' : 'push'](join(folder, entry.name));
+    }
+  }
+  return false;
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A folder that Ralph may not read holds no test that it could run.
+    return [];
+  }
+}

@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { foldersUp, readIfPresent } from '../text/files.js';
+import { isRecord, parseJson } from '../text/json.js';
+
+export type Json = Record<string, unknown>;
+export type PackageManager = 'npm' | 'pnpm' | 'yarn' | 'bun';
+
+/** The object in a JSON file, which is empty where there is no such file. */
+export function readManifest(root: string, path: string): Json {
+  const bytes = readIfPresent(join(root, path));
+  return bytes ? objectAt(parseJson(bytes, path)) : {};
+}
+
+/** The object under a row of keys, which is empty where one is missing. */
+export function objectAt(value: unknown, ...keys: string[]): Json {
+  const found = keys.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
+  return isRecord(found) ? found : {};
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+const LOCK_FILES: [string, PackageManager][] = [
+  ['pnpm-lock.yaml', 'pnpm'],
+  ['pnpm-workspace.yaml', 'pnpm'],
+  ['yarn.lock', 'yarn'],
+  ['bun.lock', 'bun'],
+  ['bun.lockb', 'bun'],
+  ['package-lock.json', 'npm'],
+];
+
+/** The one that the nearest manifest or lock file names, up to the repository's root. */
+export function packageManagerOf(root: string): PackageManager {
+  for (const folder of foldersUp(root)) {
+    const named = /^(npm|pnpm|yarn|bun)@/.exec(String(readManifest(folder, 'package.json').packageManager))?.[1];
+    const found = (named as PackageManager | undefined) ?? LOCK_FILES.find(([file]) => has(folder, file))?.[1];
+    if (found) return found;
+    if (has(folder, '.git')) break;
+  }
+  return 'npm';
+}
+
+export function has(folder: string, ...anyOf: string[]): boolean {
+  return anyOf.some((name) => existsSync(join(folder, name)));
+}

@@ -1,0 +1,91 @@
+import { createRequire } from 'node:module';
+import { basename, dirname, join } from 'node:path';
+import { RalphError } from '../errors.js';
+import { Excerpt } from '../process/excerpt.js';
+import { readLines } from '../process/lines.js';
+import type { Env } from '../process/start.js';
+import { foldersUp, readIfPresent } from '../text/files.js';
+import { plain } from '../text/words.js';
+import { nestedEnv } from './environment.js';
+import { has, listOf, objectAt, readManifest, type Json } from './manifest.js';
+import { nxCommand, streamNx, withScratch } from './nx-program.js';
+import type { Project, ProjectGraph } from './verifier.js';
+
+const PACKAGE_NAME = 'nx-ralph';
+/** Blank lines, and stack frames within Nx and Node. */
+const NOISE = /^\s*($|at .*(node_modules|node:|<anonymous>))/;
+
+/** The nearest folder with an nx.json, at or above `folder` and no higher than `top`. */
+export function findNxRoot(folder: string, top?: string): string | undefined {
+  return foldersUp(folder, top).find((each) => has(each, 'nx.json'));
+}
+
+/** Asks the workspace's own Nx for the project graph. */
+export function readGraph(root: string, env: Env, signal?: AbortSignal): Promise<ProjectGraph> {
+  return withScratch(root, async (scratch) => {
+    // A file, since plugins may print to standard output.
+    const file = join(scratch, 'graph.json');
+    const output = new Excerpt(4000);
+    let partial = false;
+    const lines = readLines((raw) => {
+      const line = plain(raw);
+      // For a broken graph Nx writes what it has, and exits 0.
+      if (line.includes('Showing partial graph')) partial = true;
+      else if (!NOISE.test(line) && !line.includes(scratch)) output.add(`${line}\n`);
+    });
+    const call = { cwd: root, env: nestedEnv(root, env), signal, onStdout: lines.add, onStderr: lines.add };
+    const exit = await streamNx(['graph', `--file=${file}`], call);
+    lines.end();
+    signal?.throwIfAborted();
+    const json = exit.code === 0 && !partial ? readIfPresent(file) : undefined;
+    if (json) return toGraph((JSON.parse(json.toString()) as { graph: NxGraph }).graph);
+    throw new RalphError(
+      `Nx cannot build the project graph:\n${exit.startError ?? output.toString().trim()}`,
+      `Mend what Nx reports, until "${nxCommand(root)} show projects" works.`,
+    );
+  });
+}
+
+/** The options of this plugin's entry in nx.json, under whatever name the package is installed. */
+export function pluginOptions(root: string): Record<string, unknown> {
+  const isOurs = (name: string): boolean => {
+    const installed = foldersUp(root).find((folder) => has(folder, `node_modules/${name}/package.json`));
+    if (installed === undefined) return name === PACKAGE_NAME || name === 'ralph';
+    return readManifest(installed, `node_modules/${name}/package.json`).name === PACKAGE_NAME;
+  };
+  return pluginsOf(readNxJson(root)).find(({ name }) => isOurs(name))?.options ?? {};
+}
+
+/** nx.json, over the preset that it extends. */
+export function readNxJson(root: string): Json {
+  const own = readManifest(root, 'nx.json');
+  if (typeof own.extends !== 'string') return own;
+  try {
+    const preset = createRequire(join(root, 'nx.json')).resolve(own.extends);
+    return { ...readManifest(dirname(preset), basename(preset)), ...own };
+  } catch {
+    // Nx reports a missing preset itself, and better.
+    return own;
+  }
+}
+
+export function pluginsOf(nxJson: Json): { name: string; options: Json }[] {
+  return listOf(nxJson.plugins).map((entry) => ({
+    name: typeof entry === 'string' ? entry : String(objectAt(entry).plugin),
+    options: objectAt(entry, 'options'),
+  }));
+}
+
+interface NxGraph {
+  nodes: Record<string, { data: Partial<Project> }>;
+  dependencies: Record<string, { target: string }[]>;
+}
+
+function toGraph({ nodes, dependencies }: NxGraph): ProjectGraph {
+  const projects = Object.entries(nodes).map(([name, { data }]): [string, Project] => {
+    const used = (dependencies[name] ?? []).map(({ target }) => target).filter((target) => target in nodes);
+    const { root, tags = [], targets = {}, namedInputs } = data;
+    return [name, { name, root: root || '.', tags, dependencies: [...new Set(used)], targets, namedInputs }];
+  });
+  return new Map(projects);
+}

@@ -1,0 +1,62 @@
+import { errorMessage } from '../errors.js';
+import type { CheckResult } from '../events.js';
+import { Excerpt } from '../process/excerpt.js';
+import type { Env, Exit } from '../process/start.js';
+import { stream } from '../process/stream.js';
+import { plain } from '../text/words.js';
+import type { Check } from './verifier.js';
+
+/** Where, and within which limits, the checks of one verification run. */
+export interface Bench {
+  root: string;
+  env: Env;
+  maxBytes: number;
+  /** Its reason says why the checks were cut short. */
+  signal: AbortSignal;
+}
+
+export async function runCommand(command: string, bench: Bench): Promise<CheckResult> {
+  const began = Date.now();
+  const [stdout, stderr] = [new Excerpt(bench.maxBytes), new Excerpt(bench.maxBytes)];
+  const exit = await stream({
+    file: command,
+    shell: true,
+    cwd: bench.root,
+    env: bench.env,
+    signal: bench.signal,
+    onStdout: (text) => stdout.add(text),
+    onStderr: (text) => stderr.add(text),
+  });
+  const ms = Date.now() - began;
+  // A program may answer the signal that ends it with exit code 0.
+  if (exit.code === 0 && !bench.signal.aborted) return { name: command, status: 'passed', ms };
+  const parts = [stdout, stderr, describeExit(exit, bench)].map((part) => plain(part.toString()).trim());
+  return { name: command, status: 'failed', ms, output: parts.filter((part) => part !== '').join('\n') };
+}
+
+/** Runs a check that a user of the library supplied. One that throws, or ignores the signal, has failed. */
+export async function runCheck(check: Check, files: readonly string[], bench: Bench): Promise<CheckResult> {
+  const { root, signal, maxBytes } = bench;
+  const began = Date.now();
+  let giveUp = (): void => {};
+  const aborted = new Promise<never>((_, reject) => (giveUp = () => reject(signal.reason)));
+  signal.addEventListener('abort', giveUp);
+  const run = async (): ReturnType<Check['run']> => check.run({ cwd: root, files, signal });
+  const { passed, output = '' } = await Promise.race([aborted, run()]).catch((error: unknown) => ({
+    passed: false,
+    output: errorMessage(error),
+  }));
+  signal.removeEventListener('abort', giveUp);
+
+  const ms = Date.now() - began;
+  if (passed) return { name: check.name, status: 'passed', ms };
+  const excerpt = new Excerpt(maxBytes);
+  excerpt.add(plain(output));
+  return { name: check.name, status: 'failed', ms, output: excerpt.toString() };
+}
+
+export function describeExit(exit: Exit, { signal }: Bench): string {
+  if (signal.aborted) return errorMessage(signal.reason);
+  if (exit.startError !== undefined) return `It could not be started: ${exit.startError}`;
+  return exit.code === undefined ? `It was ended by ${exit.signal}.` : `It exited with code ${exit.code}.`;
+}

@@ -1,0 +1,54 @@
+import type { Env } from '../process/start.js';
+import { shellWord } from '../text/words.js';
+import { defineCommand, defineTasks, type Definition } from './definitions.js';
+import { detectChecks } from './detect.js';
+import { nxCommand } from './nx-program.js';
+import { readRecipes } from './recipes.js';
+import { targetsOf, tasksOf } from './targets.js';
+import type { ProjectGraph, Survey } from './verifier.js';
+
+/** What the user asked to have checked. */
+export interface Wanted {
+  root: string;
+  project?: string;
+  targets: readonly string[];
+  commands: readonly string[];
+  /** The names of the checks that a user of the library supplied. */
+  supplied: readonly string[];
+}
+
+export function surveyNx(wanted: Wanted, graph: ProjectGraph): Survey {
+  const { root, project, targets } = wanted;
+  const shell = surveyCommands(wanted);
+  if (targets.length === 0) return { ...shell, graph };
+
+  const projects = [...graph.values()];
+  const own = projects.filter(({ name }) => project === undefined || name === project);
+  const present = targets.filter((target) => projects.some((each) => targetsOf(each, [target]).length > 0));
+  // Unlike --uncommitted, this base also counts new files.
+  const affected = `${nxCommand(root)} affected -t ${present.map(shellWord).join(' ')} --base=HEAD`;
+  return {
+    graph,
+    checks: new Map([...defineTasks(root, graph, targets), ...shell.checks]),
+    ownChecks: [...tasksOf(own, targets), ...shell.ownChecks],
+    commands: [...(present.length > 0 ? [affected] : []), ...shell.commands],
+  };
+}
+
+export function surveyCommands({ root, commands, supplied }: Wanted): Survey {
+  const recipes = commands.length > 0 ? readRecipes(root) : undefined;
+  const defined = recipes ? commands.flatMap((command) => defineCommand(command, command, recipes)) : [];
+  return {
+    checks: new Map([...defined, ...supplied.map((name): Definition => [name, name])]),
+    ownChecks: [...commands, ...supplied],
+    commands,
+  };
+}
+
+/** Surveys a project outside Nx for which no command was given. */
+export function surveyDetected(wanted: Wanted, how: { env: Env; requireTests: boolean; earlier?: Survey }): Survey {
+  const place = { root: wanted.root, env: how.env, recipes: readRecipes(wanted.root) };
+  const found = detectChecks(place, new Set(how.earlier?.commands));
+  const commands = found.filter(({ kind }) => how.requireTests || kind !== 'test').map(({ command }) => command);
+  return surveyCommands({ ...wanted, commands });
+}
