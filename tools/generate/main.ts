@@ -1,10 +1,12 @@
 /** Writes every file that is derived from a schema. With `--check`, fails where one has drifted. */
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
+import { referenceFiles } from './reference.js';
 import { typeFiles } from './types.js';
 
 const files: Record<string, string> = {
   ...(await typeFiles()),
+  ...referenceFiles(),
 };
 
 const drifted: string[] = [];

@@ -11,3 +11,8 @@ export type { RunRequest } from './run/request.js';
 export { stateFilesOf } from './state/names.js';
 export { formatJson, newProgress } from './state/progress.js';
 export type { Check } from './verify/verifier.js';
+export { readOptions } from './options/given.js';
+export { harmless, harmlessJson } from './output/harmless.js';
+export { writeTo } from './output/terminal.js';
+export { decode } from './text/encoding.js';
+export { shellWord } from './text/words.js';

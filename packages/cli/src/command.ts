@@ -1,0 +1,37 @@
+import { OPTION_SPECS, type Options, type OptionSpec } from 'nx-ralph/runtime';
+
+/** What a file in commands/ exports as `command`. Parsing, help and completion all come from it. */
+export interface Command<Flags = Options> {
+  /** As help shows them: `<required>` or `[optional]`. */
+  operands?: readonly Operand[];
+  /** For help, below the summary. */
+  details?: string;
+  flags: readonly Flag[];
+  /** Command lines, without `ralph` in front. */
+  examples: readonly string[];
+  /** Gets only the flags that were given, by their camel-case names and with their values as text. */
+  run(call: { operands: readonly (string | undefined)[]; flags: Flags }): ExitCode | Promise<ExitCode>;
+}
+
+type ExitCode = number;
+
+export interface Operand {
+  name: string;
+  description: string;
+  choices?: readonly string[];
+}
+
+export type Flag = Pick<OptionSpec, 'flag' | 'description'> &
+  Partial<Pick<OptionSpec, 'placeholder' | 'choices' | 'short' | 'alias' | 'group' | 'default' | 'promptDefault'>> & {
+    kind: OptionSpec['kind'];
+  };
+
+/** Every option of a run. */
+export function runFlags(): Flag[] {
+  return OPTION_SPECS.filter(({ pluginOnly }) => !pluginOnly);
+}
+
+/** Some options of a run, for a command that shares them. */
+export function flagsFor(...names: (keyof Options)[]): Flag[] {
+  return OPTION_SPECS.filter(({ name }) => names.includes(name)).map((spec) => ({ ...spec, group: undefined }));
+}

@@ -1,0 +1,28 @@
+import type { Command } from '../command.js';
+import { COMMANDS } from '../commands.js';
+import { bash } from '../completion/bash.js';
+import { fish } from '../completion/fish.js';
+import { powershell } from '../completion/powershell.js';
+import { wordsOf } from '../completion/words.js';
+import { zsh } from '../completion/zsh.js';
+import { printExactly } from '../print.js';
+
+const SCRIPTS = { bash, zsh, fish, powershell };
+
+export const command: Command = {
+  operands: [{ name: '<shell>', description: 'bash, zsh, fish or powershell.', choices: Object.keys(SCRIPTS) }],
+  flags: [],
+  examples: [
+    'completion bash > ~/.local/share/bash-completion/completions/ralph',
+    'completion zsh > "${fpath[1]}/_ralph"',
+    'completion fish > ~/.config/fish/completions/ralph.fish',
+    'completion powershell | Out-String | Invoke-Expression',
+  ],
+  async run({ operands: [shell] }) {
+    const commands = await Promise.all(
+      Object.entries(COMMANDS).map(async ([name, { summary, load }]) => wordsOf(name, summary, (await load()).command)),
+    );
+    printExactly(SCRIPTS[shell as keyof typeof SCRIPTS](commands));
+    return 0;
+  },
+};

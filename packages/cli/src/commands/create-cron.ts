@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { OPTION_SPECS, readOptions, UsageError, type Options } from 'nx-ralph/runtime';
+import { runFlags, type Command } from '../command.js';
+import { cronCommand, LONGEST_COMMAND } from '../cron/line.js';
+import { toCron } from '../cron/schedule.js';
+import { printExactly, warn } from '../print.js';
+import { fileNamedBy } from '../text-argument.js';
+
+export const command: Command<Options & { cronLog?: string }> = {
+  operands: [
+    {
+      name: '<schedule>',
+      description: 'Minutes, hours, times of day and days of the week in words, or five cron fields.',
+    },
+    { name: '[prompt]', description: 'A text or a Markdown file, to run in place of the plan.' },
+  ],
+  details: 'The line runs "ralph run" in this folder, with the options given here. Ralph does not install it.',
+  flags: [
+    {
+      flag: 'cron-log',
+      kind: 'string',
+      placeholder: 'file',
+      description: 'Where the output goes. By default a file in ~/.local/state/ralph.',
+    },
+    ...runFlags(),
+  ],
+  examples: [
+    'create-cron "every 10 minutes"',
+    'create-cron "weekdays at 2:30am" --max-phases 3',
+    'create-cron "0 */6 * * *" triage.md',
+  ],
+  async run({ operands: [schedule = '', prompt], flags: { cronLog, ...options } }) {
+    const cron = toCron(schedule);
+    const folder = process.cwd();
+    // What is wrong should show now, not in a log at night.
+    readOptions({ options });
+    if (prompt === '-') throw new UsageError('Cron gives a job no standard input.', 'Give a text or a file.');
+    const operands = prompt === undefined ? [] : ['--', fileNamedBy(prompt, folder) ?? prompt];
+
+    const log = cronLog === undefined ? defaultLog(folder) : resolve(cronLog);
+    const words = [...thisProgram(), 'run', ...asArguments(options), ...operands];
+    const line = cronCommand({ folder, env: { HOME: homedir(), PATH: searchPath() }, words, log });
+    if (Buffer.byteLength(line) > LONGEST_COMMAND) {
+      throw new UsageError(
+        `The command would be ${Buffer.byteLength(line)} bytes long, and cron takes ${LONGEST_COMMAND}.`,
+        'Run this again with a shorter PATH, or move options into RALPH_* lines in .env.',
+      );
+    }
+
+    const { default: cronstrue } = await import('cronstrue');
+    printExactly(`# Ralph: ${cronstrue.toString(cron, { use24HourTimeFormat: true })}\n${cron} ${line}`);
+    warn(
+      '',
+      `Add these lines with "crontab -e". The output goes to ${log}.`,
+      "Cron passes on no other variable of this shell, so use the agent's saved login, or set its key in the crontab.",
+    );
+    return 0;
+  },
+};
+
+function thisProgram(): string[] {
+  const script = resolve(process.argv[1] ?? '');
+  return process.versions.deno ? [process.execPath, 'run', '-A', script] : [process.execPath, script];
+}
+
+function asArguments(options: Options): string[] {
+  return OPTION_SPECS.flatMap(({ name, flag }) =>
+    [options[name] ?? []].flat().map((value) => {
+      if (typeof value === 'boolean') return value ? `--${flag}` : `--no-${flag}`;
+      return `--${flag}=${value}`;
+    }),
+  );
+}
+
+/** This shell's PATH, on which git, the agent and the checks' tools are known to be, without its dead weight. */
+function searchPath(): string {
+  const folders = [...(process.env.PATH ?? '').split(delimiter), dirname(process.execPath)];
+  return [...new Set(folders)].filter((folder) => isAbsolute(folder) && existsSync(folder)).join(delimiter);
+}
+
+/** Outside the working tree, where a growing file would keep every run from starting. */
+function defaultLog(folder: string): string {
+  const state = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
+  const hash = createHash('sha256').update(folder).digest('hex').slice(0, 6);
+  return resolve(state, 'ralph', `${basename(folder).replace(/[^\w.-]+/g, '-')}-${hash}.log`);
+}

@@ -1,0 +1,105 @@
+import { Argument, Command as Parser, CommanderError, Option } from 'commander';
+import { EXIT_CODES, UsageError } from 'nx-ralph/runtime';
+import type { Command, Flag } from './command.js';
+import { COMMANDS } from './commands.js';
+import { printExactly, warn } from './print.js';
+import { spellOutBooleans } from './switches.js';
+
+const EXAMPLES = [
+  'init "- [ ] Add a login page"',
+  'run',
+  'run "Fix the failing tests" --verify-cmd "npm test"',
+  'status',
+  'run --help',
+];
+
+/** Parses the command line, runs its command and returns the exit code. */
+export async function runProgram(args: readonly string[]): Promise<number> {
+  const [first = '--help', ...rest] = args;
+  const name = first === '--version' || first === '-V' ? 'version' : first;
+  const program = new Parser('ralph')
+    .description(
+      'Starts a coding agent again and again until a plan is done, and commits only work that passes its checks.',
+    )
+    .usage('<command> [options]')
+    .helpOption('-h, --help', 'Show this help.')
+    .addHelpText('after', examplesText(EXAMPLES))
+    .configureHelp({
+      optionTerm: termOf,
+      subcommandTerm: (command) => command.name(),
+      argumentDescription: ({ description }) => description,
+    })
+    .configureOutput({
+      writeOut: (text) => printExactly(text.trimEnd()),
+      writeErr: (text) => warn(text.trimEnd()),
+      outputError: () => {},
+      getOutHasColors: () => false,
+      getErrHasColors: () => false,
+    })
+    .exitOverride();
+
+  let exitCode = 0;
+  let words = rest;
+  for (const [key, { group, summary, load }] of Object.entries(COMMANDS)) {
+    const parser = program.command(key).summary(summary).helpGroup(`${group}:`);
+    if (key !== (name === 'help' ? rest[0] : name)) continue;
+    const { command } = await load();
+    words = spellOutBooleans(rest, command.flags);
+    declare(parser.description([summary, command.details].filter(Boolean).join('\n\n')), command);
+    parser.action(async () => {
+      exitCode = await command.run({ operands: parser.processedArgs as string[], flags: parser.opts() as never });
+    });
+  }
+  program.commandsGroup('Set up:').helpCommand('help [command]', 'Show the help for a command.');
+
+  try {
+    await program.parseAsync([name, ...words], { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.code.startsWith('commander.help')) return error.exitCode === 0 ? 0 : EXIT_CODES.invalid;
+    throw usageError(error, Object.hasOwn(COMMANDS, name) ? `ralph ${name}` : 'ralph');
+  }
+}
+
+function declare(parser: Parser, { operands = [], flags, examples }: Command<never>): void {
+  for (const { name, description, choices } of operands) {
+    const argument = new Argument(name, description);
+    parser.addArgument(choices ? argument.choices(choices) : argument);
+  }
+  for (const flag of flags) {
+    const value = flag.kind === 'boolean' ? '' : ` <${flag.placeholder ?? 'value'}>`;
+    const names = [flag.short && `-${flag.short}`, flag.alias && `--${flag.alias}`, `--${flag.flag}`].filter(Boolean);
+    const option = new Option(names.join(', ') + value, describe(flag));
+    if (flag.kind === 'list' || flag.kind === 'names') option.argParser((item, list: string[] = []) => [...list, item]);
+    if (flag.kind === 'boolean' && flag.default === true) onByDefault.add(option);
+    parser.addOption(flag.group ? option.helpGroup(`${flag.group}:`) : option);
+    if (flag.kind === 'boolean') parser.addOption(new Option(`--no-${flag.flag}`).hideHelp());
+  }
+  parser.addHelpText('after', examplesText(examples));
+}
+
+const onByDefault = new WeakSet<Option>();
+
+function termOf(option: Option): string {
+  return onByDefault.has(option) ? option.flags.replace('--', '--[no-]') : option.flags;
+}
+
+function describe({ description, choices, default: usual, promptDefault }: Flag): string {
+  const isOff = (value: unknown): boolean => [undefined, false, 0, '0'].includes(value as never);
+  const show = (value: unknown): string => (isOff(value) ? 'off' : value === true ? 'on' : String(value));
+  const defaults = show(usual) + (promptDefault === undefined ? '' : `; with a prompt, ${show(promptDefault)}`);
+  return [description, choices && `Choices: ${choices.join(', ')}.`, defaults !== 'off' && `Default: ${defaults}.`]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function examplesText(examples: readonly string[]): string {
+  return ['', 'Examples:', ...examples.map((example) => `  ralph ${example}`)].join('\n');
+}
+
+function usageError({ code, message }: CommanderError, usage: string): UsageError {
+  const [fault = '', guess = ''] = message.replace(/^error: /, '').split(/\n\((.*)\)$/);
+  const hint = code === 'commander.excessArguments' ? 'Put a text of several words in quotes.' : guess;
+  return new UsageError(fault.replace(/\.?$/, '.'), `${hint} See "${usage} --help".`.trim());
+}

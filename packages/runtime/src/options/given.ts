@@ -1,0 +1,19 @@
+import { join, resolve } from 'node:path';
+import type { Env } from '../process/start.js';
+import { readDotEnv, variablesLayer } from './environment.js';
+import type { Options, Settings } from './options.generated.js';
+import { resolveOptions } from './resolve.js';
+
+/** Checks and resolves flags, `RALPH_*` variables and `.env`, for a command that starts no run. */
+export function readOptions(given: { options?: Options; cwd?: string; env?: Env }): {
+  settings: Settings;
+  cwd: string;
+} {
+  const layers = [
+    { source: 'flag', values: { ...given.options } },
+    variablesLayer('environment', given.env ?? process.env),
+  ];
+  const cwd = resolve(given.cwd ?? '.', resolveOptions(layers, 'plan').settings.workingDir ?? '.');
+  const { settings } = resolveOptions([...layers, variablesLayer('.env', readDotEnv(join(cwd, '.env')))], 'plan');
+  return { settings, cwd };
+}
