@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listProcesses, type ProcessInfo } from './list.js';
 
-/** Inherited by all that a child starts. Each child appends a segment, so a tag also finds those below it. */
-export const TAG_VARIABLE = 'RALPH_PROCESS_TAG';
+/**
+ * Inherited by all that a child starts. Each child appends a segment, so a tag also finds those below it.
+ * The Nx daemon rebuilds its graph whenever a variable changes, unless the name has a prefix such as this one.
+ */
+export const TAG_VARIABLE = 'AGENT_RALPH_TAG';
 
 export interface Family {
   tag: string;

@@ -32,12 +32,15 @@ export function defineTasks(root: string, graph: ProjectGraph, targets: readonly
   const ofPlugin = pluginOptions(root);
   const recipesIn = remembered((folder) => readRecipes(root, folder));
   const configurationIn = remembered((folder) => [
-    objectAt(readManifest(root, posix.join(folder, 'project.json')), 'targets'),
-    objectAt(readManifest(root, posix.join(folder, 'package.json')), 'nx', 'targets'),
+    objectAt(readManifest(root, posix.join(folder, 'package.json')), 'nx'),
+    readManifest(root, posix.join(folder, 'project.json')),
   ]);
   /** What people wrote about a target. What plugins infer follows the sources, and changes with honest work. */
   const declared = (project: Project, name: string, key: string): unknown[] =>
-    [...configurationIn(project.root).map((each) => each[name]), ...defaultsFor(name, project.targets[name], nxJson)]
+    [
+      ...configurationIn(project.root).map((each) => objectAt(each, 'targets', name)),
+      ...defaultsFor(name, project.targets[name], nxJson),
+    ]
       .map((each) => objectAt(each)[key])
       .filter((value) => value !== undefined);
 
@@ -50,7 +53,8 @@ export function defineTasks(root: string, graph: ProjectGraph, targets: readonly
   }
 
   return [...graph.values()].flatMap((project) => {
-    const namedInputs = { ...objectAt(nxJson, 'namedInputs'), ...project.namedInputs };
+    const sources = [nxJson, ...configurationIn(project.root)];
+    const namedInputs: Json = Object.assign({}, ...sources.map((each) => objectAt(each, 'namedInputs')));
     const checks = targetsOf(project, [...names]).flatMap((name) => {
       const { executor, options = {}, configurations, defaultConfiguration, cache } = project.targets[name] ?? {};
       const inputs = declared(project, name, 'inputs');

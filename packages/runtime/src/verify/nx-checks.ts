@@ -81,7 +81,7 @@ function firstSelection({ graph, project }: NxChecks, request: VerifyRequest, ro
   if (files.some((file) => ROOT_MANIFESTS.includes(file) || /[\r\n]/.test(file))) return EVERY_PROJECT;
 
   const { major = 0, minor = 0 } = findNx(root) ?? {};
-  if (major > 22 || minor >= 7) return { args: ['affected', '--stdin'], input: `${files.join('\n')}\n` };
+  if (major > 22 || minor >= 6) return { args: ['affected', '--stdin'], input: `${files.join('\n')}\n` };
   // Earlier versions read no names from standard input, and split this list at commas.
   const list = `--files=${files.join(',')}`;
   return list.length > MAX_ARGUMENT || files.some((file) => file.includes(','))
