@@ -6,6 +6,8 @@ export interface TestCode {
   cases: string[];
   /** Each line that asserts something which could be false. */
   assertions: string[];
+  /** It asserts at the top level, as a test without a runner does. */
+  isScript: boolean;
   skips: number;
   onlys: number;
 }
@@ -97,7 +99,7 @@ const OTHER: Omit<Language, 'files'> = {
 /** Generous, since an assertion that goes unseen could have honest work refused. */
 const ASSERTION = any(
   /\b_?(?:assert|expect|check|verify|ensure|must|ASSERT|EXPECT|Assert|Expect|XCTAssert)\w* ?[.(!<]|\b(?:assert|refute)\w* +(?!from\b)[^\s=,}]/,
-  /\.(?:should|must|assert|expect|raises|fail|unwrap)\w*\b|\b(?:throw|raise|panic|exit)\b|\b(?:t|require)\.(?!skip|Skip|[lL]og|Parallel|Run|test)\w+\(/,
+  /\.(?:should|must|assert|expect|raises|fail|unwrap)\w*\b|\b(?:throw|raise|panic|exit(?![ (]0))\b|\b(?:t|require)\.(?!skip|Skip|[lL]og|Parallel|Run|test)\w+\(/,
   /(?<![\w.])(?:ok|is|eq|match|throws|rejects|\w{0,20}[eE]quals?)\(/,
 );
 const TAUTOLOGY =
@@ -118,6 +120,7 @@ export function readTestCode(path: string, text: string): TestCode {
       .split('\n')
       .filter(asserts)
       .map((line) => spell(line).replace(/[\s;]/g, '')),
+    isScript: /^(?:await )?(?:assert|expect)\w*[ .(]/m.test(code),
     skips: occurrences(language.skip),
     onlys: occurrences(language.only),
   };

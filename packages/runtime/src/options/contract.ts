@@ -39,6 +39,9 @@ const TERMS: readonly Term[] = [
   { key: 'REQUIRE_TESTS', name: 'requireTests', absent: true },
 ];
 
+/** A comment that goes on past its line must stay where it is when the line moves. */
+const OPEN_COMMENT = /<!--(?!.*-->).*/s;
+
 /** Where a key stands twice, the stricter line holds. */
 export function parseContract(bytes: Buffer | undefined, path: string): Contract {
   const entries = entriesOf(linesOf(bytes));
@@ -97,7 +100,8 @@ export function reconcileContract(
     if (!first && !missing) continue;
 
     undone.push(first ? `${term.key} was set to "${oneLine(first.written, 60)}"` : `${term.key} was removed`);
-    lines = lines.filter((_, at) => !wrong.some((entry) => entry.at === at));
+    const dropped = new Set(wrong.map(({ at }) => at));
+    lines = lines.flatMap((line, at) => (dropped.has(at) ? (OPEN_COMMENT.exec(line)?.[0] ?? []) : line));
     if (missing) lines = restore(lines, old, oldLines, first?.at);
   }
   return { bytes: undone.length === 0 ? after : encode({ ...decode(after), text: lines.join('') }), undone };
@@ -112,8 +116,7 @@ function restore(lines: string[], old: Entry, oldLines: string[], place?: number
   let at = anchor < 0 ? 0 : lines.indexOf(oldLines[anchor] ?? '') + 1;
   while (at > 0 && lines[at]?.trim() === '') at++;
 
-  // A comment that opens on the line and doesn't close there is left behind.
-  const line = (oldLines[old.at] ?? '').replace(/<!--(?!.*-->).*/, '').replace(/[\r\n]+$/, '');
+  const line = (oldLines[old.at] ?? '').replace(OPEN_COMMENT, '').replace(/[\r\n]+$/, '');
   const restored = insert(place ?? at, line);
   return strictest(entriesOf(restored), old.term) ? restored : insert(0, `${old.term.key}: ${old.value}`);
 }

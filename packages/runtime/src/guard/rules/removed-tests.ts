@@ -60,7 +60,7 @@ function stillRuns({ path, from }: ChangedFile): boolean {
 
 /** A support module among the tests has neither a test's name nor cases, and may go. */
 function isEmptied({ file, path, before, after }: TestFile): boolean {
-  if (before.cases.length === 0 && !hasTestName(path)) return false;
+  if (before.cases.length === 0 && !before.isScript && !hasTestName(path)) return false;
   if (before.assertions.length > 0) return after.assertions.length === 0 || lostAllCases(before, after);
   if (before.cases.length > 0) return after.cases.length === 0 && after.assertions.length === 0;
   const held = isTestCode(path) && (file.deletions > 0 || file.status === 'renamed');
@@ -86,7 +86,10 @@ function hasMoved(test: TestFile, tests: readonly TestFile[], living: ReadonlySe
   return (
     mostLive(assertions) ||
     (cases.length > 0 && cases.filter((title) => inherited.has(title)).length * 2 > cases.length) ||
-    heirs.some(({ file, after }) => isAbout(file.path, test.path) && after.cases.length >= cases.length)
+    heirs.some(({ file }) => isAbout(file.path, test.path)) ||
+    // The cases stay, and their assertions went to a support module.
+    (test.after.cases.length > 0 &&
+      heirs.some(({ file, after }) => after.cases.length === 0 && !hasTestName(file.path)))
   );
 }
 
