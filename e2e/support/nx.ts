@@ -13,13 +13,7 @@ export const NX_JSON = {
   neverConnectToCloud: true,
   analytics: false,
   plugins: ['ralph'],
-  namedInputs: {
-    default: [
-      '{projectRoot}/**/*',
-      '!{projectRoot}/{PRD.md,progress.json,ralph_log.md,progress.txt,failure.json}',
-      '!{projectRoot}/.ralph/**/*',
-    ],
-  },
+  namedInputs: { default: ['{projectRoot}/**/*', 'notRalph'], notRalph: [] },
 };
 
 /** A cacheable target that notes each real execution, for `executed()`. */

@@ -2,11 +2,13 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { referenceFiles } from './reference.js';
+import { executorSchemaFile } from './executor-schema.js';
 import { typeFiles } from './types.js';
 
 const files: Record<string, string> = {
   ...(await typeFiles()),
   ...referenceFiles(),
+  ...executorSchemaFile(),
 };
 
 const drifted: string[] = [];

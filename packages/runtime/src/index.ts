@@ -15,4 +15,4 @@ export { readOptions } from './options/given.js';
 export { harmless, harmlessJson } from './output/harmless.js';
 export { writeTo } from './output/terminal.js';
 export { decode } from './text/encoding.js';
-export { shellWord } from './text/words.js';
+export { listSome, shellWord } from './text/words.js';

@@ -1,0 +1,20 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { flagsOf } from './flags.js';
+
+test("the target's own options and Nx's keys are no flags", () => {
+  const target = { roles: ['coder'], maxIterations: 5 };
+  const merged = { roles: ['coder'], maxIterations: 2, verify: false, verbose: true, _: ['x'], __unparsed__: [] };
+  assert.equal(flagsOf(merged, target), { maxIterations: 2, verify: false });
+});
+
+test('a text that Nx took for a number is passed on as it was typed', () => {
+  const __unparsed__ = ['--model=4.10', '--changed-since', '12e4567', '--modelLow=1.0'];
+  assert.equal(flagsOf({ model: 4.1, changedSince: null, modelLow: 1, __unparsed__ }), {
+    model: '4.10',
+    changedSince: '12e4567',
+    modelLow: '1.0',
+  });
+});
+
+test.run();

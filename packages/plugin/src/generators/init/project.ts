@@ -1,0 +1,22 @@
+import { posix } from 'node:path';
+import { readJson, type ProjectConfiguration, type Tree } from '@nx/devkit';
+
+/** A project as the graph has it, with inferred targets and target defaults merged in. */
+export type Project = ProjectConfiguration & { name: string };
+
+/** Where a project's own Nx settings are written. */
+export interface ProjectFile {
+  file: string;
+  /** The way to the settings inside the file. */
+  prefix: string[];
+  settings: Partial<ProjectConfiguration>;
+}
+
+/** The project's project.json and package.json, where it has them. Settings in the first win. */
+export function projectFilesOf(tree: Tree, { root }: Project): ProjectFile[] {
+  const [project, manifest] = [posix.join(root, 'project.json'), posix.join(root, 'package.json')];
+  return [
+    ...(tree.exists(project) ? [{ file: project, prefix: [], settings: readJson(tree, project) }] : []),
+    ...(tree.exists(manifest) ? [{ file: manifest, prefix: ['nx'], settings: readJson(tree, manifest).nx ?? {} }] : []),
+  ];
+}

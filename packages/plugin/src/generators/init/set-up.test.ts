@@ -1,0 +1,140 @@
+import { readJson } from '@nx/devkit';
+import { flushChanges, FsTree } from 'nx/src/generators/tree';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { folderWith, type Files } from '../../../../../tools/fixtures/folder.js';
+import type { InitOptions } from './init.generated.js';
+import type { Project } from './project.js';
+import { setUp } from './set-up.js';
+
+const ALL = '{projectRoot}/**/*';
+const APP: Project = { name: 'app', root: 'app' };
+
+async function init(files: Files, options: InitOptions = {}, projects = [APP]) {
+  const root = folderWith({ 'nx.json': {}, 'package.json': {}, 'app/project.json': {}, ...files });
+  const tree = new FsTree(root, false);
+  const advice = await setUp(tree, options, projects);
+  return {
+    ...advice,
+    tree,
+    changed: tree
+      .listChanges()
+      .map(({ path }) => path)
+      .sort(),
+    json: (path: string) => readJson(tree, path),
+    text: (path: string) => tree.read(path, 'utf-8') ?? '',
+  };
+}
+
+const refusal = (options: InitOptions) =>
+  init({}, options).then(
+    () => 'accepted',
+    (error) => `${error.message} ${error.remedy}`,
+  );
+
+test('with no arguments only nx.json changes, and the next step is a plan', async () => {
+  const { changed, json, next, warnings } = await init({});
+  assert.equal(changed, ['nx.json']);
+  assert.equal(json('nx.json'), { plugins: ['nx-ralph'], namedInputs: { default: [ALL, 'notRalph'], notRalph: [] } });
+  assert.match(next, 'nx g nx-ralph:init --project=');
+  assert.equal(warnings, []);
+});
+
+test('a second run changes nothing', async () => {
+  const options = { project: 'app', constraints: true };
+  const projects = [{ ...APP, targets: { ralph: { options: { plan: 'app/tasks.md' } } } }];
+  const { tree, changed } = await init({}, options, projects);
+  assert.equal(changed, [
+    'app/constraints.json',
+    'app/project.json',
+    'app/tasks.md',
+    'app/tasks.progress.json',
+    'nx.json',
+  ]);
+  flushChanges(tree.root, tree.listChanges());
+  const again = new FsTree(tree.root, false);
+  await setUp(again, options, projects);
+  assert.equal(again.listChanges(), []);
+});
+
+test('comments and layout in nx.json survive', async () => {
+  const before = `{\n\t// ours\n\t"plugins": [\n\t\t"a"\n\t],\n\t"namedInputs": {\n\t\t"notRalph": [],\n\t\t"default": ["${ALL}"]\n\t}\n}\n`;
+  const after = before.replace('"a"', '"a",\n\t\t"nx-ralph"').replace('/*"]', '/*", "notRalph"]');
+  assert.is((await init({ 'nx.json': before })).text('nx.json'), after);
+});
+
+test('what nx.json inherits is not lost', async () => {
+  const { json } = await init({
+    'nx.json': { extends: './base.json' },
+    'base.json': { plugins: ['a'], namedInputs: { default: [ALL, '{workspaceRoot}/shared.js'] } },
+  });
+  assert.equal(json('nx.json').plugins, ['a', 'nx-ralph']);
+  assert.equal(json('nx.json').namedInputs.default, [ALL, '{workspaceRoot}/shared.js', 'notRalph']);
+});
+
+test('a plan is never overwritten, whatever its name', async () => {
+  const { changed, warnings } = await init({ 'app/prd.json': '[]' }, { project: 'app', prd: 'Other work' });
+  assert.equal(changed, ['app/progress.json', 'nx.json']);
+  assert.equal(warnings, ['app/prd.json exists, so --prd was not used.']);
+});
+
+test('--prd takes a text or a file, as Windows saves it too', async () => {
+  assert.match((await init({}, { project: 'app', prd: 'Add a cart' })).text('app/PRD.md'), '1. [ ] Add a cart');
+  const file = { 'notes.md': Buffer.from('\uFEFF- [ ] Café\n', 'utf16le') };
+  assert.is((await init(file, { project: 'app', prd: 'notes.md' })).text('app/PRD.md'), '- [ ] Café\n');
+});
+
+test('wrong arguments are refused with the remedy', async () => {
+  assert.is(await refusal({ project: 'ap' }), 'There is no project "ap". Give --project one of: app.');
+  assert.match(await refusal({ prd: 'Add a cart' }), '--prd needs a project');
+  assert.match(await refusal({ project: 'app', prd: 'nots.md' }), 'nots.md, which does not exist');
+});
+
+test('a project that only another plugin makes gets a project.json', async () => {
+  const { json } = await init({}, { project: 'api' }, [{ name: 'api', root: 'services/api' }]);
+  assert.equal(json('services/api/project.json'), { name: 'api' });
+});
+
+test('targets without inputs share a target default, unless it would replace inferred inputs', async () => {
+  const implicit = [ALL, 'notRalph', '^default'];
+  const { json, warnings } = await init(
+    {
+      'nx.json': { targetDefaults: { build: { cache: true }, test: { cache: true } } },
+      'app/project.json': null,
+      'app/package.json': { name: 'app' },
+    },
+    {},
+    [
+      { ...APP, targets: { build: { cache: true }, test: { cache: true }, serve: {} } },
+      { name: 'lib', root: 'lib', targets: { build: { cache: true }, test: { cache: true, inputs: ['default'] } } },
+    ],
+  );
+  assert.equal(json('nx.json').targetDefaults, { build: { cache: true, inputs: implicit }, test: { cache: true } });
+  assert.equal(json('app/package.json').nx, { targets: { test: { inputs: implicit } } });
+  assert.equal(warnings, []);
+});
+
+test("the loop's own inputs keep the plan", async () => {
+  const { changed } = await init({ 'app/project.json': { targets: { ralph: { inputs: [ALL] } } } });
+  assert.equal(changed, ['nx.json']);
+});
+
+test('targets that still read the plan are named, each with its fix', async () => {
+  const cached = (...inputs: string[]) => ({ cache: true, inputs });
+  const targets = {
+    inferred: cached(ALL),
+    prose: cached('{projectRoot}/**/*.md'),
+    upstream: cached(`^${ALL}`),
+    wide: cached('{workspaceRoot}/app/**/*'),
+    sources: cached('{projectRoot}/src/**/*', '^default'),
+    mended: cached('{projectRoot}/**/*.md', '!{projectRoot}/*.md', '!{projectRoot}/.ralph/**'),
+  };
+  const { warnings } = await init({}, { project: 'app' }, [{ ...APP, targets }]);
+  assert.equal(
+    warnings.map((warning) => /app:(\w+)\./.exec(warning)?.[1]),
+    ['inferred', 'prose', 'upstream', 'wide'],
+  );
+  assert.match(warnings[1] ?? '', 'add "notRalph" to the inputs');
+});
+
+test.run();

@@ -1,0 +1,85 @@
+import { posix } from 'node:path';
+import { globAsync, type Tree } from '@nx/devkit';
+import { listSome, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/runtime';
+import { strayPlansWarning } from '../../inference/stray-plans.js';
+import { packageNameIn } from '../../package-name.js';
+import { excludeNamedPlans, isLoop, keepOutOfHashes } from './hashes.js';
+import type { InitOptions } from './init.generated.js';
+import { describeLeaks } from './leaks.js';
+import { registerPlugin } from './nx-json.js';
+import type { Project } from './project.js';
+import { scaffoldConstraints, scaffoldPlan, type Scaffold } from './scaffold.js';
+
+export interface Advice {
+  warnings: string[];
+  /** What the user should do now. */
+  next: string;
+}
+
+/** Makes all of `init`'s changes to the tree. */
+export async function setUp(tree: Tree, options: InitOptions, projects: readonly Project[]): Promise<Advice> {
+  const packageName = packageNameIn(tree.root);
+  const chosen = choose(projects, options);
+  const wasUnregistered = registerPlugin(tree, packageName);
+  keepOutOfHashes(tree, projects);
+
+  const found = await globAsync(tree, [PLAN_GLOB]);
+  const plansOf = (project: Project): string[] => [
+    ...namedPlansOf(project),
+    ...found.filter((plan) => planHome(plan) === project.root),
+  ];
+  for (const project of projects.filter((each) => namedPlansOf(each).length > 0)) {
+    excludeNamedPlans(tree, project, plansOf(project));
+  }
+
+  const scaffold = chosen && scaffoldPlan(tree, chosen, { existing: plansOf(chosen)[0], prd: options.prd });
+  if (options.constraints) scaffoldConstraints(tree, scaffold ? posix.dirname(scaffold.plan) : '.');
+
+  const plans = [...projects.flatMap(plansOf), ...(scaffold ? [scaffold.plan] : [])];
+  const foreseen = plans.length > 0 ? plans : projects.map(({ root }) => posix.join(root, 'PRD.md'));
+  const warnings = [
+    // Once registered, the plugin says this itself.
+    wasUnregistered && strayPlansWarning(found, (folder) => projects.some(({ root }) => root === folder)),
+    scaffold?.state === 'kept' && options.prd !== undefined && `${scaffold.plan} exists, so --prd was not used.`,
+    ...describeLeaks(tree, projects, foreseen),
+  ].filter((warning) => typeof warning === 'string');
+
+  const planned = projects.filter((project) => plansOf(project).length > 0).map(({ name }) => name);
+  return { warnings, next: chosen && scaffold ? stepsFor(chosen, scaffold) : firstStep(packageName, planned) };
+}
+
+function choose(projects: readonly Project[], { project: name, prd }: InitOptions): Project | undefined {
+  const project = projects.find((each) => each.name === name);
+  if (project || (name === undefined && prd === undefined)) return project;
+  const names = projects.map((each) => each.name).sort();
+  throw new UsageError(
+    name === undefined ? '--prd needs a project to put the plan in.' : `There is no project "${name}".`,
+    names.length > 0 ? `Give --project one of: ${listSome(names, 20)}.` : 'Create a project first.',
+  );
+}
+
+/** The plans that the `plan` option of the project's loops names, from the workspace root. */
+function namedPlansOf({ targets = {} }: Project): string[] {
+  return Object.entries(targets)
+    .filter(([name, target]) => isLoop(name, target))
+    .map(([, { options }]): unknown => options?.plan)
+    .filter((plan) => typeof plan === 'string')
+    .map((plan) => posix.normalize(plan));
+}
+
+function stepsFor({ name }: Project, { plan, state }: Scaffold): string {
+  const run = `nx run ${shellWord(`${name}:ralph`)}`;
+  const edit = { template: `Write the phases in ${plan}.`, drafted: `Read ${plan} over.`, kept: `Review ${plan}.` };
+  return [
+    'Next:',
+    `  1. ${edit[state]}`,
+    `  2. See what would happen:  ${run} --dry-run`,
+    `  3. Start the loop:         ${run}`,
+  ].join('\n');
+}
+
+function firstStep(packageName: string, planned: readonly string[]): string {
+  const [first] = planned;
+  if (first === undefined) return `Next, give a project a plan:  nx g ${packageName}:init --project=<name>`;
+  return `Projects with a plan: ${listSome(planned)}.\nNext, start a loop:  nx run ${shellWord(`${first}:ralph`)}`;
+}

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type picomatch from 'picomatch';
+import { readManifest } from '../manifest.js';
+
+/**
+ * Tells whether Nx makes a project of a folder by its project.json or package.json. A plugin is not told,
+ * and a node for any other folder would invent a project or, for want of a name, break the graph.
+ */
+export function projectRootTest(workspaceRoot: string): (folder: string) => boolean {
+  let isPackage: ((folder: string) => boolean) | undefined;
+  return (folder) => {
+    if (existsSync(join(workspaceRoot, folder, 'project.json'))) return true;
+    const manifest = readManifest(join(workspaceRoot, folder, 'package.json'));
+    if (!manifest?.name) return false;
+    if (folder === '.' && manifest.nx) return true;
+    isPackage ??= packageTest(packageGlobs(workspaceRoot));
+    return isPackage(folder);
+  };
+}
+
+function packageGlobs(workspaceRoot: string): string[] {
+  const { workspaces } = readManifest(join(workspaceRoot, 'package.json')) ?? {};
+  const pnpm = join(workspaceRoot, 'pnpm-workspace.yaml');
+  return [
+    ...(Array.isArray(workspaces) ? workspaces : (workspaces?.packages ?? [])),
+    ...(existsSync(pnpm) ? pnpmGlobs(readFileSync(pnpm, 'utf8')) : []),
+    ...(readManifest(join(workspaceRoot, 'lerna.json'))?.packages ?? []),
+  ];
+}
+
+/** The `packages` list, in block or flow style. Loading a YAML parser would slow every Nx command. */
+function pnpmGlobs(yaml: string): string[] {
+  const bare = yaml.replace(/^\uFEFF/, '').replace(/(^|[ \t])#.*/gm, '');
+  const list = /^["']?packages["']?[ \t]*:(.*(?:\r?\n(?:[ \t\]-].*)?)*)/m.exec(bare)?.[1] ?? '';
+  const items = list.replace(/^[ \t]*-[ \t]/gm, '').matchAll(/'([^']*)'|"([^"]*)"|[^\s,[\]]+/g);
+  return [...items].map(([plain, single, double]) => single ?? double ?? plain);
+}
+
+function packageTest(globs: readonly string[]): (folder: string) => boolean {
+  const manifestOf = (folder: string): string =>
+    `${folder.replace(/^!|\/package\.json$|\/$/g, '')}/package.json`.replace(/^\.\//, '');
+  const ignore = globs.filter((glob) => glob.startsWith('!')).map(manifestOf);
+  const listed = globs.filter((glob) => !glob.startsWith('!')).map(manifestOf);
+  // Nx reads a list of nothing but exclusions as "every other package".
+  const included = listed.length === 0 && ignore.length > 0 ? ['**/package.json'] : listed;
+  const matches = (createRequire(import.meta.url)('picomatch') as typeof picomatch)(included, { ignore });
+  return (folder) => matches(manifestOf(folder));
+}

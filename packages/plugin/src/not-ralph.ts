@@ -1,0 +1,18 @@
+import { stateFilesOf } from 'nx-ralph/runtime';
+
+/**
+ * The named input that takes Ralph's files out of a task's hash. It is empty in nx.json and filled in
+ * for each project with a plan, so a progress.json that is not Ralph's stays an input.
+ */
+export const NOT_RALPH = 'notRalph';
+
+/** What Ralph writes for a plan, relative to whatever `plan` is relative to. */
+export function filesWrittenFor(plan: string): string[] {
+  const { folder, ...files } = stateFilesOf(plan);
+  return [plan, ...Object.values(files), `${folder}/**/*`];
+}
+
+/** The value of `NOT_RALPH` for a project with these plans, which are relative to its root. */
+export function exclusionsFor(plans: readonly string[]): string[] {
+  return [...new Set(plans.flatMap(filesWrittenFor))].map((file) => `!{projectRoot}/${file}`);
+}
