@@ -29,6 +29,11 @@ export interface VerifierSetup {
   detect?: boolean;
 }
 
+interface Step {
+  name: string;
+  run(): Promise<CheckResult>;
+}
+
 export function createVerifier(setup: VerifierSetup): Verifier {
   const { root, nx, project, settings, detect = true, requireTests = true } = setup;
   const supplied = settings.verify ? (setup.checks ?? []) : [];
@@ -70,10 +75,12 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       ? await runNxChecks({ graph, targets: wanted.targets, project, doubted }, request, bench)
       : [];
 
-    const commands = new Set([...(nx ? wanted.commands : request.survey.commands), ...(request.commands ?? [])]);
-    const steps = [
-      ...[...commands].map((name) => ({ name, run: () => runCommand(name, bench) })),
+    const standing = nx ? wanted.commands : request.survey.commands;
+    const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, bench) });
+    const steps: Step[] = [
+      ...[...new Set(standing)].map(shellStep),
       ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, bench) })),
+      ...[...new Set(request.commands)].filter((command) => !standing.includes(command)).map(shellStep),
     ];
     for (const { name, run } of steps) {
       // Out of time, a check has not passed either.

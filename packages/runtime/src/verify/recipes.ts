@@ -16,7 +16,7 @@ export type RecipeKind = 'script' | 'task' | 'rule';
 export type Recipes = Record<RecipeKind, ReadonlyMap<string, Recipe>>;
 
 const RUNNERS: [RecipeKind, RegExp][] = [
-  ['script', /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|node --run|deno task)\b(.*)/],
+  ['script', /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|node --run)\b(.*)/],
   ['task', /\b(deno task)\b(.*)/],
   ['rule', /(\bmake\b|\$[({]MAKE[)}])(.*)/],
 ];
@@ -37,6 +37,8 @@ export function readRecipes(root: string, folder = '.'): Recipes {
 export function recipesCalled(command: string, recipes: Recipes): Map<string, string> {
   const reached = new Map<string, string>();
   const visit = (kind: RecipeKind, pattern: string): void => {
+    // Deno runs a package script where it has no task of that name.
+    if (kind === 'task' && !recipes.task.has(pattern)) visit('script', pattern);
     for (const [name, recipe] of matching(pattern, recipes[kind])) {
       if (reached.has(`${kind} ${name}`)) continue;
       reached.set(`${kind} ${name}`, recipe.text);

@@ -1,0 +1,24 @@
+import type { CheckResult } from '../../packages/runtime/src/events.js';
+import { resolveOptions } from '../../packages/runtime/src/options/resolve.js';
+import { createVerifier, type VerifierSetup } from '../../packages/runtime/src/verify/create.js';
+import type { VerifyRequest } from '../../packages/runtime/src/verify/verifier.js';
+import type { Workspace } from './nx.js';
+
+/** A verifier for the project `app`, and its first survey, against which `verify` works. */
+export async function verifierOf(workspace: Workspace, setup: Partial<VerifierSetup> & { options?: object } = {}) {
+  const { settings } = resolveOptions([{ source: 'flag', values: { ...setup.options } }], 'plan');
+  const { root, env } = workspace;
+  const verifier = createVerifier({ root, env, nx: true, project: 'app', settings, ...setup });
+  const survey = await verifier.survey();
+  const signal = new AbortController().signal;
+  return {
+    verifier,
+    survey,
+    verify: (files: string[], request: Partial<VerifyRequest> = {}) =>
+      verifier.verify({ scope: 'change', files, survey, signal, ...request }),
+  };
+}
+
+export function statuses(results: CheckResult[]): Record<string, string> {
+  return Object.fromEntries(results.map(({ name, status }) => [name, status]));
+}

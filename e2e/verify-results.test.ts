@@ -1,0 +1,93 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { isAlive } from '../packages/runtime/src/process/list.js';
+import { countedTarget, NX_VERSION, workspaceWith } from './support/nx.js';
+import { until } from './support/until.js';
+import { statuses, verifierOf } from './support/verifier.js';
+
+const workspace = workspaceWith({
+  'app/project.json': {
+    name: 'app',
+    targets: {
+      generate: { command: 'echo "no schema" >&2; exit 1' },
+      build: { command: 'true', dependsOn: ['generate'], defaultConfiguration: 'prod', configurations: { prod: {} } },
+      'lint:css': { command: 'echo first; seq 200000; echo "> nx run other:test"; printf last; exit 1' },
+      typecheck: { command: 'echo mistyped; exit 1', defaultConfiguration: 'ci', configurations: { ci: {} } },
+      test: countedTarget('echo fine'),
+      hang: { command: 'echo $$ > hang.pid; exec sleep 600' },
+    },
+  },
+  'app/.env': 'PORT=1\nURL=http://localhost:${PORT}\nANTHROPIC_API_KEY=invented\n',
+  'app/.env.ralph': 'FOR_THE_LOOP=yes\n',
+  'api/project.json': { name: 'api', targets: { test: countedTarget('test "$PORT $URL $FOR_THE_LOOP" = "2  "') } },
+  'api/.env': 'PORT=2\n',
+});
+const { graph } = (await verifierOf(workspace)).survey;
+
+for (const [where, extra] of [
+  ['', {}],
+  [' in GitHub Actions', { GITHUB_ACTIONS: 'true', CI: 'true', FORCE_COLOR: 'true', NX_BAIL: 'true' }],
+] as const) {
+  test(`each failure has its own output, and what it kept from running is skipped${where}`, async () => {
+    const options = { verifyTargets: 'build,lint:css,typecheck,test', verifyCmd: 'true', verifyMaxBytes: 1000 };
+    const { verify } = await verifierOf(workspace, { graph, options, env: { ...workspace.env, ...extra } });
+    const results = await verify(['app/index.js'], { fresh: true });
+
+    assert.equal(statuses(results), {
+      'app:generate': 'failed',
+      'app:build': 'skipped',
+      'app:lint:css': 'failed',
+      'app:typecheck': 'failed',
+      'app:test': 'passed',
+      true: 'passed',
+    });
+    const outputOf = (target: string) => results.find(({ name }) => name === `app:${target}`)?.output ?? '';
+    assert.match(outputOf('generate'), /^no schema$/m);
+    assert.match(outputOf('typecheck'), /^mistyped$/m);
+    assert.not.match(outputOf('typecheck'), /no schema|fine|::|\[\d+m/);
+    assert.match(outputOf('lint:css'), /^first$[^]*bytes left out/m);
+    assert.ok(outputOf('lint:css').length < 1100);
+  });
+}
+
+test('nothing of an outer Nx run reaches the checks, while agents keep their credentials', async () => {
+  const outer = {
+    ...{ NX_TASK_TARGET_PROJECT: 'app', NX_TASK_TARGET_TARGET: 'ralph', NX_WORKSPACE_ROOT: workspace.root },
+    ...{ NX_SKIP_NX_CACHE: 'true', NX_STREAM_OUTPUT: 'true', NX_BASE: 'nowhere', NX_HEAD: 'nowhere' },
+    ...{ PORT: '1', URL: 'http://localhost:1', ANTHROPIC_API_KEY: 'invented', FOR_THE_LOOP: 'yes' },
+  };
+  const { verifier, verify } = await verifierOf(workspace, { graph, env: { ...workspace.env, ...outer } });
+  assert.equal(statuses(await verify(['api/index.js'])), { 'api:test': 'passed' });
+  assert.equal(
+    Object.keys(outer).filter((name) => name in verifier.env),
+    ['ANTHROPIC_API_KEY', 'FOR_THE_LOOP'],
+  );
+});
+
+test('the daemon is off in a worktree and on Nx 22', async () => {
+  const env = { ...workspace.env, NX_DAEMON: 'true' };
+  const daemon = async (inWorktree: boolean) =>
+    (await verifierOf(workspace, { graph, env, inWorktree })).verifier.env.NX_DAEMON;
+  assert.is(await daemon(true), 'false');
+  assert.is(await daemon(false), String(!NX_VERSION.startsWith('22.')));
+});
+
+test('running out of time is a failure that says so', async () => {
+  const { verify } = await verifierOf(workspace, { graph, options: { verifyTargets: 'hang', verifyTimeout: '1s' } });
+  const results = await verify(['app/index.js']);
+  assert.equal(statuses(results), { nx: 'failed' });
+  assert.match(results[0]?.output ?? '', 'timed out after 1s (--verify-timeout)');
+});
+
+test('a cancelled verification ends its tasks and gives no result', async () => {
+  workspace.write({ 'hang.pid': null });
+  const { verify } = await verifierOf(workspace, { graph, options: { verifyTargets: 'hang' } });
+  const cancel = new AbortController();
+  const outcome = verify(['app/index.js'], { signal: cancel.signal }).catch((reason) => reason);
+  await until(() => workspace.has('hang.pid') && workspace.read('hang.pid').endsWith('\n'));
+  cancel.abort('cancelled');
+  assert.is(await outcome, 'cancelled');
+  assert.not.ok(isAlive(Number(workspace.read('hang.pid'))));
+});
+
+test.run();
