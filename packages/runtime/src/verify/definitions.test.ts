@@ -63,6 +63,18 @@ const EDITS: [string, Partial<typeof BEFORE>, string[]][] = [
   ["a project's own named input", { projectJson: { namedInputs: { default: [] } } }, ALL],
   ["Ralph's target", { targets: { ralph: { executor: 'nx-ralph:loop', options: { verify: false } } } }, ['app:ralph']],
   ["the plugin's options", { nxJson: { plugins: ['nx-ralph'] } }, ['app:ralph']],
+  [
+    'a default for other projects',
+    {
+      nxJson: {
+        targetDefaults: {
+          ...BEFORE.nxJson.targetDefaults,
+          typecheck: [{ filter: { projects: ['new'] }, inputs: ['docs'] }],
+        },
+      },
+    },
+    [],
+  ],
   ['a named input that no check uses', named({ docs: [] }), []],
   ['the order of keys', { targets: { unit: { ...unit, options: { cwd: 'app', command: 'vitest' } } } }, []],
   ['a new configuration', { targets: { unit: { ...unit, configurations: { watch: { args: '--watch' } } } } }, []],

@@ -4,7 +4,7 @@ import { listOf, objectAt, readManifest, type Json } from './manifest.js';
 import { pluginOptions, readNxJson } from './nx-workspace.js';
 import { readRecipes, recipesCalled, type Recipes } from './recipes.js';
 import { isRalphTarget, targetsOf } from './targets.js';
-import type { Project, ProjectGraph, Target } from './verifier.js';
+import type { Project, ProjectGraph } from './verifier.js';
 
 /** A check's name, and a text that differs once the check is redefined. */
 export type Definition = [name: string, text: string];
@@ -39,7 +39,7 @@ export function defineTasks(root: string, graph: ProjectGraph, targets: readonly
   const declared = (project: Project, name: string, key: string): unknown[] =>
     [
       ...configurationIn(project.root).map((each) => objectAt(each, 'targets', name)),
-      ...defaultsFor(name, project.targets[name], nxJson),
+      ...defaultsFor(name, project, nxJson),
     ]
       .map((each) => objectAt(each)[key])
       .filter((value) => value !== undefined);
@@ -81,13 +81,20 @@ export function defineTasks(root: string, graph: ProjectGraph, targets: readonly
 }
 
 /** The entries of `targetDefaults` that can apply: by name, by executor or by pattern. */
-function defaultsFor(name: string, target: Target | undefined, nxJson: Json): unknown[] {
+function defaultsFor(name: string, project: Project, nxJson: Json): unknown[] {
+  const target = project.targets[name] ?? {};
+  const matches = (key: string): boolean =>
+    key === name || key === target.executor || (key.includes('*') && name.startsWith(key.slice(0, key.indexOf('*'))));
+  // An entry with a filter may be meant for other projects. It is this one's where its values have taken effect.
+  const applies = (entry: Json): boolean =>
+    !entry.filter ||
+    ['inputs', 'dependsOn'].some((key) => {
+      const effective = ['...', ...listOf(target[key])].map(canonical);
+      return key in entry && listOf(entry[key]).every((value) => effective.includes(canonical(value)));
+    });
   return Object.entries(objectAt(nxJson, 'targetDefaults'))
-    .filter(
-      ([key]) =>
-        key === name || key === target?.executor || (key.includes('*') && name.startsWith(key.split('*')[0] ?? '')),
-    )
-    .flatMap(([, entry]) => entry);
+    .flatMap(([key, entries]) => (matches(key) ? entries : []))
+    .filter((entry) => applies(objectAt(entry)));
 }
 
 function targetNamed(dependency: unknown): string {
