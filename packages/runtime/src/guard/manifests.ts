@@ -68,7 +68,7 @@ function fromJson(text: string): string[] {
 }
 
 const TOML_TABLE = /dependenc|packages$(?<!setuptools\.packages)|^(patch|replace|versions|libraries)\b|\.sources$/;
-const TOML_ENTRY = /^[ \t]*\[+([^\]\n]+)\]+|^[ \t]*([^\s=#][^=\n]*)=[ \t]*(\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|.*)/gm;
+const TOML_ENTRY = /^[ \t]*\[\[?([^[\]\n]+)\]+|^[ \t]*([^\s=#][^=\n]*)=[ \t]*(\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|.*)/gm;
 
 function fromToml(text: string): string[] {
   const entries: string[] = [];

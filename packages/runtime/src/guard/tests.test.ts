@@ -19,7 +19,7 @@ test('tests, their fixtures and their snapshots are test paths', () => {
 
 test('source, prose and configuration are not', () => {
   const paths = words(`
-    src/latest.ts src/contest.py src/attest/a.go src/testing.ts src/Contest.java spec/api.md specs/auth.md
+    src/latest.ts src/contest.py src/attest/a.go src/testing.ts commands/test.ts src/Contest.java spec/api.md specs/auth.md
     api.spec.yaml src/openapi-spec.ts src/ab-test.ts vitest.config.ts tsconfig.spec.json .env.test docs/tests.md
     apps/shop-e2e/project.json e2e/package.json e2e/playwright.config.ts`);
   assert.equal(paths.filter(isTestPath), []);

@@ -71,10 +71,10 @@ export function walk({ root, names, removed, earlierText, ...outside }: Walk): S
 }
 
 export function layerOf(source: string, text: string, folder = ''): Layer {
-  const matchers: Ignore[] = [];
-  return {
-    source,
-    test(path) {
+  const hasRules = /^[^#\r\n]/m.test(text);
+const matchers: Ignore[] = [];
+  return { source, test(path) {
+ if (!hasRules) return { ignored: false, unignored: false };
       const inner = path.slice(folder.length);
       const depth = inner.slice(0, -1).split('/').length - 1;
       // The folders above were judged by all layers together, so this one must not judge them again.
