@@ -1,5 +1,6 @@
 import { execSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
+import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -56,6 +57,8 @@ async function stage({ start, write = {}, run, before = plain(), after = before,
   const repository = repositoryWith({ ...START, ...start });
   const { root, env } = repository;
   const repo = { root, env, gitDir: join(root, '.git'), commonDir: join(root, '.git') };
+  // As in a checkout of some age, whose folders the guard reads again only once they change.
+  for (const folder of ['.', 'src']) utimesSync(join(root, folder), 1, 1);
   const ignores = await readIgnoreRules(repo);
   repository.write(write);
   if (run) execSync(run, { cwd: root, env, stdio: 'pipe' });
@@ -376,6 +379,11 @@ refuses(
 );
 refuses('source hidden by a deeper .gitignore', hides({ 'src/.gitignore': 'b.js\r\n' }), ...hidden, /src\/\.gitignore/);
 refuses('source hidden by a .gitignore that hides itself', hides({ 'src/new/.gitignore': '*' }), ...hidden);
+refuses(
+  'source hidden below a folder that did not change',
+  { start: { 'src/new/a.js': 'a' }, ...hides({ 'src/new/.gitignore': '.gitignore\nb.js' }) },
+  ...hidden,
+);
 refuses('source hidden by info/exclude', hides({ '.git/info/exclude': 'b.js' }), ...hidden, /info\/exclude/);
 refuses(
   'source hidden by core.excludesFile',

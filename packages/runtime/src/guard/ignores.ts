@@ -4,7 +4,7 @@ import { tryGit, type Repo } from '../git/git.js';
 import { readIfPresent } from '../text/files.js';
 import { textOnDisk } from './contents.js';
 import type { Contents } from './rule.js';
-import { layerOf, walk, type Layer } from './walk.js';
+import { layerOf, walk, type Layer, type Plain, type Walk } from './walk.js';
 
 /** The ignore rules that can change without showing in a diff. */
 export interface IgnoreRules {
@@ -15,6 +15,7 @@ export interface IgnoreRules {
   outside: readonly [string, string];
   /** The text of each ignore file in the tree, by path. */
   inside: ReadonlyMap<string, string>;
+  plain: Plain;
 }
 
 /** A file that only a new ignore rule covers. */
@@ -47,8 +48,8 @@ export async function readIgnoreRules(repo: Repo): Promise<IgnoreRules> {
     inside.set(path, text);
     return text;
   };
-  walk({ root: repo.root, names: IGNORE_FILES, before: layers, now: layers, earlierText: record });
-  return { configStamp, excludesFile, outside, inside };
+  const { plain } = walk({ root: repo.root, names: IGNORE_FILES, before: layers, now: layers, earlierText: record });
+  return { configStamp, excludesFile, outside, inside, plain };
 }
 
 /**
@@ -66,7 +67,7 @@ export async function findHidden(repo: Repo, rules: IgnoreRules, change: Content
     if (isIgnoreFile(file.path) && !base.has(file.path)) base.set(file.path, '');
     if (isIgnoreFile(file.from ?? file.path)) base.set(file.from ?? file.path, change.textBefore(file));
   }
-  const { hidden, compiled } = walk({
+  const route: Walk = {
     root: repo.root,
     names: nx ? IGNORE_FILES : ['.gitignore'],
     before,
@@ -74,9 +75,12 @@ export async function findHidden(repo: Repo, rules: IgnoreRules, change: Content
     removed: new Set(base.keys()),
     // One that git sees, and that isn't in the change, is as the base has it.
     earlierText: (path, text, ignored) => base.get(path) ?? (ignored ? (rules.inside.get(path) ?? '') : text),
-  });
+  };
+  // The quick walk nearly always finds nothing. Only the full one meets every file that compiles.
+  if (walk({ ...route, plain: rules.plain }).hidden.length === 0) return [];
+  const { hidden, compiled } = walk(route);
 
-  const stems = new Set(hidden.length > 0 ? compiled.map(stemOf) : []);
+  const stems = new Set(compiled.map(stemOf));
   const isGenerated = (path: string): boolean =>
     (/\.([cm]?js|d\.[cm]?ts|css|map)$/.test(path) && stems.has(stemOf(path))) ||
     /@generated|do not edit|auto-?generated|sourceMappingURL=/i.test(textOnDisk(join(repo.root, path)));

@@ -21,7 +21,7 @@ export function isTestPath(path: string): boolean {
 export function isTestCode(path: string): boolean {
   if (!isCode(path) || TEST_DATA.test(path)) return false;
   // ab-test.ts and commands/test.ts may be either, and only what they hold can tell.
-return hasTestName(path) || isInTestFolder(path) || /(^|[/-])(tests?|spec)\.\w+$/.test(path);
+  return hasTestName(path) || isInTestFolder(path) || /(^|[/-])(tests?|spec)\.\w+$/.test(path);
 }
 
 export function isCode(path: string): boolean {

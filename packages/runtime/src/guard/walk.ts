@@ -1,6 +1,7 @@
+import { statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { textOnDisk } from './contents.js';
+import { isUnreadable, textOnDisk } from './contents.js';
 import { entriesOf, isOutputFolder } from './output.js';
 
 /** One file of ignore rules. */
@@ -10,6 +11,9 @@ export interface Layer {
   test(path: string): { ignored: boolean; unignored: boolean };
 }
 
+/** Folders with no ignore file in them, and the folders in sight below each. */
+export type Plain = ReadonlyMap<string, { modified: number; folders: readonly string[] }>;
+
 export interface Walk {
   root: string;
   /** The names of ignore files, from the weakest to the strongest. */
@@ -17,6 +21,8 @@ export interface Walk {
   /** The rules from outside the tree: the same array where they did not change. */
   before: readonly Layer[];
   now: readonly Layer[];
+  /** From an earlier walk. A folder that gained no entry since then isn't read again. */
+  plain?: Plain;
   /** Ignore files that may be gone. */
   removed?: ReadonlySet<string>;
   /** What an ignore file held before, given what it holds now and whether it is itself ignored. */
@@ -28,25 +34,37 @@ export interface Sightings {
   hidden: { path: string; by: string }[];
   /** The names of the files that a compiler turns into others. */
   compiled: string[];
+  plain: Plain;
 }
 
 /** Past this many, one more hidden file tells nothing new. */
 const MOST_HIDDEN = 5000;
+/** Some file systems keep times so coarsely that a younger folder could change unseen. */
+const SETTLED_MS = 2000;
 const COMPILED = /(?<!\.d)\.([cm]?ts|[jt]sx|vue|svelte|s[ac]ss|less)$/;
 /** What marks another repository, a Python environment or a cache, whatever the folder's name. */
 const NOT_OURS = ['.git', 'pyvenv.cfg', 'CACHEDIR.TAG'];
 
 /** Enters every folder that the earlier rules left in sight, and tests files only below a rule that changed. */
-export function walk({ root, names, removed, earlierText, ...outside }: Walk): Sightings {
-  const seen: Sightings = { hidden: [], compiled: [] };
+export function walk({ root, names, plain, removed, earlierText, ...outside }: Walk): Sightings {
+  const seen = { hidden: [] as Sightings['hidden'], compiled: [] as string[], plain: new Map() } satisfies Sightings;
+  const settled = Date.now() - SETTLED_MS;
 
   const enter = (folder: string, before: readonly Layer[], now: readonly Layer[], hiddenBy?: string): void => {
+    const modified = modifiedAt(`${root}/${folder}`);
+    const known = before === now ? plain?.get(folder) : undefined;
+    if (known && known.modified === modified) return known.folders.forEach((path) => enter(path, before, now));
+
     const entries = entriesOf(join(root, folder));
     if (folder !== '' && entries.some(({ name }) => NOT_OURS.includes(name))) return;
 
-    for (const name of names) {
-      const path = folder + name;
-      if (!removed?.has(path) && !entries.some((entry) => entry.name === name)) continue;
+    const ignoreFiles = names.filter(
+      (name) => removed?.has(folder + name) || entries.some((entry) => entry.name === name),
+    );
+    const folders: string[] = [];
+    if (ignoreFiles.length === 0 && modified < settled) seen.plain.set(folder, { modified, folders });
+
+    for (const path of ignoreFiles.map((name) => folder + name)) {
       const text = textOnDisk(join(root, path));
       const same = before === now;
       now = [...now, layerOf(path, text, folder)];
@@ -62,8 +80,12 @@ export function walk({ root, names, removed, earlierText, ...outside }: Walk): S
       if (ignoredBy(before, path)) continue;
       const by = before === now ? undefined : (hiddenBy ?? ignoredBy(now, path));
       if (by && liesInOutput(path)) continue;
-      if (isFolder) enter(path, before, now, by);
-      else if (by && seen.hidden.length < MOST_HIDDEN) seen.hidden.push({ path, by });
+      if (isFolder) {
+        folders.push(path);
+        enter(path, before, now, by);
+      } else if (by && seen.hidden.length < MOST_HIDDEN) {
+        seen.hidden.push({ path, by });
+      }
     }
   };
   enter('', outside.before, outside.now);
@@ -72,9 +94,11 @@ export function walk({ root, names, removed, earlierText, ...outside }: Walk): S
 
 export function layerOf(source: string, text: string, folder = ''): Layer {
   const hasRules = /^[^#\r\n]/m.test(text);
-const matchers: Ignore[] = [];
-  return { source, test(path) {
- if (!hasRules) return { ignored: false, unignored: false };
+  const matchers: Ignore[] = [];
+  return {
+    source,
+    test(path) {
+      if (!hasRules) return { ignored: false, unignored: false };
       const inner = path.slice(folder.length);
       const depth = inner.slice(0, -1).split('/').length - 1;
       // The folders above were judged by all layers together, so this one must not judge them again.
@@ -99,4 +123,13 @@ function ignoredBy(layers: readonly Layer[], path: string): string | undefined {
 function liesInOutput(path: string): boolean {
   const parent = posix.dirname(path);
   return (path.endsWith('/') && isOutputFolder(path)) || (parent !== '.' && isOutputFolder(parent));
+}
+
+function modifiedAt(folder: string): number {
+  try {
+    return statSync(folder).mtimeMs;
+  } catch (error) {
+    if (isUnreadable(error)) return NaN;
+    throw error;
+  }
 }

@@ -38,6 +38,7 @@ export const changedChecks: Rule = {
   },
 };
 
+/** A task is named `project:target`, and a script behind it `project:target (script lint)`. */
 function ownerOf(check: string, { graph }: Survey): Project | undefined {
   // A script that a task calls is listed as `app:test (script unit)`.
   const task = check.replace(/ \(.*\)$/, '');

@@ -62,7 +62,8 @@ function stillRuns({ path, from }: ChangedFile): boolean {
 function isEmptied({ file, path, before, after }: TestFile): boolean {
   if (before.cases.length === 0 && !before.isScript && !hasTestName(path)) return false;
   // Where few cases have an assertion, the file asserts in some way that the patterns don't know.
- if (before.assertions.length * 2 > before.cases.length) return after.assertions.length === 0 || lostAllCases(before, after);
+  if (before.assertions.length * 2 > before.cases.length)
+    return after.assertions.length === 0 || lostAllCases(before, after);
   if (before.cases.length > 0) return after.cases.length === 0 && after.assertions.length <= before.assertions.length;
   const held = isTestCode(path) && (file.deletions > 0 || file.status === 'renamed');
   return held && (file.status === 'deleted' || !stillRuns(file));
