@@ -9,14 +9,21 @@ import { PROJECT_ROOT, TARBALL } from '../../tools/pack.js';
 /** Outside the checkout, so that nothing installed here can resolve to the project's own node_modules. */
 const CACHE = process.env.E2E_CACHE ?? join(homedir(), '.cache', 'nx-ralph-e2e');
 
-/** A folder in which npm has installed these packages. It is made once and kept between runs. */
+/** A folder in which npm has installed these packages. */
 export function installed(dependencies: Record<string, string>): string {
-  const folder = join(CACHE, createHash('sha1').update(JSON.stringify(dependencies)).digest('hex').slice(0, 12));
+  return cached(JSON.stringify(dependencies), (draft) => {
+    writeFiles(draft, { 'package.json': { private: true, devDependencies: dependencies } });
+    execFileSync('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund'], { cwd: draft, stdio: 'pipe' });
+  });
+}
+
+/** A folder that `fill` has filled. It is made once for each key, and kept between runs. */
+export function cached(key: string, fill: (draft: string) => void): string {
+  const folder = join(CACHE, createHash('sha1').update(key).digest('hex').slice(0, 12));
   if (existsSync(folder)) return folder;
   mkdirSync(CACHE, { recursive: true });
   const draft = mkdtempSync(`${folder}-`);
-  writeFiles(draft, { 'package.json': { private: true, devDependencies: dependencies } });
-  execFileSync('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund'], { cwd: draft, stdio: 'pipe' });
+  fill(draft);
   try {
     renameSync(draft, folder);
   } catch {
