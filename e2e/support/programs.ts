@@ -108,7 +108,12 @@ export const SETUPS: Record<ProgramName, Setup> = {
 
   gemini: {
     model: 'gemini-2.5-pro',
-    env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY, GEMINI_MODEL: 'gemini-2.5-pro' }),
+    env: (url) => ({
+      GOOGLE_GEMINI_BASE_URL: url,
+      GEMINI_API_KEY: KEY,
+      GEMINI_MODEL: 'gemini-2.5-pro',
+      GEMINI_CLI_NO_RELAUNCH: 'true',
+    }),
     home: () => ({
       '.gemini/settings.json': {
         security: { auth: { selectedType: 'gemini-api-key' } },

@@ -42,7 +42,11 @@ export async function realAgent(name: ProgramName, play: Play, path = bareEnv().
   });
   return {
     args: ['--agent', name, '--model', setup.model],
-    env: { PATH: [folderOfProgram(name), path].join(delimiter), HOME: folderWith(setup.home?.(url)), ...setup.env(url) },
+    env: {
+      PATH: [folderOfProgram(name), path].join(delimiter),
+      HOME: folderWith(setup.home?.(url)),
+      ...setup.env(url),
+    },
     questions,
   };
 }

@@ -1,0 +1,84 @@
+import type * as Acp from '@agentclientprotocol/sdk';
+import type { AgentRequest } from '../agent.js';
+import type { Call } from '../call.js';
+import { promptWithSystem } from '../command.js';
+import type { Trouble } from '../trouble.js';
+import { nameOf, onTool } from './updates.js';
+
+export interface Conversation {
+  sdk: typeof Acp;
+  stream: Acp.Stream;
+  request: AgentRequest;
+  call: Call;
+}
+
+const AUTH_REQUIRED = -32000;
+const READING_KINDS: readonly string[] = ['read', 'search', 'think'];
+
+/** Opens a session and sends the prompt. It rejects when the connection closes before the turn has ended. */
+export async function converse({ sdk, stream, request, call }: Conversation): Promise<void> {
+  const client = sdk
+    .client({ name: 'ralph' })
+    .onRequest('session/request_permission', ({ params }) => decide(params, request.access, call));
+
+  await client.connectWith(stream, async (agent) => {
+    let opened = false;
+    try {
+      const { sessionId, text } = await openSession(agent, sdk.PROTOCOL_VERSION, request);
+      opened = true;
+      call.begin();
+      const turn = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+      if (turn.stopReason === 'end_turn') call.finished = true;
+      else call.fail({ message: `The turn ended with "${turn.stopReason}".` });
+    } catch (error) {
+      if (!(error instanceof sdk.RequestError)) throw error;
+      call.fail({ ...troubleOf(error), atStart: !opened });
+    }
+  });
+}
+
+/** Returns the text to send, which holds the system prompt where the server takes none. */
+async function openSession(
+  agent: Acp.ClientContext,
+  protocolVersion: number,
+  request: AgentRequest,
+): Promise<{ sessionId: string; text: string }> {
+  const { cwd, model, systemPrompt } = request;
+  const { agentCapabilities } = await agent.request('initialize', { protocolVersion, clientCapabilities: {} });
+  const support = agentCapabilities?.sessionCapabilities?.systemPrompt;
+  const mode = systemPrompt?.mode === 'replace' && support?.mode?.override ? 'override' : 'append';
+  const { sessionId, configOptions } = await agent.request('session/new', {
+    cwd,
+    mcpServers: [],
+    ...(support && systemPrompt && { systemPrompt: { mode, content: [{ type: 'text', text: systemPrompt.text }] } }),
+  });
+
+  if (model !== undefined) {
+    const option = configOptions?.find(({ category }) => category === 'model');
+    // Servers that predate configuration options have a method for the model alone.
+    if (!option) await agent.request('session/set_model', { sessionId, modelId: model });
+    else if (option.currentValue !== model) {
+      await agent.request('session/set_config_option', { sessionId, configId: option.id, value: model });
+    }
+  }
+  return { sessionId, text: support ? request.prompt : promptWithSystem(request) };
+}
+
+/** Grants one use at a time, since a server may save a standing permission in the user's settings. */
+function decide(
+  { toolCall, options }: Acp.RequestPermissionRequest,
+  access: AgentRequest['access'],
+  call: Call,
+): Acp.RequestPermissionResponse {
+  onTool(toolCall, call);
+  const allowed = access === 'write' || READING_KINDS.includes(toolCall.kind ?? '');
+  const choice = options.find(({ kind }) => kind === (allowed ? 'allow_once' : 'reject_once'));
+  if (!allowed || !choice) call.deny(nameOf(toolCall));
+  return { outcome: choice ? { outcome: 'selected', optionId: choice.optionId } : { outcome: 'cancelled' } };
+}
+
+/** Some servers pass the provider's HTTP status on as the error's code. */
+function troubleOf({ code, message, data }: Acp.RequestError): Trouble {
+  const status = code === AUTH_REQUIRED ? 401 : code > 400 && code < 500 ? code : undefined;
+  return { message: data === undefined ? message : `${message} ${JSON.stringify(data)}`, status };
+}

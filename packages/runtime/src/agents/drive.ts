@@ -1,0 +1,87 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readLines } from '../process/lines.js';
+import { stream } from '../process/stream.js';
+import type { Agent, AgentReply, AgentRequest } from './agent.js';
+import { Call } from './call.js';
+import { STDERR_LIMIT, unexplainedExit } from './exit.js';
+import type { Context, Program } from './program.js';
+import { Tail } from './tail.js';
+
+/** The program at `path` as an agent: a new process for each call, read through its adapter. */
+export function programAgent(program: Program, path: string, extraArgs: readonly string[]): Agent {
+  return {
+    name: program.name,
+    reports: { tokens: true, dollars: program.reportsDollars },
+    async call(request) {
+      let folder: string | undefined;
+      const scratch: Context['scratch'] = (name, content) => {
+        const file = join((folder ??= mkdtempSync(join(tmpdir(), 'ralph-agent-'))), name);
+        if (content !== undefined) writeFileSync(file, content);
+        return file;
+      };
+      const call = new Call(program, request);
+      try {
+        return await drive({ program, path, request, call, context: { extraArgs, scratch } });
+      } finally {
+        call.close();
+        if (folder !== undefined) rmSync(folder, { recursive: true, force: true });
+      }
+    },
+  };
+}
+
+interface Drive {
+  program: Program;
+  path: string;
+  request: AgentRequest;
+  call: Call;
+  context: Context;
+}
+
+async function drive({ program, path, request, call, context }: Drive): Promise<AgentReply> {
+  const { args, env, input = request.prompt } = program.launch(request, context);
+  let started = false;
+  const events = readLines((line) => {
+    if (!line.startsWith('{')) return;
+    started = true;
+    tolerate(() => program.onLine(JSON.parse(line) as never, call));
+  });
+  const log = readLines((line) => program.onLog?.(line, call), STDERR_LIMIT);
+  const stderr = new Tail(STDERR_LIMIT);
+
+  const exit = await stream({
+    file: path,
+    args: [...args, ...context.extraArgs],
+    cwd: request.cwd,
+    env: { ...request.env, ...env },
+    input,
+    signal: AbortSignal.any([request.signal, call.hopeless]),
+    onStdout(text) {
+      request.onOutput(text);
+      events.add(text);
+    },
+    onStderr(text) {
+      request.onOutput(text);
+      stderr.add(text);
+      log.add(text);
+    },
+  });
+  events.end();
+  log.end();
+  tolerate(() => program.onExit?.(exit, call, context));
+
+  if (request.signal.aborted) return { ...call.close(), error: undefined };
+  if (call.finished && exit.code === 0) return call.close();
+  return call.close(unexplainedExit(program, { exit, stderr: stderr.toString(), started }));
+}
+
+/** Passes over output that is not JSON, or not in the shape that the adapter knows. The transcript has it. */
+export function tolerate(read: () => void): void {
+  try {
+    read();
+  } catch (error) {
+    if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
+  }
+}

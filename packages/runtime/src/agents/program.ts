@@ -1,0 +1,43 @@
+import type { Exit } from '../process/start.js';
+import type { AgentRequest } from './agent.js';
+import type { Call } from './call.js';
+
+interface Installable {
+  /** The executable, and the value of `--agent`. */
+  name: string;
+  /** The remedy when it is not on PATH. */
+  install: string;
+  /** The remedy when its login is refused. */
+  login: string;
+}
+
+/** An agent program that serves the Agent Client Protocol when it is given these arguments. */
+export interface AcpProgram extends Installable {
+  acpArgs: string[];
+}
+
+/** An agent program that takes its prompt on standard input and prints one JSON `Line` for each event. */
+export interface Program<Line = never> extends Installable {
+  reportsDollars: boolean;
+  launch(request: AgentRequest, context: Context): Launch;
+  /** A line in another shape than `Line` may throw a TypeError. That line is then passed over. */
+  onLine(line: Line, call: Call): void;
+  /** For what a program says only on standard error. */
+  onLog?(line: string, call: Call): void;
+  onExit?(exit: Exit, call: Call, context: Context): void;
+}
+
+export interface Context {
+  /** What `--agent-arg` adds after the adapter's own arguments. */
+  extraArgs: readonly string[];
+  /** The path of a file that lasts as long as this call, written if `content` is given. */
+  scratch(name: string, content?: string | Uint8Array): string;
+}
+
+export interface Launch {
+  args: string[];
+  /** Laid over the request's environment. */
+  env?: Record<string, string | undefined>;
+  /** Default: the prompt. */
+  input?: string;
+}

@@ -1,0 +1,103 @@
+import { basename, dirname } from 'node:path';
+import { readIfPresent } from '../../text/files.js';
+import type { Call } from '../call.js';
+import { promptWithSystem } from '../command.js';
+import type { Program } from '../program.js';
+
+type Line =
+  | { type: 'message'; role: string; content: string }
+  | { type: 'tool_use'; tool_id: string; tool_name: string; parameters: unknown }
+  | { type: 'tool_result'; tool_id: string; status: string; output?: string; error?: Failure }
+  | { type: 'result'; status: string; error?: Failure; stats?: Stats };
+
+interface Failure {
+  type: string;
+  message: string;
+}
+
+interface Stats {
+  total_tokens: number;
+  input_tokens: number;
+  cached: number;
+}
+
+/** Its plan mode is not read-only: the model can leave it unasked. */
+const READING_POLICY = `
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ["read_file", "grep_search", "glob", "list_directory"]
+decision = "allow"
+priority = 950
+`;
+
+const DENIALS = ['policy_violation', 'tool_not_registered'];
+
+/** The Gemini CLI. */
+export const gemini: Program<Line> = {
+  name: 'gemini',
+  install: 'Install it with "npm install -g @google/gemini-cli".',
+  login: 'Run "gemini" and sign in, or set GEMINI_API_KEY.',
+  reportsDollars: false,
+
+  launch(request, { scratch }) {
+    const { access, model, systemPrompt, readable = [] } = request;
+    const replace = systemPrompt?.mode === 'replace';
+    // Gemini reads nothing under .git, where Ralph keeps such files, so it is given copies.
+    const copies = new Map(readable.map((file, at) => [file, scratch(`${at}-${basename(file)}`, readIfPresent(file))]));
+    let prompt = replace ? request.prompt : promptWithSystem(request);
+    for (const [file, copy] of copies) prompt = prompt.split(file).join(copy);
+    return {
+      args: [
+        ...['--output-format=stream-json', '--skip-trust'],
+        access === 'write' ? '--approval-mode=yolo' : `--policy=${scratch('read.toml', READING_POLICY)}`,
+        ...[...copies.values()].slice(0, 1).map((copy) => `--include-directories=${dirname(copy)}`),
+        ...(model ? [`--model=${model}`] : []),
+      ],
+      env: replace ? { GEMINI_SYSTEM_MD: scratch('system.md', systemPrompt.text) } : {},
+      input: withoutFileReferences(prompt),
+    };
+  },
+
+  onLine(line, call) {
+    switch (line.type) {
+      case 'message':
+        return line.role === 'assistant' ? call.say(line.content) : undefined;
+      case 'tool_use':
+        call.tools.set(line.tool_id, line.tool_name);
+        return call.useTool(line.tool_name, line.parameters);
+      case 'tool_result':
+        if (DENIALS.includes(line.error?.type ?? '')) call.deny(call.tools.get(line.tool_id));
+        call.begin();
+        return call.toolResult(line.output ?? line.error?.message, line.status !== 'success');
+      case 'result':
+        if (line.stats?.total_tokens) countTokens(line.stats, call);
+        if (line.status === 'success') call.finished = true;
+        else call.fail({ message: line.error?.message ?? 'The turn failed.' });
+    }
+  },
+
+  onLog(line, call) {
+    const status = /^Attempt \d+ failed with status (\d+)/.exec(line)?.[1];
+    if (status) call.retrying({ message: `A request failed with HTTP ${status}.` });
+  },
+
+  /** Its errors have no status, but it exits with that status modulo 256. */
+  onExit({ code }, call) {
+    call.explain([401, 403, 404, 429].find((status) => status % 256 === code));
+  },
+};
+
+/** Gemini puts a file in the place of `@name`, even where `name` only resembles a path, unless the `@` is escaped. */
+function withoutFileReferences(prompt: string): string {
+  const escaped = prompt.replace(/(?<!\\)@/g, '\\@');
+  return escaped === prompt ? prompt : `Below, \\@ stands for a plain at sign.\n\n${escaped}`;
+}
+
+/** Its `output_tokens` leave out reasoning. */
+function countTokens({ total_tokens, input_tokens, cached }: Stats, call: Call): void {
+  call.setUsage([{ inputTokens: input_tokens, cachedTokens: cached, outputTokens: total_tokens - input_tokens }]);
+}
