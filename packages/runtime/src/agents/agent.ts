@@ -17,7 +17,7 @@ export interface AgentRequest {
   model?: string;
   /** The workspace root. */
   cwd: string;
-  /** Files beyond the workspace's own that a reading call may read. The prompt names each by this absolute path. */
+  /** Files beyond the workspace's own that the agent must be able to read. The prompt names each by this absolute path. */
   readable?: string[];
   /** The whole environment, with the `RALPH_*` variables of this call. */
   env: Env;

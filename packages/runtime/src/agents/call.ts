@@ -69,12 +69,12 @@ export class Call {
 
   useTool(tool: string, input: unknown): void {
     this.#message.clear();
-    this.#emit({ type: 'agent_tool_call', tool: String(tool), input: clip(describeInput(input), TOOL_TEXT_LIMIT) });
+    this.#emit({ type: 'agent_tool_call', tool: describe(tool), input: clip(describeInput(input), TOOL_TEXT_LIMIT) });
   }
 
   toolResult(output: unknown, failed: boolean): void {
     const excerpt = new Excerpt(TOOL_TEXT_LIMIT);
-    excerpt.add(typeof output === 'string' ? output : (JSON.stringify(output) ?? ''));
+    excerpt.add(describe(output));
     this.#emit({ type: 'agent_tool_result', output: excerpt.toString(), failed });
   }
 
@@ -151,7 +151,7 @@ export class Call {
 
   #classify(trouble: Trouble): AgentError {
     const resetsAt = [this.resetsAt, trouble.resetsAt].find((time) => time && !Number.isNaN(time.getTime()));
-    return classify({ ...trouble, message: String(trouble.message), resetsAt }, this.#speaker);
+    return classify({ ...trouble, message: describe(trouble.message), resetsAt }, this.#speaker);
   }
 
   #emit(event: AgentEvent): void {
@@ -167,6 +167,10 @@ export class Call {
 
 /** A tool's command or path, where its input has one. */
 function describeInput(input: unknown): string {
-  const telling = isRecord(input) ? TELLING_INPUTS.map((key) => input[key]) : [input];
-  return telling.find((value) => typeof value === 'string') ?? JSON.stringify(input) ?? '';
+  const telling = isRecord(input) ? TELLING_INPUTS.map((key) => input[key]) : [];
+  return telling.find((value) => typeof value === 'string') ?? describe(input);
+}
+
+function describe(value: unknown): string {
+  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
 }

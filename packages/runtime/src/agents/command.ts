@@ -47,7 +47,7 @@ async function callCommand(commandLine: string, request: AgentRequest): Promise<
 
   const reply = { message: stdout.toString() };
   if (exit.code === 0 || signal.aborted) return reply;
-  const message = describeExit('The agent command', exit, stderr.toString());
+  const message = describeExit('The command', exit, stderr.toString());
   if (!neverStarted(exit)) return { ...reply, error: { reason: 'fault', message } };
   const remedy = 'Check that --agent-command names a program that is installed and executable.';
   return { ...reply, error: { reason: 'start', message, remedy } };

@@ -15,7 +15,7 @@ export interface Ending {
 
 /** The error for a program that ended with its work unfinished, and named no cause in its protocol. */
 export function unexplainedExit(speaker: Speaker, { exit, stderr, started }: Ending): AgentError {
-  const message = describeExit(speaker.name, exit, stderr);
+  const message = describeExit('The program', exit, stderr);
   // Once it has started, standard error may hold a tool's words, which are no ground to judge on.
   if (started || exit.signal) return { reason: 'fault', message };
   const named = classify({ message }, speaker);

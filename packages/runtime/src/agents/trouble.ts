@@ -19,13 +19,13 @@ export interface Speaker {
 
 const WORDINGS: [status: number, wording: RegExp][] = [
   [429, /rate.?limit|usage limit|too many requests|resource.?exhausted|exceeded your current quota/i],
-  [401, /unauthori[sz]ed|unauthenticated|authenticat(e|ion)\b|\bapi.?key|not logged in|\b(log|sign) ?in again/i],
+  [401, /unauthori[sz]ed|unauthenticated|authenticat(e|ion)\b|api.?key|not logged in|\b(log|sign) ?in again/i],
 ];
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export function classify(trouble: Trouble, { name, login }: Speaker, now = Date.now()): AgentError {
-  const message = `${name}: ${oneLine(trouble.message, 500)}`;
+  const message = oneLine(trouble.message, 500);
   switch (trouble.status ?? statusIn(trouble.message)) {
     case 401:
     case 403:

@@ -11,6 +11,8 @@ export function onUpdate({ update }: SessionNotification, call: Call): void {
     case 'tool_call':
     case 'tool_call_update':
       return onTool(update, call);
+    default:
+    // Plans, modes and the like are left to the transcript.
   }
 }
 

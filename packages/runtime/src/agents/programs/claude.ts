@@ -46,7 +46,8 @@ export const claude: Program<Line> = {
       args: [
         ...['--print', '--output-format=stream-json', '--verbose', '--include-partial-messages'],
         '--no-session-persistence',
-        ...(access === 'write' ? WRITING : [...READING, ...readable.map((file) => `--add-dir=${dirname(file)}`)]),
+        ...(access === 'write' ? WRITING : READING),
+        ...readable.map((file) => `--add-dir=${dirname(file)}`),
         ...(model ? [`--model=${model}`] : []),
         ...(systemPrompt ? [systemFlag, scratch('system.md', systemPrompt.text)] : []),
       ],

@@ -44,7 +44,8 @@ export const copilot: Program<Line> = {
     return {
       args: [
         ...['--output-format=json', '--no-ask-user', `--usage-output-file=${scratch('usage.json')}`],
-        ...(access === 'write' ? WRITING : [...READING, ...readable.map((file) => `--add-dir=${dirname(file)}`)]),
+        ...(access === 'write' ? WRITING : READING),
+        ...readable.map((file) => `--add-dir=${dirname(file)}`),
         ...(model ? [`--model=${model}`] : []),
       ],
       env: ours ? { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: folders } : {},

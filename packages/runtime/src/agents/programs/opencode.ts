@@ -14,7 +14,7 @@ type Line =
 
 interface ToolUse {
   tool: string;
-  state: { status: string; input: { tool?: string }; output?: string; error?: string; metadata?: { exit?: number } };
+  state: { status: string; input: unknown; output?: string; error?: string; metadata?: { exit?: number } };
 }
 
 interface Tokens {
@@ -34,6 +34,9 @@ interface Config {
   instructions?: string[];
   agent?: object;
 }
+
+/** OpenCode's own words for a refused call. A tool that a rule forbids outright is unavailable. */
+const DENIAL = /^(The user has specified a rule|The user rejected permission|Model tried to call unavailable tool)/;
 
 /** OpenCode. */
 export const opencode: Program<Line> = {
@@ -125,11 +128,7 @@ function configFor({ access, systemPrompt, env, readable = [] }: AgentRequest, {
 }
 
 function onToolUse({ tool, state }: ToolUse, call: Call): void {
-  // A call of a tool that was withheld is turned into one of the tool "invalid".
-  const withheld = (tool === 'invalid' ? (state.output ?? state.error) : state.error)?.includes('unavailable tool');
-  const name = (tool === 'invalid' && state.input.tool) || tool;
-  if (withheld || /^The user (has specified a rule|rejected permission)/.test(state.error ?? '')) call.deny(name);
-  call.useTool(name, state.input);
-  const failed = tool === 'invalid' || state.status === 'error' || Boolean(state.metadata?.exit);
-  call.toolResult(state.output ?? state.error, failed);
+  if (DENIAL.test(state.error ?? '')) call.deny(tool);
+  call.useTool(tool, state.input);
+  call.toolResult(state.output ?? state.error, state.status === 'error' || Boolean(state.metadata?.exit));
 }
