@@ -1,3 +1,4 @@
+import { namesakeKey } from './link.js';
 import type { Phase } from './plan.js';
 
 interface Known {
@@ -18,7 +19,7 @@ export function followPhases<T extends Known>(known: readonly T[], phases: reado
     found[index] = record;
     free.delete(record);
   };
-  const pairBy = (nameOf: (phase: Known) => string, onlyUnique = false): void => {
+  const pairBy = (nameOf: (phase: Known & { description?: string }) => string, onlyUnique = false): void => {
     if (free.size === 0) return;
     const records = groupBy([...free], nameOf);
     const waiting = phases.flatMap((phase, index) => (found[index] ? [] : { phase, index }));
@@ -33,6 +34,8 @@ export function followPhases<T extends Known>(known: readonly T[], phases: reado
   // An unchanged title outweighs a key: ids are often renumbered when a phase is put in.
   pairBy(({ title }) => normal(title), true);
   pairBy(({ key }) => key);
+  // The key that a phase had while it shared its title.
+  pairBy(({ key, title, description }) => (description === undefined ? key : namesakeKey(title, description)));
   pairBy(({ id, title }) => `${id}\n${normal(title)}`);
   const left = phases.flatMap((phase, index) => (found[index] ? [] : { phase, index }));
   if (left.length * free.size <= MOST_PAIRS) {

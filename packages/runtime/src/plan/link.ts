@@ -21,6 +21,10 @@ export function linkPhases(entries: readonly Entry[]): Phase[] {
   }));
 }
 
+export function namesakeKey(name: string, detail: string): string {
+  return oneLine(`${name}: ${detail}`);
+}
+
 /** Numbers the names that were seen before: `Fix`, `Fix (2)`. */
 export function namer(taken: Set<string> = new Set()): (name: string) => string {
   const copies = new Map<string, number>();
@@ -44,7 +48,7 @@ function keysOf(entries: readonly Entry[]): string[] {
   return entries.map((entry) => {
     const name = nameOf(entry);
     const detail = name === entry.content.title ? entry.content.description : entry.content.title;
-    return unique(uses.get(name) === 1 || !detail ? name : oneLine(`${name}: ${detail}`));
+    return unique(uses.get(name) === 1 || !detail ? name : namesakeKey(name, detail));
   });
 }
 

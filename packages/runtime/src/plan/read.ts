@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { errorCode, RalphError } from '../errors.js';
-import { decode } from '../text/encoding.js';
+import { decode, type Decoded } from '../text/encoding.js';
 import { clip } from '../text/words.js';
+import { countLineBreaks } from './edit.js';
 import { readJson } from './json/read.js';
 import { readMarkdown } from './markdown/read.js';
 import { linkPhases } from './link.js';
@@ -13,6 +14,8 @@ import { refusePlaceholders } from './template.js';
 
 const READERS: Record<Source['format'], (text: string) => Reading> = { markdown: readMarkdown, json: readJson };
 const LONGEST_GOAL = 4000;
+/** Bytes 0x80 to 0x9F, where Windows' Western code page differs from Latin-1. */
+const WINDOWS_1252 = '€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ';
 
 export function readPlan(file: string, shownAs: string = file): Plan {
   return parsePlan(readBytes(file, shownAs), shownAs);
@@ -22,10 +25,11 @@ export function readPlan(file: string, shownAs: string = file): Plan {
 export function parsePlan(bytes: Buffer, path: string): Plan {
   if (bytes.length > LIMITS.bytes) throw tooLarge(path);
   const decoded = decode(bytes);
-  const format = formatOf(decoded.text, path);
+  const text = legible(decoded);
+  const format = formatOf(text, path);
   try {
-    checkLength(decoded.text);
-    const { title, prose, checklist, entries } = READERS[format](decoded.text);
+    checkText(text);
+    const { title, prose, checklist, entries } = READERS[format](text);
     const phases = linkPhases(entries);
     refusePlaceholders(phases);
     const places = entries.map((entry) => entry.place);
@@ -53,11 +57,17 @@ function readBytes(file: string, shownAs: string): Buffer {
   }
 }
 
+/** The text as its author saw it, at the same offsets. */
+function legible({ text, encoding }: Decoded): string {
+  if (encoding !== 'latin1') return text;
+  return text.replace(/^ï»¿/, '   ').replace(/[\x80-\x9f]/g, (byte) => WINDOWS_1252.charAt(byte.charCodeAt(0) - 0x80));
+}
+
 function formatOf(text: string, path: string): Source['format'] {
   return /\.json[c5]?$/i.test(path) || /^(?:\[\s*)?\{\s*["/]/.test(text.trimStart()) ? 'json' : 'markdown';
 }
 
-function checkLength(text: string): void {
+function checkText(text: string): void {
   if (!text.trim()) {
     throw new Refusal(
       1,
@@ -69,5 +79,11 @@ function checkLength(text: string): void {
   for (let line = 1; lineBreak.test(text); line++) {
     if (line > LIMITS.lines)
       throw new Refusal(line, `more than ${LIMITS.lines.toLocaleString('en-US')} lines`, SPLIT_IT);
+  }
+  // PowerShell's >> adds UTF-16 to a UTF-8 file, and the phases in that part would go unseen.
+  const zero = text.indexOf('\0');
+  if (zero >= 0) {
+    const line = countLineBreaks(text.slice(0, zero)) + 1;
+    throw new Refusal(line, 'a zero byte: this is not text, or it mixes encodings', 'Save the plan as UTF-8 text.');
   }
 }

@@ -28,12 +28,15 @@ export function reconcilePlan(before: Plan, edited: Buffer | undefined): Reconci
   if (!edited) return unchanged(['Put back the deleted plan.']);
   if (edited.equals(before.bytes)) return unchanged([]);
   const read = tryParse(edited, before.path);
-  if (read instanceof RalphError) return unchanged([`Put back the plan, which could not be read: ${read.message}`]);
+  const unreadable = ({ message }: RalphError): Reconciled =>
+    unchanged([`Put back the plan, which could not be read: ${message}`]);
+  if (read instanceof RalphError) return unreadable(read);
 
-  const { plan: after, undone } = tame(read, comparePlans(before, read).added);
+  const { plan: after, undone: tamed } = tame(read, comparePlans(before, read).added);
+  if (after instanceof RalphError) return unreadable(after);
   const comparison = comparePlans(before, after);
-  undone.unshift(...comparison.damage);
-  if (comparison.damage.length === 0) return withFormerKeys(after, comparison, undone);
+  const undone = [...comparison.damage, ...tamed];
+  if (isSound(comparison)) return withFormerKeys(after, comparison, undone);
   if (comparison.added.length === 0) return unchanged(undone);
 
   const original = parsePlan(before.bytes, before.path);
@@ -41,13 +44,16 @@ export function reconcilePlan(before: Plan, edited: Buffer | undefined): Reconci
     const plan = tryParse(encodeLike(before.source, text), before.path);
     if (plan instanceof RalphError) continue;
     const result = comparePlans(before, plan);
-    const isSound = result.damage.length === 0 && result.added.every(isTame);
-    if (isSound && result.added.length === comparison.added.length) return withFormerKeys(plan, result, undone);
+    if (isSound(result) && result.added.length === comparison.added.length) return withFormerKeys(plan, result, undone);
   }
   return unchanged([
     `Left out ${count(comparison.added.length, 'added phase')} that did not fit the restored plan.`,
     ...undone,
   ]);
+}
+
+function isSound({ damage, added }: Comparison): boolean {
+  return damage.length === 0 && added.every(isTame);
 }
 
 function isTame(phase: Phase): boolean {
@@ -59,7 +65,7 @@ function isArmed({ verify, allow }: Phase): boolean {
 }
 
 /** Opens the added phases, and takes away what would let an agent run its own commands or lift its own limits. */
-function tame(plan: Plan, added: readonly Phase[]): { plan: Plan; undone: string[] } {
+function tame(plan: Plan, added: readonly Phase[]): { plan: Plan | RalphError; undone: string[] } {
   const wild = added.filter((phase) => !isTame(phase));
   if (wild.length === 0) return { plan, undone: [] };
   const edits = wild.flatMap((phase) => {
@@ -70,7 +76,7 @@ function tame(plan: Plan, added: readonly Phase[]): { plan: Plan; undone: string
     ...(markOf(phase) === 'open' ? [] : [`Opened the added phase "${phase.title}".`]),
     ...(isArmed(phase) ? [`Took verify and allow out of the added phase "${phase.title}".`] : []),
   ]);
-  return { plan: parsePlan(encode({ ...plan.source, text: applyEdits(plan.source.text, edits) }), plan.path), undone };
+  return { plan: tryParse(encode({ ...plan.source, text: applyEdits(plan.source.text, edits) }), plan.path), undone };
 }
 
 /** A new namesake or a new id changes a phase's key, and the caller may be working on that phase. */

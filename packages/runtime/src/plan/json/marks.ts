@@ -39,8 +39,10 @@ export interface Vocabulary {
   eol: string;
 }
 
+/** Beside a status, `completed` may be a date or null. */
 export function flagOf(phase: Value): Value | undefined {
-  return fields(phase, FLAGS)[0];
+  const flags = fields(phase, FLAGS);
+  return flags.find((flag) => flag.literal !== null && flag.literal !== '' && knownState(flag)) ?? flags[0];
 }
 
 export function vocabularyOf(phases: readonly Value[], text: string): Vocabulary {
@@ -72,13 +74,18 @@ export function readMarks(phase: Value, vocabulary: Vocabulary, text: string): {
   return { state, marks: { done: write('done'), open: write('open'), doing: hasDoing ? write('doing') : undefined } };
 }
 
+function knownState({ type, literal }: Value): State | undefined {
+  const word = String(literal ?? '').toLowerCase();
+  return type === 'literal' ? STATES.get(word.replace(/[-_\s]/g, '')) : undefined;
+}
+
 function stateOf(flag: Value): State {
-  const word = String(flag.literal ?? '');
-  const state = flag.type === 'literal' ? STATES.get(word.toLowerCase().replace(/[-_\s]/g, '')) : undefined;
+  const state = knownState(flag);
   if (state) return state;
+  const found = flag.type === 'literal' ? `"${oneLine(String(flag.literal), 40)}"` : `an ${flag.type}`;
   throw new Refusal(
     flag.line,
-    `cannot tell whether "${flag.key?.written}": ${flag.type === 'literal' ? `"${oneLine(word, 40)}"` : `an ${flag.type}`} means done`,
+    `cannot tell whether "${flag.key?.written}": ${found} means done`,
     flag.key?.name === 'status' ? 'Use "todo", "doing" or "done".' : 'Use true or false.',
   );
 }

@@ -113,7 +113,7 @@ function needsOf(phase: Value): Need[] | undefined {
 function priorityOf(phase: Value): number | undefined {
   const [value] = fields(phase, ['priority']);
   const word = value && textsOf(value)[0]?.toLowerCase();
-  if (!value || word === undefined) return undefined;
+  if (!value || word === undefined || /^(?:none|n\/a|-)$/.test(word)) return undefined;
   if (PRIORITIES.includes(word)) return PRIORITIES.indexOf(word);
   if (/^p?-?\d+(?:\.\d+)?$/.test(word)) return Number(word.replace('p', ''));
   throw new Refusal(value.line, `unknown priority "${oneLine(word, 40)}"`, 'Use a number, or high, medium or low.');

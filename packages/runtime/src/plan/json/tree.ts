@@ -39,7 +39,8 @@ export function parseTree(text: string): Value {
     if (value) value.end = start + length;
   };
   visit(
-    text.replace(/^[ \t\u00a0]+/gm, (indent) => indent.replaceAll('\u00a0', ' ')),
+    // Text pasted from a page or a chat comes with no-break spaces, or inside a code fence.
+    text.replace(/^(?:```\w*|[ \t]*\u00a0[ \t\u00a0]*)/gm, (extra) => extra.replace(/[^\t]/g, ' ')),
     {
       onObjectBegin: begin('object'),
       onArrayBegin: begin('array'),
@@ -51,7 +52,7 @@ export function parseTree(text: string): Value {
       onLiteralValue: (literal: Value['literal'], start, length, line) =>
         void add('literal', start, length, line, literal),
       onError: (code, start, _length, line) => {
-        throw invalid(printParseErrorCode(code), text.slice(start, start + 8), line + 1);
+        throw invalid(printParseErrorCode(code), text.slice(start, start + 40), line + 1);
       },
     },
     { allowTrailingComma: true },
@@ -81,7 +82,11 @@ export function textsOf(value: Value): string[] {
 }
 
 function invalid(code: string, found: string, line: number): Refusal {
-  if (CONFLICT_MARKER.test(found.replace(/[\r\n].*/s, ''))) return conflict(line);
+  const word = found.replace(/[\r\n,].*/s, '');
+  if (CONFLICT_MARKER.test(word)) return conflict(line);
+  if (code === 'InvalidSymbol' && /^\w/.test(word)) {
+    return new Refusal(line, `invalid JSON: the bare word ${/^\w+/.exec(word)?.[0]}`, 'Put text in double quotes. Only true, false and null go without.');
+  }
   if (/^['‘’“”]/.test(found))
     return new Refusal(line, `invalid JSON: the quotation mark ${found.charAt(0)}`, 'Use straight double quotes.');
   return new Refusal(line, `invalid JSON: ${code.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`, 'Correct that line.');

@@ -27,7 +27,7 @@ export function findBlocks(lines: readonly string[]): Block[] {
   const text = lines.map((line) => line.replace(/^(\s*)<(?!!--)/, '$1(')).join('\n');
   const blocks: Block[] = [];
   for (const { type, map, level, tag, markup } of (parser ??= loadParser()).parse(text, {})) {
-    if (!map) continue;
+    if (!map || type === 'inline') continue;
     const [start, end] = map;
     // A list and its item are a level each.
     if (level > 2 * LIMITS.depth) throw tooDeep(start + 1);

@@ -1,4 +1,4 @@
-import { conflict, CONFLICT_MARKER } from '../refusal.js';
+import { conflict, CONFLICT_MARKER, Refusal } from '../refusal.js';
 import { findBlocks, type Block } from './blocks.js';
 
 export interface Line {
@@ -65,6 +65,9 @@ export function readLines(text: string): { lines: Line[]; hidings: Hiding[] } {
     const line = lines[index];
     if (!line || line.kind === 'code' || line.kind === 'comment') continue;
     if (CONFLICT_MARKER.test(line.raw)) throw conflict(line.number);
+    if (line.raw.includes('\x1b')) {
+      throw new Refusal(line.number, "a terminal's colour codes", 'Take them out, or put that text in a code fence.');
+    }
     if (line.kind === 'text') readText(line);
     if (!opensComment(line.raw)) continue;
     let last = index;
@@ -76,7 +79,7 @@ export function readLines(text: string): { lines: Line[]; hidings: Hiding[] } {
 }
 
 function split(text: string): Line[] {
-  const spaced = text.replace(/[\u00a0\u2000-\u200a\u202f\u3000\u2028\u2029]/g, ' ');
+  const spaced = text.replace(/[\u00a0\u2000-\u200b\ufeff\u202f\u3000\u2028\u2029]/g, ' ');
   let [start, gap] = [0, 0];
   return spaced.split(/\r\n?|\n/).map((raw, index) => {
     const trimmed = raw.trim();
