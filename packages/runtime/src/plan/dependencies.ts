@@ -12,7 +12,7 @@ export function resolveNeeds(entries: readonly Entry[]): number[][] {
   const resolve = (need: Need): number[] => {
     // A title may hold a comma, so the whole text is tried first.
     const names = find(need.text).length > 0 ? [need.text] : need.text.split(/[,;&]|\band\b/);
-    return names
+    return [...new Set(names)]
       .filter((name) => !NOTHING.test(name.trim()))
       .flatMap((name) => {
         const found = find(name);

@@ -1,21 +1,22 @@
 import { RalphError } from '../errors.js';
 import { oneLine } from '../text/words.js';
-import { readLines } from './markdown/lines.js';
+import { readLines, type Line } from './markdown/lines.js';
 import type { Phase, Place, Plan } from './plan.js';
 import { parsePlan } from './read.js';
+import { located } from './refusal.js';
 import { template, VERIFICATION } from './template.js';
 
 /** The PRD.md that `init` writes: a template, or the user's text as a plan that can be run. */
 export function draftPlan(name: string, text = ''): string {
   const heading = oneLine(name);
   if (!text.trim()) return template(heading);
-  const lines = readLines(text).lines;
+  const { lines } = located('the text for the plan', () => readLines(text));
   // A plan with a fault is kept too: the run names the line, where wrapping it would bury its phases.
   if (lines.some((line) => line.box) || isPlan(text)) return text.endsWith('\n') ? text : `${text}\n`;
 
   const written = lines.filter((line) => line.kind !== 'blank');
   const margin = written.find((line) => line.kind === 'item')?.indent ?? 0;
-  const isPhase = (line: (typeof lines)[number]): boolean => line.kind === 'item' && line.indent < margin + 2;
+  const isPhase = (line: Line): boolean => line.kind === 'item' && line.indent < margin + 2;
   const first = written.findIndex(isPhase);
   const isList =
     first >= 0 &&

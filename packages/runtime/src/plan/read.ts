@@ -9,7 +9,7 @@ import { readMarkdown } from './markdown/read.js';
 import { linkPhases } from './link.js';
 import type { Plan, Source } from './plan.js';
 import type { Reading } from './reading.js';
-import { LIMITS, Refusal, SPLIT_IT, tooLarge } from './refusal.js';
+import { LIMITS, located, Refusal, tooLarge } from './refusal.js';
 import { refusePlaceholders } from './template.js';
 
 const READERS: Record<Source['format'], (text: string) => Reading> = { markdown: readMarkdown, json: readJson };
@@ -27,7 +27,7 @@ export function parsePlan(bytes: Buffer, path: string): Plan {
   const decoded = decode(bytes);
   const text = legible(decoded);
   const format = formatOf(text, path);
-  try {
+  return located(path, () => {
     checkText(text);
     const { title, prose, checklist, entries } = READERS[format](text);
     const phases = linkPhases(entries);
@@ -36,10 +36,7 @@ export function parsePlan(bytes: Buffer, path: string): Plan {
     const goal = clip(prose.join('\n').trim(), LONGEST_GOAL);
     const source: Source = { ...decoded, format, prose, phases, places, marks: new Map() };
     return { path, bytes, title: title || basename(path), goal, phases, checklist, source };
-  } catch (error) {
-    if (error instanceof Refusal) throw new RalphError(`${path}:${error.line}: ${error.message}.`, error.remedy);
-    throw error;
-  }
+  });
 }
 
 function readBytes(file: string, shownAs: string): Buffer {
@@ -74,11 +71,6 @@ function checkText(text: string): void {
       'no phases; the plan is empty',
       'Write the phases into it, such as "1. [ ] Title: what to do".',
     );
-  }
-  const lineBreak = /\r\n?|\n/g;
-  for (let line = 1; lineBreak.test(text); line++) {
-    if (line > LIMITS.lines)
-      throw new Refusal(line, `more than ${LIMITS.lines.toLocaleString('en-US')} lines`, SPLIT_IT);
   }
   // PowerShell's >> adds UTF-16 to a UTF-8 file, and the phases in that part would go unseen.
   const zero = text.indexOf('\0');

@@ -1,10 +1,10 @@
 import { RalphError } from '../errors.js';
 
-export const LIMITS = { bytes: 10 * 1024 * 1024, phases: 20_000, lines: 300_000, depth: 32 };
+export const LIMITS = { bytes: 10 * 1024 * 1024, phases: 20_000, depth: 32, lines: 300_000, values: 500_000 };
 
-export const SPLIT_IT = 'Split it into smaller plans, or move finished phases to another file.';
+const SPLIT_IT = 'Split it into smaller plans, or move finished phases to another file.';
 
-/** Why a plan cannot be read. `parsePlan` adds the path. */
+/** Why a plan cannot be read. `located` adds the path. */
 export class Refusal extends RalphError {
   readonly line: number;
 
@@ -14,12 +14,25 @@ export class Refusal extends RalphError {
   }
 }
 
+export function located<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) throw new RalphError(`${path}:${error.line}: ${error.message}.`, error.remedy);
+    throw error;
+  }
+}
+
 export function tooLarge(path: string): RalphError {
   return new RalphError(`${path}:1: the plan is larger than ${LIMITS.bytes / 1024 / 1024} MB.`, SPLIT_IT);
 }
 
+export function tooMany(things: string, limit: number, line: number): Refusal {
+  return new Refusal(line, `more than ${limit.toLocaleString('en-US')} ${things}`, SPLIT_IT);
+}
+
 export function tooManyPhases(line: number): Refusal {
-  return new Refusal(line, `more than ${LIMITS.phases.toLocaleString('en-US')} phases`, SPLIT_IT);
+  return tooMany('phases', LIMITS.phases, line);
 }
 
 export function tooDeep(line: number): Refusal {

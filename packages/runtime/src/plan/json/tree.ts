@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { conflict, CONFLICT_MARKER, LIMITS, Refusal, SPLIT_IT, tooDeep, tooManyPhases } from '../refusal.js';
+import { conflict, CONFLICT_MARKER, LIMITS, Refusal, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
 
 /** A JSON value and where it stands. */
 export interface Value {
@@ -13,8 +13,6 @@ export interface Value {
   key?: { name: string; written: string; start: number; end: number };
 }
 
-const MOST_VALUES = 500_000;
-
 /** Reads JSON with comments and trailing commas. It stops at the first fault or limit, before either can cost time. */
 export function parseTree(text: string): Value {
   const top: Value = { type: 'array', children: [], start: 0, end: text.length, line: 1 };
@@ -25,8 +23,7 @@ export function parseTree(text: string): Value {
     const value: Value = { type, literal, children: [], start, end: start + length, line: line + 1, key };
     const siblings = open.at(-1)?.children.push(value) ?? 0;
     if (type === 'object' && siblings > LIMITS.phases) throw tooManyPhases(value.line);
-    if (++values > MOST_VALUES)
-      throw new Refusal(value.line, `more than ${MOST_VALUES.toLocaleString('en-US')} values`, SPLIT_IT);
+    if (++values > LIMITS.values) throw tooMany('values', LIMITS.values, value.line);
     key = undefined;
     return value;
   };
@@ -85,7 +82,11 @@ function invalid(code: string, found: string, line: number): Refusal {
   const word = found.replace(/[\r\n,].*/s, '');
   if (CONFLICT_MARKER.test(word)) return conflict(line);
   if (code === 'InvalidSymbol' && /^\w/.test(word)) {
-    return new Refusal(line, `invalid JSON: the bare word ${/^\w+/.exec(word)?.[0]}`, 'Put text in double quotes. Only true, false and null go without.');
+    return new Refusal(
+      line,
+      `invalid JSON: the bare word ${/^\w+/.exec(word)?.[0]}`,
+      'Put text in double quotes. Only true, false and null go without.',
+    );
   }
   if (/^['‘’“”]/.test(found))
     return new Refusal(line, `invalid JSON: the quotation mark ${found.charAt(0)}`, 'Use straight double quotes.');

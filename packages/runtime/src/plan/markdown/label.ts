@@ -60,7 +60,8 @@ export function sectionOf(heading: string): Section | undefined {
 export function withoutEmphasis(text: string): string {
   if (!/[*_]/.test(text)) return text;
   // Word boundaries on both sides keep `__init__.py` and `src/**/*.ts` whole.
-  const emphasis = /(`[^`]*`)|(?<![^\s(["])(\*{1,3}|_{1,3})(?![\s*_/.])(.+?)(?<![\s/])\2(?=$|[\s:,;!?)\]"]|\.(?!\w))/g;
+  const emphasis =
+    /(`[^`]*`)|(?<![^\s(["])(\*{1,3}|_{1,3})(?![\s*_/.])((?:(?!\2).)+)(?<![\s/])\2(?=$|[\s:,;!?)\]"]|\.(?!\w))/g;
   return text.replace(
     emphasis,
     (_, code?: string, _signs?: string, inner?: string) => code ?? withoutEmphasis(inner ?? ''),

@@ -1,5 +1,6 @@
-import { conflict, CONFLICT_MARKER, Refusal } from '../refusal.js';
+import { conflict, CONFLICT_MARKER, LIMITS, Refusal } from '../refusal.js';
 import { findBlocks, type Block } from './blocks.js';
+import { checkSize } from './size.js';
 
 export interface Line {
   /** A `comment` line is no part of the plan: an HTML comment, front matter or a rule. */
@@ -81,7 +82,9 @@ export function readLines(text: string): { lines: Line[]; hidings: Hiding[] } {
 function split(text: string): Line[] {
   const spaced = text.replace(/[\u00a0\u2000-\u200b\ufeff\u202f\u3000\u2028\u2029]/g, ' ');
   let [start, gap] = [0, 0];
-  return spaced.split(/\r\n?|\n/).map((raw, index) => {
+  const raws = spaced.split(/\r\n?|\n/, LIMITS.lines + 2);
+  checkSize(raws);
+  return raws.map((raw, index) => {
     const trimmed = raw.trim();
     const line: Line = {
       kind: trimmed ? 'text' : 'blank',
@@ -168,7 +171,7 @@ function hasBox(raw: string): boolean {
 /** In mid-sentence the sign may be what the sentence is about. */
 function opensComment(raw: string): boolean {
   const text = raw.trim();
-  return text.endsWith('<!--') || (text.startsWith('<!--') && !text.includes('-->'));
+  return (text.endsWith('<!--') && !text.startsWith('>')) || (text.startsWith('<!--') && !text.includes('-->'));
 }
 
 function withoutComments(text: string): string {
