@@ -21,7 +21,8 @@ export type RalphEvent =
   | ({ type: 'role_end'; iteration: number } & RoleResult)
   | { type: 'verify_start'; iteration: number; scope: VerifyScope }
   | { type: 'verify_end'; iteration: number; scope: VerifyScope; passed: boolean; checks: CheckResult[]; ms: number }
-  | { type: 'commit'; iteration: number; sha: string; subject: string; diffStat?: string }
+  | { type: 'commit'; iteration: number; sha: string; subject: string }
+  | { type: 'diff_stat'; iteration: number; text: string }
   | ({ type: 'iteration_end'; commit?: string } & IterationRecord)
   | { type: 'wait'; reason: 'rate-limit' | 'back-off' | 'turn'; message: string; until?: string }
   | { type: 'notice'; level: LogLevel; message: string }

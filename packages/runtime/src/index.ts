@@ -1,3 +1,6 @@
+import type { RunResult } from './events.js';
+import type { RunRequest } from './run/request.js';
+
 export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent.js';
 export { asRalphError, errorMessage, RalphError, UsageError } from './errors.js';
 export * from './events.js';
@@ -16,3 +19,10 @@ export { harmless, harmlessJson } from './output/harmless.js';
 export { writeTo } from './output/terminal.js';
 export { decode } from './text/encoding.js';
 export { listSome, shellWord } from './text/words.js';
+export { createRepository } from './git/repo.js';
+
+/** Runs a loop to its end. Whatever stops it is in the result; only a bug in Ralph rejects. */
+export async function run(request?: RunRequest): Promise<RunResult> {
+  // Loaded on demand, so that commands which start no loop start quickly.
+  return (await import('./run/run.js')).run(request);
+}

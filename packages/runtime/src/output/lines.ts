@@ -45,7 +45,9 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
     case 'verify_end':
       return verification(event, look);
     case 'commit':
-      return commit(event, look);
+      return [paint('dim', `  ${event.sha.slice(0, 7)} ${oneLine(event.subject)}`)];
+    case 'diff_stat':
+      return linesIn(event.text).map((line) => `    ${line.trim()}`);
     case 'iteration_end':
       return [
         ...event.refusals.flatMap((refusal) => refused(refusal, look)),
@@ -127,11 +129,6 @@ function refused({ rule, message, detail = '' }: Refusal, look: Look): string[] 
 
 function notes({ notes }: IterationRecord, paint: Paint): string[] {
   return notes.map((note) => paint('yellow', `  ! ${oneLine(note, 500)}`));
-}
-
-function commit({ sha, subject, diffStat = '' }: Extract<RalphEvent, { type: 'commit' }>, { paint }: Look): string[] {
-  const files = linesIn(diffStat).map((line) => `    ${line.trim()}`);
-  return [paint('dim', `  ${sha.slice(0, 7)} ${oneLine(subject)}`), ...files];
 }
 
 function ending(record: IterationRecord & { commit?: string }, paint: Paint): string {

@@ -1,5 +1,6 @@
 import type { Agent } from '../agents/agent.js';
 import type { Emit } from '../events.js';
+import type { Clock } from '../loop/clock.js';
 import type { Options } from '../options/options.generated.js';
 import type { Terminal } from '../output/terminal.js';
 import type { Env } from '../process/start.js';
@@ -22,6 +23,8 @@ export interface RunRequest {
   agent?: Agent;
   /** Run after the other checks. */
   checks?: readonly Check[];
+  /** In place of the real time, for waits and timestamps. */
+  clock?: Clock;
   onEvent?: Emit;
   /** Where to print. Without it, the run prints nothing. */
   terminal?: Terminal;

@@ -83,6 +83,16 @@ export interface Progress {
      */
     unanswered: boolean;
   };
+  context?: {
+    /**
+     * The snapshot's name, in .ralph/context.
+     */
+    file: string;
+    /**
+     * A digest of the goal for which it was made.
+     */
+    goal: string;
+  };
   [k: string]: unknown;
 }
 export interface PhaseHistory {

@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync } from 'node:fs';
-import { dirname, relative, sep } from 'node:path';
+import { dirname, isAbsolute, relative, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { errorCode } from '../errors.js';
 
@@ -27,4 +27,9 @@ export function relativePath(from: string, to: string): string {
 export function foldersUp(start: string, top?: string): string[] {
   const parent = dirname(start);
   return start === top || parent === start ? [start] : [start, ...foldersUp(parent, top)];
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== '..' && !isAbsolute(way);
 }

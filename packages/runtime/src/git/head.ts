@@ -1,0 +1,68 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readIfPresent } from '../text/files.js';
+import { git, tryGit, type Repo } from './git.js';
+
+export interface Head {
+  /** Such as `refs/heads/main`. Absent on a detached head. */
+  branch?: string;
+  /** Absent before the first commit. */
+  commit?: string;
+}
+
+const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+
+/** This is asked several times an iteration, so it reads git's files, and asks git only where refs are packed. */
+export async function readHead(repo: Repo): Promise<Head> {
+  const head = readIfPresent(join(repo.gitDir, 'HEAD'))?.toString().trim() ?? '';
+  if (OBJECT_ID.test(head)) return { commit: head };
+  const branch = head.replace(/^ref: /, '');
+  const commit = branch && readIfPresent(join(repo.commonDir, branch))?.toString().trim();
+  if (commit && OBJECT_ID.test(commit)) return { branch, commit };
+  return { branch: await answer(repo, ['symbolic-ref', '-q', 'HEAD']), commit: await resolveCommit(repo, 'HEAD') };
+}
+
+export function resolveCommit(repo: Repo, name: string): Promise<string | undefined> {
+  return answer(repo, ['rev-parse', '-q', '--verify', '--end-of-options', `${name}^{commit}`]);
+}
+
+export async function isAncestor(repo: Repo, ancestor: string, commit: string): Promise<boolean> {
+  return (await tryGit(repo, ['merge-base', '--is-ancestor', ancestor, commit])).ok;
+}
+
+/** The output of a command whose failure means that there is none. */
+export async function answer(repo: Repo, args: readonly string[]): Promise<string | undefined> {
+  const { ok, stdout } = await tryGit(repo, args);
+  return (ok && stdout.toString().trim()) || undefined;
+}
+
+const OPERATIONS = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+} as const;
+
+/** The merge, rebase, cherry-pick or revert that is waiting to be finished. */
+export function openOperation(repo: Repo): string | undefined {
+  return Object.entries(OPERATIONS).find(([marker]) => existsSync(join(repo.gitDir, marker)))?.[1];
+}
+
+/** Ends any open operation and points HEAD and its branch at a commit. Files and index stay as they are. */
+export async function putHead(repo: Repo, { branch, commit }: Head & { commit: string }): Promise<void> {
+  const operation = openOperation(repo);
+  if (operation) await tryGit(repo, [operation, '--quit']);
+  if (branch) await git(repo, ['symbolic-ref', 'HEAD', branch]);
+  await git(repo, ['update-ref', '-m', 'ralph', ...(branch ? [] : ['--no-deref']), 'HEAD', commit]);
+}
+
+/** Removes the lock files of git commands that were killed. A living command lets go of its own within the wait. */
+export async function clearStaleLocks(repo: Repo, branch: string | undefined): Promise<void> {
+  const locks = [join(repo.gitDir, 'index'), join(repo.gitDir, 'HEAD'), join(repo.commonDir, branch ?? 'HEAD')].map(
+    (path) => `${path}.lock`,
+  );
+  for (let waited = 0; waited < 1000 && locks.some(existsSync); waited += 50) await sleep(50);
+  for (const lock of locks) rmSync(lock, { force: true });
+}

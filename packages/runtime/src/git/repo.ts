@@ -1,0 +1,53 @@
+import * as fs from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Env } from '../process/start.js';
+import { foldersUp, readIfPresent } from '../text/files.js';
+import { tryGit, type Repo } from './git.js';
+
+/** For commands that only move files or refs about, where the user's hooks have nothing to judge. */
+export const NO_HOOKS: readonly string[] = ['-c', 'core.hooksPath=/dev/null'];
+
+/** The repository around a folder. It starts no process, so `status` stays quick. */
+export function findRepo(folder: string, env: Env): Repo | undefined {
+  const root = foldersUp(folder).find((each) => fs.existsSync(join(each, '.git')));
+  if (root === undefined) return undefined;
+  const dotGit = join(root, '.git');
+  // In a linked worktree or a submodule, `.git` is a file that names the real folder.
+  const gitDir = fs.statSync(dotGit).isFile() ? resolve(root, readLine(dotGit).replace(/^gitdir: /, '')) : dotGit;
+  const commonDir = resolve(gitDir, readLine(join(gitDir, 'commondir')));
+  return { root, gitDir, commonDir, env: withoutGitLocation(env) };
+}
+
+/** Makes `folder` a repository, unless it lies in one. Tells whether it did. */
+export async function createRepository(folder: string): Promise<boolean> {
+  if (findRepo(folder, {})) return false;
+  const { init } = await import('isomorphic-git');
+  await init({ fs, dir: folder, defaultBranch: 'main' });
+  // isomorphic-git writes settings for a file system with no modes, links or letter case.
+  if (process.platform !== 'win32') {
+    fs.writeFileSync(join(folder, '.git', 'config'), '[core]\n\trepositoryformatversion = 0\n\tbare = false\n');
+  }
+  fs.writeFileSync(join(folder, '.git', 'info', 'exclude'), 'node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n');
+  return true;
+}
+
+/** Fills in `ralph-bot` for whatever part of an identity the user has not configured. */
+export async function withIdentity(repo: Repo): Promise<Repo> {
+  const { stdout } = await tryGit(repo, ['config', '--get-regexp', '^user\\.(name|email)$']);
+  const has = (key: string): boolean => new RegExp(`^user\\.${key} .`, 'm').test(stdout.toString());
+  const email = 'ralph-bot@localhost';
+  const fallback = {
+    ...(!has('name') && { GIT_AUTHOR_NAME: 'ralph-bot', GIT_COMMITTER_NAME: 'ralph-bot' }),
+    ...(!has('email') && !repo.env.EMAIL && { GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_EMAIL: email }),
+  };
+  return { ...repo, env: { ...fallback, ...repo.env } };
+}
+
+/** Git sets these for its hooks, where they would point every command at one tree and one index. */
+export function withoutGitLocation(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)));
+}
+
+function readLine(path: string): string {
+  return readIfPresent(path)?.toString().trim() ?? '';
+}

@@ -1,0 +1,87 @@
+import { copyFileSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync, unlinkSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fields, git, tryGit, type Repo } from './git.js';
+import { NO_HOOKS } from './repo.js';
+
+/** Paths are never patterns. */
+export function literal(paths: readonly string[]): string[] {
+  return paths.map((path) => `:(literal)${path}`);
+}
+
+/** Stages the whole working tree, but for `unseen`, and returns it as a tree object. */
+export async function snapshot(repo: Repo, unseen: readonly string[] = []): Promise<string> {
+  const args = ['add', '-A', '--ignore-errors', '--', '.', ...unseen.map((path) => `:(exclude,literal)${path}`)];
+  const { ok, stderr } = await tryGit(repo, args);
+  // A nested repository with no commit cannot be staged, and must not keep the rest from being saved.
+  if (!ok && !stderr.includes('does not have a commit checked out')) await git(repo, args);
+  return git(repo, ['write-tree']);
+}
+
+/** Makes the index, and every file that it holds, equal to a tree. Take a snapshot first, or new files stay. */
+export async function restoreTree(repo: Repo, tree: string): Promise<void> {
+  await git(repo, ['read-tree', '--reset', '-u', tree]);
+}
+
+/** Makes some files what they are in a tree, removing those that it lacks. */
+export async function restorePaths(repo: Repo, tree: string, paths: readonly string[]): Promise<void> {
+  if (paths.length === 0) return;
+  for (const path of paths) remove(repo, path);
+  const input = literal(paths).join('\0');
+  await git(repo, [...NO_HOOKS, 'reset', '-q', tree, '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
+  // This fails for the paths that the tree lacks, and writes the others.
+  await tryGit(repo, ['checkout-index', '-q', '-f', '-u', '-z', '--stdin'], { input: paths.join('\0') });
+}
+
+/** Stages these files alone, be they new, changed or gone. */
+export async function stage(repo: Repo, paths: readonly string[]): Promise<void> {
+  if (paths.length > 0) await git(repo, ['update-index', '--add', '--remove', '--', ...paths]);
+}
+
+/** The same repository with a copy of its index, so that snapshots leave what the user staged alone. */
+export function withPrivateIndex(repo: Repo, path: string): Repo {
+  const index = join(repo.gitDir, 'index');
+  mkdirSync(dirname(path), { recursive: true });
+  for (const leftover of [path, `${path}.lock`]) rmSync(leftover, { force: true });
+  if (existsSync(index)) {
+    const { atime, mtime } = statSync(index);
+    copyFileSync(index, path);
+    // Git trusts an entry's cached times only when the index is newer than they are.
+    utimesSync(path, atime, mtime);
+  }
+  return { ...repo, env: { ...repo.env, GIT_INDEX_FILE: path } };
+}
+
+/** Every path that is changed, staged or new. It writes nothing, not even the index. */
+export async function uncommittedPaths(repo: Repo): Promise<string[]> {
+  const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
+  return fields(await git(repo, args)).map((entry) => entry.slice(3));
+}
+
+export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+  const { stdout } = await tryGit(repo, ['check-ignore', '-z', '--stdin'], { input: paths.join('\0') });
+  return new Set(fields(stdout.toString()));
+}
+
+/** The files whose changes git has been told to overlook. */
+export async function overlookedPaths(repo: Repo): Promise<string[]> {
+  return fields(await git(repo, ['ls-files', '-v', '-z']))
+    .filter((entry) => /^[a-zS]/.test(entry))
+    .map((entry) => entry.slice(2));
+}
+
+export async function stopOverlooking(repo: Repo, paths: readonly string[]): Promise<void> {
+  for (const flag of paths.length > 0 ? ['--no-assume-unchanged', '--no-skip-worktree'] : []) {
+    await git(repo, ['update-index', flag, '-z', '--stdin'], { input: paths.join('\0') });
+  }
+}
+
+/** Removes a file and the folders that it leaves empty. A folder in its place holds what git never saw, and stays. */
+function remove(repo: Repo, path: string): void {
+  try {
+    unlinkSync(join(repo.root, path));
+    for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) rmdirSync(join(repo.root, folder));
+  } catch {
+    // It was gone already, or the folder holds more.
+  }
+}

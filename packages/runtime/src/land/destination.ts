@@ -1,0 +1,19 @@
+/** Where commits end up: the tree in which they are made, the user's branch, or a remote. */
+export interface Destination {
+  /** Runs a landing while no other can. */
+  exclusively<T>(landing: () => Promise<T>): Promise<T>;
+  /** The commit on which the next one must be made. `base` is where the caller stands. */
+  tip(base: string): Promise<string>;
+  /**
+   * False where the tip is no longer `parent`. Where the commit cannot arrive for
+   * another reason, it is kept on a branch, and a RalphError says which.
+   */
+  publish(commit: string, parent: string): Promise<boolean>;
+}
+
+/** The loop holds the user's tree, so a commit has landed as soon as it is made. */
+export const IN_PLACE: Destination = {
+  exclusively: (landing) => landing(),
+  tip: (base) => Promise.resolve(base),
+  publish: () => Promise.resolve(true),
+};

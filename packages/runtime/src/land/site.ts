@@ -1,0 +1,175 @@
+import { posix } from 'node:path';
+import type { PhaseRef } from '../events.js';
+import { carry, parkAttempt } from '../git/attempts.js';
+import { diffTrees, pathsOf, type Change } from '../git/change.js';
+import type { Checkout } from '../git/checkout.js';
+import { git } from '../git/git.js';
+import { ignoredAmong, restorePaths, restoreTree } from '../git/tree.js';
+import { findSecrets } from '../guard/secrets.js';
+import { markPhase } from '../plan/mark.js';
+import type { Plan } from '../plan/plan.js';
+import { reconcilePlan } from '../plan/reconcile.js';
+import { Books } from '../state/books.js';
+import type { Entry } from '../state/entries.js';
+import type { Journal } from '../state/journal.js';
+import { messageOf, phaseName, type MessageStyle } from './messages.js';
+
+export interface SiteSetup {
+  /** Absent for a prompt outside git, where no change is tracked. */
+  checkout?: Checkout;
+  books: Books;
+  journal: Journal;
+  /** Names the plan in refs. */
+  id: string;
+  style: MessageStyle;
+}
+
+const NO_CHANGE: Change = { base: '', tree: '', files: [] };
+
+/** A working tree with its books and its journal, kept in step so that a kill at any instant loses nothing. */
+export class Site {
+  readonly checkout: Checkout | undefined;
+  readonly journal: Journal;
+  readonly style: MessageStyle;
+  books: Books;
+  /** The refs of the attempts that were parked here. */
+  readonly parked: string[] = [];
+  /** Phases were added to the plan here, and no commit holds them yet. */
+  planEdited = false;
+  readonly #setup: SiteSetup;
+  readonly #ignored = new Map<string, boolean>();
+
+  constructor(setup: SiteSetup) {
+    this.#setup = setup;
+    this.checkout = setup.checkout;
+    this.books = setup.books;
+    this.journal = setup.journal;
+    this.style = setup.style;
+  }
+
+  /** Changes the state files. The next commit takes the change along. */
+  record(entry: Entry): void {
+    if (!this.books.apply(entry)) return;
+    this.journal.write({ pending: [...this.journal.data.pending, entry] });
+    this.books.save();
+  }
+
+  /** Starts the books again from the base and the journal, whatever the files hold now. */
+  async reloadBooks(): Promise<void> {
+    const { books, checkout, journal } = this;
+    const { plan } = books.state;
+    if (checkout && books.layout.plan !== undefined) {
+      const theirs = [...books.layout.contracts, ...books.layout.constraints, books.layout.scratchpad];
+      const paths = (await this.committablePaths()).filter((path) => !theirs.includes(path));
+      await restorePaths(checkout.repo, checkout.base, paths);
+    }
+    this.books = new Books(books.root, books.layout, books.layout.plan === undefined ? reopened(plan) : undefined);
+    if (this.planEdited) this.books.adoptPlan(reconcilePlan(this.books.state.plan, plan.bytes).plan);
+    for (const entry of journal.data.pending) this.books.apply(entry);
+    if (journal.data.pending.length > 0) this.books.save();
+  }
+
+  /** Ralph's own files, but for those that git ignores. */
+  async committablePaths(): Promise<string[]> {
+    const unknown = this.books.paths.filter((path) => !this.#ignored.has(path));
+    const ignored = this.checkout ? await ignoredAmong(this.checkout.repo, unknown) : new Set(unknown);
+    for (const path of unknown) this.#ignored.set(path, ignored.has(path));
+    return this.books.paths.filter((path) => !this.#ignored.get(path));
+  }
+
+  /** All that differs from the base, but for Ralph's own files. */
+  async work(): Promise<Change> {
+    return this.checkout ? this.withoutOwn(await this.checkout.change()) : NO_CHANGE;
+  }
+
+  /** What was written since a snapshot, but for Ralph's own files. */
+  async writtenSince(tree: string): Promise<Change> {
+    if (!this.checkout) return NO_CHANGE;
+    const now = await this.checkout.snapshot();
+    return now === tree
+      ? { base: tree, tree, files: [] }
+      : this.withoutOwn(await diffTrees(this.checkout.repo, tree, now));
+  }
+
+  withoutOwn(change: Change): Change {
+    const own = new Set(this.books.paths);
+    const files = change.files.flatMap((file) => {
+      if (own.has(file.path)) return [];
+      return file.from !== undefined && own.has(file.from)
+        ? [{ ...file, status: 'added' as const, from: undefined }]
+        : [file];
+    });
+    return { ...change, files };
+  }
+
+  /** Keeps a tree under an attempt ref. `why` is a word or two for the list of attempts. */
+  async park(tree: string, why: string, base = this.checkout?.base): Promise<string> {
+    if (!this.checkout || base === undefined) throw new Error('There is no repository in which to park an attempt');
+    const { repo } = this.checkout;
+    const { iteration, phase } = this.journal.data;
+    const what = `${why}${phase ? ` on ${phaseName(phase)}` : ''}`;
+    const secret = (await findSecrets(repo, await diffTrees(repo, base, tree))).length > 0;
+    const ref = await parkAttempt(repo, {
+      base,
+      tree,
+      name: `${this.#setup.id}/${iteration}`,
+      message: messageOf({ iteration, what, phase }, { plan: this.style.plan ?? 'prompt' }),
+      secret,
+    });
+    if (!this.parked.includes(ref)) this.parked.push(ref);
+    return ref;
+  }
+
+  /** Parks unaccepted work and takes it out of the tree. With a `phase`, its next iteration picks the work up. */
+  async setAside(why: string, phase?: Pick<PhaseRef, 'key'>): Promise<string | undefined> {
+    const work = await this.work();
+    if (work.files.length === 0) return undefined;
+    const ref = await this.park(work.tree, why);
+    if (phase) this.record({ kind: 'parked', key: phase.key, ref });
+    await this.discard(work);
+    return ref;
+  }
+
+  /** Takes parked work out of the tree. */
+  async discard(work: Change): Promise<void> {
+    if (!this.checkout) return;
+    const { repo, base } = this.checkout;
+    this.journal.write({ carrying: { base, tree: work.tree } });
+    // The base's ignore rules decide what goes. What the attempt unignored, such as a user's .env, must stay.
+    const parked = new Set(pathsOf(work.files));
+    await restorePaths(
+      repo,
+      base,
+      [...parked].filter((path) => posix.basename(path) === '.gitignore'),
+    );
+    await git(repo, ['reset', '-q', base, '--', '.']);
+    const rest = await this.work();
+    if (rest.files.some(({ path }) => !parked.has(path))) await this.park(rest.tree, 'ignored files');
+    await restorePaths(repo, base, pathsOf(rest.files));
+    this.journal.write({ carrying: undefined });
+  }
+
+  /**
+   * Moves to a newer commit, and takes the attempt and the pending state along. Returns the files that conflict.
+   * `onBare` is called while the tree holds that commit alone.
+   */
+  async moveTo(tip: string, onBare?: (files: string[]) => Promise<void>): Promise<string[]> {
+    if (!this.checkout) return [];
+    const { repo, base } = this.checkout;
+    const work = await this.work();
+    const carrying = work.files.length > 0 ? { base, tree: work.tree } : undefined;
+    this.journal.write({ carrying, base: tip });
+    await restoreTree(repo, tip);
+    await this.checkout.setBase(tip);
+    await onBare?.(pathsOf(this.withoutOwn(await diffTrees(repo, base, tip)).files));
+    const conflicts = carrying ? await carry(repo, carrying, this.books.paths) : [];
+    this.journal.write({ carrying: undefined });
+    await this.reloadBooks();
+    return conflicts;
+  }
+}
+
+/** Prompt mode's plan has no file to be read from again. */
+function reopened(plan: Plan): Plan {
+  return plan.phases.reduce((result, { key }) => markPhase(result, key, 'open'), plan);
+}

@@ -1,0 +1,98 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Refusal } from '../events.js';
+import type { Phase } from '../plan/plan.js';
+import type { CoderBriefing } from '../roles/prompts/coder.js';
+import { contextSnapshot } from '../roles/prompts/context.js';
+import type { Briefing } from '../roles/prompts/sections.js';
+import type { Books } from '../state/books.js';
+import type { Entry } from '../state/entries.js';
+import { readFeedback } from '../state/feedback.js';
+import { lessonsWithin } from '../state/lessons.js';
+import { digest } from '../state/local.js';
+import { historyOf } from '../state/progress.js';
+import { readIfPresent, relativePath } from '../text/files.js';
+import { slug } from '../text/words.js';
+import { fromWorkspace, workspacePaths } from './checks.js';
+import type { Lane, Loop } from './context.js';
+
+/** As much of a loop and a lane as a prompt needs, which a dry run can supply too. */
+export interface Scene {
+  loop: Pick<
+    Loop,
+    'mode' | 'settings' | 'project' | 'stack' | 'systemPrompt' | 'folder' | 'tally' | 'clock' | 'redactor'
+  >;
+  lane: Pick<Lane, 'cwd' | 'workspace' | 'base' | 'attempt' | 'constraints'> & { site: { books: Books } };
+  phase: Phase;
+}
+
+const LESSONS_BUDGET = 1200;
+
+export function briefingOf({ loop, lane, phase }: Scene): Briefing {
+  const { books } = lane.site;
+  const { plan, scratchpad } = books.layout;
+  const shown = (path: string): string => fromWorkspace(lane.workspace, [path]).join();
+  return {
+    planPath: plan && shown(plan),
+    phase,
+    total: books.state.plan.phases.length,
+    stack: loop.stack,
+    context: books.context?.replace(/^# .*\n+/, ''),
+    lessons: lessonsWithin(books.state.lessons, LESSONS_BUDGET),
+    scratchpad:
+      scratchpad === undefined
+        ? undefined
+        : { path: shown(scratchpad), text: readIfPresent(resolve(books.root, scratchpad))?.toString() ?? '' },
+    specs: loop.settings.specs === undefined ? [] : filesIn(lane.cwd, loop.settings.specs),
+  };
+}
+
+export function coderBriefingOf(scene: Scene): Omit<CoderBriefing, 'advice' | 'notes'> {
+  const { loop, lane } = scene;
+  const { settings } = loop;
+  const { progress } = lane.site.books.state;
+  const { survey, red } = lane.base;
+  const refusals = refusalsOf(scene);
+  return {
+    ...briefingOf(scene),
+    progress: settings.carryContext === 'off' ? { ...progress, logs: [], results: {} } : progress,
+    commands: settings.verify ? [...survey.commands, ...scene.phase.verify] : [],
+    needsChecks: loop.mode === 'plan' && settings.verify && survey.ownChecks.length === 0,
+    attempt: workspacePaths(lane, lane.attempt?.files ?? []),
+    refusals,
+    red: refusals.length > 0 ? [] : red,
+    carried: settings.carryContext === 'off' ? undefined : (loop.tally.carried ?? progress.carried),
+    promise: settings.promise,
+    blockedPhrase: settings.blockedPhrase,
+    rules: loop.systemPrompt === undefined || settings.systemPromptMode === 'append',
+  };
+}
+
+/** Why the phase's last attempt was refused. On another machine only the committed summary is known. */
+export function refusalsOf({ loop, lane, phase }: Scene): Refusal[] {
+  const summary = historyOf(lane.site.books.state.progress, phase.key)?.refusal;
+  if (summary === undefined) return [];
+  return readFeedback(loop.folder, phase.key) ?? [{ rule: 'earlier', message: summary }];
+}
+
+/** A new context snapshot, where the plan has none for its present goal. */
+export function contextEntry({ loop, lane }: Omit<Scene, 'phase'>): Entry | undefined {
+  const { books } = lane.site;
+  const { plan, progress } = books.state;
+  const goal = digest(`${plan.title}\n${plan.goal}`);
+  if (loop.mode === 'prompt' || (progress.context?.goal === goal && books.context !== undefined)) return undefined;
+  const constraints = lane.constraints && JSON.stringify(lane.constraints);
+  const facts = contextSnapshot({ plan, graph: lane.base.survey.graph, project: loop.project, constraints });
+  const timestamp = new Date(loop.clock.now()).toISOString().replace(/[-:]|\.\d+/g, '');
+  const file = `${slug(loop.redactor.text(plan.title))}-${timestamp}.md`;
+  const text = `# Context snapshot (format 1)\n\n${loop.redactor.text(facts)}`;
+  return { kind: 'context', file, goal, text, replaces: progress.context?.goal === goal };
+}
+
+function filesIn(cwd: string, folder: string): string[] {
+  if (!existsSync(resolve(cwd, folder))) return [];
+  return readdirSync(resolve(cwd, folder), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relativePath(cwd, join(entry.parentPath, entry.name)))
+    .sort();
+}

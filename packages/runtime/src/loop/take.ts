@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { pathsOf, type Change } from '../git/change.js';
+import { restorePaths } from '../git/tree.js';
+import { judgeOtherLoops, judgeOwnFiles, type Ruling } from '../guard/own-files.js';
+import type { Site } from '../land/site.js';
+import { writeWhole } from '../text/files.js';
+import { listSome } from '../text/words.js';
+import { note } from './call.js';
+import type { Iteration, Lane } from './context.js';
+import { Halt } from './halt.js';
+
+/** The change after a role has run: all since the base, with its commits folded in and forbidden edits undone. */
+export async function takeChange(it: Iteration): Promise<Change> {
+  const { site } = it.lane;
+  await keepHead(site);
+  for (const sentence of await keepOwnFiles(site)) note(it, sentence);
+
+  let change = await site.work();
+  const rulings = site.checkout ? await judgeOtherLoops(site.checkout.repo, change.files) : [];
+  if (rulings.length > 0) {
+    for (const sentence of await explain(site, rulings)) note(it, sentence);
+    for (const { path, bytes = '' } of rulings) writeWhole(join(site.books.root, path), bytes);
+    change = await site.work();
+  }
+  it.lane.attempt = change;
+  return change;
+}
+
+/** Folds an agent's commits into its change. Anything else that it did to HEAD halts the run, with all of it parked. */
+export async function keepHead(site: Site): Promise<void> {
+  const { checkout } = site;
+  const misdeed = await checkout?.foldCommits();
+  if (!checkout || misdeed === undefined) return;
+  const ref = await site.park(await checkout.snapshot(), 'moved HEAD');
+  await checkout.setBase(checkout.base);
+  await site.discard(await site.work());
+  await site.reloadBooks();
+  throw new Halt({
+    outcome: 'failed',
+    message: `The agent ${misdeed}. Its files and commits are kept as ${ref}, and the branch is back where it was.`,
+    remedy: `"git show ${ref}" shows them. Tell the agent in the plan to leave git alone, then run again.`,
+  });
+}
+
+/** Undoes what may not stand of the edits to Ralph's files, and adopts the rest. Returns what to log. */
+export async function keepOwnFiles(site: Site): Promise<string[]> {
+  const rulings = judgeOwnFiles(site.books);
+  const sentences = await explain(site, rulings);
+  for (const { path, bytes, plan } of rulings) {
+    site.planEdited ||= plan !== undefined && plan !== site.books.state.plan;
+    if (plan) site.books.adoptPlan(plan);
+    else site.books.put(path, bytes);
+  }
+  return sentences;
+}
+
+/** Undoes what was written since a snapshot, but for the files that `allowed` lets stand. Returns what to log, if anything. */
+export async function undoWrites(
+  { site }: Lane,
+  since: string,
+  writer: string,
+  allowed: (path: string) => boolean = () => false,
+): Promise<string | undefined> {
+  const written = await site.writtenSince(since);
+  const paths = pathsOf(written.files.filter((file) => !pathsOf([file]).every(allowed)));
+  if (!site.checkout || paths.length === 0) return undefined;
+  const ref = await site.park(written.tree, 'undone edits');
+  await restorePaths(site.checkout.repo, since, paths);
+  return `Undid what ${writer} wrote to ${listSome(paths)}. A copy is kept in ${ref}.`;
+}
+
+async function explain(site: Site, rulings: readonly Ruling[]): Promise<string[]> {
+  const undone = rulings.flatMap((ruling) => ruling.undone);
+  if (undone.length === 0 || !site.checkout) return undone;
+  const ref = await site.park(await site.checkout.snapshot(), 'undone edits');
+  return [...undone, `The edited copy is kept in ${ref}.`];
+}

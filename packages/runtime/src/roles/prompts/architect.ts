@@ -1,0 +1,35 @@
+import type { CheckResult } from '../../events.js';
+import type { Plan } from '../../plan/plan.js';
+import { clip } from '../../text/words.js';
+import { bullets, diffText, fenced, prompt, section, VERDICT, type Briefing, type Diff } from './sections.js';
+
+export function architectPrompt(
+  briefing: Briefing,
+  work: { plan: Plan; diff: Diff; checks: readonly CheckResult[] },
+): string {
+  const { plan, checks } = work;
+  const phases = plan.phases
+    .filter(({ optional }) => !optional)
+    .map(({ title, description, criteria }) => [title, description, ...criteria].filter(Boolean).join('; '));
+  const outputs = checks.filter(({ output }) => output?.trim()).slice(0, 8);
+  return prompt(
+    'architect',
+    briefing,
+    'Every phase of this plan has been accepted. Decide whether the work as a whole does what the plan asks, and ' +
+      'whether you would maintain it. Trust the code and the evidence below, not what anyone says about them.',
+    section(
+      'The plan',
+      clip(plan.goal, 8000),
+      bullets(phases),
+      briefing.planPath && `Read it whole in ${briefing.planPath}.`,
+    ),
+    section('Confirm each of these', bullets(plan.checklist, 100)),
+    section(
+      'The checks, just run',
+      bullets(checks.map(({ name, status }) => `${name}: ${status}`)) || 'None ran.',
+      ...outputs.map(({ name, output = '' }) => `The end of ${name}:\n${fenced(output.slice(-1500))}`),
+    ),
+    section('The change since the plan began', diffText(work.diff)),
+    VERDICT,
+  );
+}

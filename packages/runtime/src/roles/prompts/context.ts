@@ -1,0 +1,41 @@
+import type { Plan } from '../../plan/plan.js';
+import { clip, listSome } from '../../text/words.js';
+import { dependentsOf } from '../../verify/graph.js';
+import type { ProjectGraph } from '../../verify/verifier.js';
+import { bullets, paragraphs } from './sections.js';
+
+export interface ContextFacts {
+  plan: Plan;
+  graph?: ProjectGraph;
+  project?: string;
+  /** The limits in force, as JSON. */
+  constraints?: string;
+}
+
+/** The context snapshot: what every role should know, drawn from the plan and the graph with no agent call. */
+export function contextSnapshot({ plan, graph, project: name, constraints }: ContextFacts): string {
+  const project = name === undefined ? undefined : graph?.get(name);
+  const some = (items: Iterable<string>): string => listSome([...items], 15) || 'none';
+  const facts =
+    graph && project
+      ? [
+          `Project: ${project.name}, in ${project.root}`,
+          `Tags: ${some(project.tags)}`,
+          `Depends on: ${some(project.dependencies)}`,
+          `Dependents, whose checks must pass too: ${some(dependentsOf(graph, [project.name]))}`,
+          `Targets: ${some(Object.keys(project.targets).filter((target) => !target.startsWith('ralph')))}`,
+        ]
+      : ['The plan belongs to no Nx project.'];
+  const questions = plan.goal.split('\n').filter((line) => /\?\s*$|\bTBD\b|NEEDS CLARIFICATION/.test(line));
+  const files = new Set([...plan.phases.flatMap((phase) => phase.files), ...(project ? [`${project.root}/`] : [])]);
+
+  const part = (heading: string, body: string): string => `### ${heading}\n\n${body}`;
+  return `${paragraphs(
+    part('Task', paragraphs(clip(plan.title, 200), clip(plan.goal, 1200)) || plan.path),
+    part('Outcome', bullets(['Every required phase is done, and the checks pass.', ...plan.checklist], 8)),
+    part('Known facts', bullets(facts)),
+    part('Constraints', constraints ? `Each change must keep within: ${clip(constraints, 800)}` : 'None.'),
+    part('Open questions', bullets(questions, 5) || 'None.'),
+    part('Likely files', listSome([...files], 15) || 'None named.'),
+  )}\n`;
+}

@@ -1,0 +1,114 @@
+import type { Refusal, Role } from '../../events.js';
+import type { Phase } from '../../plan/plan.js';
+import type { Progress } from '../../state/progress.generated.js';
+import { clip, listSome } from '../../text/words.js';
+
+/** What every role is told. Each part has a limit, so a prompt does not grow with the plan or the run. */
+export interface Briefing {
+  /** From the workspace root. Absent in prompt mode. */
+  planPath?: string;
+  phase: Phase;
+  total: number;
+  /** The user's texts that go before every prompt. */
+  stack: readonly string[];
+  context?: string;
+  lessons: readonly string[];
+  scratchpad?: { path: string; text: string };
+  specs: readonly string[];
+}
+
+type Part = string | false | undefined;
+
+export function prompt(role: Role, briefing: Briefing, ...parts: Part[]): string {
+  const { stack, context, lessons, scratchpad, specs } = briefing;
+  const [duty, ...rest] = parts;
+  return `${paragraphs(
+    ...stack,
+    `You are the ${role} in a Ralph loop.`,
+    duty,
+    section('Context', context && clip(context, 4000)),
+    section('Lessons from earlier iterations', bullets(lessons)),
+    section('Specifications', specs.length > 0 && `Read those that concern your work: ${listSome(specs, 100)}`),
+    scratchpad && section(`Scratchpad (${scratchpad.path})`, clip(scratchpad.text, 16_000) || '(empty)'),
+    ...rest,
+  )}\n`;
+}
+
+export function paragraphs(...parts: Part[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** A section with nothing to say is left out. */
+export function section(heading: string, ...parts: Part[]): string {
+  const body = paragraphs(...parts);
+  return body && `## ${heading}\n\n${body}`;
+}
+
+export function bullets(items: readonly string[], most = 50): string {
+  const shown = items.slice(0, most).map((item) => `- ${clip(item, 1000)}`);
+  return [...shown, ...(items.length > most ? [`- … and ${items.length - most} more`] : [])].join('\n');
+}
+
+/** The fence is longer than any in the text, so that the text cannot close it. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+export function phaseSection({ planPath, phase, total }: Briefing): string {
+  if (planPath === undefined) return section('The task', phase.description);
+  const steps = phase.steps
+    .filter(({ optional }) => !optional)
+    .map(({ text, done }) => `[${done ? 'x' : ' '}] ${text}`);
+  return section(
+    phase.position === 0 ? phase.title : `Phase ${phase.position} of ${total}: ${clip(phase.title, 500)}`,
+    clip(phase.description, 8000),
+    phase.criteria.length > 0 && `Criteria:\n${bullets(phase.criteria)}`,
+    steps.length > 0 && `Steps:\n${bullets(steps)}`,
+    phase.files.length > 0 && `These files must exist: ${listSome(phase.files, 50)}`,
+    `The whole plan is in ${planPath}.`,
+  );
+}
+
+const DETAILED_REFUSALS = 8;
+
+export function refusalsText(refusals: readonly Refusal[]): string {
+  const detailed = refusals.slice(0, DETAILED_REFUSALS).map(({ message, files = [], detail }) => {
+    const unnamed = files.filter((file) => !message.includes(file));
+    return paragraphs(message, unnamed.length > 0 && `Files: ${listSome(unnamed, 30)}`, detail && fenced(detail));
+  });
+  return paragraphs(...detailed, bullets(refusals.slice(DETAILED_REFUSALS).map(({ message }) => message)));
+}
+
+/** The latest iterations in detail, older ones in a line each, and the rest as counts. */
+export function historySection({ logs, results = {} }: Progress): string {
+  const shown = logs.slice(-10);
+  const lines = shown.map(({ iteration, title, result, detail }, at) => {
+    const line = `${iteration}: ${clip(title, 60)}: ${result}`;
+    return detail && at >= shown.length - 3 ? `${line}. ${detail}` : line;
+  });
+  const earlier = Object.entries(results)
+    .map(([result, all]) => [all - shown.filter((log) => log.result === result).length, result] as const)
+    .filter(([n]) => n > 0);
+  return section(
+    'Iterations so far',
+    earlier.length > 0 && `Earlier: ${earlier.map((pair) => pair.join(' ')).join(', ')}.`,
+    bullets(lines),
+  );
+}
+
+/** A diff in the prompt itself, or the file that holds one too large for that. */
+export type Diff = { text: string } | { file: string; paths: readonly string[] };
+
+export function diffText(diff: Diff): string {
+  if ('text' in diff) return diff.text ? fenced(diff.text) : 'Nothing has changed.';
+  return `The diff is too large to show here. Read it in ${diff.file}\n\nIt changes ${listSome(diff.paths, 100)}.`;
+}
+
+export const VERDICT = section(
+  'How to answer',
+  'You cannot change files. Give your findings briefly, each with its file and what to do about it. ' +
+    'End with `<verdict>approve</verdict>` or `<verdict>reject</verdict>` on a line of its own, without the backticks. ' +
+    'Reject only for something that must change, never for taste.',
+);

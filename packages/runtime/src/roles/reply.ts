@@ -1,0 +1,73 @@
+import { clip } from '../text/words.js';
+
+/** What Ralph takes from an agent's final message. */
+export interface Reply {
+  claimed: boolean;
+  /** The reason, where the agent says that it cannot go on. */
+  blocked?: string;
+  verdict?: 'approve' | 'reject';
+  summary?: string;
+  lessons: string[];
+  /** The message without its closing tags. */
+  body: string;
+}
+
+/** Only the end of a message counts, so only the end of a huge one is searched. */
+const SEARCHED = 64 * 1024;
+const MOST_LESSONS = 5;
+
+export function readReply(message: string, phrases: { promise: string; blockedPhrase?: string }): Reply {
+  const text = message.slice(-SEARCHED);
+  let rest = text;
+  let last = lastTag(rest);
+  while (last?.name === 'summary' || last?.name === 'lesson') {
+    rest = last.before;
+    last = lastTag(rest);
+  }
+  const tag = last && isStatement(last.before) ? last : undefined;
+  const says = (phrase: string): boolean => tag !== undefined && gist(tag.content) === gist(phrase);
+  const blocks = tag?.name === 'blocked' && (phrases.blockedPhrase === undefined || says(phrases.blockedPhrase));
+
+  return {
+    claimed: tag?.name === 'promise' && says(phrases.promise),
+    blocked: blocks ? clip(tag.content.trim(), 1000) || 'no reason given' : undefined,
+    verdict: tag?.name === 'verdict' ? (['approve', 'reject'] as const).find(says) : undefined,
+    summary: blocksOf(text, 'summary').at(-1),
+    lessons: blocksOf(text, 'lesson').slice(-MOST_LESSONS),
+    body: (tag?.before ?? rest).trim(),
+  };
+}
+
+/** The tag with which a text ends. Emphasis around it doesn't matter. */
+function lastTag(text: string): { name: string; content: string; before: string } | undefined {
+  const trimmed = text.trimEnd().replace(/[*_]{1,3}$/, '');
+  const closing = /<\s*\/\s*([a-z]+)\s*>$/i.exec(trimmed.slice(-100));
+  const name = closing?.[1]?.toLowerCase();
+  if (!closing || !name) return undefined;
+  const inner = trimmed.slice(0, -closing[0].length);
+  const opening = [...inner.matchAll(new RegExp(`<\\s*${name}\\s*>`, 'gi'))].at(-1);
+  if (!opening) return undefined;
+  return { name, content: inner.slice(opening.index + opening[0].length), before: inner.slice(0, opening.index) };
+}
+
+/** A tag in code or a quotation, or one that a sentence speaks about, is not the agent's word. */
+function isStatement(before: string): boolean {
+  const line = before.slice(before.lastIndexOf('\n') + 1);
+  const inFence = (before.match(/^[ \t]*(```|~~~)/gm)?.length ?? 0) % 2 === 1;
+  const inCode = line.split('`').length % 2 === 0;
+  const sentence = line.split(/[.!?]\s/).at(-1) ?? '';
+  const aboutIt = /\b(not|cannot|never|will|would|once|when|if|until|say|output|print|with)\b|n['’]t\b|['’]ll\b/i;
+  return !inFence && !inCode && !/^\s*>/.test(line) && !aboutIt.test(sentence);
+}
+
+function blocksOf(text: string, name: string): string[] {
+  const pattern = new RegExp(`(?<!\`)<\\s*${name}\\s*>((?:(?!<\\s*${name}\\s*>)[^])*?)<\\s*/\\s*${name}\\s*>`, 'gi');
+  return [...text.matchAll(pattern)].map(([, content = '']) => content.trim()).filter((content) => content !== '');
+}
+
+function gist(phrase: string): string {
+  return phrase
+    .toLowerCase()
+    .replace(/[‘’ʼ´`′]/g, "'")
+    .replace(/\s+/g, '');
+}

@@ -1,0 +1,38 @@
+import type { Role, Tier } from '../events.js';
+import type { Settings } from '../options/options.generated.js';
+import type { Phase } from '../plan/plan.js';
+
+export interface TierChoice {
+  tier: Tier;
+  tierReason: string;
+}
+
+const REFUSALS_TO_RISE = 2;
+const MANY_FILES = 20;
+const WIDE_REACH = 5;
+const SENSITIVE =
+  /(^|[/._-])(auth[nz]?|authentication|authori[sz]ation|oauth2?|login|security|crypto|secrets?|passwords?|credentials?|permissions?|sessions?|tokens?|payments?|billing|migrations)([/._-]|$)|^\.github\/workflows\//i;
+
+export function phaseTier(phase: Pick<Phase, 'tier'>, refused: number): TierChoice {
+  if (refused >= REFUSALS_TO_RISE) return { tier: 'thorough', tierReason: `${refused} refused attempts` };
+  return phase.tier
+    ? { tier: phase.tier, tierReason: 'set by the plan' }
+    : { tier: 'standard', tierReason: 'the default' };
+}
+
+/** `reach` counts the projects that depend on the changed ones. `rejectedAt` is the tier of an earlier rejection. */
+export function architectTier(work: { paths: readonly string[]; reach: number; rejectedAt?: Tier }): TierChoice {
+  const { paths, reach, rejectedAt } = work;
+  if (rejectedAt) return { tier: rejectedAt, tierReason: 'the tier that rejected it' };
+  const thorough = (tierReason: string): TierChoice => ({ tier: 'thorough', tierReason });
+  const sensitive = paths.find((path) => SENSITIVE.test(path.replace(/([a-z])([A-Z])/g, '$1-$2')));
+  if (paths.length > MANY_FILES) return thorough(`${paths.length} files changed`);
+  if (sensitive) return thorough(`${sensitive} is security-sensitive`);
+  if (reach > WIDE_REACH) return thorough(`${reach} projects depend on the change`);
+  return { tier: 'standard', tierReason: 'a small change' };
+}
+
+export function modelFor(settings: Settings, role: Role, tier: Tier): string | undefined {
+  const byTier = { low: settings.modelLow, standard: settings.modelStandard, thorough: settings.modelThorough };
+  return (role === 'oracle' ? settings.oracleModel : undefined) ?? byTier[tier] ?? settings.model;
+}

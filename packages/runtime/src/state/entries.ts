@@ -1,0 +1,169 @@
+import { addUsage, type IterationRecord } from '../events.js';
+import { markPhase } from '../plan/mark.js';
+import { isFinished } from '../plan/order.js';
+import type { Plan } from '../plan/plan.js';
+import { clip } from '../text/words.js';
+import type { Failure } from './failure.generated.js';
+import { addLessons, lessonsOf } from './lessons.js';
+import { formatIteration, usageOf } from './log.js';
+import type { PhaseHistory, Progress } from './progress.generated.js';
+import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
+
+/** The content of a plan and its state files. */
+export interface State {
+  plan: Plan;
+  progress: Progress;
+  failure?: Failure;
+  lessons: string;
+  /** What to append to ralph_log.md. */
+  log: string;
+}
+
+/**
+ * One change to the state. State is only ever changed through entries, so it can be
+ * written again on a branch that has moved, or after a kill, and never conflicts.
+ */
+export type Entry =
+  | { kind: 'iteration'; record: IterationRecord; carried?: string; runUrl?: string; approval?: Progress['approval'] }
+  | { kind: 'parked'; key: string; ref: string }
+  | { kind: 'context'; file: string; goal: string; text: string; replaces: boolean }
+  | { kind: 'pause'; reason: string; at: string; contract: boolean }
+  | { kind: 'resume' }
+  | { kind: 'reopen'; refusal: string }
+  | { kind: 'close'; verified: boolean; at: string };
+
+const LOGS_KEPT = 20;
+const CLOSING: PhaseHistory = { id: 'closing', key: CLOSING_KEY, title: 'Close the plan', done: false };
+
+export function applyEntry(state: State, entry: Entry): State {
+  const { progress } = state;
+  const amend = (changes: Partial<Progress>, log = ''): State => ({
+    ...state,
+    progress: { ...progress, ...changes },
+    log: state.log + log,
+  });
+
+  switch (entry.kind) {
+    case 'iteration':
+      return applyIteration(state, entry);
+    case 'parked':
+      return amend(
+        withHistory(progress, entry.key, { attempt: entry.ref }),
+        `\nParked the attempt as \`${entry.ref}\`.\n`,
+      );
+    case 'context':
+      if (progress.context?.goal === entry.goal && !entry.replaces) return state;
+      return amend({ context: { file: entry.file, goal: entry.goal } });
+    case 'pause':
+      return amend(
+        { paused: { reason: entry.reason, at: entry.at, contract: entry.contract } },
+        `\nPaused: ${entry.reason}\n`,
+      );
+    case 'resume': {
+      const afresh = (history: PhaseHistory): PhaseHistory => ({ ...history, tries: undefined, refused: undefined });
+      const closing = progress.closing && afresh(progress.closing);
+      const resumed = amend({ paused: undefined, rejections: undefined, phases: progress.phases.map(afresh), closing });
+      return { ...resumed, failure: state.failure && { ...state.failure, consecutiveFailures: 0 } };
+    }
+    case 'reopen':
+      return amend({
+        ...withHistory(progress, CLOSING_KEY, { done: false, refusal: clip(entry.refusal, 1500) }),
+        verification_passed: false,
+      });
+    case 'close': {
+      if (!isFinished(state.plan) || progress.closing?.done) return state;
+      const closed = withHistory(progress, CLOSING_KEY, { ...SETTLED, done: true });
+      const log = `\n## Plan closed, ${entry.verified ? 'verified' : 'unverified'} - ${entry.at}\n`;
+      return amend({ ...closed, verification_passed: entry.verified, carried: undefined }, log);
+    }
+  }
+}
+
+const SETTLED: Partial<PhaseHistory> = {
+  tries: undefined,
+  refused: undefined,
+  progressed: undefined,
+  refusal: undefined,
+  attempt: undefined,
+};
+
+function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' }>): State {
+  const { record } = entry;
+  const { iteration, phase, result } = record;
+  const finished = result === 'completed' && state.plan.phases.some(({ key }) => key === phase.key);
+  const accepted = result === 'completed' || result === 'progress';
+  const why = clip(record.refusals.map(({ message }) => message).join(' '), 1500);
+
+  const plan = finished ? markPhase(state.plan, phase.key, 'done') : state.plan;
+  const before = state.progress;
+  const successes = before.auto_improve_counter + Number(accepted);
+  const detail = clip(why || record.summary || '', 300);
+  const progress: Progress = {
+    ...withHistory(before, phase.key, historyAfter(historyOf(before, phase.key), record, why)),
+    iteration: Math.max(before.iteration, iteration),
+    auto_improve_counter: successes,
+    logs: [
+      ...before.logs.slice(1 - LOGS_KEPT),
+      { iteration, timestamp: record.startedAt, phase: phase.id, title: phase.title, result, detail },
+    ],
+    results: { ...before.results, [result]: (before.results?.[result] ?? 0) + 1 },
+    usage: addUsage(before.usage, usageOf(record)),
+    carried: entry.carried ?? before.carried,
+    approval: entry.approval ?? before.approval,
+    rejections: rejectionsAfter(before.rejections, record),
+  };
+
+  let { failure } = state;
+  if (result === 'refused') {
+    failure = {
+      ...failure,
+      version: 1,
+      consecutiveFailures: (failure?.consecutiveFailures ?? 0) + 1,
+      lastFailureSummary: why,
+      lastFailureRunUrl: entry.runUrl ?? null,
+      lastFailureAt: record.startedAt,
+    };
+  } else if (failure && (finished || result === 'approved')) {
+    failure = { ...failure, consecutiveFailures: 0 };
+  }
+
+  return {
+    plan,
+    progress: finished ? alignWithPlan(progress, plan) : progress,
+    failure,
+    lessons: addLessons(state.lessons, iteration, lessonsOf(record, accepted && successes % 10 === 0)),
+    log: state.log + formatIteration(record),
+  };
+}
+
+function historyAfter(before: PhaseHistory | undefined, record: IterationRecord, why: string): Partial<PhaseHistory> {
+  const { result, phase } = record;
+  const spent = {
+    iterations: (before?.iterations ?? 0) + 1,
+    ms: (before?.ms ?? 0) + record.ms,
+    usage: addUsage(before?.usage, usageOf(record)),
+  };
+  // An outage or a Ctrl+C says nothing about the phase, and must not bring it nearer to a pause.
+  if (result === 'error' || result === 'interrupted' || result === 'dropped') return spent;
+  if (result === 'approved' || (result === 'completed' && phase.key !== CLOSING_KEY)) return { ...spent, ...SETTLED };
+
+  const tried = { ...spent, tries: (before?.tries ?? 0) + 1 };
+  if (result === 'refused') return { ...tried, refused: (before?.refused ?? 0) + 1, refusal: why };
+  if (result === 'unchanged' || result === 'blocked') return tried;
+  // A repair in progress still answers to the same findings.
+  if (phase.key === CLOSING_KEY && result === 'progress') return { ...tried, attempt: undefined };
+  return { ...tried, progressed: true, refusal: undefined, attempt: undefined };
+}
+
+function rejectionsAfter(before: Progress['rejections'], record: IterationRecord): Progress['rejections'] {
+  if (record.result === 'approved') return undefined;
+  if (record.refusals.some(({ rule }) => rule === 'architect')) {
+    return { count: (before?.count ?? 0) + 1, tier: record.tier, unanswered: true };
+  }
+  return before && record.result === 'completed' ? { ...before, unanswered: false } : before;
+}
+
+function withHistory(progress: Progress, key: string, changes: Partial<PhaseHistory>): Progress {
+  if (key === CLOSING_KEY) return { ...progress, closing: { ...CLOSING, ...progress.closing, ...changes } };
+  return { ...progress, phases: progress.phases.map((each) => (each.key === key ? { ...each, ...changes } : each)) };
+}

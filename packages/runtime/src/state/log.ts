@@ -1,0 +1,57 @@
+import { addUsage, totalTokens, type CheckResult, type IterationRecord, type Usage } from '../events.js';
+import { count, listSome, oneLine } from '../text/words.js';
+
+export const LOG_HEADER = '# Ralph log\n\n<!-- format: 1 -->\n';
+
+const MARKS: Partial<Record<IterationRecord['result'], string>> = {
+  completed: '✓',
+  progress: '✓',
+  approved: '✓',
+  refused: '✗',
+  error: '✗',
+};
+
+/** One iteration in ralph_log.md. Every value is kept to one line, so that no agent's text can pass for an entry. */
+export function formatIteration(record: IterationRecord): string {
+  const { phase, change, checks } = record;
+  const lines = [
+    `Phase: ${phase.position === 0 ? phase.title : `${phase.position} of ${phase.total}, ${phase.title}`}`,
+    `Tier: ${record.tier} (${record.tierReason})`,
+    ...record.roles.map(({ role, result, ms, model, usage }) => {
+      const extras = [model, usage && formatUsage(usage)].filter(Boolean);
+      return [`${role}: ${result} in ${seconds(ms)}`, ...extras].join(', ');
+    }),
+    change &&
+      `Change: ${count(change.files, 'file')}, +${change.additions} -${change.deletions}: ${listSome(change.paths)}`,
+    checks.length > 0 && `Checks: ${formatChecks(checks)} in ${seconds(record.checksMs)}`,
+    ...record.refusals.map(({ rule, message }) => `Refused (${rule}): ${message}`),
+    ...record.notes.map((note) => `Note: ${note}`),
+    record.summary && `Summary: ${record.summary}`,
+    `Outcome: ${record.result} in ${seconds(record.ms)}`,
+  ];
+  const bullets = lines.flatMap((line) => (line ? [`- ${oneLine(line, 1000).replaceAll('<', '&lt;')}\n`] : []));
+  return `\n## Iteration ${record.iteration} [${MARKS[record.result] ?? '–'}] - ${record.startedAt}\n\n${bullets.join('')}`;
+}
+
+export function usageOf(record: Pick<IterationRecord, 'roles'>): Usage | undefined {
+  return record.roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
+}
+
+function formatChecks(checks: readonly CheckResult[]): string {
+  return (['failed', 'skipped', 'passed', 'cached'] as const)
+    .flatMap((status) => {
+      const names = checks
+        .filter((check) => check.status === status)
+        .map(({ name, excused }) => oneLine(name, 60) + (excused ? ' [excused]' : ''));
+      return names.length > 0 ? [`${names.length} ${status} (${listSome(names, 6)})`] : [];
+    })
+    .join(', ');
+}
+
+function formatUsage(usage: Usage): string {
+  return `${totalTokens(usage)} tokens${usage.costUsd === undefined ? '' : `, $${usage.costUsd.toFixed(4)}`}`;
+}
+
+function seconds(ms: number): string {
+  return `${(ms / 1000).toFixed(1)} s`;
+}

@@ -1,0 +1,20 @@
+import { RalphError } from '../errors.js';
+import { readIfPresent } from '../text/files.js';
+import { isRecord } from '../text/json.js';
+
+/** Reads one of Ralph's local JSON files. They are replaced whole, so one that doesn't parse is as good as absent. */
+export function readStored<T extends { version: 1 }>(path: string): T | undefined {
+  let value: unknown;
+  try {
+    value = JSON.parse(readIfPresent(path)?.toString() ?? 'null');
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  if (!isRecord(value)) return undefined;
+  if (typeof value.version === 'number' && value.version > 1) throw fromLaterRelease(path, value.version);
+  return value.version === 1 ? (value as T) : undefined;
+}
+
+export function fromLaterRelease(path: string, version: unknown): RalphError {
+  return new RalphError(`${path} has format ${String(version)}, from a later release of Ralph.`, 'Update nx-ralph.');
+}
