@@ -1,12 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { readLines } from '../process/lines.js';
 import { stream } from '../process/stream.js';
 import type { Agent, AgentReply, AgentRequest } from './agent.js';
 import { Call } from './call.js';
 import { STDERR_LIMIT, unexplainedExit } from './exit.js';
 import type { Context, Program } from './program.js';
+import { withScratch } from './scratch.js';
 import { Tail } from './tail.js';
 
 /** The program at `path` as an agent: a new process for each call, read through its adapter. */
@@ -14,21 +12,11 @@ export function programAgent(program: Program, path: string, extraArgs: readonly
   return {
     name: program.name,
     reports: { tokens: true, dollars: program.reportsDollars },
-    async call(request) {
-      let folder: string | undefined;
-      const scratch: Context['scratch'] = (name, content) => {
-        const file = join((folder ??= mkdtempSync(join(tmpdir(), 'ralph-agent-'))), name);
-        if (content !== undefined) writeFileSync(file, content);
-        return file;
-      };
-      const call = new Call(program, request);
-      try {
-        return await drive({ program, path, request, call, context: { extraArgs, scratch } });
-      } finally {
-        call.close();
-        if (folder !== undefined) rmSync(folder, { recursive: true, force: true });
-      }
-    },
+    call: (given) =>
+      withScratch(given, (request, scratch) => {
+        const call = new Call(program, request);
+        return drive({ program, path, request, call, context: { extraArgs, scratch } }).finally(() => call.close());
+      }),
   };
 }
 

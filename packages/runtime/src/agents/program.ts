@@ -1,6 +1,7 @@
 import type { Exit } from '../process/start.js';
 import type { AgentRequest } from './agent.js';
 import type { Call } from './call.js';
+import type { Scratch } from './scratch.js';
 
 interface Installable {
   /** The executable, and the value of `--agent`. */
@@ -30,8 +31,7 @@ export interface Program<Line = never> extends Installable {
 export interface Context {
   /** What `--agent-arg` adds after the adapter's own arguments. */
   extraArgs: readonly string[];
-  /** The path of a file that lasts as long as this call, written if `content` is given. */
-  scratch(name: string, content?: string | Uint8Array): string;
+  scratch: Scratch;
 }
 
 export interface Launch {

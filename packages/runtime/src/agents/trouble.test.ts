@@ -35,6 +35,12 @@ test('a refused login carries the remedy of its agent', () => {
   assert.equal(judge({ message: 'No.\n', status: 401 }), { reason: 'login', message: 'No.', remedy: 'Log in.' });
 });
 
+test("of a provider's JSON body only the message is shown", () => {
+  const body = JSON.stringify({ error: { code: 400, message: 'Unknown field "x".' } });
+  assert.is(judge({ message: body }).message, 'Unknown field "x".');
+  assert.is(judge({ message: '{"code":400}' }).message, '{"code":400}');
+});
+
 test('a fault before the prompt was taken is a failure to start', () => {
   assert.is(judge({ message: 'Unknown model', atStart: true }).reason, 'start');
   assert.is(judge({ message: 'Too Many Requests', atStart: true }).reason, 'rate-limit');

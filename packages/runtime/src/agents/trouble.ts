@@ -25,7 +25,7 @@ const WORDINGS: [status: number, wording: RegExp][] = [
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export function classify(trouble: Trouble, { name, login }: Speaker, now = Date.now()): AgentError {
-  const message = oneLine(trouble.message, 500);
+  const message = oneLine(withoutEnvelope(trouble.message), 500);
   switch (trouble.status ?? statusIn(trouble.message)) {
     case 401:
     case 403:
@@ -46,6 +46,12 @@ export function classify(trouble: Trouble, { name, login }: Speaker, now = Date.
 export function retryAfter(header: string | undefined, now = Date.now()): Date | undefined {
   const time = /^[\d.]+$/.test(header ?? '') ? now + Number(header) * 1000 : Date.parse(header ?? '');
   return Number.isNaN(time) ? undefined : new Date(time);
+}
+
+/** Some programs hand on the provider's whole JSON body, of which a reader needs only the message. */
+function withoutEnvelope(message: string): string {
+  const inner = /^\s*\{.*?"message": ?"((?:[^"\\]|\\.)+)"/s.exec(message)?.[1];
+  return inner?.replace(/\\n/g, ' ').replace(/\\(["\\/])/g, '$1') ?? message;
 }
 
 function statusIn(message: string): number | undefined {

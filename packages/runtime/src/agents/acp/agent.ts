@@ -8,6 +8,7 @@ import type { Agent, AgentReply, AgentRequest } from '../agent.js';
 import { Call } from '../call.js';
 import { tolerate } from '../drive.js';
 import { STDERR_LIMIT, unexplainedExit } from '../exit.js';
+import { withScratch } from '../scratch.js';
 import { Tail } from '../tail.js';
 import type { Speaker } from '../trouble.js';
 import { converse } from './session.js';
@@ -24,7 +25,7 @@ export function acpAgent(speaker: Speaker, server: Server): Agent {
     name: speaker.name,
     // Usage is not in the stable protocol, and each server that sends it counts something else.
     reports: { tokens: false, dollars: false },
-    call: (request) => callServer(speaker, server, request),
+    call: (given) => withScratch(given, (request) => callServer(speaker, server, request)),
   };
 }
 

@@ -1,3 +1,5 @@
+import { basename, dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import type * as Acp from '@agentclientprotocol/sdk';
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
@@ -19,7 +21,7 @@ const READING_KINDS: readonly string[] = ['read', 'search', 'think'];
 export async function converse({ sdk, stream, request, call }: Conversation): Promise<void> {
   const client = sdk
     .client({ name: 'ralph' })
-    .onRequest('session/request_permission', ({ params }) => decide(params, request.access, call));
+    .onRequest('session/request_permission', ({ params }) => decide(params, request, call));
 
   await client.connectWith(stream, async (agent) => {
     let opened = false;
@@ -27,7 +29,8 @@ export async function converse({ sdk, stream, request, call }: Conversation): Pr
       const { sessionId, text } = await openSession(agent, sdk.PROTOCOL_VERSION, request);
       opened = true;
       call.begin();
-      const turn = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+      const prompt: Acp.ContentBlock[] = [{ type: 'text', text }, ...(request.readable ?? []).map(linkTo)];
+      const turn = await agent.request('session/prompt', { sessionId, prompt });
       if (turn.stopReason === 'end_turn') call.finished = true;
       else call.fail({ message: `The turn ended with "${turn.stopReason}".` });
     } catch (error) {
@@ -64,17 +67,29 @@ async function openSession(
   return { sessionId, text: support ? request.prompt : promptWithSystem(request) };
 }
 
+/** Some servers open a file outside the workspace only when the prompt links to it. */
+function linkTo(file: string): Acp.ContentBlock {
+  return { type: 'resource_link', name: basename(file), uri: pathToFileURL(file).href };
+}
+
 /** Grants one use at a time, since a server may save a standing permission in the user's settings. */
 function decide(
   { toolCall, options }: Acp.RequestPermissionRequest,
-  access: AgentRequest['access'],
+  { access, readable = [] }: AgentRequest,
   call: Call,
 ): Acp.RequestPermissionResponse {
   onTool(toolCall, call);
-  const allowed = access === 'write' || READING_KINDS.includes(toolCall.kind ?? '');
+  const allowed = access === 'write' || READING_KINDS.includes(toolCall.kind ?? '') || opens(toolCall, readable);
   const choice = options.find(({ kind }) => kind === (allowed ? 'allow_once' : 'reject_once'));
   if (!allowed || !choice) call.deny(nameOf(toolCall));
   return { outcome: choice ? { outcome: 'selected', optionId: choice.optionId } : { outcome: 'cancelled' } };
+}
+
+/** A server may ask, apart from the tool's own permission, whether it may leave the workspace for one of these files. */
+function opens({ kind, locations }: Acp.ToolCallUpdate, files: readonly string[]): boolean {
+  const handedOver = ({ path }: Acp.ToolCallLocation): boolean =>
+    files.some((file) => [file, dirname(file)].includes(path));
+  return kind === 'other' && Boolean(locations?.length && locations.every(handedOver));
 }
 
 /** Some servers pass the provider's HTTP status on as the error's code. */

@@ -1,5 +1,4 @@
-import { basename, dirname } from 'node:path';
-import { readIfPresent } from '../../text/files.js';
+import { dirname } from 'node:path';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
 import type { Program } from '../program.js';
@@ -46,19 +45,15 @@ export const gemini: Program<Line> = {
   launch(request, { scratch }) {
     const { access, model, systemPrompt, readable = [] } = request;
     const replace = systemPrompt?.mode === 'replace';
-    // Gemini reads nothing under .git, where Ralph keeps such files, so it is given copies.
-    const copies = new Map(readable.map((file, at) => [file, scratch(`${at}-${basename(file)}`, readIfPresent(file))]));
-    let prompt = replace ? request.prompt : promptWithSystem(request);
-    for (const [file, copy] of copies) prompt = prompt.split(file).join(copy);
     return {
       args: [
         ...['--output-format=stream-json', '--skip-trust'],
         access === 'write' ? '--approval-mode=yolo' : `--policy=${scratch('read.toml', READING_POLICY)}`,
-        ...[...copies.values()].slice(0, 1).map((copy) => `--include-directories=${dirname(copy)}`),
+        ...readable.map((file) => `--include-directories=${dirname(file)}`),
         ...(model ? [`--model=${model}`] : []),
       ],
       env: replace ? { GEMINI_SYSTEM_MD: scratch('system.md', systemPrompt.text) } : {},
-      input: withoutFileReferences(prompt),
+      input: withoutFileReferences(replace ? request.prompt : promptWithSystem(request)),
     };
   },
 
@@ -83,6 +78,8 @@ export const gemini: Program<Line> = {
   onLog(line, call) {
     const status = /^Attempt \d+ failed with status (\d+)/.exec(line)?.[1];
     if (status) call.retrying({ message: `A request failed with HTTP ${status}.` });
+    const unknown = /^Error when talking to Gemini API .* ModelNotFoundError: (.*)/.exec(line)?.[1];
+    if (unknown) call.abandon({ message: unknown, status: 404 });
   },
 
   /** Its errors have no status, but it exits with that status modulo 256. */

@@ -1,0 +1,35 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { readIfPresent } from '../text/files.js';
+import type { AgentReply, AgentRequest } from './agent.js';
+
+/** The path of a file that lasts as long as one call, written if `content` is given. */
+export type Scratch = (name: string, content?: string | Uint8Array) => string;
+
+/**
+ * Makes a call with a temporary folder of its own. The request's readable files are handed on as copies
+ * in that folder: Ralph keeps them under .git, which some programs refuse to read and none should be granted.
+ */
+export async function withScratch(
+  request: AgentRequest,
+  call: (request: AgentRequest, scratch: Scratch) => Promise<AgentReply>,
+): Promise<AgentReply> {
+  let folder: string | undefined;
+  const scratch: Scratch = (name, content) => {
+    const file = join((folder ??= realpathSync(mkdtempSync(join(tmpdir(), 'ralph-agent-')))), name);
+    if (content !== undefined) writeFileSync(file, content);
+    return file;
+  };
+  try {
+    let { prompt } = request;
+    const readable = request.readable?.map((file, at) => {
+      const copy = scratch(`${at}-${basename(file)}`, readIfPresent(file));
+      prompt = prompt.split(file).join(copy);
+      return copy;
+    });
+    return await call({ ...request, prompt, readable }, scratch);
+  } finally {
+    if (folder !== undefined) rmSync(folder, { recursive: true, force: true });
+  }
+}
