@@ -161,7 +161,7 @@ test('a broken graph is an error in a survey, and a failed check in a verificati
 
   const results = await verify([broken], { includeOwn: true });
   assert.equal(statuses(results), { nx: 'failed' });
-  assert.match(results[0]?.output ?? '', broken);
+  assert.match(results[0]?.output ?? '', 'Failed to process project graph');
 });
 
 test('a target that no project has, or one of Ralph, is refused before anything runs', async () => {

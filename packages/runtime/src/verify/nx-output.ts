@@ -36,10 +36,11 @@ export function readNxOutput(failed: ReadonlyMap<string, boolean>, maxBytes: num
   };
 
   const lines = readLines((raw) => {
-    const line = plain(raw);
+    // Nx 22 puts this mark straight after a task's last character.
+    const line = plain(raw).replace(/::endgroup::$/, '');
     const id = taskNamed(HEADER.exec(line)?.[1], failed);
     if (id !== undefined || SUMMARY.test(line)) turnTo(id);
-    else if (current && line !== '::endgroup::') pending += `${line}\n`;
+    else if (current) pending += `${line}\n`;
     if (pending.length > 65_536) flush();
 
     if (line.startsWith('Tasks not run because')) [listing, notRun] = [true, []];
