@@ -8,7 +8,8 @@ let program: string | undefined;
 /** The `ralph` program of the packed package, installed outside any fixture. */
 export function ralphProgram(): string {
   if (program === undefined) {
-    const folder = folderWith();
+    // Deno finds a package's dependencies only beside a package.json, which npm would have left.
+    const folder = folderWith({ 'package.json': {} });
     installRalph(folder);
     program = join(folder, 'node_modules', 'ralph', 'dist', 'ralph.js');
   }

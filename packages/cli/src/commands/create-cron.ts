@@ -63,7 +63,10 @@ export const command: Command<Options & { cronLog?: string }> = {
 
 function thisProgram(): string[] {
   const script = resolve(process.argv[1] ?? '');
-  return process.versions.deno ? [process.execPath, 'run', '-A', script] : [process.execPath, script];
+  if (!process.versions.deno) return [process.execPath, script];
+  // After a global install there is no package.json to lead Deno to the dependencies.
+  const modules = script.includes('node_modules') ? ['--node-modules-dir=manual'] : [];
+  return [process.execPath, 'run', '-A', ...modules, script];
 }
 
 function asArguments(options: Options): string[] {

@@ -1,0 +1,33 @@
+import { EXIT_CODES, run, type RunRequest } from 'nx-ralph/runtime';
+import { warn } from './print.js';
+
+/** npm and its like pass a Ctrl+C on to a program that already got it from the terminal. */
+const ECHO_MS = 2000;
+
+/** Runs a loop in this terminal, steered by its signals, and returns the exit code. */
+export async function runInForeground(request: RunRequest): Promise<number> {
+  const cancel = new AbortController();
+  const pause = new AbortController();
+  let cancelledAt: number | undefined;
+
+  const onInterrupt = (): void => {
+    cancelledAt ??= Date.now();
+    if (Date.now() - cancelledAt < ECHO_MS) return cancel.abort();
+    warn('Stopped without saving. The next run recovers the work.');
+    process.exit(EXIT_CODES.cancelled);
+  };
+  const listeners = Object.entries({
+    SIGINT: onInterrupt,
+    SIGTERM: () => cancel.abort(),
+    SIGHUP: () => cancel.abort(),
+    [process.platform === 'win32' ? 'SIGBREAK' : 'SIGQUIT']: () => pause.abort(),
+  });
+
+  for (const [signal, listener] of listeners) process.on(signal, listener);
+  try {
+    const { exitCode } = await run({ ...request, terminal: process, signal: cancel.signal, pauseSignal: pause.signal });
+    return exitCode;
+  } finally {
+    for (const [signal, listener] of listeners) process.off(signal, listener);
+  }
+}
