@@ -69,6 +69,7 @@ for (const [content, cause] of [
   [[], /the file cannot be \[\]/],
   ['{\n"denyPaths": ["a"],\n"denyPaths": ["b"] }', /constraints\.json:3: "denyPaths" is set twice/],
   ['{\n"maxFilesChanged" 1 }', /constraints\.json:2: invalid JSON/],
+  ['```json\n{\n\u00a0 "allowBinary": True }\n```', /constraints\.json:3: invalid JSON: the bare word True/],
   ['['.repeat(100_000), /nested more than 20 deep/],
   [' '.repeat(1_100_000), /larger than 1 MB/],
 ] as const) {

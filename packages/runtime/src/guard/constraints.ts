@@ -1,7 +1,7 @@
 import { visit } from 'jsonc-parser';
 import { RalphError } from '../errors.js';
 import { decode } from '../text/encoding.js';
-import { isRecord, parseJson } from '../text/json.js';
+import { isRecord, parseJson, unpasted } from '../text/json.js';
 import { oneLine } from '../text/words.js';
 
 /** The user's limits on one change. What is absent is not limited. */
@@ -91,7 +91,7 @@ function checkShape(text: string, path: string): void {
   const enter = (): void => {
     if (open.push(new Set()) > 20) throw new RalphError(`${path} is nested more than 20 deep.`, 'Flatten it.');
   };
-  visit(text, {
+  visit(unpasted(text), {
     onObjectBegin: enter,
     onArrayBegin: enter,
     onObjectEnd: () => void open.pop(),

@@ -1,4 +1,4 @@
-import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
+import { parse, printParseErrorCode, type ParseError, type ParseErrorCode } from 'jsonc-parser';
 import { RalphError } from '../errors.js';
 import { decode } from './encoding.js';
 
@@ -9,15 +9,34 @@ export function parseJson(content: Uint8Array | string, path: string): unknown {
     return JSON.parse(text);
   } catch {
     const errors: ParseError[] = [];
-    const value: unknown = parse(text, errors, { allowTrailingComma: true });
+    const value: unknown = parse(unpasted(text), errors, { allowTrailingComma: true });
     const [error] = errors;
     if (!error) return value;
     const line = text.slice(0, error.offset).split(/\r\n?|\n/).length;
-    const cause = printParseErrorCode(error.error)
-      .replace(/\B[A-Z]/g, ' $&')
-      .toLowerCase();
-    throw new RalphError(`${path}:${line}: invalid JSON: ${cause}.`, 'Correct that line.');
+    const { cause, remedy } = jsonFault(error.error, text.slice(error.offset, error.offset + 40));
+    throw new RalphError(`${path}:${line}: ${cause}.`, remedy);
   }
+}
+
+/** Text pasted from a page or a chat comes with no-break spaces, or inside a code fence. Offsets stay the same. */
+export function unpasted(text: string): string {
+  return text.replace(/^(?:```\w*|[ \t]*\u00a0[ \t\u00a0]*)/gm, (extra) => extra.replace(/[^\t]/g, ' '));
+}
+
+/** Words for a parser's error, given the text that stands there. */
+export function jsonFault(code: ParseErrorCode, found: string): { cause: string; remedy: string } {
+  const name = printParseErrorCode(code);
+  const word = name === 'InvalidSymbol' ? /^\w+/.exec(found)?.[0] : undefined;
+  if (word) {
+    return {
+      cause: `invalid JSON: the bare word ${word}`,
+      remedy: 'Put text in double quotes. Only true, false and null go without.',
+    };
+  }
+  if (/^['‘’“”]/.test(found)) {
+    return { cause: `invalid JSON: the quotation mark ${found.charAt(0)}`, remedy: 'Use straight double quotes.' };
+  }
+  return { cause: `invalid JSON: ${name.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`, remedy: 'Correct that line.' };
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

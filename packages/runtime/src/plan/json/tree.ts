@@ -1,4 +1,5 @@
-import { printParseErrorCode, visit } from 'jsonc-parser';
+import { visit, type ParseErrorCode } from 'jsonc-parser';
+import { jsonFault, unpasted } from '../../text/json.js';
 import { conflict, CONFLICT_MARKER, LIMITS, Refusal, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
 
 /** A JSON value and where it stands. */
@@ -36,8 +37,7 @@ export function parseTree(text: string): Value {
     if (value) value.end = start + length;
   };
   visit(
-    // Text pasted from a page or a chat comes with no-break spaces, or inside a code fence.
-    text.replace(/^(?:```\w*|[ \t]*\u00a0[ \t\u00a0]*)/gm, (extra) => extra.replace(/[^\t]/g, ' ')),
+    unpasted(text),
     {
       onObjectBegin: begin('object'),
       onArrayBegin: begin('array'),
@@ -49,7 +49,7 @@ export function parseTree(text: string): Value {
       onLiteralValue: (literal: Value['literal'], start, length, line) =>
         void add('literal', start, length, line, literal),
       onError: (code, start, _length, line) => {
-        throw invalid(printParseErrorCode(code), text.slice(start, start + 40), line + 1);
+        throw invalid(code, text.slice(start, start + 40), line + 1);
       },
     },
     { allowTrailingComma: true },
@@ -78,17 +78,8 @@ export function textsOf(value: Value): string[] {
   return text ? [text] : [];
 }
 
-function invalid(code: string, found: string, line: number): Refusal {
-  const word = found.replace(/[\r\n,].*/s, '');
-  if (CONFLICT_MARKER.test(word)) return conflict(line);
-  if (code === 'InvalidSymbol' && /^\w/.test(word)) {
-    return new Refusal(
-      line,
-      `invalid JSON: the bare word ${/^\w+/.exec(word)?.[0]}`,
-      'Put text in double quotes. Only true, false and null go without.',
-    );
-  }
-  if (/^['‘’“”]/.test(found))
-    return new Refusal(line, `invalid JSON: the quotation mark ${found.charAt(0)}`, 'Use straight double quotes.');
-  return new Refusal(line, `invalid JSON: ${code.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`, 'Correct that line.');
+function invalid(code: ParseErrorCode, found: string, line: number): Refusal {
+  if (CONFLICT_MARKER.test(found.replace(/[\r\n].*/s, ''))) return conflict(line);
+  const { cause, remedy } = jsonFault(code, found);
+  return new Refusal(line, cause, remedy);
 }
