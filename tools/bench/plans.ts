@@ -30,17 +30,23 @@ function json(phases: number): string {
 const OVERSIZED: Record<string, () => string> = {
   '20,001 phases, Markdown': () => markdown(20_001),
   '20,001 phases, JSON': () => json(20_001),
+  '290,000 phases under one bullet': () => `- All\n${'  - [ ] a\n'.repeat(290_000)}`,
+  '290,000 headings': () => '## [ ] a\n'.repeat(290_000),
+  '4,000,000 JSON values': () => `[${'1,'.repeat(4_000_000)}]`,
   '11 MB': () => 'a'.repeat(11 * 1024 * 1024),
   '1,000,000 lines': () => '- [ ] a\n'.repeat(1_000_000),
   'lists 3,000 deep': () => numbers(3000).reduce((text, n) => `${text}${'  '.repeat(n - 1)}- [ ] a\n`, ''),
+  'lists 1,000,000 deep on one line': () => `${'- '.repeat(1_000_000)}a`,
   'quotes 1,000,000 deep': () => '>'.repeat(1_000_000),
   'arrays 1,000,000 deep': () => `{"tasks":${'['.repeat(1_000_000)}`,
 };
 
+/** Milliseconds of CPU time, garbage collection included: other load on the machine changes that least. */
 function time(work: () => unknown, times = 1): number {
-  const start = performance.now();
+  const start = process.cpuUsage();
   for (let done = 0; done < times; done++) work();
-  return (performance.now() - start) / times;
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000 / times;
 }
 
 function median(samples: number[]): number {

@@ -119,6 +119,7 @@ const piece = fc.constantFrom(
     'é',
   ],
   ...['\n- [ ] b', '\n1. [x] c', '\n  - [ ] d', '\n- [ ]* e', '\n## ', '\n## Task 1', '\n### US-002 f', '\n## Backlog'],
+  ...[' ✅', ' [PENDING]', '\nStatus: done', '\n## FR-001', '\n- [ ] Todo', '\n- [x] Done', '\nOptional:', '**', '~~'],
   ...['\n## Verification', '\n  - depends on: 1', '\n  - verify: g', '\n  - allow: check changes', '[x]', '[', ']'],
   ...[
     '{',

@@ -48,6 +48,7 @@ const REFUSALS: [string, string | Buffer, string][] = [
   ['p.md', '- [ ] A\n  - verify:\n', '2: "verify:" has no value'],
   ['p.md', Buffer.concat([Buffer.from('- [x] A\n'), Buffer.from('- [ ] B\n', 'utf16le')]), '2: a zero byte'],
   ['p.md', many(20_001, (at) => `- [ ] P${at}\n`), '20001: more than 20,000 phases'],
+  ['p.md', `- [ ] A\n## Verification\n${'- [ ] a\n'.repeat(20_001)}`, '20003: more than 20,000 checks'],
   ['p.md', Buffer.alloc(10 * 1024 * 1024 + 1, 'a'), '1: the plan is larger than 10 MB'],
   ['p.md', `- [ ] A${'\n'.repeat(300_001)}`, '300001: more than 300,000 lines'],
   ['p.md', many(40, (at) => `${'  '.repeat(at)}- [ ] A\n`), '33: nested more than 32 levels deep'],
@@ -82,6 +83,11 @@ for (const [path, content, cause] of REFUSALS) {
 test('reads a chain of dependencies as long as the limit allows', () => {
   const text = many(20_000, (at) => `- [ ] P${at}\n${at < 19_999 ? `  - depends on: ${at + 2}\n` : ''}`);
   assert.is(readyPhases(parsePlan(Buffer.from(text), 'p.md'))[0].position, 20_000);
+});
+
+test('steps do not count as phases', () => {
+  const steps = (indent: string) => `${indent}- [ ] step\n`.repeat(20_001);
+  assert.is(parsePlan(Buffer.from(`- [ ] A\n${steps('  ')}## Task 2: B\n${steps('')}`), 'p.md').phases.length, 2);
 });
 
 test('tells JSON by its shape, whatever the file is called', () => {

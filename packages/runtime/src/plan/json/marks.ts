@@ -5,7 +5,8 @@ import { Refusal } from '../refusal.js';
 import { fields, type Value } from './tree.js';
 
 /** A true-or-false flag comes before `status`: a file with both is judged by its own tool on the flag. */
-const FLAGS = ['passes', 'passed', 'tested', 'completed', 'done', 'status'];
+const FLAGS = 'passes passed tested completed done complete isdone iscompleted implemented status state'.split(' ');
+const STATUS = /^stat(?:us|e)$/i;
 
 type State = Mark | 'dropped';
 
@@ -62,8 +63,8 @@ export function readMarks(phase: Value, vocabulary: Vocabulary, text: string): {
   const flag = flagOf(phase);
   const state = flag ? stateOf(flag) : 'open';
   const byStatus = flag
-    ? isStatus(flag) || (flag.key?.name === 'status' && !flag.literal && flag.literal !== false)
-    : /^status$/i.test(vocabulary.flag);
+    ? isStatus(flag) || (STATUS.test(flag.key?.name ?? '') && !flag.literal && flag.literal !== false)
+    : STATUS.test(vocabulary.flag);
   const values = byStatus ? statusesFor(flag, state, vocabulary) : truthsLike(flag?.literal);
   const write = (mark: Mark): Edit[] => {
     if (mark === (state === 'dropped' ? 'open' : state)) return [];
@@ -86,7 +87,7 @@ function stateOf(flag: Value): State {
   throw new Refusal(
     flag.line,
     `cannot tell whether "${flag.key?.written}": ${found} means done`,
-    flag.key?.name === 'status' ? 'Use "todo", "doing" or "done".' : 'Use true or false.',
+    STATUS.test(flag.key?.name ?? '') ? 'Use "todo", "doing" or "done".' : 'Use true or false.',
   );
 }
 

@@ -9,8 +9,8 @@ const parse = (plan: string | object) =>
   parsePlan(Buffer.from(typeof plan === 'string' ? plan : JSON.stringify(plan)), 'prd.json');
 
 test('any list goes with any flag', () => {
-  for (const list of ['stories', 'userStories', 'user_stories', 'tasks', 'items', 'phases']) {
-    for (const flag of ['passes', 'passed', 'tested', 'completed']) {
+  for (const list of ['stories', 'userStories', 'user_stories', 'tasks', 'items', 'phases', 'features']) {
+    for (const flag of ['passes', 'passed', 'tested', 'completed', 'isDone', 'implemented']) {
       const plan = parse({ [list]: [{ task: 'A', [flag]: true }, { name: 'B', [flag]: false }, { description: 'C' }] });
       assert.equal(readingOf(plan.phases), ['x A', 'B', 'C']);
       assert.equal(JSON.parse(markPhase(plan, 'C', 'done').bytes.toString())[list][2], {
@@ -38,6 +38,7 @@ const WRITES: [object, object, Mark, object][] = [
   [{ passes: 'False' }, {}, 'done', { passes: 'True' }],
   [{ passes: 0 }, {}, 'done', { passes: 1 }],
   [{}, { passes: true, status: 'done' }, 'done', { passes: true }],
+  [{ state: 'open' }, { state: 'done' }, 'done', { state: 'done' }],
   [{}, {}, 'done', { passes: true }],
 ];
 
@@ -104,6 +105,14 @@ test('items that only hold marked tasks group them', () => {
     { title: 'B', passes: false },
   ];
   assert.equal(readingOf(parse({ phases: [{ name: 'First', tasks }] }).phases), ['x A', 'B']);
+});
+
+test('features are the phases only where there is no other list', () => {
+  const { phases } = parse({
+    features: ['fast'],
+    tasks: [{ id: 'a', blockedBy: ['b', 'the vendor'], testStrategy: 'By hand' }, { id: 'b' }],
+  });
+  assert.equal([phases[0].dependsOn, phases[0].criteria], [['b'], ['By hand']]);
 });
 
 test.run();

@@ -13,11 +13,13 @@ const TITLES = ['title', 'task', 'name', 'description'];
 const DETAILS = ['description', 'details', 'notes'];
 const CRITERIA = ['acceptance', 'acceptancecriteria', 'steps', 'stepstoverify', 'subtasks', 'tests', ...LISTS];
 const CHECKLISTS = ['verification', 'successcriteria', 'acceptancecriteria', 'definitionofdone', 'qualitygates'];
+const OWN_CRITERIA = [...new Set([...CRITERIA, 'criteria', 'teststrategy', ...CHECKLISTS])];
 const PRIORITIES = ['critical', 'high', 'medium', 'low'];
 
 export function readJson(text: string): Reading {
   const root = parseTree(text);
-  const phases = (root.type === 'array' ? root : listIn(root))?.children.flatMap(ungroup) ?? [];
+  const phases =
+    (root.type === 'array' ? root : (listIn(root) ?? listIn(root, ['features'])))?.children.flatMap(ungroup) ?? [];
   if (phases.length === 0) {
     throw new Refusal(
       root.line,
@@ -36,8 +38,8 @@ export function readJson(text: string): Reading {
   };
 }
 
-function listIn(object: Value): Value | undefined {
-  const lists = fields(object, LISTS).filter((list) => list.type === 'array' && list.children.length > 0);
+function listIn(object: Value, names: readonly string[] = LISTS): Value | undefined {
+  const lists = fields(object, names).filter((list) => list.type === 'array' && list.children.length > 0);
   const [first, second] = lists.sort((a, b) => a.start - b.start);
   if (!second) return first;
   throw new Refusal(
@@ -76,7 +78,7 @@ function readEntry(phase: Value, vocabulary: Vocabulary, text: string): Entry {
       done: state === 'done',
       doing: state === 'doing',
       priority: priorityOf(phase),
-      criteria: textsIn(phase, CRITERIA),
+      criteria: textsIn(phase, OWN_CRITERIA),
       steps: [],
       verify: textsIn(phase, ['verify']),
       files: fields(phase, ['files', 'expectedfiles']).flatMap(pathsOf),
@@ -103,9 +105,9 @@ function pathsOf(value: Value): string[] {
 }
 
 function needsOf(phase: Value): Need[] | undefined {
-  const lists = fields(phase, ['dependson', 'dependencies']);
+  const lists = fields(phase, ['dependson', 'dependencies', 'depends', 'deps', 'blockedby']);
   const needs = lists.flatMap((list) =>
-    textsOf(list).map((text) => ({ text, line: list.line, loose: list.key?.name === 'dependencies' })),
+    textsOf(list).map((text) => ({ text, line: list.line, loose: list.key?.name !== 'dependson' })),
   );
   return lists.length > 0 ? needs : undefined;
 }

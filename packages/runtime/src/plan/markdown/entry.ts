@@ -4,9 +4,10 @@ import type { Edit } from '../edit.js';
 import type { Phase, Place } from '../plan.js';
 import type { Entry, Need } from '../reading.js';
 import { Refusal } from '../refusal.js';
-import { sectionOf } from './label.js';
+import { isPutOff, sectionOf } from './label.js';
 import type { Box, Line } from './lines.js';
-import type { Candidate } from './outline.js';
+import { hasBoxes, type Candidate } from './outline.js';
+import { readStamp, type Stamp } from './stamp.js';
 
 /** An item beneath a phase, with the lines that continue it. */
 interface Item {
@@ -18,11 +19,18 @@ interface Item {
   optional: boolean;
 }
 
-export function readEntry({ head, label, number, section, body }: Candidate): Entry {
-  const { items, paragraphs } = readBody(head, body);
+const DIRECTIVE = /^(verify|files|depends on|tier|allow):\s*/;
+/** A line that heads a list: `**Out of scope:**`. */
+const LABEL = /^(?:[^:]{1,60}:[*_]*|\*\*[^*]{1,60}\*\*)$/;
+
+export function readEntry(candidate: Candidate): Entry {
+  const { head, label, number, section, body } = candidate;
+  const stamp = hasBoxes(candidate) ? undefined : readStamp(head, body);
+  const { items, paragraphs } = readBody(head, stamp ? body.filter((line) => line !== stamp.line) : body);
   const steps = items.flatMap(({ line, text, optional }) => (line.box ? { box: line.box, text, optional } : []));
   const required = steps.filter((step) => !step.optional).map((step) => step.box);
-  const done = head.box?.done === true || (required.length > 0 && required.every((box) => box.done));
+  const isTicked = head.box?.done === true || (required.length > 0 && required.every((box) => box.done));
+  const done = stamp?.done ?? isTicked;
   const { needs, disarm, ...directives } = readBullets(items.filter((item) => !item.line.box));
   const description = [label.description, ...paragraphs].join('\n').trim();
   const title = label.title || oneLine(description);
@@ -46,9 +54,9 @@ export function readEntry({ head, label, number, section, body }: Candidate): En
     place: {
       start: head.start,
       end: endOf(body.findLast((line) => line.kind !== 'blank') ?? head),
-      marks: marksOf(head, required, done),
+      marks: stamp ? restamp(stamp) : marksOf(head, required, done),
       disarm,
-      optional: head.box?.optional === true || section === 'optional',
+      optional: head.box?.optional === true || isPutOff(section),
     },
   };
 }
@@ -59,12 +67,20 @@ function readBody(head: Line, body: readonly Line[]): { items: Item[]; paragraph
   const margin = head.kind === 'heading' ? 0 : head.indent + head.marker.length + 1;
   let ancestors: Item[] = [];
   let open: Item | undefined;
-  let inOptionalSection = false;
+  let [underHeading, underLabel] = [false, false];
   for (const line of body) {
-    if (line.kind === 'heading') inOptionalSection = sectionOf(line.text) === 'optional';
-    if (line.kind === 'item') {
-      ancestors = ancestors.filter((item) => item.line.indent + 2 <= line.indent);
-      const optional = inOptionalSection || line.box?.optional === true || ancestors.at(-1)?.optional === true;
+    const isLabel = line.kind === 'heading' || (line.kind === 'text' && LABEL.test(line.text));
+    if (isLabel) underLabel = isPutOff(sectionOf(line.text));
+    if (line.kind === 'heading') underHeading = underLabel;
+    if (isLabel || line.kind === 'item') ancestors = ancestors.filter((item) => item.line.indent + 2 <= line.indent);
+    const parent = ancestors.at(-1);
+    const optional = underHeading || line.box?.optional === true || parent?.optional === true;
+    if (line.kind === 'item' && !line.box && (optional || underLabel) && !DIRECTIVE.test(line.text)) {
+      // What need not be done is no criterion. It stays with its step, or under its heading.
+      open = parent?.line.box ? parent : undefined;
+      if (open) open.text += `; ${line.text}`;
+      else paragraphs.push(`- ${line.text}`);
+    } else if (line.kind === 'item') {
       open = { line, from: line.start - line.gap, to: endOf(line), text: line.text, optional };
       items.push(open);
       ancestors.push(open);
@@ -91,7 +107,7 @@ function readBullets(items: readonly Item[]): Bullets {
     disarm: [],
   };
   for (const { line, text, from, to } of items) {
-    const [prefix = '', name] = /^(verify|files|depends on|tier|allow):\s*/.exec(text) ?? [];
+    const [prefix = '', name] = DIRECTIVE.exec(text) ?? [];
     const value = text.slice(prefix.length);
     const allowances = name === 'allow' ? readAllowances(value) : undefined;
     if (name && name !== 'depends on' && !unquote(value)) {
@@ -117,6 +133,10 @@ function marksOf(head: Line, required: readonly Box[], done: boolean): Place['ma
   // A heading with no box to tick gets one.
   const at = head.start + (/^\s*#*\s*/.exec(head.raw)?.[0].length ?? 0);
   return { open: [], done: boxes.length > 0 ? flips : [{ start: at, end: at, text: '[x] ' }] };
+}
+
+function restamp({ done, flips }: Stamp): Place['marks'] {
+  return done ? { done: [], open: flips } : { done: flips, open: [] };
 }
 
 function endOf(line: Line): number {

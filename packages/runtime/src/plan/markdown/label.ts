@@ -1,4 +1,5 @@
 import { oneLine } from '../../text/words.js';
+import { withoutStamp } from './stamp.js';
 
 /** The first line of a phase, taken apart. */
 export interface Label {
@@ -10,20 +11,21 @@ export interface Label {
   description: string;
 }
 
-export type Section = 'checklist' | 'optional';
+export type Section = 'checklist' | 'backlog' | 'optional';
+export type Kind = 'requirement' | 'story' | 'task';
 
 /** Patterns see only this much of a line, so that none can take long. */
 const HEAD = 1000;
 const GAP = String.raw`(?:[:.)]?\s+(?:[-–—:]\s+)?|[:.]?$)`;
 // "S3 bucket" and "UTF-8 names" begin with no id: it takes a usual prefix, a leading zero, or a dash and a colon.
-const CODE = String.raw`(?:T|US|FR|NFR|REQ|TASK|STORY)-?\d+|[A-Z]{1,10}-?0\d+|(?!UTF|SHA|ISO|RFC|AES)[A-Z]{2,10}-\d+(?=:)`;
+const CODE = String.raw`#\d+|(?:T|US|FR|NFR|REQ|TASK|STORY)-?\d+|[A-Z]{1,10}-?0\d+|(?!UTF|SHA|ISO|RFC|AES)[A-Z]{2,10}-\d+(?=:)`;
 const OWN_ID = new RegExp(String.raw`^((?:${CODE})(?:\.\d+)*[a-z]?)${GAP}`);
 const NUMBER = /^(\d+(?:\.\d+)+(?=\.?:?\s)|\d+(?=[.)]\s))[.)]?:?\s+/;
 const UNIT = new RegExp(String.raw`^((?:user story|story|task) #?(\d+(?:\.\d+)*[a-z]?))${GAP}`, 'i');
-const TAG = /^\[([\w-]{1,20})\](?:\s+|(?=\[))/;
+const TAG = /^\[([\w-]{1,20}|US\d+(?:[,/+ ]{1,3}US\d+)+)\](?:\s+|(?=\[))/;
 const CHECKLIST = /^(?:verification|success criteria|acceptance criteria|definition of done|quality gates?)$/;
 const OPTIONAL =
-  /^(?:optional|future|backlog|nice to haves?|out of scope)(?: (?:and|or|for|now|later|optional|future|backlog|post|mvp|v\d+|work|scope|(?:task|item|idea|feature|enhancement|improvement|extra|extension|phase|step|goal|consideration|plan|release|version|iteration)s?))*$/;
+  /^(?:optional|future|backlog|nice to haves?|out of scope|non goals)(?: (?:and|or|for|now|later|optional|future|backlog|post|mvp|v\d+|work|scope|(?:task|item|idea|feature|enhancement|improvement|extra|extension|phase|step|goal|consideration|plan|release|version|iteration)s?))*$/;
 
 export function readLabel(text: string): Label {
   const label: Label = { parallel: false, title: '', description: '' };
@@ -41,10 +43,18 @@ export function readLabel(text: string): Label {
 /** The label of a heading that names a unit of work. Undefined for one that only groups. */
 export function readUnit(text: string): Label | undefined {
   const label: Label = { parallel: false, title: '', description: '' };
-  const rest = withoutEmphasis(text.slice(0, HEAD)).replace(/^[^\p{L}\p{N}]*(?:\d+(?:\.\d+)*[.)]?\s+)?/u, '');
+  const rest = withoutEmphasis(withoutStamp(text).slice(0, HEAD)).replace(
+    /^[^\p{L}\p{N}]*(?:\d+(?:\.\d+)*[.)]?\s+)?/u,
+    '',
+  );
   const id = OWN_ID.exec(rest) ?? UNIT.exec(rest);
   if (!id) return undefined;
   return titled({ ...label, id: id[1], number: id[2] }, rest.slice(id[0].length), '', text);
+}
+
+export function kindOf({ id = '' }: Label): Kind {
+  if (/^(?:N?FR|REQ|ADR|AC|SC)-?\d/.test(id)) return 'requirement';
+  return /^(?:T-?\d|task)/i.test(id) ? 'task' : 'story';
 }
 
 /** What a heading makes of the boxes beneath it. "Optional chaining" is a feature, not an optional section. */
@@ -52,9 +62,14 @@ export function sectionOf(heading: string): Section | undefined {
   const text = heading.slice(0, HEAD).toLowerCase();
   const name = (text.replace(/\(.*/, '').match(/\p{L}[\p{L}\d]*/gu) ?? []).join(' ');
   if (CHECKLIST.test(name)) return 'checklist';
-  return OPTIONAL.test(name.replace(/^phase /, '')) || /\((?:optional|future|nice.to.have)\)/.test(text)
+  if (name === 'backlog') return 'backlog';
+  return OPTIONAL.test(name.replace(/^phase /, '')) || /\((?:optional|future|nice.to.have|out of scope)\)/.test(text)
     ? 'optional'
     : undefined;
+}
+
+export function isPutOff(section: Section | undefined): boolean {
+  return section === 'optional' || section === 'backlog';
 }
 
 export function withoutEmphasis(text: string): string {

@@ -1,5 +1,6 @@
 import { conflict, CONFLICT_MARKER, LIMITS, Refusal } from '../refusal.js';
 import { findBlocks, type Block } from './blocks.js';
+import { unboxLegends } from './legend.js';
 import { checkSize } from './size.js';
 
 export interface Line {
@@ -27,6 +28,7 @@ export interface Box {
   start: number;
   end: number;
   done: boolean;
+  /** Starred, or struck through. */
   optional: boolean;
 }
 
@@ -39,7 +41,8 @@ export interface Hiding {
 }
 
 const MARKER = /^\s*([-*+•–]|\d{1,9}(?:\.\d{1,9}){1,8}\.?|\d{1,9}\\?[.)])(?:\s+|$|(?=\[[ xX]?\]))/;
-const BOX = /^(\\?\[)( {0,3}(?:[-~/>!?]|([xX✓✔✅☑]\ufe0f?)) {0,3}|[ \t]{0,3})\\?\](?!\(|\[\w*\]$)(\\?\*(?=\s))?/u;
+const BOX =
+  /^((?:\*\*|~~)?\\?\[)( {0,3}(?:([xX✓✔✅☑]\ufe0f?)|[-~/>!?*]|\p{So}\ufe0f?) {0,3}|[ \t]{0,3})\\?\](?!\(|\[\w*\]$)(\\?\*(?=\s))?/u;
 
 /**
  * Tells what each line is. The parser finds headings and code. Lists go by their lines alone,
@@ -76,6 +79,7 @@ export function readLines(text: string): { lines: Line[]; hidings: Hiding[] } {
     hide(line.kind === 'blank' ? index : index + 1, last + 1, 'comment', 'comment', last === lines.length);
     index = last;
   }
+  unboxLegends(lines);
   return { lines, hidings };
 }
 
@@ -157,10 +161,13 @@ function readText(line: Line): void {
 function readBox(line: Line, column: number): void {
   const rest = line.raw.slice(column);
   const [whole = '', bracket = '', inside = '', tick, star] = BOX.exec(rest) ?? [];
-  line.text = withoutComments(rest.slice(whole.length));
+  // Emphasis that opens before the box closes straight after it, or belongs to the text.
+  const [emphasis, after] = [bracket.replace(/\\?\[/, ''), rest.slice(whole.length)];
+  line.text = withoutComments(after.startsWith(emphasis) ? after.slice(emphasis.length) : emphasis + after.trimStart());
   if (!whole) return;
   const start = line.start + column + bracket.length;
-  line.box = { start, end: start + inside.length, done: tick !== undefined, optional: star !== undefined };
+  const optional = star !== undefined || /^~~[^~]+~~(?: \(.*\))?$/.test(line.text);
+  line.box = { start, end: start + inside.length, done: tick !== undefined, optional };
 }
 
 function hasBox(raw: string): boolean {

@@ -1,5 +1,14 @@
 import { LIMITS, tooManyPhases } from '../refusal.js';
-import { readLabel, readUnit, sectionOf, withoutEmphasis, type Label, type Section } from './label.js';
+import {
+  kindOf,
+  readLabel,
+  readUnit,
+  sectionOf,
+  withoutEmphasis,
+  type Kind,
+  type Label,
+  type Section,
+} from './label.js';
 import type { Line } from './lines.js';
 
 /** A box or a heading that may be a phase, with the lines that belong to it. */
@@ -20,8 +29,8 @@ export interface Outline {
   prose: Line[];
 }
 
-/** Sorts the lines of a file. With `byHeadings`, a heading that names a unit takes all that stands beneath it. */
-export function outline(lines: readonly Line[], byHeadings: boolean): Outline {
+/** Sorts the lines of a file. A heading that names a unit takes all beneath it, unless its kind is `inProse`. */
+export function outline(lines: readonly Line[], inProse: readonly Kind[] = []): Outline {
   const titleLine = findTitle(lines);
   const result: Outline = {
     title: withoutEmphasis(titleLine?.text.slice(0, 200) ?? ''),
@@ -37,7 +46,7 @@ export function outline(lines: readonly Line[], byHeadings: boolean): Outline {
   for (const line of lines) {
     if (line.kind === 'comment' || line === titleLine) continue;
     const isHeading = line.kind === 'heading';
-    const unit = isHeading && byHeadings ? unitOf(line) : undefined;
+    const unit = isHeading ? unitOf(line, inProse) : undefined;
     if (isHeading) {
       headings = headings.filter(({ level }) => level < line.marker.length);
       headings.push({ level: line.marker.length, section: unit ? undefined : sectionOf(line.text) });
@@ -82,8 +91,10 @@ function findTitle(lines: readonly Line[]): Line | undefined {
   return second && (readUnit(first.text) ?? sectionOf(first.text)) ? undefined : first;
 }
 
-function unitOf(heading: Line): Label | undefined {
-  return readUnit(heading.text) ?? (heading.box ? readLabel(heading.text) : undefined);
+function unitOf(heading: Line, inProse: readonly Kind[]): Label | undefined {
+  const unit = readUnit(heading.text);
+  if (heading.box) return unit ?? readLabel(heading.text);
+  return unit && !inProse.includes(kindOf(unit)) ? unit : undefined;
 }
 
 function isParent({ head }: Candidate, heading: Line): boolean {

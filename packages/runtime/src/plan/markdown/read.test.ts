@@ -41,6 +41,32 @@ const READINGS: Record<string, [string, string[]]> = {
   'tasks below stories told in prose': ['### US-001: Water\nProse.\n## Tasks\n- [ ] A', ['A']],
   'a story without boxes among stories with them': ['## Task 1: A\n- [x] one\n## Task 2: B\nProse.', ['x A', 'B']],
   'tasks within a story': ['## Story 1: S\n### Task 1.1: A\n- [x] one\n### Task 1.2: B\n- [ ] two', ['x A', 'B']],
+  'tasks told in prose, whatever is listed after them': ['## Task 1: A\nProse.\n## Last\n- [ ] B', ['A', 'B']],
+  'requirements beside stories as prose': ['## US-1: A\n- [ ] one\n## FR-001: Fast\nProse.\n## ADR-002: Why', ['A']],
+  'requirements as the work where there is no other': ['## FR-1: A\nProse.\n## FR-2: B', ['A', 'B']],
+  'a backlog as the work where there is no other': ['# Plan\n## Backlog\n- [x] A\n- [ ] B', ['x A', 'B']],
+  'non-goals and struck items as optional': [
+    '- [ ] ~~A~~ (dropped)\n- [ ] ~~B~~ C\n## Non-goals\n- [ ] D',
+    ['? ~~A~~ (dropped)', '~~B~~ C', '? D'],
+  ],
+  'a legend as prose': ['Key:\n- [ ] Not started\n- [~] = in progress\n- [x] Shipped\n\n- [ ] A', ['A']],
+  'phases that only sound like a legend': [
+    '- [x] Complete\n- [ ] Open\n- [ ] A\n\n- [x] Done list\n- [ ] Pending list',
+    ['x Complete', 'Open', 'A', 'x Done list', 'Pending list'],
+  ],
+  'boxes in bold, or with a symbol in them': [
+    '- **[ ] A**\n- **[x]** B\n- [🚧] C\n- [*] D\n- [✅] E\n- [1] footnote',
+    ['A', 'x B', 'C', 'D', 'x E'],
+  ],
+  'issue numbers and tags for several stories': ['- [ ] **#12** A\n- [ ] T2 [US1, US2] [P] B', ['A', 'B']],
+  'a status in or under a heading that has no boxes': [
+    '## Task 1: A [DONE]\n## ✅ Task 2: B\n## Task 3: C — COMPLETE\n## Task 4: D\n**Status:** Done (May)\n## Task 5: E (pending)',
+    ['x A', 'x B', 'x C', 'x D', 'E'],
+  ],
+  'words that only sound like a status': [
+    '## Task 1: Mark as done\n## Task 2: Orders - Complete\n## Task 3: A\nStatus: complete rewrite\n## Task 4: B ✅\n- [ ] step',
+    ['Mark as done', 'Orders - Complete', 'A', 'B'],
+  ],
   'boxes in headings': ['## [x] US-001: A\n## [ ] B\n- [ ] step', ['x A', 'B']],
   'names that look like ids': [
     '- [ ] S3 bucket\n- [ ] UTF-8: names\n- [ ] 404 page\n- [ ] Phase 4: x\n- [ ] GH-12: Fix',
@@ -100,6 +126,7 @@ test('finds a dependency by id, written number, position or title', () => {
   assert.equal(needs('5. [ ] A\n1. [ ] B', '1'), ['B']);
   assert.equal(needs('1. [ ] A\n1. [ ] B', '#2, phase 1'), ['B', 'A']);
   assert.equal(needs('5. [ ] A\n1. [ ] B', 'phase_1'), ['A']);
+  assert.equal(needs('- [ ] #2 A\n- [ ] #1 B', '#2'), ['#2']);
   assert.equal(needs('- [ ] A', 'none'), []);
 });
 
@@ -130,6 +157,21 @@ test('a heading with nothing to tick gets a box', () => {
   const { bytes } = markPhase(parse('## Task 1: A\nProse.\n## Task 2: B\n'), 'A', 'done');
   assert.is(bytes.toString(), '## [x] Task 1: A\nProse.\n## Task 2: B\n');
   assert.equal(readingOf(parse(bytes.toString()).phases), ['x A', 'B']);
+});
+
+test('a heading with a status is ticked in its own words', () => {
+  const before = '## Task 1: A [PENDING]\n## Task 2: B ⏳\n- **Status**: In progress\n- wet\n';
+  const plan = markPhase(markPhase(parse(before), 'A', 'done'), 'B', 'done');
+  assert.is(plan.bytes.toString(), '## Task 1: A [DONE]\n## Task 2: B ✅\n- **Status**: Done\n- wet\n');
+  assert.equal(parse(plan.bytes.toString()).phases, plan.phases);
+});
+
+test('what is optional or out of scope is no criterion', () => {
+  const [task] = parse('- [ ] 1. A\n- [ ]* 1.1 Load test\n  - a thousand beds\n- [ ] 1.2 Relay\n  - clicks').phases;
+  const [story] = parse('## US-1: A\n**Out of scope:**\n- motors\n\n**Acceptance criteria:**\n- opens').phases;
+  assert.equal([task.criteria, task.steps[0].text], [['clicks'], '1.1 Load test; a thousand beds']);
+  assert.equal(story.criteria, ['opens']);
+  assert.match(story.description, '**Out of scope:**\n- motors');
 });
 
 test.run();

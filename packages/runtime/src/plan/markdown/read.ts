@@ -1,6 +1,7 @@
 import type { Reading } from '../reading.js';
 import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
 import { readEntry } from './entry.js';
+import { kindOf, type Kind } from './label.js';
 import { readLines, type Hiding, type Line } from './lines.js';
 import { hasBoxes, outline, type Candidate, type Outline } from './outline.js';
 
@@ -23,16 +24,26 @@ export function readMarkdown(text: string): Reading {
     title,
     prose: proseOf(prose),
     checklist: checklistOf([...checklist, ...checks].sort((a, b) => a.number - b.number)),
-    entries: phases.map(readEntry),
+    entries: withWork(phases).map(readEntry),
   };
 }
 
-/** Stories told in prose, above a list of tasks, describe the work. The tasks are the phases. */
+/** Requirements and stories that have no boxes only describe the work, where the plan lists that work elsewhere. */
 function chooseOutline(lines: readonly Line[]): Outline {
-  const byHeadings = outline(lines, true);
-  const units = byHeadings.candidates.filter(({ head }) => head.kind === 'heading');
-  const hasTasks = byHeadings.candidates.some(({ head, section }) => head.kind === 'item' && !section);
-  return units.length > 0 && hasTasks && !units.some(hasBoxes) ? outline(lines, false) : byHeadings;
+  const whole = outline(lines);
+  const unitsOf = (kind: Kind): Candidate[] =>
+    whole.candidates.filter(({ head, label }) => head.kind === 'heading' && kindOf(label) === kind);
+  const hasList = whole.candidates.some(({ head, section }) => head.kind === 'item' && !section);
+  const hasUnits = [...unitsOf('story'), ...unitsOf('task')].some(({ section }) => !section);
+  const kinds: Kind[] = hasList ? ['requirement', 'story'] : hasUnits ? ['requirement'] : [];
+  const inProse = kinds.filter((kind) => unitsOf(kind).length > 0 && !unitsOf(kind).some(hasBoxes));
+  return inProse.length > 0 ? outline(lines, inProse) : whole;
+}
+
+/** A backlog is put off only in favour of something else. Where it is all there is, it is the plan. */
+function withWork(phases: Candidate[]): Candidate[] {
+  const isAllBacklog = phases.every(({ section }) => section === 'backlog');
+  return isAllBacklog ? phases.map((phase) => ({ ...phase, section: undefined })) : phases;
 }
 
 /** Without the headings that have no prose of their own, and with no two blank lines in a row. */
