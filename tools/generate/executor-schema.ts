@@ -28,9 +28,10 @@ function describe({ description, default: fallback }: OptionSpec): string {
 function shapeOf({ kind, choices }: OptionSpec): object {
   if (kind === 'boolean') return { type: 'boolean' };
   if (kind === 'integer' || kind === 'number') return { type: 'number' };
-  // Nx splits a value at its commas for `type: array` and for `oneOf`, but not for `anyOf`.
-  if (kind === 'list' || kind === 'names')
-    return { anyOf: [{ type: 'array' }, { type: 'string' }, { type: 'number' }] };
-  // Nx has made a number of `4`, and null of `12e4567`, before it validates them.
-  return choices ? { type: 'string', enum: choices } : { type: ['string', 'number', 'null'] };
+  if (choices && kind === 'string') return { type: 'string', enum: choices };
+  // Nx shows `type` in its help, but validates by `anyOf` alone. It has by then made a number of `4`
+  // and null of `12e4567`. With `type: array` or `oneOf` it would split a shell command at its commas.
+  const anyOf = [{ type: 'string' }, { type: 'number' }, { type: 'null' }];
+  if (kind === 'string' || kind === 'duration') return { type: 'string', anyOf };
+  return { type: ['string', 'array'], anyOf: [...anyOf, { type: 'array' }] };
 }

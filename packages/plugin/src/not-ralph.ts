@@ -6,13 +6,12 @@ import { stateFilesOf } from 'nx-ralph/runtime';
  */
 export const NOT_RALPH = 'notRalph';
 
-/** What Ralph writes for a plan, relative to whatever `plan` is relative to. */
-export function filesWrittenFor(plan: string): string[] {
-  const { folder, ...files } = stateFilesOf(plan);
-  return [plan, ...Object.values(files), `${folder}/**/*`];
-}
-
 /** The value of `NOT_RALPH` for a project with these plans, which are relative to its root. */
 export function exclusionsFor(plans: readonly string[]): string[] {
   return [...new Set(plans.flatMap(filesWrittenFor))].map((file) => `!{projectRoot}/${file}`);
+}
+
+function filesWrittenFor(plan: string): string[] {
+  const { folder, ...files } = stateFilesOf(plan);
+  return [plan, ...Object.values(files), `${folder}/**/*`];
 }

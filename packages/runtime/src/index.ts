@@ -13,6 +13,7 @@ export type { Env } from './process/start.js';
 export type { RunRequest } from './run/request.js';
 export { stateFilesOf } from './state/names.js';
 export { formatJson, newProgress } from './state/progress.js';
+export { findHashLeaks } from './verify/hashes.js';
 export type { Check } from './verify/verifier.js';
 export { readOptions } from './options/given.js';
 export { harmless, harmlessJson } from './output/harmless.js';

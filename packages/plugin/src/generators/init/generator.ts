@@ -1,6 +1,14 @@
-import { createProjectGraphAsync, formatFiles, logger, readCachedProjectGraph, type Tree } from '@nx/devkit';
+import {
+  createProjectGraphAsync,
+  formatFiles,
+  logger,
+  readCachedProjectGraph,
+  type ProjectGraph,
+  type Tree,
+} from '@nx/devkit';
 import { RalphError } from 'nx-ralph/runtime';
 import type { InitOptions } from './init.generated.js';
+import type { Project } from './project.js';
 import { setUp } from './set-up.js';
 
 export default async function init(tree: Tree, options: InitOptions): Promise<() => void> {
@@ -15,13 +23,20 @@ export default async function init(tree: Tree, options: InitOptions): Promise<()
   }
 }
 
-async function projects(): Promise<Parameters<typeof setUp>[2]> {
-  let graph;
+async function projects(): Promise<Project[]> {
+  const { nodes, dependencies } = await projectGraph();
+  return Object.values(nodes).map(({ name, data }) => ({
+    ...data,
+    name,
+    dependencies: (dependencies[name] ?? []).map(({ target }) => target).filter((target) => target in nodes),
+  }));
+}
+
+async function projectGraph(): Promise<ProjectGraph> {
   try {
     // `nx generate` has just built it.
-    graph = readCachedProjectGraph();
+    return readCachedProjectGraph();
   } catch {
-    graph = await createProjectGraphAsync();
+    return createProjectGraphAsync();
   }
-  return Object.values(graph.nodes).map(({ name, data }) => ({ ...data, name }));
 }

@@ -6,7 +6,7 @@ import { appendInJson, setInJson } from '../edit-json.js';
 import { adoptInherited } from './nx-json.js';
 import { projectFilesOf, type Project } from './project.js';
 
-export type Inputs = NonNullable<TargetConfiguration['inputs']>;
+type Inputs = NonNullable<TargetConfiguration['inputs']>;
 
 const WHOLE_PROJECT = '{projectRoot}/**/*';
 /** Exactly what Nx hashes for a target that declares no inputs, less Ralph's files. */
@@ -45,12 +45,6 @@ export function excludeNamedPlans(tree: Tree, project: Project, plans: readonly 
   setInJson(tree, own.file, [...own.prefix, 'namedInputs', NOT_RALPH], [...new Set([...present, ...wanted])]);
 }
 
-/** The pattern of a file input, in either of its two spellings. */
-export function patternOf(input: Inputs[number]): string | undefined {
-  if (typeof input === 'string') return input;
-  return 'fileset' in input ? `${'dependencies' in input && input.dependencies ? '^' : ''}${input.fileset}` : undefined;
-}
-
 function listsToAmend(named: Record<string, Inputs> = {}, targets: object = {}, targetsKey: string): JSONPath[] {
   // Since Nx 23 a target default may be a list of filtered entries.
   const entries = Object.entries(targets as Record<string, TargetConfiguration | TargetConfiguration[]>).flatMap(
@@ -69,7 +63,9 @@ function listsToAmend(named: Record<string, Inputs> = {}, targets: object = {}, 
 }
 
 function isWholeProject(input: Inputs[number]): boolean {
-  return /^\{projectRoot\}\/\*\*(\/\*)?$/.test(patternOf(input) ?? '');
+  const isOwnFileset = typeof input === 'object' && 'fileset' in input && !('dependencies' in input);
+  const pattern = isOwnFileset ? input.fileset : input;
+  return pattern === WHOLE_PROJECT || pattern === '{projectRoot}/**';
 }
 
 /** The plan is a real input of the loop: it decides when `nx affected` selects it. */

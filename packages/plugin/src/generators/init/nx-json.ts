@@ -1,13 +1,11 @@
 import { readJson, readNxJson, type NxJsonConfiguration, type Tree } from '@nx/devkit';
 import { appendInJson, setInJson } from '../edit-json.js';
 
-/** Lists the plugin in nx.json. Returns false where it was there already. */
-export function registerPlugin(tree: Tree, packageName: string): boolean {
+export function registerPlugin(tree: Tree, packageName: string): void {
   const listed = (readNxJson(tree)?.plugins ?? []).map((entry) => (typeof entry === 'string' ? entry : entry.plugin));
-  if (listed.includes(packageName)) return false;
+  if (listed.includes(packageName)) return;
   adoptInherited(tree, 'plugins');
   appendInJson(tree, 'nx.json', ['plugins'], packageName);
-  return true;
 }
 
 /** A key in nx.json hides the whole of that key in the file it `extends`, so it is copied before it is edited. */

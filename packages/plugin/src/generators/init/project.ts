@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { readJson, type ProjectConfiguration, type Tree } from '@nx/devkit';
 
 /** A project as the graph has it, with inferred targets and target defaults merged in. */
-export type Project = ProjectConfiguration & { name: string };
+export type Project = ProjectConfiguration & { name: string; dependencies?: string[] };
 
 /** Where a project's own Nx settings are written. */
 export interface ProjectFile {

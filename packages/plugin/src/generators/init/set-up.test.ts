@@ -119,22 +119,18 @@ test("the loop's own inputs keep the plan", async () => {
   assert.equal(changed, ['nx.json']);
 });
 
-test('targets that still read the plan are named, each with its fix', async () => {
+test('verify targets that still read the plan are named, with the fix', async () => {
   const cached = (...inputs: string[]) => ({ cache: true, inputs });
   const targets = {
-    inferred: cached(ALL),
-    prose: cached('{projectRoot}/**/*.md'),
-    upstream: cached(`^${ALL}`),
-    wide: cached('{workspaceRoot}/app/**/*'),
-    sources: cached('{projectRoot}/src/**/*', '^default'),
-    mended: cached('{projectRoot}/**/*.md', '!{projectRoot}/*.md', '!{projectRoot}/.ralph/**'),
+    lint: cached('{projectRoot}/**/*.md'),
+    typecheck: cached('default'),
+    test: cached('{projectRoot}/src/**/*', '^default'),
+    build: cached('{workspaceRoot}/app/**/*'),
   };
-  const { warnings } = await init({}, { project: 'app' }, [{ ...APP, targets }]);
-  assert.equal(
-    warnings.map((warning) => /app:(\w+)\./.exec(warning)?.[1]),
-    ['inferred', 'prose', 'upstream', 'wide'],
-  );
-  assert.match(warnings[1] ?? '', 'add "notRalph" to the inputs');
+  const { warnings } = await init({}, {}, [{ ...APP, targets }]);
+  assert.is(warnings.length, 2);
+  assert.match(warnings[0] ?? '', 're-run app:lint. Add "!{projectRoot}/PRD.md"');
+  assert.match(warnings[1] ?? '', 're-run app:build. Add "!{workspaceRoot}/app/PRD.md"');
 });
 
 test.run();

@@ -20,7 +20,7 @@ export interface Advice {
 export async function setUp(tree: Tree, options: InitOptions, projects: readonly Project[]): Promise<Advice> {
   const packageName = packageNameIn(tree.root);
   const chosen = choose(projects, options);
-  const wasUnregistered = registerPlugin(tree, packageName);
+  registerPlugin(tree, packageName);
   keepOutOfHashes(tree, projects);
 
   const found = await globAsync(tree, [PLAN_GLOB]);
@@ -38,8 +38,8 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
   const plans = [...projects.flatMap(plansOf), ...(scaffold ? [scaffold.plan] : [])];
   const foreseen = plans.length > 0 ? plans : projects.map(({ root }) => posix.join(root, 'PRD.md'));
   const warnings = [
-    // Once registered, the plugin says this itself.
-    wasUnregistered && strayPlansWarning(found, (folder) => projects.some(({ root }) => root === folder)),
+    // Inference says this too, but under Nx's daemon only to the daemon's log.
+    strayPlansWarning(found, (folder) => projects.some(({ root }) => root === folder)),
     scaffold?.state === 'kept' && options.prd !== undefined && `${scaffold.plan} exists, so --prd was not used.`,
     ...describeLeaks(tree, projects, foreseen),
   ].filter((warning) => typeof warning === 'string');
