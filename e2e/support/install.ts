@@ -39,14 +39,19 @@ export function cached(key: string, fill: (draft: string) => void): string {
  */
 export function installRalph(folder: string, others: Record<string, string> = {}): void {
   const { dependencies } = JSON.parse(readFileSync(join(PROJECT_ROOT, 'package.json'), 'utf8'));
-  const source = join(installed({ ...dependencies, ...others }), 'node_modules');
+  linkModules(installed({ ...dependencies, ...others }), folder);
+  const target = join(folder, 'node_modules', 'ralph');
+  mkdirSync(target);
+  execFileSync('tar', ['-xzf', TARBALL, '-C', target, '--strip-components=1']);
+  symlinkSync('../ralph/dist/ralph.js', join(folder, 'node_modules', '.bin', 'ralph'));
+}
+
+/** Copies an installation's node_modules into `folder`, by hard links where the disk allows. */
+export function linkModules(installation: string, folder: string): void {
+  const source = join(installation, 'node_modules');
   try {
     execFileSync('cp', ['-al', source, folder], { stdio: 'pipe' });
   } catch {
     execFileSync('cp', ['-Rf', source, folder]);
   }
-  const target = join(folder, 'node_modules', 'ralph');
-  mkdirSync(target);
-  execFileSync('tar', ['-xzf', TARBALL, '-C', target, '--strip-components=1']);
-  symlinkSync('../ralph/dist/ralph.js', join(folder, 'node_modules', '.bin', 'ralph'));
 }

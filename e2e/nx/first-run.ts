@@ -1,0 +1,29 @@
+import * as assert from 'uvu/assert';
+import { scriptedAgent } from '../../tools/fixtures/agent.js';
+import { consumerOf, type Installation } from '../support/consumer.js';
+import { projectAt } from '../support/nx.js';
+
+const APP = projectAt('apps/app', { source: 'export const one = 1;', test: 'assert.equal(it.one, 1);' });
+
+/** Installs, runs init, edits the plan and runs the loop, with no git command in between. */
+export async function firstRun(installation: Installation, titles: string[]) {
+  const workspace = await consumerOf(installation, APP);
+  const agent = scriptedAgent(titles.map((title) => ({ write: { [`apps/app/src/${title}.js`]: 'export {};\n' } })));
+  const loop = () => workspace.nx(['run', 'app:ralph', `--agent-command=${agent.command}`]);
+
+  const init = await workspace.nx(['g', `${installation.name}:init`, '--project=app', '--constraints']);
+  assert.is(init.exitCode, 0, String(init.all));
+  assert.match(String(init.all), 'nx run app:ralph');
+  workspace.write({ 'apps/app/PRD.md': titles.map((title, at) => `${at + 1}. [ ] ${title}\n`).join('') });
+
+  const { exitCode, all } = await loop();
+  assert.is(exitCode, 0, String(all));
+  assert.match(String(all), '<RALPH_DONE>');
+  assert.equal(
+    workspace.subjects().filter((subject) => subject.includes('completed phase')),
+    titles.map((title, at) => `Ralph iter ${at + 1}: completed phase ${at + 1} - ${title}`),
+  );
+  assert.is(workspace.git('status', '--short'), '');
+  assert.is(workspace.executed().length, 1 + titles.length, 'one test run at the start, and one for each phase');
+  return { workspace, agent, loop };
+}

@@ -1,0 +1,143 @@
+import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { scriptedAgent } from '../../tools/fixtures/agent.js';
+import { folderWith, type Files } from '../../tools/fixtures/folder.js';
+import { repositoryAt } from '../../tools/fixtures/repository.js';
+import { PROJECT_ROOT, TARBALL } from '../../tools/pack.js';
+import { registryEnv } from '../support/consumer.js';
+import { installed, linkModules } from '../support/install.js';
+import { asWorkspace, NX_VERSION, nxEnv } from '../support/nx.js';
+
+const PACKAGES = {
+  ...Object.fromEntries(['nx', '@nx/js', '@nx/vitest', '@nx/eslint'].map((name) => [name, NX_VERSION])),
+  eslint: '^10.17.0',
+  typescript: '~6.0.3',
+  'typescript-eslint': '^8.77.0',
+  vite: '^7.3.8',
+  vitest: '^4.1.12',
+};
+
+/** Loaded into every Node process: notes each real start of a checking program. */
+const COUNTER = `if (/[/](vitest|eslint|tsc)$/.test(process.argv[1] ?? '') && process.env.NX_TASK_TARGET_TARGET) {
+  const { NX_TASK_TARGET_PROJECT: project, NX_TASK_TARGET_TARGET: target, TASK_LOG } = process.env;
+  require('node:fs').appendFileSync(TASK_LOG, project + ':' + target + '\\n');
+}`;
+
+const testOf = (name: string, expected: string) => `import { expect, test } from 'vitest';
+import { ${name} } from './${name}.js';
+
+test('${name}', () => expect(${name}('world')).toBe('${expected}'));
+`;
+
+/** It declares no target: Nx's plugins infer `typecheck`, `test` and `lint`. */
+function project(root: string, name: string, files: Files, implicitDependencies: string[] = []): Files {
+  const all = {
+    'project.json': { name, implicitDependencies },
+    'tsconfig.json': { extends: '../../tsconfig.base.json', compilerOptions: { outDir: 'dist' }, include: ['src'] },
+    'vitest.config.mts': "export default { test: { watch: false, include: ['src/*.test.ts'] } };\n",
+    ...files,
+  };
+  return Object.fromEntries(Object.entries(all).map(([path, content]) => [`${root}/${path}`, content]));
+}
+
+const FILES: Files = {
+  '.gitignore': 'node_modules\n.nx\ndist\n*.tsbuildinfo\n',
+  'package.json': { name: 'workspace', private: true, type: 'module', devDependencies: PACKAGES },
+  'nx.json': {
+    neverConnectToCloud: true,
+    analytics: false,
+    plugins: ['@nx/js/typescript', '@nx/vitest', '@nx/eslint/plugin'],
+    namedInputs: {
+      default: ['{projectRoot}/**/*', 'sharedGlobals'],
+      production: ['default', '!{projectRoot}/**/*.test.ts'],
+      sharedGlobals: [],
+    },
+    sync: { disabledTaskSyncGenerators: ['@nx/js:typescript-sync'] },
+  },
+  'tsconfig.base.json': {
+    compilerOptions: { composite: true, emitDeclarationOnly: true, module: 'nodenext', skipLibCheck: true, types: [] },
+  },
+  'eslint.config.mjs': `import ts from 'typescript-eslint';\n\nexport default [{ ignores: ['**/dist'] }, ...ts.configs.recommended];\n`,
+  ...project('apps/app', 'app', {
+    'src/greet.ts': 'export const greet = (name: string) => `Hello, ${name}`;\n',
+    'src/greet.test.ts': testOf('greet', 'Hello, world'),
+  }),
+  ...project(
+    'apps/site',
+    'site',
+    {
+      'src/title.ts': 'export const title = (name: string) => name.toUpperCase();\n',
+      'src/title.test.ts': testOf('title', 'WORLD'),
+    },
+    ['app'],
+  ),
+};
+
+/** The workspace, with the packed package in a folder beside it, as the page has the reader arrange. */
+function readersWorkspace() {
+  const top = folderWith({
+    'count.cjs': COUNTER,
+    ...Object.fromEntries(Object.entries(FILES).map(([path, content]) => [`work/${path}`, content])),
+  });
+  const { version } = JSON.parse(readFileSync(join(PROJECT_ROOT, 'package.json'), 'utf8'));
+  cpSync(TARBALL, join(top, 'nx-ralph', `nx-ralph-${version}.tgz`));
+  const env = nxEnv();
+  const PATH = [env.PATH, dirname(process.execPath)].join(delimiter);
+  const repository = repositoryAt(join(top, 'work'), {
+    ...env,
+    PATH,
+    NODE_OPTIONS: `--require=${join(top, 'count.cjs')}`,
+  });
+  const source = installed(PACKAGES);
+  linkModules(source, repository.root);
+  // npm rewrites this file in place, which would reach the shared copy through the hard link.
+  rmSync(join(repository.root, 'node_modules', '.package-lock.json'));
+  cpSync(join(source, 'package-lock.json'), join(repository.root, 'package-lock.json'));
+  repository.git('init', '-q', '-b', 'main');
+  repository.commit('start');
+  return asWorkspace(repository);
+}
+
+test("the page's commands finish its plan, and no task runs twice on the same sources", async () => {
+  const workspace = readersWorkspace();
+  const agent = scriptedAgent([
+    {
+      write: {
+        'apps/app/src/farewell.ts': 'export const farewell = (name: string) => `Goodbye, ${name}`;\n',
+        'apps/app/src/farewell.test.ts': testOf('farewell', 'Goodbye, world'),
+      },
+      run: 'node_modules/.bin/nx run-many --targets=lint,test --projects=app && echo agent:done >> "$TASK_LOG"',
+    },
+  ]);
+
+  const printed: Record<string, string> = {};
+  const page = readFileSync(join(PROJECT_ROOT, 'docs', 'getting-started.md'), 'utf8');
+  for (const [, language, text = ''] of page.matchAll(/^```(\w+)\n([^]*?)^```/gm)) {
+    if (language === 'markdown') workspace.write({ 'apps/app/PRD.md': text });
+    for (const line of language === 'sh' ? text.trim().split('\n') : []) {
+      const env = line.startsWith('npm install')
+        ? { ...registryEnv(), npm_config_audit: 'false', npm_config_prefer_offline: 'true' }
+        : { ...workspace.env, RALPH_AGENT_COMMAND: agent.command };
+      const shell = execa({ cwd: workspace.root, env, extendEnv: false, shell: true, stdin: 'ignore', all: true });
+      printed[line] = (await shell(line)).all;
+    }
+  }
+
+  assert.not.match(printed['npx nx g ralph:init --project=app'] ?? '', 'will re-run');
+  assert.match(printed['npx nx run app:ralph --dry-run'] ?? '', 'Goodbye, world');
+  assert.match(printed['npx nx run app:ralph'] ?? '', '<RALPH_DONE>');
+  assert.match(printed['npx nx run app:ralph-status'] ?? '', 'Farewell');
+  assert.match(printed['git log --oneline'] ?? '', 'Ralph iter 1: completed phase 1 - Farewell');
+  assert.is(workspace.git('status', '--short'), '?? .agents/\n?? .claude/');
+
+  // Once before the change and once after it, be it for the agent or for Ralph. The tick and the closing add none.
+  const executed = workspace.executed();
+  const times = (task: string) => executed.filter((each) => each === task).length;
+  const tasks = ['agent:done', 'app:lint', 'app:test', 'app:typecheck', 'site:lint', 'site:test'];
+  assert.equal(tasks.map(times), [1, 2, 2, 2, 2, 2], executed.join());
+});
+
+test.run();
