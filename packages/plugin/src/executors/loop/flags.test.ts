@@ -17,4 +17,12 @@ test('a text that Nx took for a number is passed on as it was typed', () => {
   });
 });
 
+test('a command keeps the quotes of its first and last words, and loses a pair around the whole', () => {
+  const __unparsed__ = ['--agent-command="my agent" "a file"', '--verify-cmd="make check"'];
+  assert.equal(flagsOf({ agentCommand: 'my agent" "a file', verifyCmd: 'make check', __unparsed__ }), {
+    agentCommand: '"my agent" "a file"',
+    verifyCmd: 'make check',
+  });
+});
+
 test.run();

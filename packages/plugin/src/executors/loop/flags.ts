@@ -9,14 +9,17 @@ export function flagsOf(merged: ExecutorOptions, targetOptions: Record<string, u
   const { _, verbose, __unparsed__: words = [], ...options } = merged;
   const flags = Object.entries(options)
     .filter(([name, value]) => !isDeepStrictEqual(value, targetOptions[name]))
-    .map(([name, value]) => [
-      name,
-      typeof value === 'number' || value === null ? (typed(name, words) ?? value) : value,
-    ]);
+    .map(([name, value]) => [name, restored(value, typed(name, words))]);
   return Object.fromEntries(flags) as Options;
 }
 
-/** Nx turns whatever looks like a number into one, which would spoil the model `4.10` and the commit `12e4567`. */
+/** Nx makes numbers of the model `4.10` and the commit `12e4567`, and takes the outer quotes off `"a b" "c"`. */
+function restored(value: unknown, word: string | undefined): unknown {
+  const isNumber = typeof value === 'number' || value === null;
+  const isUnquoted = typeof value === 'string' && /["']/.test(value) && word?.slice(1, -1) === value;
+  return isNumber || isUnquoted ? (word ?? value) : value;
+}
+
 function typed(name: string, words: readonly string[]): string | undefined {
   const flag = OPTION_SPECS.find((spec) => spec.name === name)?.flag ?? name;
   const at = words.findLastIndex((word) => [`--${name}`, `--${flag}`].includes(word.replace(/=.*/s, '')));

@@ -1,0 +1,24 @@
+import type { ExecutorContext } from '@nx/devkit';
+import { run } from 'nx-ralph/runtime';
+import { flagsOf, type ExecutorOptions } from './flags.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Runs a project's loop. Nx knows only success and failure, so the loop prints its outcome by name. */
+export default async function loop(merged: ExecutorOptions, context: ExecutorContext): Promise<{ success: boolean }> {
+  const { root, projectName: project = '', targetName: target = '' } = context;
+  // The loop looks for the target in its working folder, so it must be told of that folder.
+  const { workingDir, ...targetOptions } = (context.target?.options ?? {}) as ExecutorOptions;
+  const options = { ...flagsOf(merged, targetOptions), project };
+
+  // Nx repeats a signal, so a second one must not cut the saving short.
+  const cancellation = new AbortController();
+  const cancel = (): void => cancellation.abort();
+  for (const signal of SIGNALS) process.on(signal, cancel);
+  try {
+    const { exitCode } = await run({ cwd: root, target, options, terminal: process, signal: cancellation.signal });
+    return { success: exitCode === 0 };
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, cancel);
+  }
+}
