@@ -1,4 +1,6 @@
 import type { RunResult } from './events.js';
+import type { Selection } from './report/loops.js';
+import type { Status } from './report/status.js';
 import type { RunRequest } from './run/request.js';
 
 export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent.js';
@@ -10,6 +12,8 @@ export type { Terminal } from './output/terminal.js';
 export { draftPlan } from './plan/draft.js';
 export { findPlan, PLAN_GLOB, planHome } from './plan/find.js';
 export type { Env } from './process/start.js';
+export type { Selection } from './report/loops.js';
+export type { LoopStatus, PhaseStatus, Status } from './report/status.js';
 export type { RunRequest } from './run/request.js';
 export { stateFilesOf } from './state/names.js';
 export { formatJson, newProgress } from './state/progress.js';
@@ -18,12 +22,18 @@ export type { Check } from './verify/verifier.js';
 export { readOptions } from './options/given.js';
 export { harmless, harmlessJson } from './output/harmless.js';
 export { writeTo } from './output/terminal.js';
+export { dotted, spending } from './output/figures.js';
 export { decode } from './text/encoding.js';
-export { listSome, shellWord } from './text/words.js';
+export { count, listSome, oneLine, shellWord } from './text/words.js';
 export { createRepository } from './git/repo.js';
 
 /** Runs a loop to its end. Whatever stops it is in the result; only a bug in Ralph rejects. */
 export async function run(request?: RunRequest): Promise<RunResult> {
   // Loaded on demand, so that commands which start no loop start quickly.
   return (await import('./run/run.js')).run(request);
+}
+
+/** How every loop in a workspace stands. It writes nothing and starts no process. */
+export async function readStatus(selection?: Selection): Promise<Status> {
+  return (await import('./report/status.js')).readStatus(selection);
 }

@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { tryGit, type Repo } from '../git/git.js';
+import { layerOf, type Layer } from '../git/ignore.js';
 import { readIfPresent } from '../text/files.js';
 import { textOnDisk } from './contents.js';
 import type { Contents } from './rule.js';
-import { layerOf, walk, type Layer, type Plain, type Walk } from './walk.js';
+import { walk, type Plain, type Walk } from './walk.js';
 
 /** The ignore rules that can change without showing in a diff. */
 export interface IgnoreRules {

@@ -1,15 +1,8 @@
 import { statSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
+import { ignoredBy, layerOf, type Layer } from '../git/ignore.js';
 import { isUnreadable, textOnDisk } from './contents.js';
 import { entriesOf, isOutputFolder } from './output.js';
-
-/** One file of ignore rules. */
-export interface Layer {
-  source: string;
-  /** For a path from the repository's root; a folder's ends in a slash. */
-  test(path: string): { ignored: boolean; unignored: boolean };
-}
 
 /** Folders with no ignore file in them, and the folders in sight below each. */
 export type Plain = ReadonlyMap<string, { modified: number; folders: readonly string[] }>;
@@ -90,33 +83,6 @@ export function walk({ root, names, plain, removed, earlierText, ...outside }: W
   };
   enter('', outside.before, outside.now);
   return seen;
-}
-
-export function layerOf(source: string, text: string, folder = ''): Layer {
-  const hasRules = /^[^#\r\n]/m.test(text);
-  const matchers: Ignore[] = [];
-  return {
-    source,
-    test(path) {
-      if (!hasRules) return { ignored: false, unignored: false };
-      const inner = path.slice(folder.length);
-      const depth = inner.slice(0, -1).split('/').length - 1;
-      // The folders above were judged by all layers together, so this one must not judge them again.
-      matchers[depth] ??= ignore({ ignorecase: false, allowRelativePaths: true })
-        .add(text)
-        .add(Array.from({ length: depth }, (_, above) => `!/${'*/'.repeat(above + 1)}`));
-      return matchers[depth].test(inner);
-    },
-  };
-}
-
-/** The source of the rule that ignores a path. The last layer that speaks of it decides. */
-function ignoredBy(layers: readonly Layer[], path: string): string | undefined {
-  for (const layer of layers.toReversed()) {
-    const { ignored, unignored } = layer.test(path);
-    if (ignored || unignored) return ignored ? layer.source : undefined;
-  }
-  return undefined;
 }
 
 /** An output folder, or what is right in one: `dist/*` and a .gitignore in `dist` cover only that. */

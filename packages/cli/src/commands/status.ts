@@ -1,0 +1,63 @@
+import { count, dotted, EXIT_CODES, oneLine, readStatus, spending, type LoopStatus } from 'nx-ralph/runtime';
+import type { Command } from '../command.js';
+import { print, printJson, warn } from '../print.js';
+import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
+
+/** Of a long plan, this many phases around the first open one. */
+const MOST_PHASES = 12;
+
+export const command: Command<SelectionFlags & { json?: boolean }> = {
+  details: 'It writes nothing, and needs no agent. It exits 1 where a plan cannot be read.',
+  flags: [...selectionFlags(), { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' }],
+  examples: ['status', 'status --project app', 'status --json --plan docs/tasks.md'],
+  async run({ flags }) {
+    const status = await readStatus(selectionOf(flags));
+    const { loops, prompt } = status;
+    const parts = [
+      ...loops.map((loop) => describe(loop, loops.length === 1).join('\n')),
+      ...(prompt ? [`A prompt is running: process ${prompt.pid}, since ${prompt.since}.`] : []),
+    ];
+    if (flags.json) printJson(status);
+    else print(parts.join('\n\n') || 'There is no plan here. "ralph init" starts one.');
+
+    const errors = loops.flatMap(({ error }) => error ?? []);
+    for (const { message, remedy } of errors) warn(`ralph: ${message}`, remedy);
+    return errors.length > 0 ? EXIT_CODES.failed : 0;
+  },
+};
+
+function describe(loop: LoopStatus, inFull: boolean): string[] {
+  const { phases, running, lastFailure, consecutiveFailures: failures } = loop;
+  const name = loop.project ? `${loop.project} (${loop.plan})` : loop.plan;
+  if (loop.error) return [`${name}: ${loop.state}`];
+  const figures = dotted(
+    `${loop.phasesDone} of ${count(phases.length, 'phase')} done`,
+    `iteration ${loop.iteration}`,
+    spending(loop.usage ?? undefined),
+  );
+  const details = [
+    running && `process ${running.pid}, since ${running.since}`,
+    loop.interrupted && 'a run was killed; the next one recovers its work',
+    loop.pauseReason && `${running ? 'pausing' : 'paused'}: ${oneLine(loop.pauseReason)}`,
+    lastFailure && `last failure${failures > 1 ? ` (${failures} in a row)` : ''}: ${oneLine(lastFailure.summary)}`,
+  ];
+  const lines = [figures, ...details.filter((line) => typeof line === 'string'), ...phaseLines(loop, inFull)];
+  return [`${name}: ${loop.state}${loop.verified ? ', verified' : ''}`, ...lines.map((line) => `  ${line}`)];
+}
+
+function phaseLines({ phases, running }: LoopStatus, inFull: boolean): string[] {
+  const firstOpen = phases.findIndex(({ done, optional }) => !done && !optional);
+  const lines = phases.map(({ id, title, done, optional }, at) => {
+    const mark = done ? '✓' : running?.phases.includes(id) ? '▸' : '·';
+    return `${mark} ${at + 1}. ${oneLine(title, 100)}${optional ? ' (optional)' : ''}`;
+  });
+  if (!inFull) {
+    const active = lines.filter((line) => line.startsWith('▸'));
+    return active.length > 0 ? active : lines.filter((_, at) => at === firstOpen);
+  }
+  const from = Math.max(0, Math.min(firstOpen - 2, lines.length - MOST_PHASES));
+  const shown = lines.slice(from, from + MOST_PHASES);
+  return shown.length < lines.length
+    ? [...shown, `… and ${lines.length - shown.length} more; --json lists all`]
+    : shown;
+}
