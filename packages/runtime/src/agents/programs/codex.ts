@@ -1,6 +1,7 @@
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
+import { nxFolders } from '../nx-folders.js';
 import type { Context, Program } from '../program.js';
 
 type Line =
@@ -47,6 +48,7 @@ export const codex: Program<Line> = {
       args: [
         ...['exec', '--json', '--ephemeral', '--skip-git-repo-check'],
         ...(ownSandbox ? [] : [`--sandbox=${request.access === 'write' ? 'workspace-write' : 'read-only'}`]),
+        ...(request.access === 'write' ? nxFolders(request).map((folder) => `--add-dir=${folder}`) : []),
         ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
         ...(request.model ? [`--model=${request.model}`] : []),
       ],
