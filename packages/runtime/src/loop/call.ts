@@ -7,6 +7,7 @@ import { readReply, type Reply } from '../roles/reply.js';
 import { modelFor } from '../roles/tiers.js';
 import { listSome, oneLine } from '../text/words.js';
 import type { Iteration } from './context.js';
+import { diffFile } from './diffs.js';
 import { Halt } from './halt.js';
 import { rateLimitWaitMs } from './stop-rules.js';
 import { openTranscript, relay } from './transcript.js';
@@ -74,6 +75,7 @@ async function callOnce(
       access: READING_ROLES.has(role) ? 'read' : 'write',
       model,
       cwd: lane.cwd,
+      readable: [diffFile(it)].filter((file) => prompt.includes(file)),
       env: {
         ...lane.verifier.env,
         ...REFLOG_MARK,

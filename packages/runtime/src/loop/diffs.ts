@@ -51,12 +51,13 @@ const LARGEST_INLINE_DIFF = 40_000;
 const MOST_PATH_CHARACTERS = 24_000;
 
 /** A change as a prompt shows it. */
-export async function diffOf({ loop, lane, record }: Iteration, change: Change): Promise<Diff> {
+export async function diffOf(it: Iteration, change: Change): Promise<Diff> {
+  const { loop, lane } = it;
   const { checkout, books } = lane.site;
   const paths = pathsOf(change.files);
   if (!checkout || paths.length === 0) return { text: '' };
 
-  const file = join(loop.folder.scratch, `${record.iteration}.diff`);
+  const file = diffFile(it);
   const named = literal(paths);
   const pathspecs =
     named.join(' ').length < MOST_PATH_CHARACTERS ? named : books.paths.map((path) => `:(exclude,literal)${path}`);
@@ -76,4 +77,9 @@ export async function diffOf({ loop, lane, record }: Iteration, change: Change):
   const text = readFileSync(file, 'utf8');
   rmSync(file);
   return { text };
+}
+
+/** Holds a diff that is too large for a prompt. */
+export function diffFile({ loop, record }: Iteration): string {
+  return join(loop.folder.scratch, `${record.iteration}.diff`);
 }
