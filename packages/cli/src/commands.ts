@@ -11,8 +11,16 @@ const entry = (group: Entry['group'], summary: string, load: Entry['load']): Ent
 
 // prettier-ignore
 export const COMMANDS: Readonly<Record<string, Entry>> = {
+  init: entry('Work', 'Start a plan in this folder.', () => import('./commands/init.js')),
   run: entry('Work', 'Work through the plan, or repeat a prompt until it is done.', () => import('./commands/run.js')),
+  pause: entry('Steer', 'Pause after this iteration.', () => import('./commands/pause.js')),
+  resume: entry('Steer', 'Lift a pause, or continue a run from its checkpoint.', () => import('./commands/resume.js')),
+  cancel: entry('Steer', 'Stop now, with the work saved.', () => import('./commands/cancel.js')),
+  note: entry('Steer', 'Leave guidance for the next prompt.', () => import('./commands/note.js')),
+  reset: entry('Steer', 'Delete a checkpoint.', () => import('./commands/reset.js')),
   status: entry('Look', 'Show how every loop in the workspace stands.', () => import('./commands/status.js')),
+  guard: entry('Look', 'Judge the working tree against constraints.json.', () => import('./commands/guard.js')),
+  doctor: entry('Set up', 'Find what would keep a run from working.', () => import('./commands/doctor.js')),
   'create-cron': entry('Set up', 'Print a crontab line that runs the loop on a schedule.', () => import('./commands/create-cron.js')),
   completion: entry('Set up', 'Print the completion script for a shell.', () => import('./commands/completion.js')),
   version: entry('Set up', 'Print the version.', () => import('./commands/version.js')),

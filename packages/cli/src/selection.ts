@@ -1,4 +1,4 @@
-import type { Selection } from 'nx-ralph/runtime';
+import type { Selection, Steered } from 'nx-ralph/runtime';
 import { flagsFor, type Flag } from './command.js';
 
 export type SelectionFlags = NonNullable<Selection['options']>;
@@ -20,4 +20,8 @@ export function selectionOf({ plan, project, workingDir }: SelectionFlags): Sele
   const { NX_TASK_TARGET_TARGET: target = '', NX_TASK_TARGET_PROJECT: ofTask } = process.env;
   const isOurs = /^ralph-(status|report)$/.test(target);
   return { options: { plan, project: project ?? (isOurs ? ofTask : undefined), workingDir } };
+}
+
+export function nameOf({ plan }: Steered): string {
+  return plan ?? 'The prompt';
 }

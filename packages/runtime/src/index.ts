@@ -1,7 +1,10 @@
 import type { RunResult } from './events.js';
 import type { Selection } from './report/loops.js';
 import type { Status } from './report/status.js';
+import type { Diagnosis } from './run/doctor.js';
+import type { GuardRequest, TreeJudgement } from './run/guard-tree.js';
 import type { RunRequest } from './run/request.js';
+import type * as Steer from './run/steer.js';
 
 export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent.js';
 export { asRalphError, errorMessage, RalphError, UsageError } from './errors.js';
@@ -14,7 +17,12 @@ export { findPlan, PLAN_GLOB, planHome } from './plan/find.js';
 export type { Env } from './process/start.js';
 export type { Selection } from './report/loops.js';
 export type { LoopStatus, PhaseStatus, Status } from './report/status.js';
+export type { Diagnosis } from './run/doctor.js';
+export type { GuardRequest, TreeJudgement } from './run/guard-tree.js';
 export type { RunRequest } from './run/request.js';
+export type { Lifted, Steered } from './run/steer.js';
+export type { Clock } from './loop/clock.js';
+export { readCheckpoint } from './state/checkpoint.js';
 export { stateFilesOf } from './state/names.js';
 export { formatJson, newProgress } from './state/progress.js';
 export { findHashLeaks } from './verify/hashes.js';
@@ -36,4 +44,34 @@ export async function run(request?: RunRequest): Promise<RunResult> {
 /** How every loop in a workspace stands. It writes nothing and starts no process. */
 export async function readStatus(selection?: Selection): Promise<Status> {
   return (await import('./report/status.js')).readStatus(selection);
+}
+
+/** Pauses loops after the iteration in progress, and keeps them from starting until they are resumed. */
+export async function pauseLoops(selection?: Selection): Promise<Steer.Steered[]> {
+  return (await import('./run/steer.js')).pauseLoops(selection);
+}
+
+/** Lifts every kind of pause. It starts no loop and commits nothing. */
+export async function resumeLoops(selection?: Selection): Promise<Steer.Lifted[]> {
+  return (await import('./run/steer.js')).resumeLoops(selection);
+}
+
+/** Cancels running loops, in any process, and waits until they have saved their state. */
+export async function cancelLoops(selection?: Selection): Promise<Steer.Steered[]> {
+  return (await import('./run/steer.js')).cancelLoops(selection);
+}
+
+/** Leaves guidance for one loop's next prompt. */
+export async function sendNote(text: string, selection?: Selection): Promise<Steer.Steered> {
+  return (await import('./run/steer.js')).sendNote(text, selection);
+}
+
+/** Judges the working tree against constraints.json. */
+export async function guardTree(request?: GuardRequest): Promise<TreeJudgement> {
+  return (await import('./run/guard-tree.js')).guardTree(request);
+}
+
+/** Looks for whatever would keep a run from working. It calls no agent and runs no check. */
+export async function diagnose(request?: Pick<RunRequest, 'options' | 'cwd' | 'env'>): Promise<Diagnosis[]> {
+  return (await import('./run/doctor.js')).diagnose(request);
 }

@@ -34,6 +34,8 @@ export interface KnownLoop {
 export interface Found {
   cwd: string;
   repo?: Repo;
+  /** Absent outside an Nx workspace. */
+  nxRoot?: string;
   /** The repository's root, or the workspace's where there is none. */
   root: string;
   /** Whether `plan` or `project` chose the loops. */
@@ -70,7 +72,14 @@ export function findLoops({ env = process.env, ...selection }: Selection = {}): 
     const project = projects.find(({ name }) => name === settings.project);
     const places = [cwd, nxRoot, project?.root, root].map((folder) => resolve(folder ?? cwd, settings.plan ?? ''));
     const path = places.find(existsSync);
-    return { cwd, repo, root, named: true, loops: [toLoop(path ? realpathSync(path) : resolve(cwd, settings.plan))] };
+    return {
+      cwd,
+      repo,
+      nxRoot,
+      root,
+      named: true,
+      loops: [toLoop(path ? realpathSync(path) : resolve(cwd, settings.plan))],
+    };
   }
 
   const homes = new Set([cwd, root, nxRoot, ...projects.map((project) => project.root)]);
@@ -84,15 +93,15 @@ export function findLoops({ env = process.env, ...selection }: Selection = {}): 
     ...plansRunHere(local, root),
   ]);
   const loops = [...paths].sort().map(toLoop);
-  if (settings.project === undefined) return { cwd, repo, root, named: false, loops };
-  return { cwd, repo, root, named: true, loops: loopsOf(settings.project, loops) };
+  if (settings.project === undefined) return { cwd, repo, nxRoot, root, named: false, loops };
+  return { cwd, repo, nxRoot, root, named: true, loops: loopsOf(settings.project, loops) };
 }
 
-/** The loops of the innermost folder around `cwd` that has any. */
-export function loopsAround({ cwd, root, loops }: Found): KnownLoop[] {
-  const home = ({ plan, project }: KnownLoop): string => project?.root ?? homeOf(join(root, plan));
-  const nearest = foldersUp(cwd, root).find((folder) => loops.some((loop) => home(loop) === folder));
-  return loops.filter((loop) => home(loop) === nearest);
+/** The loops that a command typed in `cwd` means: those named, at or below it, or else in the nearest folder above. */
+export function loopsAround({ cwd, root, named, loops }: Found): KnownLoop[] {
+  if (named) return loops;
+  const within = foldersUp(cwd, root).map((folder) => loops.filter(({ plan }) => isInside(folder, join(root, plan))));
+  return within.find((some) => some.length > 0) ?? [];
 }
 
 function ownerOf(path: string, projects: readonly ProjectOnDisk[]): ProjectOnDisk | undefined {

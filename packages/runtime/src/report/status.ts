@@ -72,9 +72,12 @@ export function promptFolder({ repo, cwd, root }: Found): PlanFolder {
 
 /** The plan and its state, as they stand in the user's checkout. */
 export function booksOf(root: string, plan: string): Books {
-  const folders = foldersUp(dirname(join(root, plan)), root);
-  const contracts = folders.map((folder) => relativePath(root, join(folder, 'AGENTS.md')));
-  return new Books(root, { plan, contracts, constraints: [] });
+  return new Books(root, { plan, contracts: contractsOf(root, plan), constraints: [] });
+}
+
+/** Each place for a plan's AGENTS.md, nearest first. */
+export function contractsOf(root: string, plan: string): string[] {
+  return foldersUp(dirname(join(root, plan)), root).map((folder) => relativePath(root, join(folder, 'AGENTS.md')));
 }
 
 function statusOf(found: Found, loop: KnownLoop): LoopStatus {

@@ -46,8 +46,8 @@ export interface Place {
   layers: Layer[];
 }
 
-/** Finds the workspace, the project and the plan. It writes nothing. */
-export async function locate(given: Given, signal?: AbortSignal): Promise<Place> {
+/** Finds the workspace, the project and the plan. It writes nothing. `known` spares reading the graph again. */
+export async function locate(given: Given, signal?: AbortSignal, known?: ProjectGraph): Promise<Place> {
   const { mode, env } = given;
   const cwd = realFolder(given.cwd);
   const repo = findRepo(cwd, env);
@@ -71,7 +71,7 @@ export async function locate(given: Given, signal?: AbortSignal): Promise<Place>
     return checked({ cwd, repo, head, root: repo?.root ?? workspace, workspace, plan, layers: [flags, ...lower] });
   }
 
-  const graph = await readGraph(nxRoot, env, signal);
+  const graph = known ?? (await readGraph(nxRoot, env, signal));
   const nx: Workspace = { root: nxRoot, graph, target: given.target };
   const around = (path: string): Project | undefined => projectOf(graph, relativePath(nxRoot, path) || '.');
   const named = asked.plan === undefined || mode === 'prompt' ? undefined : pathAmong([cwd, nxRoot], asked.plan);

@@ -1,0 +1,51 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import {
+  createRepository,
+  draftPlan,
+  findPlan,
+  formatJson,
+  newProgress,
+  RalphError,
+  readOptions,
+  stateFilesOf,
+  type Options,
+} from 'nx-ralph/runtime';
+import { flagsFor, type Command } from '../command.js';
+import { print } from '../print.js';
+import { readTextArgument } from '../text-argument.js';
+
+export const command: Command<Pick<Options, 'workingDir'>> = {
+  operands: [{ name: '[plan]', description: 'A text, in which \\n is a line break; a file; or - for standard input.' }],
+  details:
+    'It writes PRD.md and progress.json, and makes a git repository where there is none. It replaces nothing. In an Nx workspace, use "nx g ralph:init", which also sets up the targets and the cache.',
+  flags: flagsFor('workingDir'),
+  examples: ['init', 'init "# Shop\\n- [ ] Add a cart\\n- [ ] Add a checkout"', 'init notes/idea.md'],
+  async run({ operands: [word], flags }) {
+    const { cwd } = readOptions({ options: flags });
+    const given = word === undefined ? undefined : await readTextArgument(word, process.cwd());
+    const existing = findPlan(cwd);
+    if (existing && given && given.path !== existing) {
+      throw new RalphError(
+        `There is a plan already, and it is left as it is: ${existing}.`,
+        'Add the new phases to it, or move it away.',
+      );
+    }
+
+    const plan = existing ? relative(cwd, existing).replaceAll('\\', '/') : 'PRD.md';
+    const text = given && given.text === word ? word.replaceAll('\\n', '\n') : given?.text;
+    const files = {
+      [plan]: existing ? '' : draftPlan(basename(cwd), text),
+      [stateFilesOf(plan).progress]: formatJson(newProgress(new Date())),
+    };
+    mkdirSync(cwd, { recursive: true });
+    for (const [name, content] of Object.entries(files)) {
+      const isThere = existsSync(join(cwd, name));
+      if (!isThere) writeFileSync(join(cwd, name), content, { flag: 'wx' });
+      print(`${isThere ? 'Kept' : 'Wrote'} ${name}.`);
+    }
+    if (await createRepository(cwd)) print(`Created a git repository in ${cwd}.`);
+    print(given || existing ? 'Next: ralph run' : `Next: write the phases into ${plan}, then: ralph run`);
+    return 0;
+  },
+};

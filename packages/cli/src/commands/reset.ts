@@ -1,0 +1,48 @@
+import { existsSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { EXIT_CODES, readCheckpoint, readOptions, UsageError, type Options } from 'nx-ralph/runtime';
+import { flagsFor, type Command } from '../command.js';
+import { print, warn } from '../print.js';
+
+export const command: Command<Pick<Options, 'checkpointFile' | 'workingDir'> & { force?: boolean }> = {
+  details: 'It deletes no other kind of file, and leaves the plan, its progress and all work as they are.',
+  flags: [
+    { flag: 'checkpoint-file', kind: 'string', placeholder: 'file', description: 'The checkpoint to delete.' },
+    { flag: 'force', short: 'f', kind: 'boolean', description: 'Do not ask.' },
+    ...flagsFor('workingDir'),
+  ],
+  examples: ['reset --checkpoint-file ../task.json', 'reset --checkpoint-file ../task.json --force'],
+  async run({ flags: { force, ...options } }) {
+    const { settings, cwd } = readOptions({ options });
+    if (settings.checkpointFile === undefined) {
+      throw new UsageError('No checkpoint is named.', 'Give --checkpoint-file, or set RALPH_CHECKPOINT_FILE.');
+    }
+    const path = resolve(cwd, settings.checkpointFile);
+    if (!existsSync(path)) {
+      print(`There is no checkpoint at ${path}.`);
+      return 0;
+    }
+
+    readCheckpoint(path);
+    if (!force && !(await agrees(`Delete ${path}? Its run could no longer be resumed. [y/N]`))) {
+      warn('Nothing was deleted. --force deletes without asking.');
+      return EXIT_CODES.cancelled;
+    }
+    rmSync(path);
+    print(`Deleted ${path}.`);
+    return 0;
+  },
+};
+
+async function agrees(question: string): Promise<boolean> {
+  warn(question);
+  const lines = createInterface({ input: process.stdin });
+  try {
+    for await (const line of lines) return /^y(es)?$/i.test(line.trim());
+    return false;
+  } finally {
+    lines.close();
+    process.stdin.destroy();
+  }
+}
