@@ -9,6 +9,7 @@ import { plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loo
 import { SHAPES } from '../../../../tools/fixtures/plans.js';
 import { repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
 import type { Progress } from '../state/progress.generated.js';
+import { parseProgress } from '../state/progress.js';
 
 const working = () => scriptedAgent({ coder: [{ run: 'echo "$RALPH_PHASE_TITLE" >> work.txt' }] });
 const bytesOf = ({ root }: Repository, path: string) => readFileSync(join(root, path));
@@ -122,6 +123,14 @@ test("another tool's progress.json is kept as a copy, and Ralph's own is read ho
   repo.write({ 'progress.json': windows(`// edited\n${repo.read('progress.json').replace(/\n}\s*$/, ',\n}')}`) });
   assert.equal((await runIn(repo, agent)).outcome, 'done');
   assert.deepEqual([progressOf(repo).iteration, copies()], [2, [copy]]);
+});
+
+test('a progress.json that is typed wrongly is never misread: the fault names its cause', () => {
+  const faultOf = (keys: string) =>
+    parseProgress(Buffer.from(`{ "generator": "nx-ralph",\n${keys} }`), 'progress.json', new Date()).fault;
+  assert.equal(faultOf('"iteration": NaN'), 'is damaged (line 2: invalid JSON: the bare word NaN)');
+  assert.equal(faultOf('"settings": { "self_critique_enabled": "false" }'), 'is damaged (settings)');
+  assert.equal(faultOf('"phases": [{ "id": "a", "key": "a", "title": "A", "refused": "2" }]'), 'is damaged (phases)');
 });
 
 test('criteria and required steps reach the coder, and the checklist reaches the final review', async () => {

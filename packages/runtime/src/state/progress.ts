@@ -35,7 +35,7 @@ export function parseProgress(
   const fresh = newProgress(now);
   if (!bytes) return { progress: fresh };
   const found = readObject(bytes, path);
-  if (!found) return { progress: fresh, fault: 'is damaged' };
+  if (typeof found === 'string') return { progress: fresh, fault: `is damaged (${found})` };
   const ours = found.generator === fresh.generator;
   if (ours && Number.parseFloat(String(found.version)) >= 2) throw fromLaterRelease(path, found.version);
 
@@ -48,7 +48,7 @@ export function parseProgress(
 
 export function parseFailure(bytes: Buffer | undefined, path: string): Failure | undefined {
   const found = bytes && readObject(bytes, path);
-  if (!found) return undefined;
+  if (!isRecord(found)) return undefined;
   if (typeof found.version === 'number' && found.version > 1) throw fromLaterRelease(path, found.version);
   const text = (value: unknown): string | null => (typeof value === 'string' ? value : null);
   return {
@@ -97,6 +97,10 @@ const listOf =
   (fits: (item: unknown) => boolean) =>
   (value: unknown): boolean =>
     Array.isArray(value) && value.every(fits);
+const isHistory = (value: unknown): boolean =>
+  isRecord(value) && hasTexts('id', 'key', 'title')(value) && COUNTS.every((key) => isCount(value[key] ?? 0));
+const COUNTS = ['iterations', 'tries', 'refused'];
+const SWITCHES = ['subagent_parallel', 'self_critique_enabled'];
 
 /** What the loop relies on in each key. */
 const SHAPES: Record<string, (value: unknown) => boolean> = {
@@ -104,9 +108,9 @@ const SHAPES: Record<string, (value: unknown) => boolean> = {
   iteration: isCount,
   auto_improve_counter: isCount,
   verification_passed: (value) => typeof value === 'boolean',
-  phases: listOf(hasTexts('id', 'key', 'title')),
+  phases: listOf(isHistory),
   logs: listOf(hasTexts('title', 'result', 'detail')),
-  settings: isRecord,
+  settings: (value) => isRecord(value) && SWITCHES.every((key) => typeof (value[key] ?? true) === 'boolean'),
   closing: hasTexts('key'),
   results: isRecord,
   usage: isRecord,
@@ -117,12 +121,14 @@ const SHAPES: Record<string, (value: unknown) => boolean> = {
   context: hasTexts('file', 'goal'),
 };
 
-function readObject(bytes: Buffer, path: string): Record<string, unknown> | undefined {
+/** The object in a file, or why there is none. */
+function readObject(bytes: Buffer, path: string): Record<string, unknown> | string {
   try {
     const value = parseJson(bytes, path);
-    return isRecord(value) ? value : undefined;
+    return isRecord(value) ? value : 'no JSON object';
   } catch (error) {
-    if (error instanceof RalphError || error instanceof RangeError) return undefined;
+    if (error instanceof RalphError) return `line ${error.message.slice(path.length + 1, -1)}`;
+    if (error instanceof RangeError) return 'nested too deep';
     throw error;
   }
 }
