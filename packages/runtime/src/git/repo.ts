@@ -9,7 +9,7 @@ export const NO_HOOKS: readonly string[] = ['-c', 'core.hooksPath=/dev/null'];
 
 /** The repository around a folder. It starts no process, so `status` stays quick. */
 export function findRepo(folder: string, env: Env): Repo | undefined {
-  const root = foldersUp(folder).find((each) => fs.existsSync(join(each, '.git')));
+  const root = foldersUp(folder).find((each) => isGitEntry(join(each, '.git')));
   if (root === undefined) return undefined;
   const dotGit = join(root, '.git');
   // In a linked worktree or a submodule, `.git` is a file that names the real folder.
@@ -46,6 +46,11 @@ export async function withIdentity(repo: Repo): Promise<Repo> {
 /** Git sets these for its hooks, where they would point every command at one tree and one index. */
 export function withoutGitLocation(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)));
+}
+
+/** Like git, this passes over a `.git` folder with no HEAD. Codex's sandbox makes such folders, also in /tmp. */
+function isGitEntry(path: string): boolean {
+  return fs.existsSync(path) && (fs.statSync(path).isFile() || fs.existsSync(join(path, 'HEAD')));
 }
 
 function readLine(path: string): string {
