@@ -3,7 +3,8 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 /** The runtime's folders. Each may import only those after it. */
-const LAYERS = 'run loop roles land guard report agents verify state git output plan options process text'.split(' ');
+const LAYERS =
+  'run worktree loop roles land guard report agents verify state git output plan options process text'.split(' ');
 
 const noNx = { regex: '^(nx|@nx/.*|nx/.*)$', message: 'The runtime imports nothing from Nx.' };
 const forbid = (files, ...patterns) => ({

@@ -1,28 +1,57 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, realpathSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { isInside } from '../text/files.js';
 import { git, tryGit, type Repo } from './git.js';
 import { findRepo, NO_HOOKS } from './repo.js';
 
-/** Outside the repository: many tools skip any path that holds `.git`, and Node would find the checkout's packages. */
-export function worktreePath(repo: Repo, name: string): string {
-  const cache = repo.env.XDG_CACHE_HOME ?? repo.env.LOCALAPPDATA ?? join(repo.env.HOME ?? homedir(), '.cache');
-  const folder = join(cache, 'nx-ralph', createHash('sha1').update(repo.commonDir).digest('hex').slice(0, 10));
-  mkdirSync(folder, { recursive: true });
-  return join(realpathSync(folder), name);
+/**
+ * A path that nothing has yet, outside the repository: many tools skip
+ * any path that holds `.git`, and Node would find the checkout's packages.
+ */
+export function newWorktreePath({ env, root, commonDir }: Repo, name: string): string {
+  const caches = [env.XDG_CACHE_HOME, env.LOCALAPPDATA, join(env.HOME || homedir(), '.cache')];
+  const cache = caches.find((each) => each && isAbsolute(each) && !isInside(root, each)) ?? tmpdir();
+  const folder = join(cache, 'nx-ralph', createHash('sha1').update(commonDir).digest('hex').slice(0, 10));
+  // It will hold copies of .env files.
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (let number = 1; ; number++) {
+    const path = join(realpathSync(folder), number === 1 ? name : `${name}.${number}`);
+    if (!existsSync(path)) return path;
+  }
 }
 
-/** Makes a worktree at `path`, with a detached head on `commit`. */
+/** A folder beside a worktree, for what git must not see. It goes when the worktree does. */
+export function annexOf(path: string): string {
+  return `${path}.annex`;
+}
+
+/** Makes a worktree at `path`, with a detached head on `commit` and no files yet. */
 export async function addWorktree(repo: Repo, path: string, commit: string): Promise<Repo> {
-  await git(repo, [...NO_HOOKS, 'worktree', 'add', '--quiet', '--force', '--detach', path, commit]);
+  await git(repo, [...NO_HOOKS, 'worktree', 'add', '--quiet', '--force', '--detach', '--no-checkout', path, commit]);
   const worktree = findRepo(path, repo.env);
   if (worktree?.root !== path) throw new Error(`git made no worktree at ${path}`);
   return worktree;
 }
 
-/** Removes a worktree whatever it holds: park its work first. */
-export async function removeWorktree(repo: Repo, path: string): Promise<void> {
+/** The worktree at `path`, if git still knows it. The repository may have been moved since it was made. */
+export async function findWorktree(repo: Repo, path: string): Promise<Repo | undefined> {
+  if (!existsSync(join(path, '.git'))) return undefined;
+  await tryGit(repo, ['worktree', 'repair', path]);
+  const worktree = findRepo(path, repo.env);
+  const isOurs =
+    worktree && existsSync(worktree.gitDir) && realpathSync(worktree.commonDir) === realpathSync(repo.commonDir);
+  return isOurs ? worktree : undefined;
+}
+
+/** Deletes a worktree's files whatever they hold: park its work first. */
+export async function deleteWorktreeFiles(path: string): Promise<void> {
+  for (const folder of [annexOf(path), path]) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Has git forget a worktree whose files are gone. */
+export async function forgetWorktree(repo: Repo, path: string): Promise<void> {
   await tryGit(repo, ['worktree', 'remove', '--force', '--force', path]);
-  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -11,6 +11,7 @@ import type { MessageStyle } from '../land/messages.js';
 import { Site } from '../land/site.js';
 import { fromWorkspace } from '../loop/checks.js';
 import type { Lane } from '../loop/context.js';
+import type { Env } from '../process/start.js';
 import { Books } from '../state/books.js';
 import { Journal, type JournalData } from '../state/journal.js';
 import type { PlanFolder } from '../state/local.js';
@@ -34,8 +35,11 @@ export interface Ground {
   checkout?: Checkout;
   journal: Journal;
   destination: Destination;
+  /** For agents and checks, where the run's own would lead them out of the tree. */
+  env?: Env;
   /** Called when the base has moved, with the files that differ. */
   onMove?(files: readonly string[]): Promise<void>;
+  beforeChecks?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -91,7 +95,7 @@ export async function openLane(stage: Stage, ground: Ground): Promise<Lane> {
   try {
     const books = new Books(root, setup.books.layout, setup.books.state.plan);
     const site = new Site({ checkout, books, journal, id: folder.id, style });
-    const verifier = verifierFor(stage, join(root, workspace));
+    const verifier = verifierFor(stage, join(root, workspace), ground);
     const look = async (files?: string[]): Promise<Pick<Lane['base'], 'survey' | 'ignores'>> => ({
       survey: await verifier.survey(
         files && { survey: lane.base.survey, files: fromWorkspace(workspace, files) },
@@ -128,6 +132,7 @@ export async function openLane(stage: Stage, ground: Ground): Promise<Lane> {
 export function verifierFor(
   { session, setup, checks }: Pick<Stage, 'session' | 'setup' | 'checks'>,
   root: string,
+  { env = session.env, beforeChecks }: Pick<Ground, 'env' | 'beforeChecks'> = {},
 ): Verifier {
   const { place, settings, contract, mode } = setup;
   const inWorktree = root !== place.workspace;
@@ -138,8 +143,9 @@ export function verifierFor(
     // The user's checkout may hold changes that a worktree lacks.
     graph: inWorktree ? undefined : place.graph,
     settings,
-    env: session.env,
+    env,
     checks,
+    beforeChecks,
     inWorktree,
     requireTests: contract.requireTests,
     detect: mode === 'plan' || place.project !== undefined,

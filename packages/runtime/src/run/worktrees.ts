@@ -1,13 +1,18 @@
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { Checkout } from '../git/checkout.js';
 import type { Repo } from '../git/git.js';
-import { findRepo } from '../git/repo.js';
-import { addWorktree, removeWorktree, worktreePath } from '../git/worktree.js';
+import { restoreTree } from '../git/tree.js';
+import { addWorktree, deleteWorktreeFiles, findWorktree, forgetWorktree, newWorktreePath } from '../git/worktree.js';
 import type { Destination } from '../land/destination.js';
-import { readJournal } from '../state/journal.js';
-import type { PlanFolder } from '../state/local.js';
-import { relativePath } from '../text/files.js';
+import { Journal, readJournal } from '../state/journal.js';
+import { localRoot, type PlanFolder } from '../state/local.js';
+import { awaitLock } from '../state/lock.js';
+import { listSome } from '../text/words.js';
+import { furnish } from '../worktree/furnish.js';
+import { packageFolders } from '../worktree/ignored.js';
+import { rescueNested } from '../worktree/nested.js';
+import { leaveSpare } from '../worktree/spares.js';
 import { startJournal, type Ground, type Stage } from './lanes.js';
 import { recover } from './recover.js';
 import type { Session } from './session.js';
@@ -28,8 +33,8 @@ export async function worktreeGround(
   stage: Stage,
   { repo, target, destination, number, ...at }: WorktreeSetup,
 ): Promise<Ground> {
-  const { folder, setup } = stage;
-  const root = worktreePath(repo, `${folder.id}-${number}`);
+  const { session, folder, setup } = stage;
+  const root = newWorktreePath(repo, `${folder.id}-${number}`);
   const base = await destination.tip(at.base);
   const journal = startJournal(stage, join(folder.lanes, `${number}.json`), {
     root,
@@ -38,21 +43,28 @@ export async function worktreeGround(
     commits: true,
     holdsNothing: true,
   });
-  const close = async (): Promise<void> => {
-    journal.write({ holdsNothing: true });
-    await removeWorktree(repo, root);
-    journal.remove();
-  };
   try {
-    const worktree = await addWorktree(repo, root, base);
-    const packages = join(setup.place.workspace, 'node_modules');
-    if (existsSync(packages))
-      cpSync(packages, join(root, relativePath(repo.root, packages)), { recursive: true, verbatimSymlinks: true });
-    const checkout = await Checkout.open({ repo: worktree, base, commits: true, unseen: [] });
+    const worktree = await checkOut(session, repo, root, base);
+    const { env, afterMove, beforeChecks } = await furnish({
+      checkout: repo,
+      worktree,
+      workspace: setup.place.workspace,
+      usesNx: setup.place.graph !== undefined,
+      env: session.env,
+      signal: session.signal,
+      installMs: setup.settings.verifyTimeout,
+      say: (level, message) => session.channel.say(level, message),
+    });
+    // Commit hooks get the same environment, with the identity that the checkout's has gained.
+    const identity = Object.fromEntries(Object.entries(repo.env).filter(([name]) => name.startsWith('GIT_')));
+    const inside = { ...worktree, env: { ...env, ...identity } };
+    const checkout = await Checkout.open({ repo: inside, base, commits: true, unseen: [] });
     journal.write({ holdsNothing: undefined });
-    return { checkout, journal, destination, close };
+    session.channel.say('info', `Working in ${root}.`);
+    const close = (): Promise<void> => dismantle(session, repo, journal, worktree);
+    return { checkout, journal, destination, env, onMove: afterMove, beforeChecks, close };
   } catch (error) {
-    await close();
+    await dismantle(session, repo, journal);
     throw error;
   }
 }
@@ -63,16 +75,59 @@ export async function reclaimWorktrees(
   { repo, folder, destinationFor }: { repo: Repo; folder: PlanFolder; destinationFor(branch?: string): Destination },
 ): Promise<boolean> {
   const names = existsSync(folder.lanes) ? readdirSync(folder.lanes).filter((name) => name.endsWith('.json')) : [];
-  for (const journal of names.map((name) => join(folder.lanes, name))) {
-    const data = readJournal(journal)?.data;
-    if (data && !data.holdsNothing) {
-      // Where someone has deleted the folder, the journal's state still has to land.
-      const found = existsSync(join(data.root, '.git')) ? findRepo(data.root, repo.env) : undefined;
-      const worktree = found ?? (await addWorktree(repo, data.root, data.base));
-      await recover(session, { repo: worktree, journal, destination: destinationFor(data.target) });
+  for (const path of names.map((name) => join(folder.lanes, name))) {
+    const data = readJournal(path)?.data;
+    if (!data) {
+      rmSync(path, { force: true });
+      continue;
     }
-    if (data) await removeWorktree(repo, data.root);
-    rmSync(journal, { force: true });
+    const worktree = data.holdsNothing
+      ? undefined
+      : ((await findWorktree(repo, data.root)) ?? (await replace(session, repo, new Journal(path, data))));
+    if (worktree) await recover(session, { repo: worktree, journal: path, destination: destinationFor(data.target) });
+    await dismantle(session, repo, new Journal(path, readJournal(path)?.data ?? data), worktree);
   }
   return names.length > 0;
+}
+
+/** Where the worktree is gone, or git has forgotten it, the journal's state still has to land. */
+async function replace(session: Session, repo: Repo, journal: Journal): Promise<Repo> {
+  const { root, base } = journal.data;
+  if (existsSync(root)) {
+    const kept = newWorktreePath(repo, `${basename(root)}.kept`);
+    renameSync(root, kept);
+    session.channel.say('warn', `Git no longer knows the worktree of a killed run. Its files are kept in ${kept}.`);
+  }
+  // Half of a checkout must not be taken for an attempt.
+  journal.write({ carrying: journal.data.carrying ?? { base, tree: `${base}^{tree}` } });
+  return checkOut(session, repo, root, base);
+}
+
+async function checkOut(session: Session, repo: Repo, root: string, base: string): Promise<Repo> {
+  const worktree = await oneAtATime(session, repo, () => addWorktree(repo, root, base));
+  await restoreTree(worktree, base);
+  return worktree;
+}
+
+/** Removes a worktree whose work is parked. Without `worktree` it is one that was only half made, or half removed. */
+async function dismantle(session: Session, repo: Repo, journal: Journal, worktree?: Repo): Promise<void> {
+  const { root } = journal.data;
+  if (worktree) {
+    const shelter = join(localRoot(repo, repo.root), 'kept', `${basename(root)}-${session.runId}`);
+    const rescued = await rescueNested(repo, worktree, shelter);
+    if (rescued.length > 0) {
+      session.channel.say('warn', `No commit can hold the work in ${listSome(rescued)}. It is kept in ${shelter}.`);
+    }
+    journal.write({ holdsNothing: true });
+    await leaveSpare(root, await packageFolders(worktree));
+  }
+  await deleteWorktreeFiles(root);
+  await oneAtATime(session, repo, () => forgetWorktree(repo, root));
+  journal.remove();
+}
+
+/** Git fails where it reads its list of worktrees while another git is changing it. */
+async function oneAtATime<T>({ tag }: Session, repo: Repo, change: () => Promise<T>): Promise<T> {
+  const lock = await awaitLock(join(localRoot(repo, repo.root), 'worktrees.lock'), { loop: 'worktrees', tag }, {});
+  return change().finally(lock.release);
 }

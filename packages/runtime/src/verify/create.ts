@@ -23,6 +23,8 @@ export interface VerifierSetup {
   env: Env;
   checks?: readonly Check[];
   inWorktree?: boolean;
+  /** Brings the tree's packages up to date. */
+  beforeChecks?(): Promise<void>;
   /** False drops the tests, and keeps the other checks. */
   requireTests?: boolean;
   /** False runs only what the user configured. */
@@ -95,6 +97,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
 
   async function verify(request: VerifyRequest): Promise<CheckResult[]> {
     if (!settings.verify) return [];
+    await setup.beforeChecks?.();
     const limit = new AbortController();
     const timer = settings.verifyTimeout > 0 ? startTimer(limit, settings.verifyTimeout) : undefined;
     const signal = AbortSignal.any([request.signal, limit.signal]);
