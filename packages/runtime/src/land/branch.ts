@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { git, tryGit, type Repo } from '../git/git.js';
-import { answer, clearStaleLocks, isAncestor, readHead, resolveCommit } from '../git/head.js';
+import { answer, clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
 import { NO_HOOKS } from '../git/repo.js';
-import { restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
+import { ignoredAmong, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
 import type { TreeFolder } from '../state/local.js';
 import { readStored } from '../state/stored.js';
 import { writeWhole } from '../text/files.js';
@@ -29,44 +30,73 @@ interface Arrival {
   parent: string;
 }
 
-/** Lands from a worktree by fast-forwarding the user's branch, and never touches their uncommitted edits. */
-export function branchDestination({ repo, branch, folder, id, exclusively }: BranchSetup): Destination {
-  const tip = async (base: string): Promise<string> => (await resolveCommit(repo, branch ?? 'HEAD')) ?? base;
+/** Another git, such as an editor's, holds the checkout for a moment. */
+const BUSY = /[\\/](index|HEAD|refs[\\/]heads[\\/]\S+)\.lock\b/;
+const PATIENCE_MS = 10_000;
+const NO_SIDE_EFFECTS = [...NO_HOOKS, '-c', 'gc.auto=0', '-c', 'maintenance.auto=false'];
 
-  async function forward(commit: string, parent: string): Promise<{ ok: boolean; stderr: string }> {
+/**
+ * Lands from a worktree by fast-forwarding the user's branch, and never touches their uncommitted edits.
+ * Once a commit has had to wait, the rest of the run follows it, so that the user has one branch to merge.
+ */
+export function branchDestination({ repo, branch, folder, id, exclusively }: BranchSetup): Destination {
+  let waiting: { name: string; error: RalphError } | undefined;
+
+  async function tip(base: string): Promise<string> {
+    if (waiting) return (await resolveCommit(repo, `refs/heads/${waiting.name}`)) ?? base;
+    const head = await readHead(repo);
+    return (head.branch === branch ? head.commit : branch && (await resolveCommit(repo, branch))) ?? base;
+  }
+
+  /** Returns what is in the way, if anything. */
+  async function forward(commit: string, parent: string): Promise<string | undefined> {
     if ((await readHead(repo)).branch !== branch) {
-      // The user has gone to another branch. Unlike update-ref, fetch refuses one that is checked out elsewhere.
-      return branch
-        ? tryGit(repo, ['fetch', '-q', '.', `${commit}:${branch}`])
-        : { ok: false, stderr: 'HEAD has moved.' };
+      if (branch === undefined) return 'You have left the detached head on which the run began.';
+      // Unlike update-ref, fetch refuses a branch that is checked out elsewhere, or being rebased.
+      return obstacle(['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `${commit}:${branch}`]);
     }
+    const operation = openOperation(repo);
+    if (operation) return `A ${operation} is open.`;
+
     writeWhole(folder.arrival, JSON.stringify({ version: 1, commit, parent } satisfies Arrival));
-    const merge = [
-      'merge',
-      '-q',
-      '--ff-only',
-      '--no-autostash',
-      '--no-overwrite-ignore',
-      '--no-verify-signatures',
-      commit,
-    ];
-    const result = await tryGit(repo, [...NO_HOOKS, '-c', 'gc.auto=0', '-c', 'maintenance.auto=false', ...merge]);
+    const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+    const fault = await obstacle(['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
+    // Git writes the index and the files before it moves the branch, which may then fail.
+    if (fault && (await tryGit(repo, ['diff-index', '--cached', '--quiet', commit])).ok) {
+      await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
+    }
     rmSync(folder.arrival);
-    return result;
+    return fault;
+  }
+
+  async function obstacle(args: string[]): Promise<string | undefined> {
+    const { ok, stderr } = await tryGit(repo, [...NO_SIDE_EFFECTS, ...args]);
+    return ok ? undefined : clip(stderr.trim(), 1000);
   }
 
   return {
     exclusively,
     tip,
     async publish(commit, parent) {
-      const { ok, stderr } = await forward(commit, parent);
-      if (ok) return true;
-      if ((await tip(parent)) !== parent) return false;
-      const name = `ralph/${id}/${commit.slice(0, 7)}`;
-      await git(repo, ['branch', '--force', name, commit]);
-      throw waitingError(name, `it cannot land in your checkout:\n${clip(stderr.trim(), 1000)}`);
+      for (const began = Date.now(); !waiting; await sleep(100)) {
+        // A fast-forward from an older commit would bring back what the user has just reset away.
+        if ((await tip(parent)) !== parent) return false;
+        const fault = await forward(commit, parent);
+        if (fault === undefined) return true;
+        if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
+        if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) continue;
+        const name = `ralph/${id}/${commit.slice(0, 7)}`;
+        waiting = { name, error: waitingError(name, `it cannot land in your checkout:\n${fault}`) };
+      }
+      await git(repo, [...NO_HOOKS, 'update-ref', '-m', 'ralph', `refs/heads/${waiting.name}`, commit]);
+      throw waiting.error;
     },
   };
+}
+
+/** Whether some branch holds a commit: the one on which it landed, or one on which it waits. */
+export async function isOnABranch(repo: Repo, commit: string): Promise<boolean> {
+  return (await answer(repo, ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/heads/'])) !== undefined;
 }
 
 /** Work that waits on a branch would be done a second time, so no run starts before it is merged or deleted. */
@@ -93,6 +123,8 @@ export async function undoBrokenArrival(repo: Repo, folder: TreeFolder): Promise
     // A file that is neither the commit's nor missing nor empty is the user's.
     const theirs = new Set(files.filter((file) => file.after && !EMPTY_BLOB.test(file.after)).map(({ path }) => path));
     const arriving = pathsOf((await diffTrees(repo, arrival.parent, arrival.commit)).files);
+    // So is one that git ignores, which the snapshot cannot show.
+    for (const path of await ignoredAmong(repo, arriving)) theirs.add(path);
     await restorePaths(
       repo,
       arrival.parent,

@@ -1,3 +1,5 @@
+import { RalphError } from '../errors.js';
+
 /** Where commits end up: the tree in which they are made, the user's branch, or a remote. */
 export interface Destination {
   /** Runs a landing while no other can. */
@@ -10,6 +12,9 @@ export interface Destination {
    */
   publish(commit: string, parent: string): Promise<boolean>;
 }
+
+/** A commit could not arrive, and is safe on the branch that the message names. */
+export class WorkWaits extends RalphError {}
 
 /** The loop holds the user's tree, so a commit has landed as soon as it is made. */
 export const IN_PLACE: Destination = {

@@ -1,17 +1,21 @@
 import { RalphError } from '../errors.js';
 import type { Emit, Refusal } from '../events.js';
-import { diffTrees, type Change } from '../git/change.js';
+import { diffTrees, pathsOf, type Change } from '../git/change.js';
 import type { Checkout } from '../git/checkout.js';
 import { commitState, commitWork } from '../git/commit.js';
 import { git, tryGit } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { planCommits } from '../git/history.js';
 import { stage } from '../git/tree.js';
+import { isLoopFile } from '../guard/own-files.js';
+import { isFinished } from '../plan/order.js';
 import { Books } from '../state/books.js';
 import type { Entry } from '../state/entries.js';
-import { listSome, slug } from '../text/words.js';
-import type { Destination } from './destination.js';
+import { slug } from '../text/words.js';
+import { isOnABranch } from './branch.js';
+import { WorkWaits, type Destination } from './destination.js';
 import { fill, messageOf, subjectOf, type Occasion } from './messages.js';
+import { COMBINATION, commitRefusal, conflictRefusal, rewriteRefusal } from './refusals.js';
 import type { Site } from './site.js';
 
 export interface LanderSetup {
@@ -35,6 +39,13 @@ export interface AcceptedWork {
   judgeAgain(): Promise<{ change: Change; refusals: Refusal[] }>;
   /** Ends a commit hook that hangs. */
   hookSignal(): AbortSignal;
+}
+
+/** The closing of a plan, which is true only of a tree that passes its checks. */
+export interface Verdict {
+  entry(): Entry;
+  /** Verifies the tree as it is now. */
+  stillHolds(): Promise<boolean>;
 }
 
 export type Landing =
@@ -73,7 +84,8 @@ export class Lander {
         if (conflicts?.length) return { result: 'refused', refusals: [conflictRefusal(conflicts)] };
         if (conflicts || stale) {
           const judged = await work.judgeAgain();
-          if (judged.refusals.length > 0) return { result: 'refused', refusals: judged.refusals };
+          const refusals = conflicts ? [...judged.refusals, COMBINATION] : judged.refusals;
+          if (judged.refusals.length > 0) return { result: 'refused', refusals };
           ({ change } = judged);
         }
 
@@ -90,24 +102,37 @@ export class Lander {
     });
   }
 
-  /** Commits what has been recorded, with no hooks. The tree must hold no work. */
-  async landState(occasion: Occasion): Promise<void> {
+  /**
+   * Commits what has been recorded, with no hooks. The tree must hold no work. With a `verdict`,
+   * it commits nothing and returns false where the branch has moved and that no longer holds.
+   */
+  async landState(occasion: Occasion, verdict?: Verdict): Promise<boolean> {
     const { site, destination } = this.#setup;
     const { checkout } = site;
-    if (!checkout?.commits || site.style.plan === undefined) return;
+    if (!checkout?.commits || site.style.plan === undefined) {
+      if (verdict) site.record(verdict.entry());
+      return true;
+    }
+    if (!verdict && !(await this.#stageState(checkout))) return true;
 
-    await destination.exclusively(async () => {
+    return destination.exclusively(async () => {
       for (let race = 0; race < MOST_RACES; race++) {
-        await this.catchUp();
-        const paths = await site.committablePaths();
-        await stage(checkout.repo, paths);
-        if ((await tryGit(checkout.repo, ['diff-index', '--cached', '--quiet', checkout.base])).ok) return;
-        site.books.save(await this.#previousCommit(checkout));
-        await stage(checkout.repo, paths);
+        const verified = checkout.base;
+        // A lane that only records its stop has no more use for its packages or its graph.
+        await this.#moveToTip(verdict && this.#setup.onMove);
+        if (verdict && !(await this.#stillHolds(checkout, verified, verdict))) return false;
         site.journal.write({ committing: checkout.base });
+        // The journal never holds a verdict, so that no recovery writes it on a commit that nobody verified.
+        if (verdict && site.books.apply(verdict.entry())) site.books.save();
+        if (!(await this.#stageState(checkout))) {
+          site.journal.write({ committing: undefined });
+          return true;
+        }
+        site.books.save(await this.#previousCommit(checkout));
+        await stage(checkout.repo, await site.committablePaths());
         await commitState(checkout.repo, this.#message(occasion));
         const { commit = '' } = await readHead(checkout.repo);
-        if (await this.#publish(checkout, commit, occasion)) return;
+        if (await this.#publish(checkout, commit, occasion)) return true;
         await this.takeBack();
       }
       throw lostEveryRace();
@@ -115,13 +140,8 @@ export class Lander {
   }
 
   /** Moves to the destination's tip. Returns the attempt's conflicts there, or undefined where nothing moved. */
-  async catchUp(): Promise<string[] | undefined> {
-    const { site, destination, onMove } = this.#setup;
-    if (!site.checkout?.commits) return undefined;
-    const tip = await destination.tip(site.checkout.base);
-    if (tip === site.checkout.base) return undefined;
-    this.#lastCommit = undefined;
-    return site.moveTo(tip, onMove);
+  catchUp(): Promise<string[] | undefined> {
+    return this.#moveToTip(this.#setup.onMove);
   }
 
   /** Undoes a commit that has not landed, and the state that was written for it. The work stays in the tree. */
@@ -130,6 +150,29 @@ export class Lander {
     await site.checkout?.setBase(site.checkout.base);
     await site.reloadBooks();
     site.journal.write({ committing: undefined, publishing: undefined });
+  }
+
+  async #moveToTip(onMove: LanderSetup['onMove']): Promise<string[] | undefined> {
+    const { site, destination } = this.#setup;
+    if (!site.checkout?.commits) return undefined;
+    const tip = await destination.tip(site.checkout.base);
+    if (tip === site.checkout.base) return undefined;
+    this.#lastCommit = undefined;
+    return site.moveTo(tip, onMove);
+  }
+
+  async #stillHolds({ repo, base }: Checkout, verified: string, verdict: Verdict): Promise<boolean> {
+    if (base === verified) return true;
+    if (!isFinished(this.#setup.site.books.state.plan)) return false;
+    // Ticks and logs are written after every verification, so those of other loops call for none either.
+    const moved = pathsOf((await diffTrees(repo, verified, base)).files);
+    return moved.every((path) => isLoopFile(repo.root, path)) || verdict.stillHolds();
+  }
+
+  /** Tells whether there is any to commit. */
+  async #stageState({ repo, base }: Checkout): Promise<boolean> {
+    await stage(repo, await this.#setup.site.committablePaths());
+    return !(await tryGit(repo, ['diff-index', '--cached', '--quiet', base])).ok;
   }
 
   async #commit(checkout: Checkout, change: Change, work: AcceptedWork): Promise<Made> {
@@ -168,9 +211,10 @@ export class Lander {
     try {
       if (!(await destination.publish(commit, checkout.base))) return false;
     } catch (error) {
-      // The destination has kept the commit on a branch, so it is no attempt any more.
-      if (error instanceof RalphError) this.#settle(checkout, commit);
-      throw error;
+      // Once the destination has kept the commit on a branch, it is no attempt any more.
+      if (!(error instanceof RalphError) || !(await isOnABranch(checkout.repo, commit))) throw error;
+      this.#settle(checkout, commit);
+      throw new WorkWaits(error.message, error.remedy);
     }
     this.#settle(checkout, commit);
     this.#lastCommit = commit;
@@ -224,19 +268,6 @@ interface Made {
   commit?: string;
   failure?: string;
   rewritten?: string[];
-}
-
-export function conflictRefusal(files: string[]): Refusal {
-  const message = `The work conflicts with what has landed meanwhile. Resolve the conflict markers in ${listSome(files)}.`;
-  return { rule: 'conflict', message, files };
-}
-
-function commitRefusal(output: string): Refusal {
-  return { rule: 'commit', message: 'git commit failed: a hook or the signing refused it.', detail: output };
-}
-
-function rewriteRefusal(files: string[]): Refusal {
-  return { rule: 'commit', message: `A commit hook rewrites ${listSome(files)} anew at every commit.`, files };
 }
 
 function lostEveryRace(): RalphError {

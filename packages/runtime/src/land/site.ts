@@ -9,7 +9,7 @@ import { findSecrets } from '../guard/secrets.js';
 import { markPhase } from '../plan/mark.js';
 import type { Plan } from '../plan/plan.js';
 import { reconcilePlan } from '../plan/reconcile.js';
-import { Books } from '../state/books.js';
+import { Books, type Layout } from '../state/books.js';
 import type { Entry } from '../state/entries.js';
 import type { Journal } from '../state/journal.js';
 import { messageOf, phaseName, type MessageStyle } from './messages.js';
@@ -59,8 +59,7 @@ export class Site {
     const { books, checkout, journal } = this;
     const { plan } = books.state;
     if (checkout && books.layout.plan !== undefined) {
-      const theirs = [...books.layout.contracts, ...books.layout.constraints, books.layout.scratchpad];
-      const paths = (await this.committablePaths()).filter((path) => !theirs.includes(path));
+      const paths = (await this.committablePaths()).filter((path) => !isFreeText(books.layout, path));
       await restorePaths(checkout.repo, checkout.base, paths);
     }
     this.books = new Books(books.root, books.layout, books.layout.plan === undefined ? reopened(plan) : undefined);
@@ -156,17 +155,33 @@ export class Site {
   async moveTo(tip: string, onBare?: (files: string[]) => Promise<void>): Promise<string[]> {
     if (!this.checkout) return [];
     const { repo, base } = this.checkout;
-    const work = await this.work();
-    const carrying = work.files.length > 0 ? { base, tree: work.tree } : undefined;
+    const change = await this.checkout.change();
+    const carrying = { base, tree: change.tree };
+    // Even with no work: the files of the old base must not be taken for an attempt on the new one.
     this.journal.write({ carrying, base: tip });
     await restoreTree(repo, tip);
     await this.checkout.setBase(tip);
-    await onBare?.(pathsOf(this.withoutOwn(await diffTrees(repo, base, tip)).files));
-    const conflicts = carrying ? await carry(repo, carrying, this.books.paths) : [];
-    this.journal.write({ carrying: undefined });
+    const moved = pathsOf(this.withoutOwn(await diffTrees(repo, base, tip)).files);
+    // Whatever happens there, the attempt comes back into the tree first.
+    const [outcome] = await Promise.allSettled([onBare?.(moved)]);
+
+    const { layout, paths } = this.books;
+    const rewritten = paths.filter((path) => !isFreeText(layout, path));
+    const hasEdits = pathsOf(change.files).some((path) => !rewritten.includes(path));
+    const conflicts = hasEdits ? await carry(repo, carrying, rewritten) : [];
+    const notes = conflicts.filter((path) => paths.includes(path));
+    if (notes.length > 0) await this.park(change.tree, 'conflicting notes', base);
+    await restorePaths(repo, tip, notes);
     await this.reloadBooks();
-    return conflicts;
+    this.journal.write({ carrying: undefined });
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return conflicts.filter((path) => !notes.includes(path));
   }
+}
+
+/** The own files that are edited by hand, and that the journal therefore cannot write again. */
+function isFreeText({ contracts, constraints, scratchpad }: Layout, path: string): boolean {
+  return contracts.includes(path) || constraints.includes(path) || path === scratchpad;
 }
 
 /** Prompt mode's plan has no file to be read from again. */

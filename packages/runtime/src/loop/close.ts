@@ -28,7 +28,7 @@ const MOST_REJECTIONS = 3;
 /**
  * What follows the last phase: the final verification, the architect, deslop and the closing commit.
  * Each step is chosen from the stored state, so a resumed run neither skips nor repeats one.
- * Returns undefined where the plan has gained an open phase meanwhile.
+ * Returns undefined where the plan has gained an open phase meanwhile, or the branch a commit that fails.
  */
 export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefined> {
   const { site } = lane;
@@ -158,13 +158,14 @@ async function close(loop: Loop, lane: Lane, checks: CheckResult[]): Promise<Sto
   const { site } = lane;
   const verified = checks.length > 0;
   const { plan, progress } = site.books.state;
-  site.record({ kind: 'close', verified, at: new Date(loop.clock.now()).toISOString() });
-  await lane.lander.landState({
-    iteration: progress.iteration,
-    what: 'closed the plan',
-    phase: refOf(closingPhase(''), plan),
-  });
-  if (!isFinished(site.books.state.plan)) return undefined;
+  const closed = await lane.lander.landState(
+    { iteration: progress.iteration, what: 'closed the plan', phase: refOf(closingPhase(''), plan) },
+    {
+      entry: () => ({ kind: 'close', verified, at: new Date(loop.clock.now()).toISOString() }),
+      stillHolds: async () => (await verifyFinally(loop, lane)).refusals.length === 0,
+    },
+  );
+  if (!closed || !isFinished(site.books.state.plan)) return undefined;
   const what = loop.mode === 'plan' ? 'Every phase is done' : 'The agent says that the task is done';
   return {
     outcome: 'done',

@@ -6,7 +6,7 @@ import { CONFLICT_MARKER } from '../git/attempts.js';
 import type { Change } from '../git/change.js';
 import { textOnDisk } from '../guard/contents.js';
 import { guardChange } from '../guard/guard.js';
-import { conflictRefusal } from '../land/land.js';
+import { conflictRefusal } from '../land/refusals.js';
 import { historyOf } from '../state/progress.js';
 import { listSome } from '../text/words.js';
 import type { Survey } from '../verify/verifier.js';

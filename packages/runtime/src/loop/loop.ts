@@ -1,4 +1,5 @@
 import type { Stop } from '../events.js';
+import { WorkWaits } from '../land/destination.js';
 import { isFinished } from '../plan/order.js';
 import { isClosed } from '../state/progress.js';
 import { listSome } from '../text/words.js';
@@ -6,7 +7,7 @@ import { closePlan } from './close.js';
 import type { Lane, Loop } from './context.js';
 import { stopFor } from './halt.js';
 import { workThrough } from './schedule.js';
-import { leave } from './stop.js';
+import { leave, liftPause } from './stop.js';
 import { checkBaseline, verifyFinally } from './whole.js';
 
 export interface LoopResult extends Stop {
@@ -31,7 +32,7 @@ export async function runLoop(loop: Loop): Promise<LoopResult> {
   for (const lane of lanes) {
     await leave(loop, lane, stop).catch((error: unknown) => {
       const fault = asStop(error);
-      const kept = 'Nothing is lost: the next run finishes this stop.';
+      const kept = error instanceof WorkWaits ? '' : 'Nothing is lost: the next run finishes this stop.';
       stop = {
         ...fault,
         message: fault.message === stop.message ? fault.message : `${stop.message}\n${fault.message}`,
@@ -49,7 +50,7 @@ async function drive(loop: Loop, lanes: [Lane, ...Lane[]]): Promise<Stop> {
   const [lane] = lanes;
   await lane.lander.catchUp();
   const { plan, progress } = lane.site.books.state;
-  if (progress.paused) lane.site.record({ kind: 'resume' });
+  liftPause(lane);
 
   let stop: Stop | undefined;
   if (isClosed(progress, plan)) stop = await confirmClosed(loop, lane);

@@ -20,6 +20,9 @@ export async function workOn(loop: Loop, lane: Lane, phase: Phase, isOver = (): 
     const stop = await beforeIteration(loop, lane);
     if (stop) return { end: 'stopped', stop };
     if (first) await pickUpAttempt(loop, lane, phase);
+    // Another lane may have taken the last iteration meanwhile.
+    const spent = runLimit(loop.tally, loop.settings);
+    if (spent) return { end: 'stopped', stop: spent };
     lane.site.books.mark(phase.key, 'doing');
 
     // Phases that were added above this one have moved it.

@@ -4,7 +4,7 @@ import type { Phase, Plan } from '../plan/plan.js';
 import { count } from '../text/words.js';
 import type { Lane, Loop } from './context.js';
 import { workOn, type PhaseEnd } from './phase.js';
-import { pausePlan, setAside } from './stop.js';
+import { liftPause, pausePlan, setAside } from './stop.js';
 import { reached } from './stop-rules.js';
 
 /**
@@ -46,12 +46,19 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
     await setAside(lane);
   }
 
+  async function openLane(): Promise<Lane> {
+    const lane = await loop.openLane();
+    lanes.push(lane);
+    lane.base = { ...lane.base, red: lanes[0].base.red };
+    liftPause(lane);
+    return lane;
+  }
+
   async function fillLanes(): Promise<void> {
     while (hasRoom()) {
-      let lane = lanes.find((each) => !running.has(each));
-      if (!lane && !next(plan)) return;
-      if (!lane) lanes.push((lane = await loop.openLane()));
-      const taken = lane;
+      const idle = lanes.find((each) => !running.has(each));
+      if (!idle && !next(plan)) return;
+      const taken = idle ?? (await openLane());
       await taken.lander.catchUp();
       ({ plan } = taken.site.books.state);
       const phase = hasRoom() ? next(plan) : undefined;

@@ -1,4 +1,6 @@
+import { RalphError } from '../errors.js';
 import type { Stop } from '../events.js';
+import { WorkWaits } from '../land/destination.js';
 import { parseContract } from '../options/contract.js';
 import { oneLine } from '../text/words.js';
 import type { Lane, Loop } from './context.js';
@@ -9,6 +11,8 @@ import { keepHead, keepOwnFiles } from './take.js';
 export async function leave(loop: Loop, lane: Lane, stop: Stop): Promise<void> {
   const { site, lander } = lane;
   const say = (message: string): void => loop.emit({ type: 'notice', level: 'warn', message });
+  // Git failed with half of the attempt out of the tree. Only the recovery of the next run can be trusted with that.
+  if (site.journal.data.carrying) throw new RalphError(stop.message, stop.remedy ?? '');
   await keepHead(site).catch((error: unknown) =>
     error instanceof Halt ? say(error.message) : Promise.reject(error as Error),
   );
@@ -22,7 +26,10 @@ export async function leave(loop: Loop, lane: Lane, stop: Stop): Promise<void> {
     site.journal.write({ pending: [] });
     await site.reloadBooks();
   }
-  await lander.landState({ iteration, what: `stopped - ${stop.outcome}` });
+  await lander.landState({ iteration, what: `stopped - ${stop.outcome}` }).catch(async (error: unknown) => {
+    if (error instanceof WorkWaits) await lane.close();
+    throw error;
+  });
   await lane.close();
 }
 
@@ -34,6 +41,12 @@ export async function setAside(lane: Lane): Promise<void> {
   if (!site.checkout?.commits || site.books.layout.plan === undefined) return;
   await site.setAside('attempt', phase);
   lane.attempt = undefined;
+}
+
+/** A plan that is being run has been resumed. Every lane records that, and whichever lands first makes it so. */
+export function liftPause({ site }: Lane): void {
+  const { paused } = site.books.state.progress;
+  if (paused) site.record({ kind: 'resume', pausedAt: paused.at });
 }
 
 /** Pauses this plan alone, until a person has looked. */

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { diffTrees } from '../git/change.js';
 import type { Repo } from '../git/git.js';
 import { answer, isAncestor, readHead } from '../git/head.js';
+import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
 import { filesOf } from '../state/books.js';
 import type { JournalData } from '../state/journal.js';
@@ -19,7 +20,9 @@ export async function standingOf(repo: Repo, data: JournalData, destination?: De
   const asWritten = { base, pending, phase };
   if (!data.commits) return asWritten;
   if (destination) {
-    const arrived = publishing !== undefined && (await isAncestor(repo, publishing, await destination.tip(base)));
+    const arrived =
+      publishing !== undefined &&
+      ((await isAncestor(repo, publishing, await destination.tip(base))) || (await isOnABranch(repo, publishing)));
     return arrived ? { base: publishing, pending: [] } : asWritten;
   }
 

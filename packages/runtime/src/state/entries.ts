@@ -28,7 +28,7 @@ export type Entry =
   | { kind: 'parked'; key: string; ref: string }
   | { kind: 'context'; file: string; goal: string; text: string; replaces: boolean }
   | { kind: 'pause'; reason: string; at: string; contract: boolean }
-  | { kind: 'resume' }
+  | { kind: 'resume'; pausedAt?: string }
   | { kind: 'reopen'; refusal: string }
   | { kind: 'close'; verified: boolean; at: string };
 
@@ -60,6 +60,7 @@ export function applyEntry(state: State, entry: Entry): State {
         `\nPaused: ${entry.reason}\n`,
       );
     case 'resume': {
+      if (entry.pausedAt !== undefined && entry.pausedAt !== progress.paused?.at) return state;
       const afresh = (history: PhaseHistory): PhaseHistory => ({ ...history, tries: undefined, refused: undefined });
       const closing = progress.closing && afresh(progress.closing);
       const resumed = amend({ paused: undefined, rejections: undefined, phases: progress.phases.map(afresh), closing });
