@@ -106,6 +106,8 @@ export function createVerifier(setup: VerifierSetup): Verifier {
         root,
         env: environments.checks,
         maxBytes: settings.verifyMaxBytes,
+        // The architect reads the final verification.
+        wantsEvidence: request.scope === 'final',
         signal,
       });
       request.signal.throwIfAborted();

@@ -3,7 +3,7 @@ import { readLines, type LineReader } from '../process/lines.js';
 import { plain } from '../text/words.js';
 
 export interface NxOutput extends LineReader {
-  /** What a failed task printed. Empty where Nx gave it no section, as in a batch. */
+  /** What a wanted task printed. Empty where Nx gave it no section, as in a batch. */
   of(id: string): string;
   /** The ids of the tasks that Nx says it never started. */
   notRun(): string[];
@@ -15,10 +15,10 @@ const SUMMARY = /^ NX {3}(Running targets? .* (failed|did not complete)|Successf
 const MAX_LINE = 1024 * 1024;
 
 /**
- * Splits Nx's static output by task. `failed` tells, for every task of the run, whether it failed: only those
- * tasks' text is kept. Output never decides a result, so a task that prints what looks like Nx does no harm.
+ * Splits Nx's static output by task. `wanted` tells, for every task of the run, whether to keep its text.
+ * Output never decides a result, so a task that prints what looks like Nx does no harm.
  */
-export function readNxOutput(failed: ReadonlyMap<string, boolean>, maxBytes: number): NxOutput {
+export function readNxOutput(wanted: ReadonlyMap<string, boolean>, maxBytes: number): NxOutput {
   const sections = new Map<string, Excerpt>();
   let current: Excerpt | undefined;
   let notRun: string[] = [];
@@ -31,14 +31,14 @@ export function readNxOutput(failed: ReadonlyMap<string, boolean>, maxBytes: num
   };
   const turnTo = (id?: string): void => {
     flush();
-    current = id !== undefined && failed.get(id) ? (sections.get(id) ?? new Excerpt(maxBytes)) : undefined;
+    current = id !== undefined && wanted.get(id) ? (sections.get(id) ?? new Excerpt(maxBytes)) : undefined;
     if (id !== undefined && current) sections.set(id, current);
   };
 
   const lines = readLines((raw) => {
     // Nx 22 puts this mark straight after a task's last character.
     const line = plain(raw).replace(/::endgroup::$/, '');
-    const id = taskNamed(HEADER.exec(line)?.[1], failed);
+    const id = taskNamed(HEADER.exec(line)?.[1], wanted);
     if (id !== undefined || SUMMARY.test(line)) turnTo(id);
     else if (current) pending += `${line}\n`;
     if (pending.length > 65_536) flush();
@@ -55,7 +55,7 @@ export function readNxOutput(failed: ReadonlyMap<string, boolean>, maxBytes: num
       turnTo();
     },
     of: (id) => sections.get(id)?.toString().trim() ?? '',
-    notRun: () => notRun.filter((id) => !failed.has(id)),
+    notRun: () => notRun.filter((id) => !wanted.has(id)),
   };
 }
 

@@ -6,7 +6,7 @@ import { readIfPresent } from '../text/files.js';
 import { plain } from '../text/words.js';
 import { readNxOutput, type NxOutput } from './nx-output.js';
 import { streamNx, withScratch } from './nx-program.js';
-import { describeExit, type Bench } from './shell.js';
+import { describeExit, EVIDENCE_BYTES, type Bench } from './shell.js';
 import type { ProjectGraph } from './verifier.js';
 
 export interface NxRun {
@@ -51,9 +51,15 @@ export function runTasks(run: NxRun, graph: ProjectGraph, bench: Bench): Promise
     });
 
     const tasks = bench.signal.aborted ? [] : readProfile(profile);
-    if (exit.code === 0 && !bench.signal.aborted) return tasks.flatMap((task) => resultOf(task, run, graph) ?? []);
+    if (exit.code === 0 && !bench.signal.aborted) {
+      const printed = await splitOutput(bench.wantsEvidence ? [stdout, stderr] : [], tasks, EVIDENCE_BYTES, () => true);
+      return tasks.flatMap((task) => {
+        const [result, output] = [resultOf(task, run, graph), printed.of(task.name)];
+        return result && output ? { ...result, output } : (result ?? []);
+      });
+    }
 
-    const output = await splitOutput([stdout, stderr], tasks, bench.maxBytes);
+    const output = await splitOutput([stdout, stderr], tasks, bench.maxBytes, ({ args }) => args.status === 'failure');
     const everything = plain(whole.toString()).trim();
     const results = tasks.flatMap((task) => {
       const result = resultOf(task, run, graph);
@@ -89,8 +95,13 @@ function skipped(id: string, targets: readonly string[]): CheckResult | undefine
   return name === undefined ? undefined : { name, project, status: 'skipped', ms: 0 };
 }
 
-async function splitOutput(files: readonly string[], tasks: ProfiledTask[], maxBytes: number): Promise<NxOutput> {
-  const output = readNxOutput(new Map(tasks.map(({ name, args }) => [name, args.status === 'failure'])), maxBytes);
+async function splitOutput(
+  files: readonly string[],
+  tasks: ProfiledTask[],
+  maxBytes: number,
+  isWanted: (task: ProfiledTask) => boolean,
+): Promise<NxOutput> {
+  const output = readNxOutput(new Map(tasks.map((task) => [task.name, isWanted(task)])), maxBytes);
   for (const file of tasks.length > 0 ? files : []) {
     for await (const text of createReadStream(file, 'utf8')) output.add(text as string);
     output.end();

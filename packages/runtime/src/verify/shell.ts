@@ -11,9 +11,13 @@ export interface Bench {
   root: string;
   env: Env;
   maxBytes: number;
+  /** Keep a little of what passing checks print too. */
+  wantsEvidence?: boolean;
   /** Its reason says why the checks were cut short. */
   signal: AbortSignal;
 }
+
+export const EVIDENCE_BYTES = 1500;
 
 export async function runCommand(command: string, bench: Bench): Promise<CheckResult> {
   const began = Date.now();
@@ -29,7 +33,10 @@ export async function runCommand(command: string, bench: Bench): Promise<CheckRe
   });
   const ms = Date.now() - began;
   // A program may answer the signal that ends it with exit code 0.
-  if (exit.code === 0 && !bench.signal.aborted) return { name: command, status: 'passed', ms };
+  if (exit.code === 0 && !bench.signal.aborted) {
+    const evidence = bench.wantsEvidence && plain(`${stdout}\n${stderr}`).trim().slice(-EVIDENCE_BYTES);
+    return { name: command, status: 'passed', ms, ...(evidence && { output: evidence }) };
+  }
   const parts = [stdout, stderr, describeExit(exit, bench)].map((part) => plain(part.toString()).trim());
   return { name: command, status: 'failed', ms, output: parts.filter((part) => part !== '').join('\n') };
 }
