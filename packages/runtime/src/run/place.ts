@@ -25,6 +25,8 @@ export interface Given {
   env: Env;
   /** The Nx target whose options count. */
   target: string;
+  /** Read the graph even for a prompt that names no project. */
+  needsGraph?: boolean;
 }
 
 /** Where a loop works. All paths are absolute. */
@@ -64,7 +66,9 @@ export async function locate(given: Given, signal?: AbortSignal, known?: Project
     throw new UsageError(`--project needs an Nx workspace, and ${cwd} is in none.`, 'Name the plan with --plan.');
   }
 
-  if (!nxRoot || (mode === 'prompt' && asked.project === undefined && asked.verifyTargets.length === 0)) {
+  const needsGraph =
+    given.needsGraph || mode === 'plan' || asked.project !== undefined || asked.verifyTargets.length > 0;
+  if (!nxRoot || !needsGraph) {
     const named = asked.plan === undefined ? undefined : pathAmong([cwd], asked.plan);
     const plan = mode === 'prompt' ? undefined : (named ?? nearestPlan(cwd, repo?.root ?? cwd) ?? missingPlan(cwd));
     const workspace = plan === undefined || named ? cwd : homeOf(plan);

@@ -17,7 +17,7 @@ import type { Setup } from './setup.js';
 import { lookAround, startLoop } from './start.js';
 
 /** How much is known of a run, which may stop at any point of its start. */
-interface Known {
+export interface Known {
   settings: Settings;
   cwd: string;
   tally: Tally;
@@ -25,7 +25,15 @@ interface Known {
 }
 
 /** Runs a loop to its end. Whatever stops it is in the result; only a bug in Ralph rejects. */
-export async function run(request: RunRequest = {}): Promise<RunResult> {
+export function run(request: RunRequest = {}): Promise<RunResult> {
+  return inSession(request, (session, known) => conduct(session, request, known));
+}
+
+/** Gives some work a session, and reports its end, whatever that is. */
+export async function inSession(
+  request: RunRequest,
+  work: (session: Session, known: Known) => Promise<LoopResult & { next?: string }>,
+): Promise<RunResult> {
   const session = new Session(request);
   const { channel, env } = session;
   const { terminal, target = 'ralph' } = request;
@@ -37,7 +45,7 @@ export async function run(request: RunRequest = {}): Promise<RunResult> {
   };
 
   try {
-    const ending = await conduct(session, request, known)
+    const ending = await work(session, known)
       .catch((error: unknown): LoopResult => {
         const stop = stopFor(session.signal.aborted ? session.signal.reason : error);
         if (!stop) throw error;
@@ -53,7 +61,7 @@ export async function run(request: RunRequest = {}): Promise<RunResult> {
       phasesFinished: tally.phasesFinished,
       ms: session.elapsedMs,
       usage: tally.usage,
-      next: setup && nextCommand(setup, ending.outcome, target),
+      ...(setup && { next: nextCommand(setup, ending.outcome, target) }),
     });
     if (!channel.isOpen) {
       // The fault may be an output that cannot be opened. The terminal must still hear of it.
