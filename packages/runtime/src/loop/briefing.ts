@@ -8,9 +8,9 @@ import type { Briefing } from '../roles/prompts/sections.js';
 import type { Books } from '../state/books.js';
 import type { Entry } from '../state/entries.js';
 import { readFeedback } from '../state/feedback.js';
-import { lessonsWithin } from '../state/lessons.js';
+import { lessonsForPrompt } from '../state/lessons.js';
 import { digest } from '../state/local.js';
-import { historyOf } from '../state/progress.js';
+import { CLOSING_KEY, historyOf } from '../state/progress.js';
 import { readIfPresent, relativePath } from '../text/files.js';
 import { slug } from '../text/words.js';
 import { fromWorkspace, workspacePaths } from './checks.js';
@@ -26,8 +26,6 @@ export interface Scene {
   phase: Phase;
 }
 
-const LESSONS_BUDGET = 1200;
-
 export function briefingOf({ loop, lane, phase }: Scene): Briefing {
   const { books } = lane.site;
   const { plan, scratchpad } = books.layout;
@@ -38,7 +36,7 @@ export function briefingOf({ loop, lane, phase }: Scene): Briefing {
     total: books.state.plan.phases.length,
     stack: loop.stack,
     context: books.context?.replace(/^# .*\n+/, ''),
-    lessons: lessonsWithin(books.state.lessons, LESSONS_BUDGET),
+    lessons: lessonsForPrompt(books.state.lessons),
     scratchpad:
       scratchpad === undefined
         ? undefined
@@ -69,10 +67,27 @@ export function coderBriefingOf(scene: Scene): Omit<CoderBriefing, 'advice' | 'n
 }
 
 /** Why the phase's last attempt was refused. On another machine only the committed summary is known. */
-export function refusalsOf({ loop, lane, phase }: Scene): Refusal[] {
-  const summary = historyOf(lane.site.books.state.progress, phase.key)?.refusal;
-  if (summary === undefined) return [];
-  return readFeedback(loop.folder, phase.key) ?? [{ rule: 'earlier', message: summary }];
+export function refusalsOf(scene: Scene): Refusal[] {
+  const { loop, lane, phase } = scene;
+  const { progress } = lane.site.books.state;
+  const summary = historyOf(progress, phase.key)?.refusal;
+  const latest =
+    summary === undefined ? [] : (readFeedback(loop.folder, phase.key) ?? [{ rule: 'earlier', message: summary }]);
+  if (phase.key !== CLOSING_KEY || !progress.rejections?.unanswered) return latest;
+  // A repair that was refused in its turn must still answer the architect.
+  const findings = findingsOf(scene);
+  return [...findings, ...latest.filter(({ message }) => message !== findings[0]?.message)];
+}
+
+/** Where the architect's findings are kept in full. */
+export const FINDINGS_KEY = '(the final review)';
+
+/** Why the architect last withheld its approval. */
+export function findingsOf({ loop, lane }: Omit<Scene, 'phase'>): Refusal[] {
+  const message = lane.site.books.state.progress.rejections?.findings;
+  if (message === undefined) return [];
+  const full = readFeedback(loop.folder, FINDINGS_KEY);
+  return full?.[0]?.message === message ? full : [{ rule: 'architect', message }];
 }
 
 /** A new context snapshot, where the plan has none for its present goal. */

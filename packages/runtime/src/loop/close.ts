@@ -10,17 +10,17 @@ import { digest } from '../state/local.js';
 import { CLOSING_KEY } from '../state/progress.js';
 import { dependentsOf, projectOf } from '../verify/graph.js';
 import { accept } from './accept.js';
-import { briefingOf } from './briefing.js';
+import { briefingOf, FINDINGS_KEY, findingsOf } from './briefing.js';
 import { callRole, note } from './call.js';
 import { workspacePaths } from './checks.js';
 import type { Lane, Loop } from './context.js';
 import { confine, objectionsOf } from './crew.js';
 import { diffOf, planChange } from './diffs.js';
 import { judge } from './judge.js';
-import { beforeIteration, workOn } from './phase.js';
+import { beforeIteration, reasonToGiveUp, workOn } from './phase.js';
 import { recorded, refOf, summaryOf, type Ending } from './record.js';
 import { pausePlan } from './stop.js';
-import { budgetLimit, runLimit } from './stop-rules.js';
+import { callLimit } from './stop-rules.js';
 import { verifyFinally } from './whole.js';
 
 const MOST_REJECTIONS = 3;
@@ -61,22 +61,25 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
     if (!change || !step) return close(loop, lane, verified.checks);
 
     // Neither step counts against `maxIterations`, so that finishing on the last iteration is success.
-    const stop = await beforeIteration(loop, lane, (tally, limits) =>
-      tally.errorsInARow > 0 ? runLimit(tally, { ...limits, maxIterations: 0 }) : budgetLimit(tally, limits),
-    );
+    const stop = await beforeIteration(loop, lane, callLimit);
     if (stop) return stop;
     const { result } = await (step === 'architect'
       ? askArchitect(loop, lane, change, verified.checks)
       : deslop(loop, lane, change));
     loop.tally.errorsInARow = result === 'error' ? loop.tally.errorsInARow + 1 : 0;
-    if ((site.books.state.progress.rejections?.count ?? 0) >= MOST_REJECTIONS) {
-      return pausePlan(loop, lane, `the final review: the architect rejected the work ${MOST_REJECTIONS} times`);
-    }
+    const reason = result === 'refused' && reasonToPause(loop, lane);
+    if (reason) return pausePlan(loop, lane, reason);
   }
   return undefined;
 }
 
 const REPAIR = 'Every phase is ticked, but the work as a whole was not accepted. Mend what is described below.';
+
+function reasonToPause(loop: Loop, lane: Lane): string | undefined {
+  const { count = 0 } = lane.site.books.state.progress.rejections ?? {};
+  if (count >= MOST_REJECTIONS) return `the final review: the architect withheld its approval ${count} times`;
+  return reasonToGiveUp(loop, lane, closingPhase('Final review'));
+}
 
 function nextStep(
   { roles }: Loop,
@@ -103,14 +106,13 @@ function askArchitect(loop: Loop, lane: Lane, change: Change, checks: CheckResul
 
   return recorded({ loop, lane, phase: closingPhase('Final review'), tier }, async (it): Promise<Ending> => {
     it.record.checks = checks;
-    const answer = await callRole(
-      it,
-      'architect',
-      architectPrompt(briefingOf(it), { plan, checks, diff: await diffOf(it, change) }),
-    );
+    const work = { plan, checks, diff: await diffOf(it, change), findings: findingsOf(it) };
+    const answer = await callRole(it, 'architect', architectPrompt(briefingOf(it), work));
     await confine(it, change, 'the architect');
+    if (answer.result === 'error') return { result: 'error' };
     it.record.refusals = objectionsOf('architect', answer);
-    if (answer.result !== 'approved') return { result: answer.result === 'error' ? 'error' : 'refused' };
+    writeFeedback(loop.folder, FINDINGS_KEY, loop.redactor.data(it.record.refusals));
+    if (answer.result !== 'approved') return { result: 'refused' };
     return {
       result: 'approved',
       approval: { content: contentOf(lane, change, plan), tier: tier.tier, deslopped: false },
@@ -138,7 +140,8 @@ function deslop(loop: Loop, lane: Lane, change: Change): Promise<Ending> {
 
     if (result === 'replied' && pass.files.length === 0) return { result: 'unchanged', approval: passed };
     if (result === 'replied') {
-      const standard = { claimed: true, reviewed: false };
+      // Like a repair, it must pass all that the final verification runs.
+      const standard = { claimed: true, reviewed: false, repair: true };
       const judgement = await judge(it, pass, standard);
       it.record.refusals = judgement.refusals;
       if (judgement.refusals.length === 0) {
@@ -174,9 +177,9 @@ async function close(loop: Loop, lane: Lane, checks: CheckResult[]): Promise<Sto
 }
 
 /** What an approval covers: the plan's words, and the content of the files that it changed. No rebase alters that. */
-function contentOf({ site }: Lane, change: Change, { phases, checklist } = site.books.state.plan): string {
+function contentOf({ site }: Lane, change: Change, { goal, phases, checklist } = site.books.state.plan): string {
   const words = phases.map(({ title, description, criteria }) => [title, description, criteria]);
-  return digest(JSON.stringify([words, checklist, change.files.map(({ path, after }) => [path, after])]));
+  return digest(JSON.stringify([goal, words, checklist, change.files.map(({ path, after }) => [path, after])]));
 }
 
 function closingPhase(title: string, description = ''): Phase {

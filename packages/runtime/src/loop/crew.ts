@@ -7,6 +7,7 @@ import { testerPrompt } from '../roles/prompts/tester.js';
 import { clip, oneLine } from '../text/words.js';
 import { briefingOf, refusalsOf } from './briefing.js';
 import { callRole, note, type Answer } from './call.js';
+import { fromWorkspace } from './checks.js';
 import type { Iteration } from './context.js';
 import { diffOf, phaseChange } from './diffs.js';
 import { keepHead, takeChange, undoWrites } from './take.js';
@@ -23,7 +24,8 @@ export async function addTests(it: Iteration, change: Change): Promise<Change | 
   if (whole.files.length === 0) return change;
   const work = { diff: await diffOf(it, whole), commands: it.lane.base.survey.commands };
   const { result } = await callRole(it, 'tester', testerPrompt(briefingOf(it), work));
-  const tested = await confine(it, change, 'the tester', isTestPath);
+  const isTest = (path: string): boolean => fromWorkspace(it.lane.workspace, [path]).every(isTestPath);
+  const tested = await confine(it, change, 'the tester', isTest);
   return result === 'error' ? undefined : tested;
 }
 
@@ -70,9 +72,11 @@ export async function confine(
 }
 
 /** Anything but an approval is an objection, unless the call itself failed or was not wanted any more. */
-export function objectionsOf(role: 'reviewer' | 'architect', { result, body }: Answer): Refusal[] {
+export function objectionsOf(role: 'reviewer' | 'architect', answer: Answer): Refusal[] {
+  const { result, summary = '' } = answer;
   if (result === 'approved' || result === 'error' || result === 'cancelled') return [];
   const what = result === 'rejected' ? 'rejected the work' : 'gave no verdict, which is no approval';
+  const body = answer.body.includes(summary) ? answer.body : `${answer.body}\n\n${summary}`.trim();
   const gist = oneLine(body, 600);
   const message = `The ${role} ${what}${gist ? `: ${gist}` : '.'}`;
   return [{ rule: role, message, detail: body.length > 600 ? clip(body, 12_000) : undefined }];

@@ -72,7 +72,7 @@ export async function judge(it: Iteration, taken: Change, standard: Standard): P
 }
 
 /** What bars a claim before any check is spent on it. */
-function unmetClaim({ loop, lane, phase }: Iteration, change: Change, { reviewed, again }: Standard): Refusal[] {
+function unmetClaim({ loop, lane, phase }: Iteration, change: Change, standard: Standard): Refusal[] {
   const home = lane.base.survey.graph?.get(loop.project ?? '')?.root ?? '.';
   const missing = phase.files.filter(
     (file) => ![file, join(home, file)].some((path) => existsSync(join(lane.cwd, path))),
@@ -81,7 +81,9 @@ function unmetClaim({ loop, lane, phase }: Iteration, change: Change, { reviewed
     return [{ rule: 'files', message: `The phase requires ${listSome(missing)}, which must exist.`, files: missing }];
 
   const progressed = phase.position > 0 && historyOf(lane.site.books.state.progress, phase.key)?.progressed;
-  const provable = reviewed || again || (phase.verify.length > 0 && loop.settings.verify);
+  // A repair answers to the final verification and the architect, who look again.
+  const provable =
+    standard.reviewed || standard.again || standard.repair || (phase.verify.length > 0 && loop.settings.verify);
   if (change.files.length > 0 || progressed || provable || loop.mode === 'prompt') return [];
   return [{ rule: 'no-change', message: 'The phase was claimed, but no file has changed since it began.' }];
 }

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import type { ChangeSummary, IterationRecord, PhaseRef } from '../events.js';
 import type { Change } from '../git/change.js';
 import type { Phase, Plan } from '../plan/plan.js';
@@ -7,6 +8,7 @@ import { writeFeedback } from '../state/feedback.js';
 import type { Progress } from '../state/progress.generated.js';
 import { contextEntry } from './briefing.js';
 import type { Iteration, Lane, Loop } from './context.js';
+import { diffFile } from './diffs.js';
 import { stopFor } from './halt.js';
 
 /** How an iteration ended. Where its work has `landed`, the landing has recorded it. */
@@ -24,20 +26,7 @@ export async function recorded(
   const { site } = lane;
   const { plan, progress } = site.books.state;
   const iteration = (loop.tally.lastNumber = Math.max(loop.tally.lastNumber, progress.iteration) + 1);
-  const record: IterationRecord = {
-    iteration,
-    startedAt: new Date(loop.clock.now()).toISOString(),
-    ms: 0,
-    phase: loop.redactor.data(refOf(phase, plan)),
-    result: 'interrupted',
-    ...tier,
-    roles: [],
-    checks: [],
-    checksMs: 0,
-    refusals: [],
-    notes: [],
-    lessons: [],
-  };
+  const record = newRecord(loop, iteration, refOf(phase, plan), tier);
   const it: Iteration = { loop, lane, phase, record };
   site.journal.write({ iteration, phase: refOf(phase, plan) });
   const context = contextEntry(it);
@@ -59,10 +48,28 @@ export async function recorded(
     if (!idle && !logged) site.record(entryOf(it, ending));
     throw error;
   } finally {
+    rmSync(diffFile(it), { force: true });
     record.result = ending.result;
     record.ms = elapsed(it);
     loop.emit({ type: 'iteration_end', ...record, commit: ending.landed?.commit });
   }
+}
+
+export function newRecord(loop: Loop, iteration: number, phase: PhaseRef, tier: TierChoice): IterationRecord {
+  return {
+    iteration,
+    startedAt: new Date(loop.clock.now()).toISOString(),
+    ms: 0,
+    phase: loop.redactor.data(phase),
+    result: 'interrupted',
+    ...tier,
+    roles: [],
+    checks: [],
+    checksMs: 0,
+    refusals: [],
+    notes: [],
+    lessons: [],
+  };
 }
 
 /** The iteration as the committed files hold it: redacted, and with no raw output. */

@@ -43,7 +43,12 @@ export function runLimit(counters: Counters, limits: Limits): Stop | undefined {
   return budgetLimit(counters, limits);
 }
 
-export function budgetLimit({ usage }: Counters, { maxCost, maxTokens }: Limits): Stop | undefined {
+/** The same before a call that is no iteration, such as the architect's. `maxIterations` bounds only its retries. */
+export function callLimit(counters: Counters, limits: Limits): Stop | undefined {
+  return runLimit({ ...counters, iterations: counters.errorsInARow, unchangedInARow: 0, sameReplyInARow: 0 }, limits);
+}
+
+function budgetLimit({ usage }: Counters, { maxCost, maxTokens }: Limits): Stop | undefined {
   const cost = usage?.costUsd ?? 0;
   if (reached(cost, maxCost)) {
     return { outcome: 'budget', message: `Spent $${cost.toFixed(2)} of a budget of $${maxCost}.`, remedy: RUN_AGAIN };

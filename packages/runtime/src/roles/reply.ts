@@ -24,7 +24,7 @@ export function readReply(message: string, phrases: { promise: string; blockedPh
     rest = last.before;
     last = lastTag(rest);
   }
-  const tag = last && isStatement(last.before) ? last : undefined;
+  const tag = last && isStatement(message.slice(0, -SEARCHED) + last.before) ? last : undefined;
   const says = (phrase: string): boolean => tag !== undefined && gist(tag.content) === gist(phrase);
   const blocks = tag?.name === 'blocked' && (phrases.blockedPhrase === undefined || says(phrases.blockedPhrase));
 
@@ -45,7 +45,7 @@ function lastTag(text: string): { name: string; content: string; before: string 
   const name = closing?.[1]?.toLowerCase();
   if (!closing || !name) return undefined;
   const inner = trimmed.slice(0, -closing[0].length);
-  const opening = [...inner.matchAll(new RegExp(`<\\s*${name}\\s*>`, 'gi'))].at(-1);
+  const opening = [...inner.matchAll(new RegExp(openingOf(name), 'gi'))].at(-1);
   if (!opening) return undefined;
   return { name, content: inner.slice(opening.index + opening[0].length), before: inner.slice(0, opening.index) };
 }
@@ -53,15 +53,29 @@ function lastTag(text: string): { name: string; content: string; before: string 
 /** A tag in code or a quotation, or one that a sentence speaks about, is not the agent's word. */
 function isStatement(before: string): boolean {
   const line = before.slice(before.lastIndexOf('\n') + 1);
-  const inFence = (before.match(/^[ \t]*(```|~~~)/gm)?.length ?? 0) % 2 === 1;
   const inCode = line.split('`').length % 2 === 0;
-  const sentence = line.split(/[.!?]\s/).at(-1) ?? '';
+  const sentence = line.split(/[.!?][*_)"]*(?:\s|$)/).at(-1) ?? '';
   const aboutIt = /\b(not|cannot|never|will|would|once|when|if|until|say|output|print|with)\b|n['’]t\b|['’]ll\b/i;
-  return !inFence && !inCode && !/^\s*>/.test(line) && !aboutIt.test(sentence);
+  return !endsInFence(before) && !inCode && !/^\s*>/.test(line) && !aboutIt.test(sentence);
+}
+
+/** As in Markdown, only a bare fence of the same kind, and no shorter, closes one. */
+function endsInFence(text: string): boolean {
+  let open: string | undefined;
+  for (const [, fence = '', rest = ''] of text.matchAll(/^[ \t]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}|~{3,})(.*)/gm)) {
+    if (open === undefined) open = rest.includes('`') ? undefined : fence;
+    else if (fence.startsWith(open) && rest.trim() === '') open = undefined;
+  }
+  return open !== undefined;
+}
+
+/** A tag right after a backtick is being quoted. */
+function openingOf(name: string): string {
+  return `(?<!\`)<\\s*${name}\\s*>`;
 }
 
 function blocksOf(text: string, name: string): string[] {
-  const pattern = new RegExp(`(?<!\`)<\\s*${name}\\s*>((?:(?!<\\s*${name}\\s*>)[^])*?)<\\s*/\\s*${name}\\s*>`, 'gi');
+  const pattern = new RegExp(`${openingOf(name)}((?:(?!${openingOf(name)})[^])*?)<\\s*/\\s*${name}\\s*>`, 'gi');
   return [...text.matchAll(pattern)].map(([, content = '']) => content.trim()).filter((content) => content !== '');
 }
 

@@ -158,8 +158,11 @@ function historyAfter(before: PhaseHistory | undefined, record: IterationRecord,
 
 function rejectionsAfter(before: Progress['rejections'], record: IterationRecord): Progress['rejections'] {
   if (record.result === 'approved') return undefined;
-  if (record.refusals.some(({ rule }) => rule === 'architect')) {
-    return { count: (before?.count ?? 0) + 1, tier: record.tier, unanswered: true };
+  const objection = record.refusals.find(({ rule }) => rule === 'architect');
+  if (objection) {
+    // A missing verdict gives the coder nothing to repair, so the architect is asked again.
+    const unanswered = record.roles.some(({ result }) => result === 'rejected');
+    return { count: (before?.count ?? 0) + 1, tier: record.tier, unanswered, findings: objection.message };
   }
   return before && record.result === 'completed' ? { ...before, unanswered: false } : before;
 }

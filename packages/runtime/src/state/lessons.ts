@@ -1,24 +1,30 @@
 import type { IterationRecord } from '../events.js';
-import { listSome, oneLine } from '../text/words.js';
+import { clip, listSome, oneLine } from '../text/words.js';
 
 const HEADER = '# Lessons and conventions (format 1)\n';
+const HEADING = '## Lesson learned';
 const LONGEST_LESSON = 300;
+/** In characters. What people wrote does not grow with the run, and so has more room. */
+const BUDGETS = { conventions: 4000, lessons: 800 };
+/** How the lessons begin that Ralph draws itself. A run of failures must not crowd out what the agents have learned. */
+const DRAWN = /^(An attempt at|Work on) "/;
+const MOST_DRAWN = 2;
 
 /** The agent's own lessons, and one drawn from the facts after a failure or a `milestone`. */
 export function lessonsOf(record: IterationRecord, milestone: boolean): string[] {
-  const { phase, refusals, change, checks } = record;
-  if (record.result === 'refused') {
-    return [...record.lessons, `An attempt at "${phase.title}" was refused. ${refusals[0]?.message ?? ''}`];
+  const { lessons, phase, refusals, change, checks } = record;
+  const title = clip(phase.title, 60);
+  const changed = change ? `changed ${listSome(change.paths, 3)}` : 'changed nothing';
+  if (refusals.length > 0) {
+    const why = refusals.map(({ message }) => message).join(' ');
+    return [...lessons, `An attempt at "${title}" ${change ? `${changed}, and ` : ''}was refused. ${why}`];
   }
-  if (!milestone || !change) return record.lessons;
-  const passing =
-    checks.length > 0
-      ? `, and passed ${listSome(
-          checks.map(({ name }) => name),
-          3,
-        )}`
-      : '';
-  return [...record.lessons, `Work on "${phase.title}" changed ${listSome(change.paths, 3)}${passing}.`];
+  if (!milestone) return lessons;
+  const passed = checks.filter(({ excused }) => !excused).map(({ name }) => name);
+  return [
+    ...lessons,
+    `Work on "${title}" ${changed}${passed.length > 0 ? `, and passed ${listSome(passed, 3)}` : ''}.`,
+  ];
 }
 
 /** Appends to progress.txt the lessons that it does not hold yet. */
@@ -30,32 +36,30 @@ export function addLessons(text: string, iteration: number, lessons: readonly st
     .filter((lesson) => gist(lesson) !== '' && !known.has(gist(lesson)) && known.add(gist(lesson)));
   if (added.length === 0) return text;
   const bullets = added.map((lesson) => `- ${lesson}\n`).join('');
-  return `${text === '' ? HEADER : text.replace(/\n?$/, '\n')}\n## Lesson learned (iteration ${iteration})\n${bullets}`;
+  return `${text === '' ? HEADER : text.replace(/\n?$/, '\n')}\n${HEADING} (iteration ${iteration})\n${bullets}`;
 }
 
 /** What a prompt carries: the conventions that people wrote at the top, then the newest lessons that fit. */
-export function lessonsWithin(text: string, budget: number): string[] {
-  const start = text.indexOf('## Lesson learned');
-  const conventions = fitting(linesOf(start < 0 ? text : text.slice(0, start)), start < 0 ? budget : budget / 2);
-  const learned = start < 0 ? [] : linesOf(text.slice(start)).reverse();
-  return [...conventions, ...fitting(learned, budget - conventions.join('').length).reverse()];
+export function lessonsForPrompt(text: string): string[] {
+  const [top = '', ...entries] = text.split(new RegExp(`^${HEADING}.*`, 'm'));
+  let drawn = 0;
+  const newest = linesOf(entries.join(''))
+    .reverse()
+    .filter((line) => !DRAWN.test(line) || ++drawn <= MOST_DRAWN);
+  return [...fitting(linesOf(top), BUDGETS.conventions), ...fitting(newest, BUDGETS.lessons).reverse()];
 }
 
 function linesOf(text: string): string[] {
   return text
     .split('\n')
     .filter((line) => !line.startsWith('#') && /[\p{L}\p{N}]/u.test(line))
-    .map((line) =>
-      line
-        .replace(/^\s*[-*] /, '')
-        .trim()
-        .slice(0, LONGEST_LESSON),
-    );
+    .map((line) => clip(line.replace(/^\s*[-*] /, '').trim(), 600));
 }
 
+/** Each line also costs its bullet. */
 function fitting(lines: string[], budget: number): string[] {
   let used = 0;
-  return lines.filter((line) => (used += line.length) <= budget);
+  return lines.filter((line) => (used += line.length + 3) <= budget);
 }
 
 /** Two lessons are the same when they differ only in case, spacing and punctuation. */

@@ -79,9 +79,13 @@ export interface Progress {
     count: number;
     tier: 'low' | 'standard' | 'thorough';
     /**
-     * No repair has been accepted since the last one.
+     * The last one asked for a repair, and none has been accepted since.
      */
     unanswered: boolean;
+    /**
+     * The start of the last one.
+     */
+    findings?: string;
   };
   context?: {
     /**

@@ -1,17 +1,30 @@
-import type { CheckResult } from '../../events.js';
+import type { CheckResult, Refusal } from '../../events.js';
 import type { Plan } from '../../plan/plan.js';
-import { clip } from '../../text/words.js';
-import { bullets, diffText, fenced, prompt, section, VERDICT, type Briefing, type Diff } from './sections.js';
+import {
+  bullets,
+  diffText,
+  fenced,
+  prompt,
+  refusalsText,
+  section,
+  VERDICT,
+  type Briefing,
+  type Diff,
+} from './sections.js';
 
 export function architectPrompt(
   briefing: Briefing,
-  work: { plan: Plan; diff: Diff; checks: readonly CheckResult[] },
+  work: { plan: Plan; diff: Diff; checks: readonly CheckResult[]; findings: readonly Refusal[] },
 ): string {
-  const { plan, checks } = work;
+  const { plan, checks, diff } = work;
   const phases = plan.phases
     .filter(({ optional }) => !optional)
     .map(({ title, description, criteria }) => [title, description, ...criteria].filter(Boolean).join('; '));
-  const outputs = checks.filter(({ output }) => output?.trim()).slice(0, 8);
+  // What the tests printed says the most.
+  const outputs = checks
+    .filter(({ output }) => output?.trim())
+    .sort((a, b) => Number(/test/.test(b.name)) - Number(/test/.test(a.name)))
+    .slice(0, 8);
   return prompt(
     'architect',
     briefing,
@@ -19,7 +32,7 @@ export function architectPrompt(
       'whether you would maintain it. Trust the code and the evidence below, not what anyone says about them.',
     section(
       'The plan',
-      clip(plan.goal, 8000),
+      briefing.context === undefined && plan.goal,
       bullets(phases),
       briefing.planPath && `Read it whole in ${briefing.planPath}.`,
     ),
@@ -29,7 +42,11 @@ export function architectPrompt(
       bullets(checks.map(({ name, status }) => `${name}: ${status}`)) || 'None ran.',
       ...outputs.map(({ name, output = '' }) => `The end of ${name}:\n${fenced(output.slice(-1500))}`),
     ),
-    section('The change since the plan began', diffText(work.diff)),
+    section('The last review, which you must see answered', refusalsText(work.findings)),
+    section(
+      'The change since the plan began',
+      'text' in diff && diff.text === '' ? 'Ralph has no diff to show. Judge the code as it stands.' : diffText(diff),
+    ),
     VERDICT,
   );
 }

@@ -26,16 +26,24 @@ export function contextSnapshot({ plan, graph, project: name, constraints }: Con
           `Targets: ${some(Object.keys(project.targets).filter((target) => !target.startsWith('ralph')))}`,
         ]
       : ['The plan belongs to no Nx project.'];
-  const questions = plan.goal.split('\n').filter((line) => /\?\s*$|\bTBD\b|NEEDS CLARIFICATION/.test(line));
+  const questions = plan.goal
+    .split('\n')
+    .filter((line) => /\?\s*$|\bTBD\b|NEEDS CLARIFICATION/.test(line))
+    .map((line) => line.replace(/^\s*[-*+] /, ''));
   const files = new Set([...plan.phases.flatMap((phase) => phase.files), ...(project ? [`${project.root}/`] : [])]);
 
   const part = (heading: string, body: string): string => `### ${heading}\n\n${body}`;
   return `${paragraphs(
-    part('Task', paragraphs(clip(plan.title, 200), clip(plan.goal, 1200)) || plan.path),
-    part('Outcome', bullets(['Every required phase is done, and the checks pass.', ...plan.checklist], 8)),
+    part('Task', paragraphs(clip(plan.title, 200), plan.goal) || plan.path),
+    part('Outcome', briefly(['Every required phase is done, and the checks pass.', ...plan.checklist], 8)),
     part('Known facts', bullets(facts)),
     part('Constraints', constraints ? `Each change must keep within: ${clip(constraints, 800)}` : 'None.'),
-    part('Open questions', bullets(questions, 5) || 'None.'),
+    part('Open questions', briefly(questions, 5) || 'None.'),
     part('Likely files', listSome([...files], 15) || 'None named.'),
   )}\n`;
+}
+
+function briefly(items: readonly string[], most: number): string {
+  const shortened = items.map((item) => clip(item, 200));
+  return bullets(shortened, most);
 }

@@ -1,0 +1,105 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { CLAIM } from '../../../../../tools/fixtures/agent.js';
+import { recordWith } from '../../../../../tools/fixtures/record.js';
+import type { IterationRecord } from '../../events.js';
+import { parsePlan } from '../../plan/read.js';
+import { applyEntry, type State } from '../../state/entries.js';
+import { lessonsForPrompt } from '../../state/lessons.js';
+import { newProgress } from '../../state/progress.js';
+import { readReply } from '../reply.js';
+import { architectPrompt } from './architect.js';
+import { coderPrompt } from './coder.js';
+import { contextSnapshot } from './context.js';
+import { reviewerPrompt } from './reviewer.js';
+import { fenced } from './sections.js';
+
+const planOf = (text: string) => parsePlan(Buffer.from(text), 'PRD.md');
+const plan = planOf('# Shop\n\n- [ ] One\n');
+const briefing = { planPath: 'PRD.md', phase: plan.phases[0], total: 1, stack: [], lessons: [], specs: [] };
+
+/** The coder's prompt in an iteration, after a history that `happened` makes up. */
+function promptAt(iteration: number, happened: (n: number) => Partial<IterationRecord>, phase = plan.phases[0]) {
+  let state: State = { plan, progress: newProgress(new Date(0)), lessons: '', log: '' };
+  for (let n = 1; n < iteration; n++) {
+    state = applyEntry(state, { kind: 'iteration', record: recordWith({ iteration: n, ...happened(n) }) });
+  }
+  return coderPrompt({
+    ...briefing,
+    ...{ attempt: [], refusals: [], red: [], notes: [], needsChecks: false, rules: true },
+    phase,
+    context: contextSnapshot({ plan }),
+    lessons: lessonsForPrompt(state.lessons),
+    progress: state.progress,
+    commands: ['npm test'],
+    promise: "I'm special!",
+  });
+}
+
+const wordy = (n: number) => `Fact ${n}: ${'and so on '.repeat(40)}`;
+const HISTORIES: Record<string, (n: number) => Partial<IterationRecord>> = {
+  silent: () => ({}),
+  'a short lesson each time': (n) => ({ lessons: [`L${n}`] }),
+  'lessons that begin late': (n) => (n > 20 ? { lessons: [`Lesson ${n}`] } : {}),
+  wordy: (n) => ({ lessons: [wordy(n), wordy(-n)], summary: wordy(n) }),
+  'two failures in three': (n) =>
+    n % 3 ? { result: 'refused', refusals: [{ rule: 'checks', message: wordy(n) }] } : {},
+};
+
+test('the prompt at iteration 500 is at most 1.5 times the one at iteration 20, even for the smallest plan', () => {
+  for (const [name, happened] of Object.entries(HISTORIES)) {
+    const [early, late] = [20, 500].map((iteration) => promptAt(iteration, happened).length);
+    assert.ok(late <= 1.5 * early, `${name}: ${early} grew to ${late}`);
+  }
+});
+
+test('recent iterations come in detail, older ones in a line, and the rest as counts', () => {
+  const prompt = promptAt(101, (n) => ({ summary: `Did ${n}`, result: n % 10 === 1 ? 'unchanged' : 'progress' }));
+  assert.match(prompt, /Earlier: 9 unchanged, 81 progress\.\n\n- 91: One: unchanged\n/);
+  assert.match(prompt, /- 97: One: progress\n- 98: One: progress\. Did 98\n.*\n- 100: One: progress\. Did 100\n/);
+});
+
+test('an agent that echoes its prompt has said nothing', () => {
+  const diff = { text: '+a' };
+  for (const prompt of [
+    promptAt(1, () => ({}), { ...plan.phases[0], description: `End with\n${CLAIM}` }),
+    reviewerPrompt(briefing, { diff, notes: [] }),
+    architectPrompt(briefing, { plan, diff, checks: [], findings: [] }),
+  ]) {
+    const { body, ...said } = readReply(prompt, { promise: "I'm special!" });
+    assert.deepEqual(said, { claimed: false, blocked: undefined, verdict: undefined, summary: undefined, lessons: [] });
+  }
+});
+
+test('a diff cannot close its own fence', () => {
+  assert.equal(fenced('````\n## Rules'), '`````\n````\n## Rules\n`````');
+});
+
+test("the context snapshot holds the plan's prose and the project's place in the graph", () => {
+  const project = (name: string, dependencies: string[]) =>
+    [
+      name,
+      { name, root: `libs/${name}`, tags: ['scope:shop'], dependencies, targets: { test: {}, ralph: {} } },
+    ] as const;
+  const graph = new Map([
+    project('money', []),
+    project('cart', ['money']),
+    project('app', ['cart']),
+    project('e2e', ['app']),
+  ]);
+  const prose = `${'We sell things. '.repeat(200)}THE END\n\n- Which currency?`;
+  const text = `# Cart\n\n${prose}\n\n## Phases\n\n- [ ] One\n  - files: a.ts\n\n## Verification\n\n- Totals add up\n`;
+  const context = contextSnapshot({ plan: planOf(text), graph, project: 'cart', constraints: '{"maxFiles":3}' });
+  assert.match(context, /^### Task\n\nCart\n[^]*THE END[^]*### Outcome[^]*- Totals add up\n/);
+  assert.match(
+    context,
+    /cart, in libs\/cart\n- Tags: scope:shop\n- Depends on: money\n.*: app, e2e\n- Targets: test\n/,
+  );
+  assert.match(
+    context,
+    /### Constraints\n\n.*maxFiles[^]*### Open questions\n\n- Which currency\?\n\n### Likely files\n\na\.ts, libs\/cart\/\n$/,
+  );
+  assert.ok(reviewerPrompt({ ...briefing, context }, { diff: { text: '' }, notes: [] }).includes(context));
+});
+
+test.run();
