@@ -1,3 +1,4 @@
+import css from '@eslint/css';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
@@ -15,11 +16,20 @@ const forbid = (files, ...patterns) => ({
 
 export default defineConfig(
   { ignores: ['dist', 'tmp', '.nx', '**/node_modules'] },
-  js.configs.recommended,
-  ts.configs.recommended,
+  { files: ['**/*.{js,ts,tsx}'], extends: [js.configs.recommended, ts.configs.recommended] },
+  {
+    files: ['**/*.css'],
+    language: 'css/css',
+    extends: [css.configs.recommended],
+    rules: {
+      'css/use-baseline': ['error', { available: 'newly' }],
+      // The colours are declared in one file and used in the others.
+      'css/no-invalid-properties': ['error', { allowUnknownVariables: true }],
+    },
+  },
   { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
   {
-    files: ['packages/**/*.ts', 'tools/**/*.ts'],
+    files: ['packages/**/*.{ts,tsx}', 'tools/**/*.ts'],
     ignores: ['**/*.test.ts'],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -30,7 +40,10 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
-  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  {
+    files: ['**/*.{js,ts,tsx}'],
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+  },
   { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
   LAYERS.map((layer, depth) =>
     forbid(`packages/runtime/src/${layer}/**/*.ts`, noNx, {

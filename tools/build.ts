@@ -3,6 +3,7 @@ import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build, type BuildOptions } from 'esbuild';
 import { execa } from 'execa';
+import { bundlePage } from './bundle-page.js';
 
 const shared: BuildOptions = {
   bundle: true,
@@ -11,6 +12,7 @@ const shared: BuildOptions = {
   target: 'node20.19',
   packages: 'external',
   alias: { 'nx-ralph/runtime': './packages/runtime/src/index.ts' },
+  define: { REPORT_PAGE: JSON.stringify(await bundlePage()) },
   outdir: 'dist',
   logLevel: 'warning',
 };

@@ -1,6 +1,10 @@
 import type { RunResult } from './events.js';
+import type { Restored } from './report/attempts.js';
+import type { ParkedAttempt, Report } from './report/data.js';
+import type { LogRequest } from './report/log.js';
 import type { Selection } from './report/loops.js';
 import type { Status } from './report/status.js';
+import type { ReportRequest } from './report/write.js';
 import type { Diagnosis } from './run/doctor.js';
 import type { GuardRequest, TreeJudgement } from './run/guard-tree.js';
 import type { RunRequest } from './run/request.js';
@@ -15,6 +19,7 @@ export type { Terminal } from './output/terminal.js';
 export { draftPlan } from './plan/draft.js';
 export { findPlan, PLAN_GLOB, planHome } from './plan/find.js';
 export type { Env } from './process/start.js';
+export type { ParkedAttempt, Report } from './report/data.js';
 export type { Selection } from './report/loops.js';
 export type { LoopStatus, PhaseStatus, Status } from './report/status.js';
 export type { Diagnosis } from './run/doctor.js';
@@ -29,6 +34,8 @@ export { findHashLeaks } from './verify/hashes.js';
 export type { Check } from './verify/verifier.js';
 export { readOptions } from './options/given.js';
 export { harmless, harmlessJson } from './output/harmless.js';
+export { table } from './output/layout.js';
+export { painterFor } from './output/paint.js';
 export { writeTo } from './output/terminal.js';
 export { dotted, spending } from './output/figures.js';
 export { decode } from './text/encoding.js';
@@ -74,4 +81,32 @@ export async function guardTree(request?: GuardRequest): Promise<TreeJudgement> 
 /** Looks for whatever would keep a run from working. It calls no agent and runs no check. */
 export async function diagnose(request?: Pick<RunRequest, 'options' | 'cwd' | 'env'>): Promise<Diagnosis[]> {
   return (await import('./run/doctor.js')).diagnose(request);
+}
+
+/** Writes the HTML report, and returns it as data too. */
+export async function writeReport(request?: ReportRequest): Promise<{ path: string; report: Report }> {
+  return (await import('./report/write.js')).writeReport(request);
+}
+
+/** Prints an iteration's transcripts, and follows them while it runs. */
+export async function printLog(request: LogRequest): Promise<void> {
+  return (await import('./report/log.js')).printLog(request);
+}
+
+/** The work that was parked without being accepted, newest first. */
+export async function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
+  return (await import('./report/attempts.js')).listAttempts(selection);
+}
+
+/** `name` is an attempt's id, its ref or its iteration. Default: the newest. */
+export async function showAttempt(
+  name?: string,
+  selection?: Selection,
+): Promise<{ attempt: ParkedAttempt; patch: string }> {
+  return (await import('./report/attempts.js')).showAttempt(name, selection);
+}
+
+/** Applies an attempt to the working tree, unless that would overwrite uncommitted work. */
+export async function restoreAttempt(name?: string, selection?: Selection): Promise<Restored> {
+  return (await import('./report/attempts.js')).restoreAttempt(name, selection);
 }

@@ -16,7 +16,7 @@ import { hermes } from './programs/hermes.js';
 import { opencode } from './programs/opencode.js';
 
 /** In the order of preference. */
-const PROGRAMS: readonly (Program | AcpProgram)[] = [claude, codex, copilot, opencode, gemini, hermes];
+export const PROGRAMS: readonly (Program | AcpProgram)[] = [claude, codex, copilot, opencode, gemini, hermes];
 
 export type AgentChoice = Pick<Settings, 'agent' | 'agentCommand' | 'acpCommand' | 'agentArg'>;
 

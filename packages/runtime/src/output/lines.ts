@@ -8,6 +8,8 @@ import type { Paint, Style } from './paint.js';
 export interface Look {
   paint: Paint;
   columns: number;
+  /** Output and findings are shown whole. */
+  inFull?: boolean;
 }
 
 export const MARKS: Record<IterationRecord['result'], [sign: string, style: Style]> = {
@@ -37,8 +39,14 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
     case 'role_start':
       return [`  ${paint('cyan', event.role)}${paint('dim', event.model ? ` · ${oneLine(event.model)}` : '')}`];
     case 'agent_tool_call':
+      if (look.inFull) return quote(linesIn(`▸ ${event.tool} ${event.input}`), look);
       return [paint('dim', fit(`  │ ▸ ${oneLine(event.tool, 60)} ${oneLine(event.input, 500)}`.trimEnd(), columns))];
     case 'agent_tool_result':
+      if (look.inFull)
+        return quote(
+          linesIn(`${event.failed ? '✗ ' : ''}${event.output}`).map((line) => `  ${line}`),
+          look,
+        );
       return toolResult(event, look);
     case 'role_end':
       return [roleEnd(event, paint)];
@@ -107,8 +115,9 @@ function verification(
   look: Look,
 ): string[] {
   const failures = checks.filter(({ status }) => status === 'failed');
-  const shown = failures.slice(0, FAILURES_SHOWN).flatMap((check) => failure(check, look));
-  const rest = failures.slice(FAILURES_SHOWN).map(({ name }) => oneLine(name, 60));
+  const most = look.inFull ? Infinity : FAILURES_SHOWN;
+  const shown = failures.slice(0, most).flatMap((check) => failure(check, look));
+  const rest = failures.slice(most).map(({ name }) => oneLine(name, 60));
   if (rest.length > 0) shown.push(look.paint('red', `  ✗ also failed: ${listSome(rest)}`));
   // The line that ends the iteration sums up the checks of its change.
   if (scope === 'change') return shown;
@@ -119,11 +128,14 @@ function verification(
 
 function failure({ name, excused, output = '' }: CheckResult, look: Look): string[] {
   if (excused) return [look.paint('yellow', `  ! ${oneLine(name)} failed, which is allowed`)];
-  return [look.paint('red', `  ✗ ${oneLine(name)} failed`), ...quote(linesIn(output).slice(-LINES_SHOWN), look)];
+  return [
+    look.paint('red', `  ✗ ${oneLine(name)} failed`),
+    ...quote(linesIn(output).slice(look.inFull ? 0 : -LINES_SHOWN), look),
+  ];
 }
 
 function refused({ rule, message, detail = '' }: Refusal, look: Look): string[] {
-  const findings = rule === 'checks' ? [] : linesIn(detail).slice(0, LINES_SHOWN);
+  const findings = rule === 'checks' ? [] : linesIn(detail).slice(0, look.inFull ? Infinity : LINES_SHOWN);
   return [look.paint('red', `  ✗ refused (${oneLine(rule)}): ${oneLine(message, 500)}`), ...quote(findings, look)];
 }
 
@@ -151,6 +163,6 @@ function linesIn(text: string): string[] {
     .filter((line) => line.trim() !== '');
 }
 
-function quote(lines: string[], { paint }: Look): string[] {
-  return lines.map((line) => paint('dim', `  │ ${clip(line.trimEnd(), 300)}`));
+function quote(lines: string[], { paint, inFull }: Look): string[] {
+  return lines.map((line) => paint('dim', `  │ ${clip(line.trimEnd(), inFull ? Infinity : 300)}`));
 }

@@ -80,7 +80,7 @@ export function contractsOf(root: string, plan: string): string[] {
   return foldersUp(dirname(join(root, plan)), root).map((folder) => relativePath(root, join(folder, 'AGENTS.md')));
 }
 
-function statusOf(found: Found, loop: KnownLoop): LoopStatus {
+export function statusOf(found: Found, loop: KnownLoop): LoopStatus {
   const holder = holderOf(loop.folder.lock);
   const journals = journalsOf(found, loop);
   const known: LoopStatus = {

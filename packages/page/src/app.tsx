@@ -1,0 +1,43 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Report } from './data.js';
+import { dotted, moment } from './format.js';
+import { NextSteps } from './next-steps.js';
+import { Overview } from './overview.js';
+import { Plan } from './plan.js';
+import { Plans } from './plans.js';
+import { useSelection } from './selection.js';
+
+export function App({ report }: { report: Report }): JSX.Element {
+  const selection = useSelection(report.plans);
+  const { plan } = selection;
+  // It adds up every iteration of every plan, and no selection changes it.
+  const overview = useMemo(() => <Overview plans={report.plans} />, [report]);
+  return (
+    <div class="page">
+      <header class="masthead">
+        <span class="brand">Ralph</span>
+        <span class="workspace">{report.workspace}</span>
+        <span class="quiet">{dotted(report.branch, moment(report.createdAt))}</span>
+        <button type="button" class="theme" onClick={switchTheme}>
+          Light / dark
+        </button>
+      </header>
+      <main>
+        {overview}
+        {report.warnings.map((warning) => (
+          <p class="notice warn">{warning}</p>
+        ))}
+        <NextSteps plans={report.plans} selection={selection} />
+        {(report.plans.length > 1 || report.projects.length > 1) && <Plans report={report} selection={selection} />}
+        {plan && <Plan key={plan.path} plan={plan} selection={selection} />}
+      </main>
+    </div>
+  );
+}
+
+function switchTheme(): void {
+  const { style } = document.documentElement;
+  const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  style.colorScheme = dark ? 'light' : 'dark';
+}

@@ -1,0 +1,54 @@
+import type { Spend } from './data.js';
+
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const WHOLE = new Intl.NumberFormat('en');
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export function count(n: number, noun: string): string {
+  return `${whole(n)} ${noun}${n === 1 ? '' : 's'}`;
+}
+
+export function whole(n: number): string {
+  return WHOLE.format(n);
+}
+
+export function duration(ms: number): string {
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function tokens(n: number | undefined): string {
+  return n === undefined ? '' : COMPACT.format(n).replace('K', 'k');
+}
+
+export function dollars(cost: number | undefined): string {
+  if (cost === undefined) return '';
+  const digits = cost > 0 && cost < 0.01 ? 4 : 2;
+  return `$${cost.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+}
+
+/** Time, tokens and dollars, as far as they are known. */
+export function spent(spend: Spend): string {
+  return dotted(
+    duration(spend.ms),
+    spend.tokens !== undefined && `${tokens(spend.tokens)} tokens`,
+    dollars(spend.costUsd),
+  );
+}
+
+/** In the reader's own time zone. */
+export function moment(iso: string): string {
+  const time = Date.parse(iso);
+  return Number.isNaN(time) ? iso : MOMENT.format(time);
+}
+
+export function dotted(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+export function percent(part: number, total: number): string {
+  return `${total > 0 ? ((100 * part) / total).toFixed(2) : 0}%`;
+}

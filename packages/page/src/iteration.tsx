@@ -1,0 +1,150 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { IterationReport, NamedCheck } from './data.js';
+import { count, dotted, duration, moment, spent, whole } from './format.js';
+import { Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
+
+type Turn = IterationReport['roles'][number];
+
+const TURN_TONES: Record<Turn['result'], Tone> = {
+  claimed: 'good',
+  replied: 'good',
+  approved: 'good',
+  rejected: 'bad',
+  error: 'bad',
+  blocked: 'warn',
+  'no verdict': 'warn',
+  'timed out': 'warn',
+  cancelled: 'idle',
+};
+const CHECK_TONES: Record<NamedCheck['status'], Tone> = {
+  passed: 'good',
+  cached: 'good',
+  failed: 'bad',
+  skipped: 'idle',
+};
+
+export function Iteration({ it }: { it: IterationReport }): JSX.Element {
+  const { change, checks, named, commit } = it;
+  const unnamed = checks.passed + checks.cached + checks.failed + checks.skipped - named.length;
+  // A failed check's output says more than the refusal that names it.
+  const refusals = it.refusals.filter(
+    ({ rule, message }) =>
+      rule !== 'checks' || !named.some(({ name, output }) => output && message === `${name} failed.`),
+  );
+  return (
+    <article class="iteration" aria-label={`Iteration ${it.iteration}`}>
+      <h3>
+        <span class="quiet">Iteration {it.iteration}</span> {it.title}{' '}
+        <Pill tone={RESULT_TONES[it.result]}>{it.result}</Pill>
+      </h3>
+      <p class="quiet">{dotted(moment(it.startedAt), spent(it), `tier ${it.tier}`)}</p>
+      {it.summary && <blockquote>{it.summary}</blockquote>}
+
+      {refusals.map(({ rule, message, detail }) => (
+        <Finding heading={message} rule={rule} text={detail} />
+      ))}
+      <Failures checks={named} />
+      {it.notes.map((note) => (
+        <p class="notice warn">{note}</p>
+      ))}
+      {!it.local && it.refusals.length > 0 && (
+        <p class="quiet">Output and findings are never committed. A report made where the loop ran has them.</p>
+      )}
+
+      <div class="facts">
+        <div>
+          <h4>Roles</h4>
+          <ul>
+            {it.roles.map((turn) => (
+              <li>
+                <Mark tone={TURN_TONES[turn.result]} />
+                <span>
+                  {turn.role}: {turn.result}
+                  <small class="quiet">{dotted(turn.model, spent(turn))}</small>
+                </span>
+              </li>
+            ))}
+          </ul>
+        </div>
+        <div>
+          <h4>
+            Checks{' '}
+            <span class="quiet">
+              {named.length > 0
+                ? dotted(
+                    `${whole(checks.passed + checks.failed)} run`,
+                    `${whole(checks.cached)} cached`,
+                    duration(it.checksMs),
+                  )
+                : 'none ran'}
+            </span>
+          </h4>
+          <ul>
+            {named.map(({ name, status, excused }) => (
+              <li>
+                <Mark tone={excused ? 'warn' : CHECK_TONES[status]} />
+                <code>{name}</code> <span class="quiet">{excused ? `${status}, allowed` : status}</span>
+              </li>
+            ))}
+            {unnamed > 0 && <li class="quiet">and {whole(unnamed)} more</li>}
+          </ul>
+        </div>
+        <div>
+          <h4>
+            Change <span class="quiet">{change ? count(change.files, 'file') : 'none'}</span>{' '}
+            {change && (
+              <>
+                <span class="good">+{whole(change.additions)}</span> <span class="bad">−{whole(change.deletions)}</span>
+              </>
+            )}
+          </h4>
+          <ul>
+            {change?.paths.map((path) => (
+              <li>
+                <code>{path}</code>
+              </li>
+            ))}
+            {change && change.files > change.paths.length && (
+              <li class="quiet">and {whole(change.files - change.paths.length)} more</li>
+            )}
+            {commit && (
+              <li class="quiet" title={commit.subject}>
+                Committed as <code>{commit.sha}</code>
+              </li>
+            )}
+          </ul>
+        </div>
+      </div>
+    </article>
+  );
+}
+
+export function Failures({ checks }: { checks: readonly NamedCheck[] }): JSX.Element {
+  const failed = checks.filter(({ status, output }) => status === 'failed' && output);
+  return (
+    <>
+      {failed.map(({ name, output, excused }) => (
+        <Finding heading={`${name} failed${excused ? ', which is allowed' : ''}.`} rule="checks" text={output} />
+      ))}
+    </>
+  );
+}
+
+function Finding({ heading, rule, text }: { heading: string; rule: string; text?: string }): JSX.Element {
+  const output = useRef<HTMLPreElement>(null);
+  // A check says what matters last, and a reviewer first.
+  useLayoutEffect(() => output.current?.scrollTo(0, rule === 'checks' ? output.current.scrollHeight : 0), [text]);
+  return (
+    <div class="finding">
+      <p>
+        <strong>{heading}</strong> <code>{rule}</code>
+      </p>
+      {text && (
+        <pre ref={output} tabIndex={0}>
+          {text}
+        </pre>
+      )}
+    </div>
+  );
+}

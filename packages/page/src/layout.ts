@@ -1,0 +1,44 @@
+import type { Report } from './data.js';
+
+type Projects = Report['projects'];
+
+export interface Spot {
+  column: number;
+  /** Short columns are centred, so this may be a half. */
+  row: number;
+}
+
+/** A project, those that it uses and those that use it. */
+export function around(projects: Projects, name: string): Projects {
+  const used = new Set(projects.find((project) => project.name === name)?.dependencies);
+  return projects.filter((each) => each.name === name || used.has(each.name) || each.dependencies.includes(name));
+}
+
+/** Puts each project to the right of all that use it, and near their rows. An edge that closes a circle is ignored. */
+export function layOut(projects: Projects): Map<string, Spot> {
+  const users = new Map(projects.map(({ name }): [string, string[]] => [name, []]));
+  for (const { name, dependencies } of projects) for (const used of dependencies) users.get(used)?.push(name);
+
+  const depths = new Map<string, number>();
+  const depthOf = (name: string): number => {
+    if (!depths.has(name)) {
+      depths.set(name, -1);
+      depths.set(name, Math.max(-1, ...(users.get(name) ?? []).map(depthOf)) + 1);
+    }
+    return depths.get(name) ?? 0;
+  };
+  const columns: string[][] = [];
+  for (const name of [...users.keys()].sort()) (columns[depthOf(name)] ??= []).push(name);
+
+  const tallest = Math.max(0, ...columns.map(({ length }) => length));
+  const spots = new Map<string, Spot>();
+  const pull = (name: string): number => {
+    const rows = (users.get(name) ?? []).flatMap((user) => spots.get(user)?.row ?? []);
+    return rows.reduce((total, row) => total + row / rows.length, 0);
+  };
+  columns.forEach((names, column) => {
+    names.sort((a, b) => pull(a) - pull(b));
+    names.forEach((name, at) => spots.set(name, { column, row: at + (tallest - names.length) / 2 }));
+  });
+  return spots;
+}

@@ -1,0 +1,59 @@
+import type { JSX } from 'preact';
+import type { IterationReport, PlanReport } from './data.js';
+import { percent } from './format.js';
+import { progressOf } from './sums.js';
+
+export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'idle';
+
+export const STANDING_TONES: Record<PlanReport['standing'], Tone> = {
+  stuck: 'bad',
+  running: 'busy',
+  open: 'idle',
+  done: 'good',
+};
+
+export const RESULT_TONES: Record<IterationReport['result'], Tone> = {
+  completed: 'good',
+  approved: 'good',
+  progress: 'busy',
+  unchanged: 'idle',
+  interrupted: 'idle',
+  blocked: 'warn',
+  refused: 'bad',
+  dropped: 'bad',
+  error: 'bad',
+};
+
+/** Each tone has a shape too, so that nothing is told by colour alone. */
+const SHAPES: Record<Tone, string> = {
+  good: 'M4.5 8.4l2.4 2.4 4.6-5.2',
+  bad: 'M5.3 5.3l5.4 5.4M10.7 5.3l-5.4 5.4',
+  warn: 'M8 4.5v4.2M8 11.4v.1',
+  busy: 'M4.5 8h7M8.7 5l3 3-3 3',
+  idle: 'M5.3 8h5.4',
+};
+
+export function Mark({ tone, label }: { tone: Tone; label?: string }): JSX.Element {
+  return (
+    <svg class={`mark ${tone}`} viewBox="0 0 16 16" role="img" aria-label={label} aria-hidden={label === undefined}>
+      <path d={SHAPES[tone]} />
+    </svg>
+  );
+}
+
+export function Pill({ tone, children }: { tone: Tone; children: string }): JSX.Element {
+  return <span class={`pill ${tone}`}>{children}</span>;
+}
+
+export function Progress({ plan }: { plan: PlanReport }): JSX.Element {
+  const { done, total } = progressOf(plan);
+  return (
+    <span class={`meter ${plan.standing === 'stuck' ? 'stuck' : ''}`} aria-hidden>
+      <span class="landed" style={{ width: percent(done, total) }} />
+    </span>
+  );
+}
+
+export function nameOf({ project, path }: PlanReport): string {
+  return project ?? path;
+}

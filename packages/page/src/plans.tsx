@@ -1,0 +1,61 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Report } from './data.js';
+import { count, dollars } from './format.js';
+import { Graph } from './graph.js';
+import { around } from './layout.js';
+import { Mark, nameOf, Progress, STANDING_TONES } from './marks.js';
+import type { Selection } from './selection.js';
+import { progressOf, sumKnown } from './sums.js';
+
+/** A larger graph says little at a glance, so it starts as the chosen project and its neighbours. */
+const SHOWN_WHOLE = 20;
+
+/** The plans as a list, which the keyboard walks, and on the project graph. */
+export function Plans({ report, selection }: { report: Report; selection: Selection }): JSX.Element {
+  const { plans, projects } = report;
+  const [whole, setWhole] = useState(projects.length <= SHOWN_WHOLE);
+  const chosen = selection.plan?.project;
+  return (
+    <section aria-labelledby="plans">
+      <div class="heading">
+        <h2 id="plans">Plans</h2>
+        {projects.length > SHOWN_WHOLE && chosen !== undefined && (
+          <label class="quiet">
+            <input type="checkbox" checked={whole} onChange={() => setWhole(!whole)} /> Show all{' '}
+            {count(projects.length, 'project')}
+          </label>
+        )}
+      </div>
+      <div class={`card plans ${projects.length > 1 ? 'with-graph' : ''}`}>
+        <div class="plan-list" role="radiogroup" aria-labelledby="plans">
+          {plans.map((plan) => (
+            <label key={plan.path}>
+              <input
+                type="radio"
+                name="plan"
+                checked={plan === selection.plan}
+                onChange={() => selection.select(plan)}
+              />
+              <Mark tone={STANDING_TONES[plan.standing]} label={plan.label} />
+              <strong>{nameOf(plan)}</strong>
+              <span class="figure">
+                {progressOf(plan).done}/{progressOf(plan).total}
+              </span>
+              <span class="quiet title">{plan.title}</span>
+              <span class="quiet figure">{dollars(sumKnown(plan.iterations, ({ costUsd }) => costUsd))}</span>
+              {projects.length <= 1 && <Progress plan={plan} />}
+            </label>
+          ))}
+        </div>
+        {projects.length > 1 && (
+          <Graph
+            projects={whole || chosen === undefined ? projects : around(projects, chosen)}
+            plans={plans}
+            selection={selection}
+          />
+        )}
+      </div>
+    </section>
+  );
+}

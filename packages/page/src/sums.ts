@@ -1,0 +1,26 @@
+import type { IterationReport, PlanReport } from './data.js';
+
+export function sum<T>(items: readonly T[], figure: (item: T) => number): number {
+  return items.reduce((total, item) => total + figure(item), 0);
+}
+
+/** Undefined where no item has the figure, since an agent that reports no cost is not free. */
+export function sumKnown<T>(items: readonly T[], figure: (item: T) => number | undefined): number | undefined {
+  return items.some((item) => figure(item) !== undefined) ? sum(items, (item) => figure(item) ?? 0) : undefined;
+}
+
+/** Open optional phases are never worked on, so they don't count. */
+export function progressOf({ phases }: PlanReport): { done: number; total: number } {
+  const counted = phases.filter(({ position, done, optional }) => position > 0 && (done || !optional));
+  return { done: counted.filter(({ done }) => done).length, total: counted.length };
+}
+
+/** The parts add up to the iteration. Where the reviewer reads while checks run, that time is the checks'. */
+export function splitOf({ ms, checksMs, roles }: IterationReport): { agent: number; checks: number; other: number } {
+  const checks = Math.min(ms, checksMs);
+  const agent = Math.min(
+    ms - checks,
+    sum(roles, (role) => role.ms),
+  );
+  return { agent, checks, other: ms - checks - agent };
+}
