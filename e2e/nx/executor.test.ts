@@ -4,7 +4,7 @@ import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { NX_JSON, projectAt, workspaceWith } from '../support/nx.js';
 import { until } from '../support/until.js';
 
-const agent = scriptedAgent([{ run: 'echo draft > libs/ready/draft.js && sleep 600' }]);
+const agent = scriptedAgent([{ run: 'echo draft > libs/ready/draft.js && sleep 600' }, {}]);
 const AGENT = `--agent-command=${agent.command}`;
 const library = (name: string) => projectAt(`libs/${name}`, { source: 'export {};', test: 'assert.ok(it);' });
 
@@ -47,7 +47,7 @@ test('a flag beats a configuration, which beats the target, which beats nx.json'
   assert.is(exitCode, 0, String(all));
   for (const line of [
     /max-phases\W+11\b.*nx\.json/,
-    /max-failures\W+13\b.*target/,
+    /max-failures\W+13\b.*manual:night/,
     /max-iterations\W+16\b/,
     /stop-on-error\W+18\b.*flag/,
     /model\W+4\.10\b/,
@@ -86,14 +86,20 @@ test('an unedited template sends no agent to work', async () => {
   workspace.commit('Set up');
 });
 
-test('an interrupt stops the loop with its work parked', async () => {
-  const running = workspace.nx(['run', 'ready:ralph', AGENT]);
+test('an interrupt loses nothing, and the next run continues with the interrupted work', async () => {
+  const running = workspace.nx(['run', 'ready:ralph', AGENT, '--roles=coder']);
   await until(() => workspace.has('libs/ready/draft.js'));
   running.kill('SIGINT');
-  await running;
+  assert.ok((await running).failed);
+  assert.is(workspace.read('libs/ready/PRD.md'), '1. [ ] Work\n');
+
   // Nx may kill the loop before it has tidied up, and then the next run does.
-  await workspace.nx(['run', 'ready:ralph', '--agent-command=echo "<blocked>enough</blocked>"']);
-  assert.match(workspace.git('log', '--format=', '--name-only', '--glob=refs/ralph/attempts'), 'libs/ready/draft.js');
+  const { exitCode, all } = await workspace.nx(['run', 'ready:ralph', AGENT, '--roles=coder']);
+  assert.is(exitCode, 0, String(all));
+  assert.match(
+    workspace.git('log', '--format=%s', '--', 'libs/ready/draft.js'),
+    /^Ralph iter \d: completed phase 1 - Work$/,
+  );
   assert.is(workspace.git('status', '--short'), '');
 });
 

@@ -2,37 +2,45 @@
  * Installs and runs the package in every supported way. It takes too long for `npm test`.
  *
  *     npm run test:matrix                  all of it
- *     npm run test:matrix -- pnpm nx@22    the rows whose name holds all of these words
+ *     npm run test:matrix -- pnpm nx@22    the rows whose name has all of these words
  */
 import { rmSync } from 'node:fs';
-import { test } from 'uvu';
+import { availableParallelism } from 'node:os';
 import { packRalph } from '../../tools/pack.js';
 import { nodeFolderFor } from '../support/consumer.js';
 import { firstRun } from './first-run.js';
 
-const rows = [20, 24].flatMap((node) =>
-  ['24.0.6', '23.3.3', '22.7.12'].flatMap((nx) =>
-    (['npm', 'pnpm'] as const).flatMap((manager) =>
-      (['tarball', 'git'] as const).flatMap((source) =>
-        (['ralph', 'nx-ralph'] as const).map((name) => ({ node, nx, manager, source, name })),
-      ),
-    ),
-  ),
+const rows = (['ralph', 'nx-ralph'] as const)
+  .flatMap((name) => (['tarball', 'git'] as const).map((source) => ({ name, source })))
+  .flatMap((row) => [20, 24].map((node) => ({ ...row, node })))
+  .flatMap((row) => (['npm', 'pnpm'] as const).map((manager) => ({ ...row, manager })))
+  .flatMap((row) => ['24.0.6', '23.3.3', '22.7.12'].map((nx) => ({ ...row, nx })))
+  .map((row) => ({ ...row, title: `node@${row.node} nx@${row.nx} ${row.manager} ${row.source} as ${row.name}` }))
+  // Every seventh row comes next, so that the first few already differ in every way.
+  .flatMap((_, at, all) => all[(at * 7) % all.length] ?? [])
+  .filter(({ title }) => process.argv.slice(2).every((word) => title.split(' ').some((part) => part.startsWith(word))));
+
+await packRalph();
+const nodes: Record<number, string> = {};
+for (const { node } of rows) nodes[node] ??= await nodeFolderFor(node);
+
+let passed = 0;
+const queue = rows.values();
+await Promise.all(
+  Array.from({ length: availableParallelism() }, async () => {
+    for (const row of queue) {
+      try {
+        const { workspace } = await firstRun({ ...row, nodeFolder: nodes[row.node] }, ['Parse']);
+        // Together the installations would fill a small disk.
+        rmSync(workspace.root, { recursive: true });
+        passed++;
+        console.log(`ok   ${row.title}`);
+      } catch (error) {
+        console.log(`FAIL ${row.title}\n${String(error)}`);
+      }
+    }
+  }),
 );
 
-const nodes: Record<number, string> = {};
-await packRalph();
-
-for (const row of rows) {
-  const title = `node@${row.node} nx@${row.nx} ${row.manager} ${row.source} as ${row.name}`;
-  if (!process.argv.slice(2).every((word) => title.includes(word))) continue;
-  test(title, async () => {
-    console.log(title);
-    nodes[row.node] ??= await nodeFolderFor(row.node);
-    const { workspace } = await firstRun({ ...row, nodeFolder: nodes[row.node] }, ['Parse']);
-    // Together the installations would fill a small disk.
-    rmSync(workspace.root, { recursive: true });
-  });
-}
-
-test.run();
+console.log(`${passed} passed, ${rows.length - passed} failed`);
+process.exitCode = passed > 0 && passed === rows.length ? 0 : 1;

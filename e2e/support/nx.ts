@@ -96,7 +96,8 @@ export function workspaceWith(
       },
       ...files,
     },
-    nxEnv(daemon),
+    // A process for each plugin would double the cost of every call. The install tests keep Nx's default.
+    { ...nxEnv(daemon), NX_ISOLATE_PLUGINS: 'false' },
   );
   installRalph(repository.root, dependencies);
   return asWorkspace(repository);

@@ -1,0 +1,58 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { isAlive } from '../../packages/runtime/src/process/list.js';
+import { scriptedAgent } from '../../tools/fixtures/agent.js';
+import { projectAt, workspaceWith } from '../support/nx.js';
+
+const workspace = workspaceWith({
+  ...projectAt('apps/app', { source: 'export const sum = 3;', test: "assert.equal(it.sum, 4, 'the sum is off');" }),
+  ...projectAt('apps/site', { dependsOn: ['app'], source: '', test: "assert.fail('long broken');" }),
+  ...projectAt('apps/unrelated', { source: '', test: "assert.fail('never run');" }),
+  'apps/app/PRD.md': '1. [ ] Notes\n   - allow: failing checks\n2. [ ] Sum\n',
+});
+const DAEMON = { env: { NX_DAEMON: 'true' } };
+const agent = scriptedAgent({
+  'Notes/coder': [
+    {
+      write: { 'apps/app/notes.txt': 'The sum is 4.\n' },
+      run: 'cp "$NX_WORKSPACE_DATA_DIRECTORY/d/server-process.json" .nx/daemon.json',
+    },
+  ],
+  'Sum/coder': [5, 4].map((sum) => ({ write: { 'apps/app/src/index.js': `export const sum = ${sum};\n` } })),
+});
+const flags = [`--agent-command=${agent.command}`, '--roles=coder'];
+
+const stopped = await workspace.nx(['run', 'app:ralph', ...flags]);
+const callsWhenStopped = agent.calls().length;
+const setting = /--known-failing=\S+/.exec(String(stopped.all))?.[0] ?? '';
+
+// Through `ralph run` the daemon is started by Ralph, and so looks like any process that a check left behind.
+workspace.write({ '.nx/daemon.json': {} });
+const excused = await workspace.ralph(['run', ...flags, setting], DAEMON);
+const { processId } = JSON.parse(workspace.read('.nx/daemon.json'));
+const daemonSurvived = processId !== undefined && isAlive(processId);
+await workspace.nx(['daemon', '--stop'], DAEMON);
+
+test('red in a dependent stops the run before any agent call, with a setting that then works', () => {
+  assert.equal([stopped.exitCode, callsWhenStopped, setting], [1, 0, '--known-failing=site:test'], String(stopped.all));
+  assert.is(excused.exitCode, 0, String(excused.all));
+  assert.match(String(excused.all), '<RALPH_DONE>');
+  assert.not.ok(workspace.executed().includes('unrelated:test'));
+});
+
+test('red in the own project reaches the first prompt', () => {
+  assert.match(agent.calls()[0]?.prompt ?? '', /app:test[^]*the sum is off/);
+});
+
+test('only a phase that allows failing checks finishes while its project is red', () => {
+  assert.equal(
+    workspace.subjects().filter((subject) => subject.includes(' phase ')),
+    ['Ralph iter 1: completed phase 1 - Notes', 'Ralph iter 3: completed phase 2 - Sum'],
+  );
+});
+
+test('the daemon that the first iteration used outlives the run', () => {
+  assert.ok(daemonSurvived, `process ${processId}`);
+});
+
+test.run();
