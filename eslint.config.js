@@ -5,7 +5,9 @@ import ts from 'typescript-eslint';
 
 /** The runtime's folders. Each may import only those after it. */
 const LAYERS =
-  'run worktree loop roles land guard report agents verify state git output plan options process text'.split(' ');
+  'planner run worktree loop roles land guard report agents verify state git output plan options process text'.split(
+    ' ',
+  );
 
 const noNx = { regex: '^(nx|@nx/.*|nx/.*)$', message: 'The runtime imports nothing from Nx.' };
 const forbid = (files, ...patterns) => ({

@@ -12,6 +12,7 @@ const entry = (group: Entry['group'], summary: string, load: Entry['load']): Ent
 // prettier-ignore
 export const COMMANDS: Readonly<Record<string, Entry>> = {
   init: entry('Work', 'Start a plan in this folder.', () => import('./commands/init.js')),
+  plan: entry('Work', 'Have an agent draft the plans for a goal.', () => import('./commands/plan.js')),
   run: entry('Work', 'Work through the plan, or repeat a prompt until it is done.', () => import('./commands/run.js')),
   pause: entry('Steer', 'Pause after this iteration.', () => import('./commands/pause.js')),
   resume: entry('Steer', 'Lift a pause, or continue a run from its checkpoint.', () => import('./commands/resume.js')),

@@ -5,7 +5,7 @@ import { warn } from './print.js';
 const ECHO_MS = 2000;
 
 /** Runs a loop in this terminal, steered by its signals, and returns the exit code. */
-export async function runInForeground(request: RunRequest): Promise<number> {
+export async function runInForeground(request: RunRequest, start = run): Promise<number> {
   const cancel = new AbortController();
   const pause = new AbortController();
   let cancelledAt: number | undefined;
@@ -25,7 +25,12 @@ export async function runInForeground(request: RunRequest): Promise<number> {
 
   for (const [signal, listener] of listeners) process.on(signal, listener);
   try {
-    const { exitCode } = await run({ ...request, terminal: process, signal: cancel.signal, pauseSignal: pause.signal });
+    const { exitCode } = await start({
+      ...request,
+      terminal: process,
+      signal: cancel.signal,
+      pauseSignal: pause.signal,
+    });
     return exitCode;
   } finally {
     for (const [signal, listener] of listeners) process.off(signal, listener);

@@ -1,4 +1,5 @@
 import type { RunResult } from './events.js';
+import type { PlanRequest } from './planner/planner.js';
 import type { Restored } from './report/attempts.js';
 import type { ParkedAttempt, Report } from './report/data.js';
 import type { LogRequest } from './report/log.js';
@@ -18,6 +19,7 @@ export { OPTION_SPECS, type OptionSpec } from './options/specs.js';
 export type { Terminal } from './output/terminal.js';
 export { draftPlan } from './plan/draft.js';
 export { findPlan, PLAN_GLOB, planHome } from './plan/find.js';
+export type { PlanRequest } from './planner/planner.js';
 export type { Env } from './process/start.js';
 export type { ParkedAttempt, Report } from './report/data.js';
 export type { Selection } from './report/loops.js';
@@ -46,6 +48,11 @@ export { createRepository } from './git/repo.js';
 export async function run(request?: RunRequest): Promise<RunResult> {
   // Loaded on demand, so that commands which start no loop start quickly.
   return (await import('./run/run.js')).run(request);
+}
+
+/** Has an agent draft the plans for a goal, and leaves them uncommitted. Only a bug in Ralph rejects. */
+export async function plan(request: PlanRequest): Promise<RunResult> {
+  return (await import('./planner/planner.js')).plan(request);
 }
 
 /** How every loop in a workspace stands. It writes nothing and starts no process. */

@@ -2,6 +2,8 @@ import { FsTree } from 'nx/src/generators/tree';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
+import { COMMANDS } from '../../../../cli/src/commands.js';
+import { parsePlan } from '../../../../runtime/src/plan/read.js';
 import skill from './generator.js';
 
 const CLAUDE = '.claude/skills/ralph/SKILL.md';
@@ -18,6 +20,18 @@ test('the skill names its triggers, and stands down inside a loop', () => {
   assert.not.match(description, /: | #/, 'the description is a plain YAML scalar');
   assert.not.match(text, 'npx');
   assert.is(tree.read(SHARED, 'utf-8'), text);
+});
+
+test("the skill's plan has one phase, its commands exist, and it points at the lessons", () => {
+  const tree = new FsTree(folderWith(), false);
+  skill(tree, {});
+  const text = tree.read(CLAUDE, 'utf-8') ?? '';
+  const { phases, checklist } = parsePlan(Buffer.from(/```markdown\n([^]*?)```/.exec(text)?.[1] ?? ''), 'PRD.md');
+  assert.equal([phases.length, phases[0].criteria.length, checklist.length], [1, 1, 1]);
+  const commands = [...text.matchAll(/bin\/ralph (\w+)/g)].map(([, name]) => name);
+  assert.ok(commands.includes('run') && commands.includes('cancel'));
+  for (const name of commands) assert.ok(name in COMMANDS, name);
+  assert.match(text, 'progress.txt');
 });
 
 test('an edited skill is replaced only by force', () => {
