@@ -21,14 +21,15 @@ const INSTALLERS: Record<PackageManager, Installer> = {
   npm: {
     locks: ['npm-shrinkwrap.json', 'package-lock.json'],
     command: 'npm install --no-save --prefer-offline --no-audit --no-fund',
-    matches(packages, lock) {
-      const installed = lockedPackages(join(packages, '.package-lock.json'));
-      return Object.entries(lockedPackages(lock)).every(([path, entry]) => {
-        const { version, optional } = objectAt(entry);
-        if (!(path in installed)) return optional === true || !path.includes('node_modules/');
-        return objectAt(installed, path).version === version || !path.includes('node_modules/');
-      });
-    },
+    // npm's own record in node_modules won't do: `--package-lock-only` rewrites it.
+    matches: (packages, lock) =>
+      Object.entries(objectAt(jsonOf(lock), 'packages')).every(([path, entry]) => {
+        const { version, optional, link } = objectAt(entry);
+        const folder = join(packages, '..', path);
+        if (!path.includes('node_modules/')) return true;
+        if (!existsSync(folder)) return optional === true;
+        return link === true || jsonOf(join(folder, 'package.json')).version === version;
+      }),
   },
   pnpm: {
     locks: ['pnpm-lock.yaml'],
@@ -96,9 +97,9 @@ function lockIn(folder: string): { installer: Installer; name: string; path: str
   return { installer, name, path, content: digest(textOf(path)) };
 }
 
-function lockedPackages(lock: string): Json {
+function jsonOf(path: string): Json {
   try {
-    return objectAt(JSON.parse(textOf(lock)), 'packages');
+    return objectAt(JSON.parse(textOf(path)));
   } catch {
     return {};
   }
