@@ -1,4 +1,5 @@
 import { RalphError } from '../errors.js';
+import { withoutPushToken } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
 import { clip } from '../text/words.js';
 
@@ -38,7 +39,7 @@ export async function tryGit(repo: Place, args: readonly string[], options: GitO
   const { execa } = await import('execa');
   const result = await execa('git', args, {
     cwd: repo.root,
-    env: { ...repo.env, GIT_TERMINAL_PROMPT: '0', ...options.env },
+    env: { ...withoutPushToken(repo.env), GIT_TERMINAL_PROMPT: '0', ...options.env },
     extendEnv: false,
     ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
     encoding: 'buffer',

@@ -48,32 +48,6 @@ export function branchDestination({ repo, branch, folder, id, exclusively }: Bra
     return (head.branch === branch ? head.commit : branch && (await resolveCommit(repo, branch))) ?? base;
   }
 
-  /** Returns what is in the way, if anything. */
-  async function forward(commit: string, parent: string): Promise<string | undefined> {
-    if ((await readHead(repo)).branch !== branch) {
-      if (branch === undefined) return 'You have left the detached head on which the run began.';
-      // Unlike update-ref, fetch refuses a branch that is checked out elsewhere, or being rebased.
-      return obstacle(['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `${commit}:${branch}`]);
-    }
-    const operation = openOperation(repo);
-    if (operation) return `A ${operation} is open.`;
-
-    writeWhole(folder.arrival, JSON.stringify({ version: 1, commit, parent } satisfies Arrival));
-    const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-    const fault = await obstacle(['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
-    // Git writes the index and the files before it moves the branch, which may then fail.
-    if (fault && (await tryGit(repo, ['diff-index', '--cached', '--quiet', commit])).ok) {
-      await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
-    }
-    rmSync(folder.arrival);
-    return fault;
-  }
-
-  async function obstacle(args: string[]): Promise<string | undefined> {
-    const { ok, stderr } = await tryGit(repo, [...NO_SIDE_EFFECTS, ...args]);
-    return ok ? undefined : clip(stderr.trim(), 1000);
-  }
-
   return {
     exclusively,
     tip,
@@ -81,7 +55,7 @@ export function branchDestination({ repo, branch, folder, id, exclusively }: Bra
       for (const began = Date.now(); !waiting; await sleep(100)) {
         // A fast-forward from an older commit would bring back what the user has just reset away.
         if ((await tip(parent)) !== parent) return false;
-        const fault = await forward(commit, parent);
+        const fault = await fastForward({ repo, branch, folder }, commit, parent);
         if (fault === undefined) return true;
         if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
         if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) continue;
@@ -92,6 +66,47 @@ export function branchDestination({ repo, branch, folder, id, exclusively }: Bra
       throw waiting.error;
     },
   };
+}
+
+/** Moves the user's branch ahead. Returns what is in the way, if anything. */
+export async function fastForward(
+  { repo, branch, folder }: Pick<BranchSetup, 'repo' | 'branch' | 'folder'>,
+  commit: string,
+  parent: string,
+): Promise<string | undefined> {
+  if ((await readHead(repo)).branch !== branch) {
+    if (branch === undefined) return 'You have left the detached head on which the run began.';
+    // Unlike update-ref, fetch refuses a branch that is checked out elsewhere, or being rebased.
+    return obstacle(repo, ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `${commit}:${branch}`]);
+  }
+  const operation = openOperation(repo);
+  if (operation) return `A ${operation} is open.`;
+
+  writeWhole(folder.arrival, JSON.stringify({ version: 1, commit, parent } satisfies Arrival));
+  const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+  const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
+  // Git writes the index and the files before it moves the branch, which may then fail.
+  if (fault && (await tryGit(repo, ['diff-index', '--cached', '--quiet', commit])).ok) {
+    await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
+  }
+  rmSync(folder.arrival);
+  return fault;
+}
+
+async function obstacle(repo: Repo, args: string[]): Promise<string | undefined> {
+  const { ok, stderr } = await tryGit(repo, [...NO_SIDE_EFFECTS, ...args]);
+  return ok ? undefined : clip(stderr.trim(), 1000);
+}
+
+/** Keeps a commit that cannot land on a branch of its own. Returns the error that says so. */
+export async function leaveWaiting(
+  { repo, id }: Pick<BranchSetup, 'repo' | 'id'>,
+  commit: string,
+  why: string,
+): Promise<RalphError> {
+  const name = `ralph/${id}/${commit.slice(0, 7)}`;
+  await git(repo, [...NO_HOOKS, 'update-ref', '-m', 'ralph', `refs/heads/${name}`, commit]);
+  return waitingError(name, why);
 }
 
 /** Whether some branch holds a commit: the one on which it landed, or one on which it waits. */

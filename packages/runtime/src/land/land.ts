@@ -212,7 +212,8 @@ export class Lander {
       if (!(await destination.publish(commit, checkout.base))) return false;
     } catch (error) {
       // Once the destination has kept the commit on a branch, it is no attempt any more.
-      if (!(error instanceof RalphError) || !(await isOnABranch(checkout.repo, commit))) throw error;
+      if (!(error instanceof RalphError)) throw error;
+      if (!(error instanceof WorkWaits) && !(await isOnABranch(checkout.repo, commit))) throw error;
       this.#settle(checkout, commit);
       throw new WorkWaits(error.message, error.remedy);
     }

@@ -35,6 +35,8 @@ export interface Loop {
   readonly signal: AbortSignal;
   readonly folder: PlanFolder;
   readonly tally: Tally;
+  /** The time of the pause that the start found lifted. Any other is news from another machine. */
+  readonly resumed?: string;
   /** Why the user wants the loop to pause, if they do. */
   pauseReason(): string | undefined;
   openLane(): Promise<Lane>;

@@ -50,7 +50,7 @@ async function drive(loop: Loop, lanes: [Lane, ...Lane[]]): Promise<Stop> {
   const [lane] = lanes;
   await lane.lander.catchUp();
   const { plan, progress } = lane.site.books.state;
-  liftPause(lane);
+  liftPause(loop, lane);
 
   let stop: Stop | undefined;
   if (isClosed(progress, plan)) stop = await confirmClosed(loop, lane);

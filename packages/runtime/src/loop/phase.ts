@@ -45,19 +45,20 @@ export function reasonToGiveUp(loop: Loop, lane: Lane, phase: Phase): string | u
 /** Any reason not to start another iteration, after the wait that the last one calls for. */
 export async function beforeIteration(loop: Loop, lane: Lane, limit = runLimit): Promise<Stop | undefined> {
   const { tally, settings } = loop;
-  const stop = pauseStop(loop) ?? limit(tally, settings);
+  const stop = pauseStop(loop, lane) ?? limit(tally, settings);
   if (stop) return stop;
   if (tally.errorsInARow > 0) {
     await wait(loop, backOffMs(tally.errorsInARow), { reason: 'back-off', message: 'The agent failed.' });
   }
   if (tally.iterations > 0) await wait(loop, settings.iterationDelay);
   for (const message of await keepOwnFiles(lane.site)) loop.emit({ type: 'notice', level: 'warn', message });
-  return pauseStop(loop);
+  return pauseStop(loop, lane);
 }
 
-export function pauseStop(loop: Loop): Stop | undefined {
+export function pauseStop(loop: Loop, lane?: Lane): Stop | undefined {
   loop.signal.throwIfAborted();
-  const message = loop.pauseReason();
+  const { paused } = lane?.site.books.state.progress ?? {};
+  const message = loop.pauseReason() ?? (paused && `The plan is paused at ${paused.reason}.`);
   return message === undefined ? undefined : { outcome: 'paused', message, remedy: '"ralph resume" lifts the pause.' };
 }
 

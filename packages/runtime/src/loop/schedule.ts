@@ -50,7 +50,7 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
     const lane = await loop.openLane();
     lanes.push(lane);
     lane.base = { ...lane.base, red: lanes[0].base.red };
-    liftPause(lane);
+    liftPause(loop, lane);
     return lane;
   }
 

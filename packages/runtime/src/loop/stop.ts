@@ -44,9 +44,9 @@ export async function setAside(lane: Lane): Promise<void> {
 }
 
 /** A plan that is being run has been resumed. Every lane records that, and whichever lands first makes it so. */
-export function liftPause({ site }: Lane): void {
+export function liftPause({ resumed }: Loop, { site }: Lane): void {
   const { paused } = site.books.state.progress;
-  if (paused) site.record({ kind: 'resume', pausedAt: paused.at });
+  if (paused && paused.at === resumed) site.record({ kind: 'resume', pausedAt: paused.at });
 }
 
 /** Pauses this plan alone, until a person has looked. */

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import { endProcesses, TAG_VARIABLE } from './end.js';
+import { withoutPushToken } from './push-token.js';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -39,7 +40,7 @@ export async function start({ file, args = [], shell = false, cwd, env }: Comman
   const child = execa(file, args, {
     shell,
     cwd,
-    env: { ...env, PWD: cwd, [TAG_VARIABLE]: tag },
+    env: { ...withoutPushToken(env), PWD: cwd, [TAG_VARIABLE]: tag },
     extendEnv: false,
     buffer: false,
     reject: false,

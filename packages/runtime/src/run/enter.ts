@@ -12,6 +12,7 @@ import { isClosed } from '../state/progress.js';
 import { admit } from './admit.js';
 import { committingGround, openLane, snapshotGround, type Stage } from './lanes.js';
 import { lockTree, type Tree } from './locks.js';
+import type { Upstream } from './push.js';
 import { recover } from './recover.js';
 import type { Session } from './session.js';
 import { reclaimWorktrees, worktreeGround } from './worktrees.js';
@@ -48,7 +49,7 @@ export async function reclaim({ session, folder }: Stage, { repo, folder: tree }
 }
 
 /** Makes the tree ready for work, and returns how to open a lane. A loop in worktrees then gives the tree up. */
-export async function enter(stage: Stage, tree: Tree, lock: Lock): Promise<() => Promise<Lane>> {
+export async function enter(stage: Stage, tree: Tree, lock: Lock, upstream?: Upstream): Promise<() => Promise<Lane>> {
   const { session, setup, folder, style } = stage;
   const { settings, books, mode } = setup;
   const repo = tree.repo && (await withIdentity(tree.repo));
@@ -63,14 +64,16 @@ export async function enter(stage: Stage, tree: Tree, lock: Lock): Promise<() =>
     return async () => openLane(stage, await snapshotGround(stage, repo, onlyLooks ? undefined : tree.folder.journal));
   }
 
-  const base = await admit({ session, setup, repo, folder, style });
-  const { branch } = await readHead(repo);
+  const admitted = await admit({ session, setup, repo, folder, style });
+  if (upstream) stage = await upstream.sendAll(stage);
+  const { branch, commit: base = admitted } = await readHead(repo);
+  const onward = (local: Destination): Destination => upstream?.beyond(local) ?? local;
   if (!settings.worktree) {
     session.channel.say(
       'info',
       "This tree is Ralph's until the run stops: an edit is taken for the agent's. --worktree frees it.",
     );
-    const at = { repo, base, branch, journal: tree.folder.journal, destination: IN_PLACE };
+    const at = { repo, base, branch, journal: tree.folder.journal, destination: onward(IN_PLACE) };
     return async () => openLane(stage, await committingGround(stage, at));
   }
 
@@ -79,7 +82,7 @@ export async function enter(stage: Stage, tree: Tree, lock: Lock): Promise<() =>
     const held = await takeTree(session, tree, true);
     return landing().finally(held.release);
   };
-  const destination = branchDestination({ repo, branch, folder: tree.folder, id: folder.id, exclusively });
+  const destination = onward(branchDestination({ repo, branch, folder: tree.folder, id: folder.id, exclusively }));
   let lanes = 0;
   return async () =>
     openLane(stage, await worktreeGround(stage, { repo, base, target: branch, destination, number: ++lanes }));

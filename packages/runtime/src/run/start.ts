@@ -24,6 +24,7 @@ import { reasonToIdle, usersPause } from './idle.js';
 import type { Stage } from './lanes.js';
 import { lockPlan } from './locks.js';
 import { locate, type Given, type Place } from './place.js';
+import { joinUpstream } from './push.js';
 import type { RunRequest } from './request.js';
 import type { Session } from './session.js';
 import { setUp, type Setup } from './setup.js';
@@ -96,13 +97,17 @@ export async function startLoop(
   const wasBusy = holderOf(tree.folder.lock) !== undefined || isAbandoned(tree);
   const lock = await takeTree(session, tree);
   session.defer(lock.release);
-  const moved =
-    (await reclaim(stage, tree)) || wasBusy || (place.repo && (await readHead(place.repo)).commit !== place.head);
-  if (moved) {
+  const restage = async (): Promise<Stage> => {
     // Worktrees read their own graph.
     const now: Place = first.settings.worktree ? place : await locate(run.given, session.signal);
-    stage = stageOf(session, setUp(now, request.prompt), request);
-  }
+    return stageOf(session, setUp(now, request.prompt), request);
+  };
+  // Another machine may have closed, paused or resumed the plan, or taken a commit from a killed worktree.
+  const upstream = await joinUpstream(stage, tree, restage);
+  const moved =
+    (await reclaim(stage, tree)) || wasBusy || (place.repo && (await readHead(place.repo)).commit !== place.head);
+  if (moved) stage = await restage();
+  if (upstream) stage = await upstream.sendLeftovers(stage);
 
   const { setup } = stage;
   const idle = await reasonToIdle(setup, folder);
@@ -110,7 +115,7 @@ export async function startLoop(
   const { plan, progress } = setup.books.state;
   const needsAgent = !isClosed(progress, plan) || setup.settings.repair;
   const agent = needsAgent ? agentFor(setup, request, session.env) : NO_AGENT;
-  const openLane = await enter(stage, tree, lock);
+  const openLane = await enter(stage, tree, lock, upstream);
 
   session.channel.listen(eventLog(folder, session.runId));
   announce(stage, agent);
@@ -127,6 +132,7 @@ export async function startLoop(
     signal: session.signal,
     folder,
     tally,
+    resumed: progress.paused?.at,
     pauseReason: () => usersPause(setup, folder),
     save: run.save,
     async openLane() {

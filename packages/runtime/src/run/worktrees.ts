@@ -90,6 +90,21 @@ export async function reclaimWorktrees(
   return names.length > 0;
 }
 
+/** Lends a worktree with a commit's files and nothing else, for a job of git's. */
+export async function withWorktree<T>(
+  session: Session,
+  { repo, commit }: { repo: Repo; commit: string },
+  use: (worktree: Repo) => Promise<T>,
+): Promise<T> {
+  const root = newWorktreePath(repo, 'aside');
+  try {
+    return await use(await checkOut(session, repo, root, commit));
+  } finally {
+    await deleteWorktreeFiles(root);
+    await oneAtATime(session, repo, () => forgetWorktree(repo, root));
+  }
+}
+
 /** Where the worktree is gone, or git has forgotten it, the journal's state still has to land. */
 async function replace(session: Session, repo: Repo, journal: Journal): Promise<Repo> {
   const { root, base } = journal.data;
