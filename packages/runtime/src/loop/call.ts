@@ -9,7 +9,7 @@ import { listSome, oneLine } from '../text/words.js';
 import type { Iteration } from './context.js';
 import { diffFile } from './diffs.js';
 import { Halt } from './halt.js';
-import { rateLimitWaitMs } from './stop-rules.js';
+import { budgetLimit, rateLimitWaitMs } from './stop-rules.js';
 import { openTranscript, relay } from './transcript.js';
 import { wait } from './wait.js';
 
@@ -35,6 +35,9 @@ export async function callRole(it: Iteration, role: Role, prompt: string, cancel
     }
     if (error.reason !== 'rate-limit') throw new Halt({ outcome: 'agent-error', message, remedy: error.remedy });
 
+    // A call may spend much before it meets the limit, and a repeat is no new iteration.
+    const spent = budgetLimit(tally, settings);
+    if (spent) throw new Halt(spent);
     const ms = settings.rateLimitWait
       ? rateLimitWaitMs(error.resetsAt, loop.clock.now(), tally.rateLimitWaitMs)
       : undefined;
@@ -114,6 +117,7 @@ async function callOnce(
   record.roles.push(turn);
   record.lessons.push(...said.lessons);
   loop.tally.usage = addUsage(loop.tally.usage, reply.usage);
+  if (role === 'coder') loop.tally.deniedTools = reply.deniedTools;
   emit({ type: 'role_end', iteration, ...turn });
   if (cutShort === 'timed out') note(it, `The ${role} was ended: ${String(watchdog.signal.reason)}.`);
   if (reply.deniedTools?.length && !READING_ROLES.has(role)) {

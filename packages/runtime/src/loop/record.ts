@@ -87,6 +87,7 @@ export function entryOf(it: Iteration, { result, approval }: Ending): Entry {
   return {
     kind: 'iteration',
     ...entry,
+    runUsage: loop.tally.usage,
     record: { ...entry.record, phase: { ...entry.record.phase, key: it.phase.key } },
   };
 }

@@ -1,7 +1,7 @@
 import { totalTokens, type Stop } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
-import { count } from '../text/words.js';
+import { count, listSome } from '../text/words.js';
 import type { Counters } from './tally.js';
 
 export type Limits = Pick<
@@ -21,14 +21,20 @@ const RUN_AGAIN = 'Run again to go on.';
 
 /** Why no further iteration may start. It is asked only while work remains, so finishing on the last one is success. */
 export function runLimit(counters: Counters, limits: Limits): Stop | undefined {
-  const { errorsInARow, unchangedInARow, sameReplyInARow, iterations } = counters;
+  const { errorsInARow, unchangedInARow, sameReplyInARow, iterations, deniedTools } = counters;
   if (reached(errorsInARow, limits.stopOnError)) {
     const message = `The agent failed ${count(errorsInARow, 'time')} in a row.`;
     return { outcome: 'agent-error', message, remedy: '"ralph log" shows what it printed. Run again when it works.' };
   }
   const remedy = '"ralph log" shows what the agent did. Make the phase smaller or clearer, then run again.';
   if (reached(unchangedInARow, limits.stopOnNoChanges)) {
-    return { outcome: 'stalled', message: `${count(unchangedInARow, 'iteration')} in a row changed nothing.`, remedy };
+    const message = `${count(unchangedInARow, 'iteration')} in a row changed nothing.`;
+    if (!deniedTools?.length) return { outcome: 'stalled', message, remedy };
+    return {
+      outcome: 'stalled',
+      message: `${message} The agent was denied ${listSome(deniedTools)}.`,
+      remedy: "Allow that in the agent's permission settings, or with --agent-arg, then run again.",
+    };
   }
   if (reached(sameReplyInARow, limits.stallAfter)) {
     return { outcome: 'stalled', message: `The agent gave the same reply ${sameReplyInARow} times in a row.`, remedy };
@@ -48,7 +54,7 @@ export function callLimit(counters: Counters, limits: Limits): Stop | undefined 
   return runLimit({ ...counters, iterations: counters.errorsInARow, unchangedInARow: 0, sameReplyInARow: 0 }, limits);
 }
 
-function budgetLimit({ usage }: Counters, { maxCost, maxTokens }: Limits): Stop | undefined {
+export function budgetLimit({ usage }: Counters, { maxCost, maxTokens }: Limits): Stop | undefined {
   const cost = usage?.costUsd ?? 0;
   if (reached(cost, maxCost)) {
     return { outcome: 'budget', message: `Spent $${cost.toFixed(2)} of a budget of $${maxCost}.`, remedy: RUN_AGAIN };

@@ -14,6 +14,8 @@ export interface Counters {
   lastReply?: string;
   /** What the next prompt holds of that reply. */
   carried?: string;
+  /** The tools that the coder was refused in its last call. */
+  deniedTools?: string[];
   rateLimitWaitMs: number;
   usage?: Usage;
 }

@@ -1,4 +1,4 @@
-import { addUsage, type IterationRecord } from '../events.js';
+import { addUsage, type IterationRecord, type Usage } from '../events.js';
 import { markPhase } from '../plan/mark.js';
 import { isFinished } from '../plan/order.js';
 import type { Plan } from '../plan/plan.js';
@@ -24,7 +24,14 @@ export interface State {
  * written again on a branch that has moved, or after a kill, and never conflicts.
  */
 export type Entry =
-  | { kind: 'iteration'; record: IterationRecord; carried?: string; runUrl?: string; approval?: Progress['approval'] }
+  | {
+      kind: 'iteration';
+      record: IterationRecord;
+      carried?: string;
+      runUrl?: string;
+      runUsage?: Usage;
+      approval?: Progress['approval'];
+    }
   | { kind: 'parked'; key: string; ref: string }
   | { kind: 'context'; file: string; goal: string; text: string; replaces: boolean }
   | { kind: 'pause'; reason: string; at: string; contract: boolean }
@@ -133,7 +140,7 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     progress: finished ? alignWithPlan(progress, plan) : progress,
     failure,
     lessons: addLessons(state.lessons, iteration, lessonsOf(record, accepted && successes % 10 === 0)),
-    log: state.log + formatIteration(record),
+    log: state.log + formatIteration(record, { phase: historyOf(progress, phase.key)?.usage, run: entry.runUsage }),
   };
 }
 

@@ -12,7 +12,7 @@ const MARKS: Partial<Record<IterationRecord['result'], string>> = {
 };
 
 /** One iteration in ralph_log.md. Every value is kept to one line, so that no agent's text can pass for an entry. */
-export function formatIteration(record: IterationRecord): string {
+export function formatIteration(record: IterationRecord, spent: { phase?: Usage; run?: Usage } = {}): string {
   const { phase, change, checks } = record;
   const lines = [
     `Phase: ${phase.position === 0 ? phase.title : `${phase.position} of ${phase.total}, ${phase.title}`}`,
@@ -27,6 +27,9 @@ export function formatIteration(record: IterationRecord): string {
     ...record.refusals.map(({ rule, message }) => `Refused (${rule}): ${message}`),
     ...record.notes.map((note) => `Note: ${note}`),
     record.summary && `Summary: ${record.summary}`,
+    spent.phase &&
+      spent.run &&
+      `Spent: ${formatUsage(spent.phase)} on this phase; ${formatUsage(spent.run)} in this run`,
     `Outcome: ${record.result} in ${seconds(record.ms)}`,
   ];
   const bullets = lines.flatMap((line) => (line ? [`- ${oneLine(line, 1000).replaceAll('<', '&lt;')}\n`] : []));
