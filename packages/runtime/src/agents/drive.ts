@@ -29,7 +29,7 @@ interface Drive {
 }
 
 async function drive({ program, path, request, call, context }: Drive): Promise<AgentReply> {
-  const { args, env, input = request.prompt } = program.launch(request, context);
+  const { args, env, cleanUp, input = request.prompt } = program.launch(request, context);
   let started = false;
   const events = readLines((line) => {
     if (!line.startsWith('{')) return;
@@ -55,7 +55,7 @@ async function drive({ program, path, request, call, context }: Drive): Promise<
       stderr.add(text);
       log.add(text);
     },
-  });
+  }).finally(cleanUp);
   events.end();
   log.end();
   tolerate(() => program.onExit?.(exit, call, context));

@@ -40,4 +40,6 @@ export interface Launch {
   env?: Record<string, string | undefined>;
   /** Default: the prompt. */
   input?: string;
+  /** Runs once the program and all that it started have ended. */
+  cleanUp?: () => void;
 }

@@ -3,6 +3,7 @@ import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
 import { nxFolders } from '../nx-folders.js';
 import type { Context, Program } from '../program.js';
+import { watchMountPoints } from './codex-mounts.js';
 
 type Line =
   | { type: 'item.started' | 'item.completed'; item: Item }
@@ -44,16 +45,19 @@ export const codex: Program<Line> = {
     const ownSandbox = context.extraArgs.some((arg) =>
       /^(-s|--sandbox|--dangerously-bypass-approvals|--yolo)/.test(arg),
     );
+    const writes = request.access === 'write';
+    const folders = writes ? nxFolders(request) : [];
     return {
       args: [
         ...['exec', '--json', '--ephemeral', '--skip-git-repo-check'],
-        ...(ownSandbox ? [] : [`--sandbox=${request.access === 'write' ? 'workspace-write' : 'read-only'}`]),
-        ...(request.access === 'write' ? nxFolders(request).map((folder) => `--add-dir=${folder}`) : []),
+        ...(ownSandbox ? [] : [`--sandbox=${writes ? 'workspace-write' : 'read-only'}`]),
+        ...folders.map((folder) => `--add-dir=${folder}`),
         ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
         ...(request.model ? [`--model=${request.model}`] : []),
       ],
       env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${LOGGED}` },
       input: instructions ? request.prompt : promptWithSystem(request),
+      cleanUp: writes ? watchMountPoints([request.cwd, '/tmp', request.env.TMPDIR || '/tmp', ...folders]) : undefined,
     };
   },
 
