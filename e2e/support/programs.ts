@@ -77,7 +77,7 @@ export const SETUPS: Record<ProgramName, Setup> = {
       XDG_CACHE_HOME: join(installedPrograms(), 'cache'),
     }),
     shell: (command) => ({ name: 'bash', input: { command, description: 'Run it', initial_wait: 300 } }),
-    read: (path) => ({ name: 'view', input: { path } }),
+    read: (path) => ({ name: 'view', input: { path, view_range: [1, 100] } }),
     write: (path, file_text) => ({ name: 'create', input: { path, file_text } }),
   },
 

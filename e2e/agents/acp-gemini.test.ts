@@ -1,0 +1,13 @@
+import { test } from 'uvu';
+import { GOOGLE_QUOTA, testAgent } from './suite.js';
+
+testAgent({
+  program: 'gemini',
+  acpCommand: 'gemini --acp',
+  reports: 'nothing',
+  appendsTo: 'prompt',
+  login: '--acp-command',
+  rateLimit: { refusal: GOOGLE_QUOTA, reset: true },
+});
+
+test.run();

@@ -1,0 +1,13 @@
+import { test } from 'uvu';
+import { testAgent } from './suite.js';
+
+testAgent({
+  program: 'opencode',
+  acpCommand: 'opencode acp',
+  reports: 'nothing',
+  appendsTo: 'prompt',
+  login: '--acp-command',
+  alwaysWrites: true,
+});
+
+test.run();

@@ -1,0 +1,12 @@
+import { test } from 'uvu';
+import { RETRY_IN_TWO_HOURS, testAgent } from './suite.js';
+
+testAgent({
+  program: 'opencode',
+  reports: 'dollars',
+  appendsTo: 'system',
+  login: 'opencode auth login',
+  rateLimit: { refusal: RETRY_IN_TWO_HOURS, reset: false },
+});
+
+test.run();
