@@ -11,10 +11,10 @@ import { CLOSING_KEY } from '../state/progress.js';
 import { dependentsOf, projectOf } from '../verify/graph.js';
 import { accept } from './accept.js';
 import { briefingOf, FINDINGS_KEY, findingsOf } from './briefing.js';
-import { callRole, note } from './call.js';
+import { note } from './call.js';
 import { workspacePaths } from './checks.js';
 import type { Lane, Loop } from './context.js';
-import { confine, objectionsOf } from './crew.js';
+import { callConfined, objectionsOf } from './crew.js';
 import { diffOf, planChange } from './diffs.js';
 import { judge } from './judge.js';
 import { beforeIteration, reasonToGiveUp, workOn } from './phase.js';
@@ -24,6 +24,8 @@ import { callLimit } from './stop-rules.js';
 import { verifyFinally } from './whole.js';
 
 const MOST_REJECTIONS = 3;
+/** Additions to the plan stand and outdate an approval, so a role that always makes one would be called for ever. */
+const MOST_PASSES = 3;
 
 /**
  * What follows the last phase: the final verification, the architect, deslop and the closing commit.
@@ -33,6 +35,7 @@ const MOST_REJECTIONS = 3;
 export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefined> {
   const { site } = lane;
   let verified: { base?: string; checks: CheckResult[] } | undefined;
+  const passes = { architect: 0, deslop: 0 };
 
   while (isFinished(site.books.state.plan)) {
     const { approval, rejections } = site.books.state.progress;
@@ -59,6 +62,13 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
     const current = change && approval?.content === contentOf(lane, change) ? approval : undefined;
     const step = change && nextStep(loop, change, current);
     if (!change || !step) return close(loop, lane, verified.checks);
+    if (passes[step] >= MOST_PASSES) {
+      return pausePlan(
+        loop,
+        lane,
+        `the final review: the plan or its work changed after each of ${MOST_PASSES} passes`,
+      );
+    }
 
     // Neither step counts against `maxIterations`, so that finishing on the last iteration is success.
     const stop = await beforeIteration(loop, lane, callLimit);
@@ -67,6 +77,7 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
       ? askArchitect(loop, lane, change, verified.checks)
       : deslop(loop, lane, change));
     loop.tally.errorsInARow = result === 'error' ? loop.tally.errorsInARow + 1 : 0;
+    if (result !== 'error' && result !== 'refused') passes[step]++;
     const reason = result === 'refused' && reasonToPause(loop, lane);
     if (reason) return pausePlan(loop, lane, reason);
   }
@@ -107,8 +118,7 @@ function askArchitect(loop: Loop, lane: Lane, change: Change, checks: CheckResul
   return recorded({ loop, lane, phase: closingPhase('Final review'), tier }, async (it): Promise<Ending> => {
     it.record.checks = checks;
     const work = { plan, checks, diff: await diffOf(it, change), findings: findingsOf(it) };
-    const answer = await callRole(it, 'architect', architectPrompt(briefingOf(it), work));
-    await confine(it, change, 'the architect');
+    const answer = await callConfined(it, 'architect', architectPrompt(briefingOf(it), work), change);
     if (answer.result === 'error') return { result: 'error' };
     it.record.refusals = objectionsOf('architect', answer);
     writeFeedback(loop.folder, FINDINGS_KEY, loop.redactor.data(it.record.refusals));
@@ -134,8 +144,8 @@ function deslop(loop: Loop, lane: Lane, change: Change): Promise<Ending> {
     // A pass that is cut short is not an attempt for a repair to pick up.
     site.journal.write({ phase: undefined });
     const work = { paths: workspacePaths(lane, files), diff: await diffOf(it, change) };
-    const { result } = await callRole(it, 'deslop', deslopPrompt(briefingOf(it), work));
-    const pass = await confine(it, change, 'deslop', (path) => allowed.has(path));
+    const prompt = deslopPrompt(briefingOf(it), work);
+    const { result, change: pass } = await callConfined(it, 'deslop', prompt, change, (path) => allowed.has(path));
     it.record.change = summaryOf(pass);
 
     if (result === 'replied' && pass.files.length === 0) return { result: 'unchanged', approval: passed };

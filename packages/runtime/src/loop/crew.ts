@@ -1,4 +1,4 @@
-import type { Refusal, RoleResult } from '../events.js';
+import type { Refusal, Role, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { isTestPath } from '../guard/tests.js';
 import { oraclePrompt } from '../roles/prompts/oracle.js';
@@ -23,10 +23,9 @@ export async function addTests(it: Iteration, change: Change): Promise<Change | 
   // Tests of its own would make a claim with no change look like work.
   if (whole.files.length === 0) return change;
   const work = { diff: await diffOf(it, whole), commands: it.lane.base.survey.commands };
-  const { result } = await callRole(it, 'tester', testerPrompt(briefingOf(it), work));
   const isTest = (path: string): boolean => fromWorkspace(it.lane.workspace, [path]).every(isTestPath);
-  const tested = await confine(it, change, 'the tester', isTest);
-  return result === 'error' ? undefined : tested;
+  const tested = await callConfined(it, 'tester', testerPrompt(briefingOf(it), work), change, isTest);
+  return tested.result === 'error' ? undefined : tested.change;
 }
 
 /** The caller undoes what the reviewer wrote, since the checks may still be running. */
@@ -53,22 +52,24 @@ export async function consultOracle(it: Iteration): Promise<string | undefined> 
     refusals,
     diff: await diffOf(it, await phaseChange(it, change)),
   };
-  const { message } = await callRole(it, 'oracle', oraclePrompt(briefingOf(it), work));
-  await confine(it, change, 'the oracle');
+  const { message } = await callConfined(it, 'oracle', oraclePrompt(briefingOf(it), work), change);
   return clip(message.trim(), 4000);
 }
 
-/** The change after a role that may write only what `allowed` accepts. */
-export async function confine(
+/** Calls a role that may write only what `allowed` accepts. The rest is undone, even where the run is stopping. */
+export async function callConfined(
   it: Iteration,
+  role: Role,
+  prompt: string,
   before: Change,
-  role: string,
   allowed?: (path: string) => boolean,
-): Promise<Change> {
-  await keepHead(it.lane.site);
-  const undone = await undoWrites(it.lane, before.tree, role, allowed);
-  if (undone) note(it, undone);
-  return takeChange(it);
+): Promise<Answer & { change: Change }> {
+  const answer = await callRole(it, role, prompt).finally(async () => {
+    await keepHead(it.lane.site);
+    const undone = await undoWrites(it.lane, before.tree, role === 'deslop' ? role : `the ${role}`, allowed);
+    if (undone) note(it, undone);
+  });
+  return { ...answer, change: await takeChange(it) };
 }
 
 /** Anything but an approval is an objection, unless the call itself failed or was not wanted any more. */

@@ -63,8 +63,7 @@ export async function judge(it: Iteration, taken: Change, standard: Standard): P
     }
 
     if (standard.reviewed && refusals.length === 0 && (verdict === undefined || verdict.result === 'cancelled')) {
-      verdict = await review(it, change);
-      await undoReviewer(it, change);
+      verdict = await review(it, change).finally(() => undoReviewer(it, change));
     }
     const undecided = verdict?.result === 'error' && refusals.length === 0;
     return { change, survey, refusals: [...refusals, ...(verdict?.refusals ?? [])], undecided };
@@ -168,11 +167,11 @@ async function verifyWhileReviewing(
   const reviewing = review(it, change, pointless.signal);
   // Both must have ended before anything else touches the tree.
   await Promise.allSettled([checking, reviewing]);
-  const [refusals, verdict] = await Promise.all([checking, reviewing]);
 
   // There is no telling whether the reviewer or a check wrote. So undo it, and let the checks
   // run alone, without a cache that may hold their result for a tree that was changing.
   const undone = await undoReviewer(it, change, 'the reviewer or a check');
+  const [refusals, verdict] = await Promise.all([checking, reviewing]);
   return { refusals: undone ? await verify(it, change, survey, standard, { fresh: true }) : refusals, verdict };
 }
 

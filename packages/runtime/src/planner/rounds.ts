@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Stop } from '../events.js';
-import { callRole, type Answer } from '../loop/call.js';
+import type { Answer } from '../loop/call.js';
 import type { Iteration, Lane, Loop } from '../loop/context.js';
-import { confine, objectionsOf } from '../loop/crew.js';
+import { callConfined, objectionsOf } from '../loop/crew.js';
 import { Halt, stopFor } from '../loop/halt.js';
 import { beforeIteration } from '../loop/phase.js';
 import { newRecord, refOf } from '../loop/record.js';
@@ -70,8 +70,7 @@ async function ask(it: Iteration, role: 'planner' | 'architect', prompt: string)
   for (;;) {
     const stop = await beforeIteration(loop, lane, callLimit);
     if (stop) throw new Halt(stop);
-    const before = await lane.site.work();
-    const answer = await callRole(it, role, prompt).finally(() => confine(it, before, `the ${role}`));
+    const answer = await callConfined(it, role, prompt, await lane.site.work());
     loop.tally.errorsInARow = answer.result === 'error' ? loop.tally.errorsInARow + 1 : 0;
     if (answer.result !== 'error') return answer;
   }

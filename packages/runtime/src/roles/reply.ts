@@ -15,6 +15,9 @@ export interface Reply {
 /** Only the end of a message counts, so only the end of a huge one is searched. */
 const SEARCHED = 64 * 1024;
 const MOST_LESSONS = 5;
+/** A sentence that denies or puts off what follows, or that has the tag for its object. */
+const ABOUT_IT =
+  /\b(not|cannot|never|will|would|once|when|if|until)\b|n['’]t\b|['’]ll\b|\b(say|output|print|with)( the \w+)?[\s:*_]*$/i;
 
 export function readReply(message: string, phrases: { promise: string; blockedPhrase?: string }): Reply {
   const text = message.slice(-SEARCHED);
@@ -55,8 +58,7 @@ function isStatement(before: string): boolean {
   const line = before.slice(before.lastIndexOf('\n') + 1);
   const inCode = line.split('`').length % 2 === 0;
   const sentence = line.split(/[.!?][*_)"]*(?:\s|$)/).at(-1) ?? '';
-  const aboutIt = /\b(not|cannot|never|will|would|once|when|if|until|say|output|print|with)\b|n['’]t\b|['’]ll\b/i;
-  return !endsInFence(before) && !inCode && !/^\s*>/.test(line) && !aboutIt.test(sentence);
+  return !endsInFence(before) && !inCode && !/^\s*>/.test(line) && !ABOUT_IT.test(sentence);
 }
 
 /** As in Markdown, only a bare fence of the same kind, and no shorter, closes one. */

@@ -99,6 +99,16 @@ test('an approval covers its content through any rewrite of history, and nothing
   assert.equal(await reviewsAfterRun(), 3);
 });
 
+test('an approval does not cover what is added to the plan meanwhile, and that cannot go on for ever', async () => {
+  const agent = scriptedAgent({
+    coder: [{ write: { a: '1' } }],
+    architect: [{ run: `printf '\\nAnd %s.\\n' $RALPH_ITERATION >> PRD.md` }],
+  });
+  const { outcome, message } = await runIn(plannedRepository(['One']), agent, { roles });
+  assert.deepEqual([outcome, order(agent)], ['max-failures', 'coder architect architect architect']);
+  assert.match(message, /changed after each of 3 passes/);
+});
+
 test('deslop may touch only the files that the plan changed, and the checks run on its pass', async () => {
   const repo = plannedRepository(['One'], { theirs: 'theirs' });
   const agent = scriptedAgent({

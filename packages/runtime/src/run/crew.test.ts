@@ -6,6 +6,7 @@ import { APPROVE, CLAIM, REJECT, scriptedAgent, type ScriptedAgent } from '../..
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
+import type { Emit } from '../events.js';
 
 const order = (agent: ScriptedAgent) =>
   agent
@@ -92,6 +93,20 @@ test('whatever the reviewer, the oracle and the architect write or commit is und
     assert.match(notices, new RegExp(`Undid what the ${role}.* a, stray`));
   assert.doesNotMatch(repo.git('log', '-p'), /meddled|b\/stray|^ +mine$/m);
   assert.deepEqual([repo.read('a'), repo.git('status', '--porcelain')], ['a', '']);
+});
+
+test('what a tester or a reviewer may not write is no part of the attempt that a cancel parks', async () => {
+  for (const role of ['tester', 'reviewer'] as const) {
+    const repo = plannedRepository(['One']);
+    const agent = scriptedAgent({ coder: [{ write: { a: 'coder' } }], [role]: [{ write: { a: 'meddled' } }] });
+    const cancel = new AbortController();
+    const onEvent: Emit = (event) => event.type === 'role_end' && event.role === role && cancel.abort();
+    assert.equal(
+      (await runIn(repo, agent, { roles: [role] }, { signal: cancel.signal, onEvent })).outcome,
+      'cancelled',
+    );
+    assert.equal(repo.git('show', `${JSON.parse(repo.read('progress.json')).phases[0].attempt}:a`), 'coder');
+  }
 });
 
 test('the reviewer and the checks run at the same time', async () => {
