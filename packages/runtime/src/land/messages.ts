@@ -46,7 +46,7 @@ export function phaseName({ position, title }: PhaseRef): string {
 /** In one pass, so that a title that holds a placeholder stays as it is. */
 export function fill(
   format: string,
-  { iteration, phase }: Occasion,
+  { iteration, phase, what = 'plan' }: Occasion,
   project = '',
   escape: (value: string) => string = (value) => value,
 ): string {
@@ -54,7 +54,7 @@ export function fill(
     '%d': String(iteration),
     '{project}': project,
     '{phase}': phase?.position ? String(phase.position) : '',
-    '{title}': phase?.title ?? '',
+    '{title}': phase?.title ?? what,
   };
   return format.replace(/%d|\{(project|phase|title)\}/g, (placeholder) => escape(values[placeholder] ?? ''));
 }
