@@ -82,7 +82,7 @@ export function findLoops({ env = process.env, ...selection }: Selection = {}): 
     };
   }
 
-  const homes = new Set([cwd, root, nxRoot, ...projects.map((project) => project.root)]);
+  const homes = new Set([nxRoot ?? cwd, root, ...projects.map((project) => project.root)]);
   // Elsewhere a PRD.md is more often a document, and a prd.json the settings for production.
   const isPlan = (path: string): boolean =>
     homes.has(homeOf(path)) || existsSync(stateFilesOf(slashed(path)).progress) || (!nxRoot && /\.md$/i.test(path));
