@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { build, type BuildOptions } from 'esbuild';
 import { execa } from 'execa';
 import { bundlePage } from './bundle-page.js';
+import { narrowIndex } from './narrow-index.js';
 
 const shared: BuildOptions = {
   bundle: true,
@@ -11,7 +12,7 @@ const shared: BuildOptions = {
   platform: 'node',
   target: 'node20.19',
   packages: 'external',
-  alias: { 'nx-ralph/runtime': './packages/runtime/src/index.ts' },
+  plugins: [narrowIndex],
   define: { REPORT_PAGE: JSON.stringify(await bundlePage()) },
   outdir: 'dist',
   logLevel: 'warning',

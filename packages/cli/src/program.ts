@@ -1,9 +1,18 @@
-import { Argument, Command as Parser, CommanderError, Option } from 'commander';
+import { createRequire } from 'node:module';
+import type * as Commander from 'commander';
 import { EXIT_CODES, UsageError } from 'nx-ralph/runtime';
 import type { Command, Flag } from './command.js';
 import { COMMANDS } from './commands.js';
 import { printExactly, warn } from './print.js';
-import { spellOutBooleans } from './switches.js';
+import { spellOut } from './switches.js';
+
+// An import would first have Node scan the package for its exports, which slows every command.
+const {
+  Argument,
+  Command: Parser,
+  CommanderError,
+  Option,
+} = createRequire(import.meta.url)('commander') as typeof Commander;
 
 const EXAMPLES = [
   'init "- [ ] Add a login page"',
@@ -44,7 +53,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     const parser = program.command(key).summary(summary).helpGroup(`${group}:`);
     if (key !== (name === 'help' ? rest[0] : name)) continue;
     const { command } = await load();
-    words = spellOutBooleans(rest, command.flags);
+    words = spellOut(rest, command.flags);
     declare(parser.description([summary, command.details].filter(Boolean).join('\n\n')), command);
     parser.action(async () => {
       exitCode = await command.run({ operands: parser.processedArgs as string[], flags: parser.opts() as never });
@@ -62,7 +71,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   }
 }
 
-function declare(parser: Parser, { operands = [], flags, examples }: Command<never>): void {
+function declare(parser: Commander.Command, { operands = [], flags, examples }: Command<never>): void {
   for (const { name, description, choices } of operands) {
     const argument = new Argument(name, description);
     parser.addArgument(choices ? argument.choices(choices) : argument);
@@ -79,9 +88,9 @@ function declare(parser: Parser, { operands = [], flags, examples }: Command<nev
   parser.addHelpText('after', examplesText(examples));
 }
 
-const onByDefault = new WeakSet<Option>();
+const onByDefault = new WeakSet<Commander.Option>();
 
-function termOf(option: Option): string {
+function termOf(option: Commander.Option): string {
   return onByDefault.has(option) ? option.flags.replace('--', '--[no-]') : option.flags;
 }
 
@@ -98,7 +107,7 @@ function examplesText(examples: readonly string[]): string {
   return ['', 'Examples:', ...examples.map((example) => `  ralph ${example}`)].join('\n');
 }
 
-function usageError({ code, message }: CommanderError, usage: string): UsageError {
+function usageError({ code, message }: Commander.CommanderError, usage: string): UsageError {
   const [fault = '', guess = ''] = message.replace(/^error: /, '').split(/\n\((.*)\)$/);
   const hint = code === 'commander.excessArguments' ? 'Put a text of several words in quotes.' : guess;
   return new UsageError(fault.replace(/\.?$/, '.'), `${hint} See "${usage} --help".`.trim());

@@ -1,10 +1,18 @@
 import { UsageError } from 'nx-ralph/runtime';
 import type { Flag } from './command.js';
 
-/** Rewrites `--verify=false` and `--verify false`, which Nx takes too, as `--no-verify`. */
-export function spellOutBooleans(args: readonly string[], flags: readonly Flag[]): string[] {
+/**
+ * Rewrites what the parser would misread: `--verify=false` and `--verify false`, which Nx takes too,
+ * become `--no-verify`, and a text that starts like a Markdown list moves behind `--`.
+ */
+export function spellOut(args: readonly string[], flags: readonly Flag[]): string[] {
   const words = [...args];
+  const texts: string[] = [];
   for (let at = 0; at < words.length && words[at] !== '--'; at++) {
+    if (/^-+\s/.test(words[at] ?? '')) {
+      texts.push(...words.splice(at--, 1));
+      continue;
+    }
     const [, name = '', value] = /^--?([\w-]+)(?:=([^]*))?$/.exec(words[at] ?? '') ?? [];
     const flag = flags.find(({ flag, short, alias }) => [flag, `no-${flag}`, short, alias].includes(name));
     if (!flag) continue;
@@ -20,5 +28,5 @@ export function spellOutBooleans(args: readonly string[], flags: readonly Flag[]
     const negated = name === `no-${flag.flag}`;
     words[at] = (given === 'true') === negated ? `--no-${flag.flag}` : `--${flag.flag}`;
   }
-  return words;
+  return [...words, ...(texts.length === 0 || words.includes('--') ? [] : ['--']), ...texts];
 }

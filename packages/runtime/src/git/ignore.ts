@@ -1,4 +1,8 @@
-import ignore, { type Ignore } from 'ignore';
+import { createRequire } from 'node:module';
+import type { default as createIgnore, Ignore } from 'ignore';
+
+// An import would first have Node scan the package for its exports, which slows `ralph status`.
+const ignore = createRequire(import.meta.url)('ignore') as typeof createIgnore;
 
 /** One file of ignore rules. */
 export interface Layer {

@@ -1,6 +1,7 @@
 import { addUsage, type PhaseRef, type RalphEvent, type Role, type Usage } from '../events.js';
 import { oneLine } from '../text/words.js';
-import { dotted, seconds, spending } from './figures.js';
+import { seconds } from './durations.js';
+import { dotted, spending } from './figures.js';
 import { phaseNumber } from './lines.js';
 
 const CHECKING = { baseline: 'baseline checks running', change: 'checks running', final: 'final checks running' };

@@ -1,7 +1,8 @@
 import type { CheckResult, IterationRecord, PhaseRef, RalphEvent, Refusal, RoleResult, RunInfo } from '../events.js';
 import { addUsage, type Usage } from '../events.js';
 import { clip, count, listSome, oneLine, plain } from '../text/words.js';
-import { checksRun, dotted, duration, spending, tally } from './figures.js';
+import { duration } from './durations.js';
+import { checksRun, dotted, spending, tally } from './figures.js';
 import { fit } from './layout.js';
 import type { Paint, Style } from './paint.js';
 

@@ -7,7 +7,8 @@ import {
   type Usage,
 } from '../events.js';
 import { listSome, oneLine, plain } from '../text/words.js';
-import { checksRun, dollars, duration, tally, tokens } from './figures.js';
+import { duration } from './durations.js';
+import { checksRun, dollars, tally, tokens } from './figures.js';
 import { fit, table, widthOf } from './layout.js';
 import { MARKS, usageOf, type Look } from './lines.js';
 import type { Paint } from './paint.js';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { parse } from 'jsonc-parser';
 import { RalphError } from '../errors.js';
 import { decode } from '../text/encoding.js';
 import { readIfPresent, relativePath } from '../text/files.js';
+import { jsonc } from '../text/json.js';
 import { objectAt, type Json } from '../verify/manifest.js';
 import { pluginOptions, readNxJson } from '../verify/nx-workspace.js';
 
@@ -43,7 +43,12 @@ export function readProjects(workspace: string, manifests: readonly string[]): P
 /** Whatever can be read of a manifest, which an agent may have left half written. */
 function salvage(folder: string, name: string): Json {
   const bytes = readIfPresent(join(folder, name));
-  return objectAt(bytes && parse(decode(bytes).text));
+  const text = bytes ? decode(bytes).text : '{}';
+  try {
+    return objectAt(JSON.parse(text));
+  } catch {
+    return objectAt(jsonc().parse(text));
+  }
 }
 
 function defaultPlans(workspace: string): unknown[] {

@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import type WriteFileAtomic from 'write-file-atomic';
 import { errorCode } from '../errors.js';
 
 export function readIfPresent(path: string): Buffer | undefined {
@@ -15,6 +16,8 @@ export function readIfPresent(path: string): Buffer | undefined {
 /** Replaces a file in one step, so that a kill or a full disk never leaves half of it. */
 export function writeWhole(path: string, content: string | Uint8Array): void {
   mkdirSync(dirname(path), { recursive: true });
+  // Loaded here, so that commands which only read start quickly.
+  const writeFileAtomic = createRequire(import.meta.url)('write-file-atomic') as typeof WriteFileAtomic;
   writeFileAtomic.sync(path, Buffer.from(content), { fsync: false });
 }
 

@@ -1,4 +1,5 @@
-import { parse, printParseErrorCode, type ParseError, type ParseErrorCode } from 'jsonc-parser';
+import { createRequire } from 'node:module';
+import type * as Jsonc from 'jsonc-parser';
 import { RalphError } from '../errors.js';
 import { decode } from './encoding.js';
 
@@ -8,8 +9,8 @@ export function parseJson(content: Uint8Array | string, path: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    const errors: ParseError[] = [];
-    const value: unknown = parse(unpasted(text), errors, { allowTrailingComma: true });
+    const errors: Jsonc.ParseError[] = [];
+    const value: unknown = jsonc().parse(unpasted(text), errors, { allowTrailingComma: true });
     const [error] = errors;
     if (!error) return value;
     const line = text.slice(0, error.offset).split(/\r\n?|\n/).length;
@@ -24,8 +25,8 @@ export function unpasted(text: string): string {
 }
 
 /** Words for a parser's error, given the text that stands there. */
-export function jsonFault(code: ParseErrorCode, found: string): { cause: string; remedy: string } {
-  const name = printParseErrorCode(code);
+export function jsonFault(code: Jsonc.ParseErrorCode, found: string): { cause: string; remedy: string } {
+  const name = jsonc().printParseErrorCode(code);
   const word = name === 'InvalidSymbol' ? /^\w+/.exec(found)?.[0] : undefined;
   if (word) {
     return {
@@ -37,6 +38,11 @@ export function jsonFault(code: ParseErrorCode, found: string): { cause: string;
     return { cause: `invalid JSON: the quotation mark ${found.charAt(0)}`, remedy: 'Use straight double quotes.' };
   }
   return { cause: `invalid JSON: ${name.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`, remedy: 'Correct that line.' };
+}
+
+/** Loaded when it is needed: that takes longer than all the reading in `ralph status`. */
+export function jsonc(): typeof Jsonc {
+  return createRequire(import.meta.url)('jsonc-parser') as typeof Jsonc;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

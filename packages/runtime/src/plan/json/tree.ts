@@ -1,5 +1,5 @@
-import { visit, type ParseErrorCode } from 'jsonc-parser';
-import { jsonFault, unpasted } from '../../text/json.js';
+import type { ParseErrorCode } from 'jsonc-parser';
+import { jsonc, jsonFault, unpasted } from '../../text/json.js';
 import { conflict, CONFLICT_MARKER, LIMITS, Refusal, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
 
 /** A JSON value and where it stands. */
@@ -36,7 +36,7 @@ export function parseTree(text: string): Value {
     const value = open.pop();
     if (value) value.end = start + length;
   };
-  visit(
+  jsonc().visit(
     unpasted(text),
     {
       onObjectBegin: begin('object'),
