@@ -61,7 +61,7 @@ test('a flag beats a configuration, which beats the target, which beats nx.json'
 });
 
 const FAULTS: Record<string, [string[], RegExp]> = {
-  'a missing plan': [['planless:ralph', AGENT], /planless[^]*init/],
+  'a missing plan': [['planless:ralph', AGENT], /libs\/planless[^]*npx nx g ralph:init --project=planless/],
   'an empty plan': [['empty:ralph', AGENT], /libs\/empty\/PRD\.md[^]*\[ \]/],
   'no agent on PATH': [['ready:ralph'], /PATH[^]*--agent-command/],
   'an unknown verify target': [['ready:ralph', AGENT, '--verify-targets=test,tset'], /tset[^]*verify-targets/],

@@ -13,12 +13,13 @@ export async function firstRun(installation: Installation, titles: string[]) {
 
   const init = await workspace.nx(['g', `${installation.name}:init`, '--project=app', '--constraints']);
   assert.is(init.exitCode, 0, String(init.all));
-  assert.match(String(init.all), 'nx run app:ralph');
+  assert.match(String(init.all), `${installation.manager === 'npm' ? 'npx' : 'pnpm exec'} nx run app:ralph`);
   workspace.write({ 'apps/app/PRD.md': titles.map((title, at) => `${at + 1}. [ ] ${title}\n`).join('') });
 
   const { exitCode, all } = await loop();
   assert.is(exitCode, 0, String(all));
   assert.match(String(all), '<RALPH_DONE>');
+  assert.match(String(all), /^Next: .*nx run app:ralph-report$/m);
   assert.equal(
     workspace.subjects().filter((subject) => subject.includes('completed phase')),
     titles.map((title, at) => `Ralph iter ${at + 1}: completed phase ${at + 1} - ${title}`),

@@ -22,6 +22,7 @@ export { readCheckpoint } from './state/checkpoint.js';
 export { stateFilesOf } from './state/names.js';
 export { formatJson, newProgress } from './state/progress.js';
 export { findHashLeaks } from './verify/hashes.js';
+export { nxCommand } from './verify/nx-program.js';
 export type { Check } from './verify/verifier.js';
 export { readOptions } from './options/given.js';
 export { harmless, harmlessJson } from './output/harmless.js';

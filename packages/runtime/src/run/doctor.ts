@@ -11,7 +11,7 @@ import { findLoops, type Found } from '../report/loops.js';
 import { relativePath } from '../text/files.js';
 import { count, listSome } from '../text/words.js';
 import { findHashLeaks } from '../verify/hashes.js';
-import { readGraph } from '../verify/nx-workspace.js';
+import { initCommand, readGraph } from '../verify/nx-workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { verifierFor } from './lanes.js';
 import { locate } from './place.js';
@@ -115,7 +115,7 @@ function writable({ root, repo }: Found): Finding[] {
 }
 
 function noPlan({ cwd, nxRoot }: Found): Finding {
-  const start = nxRoot ? 'nx g ralph:init --project=NAME' : 'ralph init';
+  const start = nxRoot ? initCommand(nxRoot, 'NAME') : 'ralph init';
   return {
     status: 'warning',
     message: `There is no plan in ${cwd}, so only a prompt can be run.`,

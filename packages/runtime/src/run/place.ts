@@ -13,7 +13,7 @@ import type { Env } from '../process/start.js';
 import { foldersUp, isInside, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { projectOf } from '../verify/graph.js';
-import { findNxRoot, pluginOptions, readGraph } from '../verify/nx-workspace.js';
+import { findNxRoot, initCommand, pluginOptions, readGraph } from '../verify/nx-workspace.js';
 import type { Project, ProjectGraph } from '../verify/verifier.js';
 
 /** What a run was told, before anything is looked up. */
@@ -86,10 +86,15 @@ export async function locate(given: Given, signal?: AbortSignal, known?: Project
     const flagged = given.options.plan ?? targetOptions(nx, project).plan ?? asked.plan;
     const folder = join(nxRoot, project.root);
     plan = flagged === undefined ? findPlan(folder) : pathAmong([cwd, nxRoot, folder], String(flagged));
-    plan ??= missingPlan(folder, project.name);
+    plan ??= missingPlan(folder, initCommand(nxRoot, project.name));
   } else if (mode === 'plan') {
     const here = around(cwd);
-    plan = named ?? (here && planOf(nx, here)) ?? nearestPlan(cwd, nxRoot) ?? onlyPlan(nx) ?? missingPlan(cwd, 'NAME');
+    plan =
+      named ??
+      (here && planOf(nx, here)) ??
+      nearestPlan(cwd, nxRoot) ??
+      onlyPlan(nx) ??
+      missingPlan(cwd, initCommand(nxRoot, 'NAME'));
     project = here && !named && plan === planOf(nx, here) ? here : around(named ?? homeOf(plan));
     if (!project && !named && /\.md$/i.test(plan)) throw strayPlan(relativePath(nxRoot, plan));
   }
@@ -163,8 +168,7 @@ function checked(place: Place): Place {
   );
 }
 
-function missingPlan(folder: string, project?: string): never {
-  const start = project === undefined ? 'ralph init' : `nx g ralph:init --project=${project}`;
+function missingPlan(folder: string, start = 'ralph init'): never {
   throw new RalphError(
     `There is no plan in ${folder}: no PRD.md, prd.json or scripts/ralph/prd.json.`,
     `Start one with "${start}", or name another file with --plan.`,

@@ -5,7 +5,7 @@ import { Excerpt } from '../process/excerpt.js';
 import { readLines } from '../process/lines.js';
 import type { Env } from '../process/start.js';
 import { foldersUp, readIfPresent } from '../text/files.js';
-import { plain } from '../text/words.js';
+import { plain, shellWord } from '../text/words.js';
 import { nestedEnv } from './environment.js';
 import { has, listOf, objectAt, readManifest, type Json } from './manifest.js';
 import { nxCommand, streamNx, withScratch } from './nx-program.js';
@@ -48,12 +48,15 @@ export function readGraph(root: string, env: Env, signal?: AbortSignal): Promise
 
 /** The options of this plugin's entry in nx.json, under whatever name the package is installed. */
 export function pluginOptions(root: string): Record<string, unknown> {
-  const isOurs = (name: string): boolean => {
-    const installed = foldersUp(root).find((folder) => has(folder, `node_modules/${name}/package.json`));
-    if (installed === undefined) return name === PACKAGE_NAME || name === 'ralph';
-    return readManifest(installed, `node_modules/${name}/package.json`).name === PACKAGE_NAME;
-  };
+  const isOurs = (name: string): boolean =>
+    (packageAt(root, name) ?? (name === 'ralph' ? PACKAGE_NAME : name)) === PACKAGE_NAME;
   return pluginsOf(readNxJson(root)).find(({ name }) => isOurs(name))?.options ?? {};
+}
+
+/** The command that gives a project a plan. Nx knows the generator only by the name under which it is installed. */
+export function initCommand(root: string, project: string): string {
+  const name = packageAt(root, 'ralph') === PACKAGE_NAME ? 'ralph' : PACKAGE_NAME;
+  return `${nxCommand(root)} g ${name}:init --project=${shellWord(project)}`;
 }
 
 /** nx.json, over the preset that it extends. */
@@ -74,6 +77,13 @@ export function pluginsOf(nxJson: Json): { name: string; options: Json }[] {
     name: typeof entry === 'string' ? entry : String(objectAt(entry).plugin),
     options: objectAt(entry, 'options'),
   }));
+}
+
+/** The own name of the package that is installed as `name`. */
+function packageAt(root: string, name: string): unknown {
+  const manifest = `node_modules/${name}/package.json`;
+  const folder = foldersUp(root).find((each) => has(each, manifest));
+  return folder === undefined ? undefined : readManifest(folder, manifest).name;
 }
 
 interface NxGraph {

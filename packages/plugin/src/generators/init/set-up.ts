@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { globAsync, type Tree } from '@nx/devkit';
-import { listSome, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/runtime';
+import { listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/runtime';
 import { strayPlansWarning } from '../../inference/stray-plans.js';
 import { packageNameIn } from '../../package-name.js';
 import { excludeNamedPlans, isLoop, keepOutOfHashes } from './hashes.js';
@@ -45,7 +45,8 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
   ].filter((warning) => typeof warning === 'string');
 
   const planned = projects.filter((project) => plansOf(project).length > 0).map(({ name }) => name);
-  return { warnings, next: chosen && scaffold ? stepsFor(chosen, scaffold) : firstStep(packageName, planned) };
+  const nx = nxCommand(tree.root);
+  return { warnings, next: chosen && scaffold ? stepsFor(nx, chosen, scaffold) : firstStep(nx, packageName, planned) };
 }
 
 function choose(projects: readonly Project[], { project: name, prd }: InitOptions): Project | undefined {
@@ -67,8 +68,8 @@ function namedPlansOf({ targets = {} }: Project): string[] {
     .map((plan) => posix.normalize(plan));
 }
 
-function stepsFor({ name }: Project, { plan, state }: Scaffold): string {
-  const run = `nx run ${shellWord(`${name}:ralph`)}`;
+function stepsFor(nx: string, { name }: Project, { plan, state }: Scaffold): string {
+  const run = `${nx} run ${shellWord(`${name}:ralph`)}`;
   const edit = { template: `Write the phases in ${plan}.`, drafted: `Read ${plan} over.`, kept: `Review ${plan}.` };
   return [
     'Next:',
@@ -78,8 +79,8 @@ function stepsFor({ name }: Project, { plan, state }: Scaffold): string {
   ].join('\n');
 }
 
-function firstStep(packageName: string, planned: readonly string[]): string {
+function firstStep(nx: string, packageName: string, planned: readonly string[]): string {
   const [first] = planned;
-  if (first === undefined) return `Next, give a project a plan:  nx g ${packageName}:init --project=<name>`;
-  return `Projects with a plan: ${listSome(planned)}.\nNext, start a loop:  nx run ${shellWord(`${first}:ralph`)}`;
+  if (first === undefined) return `Next, give a project a plan:  ${nx} g ${packageName}:init --project=<name>`;
+  return `Projects with a plan: ${listSome(planned)}.\nNext, start a loop:  ${nx} run ${shellWord(`${first}:ralph`)}`;
 }
