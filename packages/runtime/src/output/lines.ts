@@ -28,6 +28,9 @@ export const MARKS: Record<IterationRecord['result'], [sign: string, style: Styl
 /** The agent gets the whole of a failure; the terminal only enough to follow along. */
 const FAILURES_SHOWN = 5;
 const LINES_SHOWN = 8;
+/** Stack frames, and what package managers and Nx add to any failure. They would crowd its cause out. */
+const BOILERPLATE =
+  /^\s+at .*(:\d+\)?|<anonymous>\))( \{)?$|^npm (error|ERR!) (Lifecycle|code \d|path|workspace|location|command)|^\W*ELIFECYCLE|^Warning: command ".*" exited/;
 
 /** The whole lines that tell of an event. Streamed text, diagnostics and the end of a run are printed elsewhere. */
 export function linesOf(event: RalphEvent, look: Look): string[] {
@@ -129,10 +132,9 @@ function verification(
 
 function failure({ name, excused, output = '' }: CheckResult, look: Look): string[] {
   if (excused) return [look.paint('yellow', `  ! ${oneLine(name)} failed, which is allowed`)];
-  return [
-    look.paint('red', `  ✗ ${oneLine(name)} failed`),
-    ...quote(linesIn(output).slice(look.inFull ? 0 : -LINES_SHOWN), look),
-  ];
+  const lines = linesIn(output);
+  const shown = look.inFull ? lines : lines.filter((line) => !BOILERPLATE.test(line)).slice(-LINES_SHOWN);
+  return [look.paint('red', `  ✗ ${oneLine(name)} failed`), ...quote(shown, look)];
 }
 
 function refused({ rule, message, detail = '' }: Refusal, look: Look): string[] {

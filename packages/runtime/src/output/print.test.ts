@@ -91,6 +91,24 @@ test('an iteration ends in one line, and a run in a table, its outcome and the m
   ]);
 });
 
+test('a failure shows its cause, and not the stack or what npm adds', async () => {
+  const npm = ['Lifecycle script `test` failed', 'code 1', 'path /a', 'workspace a', 'location /a', 'command failed'];
+  const frames = Array(8).fill('    at run (node:internal/test:7:25)');
+  const output = ['Error: 3 is not 4', ...frames, ...npm.map((line) => `npm error ${line}`)].join('\n');
+  const checks = [{ name: 'app:test', status: 'failed' as const, ms: 1, output }];
+  const { stdout } = await printed([
+    { type: 'verify_end', iteration: 7, scope: 'change', passed: false, checks, ms: 1 },
+  ]);
+  assert.equal(stdout, '  ✗ app:test failed\n  │ Error: 3 is not 4\n');
+});
+
+test('the review and the deslop pass share one row of the table', async () => {
+  const closing = (title: string) => ({ ...phase, key: '', position: 0, title });
+  const review = ended({ phase: closing('Final review'), result: 'approved' });
+  const { stdout } = await printed([review, ended({ phase: closing('Deslop'), result: 'unchanged' }), end()]);
+  assert.match(stdout, /^✓ Closing +2 /m);
+});
+
 test('the marker needs both the outcome and the verification', async () => {
   for (const result of [{ verified: false }, { outcome: 'max-phases' as const }]) {
     assert.doesNotMatch((await printed([end(result)])).stdout, /RALPH_DONE/);

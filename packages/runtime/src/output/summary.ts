@@ -33,7 +33,8 @@ export class Summary {
     const before = this.phases.get(event.phase.key);
     this.phases.set(event.phase.key, {
       phase: event.phase,
-      result: event.result,
+      // A deslop pass that finds nothing to do leaves the approval standing.
+      result: before?.result === 'approved' && event.result === 'unchanged' ? 'approved' : event.result,
       attempts: (before?.attempts ?? 0) + 1,
       commits: (before?.commits ?? 0) + (event.commit ? 1 : 0),
       ms: (before?.ms ?? 0) + event.ms,
@@ -56,7 +57,7 @@ export class Summary {
 
     const rows = phases.map(({ phase, result, ...figures }) => {
       const [sign, style] = MARKS[result];
-      const name = `${phase.position === 0 ? '' : `${phase.position}. `}${oneLine(phase.title, 60)}`;
+      const name = phase.position === 0 ? 'Closing' : `${phase.position}. ${oneLine(phase.title, 60)}`;
       return [`${paint(style, sign)} ${fit(name, room)}`, ...cells(figures)];
     });
     const [top = '', ...body] = table([['  Phase', ...head], ...rows, ['  Total', ...cells(total)]], 1);
