@@ -115,6 +115,7 @@ test('a draft is kept when the architect fails, when the user cancels and when i
   const failed = await planIn(repo, failing, { options: { stopOnError: 2 } });
   assert.deepEqual([failed.outcome, order(failing)], ['agent-error', 'planner architect architect']);
   assert.match(failed.message, /kept as PRD\.draft\.md/);
+  assert.match(readdirSync(/is in (.+)\.$/.exec(failed.remedy ?? '')?.[1] ?? '').join(), /1-architect-.*1-draft-/);
 
   const cancel = new AbortController();
   const cancelled = await planIn(repo, scriptedAgent({ planner: [says(draft('Two'))] }), {

@@ -69,7 +69,8 @@ async function ask(it: Iteration, role: 'planner' | 'architect', prompt: string)
   const { loop, lane } = it;
   for (;;) {
     const stop = await beforeIteration(loop, lane, callLimit);
-    if (stop) throw new Halt(stop);
+    const remedy = `What it printed is in ${loop.folder.transcripts}.`;
+    if (stop) throw new Halt(stop.outcome === 'agent-error' ? { ...stop, remedy } : stop);
     const answer = await callConfined(it, role, prompt, await lane.site.work());
     loop.tally.errorsInARow = answer.result === 'error' ? loop.tally.errorsInARow + 1 : 0;
     if (answer.result !== 'error') return answer;

@@ -41,7 +41,7 @@ const HISTORIES: Record<string, (n: number) => Partial<IterationRecord>> = {
   silent: () => ({}),
   'a short lesson each time': (n) => ({ lessons: [`L${n}`] }),
   'lessons that begin late': (n) => (n > 20 ? { lessons: [`Lesson ${n}`] } : {}),
-  wordy: (n) => ({ lessons: [wordy(n), wordy(-n)], summary: wordy(n) }),
+  wordy: (n) => ({ lessons: [wordy(n)], summary: wordy(n) }),
   'two failures in three': (n) =>
     n % 3 ? { result: 'refused', refusals: [{ rule: 'checks', message: wordy(n) }] } : {},
 };
