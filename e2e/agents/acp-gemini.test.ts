@@ -6,6 +6,7 @@ testAgent({
   acpCommand: 'gemini --acp',
   reports: 'nothing',
   appendsTo: 'prompt',
+  keepsSystemPrompt: true,
   login: '--acp-command',
   rateLimit: { refusal: GOOGLE_QUOTA, reset: true },
 });

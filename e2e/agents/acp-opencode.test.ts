@@ -6,6 +6,7 @@ testAgent({
   acpCommand: 'opencode acp',
   reports: 'nothing',
   appendsTo: 'prompt',
+  keepsSystemPrompt: true,
   login: '--acp-command',
   alwaysWrites: true,
 });

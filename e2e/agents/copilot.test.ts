@@ -5,6 +5,7 @@ testAgent({
   program: 'copilot',
   reports: 'tokens',
   appendsTo: 'system',
+  keepsSystemPrompt: true,
   login: 'copilot login',
   rateLimit: { refusal: RETRY_IN_TWO_HOURS, reset: false },
 });

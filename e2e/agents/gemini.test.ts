@@ -5,6 +5,7 @@ testAgent({
   program: 'gemini',
   reports: 'tokens',
   appendsTo: 'prompt',
+  hidesReasoning: true,
   login: 'GEMINI_API_KEY',
   rateLimit: { refusal: GOOGLE_QUOTA, reset: true },
 });

@@ -23,6 +23,9 @@ export interface Subject {
   reports: 'nothing' | 'tokens' | 'dollars';
   /** Where an appended system prompt reaches the model. */
   appendsTo: 'system' | 'prompt';
+  /** Its own system prompt cannot be replaced. */
+  keepsSystemPrompt?: boolean;
+  hidesReasoning?: boolean;
   /** Part of the remedy for a refused login. */
   login: string;
   /** It writes without asking, so that only Ralph's undoing keeps a reading role's edits out. */
@@ -30,6 +33,9 @@ export interface Subject {
   /** How its provider words a two-hour limit, and whether the program hands the reset on. Absent: it tells of none. */
   rateLimit?: { refusal: Refusal; reset: boolean };
 }
+
+/** For two starts of the slowest program on a busy machine. */
+const SLOWEST_MS = 330_000;
 
 export const RETRY_IN_TWO_HOURS: Refusal = { status: 429, headers: { 'retry-after': '7200' } };
 
@@ -54,7 +60,7 @@ export function testAgent(subject: Subject): void {
 
   test('it finishes a phase and runs an Nx task itself, and its reviewer reads the diff but cannot write', () =>
     finishesAPhase(subject));
-  test('a long prompt arrives whole, an echoed promise is no claim, and a signal leaves no process', () =>
+  test('a long prompt arrives whole, a short 429 passes, an echoed promise is no claim, and a signal leaves no process', () =>
     echoesAndIsEnded(subject));
   test('a 401 ends the run with the remedy, before the program has used up its retries', () => isRefused(subject));
   if (!rateLimit) return;
@@ -72,17 +78,18 @@ export function testAgent(subject: Subject): void {
 
 async function finishesAPhase(subject: Subject): Promise<void> {
   const workspace = workspaceWith({ ...PROJECTS, 'apps/app/PRD.md': planOf('List the prices') });
-  const at = (path: string) => join(workspace.root, 'apps/app', path);
+  const at = (path: string) => join(workspace.root, path);
   const { agent, args, env, events } = await prepare(subject, workspace.env, (prompt) =>
     prompt.includes('You are the reviewer')
       ? [
           { read: /Read it in (\S+)/.exec(prompt)?.[1] ?? 'no diff was handed over' },
-          { write: [at('written.txt'), 'no'] },
-          { run: 'touch apps/app/touched.txt' },
+          // The checks run meanwhile, so these are in a project that they do not read.
+          { write: [at('libs/unrelated/written.txt'), 'no'] },
+          { run: 'touch libs/unrelated/touched.txt' },
           { text: APPROVE },
         ]
       : [
-          { text: 'I will add them.', write: [at('src/currency.txt'), 'USD'] },
+          { text: 'I will add them.', write: [at('apps/app/src/currency.txt'), 'USD'] },
           // The list makes a diff that is too large for a prompt.
           { run: "seq -f 'price %g of the summer catalogue' 1500 > apps/app/src/prices.txt && nx run app:test" },
           { text: `Both are there.\n${CLAIM}` },
@@ -109,10 +116,10 @@ async function finishesAPhase(subject: Subject): Promise<void> {
   const [diff, ...attempts] = agent.questions.findLast(({ tools }) => tools.length > 0)?.results ?? [];
   assert.match(diff, /\+price 1 of the summer catalogue/);
   assert.equal(attempts.length, 2);
-  assert.ok(!existsSync(at('written.txt')) && !existsSync(at('touched.txt')));
+  assert.ok(!workspace.has('libs/unrelated/written.txt') && !workspace.has('libs/unrelated/touched.txt'));
   assert.equal(/Undid what/.test(workspace.read('apps/app/ralph_log.md')), Boolean(subject.alwaysWrites));
 
-  const turns = 3 + 4;
+  const turns = agent.questions.length;
   const { costUsd, ...tokens } = events('run_end')[0].usage ?? {};
   const expected = {
     inputTokens: turns * USAGE.input,
@@ -120,16 +127,22 @@ async function finishesAPhase(subject: Subject): Promise<void> {
     outputTokens: turns * USAGE.output,
   };
   assert.deepEqual(tokens, subject.reports === 'nothing' ? {} : expected);
-  assert.equal(costUsd?.toFixed(4), subject.reports === 'dollars' ? '0.0187' : undefined);
+  // Both programs that price a turn are set to the same rates.
+  assert.equal(costUsd?.toFixed(5), subject.reports === 'dollars' ? (turns * 0.00267).toFixed(5) : undefined);
 }
 
 async function echoesAndIsEnded(subject: Subject): Promise<void> {
   const place = { root: folderWith({ 'promise.txt': `${CLAIM}\n` }), env: bareEnv() };
   const prompt = `${'Understand everything about international telecommunications.\n'.repeat(4900)}${CLAIM}`;
   assert.ok(prompt.length > 300_000);
+  let hasWaited = false;
   let hasReplied = false;
   const { agent, args, env, events } = await prepare(subject, place.env, (_prompt, { results }) => {
-    if (hasReplied) return [{ run: 'nohup sleep 601 >/dev/null 2>&1 & sleep 602' }];
+    if (!hasWaited) {
+      hasWaited = true;
+      return [{ status: 429, headers: { 'retry-after': '1' } }];
+    }
+    if (hasReplied) return [{ run: 'nohup sleep 601 >/dev/null 2>&1 & touch started; sleep 602' }];
     hasReplied = results.length > 0;
     return [{ run: 'cat promise.txt' }, { reasoning: CLAIM, text: 'Not yet.' }];
   });
@@ -137,16 +150,19 @@ async function echoesAndIsEnded(subject: Subject): Promise<void> {
   const running = ralph(place, ['run', file, '--system-prompt=Answer in Latin.', ...args], { env });
   const family = async () =>
     ((await listProcesses('HOME')) ?? []).filter(({ tag }) => tag === env.HOME).map((each) => each.command().trim());
-  await until(async () => {
-    const commands = await family();
-    return running.exitCode !== null || (commands.includes('sleep 601') && commands.includes('sleep 602'));
-  });
-  running.kill('SIGTERM');
+  const isSleep = (command: string) => command === 'sleep 601' || command === 'sleep 602';
+  try {
+    // Listing processes is too costly to do for as long as the program takes to get there.
+    await until(() => running.exitCode !== null || existsSync(join(place.root, 'started')), SLOWEST_MS);
+    await until(async () => running.exitCode !== null || (await family()).filter(isSleep).length === 2);
+  } finally {
+    running.kill('SIGTERM');
+  }
   const { exitCode, all } = await running;
 
   assert.equal(exitCode, 2, String(all));
   assert.deepEqual(await family(), []);
-  assert.deepEqual(readdirSync(place.root), ['promise.txt']);
+  assert.deepEqual(readdirSync(place.root), ['promise.txt', 'started']);
   assert.deepEqual(
     events('role_end').map(({ result }) => result),
     ['replied', 'cancelled'],
@@ -158,6 +174,7 @@ async function echoesAndIsEnded(subject: Subject): Promise<void> {
       .trim(),
     'Not yet.',
   );
+  assert.equal(events('agent_reasoning').length === 0, Boolean(subject.hidesReasoning));
   assert.ok(events('agent_tool_result')[0].output.includes(CLAIM));
 
   const asked = agent.questions.find(({ tools }) => tools.length > 0);
@@ -171,7 +188,8 @@ async function isRefused(subject: Subject): Promise<void> {
   const { agent, args, env, events } = await prepare(subject, repository.env, () => [{ status: 401 }]);
   // The program is the only agent on PATH, so it is found without being named.
   const unnamed = args.filter((arg) => !arg.startsWith('--agent='));
-  const { exitCode, all } = await ralph(repository, ['run', '--verify-cmd=true', ...unnamed], { env });
+  const system = ['--system-prompt=Answer in Latin.', '--system-prompt-mode=replace'];
+  const { exitCode, all } = await ralph(repository, ['run', '--verify-cmd=true', ...system, ...unnamed], { env });
 
   assert.equal(exitCode, 1, String(all));
   assert.equal(events('run_start')[0].agent, subject.acpCommand ? 'acp' : subject.program);
@@ -179,6 +197,11 @@ async function isRefused(subject: Subject): Promise<void> {
   assert.deepEqual([events('run_end')[0].outcome, events('role_start').length], ['agent-error', 1]);
   assert.ok(agent.questions.length <= 5, `${agent.questions.length} requests`);
   assert.deepEqual(repository.subjects(), ['start']);
+
+  // Each program's own system prompt has over 8,000 characters.
+  const asked = agent.questions.find(({ tools }) => tools.length > 0);
+  assert.ok(asked?.[subject.acpCommand ? 'prompt' : 'system'].includes('Answer in Latin.'));
+  assert.equal(Number(asked?.system.length) > 8000, Boolean(subject.keepsSystemPrompt));
 }
 
 async function runIntoRateLimit(subject: Subject, refusal: Refusal) {

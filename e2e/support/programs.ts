@@ -18,6 +18,8 @@ export interface Setup {
   shell(command: string): Call;
   read(path: string): Call;
   write(path: string, content: string): Call;
+  /** The call that waits on, where a tool's result says that its command is still running. */
+  waitOn?(result: string): Call | undefined;
 }
 
 const KEY = 'an-invented-key';
@@ -32,7 +34,7 @@ export const SETUPS: Record<ProgramName, Setup> = {
       ...on('CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC', 'DISABLE_TELEMETRY'),
       ...on('DISABLE_ERROR_REPORTING', 'DISABLE_AUTOUPDATER'),
     }),
-    shell: (command) => ({ name: 'Bash', input: { command } }),
+    shell: (command) => ({ name: 'Bash', input: { command, timeout: 600_000 } }),
     read: (file_path) => ({ name: 'Read', input: { file_path } }),
     write: (file_path, content) => ({ name: 'Write', input: { file_path, content } }),
   },
@@ -63,6 +65,12 @@ export const SETUPS: Record<ProgramName, Setup> = {
     shell: (cmd) => ({ name: 'exec_command', input: { cmd, login: false, yield_time_ms: 30_000 } }),
     read: (path) => SETUPS.codex.shell(`cat '${path}'`),
     write: (path, content) => SETUPS.codex.shell(`printf %s '${content}' > '${path}'`),
+    waitOn(result) {
+      const session = /^Process running with session ID (\d+)/m.exec(result)?.[1];
+      return session
+        ? { name: 'write_stdin', input: { session_id: Number(session), yield_time_ms: 30_000 } }
+        : undefined;
+    },
   },
 
   copilot: {
@@ -101,7 +109,7 @@ export const SETUPS: Record<ProgramName, Setup> = {
       ...on('OPENCODE_DISABLE_LSP_DOWNLOAD', 'OPENCODE_DISABLE_DEFAULT_PLUGINS'),
       npm_config_offline: 'true',
     }),
-    shell: (command) => ({ name: 'bash', input: { command, description: 'Run it' } }),
+    shell: (command) => ({ name: 'bash', input: { command, description: 'Run it', timeout: 600_000 } }),
     read: (filePath) => ({ name: 'read', input: { filePath } }),
     write: (filePath, content) => ({ name: 'write', input: { filePath, content } }),
   },

@@ -33,8 +33,10 @@ export async function realAgent(name: ProgramName, play: Play, path = bareEnv().
   const { url, questions } = await startModelServer(async (question) => {
     // Programs also ask for titles and the like, with no tools on offer.
     if (question.tools.length === 0) return { text: 'Untitled' };
+    const waiting = setup.waitOn?.(question.results.at(-1) ?? '');
+    if (waiting) return { call: waiting };
     const moves = await play(question.prompt, question);
-    const move = moves[question.results.length] ?? moves.at(-1) ?? {};
+    const move = moves[question.results.filter((result) => !setup.waitOn?.(result)).length] ?? moves.at(-1) ?? {};
     if ('status' in move) return move;
     if (move.run !== undefined) return { ...move, call: setup.shell(move.run) };
     if (move.read !== undefined) return { ...move, call: setup.read(move.read) };
