@@ -1,4 +1,7 @@
-import { RalphError } from '../errors.js';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { errorCode, RalphError } from '../errors.js';
 import { withoutPushToken } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
 import { clip } from '../text/words.js';
@@ -26,6 +29,8 @@ export interface GitResult {
 
 type Place = Pick<Repo, 'root' | 'env'>;
 
+const MOST_BYTES = 500 * 1024 * 1024;
+
 /** Runs git and returns its output without the last line break. A failure is an error. */
 export async function git(repo: Place, args: readonly string[], options?: GitOptions): Promise<string> {
   const { ok, stdout, stderr } = await tryGit(repo, args, options);
@@ -34,29 +39,46 @@ export async function git(repo: Place, args: readonly string[], options?: GitOpt
   throw new RalphError(`git ${name} failed: ${clip(stderr.trim(), 2000)}`, 'Mend what git reports, then run again.');
 }
 
-/** Runs a git command whose failure is an answer. */
+/**
+ * Runs a git command whose failure is an answer. An iteration makes several such calls,
+ * and execa would double what each of them costs this process.
+ */
 export async function tryGit(repo: Place, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const { execa } = await import('execa');
-  const result = await execa('git', args, {
-    cwd: repo.root,
-    env: { ...withoutPushToken(repo.env), GIT_TERMINAL_PROMPT: '0', ...options.env },
-    extendEnv: false,
-    ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: 512 * 1024 * 1024,
-    reject: false,
-    // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
-    detached: process.platform !== 'win32',
-  });
-  if (result.code === 'ENOENT') {
-    throw new RalphError(`Could not start git in ${repo.root}.`, 'Install git, and put it on PATH.');
+  try {
+    const child = spawn('git', args, {
+      cwd: repo.root,
+      env: { ...withoutPushToken(repo.env), GIT_TERMINAL_PROMPT: '0', ...options.env },
+      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      windowsHide: true,
+      // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
+      detached: process.platform !== 'win32',
+    });
+    // Git may exit without reading its input, and its exit code then tells why.
+    child.stdin?.on('error', () => {}).end(options.input);
+    const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+    const [code, signal] = (await once(child, 'close')) as [number | null, string | null];
+    const ending = code === 0 ? '' : `It ended with ${signal ?? `exit code ${code}`}.`;
+    return { ok: code === 0, stdout: stdout(), stderr: stderr().toString() || ending };
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') {
+      throw new RalphError(`Could not start git in ${repo.root}.`, 'Install git, and put it on PATH.');
+    }
+    return { ok: false, stdout: Buffer.alloc(0), stderr: (error as Error).message };
   }
-  const stderr = Buffer.from(result.stderr ?? []).toString() || (result.shortMessage ?? '');
-  return { ok: !result.failed, stdout: Buffer.from(result.stdout ?? []), stderr };
 }
 
 /** Splits the output of a command that was given `-z`. */
 export function fields(output: string): string[] {
   return output.split('\0').filter((field) => field !== '');
+}
+
+/** The function that it returns throws where git printed more than Ralph can hold. */
+function collect(pipe: Readable | null): () => Buffer {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  pipe?.on('data', (chunk: Buffer) => ((bytes += chunk.length) > MOST_BYTES ? pipe.destroy() : chunks.push(chunk)));
+  return () => {
+    if (bytes > MOST_BYTES) throw new Error(`It printed more than ${MOST_BYTES / 1024 / 1024} MB.`);
+    return Buffer.concat(chunks);
+  };
 }

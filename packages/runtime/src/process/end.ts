@@ -23,8 +23,10 @@ export async function endProcesses(family: Family): Promise<void> {
 
   const began = Date.now();
   const asked = new Set<number>();
+  // What this process started is younger than it. What a killed run left behind is not.
+  const elder = family.leader === undefined ? undefined : process.pid;
   for (let pause = 5; Date.now() - began < GIVE_UP_MS; pause = Math.min(pause * 2, 100)) {
-    const processes = await listProcesses(TAG_VARIABLE);
+    const processes = await listProcesses(TAG_VARIABLE, elder);
     const pids = processes ? membersOf(family, processes, asked) : wholeGroup(family);
     if (pids.length === 0) return;
     const force = Date.now() - began > GRACE_MS;

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { errorCode } from '../errors.js';
 
 export interface ProcessInfo {
@@ -10,9 +10,9 @@ export interface ProcessInfo {
   command(): string;
 }
 
-/** The living processes, or undefined where the system won't tell. */
-export async function listProcesses(variable: string): Promise<ProcessInfo[] | undefined> {
-  return hasProc() ? listFromProc(variable) : listFromPs(variable);
+/** The living processes, or undefined where the system won't tell. It may leave out those older than `elder`. */
+export async function listProcesses(variable: string, elder?: number): Promise<ProcessInfo[] | undefined> {
+  return hasProc() ? listFromProc(variable, elder) : listFromPs(variable);
 }
 
 /** Tells a process from a later one with the same id. Undefined where the system won't tell. */
@@ -39,12 +39,13 @@ function hasProc(): boolean {
   return (procIsReadable ??= process.platform === 'linux' && readProc(process.pid, 'stat') !== '');
 }
 
-function listFromProc(variable: string): ProcessInfo[] {
+function listFromProc(variable: string, elder?: number): ProcessInfo[] {
+  const since = elder === undefined ? 0 : Number(birthOf(elder));
   const pattern = new RegExp(`(?:^|\0)${variable}=([^\0]*)`);
   return readdirSync('/proc').flatMap((name) => {
     const pid = Number(name);
     const stat = Number.isInteger(pid) ? statOf(pid) : undefined;
-    if (!stat) return [];
+    if (!stat || Number(stat.birth) < since) return [];
     const tag = pattern.exec(readProc(pid, 'environ'))?.[1];
     const command = (): string => readProc(pid, 'cmdline').replaceAll('\0', ' ');
     return [{ pid, ppid: stat.ppid, group: stat.group, tag, command }];
@@ -52,11 +53,26 @@ function listFromProc(variable: string): ProcessInfo[] {
 }
 
 function statOf(pid: number): { ppid: number; group: number; birth?: string } | undefined {
-  const stat = readProc(pid, 'stat');
+  const stat = readStat(pid);
   // The program's name stands in brackets, and may hold spaces and brackets itself.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
   if (stat === '' || fields[0] === 'Z' || fields[0] === 'X') return undefined;
   return { ppid: Number(fields[1]), group: Number(fields[2]), birth: fields[19] };
+}
+
+const statBuffer = Buffer.alloc(1024);
+
+/** It is read for every process on the machine after every child, so it spares the extra calls of readFileSync. */
+function readStat(pid: number): string {
+  let file: number | undefined;
+  try {
+    file = openSync(`/proc/${pid}/stat`, 'r');
+    return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
+  } catch {
+    return '';
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
 }
 
 function readProc(pid: number, file: string): string {

@@ -1,0 +1,42 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { folderWith } from '../../../../tools/fixtures/folder.js';
+import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import type { Options } from '../options/options.generated.js';
+
+/** What each iteration of a three-phase plan starts, in order: git's commands, `agent` and `check`. */
+async function processesOf(options: Options): Promise<string[][]> {
+  const repo = plannedRepository(['One', 'Two', 'Three'], { 'src/part.js': '0\n' });
+  const git = execFileSync('sh', ['-c', 'command -v git'], { env: repo.env, encoding: 'utf8' }).trim();
+  const bin = folderWith({ git: `#!/bin/sh\necho "$*" >> "$STARTED"\nexec '${git}' "$@"\n` });
+  const env = { ...repo.env, PATH: `${bin}${delimiter}${repo.env.PATH}`, STARTED: join(bin, 'started') };
+  const agentCommand = `echo agent >> "$STARTED"; echo $RALPH_ITERATION > src/part.js; echo "<promise>I'm special!</promise>"`;
+  const verifyCmd = ['echo check >> "$STARTED"'];
+
+  const { outcome } = await runIn({ root: repo.root, env }, undefined, { agentCommand, verifyCmd, ...options });
+
+  assert.is(outcome, 'done');
+  const names = readFileSync(env.STARTED, 'utf8').replace(/^(?:-c \S+ )*(\S+).*/gm, '$1');
+  const iterations = names.split(/^(?=agent$)/m).slice(1);
+  return iterations.map((iteration) => iteration.trim().split('\n'));
+}
+
+const TAKING = ['add', 'write-tree', 'diff-tree'];
+const LANDING = ['update-index', 'commit', 'diff-tree'];
+
+test('an iteration with checks off starts the agent and six git processes', async () => {
+  const [, second] = await processesOf({ verify: false });
+
+  assert.equal(second, ['agent', ...TAKING, ...LANDING]);
+});
+
+test('checks run once in an iteration, and add one snapshot that shows what they wrote', async () => {
+  const [, second] = await processesOf({});
+
+  assert.equal(second, ['agent', ...TAKING, 'check', 'add', 'write-tree', ...LANDING]);
+});
+
+test.run();
