@@ -36,6 +36,8 @@ export class Site {
   readonly parked: string[] = [];
   /** Phases were added to the plan here, and no commit holds them yet. */
   planEdited = false;
+  /** How many were added here in all. */
+  phasesAdded = 0;
   readonly #setup: SiteSetup;
   readonly #ignored = new Map<string, boolean>();
 

@@ -15,6 +15,7 @@ import { addTests, consultOracle } from './crew.js';
 import { judge } from './judge.js';
 import { recorded, summaryOf, type Ending } from './record.js';
 import { takeChange } from './take.js';
+import { countIteration } from './tally.js';
 
 /** One pass over one phase: the agent writes, Ralph judges, and accepted work lands. */
 export async function iterate(loop: Loop, lane: Lane, phase: Phase): Promise<IterationRecord> {
@@ -54,7 +55,7 @@ export async function iterate(loop: Loop, lane: Lane, phase: Phase): Promise<Ite
       : { result: 'refused' };
   });
 
-  count(loop, record, changed);
+  countIteration(loop.tally, loop.settings, record, changed);
   loop.save();
   return record;
 }
@@ -78,17 +79,6 @@ async function code(it: Iteration): Promise<Answer> {
   tally.sameReplyInARow = reply === tally.lastReply ? tally.sameReplyInARow + 1 : 1;
   tally.lastReply = reply;
   return answer;
-}
-
-function count({ tally, settings }: Loop, { result, phase, refusals }: IterationRecord, changed: boolean): void {
-  tally.errorsInARow = result === 'error' ? tally.errorsInARow + 1 : 0;
-  if (result === 'error') return;
-  // A coder that stands by its work against the reviewer is for `maxFailures` to end.
-  const disputed = settings.maxFailures > 0 && refusals.some(({ rule }) => rule === 'reviewer');
-  tally.unchangedInARow = changed || disputed || result === 'completed' ? 0 : tally.unchangedInARow + 1;
-  if (result !== 'completed') return;
-  tally.sameReplyInARow = 0;
-  if (phase.position > 0) tally.phasesFinished++;
 }
 
 function fingerprint(change: Change | undefined): string {

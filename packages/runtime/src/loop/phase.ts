@@ -6,7 +6,8 @@ import { historyOf } from '../state/progress.js';
 import type { Lane, Loop } from './context.js';
 import { iterate } from './iteration.js';
 import { refOf } from './record.js';
-import { backOffMs, phaseLimit, runLimit } from './stop-rules.js';
+import { pausePlan } from './stop.js';
+import { backOffMs, growthLimit, phaseLimit, runLimit } from './stop-rules.js';
 import { keepOwnFiles } from './take.js';
 import { wait } from './wait.js';
 
@@ -19,6 +20,8 @@ export async function workOn(loop: Loop, lane: Lane, phase: Phase, isOver = (): 
   for (let first = true; !isOver(); first = false) {
     const stop = await beforeIteration(loop, lane);
     if (stop) return { end: 'stopped', stop };
+    const grown = growthLimit(lane.site.phasesAdded, lane.site.books.state.plan.phases.length);
+    if (grown) return { end: 'stopped', stop: pausePlan(loop, lane, `${nameOf(lane, phase)}: ${grown}`) };
     if (first) await pickUpAttempt(loop, lane, phase);
     // Another lane may have taken the last iteration meanwhile.
     const spent = runLimit(loop.tally, loop.settings);
@@ -36,10 +39,14 @@ export async function workOn(loop: Loop, lane: Lane, phase: Phase, isOver = (): 
   return { end: 'yielded' };
 }
 
-export function reasonToGiveUp(loop: Loop, lane: Lane, phase: Phase): string | undefined {
-  const { plan, progress, failure } = lane.site.books.state;
+function reasonToGiveUp(loop: Loop, lane: Lane, phase: Phase): string | undefined {
+  const { progress, failure } = lane.site.books.state;
   const limit = phaseLimit(historyOf(progress, phase.key), failure?.consecutiveFailures ?? 0, loop.settings);
-  return limit && `${phaseName(refOf(phase, plan))}: ${limit}`;
+  return limit && `${nameOf(lane, phase)}: ${limit}`;
+}
+
+function nameOf({ site }: Lane, phase: Phase): string {
+  return phaseName(refOf(phase, site.books.state.plan));
 }
 
 /** Any reason not to start another iteration, after the wait that the last one calls for. */

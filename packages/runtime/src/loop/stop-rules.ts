@@ -83,6 +83,11 @@ export function phaseLimit(
     : undefined;
 }
 
+/** An agent that adds phases as fast as it finishes them would never be done. A plan may double, or gain ten. */
+export function growthLimit(added: number, total: number): string | undefined {
+  return added > Math.max(10, total - added) ? `${count(added, 'phase')} were added to it during the run` : undefined;
+}
+
 /** 2, 4, 8 … seconds, and at most five minutes. */
 export function backOffMs(errorsInARow: number): number {
   return Math.min(1000 * 2 ** errorsInARow, 300_000);

@@ -48,6 +48,7 @@ export async function keepOwnFiles(site: Site): Promise<string[]> {
   const sentences = await explain(site, rulings);
   for (const { path, bytes, plan } of rulings) {
     site.planEdited ||= plan !== undefined && plan !== site.books.state.plan;
+    site.phasesAdded += plan ? plan.phases.length - site.books.state.plan.phases.length : 0;
     if (plan) site.books.adoptPlan(plan);
     else site.books.put(path, bytes);
   }

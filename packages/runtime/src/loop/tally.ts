@@ -1,4 +1,4 @@
-import type { CheckResult, Usage } from '../events.js';
+import type { CheckResult, IterationRecord, Usage } from '../events.js';
 
 /** What a run has done so far, in all of its lanes. A checkpoint saves it. */
 export interface Counters {
@@ -40,4 +40,21 @@ export function newTally(saved?: Partial<Counters>): Tally {
     sameReplyInARow: 0,
     touched: new Set(),
   };
+}
+
+/** `changed`: the agent left the tree other than it found it. */
+export function countIteration(
+  tally: Counters,
+  settings: { maxFailures: number },
+  { result, phase, refusals }: IterationRecord,
+  changed: boolean,
+): void {
+  tally.errorsInARow = result === 'error' ? tally.errorsInARow + 1 : 0;
+  if (result === 'error') return;
+  // A coder that stands by its work against the reviewer is for `maxFailures` to end.
+  const disputed = settings.maxFailures > 0 && refusals.some(({ rule }) => rule === 'reviewer');
+  tally.unchangedInARow = changed || disputed || result === 'completed' ? 0 : tally.unchangedInARow + 1;
+  if (result !== 'completed') return;
+  tally.sameReplyInARow = 0;
+  if (phase.position > 0) tally.phasesFinished++;
 }

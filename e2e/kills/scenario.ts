@@ -1,0 +1,121 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { isAlive } from '../../packages/runtime/src/process/list.js';
+import { CLAIM } from '../../tools/fixtures/agent.js';
+import { folderWith, writeFiles } from '../../tools/fixtures/folder.js';
+import { attemptsIn, planOf } from '../../tools/fixtures/loop.js';
+import { bareEnv, repositoryWith, type Repository } from '../../tools/fixtures/repository.js';
+import { ralph } from '../support/ralph.js';
+
+const PHASES = ['One', 'Two'];
+const realGit = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+
+/** Every step counts itself, and the one whose number is in `kill-at` kills Ralph. */
+const STEP = `#!/bin/sh
+echo "$1" >> "$STAGE/steps"
+[ "$(wc -l < "$STAGE/steps")" = "$(cat "$STAGE/kill-at")" ] && kill -9 "$(cat "$STAGE/pid")"
+exit 0
+`;
+
+const GIT = `#!/bin/sh
+step "before git $*"
+'${realGit}' "$@"
+code=$?
+step "after git $*"
+exit $code
+`;
+
+/** It ticks the whole plan, commits, leaves a process behind, and fails its first attempt at phase two. */
+const AGENT = `#!/bin/sh
+cat > /dev/null
+step agent
+setsid sleep 600 > /dev/null 2>&1 &
+echo $! >> "$STAGE/strays"
+mkdir -p work && echo $$ > work/$$ && echo work/$$ >> "$STAGE/written"
+echo done > "$RALPH_PHASE_TITLE.txt"
+sed 's/\\[ \\]/[x]/' PRD.md > "$STAGE/ticked" && cat "$STAGE/ticked" > PRD.md
+rm -f broken
+if [ "$RALPH_PHASE_TITLE" = Two ] && mkdir "$STAGE/failed-once" 2> /dev/null; then
+  touch broken
+  '${realGit}' add -A && '${realGit}' -c user.name=agent -c user.email=agent@example.invalid commit -qnm "by the agent"
+fi
+step "agent, with its work written"
+echo "${CLAIM}"
+`;
+
+/** A two-phase plan whose runs can be killed at any step. */
+export class Scenario {
+  readonly stage = folderWith({ 'bin/step': STEP, 'bin/git': GIT, 'bin/agent': AGENT, 'kill-at': '0' });
+  readonly repo: Repository = repositoryWith({ 'README.md': 'A shop.\n' }, bareEnv());
+
+  constructor() {
+    this.repo.write({ 'PRD.md': planOf(...PHASES), '.git/hooks/pre-commit': '#!/bin/sh\nstep "commit hook"\n' });
+  }
+
+  start(killAt = 0) {
+    const { stage, repo } = this;
+    writeFiles(stage, { steps: '', 'kill-at': String(killAt) });
+    const env = { STAGE: stage, PATH: `${join(stage, 'bin')}${delimiter}${repo.env.PATH}` };
+    const args = ['run', '--roles=coder', '--agent-command=agent', '--verify-cmd=step check && test ! -e broken'];
+    const running = ralph(repo, args, { env });
+    writeFiles(stage, { pid: String(running.pid) });
+    return running;
+  }
+
+  lines(name: string): string[] {
+    const path = join(this.stage, name);
+    return existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
+  }
+
+  /** Runs to the end, and asserts that the kills before it left no trace but parked work. */
+  async finish(): Promise<void> {
+    const { repo } = this;
+    const { exitCode, all } = await this.start();
+    assert.equal(exitCode, 0, String(all));
+    assert.match(String(all), /<RALPH_DONE>/);
+    assert.equal(repo.git('status', '--porcelain'), '');
+    assert.deepEqual(readdirSync(repo.root).sort(), FILES.filter(repo.has), 'no torn or stray file');
+
+    const completed = repo.subjects().flatMap((subject) => /completed phase \d - (.*)/.exec(subject)?.[1] ?? []);
+    assert.deepEqual(completed, PHASES, 'each phase is completed once');
+    for (const commit of repo.git('rev-list', 'HEAD').split('\n').slice(0, -1)) {
+      const files = repo.git('ls-tree', '--name-only', commit).split('\n');
+      const ticked = [...repo.git('show', `${commit}:PRD.md`).matchAll(/\[x\] (\w+)/g)].map(
+        ([, title]) => `${title}.txt`,
+      );
+      assert.deepEqual(
+        files.filter((file) => /^(One|Two|broken)/.test(file)),
+        ticked,
+        `${commit} ticks what it holds`,
+      );
+    }
+    const iterations = repo.read('ralph_log.md').match(/^## Iteration \d+/gm) ?? [];
+    assert.deepEqual(iterations, [...new Set(iterations)]);
+    assert.deepEqual(JSON.parse(repo.read('progress.json')).completed_phases, ['phase_1', 'phase_2']);
+
+    const kept = ['HEAD', ...attemptsIn(repo)].flatMap((ref) =>
+      repo.git('ls-tree', '-r', '--name-only', ref).split('\n'),
+    );
+    assert.deepEqual(
+      this.lines('written').filter((file) => !kept.includes(file)),
+      [],
+      'no work is lost',
+    );
+    assert.deepEqual(
+      this.lines('strays').filter((pid) => isAlive(Number(pid))),
+      [],
+      'no process is left',
+    );
+  }
+}
+
+const FILES =
+  '.git .ralph One.txt PRD.md README.md Two.txt failure.json progress.json progress.txt ralph_log.md work'.split(' ');
+
+/** The same numbers from 0 to 1 for the same seed. */
+export function seeded(seed: number): () => number {
+  let state = seed;
+  return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+}
