@@ -12,14 +12,16 @@ import { ralph } from '../support/ralph.js';
 const PHASES = ['One', 'Two'];
 const realGit = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
 
-/** Every step counts itself, and the one whose number is in `kill-at` kills Ralph. */
-const STEP = `#!/bin/sh
-echo "$1" >> "$STAGE/steps"
-[ "$(wc -l < "$STAGE/steps")" = "$(cat "$STAGE/kill-at")" ] && kill -9 "$(cat "$STAGE/pid")"
-exit 0
-`;
+/** Every step counts itself, and the one whose number is `KILL_AT` kills Ralph. Built-ins keep that quick. */
+const STEP = `step() {
+  echo "$1" >> "$STAGE/steps"
+  n=0
+  while read -r _; do n=$((n + 1)); done < "$STAGE/steps"
+  if [ $n = "$KILL_AT" ]; then read -r pid < "$STAGE/pid"; kill -9 "$pid"; fi
+}`;
+const script = (body: string): string => `#!/bin/sh\n${STEP}\n${body}`;
 
-const GIT = `#!/bin/sh
+const GIT = `
 step "before git $*"
 '${realGit}' "$@"
 code=$?
@@ -28,7 +30,7 @@ exit $code
 `;
 
 /** It ticks the whole plan, commits, leaves a process behind, and fails its first attempt at phase two. */
-const AGENT = `#!/bin/sh
+const AGENT = `
 cat > /dev/null
 step agent
 setsid sleep 600 > /dev/null 2>&1 &
@@ -47,18 +49,18 @@ echo "${CLAIM}"
 
 /** A two-phase plan whose runs can be killed at any step. */
 export class Scenario {
-  readonly stage = folderWith({ 'bin/step': STEP, 'bin/git': GIT, 'bin/agent': AGENT, 'kill-at': '0' });
+  readonly stage = folderWith({ 'bin/check': script('step check; test ! -e broken'), 'bin/git': script(GIT), 'bin/agent': script(AGENT) });
   readonly repo: Repository = repositoryWith({ 'README.md': 'A shop.\n' }, bareEnv());
 
   constructor() {
-    this.repo.write({ 'PRD.md': planOf(...PHASES), '.git/hooks/pre-commit': '#!/bin/sh\nstep "commit hook"\n' });
+    this.repo.write({ 'PRD.md': planOf(...PHASES), '.git/hooks/pre-commit': script('step "commit hook"') });
   }
 
   start(killAt = 0) {
     const { stage, repo } = this;
-    writeFiles(stage, { steps: '', 'kill-at': String(killAt) });
-    const env = { STAGE: stage, PATH: `${join(stage, 'bin')}${delimiter}${repo.env.PATH}` };
-    const args = ['run', '--roles=coder', '--agent-command=agent', '--verify-cmd=step check && test ! -e broken'];
+    writeFiles(stage, { steps: '' });
+    const env = { STAGE: stage, KILL_AT: String(killAt), PATH: `${join(stage, 'bin')}${delimiter}${repo.env.PATH}` };
+    const args = ['run', '--roles=coder', '--agent-command=agent', '--verify-cmd=check'];
     const running = ralph(repo, args, { env });
     writeFiles(stage, { pid: String(running.pid) });
     return running;

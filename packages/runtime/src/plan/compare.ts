@@ -48,7 +48,16 @@ function originsOf(before: Plan, after: Plan): (Phase | undefined)[] {
     before.phases.filter((phase) => !taken.has(phase)),
     after.phases.filter((_, index) => !same[index]),
   ).reverse();
-  return same.map((phase) => phase ?? reworded.pop());
+  const origins = same.map((phase) => phase ?? reworded.pop());
+
+  // A stranger in the very place of a phase that is gone is that phase, reworded past recognition.
+  const found = new Set(origins);
+  for (const index of origins.keys()) {
+    const place = index === 0 ? 0 : origins[index - 1]?.position;
+    const gone = place === undefined ? undefined : before.phases[place];
+    if (!origins[index] && gone && !found.has(gone)) found.add((origins[index] = gone));
+  }
+  return origins;
 }
 
 function changedAspects(was: Phase, now: Phase, formerKeys: Map<string, string | undefined>): string[] {

@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import { scriptedAgent } from '../../tools/fixtures/agent.js';
+import { attemptsIn, CHECK, plannedRepository, runIn } from '../../tools/fixtures/loop.js';
+import { ralph } from '../support/ralph.js';
+
+const KILL = 'kill -9 $(cat .git/pid)';
+const TICK_ALL = "sed 's/\\[ \\]/[x]/' PRD.md > .git/ticked; cat .git/ticked > PRD.md";
+
+/** A two-phase plan whose run died with `half` written and `before` done. */
+async function killedAfter(before: string, flags: string[] = []) {
+  const repo = plannedRepository(['One', 'Two'], { 'constraints.json': { maxFilesChanged: 9 } });
+  const agent = scriptedAgent([{ write: { half: 'work' }, run: `${before}; ${KILL}` }]);
+  const running = ralph(repo, ['run', `--agent-command=${agent.command}`, `--verify-cmd=${CHECK}`, ...flags]);
+  repo.write({ '.git/pid': String(running.pid) });
+  assert.equal((await running).signal, 'SIGKILL');
+  return repo;
+}
+
+const finishes = () => scriptedAgent([{ run: 'echo $$ > "$RALPH_PHASE_TITLE"' }]);
+const titles = (agent: ReturnType<typeof finishes>) => agent.calls().map(({ env }) => env.RALPH_PHASE_TITLE);
+
+test('what the agent did to the plan, the limits and the branch before a kill is undone, and its work is picked up', async () => {
+  const repo = await killedAfter('git checkout -qb mine; echo garbage > PRD.md; echo {} > constraints.json');
+  const agent = finishes();
+  const { outcome, notices } = await runIn(repo, agent);
+  assert.match(notices, /Recovered from a killed run on PRD\.md\. Its tree is saved as refs\/ralph\/attempts\//);
+  assert.deepEqual([outcome, titles(agent), repo.git('branch', '--show-current')], ['done', ['One', 'Two'], 'main']);
+  assert.deepEqual([repo.git('show', 'HEAD:half'), repo.git('show', `${attemptsIn(repo)[0]}:PRD.md`)], ['work', 'garbage']);
+  assert.match(repo.read('constraints.json'), /9/);
+});
+
+test("the user's commits and edits since the kill stand, but no new tick does", async () => {
+  const repo = await killedAfter(TICK_ALL);
+  repo.write({ mine: 'mine' });
+  repo.git('add', 'mine');
+  repo.git('commit', '-qm', 'my own work');
+  repo.write({ 'PRD.md': repo.read('PRD.md').replace('Two', 'Something else') });
+  const later = new Date(Date.now() + 60_000);
+  utimesSync(join(repo.root, 'PRD.md'), later, later);
+
+  const agent = finishes();
+  assert.equal((await runIn(repo, agent)).outcome, 'done');
+  assert.deepEqual([titles(agent), repo.subjects()[1]], [['One', 'Something else'], 'my own work']);
+});
+
+test('a user who has gone to another branch keeps their tree', async () => {
+  const repo = await killedAfter('true');
+  repo.git('checkout', '-qb', 'mine');
+  const { message, notices } = await runIn(repo, finishes());
+  assert.match(notices, /changed branch since/);
+  assert.match(message, /uncommitted changes.*half/);
+  assert.deepEqual([repo.read('half'), repo.git('branch', '--show-current')], ['work', 'mine']);
+});
+
+test('without auto-commit, the marks go back and every other file stays', async () => {
+  const repo = await killedAfter(TICK_ALL, ['--no-auto-commit']);
+  const agent = finishes();
+  assert.equal((await runIn(repo, agent, { autoCommit: false })).outcome, 'done');
+  assert.deepEqual([titles(agent), repo.read('half'), repo.subjects()], [['One', 'Two'], 'work', ['start']]);
+});
+
+test.run();
