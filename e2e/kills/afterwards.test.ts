@@ -28,7 +28,10 @@ test('what the agent did to the plan, the limits and the branch before a kill is
   const { outcome, notices } = await runIn(repo, agent);
   assert.match(notices, /Recovered from a killed run on PRD\.md\. Its tree is saved as refs\/ralph\/attempts\//);
   assert.deepEqual([outcome, titles(agent), repo.git('branch', '--show-current')], ['done', ['One', 'Two'], 'main']);
-  assert.deepEqual([repo.git('show', 'HEAD:half'), repo.git('show', `${attemptsIn(repo)[0]}:PRD.md`)], ['work', 'garbage']);
+  assert.deepEqual(
+    [repo.git('show', 'HEAD:half'), repo.git('show', `${attemptsIn(repo)[0]}:PRD.md`)],
+    ['work', 'garbage'],
+  );
   assert.match(repo.read('constraints.json'), /9/);
 });
 

@@ -49,7 +49,11 @@ echo "${CLAIM}"
 
 /** A two-phase plan whose runs can be killed at any step. */
 export class Scenario {
-  readonly stage = folderWith({ 'bin/check': script('step check; test ! -e broken'), 'bin/git': script(GIT), 'bin/agent': script(AGENT) });
+  readonly stage = folderWith({
+    'bin/check': script('step check; test ! -e broken'),
+    'bin/git': script(GIT),
+    'bin/agent': script(AGENT),
+  });
   readonly repo: Repository = repositoryWith({ 'README.md': 'A shop.\n' }, bareEnv());
 
   constructor() {

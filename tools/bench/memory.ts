@@ -11,7 +11,12 @@ await execa('npm', ['run', 'prepare'], { cwd: PROJECT_ROOT });
 for (const [name, source] of Object.entries(OUTPUTS)) {
   const repo = plannedRepository(['One']);
   const agent = `${source} | head -c 500000000; touch a; echo; echo "<promise>I'm special!</promise>"`;
-  const flags = ['--roles=coder', `--agent-command=${agent}`, '--verify-cmd=true', '--on-complete=cat /proc/$PPID/status > .git/status'];
+  const flags = [
+    '--roles=coder',
+    `--agent-command=${agent}`,
+    '--verify-cmd=true',
+    '--on-complete=cat /proc/$PPID/status > .git/status',
+  ];
   const place = { cwd: repo.root, env: repo.env, extendEnv: false, stdout: 'ignore' } as const;
   await execa(process.execPath, [join(PROJECT_ROOT, 'dist', 'ralph.js'), 'run', ...flags], place);
   const peak = Number(/VmHWM:\s*(\d+)/.exec(repo.read('.git/status'))?.[1]) / 1024;

@@ -39,7 +39,7 @@ export async function workOn(loop: Loop, lane: Lane, phase: Phase, isOver = (): 
   return { end: 'yielded' };
 }
 
-function reasonToGiveUp(loop: Loop, lane: Lane, phase: Phase): string | undefined {
+export function reasonToGiveUp(loop: Loop, lane: Lane, phase: Phase): string | undefined {
   const { progress, failure } = lane.site.books.state;
   const limit = phaseLimit(historyOf(progress, phase.key), failure?.consecutiveFailures ?? 0, loop.settings);
   return limit && `${nameOf(lane, phase)}: ${limit}`;

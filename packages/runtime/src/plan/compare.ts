@@ -52,10 +52,10 @@ function originsOf(before: Plan, after: Plan): (Phase | undefined)[] {
 
   // A stranger in the very place of a phase that is gone is that phase, reworded past recognition.
   const found = new Set(origins);
-  for (const index of origins.keys()) {
+  for (const [index, { done }] of after.phases.entries()) {
     const place = index === 0 ? 0 : origins[index - 1]?.position;
     const gone = place === undefined ? undefined : before.phases[place];
-    if (!origins[index] && gone && !found.has(gone)) found.add((origins[index] = gone));
+    if (!origins[index] && gone?.done === done && !found.has(gone)) found.add((origins[index] = gone));
   }
   return origins;
 }
