@@ -1,7 +1,7 @@
 /** Builds dist/. Our own code is bundled, since loading a hundred small modules is most of a command's start-up. */
-import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { execa } from 'execa';
 import { bundlePage } from './bundle-page.js';
 import { narrowIndex } from './narrow-index.js';
@@ -16,6 +16,20 @@ const shared: BuildOptions = {
   define: { REPORT_PAGE: JSON.stringify(await bundlePage()) },
   outdir: 'dist',
   logLevel: 'warning',
+};
+
+const LAUNCHER = `#!/usr/bin/env node
+await (process.argv[2] === 'status' ? import('./ralph-status.js') : import('./ralph-main.js'));
+`;
+
+const statusAlone: Plugin = {
+  name: 'status-alone',
+  setup(build) {
+    build.onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+      path.endsWith('/status.js') ? null : { path, namespace: 'left-out' },
+    );
+    build.onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'export const command = undefined;' }));
+  },
 };
 
 /** `generators/init/generator.ts` becomes `dist/generators/init/generator.js`, beside its schema. */
@@ -35,10 +49,16 @@ await Promise.all([
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {
       runtime: 'packages/runtime/src/index.ts',
-      ralph: 'packages/cli/src/main.ts',
+      'ralph-main': 'packages/cli/src/main.ts',
       ...pluginEntries('generator'),
       ...pluginEntries('executor'),
     },
+  }),
+  // `status` is called often and needs some thirty chunks, so it gets the program once more, as one file.
+  build({
+    ...shared,
+    entryPoints: { 'ralph-status': 'packages/cli/src/main.ts' },
+    plugins: [narrowIndex, statusAlone],
   }),
   // Nx loads this entry for every command, so it shares no chunk with the loop.
   build({ ...shared, entryPoints: { index: 'packages/plugin/src/index.ts' } }),
@@ -46,4 +66,4 @@ await Promise.all([
     stdio: 'inherit',
   }),
 ]);
-chmodSync('dist/ralph.js', 0o755);
+writeFileSync('dist/ralph.js', LAUNCHER, { mode: 0o755 });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { asRalphError, EXIT_CODES, UsageError } from 'nx-ralph/runtime';
 import { warn } from './print.js';
 import { runProgram } from './program.js';
