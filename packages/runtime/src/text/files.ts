@@ -1,7 +1,16 @@
-import { mkdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import {
+  chmodSync,
+  chownSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+  type Stats,
+} from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
-import type WriteFileAtomic from 'write-file-atomic';
 import { errorCode } from '../errors.js';
 
 export function readIfPresent(path: string): Buffer | undefined {
@@ -13,12 +22,23 @@ export function readIfPresent(path: string): Buffer | undefined {
   }
 }
 
-/** Replaces a file in one step, so that a kill or a full disk never leaves half of it. */
+/**
+ * Replaces a file in one step, so that a kill or a full disk never leaves half of it. It keeps the file's
+ * mode and owner, and follows a link. write-file-atomic would take a write that was cut short for a whole one.
+ */
 export function writeWhole(path: string, content: string | Uint8Array): void {
-  mkdirSync(dirname(path), { recursive: true });
-  // Loaded here, so that commands which only read start quickly.
-  const writeFileAtomic = createRequire(import.meta.url)('write-file-atomic') as typeof WriteFileAtomic;
-  writeFileAtomic.sync(path, Buffer.from(content), { fsync: false });
+  const before = statSync(path, { throwIfNoEntry: false });
+  if (!before) mkdirSync(dirname(path), { recursive: true });
+  const target = before ? realpathSync.native(path) : path;
+  const draft = `${target}.${Math.floor(Math.random() * 2 ** 32)}`;
+  try {
+    writeFileSync(draft, content, { mode: before?.mode });
+    if (before) takeAfter(draft, before);
+    renameSync(draft, target);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
 }
 
 /** The way from one path to another, with forward slashes as git and Nx write it. */
@@ -35,4 +55,15 @@ export function foldersUp(start: string, top?: string): string[] {
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== '..' && !isAbsolute(way);
+}
+
+function takeAfter(path: string, { mode, uid, gid }: Stats): void {
+  const made = statSync(path);
+  try {
+    if (made.mode !== mode) chmodSync(path, mode);
+    if (made.uid !== uid || made.gid !== gid) chownSync(path, uid, gid);
+  } catch (error) {
+    // Only root may give a file away, and some file systems know no owners or modes.
+    if (!['EPERM', 'EINVAL', 'ENOSYS', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
+  }
 }

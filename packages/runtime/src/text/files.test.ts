@@ -1,0 +1,33 @@
+import { spawnSync } from 'node:child_process';
+import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { folderWith } from '../../../../tools/fixtures/folder.js';
+import { writeWhole } from './files.js';
+
+test('a file is replaced through its link, and keeps its mode', () => {
+  const folder = folderWith({ real: '#!/bin/sh\n' });
+  symlinkSync('real', join(folder, 'link'));
+
+  writeWhole(join(folder, 'link'), 'new');
+
+  assert.ok(lstatSync(join(folder, 'link')).isSymbolicLink());
+  assert.is(readFileSync(join(folder, 'real'), 'utf8'), 'new');
+  assert.is(statSync(join(folder, 'real')).mode & 0o777, 0o755);
+});
+
+test('a write that only partly fits fails, and leaves the old file and nothing else', () => {
+  const folder = folderWith({ plan: 'old' });
+  const script = `const { writeWhole } = await import('${new URL('files.ts', import.meta.url).href}');
+    writeWhole(process.argv[1], Buffer.alloc(5_000_000));`;
+  const node = [process.execPath, '--import', 'tsx', '--input-type=module', '-e', script, join(folder, 'plan')];
+
+  const { stderr } = spawnSync('sh', ['-c', 'ulimit -f 2000; exec "$@"', 'sh', ...node], { encoding: 'utf8' });
+
+  assert.is(statSync(join(folder, 'plan')).size, 3);
+  assert.match(stderr, 'EFBIG');
+  assert.equal(readdirSync(folder), ['plan']);
+});
+
+test.run();
