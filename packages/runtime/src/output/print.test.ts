@@ -177,6 +177,13 @@ test('loops that print together write whole lines, each with its name', async ()
   assert.deepEqual(stdout.split('\n').slice(2), ['[app #1]   │ one a', '[app #2]   │ two b', '']);
 });
 
+test('a loop is not named twice where Nx names it', async () => {
+  const env = { NX_TASK_TARGET_PROJECT: 'app', NX_PREFIX_OUTPUT: 'true' };
+  const events = [start({ parallel: true }), said('one\n', 1)];
+  assert.match((await printed(events, { env })).stdout, /^ {2}│ one$/m);
+  assert.match((await printed(events, { env, options: { concurrency: 2 } })).stdout, /^\[#1\] {3}│ one$/m);
+});
+
 test('the live line shows what is going on, fits the screen and leaves no trace', async () => {
   const { seen, emit, close } = printer({ isTTY: true, columns: 50 });
   emit(begun());

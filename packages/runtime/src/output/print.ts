@@ -151,7 +151,10 @@ class Printer implements Output {
 
   private prefix(iteration = 0): string {
     if (this.label === undefined) return '';
-    return iteration > 0 && this.settings.concurrency > 1 ? `[${this.label} #${iteration}] ` : `[${this.label}] `;
+    // With `--output-style=stream`, Nx puts the project before every line itself.
+    const name = this.underNx && this.env.NX_PREFIX_OUTPUT === 'true' ? [] : [this.label];
+    const parts = iteration > 0 && this.settings.concurrency > 1 ? [...name, `#${iteration}`] : name;
+    return parts.length > 0 ? `[${parts.join(' ')}] ` : '';
   }
 
   private look(prefix: string): Look {
