@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { planOf } from '../tools/bench/rig/contenders.js';
+import { startPlayer } from '../tools/bench/rig/player.js';
+import { folderWith } from '../tools/fixtures/folder.js';
+import { PROJECTS, workspaceWith } from './support/nx.js';
+
+/** Loaded into every Node process, it notes each call of the `nx` program. */
+const SPY = `if (/[\\\\/]nx(\\.js)?$/.test(process.argv[1])) require('fs').appendFileSync(__dirname + '/calls', process.argv[2] + '\\n');`;
+
+test('an iteration calls Nx once, and runs only the tasks whose inputs changed and that the agent did not run', async () => {
+  const workspace = workspaceWith({ ...PROJECTS, 'apps/app/PRD.md': planOf(3) });
+  const spy = folderWith({ 'spy.cjs': SPY, calls: '' });
+  let seen = 0;
+  const cost = () => {
+    const calls = readFileSync(join(spy, 'calls'), 'utf8').split('\n').slice(seen, -1);
+    seen += calls.length;
+    return { nx: calls, tasks: workspace.executed().sort() };
+  };
+  const edit = (path: string) => workspace.write({ [path]: `${workspace.read(path)}// edited\n` });
+  const bin = join(workspace.root, 'node_modules', '.bin');
+
+  const ralph = await startPlayer({
+    root: workspace.root,
+    env: { ...workspace.env, NODE_OPTIONS: `--require ${join(spy, 'spy.cjs')}` },
+    command: (agent) => [join(bin, 'ralph'), 'run', '--roles=coder', `--agent-command=${agent}`],
+  });
+  assert.equal(cost(), { nx: ['graph', 'run-many'], tasks: ['app:test'] }, 'the opening baseline');
+
+  edit('libs/cart/src/index.js');
+  await ralph.claim();
+  assert.equal(cost(), { nx: ['affected'], tasks: ['app:test', 'cart:test'] }, 'a library');
+
+  edit('apps/app/src/index.js');
+  await ralph.tell(`${join(bin, 'nx')} affected -t test --base=HEAD < /dev/null > /dev/null`);
+  assert.equal(cost().tasks, ['app:test']);
+  await ralph.claim();
+  assert.equal(cost(), { nx: ['affected'], tasks: [] }, 'an agent that ran the checks');
+
+  edit('apps/app/src/index.js');
+  await ralph.claim();
+  ralph.expectEnd();
+  assert.equal(cost(), { nx: ['affected', 'affected'], tasks: ['app:test'] }, 'the last phase, and the closing');
+});
+
+test.run();

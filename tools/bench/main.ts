@@ -1,0 +1,91 @@
+/**
+ * Runs the benchmark, which docs/performance.md describes. Exits 1 where a target is missed. Linux only.
+ *
+ *     npm run bench                    every part
+ *     npm run bench -- --quick         small sizes, with no peer and no verdict
+ *     npm run bench -- checks graph    the parts whose name starts with one of these words
+ *     npm run bench -- startup         one of the small benchmarks beside this file
+ */
+import { spawnSync } from 'node:child_process';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { loadavg } from 'node:os';
+import { basename, join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { packRalph, PROJECT_ROOT } from '../pack.js';
+import { measureChecks, type Row } from './parts/checks.js';
+import { measureGraph } from './parts/graph.js';
+import { measureLongPlan } from './parts/long-plan.js';
+import { measureOverhead } from './parts/overhead.js';
+import { drawChart } from './rig/chart.js';
+import type { Measured } from './rig/figures.js';
+import { describeMachine, format, isMissed, load, save } from './rig/results.js';
+
+type Parts = Record<string, () => Promise<Measured>>;
+
+const FULL: Parts = {
+  'checks-small': () => measureChecks({ projects: 20, phases: 20, samples: 6 }),
+  'checks-medium': () => measureChecks({ projects: 200, phases: 20, samples: 3 }),
+  'checks-large': () => measureChecks({ projects: 1000, phases: 20, samples: 1 }),
+  'overhead-small': () => measureOverhead({ files: 100, iterations: 200, peer: true }),
+  'overhead-large': () => measureOverhead({ files: 100_000, iterations: 20, peer: true }),
+  'long-plan': () => measureLongPlan(1000),
+  graph: () => measureGraph({ projects: 1000, rounds: 21 }),
+};
+
+const QUICK: Parts = {
+  checks: () => measureChecks({ projects: 20, phases: 3, samples: 1 }),
+  overhead: () => measureOverhead({ files: 100, iterations: 40, peer: false }),
+  'long-plan': () => measureLongPlan(100),
+  graph: () => measureGraph({ projects: 100, rounds: 3 }),
+};
+
+const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
+const parts = values.quick ? QUICK : FULL;
+const scripts = readdirSync(import.meta.dirname)
+  .filter((file) => file.endsWith('.ts') && file !== 'main.ts')
+  .map((file) => basename(file, '.ts'));
+
+const names = [...Object.keys(parts), ...scripts];
+const unknown = positionals.find((word) => !scripts.includes(word) && !Object.keys(parts).some(startingWith(word)));
+if (unknown !== undefined) {
+  console.error(`There is no benchmark "${unknown}". Name one of ${names.join(', ')}.`);
+  process.exit(2);
+}
+
+const chosen = Object.entries(parts).filter(
+  ([name]) => positionals.length === 0 || positionals.some((word) => name.startsWith(word)),
+);
+if (chosen.length > 0) {
+  await packRalph();
+  console.log(`${describeMachine()}; load ${loadavg()[0]?.toFixed(1)}`);
+}
+for (const [name, measure] of chosen) {
+  console.log(`\n## ${name}\n`);
+  const measured = await measure();
+  if (values.quick) {
+    // The targets hold for the full sizes.
+    console.log(format({ ...measured, findings: measured.findings.map(({ what, value }) => ({ what, value })) }));
+    continue;
+  }
+  console.log(format(measured));
+  save(name, measured);
+  if (measured.findings.some(isMissed)) process.exitCode = 1;
+  if (name.startsWith('checks')) redrawChart();
+}
+for (const script of positionals.filter((word) => scripts.includes(word))) {
+  const args = ['--import', 'tsx', join(import.meta.dirname, `${script}.ts`)];
+  if (spawnSync(process.execPath, args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+}
+
+function startingWith(word: string): (name: string) => boolean {
+  return (name) => name.startsWith(word);
+}
+
+/** Once every size has been measured in this checkout. */
+function redrawChart(): void {
+  const sizes = Object.keys(FULL)
+    .filter(startingWith('checks'))
+    .map(load<Row>);
+  if (sizes.includes(undefined)) return;
+  writeFileSync(join(PROJECT_ROOT, 'docs', 'performance.svg'), drawChart(sizes.flatMap((size) => size?.rows ?? [])));
+}
