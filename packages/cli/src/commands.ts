@@ -25,6 +25,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   attempts: entry('Look', 'List, show or restore work that was not accepted.', () => import('./commands/attempts.js')),
   guard: entry('Look', 'Judge the working tree against constraints.json.', () => import('./commands/guard.js')),
   doctor: entry('Set up', 'Find what would keep a run from working.', () => import('./commands/doctor.js')),
+  ci: entry('Set up', 'List the open plans for a CI matrix, or sum up a run.', () => import('./commands/ci.js')),
   'create-cron': entry('Set up', 'Print a crontab line that runs the loop on a schedule.', () => import('./commands/create-cron.js')),
   completion: entry('Set up', 'Print the completion script for a shell.', () => import('./commands/completion.js')),
   version: entry('Set up', 'Print the version.', () => import('./commands/version.js')),

@@ -12,6 +12,7 @@ export type { PlanRequest } from './planner/planner.js';
 export type { Env } from './process/start.js';
 export type { ParkedAttempt, Report } from './report/data.js';
 export type { Selection } from './report/loops.js';
+export type { OpenPlan, OpenPlans, PlanQuery } from './report/open-plans.js';
 export type { LoopStatus, PhaseStatus, Status } from './report/status.js';
 export type { Diagnosis } from './run/doctor.js';
 export type { GuardRequest, TreeJudgement } from './run/guard-tree.js';

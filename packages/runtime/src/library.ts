@@ -5,6 +5,7 @@ import type { Restored } from './report/attempts.js';
 import type { ParkedAttempt, Report } from './report/data.js';
 import type { LogRequest } from './report/log.js';
 import type { Selection } from './report/loops.js';
+import type { OpenPlans, PlanQuery } from './report/open-plans.js';
 import type { Status } from './report/status.js';
 import type { ReportRequest } from './report/write.js';
 import type { Diagnosis } from './run/doctor.js';
@@ -25,6 +26,11 @@ export async function plan(request: PlanRequest): Promise<RunResult> {
 /** How every loop in a workspace stands. It writes nothing and starts no process. */
 export async function readStatus(selection?: Selection): Promise<Status> {
   return (await import('./report/status.js')).readStatus(selection);
+}
+
+/** The plans that are neither closed nor paused, for a CI service to hand out. It writes nothing. */
+export async function openPlans(query?: PlanQuery): Promise<OpenPlans> {
+  return (await import('./report/open-plans.js')).openPlans(query);
 }
 
 /** Pauses loops after the iteration in progress, and keeps them from starting until they are resumed. */

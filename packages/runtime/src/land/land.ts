@@ -121,6 +121,8 @@ export class Lander {
         // A lane that only records its stop has no more use for its packages or its graph.
         await this.#moveToTip(verdict && this.#setup.onMove);
         if (verdict && !(await this.#stillHolds(checkout, verified, verdict))) return false;
+        // Another machine has closed the plan. What is recorded here goes into the commit of the stop.
+        if (verdict && site.books.state.progress.closing?.done) return true;
         site.journal.write({ committing: checkout.base });
         // The journal never holds a verdict, so that no recovery writes it on a commit that nobody verified.
         if (verdict && site.books.apply(verdict.entry())) site.books.save();

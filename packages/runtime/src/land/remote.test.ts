@@ -142,6 +142,16 @@ test('a stale clone learns that the plan is paused, resumed or closed before it 
   assert.equal([head(stale), head(origin), agent.calls().length], [closed, closed, 1]);
 });
 
+test('a run that loses the last phase to another parks its work, and closes nothing twice', async () => {
+  const origin = originWith('One');
+  const other = origin.clone();
+  await runIn(other, worker());
+  const ran = await push(origin.clone(), worker(`echo mine > One.txt; git -C '${other.root}' push -q`));
+  assert.is(ran.outcome, 'done', ran.message);
+  assert.equal(origin.subjects(), [...other.subjects(), 'Ralph iter 1: stopped - done']);
+  assert.match(origin.git('show', `${ran.attempts[0]}:One.txt`), 'mine');
+});
+
 test("another machine's pause is honoured by a run that is under way", async () => {
   const origin = originWith('One', 'Two');
   const other = origin.clone();
@@ -250,6 +260,21 @@ test('a parked attempt travels to a shallow clone, unless it holds a secret', as
   assert.match(leaky.attempts[0], /-local$/);
   assert.is(second.git('show', `${leaky.attempts[0]}:half.txt`), 'x');
   assert.equal(attemptsIn(origin), refused.attempts);
+});
+
+test("a secret in an agent's own commit stays local, and a remote may refuse attempts", async () => {
+  const origin = originWith('One');
+  const clone = origin.clone();
+  const commit = 'git add -A && git -c user.name=a -c user.email=a@example.invalid commit -qm mine';
+  const strays = `git checkout -qb side; echo A=1 > .env; ${commit}; rm .env; ${commit}`;
+  const hidden = await push(clone, worker(strays), { maxIterations: 1 });
+  assert.match(hidden.attempts[0], /-local$/);
+  assert.is(origin.git('log', '--all', '--', '.env'), '');
+
+  origin.write({ 'hooks/update': '#!/bin/sh\ntest "$1" = refs/heads/main\n' });
+  const ran = await push(clone, worker('touch broken'), { maxIterations: 1 });
+  assert.match(ran.notices, `${ran.attempts[0]} could not be pushed`);
+  assert.equal([ran.outcome, head(origin)], ['max-iterations', head(clone)]);
 });
 
 test("the architect on a shallow, detached clone reads the whole plan's diff", async () => {

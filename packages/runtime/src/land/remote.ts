@@ -110,8 +110,8 @@ export class Remote {
     const parked = await this.#attemptsUnder(`${ATTEMPTS}${id}/`);
     const unsent = parked.filter((ref) => !ref.endsWith(LOCAL_ONLY) && !this.#offered.has(ref));
     if (unsent.length === 0) return;
-    const { ok, said } = await gitOnline(this.#line, [...PUSH, '--', target.remote, ...unsent]);
-    if (ok || REFUSED.test(said)) for (const ref of unsent) this.#offered.add(ref);
+    const { ok, said } = await this.#insist([...PUSH, '--', target.remote, ...unsent], REFUSED);
+    for (const ref of unsent) this.#offered.add(ref);
     if (!ok) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
   }
 
@@ -135,10 +135,11 @@ export class Remote {
     return new Map([...stdout.matchAll(/^(\w+)\t(\S+)$/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
   }
 
-  async #insist(args: readonly string[]): Promise<Reply> {
+  /** Tries until the command works, or fails with what is an `expected` answer. */
+  async #insist(args: readonly string[], expected?: RegExp): Promise<Reply> {
     for (let tries = 0; ; tries++) {
       const reply = await gitOnline(this.#line, args);
-      if (reply.ok) return reply;
+      if (reply.ok || expected?.test(reply.said)) return reply;
       await this.#beforeRetry(reply, tries);
     }
   }

@@ -4,6 +4,7 @@ import { carry, parkAttempt } from '../git/attempts.js';
 import { diffTrees, pathsOf, type Change } from '../git/change.js';
 import type { Checkout } from '../git/checkout.js';
 import { git } from '../git/git.js';
+import { answer } from '../git/head.js';
 import { ignoredAmong, restorePaths, restoreTree } from '../git/tree.js';
 import { findSecrets } from '../guard/secrets.js';
 import { markPhase } from '../plan/mark.js';
@@ -109,7 +110,11 @@ export class Site {
     const { repo } = this.checkout;
     const { iteration, phase } = this.journal.data;
     const what = `${why}${phase ? ` on ${phaseName(phase)}` : ''}`;
-    const secret = (await findSecrets(repo, await diffTrees(repo, base, tree))).length > 0;
+    // The ref also keeps the agent's own commits, where a secret may stand that the tree has since lost.
+    const commits = this.checkout.commits ? await answer(repo, ['rev-list', 'HEAD', '--not', base]) : undefined;
+    let secret = false;
+    for (const each of [tree, ...(commits?.split('\n') ?? [])])
+      secret ||= (await findSecrets(repo, await diffTrees(repo, base, each))).length > 0;
     const ref = await parkAttempt(repo, {
       base,
       tree,

@@ -81,7 +81,7 @@ export async function joinUpstream(
       const { commit: head = commit } = await readHead(repo);
       if (await remote.push(head)) {
         tip = head;
-        say('info', `Pushed ${count(backlog.length, 'earlier commit')} to ${remote.name}.`);
+        if (backlog.length > 0) say('info', `Pushed ${count(backlog.length, 'earlier commit')} to ${remote.name}.`);
         return stage;
       }
       await catchUp(stage);

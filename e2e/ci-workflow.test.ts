@@ -1,0 +1,162 @@
+import { readFileSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { scriptedAgent } from '../tools/fixtures/agent.js';
+import { folderWith, writeFiles, type Files } from '../tools/fixtures/folder.js';
+import { attemptsIn, planOf } from '../tools/fixtures/loop.js';
+import { originOf, serveOrigin } from '../tools/fixtures/remote.js';
+import { runWorkflow, type Run } from './support/actions.js';
+import { NX_JSON, nxEnv, workspaceWith } from './support/nx.js';
+
+const npm = folderWith({ npm: `#!/bin/sh\nexec '${join(dirname(process.execPath), 'npm')}' "$@"\n` });
+
+function machine() {
+  const env = nxEnv();
+  return {
+    ...env,
+    NX_ISOLATE_PLUGINS: 'false',
+    PATH: `${npm}:${env.PATH}`,
+    npm_config_offline: 'true',
+    npm_config_audit: 'false',
+    npm_config_update_notifier: 'false',
+  };
+}
+
+/** The checks are a shell command, since Nx matters here for the order of the plans alone. */
+const OPTIONS = { roles: ['coder'], verifyCmd: ['test ! -e broken'], maxFailures: 2 };
+const project = (name: string, plan: string, uses: string[] = []): Files => ({
+  [`${name}/project.json`]: { name, implicitDependencies: uses },
+  [`${name}/PRD.md`]: plan,
+});
+
+/** A repository with a generated workflow. Its lock file links to one installation, so that `npm ci` is quick. */
+async function hosted(files: Files, flags: string[]) {
+  const workspace = workspaceWith({
+    ...files,
+    'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: OPTIONS }] },
+  });
+  const modules = join(folderWith(), 'node_modules');
+  renameSync(join(workspace.root, 'node_modules'), modules);
+  for (const name of ['nx', 'ralph']) {
+    const { scripts, ...manifest } = JSON.parse(readFileSync(join(modules, name, 'package.json'), 'utf8'));
+    // A linked package's scripts would be run. The file is a hard link, and so must not be written through.
+    writeFiles(modules, { [`${name}/package.json`]: null });
+    writeFiles(modules, { [`${name}/package.json`]: manifest });
+  }
+  const devDependencies = { nx: `file:${modules}/nx`, ralph: `file:${modules}/ralph` };
+  workspace.write({ 'package.json': { name: 'workspace', private: true, devDependencies } });
+  await execa('npm', ['install'], { cwd: workspace.root, env: machine(), extendEnv: false });
+  const generated = await workspace.nx(['g', 'ralph:ci', '--secret=MODEL_KEY', ...flags]);
+  assert.is(generated.exitCode, 0, generated.all);
+  workspace.commit('Add the workflow');
+
+  const origin = originOf(workspace);
+  const { url } = await serveOrigin(origin, { 'invented-read-token': 'read', 'invented-write-token': 'write' });
+  return { origin, url, machine, secrets: { MODEL_KEY: 'invented-model-key' } };
+}
+
+const outline = ({ jobs }: Run) => jobs.map(({ name, result }) => (result === 'success' ? name : `${name} failed`));
+const logOf = ({ jobs }: Run) => jobs.map(({ name, log }) => `== ${name}\n${log}`).join('\n');
+
+/** The inputs of the run that this one has dispatched. */
+function dispatchedBy({ gh }: Run) {
+  const call = gh.find(([noun]) => noun === 'workflow');
+  return call && Object.fromEntries(call.flatMap((word) => (word.includes('=') ? [word.split('=')] : [])));
+}
+
+/** Nx takes the quotes off a value that begins and ends with one. */
+const commandOf = ({ command }) => `--agent-command=exec ${command}`;
+const WRITES = { run: 'echo done > "$RALPH_PROJECT/$RALPH_ITERATION.txt"' };
+
+test('the workflow carries two plans to the end and a failing one to its pause, and then stops', async () => {
+  const agent = scriptedAgent({ coder: [WRITES], 'flaky/coder': [{ write: { broken: 'x' } }] });
+  const service = await hosted(
+    {
+      ...project('app', planOf('Show `$(touch pwned)` | <b>', 'Pay'), ['money']),
+      ...project('flaky', planOf('Never')),
+      ...project('money', planOf('Round')),
+    },
+    [commandOf(agent)],
+  );
+  const { origin } = service;
+
+  const first = await runWorkflow(service, 'schedule');
+  const [list, compare] = ['List the open plans', 'See what was pushed'];
+  assert.equal(outline(first), [list, 'money', 'app', 'flaky failed', compare, 'Start the next run'], logOf(first));
+  assert.equal(dispatchedBy(first), { only: '', 'affected-since': '', 'runs-left': '99' });
+  const second = await runWorkflow(service, 'workflow_dispatch', dispatchedBy(first));
+  assert.equal(outline(second), [list, 'app', compare], logOf(second));
+  const end = origin.git('rev-parse', 'main');
+  assert.equal(outline(await runWorkflow(service, 'schedule')), [list]);
+  assert.is(origin.git('rev-parse', 'main'), end);
+
+  const stored = (path: string) => JSON.parse(origin.git('show', `main:${path}`));
+  assert.ok(stored('money/progress.json').verification_passed && stored('app/progress.json').verification_passed);
+  assert.is(origin.subjects().filter((subject) => subject.includes('completed')).length, 3);
+  assert.match(stored('flaky/progress.json').paused.reason, '2 attempts in a row were refused');
+  assert.is(stored('flaky/failure.json').lastFailureRunUrl, 'https://github.invalid/team/shop/actions/runs/1');
+  assert.equal(attemptsIn(origin), [stored('flaky/progress.json').phases[0].attempt]);
+
+  const [, , app, flaky] = first.jobs;
+  assert.match(app.summary, '### app: max-phases');
+  assert.match(app.summary, '| 1 | Show \\`\\$(touch pwned)\\` \\| \\<b\\> | completed |');
+  assert.match(flaky.summary, /^### flaky: max-failures.*Parked: refs\/ralph\/attempts/s);
+  assert.match(flaky.artifacts[0], /^<!doctype html>/i);
+  for (const { env } of agent.calls()) {
+    assert.is(env.MODEL_KEY, 'invented-model-key');
+    assert.not.match(JSON.stringify(env), 'invented-write-token');
+  }
+});
+
+test('for a protected branch it opens a pull request, for the plans that a push affects', async () => {
+  const agent = scriptedAgent([WRITES]);
+  const service = await hosted({ ...project('app', planOf('One')), ...project('other', planOf('Idle')) }, [
+    commandOf(agent),
+    '--pull-request',
+    '--on-push',
+  ]);
+  const { origin } = service;
+  const user = origin.clone();
+  const pushed = (message: string, files: Files) => {
+    const before = user.git('rev-parse', 'HEAD');
+    user.commit(message, files);
+    user.git('push', '-q');
+    return { before, head_commit: { message } };
+  };
+  origin.write({ 'hooks/update': '#!/bin/sh\ntest "$1" != refs/heads/main || test -z "$REMOTE_USER"\n' });
+
+  const own = { head_commit: { message: 'Ralph: plan\n\nRalph-Plan: app/PRD.md' } };
+  assert.equal(outline(await runWorkflow(service, 'push', {}, own)), []);
+  const first = await runWorkflow(service, 'push', {}, pushed('Plan more', { 'app/PRD.md': planOf('Another') }));
+  const start = ['Bring the branch up to date', 'List the open plans'];
+  assert.equal(outline(first), [...start, 'app', 'See what was pushed', 'Open the pull request'], logOf(first));
+  assert.equal(first.gh[1].slice(0, 6), ['pr', 'create', '--base', 'main', '--head', 'ralph/main']);
+
+  const second = await runWorkflow(service, 'push', {}, pushed('Meanwhile', { 'other/AGENTS.md': 'PAUSED: true\n' }));
+  assert.equal(outline(second), start, logOf(second));
+  assert.is(origin.git('diff', '--name-only', 'main', 'ralph/main', '--', '*.txt', ':!*progress.txt'), 'app/1.txt');
+  assert.is(origin.git('show', 'ralph/main:other/AGENTS.md'), 'PAUSED: true');
+  assert.is(origin.subjects().at(-1), 'Meanwhile');
+});
+
+test('with "ordered", a plan waits for its library, and one that cannot be read still gets a job', async () => {
+  const workspace = workspaceWith({
+    ...project('app', planOf('Pay'), ['money']),
+    ...project('money', planOf('Round')),
+    ...project('garbled', 'No phases here.'),
+    'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: { ordered: true } }] },
+  });
+  const { stdout, all } = await workspace.ralph(['ci', 'plans']);
+  const plans = JSON.parse(stdout.replace('plans=', '') || assert.unreachable(all));
+  assert.equal(
+    plans.map(({ plan }) => plan),
+    ['money/PRD.md', 'garbled/PRD.md'],
+  );
+  const unknown = await workspace.ralph(['ci', 'plans', '--only=money, nope']);
+  assert.is(unknown.exitCode, 2);
+  assert.match(unknown.stderr, 'There is no plan for nope.');
+});
+
+test.run();

@@ -1,0 +1,65 @@
+import { harmlessJson, openPlans, UsageError, type OpenPlan } from 'nx-ralph/runtime';
+import { summaryOf } from '../ci/summary.js';
+import type { Command } from '../command.js';
+import { print, printExactly } from '../print.js';
+
+interface Flags {
+  only?: string;
+  affectedSince?: string;
+  previous?: string;
+  events?: string;
+}
+
+/** GitHub's limit on a matrix. The rest get their turn when these are done. */
+const MOST_JOBS = 256;
+
+export const command: Command<Flags> = {
+  details:
+    '"plans" prints plans=<JSON>: those that are neither closed nor paused, libraries first. "summary" prints a run as Markdown. Neither writes anything.',
+  operands: [{ name: '<step>', description: 'plans or summary.', choices: ['plans', 'summary'] }],
+  flags: [
+    { flag: 'only', kind: 'string', placeholder: 'names', description: 'Projects or plan files, separated by commas.' },
+    {
+      flag: 'affected-since',
+      kind: 'string',
+      placeholder: 'ref',
+      description: 'Only the plans of projects that are affected since this git ref.',
+    },
+    {
+      flag: 'previous',
+      kind: 'string',
+      placeholder: 'json',
+      description: 'An earlier list. Also prints again=true where work is left and a plan has advanced since.',
+    },
+    { flag: 'events', kind: 'string', placeholder: 'file', description: "The run's --json-output, for the summary." },
+  ],
+  examples: ['ci plans', 'ci plans --affected-since origin/main', 'ci summary --events events.jsonl'],
+  async run({ operands: [step], flags }) {
+    if (step === 'plans') await printPlans(flags);
+    else if (flags.events) print(await summaryOf(flags.events));
+    else throw new UsageError('The summary needs --events.', 'Give it the file that --json-output wrote.');
+    return 0;
+  },
+};
+
+/** A workflow passes an empty text for an input that was not given. */
+async function printPlans({ only = '', affectedSince, previous }: Flags): Promise<void> {
+  const names = only.split(',').flatMap((name) => name.trim() || []);
+  const { plans, again } = await openPlans({
+    only: names,
+    affectedSince: affectedSince || undefined,
+    previous: previous ? parseList(previous) : [],
+  });
+  printExactly(`plans=${harmlessJson(JSON.stringify(plans.slice(0, MOST_JOBS)))}`);
+  if (previous) printExactly(`again=${again}`);
+}
+
+function parseList(text: string): OpenPlan[] {
+  try {
+    const list = JSON.parse(text) as OpenPlan[];
+    if (list.every(({ plan, judged }) => typeof plan === 'string' && Number.isInteger(judged))) return list;
+  } catch {
+    // Told below, as for a list of anything else.
+  }
+  throw new UsageError('--previous is no list of plans.', 'Give it what "ralph ci plans" printed after "plans=".');
+}

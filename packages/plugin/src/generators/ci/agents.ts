@@ -1,0 +1,34 @@
+import type { Options } from 'nx-ralph/runtime';
+import type { CiOptions } from './ci.generated.js';
+
+/** What the workflow needs to know of an agent. */
+export interface AgentSteps {
+  /** For `ralph run`, with a space at its end. Empty where nx.json says it all. */
+  flag: string;
+  install?: string;
+  /** The repository secret, and the variable in which the agent expects it. */
+  secret?: string;
+  command?: string;
+}
+
+const PROGRAMS: Record<NonNullable<CiOptions['agent']>, Omit<AgentSteps, 'flag'>> = {
+  claude: { install: 'npm install --global @anthropic-ai/claude-code', secret: 'ANTHROPIC_API_KEY' },
+  codex: { install: 'npm install --global @openai/codex', secret: 'CODEX_API_KEY' },
+  copilot: { install: 'npm install --global @github/copilot', secret: 'COPILOT_GITHUB_TOKEN' },
+  opencode: { install: 'npm install --global opencode-ai', secret: 'ANTHROPIC_API_KEY' },
+  gemini: { install: 'npm install --global @google/gemini-cli', secret: 'GEMINI_API_KEY' },
+  hermes: { install: "pipx install 'hermes-agent[acp]'", secret: 'OPENROUTER_API_KEY' },
+};
+
+/** The agent that the generator was given, or else the one among the plugin's options. */
+export function agentSteps({ agent, agentCommand, secret }: CiOptions, configured: Options): AgentSteps {
+  if (agentCommand !== undefined) return { flag: '--agent-command="$AGENT_COMMAND" ', command: agentCommand, secret };
+  if (agent === undefined && (configured.agentCommand ?? configured.acpCommand)) return { flag: '', secret };
+  const name = agent ?? configured.agent ?? 'claude';
+  if (!Object.hasOwn(PROGRAMS, name)) {
+    throw new Error(
+      `nx.json names the agent "${name}". Choose one of ${Object.keys(PROGRAMS).join(', ')} with --agent.`,
+    );
+  }
+  return { ...PROGRAMS[name], flag: `--agent=${name} `, ...(secret !== undefined && { secret }) };
+}

@@ -1,0 +1,90 @@
+import { FsTree } from 'nx/src/generators/tree';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { parse } from 'yaml';
+import { folderWith } from '../../../../../tools/fixtures/folder.js';
+import ci from './generator.js';
+
+const WORKFLOW = '.github/workflows/ralph.yml';
+const treeWith = (files = {}) =>
+  new FsTree(folderWith({ '.git/HEAD': '', 'package.json': {}, 'nx.json': {}, ...files }), false);
+
+function generated(options = {}, files = {}) {
+  const tree = treeWith(files);
+  ci(tree, options);
+  const text = tree.read(WORKFLOW, 'utf-8');
+  const workflow = parse(text);
+  const steps = Object.values(workflow.jobs).flatMap((job) => job.steps);
+  return { text, workflow, steps, commands: steps.flatMap((step) => step.run ?? []).join('\n') };
+}
+
+test('no command holds an expression, and each job has the least permissions', () => {
+  const agentCommand = `agent --say "it's: #1"\n$(date)`;
+  const { workflow, steps, commands } = generated({ pullRequest: true, onPush: true, agentCommand });
+  assert.not.match(commands, '${{');
+  assert.is(steps.find((step) => step.env?.AGENT_COMMAND).env.AGENT_COMMAND, agentCommand);
+  assert.equal(workflow.permissions, {});
+  assert.equal(Object.fromEntries(Object.entries(workflow.jobs).map(([id, job]) => [id, job.permissions])), {
+    branch: { contents: 'write' },
+    plans: { contents: 'read' },
+    work: { contents: 'write' },
+    progress: { contents: 'read' },
+    'pull-request': { contents: 'read', 'pull-requests': 'write' },
+    next: { actions: 'write' },
+  });
+  assert.is(workflow.jobs.work.steps[0].with['persist-credentials'], false);
+  assert.match(workflow.jobs.work.concurrency.group, 'matrix.loop.id');
+});
+
+test('it starts by hand and on a schedule, and on a push only when asked', () => {
+  assert.equal(Object.keys(generated().workflow.on), ['workflow_dispatch', 'schedule']);
+  const { on, jobs } = generated(
+    { schedule: 'off', onPush: true },
+    { 'nx.json': { defaultBase: 'origin/trunk' } },
+  ).workflow;
+  assert.equal([Object.keys(on), on.push.branches], [['workflow_dispatch', 'push'], ['trunk']]);
+  assert.match(jobs.plans.if, 'Ralph-Plan:');
+});
+
+test("it uses the workspace's package manager, in a way that installs no program", () => {
+  for (const [files, install, ralph] of [
+    [{ 'package-lock.json': {} }, 'npm ci', 'npm exec --no -- ralph'],
+    [{ 'pnpm-lock.yaml': '' }, 'pnpm install --frozen-lockfile', 'pnpm exec ralph'],
+    [{ 'yarn.lock': '' }, 'yarn install --frozen-lockfile', 'yarn --silent exec -- ralph'],
+    [{ 'package.json': { packageManager: 'yarn@4.9.1' } }, 'yarn install --immutable', 'yarn exec ralph'],
+    [{ 'bun.lock': '' }, 'bun install --frozen-lockfile', 'bun x --no-install ralph'],
+  ]) {
+    const { commands } = generated({}, files);
+    assert.match(commands, `\n${install}\n`);
+    assert.equal([...new Set(commands.match(/\S.* ralph(?= (ci|run|report) )/g))], [ralph]);
+  }
+});
+
+test('under either install name it finds the agent in nx.json, unless it is given one', () => {
+  for (const name of ['ralph', 'nx-ralph']) {
+    const files = {
+      'nx.json': { plugins: [{ plugin: name, options: { agent: 'codex' } }] },
+      [`node_modules/${name}/package.json`]: { name: 'nx-ralph' },
+    };
+    assert.match(generated({}, files).text, new RegExp(`"nx g ${name}:ci".*@openai/codex.*secrets.CODEX_API_KEY`, 's'));
+    assert.match(generated({ agent: 'gemini' }, files).commands, '--agent=gemini --push');
+  }
+});
+
+test('bad options are refused, and an edited workflow is replaced only by force', () => {
+  for (const [options, fault] of [
+    [{ schedule: 'nightly' }, /five cron fields/],
+    [{ secret: 'A }} B' }, /--secret/],
+    [{ secret: 'GITHUB_TOKEN' }, /--secret/],
+    [{ agentCommand: 'echo ${{ github.token }}' }, /would evaluate/],
+    [{ agent: 'codex', agentCommand: 'x' }, /not both/],
+  ])
+    assert.throws(() => generated(options), fault);
+
+  const { text } = generated();
+  assert.is(generated({}, { [WORKFLOW]: text }).text, text);
+  assert.throws(() => generated({}, { [WORKFLOW]: 'mine' }), /--force/);
+  assert.is(generated({ force: true }, { [WORKFLOW]: 'mine' }).text, text);
+});
+
+test.run();

@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { generateFiles, logger, readJson, readNxJson, type Tree } from '@nx/devkit';
+import type { Options } from 'nx-ralph/runtime';
+import type { Manifest } from '../../manifest.js';
+import { packageNameIn } from '../../package-name.js';
+import { agentSteps } from './agents.js';
+import type { CiOptions } from './ci.generated.js';
+import schema from './ci.schema.json' with { type: 'json' };
+import { managerSteps } from './package-managers.js';
+
+const WORKFLOW = '.github/workflows/ralph.yml';
+const DEFAULTS = schema.properties;
+
+export default function ci(tree: Tree, options: CiOptions): () => void {
+  check(tree, options);
+  const { schedule = DEFAULTS.schedule.default, pullRequest = false } = options;
+  const packageName = packageNameIn(tree.root);
+  const nxJson = readNxJson(tree) ?? {};
+  const entry = nxJson.plugins?.find((each) => typeof each !== 'string' && each.plugin === packageName);
+  const agent = agentSteps(options, (entry as { options?: Options } | undefined)?.options ?? {});
+  const versionFile = ['.nvmrc', '.node-version'].find((file) => tree.exists(file));
+
+  const before = tree.read(WORKFLOW, 'utf-8')?.replaceAll('\r\n', '\n');
+  generateFiles(tree, fileURLToPath(new URL('files', import.meta.url)), '.github/workflows', {
+    packageName,
+    agent,
+    manager: managerSteps(tree),
+    node: versionFile ? `node-version-file: ${versionFile}` : 'node-version: 22',
+    base: (nxJson.defaultBase ?? 'main').replace(/^origin\//, ''),
+    schedule: schedule === 'off' ? undefined : schedule,
+    onPush: options.onPush ?? false,
+    pullRequest,
+    maxPhases: options.maxPhases ?? DEFAULTS.maxPhases.default,
+    maxParallel: options.maxParallel ?? DEFAULTS.maxParallel.default,
+    quote: (text: string) => JSON.stringify(text),
+  });
+  if (before !== undefined && before !== tree.read(WORKFLOW, 'utf-8') && !options.force) {
+    throw new Error(`${WORKFLOW} exists, and differs from what these options give. Pass --force to replace it.`);
+  }
+
+  for (const warning of warningsAbout(tree, packageName)) logger.warn(warning);
+  const steps = [
+    agent.secret && `Add the repository secret ${agent.secret}.`,
+    pullRequest && 'Under Settings, Actions, General, allow GitHub Actions to create pull requests.',
+    `Commit and push ${WORKFLOW}, then start it with "gh workflow run ralph.yml".`,
+    schedule !== 'off' && `It also starts by itself, at "${schedule}" UTC, and pays the agent for every open plan.`,
+  ];
+  return () => logger.info(['\nNext:', ...steps.filter(Boolean)].join('\n  '));
+}
+
+const CRON = /^[\w*/,-]+( [\w*/,-]+){4}$/;
+/** GitHub keeps its prefix for itself, and the token that pushes is no key for an agent. */
+const SECRET = /^(?!GITHUB_|RALPH_PUSH_TOKEN$|AGENT_COMMAND$)[A-Z_][A-Z\d_]*$/i;
+
+function check(tree: Tree, { schedule, secret, agent, agentCommand }: CiOptions): void {
+  if (!tree.exists('package.json'))
+    throw new Error('The workflow installs Ralph from package.json, and this workspace has none.');
+  if (schedule !== undefined && schedule !== 'off' && !CRON.test(schedule))
+    throw new Error(`--schedule is "${schedule}". Give five cron fields, such as "0 3 * * 1-5", or off.`);
+  if (secret !== undefined && !SECRET.test(secret))
+    throw new Error(`--secret is "${secret}". Give the name of a secret for the agent alone, such as MODEL_API_KEY.`);
+  if (agent !== undefined && agentCommand !== undefined) throw new Error('Give --agent or --agent-command, not both.');
+  if (agentCommand?.trim() === '' || agentCommand?.includes('${{'))
+    throw new Error('--agent-command must be a command, without "${{", which GitHub would evaluate.');
+}
+
+function warningsAbout(tree: Tree, packageName: string): string[] {
+  const { dependencies, devDependencies } = readJson<Manifest>(tree, 'package.json');
+  const source = { ...dependencies, ...devDependencies }[packageName] ?? '';
+  return [
+    /^(file:|link:|\.{0,2}\/)/.test(source) &&
+      `${packageName} is installed from ${source}. A runner has that only if it is committed; a git URL always works.`,
+    !existsSync(join(tree.root, '.git')) &&
+      "This workspace is not a repository's root. GitHub reads workflows there, and this one expects the workspace there too.",
+  ].filter((warning) => warning !== false);
+}

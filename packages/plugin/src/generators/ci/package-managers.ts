@@ -1,0 +1,36 @@
+import { readJson, type Tree } from '@nx/devkit';
+
+/** The commands of one package manager. */
+export interface ManagerSteps {
+  /** Absent where the runner has it. */
+  setUp?: string;
+  install: string;
+  /** Starts the installed program or fails: `ralph` in the registry is someone else's package. */
+  ralph: string;
+}
+
+const COREPACK = 'npm install --global --force corepack';
+
+export function managerSteps(tree: Tree): ManagerSteps {
+  const { packageManager: pinned = '' } = readJson<{ packageManager?: string }>(tree, 'package.json');
+  const [, named, version] = /^(npm|pnpm|yarn|bun)@(\d[\w.-]*)/.exec(pinned) ?? [];
+  const uses = (name: string, ...lockFiles: string[]): boolean =>
+    named ? named === name : lockFiles.some((file) => tree.exists(file));
+
+  if (uses('pnpm', 'pnpm-lock.yaml')) {
+    const setUp = named ? COREPACK : 'npm install --global pnpm@10';
+    return { setUp, install: 'pnpm install --frozen-lockfile', ralph: 'pnpm exec ralph' };
+  }
+  if (uses('bun', 'bun.lock', 'bun.lockb')) {
+    const setUp = `npm install --global bun@${version ?? 1}`;
+    return { setUp, install: 'bun install --frozen-lockfile', ralph: 'bun x --no-install ralph' };
+  }
+  if (uses('yarn', 'yarn.lock')) {
+    const setUp = named ? COREPACK : 'npm install --global yarn@1';
+    return (version ? version.startsWith('1.') : !tree.exists('.yarnrc.yml'))
+      ? { setUp, install: 'yarn install --frozen-lockfile', ralph: 'yarn --silent exec -- ralph' }
+      : { setUp, install: 'yarn install --immutable', ralph: 'yarn exec ralph' };
+  }
+  const isLocked = tree.exists('package-lock.json') || tree.exists('npm-shrinkwrap.json');
+  return { install: isLocked ? 'npm ci' : 'npm install --no-package-lock', ralph: 'npm exec --no -- ralph' };
+}
