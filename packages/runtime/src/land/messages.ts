@@ -54,7 +54,7 @@ export function fill(
     '%d': String(iteration),
     '{project}': project,
     '{phase}': phase?.position ? String(phase.position) : '',
-    '{title}': phase?.title ?? what,
+    '{title}': phase?.title || what,
   };
   return format.replace(/%d|\{(project|phase|title)\}/g, (placeholder) => escape(values[placeholder] ?? ''));
 }
