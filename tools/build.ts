@@ -28,6 +28,11 @@ const statusAlone: Plugin = {
     build.onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
       path.endsWith('/status.js') ? null : { path, namespace: 'left-out' },
     );
+    // Importing one of Node's modules loads all that it would otherwise load on demand.
+    build.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
+    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    }));
     build.onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'export const command = undefined;' }));
   },
 };
