@@ -105,7 +105,8 @@ async function finishesAPhase(subject: Subject): Promise<void> {
   assert.equal(workspace.git('status', '--porcelain'), '');
 
   // The baseline ran the task, and then the agent did. Verification took the agent's run from the cache.
-  assert.deepEqual(workspace.executed(), ['app:test', 'app:test']);
+  // A reviewer that did write has it run once more.
+  assert.deepEqual(workspace.executed(), Array(subject.alwaysWrites ? 3 : 2).fill('app:test'));
   const checks = events('verify_end').find(({ scope }) => scope === 'change')?.checks;
   assert.deepEqual(
     checks?.map(({ name, status }) => `${name} ${status}`),
