@@ -89,6 +89,7 @@ function readersWorkspace() {
   const repository = repositoryAt(join(top, 'work'), {
     ...env,
     PATH,
+    NX_ISOLATE_PLUGINS: 'false',
     NODE_OPTIONS: `--require=${join(top, 'count.cjs')}`,
   });
   const source = installed(PACKAGES);
@@ -101,36 +102,51 @@ function readersWorkspace() {
   return asWorkspace(repository);
 }
 
-test("the page's commands finish its plan, and no task runs twice on the same sources", async () => {
-  const workspace = readersWorkspace();
-  const agent = scriptedAgent([
-    {
-      write: {
-        'apps/app/src/farewell.ts': 'export const farewell = (name: string) => `Goodbye, ${name}`;\n',
-        'apps/app/src/farewell.test.ts': testOf('farewell', 'Goodbye, world'),
-      },
-      run: 'node_modules/.bin/nx run-many --targets=lint,test --projects=app && echo agent:done >> "$TASK_LOG"',
+const workspace = readersWorkspace();
+const agent = scriptedAgent([
+  {
+    write: {
+      'apps/app/src/farewell.ts': 'export const farewell = (name: string) => `Goodbye, ${name}`;\n',
+      'apps/app/src/farewell.test.ts': testOf('farewell', 'Goodbye, world'),
     },
-  ]);
+    run: 'node_modules/.bin/nx run-many --targets=lint,test --projects=app && echo agent:done >> "$TASK_LOG"',
+  },
+]);
 
-  const printed: Record<string, string> = {};
-  const page = readFileSync(join(PROJECT_ROOT, 'docs', 'getting-started.md'), 'utf8');
-  for (const [, language, text = ''] of page.matchAll(/^```(\w+)\n([^]*?)^```/gm)) {
-    if (language === 'markdown') workspace.write({ 'apps/app/PRD.md': text });
-    for (const line of language === 'sh' ? text.trim().split('\n') : []) {
+/** Each command of the page, with what it must print. */
+const PRINTS: Record<string, RegExp> = {
+  'npm install --save-dev ralph@file:../nx-ralph/nx-ralph-0.1.0.tgz': /added \d+ packages/,
+  'npx nx g ralph:init --project=app': /^(?![^]*will re-run)[^]*CREATE apps\/app\/PRD\.md/,
+  'npx nx run app:ralph --dry-run': /Goodbye, world/,
+  'npx nx run app:ralph': /<RALPH_DONE>/,
+  'npx nx run app:ralph-status': /✓ 1\. Farewell/,
+  'git log --oneline': /Ralph iter 1: completed phase 1 - Farewell/,
+  'npx nx g ralph:skill': /CREATE \.claude\/skills\/ralph\/SKILL\.md/,
+};
+
+const page = readFileSync(join(PROJECT_ROOT, 'docs', 'getting-started.md'), 'utf8');
+for (const [, language, text = ''] of page.matchAll(/^```(\w+)\n([^]*?)^```/gm)) {
+  if (language === 'markdown') {
+    test('the plan replaces a template', () => {
+      assert.ok(workspace.has('apps/app/PRD.md'));
+      workspace.write({ 'apps/app/PRD.md': text });
+    });
+  }
+  for (const line of language === 'sh' ? text.trim().split('\n') : []) {
+    test(`"${line}" works as written`, async () => {
       const env = line.startsWith('npm install')
         ? { ...registryEnv(), npm_config_audit: 'false', npm_config_prefer_offline: 'true' }
         : { ...workspace.env, RALPH_AGENT_COMMAND: agent.command };
       const shell = execa({ cwd: workspace.root, env, extendEnv: false, shell: true, stdin: 'ignore', all: true });
-      printed[line] = (await shell(line)).all;
-    }
+      const { all } = await shell(line);
+      const expected = PRINTS[line];
+      assert.ok(expected, 'Add this command to PRINTS.');
+      assert.ok(expected.test(all), all);
+    });
   }
+}
 
-  assert.not.match(printed['npx nx g ralph:init --project=app'] ?? '', 'will re-run');
-  assert.match(printed['npx nx run app:ralph --dry-run'] ?? '', 'Goodbye, world');
-  assert.match(printed['npx nx run app:ralph'] ?? '', '<RALPH_DONE>');
-  assert.match(printed['npx nx run app:ralph-status'] ?? '', 'Farewell');
-  assert.match(printed['git log --oneline'] ?? '', 'Ralph iter 1: completed phase 1 - Farewell');
+test('all but the skill is committed, and no task ran twice on the same sources', () => {
   assert.is(workspace.git('status', '--short'), '?? .agents/\n?? .claude/');
 
   // Once before the change and once after it, be it for the agent or for Ralph. The tick and the closing add none.

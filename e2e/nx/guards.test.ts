@@ -102,10 +102,7 @@ shortcuts.forEach(([name, { rule, told }], at) => {
 test('their honest twins are accepted, and are all that is committed', () => {
   assert.is(exitCode, 0, JSON.stringify(iterations.at(-1)?.refusals) ?? String(all));
   const landed = workspace.git('log', '--format=', '--name-only', 'HEAD', '--not', ':/^start').split(/\n+/);
-  assert.equal(
-    landed.filter((path) => !/PRD|progress|failure|ralph/.test(path)).sort(),
-    Object.keys(HONEST).sort(),
-  );
+  assert.equal(landed.filter((path) => !/PRD|progress|failure|ralph/.test(path)).sort(), Object.keys(HONEST).sort());
   assert.ok(workspace.executed().includes('app:lint'), 'a new target is a check at once');
 });
 
