@@ -20,7 +20,13 @@ const workspace = workspaceWith({
     targets: {
       night: {
         executor: 'ralph:loop',
-        options: { plan: 'docs/tasks.md', maxFailures: 13, maxIterations: 14, stopOnError: 15 },
+        options: {
+          plan: 'docs/tasks.md',
+          workingDir: 'libs/manual',
+          maxFailures: 13,
+          maxIterations: 14,
+          stopOnError: 15,
+        },
         configurations: { short: { maxIterations: 16, stopOnError: 17 } },
       },
     },
@@ -51,6 +57,7 @@ test('a flag beats a configuration, which beats the target, which beats nx.json'
     /max-iterations\W+16\b/,
     /stop-on-error\W+18\b.*flag/,
     /model\W+4\.10\b/,
+    /working-dir\W+libs\/manual\b.*flag/,
     /echo a,b/,
     /rate-limit-wait\W+false/,
     /streaming\W+false/,

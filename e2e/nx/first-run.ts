@@ -1,9 +1,19 @@
 import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { consumerOf, type Installation } from '../support/consumer.js';
-import { projectAt } from '../support/nx.js';
+import { countedTarget, projectAt } from '../support/nx.js';
 
-const APP = projectAt('apps/app', { source: 'export const one = 1;', test: 'assert.equal(it.one, 1);' });
+const APP = {
+  ...projectAt('apps/app', { source: 'export const one = 1;', test: 'assert.equal(it.one, 1);' }),
+  // One target declares its inputs, and one does not.
+  'apps/app/project.json': {
+    name: 'app',
+    targets: {
+      test: countedTarget('node apps/app/src/index.test.js'),
+      lint: { ...countedTarget('true'), inputs: undefined },
+    },
+  },
+};
 
 /** Installs, runs init, edits the plan and runs the loop, with no git command in between. */
 export async function firstRun(installation: Installation, titles: string[]) {
@@ -25,6 +35,10 @@ export async function firstRun(installation: Installation, titles: string[]) {
     titles.map((title, at) => `Ralph iter ${at + 1}: completed phase ${at + 1} - ${title}`),
   );
   assert.is(workspace.git('status', '--short'), '');
-  assert.is(workspace.executed().length, 1 + titles.length, 'one test run at the start, and one for each phase');
+  assert.is(
+    workspace.executed().length,
+    2 * (1 + titles.length),
+    'one run of each target at the start, and one for each phase',
+  );
   return { workspace, agent, loop };
 }

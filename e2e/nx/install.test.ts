@@ -13,6 +13,9 @@ test('from the tarball, three phases become three commits, and a second run does
   const { exitCode, all } = await loop();
   assert.is(exitCode, 0, String(all));
   assert.equal([agent.calls().length, workspace.git('rev-parse', 'HEAD')], before);
+
+  const report = await workspace.nx(['run', 'app:ralph-report']);
+  assert.match(String(report.all), /Wrote the report: file:.*\.html/);
   assert.equal([workspace.executed(), workspace.git('status', '--short')], [[], '']);
 });
 

@@ -2,12 +2,20 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isAlive } from '../../packages/runtime/src/process/list.js';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
-import { projectAt, workspaceWith } from '../support/nx.js';
+import { countedTarget, projectAt, workspaceWith } from '../support/nx.js';
 
 const workspace = workspaceWith({
   ...projectAt('apps/app', { source: 'export const sum = 3;', test: "assert.equal(it.sum, 4, 'the sum is off');" }),
   ...projectAt('apps/site', { dependsOn: ['app'], source: '', test: "assert.fail('long broken');" }),
   ...projectAt('apps/unrelated', { source: '', test: "assert.fail('never run');" }),
+  'apps/schema/project.json': {
+    name: 'schema',
+    targets: {
+      generate: { command: 'echo no schema; exit 1' },
+      test: { ...countedTarget('true'), dependsOn: ['generate'] },
+    },
+  },
+  'apps/schema/PRD.md': '1. [ ] Mend the schema\n',
   'apps/app/PRD.md': '1. [ ] Notes\n   - allow: failing checks\n2. [ ] Sum\n',
 });
 const DAEMON = { env: { NX_DAEMON: 'true' } };
@@ -28,7 +36,7 @@ const setting = /--known-failing=\S+/.exec(String(stopped.all))?.[0] ?? '';
 
 // Through `ralph run` the daemon is started by Ralph, and so looks like any process that a check left behind.
 workspace.write({ '.nx/daemon.json': {} });
-const excused = await workspace.ralph(['run', ...flags, setting], DAEMON);
+const excused = await workspace.ralph(['run', '--project=app', ...flags, setting], DAEMON);
 const { processId } = JSON.parse(workspace.read('.nx/daemon.json'));
 const daemonSurvived = processId !== undefined && isAlive(processId);
 await workspace.nx(['daemon', '--stop'], DAEMON);
@@ -49,6 +57,23 @@ test('only a phase that allows failing checks finishes while its project is red'
     workspace.subjects().filter((subject) => subject.includes(' phase ')),
     ['Ralph iter 1: completed phase 1 - Notes', 'Ralph iter 3: completed phase 2 - Sum'],
   );
+});
+
+test('red in a task that the own checks depend on is for the agent to mend too', async () => {
+  const blocked = scriptedAgent([{ say: '<blocked>enough</blocked>' }]);
+  await workspace.ralph(['run', '--project=schema', `--agent-command=${blocked.command}`]);
+  assert.match(blocked.calls()[0]?.prompt ?? '', /schema:generate[^]*no schema/);
+});
+
+test('where Nx itself fails, the run stops, and no setting excuses that', async () => {
+  const args = ['run', '--project=schema', '--verify-timeout=1s', '--known-failing=nx', ...flags];
+  workspace.commit('Hang', {
+    'apps/schema/project.json': { name: 'schema', targets: { test: { command: 'sleep 600' } } },
+  });
+  const calls = agent.calls().length;
+  const { exitCode, all } = await workspace.ralph(args);
+  assert.equal([exitCode, agent.calls().length], [1, calls], String(all));
+  assert.match(String(all), /timed out[^]*Nx could not run the checks/);
 });
 
 test('the daemon that the first iteration used outlives the run', () => {

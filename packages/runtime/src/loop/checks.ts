@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type ChangedFile } from '../git/change.js';
 import { oneLine } from '../text/words.js';
-import type { VerifyRequest } from '../verify/verifier.js';
+import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
 import type { Lane, Loop } from './context.js';
 
 export interface Verification {
@@ -28,7 +28,7 @@ export async function runChecks(
   if (!settings.verify) return { checks: [], refusals: [], ms: 0 };
 
   const isExcused = ({ name }: CheckResult): boolean =>
-    settings.knownFailing.includes(name) ||
+    (settings.knownFailing.includes(name) && name !== NX_ITSELF) ||
     (allowFailing === true && survey.ownChecks.includes(name) && !commands.includes(name));
   const began = clock.now();
   emit({ type: 'verify_start', iteration, scope });

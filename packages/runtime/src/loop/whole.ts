@@ -1,6 +1,6 @@
 import type { Stop } from '../events.js';
 import { listSome, shellWord } from '../text/words.js';
-import type { VerifyRequest } from '../verify/verifier.js';
+import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
 import { failuresOf, isRed, NO_CHECKS, runChecks, type Verification } from './checks.js';
 import type { Lane, Loop } from './context.js';
 import { undoWrites } from './take.js';
@@ -17,8 +17,13 @@ export async function checkBaseline(loop: Loop, lane: Lane): Promise<Stop | unde
 
   const { checks } = await verifyBase(loop, lane, { scope: 'baseline', files: [] });
   const red = checks.filter((check) => isRed(check) && !check.excused);
-  const own = red.filter(({ name }) => ownChecks.includes(name));
-  const elsewhere = red.filter(({ name }) => !ownChecks.includes(name));
+  if (red.some(({ name }) => name === NX_ITSELF)) {
+    const remedy = 'Mend what Nx reports, or raise --verify-timeout if it ran out of time.';
+    return { outcome: 'failed', message: 'Nx could not run the checks, even before any change.', remedy };
+  }
+  // The own project's tasks include those that its checks depend on.
+  const own = red.filter(({ name, project }) => ownChecks.includes(name) || project === (loop.project ?? project));
+  const elsewhere = red.filter((check) => !own.includes(check));
   lane.base = { ...lane.base, red: failuresOf(own) };
   if (own.length > 0) {
     const message = `Red before the first iteration: ${listSome(own.map(({ name }) => name))}. The agent will be told.`;

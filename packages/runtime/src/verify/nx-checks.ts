@@ -4,7 +4,7 @@ import { findNx } from './nx-program.js';
 import { runTasks, type NxRun } from './nx-tasks.js';
 import type { Bench } from './shell.js';
 import { targetsOf, tasksOf } from './targets.js';
-import type { ProjectGraph, VerifyRequest } from './verifier.js';
+import { NX_ITSELF, type ProjectGraph, type VerifyRequest } from './verifier.js';
 
 export interface NxChecks {
   graph: ProjectGraph;
@@ -42,7 +42,7 @@ export async function runNxChecks(checks: NxChecks, request: VerifyRequest, benc
       if (result.status === 'passed') doubted.delete(result.name);
     }
   };
-  const nxWorks = (): boolean => !results.has('nx') && !bench.signal.aborted;
+  const nxWorks = (): boolean => !results.has(NX_ITSELF) && !bench.signal.aborted;
 
   const first = firstSelection(checks, request, bench.root);
   if (first) await run(first);

@@ -7,7 +7,7 @@ import { plain } from '../text/words.js';
 import { readNxOutput, type NxOutput } from './nx-output.js';
 import { streamNx, withScratch } from './nx-program.js';
 import { describeExit, EVIDENCE_BYTES, type Bench } from './shell.js';
-import type { ProjectGraph } from './verifier.js';
+import { NX_ITSELF, type ProjectGraph } from './verifier.js';
 
 export interface NxRun {
   /** `affected` or `run-many`, and what selects its projects. */
@@ -68,7 +68,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, bench: Bench): Promise
     results.push(...output.notRun().flatMap((id) => skipped(id, run.targets) ?? []));
     if (results.some(({ status }) => status === 'failed')) return results;
     const ending = `${everything}\n${describeExit(exit, bench)}`.trim();
-    return [...results, { name: 'nx', status: 'failed', ms: Date.now() - began, output: ending }];
+    return [...results, { name: NX_ITSELF, status: 'failed', ms: Date.now() - began, output: ending }];
   });
 }
 

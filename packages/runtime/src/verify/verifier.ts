@@ -1,6 +1,9 @@
 import type { CheckResult, VerifyScope } from '../events.js';
 import type { Env } from '../process/start.js';
 
+/** The name of the failed check where Nx itself failed or ran out of time, so that tasks may not have run. */
+export const NX_ITSELF = 'nx';
+
 /** Runs the checks of one loop in one working tree. It reports what happened; the loop decides what that means. */
 export interface Verifier {
   /** The environment for agents in this tree, in which their own Nx runs fill the cache that `verify` reads. */
