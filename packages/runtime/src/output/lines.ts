@@ -26,7 +26,7 @@ export const MARKS: Record<IterationRecord['result'], [sign: string, style: Styl
 };
 
 /** The agent gets the whole of a failure; the terminal only enough to follow along. */
-const FAILURES_SHOWN = 5;
+const FAILURES_SHOWN = 2;
 const LINES_SHOWN = 8;
 /** Stack frames, and what package managers and Nx add to any failure. They would crowd its cause out. */
 const BOILERPLATE =
@@ -62,7 +62,9 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
       return linesIn(event.text).map((line) => `    ${line.trim()}`);
     case 'iteration_end':
       return [
-        ...event.refusals.flatMap((refusal) => refused(refusal, look)),
+        ...event.refusals
+          .filter((refusal) => !repeatsCheck(refusal, event))
+          .flatMap((refusal) => refused(refusal, look)),
         ...notes(event, paint),
         ending(event, paint),
       ];
@@ -135,6 +137,11 @@ function failure({ name, excused, output = '' }: CheckResult, look: Look): strin
   const lines = linesIn(output);
   const shown = look.inFull ? lines : lines.filter((line) => !BOILERPLATE.test(line)).slice(-LINES_SHOWN);
   return [look.paint('red', `  ✗ ${oneLine(name)} failed`), ...quote(shown, look)];
+}
+
+/** The failure was shown, with its output, when the checks ended. */
+function repeatsCheck({ rule, message }: Refusal, { checks }: IterationRecord): boolean {
+  return rule === 'checks' && checks.some(({ name }) => message === `${oneLine(name)} failed.`);
 }
 
 function refused({ rule, message, detail = '' }: Refusal, look: Look): string[] {

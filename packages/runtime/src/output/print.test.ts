@@ -109,6 +109,30 @@ test('the review and the deslop pass share one row of the table', async () => {
   assert.match(stdout, /^✓ Closing +2 /m);
 });
 
+test('a failure is told once, by its cause, and the further failures by name', async () => {
+  const output = 'Error: no tax';
+  const failed = ['a', 'b', 'c', 'd'].map((name) => ({
+    name: `${name}:test`,
+    status: 'failed' as const,
+    ms: 1,
+    output,
+  }));
+  const refusals = [...failed.map(({ name }) => `${name} failed.`), 'The checks rewrite a.js.'].map((message) => ({
+    rule: 'checks',
+    message,
+  }));
+  const { stdout } = await printed([
+    { type: 'verify_end', iteration: 7, scope: 'change', passed: false, checks: failed, ms: 5 },
+    ended({ result: 'refused', commit: undefined, checks: failed, refusals }),
+  ]);
+  const cause = ['  │ Error: no tax'];
+  assert.deepEqual(stdout.split('\n').slice(0, -2), [
+    ...['  ✗ a:test failed', ...cause, '  ✗ b:test failed', ...cause],
+    '  ✗ also failed: c:test, d:test',
+    '  ✗ refused (checks): The checks rewrite a.js.',
+  ]);
+});
+
 test('the marker needs both the outcome and the verification', async () => {
   for (const result of [{ verified: false }, { outcome: 'max-phases' as const }]) {
     assert.doesNotMatch((await printed([end(result)])).stdout, /RALPH_DONE/);

@@ -24,11 +24,9 @@ interface Figures {
 export class Summary {
   private readonly phases = new Map<string, Figures & { phase: PhaseRef; result: IterationRecord['result'] }>();
   private checks = tally([]);
-  private commits = 0;
 
   note(event: RalphEvent): void {
     if (event.type === 'verify_end') this.checks = tally(event.checks, this.checks);
-    if (event.type === 'commit') this.commits++;
     if (event.type !== 'iteration_end') return;
     const before = this.phases.get(event.phase.key);
     this.phases.set(event.phase.key, {
@@ -42,12 +40,13 @@ export class Summary {
     });
   }
 
-  /** Empty for a run with no iteration. The total also holds what lies between iterations. */
+  /** Empty for a run with no iteration. The total time also holds what lies between iterations. */
   lines(result: RunResult, { paint, columns }: Look): string[] {
     const phases = [...this.phases.values()];
     if (phases.length === 0) return [];
     const attempts = phases.reduce((sum, phase) => sum + phase.attempts, 0);
-    const total: Figures = { attempts, commits: this.commits, ms: result.ms, usage: result.usage };
+    const commits = phases.reduce((sum, phase) => sum + phase.commits, 0);
+    const total: Figures = { attempts, commits, ms: result.ms, usage: result.usage };
 
     const width = 3 + (total.usage ? 1 : 0) + (total.usage?.costUsd === undefined ? 0 : 1);
     const cells = ({ attempts, commits, ms, usage }: Figures): string[] =>
