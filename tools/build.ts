@@ -5,6 +5,7 @@ import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { execa } from 'execa';
 import { bundlePage } from './bundle-page.js';
 import { narrowIndex } from './narrow-index.js';
+import { pruneTypes } from './prune-types.js';
 
 const shared: BuildOptions = {
   bundle: true,
@@ -72,3 +73,4 @@ await Promise.all([
   }),
 ]);
 writeFileSync('dist/ralph.js', LAUNCHER, { mode: 0o755 });
+pruneTypes('dist/types', ['plugin/src/index.d.ts', 'runtime/src/index.d.ts']);
