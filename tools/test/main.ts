@@ -4,19 +4,26 @@
  *     npm test                    everything
  *     npm test -- --quick         the tests under packages/ and tools/
  *     npm test -- guard e2e/cli   the files whose path holds one of these words
+ *     npm test -- --browser       fail, and don't just say so, where there is no Chromium
  */
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { packRalph } from '../pack.js';
+import { findChromium } from './chromium.js';
 import { runFile } from './run-file.js';
 
-const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { quick: { type: 'boolean' }, browser: { type: 'boolean' } },
+  allowPositionals: true,
+});
 
 // The slow files go first, so that no core idles at the end.
-const files = (values.quick ? ['packages', 'tools'] : ['e2e', 'packages', 'tools'])
+const asked = (values.quick ? ['packages', 'tools'] : ['e2e', 'packages', 'tools'])
   .flatMap(testFilesIn)
   .filter((file) => positionals.length === 0 || positionals.some((word) => file.includes(word)));
+const leftOut = values.browser || findChromium() ? [] : asked.filter((file) => file.endsWith('.browser.test.ts'));
+const files = asked.filter((file) => !leftOut.includes(file));
 
 if (files.some((file) => file.startsWith('e2e/'))) await packRalph();
 
@@ -34,7 +41,8 @@ await Promise.all(
   }),
 );
 
-if (files.length === 0) console.log('No test file matches.');
+for (const file of leftOut) console.log(`NOT RUN ${file}: it needs Chromium or Chrome on PATH, or CHROME_BIN.`);
+if (asked.length === 0) console.log('No test file matches.');
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed > 0 ? 1 : 0;
 

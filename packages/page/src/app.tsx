@@ -12,16 +12,14 @@ export function App({ report }: { report: Report }): JSX.Element {
   const selection = useSelection(report.plans);
   const { plan } = selection;
   // It adds up every iteration of every plan, and no selection changes it.
-  const overview = useMemo(() => <Overview plans={report.plans} />, [report]);
+  const overview = useMemo(() => <Overview report={report} />, [report]);
   return (
     <div class="page">
       <header class="masthead">
         <span class="brand">Ralph</span>
         <span class="workspace">{report.workspace}</span>
         <span class="quiet">{dotted(report.branch, moment(report.createdAt))}</span>
-        <button type="button" class="theme" onClick={switchTheme}>
-          Light / dark
-        </button>
+        <button type="button" class="theme" title="Light or dark" aria-label="Light or dark" onClick={switchTheme} />
       </header>
       <main>
         {overview}

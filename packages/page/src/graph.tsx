@@ -96,9 +96,13 @@ export function Graph({ projects, plans, selection }: GraphProps): JSX.Element {
 
 /** From one node's right edge to the other's left, with an arrowhead. */
 function curve(from: { x: number; y: number }, to: { x: number; y: number }): string {
-  const [x1, y1, x2, y2] = [from.x + NODE.width, from.y + NODE.height / 2, to.x - 2, to.y + NODE.height / 2];
-  const bend = (STEP.x - NODE.width) * 0.6;
-  // An edge that skips a column in a straight line would seem to end at the node in between.
-  const dip = to.x - from.x > STEP.x && Math.abs(y2 - y1) < NODE.height ? STEP.y * 0.8 : 0;
-  return `M${x1} ${y1}C${x1 + bend} ${y1 + dip} ${x2 - bend} ${y2 + dip} ${x2} ${y2}${dip ? '' : 'm-4-3.5l4 3.5l-4 3.5'}`;
+  const [x1, y1, y2] = [from.x + NODE.width, from.y + NODE.height / 2, to.y + NODE.height / 2];
+  const gap = STEP.x - NODE.width;
+  const swing = (x: number, y: number, toY: number): string =>
+    `C${x + gap / 2} ${y} ${x + gap / 2} ${toY} ${x + gap - 2} ${toY}`;
+  const head = 'm-4-3.5l4 3.5l-4 3.5';
+  if (to.x - from.x === STEP.x) return `M${x1} ${y1}${swing(x1, y1, y2)}${head}`;
+  // A longer edge runs between two rows, or it would seem to end at a node on its way.
+  const lane = y2 + (y1 < y2 ? -STEP.y : STEP.y) / 2;
+  return `M${x1} ${y1}${swing(x1, y1, lane)}H${to.x - gap}${swing(to.x - gap, lane, y2)}${head}`;
 }

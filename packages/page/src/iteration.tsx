@@ -41,17 +41,6 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
       <p class="quiet">{dotted(moment(it.startedAt), spent(it), `tier ${it.tier}`)}</p>
       {it.summary && <blockquote>{it.summary}</blockquote>}
 
-      {refusals.map(({ rule, message, detail }) => (
-        <Finding heading={message} rule={rule} text={detail} />
-      ))}
-      <Failures checks={named} />
-      {it.notes.map((note) => (
-        <p class="notice warn">{note}</p>
-      ))}
-      {!it.local && it.refusals.length > 0 && (
-        <p class="quiet">Output and findings are never committed. A report made where the loop ran has them.</p>
-      )}
-
       <div class="facts">
         <div>
           <h4>Roles</h4>
@@ -116,6 +105,17 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
           </ul>
         </div>
       </div>
+
+      {refusals.map(({ rule, message, detail }) => (
+        <Finding heading={message} rule={rule} text={detail} />
+      ))}
+      <Failures checks={named} />
+      {it.notes.map((note) => (
+        <p class="notice warn">{note}</p>
+      ))}
+      {!it.local && it.refusals.length > 0 && (
+        <p class="quiet">Output and findings are never committed. A report made where the loop ran has them.</p>
+      )}
     </article>
   );
 }

@@ -4,7 +4,7 @@ type Projects = Report['projects'];
 
 export interface Spot {
   column: number;
-  /** Short columns are centred, so this may be a half. */
+  /** Short columns are centred. */
   row: number;
 }
 
@@ -38,7 +38,7 @@ export function layOut(projects: Projects): Map<string, Spot> {
   };
   columns.forEach((names, column) => {
     names.sort((a, b) => pull(a) - pull(b));
-    names.forEach((name, at) => spots.set(name, { column, row: at + (tallest - names.length) / 2 }));
+    names.forEach((name, at) => spots.set(name, { column, row: at + Math.floor((tallest - names.length) / 2) }));
   });
   return spots;
 }

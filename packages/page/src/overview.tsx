@@ -1,11 +1,13 @@
-import type { ComponentChildren, JSX } from 'preact';
-import type { PlanReport } from './data.js';
-import { count, dollars, dotted, duration, percent, tokens, whole } from './format.js';
+import type { JSX } from 'preact';
+import type { IterationReport, PlanReport, Report } from './data.js';
+import { count, dollars, dotted, duration, moment, percent, tokens, whole } from './format.js';
 import { nameOf } from './marks.js';
 import { progressOf, splitOf, sum, sumKnown } from './sums.js';
 
+const DAY_MS = 86_400_000;
+
 /** The night in one sentence and five figures. */
-export function Overview({ plans }: { plans: readonly PlanReport[] }): JSX.Element {
+export function Overview({ report: { plans, createdAt: now } }: { report: Report }): JSX.Element {
   const iterations = plans.flatMap((plan) => plan.iterations);
   const done = sum(plans, (plan) => progressOf(plan).done);
   const total = sum(plans, (plan) => progressOf(plan).total);
@@ -26,38 +28,71 @@ export function Overview({ plans }: { plans: readonly PlanReport[] }): JSX.Eleme
         {plans.length === 0 ? 'There is no plan here yet.' : `${whole(done)} of ${count(total, 'phase')} done.`}{' '}
         <Verdict plans={plans} />
       </h1>
+      <Period iterations={iterations} now={now} />
       {iterations.length > 0 && (
         <dl class="tiles card">
-          <Tile name="Landed" value={count(commits, 'commit')} parts={{ landed: done }} of={total}>
-            {count(total - done, 'phase')} to go
-          </Tile>
+          <Tile
+            name="Landed"
+            value={count(done, 'phase')}
+            parts={{ landed: done }}
+            of={total}
+            notes={[commits > 0 && `in ${count(commits, 'commit')}`, `${whole(total - done)} to go`]}
+          />
           <Tile
             name="Refused"
             value={count(refused.length, 'attempt')}
             parts={{ refused: refused.length }}
             of={iterations.length}
-          >
-            of {count(iterations.length, 'iteration')}
-          </Tile>
-          <Tile name="Time" value={duration(ms)} parts={{ agent, checks: checking }} of={ms}>
-            agent {duration(agent)} · checks {duration(checking)}
-          </Tile>
-          <Tile name="Checks" value={`${whole(ran)} run`} parts={{ checks: ran }} of={ran + cached}>
-            {whole(cached)} more from the cache
-          </Tile>
+            notes={[`of ${count(iterations.length, 'iteration')}`]}
+          />
+          <Tile
+            name="Time"
+            value={duration(ms)}
+            parts={{ agent, checks: checking }}
+            of={ms}
+            notes={[`agent ${duration(agent)}`, `checks ${duration(checking)}`]}
+          />
+          <Tile
+            name="Checks"
+            value={`${whole(ran)} run`}
+            parts={{ checks: ran }}
+            of={ran + cached}
+            notes={[`and ${whole(cached)} cached`]}
+          />
           <Tile
             name={cost === undefined && used !== undefined ? 'Tokens' : 'Cost'}
             value={dollars(cost) || tokens(used) || '–'}
             parts={{ agent: (cost ?? 0) - wasted, refused: wasted }}
             of={cost ?? 0}
-          >
-            {cost === undefined
-              ? 'the agent reports no cost'
-              : dotted(`${tokens(used)} tokens`, wasted > 0 && `${dollars(wasted)} refused`)}
-          </Tile>
+            notes={
+              cost === undefined
+                ? ['no cost reported']
+                : [`${tokens(used)} tokens`, wasted > 0 && `${dollars(wasted)} refused`]
+            }
+          />
         </dl>
       )}
     </section>
+  );
+}
+
+/** The figures cover all of history. Where that is longer than a day, this tells what the last one added. */
+function Period({ iterations, now }: { iterations: readonly IterationReport[]; now: string }): JSX.Element | null {
+  const [first] = iterations.map(({ startedAt }) => startedAt).sort();
+  if (first === undefined) return null;
+  const recent = iterations.filter(({ startedAt }) => Date.parse(now) - Date.parse(startedAt) < DAY_MS);
+  const finished = recent.filter(({ result, position }) => result === 'completed' && position !== 0).length;
+  const lately = dotted(
+    `${count(finished, 'phase')} in ${count(recent.length, 'iteration')}`,
+    dollars(sumKnown(recent, (each) => each.costUsd)),
+  );
+  return (
+    <p class="period quiet">
+      Ralph's work since {moment(first)}.{' '}
+      {recent.length < iterations.length && (
+        <strong>In the last 24 hours: {recent.length > 0 ? lately : 'nothing'}.</strong>
+      )}
+    </p>
   );
 }
 
@@ -81,10 +116,10 @@ interface TileProps {
   /** The meter's segments, by their class. */
   parts: Record<string, number>;
   of: number;
-  children: ComponentChildren;
+  notes: (string | false)[];
 }
 
-function Tile({ name, value, parts, of, children }: TileProps): JSX.Element {
+function Tile({ name, value, parts, of, notes }: TileProps): JSX.Element {
   return (
     <div class="tile">
       <dt>{name}</dt>
@@ -95,7 +130,7 @@ function Tile({ name, value, parts, of, children }: TileProps): JSX.Element {
             <span class={kind} style={{ width: percent(part, of) }} />
           ))}
         </span>
-        <span class="quiet">{children}</span>
+        <span class="quiet notes">{notes.map((note) => note && <span>{note}</span>)}</span>
       </dd>
     </div>
   );

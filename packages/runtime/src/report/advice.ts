@@ -47,8 +47,10 @@ export function advise(status: LoopStatus, past: Past, { run, ralph, commits }: 
   if (status.state === 'paused') {
     const failure =
       status.consecutiveFailures > 0 && status.lastFailure ? `\nThe last failure: ${status.lastFailure.summary}` : '';
+    // The reason may also start with a path, which keeps its case.
+    const why = status.pauseReason?.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
     const steps = [...parked, step('Lift the pause', ralph('resume')), again];
-    return { standing: 'stuck', label: 'paused', reason: `Paused: ${status.pauseReason}.${failure}`, steps };
+    return { standing: 'stuck', label: 'paused', reason: `${why}.${failure}`, steps };
   }
 
   const last = iterations.at(-1);

@@ -106,18 +106,20 @@ function spellingFor(
   { found, workspace, graph, program }: { found: Found; workspace: string; graph?: ProjectGraph; program: string },
 ): Spelling {
   const path = relativePath(workspace, join(found.root, plan));
-  const aim = planHome(path) === '.' && found.loops.length === 1 && !found.named ? '' : ` --plan ${shellWord(path)}`;
+  const isOnly = project && found.loops.every((loop) => loop.plan === plan || loop.project?.name !== project.name);
+  const named = isOnly && !found.named ? ` --project ${shellWord(project.name)}` : ` --plan ${shellWord(path)}`;
+  const aim = planHome(path) === '.' && found.loops.length === 1 && !found.named ? '' : named;
   const target = project && graph?.get(project.name)?.targets.ralph;
-  const named = target?.options?.plan;
+  const option = target?.options?.plan;
   const isTargets =
-    typeof named === 'string'
-      ? path.endsWith(named)
+    typeof option === 'string'
+      ? path.endsWith(option)
       : project && join(workspace, planHome(path) ?? path) === project.root;
   return {
     run:
       project && target && isTargets
         ? `${nxCommand(workspace)} run ${shellWord(`${project.name}:ralph`)}`
-        : `${program} run${aim}`,
+        : `${program} run${aim && ` --plan ${shellWord(path)}`}`,
     ralph: (command) => `${program} ${command}${aim}`,
     commits: `git log --stat -F --grep ${shellWord(`Ralph-Plan: ${trailerValue(plan)}`)}`,
   };

@@ -37,8 +37,9 @@ export async function printLog(request: LogRequest): Promise<void> {
   const isRunning = (): boolean => follow && !signal?.aborted && holderOf(folder.lock) !== undefined;
 
   let { start, latest } = findStart(folder, iteration);
-  // A loop that has just started may still be at its baseline.
-  while (!start && iteration === undefined && isRunning()) {
+  // A loop that has just started may still be at its baseline. Its lock's tag holds the id of its run.
+  const hasBegun = (): boolean => start !== undefined && holderOf(folder.lock)?.tag.includes(start.runId) === true;
+  while (iteration === undefined && !hasBegun() && isRunning()) {
     await sleep(POLL_MS);
     ({ start, latest } = findStart(folder, iteration));
   }
