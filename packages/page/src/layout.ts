@@ -4,7 +4,6 @@ type Projects = Report['projects'];
 
 export interface Spot {
   column: number;
-  /** Short columns are centred. */
   row: number;
 }
 
@@ -30,7 +29,6 @@ export function layOut(projects: Projects): Map<string, Spot> {
   const columns: string[][] = [];
   for (const name of [...users.keys()].sort()) (columns[depthOf(name)] ??= []).push(name);
 
-  const tallest = Math.max(0, ...columns.map(({ length }) => length));
   const spots = new Map<string, Spot>();
   const pull = (name: string): number => {
     const rows = (users.get(name) ?? []).flatMap((user) => spots.get(user)?.row ?? []);
@@ -38,7 +36,7 @@ export function layOut(projects: Projects): Map<string, Spot> {
   };
   columns.forEach((names, column) => {
     names.sort((a, b) => pull(a) - pull(b));
-    names.forEach((name, at) => spots.set(name, { column, row: at + Math.floor((tallest - names.length) / 2) }));
+    names.forEach((name, row) => spots.set(name, { column, row }));
   });
   return spots;
 }
