@@ -22,6 +22,9 @@ test('the tarball holds only what its manifest leads to', () => {
       const target = posix.join(posix.dirname(file), file.endsWith('.d.ts') ? path.replace(/\.js$/, '.d.ts') : path);
       if (files.includes(target)) reached.add(target);
     }
+    // A generator names its folder of templates.
+    const templates = read(file).includes('new URL("files"') && `${posix.dirname(file)}/files/`;
+    for (const each of files) if (templates && each.startsWith(templates)) reached.add(each);
   }
   assert.deepEqual(
     files.filter((file) => !reached.has(file) && !['LICENSE', 'README.md'].includes(file)),

@@ -8,7 +8,7 @@ import { range } from './figures.js';
 import { startPlayer, type Player } from './player.js';
 
 export const PLAIN_LOOP = fileURLToPath(new URL('plain-loop.js', import.meta.url));
-export const PEER_VERSIONS = { 'ralph-tui': '0.11.0', bun: '1.5.0' };
+const PEER_VERSIONS = { 'ralph-tui': '0.11.0', bun: '1.5.0' };
 
 export const IDENTITY = {
   GIT_AUTHOR_NAME: 'bench',

@@ -7,7 +7,7 @@ import { Tail } from './tail.js';
 import { classify, type Speaker, type Trouble } from './trouble.js';
 
 /** A program may sit out this much of a rate limit, and so keep its context. A longer wait is the loop's. */
-export const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 60_000;
 
 /** Events carry this much of a tool's input and output. The transcript has all of it. */
 const TOOL_TEXT_LIMIT = 4096;

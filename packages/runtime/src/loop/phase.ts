@@ -62,7 +62,7 @@ export async function beforeIteration(loop: Loop, lane: Lane, limit = runLimit):
   return pauseStop(loop, lane);
 }
 
-export function pauseStop(loop: Loop, lane?: Lane): Stop | undefined {
+function pauseStop(loop: Loop, lane?: Lane): Stop | undefined {
   loop.signal.throwIfAborted();
   const { paused } = lane?.site.books.state.progress ?? {};
   const message = loop.pauseReason() ?? (paused && `The plan is paused at ${paused.reason}.`);

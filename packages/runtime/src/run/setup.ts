@@ -100,7 +100,7 @@ function constraintsFiles({ cwd, workspace, plan }: Place, { constraints }: Sett
   return [...folders].map((folder) => join(folder, 'constraints.json'));
 }
 
-export function readConstraints(place: Place, settings: Settings): { constraints?: Constraints; warnings: string[] } {
+function readConstraints(place: Place, settings: Settings): { constraints?: Constraints; warnings: string[] } {
   for (const path of constraintsFiles(place, settings)) {
     const bytes = readIfPresent(path);
     if (bytes) return parseConstraints(bytes, relativePath(place.root, path));
