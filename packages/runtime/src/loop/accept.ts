@@ -1,6 +1,7 @@
 import type { Change } from '../git/change.js';
 import { readIgnoreRules } from '../guard/ignores.js';
 import { phaseName } from '../land/messages.js';
+import { withDeadline } from '../process/deadline.js';
 import { count } from '../text/words.js';
 import { failuresOf, workspacePaths } from './checks.js';
 import type { Iteration } from './context.js';
@@ -21,8 +22,7 @@ export async function accept(it: Iteration, judgement: Judgement, standard: Stan
     change,
     occasion: { iteration: record.iteration, what: describe(it, ending), phase: record.phase },
     entry: () => entryOf(it, ending),
-    hookSignal: () =>
-      AbortSignal.any([loop.signal, ...(settings.verifyTimeout ? [AbortSignal.timeout(settings.verifyTimeout)] : [])]),
+    hookSignal: () => withDeadline(loop.signal, settings.verifyTimeout),
     async judgeAgain() {
       const again = await judge(it, await takeChange(it), { ...standard, reviewed: false, again: true });
       ({ change, survey } = again);

@@ -11,6 +11,7 @@ import { refuseWhileWorkWaits } from '../land/branch.js';
 import { messageOf, phaseName, subjectOf, type MessageStyle } from '../land/messages.js';
 import { refOf } from '../loop/record.js';
 import { readyPhases } from '../plan/order.js';
+import { withDeadline } from '../process/deadline.js';
 import type { PlanFolder } from '../state/local.js';
 import { stateFilesOf } from '../state/names.js';
 import { readIfPresent } from '../text/files.js';
@@ -129,8 +130,9 @@ async function tryMessage({ session, setup, repo, style }: Admission): Promise<v
     what: phase ? `completed ${phaseName(phase)}` : 'repair the plan',
     phase,
   };
+  const signal = withDeadline(session.signal, setup.settings.verifyTimeout);
   const objectionTo = (format: string | undefined): Promise<string | undefined> =>
-    messageObjection(repo, messageOf(occasion, { ...style, format }), session.signal);
+    messageObjection(repo, messageOf(occasion, { ...style, format }), signal);
 
   const objection = await objectionTo(style.format);
   if (objection === undefined) return;

@@ -2,6 +2,7 @@ import { dirname, join, posix } from 'node:path';
 import type { Repo } from '../git/git.js';
 import { restoreTree } from '../git/tree.js';
 import { annexOf } from '../git/worktree.js';
+import { withDeadline } from '../process/deadline.js';
 import type { Env } from '../process/start.js';
 import { foldersUp, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
@@ -59,7 +60,7 @@ export async function furnish(setup: FurnishSetup): Promise<Furnishings> {
     folders: [...new Set([...above.map((each) => relativePath(checkout.root, each) || '.'), ...packages.map(dirname)])],
     env,
     say,
-    signal: () => AbortSignal.any([signal, ...(installMs ? [AbortSignal.timeout(Math.min(installMs, 2e9))] : [])]),
+    signal: () => withDeadline(signal, installMs),
   });
   const installOnBase = async (): Promise<void> => {
     // What an install script writes to tracked files is nobody's work.
