@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, RalphError } from '../errors.js';
 import { withoutPushToken } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
@@ -30,13 +31,27 @@ export interface GitResult {
 type Place = Pick<Repo, 'root' | 'env'>;
 
 const MOST_BYTES = 500 * 1024 * 1024;
+const LONGEST_PAUSE_MS = 3200;
 
 /** Runs git and returns its output without the last line break. A failure is an error. */
 export async function git(repo: Place, args: readonly string[], options?: GitOptions): Promise<string> {
-  const { ok, stdout, stderr } = await tryGit(repo, args, options);
-  if (ok) return stdout.toString().replace(/\n$/, '');
+  const { ok, stdout, stderr } = await tryGitPatiently(repo, args, options);
+  if (!ok) throw gitError(args, stderr);
+  return stdout.toString().replace(/\n$/, '');
+}
+
+/** Outwaits another git, such as an editor's, that holds the index for a moment. */
+export async function tryGitPatiently(repo: Place, args: readonly string[], options?: GitOptions): Promise<GitResult> {
+  for (let pause = 25; ; pause *= 2) {
+    const result = await tryGit(repo, args, options);
+    if (result.ok || pause > LONGEST_PAUSE_MS || !/[\\/]index\.lock\b/.test(result.stderr)) return result;
+    await sleep(pause);
+  }
+}
+
+export function gitError(args: readonly string[], stderr: string): RalphError {
   const name = args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '-c');
-  throw new RalphError(`git ${name} failed: ${clip(stderr.trim(), 2000)}`, 'Mend what git reports, then run again.');
+  return new RalphError(`git ${name} failed: ${clip(stderr.trim(), 2000)}`, 'Mend what git reports, then run again.');
 }
 
 /**

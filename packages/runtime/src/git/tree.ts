@@ -1,7 +1,10 @@
 import { copyFileSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync, unlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fields, git, tryGit, type Repo } from './git.js';
+import { fields, git, gitError, tryGit, tryGitPatiently, type Repo } from './git.js';
 import { NO_HOOKS } from './repo.js';
+
+const IN_ENGLISH = { env: { LANGUAGE: 'en' } };
+const FAULTS = /^(error|fatal): .*/gm;
 
 /** Paths are never patterns. */
 export function literal(paths: readonly string[]): string[] {
@@ -10,11 +13,21 @@ export function literal(paths: readonly string[]): string[] {
 
 /** Stages the whole working tree, but for `unseen`, and returns it as a tree object. */
 export async function snapshot(repo: Repo, unseen: readonly string[] = []): Promise<string> {
-  const args = ['add', '-A', '--ignore-errors', '--', '.', ...unseen.map((path) => `:(exclude,literal)${path}`)];
-  const { ok, stderr } = await tryGit(repo, args);
-  // A nested repository with no commit cannot be staged, and must not keep the rest from being saved.
-  if (!ok && !stderr.includes('does not have a commit checked out')) await git(repo, args);
+  await stageAll(repo, unseen);
   return git(repo, ['write-tree']);
+}
+
+/** Returns the nested repositories that have no commit. They cannot be staged, and don't keep the rest from it. */
+export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<string[]> {
+  const args = ['add', '-A', '--ignore-errors', '--', '.', ...unseen.map((path) => `:(exclude,literal)${path}`)];
+  const { ok, stderr } = await tryGitPatiently(repo, args, IN_ENGLISH);
+  if (ok) return [];
+  const unborn = stderr.match(/(?<=^error: ').+(?=\/' does not have a commit checked out$)/gm) ?? [];
+  // Git objects to the name of an ignored file even where it is to be left out, and then stages the rest.
+  const isExplained = unborn.length > 0 || stderr.includes('The following paths are ignored');
+  const faults = (stderr.match(FAULTS) ?? []).filter((line) => !unborn.some((path) => line.includes(`'${path}/'`)));
+  if (!isExplained || faults.length > 0) throw gitError(args, stderr);
+  return unborn;
 }
 
 /** Makes the index, and every file that it holds, equal to a tree. Take a snapshot first, or new files stay. */
@@ -25,16 +38,20 @@ export async function restoreTree(repo: Repo, tree: string): Promise<void> {
 /** Makes some files what they are in a tree, removing those that it lacks. */
 export async function restorePaths(repo: Repo, tree: string, paths: readonly string[]): Promise<void> {
   if (paths.length === 0) return;
-  for (const path of paths) remove(repo, path);
   const input = literal(paths).join('\0');
   await git(repo, [...NO_HOOKS, 'reset', '-q', tree, '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
-  // This fails for the paths that the tree lacks, and writes the others.
-  await tryGit(repo, ['checkout-index', '-q', '-f', '-u', '-z', '--stdin'], { input: paths.join('\0') });
+  // Only now, so that a tree that git cannot read costs no file.
+  for (const path of paths) remove(repo, path);
+  // This fails quietly for the paths that the tree lacks, and writes the others.
+  const args = ['checkout-index', '-q', '-f', '-u', '-z', '--stdin'];
+  const { ok, stderr } = await tryGitPatiently(repo, args, { ...IN_ENGLISH, input: paths.join('\0') });
+  if (!ok && stderr.match(FAULTS)) throw gitError(args, stderr);
 }
 
 /** Stages these files alone, be they new, changed or gone. */
 export async function stage(repo: Repo, paths: readonly string[]): Promise<void> {
-  if (paths.length > 0) await git(repo, ['update-index', '--add', '--remove', '--', ...paths]);
+  if (paths.length === 0) return;
+  await git(repo, ['update-index', '--add', '--remove', '--ignore-skip-worktree-entries', '--', ...paths]);
 }
 
 /** The same repository with a copy of its index, so that snapshots leave what the user staged alone. */
