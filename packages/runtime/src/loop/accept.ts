@@ -7,7 +7,7 @@ import { failuresOf, workspacePaths } from './checks.js';
 import type { Iteration } from './context.js';
 import { judge, type Judgement, type Standard } from './judge.js';
 import { entryOf, type Ending } from './record.js';
-import { keepOwnFiles, takeChange } from './take.js';
+import { keepHead, keepOwnFiles, takeChange } from './take.js';
 
 /** Lands judged work with the iteration's record. Where the branch has moved, the work is judged again on its tip. */
 export async function accept(it: Iteration, judgement: Judgement, standard: Standard, ending: Ending): Promise<Ending> {
@@ -16,6 +16,7 @@ export async function accept(it: Iteration, judgement: Judgement, standard: Stan
   const failing = ending.result === 'refused';
   let { change, survey } = judgement;
   // The checks ran code that the agent wrote, and the user may have typed meanwhile.
+  await keepHead(lane.site);
   record.notes.push(...(await keepOwnFiles(lane.site)));
 
   const landing = await lane.lander.land({

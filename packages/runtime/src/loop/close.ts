@@ -21,6 +21,7 @@ import { beforeIteration, reasonToGiveUp, workOn } from './phase.js';
 import { recorded, refOf, summaryOf, type Ending } from './record.js';
 import { pausePlan } from './stop.js';
 import { callLimit } from './stop-rules.js';
+import { keepHead, keepOwnFiles } from './take.js';
 import { verifyFinally } from './whole.js';
 
 const MOST_REJECTIONS = 3;
@@ -36,6 +37,7 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
   const { site } = lane;
   let verified: { base?: string; checks: CheckResult[] } | undefined;
   const passes = { architect: 0, deslop: 0 };
+  let repairs = 0;
 
   while (isFinished(site.books.state.plan)) {
     const { approval, rejections } = site.books.state.progress;
@@ -50,12 +52,21 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
     }
 
     if (mustAnswer || !verified) {
-      const ending = await workOn(loop, lane, closingPhase('Repair the plan', REPAIR));
+      const repair = closingPhase('Repair the plan', REPAIR);
+      // A repair that is accepted and yet doesn't help must not be asked for without end.
+      const reason = repairs++ > 0 && reasonToGiveUp(loop, lane, repair);
+      if (reason) return pausePlan(loop, lane, reason);
+      const ending = await workOn(loop, lane, repair);
       if (ending.end === 'stopped') return ending.stop;
       if (ending.end === 'given up') return pausePlan(loop, lane, ending.reason);
       verified = undefined;
       continue;
     }
+
+    // The user may have added a phase while the checks ran, and a check may have written to Ralph's files.
+    await keepHead(site);
+    for (const message of await keepOwnFiles(site)) loop.emit({ type: 'notice', level: 'warn', message });
+    if (!isFinished(site.books.state.plan)) break;
 
     const needsReaders = loop.roles.has('architect') || loop.roles.has('deslop');
     const change = needsReaders ? await planChange(lane, await site.work()) : undefined;
