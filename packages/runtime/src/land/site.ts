@@ -187,8 +187,8 @@ export class Site {
 }
 
 /** The own files that are edited by hand, and that the journal therefore cannot write again. */
-function isFreeText({ contracts, constraints, scratchpad }: Layout, path: string): boolean {
-  return contracts.includes(path) || constraints.includes(path) || path === scratchpad;
+function isFreeText({ contracts, constraints, scratchpad, links }: Layout, path: string): boolean {
+  return path === scratchpad || [...contracts, ...constraints].some((each) => path === each || path === links?.[each]);
 }
 
 /** Prompt mode's plan has no file to be read from again. */

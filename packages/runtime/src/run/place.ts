@@ -160,7 +160,8 @@ function realFolder(path: string): string {
 }
 
 function checked(place: Place): Place {
-  const { plan, root, repo, cwd } = place;
+  const { root, repo, cwd } = place;
+  const plan = place.plan && pathAmong([cwd], place.plan);
   if (plan === undefined || (isInside(root, plan) && findRepo(dirname(plan), {})?.root === repo?.root)) return place;
   throw new RalphError(
     `${basename(plan)} lies in ${dirname(plan)}, which is no part of the repository at ${repo?.root ?? cwd}.`,

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../errors.js';
 import type { Mode, Role } from '../events.js';
@@ -7,7 +7,7 @@ import type { Contract } from '../options/contract.js';
 import type { Settings } from '../options/options.generated.js';
 import { resolveOptions, type Layer, type Resolved } from '../options/resolve.js';
 import { promptPlan } from '../plan/draft.js';
-import { Books, type Layout } from '../state/books.js';
+import { Books, filesOf, type Layout } from '../state/books.js';
 import { readContract } from '../state/contracts.js';
 import { stateFilesOf } from '../state/names.js';
 import { decode } from '../text/encoding.js';
@@ -83,7 +83,7 @@ function layoutOf(place: Place, settings: Settings): Layout {
   const fromRoot = (path: string): string => relativePath(root, path);
   const contracts = plan === undefined ? [] : foldersUp(dirname(plan), root).map((folder) => join(folder, 'AGENTS.md'));
   const own = join(workspace, project?.root ?? '.', 'AGENTS.md');
-  return {
+  const layout = {
     plan: plan && fromRoot(plan),
     contracts: contracts.map(fromRoot),
     ownContract: contracts.includes(own) ? fromRoot(own) : undefined,
@@ -92,6 +92,12 @@ function layoutOf(place: Place, settings: Settings): Layout {
       .map(fromRoot),
     scratchpad: settings.planFile && fromRoot(resolve(cwd, settings.planFile)),
   };
+  // AGENTS.md is often a link to CLAUDE.md. What Ralph writes through it must not be taken for the agent's work.
+  const links = filesOf(layout).flatMap((path) => {
+    const target = existsSync(join(root, path)) && realpathSync(join(root, path));
+    return target && isInside(root, target) && fromRoot(target) !== path ? [[path, fromRoot(target)] as const] : [];
+  });
+  return { ...layout, links: Object.fromEntries(links) };
 }
 
 function constraintsFiles({ cwd, workspace, plan }: Place, { constraints }: Settings): string[] {

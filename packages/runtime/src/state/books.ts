@@ -24,13 +24,16 @@ export interface Layout {
   constraints: readonly string[];
   /** The agent's to edit, but no work. */
   scratchpad?: string;
+  /** Those of the files that are links within the repository, each with the file that it names. */
+  links?: Readonly<Record<string, string>>;
 }
 
 /** The plan, its state files and its rules. */
-export function filesOf({ plan, contracts, constraints }: Layout): string[] {
-  if (plan === undefined) return [...contracts, ...constraints];
+export function filesOf({ plan, contracts, constraints, links = {} }: Layout): string[] {
+  const rest = [...contracts, ...constraints, ...Object.values(links)];
+  if (plan === undefined) return rest;
   const { folder, ...files } = stateFilesOf(plan);
-  return [plan, ...Object.values(files), ...contracts, ...constraints];
+  return [plan, ...Object.values(files), ...rest];
 }
 
 /** A plan, its state files and its rules, as they stand in one working tree. */
@@ -65,8 +68,9 @@ export class Books {
 
   /** Every file that is Ralph's, and so no part of a change. */
   get paths(): string[] {
-    const { scratchpad } = this.layout;
-    return [...this.#held.keys(), ...(scratchpad && !scratchpad.startsWith('../') ? [scratchpad] : [])];
+    const { scratchpad, links = {} } = this.layout;
+    const notes = scratchpad && !scratchpad.startsWith('../') ? [scratchpad] : [];
+    return [...new Set([...this.#held.keys(), ...Object.values(links), ...notes])];
   }
 
   /** The context snapshot. */
