@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fields, git, tryGit, type Repo } from './git.js';
-import { answer, readHead, resolveCommit } from './head.js';
+import { answer, resolveCommit } from './head.js';
 import { NO_HOOKS } from './repo.js';
 import { literal, restoreTree } from './tree.js';
 
@@ -17,17 +17,18 @@ export interface Attempt {
   /** A commit, or a snapshot. */
   base: string;
   tree: string;
+  /** Commits that may be about to lose their last ref. */
+  tips: readonly string[];
   /** The ref, below `ATTEMPTS` and without its unique ending. */
   name: string;
   message: string;
   secret: boolean;
 }
 
-/** Keeps a tree under a new ref, as a commit on its base. Commits that only HEAD holds are kept with it. */
-export async function parkAttempt(repo: Repo, { base, tree, name, message, secret }: Attempt): Promise<string> {
+/** Keeps a tree under a new ref, as a commit on its base. */
+export async function parkAttempt(repo: Repo, { base, tree, tips, name, message, secret }: Attempt): Promise<string> {
   const parent = (await resolveCommit(repo, base)) ?? (await commitTree(repo, base, [], 'Ralph: base of an attempt'));
-  const { commit: head = parent } = await readHead(repo);
-  const commit = await commitTree(repo, tree, [...new Set([parent, head])], message);
+  const commit = await commitTree(repo, tree, [...new Set([parent, ...tips])], message);
   const ref = `${ATTEMPTS}${name}-${commit.slice(0, 7)}${secret ? LOCAL_ONLY : ''}`;
   await git(repo, ['update-ref', ref, commit]);
   return ref;

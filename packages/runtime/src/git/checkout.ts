@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { diffTrees, type Change } from './change.js';
 import { hooksFolder } from './commit.js';
 import { git, type Repo } from './git.js';
-import { isAncestor, openOperation, putHead, readHead } from './head.js';
+import { isAncestor, openOperation, putHead, readHead, resolveCommit } from './head.js';
 import { literal, overlookedPaths, snapshot, stopOverlooking } from './tree.js';
 
 export interface CheckoutSetup {
@@ -77,6 +77,13 @@ export class Checkout {
     if (commit === undefined || !(await isAncestor(this.repo, this.base, commit))) return 'rewrote history';
     await this.setBase(this.base);
     return undefined;
+  }
+
+  /** Where HEAD stands, and the run's branch, on which an agent may have committed before it left. */
+  async tips(): Promise<string[]> {
+    const { branch, commit } = await readHead(this.repo);
+    const left = this.branch !== undefined && this.branch !== branch && (await resolveCommit(this.repo, this.branch));
+    return [commit, left].flatMap((tip) => tip || []);
   }
 
   /** Notes that the index is as Ralph left it, which spares the next snapshot a search of it. */

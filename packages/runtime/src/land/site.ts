@@ -111,13 +111,15 @@ export class Site {
     const { iteration, phase } = this.journal.data;
     const what = `${why}${phase ? ` on ${phaseName(phase)}` : ''}`;
     // The ref also keeps the agent's own commits, where a secret may stand that the tree has since lost.
-    const commits = this.checkout.commits ? await answer(repo, ['rev-list', 'HEAD', '--not', base]) : undefined;
+    const tips = await this.checkout.tips();
+    const commits = this.checkout.commits ? await answer(repo, ['rev-list', ...tips, '--not', base]) : undefined;
     let secret = false;
     for (const each of [tree, ...(commits?.split('\n') ?? [])])
       secret ||= (await findSecrets(repo, await diffTrees(repo, base, each))).length > 0;
     const ref = await parkAttempt(repo, {
       base,
       tree,
+      tips,
       name: `${this.#setup.id}/${iteration}`,
       message: messageOf({ iteration, what, phase }, { plan: this.style.plan ?? 'prompt' }),
       secret,

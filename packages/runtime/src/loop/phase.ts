@@ -77,6 +77,8 @@ async function pickUpAttempt({ emit }: Loop, lane: Lane, phase: Phase): Promise<
     emit({ type: 'notice', level: 'info', message: `Picked up the attempt ${ref}.` });
     lane.attempt = await lane.site.work();
   } else {
+    // The tree was reset, with any state that no commit holds yet.
+    books.restore();
     emit({
       type: 'notice',
       level: 'warn',

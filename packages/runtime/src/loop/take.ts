@@ -34,6 +34,8 @@ export async function keepHead(site: Site): Promise<void> {
   const ref = await site.park(await checkout.snapshot(), 'moved HEAD');
   await checkout.setBase(checkout.base);
   await site.discard(await site.work());
+  // The contract and the limits on disk may be another branch's, and would be taken for the user's.
+  site.books.restore();
   await site.reloadBooks();
   throw new Halt({
     outcome: 'failed',

@@ -113,6 +113,14 @@ export class Books {
     this.#held.set(path, bytes);
   }
 
+  /** Takes back every edit that was not adopted. */
+  restore(): void {
+    for (const [path, held] of this.#held) {
+      const found = readIfPresent(join(this.root, path));
+      if (found && held ? !found.equals(held) : found !== held) this.put(path, held);
+    }
+  }
+
   /** Writes the files that differ. The plan comes last, so that a failed write never leaves a false tick. */
   save(lastCommit?: string): void {
     const planPath = this.layout.plan;
