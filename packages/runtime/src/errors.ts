@@ -34,6 +34,11 @@ const FILE_SYSTEM_REMEDIES: Record<string, string> = {
   EACCES: 'Give this user access to it, then run again.',
   EPERM: 'Give this user access to it, then run again.',
   EROFS: 'Work in a writable folder.',
+  EIO: 'Check the disk, then run again.',
+  EMFILE: 'Raise the limit on open files, then run again.',
+  ENOTSUP: 'Work on a file system that has hard links and file modes.',
+  ELOOP: 'A link leads back to itself. Remove it, then run again.',
+  ENAMETOOLONG: 'Use a shorter path.',
   EISDIR: 'A folder stands where a file belongs. Move it away, then run again.',
   ENOTDIR: 'A file stands where a folder belongs. Move it away, then run again.',
 };

@@ -18,6 +18,8 @@ export function readIfPresent(path: string): Buffer | undefined {
     return readFileSync(path);
   } catch (error) {
     if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    // Node's own message leaves the path out.
+    if (errorCode(error) === 'EISDIR') (error as Error).message += ` '${path}'`;
     throw error;
   }
 }
