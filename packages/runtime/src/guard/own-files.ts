@@ -64,6 +64,10 @@ export function isLoopFile(root: string, path: string): boolean {
   return BESIDE_A_PLAN.test(path) && unlessRefused(() => findPlan(join(root, posix.dirname(path)))) !== undefined;
 }
 
+export function isBesideProgress(root: string, path: string): boolean {
+  return existsSync(join(root, posix.dirname(path), 'progress.json'));
+}
+
 function unlessRefused<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathsOf, type Change } from '../git/change.js';
 import { restorePaths } from '../git/tree.js';
-import { judgeOtherLoops, judgeOwnFiles, type Ruling } from '../guard/own-files.js';
+import { isBesideProgress, judgeOtherLoops, judgeOwnFiles, type Ruling } from '../guard/own-files.js';
 import type { Site } from '../land/site.js';
 import { writeWhole } from '../text/files.js';
 import { listSome } from '../text/words.js';
@@ -16,7 +16,9 @@ export async function takeChange(it: Iteration): Promise<Change> {
   for (const sentence of await keepOwnFiles(site)) note(it, sentence);
 
   let change = await site.work();
-  const rulings = site.checkout ? await judgeOtherLoops(site.checkout.repo, change.files) : [];
+  // A prompt may well ask for a plan to be written or ticked by hand. Only one that Ralph has begun is out of bounds.
+  const guarded = change.files.filter(({ path }) => it.loop.mode === 'plan' || isBesideProgress(site.books.root, path));
+  const rulings = site.checkout ? await judgeOtherLoops(site.checkout.repo, guarded) : [];
   if (rulings.length > 0) {
     for (const sentence of await explain(site, rulings)) note(it, sentence);
     for (const { path, bytes = '' } of rulings) writeWhole(join(site.books.root, path), bytes);
