@@ -14,6 +14,7 @@ import { note } from './call.js';
 import { NO_CHECKS, runChecks, workspacePaths } from './checks.js';
 import type { Iteration } from './context.js';
 import { review, type Review } from './crew.js';
+import { phaseChange } from './diffs.js';
 import { takeChange, undoWrites } from './take.js';
 
 export interface Judgement {
@@ -38,7 +39,7 @@ export interface Standard {
 /** Guards a change, verifies it and has it reviewed. What it accepts is exactly what the checks ran on. */
 export async function judge(it: Iteration, taken: Change, standard: Standard): Promise<Judgement> {
   const { loop, lane } = it;
-  const unmet = standard.claimed ? unmetClaim(it, taken, standard) : [];
+  const unmet = standard.claimed ? await unmetClaim(it, taken, standard) : [];
   let change = taken;
   let verdict: Review | undefined;
 
@@ -71,7 +72,8 @@ export async function judge(it: Iteration, taken: Change, standard: Standard): P
 }
 
 /** What bars a claim before any check is spent on it. */
-function unmetClaim({ loop, lane, phase }: Iteration, change: Change, standard: Standard): Refusal[] {
+async function unmetClaim(it: Iteration, change: Change, standard: Standard): Promise<Refusal[]> {
+  const { loop, lane, phase } = it;
   const home = lane.base.survey.graph?.get(loop.project ?? '')?.root ?? '.';
   const missing = phase.files.filter(
     (file) => ![file, join(home, file)].some((path) => existsSync(join(lane.cwd, path))),
@@ -79,12 +81,20 @@ function unmetClaim({ loop, lane, phase }: Iteration, change: Change, standard: 
   if (missing.length > 0)
     return [{ rule: 'files', message: `The phase requires ${listSome(missing)}, which must exist.`, files: missing }];
 
-  const progressed = phase.position > 0 && historyOf(lane.site.books.state.progress, phase.key)?.progressed;
   // A repair answers to the final verification and the architect, who look again.
   const provable =
     standard.reviewed || standard.again || standard.repair || (phase.verify.length > 0 && loop.settings.verify);
-  if (change.files.length > 0 || progressed || provable || loop.mode === 'prompt') return [];
+  if (provable || loop.mode === 'prompt' || (await hasChanged(it, change))) return [];
   return [{ rule: 'no-change', message: 'The phase was claimed, but no file has changed since it began.' }];
+}
+
+/** Since the phase began: the attempt may only take back the progress that was committed. */
+async function hasChanged(it: Iteration, attempt: Change): Promise<boolean> {
+  const { books, checkout } = it.lane.site;
+  if (!historyOf(books.state.progress, it.phase.key)?.progressed) return attempt.files.length > 0;
+  const whole = checkout?.commits ? await phaseChange(it, attempt) : attempt;
+  // Where no commit of that progress is found, as after a squash, the record of it counts.
+  return whole.files.length > 0 || whole.base === attempt.base;
 }
 
 async function guard(it: Iteration, change: Change): Promise<{ survey: Survey; refusals: Refusal[] }> {
