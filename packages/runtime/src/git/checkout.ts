@@ -4,7 +4,8 @@ import { diffTrees, type Change } from './change.js';
 import { hooksFolder } from './commit.js';
 import { git, type Repo } from './git.js';
 import { isAncestor, openOperation, putHead, readHead, resolveCommit } from './head.js';
-import { literal, overlookedPaths, snapshot, stopOverlooking } from './tree.js';
+import { editsInSubmodules } from './submodules.js';
+import { literal, overlookedPaths, stageAll, stopOverlooking } from './tree.js';
 
 export interface CheckoutSetup {
   repo: Repo;
@@ -15,6 +16,14 @@ export interface CheckoutSetup {
   branch?: string;
   /** The files that this run prints to, which no snapshot may hold. */
   unseen: readonly string[];
+}
+
+/** Work that the checks can see, and that no commit would hold. */
+export interface Stranded {
+  /** Nested repositories with no commit. */
+  repositories: string[];
+  /** Files with uncommitted edits. */
+  inSubmodules: string[];
 }
 
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
@@ -28,6 +37,8 @@ export class Checkout {
   readonly #unseen: readonly string[];
   #overlookedByUser = new Set<string>();
   #indexStamp = '';
+  #unborn: string[] = [];
+  #excusedInSubmodules = new Map<string, string>();
   #hooks: { config: string; folder: string } | undefined;
 
   private constructor({ repo, base, commits, branch, unseen }: CheckoutSetup) {
@@ -41,13 +52,15 @@ export class Checkout {
   static async open(setup: CheckoutSetup): Promise<Checkout> {
     const checkout = new Checkout(setup);
     if (setup.commits) checkout.#overlookedByUser = new Set(await overlookedPaths(setup.repo));
+    await checkout.excuseSubmoduleEdits();
     checkout.trustIndex();
     return checkout;
   }
 
   async snapshot(): Promise<string> {
     if (this.commits && this.#stampIndex() !== this.#indexStamp) await this.#mendIndex();
-    const tree = await snapshot(this.repo, this.#unseen);
+    this.#unborn = await stageAll(this.repo, this.#unseen);
+    const tree = await git(this.repo, ['write-tree']);
     this.trustIndex();
     return tree;
   }
@@ -55,6 +68,19 @@ export class Checkout {
   /** All that differs from the base: new, deleted, staged or committed. */
   async change(): Promise<Change> {
     return diffTrees(this.repo, this.base, await this.snapshot());
+  }
+
+  /** What the last snapshot left out. Where nothing is committed, that stays in the tree like all other work. */
+  async stranded(): Promise<Stranded | undefined> {
+    if (!this.commits) return undefined;
+    const edits = [...(await editsInSubmodules(this.repo))];
+    const inSubmodules = edits.flatMap(([path, stamp]) => (this.#excusedInSubmodules.get(path) === stamp ? [] : path));
+    return { repositories: this.#unborn, inSubmodules };
+  }
+
+  /** Notes that what the submodules hold now is no agent's work: it is the user's, or a check wrote it. */
+  async excuseSubmoduleEdits(): Promise<void> {
+    if (this.commits) this.#excusedInSubmodules = await editsInSubmodules(this.repo);
   }
 
   /** Makes a commit the base, and HEAD. The files stay as they are. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { RalphError } from '../errors.js';
 import type { Refusal } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
+import type { Stranded } from '../git/checkout.js';
 import type { Repo } from '../git/git.js';
 import { listSome } from '../text/words.js';
 import type { Survey } from '../verify/verifier.js';
@@ -22,6 +23,7 @@ import { projects } from './rules/projects.js';
 import { removedTests } from './rules/removed-tests.js';
 import { size } from './rules/size.js';
 import { skippedTests } from './rules/skipped-tests.js';
+import { submoduleEdits } from './rules/submodule-edits.js';
 import { secrets } from './secrets.js';
 
 const RULES: readonly Rule[] = [
@@ -33,6 +35,7 @@ const RULES: readonly Rule[] = [
   secrets,
   brokenGraph,
   nestedRepository,
+  submoduleEdits,
   removedTests,
   skippedTests,
   changedChecks,
@@ -46,6 +49,7 @@ export interface GuardInput {
   workspace: string;
   /** Up to the working tree as it is now, without Ralph's own files. */
   change: Change;
+  stranded?: Stranded;
   constraints?: Constraints;
   ignores: IgnoreRules;
   before: Survey;
@@ -82,7 +86,7 @@ export function judge(facts: Facts, allowCheckChanges: boolean): Judgement {
 }
 
 async function gather(input: GuardInput): Promise<Facts> {
-  const { repo, change, constraints = {}, workspace, before, after } = input;
+  const { repo, change, constraints = {}, workspace, before, after, stranded } = input;
   const { files } = change;
   const textAfter = (file: ChangedFile): string =>
     file.after === undefined ? '' : textOnDisk(join(repo.root, file.path));
@@ -102,6 +106,7 @@ async function gather(input: GuardInput): Promise<Facts> {
     before,
     after,
     hidden,
+    stranded,
     holdsWork: (folder) => holdsWork(repo.root, folder),
   };
 }

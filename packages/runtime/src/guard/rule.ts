@@ -1,6 +1,7 @@
 import type { RalphError } from '../errors.js';
 import type { Refusal } from '../events.js';
 import type { ChangedFile } from '../git/change.js';
+import type { Stranded } from '../git/checkout.js';
 import type { Survey } from '../verify/verifier.js';
 import type { Constraints } from './constraints.js';
 import type { Hidden } from './ignores.js';
@@ -22,6 +23,7 @@ export interface Facts extends Contents {
   after: Survey | RalphError;
   /** Files that only new ignore rules cover. */
   hidden: readonly Hidden[];
+  stranded?: Stranded;
   /** Whether a folder, from the repository's root, still has any file that isn't build output. */
   holdsWork(folder: string): boolean;
 }

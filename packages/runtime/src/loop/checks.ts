@@ -37,6 +37,7 @@ export async function runChecks(
     signal,
     onFailure: (check) => isExcused(check) || request.onFailure?.(check),
   });
+  await lane.site.checkout?.excuseSubmoduleEdits();
   const checks = results.map((check) => (isRed(check) && isExcused(check) ? { ...check, excused: true } : check));
   const refusals = failuresOf(checks.filter(({ excused }) => !excused));
   const ms = clock.now() - began;

@@ -117,6 +117,7 @@ async function guard(it: Iteration, change: Change): Promise<{ survey: Survey; r
     repo,
     workspace,
     change,
+    stranded: await lane.site.checkout?.stranded(),
     constraints,
     ignores,
     before,

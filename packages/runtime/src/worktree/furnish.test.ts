@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith, writeFiles } from '../../../../tools/fixtures/folder.js';
 import { agentThat, worktreesOf } from '../../../../tools/fixtures/lanes.js';
-import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryAt, repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { which } from '../process/which.js';
 
@@ -105,9 +105,10 @@ test('a submodule is there, follows the branch, and work inside it outlives the 
     vendor.commit('next', { version: '2' });
     repo.commit('move vendor');
   });
-  const { outcome, message, notices } = await inWorktree(repo, agent);
-  assert.equal(outcome, 'done', message);
-  assert.deepEqual([repo.read('One'), repo.read('Two')], ['1', '2']);
+  const { outcome, message, notices } = await inWorktree(repo, agent, { maxIterations: 2 });
+  assert.equal(outcome, 'max-iterations', message);
+  assert.match(repo.read('ralph_log.md'), /Refused \(submodule-edits\)/);
+  assert.deepEqual([repo.read('One'), repo.git('show', `${attemptsIn(repo)[0]}:Two`)], ['1', '2']);
   assert.deepEqual(
     [repo.git('rev-parse', 'HEAD:vendor'), vendor.has('patch')],
     [vendor.git('rev-parse', 'HEAD'), false],
