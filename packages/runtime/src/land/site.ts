@@ -66,7 +66,8 @@ export class Site {
       await restorePaths(checkout.repo, checkout.base, paths);
     }
     this.books = new Books(books.root, books.layout, books.layout.plan === undefined ? reopened(plan) : undefined);
-    if (this.planEdited) this.books.adoptPlan(reconcilePlan(this.books.state.plan, plan.bytes).plan);
+    if (this.planEdited)
+      this.books.adoptPlan(reconcilePlan(this.books.state.plan, plan.bytes, { onlyAdded: true }).plan);
     for (const entry of journal.data.pending) this.books.apply(entry);
     if (journal.data.pending.length > 0) this.books.save();
   }

@@ -13,8 +13,9 @@ export interface Comparison {
   damage: string[];
 }
 
-export function comparePlans(before: Plan, after: Plan): Comparison {
-  const origins = originsOf(before, after);
+/** `onlyAdded`: `after` grew from an older plan, so a phase that it lacks has not been reworded into another. */
+export function comparePlans(before: Plan, after: Plan, onlyAdded = false): Comparison {
+  const origins = originsOf(before, after, onlyAdded);
   const formerKeys = new Map(after.phases.map((phase, index) => [phase.key, origins[index]?.key]));
   const successors = new Map(after.phases.map((phase, index) => [origins[index], phase]));
   const altered = new Set<Phase>();
@@ -34,7 +35,7 @@ export function comparePlans(before: Plan, after: Plan): Comparison {
 }
 
 /** Phases that read the same are paired first, so that a new namesake is not taken for a rewording. */
-function originsOf(before: Plan, after: Plan): (Phase | undefined)[] {
+function originsOf(before: Plan, after: Plan, onlyAdded: boolean): (Phase | undefined)[] {
   const byWording = new Map<string, Phase[]>();
   for (const phase of before.phases.toReversed()) {
     const wording = wordingOf(phase);
@@ -49,6 +50,7 @@ function originsOf(before: Plan, after: Plan): (Phase | undefined)[] {
     after.phases.filter((_, index) => !same[index]),
   ).reverse();
   const origins = same.map((phase) => phase ?? reworded.pop());
+  if (onlyAdded) return origins;
 
   // A stranger in the very place of a phase that is gone is that phase, reworded past recognition.
   const found = new Set(origins);

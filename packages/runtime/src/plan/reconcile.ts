@@ -23,7 +23,7 @@ const MOST_SENTENCES = 10;
  * What stands of an edit that was made while an agent ran. The editor may be the agent or the user,
  * so added phases stand, though open and without `verify` or `allow`, and the rest is undone.
  */
-export function reconcilePlan(before: Plan, edited: Buffer | undefined): Reconciled {
+export function reconcilePlan(before: Plan, edited: Buffer | undefined, { onlyAdded = false } = {}): Reconciled {
   const unchanged = (undone: string[]): Reconciled => ({ plan: before, undone: brief(undone), added: [] });
   if (!edited) return unchanged(['Put back the deleted plan.']);
   if (edited.equals(before.bytes)) return unchanged([]);
@@ -32,15 +32,15 @@ export function reconcilePlan(before: Plan, edited: Buffer | undefined): Reconci
     unchanged([`Put back the plan, which could not be read: ${message}`]);
   if (read instanceof RalphError) return unreadable(read);
 
-  const { plan: after, undone: tamed } = tame(read, comparePlans(before, read).added);
+  const { plan: after, undone: tamed } = tame(read, comparePlans(before, read, onlyAdded).added);
   if (after instanceof RalphError) return unreadable(after);
-  const comparison = comparePlans(before, after);
+  const comparison = comparePlans(before, after, onlyAdded);
   const undone = [...comparison.damage, ...tamed];
   if (isSound(comparison)) return withFormerKeys(after, comparison, undone);
   if (comparison.added.length === 0) return unchanged(undone);
 
   const original = parsePlan(before.bytes, before.path);
-  for (const text of grafts(original, after, comparePlans(original, after))) {
+  for (const text of grafts(original, after, comparePlans(original, after, onlyAdded))) {
     const plan = tryParse(encodeLike(before.source, text), before.path);
     if (plan instanceof RalphError) continue;
     const result = comparePlans(before, plan);
