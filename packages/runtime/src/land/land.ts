@@ -71,7 +71,7 @@ export class Lander {
     const { checkout } = site;
     if (!checkout?.commits) {
       site.record(work.entry());
-      if (checkout) this.#settle(checkout, await checkout.snapshot());
+      if (checkout) site.settle(checkout, await checkout.snapshot());
       return { result: 'landed' };
     }
 
@@ -216,22 +216,15 @@ export class Lander {
       // Once the destination has kept the commit on a branch, it is no attempt any more.
       if (!(error instanceof RalphError)) throw error;
       if (!(error instanceof WorkWaits) && !(await isOnABranch(checkout.repo, commit))) throw error;
-      this.#settle(checkout, commit);
+      site.settle(checkout, commit);
       throw new WorkWaits(error.message, error.remedy);
     }
-    this.#settle(checkout, commit);
+    site.settle(checkout, commit);
     this.#lastCommit = commit;
     const subject = redact(subjectOf(occasion, site.style));
     emit({ type: 'commit', iteration: occasion.iteration, sha: commit, subject });
     if (change) await this.#tag(checkout, commit, occasion, subject);
     return true;
-  }
-
-  #settle(checkout: Checkout, base: string): void {
-    const { site } = this.#setup;
-    checkout.base = base;
-    site.planEdited = false;
-    site.journal.write({ base, pending: [], committing: undefined, publishing: undefined });
   }
 
   async #tag(checkout: Checkout, commit: string, occasion: Occasion, subject: string): Promise<void> {

@@ -41,6 +41,8 @@ export class Site {
   phasesAdded = 0;
   readonly #setup: SiteSetup;
   readonly #ignored = new Map<string, boolean>();
+  /** Ralph's files as they were at the base. Git cannot put back those that it ignores. */
+  #atBase: Books['held'];
 
   constructor(setup: SiteSetup) {
     this.#setup = setup;
@@ -48,6 +50,15 @@ export class Site {
     this.books = setup.books;
     this.journal = setup.journal;
     this.style = setup.style;
+    this.#atBase = new Map(setup.books.held);
+  }
+
+  /** Makes a commit or a snapshot the base, with all that has been recorded in it. */
+  settle(checkout: Checkout, base: string): void {
+    checkout.base = base;
+    this.planEdited = false;
+    this.#atBase = new Map(this.books.held);
+    this.journal.write({ base, pending: [], committing: undefined, publishing: undefined });
   }
 
   /** Changes the state files. The next commit takes the change along. */
@@ -64,6 +75,8 @@ export class Site {
     if (checkout && books.layout.plan !== undefined) {
       const paths = (await this.committablePaths()).filter((path) => !isFreeText(books.layout, path));
       await restorePaths(checkout.repo, checkout.base, paths);
+      for (const path of checkout.commits ? books.held.keys() : [])
+        if (this.#ignored.get(path) && !isFreeText(books.layout, path)) books.put(path, this.#atBase.get(path));
     }
     this.books = new Books(books.root, books.layout, books.layout.plan === undefined ? reopened(plan) : undefined);
     if (this.planEdited)

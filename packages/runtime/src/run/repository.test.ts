@@ -128,4 +128,12 @@ test('a folder or a circular link in the place of a state file is an error that 
   assert.match((await runIn(repo, undefined, WORKS)).message, /ELOOP.*AGENTS\.md/);
 });
 
+test('state files that git ignores keep no trace of a commit that a hook refused', async () => {
+  const repo = plannedRepository(['One', 'Two'], { '.gitignore': 'ralph_log.md\nprogress.*\nfailure.json\n.ralph\n' });
+  repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntest ! -e Two\n' });
+  await runIn(repo, undefined, { ...WORKS, maxIterations: 3 });
+  assert.deepEqual(repo.read('ralph_log.md').match(/\d \[.\]/g), ['1 [✓]', '2 [✗]', '3 [✗]']);
+  assert.equal(JSON.parse(repo.read('failure.json')).consecutiveFailures, 2);
+});
+
 test.run();
