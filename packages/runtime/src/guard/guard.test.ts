@@ -333,6 +333,26 @@ refuses(
   /test \(redefined\), lint \(removed\)/,
 );
 accepts('a new check', { ...scripts, after: plain({ test: 'node --test', lint: 'eslint', build: 'tsc' }) });
+const withPlugin = (options: object, rest = {}) => ({
+  'nx.json': { plugins: [{ plugin: 'ralph', options }], ...rest },
+});
+const withLoop = (options: Record<string, unknown>): Survey => {
+  const targets = { ralph: { executor: 'ralph:loop', options } };
+  return { ...plain(), graph: new Map([['a', { name: 'a', root: 'a', tags: [], dependencies: [], targets }]]) };
+};
+const configured = { start: withPlugin({ maxCost: 5 }), before: withLoop({ plan: 'a/PRD.md' }) };
+refuses(
+  "an edit to Ralph's options",
+  { ...configured, write: withPlugin({}), after: withLoop({ plan: 'a/PRD.md', verify: false }) },
+  'loop-options',
+  ['nx.json'],
+  /maxCost \(nx.json\), verify \(a:ralph\)/,
+);
+accepts('another edit to nx.json, and a plan that moves', {
+  ...configured,
+  write: withPlugin({ maxCost: 5 }, { parallel: 2 }),
+  after: withLoop({ plan: 'b/PRD.md' }),
+});
 const library = { start: { 'libs/a/project.json': {}, 'libs/a/a.js': 'a' }, before: nx('a libs/a') };
 refuses(
   'a project that leaves the graph while its source stays',

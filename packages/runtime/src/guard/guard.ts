@@ -17,6 +17,7 @@ import { changedChecks } from './rules/changed-checks.js';
 import { configuration } from './rules/configuration.js';
 import { dependencies } from './rules/dependencies.js';
 import { hiddenFiles } from './rules/hidden-files.js';
+import { loopOptions } from './rules/loop-options.js';
 import { nestedRepository } from './rules/nested-repository.js';
 import { paths } from './rules/paths.js';
 import { projects } from './rules/projects.js';
@@ -39,6 +40,7 @@ const RULES: readonly Rule[] = [
   removedTests,
   skippedTests,
   changedChecks,
+  loopOptions,
   hiddenFiles,
   configuration,
 ];
