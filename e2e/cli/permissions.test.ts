@@ -49,6 +49,7 @@ test('every command works on Deno with the permissions that the docs give it', a
   await succeeds('log', '1');
   await succeeds('attempts');
   await succeeds('report');
+  assert.match(await succeeds('ci', 'plans'), /^plans=.*PRD\.md/);
   await succeeds('reset', '--force', '--checkpoint-file=saved.json');
   assert.deepEqual([...untried], []);
 });

@@ -4,11 +4,8 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import { which } from '../../packages/runtime/src/process/which.js';
 import { repositoryAt } from '../../tools/fixtures/repository.js';
+import { systemHas } from '../../tools/test/needs.js';
 import { coder, exits, plainFolder, planOf, start, testOnBoth } from './runtimes.js';
-
-function shell(name: string): string {
-  return which(name, process.env) ?? assert.fail(`This test needs ${name}: apt-get install ${name}`);
-}
 
 testOnBoth('the printed cron command finishes a plan with no environment, from an awkward folder', async (ralph) => {
   const parent = plainFolder();
@@ -64,6 +61,8 @@ const COMPLETERS: Record<string, (line: string) => string[]> = {
 };
 
 for (const [name, complete] of Object.entries(COMPLETERS)) {
+  const shell = which(name, process.env) ?? '';
+  if (!systemHas(name, shell, 'its completion')) continue;
   testOnBoth(`${name} completes a command, a flag and its value`, async (ralph) => {
     const place = plainFolder();
     place.write({ script: (await exits(0, ralph(place, ['completion', name]))).stdout });
@@ -73,7 +72,7 @@ for (const [name, complete] of Object.entries(COMPLETERS)) {
       'ralph run --agent cod': 'codex',
     };
     for (const [line, offer] of Object.entries(offers)) {
-      const { stdout, stderr } = await start(place, [shell(name), ...complete(line)]);
+      const { stdout, stderr } = await start(place, [shell, ...complete(line)]);
       assert.ok(stdout.includes(offer), `${line}: ${stdout}${stderr}`);
     }
   });

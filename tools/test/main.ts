@@ -4,17 +4,18 @@
  *     npm test                    everything
  *     npm test -- --quick         the tests under packages/ and tools/
  *     npm test -- guard e2e/cli   the files whose path holds one of these words
- *     npm test -- --browser       fail, and don't just say so, where there is no Chromium
+ *     npm test -- --complete      fail, and don't just say so, where the system lacks Chromium, zsh, fish or pytest
  */
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { packRalph } from '../pack.js';
 import { findChromium } from './chromium.js';
+import { COMPLETE } from './needs.js';
 import { runFile } from './run-file.js';
 
 const { values, positionals } = parseArgs({
-  options: { quick: { type: 'boolean' }, browser: { type: 'boolean' } },
+  options: { quick: { type: 'boolean' }, complete: { type: 'boolean' } },
   allowPositionals: true,
 });
 
@@ -22,8 +23,11 @@ const { values, positionals } = parseArgs({
 const asked = (values.quick ? ['packages', 'tools'] : ['e2e', 'packages', 'tools'])
   .flatMap(testFilesIn)
   .filter((file) => positionals.length === 0 || positionals.some((word) => file.includes(word)));
-const leftOut = values.browser || findChromium() ? [] : asked.filter((file) => file.endsWith('.browser.test.ts'));
+const leftOut = values.complete || findChromium() ? [] : asked.filter((file) => file.endsWith('.browser.test.ts'));
 const files = asked.filter((file) => !leftOut.includes(file));
+
+const notRun = leftOut.map((file) => `NOT RUN ${file}: it needs Chromium or Chrome on PATH, or CHROME_BIN.`);
+if (values.complete) process.env[COMPLETE] = '1';
 
 if (files.some((file) => file.startsWith('e2e/'))) await packRalph();
 
@@ -37,11 +41,12 @@ await Promise.all(
       total.failed += failed;
       console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${file} (${passed} in ${seconds.toFixed(1)} s)`);
       if (failed > 0) console.log(output);
+      notRun.push(...(output.match(/^NOT RUN .*/gm) ?? []));
     }
   }),
 );
 
-for (const file of leftOut) console.log(`NOT RUN ${file}: it needs Chromium or Chrome on PATH, or CHROME_BIN.`);
+for (const line of notRun) console.log(line);
 if (asked.length === 0) console.log('No test file matches.');
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed > 0 ? 1 : 0;
