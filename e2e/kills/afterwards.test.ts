@@ -49,6 +49,17 @@ test("the user's commits and edits since the kill stand, but no new tick does", 
   assert.deepEqual([titles(agent), repo.subjects()[1]], [['One', 'Something else'], 'my own work']);
 });
 
+test("a commit of the user's on top of the agent's keeps both, and not the agent's ticks", async () => {
+  const repo = await killedAfter(
+    `${TICK_ALL}; git add -A; git -c user.name=a -c user.email=a@example.invalid commit -qm agent`,
+  );
+  repo.commit('mine', { mine: 'mine' });
+  const agent = finishes();
+  const { outcome, notices } = await runIn(repo, agent);
+  assert.match(notices, /those stay, unverified/);
+  assert.deepEqual([outcome, titles(agent), repo.subjects().slice(1, 3)], ['done', ['One', 'Two'], ['agent', 'mine']]);
+});
+
 test('a user who has gone to another branch keeps their tree', async () => {
   const repo = await killedAfter('true');
   repo.git('checkout', '-qb', 'mine');

@@ -44,9 +44,14 @@ export async function git(repo: Place, args: readonly string[], options?: GitOpt
 export async function tryGitPatiently(repo: Place, args: readonly string[], options?: GitOptions): Promise<GitResult> {
   for (let pause = 25; ; pause *= 2) {
     const result = await tryGit(repo, args, options);
-    if (result.ok || pause > LONGEST_PAUSE_MS || !/[\\/]index\.lock\b/.test(result.stderr)) return result;
+    if (result.ok || pause > LONGEST_PAUSE_MS || !isIndexHeld(result.stderr)) return result;
     await sleep(pause);
   }
+}
+
+/** A full disk also names the lock file, in a message that git does not translate. */
+function isIndexHeld(stderr: string): boolean {
+  return /[\\/]index\.lock\b/.test(stderr) && !stderr.includes('write error');
 }
 
 export function gitError(args: readonly string[], stderr: string): RalphError {

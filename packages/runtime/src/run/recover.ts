@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { RalphError } from '../errors.js';
 import type { IterationRecord } from '../events.js';
-import { diffTrees } from '../git/change.js';
+import { diffTrees, readBlobs } from '../git/change.js';
 import { Checkout } from '../git/checkout.js';
 import type { Repo } from '../git/git.js';
 import { clearStaleLocks, openOperation, putHead, readHead } from '../git/head.js';
@@ -12,8 +12,9 @@ import { IN_PLACE, type Destination } from '../land/destination.js';
 import { Lander } from '../land/land.js';
 import { Site } from '../land/site.js';
 import { reconcileContract } from '../options/contract.js';
-import { withoutNewTicks } from '../plan/untick.js';
+import { parsePlan } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
+import { withoutNewTicks } from '../plan/untick.js';
 import { endProcesses } from '../process/end.js';
 import { Books, filesOf, type Layout } from '../state/books.js';
 import { BEAT_MS, Journal, readJournal, type JournalData } from '../state/journal.js';
@@ -90,6 +91,10 @@ export async function recover(session: Session, { journal: path, destination, ..
   const survivors = destination ? [] : edits.map((edit) => [edit.path, surviving(site.books, edit)] as const);
   await lander.landState({ iteration, what: 'stopped - killed' });
   for (const [file, bytes] of survivors) if (bytes || !ignored.has(file)) site.books.put(file, bytes);
+  if (standing.keepsAgentsCommits) {
+    await untickSince(site.books, repo, data.base);
+    session.channel.say('warn', "You have committed on top of the agent's commits, so those stay, unverified.");
+  }
 
   const saved = ref ? `Its tree is saved as ${ref.name}` : 'It left no unsaved work';
   session.channel.say(
@@ -148,6 +153,13 @@ function surviving(books: Books, { path, bytes, late }: Edit): Buffer | undefine
   if (late) return bytes;
   const held = books.held.get(path);
   return books.layout.contracts.includes(path) ? reconcileContract(held, bytes).bytes : held;
+}
+
+async function untickSince(books: Books, repo: Repo, base: string): Promise<void> {
+  const { plan = '' } = books.layout;
+  const [known] = (await readBlobs(repo, [`${base}:${plan}`])).values();
+  const bytes = books.held.get(plan);
+  if (known && bytes) books.put(plan, withoutNewTicks(parsePlan(known, plan), bytes));
 }
 
 function killed({ iteration }: JournalData, phase: IterationRecord['phase'], lastAliveMs: number): IterationRecord {

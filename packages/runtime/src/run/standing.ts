@@ -12,6 +12,8 @@ import { stateFilesOf } from '../state/names.js';
 export interface Standing extends Pick<JournalData, 'base' | 'pending' | 'phase'> {
   /** The user has gone to another branch since, so the tree is no longer the run's. */
   isElsewhere?: boolean;
+  /** The user has committed on top of an agent's commits, which therefore stay. */
+  keepsAgentsCommits?: boolean;
 }
 
 /** Compares a journal with git: the last commit may have landed after all, and the user may have committed since. */
@@ -27,13 +29,16 @@ export async function standingOf(repo: Repo, data: JournalData, destination?: De
   }
 
   const { branch, commit = base } = await readHead(repo);
-  const moves = await movesTo(repo, commit);
-  if (branch !== data.branch) return { ...asWritten, isElsewhere: !isTheRuns(moves[0]) };
+  const reflog = await readReflog(repo);
+  const arrival = reflog.findIndex((move) => move.commit !== commit);
+  const movesHere = reflog.slice(0, arrival < 0 ? undefined : arrival);
+  if (branch !== data.branch) return { ...asWritten, isElsewhere: !movesHere[0]?.byTheRun };
   if (commit === base || commit === carrying?.base) return asWritten;
 
   const files = stateFilesOf(data.layout.plan ?? '');
-  const [next] =
+  const since =
     (await answer(repo, ['rev-list', '--first-parent', '--reverse', `${base}..${commit}`]))?.split('\n') ?? [];
+  const [next] = since;
   if (committing !== undefined && next !== undefined) {
     const own = [...filesOf(data.layout), data.layout.scratchpad];
     const isOwn = (path: string): boolean => own.includes(path) || posix.dirname(posix.dirname(path)) === files.folder;
@@ -41,27 +46,18 @@ export async function standingOf(repo: Repo, data: JournalData, destination?: De
     if (beyondVerified.length === 0) return { base: commit, pending: [] };
   }
 
-  if (isTheRuns(moves.at(-1))) return asWritten;
+  if (movesHere.at(-1)?.byTheRun) return asWritten;
   const stateWasCommitted = (await diffTrees(repo, base, commit)).files.some(({ path }) => path === files.progress);
-  return { base: commit, pending: stateWasCommitted ? [] : pending, phase };
+  const keepsAgentsCommits = reflog.some((move) => move.byTheRun && since.includes(move.commit));
+  return { base: commit, pending: stateWasCommitted ? [] : pending, phase, keepsAgentsCommits };
 }
 
-/** The reflog's entries since HEAD came to this commit, newest first. */
-async function movesTo(repo: Repo, commit: string): Promise<string[]> {
-  const log = await answer(repo, [
-    'log',
-    '--walk-reflogs',
-    '--no-show-signature',
-    '--max-count=100',
-    '--format=%H %gs',
-    'HEAD',
-  ]);
-  const entries = log?.split('\n') ?? [];
-  const end = entries.findIndex((entry) => !entry.startsWith(commit));
-  return entries.slice(0, end < 0 ? undefined : end).map((entry) => entry.slice(commit.length + 1));
-}
-
-/** Ralph and its agents mark their entries. */
-function isTheRuns(move: string | undefined): boolean {
-  return move?.startsWith('ralph') ?? false;
+/** HEAD's latest moves, newest first. Ralph and its agents mark theirs. */
+async function readReflog(repo: Repo): Promise<{ commit: string; byTheRun: boolean }[]> {
+  const format = ['--no-show-signature', '--max-count=200', '--format=%H %gs'];
+  const entries = (await answer(repo, ['log', '--walk-reflogs', ...format, 'HEAD']))?.split('\n') ?? [];
+  return entries.map((entry) => {
+    const [commit = '', action = ''] = entry.split(' ');
+    return { commit, byTheRun: action.startsWith('ralph') };
+  });
 }
