@@ -207,4 +207,24 @@ test('a workspace without Nx says how to install it', async () => {
   assert.match(error.remedy, 'yarn install');
 });
 
+test('an Nx that a signal ends says so, unless the run is cancelled a moment later', async () => {
+  const root = folderWith({
+    'nx.json': {},
+    'node_modules/nx/package.json': { version: '23.0.0', bin: { nx: 'nx.js' } },
+    'node_modules/nx/nx.js': "process.kill(process.pid, 'SIGTERM');",
+  });
+  const faultOf = (signal?: AbortSignal) => readGraph(root, env, signal).then(String, (thrown) => thrown.message);
+  assert.match(await faultOf(), 'project graph:\nIt was ended by SIGTERM');
+
+  // The abort comes only once something waits for it a second time: first the process, then the lag.
+  const cancel = new AbortController();
+  const listen = cancel.signal.addEventListener.bind(cancel.signal);
+  let listeners = 0;
+  cancel.signal.addEventListener = (...args: Parameters<typeof listen>) => {
+    listen(...args);
+    if (++listeners === 2) cancel.abort(new Error('cancelled'));
+  };
+  assert.is(await faultOf(cancel.signal), 'cancelled');
+});
+
 test.run();

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
 import { Excerpt } from '../process/excerpt.js';
 import { readLines } from '../process/lines.js';
@@ -14,6 +15,8 @@ import type { Project, ProjectGraph } from './verifier.js';
 const PACKAGE_NAME = 'nx-ralph';
 /** Blank lines, and stack frames within Nx and Node. */
 const NOISE = /^\s*($|at .*(node_modules|node:|<anonymous>))/;
+/** At Ctrl+C an outer Nx ends a task's descendants first, so the run's own signal comes a moment later. */
+const SIGNAL_LAG_MS = 1000;
 
 /** The nearest folder with an nx.json, at or above `folder` and no higher than `top`. */
 export function findNxRoot(folder: string, top?: string): string | undefined {
@@ -36,11 +39,14 @@ export function readGraph(root: string, env: Env, signal?: AbortSignal): Promise
     const call = { cwd: root, env: nestedEnv(root, env), signal, onStdout: lines.add, onStderr: lines.add };
     const exit = await streamNx(['graph', `--file=${file}`], call);
     lines.end();
+    const wasEnded = exit.signal !== undefined || (exit.code ?? 0) > 128;
+    if (wasEnded && signal) await sleep(SIGNAL_LAG_MS, undefined, { signal }).catch(() => undefined);
     signal?.throwIfAborted();
     const json = exit.code === 0 && !partial ? readIfPresent(file) : undefined;
     if (json) return toGraph((JSON.parse(json.toString()) as { graph: NxGraph }).graph);
+    const ending = exit.signal ? `It was ended by ${exit.signal}.` : `It exited with code ${exit.code}.`;
     throw new RalphError(
-      `Nx cannot build the project graph:\n${exit.startError ?? output.toString().trim()}`,
+      `Nx cannot build the project graph:\n${exit.startError ?? (output.toString().trim() || ending)}`,
       `Mend what Nx reports, until "${nxCommand(root)} show projects" works.`,
     );
   });
