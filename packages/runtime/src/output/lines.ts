@@ -91,7 +91,11 @@ export function usageOf({ roles }: IterationRecord): Usage | undefined {
 
 function opening({ mode, plan, project, agent, roles, phasesDone, phasesTotal }: RunInfo, paint: Paint): string[] {
   const subject =
-    mode === 'prompt' ? 'prompt' : dotted(project, plan, `${phasesDone} of ${count(phasesTotal, 'phase')} done`);
+    mode === 'prompt'
+      ? roles.includes('planner')
+        ? 'planning'
+        : 'prompt'
+      : dotted(project, plan, `${phasesDone} of ${count(phasesTotal, 'phase')} done`);
   return [
     `${paint('bold', 'Ralph')} · ${oneLine(subject, 500)}`,
     paint('dim', `agent: ${oneLine(agent, 100)} · roles: ${roles.join(', ')}`),

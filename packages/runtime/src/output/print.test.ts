@@ -259,4 +259,11 @@ test('JSON Lines keep the text that the terminal would defuse', async () => {
   assert.equal(lines.length, 2);
 });
 
+test('the drafting of a plan is not headed as a prompt', async () => {
+  const { seen, emit, close } = printer();
+  emit(start({ mode: 'prompt', roles: ['planner', 'architect'] }));
+  await close();
+  assert.match(seen.stdout, /^Ralph · planning\n/);
+});
+
 test.run();
