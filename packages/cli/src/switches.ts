@@ -3,7 +3,7 @@ import type { Flag } from './command.js';
 
 /**
  * Rewrites what the parser would misread: `--verify=false` and `--verify false`, which Nx takes too,
- * become `--no-verify`, and a text that starts like a Markdown list moves behind `--`.
+ * become `--no-verify`, `-m=5` gets its long name, and a text that starts like a Markdown list moves behind `--`.
  */
 export function spellOut(args: readonly string[], flags: readonly Flag[]): string[] {
   const words = [...args];
@@ -19,6 +19,7 @@ export function spellOut(args: readonly string[], flags: readonly Flag[]): strin
     if (flag.kind !== 'boolean') {
       // The next word is this flag's value, whatever it looks like.
       if (value === undefined) at++;
+      else if (name === flag.short) words[at] = `--${flag.flag}=${value}`;
       continue;
     }
     const given = value ?? (/^(true|false)$/.test(words[at + 1] ?? '') ? words.splice(at + 1, 1)[0] : undefined);

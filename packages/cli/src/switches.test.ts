@@ -1,0 +1,13 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { runFlags } from './command.js';
+import { spellOut } from './switches.js';
+
+test('a short flag takes its value after an equals sign, and a value is never rewritten', () => {
+  assert.deepEqual(spellOut(['-m=5', '-t', '1h', '--agent-arg', '-m=5'], runFlags()), [
+    '--max-iterations=5',
+    ...['-t', '1h', '--agent-arg', '-m=5'],
+  ]);
+});
+
+test.run();
