@@ -160,4 +160,14 @@ test('the whole crew closes a plan, in place and from worktrees', async () => {
   }
 });
 
+test('a prompt says that it does not use the plan that it was given', async () => {
+  const { notices } = await runIn(
+    plannedRepository(['One']),
+    writes(),
+    { plan: 'PRD.md', dryRun: true },
+    { prompt: 'Hi' },
+  );
+  assert.match(notices, /--plan is not used with a prompt/);
+});
+
 test.run();

@@ -91,6 +91,12 @@ async function conduct(session: Session, asked: RunRequest, known: Known): Promi
   Object.assign(known, { setup, settings });
   await channel.open({ settings, cwd: place.cwd, env, terminal });
   session.limitTo(settings.timeout);
+  if (prompt !== undefined && asked.options?.plan !== undefined) {
+    channel.say(
+      'warn',
+      '--plan is not used with a prompt. To guide the work on a plan, give the text to --prompt-stack.',
+    );
+  }
 
   const { tally } = known;
   const save = (stop?: Stop): void => {
