@@ -1,4 +1,4 @@
-import { totalTokens, type Stop } from '../events.js';
+import { totalTokens, type Outcome, type Stop } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
 import { count, listSome } from '../text/words.js';
@@ -64,6 +64,20 @@ export function budgetLimit({ usage }: Counters, { maxCost, maxTokens }: Limits)
     outcome: 'budget',
     message: `Used ${totalTokens(usage)} tokens of a budget of ${maxTokens}.`,
     remedy: RUN_AGAIN,
+  };
+}
+
+/** Resuming a run that a limit stopped is running again: unless that limit was raised, it counts afresh. */
+export function renewed(
+  counters: Counters,
+  stoppedAs: Outcome | undefined,
+  limits: Limits & Pick<Settings, 'maxPhases'>,
+): Partial<Counters> {
+  if (stoppedAs !== 'max-iterations' && stoppedAs !== 'budget' && stoppedAs !== 'max-phases') return {};
+  return {
+    ...(reached(counters.iterations, limits.maxIterations) && { iterations: 0 }),
+    ...(reached(counters.phasesFinished, limits.maxPhases) && { phasesFinished: 0 }),
+    ...(budgetLimit(counters, limits) && { usage: undefined }),
   };
 }
 

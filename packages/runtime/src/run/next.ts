@@ -14,7 +14,7 @@ export function nextCommand(setup: Setup, outcome: Outcome, target: string): str
   const { plan, project, cwd, workspace } = place;
   const ralph = ralphCommand(cwd);
   if (plan === undefined) {
-    const canResume = settings.checkpointFile !== undefined && ['paused', 'cancelled', 'timeout'].includes(outcome);
+    const canResume = settings.checkpointFile !== undefined && ['paused', ...RESUMABLE].includes(outcome);
     return canResume ? `${ralph} resume --checkpoint-file ${shellWord(settings.checkpointFile ?? '')}` : undefined;
   }
 

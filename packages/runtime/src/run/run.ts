@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { EXIT_CODES, type RunResult, type Stop } from '../events.js';
 import { Halt, stopFor } from '../loop/halt.js';
 import { runLoop, type LoopResult } from '../loop/loop.js';
+import { renewed } from '../loop/stop-rules.js';
 import { newTally, type Tally } from '../loop/tally.js';
 import { readOptions } from '../options/given.js';
 import type { Options, Settings } from '../options/options.generated.js';
@@ -98,7 +99,7 @@ async function conduct(session: Session, asked: RunRequest, known: Known): Promi
     );
   }
 
-  const { tally } = known;
+  const tally = Object.assign(known.tally, renewed(known.tally, saved?.outcome, settings));
   const save = (stop?: Stop): void => {
     if (settings.checkpointFile === undefined) return;
     const { touched, lastChecks, ...counters } = tally;
@@ -120,14 +121,14 @@ async function conduct(session: Session, asked: RunRequest, known: Known): Promi
 }
 
 /** The saved run, with any new options over its own. */
-function resumed(asked: RunRequest, path: string): { request: RunRequest; counters: Checkpoint['counters'] } {
+function resumed(asked: RunRequest, path: string): { request: RunRequest } & Pick<Checkpoint, 'counters' | 'outcome'> {
   const { prompt, cwd, target, options, counters, outcome } = readCheckpoint(path);
   if (outcome === 'done')
     throw new Halt({ outcome: 'nothing-to-do', message: `The run saved in ${path} was finished.` });
   const { agent, agentCommand, acpCommand, ...rest } = options;
   const hasNewAgent = asked.options?.agent ?? asked.options?.agentCommand ?? asked.options?.acpCommand;
   const merged = { ...(hasNewAgent ? rest : options), ...asked.options, checkpointFile: path, workingDir: cwd };
-  return { request: { ...asked, prompt, target, options: merged }, counters };
+  return { request: { ...asked, prompt, target, options: merged }, counters, outcome };
 }
 
 /** Those that no file holds, and that would be gone with this process. */
