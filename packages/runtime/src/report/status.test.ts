@@ -49,6 +49,7 @@ test('an unreadable plan or a broken manifest hides no other loop', () => {
   const [a, b] = statusIn(repo).loops;
   assert.deepEqual([a.project, a.state, b.state], ['app', 'closed', 'unreadable']);
   assert.match(b.error.message, /^b\/prd.json:2: /);
+  assert.equal(statusIn(repo, { plan: 'a' }).loops[0].error.message, 'a is not a file.');
 });
 
 for (const worktree of [false, true]) {

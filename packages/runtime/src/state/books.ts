@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { setPaused } from '../options/contract.js';
 import { markPhase } from '../plan/mark.js';
@@ -144,8 +144,10 @@ export class Books {
 
   #read(path: string, known: Plan | undefined): State {
     const files = stateFilesOf(path);
-    const bytes = this.#hold(path);
-    const plan = known && bytes?.equals(known.bytes) ? known : readPlan(join(this.root, path), path);
+    const file = join(this.root, path);
+    // The plan's reader has the better words for a folder that was named as the plan.
+    const bytes = existsSync(file) && statSync(file).isDirectory() ? undefined : this.#hold(path);
+    const plan = known && bytes?.equals(known.bytes) ? known : readPlan(file, path);
     const stored = this.#hold(files.progress);
     const { progress, fault } = parseProgress(stored, files.progress, new Date());
     if (stored && fault) {
