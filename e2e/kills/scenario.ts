@@ -15,9 +15,9 @@ const realGit = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' 
 /** Every step counts itself, and the one whose number is `KILL_AT` kills Ralph. Built-ins keep that quick. */
 const STEP = `step() {
   echo "$1" >> "$STAGE/steps"
-  n=0
-  while read -r _; do n=$((n + 1)); done < "$STAGE/steps"
-  if [ $n = "$KILL_AT" ]; then read -r pid < "$STAGE/pid"; kill -9 "$pid"; fi
+  printf . >> "$STAGE/dots"
+  read -r dots < "$STAGE/dots"
+  if [ \${#dots} = "$KILL_AT" ]; then read -r pid < "$STAGE/pid"; kill -9 "$pid"; fi
 }`;
 const script = (body: string): string => `#!/bin/sh\n${STEP}\n${body}`;
 
@@ -62,7 +62,7 @@ export class Scenario {
 
   start(killAt = 0) {
     const { stage, repo } = this;
-    writeFiles(stage, { steps: '' });
+    writeFiles(stage, { steps: '', dots: '' });
     const env = { STAGE: stage, KILL_AT: String(killAt), PATH: `${join(stage, 'bin')}${delimiter}${repo.env.PATH}` };
     const args = ['run', '--roles=coder', '--agent-command=agent', '--verify-cmd=check'];
     const running = ralph(repo, args, { env });
