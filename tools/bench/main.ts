@@ -23,13 +23,13 @@ import { describeMachine, format, isMissed, load, save } from './rig/results.js'
 type Parts = Record<string, () => Promise<Measured>>;
 
 const FULL: Parts = {
-  'checks-small': () => measureChecks({ projects: 20, phases: 20, samples: 6 }),
+  'checks-small': () => measureChecks({ projects: 20, phases: 20, samples: 3 }),
   'checks-medium': () => measureChecks({ projects: 200, phases: 20, samples: 3 }),
-  'checks-large': () => measureChecks({ projects: 1000, phases: 20, samples: 1 }),
+  'checks-large': () => measureChecks({ projects: 1000, phases: 10, samples: 1 }),
   'overhead-small': () => measureOverhead({ files: 100, iterations: 200, peer: true }),
-  'overhead-large': () => measureOverhead({ files: 100_000, iterations: 20, peer: true }),
+  'overhead-large': () => measureOverhead({ files: 100_000, iterations: 11, peer: true }),
   'long-plan': () => measureLongPlan(1000),
-  graph: () => measureGraph({ projects: 1000, rounds: 21 }),
+  graph: () => measureGraph({ projects: 1000, rounds: 15 }),
 };
 
 const QUICK: Parts = {

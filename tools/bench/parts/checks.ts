@@ -11,7 +11,7 @@ import { commandOf, layeredProjects, rootOf, TARGETS, workspaceOf, type Project 
 export interface Trial {
   projects: number;
   phases: number;
-  /** In how many iterations A really runs every check. */
+  /** In how many iterations A is timed. */
   samples: number;
 }
 
@@ -23,6 +23,9 @@ export const CONTENDERS = {
   bound: 'floor + cached nx run',
 };
 export const AGENTS = { claims: 'only claims', checks: 'checks first' };
+
+/** Of more tasks than this, A runs only so many, and its time is scaled up. Every project's checks do the same work. */
+const MOST_SAMPLED = 400;
 
 export type Row = {
   projects: number;
@@ -126,6 +129,7 @@ async function references({ projects, own, steps, open }: Stage, samples: number
   const cachedRun = (): Promise<void> => succeed(workspace.nx(['run', `${own.name}:test`]));
   const direct = open([]);
   const every = projects.flatMap((project) => TARGETS.map((target): Task => ({ project, target })));
+  const share = every.slice(-MOST_SAMPLED);
   const sampled = range(samples).map((n) => Math.floor(((n + 0.5) * steps.length) / samples));
   const [all, floor, cached] = [[] as number[], [] as number[], [] as number[]];
   await cachedRun();
@@ -135,7 +139,8 @@ async function references({ projects, own, steps, open }: Stage, samples: number
       direct.write(files);
       floor.push(await timed(() => runDirectly(direct, tasks)));
       cached.push(await timed(cachedRun));
-      if (sampled.includes(round)) all.push(await timed(() => runDirectly(direct, every)));
+      if (sampled.includes(round))
+        all.push(((await timed(() => runDirectly(direct, share))) * every.length) / share.length);
     },
     finish() {
       const needed = sum(steps.map(({ tasks }) => tasks.length));

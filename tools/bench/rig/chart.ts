@@ -7,16 +7,19 @@ const BARS = [
   { contender: CONTENDERS.ralph, colour: '#1a6fd4' },
   { contender: CONTENDERS.bound, colour: '#5aa469' },
 ];
+/** Where the scale begins. */
+const SHORTEST_S = 0.1;
 const LAYOUT = { left: 170, panel: 300, gap: 40, top: 84, bar: 20, heading: 36 };
 
-/** The time outside the agent over the whole history: a panel for each kind of agent, a group for each size. */
+/** The median iteration's time outside the agent: a panel for each kind of agent, a group for each size. */
 export function drawChart(rows: readonly Row[]): string {
   const { left, panel, gap, top, bar, heading } = LAYOUT;
   const sizes = [...new Set(rows.map(({ projects }) => projects))];
   const group = heading + BARS.length * bar;
   const [width, height] = [left + 2 * (panel + gap), top + sizes.length * group];
-  const decades = Math.ceil(Math.log10(Math.max(10, ...rows.map((row) => row['total s']))));
-  const lengthOf = (seconds: number): number => Math.round((Math.log10(Math.max(1, seconds)) / decades) * panel);
+  const decades = Math.ceil(Math.log10(Math.max(1, ...rows.map(secondsOf)) / SHORTEST_S));
+  const lengthOf = (seconds: number): number =>
+    Math.round((Math.log10(Math.max(1, seconds / SHORTEST_S)) / decades) * panel);
 
   const labels = sizes.flatMap((size, nth) => [
     text(16, top + nth * group + 8, `${show(size)} projects`, 'font-weight="600"'),
@@ -25,15 +28,16 @@ export function drawChart(rows: readonly Row[]): string {
   const panels = Object.values(AGENTS).flatMap((agent, side) => {
     const x = left + side * (panel + gap);
     const grid = Array.from({ length: decades + 1 }, (_, decade) => {
-      const at = x + lengthOf(10 ** decade);
-      const tick = text(at, height - 8, `${show(10 ** decade)} s`, 'text-anchor="middle" fill="#5f6368"');
+      const seconds = SHORTEST_S * 10 ** decade;
+      const at = x + lengthOf(seconds);
+      const tick = text(at, height - 8, `${show(seconds)} s`, 'text-anchor="middle" fill="#5f6368"');
       return `<path d="M${at} ${top}V${height - 24}" stroke="#e3e5e8"/>${tick}`;
     });
     const bars = sizes.flatMap((size, nth) =>
       BARS.map(({ contender, colour }, at) => {
         const isIt = (row: Row): boolean =>
           row.projects === size && row.contender === contender && [agent, 'either'].includes(row.agent);
-        const seconds = rows.find(isIt)?.['total s'] ?? NaN;
+        const seconds = secondsOf(rows.find(isIt));
         const [y, length] = [top + nth * group + (at + 1) * bar - 4, lengthOf(seconds)];
         const box = `<rect x="${x}" y="${y}" width="${length}" height="${bar - 4}" fill="${colour}"/>`;
         return box + text(x + length + 6, y + 12, `${show(seconds)} s`);
@@ -42,7 +46,7 @@ export function drawChart(rows: readonly Row[]): string {
     return [text(x, top - 16, `An agent that ${agent}`, 'font-weight="600"'), ...grid, ...bars];
   });
 
-  const title = 'Time outside the agent over one history (logarithmic scale; shorter is better)';
+  const title = 'Time outside the agent in the median iteration (logarithmic scale; shorter is better)';
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" role="img" font-family="sans-serif" font-size="13" fill="#202124">`,
     `<title>${title}</title>`,
@@ -52,6 +56,10 @@ export function drawChart(rows: readonly Row[]): string {
     ...panels,
     '</svg>\n',
   ].join('\n');
+}
+
+function secondsOf(row: Row | undefined): number {
+  return (row?.['median ms'] ?? NaN) / 1000;
 }
 
 function text(x: number, y: number, words: string, attributes = ''): string {
