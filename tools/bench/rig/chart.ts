@@ -9,7 +9,7 @@ const BARS = [
 ];
 /** Where the scale begins. */
 const SHORTEST_S = 0.1;
-const LAYOUT = { left: 170, panel: 300, gap: 40, top: 84, bar: 20, heading: 36 };
+const LAYOUT = { left: 170, panel: 300, gap: 60, top: 84, bar: 20, heading: 36 };
 
 /** The median iteration's time outside the agent: a panel for each kind of agent, a group for each size. */
 export function drawChart(rows: readonly Row[]): string {
