@@ -2,7 +2,7 @@
  * Six plans through Nx, one after another in the checkout and then side by side in worktrees, with an agent
  * that sleeps. Exits 1 where the target is missed, the history is not linear or a commit fails its tests.
  *
- *     npx tsx tools/bench/parallel.ts [--phases=1] [--seconds=30]
+ *     node --import tsx tools/bench/parallel.ts [--phases=1] [--seconds=30]
  */
 import assert from 'node:assert/strict';
 import { availableParallelism, cpus, loadavg } from 'node:os';

@@ -41,12 +41,11 @@ const OVERSIZED: Record<string, () => string> = {
   'arrays 1,000,000 deep': () => `{"tasks":${'['.repeat(1_000_000)}`,
 };
 
-/** Milliseconds of CPU time, garbage collection included: other load on the machine changes that least. */
+/** Milliseconds on the clock, so it needs an idle machine. CPU time would add up the collector's parallel threads. */
 function time(work: () => unknown, times = 1): number {
-  const start = process.cpuUsage();
+  const start = performance.now();
   for (let done = 0; done < times; done++) work();
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000 / times;
+  return (performance.now() - start) / times;
 }
 
 function median(samples: number[]): number {
