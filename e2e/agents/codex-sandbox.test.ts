@@ -2,12 +2,11 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { CLAIM } from '../../tools/fixtures/agent.js';
 import { planOf } from '../../tools/fixtures/loop.js';
-import { cached } from '../support/install.js';
 import { PROJECTS, workspaceWith } from '../support/nx.js';
 import { realAgent } from '../support/real-agent.js';
 
 // The sandbox leaves /tmp writable, so fixtures there would show nothing of it.
-process.env.TMPDIR = cached('fixtures beyond /tmp', () => {});
+process.env.TMPDIR = '/var/tmp';
 
 test("in a worktree Codex runs Nx on the shared cache, and cannot write to the user's checkout", async () => {
   const workspace = workspaceWith({ ...PROJECTS, 'apps/app/PRD.md': planOf('Say more') });
