@@ -143,7 +143,7 @@ export function folderOfProgram(name: ProgramName): string {
 }
 
 /** The pinned programs, 1.4 GB in all, installed once for each lock file. */
-function installedPrograms(): string {
+export function installedPrograms(): string {
   const pinned = (name: string) => readFileSync(new URL(`../agents/programs/${name}`, import.meta.url), 'utf8');
   const lock = pinned('package-lock.json');
   return cached(lock, (draft) => {

@@ -30,11 +30,15 @@ const notRun = leftOut.map((file) => `NOT RUN ${file}: it needs Chromium or Chro
 if (values.complete) process.env[COMPLETE] = '1';
 
 if (files.some((file) => file.startsWith('e2e/'))) await packRalph();
+// Otherwise the first few files would each download the programs at once.
+if (files.some((file) => file.startsWith('e2e/agents/')))
+  (await import('../../e2e/support/programs.js')).installedPrograms();
 
 const total = { passed: 0, failed: files.length === 0 ? 1 : 0 };
 const queue = files.values();
 await Promise.all(
-  Array.from({ length: availableParallelism() }, async () => {
+  // One more than there are cores, since many tests spend a while waiting for a program.
+  Array.from({ length: availableParallelism() + 1 }, async () => {
     for (const file of queue) {
       const { passed, failed, output, seconds } = await runFile(file);
       total.passed += passed;
