@@ -52,6 +52,8 @@ export function nestedEnv(root: string, env: Env): Env {
   return {
     ...without(env, (name) => OUTER_RUN.test(name) || (underNx && name === 'FORCE_COLOR')),
     NX_CACHE_FAILURES: 'false',
+    // Here, and not only where tasks run: the daemon builds its graph anew for a call whose variables differ.
+    NX_BAIL: 'false',
     NX_TUI: 'false',
     // Other machines cannot see uncommitted work.
     NX_CLOUD_DISTRIBUTED_EXECUTION: 'false',

@@ -43,7 +43,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, bench: Bench): Promise
     };
     const exit = await streamNx([...run.args, `--targets=${run.targets.join(',')}`, '--output-style=static'], {
       cwd: bench.root,
-      env: { ...bench.env, NX_BAIL: 'false', NX_PROFILE: relative(realpathSync(bench.root), profile) },
+      env: { ...bench.env, NX_PROFILE: relative(realpathSync(bench.root), profile) },
       input: run.input,
       signal: bench.signal,
       onStdout: spool(stdout),
