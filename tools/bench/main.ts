@@ -25,7 +25,7 @@ type Parts = Record<string, () => Promise<Measured>>;
 const FULL: Parts = {
   'checks-small': () => measureChecks({ projects: 20, phases: 20, samples: 3 }),
   'checks-medium': () => measureChecks({ projects: 200, phases: 20, samples: 3 }),
-  'checks-large': () => measureChecks({ projects: 1000, phases: 10, samples: 1 }),
+  'checks-large': () => measureChecks({ projects: 1000, phases: 20, samples: 1 }),
   'overhead-small': () => measureOverhead({ files: 100, iterations: 200, peer: true }),
   'overhead-large': () => measureOverhead({ files: 100_000, iterations: 11, peer: true }),
   'long-plan': () => measureLongPlan(1000),

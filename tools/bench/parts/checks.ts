@@ -6,6 +6,7 @@ import { PLAIN_LOOP, planOf } from '../rig/contenders.js';
 import { inTurn, median, range, sum, timed, type Finding, type Measured } from '../rig/figures.js';
 import { beyond, historyOf, nameOf, type Step, type Task } from '../rig/history.js';
 import { startPlayer } from '../rig/player.js';
+import { untilQuiet } from '../rig/quiet.js';
 import { commandOf, layeredProjects, rootOf, TARGETS, workspaceOf, type Project } from '../rig/workspace.js';
 
 export interface Trial {
@@ -22,7 +23,7 @@ export const CONTENDERS = {
   floor: 'floor',
   bound: 'floor + cached nx run',
 };
-export const AGENTS = { claims: 'only claims', checks: 'checks first' };
+export const AGENTS = { claims: 'claims at once', pauses: 'pauses first', checks: 'checks first' };
 
 /** Of more tasks than this, A runs only so many, and its time is scaled up. Every project's checks do the same work. */
 const MOST_SAMPLED = 400;
@@ -77,7 +78,10 @@ export async function measureChecks({ projects: size, phases, samples }: Trial):
       for (const contender of [CONTENDERS.b, CONTENDERS.ralph]) runners.push(await loop(stage, contender, agent));
     }
     for (const [round, step] of stage.steps.entries()) {
-      for (const runner of inTurn(runners, round)) await runner.play(step, round);
+      for (const runner of inTurn(runners, round)) {
+        await untilQuiet();
+        await runner.play(step, round);
+      }
     }
     const rows = runners.flatMap((runner) => runner.finish()).map((row) => ({ projects: size, ...row }));
     return { rows, findings: Object.values(AGENTS).flatMap((agent) => findingsOf(rows, agent)) };
@@ -106,6 +110,8 @@ async function loop({ own, steps, open }: Stage, contender: string, agent: strin
   return {
     async play({ files, tasks }) {
       workspace.write(files);
+      // A model writes its final message after its last edit, and the daemon uses that time.
+      if (agent === AGENTS.pauses) await untilQuiet();
       // The command that Ralph's prompt names.
       if (agent === AGENTS.checks) await player.tell(`${affected.join(' ')} --base=HEAD < /dev/null > /dev/null 2>&1`);
       const byAgent = workspace.executed();

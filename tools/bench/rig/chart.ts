@@ -9,14 +9,14 @@ const BARS = [
 ];
 /** Where the scale begins. */
 const SHORTEST_S = 0.1;
-const LAYOUT = { left: 170, panel: 300, gap: 60, top: 84, bar: 20, heading: 36 };
+const LAYOUT = { left: 170, panel: 220, gap: 60, top: 84, bar: 20, heading: 36 };
 
 /** The median iteration's time outside the agent: a panel for each kind of agent, a group for each size. */
 export function drawChart(rows: readonly Row[]): string {
   const { left, panel, gap, top, bar, heading } = LAYOUT;
   const sizes = [...new Set(rows.map(({ projects }) => projects))];
   const group = heading + BARS.length * bar;
-  const [width, height] = [left + 2 * (panel + gap), top + sizes.length * group];
+  const [width, height] = [left + Object.keys(AGENTS).length * (panel + gap), top + sizes.length * group];
   const decades = Math.ceil(Math.log10(Math.max(1, ...rows.map(secondsOf)) / SHORTEST_S));
   const lengthOf = (seconds: number): number =>
     Math.round((Math.log10(Math.max(1, seconds / SHORTEST_S)) / decades) * panel);
