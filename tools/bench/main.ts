@@ -29,7 +29,7 @@ const FULL: Parts = {
   'overhead-small': () => measureOverhead({ files: 100, iterations: 200, peer: true }),
   'overhead-large': () => measureOverhead({ files: 100_000, iterations: 11, peer: true }),
   'long-plan': () => measureLongPlan(1000),
-  graph: () => measureGraph({ projects: 1000, rounds: 15 }),
+  graph: () => measureGraph({ projects: 1000, rounds: 60 }),
 };
 
 const QUICK: Parts = {
