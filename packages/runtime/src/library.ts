@@ -1,17 +1,17 @@
 /** What users of the library call. Each loads its code on demand, so that a command pays only for its own. */
 import type { RunResult } from './events.js';
-import type { PlanRequest } from './planner/planner.js';
-import type { Restored } from './report/attempts.js';
+import type { PlanRequest } from './commands/plan/planner.js';
+import type { Restored } from './commands/attempts.js';
 import type { ParkedAttempt, Report } from './report/data.js';
-import type { LogRequest } from './report/log.js';
-import type { Selection } from './report/loops.js';
-import type { OpenPlans, PlanQuery } from './report/open-plans.js';
-import type { Status } from './report/status.js';
+import type { LogRequest } from './commands/log.js';
+import type { Selection } from './workspace/workspace.js';
+import type { OpenPlans, PlanQuery } from './commands/open-plans.js';
+import type { Status } from './commands/status.js';
 import type { ReportRequest } from './report/write.js';
-import type { Diagnosis } from './run/doctor.js';
-import type { GuardRequest, TreeJudgement } from './run/guard-tree.js';
-import type { RunRequest } from './run/request.js';
-import type * as Steer from './run/steer.js';
+import type { Diagnosis } from './commands/doctor.js';
+import type { GuardRequest, TreeJudgement } from './commands/guard.js';
+import type { RunRequest } from './session/request.js';
+import type * as Steer from './commands/steer.js';
 
 /** Runs a loop to its end. Whatever stops it is in the result; only a bug in Ralph rejects. */
 export async function run(request?: RunRequest): Promise<RunResult> {
@@ -20,47 +20,47 @@ export async function run(request?: RunRequest): Promise<RunResult> {
 
 /** Has an agent draft the plans for a goal, and leaves them uncommitted. Only a bug in Ralph rejects. */
 export async function plan(request: PlanRequest): Promise<RunResult> {
-  return (await import('./planner/planner.js')).plan(request);
+  return (await import('./commands/plan/planner.js')).plan(request);
 }
 
 /** How every loop in a workspace stands. It writes nothing and starts no process. */
 export async function readStatus(selection?: Selection): Promise<Status> {
-  return (await import('./report/status.js')).readStatus(selection);
+  return (await import('./commands/status.js')).readStatus(selection);
 }
 
 /** The plans that are neither closed nor paused, for a CI service to hand out. It writes nothing. */
 export async function openPlans(query?: PlanQuery): Promise<OpenPlans> {
-  return (await import('./report/open-plans.js')).openPlans(query);
+  return (await import('./commands/open-plans.js')).openPlans(query);
 }
 
 /** Pauses loops after the iteration in progress, and keeps them from starting until they are resumed. */
 export async function pauseLoops(selection?: Selection): Promise<Steer.Steered[]> {
-  return (await import('./run/steer.js')).pauseLoops(selection);
+  return (await import('./commands/steer.js')).pauseLoops(selection);
 }
 
 /** Lifts every kind of pause. It starts no loop and commits nothing. */
 export async function resumeLoops(selection?: Selection): Promise<Steer.Lifted[]> {
-  return (await import('./run/steer.js')).resumeLoops(selection);
+  return (await import('./commands/steer.js')).resumeLoops(selection);
 }
 
 /** Cancels running loops, in any process, and waits until they have saved their state. */
 export async function cancelLoops(selection?: Selection): Promise<Steer.Steered[]> {
-  return (await import('./run/steer.js')).cancelLoops(selection);
+  return (await import('./commands/steer.js')).cancelLoops(selection);
 }
 
 /** Leaves guidance for one loop's next prompt. */
 export async function sendNote(text: string, selection?: Selection): Promise<Steer.Steered> {
-  return (await import('./run/steer.js')).sendNote(text, selection);
+  return (await import('./commands/steer.js')).sendNote(text, selection);
 }
 
 /** Judges the working tree against constraints.json. */
 export async function guardTree(request?: GuardRequest): Promise<TreeJudgement> {
-  return (await import('./run/guard-tree.js')).guardTree(request);
+  return (await import('./commands/guard.js')).guardTree(request);
 }
 
 /** Looks for whatever would keep a run from working. It calls no agent and runs no check. */
 export async function diagnose(request?: Pick<RunRequest, 'options' | 'cwd' | 'env'>): Promise<Diagnosis[]> {
-  return (await import('./run/doctor.js')).diagnose(request);
+  return (await import('./commands/doctor.js')).diagnose(request);
 }
 
 /** Writes the HTML report, and returns it as data too. */
@@ -70,12 +70,12 @@ export async function writeReport(request?: ReportRequest): Promise<{ path: stri
 
 /** Prints an iteration's transcripts, and follows them while it runs. */
 export async function printLog(request: LogRequest): Promise<void> {
-  return (await import('./report/log.js')).printLog(request);
+  return (await import('./commands/log.js')).printLog(request);
 }
 
 /** The work that was parked without being accepted, newest first. */
 export async function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
-  return (await import('./report/attempts.js')).listAttempts(selection);
+  return (await import('./commands/attempts.js')).listAttempts(selection);
 }
 
 /** `name` is an attempt's id, its ref or its iteration. Default: the newest. */
@@ -83,10 +83,10 @@ export async function showAttempt(
   name?: string,
   selection?: Selection,
 ): Promise<{ attempt: ParkedAttempt; patch: string }> {
-  return (await import('./report/attempts.js')).showAttempt(name, selection);
+  return (await import('./commands/attempts.js')).showAttempt(name, selection);
 }
 
 /** Applies an attempt to the working tree, unless that would overwrite uncommitted work. */
 export async function restoreAttempt(name?: string, selection?: Selection): Promise<Restored> {
-  return (await import('./report/attempts.js')).restoreAttempt(name, selection);
+  return (await import('./commands/attempts.js')).restoreAttempt(name, selection);
 }

@@ -4,7 +4,7 @@ import { isRecord } from '../text/json.js';
 import { clip } from '../text/words.js';
 import type { AgentError, AgentReply, AgentRequest } from './agent.js';
 import { Tail } from './tail.js';
-import { classify, type Speaker, type Trouble } from './trouble.js';
+import { classify, type Speaker, type ReportedFailure } from './failure.js';
 
 /** A program may sit out this much of a rate limit, and so keep its context. A longer wait is the loop's. */
 const PATIENCE_MS = 60_000;
@@ -28,7 +28,7 @@ export class Call {
   readonly #message = new Tail();
   readonly #denied = new Set<string>();
   #usage?: Usage;
-  #failure?: Trouble;
+  #failure?: ReportedFailure;
   /** What the program is retrying. */
   #pending?: { error: AgentError; since: number };
   #patience?: ReturnType<typeof setTimeout>;
@@ -99,14 +99,14 @@ export class Call {
   }
 
   /** The program has given up. */
-  fail(trouble: Trouble): void {
+  fail(failure: ReportedFailure): void {
     this.finished = false;
-    this.#failure = trouble;
+    this.#failure = failure;
   }
 
   /** Ends the call now, with this error whatever the program may say next. */
-  abandon(trouble: Trouble): void {
-    this.#stop.abort(this.#classify(trouble));
+  abandon(failure: ReportedFailure): void {
+    this.#stop.abort(this.#classify(failure));
   }
 
   /** Adds the HTTP status to a failure that came without one. */
@@ -115,9 +115,9 @@ export class Call {
   }
 
   /** The program will try again, after `delayMs` if it says so. Ends the call where that cannot help soon. */
-  retrying(trouble: Trouble, delayMs?: number): void {
+  retrying(failure: ReportedFailure, delayMs?: number): void {
     const resetsAt = delayMs === undefined ? undefined : new Date(Date.now() + delayMs);
-    const error = this.#classify({ resetsAt, ...trouble });
+    const error = this.#classify({ resetsAt, ...failure });
     const since = this.#pending?.error.reason === error.reason ? this.#pending.since : undefined;
     this.#recover();
     this.#pending = { error, since: since ?? Date.now() };
@@ -149,9 +149,9 @@ export class Call {
     };
   }
 
-  #classify(trouble: Trouble): AgentError {
-    const resetsAt = [this.resetsAt, trouble.resetsAt].find((time) => time && !Number.isNaN(time.getTime()));
-    return classify({ ...trouble, message: describe(trouble.message), resetsAt }, this.#speaker);
+  #classify(failure: ReportedFailure): AgentError {
+    const resetsAt = [this.resetsAt, failure.resetsAt].find((time) => time && !Number.isNaN(time.getTime()));
+    return classify({ ...failure, message: describe(failure.message), resetsAt }, this.#speaker);
   }
 
   #emit(event: AgentEvent): void {

@@ -1,7 +1,7 @@
 import type { Exit } from '../process/start.js';
 import { oneLine } from '../text/words.js';
 import type { AgentError } from './agent.js';
-import { classify, type Speaker } from './trouble.js';
+import { classify, type Speaker } from './failure.js';
 
 /** How much of a program's standard error is kept to explain its exit. */
 export const STDERR_LIMIT = 16 * 1024;

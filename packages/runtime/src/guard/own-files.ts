@@ -8,7 +8,7 @@ import { findPlan, planHome } from '../plan/find.js';
 import type { Plan } from '../plan/plan.js';
 import { parsePlan } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
-import type { Books } from '../state/books.js';
+import type { PlanStore } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
 
 /** What becomes of an edit to a file that is not the agent's to change. */
@@ -21,15 +21,15 @@ export interface Ruling {
 }
 
 /** Compares the loop's own files with what they should hold. It writes nothing. */
-export function judgeOwnFiles(books: Books): Ruling[] {
-  return [...books.held].flatMap(([path, held]): Ruling[] => {
-    const found = readIfPresent(join(books.root, path));
+export function judgeOwnFiles(store: PlanStore): Ruling[] {
+  return [...store.held].flatMap(([path, held]): Ruling[] => {
+    const found = readIfPresent(join(store.root, path));
     if (found && held ? found.equals(held) : found === held) return [];
-    if (path === books.layout.plan) {
-      const { plan, undone } = reconcilePlan(books.state.plan, found);
+    if (path === store.layout.plan) {
+      const { plan, undone } = reconcilePlan(store.state.plan, found);
       return [{ path, bytes: plan.bytes, plan, undone }];
     }
-    if (books.layout.contracts.includes(path)) return [{ path, ...reconcileContract(held, found) }];
+    if (store.layout.contracts.includes(path)) return [{ path, ...reconcileContract(held, found) }];
     return [{ path, bytes: held, undone: [`Undid an edit to ${path}.`] }];
   });
 }

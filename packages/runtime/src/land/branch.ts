@@ -6,9 +6,9 @@ import { git, tryGit, type Repo } from '../git/git.js';
 import { answer, clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
 import { NO_HOOKS } from '../git/repo.js';
 import { ignoredAmong, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
-import type { TreeFolder } from '../state/local.js';
+import type { TreeFolder } from '../state/local/folders.js';
 import { readStored } from '../state/stored.js';
-import { writeWhole } from '../text/files.js';
+import { replaceFile } from '../text/files.js';
 import { clip } from '../text/words.js';
 import type { Destination } from './destination.js';
 
@@ -82,7 +82,7 @@ export async function fastForward(
   const operation = openOperation(repo);
   if (operation) return `A ${operation} is open.`;
 
-  writeWhole(folder.arrival, JSON.stringify({ version: 1, commit, parent } satisfies Arrival));
+  replaceFile(folder.arrival, JSON.stringify({ version: 1, commit, parent } satisfies Arrival));
   const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
   const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
   // Git writes the index and the files before it moves the branch, which may then fail.

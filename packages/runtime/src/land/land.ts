@@ -9,7 +9,7 @@ import { planCommits } from '../git/history.js';
 import { stage } from '../git/tree.js';
 import { isLoopFile } from '../guard/own-files.js';
 import { isFinished } from '../plan/order.js';
-import { Books } from '../state/books.js';
+import { PlanStore } from '../state/store.js';
 import type { Entry } from '../state/entries.js';
 import { slug } from '../text/words.js';
 import { isOnABranch } from './branch.js';
@@ -122,15 +122,15 @@ export class Lander {
         await this.#moveToTip(verdict && this.#setup.onMove);
         if (verdict && !(await this.#stillHolds(checkout, verified, verdict))) return false;
         // Another machine has closed the plan. What is recorded here goes into the commit of the stop.
-        if (verdict && site.books.state.progress.closing?.done) return true;
+        if (verdict && site.store.state.progress.closing?.done) return true;
         site.journal.write({ committing: checkout.base });
         // The journal never holds a verdict, so that no recovery writes it on a commit that nobody verified.
-        if (verdict && site.books.apply(verdict.entry())) site.books.save();
+        if (verdict && site.store.apply(verdict.entry())) site.store.save();
         if (!(await this.#stageState(checkout))) {
           site.journal.write({ committing: undefined });
           return true;
         }
-        site.books.save(await this.#previousCommit(checkout));
+        site.store.save(await this.#previousCommit(checkout));
         await stage(checkout.repo, await site.committablePaths());
         await commitState(checkout.repo, this.#message(occasion));
         const { commit = '' } = await readHead(checkout.repo);
@@ -150,7 +150,7 @@ export class Lander {
   async takeBack(): Promise<void> {
     const { site } = this.#setup;
     await site.checkout?.setBase(site.checkout.base);
-    await site.reloadBooks();
+    await site.reloadStore();
     site.journal.write({ committing: undefined, publishing: undefined });
   }
 
@@ -165,7 +165,7 @@ export class Lander {
 
   async #stillHolds({ repo, base }: Checkout, verified: string, verdict: Verdict): Promise<boolean> {
     if (base === verified) return true;
-    if (!isFinished(this.#setup.site.books.state.plan)) return false;
+    if (!isFinished(this.#setup.site.store.state.plan)) return false;
     // Ticks and logs are written after every verification, so those of other loops call for none either.
     const moved = pathsOf((await diffTrees(repo, verified, base)).files);
     return moved.every((path) => isLoopFile(repo.root, path)) || verdict.stillHolds();
@@ -182,8 +182,8 @@ export class Lander {
     const { repo } = checkout;
     const entry = work.entry();
     site.journal.write({ committing: change.tree });
-    site.books.apply(entry);
-    site.books.save(await this.#previousCommit(checkout));
+    site.store.apply(entry);
+    site.store.save(await this.#previousCommit(checkout));
     await stage(repo, await site.committablePaths());
     const failure = await commitWork(repo, this.#message(work.occasion), work.hookSignal());
 
@@ -202,8 +202,8 @@ export class Lander {
       checkout.trustIndex();
       return [];
     }
-    const { root, layout, state } = site.books;
-    if (layout.plan !== undefined) site.books = new Books(root, layout, state.plan);
+    const { root, layout, state } = site.store;
+    if (layout.plan !== undefined) site.store = new PlanStore(root, layout, state.plan);
     return (await site.writtenSince(commit)).files;
   }
 
@@ -242,9 +242,9 @@ export class Lander {
   }
 
   async #previousCommit({ repo }: Checkout): Promise<string | undefined> {
-    const { style, books } = this.#setup.site;
+    const { style, store } = this.#setup.site;
     if (style.plan === undefined) return undefined;
-    const search = { since: books.state.progress.created_at, most: 1 };
+    const search = { since: store.state.progress.created_at, most: 1 };
     return (this.#lastCommit ??= (await planCommits(repo, style.plan, search))[0]?.sha);
   }
 
@@ -253,7 +253,7 @@ export class Lander {
   }
 
   #isOpen({ phase }: Occasion): boolean {
-    const { plan, progress } = this.#setup.site.books.state;
+    const { plan, progress } = this.#setup.site.store.state;
     if (phase?.position === 0) return !progress.closing?.done;
     return plan.phases.some(({ key, done }) => key === phase?.key && !done);
   }

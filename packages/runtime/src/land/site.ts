@@ -10,15 +10,15 @@ import { findSecrets } from '../guard/secrets.js';
 import { markPhase } from '../plan/mark.js';
 import type { Plan } from '../plan/plan.js';
 import { reconcilePlan } from '../plan/reconcile.js';
-import { Books, type Layout } from '../state/books.js';
+import { PlanStore, type Layout } from '../state/store.js';
 import type { Entry } from '../state/entries.js';
-import type { Journal } from '../state/journal.js';
+import type { Journal } from '../state/local/journal.js';
 import { messageOf, phaseName, type MessageStyle } from './messages.js';
 
 export interface SiteSetup {
   /** Absent for a prompt outside git, where no change is tracked. */
   checkout?: Checkout;
-  books: Books;
+  store: PlanStore;
   journal: Journal;
   /** Names the plan in refs. */
   id: string;
@@ -27,12 +27,12 @@ export interface SiteSetup {
 
 const NO_CHANGE: Change = { base: '', tree: '', files: [] };
 
-/** A working tree with its books and its journal, kept in step so that a kill at any instant loses nothing. */
+/** A working tree with its store and its journal, kept in step so that a kill at any instant loses nothing. */
 export class Site {
   readonly checkout: Checkout | undefined;
   readonly journal: Journal;
   readonly style: MessageStyle;
-  books: Books;
+  store: PlanStore;
   /** The refs of the attempts that were parked here. */
   readonly parked: string[] = [];
   /** Phases were added to the plan here, and no commit holds them yet. */
@@ -42,55 +42,55 @@ export class Site {
   readonly #setup: SiteSetup;
   readonly #ignored = new Map<string, boolean>();
   /** Ralph's files as they were at the base. Git cannot put back those that it ignores. */
-  #atBase: Books['held'];
+  #atBase: PlanStore['held'];
 
   constructor(setup: SiteSetup) {
     this.#setup = setup;
     this.checkout = setup.checkout;
-    this.books = setup.books;
+    this.store = setup.store;
     this.journal = setup.journal;
     this.style = setup.style;
-    this.#atBase = new Map(setup.books.held);
+    this.#atBase = new Map(setup.store.held);
   }
 
   /** Makes a commit or a snapshot the base, with all that has been recorded in it. */
   settle(checkout: Checkout, base: string): void {
     checkout.base = base;
     this.planEdited = false;
-    this.#atBase = new Map(this.books.held);
+    this.#atBase = new Map(this.store.held);
     this.journal.write({ base, pending: [], committing: undefined, publishing: undefined });
   }
 
   /** Changes the state files. The next commit takes the change along. */
   record(entry: Entry): void {
-    if (!this.books.apply(entry)) return;
+    if (!this.store.apply(entry)) return;
     this.journal.write({ pending: [...this.journal.data.pending, entry] });
-    this.books.save();
+    this.store.save();
   }
 
-  /** Starts the books again from the base and the journal, whatever the files hold now. */
-  async reloadBooks(): Promise<void> {
-    const { books, checkout, journal } = this;
-    const { plan } = books.state;
-    if (checkout && books.layout.plan !== undefined) {
-      const paths = (await this.committablePaths()).filter((path) => !isFreeText(books.layout, path));
+  /** Starts the store again from the base and the journal, whatever the files hold now. */
+  async reloadStore(): Promise<void> {
+    const { store, checkout, journal } = this;
+    const { plan } = store.state;
+    if (checkout && store.layout.plan !== undefined) {
+      const paths = (await this.committablePaths()).filter((path) => !isFreeText(store.layout, path));
       await restorePaths(checkout.repo, checkout.base, paths);
-      for (const path of checkout.commits ? books.held.keys() : [])
-        if (this.#ignored.get(path) && !isFreeText(books.layout, path)) books.put(path, this.#atBase.get(path));
+      for (const path of checkout.commits ? store.held.keys() : [])
+        if (this.#ignored.get(path) && !isFreeText(store.layout, path)) store.put(path, this.#atBase.get(path));
     }
-    this.books = new Books(books.root, books.layout, books.layout.plan === undefined ? reopened(plan) : undefined);
+    this.store = new PlanStore(store.root, store.layout, store.layout.plan === undefined ? reopened(plan) : undefined);
     if (this.planEdited)
-      this.books.adoptPlan(reconcilePlan(this.books.state.plan, plan.bytes, { onlyAdded: true }).plan);
-    for (const entry of journal.data.pending) this.books.apply(entry);
-    if (journal.data.pending.length > 0) this.books.save();
+      this.store.adoptPlan(reconcilePlan(this.store.state.plan, plan.bytes, { onlyAdded: true }).plan);
+    for (const entry of journal.data.pending) this.store.apply(entry);
+    if (journal.data.pending.length > 0) this.store.save();
   }
 
   /** Ralph's own files, but for those that git ignores. */
   async committablePaths(): Promise<string[]> {
-    const unknown = this.books.paths.filter((path) => !this.#ignored.has(path));
+    const unknown = this.store.paths.filter((path) => !this.#ignored.has(path));
     const ignored = this.checkout ? await ignoredAmong(this.checkout.repo, unknown) : new Set(unknown);
     for (const path of unknown) this.#ignored.set(path, ignored.has(path));
-    return this.books.paths.filter((path) => !this.#ignored.get(path));
+    return this.store.paths.filter((path) => !this.#ignored.get(path));
   }
 
   /** All that differs from the base, but for Ralph's own files. */
@@ -108,7 +108,7 @@ export class Site {
   }
 
   withoutOwn(change: Change): Change {
-    const own = new Set(this.books.paths);
+    const own = new Set(this.store.paths);
     const files = change.files.flatMap((file) => {
       if (own.has(file.path)) return [];
       return file.from !== undefined && own.has(file.from)
@@ -188,14 +188,14 @@ export class Site {
     // Whatever happens there, the attempt comes back into the tree first.
     const [outcome] = await Promise.allSettled([onBare?.(moved)]);
 
-    const { layout, paths } = this.books;
+    const { layout, paths } = this.store;
     const rewritten = paths.filter((path) => !isFreeText(layout, path));
     const hasEdits = pathsOf(change.files).some((path) => !rewritten.includes(path));
     const conflicts = hasEdits ? await carry(repo, carrying, rewritten) : [];
     const notes = conflicts.filter((path) => paths.includes(path));
     if (notes.length > 0) await this.park(change.tree, 'conflicting notes', base);
     await restorePaths(repo, tip, notes);
-    await this.reloadBooks();
+    await this.reloadStore();
     this.journal.write({ carrying: undefined });
     if (outcome.status === 'rejected') throw outcome.reason;
     return conflicts.filter((path) => !notes.includes(path));

@@ -5,11 +5,11 @@ import type { Phase } from '../plan/plan.js';
 import type { CoderBriefing } from '../roles/prompts/coder.js';
 import { contextSnapshot } from '../roles/prompts/context.js';
 import type { Briefing } from '../roles/prompts/sections.js';
-import type { Books } from '../state/books.js';
+import type { PlanStore } from '../state/store.js';
 import type { Entry } from '../state/entries.js';
-import { readFeedback } from '../state/feedback.js';
+import { readFeedback } from '../state/local/feedback.js';
 import { lessonsForPrompt } from '../state/lessons.js';
-import { digest } from '../state/local.js';
+import { digest } from '../state/local/folders.js';
 import { CLOSING_KEY, historyOf } from '../state/progress.js';
 import { readIfPresent, relativePath } from '../text/files.js';
 import { slug } from '../text/words.js';
@@ -22,25 +22,25 @@ export interface Scene {
     Loop,
     'mode' | 'settings' | 'project' | 'stack' | 'systemPrompt' | 'folder' | 'tally' | 'clock' | 'redactor'
   >;
-  lane: Pick<Lane, 'cwd' | 'workspace' | 'base' | 'attempt' | 'constraints'> & { site: { books: Books } };
+  lane: Pick<Lane, 'cwd' | 'workspace' | 'base' | 'attempt' | 'constraints'> & { site: { store: PlanStore } };
   phase: Phase;
 }
 
 export function briefingOf({ loop, lane, phase }: Scene): Briefing {
-  const { books } = lane.site;
-  const { plan, scratchpad } = books.layout;
+  const { store } = lane.site;
+  const { plan, scratchpad } = store.layout;
   const shown = (path: string): string => fromWorkspace(lane.workspace, [path]).join();
   return {
     planPath: plan && shown(plan),
     phase,
-    total: books.state.plan.phases.length,
+    total: store.state.plan.phases.length,
     stack: loop.stack,
-    context: books.context?.replace(/^# .*\n+/, ''),
-    lessons: lessonsForPrompt(books.state.lessons),
+    context: store.context?.replace(/^# .*\n+/, ''),
+    lessons: lessonsForPrompt(store.state.lessons),
     scratchpad:
       scratchpad === undefined
         ? undefined
-        : { path: shown(scratchpad), text: readIfPresent(resolve(books.root, scratchpad))?.toString() ?? '' },
+        : { path: shown(scratchpad), text: readIfPresent(resolve(store.root, scratchpad))?.toString() ?? '' },
     specs: loop.settings.specs === undefined ? [] : filesIn(lane.cwd, loop.settings.specs),
   };
 }
@@ -48,7 +48,7 @@ export function briefingOf({ loop, lane, phase }: Scene): Briefing {
 export function coderBriefingOf(scene: Scene): Omit<CoderBriefing, 'advice' | 'notes'> {
   const { loop, lane } = scene;
   const { settings } = loop;
-  const { progress } = lane.site.books.state;
+  const { progress } = lane.site.store.state;
   const { survey, red } = lane.base;
   const refusals = refusalsOf(scene);
   return {
@@ -69,7 +69,7 @@ export function coderBriefingOf(scene: Scene): Omit<CoderBriefing, 'advice' | 'n
 /** Why the phase's last attempt was refused. On another machine only the committed summary is known. */
 export function refusalsOf(scene: Scene): Refusal[] {
   const { loop, lane, phase } = scene;
-  const { progress } = lane.site.books.state;
+  const { progress } = lane.site.store.state;
   const summary = historyOf(progress, phase.key)?.refusal;
   const latest =
     summary === undefined ? [] : (readFeedback(loop.folder, phase.key) ?? [{ rule: 'earlier', message: summary }]);
@@ -84,7 +84,7 @@ export const FINDINGS_KEY = '(the final review)';
 
 /** Why the architect last withheld its approval. */
 export function findingsOf({ loop, lane }: Omit<Scene, 'phase'>): Refusal[] {
-  const message = lane.site.books.state.progress.rejections?.findings;
+  const message = lane.site.store.state.progress.rejections?.findings;
   if (message === undefined) return [];
   const full = readFeedback(loop.folder, FINDINGS_KEY);
   return full?.[0]?.message === message ? full : [{ rule: 'architect', message }];
@@ -92,10 +92,10 @@ export function findingsOf({ loop, lane }: Omit<Scene, 'phase'>): Refusal[] {
 
 /** A new context snapshot, where the plan has none for its present goal. */
 export function contextEntry({ loop, lane }: Omit<Scene, 'phase'>): Entry | undefined {
-  const { books } = lane.site;
-  const { plan, progress } = books.state;
+  const { store } = lane.site;
+  const { plan, progress } = store.state;
   const goal = digest(`${plan.title}\n${plan.goal}`);
-  if (loop.mode === 'prompt' || (progress.context?.goal === goal && books.context !== undefined)) return undefined;
+  if (loop.mode === 'prompt' || (progress.context?.goal === goal && store.context !== undefined)) return undefined;
   const constraints = lane.constraints && JSON.stringify(lane.constraints);
   const facts = contextSnapshot({ plan, graph: lane.base.survey.graph, project: loop.project, constraints });
   const timestamp = new Date(loop.clock.now()).toISOString().replace(/[-:]|\.\d+/g, '');

@@ -8,7 +8,7 @@ import { modelFor } from '../roles/tiers.js';
 import { listSome, oneLine } from '../text/words.js';
 import type { Iteration } from './context.js';
 import { diffFile } from './diffs.js';
-import { Halt } from './halt.js';
+import { Halt } from '../session/halt.js';
 import { budgetLimit, rateLimitWaitMs } from './stop-rules.js';
 import { openTranscript, relay } from './transcript.js';
 import { wait } from './wait.js';

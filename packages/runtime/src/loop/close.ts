@@ -5,10 +5,10 @@ import type { Phase } from '../plan/plan.js';
 import { architectPrompt } from '../roles/prompts/architect.js';
 import { deslopPrompt } from '../roles/prompts/deslop.js';
 import { architectTier } from '../roles/tiers.js';
-import { writeFeedback } from '../state/feedback.js';
-import { digest } from '../state/local.js';
+import { writeFeedback } from '../state/local/feedback.js';
+import { digest } from '../state/local/folders.js';
 import { CLOSING_KEY } from '../state/progress.js';
-import { dependentsOf, projectOf } from '../verify/graph.js';
+import { dependentsOf, projectOf } from '../verify/nx/graph.js';
 import { accept } from './accept.js';
 import { briefingOf, FINDINGS_KEY, findingsOf } from './briefing.js';
 import { note } from './call.js';
@@ -39,8 +39,8 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
   const passes = { architect: 0, deslop: 0 };
   let repairs = 0;
 
-  while (isFinished(site.books.state.plan)) {
-    const { approval, rejections } = site.books.state.progress;
+  while (isFinished(site.store.state.plan)) {
+    const { approval, rejections } = site.store.state.progress;
     const mustAnswer = loop.roles.has('architect') && rejections?.unanswered;
     if (!mustAnswer && (!verified || verified.base !== site.checkout?.base)) {
       const { checks, refusals } = await verifyFinally(loop, lane);
@@ -66,7 +66,7 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
     // The user may have added a phase while the checks ran, and a check may have written to Ralph's files.
     await keepHead(site);
     for (const message of await keepOwnFiles(site)) loop.emit({ type: 'notice', level: 'warn', message });
-    if (!isFinished(site.books.state.plan)) break;
+    if (!isFinished(site.store.state.plan)) break;
 
     const needsReaders = loop.roles.has('architect') || loop.roles.has('deslop');
     const change = needsReaders ? await planChange(lane, await site.work()) : undefined;
@@ -98,7 +98,7 @@ export async function closePlan(loop: Loop, lane: Lane): Promise<Stop | undefine
 const REPAIR = 'Every phase is ticked, but the work as a whole was not accepted. Mend what is described below.';
 
 function reasonToPause(loop: Loop, lane: Lane): string | undefined {
-  const { count = 0 } = lane.site.books.state.progress.rejections ?? {};
+  const { count = 0 } = lane.site.store.state.progress.rejections ?? {};
   if (count >= MOST_REJECTIONS) return `the final review: the architect withheld its approval ${count} times`;
   return reasonToGiveUp(loop, lane, closingPhase('Final review'));
 }
@@ -116,7 +116,7 @@ function nextStep(
 const UNREVIEWED = 'none';
 
 function askArchitect(loop: Loop, lane: Lane, change: Change, checks: CheckResult[]): Promise<Ending> {
-  const { plan, progress } = lane.site.books.state;
+  const { plan, progress } = lane.site.store.state;
   const paths = workspacePaths(lane, change.files);
   const { graph = new Map() } = lane.base.survey;
   const projects = paths.flatMap((path) => projectOf(graph, path)?.name ?? []);
@@ -147,7 +147,7 @@ function deslop(loop: Loop, lane: Lane, change: Change): Promise<Ending> {
   const files = change.files.filter(({ after }) => after);
   const allowed = new Set(files.map(({ path }) => path));
   const content = contentOf(lane, change);
-  const { approval } = site.books.state.progress;
+  const { approval } = site.store.state.progress;
   const passed = { content, tier: approval?.content === content ? approval.tier : UNREVIEWED, deslopped: true };
   const tier = { tier: 'standard', tierReason: 'the default' } as const;
 
@@ -181,7 +181,7 @@ function deslop(loop: Loop, lane: Lane, change: Change): Promise<Ending> {
 async function close(loop: Loop, lane: Lane, checks: CheckResult[]): Promise<Stop | undefined> {
   const { site } = lane;
   const verified = checks.length > 0;
-  const { plan, progress } = site.books.state;
+  const { plan, progress } = site.store.state;
   const closed = await lane.lander.landState(
     { iteration: progress.iteration, what: 'closed the plan', phase: refOf(closingPhase(''), plan) },
     {
@@ -189,7 +189,7 @@ async function close(loop: Loop, lane: Lane, checks: CheckResult[]): Promise<Sto
       stillHolds: async () => (await verifyFinally(loop, lane)).refusals.length === 0,
     },
   );
-  if (!closed || !isFinished(site.books.state.plan)) return undefined;
+  if (!closed || !isFinished(site.store.state.plan)) return undefined;
   const what = loop.mode === 'plan' ? 'Every phase is done' : 'The agent says that the task is done';
   return {
     outcome: 'done',
@@ -198,7 +198,7 @@ async function close(loop: Loop, lane: Lane, checks: CheckResult[]): Promise<Sto
 }
 
 /** What an approval covers: the plan's words, and the content of the files that it changed. No rebase alters that. */
-function contentOf({ site }: Lane, change: Change, { goal, phases, checklist } = site.books.state.plan): string {
+function contentOf({ site }: Lane, change: Change, { goal, phases, checklist } = site.store.state.plan): string {
   const words = phases.map(({ title, description, criteria }) => [title, description, criteria]);
   return digest(JSON.stringify([goal, words, checklist, change.files.map(({ path, after }) => [path, after])]));
 }

@@ -8,10 +8,10 @@ import type { Site } from '../land/site.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Redactor } from '../output/redact.js';
 import type { Phase } from '../plan/plan.js';
-import type { PlanFolder } from '../state/local.js';
+import type { PlanFolder } from '../state/local/folders.js';
 import type { Survey, Verifier } from '../verify/verifier.js';
-import type { Clock } from './clock.js';
-import type { Tally } from './tally.js';
+import type { Clock } from '../session/clock.js';
+import type { Tally } from '../session/tally.js';
 
 /** All that is handed to the loop. */
 export interface Loop {

@@ -48,7 +48,7 @@ export async function consultOracle(it: Iteration): Promise<string | undefined> 
 
   const change = await lane.site.work();
   const work = {
-    progress: lane.site.books.state.progress,
+    progress: lane.site.store.state.progress,
     refusals,
     diff: await diffOf(it, await phaseChange(it, change)),
   };

@@ -10,13 +10,13 @@ import type { Iteration, Lane } from './context.js';
 
 /** The change since a phase began: its progress commits and the attempt. */
 export async function phaseChange({ lane, phase }: Iteration, attempt: Change): Promise<Change> {
-  if (!historyOf(lane.site.books.state.progress, phase.key)?.progressed) return attempt;
+  if (!historyOf(lane.site.store.state.progress, phase.key)?.progressed) return attempt;
   return changeOver(lane, attempt, (commits) => commits.filter((commit) => commit.phase === trailerValue(phase.key)));
 }
 
 /** The change since the plan began. An earlier plan of the same name is no part of it. */
 export function planChange(lane: Lane, attempt: Change): Promise<Change> {
-  const keys = new Set(lane.site.books.state.plan.phases.map(({ key }) => trailerValue(key)));
+  const keys = new Set(lane.site.store.state.plan.phases.map(({ key }) => trailerValue(key)));
   return changeOver(lane, attempt, (commits) => {
     const oldest = commits.findLastIndex(({ phase }) => keys.has(phase));
     const closedBefore = commits.findIndex(({ phase }, at) => at > oldest && phase === CLOSING_KEY);
@@ -30,13 +30,13 @@ async function changeOver(
   attempt: Change,
   choose: (commits: PlanCommit[]) => PlanCommit[],
 ): Promise<Change> {
-  const { checkout, books } = lane.site;
+  const { checkout, store } = lane.site;
   if (!checkout) return attempt;
-  if (!checkout.commits || books.layout.plan === undefined) {
+  if (!checkout.commits || store.layout.plan === undefined) {
     return lane.site.withoutOwn(await diffTrees(checkout.repo, lane.start ?? attempt.base, attempt.tree));
   }
   const commits = choose(
-    await planCommits(checkout.repo, books.layout.plan, { since: books.state.progress.created_at }),
+    await planCommits(checkout.repo, store.layout.plan, { since: store.state.progress.created_at }),
   );
   const paths = new Set([...commits.flatMap((commit) => commit.paths), ...pathsOf(attempt.files)]);
   const whole = lane.site.withoutOwn(
@@ -53,14 +53,14 @@ const MOST_PATH_CHARACTERS = 24_000;
 /** A change as a prompt shows it. */
 export async function diffOf(it: Iteration, change: Change): Promise<Diff> {
   const { loop, lane } = it;
-  const { checkout, books } = lane.site;
+  const { checkout, store } = lane.site;
   const paths = pathsOf(change.files);
   if (!checkout || paths.length === 0) return { text: '' };
 
   const file = diffFile(it);
   const named = literal(paths);
   const pathspecs =
-    named.join(' ').length < MOST_PATH_CHARACTERS ? named : books.paths.map((path) => `:(exclude,literal)${path}`);
+    named.join(' ').length < MOST_PATH_CHARACTERS ? named : store.paths.map((path) => `:(exclude,literal)${path}`);
   mkdirSync(loop.folder.scratch, { recursive: true });
   await git(checkout.repo, [
     'diff-tree',

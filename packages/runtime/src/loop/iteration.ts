@@ -3,8 +3,8 @@ import type { Change } from '../git/change.js';
 import type { Phase } from '../plan/plan.js';
 import { coderPrompt } from '../roles/prompts/coder.js';
 import { phaseTier } from '../roles/tiers.js';
-import { readNotes } from '../state/inbox.js';
-import { digest } from '../state/local.js';
+import { readNotes } from '../state/local/inbox.js';
+import { digest } from '../state/local/folders.js';
 import { historyOf } from '../state/progress.js';
 import { clip } from '../text/words.js';
 import { accept } from './accept.js';
@@ -15,11 +15,11 @@ import { addTests, consultOracle } from './crew.js';
 import { judge } from './judge.js';
 import { recorded, summaryOf, type Ending } from './record.js';
 import { takeChange } from './take.js';
-import { countIteration } from './tally.js';
+import { countIteration } from '../session/tally.js';
 
 /** One pass over one phase: the agent writes, Ralph judges, and accepted work lands. */
 export async function iterate(loop: Loop, lane: Lane, phase: Phase): Promise<IterationRecord> {
-  const refused = historyOf(lane.site.books.state.progress, phase.key)?.refused ?? 0;
+  const refused = historyOf(lane.site.store.state.progress, phase.key)?.refused ?? 0;
   const before = fingerprint(lane.attempt);
   const repair = phase.position === 0;
   let changed = false;

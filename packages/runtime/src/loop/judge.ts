@@ -90,8 +90,8 @@ async function unmetClaim(it: Iteration, change: Change, standard: Standard): Pr
 
 /** Since the phase began: the attempt may only take back the progress that was committed. */
 async function hasChanged(it: Iteration, attempt: Change): Promise<boolean> {
-  const { books, checkout } = it.lane.site;
-  if (!historyOf(books.state.progress, it.phase.key)?.progressed) return attempt.files.length > 0;
+  const { store, checkout } = it.lane.site;
+  if (!historyOf(store.state.progress, it.phase.key)?.progressed) return attempt.files.length > 0;
   const whole = checkout?.commits ? await phaseChange(it, attempt) : attempt;
   // Where no commit of that progress is found, as after a squash, the record of it counts.
   return whole.files.length > 0 || whole.base === attempt.base;

@@ -5,7 +5,7 @@ import { isClosed } from '../state/progress.js';
 import { listSome } from '../text/words.js';
 import { closePlan } from './close.js';
 import type { Lane, Loop } from './context.js';
-import { stopFor } from './halt.js';
+import { stopFor } from '../session/halt.js';
 import { workThrough } from './schedule.js';
 import { leave, liftPause } from './stop.js';
 import { checkBaseline, verifyFinally } from './whole.js';
@@ -49,7 +49,7 @@ export async function runLoop(loop: Loop): Promise<LoopResult> {
 async function drive(loop: Loop, lanes: [Lane, ...Lane[]]): Promise<Stop> {
   const [lane] = lanes;
   await lane.lander.catchUp();
-  const { plan, progress } = lane.site.books.state;
+  const { plan, progress } = lane.site.store.state;
   liftPause(loop, lane);
 
   let stop: Stop | undefined;

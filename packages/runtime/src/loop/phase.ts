@@ -20,16 +20,16 @@ export async function workOn(loop: Loop, lane: Lane, phase: Phase, isOver = (): 
   for (let first = true; !isOver(); first = false) {
     const stop = await beforeIteration(loop, lane);
     if (stop) return { end: 'stopped', stop };
-    const grown = growthLimit(lane.site.phasesAdded, lane.site.books.state.plan.phases.length);
+    const grown = growthLimit(lane.site.phasesAdded, lane.site.store.state.plan.phases.length);
     if (grown) return { end: 'stopped', stop: pausePlan(loop, lane, `${nameOf(lane, phase)}: ${grown}`) };
     if (first) await pickUpAttempt(loop, lane, phase);
     // Another lane may have taken the last iteration meanwhile.
     const spent = runLimit(loop.tally, loop.settings);
     if (spent) return { end: 'stopped', stop: spent };
-    lane.site.books.mark(phase.key, 'doing');
+    lane.site.store.mark(phase.key, 'doing');
 
     // Phases that were added above this one have moved it.
-    const current = lane.site.books.state.plan.phases.find(({ key }) => key === phase.key) ?? phase;
+    const current = lane.site.store.state.plan.phases.find(({ key }) => key === phase.key) ?? phase;
     const record = await iterate(loop, lane, current);
     if (record.result === 'completed' || record.result === 'dropped') return { end: 'finished' };
     if (record.result === 'blocked') return { end: 'stopped', stop: blocked(record) };
@@ -40,13 +40,13 @@ export async function workOn(loop: Loop, lane: Lane, phase: Phase, isOver = (): 
 }
 
 export function reasonToGiveUp(loop: Loop, lane: Lane, phase: Phase): string | undefined {
-  const { progress, failure } = lane.site.books.state;
+  const { progress, failure } = lane.site.store.state;
   const limit = phaseLimit(historyOf(progress, phase.key), failure?.consecutiveFailures ?? 0, loop.settings);
   return limit && `${nameOf(lane, phase)}: ${limit}`;
 }
 
 function nameOf({ site }: Lane, phase: Phase): string {
-  return phaseName(refOf(phase, site.books.state.plan));
+  return phaseName(refOf(phase, site.store.state.plan));
 }
 
 /** Any reason not to start another iteration, after the wait that the last one calls for. */
@@ -64,21 +64,21 @@ export async function beforeIteration(loop: Loop, lane: Lane, limit = runLimit):
 
 function pauseStop(loop: Loop, lane?: Lane): Stop | undefined {
   loop.signal.throwIfAborted();
-  const { paused } = lane?.site.books.state.progress ?? {};
+  const { paused } = lane?.site.store.state.progress ?? {};
   const message = loop.pauseReason() ?? (paused && `The plan is paused at ${paused.reason}.`);
   return message === undefined ? undefined : { outcome: 'paused', message, remedy: '"ralph resume" lifts the pause.' };
 }
 
 async function pickUpAttempt({ emit }: Loop, lane: Lane, phase: Phase): Promise<void> {
-  const { checkout, books } = lane.site;
-  const ref = historyOf(books.state.progress, phase.key)?.attempt;
+  const { checkout, store } = lane.site;
+  const ref = historyOf(store.state.progress, phase.key)?.attempt;
   if (ref === undefined || !checkout?.commits || lane.attempt?.files.length) return;
-  if (await unparkAttempt(checkout.repo, ref, books.paths)) {
+  if (await unparkAttempt(checkout.repo, ref, store.paths)) {
     emit({ type: 'notice', level: 'info', message: `Picked up the attempt ${ref}.` });
     lane.attempt = await lane.site.work();
   } else {
     // The tree was reset, with any state that no commit holds yet.
-    books.restore();
+    store.restore();
     emit({
       type: 'notice',
       level: 'warn',

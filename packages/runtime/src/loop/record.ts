@@ -4,12 +4,12 @@ import type { Change } from '../git/change.js';
 import type { Phase, Plan } from '../plan/plan.js';
 import type { TierChoice } from '../roles/tiers.js';
 import type { Entry } from '../state/entries.js';
-import { writeFeedback } from '../state/feedback.js';
+import { writeFeedback } from '../state/local/feedback.js';
 import type { Progress } from '../state/progress.generated.js';
 import { contextEntry } from './briefing.js';
 import type { Iteration, Lane, Loop } from './context.js';
 import { diffFile } from './diffs.js';
-import { stopFor } from './halt.js';
+import { stopFor } from '../session/halt.js';
 
 /** How an iteration ended. Where its work has `landed`, the landing has recorded it. */
 export interface Ending {
@@ -24,7 +24,7 @@ export async function recorded(
   body: (it: Iteration) => Promise<Ending>,
 ): Promise<IterationRecord> {
   const { site } = lane;
-  const { plan, progress } = site.books.state;
+  const { plan, progress } = site.store.state;
   const iteration = (loop.tally.lastNumber = Math.max(loop.tally.lastNumber, progress.iteration) + 1);
   const record = newRecord(loop, iteration, refOf(phase, plan), tier);
   const it: Iteration = { loop, lane, phase, record };
@@ -42,7 +42,7 @@ export async function recorded(
   } catch (error) {
     // An agent that never got to work leaves no trail, so that a schedule with a bad key commits nothing.
     const idle = stopFor(error)?.outcome === 'agent-error' && record.roles.every(({ result }) => result === 'error');
-    const logged = site.books.state.progress.logs.some(
+    const logged = site.store.state.progress.logs.some(
       (log) => log.iteration === iteration && log.timestamp === record.startedAt,
     );
     if (!idle && !logged) site.record(entryOf(it, ending));

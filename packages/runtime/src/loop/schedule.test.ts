@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import { until } from '../../../../e2e/support/until.js';
 import { agentThat, failingCommits, worktreesOf } from '../../../../tools/fixtures/lanes.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
-import { resumeLoops } from '../run/steer.js';
+import { resumeLoops } from '../commands/steer.js';
 
 const sideBySide = (repo, agent, options = {}) => runIn(repo, undefined, { concurrency: 2, ...options }, { agent });
 const completed = (repo, ref = 'HEAD') =>

@@ -19,7 +19,7 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
   const givenUp: string[] = [];
   const faults: unknown[] = [];
   let stop: Stop | undefined;
-  let plan = lanes[0].site.books.state.plan;
+  let plan = lanes[0].site.store.state.plan;
 
   const isOver = (): boolean => stop !== undefined || faults.length > 0;
   const hasRoom = (): boolean =>
@@ -60,7 +60,7 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
       if (!idle && !next(plan)) return;
       const taken = idle ?? (await openLane());
       await taken.lander.catchUp();
-      ({ plan } = taken.site.books.state);
+      ({ plan } = taken.site.store.state);
       const phase = hasRoom() ? next(plan) : undefined;
       if (!phase) return;
       const ended = workOn(loop, taken, phase, isOver)
@@ -81,7 +81,7 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
   if (faults.length > 0) throw faults[0];
   if (stop) return stop;
   await lanes[0].lander.catchUp();
-  if (isFinished(lanes[0].site.books.state.plan)) return undefined;
+  if (isFinished(lanes[0].site.store.state.plan)) return undefined;
   if (givenUp.length > 0) return pausePlan(loop, lanes[0], givenUp.join('; '));
   if (!reached(tally.phasesFinished, settings.maxPhases)) return workThrough(loop, lanes);
   return {

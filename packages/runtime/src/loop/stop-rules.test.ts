@@ -7,7 +7,7 @@ import { parsePlan } from '../plan/read.js';
 import { applyEntry, type State } from '../state/entries.js';
 import { alignWithPlan, historyOf, newProgress } from '../state/progress.js';
 import { backOffMs, growthLimit, phaseLimit, rateLimitWaitMs, runLimit, type Limits } from './stop-rules.js';
-import { countIteration, newTally } from './tally.js';
+import { countIteration, newTally } from '../session/tally.js';
 
 const SEEDED = { seed: 20_261_225, numRuns: 300 };
 const { settings: DEFAULTS } = resolveOptions([], 'plan');

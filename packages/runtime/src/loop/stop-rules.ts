@@ -2,7 +2,7 @@ import { totalTokens, type Outcome, type Stop } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
 import { count, listSome } from '../text/words.js';
-import type { Counters } from './tally.js';
+import type { Counters } from '../session/tally.js';
 
 export type Limits = Pick<
   Settings,

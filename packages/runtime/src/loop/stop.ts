@@ -4,7 +4,7 @@ import { WorkWaits } from '../land/destination.js';
 import { parseContract } from '../options/contract.js';
 import { oneLine } from '../text/words.js';
 import type { Lane, Loop } from './context.js';
-import { Halt } from './halt.js';
+import { Halt } from '../session/halt.js';
 import { keepHead, keepOwnFiles } from './take.js';
 
 /** The orderly stop: parks the attempt, commits only state, and leaves a clean tree. */
@@ -24,7 +24,7 @@ export async function leave(loop: Loop, lane: Lane, stop: Stop): Promise<void> {
   const { pending, iteration } = site.journal.data;
   if (pending.length > 0 && pending.every(({ kind }) => kind === 'context')) {
     site.journal.write({ pending: [] });
-    await site.reloadBooks();
+    await site.reloadStore();
   }
   await lander.landState({ iteration, what: `stopped - ${stop.outcome}` }).catch(async (error: unknown) => {
     if (error instanceof WorkWaits) await lane.close();
@@ -37,15 +37,15 @@ export async function leave(loop: Loop, lane: Lane, stop: Stop): Promise<void> {
 export async function setAside(lane: Lane): Promise<void> {
   const { site } = lane;
   const { phase } = site.journal.data;
-  if (phase) site.books.mark(phase.key, 'open');
-  if (!site.checkout?.commits || site.books.layout.plan === undefined) return;
+  if (phase) site.store.mark(phase.key, 'open');
+  if (!site.checkout?.commits || site.store.layout.plan === undefined) return;
   await site.setAside('attempt', phase);
   lane.attempt = undefined;
 }
 
 /** A plan that is being run has been resumed. Every lane records that, and whichever lands first makes it so. */
 export function liftPause({ resumed }: Loop, { site }: Lane): void {
-  const { paused } = site.books.state.progress;
+  const { paused } = site.store.state.progress;
   if (paused && paused.at === resumed) site.record({ kind: 'resume', pausedAt: paused.at });
 }
 
@@ -54,11 +54,11 @@ export function pausePlan(loop: Loop, { site }: Lane, why: string): Stop {
   const reason = loop.redactor.text(oneLine(why, 500));
   if (loop.mode === 'prompt') return { outcome: 'max-failures', message: `Gave up on ${reason}.` };
 
-  const { ownContract } = site.books.layout;
+  const { ownContract } = site.store.layout;
   const contract =
-    ownContract !== undefined && parseContract(site.books.held.get(ownContract), ownContract).paused !== undefined;
+    ownContract !== undefined && parseContract(site.store.held.get(ownContract), ownContract).paused !== undefined;
   site.record({ kind: 'pause', reason, at: new Date(loop.clock.now()).toISOString(), contract });
-  const last = site.books.state.failure?.lastFailureSummary;
+  const last = site.store.state.failure?.lastFailureSummary;
   return {
     outcome: 'max-failures',
     message: `Paused the plan at ${reason}.${last ? ` The last failure: ${last}` : ''}`,

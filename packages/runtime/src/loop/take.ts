@@ -3,11 +3,11 @@ import { pathsOf, type Change } from '../git/change.js';
 import { restorePaths } from '../git/tree.js';
 import { isBesideProgress, judgeOtherLoops, judgeOwnFiles, type Ruling } from '../guard/own-files.js';
 import type { Site } from '../land/site.js';
-import { writeWhole } from '../text/files.js';
+import { replaceFile } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { note } from './call.js';
 import type { Iteration, Lane } from './context.js';
-import { Halt } from './halt.js';
+import { Halt } from '../session/halt.js';
 
 /** The change after a role has run: all since the base, with its commits folded in and forbidden edits undone. */
 export async function takeChange(it: Iteration): Promise<Change> {
@@ -17,11 +17,11 @@ export async function takeChange(it: Iteration): Promise<Change> {
 
   let change = await site.work();
   // A prompt may well ask for a plan to be written or ticked by hand. Only one that Ralph has begun is out of bounds.
-  const guarded = change.files.filter(({ path }) => it.loop.mode === 'plan' || isBesideProgress(site.books.root, path));
+  const guarded = change.files.filter(({ path }) => it.loop.mode === 'plan' || isBesideProgress(site.store.root, path));
   const rulings = site.checkout ? await judgeOtherLoops(site.checkout.repo, guarded) : [];
   if (rulings.length > 0) {
     for (const sentence of await explain(site, rulings)) note(it, sentence);
-    for (const { path, bytes = '' } of rulings) writeWhole(join(site.books.root, path), bytes);
+    for (const { path, bytes = '' } of rulings) replaceFile(join(site.store.root, path), bytes);
     change = await site.work();
   }
   it.lane.attempt = change;
@@ -37,8 +37,8 @@ export async function keepHead(site: Site): Promise<void> {
   await checkout.setBase(checkout.base);
   await site.discard(await site.work());
   // The contract and the limits on disk may be another branch's, and would be taken for the user's.
-  site.books.restore();
-  await site.reloadBooks();
+  site.store.restore();
+  await site.reloadStore();
   throw new Halt({
     outcome: 'failed',
     message: `The agent ${misdeed}. Its files and commits are kept as ${ref}, and the branch is back where it was.`,
@@ -48,13 +48,13 @@ export async function keepHead(site: Site): Promise<void> {
 
 /** Undoes what may not stand of the edits to Ralph's files, and adopts the rest. Returns what to log. */
 export async function keepOwnFiles(site: Site): Promise<string[]> {
-  const rulings = judgeOwnFiles(site.books);
+  const rulings = judgeOwnFiles(site.store);
   const sentences = await explain(site, rulings);
   for (const { path, bytes, plan } of rulings) {
-    site.planEdited ||= plan !== undefined && plan !== site.books.state.plan;
-    site.phasesAdded += plan ? plan.phases.length - site.books.state.plan.phases.length : 0;
-    if (plan) site.books.adoptPlan(plan);
-    else site.books.put(path, bytes);
+    site.planEdited ||= plan !== undefined && plan !== site.store.state.plan;
+    site.phasesAdded += plan ? plan.phases.length - site.store.state.plan.phases.length : 0;
+    if (plan) site.store.adoptPlan(plan);
+    else site.store.put(path, bytes);
   }
   return sentences;
 }

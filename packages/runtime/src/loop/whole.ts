@@ -52,7 +52,7 @@ export async function verifyFinally(loop: Loop, lane: Lane): Promise<Verificatio
   if (verification.checks.length > 0 || !settings.verify || loop.mode === 'prompt') return verification;
 
   // A project with no checks of its own was accepted on its dependents' checks, or on those of its phases.
-  const commands = lane.site.books.state.plan.phases.flatMap((phase) => (phase.done ? phase.verify : []));
+  const commands = lane.site.store.state.plan.phases.flatMap((phase) => (phase.done ? phase.verify : []));
   const fallback = await verifyBase(loop, lane, { scope: 'baseline', files: [], commands, fresh });
   return fallback.checks.length > 0 ? fallback : { ...fallback, refusals: [NO_CHECKS] };
 }
@@ -63,8 +63,8 @@ async function verifyBase(
   lane: Lane,
   request: Omit<VerifyRequest, 'survey' | 'signal'>,
 ): Promise<Verification> {
-  const { checkout, books } = lane.site;
-  const { iteration } = books.state.progress;
+  const { checkout, store } = lane.site;
+  const { iteration } = store.state.progress;
   const verification = await runChecks({ loop, lane }, { ...request, survey: lane.base.survey }, { iteration });
   if (!checkout || verification.checks.length === 0) return verification;
   if (!checkout.commits) {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { RalphEvent } from '../events.js';
 import { openLineFile } from './file.js';
-import { harmlessJson } from './harmless.js';
+import { defuseJson } from './escape.js';
 import type { OpenOutput } from './output.js';
 import { writeTo } from './terminal.js';
 
@@ -17,5 +17,5 @@ export const openJsonFile: OpenOutput = ({ settings, cwd }, warn) => {
 };
 
 export function eventAsJson(event: RalphEvent, time: Date): string {
-  return harmlessJson(JSON.stringify({ type: event.type, timestamp: time.toISOString(), event }));
+  return defuseJson(JSON.stringify({ type: event.type, timestamp: time.toISOString(), event }));
 }

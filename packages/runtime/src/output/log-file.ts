@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { RalphEvent } from '../events.js';
 import { openLineFile } from './file.js';
-import { harmlessJson } from './harmless.js';
+import { defuseJson } from './escape.js';
 import type { OpenOutput } from './output.js';
 
 /** One line of text per event: the time, the type, and its fields as `key=value`. */
@@ -11,7 +11,7 @@ export const openLogFile: OpenOutput = ({ settings, cwd }, warn) => {
 };
 
 function format({ type, ...fields }: RalphEvent, time: Date): string {
-  return harmlessJson([time.toISOString(), type, ...pairs(fields, '')].join(' '));
+  return defuseJson([time.toISOString(), type, ...pairs(fields, '')].join(' '));
 }
 
 function pairs(value: unknown, key: string): string[] {

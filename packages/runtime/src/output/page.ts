@@ -1,5 +1,5 @@
 import { plain } from '../text/words.js';
-import { inert, inertMidLine, splitUnfinished } from './harmless.js';
+import { inert, inertMidLine, splitUnfinished } from './escape.js';
 import { fit, startThatFits, widthOf } from './layout.js';
 import type { Paint, Style } from './paint.js';
 import { writeTo, type Terminal } from './terminal.js';

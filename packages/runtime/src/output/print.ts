@@ -3,7 +3,7 @@ import type { Settings } from '../options/options.generated.js';
 import type { Env } from '../process/start.js';
 import { oneLine, plain } from '../text/words.js';
 import { Activity } from './activity.js';
-import { DONE_MARKER, harmless } from './harmless.js';
+import { DONE_MARKER, defuse } from './escape.js';
 import { heading, linesOf, type Look } from './lines.js';
 import type { OpenOutput, Output } from './output.js';
 import { Page } from './page.js';
@@ -85,7 +85,7 @@ class Printer implements Output {
       const key = `${event.iteration} ${event.role} ${event.type}`;
       const style = event.type === 'agent_reasoning' ? 'dim' : undefined;
       this.page.finishLines((other) => other !== key && other.startsWith(`${event.iteration} `));
-      return this.page.stream({ key, gutter: harmless(`${prefix}  │ `), style }, event.text);
+      return this.page.stream({ key, gutter: defuse(`${prefix}  │ `), style }, event.text);
     }
 
     if (event.type === 'iteration_start') {
@@ -136,7 +136,7 @@ class Printer implements Output {
 
   private startGroup(title: string): void {
     this.endGroup();
-    this.page.printExactly(`::group::${harmless(title).replaceAll('%', '%25')}`);
+    this.page.printExactly(`::group::${defuse(title).replaceAll('%', '%25')}`);
     this.inGroup = true;
   }
 

@@ -1,6 +1,6 @@
 import type { Outcome } from '../events.js';
 import type { PlanReport, Step } from './data.js';
-import type { LoopStatus } from './status.js';
+import type { LoopStatus } from '../commands/status.js';
 
 /** How commands about one plan are spelt in this workspace. */
 export interface Spelling {

@@ -8,20 +8,20 @@ import { stateFilesOf } from '../state/names.js';
 import { decode } from '../text/encoding.js';
 import { readIfPresent, relativePath } from '../text/files.js';
 import { oneLine, shellWord } from '../text/words.js';
-import { nxCommand } from '../verify/nx-program.js';
-import { findNxRoot, readGraph } from '../verify/nx-workspace.js';
+import { nxCommand } from '../verify/nx/program.js';
+import { findNxRoot, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { advise, type Spelling } from './advice.js';
-import { attemptsOf } from './attempts.js';
+import { attemptsOf } from '../commands/attempts.js';
 import { workCommits } from './commits.js';
 import { parseLog, type Logged } from './committed.js';
 import type { PlanReport, Report } from './data.js';
 import { joinHistory } from './history.js';
-import type { Found, KnownLoop } from './loops.js';
-import { ralphCommand } from './program.js';
+import type { Found, KnownLoop } from '../workspace/workspace.js';
+import { ralphCommand } from '../workspace/program.js';
 import { readRecorded, shorten } from './recorded.js';
-import { redactorFor } from './secrets.js';
-import { booksOf, statusOf } from './status.js';
+import { redactorFor } from '../workspace/secrets.js';
+import { storeOf, statusOf } from '../commands/status.js';
 
 const URGENCY: readonly PlanReport['standing'][] = ['stuck', 'running', 'open', 'done'];
 /** In characters. Output beyond this is cut short, oldest first, so that a long history stays a small file. */
@@ -58,7 +58,7 @@ export async function gather(found: Found, env: Env): Promise<Report> {
   const plans: PlanReport[] = [];
   for (const [at, loop] of loops.entries()) {
     const status = statusOf(found, loop);
-    const state = status.error ? undefined : booksOf(root, loop.plan).state;
+    const state = status.error ? undefined : storeOf(root, loop.plan).state;
     const past = {
       ...joinHistory({
         state,

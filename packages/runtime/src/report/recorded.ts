@@ -1,7 +1,7 @@
 import { totalTokens, type CheckResult, type IterationRecord, type Usage } from '../events.js';
 import { tally } from '../output/figures.js';
-import { eventReader } from '../state/event-log.js';
-import type { PlanFolder } from '../state/local.js';
+import { eventReader } from '../state/local/event-log.js';
+import type { PlanFolder } from '../state/local/folders.js';
 import { plain } from '../text/words.js';
 import { totalOf, type Logged } from './committed.js';
 import type { NamedCheck, RunReport, Spend } from './data.js';

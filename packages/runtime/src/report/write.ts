@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { errorMessage, RalphError } from '../errors.js';
-import { localRoot } from '../state/local.js';
+import { localRoot } from '../state/local/folders.js';
 import type { Report } from './data.js';
 import { gather } from './gather.js';
 import { toHtml } from './html.js';
-import { findLoops, type Selection } from './loops.js';
+import { findLoops, type Selection } from '../workspace/workspace.js';
 
 export interface ReportRequest extends Selection {
   /** From `cwd`. Default: report.html in Ralph's local folder, where it cannot dirty the tree. */

@@ -1,11 +1,11 @@
 import { asRalphError } from '../errors.js';
 import type { Role } from '../events.js';
 import { coderBriefingOf, contextEntry, type Scene } from '../loop/briefing.js';
-import { newTally } from '../loop/tally.js';
+import { newTally } from '../session/tally.js';
 import { OPTION_SPECS } from '../options/specs.js';
 import { readyPhases } from '../plan/order.js';
 import { coderPrompt } from '../roles/prompts/coder.js';
-import { readNotes } from '../state/inbox.js';
+import { readNotes } from '../state/local/inbox.js';
 import { isClosed } from '../state/progress.js';
 import { relativePath } from '../text/files.js';
 import { count, listSome } from '../text/words.js';
@@ -14,8 +14,8 @@ import { verifierFor, type Stage } from './lanes.js';
 /** What a run would do, in words. It calls no agent and writes nothing. */
 export async function describeRun(stage: Stage, agentName: () => string, pauseReason?: string): Promise<string> {
   const { session, setup, folder } = stage;
-  const { place, settings, books, roles, constraints } = setup;
-  const { plan, progress } = books.state;
+  const { place, settings, store, roles, constraints } = setup;
+  const { plan, progress } = store.state;
   const survey = await verifierFor(stage, place.workspace).survey(undefined, session.signal);
   const [phase] = readyPhases(plan);
 
@@ -33,11 +33,11 @@ export async function describeRun(stage: Stage, agentName: () => string, pauseRe
     cwd: place.workspace,
     workspace,
     constraints,
-    site: { books },
+    site: { store },
     base: { survey, red: [], suspect: [] },
   };
   const context = contextEntry({ loop, lane });
-  if (context) books.apply(context);
+  if (context) store.apply(context);
 
   const others = survey.graph ? ', and the same targets of each project that a change affects' : '';
   const checks = [...survey.ownChecks, ...(phase?.verify ?? [])];
@@ -45,7 +45,7 @@ export async function describeRun(stage: Stage, agentName: () => string, pauseRe
   return [
     `Options:\n${optionLines(stage).join('\n')}`,
     [
-      books.layout.plan && `Plan: ${books.layout.plan}`,
+      store.layout.plan && `Plan: ${store.layout.plan}`,
       pauseReason,
       `Next phase: ${phase ? `${phase.position} of ${plan.phases.length}, ${phase.title}` : idle}`,
       `Agent: ${unlessMissing(agentName)}`,

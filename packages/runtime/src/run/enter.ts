@@ -6,15 +6,15 @@ import { withIdentity } from '../git/repo.js';
 import { branchDestination, undoBrokenArrival } from '../land/branch.js';
 import { IN_PLACE, type Destination } from '../land/destination.js';
 import type { Lane } from '../loop/context.js';
-import { holderOf, type Lock } from '../state/lock.js';
-import { localRoot, PROMPT_LOOP, treeFolder } from '../state/local.js';
+import { holderOf, type Lock } from '../state/local/lock.js';
+import { localRoot, PROMPT_LOOP, treeFolder } from '../state/local/folders.js';
 import { isClosed } from '../state/progress.js';
-import { admit } from './admit.js';
+import { admit } from './preflight.js';
 import { committingGround, openLane, snapshotGround, type Stage } from './lanes.js';
-import { lockTree, type Tree } from './locks.js';
+import { lockTree, type Tree } from '../session/locks.js';
 import type { Upstream } from './push.js';
-import { recover } from './recover.js';
-import type { Session } from './session.js';
+import { recover } from '../recovery/recover.js';
+import type { Session } from '../session/session.js';
 import { reclaimWorktrees, worktreeGround } from './worktrees.js';
 
 export function treeAt(repo: Repo | undefined, root: string, plan?: string): Tree {
@@ -51,7 +51,7 @@ export async function reclaim({ session, folder }: Stage, { repo, folder: tree }
 /** Makes the tree ready for work, and returns how to open a lane. A loop in worktrees then gives the tree up. */
 export async function enter(stage: Stage, tree: Tree, lock: Lock, upstream?: Upstream): Promise<() => Promise<Lane>> {
   const { session, setup, folder, style } = stage;
-  const { settings, books, mode } = setup;
+  const { settings, store, mode } = setup;
   const repo = tree.repo && (await withIdentity(tree.repo));
   if (!repo && settings.autoCommit) {
     throw new RalphError('--auto-commit needs a git repository.', 'Run "git init", or leave the option out.');
@@ -59,7 +59,7 @@ export async function enter(stage: Stage, tree: Tree, lock: Lock, upstream?: Ups
 
   // A closed plan is only verified, which needs no clean tree and leaves no trail.
   const onlyLooks =
-    mode === 'plan' && isClosed(books.state.progress, books.state.plan) && !settings.repair && !settings.worktree;
+    mode === 'plan' && isClosed(store.state.progress, store.state.plan) && !settings.repair && !settings.worktree;
   if (!repo || !settings.autoCommit || onlyLooks) {
     return async () => openLane(stage, await snapshotGround(stage, repo, onlyLooks ? undefined : tree.folder.journal));
   }

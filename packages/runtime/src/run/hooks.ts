@@ -1,8 +1,8 @@
 import type { RunResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import { stream } from '../process/stream.js';
-import type { Session } from './session.js';
-import type { Setup } from './setup.js';
+import type { Session } from '../session/session.js';
+import type { Setup } from '../workspace/job.js';
 
 const LIMIT_MS = 30_000;
 

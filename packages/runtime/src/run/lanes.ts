@@ -12,14 +12,14 @@ import { Site } from '../land/site.js';
 import { fromWorkspace } from '../loop/checks.js';
 import type { Lane } from '../loop/context.js';
 import type { Env } from '../process/start.js';
-import { Books } from '../state/books.js';
-import { Journal, type JournalData } from '../state/journal.js';
-import type { PlanFolder } from '../state/local.js';
+import { PlanStore } from '../state/store.js';
+import { Journal, type JournalData } from '../state/local/journal.js';
+import type { PlanFolder } from '../state/local/folders.js';
 import { relativePath } from '../text/files.js';
 import { createVerifier } from '../verify/create.js';
 import type { Check, Verifier } from '../verify/verifier.js';
-import type { Session } from './session.js';
-import type { Setup } from './setup.js';
+import type { Session } from '../session/session.js';
+import type { Setup } from '../workspace/job.js';
 
 /** What every lane of a run shares. */
 export interface Stage {
@@ -70,7 +70,7 @@ export function startJournal(
   path: string | undefined,
   tree: Pick<JournalData, 'root' | 'base' | 'branch' | 'commits' | 'target' | 'holdsNothing'>,
 ): Journal {
-  const { layout, state } = setup.books;
+  const { layout, state } = setup.store;
   const journal = new Journal(layout.plan === undefined ? undefined : path, {
     version: 1,
     tag: session.tag,
@@ -93,8 +93,8 @@ export async function openLane(stage: Stage, ground: Ground): Promise<Lane> {
   const { root } = journal.data;
   const workspace = relativePath(place.root, place.workspace);
   try {
-    const books = new Books(root, setup.books.layout, setup.books.state.plan);
-    const site = new Site({ checkout, books, journal, id: folder.id, style });
+    const store = new PlanStore(root, setup.store.layout, setup.store.state.plan);
+    const site = new Site({ checkout, store, journal, id: folder.id, style });
     const verifier = verifierFor(stage, join(root, workspace), ground);
     const look = async (files?: string[]): Promise<Pick<Lane['base'], 'survey' | 'ignores'>> => ({
       survey: await verifier.survey(

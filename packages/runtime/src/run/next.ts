@@ -1,10 +1,10 @@
 import type { Outcome } from '../events.js';
 import { planHome } from '../plan/find.js';
-import { ralphCommand } from '../report/program.js';
+import { ralphCommand } from '../workspace/program.js';
 import { relativePath } from '../text/files.js';
 import { shellWord } from '../text/words.js';
-import { nxCommand } from '../verify/nx-program.js';
-import type { Setup } from './setup.js';
+import { nxCommand } from '../verify/nx/program.js';
+import type { Setup } from '../workspace/job.js';
 
 const RESUMABLE: readonly Outcome[] = ['max-phases', 'max-iterations', 'budget', 'timeout', 'cancelled', 'blocked'];
 

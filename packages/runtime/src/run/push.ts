@@ -5,19 +5,19 @@ import { readHead } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
 import { fastForward } from '../land/branch.js';
 import { IN_PLACE, type Destination } from '../land/destination.js';
-import { backlogOf, type Unpushed } from '../land/remote-backlog.js';
-import { catchUpWith } from '../land/remote-catch-up.js';
-import { remoteDestination } from '../land/remote-destination.js';
-import { findTarget } from '../land/remote-target.js';
-import { Remote } from '../land/remote.js';
+import { backlogOf, type Unpushed } from '../land/remote/backlog.js';
+import { catchUpWith } from '../land/remote/catch-up.js';
+import { remoteDestination } from '../land/remote/destination.js';
+import { findTarget } from '../land/remote/target.js';
+import { Remote } from '../land/remote/remote.js';
 import { isRed, workspacePaths } from '../loop/checks.js';
 import { undoWrites } from '../loop/take.js';
-import type { TreeFolder } from '../state/local.js';
+import type { TreeFolder } from '../state/local/folders.js';
 import { count, listSome } from '../text/words.js';
-import { admit } from './admit.js';
+import { admit } from './preflight.js';
 import { reasonToIdle } from './idle.js';
 import { committingGround, openLane, type Stage } from './lanes.js';
-import type { Tree } from './locks.js';
+import type { Tree } from '../session/locks.js';
 import { withWorktree, worktreeGround } from './worktrees.js';
 
 /** The user's checkout and its remote, for a run with `push`. The caller holds the checkout's lock. */
@@ -53,7 +53,7 @@ export async function joinUpstream(
   let tip: string | undefined;
 
   async function catchUp(stage: Stage): Promise<void> {
-    const { plan } = stage.setup.books.layout;
+    const { plan } = stage.setup.store.layout;
     await remote.fetchAttempts();
     tip = await remote.tip();
     await catchUpWith(
@@ -172,7 +172,7 @@ async function verifyBacklog(
 
 /** The architect reads the plan's whole diff, which is found among the commits since the plan was begun. */
 async function holdsHistoryOfPlan(repo: Repo, { setup }: Stage): Promise<boolean> {
-  const { iteration, created_at: begun } = setup.books.state.progress;
+  const { iteration, created_at: begun } = setup.store.state.progress;
   if (iteration === 0) return true;
   const edges = await git(repo, ['log', '--no-show-signature', '--max-parents=0', '--format=%ct', 'HEAD']);
   return edges.split('\n').every((seconds) => Number(seconds) * 1000 < Date.parse(begun) - DAY_MS);

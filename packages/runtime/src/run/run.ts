@@ -1,20 +1,20 @@
 import { resolve } from 'node:path';
 import { EXIT_CODES, type RunResult, type Stop } from '../events.js';
-import { Halt, stopFor } from '../loop/halt.js';
+import { Halt, stopFor } from '../session/halt.js';
 import { runLoop, type LoopResult } from '../loop/loop.js';
 import { renewed } from '../loop/stop-rules.js';
-import { newTally, type Tally } from '../loop/tally.js';
+import { newTally, type Tally } from '../session/tally.js';
 import { readOptions } from '../options/given.js';
 import type { Options, Settings } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
-import { readCheckpoint, writeCheckpoint, type Checkpoint } from '../state/checkpoint.js';
+import { readCheckpoint, writeCheckpoint, type Checkpoint } from '../state/local/checkpoint.js';
 import { runHook } from './hooks.js';
-import { NESTED } from './locks.js';
+import { NESTED } from '../session/locks.js';
 import { nextCommand } from './next.js';
-import type { Given } from './place.js';
-import type { RunRequest } from './request.js';
-import { Session } from './session.js';
-import type { Setup } from './setup.js';
+import type { Given } from '../workspace/locate.js';
+import type { RunRequest } from '../session/request.js';
+import { Session } from '../session/session.js';
+import type { Setup } from '../workspace/job.js';
 import { lookAround, startLoop } from './start.js';
 
 /** How much is known of a run, which may stop at any point of its start. */

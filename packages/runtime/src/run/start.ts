@@ -6,28 +6,28 @@ import { RalphError, UsageError } from '../errors.js';
 import { readHead } from '../git/head.js';
 import { createRepository, findRepo } from '../git/repo.js';
 import type { Loop } from '../loop/context.js';
-import { Halt } from '../loop/halt.js';
-import type { Tally } from '../loop/tally.js';
+import { Halt } from '../session/halt.js';
+import type { Tally } from '../session/tally.js';
 import { readDotEnv } from '../options/environment.js';
 import { createRedactor } from '../output/redact.js';
 import type { Env } from '../process/start.js';
-import { readCheckpoint } from '../state/checkpoint.js';
-import { eventLog } from '../state/event-log.js';
-import { request as ask, withdraw } from '../state/inbox.js';
-import { holderOf } from '../state/lock.js';
-import { localRoot, planFolder } from '../state/local.js';
+import { readCheckpoint } from '../state/local/checkpoint.js';
+import { eventLog } from '../state/local/event-log.js';
+import { request as ask, withdraw } from '../state/local/inbox.js';
+import { holderOf } from '../state/local/lock.js';
+import { localRoot, planFolder } from '../state/local/folders.js';
 import { isClosed } from '../state/progress.js';
 import { listSome } from '../text/words.js';
 import { describeRun } from './dry-run.js';
 import { enter, isAbandoned, reclaim, takeTree, treeAt } from './enter.js';
 import { reasonToIdle, usersPause } from './idle.js';
 import type { Stage } from './lanes.js';
-import { lockPlan } from './locks.js';
-import { locate, type Given, type Place } from './place.js';
+import { lockPlan } from '../session/locks.js';
+import { locate, type Given, type Place } from '../workspace/locate.js';
 import { joinUpstream } from './push.js';
-import type { RunRequest } from './request.js';
-import type { Session } from './session.js';
-import { setUp, type Setup } from './setup.js';
+import type { RunRequest } from '../session/request.js';
+import type { Session } from '../session/session.js';
+import { setUp, type Setup } from '../workspace/job.js';
 
 /** Recovers from a killed run, which may have left the plan or the graph broken, and then reads the workspace. */
 export async function lookAround(session: Session, given: Given, request: RunRequest, dryRun: boolean): Promise<Setup> {
@@ -84,8 +84,8 @@ export async function startLoop(
   }
 
   const { folder } = stage;
-  const { place, books } = stage.setup;
-  await lockPlan(session, folder, books.layout.plan);
+  const { place, store } = stage.setup;
+  await lockPlan(session, folder, store.layout.plan);
   session.watch(folder);
   if (first.mode === 'prompt' || request.resumeFrom !== undefined) withdraw(folder, 'pause');
   session.on(request.pauseSignal, () => {
@@ -93,7 +93,7 @@ export async function startLoop(
     say('info', 'Pausing after this iteration.');
   });
 
-  const tree = treeAt(place.repo, place.root, books.layout.plan);
+  const tree = treeAt(place.repo, place.root, store.layout.plan);
   const wasBusy = holderOf(tree.folder.lock) !== undefined || isAbandoned(tree);
   const lock = await takeTree(session, tree);
   session.defer(lock.release);
@@ -112,7 +112,7 @@ export async function startLoop(
   const { setup } = stage;
   const idle = await reasonToIdle(setup, folder);
   if (idle) throw new Halt(idle);
-  const { plan, progress } = setup.books.state;
+  const { plan, progress } = setup.store.state;
   const needsAgent = !isClosed(progress, plan) || setup.settings.repair;
   const agent = needsAgent ? agentFor(setup, request, session.env) : NO_AGENT;
   const openLane = await enter(stage, tree, lock, upstream);
@@ -145,8 +145,8 @@ export async function startLoop(
 }
 
 function stageOf(session: Session, setup: Setup, { checks }: RunRequest): Stage {
-  const { place, books, settings } = setup;
-  const { plan } = books.layout;
+  const { place, store, settings } = setup;
+  const { plan } = store.layout;
   const style = {
     plan,
     project: place.project?.name,
@@ -184,13 +184,13 @@ const NO_AGENT: Agent = {
 
 function announce({ session, setup }: Stage, agent: Agent): void {
   const { runId, env, channel } = session;
-  const { mode, place, settings, books, roles, warnings } = setup;
-  const { phases } = books.state.plan;
+  const { mode, place, settings, store, roles, warnings } = setup;
+  const { phases } = store.state.plan;
   channel.emit({
     type: 'run_start',
     runId,
     mode,
-    plan: books.layout.plan,
+    plan: store.layout.plan,
     project: place.project?.name,
     agent: agent.name,
     roles: [...roles],

@@ -5,17 +5,17 @@ import type { Repo } from '../git/git.js';
 import { restoreTree } from '../git/tree.js';
 import { addWorktree, deleteWorktreeFiles, findWorktree, forgetWorktree, newWorktreePath } from '../git/worktree.js';
 import type { Destination } from '../land/destination.js';
-import { Journal, readJournal } from '../state/journal.js';
-import { localRoot, type PlanFolder } from '../state/local.js';
-import { awaitLock } from '../state/lock.js';
+import { Journal, readJournal } from '../state/local/journal.js';
+import { localRoot, type PlanFolder } from '../state/local/folders.js';
+import { awaitLock } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
-import { furnish } from '../worktree/furnish.js';
-import { packageFolders } from '../worktree/ignored.js';
-import { rescueNested } from '../worktree/nested.js';
-import { leaveSpare } from '../worktree/spares.js';
+import { prepareWorktree } from '../lane/worktree/prepare.js';
+import { packageFolders } from '../lane/worktree/ignored.js';
+import { rescueNested } from '../lane/worktree/nested.js';
+import { leaveSpare } from '../lane/worktree/spares.js';
 import { startJournal, type Ground, type Stage } from './lanes.js';
-import { recover } from './recover.js';
-import type { Session } from './session.js';
+import { recover } from '../recovery/recover.js';
+import type { Session } from '../session/session.js';
 
 export interface WorktreeSetup {
   /** The user's checkout. */
@@ -45,7 +45,7 @@ export async function worktreeGround(
   });
   try {
     const worktree = await checkOut(session, repo, root, base);
-    const { env, afterMove, beforeChecks } = await furnish({
+    const { env, afterMove, beforeChecks } = await prepareWorktree({
       checkout: repo,
       worktree,
       workspace: setup.place.workspace,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parseContract, type Contract } from '../options/contract.js';
 import { readIfPresent } from '../text/files.js';
-import type { Layout } from './books.js';
+import type { Layout } from './store.js';
 import type { Progress } from './progress.generated.js';
 
 /** The contract as it stands on disk. Each term comes from the nearest AGENTS.md that has it. */

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { writeWhole } from './files.js';
+import { replaceFile } from './files.js';
 
 test('a file is replaced through its link, and keeps its mode', () => {
   const folder = folderWith({ real: '#!/bin/sh\n' });
   symlinkSync('real', join(folder, 'link'));
 
-  writeWhole(join(folder, 'link'), 'new');
+  replaceFile(join(folder, 'link'), 'new');
 
   assert.ok(lstatSync(join(folder, 'link')).isSymbolicLink());
   assert.is(readFileSync(join(folder, 'real'), 'utf8'), 'new');
@@ -19,8 +19,8 @@ test('a file is replaced through its link, and keeps its mode', () => {
 
 test('a write that only partly fits fails, and leaves the old file and nothing else', () => {
   const folder = folderWith({ plan: 'old' });
-  const script = `const { writeWhole } = await import('${new URL('files.ts', import.meta.url).href}');
-    writeWhole(process.argv[1], Buffer.alloc(5_000_000));`;
+  const script = `const { replaceFile } = await import('${new URL('files.ts', import.meta.url).href}');
+    replaceFile(process.argv[1], Buffer.alloc(5_000_000));`;
   const node = [process.execPath, '--import', 'tsx', '--input-type=module', '-e', script, join(folder, 'plan')];
 
   const { stderr } = spawnSync('sh', ['-c', 'ulimit -f 2000; exec "$@"', 'sh', ...node], { encoding: 'utf8' });

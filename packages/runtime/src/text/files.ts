@@ -28,7 +28,7 @@ export function readIfPresent(path: string): Buffer | undefined {
  * Replaces a file in one step, so that a kill or a full disk never leaves half of it. It keeps the file's
  * mode and owner, and follows a link. write-file-atomic would take a write that was cut short for a whole one.
  */
-export function writeWhole(path: string, content: string | Uint8Array): void {
+export function replaceFile(path: string, content: string | Uint8Array): void {
   const before = statSync(path, { throwIfNoEntry: false });
   if (!before) mkdirSync(dirname(path), { recursive: true });
   const target = before ? realpathSync.native(path) : path;

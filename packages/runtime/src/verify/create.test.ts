@@ -5,7 +5,7 @@ import { folderWith, writeFiles, type Files } from '../../../../tools/fixtures/f
 import { bareEnv } from '../../../../tools/fixtures/repository.js';
 import { resolveOptions } from '../options/resolve.js';
 import { createVerifier, type VerifierSetup } from './create.js';
-import { findNxRoot, pluginOptions, readGraph } from './nx-workspace.js';
+import { findNxRoot, pluginOptions, readGraph } from './nx/workspace.js';
 import type { VerifyRequest } from './verifier.js';
 
 const env = bareEnv();

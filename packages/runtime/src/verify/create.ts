@@ -2,13 +2,13 @@ import prettyMs from 'pretty-ms';
 import type { CheckResult } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Env } from '../process/start.js';
-import { nxEnvironments, type Environments } from './environment.js';
-import { runNxChecks } from './nx-checks.js';
-import { readGraph } from './nx-workspace.js';
-import { runCheck, runCommand, type Bench } from './shell.js';
+import { nxEnvironments, type Environments } from './nx/environment.js';
+import { runNxChecks } from './nx/checks.js';
+import { readGraph } from './nx/workspace.js';
+import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
 import { surveyCommands, surveyDetected, surveyNx, type Wanted } from './survey.js';
-import { checkNamedTargets, chooseTargets } from './targets.js';
+import { checkNamedTargets, chooseTargets } from './nx/targets.js';
 import type { Check, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
 
 export interface VerifierSetup {
@@ -70,24 +70,24 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     return surveyDetected(wanted, { env: setup.env, requireTests, earlier: since?.survey });
   }
 
-  async function runAll(request: VerifyRequest, bench: Bench): Promise<CheckResult[]> {
+  async function runAll(request: VerifyRequest, limits: CheckLimits): Promise<CheckResult[]> {
     const stale = nx && request.scope === 'baseline' && outlived.has(request.survey);
-    const graph = stale ? await readGraph(root, bench.env, request.signal) : request.survey.graph;
+    const graph = stale ? await readGraph(root, limits.env, request.signal) : request.survey.graph;
     const results = graph
-      ? await runNxChecks({ graph, targets: wanted.targets, project, doubted }, request, bench)
+      ? await runNxChecks({ graph, targets: wanted.targets, project, doubted }, request, limits)
       : [];
 
     const standing = nx ? wanted.commands : request.survey.commands;
-    const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, bench) });
+    const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, limits) });
     const steps: Step[] = [
       ...[...new Set(standing)].map(shellStep),
-      ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, bench) })),
+      ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, limits) })),
       ...[...new Set(request.commands)].filter((command) => !standing.includes(command)).map(shellStep),
     ];
     for (const { name, run } of steps) {
       // Out of time, a check has not passed either.
-      const result: CheckResult = bench.signal.aborted
-        ? { name, status: 'failed', ms: 0, output: `It never started. ${String(bench.signal.reason)}` }
+      const result: CheckResult = limits.signal.aborted
+        ? { name, status: 'failed', ms: 0, output: `It never started. ${String(limits.signal.reason)}` }
         : await run();
       results.push(result);
       if (result.status === 'failed' && !request.signal.aborted) request.onFailure?.(result);

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { isRecord } from '../text/json.js';
 import { listOf, objectAt, readManifest, type Json } from './manifest.js';
-import { pluginOptions, readNxJson } from './nx-workspace.js';
+import { pluginOptions, readNxJson } from './nx/workspace.js';
 import { readRecipes, recipesCalled, type Recipes } from './recipes.js';
-import { isRalphTarget, targetsOf } from './targets.js';
+import { isRalphTarget, targetsOf } from './nx/targets.js';
 import type { Project, ProjectGraph } from './verifier.js';
 
 /** A check's name, and a text that differs once the check is redefined. */

@@ -7,7 +7,7 @@ import { plain } from '../text/words.js';
 import type { Check } from './verifier.js';
 
 /** Where, and within which limits, the checks of one verification run. */
-export interface Bench {
+export interface CheckLimits {
   root: string;
   env: Env;
   maxBytes: number;
@@ -19,31 +19,31 @@ export interface Bench {
 
 export const EVIDENCE_BYTES = 1500;
 
-export async function runCommand(command: string, bench: Bench): Promise<CheckResult> {
+export async function runCommand(command: string, limits: CheckLimits): Promise<CheckResult> {
   const began = Date.now();
-  const [stdout, stderr] = [new Excerpt(bench.maxBytes), new Excerpt(bench.maxBytes)];
+  const [stdout, stderr] = [new Excerpt(limits.maxBytes), new Excerpt(limits.maxBytes)];
   const exit = await stream({
     file: command,
     shell: true,
-    cwd: bench.root,
-    env: bench.env,
-    signal: bench.signal,
+    cwd: limits.root,
+    env: limits.env,
+    signal: limits.signal,
     onStdout: (text) => stdout.add(text),
     onStderr: (text) => stderr.add(text),
   });
   const ms = Date.now() - began;
   // A program may answer the signal that ends it with exit code 0.
-  if (exit.code === 0 && !bench.signal.aborted) {
-    const evidence = bench.wantsEvidence && plain(`${stdout}\n${stderr}`).trim().slice(-EVIDENCE_BYTES);
+  if (exit.code === 0 && !limits.signal.aborted) {
+    const evidence = limits.wantsEvidence && plain(`${stdout}\n${stderr}`).trim().slice(-EVIDENCE_BYTES);
     return { name: command, status: 'passed', ms, ...(evidence && { output: evidence }) };
   }
-  const parts = [stdout, stderr, describeExit(exit, bench)].map((part) => plain(part.toString()).trim());
+  const parts = [stdout, stderr, describeExit(exit, limits)].map((part) => plain(part.toString()).trim());
   return { name: command, status: 'failed', ms, output: parts.filter((part) => part !== '').join('\n') };
 }
 
 /** Runs a check that a user of the library supplied. One that throws, or ignores the signal, has failed. */
-export async function runCheck(check: Check, files: readonly string[], bench: Bench): Promise<CheckResult> {
-  const { root, signal, maxBytes } = bench;
+export async function runCheck(check: Check, files: readonly string[], limits: CheckLimits): Promise<CheckResult> {
+  const { root, signal, maxBytes } = limits;
   const began = Date.now();
   let giveUp = (): void => {};
   const aborted = new Promise<never>((_, reject) => (giveUp = () => reject(signal.reason)));
@@ -62,7 +62,7 @@ export async function runCheck(check: Check, files: readonly string[], bench: Be
   return { name: check.name, status: 'failed', ms, output: excerpt.toString() };
 }
 
-export function describeExit(exit: Exit, { signal }: Bench): string {
+export function describeExit(exit: Exit, { signal }: CheckLimits): string {
   if (signal.aborted) return errorMessage(signal.reason);
   if (exit.startError !== undefined) return `It could not be started: ${exit.startError}`;
   return exit.code === undefined ? `It was ended by ${exit.signal}.` : `It exited with code ${exit.code}.`;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { TEST_FILE } from './detect.js';
 import { has } from './manifest.js';
-import { pluginsOf, readNxJson } from './nx-workspace.js';
+import { pluginsOf, readNxJson } from './nx/workspace.js';
 import type { ProjectGraph } from './verifier.js';
 
 const SOURCE =

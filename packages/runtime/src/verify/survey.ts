@@ -2,9 +2,9 @@ import type { Env } from '../process/start.js';
 import { shellWord } from '../text/words.js';
 import { defineCommand, defineTasks, type Definition } from './definitions.js';
 import { detectChecks } from './detect.js';
-import { nxCommand } from './nx-program.js';
+import { nxCommand } from './nx/program.js';
 import { readRecipes } from './recipes.js';
-import { targetsOf, tasksOf } from './targets.js';
+import { targetsOf, tasksOf } from './nx/targets.js';
 import type { ProjectGraph, Survey } from './verifier.js';
 
 /** What the user asked to have checked. */

@@ -10,7 +10,7 @@ import { tolerate } from '../drive.js';
 import { STDERR_LIMIT, unexplainedExit } from '../exit.js';
 import { withScratch } from '../scratch.js';
 import { Tail } from '../tail.js';
-import type { Speaker } from '../trouble.js';
+import type { Speaker } from '../failure.js';
 import { converse } from './session.js';
 import { onUpdate } from './updates.js';
 

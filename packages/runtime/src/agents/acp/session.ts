@@ -4,7 +4,7 @@ import type * as Acp from '@agentclientprotocol/sdk';
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
-import type { Trouble } from '../trouble.js';
+import type { ReportedFailure } from '../failure.js';
 import { nameOf, onTool } from './updates.js';
 
 export interface Conversation {
@@ -93,7 +93,7 @@ function opens({ kind, locations }: Acp.ToolCallUpdate, files: readonly string[]
 }
 
 /** Some servers pass the provider's HTTP status on as the error's code. */
-function troubleOf({ code, message, data }: Acp.RequestError): Trouble {
+function troubleOf({ code, message, data }: Acp.RequestError): ReportedFailure {
   const status = code === AUTH_REQUIRED ? 401 : code > 400 && code < 500 ? code : undefined;
   return { message: data === undefined ? message : `${message} ${JSON.stringify(data)}`, status };
 }

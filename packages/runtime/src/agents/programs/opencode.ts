@@ -3,7 +3,7 @@ import { parseJson } from '../../text/json.js';
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
 import type { Context, Program } from '../program.js';
-import { retryAfter } from '../trouble.js';
+import { retryAfter } from '../failure.js';
 
 type Line =
   | { type: 'step_start' }

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { RalphError } from '../../errors.js';
 import { isRecord, jsonc } from '../../text/json.js';
 import { listSome } from '../../text/words.js';
-import { pluginsOf } from '../../verify/nx-workspace.js';
+import { pluginsOf } from '../../verify/nx/workspace.js';
 import type { Facts, Rule } from '../rule.js';
 
 type Options = Record<string, unknown>;

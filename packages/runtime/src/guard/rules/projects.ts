@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { RalphError } from '../../errors.js';
 import { pathsOf } from '../../git/change.js';
 import { count, listSome } from '../../text/words.js';
-import { projectOf } from '../../verify/graph.js';
+import { projectOf } from '../../verify/nx/graph.js';
 import type { Project } from '../../verify/verifier.js';
 import type { Facts, Finding, Rule } from '../rule.js';
 import { pathMatcher } from './paths.js';

@@ -1,6 +1,6 @@
 import type { Plan } from '../../plan/plan.js';
 import { clip, listSome } from '../../text/words.js';
-import { dependentsOf } from '../../verify/graph.js';
+import { dependentsOf } from '../../verify/nx/graph.js';
 import type { ProjectGraph } from '../../verify/verifier.js';
 import { bullets, paragraphs } from './sections.js';
 

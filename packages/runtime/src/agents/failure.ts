@@ -1,0 +1,70 @@
+import { oneLine } from '../text/words.js';
+import type { AgentError } from './agent.js';
+
+/** A failure as the program itself reports it. Never made from what the model or a tool said. */
+export interface ReportedFailure {
+  message: string;
+  /** The HTTP status, where the program gives one. Without it, the message's wording decides. */
+  status?: number | null;
+  resetsAt?: Date;
+  /** It came before the prompt was taken, so it will come again. */
+  atStart?: boolean;
+}
+
+export interface Speaker {
+  name: string;
+  /** The remedy when its login is refused. */
+  login: string;
+}
+
+const WORDINGS: [status: number, wording: RegExp][] = [
+  [429, /rate.?limit|usage limit|too many requests|resource.?exhausted|exceeded your current quota/i],
+  [401, /unauthori[sz]ed|unauthenticated|authenticat(e|ion)\b|api.?key|not logged in|\b(log|sign) ?in again/i],
+];
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export function classify(failure: ReportedFailure, { name, login }: Speaker, now = Date.now()): AgentError {
+  const message = oneLine(withoutEnvelope(failure.message), 500);
+  switch (failure.status ?? statusIn(failure.message)) {
+    case 401:
+    case 403:
+      return { reason: 'login', message, remedy: login };
+    case 402:
+      return { reason: 'login', message, remedy: `Add credit to the account that ${name} uses.` };
+    case 404:
+      return { reason: 'start', message, remedy: `Check --model, and the provider that ${name} is set to use.` };
+    case 429:
+      return { reason: 'rate-limit', message, resetsAt: failure.resetsAt ?? resetIn(failure.message, now) };
+    default:
+      if (!failure.atStart) return { reason: 'fault', message };
+      return { reason: 'start', message, remedy: `Check --model, and the settings of ${name}.` };
+  }
+}
+
+/** The time that a Retry-After header names, in seconds or as a date. */
+export function retryAfter(header: string | undefined, now = Date.now()): Date | undefined {
+  const time = /^[\d.]+$/.test(header ?? '') ? now + Number(header) * 1000 : Date.parse(header ?? '');
+  return Number.isNaN(time) ? undefined : new Date(time);
+}
+
+/** Some programs hand on the provider's whole JSON body, of which a reader needs only the message. */
+function withoutEnvelope(message: string): string {
+  const inner = /^\s*\{.*?"message": ?"((?:[^"\\]|\\.)+)"/s.exec(message)?.[1];
+  return inner?.replace(/\\n/g, ' ').replace(/\\(["\\/])/g, '$1') ?? message;
+}
+
+function statusIn(message: string): number | undefined {
+  const stated = /\b(?:status|HTTP)\W{1,3}([45]\d\d)\b/.exec(message)?.[1];
+  return stated ? Number(stated) : WORDINGS.find(([, wording]) => wording.test(message))?.[0];
+}
+
+/** Reads "retry after 7200s", "will reset in 1h30m" and "try again in 2 hours 5 minutes". */
+function resetIn(message: string, now: number): Date | undefined {
+  const span = /(?:(?:retry|again|resets?) (?:after|in)|wait) ((?:\d+(?:\.\d+)? ?[a-z]+[, ]*(?:and )?)+)/i.exec(
+    message,
+  );
+  const parts = [...(span?.[1] ?? '').matchAll(/([\d.]+) ?(ms|[smhd])/g)];
+  const ms = parts.reduce((sum, [, figure, unit = '']) => sum + Number(figure) * (UNIT_MS[unit] ?? 0), 0);
+  return ms > 0 ? new Date(now + ms) : undefined;
+}

@@ -1,0 +1,165 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { RalphError, UsageError } from '../errors.js';
+import { ATTEMPTS, carry, LOCAL_ONLY } from '../git/attempts.js';
+import { diffTrees, pathsOf } from '../git/change.js';
+import { fields, git, type Repo } from '../git/git.js';
+import { openOperation } from '../git/head.js';
+import { trailerValue } from '../git/history.js';
+import { withIdentity } from '../git/repo.js';
+import { literal, uncommittedPaths } from '../git/tree.js';
+import { localRoot, treeFolder } from '../state/local/folders.js';
+import { holderOf } from '../state/local/lock.js';
+import { stateFilesOf } from '../state/names.js';
+import { listSome } from '../text/words.js';
+import type { ParkedAttempt } from '../report/data.js';
+import { findLoops, type Found, type Selection } from '../workspace/workspace.js';
+import { redactorFor } from '../workspace/secrets.js';
+
+export interface Restored {
+  attempt: ParkedAttempt;
+  files: string[];
+  /** Left with conflict markers. */
+  conflicts: string[];
+  /** The attempt also changed the plan, which is never restored: it may hold ticks that nothing verified. */
+  changedPlan: boolean;
+}
+
+/** Newest first. */
+export function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
+  return attemptsOf(findLoops(selection));
+}
+
+export async function attemptsOf({ repo, loops, named }: Found): Promise<ParkedAttempt[]> {
+  if (!repo) return [];
+  const format = ['refname', 'objectname', 'committerdate:iso-strict', 'subject', 'trailers:key=Ralph-Plan,valueonly'];
+  const output = await git(repo, [
+    'for-each-ref',
+    `--format=${format.map((atom) => `%(${atom})`).join('%02')}%00`,
+    ATTEMPTS,
+  ]);
+  return fields(output)
+    .flatMap((entry) => {
+      const [ref = '', sha = '', date = '', subject = '', trailer = ''] = entry.trim().split('\x02');
+      const loop = loops.find(
+        ({ plan, folder }) => ref.startsWith(`${ATTEMPTS}${folder.id}/`) || trailerValue(plan) === trailer,
+      );
+      if (named && !loop) return [];
+      const [, iteration = '0', what = subject] = /^Ralph iter (\d+): (.*)/.exec(subject) ?? [];
+      const parkedAt = new Date(Date.parse(date) || 0).toISOString();
+      return {
+        id: sha.slice(0, 7),
+        ref,
+        plan: loop?.plan ?? trailer,
+        iteration: Number(iteration),
+        what,
+        parkedAt,
+        secret: ref.endsWith(LOCAL_ONLY),
+      };
+    })
+    .sort((a, b) => b.parkedAt.localeCompare(a.parkedAt) || b.iteration - a.iteration);
+}
+
+/** What an attempt changed, as a patch, without Ralph's own bookkeeping. */
+export async function showAttempt(
+  name: string | undefined,
+  selection: Selection = {},
+): Promise<{ attempt: ParkedAttempt; patch: string }> {
+  const { found, repo, attempt } = await choose(name, selection);
+  const hidden = literal(stateOf(attempt)).map((path) => path.replace(':(', ':(exclude,'));
+  const args = [
+    '-c',
+    'core.quotePath=false',
+    'diff-tree',
+    '-r',
+    '-M',
+    '--stat',
+    '--patch',
+    `${attempt.ref}^`,
+    attempt.ref,
+  ];
+  return { attempt, patch: redactorFor(found, selection.env).text(await git(repo, [...args, '--', ...hidden])) };
+}
+
+/** Applies an attempt to the working tree. It refuses, having touched nothing, where that could cost uncommitted work. */
+export async function restoreAttempt(name: string | undefined, selection: Selection = {}): Promise<Restored> {
+  const { repo, attempt } = await choose(name, selection);
+  await requireRest(repo);
+  const work = { base: `${attempt.ref}^`, tree: attempt.ref };
+  const changed = pathsOf((await diffTrees(repo, work.base, work.tree)).files);
+  const own = [attempt.plan, ...stateOf(attempt)];
+  const omitted = changed.filter((path) => own.some((each) => overlap(path, each)));
+  const files = changed.filter((path) => !omitted.includes(path));
+
+  const endangered = await endangeredBy(repo, files);
+  if (endangered.length > 0) {
+    throw new RalphError(
+      `Restoring ${attempt.id} would overwrite uncommitted work in ${listSome(endangered)}.`,
+      'Commit, stash or move that first. Nothing was changed.',
+    );
+  }
+  const conflicts = files.length > 0 ? await carry(await withIdentity(repo), work, omitted) : [];
+  return { attempt, files, conflicts, changedPlan: omitted.includes(attempt.plan) };
+}
+
+async function choose(
+  name: string | undefined,
+  selection: Selection,
+): Promise<{ found: Found; repo: Repo; attempt: ParkedAttempt }> {
+  const found = findLoops(selection);
+  const all = await attemptsOf(found);
+  const isNamed = ({ id, ref }: ParkedAttempt): boolean => name === id || name === ref || ATTEMPTS + name === ref;
+  const byName = name === undefined ? all.slice(0, 1) : all.filter(isNamed);
+  const [attempt, ...others] = byName.length > 0 ? byName : all.filter(({ iteration }) => String(iteration) === name);
+  if (!found.repo || all.length === 0)
+    throw new RalphError('No work is parked here.', 'Ralph parks work when a run stops before it is accepted.');
+  if (!attempt) throw new UsageError(`There is no attempt "${name}".`, '"ralph attempts" lists them.');
+  if (others.some(({ id }) => id !== attempt.id)) {
+    const ids = listSome([attempt, ...others].map(({ id }) => id));
+    throw new UsageError(`Several attempts were parked in iteration ${name}.`, `Name one of ${ids}.`);
+  }
+  return { found, repo: found.repo, attempt };
+}
+
+async function requireRest(repo: Repo): Promise<void> {
+  const holder = holderOf(treeFolder(localRoot(repo, repo.root), repo).lock);
+  if (holder) {
+    throw new RalphError(
+      `The loop on ${holder.loop} (process ${holder.pid}) is working in this tree.`,
+      'Let it finish, or end it with "ralph cancel".',
+    );
+  }
+  const operation =
+    openOperation(repo) ?? ((await git(repo, ['ls-files', '--unmerged'])) === '' ? undefined : 'conflict');
+  if (operation) throw new RalphError(`A ${operation} is open in this tree.`, 'Finish or abort it first.');
+}
+
+/** Whatever git does not hold, at or in the way of these paths. Git itself would replace an ignored file without a word. */
+async function endangeredBy(repo: Repo, paths: readonly string[]): Promise<string[]> {
+  const ignored = fields(
+    await git(repo, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']),
+  );
+  const dirty = (await uncommittedPaths(repo)).map((path) => path.replace(/\/$/, ''));
+  const inIgnoredFolder = (path: string): boolean =>
+    ignored.some((each) => each.endsWith('/') && path.startsWith(each)) && isOccupied(join(repo.root, path));
+  const touches = (each: string): boolean =>
+    paths.some((path) => (each.endsWith('/') ? each.startsWith(`${path}/`) : overlap(path, each)));
+  return [...new Set([...[...dirty, ...ignored].filter(touches), ...paths.filter(inIgnoredFolder)])];
+}
+
+function isOccupied(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    // A file stands where one of its folders belongs.
+    return true;
+  }
+}
+
+function overlap(a: string, b: string): boolean {
+  return a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
+}
+
+function stateOf({ plan }: ParkedAttempt): string[] {
+  return plan === 'prompt' || plan === '' ? [] : Object.values(stateFilesOf(plan));
+}

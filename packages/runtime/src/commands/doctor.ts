@@ -1,0 +1,157 @@
+import { mkdtempSync, rmdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { agentsOnPath, chooseAgent } from '../agents/choose.js';
+import { asRalphError, RalphError } from '../errors.js';
+import { git } from '../git/git.js';
+import { readOptions } from '../options/given.js';
+import type { Settings } from '../options/options.generated.js';
+import { planHome } from '../plan/find.js';
+import type { Env } from '../process/start.js';
+import { findLoops, type Found } from '../workspace/workspace.js';
+import { relativePath } from '../text/files.js';
+import { count, listSome } from '../text/words.js';
+import { findHashLeaks } from '../verify/nx/hashes.js';
+import { initCommand, readGraph } from '../verify/nx/workspace.js';
+import type { ProjectGraph } from '../verify/verifier.js';
+import { verifierFor } from '../run/lanes.js';
+import { locate } from '../workspace/locate.js';
+import type { RunRequest } from '../session/request.js';
+import { Session } from '../session/session.js';
+import { setUp, type Setup } from '../workspace/job.js';
+
+export interface Diagnosis {
+  topic: 'runtime' | 'git' | 'folder' | 'nx' | 'plan' | 'checks' | 'cache' | 'agent';
+  /** A fault keeps a run from working. A warning makes it slower or weaker. */
+  status: 'ok' | 'warning' | 'fault';
+  message: string;
+  remedy?: string;
+}
+
+type Finding = Omit<Diagnosis, 'topic'>;
+
+const OLDEST = { Node: '20.19', Deno: '2.0', git: '2.30' };
+
+/** Looks for whatever would keep a run from working, in the way that a run looks. */
+export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'env'> = {}): Promise<Diagnosis[]> {
+  const { options = {}, env = process.env } = request;
+  const found = findLoops(request);
+  const { cwd, root, repo, nxRoot, loops } = found;
+  const session = new Session({ env });
+  const diagnoses: Diagnosis[] = [];
+  const examine = async (topic: Diagnosis['topic'], look: () => Finding[] | Promise<Finding[]>): Promise<void> => {
+    diagnoses.push(...(await orFault(look)).map((finding) => ({ topic, ...finding })));
+  };
+
+  await examine('runtime', () => {
+    const { deno, node } = process.versions;
+    return [deno ? versionOf('Deno', deno) : versionOf('Node', node)];
+  });
+  await examine('git', async () => [
+    versionOf('git', /\d[\d.]*\d/.exec(await git({ root, env }, ['--version']))?.[0] ?? '0'),
+    ok(repo ? `The repository is ${repo.root}.` : 'There is no repository yet. A run on a plan creates one.'),
+  ]);
+  await examine('folder', () => writable(found));
+
+  let graph: ProjectGraph | undefined;
+  if (nxRoot) {
+    await examine('nx', async () => {
+      graph = await readGraph(nxRoot, session.env);
+      return [ok(`The graph has ${count(graph.size, 'project')}.`)];
+    });
+  }
+
+  const setups: Setup[] = [];
+  if (loops.length === 0) await examine('plan', () => [noPlan(found)]);
+  for (const loop of nxRoot && !graph ? [] : loops) {
+    let setup: Setup | undefined;
+    await examine('plan', async () => {
+      const project = graph?.has(loop.project?.name ?? '') ? loop.project?.name : undefined;
+      // Outside Nx, the checks run where the command is typed, unless the plan is found by its name.
+      const byName = !nxRoot && !found.named && planHome(loop.plan) !== undefined;
+      const home = byName ? join(root, planHome(loop.plan) ?? '.') : cwd;
+      const chosen = { ...options, project, plan: byName ? undefined : join(root, loop.plan) };
+      setup = setUp(
+        await locate({ mode: 'plan', options: chosen, cwd: home, env, target: 'ralph' }, undefined, graph),
+        undefined,
+      );
+      setups.push(setup);
+      const { phases } = setup.store.state.plan;
+      const done = phases.filter((phase) => phase.done).length;
+      return [
+        ok(`${loop.plan} has ${count(phases.length, 'phase')}, ${done} done.`),
+        ...setup.warnings.map((message): Finding => ({ status: 'warning', message })),
+      ];
+    });
+    await examine('checks', () => (setup ? checksOf(session, setup) : []));
+    await examine('cache', () => (setup ? leaksOf(setup) : []));
+  }
+
+  const choices = setups.length > 0 ? setups : [readOptions(request)];
+  for (const { settings } of choices) await examine('agent', () => [agentOf(settings, env)]);
+  const distinct = new Map(diagnoses.map((each) => [JSON.stringify(each), each]));
+  return session.channel.redactor.data([...distinct.values()]);
+}
+
+async function orFault(look: () => Finding[] | Promise<Finding[]>): Promise<Finding[]> {
+  try {
+    return await look();
+  } catch (thrown) {
+    const error = asRalphError(thrown);
+    if (!error) throw thrown;
+    return [{ status: 'fault', message: error.message, remedy: error.remedy }];
+  }
+}
+
+function versionOf(program: keyof typeof OLDEST, version: string): Finding {
+  const oldest = OLDEST[program];
+  if (version.localeCompare(oldest, 'en', { numeric: true }) >= 0) return ok(`${program} ${version}.`);
+  throw new RalphError(`${program} ${version} is too old.`, `Install ${program} ${oldest} or later.`);
+}
+
+/** Only a write tells: modes say nothing of a read-only mount, a full disk or Deno's permissions. */
+function writable({ root, repo }: Found): Finding[] {
+  for (const folder of [root, repo?.commonDir ?? root]) rmdirSync(mkdtempSync(join(folder, '.ralph-doctor-')));
+  return [ok(`${root} is writable.`)];
+}
+
+function noPlan({ cwd, nxRoot }: Found): Finding {
+  const start = nxRoot ? initCommand(nxRoot, 'NAME') : 'ralph init';
+  return {
+    status: 'warning',
+    message: `There is no plan in ${cwd}, so only a prompt can be run.`,
+    remedy: `Start one with "${start}", or name one with --plan.`,
+  };
+}
+
+async function checksOf(session: Session, setup: Setup): Promise<Finding[]> {
+  const { plan } = setup.store.layout;
+  const { ownChecks } = await verifierFor({ session, setup }, setup.place.workspace).survey();
+  if (ownChecks.length > 0) return [ok(`${plan} is checked by ${listSome(ownChecks)}.`)];
+  const remedy = setup.settings.verify
+    ? 'Add a test target or a test script, or name a command with --verify-cmd. Otherwise the first phase must bring a check.'
+    : 'Turn the verify option on.';
+  return [{ status: 'warning', message: `${plan} has no checks.`, remedy }];
+}
+
+function leaksOf({ place: { graph, workspace, plan }, settings: { verifyTargets } }: Setup): Finding[] {
+  if (!graph || plan === undefined) return [];
+  const path = relativePath(workspace, plan);
+  const leaks = findHashLeaks(workspace, graph, { plans: [path], verifyTargets });
+  if (leaks.length === 0) return [ok(`No verify task's hash depends on ${path} or its state files.`)];
+  return leaks.map(({ tasks, files, fix }) => ({
+    status: 'warning',
+    message: `The cache of ${listSome(tasks)} is lost whenever Ralph writes ${listSome(files)}.`,
+    remedy: fix,
+  }));
+}
+
+function agentOf(settings: Settings, env: Env): Finding {
+  const { name } = chooseAgent(settings, env);
+  const installed = agentsOnPath(env).map((agent) => agent.name);
+  const chosen = settings.agentCommand ?? settings.acpCommand ?? name;
+  return ok(`A run would use ${chosen}. On PATH: ${listSome(installed) || 'no known agent'}.`);
+}
+
+function ok(message: string): Finding {
+  return { status: 'ok', message };
+}

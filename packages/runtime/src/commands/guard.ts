@@ -1,0 +1,140 @@
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { RalphError, UsageError } from '../errors.js';
+import { diffTrees, readBlobs, type Change } from '../git/change.js';
+import { git, type Repo } from '../git/git.js';
+import { answer, resolveCommit } from '../git/head.js';
+import { snapshot, withPrivateIndex } from '../git/tree.js';
+import { parseConstraints, type Constraints } from '../guard/constraints.js';
+import { guardChange, type Judgement } from '../guard/guard.js';
+import { readIgnoreRules } from '../guard/ignores.js';
+import { readOptions } from '../options/given.js';
+import type { Options } from '../options/options.generated.js';
+import { findLoops, loopsAround, type Found, type Selection } from '../workspace/workspace.js';
+import { contractsOf } from './status.js';
+import { filesOf } from '../state/store.js';
+import { localRoot } from '../state/local/folders.js';
+import { stateFilesOf } from '../state/names.js';
+import { isInside, readIfPresent, relativePath } from '../text/files.js';
+import { listSome } from '../text/words.js';
+import { pluginOptions, readGraph } from '../verify/nx/workspace.js';
+import type { Survey } from '../verify/verifier.js';
+import { pathAmong } from '../workspace/locate.js';
+
+export interface GuardRequest extends Selection {
+  options?: Pick<Options, 'plan' | 'project' | 'workingDir' | 'constraints'>;
+  /** Judge all since the branch left this ref, by the constraints that stood there. Default: all since HEAD. */
+  base?: string;
+}
+
+export interface TreeJudgement extends Judgement {
+  /** The file that set the limits, from the repository's root. */
+  constraints: string | null;
+  /** Ralph's own are not counted. */
+  files: number;
+}
+
+/** Judges the working tree as a loop would judge an agent's change. The index and the files stay as they are. */
+export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgement> {
+  const found = findLoops(request);
+  const { repo, root, nxRoot } = found;
+  if (!repo) throw new RalphError(`${found.cwd} is in no git repository.`, 'Run this inside one.');
+
+  const base = await baseOf(repo, request.base);
+  const rules = await rulesOf(repo, placesOfRules(found, request), request.base === undefined ? undefined : base);
+  const change = await changeSince(repo, base, (path) => path === rules?.path || isOwn(found, path));
+  const { allowProjects = [], denyProjects = [] } = rules?.constraints ?? {};
+  const needsGraph = nxRoot && change.files.length > 0 && allowProjects.length + denyProjects.length > 0;
+  const graph = needsGraph ? await readGraph(nxRoot, repo.env) : undefined;
+  const survey: Survey = { graph, checks: new Map(), ownChecks: [], commands: [] };
+
+  const { refusals, notes } = await guardChange({
+    repo,
+    workspace: relativePath(root, nxRoot ?? root),
+    change,
+    constraints: rules?.constraints,
+    ignores: await readIgnoreRules(repo),
+    before: survey,
+    after: survey,
+    // Only a loop knows whether the phase allows that, and its commits pass through the user's hooks.
+    allowCheckChanges: true,
+  });
+  return {
+    constraints: rules?.path ?? null,
+    files: change.files.length,
+    refusals,
+    notes: [...(rules?.warnings ?? []), ...notes],
+  };
+}
+
+async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {
+  const commit = await resolveCommit(repo, ref ?? 'HEAD');
+  if (ref === undefined) return commit ?? git(repo, ['mktree'], { input: '' });
+  const fork = commit && (await answer(repo, ['merge-base', commit, 'HEAD']));
+  if (fork) return fork;
+  throw new UsageError(
+    `--base: git knows no commit that "${ref}" shares with HEAD.`,
+    'Fetch it first; a shallow clone lacks most history.',
+  );
+}
+
+/** Absolute paths. The first that exists counts. */
+function placesOfRules(found: Found, request: GuardRequest): string[] {
+  const { cwd, root, nxRoot } = found;
+  const named = request.options?.constraints ?? (nxRoot && pluginOptions(nxRoot).constraints);
+  const file = typeof named === 'string' ? named : readOptions(request).settings.constraints;
+  if (file !== undefined) {
+    const path = pathAmong([cwd, nxRoot ?? root], file);
+    if (existsSync(path)) return [path];
+    throw new UsageError(`There is no file ${file}.`, 'Give --constraints a file that exists.');
+  }
+
+  const inFolder = (folder: string): string => join(folder, 'constraints.json');
+  const shared = [nxRoot ?? cwd, nxRoot ?? root].map(inFolder);
+  const beside = [...new Set(loopsAround(found).map(({ plan }) => inFolder(dirname(join(root, plan)))))];
+  if (beside.length < 2) return [...beside, ...shared];
+  const own = beside.filter(existsSync);
+  if (own.length === 0 || shared.some(existsSync)) return shared;
+  throw new UsageError(
+    `The plans here have limits of their own: ${listSome(own.map((path) => relativePath(root, path)))}.`,
+    'Choose with --project, --plan or --constraints.',
+  );
+}
+
+/** With `commit`, a branch cannot loosen the limits by which it is judged. */
+async function rulesOf(
+  repo: Repo,
+  places: readonly string[],
+  commit: string | undefined,
+): Promise<{ path: string; constraints: Constraints; warnings: string[] } | undefined> {
+  const fromRoot = (place: string): string => relativePath(repo.root, place);
+  const tracked = places.filter((place) => commit && isInside(repo.root, place));
+  const blobs = await readBlobs(
+    repo,
+    tracked.map((place) => `${commit}:${fromRoot(place)}`),
+  );
+  const candidates = [
+    ...tracked.map((place) => ({ place, bytes: blobs.get(`${commit}:${fromRoot(place)}`) })),
+    ...places.map((place) => ({ place, bytes: readIfPresent(place) })),
+  ];
+  const { place = '', bytes } = candidates.find((each) => each.bytes) ?? {};
+  return bytes && { path: fromRoot(place), ...parseConstraints(bytes, fromRoot(place)) };
+}
+
+async function changeSince(repo: Repo, base: string, isLeftOut: (path: string) => boolean): Promise<Change> {
+  const index = join(localRoot(repo, repo.root), `guard-${process.pid}.index`);
+  try {
+    const change = await diffTrees(repo, base, await snapshot(withPrivateIndex(repo, index)));
+    return { ...change, files: change.files.filter(({ path, from = path }) => !(isLeftOut(path) && isLeftOut(from))) };
+  } finally {
+    rmSync(index, { force: true });
+  }
+}
+
+function isOwn({ root, loops }: Found, path: string): boolean {
+  return loops.some(
+    ({ plan }) =>
+      posix.dirname(posix.dirname(path)) === stateFilesOf(plan).folder ||
+      filesOf({ plan, contracts: contractsOf(root, plan), constraints: [] }).includes(path),
+  );
+}

@@ -1,0 +1,151 @@
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RalphError } from '../errors.js';
+import type { Emit } from '../events.js';
+import { linesOf } from '../output/lines.js';
+import { Page } from '../output/page.js';
+import { painterFor } from '../output/paint.js';
+import type { Terminal } from '../output/terminal.js';
+import type { Env } from '../process/start.js';
+import { eventReader, type LoggedEvent } from '../state/local/event-log.js';
+import type { PlanFolder } from '../state/local/folders.js';
+import { holderOf } from '../state/local/lock.js';
+import { plain } from '../text/words.js';
+import { findLoops, loopsAround, type Found, type Selection } from '../workspace/workspace.js';
+import { redactorFor } from '../workspace/secrets.js';
+import { promptFolder } from './status.js';
+import { transcriptReader, type TranscriptReader, type TranscriptView } from './transcript.js';
+
+export interface LogRequest extends Selection, Pick<TranscriptView, 'prompt' | 'raw'> {
+  /** Default: the latest, and while following, all that come after it. */
+  iteration?: number;
+  /** Go on while the iteration runs. Default: true. */
+  follow?: boolean;
+  terminal: Terminal;
+  /** Ends the following. */
+  signal?: AbortSignal;
+}
+
+const POLL_MS = 200;
+
+/** Prints an iteration from its events and transcripts. */
+export async function printLog(request: LogRequest): Promise<void> {
+  const { iteration, follow = true, terminal, signal, env = process.env } = request;
+  const found = findLoops(request);
+  const folder = chooseLoop(found);
+  const isRunning = (): boolean => follow && !signal?.aborted && holderOf(folder.lock) !== undefined;
+
+  let { start, latest } = findStart(folder, iteration);
+  // A loop that has just started may still be at its baseline. Its lock's tag holds the id of its run.
+  const hasBegun = (): boolean => start !== undefined && holderOf(folder.lock)?.tag.includes(start.runId) === true;
+  while (iteration === undefined && !hasBegun() && isRunning()) {
+    await sleep(POLL_MS);
+    ({ start, latest } = findStart(folder, iteration));
+  }
+  if (!start) throw nothingToShow(iteration, latest);
+
+  const { runId, first } = start;
+  const { print, end } = printerFor(terminal, env);
+  const view: TranscriptView = { ...request, agent: '', redactor: redactorFor(found, env) };
+  const transcripts = new Map<string, TranscriptReader>();
+  const shown = new Set<number>();
+  let over = false;
+  const readEvents = eventReader(folder, ({ event, ...logged }) => {
+    if (logged.runId !== runId) return void (over ||= shown.size > 0);
+    if (event.type === 'run_start') view.agent = event.agent;
+    if (
+      event.type === 'iteration_start' &&
+      (iteration === undefined ? event.iteration >= first : event.iteration === first)
+    ) {
+      shown.add(event.iteration);
+    }
+    if (over || shown.size === 0) return;
+    if (
+      'iteration' in event &&
+      !shown.has(event.iteration) &&
+      !(event.type === 'verify_end' && event.scope === 'final')
+    )
+      return;
+
+    if (event.type === 'role_end') transcripts.get(`${event.iteration} ${event.role}`)?.finish();
+    print(view.redactor.data(event));
+    if (event.type === 'role_start' && !transcripts.has(`${event.iteration} ${event.role}`)) {
+      const { iteration, role } = event;
+      // By its name alone, since the repository may have been moved.
+      const path = join(folder.transcripts, basename(event.transcript));
+      transcripts.set(
+        `${iteration} ${role}`,
+        transcriptReader(path, view, (said) => print({ ...said, iteration, role })),
+      );
+    }
+    over = event.type === 'run_end' || (event.type === 'iteration_end' && iteration !== undefined);
+  });
+
+  // The lock is read first, so that the last round misses nothing that was written before it was released.
+  for (let live = isRunning(); ; live = isRunning()) {
+    readEvents();
+    if (over || !live) break;
+    for (const transcript of transcripts.values()) transcript.read();
+    await sleep(POLL_MS);
+  }
+  for (const transcript of transcripts.values()) transcript.finish();
+  end();
+}
+
+/** The loop that was named, or that belongs to this folder. Among several: one that runs, or else the one that ran last. */
+function chooseLoop(found: Found): PlanFolder {
+  const around = found.named || found.cwd === found.root ? [] : loopsAround(found);
+  const prompt = promptFolder(found);
+  const folders = [
+    ...(around.length > 0 ? around : found.loops).map(({ folder }) => folder),
+    ...(found.named ? [] : [prompt]),
+  ];
+  const rank = (folder: PlanFolder): number =>
+    (statSync(folder.events, { throwIfNoEntry: false })?.mtimeMs ?? 0) + (holderOf(folder.lock) ? Date.now() : 0);
+  return folders.sort((a, b) => rank(b) - rank(a))[0] ?? prompt;
+}
+
+/** The last time that an iteration of this number began: prompts count from 1 in every run. */
+function findStart(
+  folder: PlanFolder,
+  wanted: number | undefined,
+): { start?: { runId: string; first: number }; latest?: number } {
+  const result: ReturnType<typeof findStart> = {};
+  eventReader(folder, ({ runId, event }: LoggedEvent) => {
+    if (event.type !== 'iteration_start') return;
+    result.latest = event.iteration;
+    if (event.iteration === (wanted ?? event.iteration)) result.start = { runId, first: event.iteration };
+  })();
+  return result;
+}
+
+function printerFor(terminal: Terminal, env: Env): { print: Emit; end(): void } {
+  const paint = painterFor(terminal.stdout, env);
+  const page = new Page(terminal, paint);
+  let begun = false;
+  const print: Emit = (event) => {
+    if (event.type === 'agent_text' || event.type === 'agent_reasoning') {
+      const key = `${event.iteration} ${event.role} ${event.type}`;
+      return page.stream(
+        { key, gutter: '  │ ', style: event.type === 'agent_reasoning' ? 'dim' : undefined },
+        event.text,
+      );
+    }
+    if (event.type === 'iteration_start' && begun) page.print('');
+    begun = true;
+    if (event.type === 'notice' && event.level !== 'debug') page.print(paint('yellow', `  ! ${plain(event.message)}`));
+    if (event.type === 'run_end') page.print(`\n${event.outcome}: ${plain(event.message)}`);
+    const lines = linesOf(event, { paint, columns: page.columns, inFull: true });
+    if (lines.length > 0) page.print(lines.join('\n'));
+  };
+  return { print, end: () => page.finishLines() };
+}
+
+function nothingToShow(iteration: number | undefined, latest: number | undefined): RalphError {
+  const what =
+    iteration === undefined ? 'There is no transcript here.' : `There is no transcript of iteration ${iteration} here.`;
+  const where =
+    'Transcripts stay on the machine where the loop ran; ralph_log.md, beside the plan, has a summary of each iteration.';
+  return new RalphError(what, latest === undefined ? where : `The latest is ${latest}. ${where}`);
+}

@@ -1,0 +1,135 @@
+import { join } from 'node:path';
+import { asRalphError, RalphError, UsageError } from '../errors.js';
+import { fields, git, type Repo } from '../git/git.js';
+import { resolveCommit } from '../git/head.js';
+import type { Env } from '../process/start.js';
+import { ownPause, readContract } from '../state/contracts.js';
+import { isClosed } from '../state/progress.js';
+import { relativePath } from '../text/files.js';
+import { clip, listSome, plain } from '../text/words.js';
+import { nestedEnv } from '../verify/nx/environment.js';
+import { dependentsOf, projectOf } from '../verify/nx/graph.js';
+import { streamNx } from '../verify/nx/program.js';
+import { findNxRoot, readGraph } from '../verify/nx/workspace.js';
+import type { ProjectGraph } from '../verify/verifier.js';
+import { findLoops, type Selection } from '../workspace/workspace.js';
+import { storeOf } from './status.js';
+
+/** A plan that is neither closed nor paused. */
+export interface OpenPlan {
+  /** From the repository's root. */
+  plan: string;
+  /** Empty for a plan outside any project. */
+  project: string;
+  /** Safe in the name of a file or a group. */
+  id: string;
+  /** Its iterations that were judged. Each brings it nearer to its end or to its pause; an outage adds none. */
+  judged: number;
+}
+
+export interface PlanQuery extends Pick<Selection, 'cwd' | 'env'> {
+  /** Names of projects, or paths of plans. Empty for all. */
+  only?: readonly string[];
+  /** A git ref. */
+  affectedSince?: string;
+  /** The list with which a round of work began. */
+  previous?: readonly OpenPlan[];
+}
+
+export interface OpenPlans {
+  /** Those on which machines should work now, libraries first. */
+  plans: OpenPlan[];
+  /** Whether another round is worth starting: work is left, and the last one got somewhere. */
+  again: boolean;
+}
+
+export async function openPlans({ previous = [], ...query }: PlanQuery = {}): Promise<OpenPlans> {
+  const { open, due } = await survey(query);
+  const judged = new Map(open.map((each) => [each.plan, each.judged]));
+  // A plan that is no longer open has been closed or paused.
+  const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);
+  return { plans: due, again: advanced && due.length > 0 };
+}
+
+async function survey({
+  only = [],
+  affectedSince,
+  env = process.env,
+  cwd,
+}: PlanQuery): Promise<{ open: OpenPlan[]; due: OpenPlan[] }> {
+  const { root, repo, loops, ...found } = findLoops({ cwd, env });
+  const unknown = only.filter((name) => !loops.some(({ plan, project }) => name === plan || name === project?.name));
+  if (unknown.length > 0) {
+    const known = loops.map(({ plan, project }) => project?.name ?? plan);
+    throw new UsageError(`There is no plan for ${listSome(unknown)}.`, `Name some of ${listSome(known, 30)}.`);
+  }
+  const open = loops
+    .filter(({ plan, project }) => only.length === 0 || only.includes(plan) || only.includes(project?.name ?? ''))
+    .flatMap((loop) => judgedIfOpen(root, loop.plan).map((judged) => ({ ...loop, judged })));
+  if (open.length === 0) return { open: [], due: [] };
+
+  const nxRoot = findNxRoot(found.cwd, repo?.root);
+  const graph: ProjectGraph = nxRoot ? await readGraph(nxRoot, env) : new Map();
+  const plans = open.map(({ plan, project, folder, judged }): OpenPlan => {
+    const owner = graph.get(project?.name ?? '') ?? projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)));
+    return { plan, project: owner?.name ?? '', id: folder.id, judged };
+  });
+  const isWanted = affectedSince === undefined ? () => true : await affectedTest({ repo, nxRoot, env }, affectedSince);
+  return { open: plans, due: librariesFirst(plans.filter(isWanted), graph) };
+}
+
+/** One number for an open plan, and none for any other. */
+function judgedIfOpen(root: string, path: string): number[] {
+  try {
+    const { state, layout } = storeOf(root, path);
+    const contract = readContract(root, layout);
+    if (isClosed(state.progress, state.plan) || contract.pausedIn || ownPause(state.progress, contract)) return [];
+    const { completed = 0, progress = 0, approved = 0, refused = 0 } = state.progress.results ?? {};
+    return [completed + progress + approved + refused];
+  } catch (error) {
+    // A plan that cannot be read gets a job, which fails with the cause while the other plans go on.
+    if (asRalphError(error)) return [0];
+    throw error;
+  }
+}
+
+/** Under the plugin's `ordered` option, a plan also waits until those of its libraries are closed or paused. */
+function librariesFirst(plans: readonly OpenPlan[], graph: ProjectGraph): OpenPlan[] {
+  const users = new Map(plans.map(({ project }) => [project, new Set(dependentsOf(graph, [project]))]));
+  const uses = (user: string, library: string): boolean => users.get(library)?.has(user) ?? false;
+  const waits = ({ project }: OpenPlan): boolean =>
+    [graph.get(project)?.targets.ralph?.dependsOn].flat().includes('^ralph') &&
+    plans.some((other) => uses(project, other.project) && !uses(other.project, project));
+  // A library has all the users of its user, and that one too.
+  const reach = ({ project }: OpenPlan): number => users.get(project)?.size ?? 0;
+  return plans.filter((plan) => !waits(plan)).sort((a, b) => reach(b) - reach(a));
+}
+
+async function affectedTest(
+  { repo, nxRoot, env }: { repo?: Repo; nxRoot?: string; env: Env },
+  ref: string,
+): Promise<(plan: OpenPlan) => boolean> {
+  // GitHub gives this as the commit before a branch's first push.
+  if (/^0{40,}$/.test(ref)) return () => true;
+  const base = repo && (await resolveCommit(repo, ref));
+  if (!repo || !base) {
+    throw new UsageError(
+      `--affected-since: git knows no commit "${ref}".`,
+      'Fetch it first; a shallow clone lacks most history.',
+    );
+  }
+  const changed = fields(await git(repo, ['diff', '--name-only', '-z', `${base}...HEAD`]));
+  const projects = nxRoot ? await affectedProjects(nxRoot, env, base) : [];
+  return ({ plan, project }) => changed.includes(plan) || projects.includes(project);
+}
+
+async function affectedProjects(root: string, env: Env, base: string): Promise<string[]> {
+  let output = '';
+  const keep = (text: string): void => void (output += text);
+  const args = ['show', 'projects', '--affected', `--base=${base}`, '--head=HEAD', '--json'];
+  const { code } = await streamNx(args, { cwd: root, env: nestedEnv(root, env), onStdout: keep, onStderr: keep });
+  // Plugins may print too.
+  const list = /^\[(".*")?\]$/m.exec(plain(output))?.[0];
+  if (code === 0 && list) return JSON.parse(list) as string[];
+  throw new RalphError(`Nx cannot tell what is affected:\n${clip(plain(output), 2000)}`, 'Mend what Nx reports.');
+}

@@ -1,0 +1,87 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { errorCode, RalphError, UsageError } from '../../errors.js';
+import { findPlan, planHome } from '../../plan/find.js';
+import type { Place } from '../../workspace/locate.js';
+import { isInside, relativePath } from '../../text/files.js';
+import { dependentsOf, projectOf } from '../../verify/nx/graph.js';
+import type { Project } from '../../verify/verifier.js';
+
+/** Where a plan goes. */
+export interface Home {
+  file: string;
+  /** The same, as the user would type it. */
+  path: string;
+  /** The project whose usual plan it is. */
+  project?: string;
+  /** Lower for a plan that others may build on. */
+  rank: number;
+}
+
+export interface Homes {
+  /** Set where there is room for just one plan. */
+  only?: Home;
+  /** For the name that the planner gave. Undefined for a project that is unknown, or not wanted. */
+  of(name: string | undefined): Home | undefined;
+}
+
+/** `named` is the `plan` option. Where the one place for a plan is taken, this refuses before anything is spent. */
+export function homesIn(place: Place, named: string | undefined): Homes {
+  const { cwd, workspace, graph = new Map<string, Project>() } = place;
+  const homeOf = (project: Project | undefined): Home => {
+    const file = join(workspace, project?.root ?? '.', 'PRD.md');
+    // A library has more dependents than any of its users, and new projects come first of all.
+    const rank = project ? -dependentsOf(graph, [project.name]).length : -Infinity;
+    return { file, path: relativePath(cwd, file), project: project?.name, rank };
+  };
+
+  const single = place.project !== undefined || graph.size === 0;
+  const only = named === undefined ? (single ? homeOf(place.project) : undefined) : namedHome(place, named);
+  if (only && isTaken(only.file)) {
+    throw new RalphError(
+      `There is a plan already in the place of ${only.path}.`,
+      'Add to it yourself, move it away, or name a new file with --plan.',
+    );
+  }
+  return {
+    only,
+    of(name) {
+      if (only) return only.project === undefined || name === undefined || name === only.project ? only : undefined;
+      if (name === undefined || name === '.') {
+        return homeOf(projectOf(graph, name ?? (relativePath(workspace, cwd) || '.')));
+      }
+      const project = graph.get(name) ?? [...graph.values()].find(({ root }) => root === name);
+      return project && homeOf(project);
+    },
+  };
+}
+
+/** A PRD.md would also displace a prd.json in its folder. */
+export function isTaken(file: string): boolean {
+  try {
+    return existsSync(file) || (planHome(file.replaceAll('\\', '/')) !== undefined && !!findPlan(dirname(file)));
+  } catch (error) {
+    if (error instanceof RalphError) return true;
+    throw error;
+  }
+}
+
+/** Writes a new file, and never over another: `file` itself where it may, or else PRD.draft.md, PRD.draft-2.md … */
+export function writeNew(file: string, text: string, asDraft: boolean): string {
+  mkdirSync(dirname(file), { recursive: true });
+  for (let n = asDraft || isTaken(file) ? 1 : 0; ; n++) {
+    const free = n === 0 ? file : file.replace(/\.md$/i, `.draft${n === 1 ? '' : `-${n}`}.md`);
+    try {
+      writeFileSync(free, text, { flag: 'wx' });
+      return free;
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    }
+  }
+}
+
+function namedHome({ cwd, root }: Place, named: string): Home {
+  const file = resolve(cwd, named);
+  if (/\.md$/i.test(file) && isInside(root, file)) return { file, path: relativePath(cwd, file), rank: 0 };
+  throw new UsageError(`A plan cannot be written to ${named}.`, `Give --plan a .md file within ${root}.`);
+}

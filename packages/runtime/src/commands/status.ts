@@ -1,0 +1,152 @@
+import { dirname, join } from 'node:path';
+import { asRalphError } from '../errors.js';
+import type { Usage } from '../events.js';
+import { entriesOf } from '../git/visible.js';
+import { PlanStore } from '../state/store.js';
+import { ownPause, readContract } from '../state/contracts.js';
+import { isRequested } from '../state/local/inbox.js';
+import { readJournal, type JournalData } from '../state/local/journal.js';
+import { holderOf } from '../state/local/lock.js';
+import { localRoot, planFolder, treeFolder, type PlanFolder } from '../state/local/folders.js';
+import { historyOf, isClosed } from '../state/progress.js';
+import { foldersUp, relativePath } from '../text/files.js';
+import { findLoops, type Found, type KnownLoop, type Selection } from '../workspace/workspace.js';
+
+/** What `ralph status --json` prints. Keys are only ever added. */
+export interface Status {
+  version: 1;
+  loops: LoopStatus[];
+  /** A loop in prompt mode has no plan, and shows only while it runs. */
+  prompt: { pid: number; since: string } | null;
+}
+
+export interface LoopStatus {
+  project: string | null;
+  /** Like `plan`, from the repository's root. */
+  projectRoot: string | null;
+  plan: string;
+  /** The first of these that holds. `closed`: every required phase is done, and nothing is left to review. */
+  state: 'running' | 'unreadable' | 'closed' | 'paused' | 'open';
+  iteration: number;
+  phases: PhaseStatus[];
+  phasesDone: number;
+  /** The plan was closed with its checks passing. */
+  verified: boolean;
+  consecutiveFailures: number;
+  /** Also set for a running loop that is about to pause. */
+  pauseReason: string | null;
+  lastFailure: { summary: string; at: string | null; runUrl: string | null } | null;
+  usage: Usage | null;
+  /** `phases` are the ids of those being worked on. */
+  running: { pid: number; since: string; phases: string[] } | null;
+  /** A run was killed, and the next one will recover its work. */
+  interrupted: boolean;
+  /** Why the plan or a file beside it cannot be read. */
+  error: { message: string; remedy: string } | null;
+}
+
+export interface PhaseStatus {
+  id: string;
+  title: string;
+  done: boolean;
+  optional: boolean;
+  iterations: number;
+}
+
+/** Reads how every selected loop stands. It writes nothing and starts no process. */
+export function readStatus(selection?: Selection): Status {
+  const found = findLoops(selection);
+  const prompt = found.named ? undefined : holderOf(promptFolder(found).lock);
+  return {
+    version: 1,
+    loops: found.loops.map((loop) => statusOf(found, loop)),
+    prompt: prompt ? { pid: prompt.pid, since: prompt.since } : null,
+  };
+}
+
+/** Outside git, a prompt's loop belongs to the folder in which it was started. */
+export function promptFolder({ repo, cwd, root }: Found): PlanFolder {
+  const folders = (repo ? [] : foldersUp(cwd)).map((folder) => planFolder(localRoot(repo, folder), undefined));
+  return folders.find(({ lock }) => holderOf(lock)) ?? planFolder(localRoot(repo, root), undefined);
+}
+
+/** The plan and its state, as they stand in the user's checkout. */
+export function storeOf(root: string, plan: string): PlanStore {
+  return new PlanStore(root, { plan, contracts: contractsOf(root, plan), constraints: [] });
+}
+
+/** Each place for a plan's AGENTS.md, nearest first. */
+export function contractsOf(root: string, plan: string): string[] {
+  return foldersUp(dirname(join(root, plan)), root).map((folder) => relativePath(root, join(folder, 'AGENTS.md')));
+}
+
+export function statusOf(found: Found, loop: KnownLoop): LoopStatus {
+  const holder = holderOf(loop.folder.lock);
+  const journals = journalsOf(found, loop);
+  const known: LoopStatus = {
+    project: loop.project?.name ?? null,
+    projectRoot: loop.project ? relativePath(found.root, loop.project.root) || '.' : null,
+    plan: loop.plan,
+    state: 'unreadable',
+    iteration: 0,
+    phases: [],
+    phasesDone: 0,
+    verified: false,
+    consecutiveFailures: 0,
+    pauseReason: null,
+    lastFailure: null,
+    usage: null,
+    running: holder
+      ? { pid: holder.pid, since: holder.since, phases: journals.flatMap(({ phase }) => phase?.id ?? []) }
+      : null,
+    interrupted: !holder && journals.length > 0,
+    error: null,
+  };
+  const running = holder && ({ state: 'running' } as const);
+  try {
+    return { ...known, ...standing(found.root, loop, journals), ...running };
+  } catch (thrown) {
+    const error = asRalphError(thrown);
+    if (!error) throw thrown;
+    return { ...known, error: { message: error.message, remedy: error.remedy }, ...running };
+  }
+}
+
+function standing(root: string, loop: KnownLoop, journals: readonly JournalData[]): Partial<LoopStatus> {
+  const store = storeOf(root, loop.plan);
+  // In a worktree, an iteration that lands nothing stays in the journal until one does.
+  for (const entry of journals.flatMap((journal) => (journal.root === root ? [] : journal.pending))) {
+    if (entry.kind === 'iteration' && entry.record.result !== 'completed') {
+      const { iteration } = entry.record;
+      if (!store.state.progress.logs.some((log) => log.iteration === iteration)) store.apply(entry);
+    }
+  }
+
+  const { plan, progress, failure } = store.state;
+  const contract = readContract(root, store.layout);
+  const pauseReason =
+    ownPause(progress, contract) ??
+    (contract.pausedIn && `${contract.pausedIn} says PAUSED: true`) ??
+    (isRequested(loop.folder, 'pause') ? 'asked for with "ralph pause"' : null);
+  return {
+    state: isClosed(progress, plan) ? 'closed' : pauseReason === null ? 'open' : 'paused',
+    iteration: Math.max(progress.iteration, ...journals.map(({ iteration }) => iteration)),
+    phases: plan.phases.map(({ id, key, title, done, optional }) => {
+      return { id, title, done, optional, iterations: historyOf(progress, key)?.iterations ?? 0 };
+    }),
+    phasesDone: progress.completed_phases.length,
+    verified: progress.verification_passed,
+    consecutiveFailures: failure?.consecutiveFailures ?? 0,
+    pauseReason,
+    lastFailure: failure?.lastFailureSummary
+      ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }
+      : null,
+    usage: progress.usage ?? null,
+  };
+}
+
+function journalsOf({ repo, root }: Found, { plan, folder }: KnownLoop): JournalData[] {
+  const lanes = entriesOf(folder.lanes).filter((entry) => entry.isFile() && entry.name.endsWith('.json'));
+  const paths = [treeFolder(localRoot(repo, root), repo).journal, ...lanes.map(({ name }) => join(folder.lanes, name))];
+  return paths.flatMap((path) => readJournal(path)?.data ?? []).filter(({ layout }) => layout.plan === plan);
+}

@@ -1,0 +1,152 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RalphError, UsageError } from '../errors.js';
+import { setPaused } from '../options/contract.js';
+import { findLoops, loopsAround, type Found, type Selection } from '../workspace/workspace.js';
+import { storeOf, contractsOf, promptFolder } from './status.js';
+import { readContract } from '../state/contracts.js';
+import { isRequested, leaveNote, request, withdraw } from '../state/local/inbox.js';
+import { holderOf } from '../state/local/lock.js';
+import { localRoot, treeFolder, type PlanFolder } from '../state/local/folders.js';
+import { stateFilesOf } from '../state/names.js';
+import { parseProgress } from '../state/progress.js';
+import { readIfPresent, replaceFile } from '../text/files.js';
+import { listSome } from '../text/words.js';
+
+/** A loop that was told something. */
+export interface Steered {
+  /** From the repository's root. Absent in prompt mode. */
+  plan?: string;
+  running: boolean;
+}
+
+export interface Lifted extends Steered {
+  /** The files that held a pause. Their edits are uncommitted. */
+  edited: string[];
+}
+
+interface Addressee {
+  plan?: string;
+  folder: PlanFolder;
+}
+
+/** The next prompt holds the whole of a note. */
+const LONGEST_NOTE = 8000;
+const CANCEL_WAIT_MS = 60_000;
+
+export function pauseLoops(selection?: Selection): Steered[] {
+  const found = findLoops(selection);
+  const all = addressees(found);
+  const running = all.filter(isRunning);
+  // Plans that wait their turn are paused too, but not for the sake of a prompt that runs beside them.
+  const chosen = running.length > 0 && running.every(({ plan }) => plan === undefined) ? running : all;
+  for (const { folder } of lasting(found, chosen)) request(folder, 'pause');
+  return chosen.map(steered);
+}
+
+export async function cancelLoops(selection?: Selection): Promise<Steered[]> {
+  const running = addressees(findLoops(selection)).filter(isRunning);
+  const deadline = Date.now() + CANCEL_WAIT_MS;
+  return Promise.all(
+    running.map(async ({ plan, folder }) => {
+      const token = holderOf(folder.lock)?.token;
+      const goesOn = (): boolean => token !== undefined && holderOf(folder.lock)?.token === token;
+      // A loop that is just starting clears its inbox, so the request is made until it is heard.
+      for (; goesOn() && Date.now() < deadline; await sleep(100)) {
+        if (!isRequested(folder, 'cancel')) request(folder, 'cancel');
+      }
+      return { plan, running: goesOn() };
+    }),
+  );
+}
+
+export function sendNote(text: string, selection?: Selection): Steered {
+  if (text.trim() === '') throw new UsageError('The note is empty.', 'Say what the agent should know.');
+  if (text.length > LONGEST_NOTE) {
+    throw new UsageError(`A note holds at most ${LONGEST_NOTE} characters.`, 'Put it in a file, and name that.');
+  }
+  const found = findLoops(selection);
+  const all = addressees(found);
+  const [only, ...others] = lasting(found, all.some(isRunning) ? all.filter(isRunning) : all);
+  if (others.length > 0) {
+    const names = [only, ...others].map(({ plan }) => plan ?? 'a prompt');
+    throw new UsageError(
+      `A note is for one loop, and here are ${listSome(names)}.`,
+      'Choose with --project or --plan.',
+    );
+  }
+  leaveNote(only.folder, text);
+  return steered(only);
+}
+
+export function resumeLoops(selection: Selection = {}): Lifted[] {
+  if ((selection.env ?? process.env).RALPH_ROLE) {
+    throw new RalphError('An agent may not lift a pause.', 'Leave that to the user.');
+  }
+  const found = findLoops(selection);
+  // Plans can share an AGENTS.md, so all are looked at before any is edited.
+  const looked = addressees(found).map((loop) => ({ ...loop, edited: filesThatPause(found, loop) }));
+  const paused = looked.filter(({ folder, edited }) => edited.length > 0 || isRequested(folder, 'pause'));
+  const edits = paused.flatMap(({ edited }) => edited);
+  const holder = holderOf(treeFolder(localRoot(found.repo, found.root), found.repo).lock);
+  if (holder && edits.length > 0) {
+    throw new RalphError(
+      `The loop on ${holder.loop} has this tree, and would take an edit to ${edits[0]} for its agent's.`,
+      'Resume once it has stopped.',
+    );
+  }
+
+  return paused.map((loop) => {
+    if (loop.plan !== undefined) unpause(found.root, loop.plan, loop.edited);
+    withdraw(loop.folder, 'pause');
+    return { ...steered(loop), edited: loop.edited };
+  });
+}
+
+function filesThatPause({ root }: Found, { plan }: Addressee): string[] {
+  if (plan === undefined) return [];
+  const { progress: path } = stateFilesOf(plan);
+  const { progress } = parseProgress(readIfPresent(join(root, path)), path, new Date());
+  const { pausedIn } = readContract(root, { contracts: contractsOf(root, plan) });
+  return [...(pausedIn === undefined ? [] : [pausedIn]), ...(progress.paused ? [path] : [])];
+}
+
+function unpause(root: string, plan: string, files: readonly string[]): void {
+  for (const path of files) {
+    if (path === stateFilesOf(plan).progress) {
+      const store = storeOf(root, plan);
+      store.apply({ kind: 'resume' });
+      store.save();
+    } else {
+      const contract = readIfPresent(join(root, path));
+      if (contract) replaceFile(join(root, path), setPaused(contract, false));
+    }
+  }
+}
+
+function addressees(found: Found): Addressee[] {
+  const loops = loopsAround(found);
+  const missing = loops.find((loop) => !existsSync(join(found.root, loop.plan)) && !isRunning(loop));
+  if (missing) throw new UsageError(`There is no plan at ${missing.plan}.`, '"ralph status" lists the plans.');
+  const prompt = { folder: promptFolder(found) };
+  return !found.named && isRunning(prompt) ? [...loops, prompt] : loops;
+}
+
+/** Refuses a message that nobody would ever read. Outside git, a plan gets its inbox with its first run. */
+function lasting({ repo, cwd }: Found, loops: readonly Addressee[]): [Addressee, ...Addressee[]] {
+  const [first, ...others] = loops;
+  if (first && (repo || loops.every(isRunning))) return [first, ...others];
+  throw new RalphError(
+    `No loop is running in ${cwd}, and there is no ${first ? 'repository' : 'plan'} to leave word for.`,
+    "Do this in the loop's folder, or name that with --working-dir.",
+  );
+}
+
+function isRunning({ folder }: Addressee): boolean {
+  return holderOf(folder.lock) !== undefined;
+}
+
+function steered(loop: Addressee): Steered {
+  return { plan: loop.plan, running: isRunning(loop) };
+}

@@ -1,0 +1,134 @@
+import { RalphError } from '../../errors.js';
+import { ATTEMPTS } from '../../git/attempts.js';
+import { readBlobs } from '../../git/change.js';
+import { fields, git, tryGit, type Repo } from '../../git/git.js';
+import { answer, isAncestor, openOperation, readHead } from '../../git/head.js';
+import { trailerValue } from '../../git/history.js';
+import { NO_HOOKS } from '../../git/repo.js';
+import { isFinished } from '../../plan/order.js';
+import { parsePlan } from '../../plan/read.js';
+import { CLOSING_KEY } from '../../state/progress.js';
+import { clip, count, listSome } from '../../text/words.js';
+import { backlogOf, type Unpushed } from './backlog.js';
+import { rewritten } from './destination.js';
+import { NAME_A_BRANCH } from './target.js';
+import type { Remote } from './remote.js';
+
+export interface CatchingUp {
+  /** The user's checkout, whose lock the caller holds. */
+  repo: Repo;
+  remote: Remote;
+  plan?: string;
+  /** Names the plan in refs. */
+  id: string;
+  /** Moves the checkout ahead, or returns what is in the way. */
+  forward(commit: string, parent: string): Promise<string | undefined>;
+  /** Lends a worktree that holds a commit. */
+  aside<T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T>;
+  /** Commits the edits to the plan, or refuses the start for other edits. */
+  admit(): Promise<unknown>;
+  say(level: 'info' | 'warn', message: string): void;
+}
+
+/** Puts the checkout on top of the remote's tip, as `git pull --rebase` would, but never leaves a conflict in it. */
+export async function catchUpWith(setup: CatchingUp, tip: string | undefined): Promise<void> {
+  const { repo, remote, say } = setup;
+  const { branch, commit: head } = await readHead(repo);
+  if (head === tip) return;
+  if (tip === undefined) return branch ? undefined : Promise.reject(notOnBranch(remote));
+  if (openOperation(repo)) await setup.admit();
+  if (head !== undefined) {
+    await remote.deepen(async () => (await answer(repo, ['merge-base', head, tip])) !== undefined);
+    if (await isAncestor(repo, head, tip)) {
+      if ((await setup.forward(tip, head)) === undefined) return say('info', `Caught up with ${remote.name}.`);
+    } else {
+      if (!branch && (await isTrialMerge(setup, head, tip))) return moveTo(setup, tip);
+      const forkPoint = await answer(repo, ['merge-base', '--fork-point', `refs/remotes/${remote.name}`, head]);
+      if (forkPoint && !(await isAncestor(repo, forkPoint, tip))) throw rewritten(remote, forkPoint);
+      if (await isAncestor(repo, tip, head)) return;
+    }
+    await setup.admit();
+  }
+  await rebaseOnto(setup, tip);
+}
+
+/**
+ * For a pull request, CI checks out a merge that exists on no branch. Anything else on a detached
+ * head must be Ralph's: a fork's commits are not to be pushed to a branch that shares their name.
+ */
+async function isTrialMerge({ repo, remote, say }: CatchingUp, head: string, tip: string): Promise<boolean> {
+  // A shallow clone hides the parents from every other command.
+  const request = /^tree \w+\nparent \w+\nparent (\w+)/.exec(await git(repo, ['cat-file', 'commit', head]))?.[1];
+  if (request && (await isAncestor(repo, request, tip))) {
+    say('info', `HEAD is the merge of a pull request, ${head.slice(0, 7)}. Ralph works on ${remote.name} itself.`);
+    return true;
+  }
+  if ((await backlogOf(repo, head, tip)).some(({ plan }) => plan === '')) throw notOnBranch(remote);
+  return false;
+}
+
+async function rebaseOnto(setup: CatchingUp, tip: string): Promise<void> {
+  const { repo, remote, id, say } = setup;
+  const { commit: head = tip } = await readHead(repo);
+  const backlog = await backlogOf(repo, head, tip);
+  if (backlog.length === 0) return moveTo(setup, tip);
+  if (backlog.some(({ parents }) => parents.length !== 1))
+    throw diverged(remote, 'the local commits hold a merge, or share no history with it');
+
+  if (await isSuperseded(setup, backlog, tip)) {
+    const ref = `${ATTEMPTS}${id}/superseded-${head.slice(0, 7)}`;
+    await git(repo, ['update-ref', ref, head]);
+    await moveTo(setup, tip);
+    const commits = count(backlog.length, 'unpushed commit');
+    return say('warn', `Another run has taken the plan further on ${remote.name}. ${ref} keeps ${commits}.`);
+  }
+  await moveTo(setup, await rebased(setup, head, tip));
+  say('info', `Rebased ${count(backlog.length, 'unpushed commit')} onto ${remote.name}.`);
+}
+
+/** Whether the commits hold only state, and work on phases that another run has finished since. */
+async function isSuperseded({ repo, plan }: CatchingUp, backlog: Unpushed[], tip: string): Promise<boolean> {
+  if (plan === undefined || backlog.some((each) => each.plan !== trailerValue(plan) || each.isPlanEdit)) return false;
+  const theirs = await backlogOf(repo, tip, backlog[0]?.sha);
+  const bytes = (await readBlobs(repo, [`${tip}:${plan}`])).get(`${tip}:${plan}`);
+  if (!bytes || !theirs.some((each) => each.plan === trailerValue(plan) && !each.isPlanEdit)) return false;
+  const there = parsePlan(bytes, plan);
+  const done = there.phases.flatMap((phase) => (phase.done ? trailerValue(phase.key) : []));
+  return backlog.every(({ phase }) => ['', ...done, ...(isFinished(there) ? [CLOSING_KEY] : [])].includes(phase));
+}
+
+/** In a worktree of its own, so that neither a conflict nor a kill shows in the user's checkout. */
+function rebased({ remote, aside }: CatchingUp, head: string, tip: string): Promise<string> {
+  const plainly = ['rebase.updateRefs', 'rerere.enabled', 'maintenance.auto'].flatMap((key) => ['-c', `${key}=false`]);
+  return aside(head, async (worktree) => {
+    const { ok, stderr } = await tryGit(worktree, [...NO_HOOKS, ...plainly, 'rebase', '-q', '--no-autosquash', tip]);
+    if (ok) return git(worktree, ['rev-parse', 'HEAD']);
+    const conflicts = fields(await git(worktree, ['diff', '--name-only', '-z', '--diff-filter=U']));
+    throw diverged(
+      remote,
+      conflicts.length > 0 ? `they conflict in ${listSome(conflicts)}` : `git says: ${clip(stderr.trim(), 1000)}`,
+    );
+  });
+}
+
+/** Uncommitted edits come along, or else nothing moves. */
+async function moveTo({ repo, remote }: CatchingUp, commit: string): Promise<void> {
+  await tryGit(repo, ['update-index', '-q', '--refresh']);
+  const { ok, stderr } = await tryGit(repo, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
+  if (ok) return;
+  throw new RalphError(
+    `This checkout cannot catch up with ${remote.name}:\n${clip(stderr.trim(), 1000)}`,
+    'Commit or stash your edits, and start Ralph again.',
+  );
+}
+
+function diverged({ name }: Remote, why: string): RalphError {
+  return new RalphError(
+    `This checkout and ${name} have diverged, and ${why}.`,
+    'Bring them together with "git pull --rebase" or a merge, and start Ralph again.',
+  );
+}
+
+function notOnBranch({ name }: Remote): RalphError {
+  return new RalphError(`HEAD is detached, at a commit that ${name} does not hold.`, NAME_A_BRANCH);
+}

@@ -1,0 +1,74 @@
+import { RalphError } from '../../errors.js';
+import type { Repo } from '../../git/git.js';
+import { isAncestor } from '../../git/head.js';
+import { leaveWaiting } from '../branch.js';
+import { WorkWaits, type Destination } from '../destination.js';
+import type { Remote } from './remote.js';
+
+export interface Pushing {
+  repo: Repo;
+  remote: Remote;
+  /** Names the plan in the branch on which work waits. */
+  id: string;
+  /** Where commits would end up without `push`. It takes those that the remote cannot. */
+  local: Destination;
+  /** Told of each commit that the remote has taken. */
+  onPushed?(commit: string, parent: string): Promise<void>;
+}
+
+/**
+ * A commit has landed once the remote has it. Where the remote fails, the landing ends locally and then
+ * raises the fault, so that verified work is a commit, and the stop that follows needs no network.
+ */
+export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing): Destination {
+  let fault: RalphError | undefined;
+  let isRaised = false;
+
+  async function unlessLost<T>(ask: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return fault ? undefined : await ask();
+    } catch (error) {
+      if (!(error instanceof RalphError)) throw error;
+      fault = error;
+      return undefined;
+    }
+  }
+
+  async function remoteTip(base: string): Promise<string> {
+    const tip = (await remote.tip()) ?? base;
+    if (tip === base || (await isAncestor(repo, base, tip))) return tip;
+    throw rewritten(remote, base);
+  }
+
+  return {
+    exclusively: local.exclusively,
+    async tip(base) {
+      const tip = await unlessLost(() => remoteTip(base));
+      if (tip !== undefined) return tip;
+      const here = await local.tip(base);
+      return (await isAncestor(repo, base, here)) ? here : base;
+    },
+    async publish(commit, parent) {
+      const pushed = await unlessLost(() => remote.push(commit));
+      if (pushed) await onPushed?.(commit, parent);
+      if (pushed !== undefined) return pushed;
+      if (!(await local.publish(commit, parent))) {
+        if (await isAncestor(repo, parent, await local.tip(parent))) return false;
+        throw await leaveWaiting({ repo, id }, commit, `your checkout cannot take it either. ${fault?.message}`);
+      }
+      if (isRaised || !fault) return true;
+      isRaised = true;
+      throw new WorkWaits(fault.message, `${fault.remedy} ${KEPT}`);
+    },
+  };
+}
+
+const KEPT = 'The commits stay in this checkout, and the next run with --push sends them.';
+
+/** Pushing would bring back what someone has taken out, which may have been a secret. */
+export function rewritten({ name }: Remote, commit: string): RalphError {
+  return new RalphError(
+    `${name} has been rewritten: it no longer holds ${commit.slice(0, 7)}, on which this checkout builds.`,
+    'Run "git pull --rebase", and start Ralph again.',
+  );
+}

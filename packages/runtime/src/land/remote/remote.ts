@@ -1,0 +1,175 @@
+import { RalphError } from '../../errors.js';
+import { ATTEMPTS, LOCAL_ONLY } from '../../git/attempts.js';
+import { git, tryGit, type Repo } from '../../git/git.js';
+import { answer, isAncestor } from '../../git/head.js';
+import { PUSH_TOKEN } from '../../process/push-token.js';
+import { listSome } from '../../text/words.js';
+import { gitOnline, type Line, type Reply } from './git.js';
+import type { Target } from './target.js';
+
+export interface RemoteSetup {
+  repo: Repo;
+  target: Target;
+  /** Names the plan in attempt refs. */
+  id: string;
+  /** Aborts when the run begins to stop, after which nothing is tried twice. */
+  stopping: AbortSignal;
+  pause(ms: number, why: string): Promise<unknown>;
+  warn(message: string): void;
+}
+
+/** The pauses before a command that could not reach the remote is tried again. */
+const PAUSES_MS = [1000, 5000, 20_000];
+const NO_ACCESS = /Authentication failed|could not read Username|Permission .*denied|error: 40[13]\b/i;
+const NO_REPOSITORY = /not appear to be a git repository|repository .*not found/i;
+const REFUSED = /\[(remote )?rejected\]|failed to push some refs/;
+/** Another push had the branch at that instant. */
+const BUSY = /cannot lock ref|failed to (lock|update ref)|fetch first|incorrect old value/;
+
+const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
+const PUSH = ['push', '--porcelain', '--no-follow-tags', '--no-recurse-submodules'];
+
+/** One branch of a remote, and the attempts that are kept there. No refspec here can force. */
+export class Remote {
+  /** Such as `origin/main`. */
+  readonly name: string;
+  readonly #setup: RemoteSetup;
+  readonly #line: Line;
+  readonly #ref: string;
+  /** The attempts that the remote has, or has refused. */
+  readonly #offered = new Set<string>();
+
+  constructor(setup: RemoteSetup) {
+    const { repo, target, stopping } = setup;
+    this.name = `${target.remote}/${target.branch}`;
+    this.#setup = setup;
+    this.#line = { repo, urls: target.urls, stopping };
+    this.#ref = `refs/heads/${target.branch}`;
+  }
+
+  /** The branch's commit, fetched. Undefined where the remote has no such branch yet. */
+  async tip(): Promise<string | undefined> {
+    const { repo, target } = this.#setup;
+    const tip = (await this.#list(this.#ref)).get(this.#ref);
+    if (tip === undefined) return undefined;
+    const isHere = (await tryGit(repo, ['rev-list', '--quiet', '--objects', tip, '--not', '--all'])).ok;
+    if (!isHere) await this.#insist([...FETCH, '--', target.remote, this.#ref]);
+    return tip;
+  }
+
+  /** Makes a commit the branch's tip. False where the branch has gained commits that this one lacks. */
+  async push(commit: string): Promise<boolean> {
+    const { repo, target } = this.#setup;
+    await this.#pushAttempts();
+    for (let tries = 0; ; tries++) {
+      const args = [...PUSH, '--', target.remote, `${commit}:${this.#ref}`];
+      const reply = await gitOnline(this.#line, args, { hooks: true });
+      if (reply.ok) return true;
+      // Only the remote knows: a connection can break after the push has arrived.
+      const tip = await this.tip();
+      if (tip !== undefined && (await isAncestor(repo, commit, tip))) return true;
+      if (tip !== undefined && !(await isAncestor(repo, tip, commit))) return false;
+      if (REFUSED.test(reply.said) && !BUSY.test(reply.said)) throw await this.#refusal(reply, commit);
+      await this.#beforeRetry(reply, tries);
+    }
+  }
+
+  /** Fails where this user may not push at all, which is better known before an agent has been paid. */
+  async checkAccess(commit: string): Promise<void> {
+    const args = [...PUSH, '--dry-run', '--', this.#setup.target.remote, `${commit}:${this.#ref}`];
+    const reply = await gitOnline(this.#line, args);
+    if (!reply.ok && NO_ACCESS.test(reply.said)) throw this.#unreachable(reply);
+  }
+
+  /** Fetches the attempts that other machines have parked, which a clone leaves out. */
+  async fetchAttempts(): Promise<void> {
+    const { target, warn } = this.#setup;
+    const there = [...(await this.#list(`${ATTEMPTS}*`)).keys()];
+    for (const ref of there) this.#offered.add(ref);
+    const here = new Set(await this.#attemptsUnder(ATTEMPTS));
+    const missing = there.filter((ref) => ref.startsWith(ATTEMPTS) && !ref.endsWith(LOCAL_ONLY) && !here.has(ref));
+    if (missing.length === 0) return;
+    // An attempt needs its base, and none of the history below that.
+    const depth = (await this.#isShallow()) ? ['--depth=2'] : [];
+    const input = missing.map((ref) => `${ref}:${ref}\n`).join('');
+    const { ok, said } = await gitOnline(this.#line, [...FETCH, ...depth, '--stdin', '--', target.remote], { input });
+    if (!ok) warn(`The parked attempts could not be fetched from ${target.remote}:\n${said}`);
+  }
+
+  /** Lengthens a shallow clone's history until it is enough, or whole. */
+  async deepen(isEnough: () => Promise<boolean>): Promise<void> {
+    for (const step of ['--deepen=32', '--deepen=256', '--deepen=2048', '--unshallow']) {
+      if (!(await this.#isShallow()) || (await isEnough())) return;
+      await this.#insist([...FETCH, step, '--', this.#setup.target.remote, this.#ref]);
+    }
+  }
+
+  /** They go ahead of the commit whose state names them. A remote that takes no such refs still gets the commit. */
+  async #pushAttempts(): Promise<void> {
+    const { id, target, warn } = this.#setup;
+    const parked = await this.#attemptsUnder(`${ATTEMPTS}${id}/`);
+    const unsent = parked.filter((ref) => !ref.endsWith(LOCAL_ONLY) && !this.#offered.has(ref));
+    if (unsent.length === 0) return;
+    const { ok, said } = await this.#insist([...PUSH, '--', target.remote, ...unsent], REFUSED);
+    for (const ref of unsent) this.#offered.add(ref);
+    if (!ok) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
+  }
+
+  /** The machine may be a runner that is about to vanish, so the remote is asked to keep the commit as an attempt. */
+  async #refusal({ said }: Reply, commit: string): Promise<RalphError> {
+    const { id, target } = this.#setup;
+    const ref = `${ATTEMPTS}${id}/unpushed-${commit.slice(0, 7)}`;
+    // A push that the user's own hook has stopped must not leave the machine by another way.
+    const kept =
+      said.includes('[remote rejected]') &&
+      (await gitOnline(this.#line, [...PUSH, '--', target.remote, `${commit}:${ref}`])).ok;
+    return new RalphError(
+      `The push to ${this.name} was refused:\n${said}${kept ? `\n${target.remote} keeps the commit as ${ref}.` : ''}`,
+      'If the branch is protected, work on another ("git checkout -b NAME") and open a pull request, as the workflow ' +
+        'of "nx g ralph:ci --pull-request" does. Otherwise mend the cause, and run again.',
+    );
+  }
+
+  async #list(pattern: string): Promise<Map<string, string>> {
+    const { stdout } = await this.#insist(['ls-remote', '--refs', '--', this.#setup.target.remote, pattern]);
+    return new Map([...stdout.matchAll(/^(\w+)\t(\S+)$/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
+  }
+
+  /** Tries until the command works, or fails with what is an `expected` answer. */
+  async #insist(args: readonly string[], expected?: RegExp): Promise<Reply> {
+    for (let tries = 0; ; tries++) {
+      const reply = await gitOnline(this.#line, args);
+      if (reply.ok || expected?.test(reply.said)) return reply;
+      await this.#beforeRetry(reply, tries);
+    }
+  }
+
+  async #beforeRetry(reply: Reply, tries: number): Promise<void> {
+    const { stopping, pause, target } = this.#setup;
+    const ms = PAUSES_MS[tries];
+    if (ms === undefined || stopping.aborted || NO_ACCESS.test(reply.said) || NO_REPOSITORY.test(reply.said))
+      throw this.#unreachable(reply);
+    await pause(ms, `Git could not reach ${target.remote}.`);
+  }
+
+  #unreachable({ said }: Reply): RalphError {
+    const { remote } = this.#setup.target;
+    return NO_ACCESS.test(said)
+      ? new RalphError(
+          `${remote} denies access:\n${said}`,
+          `Give git credentials that may push, or put a token in ${PUSH_TOKEN}. Then run again.`,
+        )
+      : new RalphError(
+          `Git could not reach ${remote}:\n${said}`,
+          `Run again when "git fetch ${remote}" works, or go on without --push.`,
+        );
+  }
+
+  async #attemptsUnder(prefix: string): Promise<string[]> {
+    return (await answer(this.#setup.repo, ['for-each-ref', '--format=%(refname)', prefix]))?.split('\n') ?? [];
+  }
+
+  async #isShallow(): Promise<boolean> {
+    return (await git(this.#setup.repo, ['rev-parse', '--is-shallow-repository'])) === 'true';
+  }
+}

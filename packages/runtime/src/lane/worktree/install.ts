@@ -1,0 +1,115 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Excerpt } from '../../process/excerpt.js';
+import type { Env } from '../../process/start.js';
+import { stream } from '../../process/stream.js';
+import { digest } from '../../state/local/folders.js';
+import { readIfPresent } from '../../text/files.js';
+import { plain } from '../../text/words.js';
+import { objectAt, packageManagerOf, type Json, type PackageManager } from '../../verify/manifest.js';
+import type { Roots } from './mirror.js';
+
+interface Installer {
+  locks: string[];
+  /** Installs what the lock file names, and leaves that file as it is. */
+  command: string;
+  /** Whether a node_modules holds what the lock file names. */
+  matches(packages: string, lock: string): boolean;
+}
+
+const INSTALLERS: Record<PackageManager, Installer> = {
+  npm: {
+    locks: ['npm-shrinkwrap.json', 'package-lock.json'],
+    command: 'npm install --no-save --prefer-offline --no-audit --no-fund',
+    // npm's own record in node_modules won't do: `--package-lock-only` rewrites it.
+    matches: (packages, lock) =>
+      Object.entries(objectAt(jsonOf(lock), 'packages')).every(([path, entry]) => {
+        const { version, optional, link } = objectAt(entry);
+        const folder = join(packages, '..', path);
+        if (!path.includes('node_modules/')) return true;
+        if (!existsSync(folder)) return optional === true;
+        return link === true || jsonOf(join(folder, 'package.json')).version === version;
+      }),
+  },
+  pnpm: {
+    locks: ['pnpm-lock.yaml'],
+    command: 'pnpm install --frozen-lockfile --prefer-offline --config.confirmModulesPurge=false',
+    matches(packages, lock) {
+      const installed = textOf(join(packages, '.pnpm', 'lock.yaml'));
+      return installed !== '' && textOf(lock).endsWith(installed);
+    },
+  },
+  yarn: { locks: ['yarn.lock'], command: 'yarn install --frozen-lockfile', matches: isNewer },
+  bun: { locks: ['bun.lock', 'bun.lockb'], command: 'bun install --frozen-lockfile', matches: isNewer },
+};
+
+export interface InstallSetup {
+  roots: Roots;
+  /** Where a lock file may stand, from the repository's root. */
+  folders: readonly string[];
+  env: Env;
+  signal(): AbortSignal;
+  say(level: 'info' | 'warn', message: string): void;
+}
+
+/**
+ * Returns a function that installs wherever a worktree's lock file is not the one that its packages were
+ * installed for, and tells whether it did. A failure is a warning: the checks say whether it matters.
+ */
+export function lockFileFollower({ roots, folders, env, signal, say }: InstallSetup): () => Promise<boolean> {
+  const installedFor = new Map<string, string>();
+  for (const folder of folders) {
+    const lock = lockIn(join(roots.from, folder));
+    if (lock?.installer.matches(join(roots.from, folder, 'node_modules'), lock.path)) {
+      installedFor.set(folder, lock.content);
+    }
+  }
+
+  return async () => {
+    let installed = false;
+    for (const folder of folders) {
+      const cwd = join(roots.to, folder);
+      const lock = lockIn(cwd);
+      if (!lock || lock.content === installedFor.get(folder)) continue;
+      const { command } = lock.installer;
+      say('info', `The worktree's packages are behind ${join(folder, lock.name)}. Running "${command}" there.`);
+      const output = new Excerpt(2000);
+      const keep = (text: string): void => output.add(text);
+      const call = { file: command, shell: true, cwd, env, signal: signal(), onStdout: keep, onStderr: keep };
+      if ((await stream(call)).code !== 0) {
+        say('warn', `That failed, so the checks run on the packages as they are:\n${plain(output.toString()).trim()}`);
+      }
+      installedFor.set(folder, lock.content);
+      installed = true;
+    }
+    return installed;
+  };
+}
+
+function lockIn(folder: string): { installer: Installer; name: string; path: string; content: string } | undefined {
+  const has = (name: string): boolean => existsSync(join(folder, name));
+  const candidates = Object.values(INSTALLERS).filter(({ locks }) => locks.some(has));
+  // The manifest is read only to settle a tie, since an agent may have left it broken.
+  const installer = candidates.length > 1 ? INSTALLERS[packageManagerOf(folder)] : candidates[0];
+  const name = installer?.locks.find(has);
+  if (!installer || !name) return undefined;
+  const path = join(folder, name);
+  return { installer, name, path, content: digest(textOf(path)) };
+}
+
+function jsonOf(path: string): Json {
+  try {
+    return objectAt(JSON.parse(textOf(path)));
+  } catch {
+    return {};
+  }
+}
+
+function isNewer(packages: string, lock: string): boolean {
+  const timeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return ['.', '.yarn-integrity', '.yarn-state.yml'].some((name) => timeOf(join(packages, name)) >= timeOf(lock));
+}
+
+function textOf(path: string): string {
+  return readIfPresent(path)?.toString().replaceAll('\r\n', '\n') ?? '';
+}

@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { test } from 'uvu';
+import { folderWith, writeFiles } from '../../../../../tools/fixtures/folder.js';
+import { agentThat, worktreesOf } from '../../../../../tools/fixtures/lanes.js';
+import { attemptsIn, plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
+import { repositoryAt, repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import { which } from '../../process/which.js';
+
+const inWorktree = (repo, agent, options = {}) => runIn(repo, undefined, { worktree: true, ...options }, { agent });
+
+test('a worktree gets the ignored files that checks and hooks need, and no others', async () => {
+  const repo = plannedRepository(['One'], {
+    '.gitignore': 'node_modules/\n.env*\ndist\ngenerated\n',
+    '.worktreeinclude': 'generated/api\n',
+    '.husky/pre-commit': 'echo ran >> "$HOME/hook.log"\n',
+    'app/index.js': '',
+  });
+  const needed = ['node_modules/a/i', 'app/node_modules/b/i', '.env', 'app/.env.local', 'generated/api/client'];
+  const others = ['dist/node_modules/c/i', 'dist/.env', 'generated/other', '.npmrc'];
+  repo.write(Object.fromEntries([...needed, ...others].map((path) => [path, 'mine'])));
+  repo.write({ '.husky/_/.gitignore': '*', '.husky/_/pre-commit': '#!/bin/sh\n. .husky/pre-commit\n' });
+  repo.write({ '.gitignore': `${repo.read('.gitignore')}.npmrc\n` });
+  repo.git('config', 'core.hooksPath', '.husky/_');
+
+  const agent = agentThat(({ tree }) => {
+    assert.deepEqual([...needed, ...others].filter(tree.has), needed);
+    tree.write({ a: '1', ...Object.fromEntries(needed.map((path) => [path, 'overwritten'])) });
+  });
+  const { outcome, message, notices } = await inWorktree(repo, agent);
+  assert.equal(outcome, 'done', message);
+  assert.match(notices, /goes without \.npmrc, which the committed \.gitignore does not name/);
+  assert.deepEqual(new Set(needed.map(repo.read)), new Set(['mine']));
+  assert.equal(readFileSync(join(repo.env.HOME, 'hook.log'), 'utf8'), 'ran\n');
+  assert.doesNotMatch(repo.git('ls-files'), /env|npmrc|node_modules|_\//);
+});
+
+test("the next worktree takes over the last one's packages, mended, and a week later they are removed", async () => {
+  const repo = plannedRepository(['One', 'Two'], { '.gitignore': 'node_modules\n.env\n' });
+  repo.write({ 'node_modules/a/kept': '1', 'node_modules/a/patched': '1', '.env': 'A=1' });
+  const seen = [];
+  const agent = agentThat(({ tree, title }) => {
+    seen.push([statSync(join(tree.root, 'node_modules/a/kept')).ctimeMs, tree.read('node_modules/a/patched')]);
+    tree.write({ [title]: '1', 'node_modules/a/patched': '2' });
+  });
+  await inWorktree(repo, agent, { maxPhases: 1 });
+  const cache = dirname(agent.turns[0].cwd);
+  const forgotten = join(dirname(cache), 'another-repository', readdirSync(cache)[0]);
+  writeFiles(forgotten, { file: '' });
+  utimesSync(forgotten, 0, Date.now() / 1000 - 8 * 86_400);
+
+  await inWorktree(repo, agent);
+  assert.deepEqual(seen[1], seen[0]);
+  assert.deepEqual([readdirSync(cache).length, existsSync(forgotten)], [1, false]);
+  assert.doesNotMatch(readdirSync(cache, { recursive: true }).join(), /\.env/);
+});
+
+test('packages follow the lock file: of the agent, of a branch that moves, and where the user has not installed', async () => {
+  const manifest = (...names) => ({
+    name: 'shop',
+    dependencies: Object.fromEntries(names.map((name) => [name, `file:vendor/${name}`])),
+  });
+  const planned = plannedRepository(['One', 'Two', 'Three'], {
+    '.gitignore': 'node_modules\n',
+    'package.json': manifest('a'),
+    ...Object.fromEntries(['a', 'b', 'c'].map((name) => [`vendor/${name}/package.json`, { name, version: '1.0.0' }])),
+  });
+  const bin = folderWith({
+    npm: `#!/bin/sh\nexec '${which('npm', process.env)}' --offline --no-update-notifier "$@"\n`,
+  });
+  const repo = repositoryAt(planned.root, { ...planned.env, PATH: `${bin}:${planned.env.PATH}` });
+  const npm = ({ root, env }, ...args) => execFileSync('npm', ['install', '--no-audit', ...args], { cwd: root, env });
+  npm(repo);
+  repo.commit('lock');
+
+  const agent = agentThat(({ tree, title }) => {
+    tree.write({ [title]: '1' });
+    if (title === 'Three') return assert.ok(tree.has('node_modules/c'));
+    const [where, ...names] = title === 'One' ? [tree, 'a', 'b'] : [repo, 'a', 'b', 'c'];
+    where.write({ 'package.json': manifest(...names) });
+    npm(where, '--package-lock-only');
+    if (where === repo) repo.commit('add c');
+  });
+  const verifyCmd = [
+    'for name in a b c; do ! grep -q "vendor/$name" package.json || [ -e node_modules/$name ] || exit 1; done',
+  ];
+  const first = await inWorktree(repo, agent, { verifyCmd, maxPhases: 2 });
+  assert.deepEqual([first.outcome, first.iterations, first.notices.match(/npm install/g).length], ['max-phases', 2, 2]);
+  const second = await inWorktree(repo, agent, { verifyCmd });
+  assert.deepEqual([second.outcome, second.notices.match(/npm install/g).length], ['done', 1]);
+  assert.deepEqual([repo.has('node_modules/b'), repo.git('status', '--porcelain')], [false, '']);
+});
+
+test('a submodule is there, follows the branch, and work inside it outlives the worktree', async () => {
+  const library = repositoryWith({ version: '1' });
+  const repo = plannedRepository(['One', 'Two']);
+  repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.root, 'vendor');
+  repo.commit('add vendor');
+  const vendor = repositoryAt(join(repo.root, 'vendor'));
+  const agent = agentThat(({ tree, title }) => {
+    tree.write({ [title]: tree.read('vendor/version') });
+    if (title === 'Two') return tree.write({ 'vendor/patch': 'precious' });
+    vendor.commit('next', { version: '2' });
+    repo.commit('move vendor');
+  });
+  const { outcome, message, notices } = await inWorktree(repo, agent, { maxIterations: 2 });
+  assert.equal(outcome, 'max-iterations', message);
+  assert.match(repo.read('ralph_log.md'), /Refused \(submodule-edits\)/);
+  assert.deepEqual([repo.read('One'), repo.git('show', `${attemptsIn(repo)[0]}:Two`)], ['1', '2']);
+  assert.deepEqual(
+    [repo.git('rev-parse', 'HEAD:vendor'), vendor.has('patch')],
+    [vendor.git('rev-parse', 'HEAD'), false],
+  );
+  const [, shelter] = /the work in vendor\. It is kept in (.+)\.$/m.exec(notices);
+  assert.deepEqual([readFileSync(join(shelter, 'vendor/patch'), 'utf8'), worktreesOf(repo)], ['precious', []]);
+});
+
+test('a folder that no journal accounts for is left alone', async () => {
+  const repo = plannedRepository(['One', 'Two']);
+  const agent = agentThat(({ tree, title }) => tree.write({ [title]: '1' }));
+  await inWorktree(repo, agent, { maxPhases: 1 });
+  agent.turns[0].tree.write({ precious: '1' });
+  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
+  assert.deepEqual([agent.turns[0].tree.has('precious'), repo.has('precious')], [true, false]);
+});
+
+test.run();

@@ -1,0 +1,35 @@
+import type { Agent } from '../agents/agent.js';
+import type { Emit } from '../events.js';
+import type { Clock } from './clock.js';
+import type { Options } from '../options/options.generated.js';
+import type { Terminal } from '../output/terminal.js';
+import type { Env } from '../process/start.js';
+import type { Check } from '../verify/verifier.js';
+
+export interface RunRequest {
+  /** Given, the run is in prompt mode and this text is its one phase. */
+  prompt?: string;
+  /** They rank as flags. Text is accepted for any value, and all are checked. */
+  options?: Options;
+  /** Relative paths in options start here, or at `workingDir`. Default: the current folder. */
+  cwd?: string;
+  /** Default: this process's. */
+  env?: Env;
+  /** The Nx target that started the run, whose options rank below flags. Default: `ralph`. */
+  target?: string;
+  /** Continue the run that saved this checkpoint file, with its prompt, options and counters. */
+  resumeFrom?: string;
+  /** In place of the agent that the options name. */
+  agent?: Agent;
+  /** Run after the other checks. */
+  checks?: readonly Check[];
+  /** In place of the real time, for waits and timestamps. */
+  clock?: Clock;
+  onEvent?: Emit;
+  /** Where to print. Without it, the run prints nothing. */
+  terminal?: Terminal;
+  /** Cancels the run now, with its state saved. */
+  signal?: AbortSignal;
+  /** Pauses the run after the iteration in progress. */
+  pauseSignal?: AbortSignal;
+}

@@ -1,0 +1,42 @@
+import { chmodSync, existsSync } from 'node:fs';
+import { RalphError } from '../../errors.js';
+import type { Outcome } from '../../events.js';
+import type { Options } from '../../options/options.generated.js';
+import { replaceFile } from '../../text/files.js';
+import { isRecord } from '../../text/json.js';
+import { formatJson } from '../progress.js';
+import { readStored } from '../stored.js';
+
+/** A run, as `ralph resume` continues it. */
+export interface Checkpoint {
+  version: 1;
+  kind: 'ralph-checkpoint';
+  prompt?: string;
+  options: Options;
+  cwd: string;
+  target: string;
+  counters: object;
+  /** Absent while the run goes on, and after a kill. */
+  outcome?: Outcome;
+}
+
+export function writeCheckpoint(path: string, run: Omit<Checkpoint, 'version' | 'kind'>): void {
+  replaceFile(path, formatJson({ version: 1, kind: 'ralph-checkpoint', ...run } satisfies Checkpoint));
+  // Options are kept whole, and a webhook's URL or a command may hold a secret.
+  chmodSync(path, 0o600);
+}
+
+export function readCheckpoint(path: string): Checkpoint {
+  if (!existsSync(path)) {
+    throw new RalphError(
+      `There is no checkpoint at ${path}.`,
+      'Name the file that the run was given with --checkpoint-file.',
+    );
+  }
+  const found = readStored<Checkpoint>(path);
+  if (found?.kind === 'ralph-checkpoint' && isRecord(found.options) && typeof found.cwd === 'string') return found;
+  throw new RalphError(
+    `${path} is no checkpoint of Ralph's, and is left as it is.`,
+    'Give --checkpoint-file another path.',
+  );
+}

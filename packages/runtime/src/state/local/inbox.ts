@@ -1,0 +1,34 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { replaceFile } from '../../text/files.js';
+import type { PlanFolder } from './folders.js';
+
+/** A pause stays until it is lifted; a cancel is for the run in progress. */
+export type Request = 'pause' | 'cancel';
+
+export function request(folder: PlanFolder, what: Request): void {
+  replaceFile(join(folder.inbox, what), '');
+}
+
+export function isRequested(folder: PlanFolder, what: Request): boolean {
+  return existsSync(join(folder.inbox, what));
+}
+
+export function withdraw(folder: PlanFolder, what: Request): void {
+  rmSync(join(folder.inbox, what), { force: true });
+}
+
+export function leaveNote(folder: PlanFolder, text: string): void {
+  replaceFile(join(folder.inbox, `${Date.now()}-${randomBytes(3).toString('hex')}.note`), text);
+}
+
+/** The notes that wait, oldest first. They stay until `consume` is called, so a failed call loses none. */
+export function readNotes(folder: PlanFolder): { texts: string[]; consume(): void } {
+  const names = existsSync(folder.inbox) ? readdirSync(folder.inbox).filter((name) => name.endsWith('.note')) : [];
+  const paths = names.sort().map((name) => join(folder.inbox, name));
+  return {
+    texts: paths.map((path) => readFileSync(path, 'utf8')),
+    consume: () => paths.forEach((path) => rmSync(path, { force: true })),
+  };
+}

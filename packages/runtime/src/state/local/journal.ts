@@ -1,0 +1,80 @@
+import { rmSync, statSync, utimesSync } from 'node:fs';
+import type { PhaseRef } from '../../events.js';
+import { replaceFile } from '../../text/files.js';
+import type { Layout } from '../store.js';
+import type { Entry } from '../entries.js';
+import { readStored } from '../stored.js';
+
+/** All that the next run needs in order to finish the stop that a killed run never made. */
+export interface JournalData {
+  version: 1;
+  /** Marks the run's processes. */
+  tag: string;
+  /** The working tree. */
+  root: string;
+  layout: Layout;
+  project?: string;
+  /** The `autoCommitMessage` option. */
+  messageFormat?: string;
+  commits: boolean;
+  branch?: string;
+  unseen: readonly string[];
+  base: string;
+  iteration: number;
+  phase?: PhaseRef;
+  /** What has been recorded since the base. */
+  pending: readonly Entry[];
+  /** The verified tree that is being committed. */
+  committing?: string;
+  /** The commit that is on its way from a worktree to the branch. */
+  publishing?: string;
+  /** The attempt, while the working tree holds only part of it. */
+  carrying?: { base: string; tree: string };
+  /** Of a worktree: the branch on which it lands. */
+  target?: string;
+  /** The worktree is being made or removed. */
+  holdsNothing?: boolean;
+}
+
+/** How often a living run stamps its journals. */
+export const BEAT_MS = 250;
+
+/** Written before each step that a kill could leave half done. It exists only while a run holds the tree. */
+export class Journal {
+  readonly #path: string | undefined;
+  #data: JournalData;
+
+  /** Without a path nothing is stored, as in prompt mode. */
+  constructor(path: string | undefined, data: JournalData) {
+    this.#path = path;
+    this.#data = data;
+    this.write({});
+  }
+
+  get data(): Readonly<JournalData> {
+    return this.#data;
+  }
+
+  write(changes: Partial<JournalData>): void {
+    this.#data = { ...this.#data, ...changes };
+    if (this.#path) replaceFile(this.#path, JSON.stringify(this.#data));
+  }
+
+  /** The file's time says when the run was last alive, and so which edits came after its death. */
+  beat(): void {
+    try {
+      if (this.#path) utimesSync(this.#path, new Date(), new Date());
+    } catch {
+      // The next write reports what is wrong with the file.
+    }
+  }
+
+  remove(): void {
+    if (this.#path) rmSync(this.#path, { force: true });
+  }
+}
+
+export function readJournal(path: string): { data: JournalData; lastAliveMs: number } | undefined {
+  const data = readStored<JournalData>(path);
+  return data && { data, lastAliveMs: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
+}

@@ -1,0 +1,188 @@
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { setPaused } from '../options/contract.js';
+import { markPhase } from '../plan/mark.js';
+import type { Mark, Plan } from '../plan/plan.js';
+import { readPlan } from '../plan/read.js';
+import { decode } from '../text/encoding.js';
+import { readIfPresent, replaceFile } from '../text/files.js';
+import { applyEntry, type Entry, type State } from './entries.js';
+import { digest } from './local/folders.js';
+import { LOG_HEADER } from './log.js';
+import { stateFilesOf } from './names.js';
+import { alignWithPlan, formatJson, newProgress, parseFailure, parseProgress } from './progress.js';
+
+/** Where a loop's own files are, from the repository's root. They need not exist. */
+export interface Layout {
+  /** Absent in prompt mode, which keeps its state in memory. */
+  plan?: string;
+  /** Each place for an AGENTS.md, from the plan's folder up. */
+  contracts: readonly string[];
+  /** The one in the project's root, which a pause may set. */
+  ownContract?: string;
+  /** Each place for the constraints; the first that exists counts. */
+  constraints: readonly string[];
+  /** The agent's to edit, but no work. */
+  scratchpad?: string;
+  /** Those of the files that are links within the repository, each with the file that it names. */
+  links?: Readonly<Record<string, string>>;
+}
+
+/** The plan, its state files and its rules. */
+export function filesOf({ plan, contracts, constraints, links = {} }: Layout): string[] {
+  const rest = [...contracts, ...constraints, ...Object.values(links)];
+  if (plan === undefined) return rest;
+  const { folder, ...files } = stateFilesOf(plan);
+  return [plan, ...Object.values(files), ...rest];
+}
+
+/** A plan, its state files and its rules, as they stand in one working tree. */
+export class PlanStore {
+  readonly root: string;
+  readonly layout: Layout;
+  /** Faults that were found in the files and mended. */
+  readonly warnings: string[] = [];
+  #state: State;
+  /** What each file must hold. Anything else in it is someone else's edit. */
+  readonly #held = new Map<string, Buffer | undefined>();
+  /** Files to write with the next save, beside the usual ones. */
+  readonly #extras = new Map<string, Buffer>();
+
+  /** Reads the files and writes nothing. `plan` spares parsing it again, or is prompt mode's. */
+  constructor(root: string, layout: Layout, plan?: Plan) {
+    this.root = root;
+    this.layout = layout;
+    for (const path of [...layout.contracts, ...layout.constraints]) this.#hold(path);
+    if (layout.plan !== undefined) this.#state = this.#read(layout.plan, plan);
+    else if (plan) this.#state = { plan, progress: alignWithPlan(newProgress(new Date()), plan), lessons: '', log: '' };
+    else throw new Error('PlanStore need a plan');
+  }
+
+  get state(): Readonly<State> {
+    return this.#state;
+  }
+
+  get held(): ReadonlyMap<string, Buffer | undefined> {
+    return this.#held;
+  }
+
+  /** Every file that is Ralph's, and so no part of a change. */
+  get paths(): string[] {
+    const { scratchpad, links = {} } = this.layout;
+    const notes = scratchpad && !scratchpad.startsWith('../') ? [scratchpad] : [];
+    return [...new Set([...this.#held.keys(), ...Object.values(links), ...notes])];
+  }
+
+  /** The context snapshot. */
+  get context(): string | undefined {
+    const path = this.#contextPath(this.#state.progress.context?.file);
+    return path && (this.#extras.get(path) ?? this.#held.get(path))?.toString();
+  }
+
+  /** Changes the state in memory; `save` writes it. Tells whether it changed anything. */
+  apply(entry: Entry): boolean {
+    const before = this.#state;
+    this.#state = applyEntry(before, entry);
+    if (this.#state === before) return false;
+
+    const context = entry.kind === 'context' && this.#contextPath(entry.file);
+    if (context) this.#extras.set(context, Buffer.from(entry.text));
+    const { ownContract = '' } = this.layout;
+    const contract = entry.kind === 'pause' && entry.contract && this.#held.get(ownContract);
+    if (contract) this.#extras.set(ownContract, setPaused(contract, true));
+    return true;
+  }
+
+  /** Says whether an open phase is being worked on, where the plan has a word for that. */
+  mark(key: string, mark: Exclude<Mark, 'done'>): void {
+    if (!this.#state.plan.phases.some((phase) => phase.key === key && !phase.done)) return;
+    const plan = markPhase(this.#state.plan, key, mark);
+    if (plan !== this.#state.plan) this.adoptPlan(plan);
+  }
+
+  /** Takes and writes a plan that was edited. */
+  adoptPlan(plan: Plan): void {
+    this.#state = { ...this.#state, plan, progress: alignWithPlan(this.#state.progress, plan) };
+    if (this.layout.plan !== undefined) this.put(this.layout.plan, plan.bytes);
+  }
+
+  /** Makes a file hold these bytes, now and from now on. */
+  put(path: string, bytes: Buffer | undefined): void {
+    if (bytes) replaceFile(join(this.root, path), bytes);
+    else rmSync(join(this.root, path), { force: true });
+    this.#held.set(path, bytes);
+  }
+
+  /** Takes back every edit that was not adopted. */
+  restore(): void {
+    for (const [path, held] of this.#held) {
+      const found = readIfPresent(join(this.root, path));
+      if (found && held ? !found.equals(held) : found !== held) this.put(path, held);
+    }
+  }
+
+  /** Writes the files that differ. The plan comes last, so that a failed write never leaves a false tick. */
+  save(lastCommit?: string): void {
+    const planPath = this.layout.plan;
+    if (planPath === undefined) return;
+    const files = stateFilesOf(planPath);
+    const { plan, failure, lessons, log } = this.#state;
+    const progress = { ...this.#state.progress, ...(lastCommit && { last_commit: lastCommit }) };
+    const write = (path: string, bytes: Buffer): void => {
+      if (!this.#held.get(path)?.equals(bytes)) this.put(path, bytes);
+    };
+
+    for (const [path, bytes] of this.#extras) write(path, bytes);
+    this.#extras.clear();
+    if (log) write(files.log, Buffer.concat([this.#held.get(files.log) ?? Buffer.from(LOG_HEADER), Buffer.from(log)]));
+    this.#state = { ...this.#state, progress, log: '' };
+    if (lessons !== this.#lessonsOnDisk(files.lessons)) write(files.lessons, Buffer.from(lessons));
+    if (failure) write(files.failure, Buffer.from(formatJson(failure)));
+    write(files.progress, Buffer.from(formatJson(progress)));
+    write(planPath, plan.bytes);
+  }
+
+  #read(path: string, known: Plan | undefined): State {
+    const files = stateFilesOf(path);
+    const file = join(this.root, path);
+    // The plan's reader has the better words for a folder that was named as the plan.
+    const bytes = existsSync(file) && statSync(file).isDirectory() ? undefined : this.#hold(path);
+    const plan = known && bytes?.equals(known.bytes) ? known : readPlan(file, path);
+    const stored = this.#hold(files.progress);
+    const { progress, fault } = parseProgress(stored, files.progress, new Date());
+    if (stored && fault) {
+      const copy = posix.join(files.folder, 'kept', `progress-${digest(stored.toString(), 8)}.json`);
+      this.#extras.set(copy, stored);
+      this.#hold(copy);
+      this.warnings.push(
+        `${files.progress} ${fault}. Ralph rebuilds it from the plan, and keeps the old one as ${copy}.`,
+      );
+    }
+    const context = this.#contextPath(progress.context?.file);
+    if (context) this.#hold(context);
+    this.#hold(files.log);
+    this.#hold(files.lessons);
+    return {
+      plan,
+      progress: alignWithPlan(progress, plan),
+      failure: parseFailure(this.#hold(files.failure), files.failure),
+      lessons: this.#lessonsOnDisk(files.lessons),
+      log: '',
+    };
+  }
+
+  #hold(path: string): Buffer | undefined {
+    const bytes = readIfPresent(join(this.root, path));
+    this.#held.set(path, bytes);
+    return bytes;
+  }
+
+  #lessonsOnDisk(path: string): string {
+    return decode(this.#held.get(path) ?? Buffer.alloc(0)).text;
+  }
+
+  #contextPath(file: string | undefined): string | undefined {
+    const { plan } = this.layout;
+    return plan && file && posix.join(stateFilesOf(plan).folder, 'context', posix.basename(file));
+  }
+}

@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import { readDotEnv } from '../../options/environment.js';
+import type { Env } from '../../process/start.js';
+import { findNx } from './program.js';
+import type { ProjectGraph } from '../verifier.js';
+
+/** What an outer Nx run sets for its own task, and what would steer an inner run away from the change. */
+const OUTER_RUN =
+  /^(NX_(TASK_.*|TERMINAL_.*|READY_.*|(STREAM|PREFIX)_OUTPUT|SKIP_NX_CACHE|BASE|HEAD|WORKSPACE_ROOT(_PATH)?|DRY_RUN|VERBOSE_LOGGING|PROFILE)|LERNA_PACKAGE_NAME)$/;
+
+/** What agent programs read to reach their models, and Ralph's own options. */
+const FOR_AGENTS =
+  /^(RALPH|ANTHROPIC|CLAUDE|OPENAI|CODEX|COPILOT|GH|GITHUB|GEMINI|GOOGLE|OPENCODE|OPENROUTER|HERMES|AWS|AZURE)_|_API_KEY$|^(HTTPS?|NO)_PROXY$/i;
+
+export interface Environments {
+  checks: Env;
+  agents: Env;
+}
+
+/**
+ * The environments of one Nx workspace. Nx gives a task its project's `.env`, and
+ * those values would override the `.env` of every project that is verified below it.
+ */
+export function nxEnvironments(
+  setup: { root: string; env: Env; inWorktree?: boolean },
+  graph?: ProjectGraph,
+): Environments {
+  const { root, env, inWorktree } = setup;
+  const nested = { ...nestedEnv(root, env), ...(inWorktree && { NX_DAEMON: 'false' }) };
+  const outerProject = graph?.get(env.NX_TASK_TARGET_PROJECT ?? '');
+  if (!outerProject) return { checks: nested, agents: nested };
+
+  const outerRoot = env.NX_WORKSPACE_ROOT ?? root;
+  const folder = join(outerRoot, outerProject.root);
+  const { NX_TASK_TARGET_TARGET: target, NX_TASK_TARGET_CONFIGURATION: configuration } = env;
+  const labels = configuration ? [`.${target}.${configuration}`, `.${configuration}`, `.${target}`] : [`.${target}`];
+  const ofProject = loadedFrom(dotEnvFiles(folder, ''), env);
+  const ofTarget = loadedFrom(
+    labels.flatMap((label) => [...dotEnvFiles(folder, label), ...dotEnvFiles(outerRoot, label)]),
+    env,
+  );
+  return {
+    checks: without(nested, (name) => (ofProject.has(name) || ofTarget.has(name)) && !/^(RALPH|NX)_/.test(name)),
+    // A file such as .env.ralph was written for the loop, so its agents keep all of it.
+    agents: without(nested, (name) => ofProject.has(name) && !FOR_AGENTS.test(name) && !name.startsWith('NX_')),
+  };
+}
+
+/** An environment in which Nx behaves as if no other Nx had started it. */
+export function nestedEnv(root: string, env: Env): Env {
+  const underNx = env.NX_TASK_TARGET_PROJECT !== undefined;
+  return {
+    ...without(env, (name) => OUTER_RUN.test(name) || (underNx && name === 'FORCE_COLOR')),
+    NX_CACHE_FAILURES: 'false',
+    // Here, and not only where tasks run: the daemon builds its graph anew for a call whose variables differ.
+    NX_BAIL: 'false',
+    NX_TUI: 'false',
+    // Other machines cannot see uncommitted work.
+    NX_CLOUD_DISTRIBUTED_EXECUTION: 'false',
+    // The daemon of Nx 22 can miss a deleted folder, and then caches a pass for the broken tree.
+    ...((findNx(root)?.major ?? 0) < 23 && { NX_DAEMON: 'false' }),
+  };
+}
+
+function dotEnvFiles(folder: string, label: string): string[] {
+  return [`.env${label}.local`, `.env${label}`, `${label}.local.env`, `${label}.env`].map((name) => join(folder, name));
+}
+
+/** The variables whose present value is the one that these files give them. */
+function loadedFrom(files: readonly string[], env: Env): Set<string> {
+  const expand = (value: string, own: string): string =>
+    value.replace(/\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)/g, (_, braced?: string, fallback?: string, bare?: string) => {
+      const name = braced ?? bare ?? '';
+      return (name === own ? undefined : env[name]) || (fallback ?? '');
+    });
+  const entries = files.flatMap((file) => Object.entries(readDotEnv(file)));
+  return new Set(
+    entries
+      .filter(([name, value = '']) => [value, expand(value, name)].includes(env[name] ?? ''))
+      .map(([name]) => name),
+  );
+}
+
+function without(env: Env, unwanted: (name: string) => boolean): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !unwanted(name)));
+}

@@ -1,0 +1,115 @@
+import { appendFileSync, createReadStream, realpathSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { CheckResult } from '../../events.js';
+import { Excerpt } from '../../process/excerpt.js';
+import { readIfPresent } from '../../text/files.js';
+import { plain } from '../../text/words.js';
+import { readNxOutput, type NxOutput } from './output.js';
+import { streamNx, withScratch } from './program.js';
+import { describeExit, EVIDENCE_BYTES, type CheckLimits } from '../shell.js';
+import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
+
+export interface NxRun {
+  /** `affected` or `run-many`, and what selects its projects. */
+  args: readonly string[];
+  targets: readonly string[];
+  input?: string;
+}
+
+interface ProfiledTask {
+  /** The task's id, which may end in a configuration. */
+  name: string;
+  /** In microseconds. */
+  dur: number;
+  args: { target: { project: string; target: string }; status: string };
+}
+
+/**
+ * Runs one Nx process, and returns a result for each task. Nx also exits 0 when
+ * nothing ran, so results come from its profile, which lists the tasks that ended.
+ */
+export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): Promise<CheckResult[]> {
+  return withScratch(limits.root, async (scratch) => {
+    const began = Date.now();
+    const [profile, stdout, stderr] = [join(scratch, 'profile'), join(scratch, 'stdout'), join(scratch, 'stderr')];
+    const whole = new Excerpt(limits.maxBytes);
+    // Which tasks failed is known only at the end. Until then their output waits on disk.
+    const spool = (file: string): ((text: string) => void) => {
+      writeFileSync(file, '');
+      return (text) => {
+        appendFileSync(file, text);
+        whole.add(text);
+      };
+    };
+    const exit = await streamNx([...run.args, `--targets=${run.targets.join(',')}`, '--output-style=static'], {
+      cwd: limits.root,
+      env: { ...limits.env, NX_PROFILE: relative(realpathSync(limits.root), profile) },
+      input: run.input,
+      signal: limits.signal,
+      onStdout: spool(stdout),
+      onStderr: spool(stderr),
+    });
+
+    const tasks = limits.signal.aborted ? [] : readProfile(profile);
+    if (exit.code === 0 && !limits.signal.aborted) {
+      const printed = await splitOutput(
+        limits.wantsEvidence ? [stdout, stderr] : [],
+        tasks,
+        EVIDENCE_BYTES,
+        () => true,
+      );
+      return tasks.flatMap((task) => {
+        const [result, output] = [resultOf(task, run, graph), printed.of(task.name)];
+        return result && output ? { ...result, output } : (result ?? []);
+      });
+    }
+
+    const output = await splitOutput([stdout, stderr], tasks, limits.maxBytes, ({ args }) => args.status === 'failure');
+    const everything = plain(whole.toString()).trim();
+    const results = tasks.flatMap((task) => {
+      const result = resultOf(task, run, graph);
+      return result?.status === 'failed' ? { ...result, output: output.of(task.name) || everything } : (result ?? []);
+    });
+    results.push(...output.notRun().flatMap((id) => skipped(id, run.targets) ?? []));
+    if (results.some(({ status }) => status === 'failed')) return results;
+    const ending = `${everything}\n${describeExit(exit, limits)}`.trim();
+    return [...results, { name: NX_ITSELF, status: 'failed', ms: Date.now() - began, output: ending }];
+  });
+}
+
+function readProfile(file: string): ProfiledTask[] {
+  const events = JSON.parse(readIfPresent(file)?.toString() || '[]') as (ProfiledTask & { ph: string })[];
+  return events.filter(({ ph }) => ph === 'X');
+}
+
+function resultOf({ name: id, dur, args }: ProfiledTask, run: NxRun, graph: ProjectGraph): CheckResult | undefined {
+  const { project, target } = args.target;
+  const known = { name: `${project}:${target}`, project, ms: Math.round(dur / 1000) || 0 };
+  if (args.status === 'failure') return { ...known, status: 'failed' };
+  if (args.status !== 'success' && !args.status.includes('-cache')) return skipped(id, run.targets);
+  // A task that does nothing proves nothing. Those that it depends on are reported themselves.
+  if (graph.get(project)?.targets[target]?.executor === 'nx:noop') return undefined;
+  return { ...known, status: args.status === 'success' ? 'passed' : 'cached' };
+}
+
+/** The result for a task that never ran, if it is one that was asked for. */
+function skipped(id: string, targets: readonly string[]): CheckResult | undefined {
+  const project = id.slice(0, id.indexOf(':'));
+  const names = targets.map((target) => `${project}:${target}`);
+  const name = names.find((each) => id === each) ?? names.find((each) => id.startsWith(`${each}:`));
+  return name === undefined ? undefined : { name, project, status: 'skipped', ms: 0 };
+}
+
+async function splitOutput(
+  files: readonly string[],
+  tasks: ProfiledTask[],
+  maxBytes: number,
+  isWanted: (task: ProfiledTask) => boolean,
+): Promise<NxOutput> {
+  const output = readNxOutput(new Map(tasks.map((task) => [task.name, isWanted(task)])), maxBytes);
+  for (const file of tasks.length > 0 ? files : []) {
+    for await (const text of createReadStream(file, 'utf8')) output.add(text as string);
+    output.end();
+  }
+  return output;
+}
