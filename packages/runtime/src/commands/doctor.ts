@@ -13,7 +13,7 @@ import { count, listSome } from '../text/words.js';
 import { findHashLeaks } from '../verify/nx/hashes.js';
 import { initCommand, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
-import { verifierFor } from '../run/lanes.js';
+import { verifierFor } from '../lane/open.js';
 import { locate } from '../workspace/locate.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';

@@ -22,3 +22,13 @@ export const IN_PLACE: Destination = {
   tip: (base) => Promise.resolve(base),
   publish: () => Promise.resolve(true),
 };
+
+/** How often a landing or a push starts again because someone else was quicker. */
+export const MOST_RACES = 20;
+
+export function lostEveryRace(branch: string): RalphError {
+  return new RalphError(
+    `${branch} moved ${MOST_RACES} times while Ralph tried to land.`,
+    'Run again when it is quieter.',
+  );
+}

@@ -1,94 +1,85 @@
 import { rmSync } from 'node:fs';
-import type { ChangeSummary, IterationRecord, PhaseRef } from '../events.js';
+import type { ChangeSummary, IterationRecord } from '../events.js';
 import type { Change } from '../git/change.js';
-import type { Phase, Plan } from '../plan/plan.js';
-import type { TierChoice } from '../roles/tiers.js';
+import type { Lane } from '../lane/lane.js';
+import { contextEntry } from '../roles/briefing.js';
+import { diffFile } from '../roles/diff.js';
+import { ciRunUrl } from '../session/ci.js';
+import { stopFor } from '../session/halt.js';
 import type { Entry } from '../state/entries.js';
 import { writeFeedback } from '../state/local/feedback.js';
 import type { Progress } from '../state/progress.generated.js';
-import { contextEntry } from './briefing.js';
-import type { Iteration, Lane, Loop } from './context.js';
-import { diffFile } from './diffs.js';
-import { stopFor } from '../session/halt.js';
+import type { Assignment } from '../work/assignment.js';
+import { newIteration, type Iteration, type TierChoice } from '../work/iteration.js';
 
 /** How an iteration ended. Where its work has `landed`, the landing has recorded it. */
 export interface Ending {
   result: IterationRecord['result'];
+  /** What the next prompt holds of the coder's reply. */
+  carried?: string;
   landed?: { commit?: string };
   approval?: Progress['approval'];
 }
 
 /** Numbers an iteration, runs it, and sees that it is recorded however it ends. */
 export async function recorded(
-  { loop, lane, phase, tier }: { loop: Loop; lane: Lane; phase: Phase; tier: TierChoice },
-  body: (it: Iteration) => Promise<Ending>,
+  lane: Lane,
+  assignment: Assignment,
+  tier: TierChoice,
+  body: (iteration: Iteration) => Promise<Ending>,
 ): Promise<IterationRecord> {
-  const { site } = lane;
-  const { plan, progress } = site.store.state;
-  const iteration = (loop.tally.lastNumber = Math.max(loop.tally.lastNumber, progress.iteration) + 1);
-  const record = newRecord(loop, iteration, refOf(phase, plan), tier);
-  const it: Iteration = { loop, lane, phase, record };
-  site.journal.write({ iteration, phase: refOf(phase, plan) });
-  const context = contextEntry(it);
-  if (context) site.record(context);
-  loop.emit({ type: 'iteration_start', iteration, phase: record.phase, ...tier });
+  const { session, job, copy } = lane;
+  const { tally } = session;
+  const number = (tally.lastNumber = Math.max(tally.lastNumber, copy.store.state.progress.iteration) + 1);
+  const iteration = newIteration(lane, assignment, { number, tier });
+  const { record } = iteration;
+  copy.begin(number, assignment.ref);
+  const context = contextEntry(lane);
+  if (context) copy.record(context);
+  session.emit({ type: 'iteration_start', iteration: number, phase: record.phase, ...tier });
 
   let ending: Ending = { result: 'interrupted' };
   try {
-    ending = await body(it);
-    if (!ending.landed) site.record(entryOf(it, ending));
-    if (ending.result === 'refused') writeFeedback(loop.folder, phase.key, loop.redactor.data(record.refusals));
+    ending = await body(iteration);
+    if (!ending.landed) copy.record(entryOf(iteration, ending));
+    if (ending.result === 'refused')
+      writeFeedback(job.folder, record.phase.key, session.redactor.data(record.refusals));
     return record;
   } catch (error) {
     // An agent that never got to work leaves no trail, so that a schedule with a bad key commits nothing.
     const idle = stopFor(error)?.outcome === 'agent-error' && record.roles.every(({ result }) => result === 'error');
-    const logged = site.store.state.progress.logs.some(
-      (log) => log.iteration === iteration && log.timestamp === record.startedAt,
+    const logged = copy.store.state.progress.logs.some(
+      (log) => log.iteration === number && log.timestamp === record.startedAt,
     );
-    if (!idle && !logged) site.record(entryOf(it, ending));
+    if (!idle && !logged) copy.record(entryOf(iteration, ending));
     throw error;
   } finally {
-    rmSync(diffFile(it), { force: true });
+    rmSync(diffFile(iteration), { force: true });
     record.result = ending.result;
-    record.ms = elapsed(it);
-    loop.emit({ type: 'iteration_end', ...record, commit: ending.landed?.commit });
+    record.ms = elapsed(iteration);
+    session.emit({ type: 'iteration_end', ...record, commit: ending.landed?.commit });
   }
 }
 
-export function newRecord(loop: Loop, iteration: number, phase: PhaseRef, tier: TierChoice): IterationRecord {
-  return {
-    iteration,
-    startedAt: new Date(loop.clock.now()).toISOString(),
-    ms: 0,
-    phase: loop.redactor.data(phase),
-    result: 'interrupted',
-    ...tier,
-    roles: [],
-    checks: [],
-    checksMs: 0,
-    refusals: [],
-    notes: [],
-    lessons: [],
-  };
-}
-
 /** The iteration as the committed files hold it: redacted, and with no raw output. */
-export function entryOf(it: Iteration, { result, approval }: Ending): Entry {
-  const { loop, record } = it;
-  const stored: IterationRecord = {
+export function entryOf(iteration: Iteration, { result, carried, approval }: Ending): Entry {
+  const { session, record } = iteration;
+  const runUrl = ciRunUrl(session.env);
+  const stored = session.redactor.data<IterationRecord>({
     ...record,
     result,
-    ms: elapsed(it),
+    ms: elapsed(iteration),
     checks: record.checks.map(({ output, ...check }) => check),
     refusals: record.refusals.map(({ detail, ...refusal }) => refusal),
-  };
-  const entry = loop.redactor.data({ record: stored, carried: loop.tally.carried, runUrl: loop.runUrl, approval });
-  // The key must still find its phase, whatever it holds.
+  });
   return {
     kind: 'iteration',
-    ...entry,
-    runUsage: loop.tally.usage,
-    record: { ...entry.record, phase: { ...entry.record.phase, key: it.phase.key } },
+    // The key must still find its phase, whatever it holds.
+    record: { ...stored, phase: { ...stored.phase, key: record.phase.key } },
+    carried,
+    approval,
+    runUrl: runUrl && session.redactor.text(runUrl),
+    runUsage: session.tally.usage,
   };
 }
 
@@ -102,10 +93,6 @@ export function summaryOf({ files }: Change): ChangeSummary | undefined {
   };
 }
 
-export function refOf({ id, key, title, position }: Phase, plan: Plan): PhaseRef {
-  return { id, key, title, position, total: plan.phases.length };
-}
-
-function elapsed({ loop, record }: Iteration): number {
-  return Math.round(loop.clock.now() - Date.parse(record.startedAt));
+function elapsed({ session, record }: Iteration): number {
+  return Math.round(session.clock.now() - Date.parse(record.startedAt));
 }

@@ -1,25 +1,28 @@
 import type { Stop } from '../events.js';
+import type { Lane } from '../lane/lane.js';
 import { canRunBeside, isFinished, readyPhases } from '../plan/order.js';
 import type { Phase, Plan } from '../plan/plan.js';
+import { reached, RUN_AGAIN } from '../session/tally.js';
 import { count } from '../text/words.js';
-import type { Lane, Loop } from './context.js';
+import { phaseAssignment, type Assignment } from '../work/assignment.js';
 import { workOn, type PhaseEnd } from './phase.js';
-import { liftPause, pausePlan, setAside } from './stop.js';
-import { reached } from './stop-rules.js';
+import { liftPause, pausePlan } from './pause.js';
 
 /**
  * Works through the open phases, those that are independent side by side. Returns why the run
  * must stop, or undefined when none is left. Lanes that it opens are added to `lanes`.
  */
-export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise<Stop | undefined> {
-  const { settings, tally } = loop;
+export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>): Promise<Stop | undefined> {
+  const { session, job } = lanes[0];
+  const { settings } = job;
+  const { tally } = session;
   const running = new Map<Lane, { phase: Phase; ended: Promise<void> }>();
   /** Finished or given up: another lane's copy of the plan may not know yet. */
   const settled = new Set<string>();
   const givenUp: string[] = [];
   const faults: unknown[] = [];
   let stop: Stop | undefined;
-  let plan = lanes[0].site.store.state.plan;
+  let plan = lanes[0].copy.store.state.plan;
 
   const isOver = (): boolean => stop !== undefined || faults.length > 0;
   const hasRoom = (): boolean =>
@@ -37,20 +40,20 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
     settled.add(phase.key);
     if (ending.end === 'stopped') stop ??= ending.stop;
     if (ending.end !== 'given up') return;
-    if (!settings.keepGoing || loop.mode === 'prompt') {
-      stop ??= pausePlan(loop, lane, ending.reason);
+    if (!settings.keepGoing || !job.mode.canPause) {
+      stop ??= pausePlan(lane, ending.reason);
       return;
     }
     givenUp.push(ending.reason);
-    loop.emit({ type: 'notice', level: 'warn', message: `Set aside ${ending.reason}.` });
-    await setAside(lane);
+    session.warn(`Set aside ${ending.reason}.`);
+    await lane.copy.leavePhase();
   }
 
   async function openLane(): Promise<Lane> {
-    const lane = await loop.openLane();
+    const lane = await open();
     lanes.push(lane);
     lane.base = { ...lane.base, red: lanes[0].base.red };
-    liftPause(loop, lane);
+    liftPause(lane);
     return lane;
   }
 
@@ -58,16 +61,16 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
     while (hasRoom()) {
       const idle = lanes.find((each) => !running.has(each));
       if (!idle && !next(plan)) return;
-      const taken = idle ?? (await openLane());
-      await taken.lander.catchUp();
-      ({ plan } = taken.site.store.state);
+      const lane = idle ?? (await openLane());
+      await lane.copy.catchUp();
+      ({ plan } = lane.copy.store.state);
       const phase = hasRoom() ? next(plan) : undefined;
       if (!phase) return;
-      const ended = workOn(loop, taken, phase, isOver)
-        .then((ending) => conclude(taken, phase, ending))
+      const ended = workOn(lane, () => assignmentOf(lane, phase), isOver)
+        .then((ending) => conclude(lane, phase, ending))
         .catch((error: unknown) => void faults.push(error))
-        .finally(() => running.delete(taken));
-      running.set(taken, { phase, ended });
+        .finally(() => running.delete(lane));
+      running.set(lane, { phase, ended });
     }
   }
 
@@ -80,13 +83,19 @@ export async function workThrough(loop: Loop, lanes: [Lane, ...Lane[]]): Promise
 
   if (faults.length > 0) throw faults[0];
   if (stop) return stop;
-  await lanes[0].lander.catchUp();
-  if (isFinished(lanes[0].site.store.state.plan)) return undefined;
-  if (givenUp.length > 0) return pausePlan(loop, lanes[0], givenUp.join('; '));
-  if (!reached(tally.phasesFinished, settings.maxPhases)) return workThrough(loop, lanes);
+  await lanes[0].copy.catchUp();
+  if (isFinished(lanes[0].copy.store.state.plan)) return undefined;
+  if (givenUp.length > 0) return pausePlan(lanes[0], givenUp.join('; '));
+  if (!reached(tally.phasesFinished, settings.maxPhases)) return workThrough(lanes, open);
   return {
     outcome: 'max-phases',
     message: `Finished ${count(tally.phasesFinished, 'phase')}, as asked.`,
-    remedy: 'Run again to go on.',
+    remedy: RUN_AGAIN,
   };
+}
+
+/** As the plan has it now: phases that were added above it have moved it. */
+function assignmentOf({ job, copy }: Lane, phase: Phase): Assignment {
+  const { plan } = copy.store.state;
+  return phaseAssignment(plan.phases.find(({ key }) => key === phase.key) ?? phase, plan, job.mode);
 }

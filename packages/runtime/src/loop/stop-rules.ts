@@ -1,8 +1,9 @@
-import { totalTokens, type Outcome, type Stop } from '../events.js';
+import type { IterationRecord, Outcome, Stop } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
+import { budgetLimit, reached, RUN_AGAIN, type Tally } from '../session/tally.js';
+import { digest } from '../state/local/folders.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
 import { count, listSome } from '../text/words.js';
-import type { Counters } from '../session/tally.js';
 
 export type Limits = Pick<
   Settings,
@@ -17,11 +18,48 @@ export type Limits = Pick<
   | 'keepGoing'
 >;
 
-const RUN_AGAIN = 'Run again to go on.';
+/** What the coder did in one iteration. */
+export interface Turn {
+  /** It left the tree other than it found it. */
+  changed: boolean;
+  reply?: string;
+  deniedTools?: string[];
+}
+
+/** The signs that work on one phase is getting nowhere. They start afresh with each phase and each run. */
+export interface Streaks {
+  unchangedInARow: number;
+  sameReplyInARow: number;
+  /** A digest of the coder's last reply. */
+  lastReply?: string;
+  /** The tools that the coder was refused in its last call. */
+  deniedTools?: string[];
+}
+
+export const NO_STREAKS: Streaks = { unchangedInARow: 0, sameReplyInARow: 0 };
+
+/** Counts an iteration that did not finish its phase. */
+export function streaksAfter(
+  before: Streaks,
+  { record, changed, reply, deniedTools }: Turn & { record: Pick<IterationRecord, 'result' | 'refusals'> },
+  { maxFailures }: Pick<Limits, 'maxFailures'>,
+): Streaks {
+  if (record.result === 'error') return before;
+  // A coder that stands by its work against the reviewer is for `maxFailures` to end.
+  const disputed = maxFailures > 0 && record.refusals.some(({ rule }) => rule === 'reviewer');
+  const lastReply = reply === undefined ? undefined : digest(reply.trim());
+  return {
+    unchangedInARow: changed || disputed ? 0 : before.unchangedInARow + 1,
+    sameReplyInARow: lastReply !== undefined && lastReply === before.lastReply ? before.sameReplyInARow + 1 : 1,
+    lastReply,
+    deniedTools,
+  };
+}
 
 /** Why no further iteration may start. It is asked only while work remains, so finishing on the last one is success. */
-export function runLimit(counters: Counters, limits: Limits): Stop | undefined {
-  const { errorsInARow, unchangedInARow, sameReplyInARow, iterations, deniedTools } = counters;
+export function runLimit(tally: Tally, limits: Limits, streaks = NO_STREAKS): Stop | undefined {
+  const { errorsInARow, iterations } = tally;
+  const { unchangedInARow, sameReplyInARow, deniedTools } = streaks;
   if (reached(errorsInARow, limits.stopOnError)) {
     const message = `The agent failed ${count(errorsInARow, 'time')} in a row.`;
     return { outcome: 'agent-error', message, remedy: '"ralph log" shows what it printed. Run again when it works.' };
@@ -46,38 +84,26 @@ export function runLimit(counters: Counters, limits: Limits): Stop | undefined {
       remedy: RUN_AGAIN,
     };
   }
-  return budgetLimit(counters, limits);
+  return budgetLimit(tally, limits);
 }
 
 /** The same before a call that is no iteration, such as the architect's. `maxIterations` bounds only its retries. */
-export function callLimit(counters: Counters, limits: Limits): Stop | undefined {
-  return runLimit({ ...counters, iterations: counters.errorsInARow, unchangedInARow: 0, sameReplyInARow: 0 }, limits);
-}
-
-export function budgetLimit({ usage }: Counters, { maxCost, maxTokens }: Limits): Stop | undefined {
-  const cost = usage?.costUsd ?? 0;
-  if (reached(cost, maxCost)) {
-    return { outcome: 'budget', message: `Spent $${cost.toFixed(2)} of a budget of $${maxCost}.`, remedy: RUN_AGAIN };
-  }
-  if (!reached(totalTokens(usage), maxTokens)) return undefined;
-  return {
-    outcome: 'budget',
-    message: `Used ${totalTokens(usage)} tokens of a budget of ${maxTokens}.`,
-    remedy: RUN_AGAIN,
-  };
+export function callLimit(tally: Tally, limits: Limits): Stop | undefined {
+  return runLimit({ ...tally, iterations: tally.errorsInARow }, limits);
 }
 
 /** Resuming a run that a limit stopped is running again: unless that limit was raised, it counts afresh. */
 export function renewed(
-  counters: Counters,
+  tally: Tally,
   stoppedAs: Outcome | undefined,
   limits: Limits & Pick<Settings, 'maxPhases'>,
-): Partial<Counters> {
-  if (stoppedAs !== 'max-iterations' && stoppedAs !== 'budget' && stoppedAs !== 'max-phases') return {};
+): Tally {
+  if (stoppedAs !== 'max-iterations' && stoppedAs !== 'budget' && stoppedAs !== 'max-phases') return tally;
   return {
-    ...(reached(counters.iterations, limits.maxIterations) && { iterations: 0 }),
-    ...(reached(counters.phasesFinished, limits.maxPhases) && { phasesFinished: 0 }),
-    ...(budgetLimit(counters, limits) && { usage: undefined }),
+    ...tally,
+    ...(reached(tally.iterations, limits.maxIterations) && { iterations: 0 }),
+    ...(reached(tally.phasesFinished, limits.maxPhases) && { phasesFinished: 0 }),
+    ...(budgetLimit(tally, limits) && { usage: undefined }),
   };
 }
 
@@ -105,18 +131,4 @@ export function growthLimit(added: number, total: number): string | undefined {
 /** 2, 4, 8 … seconds, and at most five minutes. */
 export function backOffMs(errorsInARow: number): number {
   return Math.min(1000 * 2 ** errorsInARow, 300_000);
-}
-
-const RATE_LIMIT = { marginMs: 30_000, unknownMs: 300_000, mostMs: 6 * 3_600_000 };
-
-/** How long to wait for a rate limit, or undefined where that would pass the run's six hours of waiting. */
-export function rateLimitWaitMs(resetsAt: Date | undefined, now: number, waitedMs: number): number | undefined {
-  const reset = resetsAt?.getTime() ?? NaN;
-  const ms = Number.isNaN(reset) ? RATE_LIMIT.unknownMs : Math.max(0, reset - now) + RATE_LIMIT.marginMs;
-  return waitedMs + ms > RATE_LIMIT.mostMs ? undefined : ms;
-}
-
-/** A limit of 0 is off. */
-export function reached(value: number, limit: number): boolean {
-  return limit > 0 && value >= limit;
 }

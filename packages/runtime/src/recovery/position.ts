@@ -1,15 +1,14 @@
-import { posix } from 'node:path';
 import { diffTrees } from '../git/change.js';
-import type { Repo } from '../git/git.js';
-import { answer, isAncestor, readHead } from '../git/head.js';
+import { answer, type Repo } from '../git/git.js';
+import { isAncestor, readHead } from '../git/head.js';
 import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
-import { filesOf } from '../state/store.js';
 import type { JournalData } from '../state/local/journal.js';
 import { stateFilesOf } from '../state/names.js';
+import { belongsToLoop } from '../workspace/own-files.js';
 
 /** How far a killed run had come. */
-export interface Standing extends Pick<JournalData, 'base' | 'pending' | 'phase'> {
+export interface Position extends Pick<JournalData, 'base' | 'pending' | 'phase'> {
   /** The user has gone to another branch since, so the tree is no longer the run's. */
   isElsewhere?: boolean;
   /** The user has committed on top of an agent's commits, which therefore stay. */
@@ -17,7 +16,7 @@ export interface Standing extends Pick<JournalData, 'base' | 'pending' | 'phase'
 }
 
 /** Compares a journal with git: the last commit may have landed after all, and the user may have committed since. */
-export async function standingOf(repo: Repo, data: JournalData, destination?: Destination): Promise<Standing> {
+export async function positionOf(repo: Repo, data: JournalData, destination?: Destination): Promise<Position> {
   const { base, pending, phase, publishing, committing, carrying } = data;
   const asWritten = { base, pending, phase };
   if (!data.commits) return asWritten;
@@ -40,10 +39,8 @@ export async function standingOf(repo: Repo, data: JournalData, destination?: De
     (await answer(repo, ['rev-list', '--first-parent', '--reverse', `${base}..${commit}`]))?.split('\n') ?? [];
   const [next] = since;
   if (committing !== undefined && next !== undefined) {
-    const own = [...filesOf(data.layout), data.layout.scratchpad];
-    const isOwn = (path: string): boolean => own.includes(path) || posix.dirname(posix.dirname(path)) === files.folder;
-    const beyondVerified = (await diffTrees(repo, committing, next)).files.filter(({ path }) => !isOwn(path));
-    if (beyondVerified.length === 0) return { base: commit, pending: [] };
+    const beyondJudged = (await diffTrees(repo, committing, next)).files;
+    if (beyondJudged.every(({ path }) => belongsToLoop(data.layout, path))) return { base: commit, pending: [] };
   }
 
   if (movesHere.at(-1)?.byTheRun) return asWritten;

@@ -1,11 +1,7 @@
-import type { Role, Tier } from '../events.js';
+import type { Tier } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Phase } from '../plan/plan.js';
-
-export interface TierChoice {
-  tier: Tier;
-  tierReason: string;
-}
+import { DEFAULT_TIER, type TierChoice } from '../work/iteration.js';
 
 const REFUSALS_TO_RISE = 2;
 const MANY_FILES = 20;
@@ -15,9 +11,7 @@ const SENSITIVE =
 
 export function phaseTier(phase: Pick<Phase, 'tier'>, refused: number): TierChoice {
   if (refused >= REFUSALS_TO_RISE) return { tier: 'thorough', tierReason: `${refused} refused attempts` };
-  return phase.tier
-    ? { tier: phase.tier, tierReason: 'set by the plan' }
-    : { tier: 'standard', tierReason: 'the default' };
+  return phase.tier ? { tier: phase.tier, tierReason: 'set by the plan' } : DEFAULT_TIER;
 }
 
 /** `reach` counts the projects that depend on the changed ones. `rejectedAt` is the tier of an earlier rejection. */
@@ -32,7 +26,7 @@ export function architectTier(work: { paths: readonly string[]; reach: number; r
   return { tier: 'standard', tierReason: 'a small change' };
 }
 
-export function modelFor(settings: Settings, role: Role, tier: Tier): string | undefined {
+export function modelOf(settings: Settings, tier: Tier): string | undefined {
   const byTier = { low: settings.modelLow, standard: settings.modelStandard, thorough: settings.modelThorough };
-  return (role === 'oracle' ? settings.oracleModel : undefined) ?? byTier[tier] ?? settings.model;
+  return byTier[tier] ?? settings.model;
 }

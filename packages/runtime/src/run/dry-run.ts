@@ -1,70 +1,61 @@
 import { asRalphError } from '../errors.js';
-import type { Role } from '../events.js';
-import { coderBriefingOf, contextEntry, type Scene } from '../loop/briefing.js';
-import { newTally } from '../session/tally.js';
+import type { Role, Stop } from '../events.js';
+import { openPlain } from '../lane/open.js';
 import { OPTION_SPECS } from '../options/specs.js';
 import { readyPhases } from '../plan/order.js';
-import { coderPrompt } from '../roles/prompts/coder.js';
-import { readNotes } from '../state/local/inbox.js';
+import { contextEntry } from '../roles/briefing.js';
+import { coderPromptFor } from '../roles/coder.js';
+import type { Session } from '../session/session.js';
 import { isClosed } from '../state/progress.js';
-import { relativePath } from '../text/files.js';
 import { count, listSome } from '../text/words.js';
-import { verifierFor, type Stage } from './lanes.js';
+import { phaseAssignment } from '../work/assignment.js';
+import { newIteration } from '../work/iteration.js';
+import { reasonToIdle } from '../workspace/idle.js';
+import type { Job } from '../workspace/job.js';
+import { agentOf } from './agents.js';
 
-/** What a run would do, in words. It calls no agent and writes nothing. */
-export async function describeRun(stage: Stage, agentName: () => string, pauseReason?: string): Promise<string> {
-  const { session, setup, folder } = stage;
-  const { place, settings, store, roles, constraints } = setup;
+/** Says what a run would do. It calls no agent and writes nothing. */
+export async function describeRun(session: Session, job: Job): Promise<Stop> {
+  const { settings, store, roles } = job;
   const { plan, progress } = store.state;
-  const survey = await verifierFor(stage, place.workspace).survey(undefined, session.signal);
+  const lane = await openPlain(session, job);
+  const { survey } = lane.base;
   const [phase] = readyPhases(plan);
-
-  const { clock, channel } = session;
-  const loop: Scene['loop'] = {
-    ...setup,
-    project: place.project?.name,
-    folder,
-    tally: newTally(),
-    clock,
-    redactor: channel.redactor,
-  };
-  const workspace = relativePath(place.root, place.workspace);
-  const lane: Scene['lane'] = {
-    cwd: place.workspace,
-    workspace,
-    constraints,
-    site: { store },
-    base: { survey, red: [], suspect: [] },
-  };
-  const context = contextEntry({ loop, lane });
-  if (context) store.apply(context);
+  const context = contextEntry(lane);
+  if (context) lane.copy.store.apply(context);
 
   const others = survey.graph ? ', and the same targets of each project that a change affects' : '';
   const checks = [...survey.ownChecks, ...(phase?.verify ?? [])];
   const idle = isClosed(progress, plan) ? 'none, the plan is closed' : 'none, the plan only has to be closed';
-  return [
-    `Options:\n${optionLines(stage).join('\n')}`,
+  const text = [
+    `Options:\n${optionLines(job).join('\n')}`,
     [
       store.layout.plan && `Plan: ${store.layout.plan}`,
-      pauseReason,
+      (await reasonToIdle(job))?.message,
       `Next phase: ${phase ? `${phase.position} of ${plan.phases.length}, ${phase.title}` : idle}`,
-      `Agent: ${unlessMissing(agentName)}`,
+      `Agent: ${agentNameOf(job)}`,
       `Roles: ${[...roles].join(', ')}`,
       `Agent calls: ${describeCalls(roles)}`,
       `Checks: ${settings.verify ? (listSome(checks, 30) || 'none') + others : 'off'}`,
     ]
       .filter(Boolean)
       .join('\n'),
-    phase && `Prompt:\n\n${coderPrompt({ ...coderBriefingOf({ loop, lane, phase }), notes: readNotes(folder).texts })}`,
+    phase && `Prompt:\n\n${coderPromptFor(newIteration(lane, phaseAssignment(phase, plan, job.mode)))}`,
   ]
     .filter(Boolean)
     .join('\n\n');
+  return dryRunOf(session, text);
 }
 
-function optionLines({ setup }: Stage): string[] {
+export function dryRunOf(session: Session, text: string): Stop {
+  session.emit({ type: 'dry_run', text });
+  return { outcome: 'dry-run', message: 'No agent was called, and nothing was written.' };
+}
+
+function optionLines({ origins }: Job): string[] {
   const width = Math.max(...OPTION_SPECS.map(({ flag }) => flag.length));
   return OPTION_SPECS.flatMap(({ name, flag }) => {
-    const { given, source } = setup.origins[name] ?? {};
+    const { given, source } = origins[name] ?? {};
     const value = Array.isArray(given) ? given.join(', ') : String(given);
     return source === undefined || value === '' ? [] : [`  --${flag.padEnd(width)} ${value}  (${source})`];
   });
@@ -83,9 +74,9 @@ function describeCalls(roles: ReadonlySet<Role>): string {
     .join(' ');
 }
 
-function unlessMissing(agentName: () => string): string {
+function agentNameOf(job: Job): string {
   try {
-    return agentName();
+    return agentOf(job).name;
   } catch (error) {
     const fault = asRalphError(error);
     if (!fault) throw error;

@@ -2,12 +2,12 @@ import type { RunResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import { stream } from '../process/stream.js';
 import type { Session } from '../session/session.js';
-import type { Setup } from '../workspace/job.js';
+import type { Job } from '../workspace/job.js';
 
 const LIMIT_MS = 30_000;
 
 /** Runs the user's hook for the way a run ended. Its faults are warnings. */
-export async function runHook({ env, channel }: Session, { settings, place }: Setup, result: RunResult): Promise<void> {
+export async function runHook(session: Session, { settings, home }: Job, result: RunResult): Promise<void> {
   const state = stateOf(result);
   if (state === undefined || settings.dryRun) return;
   const hooks = {
@@ -21,19 +21,20 @@ export async function runHook({ env, channel }: Session, { settings, place }: Se
   const output = new Excerpt(2000);
   const keep = (text: string): void => output.add(text);
   const signal = AbortSignal.timeout(LIMIT_MS);
-  const { code } = await stream({
+  const { code } = await stream(session.launcher, {
+    purpose: 'user-hook',
     file: command,
     shell: true,
-    cwd: place.workspace,
-    env: { ...env, RALPH_STATE: state, RALPH_ITERATIONS: String(result.iterations) },
+    cwd: home,
+    env: { ...session.env, RALPH_STATE: state, RALPH_ITERATIONS: String(result.iterations) },
     signal,
     onStdout: keep,
     onStderr: keep,
   });
   const said = output.toString().trim();
   const fault = signal.aborted ? 'was ended after 30 s' : `exited with ${code ?? 'a signal'}`;
-  if (code !== 0) channel.say('warn', `The ${flag} hook ${fault}.${said && `\n${said}`}`);
-  else if (said) channel.say('info', `${flag}: ${said}`);
+  if (code !== 0) session.warn(`The ${flag} hook ${fault}.${said && `\n${said}`}`);
+  else if (said) session.say('info', `${flag}: ${said}`);
 }
 
 function stateOf({ outcome, exitCode }: RunResult): 'complete' | 'blocked' | 'failed' | undefined {

@@ -1,48 +1,55 @@
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { diffTrees } from '../git/change.js';
 import { commitState, messageObjection, signingFault } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { openOperation, readHead } from '../git/head.js';
+import { withIdentity } from '../git/repo.js';
 import { ignoredAmong, literal, snapshot, stage, uncommittedPaths, withPrivateIndex } from '../git/tree.js';
-import { isLoopFile } from '../guard/own-files.js';
 import { findSecrets } from '../guard/secrets.js';
 import { refuseWhileWorkWaits } from '../land/branch.js';
-import { messageOf, phaseName, subjectOf, type MessageStyle } from '../land/messages.js';
-import { refOf } from '../loop/record.js';
+import { messageOf, subjectOf, type Occasion } from '../land/messages.js';
+import { styleOf } from '../lane/open.js';
 import { readyPhases } from '../plan/order.js';
 import { withDeadline } from '../process/deadline.js';
-import type { PlanFolder } from '../state/local/folders.js';
-import { stateFilesOf } from '../state/names.js';
+import type { Session } from '../session/session.js';
+import { isClosed } from '../state/progress.js';
 import { readIfPresent } from '../text/files.js';
 import { clip, listSome, shellWord } from '../text/words.js';
-import type { Session } from '../session/session.js';
-import type { Setup } from '../workspace/job.js';
+import { phaseAssignment } from '../work/assignment.js';
+import type { Job } from '../workspace/job.js';
+import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
 
-export interface Admission {
-  session: Session;
-  setup: Setup;
-  repo: Repo;
-  folder: PlanFolder;
-  style: MessageStyle;
+/** Makes the user's checkout ready for a run that commits, and returns it. Undefined for any other run. */
+export async function preflight(session: Session, job: Job): Promise<Repo | undefined> {
+  if (!job.settings.autoCommit || onlyLooks(job)) return undefined;
+  if (!job.workspace.repo)
+    throw new RalphError('--auto-commit needs a git repository.', 'Run "git init", or leave the option out.');
+  const repo = await withIdentity(job.workspace.repo);
+  await commitPlanEdits(session, job, repo);
+  return repo;
+}
+
+/** A closed plan is only verified, which needs no clean tree and leaves no trail. */
+export function onlyLooks({ store: { state }, settings }: Job): boolean {
+  return isClosed(state.progress, state.plan) && !settings.repair && !settings.worktree;
 }
 
 /**
- * Sees that commits can be made in the user's checkout, and commits the edits to the plan. Returns the
- * commit to start from. Every refusal comes before the first write, so a refused start touches nothing.
+ * Sees that commits can be made in the user's checkout, and commits the edits to the plan.
+ * Every refusal comes before the first write, so a refused start touches nothing.
  */
-export async function admit(admission: Admission): Promise<string> {
-  const { session, setup, repo, folder, style } = admission;
-  const { plan } = setup.store.layout;
+export async function commitPlanEdits(session: Session, job: Job, repo: Repo): Promise<void> {
+  const { plan } = job.store.layout;
   const operation = openOperation(repo);
   if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
 
   const [dirty, ignored, { commit }, unsigned] = await Promise.all([
-    uncommittedPaths(repo).then((paths) => paths.filter((path) => !setup.unseen.includes(path))),
+    uncommittedPaths(repo).then((paths) => paths.filter((path) => !job.unseen.includes(path))),
     ignoredAmong(repo, plan === undefined ? [] : [plan]),
     readHead(repo),
     signingFault(repo),
-    refuseWhileWorkWaits(repo, folder.id),
+    refuseWhileWorkWaits(repo, job.folder.id),
   ]);
   if (ignored.size > 0) {
     throw new RalphError(
@@ -50,43 +57,42 @@ export async function admit(admission: Admission): Promise<string> {
       `Run "git add -f ${plan}", or use --no-auto-commit.`,
     );
   }
-  const taken = commit === undefined ? dirty : dirty.filter((path) => belongsToPlan(setup, path));
-  if (taken.length < dirty.length && !setup.settings.worktree)
+  const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path));
+  if (taken.length < dirty.length && !job.settings.worktree)
     throw notClean(
       dirty.filter((path) => !taken.includes(path)),
       plan,
     );
-  if (commit === undefined) await refuseSecrets(admission);
+  if (commit === undefined) await refuseSecrets(job, repo);
   if (unsigned)
     throw new RalphError(
       `Git is set to sign commits, and cannot:\n${unsigned}`,
       'Unlock the key, or turn commit.gpgSign off.',
     );
-  await tryMessage(admission);
-  if (commit !== undefined && taken.length === 0) return commit;
+  await tryMessage(session, job, repo);
+  if (commit !== undefined && taken.length === 0) return;
 
-  const occasion = { iteration: setup.store.state.progress.iteration };
-  const { emit, say, redactor } = session.channel;
-  if (commit === undefined) await snapshot(repo, setup.unseen);
+  const occasion: Occasion = { kind: 'plan', iteration: job.store.state.progress.iteration };
+  const style = styleOf(session, job);
+  if (commit === undefined) await snapshot(repo, job.unseen);
   else await stage(repo, taken);
-  await commitState(repo, redactor.text(messageOf(occasion, style)), commit === undefined ? [] : literal(taken));
+  await commitState(repo, messageOf(occasion, style), commit === undefined ? [] : literal(taken));
   const { commit: sha = '' } = await readHead(repo);
   const subject = subjectOf(occasion, style);
-  say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);
-  emit({ type: 'commit', iteration: occasion.iteration, sha, subject });
-  return sha;
+  session.say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);
+  session.emit({ type: 'commit', iteration: occasion.iteration, sha, subject });
 }
 
 /** What installing Ralph and its generators write. */
 const SET_UP =
   /(^|\/)((nx|project|package|package-lock|deno)\.json|(yarn|bun|deno)\.lock|pnpm-(lock|workspace)\.yaml|\.(git|nx)ignore|skills\/ralph\/SKILL\.md|workflows\/ralph\.yml)$/;
 
-function belongsToPlan({ store, settings }: Setup, path: string): boolean {
+function goesWithPlan({ store, settings }: Job, path: string): boolean {
   const { plan } = store.layout;
   if (plan === undefined) return false;
-  if (store.paths.includes(path) || posix.dirname(posix.dirname(path)) === stateFilesOf(plan).folder) return true;
+  if (belongsToLoop(store.layout, path)) return true;
   // Left uncommitted, another project's new plan would bar this loop from the tree.
-  if (!settings.worktree && isLoopFile(store.root, path)) return true;
+  if (!settings.worktree && belongsToAnyLoop(store.root, path)) return true;
   return (
     store.state.progress.iteration === 0 &&
     SET_UP.test(path) &&
@@ -103,8 +109,8 @@ function notClean(paths: string[], plan: string | undefined): RalphError {
 }
 
 /** The first commit of a repository takes every file. */
-async function refuseSecrets({ repo, folder, setup }: Admission): Promise<void> {
-  const tree = await snapshot(withPrivateIndex(repo, join(folder.scratch, 'index')), setup.unseen);
+async function refuseSecrets(job: Job, repo: Repo): Promise<void> {
+  const tree = await snapshot(withPrivateIndex(repo, join(job.folder.scratch, 'index')), job.unseen);
   const found = await findSecrets(repo, await diffTrees(repo, await git(repo, ['mktree'], { input: '' }), tree));
   if (found.length === 0) return;
   throw new RalphError(
@@ -121,18 +127,16 @@ const CONVENTIONAL = [
 ];
 
 /** A commit-msg hook that refuses Ralph's messages would refuse every phase, after the agent has been paid for it. */
-async function tryMessage({ session, setup, repo, style }: Admission): Promise<void> {
-  const { plan, progress } = setup.store.state;
+async function tryMessage(session: Session, job: Job, repo: Repo): Promise<void> {
+  const { plan, progress } = job.store.state;
   const [next] = readyPhases(plan);
-  const phase = next && refOf(next, plan);
-  const occasion = {
-    iteration: progress.iteration + 1,
-    what: phase ? `completed ${phaseName(phase)}` : 'repair the plan',
-    phase,
-  };
-  const signal = withDeadline(session.signal, setup.settings.verifyTimeout);
+  const assignment = next && phaseAssignment(next, plan, job.mode);
+  const what = assignment?.subjects.completed ?? 'repair the plan';
+  const occasion: Occasion = { kind: 'work', iteration: progress.iteration + 1, what, phase: assignment?.ref };
+  const style = styleOf(session, job);
+  const signal = withDeadline(session.signal, job.settings.verifyTimeout);
   const objectionTo = (format: string | undefined): Promise<string | undefined> =>
-    messageObjection(repo, messageOf(occasion, { ...style, format }), signal);
+    messageObjection(repo, messageOf(occasion, { ...style, format }), { launcher: session.launcher, signal });
 
   const objection = await objectionTo(style.format);
   if (objection === undefined) return;

@@ -1,178 +1,114 @@
-import { RalphError } from '../errors.js';
-import { diffTrees } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
+import type { RalphCommit } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
 import { fastForward } from '../land/branch.js';
-import { IN_PLACE, type Destination } from '../land/destination.js';
-import { backlogOf, type Unpushed } from '../land/remote/backlog.js';
+import { IN_PLACE, lostEveryRace, MOST_RACES, type Destination } from '../land/destination.js';
+import { backlogOf } from '../land/remote/backlog.js';
 import { catchUpWith } from '../land/remote/catch-up.js';
 import { remoteDestination } from '../land/remote/destination.js';
-import { findTarget } from '../land/remote/target.js';
 import { Remote } from '../land/remote/remote.js';
-import { isRed, workspacePaths } from '../loop/checks.js';
-import { undoWrites } from '../loop/take.js';
-import type { TreeFolder } from '../state/local/folders.js';
-import { count, listSome } from '../text/words.js';
-import { admit } from './preflight.js';
-import { reasonToIdle } from './idle.js';
-import { committingGround, openLane, type Stage } from './lanes.js';
-import type { Tree } from '../session/locks.js';
-import { withWorktree, worktreeGround } from './worktrees.js';
+import { findTarget } from '../land/remote/target.js';
+import { withWorktree } from '../lane/worktree/lifecycle.js';
+import type { Session } from '../session/session.js';
+import { treeFolderOf } from '../state/local/folders.js';
+import { count } from '../text/words.js';
+import { reasonToIdle } from '../workspace/idle.js';
+import type { Job } from '../workspace/job.js';
+import { judgeBacklog } from './backlog.js';
+import { commitPlanEdits } from './preflight.js';
+import { jobAfter } from './read.js';
 
-/** The user's checkout and its remote, for a run with `push`. The caller holds the checkout's lock. */
+/** The remote of a run with `push`. Sending may move the checkout, and so returns the job as it is then. */
 export interface Upstream {
-  /** Pushes what an earlier run, or its recovery, has left unpushed. Returns the stage as it is then. */
-  sendLeftovers(stage: Stage): Promise<Stage>;
+  /** Pushes what an earlier run, or its recovery, has left unpushed. */
+  sendLeftovers(job: Job): Promise<Job>;
   /** Pushes every commit, so that the loop starts from one that the remote has. */
-  sendAll(stage: Stage): Promise<Stage>;
+  sendAll(job: Job): Promise<Job>;
   /** Makes commits land on the remote, and not just at `local`. */
   beyond(local: Destination): Destination;
 }
 
-const MOST_RACES = 20;
+const NO_UPSTREAM: Upstream = {
+  sendLeftovers: async (job) => job,
+  sendAll: async (job) => job,
+  beyond: (local) => local,
+};
 const DAY_MS = 86_400_000;
 
-/** Catches up with the remote, where the run pushes. `restage` reads the workspace again after the checkout has moved. */
-export async function joinUpstream(
-  first: Stage,
-  { repo: found, folder: tree }: Tree,
-  restage: () => Promise<Stage>,
-): Promise<Upstream | undefined> {
-  const { session, setup, folder } = first;
-  if (!setup.settings.push || !found) return undefined;
-  const idle = await reasonToIdle(setup, folder);
-  if (idle?.outcome === 'nothing-to-do') return undefined;
+/** Catches up with the remote, where the run pushes. The caller holds the user's checkout. */
+export async function joinUpstream(session: Session, first: Job): Promise<Upstream> {
+  const { workspace, settings } = first;
+  if (!settings.push || !workspace.repo || (await reasonToIdle(first))?.outcome === 'nothing-to-do') return NO_UPSTREAM;
 
-  const { say } = session.channel;
-  const repo = await withIdentity(found);
+  const { say, warn, launcher } = session;
+  const { id } = first.folder;
+  const repo = await withIdentity(workspace.repo);
   const { branch } = await readHead(repo);
-  const remote = await remoteOf(first, repo);
+  const remote = new Remote({
+    ...{ repo, id, launcher, warn },
+    target: await findTarget(repo),
+    stopping: session.signal,
+    pause: (ms, message) => session.wait(ms, { reason: 'back-off', message }),
+  });
   const forward = (commit: string, parent: string): Promise<string | undefined> =>
-    fastForward({ repo, branch, folder: tree }, commit, parent);
+    fastForward({ repo, branch, folder: treeFolderOf(workspace) }, commit, parent);
   let tip: string | undefined;
 
-  async function catchUp(stage: Stage): Promise<void> {
-    const { plan } = stage.setup.store.layout;
+  async function catchUp(job: Job): Promise<void> {
     await remote.fetchAttempts();
     tip = await remote.tip();
-    await catchUpWith(
-      {
-        repo,
-        remote,
-        plan,
-        id: folder.id,
-        forward,
-        aside: (commit, use) => withWorktree(session, { repo, commit }, use),
-        admit: () => admit({ ...stage, repo }),
-        say,
-      },
-      tip,
-    );
+    const aside = <T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T> =>
+      withWorktree(session, { repo, commit }, use);
+    const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
+    await catchUpWith({ repo, remote, plan: job.store.layout.plan, id, forward, aside, clearTree, say }, tip);
   }
 
-  async function send(from: Stage, isDue: (backlog: Unpushed[]) => boolean): Promise<Stage> {
-    for (let race = 0, stage = from; race < MOST_RACES; race++) {
+  async function send(from: Job, isDue: (backlog: RalphCommit[]) => boolean): Promise<Job> {
+    for (let race = 0, job = from; race < MOST_RACES; race++) {
       const { commit } = await readHead(repo);
-      if (commit === undefined || commit === tip) return stage;
+      if (commit === undefined || commit === tip) return job;
       const backlog = await backlogOf(repo, commit, tip);
-      if (!isDue(backlog)) return stage;
-      await verifyBacklog(stage, { repo, tree, backlog });
+      if (!isDue(backlog)) return job;
+      await judgeBacklog(session, job, { repo, backlog });
       const { commit: head = commit } = await readHead(repo);
       if (await remote.push(head)) {
         tip = head;
         if (backlog.length > 0) say('info', `Pushed ${count(backlog.length, 'earlier commit')} to ${remote.name}.`);
-        return stage;
+        return job;
       }
-      await catchUp(stage);
-      stage = await restage();
+      await catchUp(job);
+      job = await jobAfter(session, job, true);
     }
-    throw new RalphError(
-      `${remote.name} moved ${MOST_RACES} times while Ralph tried to push.`,
-      'Run again when it is quieter.',
-    );
+    throw lostEveryRace(remote.name);
   }
 
   await catchUp(first);
   return {
-    sendLeftovers: (stage) => send(stage, (backlog) => backlog.some(({ plan }) => plan !== '')),
+    sendLeftovers: (job) => send(job, (backlog) => backlog.some(({ kind }) => kind !== undefined)),
     async sendAll(from) {
       const before = tip;
-      const stage = await send(from, () => true);
+      const job = await send(from, () => true);
       if (tip !== undefined && tip === before) await remote.checkAccess(tip);
-      await remote.deepen(() => holdsHistoryOfPlan(repo, stage));
-      return stage;
+      await remote.deepen(() => holdsHistoryOfPlan(repo, job));
+      return job;
     },
     beyond(local) {
       let isBehind = false;
       // The remote has the work, so a checkout that cannot follow it is no reason to stop.
       const follow = async (commit: string): Promise<void> => {
         const ok = (await forward(commit, await local.tip(commit))) === undefined;
-        if (!ok && !isBehind)
-          say('warn', `Your checkout cannot follow ${remote.name}. "git pull --rebase" catches up.`);
+        if (!ok && !isBehind) warn(`Your checkout cannot follow ${remote.name}. "git pull --rebase" catches up.`);
         isBehind = !ok;
       };
-      return remoteDestination({
-        repo,
-        remote,
-        id: folder.id,
-        local,
-        onPushed: local === IN_PLACE ? undefined : follow,
-      });
+      return remoteDestination({ repo, remote, id, local, onPushed: local === IN_PLACE ? undefined : follow });
     },
   };
 }
 
-async function remoteOf({ session, folder }: Stage, repo: Repo): Promise<Remote> {
-  const { channel, clock, signal } = session;
-  return new Remote({
-    repo,
-    target: await findTarget(repo),
-    id: folder.id,
-    stopping: signal,
-    warn: (message) => channel.say('warn', message),
-    pause(ms, message) {
-      channel.emit({ type: 'wait', reason: 'back-off', message, until: new Date(clock.now() + ms).toISOString() });
-      return clock.sleep(ms, signal).catch(() => undefined);
-    },
-  });
-}
-
-/** An agent's work that waited here may have been rebased since it was verified, by Ralph or by the user. */
-async function verifyBacklog(
-  stage: Stage,
-  { repo, tree, backlog }: { repo: Repo; tree: TreeFolder; backlog: Unpushed[] },
-): Promise<void> {
-  const { settings } = stage.setup;
-  const since = backlog.findLast(({ phase }) => phase !== '')?.parents[0];
-  if (since === undefined || !settings.verify || settings.autoCommitOnFailure) return;
-
-  const at = { repo, base: await admit({ ...stage, repo }), destination: IN_PLACE };
-  const { branch } = await readHead(repo);
-  const ground = settings.worktree
-    ? worktreeGround(stage, { ...at, target: branch, number: 1 })
-    : committingGround(stage, { ...at, branch, journal: tree.journal });
-  const lane = await openLane(stage, await ground);
-  const { survey } = lane.base;
-  try {
-    const files = workspacePaths(lane, lane.site.withoutOwn(await diffTrees(repo, since, at.base)).files);
-    const checks = await lane.verifier.verify({ scope: 'change', files, survey, signal: stage.session.signal });
-    const excused = [...settings.knownFailing, ...(settings.allowFailingChecks ? survey.ownChecks : [])];
-    const red = checks.filter((check) => isRed(check) && !excused.includes(check.name)).map(({ name }) => name);
-    if (red.length === 0) return;
-    throw new RalphError(
-      `Ralph's unpushed commits no longer verify: ${listSome(red)} failed.`,
-      'Commit a fix and run again, or push them yourself.',
-    );
-  } finally {
-    await undoWrites(lane, at.base, 'the checks');
-    await lane.close();
-  }
-}
-
 /** The architect reads the plan's whole diff, which is found among the commits since the plan was begun. */
-async function holdsHistoryOfPlan(repo: Repo, { setup }: Stage): Promise<boolean> {
-  const { iteration, created_at: begun } = setup.store.state.progress;
+async function holdsHistoryOfPlan(repo: Repo, { store }: Job): Promise<boolean> {
+  const { iteration, created_at: begun } = store.state.progress;
   if (iteration === 0) return true;
   const edges = await git(repo, ['log', '--no-show-signature', '--max-parents=0', '--format=%ct', 'HEAD']);
   return edges.split('\n').every((seconds) => Number(seconds) * 1000 < Date.parse(begun) - DAY_MS);

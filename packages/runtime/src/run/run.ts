@@ -1,138 +1,63 @@
-import { resolve } from 'node:path';
-import { EXIT_CODES, type RunResult, type Stop } from '../events.js';
-import { Halt, stopFor } from '../session/halt.js';
-import { runLoop, type LoopResult } from '../loop/loop.js';
+import type { RunResult } from '../events.js';
+import { runLoop } from '../loop/loop.js';
 import { renewed } from '../loop/stop-rules.js';
-import { newTally, type Tally } from '../session/tally.js';
-import { readOptions } from '../options/given.js';
-import type { Options, Settings } from '../options/options.generated.js';
-import { resolveOptions } from '../options/resolve.js';
-import { readCheckpoint, writeCheckpoint, type Checkpoint } from '../state/local/checkpoint.js';
-import { runHook } from './hooks.js';
-import { NESTED } from '../session/locks.js';
-import { nextCommand } from './next.js';
-import type { Given } from '../workspace/locate.js';
+import { recoverCheckout } from '../recovery/checkout.js';
+import { recoverWorktrees } from '../recovery/worktrees.js';
 import type { RunRequest } from '../session/request.js';
-import { Session } from '../session/session.js';
-import type { Setup } from '../workspace/job.js';
-import { lookAround, startLoop } from './start.js';
-
-/** How much is known of a run, which may stop at any point of its start. */
-export interface Known {
-  settings: Settings;
-  cwd: string;
-  tally: Tally;
-  setup?: Setup;
-}
+import { newTally } from '../session/tally.js';
+import { reasonToIdle } from '../workspace/idle.js';
+import { announce, chooseAgents } from './agents.js';
+import { describeRun } from './dry-run.js';
+import { runHook } from './hooks.js';
+import { laneOpener } from './lanes.js';
+import { nextCommand } from './next.js';
+import { preflight } from './preflight.js';
+import { joinUpstream } from './push.js';
+import { firstJob, jobAfter, requestOf, withRepository } from './read.js';
+import { refuseForeignCheckpoint, resumed } from './resume.js';
+import { inSession, takeTurn } from './session.js';
 
 /** Runs a loop to its end. Whatever stops it is in the result; only a bug in Ralph rejects. */
-export function run(request: RunRequest = {}): Promise<RunResult> {
-  return inSession(request, (session, known) => conduct(session, request, known));
-}
+export function run(given: RunRequest = {}): Promise<RunResult> {
+  return inSession(given, async (session, onEnd) => {
+    const { request, saved } = resumed(given);
+    session.tally = newTally(saved?.counters);
 
-/** Gives some work a session, and reports its end, whatever that is. */
-export async function inSession(
-  request: RunRequest,
-  work: (session: Session, known: Known) => Promise<LoopResult & { next?: string }>,
-): Promise<RunResult> {
-  const session = new Session(request);
-  const { channel, env } = session;
-  const { terminal, target = 'ralph' } = request;
-  const json = String(request.options?.json) === 'true';
-  const known: Known = {
-    settings: resolveOptions([{ source: 'flag', values: { json } }], 'plan').settings,
-    cwd: '.',
-    tally: newTally(),
-  };
+    // Recover first: a killed run may have left the plan or the graph broken.
+    const wanted = { ...requestOf(session, request), carried: saved?.counters.carried };
+    if (!wanted.dryRun) await recoverCheckout(session, wanted.cwd);
 
-  try {
-    const ending = await work(session, known)
-      .catch((error: unknown): LoopResult => {
-        const stop = stopFor(session.signal.aborted ? session.signal.reason : error);
-        if (!stop) throw error;
-        return { ...stop, verified: false, attempts: [] };
-      })
-      .finally(() => session.end());
-
-    const { settings, cwd, tally, setup } = known;
-    const result: RunResult = channel.redactor.data({
-      ...ending,
-      exitCode: EXIT_CODES[ending.outcome],
-      iterations: tally.iterations,
-      phasesFinished: tally.phasesFinished,
-      ms: session.elapsedMs,
-      usage: tally.usage,
-      ...(setup && { next: nextCommand(setup, ending.outcome, target) }),
+    // Read the plan and its options, which say what to lock and where to print.
+    const found = await firstJob(session, wanted, request);
+    session.tally = renewed(session.tally, saved?.outcome, found.settings);
+    onEnd(async (result) => {
+      await runHook(session, found, result);
+      return { ...result, next: nextCommand(found, result.outcome) };
     });
-    if (!channel.isOpen) {
-      // The fault may be an output that cannot be opened. The terminal must still hear of it.
-      const onScreen = { settings: { ...settings, dryRun: true }, cwd, env, terminal };
-      await channel.open({ ...onScreen, settings }).catch(() => channel.open(onScreen));
-    }
-    if (setup) await runHook(session, setup, result);
-    channel.emit({ type: 'run_end', ...result });
-    return result;
-  } finally {
-    await channel.close();
-  }
-}
+    if (request.prompt !== undefined && given.options?.plan !== undefined)
+      session.warn('--plan is not used with a prompt. To guide the work on a plan, give the text to --prompt-stack.');
+    if (found.settings.dryRun) return describeRun(session, found);
+    refuseForeignCheckpoint(found);
 
-async function conduct(session: Session, asked: RunRequest, known: Known): Promise<LoopResult> {
-  const { channel, env } = session;
-  const saved =
-    asked.resumeFrom === undefined ? undefined : resumed(asked, resolve(asked.cwd ?? '.', asked.resumeFrom));
-  const request = saved?.request ?? asked;
-  const { prompt, options = {}, target = 'ralph', terminal } = request;
-  Object.assign(known, readOptions({ options, cwd: request.cwd, env }), { tally: newTally(saved?.counters) });
-  if (env.RALPH_ROLE && !known.settings.dryRun) throw NESTED;
+    // Lock the plan and the tree.
+    const locked = await withRepository(session, found);
+    const turn = await takeTurn(session, locked, request);
 
-  const given: Given = { mode: prompt === undefined ? 'plan' : 'prompt', options, cwd: known.cwd, env, target };
-  const setup = await lookAround(session, given, request, known.settings.dryRun);
-  const { settings, place } = setup;
-  Object.assign(known, { setup, settings });
-  await channel.open({ settings, cwd: place.cwd, env, terminal });
-  session.limitTo(settings.timeout);
-  if (prompt !== undefined && asked.options?.plan !== undefined) {
-    channel.say(
-      'warn',
-      '--plan is not used with a prompt. To guide the work on a plan, give the text to --prompt-stack.',
-    );
-  }
+    // Catch up with the remote, with killed worktrees, and with whoever had the tree. Read again only if any moved it.
+    const upstream = await joinUpstream(session, locked);
+    const recovered = await recoverWorktrees(session, locked);
+    const current = await upstream.sendLeftovers(await jobAfter(session, locked, recovered || turn.waited));
+    const idle = await reasonToIdle(current);
+    if (idle) return idle;
 
-  const tally = Object.assign(known.tally, renewed(known.tally, saved?.outcome, settings));
-  const save = (stop?: Stop): void => {
-    if (settings.checkpointFile === undefined) return;
-    const { touched, lastChecks, ...counters } = tally;
-    const checkpoint = {
-      prompt,
-      options: givenOptions(setup),
-      cwd: place.cwd,
-      target,
-      counters,
-      outcome: stop?.outcome,
-    };
-    writeCheckpoint(resolve(place.cwd, settings.checkpointFile), checkpoint);
-  };
-  const loop = await startLoop(session, setup, { given, request, tally, save });
-  save();
-  const result = await runLoop(loop);
-  save(result);
-  return result;
-}
+    // Refuse whatever would fail later, before any call is paid for.
+    chooseAgents(session, current);
+    const commits = await preflight(session, current);
+    const job = commits ? await upstream.sendAll(current) : current;
 
-/** The saved run, with any new options over its own. */
-function resumed(asked: RunRequest, path: string): { request: RunRequest } & Pick<Checkpoint, 'counters' | 'outcome'> {
-  const { prompt, cwd, target, options, counters, outcome } = readCheckpoint(path);
-  if (outcome === 'done')
-    throw new Halt({ outcome: 'nothing-to-do', message: `The run saved in ${path} was finished.` });
-  const { agent, agentCommand, acpCommand, ...rest } = options;
-  const hasNewAgent = asked.options?.agent ?? asked.options?.agentCommand ?? asked.options?.acpCommand;
-  const merged = { ...(hasNewAgent ? rest : options), ...asked.options, checkpointFile: path, workingDir: cwd };
-  return { request: { ...asked, prompt, target, options: merged }, counters, outcome };
-}
-
-/** Those that no file holds, and that would be gone with this process. */
-function givenOptions({ origins }: Setup): Options {
-  const passing = Object.entries(origins).filter(([, { source }]) => source === 'flag' || source === 'environment');
-  return Object.fromEntries(passing.map(([name, { given }]) => [name, given]));
+    // Open lanes, loop, and leave each in order.
+    const open = await laneOpener(session, job, { commits, upstream, treeLock: turn.lock });
+    announce(session, job);
+    return runLoop(open);
+  });
 }

@@ -25,7 +25,9 @@ export class Channel {
 
   readonly say = (level: 'info' | 'warn', message: string): void => this.emit({ type: 'notice', level, message });
 
-  get isOpen(): boolean {
+  readonly warn = (message: string): void => this.say('warn', message);
+
+  get hasOutputs(): boolean {
     return this.#outputs !== undefined;
   }
 
@@ -33,13 +35,13 @@ export class Channel {
     this.#listeners.push(listener);
   }
 
-  async open(setup: OutputSetup): Promise<void> {
-    await this.close();
+  async openOutputs(setup: OutputSetup): Promise<void> {
+    await this.closeOutputs();
     this.#outputs = openOutputs(setup);
     for (const event of this.#held.splice(0)) this.#outputs.emit(event);
   }
 
-  async close(): Promise<void> {
+  async closeOutputs(): Promise<void> {
     const outputs = this.#outputs;
     this.#outputs = undefined;
     await outputs?.close();

@@ -3,7 +3,7 @@ import type { Repo } from '../git/git.js';
 import { clearStaleLocks, readHead } from '../git/head.js';
 import { endProcesses } from '../process/end.js';
 import { awaitLock, tryLock, type Holder, type Lock } from '../state/local/lock.js';
-import { PROMPT_LOOP, type PlanFolder, type TreeFolder } from '../state/local/folders.js';
+import { PROMPT_LOOP, treeFolderOf, type PlanFolder } from '../state/local/folders.js';
 import type { Session } from './session.js';
 
 export const NESTED = new RalphError(
@@ -25,15 +25,13 @@ export async function lockPlan(session: Session, folder: PlanFolder, plan: strin
   if (lock.inheritedFrom) await endProcesses({ tag: lock.inheritedFrom.tag });
 }
 
-export interface Tree {
-  repo?: Repo;
-  folder: TreeFolder;
-  /** Who asks: the plan, or `prompt`. */
-  loop: string;
-}
-
 /** Waits until no other loop uses a working tree. `quietly` is for a landing, which is brief and must not be cancelled. */
-export async function lockTree(session: Session, { repo, folder, loop }: Tree, quietly = false): Promise<Lock> {
+export async function lockTree(
+  session: Session,
+  { repo, root }: { repo?: Repo; root: string },
+  { loop = PROMPT_LOOP, quietly = false }: { loop?: string; quietly?: boolean },
+): Promise<Lock> {
+  const folder = treeFolderOf({ repo, root });
   const lock = await (quietly
     ? awaitLock(folder.lock, { loop, tag: session.tag }, {})
     : waitFor(session, folder.lock, loop));
@@ -44,11 +42,11 @@ export async function lockTree(session: Session, { repo, folder, loop }: Tree, q
   return lock;
 }
 
-function waitFor({ tag, signal, channel }: Session, path: string, loop: string): Promise<Lock> {
+function waitFor({ tag, signal, emit }: Session, path: string, loop: string): Promise<Lock> {
   const onWait = (holder: Holder): void => {
     if (tag.startsWith(holder.tag)) throw NESTED;
     const message = `Waiting for the loop on ${holder.loop} (process ${holder.pid}), which has this tree.`;
-    channel.emit({ type: 'wait', reason: 'turn', message });
+    emit({ type: 'wait', reason: 'turn', message });
   };
   return awaitLock(path, { loop, tag }, { signal, onWait });
 }

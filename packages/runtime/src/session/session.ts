@@ -1,26 +1,45 @@
 import { randomBytes } from 'node:crypto';
 import prettyMs from 'pretty-ms';
+import type { Agent } from '../agents/agent.js';
+import type { Role, Stop } from '../events.js';
 import { withoutGitLocation } from '../git/repo.js';
 import { REAL_CLOCK, type Clock } from './clock.js';
-import { Halt } from './halt.js';
+import { Halt, stopFor } from './halt.js';
 import { TAG_VARIABLE } from '../process/end.js';
+import { DIRECT, type Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { isRequested, withdraw } from '../state/local/inbox.js';
 import { BEAT_MS, type Journal } from '../state/local/journal.js';
 import type { PlanFolder } from '../state/local/folders.js';
 import { Channel } from './channel.js';
 import type { RunRequest } from './request.js';
+import { newTally, RUN_AGAIN, type Tally } from './tally.js';
 
-const CANCELLED = new Halt({ outcome: 'cancelled', message: 'The run was cancelled.', remedy: 'Run again to go on.' });
+const CANCELLED = new Halt({ outcome: 'cancelled', message: 'The run was cancelled.', remedy: RUN_AGAIN });
 
-/** What lasts exactly as long as one run: its name, its events, its abort signal and what it holds. */
-export class Session {
+/** A closed plan is verified on machines that have no agent. */
+export const NO_AGENT: Agent = {
+  name: 'none needed',
+  call: () =>
+    Promise.resolve({
+      message: '',
+      error: { reason: 'start', message: 'The plan was reopened meanwhile.', remedy: 'Run again.' },
+    }),
+};
+
+/** What lasts exactly as long as one run: its name, events, abort signal, agents, spending and locks. */
+export class Session extends Channel {
   readonly runId = randomBytes(4).toString('hex');
   /** Every process of the run inherits it, so that the next run can end them after a kill. */
   readonly tag: string;
   readonly env: Env;
   readonly clock: Clock;
-  readonly channel: Channel;
+  /** Starts every agent, check and hook. */
+  launcher: Launcher = DIRECT;
+  agentFor: (role: Role) => Agent = () => NO_AGENT;
+  tally: Tally = newTally();
+  /** The files of all the work that has landed, from the workspace root. */
+  readonly touched = new Set<string>();
   /** They are stamped for as long as the run lives. */
   readonly journals = new Set<Journal>();
   readonly #began: number;
@@ -28,10 +47,10 @@ export class Session {
   readonly #cleanUps: (() => void)[] = [];
 
   constructor({ env = process.env, clock = REAL_CLOCK, onEvent, signal }: RunRequest) {
+    super(env, onEvent);
     this.tag = `${env[TAG_VARIABLE] ?? ''}${this.runId}/`;
     this.env = { ...withoutGitLocation(env), [TAG_VARIABLE]: this.tag };
     this.clock = clock;
-    this.channel = new Channel(env, onEvent);
     this.#began = clock.now();
     this.on(signal, () => this.#controller.abort(CANCELLED));
   }
@@ -43,6 +62,22 @@ export class Session {
 
   get elapsedMs(): number {
     return this.clock.now() - this.#began;
+  }
+
+  /** What an error means for the run. Whatever fails during a cancel, such as a git command that got the signal too, is part of it. */
+  stopFor(error: unknown): Stop | undefined {
+    return stopFor(this.signal.aborted ? this.signal.reason : error);
+  }
+
+  /** Waits on the run's clock. A cancel or the timeout ends the wait early. */
+  async wait(ms: number, why?: { reason: 'rate-limit' | 'back-off'; message: string }): Promise<void> {
+    if (ms === 0) return;
+    if (why) this.emit({ type: 'wait', ...why, until: new Date(this.clock.now() + ms).toISOString() });
+    await this.clock.sleep(ms, this.signal).catch(() => undefined);
+  }
+
+  timestamp(): string {
+    return new Date(this.clock.now()).toISOString();
   }
 
   on(signal: AbortSignal | undefined, listener: () => void): void {

@@ -1,60 +1,49 @@
-import type { CheckResult, IterationRecord, Usage } from '../events.js';
+import { totalTokens, type Stop, type Usage } from '../events.js';
+import type { Settings } from '../options/options.generated.js';
 
-/** What a run has done so far, in all of its lanes. A checkpoint saves it. */
-export interface Counters {
+/** What a run has spent so far, in all of its lanes. A checkpoint saves it. */
+export interface Tally {
   /** Those that count against `maxIterations`: the architect's and deslop's don't. */
   iterations: number;
   /** The number of the latest iteration, across runs. */
   lastNumber: number;
   phasesFinished: number;
-  unchangedInARow: number;
   errorsInARow: number;
-  sameReplyInARow: number;
-  /** A digest of the coder's last reply. */
-  lastReply?: string;
-  /** What the next prompt holds of that reply. */
-  carried?: string;
-  /** The tools that the coder was refused in its last call. */
-  deniedTools?: string[];
   rateLimitWaitMs: number;
   usage?: Usage;
 }
 
-export interface Tally extends Counters {
-  /** The files of all the work that has landed, from the workspace root. */
-  readonly touched: Set<string>;
-  /** The results of the latest verification. */
-  lastChecks?: CheckResult[];
+export const RUN_AGAIN = 'Run again to go on.';
+
+/** Errors are not taken over from `saved`: whoever resumes a run wants it to try again. */
+export function newTally(saved: Partial<Tally> = {}): Tally {
+  const { iterations = 0, lastNumber = 0, phasesFinished = 0, rateLimitWaitMs = 0, usage } = saved;
+  return { iterations, lastNumber, phasesFinished, errorsInARow: 0, rateLimitWaitMs, usage };
 }
 
-export function newTally(saved?: Partial<Counters>): Tally {
-  return {
-    iterations: 0,
-    lastNumber: 0,
-    phasesFinished: 0,
-    rateLimitWaitMs: 0,
-    ...saved,
-    // Whoever resumes a run wants it to try again.
-    unchangedInARow: 0,
-    errorsInARow: 0,
-    sameReplyInARow: 0,
-    touched: new Set(),
-  };
-}
-
-/** `changed`: the agent left the tree other than it found it. */
-export function countIteration(
-  tally: Counters,
-  settings: { maxFailures: number },
-  { result, phase, refusals }: IterationRecord,
-  changed: boolean,
-): void {
+export function countError(tally: Tally, { result }: { result: string }): void {
   tally.errorsInARow = result === 'error' ? tally.errorsInARow + 1 : 0;
-  if (result === 'error') return;
-  // A coder that stands by its work against the reviewer is for `maxFailures` to end.
-  const disputed = settings.maxFailures > 0 && refusals.some(({ rule }) => rule === 'reviewer');
-  tally.unchangedInARow = changed || disputed || result === 'completed' ? 0 : tally.unchangedInARow + 1;
-  if (result !== 'completed') return;
-  tally.sameReplyInARow = 0;
-  if (phase.position > 0) tally.phasesFinished++;
+}
+
+export function budgetLimit({ usage }: Tally, budget: Pick<Settings, 'maxCost' | 'maxTokens'>): Stop | undefined {
+  const { maxCost, maxTokens } = budget;
+  const [cost, tokens] = [usage?.costUsd ?? 0, totalTokens(usage)];
+  const message = reached(cost, maxCost)
+    ? `Spent $${cost.toFixed(2)} of a budget of $${maxCost}.`
+    : reached(tokens, maxTokens) && `Used ${tokens} tokens of a budget of ${maxTokens}.`;
+  return message ? { outcome: 'budget', message, remedy: RUN_AGAIN } : undefined;
+}
+
+const RATE_LIMIT = { marginMs: 30_000, unknownMs: 300_000, mostMs: 6 * 3_600_000 };
+
+/** How long to wait for a rate limit, or undefined where that would pass the run's six hours of waiting. */
+export function rateLimitWaitMs(resetsAt: Date | undefined, now: number, waitedMs: number): number | undefined {
+  const reset = resetsAt?.getTime() ?? NaN;
+  const ms = Number.isNaN(reset) ? RATE_LIMIT.unknownMs : Math.max(0, reset - now) + RATE_LIMIT.marginMs;
+  return waitedMs + ms > RATE_LIMIT.mostMs ? undefined : ms;
+}
+
+/** A limit of 0 is off. */
+export function reached(value: number, limit: number): boolean {
+  return limit > 0 && value >= limit;
 }

@@ -2,28 +2,54 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../errors.js';
 import type { Mode, Role } from '../events.js';
+import { readHead } from '../git/head.js';
+import { findRepo } from '../git/repo.js';
 import { parseConstraints, type Constraints } from '../guard/constraints.js';
 import type { Contract } from '../options/contract.js';
-import type { Settings } from '../options/options.generated.js';
+import type { Options, Settings } from '../options/options.generated.js';
 import { resolveOptions, type Layer, type Resolved } from '../options/resolve.js';
 import { promptPlan } from '../plan/draft.js';
+import type { Env } from '../process/start.js';
+import type { RunRequest } from '../session/request.js';
+import { localRoot, planFolder, type PlanFolder } from '../state/local/folders.js';
 import { PlanStore, filesOf, type Layout } from '../state/store.js';
 import { readContract } from '../state/contracts.js';
 import { stateFilesOf } from '../state/names.js';
 import { decode } from '../text/encoding.js';
 import { foldersUp, isInside, readIfPresent, relativePath } from '../text/files.js';
-import { pathAmong, type Place } from './locate.js';
+import type { ProjectGraph } from '../verify/verifier.js';
+import { locate, pathAmong, type Location } from './locate.js';
+import { MODES, type ModeRules } from './modes.js';
 
-/** All that is decided before a run touches anything. */
-export interface Setup extends Resolved {
-  mode: Mode;
-  place: Place;
-  /** As they stand in the user's checkout. */
+/** What a run was told, before anything is looked up. */
+export interface JobRequest extends Pick<RunRequest, 'prompt' | 'checks' | 'agent'> {
+  options: Options;
+  /** With `workingDir` applied. */
+  cwd: string;
+  env: Env;
+  /** The Nx target whose options count. */
+  target: string;
+  /** Read the graph even for a prompt that names no project. */
+  needsGraph?: boolean;
+  /** What a checkpoint holds of the last reply. */
+  carried?: string;
+}
+
+/** All that is decided before a run touches anything: the plan, where it lies, and every option. */
+export interface Job extends Location, Resolved {
+  request: JobRequest;
+  mode: ModeRules;
+  /** HEAD, before anything was read. */
+  head?: string;
+  /** The plan and its state, as they stand in the user's checkout. */
   store: PlanStore;
+  folder: PlanFolder;
   contract: Contract;
   constraints?: Constraints;
-  roles: Set<Role>;
+  roles: ReadonlySet<Role>;
+  /** False runs the reviewer after the checks. */
   reviewsInParallel: boolean;
+  /** The `systemPrompt` and `promptStack` options, with their files read. */
   systemPrompt?: string;
   stack: string[];
   /** The files in the repository that this run prints to. */
@@ -31,10 +57,14 @@ export interface Setup extends Resolved {
   warnings: string[];
 }
 
-/** Reads the plan and the files beside it, and settles every option. It writes nothing. */
-export function setUp(place: Place, prompt: string | undefined): Setup {
-  const { cwd, root, workspace } = place;
+/** Finds the plan, reads it and the files beside it, and settles every option. It writes nothing. */
+export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => Promise<ProjectGraph>): Promise<Job> {
+  const { prompt } = request;
   const mode = prompt === undefined ? 'plan' : 'prompt';
+  const around = existsSync(request.cwd) ? findRepo(request.cwd, request.env) : undefined;
+  const head = around && (await readHead(around)).commit;
+  const place = await locate({ ...request, mode }, graphOf);
+  const { cwd, root, repo } = place.workspace;
   const given = resolveOptions(place.layers, mode).settings;
   const store = new PlanStore(root, layoutOf(place, given), prompt === undefined ? undefined : promptPlan(prompt));
   const contract = readContract(root, store.layout);
@@ -62,27 +92,31 @@ export function setUp(place: Place, prompt: string | undefined): Setup {
     path === undefined ? [] : resolve(cwd, path),
   );
   return {
+    ...place,
     ...resolved,
     settings,
-    mode,
-    place,
+    request,
+    mode: MODES[mode],
+    head,
     store,
+    folder: planFolder(localRoot(repo, root), store.layout.plan),
     contract,
     constraints,
     roles,
     reviewsInParallel: stored.subagent_parallel !== false,
-    systemPrompt: settings.systemPrompt && textOrFile([cwd, workspace], settings.systemPrompt, '--system-prompt'),
-    stack: settings.promptStack.map((item) => textOrFile([cwd, workspace], item, '--prompt-stack')),
+    systemPrompt: settings.systemPrompt && textOrFile([cwd, place.home], settings.systemPrompt, '--system-prompt'),
+    stack: settings.promptStack.map((item) => textOrFile([cwd, place.home], item, '--prompt-stack')),
     unseen: outputs.filter((path) => isInside(root, path)).map((path) => relativePath(root, path)),
     warnings: [...store.warnings, ...warnings],
   };
 }
 
-function layoutOf(place: Place, settings: Settings): Layout {
-  const { cwd, root, workspace, plan, project } = place;
+function layoutOf(place: Location, settings: Settings): Layout {
+  const { home, plan, project } = place;
+  const { cwd, root } = place.workspace;
   const fromRoot = (path: string): string => relativePath(root, path);
   const contracts = plan === undefined ? [] : foldersUp(dirname(plan), root).map((folder) => join(folder, 'AGENTS.md'));
-  const own = join(workspace, project?.root ?? '.', 'AGENTS.md');
+  const own = join(home, project?.root ?? '.', 'AGENTS.md');
   const layout = {
     plan: plan && fromRoot(plan),
     contracts: contracts.map(fromRoot),
@@ -100,16 +134,16 @@ function layoutOf(place: Place, settings: Settings): Layout {
   return { ...layout, links: Object.fromEntries(links) };
 }
 
-function constraintsFiles({ cwd, workspace, plan }: Place, { constraints }: Settings): string[] {
-  if (constraints !== undefined) return [pathAmong([cwd, workspace], constraints)];
-  const folders = new Set([...(plan ? [dirname(plan)] : []), workspace]);
+function constraintsFiles({ workspace: { cwd }, home, plan }: Location, { constraints }: Settings): string[] {
+  if (constraints !== undefined) return [pathAmong([cwd, home], constraints)];
+  const folders = new Set([...(plan ? [dirname(plan)] : []), home]);
   return [...folders].map((folder) => join(folder, 'constraints.json'));
 }
 
-function readConstraints(place: Place, settings: Settings): { constraints?: Constraints; warnings: string[] } {
+function readConstraints(place: Location, settings: Settings): { constraints?: Constraints; warnings: string[] } {
   for (const path of constraintsFiles(place, settings)) {
     const bytes = readIfPresent(path);
-    if (bytes) return parseConstraints(bytes, relativePath(place.root, path));
+    if (bytes) return parseConstraints(bytes, relativePath(place.workspace.root, path));
   }
   if (settings.constraints === undefined) return { warnings: [] };
   throw new UsageError(`There is no file ${settings.constraints}.`, 'Give --constraints a file that exists.');
@@ -137,13 +171,13 @@ function gitSettings({ settings, origins }: Resolved, mode: Mode): Pick<Settings
 }
 
 /** From the workspace root, so that it also holds in a worktree. */
-function specsFolder({ cwd, root, workspace }: Place, specs: string | undefined): string | undefined {
+function specsFolder({ workspace: { cwd, root }, home }: Location, specs: string | undefined): string | undefined {
   if (specs === undefined) return undefined;
-  const path = pathAmong([cwd, workspace], specs);
+  const path = pathAmong([cwd, home], specs);
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UsageError(`There is no folder ${specs}.`, 'Give --specs a folder that exists.');
   }
-  return isInside(root, path) ? relativePath(workspace, path) || '.' : path;
+  return isInside(root, path) ? relativePath(home, path) || '.' : path;
 }
 
 function textOrFile(folders: [string, string], value: string, flag: string): string {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { asRalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
-import type { Place } from '../../workspace/locate.js';
+import type { Location } from '../../workspace/locate.js';
 import { relativePath } from '../../text/files.js';
 import { count, listSome, oneLine, shellWord } from '../../text/words.js';
 import type { Draft } from './drafts.js';
@@ -9,7 +9,7 @@ import { writeNew, type Home } from './homes.js';
 import type { Drafting } from './rounds.js';
 
 /** Writes what was paid for, and says where it is. Only a plan whose rounds came to their end gets a plan's name. */
-export function deliver(place: Place, drafting: Drafting, only: Home | undefined): Stop & { next?: string } {
+export function deliver(place: Location, drafting: Drafting, only: Home | undefined): Stop & { next?: string } {
   try {
     return drafting.readable
       ? deliverPlans(place, drafting.readable, drafting.stop)
@@ -26,7 +26,7 @@ export function deliver(place: Place, drafting: Drafting, only: Home | undefined
 }
 
 function deliverPlans(
-  { cwd }: Place,
+  { workspace: { cwd } }: Location,
   { drafts, objection }: NonNullable<Drafting['readable']>,
   stop: Stop | undefined,
 ): Stop & { next?: string } {
@@ -63,10 +63,14 @@ function deliverPlans(
   return { outcome: 'done', message: `Wrote ${files}, approved by the architect.`, remedy, next };
 }
 
-function deliverText({ cwd, workspace }: Place, { unreadable, stop }: Drafting, only: Home | undefined): Stop {
+function deliverText(
+  { workspace: { cwd }, home }: Location,
+  { unreadable, stop }: Drafting,
+  only: Home | undefined,
+): Stop {
   const ending = stop ?? { outcome: 'failed', message: 'The planner gave no plan that Ralph can read.' };
   if (!unreadable) return { ...ending, remedy: remedyFor(ending) };
-  const path = relativePath(cwd, writeNew(only?.file ?? join(workspace, 'PRD.md'), unreadable.text, true));
+  const path = relativePath(cwd, writeNew(only?.file ?? join(home, 'PRD.md'), unreadable.text, true));
   return {
     ...ending,
     message: `${ending.message}\n${unreadable.faults}`,

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { errorCode, RalphError, UsageError } from '../../errors.js';
 import { findPlan, planHome } from '../../plan/find.js';
-import type { Place } from '../../workspace/locate.js';
+import type { Location } from '../../workspace/locate.js';
 import { isInside, relativePath } from '../../text/files.js';
 import { dependentsOf, projectOf } from '../../verify/nx/graph.js';
 import type { Project } from '../../verify/verifier.js';
@@ -26,8 +26,9 @@ export interface Homes {
 }
 
 /** `named` is the `plan` option. Where the one place for a plan is taken, this refuses before anything is spent. */
-export function homesIn(place: Place, named: string | undefined): Homes {
-  const { cwd, workspace, graph = new Map<string, Project>() } = place;
+export function homesIn(place: Location, named: string | undefined): Homes {
+  const { home: workspace, graph = new Map<string, Project>() } = place;
+  const { cwd } = place.workspace;
   const homeOf = (project: Project | undefined): Home => {
     const file = join(workspace, project?.root ?? '.', 'PRD.md');
     // A library has more dependents than any of its users, and new projects come first of all.
@@ -80,7 +81,7 @@ export function writeNew(file: string, text: string, asDraft: boolean): string {
   }
 }
 
-function namedHome({ cwd, root }: Place, named: string): Home {
+function namedHome({ workspace: { cwd, root } }: Location, named: string): Home {
   const file = resolve(cwd, named);
   if (/\.md$/i.test(file) && isInside(root, file)) return { file, path: relativePath(cwd, file), rank: 0 };
   throw new UsageError(`A plan cannot be written to ${named}.`, `Give --plan a .md file within ${root}.`);

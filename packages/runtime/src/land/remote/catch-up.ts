@@ -26,7 +26,7 @@ export interface CatchingUp {
   /** Lends a worktree that holds a commit. */
   aside<T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T>;
   /** Commits the edits to the plan, or refuses the start for other edits. */
-  admit(): Promise<unknown>;
+  clearTree(): Promise<unknown>;
   say(level: 'info' | 'warn', message: string): void;
 }
 
@@ -36,7 +36,7 @@ export async function catchUpWith(setup: CatchingUp, tip: string | undefined): P
   const { branch, commit: head } = await readHead(repo);
   if (head === tip) return;
   if (tip === undefined) return branch ? undefined : Promise.reject(notOnBranch(remote));
-  if (openOperation(repo)) await setup.admit();
+  if (openOperation(repo)) await setup.clearTree();
   if (head !== undefined) {
     await remote.deepen(async () => (await answer(repo, ['merge-base', head, tip])) !== undefined);
     if (await isAncestor(repo, head, tip)) {
@@ -47,7 +47,7 @@ export async function catchUpWith(setup: CatchingUp, tip: string | undefined): P
       if (forkPoint && !(await isAncestor(repo, forkPoint, tip))) throw rewritten(remote, forkPoint);
       if (await isAncestor(repo, tip, head)) return;
     }
-    await setup.admit();
+    await setup.clearTree();
   }
   await rebaseOnto(setup, tip);
 }

@@ -8,10 +8,10 @@ import { applyEntry, type State } from '../../state/entries.js';
 import { lessonsForPrompt } from '../../state/lessons.js';
 import { newProgress } from '../../state/progress.js';
 import { readReply } from '../reply.js';
-import { architectPrompt } from './architect.js';
-import { coderPrompt } from './coder.js';
+import { architectPrompt } from '../architect.js';
+import { coderPrompt } from '../coder.js';
 import { contextSnapshot } from './context.js';
-import { reviewerPrompt } from './reviewer.js';
+import { reviewerPrompt } from '../reviewer.js';
 import { fenced } from './sections.js';
 
 const planOf = (text: string) => parsePlan(Buffer.from(text), 'PRD.md');

@@ -1,14 +1,13 @@
 import type { Refusal, Role } from '../../events.js';
-import type { Phase } from '../../plan/plan.js';
 import type { Progress } from '../../state/progress.generated.js';
 import { clip, listSome } from '../../text/words.js';
+import type { Assignment } from '../../work/assignment.js';
 
 /** What every role is told. Each part has a limit, so a prompt does not grow with the plan or the run. */
 export interface Briefing {
   /** From the workspace root. Absent in prompt mode. */
   planPath?: string;
-  phase: Phase;
-  total: number;
+  assignment: Assignment;
   /** The user's texts that go before every prompt. */
   stack: readonly string[];
   context?: string;
@@ -56,18 +55,17 @@ export function fenced(text: string): string {
   return `${fence}\n${text.trimEnd()}\n${fence}`;
 }
 
-export function phaseSection({ planPath, phase, total }: Briefing): string {
-  if (planPath === undefined) return section('The task', phase.description);
+export function phaseSection({ planPath, assignment: phase }: Briefing): string {
   const steps = phase.steps
     .filter(({ optional }) => !optional)
     .map(({ text, done }) => `[${done ? 'x' : ' '}] ${text}`);
   return section(
-    phase.position === 0 ? phase.title : `Phase ${phase.position} of ${total}: ${clip(phase.title, 500)}`,
-    clip(phase.description, 8000),
+    phase.heading,
+    phase.description,
     phase.criteria.length > 0 && `Criteria:\n${bullets(phase.criteria)}`,
     steps.length > 0 && `Steps:\n${bullets(steps)}`,
     phase.files.length > 0 && `These files must exist: ${listSome(phase.files, 50)}`,
-    `The whole plan is in ${planPath}.`,
+    planPath && `The whole plan is in ${planPath}.`,
   );
 }
 
@@ -82,7 +80,7 @@ export function refusalsText(refusals: readonly Refusal[]): string {
 }
 
 /** The latest iterations in detail, older ones in a line each, and the rest as counts. */
-export function historySection({ logs, results = {} }: Progress): string {
+export function historySection({ logs, results = {} }: Pick<Progress, 'logs' | 'results'>): string {
   const shown = logs.slice(-10);
   const lines = shown.map(({ iteration, title, result, detail }, at) => {
     const line = `${iteration}: ${clip(title, 60)}: ${result}`;

@@ -1,0 +1,65 @@
+import type { CheckResult, Refusal } from '../events.js';
+import type { Iteration } from '../work/iteration.js';
+import type { Gate, Submission } from './gate.js';
+import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
+
+const NO_CHECKS: Refusal = {
+  rule: 'no-checks',
+  message: 'No check ran, so nothing shows that the work is right. Add a test target or a test script.',
+};
+
+/** The project's own checks: Nx tasks and shell commands. Their results go into the iteration's record. */
+export const checks: Gate = {
+  name: 'checks',
+  judgesCommits: true,
+  allowsReaders: true,
+  async judge(iteration, submission) {
+    const { job, assignment, record } = iteration;
+    const { committed } = submission;
+    const isPush = committed && !assignment.forWholePlan;
+    record.checks = await (!committed ? checkChange : isPush ? checkCommits : checkPlan)(iteration, submission);
+    const isUnchecked = record.checks.length === 0 && job.settings.verify && job.mode.demandsChecks && !isPush;
+    return {
+      refusals: isUnchecked ? [NO_CHECKS] : failuresOf(record.checks.filter(isBarring)),
+      mayHaveWritten: !committed && record.checks.length > 0,
+    };
+  },
+};
+
+/** What the change affects. Work on the whole plan must also pass all that `checkPlan` runs. */
+async function checkChange(
+  iteration: Iteration,
+  { change, claimed, fresh, onRefusal }: Submission,
+): Promise<CheckResult[]> {
+  const { session, job, lane, assignment } = iteration;
+  const { forWholePlan } = assignment;
+  const files = [...lane.localPaths(change.files), ...lane.base.suspect, ...(forWholePlan ? session.touched : [])];
+  return runChecks(iteration, {
+    scope: 'change',
+    files: [...new Set(files)],
+    survey: await lane.workingSurveyOf(change),
+    includeOwn: forWholePlan || lane.base.red.length > 0,
+    commands: claimed ? assignment.verify : [],
+    fresh: fresh || (forWholePlan && job.settings.fresh),
+    onFailure: onRefusal,
+  });
+}
+
+/** What commits that waited to be pushed affect. */
+function checkCommits(iteration: Iteration, { change, excused }: Submission): Promise<CheckResult[]> {
+  return runChecksOnBase(iteration, { scope: 'change', files: iteration.lane.localPaths(change.files), excused });
+}
+
+/** The final verification: the project, and all that the run affected. */
+async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
+  const { session, job, lane } = iteration;
+  const { fresh, verify } = job.settings;
+  const { checks: landedOn } = lane.base;
+  if (!job.mode.checksProject && landedOn && !landedOn.some(isRed) && !fresh) return [...landedOn];
+  const results = await runChecksOnBase(iteration, { scope: 'final', files: [...session.touched], fresh });
+  if (results.length > 0 || !verify || !job.mode.demandsChecks) return results;
+
+  // A project with no checks of its own was accepted on its dependents' checks, or on those of its phases.
+  const commands = lane.copy.store.state.plan.phases.flatMap((phase) => (phase.done ? phase.verify : []));
+  return runChecksOnBase(iteration, { scope: 'baseline', files: [], commands, fresh });
+}

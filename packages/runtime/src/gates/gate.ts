@@ -1,0 +1,46 @@
+import type { Change } from '../git/change.js';
+import type { Evidence } from '../lane/verdict.js';
+import type { Iteration } from '../work/iteration.js';
+
+/** One test that a change must pass. The tree holds the change while it is asked; `lane.copy.withTree` lends another. */
+export interface Gate {
+  name: string;
+  /** It also judges work that is committed already: a plan that is being closed, or commits that are being pushed. */
+  judgesCommits?: boolean;
+  /** Its answer costs nothing, so it is asked even after a refusal, and the agent hears all at once. */
+  isFree?(iteration: Iteration, submission: Submission): boolean;
+  judge(iteration: Iteration, submission: Submission): Promise<Finding>;
+  /** It leaves the tree as it is while it works, so later gates may read ahead meanwhile. */
+  allowsReaders?: boolean;
+  /** Starts what `judge` will need, if anything, while an earlier gate is at work. What it writes is undone. */
+  readAhead?(iteration: Iteration, submission: Submission, cancel: AbortSignal): Promise<unknown> | undefined;
+}
+
+export interface Submission extends Terms {
+  change: Change;
+  /** Of the gates before this one. */
+  evidence: readonly Evidence[];
+  /** To be called as soon as a refusal is certain. */
+  onRefusal?(): void;
+}
+
+/** How a change comes before the gates. */
+export interface Terms {
+  /** The agent says that its assignment is finished. */
+  claimed: boolean;
+  /** It was accepted before its base moved, which may have left nothing of it to change. */
+  moved?: boolean;
+  /** The base holds it already. */
+  committed?: boolean;
+  /** No cached result counts. */
+  fresh?: boolean;
+  /** The checks whose failure was excused when it landed. */
+  excused?: readonly string[];
+}
+
+export interface Finding extends Pick<Evidence, 'refusals' | 'undecided'> {
+  /** It ran something that can write. Where the tree is no longer the one that it was given, all gates start again. */
+  mayHaveWritten?: boolean;
+}
+
+export const PASSED: Finding = { refusals: [] };

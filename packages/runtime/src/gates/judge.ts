@@ -1,0 +1,88 @@
+import type { Refusal } from '../events.js';
+import type { Change } from '../git/change.js';
+import { refusalsIn, type Evidence, type Verdict } from '../lane/verdict.js';
+import { listSome } from '../text/words.js';
+import { collectChange, note, type Iteration } from '../work/iteration.js';
+import type { Finding, Gate, Submission, Terms } from './gate.js';
+import { GATES } from './gates.js';
+
+/** Puts a change before the gates. Where one of them rewrites it, the new tree starts again at the first. */
+export async function judge(iteration: Iteration, given: Change, terms: Terms): Promise<Verdict> {
+  const gates = GATES.filter(({ judgesCommits }) => judgesCommits || !terms.committed);
+  const names = gates.map(({ name }) => name);
+  const rewriters = new Set<string>();
+
+  for (let change = given; ;) {
+    const mayReadAhead = iteration.job.reviewsInParallel && rewriters.size === 0;
+    const { evidence, rewrite } = await askInTurn(iteration, gates, { ...terms, change, mayReadAhead });
+    if (!rewrite) return { change, gates: names, evidence };
+
+    const { gate, files } = rewrite;
+    change = await collectChange(iteration);
+    if (refusalsIn({ evidence }).length > 0) return { change, gates: names, evidence };
+    if (rewriters.has(gate)) {
+      return { change, gates: names, evidence: [{ gate, tree: change.tree, refusals: [neverSettles(gate, files)] }] };
+    }
+    rewriters.add(gate);
+    note(iteration, `The ${gate} rewrote ${listSome(files)}, so the change is judged again.`);
+  }
+}
+
+/** The same for what the base holds, as a whole. */
+export function judgeBase(iteration: Iteration): Promise<Verdict> {
+  const { base } = iteration.lane.copy;
+  return judge(iteration, { base, tree: base, files: [] }, { claimed: false, committed: true });
+}
+
+async function askInTurn(
+  iteration: Iteration,
+  gates: readonly Gate[],
+  { mayReadAhead, ...submitted }: Terms & { change: Change; mayReadAhead: boolean },
+): Promise<{ evidence: Evidence[]; rewrite?: { gate: string; files: string[] } }> {
+  const { tree } = submitted.change;
+  const evidence: Evidence[] = [];
+  const submission: Submission = { ...submitted, evidence };
+  let rewrite: { gate: string; files: string[] } | undefined;
+
+  for (const [at, gate] of gates.entries()) {
+    const isRefused = refusalsIn(submission).length > 0;
+    if (rewrite && !isRefused) break;
+    if (isRefused && !gate.isFree?.(iteration, submission)) continue;
+    const readers = mayReadAhead && gate.allowsReaders ? gates.slice(at + 1) : [];
+    const { mayHaveWritten, ...found } = await askBeside(readers, gate, iteration, submission);
+    evidence.push({ gate: gate.name, tree, ...found });
+    const written = mayHaveWritten ? await iteration.lane.copy.writtenSince(tree) : [];
+    if (written.length > 0) rewrite = { gate: gate.name, files: written.map(({ path }) => path) };
+  }
+  return { evidence, rewrite };
+}
+
+/** Asks a gate, while those of the `readers` that can do so read ahead. Its refusal cancels them. */
+async function askBeside(
+  readers: readonly Gate[],
+  gate: Gate,
+  iteration: Iteration,
+  submission: Submission,
+): Promise<Finding> {
+  const pointless = new AbortController();
+  const onRefusal = (): void => pointless.abort();
+  const judging = gate.judge(iteration, { ...submission, onRefusal });
+  const readings = readers.flatMap((reader) => reader.readAhead?.(iteration, submission, pointless.signal) ?? []);
+  if (readings.length === 0) return judging;
+  void judging.then(({ refusals }) => refusals.length > 0 && onRefusal(), onRefusal);
+  // All must have ended before anything else touches the tree.
+  await Promise.allSettled([judging, ...readings]);
+
+  // There is no telling who wrote. So undo it, and ask the gate again, alone and
+  // without a cache that may hold its result for a tree that was changing.
+  const undone = await iteration.lane.copy.undoWrites(submission.change.tree, 'the reviewer or a check');
+  note(iteration, undone);
+  await collectChange(iteration);
+  const [finding] = await Promise.all([judging, ...readings]);
+  return undone ? gate.judge(iteration, { ...submission, fresh: true }) : finding;
+}
+
+function neverSettles(gate: string, files: string[]): Refusal {
+  const message = `The ${gate} rewrite ${listSome(files)} every time they run. Have git ignore what they generate.`;
+  return { rule: gate, message, files };
+}

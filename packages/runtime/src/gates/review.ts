@@ -1,0 +1,75 @@
+import type { Change } from '../git/change.js';
+import { callRole, consult, objectionsOf, type Answer } from '../roles/call.js';
+import type { RoleDefinition } from '../roles/role.js';
+import { isDue, rolesOn } from '../roles/roles.js';
+import type { Iteration } from '../work/iteration.js';
+import type { Finding, Gate, Terms } from './gate.js';
+
+interface Review {
+  role: RoleDefinition;
+  /** What it was shown. */
+  change: Change;
+  answer: Answer;
+}
+
+/** The reviews that each iteration has paid for, newest first. */
+const reviewsIn = new WeakMap<Iteration, Review[]>();
+
+/** The roles that read a claimed phase. An approval holds for the edits that were shown, on any base, and for no others. */
+export const review: Gate = {
+  name: 'review',
+
+  isFree: (iteration, submission) =>
+    reviewersOf(iteration, submission).every((role) => latestBy(role, iteration)?.change === submission.change),
+
+  readAhead(iteration, submission, cancel) {
+    const { change } = submission;
+    const read = async (role: RoleDefinition): Promise<void> => {
+      if (!(await isDue(role, iteration, change))) return;
+      const answer = await callRole(iteration, role, await role.prompt(iteration, change), cancel);
+      if (answer.result !== 'cancelled') remember(iteration, { role, change, answer });
+    };
+    const [first] = reviewersOf(iteration, submission).filter((role) => !latestBy(role, iteration));
+    return first && read(first);
+  },
+
+  async judge(iteration, submission) {
+    const { change } = submission;
+    for (const role of reviewersOf(iteration, submission)) {
+      if (!(await isDue(role, iteration, change))) continue;
+      const answer =
+        (await standingAnswer(role, iteration, change)) ??
+        remember(iteration, { role, change, answer: await consult(iteration, role, change) });
+      if (answer.result !== 'approved') return findingOf(role, answer);
+    }
+    return { refusals: [] };
+  },
+};
+
+export function reviewersOf(iteration: Iteration, { claimed }: Terms): RoleDefinition[] {
+  return claimed && !iteration.assignment.forWholePlan ? rolesOn('review', iteration) : [];
+}
+
+/** An earlier answer that spares a call. A rejection stands whatever a check has rewritten since. */
+async function standingAnswer(role: RoleDefinition, iteration: Iteration, change: Change): Promise<Answer | undefined> {
+  const earlier = latestBy(role, iteration);
+  if (!earlier) return undefined;
+  const stands =
+    earlier.answer.result !== 'approved' ||
+    earlier.change === change ||
+    (await iteration.lane.copy.sameEdits(earlier.change, change));
+  return stands ? earlier.answer : undefined;
+}
+
+function findingOf(role: RoleDefinition, answer: Answer): Finding {
+  return { refusals: objectionsOf(role, answer), undecided: answer.result === 'error' };
+}
+
+function latestBy(role: RoleDefinition, iteration: Iteration): Review | undefined {
+  return reviewsIn.get(iteration)?.find((each) => each.role === role);
+}
+
+function remember(iteration: Iteration, made: Review): Answer {
+  reviewsIn.set(iteration, [made, ...(reviewsIn.get(iteration) ?? [])]);
+  return made.answer;
+}

@@ -1,0 +1,69 @@
+import type { CheckResult, Refusal } from '../events.js';
+import { oneLine } from '../text/words.js';
+import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
+import type { Iteration } from '../work/iteration.js';
+
+/** Runs checks, and marks the failures that bar nothing. `excused` names more of those. */
+export async function runChecks(
+  iteration: Iteration,
+  { excused = [], ...request }: Omit<VerifyRequest, 'signal'> & { excused?: readonly string[] },
+): Promise<CheckResult[]> {
+  const { session, job, lane, record } = iteration;
+  const { scope } = request;
+  if (!job.settings.verify) return [];
+
+  const mayFail = ({ name }: CheckResult): boolean => excused.includes(name) || isExcused(name, iteration, request);
+  const began = session.clock.now();
+  session.emit({ type: 'verify_start', iteration: record.iteration, scope });
+  const results = await lane.verifier.verify({
+    ...request,
+    signal: session.signal,
+    onFailure: (check) => mayFail(check) || request.onFailure?.(check),
+  });
+  await lane.copy.afterChecks();
+  const checks = results.map((check) => (isRed(check) && mayFail(check) ? { ...check, excused: true } : check));
+  const ms = session.clock.now() - began;
+  record.checksMs += ms;
+  session.emit({ type: 'verify_end', iteration: record.iteration, scope, passed: !checks.some(isBarring), checks, ms });
+  return checks;
+}
+
+/** The same where no change is being judged, so that whatever the checks write is nobody's work. */
+export async function runChecksOnBase(
+  iteration: Iteration,
+  request: Omit<Parameters<typeof runChecks>[1], 'survey'>,
+): Promise<CheckResult[]> {
+  const { session, lane } = iteration;
+  const checks = await runChecks(iteration, { ...request, survey: lane.base.survey });
+  const undone = checks.length > 0 && (await lane.copy.clearCheckOutput());
+  if (undone) session.warn(`${undone} Have git ignore what they generate.`);
+  return checks;
+}
+
+/** The one answer to "may this check fail?". An allowance covers the loop's own project, but never a phase's `verify`. */
+function isExcused(
+  name: string,
+  { job: { settings }, assignment }: Iteration,
+  { survey, commands = [] }: Pick<VerifyRequest, 'survey' | 'commands'>,
+): boolean {
+  if (settings.knownFailing.includes(name)) return name !== NX_ITSELF;
+  const isAllowed = !assignment.forWholePlan && (settings.allowFailingChecks || assignment.allow.failingChecks);
+  return isAllowed && survey.ownChecks.includes(name) && !commands.includes(name);
+}
+
+export function isRed({ status }: Pick<CheckResult, 'status'>): boolean {
+  return status === 'failed' || status === 'skipped';
+}
+
+export function isBarring(check: CheckResult): boolean {
+  return isRed(check) && !check.excused;
+}
+
+/** One refusal for each red check, those with output first. */
+export function failuresOf(checks: readonly CheckResult[]): Refusal[] {
+  const named = (status: CheckResult['status'], what: string): Refusal[] =>
+    checks
+      .filter((check) => check.status === status)
+      .map(({ name, output }) => ({ rule: 'checks', message: `${oneLine(name)} ${what}.`, detail: output }));
+  return [...named('failed', 'failed'), ...named('skipped', 'could not run, because a task before it failed')];
+}

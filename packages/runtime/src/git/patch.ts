@@ -1,0 +1,33 @@
+import { pathsOf, type Change } from './change.js';
+import { git, type Repo } from './git.js';
+import { literal } from './tree.js';
+
+/** Keeps a command line within Windows' limit. */
+const MOST_PATH_CHARACTERS = 24_000;
+
+/** `leftOut` are the files that differ between the change's trees, and yet are no part of it. */
+export async function writePatch(
+  repo: Repo,
+  change: Change,
+  { file, leftOut }: { file: string; leftOut: readonly string[] },
+): Promise<void> {
+  await git(repo, ['diff-tree', '-r', '-p', '-M', `--output=${file}`, ...rangeOf(change, leftOut)]);
+}
+
+/** Whether two changes add and remove the same lines of the same files, wherever in those files they now stand. */
+export async function sameEdits(repo: Repo, changes: [Change, Change], leftOut: readonly string[]): Promise<boolean> {
+  const [one, other] = changes;
+  if (one.files.length !== other.files.length) return false;
+  if (one.files.length === 0) return true;
+  const editsOf = async (change: Change): Promise<string> => {
+    const patch = await git(repo, ['diff-tree', '-r', '-p', '-U0', '--binary', '-M', ...rangeOf(change, leftOut)]);
+    return patch.replace(/^(@@|index|similarity) .*/gm, '');
+  };
+  return (await editsOf(one)) === (await editsOf(other));
+}
+
+function rangeOf({ base, tree, files }: Change, leftOut: readonly string[]): string[] {
+  const named = literal(pathsOf(files));
+  const fits = named.join(' ').length < MOST_PATH_CHARACTERS;
+  return [base, tree, '--', ...(fits ? named : leftOut.map((path) => `:(exclude,literal)${path}`))];
+}

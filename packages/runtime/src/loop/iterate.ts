@@ -1,0 +1,103 @@
+import type { IterationRecord } from '../events.js';
+import { judge } from '../gates/judge.js';
+import type { Change, ChangedFile } from '../git/change.js';
+import type { Lane } from '../lane/lane.js';
+import { isAccepted, refusalsIn } from '../lane/verdict.js';
+import { callRole, consult, type Answer } from '../roles/call.js';
+import { coder, coderPromptFor } from '../roles/coder.js';
+import { isDue, rolesOn } from '../roles/roles.js';
+import { phaseTier } from '../roles/tiers.js';
+import { readNotes } from '../state/local/inbox.js';
+import { historyOf } from '../state/progress.js';
+import { clip } from '../text/words.js';
+import type { Assignment } from '../work/assignment.js';
+import { collectChange, note, type Iteration } from '../work/iteration.js';
+import { land, landFailing } from './land.js';
+import { recorded, summaryOf, type Ending } from './record.js';
+import type { Turn } from './stop-rules.js';
+
+/** One pass over one assignment: the agent writes, Ralph judges, and accepted work lands. */
+export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn & { record: IterationRecord }> {
+  const refused = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused ?? 0;
+  const before = fingerprint(lane.copy.attempt);
+  const turn: Turn = { changed: false };
+  lane.session.tally.iterations++;
+
+  const record = await recorded(lane, assignment, phaseTier(assignment, refused), async (iteration) => {
+    await gatherAdvice(iteration);
+    const answer = await code(iteration);
+    const change = await collectChange(iteration);
+    iteration.record.change = summaryOf(change);
+    turn.changed = fingerprint(change.files) !== before;
+    if (answer.result === 'error') return { result: 'error' };
+
+    Object.assign(turn, { reply: answer.message, deniedTools: answer.deniedTools });
+    const carried = carriedOf(answer, iteration);
+    if (answer.blocked !== undefined) return { result: 'blocked', carried };
+    if (!answer.claimed && lane.copy.isEmpty(change)) return { result: 'unchanged', carried };
+    return decide(iteration, change, { claimed: answer.claimed, carried });
+  });
+  return { ...turn, record };
+}
+
+/** Refused work stays in the tree, and the reasons go into the next prompt. */
+async function decide(
+  iteration: Iteration,
+  written: Change,
+  { claimed, carried }: { claimed: boolean; carried: string },
+): Promise<Ending> {
+  const { job, record } = iteration;
+  const change = claimed ? await completeClaim(iteration, written) : written;
+  if (!change) return { result: 'error', carried };
+
+  const verdict = await judge(iteration, change, { claimed });
+  record.change = summaryOf(verdict.change);
+  record.refusals = refusalsIn(verdict);
+  if (isAccepted(verdict)) return land(iteration, verdict, { result: claimed ? 'completed' : 'progress', carried });
+  if (record.refusals.length === 0) return { result: 'error', carried };
+  const landsAnyway = job.settings.autoCommitOnFailure && change.files.length > 0;
+  return (landsAnyway && (await landFailing(iteration, verdict, carried))) || { result: 'refused', carried };
+}
+
+async function gatherAdvice(iteration: Iteration): Promise<void> {
+  for (const role of rolesOn('before-coder', iteration)) {
+    if (!(await isDue(role, iteration))) continue;
+    const { message } = await consult(iteration, role, await iteration.lane.copy.change());
+    iteration.advice.push({ from: role.name, text: clip(message.trim(), 4000) });
+  }
+}
+
+async function code(iteration: Iteration): Promise<Answer> {
+  const { session, job, record } = iteration;
+  const notes = readNotes(job.folder);
+  const answer = await callRole(iteration, coder, coderPromptFor(iteration, notes.texts));
+  if (answer.result === 'error') return answer;
+
+  notes.consume();
+  record.question = answer.blocked;
+  if (answer.blocked !== undefined) note(iteration, `The agent is blocked: ${answer.blocked}`);
+  record.summary = answer.summary && clip(session.redactor.text(answer.summary), 1000);
+  return answer;
+}
+
+/** Has the roles that follow a claim add to it. Returns the change with their work, or undefined where a call failed. */
+async function completeClaim(iteration: Iteration, claimed: Change): Promise<Change | undefined> {
+  let change = claimed;
+  for (const role of iteration.assignment.forWholePlan ? [] : rolesOn('after-claim', iteration)) {
+    if (!(await isDue(role, iteration, change))) continue;
+    const answer = await consult(iteration, role, change);
+    if (answer.result === 'error') return undefined;
+    ({ change } = answer);
+  }
+  return change;
+}
+
+/** What the next prompt holds of a reply. */
+function carriedOf({ summary = '', message }: Answer, { session, job: { settings } }: Iteration): string {
+  const text = session.redactor.text({ off: '', summary, verbatim: message }[settings.carryContext]);
+  return clip(text.trim(), settings.carryContextMaxRunes || Infinity);
+}
+
+function fingerprint(files: readonly ChangedFile[]): string {
+  return files.map(({ path, after }) => `${path} ${after}`).join('\n');
+}

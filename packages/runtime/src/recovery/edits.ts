@@ -1,0 +1,44 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { readBlobs } from '../git/change.js';
+import type { Repo } from '../git/git.js';
+import { reconcileContract } from '../options/contract.js';
+import { parsePlan } from '../plan/read.js';
+import { reconcilePlan } from '../plan/reconcile.js';
+import { withoutNewTicks } from '../plan/untick.js';
+import { BEAT_MS } from '../state/local/journal.js';
+import type { Layout, PlanStore } from '../state/store.js';
+import { readIfPresent } from '../text/files.js';
+
+/** The plan or one of its rules, as a killed run's tree holds it. */
+interface Edit {
+  path: string;
+  bytes: Buffer | undefined;
+  /** Written after the run's death, and so by the user. */
+  late: boolean;
+}
+
+export function editsSince(root: string, { plan = '', contracts, constraints }: Layout, lastAliveMs: number): Edit[] {
+  return [plan, ...contracts, ...constraints].map((path) => ({
+    path,
+    bytes: readIfPresent(join(root, path)),
+    late: (statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > lastAliveMs + 4 * BEAT_MS,
+  }));
+}
+
+/** The user's later edits stand, but for ticks, which an agent that outlived its run may have made. */
+export function surviving(store: PlanStore, { path, bytes, late }: Edit): Buffer | undefined {
+  const { plan } = store.state;
+  if (path === store.layout.plan)
+    return late && bytes ? withoutNewTicks(plan, bytes) : reconcilePlan(plan, bytes).plan.bytes;
+  if (late) return bytes;
+  const held = store.held.get(path);
+  return store.layout.contracts.includes(path) ? reconcileContract(held, bytes).bytes : held;
+}
+
+export async function untickSince(store: PlanStore, repo: Repo, base: string): Promise<void> {
+  const { plan = '' } = store.layout;
+  const [known] = (await readBlobs(repo, [`${base}:${plan}`])).values();
+  const bytes = store.held.get(plan);
+  if (known && bytes) store.put(plan, withoutNewTicks(parsePlan(known, plan), bytes));
+}

@@ -1,0 +1,68 @@
+import type { CheckResult, Refusal } from '../events.js';
+import type { Plan } from '../plan/plan.js';
+import {
+  bullets,
+  diffText,
+  fenced,
+  prompt,
+  refusalsText,
+  section,
+  VERDICT,
+  type Briefing,
+  type Diff,
+} from './prompts/sections.js';
+import { briefingOf, findingsOf } from './briefing.js';
+import { diffOf } from './diff.js';
+import type { RoleDefinition } from './role.js';
+
+/** The closing calls it with the change of the whole plan. */
+export const architect: RoleDefinition = {
+  name: 'architect',
+  access: 'read',
+  answer: 'verdict',
+  async prompt(iteration, change) {
+    const { lane, record } = iteration;
+    const { plan } = lane.copy.store.state;
+    const diff = await diffOf(iteration, change);
+    return architectPrompt(briefingOf(iteration), { plan, checks: record.checks, diff, findings: findingsOf(lane) });
+  },
+};
+
+export function architectPrompt(
+  briefing: Briefing,
+  work: { plan: Plan; diff: Diff; checks: readonly CheckResult[]; findings: readonly Refusal[] },
+): string {
+  const { plan, checks, diff } = work;
+  const phases = plan.phases
+    .filter(({ optional }) => !optional)
+    .map(({ title, description, criteria }) => [title, description, ...criteria].filter(Boolean).join('; '));
+  // What the tests printed says the most.
+  const outputs = checks
+    .filter(({ output }) => output?.trim())
+    .sort((a, b) => Number(/test/.test(b.name)) - Number(/test/.test(a.name)))
+    .slice(0, 8);
+  return prompt(
+    'architect',
+    briefing,
+    'Every phase of this plan has been accepted. Decide whether the work as a whole does what the plan asks, and ' +
+      'whether you would maintain it. Trust the code and the evidence below, not what anyone says about them.',
+    section(
+      'The plan',
+      briefing.context === undefined && plan.goal,
+      bullets(phases),
+      briefing.planPath && `Read it whole in ${briefing.planPath}.`,
+    ),
+    section('Confirm each of these', bullets(plan.checklist, 100)),
+    section(
+      'The checks, just run',
+      bullets(checks.map(({ name, status }) => `${name}: ${status}`)) || 'None ran.',
+      ...outputs.map(({ name, output = '' }) => `The end of ${name}:\n${fenced(output.slice(-1500))}`),
+    ),
+    section('The last review, which you must see answered', refusalsText(work.findings)),
+    section(
+      'The change since the plan began',
+      'text' in diff && diff.text === '' ? 'Ralph has no diff to show. Judge the code as it stands.' : diffText(diff),
+    ),
+    VERDICT,
+  );
+}

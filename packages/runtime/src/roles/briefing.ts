@@ -1,0 +1,85 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Refusal } from '../events.js';
+import type { Lane } from '../lane/lane.js';
+import type { Entry } from '../state/entries.js';
+import { lessonsForPrompt } from '../state/lessons.js';
+import { readFeedback } from '../state/local/feedback.js';
+import { digest } from '../state/local/folders.js';
+import type { Progress } from '../state/progress.generated.js';
+import { historyOf } from '../state/progress.js';
+import { decode } from '../text/encoding.js';
+import { readIfPresent, relativePath } from '../text/files.js';
+import { slug } from '../text/words.js';
+import type { Iteration } from '../work/iteration.js';
+import { contextSnapshot } from './prompts/context.js';
+import type { Briefing } from './prompts/sections.js';
+
+/** Where the architect's findings are kept in full. */
+export const FINDINGS_KEY = '(the final review)';
+
+export function briefingOf({ job, lane, assignment }: Iteration): Briefing {
+  const { store } = lane.copy;
+  const { plan, scratchpad } = store.layout;
+  const textOf = (path: string): string => decode(readIfPresent(resolve(store.root, path)) ?? Buffer.alloc(0)).text;
+  return {
+    planPath: plan && lane.local(plan),
+    assignment,
+    stack: job.stack,
+    context: store.context?.replace(/^# .*\n+/, ''),
+    lessons: lessonsForPrompt(store.state.lessons),
+    scratchpad: scratchpad === undefined ? undefined : { path: lane.local(scratchpad), text: textOf(scratchpad) },
+    specs: job.settings.specs === undefined ? [] : filesIn(lane.cwd, job.settings.specs),
+  };
+}
+
+/** What a role may know of earlier iterations. Phases that run side by side hear nothing of each other's words. */
+export function historyFor({ job, lane, assignment }: Iteration): Pick<Progress, 'logs' | 'results' | 'carried'> {
+  const { progress } = lane.copy.store.state;
+  const { key } = assignment.ref;
+  const own = historyOf(progress, key)?.carried;
+  if (job.settings.concurrency === 1) return { ...progress, carried: own ?? progress.carried ?? job.request.carried };
+  const logs = progress.logs.map((log) => (log.key === key ? log : { ...log, detail: '' }));
+  return { logs, results: progress.results, carried: own };
+}
+
+/** Why the last attempt was refused. On another machine only the committed summary is known. */
+export function refusalsOf({ job, lane, assignment }: Iteration): Refusal[] {
+  const { progress } = lane.copy.store.state;
+  const { key } = assignment.ref;
+  const summary = historyOf(progress, key)?.refusal;
+  const latest =
+    summary === undefined ? [] : (readFeedback(job.folder, key) ?? [{ rule: 'earlier', message: summary }]);
+  if (!assignment.forWholePlan || !progress.rejections?.unanswered) return latest;
+  // A repair that was refused in its turn must still answer the architect.
+  const findings = findingsOf(lane);
+  return [...findings, ...latest.filter(({ message }) => message !== findings[0]?.message)];
+}
+
+/** Why the architect last withheld its approval. */
+export function findingsOf({ job, copy }: Lane): Refusal[] {
+  const message = copy.store.state.progress.rejections?.findings;
+  if (message === undefined) return [];
+  const full = readFeedback(job.folder, FINDINGS_KEY);
+  return full?.[0]?.message === message ? full : [{ rule: 'architect', message }];
+}
+
+/** A new context snapshot, where the plan has none for its present goal. */
+export function contextEntry({ session, job, copy: { store }, base }: Lane): Entry | undefined {
+  const { plan, progress } = store.state;
+  const goal = digest(`${plan.title}\n${plan.goal}`);
+  if (!job.mode.keepsContext || (progress.context?.goal === goal && store.context !== undefined)) return undefined;
+  const constraints = job.constraints && JSON.stringify(job.constraints);
+  const facts = contextSnapshot({ plan, graph: base.survey.graph, project: job.project?.name, constraints });
+  const file = `${slug(session.redactor.text(plan.title))}-${session.timestamp().replace(/[-:]|\.\d+/g, '')}.md`;
+  const text = `# Context snapshot (format 1)\n\n${session.redactor.text(facts)}`;
+  return { kind: 'context', file, goal, text, replaces: progress.context?.goal === goal };
+}
+
+function filesIn(cwd: string, folder: string): string[] {
+  if (!existsSync(resolve(cwd, folder))) return [];
+  return readdirSync(resolve(cwd, folder), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relativePath(cwd, join(entry.parentPath, entry.name)))
+    .sort();
+}

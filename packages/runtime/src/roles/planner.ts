@@ -1,0 +1,112 @@
+import { listSome } from '../text/words.js';
+import type { Project } from '../verify/verifier.js';
+import { bullets, fenced, paragraphs, section, VERDICT } from './prompts/sections.js';
+import type { RoleDefinition } from './role.js';
+
+/** What the planner and its reviewer are told. */
+export interface PlanningBrief {
+  goal: string;
+  /** The user's texts that go before every prompt. */
+  stack: readonly string[];
+  /** Empty outside Nx. */
+  projects: readonly (Project & { hasPlan: boolean })[];
+  /** Set where the user wants one plan, or the workspace has room for no more: what it is for. */
+  only?: string;
+  /** The limits on each change, as JSON. */
+  constraints?: string;
+}
+
+/** It belongs to `ralph plan` and to no run, so its prompt is made for it. */
+export function planner(prompt: string): RoleDefinition {
+  return { name: 'planner', access: 'read', answer: 'text', prompt: async () => prompt };
+}
+
+const MOST_PROJECTS = 300;
+
+const GOOD_PLAN = bullets([
+  'Each phase fits one sitting of a coder that sees that phase and the opening prose, and no other phase.',
+  'Each phase leaves the checks green, brings its own tests, and has criteria that a test or a reviewer can confirm.',
+  'Phases come in the order in which they can be built, and name the real files and functions that they concern.',
+  'Together they reach the goal, and do nothing beyond it. What had to be assumed is said in the opening prose.',
+]);
+
+const FORM = `# <What is to be achieved>
+
+<Why, and what every phase must know. At most 4,000 characters.>
+
+## Phases
+
+1. [ ] <Short title>: <what to build>
+   - <a criterion>
+   - files: <files that must exist afterwards; optional>
+   - tier: <low for routine work, thorough for delicate work; optional>
+
+## Verification
+
+- <what must hold at the end>`;
+
+/** `earlier` is the last draft, and why it was not accepted. */
+export function plannerPrompt(brief: PlanningBrief, earlier?: { draft: string; objection: string }): string {
+  const answer =
+    brief.only === undefined
+      ? 'Give one plan for each project that must change, each between `<plan project="NAME">` and `</plan>`. ' +
+        "A phase cannot depend on one in another plan, but a library's plan is run before those of its users. " +
+        'Work that belongs to no existing project, such as creating one, goes under `project="."`.'
+      : `Give one plan, for ${brief.only}, between \`<plan>\` and \`</plan>\`.`;
+  return opening(
+    'planner',
+    brief,
+    'Read the code that the goal concerns, then draft the plan that other agents will work through, one phase at a ' +
+      'time. You cannot change files, and nobody is there to answer questions.',
+    section('A good plan', GOOD_PLAN),
+    earlier && section('Your last draft', fenced(earlier.draft)),
+    earlier && section('Why it was not accepted', earlier.objection),
+    section(
+      'How to answer',
+      `${answer} Put all of it in your final message, whole, in this form:`,
+      fenced(FORM),
+      'If the goal cannot be planned without a person, end with `<blocked>your question</blocked>` instead.',
+    ),
+  );
+}
+
+export function planReviewPrompt(brief: PlanningBrief, drafts: readonly { path: string; text: string }[]): string {
+  return opening(
+    'architect',
+    brief,
+    'A planner has drafted what is below, and no work has begun. Read the code that it concerns, and decide whether ' +
+      'agents that follow it to the letter would reach the goal.',
+    section('A good plan', GOOD_PLAN),
+    ...drafts.map(({ path, text }) => section(`The draft of ${path}`, fenced(text))),
+    VERDICT,
+  );
+}
+
+function opening(role: string, brief: PlanningBrief, duty: string, ...rest: (string | undefined)[]): string {
+  const { goal, stack, projects, constraints } = brief;
+  return `${paragraphs(
+    ...stack,
+    `You are the ${role} in a Ralph loop.`,
+    duty,
+    section('The goal', goal),
+    section("The workspace's projects", bullets(projects.map(describe), MOST_PROJECTS)),
+    section('Constraints', constraints && `The change of each phase must keep within: ${constraints}`),
+    ...rest,
+  )}\n`;
+}
+
+function describe({ name, root, tags, dependencies, targets, hasPlan }: PlanningBrief['projects'][number]): string {
+  const lists = {
+    tags,
+    'depends on': dependencies,
+    targets: Object.keys(targets).filter((key) => !key.startsWith('ralph')),
+  };
+  const facts = Object.entries(lists).flatMap(([label, items]) =>
+    items.length > 0 ? `${label}: ${listSome(items, 8)}` : [],
+  );
+  return [
+    `${name}, in ${root}`,
+    ...facts,
+    ...(hasPlan ? ['has a plan already, whose phases yours must not repeat'] : []),
+  ].join('; ');
+}

@@ -1,0 +1,39 @@
+import {
+  bullets,
+  diffText,
+  phaseSection,
+  prompt,
+  section,
+  VERDICT,
+  type Briefing,
+  type Diff,
+} from './prompts/sections.js';
+import { briefingOf } from './briefing.js';
+import { phaseDiffOf } from './diff.js';
+import type { RoleDefinition } from './role.js';
+
+export const reviewer: RoleDefinition = {
+  name: 'reviewer',
+  access: 'read',
+  answer: 'verdict',
+  turn: 'review',
+  prompt: async (iteration, change) =>
+    reviewerPrompt(briefingOf(iteration), {
+      diff: await phaseDiffOf(iteration, change),
+      notes: iteration.record.notes,
+    }),
+};
+
+export function reviewerPrompt(briefing: Briefing, work: { diff: Diff; notes: readonly string[] }): string {
+  return prompt(
+    'reviewer',
+    briefing,
+    'The coder says that the work below is finished. Judge the change for correctness, security and performance, ' +
+      'and against every criterion. Ralph runs the checks meanwhile, so look for what they would miss. ' +
+      'Where nothing has changed, approve only if the code as it stands already meets the criteria.',
+    phaseSection(briefing),
+    section('The change since the phase began', diffText(work.diff)),
+    section('Worth a closer look', bullets(work.notes)),
+    VERDICT,
+  );
+}

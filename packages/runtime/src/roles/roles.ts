@@ -1,0 +1,21 @@
+import type { Change } from '../git/change.js';
+import type { Iteration } from '../work/iteration.js';
+import { architect } from './architect.js';
+import { coder } from './coder.js';
+import { deslop } from './deslop.js';
+import { oracle } from './oracle.js';
+import { reviewer } from './reviewer.js';
+import type { RoleDefinition } from './role.js';
+import { tester } from './tester.js';
+
+/** The roles of a run, in the order in which they are called. */
+export const ROLES: readonly RoleDefinition[] = [oracle, coder, tester, reviewer, architect, deslop];
+
+/** The run's roles that have a turn, whether or not they are due. */
+export function rolesOn(turn: RoleDefinition['turn'], { job }: Pick<Iteration, 'job'>): RoleDefinition[] {
+  return ROLES.filter((role) => role.turn === turn && job.roles.has(role.name));
+}
+
+export async function isDue(role: RoleDefinition, iteration: Iteration, change?: Change): Promise<boolean> {
+  return (await role.isDue?.(iteration, change)) ?? true;
+}

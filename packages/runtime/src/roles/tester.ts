@@ -1,0 +1,37 @@
+import { diffText, fenced, phaseSection, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
+import { isTestPath } from '../guard/tests.js';
+import { briefingOf } from './briefing.js';
+import { phaseDiffOf } from './diff.js';
+import type { RoleDefinition } from './role.js';
+
+export const tester: RoleDefinition = {
+  name: 'tester',
+  access: 'write',
+  answer: 'text',
+  turn: 'after-claim',
+  // Tests of its own would make a claim with no change look like work.
+  isDue: async ({ lane, assignment }, change) =>
+    !change || (await lane.copy.changeOfPhase(assignment.ref.key, change)).files.length > 0,
+  mayWrite: (path, { lane }) => isTestPath(lane.local(path)),
+  async prompt(iteration, change) {
+    const { commands } = iteration.lane.base.survey;
+    return testerPrompt(briefingOf(iteration), { diff: await phaseDiffOf(iteration, change), commands });
+  },
+};
+
+export function testerPrompt(briefing: Briefing, work: { diff: Diff; commands: readonly string[] }): string {
+  return prompt(
+    'tester',
+    briefing,
+    'The coder says that the work below is finished. Add the tests that its criteria call for and that are still ' +
+      "missing, in the style of the project's own. If none is missing, change nothing.",
+    phaseSection(briefing),
+    section('The change', diffText(work.diff)),
+    section('Checks', work.commands.length > 0 && fenced(work.commands.join('\n'))),
+    section(
+      'Rules',
+      'Touch only tests and their fixtures: any other edit is undone. Never weaken a test. ' +
+        'Where a correct test shows a fault in the code, leave it failing for the coder. Leave git to Ralph.',
+    ),
+  );
+}

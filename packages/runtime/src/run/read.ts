@@ -1,0 +1,71 @@
+import { join } from 'node:path';
+import { RalphError, UsageError } from '../errors.js';
+import { readHead } from '../git/head.js';
+import { createRepository } from '../git/repo.js';
+import { readDotEnv } from '../options/environment.js';
+import { readOptions } from '../options/given.js';
+import { createRedactor } from '../output/redact.js';
+import { checkoutAt, takeCheckout } from '../recovery/checkout.js';
+import { NESTED } from '../session/locks.js';
+import type { RunRequest } from '../session/request.js';
+import type { Session } from '../session/session.js';
+import { treeFolderOf } from '../state/local/folders.js';
+import { holderOf } from '../state/local/lock.js';
+import { readGraph } from '../verify/nx/workspace.js';
+import type { ProjectGraph } from '../verify/verifier.js';
+import { readJob, type Job, type JobRequest } from '../workspace/job.js';
+import { agentOf } from './agents.js';
+
+/** What can be told of a request without looking at the workspace. */
+export function requestOf({ env }: Session, request: RunRequest): JobRequest & { dryRun: boolean } {
+  const { prompt, checks, agent, options = {}, target = 'ralph' } = request;
+  const { settings, cwd } = readOptions({ options, cwd: request.cwd, env });
+  if (env.RALPH_ROLE && !settings.dryRun) throw NESTED;
+  return { prompt, checks, agent, options, target, cwd, env, dryRun: settings.dryRun };
+}
+
+/** Reads the job, and gives the session what its options say: its secrets, its outputs and its time limit. */
+export async function firstJob(
+  session: Session,
+  wanted: JobRequest & { dryRun: boolean },
+  { terminal }: RunRequest,
+  timeoutOf = (job: Job): number => job.settings.timeout,
+): Promise<Job> {
+  const job = await read(session, wanted).catch(async (error: unknown) => {
+    // Another loop's agent may be halfway through an edit.
+    const checkout = checkoutAt(session, wanted.cwd);
+    const mayPass = error instanceof RalphError && !(error instanceof UsageError) && !wanted.dryRun;
+    if (!mayPass || !holderOf(treeFolderOf(checkout).lock)) throw error;
+    const lock = await takeCheckout(session, checkout);
+    return read(session, wanted).finally(lock.release);
+  });
+  const { settings, workspace, home } = job;
+  const { env } = session;
+  session.redactor = createRedactor(env, ...[workspace.cwd, home].map((folder) => readDotEnv(join(folder, '.env'))));
+  await session.openOutputs({ settings, cwd: workspace.cwd, env, terminal });
+  session.limitTo(timeoutOf(job));
+  return job;
+}
+
+/** A plan needs a repository. Where there is none, this creates it. */
+export async function withRepository(session: Session, job: Job): Promise<Job> {
+  const { repo, root } = job.workspace;
+  if (repo || job.plan === undefined) return job;
+  // A start that is refused for want of an agent must leave no repository behind.
+  agentOf(job);
+  await createRepository(root);
+  session.say('info', `Created a git repository in ${root}.`);
+  return read(session, job.request, job.graph);
+}
+
+/** The job as it stands now. It is read again only where HEAD has moved, or the files `mayDiffer`. */
+export async function jobAfter(session: Session, job: Job, mayDiffer = false): Promise<Job> {
+  const { repo } = job.workspace;
+  if (!mayDiffer && (!repo || (await readHead(repo)).commit === job.head)) return job;
+  // Worktrees read their own graph.
+  return read(session, job.request, job.settings.worktree ? job.graph : undefined);
+}
+
+function read({ env, launcher, signal }: Session, request: JobRequest, known?: ProjectGraph): Promise<Job> {
+  return readJob(request, async (nxRoot) => known ?? readGraph(nxRoot, { env, launcher, signal }));
+}

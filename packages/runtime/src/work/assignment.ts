@@ -1,0 +1,58 @@
+import type { PhaseRef } from '../events.js';
+import { phaseName } from '../land/messages.js';
+import type { Phase, Plan } from '../plan/plan.js';
+import { CLOSING_KEY } from '../state/progress.js';
+import { clip } from '../text/words.js';
+import type { ModeRules } from '../workspace/modes.js';
+
+/** What an iteration is to achieve: a phase of the plan, or a step of its closing. */
+export interface Assignment extends Pick<
+  Phase,
+  'description' | 'criteria' | 'steps' | 'verify' | 'files' | 'allow' | 'tier'
+> {
+  /** As events and the state name it. */
+  ref: PhaseRef;
+  /** As messages name it: `phase 3 - Title`. */
+  name: string;
+  /** As prompts head it. */
+  heading: string;
+  /** What a commit says of accepted work on it. */
+  subjects: { completed: string; progress: string };
+  /**
+   * It answers for the whole plan, so it must pass all that the final verification runs, with no allowance.
+   * The architect reads it, in place of the tester and the reviewer.
+   */
+  forWholePlan: boolean;
+}
+
+export function phaseAssignment(phase: Phase, plan: Plan, mode: ModeRules): Assignment {
+  const { id, key, title, position } = phase;
+  const ref = { id, key, title, position, total: plan.phases.length };
+  const name = phaseName(ref);
+  return {
+    ...phase,
+    description: clip(phase.description, mode.longestDescription),
+    ref,
+    name,
+    heading: mode.heading(ref),
+    subjects: { completed: `completed ${name}`, progress: `progress on ${name}` },
+    forWholePlan: false,
+  };
+}
+
+/** Work on the plan as a whole. Events and the state know all of it under one key, at position 0. */
+export function planAssignment(plan: Plan, title: string, description = ''): Assignment {
+  return {
+    ref: { id: 'closing', key: CLOSING_KEY, title, position: 0, total: plan.phases.length },
+    name: title,
+    heading: title,
+    subjects: { completed: title.toLowerCase(), progress: title.toLowerCase() },
+    forWholePlan: true,
+    description,
+    criteria: [],
+    steps: [],
+    verify: [],
+    files: [],
+    allow: { checkChanges: false, failingChecks: false },
+  };
+}

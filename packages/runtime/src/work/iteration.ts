@@ -1,0 +1,59 @@
+import type { IterationRecord, Role } from '../events.js';
+import type { Change } from '../git/change.js';
+import type { Lane } from '../lane/lane.js';
+import type { Session } from '../session/session.js';
+import type { Job } from '../workspace/job.js';
+import type { Assignment } from './assignment.js';
+
+/** One pass over one assignment, as roles and gates see it. Its record is filled in as it goes. */
+export interface Iteration {
+  readonly session: Session;
+  readonly job: Job;
+  readonly lane: Lane;
+  readonly assignment: Assignment;
+  readonly record: IterationRecord;
+  /** What the roles before the coder have told it. */
+  readonly advice: { from: Role; text: string }[];
+}
+
+export type TierChoice = Pick<IterationRecord, 'tier' | 'tierReason'>;
+
+export const DEFAULT_TIER: TierChoice = { tier: 'standard', tierReason: 'the default' };
+
+/** Without a `number`, it bears that of the last one: it is a look at the tree, which nothing records. */
+export function newIteration(
+  lane: Lane,
+  assignment: Assignment,
+  { number = lane.copy.store.state.progress.iteration, tier = DEFAULT_TIER } = {},
+): Iteration {
+  const { session, job } = lane;
+  const record: IterationRecord = {
+    iteration: number,
+    startedAt: session.timestamp(),
+    ms: 0,
+    phase: assignment.ref,
+    result: 'interrupted',
+    ...tier,
+    roles: [],
+    checks: [],
+    checksMs: 0,
+    refusals: [],
+    notes: [],
+    lessons: [],
+  };
+  return { session, job, lane, assignment, record, advice: [] };
+}
+
+/** Puts something in the log, and on the screen at once. */
+export function note({ session, record }: Iteration, message: string | undefined): void {
+  if (message === undefined || record.notes.includes(message)) return;
+  record.notes.push(message);
+  session.warn(message);
+}
+
+/** The change after anyone has had the tree: all since the base, with commits folded in and forbidden edits undone. */
+export async function collectChange(iteration: Iteration): Promise<Change> {
+  const { change, notes } = await iteration.lane.copy.collect();
+  for (const message of notes) note(iteration, message);
+  return change;
+}

@@ -1,0 +1,49 @@
+import { UsageError } from '../errors.js';
+import type { Stop } from '../events.js';
+import { answer, git, holds } from '../git/git.js';
+import { resolveCommit } from '../git/head.js';
+import { literal } from '../git/tree.js';
+import { ownPause, readContract } from '../state/contracts.js';
+import { isRequested } from '../state/local/inbox.js';
+import type { Job } from './job.js';
+
+/** Why a run has nothing to do, if so. */
+export async function reasonToIdle(job: Job): Promise<Stop | undefined> {
+  const { changedSince } = job.settings;
+  if (changedSince !== undefined && !(await hasPlanChanged(job, changedSince))) {
+    return { outcome: 'nothing-to-do', message: `${job.store.layout.plan} has not changed since ${changedSince}.` };
+  }
+  const own = ownPause(job.store.state.progress, job.contract);
+  return own === undefined ? usersPause(job) : pausedAt(own);
+}
+
+/** Read afresh from the user's checkout, even for a loop that works elsewhere. */
+export function usersPause({ store, folder }: Job): Stop | undefined {
+  if (isRequested(folder, 'pause')) return paused('The loop is paused, as asked.');
+  const { pausedIn } = readContract(store.root, store.layout);
+  return pausedIn === undefined ? undefined : paused(`${pausedIn} says PAUSED: true.`);
+}
+
+export function pausedAt(reason: string): Stop {
+  return paused(`The plan is paused at ${reason}.`);
+}
+
+function paused(message: string): Stop {
+  return { outcome: 'paused', message, remedy: '"ralph resume" lifts the pause.' };
+}
+
+/** Since the branch left the ref, as a pull request counts it. */
+async function hasPlanChanged({ workspace: { repo }, store }: Job, ref: string): Promise<boolean> {
+  const { plan } = store.layout;
+  if (plan === undefined) return true;
+  const commit = repo && (await resolveCommit(repo, ref));
+  if (!repo || !commit) {
+    throw new UsageError(
+      `--changed-since: git knows no commit "${ref}".`,
+      'Fetch it first; a shallow clone lacks most history.',
+    );
+  }
+  const since = (await answer(repo, ['merge-base', commit, 'HEAD'])) ?? commit;
+  const existed = (await git(repo, ['ls-tree', since, '--', plan])) !== '';
+  return !existed || !(await holds(repo, ['--no-optional-locks', 'diff', '--quiet', since, '--', ...literal([plan])]));
+}
