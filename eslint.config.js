@@ -49,12 +49,12 @@ export default defineConfig(
   { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
   LAYERS.map((layer, depth) =>
     forbid(`packages/runtime/src/${layer}/**/*.ts`, noNx, {
-      regex: `^(\\.\\./)+(${['index\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
+      regex: `^(\\.\\./)+(${['(index|internal|deprecated)\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
       message: 'Imports run down the layers that docs/architecture.md lists.',
     }),
   ),
   forbid('packages/{plugin,cli}/**/*.ts', {
     regex: '(^|/)(runtime|plugin|cli)/src/',
-    message: 'The plugin and the program import nx-ralph/runtime, and never each other.',
+    message: 'The plugin and the program import nx-ralph/runtime and nx-ralph/internal, and never each other.',
   }),
 );

@@ -55,6 +55,7 @@ await Promise.all([
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {
       runtime: 'packages/runtime/src/index.ts',
+      internal: 'packages/runtime/src/internal.ts',
       'ralph-main': 'packages/cli/src/main.ts',
       ...pluginEntries('generator'),
       ...pluginEntries('executor'),
@@ -73,4 +74,4 @@ await Promise.all([
   }),
 ]);
 writeFileSync('dist/ralph.js', LAUNCHER, { mode: 0o755 });
-pruneTypes('dist/types', ['plugin/src/index.d.ts', 'runtime/src/index.d.ts']);
+pruneTypes('dist/types', ['plugin/src/index.d.ts', 'runtime/src/index.d.ts', 'runtime/src/internal.d.ts']);

@@ -1,28 +1,34 @@
 import { readFileSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import type { Plugin } from 'esbuild';
 
-const INDEX = resolve('packages/runtime/src/index.ts');
+const SOURCE = resolve('packages/runtime/src');
+const ENTRIES = { runtime: 'index.ts', internal: 'internal.ts' };
 const RE_EXPORT = /^export \{([^}]*)\} from '[^']*';$/gm;
+const DEPRECATED = "export * from './deprecated.js';";
 
 /**
- * Gives each importer of `nx-ralph/runtime` a copy of the index with only the lines that it needs.
- * esbuild splits code by what a file can reach, so the whole index would load with every command.
+ * Gives each importer of `nx-ralph/runtime` or `nx-ralph/internal` a copy of that index with only the lines that it
+ * needs. esbuild splits code by what a file can reach, so the whole index would load with every command.
+ * The deprecated names are left out, so the build fails where the plugin or the program imports one.
  */
 export const narrowIndex: Plugin = {
   name: 'narrow-index',
   setup(build) {
-    build.onResolve({ filter: /^nx-ralph\/runtime$/ }, ({ importer }) => ({
-      path: relative('.', importer),
-      namespace: 'runtime-for',
-    }));
-    build.onLoad({ filter: /./, namespace: 'runtime-for' }, ({ path }) => {
-      const words = new Set(readFileSync(path, 'utf8').match(/\w+/g));
-      const isUsed = (names: string): boolean => names.split(/\W+/).some((name) => words.has(name));
-      const contents = readFileSync(INDEX, 'utf8').replace(RE_EXPORT, (line, names: string) =>
-        isUsed(names) ? line : '',
-      );
-      return { contents, loader: 'ts', resolveDir: dirname(INDEX) };
-    });
+    for (const [entry, file] of Object.entries(ENTRIES)) {
+      const namespace = `${entry}-for`;
+      build.onResolve({ filter: new RegExp(`^nx-ralph/${entry}$`) }, ({ importer }) => ({
+        path: relative('.', importer),
+        namespace,
+      }));
+      build.onLoad({ filter: /./, namespace }, ({ path }) => {
+        const words = new Set(readFileSync(path, 'utf8').match(/\w+/g));
+        const isUsed = (names: string): boolean => names.split(/\W+/).some((name) => words.has(name));
+        const contents = readFileSync(resolve(SOURCE, file), 'utf8')
+          .replace(DEPRECATED, '')
+          .replace(RE_EXPORT, (line, names: string) => (isUsed(names) ? line : ''));
+        return { contents, loader: 'ts', resolveDir: SOURCE };
+      });
+    }
   },
 };

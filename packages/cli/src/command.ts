@@ -1,4 +1,5 @@
-import { OPTION_SPECS, type Options, type OptionSpec } from 'nx-ralph/runtime';
+import { OPTION_SPECS, type OptionSpec } from 'nx-ralph/internal';
+import type { Options } from 'nx-ralph/runtime';
 
 /** What a file in commands/ exports as `command`. Parsing, help and completion all come from it. */
 export interface Command<Flags = Options> {

@@ -1,4 +1,5 @@
-import { EXIT_CODES, run, type RunRequest } from 'nx-ralph/runtime';
+import { EXIT_CODES } from 'nx-ralph/internal';
+import { run, type RunRequest } from 'nx-ralph/runtime';
 import { warn } from './print.js';
 
 /** npm and its like pass a Ctrl+C on to a program that already got it from the terminal. */

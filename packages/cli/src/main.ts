@@ -1,4 +1,4 @@
-import { asRalphError, EXIT_CODES, UsageError } from 'nx-ralph/runtime';
+import { asRalphError, EXIT_CODES, UsageError } from 'nx-ralph/internal';
 import { warn } from './print.js';
 import { runProgram } from './program.js';
 

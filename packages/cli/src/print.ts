@@ -1,4 +1,4 @@
-import { harmless, harmlessJson, writeTo } from 'nx-ralph/runtime';
+import { harmless, harmlessJson, writeTo } from 'nx-ralph/internal';
 
 /** Prints lines that may hold text from a plan or an agent. */
 export function print(...lines: string[]): void {

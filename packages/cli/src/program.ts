@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Commander from 'commander';
-import { EXIT_CODES, UsageError } from 'nx-ralph/runtime';
+import { EXIT_CODES, UsageError } from 'nx-ralph/internal';
 import type { Command, Flag } from './command.js';
 import { COMMANDS } from './commands.js';
 import { printExactly, warn } from './print.js';

@@ -1,4 +1,4 @@
-import { UsageError } from 'nx-ralph/runtime';
+import { UsageError } from 'nx-ralph/internal';
 import type { Flag } from './command.js';
 
 /**

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decode, UsageError } from 'nx-ralph/runtime';
+import { decode, UsageError } from 'nx-ralph/internal';
 
 /** Far above what any model takes in. */
 const MOST_BYTES = 10 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { stateFilesOf } from 'nx-ralph/runtime';
+import { stateFilesOf } from 'nx-ralph/internal';
 
 /**
  * The named input that takes Ralph's files out of a task's hash. It is empty in nx.json and filled in

@@ -1,36 +1,53 @@
 // Only re-exports belong here: the build leaves out those that an importer does not use.
-export * from './library.js';
+export * from './deprecated.js';
+export { RalphError } from './errors.js';
+export {
+  cancelLoops,
+  diagnose,
+  guardTree,
+  listAttempts,
+  pauseLoops,
+  plan,
+  printLog,
+  readStatus,
+  restoreAttempt,
+  resumeLoops,
+  run,
+  sendNote,
+  showAttempt,
+  writeReport,
+} from './library.js';
+export type {
+  AgentEvent,
+  ChangeSummary,
+  CheckResult,
+  IterationRecord,
+  LogLevel,
+  Mode,
+  Outcome,
+  PhaseRef,
+  RalphEvent,
+  Refusal,
+  Role,
+  RoleResult,
+  RunInfo,
+  RunResult,
+  Stop,
+  Tier,
+  Usage,
+  VerifyScope,
+} from './events.js';
 export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent.js';
-export { asRalphError, errorMessage, RalphError, UsageError } from './errors.js';
-export * from './events.js';
 export type { Options } from './options/options.generated.js';
-export { OPTION_SPECS, type OptionSpec } from './options/specs.js';
 export type { Terminal } from './output/terminal.js';
-export { draftPlan } from './plan/draft.js';
-export { findPlan, PLAN_GLOB, planHome } from './plan/find.js';
 export type { PlanRequest } from './planner/planner.js';
 export type { Env } from './process/start.js';
 export type { ParkedAttempt, Report } from './report/data.js';
 export type { Selection } from './report/loops.js';
-export type { OpenPlan, OpenPlans, PlanQuery } from './report/open-plans.js';
 export type { LoopStatus, PhaseStatus, Status } from './report/status.js';
 export type { Diagnosis } from './run/doctor.js';
 export type { GuardRequest, TreeJudgement } from './run/guard-tree.js';
 export type { RunRequest } from './run/request.js';
 export type { Lifted, Steered } from './run/steer.js';
 export type { Clock } from './loop/clock.js';
-export { readCheckpoint } from './state/checkpoint.js';
-export { stateFilesOf } from './state/names.js';
-export { formatJson, newProgress } from './state/progress.js';
-export { findHashLeaks } from './verify/hashes.js';
-export { nxCommand } from './verify/nx-program.js';
 export type { Check } from './verify/verifier.js';
-export { readOptions } from './options/given.js';
-export { harmless, harmlessJson } from './output/harmless.js';
-export { table } from './output/layout.js';
-export { painterFor } from './output/paint.js';
-export { writeTo } from './output/terminal.js';
-export { dotted, spending } from './output/figures.js';
-export { decode } from './text/encoding.js';
-export { count, listSome, oneLine, shellWord } from './text/words.js';
-export { createRepository } from './git/repo.js';

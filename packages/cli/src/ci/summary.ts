@@ -1,6 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { count, dotted, oneLine, spending, type RalphEvent } from 'nx-ralph/runtime';
+import { count, dotted, oneLine, spending } from 'nx-ralph/internal';
+import type { RalphEvent } from 'nx-ralph/runtime';
 
 type Event<Type> = Extract<RalphEvent, { type: Type }>;
 

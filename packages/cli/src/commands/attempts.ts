@@ -2,18 +2,14 @@ import {
   count,
   EXIT_CODES,
   harmless,
-  listAttempts,
   listSome,
   oneLine,
   painterFor,
-  restoreAttempt,
   shellWord,
-  showAttempt,
   table,
   UsageError,
-  type ParkedAttempt,
-  type Selection,
-} from 'nx-ralph/runtime';
+} from 'nx-ralph/internal';
+import { listAttempts, restoreAttempt, showAttempt, type ParkedAttempt, type Selection } from 'nx-ralph/runtime';
 import type { Command } from '../command.js';
 import { print, printExactly, printJson, warn } from '../print.js';
 import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';

@@ -1,4 +1,5 @@
-import { cancelLoops, EXIT_CODES } from 'nx-ralph/runtime';
+import { EXIT_CODES } from 'nx-ralph/internal';
+import { cancelLoops } from 'nx-ralph/runtime';
 import type { Command } from '../command.js';
 import { print } from '../print.js';
 import { nameOf, selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';

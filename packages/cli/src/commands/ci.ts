@@ -1,4 +1,4 @@
-import { harmlessJson, openPlans, UsageError, type OpenPlan } from 'nx-ralph/runtime';
+import { harmlessJson, openPlans, UsageError, type OpenPlan } from 'nx-ralph/internal';
 import { summaryOf } from '../ci/summary.js';
 import type { Command } from '../command.js';
 import { print, printExactly } from '../print.js';

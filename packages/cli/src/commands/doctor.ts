@@ -1,4 +1,5 @@
-import { count, diagnose, EXIT_CODES, type Diagnosis, type Options } from 'nx-ralph/runtime';
+import { count, EXIT_CODES } from 'nx-ralph/internal';
+import { diagnose, type Diagnosis, type Options } from 'nx-ralph/runtime';
 import { flagsFor, type Command } from '../command.js';
 import { print, printJson } from '../print.js';
 import { selectionFlags } from '../selection.js';

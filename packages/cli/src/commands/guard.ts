@@ -1,4 +1,5 @@
-import { count, EXIT_CODES, guardTree, listSome, type GuardRequest } from 'nx-ralph/runtime';
+import { count, EXIT_CODES, listSome } from 'nx-ralph/internal';
+import { guardTree, type GuardRequest } from 'nx-ralph/runtime';
 import { flagsFor, type Command } from '../command.js';
 import { print, printJson } from '../print.js';
 import { selectionFlags } from '../selection.js';

@@ -6,11 +6,10 @@ import {
   findPlan,
   formatJson,
   newProgress,
-  RalphError,
   readOptions,
   stateFilesOf,
-  type Options,
-} from 'nx-ralph/runtime';
+} from 'nx-ralph/internal';
+import { RalphError, type Options } from 'nx-ralph/runtime';
 import { flagsFor, type Command } from '../command.js';
 import { print } from '../print.js';
 import { readTextArgument } from '../text-argument.js';

@@ -1,4 +1,5 @@
-import { printLog, UsageError } from 'nx-ralph/runtime';
+import { UsageError } from 'nx-ralph/internal';
+import { printLog } from 'nx-ralph/runtime';
 import type { Command } from '../command.js';
 import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
 

@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { EXIT_CODES, readCheckpoint, readOptions, UsageError, type Options } from 'nx-ralph/runtime';
+import { EXIT_CODES, readCheckpoint, readOptions, UsageError } from 'nx-ralph/internal';
+import type { Options } from 'nx-ralph/runtime';
 import { flagsFor, type Command } from '../command.js';
 import { print, warn } from '../print.js';
 

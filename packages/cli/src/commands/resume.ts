@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { listSome, OPTION_SPECS, readOptions, resumeLoops, UsageError, type Options } from 'nx-ralph/runtime';
+import { listSome, OPTION_SPECS, readOptions, UsageError } from 'nx-ralph/internal';
+import { resumeLoops, type Options } from 'nx-ralph/runtime';
 import { runFlags, type Command } from '../command.js';
 import { runInForeground } from '../foreground.js';
 import { print } from '../print.js';

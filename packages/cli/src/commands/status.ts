@@ -1,4 +1,5 @@
-import { count, dotted, EXIT_CODES, oneLine, readStatus, spending, type LoopStatus } from 'nx-ralph/runtime';
+import { count, dotted, EXIT_CODES, oneLine, spending } from 'nx-ralph/internal';
+import { readStatus, type LoopStatus } from 'nx-ralph/runtime';
 import type { Command } from '../command.js';
 import { print, printJson, warn } from '../print.js';
 import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { shellWord, UsageError } from 'nx-ralph/runtime';
+import { shellWord, UsageError } from 'nx-ralph/internal';
 
 export interface Job {
   folder: string;

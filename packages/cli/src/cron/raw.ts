@@ -1,4 +1,4 @@
-import { UsageError } from 'nx-ralph/runtime';
+import { UsageError } from 'nx-ralph/internal';
 
 interface Field {
   name: string;

@@ -1,4 +1,4 @@
-import { UsageError } from 'nx-ralph/runtime';
+import { UsageError } from 'nx-ralph/internal';
 import { checkRaw } from './raw.js';
 
 const DAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { CreateNodesResult, CreateNodesV2 } from '@nx/devkit';
-import { PLAN_GLOB, planHome, type Options } from 'nx-ralph/runtime';
+import { PLAN_GLOB, planHome } from 'nx-ralph/internal';
+import type { Options } from 'nx-ralph/runtime';
 import { exclusionsFor, NOT_RALPH } from '../not-ralph.js';
 import { installedPackage, packageNameIn } from '../package-name.js';
 import { projectRootTest } from './project-roots.js';

@@ -1,4 +1,4 @@
-import { planHome } from 'nx-ralph/runtime';
+import { planHome } from 'nx-ralph/internal';
 
 /** Names the plans that are in no project, with the remedy. One deeper inside a project is taken for a document. */
 export function strayPlansWarning(

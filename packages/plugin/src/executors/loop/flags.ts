@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { OPTION_SPECS, type Options } from 'nx-ralph/runtime';
+import { OPTION_SPECS } from 'nx-ralph/internal';
+import type { Options } from 'nx-ralph/runtime';
 
 /** The target's options, its configuration and the command line, as Nx merged them. */
 export type ExecutorOptions = Record<string, unknown> & { __unparsed__?: string[] };

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { readNxJson, type TargetConfiguration, type Tree } from '@nx/devkit';
-import { findHashLeaks, listSome, planHome } from 'nx-ralph/runtime';
+import { findHashLeaks, listSome, planHome } from 'nx-ralph/internal';
 import { exclusionsFor, NOT_RALPH } from '../../not-ralph.js';
 import { projectFilesOf, type Project } from './project.js';
 

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import type { Tree } from '@nx/devkit';
-import { decode, draftPlan, formatJson, newProgress, stateFilesOf, UsageError } from 'nx-ralph/runtime';
+import { decode, draftPlan, formatJson, newProgress, stateFilesOf, UsageError } from 'nx-ralph/internal';
 import { projectRootTest } from '../../inference/project-roots.js';
 import type { Project } from './project.js';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { globAsync, type Tree } from '@nx/devkit';
-import { listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/runtime';
+import { listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/internal';
 import { strayPlansWarning } from '../../inference/stray-plans.js';
 import { packageNameIn } from '../../package-name.js';
 import { excludeNamedPlans, isLoop, keepOutOfHashes } from './hashes.js';
