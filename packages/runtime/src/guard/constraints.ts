@@ -2,45 +2,14 @@ import { visit } from 'jsonc-parser';
 import { RalphError } from '../errors.js';
 import { decode } from '../text/encoding.js';
 import { isRecord, parseJson, unpasted } from '../text/json.js';
+import { schemaTest } from '../text/schema.js';
 import { oneLine } from '../text/words.js';
+import type { Constraints } from './constraints.generated.js';
+import schema from './constraints.schema.json' with { type: 'json' };
 
-/** The user's limits on one change. What is absent is not limited. */
-export interface Constraints {
-  maxFilesChanged?: number;
-  maxLinesChanged?: number;
-  maxAdditions?: number;
-  maxDeletions?: number;
-  maxFailureRetries?: number;
-  /** Files, folders and globs from the repository's root, with forward slashes and none at either end. */
-  allowPaths?: string[];
-  denyPaths?: string[];
-  /** Names, or tags after `tag:`. A `*` stands for any text. */
-  allowProjects?: string[];
-  denyProjects?: string[];
-  allowDependencyChanges?: boolean;
-  allowBinary?: boolean;
-}
+export type { Constraints };
 
-const KINDS = {
-  maxFilesChanged: 'limit',
-  maxLinesChanged: 'limit',
-  maxAdditions: 'limit',
-  maxDeletions: 'limit',
-  maxFailureRetries: 'limit',
-  allowPaths: 'paths',
-  denyPaths: 'paths',
-  allowProjects: 'names',
-  denyProjects: 'names',
-  allowDependencyChanges: 'switch',
-  allowBinary: 'switch',
-} as const satisfies Record<keyof Constraints, string>;
-
-const EXPECTED = {
-  limit: 'a whole number, such as 12',
-  paths: 'a list of paths, such as ["src/"], none of them empty or starting with "!"',
-  names: 'a list of projects, such as ["app", "tag:shared"], none of them empty or starting with "!"',
-  switch: 'true or false, without quotes',
-};
+const fits = schemaTest(schema);
 
 /** The nested dialect groups the keys; the flat one doesn't. A key means the same wherever it stands. */
 const SECTIONS = ['iteration', 'scope', 'dependencies'];
@@ -58,9 +27,10 @@ export function parseConstraints(bytes: Buffer, path: string): { constraints: Co
     if (!isKnown(name)) {
       warnings.push(`${path}: unknown key "${oneLine(label, 80)}" has no effect.${suggestion(key)}`);
     } else if (given !== null) {
-      const value = read(KINDS[name], given);
-      if (value === undefined) throw wrong(path, label, given, EXPECTED[KINDS[name]]);
-      constraints[name] = join(constraints[name], value);
+      const kind = schema.properties[name].$ref.replace('#/definitions/', '') as keyof typeof schema.definitions;
+      if (!fits({ [name]: given })) throw wrong(path, label, given, schema.definitions[kind]['x-expected']);
+      const tidy = (item: string): string => (kind === 'paths' ? tidyPath(item.trim()) : item.trim());
+      constraints[name] = join(constraints[name], Array.isArray(given) ? given.map(tidy) : (given as Setting));
     }
   }
   for (const glob of (constraints as Constraints).denyPaths?.filter((entry) => /^\*\.[^/]*$/.test(entry)) ?? []) {
@@ -106,16 +76,7 @@ function checkShape(text: string, path: string): void {
 }
 
 function isKnown(key: string): key is keyof Constraints {
-  return Object.hasOwn(KINDS, key);
-}
-
-function read(kind: keyof typeof EXPECTED, given: unknown): Setting | undefined {
-  if (kind === 'limit') return Number.isInteger(given) && Number(given) >= 0 ? Number(given) : undefined;
-  if (kind === 'switch') return typeof given === 'boolean' ? given : undefined;
-  if (!Array.isArray(given) || !given.every((item) => typeof item === 'string' && /^\s*[^\s!]/.test(item))) {
-    return undefined;
-  }
-  return given.map((item: string) => (kind === 'paths' ? tidyPath(item.trim()) : item.trim()));
+  return Object.hasOwn(schema.properties, key);
 }
 
 function tidyPath(path: string): string {
@@ -132,7 +93,7 @@ function join(earlier: Setting | undefined, value: Setting): Setting {
 function suggestion(key: string): string {
   const letters = (word: string): string => word.toLowerCase().replace(/[^a-z]|ed(?=paths|proj)/g, '');
   const typed = letters(key);
-  const known = [...Object.keys(KINDS), 'forbiddenPaths', ...SECTIONS];
+  const known = [...Object.keys(schema.properties), 'forbiddenPaths', ...SECTIONS];
   const near = known.find((name) => typed.length > 4 && letters(name).startsWith(typed));
   return near && near !== key ? ` Did you mean "${near}"?` : '';
 }

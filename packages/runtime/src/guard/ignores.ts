@@ -4,7 +4,7 @@ import { tryGit, type Repo } from '../git/git.js';
 import { layerOf, type Layer } from '../git/ignore.js';
 import { readIfPresent } from '../text/files.js';
 import { textOnDisk } from './contents.js';
-import type { Contents } from './rule.js';
+import type { Contents, Hidden } from './rule.js';
 import { walk, type Plain, type Walk } from './walk.js';
 
 /** The ignore rules that can change without showing in a diff. */
@@ -17,15 +17,6 @@ export interface IgnoreRules {
   /** The text of each ignore file in the tree, by path. */
   inside: ReadonlyMap<string, string>;
   plain: Plain;
-}
-
-/** A file that only a new ignore rule covers. */
-export interface Hidden {
-  path: string;
-  /** Where the rule stands. */
-  by: string;
-  /** It says so itself, or it has a source that compiles to it. */
-  generated: boolean;
 }
 
 /** From the weakest to the strongest. */

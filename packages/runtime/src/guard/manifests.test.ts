@@ -36,6 +36,14 @@ test('order, layout and an empty section change nothing', () => {
   assert.is(of('{ "name": "new", "dependencies": {} }'), of(''));
 });
 
+test('YAML counts by its meaning, whatever its style', () => {
+  const of = (text: string) => dependenciesOf('pnpm-workspace.yaml', text);
+  assert.is(of('catalog:\n  a: 1.1\n  b: ^2\n'), of('"catalog": { b: "^2", a: 1.1 } # ours'));
+  assert.is.not(of('catalog: { a: 1.1 }'), of('catalog: { a: 1.10 }'));
+  assert.is.not(of('x: &v 1\ncatalog: { a: *v }'), of('x: &v 2\ncatalog: { a: *v }'));
+  assert.is.not(of('catalog: { a: 1'), of('catalog: { a: 2'));
+});
+
 test('knows lock files at any depth', () => {
   const locks = ['package-lock.json', 'a/pnpm-lock.yaml', 'yarn.lock', 'bun.lockb', 'a/b/go.sum', 'uv.lock'];
   assert.equal([...locks, 'src/lock.ts', 'clock.json'].filter(isLockFile), locks);

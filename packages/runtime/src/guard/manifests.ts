@@ -1,3 +1,5 @@
+import { createRequire } from 'node:module';
+import type * as Yaml from 'yaml';
 import { RalphError } from '../errors.js';
 import { isRecord, parseJson } from '../text/json.js';
 
@@ -22,10 +24,7 @@ const MANIFESTS: readonly [RegExp, (text: string) => string[]][] = [
     /(^|\/)setup\.cfg$/,
     matching(/^\w+_requires? *=.*(?:\r?\n[ \t]+.*)*|^\[options\.extras_require\](?:\r?\n(?!\[).*)*/gm),
   ],
-  [
-    /(^|\/)(pnpm-workspace|pubspec|environment)\.ya?ml$/,
-    matching(/^(?:catalogs?|\w*overrides|\w*[dD]ependencies):.*(?:\r?\n(?:[ \t-].*)?)*/gm),
-  ],
+  [/(^|\/)(pnpm-workspace|pubspec|environment)\.ya?ml$/, fromYaml],
 ];
 
 export function isLockFile(path: string): boolean {
@@ -46,25 +45,40 @@ export function dependenciesOf(path: string, text: string): string {
 }
 
 const JSON_SECTION = /^(\w*[dD]ependencies|overrides|resolutions|catalogs?|require(-dev)?|imports|scopes)$/;
+const YAML_SECTION = /^(catalogs?|\w*overrides|\w*[dD]ependencies)$/;
 
 function fromJson(text: string): string[] {
-  const leaves = (value: unknown, trail: string): string[] => {
-    if (Array.isArray(value)) return value.map((item) => `${trail}=${JSON.stringify(item)}`);
-    if (!isRecord(value)) return [`${trail}=${JSON.stringify(value)}`];
-    return Object.entries(value).flatMap(([key, inner]) => leaves(inner, `${trail}/${key}`));
-  };
-  const sections = (value: unknown): string[] =>
-    Object.entries(isRecord(value) ? value : {}).flatMap(([key, inner]) => {
-      if (key === 'pnpm' || key === 'workspaces') return sections(inner);
-      return JSON_SECTION.test(key) ? leaves(inner, key) : [];
-    });
   try {
     // In package.json, `imports` gives the package's own files names that start with `#`.
-    return sections(parseJson(text || '{}', '')).filter((entry) => !entry.startsWith('imports/#'));
+    return sections(parseJson(text || '{}', ''), JSON_SECTION).filter((entry) => !entry.startsWith('imports/#'));
   } catch (error) {
     if (error instanceof RalphError || error instanceof RangeError) return [text];
     throw error;
   }
+}
+
+function fromYaml(text: string): string[] {
+  const { parse } = createRequire(import.meta.url)('yaml') as typeof Yaml;
+  try {
+    // Every value stays text: as numbers, the versions 1.1 and 1.10 would be equal.
+    return sections(parse(text, { schema: 'failsafe', merge: true, logLevel: 'error' }), YAML_SECTION);
+  } catch {
+    // In a file that cannot be read, any change may be one of dependencies.
+    return [text];
+  }
+}
+
+function sections(manifest: unknown, names: RegExp): string[] {
+  return Object.entries(isRecord(manifest) ? manifest : {}).flatMap(([key, inner]) => {
+    if (key === 'pnpm' || key === 'workspaces') return sections(inner, names);
+    return names.test(key) ? leaves(inner, key) : [];
+  });
+}
+
+function leaves(value: unknown, trail: string): string[] {
+  if (Array.isArray(value)) return value.map((item) => `${trail}=${JSON.stringify(item)}`);
+  if (!isRecord(value)) return [`${trail}=${JSON.stringify(value)}`];
+  return Object.entries(value).flatMap(([key, inner]) => leaves(inner, `${trail}/${key}`));
 }
 
 const TOML_TABLE = /dependenc|packages$(?<!setuptools\.packages)|^(patch|replace|versions|libraries)\b|\.sources$/;

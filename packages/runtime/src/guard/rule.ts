@@ -4,7 +4,6 @@ import type { ChangedFile } from '../git/change.js';
 import type { Stranded } from '../git/checkout.js';
 import type { Survey } from '../verify/verifier.js';
 import type { Constraints } from './constraints.js';
-import type { Hidden } from './ignores.js';
 
 /** A change's files and what they hold. A text is empty where the file is absent or binary. */
 export interface Contents {
@@ -12,6 +11,15 @@ export interface Contents {
   /** Only for a file that the rule `compares`. */
   textBefore(file: ChangedFile): string;
   textAfter(file: ChangedFile): string;
+}
+
+/** A file that only a new ignore rule covers. */
+export interface Hidden {
+  path: string;
+  /** Where the rule stands. */
+  by: string;
+  /** It says so itself, or it has a source that compiles to it. */
+  generated: boolean;
 }
 
 /** All that a rule may know. */

@@ -1,7 +1,7 @@
 import { RalphError } from '../errors.js';
 import { oneLine } from '../text/words.js';
 import { readLines, type Line } from './markdown/lines.js';
-import type { Phase, Place, Plan } from './plan.js';
+import type { Phase, PhaseSpan, Plan } from './plan.js';
 import { parsePlan } from './read.js';
 import { located } from './refusal.js';
 import { template, VERIFICATION } from './template.js';
@@ -55,7 +55,7 @@ export function promptPlan(text: string): Plan {
     dependsOn: [],
     allow: { checkChanges: false, failingChecks: false },
   };
-  const place: Place = { start: 0, end: text.length, marks: { done: [], open: [] }, disarm: [], optional: false };
+  const span: PhaseSpan = { start: 0, end: text.length, marks: { done: [], open: [] }, disarm: [], optional: false };
   const phases = [phase];
   return {
     path: 'prompt',
@@ -71,7 +71,7 @@ export function promptPlan(text: string): Plan {
       format: 'markdown',
       prose: [],
       phases,
-      places: [place],
+      spans: [span],
       marks: new Map(),
     },
   };

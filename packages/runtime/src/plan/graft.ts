@@ -1,6 +1,6 @@
 import type { Comparison } from './compare.js';
 import { applyEdits, indentAt, lineEnding, type Edit } from './edit.js';
-import type { Phase, Place, Plan } from './plan.js';
+import type { Phase, PhaseSpan, Plan } from './plan.js';
 
 /**
  * Texts that may hold all of `before` and the phases that `after` added, those that keep most of the edit first.
@@ -9,7 +9,7 @@ import type { Phase, Place, Plan } from './plan.js';
 export function* grafts(before: Plan, after: Plan, { origins, added, altered }: Comparison): Generator<string> {
   const restored = after.phases.flatMap((phase, index) => {
     const was = origins[index];
-    return was && altered.has(was) ? { ...placeOf(after, phase), text: textOf(before, was, after) } : [];
+    return was && altered.has(was) ? { ...spanOf(after, phase), text: textOf(before, was, after) } : [];
   });
   yield applyEdits(after.source.text, restored);
 
@@ -33,8 +33,8 @@ export function* grafts(before: Plan, after: Plan, { origins, added, altered }: 
 
 /** Puts a phase's text after its neighbour, or first of all. */
 function insertion(plan: Plan, neighbour: Phase | undefined, phase: string): Edit {
-  const { text, format, places } = plan.source;
-  const { start = 0, end = 0 } = places[(neighbour?.position ?? 1) - 1] ?? {};
+  const { text, format, spans } = plan.source;
+  const { start = 0, end = 0 } = spans[(neighbour?.position ?? 1) - 1] ?? {};
   const indent = indentAt(text, start);
   const jsonGap = indent === undefined ? ', ' : `,${lineEnding(text)}${indent}`;
   const gap = format === 'json' ? jsonGap : lineEnding(text).repeat(phase.startsWith('#') ? 2 : 1);
@@ -48,11 +48,11 @@ function carried(from: Plan, phase: Phase, to: Plan): string {
 }
 
 function textOf(from: Plan, phase: Phase, to: Plan): string {
-  const { start, end } = placeOf(from, phase);
+  const { start, end } = spanOf(from, phase);
   return from.source.text.slice(start, end).replace(/\r\n?|\n/g, lineEnding(to.source.text));
 }
 
-function placeOf(plan: Plan, phase: Phase): Pick<Place, 'start' | 'end'> {
-  const { start = 0, end = 0 } = plan.source.places[phase.position - 1] ?? {};
+function spanOf(plan: Plan, phase: Phase): Pick<PhaseSpan, 'start' | 'end'> {
+  const { start = 0, end = 0 } = plan.source.spans[phase.position - 1] ?? {};
   return { start, end };
 }

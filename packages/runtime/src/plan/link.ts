@@ -65,9 +65,7 @@ function refuseCycle(entries: readonly Entry[], needs: readonly number[][]): voi
 
 /** An optional phase that required work waits for is required too: otherwise the plan could never finish. */
 function requiredOf(entries: readonly Entry[], needs: readonly number[][]): Set<number> {
-  const required = new Set(
-    entries.flatMap(({ content, place }, index) => (content.done || place.optional ? [] : index)),
-  );
+  const required = new Set(entries.flatMap(({ content, span }, index) => (content.done || span.optional ? [] : index)));
   for (const index of required) {
     for (const other of needs[index] ?? []) if (!entries[other]?.content.done) required.add(other);
   }

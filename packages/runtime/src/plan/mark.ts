@@ -1,23 +1,23 @@
 import { encode } from '../text/encoding.js';
 import { applyEdits, countLineBreaks, type Edit } from './edit.js';
-import type { Mark, Phase, Place, Plan } from './plan.js';
+import type { Mark, Phase, PhaseSpan, Plan } from './plan.js';
 
 /** The plan with one phase marked, and no other byte changed. Marking a done phase `open` unticks it. */
 export function markPhase(plan: Plan, key: string, wanted: Mark): Plan {
   const { source } = plan;
   const index = plan.phases.findIndex((phase) => phase.key === key);
-  const [phase, parsed, place] = [plan.phases[index], source.phases[index], source.places[index]];
-  if (!phase || !parsed || !place) throw new Error(`${plan.path} has no phase with the key "${key}".`);
+  const [phase, parsed, span] = [plan.phases[index], source.phases[index], source.spans[index]];
+  if (!phase || !parsed || !span) throw new Error(`${plan.path} has no phase with the key "${key}".`);
 
-  const mark = wanted === 'doing' && !place.marks.doing ? 'open' : wanted;
+  const mark = wanted === 'doing' && !span.marks.doing ? 'open' : wanted;
   if (mark === markOf(phase)) return plan;
 
   const marks = new Map(source.marks).set(index, mark);
-  const edits = [...marks].flatMap(([at, made]) => source.places[at]?.marks[made] ?? []);
+  const edits = [...marks].flatMap(([at, made]) => source.spans[at]?.marks[made] ?? []);
   // A flag that a JSON phase lacked gets a line of its own.
-  const shift = linesAdded(place.marks[mark]) - linesAdded(madeAt(place, source.marks.get(index)));
+  const shift = linesAdded(span.marks[mark]) - linesAdded(madeAt(span, source.marks.get(index)));
   const phases = plan.phases.map((other, at) => {
-    if (at === index) return { ...phase, ...stateAfter(parsed, place, mark) };
+    if (at === index) return { ...phase, ...stateAfter(parsed, span, mark) };
     return at > index && shift !== 0 ? { ...other, line: other.line + shift } : other;
   });
   const bytes = encode({ ...source, text: applyEdits(source.text, edits) });
@@ -29,18 +29,18 @@ export function markOf(phase: Phase): Mark {
   return phase.doing ? 'doing' : 'open';
 }
 
-function stateAfter(parsed: Phase, place: Place, mark: Mark): Pick<Phase, 'done' | 'doing' | 'optional' | 'steps'> {
+function stateAfter(parsed: Phase, span: PhaseSpan, mark: Mark): Pick<Phase, 'done' | 'doing' | 'optional' | 'steps'> {
   const done = mark === 'done';
   return {
     done,
     doing: mark === 'doing',
-    optional: !done && (parsed.done ? place.optional : parsed.optional),
+    optional: !done && (parsed.done ? span.optional : parsed.optional),
     steps: done === parsed.done ? parsed.steps : parsed.steps.map((step) => (step.optional ? step : { ...step, done })),
   };
 }
 
-function madeAt(place: Place, mark: Mark | undefined): readonly Edit[] | undefined {
-  return mark && place.marks[mark];
+function madeAt(span: PhaseSpan, mark: Mark | undefined): readonly Edit[] | undefined {
+  return mark && span.marks[mark];
 }
 
 function linesAdded(edits: readonly Edit[] = []): number {

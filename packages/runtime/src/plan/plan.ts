@@ -61,13 +61,13 @@ export interface Source extends Decoded {
   /** The lines of the goal, all of them. */
   prose: readonly string[];
   phases: readonly Phase[];
-  places: readonly Place[];
+  spans: readonly PhaseSpan[];
   /** By index in `phases`. */
   marks: ReadonlyMap<number, Mark>;
 }
 
 /** Where a phase stands in the text, and how to change it there. */
-export interface Place {
+export interface PhaseSpan {
   start: number;
   end: number;
   /** The edits that give it each mark. Without `doing`, the file has no word for that. */

@@ -80,6 +80,17 @@ test('ticking a JSON plan changes one value and no other byte, however it was sa
   fc.assert(property, { seed, numRuns: 200 });
 });
 
+test('a stray byte in a UTF-8 plan garbles nothing, and survives a tick', () => {
+  const write = (mark: string) =>
+    Buffer.concat([Buffer.from(`- [${mark}] Café\n- [ ] Th`), Buffer.from([0xe9]), Buffer.from(' glacé\n')]);
+  const plan = parsePlan(write(' '), 'p.md');
+  assert.equal(
+    plan.phases.map(({ title }) => title),
+    ['Café', 'Thé glacé'],
+  );
+  assert.ok(markPhase(plan, 'Café', 'done').bytes.equals(write('x')));
+});
+
 const shape = fc.constantFrom(...Object.entries(SHAPES)).map(([path, { content, reading }]) => ({
   path,
   reading,

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { errorCode, RalphError } from '../errors.js';
-import { decode, type Decoded } from '../text/encoding.js';
+import { decode } from '../text/encoding.js';
 import { clip } from '../text/words.js';
 import { countLineBreaks } from './edit.js';
 import { readJson } from './json/read.js';
@@ -14,8 +14,6 @@ import { refusePlaceholders } from './template.js';
 
 const READERS: Record<Source['format'], (text: string) => Reading> = { markdown: readMarkdown, json: readJson };
 const LONGEST_GOAL = 4000;
-/** Bytes 0x80 to 0x9F, where Windows' Western code page differs from Latin-1. */
-const WINDOWS_1252 = '€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ';
 
 export function readPlan(file: string, shownAs: string = file): Plan {
   return parsePlan(readBytes(file, shownAs), shownAs);
@@ -25,16 +23,16 @@ export function readPlan(file: string, shownAs: string = file): Plan {
 export function parsePlan(bytes: Buffer, path: string): Plan {
   if (bytes.length > LIMITS.bytes) throw tooLarge(path);
   const decoded = decode(bytes);
-  const text = legible(decoded);
+  const { text } = decoded;
   const format = formatOf(text, path);
   return located(path, () => {
     checkText(text);
     const { title, prose, checklist, entries } = READERS[format](text);
     const phases = linkPhases(entries);
     refusePlaceholders(phases);
-    const places = entries.map((entry) => entry.place);
+    const spans = entries.map((entry) => entry.span);
     const goal = clip(prose.join('\n').trim(), LONGEST_GOAL);
-    const source: Source = { ...decoded, format, prose, phases, places, marks: new Map() };
+    const source: Source = { ...decoded, format, prose, phases, spans, marks: new Map() };
     return { path, bytes, title: title || basename(path), goal, phases, checklist, source };
   });
 }
@@ -52,12 +50,6 @@ function readBytes(file: string, shownAs: string): Buffer {
       'Write one there, have `nx g ralph:init --project=NAME` start one, or name another with --plan.',
     );
   }
-}
-
-/** The text as its author saw it, at the same offsets. */
-function legible({ text, encoding }: Decoded): string {
-  if (encoding !== 'latin1') return text;
-  return text.replace(/^ï»¿/, '   ').replace(/[\x80-\x9f]/g, (byte) => WINDOWS_1252.charAt(byte.charCodeAt(0) - 0x80));
 }
 
 function formatOf(text: string, path: string): Source['format'] {

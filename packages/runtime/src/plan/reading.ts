@@ -1,4 +1,4 @@
-import type { Phase, Place } from './plan.js';
+import type { Phase, PhaseSpan } from './plan.js';
 
 /** What a format's reader gives. Keys and dependencies are worked out afterwards, alike for all formats. */
 export interface Reading {
@@ -19,7 +19,7 @@ export interface Entry {
   number?: string;
   numberedId?: boolean;
   needs?: Need[];
-  place: Place;
+  span: PhaseSpan;
 }
 
 /** A dependency as it is written. */

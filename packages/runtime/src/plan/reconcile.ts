@@ -1,5 +1,5 @@
 import { RalphError } from '../errors.js';
-import { encode, type Decoded } from '../text/encoding.js';
+import { encode } from '../text/encoding.js';
 import { count } from '../text/words.js';
 import { comparePlans, type Comparison } from './compare.js';
 import { applyEdits } from './edit.js';
@@ -41,7 +41,7 @@ export function reconcilePlan(before: Plan, edited: Buffer | undefined, { onlyAd
 
   const original = parsePlan(before.bytes, before.path);
   for (const text of grafts(original, after, comparePlans(original, after, onlyAdded))) {
-    const plan = tryParse(encodeLike(before.source, text), before.path);
+    const plan = tryParse(encode({ ...before.source, text }), before.path);
     if (plan instanceof RalphError) continue;
     const result = comparePlans(before, plan);
     if (isSound(result) && result.added.length === comparison.added.length) return withFormerKeys(plan, result, undone);
@@ -69,8 +69,8 @@ function tame(plan: Plan, added: readonly Phase[]): { plan: Plan | RalphError; u
   const wild = added.filter((phase) => !isTame(phase));
   if (wild.length === 0) return { plan, undone: [] };
   const edits = wild.flatMap((phase) => {
-    const place = plan.source.places[phase.position - 1];
-    return place ? [...place.marks.open, ...place.disarm] : [];
+    const span = plan.source.spans[phase.position - 1];
+    return span ? [...span.marks.open, ...span.disarm] : [];
   });
   const undone = wild.flatMap((phase) => [
     ...(markOf(phase) === 'open' ? [] : [`Opened the added phase "${phase.title}".`]),
@@ -90,11 +90,6 @@ function withFormerKeys(plan: Plan, { origins }: Comparison, undone: string[]): 
     dependsOn: phase.dependsOn.map(rename),
   }));
   return { plan: { ...plan, phases }, undone: brief(undone), added: phases.filter((_, index) => !origins[index]) };
-}
-
-/** In the file's encoding, unless that cannot hold what was added. */
-function encodeLike(file: Decoded, text: string): Buffer {
-  return file.encoding === 'latin1' && /[\u0100-\uffff]/.test(text) ? Buffer.from(text) : encode({ ...file, text });
 }
 
 function tryParse(bytes: Buffer, path: string): Plan | RalphError {

@@ -3,12 +3,19 @@ import { followPhases } from '../plan/follow.js';
 import { isFinished } from '../plan/order.js';
 import type { Plan } from '../plan/plan.js';
 import { isRecord, parseJson } from '../text/json.js';
+import { schemaTest } from '../text/schema.js';
 import type { Failure } from './failure.generated.js';
+import failureSchema from './failure.schema.json' with { type: 'json' };
 import type { PhaseHistory, Progress } from './progress.generated.js';
+import progressSchema from './progress.schema.json' with { type: 'json' };
 import { fromLaterRelease } from './stored.js';
 
 /** The key of the work after the last phase. */
 export const CLOSING_KEY = '(closing the plan)';
+
+// A key that is missing gets its first value.
+const fitsProgress = schemaTest({ ...progressSchema, required: [] });
+const fitsFailure = schemaTest({ ...failureSchema, required: [] });
 
 export function newProgress(now: Date): Progress {
   return {
@@ -39,9 +46,9 @@ export function parseProgress(
   const ours = found.generator === fresh.generator;
   if (ours && Number.parseFloat(String(found.version)) >= 2) throw fromLaterRelease(path, found.version);
 
-  const misfits = Object.keys(SHAPES).filter((key) => key in found && !SHAPES[key]?.(found[key]));
-  const fitting = Object.fromEntries(Object.entries(found).filter(([key]) => !misfits.includes(key)));
-  const progress = { ...fresh, ...fitting, version: fresh.version, generator: fresh.generator };
+  const { version, generator, ...stored } = found;
+  const { fitting, misfits } = sortKeys(stored, fitsProgress);
+  const progress = { ...fresh, ...fitting };
   if (!ours) return { progress, fault: 'was written by another tool' };
   return misfits.length > 0 ? { progress, fault: `is damaged (${misfits.join(', ')})` } : { progress };
 }
@@ -50,15 +57,8 @@ export function parseFailure(bytes: Buffer | undefined, path: string): Failure |
   const found = bytes && readObject(bytes, path);
   if (!isRecord(found)) return undefined;
   if (typeof found.version === 'number' && found.version > 1) throw fromLaterRelease(path, found.version);
-  const text = (value: unknown): string | null => (typeof value === 'string' ? value : null);
-  return {
-    ...found,
-    version: 1,
-    consecutiveFailures: isCount(found.consecutiveFailures) ? found.consecutiveFailures : 0,
-    lastFailureSummary: text(found.lastFailureSummary),
-    lastFailureRunUrl: text(found.lastFailureRunUrl),
-    lastFailureAt: text(found.lastFailureAt),
-  };
+  const none = { consecutiveFailures: 0, lastFailureSummary: null, lastFailureRunUrl: null, lastFailureAt: null };
+  return { version: 1, ...none, ...sortKeys(found, fitsFailure).fitting };
 }
 
 /** Brings the history in line with the plan, whose phases may have been added, moved, reworded or unticked. */
@@ -87,39 +87,12 @@ export function formatJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
-const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
-const isText = (value: unknown): boolean => typeof value === 'string';
-const hasTexts =
-  (...keys: string[]) =>
-  (value: unknown): boolean =>
-    isRecord(value) && keys.every((key) => isText(value[key]));
-const listOf =
-  (fits: (item: unknown) => boolean) =>
-  (value: unknown): boolean =>
-    Array.isArray(value) && value.every(fits);
-const isHistory = (value: unknown): boolean =>
-  isRecord(value) && hasTexts('id', 'key', 'title')(value) && COUNTS.every((key) => isCount(value[key] ?? 0));
-const COUNTS = ['iterations', 'tries', 'refused'];
-const SWITCHES = ['subagent_parallel', 'self_critique_enabled'];
-
-/** What the loop relies on in each key. */
-const SHAPES: Record<string, (value: unknown) => boolean> = {
-  created_at: isText,
-  iteration: isCount,
-  auto_improve_counter: isCount,
-  verification_passed: (value) => typeof value === 'boolean',
-  phases: listOf(isHistory),
-  logs: listOf(hasTexts('title', 'result', 'detail')),
-  settings: (value) => isRecord(value) && SWITCHES.every((key) => typeof (value[key] ?? true) === 'boolean'),
-  closing: hasTexts('key'),
-  results: isRecord,
-  usage: isRecord,
-  carried: isText,
-  paused: hasTexts('reason'),
-  approval: hasTexts('content'),
-  rejections: hasTexts('tier'),
-  context: hasTexts('file', 'goal'),
-};
+/** Tests each key by itself, so that one damaged key does not cost the others. */
+function sortKeys(found: object, fits: (value: unknown) => boolean): { fitting: object; misfits: string[] } {
+  const entries = Object.entries(found);
+  const misfits = entries.filter(([key, value]) => !fits({ [key]: value })).map(([key]) => key);
+  return { fitting: Object.fromEntries(entries.filter(([key]) => !misfits.includes(key))), misfits };
+}
 
 /** The object in a file, or why there is none. */
 function readObject(bytes: Buffer, path: string): Record<string, unknown> | string {

@@ -1,6 +1,6 @@
 import { oneLine } from '../../text/words.js';
 import { indentAt, lineEnding, type Edit } from '../edit.js';
-import type { Mark, Place } from '../plan.js';
+import type { Mark, PhaseSpan } from '../plan.js';
 import { Refusal } from '../refusal.js';
 import { fields, type Value } from './tree.js';
 
@@ -59,7 +59,11 @@ export function vocabularyOf(phases: readonly Value[], text: string): Vocabulary
   return { flag: model?.key?.written ?? 'passes', words, eol: lineEnding(text) };
 }
 
-export function readMarks(phase: Value, vocabulary: Vocabulary, text: string): { state: State; marks: Place['marks'] } {
+export function readMarks(
+  phase: Value,
+  vocabulary: Vocabulary,
+  text: string,
+): { state: State; marks: PhaseSpan['marks'] } {
   const flag = flagOf(phase);
   const state = flag ? stateOf(flag) : 'open';
   const byStatus = flag

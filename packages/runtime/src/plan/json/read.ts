@@ -85,7 +85,7 @@ function readEntry(phase: Value, vocabulary: Vocabulary, text: string): Entry {
       tier,
       allow: allowOf(phase),
     },
-    place: {
+    span: {
       start: phase.start,
       end: phase.end,
       marks,

@@ -1,7 +1,7 @@
 import { oneLine } from '../../text/words.js';
 import { readAllowances, readPaths, readTier, unquote } from '../directives.js';
 import type { Edit } from '../edit.js';
-import type { Phase, Place } from '../plan.js';
+import type { Phase, PhaseSpan } from '../plan.js';
 import type { Entry, Need } from '../reading.js';
 import { Refusal } from '../refusal.js';
 import { isPutOff, sectionOf } from './label.js';
@@ -51,7 +51,7 @@ export function readEntry(candidate: Candidate): Entry {
       steps: steps.map(({ box, text, optional }) => ({ text, done: box.done, optional })),
       ...directives,
     },
-    place: {
+    span: {
       start: head.start,
       end: endOf(body.findLast((line) => line.kind !== 'blank') ?? head),
       marks: stamp ? restamp(stamp) : marksOf(head, required, done),
@@ -124,7 +124,7 @@ function readBullets(items: readonly Item[]): Bullets {
   return { ...found, files: files.flat() };
 }
 
-function marksOf(head: Line, required: readonly Box[], done: boolean): Place['marks'] {
+function marksOf(head: Line, required: readonly Box[], done: boolean): PhaseSpan['marks'] {
   const boxes = head.box ? [head.box, ...required] : required;
   const flips = boxes
     .filter((box) => box.done === done)
@@ -135,7 +135,7 @@ function marksOf(head: Line, required: readonly Box[], done: boolean): Place['ma
   return { open: [], done: boxes.length > 0 ? flips : [{ start: at, end: at, text: '[x] ' }] };
 }
 
-function restamp({ done, flips }: Stamp): Place['marks'] {
+function restamp({ done, flips }: Stamp): PhaseSpan['marks'] {
   return done ? { done: [], open: flips } : { done: flips, open: [] };
 }
 

@@ -1,4 +1,6 @@
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import type * as DotenvExpand from 'dotenv-expand';
 import { readDotEnv } from '../../options/environment.js';
 import type { Env } from '../../process/start.js';
 import { findNx } from './program.js';
@@ -68,15 +70,14 @@ function dotEnvFiles(folder: string, label: string): string[] {
 
 /** The variables whose present value is the one that these files give them. */
 function loadedFrom(files: readonly string[], env: Env): Set<string> {
-  const expand = (value: string, own: string): string =>
-    value.replace(/\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)/g, (_, braced?: string, fallback?: string, bare?: string) => {
-      const name = braced ?? bare ?? '';
-      return (name === own ? undefined : env[name]) || (fallback ?? '');
-    });
+  // Nx expands with this library too.
+  const { expand } = createRequire(import.meta.url)('dotenv-expand') as typeof DotenvExpand;
+  const expanded = (name: string, value: string): string | undefined =>
+    expand({ parsed: { [name]: value }, processEnv: { ...env, [name]: '' } }).parsed?.[name];
   const entries = files.flatMap((file) => Object.entries(readDotEnv(file)));
   return new Set(
     entries
-      .filter(([name, value = '']) => [value, expand(value, name)].includes(env[name] ?? ''))
+      .filter(([name, value = '']) => [value, expanded(name, value)].includes(env[name] ?? ''))
       .map(([name]) => name),
   );
 }
