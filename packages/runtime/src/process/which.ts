@@ -1,14 +1,18 @@
 import { createRequire } from 'node:module';
-import { delimiter, dirname, relative } from 'node:path';
-import type Which from 'which';
+import { delimiter, join } from 'node:path';
+import type * as Isexe from 'isexe';
 import type { Env } from './start.js';
 
-/** The full path of a program on the environment's PATH. */
+/**
+ * The full path of a program on the environment's PATH. The package `which` would also look in the working
+ * folder, and it asks for the user's id, so on Deno it finds nothing without --allow-sys.
+ */
 export function which(program: string, env: Env): string | undefined {
-  const { sync } = createRequire(import.meta.url)('which') as typeof Which;
-  const path = env.PATH ?? env.Path ?? '';
-  // The library also looks in the working folder, where an agent could leave a program of that name.
-  const isOnPath = (file: string): boolean =>
-    path.split(delimiter).some((folder) => folder !== '' && relative(folder, dirname(file)) === '');
-  return sync(program, { path, pathExt: env.PATHEXT, all: true, nothrow: true })?.find(isOnPath);
+  const { sync: isProgram } = createRequire(import.meta.url)('isexe') as typeof Isexe;
+  const pathExt = process.platform === 'win32' ? (env.PATHEXT ?? '.EXE;.CMD;.BAT') : '';
+  return (env.PATH ?? env.Path ?? '')
+    .split(delimiter)
+    .filter((folder) => folder !== '')
+    .flatMap((folder) => pathExt.split(';').map((ending) => join(folder, program + ending)))
+    .find((path) => isProgram(path, { pathExt, uid: 0, gid: 0, groups: [], ignoreErrors: true }));
 }

@@ -1,6 +1,6 @@
 import { count, listSome } from '../../text/words.js';
-import { isIgnoreFile, type Hidden } from '../ignores.js';
-import type { Finding, Rule } from '../rule.js';
+import { isIgnoreFile } from '../ignores.js';
+import type { Finding, Hidden, Rule } from '../rule.js';
 import { isCode, isTestPath } from '../tests.js';
 
 const MADE_LOCALLY = /[._-](generated|gen|min|bundle|local|pb|pb2(_grpc)?|timestamp[^/]*)\.[^/]+$|-env\.d\.ts$/;

@@ -73,7 +73,9 @@ function loadedFrom(files: readonly string[], env: Env): Set<string> {
   // Nx expands with this library too.
   const { expand } = createRequire(import.meta.url)('dotenv-expand') as typeof DotenvExpand;
   const expanded = (name: string, value: string): string | undefined =>
-    expand({ parsed: { [name]: value }, processEnv: { ...env, [name]: '' } }).parsed?.[name];
+    expand({ parsed: { [name]: value }, processEnv: { ...(env as Record<string, string>), [name]: '' } }).parsed?.[
+      name
+    ];
   const entries = files.flatMap((file) => Object.entries(readDotEnv(file)));
   return new Set(
     entries
