@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { createRequire } from 'node:module';
+import type * as Dotenv from 'dotenv';
 import type { Env } from '../process/start.js';
 import { decode } from '../text/encoding.js';
 import { readIfPresent } from '../text/files.js';
@@ -25,5 +26,7 @@ export function variablesLayer(source: string, env: Env): Layer {
 /** The variables of a `.env` file. A folder of that name, such as a Python environment, has none. */
 export function readDotEnv(path: string): Env {
   const bytes = statSync(path, { throwIfNoEntry: false })?.isFile() ? readIfPresent(path) : undefined;
-  return bytes ? (parseEnv(decode(bytes).text) as Env) : {};
+  if (!bytes) return {};
+  // Node's own parser loses the variable after a line of spaces.
+  return (createRequire(import.meta.url)('dotenv') as typeof Dotenv).parse(decode(bytes).text);
 }
