@@ -1,21 +1,18 @@
-import { statSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
+import type * as Isexe from 'isexe';
 import type { Env } from './start.js';
 
-/** The full path of a program on the environment's PATH. */
+/**
+ * The full path of a program on the environment's PATH. The package `which` would also look in the working
+ * folder, and it asks for the user's id, so on Deno it finds nothing without --allow-sys.
+ */
 export function which(program: string, env: Env): string | undefined {
-  const windows = process.platform === 'win32';
-  const endings = windows ? (env.PATHEXT ?? '.EXE;.CMD;.BAT').split(';') : [''];
+  const { sync: isProgram } = createRequire(import.meta.url)('isexe') as typeof Isexe;
+  const pathExt = process.platform === 'win32' ? (env.PATHEXT ?? '.EXE;.CMD;.BAT') : '';
   return (env.PATH ?? env.Path ?? '')
     .split(delimiter)
     .filter((folder) => folder !== '')
-    .flatMap((folder) => endings.map((ending) => join(folder, program + ending)))
-    .find((path) => {
-      try {
-        const stats = statSync(path);
-        return stats.isFile() && (windows || (stats.mode & 0o111) !== 0);
-      } catch {
-        return false;
-      }
-    });
+    .flatMap((folder) => pathExt.split(';').map((ending) => join(folder, program + ending)))
+    .find((path) => isProgram(path, { pathExt, uid: 0, gid: 0, groups: [], ignoreErrors: true }));
 }
