@@ -1,4 +1,5 @@
 import type { AgentEvent, Usage } from '../events.js';
+import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 
 /** Anything that can take a prompt and work in a folder. Each call has a fresh context. */
@@ -22,6 +23,8 @@ export interface AgentRequest {
   /** The whole environment, with the `RALPH_*` variables of this call. */
   env: Env;
   signal: AbortSignal;
+  /** Starts the agent's processes. Without one they are started directly. */
+  launcher?: Launcher;
   onEvent(event: AgentEvent): void;
   /** Takes all that the program prints, for the transcript. It also counts as a sign of life. */
   onOutput(text: string): void;

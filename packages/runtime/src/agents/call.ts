@@ -4,7 +4,7 @@ import { isRecord } from '../text/json.js';
 import { clip } from '../text/words.js';
 import type { AgentError, AgentReply, AgentRequest } from './agent.js';
 import { Tail } from './tail.js';
-import { classify, type Speaker, type ReportedFailure } from './failure.js';
+import { classify, type AgentIdentity, type ReportedFailure } from './failure.js';
 
 /** A program may sit out this much of a rate limit, and so keep its context. A longer wait is the loop's. */
 const PATIENCE_MS = 60_000;
@@ -22,7 +22,7 @@ export class Call {
   /** Tool names by the program's id for each use. */
   readonly tools = new Map<string, string>();
 
-  readonly #speaker: Speaker;
+  readonly #identity: AgentIdentity;
   readonly #onEvent: (event: AgentEvent) => void;
   readonly #stop = new AbortController();
   readonly #message = new Tail();
@@ -33,8 +33,8 @@ export class Call {
   #pending?: { error: AgentError; since: number };
   #patience?: ReturnType<typeof setTimeout>;
 
-  constructor(speaker: Speaker, request: Pick<AgentRequest, 'onEvent'>) {
-    this.#speaker = speaker;
+  constructor(identity: AgentIdentity, request: Pick<AgentRequest, 'onEvent'>) {
+    this.#identity = identity;
     this.#onEvent = (event) => request.onEvent(event);
   }
 
@@ -151,7 +151,7 @@ export class Call {
 
   #classify(failure: ReportedFailure): AgentError {
     const resetsAt = [this.resetsAt, failure.resetsAt].find((time) => time && !Number.isNaN(time.getTime()));
-    return classify({ ...failure, message: describe(failure.message), resetsAt }, this.#speaker);
+    return classify({ ...failure, message: describe(failure.message), resetsAt }, this.#identity);
   }
 
   #emit(event: AgentEvent): void {

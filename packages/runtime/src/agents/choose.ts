@@ -6,7 +6,7 @@ import { which } from '../process/which.js';
 import { acpAgent } from './acp/agent.js';
 import type { Agent } from './agent.js';
 import { commandAgent, withArguments } from './command.js';
-import { programAgent } from './drive.js';
+import { programAgent } from './program-agent.js';
 import type { AcpProgram, Program } from './program.js';
 import { claude } from './programs/claude.js';
 import { codex } from './programs/codex.js';

@@ -2,6 +2,7 @@ import { stream } from '../process/stream.js';
 import { shellWord } from '../text/words.js';
 import type { Agent, AgentReply, AgentRequest } from './agent.js';
 import { describeExit, neverStarted, STDERR_LIMIT } from './exit.js';
+import { launcherOf, purposeOf } from './launch.js';
 import { Tail } from './tail.js';
 
 /** Any shell command as the agent: the prompt goes to its standard input, and its standard output is the reply. */
@@ -27,7 +28,8 @@ async function callCommand(commandLine: string, request: AgentRequest): Promise<
   const { cwd, env, signal } = request;
   const stdout = new Tail();
   const stderr = new Tail(STDERR_LIMIT);
-  const exit = await stream({
+  const exit = await stream(launcherOf(request), {
+    purpose: purposeOf(request),
     file: commandLine,
     shell: true,
     cwd,

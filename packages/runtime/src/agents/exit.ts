@@ -1,7 +1,7 @@
 import type { Exit } from '../process/start.js';
 import { oneLine } from '../text/words.js';
 import type { AgentError } from './agent.js';
-import { classify, type Speaker } from './failure.js';
+import { classify, type AgentIdentity } from './failure.js';
 
 /** How much of a program's standard error is kept to explain its exit. */
 export const STDERR_LIMIT = 16 * 1024;
@@ -14,13 +14,13 @@ export interface Ending {
 }
 
 /** The error for a program that ended with its work unfinished, and named no cause in its protocol. */
-export function unexplainedExit(speaker: Speaker, { exit, stderr, started }: Ending): AgentError {
+export function unexplainedExit(identity: AgentIdentity, { exit, stderr, started }: Ending): AgentError {
   const message = describeExit('The program', exit, stderr);
   // Once it has started, standard error may hold a tool's words, which are no ground to judge on.
   if (started || exit.signal) return { reason: 'fault', message };
-  const named = classify({ message }, speaker);
+  const named = classify({ message }, identity);
   if (!neverStarted(exit) && named.reason !== 'fault') return { ...named, message };
-  const remedy = `Check that ${speaker.name} runs by itself, is up to date, and accepts each --agent-arg.`;
+  const remedy = `Check that ${identity.name} runs by itself, is up to date, and accepts each --agent-arg.`;
   return { reason: 'start', message, remedy };
 }
 

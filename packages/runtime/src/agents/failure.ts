@@ -11,7 +11,7 @@ export interface ReportedFailure {
   atStart?: boolean;
 }
 
-export interface Speaker {
+export interface AgentIdentity {
   name: string;
   /** The remedy when its login is refused. */
   login: string;
@@ -24,7 +24,7 @@ const WORDINGS: [status: number, wording: RegExp][] = [
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-export function classify(failure: ReportedFailure, { name, login }: Speaker, now = Date.now()): AgentError {
+export function classify(failure: ReportedFailure, { name, login }: AgentIdentity, now = Date.now()): AgentError {
   const message = oneLine(withoutEnvelope(failure.message), 500);
   switch (failure.status ?? statusIn(failure.message)) {
     case 401:

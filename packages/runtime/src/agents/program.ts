@@ -17,18 +17,18 @@ export interface AcpProgram extends Installable {
   acpArgs: string[];
 }
 
-/** An agent program that takes its prompt on standard input and prints one JSON `Line` for each event. */
-export interface Program<Line = never> extends Installable {
+/** An agent program that takes its prompt on standard input and prints one JSON `OutputLine` for each event. */
+export interface Program<OutputLine = never> extends Installable {
   reportsDollars: boolean;
-  launch(request: AgentRequest, context: Context): Launch;
-  /** A line in another shape than `Line` may throw a TypeError. That line is then passed over. */
-  onLine(line: Line, call: Call): void;
+  launch(request: AgentRequest, setup: CallSetup): Launch;
+  /** A line in another shape than `OutputLine` may throw a TypeError. That line is then passed over. */
+  onLine(line: OutputLine, call: Call): void;
   /** For what a program says only on standard error. */
   onLog?(line: string, call: Call): void;
-  onExit?(exit: Exit, call: Call, context: Context): void;
+  onExit?(exit: Exit, call: Call, setup: CallSetup): void;
 }
 
-export interface Context {
+export interface CallSetup {
   /** What `--agent-arg` adds after the adapter's own arguments. */
   extraArgs: readonly string[];
   scratch: Scratch;

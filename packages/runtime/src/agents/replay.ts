@@ -2,7 +2,7 @@ import type { AgentEvent } from '../events.js';
 import { onUpdate } from './acp/updates.js';
 import { Call } from './call.js';
 import { PROGRAMS } from './choose.js';
-import { tolerate } from './drive.js';
+import { tolerate } from './program-agent.js';
 
 export interface Replay {
   add(line: string): void;

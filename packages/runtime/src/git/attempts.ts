@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fields, git, tryGit, type Repo } from './git.js';
-import { answer, resolveCommit } from './head.js';
+import { answer, fields, git, tryGit, type Repo } from './git.js';
+import { resolveCommit } from './head.js';
 import { NO_HOOKS } from './repo.js';
 import { literal, restoreTree } from './tree.js';
 
@@ -56,7 +56,7 @@ export async function carry(
   const conflicts = ok ? [] : fields(await git(repo, ['diff', '--name-only', '-z', '--diff-filter=U']));
   // With no conflict to show for it, the failure is git's own: run it again to raise it.
   if (!ok && conflicts.length === 0) await git(repo, args);
-  await tryGit(repo, ['cherry-pick', '--quit']);
+  await git(repo, ['cherry-pick', '--quit']);
   return conflicts;
 }
 
@@ -64,10 +64,13 @@ export async function carry(
 export async function unparkAttempt(repo: Repo, ref: string, omit: readonly string[]): Promise<boolean> {
   const base = ref.startsWith(ATTEMPTS) ? await answer(repo, ['rev-parse', '-q', '--verify', `${ref}^`]) : undefined;
   if (base === undefined) return false;
-  const conflicts = await carry(repo, { base, tree: ref }, omit).catch(() => undefined);
-  if (conflicts?.length === 0) return true;
-  await restoreTree(repo, 'HEAD');
-  return false;
+  let applied = false;
+  try {
+    applied = (await carry(repo, { base, tree: ref }, omit)).length === 0;
+  } finally {
+    if (!applied) await restoreTree(repo, 'HEAD');
+  }
+  return applied;
 }
 
 function commitTree(repo: Repo, tree: string, parents: string[], message: string): Promise<string> {

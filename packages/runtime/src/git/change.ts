@@ -1,4 +1,6 @@
-import { fields, git, tryGit, type Repo } from './git.js';
+import { streamBlobs } from './blobs.js';
+import { fields, git, gitError, MOST_BYTES, type Repo } from './git.js';
+import { literal } from './tree.js';
 
 export interface ChangedFile {
   /** From the repository's root. For a rename, the new path. */
@@ -63,19 +65,20 @@ export function pathsOf(files: readonly ChangedFile[]): string[] {
   return files.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]));
 }
 
-/** Reads many objects with one process. A name is an object id or `tree:path`; missing ones are left out. */
+/** Reads many objects with one process. A name is an object id or `tree:path`; one that names no file is left out. */
 export async function readBlobs(repo: Repo, names: readonly string[]): Promise<Map<string, Buffer>> {
   const blobs = new Map<string, Buffer>();
-  if (names.length === 0) return blobs;
-  const { stdout } = await tryGit(repo, ['cat-file', '--batch'], { input: `${names.join('\n')}\n` });
-  let at = 0;
-  for (const name of names) {
-    const end = stdout.indexOf('\n', at);
-    const [, type, size] = /^[0-9a-f]+ (\w+) (\d+)$/.exec(stdout.toString('utf8', at, end)) ?? [];
-    at = end + 1;
-    if (size === undefined) continue;
-    if (type === 'blob') blobs.set(name, stdout.subarray(at, at + Number(size)));
-    at += Number(size) + 1;
+  let total = 0;
+  for await (const [name, bytes] of streamBlobs(repo, names, MOST_BYTES + 1)) {
+    if ((total += bytes.length) > MOST_BYTES) throw gitError(['cat-file'], `${name} is too large to read.`);
+    blobs.set(name, bytes);
+  }
+  // Git says "missing" both of a path that a tree lacks, and of one whose object is lost.
+  for (const name of names.filter((each) => !blobs.has(each))) {
+    const [, tree, path] = /^(.+?):(.+)$/.exec(name) ?? [];
+    if (tree && path && /^\d+ blob /.test(await git(repo, ['ls-tree', tree, '--', ...literal([path])]))) {
+      throw gitError(['cat-file'], `The object for ${name} is missing.`);
+    }
   }
   return blobs;
 }

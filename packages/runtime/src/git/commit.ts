@@ -1,10 +1,10 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Excerpt } from '../process/excerpt.js';
+import type { Launcher } from '../process/launcher.js';
 import { stream } from '../process/stream.js';
 import { plain } from '../text/words.js';
-import { git, tryGit, type Repo } from './git.js';
-import { answer } from './head.js';
+import { answer, git, tryGit, type Repo } from './git.js';
 import { NO_HOOKS } from './repo.js';
 
 /** Git writes this variable into the reflog, which later tells a dead run's commits from the user's. */
@@ -14,9 +14,15 @@ export const REFLOG_MARK = { GIT_REFLOG_ACTION: 'ralph' } as const;
 const COMMIT = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false', 'commit', '-q', '--allow-empty'];
 const MESSAGE_FROM_INPUT = ['--cleanup=whitespace', '--file=-'];
 
+/** How the user's git hooks are started, and ended. */
+interface HookSetup {
+  launcher: Launcher;
+  signal: AbortSignal;
+}
+
 /** Commits the index as the user would, with hooks and signing. Returns git's output where it fails. */
-export function commitWork(repo: Repo, message: string, signal: AbortSignal): Promise<string | undefined> {
-  return failureOf(repo, [...COMMIT, ...MESSAGE_FROM_INPUT], message, signal);
+export function commitWork(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
+  return failureOf(repo, [...COMMIT, ...MESSAGE_FROM_INPUT], message, hooks);
 }
 
 /** Commits the index, or just the paths that `pathspecs` name, without hooks. */
@@ -30,11 +36,11 @@ export async function hooksFolder(repo: Repo): Promise<string> {
 }
 
 /** What the commit-msg hook says against a message. */
-export async function messageObjection(repo: Repo, message: string, signal: AbortSignal): Promise<string | undefined> {
+export async function messageObjection(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
   if (!existsSync(join(await hooksFolder(repo), 'commit-msg'))) return undefined;
   const file = join(repo.gitDir, 'RALPH_EDITMSG');
   writeFileSync(file, message);
-  const output = await failureOf(repo, ['hook', 'run', '--ignore-missing', 'commit-msg', '--', file], '', signal);
+  const output = await failureOf(repo, ['hook', 'run', '--ignore-missing', 'commit-msg', '--', file], '', hooks);
   rmSync(file, { force: true });
   // Before 2.36 git cannot run a hook alone; the first real commit then meets it.
   return output?.includes("'hook' is not a git command") ? undefined : output;
@@ -48,11 +54,17 @@ export async function signingFault(repo: Repo): Promise<string | undefined> {
   return ok ? undefined : stderr.trim();
 }
 
-async function failureOf(repo: Repo, args: string[], input: string, signal: AbortSignal): Promise<string | undefined> {
+async function failureOf(
+  repo: Repo,
+  args: string[],
+  input: string,
+  { launcher, signal }: HookSetup,
+): Promise<string | undefined> {
   const output = new Excerpt(16_384);
   const keep = (text: string): void => output.add(text);
   const env = { ...repo.env, ...REFLOG_MARK };
-  const { code } = await stream({
+  const { code } = await stream(launcher, {
+    purpose: 'commit',
     file: 'git',
     args,
     cwd: repo.root,

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -24,24 +24,71 @@ export interface GitOptions {
 
 export interface GitResult {
   ok: boolean;
+  /** Absent where a signal ended git, or it never started. */
+  code?: number;
   stdout: Buffer;
   stderr: string;
 }
 
-type Place = Pick<Repo, 'root' | 'env'>;
+type GitFolder = Pick<Repo, 'root' | 'env'>;
 
-const MOST_BYTES = 500 * 1024 * 1024;
+/** The most that Ralph holds of one command's output. */
+export const MOST_BYTES = 500 * 1024 * 1024;
 const LONGEST_PAUSE_MS = 3200;
 
+/** For a command whose messages Ralph reads. */
+export const IN_ENGLISH: Env = { LANGUAGE: 'en' };
+/**
+ * Git may report a damaged object or ref and still exit as if there were none.
+ * That a name is a tree's and no commit's is a true answer, although git words it as an error.
+ */
+const DAMAGE = /^((error|fatal): (?!.*dereferences to)|warning: ignoring broken ref)/m;
+
 /** Runs git and returns its output without the last line break. A failure is an error. */
-export async function git(repo: Place, args: readonly string[], options?: GitOptions): Promise<string> {
+export async function git(repo: GitFolder, args: readonly string[], options?: GitOptions): Promise<string> {
   const { ok, stdout, stderr } = await tryGitPatiently(repo, args, options);
   if (!ok) throw gitError(args, stderr);
   return stdout.toString().replace(/\n$/, '');
 }
 
+/** The output of a command that may find nothing: it then prints nothing, or exits with 1. A failure is an error. */
+export async function answer(repo: GitFolder, args: readonly string[], input?: string): Promise<string | undefined> {
+  const result = await tryGit(repo, args, { input, env: IN_ENGLISH });
+  const output = result.stdout.toString().trim();
+  if (result.ok && output !== '') return output;
+  raiseFailure(args, result);
+  return undefined;
+}
+
+/** Asks a command that exits with 0 for yes and 1 for no. A failure is an error. */
+export async function holds(repo: GitFolder, args: readonly string[]): Promise<boolean> {
+  const result = await tryGit(repo, args, { env: IN_ENGLISH });
+  if (!result.ok) raiseFailure(args, result);
+  return result.ok;
+}
+
+/** Raises unless git has answered, be it with a no. The command must have run `IN_ENGLISH`. */
+export function raiseFailure(args: readonly string[], { code, stderr }: GitResult): void {
+  if ((code !== 0 && code !== 1) || DAMAGE.test(stderr)) throw gitError(args, stderr);
+}
+
+/** Hands on a command's output as it arrives, and keeps none. A failure is an error, after the last piece. */
+export async function* streamGit(repo: GitFolder, args: readonly string[], input: string): AsyncGenerator<Buffer> {
+  const child = startGit(repo, args, { input, env: IN_ENGLISH });
+  const ending = endingOf(repo, child);
+  // It is awaited below, unless the reader leaves early. That closes the pipe, which ends git.
+  ending.catch(() => {});
+  if (child.pid !== undefined) yield* child.stdout as AsyncIterable<Buffer>;
+  const { ok, stderr } = await ending;
+  if (!ok || DAMAGE.test(stderr)) throw gitError(args, stderr);
+}
+
 /** Outwaits another git, such as an editor's, that holds the index for a moment. */
-export async function tryGitPatiently(repo: Place, args: readonly string[], options?: GitOptions): Promise<GitResult> {
+export async function tryGitPatiently(
+  repo: GitFolder,
+  args: readonly string[],
+  options?: GitOptions,
+): Promise<GitResult> {
   for (let pause = 25; ; pause *= 2) {
     const result = await tryGit(repo, args, options);
     if (result.ok || pause > LONGEST_PAUSE_MS || !isIndexHeld(result.stderr)) return result;
@@ -59,30 +106,14 @@ export function gitError(args: readonly string[], stderr: string): RalphError {
   return new RalphError(`git ${name} failed: ${clip(stderr.trim(), 2000)}`, 'Mend what git reports, then run again.');
 }
 
-/**
- * Runs a git command whose failure is an answer. An iteration makes several such calls,
- * and execa would double what each of them costs this process.
- */
-export async function tryGit(repo: Place, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+/** For a caller that shows git's message, or to which a failure makes no difference. To ask, use `answer` or `holds`. */
+export async function tryGit(repo: GitFolder, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
   try {
-    const child = spawn('git', args, {
-      cwd: repo.root,
-      env: { ...withoutPushToken(repo.env), GIT_TERMINAL_PROMPT: '0', ...options.env },
-      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-      windowsHide: true,
-      // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
-      detached: process.platform !== 'win32',
-    });
-    // Git may exit without reading its input, and its exit code then tells why.
-    child.stdin?.on('error', () => {}).end(options.input);
-    const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
-    const [code, signal] = (await once(child, 'close')) as [number | null, string | null];
-    const ending = code === 0 ? '' : `It ended with ${signal ?? `exit code ${code}`}.`;
-    return { ok: code === 0, stdout: stdout(), stderr: stderr().toString() || ending };
+    const child = startGit(repo, args, options);
+    const stdout = collect(child.stdout);
+    return { ...(await endingOf(repo, child)), stdout: stdout() };
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') {
-      throw new RalphError(`Could not start git in ${repo.root}.`, 'Install git, and put it on PATH.');
-    }
+    if (error instanceof RalphError) throw error;
     return { ok: false, stdout: Buffer.alloc(0), stderr: (error as Error).message };
   }
 }
@@ -90,6 +121,31 @@ export async function tryGit(repo: Place, args: readonly string[], options: GitO
 /** Splits the output of a command that was given `-z`. */
 export function fields(output: string): string[] {
   return output.split('\0').filter((field) => field !== '');
+}
+
+/** An iteration makes several short calls, and execa would double what each of them costs this process. */
+function startGit(repo: GitFolder, args: readonly string[], { input, env }: GitOptions): ChildProcess {
+  const child = spawn('git', args, {
+    cwd: repo.root,
+    env: { ...withoutPushToken(repo.env), GIT_TERMINAL_PROMPT: '0', ...env },
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    windowsHide: true,
+    // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
+    detached: process.platform !== 'win32',
+  });
+  // Git may exit without reading its input, and its exit code then tells why.
+  child.stdin?.on('error', () => {}).end(input);
+  return child;
+}
+
+async function endingOf(repo: GitFolder, child: ChildProcess): Promise<Omit<GitResult, 'stdout'>> {
+  const stderr = collect(child.stderr);
+  const [code, signal] = (await once(child, 'close').catch((error: unknown) => {
+    if (errorCode(error) !== 'ENOENT') throw error;
+    throw new RalphError(`Could not start git in ${repo.root}.`, 'Install git, and put it on PATH.');
+  })) as [number | null, string | null];
+  const ending = code === 0 ? '' : `It ended with ${signal ?? `exit code ${code}`}.`;
+  return { ok: code === 0, code: code ?? undefined, stderr: stderr().toString() || ending };
 }
 
 /** The function that it returns throws where git printed more than Ralph can hold. */

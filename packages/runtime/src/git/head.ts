@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readIfPresent } from '../text/files.js';
-import { git, tryGit, type Repo } from './git.js';
+import { answer, git, holds, tryGit, type Repo } from './git.js';
 
 export interface Head {
   /** Such as `refs/heads/main`. Absent on a detached head. */
@@ -27,14 +27,9 @@ export function resolveCommit(repo: Repo, name: string): Promise<string | undefi
   return answer(repo, ['rev-parse', '-q', '--verify', '--end-of-options', `${name}^{commit}`]);
 }
 
-export async function isAncestor(repo: Repo, ancestor: string, commit: string): Promise<boolean> {
-  return (await tryGit(repo, ['merge-base', '--is-ancestor', ancestor, commit])).ok;
-}
-
-/** The output of a command whose failure means that there is none. */
-export async function answer(repo: Repo, args: readonly string[]): Promise<string | undefined> {
-  const { ok, stdout } = await tryGit(repo, args);
-  return (ok && stdout.toString().trim()) || undefined;
+/** Both commits must exist. Ask `resolveCommit` first for one that a shallow clone may lack, or git may have pruned. */
+export function isAncestor(repo: Repo, ancestor: string, commit: string): Promise<boolean> {
+  return holds(repo, ['merge-base', '--is-ancestor', ancestor, commit]);
 }
 
 const OPERATIONS = {
@@ -53,6 +48,7 @@ export function openOperation(repo: Repo): string | undefined {
 /** Ends any open operation and points HEAD and its branch at a commit. Files and index stay as they are. */
 export async function putHead(repo: Repo, { branch, commit }: Head & { commit: string }): Promise<void> {
   const operation = openOperation(repo);
+  // HEAD must be put back even where this fails, as it does for a `git am`, which leaves the marker of a rebase.
   if (operation) await tryGit(repo, [operation, '--quit']);
   if (branch) await git(repo, ['symbolic-ref', 'HEAD', branch]);
   await git(repo, ['update-ref', '-m', 'ralph', ...(branch ? [] : ['--no-deref']), 'HEAD', commit]);

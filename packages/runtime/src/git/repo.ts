@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Env } from '../process/start.js';
 import { foldersUp, readIfPresent } from '../text/files.js';
-import { tryGit, type Repo } from './git.js';
+import { answer, type Repo } from './git.js';
 
 /** For commands that only move files or refs about, where the user's hooks have nothing to judge. */
 export const NO_HOOKS: readonly string[] = ['-c', 'core.hooksPath=/dev/null'];
@@ -33,8 +33,8 @@ export async function createRepository(folder: string): Promise<boolean> {
 
 /** Fills in `ralph-bot` for whatever part of an identity the user has not configured. */
 export async function withIdentity(repo: Repo): Promise<Repo> {
-  const { stdout } = await tryGit(repo, ['config', '--get-regexp', '^user\\.(name|email)$']);
-  const has = (key: string): boolean => new RegExp(`^user\\.${key} .`, 'm').test(stdout.toString());
+  const configured = (await answer(repo, ['config', '--get-regexp', '^user\\.(name|email)$'])) ?? '';
+  const has = (key: string): boolean => new RegExp(`^user\\.${key} .`, 'm').test(configured);
   const email = 'ralph-bot@localhost';
   const fallback = {
     ...(!has('name') && { GIT_AUTHOR_NAME: 'ralph-bot', GIT_COMMITTER_NAME: 'ralph-bot' }),

@@ -1,9 +1,10 @@
-import { copyFileSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync, unlinkSync, utimesSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { unlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fields, git, gitError, tryGit, tryGitPatiently, type Repo } from './git.js';
+import { foldersUp, isInside } from '../text/files.js';
+import { answer, fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { NO_HOOKS } from './repo.js';
 
-const IN_ENGLISH = { env: { LANGUAGE: 'en' } };
 const FAULTS = /^(error|fatal): .*/gm;
 
 /** Paths are never patterns. */
@@ -20,7 +21,7 @@ export async function snapshot(repo: Repo, unseen: readonly string[] = []): Prom
 /** Returns the nested repositories that have no commit. They cannot be staged, and don't keep the rest from it. */
 export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<string[]> {
   const args = ['add', '-A', '--ignore-errors', '--', '.', ...unseen.map((path) => `:(exclude,literal)${path}`)];
-  const { ok, stderr } = await tryGitPatiently(repo, args, IN_ENGLISH);
+  const { ok, stderr } = await tryGitPatiently(repo, args, { env: IN_ENGLISH });
   if (ok) return [];
   const unborn = stderr.match(/(?<=^error: ').+(?=\/' does not have a commit checked out$)/gm) ?? [];
   // Git objects to the name of an ignored file even where it is to be left out, and then stages the rest.
@@ -44,8 +45,8 @@ export async function restorePaths(repo: Repo, tree: string, paths: readonly str
   for (const path of paths) remove(repo, path);
   // This fails quietly for the paths that the tree lacks, and writes the others.
   const args = ['checkout-index', '-q', '-f', '-u', '-z', '--stdin'];
-  const { ok, stderr } = await tryGitPatiently(repo, args, { ...IN_ENGLISH, input: paths.join('\0') });
-  if (!ok && stderr.match(FAULTS)) throw gitError(args, stderr);
+  const result = await tryGitPatiently(repo, args, { env: IN_ENGLISH, input: paths.join('\0') });
+  if (!result.ok) raiseFailure(args, result);
 }
 
 /** Stages these files alone, be they new, changed or gone. */
@@ -75,9 +76,11 @@ export async function uncommittedPaths(repo: Repo): Promise<string[]> {
 }
 
 export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promise<Set<string>> {
-  if (paths.length === 0) return new Set();
-  const { stdout } = await tryGit(repo, ['check-ignore', '-z', '--stdin'], { input: paths.join('\0') });
-  return new Set(fields(stdout.toString()));
+  // This command takes no `:(literal)`, and `./` keeps a leading colon or space as it is.
+  const asked = paths.filter((path) => isWithinReach(repo, path)).map((path) => `./${path}`);
+  if (asked.length === 0) return new Set();
+  const ignored = await answer(repo, ['check-ignore', '-z', '--stdin'], asked.join('\0'));
+  return new Set(fields(ignored ?? '').map((path) => path.slice(2)));
 }
 
 /** The files whose changes git has been told to overlook. */
@@ -91,6 +94,14 @@ export async function stopOverlooking(repo: Repo, paths: readonly string[]): Pro
   for (const flag of paths.length > 0 ? ['--no-assume-unchanged', '--no-skip-worktree'] : []) {
     await git(repo, ['update-index', flag, '-z', '--stdin'], { input: paths.join('\0') });
   }
+}
+
+/** Git refuses to speak of a path outside the tree, or behind a link. */
+function isWithinReach({ root }: Repo, path: string): boolean {
+  const file = join(root, path);
+  const isLink = (folder: string): boolean =>
+    folder !== root && existsSync(folder) && lstatSync(folder).isSymbolicLink();
+  return isInside(root, file) && !foldersUp(dirname(file), root).some(isLink);
 }
 
 /** Removes a file and the folders that it leaves empty. A folder in its place holds what git never saw, and stays. */

@@ -1,7 +1,6 @@
-import { readdirSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../errors.js';
 import { foldersUp, readIfPresent, relativePath } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
 import type { Repo } from './git.js';
 import { ignoredBy, layerOf, type Layer } from './ignore.js';
 
@@ -37,14 +36,4 @@ export function findVisible(repo: Repo | undefined, top: string, name: RegExp): 
     ...above.map((folder) => rulesIn(join(folder, '.gitignore'), fromRoot(folder))),
   ]);
   return found;
-}
-
-/** None for a folder that is gone, or closed to this user. */
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '')) return [];
-    throw error;
-  }
 }

@@ -39,6 +39,7 @@ export async function addWorktree(repo: Repo, path: string, commit: string): Pro
 /** The worktree at `path`, if git still knows it. The repository may have been moved since it was made. */
 export async function findWorktree(repo: Repo, path: string): Promise<Repo | undefined> {
   if (!existsSync(join(path, '.git'))) return undefined;
+  // This fails for a folder that is not this repository's, which the lines below find out.
   await tryGit(repo, ['worktree', 'repair', path]);
   const worktree = findRepo(path, repo.env);
   const isOurs =
@@ -51,7 +52,7 @@ export async function deleteWorktreeFiles(path: string): Promise<void> {
   for (const folder of [annexOf(path), path]) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
-/** Has git forget a worktree whose files are gone. */
+/** Has git forget a worktree whose files are gone. It may have done so already, and a record that stays does no harm. */
 export async function forgetWorktree(repo: Repo, path: string): Promise<void> {
   await tryGit(repo, ['worktree', 'remove', '--force', '--force', path]);
 }

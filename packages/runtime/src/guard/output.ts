@@ -1,6 +1,5 @@
-import { readdirSync, type Dirent } from 'node:fs';
 import { join, posix } from 'node:path';
-import { isUnreadable } from './contents.js';
+import { entriesOf } from '../text/folders.js';
 
 const ALWAYS_OUTPUT =
   /^(node_modules|bower_components|__pycache__|site-packages|\.?venv.*|.*\.egg-info|_*generated_*|out-tsc|storybook-static|playwright-report|test-(results|output)|htmlcov|Pods|\.(?!github$|storybook$).+)$/;
@@ -20,13 +19,4 @@ export function holdsWork(root: string, folder: string): boolean {
     if (entry.isDirectory()) return !isOutputFolder(path) && holdsWork(root, path);
     return !/^\.DS_Store$|\.(tsbuildinfo|log)$/.test(entry.name);
   });
-}
-
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    if (isUnreadable(error)) return [];
-    throw error;
-  }
 }

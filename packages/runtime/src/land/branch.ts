@@ -2,8 +2,8 @@ import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
 import { diffTrees, pathsOf } from '../git/change.js';
-import { git, tryGit, type Repo } from '../git/git.js';
-import { answer, clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
+import { answer, git, holds, tryGit, type Repo } from '../git/git.js';
+import { clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
 import { NO_HOOKS } from '../git/repo.js';
 import { ignoredAmong, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
 import type { TreeFolder } from '../state/local/folders.js';
@@ -86,7 +86,8 @@ export async function fastForward(
   const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
   const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
   // Git writes the index and the files before it moves the branch, which may then fail.
-  if (fault && (await tryGit(repo, ['diff-index', '--cached', '--quiet', commit])).ok) {
+  if (fault && (await holds(repo, ['diff-index', '--cached', '--quiet', commit]))) {
+    // Whether or not this works, the first fault is the one to report.
     await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
   }
   rmSync(folder.arrival);

@@ -7,7 +7,7 @@ import { listProcesses, type ProcessInfo } from './list.js';
  */
 export const TAG_VARIABLE = 'AGENT_RALPH_TAG';
 
-export interface Family {
+export interface ProcessFamily {
   tag: string;
   /** The process that Ralph started, which leads a process group. */
   leader?: number;
@@ -18,7 +18,7 @@ const GRACE_MS = 2000;
 const GIVE_UP_MS = 6000;
 
 /** Ends a family of processes by their ids: first asking, then by force. */
-export async function endProcesses(family: Family): Promise<void> {
+export async function endProcesses(family: ProcessFamily): Promise<void> {
   if (process.platform === 'win32') return endTreeOnWindows(family);
 
   const began = Date.now();
@@ -39,7 +39,7 @@ export async function endProcesses(family: Family): Promise<void> {
 }
 
 /** Those with the tag or in the leader's group, and their descendants. The Nx daemon serves others too, and stays. */
-function membersOf({ tag, leader }: Family, processes: ProcessInfo[], known: Set<number>): number[] {
+function membersOf({ tag, leader }: ProcessFamily, processes: ProcessInfo[], known: Set<number>): number[] {
   const withDescendants = (roots: ProcessInfo[]): Set<number> => {
     const pids = new Set(roots.map(({ pid }) => pid));
     for (const parent of pids) {
@@ -59,7 +59,7 @@ function isNxDaemon(candidate: ProcessInfo): boolean {
 }
 
 /** Where processes cannot be listed, the group is all that can be reached. */
-function wholeGroup({ leader }: Family): number[] {
+function wholeGroup({ leader }: ProcessFamily): number[] {
   return leader !== undefined && send(-leader, 0) ? [-leader] : [];
 }
 
@@ -71,7 +71,7 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-async function endTreeOnWindows({ leader, leaderRuns }: Family): Promise<void> {
+async function endTreeOnWindows({ leader, leaderRuns }: ProcessFamily): Promise<void> {
   // Once the leader is gone, its id may belong to a stranger.
   if (leader === undefined || !leaderRuns) return;
   const { execa } = await import('execa');

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
-import { start, type Command, type Exit } from './start.js';
+import type { Launcher } from './launcher.js';
+import type { Command, Exit } from './start.js';
 
 export interface Streaming extends Command {
   /** Written to standard input, which is closed either way. */
@@ -17,9 +18,12 @@ const DRAIN_MS = 1000;
  * Nothing that the command started outlives the call. An abort ends it and
  * resolves; a listener that throws ends it and rejects.
  */
-export async function stream({ input, signal, onStdout, onStderr, ...command }: Streaming): Promise<Exit> {
+export async function stream(
+  launcher: Launcher,
+  { input, signal, onStdout, onStderr, ...command }: Streaming,
+): Promise<Exit> {
   if (signal?.aborted) return { signal: 'SIGTERM' };
-  const child = await start(command);
+  const child = await launcher.start(command);
 
   const faults: unknown[] = [];
   let interrupt = (): void => {};

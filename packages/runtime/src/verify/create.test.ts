@@ -4,6 +4,7 @@ import * as assert from 'uvu/assert';
 import { folderWith, writeFiles, type Files } from '../../../../tools/fixtures/folder.js';
 import { bareEnv } from '../../../../tools/fixtures/repository.js';
 import { resolveOptions } from '../options/resolve.js';
+import { DIRECT } from '../process/launcher.js';
 import { createVerifier, type VerifierSetup } from './create.js';
 import { findNxRoot, pluginOptions, readGraph } from './nx/workspace.js';
 import type { VerifyRequest } from './verifier.js';
@@ -13,7 +14,7 @@ const env = bareEnv();
 async function projectWith(files: Files, options: object = {}, setup: Partial<VerifierSetup> = {}) {
   const root = folderWith({ '.git/HEAD': '', ...files });
   const { settings } = resolveOptions([{ source: 'flag', values: { ...options } }], 'plan');
-  const verifier = createVerifier({ root, env, nx: false, settings, ...setup });
+  const verifier = createVerifier({ root, env, launcher: DIRECT, nx: false, settings, ...setup });
   const survey = await verifier.survey();
   return {
     survey,
@@ -202,7 +203,9 @@ test("finds the workspace, and the plugin's options under any alias", () => {
 });
 
 test('a workspace without Nx says how to install it', async () => {
-  const error = await readGraph(folderWith({ 'nx.json': {}, 'yarn.lock': '' }), env).catch((thrown) => thrown);
+  const error = await readGraph(folderWith({ 'nx.json': {}, 'yarn.lock': '' }), { env, launcher: DIRECT }).catch(
+    (thrown) => thrown,
+  );
   assert.match(error.message, 'Nx is not installed');
   assert.match(error.remedy, 'yarn install');
 });
@@ -213,7 +216,8 @@ test('an Nx that a signal ends says so, unless the run is cancelled a moment lat
     'node_modules/nx/package.json': { version: '23.0.0', bin: { nx: 'nx.js' } },
     'node_modules/nx/nx.js': "process.kill(process.pid, 'SIGTERM');",
   });
-  const faultOf = (signal?: AbortSignal) => readGraph(root, env, signal).then(String, (thrown) => thrown.message);
+  const faultOf = (signal?: AbortSignal) =>
+    readGraph(root, { env, launcher: DIRECT, signal }).then(String, (thrown) => thrown.message);
   assert.match(await faultOf(), 'project graph:\nIt was ended by SIGTERM');
 
   // The abort comes only once something waits for it a second time: first the process, then the lag.

@@ -1,13 +1,14 @@
 import prettyMs from 'pretty-ms';
 import type { CheckResult } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
+import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
 import { runNxChecks } from './nx/checks.js';
 import { readGraph } from './nx/workspace.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
-import { surveyCommands, surveyDetected, surveyNx, type Wanted } from './survey.js';
+import { surveyCommands, surveyDetected, surveyNx, type WantedChecks } from './survey.js';
 import { checkNamedTargets, chooseTargets } from './nx/targets.js';
 import type { Check, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
 
@@ -21,6 +22,7 @@ export interface VerifierSetup {
   graph?: ProjectGraph;
   settings: Pick<Settings, 'verify' | 'verifyTargets' | 'verifyCmd' | 'verifyTimeout' | 'verifyMaxBytes'>;
   env: Env;
+  launcher: Launcher;
   checks?: readonly Check[];
   inWorktree?: boolean;
   /** Brings the tree's packages up to date. */
@@ -37,9 +39,9 @@ interface Step {
 }
 
 export function createVerifier(setup: VerifierSetup): Verifier {
-  const { root, nx, project, settings, detect = true, requireTests = true } = setup;
+  const { root, launcher, nx, project, settings, detect = true, requireTests = true } = setup;
   const supplied = settings.verify ? (setup.checks ?? []) : [];
-  const wanted: Wanted = {
+  const wanted: WantedChecks = {
     root,
     project,
     targets: settings.verify ? chooseTargets({ named: settings.verifyTargets, detect, requireTests }) : [],
@@ -58,7 +60,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       return since.survey;
     }
     const given = surveyed || since ? undefined : setup.graph;
-    const graph = nx ? (given ?? (await readGraph(root, environments.checks, signal))) : undefined;
+    const graph = nx ? (given ?? (await readGraph(root, { env: environments.checks, launcher, signal }))) : undefined;
     if (!surveyed) {
       // Later on, a missing target is a fault of the change, and the guard's to refuse.
       if (settings.verify && !since) checkNamedTargets(settings.verifyTargets, graph);
@@ -72,17 +74,19 @@ export function createVerifier(setup: VerifierSetup): Verifier {
 
   async function runAll(request: VerifyRequest, limits: CheckLimits): Promise<CheckResult[]> {
     const stale = nx && request.scope === 'baseline' && outlived.has(request.survey);
-    const graph = stale ? await readGraph(root, limits.env, request.signal) : request.survey.graph;
+    const graph = stale
+      ? await readGraph(root, { env: limits.env, launcher, signal: request.signal })
+      : request.survey.graph;
     const results = graph
       ? await runNxChecks({ graph, targets: wanted.targets, project, doubted }, request, limits)
       : [];
 
-    const standing = nx ? wanted.commands : request.survey.commands;
+    const regular = nx ? wanted.commands : request.survey.commands;
     const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, limits) });
     const steps: Step[] = [
-      ...[...new Set(standing)].map(shellStep),
+      ...[...new Set(regular)].map(shellStep),
       ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, limits) })),
-      ...[...new Set(request.commands)].filter((command) => !standing.includes(command)).map(shellStep),
+      ...[...new Set(request.commands)].filter((command) => !regular.includes(command)).map(shellStep),
     ];
     for (const { name, run } of steps) {
       // Out of time, a check has not passed either.
@@ -105,6 +109,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       const results = await runAll(request, {
         root,
         env: environments.checks,
+        launcher,
         maxBytes: settings.verifyMaxBytes,
         // The architect reads the final verification.
         wantsEvidence: request.scope === 'final',

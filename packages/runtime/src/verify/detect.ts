@@ -1,8 +1,8 @@
-import { readdirSync, type Dirent } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Env } from '../process/start.js';
 import { which } from '../process/which.js';
 import { readIfPresent } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
 import { has, packageManagerOf } from './manifest.js';
 import type { Recipes } from './recipes.js';
 
@@ -11,7 +11,7 @@ export interface Detected {
   kind: Kind;
 }
 
-export interface Place {
+export interface ProjectFolder {
   root: string;
   env: Env;
   recipes: Recipes;
@@ -29,7 +29,7 @@ const RECIPE_NAMES: Record<Kind, string[]> = {
 };
 
 /** What a language's own tools offer, with no recipe. */
-const TOOLS: ((place: Place) => Detected[])[] = [deno, python, go, cargo];
+const TOOLS: ((project: ProjectFolder) => Detected[])[] = [deno, python, go, cargo];
 
 export const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
 
@@ -37,15 +37,15 @@ export const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
  * The usual checks of a project outside Nx. A make rule knows best how to call a language's tools, and replaces
  * them; but a command in `kept` stays, so that a new rule cannot put an existing check out of use.
  */
-export function detectChecks(place: Place, kept: ReadonlySet<string> = new Set()): Detected[] {
-  const { script, task, rule } = place.recipes;
+export function detectChecks(project: ProjectFolder, kept: ReadonlySet<string> = new Set()): Detected[] {
+  const { script, task, rule } = project.recipes;
   const real = new Map([...script].filter(([, { commands }]) => !commands.includes('no test specified')));
   const rules = recipesNamed(rule, 'make');
-  const tools = TOOLS.flatMap((tool) => tool(place)).filter(({ command, kind }) => {
+  const tools = TOOLS.flatMap((tool) => tool(project)).filter(({ command, kind }) => {
     const replacements = command.startsWith('deno ') ? [...rules, ...recipesNamed(task, '')] : rules;
     return kept.has(command) || !replacements.some((each) => each.kind === kind);
   });
-  const scripts = real.size > 0 ? recipesNamed(real, `${packageManagerOf(place.root)} run`) : [];
+  const scripts = real.size > 0 ? recipesNamed(real, `${packageManagerOf(project.root)} run`) : [];
   const all = [...scripts, ...recipesNamed(task, 'deno task'), ...tools, ...rules];
   return KINDS.flatMap((kind) => all.filter((each) => each.kind === kind));
 }
@@ -62,12 +62,12 @@ function recipesNamed(recipes: ReadonlyMap<string, unknown>, runner: string): De
   );
 }
 
-function deno({ root }: Place): Detected[] {
+function deno({ root }: ProjectFolder): Detected[] {
   const tested = has(root, 'deno.json', 'deno.jsonc') && hasTests(root, /sx?$/);
   return tested ? [{ command: 'deno test', kind: 'test' }] : [];
 }
 
-function python({ root, env }: Place): Detected[] {
+function python({ root, env }: ProjectFolder): Detected[] {
   const settings = ['pyproject.toml', 'setup.cfg', 'tox.ini', 'requirements.txt', 'requirements-dev.txt']
     .map((name) => readIfPresent(join(root, name))?.toString() ?? '')
     .join('\n');
@@ -99,7 +99,7 @@ function pythonTool(tool: string, root: string, env: Env): string {
   return program && dirname(program) !== dirname(system ?? '') ? tool : `${interpreter} -m ${tool}`;
 }
 
-function go({ root }: Place): Detected[] {
+function go({ root }: ProjectFolder): Detected[] {
   if (!has(root, 'go.mod')) return [];
   return [
     { command: 'go vet ./...', kind: 'lint' },
@@ -107,7 +107,7 @@ function go({ root }: Place): Detected[] {
   ];
 }
 
-function cargo({ root }: Place): Detected[] {
+function cargo({ root }: ProjectFolder): Detected[] {
   if (!has(root, 'Cargo.toml')) return [];
   return [
     { command: 'cargo build --workspace', kind: 'build' },
@@ -130,13 +130,4 @@ function hasTests(root: string, ending: RegExp): boolean {
     }
   }
   return false;
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // A folder that Ralph may not read holds no test that it could run.
-    return [];
-  }
 }

@@ -1,6 +1,7 @@
 import { errorMessage } from '../errors.js';
 import type { CheckResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
+import type { Launcher } from '../process/launcher.js';
 import type { Env, Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { plain } from '../text/words.js';
@@ -10,6 +11,7 @@ import type { Check } from './verifier.js';
 export interface CheckLimits {
   root: string;
   env: Env;
+  launcher: Launcher;
   maxBytes: number;
   /** Keep a little of what passing checks print too. */
   wantsEvidence?: boolean;
@@ -22,7 +24,8 @@ export const EVIDENCE_BYTES = 1500;
 export async function runCommand(command: string, limits: CheckLimits): Promise<CheckResult> {
   const began = Date.now();
   const [stdout, stderr] = [new Excerpt(limits.maxBytes), new Excerpt(limits.maxBytes)];
-  const exit = await stream({
+  const exit = await stream(limits.launcher, {
+    purpose: 'check',
     file: command,
     shell: true,
     cwd: limits.root,

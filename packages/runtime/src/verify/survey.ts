@@ -8,7 +8,7 @@ import { targetsOf, tasksOf } from './nx/targets.js';
 import type { ProjectGraph, Survey } from './verifier.js';
 
 /** What the user asked to have checked. */
-export interface Wanted {
+export interface WantedChecks {
   root: string;
   project?: string;
   targets: readonly string[];
@@ -17,7 +17,7 @@ export interface Wanted {
   supplied: readonly string[];
 }
 
-export function surveyNx(wanted: Wanted, graph: ProjectGraph): Survey {
+export function surveyNx(wanted: WantedChecks, graph: ProjectGraph): Survey {
   const { root, project, targets } = wanted;
   const shell = surveyCommands(wanted);
   if (targets.length === 0) return { ...shell, graph };
@@ -35,7 +35,7 @@ export function surveyNx(wanted: Wanted, graph: ProjectGraph): Survey {
   };
 }
 
-export function surveyCommands({ root, commands, supplied }: Wanted): Survey {
+export function surveyCommands({ root, commands, supplied }: WantedChecks): Survey {
   const recipes = commands.length > 0 ? readRecipes(root) : undefined;
   const defined = recipes ? commands.flatMap((command) => defineCommand(command, command, recipes)) : [];
   return {
@@ -46,9 +46,12 @@ export function surveyCommands({ root, commands, supplied }: Wanted): Survey {
 }
 
 /** Surveys a project outside Nx for which no command was given. */
-export function surveyDetected(wanted: Wanted, how: { env: Env; requireTests: boolean; earlier?: Survey }): Survey {
-  const place = { root: wanted.root, env: how.env, recipes: readRecipes(wanted.root) };
-  const found = detectChecks(place, new Set(how.earlier?.commands));
+export function surveyDetected(
+  wanted: WantedChecks,
+  how: { env: Env; requireTests: boolean; earlier?: Survey },
+): Survey {
+  const project = { root: wanted.root, env: how.env, recipes: readRecipes(wanted.root) };
+  const found = detectChecks(project, new Set(how.earlier?.commands));
   const commands = found.filter(({ kind }) => how.requireTests || kind !== 'test').map(({ command }) => command);
   return surveyCommands({ ...wanted, commands });
 }

@@ -2,15 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import { errorMessage } from '../../errors.js';
 import { readLines } from '../../process/lines.js';
-import { start, type Command, type Started } from '../../process/start.js';
+import type { Command, Started } from '../../process/start.js';
 import { isRecord } from '../../text/json.js';
 import type { Agent, AgentReply, AgentRequest } from '../agent.js';
 import { Call } from '../call.js';
-import { tolerate } from '../drive.js';
+import { tolerate } from '../program-agent.js';
 import { STDERR_LIMIT, unexplainedExit } from '../exit.js';
+import { launcherOf, purposeOf } from '../launch.js';
 import { withScratch } from '../scratch.js';
 import { Tail } from '../tail.js';
-import type { Speaker } from '../failure.js';
+import type { AgentIdentity } from '../failure.js';
 import { converse } from './session.js';
 import { onUpdate } from './updates.js';
 
@@ -20,20 +21,21 @@ type Server = Pick<Command, 'file' | 'args' | 'shell'>;
 const DRAIN_MS = 1000;
 
 /** An Agent Client Protocol server as the agent: a new process and a new session for each call. */
-export function acpAgent(speaker: Speaker, server: Server): Agent {
+export function acpAgent(identity: AgentIdentity, server: Server): Agent {
   return {
-    name: speaker.name,
+    name: identity.name,
     // Usage is not in the stable protocol, and each server that sends it counts something else.
     reports: { tokens: false, dollars: false },
-    call: (given) => withScratch(given, (request) => callServer(speaker, server, request)),
+    call: (given) => withScratch(given, (request) => callServer(identity, server, request)),
   };
 }
 
-async function callServer(speaker: Speaker, server: Server, request: AgentRequest): Promise<AgentReply> {
+async function callServer(identity: AgentIdentity, server: Server, request: AgentRequest): Promise<AgentReply> {
   if (request.signal.aborted) return { message: '' };
+  const { cwd, env } = request;
   const sdk = await import('@agentclientprotocol/sdk');
-  const child = await start({ ...server, cwd: request.cwd, env: request.env });
-  const call = new Call(speaker, request);
+  const child = await launcherOf(request).start({ ...server, purpose: purposeOf(request), cwd, env });
+  const call = new Call(identity, request);
   const link = linkTo(child, request, call);
 
   request.signal.addEventListener('abort', link.close);
@@ -56,10 +58,10 @@ async function callServer(speaker: Speaker, server: Server, request: AgentReques
   if (request.signal.aborted) return { ...call.close(), error: undefined };
   if (call.finished) return call.close();
   const ending = { exit: await child.exited, stderr: link.stderr.toString(), started: link.started };
-  return call.close(unexplainedExit(speaker, ending));
+  return call.close(unexplainedExit(identity, ending));
 }
 
-interface Link {
+interface ServerLink {
   stream: Stream;
   stderr: Tail;
   /** The server has sent a message. */
@@ -74,9 +76,9 @@ interface Link {
  * The server's pipes as a stream of messages. Updates are taken here, in the order of
  * the transcript, so that one of a kind that the SDK does not know yet is no error.
  */
-function linkTo(child: Started, request: AgentRequest, call: Call): Link {
+function linkTo(child: Started, request: AgentRequest, call: Call): ServerLink {
   let incoming: ReadableStreamDefaultController<AnyMessage>;
-  const link: Link = {
+  const link: ServerLink = {
     stream: {
       readable: new ReadableStream({ start: (controller) => void (incoming = controller), cancel: () => link.close() }),
       writable: new WritableStream({ write: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`) }),

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { Call } from '../call.js';
 import type { Program } from '../program.js';
 
-type Line = { parent_tool_use_id?: string | null } & (
+type OutputLine = { parent_tool_use_id?: string | null } & (
   | { type: 'stream_event'; event: StreamEvent }
   | { type: 'assistant' | 'user'; message: { content: Block[] }; error?: string }
   | { type: 'system'; subtype: string; error: string; error_status: number | null; retry_delay_ms: number }
@@ -34,7 +34,7 @@ const WRITING = ['--permission-mode=acceptEdits', '--allowedTools=Bash,PowerShel
 const READING = ['--permission-mode=dontAsk', '--tools=Read,Grep,Glob', '--strict-mcp-config'];
 
 /** Claude Code. */
-export const claude: Program<Line> = {
+export const claude: Program<OutputLine> = {
   name: 'claude',
   install: 'Install it with "npm install -g @anthropic-ai/claude-code".',
   login: 'Run "claude auth login", or set ANTHROPIC_API_KEY.',

@@ -2,10 +2,10 @@ import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
 import { nxFolders } from '../nx-folders.js';
-import type { Context, Program } from '../program.js';
+import type { CallSetup, Program } from '../program.js';
 import { watchMountPoints } from './codex-mounts.js';
 
-type Line =
+type OutputLine =
   | { type: 'item.started' | 'item.completed'; item: Item }
   | { type: 'turn.completed'; usage: { input_tokens: number; cached_input_tokens: number; output_tokens: number } }
   | { type: 'turn.failed'; error: { message: string } }
@@ -26,14 +26,14 @@ const ARGUMENT_LIMIT = process.platform === 'win32' ? 2000 : 20_000;
 const LOGGED = 'codex_core::responses_retry=warn,codex_sandboxing::violation=warn';
 
 /** The Codex CLI. */
-export const codex: Program<Line> = {
+export const codex: Program<OutputLine> = {
   name: 'codex',
   install: 'Install it with "npm install -g @openai/codex".',
   login: 'Run "codex login", or set CODEX_API_KEY.',
   reportsDollars: false,
 
-  launch(request, context) {
-    const instructions = instructionsFor(request, context);
+  launch(request, setup) {
+    const instructions = instructionsFor(request, setup);
     const config = {
       approval_policy: 'never',
       // Without this the sandbox denies local sockets and pipes too, and Nx cannot run.
@@ -42,9 +42,7 @@ export const codex: Program<Line> = {
       ...instructions,
     };
     // Codex refuses a second --sandbox, so the user's stands alone.
-    const ownSandbox = context.extraArgs.some((arg) =>
-      /^(-s|--sandbox|--dangerously-bypass-approvals|--yolo)/.test(arg),
-    );
+    const ownSandbox = setup.extraArgs.some((arg) => /^(-s|--sandbox|--dangerously-bypass-approvals|--yolo)/.test(arg));
     const writes = request.access === 'write';
     const folders = writes ? nxFolders(request) : [];
     return {
@@ -93,7 +91,7 @@ export const codex: Program<Line> = {
   },
 };
 
-function instructionsFor({ systemPrompt }: AgentRequest, { scratch }: Context): Record<string, string> | undefined {
+function instructionsFor({ systemPrompt }: AgentRequest, { scratch }: CallSetup): Record<string, string> | undefined {
   if (systemPrompt?.mode === 'replace') return { model_instructions_file: scratch('system.md', systemPrompt.text) };
   const fits = systemPrompt && systemPrompt.text.length <= ARGUMENT_LIMIT;
   return fits ? { developer_instructions: systemPrompt.text } : undefined;

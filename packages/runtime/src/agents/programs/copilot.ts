@@ -3,7 +3,7 @@ import { readIfPresent } from '../../text/files.js';
 import type { Program } from '../program.js';
 
 /** `agentId` marks the events of a subagent. */
-type Line = { agentId?: string } & (
+type OutputLine = { agentId?: string } & (
   | { type: 'assistant.turn_start' }
   | { type: 'assistant.message_delta' | 'assistant.reasoning_delta'; data: { deltaContent: string } }
   | { type: 'assistant.message'; data: { content: string } }
@@ -31,7 +31,7 @@ const READING = ['--available-tools=view,grep,glob', '--deny-tool=write', '--den
 const STATUSES: Record<string, number> = { authentication: 401, authorization: 403, quota: 402, rate_limit: 429 };
 
 /** The GitHub Copilot CLI. */
-export const copilot: Program<Line> = {
+export const copilot: Program<OutputLine> = {
   name: 'copilot',
   install: 'Install it with "npm install -g @github/copilot".',
   login: 'Run "copilot login", or set COPILOT_GITHUB_TOKEN.',

@@ -3,7 +3,7 @@ import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
 import type { Program } from '../program.js';
 
-type Line =
+type OutputLine =
   | { type: 'message'; role: string; content: string }
   | { type: 'tool_use'; tool_id: string; tool_name: string; parameters: unknown }
   | { type: 'tool_result'; tool_id: string; status: string; output?: string; error?: Failure }
@@ -36,7 +36,7 @@ priority = 950
 const DENIALS = ['policy_violation', 'tool_not_registered'];
 
 /** The Gemini CLI. */
-export const gemini: Program<Line> = {
+export const gemini: Program<OutputLine> = {
   name: 'gemini',
   install: 'Install it with "npm install -g @google/gemini-cli".',
   login: 'Run "gemini" and sign in, or set GEMINI_API_KEY.',

@@ -2,10 +2,10 @@ import { dirname, join } from 'node:path';
 import { parseJson } from '../../text/json.js';
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
-import type { Context, Program } from '../program.js';
+import type { CallSetup, Program } from '../program.js';
 import { retryAfter } from '../failure.js';
 
-type Line =
+type OutputLine =
   | { type: 'step_start' }
   | { type: 'text' | 'reasoning'; part: { text: string } }
   | { type: 'tool_use'; part: ToolUse }
@@ -39,13 +39,13 @@ interface Config {
 const DENIAL = /^(The user has specified a rule|The user rejected permission|Model tried to call unavailable tool)/;
 
 /** OpenCode. */
-export const opencode: Program<Line> = {
+export const opencode: Program<OutputLine> = {
   name: 'opencode',
   install: 'Install it with "npm install -g opencode-ai".',
   login: 'Run "opencode auth login", or set the API key of your provider.',
   reportsDollars: true,
 
-  launch(request, context) {
+  launch(request, setup) {
     const { access, model, systemPrompt } = request;
     const ownAgent = access === 'read' || systemPrompt?.mode === 'replace';
     return {
@@ -57,7 +57,7 @@ export const opencode: Program<Line> = {
         ...(ownAgent ? ['--agent=ralph'] : []),
         ...(model ? [`--model=${model}`] : []),
       ],
-      env: ownAgent || systemPrompt ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(request, context)) } : {},
+      env: ownAgent || systemPrompt ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(request, setup)) } : {},
     };
   },
 
@@ -108,7 +108,7 @@ export const opencode: Program<Line> = {
 };
 
 /** The rules go on an agent of Ralph's own, where no rule in the user's configuration can outrank them. */
-function configFor({ access, systemPrompt, env, readable = [] }: AgentRequest, { scratch }: Context): Config {
+function configFor({ access, systemPrompt, env, readable = [] }: AgentRequest, { scratch }: CallSetup): Config {
   const config = parseJson(env.OPENCODE_CONFIG_CONTENT || '{}', 'OPENCODE_CONFIG_CONTENT') as Config;
   const file = systemPrompt && scratch('system.md', systemPrompt.text);
   const reading = {

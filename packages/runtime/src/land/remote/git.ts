@@ -1,20 +1,22 @@
 import type { Repo } from '../../git/git.js';
 import { NO_HOOKS } from '../../git/repo.js';
 import { Excerpt } from '../../process/excerpt.js';
+import type { Launcher } from '../../process/launcher.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import type { Env } from '../../process/start.js';
 import { stream } from '../../process/stream.js';
 import { plain } from '../../text/words.js';
 
-export interface Line {
+export interface Connection {
   repo: Repo;
+  launcher: Launcher;
   /** The token is sent to these addresses alone. */
   urls: readonly string[];
   /** Aborts when the run begins to stop. */
   stopping: AbortSignal;
 }
 
-export interface Reply {
+export interface RemoteReply {
   ok: boolean;
   stdout: string;
   /** What to show of a failure. */
@@ -31,10 +33,10 @@ const QUIET = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false', '-c', 'core.fs
 
 /** Runs a git command that talks to the remote. It never asks a question, and never hangs for ever. */
 export async function gitOnline(
-  { repo, urls, stopping }: Line,
+  { repo, launcher, urls, stopping }: Connection,
   args: readonly string[],
   { input = '', hooks = false } = {},
-): Promise<Reply> {
+): Promise<RemoteReply> {
   const token = repo.env[PUSH_TOKEN]?.trim();
   const limit = new AbortController();
   const endIn = (ms: number): NodeJS.Timeout => setTimeout(() => limit.abort(), ms);
@@ -44,7 +46,8 @@ export async function gitOnline(
 
   let stdout = '';
   const stderr = new Excerpt(2000);
-  const { code, startError = '' } = await stream({
+  const { code, startError = '' } = await stream(launcher, {
+    purpose: 'remote',
     file: 'git',
     // A hook would inherit the token.
     args: [...QUIET, ...(hooks && !token ? [] : NO_HOOKS), ...args],

@@ -1,14 +1,16 @@
 import { RalphError } from '../../errors.js';
 import { ATTEMPTS, LOCAL_ONLY } from '../../git/attempts.js';
-import { git, tryGit, type Repo } from '../../git/git.js';
-import { answer, isAncestor } from '../../git/head.js';
+import { answer, git, tryGit, type Repo } from '../../git/git.js';
+import { isAncestor } from '../../git/head.js';
+import type { Launcher } from '../../process/launcher.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import { listSome } from '../../text/words.js';
-import { gitOnline, type Line, type Reply } from './git.js';
+import { gitOnline, type Connection, type RemoteReply } from './git.js';
 import type { Target } from './target.js';
 
 export interface RemoteSetup {
   repo: Repo;
+  launcher: Launcher;
   target: Target;
   /** Names the plan in attempt refs. */
   id: string;
@@ -34,16 +36,16 @@ export class Remote {
   /** Such as `origin/main`. */
   readonly name: string;
   readonly #setup: RemoteSetup;
-  readonly #line: Line;
+  readonly #connection: Connection;
   readonly #ref: string;
   /** The attempts that the remote has, or has refused. */
   readonly #offered = new Set<string>();
 
   constructor(setup: RemoteSetup) {
-    const { repo, target, stopping } = setup;
+    const { repo, launcher, target, stopping } = setup;
     this.name = `${target.remote}/${target.branch}`;
     this.#setup = setup;
-    this.#line = { repo, urls: target.urls, stopping };
+    this.#connection = { repo, launcher, urls: target.urls, stopping };
     this.#ref = `refs/heads/${target.branch}`;
   }
 
@@ -52,8 +54,9 @@ export class Remote {
     const { repo, target } = this.#setup;
     const tip = (await this.#list(this.#ref)).get(this.#ref);
     if (tip === undefined) return undefined;
+    // Whatever keeps git from reading the commit here, a fetch is the remedy.
     const isHere = (await tryGit(repo, ['rev-list', '--quiet', '--objects', tip, '--not', '--all'])).ok;
-    if (!isHere) await this.#insist([...FETCH, '--', target.remote, this.#ref]);
+    if (!isHere) await this.#withRetries([...FETCH, '--', target.remote, this.#ref]);
     return tip;
   }
 
@@ -63,7 +66,7 @@ export class Remote {
     await this.#pushAttempts();
     for (let tries = 0; ; tries++) {
       const args = [...PUSH, '--', target.remote, `${commit}:${this.#ref}`];
-      const reply = await gitOnline(this.#line, args, { hooks: true });
+      const reply = await gitOnline(this.#connection, args, { hooks: true });
       if (reply.ok) return true;
       // Only the remote knows: a connection can break after the push has arrived.
       const tip = await this.tip();
@@ -77,7 +80,7 @@ export class Remote {
   /** Fails where this user may not push at all, which is better known before an agent has been paid. */
   async checkAccess(commit: string): Promise<void> {
     const args = [...PUSH, '--dry-run', '--', this.#setup.target.remote, `${commit}:${this.#ref}`];
-    const reply = await gitOnline(this.#line, args);
+    const reply = await gitOnline(this.#connection, args);
     if (!reply.ok && NO_ACCESS.test(reply.said)) throw this.#unreachable(reply);
   }
 
@@ -92,7 +95,9 @@ export class Remote {
     // An attempt needs its base, and none of the history below that.
     const depth = (await this.#isShallow()) ? ['--depth=2'] : [];
     const input = missing.map((ref) => `${ref}:${ref}\n`).join('');
-    const { ok, said } = await gitOnline(this.#line, [...FETCH, ...depth, '--stdin', '--', target.remote], { input });
+    const { ok, said } = await gitOnline(this.#connection, [...FETCH, ...depth, '--stdin', '--', target.remote], {
+      input,
+    });
     if (!ok) warn(`The parked attempts could not be fetched from ${target.remote}:\n${said}`);
   }
 
@@ -100,7 +105,7 @@ export class Remote {
   async deepen(isEnough: () => Promise<boolean>): Promise<void> {
     for (const step of ['--deepen=32', '--deepen=256', '--deepen=2048', '--unshallow']) {
       if (!(await this.#isShallow()) || (await isEnough())) return;
-      await this.#insist([...FETCH, step, '--', this.#setup.target.remote, this.#ref]);
+      await this.#withRetries([...FETCH, step, '--', this.#setup.target.remote, this.#ref]);
     }
   }
 
@@ -110,19 +115,19 @@ export class Remote {
     const parked = await this.#attemptsUnder(`${ATTEMPTS}${id}/`);
     const unsent = parked.filter((ref) => !ref.endsWith(LOCAL_ONLY) && !this.#offered.has(ref));
     if (unsent.length === 0) return;
-    const { ok, said } = await this.#insist([...PUSH, '--', target.remote, ...unsent], REFUSED);
+    const { ok, said } = await this.#withRetries([...PUSH, '--', target.remote, ...unsent], REFUSED);
     for (const ref of unsent) this.#offered.add(ref);
     if (!ok) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
   }
 
   /** The machine may be a runner that is about to vanish, so the remote is asked to keep the commit as an attempt. */
-  async #refusal({ said }: Reply, commit: string): Promise<RalphError> {
+  async #refusal({ said }: RemoteReply, commit: string): Promise<RalphError> {
     const { id, target } = this.#setup;
     const ref = `${ATTEMPTS}${id}/unpushed-${commit.slice(0, 7)}`;
     // A push that the user's own hook has stopped must not leave the machine by another way.
     const kept =
       said.includes('[remote rejected]') &&
-      (await gitOnline(this.#line, [...PUSH, '--', target.remote, `${commit}:${ref}`])).ok;
+      (await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${ref}`])).ok;
     return new RalphError(
       `The push to ${this.name} was refused:\n${said}${kept ? `\n${target.remote} keeps the commit as ${ref}.` : ''}`,
       'If the branch is protected, work on another ("git checkout -b NAME") and open a pull request, as the workflow ' +
@@ -131,20 +136,20 @@ export class Remote {
   }
 
   async #list(pattern: string): Promise<Map<string, string>> {
-    const { stdout } = await this.#insist(['ls-remote', '--refs', '--', this.#setup.target.remote, pattern]);
+    const { stdout } = await this.#withRetries(['ls-remote', '--refs', '--', this.#setup.target.remote, pattern]);
     return new Map([...stdout.matchAll(/^(\w+)\t(\S+)$/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
   }
 
   /** Tries until the command works, or fails with what is an `expected` answer. */
-  async #insist(args: readonly string[], expected?: RegExp): Promise<Reply> {
+  async #withRetries(args: readonly string[], expected?: RegExp): Promise<RemoteReply> {
     for (let tries = 0; ; tries++) {
-      const reply = await gitOnline(this.#line, args);
+      const reply = await gitOnline(this.#connection, args);
       if (reply.ok || expected?.test(reply.said)) return reply;
       await this.#beforeRetry(reply, tries);
     }
   }
 
-  async #beforeRetry(reply: Reply, tries: number): Promise<void> {
+  async #beforeRetry(reply: RemoteReply, tries: number): Promise<void> {
     const { stopping, pause, target } = this.#setup;
     const ms = PAUSES_MS[tries];
     if (ms === undefined || stopping.aborted || NO_ACCESS.test(reply.said) || NO_REPOSITORY.test(reply.said))
@@ -152,7 +157,7 @@ export class Remote {
     await pause(ms, `Git could not reach ${target.remote}.`);
   }
 
-  #unreachable({ said }: Reply): RalphError {
+  #unreachable({ said }: RemoteReply): RalphError {
     const { remote } = this.#setup.target;
     return NO_ACCESS.test(said)
       ? new RalphError(

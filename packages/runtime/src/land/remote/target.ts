@@ -1,6 +1,6 @@
 import { RalphError } from '../../errors.js';
-import { git, type Repo } from '../../git/git.js';
-import { answer, readHead } from '../../git/head.js';
+import { answer, git, type Repo } from '../../git/git.js';
+import { readHead } from '../../git/head.js';
 import type { Env } from '../../process/start.js';
 import { listSome } from '../../text/words.js';
 

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Excerpt } from '../../process/excerpt.js';
+import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import { stream } from '../../process/stream.js';
 import { digest } from '../../state/local/folders.js';
@@ -48,6 +49,7 @@ export interface InstallSetup {
   /** Where a lock file may stand, from the repository's root. */
   folders: readonly string[];
   env: Env;
+  launcher: Launcher;
   signal(): AbortSignal;
   say(level: 'info' | 'warn', message: string): void;
 }
@@ -56,7 +58,7 @@ export interface InstallSetup {
  * Returns a function that installs wherever a worktree's lock file is not the one that its packages were
  * installed for, and tells whether it did. A failure is a warning: the checks say whether it matters.
  */
-export function lockFileFollower({ roots, folders, env, signal, say }: InstallSetup): () => Promise<boolean> {
+export function lockFileFollower({ roots, folders, env, launcher, signal, say }: InstallSetup): () => Promise<boolean> {
   const installedFor = new Map<string, string>();
   for (const folder of folders) {
     const lock = lockIn(join(roots.from, folder));
@@ -76,7 +78,7 @@ export function lockFileFollower({ roots, folders, env, signal, say }: InstallSe
       const output = new Excerpt(2000);
       const keep = (text: string): void => output.add(text);
       const call = { file: command, shell: true, cwd, env, signal: signal(), onStdout: keep, onStderr: keep };
-      if ((await stream(call)).code !== 0) {
+      if ((await stream(launcher, { ...call, purpose: 'install' })).code !== 0) {
         say('warn', `That failed, so the checks run on the packages as they are:\n${plain(output.toString()).trim()}`);
       }
       installedFor.set(folder, lock.content);

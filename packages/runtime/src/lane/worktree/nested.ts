@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
-import { fields, git, tryGit, type Repo } from '../../git/git.js';
-import { answer } from '../../git/head.js';
+import { answer, fields, git, gitError, tryGit, type Repo } from '../../git/git.js';
+import { resolveCommit } from '../../git/head.js';
 import { findRepo, NO_HOOKS } from '../../git/repo.js';
 import { uncommittedPaths } from '../../git/tree.js';
 
@@ -27,7 +27,9 @@ export async function checkOutSubmodules(checkout: Repo, worktree: Repo): Promis
       await git(worktree, [...NO_HOOKS, 'clone', '-q', '--shared', '--no-checkout', '--', original.root, folder]);
     }
     const copy = repositoryAt(worktree, path);
-    if (copy && (await tryGit(copy, [...NO_HOOKS, 'checkout', '-q', '--detach', commit])).ok) {
+    const args = [...NO_HOOKS, 'checkout', '-q', '--detach', commit];
+    const moved = copy && (await resolveCommit(copy, commit)) ? await tryGit(copy, args) : undefined;
+    if (copy && moved?.ok) {
       const inner = await checkOutSubmodules(original, copy);
       found.push({ path, original, copy }, ...inner.map((each) => ({ ...each, path: `${path}/${each.path}` })));
       continue;
@@ -39,6 +41,7 @@ export async function checkOutSubmodules(checkout: Repo, worktree: Repo): Promis
         'Make that change in the submodule yourself, then run again.',
       );
     }
+    if (moved) throw gitError(args, moved.stderr);
     rmSync(folder, { recursive: true });
     mkdirSync(folder);
     found.push({ path, original });

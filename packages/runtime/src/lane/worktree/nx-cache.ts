@@ -1,8 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { entriesOf } from '../../git/visible.js';
+import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
+import { entriesOf } from '../../text/folders.js';
 import { nestedEnv } from '../../verify/nx/environment.js';
 import { objectAt, readManifest } from '../../verify/manifest.js';
 import { findNx, streamNx } from '../../verify/nx/program.js';
@@ -21,7 +22,7 @@ export interface SharedCache {
 export async function shareNxCache(
   workspace: string,
   annex: string,
-  { env, signal }: { env: Env; signal: AbortSignal },
+  { env, launcher, signal }: { env: Env; launcher: Launcher; signal: AbortSignal },
 ): Promise<SharedCache | undefined> {
   const nx = findNx(workspace);
   const nxJson = readManifest(workspace, 'nx.json');
@@ -39,7 +40,8 @@ export async function shareNxCache(
   const databases = (): string[] => entriesOf(data).flatMap(({ name }) => (name.endsWith('.db') ? name : []));
   // Nx makes its database at its first run, even of no task.
   if (databases().length === 0) {
-    await streamNx(['run-many', '--targets=ralph-no-task'], { cwd: workspace, env: nestedEnv(workspace, env), signal });
+    const call = { cwd: workspace, env: nestedEnv(workspace, env), signal };
+    await streamNx(launcher, ['run-many', '--targets=ralph-no-task'], call);
   }
   return {
     env: own,

@@ -3,6 +3,7 @@ import type { Repo } from '../../git/git.js';
 import { restoreTree } from '../../git/tree.js';
 import { annexOf } from '../../git/worktree.js';
 import { withDeadline } from '../../process/deadline.js';
+import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import { foldersUp, relativePath } from '../../text/files.js';
 import { listSome } from '../../text/words.js';
@@ -22,6 +23,7 @@ export interface WorktreeSetup {
   workspace: string;
   usesNx: boolean;
   env: Env;
+  launcher: Launcher;
   signal: AbortSignal;
   /** How long an install may take. 0 is no limit. */
   installMs: number;
@@ -39,7 +41,7 @@ export interface PreparedWorktree {
 
 /** Gives a new worktree what git does not: submodules, packages, the ignored files that checks need, and Nx's cache. */
 export async function prepareWorktree(setup: WorktreeSetup): Promise<PreparedWorktree> {
-  const { checkout, worktree, workspace, signal, installMs, say } = setup;
+  const { checkout, worktree, workspace, launcher, signal, installMs, say } = setup;
   const roots = { from: checkout.root, to: worktree.root };
   const submodules = async (): Promise<Submodule[]> => {
     const all = await checkOutSubmodules(checkout, worktree);
@@ -59,6 +61,7 @@ export async function prepareWorktree(setup: WorktreeSetup): Promise<PreparedWor
     roots,
     folders: [...new Set([...above.map((each) => relativePath(checkout.root, each) || '.'), ...packages.map(dirname)])],
     env,
+    launcher,
     say,
     signal: () => withDeadline(signal, installMs),
   });

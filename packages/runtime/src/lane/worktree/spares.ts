@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { entriesOf } from '../../git/visible.js';
 import { annexOf } from '../../git/worktree.js';
 import { digest } from '../../state/local/folders.js';
+import { entriesOf } from '../../text/folders.js';
 
 const SPARE = 'spare-';
 const KEPT_MS = 7 * 86_400_000;
@@ -15,7 +15,7 @@ const KEPT_MS = 7 * 86_400_000;
  */
 export async function takeSpare(root: string, folders: readonly string[]): Promise<void> {
   if (folders.length === 0) return;
-  const taken = inHand(root);
+  const taken = stagingFolder(root);
   if (!sparesIn(dirname(root)).some((spare) => move(spare, taken))) return;
   for (const folder of folders) move(join(taken, nameOf(folder)), join(root, folder));
   await rm(taken, { recursive: true, force: true });
@@ -23,7 +23,7 @@ export async function takeSpare(root: string, folders: readonly string[]): Promi
 
 /** Keeps a worktree's packages for the next one, and removes the sets of any repository that a week has not used. */
 export async function leaveSpare(root: string, folders: readonly string[]): Promise<void> {
-  const taken = inHand(root);
+  const taken = stagingFolder(root);
   const cache = dirname(dirname(root));
   await rm(taken, { recursive: true, force: true });
   for (const spare of entriesOf(cache).flatMap(({ name }) => sparesIn(join(cache, name)))) {
@@ -38,7 +38,7 @@ function sparesIn(folder: string): string[] {
   return entriesOf(folder).flatMap(({ name }) => (/^spare-[\da-f-]{36}$/.test(name) ? join(folder, name) : []));
 }
 
-function inHand(root: string): string {
+function stagingFolder(root: string): string {
   return join(annexOf(root), 'packages');
 }
 

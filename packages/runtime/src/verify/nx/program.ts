@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, parse } from 'node:path';
 import { RalphError } from '../../errors.js';
+import type { Launcher } from '../../process/launcher.js';
 import type { Exit } from '../../process/start.js';
 import { stream, type Streaming } from '../../process/stream.js';
 import { which } from '../../process/which.js';
@@ -17,6 +18,8 @@ export interface NxInstallation {
   minor: number;
 }
 
+type NxCall = Omit<Streaming, 'file' | 'args' | 'purpose'> & { purpose?: 'nx' | 'check' };
+
 /** The workspace's own Nx. Ralph brings none, since another version would compute other hashes. */
 export function findNx(root: string): NxInstallation | undefined {
   const folder = [join(root, WRAPPED), ...foldersUp(root)]
@@ -29,7 +32,7 @@ export function findNx(root: string): NxInstallation | undefined {
 }
 
 /** Runs Nx at the workspace root, which is `cwd`. */
-export function streamNx(args: readonly string[], call: Omit<Streaming, 'file' | 'args'>): Promise<Exit> {
+export function streamNx(launcher: Launcher, args: readonly string[], call: NxCall): Promise<Exit> {
   const nx = findNx(call.cwd);
   if (!nx) {
     throw new RalphError(
@@ -38,10 +41,16 @@ export function streamNx(args: readonly string[], call: Omit<Streaming, 'file' |
     );
   }
   const node = process.versions.deno ? which('node', call.env) : process.execPath;
-  if (node) return stream({ ...call, file: node, args: [nx.bin, ...args] });
+  if (node) return stream(launcher, { purpose: 'nx', ...call, file: node, args: [nx.bin, ...args] });
   // The daemon does not start under Deno.
   const env = { ...call.env, NX_DAEMON: 'false' };
-  return stream({ ...call, env, file: process.execPath, args: ['run', '-A', nx.bin, ...args] });
+  return stream(launcher, {
+    purpose: 'nx',
+    ...call,
+    env,
+    file: process.execPath,
+    args: ['run', '-A', nx.bin, ...args],
+  });
 }
 
 /** How a person starts Nx in this workspace. */

@@ -32,16 +32,18 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
   return withScratch(limits.root, async (scratch) => {
     const began = Date.now();
     const [profile, stdout, stderr] = [join(scratch, 'profile'), join(scratch, 'stdout'), join(scratch, 'stderr')];
-    const whole = new Excerpt(limits.maxBytes);
+    const allOutput = new Excerpt(limits.maxBytes);
     // Which tasks failed is known only at the end. Until then their output waits on disk.
     const spool = (file: string): ((text: string) => void) => {
       writeFileSync(file, '');
       return (text) => {
         appendFileSync(file, text);
-        whole.add(text);
+        allOutput.add(text);
       };
     };
-    const exit = await streamNx([...run.args, `--targets=${run.targets.join(',')}`, '--output-style=static'], {
+    const args = [...run.args, `--targets=${run.targets.join(',')}`, '--output-style=static'];
+    const exit = await streamNx(limits.launcher, args, {
+      purpose: 'check',
       cwd: limits.root,
       env: { ...limits.env, NX_PROFILE: relative(realpathSync(limits.root), profile) },
       input: run.input,
@@ -65,7 +67,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
     }
 
     const output = await splitOutput([stdout, stderr], tasks, limits.maxBytes, ({ args }) => args.status === 'failure');
-    const everything = plain(whole.toString()).trim();
+    const everything = plain(allOutput.toString()).trim();
     const results = tasks.flatMap((task) => {
       const result = resultOf(task, run, graph);
       return result?.status === 'failed' ? { ...result, output: output.of(task.name) || everything } : (result ?? []);

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../../errors.js';
 import { Excerpt } from '../../process/excerpt.js';
+import type { Launcher } from '../../process/launcher.js';
 import { readLines } from '../../process/lines.js';
 import type { Env } from '../../process/start.js';
 import { foldersUp, readIfPresent } from '../../text/files.js';
@@ -24,7 +25,10 @@ export function findNxRoot(folder: string, top?: string): string | undefined {
 }
 
 /** Asks the workspace's own Nx for the project graph. */
-export function readGraph(root: string, env: Env, signal?: AbortSignal): Promise<ProjectGraph> {
+export function readGraph(
+  root: string,
+  { env, launcher, signal }: { env: Env; launcher: Launcher; signal?: AbortSignal },
+): Promise<ProjectGraph> {
   return withScratch(root, async (scratch) => {
     // A file, since plugins may print to standard output.
     const file = join(scratch, 'graph.json');
@@ -37,7 +41,7 @@ export function readGraph(root: string, env: Env, signal?: AbortSignal): Promise
       else if (!NOISE.test(line) && !line.includes(scratch)) output.add(`${line}\n`);
     });
     const call = { cwd: root, env: nestedEnv(root, env), signal, onStdout: lines.add, onStderr: lines.add };
-    const exit = await streamNx(['graph', `--file=${file}`], call);
+    const exit = await streamNx(launcher, ['graph', `--file=${file}`], call);
     lines.end();
     const wasEnded = exit.signal !== undefined || (exit.code ?? 0) > 128;
     if (wasEnded && signal) await sleep(SIGNAL_LAG_MS, undefined, { signal }).catch(() => undefined);

@@ -7,7 +7,7 @@ import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { ask } from '../../../../tools/fixtures/request.js';
 import type { AgentRequest } from './agent.js';
 import { Call } from './call.js';
-import { programAgent, tolerate } from './drive.js';
+import { programAgent, tolerate } from './program-agent.js';
 import type { Program } from './program.js';
 import { claude } from './programs/claude.js';
 import { codex } from './programs/codex.js';

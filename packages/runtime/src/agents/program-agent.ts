@@ -3,7 +3,8 @@ import { stream } from '../process/stream.js';
 import type { Agent, AgentReply, AgentRequest } from './agent.js';
 import { Call } from './call.js';
 import { STDERR_LIMIT, unexplainedExit } from './exit.js';
-import type { Context, Program } from './program.js';
+import { launcherOf, purposeOf } from './launch.js';
+import type { CallSetup, Program } from './program.js';
 import { withScratch } from './scratch.js';
 import { Tail } from './tail.js';
 
@@ -15,21 +16,21 @@ export function programAgent(program: Program, path: string, extraArgs: readonly
     call: (given) =>
       withScratch(given, (request, scratch) => {
         const call = new Call(program, request);
-        return drive({ program, path, request, call, context: { extraArgs, scratch } }).finally(() => call.close());
+        return callProgram({ program, path, request, call, setup: { extraArgs, scratch } }).finally(() => call.close());
       }),
   };
 }
 
-interface Drive {
+interface ProgramCall {
   program: Program;
   path: string;
   request: AgentRequest;
   call: Call;
-  context: Context;
+  setup: CallSetup;
 }
 
-async function drive({ program, path, request, call, context }: Drive): Promise<AgentReply> {
-  const { args, env, cleanUp, input = request.prompt } = program.launch(request, context);
+async function callProgram({ program, path, request, call, setup }: ProgramCall): Promise<AgentReply> {
+  const { args, env, cleanUp, input = request.prompt } = program.launch(request, setup);
   let started = false;
   const events = readLines((line) => {
     if (!line.startsWith('{')) return;
@@ -39,9 +40,10 @@ async function drive({ program, path, request, call, context }: Drive): Promise<
   const log = readLines((line) => program.onLog?.(line, call), STDERR_LIMIT);
   const stderr = new Tail(STDERR_LIMIT);
 
-  const exit = await stream({
+  const exit = await stream(launcherOf(request), {
+    purpose: purposeOf(request),
     file: path,
-    args: [...args, ...context.extraArgs],
+    args: [...args, ...setup.extraArgs],
     cwd: request.cwd,
     env: { ...request.env, ...env },
     input,
@@ -58,7 +60,7 @@ async function drive({ program, path, request, call, context }: Drive): Promise<
   }).finally(cleanUp);
   events.end();
   log.end();
-  tolerate(() => program.onExit?.(exit, call, context));
+  tolerate(() => program.onExit?.(exit, call, setup));
 
   if (request.signal.aborted) return { ...call.close(), error: undefined };
   if (call.finished && exit.code === 0) return call.close();

@@ -1,0 +1,52 @@
+import { randomBytes } from 'node:crypto';
+import { endProcesses, TAG_VARIABLE } from './end.js';
+import { withoutPushToken } from './push-token.js';
+import type { Command, Exit, Started } from './start.js';
+
+/** Starts every process that may run code which an agent wrote, so that one launcher can confine them all. */
+export interface Launcher {
+  start(command: Command): Promise<Started>;
+}
+
+/** Starts each process as it is, with the user's own rights. */
+export const DIRECT: Launcher = { start };
+
+/** Starts a process whose descendants can be found again, even after they leave its group. */
+async function start({ file, args = [], shell = false, cwd, env }: Command): Promise<Started> {
+  const { execa } = await import('execa');
+  const tag = `${env[TAG_VARIABLE] ?? ''}${randomBytes(6).toString('hex')}/`;
+  const child = execa(file, args, {
+    shell,
+    cwd,
+    env: { ...withoutPushToken(env), PWD: cwd, [TAG_VARIABLE]: tag },
+    extendEnv: false,
+    buffer: false,
+    reject: false,
+    // A group of its own keeps Ctrl+C and Ctrl+\ for Ralph to act on.
+    detached: process.platform !== 'win32',
+  });
+  child.stdin.on('error', () => {
+    // A program may exit without reading its input.
+  });
+
+  let running = true;
+  const exited = new Promise<Exit>((resolve) => {
+    child.once('exit', (code, signal) => {
+      running = false;
+      resolve({ code: code ?? undefined, signal: signal ?? undefined });
+    });
+    if (child.pid === undefined) {
+      void child.then((result) => resolve({ startError: result.originalMessage ?? result.shortMessage }));
+    }
+  });
+
+  return {
+    stdin: child.stdin,
+    stdout: child.stdout,
+    stderr: child.stderr,
+    exited,
+    async end() {
+      if (child.pid !== undefined) await endProcesses({ tag, leader: child.pid, leaderRuns: running });
+    },
+  };
+}
