@@ -6,6 +6,7 @@ import { git } from '../git/git.js';
 import { readOptions } from '../options/given.js';
 import type { Settings } from '../options/options.generated.js';
 import { planHome } from '../plan/find.js';
+import { DIRECT } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { findLoops, type Found } from '../workspace/workspace.js';
 import { relativePath } from '../text/files.js';
@@ -55,7 +56,7 @@ export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'en
   let graph: ProjectGraph | undefined;
   if (nxRoot) {
     await examine('nx', async () => {
-      graph = await readGraph(nxRoot, session.env);
+      graph = await readGraph(nxRoot, { env: session.env, launcher: DIRECT });
       return [ok(`The graph has ${count(graph.size, 'project')}.`)];
     });
   }

@@ -2,14 +2,15 @@ import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import { diffTrees, readBlobs, type Change } from '../git/change.js';
-import { git, type Repo } from '../git/git.js';
-import { answer, resolveCommit } from '../git/head.js';
+import { answer, git, type Repo } from '../git/git.js';
+import { resolveCommit } from '../git/head.js';
 import { snapshot, withPrivateIndex } from '../git/tree.js';
 import { parseConstraints, type Constraints } from '../guard/constraints.js';
 import { guardChange, type Judgement } from '../guard/guard.js';
 import { readIgnoreRules } from '../guard/ignores.js';
 import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
+import { DIRECT } from '../process/launcher.js';
 import { findLoops, loopsAround, type Found, type Selection } from '../workspace/workspace.js';
 import { contractsOf } from './status.js';
 import { filesOf } from '../state/store.js';
@@ -45,7 +46,7 @@ export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgeme
   const change = await changeSince(repo, base, (path) => path === rules?.path || isOwn(found, path));
   const { allowProjects = [], denyProjects = [] } = rules?.constraints ?? {};
   const needsGraph = nxRoot && change.files.length > 0 && allowProjects.length + denyProjects.length > 0;
-  const graph = needsGraph ? await readGraph(nxRoot, repo.env) : undefined;
+  const graph = needsGraph ? await readGraph(nxRoot, { env: repo.env, launcher: DIRECT }) : undefined;
   const survey: Survey = { graph, checks: new Map(), ownChecks: [], commands: [] };
 
   const { refusals, notes } = await guardChange({

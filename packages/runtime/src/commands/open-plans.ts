@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { asRalphError, RalphError, UsageError } from '../errors.js';
 import { fields, git, type Repo } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
+import { DIRECT } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { ownPause, readContract } from '../state/contracts.js';
 import { isClosed } from '../state/progress.js';
@@ -69,7 +70,7 @@ async function survey({
   if (open.length === 0) return { open: [], due: [] };
 
   const nxRoot = findNxRoot(found.cwd, repo?.root);
-  const graph: ProjectGraph = nxRoot ? await readGraph(nxRoot, env) : new Map();
+  const graph: ProjectGraph = nxRoot ? await readGraph(nxRoot, { env, launcher: DIRECT }) : new Map();
   const plans = open.map(({ plan, project, folder, judged }): OpenPlan => {
     const owner = graph.get(project?.name ?? '') ?? projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)));
     return { plan, project: owner?.name ?? '', id: folder.id, judged };
@@ -127,7 +128,12 @@ async function affectedProjects(root: string, env: Env, base: string): Promise<s
   let output = '';
   const keep = (text: string): void => void (output += text);
   const args = ['show', 'projects', '--affected', `--base=${base}`, '--head=HEAD', '--json'];
-  const { code } = await streamNx(args, { cwd: root, env: nestedEnv(root, env), onStdout: keep, onStderr: keep });
+  const { code } = await streamNx(DIRECT, args, {
+    cwd: root,
+    env: nestedEnv(root, env),
+    onStdout: keep,
+    onStderr: keep,
+  });
   // Plugins may print too.
   const list = /^\[(".*")?\]$/m.exec(plain(output))?.[0];
   if (code === 0 && list) return JSON.parse(list) as string[];

@@ -1,7 +1,6 @@
 import { dirname, join } from 'node:path';
 import { asRalphError } from '../errors.js';
 import type { Usage } from '../events.js';
-import { entriesOf } from '../git/visible.js';
 import { PlanStore } from '../state/store.js';
 import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';
@@ -10,6 +9,7 @@ import { holderOf } from '../state/local/lock.js';
 import { localRoot, planFolder, treeFolder, type PlanFolder } from '../state/local/folders.js';
 import { historyOf, isClosed } from '../state/progress.js';
 import { foldersUp, relativePath } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
 import { findLoops, type Found, type KnownLoop, type Selection } from '../workspace/workspace.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */

@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { ignoredBy, layerOf, type Layer } from '../git/ignore.js';
-import { isUnreadable, textOnDisk } from './contents.js';
-import { entriesOf, isOutputFolder } from './output.js';
+import { entriesOf, isUnreadable } from '../text/folders.js';
+import { textOnDisk } from './contents.js';
+import { isOutputFolder } from './output.js';
 
 /** Folders with no ignore file in them, and the folders in sight below each. */
 export type Plain = ReadonlyMap<string, { modified: number; folders: readonly string[] }>;

@@ -3,12 +3,13 @@ import type { Emit, Refusal } from '../events.js';
 import { diffTrees, pathsOf, type Change } from '../git/change.js';
 import type { Checkout } from '../git/checkout.js';
 import { commitState, commitWork } from '../git/commit.js';
-import { git, tryGit } from '../git/git.js';
+import { git, holds } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { planCommits } from '../git/history.js';
 import { stage } from '../git/tree.js';
 import { isLoopFile } from '../guard/own-files.js';
 import { isFinished } from '../plan/order.js';
+import { DIRECT } from '../process/launcher.js';
 import { PlanStore } from '../state/store.js';
 import type { Entry } from '../state/entries.js';
 import { slug } from '../text/words.js';
@@ -174,7 +175,7 @@ export class Lander {
   /** Tells whether there is any to commit. */
   async #stageState({ repo, base }: Checkout): Promise<boolean> {
     await stage(repo, await this.#setup.site.committablePaths());
-    return !(await tryGit(repo, ['diff-index', '--cached', '--quiet', base])).ok;
+    return !(await holds(repo, ['diff-index', '--cached', '--quiet', base]));
   }
 
   async #commit(checkout: Checkout, change: Change, work: AcceptedWork): Promise<Made> {
@@ -185,7 +186,10 @@ export class Lander {
     site.store.apply(entry);
     site.store.save(await this.#previousCommit(checkout));
     await stage(repo, await site.committablePaths());
-    const failure = await commitWork(repo, this.#message(work.occasion), work.hookSignal());
+    const failure = await commitWork(repo, this.#message(work.occasion), {
+      launcher: DIRECT,
+      signal: work.hookSignal(),
+    });
 
     // HEAD is the judge: git may be ended in a post-commit hook, with the commit made.
     const { commit = checkout.base } = await readHead(repo);

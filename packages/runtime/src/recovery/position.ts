@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { diffTrees } from '../git/change.js';
-import type { Repo } from '../git/git.js';
-import { answer, isAncestor, readHead } from '../git/head.js';
+import { answer, type Repo } from '../git/git.js';
+import { isAncestor, readHead } from '../git/head.js';
 import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
 import { filesOf } from '../state/store.js';

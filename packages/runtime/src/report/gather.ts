@@ -3,6 +3,7 @@ import { asRalphError } from '../errors.js';
 import { readHead } from '../git/head.js';
 import { trailerValue } from '../git/history.js';
 import { planHome } from '../plan/find.js';
+import { DIRECT } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { stateFilesOf } from '../state/names.js';
 import { decode } from '../text/encoding.js';
@@ -48,7 +49,7 @@ export async function gather(found: Found, env: Env): Promise<Report> {
   const logs = loops.map(({ plan }) => readLog(root, plan));
   const since = Math.min(Date.now(), ...logs.map((log) => Date.parse(log[0]?.startedAt ?? '') || Infinity));
   const [graph, commits = [], attempts = [], head] = await Promise.all([
-    nxRoot === undefined ? undefined : orWarn(() => readGraph(nxRoot, env)),
+    nxRoot === undefined ? undefined : orWarn(() => readGraph(nxRoot, { env, launcher: DIRECT })),
     repo && orWarn(() => workCommits(repo, since)),
     orWarn(() => attemptsOf(found)),
     repo && orWarn(() => readHead(repo)),

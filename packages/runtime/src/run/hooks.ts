@@ -1,5 +1,6 @@
 import type { RunResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
+import { DIRECT } from '../process/launcher.js';
 import { stream } from '../process/stream.js';
 import type { Session } from '../session/session.js';
 import type { Setup } from '../workspace/job.js';
@@ -21,7 +22,8 @@ export async function runHook({ env, channel }: Session, { settings, place }: Se
   const output = new Excerpt(2000);
   const keep = (text: string): void => output.add(text);
   const signal = AbortSignal.timeout(LIMIT_MS);
-  const { code } = await stream({
+  const { code } = await stream(DIRECT, {
+    purpose: 'user-hook',
     file: command,
     shell: true,
     cwd: place.workspace,

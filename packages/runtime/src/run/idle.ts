@@ -1,7 +1,7 @@
 import { UsageError } from '../errors.js';
 import type { Stop } from '../events.js';
-import { tryGit } from '../git/git.js';
-import { answer, resolveCommit } from '../git/head.js';
+import { answer, tryGit } from '../git/git.js';
+import { resolveCommit } from '../git/head.js';
 import { literal } from '../git/tree.js';
 import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';

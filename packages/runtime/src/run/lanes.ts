@@ -11,6 +11,7 @@ import type { MessageStyle } from '../land/messages.js';
 import { Site } from '../land/site.js';
 import { fromWorkspace } from '../loop/checks.js';
 import type { Lane } from '../loop/context.js';
+import { DIRECT } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { PlanStore } from '../state/store.js';
 import { Journal, type JournalData } from '../state/local/journal.js';
@@ -137,6 +138,7 @@ export function verifierFor(
   const { place, settings, contract, mode } = setup;
   const inWorktree = root !== place.workspace;
   return createVerifier({
+    launcher: DIRECT,
     root,
     nx: place.graph !== undefined,
     project: place.project?.name,

@@ -12,6 +12,7 @@ import { messageOf, phaseName, subjectOf, type MessageStyle } from '../land/mess
 import { refOf } from '../loop/record.js';
 import { readyPhases } from '../plan/order.js';
 import { withDeadline } from '../process/deadline.js';
+import { DIRECT } from '../process/launcher.js';
 import type { PlanFolder } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
 import { readIfPresent } from '../text/files.js';
@@ -132,7 +133,7 @@ async function tryMessage({ session, setup, repo, style }: Admission): Promise<v
   };
   const signal = withDeadline(session.signal, setup.settings.verifyTimeout);
   const objectionTo = (format: string | undefined): Promise<string | undefined> =>
-    messageObjection(repo, messageOf(occasion, { ...style, format }), signal);
+    messageObjection(repo, messageOf(occasion, { ...style, format }), { launcher: DIRECT, signal });
 
   const objection = await objectionTo(style.format);
   if (objection === undefined) return;

@@ -12,6 +12,7 @@ import { findTarget } from '../land/remote/target.js';
 import { Remote } from '../land/remote/remote.js';
 import { isRed, workspacePaths } from '../loop/checks.js';
 import { undoWrites } from '../loop/take.js';
+import { DIRECT } from '../process/launcher.js';
 import type { TreeFolder } from '../state/local/folders.js';
 import { count, listSome } from '../text/words.js';
 import { admit } from './preflight.js';
@@ -126,6 +127,7 @@ export async function joinUpstream(
 async function remoteOf({ session, folder }: Stage, repo: Repo): Promise<Remote> {
   const { channel, clock, signal } = session;
   return new Remote({
+    launcher: DIRECT,
     repo,
     target: await findTarget(repo),
     id: folder.id,

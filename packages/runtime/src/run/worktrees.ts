@@ -5,6 +5,7 @@ import type { Repo } from '../git/git.js';
 import { restoreTree } from '../git/tree.js';
 import { addWorktree, deleteWorktreeFiles, findWorktree, forgetWorktree, newWorktreePath } from '../git/worktree.js';
 import type { Destination } from '../land/destination.js';
+import { DIRECT } from '../process/launcher.js';
 import { Journal, readJournal } from '../state/local/journal.js';
 import { localRoot, type PlanFolder } from '../state/local/folders.js';
 import { awaitLock } from '../state/local/lock.js';
@@ -46,6 +47,7 @@ export async function worktreeGround(
   try {
     const worktree = await checkOut(session, repo, root, base);
     const { env, afterMove, beforeChecks } = await prepareWorktree({
+      launcher: DIRECT,
       checkout: repo,
       worktree,
       workspace: setup.place.workspace,

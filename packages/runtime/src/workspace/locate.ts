@@ -9,6 +9,7 @@ import { readDotEnv, variablesLayer } from '../options/environment.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions, type Layer } from '../options/resolve.js';
 import { findPlan, planHome } from '../plan/find.js';
+import { DIRECT } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { foldersUp, isInside, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
@@ -75,7 +76,7 @@ export async function locate(given: Given, signal?: AbortSignal, known?: Project
     return checked({ cwd, repo, head, root: repo?.root ?? workspace, workspace, plan, layers: [flags, ...lower] });
   }
 
-  const graph = known ?? (await readGraph(nxRoot, env, signal));
+  const graph = known ?? (await readGraph(nxRoot, { env, launcher: DIRECT, signal }));
   const nx: Workspace = { root: nxRoot, graph, target: given.target };
   const around = (path: string): Project | undefined => projectOf(graph, relativePath(nxRoot, path) || '.');
   const named = asked.plan === undefined || mode === 'prompt' ? undefined : pathAmong([cwd, nxRoot], asked.plan);

@@ -1,8 +1,8 @@
 import { RalphError } from '../../errors.js';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
-import { fields, git, tryGit, type Repo } from '../../git/git.js';
-import { answer, isAncestor, openOperation, readHead } from '../../git/head.js';
+import { answer, fields, git, tryGit, type Repo } from '../../git/git.js';
+import { isAncestor, openOperation, readHead, resolveCommit } from '../../git/head.js';
 import { trailerValue } from '../../git/history.js';
 import { NO_HOOKS } from '../../git/repo.js';
 import { isFinished } from '../../plan/order.js';
@@ -43,7 +43,9 @@ export async function catchUpWith(setup: CatchingUp, tip: string | undefined): P
       if ((await setup.forward(tip, head)) === undefined) return say('info', `Caught up with ${remote.name}.`);
     } else {
       if (!branch && (await isTrialMerge(setup, head, tip))) return moveTo(setup, tip);
-      const forkPoint = await answer(repo, ['merge-base', '--fork-point', `refs/remotes/${remote.name}`, head]);
+      const tracking = `refs/remotes/${remote.name}`;
+      const forkPoint =
+        (await resolveCommit(repo, tracking)) && (await answer(repo, ['merge-base', '--fork-point', tracking, head]));
       if (forkPoint && !(await isAncestor(repo, forkPoint, tip))) throw rewritten(remote, forkPoint);
       if (await isAncestor(repo, tip, head)) return;
     }
@@ -59,7 +61,7 @@ export async function catchUpWith(setup: CatchingUp, tip: string | undefined): P
 async function isTrialMerge({ repo, remote, say }: CatchingUp, head: string, tip: string): Promise<boolean> {
   // A shallow clone hides the parents from every other command.
   const request = /^tree \w+\nparent \w+\nparent (\w+)/.exec(await git(repo, ['cat-file', 'commit', head]))?.[1];
-  if (request && (await isAncestor(repo, request, tip))) {
+  if (request && (await resolveCommit(repo, request)) && (await isAncestor(repo, request, tip))) {
     say('info', `HEAD is the merge of a pull request, ${head.slice(0, 7)}. Ralph works on ${remote.name} itself.`);
     return true;
   }
