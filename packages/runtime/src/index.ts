@@ -11,6 +11,7 @@ export { findPlan, PLAN_GLOB, planHome } from './plan/find.js';
 export type { PlanRequest } from './commands/plan/planner.js';
 export type { Env } from './process/start.js';
 export type { ParkedAttempt, Report } from './report/data.js';
+export { projectRootTest } from './workspace/project-roots.js';
 export type { Selection } from './workspace/workspace.js';
 export type { OpenPlan, OpenPlans, PlanQuery } from './commands/open-plans.js';
 export type { LoopStatus, PhaseStatus, Status } from './commands/status.js';

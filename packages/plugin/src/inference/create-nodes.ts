@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { CreateNodesResult, CreateNodesV2 } from '@nx/devkit';
-import { PLAN_GLOB, planHome, type Options } from 'nx-ralph/runtime';
+import { PLAN_GLOB, planHome, projectRootTest, type Options } from 'nx-ralph/runtime';
+import { readManifest } from '../manifest.js';
 import { exclusionsFor, NOT_RALPH } from '../not-ralph.js';
 import { installedPackage, packageNameIn } from '../package-name.js';
-import { projectRootTest } from './project-roots.js';
 import { strayPlansWarning } from './stray-plans.js';
 import { targetsFor } from './targets.js';
 
@@ -14,7 +14,7 @@ export type PluginOptions = Options;
 export const createNodes: CreateNodesV2<PluginOptions> = [
   PLAN_GLOB,
   (plans, options, { workspaceRoot }) => {
-    const isProjectRoot = projectRootTest(workspaceRoot);
+    const isProjectRoot = projectRootTest(workspaceRoot, readManifest);
     const warning = strayPlansWarning(plans, isProjectRoot);
     if (warning) console.warn(warning);
 

@@ -10,10 +10,11 @@ import { withIdentity } from '../git/repo.js';
 import { literal, uncommittedPaths } from '../git/tree.js';
 import { localRoot, treeFolder } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
-import { stateFilesOf } from '../state/names.js';
 import { listSome } from '../text/words.js';
 import type { ParkedAttempt } from '../report/data.js';
-import { findLoops, type Found, type Selection } from '../workspace/workspace.js';
+import { findLoops } from '../workspace/loops.js';
+import { ownPathsOf } from '../workspace/own-files.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { redactorFor } from '../workspace/secrets.js';
 
 export interface Restored {
@@ -27,10 +28,12 @@ export interface Restored {
 
 /** Newest first. */
 export function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
-  return attemptsOf(findLoops(selection));
+  return attemptsOf(findWorkspace(selection));
 }
 
-export async function attemptsOf({ repo, loops, named }: Found): Promise<ParkedAttempt[]> {
+export async function attemptsOf(workspace: Workspace): Promise<ParkedAttempt[]> {
+  const { repo, named } = workspace;
+  const loops = findLoops(workspace);
   if (!repo) return [];
   const format = ['refname', 'objectname', 'committerdate:iso-strict', 'subject', 'trailers:key=Ralph-Plan,valueonly'];
   const output = await git(repo, [
@@ -65,8 +68,8 @@ export async function showAttempt(
   name: string | undefined,
   selection: Selection = {},
 ): Promise<{ attempt: ParkedAttempt; patch: string }> {
-  const { found, repo, attempt } = await choose(name, selection);
-  const hidden = literal(stateOf(attempt)).map((path) => path.replace(':(', ':(exclude,'));
+  const { workspace, repo, attempt } = await choose(name, selection);
+  const hidden = literal(ownPaths(attempt).filter((path) => path !== attempt.plan)).map((path) => path.replace(':(', ':(exclude,'));
   const args = [
     '-c',
     'core.quotePath=false',
@@ -78,16 +81,16 @@ export async function showAttempt(
     `${attempt.ref}^`,
     attempt.ref,
   ];
-  return { attempt, patch: redactorFor(found, selection.env).text(await git(repo, [...args, '--', ...hidden])) };
+  return { attempt, patch: redactorFor(workspace, selection.env).text(await git(repo, [...args, '--', ...hidden])) };
 }
 
 /** Applies an attempt to the working tree. It refuses, having touched nothing, where that could cost uncommitted work. */
 export async function restoreAttempt(name: string | undefined, selection: Selection = {}): Promise<Restored> {
   const { repo, attempt } = await choose(name, selection);
-  await requireRest(repo);
+  await requireIdleTree(repo);
   const work = { base: `${attempt.ref}^`, tree: attempt.ref };
   const changed = pathsOf((await diffTrees(repo, work.base, work.tree)).files);
-  const own = [attempt.plan, ...stateOf(attempt)];
+  const own = ownPaths(attempt);
   const omitted = changed.filter((path) => own.some((each) => overlap(path, each)));
   const files = changed.filter((path) => !omitted.includes(path));
 
@@ -105,23 +108,23 @@ export async function restoreAttempt(name: string | undefined, selection: Select
 async function choose(
   name: string | undefined,
   selection: Selection,
-): Promise<{ found: Found; repo: Repo; attempt: ParkedAttempt }> {
-  const found = findLoops(selection);
-  const all = await attemptsOf(found);
+): Promise<{ workspace: Workspace; repo: Repo; attempt: ParkedAttempt }> {
+  const workspace = findWorkspace(selection);
+  const all = await attemptsOf(workspace);
   const isNamed = ({ id, ref }: ParkedAttempt): boolean => name === id || name === ref || ATTEMPTS + name === ref;
   const byName = name === undefined ? all.slice(0, 1) : all.filter(isNamed);
   const [attempt, ...others] = byName.length > 0 ? byName : all.filter(({ iteration }) => String(iteration) === name);
-  if (!found.repo || all.length === 0)
+  if (!workspace.repo || all.length === 0)
     throw new RalphError('No work is parked here.', 'Ralph parks work when a run stops before it is accepted.');
   if (!attempt) throw new UsageError(`There is no attempt "${name}".`, '"ralph attempts" lists them.');
   if (others.some(({ id }) => id !== attempt.id)) {
     const ids = listSome([attempt, ...others].map(({ id }) => id));
     throw new UsageError(`Several attempts were parked in iteration ${name}.`, `Name one of ${ids}.`);
   }
-  return { found, repo: found.repo, attempt };
+  return { workspace, repo: workspace.repo, attempt };
 }
 
-async function requireRest(repo: Repo): Promise<void> {
+async function requireIdleTree(repo: Repo): Promise<void> {
   const holder = holderOf(treeFolder(localRoot(repo, repo.root), repo).lock);
   if (holder) {
     throw new RalphError(
@@ -160,6 +163,6 @@ function overlap(a: string, b: string): boolean {
   return a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
 }
 
-function stateOf({ plan }: ParkedAttempt): string[] {
-  return plan === 'prompt' || plan === '' ? [] : Object.values(stateFilesOf(plan));
+function ownPaths({ plan }: ParkedAttempt): string[] {
+  return plan === 'prompt' || plan === '' ? [] : ownPathsOf({ plan, contracts: [], constraints: [] });
 }

@@ -7,7 +7,8 @@ import { readOptions } from '../options/given.js';
 import type { Settings } from '../options/options.generated.js';
 import { planHome } from '../plan/find.js';
 import type { Env } from '../process/start.js';
-import { findLoops, type Found } from '../workspace/workspace.js';
+import { findLoops } from '../workspace/loops.js';
+import { findWorkspace, type Workspace } from '../workspace/workspace.js';
 import { relativePath } from '../text/files.js';
 import { count, listSome } from '../text/words.js';
 import { findHashLeaks } from '../verify/nx/hashes.js';
@@ -34,8 +35,9 @@ const OLDEST = { Node: '20.19', Deno: '2.0', git: '2.30' };
 /** Looks for whatever would keep a run from working, in the way that a run looks. */
 export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'env'> = {}): Promise<Diagnosis[]> {
   const { options = {}, env = process.env } = request;
-  const found = findLoops(request);
-  const { cwd, root, repo, nxRoot, loops } = found;
+  const workspace = findWorkspace(request);
+  const { cwd, root, repo, nxRoot } = workspace;
+  const loops = findLoops(workspace);
   const session = new Session({ env });
   const diagnoses: Diagnosis[] = [];
   const examine = async (topic: Diagnosis['topic'], look: () => Finding[] | Promise<Finding[]>): Promise<void> => {
@@ -50,7 +52,7 @@ export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'en
     versionOf('git', /\d[\d.]*\d/.exec(await git({ root, env }, ['--version']))?.[0] ?? '0'),
     ok(repo ? `The repository is ${repo.root}.` : 'There is no repository yet. A run on a plan creates one.'),
   ]);
-  await examine('folder', () => writable(found));
+  await examine('folder', () => writable(workspace));
 
   let graph: ProjectGraph | undefined;
   if (nxRoot) {
@@ -61,17 +63,17 @@ export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'en
   }
 
   const setups: Setup[] = [];
-  if (loops.length === 0) await examine('plan', () => [noPlan(found)]);
+  if (loops.length === 0) await examine('plan', () => [noPlan(workspace)]);
   for (const loop of nxRoot && !graph ? [] : loops) {
     let setup: Setup | undefined;
     await examine('plan', async () => {
       const project = graph?.has(loop.project?.name ?? '') ? loop.project?.name : undefined;
       // Outside Nx, the checks run where the command is typed, unless the plan is found by its name.
-      const byName = !nxRoot && !found.named && planHome(loop.plan) !== undefined;
+      const byName = !nxRoot && !workspace.named && planHome(loop.plan) !== undefined;
       const home = byName ? join(root, planHome(loop.plan) ?? '.') : cwd;
       const chosen = { ...options, project, plan: byName ? undefined : join(root, loop.plan) };
       setup = setUp(
-        await locate({ mode: 'plan', options: chosen, cwd: home, env, target: 'ralph' }, undefined, graph),
+        await locate({ mode: 'plan', options: chosen, cwd: home, env, target: 'ralph' }, async () => graph ?? new Map()),
         undefined,
       );
       setups.push(setup);
@@ -109,12 +111,12 @@ function versionOf(program: keyof typeof OLDEST, version: string): Finding {
 }
 
 /** Only a write tells: modes say nothing of a read-only mount, a full disk or Deno's permissions. */
-function writable({ root, repo }: Found): Finding[] {
+function writable({ root, repo }: Workspace): Finding[] {
   for (const folder of [root, repo?.commonDir ?? root]) rmdirSync(mkdtempSync(join(folder, '.ralph-doctor-')));
   return [ok(`${root} is writable.`)];
 }
 
-function noPlan({ cwd, nxRoot }: Found): Finding {
+function noPlan({ cwd, nxRoot }: Workspace): Finding {
   const start = nxRoot ? initCommand(nxRoot, 'NAME') : 'ralph init';
   return {
     status: 'warning',

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+import { dirname, join } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import { diffTrees, readBlobs, type Change } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
@@ -10,11 +10,10 @@ import { guardChange, type Judgement } from '../guard/guard.js';
 import { readIgnoreRules } from '../guard/ignores.js';
 import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
-import { findLoops, loopsAround, type Found, type Selection } from '../workspace/workspace.js';
-import { contractsOf } from './status.js';
-import { filesOf } from '../state/store.js';
+import { findLoops, loopsAround } from '../workspace/loops.js';
+import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { localRoot } from '../state/local/folders.js';
-import { stateFilesOf } from '../state/names.js';
 import { isInside, readIfPresent, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { pluginOptions, readGraph } from '../verify/nx/workspace.js';
@@ -36,13 +35,15 @@ export interface TreeJudgement extends Judgement {
 
 /** Judges the working tree as a loop would judge an agent's change. The index and the files stay as they are. */
 export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgement> {
-  const found = findLoops(request);
-  const { repo, root, nxRoot } = found;
-  if (!repo) throw new RalphError(`${found.cwd} is in no git repository.`, 'Run this inside one.');
+  const workspace = findWorkspace(request);
+  const { repo, root, nxRoot } = workspace;
+  if (!repo) throw new RalphError(`${workspace.cwd} is in no git repository.`, 'Run this inside one.');
 
   const base = await baseOf(repo, request.base);
-  const rules = await rulesOf(repo, placesOfRules(found, request), request.base === undefined ? undefined : base);
-  const change = await changeSince(repo, base, (path) => path === rules?.path || isOwn(found, path));
+  const rules = await readConstraints(repo, constraintsFiles(workspace, request), request.base === undefined ? undefined : base);
+  const layouts = findLoops(workspace).map(({ plan }) => layoutOf(root, plan));
+  const isLeftOut = (path: string): boolean => path === rules?.path || layouts.some((each) => belongsToLoop(each, path));
+  const change = await changeSince(repo, base, isLeftOut);
   const { allowProjects = [], denyProjects = [] } = rules?.constraints ?? {};
   const needsGraph = nxRoot && change.files.length > 0 && allowProjects.length + denyProjects.length > 0;
   const graph = needsGraph ? await readGraph(nxRoot, repo.env) : undefined;
@@ -79,8 +80,8 @@ async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {
 }
 
 /** Absolute paths. The first that exists counts. */
-function placesOfRules(found: Found, request: GuardRequest): string[] {
-  const { cwd, root, nxRoot } = found;
+function constraintsFiles(workspace: Workspace, request: GuardRequest): string[] {
+  const { cwd, root, nxRoot } = workspace;
   const named = request.options?.constraints ?? (nxRoot && pluginOptions(nxRoot).constraints);
   const file = typeof named === 'string' ? named : readOptions(request).settings.constraints;
   if (file !== undefined) {
@@ -91,7 +92,7 @@ function placesOfRules(found: Found, request: GuardRequest): string[] {
 
   const inFolder = (folder: string): string => join(folder, 'constraints.json');
   const shared = [nxRoot ?? cwd, nxRoot ?? root].map(inFolder);
-  const beside = [...new Set(loopsAround(found).map(({ plan }) => inFolder(dirname(join(root, plan)))))];
+  const beside = [...new Set(loopsAround(workspace).map(({ plan }) => inFolder(dirname(join(root, plan)))))];
   if (beside.length < 2) return [...beside, ...shared];
   const own = beside.filter(existsSync);
   if (own.length === 0 || shared.some(existsSync)) return shared;
@@ -102,7 +103,7 @@ function placesOfRules(found: Found, request: GuardRequest): string[] {
 }
 
 /** With `commit`, a branch cannot loosen the limits by which it is judged. */
-async function rulesOf(
+async function readConstraints(
   repo: Repo,
   places: readonly string[],
   commit: string | undefined,
@@ -129,12 +130,4 @@ async function changeSince(repo: Repo, base: string, isLeftOut: (path: string) =
   } finally {
     rmSync(index, { force: true });
   }
-}
-
-function isOwn({ root, loops }: Found, path: string): boolean {
-  return loops.some(
-    ({ plan }) =>
-      posix.dirname(posix.dirname(path)) === stateFilesOf(plan).folder ||
-      filesOf({ plan, contracts: contractsOf(root, plan), constraints: [] }).includes(path),
-  );
 }

@@ -12,9 +12,9 @@ import { eventReader, type LoggedEvent } from '../state/local/event-log.js';
 import type { PlanFolder } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { plain } from '../text/words.js';
-import { findLoops, loopsAround, type Found, type Selection } from '../workspace/workspace.js';
+import { findLoops, loopsAround, promptFolder } from '../workspace/loops.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { redactorFor } from '../workspace/secrets.js';
-import { promptFolder } from './status.js';
 import { transcriptReader, type TranscriptReader, type TranscriptView } from './transcript.js';
 
 export interface LogRequest extends Selection, Pick<TranscriptView, 'prompt' | 'raw'> {
@@ -32,8 +32,8 @@ const POLL_MS = 200;
 /** Prints an iteration from its events and transcripts. */
 export async function printLog(request: LogRequest): Promise<void> {
   const { iteration, follow = true, terminal, signal, env = process.env } = request;
-  const found = findLoops(request);
-  const folder = chooseLoop(found);
+  const workspace = findWorkspace(request);
+  const folder = chooseLoop(workspace);
   const isRunning = (): boolean => follow && !signal?.aborted && holderOf(folder.lock) !== undefined;
 
   let { start, latest } = findStart(folder, iteration);
@@ -47,7 +47,7 @@ export async function printLog(request: LogRequest): Promise<void> {
 
   const { runId, first } = start;
   const { print, end } = printerFor(terminal, env);
-  const view: TranscriptView = { ...request, agent: '', redactor: redactorFor(found, env) };
+  const view: TranscriptView = { ...request, agent: '', redactor: redactorFor(workspace, env) };
   const transcripts = new Map<string, TranscriptReader>();
   const shown = new Set<number>();
   let over = false;
@@ -94,12 +94,12 @@ export async function printLog(request: LogRequest): Promise<void> {
 }
 
 /** The loop that was named, or that belongs to this folder. Among several: one that runs, or else the one that ran last. */
-function chooseLoop(found: Found): PlanFolder {
-  const around = found.named || found.cwd === found.root ? [] : loopsAround(found);
-  const prompt = promptFolder(found);
+function chooseLoop(workspace: Workspace): PlanFolder {
+  const around = workspace.named || workspace.cwd === workspace.root ? [] : loopsAround(workspace);
+  const prompt = promptFolder(workspace);
   const folders = [
-    ...(around.length > 0 ? around : found.loops).map(({ folder }) => folder),
-    ...(found.named ? [] : [prompt]),
+    ...(around.length > 0 ? around : findLoops(workspace)).map(({ folder }) => folder),
+    ...(workspace.named ? [] : [prompt]),
   ];
   const rank = (folder: PlanFolder): number =>
     (statSync(folder.events, { throwIfNoEntry: false })?.mtimeMs ?? 0) + (holderOf(folder.lock) ? Date.now() : 0);

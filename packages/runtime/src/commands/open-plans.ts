@@ -10,9 +10,10 @@ import { clip, listSome, plain } from '../text/words.js';
 import { nestedEnv } from '../verify/nx/environment.js';
 import { dependentsOf, projectOf } from '../verify/nx/graph.js';
 import { streamNx } from '../verify/nx/program.js';
-import { findNxRoot, readGraph } from '../verify/nx/workspace.js';
+import { readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
-import { findLoops, type Selection } from '../workspace/workspace.js';
+import { findLoops } from '../workspace/loops.js';
+import { findWorkspace, type Selection } from '../workspace/workspace.js';
 import { storeOf } from './status.js';
 
 /** A plan that is neither closed nor paused. */
@@ -44,20 +45,22 @@ export interface OpenPlans {
 }
 
 export async function openPlans({ previous = [], ...query }: PlanQuery = {}): Promise<OpenPlans> {
-  const { open, due } = await survey(query);
+  const { open, due } = await listOpen(query);
   const judged = new Map(open.map((each) => [each.plan, each.judged]));
   // A plan that is no longer open has been closed or paused.
   const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);
   return { plans: due, again: advanced && due.length > 0 };
 }
 
-async function survey({
+async function listOpen({
   only = [],
   affectedSince,
   env = process.env,
   cwd,
 }: PlanQuery): Promise<{ open: OpenPlan[]; due: OpenPlan[] }> {
-  const { root, repo, loops, ...found } = findLoops({ cwd, env });
+  const workspace = findWorkspace({ cwd, env });
+  const { root, repo, nxRoot } = workspace;
+  const loops = findLoops(workspace);
   const unknown = only.filter((name) => !loops.some(({ plan, project }) => name === plan || name === project?.name));
   if (unknown.length > 0) {
     const known = loops.map(({ plan, project }) => project?.name ?? plan);
@@ -68,7 +71,6 @@ async function survey({
     .flatMap((loop) => judgedIfOpen(root, loop.plan).map((judged) => ({ ...loop, judged })));
   if (open.length === 0) return { open: [], due: [] };
 
-  const nxRoot = findNxRoot(found.cwd, repo?.root);
   const graph: ProjectGraph = nxRoot ? await readGraph(nxRoot, env) : new Map();
   const plans = open.map(({ plan, project, folder, judged }): OpenPlan => {
     const owner = graph.get(project?.name ?? '') ?? projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)));
@@ -100,7 +102,7 @@ function librariesFirst(plans: readonly OpenPlan[], graph: ProjectGraph): OpenPl
   const waits = ({ project }: OpenPlan): boolean =>
     [graph.get(project)?.targets.ralph?.dependsOn].flat().includes('^ralph') &&
     plans.some((other) => uses(project, other.project) && !uses(other.project, project));
-  // A library has all the users of its user, and that one too.
+  // A library has more dependents than any project that uses it, so it sorts first.
   const reach = ({ project }: OpenPlan): number => users.get(project)?.size ?? 0;
   return plans.filter((plan) => !waits(plan)).sort((a, b) => reach(b) - reach(a));
 }
@@ -131,5 +133,5 @@ async function affectedProjects(root: string, env: Env, base: string): Promise<s
   // Plugins may print too.
   const list = /^\[(".*")?\]$/m.exec(plain(output))?.[0];
   if (code === 0 && list) return JSON.parse(list) as string[];
-  throw new RalphError(`Nx cannot tell what is affected:\n${clip(plain(output), 2000)}`, 'Mend what Nx reports.');
+  throw new RalphError(`Nx cannot tell what is affected:\n${clip(plain(output), 2000)}`, 'Fix what Nx reports.');
 }

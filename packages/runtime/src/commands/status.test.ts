@@ -14,6 +14,7 @@ test('finds the plans of a workspace by name, by option and by state, and nothin
   const repo = repositoryWith({
     '.gitignore': 'dist\n',
     'nx.json': { targetDefaults: { ralph: { options: { plan: '{projectRoot}/TASKS.md' } } } },
+    'package.json': { workspaces: ['b'] },
     'a/project.json': { name: 'app' },
     'a/PRD.md': PLAN,
     'a/docs/PRD.md': 'A document.',

@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { asRalphError } from '../errors.js';
 import type { Usage } from '../events.js';
 import { entriesOf } from '../git/visible.js';
@@ -7,10 +7,12 @@ import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';
 import { readJournal, type JournalData } from '../state/local/journal.js';
 import { holderOf } from '../state/local/lock.js';
-import { localRoot, planFolder, treeFolder, type PlanFolder } from '../state/local/folders.js';
+import { localRoot, treeFolder } from '../state/local/folders.js';
 import { historyOf, isClosed } from '../state/progress.js';
-import { foldersUp, relativePath } from '../text/files.js';
-import { findLoops, type Found, type KnownLoop, type Selection } from '../workspace/workspace.js';
+import { relativePath } from '../text/files.js';
+import { findLoops, promptFolder, type KnownLoop } from '../workspace/loops.js';
+import { layoutOf } from '../workspace/own-files.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */
 export interface Status {
@@ -55,37 +57,26 @@ export interface PhaseStatus {
 
 /** Reads how every selected loop stands. It writes nothing and starts no process. */
 export function readStatus(selection?: Selection): Status {
-  const found = findLoops(selection);
-  const prompt = found.named ? undefined : holderOf(promptFolder(found).lock);
+  const workspace = findWorkspace(selection);
+  const prompt = workspace.named ? undefined : holderOf(promptFolder(workspace).lock);
   return {
     version: 1,
-    loops: found.loops.map((loop) => statusOf(found, loop)),
+    loops: findLoops(workspace).map((loop) => statusOf(workspace, loop)),
     prompt: prompt ? { pid: prompt.pid, since: prompt.since } : null,
   };
 }
 
-/** Outside git, a prompt's loop belongs to the folder in which it was started. */
-export function promptFolder({ repo, cwd, root }: Found): PlanFolder {
-  const folders = (repo ? [] : foldersUp(cwd)).map((folder) => planFolder(localRoot(repo, folder), undefined));
-  return folders.find(({ lock }) => holderOf(lock)) ?? planFolder(localRoot(repo, root), undefined);
-}
-
 /** The plan and its state, as they stand in the user's checkout. */
 export function storeOf(root: string, plan: string): PlanStore {
-  return new PlanStore(root, { plan, contracts: contractsOf(root, plan), constraints: [] });
+  return new PlanStore(root, layoutOf(root, plan));
 }
 
-/** Each place for a plan's AGENTS.md, nearest first. */
-export function contractsOf(root: string, plan: string): string[] {
-  return foldersUp(dirname(join(root, plan)), root).map((folder) => relativePath(root, join(folder, 'AGENTS.md')));
-}
-
-export function statusOf(found: Found, loop: KnownLoop): LoopStatus {
+export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
   const holder = holderOf(loop.folder.lock);
-  const journals = journalsOf(found, loop);
+  const journals = journalsOf(workspace, loop);
   const known: LoopStatus = {
     project: loop.project?.name ?? null,
-    projectRoot: loop.project ? relativePath(found.root, loop.project.root) || '.' : null,
+    projectRoot: loop.project ? relativePath(workspace.root, loop.project.root) || '.' : null,
     plan: loop.plan,
     state: 'unreadable',
     iteration: 0,
@@ -104,7 +95,7 @@ export function statusOf(found: Found, loop: KnownLoop): LoopStatus {
   };
   const running = holder && ({ state: 'running' } as const);
   try {
-    return { ...known, ...standing(found.root, loop, journals), ...running };
+    return { ...known, ...readProgress(workspace.root, loop, journals), ...running };
   } catch (thrown) {
     const error = asRalphError(thrown);
     if (!error) throw thrown;
@@ -112,7 +103,7 @@ export function statusOf(found: Found, loop: KnownLoop): LoopStatus {
   }
 }
 
-function standing(root: string, loop: KnownLoop, journals: readonly JournalData[]): Partial<LoopStatus> {
+function readProgress(root: string, loop: KnownLoop, journals: readonly JournalData[]): Partial<LoopStatus> {
   const store = storeOf(root, loop.plan);
   // In a worktree, an iteration that lands nothing stays in the journal until one does.
   for (const entry of journals.flatMap((journal) => (journal.root === root ? [] : journal.pending))) {
@@ -145,7 +136,7 @@ function standing(root: string, loop: KnownLoop, journals: readonly JournalData[
   };
 }
 
-function journalsOf({ repo, root }: Found, { plan, folder }: KnownLoop): JournalData[] {
+function journalsOf({ repo, root }: Workspace, { plan, folder }: KnownLoop): JournalData[] {
   const lanes = entriesOf(folder.lanes).filter((entry) => entry.isFile() && entry.name.endsWith('.json'));
   const paths = [treeFolder(localRoot(repo, root), repo).journal, ...lanes.map(({ name }) => join(folder.lanes, name))];
   return paths.flatMap((path) => readJournal(path)?.data ?? []).filter(({ layout }) => layout.plan === plan);

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError, UsageError } from '../errors.js';
 import { setPaused } from '../options/contract.js';
-import { findLoops, loopsAround, type Found, type Selection } from '../workspace/workspace.js';
-import { storeOf, contractsOf, promptFolder } from './status.js';
+import { loopsAround, promptFolder } from '../workspace/loops.js';
+import { layoutOf } from '../workspace/own-files.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
 import { isRequested, leaveNote, request, withdraw } from '../state/local/inbox.js';
 import { holderOf } from '../state/local/lock.js';
@@ -36,17 +38,17 @@ const LONGEST_NOTE = 8000;
 const CANCEL_WAIT_MS = 60_000;
 
 export function pauseLoops(selection?: Selection): Steered[] {
-  const found = findLoops(selection);
-  const all = addressees(found);
+  const workspace = findWorkspace(selection);
+  const all = addressees(workspace);
   const running = all.filter(isRunning);
   // Plans that wait their turn are paused too, but not for the sake of a prompt that runs beside them.
   const chosen = running.length > 0 && running.every(({ plan }) => plan === undefined) ? running : all;
-  for (const { folder } of lasting(found, chosen)) request(folder, 'pause');
+  for (const { folder } of requireInbox(workspace, chosen)) request(folder, 'pause');
   return chosen.map(steered);
 }
 
 export async function cancelLoops(selection?: Selection): Promise<Steered[]> {
-  const running = addressees(findLoops(selection)).filter(isRunning);
+  const running = addressees(findWorkspace(selection)).filter(isRunning);
   const deadline = Date.now() + CANCEL_WAIT_MS;
   return Promise.all(
     running.map(async ({ plan, folder }) => {
@@ -66,9 +68,9 @@ export function sendNote(text: string, selection?: Selection): Steered {
   if (text.length > LONGEST_NOTE) {
     throw new UsageError(`A note holds at most ${LONGEST_NOTE} characters.`, 'Put it in a file, and name that.');
   }
-  const found = findLoops(selection);
-  const all = addressees(found);
-  const [only, ...others] = lasting(found, all.some(isRunning) ? all.filter(isRunning) : all);
+  const workspace = findWorkspace(selection);
+  const all = addressees(workspace);
+  const [only, ...others] = requireInbox(workspace, all.some(isRunning) ? all.filter(isRunning) : all);
   if (others.length > 0) {
     const names = [only, ...others].map(({ plan }) => plan ?? 'a prompt');
     throw new UsageError(
@@ -84,12 +86,12 @@ export function resumeLoops(selection: Selection = {}): Lifted[] {
   if ((selection.env ?? process.env).RALPH_ROLE) {
     throw new RalphError('An agent may not lift a pause.', 'Leave that to the user.');
   }
-  const found = findLoops(selection);
+  const workspace = findWorkspace(selection);
   // Plans can share an AGENTS.md, so all are looked at before any is edited.
-  const looked = addressees(found).map((loop) => ({ ...loop, edited: filesThatPause(found, loop) }));
+  const looked = addressees(workspace).map((loop) => ({ ...loop, edited: filesThatPause(workspace, loop) }));
   const paused = looked.filter(({ folder, edited }) => edited.length > 0 || isRequested(folder, 'pause'));
   const edits = paused.flatMap(({ edited }) => edited);
-  const holder = holderOf(treeFolder(localRoot(found.repo, found.root), found.repo).lock);
+  const holder = holderOf(treeFolder(localRoot(workspace.repo, workspace.root), workspace.repo).lock);
   if (holder && edits.length > 0) {
     throw new RalphError(
       `The loop on ${holder.loop} has this tree, and would take an edit to ${edits[0]} for its agent's.`,
@@ -98,17 +100,17 @@ export function resumeLoops(selection: Selection = {}): Lifted[] {
   }
 
   return paused.map((loop) => {
-    if (loop.plan !== undefined) unpause(found.root, loop.plan, loop.edited);
+    if (loop.plan !== undefined) unpause(workspace.root, loop.plan, loop.edited);
     withdraw(loop.folder, 'pause');
     return { ...steered(loop), edited: loop.edited };
   });
 }
 
-function filesThatPause({ root }: Found, { plan }: Addressee): string[] {
+function filesThatPause({ root }: Workspace, { plan }: Addressee): string[] {
   if (plan === undefined) return [];
   const { progress: path } = stateFilesOf(plan);
   const { progress } = parseProgress(readIfPresent(join(root, path)), path, new Date());
-  const { pausedIn } = readContract(root, { contracts: contractsOf(root, plan) });
+  const { pausedIn } = readContract(root, layoutOf(root, plan));
   return [...(pausedIn === undefined ? [] : [pausedIn]), ...(progress.paused ? [path] : [])];
 }
 
@@ -125,16 +127,16 @@ function unpause(root: string, plan: string, files: readonly string[]): void {
   }
 }
 
-function addressees(found: Found): Addressee[] {
-  const loops = loopsAround(found);
-  const missing = loops.find((loop) => !existsSync(join(found.root, loop.plan)) && !isRunning(loop));
+function addressees(workspace: Workspace): Addressee[] {
+  const loops = loopsAround(workspace);
+  const missing = loops.find((loop) => !existsSync(join(workspace.root, loop.plan)) && !isRunning(loop));
   if (missing) throw new UsageError(`There is no plan at ${missing.plan}.`, '"ralph status" lists the plans.');
-  const prompt = { folder: promptFolder(found) };
-  return !found.named && isRunning(prompt) ? [...loops, prompt] : loops;
+  const prompt = { folder: promptFolder(workspace) };
+  return !workspace.named && isRunning(prompt) ? [...loops, prompt] : loops;
 }
 
 /** Refuses a message that nobody would ever read. Outside git, a plan gets its inbox with its first run. */
-function lasting({ repo, cwd }: Found, loops: readonly Addressee[]): [Addressee, ...Addressee[]] {
+function requireInbox({ repo, cwd }: Workspace, loops: readonly Addressee[]): [Addressee, ...Addressee[]] {
   const [first, ...others] = loops;
   if (first && (repo || loops.every(isRunning))) return [first, ...others];
   throw new RalphError(

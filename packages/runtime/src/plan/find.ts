@@ -7,13 +7,22 @@ export const PLAN_GLOB = '**/[Pp][Rr][Dd].{[Mm][Dd],[Jj][Ss][Oo][Nn]}';
 
 /** The absolute path of a folder's plan: PRD.md, prd.json or scripts/ralph/prd.json, in any letter case. */
 export function findPlan(folder: string): string | undefined {
+  return onePlanOf(plansIn(folder));
+}
+
+/** Each of those files that a folder has. */
+export function plansIn(folder: string): string[] {
   const top = resolve(folder);
   const nested = named(top, /^scripts$/i)
     .flatMap((scripts) => named(scripts, /^ralph$/i))
     .flatMap((ralph) => named(ralph, /^prd\.json$/i));
-  const plans = [...named(top, /^prd\.(md|json)$/i), ...nested].filter((path) =>
+  return [...named(top, /^prd\.(md|json)$/i), ...nested].filter((path) =>
     statSync(path, { throwIfNoEntry: false })?.isFile(),
   );
+}
+
+/** Refuses to guess among a folder's plans. */
+export function onePlanOf(plans: readonly string[]): string | undefined {
   if (plans.length < 2) return plans[0];
   throw new RalphError(
     `There is more than one plan: ${plans.join(' and ')}.`,

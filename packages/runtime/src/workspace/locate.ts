@@ -1,107 +1,81 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import type { Mode } from '../events.js';
-import type { Repo } from '../git/git.js';
-import { readHead } from '../git/head.js';
 import { findRepo } from '../git/repo.js';
-import { readDotEnv, variablesLayer } from '../options/environment.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions, type Layer } from '../options/resolve.js';
-import { findPlan, planHome } from '../plan/find.js';
+import { onePlanOf } from '../plan/find.js';
 import type { Env } from '../process/start.js';
 import { foldersUp, isInside, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { projectOf } from '../verify/nx/graph.js';
-import { findNxRoot, initCommand, pluginOptions, readGraph } from '../verify/nx/workspace.js';
+import { has } from '../verify/manifest.js';
+import { initCommand, pluginOptions } from '../verify/nx/workspace.js';
 import type { Project, ProjectGraph } from '../verify/verifier.js';
-
-/** What a run was told, before anything is looked up. */
-export interface Given {
-  mode: Mode;
-  options: Options;
-  /** With `workingDir` applied. */
-  cwd: string;
-  env: Env;
-  /** The Nx target whose options count. */
-  target: string;
-  /** Read the graph even for a prompt that names no project. */
-  needsGraph?: boolean;
-}
+import { intendedPlans, ownerOf, usualPlansOf } from './choice.js';
+import { allPlans } from './loops.js';
+import { hasProgress, homeOf } from './plan-files.js';
+import { describeProjects, type KnownProject } from './projects.js';
+import { workspaceAt, type Workspace } from './workspace.js';
 
 /** Where a loop works. All paths are absolute. */
-export interface Place {
-  cwd: string;
-  repo?: Repo;
-  /** HEAD, before anything was read. */
-  head?: string;
-  /** The repository's root, or the workspace's where there is none. */
-  root: string;
+export interface Location {
+  workspace: Workspace;
   /** Where agents and checks start. */
-  workspace: string;
+  home: string;
   /** Absent where Nx plays no part. */
   graph?: ProjectGraph;
   project?: Project;
-  /** Absent in prompt mode. */
+  /** Absent for a prompt. */
   plan?: string;
   /** The options, highest first, but for those that stand beside the plan. */
   layers: Layer[];
 }
 
-/** Finds the workspace, the project and the plan. It writes nothing. `known` spares reading the graph again. */
-export async function locate(given: Given, signal?: AbortSignal, known?: ProjectGraph): Promise<Place> {
-  const { mode, env } = given;
-  const cwd = realFolder(given.cwd);
-  const repo = findRepo(cwd, env);
-  const head = repo && (await readHead(repo)).commit;
-  const nxRoot = findNxRoot(cwd, repo?.root);
-  const flags: Layer = { source: 'flag', values: { ...given.options } };
-  const lower: Layer[] = [
-    ...(nxRoot ? [{ source: 'nx.json', values: pluginOptions(nxRoot) }] : []),
-    variablesLayer('environment', env),
-    ...[...new Set([cwd, nxRoot ?? cwd])].map((folder) => variablesLayer('.env', readDotEnv(join(folder, '.env')))),
-  ];
-  const asked = resolveOptions([flags, ...lower], mode).settings;
-  if (asked.project !== undefined && !nxRoot) {
+const BUILD_FILES = ['package.json', 'deno.json', 'deno.jsonc', 'pyproject.toml', 'go.mod', 'Cargo.toml'];
+
+/**
+ * Finds a run's workspace, project and plan. It writes nothing. `cwd` has `workingDir` applied, `target` is the
+ * Nx target whose options count, and `needsGraph` reads the graph even for a prompt that names no project.
+ */
+export async function locate(
+  request: { mode: Mode; options: Options; cwd: string; env: Env; target: string; needsGraph?: boolean },
+  graphOf: (nxRoot: string) => Promise<ProjectGraph>,
+): Promise<Location> {
+  const { mode, options, target } = request;
+  const workspace = workspaceAt(request.cwd, options, request.env);
+  const { cwd, repo, nxRoot, variables, project: name } = workspace;
+  const flags: Layer = { source: 'flag', values: { ...options } };
+  const lower = [...(nxRoot ? [{ source: 'nx.json', values: pluginOptions(nxRoot) }] : []), ...variables];
+  const { verifyTargets } = resolveOptions([flags, ...lower], mode).settings;
+  if (name !== undefined && !nxRoot) {
     throw new UsageError(`--project needs an Nx workspace, and ${cwd} is in none.`, 'Name the plan with --plan.');
   }
 
-  const needsGraph =
-    given.needsGraph || mode === 'plan' || asked.project !== undefined || asked.verifyTargets.length > 0;
+  const needsGraph = request.needsGraph || mode === 'plan' || name !== undefined || verifyTargets.length > 0;
   if (!nxRoot || !needsGraph) {
-    const named = asked.plan === undefined ? undefined : pathAmong([cwd], asked.plan);
-    const plan = mode === 'prompt' ? undefined : (named ?? nearestPlan(cwd, repo?.root ?? cwd) ?? missingPlan(cwd));
-    const workspace = plan === undefined || named ? cwd : homeOf(plan);
-    return checked({ cwd, repo, head, root: repo?.root ?? workspace, workspace, plan, layers: [flags, ...lower] });
+    const plan = mode === 'plan' ? choosePlan(workspace, []) : undefined;
+    const home = plan === undefined ? cwd : homeOutsideNx(workspace, plan);
+    return { workspace: { ...workspace, root: repo?.root ?? cwd }, home, plan, layers: [flags, ...lower] };
   }
 
-  const graph = known ?? (await readGraph(nxRoot, env, signal));
-  const nx: Workspace = { root: nxRoot, graph, target: given.target };
-  const around = (path: string): Project | undefined => projectOf(graph, relativePath(nxRoot, path) || '.');
-  const named = asked.plan === undefined || mode === 'prompt' ? undefined : pathAmong([cwd, nxRoot], asked.plan);
-  let project = asked.project === undefined ? undefined : projectNamed(graph, asked.project);
-  let plan: string | undefined;
-
-  if (mode === 'plan' && project) {
-    const flagged = given.options.plan ?? targetOptions(nx, project).plan ?? asked.plan;
-    const folder = join(nxRoot, project.root);
-    plan = flagged === undefined ? findPlan(folder) : pathAmong([cwd, nxRoot, folder], String(flagged));
-    plan ??= missingPlan(folder, initCommand(nxRoot, project.name));
-  } else if (mode === 'plan') {
-    const here = around(cwd);
-    plan =
-      named ??
-      (here && planOf(nx, here)) ??
-      nearestPlan(cwd, nxRoot) ??
-      onlyPlan(nx) ??
-      missingPlan(cwd, initCommand(nxRoot, 'NAME'));
-    project = here && !named && plan === planOf(nx, here) ? here : around(named ?? homeOf(plan));
-    if (!project && !named && /\.md$/i.test(plan)) throw strayPlan(relativePath(nxRoot, plan));
+  const graph = await graphOf(nxRoot);
+  if (name !== undefined && !graph.has(name)) {
+    throw new UsageError(`There is no project "${name}".`, `Name one of ${listSome([...graph.keys()].sort(), 30)}.`);
   }
-
-  const ofTarget = project ? [{ source: `${project.name}:${nx.target}`, values: targetOptions(nx, project) }] : [];
-  const layers = [flags, ...ofTarget, ...lower];
-  return checked({ cwd, repo, head, root: repo?.root ?? nxRoot, workspace: nxRoot, graph, project, plan, layers });
+  const optionsOf = ({ targets }: Project): Record<string, unknown> =>
+    (targets[target]?.executor?.endsWith(':loop') && targets[target].options) || {};
+  const told = [...graph.values()].map((each) => {
+    return { name: each.name, root: resolve(nxRoot, each.root), plan: optionsOf(each).plan };
+  });
+  const projects = mode === 'plan' ? describeProjects(nxRoot, told, target) : [];
+  const plan = mode === 'plan' ? choosePlan(workspace, projects) : undefined;
+  const project = graph.get(name ?? (plan && ownerOf(plan, projects)?.name) ?? '');
+  if (plan && !project && !workspace.plan && /\.md$/i.test(plan) && !hasProgress(plan)) {
+    throw strayPlan(relativePath(nxRoot, plan));
+  }
+  const ofTarget = project ? [{ source: `${project.name}:${target}`, values: optionsOf(project) }] : [];
+  return { workspace, home: nxRoot, graph, project, plan, layers: [flags, ...ofTarget, ...lower] };
 }
 
 /** A path from an option: in the first of these folders that has it, or else in the first. */
@@ -110,70 +84,53 @@ export function pathAmong(folders: readonly [string, ...string[]], path: string)
   return found === undefined ? resolve(folders[0], path) : realpathSync(found);
 }
 
-interface Workspace {
-  root: string;
-  graph: ProjectGraph;
-  target: string;
-}
-
-function targetOptions({ target }: Workspace, project: Project): Record<string, unknown> {
-  const { executor, options = {} } = project.targets[target] ?? {};
-  return executor?.endsWith(':loop') ? options : {};
-}
-
-function planOf(nx: Workspace, project: Project): string | undefined {
-  const { plan } = targetOptions(nx, project);
-  const folder = join(nx.root, project.root);
-  return typeof plan === 'string' ? pathAmong([nx.root, folder], plan) : findPlan(folder);
-}
-
-function onlyPlan(nx: Workspace): string | undefined {
-  const [first, ...others] = [...nx.graph.values()].filter((project) => planOf(nx, project));
-  if (!first || others.length === 0) return first && planOf(nx, first);
-  throw new UsageError(
-    `Several projects have a plan: ${listSome([first, ...others].map(({ name }) => name).sort())}.`,
-    'Choose one with --project, or run them all with "nx run-many --target=ralph".',
-  );
-}
-
-function nearestPlan(folder: string, top: string): string | undefined {
-  for (const each of foldersUp(folder, top)) {
-    const plan = findPlan(each);
-    if (plan) return plan;
-  }
-  return undefined;
-}
-
-function homeOf(plan: string): string {
-  return resolve(planHome(plan.replaceAll('\\', '/')) ?? dirname(plan));
-}
-
-function projectNamed(graph: ProjectGraph, name: string): Project {
-  const project = graph.get(name);
-  if (project) return project;
-  throw new UsageError(`There is no project "${name}".`, `Name one of ${listSome([...graph.keys()].sort(), 30)}.`);
-}
-
-function realFolder(path: string): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
-  throw new UsageError(`There is no folder ${path}.`, 'Give --working-dir a folder that exists.');
-}
-
-function checked(place: Place): Place {
-  const { root, repo, cwd } = place;
-  const plan = place.plan && pathAmong([cwd], place.plan);
-  if (plan === undefined || (isInside(root, plan) && findRepo(dirname(plan), {})?.root === repo?.root)) return place;
+function choosePlan(workspace: Workspace, projects: readonly KnownProject[]): string {
+  const { cwd, root, repo } = workspace;
+  const plan = onePlanOf(intendedPlans(workspace, projects)) ?? onlyPlan(workspace, projects);
+  const file = pathAmong([cwd], plan);
+  if (isInside(root, file) && findRepo(dirname(file), {})?.root === repo?.root) return plan;
   throw new RalphError(
-    `${basename(plan)} lies in ${dirname(plan)}, which is no part of the repository at ${repo?.root ?? cwd}.`,
+    `${basename(file)} lies in ${dirname(file)}, which is no part of the repository at ${repo?.root ?? cwd}.`,
     "Start Ralph in the plan's repository, or name that with --working-dir.",
   );
 }
 
-function missingPlan(folder: string, start = 'ralph init'): never {
-  throw new RalphError(
-    `There is no plan in ${folder}: no PRD.md, prd.json or scripts/ralph/prd.json.`,
-    `Start one with "${start}", or name another file with --plan.`,
-  );
+/** Where nothing points to a plan, the one that `status` lists. A project's usual plan goes before any other. */
+function onlyPlan(workspace: Workspace, projects: readonly KnownProject[]): string {
+  const { cwd, nxRoot, project: name } = workspace;
+  const chosen = projects.find((project) => project.name === name);
+  const listed = allPlans(workspace, projects).filter((plan) => !chosen || ownerOf(plan, projects) === chosen);
+  const below = listed.filter((plan) => isInside(cwd, plan));
+  const usual = new Set(chosen ? [] : projects.flatMap(usualPlansOf).filter(existsSync));
+  const tiers = [below.filter((plan) => usual.has(plan)), below, [...usual], listed];
+  const [first, ...others] = tiers.find((tier) => tier.length > 0) ?? [];
+  if (first === undefined) {
+    throw new RalphError(
+      `There is no plan in ${chosen?.root ?? cwd}: no PRD.md, prd.json or scripts/ralph/prd.json.`,
+      `Start one with "${nxRoot ? initCommand(nxRoot, name ?? 'NAME') : 'ralph init'}", or name another file with --plan.`,
+    );
+  }
+  if (others.length === 0) return first;
+
+  const plans = [first, ...others];
+  const owners = new Set(plans.flatMap((plan) => ownerOf(plan, projects)?.name ?? []));
+  if (usual.has(first) && owners.size > 1) {
+    throw new UsageError(
+      `Several projects have a plan: ${listSome([...owners].sort())}.`,
+      'Choose one with --project, or run them all with "nx run-many --target=ralph".',
+    );
+  }
+  const paths = plans.map((plan) => relativePath(cwd, plan));
+  throw new UsageError(`There are several plans: ${listSome(paths)}.`, 'Choose one with --plan.');
+}
+
+/** A named plan runs in the folder from which its path leads. Any other runs in the package that it lies in. */
+function homeOutsideNx({ cwd, root, plan: named }: Workspace, plan: string): string {
+  if (named) return existsSync(resolve(cwd, named.path)) ? cwd : root;
+  const own = homeOf(plan);
+  if (own !== undefined && isInside(own, cwd)) return own;
+  const around = foldersUp(own ?? dirname(plan), root);
+  return around.find((folder) => folder === cwd || has(folder, ...BUILD_FILES)) ?? root;
 }
 
 function strayPlan(path: string): RalphError {

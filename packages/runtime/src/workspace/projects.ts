@@ -1,48 +1,81 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { RalphError } from '../errors.js';
+import { basename, join } from 'node:path';
+import { ignoredBy, layerOf } from '../git/ignore.js';
 import { decode } from '../text/encoding.js';
-import { readIfPresent, relativePath } from '../text/files.js';
+import { foldersUp, readIfPresent, relativePath } from '../text/files.js';
 import { jsonc } from '../text/json.js';
 import { objectAt, type Json } from '../verify/manifest.js';
 import { pluginOptions, readNxJson } from '../verify/nx/workspace.js';
+import { planAmong } from './plan-files.js';
+import { projectRootTest } from './project-roots.js';
+import { unlessRefused } from './unless-refused.js';
 
 /** An Nx project as its own files tell of it. Asking Nx takes seconds, and fails while the graph is broken. */
-export interface ProjectOnDisk {
+export interface KnownProject {
   name: string;
-  /** Absolute. */
+  /** Absolute, like the plans. */
   root: string;
-  /** The existing files that its `plan` options name. */
+  /** What its target's `plan` option names, or else what a default for all projects names, if that file exists. */
+  plan?: string;
+  /** The existing files that the options of all its loops name. */
   plans: string[];
 }
 
-/** The projects that these project.json and package.json files declare, innermost first. */
-export function readProjects(workspace: string, manifests: readonly string[]): ProjectOnDisk[] {
-  const forAll = defaultPlans(workspace);
-  const folders = [...new Set(manifests.map((path) => dirname(path)))].sort((a, b) => b.length - a.length);
+/** The projects whose roots are among these folders, innermost first. */
+export function readProjects(nxRoot: string, folders: readonly string[]): KnownProject[] {
+  const isProjectRoot = projectRootTest(nxRoot, salvage);
+  const rules = readIfPresent(join(nxRoot, '.nxignore'));
+  const layers = rules && [layerOf('.nxignore', rules.toString(), '')];
+  const isHidden = (folder: string): boolean =>
+    !!layers &&
+    foldersUp(folder, nxRoot).some((each) => each !== nxRoot && ignoredBy(layers, `${relativePath(nxRoot, each)}/`));
+  const roots = [...new Set(folders)].filter(
+    (folder) => !isHidden(folder) && isProjectRoot(relativePath(nxRoot, folder) || '.'),
+  );
+  return describeProjects(
+    nxRoot,
+    roots.map((root) => ({ root })),
+  );
+}
 
-  return folders.flatMap((root) => {
-    const project = salvage(root, 'project.json');
-    const manifest = salvage(root, 'package.json');
-    const isProject = existsSync(join(root, 'project.json')) || (root === workspace ? manifest.nx : manifest.name);
-    if (!isProject) return [];
-    const name = String(project.name ?? objectAt(manifest, 'nx').name ?? manifest.name ?? basename(root));
-    const own = [...plansIn(project.targets), ...plansIn(objectAt(manifest, 'nx').targets)];
-    const plans = (own.length > 0 ? own : forAll).flatMap((plan) => {
-      if (typeof plan !== 'string') return [];
-      const path = plan
+/** The same for folders that are known to be projects. A `name` or `plan` that Nx has told wins over the files. */
+export function describeProjects(
+  nxRoot: string,
+  known: readonly { root: string; name?: string; plan?: unknown }[],
+  target = 'ralph',
+): KnownProject[] {
+  const targetDefaults = planOptionsOf(unlessRefused(() => readNxJson(nxRoot).targetDefaults));
+  const defaults = [...Object.values(targetDefaults), sharedOptions(nxRoot).plan];
+  const projects = known.map(({ root, ...told }): KnownProject => {
+    const project = salvage(join(root, 'project.json'));
+    const manifest = salvage(join(root, 'package.json'));
+    const name = String(told.name ?? project.name ?? objectAt(manifest, 'nx').name ?? manifest.name ?? basename(root));
+    const fileOf = (option: unknown): string[] => {
+      if (typeof option !== 'string') return [];
+      const path = option
         .replace('{workspaceRoot}/', '')
-        .replace('{projectRoot}', () => relativePath(workspace, root) || '.')
+        .replace('{projectRoot}', () => relativePath(nxRoot, root) || '.')
         .replace('{projectName}', () => name);
-      return [resolve(workspace, path), resolve(root, path)].find(existsSync) ?? [];
-    });
-    return [{ name, root, plans }];
+      return [planAmong([nxRoot, root], path)];
+    };
+    const existing = (...options: unknown[]): string[] => options.flatMap(fileOf).filter(existsSync);
+    const own = { ...planOptionsOf(objectAt(manifest, 'nx').targets), ...planOptionsOf(project.targets) };
+    const [plan] = [...existing(told.plan), ...fileOf(own[target]), ...existing(...defaults)];
+    return { name, root, plan, plans: existing(plan, ...Object.values(own)) };
   });
+  return projects.sort((a, b) => b.root.length - a.root.length);
+}
+
+/** The plugin's options in nx.json that choose a loop. A run reports what is wrong with that file. */
+export function sharedOptions(nxRoot: string): { plan?: string; project?: string } {
+  const { plan, project } = unlessRefused(() => pluginOptions(nxRoot)) ?? {};
+  const text = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
+  return { plan: text(plan), project: text(project) };
 }
 
 /** Whatever can be read of a manifest, which an agent may have left half written. */
-function salvage(folder: string, name: string): Json {
-  const bytes = readIfPresent(join(folder, name));
+function salvage(path: string): Json {
+  const bytes = readIfPresent(path);
   const text = bytes ? decode(bytes).text : '{}';
   try {
     return objectAt(JSON.parse(text));
@@ -51,19 +84,12 @@ function salvage(folder: string, name: string): Json {
   }
 }
 
-function defaultPlans(workspace: string): unknown[] {
-  try {
-    return [...plansIn(readNxJson(workspace).targetDefaults), pluginOptions(workspace).plan];
-  } catch (error) {
-    if (error instanceof RalphError) return [];
-    throw error;
-  }
-}
-
-function plansIn(targets: unknown): unknown[] {
-  const isLoop = (name: string, { executor }: Json): boolean =>
-    name === 'ralph' || /:loop$/.test(String(executor ?? name));
-  return Object.entries(objectAt(targets)).flatMap(([name, target]) =>
-    isLoop(name, objectAt(target)) ? (objectAt(target, 'options').plan ?? []) : [],
-  );
+/** The `plan` option of each loop that has one, by the name of its target. */
+function planOptionsOf(targets: unknown): Json {
+  const options = Object.entries(objectAt(targets)).flatMap(([name, target]): [string, unknown][] => {
+    const { plan } = objectAt(target, 'options');
+    const isLoop = name === 'ralph' || /:loop$/.test(String(objectAt(target).executor ?? name));
+    return isLoop && plan !== undefined ? [[name, plan]] : [];
+  });
+  return Object.fromEntries(options);
 }

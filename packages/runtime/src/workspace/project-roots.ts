@@ -1,33 +1,44 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type picomatch from 'picomatch';
-import { readManifest } from '../manifest.js';
+
+/** What decides this, of a package.json or lerna.json. */
+interface Manifest {
+  name?: unknown;
+  nx?: unknown;
+  workspaces?: unknown;
+  packages?: unknown;
+}
+
+type ReadManifest = (path: string) => Manifest | undefined;
 
 /**
  * Tells whether Nx makes a project of a folder by its project.json or package.json. A plugin is not told,
  * and a node for any other folder would invent a project or, for want of a name, break the graph.
+ * Every Nx command loads this file, so it imports nothing else of the runtime, and is handed its reader.
  */
-export function projectRootTest(workspaceRoot: string): (folder: string) => boolean {
+export function projectRootTest(workspaceRoot: string, readManifest: ReadManifest): (folder: string) => boolean {
   let isPackage: ((folder: string) => boolean) | undefined;
   return (folder) => {
     if (existsSync(join(workspaceRoot, folder, 'project.json'))) return true;
     const manifest = readManifest(join(workspaceRoot, folder, 'package.json'));
     if (!manifest?.name) return false;
     if (folder === '.' && manifest.nx) return true;
-    isPackage ??= packageTest(packageGlobs(workspaceRoot));
+    isPackage ??= packageTest(packageGlobs(workspaceRoot, readManifest));
     return isPackage(folder);
   };
 }
 
-function packageGlobs(workspaceRoot: string): string[] {
+function packageGlobs(workspaceRoot: string, readManifest: ReadManifest): string[] {
   const { workspaces } = readManifest(join(workspaceRoot, 'package.json')) ?? {};
   const pnpm = join(workspaceRoot, 'pnpm-workspace.yaml');
-  return [
-    ...(Array.isArray(workspaces) ? workspaces : (workspaces?.packages ?? [])),
-    ...(existsSync(pnpm) ? pnpmGlobs(readFileSync(pnpm, 'utf8')) : []),
-    ...(readManifest(join(workspaceRoot, 'lerna.json'))?.packages ?? []),
+  const lists = [
+    Array.isArray(workspaces) ? workspaces : (workspaces as Manifest | undefined)?.packages,
+    existsSync(pnpm) && pnpmGlobs(readFileSync(pnpm, 'utf8')),
+    readManifest(join(workspaceRoot, 'lerna.json'))?.packages,
   ];
+  return lists.flat().filter((glob) => typeof glob === 'string');
 }
 
 /** The `packages` list, in block or flow style. Loading a YAML parser would slow every Nx command. */
@@ -45,6 +56,13 @@ function packageTest(globs: readonly string[]): (folder: string) => boolean {
   const listed = globs.filter((glob) => !glob.startsWith('!')).map(manifestOf);
   // Nx reads a list of nothing but exclusions as "every other package".
   const included = listed.length === 0 && ignore.length > 0 ? ['**/package.json'] : listed;
-  const matches = (createRequire(import.meta.url)('picomatch') as typeof picomatch)(included, { ignore });
-  return (folder) => matches(manifestOf(folder));
+  let matches: ((path: string) => boolean) | undefined;
+  return (folder) => {
+    if (included.length === 0 || folder === '.') return listed.includes('package.json');
+    // Loading picomatch takes longer than all the rest, and most lists hold only `libs/*` and the like.
+    const plainly = [folder, posix.join(posix.dirname(folder), '*')].some((glob) => listed.includes(manifestOf(glob)));
+    if (plainly && ignore.length === 0) return true;
+    matches ??= (createRequire(import.meta.url)('picomatch') as typeof picomatch)(included, { ignore });
+    return matches(manifestOf(folder));
+  };
 }

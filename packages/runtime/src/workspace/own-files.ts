@@ -1,0 +1,67 @@
+import { dirname, join, posix } from 'node:path';
+import { entriesOf } from '../git/visible.js';
+import { stateFilesOf } from '../state/names.js';
+import { filesOf, type Layout } from '../state/store.js';
+import { foldersUp, relativePath } from '../text/files.js';
+import { has } from '../verify/manifest.js';
+import { hasProgress, isEvidentPlan, TEST_DATA } from './plan-files.js';
+import { readProjects } from './projects.js';
+
+/** Whether a file is this loop's, and so no part of a change. All paths here are from the repository's root. */
+export function belongsToLoop(layout: Layout, path: string): boolean {
+  return ownPathsOf(layout).some((own) => path === own || path.startsWith(`${own}/`));
+}
+
+/** A loop's plan, state, rules and scratchpad, and its `.ralph` folder. */
+export function ownPathsOf(layout: Layout): string[] {
+  const { plan, scratchpad } = layout;
+  return [...filesOf(layout), ...(plan ? [stateFilesOf(plan).folder] : []), ...(scratchpad ? [scratchpad] : [])];
+}
+
+/** Whether a file is some loop's plan, its state, or the constraints beside it. */
+export function belongsToAnyLoop(root: string, path: string): boolean {
+  return possiblePlansOf(root, path).some((plan) => isProgressOf(plan, path) || isPlan(root, plan));
+}
+
+/** The same, for loops that Ralph has begun. */
+export function isBegun(root: string, path: string): boolean {
+  return possiblePlansOf(root, path).some((plan) => isProgressOf(plan, path) || hasProgress(join(root, plan)));
+}
+
+/** By the rules of `findLoops`, but looking only at the folders above the file, since it is asked of every change. */
+export function isPlan(root: string, path: string): boolean {
+  const file = join(root, path);
+  const folders = foldersUp(dirname(file), root);
+  const nxRoot = folders.findLast((folder) => has(folder, 'nx.json') && !TEST_DATA.test(relativePath(root, folder)));
+  const projects = nxRoot ? readProjects(nxRoot, foldersUp(dirname(file), nxRoot)) : [];
+  const isProjectRoot = (folder: string): boolean => projects.some((project) => project.root === folder);
+  return isEvidentPlan({ root, nxRoot, isProjectRoot }, file) || projects.some(({ plans }) => plans.includes(file));
+}
+
+/** A plan with its state and its contracts. A run adds what its options name. */
+export function layoutOf(root: string, plan: string): Layout {
+  return { plan, contracts: contractsOf(root, plan), constraints: [] };
+}
+
+/** Each place for a plan's AGENTS.md, nearest first. */
+export function contractsOf(root: string, plan: string): string[] {
+  return foldersUp(dirname(join(root, plan)), root).map((folder) => relativePath(root, join(folder, 'AGENTS.md')));
+}
+
+/** The files to which this one would belong if they were plans. It may be one itself, and may have been deleted. */
+function possiblePlansOf(root: string, path: string): string[] {
+  const folders = new Set([posix.dirname(path), posix.dirname(path.replace(/(^|\/)\.ralph\/.*/s, '$1.ralph'))]);
+  if (folders.size === 1 && !/\.(md|json|txt)$/i.test(path)) return [];
+  const neighbours = [...folders].flatMap((folder) =>
+    entriesOf(join(root, folder)).map(({ name }) => posix.join(folder, name)),
+  );
+  return [...new Set([path, ...neighbours])].filter((plan) => {
+    const constraints = [posix.join(posix.dirname(plan), 'constraints.json')];
+    return /\.(md|json)$/i.test(plan) && belongsToLoop({ plan, contracts: [], constraints }, path);
+  });
+}
+
+/** Deleting the progress file does not make a plan new. */
+function isProgressOf(plan: string, path: string): boolean {
+  return stateFilesOf(plan).progress === path;
+}
