@@ -69,7 +69,9 @@ export async function showAttempt(
   selection: Selection = {},
 ): Promise<{ attempt: ParkedAttempt; patch: string }> {
   const { workspace, repo, attempt } = await choose(name, selection);
-  const hidden = literal(ownPaths(attempt).filter((path) => path !== attempt.plan)).map((path) => path.replace(':(', ':(exclude,'));
+  const hidden = literal(ownPaths(attempt).filter((path) => path !== attempt.plan)).map((path) =>
+    path.replace(':(', ':(exclude,'),
+  );
   const args = [
     '-c',
     'core.quotePath=false',

@@ -73,7 +73,10 @@ export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'en
       const home = byName ? join(root, planHome(loop.plan) ?? '.') : cwd;
       const chosen = { ...options, project, plan: byName ? undefined : join(root, loop.plan) };
       setup = setUp(
-        await locate({ mode: 'plan', options: chosen, cwd: home, env, target: 'ralph' }, async () => graph ?? new Map()),
+        await locate(
+          { mode: 'plan', options: chosen, cwd: home, env, target: 'ralph' },
+          async () => graph ?? new Map(),
+        ),
         undefined,
       );
       setups.push(setup);

@@ -40,9 +40,14 @@ export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgeme
   if (!repo) throw new RalphError(`${workspace.cwd} is in no git repository.`, 'Run this inside one.');
 
   const base = await baseOf(repo, request.base);
-  const rules = await readConstraints(repo, constraintsFiles(workspace, request), request.base === undefined ? undefined : base);
+  const rules = await readConstraints(
+    repo,
+    constraintsFiles(workspace, request),
+    request.base === undefined ? undefined : base,
+  );
   const layouts = findLoops(workspace).map(({ plan }) => layoutOf(root, plan));
-  const isLeftOut = (path: string): boolean => path === rules?.path || layouts.some((each) => belongsToLoop(each, path));
+  const isLeftOut = (path: string): boolean =>
+    path === rules?.path || layouts.some((each) => belongsToLoop(each, path));
   const change = await changeSince(repo, base, isLeftOut);
   const { allowProjects = [], denyProjects = [] } = rules?.constraints ?? {};
   const needsGraph = nxRoot && change.files.length > 0 && allowProjects.length + denyProjects.length > 0;

@@ -1,8 +1,16 @@
 import { readFileSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import type { Tree } from '@nx/devkit';
-import { decode, draftPlan, formatJson, newProgress, stateFilesOf, UsageError } from 'nx-ralph/runtime';
-import { projectRootTest } from '../../inference/project-roots.js';
+import {
+  decode,
+  draftPlan,
+  formatJson,
+  newProgress,
+  projectRootTest,
+  stateFilesOf,
+  UsageError,
+} from 'nx-ralph/runtime';
+import { readManifest } from '../../manifest.js';
 import type { Project } from './project.js';
 
 export interface Scaffold {
@@ -18,7 +26,7 @@ export function scaffoldPlan(tree: Tree, project: Project, given: { existing?: s
   if (state !== 'kept') tree.write(plan, draftPlan(project.name, prd && textOf(prd, tree.root)));
   writeIfMissing(tree, stateFilesOf(plan).progress, newProgress(new Date()));
   // Inference cannot see a project that only another plugin makes.
-  if (!projectRootTest(tree.root)(project.root)) {
+  if (!projectRootTest(tree.root, readManifest)(project.root)) {
     writeIfMissing(tree, posix.join(project.root, 'project.json'), { name: project.name });
   }
   return { plan, state };
