@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { plansIn } from '../plan/find.js';
-import { foldersUp, isInside } from '../text/files.js';
+import { foldersUp } from '../text/files.js';
 import { canonical, homeOf, planAmong } from './plan-files.js';
 import type { KnownProject } from './projects.js';
 import type { Workspace } from './workspace.js';
@@ -38,5 +38,6 @@ export function ownerOf(plan: string, projects: readonly KnownProject[]): KnownP
 }
 
 function projectAround(folder: string, projects: readonly KnownProject[]): KnownProject | undefined {
-  return projects.find(({ root }) => isInside(root, folder));
+  const above = new Set(foldersUp(folder));
+  return projects.find(({ root }) => above.has(root));
 }

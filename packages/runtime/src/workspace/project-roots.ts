@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import type picomatch from 'picomatch';
 
 /** What decides this, of a package.json or lerna.json. */
@@ -60,7 +60,7 @@ function packageTest(globs: readonly string[]): (folder: string) => boolean {
   return (folder) => {
     if (included.length === 0 || folder === '.') return listed.includes('package.json');
     // Loading picomatch takes longer than all the rest, and most lists hold only `libs/*` and the like.
-    const plainly = [folder, posix.join(posix.dirname(folder), '*')].some((glob) => listed.includes(manifestOf(glob)));
+    const plainly = [folder.replace(/[^/]+$/, '*'), folder].some((glob) => listed.includes(`${glob}/package.json`));
     if (plainly && ignore.length === 0) return true;
     matches ??= (createRequire(import.meta.url)('picomatch') as typeof picomatch)(included, { ignore });
     return matches(manifestOf(folder));

@@ -23,7 +23,13 @@ export interface KnownProject {
 
 /** The projects whose roots are among these folders, innermost first. */
 export function readProjects(nxRoot: string, folders: readonly string[]): KnownProject[] {
-  const isProjectRoot = projectRootTest(nxRoot, salvage);
+  const manifests = new Map<string, Json>();
+  const read = (path: string): Json => {
+    const manifest = manifests.get(path) ?? salvage(path);
+    manifests.set(path, manifest);
+    return manifest;
+  };
+  const isProjectRoot = projectRootTest(nxRoot, read);
   const rules = readIfPresent(join(nxRoot, '.nxignore'));
   const layers = rules && [layerOf('.nxignore', rules.toString(), '')];
   const isHidden = (folder: string): boolean =>
@@ -35,6 +41,8 @@ export function readProjects(nxRoot: string, folders: readonly string[]): KnownP
   return describeProjects(
     nxRoot,
     roots.map((root) => ({ root })),
+    'ralph',
+    read,
   );
 }
 
@@ -42,13 +50,14 @@ export function readProjects(nxRoot: string, folders: readonly string[]): KnownP
 export function describeProjects(
   nxRoot: string,
   known: readonly { root: string; name?: string; plan?: unknown }[],
-  target = 'ralph',
+  target: string,
+  read = salvage,
 ): KnownProject[] {
   const targetDefaults = planOptionsOf(unlessRefused(() => readNxJson(nxRoot).targetDefaults));
   const defaults = [...Object.values(targetDefaults), sharedOptions(nxRoot).plan];
   const projects = known.map(({ root, ...told }): KnownProject => {
-    const project = salvage(join(root, 'project.json'));
-    const manifest = salvage(join(root, 'package.json'));
+    const project = read(join(root, 'project.json'));
+    const manifest = read(join(root, 'package.json'));
     const name = String(told.name ?? project.name ?? objectAt(manifest, 'nx').name ?? manifest.name ?? basename(root));
     const fileOf = (option: unknown): string[] => {
       if (typeof option !== 'string') return [];
@@ -75,8 +84,10 @@ export function sharedOptions(nxRoot: string): { plan?: string; project?: string
 
 /** Whatever can be read of a manifest, which an agent may have left half written. */
 function salvage(path: string): Json {
-  const bytes = readIfPresent(path);
-  const text = bytes ? decode(bytes).text : '{}';
+  // Most projects lack one of the two files, and asking is much quicker than failing to read.
+  const bytes = existsSync(path) && readIfPresent(path);
+  if (!bytes) return {};
+  const { text } = decode(bytes);
   try {
     return objectAt(JSON.parse(text));
   } catch {
