@@ -7,7 +7,7 @@ import { git, tryGit } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { planCommits } from '../git/history.js';
 import { stage } from '../git/tree.js';
-import { isLoopFile } from '../guard/own-files.js';
+import { belongsToAnyLoop } from '../workspace/own-files.js';
 import { isFinished } from '../plan/order.js';
 import { PlanStore } from '../state/store.js';
 import type { Entry } from '../state/entries.js';
@@ -168,7 +168,7 @@ export class Lander {
     if (!isFinished(this.#setup.site.store.state.plan)) return false;
     // Ticks and logs are written after every verification, so those of other loops call for none either.
     const moved = pathsOf((await diffTrees(repo, verified, base)).files);
-    return moved.every((path) => isLoopFile(repo.root, path)) || verdict.stillHolds();
+    return moved.every((path) => belongsToAnyLoop(repo.root, path)) || verdict.stillHolds();
   }
 
   /** Tells whether there is any to commit. */

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { pathsOf, type Change } from '../git/change.js';
 import { restorePaths } from '../git/tree.js';
-import { isBesideProgress, judgeOtherLoops, judgeOwnFiles, type Ruling } from '../guard/own-files.js';
+import { isBegun } from '../workspace/own-files.js';
+import { judgeOtherLoops, judgeOwnFiles, type Ruling } from '../workspace/own-edits.js';
 import type { Site } from '../land/site.js';
 import { replaceFile } from '../text/files.js';
 import { listSome } from '../text/words.js';
@@ -17,7 +18,7 @@ export async function takeChange(it: Iteration): Promise<Change> {
 
   let change = await site.work();
   // A prompt may well ask for a plan to be written or ticked by hand. Only one that Ralph has begun is out of bounds.
-  const guarded = change.files.filter(({ path }) => it.loop.mode === 'plan' || isBesideProgress(site.store.root, path));
+  const guarded = change.files.filter(({ path }) => it.loop.mode === 'plan' || isBegun(site.store.root, path));
   const rulings = site.checkout ? await judgeOtherLoops(site.checkout.repo, guarded) : [];
   if (rulings.length > 0) {
     for (const sentence of await explain(site, rulings)) note(it, sentence);

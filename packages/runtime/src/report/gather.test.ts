@@ -7,9 +7,10 @@ import { writeHistory } from '../../../../tools/fixtures/history.js';
 import { plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryAt, type Repository } from '../../../../tools/fixtures/repository.js';
 import { gather } from './gather.js';
-import { findLoops } from '../workspace/workspace.js';
+import { findLoops } from '../workspace/loops.js';
+import { findWorkspace } from '../workspace/workspace.js';
 
-const reportOf = ({ root, env }: Repository) => gather(findLoops({ cwd: root, env }), env);
+const reportOf = ({ root, env }: Repository) => gather(findWorkspace({ cwd: root, env }), env);
 const planIn = async (repo: Repository) => (await reportOf(repo)).plans[0];
 
 function cloneOf(repo: Repository, ...flags: string[]) {
@@ -30,7 +31,7 @@ test.before(async () => {
 });
 
 test('tells what landed, what did not and why, and what to type', async () => {
-  const { events } = findLoops({ cwd: night.root, env: night.env }).loops[0].folder;
+  const { events } = findLoops(findWorkspace({ cwd: night.root, env: night.env }))[0].folder;
   appendFileSync(events, '\n\n{"version":1,"runId":"torn","event":{"ty');
   const plan = await planIn(night);
 

@@ -17,7 +17,8 @@ import { workCommits } from './commits.js';
 import { parseLog, type Logged } from './committed.js';
 import type { PlanReport, Report } from './data.js';
 import { joinHistory } from './history.js';
-import type { Found, KnownLoop } from '../workspace/workspace.js';
+import { findLoops, type KnownLoop } from '../workspace/loops.js';
+import type { Workspace } from '../workspace/workspace.js';
 import { ralphCommand } from '../workspace/program.js';
 import { readRecorded, shorten } from './recorded.js';
 import { redactorFor } from '../workspace/secrets.js';
@@ -29,8 +30,9 @@ const OUTPUT_IN_FULL = 1_000_000;
 const OUTPUT_CUT_TO = 600;
 
 /** Reads all that the report shows. What cannot be read becomes a warning: the report matters most when something broke. */
-export async function gather(found: Found, env: Env): Promise<Report> {
-  const { repo, root, loops } = found;
+export async function gather(found: Workspace, env: Env): Promise<Report> {
+  const { repo, root } = found;
+  const loops = findLoops(found);
   const warnings: string[] = [];
   const orWarn = async <T>(read: () => T | Promise<T>): Promise<T | undefined> => {
     try {
@@ -103,12 +105,12 @@ function readLog(root: string, plan: string): Logged[] {
 
 function spellingFor(
   { plan, project }: KnownLoop,
-  { found, workspace, graph, program }: { found: Found; workspace: string; graph?: ProjectGraph; program: string },
+  { found, workspace, graph, program }: { found: Workspace; workspace: string; graph?: ProjectGraph; program: string },
 ): Spelling {
   const path = relativePath(workspace, join(found.root, plan));
-  const isOnly = project && found.loops.every((loop) => loop.plan === plan || loop.project?.name !== project.name);
+  const isOnly = project && findLoops(found).every((loop) => loop.plan === plan || loop.project?.name !== project.name);
   const named = isOnly && !found.named ? ` --project ${shellWord(project.name)}` : ` --plan ${shellWord(path)}`;
-  const aim = planHome(path) === '.' && found.loops.length === 1 && !found.named ? '' : named;
+  const aim = planHome(path) === '.' && findLoops(found).length === 1 && !found.named ? '' : named;
   const target = project && graph?.get(project.name)?.targets.ralph;
   const option = target?.options?.plan;
   const isTargets =

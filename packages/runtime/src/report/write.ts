@@ -5,7 +5,8 @@ import { localRoot } from '../state/local/folders.js';
 import type { Report } from './data.js';
 import { gather } from './gather.js';
 import { toHtml } from './html.js';
-import { findLoops, type Selection } from '../workspace/workspace.js';
+import { findLoops } from '../workspace/loops.js';
+import { findWorkspace, type Selection } from '../workspace/workspace.js';
 
 export interface ReportRequest extends Selection {
   /** From `cwd`. Default: report.html in Ralph's local folder, where it cannot dirty the tree. */
@@ -16,8 +17,8 @@ export async function writeReport({ output, ...selection }: ReportRequest = {}):
   path: string;
   report: Report;
 }> {
-  const found = findLoops(selection);
-  const [only] = found.named ? found.loops : [];
+  const found = findWorkspace(selection);
+  const [only] = found.named ? findLoops(found) : [];
   // Nx may run the report target of several projects at once.
   const folder = only ? dirname(only.folder.events) : localRoot(found.repo, found.root);
   const path = output === undefined ? join(folder, 'report.html') : resolve(selection.cwd ?? '.', output);

@@ -5,7 +5,7 @@ import { commitState, messageObjection, signingFault } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { openOperation, readHead } from '../git/head.js';
 import { ignoredAmong, literal, snapshot, stage, uncommittedPaths, withPrivateIndex } from '../git/tree.js';
-import { isLoopFile } from '../guard/own-files.js';
+import { belongsToAnyLoop } from '../workspace/own-files.js';
 import { findSecrets } from '../guard/secrets.js';
 import { refuseWhileWorkWaits } from '../land/branch.js';
 import { messageOf, phaseName, subjectOf, type MessageStyle } from '../land/messages.js';
@@ -86,7 +86,7 @@ function belongsToPlan({ store, settings }: Setup, path: string): boolean {
   if (plan === undefined) return false;
   if (store.paths.includes(path) || posix.dirname(posix.dirname(path)) === stateFilesOf(plan).folder) return true;
   // Left uncommitted, another project's new plan would bar this loop from the tree.
-  if (!settings.worktree && isLoopFile(store.root, path)) return true;
+  if (!settings.worktree && belongsToAnyLoop(store.root, path)) return true;
   return (
     store.state.progress.iteration === 0 &&
     SET_UP.test(path) &&

@@ -11,7 +11,7 @@ import { readCheckpoint, writeCheckpoint, type Checkpoint } from '../state/local
 import { runHook } from './hooks.js';
 import { NESTED } from '../session/locks.js';
 import { nextCommand } from './next.js';
-import type { Given } from '../workspace/locate.js';
+import type { Given } from '../workspace/job.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
 import type { Setup } from '../workspace/job.js';

@@ -23,7 +23,7 @@ import { enter, isAbandoned, reclaim, takeTree, treeAt } from './enter.js';
 import { reasonToIdle, usersPause } from './idle.js';
 import type { Stage } from './lanes.js';
 import { lockPlan } from '../session/locks.js';
-import { locate, type Given, type Place } from '../workspace/locate.js';
+import { findPlace, type Given, type Place } from '../workspace/job.js';
 import { joinUpstream } from './push.js';
 import type { RunRequest } from '../session/request.js';
 import type { Session } from '../session/session.js';
@@ -32,7 +32,7 @@ import { setUp, type Setup } from '../workspace/job.js';
 /** Recovers from a killed run, which may have left the plan or the graph broken, and then reads the workspace. */
 export async function lookAround(session: Session, given: Given, request: RunRequest, dryRun: boolean): Promise<Setup> {
   const tree = treeAt(existsSync(given.cwd) ? findRepo(given.cwd, session.env) : undefined, given.cwd);
-  const look = async (): Promise<Setup> => setUp(await locate(given, session.signal), request.prompt);
+  const look = async (): Promise<Setup> => setUp(await findPlace(given, session.signal), request.prompt);
   if (!dryRun && isAbandoned(tree)) (await takeTree(session, tree)).release();
 
   const setup = await look().catch(async (error: unknown) => {
@@ -99,7 +99,7 @@ export async function startLoop(
   session.defer(lock.release);
   const restage = async (): Promise<Stage> => {
     // Worktrees read their own graph.
-    const now: Place = first.settings.worktree ? place : await locate(run.given, session.signal);
+    const now: Place = first.settings.worktree ? place : await findPlace(run.given, session.signal);
     return stageOf(session, setUp(now, request.prompt), request);
   };
   // Another machine may have closed, paused or resumed the plan, or taken a commit from a killed worktree.

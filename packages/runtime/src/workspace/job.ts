@@ -12,7 +12,24 @@ import { readContract } from '../state/contracts.js';
 import { stateFilesOf } from '../state/names.js';
 import { decode } from '../text/encoding.js';
 import { foldersUp, isInside, readIfPresent, relativePath } from '../text/files.js';
-import { pathAmong, type Place } from './locate.js';
+import { locate, pathAmong, type Location } from './locate.js';
+import { readHead } from '../git/head.js';
+import { findRepo } from '../git/repo.js';
+import { readGraph } from '../verify/nx/workspace.js';
+
+export type Given = Parameters<typeof locate>[0];
+export type Place = Omit<Location, 'workspace' | 'home'> &
+  Pick<Location['workspace'], 'cwd' | 'root' | 'repo'> & { workspace: string; head?: string };
+
+export function placeOf({ workspace: { cwd, root, repo }, home, ...rest }: Location): Place {
+  return { ...rest, cwd, root, repo, workspace: home };
+}
+
+export async function findPlace(given: Given, signal?: AbortSignal): Promise<Place> {
+  const repo = existsSync(given.cwd) ? findRepo(given.cwd, given.env) : undefined;
+  const head = repo && (await readHead(repo)).commit;
+  return { ...placeOf(await locate(given, (root) => readGraph(root, given.env, signal))), head };
+}
 
 /** All that is decided before a run touches anything. */
 export interface Setup extends Resolved {
@@ -32,7 +49,8 @@ export interface Setup extends Resolved {
 }
 
 /** Reads the plan and the files beside it, and settles every option. It writes nothing. */
-export function setUp(place: Place, prompt: string | undefined): Setup {
+export function setUp(at: Place | Location, prompt: string | undefined): Setup {
+  const place = 'home' in at ? placeOf(at) : at;
   const { cwd, root, workspace } = place;
   const mode = prompt === undefined ? 'plan' : 'prompt';
   const given = resolveOptions(place.layers, mode).settings;

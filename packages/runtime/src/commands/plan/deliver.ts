@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { asRalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
-import type { Place } from '../../workspace/locate.js';
+import type { Place } from '../../workspace/job.js';
 import { relativePath } from '../../text/files.js';
 import { count, listSome, oneLine, shellWord } from '../../text/words.js';
 import type { Draft } from './drafts.js';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { errorCode, RalphError, UsageError } from '../../errors.js';
 import { findPlan, planHome } from '../../plan/find.js';
-import type { Place } from '../../workspace/locate.js';
+import type { Place } from '../../workspace/job.js';
 import { isInside, relativePath } from '../../text/files.js';
 import { dependentsOf, projectOf } from '../../verify/nx/graph.js';
 import type { Project } from '../../verify/verifier.js';

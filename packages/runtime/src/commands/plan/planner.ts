@@ -6,7 +6,7 @@ import type { Options } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
 import { plannerPrompt, type Assignment } from '../../roles/prompts/planner.js';
 import { NESTED } from '../../session/locks.js';
-import type { Given } from '../../workspace/locate.js';
+import type { Given } from '../../workspace/job.js';
 import type { RunRequest } from '../../session/request.js';
 import { inSession, type Known } from '../../run/run.js';
 import type { Session } from '../../session/session.js';
