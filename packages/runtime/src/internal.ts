@@ -23,3 +23,4 @@ export { decode } from './text/encoding.js';
 export { count, listSome, oneLine, shellWord } from './text/words.js';
 export { findHashLeaks } from './verify/nx/hashes.js';
 export { nxCommand } from './verify/nx/program.js';
+export { projectRootTest } from './workspace/project-roots.js';

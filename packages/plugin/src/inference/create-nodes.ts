@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { CreateNodesResult, CreateNodesV2 } from '@nx/devkit';
-import { PLAN_GLOB, planHome } from 'nx-ralph/internal';
+import { PLAN_GLOB, planHome, projectRootTest } from 'nx-ralph/internal';
 import type { Options } from 'nx-ralph/runtime';
+import { readManifest } from '../manifest.js';
 import { exclusionsFor, NOT_RALPH } from '../not-ralph.js';
 import { installedPackage, packageNameIn } from '../package-name.js';
-import { projectRootTest } from './project-roots.js';
 import { strayPlansWarning } from './stray-plans.js';
 import { targetsFor } from './targets.js';
 
@@ -15,7 +15,7 @@ export type PluginOptions = Options;
 export const createNodes: CreateNodesV2<PluginOptions> = [
   PLAN_GLOB,
   (plans, options, { workspaceRoot }) => {
-    const isProjectRoot = projectRootTest(workspaceRoot);
+    const isProjectRoot = projectRootTest(workspaceRoot, readManifest);
     const warning = strayPlansWarning(plans, isProjectRoot);
     if (warning) console.warn(warning);
 
