@@ -12,6 +12,6 @@ export function exclusionsFor(plans: readonly string[]): string[] {
 }
 
 function filesWrittenFor(plan: string): string[] {
-  const { folder, ...files } = stateFilesOf(plan);
+  const { folder, iterations, ...files } = stateFilesOf(plan);
   return [plan, ...Object.values(files), `${folder}/**/*`];
 }

@@ -60,7 +60,7 @@ export interface RunInfo {
 
 export interface PhaseRef {
   id: string;
-  /** Follows the phase when the plan is reordered. */
+  /** Follows the phase when the plan is reordered. One that holds a secret is redacted, and ends in a digest. */
   key: string;
   title: string;
   /** From 1, in file order. 0 for the work that closes a plan: repair, review and deslop. */
@@ -136,6 +136,8 @@ export interface IterationRecord {
   notes: string[];
   change?: ChangeSummary;
   summary?: string;
+  /** What a blocked agent needs from a person. */
+  question?: string;
   lessons: string[];
 }
 

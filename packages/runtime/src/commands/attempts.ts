@@ -5,7 +5,7 @@ import { ATTEMPTS, carry, LOCAL_ONLY } from '../git/attempts.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { fields, git, type Repo } from '../git/git.js';
 import { openOperation } from '../git/head.js';
-import { trailerValue } from '../git/history.js';
+import { isOfPlan, refCommits } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
 import { literal, uncommittedPaths } from '../git/tree.js';
 import { localRoot, treeFolder } from '../state/local/folders.js';
@@ -32,28 +32,20 @@ export function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
 
 export async function attemptsOf({ repo, loops, named }: Found): Promise<ParkedAttempt[]> {
   if (!repo) return [];
-  const format = ['refname', 'objectname', 'committerdate:iso-strict', 'subject', 'trailers:key=Ralph-Plan,valueonly'];
-  const output = await git(repo, [
-    'for-each-ref',
-    `--format=${format.map((atom) => `%(${atom})`).join('%02')}%00`,
-    ATTEMPTS,
-  ]);
-  return fields(output)
-    .flatMap((entry) => {
-      const [ref = '', sha = '', date = '', subject = '', trailer = ''] = entry.trim().split('\x02');
-      const loop = loops.find(
-        ({ plan, folder }) => ref.startsWith(`${ATTEMPTS}${folder.id}/`) || trailerValue(plan) === trailer,
-      );
+  return (await refCommits(repo, ATTEMPTS))
+    .flatMap((commit) => {
+      const { ref, sha, subject, iteration = 0 } = commit;
+      const loop =
+        loops.find(({ folder }) => ref.startsWith(`${ATTEMPTS}${folder.id}/`)) ??
+        loops.find(({ plan }) => isOfPlan(commit, plan));
       if (named && !loop) return [];
-      const [, iteration = '0', what = subject] = /^Ralph iter (\d+): (.*)/.exec(subject) ?? [];
-      const parkedAt = new Date(Date.parse(date) || 0).toISOString();
       return {
         id: sha.slice(0, 7),
         ref,
-        plan: loop?.plan ?? trailer,
-        iteration: Number(iteration),
-        what,
-        parkedAt,
+        plan: loop?.plan ?? commit.plan?.shown ?? '',
+        iteration,
+        what: subject.replace(`Ralph iter ${iteration}: `, ''),
+        parkedAt: commit.committedAt,
         secret: ref.endsWith(LOCAL_ONLY),
       };
     })

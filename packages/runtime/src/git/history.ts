@@ -1,43 +1,166 @@
+import { posix } from 'node:path';
+import { fingerprint, MASK } from '../text/fingerprint.js';
 import { oneLine } from '../text/words.js';
-import { fields, git, type Repo } from './git.js';
+import { git, type Repo } from './git.js';
+import { readHead } from './head.js';
 
-/** A commit that carries a plan's trailer. */
-export interface PlanCommit {
+const KINDS = ['plan', 'work', 'stop', 'close', 'attempt'] as const;
+/** `plan` holds the user's words, `work` an agent's accepted work, and `stop` and `close` only state. */
+export type CommitKind = (typeof KINDS)[number];
+
+/** A commit, and what its trailers say. Commits are found by those, because a rebase changes every hash. */
+export interface RalphCommit {
   sha: string;
-  parent: string;
-  /** The value of `Ralph-Phase`; empty in a commit that holds only state. */
-  phase: string;
+  parents: string[];
+  committedAt: string;
+  subject: string;
+  /** Empty where they were not asked for. */
   paths: string[];
+  /** Absent in a commit of the user's. */
+  kind?: CommitKind;
+  iteration?: number;
+  plan?: Name;
+  phase?: Name;
 }
 
-/** A trailer must be one line, and commit linters limit its length. */
-export function trailerValue(text: string): string {
-  return oneLine(text, 80);
+interface Name {
+  /** For people: it may be cut short or redacted. */
+  shown: string;
+  /** Absent in the commits of release 0.1. */
+  digest?: string;
 }
 
-/** A plan's commits, newest first. They are found by trailer, because a rebase changes every hash. */
+/** The last lines of a commit's message. */
+export function trailersOf(
+  { kind, iteration, plan, key }: { kind: CommitKind; iteration: number; plan: string; key?: string },
+  redact: (text: string) => string,
+): string[] {
+  return [
+    planTrailer(plan),
+    ...(key === undefined ? [] : [`Ralph-Phase: ${trailerValue(redact(key))}`]),
+    `Ralph-Kind: ${kind}`,
+    `Ralph-Iteration: ${iteration}`,
+    `Ralph-Plan-Digest: ${fingerprint(plan)}`,
+    ...(key === undefined ? [] : [`Ralph-Phase-Digest: ${fingerprint(key)}`]),
+  ];
+}
+
+/** The line that every commit of a plan has. */
+export function planTrailer(plan: string): string {
+  return `Ralph-Plan: ${trailerValue(plan)}`;
+}
+
+export function isOfPlan(commit: RalphCommit, plan: string): boolean {
+  if (!matcherOf(plan)(commit.plan)) return false;
+  if (commit.plan?.digest || commit.plan?.shown === trailerValue(plan)) return true;
+  // A redacted path fits many plans. The state that the commit holds tells which is meant.
+  return commit.paths.some((path) => posix.dirname(path) === posix.dirname(plan));
+}
+
+export function isOfPhase(commit: RalphCommit, key: string): boolean {
+  return matcherOf(key)(commit.phase);
+}
+
+/** The same for many commits. */
+export function commitsOfPhase(commits: readonly RalphCommit[], key: string): RalphCommit[] {
+  const matches = matcherOf(key);
+  return commits.filter(({ phase }) => matches(phase));
+}
+
+/** A plan's commits on this branch, newest first, with their paths. Each has a parent. */
 export async function planCommits(
   repo: Repo,
   plan: string,
-  search: { since: string; most?: number },
-): Promise<PlanCommit[]> {
-  const trailer = (key: string): string => `%(trailers:key=${key},valueonly,separator=%x2C)`;
+  { since, most }: { since: string; most?: number },
+): Promise<RalphCommit[]> {
+  const limit = most ? [`--max-count=${most}`] : [];
+  const found = await searchBranch(repo, since, [`--grep=${planTrailer(plan)}`, `--grep=${MASK}`, ...limit]);
+  // The oldest commit of a shallow clone has no parent, so nothing tells what it changed.
+  const own = found.filter((commit) => commit.parents.length > 0 && isOfPlan(commit, plan));
+  const wasCrowdedOut = found.length === most && own.length < most;
+  return wasCrowdedOut ? (await planCommits(repo, plan, { since })).slice(0, most) : own;
+}
+
+/** The commits on this branch that hold work on a phase, newest first. One walk serves every plan. */
+export async function workCommits(repo: Repo, since: string): Promise<RalphCommit[]> {
+  return (await searchBranch(repo, since, ['--grep=Ralph-Phase: '])).filter(({ kind }) => kind === 'work');
+}
+
+/** The commits that `git log` lists for these arguments. */
+export async function readCommits(repo: Repo, args: readonly string[]): Promise<RalphCommit[]> {
+  const format = ['', '%H', '%P', '%cI', '%(trailers:only,unfold)', '%B'].join('%x00');
+  const log = ['-c', 'log.showRoot=false', 'log', '-z', '--no-show-signature', '--encoding=UTF-8'];
+  const output = await git(repo, [...log, `--format=${format}`, ...args, '--']);
+  return [...output.matchAll(/\0((?:[^\0]*\0){5})\n?((?:[^\0]+\0)*)/g)].map(([, header = '', paths = '']) => ({
+    ...parseCommit(header.split('\0')),
+    paths: paths.split('\0').slice(0, -1),
+  }));
+}
+
+/** The commits that the refs below `prefix` name. */
+export async function refCommits(repo: Repo, prefix: string): Promise<(RalphCommit & { ref: string })[]> {
+  const atoms = ['refname', 'objectname', 'parent', 'committerdate:iso-strict', 'trailers:only,unfold', 'contents'];
+  const output = await git(repo, ['for-each-ref', `--format=${atoms.map((atom) => `%(${atom})%00`).join('')}`, prefix]);
+  return [...output.matchAll(/([^\0\n]+)\0((?:[^\0]*\0){5})/g)].map(([, ref = '', header = '']) => ({
+    ...parseCommit(header.split('\0')),
+    ref,
+  }));
+}
+
+async function searchBranch(repo: Repo, since: string, filters: readonly string[]): Promise<RalphCommit[]> {
   // The date only spares git the walk through older history. A day covers clocks that disagree.
-  const since = new Date((Date.parse(search.since) || 0) - 86_400_000);
-  const output = await git(repo, [
-    'log',
-    `--format=%x01%H%x02%P%x02${trailer('Ralph-Plan')}%x02${trailer('Ralph-Phase')}`,
-    ...['--no-show-signature', '--no-renames', '--name-only', '-z', '--fixed-strings'],
-    `--grep=Ralph-Plan: ${trailerValue(plan)}`,
-    ...(since.getTime() > 0 ? [`--since=${since.toISOString()}`] : []),
-    ...(search.most ? [`--max-count=${search.most}`] : []),
-  ]);
-  return output.split('\x01').flatMap((entry) => {
-    const [header = '', ...paths] = fields(entry);
-    const [sha = '', parents = '', named, phase = ''] = header.split('\x02');
-    const [parent] = parents.split(' ');
-    // The oldest commit of a shallow clone has no parent, and would seem to add every file.
-    if (named !== trailerValue(plan) || !parent) return [];
-    return [{ sha, parent, phase, paths: paths.map((path) => path.replace(/^\n/, '')) }];
-  });
+  const from = (Date.parse(since) || 0) - 86_400_000;
+  const recent = from > 0 ? [`--since=${new Date(from).toISOString()}`] : [];
+  try {
+    return await readCommits(repo, ['--no-renames', '--name-only', '--fixed-strings', ...filters, ...recent, 'HEAD']);
+  } catch (error) {
+    const { branch, commit } = await readHead(repo);
+    if (branch !== undefined && commit === undefined) return [];
+    throw error;
+  }
+}
+
+function parseCommit([sha = '', parents = '', date = '', trailers = '', message = '']: string[]): RalphCommit {
+  const lines = trailers.split('\n');
+  const valueOf = (key: string): string | undefined =>
+    lines.flatMap((line) => (line.startsWith(`${key}: `) ? line.slice(key.length + 2) : [])).join() || undefined;
+  const nameOf = (key: string): Name | undefined => {
+    const shown = valueOf(key);
+    return shown === undefined ? undefined : { shown, digest: valueOf(`${key}-Digest`) };
+  };
+  const commit = {
+    sha,
+    parents: parents.split(' ').filter(Boolean),
+    committedAt: new Date(Date.parse(date) || 0).toISOString(),
+    subject: message.split('\n', 1)[0] ?? '',
+    paths: [],
+  };
+  const [plan, phase] = [nameOf('Ralph-Plan'), nameOf('Ralph-Phase')];
+  if (!plan) return commit;
+  const kind = KINDS.find((each) => each === valueOf('Ralph-Kind'));
+  const facts = kind ? { kind, iteration: Number(valueOf('Ralph-Iteration')) } : fromFirstRelease(message, phase);
+  return { ...commit, plan, phase, ...facts };
+}
+
+/** Release 0.1 said these in words alone. */
+function fromFirstRelease(message: string, phase: Name | undefined): Pick<RalphCommit, 'kind' | 'iteration'> {
+  const iteration = Number(/^Ralph iter (\d+):/.exec(message)?.[1]) || undefined;
+  if (!phase) return { kind: /^Ralph: plan$/m.test(message) ? 'plan' : 'stop', iteration };
+  return { kind: /^Ralph( iter \d+)?: closed the plan$/m.test(message) ? 'close' : 'work', iteration };
+}
+
+function matcherOf(identifier: string): (name: Name | undefined) => boolean {
+  const [digest, shown] = [fingerprint(identifier), trailerValue(identifier)];
+  return (name) => {
+    if (!name || name.digest !== undefined) return name?.digest === digest;
+    if (!name.shown.includes(MASK)) return name.shown === shown;
+    // Release 0.1 redacted its trailers.
+    const parts = name.shown.split(MASK).map((part) => part.replace(/[^\w\s]/g, '\\$&'));
+    return new RegExp(`^${parts.join('.+')}$`).test(shown);
+  };
+}
+
+/** A trailer must be one line, and commit linters limit its length. */
+function trailerValue(text: string): string {
+  return oneLine(text, 80);
 }

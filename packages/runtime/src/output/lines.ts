@@ -1,3 +1,4 @@
+import { isClosing } from '../closing.js';
 import type { CheckResult, IterationRecord, PhaseRef, RalphEvent, Refusal, RoleResult, RunInfo } from '../events.js';
 import { addUsage, type Usage } from '../events.js';
 import { clip, count, listSome, oneLine, plain } from '../text/words.js';
@@ -82,7 +83,7 @@ export function heading(iteration: number, phase: PhaseRef): string {
 }
 
 export function phaseNumber({ position, total }: PhaseRef): string {
-  return position === 0 ? 'closing' : `phase ${position} of ${total}`;
+  return isClosing({ position }) ? 'closing' : `phase ${position} of ${total}`;
 }
 
 export function usageOf({ roles }: IterationRecord): Usage | undefined {

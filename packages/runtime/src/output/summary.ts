@@ -1,3 +1,4 @@
+import { isClosing } from '../closing.js';
 import {
   addUsage,
   type IterationRecord,
@@ -56,7 +57,7 @@ export class Summary {
 
     const rows = phases.map(({ phase, result, ...figures }) => {
       const [sign, style] = MARKS[result];
-      const name = phase.position === 0 ? 'Closing' : `${phase.position}. ${oneLine(phase.title, 60)}`;
+      const name = isClosing(phase) ? 'Closing' : `${phase.position}. ${oneLine(phase.title, 60)}`;
       return [`${paint(style, sign)} ${fit(name, room)}`, ...cells(figures)];
     });
     const [top = '', ...body] = table([['  Phase', ...head], ...rows, ['  Total', ...cells(total)]], 1);

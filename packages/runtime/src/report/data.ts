@@ -80,11 +80,11 @@ export interface IterationReport extends Spend {
   change?: ChangeSummary;
   summary?: string;
   commit?: Commit;
-  /** False where only ralph_log.md tells of it, which holds no output. */
+  /** False where only the committed history tells of it, which holds no output. */
   local: boolean;
 }
 
-export type NamedCheck = Pick<CheckResult, 'name' | 'status' | 'excused' | 'output'>;
+export type NamedCheck = Pick<CheckResult, 'name' | 'project' | 'status' | 'excused' | 'output'>;
 
 export interface RunReport extends Spend {
   startedAt: string;

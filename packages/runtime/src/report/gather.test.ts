@@ -5,7 +5,7 @@ import { CLAIM, scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { writeHistory } from '../../../../tools/fixtures/history.js';
 import { plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loop.js';
-import { repositoryAt, type Repository } from '../../../../tools/fixtures/repository.js';
+import { repositoryAt, repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
 import { gather } from './gather.js';
 import { findLoops } from '../workspace/workspace.js';
 
@@ -118,6 +118,44 @@ test('a blocked plan asks for an answer, in a clone too, and a finished one for 
   assert.deepEqual([label, phases[0].title, phases[0].commits.length], ['verified', 'Pay with [redacted]', 1]);
   assert.match(steps[0].command, /^git log .*'Ralph-Plan: PRD.md'$/);
   assert.doesNotMatch(JSON.stringify(report), /hunter2/);
+});
+
+test('a clone finds the commit of each iteration and phase, whatever the messages and however long the titles', async () => {
+  const repo = plannedRepository(['one', 'two'].map((end) => `${'Long '.repeat(20)}${end}`));
+  await runIn(repo, scriptedAgent([{ write: { a: '' } }, { write: { b: '' } }]), { autoCommitMessage: 'chore: work' });
+  const { iterations, phases } = await planIn(cloneOf(repo));
+  const shas = ['a', 'b'].map((file) => repo.git('log', '--format=%H', '--', file).slice(0, 7));
+  assert.deepEqual(
+    iterations.map(({ commit }) => commit?.sha),
+    shas,
+  );
+  assert.deepEqual(
+    phases.map(({ commits }) => commits.map(({ sha }) => sha).join()),
+    shas,
+  );
+});
+
+test("secrets that are Ralph's own words, or part of the plan's path, spoil no event, state or report", async () => {
+  const words = ['completed', 'reviewer', 'iteration_end', 'run_start', 'standard', 'verified', 'approved', 'postgres'];
+  const plan = 'libs/postgres/PRD.md';
+  const repo = repositoryWith({ [plan]: planOf('Use postgres') });
+  const env = { ...repo.env, ...Object.fromEntries(words.map((word, at) => [`APP${at}_TOKEN`, word])) };
+  const agent = scriptedAgent([{ write: { 'libs/postgres/pool.txt': 'a pool of ten' } }]);
+  const { outcome, events } = await runIn({ ...repo, env }, agent, { plan, roles: ['coder', 'reviewer', 'architect'] });
+  assert.equal(outcome, 'done');
+  assert.match(agent.calls('architect')[0].prompt, /\+a pool of ten/);
+  assert.deepEqual(
+    events.flatMap((event) => (event.type === 'iteration_end' ? event.result : [])),
+    ['completed', 'approved'],
+  );
+  assert.doesNotMatch(JSON.stringify(events) + repo.git('log'), /Use postgres/);
+
+  for (const { root } of [repo, cloneOf(repo)]) {
+    const [{ path, label, steps, iterations }] = (await gather(findLoops({ cwd: root, env, plan }), env)).plans;
+    const [{ result, position, roles, commit }] = iterations;
+    assert.deepEqual([path, label, result, position, roles[1].role], [plan, 'verified', 'completed', 1, 'reviewer']);
+    assert.ok(commit && steps[0].command.includes(plan));
+  }
 });
 
 test('a broken project graph is a warning', async () => {

@@ -1,25 +1,23 @@
 import { basename, join } from 'node:path';
 import { asRalphError } from '../errors.js';
 import { readHead } from '../git/head.js';
-import { trailerValue } from '../git/history.js';
+import { isOfPlan, planTrailer, workCommits } from '../git/history.js';
 import { planHome } from '../plan/find.js';
 import type { Env } from '../process/start.js';
-import { stateFilesOf } from '../state/names.js';
-import { decode } from '../text/encoding.js';
-import { readIfPresent, relativePath } from '../text/files.js';
+import { readIterations } from '../state/iterations.js';
+import { relativePath } from '../text/files.js';
 import { oneLine, shellWord } from '../text/words.js';
 import { nxCommand } from '../verify/nx/program.js';
 import { findNxRoot, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { advise, type Spelling } from './advice.js';
 import { attemptsOf } from '../commands/attempts.js';
-import { workCommits } from './commits.js';
-import { parseLog, type Logged } from './committed.js';
 import type { PlanReport, Report } from './data.js';
 import { joinHistory } from './history.js';
 import type { Found, KnownLoop } from '../workspace/workspace.js';
 import { ralphCommand } from '../workspace/program.js';
-import { readRecorded, shorten } from './recorded.js';
+import { pastIteration, shorten } from './iteration.js';
+import { readLocalRuns } from './local-runs.js';
 import { redactorFor } from '../workspace/secrets.js';
 import { storeOf, statusOf } from '../commands/status.js';
 
@@ -27,6 +25,8 @@ const URGENCY: readonly PlanReport['standing'][] = ['stuck', 'running', 'open', 
 /** In characters. Output beyond this is cut short, oldest first, so that a long history stays a small file. */
 const OUTPUT_IN_FULL = 1_000_000;
 const OUTPUT_CUT_TO = 600;
+/** The report's own fields that hold only Ralph's words, paths and ids. */
+const NO_FREE_TEXT = ['standing', 'label', 'purpose', 'command', 'show'];
 
 /** Reads all that the report shows. What cannot be read becomes a warning: the report matters most when something broke. */
 export async function gather(found: Found, env: Env): Promise<Report> {
@@ -45,8 +45,8 @@ export async function gather(found: Found, env: Env): Promise<Report> {
 
   const nxRoot = findNxRoot(found.cwd, repo?.root);
   const workspace = nxRoot ?? root;
-  const logs = loops.map(({ plan }) => readLog(root, plan));
-  const since = Math.min(Date.now(), ...logs.map((log) => Date.parse(log[0]?.startedAt ?? '') || Infinity));
+  const stored = await Promise.all(loops.map(({ plan }) => orWarn(() => readIterations(root, plan))));
+  const [since = new Date().toISOString()] = stored.flatMap((iterations) => iterations?.[0]?.startedAt ?? []).sort();
   const [graph, commits = [], attempts = [], head] = await Promise.all([
     nxRoot === undefined ? undefined : orWarn(() => readGraph(nxRoot, env)),
     repo && orWarn(() => workCommits(repo, since)),
@@ -54,6 +54,7 @@ export async function gather(found: Found, env: Env): Promise<Report> {
     repo && orWarn(() => readHead(repo)),
   ]);
 
+  const redactor = redactorFor(found, env);
   const program = ralphCommand(workspace);
   const plans: PlanReport[] = [];
   for (const [at, loop] of loops.entries()) {
@@ -62,43 +63,37 @@ export async function gather(found: Found, env: Env): Promise<Report> {
     const past = {
       ...joinHistory({
         state,
-        committed: logs[at] ?? [],
-        recorded: (await orWarn(() => readRecorded(loop.folder))) ?? { iterations: [], ofLastRun: [] },
-        commits: commits.filter(({ plan }) => plan === trailerValue(loop.plan)),
+        committed: stored[at]?.map(pastIteration) ?? [],
+        local: (await orWarn(() => readLocalRuns(loop.folder))) ?? { iterations: [], ofLastRun: [] },
+        commits: commits.filter((commit) => isOfPlan(commit, loop.plan)).reverse(),
       }),
       attempts: attempts
         .filter(({ plan }) => plan === loop.plan)
         .map((each) => ({ ...each, show: `${program} attempts show ${each.id}` })),
     };
     const advice = advise(status, past, spellingFor(loop, { found, workspace, graph, program }));
-    plans.push({
-      path: loop.plan,
-      project: loop.project?.name,
-      title: oneLine(state?.plan.title ?? ''),
-      ...advice,
-      ...past,
-    });
+    const plan = redactor.data(
+      { path: loop.plan, project: loop.project?.name, title: state?.plan.title ?? '', ...advice, ...past },
+      NO_FREE_TEXT,
+    );
+    // Cut only now: half a secret would not be found.
+    const phases = plan.phases.map((phase) => ({ ...phase, title: oneLine(phase.title, 300) }));
+    plans.push({ ...plan, title: oneLine(plan.title), phases });
   }
   plans.sort(
     (a, b) => URGENCY.indexOf(a.standing) - URGENCY.indexOf(b.standing) || latestOf(b).localeCompare(latestOf(a)),
   );
 
-  const report = redactorFor(found, env).data<Report>({
+  rationOutput(plans);
+  return {
     version: 1,
     workspace: basename(workspace),
     branch: head?.branch?.replace('refs/heads/', ''),
     createdAt: new Date().toISOString(),
     projects: [...(graph?.values() ?? [])].map(({ name, dependencies }) => ({ name, dependencies })),
-    warnings,
+    warnings: warnings.map(redactor.text),
     plans,
-  });
-  rationOutput(report.plans);
-  return report;
-}
-
-function readLog(root: string, plan: string): Logged[] {
-  const bytes = readIfPresent(join(root, stateFilesOf(plan).log));
-  return bytes ? parseLog(decode(bytes).text) : [];
+  };
 }
 
 function spellingFor(
@@ -121,7 +116,7 @@ function spellingFor(
         ? `${nxCommand(workspace)} run ${shellWord(`${project.name}:ralph`)}`
         : `${program} run${aim && ` --plan ${shellWord(path)}`}`,
     ralph: (command) => `${program} ${command}${aim}`,
-    commits: `git log --stat -F --grep ${shellWord(`Ralph-Plan: ${trailerValue(plan)}`)}`,
+    commits: `git log --stat -F --grep ${shellWord(planTrailer(plan))}`,
   };
 }
 

@@ -19,7 +19,7 @@ test('each phase becomes one commit with its tick and state, and a second run do
   assert.equal(repo.git('show', 'HEAD~2:PRD.md'), '# Shop\n\n- [x] One\n- [ ] Two');
   assert.match(
     repo.git('log', '-1', '--format=%an%n%b', 'HEAD~2'),
-    /^ralph-bot\nRalph-Plan: PRD.md\nRalph-Phase: One$/,
+    /^ralph-bot\nRalph-Plan: PRD.md\nRalph-Phase: One\nRalph-Kind: work\nRalph-Iteration: 1(\nRalph-\w+-Digest: \w{12}){2}$/,
   );
   assert.match(repo.read('ralph_log.md'), /^## Iteration 2 \[✓\] - \d{4}-/m);
   const progress = JSON.parse(repo.read('progress.json'));

@@ -1,13 +1,17 @@
+import { isClosing } from '../closing.js';
 import { addUsage, type IterationRecord, type Usage } from '../events.js';
 import { markPhase } from '../plan/mark.js';
 import { isFinished } from '../plan/order.js';
 import type { Plan } from '../plan/plan.js';
+import { fingerprint } from '../text/fingerprint.js';
 import { clip } from '../text/words.js';
 import type { Failure } from './failure.generated.js';
+import { formatLine } from './iterations.js';
 import { addLessons, lessonsOf } from './lessons.js';
 import { formatIteration, usageOf } from './log.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
+import { toStored } from './stored-iteration.js';
 
 /** The content of a plan and its state files. */
 export interface State {
@@ -17,16 +21,19 @@ export interface State {
   lessons: string;
   /** What to append to ralph_log.md. */
   log: string;
+  /** What to append to iterations.jsonl. */
+  iterations: string;
 }
 
 /**
- * One change to the state. State is only ever changed through entries, so it can be
+ * One change to the state. What a run records is a list of these, so it can be
  * written again on a branch that has moved, or after a kill, and never conflicts.
  */
 export type Entry =
   | {
       kind: 'iteration';
       record: IterationRecord;
+      /** What the phase's next prompt holds of this reply or, where that completes it, the next phase's. */
       carried?: string;
       runUrl?: string;
       runUsage?: Usage;
@@ -55,7 +62,7 @@ export function applyEntry(state: State, entry: Entry): State {
       return applyIteration(state, entry);
     case 'parked':
       return amend(
-        withHistory(progress, entry.key, { attempt: entry.ref }),
+        withHistory(progress, keyInPlan(state.plan, entry.key), { attempt: entry.ref }),
         `\nParked the attempt as \`${entry.ref}\`.\n`,
       );
     case 'context':
@@ -93,30 +100,35 @@ const SETTLED: Partial<PhaseHistory> = {
   progressed: undefined,
   refusal: undefined,
   attempt: undefined,
+  carried: undefined,
 };
 
 function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' }>): State {
   const { record } = entry;
   const { iteration, phase, result } = record;
-  const finished = result === 'completed' && state.plan.phases.some(({ key }) => key === phase.key);
+  const key = keyInPlan(state.plan, phase.key);
+  const stored = toStored(record);
+  const finished = result === 'completed' && state.plan.phases.some((each) => each.key === key);
   const accepted = result === 'completed' || result === 'progress';
   const why = clip(record.refusals.map(({ message }) => message).join(' '), 1500);
 
-  const plan = finished ? markPhase(state.plan, phase.key, 'done') : state.plan;
+  const plan = finished ? markPhase(state.plan, key, 'done') : state.plan;
   const before = state.progress;
   const successes = before.auto_improve_counter + Number(accepted);
   const detail = clip(why || record.summary || '', 300);
+  const history = historyOf(before, key);
+  const carried = history?.done && !isClosing(phase) ? undefined : (entry.carried ?? history?.carried);
   const progress: Progress = {
-    ...withHistory(before, phase.key, historyAfter(historyOf(before, phase.key), record, why)),
+    ...withHistory(before, key, { carried, ...historyAfter(history, record, why) }),
     iteration: Math.max(before.iteration, iteration),
     auto_improve_counter: successes,
     logs: [
       ...before.logs.slice(1 - LOGS_KEPT),
-      { iteration, timestamp: record.startedAt, phase: phase.id, title: phase.title, result, detail },
+      { iteration, timestamp: record.startedAt, phase: phase.id, key, title: phase.title, result, detail },
     ],
     results: { ...before.results, [result]: (before.results?.[result] ?? 0) + 1 },
     usage: addUsage(before.usage, usageOf(record)),
-    carried: entry.carried ?? before.carried,
+    carried: finished ? entry.carried : before.carried,
     approval: entry.approval ?? before.approval,
     rejections: rejectionsAfter(before.rejections, record),
   };
@@ -140,8 +152,16 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     progress: finished ? alignWithPlan(progress, plan) : progress,
     failure,
     lessons: addLessons(state.lessons, iteration, lessonsOf(record, accepted && successes % 10 === 0)),
-    log: state.log + formatIteration(record, { phase: historyOf(progress, phase.key)?.usage, run: entry.runUsage }),
+    log: state.log + formatIteration(stored, { phase: historyOf(progress, key)?.usage, run: entry.runUsage }),
+    iterations: state.iterations + formatLine(stored),
   };
+}
+
+/** An entry is redacted, so it may hold a stand-in for the key. */
+function keyInPlan({ phases }: Plan, key: string): string {
+  if (key === CLOSING_KEY || phases.some((phase) => phase.key === key)) return key;
+  const wanted = fingerprint(key);
+  return phases.find((phase) => fingerprint(phase.key) === wanted)?.key ?? key;
 }
 
 function historyAfter(before: PhaseHistory | undefined, record: IterationRecord, why: string): Partial<PhaseHistory> {
@@ -153,13 +173,13 @@ function historyAfter(before: PhaseHistory | undefined, record: IterationRecord,
   };
   // An outage or a Ctrl+C says nothing about the phase, and must not bring it nearer to a pause.
   if (result === 'error' || result === 'interrupted' || result === 'dropped') return spent;
-  if (result === 'approved' || (result === 'completed' && phase.key !== CLOSING_KEY)) return { ...spent, ...SETTLED };
+  if (result === 'approved' || (result === 'completed' && !isClosing(phase))) return { ...spent, ...SETTLED };
 
   const tried = { ...spent, tries: (before?.tries ?? 0) + 1 };
   if (result === 'refused') return { ...tried, refused: (before?.refused ?? 0) + 1, refusal: why };
   if (result === 'unchanged' || result === 'blocked') return tried;
   // A repair in progress still answers to the same findings.
-  if (phase.key === CLOSING_KEY && result === 'progress') return { ...tried, attempt: undefined };
+  if (isClosing(phase) && result === 'progress') return { ...tried, attempt: undefined };
   return { ...tried, progressed: true, refusal: undefined, attempt: undefined };
 }
 

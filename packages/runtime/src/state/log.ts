@@ -1,5 +1,7 @@
-import { addUsage, totalTokens, type CheckResult, type IterationRecord, type Usage } from '../events.js';
-import { count, listSome, oneLine } from '../text/words.js';
+import { isClosing } from '../closing.js';
+import { addUsage, totalTokens, type IterationRecord, type Usage } from '../events.js';
+import { count, oneLine } from '../text/words.js';
+import { CHECKS_NAMED, notesOf, type StoredIteration } from './stored-iteration.js';
 
 export const LOG_HEADER = '# Ralph log\n\n<!-- format: 1 -->\n';
 
@@ -12,20 +14,20 @@ const MARKS: Partial<Record<IterationRecord['result'], string>> = {
 };
 
 /** One iteration in ralph_log.md. Every value is kept to one line, so that no agent's text can pass for an entry. */
-export function formatIteration(record: IterationRecord, spent: { phase?: Usage; run?: Usage } = {}): string {
+export function formatIteration(record: StoredIteration, spent: { phase?: Usage; run?: Usage } = {}): string {
   const { phase, change, checks } = record;
   const lines = [
-    `Phase: ${phase.position === 0 ? phase.title : `${phase.position} of ${phase.total}, ${phase.title}`}`,
+    `Phase: ${isClosing(phase) ? phase.title : `${phase.position} of ${phase.total}, ${phase.title}`}`,
     `Tier: ${record.tier} (${record.tierReason})`,
     ...record.roles.map(({ role, result, ms, model, usage }) => {
       const extras = [model, usage && formatUsage(usage)].filter(Boolean);
       return [`${role}: ${result} in ${seconds(ms)}`, ...extras].join(', ');
     }),
     change &&
-      `Change: ${count(change.files, 'file')}, +${change.additions} -${change.deletions}: ${listSome(change.paths)}`,
-    checks.length > 0 && `Checks: ${formatChecks(checks)} in ${seconds(record.checksMs)}`,
+      `Change: ${count(change.files, 'file')}, +${change.additions} -${change.deletions}: ${listOf(change.paths.slice(0, 10), change.files)}`,
+    checks.length > 0 && `Checks: ${formatChecks(record)} in ${seconds(record.checksMs)}`,
     ...record.refusals.map(({ rule, message }) => `Refused (${rule}): ${message}`),
-    ...record.notes.map((note) => `Note: ${note}`),
+    ...notesOf(record).map((note) => `Note: ${note}`),
     record.summary && `Summary: ${record.summary}`,
     spent.phase &&
       spent.run &&
@@ -40,15 +42,20 @@ export function usageOf(record: Pick<IterationRecord, 'roles'>): Usage | undefin
   return record.roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
 }
 
-function formatChecks(checks: readonly CheckResult[]): string {
+function formatChecks({ checks, checkCounts }: StoredIteration): string {
   return (['failed', 'skipped', 'passed', 'cached'] as const)
     .flatMap((status) => {
       const names = checks
         .filter((check) => check.status === status)
+        .slice(0, CHECKS_NAMED)
         .map(({ name, excused }) => oneLine(name, 60) + (excused ? ' [excused]' : ''));
-      return names.length > 0 ? [`${names.length} ${status} (${listSome(names, 6)})`] : [];
+      return names.length > 0 ? [`${checkCounts[status]} ${status} (${listOf(names, checkCounts[status])})`] : [];
     })
     .join(', ');
+}
+
+function listOf(some: readonly string[], total: number): string {
+  return some.join(', ') + (total > some.length ? ` and ${total - some.length} more` : '');
 }
 
 function formatUsage(usage: Usage): string {

@@ -6,6 +6,8 @@ export interface StateFiles {
   log: string;
   lessons: string;
   failure: string;
+  /** Every iteration as data. It lies in `folder`. */
+  iterations: string;
   /** A folder: context snapshots, and copies of files that Ralph replaced. */
   folder: string;
 }
@@ -19,6 +21,7 @@ export function stateFilesOf(plan: string): StateFiles {
     log: posix.join(dir, `${prefix}ralph_log.md`),
     lessons: posix.join(dir, `${prefix}progress.txt`),
     failure: posix.join(dir, `${prefix}failure.json`),
+    iterations: posix.join(dir, '.ralph', `${prefix}iterations.jsonl`),
     folder: posix.join(dir, '.ralph'),
   };
 }

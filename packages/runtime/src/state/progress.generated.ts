@@ -4,7 +4,10 @@
  * progress.json. The plan is the truth about what is done; this is the history. Unknown keys are kept.
  */
 export interface Progress {
-  version: '1.0';
+  /**
+   * Ralph writes 1.1, which adds a phase's carried summary and a log entry's key.
+   */
+  version: '1.0' | '1.1';
   /**
    * Tells this file from another tool's.
    */
@@ -17,7 +20,7 @@ export interface Progress {
   phases: PhaseHistory[];
   completed_phases: string[];
   /**
-   * The latest iterations. ralph_log.md has them all.
+   * The latest iterations. .ralph/iterations.jsonl has them all.
    */
   logs: LogEntry[];
   /**
@@ -53,7 +56,7 @@ export interface Progress {
   };
   usage?: StoredUsage;
   /**
-   * What the next prompt holds of the last reply.
+   * What the iteration that last completed a phase hands over to the next phase.
    */
   carried?: string;
   paused?: {
@@ -130,6 +133,10 @@ export interface PhaseHistory {
    * The ref of its parked attempt.
    */
   attempt?: string;
+  /**
+   * What its next prompt holds of its last reply.
+   */
+  carried?: string;
 }
 export interface StoredUsage {
   inputTokens: number;
@@ -141,6 +148,10 @@ export interface LogEntry {
   iteration: number;
   timestamp: string;
   phase: string;
+  /**
+   * The phase's key. Absent in entries that were written in format 1.0.
+   */
+  key?: string;
   title: string;
   result: string;
   detail: string;
@@ -179,4 +190,8 @@ export interface PhaseHistory1 {
    * The ref of its parked attempt.
    */
   attempt?: string;
+  /**
+   * What its next prompt holds of its last reply.
+   */
+  carried?: string;
 }

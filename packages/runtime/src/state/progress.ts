@@ -12,7 +12,7 @@ export const CLOSING_KEY = '(closing the plan)';
 
 export function newProgress(now: Date): Progress {
   return {
-    version: '1.0',
+    version: '1.1',
     generator: 'nx-ralph',
     created_at: now.toISOString(),
     iteration: 0,
@@ -67,7 +67,9 @@ export function alignWithPlan(progress: Progress, plan: Plan): Progress {
   const phases = plan.phases.map(({ id, key, title, done }, at): PhaseHistory => {
     const history = known[at];
     const same = history?.id === id && history.key === key && history.title === title && history.done === done;
-    return same ? history : { ...history, id, key, title, done };
+    return same
+      ? history
+      : { ...history, id, key, title, done, ...(done && history?.carried !== undefined && { carried: undefined }) };
   });
   const aligned = { ...progress, phases, completed_phases: phases.filter(({ done }) => done).map(({ id }) => id) };
   if (isFinished(plan)) return aligned;

@@ -36,6 +36,8 @@ export function filesOf({ plan, contracts, constraints, links = {} }: Layout): s
   return [plan, ...Object.values(files), ...rest];
 }
 
+const NOTHING_UNSAVED = { log: '', iterations: '' };
+
 /** A plan, its state files and its rules, as they stand in one working tree. */
 export class PlanStore {
   readonly root: string;
@@ -54,8 +56,9 @@ export class PlanStore {
     this.layout = layout;
     for (const path of [...layout.contracts, ...layout.constraints]) this.#hold(path);
     if (layout.plan !== undefined) this.#state = this.#read(layout.plan, plan);
-    else if (plan) this.#state = { plan, progress: alignWithPlan(newProgress(new Date()), plan), lessons: '', log: '' };
-    else throw new Error('PlanStore need a plan');
+    else if (plan)
+      this.#state = { plan, progress: alignWithPlan(newProgress(new Date()), plan), lessons: '', ...NOTHING_UNSAVED };
+    else throw new Error('PlanStore needs a plan');
   }
 
   get state(): Readonly<State> {
@@ -126,7 +129,7 @@ export class PlanStore {
     const planPath = this.layout.plan;
     if (planPath === undefined) return;
     const files = stateFilesOf(planPath);
-    const { plan, failure, lessons, log } = this.#state;
+    const { plan, failure, lessons, log, iterations } = this.#state;
     const progress = { ...this.#state.progress, ...(lastCommit && { last_commit: lastCommit }) };
     const write = (path: string, bytes: Buffer): void => {
       if (!this.#held.get(path)?.equals(bytes)) this.put(path, bytes);
@@ -134,8 +137,11 @@ export class PlanStore {
 
     for (const [path, bytes] of this.#extras) write(path, bytes);
     this.#extras.clear();
-    if (log) write(files.log, Buffer.concat([this.#held.get(files.log) ?? Buffer.from(LOG_HEADER), Buffer.from(log)]));
-    this.#state = { ...this.#state, progress, log: '' };
+    if (iterations) this.#append(files.iterations, iterations);
+    // Where the log cannot be written, the next save must not repeat these.
+    this.#state = { ...this.#state, iterations: '' };
+    if (log) this.#append(files.log, log, LOG_HEADER);
+    this.#state = { ...this.#state, progress, ...NOTHING_UNSAVED };
     if (lessons !== this.#lessonsOnDisk(files.lessons)) write(files.lessons, Buffer.from(lessons));
     if (failure) write(files.failure, Buffer.from(formatJson(failure)));
     write(files.progress, Buffer.from(formatJson(progress)));
@@ -161,14 +167,22 @@ export class PlanStore {
     const context = this.#contextPath(progress.context?.file);
     if (context) this.#hold(context);
     this.#hold(files.log);
+    this.#hold(files.iterations);
     this.#hold(files.lessons);
     return {
       plan,
       progress: alignWithPlan(progress, plan),
       failure: parseFailure(this.#hold(files.failure), files.failure),
       lessons: this.#lessonsOnDisk(files.lessons),
-      log: '',
+      ...NOTHING_UNSAVED,
     };
+  }
+
+  #append(path: string, text: string, header = ''): void {
+    const before = this.#held.get(path) ?? Buffer.from(header);
+    // An editor may have dropped the last line break.
+    const lineBreak = before.length > 0 && before.at(-1) !== 0x0a ? '\n' : '';
+    this.put(path, Buffer.concat([before, Buffer.from(lineBreak + text)]));
   }
 
   #hold(path: string): Buffer | undefined {

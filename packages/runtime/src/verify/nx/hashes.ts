@@ -33,7 +33,7 @@ export function findHashLeaks(
   const leaks = new Map<string, HashLeak>();
 
   for (const plan of plans) {
-    const { folder, ...state } = stateFilesOf(plan);
+    const { folder, iterations, ...state } = stateFilesOf(plan);
     const written = [plan, ...Object.values(state), `${folder}/context/snapshot.md`];
     const owner = projectOf(graph, plan);
     const users = new Set(owner ? dependentsOf(graph, [owner.name]) : []);

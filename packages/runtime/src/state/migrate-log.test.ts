@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import type { IterationRecord } from '../events.js';
-import { formatIteration, LOG_HEADER } from '../state/log.js';
-import { parseLog } from './committed.js';
+import { pastIteration } from '../report/iteration.js';
+import { formatIteration, LOG_HEADER } from './log.js';
+import { migrateLog } from './migrate-log.js';
+import { toStored } from './stored-iteration.js';
+
+const parseLog = (text: string) => migrateLog(text).map(pastIteration);
 
 const record: IterationRecord = {
   iteration: 7,
@@ -36,9 +40,16 @@ const record: IterationRecord = {
 };
 
 test('reads back all that the log holds of an iteration', () => {
-  assert.deepEqual(JSON.parse(JSON.stringify(parseLog(LOG_HEADER + formatIteration(record)))), [
+  assert.deepEqual(JSON.parse(JSON.stringify(parseLog(LOG_HEADER + formatIteration(toStored(record))))), [
     {
-      ...{ iteration: 7, startedAt: record.startedAt, position: 2, title: record.phase.title, result: 'refused' },
+      ...{
+        iteration: 7,
+        startedAt: record.startedAt,
+        position: 2,
+        key: '',
+        title: record.phase.title,
+        result: 'refused',
+      },
       ...{ tier: 'standard (the default)', ms: 65_000, tokens: 1015, costUsd: 0.25, checksMs: 20_000, local: false },
       roles: [
         { role: 'coder', result: 'claimed', ms: 40_000, model: 'big, new', tokens: 1000, costUsd: 0.25 },
@@ -59,8 +70,8 @@ test('reads back all that the log holds of an iteration', () => {
 });
 
 test('Windows line ends, a torn entry and the entries of another tool do no harm', () => {
-  const closing = formatIteration({ ...record, phase: { ...record.phase, title: 'Deslop', position: 0 } });
-  const text = `## Iteration 1 [✓] - yesterday\n\n- Coder: fine\n${closing}\nPaused: why\n${formatIteration(record).slice(0, 120)}`;
+  const closing = formatIteration({ ...toStored(record), phase: { ...record.phase, title: 'Deslop', position: 0 } });
+  const text = `## Iteration 1 [✓] - yesterday\n\n- Coder: fine\n${closing}\nPaused: why\n${formatIteration(toStored(record)).slice(0, 120)}`;
   assert.deepEqual(
     parseLog(text.replaceAll('\n', '\r\n')).map(({ position, title, result }) => [position, title, result]),
     [[0, 'Deslop', 'refused']],

@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import { decode } from '../text/encoding.js';
+import { readIfPresent } from '../text/files.js';
+import { isRecord } from '../text/json.js';
+import { migrateLog } from './migrate-log.js';
+import { stateFilesOf } from './names.js';
+import { identityOf, type StoredIteration } from './stored-iteration.js';
+import { fromLaterRelease } from './stored.js';
+
+export type { StoredIteration };
+
+const VERSION = 1;
+/** Left out of a line while they are empty: the file is hashed at every commit. */
+const LISTS = ['roles', 'checks', 'refusals', 'notes', 'lessons'];
+const NO_CHECKS = { passed: 0, cached: 0, failed: 0, skipped: 0 };
+
+/** A plan's iterations by number, with those that release 0.1 wrote to ralph_log.md alone. `plan` is a path from `root`. */
+export function readIterations(root: string, plan: string): StoredIteration[] {
+  const files = stateFilesOf(plan);
+  const textOf = (path: string): string => decode(readIfPresent(join(root, path)) ?? Buffer.alloc(0)).text;
+  const stored = textOf(files.iterations)
+    .split('\n')
+    .flatMap((line) => parseLine(line, files.iterations) ?? []);
+  const migrated = migrateLog(textOf(files.log), new Set(stored.map(identityOf)));
+  return [...migrated, ...stored].sort((a, b) => a.iteration - b.iteration);
+}
+
+/** One line of iterations.jsonl. */
+export function formatLine(iteration: StoredIteration): string {
+  const fields = Object.entries(iteration).filter(([name, value]) => !(LISTS.includes(name) && isEmpty(value)));
+  const checkCounts = Object.fromEntries(Object.entries(iteration.checkCounts).filter(([, count]) => count > 0));
+  return `${JSON.stringify({ version: VERSION, ...Object.fromEntries(fields), checkCounts })}\n`;
+}
+
+/** A line that is torn or damaged, or a conflict marker, is passed over. */
+function parseLine(line: string, path: string): StoredIteration | undefined {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+  if (!isRecord(parsed)) return undefined;
+  const { version, checkCounts, ...fields } = parsed;
+  if (typeof version === 'number' && version > VERSION) throw fromLaterRelease(path, version);
+  const found: Record<string, unknown> = { ...Object.fromEntries(LISTS.map((name) => [name, []])), ...fields };
+  const { iteration, startedAt, phase } = found;
+  const fits =
+    Number.isSafeInteger(iteration) &&
+    isRecord(phase) &&
+    [startedAt, phase.key, phase.title].every((value) => typeof value === 'string') &&
+    LISTS.every((name) => Array.isArray(found[name]));
+  if (!fits || !isRecord(checkCounts)) return undefined;
+  return { ...found, checkCounts: { ...NO_CHECKS, ...checkCounts } } as StoredIteration;
+}
+
+function isEmpty(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
+}
