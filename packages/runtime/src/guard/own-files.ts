@@ -60,7 +60,7 @@ const BESIDE_A_PLAN = /(^|\/)(progress\.(json|txt)|ralph_log\.md|failure\.json|c
 
 /** Whether a path is some loop's plan, or one of the files beside it. */
 export function isLoopFile(root: string, path: string): boolean {
-  if (planHome(path) !== undefined) return true;
+  if (planHome(path) !== undefined || /(^|\/)\.ralph\/([^/]+\.)?iterations\.jsonl$/.test(path)) return true;
   return BESIDE_A_PLAN.test(path) && unlessRefused(() => findPlan(join(root, posix.dirname(path)))) !== undefined;
 }
 

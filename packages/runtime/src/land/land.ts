@@ -208,7 +208,7 @@ export class Lander {
   }
 
   async #publish(checkout: Checkout, commit: string, occasion: Occasion, change?: Change): Promise<boolean> {
-    const { site, destination, emit, redact } = this.#setup;
+    const { site, destination, emit } = this.#setup;
     site.journal.write({ publishing: commit });
     try {
       if (!(await destination.publish(commit, checkout.base))) return false;
@@ -221,7 +221,7 @@ export class Lander {
     }
     site.settle(checkout, commit);
     this.#lastCommit = commit;
-    const subject = redact(subjectOf(occasion, site.style));
+    const subject = subjectOf(occasion, site.style);
     emit({ type: 'commit', iteration: occasion.iteration, sha: commit, subject });
     if (change) await this.#tag(checkout, commit, occasion, subject);
     return true;
@@ -249,7 +249,7 @@ export class Lander {
   }
 
   #message(occasion: Occasion): string {
-    return this.#setup.redact(messageOf(occasion, this.#setup.site.style));
+    return messageOf(occasion, this.#setup.site.style);
   }
 
   #isOpen({ phase }: Occasion): boolean {

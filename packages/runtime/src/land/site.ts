@@ -135,7 +135,10 @@ export class Site {
       tree,
       tips,
       name: `${this.#setup.id}/${iteration}`,
-      message: messageOf({ iteration, what, phase }, { plan: this.style.plan ?? 'prompt' }),
+      message: messageOf(
+        { kind: 'attempt', iteration, what, phase },
+        { plan: this.style.plan ?? 'prompt', redact: this.style.redact },
+      ),
       secret,
     });
     if (!this.parked.includes(ref)) this.parked.push(ref);

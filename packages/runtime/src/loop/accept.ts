@@ -21,7 +21,7 @@ export async function accept(it: Iteration, judgement: Judgement, standard: Stan
 
   const landing = await lane.lander.land({
     change,
-    occasion: { iteration: record.iteration, what: describe(it, ending), phase: record.phase },
+    occasion: { kind: 'work', iteration: record.iteration, what: describe(it, ending), phase: record.phase },
     entry: () => entryOf(it, ending),
     hookSignal: () => withDeadline(loop.signal, settings.verifyTimeout),
     async judgeAgain() {

@@ -183,7 +183,7 @@ async function close(loop: Loop, lane: Lane, checks: CheckResult[]): Promise<Sto
   const verified = checks.length > 0;
   const { plan, progress } = site.store.state;
   const closed = await lane.lander.landState(
-    { iteration: progress.iteration, what: 'closed the plan', phase: refOf(closingPhase(''), plan) },
+    { kind: 'close', iteration: progress.iteration, what: 'closed the plan', phase: refOf(closingPhase(''), plan) },
     {
       entry: () => ({ kind: 'close', verified, at: new Date(loop.clock.now()).toISOString() }),
       stillHolds: async () => (await verifyFinally(loop, lane)).refusals.length === 0,

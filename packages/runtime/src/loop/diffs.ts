@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffTrees, pathsOf, type Change } from '../git/change.js';
 import { git } from '../git/git.js';
-import { planCommits, trailerValue, type PlanCommit } from '../git/history.js';
+import { commitsOfPhase, isOfPhase, planCommits, type RalphCommit } from '../git/history.js';
 import { literal } from '../git/tree.js';
 import type { Diff } from '../roles/prompts/sections.js';
 import { CLOSING_KEY, historyOf } from '../state/progress.js';
@@ -11,16 +11,16 @@ import type { Iteration, Lane } from './context.js';
 /** The change since a phase began: its progress commits and the attempt. */
 export async function phaseChange({ lane, phase }: Iteration, attempt: Change): Promise<Change> {
   if (!historyOf(lane.site.store.state.progress, phase.key)?.progressed) return attempt;
-  return changeOver(lane, attempt, (commits) => commits.filter((commit) => commit.phase === trailerValue(phase.key)));
+  return changeOver(lane, attempt, (commits) => commitsOfPhase(commits, phase.key));
 }
 
 /** The change since the plan began. An earlier plan of the same name is no part of it. */
 export function planChange(lane: Lane, attempt: Change): Promise<Change> {
-  const keys = new Set(lane.site.store.state.plan.phases.map(({ key }) => trailerValue(key)));
+  const { phases } = lane.site.store.state.plan;
   return changeOver(lane, attempt, (commits) => {
-    const oldest = commits.findLastIndex(({ phase }) => keys.has(phase));
-    const closedBefore = commits.findIndex(({ phase }, at) => at > oldest && phase === CLOSING_KEY);
-    return commits.slice(0, closedBefore < 0 ? undefined : closedBefore).filter(({ phase }) => phase !== '');
+    const oldest = commits.findLastIndex((commit) => phases.some(({ key }) => isOfPhase(commit, key)));
+    const closedBefore = commits.findIndex((commit, at) => at > oldest && isOfPhase(commit, CLOSING_KEY));
+    return commits.slice(0, closedBefore < 0 ? undefined : closedBefore).filter(({ phase }) => phase !== undefined);
   });
 }
 
@@ -28,7 +28,7 @@ export function planChange(lane: Lane, attempt: Change): Promise<Change> {
 async function changeOver(
   lane: Lane,
   attempt: Change,
-  choose: (commits: PlanCommit[]) => PlanCommit[],
+  choose: (commits: RalphCommit[]) => RalphCommit[],
 ): Promise<Change> {
   const { checkout, store } = lane.site;
   if (!checkout) return attempt;
@@ -40,7 +40,7 @@ async function changeOver(
   );
   const paths = new Set([...commits.flatMap((commit) => commit.paths), ...pathsOf(attempt.files)]);
   const whole = lane.site.withoutOwn(
-    await diffTrees(checkout.repo, commits.at(-1)?.parent ?? attempt.base, attempt.tree),
+    await diffTrees(checkout.repo, commits.at(-1)?.parents[0] ?? attempt.base, attempt.tree),
   );
   const files = whole.files.filter(({ path }) => paths.has(path) && !/(^|\/)\.ralph\/(context|kept)\//.test(path));
   return { ...whole, files };

@@ -82,14 +82,8 @@ export function entryOf(it: Iteration, { result, approval }: Ending): Entry {
     checks: record.checks.map(({ output, ...check }) => check),
     refusals: record.refusals.map(({ detail, ...refusal }) => refusal),
   };
-  const entry = loop.redactor.data({ record: stored, carried: loop.tally.carried, runUrl: loop.runUrl, approval });
-  // The key must still find its phase, whatever it holds.
-  return {
-    kind: 'iteration',
-    ...entry,
-    runUsage: loop.tally.usage,
-    record: { ...entry.record, phase: { ...entry.record.phase, key: it.phase.key } },
-  };
+  const { carried, usage: runUsage } = loop.tally;
+  return loop.redactor.data({ kind: 'iteration', record: stored, carried, runUrl: loop.runUrl, approval, runUsage });
 }
 
 export function summaryOf({ files }: Change): ChangeSummary | undefined {

@@ -26,10 +26,12 @@ export async function leave(loop: Loop, lane: Lane, stop: Stop): Promise<void> {
     site.journal.write({ pending: [] });
     await site.reloadStore();
   }
-  await lander.landState({ iteration, what: `stopped - ${stop.outcome}` }).catch(async (error: unknown) => {
-    if (error instanceof WorkWaits) await lane.close();
-    throw error;
-  });
+  await lander
+    .landState({ kind: 'stop', iteration, what: `stopped - ${stop.outcome}` })
+    .catch(async (error: unknown) => {
+      if (error instanceof WorkWaits) await lane.close();
+      throw error;
+    });
   await lane.close();
 }
 

@@ -77,7 +77,7 @@ export async function recover(session: Session, { journal: path, destination, ..
   );
 
   const { id } = planFolder(localRoot(repo, repo.root), plan);
-  const style = { plan, project: data.project, format: data.messageFormat };
+  const style = { plan, project: data.project, format: data.messageFormat, redact: session.channel.redactor.text };
   const site = new Site({ checkout, store: new PlanStore(repo.root, layout), journal, id, style });
   const ref = await saveWork(site, whole, tree);
   await site.reloadStore();
@@ -89,7 +89,7 @@ export async function recover(session: Session, { journal: path, destination, ..
   const { emit, redactor } = session.channel;
   const lander = new Lander({ site, destination: destination ?? IN_PLACE, emit, redact: redactor.text });
   const survivors = destination ? [] : edits.map((edit) => [edit.path, surviving(site.store, edit)] as const);
-  await lander.landState({ iteration, what: 'stopped - killed' });
+  await lander.landState({ kind: 'stop', iteration, what: 'stopped - killed' });
   for (const [file, bytes] of survivors) if (bytes || !ignored.has(file)) site.store.put(file, bytes);
   if (standing.keepsAgentsCommits) {
     await untickSince(site.store, repo, data.base);

@@ -65,11 +65,11 @@ export async function admit(admission: Admission): Promise<string> {
   await tryMessage(admission);
   if (commit !== undefined && taken.length === 0) return commit;
 
-  const occasion = { iteration: setup.store.state.progress.iteration };
-  const { emit, say, redactor } = session.channel;
+  const occasion = { kind: 'plan' as const, iteration: setup.store.state.progress.iteration };
+  const { emit, say } = session.channel;
   if (commit === undefined) await snapshot(repo, setup.unseen);
   else await stage(repo, taken);
-  await commitState(repo, redactor.text(messageOf(occasion, style)), commit === undefined ? [] : literal(taken));
+  await commitState(repo, messageOf(occasion, style), commit === undefined ? [] : literal(taken));
   const { commit: sha = '' } = await readHead(repo);
   const subject = subjectOf(occasion, style);
   say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);
@@ -126,6 +126,7 @@ async function tryMessage({ session, setup, repo, style }: Admission): Promise<v
   const [next] = readyPhases(plan);
   const phase = next && refOf(next, plan);
   const occasion = {
+    kind: 'work' as const,
     iteration: progress.iteration + 1,
     what: phase ? `completed ${phaseName(phase)}` : 'repair the plan',
     phase,

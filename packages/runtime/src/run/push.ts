@@ -5,7 +5,8 @@ import { readHead } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
 import { fastForward } from '../land/branch.js';
 import { IN_PLACE, type Destination } from '../land/destination.js';
-import { backlogOf, type Unpushed } from '../land/remote/backlog.js';
+import type { RalphCommit } from '../git/history.js';
+import { backlogOf } from '../land/remote/backlog.js';
 import { catchUpWith } from '../land/remote/catch-up.js';
 import { remoteDestination } from '../land/remote/destination.js';
 import { findTarget } from '../land/remote/target.js';
@@ -71,7 +72,7 @@ export async function joinUpstream(
     );
   }
 
-  async function send(from: Stage, isDue: (backlog: Unpushed[]) => boolean): Promise<Stage> {
+  async function send(from: Stage, isDue: (backlog: RalphCommit[]) => boolean): Promise<Stage> {
     for (let race = 0, stage = from; race < MOST_RACES; race++) {
       const { commit } = await readHead(repo);
       if (commit === undefined || commit === tip) return stage;
@@ -95,7 +96,7 @@ export async function joinUpstream(
 
   await catchUp(first);
   return {
-    sendLeftovers: (stage) => send(stage, (backlog) => backlog.some(({ plan }) => plan !== '')),
+    sendLeftovers: (stage) => send(stage, (backlog) => backlog.some(({ kind }) => kind !== undefined)),
     async sendAll(from) {
       const before = tip;
       const stage = await send(from, () => true);
@@ -141,10 +142,10 @@ async function remoteOf({ session, folder }: Stage, repo: Repo): Promise<Remote>
 /** An agent's work that waited here may have been rebased since it was verified, by Ralph or by the user. */
 async function verifyBacklog(
   stage: Stage,
-  { repo, tree, backlog }: { repo: Repo; tree: TreeFolder; backlog: Unpushed[] },
+  { repo, tree, backlog }: { repo: Repo; tree: TreeFolder; backlog: RalphCommit[] },
 ): Promise<void> {
   const { settings } = stage.setup;
-  const since = backlog.findLast(({ phase }) => phase !== '')?.parents[0];
+  const since = backlog.findLast(({ phase }) => phase !== undefined)?.parents[0];
   if (since === undefined || !settings.verify || settings.autoCommitOnFailure) return;
 
   const at = { repo, base: await admit({ ...stage, repo }), destination: IN_PLACE };

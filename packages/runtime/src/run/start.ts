@@ -152,6 +152,7 @@ function stageOf(session: Session, setup: Setup, { checks }: RunRequest): Stage 
     project: place.project?.name,
     format: settings.autoCommitMessage,
     unverified: !settings.verify,
+    redact: session.channel.redactor.text,
   };
   return { session, setup, checks, style, folder: planFolder(localRoot(place.repo, place.root), plan) };
 }

@@ -3,13 +3,13 @@ import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
 import { fields, git, tryGit, type Repo } from '../../git/git.js';
 import { answer, isAncestor, openOperation, readHead } from '../../git/head.js';
-import { trailerValue } from '../../git/history.js';
+import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
 import { NO_HOOKS } from '../../git/repo.js';
 import { isFinished } from '../../plan/order.js';
 import { parsePlan } from '../../plan/read.js';
 import { CLOSING_KEY } from '../../state/progress.js';
 import { clip, count, listSome } from '../../text/words.js';
-import { backlogOf, type Unpushed } from './backlog.js';
+import { backlogOf } from './backlog.js';
 import { rewritten } from './destination.js';
 import { NAME_A_BRANCH } from './target.js';
 import type { Remote } from './remote.js';
@@ -63,7 +63,7 @@ async function isTrialMerge({ repo, remote, say }: CatchingUp, head: string, tip
     say('info', `HEAD is the merge of a pull request, ${head.slice(0, 7)}. Ralph works on ${remote.name} itself.`);
     return true;
   }
-  if ((await backlogOf(repo, head, tip)).some(({ plan }) => plan === '')) throw notOnBranch(remote);
+  if ((await backlogOf(repo, head, tip)).some(({ kind }) => kind === undefined)) throw notOnBranch(remote);
   return false;
 }
 
@@ -87,14 +87,16 @@ async function rebaseOnto(setup: CatchingUp, tip: string): Promise<void> {
 }
 
 /** Whether the commits hold only state, and work on phases that another run has finished since. */
-async function isSuperseded({ repo, plan }: CatchingUp, backlog: Unpushed[], tip: string): Promise<boolean> {
-  if (plan === undefined || backlog.some((each) => each.plan !== trailerValue(plan) || each.isPlanEdit)) return false;
+async function isSuperseded({ repo, plan }: CatchingUp, backlog: RalphCommit[], tip: string): Promise<boolean> {
+  if (plan === undefined || backlog.some((each) => !isOfPlan(each, plan) || each.kind === 'plan')) return false;
   const theirs = await backlogOf(repo, tip, backlog[0]?.sha);
   const bytes = (await readBlobs(repo, [`${tip}:${plan}`])).get(`${tip}:${plan}`);
-  if (!bytes || !theirs.some((each) => each.plan === trailerValue(plan) && !each.isPlanEdit)) return false;
+  if (!bytes || !theirs.some((each) => isOfPlan(each, plan) && each.kind !== 'plan')) return false;
   const there = parsePlan(bytes, plan);
-  const done = there.phases.flatMap((phase) => (phase.done ? trailerValue(phase.key) : []));
-  return backlog.every(({ phase }) => ['', ...done, ...(isFinished(there) ? [CLOSING_KEY] : [])].includes(phase));
+  const done = there.phases.flatMap((phase) => (phase.done ? phase.key : []));
+  return backlog.every(
+    (each) => !each.phase || [...done, ...(isFinished(there) ? [CLOSING_KEY] : [])].some((key) => isOfPhase(each, key)),
+  );
 }
 
 /** In a worktree of its own, so that neither a conflict nor a kill shows in the user's checkout. */

@@ -91,7 +91,7 @@ for (const worktree of [false, true]) {
     const options = { agentCommand: agent.command, roles: ['coder'], verifyCmd: [CHECK], push: true, worktree };
     const script = `
       (await import('node:fs')).writeFileSync(${JSON.stringify(pidFile)}, String(process.pid));
-      const { run } = await import(${JSON.stringify(new URL('../run/run.ts', import.meta.url))});
+      const { run } = await import(${JSON.stringify(new URL('../../run/run.ts', import.meta.url))});
       await run(${JSON.stringify({ cwd: clone.root, env: clone.env, options })});`;
     const victim = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', script], { stdio: 'inherit' });
     assert.equal(await once(victim, 'exit'), [null, 'SIGKILL']);
