@@ -5,10 +5,10 @@ import { ATTEMPTS, carry, LOCAL_ONLY } from '../git/attempts.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { fields, git, type Repo } from '../git/git.js';
 import { openOperation } from '../git/head.js';
-import { trailerValue } from '../git/history.js';
+import { isOfPlan, refCommits } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
 import { literal, uncommittedPaths } from '../git/tree.js';
-import { localRoot, treeFolder } from '../state/local/folders.js';
+import { localRoot, treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
 import type { ParkedAttempt } from '../report/data.js';
@@ -35,28 +35,20 @@ export async function attemptsOf(workspace: Workspace): Promise<ParkedAttempt[]>
   const { repo, named } = workspace;
   const loops = findLoops(workspace);
   if (!repo) return [];
-  const format = ['refname', 'objectname', 'committerdate:iso-strict', 'subject', 'trailers:key=Ralph-Plan,valueonly'];
-  const output = await git(repo, [
-    'for-each-ref',
-    `--format=${format.map((atom) => `%(${atom})`).join('%02')}%00`,
-    ATTEMPTS,
-  ]);
-  return fields(output)
-    .flatMap((entry) => {
-      const [ref = '', sha = '', date = '', subject = '', trailer = ''] = entry.trim().split('\x02');
-      const loop = loops.find(
-        ({ plan, folder }) => ref.startsWith(`${ATTEMPTS}${folder.id}/`) || trailerValue(plan) === trailer,
-      );
+  return (await refCommits(repo, ATTEMPTS))
+    .flatMap((commit) => {
+      const { ref, sha, subject, iteration = 0 } = commit;
+      const loop =
+        loops.find(({ folder }) => ref.startsWith(`${ATTEMPTS}${folder.id}/`)) ??
+        loops.find(({ plan }) => isOfPlan(commit, plan));
       if (named && !loop) return [];
-      const [, iteration = '0', what = subject] = /^Ralph iter (\d+): (.*)/.exec(subject) ?? [];
-      const parkedAt = new Date(Date.parse(date) || 0).toISOString();
       return {
         id: sha.slice(0, 7),
         ref,
-        plan: loop?.plan ?? trailer,
-        iteration: Number(iteration),
-        what,
-        parkedAt,
+        plan: loop?.plan ?? commit.plan?.shown ?? '',
+        iteration,
+        what: subject.replace(`Ralph iter ${iteration}: `, ''),
+        parkedAt: commit.committedAt,
         secret: ref.endsWith(LOCAL_ONLY),
       };
     })
@@ -127,7 +119,7 @@ async function choose(
 }
 
 async function requireIdleTree(repo: Repo): Promise<void> {
-  const holder = holderOf(treeFolder(localRoot(repo, repo.root), repo).lock);
+  const holder = holderOf(treeFolderOf({ repo, root: repo.root }).lock);
   if (holder) {
     throw new RalphError(
       `The loop on ${holder.loop} (process ${holder.pid}) is working in this tree.`,

@@ -6,7 +6,7 @@ import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';
 import { readJournal, type JournalData } from '../state/local/journal.js';
 import { holderOf } from '../state/local/lock.js';
-import { localRoot, treeFolder } from '../state/local/folders.js';
+import { localRoot, treeFolderOf } from '../state/local/folders.js';
 import { historyOf, isClosed } from '../state/progress.js';
 import { relativePath } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
@@ -138,6 +138,6 @@ function readProgress(root: string, loop: KnownLoop, journals: readonly JournalD
 
 function journalsOf({ repo, root }: Workspace, { plan, folder }: KnownLoop): JournalData[] {
   const lanes = entriesOf(folder.lanes).filter((entry) => entry.isFile() && entry.name.endsWith('.json'));
-  const paths = [treeFolder(localRoot(repo, root), repo).journal, ...lanes.map(({ name }) => join(folder.lanes, name))];
+  const paths = [treeFolderOf({ repo, root }).journal, ...lanes.map(({ name }) => join(folder.lanes, name))];
   return paths.flatMap((path) => readJournal(path)?.data ?? []).filter(({ layout }) => layout.plan === plan);
 }

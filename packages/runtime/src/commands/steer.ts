@@ -10,7 +10,7 @@ import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
 import { isRequested, leaveNote, request, withdraw } from '../state/local/inbox.js';
 import { holderOf } from '../state/local/lock.js';
-import { localRoot, treeFolder, type PlanFolder } from '../state/local/folders.js';
+import { localRoot, treeFolderOf, type PlanFolder } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
 import { parseProgress } from '../state/progress.js';
 import { readIfPresent, replaceFile } from '../text/files.js';
@@ -91,7 +91,7 @@ export function resumeLoops(selection: Selection = {}): Lifted[] {
   const looked = addressees(workspace).map((loop) => ({ ...loop, edited: filesThatPause(workspace, loop) }));
   const paused = looked.filter(({ folder, edited }) => edited.length > 0 || isRequested(folder, 'pause'));
   const edits = paused.flatMap(({ edited }) => edited);
-  const holder = holderOf(treeFolder(localRoot(workspace.repo, workspace.root), workspace.repo).lock);
+  const holder = holderOf(treeFolderOf(workspace).lock);
   if (holder && edits.length > 0) {
     throw new RalphError(
       `The loop on ${holder.loop} has this tree, and would take an edit to ${edits[0]} for its agent's.`,

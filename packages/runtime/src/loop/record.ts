@@ -74,8 +74,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
   });
   return {
     kind: 'iteration',
-    // The key must still find its phase, whatever it holds.
-    record: { ...stored, phase: { ...stored.phase, key: record.phase.key } },
+    record: stored,
     carried,
     approval,
     runUrl: runUrl && session.redactor.text(runUrl),

@@ -1,6 +1,6 @@
 import { diffTrees } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
-import { isAncestor, readHead } from '../git/head.js';
+import { isAncestor, readHead, resolveCommit } from '../git/head.js';
 import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
 import type { JournalData } from '../state/local/journal.js';
@@ -23,12 +23,14 @@ export async function positionOf(repo: Repo, data: JournalData, destination?: De
   if (destination) {
     const arrived =
       publishing !== undefined &&
+      (await resolveCommit(repo, publishing)) !== undefined &&
       ((await isAncestor(repo, publishing, await destination.tip(base))) || (await isOnABranch(repo, publishing)));
     return arrived ? { base: publishing, pending: [] } : asWritten;
   }
 
-  const { branch, commit = base } = await readHead(repo);
-  const reflog = await readReflog(repo);
+  const head = await readHead(repo);
+  const { branch, commit = base } = head;
+  const reflog = head.commit === undefined ? [] : await readReflog(repo);
   const arrival = reflog.findIndex((move) => move.commit !== commit);
   const movesHere = reflog.slice(0, arrival < 0 ? undefined : arrival);
   if (branch !== data.branch) return { ...asWritten, isElsewhere: !movesHere[0]?.byTheRun };

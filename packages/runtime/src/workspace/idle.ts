@@ -33,7 +33,7 @@ function paused(message: string): Stop {
 }
 
 /** Since the branch left the ref, as a pull request counts it. */
-async function hasPlanChanged({ workspace: { repo }, store }: Job, ref: string): Promise<boolean> {
+async function hasPlanChanged({ workspace: { repo }, store, head }: Job, ref: string): Promise<boolean> {
   const { plan } = store.layout;
   if (plan === undefined) return true;
   const commit = repo && (await resolveCommit(repo, ref));
@@ -43,7 +43,7 @@ async function hasPlanChanged({ workspace: { repo }, store }: Job, ref: string):
       'Fetch it first; a shallow clone lacks most history.',
     );
   }
-  const since = (await answer(repo, ['merge-base', commit, 'HEAD'])) ?? commit;
+  const since = (head && (await answer(repo, ['merge-base', commit, head]))) ?? commit;
   const existed = (await git(repo, ['ls-tree', since, '--', plan])) !== '';
   return !existed || !(await holds(repo, ['--no-optional-locks', 'diff', '--quiet', since, '--', ...literal([plan])]));
 }

@@ -16,10 +16,11 @@ import { PlanStore, filesOf, type Layout } from '../state/store.js';
 import { readContract } from '../state/contracts.js';
 import { stateFilesOf } from '../state/names.js';
 import { decode } from '../text/encoding.js';
-import { foldersUp, isInside, readIfPresent, relativePath } from '../text/files.js';
+import { isInside, readIfPresent, relativePath } from '../text/files.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { locate, pathAmong, type Location } from './locate.js';
 import { MODES, type ModeRules } from './modes.js';
+import { contractsOf } from './own-files.js';
 
 /** What a run was told, before anything is looked up. */
 export interface JobRequest extends Pick<RunRequest, 'prompt' | 'checks' | 'agent'> {
@@ -115,12 +116,12 @@ function layoutOf(place: Location, settings: Settings): Layout {
   const { home, plan, project } = place;
   const { cwd, root } = place.workspace;
   const fromRoot = (path: string): string => relativePath(root, path);
-  const contracts = plan === undefined ? [] : foldersUp(dirname(plan), root).map((folder) => join(folder, 'AGENTS.md'));
-  const own = join(home, project?.root ?? '.', 'AGENTS.md');
+  const contracts = plan === undefined ? [] : contractsOf(root, fromRoot(plan));
+  const own = fromRoot(join(home, project?.root ?? '.', 'AGENTS.md'));
   const layout = {
     plan: plan && fromRoot(plan),
-    contracts: contracts.map(fromRoot),
-    ownContract: contracts.includes(own) ? fromRoot(own) : undefined,
+    contracts,
+    ownContract: contracts.includes(own) ? own : undefined,
     constraints: constraintsFiles(place, settings)
       .filter((path) => isInside(root, path))
       .map(fromRoot),

@@ -1,8 +1,8 @@
 import { dirname, join, posix } from 'node:path';
-import { entriesOf } from '../git/visible.js';
 import { stateFilesOf } from '../state/names.js';
 import { filesOf, type Layout } from '../state/store.js';
 import { foldersUp, relativePath } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
 import { has } from '../verify/manifest.js';
 import { hasProgress, isEvidentPlan, TEST_DATA } from './plan-files.js';
 import { readProjects } from './projects.js';

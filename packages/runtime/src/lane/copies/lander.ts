@@ -1,3 +1,4 @@
+import { isClosing } from '../../closing.js';
 import { RalphError } from '../../errors.js';
 import { diffTrees, pathsOf, type ChangedFile } from '../../git/change.js';
 import type { Checkout } from '../../git/checkout.js';

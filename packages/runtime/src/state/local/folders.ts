@@ -53,9 +53,9 @@ export function planFolder(root: string, plan: string | undefined): PlanFolder {
   };
 }
 
-export function treeFolder(root: string, repo: Repo | undefined): TreeFolder {
+export function treeFolderOf({ repo, root }: { repo?: Repo; root: string }): TreeFolder {
   const id = !repo || repo.gitDir === repo.commonDir ? 'main' : digest(repo.gitDir, 8);
-  const at = (name: string): string => join(root, 'trees', id, name);
+  const at = (name: string): string => join(localRoot(repo, root), 'trees', id, name);
   return { lock: at('lock'), journal: at('journal.json'), arrival: at('arrival.json') };
 }
 
