@@ -4,12 +4,16 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 /** The runtime's folders. Each may import only those after it. */
-const LAYERS =
-  'planner run worktree loop roles land guard report agents verify state git output plan options process text'.split(
-    ' ',
-  );
+const LAYERS = [
+  ...['report', 'commands', 'run', 'recovery', 'loop', 'gates', 'roles', 'work', 'lane', 'land', 'workspace'],
+  ...['session', 'guard', 'agents', 'verify', 'state', 'git', 'output', 'plan', 'options', 'process', 'text'],
+];
 
 const noNx = { regex: '^(nx|@nx/.*|nx/.*)$', message: 'The runtime imports nothing from Nx.' };
+const noProcesses = {
+  regex: '^(execa|(node:)?child_process)$',
+  message: 'A process is started by a Launcher, or by git/git.ts.',
+};
 const forbid = (files, ...patterns) => ({
   files: [files],
   ignores: ['**/*.test.ts'],
@@ -48,7 +52,7 @@ export default defineConfig(
   },
   { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
   LAYERS.map((layer, depth) =>
-    forbid(`packages/runtime/src/${layer}/**/*.ts`, noNx, {
+    forbid(`packages/runtime/src/${layer}/**/*.ts`, noNx, ...(['git', 'process'].includes(layer) ? [] : [noProcesses]), {
       regex: `^(\\.\\./)+(${['(index|internal|deprecated)\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
       message: 'Imports run down the layers that docs/architecture.md lists.',
     }),

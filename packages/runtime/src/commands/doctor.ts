@@ -15,11 +15,10 @@ import { count, listSome } from '../text/words.js';
 import { findHashLeaks } from '../verify/nx/hashes.js';
 import { initCommand, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
-import { verifierFor } from '../lane/open.js';
-import { locate } from '../workspace/locate.js';
+import { verifierFor } from '../lane/lane.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
-import { setUp, type Setup } from '../workspace/job.js';
+import { readJob, type Job } from '../workspace/job.js';
 
 export interface Diagnosis {
   topic: 'runtime' | 'git' | 'folder' | 'nx' | 'plan' | 'checks' | 'cache' | 'agent';
@@ -63,39 +62,33 @@ export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'en
     });
   }
 
-  const setups: Setup[] = [];
+  const jobs: Job[] = [];
   if (loops.length === 0) await examine('plan', () => [noPlan(workspace)]);
   for (const loop of nxRoot && !graph ? [] : loops) {
-    let setup: Setup | undefined;
+    let job: Job | undefined;
     await examine('plan', async () => {
       const project = graph?.has(loop.project?.name ?? '') ? loop.project?.name : undefined;
       // Outside Nx, the checks run where the command is typed, unless the plan is found by its name.
       const byName = !nxRoot && !workspace.named && planHome(loop.plan) !== undefined;
       const home = byName ? join(root, planHome(loop.plan) ?? '.') : cwd;
       const chosen = { ...options, project, plan: byName ? undefined : join(root, loop.plan) };
-      setup = setUp(
-        await locate(
-          { mode: 'plan', options: chosen, cwd: home, env, target: 'ralph' },
-          async () => graph ?? new Map(),
-        ),
-        undefined,
-      );
-      setups.push(setup);
-      const { phases } = setup.store.state.plan;
+      job = await readJob({ options: chosen, cwd: home, env, target: 'ralph' }, async () => graph ?? new Map());
+      jobs.push(job);
+      const { phases } = job.store.state.plan;
       const done = phases.filter((phase) => phase.done).length;
       return [
         ok(`${loop.plan} has ${count(phases.length, 'phase')}, ${done} done.`),
-        ...setup.warnings.map((message): Finding => ({ status: 'warning', message })),
+        ...job.warnings.map((message): Finding => ({ status: 'warning', message })),
       ];
     });
-    await examine('checks', () => (setup ? checksOf(session, setup) : []));
-    await examine('cache', () => (setup ? leaksOf(setup) : []));
+    await examine('checks', () => (job ? checksOf(session, job) : []));
+    await examine('cache', () => (job ? leaksOf(job) : []));
   }
 
-  const choices = setups.length > 0 ? setups : [readOptions(request)];
+  const choices = jobs.length > 0 ? jobs : [readOptions(request)];
   for (const { settings } of choices) await examine('agent', () => [agentOf(settings, env)]);
   const distinct = new Map(diagnoses.map((each) => [JSON.stringify(each), each]));
-  return session.channel.redactor.data([...distinct.values()]);
+  return session.redactor.data([...distinct.values()]);
 }
 
 async function orFault(look: () => Finding[] | Promise<Finding[]>): Promise<Finding[]> {
@@ -129,20 +122,20 @@ function noPlan({ cwd, nxRoot }: Workspace): Finding {
   };
 }
 
-async function checksOf(session: Session, setup: Setup): Promise<Finding[]> {
-  const { plan } = setup.store.layout;
-  const { ownChecks } = await verifierFor({ session, setup }, setup.place.workspace).survey();
+async function checksOf(session: Session, job: Job): Promise<Finding[]> {
+  const { plan } = job.store.layout;
+  const { ownChecks } = await verifierFor(session, job).survey();
   if (ownChecks.length > 0) return [ok(`${plan} is checked by ${listSome(ownChecks)}.`)];
-  const remedy = setup.settings.verify
+  const remedy = job.settings.verify
     ? 'Add a test target or a test script, or name a command with --verify-cmd. Otherwise the first phase must bring a check.'
     : 'Turn the verify option on.';
   return [{ status: 'warning', message: `${plan} has no checks.`, remedy }];
 }
 
-function leaksOf({ place: { graph, workspace, plan }, settings: { verifyTargets } }: Setup): Finding[] {
+function leaksOf({ graph, home, plan, settings: { verifyTargets } }: Job): Finding[] {
   if (!graph || plan === undefined) return [];
-  const path = relativePath(workspace, plan);
-  const leaks = findHashLeaks(workspace, graph, { plans: [path], verifyTargets });
+  const path = relativePath(home, plan);
+  const leaks = findHashLeaks(home, graph, { plans: [path], verifyTargets });
   if (leaks.length === 0) return [ok(`No verify task's hash depends on ${path} or its state files.`)];
   return leaks.map(({ tasks, files, fix }) => ({
     status: 'warning',

@@ -77,7 +77,7 @@ export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgeme
 async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {
   const commit = await resolveCommit(repo, ref ?? 'HEAD');
   if (ref === undefined) return commit ?? git(repo, ['mktree'], { input: '' });
-  const fork = commit && (await answer(repo, ['merge-base', commit, 'HEAD']));
+  const fork = commit && (await resolveCommit(repo, 'HEAD')) && (await answer(repo, ['merge-base', commit, 'HEAD']));
   if (fork) return fork;
   throw new UsageError(
     `--base: git knows no commit that "${ref}" shares with HEAD.`,

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside, readIfPresent } from '../text/files.js';
+import { isInside, readText } from '../text/files.js';
 import type { Repo } from './git.js';
 import { uncommittedPaths } from './tree.js';
 
@@ -15,7 +15,7 @@ export function declaredSubmodules(text: string): string[] {
  */
 export async function editsInSubmodules(repo: Repo): Promise<Map<string, string>> {
   const edits = new Map<string, string>();
-  for (const folder of declaredSubmodules(readIfPresent(join(repo.root, '.gitmodules'))?.toString() ?? '')) {
+  for (const folder of declaredSubmodules(readText(join(repo.root, '.gitmodules')))) {
     const inner = { ...repo, root: join(repo.root, folder) };
     if (isInside(inner.root, repo.root) || !existsSync(join(inner.root, '.git'))) continue;
     for (const path of await uncommittedPaths(inner)) edits.set(`${folder}/${path}`, stampOf(join(inner.root, path)));

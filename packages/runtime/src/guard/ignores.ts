@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
-import { tryGit, type Repo } from '../git/git.js';
+import { answer, type Repo } from '../git/git.js';
 import { layerOf, type Layer } from '../git/ignore.js';
 import { readIfPresent } from '../text/files.js';
 import { textOnDisk } from './contents.js';
@@ -94,8 +94,8 @@ function readOutside(repo: Repo, excludesFile: string): IgnoreRules['outside'] {
 }
 
 async function findExcludesFile(repo: Repo): Promise<string> {
-  const { ok, stdout } = await tryGit(repo, ['config', '--path', '--get', 'core.excludesFile']);
-  return ok ? resolve(repo.root, stdout.toString().trim()) : join(userFolders(repo).config, 'ignore');
+  const named = await answer(repo, ['config', '--path', '--get', 'core.excludesFile']);
+  return named ? resolve(repo.root, named) : join(userFolders(repo).config, 'ignore');
 }
 
 function stampConfig(repo: Repo): string {

@@ -6,8 +6,8 @@ import { resolveOptions } from '../options/resolve.js';
 import { parsePlan } from '../plan/read.js';
 import { applyEntry, type State } from '../state/entries.js';
 import { alignWithPlan, historyOf, newProgress } from '../state/progress.js';
-import { backOffMs, growthLimit, phaseLimit, rateLimitWaitMs, runLimit, type Limits } from './stop-rules.js';
-import { countIteration, newTally } from '../session/tally.js';
+import { backOffMs, growthLimit, phaseLimit, NO_STREAKS, runLimit, streaksAfter, type Limits } from './stop-rules.js';
+import { countError, newTally, rateLimitWaitMs } from '../session/tally.js';
 
 const SEEDED = { seed: 20_261_225, numRuns: 300 };
 const { settings: DEFAULTS } = resolveOptions([], 'plan');
@@ -35,7 +35,8 @@ function play(turns: Turn[], given: Partial<Limits>, runs = 1): Turn[] {
   let state: State = { plan, progress: alignWithPlan(newProgress(new Date(0)), plan), lessons: '', log: '' };
   const played: Turn[] = [];
   for (let run = 0; run < runs; run++) {
-    for (const tally = newTally(); !runLimit(tally, rules) && played.length < 100;) {
+    let streaks = NO_STREAKS;
+    for (const tally = newTally(); !runLimit(tally, rules, streaks) && played.length < 100;) {
       const next = turns[played.length % turns.length];
       const record: IterationRecord = {
         ...{ iteration: played.push(next), startedAt: '', ms: 0, phase, result: next.result },
@@ -43,7 +44,8 @@ function play(turns: Turn[], given: Partial<Limits>, runs = 1): Turn[] {
         refusals: next.result === 'refused' ? [{ rule: next.rule, message: 'No.' }] : [],
       };
       tally.iterations++;
-      countIteration(tally, rules, record, next.changed);
+      countError(tally, record);
+      streaks = streaksAfter(streaks, { record, changed: next.changed }, rules);
       state = applyEntry(state, { kind: 'iteration', record });
       if (phaseLimit(historyOf(state.progress, 'One'), state.failure?.consecutiveFailures ?? 0, rules)) return played;
     }

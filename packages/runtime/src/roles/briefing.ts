@@ -8,8 +8,7 @@ import { readFeedback } from '../state/local/feedback.js';
 import { digest } from '../state/local/folders.js';
 import type { Progress } from '../state/progress.generated.js';
 import { historyOf } from '../state/progress.js';
-import { decode } from '../text/encoding.js';
-import { readIfPresent, relativePath } from '../text/files.js';
+import { readText, relativePath } from '../text/files.js';
 import { slug } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
 import { contextSnapshot } from './prompts/context.js';
@@ -21,14 +20,13 @@ export const FINDINGS_KEY = '(the final review)';
 export function briefingOf({ job, lane, assignment }: Iteration): Briefing {
   const { store } = lane.copy;
   const { plan, scratchpad } = store.layout;
-  const textOf = (path: string): string => decode(readIfPresent(resolve(store.root, path)) ?? Buffer.alloc(0)).text;
   return {
     planPath: plan && lane.local(plan),
     assignment,
     stack: job.stack,
     context: store.context?.replace(/^# .*\n+/, ''),
     lessons: lessonsForPrompt(store.state.lessons),
-    scratchpad: scratchpad === undefined ? undefined : { path: lane.local(scratchpad), text: textOf(scratchpad) },
+    scratchpad: scratchpad === undefined ? undefined : { path: lane.local(scratchpad), text: readText(resolve(store.root, scratchpad)) },
     specs: job.settings.specs === undefined ? [] : filesIn(lane.cwd, job.settings.specs),
   };
 }

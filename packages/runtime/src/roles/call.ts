@@ -10,7 +10,7 @@ import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { diffFile } from './diff.js';
 import { readReply, type Reply } from './reply.js';
 import type { RoleDefinition } from './role.js';
-import { modelOf } from './tiers.js';
+import { modelFor } from './tiers.js';
 import { openTranscript, relay } from './transcript.js';
 import { startWatchdog } from './watchdog.js';
 
@@ -27,8 +27,9 @@ export async function consult(
   change: Change,
 ): Promise<Answer & { change: Change }> {
   const allowed = (path: string): boolean => role.mayWrite?.(path, iteration, change) ?? false;
+  const writer = role.name === 'deslop' ? role.name : `the ${role.name}`;
   const answer = await callRole(iteration, role, await role.prompt(iteration, change)).finally(async () =>
-    note(iteration, await iteration.lane.copy.undoWrites(change.tree, `the ${role.name}`, allowed)),
+    note(iteration, await iteration.lane.copy.undoWrites(change.tree, writer, allowed)),
   );
   return { ...answer, change: await collectChange(iteration) };
 }
@@ -88,7 +89,7 @@ async function callOnce(
   const { settings } = job;
   const { name: role, access } = definition;
   const { iteration: number, tier } = record;
-  const model = definition.model?.(settings) ?? modelOf(settings, tier);
+  const model = modelFor(settings, definition, tier);
   const path = join(job.folder.transcripts, `${number}-${role}-${session.runId}.log`);
   session.signal.throwIfAborted();
 

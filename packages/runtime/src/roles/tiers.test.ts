@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { resolveOptions } from '../options/resolve.js';
+import { coder } from './coder.js';
+import { oracle } from './oracle.js';
 import { architectTier, modelFor, phaseTier } from './tiers.js';
 
 const files = (n: number) => Array.from({ length: n }, (_, at) => `src/${at}.ts`);
@@ -45,13 +47,13 @@ test('a tier with no model of its own takes --model, and only the oracle takes -
   const settings = settingsOf({ model: 'usual', modelThorough: 'big', oracleModel: 'wise' });
   assert.deepEqual(
     [
-      modelFor(settings, 'coder', 'low'),
-      modelFor(settings, 'coder', 'thorough'),
-      modelFor(settings, 'oracle', 'thorough'),
+      modelFor(settings, coder, 'low'),
+      modelFor(settings, coder, 'thorough'),
+      modelFor(settings, oracle, 'thorough'),
     ],
     ['usual', 'big', 'wise'],
   );
-  assert.equal(modelFor(settingsOf({}), 'oracle', 'standard'), undefined);
+  assert.equal(modelFor(settingsOf({}), oracle, 'standard'), undefined);
 });
 
 test.run();

@@ -2,6 +2,7 @@ import type { Tier } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Phase } from '../plan/plan.js';
 import { DEFAULT_TIER, type TierChoice } from '../work/iteration.js';
+import type { RoleDefinition } from './role.js';
 
 const REFUSALS_TO_RISE = 2;
 const MANY_FILES = 20;
@@ -26,7 +27,7 @@ export function architectTier(work: { paths: readonly string[]; reach: number; r
   return { tier: 'standard', tierReason: 'a small change' };
 }
 
-export function modelOf(settings: Settings, tier: Tier): string | undefined {
+export function modelFor(settings: Settings, role: RoleDefinition, tier: Tier): string | undefined {
   const byTier = { low: settings.modelLow, standard: settings.modelStandard, thorough: settings.modelThorough };
-  return byTier[tier] ?? settings.model;
+  return role.model?.(settings) ?? byTier[tier] ?? settings.model;
 }

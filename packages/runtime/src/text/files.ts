@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { errorCode } from '../errors.js';
+import { decode } from './encoding.js';
 
 export function readIfPresent(path: string): Buffer | undefined {
   try {
@@ -22,6 +23,11 @@ export function readIfPresent(path: string): Buffer | undefined {
     if (errorCode(error) === 'EISDIR') (error as Error).message += ` '${path}'`;
     throw error;
   }
+}
+
+/** A file that a person may have saved. Empty where there is none. */
+export function readText(path: string): string {
+  return decode(readIfPresent(path) ?? Buffer.alloc(0)).text;
 }
 
 /**

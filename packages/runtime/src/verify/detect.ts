@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Env } from '../process/start.js';
 import { which } from '../process/which.js';
-import { readIfPresent } from '../text/files.js';
+import { readText } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { has, packageManagerOf } from './manifest.js';
 import type { Recipes } from './recipes.js';
@@ -69,7 +69,7 @@ function deno({ root }: ProjectFolder): Detected[] {
 
 function python({ root, env }: ProjectFolder): Detected[] {
   const settings = ['pyproject.toml', 'setup.cfg', 'tox.ini', 'requirements.txt', 'requirements-dev.txt']
-    .map((name) => readIfPresent(join(root, name))?.toString() ?? '')
+    .map((name) => readText(join(root, name)))
     .join('\n');
   const found: Detected[] = [];
   if (has(root, 'ruff.toml', '.ruff.toml') || /^[^#\n]*\bruff\b/m.test(settings)) {

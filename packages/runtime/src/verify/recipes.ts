@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readIfPresent } from '../text/files.js';
+import { readText } from '../text/files.js';
 import { has, listOf, objectAt, readManifest } from './manifest.js';
 
 /** A package script, a Deno task or a make rule. */
@@ -29,7 +29,7 @@ export function readRecipes(root: string, folder = '.'): Recipes {
   return {
     script: scriptsOf(objectAt(readManifest(root, at('package.json')), 'scripts')),
     task: tasksOf(objectAt(readManifest(root, at(denoFile)), 'tasks')),
-    rule: rulesOf((makefile && readIfPresent(join(root, at(makefile)))?.toString()) ?? ''),
+    rule: rulesOf(makefile ? readText(join(root, at(makefile))) : ''),
   };
 }
 

@@ -15,8 +15,7 @@ import { localRoot, planFolder, type PlanFolder } from '../state/local/folders.j
 import { PlanStore, filesOf, type Layout } from '../state/store.js';
 import { readContract } from '../state/contracts.js';
 import { stateFilesOf } from '../state/names.js';
-import { decode } from '../text/encoding.js';
-import { isInside, readIfPresent, relativePath } from '../text/files.js';
+import { isInside, readIfPresent, readText, relativePath } from '../text/files.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { locate, pathAmong, type Location } from './locate.js';
 import { MODES, type ModeRules } from './modes.js';
@@ -183,7 +182,7 @@ function specsFolder({ workspace: { cwd, root }, home }: Location, specs: string
 
 function textOrFile(folders: [string, string], value: string, flag: string): string {
   const path = value.length < 1024 && !/[\n\0]/.test(value) ? pathAmong(folders, value) : '';
-  if (existsSync(path) && statSync(path).isFile()) return decode(readIfPresent(path) ?? Buffer.alloc(0)).text;
+  if (existsSync(path) && statSync(path).isFile()) return readText(path);
   if (!/^\S+\.(md|markdown|txt)$/i.test(value)) return value;
   throw new UsageError(`There is no file ${value}.`, `Give ${flag} a file that exists, or a text.`);
 }

@@ -1,7 +1,8 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { UsageError } from '../errors.js';
-import { entriesOf, findVisible } from '../git/visible.js';
+import { findVisible } from '../git/visible.js';
+import { entriesOf } from '../text/folders.js';
 import { localRoot, planFolder, PROMPT_LOOP, type PlanFolder } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { foldersUp, isInside, relativePath } from '../text/files.js';

@@ -81,7 +81,6 @@ export abstract class BaseCopy {
 
   async afterChecks(): Promise<void> {}
   async catchUp(): Promise<void> {}
-  async pickUp(_key: string): Promise<void> {}
 
   /** What to log of edits that are about to be undone. */
   protected async explain(rulings: readonly Ruling[]): Promise<string[]> {

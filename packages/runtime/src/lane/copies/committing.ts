@@ -64,7 +64,7 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
     return this.#keepsState ? this.#lander.landState(closing.occasion, closing) : super.landClosing(closing);
   }
 
-  override async landStop(outcome: string): Promise<void> {
+  async landStop(outcome: string): Promise<void> {
     if (!this.#keepsState) return;
     const occasion = { kind: 'stop', iteration: this.journal.data.iteration, what: `stopped - ${outcome}` } as const;
     await this.#lander.landState(occasion);
@@ -77,7 +77,7 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
     });
   }
 
-  override async pickUp(key: string): Promise<void> {
+  async pickUp(key: string): Promise<void> {
     const ref = historyOf(this.store.state.progress, key)?.attempt;
     if (ref === undefined || this.attempt.length > 0) return;
     if (await unparkAttempt(this.repo, ref, this.store.paths)) {

@@ -17,6 +17,7 @@ export class PlainCopy extends BaseCopy implements WorkingCopy {
   guard = gives({ refusals: [], notes: [] });
   undoWrites = gives(undefined);
   clearCheckOutput = gives(undefined);
+  pickUp = gives(undefined);
   setAside = gives(undefined);
 
   isEmpty(): boolean {

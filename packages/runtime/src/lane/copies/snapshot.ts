@@ -23,6 +23,9 @@ export class SnapshotCopy extends TrackedCopy implements WorkingCopy {
     return { result: 'landed', change: verdict.change };
   }
 
+  async pickUp(): Promise<void> {}
+  async landStop(): Promise<void> {}
+
   /** The tree is the user's, so it stays, as part of the base. */
   async clearCheckOutput(): Promise<undefined> {
     this.settle(await this.snapshot());

@@ -177,7 +177,7 @@ export abstract class TrackedCopy extends BaseCopy {
   }
 
   /** Commits what has been recorded, where this copy commits. The tree must hold no work. */
-  async landStop(_outcome: string): Promise<void> {}
+  abstract landStop(outcome: string): Promise<void>;
 
   /** Keeps a tree under an attempt ref. `why` is a word or two for the list of attempts. */
   async park(tree: string, why: string, base = this.base): Promise<string> {

@@ -3,10 +3,13 @@ import { test } from 'uvu';
 import { CLAIM } from '../../../../../tools/fixtures/agent.js';
 import { recordWith } from '../../../../../tools/fixtures/record.js';
 import type { IterationRecord } from '../../events.js';
+import type { Phase } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { applyEntry, type State } from '../../state/entries.js';
 import { lessonsForPrompt } from '../../state/lessons.js';
 import { newProgress } from '../../state/progress.js';
+import { phaseAssignment } from '../../work/assignment.js';
+import { MODES } from '../../workspace/modes.js';
 import { readReply } from '../reply.js';
 import { architectPrompt } from '../architect.js';
 import { coderPrompt } from '../coder.js';
@@ -16,7 +19,8 @@ import { fenced } from './sections.js';
 
 const planOf = (text: string) => parsePlan(Buffer.from(text), 'PRD.md');
 const plan = planOf('# Shop\n\n- [ ] One\n');
-const briefing = { planPath: 'PRD.md', phase: plan.phases[0], total: 1, stack: [], lessons: [], specs: [] };
+const assignmentOf = (phase: Phase) => phaseAssignment(phase, plan, MODES.plan);
+const briefing = { planPath: 'PRD.md', assignment: assignmentOf(plan.phases[0]), stack: [], lessons: [], specs: [] };
 
 /** The coder's prompt in an iteration, after a history that `happened` makes up. */
 function promptAt(iteration: number, happened: (n: number) => Partial<IterationRecord>, phase = plan.phases[0]) {
@@ -26,8 +30,8 @@ function promptAt(iteration: number, happened: (n: number) => Partial<IterationR
   }
   return coderPrompt({
     ...briefing,
-    ...{ attempt: [], refusals: [], red: [], notes: [], needsChecks: false, rules: true },
-    phase,
+    ...{ attempt: [], refusals: [], red: [], notes: [], advice: [], needsChecks: false, rules: true },
+    assignment: assignmentOf(phase),
     context: contextSnapshot({ plan }),
     lessons: lessonsForPrompt(state.lessons),
     progress: state.progress,
