@@ -52,10 +52,15 @@ export default defineConfig(
   },
   { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
   LAYERS.map((layer, depth) =>
-    forbid(`packages/runtime/src/${layer}/**/*.ts`, noNx, ...(['git', 'process'].includes(layer) ? [] : [noProcesses]), {
-      regex: `^(\\.\\./)+(${['(index|internal|deprecated)\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
-      message: 'Imports run down the layers that docs/architecture.md lists.',
-    }),
+    forbid(
+      `packages/runtime/src/${layer}/**/*.ts`,
+      noNx,
+      ...(['git', 'process'].includes(layer) ? [] : [noProcesses]),
+      {
+        regex: `^(\\.\\./)+(${['(index|internal|deprecated)\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
+        message: 'Imports run down the layers that docs/architecture.md lists.',
+      },
+    ),
   ),
   forbid('packages/{plugin,cli}/**/*.ts', {
     regex: '(^|/)(runtime|plugin|cli)/src/',

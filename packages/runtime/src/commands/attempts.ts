@@ -8,7 +8,7 @@ import { openOperation } from '../git/head.js';
 import { isOfPlan, refCommits } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
 import { literal, uncommittedPaths } from '../git/tree.js';
-import { localRoot, treeFolderOf } from '../state/local/folders.js';
+import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
 import type { ParkedAttempt } from '../report/data.js';

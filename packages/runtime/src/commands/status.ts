@@ -6,7 +6,7 @@ import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';
 import { readJournal, type JournalData } from '../state/local/journal.js';
 import { holderOf } from '../state/local/lock.js';
-import { localRoot, treeFolderOf } from '../state/local/folders.js';
+import { treeFolderOf } from '../state/local/folders.js';
 import { historyOf, isClosed } from '../state/progress.js';
 import { relativePath } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';

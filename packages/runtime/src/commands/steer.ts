@@ -10,7 +10,7 @@ import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
 import { isRequested, leaveNote, request, withdraw } from '../state/local/inbox.js';
 import { holderOf } from '../state/local/lock.js';
-import { localRoot, treeFolderOf, type PlanFolder } from '../state/local/folders.js';
+import { treeFolderOf, type PlanFolder } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
 import { parseProgress } from '../state/progress.js';
 import { readIfPresent, replaceFile } from '../text/files.js';

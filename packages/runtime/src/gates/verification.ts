@@ -12,7 +12,8 @@ export async function runChecks(
   const { scope } = request;
   if (!job.settings.verify) return [];
 
-  const mayFail = ({ name }: CheckResult): boolean => excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
+  const mayFail = ({ name }: CheckResult): boolean =>
+    excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
   const began = session.clock.now();
   session.emit({ type: 'verify_start', iteration: record.iteration, scope });
   const results = await lane.verifier.verify({

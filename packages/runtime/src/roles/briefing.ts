@@ -26,7 +26,10 @@ export function briefingOf({ job, lane, assignment }: Iteration): Briefing {
     stack: job.stack,
     context: store.context?.replace(/^# .*\n+/, ''),
     lessons: lessonsForPrompt(store.state.lessons),
-    scratchpad: scratchpad === undefined ? undefined : { path: lane.local(scratchpad), text: readText(resolve(store.root, scratchpad)) },
+    scratchpad:
+      scratchpad === undefined
+        ? undefined
+        : { path: lane.local(scratchpad), text: readText(resolve(store.root, scratchpad)) },
     specs: job.settings.specs === undefined ? [] : filesIn(lane.cwd, job.settings.specs),
   };
 }

@@ -46,11 +46,7 @@ test('a tier with no model of its own takes --model, and only the oracle takes -
   const settingsOf = (values: Record<string, string>) => resolveOptions([{ source: 'flag', values }], 'plan').settings;
   const settings = settingsOf({ model: 'usual', modelThorough: 'big', oracleModel: 'wise' });
   assert.deepEqual(
-    [
-      modelFor(settings, coder, 'low'),
-      modelFor(settings, coder, 'thorough'),
-      modelFor(settings, oracle, 'thorough'),
-    ],
+    [modelFor(settings, coder, 'low'), modelFor(settings, coder, 'thorough'), modelFor(settings, oracle, 'thorough')],
     ['usual', 'big', 'wise'],
   );
   assert.equal(modelFor(settingsOf({}), oracle, 'standard'), undefined);

@@ -9,8 +9,8 @@ const root = folderWith();
 const project = (name: string, dependencies: string[] = []) =>
   [name, { name, root: `libs/${name}`, tags: [], dependencies, targets: {} }] as const;
 const graph = new Map([project('cart', ['money']), project('money')]);
-const read = (message: string, place = {}) =>
-  readDrafts(message, homesIn({ cwd: root, root, workspace: root, graph, layers: [], ...place }, undefined));
+const read = (message: string, { cwd = root, ...more } = {}) =>
+  readDrafts(message, homesIn({ workspace: { cwd, root }, home: root, graph, layers: [], ...more }, undefined));
 
 const PLAN = '# Shop\n\n1. [ ] One: do it\n';
 const FENCE = '```';
