@@ -11,10 +11,22 @@ export interface Command<Flags = Options> {
   /** Command lines, without `ralph` in front. */
   examples: readonly string[];
   /** Gets only the flags that were given, by their camel-case names and with their values as text. */
-  run(call: { operands: readonly (string | undefined)[]; flags: Flags }): ExitCode | Promise<ExitCode>;
+  run(call: {
+    operands: readonly (string | undefined)[];
+    flags: Flags;
+    commands: Readonly<Record<string, Entry>>;
+  }): ExitCode | Promise<ExitCode>;
 }
 
 type ExitCode = number;
+
+/** A command's line in the table of all. */
+export interface Entry {
+  group: 'Work' | 'Steer' | 'Look' | 'Set up';
+  summary: string;
+  /** Only the command that is called gets loaded, which keeps the start quick. */
+  load(): Promise<{ command: Command<never> }>;
+}
 
 export interface Operand {
   name: string;

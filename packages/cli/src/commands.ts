@@ -1,11 +1,4 @@
-import type { Command } from './command.js';
-
-export interface Entry {
-  group: 'Work' | 'Steer' | 'Look' | 'Set up';
-  summary: string;
-  /** Only the command that is called gets loaded, which keeps the start quick. */
-  load(): Promise<{ command: Command<never> }>;
-}
+import type { Entry } from './command.js';
 
 const entry = (group: Entry['group'], summary: string, load: Entry['load']): Entry => ({ group, summary, load });
 

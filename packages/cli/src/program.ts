@@ -56,7 +56,8 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     words = spellOut(rest, command.flags);
     declare(parser.description([summary, command.details].filter(Boolean).join('\n\n')), command);
     parser.action(async () => {
-      exitCode = await command.run({ operands: parser.processedArgs as string[], flags: parser.opts() as never });
+      const operands = parser.processedArgs as string[];
+      exitCode = await command.run({ operands, flags: parser.opts() as never, commands: COMMANDS });
     });
   }
   program.commandsGroup('Set up:').helpCommand('help [command]', 'Show the help for a command.');

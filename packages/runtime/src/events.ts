@@ -10,8 +10,8 @@
  *       iteration_end
  *     run_end
  *
- * `notice` and `wait` may come at any time, and `run_end` comes even when the
- * run is refused before `run_start`. With `concurrency`, iterations interleave.
+ * `notice` and `wait` may come at any time, and `run_end` comes even when the run is refused before `run_start`.
+ * Commits that wait to be pushed are verified before `run_start`. With `concurrency`, iterations interleave.
  */
 export type RalphEvent =
   | ({ type: 'run_start' } & RunInfo)

@@ -2,7 +2,8 @@
 import type { RunResult } from './events.js';
 import type { PlanRequest } from './commands/plan/planner.js';
 import type { Restored } from './commands/attempts.js';
-import type { ParkedAttempt, Report } from './report/data.js';
+import type { ParkedAttempt } from './commands/parked-attempt.js';
+import type { Report } from './report/data.js';
 import type { LogRequest } from './commands/log.js';
 import type { Selection } from './workspace/workspace.js';
 import type { OpenPlans, PlanQuery } from './commands/open-plans.js';

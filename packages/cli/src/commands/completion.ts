@@ -1,5 +1,4 @@
 import type { Command } from '../command.js';
-import { COMMANDS } from '../commands.js';
 import { bash } from '../completion/bash.js';
 import { fish } from '../completion/fish.js';
 import { powershell } from '../completion/powershell.js';
@@ -18,11 +17,11 @@ export const command: Command = {
     'completion fish > ~/.config/fish/completions/ralph.fish',
     'completion powershell | Out-String | Invoke-Expression',
   ],
-  async run({ operands: [shell] }) {
-    const commands = await Promise.all(
-      Object.entries(COMMANDS).map(async ([name, { summary, load }]) => wordsOf(name, summary, (await load()).command)),
+  async run({ operands: [shell], commands }) {
+    const words = await Promise.all(
+      Object.entries(commands).map(async ([name, { summary, load }]) => wordsOf(name, summary, (await load()).command)),
     );
-    printExactly(SCRIPTS[shell as keyof typeof SCRIPTS](commands));
+    printExactly(SCRIPTS[shell as keyof typeof SCRIPTS](words));
     return 0;
   },
 };

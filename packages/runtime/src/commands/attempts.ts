@@ -11,7 +11,7 @@ import { literal, uncommittedPaths } from '../git/tree.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
-import type { ParkedAttempt } from '../report/data.js';
+import type { ParkedAttempt } from './parked-attempt.js';
 import { findLoops } from '../workspace/loops.js';
 import { ownPathsOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';

@@ -1,3 +1,4 @@
+import type { ParkedAttempt } from '../commands/parked-attempt.js';
 import type { ChangeSummary, CheckResult, IterationRecord, Outcome, Refusal, RoleResult } from '../events.js';
 
 /** All that the report's page shows. It is embedded there as JSON. */
@@ -97,18 +98,4 @@ export interface RunReport extends Spend {
   phasesFinished: number;
   /** Of a baseline or final verification that no iteration followed. */
   failures: NamedCheck[];
-}
-
-export interface ParkedAttempt {
-  /** The start of its commit's hash. */
-  id: string;
-  ref: string;
-  /** From the repository's root, or `prompt`. */
-  plan: string;
-  iteration: number;
-  /** Such as `attempt on phase 3 - Title`. */
-  what: string;
-  parkedAt: string;
-  /** It holds something that looks like a secret, and is never pushed. */
-  secret: boolean;
 }

@@ -5,7 +5,7 @@ import type { Phase, PhaseSpan } from '../plan.js';
 import type { Entry, Need } from '../reading.js';
 import { Refusal } from '../refusal.js';
 import { isPutOff, sectionOf } from './label.js';
-import type { Box, Line } from './lines.js';
+import type { Box, Line } from './line.js';
 import { hasBoxes, type Candidate } from './outline.js';
 import { readStamp, type Stamp } from './stamp.js';
 

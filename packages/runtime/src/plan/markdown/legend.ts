@@ -1,4 +1,4 @@
-import type { Line } from './lines.js';
+import type { Line } from './line.js';
 
 const OPEN = /^[\W_]*(?:not (?:yet )?(?:started|done)|to.?do|pending|open|incomplete|planned)[\W_]*$/i;
 const OTHER = /^[\W_]*(?:done|completed?|in.progress)\b/i;

@@ -9,7 +9,7 @@ import {
   type Label,
   type Section,
 } from './label.js';
-import type { Line } from './lines.js';
+import type { Line } from './line.js';
 
 /** A box or a heading that may be a phase, with the lines that belong to it. */
 export interface Candidate {

@@ -2,7 +2,8 @@ import type { Reading } from '../reading.js';
 import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
 import { readEntry } from './entry.js';
 import { kindOf, type Kind } from './label.js';
-import { readLines, type Hiding, type Line } from './lines.js';
+import type { Line } from './line.js';
+import { readLines, type Hiding } from './lines.js';
 import { hasBoxes, outline, type Candidate, type Outline } from './outline.js';
 
 export function readMarkdown(text: string): Reading {

@@ -1,5 +1,5 @@
 import type { Edit } from '../edit.js';
-import type { Line } from './lines.js';
+import type { Line } from './line.js';
 
 /** How a heading without boxes says whether it is done: `Task 2: Pumps [DONE]`, `✅`, or a line `Status: done`. */
 export interface Stamp {
