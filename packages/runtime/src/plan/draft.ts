@@ -1,6 +1,7 @@
 import { RalphError } from '../errors.js';
 import { oneLine } from '../text/words.js';
-import { readLines, type Line } from './markdown/lines.js';
+import type { Line } from './markdown/line.js';
+import { readLines } from './markdown/lines.js';
 import type { Phase, PhaseSpan, Plan } from './plan.js';
 import { parsePlan } from './read.js';
 import { located } from './refusal.js';
