@@ -117,10 +117,12 @@ export async function isOnABranch(repo: Repo, commit: string): Promise<boolean> 
 
 /** Work that waits on a branch would be done a second time, so no run starts before it is merged or deleted. */
 export async function refuseWhileWorkWaits(repo: Repo, id: string): Promise<void> {
+  const { commit } = await readHead(repo);
+  const unmerged = commit === undefined ? [] : [`--no-merged=${commit}`];
   const names = await answer(repo, [
     'for-each-ref',
     '--format=%(refname:short)',
-    '--no-merged=HEAD',
+    ...unmerged,
     `refs/heads/ralph/${id}/`,
   ]);
   const [name] = names?.split('\n') ?? [];
