@@ -18,6 +18,23 @@ export function readAllowances(text: string): (keyof Phase['allow'])[] | undefin
   return parts.map((part) => (part === 'checkchanges' ? 'checkChanges' : 'failingChecks'));
 }
 
+/** The command of `measure:`. It counts only in backticks, so that prose never runs. */
+export function readMeasure(text: string): string | undefined {
+  const command = unquote(text);
+  return command && command !== text.trim() ? command : undefined;
+}
+
+/** The `package:name` of `migration:`, in backticks. Anything else, such as a database migration, is prose. */
+export function readMigration(text: string): string | undefined {
+  return /^(?:@[\w.~-]+\/)?\w[\w.~-]*:\S.*$/.exec(readMeasure(text) ?? '')?.[0];
+}
+
+/** For a directive of which a phase has one at most. */
+export function onlyOne(name: string, earlier: string | undefined, value: string, line: number): string {
+  if (earlier === undefined || earlier === value) return value;
+  throw new Refusal(line, `a second "${name}:" in one phase`, 'Keep one of them, or split the phase in two.');
+}
+
 export function readPaths(text: string): string[] {
   return text.split(',').map(unquote).filter(Boolean);
 }

@@ -49,6 +49,12 @@ export interface Phase {
   /** The keys of the phases that must be done first. */
   dependsOn: readonly string[];
   tier?: Tier;
+  /** What `project:` names. Only the workspace knows whether that is a project, so the bullet is a criterion too. */
+  project?: string;
+  /** A command that prints a number, which must reach 0. */
+  measure?: string;
+  /** An Nx migration, as `package:name`, whose generator Ralph runs before any agent. */
+  migration?: string;
   allow: { checkChanges: boolean; failingChecks: boolean };
 }
 
@@ -72,7 +78,7 @@ export interface PhaseSpan {
   end: number;
   /** The edits that give it each mark. Without `doing`, the file has no word for that. */
   marks: { done: readonly Edit[]; open: readonly Edit[]; doing?: readonly Edit[] };
-  /** The edits that take out its `verify` and `allow` directives. */
+  /** The edits that take out the directives that run a command or lift a limit. */
   disarm: readonly Edit[];
   /** Whether it is optional while it is open. */
   optional: boolean;

@@ -21,7 +21,7 @@ const MOST_SENTENCES = 10;
 
 /**
  * What stands of an edit that was made while an agent ran. The editor may be the agent or the user,
- * so added phases stand, though open and without `verify` or `allow`, and the rest is undone.
+ * so added phases stand, though open and without their commands and allowances, and the rest is undone.
  */
 export function reconcilePlan(before: Plan, edited: Buffer | undefined, { onlyAdded = false } = {}): Reconciled {
   const unchanged = (undone: string[]): Reconciled => ({ plan: before, undone: brief(undone), added: [] });
@@ -57,7 +57,7 @@ function isSound({ damage, added }: Comparison): boolean {
 }
 
 function isTame(phase: Phase): boolean {
-  return markOf(phase) === 'open' && !isArmed(phase);
+  return markOf(phase) === 'open' && !isArmed(phase) && !phase.measure && !phase.migration;
 }
 
 function isArmed({ verify, allow }: Phase): boolean {
@@ -75,6 +75,8 @@ function tame(plan: Plan, added: readonly Phase[]): { plan: Plan | RalphError; u
   const undone = wild.flatMap((phase) => [
     ...(markOf(phase) === 'open' ? [] : [`Opened the added phase "${phase.title}".`]),
     ...(isArmed(phase) ? [`Took verify and allow out of the added phase "${phase.title}".`] : []),
+    ...(phase.measure ? [`Took the measure out of the added phase "${phase.title}".`] : []),
+    ...(phase.migration ? [`Took the migration out of the added phase "${phase.title}".`] : []),
   ]);
   return { plan: tryParse(encode({ ...plan.source, text: applyEdits(plan.source.text, edits) }), plan.path), undone };
 }

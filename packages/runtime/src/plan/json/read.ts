@@ -1,5 +1,5 @@
 import { oneLine } from '../../text/words.js';
-import { readAllowances, readPaths, readTier } from '../directives.js';
+import { readAllowances, readMeasure, readMigration, readPaths, readTier } from '../directives.js';
 import type { Edit } from '../edit.js';
 import type { Phase } from '../plan.js';
 import type { Entry, Need, Reading } from '../reading.js';
@@ -83,6 +83,9 @@ function readEntry(phase: Value, vocabulary: Vocabulary, text: string): Entry {
       verify: textsIn(phase, ['verify']),
       files: fields(phase, ['files', 'expectedfiles']).flatMap(pathsOf),
       tier,
+      project: textsIn(phase, ['project'])[0],
+      measure: measureOf(fields(phase, ['measure'])),
+      migration: migrationOf(fields(phase, ['migration'])),
       allow: allowOf(phase),
     },
     span: {
@@ -97,6 +100,14 @@ function readEntry(phase: Value, vocabulary: Vocabulary, text: string): Entry {
 
 function textsIn(object: Value, names: readonly string[]): string[] {
   return fields(object, names).flatMap(textsOf);
+}
+
+function measureOf(values: readonly Value[]): string | undefined {
+  return readMeasure(values.flatMap(textsOf)[0] ?? '');
+}
+
+function migrationOf(values: readonly Value[]): string | undefined {
+  return readMigration(values.flatMap(textsOf)[0] ?? '');
 }
 
 function pathsOf(value: Value): string[] {
@@ -142,7 +153,12 @@ function allowOf(phase: Value): Phase['allow'] {
 
 /** Each property goes with the comma before it, or where none is kept before it, with the one after it. */
 function disarm({ children }: Value): Edit[] {
-  const isPower = ({ key }: Value): boolean => key?.name === 'verify' || key?.name === 'allow';
+  const isPower = (value: Value): boolean => {
+    const name = value.key?.name;
+    if (name === 'measure') return measureOf([value]) !== undefined;
+    if (name === 'migration') return migrationOf([value]) !== undefined;
+    return name === 'verify' || name === 'allow';
+  };
   const firstKept = children.findIndex((child) => !isPower(child));
   return children.flatMap((child, index) => {
     if (!isPower(child)) return [];

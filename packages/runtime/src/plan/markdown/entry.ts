@@ -1,5 +1,5 @@
 import { oneLine } from '../../text/words.js';
-import { readAllowances, readPaths, readTier, unquote } from '../directives.js';
+import { onlyOne, readAllowances, readMeasure, readMigration, readPaths, readTier, unquote } from '../directives.js';
 import type { Edit } from '../edit.js';
 import type { Phase, PhaseSpan } from '../plan.js';
 import type { Entry, Need } from '../reading.js';
@@ -20,6 +20,8 @@ interface Item {
 }
 
 const DIRECTIVE = /^(verify|files|depends on|tier|allow):\s*/;
+/** These are directives only where the value has the right form. */
+const MAYBE_DIRECTIVE = /^(project|measure|migration):\s*(.+)/;
 /** A line that heads a list: `**Out of scope:**`. */
 const LABEL = /^(?:[^:]{1,60}:[*_]*|\*\*[^*]{1,60}\*\*)$/;
 
@@ -96,7 +98,10 @@ function readBody(head: Line, body: readonly Line[]): { items: Item[]; paragraph
   return { items, paragraphs };
 }
 
-type Bullets = Pick<Phase, 'criteria' | 'verify' | 'files' | 'tier' | 'allow'> & { needs?: Need[]; disarm: Edit[] };
+type Bullets = Pick<Phase, 'criteria' | 'verify' | 'files' | 'tier' | 'allow' | 'project' | 'measure' | 'migration'> & {
+  needs?: Need[];
+  disarm: Edit[];
+};
 
 function readBullets(items: readonly Item[]): Bullets {
   const [criteria, verify, files]: [string[], string[], string[][]] = [[], [], []];
@@ -110,6 +115,10 @@ function readBullets(items: readonly Item[]): Bullets {
     const [prefix = '', name] = DIRECTIVE.exec(text) ?? [];
     const value = text.slice(prefix.length);
     const allowances = name === 'allow' ? readAllowances(value) : undefined;
+    const [, maybe, rest = ''] = MAYBE_DIRECTIVE.exec(text) ?? [];
+    const measure = maybe === 'measure' ? readMeasure(rest) : undefined;
+    const migration = maybe === 'migration' ? readMigration(rest) : undefined;
+    if (maybe === 'project') found.project ??= unquote(rest);
     if (name && name !== 'depends on' && !unquote(value)) {
       throw new Refusal(line.number, `"${name}:" has no value`, 'Write the value on the same line.');
     }
@@ -118,8 +127,10 @@ function readBullets(items: readonly Item[]): Bullets {
     else if (name === 'depends on') (found.needs ??= []).push({ text: value, line: line.number });
     else if (name === 'tier') found.tier = readTier(value, line.number);
     else if (allowances) for (const allowance of allowances) found.allow[allowance] = true;
+    else if (measure) found.measure = onlyOne('measure', found.measure, measure, line.number);
+    else if (migration) found.migration = onlyOne('migration', found.migration, migration, line.number);
     else if (text) criteria.push(text);
-    if (name === 'verify' || allowances) found.disarm.push({ start: from, end: to, text: '' });
+    if (name === 'verify' || allowances || measure || migration) found.disarm.push({ start: from, end: to, text: '' });
   }
   return { ...found, files: files.flat() };
 }
