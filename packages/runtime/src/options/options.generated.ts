@@ -249,6 +249,26 @@ export interface Options {
    */
   push?: boolean;
   /**
+   * Run agents, checks, installs and commit hooks in a sandbox of the operating system.
+   */
+  sandbox?: boolean;
+  /**
+   * One more host that the sandbox may reach: name, name:port or *.name.
+   */
+  sandboxHost?: string | string[];
+  /**
+   * One more file or folder that the sandbox may write.
+   */
+  sandboxWrite?: string | string[];
+  /**
+   * One more file or folder that the sandbox may not read.
+   */
+  sandboxHide?: string | string[];
+  /**
+   * A secret-looking variable to pass into the sandbox.
+   */
+  sandboxEnv?: string | string[];
+  /**
    * Print text, reasoning and tool calls as they arrive.
    */
   streaming?: boolean;
@@ -359,6 +379,11 @@ export interface Settings {
   concurrency: number;
   ordered: boolean;
   push: boolean;
+  sandbox: boolean;
+  sandboxHost: string[];
+  sandboxWrite: string[];
+  sandboxHide: string[];
+  sandboxEnv: string[];
   streaming: boolean;
   logLevel: 'debug' | 'info' | 'warn' | 'error';
   json: boolean;

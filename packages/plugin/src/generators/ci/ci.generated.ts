@@ -29,6 +29,10 @@ export interface CiOptions {
    */
   pullRequest?: boolean;
   /**
+   * Run agents, checks and hooks in the sandbox, and install what it needs. By default as in nx.json.
+   */
+  sandbox?: boolean;
+  /**
    * The phases that one job finishes. 0 is no limit.
    */
   maxPhases?: number;

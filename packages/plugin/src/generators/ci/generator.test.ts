@@ -71,6 +71,16 @@ test('under either install name it finds the agent in nx.json, unless it is give
   }
 });
 
+test('with the sandbox, each job that loads the workspace installs it, and the agent keeps its secret', () => {
+  assert.not.match(generated().commands, /sandbox|bubblewrap/);
+  const { workflow, commands } = generated({ sandbox: true, agentCommand: 'agent', secret: 'MODEL_KEY' });
+  for (const job of ['plans', 'work', 'progress'])
+    assert.match(JSON.stringify(workflow.jobs[job]), /bubblewrap socat ripgrep.*unprivileged_userns=0/);
+  assert.match(commands, '--sandbox --sandbox-env=MODEL_KEY --push');
+  const files = { 'nx.json': { plugins: [{ plugin: 'nx-ralph', options: { sandbox: true } }] } };
+  assert.match(generated({}, files).commands, 'bubblewrap');
+});
+
 test('bad options are refused, and an edited workflow is replaced only by force', () => {
   for (const [options, fault] of [
     [{ schedule: 'nightly' }, /five cron fields/],

@@ -19,7 +19,8 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
   const packageName = packageNameIn(tree.root);
   const nxJson = readNxJson(tree) ?? {};
   const entry = nxJson.plugins?.find((each) => typeof each !== 'string' && each.plugin === packageName);
-  const agent = agentSteps(options, (entry as { options?: Options } | undefined)?.options ?? {});
+  const configured = (entry as { options?: Options } | undefined)?.options ?? {};
+  const agent = agentSteps(options, configured);
   const versionFile = ['.nvmrc', '.node-version'].find((file) => tree.exists(file));
 
   const before = tree.read(WORKFLOW, 'utf-8')?.replaceAll('\r\n', '\n');
@@ -32,6 +33,7 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
     schedule: schedule === 'off' ? undefined : schedule,
     onPush: options.onPush ?? false,
     pullRequest,
+    sandbox: sandboxFlags(options, configured),
     maxPhases: options.maxPhases ?? DEFAULTS.maxPhases.default,
     maxParallel: options.maxParallel ?? DEFAULTS.maxParallel.default,
     quote: (text: string) => JSON.stringify(text),
@@ -48,6 +50,12 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
     schedule !== 'off' && `It also starts by itself, at "${schedule}" UTC, and pays the agent for every open plan.`,
   ];
   return () => logger.info(['\nNext:', ...steps.filter(Boolean)].join('\n  '));
+}
+
+/** For `ralph run`, with a space at its end. The sandbox withholds a secret that it does not know as the agent's own. */
+function sandboxFlags({ sandbox, secret }: CiOptions, configured: Pick<CiOptions, 'sandbox'>): string {
+  if (!(sandbox ?? configured.sandbox)) return '';
+  return secret === undefined ? '--sandbox ' : `--sandbox --sandbox-env=${secret} `;
 }
 
 const CRON = /^[\w*/,-]+( [\w*/,-]+){4}$/;
