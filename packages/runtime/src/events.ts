@@ -98,6 +98,8 @@ export interface CheckResult {
   excused?: boolean;
   /** The start and end of what it printed. Never committed. */
   output?: string;
+  /** For a failure: what to type at the workspace root to run it as Ralph did. */
+  command?: string;
 }
 
 /** Why work was not accepted. */
@@ -109,6 +111,8 @@ export interface Refusal {
   files?: string[];
   /** Raw output or findings, for the next prompt. Never committed. */
   detail?: string;
+  /** What to type at the workspace root to see the failure. */
+  command?: string;
 }
 
 export interface ChangeSummary {

@@ -1,7 +1,7 @@
 import type { CheckResult, Refusal } from '../events.js';
 import { oneLine } from '../text/words.js';
 import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
-import type { Iteration } from '../work/iteration.js';
+import { allowancesOf, type Iteration } from '../work/iteration.js';
 
 /** Runs checks, and marks the failures that bar nothing. `excused` names more of those. */
 export async function runChecks(
@@ -44,12 +44,11 @@ export async function runChecksOnBase(
 /** The one answer to "may this check fail?". An allowance covers the loop's own project, but never a phase's `verify`. */
 function isExcused(
   name: string,
-  { job: { settings }, assignment }: Iteration,
+  iteration: Iteration,
   { survey, commands = [] }: Pick<VerifyRequest, 'survey' | 'commands'>,
 ): boolean {
-  if (settings.knownFailing.includes(name)) return name !== NX_ITSELF;
-  const isAllowed = !assignment.forWholePlan && (settings.allowFailingChecks || assignment.allow.failingChecks);
-  return isAllowed && survey.ownChecks.includes(name) && !commands.includes(name);
+  if (iteration.job.settings.knownFailing.includes(name)) return name !== NX_ITSELF;
+  return allowancesOf(iteration).failingChecks && survey.ownChecks.includes(name) && !commands.includes(name);
 }
 
 export function isRed({ status }: Pick<CheckResult, 'status'>): boolean {
@@ -65,6 +64,11 @@ export function failuresOf(checks: readonly CheckResult[]): Refusal[] {
   const named = (status: CheckResult['status'], what: string): Refusal[] =>
     checks
       .filter((check) => check.status === status)
-      .map(({ name, output }) => ({ rule: 'checks', message: `${oneLine(name)} ${what}.`, detail: output }));
+      .map(({ name, output, command }) => ({
+        rule: 'checks',
+        message: `${oneLine(name)} ${what}.`,
+        detail: output,
+        ...(command !== undefined && { command }),
+      }));
   return [...named('failed', 'failed'), ...named('skipped', 'could not run, because a task before it failed')];
 }

@@ -27,12 +27,10 @@ import { skippedTests } from './rules/skipped-tests.js';
 import { submoduleEdits } from './rules/submodule-edits.js';
 import { secrets } from './secrets.js';
 
+const CONSTRAINTS: readonly Rule[] = [size, paths, projects, dependencies, binaryFiles];
+
 const RULES: readonly Rule[] = [
-  size,
-  paths,
-  projects,
-  dependencies,
-  binaryFiles,
+  ...CONSTRAINTS,
   secrets,
   brokenGraph,
   nestedRepository,
@@ -68,6 +66,16 @@ export interface Judgement {
 /** Judges a change by every rule. An edit to plain source starts no process. */
 export async function guardChange(input: GuardInput): Promise<Judgement> {
   return judge(await gather(input), input.allowCheckChanges);
+}
+
+/** Whether `allow: check changes` lifts the refusals of this rule. */
+export function isLiftable(rule: string): boolean {
+  return RULES.some(({ name, liftable }) => name === rule && liftable);
+}
+
+/** Whether the rule's limits come from constraints.json. */
+export function isConstraint(rule: string): boolean {
+  return CONSTRAINTS.some(({ name }) => name === rule);
 }
 
 export function judge(facts: Facts, allowCheckChanges: boolean): Judgement {

@@ -7,7 +7,6 @@ import { callRole, consult, type Answer } from '../roles/call.js';
 import { coder, coderPromptFor } from '../roles/coder.js';
 import { isDue, rolesOn } from '../roles/roles.js';
 import { phaseTier } from '../roles/tiers.js';
-import { readNotes } from '../state/local/inbox.js';
 import { historyOf } from '../state/progress.js';
 import { clip } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
@@ -68,12 +67,10 @@ async function gatherAdvice(iteration: Iteration): Promise<void> {
 }
 
 async function code(iteration: Iteration): Promise<Answer> {
-  const { session, job, record } = iteration;
-  const notes = readNotes(job.folder);
-  const answer = await callRole(iteration, coder, coderPromptFor(iteration, notes.texts));
+  const { session, record } = iteration;
+  const answer = await callRole(iteration, coder, coderPromptFor(iteration));
   if (answer.result === 'error') return answer;
 
-  notes.consume();
   record.question = answer.blocked;
   if (answer.blocked !== undefined) note(iteration, `The agent is blocked: ${answer.blocked}`);
   record.summary = answer.summary && clip(session.redactor.text(answer.summary), 1000);

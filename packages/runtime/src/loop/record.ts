@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import type { ChangeSummary, IterationRecord } from '../events.js';
-import type { Change } from '../git/change.js';
+import type { Change, ChangedFile } from '../git/change.js';
 import type { Lane } from '../lane/lane.js';
 import { contextEntry } from '../roles/briefing.js';
 import { diffFile } from '../roles/diff.js';
@@ -20,6 +20,8 @@ export interface Ending {
   landed?: { commit?: string };
   approval?: Progress['approval'];
 }
+
+const MOST_NAMED = 12;
 
 /** Numbers an iteration, runs it, and sees that it is recorded however it ends. */
 export async function recorded(
@@ -42,6 +44,7 @@ export async function recorded(
   try {
     ending = await body(iteration);
     if (!ending.landed) copy.record(entryOf(iteration, ending));
+    iteration.userNotes.consume();
     if (ending.result === 'refused')
       writeFeedback(job.folder, record.phase.key, session.redactor.data(record.refusals));
     return record;
@@ -52,6 +55,7 @@ export async function recorded(
       (log) => log.iteration === number && log.timestamp === record.startedAt,
     );
     if (!idle && !logged) copy.record(entryOf(iteration, ending));
+    if (!idle) iteration.userNotes.consume();
     throw error;
   } finally {
     rmSync(diffFile(iteration), { force: true });
@@ -63,8 +67,10 @@ export async function recorded(
 
 /** The iteration as the committed files hold it: redacted, and with no raw output. */
 export function entryOf(iteration: Iteration, { result, carried, approval }: Ending): Entry {
-  const { session, record } = iteration;
+  const { session, record, userNotes, red } = iteration;
   const runUrl = ciRunUrl(session.env);
+  const textsOf = (texts: string[]): string[] | undefined =>
+    texts.length > 0 ? texts.map(session.redactor.text) : undefined;
   const stored = session.redactor.data<IterationRecord>({
     ...record,
     result,
@@ -77,6 +83,9 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     record: stored,
     carried,
     approval,
+    userNotes: textsOf(userNotes.texts),
+    failedBefore: textsOf(red.slice(0, MOST_NAMED).map(({ message }) => message)),
+    edited: textsOf(editsOnAttempt(iteration).slice(0, MOST_NAMED)),
     runUrl: runUrl && session.redactor.text(runUrl),
     runUsage: session.tally.usage,
   };
@@ -90,6 +99,15 @@ export function summaryOf({ files }: Change): ChangeSummary | undefined {
     deletions: files.reduce((sum, file) => sum + file.deletions, 0),
     paths: files.slice(0, 50).map(({ path }) => path),
   };
+}
+
+/** The files in which the attempt differs from the one that the iteration inherited. */
+function editsOnAttempt({ lane, inherited }: Iteration): string[] {
+  const contents = (files: readonly ChangedFile[]): Map<string, string> =>
+    new Map(files.map(({ path, after = 'deleted' }) => [path, after]));
+  const [before, now] = [contents(inherited), contents(lane.copy.attempt)];
+  const paths = new Set([...now.keys(), ...before.keys()]);
+  return [...paths].filter((path) => before.get(path) !== now.get(path)).map(lane.local);
 }
 
 function elapsed({ session, record }: Iteration): number {

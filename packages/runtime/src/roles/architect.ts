@@ -11,7 +11,8 @@ import {
   type Briefing,
   type Diff,
 } from './prompts/sections.js';
-import { briefingOf, findingsOf } from './briefing.js';
+import { allowLines, repairsSection, termsSections } from './prompts/terms.js';
+import { briefingOf, failedBefore, findingsOf } from './briefing.js';
 import { diffOf } from './diff.js';
 import type { RoleDefinition } from './role.js';
 
@@ -24,23 +25,33 @@ export const architect: RoleDefinition = {
     const { lane, record } = iteration;
     const { plan } = lane.copy.store.state;
     const diff = await diffOf(iteration, change);
-    return architectPrompt(briefingOf(iteration), { plan, checks: record.checks, diff, findings: findingsOf(lane) });
+    return architectPrompt(briefingOf(iteration), {
+      plan,
+      checks: record.checks,
+      diff,
+      findings: findingsOf(lane),
+      failedBefore: failedBefore(iteration),
+    });
   },
 };
 
 export function architectPrompt(
   briefing: Briefing,
-  work: { plan: Plan; diff: Diff; checks: readonly CheckResult[]; findings: readonly Refusal[] },
+  work: {
+    plan: Plan;
+    diff: Diff;
+    checks: readonly CheckResult[];
+    findings: readonly Refusal[];
+    failedBefore?: readonly string[];
+  },
 ): string {
   const { plan, checks, diff } = work;
   const phases = plan.phases
     .filter(({ optional }) => !optional)
-    .map(({ title, description, criteria }) => [title, description, ...criteria].filter(Boolean).join('; '));
-  // What the tests printed says the most.
-  const outputs = checks
-    .filter(({ output }) => output?.trim())
-    .sort((a, b) => Number(/test/.test(b.name)) - Number(/test/.test(a.name)))
-    .slice(0, 8);
+    .map(({ title, description, criteria, allow }) =>
+      [title, ...allowLines(allow), description, ...criteria].filter(Boolean).join('; '),
+    );
+  const outputs = checks.filter(({ status, output }) => status === 'failed' && output?.trim()).slice(0, 8);
   return prompt(
     'architect',
     briefing,
@@ -52,6 +63,8 @@ export function architectPrompt(
       bullets(phases),
       briefing.planPath && `Read it whole in ${briefing.planPath}.`,
     ),
+    termsSections(briefing.terms),
+    repairsSection(work.failedBefore),
     section('Confirm each of these', bullets(plan.checklist, 100)),
     section(
       'The checks, just run',

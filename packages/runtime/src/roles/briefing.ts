@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Refusal } from '../events.js';
 import type { Lane } from '../lane/lane.js';
 import type { Entry } from '../state/entries.js';
+import { answered, withNotes } from '../state/exchanges.js';
 import { lessonsForPrompt } from '../state/lessons.js';
 import { readFeedback } from '../state/local/feedback.js';
 import { digest } from '../state/local/folders.js';
@@ -10,28 +11,45 @@ import type { Progress } from '../state/progress.generated.js';
 import { historyOf } from '../state/progress.js';
 import { readText, relativePath } from '../text/files.js';
 import { slug } from '../text/words.js';
-import type { Iteration } from '../work/iteration.js';
-import { contextSnapshot } from './prompts/context.js';
-import type { Briefing } from './prompts/sections.js';
+import { allowancesOf, type Iteration } from '../work/iteration.js';
+import { contextForPrompt, contextSnapshot } from './prompts/context.js';
+import type { Briefing, Terms } from './prompts/sections.js';
 
 /** Where the architect's findings are kept in full. */
 export const FINDINGS_KEY = '(the final review)';
 
-export function briefingOf({ job, lane, assignment }: Iteration): Briefing {
+export function briefingOf(iteration: Iteration): Briefing {
+  const { job, lane, assignment } = iteration;
   const { store } = lane.copy;
   const { plan, scratchpad } = store.layout;
   return {
     planPath: plan && lane.local(plan),
     assignment,
     stack: job.stack,
-    context: store.context?.replace(/^# .*\n+/, ''),
+    context: store.context && contextForPrompt(store.context),
     lessons: lessonsForPrompt(store.state.lessons),
     scratchpad:
       scratchpad === undefined
         ? undefined
         : { path: lane.local(scratchpad), text: readText(resolve(store.root, scratchpad)) },
     specs: job.settings.specs === undefined ? [] : filesIn(lane.cwd, job.settings.specs),
+    terms: termsOf(iteration),
   };
+}
+
+function termsOf(iteration: Iteration): Terms {
+  const { job, lane, assignment, userNotes } = iteration;
+  const { progress } = lane.copy.store.state;
+  const decided = assignment.forWholePlan ? progress.phases.flatMap(({ exchanges }) => answered(exchanges) ?? []) : [];
+  const own = withNotes(historyOf(progress, assignment.ref.key)?.exchanges, userNotes.texts) ?? [];
+  return { exchanges: [...decided, ...own], allow: allowancesOf(iteration), knownFailing: job.settings.knownFailing };
+}
+
+/** What was failing before the work began, and so had to be fixed along with it. */
+export function failedBefore({ lane, assignment, red }: Iteration): string[] {
+  const { progress } = lane.copy.store.state;
+  if (assignment.forWholePlan) return [...new Set(progress.phases.flatMap((phase) => phase.failedBefore ?? []))];
+  return historyOf(progress, assignment.ref.key)?.failedBefore ?? red.map(({ message }) => message);
 }
 
 /** What a role may know of earlier iterations. Phases that run side by side hear nothing of each other's words. */

@@ -1,4 +1,5 @@
 import type { Refusal } from '../events.js';
+import { isConstraint, isLiftable } from '../guard/guard.js';
 import type { Progress } from '../state/progress.generated.js';
 import { listSome } from '../text/words.js';
 import {
@@ -11,7 +12,7 @@ import {
   section,
   type Briefing,
 } from './prompts/sections.js';
-import { readNotes } from '../state/local/inbox.js';
+import { termsSections } from './prompts/terms.js';
 import type { Iteration } from '../work/iteration.js';
 import { briefingOf, historyFor, refusalsOf } from './briefing.js';
 import type { RoleDefinition } from './role.js';
@@ -24,21 +25,19 @@ export const coder: RoleDefinition = {
   prompt: async (iteration) => coderPromptFor(iteration),
 };
 
-export function coderPromptFor(iteration: Iteration, notes = readNotes(iteration.job.folder).texts): string {
-  const { job, lane, assignment, advice } = iteration;
+export function coderPromptFor(iteration: Iteration): string {
+  const { job, lane, assignment, advice, red } = iteration;
   const { settings } = job;
-  const { survey, red } = lane.base;
-  const refusals = refusalsOf(iteration);
+  const { survey } = lane.base;
   return coderPrompt({
     ...briefingOf(iteration),
     progress: settings.carryContext === 'off' ? { logs: [] } : historyFor(iteration),
     commands: settings.verify ? [...survey.commands, ...assignment.verify] : [],
     needsChecks: job.mode.demandsChecks && settings.verify && survey.ownChecks.length === 0,
     attempt: lane.localPaths(lane.copy.attempt),
-    refusals,
-    red: refusals.length > 0 ? [] : red,
+    refusals: refusalsOf(iteration),
+    red,
     advice,
-    notes,
     promise: settings.promise,
     blockedPhrase: settings.blockedPhrase,
     rules: job.systemPrompt === undefined || settings.systemPromptMode === 'append',
@@ -56,30 +55,31 @@ export interface CoderBriefing extends Briefing {
   /** Checks that failed before this run changed anything. */
   red: readonly Refusal[];
   advice: Iteration['advice'];
-  notes: readonly string[];
   promise: string;
   blockedPhrase?: string;
   /** False when the user's system prompt replaces Ralph's. */
   rules: boolean;
 }
 
+const KEEP_CHECKS = 'Never delete, skip or weaken a test, and never redefine a check, to make it pass.';
+
 export function coderPrompt(briefing: CoderBriefing): string {
-  const { attempt, commands, planPath, scratchpad } = briefing;
+  const { attempt, commands, planPath, scratchpad, refusals, terms } = briefing;
   return prompt(
     'coder',
     briefing,
     'You start with a fresh context, and nobody is there to answer questions. Do the work below, and only that. ' +
       'Ralph then checks your change itself, and keeps it only if it passes.',
     phaseSection(briefing),
-    section('Notes from the user', ...briefing.notes),
-    historySection(briefing.progress),
+    termsSections(terms),
+    historySection(briefing.progress, refusals),
     section('From the previous iteration', briefing.progress.carried),
-    section('Checks that were failing before you began', refusalsText(briefing.red)),
+    baselineSection(briefing),
     section(
       'The attempt so far',
       attempt.length > 0 && `Unaccepted work is still in the tree. Go on from it: ${listSome(attempt, 40)}`,
     ),
-    section('Why the work was refused', refusalsText(briefing.refusals)),
+    section('Why the work was refused', refusalsText(refusals), howToAsk(briefing)),
     ...briefing.advice.map(({ from, text }) => section(`Advice from the ${from}`, text)),
     section(
       'Checks',
@@ -91,22 +91,46 @@ export function coderPrompt(briefing: CoderBriefing): string {
       section(
         'Rules',
         bullets([
-          'Never delete, skip or weaken a test, and never redefine a check, to make it pass.',
+          ...(terms.allow.checkChanges ? [] : [KEEP_CHECKS]),
           'Leave git to Ralph: do not commit, switch branch or rewrite history. Do not start Ralph.',
           'Add no secrets and no .env files.',
           ...(planPath ? ["Do not edit the plan or Ralph's files beside it. Ralph ticks the phase."] : []),
-          ...(scratchpad ? [`Keep ${scratchpad.path} up to date for the iterations after you.`] : []),
         ]),
       ),
     section(
       'How to answer',
+      scratchpad && `Keep your notes in ${scratchpad.path} up to date for the iterations after you.`,
       'Say what you did and what is left in a short `<summary>…</summary>` block, and put anything that later ' +
         'iterations should know in `<lesson>…</lesson>` blocks. Then end with one of these on a line of its own:',
       bullets([
         `\`<promise>${briefing.promise}</promise>\` when all of the work above is finished`,
-        `\`<blocked>${briefing.blockedPhrase ?? 'the reason'}</blocked>\` when only a person can unblock you`,
+        `\`<blocked>${briefing.blockedPhrase ?? 'your question'}</blocked>\` when only a person can unblock you`,
       ]),
       'Write the tags without the backticks. If work remains, use neither: you will be called again.',
     ),
   );
+}
+
+/** After a refusal, the failures that remain are shown there. */
+function baselineSection({ red, refusals, terms }: CoderBriefing): string {
+  if (red.length === 0) return '';
+  return section(
+    'Checks that were failing before you began',
+    terms.allow.failingChecks
+      ? 'They may go on failing, unless the work above is to fix them.'
+      : 'Fix these too, as part of this work: nothing is accepted while they fail.',
+    refusals.length > 0 ? bullets(red.map(({ message }) => message)) : refusalsText(red),
+  );
+}
+
+/** Without this, an agent whose task needs the refused edit tries it again until the plan pauses. */
+function howToAsk({ refusals, planPath, assignment }: CoderBriefing): string {
+  const isPhase = planPath !== undefined && !assignment.forWholePlan;
+  const allowance = isPhase ? 'add `allow: check changes` to the phase' : 'run with `--allow-check-changes`';
+  const requests = [
+    refusals.some(({ rule }) => isLiftable(rule)) && allowance,
+    refusals.some(({ rule }) => isConstraint(rule)) && 'change that limit in constraints.json',
+  ].filter(Boolean);
+  if (requests.length === 0) return '';
+  return `If the work really needs this change, do not try it again. Say that you are blocked, give the reason, and ask the user to ${requests.join(', and to ')}.`;
 }

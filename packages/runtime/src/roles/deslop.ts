@@ -1,4 +1,5 @@
 import { bullets, diffText, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
+import { termsSections } from './prompts/terms.js';
 import { briefingOf } from './briefing.js';
 import { diffOf } from './diff.js';
 import type { RoleDefinition } from './role.js';
@@ -21,6 +22,7 @@ export function deslopPrompt(briefing: Briefing, work: { paths: readonly string[
     briefing,
     'The work below is finished. Clear the noise that generated code leaves in it: dead code, comments that narrate, ' +
       'needless wrappers and duplication. Change no behaviour. If it is clean, change nothing.',
+    termsSections(briefing.terms),
     section('The only files that you may touch', bullets(work.paths, 200)),
     section('What the plan changed', diffText(work.diff)),
     section('Rules', 'Keep every test. A pass that breaks a check is dropped whole. Leave git to Ralph.'),

@@ -10,6 +10,7 @@ import {
   type Briefing,
   type Diff,
 } from './prompts/sections.js';
+import { termsSections } from './prompts/terms.js';
 import { briefingOf, historyFor, refusalsOf } from './briefing.js';
 import { phaseDiffOf } from './diff.js';
 import type { RoleDefinition } from './role.js';
@@ -47,7 +48,8 @@ export function oraclePrompt(
     'A coder is about to go on with the work below. You cannot change files. Read what you need, then advise it in ' +
       'a few sentences: the real cause of any failure, what to try next, and what to stop trying.',
     phaseSection(briefing),
-    historySection(work.progress),
+    termsSections(briefing.terms),
+    historySection(work.progress, work.refusals),
     section('Why the last attempt was refused', refusalsText(work.refusals)),
     section('The change since the phase began', diffText(work.diff)),
   );

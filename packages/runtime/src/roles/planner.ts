@@ -30,6 +30,34 @@ const GOOD_PLAN = bullets([
   'Together they reach the goal, and do nothing beyond it. What had to be assumed is said in the opening prose.',
 ]);
 
+const DIRECTIVES = bullets([
+  '`verify: COMMAND`: a shell command that must pass, beside the usual checks.',
+  '`files: a.ts, b.ts`: files that must exist afterwards.',
+  '`depends on: 1, 2` or `depends on: none`: the phases that come first. Phases that say so may run side by side; ' +
+    'all others run in the order written.',
+  '`tier: low` for routine work, or `tier: thorough` for delicate work.',
+  "`project: NAME`: the Nx project whose checks are the phase's own, in a plan that spans several.",
+  '``measure: `COMMAND` ``, with the backticks: the command prints a number, which must reach 0.',
+  '`allow: check changes`: lifts the refusals of edits to tests and checks. Write it for every phase that corrects ' +
+    'or removes a test, or that changes what a check runs.',
+  "`allow: failing checks`: the project's own checks may fail after this phase, and a later one makes them pass.",
+  '`allow: no proof`: no test can fail without this phase, as with a refactoring or documentation.',
+]);
+
+const REFUSED = bullets([
+  'Without `allow: check changes`, one that deletes, skips or weakens a test, redefines or removes a check ' +
+    "(a target or a script), edits Ralph's options, or hides files with an ignore rule.",
+  'One that adds a secret or a nested repository, edits a submodule, or breaks the project graph.',
+  'One on which no check runs. In a project without tests, the first phase must add them.',
+]);
+
+/** What the planner and its reviewer must know of a run. */
+const HOW_PLANS_RUN = paragraphs(
+  section('A good plan', GOOD_PLAN),
+  section('Directives', 'A bullet beneath a phase is a criterion, except for these. All are optional.', DIRECTIVES),
+  section('Changes that Ralph refuses', REFUSED),
+);
+
 const FORM = `# <What is to be achieved>
 
 <Why, and what every phase must know. At most 4,000 characters.>
@@ -38,8 +66,7 @@ const FORM = `# <What is to be achieved>
 
 1. [ ] <Short title>: <what to build>
    - <a criterion>
-   - files: <files that must exist afterwards; optional>
-   - tier: <low for routine work, thorough for delicate work; optional>
+   - <a directive, where one is needed>
 
 ## Verification
 
@@ -50,15 +77,16 @@ export function plannerPrompt(brief: PlanningBrief, earlier?: { draft: string; o
   const answer =
     brief.only === undefined
       ? 'Give one plan for each project that must change, each between `<plan project="NAME">` and `</plan>`. ' +
-        "A phase cannot depend on one in another plan, but a library's plan is run before those of its users. " +
-        'Work that belongs to no existing project, such as creating one, goes under `project="."`.'
+        'Plans may run in any order, or side by side, so no phase may need the work of another plan. ' +
+        'Where one project must change before another, give a single plan under `project="."`, with a `project:` ' +
+        'directive on each phase. Work that belongs to no existing project, such as creating one, goes there too.'
       : `Give one plan, for ${brief.only}, between \`<plan>\` and \`</plan>\`.`;
   return opening(
     'planner',
     brief,
     'Read the code that the goal concerns, then draft the plan that other agents will work through, one phase at a ' +
       'time. You cannot change files, and nobody is there to answer questions.',
-    section('A good plan', GOOD_PLAN),
+    HOW_PLANS_RUN,
     earlier && section('Your last draft', fenced(earlier.draft)),
     earlier && section('Why it was not accepted', earlier.objection),
     section(
@@ -76,7 +104,7 @@ export function planReviewPrompt(brief: PlanningBrief, drafts: readonly { path: 
     brief,
     'A planner has drafted what is below, and no work has begun. Read the code that it concerns, and decide whether ' +
       'agents that follow it to the letter would reach the goal.',
-    section('A good plan', GOOD_PLAN),
+    HOW_PLANS_RUN,
     ...drafts.map(({ path, text }) => section(`The draft of ${path}`, fenced(text))),
     VERDICT,
   );

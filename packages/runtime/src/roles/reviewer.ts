@@ -1,6 +1,7 @@
 import {
   bullets,
   diffText,
+  fenced,
   phaseSection,
   prompt,
   section,
@@ -8,7 +9,8 @@ import {
   type Briefing,
   type Diff,
 } from './prompts/sections.js';
-import { briefingOf } from './briefing.js';
+import { repairsSection, termsSections } from './prompts/terms.js';
+import { briefingOf, failedBefore } from './briefing.js';
 import { phaseDiffOf } from './diff.js';
 import type { RoleDefinition } from './role.js';
 
@@ -21,10 +23,20 @@ export const reviewer: RoleDefinition = {
     reviewerPrompt(briefingOf(iteration), {
       diff: await phaseDiffOf(iteration, change),
       notes: iteration.record.notes,
+      summary: iteration.record.summary,
+      failedBefore: failedBefore(iteration),
     }),
 };
 
-export function reviewerPrompt(briefing: Briefing, work: { diff: Diff; notes: readonly string[] }): string {
+interface Work {
+  diff: Diff;
+  notes: readonly string[];
+  /** The coder's own. */
+  summary?: string;
+  failedBefore?: readonly string[];
+}
+
+export function reviewerPrompt(briefing: Briefing, work: Work): string {
   return prompt(
     'reviewer',
     briefing,
@@ -32,6 +44,9 @@ export function reviewerPrompt(briefing: Briefing, work: { diff: Diff; notes: re
       'and against every criterion. Ralph runs the checks meanwhile, so look for what they would miss. ' +
       'Where nothing has changed, approve only if the code as it stands already meets the criteria.',
     phaseSection(briefing),
+    termsSections(briefing.terms),
+    repairsSection(work.failedBefore),
+    section('What the coder claims', work.summary && `Check this against the change:\n${fenced(work.summary)}`),
     section('The change since the phase began', diffText(work.diff)),
     section('Worth a closer look', bullets(work.notes)),
     VERDICT,

@@ -1,4 +1,5 @@
 import { diffText, fenced, phaseSection, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
+import { termsSections } from './prompts/terms.js';
 import { isTestPath } from '../guard/tests.js';
 import { briefingOf } from './briefing.js';
 import { phaseDiffOf } from './diff.js';
@@ -26,11 +27,15 @@ export function testerPrompt(briefing: Briefing, work: { diff: Diff; commands: r
     'The coder says that the work below is finished. Add the tests that its criteria call for and that are still ' +
       "missing, in the style of the project's own. If none is missing, change nothing.",
     phaseSection(briefing),
+    termsSections(briefing.terms),
     section('The change', diffText(work.diff)),
     section('Checks', work.commands.length > 0 && fenced(work.commands.join('\n'))),
     section(
       'Rules',
-      'Touch only tests and their fixtures: any other edit is undone. Never weaken a test. ' +
+      'Touch only tests and their fixtures: any other edit is undone. ' +
+        (briefing.terms.allow.checkChanges
+          ? 'Do not put back what the work had to change. '
+          : 'Never weaken a test. ') +
         'Where a correct test shows a fault in the code, leave it failing for the coder. Leave git to Ralph.',
     ),
   );

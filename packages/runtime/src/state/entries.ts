@@ -5,6 +5,7 @@ import { isFinished } from '../plan/order.js';
 import type { Plan } from '../plan/plan.js';
 import { fingerprint } from '../text/fingerprint.js';
 import { clip } from '../text/words.js';
+import { answered, openQuestions, withNotes, withQuestion } from './exchanges.js';
 import type { Failure } from './failure.generated.js';
 import { formatLine } from './iterations.js';
 import { addLessons, lessonsOf } from './lessons.js';
@@ -35,6 +36,12 @@ export type Entry =
       record: IterationRecord;
       /** What the phase's next prompt holds of this reply or, where that completes it, the next phase's. */
       carried?: string;
+      /** What the user had sent with `ralph note` when it began. */
+      userNotes?: string[];
+      /** The checks that were failing when it began. */
+      failedBefore?: string[];
+      /** The files that it edited, where it went on from a refused attempt. */
+      edited?: string[];
       runUrl?: string;
       runUsage?: Usage;
       approval?: Progress['approval'];
@@ -87,7 +94,7 @@ export function applyEntry(state: State, entry: Entry): State {
       });
     case 'close': {
       if (!isFinished(state.plan) || progress.closing?.done) return state;
-      const closed = withHistory(progress, CLOSING_KEY, { ...SETTLED, done: true });
+      const closed = withHistory(progress, CLOSING_KEY, { ...SETTLED, exchanges: undefined, done: true });
       const log = `\n## Plan closed, ${entry.verified ? 'verified' : 'unverified'} - ${entry.at}\n`;
       return amend({ ...closed, verification_passed: entry.verified, carried: undefined }, log);
     }
@@ -101,6 +108,7 @@ const SETTLED: Partial<PhaseHistory> = {
   refusal: undefined,
   attempt: undefined,
   carried: undefined,
+  blocked: undefined,
 };
 
 function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' }>): State {
@@ -113,13 +121,13 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
   const why = clip(record.refusals.map(({ message }) => message).join(' '), 1500);
 
   const plan = finished ? markPhase(state.plan, key, 'done') : state.plan;
-  const before = state.progress;
+  const before = withAnswers(state.progress, key, entry.userNotes);
   const successes = before.auto_improve_counter + Number(accepted);
   const detail = clip(why || record.summary || '', 300);
   const history = historyOf(before, key);
   const carried = history?.done && !isClosing(phase) ? undefined : (entry.carried ?? history?.carried);
   const progress: Progress = {
-    ...withHistory(before, key, { carried, ...historyAfter(history, record, why) }),
+    ...withHistory(before, key, { carried, ...historyAfter(history, record, why), ...toldAfter(history, entry) }),
     iteration: Math.max(before.iteration, iteration),
     auto_improve_counter: successes,
     logs: [
@@ -147,11 +155,14 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     failure = { ...failure, consecutiveFailures: 0 };
   }
 
+  const milestone = accepted && successes % 10 === 0;
+  const mended =
+    accepted && history?.refusal && entry.edited ? { refusal: history.refusal, by: entry.edited } : undefined;
   return {
     plan,
     progress: finished ? alignWithPlan(progress, plan) : progress,
     failure,
-    lessons: addLessons(state.lessons, iteration, lessonsOf(record, accepted && successes % 10 === 0)),
+    lessons: addLessons(state.lessons, iteration, lessonsOf(record, { milestone, mended })),
     log: state.log + formatIteration(stored, { phase: historyOf(progress, key)?.usage, run: entry.runUsage }),
     iterations: state.iterations + formatLine(stored),
   };
@@ -162,6 +173,28 @@ function keyInPlan({ phases }: Plan, key: string): string {
   if (key === CLOSING_KEY || phases.some((phase) => phase.key === key)) return key;
   const wanted = fingerprint(key);
   return phases.find((phase) => fingerprint(phase.key) === wanted)?.key ?? key;
+}
+
+/** A note is for the phase that reads it, and for any other that waits for an answer. */
+function withAnswers(progress: Progress, key: string, notes: readonly string[] = []): Progress {
+  if (notes.length === 0) return progress;
+  const keys = new Set([key, ...openQuestions(progress).map((open) => open.key)]);
+  return [...keys].reduce(
+    (sum, each) => withHistory(sum, each, { exchanges: withNotes(historyOf(sum, each)?.exchanges, notes) }),
+    progress,
+  );
+}
+
+/** What every later role on the phase must be told. */
+function toldAfter(
+  before: PhaseHistory | undefined,
+  { record, failedBefore }: Extract<Entry, { kind: 'iteration' }>,
+): Partial<PhaseHistory> {
+  const isOver = record.result === 'completed' && !isClosing(record.phase);
+  return {
+    exchanges: isOver ? answered(before?.exchanges) : withQuestion(before?.exchanges, record.question),
+    failedBefore: before?.failedBefore ?? failedBefore,
+  };
 }
 
 function historyAfter(before: PhaseHistory | undefined, record: IterationRecord, why: string): Partial<PhaseHistory> {
@@ -175,7 +208,7 @@ function historyAfter(before: PhaseHistory | undefined, record: IterationRecord,
   if (result === 'error' || result === 'interrupted' || result === 'dropped') return spent;
   if (result === 'approved' || (result === 'completed' && !isClosing(phase))) return { ...spent, ...SETTLED };
 
-  const tried = { ...spent, tries: (before?.tries ?? 0) + 1 };
+  const tried = { ...spent, tries: (before?.tries ?? 0) + 1, blocked: result === 'blocked' || undefined };
   if (result === 'refused') return { ...tried, refused: (before?.refused ?? 0) + 1, refusal: why };
   if (result === 'unchanged' || result === 'blocked') return tried;
   // A repair in progress still answers to the same findings.

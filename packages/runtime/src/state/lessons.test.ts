@@ -4,32 +4,45 @@ import { recordWith } from '../../../../tools/fixtures/record.js';
 import { parsePlan } from '../plan/read.js';
 import { applyEntry, type State } from './entries.js';
 import { addLessons, lessonsForPrompt } from './lessons.js';
-import { newProgress } from './progress.js';
+import { alignWithPlan, newProgress } from './progress.js';
 
-function lessonsAfter(...records: Parameters<typeof recordWith>[0][]) {
+function lessonsAfter(...records: (Parameters<typeof recordWith>[0] & { edited?: string[] })[]) {
   const plan = parsePlan(Buffer.from('- [ ] One\n'), 'PRD.md');
-  const start: State = { plan, progress: newProgress(new Date(0)), lessons: '', log: '' };
+  const start: State = { plan, progress: alignWithPlan(newProgress(new Date(0)), plan), lessons: '', log: '' };
   return records.reduce<State>(
-    (state, fields, at) =>
-      applyEntry(state, { kind: 'iteration', record: recordWith({ iteration: at + 1, ...fields }) }),
+    (state, { edited, ...fields }, at) =>
+      applyEntry(state, { kind: 'iteration', record: recordWith({ iteration: at + 1, ...fields }), edited }),
     start,
   ).lessons;
 }
 
 const refused = (message: string) => ({ result: 'refused' as const, refusals: [{ rule: 'checks', message }] });
 
-test("a failure leaves what happened beside the agent's own lessons, and an outage leaves nothing", () => {
+test("a refusal and an outage leave only the agent's own lessons", () => {
   assert.equal(
     lessonsAfter({ result: 'error' }, { ...refused('app:test failed.'), lessons: ['Build first'] }),
-    '# Lessons and conventions (format 1)\n\n## Lesson learned (iteration 2)\n- Build first\n' +
-      '- An attempt at "One" changed a.ts, and was refused. app:test failed.\n',
+    '# Lessons and conventions (format 1)\n\n## Lesson learned (iteration 2)\n- Build first\n',
   );
+});
+
+test('a failure that is mended leaves what mended it', () => {
+  const text = lessonsAfter(refused('app:test failed.'), { edited: ['sum.ts'], summary: 'Round last.' });
+  assert.match(text, /2\)\n- In "One": app:test failed\. Editing sum\.ts mended it: Round last\.\n$/);
+});
+
+test('a failure that passes with no edit leaves no lesson', () => {
+  assert.equal(lessonsAfter(refused('app:test failed.'), {}), '');
+});
+
+test('a prompt leaves out the bare refusals that release 0.1 wrote', () => {
+  const text = addLessons('', 1, ['An attempt at "One" changed a.ts, and was refused. No.', 'Build first']);
+  assert.deepEqual(lessonsForPrompt(text), ['Build first']);
 });
 
 test('every tenth success leaves a lesson, and failures do not count towards it', () => {
   const successes = Array.from({ length: 25 }, (_, at) => (at === 19 ? { change: undefined } : {}));
   const text = lessonsAfter(refused('No.'), ...successes);
-  assert.deepEqual(text.match(/iteration \d+/g), ['iteration 1', 'iteration 11', 'iteration 21']);
+  assert.deepEqual(text.match(/iteration \d+/g), ['iteration 11', 'iteration 21']);
   assert.match(text, /11\)\n- Work on "One" changed a\.ts, and passed app:test\.\n/);
 });
 
@@ -55,10 +68,10 @@ test('a prompt carries every convention, and the newest lessons within a budget'
   assert.ok(carried.slice(60).join('\n- ').length <= 800);
 });
 
-test('a run of failures does not crowd out what an agent has learned', () => {
-  const failures = Array.from({ length: 30 }, (_, n) => refused(`Check ${n} failed.`));
+test('a run of mended failures does not crowd out what an agent has learned', () => {
+  const failures = Array.from({ length: 30 }, (_, n) => [refused(`Check ${n} failed.`), { edited: ['a.ts'] }]).flat();
   const carried = lessonsForPrompt(lessonsAfter({ lessons: ['Build first'] }, ...failures));
-  assert.match(carried.join('\n'), /^Build first\n.*Check 28 failed\.\n.*Check 29 failed\.$/);
+  assert.match(carried.join('\n'), /^Build first\n.*Check 28 failed\..*\n.*Check 29 failed\..*$/);
 });
 
 test.run();

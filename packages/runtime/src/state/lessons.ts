@@ -6,20 +6,28 @@ const HEADING = '## Lesson learned';
 const LONGEST_LESSON = 300;
 /** In characters. What people wrote does not grow with the run, and so has more room. */
 const BUDGETS = { conventions: 4000, lessons: 800 };
-/** How the lessons begin that Ralph draws itself. A run of failures must not crowd out what the agents have learned. */
-const DRAWN = /^(An attempt at|Work on) "/;
+/** How the lessons begin that Ralph draws itself. They must not crowd out what the agents have learned. */
+const DRAWN = /^(In|Work on) "/;
 const MOST_DRAWN = 2;
+/** Release 0.1 wrote one of these for every refusal. They teach nothing. */
+const BARE_REFUSAL = /^An attempt at ".*was refused\./;
 
-/** The agent's own lessons, and one drawn from the facts after a failure or a `milestone`. */
-export function lessonsOf(record: IterationRecord, milestone: boolean): string[] {
-  const { lessons, phase, refusals, change, checks } = record;
+interface Occasions {
+  milestone: boolean;
+  /** The refusal that the iteration overcame, and the files that it edited for that. */
+  mended?: { refusal: string; by: readonly string[] };
+}
+
+/** The agent's own lessons, and one drawn from the facts when a failure is mended or at a milestone. */
+export function lessonsOf(record: IterationRecord, { milestone, mended }: Occasions): string[] {
+  const { lessons, phase, change, checks, summary } = record;
   const title = clip(phase.title, 60);
-  const changed = change ? `changed ${listSome(change.paths, 3)}` : 'changed nothing';
-  if (refusals.length > 0) {
-    const why = refusals.map(({ message }) => message).join(' ');
-    return [...lessons, `An attempt at "${title}" ${change ? `${changed}, and ` : ''}was refused. ${why}`];
+  if (mended) {
+    const how = `Editing ${listSome(mended.by, 3)} mended it${summary ? `: ${summary}` : '.'}`;
+    return [...lessons, `In "${clip(title, 40)}": ${oneLine(mended.refusal, 100)} ${how}`];
   }
   if (!milestone) return lessons;
+  const changed = change ? `changed ${listSome(change.paths, 3)}` : 'changed nothing';
   const passed = checks.filter(({ excused }) => !excused).map(({ name }) => name);
   return [
     ...lessons,
@@ -45,6 +53,7 @@ export function lessonsForPrompt(text: string): string[] {
   let drawn = 0;
   const newest = linesOf(entries.join(''))
     .reverse()
+    .filter((line) => !BARE_REFUSAL.test(line))
     .filter((line) => !DRAWN.test(line) || ++drawn <= MOST_DRAWN);
   return [...fitting(linesOf(top), BUDGETS.conventions), ...fitting(newest, BUDGETS.lessons).reverse()];
 }

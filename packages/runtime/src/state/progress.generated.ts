@@ -137,12 +137,28 @@ export interface PhaseHistory {
    * What its next prompt holds of its last reply.
    */
   carried?: string;
+  /**
+   * The agent's questions and the user's notes. Once it is done, only the questions that were answered.
+   */
+  exchanges?: Exchange[];
+  /**
+   * The coder's last reply was a question.
+   */
+  blocked?: boolean;
+  /**
+   * The checks that were failing when work on it began.
+   */
+  failedBefore?: string[];
 }
 export interface StoredUsage {
   inputTokens: number;
   cachedTokens: number;
   outputTokens: number;
   costUsd?: number;
+}
+export interface Exchange {
+  question?: string;
+  note?: string;
 }
 export interface LogEntry {
   iteration: number;
@@ -194,4 +210,16 @@ export interface PhaseHistory1 {
    * What its next prompt holds of its last reply.
    */
   carried?: string;
+  /**
+   * The agent's questions and the user's notes. Once it is done, only the questions that were answered.
+   */
+  exchanges?: Exchange[];
+  /**
+   * The coder's last reply was a question.
+   */
+  blocked?: boolean;
+  /**
+   * The checks that were failing when work on it began.
+   */
+  failedBefore?: string[];
 }

@@ -41,7 +41,7 @@ export async function runCommand(command: string, limits: CheckLimits): Promise<
     return { name: command, status: 'passed', ms, ...(evidence && { output: evidence }) };
   }
   const parts = [stdout, stderr, describeExit(exit, limits)].map((part) => plain(part.toString()).trim());
-  return { name: command, status: 'failed', ms, output: parts.filter((part) => part !== '').join('\n') };
+  return { name: command, status: 'failed', ms, command, output: parts.filter((part) => part !== '').join('\n') };
 }
 
 /** Runs a check that a user of the library supplied. One that throws, or ignores the signal, has failed. */

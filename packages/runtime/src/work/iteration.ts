@@ -1,7 +1,8 @@
-import type { IterationRecord, Role } from '../events.js';
-import type { Change } from '../git/change.js';
+import type { IterationRecord, Refusal, Role } from '../events.js';
+import type { Change, ChangedFile } from '../git/change.js';
 import type { Lane } from '../lane/lane.js';
 import type { Session } from '../session/session.js';
+import { readNotes, type Notes } from '../state/local/inbox.js';
 import type { Job } from '../workspace/job.js';
 import type { Assignment } from './assignment.js';
 
@@ -14,6 +15,12 @@ export interface Iteration {
   readonly record: IterationRecord;
   /** What the roles before the coder have told it. */
   readonly advice: { from: Role; text: string }[];
+  /** What the user had sent with `ralph note` when it began. Recording it stores them with the phase. */
+  readonly userNotes: Notes;
+  /** The unaccepted work that was in the tree when it began. */
+  readonly inherited: readonly ChangedFile[];
+  /** The checks of the loop's own project that were failing when it began. */
+  readonly red: readonly Refusal[];
 }
 
 export type TierChoice = Pick<IterationRecord, 'tier' | 'tierReason'>;
@@ -41,7 +48,21 @@ export function newIteration(
     notes: [],
     lessons: [],
   };
-  return { session, job, lane, assignment, record, advice: [] };
+  const found = { userNotes: readNotes(job.folder), inherited: lane.copy.attempt, red: lane.base.red };
+  return { session, job, lane, assignment, record, advice: [], ...found };
+}
+
+/** What the phase allows, or an option does. Work on the whole plan must pass every check. */
+export function allowancesOf({
+  job: { settings },
+  assignment,
+}: Pick<Iteration, 'job' | 'assignment'>): Assignment['allow'] {
+  const { allow, forWholePlan } = assignment;
+  return {
+    ...allow,
+    checkChanges: allow.checkChanges || settings.allowCheckChanges,
+    failingChecks: !forWholePlan && (allow.failingChecks || settings.allowFailingChecks),
+  };
 }
 
 /** Puts something in the log, and on the screen at once. */

@@ -43,6 +43,16 @@ export function contextSnapshot({ plan, graph, project: name, constraints }: Con
   )}\n`;
 }
 
+/** The snapshot without its title, and without the parts that have nothing to say. */
+export function contextForPrompt(snapshot: string): string {
+  return snapshot
+    .replace(/^# .*\n+/, '')
+    .replace(/^### (Constraints|Open questions|Likely files)\n\nNone( named)?\.\n+/gm, '')
+    .replace(/^### Known facts\n\n- The plan belongs to no Nx project\.\n+/m, '')
+    .replace(/^- (Tags|Depends on|Dependents, .*|Targets): none\n/gm, '')
+    .trimEnd();
+}
+
 function briefly(items: readonly string[], most: number): string {
   const shortened = items.map((item) => clip(item, 200));
   return bullets(shortened, most);

@@ -20,7 +20,15 @@ import { fenced } from './sections.js';
 const planOf = (text: string) => parsePlan(Buffer.from(text), 'PRD.md');
 const plan = planOf('# Shop\n\n- [ ] One\n');
 const assignmentOf = (phase: Phase) => phaseAssignment(phase, plan, MODES.plan);
-const briefing = { planPath: 'PRD.md', assignment: assignmentOf(plan.phases[0]), stack: [], lessons: [], specs: [] };
+const terms = { exchanges: [], allow: plan.phases[0].allow, knownFailing: [] };
+const briefing = {
+  terms,
+  planPath: 'PRD.md',
+  assignment: assignmentOf(plan.phases[0]),
+  stack: [],
+  lessons: [],
+  specs: [],
+};
 
 /** The coder's prompt in an iteration, after a history that `happened` makes up. */
 function promptAt(iteration: number, happened: (n: number) => Partial<IterationRecord>, phase = plan.phases[0]) {
@@ -30,7 +38,7 @@ function promptAt(iteration: number, happened: (n: number) => Partial<IterationR
   }
   return coderPrompt({
     ...briefing,
-    ...{ attempt: [], refusals: [], red: [], notes: [], advice: [], needsChecks: false, rules: true },
+    ...{ attempt: [], refusals: [], red: [], advice: [], needsChecks: false, rules: true },
     assignment: assignmentOf(phase),
     context: contextSnapshot({ plan }),
     lessons: lessonsForPrompt(state.lessons),

@@ -1,5 +1,5 @@
 import type { Refusal, Role } from '../../events.js';
-import type { Progress } from '../../state/progress.generated.js';
+import type { Exchange, Progress } from '../../state/progress.generated.js';
 import { clip, listSome } from '../../text/words.js';
 import type { Assignment } from '../../work/assignment.js';
 
@@ -14,6 +14,15 @@ export interface Briefing {
   lessons: readonly string[];
   scratchpad?: { path: string; text: string };
   specs: readonly string[];
+  terms: Terms;
+}
+
+/** What the user has said and allowed. Every role gets the same, so that none undoes or rejects what another was told. */
+export interface Terms {
+  exchanges: readonly Exchange[];
+  /** By the phase, or by an option. */
+  allow: Assignment['allow'];
+  knownFailing: readonly string[];
 }
 
 type Part = string | false | undefined;
@@ -28,7 +37,7 @@ export function prompt(role: Role, briefing: Briefing, ...parts: Part[]): string
     section('Context', context && clip(context, 10_000)),
     section('Lessons from earlier iterations', bullets(lessons, Infinity)),
     section('Specifications', specs.length > 0 && `Read those that concern your work: ${listSome(specs, 100)}`),
-    scratchpad && section(`Scratchpad (${scratchpad.path})`, clip(scratchpad.text, 16_000) || '(empty)'),
+    scratchpad && section(`Scratchpad (${scratchpad.path})`, clip(scratchpad.text.trim(), 16_000)),
     ...rest,
   )}\n`;
 }
@@ -71,20 +80,40 @@ export function phaseSection({ planPath, assignment: phase }: Briefing): string 
 
 const DETAILED_REFUSALS = 8;
 
+/** Each thing is said once: checks that fail for one cause often print the same. */
 export function refusalsText(refusals: readonly Refusal[]): string {
-  const detailed = refusals.slice(0, DETAILED_REFUSALS).map(({ message, files = [], detail }) => {
+  const detailed = refusals.slice(0, DETAILED_REFUSALS).map(({ message, files = [], detail, command }, at) => {
     const unnamed = files.filter((file) => !message.includes(file));
-    return paragraphs(message, unnamed.length > 0 && `Files: ${listSome(unnamed, 30)}`, detail && fenced(detail));
+    const isRepeat = refusals.slice(0, at).some((earlier) => earlier.detail === detail);
+    return paragraphs(
+      message,
+      unnamed.length > 0 && `Files: ${listSome(unnamed, 30)}`,
+      command && `To see it, run:\n${fenced(command)}`,
+      detail && (isRepeat ? 'It printed the same as above.' : fenced(detail)),
+    );
   });
-  return paragraphs(...detailed, bullets(refusals.slice(DETAILED_REFUSALS).map(({ message }) => message)));
+  const rest = refusals.slice(DETAILED_REFUSALS);
+  return paragraphs(
+    ...detailed,
+    bullets(rest.map(({ message, command }) => message + (command ? ` Run: ${command}` : ''))),
+  );
 }
 
-/** The latest iterations in detail, older ones in a line each, and the rest as counts. */
-export function historySection({ logs, results = {} }: Pick<Progress, 'logs' | 'results'>): string {
+/**
+ * The latest iterations in detail, older ones in a line each, and the rest as counts.
+ * A detail that comes again, or that the prompt gives `elsewhere`, is left out.
+ */
+export function historySection(
+  { logs, results = {} }: Pick<Progress, 'logs' | 'results'>,
+  elsewhere: readonly Refusal[] = [],
+): string {
   const shown = logs.slice(-10);
+  const given = elsewhere.map(({ message }) => message).join(' ');
   const lines = shown.map(({ iteration, title, result, detail }, at) => {
     const line = `${iteration}: ${clip(title, 60)}: ${result}`;
-    return detail && at >= shown.length - 3 ? `${line}. ${detail}` : line;
+    const isRepeat =
+      given.includes(detail.replace(/…$/, '')) || shown.slice(at + 1).some((later) => later.detail === detail);
+    return !isRepeat && at >= shown.length - 3 ? `${line}. ${detail}` : line;
   });
   const earlier = Object.entries(results)
     .map(([result, all]) => [all - shown.filter((log) => log.result === result).length, result] as const)

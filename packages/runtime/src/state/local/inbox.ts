@@ -23,8 +23,14 @@ export function leaveNote(folder: PlanFolder, text: string): void {
   replaceFile(join(folder.inbox, `${Date.now()}-${randomBytes(3).toString('hex')}.note`), text);
 }
 
-/** The notes that wait, oldest first. They stay until `consume` is called, so a failed call loses none. */
-export function readNotes(folder: PlanFolder): { texts: string[]; consume(): void } {
+export interface Notes {
+  /** Oldest first. */
+  texts: string[];
+  consume(): void;
+}
+
+/** The notes that wait. They stay until `consume` is called, so a failed call loses none. */
+export function readNotes(folder: PlanFolder): Notes {
   const names = existsSync(folder.inbox) ? readdirSync(folder.inbox).filter((name) => name.endsWith('.note')) : [];
   const paths = names.sort().map((name) => join(folder.inbox, name));
   return {
