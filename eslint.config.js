@@ -5,8 +5,21 @@ import ts from 'typescript-eslint';
 
 /** The runtime's folders. Each may import only those after it. */
 const LAYERS = [
-  ...['report', 'commands', 'run', 'recovery', 'loop', 'gates', 'roles', 'work', 'lane', 'land', 'workspace'],
-  ...['session', 'guard', 'agents', 'verify', 'state', 'git', 'output', 'plan', 'options', 'process', 'text'],
+  ...['report', 'commands', 'run', 'recovery', 'loop', 'gates', 'roles', 'work', 'lane', 'land', 'describe'],
+  ...[
+    'workspace',
+    'session',
+    'guard',
+    'agents',
+    'verify',
+    'state',
+    'git',
+    'output',
+    'plan',
+    'options',
+    'process',
+    'text',
+  ],
 ];
 
 const noNx = { regex: '^(nx|@nx/.*|nx/.*)$', message: 'The runtime imports nothing from Nx.' };

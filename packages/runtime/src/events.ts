@@ -84,6 +84,8 @@ export interface RoleResult {
   ms: number;
   model?: string;
   usage?: Usage;
+  /** What a role that gives a verdict said with it. */
+  words?: string;
 }
 
 export interface CheckResult {

@@ -1,0 +1,40 @@
+import type { StoredIteration } from '../state/stored-iteration.js';
+import { count, listSome, oneLine } from '../text/words.js';
+import type { PhaseWork } from './work.js';
+
+const CHECKS_NAMED = 6;
+const MANY_REFUSALS = 3;
+
+/** Why an iteration's work was accepted, a line for each kind of evidence. */
+export function evidenceOf({ checks, checkCounts, roles }: StoredIteration): string[] {
+  const passed = checkCounts.passed + checkCounts.cached;
+  const names = checks.filter(({ status }) => status === 'passed' || status === 'cached').map(nameOf);
+  const shown = names.slice(0, CHECKS_NAMED);
+  const failed = checks.filter(({ status }) => status === 'failed').map(nameOf);
+  const approvers = new Set(roles.filter(({ result }) => result === 'approved').map(({ role }) => role));
+  return [
+    passed > 0 &&
+      `${count(passed, 'check')} passed: ${shown.join(', ')}${passed > shown.length ? ` and ${passed - shown.length} more` : ''}`,
+    failed.length > 0 && `${count(failed.length, 'check')} failed: ${listSome(failed, CHECKS_NAMED)}`,
+    ...[...approvers].map((role) => `Approved by the ${role}`),
+  ].filter((line) => line !== false);
+}
+
+/** What a person should look at in a phase's landed work, the weightiest first. */
+export function concernsOf({ byHand, completion, accepted, iterations }: PhaseWork): string[] {
+  const excused = completion?.checks.filter(({ excused }) => excused).map(nameOf) ?? [];
+  const refused = iterations.filter(({ result }) => result === 'refused').length;
+  const concerns = [
+    byHand && 'It was ticked by hand. Ralph has no record of checking it.',
+    completion?.checks.length === 0 && 'No check ran on it.',
+    excused.length > 0 && `It landed with failing checks, which were allowed: ${listSome(excused, CHECKS_NAMED)}.`,
+    ...accepted.flatMap(({ notes }) => notes),
+    completion && refused >= MANY_REFUSALS && `It was refused ${refused} times before it landed.`,
+  ];
+  return [...new Set(concerns.filter((concern) => typeof concern === 'string'))];
+}
+
+/** That of a shell check is its whole command line. */
+function nameOf({ name }: { name: string }): string {
+  return oneLine(name, 60);
+}
