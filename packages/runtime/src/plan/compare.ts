@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { followPhases } from './follow.js';
-import { markOf } from './mark.js';
+import { markOf, overstated } from './mark.js';
 import type { Phase, Plan } from './plan.js';
 
 export interface Comparison {
@@ -29,6 +29,7 @@ export function comparePlans(before: Plan, after: Plan, onlyAdded = false): Comp
       ? [...sentences, `Made "${was.title}" required again.`]
       : sentences;
   });
+  if (overstated(after.source).length > overstated(before.source).length) damage.push('Unticked a summary.');
   if (!includesAll(after.checklist, before.checklist)) damage.push('Put back the checklist.');
   if (!includesAll(after.source.prose, before.source.prose)) damage.push('Put back the text around the phases.');
   return { origins, added: after.phases.filter((_, index) => !origins[index]), altered, damage };

@@ -1,27 +1,30 @@
 import { oneLine } from '../text/words.js';
 import { unquote } from './directives.js';
-import type { Entry, Need } from './reading.js';
+import type { Entry, Need, Warning } from './reading.js';
 import { Refusal } from './refusal.js';
 
 const NOTHING = /^(?:none|nothing|n\/a|[-–—]|)\.?$/i;
 
 /** For each phase, the indexes of those that it depends on. */
-export function resolveNeeds(entries: readonly Entry[]): number[][] {
-  if (!entries.some((entry) => entry.needs?.length)) return entries.map(() => []);
+export function resolveNeeds(entries: readonly Entry[]): { needs: number[][]; warnings: Warning[] } {
+  const warnings: Warning[] = [];
+  if (!entries.some((entry) => entry.needs?.length)) return { needs: entries.map(() => []), warnings };
   const find = finder(entries);
-  const resolve = (need: Need): number[] => {
+  const resolve = ({ text, line, unknown }: Need): number[] => {
     // A title may hold a comma, so the whole text is tried first.
-    const names = find(need.text).length > 0 ? [need.text] : need.text.split(/[,;&]|\band\b/);
+    const names = find(text).indexes.length > 0 ? [text] : text.split(/[,;&]|\band\b/);
     return [...new Set(names)]
       .filter((name) => !NOTHING.test(name.trim()))
       .flatMap((name) => {
-        const found = find(name);
-        if (found.length === 1) return found;
-        if (need.loose) return [];
-        throw unresolved(oneLine(name, 60), found.length, need.line);
+        const { indexes, isSummary } = find(name);
+        if (indexes.length === 1 || isSummary) return indexes;
+        const fault = unresolved(oneLine(name, 60), indexes.length, line);
+        if (!unknown) throw fault;
+        if (unknown === 'warn') warnings.push({ line, text: `${fault.message}, passed over. ${fault.remedy}` });
+        return [];
       });
   };
-  return entries.map((entry) => [...new Set(entry.needs?.flatMap(resolve))]);
+  return { needs: entries.map((entry) => [...new Set(entry.needs?.flatMap(resolve))]), warnings };
 }
 
 /** The indexes along one circle, or none. It keeps its own stack: a chain may be as long as the plan. */
@@ -46,13 +49,24 @@ export function findCycle(needs: readonly (readonly number[])[]): number[] {
   return [];
 }
 
-/** Looks a name up as an id, a title, the number written before a phase, and last a position. */
-function finder(entries: readonly Entry[]): (name: string) => number[] {
-  const ids = indexBy(entries, (entry) => entry.id);
-  const titles = indexBy(entries, (entry) => entry.content.title);
-  const numbers = indexBy(entries, (entry) => entry.number);
+/** A summary's name stands for all its phases, unless a phase goes by that name too. */
+function finder(entries: readonly Entry[]): (name: string) => { indexes: number[]; isSummary?: boolean } {
+  const findPhase = phaseFinder(entries);
+  const summaries = indexBy(entries, (entry) => entry.partOf);
+  const taken = indexBy(summaries.size > 0 ? entries : [], ({ id, number, content }) => [id, number, content.title]);
   return (written) => {
     const name = normal(unquote(written));
+    const members = taken.has(name) ? undefined : summaries.get(name);
+    return members ? { indexes: members, isSummary: true } : { indexes: findPhase(name) };
+  };
+}
+
+/** Looks a name up as an id, a title, the number written before a phase, and last a position. */
+function phaseFinder(entries: readonly Entry[]): (name: string) => number[] {
+  const ids = indexBy(entries, (entry) => [entry.id]);
+  const titles = indexBy(entries, (entry) => [entry.content.title]);
+  const numbers = indexBy(entries, (entry) => [entry.number]);
+  return (name) => {
     const named = ids.get(name) ?? titles.get(name);
     if (named) return named;
     const number = /^(?:#|(?:phase|task|story|step)[ _]?)?(\d+(?:\.\d+)*)$/.exec(name)?.[1];
@@ -66,13 +80,18 @@ function finder(entries: readonly Entry[]): (name: string) => number[] {
   };
 }
 
-function indexBy(entries: readonly Entry[], nameOf: (entry: Entry) => string | undefined): Map<string, number[]> {
+function indexBy(
+  entries: readonly Entry[],
+  namesOf: (entry: Entry) => readonly (string | undefined)[] | undefined,
+): Map<string, number[]> {
   const indexes = new Map<string, number[]>();
   entries.forEach((entry, index) => {
-    const name = normal(nameOf(entry) ?? '');
-    const known = indexes.get(name);
-    if (known) known.push(index);
-    else if (name) indexes.set(name, [index]);
+    for (const written of namesOf(entry) ?? []) {
+      const name = normal(written ?? '');
+      const known = indexes.get(name);
+      if (known) known.push(index);
+      else if (name) indexes.set(name, [index]);
+    }
   });
   return indexes;
 }

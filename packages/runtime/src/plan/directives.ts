@@ -5,6 +5,8 @@ import { Refusal } from './refusal.js';
 
 const TIERS: readonly Tier[] = ['low', 'standard', 'thorough'];
 
+export const NO_ALLOWANCES: Phase['allow'] = Object.freeze({ checkChanges: false, failingChecks: false });
+
 export function readTier(text: string, line: number): Tier {
   const tier = TIERS.find((name) => name === unquote(text).toLowerCase());
   if (!tier) throw new Refusal(line, `unknown tier "${oneLine(text, 40)}"`, `Use one of ${TIERS.join(', ')}.`);

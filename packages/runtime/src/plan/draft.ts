@@ -1,5 +1,6 @@
 import { RalphError } from '../errors.js';
 import { oneLine } from '../text/words.js';
+import { NO_ALLOWANCES } from './directives.js';
 import type { Line } from './markdown/line.js';
 import { readLines } from './markdown/lines.js';
 import type { Phase, PhaseSpan, Plan } from './plan.js';
@@ -54,7 +55,7 @@ export function promptPlan(text: string): Plan {
     verify: [],
     files: [],
     dependsOn: [],
-    allow: { checkChanges: false, failingChecks: false },
+    allow: NO_ALLOWANCES,
   };
   const span: PhaseSpan = { start: 0, end: text.length, marks: { done: [], open: [] }, disarm: [], optional: false };
   const phases = [phase];
@@ -65,6 +66,7 @@ export function promptPlan(text: string): Plan {
     goal: '',
     phases,
     checklist: [],
+    warnings: [],
     source: {
       text,
       encoding: 'utf8',
@@ -73,6 +75,7 @@ export function promptPlan(text: string): Plan {
       prose: [],
       phases,
       spans: [span],
+      summaries: [],
       marks: new Map(),
     },
   };

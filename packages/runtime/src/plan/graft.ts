@@ -1,6 +1,6 @@
 import type { Comparison } from './compare.js';
 import { applyEdits, indentAt, lineEnding, type Edit } from './edit.js';
-import type { Phase, PhaseSpan, Plan } from './plan.js';
+import type { Phase, PhaseSpan, Plan, Source } from './plan.js';
 
 /**
  * Texts that may hold all of `before` and the phases that `after` added, those that keep most of the edit first.
@@ -33,12 +33,19 @@ export function* grafts(before: Plan, after: Plan, { origins, added, altered }: 
 
 /** Puts a phase's text after its neighbour, or first of all. */
 function insertion(plan: Plan, neighbour: Phase | undefined, phase: string): Edit {
-  const { text, format, spans } = plan.source;
-  const { start = 0, end = 0 } = spans[(neighbour?.position ?? 1) - 1] ?? {};
-  const indent = indentAt(text, start);
-  const jsonGap = indent === undefined ? ', ' : `,${lineEnding(text)}${indent}`;
-  const gap = format === 'json' ? jsonGap : lineEnding(text).repeat(phase.startsWith('#') ? 2 : 1);
+  const { start = 0, end = 0 } = plan.source.spans[(neighbour?.position ?? 1) - 1] ?? {};
+  const gap = gapAt(plan.source, start, phase);
   return neighbour ? { start: end, end, text: gap + phase } : { start, end: start, text: phase + gap };
+}
+
+/** What stands between two phases, the first of which begins at `start`. */
+function gapAt({ text, format }: Source, start: number, phase: string): string {
+  const eol = lineEnding(text);
+  if (format === 'markdown') return eol.repeat(phase.startsWith('#') ? 2 : 1);
+  const dash = format === 'yaml' && /^[ \t]*- +(?![^])/m.exec(text.slice(Math.max(0, start - 200), start));
+  if (dash) return eol + dash[0];
+  const indent = indentAt(text, start);
+  return indent === undefined ? ', ' : `,${eol}${indent}`;
 }
 
 /** A phase that a heading made optional leaves that heading behind, so it takes a star along. */

@@ -1,16 +1,16 @@
 import { oneLine } from '../text/words.js';
 import { findCycle, resolveNeeds } from './dependencies.js';
 import type { Phase } from './plan.js';
-import type { Entry } from './reading.js';
+import type { Entry, Warning } from './reading.js';
 import { Refusal } from './refusal.js';
 
 /** Gives each phase its id and key, and turns what it depends on into keys. */
-export function linkPhases(entries: readonly Entry[]): Phase[] {
+export function linkPhases(entries: readonly Entry[]): { phases: Phase[]; warnings: Warning[] } {
   const keys = keysOf(entries);
-  const needs = resolveNeeds(entries);
+  const { needs, warnings } = resolveNeeds(entries);
   refuseCycle(entries, needs);
   const required = requiredOf(entries, needs);
-  return entries.map((entry, index) => ({
+  const phases = entries.map((entry, index) => ({
     id: entry.id ?? `phase_${index + 1}`,
     key: keys[index] ?? '',
     position: index + 1,
@@ -19,6 +19,7 @@ export function linkPhases(entries: readonly Entry[]): Phase[] {
     statesDependencies: entry.needs !== undefined,
     ...entry.content,
   }));
+  return { phases, warnings };
 }
 
 export function namesakeKey(name: string, detail: string): string {
@@ -41,13 +42,15 @@ export function namer(taken: Set<string> = new Set()): (name: string) => string 
 
 /** Namesakes are told apart by their text where that differs, since it survives reordering and a count doesn't. */
 function keysOf(entries: readonly Entry[]): string[] {
-  const nameOf = ({ id, numberedId, content }: Entry): string => (id && !numberedId ? id : content.title);
+  const nameOf = ({ key, id, numberedId, content }: Entry): string =>
+    key?.name ?? (id && !numberedId ? id : content.title);
   const uses = new Map<string, number>();
   for (const name of entries.map(nameOf)) uses.set(name, (uses.get(name) ?? 0) + 1);
   const unique = namer();
   return entries.map((entry) => {
     const name = nameOf(entry);
-    const detail = name === entry.content.title ? entry.content.description : entry.content.title;
+    const { title, description } = entry.content;
+    const detail = entry.key?.detail ?? (name === title ? description : title);
     return unique(uses.get(name) === 1 || !detail ? name : namesakeKey(name, detail));
   });
 }
@@ -63,11 +66,12 @@ function refuseCycle(entries: readonly Entry[], needs: readonly number[][]): voi
   throw new Refusal(line, `circular dependency ${between}`, 'Remove one of those dependencies.');
 }
 
-/** An optional phase that required work waits for is required too: otherwise the plan could never finish. */
+/** An optional phase that required work waits for is required too. Nothing waits for a cancelled one. */
 function requiredOf(entries: readonly Entry[], needs: readonly number[][]): Set<number> {
   const required = new Set(entries.flatMap(({ content, span }, index) => (content.done || span.optional ? [] : index)));
   for (const index of required) {
-    for (const other of needs[index] ?? []) if (!entries[other]?.content.done) required.add(other);
+    for (const other of needs[index] ?? [])
+      if (!entries[other]?.content.done && !entries[other]?.cancelled) required.add(other);
   }
   return required;
 }

@@ -1,6 +1,6 @@
 import { encode } from '../text/encoding.js';
 import { applyEdits, countLineBreaks, type Edit } from './edit.js';
-import type { Mark, Phase, PhaseSpan, Plan } from './plan.js';
+import type { Mark, Phase, PhaseSpan, Plan, Source, Summary } from './plan.js';
 
 /** The plan with one phase marked, and no other byte changed. Marking a done phase `open` unticks it. */
 export function markPhase(plan: Plan, key: string, wanted: Mark): Plan {
@@ -13,7 +13,13 @@ export function markPhase(plan: Plan, key: string, wanted: Mark): Plan {
   if (mark === markOf(phase)) return plan;
 
   const marks = new Map(source.marks).set(index, mark);
-  const edits = [...marks].flatMap(([at, made]) => source.spans[at]?.marks[made] ?? []);
+  const marked = { ...source, marks };
+  const edits = [
+    ...[...marks].flatMap(([at, made]) => source.spans[at]?.marks[made] ?? []),
+    ...source.summaries.flatMap((summary) =>
+      isTouched(marked, summary) ? summary.marks[isMet(marked, summary) ? 'done' : 'open'] : [],
+    ),
+  ];
   // A flag that a JSON phase lacked gets a line of its own.
   const shift = linesAdded(span.marks[mark]) - linesAdded(madeAt(span, source.marks.get(index)));
   const phases = plan.phases.map((other, at) => {
@@ -21,12 +27,26 @@ export function markPhase(plan: Plan, key: string, wanted: Mark): Plan {
     return at > index && shift !== 0 ? { ...other, line: other.line + shift } : other;
   });
   const bytes = encode({ ...source, text: applyEdits(source.text, edits) });
-  return { ...plan, bytes, phases, source: { ...source, marks } };
+  return { ...plan, bytes, phases, source: marked };
+}
+
+/** The summaries that are ticked while one of their phases is not. */
+export function overstated(source: Source): Summary[] {
+  return source.summaries.filter((summary) => summary.done && !isTouched(source, summary) && !isMet(source, summary));
 }
 
 export function markOf(phase: Phase): Mark {
   if (phase.done) return 'done';
   return phase.doing ? 'doing' : 'open';
+}
+
+function isTouched({ marks }: Source, { members }: Summary): boolean {
+  return members.some((index) => marks.has(index));
+}
+
+function isMet({ marks, phases }: Source, { members }: Summary): boolean {
+  const isDone = (index: number): boolean => (marks.has(index) ? marks.get(index) === 'done' : !!phases[index]?.done);
+  return members.some(isDone) && members.every((index) => isDone(index) || phases[index]?.optional);
 }
 
 function stateAfter(parsed: Phase, span: PhaseSpan, mark: Mark): Pick<Phase, 'done' | 'doing' | 'optional' | 'steps'> {

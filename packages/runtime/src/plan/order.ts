@@ -2,10 +2,11 @@ import type { Phase, Plan } from './plan.js';
 
 /** The phases that can be worked on now, best first. Empty only when the plan is finished. */
 export function readyPhases(plan: Plan): Phase[] {
-  const done = new Set(plan.phases.filter((phase) => phase.done).map((phase) => phase.key));
+  // What a due phase depends on is optional only if it was cancelled.
+  const settled = new Set(plan.phases.filter((phase) => !isDue(phase)).map((phase) => phase.key));
   const rank = (phase: Phase): number => phase.priority ?? Number.MAX_SAFE_INTEGER;
   return plan.phases
-    .filter((phase) => isDue(phase) && phase.dependsOn.every((key) => done.has(key)))
+    .filter((phase) => isDue(phase) && phase.dependsOn.every((key) => settled.has(key)))
     .sort((a, b) => Number(b.doing ?? false) - Number(a.doing ?? false) || rank(a) - rank(b));
 }
 

@@ -9,12 +9,14 @@ export interface Plan {
   /** The file, exactly. */
   bytes: Buffer;
   title: string;
-  /** The prose that says what the plan is for. Marks and phases are no part of it, and it is of bounded size. */
+  /** The prose that holds for every phase. Marks and phases are no part of it, and it is of bounded size. */
   goal: string;
   /** In file order. Never empty. */
   phases: readonly Phase[];
   /** What the final review must confirm. */
   checklist: readonly string[];
+  /** What looks like work and was not read as such, each as `path:line: what`. */
+  warnings: readonly string[];
   /** For this folder alone. */
   source: Source;
 }
@@ -30,7 +32,7 @@ export interface Phase {
   title: string;
   description: string;
   done: boolean;
-  /** Open, and never worked on. A phase that a required one depends on is not optional. */
+  /** Open, and never worked on. Unless it was cancelled, a phase that a required one depends on is not optional. */
   optional: boolean;
   /** The file says that work on it has begun. */
   doing?: boolean;
@@ -42,6 +44,10 @@ export interface Phase {
   statesDependencies?: boolean;
   criteria: readonly string[];
   steps: readonly { text: string; done: boolean; optional: boolean }[];
+  /** Its lines as written, where text, criteria and steps take turns. A number stands for that step. */
+  flow?: readonly (string | number)[];
+  /** The prose of the sections that it stands under, or that bear its name. It is of bounded size. */
+  section?: string;
   /** Shell checks of this phase alone. */
   verify: readonly string[];
   /** Must exist when the phase is claimed. */
@@ -63,13 +69,26 @@ export type Mark = 'done' | 'doing' | 'open';
 
 /** The file as it was parsed, and the marks made since. Offsets into it stay true however often the plan is marked. */
 export interface Source extends Decoded {
-  format: 'markdown' | 'json';
-  /** The lines of the goal, all of them. */
+  /** What the phases are written in. */
+  format: 'markdown' | 'json' | 'yaml';
+  /** The tag of a Task Master file that was asked for. */
+  tag?: string;
+  /** All text that is neither a phase nor the checklist. */
   prose: readonly string[];
   phases: readonly Phase[];
   spans: readonly PhaseSpan[];
+  summaries: readonly Summary[];
   /** By index in `phases`. */
   marks: ReadonlyMap<number, Mark>;
+}
+
+/** A box that is no phase, and is ticked when some phases are. */
+export interface Summary {
+  line: number;
+  /** By index in `phases`. */
+  members: readonly number[];
+  done: boolean;
+  marks: { done: readonly Edit[]; open: readonly Edit[] };
 }
 
 /** Where a phase stands in the text, and how to change it there. */

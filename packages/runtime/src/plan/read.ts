@@ -4,37 +4,72 @@ import { errorCode, RalphError } from '../errors.js';
 import { decode } from '../text/encoding.js';
 import { clip } from '../text/words.js';
 import { countLineBreaks } from './edit.js';
-import { readJson } from './json/read.js';
-import { readMarkdown } from './markdown/read.js';
+import { DIALECTS } from './dialects.js';
 import { linkPhases } from './link.js';
+import { overstated } from './mark.js';
+import { readDocument, type Document } from './markdown/document.js';
 import type { Plan, Source } from './plan.js';
-import type { Reading } from './reading.js';
+import { LONGEST_GOAL, type PlanText, type Reading, type Warning } from './reading.js';
 import { LIMITS, located, Refusal, tooLarge } from './refusal.js';
 import { refusePlaceholders } from './template.js';
+import { noPhases, refuseForeign } from './unread.js';
 
-const READERS: Record<Source['format'], (text: string) => Reading> = { markdown: readMarkdown, json: readJson };
-const LONGEST_GOAL = 4000;
+const MOST_WARNINGS = 10;
 
-export function readPlan(file: string, shownAs: string = file): Plan {
-  return parsePlan(readBytes(file, shownAs), shownAs);
+export function readPlan(file: string, shownAs: string = file, tag?: string): Plan {
+  return parsePlan(readBytes(file, shownAs), shownAs, tag);
 }
 
-/** Throws a `RalphError` that reads `path:line: cause` for whatever is no plan. */
-export function parsePlan(bytes: Buffer, path: string): Plan {
+/** Throws a `RalphError` that reads `path:line: cause` for whatever is no plan. `tag` is one of Task Master's. */
+export function parsePlan(bytes: Buffer, path: string, tag?: string): Plan {
   if (bytes.length > LIMITS.bytes) throw tooLarge(path);
   const decoded = decode(bytes);
   const { text } = decoded;
-  const format = formatOf(text, path);
+  let document: Document | undefined;
   return located(path, () => {
-    checkText(text);
-    const { title, prose, checklist, entries } = READERS[format](text);
-    const phases = linkPhases(entries);
+    const reading = read({ path, text, tag, markdown: () => (document ??= readDocument(text)) });
+    const { format, title, prose, checklist, entries, summaries = [] } = reading;
+    const { phases, warnings } = linkPhases(entries);
     refusePlaceholders(phases);
     const spans = entries.map((entry) => entry.span);
-    const goal = clip(prose.join('\n').trim(), LONGEST_GOAL);
-    const source: Source = { ...decoded, format, prose, phases, spans, marks: new Map() };
-    return { path, bytes, title: title || basename(path), goal, phases, checklist, source };
+    const source: Source = { ...decoded, format, tag, prose, phases, spans, summaries, marks: new Map() };
+    const early = overstated(source).map(({ line }) => ({
+      line,
+      text: 'this summary is ticked, but not all of its details are. Ralph goes by the details; tick those that are done.',
+    }));
+    return {
+      path,
+      bytes,
+      title: title || basename(path),
+      goal: clip(reading.goal.join('\n').trim(), LONGEST_GOAL),
+      phases,
+      checklist,
+      warnings: worded(path, [...reading.warnings, ...warnings, ...early]),
+      source,
+    };
   });
+}
+
+/** Reads another version of a plan's file. */
+export function parseAgain({ path, source }: Plan, bytes: Buffer): Plan {
+  return parsePlan(bytes, path, source.tag);
+}
+
+function read(file: PlanText): Reading {
+  refuseForeign(file);
+  checkText(file.text);
+  for (const dialect of DIALECTS) {
+    const reading = dialect(file);
+    if (reading) return reading;
+  }
+  throw noPhases(file);
+}
+
+function worded(path: string, warnings: Warning[]): string[] {
+  const shown = warnings.slice(0, MOST_WARNINGS).sort((a, b) => a.line - b.line);
+  const more =
+    warnings.length > shown.length ? [`${path}: and ${warnings.length - shown.length} more like these.`] : [];
+  return [...shown.map(({ line, text }) => `${path}:${line}: ${text}`), ...more];
 }
 
 function readBytes(file: string, shownAs: string): Buffer {
@@ -50,10 +85,6 @@ function readBytes(file: string, shownAs: string): Buffer {
       'Write one there, have `nx g ralph:init --project=NAME` start one, or name another with --plan.',
     );
   }
-}
-
-function formatOf(text: string, path: string): Source['format'] {
-  return /\.json[c5]?$/i.test(path) || /^(?:\[\s*)?\{\s*["/]/.test(text.trimStart()) ? 'json' : 'markdown';
 }
 
 function checkText(text: string): void {

@@ -7,7 +7,7 @@ import { grafts } from './graft.js';
 import { namer } from './link.js';
 import { markOf } from './mark.js';
 import type { Phase, Plan } from './plan.js';
-import { parsePlan } from './read.js';
+import { parseAgain } from './read.js';
 
 export interface Reconciled {
   /** Its phases keep the keys that they had before. */
@@ -27,7 +27,7 @@ export function reconcilePlan(before: Plan, edited: Buffer | undefined, { onlyAd
   const unchanged = (undone: string[]): Reconciled => ({ plan: before, undone: brief(undone), added: [] });
   if (!edited) return unchanged(['Put back the deleted plan.']);
   if (edited.equals(before.bytes)) return unchanged([]);
-  const read = tryParse(edited, before.path);
+  const read = tryParse(before, edited);
   const unreadable = ({ message }: RalphError): Reconciled =>
     unchanged([`Put back the plan, which could not be read: ${message}`]);
   if (read instanceof RalphError) return unreadable(read);
@@ -39,9 +39,9 @@ export function reconcilePlan(before: Plan, edited: Buffer | undefined, { onlyAd
   if (isSound(comparison)) return withFormerKeys(after, comparison, undone);
   if (comparison.added.length === 0) return unchanged(undone);
 
-  const original = parsePlan(before.bytes, before.path);
+  const original = parseAgain(before, before.bytes);
   for (const text of grafts(original, after, comparePlans(original, after, onlyAdded))) {
-    const plan = tryParse(encode({ ...before.source, text }), before.path);
+    const plan = tryParse(before, encode({ ...before.source, text }));
     if (plan instanceof RalphError) continue;
     const result = comparePlans(before, plan);
     if (isSound(result) && result.added.length === comparison.added.length) return withFormerKeys(plan, result, undone);
@@ -78,7 +78,7 @@ function tame(plan: Plan, added: readonly Phase[]): { plan: Plan | RalphError; u
     ...(phase.measure ? [`Took the measure out of the added phase "${phase.title}".`] : []),
     ...(phase.migration ? [`Took the migration out of the added phase "${phase.title}".`] : []),
   ]);
-  return { plan: tryParse(encode({ ...plan.source, text: applyEdits(plan.source.text, edits) }), plan.path), undone };
+  return { plan: tryParse(plan, encode({ ...plan.source, text: applyEdits(plan.source.text, edits) })), undone };
 }
 
 /** A new namesake or a new id changes a phase's key, and the caller may be working on that phase. */
@@ -94,9 +94,9 @@ function withFormerKeys(plan: Plan, { origins }: Comparison, undone: string[]): 
   return { plan: { ...plan, phases }, undone: brief(undone), added: phases.filter((_, index) => !origins[index]) };
 }
 
-function tryParse(bytes: Buffer, path: string): Plan | RalphError {
+function tryParse(plan: Plan, bytes: Buffer): Plan | RalphError {
   try {
-    return parsePlan(bytes, path);
+    return parseAgain(plan, bytes);
   } catch (error) {
     if (error instanceof RalphError) return error;
     throw error;

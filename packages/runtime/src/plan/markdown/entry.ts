@@ -1,10 +1,19 @@
 import { oneLine } from '../../text/words.js';
-import { onlyOne, readAllowances, readMeasure, readMigration, readPaths, readTier, unquote } from '../directives.js';
+import {
+  onlyOne,
+  readAllowances,
+  readMeasure,
+  readMigration,
+  NO_ALLOWANCES,
+  readPaths,
+  readTier,
+  unquote,
+} from '../directives.js';
 import type { Edit } from '../edit.js';
 import type { Phase, PhaseSpan } from '../plan.js';
 import type { Entry, Need } from '../reading.js';
 import { Refusal } from '../refusal.js';
-import { isPutOff, sectionOf } from './label.js';
+import { isPutOff, sectionOf, type Label } from './label.js';
 import type { Box, Line } from './line.js';
 import { hasBoxes, type Candidate } from './outline.js';
 import { readStamp, type Stamp } from './stamp.js';
@@ -17,6 +26,7 @@ interface Item {
   to: number;
   text: string;
   optional: boolean;
+  nested: boolean;
 }
 
 const DIRECTIVE = /^(verify|files|depends on|tier|allow):\s*/;
@@ -26,23 +36,36 @@ const MAYBE_DIRECTIVE = /^(project|measure|migration):\s*(.+)/;
 const LABEL = /^(?:[^:]{1,60}:[*_]*|\*\*[^*]{1,60}\*\*)$/;
 
 export function readEntry(candidate: Candidate): Entry {
-  const { head, label, number, section, body } = candidate;
-  const stamp = hasBoxes(candidate) ? undefined : readStamp(head, body);
-  const { items, paragraphs } = readBody(head, stamp ? body.filter((line) => line !== stamp.line) : body);
+  const { head, label, number, section, body, details = [] } = candidate;
+  const stamp = head.box || hasBoxes(body) ? undefined : readStamp(head, body);
+  const parts = [
+    ...readBody(head, stamp ? body.filter((line) => line !== stamp.line) : body),
+    ...readBody(head, details),
+  ];
+  const items = parts.filter((part) => typeof part !== 'string');
+  const paragraphs = withoutGaps(parts.filter((part) => typeof part === 'string'));
   const steps = items.flatMap(({ line, text, optional }) => (line.box ? { box: line.box, text, optional } : []));
   const required = steps.filter((step) => !step.optional).map((step) => step.box);
   const isTicked = head.box?.done === true || (required.length > 0 && required.every((box) => box.done));
   const done = stamp?.done ?? isTicked;
   const { needs, disarm, ...directives } = readBullets(items.filter((item) => !item.line.box));
-  const description = [label.description, ...paragraphs].join('\n').trim();
+  const describe = ({ description }: Label): string => [description, ...paragraphs].join('\n').trim();
+  const description = describe(label);
   const title = label.title || oneLine(description);
   if (!title) throw new Refusal(head.number, 'a box with no text', 'Say what the phase is, or delete the line.');
+  const { stored } = label;
 
   return {
     id: label.id,
-    number,
+    number: number ?? label.ordinal,
     numberedId: label.number !== undefined,
+    key:
+      stored &&
+      (stored.id && !stored.number
+        ? { name: stored.id, detail: stored.title }
+        : { name: stored.title, detail: describe(stored) }),
     needs,
+    cancelled: head.box?.struck,
     content: {
       line: head.number,
       title,
@@ -51,6 +74,7 @@ export function readEntry(candidate: Candidate): Entry {
       doing: false,
       parallel: label.parallel,
       steps: steps.map(({ box, text, optional }) => ({ text, done: box.done, optional })),
+      flow: flowOf(label.description, parts, directives.criteria),
       ...directives,
     },
     span: {
@@ -63,9 +87,13 @@ export function readEntry(candidate: Candidate): Entry {
   };
 }
 
-function readBody(head: Line, body: readonly Line[]): { items: Item[]; paragraphs: string[] } {
-  const items: Item[] = [];
-  const paragraphs: string[] = [];
+export function hasDirectives(lines: readonly Line[]): boolean {
+  return lines.some(({ kind, text }) => kind === 'item' && (DIRECTIVE.test(text) || MAYBE_DIRECTIVE.test(text)));
+}
+
+/** The items and the other lines, in the order written. */
+function readBody(head: Line, body: readonly Line[]): (Item | string)[] {
+  const parts: (Item | string)[] = [];
   const margin = head.kind === 'heading' ? 0 : head.indent + head.marker.length + 1;
   let ancestors: Item[] = [];
   let open: Item | undefined;
@@ -81,21 +109,59 @@ function readBody(head: Line, body: readonly Line[]): { items: Item[]; paragraph
       // What need not be done is no criterion. It stays with its step, or under its heading.
       open = parent?.line.box ? parent : undefined;
       if (open) open.text += `; ${line.text}`;
-      else paragraphs.push(`- ${line.text}`);
+      else parts.push(`- ${line.text}`);
     } else if (line.kind === 'item') {
-      open = { line, from: line.start - line.gap, to: endOf(line), text: line.text, optional };
-      items.push(open);
+      open = {
+        line,
+        from: line.start - line.gap,
+        to: endOf(line),
+        text: line.text,
+        optional,
+        nested: parent !== undefined,
+      };
+      parts.push(open);
       ancestors.push(open);
     } else if (open && line.kind === 'text' && line.indent > open.line.indent) {
       open.text += ` ${line.text}`;
       open.to = endOf(line);
     } else {
       open = undefined;
-      const text = line.kind === 'code' ? ' '.repeat(Math.max(0, line.indent - margin)) + line.text : line.text;
-      if (text || paragraphs.at(-1)) paragraphs.push(text);
+      parts.push(line.kind === 'code' ? ' '.repeat(Math.max(0, line.indent - margin)) + line.text : line.text);
     }
   }
-  return { items, paragraphs };
+  return parts;
+}
+
+/** With no blank line first, and no two in a row. */
+function withoutGaps<T>(lines: readonly T[]): T[] {
+  return lines.filter((line, at) => line !== '' || (at > 0 && lines[at - 1] !== ''));
+}
+
+/** Nothing where the text, the criteria and the steps come in that order anyway. */
+function flowOf(lead: string, parts: readonly (Item | string)[], criteria: readonly string[]): Phase['flow'] {
+  if (parts.length < 2) return undefined;
+  const isCriterion = new Set(criteria);
+  const flow: (string | number)[] = [lead];
+  let [steps, latest, isMixed, isLeftOut] = [0, 0, false, false];
+  const add = (line: string | number, rank: number): void => {
+    flow.push(line);
+    isMixed ||= line !== '' && rank < latest;
+    latest = Math.max(latest, rank);
+  };
+  for (const part of parts) {
+    if (typeof part === 'string') {
+      // The code after an optional step would seem to belong to the one before.
+      if (!isLeftOut) add(part, 0);
+    } else if (part.line.box) {
+      isLeftOut = part.optional;
+      if (!isLeftOut) add(steps, 2);
+      steps++;
+    } else if (isCriterion.has(part.text)) {
+      isLeftOut = false;
+      add(`${part.nested ? '  ' : ''}${/^\d/.test(part.line.marker) ? part.line.marker : '-'} ${part.text}`, 1);
+    }
+  }
+  return isMixed ? withoutGaps(flow) : undefined;
 }
 
 type Bullets = Pick<Phase, 'criteria' | 'verify' | 'files' | 'tier' | 'allow' | 'project' | 'measure' | 'migration'> & {
@@ -108,7 +174,7 @@ function readBullets(items: readonly Item[]): Bullets {
   const found: Omit<Bullets, 'files'> = {
     criteria,
     verify,
-    allow: { checkChanges: false, failingChecks: false },
+    allow: { ...NO_ALLOWANCES },
     disarm: [],
   };
   for (const { line, text, from, to } of items) {

@@ -25,4 +25,5 @@ export interface Box {
   done: boolean;
   /** Starred, or struck through. */
   optional: boolean;
+  struck: boolean;
 }

@@ -19,8 +19,9 @@ const BOX =
 /**
  * Tells what each line is. The parser finds headings and code. Lists go by their lines alone,
  * since CommonMark drops an item that is numbered or indented a little off, and a dropped phase is never done.
+ * `body` is the index of the first line after the front matter.
  */
-export function readLines(text: string): { lines: Line[]; hidings: Hiding[] } {
+export function readLines(text: string): { lines: Line[]; hidings: Hiding[]; body: number } {
   const lines = split(text);
   const hidings: Hiding[] = [];
   const hide = (from: number, to: number, kind: Line['kind'], inside: string, unclosed = false): void => {
@@ -52,7 +53,11 @@ export function readLines(text: string): { lines: Line[]; hidings: Hiding[] } {
     index = last;
   }
   unboxLegends(lines);
-  return { lines, hidings };
+  return { lines, hidings, body };
+}
+
+export function describeHiding({ boxes, inside, line }: Hiding): string {
+  return `${boxes === 1 ? '1 box lies' : `${boxes} boxes lie`} inside the ${inside} that opens at line ${line}`;
 }
 
 function split(text: string): Line[] {
@@ -138,8 +143,14 @@ function readBox(line: Line, column: number): void {
   line.text = withoutComments(after.startsWith(emphasis) ? after.slice(emphasis.length) : emphasis + after.trimStart());
   if (!whole) return;
   const start = line.start + column + bracket.length;
-  const optional = star !== undefined || /^~~[^~]+~~(?: \(.*\))?$/.test(line.text);
-  line.box = { start, end: start + inside.length, done: tick !== undefined, optional };
+  const struck = /^~~[^~]+~~(?: \(.*\))?$/.test(line.text);
+  line.box = {
+    start,
+    end: start + inside.length,
+    done: tick !== undefined,
+    optional: struck || star !== undefined,
+    struck,
+  };
 }
 
 function hasBox(raw: string): boolean {

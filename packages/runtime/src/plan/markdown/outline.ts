@@ -1,15 +1,7 @@
 import { LIMITS, tooManyPhases } from '../refusal.js';
-import {
-  kindOf,
-  readLabel,
-  readUnit,
-  sectionOf,
-  withoutEmphasis,
-  type Kind,
-  type Label,
-  type Section,
-} from './label.js';
+import { readLabel, readUnit, sectionOf, withoutEmphasis, type Label, type Section } from './label.js';
 import type { Line } from './line.js';
+import { readStamp } from './stamp.js';
 
 /** A box or a heading that may be a phase, with the lines that belong to it. */
 export interface Candidate {
@@ -19,6 +11,8 @@ export interface Candidate {
   number?: string;
   section?: Section;
   body: Line[];
+  /** The text under a heading of the same name, which belongs to it too. */
+  details?: Line[];
 }
 
 export interface Outline {
@@ -29,9 +23,11 @@ export interface Outline {
   prose: Line[];
 }
 
-/** Sorts the lines of a file. A heading that names a unit takes all beneath it, unless its kind is `inProse`. */
-export function outline(lines: readonly Line[], inProse: readonly Kind[] = []): Outline {
-  const titleLine = findTitle(lines);
+type ReadWork = (heading: string) => Label | undefined;
+
+/** Sorts the lines of a file. A heading that `readWork` gives a label takes all beneath it. */
+export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): Outline {
+  const titleLine = findTitle(lines, readWork);
   const result: Outline = {
     title: withoutEmphasis(titleLine?.text.slice(0, 200) ?? ''),
     candidates: [],
@@ -46,7 +42,7 @@ export function outline(lines: readonly Line[], inProse: readonly Kind[] = []): 
   for (const line of lines) {
     if (line.kind === 'comment' || line === titleLine) continue;
     const isHeading = line.kind === 'heading';
-    const unit = isHeading ? unitOf(line, inProse) : undefined;
+    const unit = isHeading ? unitOf(line, readWork) : undefined;
     if (isHeading) {
       headings = headings.filter(({ level }) => level < line.marker.length);
       headings.push({ level: line.marker.length, section: unit ? undefined : sectionOf(line.text) });
@@ -56,9 +52,9 @@ export function outline(lines: readonly Line[], inProse: readonly Kind[] = []): 
       current.body.push(line);
     } else if (unit || line.box) {
       // A story that only holds tasks groups them.
-      if (unit && current && isParent(current, line) && !hasBoxes(current)) {
+      if (unit && current && isParent(current, line) && !hasBoxes([current.head, ...current.body])) {
         result.candidates.pop();
-        result.prose = result.prose.concat(current.body);
+        for (const text of current.body) result.prose.push(text);
       }
       const label = unit ?? readLabel(line.text);
       current = {
@@ -79,22 +75,25 @@ export function outline(lines: readonly Line[], inProse: readonly Kind[] = []): 
   return result;
 }
 
-export function hasBoxes({ head, body }: Candidate): boolean {
-  return head.box !== undefined || body.some((line) => line.box);
+export function hasBoxes(lines: readonly Line[]): boolean {
+  return lines.some((line) => line.box);
+}
+
+/** Whether the file says if it is done, by a box or in words. */
+export function isMarked({ head, body }: Candidate): boolean {
+  return head.box !== undefined || hasBoxes(body) || readStamp(head, body) !== undefined;
 }
 
 /** A first heading that stands above all others names the plan, even if it reads "Backlog" or "Task 7". */
-function findTitle(lines: readonly Line[]): Line | undefined {
+function findTitle(lines: readonly Line[], readWork: ReadWork): Line | undefined {
   const [first, second] = lines.filter((line) => line.marker === '#' && !line.box);
   const isTop = first === lines.find((line) => line.kind === 'heading' || line.box);
   if (!first || !isTop) return undefined;
-  return second && (readUnit(first.text) ?? sectionOf(first.text)) ? undefined : first;
+  return second && (readWork(first.text) ?? sectionOf(first.text)) ? undefined : first;
 }
 
-function unitOf(heading: Line, inProse: readonly Kind[]): Label | undefined {
-  const unit = readUnit(heading.text);
-  if (heading.box) return unit ?? readLabel(heading.text);
-  return unit && !inProse.includes(kindOf(unit)) ? unit : undefined;
+function unitOf(heading: Line, readWork: ReadWork): Label | undefined {
+  return readWork(heading.text) ?? (heading.box && (readUnit(heading.text) ?? readLabel(heading.text)));
 }
 
 function isParent({ head }: Candidate, heading: Line): boolean {

@@ -70,7 +70,7 @@ const READINGS: Record<string, [string, string[]]> = {
   'boxes in headings': ['## [x] US-001: A\n## [ ] B\n- [ ] step', ['x A', 'B']],
   'names that look like ids': [
     '- [ ] S3 bucket\n- [ ] UTF-8: names\n- [ ] 404 page\n- [ ] Phase 4: x\n- [ ] GH-12: Fix',
-    ['S3 bucket', 'UTF-8', '404 page', 'Phase 4', 'Fix'],
+    ['S3 bucket', 'UTF-8', '404 page', 'x', 'Fix'],
   ],
   'emphasis, but not signs in names': [
     '- [ ] **US-001: A** _now_\n- [ ] **B:** text\n- [ ] Add __init__.py, a_b_c and src/**/*.ts\n- [ ] `a: b` key: text',

@@ -18,7 +18,7 @@ const IS_DONE = new RegExp(`^(?:${DONE})$`, 'iu');
 const LEAD = new RegExp(String.raw`^\s*#*\s*${SIGN}`, 'u');
 const TAIL = new RegExp(String.raw`\s(?:(?:[-–—|([]|${SIGN})[*_\s]*){1,4}(?:${WORD})?(?:[*_)\]\s]|${SIGN})*$`, 'iu');
 const STATUS = new RegExp(
-  String.raw`^[-*+_\s]*status[*_]*:[*_\x60\s]*(?:${SIGN}\s*)?(?:${WORD})?[*_\x60]*\s*(?:${SIGN}|$|(?=[(,.—–]|- ))`,
+  String.raw`^[-*+_\s]*status[*_]*[:：][*_\x60\s]*(?:${SIGN}\s*)?(?:${WORD})?[*_\x60]*\s*(?:${SIGN}|$|(?=[(,.—–]|- ))`,
   'iu',
 );
 /** Patterns see only this much of a line's start or end. */

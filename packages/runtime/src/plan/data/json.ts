@@ -1,21 +1,28 @@
 import type { ParseErrorCode } from 'jsonc-parser';
 import { jsonc, jsonFault, unpasted } from '../../text/json.js';
+import { indentAt, lineEnding } from '../edit.js';
 import { conflict, CONFLICT_MARKER, LIMITS, Refusal, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
+import { keyOf, type Syntax, type Value } from './value.js';
 
-/** A JSON value and where it stands. */
-export interface Value {
-  type: 'object' | 'array' | 'literal';
-  literal?: string | number | boolean | null;
-  children: Value[];
-  start: number;
-  end: number;
-  line: number;
-  /** Set for the value of a property. `name` is in lower case, without `_`, `-` and spaces. */
-  key?: { name: string; written: string; start: number; end: number };
-}
+export const JSON_SYNTAX: Syntax = {
+  format: 'json',
+  example: '{ "title": "…", "passes": false }',
+  replace: ({ start, end }, literal) => ({ start, end, text: JSON.stringify(literal) }),
+  add(object, name, literal, text) {
+    const last = object.children.at(-1) ?? object;
+    const indent = indentAt(text, last.key?.start ?? 0);
+    const space = text.charAt(last.start - 1) === ':' ? '' : ' ';
+    const gap = indent === undefined ? space : lineEnding(text) + indent;
+    return {
+      start: last.end,
+      end: last.end,
+      text: `,${gap}${JSON.stringify(name)}:${space}${JSON.stringify(literal)}`,
+    };
+  },
+};
 
 /** Reads JSON with comments and trailing commas. It stops at the first fault or limit, before either can cost time. */
-export function parseTree(text: string): Value {
+export function parseJsonTree(text: string): Value {
   const top: Value = { type: 'array', children: [], start: 0, end: text.length, line: 1 };
   const open = [top];
   let key: Value['key'];
@@ -44,7 +51,7 @@ export function parseTree(text: string): Value {
       onObjectEnd: end,
       onArrayEnd: end,
       onObjectProperty: (written, start, length) => {
-        key = { name: written.toLowerCase().replace(/[-_ ]/g, ''), written, start, end: start + length };
+        key = keyOf(written, start, start + length);
       },
       onLiteralValue: (literal: Value['literal'], start, length, line) =>
         void add('literal', start, length, line, literal),
@@ -55,27 +62,6 @@ export function parseTree(text: string): Value {
     { allowTrailingComma: true },
   );
   return top.children[0] ?? top;
-}
-
-/** The properties with these names, in the order of the names. One that stands twice is refused. */
-export function fields(object: Value, names: readonly string[]): Value[] {
-  return names.flatMap((name) => {
-    const [first, second] = object.children.filter((child) => child.key?.name === name);
-    if (second) throw new Refusal(second.line, `"${second.key?.written}" is given twice`, 'Delete one of the two.');
-    return first ?? [];
-  });
-}
-
-/** The texts in a value, at any depth. */
-export function textsOf(value: Value): string[] {
-  if (value.type === 'array') return value.children.flatMap(textsOf);
-  if (value.type === 'object') {
-    const told = fields(value, ['title', 'task', 'name', 'description', 'text']);
-    const text = (told.length > 0 ? told : value.children).flatMap(textsOf).join(': ');
-    return text ? [text] : [];
-  }
-  const text = typeof value.literal === 'boolean' ? '' : String(value.literal ?? '').trim();
-  return text ? [text] : [];
 }
 
 function invalid(code: ParseErrorCode, found: string, line: number): Refusal {

@@ -1,43 +1,18 @@
 import { oneLine } from '../../text/words.js';
-import { indentAt, lineEnding, type Edit } from '../edit.js';
+import type { Edit } from '../edit.js';
 import type { Mark, PhaseSpan } from '../plan.js';
 import { Refusal } from '../refusal.js';
-import { fields, type Value } from './tree.js';
+import { cased, isPlainlyOpen, markIn, stateNamed, type State } from '../status.js';
+import { fields, type Literal, type Syntax, type Value } from './value.js';
 
 /** A true-or-false flag comes before `status`: a file with both is judged by its own tool on the flag. */
 const FLAGS = 'passes passed tested completed done complete isdone iscompleted implemented status state'.split(' ');
 const STATUS = /^stat(?:us|e)$/i;
 
-type State = Mark | 'dropped';
-
-const WORDS: Record<State, string[]> = {
-  done: ['done', 'completed', 'complete', 'passed', 'passing', 'finished', 'true', 'yes', '1'],
-  doing: ['doing', 'inprogress'],
-  open: [
-    'todo',
-    'pending',
-    'open',
-    'notstarted',
-    'ready',
-    'new',
-    'blocked',
-    'review',
-    'failed',
-    'failing',
-    'false',
-    'no',
-    '0',
-    '',
-  ],
-  dropped: ['cancelled', 'canceled', 'skipped', 'deferred'],
-};
-const STATES = new Map(Object.entries(WORDS).flatMap(([state, words]) => words.map((word) => [word, state as State])));
-
 /** How a file says what is done: the flag that it uses, and the statuses seen in it. */
 export interface Vocabulary {
   flag: string;
   words: Partial<Record<Mark, string>>;
-  eol: string;
 }
 
 /** Beside a status, `completed` may be a date or null. */
@@ -46,23 +21,22 @@ export function flagOf(phase: Value): Value | undefined {
   return flags.find((flag) => flag.literal !== null && flag.literal !== '' && knownState(flag)) ?? flags[0];
 }
 
-export function vocabularyOf(phases: readonly Value[], text: string): Vocabulary {
+export function vocabularyOf(phases: readonly Value[]): Vocabulary {
   const flags = phases.flatMap((phase) => flagOf(phase) ?? []);
   const words: Vocabulary['words'] = {};
   for (const flag of flags) {
     const state = stateOf(flag);
-    // Words such as "blocked" are read, but never written.
-    const isPlain = state !== 'open' || /^(?:to.?do|pending|open|not.?started)$/i.test(String(flag.literal));
-    if (isStatus(flag) && state !== 'dropped' && isPlain) words[state] ??= String(flag.literal);
+    const isPlain = state === 'open' ? isPlainlyOpen(String(flag.literal)) : state === markIn(state);
+    if (isStatus(flag) && isPlain) words[markIn(state)] ??= String(flag.literal);
   }
   const model = flags.find((flag) => !isStatus(flag)) ?? flags[0];
-  return { flag: model?.key?.written ?? 'passes', words, eol: lineEnding(text) };
+  return { flag: model?.key?.written ?? 'passes', words };
 }
 
 export function readMarks(
   phase: Value,
   vocabulary: Vocabulary,
-  text: string,
+  { text, syntax }: { text: string; syntax: Syntax },
 ): { state: State; marks: PhaseSpan['marks'] } {
   const flag = flagOf(phase);
   const state = flag ? stateOf(flag) : 'open';
@@ -71,17 +45,16 @@ export function readMarks(
     : STATUS.test(vocabulary.flag);
   const values = byStatus ? statusesFor(flag, state, vocabulary) : truthsLike(flag?.literal);
   const write = (mark: Mark): Edit[] => {
-    if (mark === (state === 'dropped' ? 'open' : state)) return [];
-    const value = JSON.stringify(values[mark]);
-    return [flag ? { start: flag.start, end: flag.end, text: value } : addition(phase, vocabulary, value, text)];
+    if (mark === markIn(state)) return [];
+    const value = values[mark] ?? null;
+    return [flag ? syntax.replace(flag, value, text) : syntax.add(phase, vocabulary.flag, value, text)];
   };
   const hasDoing = state === 'doing' || (flag !== undefined && values.doing !== undefined);
   return { state, marks: { done: write('done'), open: write('open'), doing: hasDoing ? write('doing') : undefined } };
 }
 
 function knownState({ type, literal }: Value): State | undefined {
-  const word = String(literal ?? '').toLowerCase();
-  return type === 'literal' ? STATES.get(word.replace(/[-_\s]/g, '')) : undefined;
+  return type === 'literal' ? stateNamed(String(literal ?? '')) : undefined;
 }
 
 function stateOf(flag: Value): State {
@@ -99,7 +72,7 @@ function isStatus({ literal }: Value): boolean {
   return typeof literal === 'string' && !/^(?:true|false|yes|no|0|1|)$/i.test(literal.trim());
 }
 
-type Values = Partial<Record<Mark, unknown>>;
+type Values = Partial<Record<Mark, Literal>>;
 
 /** Words that the file doesn't hold yet are those that go with the ones it has. */
 function statusesFor(flag: Value | undefined, state: State, { words }: Vocabulary): Values {
@@ -120,18 +93,4 @@ function truthsLike(literal: Value['literal']): Values {
   if (/\d/.test(literal)) return { done: '1', open: '0' };
   const [yes, no] = /yes|no/i.test(literal) ? ['yes', 'no'] : ['true', 'false'];
   return { done: cased(yes, literal), open: cased(no, literal) };
-}
-
-function cased(word: string, model: string): string {
-  if (model === model.toUpperCase()) return word.toUpperCase();
-  return /^[A-Z]/.test(model) ? word.charAt(0).toUpperCase() + word.slice(1) : word;
-}
-
-/** A new last property, laid out like the one before it. */
-function addition(phase: Value, { flag, eol }: Vocabulary, value: string, text: string): Edit {
-  const last = phase.children.at(-1) ?? phase;
-  const indent = indentAt(text, last.key?.start ?? 0);
-  const space = text.charAt(last.start - 1) === ':' ? '' : ' ';
-  const gap = indent === undefined ? space : eol + indent;
-  return { start: last.end, end: last.end, text: `,${gap}${JSON.stringify(flag)}:${space}${value}` };
 }

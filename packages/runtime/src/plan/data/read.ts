@@ -1,76 +1,81 @@
 import { oneLine } from '../../text/words.js';
-import { readAllowances, readMeasure, readMigration, readPaths, readTier } from '../directives.js';
+import { readAllowances, readMeasure, readMigration, NO_ALLOWANCES, readPaths, readTier } from '../directives.js';
 import type { Edit } from '../edit.js';
 import type { Phase } from '../plan.js';
-import type { Entry, Need, Reading } from '../reading.js';
+import { DEFAULT_TAG, type Entry, type Reading } from '../reading.js';
 import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
-import { flagOf, readMarks, vocabularyOf, type Vocabulary } from './marks.js';
-import { fields, parseTree, textsOf, type Value } from './tree.js';
+import { chooseList, chooseTag, LISTS } from './list.js';
+import { readMarks, vocabularyOf, type Vocabulary } from './marks.js';
+import { needsOf } from './needs.js';
+import { fields, textsIn, textsOf, type Syntax, type Value } from './value.js';
+
+interface DataFile {
+  text: string;
+  syntax: Syntax;
+  tag?: string;
+}
 
 // Names are compared in lower case, without `_` and `-`.
-const LISTS = ['stories', 'userstories', 'tasks', 'items', 'phases'];
-const TITLES = ['title', 'task', 'name', 'description'];
+const TITLES = ['title', 'task', 'name', 'description', 'content'];
 const DETAILS = ['description', 'details', 'notes'];
 const CRITERIA = ['acceptance', 'acceptancecriteria', 'steps', 'stepstoverify', 'subtasks', 'tests', ...LISTS];
 const CHECKLISTS = ['verification', 'successcriteria', 'acceptancecriteria', 'definitionofdone', 'qualitygates'];
 const OWN_CRITERIA = [...new Set([...CRITERIA, 'criteria', 'teststrategy', ...CHECKLISTS])];
 const PRIORITIES = ['critical', 'high', 'medium', 'low'];
 
-export function readJson(text: string): Reading {
-  const root = parseTree(text);
-  const phases =
-    (root.type === 'array' ? root : (listIn(root) ?? listIn(root, ['features'])))?.children.flatMap(ungroup) ?? [];
-  if (phases.length === 0) {
-    throw new Refusal(
-      root.line,
-      'no phases',
-      'List them under "stories", "userStories", "tasks", "items" or "phases".',
-    );
+/** Reads the plan in a tree of JSON or YAML. */
+export function readData(root: Value, file: DataFile): Reading {
+  const plan = chooseTag(root, file.tag);
+  const { items, warnings } = chooseList(plan);
+  if (items.length === 0) {
+    const remedy = 'List them under "stories", "userStories", "tasks", "items" or "phases".';
+    throw new Refusal(root.line, 'no phases', remedy);
   }
-  const excess = phases[LIMITS.phases];
+  const excess = items[LIMITS.phases];
   if (excess) throw tooManyPhases(excess.line);
-  const vocabulary = vocabularyOf(phases, text);
+
+  const tag = plan.key?.written;
+  const vocabulary = vocabularyOf(items);
+  // Task Master accepts no other word.
+  if (tag !== undefined) vocabulary.words.done ??= 'done';
+  const entries = items.map((item) => readEntry(item, vocabulary, file));
+  const about = [plan, ...(tag === undefined ? [] : fields(plan, ['metadata']))];
+  const goal = about.flatMap((part) => textsIn(part, ['description', 'overview', 'goal', 'goals']));
+  const otherTags = tag === undefined ? [] : root.children.filter((other) => other !== plan);
   return {
-    title: oneLine(textsIn(root, ['title', 'name', 'project'])[0] ?? ''),
-    prose: textsIn(root, ['description', 'overview', 'goal', 'goals']),
-    checklist: textsIn(root, CHECKLISTS),
-    entries: phases.map((phase) => readEntry(phase, vocabulary, text)),
+    format: file.syntax.format,
+    title: oneLine(textsIn(plan, ['title', 'name', 'project'])[0] ?? ''),
+    goal,
+    prose: [...goal, ...otherTags.map(({ start, end }) => file.text.slice(start, end))],
+    checklist: textsIn(plan, CHECKLISTS),
+    entries: tag === undefined || tag === DEFAULT_TAG ? entries : entries.map((entry) => keyedUnder(tag, entry)),
+    warnings,
   };
 }
 
-function listIn(object: Value, names: readonly string[] = LISTS): Value | undefined {
-  const lists = fields(object, names).filter((list) => list.type === 'array' && list.children.length > 0);
-  const [first, second] = lists.sort((a, b) => a.start - b.start);
-  if (!second) return first;
-  throw new Refusal(
-    second.line,
-    `both "${first?.key?.written}" and "${second.key?.written}" could be the list of phases`,
-    'Merge the two lists, or rename the one that is not the plan.',
-  );
+/** Every tag counts its tasks from 1, and all share one history. */
+function keyedUnder(tag: string, entry: Entry): Entry {
+  const { title } = entry.content;
+  return { ...entry, key: { name: oneLine(`${tag}/${entry.id ?? title}`), detail: title } };
 }
 
-/** An item with no mark of its own, and a list of marked items, only groups them. */
-function ungroup(item: Value): Value[] {
-  if (item.type !== 'object') {
-    throw new Refusal(item.line, 'a phase must be an object', 'Write it as { "title": "…", "passes": false }.');
+function readEntry(phase: Value, vocabulary: Vocabulary, file: DataFile): Entry {
+  if (phase.type !== 'object') {
+    throw new Refusal(phase.line, 'a phase must be an object', `Write it as ${file.syntax.example}.`);
   }
-  const members = flagOf(item) ? [] : (listIn(item)?.children ?? []);
-  return members.some(flagOf) ? members.flatMap(ungroup) : [item];
-}
-
-function readEntry(phase: Value, vocabulary: Vocabulary, text: string): Entry {
   const id = oneLine(textsIn(phase, ['id'])[0] ?? '') || undefined;
   const [name = id ?? ''] = textsIn(phase, TITLES);
   const title = oneLine(name);
   if (!title) throw new Refusal(phase.line, 'a phase with no title', 'Give it a "title" or a "description".');
   const details = new Set([name, ...textsIn(phase, DETAILS)]);
   details.delete(title);
-  const { state, marks } = readMarks(phase, vocabulary, text);
+  const { state, marks } = readMarks(phase, vocabulary, file);
   const [tier] = fields(phase, ['tier']).flatMap((value) => textsOf(value).map((word) => readTier(word, value.line)));
   const isOptional = fields(phase, ['optional']).some(({ literal }) => String(literal).toLowerCase() === 'true');
   return {
     id,
     needs: needsOf(phase),
+    cancelled: state === 'cancelled',
     content: {
       line: phase.line,
       title,
@@ -93,13 +98,9 @@ function readEntry(phase: Value, vocabulary: Vocabulary, text: string): Entry {
       end: phase.end,
       marks,
       disarm: disarm(phase),
-      optional: isOptional || state === 'dropped',
+      optional: isOptional || state === 'deferred' || state === 'cancelled',
     },
   };
-}
-
-function textsIn(object: Value, names: readonly string[]): string[] {
-  return fields(object, names).flatMap(textsOf);
 }
 
 function measureOf(values: readonly Value[]): string | undefined {
@@ -115,14 +116,6 @@ function pathsOf(value: Value): string[] {
   return value.children.flatMap((child) => (child.type === 'object' ? textsIn(child, ['path']) : textsOf(child)));
 }
 
-function needsOf(phase: Value): Need[] | undefined {
-  const lists = fields(phase, ['dependson', 'dependencies', 'depends', 'deps', 'blockedby']);
-  const needs = lists.flatMap((list) =>
-    textsOf(list).map((text) => ({ text, line: list.line, loose: list.key?.name !== 'dependson' })),
-  );
-  return lists.length > 0 ? needs : undefined;
-}
-
 function priorityOf(phase: Value): number | undefined {
   const [value] = fields(phase, ['priority']);
   const word = value && textsOf(value)[0]?.toLowerCase();
@@ -133,7 +126,7 @@ function priorityOf(phase: Value): number | undefined {
 }
 
 function allowOf(phase: Value): Phase['allow'] {
-  const allow = { checkChanges: false, failingChecks: false };
+  const allow = { ...NO_ALLOWANCES };
   for (const value of fields(phase, ['allow'])) {
     const granted = value.children.flatMap(({ key, literal }) => (literal === true && key ? key.written : []));
     for (const text of value.type === 'object' ? granted : textsOf(value)) {

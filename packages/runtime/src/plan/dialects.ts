@@ -1,0 +1,20 @@
+import { readBoxes } from './dialects/boxes.js';
+import { readFrontMatter } from './dialects/front-matter.js';
+import { readJson } from './dialects/json.js';
+import { readPhaseHeadings } from './dialects/phase-headings.js';
+import { readTables } from './dialects/tables.js';
+import { readYaml } from './dialects/yaml.js';
+import type { PlanText, Reading } from './reading.js';
+
+/** Gives nothing for a file of another kind, and throws a `Refusal` for a faulty one of its own. */
+type Dialect = (file: PlanText) => Reading | undefined;
+
+/** The first that reads a file has it. No tick may change which one that is. */
+export const DIALECTS: readonly Dialect[] = [
+  readYaml,
+  readJson,
+  readFrontMatter,
+  readTables,
+  readPhaseHeadings,
+  readBoxes,
+];

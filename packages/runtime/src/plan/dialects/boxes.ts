@@ -1,0 +1,28 @@
+import { kindOf, readUnit, type Kind, type Label } from '../markdown/label.js';
+import type { Line } from '../markdown/line.js';
+import { hasBoxes, outline, type Candidate, type Outline } from '../markdown/outline.js';
+import { readOutline } from '../markdown/reading.js';
+import type { PlanText, Reading } from '../reading.js';
+
+/** Markdown whose phases are boxes, or headings such as `US-001` and `Task 3`. */
+export function readBoxes(file: PlanText): Reading | undefined {
+  const document = file.markdown();
+  return readOutline(document, chooseOutline(document.lines));
+}
+
+/** Requirements and stories that have no boxes only describe the work, where the plan lists that work elsewhere. */
+function chooseOutline(lines: readonly Line[]): Outline {
+  const whole = outline(lines);
+  const unitsOf = (kind: Kind): Candidate[] =>
+    whole.candidates.filter(({ head, label }) => head.kind === 'heading' && kindOf(label) === kind);
+  const hasList = whole.candidates.some(({ head, section }) => head.kind === 'item' && !section);
+  const hasUnits = [...unitsOf('story'), ...unitsOf('task')].some(({ section }) => !section);
+  const kinds: Kind[] = hasList ? ['requirement', 'story'] : hasUnits ? ['requirement'] : [];
+  const isBoxed = ({ head, body }: Candidate): boolean => hasBoxes([head, ...body]);
+  const inProse = kinds.filter((kind) => unitsOf(kind).length > 0 && !unitsOf(kind).some(isBoxed));
+  const readWork = (text: string): Label | undefined => {
+    const unit = readUnit(text);
+    return unit && !inProse.includes(kindOf(unit)) ? unit : undefined;
+  };
+  return inProse.length > 0 ? outline(lines, readWork) : whole;
+}

@@ -1,0 +1,105 @@
+import { NO_ALLOWANCES } from '../directives.js';
+import type { Document } from '../markdown/document.js';
+import { isPutOff, sectionOf, type Section } from '../markdown/label.js';
+import { NameIndex } from '../markdown/names.js';
+import { isMarked, outline, type Candidate } from '../markdown/outline.js';
+import { restatement } from '../markdown/passed-over.js';
+import { asProse, readingOf } from '../markdown/reading.js';
+import { statusWriter } from '../markdown/status-cell.js';
+import { findTaskTables, type Task, type TaskTable } from '../markdown/task-table.js';
+import type { Entry, PlanText, Reading } from '../reading.js';
+import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
+
+/** Markdown whose phases are the rows of tables with a status, where those outnumber its boxes. */
+export function readTables(file: PlanText): Reading | undefined {
+  const document = file.markdown();
+  const found = findTaskTables(document.lines).filter(({ tasks }) => tasks.some(({ status }) => status));
+  if (found.length === 0) return undefined;
+  const whole = outline(document.lines);
+  const others = whole.candidates.filter(({ section }) => !section);
+  const tables = listsOfWork(document, found, others);
+  const tasks = tables.flatMap((table) => table.tasks);
+  const named = new NameIndex(tasks, ({ label }) => label);
+  if (tasks.length <= others.filter((other) => isMarked(other) || !named.find(other.label)).length) return undefined;
+
+  const fault = tables.find((table) => table.fault)?.fault;
+  // Beside other phases, a table that cannot be read is passed over, with a warning.
+  if (fault && whole.candidates.length > 0) return undefined;
+  if (fault) throw new Refusal(fault.line, fault.cause, fault.remedy);
+  const excess = tasks[LIMITS.phases];
+  if (excess) throw tooManyPhases(excess.line.number);
+
+  const { prose, ...rest } = asProse(whole);
+  const taken = new Set(
+    tables.flatMap(({ table: { header, rows } }) => [
+      header.line.number + 1,
+      ...[header, ...rows].map(({ line }) => line.number),
+    ]),
+  );
+  const isAllBacklog = tables.every((table) => sectionAt(document, table) === 'backlog');
+  return readingOf(document, {
+    ...rest,
+    prose: prose.filter(({ number }) => !taken.has(number)),
+    entries: tables.flatMap((table) => entriesOf(table.tasks, !isAllBacklog && isPutOff(sectionAt(document, table)))),
+  });
+}
+
+/** Leaves out the tables that belong to a phase or a checklist, or only sum up work that is listed elsewhere. */
+function listsOfWork(document: Document, tables: readonly TaskTable[], others: readonly Candidate[]): TaskTable[] {
+  const marked = others.filter(isMarked);
+  const inPhases = new Set(marked.flatMap(({ body }) => body));
+  const free = tables.filter(
+    (each) => !inPhases.has(each.table.header.line) && sectionAt(document, each) !== 'checklist',
+  );
+  const ofWork = free.filter(({ namesWork }) => namesWork);
+  const kept = ofWork.length > 0 || others.length > 0 ? ofWork : free;
+  const restates = restatement(document, [
+    ...marked.map(({ label, head }) => ({ ...label, line: head.number })),
+    ...kept.map(({ table }) => ({ title: '', line: table.header.line.number })),
+  ]);
+  return kept.filter(
+    ({ tasks }) => 2 * tasks.filter(({ label, line }) => restates(label, line.number)).length < tasks.length,
+  );
+}
+
+function sectionAt({ headings }: Document, { table }: TaskTable): Section | undefined {
+  const over = headings
+    .over(table.header.line.number)
+    .filter((heading) => heading !== headings.all[0] || heading.line.marker !== '#');
+  return over.map(({ line }) => sectionOf(line.text)).find(Boolean);
+}
+
+function entriesOf(tasks: readonly Task[], isPutOff: boolean): Entry[] {
+  const write = statusWriter(tasks.flatMap(({ status }) => status ?? []));
+  return tasks.flatMap(({ line, label, status, needs, details }): Entry[] => {
+    if (!status) return [];
+    const cancelled = status.state === 'cancelled' || /^~~.+~~$/.test(label.title);
+    const entry: Entry = {
+      id: label.id,
+      number: label.number ?? label.ordinal,
+      numberedId: label.number !== undefined,
+      needs: needs === undefined ? undefined : [{ text: needs, line: line.number, unknown: 'warn' }],
+      cancelled,
+      content: {
+        line: line.number,
+        title: label.title || line.text,
+        description: [label.description, ...details].join('\n').trim(),
+        done: status.state === 'done',
+        doing: status.state === 'doing',
+        criteria: [],
+        steps: [],
+        verify: [],
+        files: [],
+        allow: NO_ALLOWANCES,
+      },
+      span: {
+        start: line.start,
+        end: line.start + line.raw.length,
+        marks: write(status),
+        disarm: [],
+        optional: isPutOff || cancelled || status.state === 'deferred',
+      },
+    };
+    return [entry];
+  });
+}

@@ -1,0 +1,103 @@
+import type { Summary } from '../plan.js';
+import type { Entry, Reading } from '../reading.js';
+import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
+import type { Document } from './document.js';
+import { readEntry } from './entry.js';
+import type { Line } from './line.js';
+import { describeHiding } from './lines.js';
+import type { Candidate, Outline } from './outline.js';
+import { passedOver } from './passed-over.js';
+import { proseOf, sortProse } from './prose.js';
+import { findSummaries } from './summaries.js';
+
+/** What a dialect found in a Markdown file. */
+interface Findings extends Pick<Outline, 'title' | 'checklist' | 'prose'> {
+  entries: Entry[];
+  summaries?: Summary[];
+}
+
+/** The last step of every Markdown dialect: each phase gets its section, and what was passed over is named. */
+export function readingOf(document: Document, { title, checklist, prose, entries, summaries }: Findings): Reading {
+  const unclosed = document.hidings.find((hiding) => hiding.unclosed);
+  if (unclosed) {
+    throw new Refusal(
+      unclosed.line,
+      `${describeHiding(unclosed)} and is never closed`,
+      `Close the ${unclosed.inside}.`,
+    );
+  }
+  const { goal, sections } = sortProse(document.headings, prose, entries);
+  for (const [index, { content }] of entries.entries()) if (sections[index]) content.section = sections[index];
+  return {
+    format: 'markdown',
+    title,
+    goal,
+    prose: proseOf(prose),
+    checklist: checklistOf(checklist),
+    entries,
+    summaries,
+    warnings: passedOver(document, prose, entries),
+  };
+}
+
+/** Reads a file whose phases are the boxes and headings of its outline. */
+export function readOutline(document: Document, { title, candidates, checklist, prose }: Outline): Reading | undefined {
+  const hasWork = candidates.some(({ section }) => !section);
+  const isCheck = ({ section, head }: Candidate): boolean => hasWork && section === 'checklist' && head.kind === 'item';
+  const listed = withWork(candidates.filter((candidate) => !isCheck(candidate)));
+  if (listed.length === 0) return undefined;
+  const excess = listed[LIMITS.phases];
+  if (excess) throw tooManyPhases(excess.head.number);
+
+  const { phases, summaries } = findSummaries(listed, document.headings);
+  const entries = phases.map(readEntry);
+  for (const { members, candidate } of summaries) {
+    const { label, number } = candidate;
+    const names = [label.id, label.title, number ?? label.ordinal].filter((name) => name !== undefined);
+    for (const entry of members.flatMap((index) => entries[index] ?? [])) (entry.partOf ??= []).push(...names);
+  }
+  // A summary's words stay prose, but its mark is none.
+  const summedUp = summaries.flatMap(({ candidate: { head, body } }): Line[] => [
+    { ...head, kind: 'text', text: `- ${head.text}`, box: undefined },
+    ...body,
+  ]);
+  return readingOf(document, {
+    title,
+    entries,
+    summaries: summaries.map(({ line, members, done, marks }) => ({ line, members, done, marks })),
+    prose: inOrder(prose, summedUp),
+    checklist: inOrder(checklist, candidates.filter(isCheck).flatMap(linesOf)),
+  });
+}
+
+/** Sorts every line of an outline into checklist or prose, for a file whose phases stand elsewhere. */
+export function asProse({ title, candidates, checklist, prose }: Outline): Omit<Findings, 'entries'> {
+  const linesWhere = (isCheck: boolean): Line[] =>
+    candidates.filter(({ section }) => (section === 'checklist') === isCheck).flatMap(linesOf);
+  return { title, checklist: inOrder(checklist, linesWhere(true)), prose: inOrder(prose, linesWhere(false)) };
+}
+
+function linesOf({ head, body }: Candidate): Line[] {
+  return [head, ...body];
+}
+
+function inOrder(lines: readonly Line[], more: readonly Line[]): Line[] {
+  return [...lines, ...more].sort((a, b) => a.number - b.number);
+}
+
+/** A backlog is put off only in favour of something else. Where it is all there is, it is the plan. */
+function withWork(phases: Candidate[]): Candidate[] {
+  const isAllBacklog = phases.every(({ section }) => section === 'backlog');
+  return isAllBacklog ? phases.map((phase) => ({ ...phase, section: undefined })) : phases;
+}
+
+function checklistOf(lines: readonly Line[]): string[] {
+  const checks: string[] = [];
+  let continues = false;
+  for (const { kind, text } of lines) {
+    const isContent = kind !== 'blank' && kind !== 'heading' && !/^(?:```|~~~)/.test(text);
+    if (isContent) checks.push(continues && kind === 'text' ? `${checks.pop()} ${text}` : text);
+    continues = isContent;
+  }
+  return checks.filter(Boolean);
+}

@@ -1,0 +1,125 @@
+import { oneLine } from '../../text/words.js';
+import { readLabel, withoutEmphasis, type Label } from './label.js';
+import type { Line } from './line.js';
+import { readStatus, type Status } from './status-cell.js';
+import { findTables, type Row, type Table } from './table.js';
+
+/** A table whose rows may be work. */
+export interface TaskTable {
+  table: Table;
+  /** A column is headed Task, Phase or the like. One headed Feature or Name may as well describe what exists. */
+  namesWork: boolean;
+  tasks: Task[];
+  /** Why the rows cannot be ticked. */
+  fault?: { line: number; cause: string; remedy: string };
+}
+
+export interface Task {
+  line: Line;
+  label: Label;
+  status?: Status;
+  needs?: string;
+  /** The other cells, each after its header. */
+  details: string[];
+}
+
+// Headers are compared in lower case, and the first that a table has counts.
+const WORK = [
+  'task',
+  'tasks',
+  'user story',
+  'story',
+  'todo',
+  'to do',
+  'ticket',
+  'work item',
+  'step',
+  'phase',
+  'milestone',
+];
+const TITLES = [...WORK.slice(0, -3), 'title', 'name', 'feature', 'item', 'description', 'goal', ...WORK.slice(-3)];
+const IDS = ['id', '#', 'no', 'nr', 'key', 'ref'];
+const STATUSES = ['status', 'state', 'done', 'complete', 'completed', 'progress', '✓', '✅', ''];
+const NEEDS = ['depends on', 'dependencies', 'depends', 'deps', 'needs', 'blocked by', 'requires', 'after'];
+const ID = /^\p{L}{0,10}[- ]?#?\d+(?:[.-]\d+)*[a-z]?\.?$/u;
+
+export function findTaskTables(lines: readonly Line[]): TaskTable[] {
+  return findTables(lines).flatMap((table) => readTaskTable(table) ?? []);
+}
+
+function readTaskTable(table: Table): TaskTable | undefined {
+  const headers = table.header.cells.map(({ text }) => withoutEmphasis(text.slice(0, 100)));
+  const names = headers.map((text) => text.toLowerCase().replace(/[?.:]$|(?<=^task|^story|^phase) (?:id|name|#)$/, ''));
+  const rows = table.rows.filter((row) => !isCaption(row));
+  const columns = (wanted: readonly string[]): number[] =>
+    wanted.flatMap((name) => names.flatMap((each, column) => (each === name ? column : [])));
+  const holdsIds = (column: number): boolean => rows.every((row) => ID.test(withoutEmphasis(textAt(row, column))));
+
+  const title = columns(TITLES).find((column) => !holdsIds(column));
+  if (title === undefined) return undefined;
+  const id = columns(IDS)[0] ?? columns(WORK).find(holdsIds);
+  const [needs] = columns(NEEDS);
+  const statuses = columns(STATUSES);
+  const readable = (column: number): boolean => rows.every((row) => statusAt(row, column));
+  // A column without a header may be no more than a margin.
+  const status = statuses.find(
+    (column) =>
+      names[column]?.startsWith('stat') ||
+      (readable(column) && (names[column] || rows.every((row) => textAt(row, column)))),
+  );
+
+  const tasks = rows
+    .filter((row) => textAt(row, title))
+    .map((row) => ({
+      line: row.line,
+      label: labelOf(textAt(row, title), id === undefined ? '' : textAt(row, id)),
+      status: status === undefined ? undefined : statusAt(row, status),
+      needs: needs === undefined ? undefined : textAt(row, needs),
+      details: headers.flatMap((header, column) => {
+        const text = [title, id, needs, status].includes(column) ? '' : textAt(row, column);
+        return /[\p{L}\p{N}]/u.test(text) ? `${header}: ${text}` : [];
+      }),
+    }));
+  const namesWork = columns(WORK).length > 0 || (id !== undefined && names[title] === 'title');
+  return tasks.length > 0 ? { table, namesWork, tasks, fault: faultOf(table, status, tasks) } : undefined;
+}
+
+function faultOf({ header, rows }: Table, status: number | undefined, tasks: readonly Task[]): TaskTable['fault'] {
+  if (status === undefined) {
+    const remedy = 'Add a Status column, with "todo" or "done" in each row.';
+    return { line: header.line.number, cause: 'the table has no status column', remedy };
+  }
+  const line = tasks.find((task) => !task.status)?.line;
+  const row = rows.find((each) => each.line === line);
+  if (!row) return undefined;
+  const text = row.cells[status]?.text;
+  return {
+    line: row.line.number,
+    cause: text
+      ? `cannot tell whether "${oneLine(text, 40)}" in the table means done`
+      : 'a row of the table has no status cell',
+    remedy: 'Write "todo" or "done" there.',
+  };
+}
+
+/** `| **Phase 1** | | |` heads the rows below it, and `| **Total** | 12 |` sums up those above. */
+function isCaption({ cells }: Row): boolean {
+  const [first, second] = cells.filter(({ text }) => text);
+  return !first || /^\W*totals?\W*$/i.test(first.text) || (!second && cells.length > 2 && first.text.startsWith('**'));
+}
+
+function labelOf(title: string, written: string): Label {
+  const label = { ...readLabel(title), stored: undefined };
+  const id = oneLine(withoutEmphasis(written.slice(0, 100))).replace(/\.$/, '');
+  if (!/[\p{L}\p{N}]/u.test(id)) return label;
+  return { ...label, id, number: /^\d+(?:\.\d+)*$/.test(id) ? id : undefined };
+}
+
+function textAt({ cells }: Row, column: number): string {
+  return cells[column]?.text.replaceAll('\\|', '|') ?? '';
+}
+
+function statusAt({ cells }: Row, column: number): Status | undefined {
+  const cell = cells[column];
+  return cell && readStatus(cell);
+}
