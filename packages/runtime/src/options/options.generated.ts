@@ -209,9 +209,17 @@ export interface Options {
    */
   constraints?: string;
   /**
-   * Let a change remove tests or redefine a verify target.
+   * Let a change remove or weaken tests, or redefine a verify target.
    */
   allowCheckChanges?: boolean;
+  /**
+   * Run the old checks on the new source and the new checks on the old. "report" refuses weakened tests and grades the rest; "require" also refuses unproven work.
+   */
+  proof?: 'off' | 'report' | 'require';
+  /**
+   * Time for trying mutants of the changed lines, per claim. 0 tries none.
+   */
+  proofBudget?: string | 0;
   /**
    * Commit accepted work.
    */
@@ -370,6 +378,8 @@ export interface Settings {
   verifyMaxBytes: number;
   constraints?: string;
   allowCheckChanges: boolean;
+  proof: 'off' | 'report' | 'require';
+  proofBudget: number;
   autoCommit: boolean;
   autoCommitMessage?: string;
   autoCommitOnFailure: boolean;

@@ -4,6 +4,7 @@ import type { Phase } from './plan.js';
 import { Refusal } from './refusal.js';
 
 const TIERS: readonly Tier[] = ['low', 'standard', 'thorough'];
+const ALLOWANCES: readonly (keyof Phase['allow'])[] = ['checkChanges', 'failingChecks', 'noProof'];
 
 export const NO_ALLOWANCES: Phase['allow'] = Object.freeze({ checkChanges: false, failingChecks: false });
 
@@ -16,8 +17,8 @@ export function readTier(text: string, line: number): Tier {
 /** What `check changes, failing checks` allows. Undefined where any part is something else. */
 export function readAllowances(text: string): (keyof Phase['allow'])[] | undefined {
   const parts = text.split(/,| and /).map((part) => part.toLowerCase().replace(/[^a-z]/g, ''));
-  if (!parts.every((part) => part === 'checkchanges' || part === 'failingchecks')) return undefined;
-  return parts.map((part) => (part === 'checkchanges' ? 'checkChanges' : 'failingChecks'));
+  const found = parts.flatMap((part) => ALLOWANCES.find((name) => name.toLowerCase() === part) ?? []);
+  return found.length === parts.length ? found : undefined;
 }
 
 /** The command of `measure:`. It counts only in backticks, so that prose never runs. */

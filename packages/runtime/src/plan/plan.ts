@@ -61,7 +61,7 @@ export interface Phase {
   measure?: string;
   /** An Nx migration, as `package:name`, whose generator Ralph runs before any agent. */
   migration?: string;
-  allow: { checkChanges: boolean; failingChecks: boolean };
+  allow: { checkChanges: boolean; failingChecks: boolean; noProof?: boolean };
 }
 
 /** `doing` and `open` change a file only where it has a word for work in progress. */

@@ -61,7 +61,7 @@ function isTame(phase: Phase): boolean {
 }
 
 function isArmed({ verify, allow }: Phase): boolean {
-  return verify.length > 0 || allow.checkChanges || allow.failingChecks;
+  return verify.length > 0 || Object.values(allow).includes(true);
 }
 
 /** Opens the added phases, and takes away what would let an agent run its own commands or lift its own limits. */

@@ -89,5 +89,6 @@ function directivesOf({ path, plan }: Draft): string[] {
     ...verify.map((command) => `${path}:${line} will run the command: ${oneLine(command)}`),
     ...(allow.checkChanges ? [`${path}:${line} allows changes to the checks.`] : []),
     ...(allow.failingChecks ? [`${path}:${line} allows failing checks.`] : []),
+    ...(allow.noProof ? [`${path}:${line} allows unproven work.`] : []),
   ]);
 }

@@ -135,7 +135,7 @@ function allowOf(phase: Value): Phase['allow'] {
         throw new Refusal(
           value.line,
           `cannot allow "${oneLine(text, 40)}"`,
-          'Use "check changes" or "failing checks".',
+          'Use "check changes", "failing checks" or "no proof".',
         );
       }
       for (const allowance of allowances) allow[allowance] = true;

@@ -10,6 +10,10 @@ const ALLOWANCES: Record<keyof Terms['allow'], { line: string; meaning: string }
     line: 'allow: failing checks',
     meaning: "The project's own checks may still fail when this work is done.",
   },
+  noProof: {
+    line: 'allow: no proof',
+    meaning: 'This work needs no test that fails without it.',
+  },
 };
 
 /** In characters. The newest exchange always fits. */

@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { materialOf, scriptsCalledBy } from './material.js';
+
+const EXAMPLES = {
+  test: ['src/cart.spec.ts', 'tests/test_cart.py', 'cart_test.go', 'src/test/java/CartTest.java'],
+  support: ['test/data.json', 'src/__snapshots__/a.snap', 'src/__mocks__/db.js', 'src/test-utils.ts', 'a/testing/x.ts'],
+  runner: ['vitest.config.ts', 'libs/a/vite.config.mts', 'jest.preset.js', 'tests/conftest.py', 'pytest.ini'],
+  linter: ['eslint.config.mjs', '.eslintignore', '.prettierignore', 'ruff.toml'],
+  compiler: ['tsconfig.spec.json', 'mypy.ini', '.spec.swcrc', 'babel.config.js'],
+  tooling: ['.husky/pre-commit', '.npmrc', 'nx.json', 'libs/a/project.json', 'Makefile'],
+};
+
+for (const [kind, paths] of Object.entries(EXAMPLES)) {
+  test(`knows ${kind} material`, () => {
+    for (const path of paths) assert.equal(materialOf(path), kind, path);
+  });
+}
+
+test('all else is source, unless a check calls it', () => {
+  for (const path of ['src/cart.ts', 'src/contest.ts', 'src/app.config.ts', 'scripts/check.sh', 'README.md'])
+    assert.equal(materialOf(path), undefined, path);
+  assert.equal(materialOf('scripts/check.sh', new Set(['scripts/check.sh'])), 'tooling');
+});
+
+test('finds the scripts that a command runs, and not the files that it only reads', () => {
+  for (const [command, scripts] of [
+    ['sh scripts/check.sh && ./verify', ['scripts/check.sh', 'verify']],
+    ['CI=1 npx tsx "tools/smoke.ts" data/check.json', ['tools/smoke.ts']],
+    ['node --import tsx --require=./ci/setup.cjs run-tests.js', ['ci/setup.cjs', 'run-tests.js']],
+    ['uv run python check.py | tee out', ['check.py']],
+    ['grep -q done scripts/check.sh', []],
+    ['node src/check.js', []],
+    ['node cart.js --total', []],
+    ['python -m pytest tests/test_a.py', []],
+  ] as const)
+    assert.deepEqual(scriptsCalledBy(command), scripts, command);
+  assert.deepEqual(scriptsCalledBy('node all.js', { isTest: true }), ['all.js']);
+});
+
+test.run();

@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+import { hasTestName, isCode, isTestPath } from './tests.js';
+
+/**
+ * Check material is whatever decides what a check accepts, as opposed to the source that it checks.
+ * - `test`: code that a runner picks up.
+ * - `support`: fixtures, snapshots, helpers and mocks.
+ * - `runner`, `linter`, `compiler`: the configuration of one.
+ * - `tooling`: hooks, package-manager settings, task definitions, and scripts that a check calls.
+ */
+export type Material = 'test' | 'support' | 'runner' | 'linter' | 'compiler' | 'tooling';
+
+const HELPER =
+  /(^|\/)(testing|mocks|test[-_]?(utils?|helpers?|support|setup)s?)(\/|\.\w+$)|\.(test[-_](utils?|helpers?)|stubs?|golden|approved\.\w+|ambr)(\.\w+)?$|(^|\/)setup[-_.]?(tests?|jest|vitest)\.\w+$/i;
+
+const BY_NAME: readonly [Material, RegExp][] = [
+  ['runner', /^(jest|vitest|vite|playwright|cypress|karma|ava|wdio)[.-](\w+\.)?(config|conf|preset|workspace|setup)\b/],
+  ['runner', /^\.(mocharc|nycrc|c8rc|coveragerc|rspec|env\.test)|^(\.?pytest\.(ini|toml)|tox\.ini|phpunit\.xml.*)$/],
+  ['runner', /^(conftest|sitecustomize|noxfile)\.py$|^(nextest|bunfig)\.toml$/],
+  ['linter', /^(eslint|stylelint|oxlint|prettier)\.(\w+\.)?config\.|^\.(eslint|stylelint|oxlint|prettier)(rc|ignore)/],
+  ['linter', /^biome\.jsonc?$|^\.?(flake8|pylintrc|ruff\.toml|golangci\.\w+|clippy\.toml|rubocop\.yml)$/],
+  ['compiler', /^[jt]sconfig.*\.json$|^\.?(mypy\.ini|pyrightconfig\.json)$|^babel\.config\.|^(\.\w+)?\.(swc|babel)rc/],
+  ['tooling', /^\.(npmrc|yarnrc(\.yml)?|pnpmfile\.cjs|nxignore)$|^(nx|project)\.json$|^(GNU)?[mM]akefile$/],
+  ['tooling', /^\.?(lefthook|pre-commit-config)\.ya?ml$|^\.lintstagedrc|^(lint-staged|commitlint)\.config\./],
+];
+const HOOKS = /(^|\/)\.(husky|githooks|git-hooks)\//;
+
+/** Undefined for source. `scripts` are the paths that `scriptsCalledBy` found, from the same folder as `path`. */
+export function materialOf(path: string, scripts: ReadonlySet<string> = new Set()): Material | undefined {
+  const name = posix.basename(path);
+  const named = BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
+  if (isCode(path) && hasTestName(path)) return 'test';
+  if (named) return named;
+  if (scripts.has(path) || HOOKS.test(path)) return 'tooling';
+  return isTestPath(path) || HELPER.test(path) ? 'support' : undefined;
+}
+
+const INTERPRETER = /^(node|nodejs|tsx|ts-node|bun|deno|sh|bash|zsh|python[\d.]*|ruby|perl|php|pwsh|source|\.)$/;
+const WRAPPER = /^(\w+=.*|env|cross-env|npx|pnpm|yarn|exec|uv|poetry|run|time|then|do|if|!)$/;
+/** Their value is a file that is run before the script. */
+const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader|--test-reporter)$/;
+const CHECKING = /(^|[/_.-])(scripts?|tools?|ci|checks?|tests?|specs?|verify|validate|lint|smoke|run(ner)?)([/_.-]|$)/i;
+const PRODUCT = /(^|\/)(src|lib|app)\//;
+
+/**
+ * The scripts that a shell command runs in order to check something, as it spells them. A command may also run the
+ * product itself, so a script counts only where its name speaks of checking, unless the command `isTest`.
+ */
+export function scriptsCalledBy(command: string, { isTest = false } = {}): string[] {
+  return command
+    .split(/[;&|\n()]+/)
+    .flatMap((part) =>
+      filesRunBy(
+        part
+          .trim()
+          .replace(/^[@-]+/, '')
+          .replace(/["']/g, '')
+          .split(/\s+|(?<=--[\w-]+)=/),
+      ),
+    )
+    .map((path) => posix.normalize(path.replaceAll('\\', '/')))
+    .filter((path) => !PRODUCT.test(path) && (isTest || CHECKING.test(path)));
+}
+
+function filesRunBy(words: readonly string[]): string[] {
+  const [program = '', ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
+  if (!INTERPRETER.test(posix.basename(program))) return program.includes('/') ? [program] : [];
+  const files: string[] = [];
+  for (const [at, word] of args.entries()) {
+    if (/^(-[cemp]|--eval|--check)$/.test(word)) break;
+    if (word.startsWith('-') || word === 'run') continue;
+    files.push(word);
+    if (!PRELOAD.test(args[at - 1] ?? '')) break;
+  }
+  return files.filter((word) => /[./]/.test(word));
+}
