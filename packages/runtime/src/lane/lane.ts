@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { RalphError } from '../errors.js';
 import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
@@ -19,6 +20,8 @@ export interface BaseFacts {
   readonly suspect: readonly string[];
   /** The checks on which it landed, where it landed in this lane. */
   readonly checks?: readonly CheckResult[];
+  /** What the latest measure printed on it. */
+  readonly measured?: { command: string; value: number };
 }
 
 /** One working copy with its checks, in which phases are worked on one at a time. */
@@ -30,6 +33,8 @@ export class Lane {
   /** The way from the repository's root to the workspace's. Empty where they are the same. */
   readonly prefix: string;
   base: BaseFacts;
+  /** The checks that were red when the lane turned to its present projects. Absent until they have been run. */
+  baseline: readonly CheckResult[] | undefined;
   #surveyed: { change: Change; survey: Promise<Survey | RalphError> } | undefined;
 
   private constructor(parts: Pick<Lane, 'session' | 'job' | 'copy' | 'verifier' | 'prefix' | 'base'>) {
@@ -70,6 +75,14 @@ export class Lane {
     return pathsOf(files).map(this.local);
   }
 
+  /** Makes these projects the lane's own. Without any, it has the plan's. */
+  turnTo(projects?: readonly string[]): void {
+    const own = projects ?? (this.job.project && [this.job.project.name]);
+    if (isDeepStrictEqual(own, this.base.survey.own)) return;
+    this.base = { ...this.base, survey: this.verifier.turnTo(this.base.survey, own), red: [] };
+    this.baseline = this.#surveyed = undefined;
+  }
+
   /** The projects and checks of the tree with a change, which the copy must hold. An error where it broke the graph. */
   surveyOf(change: Change): Promise<Survey | RalphError> {
     if (this.#surveyed?.change !== change) {
@@ -89,7 +102,8 @@ export class Lane {
 
   async #follow(files: readonly string[]): Promise<void> {
     const since = { survey: this.base.survey, files: files.map(this.local) };
-    this.base = { ...this.base, survey: await this.verifier.survey(since, this.session.signal), checks: undefined };
+    const survey = await this.verifier.survey(since, this.session.signal);
+    this.base = { ...this.base, survey, checks: undefined, measured: undefined };
     await this.copy.adoptIgnoreRules();
   }
 }

@@ -3,12 +3,13 @@ import type { CheckResult } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
+import { runMeasure } from './measure.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
 import { runNxChecks } from './nx/checks.js';
 import { readGraph } from './nx/workspace.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
-import { surveyCommands, surveyDetected, surveyNx, type WantedChecks } from './survey.js';
+import { ownChecksOf, surveyCommands, surveyDetected, surveyNx, type WantedChecks } from './survey.js';
 import { checkNamedTargets, chooseTargets } from './nx/targets.js';
 import type { Check, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
 
@@ -43,7 +44,6 @@ export function createVerifier(setup: VerifierSetup): Verifier {
   const supplied = settings.verify ? (setup.checks ?? []) : [];
   const wanted: WantedChecks = {
     root,
-    project,
     targets: settings.verify ? chooseTargets({ named: settings.verifyTargets, detect, requireTests }) : [],
     commands: settings.verify ? settings.verifyCmd : [],
     supplied: supplied.map(({ name }) => name),
@@ -67,9 +67,15 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       environments = environmentsOf(setup, graph);
       surveyed = true;
     }
-    if (graph) return surveyNx(wanted, graph);
+    if (graph) return surveyNx(wanted, graph, since ? since.survey.own : project === undefined ? undefined : [project]);
     if (!settings.verify || !detect || wanted.commands.length > 0) return surveyCommands(wanted);
     return surveyDetected(wanted, { env: setup.env, requireTests, earlier: since?.survey });
+  }
+
+  function turnTo(survey: Survey, own: Survey['own']): Survey {
+    const turned = survey.graph ? { ...survey, own, ownChecks: ownChecksOf(wanted, survey.graph, own) } : survey;
+    if (outlived.has(survey)) outlived.add(turned);
+    return turned;
   }
 
   async function runAll(request: VerifyRequest, limits: CheckLimits): Promise<CheckResult[]> {
@@ -78,7 +84,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       ? await readGraph(root, { env: limits.env, launcher, signal: request.signal })
       : request.survey.graph;
     const results = graph
-      ? await runNxChecks({ graph, targets: wanted.targets, project, doubted }, request, limits)
+      ? await runNxChecks({ graph, targets: wanted.targets, own: request.survey.own, doubted }, request, limits)
       : [];
 
     const regular = nx ? wanted.commands : request.survey.commands;
@@ -101,22 +107,20 @@ export function createVerifier(setup: VerifierSetup): Verifier {
 
   async function verify(request: VerifyRequest): Promise<CheckResult[]> {
     if (!settings.verify) return [];
+    // The architect reads the final verification.
+    const wantsEvidence = request.scope === 'final';
+    return withinLimits(request.signal, (limits) => runAll(request, { ...limits, wantsEvidence }));
+  }
+
+  async function withinLimits<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
     await setup.beforeChecks?.();
     const limit = new AbortController();
     const timer = settings.verifyTimeout > 0 ? startTimer(limit, settings.verifyTimeout) : undefined;
-    const signal = AbortSignal.any([request.signal, limit.signal]);
+    const signal = AbortSignal.any([cancel, limit.signal]);
     try {
-      const results = await runAll(request, {
-        root,
-        env: environments.checks,
-        launcher,
-        maxBytes: settings.verifyMaxBytes,
-        // The architect reads the final verification.
-        wantsEvidence: request.scope === 'final',
-        signal,
-      });
-      request.signal.throwIfAborted();
-      return results;
+      const result = await run({ root, env: environments.checks, launcher, maxBytes: settings.verifyMaxBytes, signal });
+      cancel.throwIfAborted();
+      return result;
     } finally {
       clearTimeout(timer);
     }
@@ -127,7 +131,9 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       return environments.agents;
     },
     survey,
+    turnTo,
     verify,
+    measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)),
   };
 }
 

@@ -10,29 +10,33 @@ import type { ProjectGraph, Survey } from './verifier.js';
 /** What the user asked to have checked. */
 export interface WantedChecks {
   root: string;
-  project?: string;
   targets: readonly string[];
   commands: readonly string[];
   /** The names of the checks that a user of the library supplied. */
   supplied: readonly string[];
 }
 
-export function surveyNx(wanted: WantedChecks, graph: ProjectGraph): Survey {
-  const { root, project, targets } = wanted;
+export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own']): Survey {
+  const { root, targets } = wanted;
   const shell = surveyCommands(wanted);
-  if (targets.length === 0) return { ...shell, graph };
+  if (targets.length === 0) return { ...shell, graph, own };
 
   const projects = [...graph.values()];
-  const own = projects.filter(({ name }) => project === undefined || name === project);
   const present = targets.filter((target) => projects.some((each) => targetsOf(each, [target]).length > 0));
   // Unlike --uncommitted, this base also counts new files.
   const affected = `${nxCommand(root)} affected -t ${present.map(shellWord).join(' ')} --base=HEAD`;
   return {
     graph,
     checks: new Map([...defineTasks(root, graph, targets), ...shell.checks]),
-    ownChecks: [...tasksOf(own, targets), ...shell.ownChecks],
+    own,
+    ownChecks: ownChecksOf(wanted, graph, own),
     commands: [...(present.length > 0 ? [affected] : []), ...shell.commands],
   };
+}
+
+export function ownChecksOf(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own']): string[] {
+  const projects = own?.flatMap((name) => graph.get(name) ?? []) ?? graph.values();
+  return [...tasksOf(projects, wanted.targets), ...wanted.commands, ...wanted.supplied];
 }
 
 export function surveyCommands({ root, commands, supplied }: WantedChecks): Survey {

@@ -1,5 +1,6 @@
 import type { CheckResult, VerifyScope } from '../events.js';
 import type { Env } from '../process/start.js';
+import type { Measurement } from './measure.js';
 
 /** The name of the failed check where Nx itself failed or ran out of time, so that tasks may not have run. */
 export const NX_ITSELF = 'nx';
@@ -14,6 +15,10 @@ export interface Verifier {
    * Throws a RalphError when the project graph is broken.
    */
   survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey>;
+  /** The same survey, with these projects as the loop's own. The surveys that follow from it keep them. */
+  turnTo(survey: Survey, own: readonly string[] | undefined): Survey;
+  /** Runs a phase's `measure` as a check is run, even where checks are off. */
+  measure(command: string, signal: AbortSignal): Promise<Measurement>;
   /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
   verify(request: VerifyRequest): Promise<CheckResult[]>;
 }
@@ -23,6 +28,8 @@ export interface Survey {
   graph?: ProjectGraph;
   /** Each check that the tree defines, by name, with a text that differs once the check is redefined. */
   checks: ReadonlyMap<string, string>;
+  /** The loop's own project: the plan's, or that of the phase at hand. The closing has those of all phases. */
+  own?: readonly string[];
   /** The names of the checks of the loop's own project, shell checks included. Without a project, of all checks. */
   ownChecks: readonly string[];
   /** What an agent can type at the workspace root to run the same checks. */

@@ -1,15 +1,19 @@
 import type { PhaseRef } from '../events.js';
 import { phaseName } from '../land/messages.js';
+import { unquote } from '../plan/directives.js';
 import type { Phase, Plan } from '../plan/plan.js';
 import { CLOSING_KEY } from '../state/progress.js';
 import { clip } from '../text/words.js';
+import type { ProjectGraph } from '../verify/verifier.js';
 import type { ModeRules } from '../workspace/modes.js';
 
 /** What an iteration is to achieve: a phase of the plan, or a step of its closing. */
 export interface Assignment extends Pick<
   Phase,
-  'description' | 'criteria' | 'steps' | 'verify' | 'files' | 'allow' | 'tier'
+  'description' | 'criteria' | 'steps' | 'verify' | 'files' | 'allow' | 'tier' | 'measure' | 'migration'
 > {
+  /** The Nx project that the phase names as its own. */
+  project?: string;
   /** As events and the state name it. */
   ref: PhaseRef;
   /** As messages name it: `phase 3 - Title`. */
@@ -25,12 +29,15 @@ export interface Assignment extends Pick<
   forWholePlan: boolean;
 }
 
-export function phaseAssignment(phase: Phase, plan: Plan, mode: ModeRules): Assignment {
+export function phaseAssignment(phase: Phase, plan: Plan, mode: ModeRules, graph?: ProjectGraph): Assignment {
   const { id, key, title, position } = phase;
-  const ref = { id, key, title, position, total: plan.phases.length };
+  const project = projectOfPhase(phase, graph);
+  const ref = { id, key, title, position, total: plan.phases.length, ...(project && { project }) };
   const name = phaseName(ref);
   return {
     ...phase,
+    project,
+    criteria: project ? phase.criteria.filter((text) => !namesProject(text, project)) : phase.criteria,
     description: clip(phase.description, mode.longestDescription),
     ref,
     name,
@@ -38,6 +45,15 @@ export function phaseAssignment(phase: Phase, plan: Plan, mode: ModeRules): Assi
     subjects: { completed: `completed ${name}`, progress: `progress on ${name}` },
     forWholePlan: false,
   };
+}
+
+/** `project:` counts only where it names an Nx project. */
+export function projectOfPhase({ project = '' }: Phase, graph: ProjectGraph | undefined): string | undefined {
+  return graph?.get(project)?.name;
+}
+
+function namesProject(criterion: string, project: string): boolean {
+  return criterion.startsWith('project:') && unquote(criterion.slice('project:'.length)) === project;
 }
 
 /** Work on the plan as a whole. Events and the state know all of it under one key, at position 0. */

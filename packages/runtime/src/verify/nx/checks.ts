@@ -9,13 +9,14 @@ import { NX_ITSELF, type ProjectGraph, type VerifyRequest } from '../verifier.js
 export interface NxChecks {
   graph: ProjectGraph;
   targets: readonly string[];
-  /** The loop's own project. */
-  project?: string;
+  /** The loop's own projects. Absent for a plan of the whole workspace. */
+  own?: readonly string[];
   /** Tasks that failed when the cache was bypassed. It may still hold a pass for them. Kept between verifications. */
   doubted: Set<string>;
 }
 
 type Selection = Omit<NxRun, 'targets'>;
+type Task = { project: string; target: string };
 
 const EVERY_PROJECT: Selection = { args: ['run-many'] };
 /** Windows allows a command line of 32,767 characters. */
@@ -29,7 +30,7 @@ export async function runNxChecks(
   request: VerifyRequest,
   limits: CheckLimits,
 ): Promise<CheckResult[]> {
-  const { graph, targets, project, doubted } = checks;
+  const { graph, targets, own, doubted } = checks;
   if (tasksOf(graph.values(), targets).length === 0) return [];
 
   const results = new Map<string, CheckResult>();
@@ -51,22 +52,27 @@ export async function runNxChecks(
   const first = firstSelection(checks, request, limits.root);
   if (first) await run(first);
 
-  const own = graph.get(project ?? '');
   if (own && nxWorks()) {
-    const statusOf = (target: string): string | undefined => results.get(`${own.name}:${target}`)?.status;
-    const ownTargets = targetsOf(own, targets);
-    const missing = ownTargets.filter((target) => statusOf(target) === undefined);
+    const ownTasks = own
+      .flatMap((name) => graph.get(name) ?? [])
+      .flatMap((project) => targetsOf(project, targets).map((target) => ({ project: project.name, target })));
+    const statusOf = ({ project, target }: Task): string | undefined => results.get(`${project}:${target}`)?.status;
+    const runOwn = (tasks: Task[], flags?: string[]): Promise<void> => {
+      const distinct = (key: keyof Task): string[] => [...new Set(tasks.map((task) => task[key]))];
+      return run(projects(distinct('project')), distinct('target'), flags);
+    };
+    const missing = ownTasks.filter((task) => statusOf(task) === undefined);
     const distrust = request.scope === 'change' && request.files.some((file) => isOutside(file, checks));
     const wanted = request.scope === 'final' || request.includeOwn || results.size === 0;
     if (distrust) {
-      const open = ownTargets.filter((target) => statusOf(target) === 'cached' || missing.includes(target));
+      const open = ownTasks.filter((task) => (statusOf(task) ?? 'cached') === 'cached');
       // Where the first run reached all of them, it has already built what they depend on.
       const flags = missing.length === 0 ? ['--exclude-task-dependencies'] : [];
-      if (open.length > 0) await run(projects([own.name]), open, ['--skip-nx-cache', ...flags]);
+      if (open.length > 0) await runOwn(open, ['--skip-nx-cache', ...flags]);
     } else if (wanted && missing.length > 0 && request.scope !== 'baseline') {
-      await run(projects([own.name]), missing);
+      await runOwn(missing);
     }
-  } else if (project === undefined && results.size === 0 && first !== EVERY_PROJECT && nxWorks()) {
+  } else if (!own && results.size === 0 && first !== EVERY_PROJECT && nxWorks()) {
     await run(EVERY_PROJECT);
   }
 
@@ -77,10 +83,10 @@ export async function runNxChecks(
   return [...results.values()];
 }
 
-function firstSelection({ graph, project }: NxChecks, request: VerifyRequest, root: string): Selection | undefined {
+function firstSelection({ graph, own }: NxChecks, request: VerifyRequest, root: string): Selection | undefined {
   const { scope, files } = request;
-  if (project === undefined && scope !== 'change') return EVERY_PROJECT;
-  if (project !== undefined && scope === 'baseline') return projects([project, ...dependentsOf(graph, [project])]);
+  if (!own && scope !== 'change') return EVERY_PROJECT;
+  if (own && scope === 'baseline') return projects([...own, ...dependentsOf(graph, own)]);
   if (files.length === 0) return undefined;
   if (files.some((file) => ROOT_MANIFESTS.includes(file) || /[\r\n]/.test(file))) return EVERY_PROJECT;
 
@@ -99,7 +105,7 @@ function projects(names: readonly string[]): Selection {
 }
 
 /** Any task may read such a file without declaring it. A project at the root holds it in name only. */
-function isOutside(file: string, { graph, project }: NxChecks): boolean {
+function isOutside(file: string, { graph, own }: NxChecks): boolean {
   const owner = projectOf(graph, file);
-  return !owner || (owner.root === '.' && owner.name !== project);
+  return !owner || (owner.root === '.' && !own?.includes(owner.name));
 }

@@ -1,0 +1,49 @@
+import { Excerpt } from '../process/excerpt.js';
+import type { Exit } from '../process/start.js';
+import { stream } from '../process/stream.js';
+import { plain } from '../text/words.js';
+import { describeExit, type CheckLimits } from './shell.js';
+
+/** The number that a measure printed, or why there is none. `fault` continues a sentence about the measure. */
+export type Measurement = { value: number } | { fault: string; output: string };
+
+const KEPT_BYTES = 4000;
+/** A count may be followed by words, as in `12 total`, but by no other number. */
+const COUNT = /^(\d{1,15}(?:\.\d+)?)(?:\s+(?!.*(?<!\S)\d+(?![\w./-])).*)?$/;
+/** `missing-tool | wc -l` prints 0 and exits 0. Only these words, from a shell or a launcher, tell that nothing was counted. */
+const NEVER_RAN =
+  /: (?:command )?not found$|is not recognized as an|Cannot find (?:module|package)|: Permission denied$|^npm (?:error|ERR!) (?:Missing script|could not determine)/m;
+
+export async function runMeasure(command: string, limits: CheckLimits): Promise<Measurement> {
+  const [stdout, stderr] = [new Excerpt(KEPT_BYTES), new Excerpt(KEPT_BYTES)];
+  const exit = await stream(limits.launcher, {
+    purpose: 'check',
+    file: command,
+    shell: true,
+    cwd: limits.root,
+    env: limits.env,
+    signal: limits.signal,
+    onStdout: (text) => stdout.add(text),
+    onStderr: (text) => stderr.add(text),
+  });
+  const printed = { stdout: plain(String(stdout)).trim(), stderr: plain(String(stderr)).trim() };
+  const value = limits.signal.aborted ? 'was cut short' : readCount(printed, exit);
+  if (typeof value === 'number') return { value };
+  const output = [printed.stdout, printed.stderr, describeExit(exit, limits)].filter(Boolean).join('\n');
+  return { fault: value, output };
+}
+
+/** The number on the last line, or else what is wrong. */
+export function readCount({ stdout, stderr }: { stdout: string; stderr: string }, { code }: Exit): number | string {
+  const [last = '', earlier = ''] = stdout
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .reverse();
+  const count = COUNT.exec(last)?.[1];
+  if (count === undefined) return 'printed no number on its last line';
+  if (/^\d+$/.test(earlier)) return 'printed several numbers, where one is needed';
+  // `grep -c` exits 1 where it counts nothing, and a script may exit with its count.
+  const hasFailed = code === undefined || (Number(count) === 0 && (code > 1 || NEVER_RAN.test(stderr)));
+  return hasFailed ? 'printed a number, but failed' : Number(count);
+}
