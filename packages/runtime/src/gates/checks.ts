@@ -1,7 +1,9 @@
 import type { CheckResult, Refusal } from '../events.js';
+import { inCleanCheckout } from '../lane/clean.js';
 import type { Iteration } from '../work/iteration.js';
 import type { Gate, Submission } from './gate.js';
 import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
+import { wholePlanRequest } from './whole-plan.js';
 
 const NO_CHECKS: Refusal = {
   rule: 'no-checks',
@@ -31,16 +33,17 @@ async function checkChange(
   iteration: Iteration,
   { change, claimed, fresh, onRefusal }: Submission,
 ): Promise<CheckResult[]> {
-  const { session, job, lane, assignment } = iteration;
+  const { lane, assignment } = iteration;
   const { forWholePlan } = assignment;
-  const files = [...lane.localPaths(change.files), ...lane.base.suspect, ...(forWholePlan ? session.touched : [])];
+  const wholePlan = forWholePlan ? await wholePlanRequest(iteration) : undefined;
   return runChecks(iteration, {
     scope: 'change',
-    files: [...new Set(files)],
+    commands: claimed ? assignment.verify : [],
+    ...wholePlan,
+    files: [...new Set([...lane.localPaths(change.files), ...lane.base.suspect, ...(wholePlan?.files ?? [])])],
     survey: await lane.workingSurveyOf(change),
     includeOwn: forWholePlan || lane.base.red.length > 0,
-    commands: claimed ? assignment.verify : [],
-    fresh: fresh || (forWholePlan && job.settings.fresh),
+    fresh: fresh || wholePlan?.fresh,
     onFailure: onRefusal,
   });
 }
@@ -50,16 +53,17 @@ function checkCommits(iteration: Iteration, { change, excused }: Submission): Pr
   return runChecksOnBase(iteration, { scope: 'change', files: iteration.lane.localPaths(change.files), excused });
 }
 
-/** The final verification: the project, and all that the run affected. */
+/** The final verification: the project, all that the plan affected, and what each phase asked for. */
 async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
-  const { session, job, lane } = iteration;
+  const { job, lane } = iteration;
   const { fresh, verify } = job.settings;
   const { checks: landedOn } = lane.base;
   if (!job.mode.checksProject && landedOn && !landedOn.some(isRed) && !fresh) return [...landedOn];
-  const results = await runChecksOnBase(iteration, { scope: 'final', files: [...session.touched], fresh });
+  const request = { scope: 'final', ...(await wholePlanRequest(iteration)) } as const;
+  if (fresh && verify) return inCleanCheckout(lane, (clean) => runChecksOnBase({ ...iteration, lane: clean }, request));
+  const results = await runChecksOnBase(iteration, request);
   if (results.length > 0 || !verify || !job.mode.demandsChecks) return results;
 
-  // A project with no checks of its own was accepted on its dependents' checks, or on those of its phases.
-  const commands = lane.copy.store.state.plan.phases.flatMap((phase) => (phase.done ? phase.verify : []));
-  return runChecksOnBase(iteration, { scope: 'baseline', files: [], commands, fresh });
+  // A project with no checks of its own was accepted on its dependents' checks.
+  return runChecksOnBase(iteration, { scope: 'baseline', files: [] });
 }

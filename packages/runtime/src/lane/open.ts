@@ -116,7 +116,7 @@ function committingCopy(
   return new CommittingCopy({ ...setup, ...where, tag: settings.autoTag, hookMs: settings.verifyTimeout });
 }
 
-function startJournal(
+export function startJournal(
   session: Session,
   { store, project, settings, unseen }: Job,
   path: string | undefined,

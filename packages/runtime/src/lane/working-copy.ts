@@ -1,5 +1,6 @@
 import type { PhaseRef, Refusal, Stop } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
+import type { Repo } from '../git/git.js';
 import type { GuardInput, Judgement } from '../guard/guard.js';
 import type { Occasion } from '../land/messages.js';
 import type { Entry } from '../state/entries.js';
@@ -12,6 +13,8 @@ import type { Verdict } from './verdict.js';
  */
 export interface WorkingCopy {
   readonly root: string;
+  /** For reading. Absent outside git. */
+  readonly repo?: Repo;
   readonly store: PlanStore;
   /** Where accepted work ends: a commit, or a snapshot. */
   readonly base: string;

@@ -2,7 +2,7 @@ import { errorMessage } from '../errors.js';
 import type { CheckResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
-import type { Env, Exit } from '../process/start.js';
+import type { Command, Env, Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { plain } from '../text/words.js';
 import type { Check } from './verifier.js';
@@ -21,11 +21,15 @@ export interface CheckLimits {
 
 export const EVIDENCE_BYTES = 1500;
 
-export async function runCommand(command: string, limits: CheckLimits): Promise<CheckResult> {
+export async function runCommand(
+  command: string,
+  limits: CheckLimits,
+  purpose: Command['purpose'] = 'check',
+): Promise<CheckResult> {
   const began = Date.now();
   const [stdout, stderr] = [new Excerpt(limits.maxBytes), new Excerpt(limits.maxBytes)];
   const exit = await stream(limits.launcher, {
-    purpose: 'check',
+    purpose,
     file: command,
     shell: true,
     cwd: limits.root,

@@ -49,6 +49,8 @@ export interface VerifyRequest {
   survey: Survey;
   /** Check the loop's own project even where `files` don't affect it. */
   includeOwn?: boolean;
+  /** Check every project, whatever `files` affect. */
+  everyProject?: boolean;
   /** Shell checks for this verification alone, run last. */
   commands?: readonly string[];
   fresh?: boolean;

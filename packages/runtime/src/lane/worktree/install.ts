@@ -14,6 +14,8 @@ interface Installer {
   locks: string[];
   /** Installs what the lock file names, and leaves that file as it is. */
   command: string;
+  /** The same into an empty folder, where it differs. It fails where the lock file and the manifest disagree. */
+  clean?: string;
   /** Whether a node_modules holds what the lock file names. */
   matches(packages: string, lock: string): boolean;
 }
@@ -22,6 +24,7 @@ const INSTALLERS: Record<PackageManager, Installer> = {
   npm: {
     locks: ['npm-shrinkwrap.json', 'package-lock.json'],
     command: 'npm install --no-save --prefer-offline --no-audit --no-fund',
+    clean: 'npm ci --prefer-offline --no-audit --no-fund',
     // npm's own record in node_modules won't do: `--package-lock-only` rewrites it.
     matches: (packages, lock) =>
       Object.entries(objectAt(jsonOf(lock), 'packages')).every(([path, entry]) => {
@@ -86,6 +89,12 @@ export function lockFileFollower({ roots, folders, env, launcher, signal, say }:
     }
     return installed;
   };
+}
+
+/** The command that installs a folder's packages from nothing. Undefined where it has no lock file. */
+export function cleanInstallIn(folder: string): string | undefined {
+  const { clean, command } = lockIn(folder)?.installer ?? {};
+  return clean ?? command;
 }
 
 function lockIn(folder: string): { installer: Installer; name: string; path: string; content: string } | undefined {

@@ -85,6 +85,7 @@ export async function runNxChecks(
 
 function firstSelection({ graph, own }: NxChecks, request: VerifyRequest, root: string): Selection | undefined {
   const { scope, files } = request;
+  if (request.everyProject) return EVERY_PROJECT;
   if (!own && scope !== 'change') return EVERY_PROJECT;
   if (own && scope === 'baseline') return projects([...own, ...dependentsOf(graph, own)]);
   if (files.length === 0) return undefined;
