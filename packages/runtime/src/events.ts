@@ -1,3 +1,5 @@
+import type { GradeCounts, Proof } from './proof.js';
+
 /**
  * What a run tells the world. Events come in start and end pairs:
  *
@@ -6,6 +8,7 @@
  *       iteration_start
  *         role_start, agent_*, role_end      once per role
  *         verify_start, verify_end           overlaps the reviewer
+ *         experiment_start, experiment_end   checks on another tree, for the proof
  *         commit
  *       iteration_end
  *     run_end
@@ -21,6 +24,8 @@ export type RalphEvent =
   | ({ type: 'role_end'; iteration: number } & RoleResult)
   | { type: 'verify_start'; iteration: number; scope: VerifyScope }
   | { type: 'verify_end'; iteration: number; scope: VerifyScope; passed: boolean; checks: CheckResult[]; ms: number }
+  | { type: 'experiment_start'; iteration: number; kind: ExperimentKind }
+  | { type: 'experiment_end'; iteration: number; kind: ExperimentKind; checks: CheckResult[]; ms: number }
   | { type: 'commit'; iteration: number; sha: string; subject: string }
   | { type: 'diff_stat'; iteration: number; text: string }
   | ({ type: 'iteration_end'; commit?: string } & IterationRecord)
@@ -43,6 +48,8 @@ export type Role = 'coder' | 'tester' | 'reviewer' | 'architect' | 'deslop' | 'o
 export type Tier = 'low' | 'standard' | 'thorough';
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type VerifyScope = 'baseline' | 'change' | 'final';
+/** The old checks on the new source, the new checks on the old source, both old, both new, or a mutant of the new. */
+export type ExperimentKind = 'old-checks' | 'old-source' | 'base' | 'control' | 'mutant';
 
 export interface RunInfo {
   runId: string;
@@ -141,6 +148,8 @@ export interface IterationRecord {
   /** What is worth knowing but bars nothing, such as an edit to test configuration. */
   notes: string[];
   change?: ChangeSummary;
+  /** Absent with `proof: 'off'`, and where the work did not get that far. */
+  proof?: Proof;
   summary?: string;
   /** What a blocked agent needs from a person. */
   question?: string;
@@ -181,6 +190,8 @@ export interface RunResult extends Stop {
   verified: boolean;
   iterations: number;
   phasesFinished: number;
+  /** How many of the phases that this run finished have each grade. */
+  proof?: GradeCounts;
   ms: number;
   usage?: Usage;
   /** The refs under which this run parked unaccepted work. */

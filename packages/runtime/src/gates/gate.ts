@@ -41,6 +41,8 @@ export interface Terms {
 export interface Finding extends Pick<Evidence, 'refusals' | 'undecided'> {
   /** It ran something that can write. Where the tree is no longer the one that it was given, all gates start again. */
   mayHaveWritten?: boolean;
+  /** It has added to the change, as it may once in an iteration. All gates start again, as on new work. */
+  added?: boolean;
 }
 
 export const PASSED: Finding = { refusals: [] };

@@ -14,7 +14,12 @@ export async function judge(iteration: Iteration, given: Change, terms: Terms): 
 
   for (let change = given; ;) {
     const mayReadAhead = iteration.job.reviewsInParallel && rewriters.size === 0;
-    const { evidence, rewrite } = await askInTurn(iteration, gates, { ...terms, change, mayReadAhead });
+    const { evidence, rewrite, added } = await askInTurn(iteration, gates, { ...terms, change, mayReadAhead });
+    if (added) {
+      change = await collectChange(iteration);
+      rewriters.clear();
+      continue;
+    }
     if (!rewrite) return { change, gates: names, evidence };
 
     const { gate, files } = rewrite;
@@ -38,7 +43,7 @@ async function askInTurn(
   iteration: Iteration,
   gates: readonly Gate[],
   { mayReadAhead, ...submitted }: Terms & { change: Change; mayReadAhead: boolean },
-): Promise<{ evidence: Evidence[]; rewrite?: { gate: string; files: string[] } }> {
+): Promise<{ evidence: Evidence[]; rewrite?: { gate: string; files: string[] }; added?: boolean }> {
   const { tree } = submitted.change;
   const evidence: Evidence[] = [];
   const submission: Submission = { ...submitted, evidence };
@@ -49,8 +54,9 @@ async function askInTurn(
     if (rewrite && !isRefused) break;
     if (isRefused && !gate.isFree?.(iteration, submission)) continue;
     const readers = mayReadAhead && gate.allowsReaders ? gates.slice(at + 1) : [];
-    const { mayHaveWritten, ...found } = await askBeside(readers, gate, iteration, submission);
+    const { mayHaveWritten, added, ...found } = await askBeside(readers, gate, iteration, submission);
     evidence.push({ gate: gate.name, tree, ...found });
+    if (added || found.undecided) return { evidence, added };
     const written = mayHaveWritten ? await iteration.lane.copy.writtenSince(tree) : [];
     if (written.length > 0) rewrite = { gate: gate.name, files: written.map(({ path }) => path) };
   }

@@ -42,13 +42,10 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
 /** Refused work stays in the tree, and the reasons go into the next prompt. */
 async function decide(
   iteration: Iteration,
-  written: Change,
+  change: Change,
   { claimed, carried }: { claimed: boolean; carried: string },
 ): Promise<Ending> {
   const { job, record } = iteration;
-  const change = claimed ? await completeClaim(iteration, written) : written;
-  if (!change) return { result: 'error', carried };
-
   const verdict = await judge(iteration, change, { claimed });
   record.change = summaryOf(verdict.change);
   record.refusals = refusalsIn(verdict);
@@ -75,18 +72,6 @@ async function code(iteration: Iteration): Promise<Answer> {
   if (answer.blocked !== undefined) note(iteration, `The agent is blocked: ${answer.blocked}`);
   record.summary = answer.summary && clip(session.redactor.text(answer.summary), 1000);
   return answer;
-}
-
-/** Has the roles that follow a claim add to it. Returns the change with their work, or undefined where a call failed. */
-async function completeClaim(iteration: Iteration, claimed: Change): Promise<Change | undefined> {
-  let change = claimed;
-  for (const role of iteration.assignment.forWholePlan ? [] : rolesOn('after-claim', iteration)) {
-    if (!(await isDue(role, iteration, change))) continue;
-    const answer = await consult(iteration, role, change);
-    if (answer.result === 'error') return undefined;
-    ({ change } = answer);
-  }
-  return change;
 }
 
 /** What the next prompt holds of a reply. */

@@ -86,6 +86,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     userNotes: textsOf(userNotes.texts),
     failedBefore: textsOf(red.slice(0, MOST_NAMED).map(({ message }) => message)),
     edited: textsOf(editsOnAttempt(iteration).slice(0, MOST_NAMED)),
+    tested: iteration.testing.digest,
     runUrl: runUrl && session.redactor.text(runUrl),
     runUsage: session.tally.usage,
   };

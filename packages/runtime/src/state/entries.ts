@@ -42,6 +42,8 @@ export type Entry =
       failedBefore?: string[];
       /** The files that it edited, where it went on from a refused attempt. */
       edited?: string[];
+      /** A digest of the change, where the tester has seen it. */
+      tested?: string;
       runUrl?: string;
       runUsage?: Usage;
       approval?: Progress['approval'];
@@ -127,7 +129,12 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
   const history = historyOf(before, key);
   const carried = history?.done && !isClosing(phase) ? undefined : (entry.carried ?? history?.carried);
   const progress: Progress = {
-    ...withHistory(before, key, { carried, ...historyAfter(history, record, why), ...toldAfter(history, entry) }),
+    ...withHistory(before, key, {
+      carried,
+      ...historyAfter(history, record, why),
+      ...toldAfter(history, entry),
+      ...provedAfter(history, entry),
+    }),
     iteration: Math.max(before.iteration, iteration),
     auto_improve_counter: successes,
     logs: [
@@ -195,6 +202,15 @@ function toldAfter(
     exchanges: isOver ? answered(before?.exchanges) : withQuestion(before?.exchanges, record.question),
     failedBefore: before?.failedBefore ?? failedBefore,
   };
+}
+
+/** What the tester has seen, and what the proof gate has found. */
+function provedAfter(
+  before: PhaseHistory | undefined,
+  { record: { result, proof }, tested }: Extract<Entry, { kind: 'iteration' }>,
+): Partial<PhaseHistory> {
+  if (result === 'completed') return { proof: proof?.grade, tested: undefined, mended: undefined };
+  return { tested: tested ?? before?.tested, mended: (result === 'progress' && proof?.mended) || before?.mended };
 }
 
 function historyAfter(before: PhaseHistory | undefined, record: IterationRecord, why: string): Partial<PhaseHistory> {

@@ -1,5 +1,6 @@
 import { isClosing } from '../closing.js';
 import { addUsage, totalTokens, type IterationRecord, type Usage } from '../events.js';
+import { proofLines } from '../proof.js';
 import { count, oneLine } from '../text/words.js';
 import { CHECKS_NAMED, notesOf, type StoredIteration } from './stored-iteration.js';
 
@@ -26,6 +27,7 @@ export function formatIteration(record: StoredIteration, spent: { phase?: Usage;
     change &&
       `Change: ${count(change.files, 'file')}, +${change.additions} -${change.deletions}: ${listOf(change.paths.slice(0, 10), change.files)}`,
     checks.length > 0 && `Checks: ${formatChecks(record)} in ${seconds(record.checksMs)}`,
+    ...(record.proof ? proofLines(record.proof) : []),
     ...record.refusals.map(({ rule, message }) => `Refused (${rule}): ${message}`),
     ...notesOf(record).map((note) => `Note: ${note}`),
     record.summary && `Summary: ${record.summary}`,

@@ -130,6 +130,18 @@ export interface PhaseHistory {
    */
   refusal?: string;
   /**
+   * A digest of the last attempt that the tester has seen.
+   */
+  tested?: string;
+  /**
+   * The checks that failed when it began, and that its accepted progress made pass.
+   */
+  mended?: string[];
+  /**
+   * The grade with which it was last completed.
+   */
+  proof?: 'proven' | 'changed-expectations' | 'unproven';
+  /**
    * The ref of its parked attempt.
    */
   attempt?: string;
@@ -202,6 +214,18 @@ export interface PhaseHistory1 {
    * Why its last attempt was refused.
    */
   refusal?: string;
+  /**
+   * A digest of the last attempt that the tester has seen.
+   */
+  tested?: string;
+  /**
+   * The checks that failed when it began, and that its accepted progress made pass.
+   */
+  mended?: string[];
+  /**
+   * The grade with which it was last completed.
+   */
+  proof?: 'proven' | 'changed-expectations' | 'unproven';
   /**
    * The ref of its parked attempt.
    */

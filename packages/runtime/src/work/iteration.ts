@@ -1,6 +1,7 @@
 import type { IterationRecord, Refusal, Role } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
 import type { Lane } from '../lane/lane.js';
+import type { Mutant } from '../proof.js';
 import type { Session } from '../session/session.js';
 import { readNotes, type Notes } from '../state/local/inbox.js';
 import type { Job } from '../workspace/job.js';
@@ -21,6 +22,8 @@ export interface Iteration {
   readonly inherited: readonly ChangedFile[];
   /** The checks of the loop's own project that were failing when it began. */
   readonly red: readonly Refusal[];
+  /** The mutants that the tester is to kill and, once it has had its turn, a digest of the change with its tests. */
+  readonly testing: { survivors: Mutant[]; digest?: string };
 }
 
 export type TierChoice = Pick<IterationRecord, 'tier' | 'tierReason'>;
@@ -49,7 +52,7 @@ export function newIteration(
     lessons: [],
   };
   const found = { userNotes: readNotes(job.folder), inherited: lane.copy.attempt, red: lane.base.red };
-  return { session, job, lane, assignment, record, advice: [], ...found };
+  return { session, job, lane, assignment, record, advice: [], testing: { survivors: [] }, ...found };
 }
 
 /** What the phase allows, or an option does. Work on the whole plan must pass every check. */
