@@ -16,10 +16,10 @@ export function selectionFlags(): Flag[] {
 }
 
 /** Nx starts a target such as `app:ralph-status` at the workspace root, and names the project in a variable. */
-export function selectionOf({ plan, project, workingDir }: SelectionFlags): Selection {
+export function selectionOf({ plan, planTag, project, workingDir }: SelectionFlags): Selection {
   const { NX_TASK_TARGET_TARGET: target = '', NX_TASK_TARGET_PROJECT: ofTask } = process.env;
   const isOurs = /^ralph-(status|report)$/.test(target);
-  return { options: { plan, project: project ?? (isOurs ? ofTask : undefined), workingDir } };
+  return { options: { plan, planTag, project: project ?? (isOurs ? ofTask : undefined), workingDir } };
 }
 
 export function nameOf({ plan }: Steered): string {

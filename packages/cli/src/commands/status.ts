@@ -1,6 +1,6 @@
 import { count, dotted, EXIT_CODES, oneLine, spending } from 'nx-ralph/internal';
 import { readStatus, type LoopStatus } from 'nx-ralph/runtime';
-import type { Command } from '../command.js';
+import { flagsFor, type Command } from '../command.js';
 import { print, printJson, warn } from '../print.js';
 import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
 
@@ -9,7 +9,11 @@ const MOST_PHASES = 12;
 
 export const command: Command<SelectionFlags & { json?: boolean }> = {
   details: 'It writes nothing, and needs no agent. It exits 1 where a plan cannot be read.',
-  flags: [...selectionFlags(), { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' }],
+  flags: [
+    ...selectionFlags(),
+    ...flagsFor('planTag'),
+    { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' },
+  ],
   examples: ['status', 'status --project app', 'status --json --plan docs/tasks.md'],
   async run({ flags }) {
     const status = await readStatus(selectionOf(flags));
@@ -21,6 +25,7 @@ export const command: Command<SelectionFlags & { json?: boolean }> = {
     if (flags.json) printJson(status);
     else print(parts.join('\n\n') || 'There is no plan here. "ralph init" starts one.');
 
+    for (const warning of loops.flatMap(({ warnings }) => warnings)) warn(`ralph: ${warning}`);
     const errors = loops.flatMap(({ error }) => error ?? []);
     for (const { message, remedy } of errors) warn(`ralph: ${message}`, remedy);
     return errors.length > 0 ? EXIT_CODES.failed : 0;

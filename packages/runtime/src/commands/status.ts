@@ -43,6 +43,8 @@ export interface LoopStatus {
   running: { pid: number; since: string; phases: string[] } | null;
   /** A run was killed, and the next one will recover its work. */
   interrupted: boolean;
+  /** What looks like work in the plan, and was not read as such. */
+  warnings: string[];
   /** Why the plan or a file beside it cannot be read. */
   error: { message: string; remedy: string } | null;
 }
@@ -67,8 +69,8 @@ export function readStatus(selection?: Selection): Status {
 }
 
 /** The plan and its state, as they stand in the user's checkout. */
-export function storeOf(root: string, plan: string): PlanStore {
-  return new PlanStore(root, layoutOf(root, plan));
+export function storeOf(root: string, plan: string, planTag?: string): PlanStore {
+  return new PlanStore(root, { ...layoutOf(root, plan), planTag });
 }
 
 export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
@@ -91,11 +93,12 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
       ? { pid: holder.pid, since: holder.since, phases: journals.flatMap(({ phase }) => phase?.id ?? []) }
       : null,
     interrupted: !holder && journals.length > 0,
+    warnings: [],
     error: null,
   };
   const running = holder && ({ state: 'running' } as const);
   try {
-    return { ...known, ...readProgress(workspace.root, loop, journals), ...running };
+    return { ...known, ...readProgress(workspace, loop, journals), ...running };
   } catch (thrown) {
     const error = asRalphError(thrown);
     if (!error) throw thrown;
@@ -103,8 +106,12 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
   }
 }
 
-function readProgress(root: string, loop: KnownLoop, journals: readonly JournalData[]): Partial<LoopStatus> {
-  const store = storeOf(root, loop.plan);
+function readProgress(
+  { root, planTag }: Workspace,
+  loop: KnownLoop,
+  journals: readonly JournalData[],
+): Partial<LoopStatus> {
+  const store = storeOf(root, loop.plan, planTag);
   // In a worktree, an iteration that lands nothing stays in the journal until one does.
   for (const entry of journals.flatMap((journal) => (journal.root === root ? [] : journal.pending))) {
     if (entry.kind === 'iteration' && entry.record.result !== 'completed') {
@@ -133,6 +140,7 @@ function readProgress(root: string, loop: KnownLoop, journals: readonly JournalD
       ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }
       : null,
     usage: progress.usage ?? null,
+    warnings: [...plan.warnings],
   };
 }
 

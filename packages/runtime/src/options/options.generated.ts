@@ -9,6 +9,10 @@ export interface Options {
    */
   plan?: string;
   /**
+   * The tag to work on, where the plan is a tagged file of Task Master.
+   */
+  planTag?: string;
+  /**
    * The Nx project, for the ralph program. By default the one around the plan.
    */
   project?: string;
@@ -327,6 +331,7 @@ export interface Options {
  */
 export interface Settings {
   plan?: string;
+  planTag: string;
   project?: string;
   changedSince?: string;
   repair: boolean;

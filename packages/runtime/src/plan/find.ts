@@ -5,6 +5,13 @@ import { errorCode, RalphError } from '../errors.js';
 /** Matches every path that `planHome` knows. Nx's globs mind letter case. */
 export const PLAN_GLOB = '**/[Pp][Rr][Dd].{[Mm][Dd],[Jj][Ss][Oo][Nn]}';
 
+/** The endings by which a file with state beside it is known as a plan. */
+export const PLAN_ENDINGS: readonly string[] = ['.md', '.json', '.yaml', '.yml'];
+
+export function endsLikeAPlan(path: string): boolean {
+  return PLAN_ENDINGS.includes(posix.extname(path).toLowerCase());
+}
+
 /** The absolute path of a folder's plan: PRD.md, prd.json or scripts/ralph/prd.json, in any letter case. */
 export function findPlan(folder: string): string | undefined {
   return onePlanOf(plansIn(folder));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readBlobs } from '../git/change.js';
 import type { Repo } from '../git/git.js';
 import { reconcileContract } from '../options/contract.js';
-import { parsePlan } from '../plan/read.js';
+import { parseAgain } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
 import { withoutNewTicks } from '../plan/untick.js';
 import { BEAT_MS } from '../state/local/journal.js';
@@ -40,5 +40,5 @@ export async function untickSince(store: PlanStore, repo: Repo, base: string): P
   const { plan = '' } = store.layout;
   const [known] = (await readBlobs(repo, [`${base}:${plan}`])).values();
   const bytes = store.held.get(plan);
-  if (known && bytes) store.put(plan, withoutNewTicks(parsePlan(known, plan), bytes));
+  if (known && bytes) store.put(plan, withoutNewTicks(parseAgain(store.state.plan, known), bytes));
 }

@@ -7,6 +7,7 @@ import { writeHistory } from '../../../../tools/fixtures/history.js';
 import { plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryAt, repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
 import { gather } from './gather.js';
+import { findLoops } from '../workspace/loops.js';
 import { findWorkspace } from '../workspace/workspace.js';
 
 const reportOf = ({ root, env }: Repository) => gather(findWorkspace({ cwd: root, env }), env);
@@ -151,7 +152,9 @@ test("secrets that are Ralph's own words, or part of the plan's path, spoil no e
   assert.doesNotMatch(JSON.stringify(events) + repo.git('log'), /Use postgres/);
 
   for (const { root } of [repo, cloneOf(repo)]) {
-    const [{ path, label, steps, iterations }] = (await gather(findWorkspace({ cwd: root, env, options: { plan } }), env)).plans;
+    const [{ path, label, steps, iterations }] = (
+      await gather(findWorkspace({ cwd: root, env, options: { plan } }), env)
+    ).plans;
     const [{ result, position, roles, commit }] = iterations;
     assert.deepEqual([path, label, result, position, roles[1].role], [plan, 'verified', 'completed', 1, 'reviewer']);
     assert.ok(commit && steps[0].command.includes(plan));

@@ -1,5 +1,6 @@
 import type { CheckResult, Refusal } from '../events.js';
 import type { Plan } from '../plan/plan.js';
+import { clip } from '../text/words.js';
 import {
   bullets,
   diffText,
@@ -60,6 +61,7 @@ export function architectPrompt(
     section(
       'The plan',
       briefing.context === undefined && plan.goal,
+      clip([...new Set(plan.phases.flatMap((phase) => phase.section ?? []))].join('\n\n'), 4000),
       bullets(phases),
       briefing.planPath && `Read it whole in ${briefing.planPath}.`,
     ),

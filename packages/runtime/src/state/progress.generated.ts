@@ -14,6 +14,10 @@ export interface Progress {
   generator: 'nx-ralph';
   created_at: string;
   /**
+   * The tag of a Task Master file that the last run worked on. Without one, it is master.
+   */
+  plan_tag?: string;
+  /**
    * The number of the latest iteration, across runs.
    */
   iteration: number;

@@ -2,6 +2,7 @@ import { RalphError } from '../errors.js';
 import { followPhases } from '../plan/follow.js';
 import { isFinished } from '../plan/order.js';
 import type { Plan } from '../plan/plan.js';
+import { DEFAULT_TAG } from '../plan/reading.js';
 import { isRecord, parseJson } from '../text/json.js';
 import { schemaTest } from '../text/schema.js';
 import type { Failure } from './failure.generated.js';
@@ -71,7 +72,13 @@ export function alignWithPlan(progress: Progress, plan: Plan): Progress {
       ? history
       : { ...history, id, key, title, done, ...(done && history?.carried !== undefined && { carried: undefined }) };
   });
-  const aligned = { ...progress, phases, completed_phases: phases.filter(({ done }) => done).map(({ id }) => id) };
+  const { tag = DEFAULT_TAG } = plan.source;
+  const aligned = {
+    ...progress,
+    phases,
+    completed_phases: phases.filter(({ done }) => done).map(({ id }) => id),
+    ...(tag !== (progress.plan_tag ?? DEFAULT_TAG) && { plan_tag: tag }),
+  };
   if (isFinished(plan)) return aligned;
   return { ...aligned, verification_passed: false, closing: progress.closing && { ...progress.closing, done: false } };
 }

@@ -16,6 +16,8 @@ import { alignWithPlan, formatJson, newProgress, parseFailure, parseProgress } f
 export interface Layout {
   /** Absent in prompt mode, which keeps its state in memory. */
   plan?: string;
+  /** The tag of a Task Master file. Without one, it is that of the last run. */
+  planTag?: string;
   /** Each place for an AGENTS.md, from the plan's folder up. */
   contracts: readonly string[];
   /** The one in the project's root, which a pause may set. */
@@ -153,9 +155,10 @@ export class PlanStore {
     const file = join(this.root, path);
     // The plan's reader has the better words for a folder that was named as the plan.
     const bytes = existsSync(file) && statSync(file).isDirectory() ? undefined : this.#hold(path);
-    const plan = known && bytes?.equals(known.bytes) ? known : readPlan(file, path);
     const stored = this.#hold(files.progress);
     const { progress, fault } = parseProgress(stored, files.progress, new Date());
+    const tag = this.layout.planTag ?? progress.plan_tag;
+    const plan = known && bytes?.equals(known.bytes) ? known : readPlan(file, path, tag);
     if (stored && fault) {
       const copy = posix.join(files.folder, 'kept', `progress-${digest(stored.toString(), 8)}.json`);
       this.#extras.set(copy, stored);

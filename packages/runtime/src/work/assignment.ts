@@ -10,7 +10,17 @@ import type { ModeRules } from '../workspace/modes.js';
 /** What an iteration is to achieve: a phase of the plan, or a step of its closing. */
 export interface Assignment extends Pick<
   Phase,
-  'description' | 'criteria' | 'steps' | 'verify' | 'files' | 'allow' | 'tier' | 'measure' | 'migration'
+  | 'description'
+  | 'flow'
+  | 'section'
+  | 'criteria'
+  | 'steps'
+  | 'verify'
+  | 'files'
+  | 'allow'
+  | 'tier'
+  | 'measure'
+  | 'migration'
 > {
   /** The Nx project that the phase names as its own. */
   project?: string;

@@ -107,7 +107,7 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
     systemPrompt: settings.systemPrompt && textOrFile([cwd, place.home], settings.systemPrompt, '--system-prompt'),
     stack: settings.promptStack.map((item) => textOrFile([cwd, place.home], item, '--prompt-stack')),
     unseen: outputs.filter((path) => isInside(root, path)).map((path) => relativePath(root, path)),
-    warnings: [...store.warnings, ...warnings],
+    warnings: [...store.state.plan.warnings, ...store.warnings, ...warnings],
   };
 }
 
@@ -119,6 +119,7 @@ function layoutOf(place: Location, settings: Settings): Layout {
   const own = fromRoot(join(home, project?.root ?? '.', 'AGENTS.md'));
   const layout = {
     plan: plan && fromRoot(plan),
+    planTag: settings.planTag,
     contracts,
     ownContract: contracts.includes(own) ? own : undefined,
     constraints: constraintsFiles(place, settings)

@@ -2,6 +2,7 @@ import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { UsageError } from '../errors.js';
 import { findVisible } from '../git/visible.js';
+import { onePlanOf, PLAN_ENDINGS } from '../plan/find.js';
 import { entriesOf } from '../text/folders.js';
 import { localRoot, planFolder, PROMPT_LOOP, type PlanFolder } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
@@ -73,6 +74,9 @@ function searchLoops(workspace: Workspace): KnownLoop[] {
   };
   if (plan && plan.source !== 'nx.json') return intended.map(toLoop);
 
+  // Outside a repository and a workspace, only the folder's one plan can be meant.
+  if (!repo && !nxRoot) onePlanOf(intended);
+
   // A run also takes a plan that git ignores. In Nx, it takes none for its name that lies in no project.
   const runnable = intended.filter((path) => (named || existsSync(path)) && (!nxRoot || plan || toLoop(path).project));
   const loops = [...new Set([...allPlans(workspace, projects, files), ...runnable])].sort().map(toLoop);
@@ -96,7 +100,7 @@ function filesOfInterest({ repo, root, nxRoot }: Pick<Workspace, 'repo' | 'root'
 /** The file itself, or those whose progress it holds. */
 function planBehind(path: string): string[] {
   if (!path.endsWith('.progress.json')) return [path];
-  return ['.md', '.json'].map((ending) => path.replace(/\.progress\.json$/, ending)).filter(existsSync);
+  return PLAN_ENDINGS.map((ending) => path.replace(/\.progress\.json$/, ending)).filter(existsSync);
 }
 
 function plansRunHere(local: string, root: string): string[] {

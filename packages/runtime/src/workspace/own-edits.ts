@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { readBlobs, type ChangedFile } from '../git/change.js';
 import type { Repo } from '../git/git.js';
 import { reconcileContract } from '../options/contract.js';
+import { endsLikeAPlan } from '../plan/find.js';
 import type { Plan } from '../plan/plan.js';
 import { parsePlan } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
@@ -38,7 +39,7 @@ export function judgeOwnFiles(store: PlanStore): Ruling[] {
 /** The same for the files of other loops, which a change may have touched. */
 export async function judgeOtherLoops(repo: Repo, files: readonly ChangedFile[]): Promise<Ruling[]> {
   const deleted = new Set(files.filter(({ status }) => status === 'deleted').map(({ path }) => path));
-  const wasBegun = (path: string): boolean => /\.(md|json)$/i.test(path) && deleted.has(stateFilesOf(path).progress);
+  const wasBegun = (path: string): boolean => endsLikeAPlan(path) && deleted.has(stateFilesOf(path).progress);
   const theirs = files.filter(({ path, status }) => {
     // A project that is removed or moved takes its plan along.
     if (status === 'added' || status === 'renamed' || !existsSync(join(repo.root, posix.dirname(path)))) return false;

@@ -1,4 +1,5 @@
 import { dirname, join, posix } from 'node:path';
+import { endsLikeAPlan } from '../plan/find.js';
 import { stateFilesOf } from '../state/names.js';
 import { filesOf, type Layout } from '../state/store.js';
 import { foldersUp, relativePath } from '../text/files.js';
@@ -51,13 +52,13 @@ export function contractsOf(root: string, plan: string): string[] {
 /** The files to which this one would belong if they were plans. It may be one itself, and may have been deleted. */
 function possiblePlansOf(root: string, path: string): string[] {
   const folders = new Set([posix.dirname(path), posix.dirname(path.replace(/(^|\/)\.ralph\/.*/s, '$1.ralph'))]);
-  if (folders.size === 1 && !/\.(md|json|txt)$/i.test(path)) return [];
+  if (folders.size === 1 && !endsLikeAPlan(path) && !/\.txt$/i.test(path)) return [];
   const neighbours = [...folders].flatMap((folder) =>
     entriesOf(join(root, folder)).map(({ name }) => posix.join(folder, name)),
   );
   return [...new Set([path, ...neighbours])].filter((plan) => {
     const constraints = [posix.join(posix.dirname(plan), 'constraints.json')];
-    return /\.(md|json)$/i.test(plan) && belongsToLoop({ plan, contracts: [], constraints }, path);
+    return endsLikeAPlan(plan) && belongsToLoop({ plan, contracts: [], constraints }, path);
   });
 }
 

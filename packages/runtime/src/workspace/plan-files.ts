@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { planHome } from '../plan/find.js';
+import { endsLikeAPlan, planHome } from '../plan/find.js';
 import { stateFilesOf } from '../state/names.js';
 import { relativePath } from '../text/files.js';
 
@@ -25,7 +25,7 @@ export function isEvidentPlan({ root, nxRoot, isProjectRoot }: PlanHomes, path: 
 
 /** `tasks.progress.json` tells that `tasks.md` is a plan, even in a fresh clone. */
 export function hasProgress(path: string): boolean {
-  return /\.(md|json)$/i.test(path) && existsSync(stateFilesOf(path.replaceAll('\\', '/')).progress);
+  return endsLikeAPlan(path) && existsSync(stateFilesOf(path.replaceAll('\\', '/')).progress);
 }
 
 /** The folder whose plan a file is by its name. */

@@ -13,7 +13,7 @@ import { sharedOptions } from './projects.js';
 
 /** Which loops a command is about: all in the workspace, unless `plan` or `project` names one. */
 export interface Selection {
-  options?: Pick<Options, 'plan' | 'project' | 'workingDir'>;
+  options?: Pick<Options, 'plan' | 'planTag' | 'project' | 'workingDir'>;
   cwd?: string;
   env?: Env;
 }
@@ -28,6 +28,8 @@ export interface Workspace {
   nxRoot?: string;
   /** The `plan` option as it was typed. One in nx.json is no choice but a default, which each project applies. */
   plan?: { path: string; source: string };
+  /** The `planTag` option, where one was given. */
+  planTag?: string;
   project?: string;
   /** Whether a flag or a variable chose a plan or a project. */
   named: boolean;
@@ -61,6 +63,7 @@ export function workspaceAt(folder: string, options: Options, env: Env): Workspa
     repo,
     nxRoot,
     plan: settings.plan === undefined ? undefined : { path: settings.plan, source: origins.plan?.source ?? 'flag' },
+    planTag: origins.planTag?.source === 'default' ? undefined : settings.planTag,
     project: settings.project,
     named: [origins.plan, origins.project].some((origin) => origin && origin.source !== shared.source),
     variables,

@@ -34,6 +34,7 @@ export function prompt(role: Role, briefing: Briefing, ...parts: Part[]): string
     ...stack,
     `You are the ${role} in a Ralph loop.`,
     duty,
+    section('What the plan says around this phase', briefing.assignment.section),
     section('Context', context && clip(context, 10_000)),
     section('Lessons from earlier iterations', bullets(lessons, Infinity)),
     section('Specifications', specs.length > 0 && `Read those that concern your work: ${listSome(specs, 100)}`),
@@ -65,16 +66,27 @@ export function fenced(text: string): string {
 }
 
 export function phaseSection({ planPath, assignment: phase }: Briefing): string {
-  const steps = phase.steps
-    .filter(({ optional }) => !optional)
-    .map(({ text, done }) => `[${done ? 'x' : ' '}] ${text}`);
   return section(
     phase.heading,
-    phase.description,
-    phase.criteria.length > 0 && `Criteria:\n${bullets(phase.criteria)}`,
-    steps.length > 0 && `Steps:\n${bullets(steps)}`,
+    phaseText(phase),
     phase.files.length > 0 && `These files must exist: ${listSome(phase.files, 50)}`,
     planPath && `The whole plan is in ${planPath}.`,
+  );
+}
+
+const LONGEST_FLOW = 30_000;
+
+function phaseText({ description, criteria, steps, flow }: Assignment): string {
+  const boxes = steps.map(({ text, done }) => `[${done ? 'x' : ' '}] ${text}`);
+  if (flow) {
+    const lines = flow.map((line) => (typeof line === 'number' ? `- ${boxes[line]}` : line));
+    return clip(lines.join('\n').trim(), LONGEST_FLOW);
+  }
+  const required = boxes.filter((_, at) => !steps[at]?.optional);
+  return paragraphs(
+    description,
+    criteria.length > 0 && `Criteria:\n${bullets(criteria)}`,
+    required.length > 0 && `Steps:\n${bullets(required)}`,
   );
 }
 
