@@ -40,8 +40,8 @@ export interface AgentReply {
 }
 
 export type AgentError =
-  /** No retry can help: the login is refused, or the program does not start. */
-  | { reason: 'login' | 'start'; message: string; remedy: string }
+  /** No retry can help: the login is refused, the account has no credit, or the program does not start. */
+  | { reason: 'login' | 'billing' | 'start'; message: string; remedy: string }
   | { reason: 'rate-limit'; message: string; resetsAt?: Date }
   /** May pass by itself. */
   | { reason: 'fault'; message: string };

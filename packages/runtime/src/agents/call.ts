@@ -19,6 +19,8 @@ export class Call {
   finished = false;
   /** A reset time that the program has announced, for a rate limit that it may report later. */
   resetsAt?: Date;
+  /** The program has said that the account has no credit, for a failure that it may report later. */
+  outOfCredit = false;
   /** Tool names by the program's id for each use. */
   readonly tools = new Map<string, string>();
 
@@ -124,6 +126,7 @@ export class Call {
 
     // Programs renew an expired token after one refusal, so it is the second that shows a bad login.
     if (error.reason === 'login' && since !== undefined) this.#stop.abort(error);
+    if (error.reason === 'billing') this.#stop.abort(error);
     if (error.reason !== 'rate-limit') return;
     const waited = (error.resetsAt?.getTime() ?? Date.now()) - this.#pending.since;
     if (waited > PATIENCE_MS) this.#stop.abort(error);

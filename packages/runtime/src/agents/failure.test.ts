@@ -15,7 +15,7 @@ test('a status decides, whatever the message says', () => {
   const reasons = [401, 402, 403, 404, 429, 400, 500, 529].map(
     (status) => judge({ message: 'rate limit', status }).reason,
   );
-  assert.equal(reasons, ['login', 'login', 'login', 'start', 'rate-limit', 'fault', 'fault', 'fault']);
+  assert.equal(reasons, ['login', 'billing', 'login', 'start', 'rate-limit', 'fault', 'fault', 'fault']);
 });
 
 test('without a status, the wording decides', () => {
@@ -29,6 +29,23 @@ test('without a status, the wording decides', () => {
     'connect ECONNREFUSED 127.0.0.1:42901': 'fault',
   };
   for (const [message, reason] of Object.entries(expected)) assert.is(judge({ message }).reason, reason, message);
+});
+
+test('an account without credit is told from a limit that resets, whatever the status', () => {
+  const google = 'You exceeded your current quota, please check your plan and billing details.';
+  const expected = [
+    [400, 'Credit balance is too low', 'billing'],
+    [400, 'You have reached your specified API usage limits.', 'billing'],
+    [429, '{"error":{"message":"No more.","code":"insufficient_quota"}}', 'billing'],
+    [429, google, 'billing'],
+    [undefined, 'Quota exceeded. Check your plan and billing details.', 'billing'],
+    [undefined, 'Your workspace is out of credits. Add credits to continue.', 'billing'],
+    [429, `${google} Quota exceeded for metric: x/requests, limit: 0, model: m. Please retry in 9s.`, 'billing'],
+    [429, `${google} Quota exceeded for metric: x/requests, limit: 5, model: m. Please retry in 9s.`, 'rate-limit'],
+    [429, `${google} See https://ai.google.dev/gemini-api/docs/rate-limits.`, 'rate-limit'],
+    [undefined, 'You’ve hit your usage limit. Upgrade to Plus, or try again later.', 'rate-limit'],
+  ] as const;
+  for (const [status, message, reason] of expected) assert.is(judge({ status, message }).reason, reason, message);
 });
 
 test('a refused login carries the remedy of its agent', () => {

@@ -15,6 +15,8 @@ export interface AgentIdentity {
   name: string;
   /** The remedy when its login is refused. */
   login: string;
+  /** For a program that passes a failure off as its final message: whether this is one. */
+  isFailure?(message: string): boolean;
 }
 
 const WORDINGS: [status: number, wording: RegExp][] = [
@@ -22,20 +24,36 @@ const WORDINGS: [status: number, wording: RegExp][] = [
   [401, /unauthori[sz]ed|unauthenticated|authenticat(e|ion)\b|api.?key|not logged in|\b(log|sign) ?in again/i],
 ];
 
+/** Vendors send these as 400, 402, 403 or 429, and no wait cures them. */
+const NO_CREDIT = [
+  /billing.error|credit balance is too low|insufficient.(quota|credit|balance|funds)|out of credits|credits (are )?(exhausted|depleted)/i,
+  /spend(ing)? cap|billing.hard.limit|reached your specified .*usage limits|to use codex with your chatgpt plan/i,
+  // Google's quota for a model that the plan does not include.
+  /quota exceeded for metric\S* \S+ limit: 0\b/i,
+];
+/** So do these, unless a reset is known: Google words its limits per minute and per day the same way. */
+const MAY_BE_NO_CREDIT = /check your plan and billing details|out of extra usage/i;
+const PASSING_LIMIT = /rate.limits|resource.?exhausted|per.?(minute|day)/i;
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export function classify(failure: ReportedFailure, { name, login }: AgentIdentity, now = Date.now()): AgentError {
   const message = oneLine(withoutEnvelope(failure.message), 500);
-  switch (failure.status ?? statusIn(failure.message)) {
+  const resetsAt = failure.resetsAt ?? resetIn(failure.message, now);
+  switch (statusOf(failure, resetsAt)) {
     case 401:
     case 403:
       return { reason: 'login', message, remedy: login };
     case 402:
-      return { reason: 'login', message, remedy: `Add credit to the account that ${name} uses.` };
+      return {
+        reason: 'billing',
+        message,
+        remedy: `Add credit to the account that ${name} uses, or name a --fallback-agent.`,
+      };
     case 404:
       return { reason: 'start', message, remedy: `Check --model, and the provider that ${name} is set to use.` };
     case 429:
-      return { reason: 'rate-limit', message, resetsAt: failure.resetsAt ?? resetIn(failure.message, now) };
+      return { reason: 'rate-limit', message, resetsAt };
     default:
       if (!failure.atStart) return { reason: 'fault', message };
       return { reason: 'start', message, remedy: `Check --model, and the settings of ${name}.` };
@@ -54,8 +72,14 @@ function withoutEnvelope(message: string): string {
   return inner?.replace(/\\n/g, ' ').replace(/\\(["\\/])/g, '$1') ?? message;
 }
 
+function statusOf({ status, message }: ReportedFailure, resetsAt: Date | undefined): number | undefined {
+  if (NO_CREDIT.some((wording) => wording.test(message))) return 402;
+  if (MAY_BE_NO_CREDIT.test(message)) return resetsAt || PASSING_LIMIT.test(message) ? 429 : 402;
+  return status ?? statusIn(message);
+}
+
 function statusIn(message: string): number | undefined {
-  const stated = /\b(?:status|HTTP)\W{1,3}([45]\d\d)\b/.exec(message)?.[1];
+  const stated = /\b(?:status|HTTP|Error code)\W{1,3}([45]\d\d)\b/.exec(message)?.[1];
   return stated ? Number(stated) : WORDINGS.find(([, wording]) => wording.test(message))?.[0];
 }
 

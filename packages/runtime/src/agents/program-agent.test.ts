@@ -44,6 +44,16 @@ test('unknown and broken lines stay in the transcript, and do no harm', async ()
   assert.ok(transcript.startsWith(odd.join('\n')));
 });
 
+test("Claude's billing error is one in any words, and extra usage sets no reset", async () => {
+  const failed = (status: number) => ({ ...DONE, is_error: true, result: 'No.', api_error_status: status });
+  const billing = { type: 'assistant', error: 'billing_error', message: { content: [] } };
+  assert.is((await replay(claude, [billing, failed(400)])).error?.reason, 'billing');
+
+  const info = { status: 'rejected', resetsAt: 4e9, isUsingOverage: true };
+  const { error } = await replay(claude, [{ type: 'rate_limit_event', rate_limit_info: info }, failed(429)]);
+  assert.equal(error, { reason: 'rate-limit', message: 'No.', resetsAt: undefined });
+});
+
 test('no line of any shape crashes an adapter, or yields an ill-formed event or count', () => {
   const types = fc.constantFrom(
     ...'stream_event assistant user system rate_limit_event result message_start content_block_delta'.split(' '),

@@ -1,15 +1,16 @@
 import type { Exit } from '../process/start.js';
 import type { AgentRequest } from './agent.js';
 import type { Call } from './call.js';
+import type { AgentIdentity } from './failure.js';
 import type { Scratch } from './scratch.js';
 
-interface Installable {
+interface Installable extends AgentIdentity {
   /** The executable, and the value of `--agent`. */
   name: string;
   /** The remedy when it is not on PATH. */
   install: string;
-  /** The remedy when its login is refused. */
-  login: string;
+  /** The variables in which it finds a key. Absent for a program that can use any vendor's. */
+  keys?: readonly string[];
 }
 
 /** An agent program that serves the Agent Client Protocol when it is given these arguments. */

@@ -58,7 +58,7 @@ test('a prompt takes a note and a pause, in a repository or not, and the plan be
       return { message: 'More to do.' };
     };
     const { outcome } = await runIn(place, undefined, {}, { prompt: 'Go', agent: { name: 'own', call } });
-    assert.deepEqual([outcome, ...prompts.map((text) => text.includes('MY-NOTE'))], ['paused', false, true, false]);
+    assert.deepEqual([outcome, ...prompts.map((text) => text.includes('MY-NOTE'))], ['paused', false, true, true]);
     assert.deepEqual(states(place), ['open']);
   }
 });

@@ -47,7 +47,7 @@ test('the crew works in order, and a rejection by the reviewer and one by the ar
   assert.match(prompt('coder', 2), /Why the work was refused\n\n.*b LEAKS/);
   assert.match(
     prompt('architect', 0),
-    /Confirm each of these\n\n- HATS-SELL[^]*ALL-2-PASS[^]*\+first half[^]*\+mended/,
+    /Confirm each of these\n\n- HATS-SELL[^]*-PASS: passed[^]*\+first half[^]*\+mended/,
   );
   assert.doesNotMatch(prompt('architect', 0), /diff --git a\/(progress|PRD|ralph_log|\.ralph)/);
   assert.match(prompt('coder', 3), /Why the work was refused\n\n.*c is MISSING/);

@@ -11,13 +11,16 @@ export interface AgentSteps {
   command?: string;
 }
 
+/** Hermes is not released on PyPI. */
+const HERMES_INSTALLER = 'https://hermes-agent.nousresearch.com/install.sh';
+
 const PROGRAMS: Record<NonNullable<CiOptions['agent']>, Omit<AgentSteps, 'flag'>> = {
-  claude: { install: 'npm install --global @anthropic-ai/claude-code', secret: 'ANTHROPIC_API_KEY' },
+  claude: { install: withScripts('@anthropic-ai/claude-code'), secret: 'ANTHROPIC_API_KEY' },
   codex: { install: 'npm install --global @openai/codex', secret: 'CODEX_API_KEY' },
   copilot: { install: 'npm install --global @github/copilot', secret: 'COPILOT_GITHUB_TOKEN' },
-  opencode: { install: 'npm install --global opencode-ai', secret: 'ANTHROPIC_API_KEY' },
+  opencode: { install: withScripts('opencode-ai'), secret: 'ANTHROPIC_API_KEY' },
   gemini: { install: 'npm install --global @google/gemini-cli', secret: 'GEMINI_API_KEY' },
-  hermes: { install: "pipx install 'hermes-agent[acp]'", secret: 'OPENROUTER_API_KEY' },
+  hermes: { install: `curl -fsSL ${HERMES_INSTALLER} | bash -s -- --skip-setup`, secret: 'OPENROUTER_API_KEY' },
 };
 
 /** The agent that the generator was given, or else the one among the plugin's options. */
@@ -31,4 +34,9 @@ export function agentSteps({ agent, agentCommand, secret }: CiOptions, configure
     );
   }
   return { ...PROGRAMS[name], flag: `--agent=${name} `, ...(secret !== undefined && { secret }) };
+}
+
+/** The package links its binary in an install script, which npm 12 runs only when told to. */
+function withScripts(name: string): string {
+  return `npm install --global ${name} --allow-scripts=${name}`;
 }

@@ -43,6 +43,21 @@ test('Hermes is started as "hermes acp", and unknown lines only reach the transc
   assert.match(transcript, /A banner\n.*something_new/);
 });
 
+test("a provider's failure that Hermes sends as its reply is an error", async () => {
+  const expected = {
+    'HTTP 401: invalid authentication token': 'login',
+    'API call failed after 3 retries: HTTP 429 slow down': 'rate-limit',
+    'API call failed after 4 retries: Internal server error': 'fault',
+    'Billing or credits exhausted: add credits': 'billing',
+    'HTTP 401 is handled now. <promise>Done</promise>': undefined,
+    'I fixed the HTTP 429.': undefined,
+  };
+  for (const [text, reason] of Object.entries(expected)) {
+    const { agent } = server(`'session/prompt': () => (say(${JSON.stringify(text)}), end)`);
+    assert.is((await ask(agent)).error?.reason, reason, text);
+  }
+});
+
 test('a server that takes a system prompt gets it apart from the prompt', async () => {
   const { agent } = server(`
     initialize: () => ({ result: { protocolVersion: 1, agentCapabilities: {

@@ -11,7 +11,7 @@ import { STDERR_LIMIT, unexplainedExit } from '../exit.js';
 import { launcherOf, purposeOf } from '../launch.js';
 import { withScratch } from '../scratch.js';
 import { Tail } from '../tail.js';
-import type { AgentIdentity } from '../failure.js';
+import { classify, type AgentIdentity } from '../failure.js';
 import { converse } from './session.js';
 import { onUpdate } from './updates.js';
 
@@ -56,9 +56,14 @@ async function callServer(identity: AgentIdentity, server: Server, request: Agen
 
   if (link.faults.length > 0) throw link.faults[0];
   if (request.signal.aborted) return { ...call.close(), error: undefined };
-  if (call.finished) return call.close();
+  if (call.finished) return unmasked(call.close(), identity);
   const ending = { exit: await child.exited, stderr: link.stderr.toString(), started: link.started };
   return call.close(unexplainedExit(identity, ending));
+}
+
+function unmasked(reply: AgentReply, identity: AgentIdentity): AgentReply {
+  const message = reply.message.trim();
+  return identity.isFailure?.(message) ? { ...reply, error: classify({ message }, identity) } : reply;
 }
 
 interface ServerLink {

@@ -6,7 +6,7 @@ type OutputLine = { parent_tool_use_id?: string | null } & (
   | { type: 'stream_event'; event: StreamEvent }
   | { type: 'assistant' | 'user'; message: { content: Block[] }; error?: string }
   | { type: 'system'; subtype: string; error: string; error_status: number | null; retry_delay_ms: number }
-  | { type: 'rate_limit_event'; rate_limit_info: { status: string; resetsAt?: number } }
+  | { type: 'rate_limit_event'; rate_limit_info: { status: string; resetsAt?: number; isUsingOverage?: boolean } }
   | Result
 );
 
@@ -36,8 +36,9 @@ const READING = ['--permission-mode=dontAsk', '--tools=Read,Grep,Glob', '--stric
 /** Claude Code. */
 export const claude: Program<OutputLine> = {
   name: 'claude',
-  install: 'Install it with "npm install -g @anthropic-ai/claude-code".',
+  install: 'Install it with "npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code".',
   login: 'Run "claude auth login", or set ANTHROPIC_API_KEY.',
+  keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   reportsDollars: true,
 
   launch({ access, model, systemPrompt, readable = [] }, { scratch }) {
@@ -51,8 +52,12 @@ export const claude: Program<OutputLine> = {
         ...(model ? [`--model=${model}`] : []),
         ...(systemPrompt ? [systemFlag, scratch('system.md', systemPrompt.text)] : []),
       ],
-      // Set where Claude Code has started Ralph. Some versions then refuse to start.
-      env: { CLAUDECODE: undefined },
+      env: {
+        // Set where Claude Code has started Ralph. Some versions then refuse to start.
+        CLAUDECODE: undefined,
+        // It would wait for such a task, a server too, and then take another turn whose reply replaces the claim.
+        CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+      },
     };
   },
 
@@ -62,13 +67,15 @@ export const claude: Program<OutputLine> = {
         return line.parent_tool_use_id ? undefined : onStreamEvent(line.event, call);
       case 'assistant':
       case 'user':
+        if (line.error === 'billing_error') call.outOfCredit = true;
         return line.message.content.forEach((block) => onBlock(block, call));
       case 'system':
         if (line.subtype !== 'api_retry') return;
         return call.retrying({ message: describeRetry(line), status: line.error_status }, line.retry_delay_ms);
       case 'rate_limit_event': {
-        const { status, resetsAt } = line.rate_limit_info;
-        call.resetsAt = status === 'rejected' && resetsAt ? new Date(resetsAt * 1000) : undefined;
+        // On extra usage it is still served, so a later error has nothing to do with this reset.
+        const { status, resetsAt, isUsingOverage } = line.rate_limit_info;
+        call.resetsAt = status === 'rejected' && !isUsingOverage && resetsAt ? new Date(resetsAt * 1000) : undefined;
         return;
       }
       case 'result':
@@ -127,7 +134,7 @@ function onResult(result: Result, call: Call): void {
   if (result.is_error || result.subtype !== 'success') {
     call.fail({
       message: result.result ?? result.errors?.join(' ') ?? result.subtype,
-      status: result.api_error_status,
+      status: call.outOfCredit ? 402 : result.api_error_status,
     });
   } else {
     call.conclude(result.result);

@@ -30,6 +30,7 @@ export const codex: Program<OutputLine> = {
   name: 'codex',
   install: 'Install it with "npm install -g @openai/codex".',
   login: 'Run "codex login", or set CODEX_API_KEY.',
+  keys: ['CODEX_API_KEY', 'OPENAI_API_KEY'],
   reportsDollars: false,
 
   launch(request, setup) {

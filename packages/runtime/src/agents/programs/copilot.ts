@@ -35,6 +35,7 @@ export const copilot: Program<OutputLine> = {
   name: 'copilot',
   install: 'Install it with "npm install -g @github/copilot".',
   login: 'Run "copilot login", or set COPILOT_GITHUB_TOKEN.',
+  keys: ['COPILOT_GITHUB_TOKEN', 'COPILOT_PROVIDER_API_KEY', 'GH_TOKEN', 'GITHUB_TOKEN'],
   reportsDollars: false,
 
   launch({ access, model, systemPrompt, env, readable = [] }, { scratch }) {

@@ -1,4 +1,6 @@
 import { dirname } from 'node:path';
+import { TAG_VARIABLE } from '../../process/end.js';
+import type { Env } from '../../process/start.js';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
 import type { Program } from '../program.js';
@@ -33,6 +35,10 @@ decision = "allow"
 priority = 950
 `;
 
+/** What makes the agent's Nx runs the same as Ralph's, and what marks its processes and commits as the run's. */
+const NEEDED = new RegExp(`^(${TAG_VARIABLE}|CI|GIT_REFLOG_ACTION|PYTHONDONTWRITEBYTECODE|(NX|RALPH|NODE)_.*)$`);
+const SECRET = /TOKEN|SECRET|PASSW|KEY|AUTH|CRED|WEBHOOK/;
+
 const DENIALS = ['policy_violation', 'tool_not_registered'];
 
 /** The Gemini CLI. */
@@ -40,10 +46,11 @@ export const gemini: Program<OutputLine> = {
   name: 'gemini',
   install: 'Install it with "npm install -g @google/gemini-cli".',
   login: 'Run "gemini" and sign in, or set GEMINI_API_KEY.',
+  keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   reportsDollars: false,
 
   launch(request, { scratch }) {
-    const { access, model, systemPrompt, readable = [] } = request;
+    const { access, model, systemPrompt, env, readable = [] } = request;
     const replace = systemPrompt?.mode === 'replace';
     return {
       args: [
@@ -52,7 +59,10 @@ export const gemini: Program<OutputLine> = {
         ...readable.map((file) => `--include-directories=${dirname(file)}`),
         ...(model ? [`--model=${model}`] : []),
       ],
-      env: replace ? { GEMINI_SYSTEM_MD: scratch('system.md', systemPrompt.text) } : {},
+      env: {
+        ...(replace && { GEMINI_SYSTEM_MD: scratch('system.md', systemPrompt.text) }),
+        ...(isOnGitHub(env) && { GEMINI_CLI_SYSTEM_DEFAULTS_PATH: scratch('defaults.json', shellSettings(env)) }),
+      },
       input: withoutFileReferences(replace ? request.prompt : promptWithSystem(request)),
     };
   },
@@ -87,6 +97,16 @@ export const gemini: Program<OutputLine> = {
     call.explain([401, 403, 404, 429].find((status) => status % 256 === code));
   },
 };
+
+/** There Gemini gives its shell only the variables on a list, to keep the job's secrets from it. */
+function isOnGitHub(env: Env): boolean {
+  return Boolean(env.GITHUB_SHA) || env.SURFACE === 'Github';
+}
+
+function shellSettings(env: Env): string {
+  const allowed = Object.keys(env).filter((name) => NEEDED.test(name) && !SECRET.test(name));
+  return JSON.stringify({ security: { environmentVariableRedaction: { allowed } } });
+}
 
 /** Gemini puts a file in the place of `@name`, even where `name` only resembles a path, unless the `@` is escaped. */
 function withoutFileReferences(prompt: string): string {

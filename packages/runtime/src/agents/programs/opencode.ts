@@ -41,7 +41,7 @@ const DENIAL = /^(The user has specified a rule|The user rejected permission|Mod
 /** OpenCode. */
 export const opencode: Program<OutputLine> = {
   name: 'opencode',
-  install: 'Install it with "npm install -g opencode-ai".',
+  install: 'Install it with "npm install -g --allow-scripts=opencode-ai opencode-ai".',
   login: 'Run "opencode auth login", or set the API key of your provider.',
   reportsDollars: true,
 

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { errorCode, RalphError, UsageError } from '../../errors.js';
 import { findPlan, planHome } from '../../plan/find.js';
+import { template } from '../../plan/template.js';
 import type { Location } from '../../workspace/locate.js';
-import { isInside, relativePath } from '../../text/files.js';
+import { isInside, readText, relativePath, replaceFile } from '../../text/files.js';
 import { dependentsOf, projectOf } from '../../verify/nx/graph.js';
 import type { Project } from '../../verify/verifier.js';
 
@@ -60,6 +61,7 @@ export function homesIn(place: Location, named: string | undefined): Homes {
 /** A PRD.md would also displace a prd.json in its folder. */
 export function isTaken(file: string): boolean {
   try {
+    if (isBlank(file)) return false;
     return existsSync(file) || (planHome(file.replaceAll('\\', '/')) !== undefined && !!findPlan(dirname(file)));
   } catch (error) {
     if (error instanceof RalphError) return true;
@@ -67,9 +69,13 @@ export function isTaken(file: string): boolean {
   }
 }
 
-/** Writes a new file, and never over another: `file` itself where it may, or else PRD.draft.md, PRD.draft-2.md … */
+/** Writes over no file but a blank template: `file` itself where it may, or else PRD.draft.md, PRD.draft-2.md … */
 export function writeNew(file: string, text: string, asDraft: boolean): string {
   mkdirSync(dirname(file), { recursive: true });
+  if (!asDraft && isBlank(file)) {
+    replaceFile(file, text);
+    return file;
+  }
   for (let n = asDraft || isTaken(file) ? 1 : 0; ; n++) {
     const free = n === 0 ? file : file.replace(/\.md$/i, `.draft${n === 1 ? '' : `-${n}`}.md`);
     try {
@@ -79,6 +85,14 @@ export function writeNew(file: string, text: string, asDraft: boolean): string {
       if (errorCode(error) !== 'EEXIST') throw error;
     }
   }
+}
+
+/** The template as `init` wrote it, or as a formatter has spaced it since. */
+function isBlank(file: string): boolean {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  const text = readText(file);
+  const unspaced = (each: string): string => each.replace(/\s+/g, '');
+  return unspaced(text) === unspaced(template(/^# (.*)/.exec(text)?.[1] ?? ''));
 }
 
 function namedHome({ workspace: { cwd, root } }: Location, named: string): Home {

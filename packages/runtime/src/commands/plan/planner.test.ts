@@ -7,6 +7,7 @@ import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, runIn } from '../../../../../tools/fixtures/loop.js';
 import { bareEnv, repositoryWith } from '../../../../../tools/fixtures/repository.js';
 import { readPlan } from '../../plan/read.js';
+import { template } from '../../plan/template.js';
 import { plan, type PlanRequest } from './planner.js';
 
 const draft = (title: string) => `# Hats\n\n## Phases\n\n1. [ ] ${title}: do it\n   - it works\n`;
@@ -147,6 +148,18 @@ test("a planner's question ends the planning as blocked", async () => {
     [exitCode, message, existsSync(join(repo.root, 'PRD.md'))],
     [5, 'The planner is blocked: Which hats?', false],
   );
+});
+
+test('an untouched template is replaced, and one that was edited is not', async () => {
+  const agent = scriptedAgent({ planner: [says(draft('One'))] });
+  const blank = repositoryWith({ 'PRD.md': template('Hats').replaceAll('\n', '\r\n') });
+  assert.equal((await planIn(blank, agent)).outcome, 'done');
+  assert.equal(blank.read('PRD.md'), draft('One'));
+
+  const edited = template('Hats').replace('<First phase>', 'Sell');
+  const mine = repositoryWith({ 'PRD.md': edited });
+  assert.match((await planIn(mine, agent)).message, /a plan already/);
+  assert.equal(mine.read('PRD.md'), edited);
 });
 
 test.run();
