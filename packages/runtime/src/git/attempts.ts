@@ -1,9 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { answer, fields, git, tryGit, type Repo } from './git.js';
+import { answer, fields, git, tryGitPatiently, type Repo } from './git.js';
 import { resolveCommit } from './head.js';
-import { NO_HOOKS } from './repo.js';
-import { literal, restoreTree } from './tree.js';
+import { resetPaths, restorePaths, WRITING_EVERYWHERE } from './tree.js';
 
 export const ATTEMPTS = 'refs/ralph/attempts/';
 /** Ends the ref of an attempt that holds a secret, and so is never pushed. */
@@ -44,15 +43,15 @@ export async function carry(
   omit: readonly string[],
 ): Promise<string[]> {
   const index = join(repo.gitDir, 'ralph-carry.index');
-  const options = { env: { GIT_INDEX_FILE: index } };
+  const aside = { ...repo, env: { ...repo.env, GIT_INDEX_FILE: index } };
   rmSync(`${index}.lock`, { force: true });
-  await git(repo, ['read-tree', work.tree], options);
-  if (omit.length > 0) await git(repo, ['reset', '-q', work.base, '--', ...literal(omit)], options);
-  const commit = await commitTree(repo, await git(repo, ['write-tree'], options), [work.base], CARRIED);
+  await git(aside, ['read-tree', work.tree]);
+  await resetPaths(aside, work.base, omit);
+  const commit = await commitTree(repo, await git(aside, ['write-tree']), [work.base], CARRIED);
   rmSync(index);
 
-  const args = [...NO_HOOKS, '-c', 'rerere.enabled=false', 'cherry-pick', '--no-commit', commit];
-  const { ok } = await tryGit(repo, args);
+  const args = [...WRITING_EVERYWHERE, '-c', 'rerere.enabled=false', 'cherry-pick', '--no-commit', commit];
+  const { ok } = await tryGitPatiently(repo, args);
   const conflicts = ok ? [] : fields(await git(repo, ['diff', '--name-only', '-z', '--diff-filter=U']));
   // With no conflict to show for it, the failure is git's own: run it again to raise it.
   if (!ok && conflicts.length === 0) await git(repo, args);
@@ -68,9 +67,13 @@ export async function unparkAttempt(repo: Repo, ref: string, omit: readonly stri
   try {
     applied = (await carry(repo, { base, tree: ref }, omit)).length === 0;
   } finally {
-    if (!applied) await restoreTree(repo, 'HEAD');
+    if (!applied) await restorePaths(repo, 'HEAD', await stagedPaths(repo));
   }
   return applied;
+}
+
+async function stagedPaths(repo: Repo): Promise<string[]> {
+  return fields(await git(repo, ['diff-index', '--cached', '--name-only', '-z', 'HEAD', '--']));
 }
 
 function commitTree(repo: Repo, tree: string, parents: string[], message: string): Promise<string> {

@@ -29,7 +29,8 @@ export interface Change {
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 export async function diffTrees(repo: Repo, base: string, tree: string): Promise<Change> {
-  const output = fields(await git(repo, ['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', base, tree]));
+  const args = ['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', '--ignore-submodules=none'];
+  const output = fields(await git(repo, [...args, base, tree]));
   const files: ChangedFile[] = [];
   let at = 0;
   const next = (): string => output[at++] ?? '';

@@ -1,11 +1,15 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { RalphError } from '../errors.js';
+import { withGrace } from '../process/deadline.js';
 import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
 import { stream } from '../process/stream.js';
-import { plain } from '../text/words.js';
-import { answer, git, tryGit, type Repo } from './git.js';
+import { clip, plain } from '../text/words.js';
+import { answer, git, tryGitPatiently, gitError, type Repo } from './git.js';
+import { despiteLocks } from './locks.js';
 import { NO_HOOKS } from './repo.js';
+import { gitEnvironment } from './settings.js';
 
 /** Git writes this variable into the reflog, which later tells a dead run's commits from the user's. */
 export const REFLOG_MARK = { GIT_REFLOG_ACTION: 'ralph' } as const;
@@ -14,8 +18,11 @@ export const REFLOG_MARK = { GIT_REFLOG_ACTION: 'ralph' } as const;
 const COMMIT = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false', 'commit', '-q', '--allow-empty'];
 const MESSAGE_FROM_INPUT = ['--cleanup=whitespace', '--file=-'];
 
-/** How the user's git hooks are started, and ended. */
-interface HookSetup {
+/** Time to type a passphrase, and in a run that is stopping, to touch a key. */
+const SIGNING_LIMITS = { ms: 5 * 60_000, graceMs: 5000 };
+
+/** How the user's git hooks and signing program are started, and ended. */
+export interface HookSetup {
   launcher: Launcher;
   signal: AbortSignal;
 }
@@ -26,9 +33,31 @@ export function commitWork(repo: Repo, message: string, hooks: HookSetup): Promi
 }
 
 /** Commits the index, or just the paths that `pathspecs` name, without hooks. */
-export async function commitState(repo: Repo, message: string, pathspecs: readonly string[] = []): Promise<void> {
-  const args = [...NO_HOOKS, ...COMMIT, ...MESSAGE_FROM_INPUT, '--', ...pathspecs];
-  await git(repo, args, { input: message, env: REFLOG_MARK });
+export async function commitState(
+  repo: Repo,
+  message: string,
+  { pathspecs = [], ...hooks }: HookSetup & { pathspecs?: readonly string[] },
+): Promise<void> {
+  const args = [...COMMIT, ...MESSAGE_FROM_INPUT, '--', ...pathspecs];
+  const failure = await gitThatSigns(repo, args, { ...hooks, input: message });
+  if (failure !== undefined) throw gitError(args, failure);
+}
+
+/**
+ * Runs a command that makes commits or tags, without hooks, and returns git's output where it fails.
+ * A signing program may wait for a person, so it is ended soon after the run has begun to stop.
+ */
+export async function gitThatSigns(
+  repo: Repo,
+  args: readonly string[],
+  { launcher, signal: stopping, input = '' }: HookSetup & { input?: string },
+): Promise<string | undefined> {
+  const command = [...NO_HOOKS, ...args];
+  if (await answer(repo, ['config', '--get-regexp', '^(commit|tag)\\.(gpgsign|forcesignannotated)$'])) {
+    return withGrace(stopping, SIGNING_LIMITS, (signal) => failureOf(repo, command, input, { launcher, signal }));
+  }
+  const { ok, stderr } = await tryGitPatiently(repo, command, { input, env: REFLOG_MARK });
+  return ok ? undefined : stderr.trim();
 }
 
 export async function hooksFolder(repo: Repo): Promise<string> {
@@ -46,23 +75,32 @@ export async function messageObjection(repo: Repo, message: string, hooks: HookS
   return output?.includes("'hook' is not a git command") ? undefined : output;
 }
 
-/** What git says when it is set to sign commits and cannot. */
-export async function signingFault(repo: Repo): Promise<string | undefined> {
+/** The error for a git that is set to sign commits and cannot. */
+export async function signingFault(repo: Repo, hooks: HookSetup): Promise<RalphError | undefined> {
   if ((await answer(repo, ['config', '--bool', 'commit.gpgSign'])) !== 'true') return undefined;
   const empty = await git(repo, ['mktree'], { input: '' });
-  const { ok, stderr } = await tryGit(repo, ['commit-tree', '-S', '-m', 'Ralph: signing test', empty]);
-  return ok ? undefined : stderr.trim();
+  const failure = await gitThatSigns(repo, ['commit-tree', '-S', '-m', 'Ralph: signing test', empty], hooks);
+  if (failure === undefined) return undefined;
+  return new RalphError(
+    `Git is set to sign commits, and cannot:\n${clip(failure, 2000)}`,
+    'Unlock the key, or turn commit.gpgSign off.',
+  );
 }
 
-async function failureOf(
+function failureOf(repo: Repo, args: readonly string[], input: string, hooks: HookSetup): Promise<string | undefined> {
+  const command = (): Promise<string | undefined> => launchGit(repo, args, input, hooks);
+  return despiteLocks(repo, command, (failure) => failure);
+}
+
+async function launchGit(
   repo: Repo,
-  args: string[],
+  args: readonly string[],
   input: string,
   { launcher, signal }: HookSetup,
 ): Promise<string | undefined> {
   const output = new Excerpt(16_384);
   const keep = (text: string): void => output.add(text);
-  const env = { ...repo.env, ...REFLOG_MARK };
+  const env = { ...gitEnvironment(repo), ...REFLOG_MARK };
   const { code } = await stream(launcher, {
     purpose: 'commit',
     file: 'git',

@@ -5,6 +5,7 @@ import { delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
+import { DIRECT } from '../process/launcher.js';
 import { parkAttempt, unparkAttempt } from './attempts.js';
 import { streamBlobs } from './blobs.js';
 import { readBlobs } from './change.js';
@@ -42,7 +43,7 @@ const QUESTIONS: [subcommand: string, ask: (repo: Repo) => Promise<unknown>][] =
   ['check-ignore', (repo) => ignoredAmong(repo, ['a.log'])],
   ['cat-file', (repo) => readBlobs(repo, ['HEAD:a.txt'])],
   ['config', withIdentity],
-  ['config', signingFault],
+  ['config', (repo) => signingFault(repo, { launcher: DIRECT, signal: new AbortController().signal })],
   ['diff', (repo) => holds(repo, ['diff', '--quiet', 'HEAD'])],
   ['checkout-index', (repo) => restorePaths(repo, 'HEAD', ['a.txt'])],
 ];

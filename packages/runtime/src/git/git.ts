@@ -1,11 +1,14 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, RalphError } from '../errors.js';
 import { withoutPushToken } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
 import { clip } from '../text/words.js';
+import { despiteLocks } from './locks.js';
+import { gitEnvironment } from './settings.js';
 
 /** One working tree of a repository. All paths are absolute. */
 export interface Repo {
@@ -30,11 +33,10 @@ export interface GitResult {
   stderr: string;
 }
 
-type GitFolder = Pick<Repo, 'root' | 'env'>;
+type GitFolder = Pick<Repo, 'root' | 'env'> & Partial<Repo>;
 
 /** The most that Ralph holds of one command's output. */
 export const MOST_BYTES = 500 * 1024 * 1024;
-const LONGEST_PAUSE_MS = 3200;
 
 /** For a command whose messages Ralph reads. */
 export const IN_ENGLISH: Env = { LANGUAGE: 'en' };
@@ -83,22 +85,10 @@ export async function* streamGit(repo: GitFolder, args: readonly string[], input
   if (!ok || DAMAGE.test(stderr)) throw gitError(args, stderr);
 }
 
-/** Outwaits another git, such as an editor's, that holds the index for a moment. */
-export async function tryGitPatiently(
-  repo: GitFolder,
-  args: readonly string[],
-  options?: GitOptions,
-): Promise<GitResult> {
-  for (let pause = 25; ; pause *= 2) {
-    const result = await tryGit(repo, args, options);
-    if (result.ok || pause > LONGEST_PAUSE_MS || !isIndexHeld(result.stderr)) return result;
-    await sleep(pause);
-  }
-}
-
-/** A full disk also names the lock file, in a message that git does not translate. */
-function isIndexHeld(stderr: string): boolean {
-  return /[\\/]index\.lock\b/.test(stderr) && !stderr.includes('write error');
+/** The same as `tryGit`, for a command that writes and so may meet a lock file. */
+export function tryGitPatiently(repo: GitFolder, args: readonly string[], options?: GitOptions): Promise<GitResult> {
+  const command = (): Promise<GitResult> => tryGit(repo, args, options);
+  return despiteLocks(repo, command, ({ ok, stderr }) => (ok ? undefined : stderr));
 }
 
 export function gitError(args: readonly string[], stderr: string): RalphError {
@@ -127,7 +117,7 @@ export function fields(output: string): string[] {
 function startGit(repo: GitFolder, args: readonly string[], { input, env }: GitOptions): ChildProcess {
   const child = spawn('git', args, {
     cwd: repo.root,
-    env: { ...withoutPushToken(repo.env), GIT_TERMINAL_PROMPT: '0', ...env },
+    env: { ...withoutPushToken(gitEnvironment(repo)), ...env },
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     windowsHide: true,
     // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
@@ -142,10 +132,17 @@ async function endingOf(repo: GitFolder, child: ChildProcess): Promise<Omit<GitR
   const stderr = collect(child.stderr);
   const [code, signal] = (await once(child, 'close').catch((error: unknown) => {
     if (errorCode(error) !== 'ENOENT') throw error;
+    raiseIfDeleted(repo);
     throw new RalphError(`Could not start git in ${repo.root}.`, 'Install git, and put it on PATH.');
   })) as [number | null, string | null];
+  if (code === 128) raiseIfDeleted(repo);
   const ending = code === 0 ? '' : `It ended with ${signal ?? `exit code ${code}`}.`;
   return { ok: code === 0, code: code ?? undefined, stderr: stderr().toString() || ending };
+}
+
+function raiseIfDeleted({ root, env }: GitFolder): void {
+  if (env.GIT_DIR !== undefined || existsSync(join(root, '.git'))) return;
+  throw new RalphError(`The working tree ${root} was deleted, or its .git was.`, 'Leave it alone while Ralph runs.');
 }
 
 /** The function that it returns throws where git printed more than Ralph can hold. */

@@ -1,8 +1,10 @@
-import { existsSync, rmSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { readIfPresent } from '../text/files.js';
 import { answer, git, holds, tryGit, type Repo } from './git.js';
+import { removeStaleLocks } from './locks.js';
+import { gitEnvironment } from './settings.js';
 
 export interface Head {
   /** Such as `refs/heads/main`. Absent on a detached head. */
@@ -42,7 +44,15 @@ const OPERATIONS = {
 
 /** The merge, rebase, cherry-pick or revert that is waiting to be finished. */
 export function openOperation(repo: Repo): string | undefined {
-  return Object.entries(OPERATIONS).find(([marker]) => existsSync(join(repo.gitDir, marker)))?.[1];
+  return Object.entries(OPERATIONS).find(([marker]) => hasMarker(repo, marker))?.[1];
+}
+
+/** With reftable, two of the markers are refs and have no file. */
+function hasMarker(repo: Repo, marker: string): boolean {
+  if (existsSync(join(repo.gitDir, marker))) return true;
+  if (!/^(CHERRY_PICK|REVERT)_HEAD$/.test(marker) || !existsSync(join(repo.commonDir, 'reftable'))) return false;
+  const options = { cwd: repo.root, env: gitEnvironment(repo), windowsHide: true };
+  return spawnSync('git', ['rev-parse', '-q', '--verify', marker], options).status === 0;
 }
 
 /** Ends any open operation and points HEAD and its branch at a commit. Files and index stay as they are. */
@@ -54,11 +64,13 @@ export async function putHead(repo: Repo, { branch, commit }: Head & { commit: s
   await git(repo, ['update-ref', '-m', 'ralph', ...(branch ? [] : ['--no-deref']), 'HEAD', commit]);
 }
 
-/** Removes the lock files of git commands that were killed. A living command lets go of its own within the wait. */
-export async function clearStaleLocks(repo: Repo, branch: string | undefined): Promise<void> {
-  const locks = [join(repo.gitDir, 'index'), join(repo.gitDir, 'HEAD'), join(repo.commonDir, branch ?? 'HEAD')].map(
-    (path) => `${path}.lock`,
+/** Removes the lock files of git commands that were killed. */
+export function clearStaleLocks({ root, gitDir, commonDir }: Repo, branch: string | undefined): Promise<void> {
+  const tables = [gitDir, commonDir].map((folder) => join(folder, 'reftable', 'tables.list'));
+  const files = [...['index', 'HEAD', 'ORIG_HEAD'].map((name) => join(gitDir, name)), ...tables];
+  if (branch !== undefined && !existsSync(join(commonDir, 'reftable'))) files.push(join(commonDir, branch));
+  return removeStaleLocks(
+    root,
+    files.map((path) => `${path}.lock`),
   );
-  for (let waited = 0; waited < 1000 && locks.some(existsSync); waited += 50) await sleep(50);
-  for (const lock of locks) rmSync(lock, { force: true });
 }

@@ -5,7 +5,11 @@ import { foldersUp, isInside } from '../text/files.js';
 import { answer, fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { NO_HOOKS } from './repo.js';
 
+const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
 const FAULTS = /^(error|fatal): .*/gm;
+
+/** In a sparse checkout, git would stage a file outside the cone and not write it, so that no check could see it. */
+export const WRITING_EVERYWHERE: readonly string[] = [...NO_HOOKS, '-c', 'core.sparseCheckout=false'];
 
 /** Paths are never patterns. */
 export function literal(paths: readonly string[]): string[] {
@@ -20,8 +24,10 @@ export async function snapshot(repo: Repo, unseen: readonly string[] = []): Prom
 
 /** Returns the nested repositories that have no commit. They cannot be staged, and don't keep the rest from it. */
 export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<string[]> {
-  const args = ['add', '-A', '--ignore-errors', '--', '.', ...unseen.map((path) => `:(exclude,literal)${path}`)];
-  const { ok, stderr } = await tryGitPatiently(repo, args, { env: IN_ENGLISH });
+  // A sparse checkout refuses new files outside its cone. Git knows the option from 2.34, which brought the refusal.
+  const args = ['add', '-A', '--ignore-errors', ...(isSparse(repo) ? ['--sparse'] : []), ...FROM_INPUT];
+  const input = ['.', ...unseen.map((path) => `:(exclude,literal)${path}`)].join('\0');
+  const { ok, stderr } = await tryGitPatiently(repo, args, { env: IN_ENGLISH, input });
   if (ok) return [];
   const unborn = stderr.match(/(?<=^error: ').+(?=\/' does not have a commit checked out$)/gm) ?? [];
   // Git objects to the name of an ignored file even where it is to be left out, and then stages the rest.
@@ -31,16 +37,26 @@ export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<s
   return unborn;
 }
 
-/** Makes the index, and every file that it holds, equal to a tree. Take a snapshot first, or new files stay. */
+/** Makes the index, and every file that it holds, equal to a tree. That wipes overlooked edits: it is for worktrees. */
 export async function restoreTree(repo: Repo, tree: string): Promise<void> {
   await git(repo, ['read-tree', '--reset', '-u', tree]);
+}
+
+/** Goes from the tree that the index holds to another. It touches only what differs, so overlooked edits stay. */
+export async function switchTree(repo: Repo, from: string, to: string): Promise<void> {
+  await git(repo, ['read-tree', '--reset', '-u', from, to]);
+}
+
+/** Makes some entries of the index what they are in a tree. The files stay. */
+export async function resetPaths(repo: Repo, tree: string, paths: readonly string[]): Promise<void> {
+  if (paths.length === 0) return;
+  await git(repo, [...WRITING_EVERYWHERE, 'reset', '-q', tree, ...FROM_INPUT], { input: literal(paths).join('\0') });
 }
 
 /** Makes some files what they are in a tree, removing those that it lacks. */
 export async function restorePaths(repo: Repo, tree: string, paths: readonly string[]): Promise<void> {
   if (paths.length === 0) return;
-  const input = literal(paths).join('\0');
-  await git(repo, [...NO_HOOKS, 'reset', '-q', tree, '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
+  await resetPaths(repo, tree, paths);
   // Only now, so that a tree that git cannot read costs no file.
   for (const path of paths) remove(repo, path);
   // This fails quietly for the paths that the tree lacks, and writes the others.
@@ -83,10 +99,12 @@ export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promis
   return new Set(fields(ignored ?? '').map((path) => path.slice(2)));
 }
 
-/** The files whose changes git has been told to overlook. */
+/** The files whose changes git has been told to overlook. Those that a sparse checkout leaves out are not among them. */
 export async function overlookedPaths(repo: Repo): Promise<string[]> {
+  const sparse = isSparse(repo);
   return fields(await git(repo, ['ls-files', '-v', '-z']))
     .filter((entry) => /^[a-zS]/.test(entry))
+    .filter((entry) => !sparse || !/^s/i.test(entry) || existsSync(join(repo.root, entry.slice(2))))
     .map((entry) => entry.slice(2));
 }
 
@@ -94,6 +112,10 @@ export async function stopOverlooking(repo: Repo, paths: readonly string[]): Pro
   for (const flag of paths.length > 0 ? ['--no-assume-unchanged', '--no-skip-worktree'] : []) {
     await git(repo, ['update-index', flag, '-z', '--stdin'], { input: paths.join('\0') });
   }
+}
+
+function isSparse({ gitDir }: Repo): boolean {
+  return existsSync(join(gitDir, 'info', 'sparse-checkout'));
 }
 
 /** Git refuses to speak of a path outside the tree, or behind a link. */

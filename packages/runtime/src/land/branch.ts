@@ -58,7 +58,10 @@ export function branchDestination({ repo, branch, folder, id, exclusively }: Bra
         const fault = await fastForward({ repo, branch, folder }, commit, parent);
         if (fault === undefined) return true;
         if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
-        if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) continue;
+        if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) {
+          await clearStaleLocks(repo, branch);
+          continue;
+        }
         const name = `ralph/${id}/${commit.slice(0, 7)}`;
         waiting = { name, error: waitingError(name, `it cannot land in your checkout:\n${fault}`) };
       }

@@ -1,4 +1,5 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 import { errorCode } from '../errors.js';
 
 export interface ProcessInfo {
@@ -8,6 +9,8 @@ export interface ProcessInfo {
   /** The value of the variable that was asked for. */
   tag?: string;
   command(): string;
+  /** Absent where the system won't tell. */
+  cwd?(): string;
 }
 
 /** The living processes, or undefined where the system won't tell. It may leave out those older than `elder`. */
@@ -17,19 +20,40 @@ export async function listProcesses(variable: string, elder?: number): Promise<P
 
 /** Tells a process from a later one with the same id. Undefined where the system won't tell. */
 export function birthOf(pid: number): string | undefined {
-  return hasProc() ? statOf(pid)?.birth : undefined;
+  return hasProc() ? statOf(pid)?.birth : askBirth(pid);
 }
 
 export function isAlive(pid: number, birth?: string): boolean {
   if (hasProc()) {
     const stat = statOf(pid);
-    return stat !== undefined && (birth === undefined || stat.birth === birth);
+    return stat !== undefined && (birth === undefined || birth.startsWith(ASKED) || stat.birth === birth);
   }
   try {
-    return process.kill(pid, 0);
+    process.kill(pid, 0);
   } catch (error) {
-    return errorCode(error) !== 'ESRCH';
+    if (errorCode(error) === 'ESRCH') return false;
   }
+  // Under Deno, a process on Linux may lack /proc while the one that noted the birth had it.
+  return birth?.startsWith(ASKED) !== true || (askBirth(pid) ?? birth) === birth;
+}
+
+const ASKED = 'started ';
+/** A lock is polled many times a second, and each question starts a program. */
+const REMEMBERED_MS = 5000;
+const births = new Map<number, { birth: string | undefined; at: number }>();
+
+function askBirth(pid: number): string | undefined {
+  const known = births.get(pid);
+  if (known && (pid === process.pid || Date.now() - known.at < REMEMBERED_MS)) return known.birth;
+  const [file, ...args] =
+    process.platform === 'win32'
+      ? ['powershell', '-NoProfile', '-Command', `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`]
+      : ['ps', '-o', 'lstart=', '-p', String(pid)];
+  const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
+  const { status, stdout } = spawnSync(file, args, { env, encoding: 'utf8', windowsHide: true });
+  const birth = status === 0 && stdout.trim() !== '' ? ASKED + stdout.trim() : undefined;
+  births.set(pid, { birth, at: Date.now() });
+  return birth;
 }
 
 let procIsReadable: boolean | undefined;
@@ -48,7 +72,7 @@ function listFromProc(variable: string, elder?: number): ProcessInfo[] {
     if (!stat || Number(stat.birth) < since) return [];
     const tag = pattern.exec(readProc(pid, 'environ'))?.[1];
     const command = (): string => readProc(pid, 'cmdline').replaceAll('\0', ' ');
-    return [{ pid, ppid: stat.ppid, group: stat.group, tag, command }];
+    return [{ pid, ppid: stat.ppid, group: stat.group, tag, command, cwd: () => cwdOf(pid) }];
   });
 }
 
@@ -80,6 +104,14 @@ function readProc(pid: number, file: string): string {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {
     return '';
+  }
+}
+
+function cwdOf(pid: number): string {
+  try {
+    return readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return '/';
   }
 }
 

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { RalphError } from '../errors.js';
 import type { IterationRecord } from '../events.js';
 import { diffTrees, pathsOf } from '../git/change.js';
@@ -18,6 +18,8 @@ import { localRoot, planFolder } from '../state/local/folders.js';
 import { Journal, readJournal, type JournalData } from '../state/local/journal.js';
 import { stateFilesOf } from '../state/names.js';
 import { filesOf, PlanStore, type Layout } from '../state/store.js';
+import { isDraft } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
 import { editsSince, surviving, untickSince } from './edits.js';
 import { positionOf } from './position.js';
 
@@ -130,15 +132,10 @@ function killed({ iteration }: JournalData, phase: IterationRecord['phase'], las
   return { iteration, startedAt, phase, result: 'interrupted', ...tier, ...nothing, notes: ['The run was killed.'] };
 }
 
-/** A file is replaced through a draft beside it, named with a number at the end. */
+/** Ralph's files are replaced through drafts beside them. */
 function removeDrafts(root: string, layout: Layout, plan: string): void {
-  const { folder } = stateFilesOf(plan);
-  const anyName = ['context', 'kept'].map((name) => `${folder}/${name}/*`);
-  for (const path of [...filesOf(layout), ...anyName]) {
-    const parent = join(root, dirname(path));
-    for (const name of existsSync(parent) ? readdirSync(parent) : []) {
-      const original = /^(.+)\.\d{4,10}$/.exec(name)?.[1];
-      if (original && [original, '*'].includes(basename(path))) rmSync(join(parent, name), { force: true });
-    }
+  const below = ['context', 'kept'].map((name) => join(stateFilesOf(plan).folder, name));
+  for (const folder of new Set([...filesOf(layout).map(dirname), ...below])) {
+    for (const { name } of entriesOf(join(root, folder))) if (isDraft(name)) rmSync(join(root, folder, name));
   }
 }

@@ -1,4 +1,5 @@
 import prettyMs from 'pretty-ms';
+import { startTimer, type Timer } from '../process/deadline.js';
 
 export interface Watchdog {
   signal: AbortSignal;
@@ -15,21 +16,15 @@ export function startWatchdog({
   idleTimeout: number;
 }): Watchdog {
   const controller = new AbortController();
-  const after = (ms: number, reason: string): NodeJS.Timeout | undefined =>
-    ms > 0 ? setTimeout(() => controller.abort(reason), ms) : undefined;
-  const startIdle = (): NodeJS.Timeout | undefined =>
-    after(idleTimeout, `it printed nothing for ${prettyMs(idleTimeout)} (--idle-timeout)`);
+  const after = (ms: number, reason: string): Timer => startTimer(ms, () => controller.abort(reason));
   const whole = after(iterationTimeout, `it ran for ${prettyMs(iterationTimeout)} (--iteration-timeout)`);
-  let idle = startIdle();
+  const idle = after(idleTimeout, `it printed nothing for ${prettyMs(idleTimeout)} (--idle-timeout)`);
   return {
     signal: controller.signal,
-    feed() {
-      clearTimeout(idle);
-      idle = startIdle();
-    },
+    feed: idle.restart,
     stop() {
-      clearTimeout(whole);
-      clearTimeout(idle);
+      whole.stop();
+      idle.stop();
     },
   };
 }

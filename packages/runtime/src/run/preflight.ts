@@ -41,6 +41,7 @@ export function onlyLooks({ store: { state }, settings }: Job): boolean {
  */
 export async function commitPlanEdits(session: Session, job: Job, repo: Repo): Promise<void> {
   const { plan } = job.store.layout;
+  const { launcher, signal } = session;
   const operation = openOperation(repo);
   if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
 
@@ -48,7 +49,7 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
     uncommittedPaths(repo).then((paths) => paths.filter((path) => !job.unseen.includes(path))),
     ignoredAmong(repo, plan === undefined ? [] : [plan]),
     readHead(repo),
-    signingFault(repo),
+    signingFault(repo, { launcher, signal }),
     refuseWhileWorkWaits(repo, job.folder.id),
   ]);
   if (ignored.size > 0) {
@@ -64,11 +65,7 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
       plan,
     );
   if (commit === undefined) await refuseSecrets(job, repo);
-  if (unsigned)
-    throw new RalphError(
-      `Git is set to sign commits, and cannot:\n${unsigned}`,
-      'Unlock the key, or turn commit.gpgSign off.',
-    );
+  if (unsigned) throw unsigned;
   await tryMessage(session, job, repo);
   if (commit !== undefined && taken.length === 0) return;
 
@@ -76,7 +73,11 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   const style = styleOf(session, job);
   if (commit === undefined) await snapshot(repo, job.unseen);
   else await stage(repo, taken);
-  await commitState(repo, messageOf(occasion, style), commit === undefined ? [] : literal(taken));
+  await commitState(repo, messageOf(occasion, style), {
+    launcher,
+    signal,
+    pathspecs: commit === undefined ? [] : literal(taken),
+  });
   const { commit: sha = '' } = await readHead(repo);
   const subject = subjectOf(occasion, style);
   session.say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);

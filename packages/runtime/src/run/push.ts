@@ -61,7 +61,8 @@ export async function joinUpstream(session: Session, first: Job): Promise<Upstre
     const aside = <T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T> =>
       withWorktree(session, { repo, commit }, use);
     const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
-    await catchUpWith({ repo, remote, plan: job.store.layout.plan, id, forward, aside, clearTree, say }, tip);
+    const hooks = { launcher, signal: session.signal };
+    await catchUpWith({ repo, remote, plan: job.store.layout.plan, id, forward, aside, clearTree, hooks, say }, tip);
   }
 
   async function send(from: Job, isDue: (backlog: RalphCommit[]) => boolean): Promise<Job> {

@@ -38,14 +38,32 @@ export function replaceFile(path: string, content: string | Uint8Array): void {
   const before = statSync(path, { throwIfNoEntry: false });
   if (!before) mkdirSync(dirname(path), { recursive: true });
   const target = before ? realpathSync.native(path) : path;
-  const draft = `${target}.${Math.floor(Math.random() * 2 ** 32)}`;
+  const draft = `${target}.ralph-draft-${Math.floor(Math.random() * 2 ** 32).toString(16)}`;
   try {
     writeFileSync(draft, content, { mode: before?.mode });
     if (before) takeAfter(draft, before);
-    renameSync(draft, target);
+    despiteScanners(() => renameSync(draft, target));
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** Whether a file's name is that of a draft, which `replaceFile` leaves when it is killed. */
+export function isDraft(name: string): boolean {
+  return /\.ralph-draft-[0-9a-f]{1,8}$/.test(name);
+}
+
+/** On Windows, a file cannot be replaced while a virus scanner or an indexer has it open. They soon let go. */
+export function despiteScanners(replace: () => void, platform: string = process.platform): void {
+  for (let pause = 10; ; pause *= 2) {
+    try {
+      return replace();
+    } catch (error) {
+      const isHeld = platform === 'win32' && ['EPERM', 'EACCES', 'EBUSY'].includes(errorCode(error) ?? '');
+      if (!isHeld || pause > 5000) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+    }
   }
 }
 

@@ -1,7 +1,8 @@
 import { RalphError } from '../../errors.js';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
-import { answer, fields, git, tryGit, type Repo } from '../../git/git.js';
+import { gitThatSigns, type HookSetup } from '../../git/commit.js';
+import { answer, fields, git, tryGit, tryGitPatiently, type Repo } from '../../git/git.js';
 import { isAncestor, openOperation, readHead, resolveCommit } from '../../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
 import { NO_HOOKS } from '../../git/repo.js';
@@ -27,6 +28,7 @@ export interface CatchingUp {
   aside<T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T>;
   /** Commits the edits to the plan, or refuses the start for other edits. */
   clearTree(): Promise<unknown>;
+  hooks: HookSetup;
   say(level: 'info' | 'warn', message: string): void;
 }
 
@@ -102,15 +104,19 @@ async function isSuperseded({ repo, plan }: CatchingUp, backlog: RalphCommit[], 
 }
 
 /** In a worktree of its own, so that neither a conflict nor a kill shows in the user's checkout. */
-function rebased({ remote, aside }: CatchingUp, head: string, tip: string): Promise<string> {
+function rebased({ remote, aside, hooks }: CatchingUp, head: string, tip: string): Promise<string> {
   const plainly = ['rebase.updateRefs', 'rerere.enabled', 'maintenance.auto'].flatMap((key) => ['-c', `${key}=false`]);
   return aside(head, async (worktree) => {
-    const { ok, stderr } = await tryGit(worktree, [...NO_HOOKS, ...plainly, 'rebase', '-q', '--no-autosquash', tip]);
-    if (ok) return git(worktree, ['rev-parse', 'HEAD']);
+    const failure = await gitThatSigns(
+      worktree,
+      [...plainly, 'rebase', '-q', '--merge', '--no-autosquash', tip],
+      hooks,
+    );
+    if (failure === undefined) return git(worktree, ['rev-parse', 'HEAD']);
     const conflicts = fields(await git(worktree, ['diff', '--name-only', '-z', '--diff-filter=U']));
     throw diverged(
       remote,
-      conflicts.length > 0 ? `they conflict in ${listSome(conflicts)}` : `git says: ${clip(stderr.trim(), 1000)}`,
+      conflicts.length > 0 ? `they conflict in ${listSome(conflicts)}` : `git says: ${clip(failure, 1000)}`,
     );
   });
 }
@@ -118,7 +124,7 @@ function rebased({ remote, aside }: CatchingUp, head: string, tip: string): Prom
 /** Uncommitted edits come along, or else nothing moves. */
 async function moveTo({ repo, remote }: CatchingUp, commit: string): Promise<void> {
   await tryGit(repo, ['update-index', '-q', '--refresh']);
-  const { ok, stderr } = await tryGit(repo, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
+  const { ok, stderr } = await tryGitPatiently(repo, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
   if (ok) return;
   throw new RalphError(
     `This checkout cannot catch up with ${remote.name}:\n${clip(stderr.trim(), 1000)}`,

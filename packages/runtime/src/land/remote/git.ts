@@ -1,5 +1,7 @@
 import type { Repo } from '../../git/git.js';
 import { NO_HOOKS } from '../../git/repo.js';
+import { gitEnvironment, withSettings } from '../../git/settings.js';
+import { withGrace } from '../../process/deadline.js';
 import { Excerpt } from '../../process/excerpt.js';
 import type { Launcher } from '../../process/launcher.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
@@ -23,10 +25,12 @@ export interface RemoteReply {
   said: string;
 }
 
-/** Long enough for a large fetch, or a pre-push hook that runs tests. */
-const LIMIT_MS = 15 * 60_000;
-/** A run that is stopping still pushes its state, but nobody should wait long for that. */
-const STOPPING_LIMIT_MS = 30_000;
+const LIMITS = {
+  /** Long enough for a large fetch, or a pre-push hook that runs tests. */
+  ms: 15 * 60_000,
+  /** A run that is stopping still pushes its state, but nobody should wait long for that. */
+  graceMs: 30_000,
+};
 
 /** Housekeeping would detach itself, and a file monitor is a program that the repository names. */
 const QUIET = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false', '-c', 'core.fsmonitor=false'];
@@ -38,56 +42,42 @@ export async function gitOnline(
   { input = '', hooks = false } = {},
 ): Promise<RemoteReply> {
   const token = repo.env[PUSH_TOKEN]?.trim();
-  const limit = new AbortController();
-  const endIn = (ms: number): NodeJS.Timeout => setTimeout(() => limit.abort(), ms);
-  const timers = [endIn(stopping.aborted ? STOPPING_LIMIT_MS : LIMIT_MS)];
-  const hurry = (): void => void timers.push(endIn(STOPPING_LIMIT_MS));
-  stopping.addEventListener('abort', hurry);
-
+  const env = gitEnvironment(repo);
   let stdout = '';
   const stderr = new Excerpt(2000);
-  const { code, startError = '' } = await stream(launcher, {
-    purpose: 'remote',
-    file: 'git',
-    // A hook would inherit the token.
-    args: [...QUIET, ...(hooks && !token ? [] : NO_HOOKS), ...args],
-    cwd: repo.root,
-    env: { ...repo.env, GIT_TERMINAL_PROMPT: '0', ...(token && credentials(repo.env, urls, token)) },
-    input,
-    signal: limit.signal,
-    onStdout: (text) => (stdout += text),
-    onStderr: (text) => stderr.add(text),
-  }).finally(() => {
-    timers.forEach(clearTimeout);
-    stopping.removeEventListener('abort', hurry);
+  return withGrace(stopping, LIMITS, async (signal) => {
+    const { code, startError = '' } = await stream(launcher, {
+      purpose: 'remote',
+      file: 'git',
+      // A hook would inherit the token.
+      args: [...QUIET, ...(hooks && !token ? [] : NO_HOOKS), ...args],
+      cwd: repo.root,
+      env: token ? withCredentials(env, urls, token) : env,
+      input,
+      signal,
+      onStdout: (text) => (stdout += text),
+      onStderr: (text) => stderr.add(text),
+    });
+    const rejections = stdout
+      .split('\n')
+      .flatMap((line) => (line.startsWith('!\t') ? (line.split('\t')[2] ?? []) : []));
+    const said = [startError, stderr.toString().trim(), ...rejections, signal.aborted && '[ended: it took too long]'];
+    return { ok: code === 0, stdout, said: plain(said.filter(Boolean).join('\n')) };
   });
-
-  const rejections = stdout.split('\n').flatMap((line) => (line.startsWith('!\t') ? (line.split('\t')[2] ?? []) : []));
-  const said = [
-    startError,
-    stderr.toString().trim(),
-    ...rejections,
-    limit.signal.aborted && '[ended: it took too long]',
-  ];
-  return { ok: code === 0, stdout, said: plain(said.filter(Boolean).join('\n')) };
 }
 
 /** Configuration for this one process, so that the token is in no file and on no command line. */
-function credentials(env: Env, urls: readonly string[], token: string): Env {
+function withCredentials(env: Env, urls: readonly string[], token: string): Env {
   const basic = Buffer.from(token.includes(':') ? token : `x-access-token:${token}`).toString('base64');
-  const headers = urls.filter((url) => /^https?:\/\//.test(url)).map((url) => `http.${url}.extraHeader`);
+  // A key ends at its first equals sign.
+  const headers = urls
+    .filter((url) => /^https?:\/\//.test(url))
+    .map((url) => `http.${url.replaceAll('=', '%3D')}.extraHeader`);
   // An empty value drops what is configured already, such as the header that a checkout has stored.
-  const settings = headers.flatMap((key) => [
+  const settings = headers.flatMap((key): [string, string][] => [
     [key, ''],
     [key, `Authorization: Basic ${basic}`],
     ['credential.helper', ''],
   ]);
-  const first = Number(env.GIT_CONFIG_COUNT) || 0;
-  return Object.fromEntries([
-    ['GIT_CONFIG_COUNT', String(first + settings.length)],
-    ...settings.flatMap(([key, value], at) => [
-      [`GIT_CONFIG_KEY_${first + at}`, key],
-      [`GIT_CONFIG_VALUE_${first + at}`, value],
-    ]),
-  ]) as Env;
+  return withSettings(env, settings);
 }

@@ -2,8 +2,8 @@ import { isClosing } from '../../closing.js';
 import { RalphError } from '../../errors.js';
 import { diffTrees, pathsOf, type ChangedFile } from '../../git/change.js';
 import type { Checkout } from '../../git/checkout.js';
-import { commitState, commitWork } from '../../git/commit.js';
-import { git, holds } from '../../git/git.js';
+import { commitState, commitWork, gitThatSigns, signingFault, type HookSetup } from '../../git/commit.js';
+import { holds } from '../../git/git.js';
 import { readHead } from '../../git/head.js';
 import { planCommits } from '../../git/history.js';
 import { stage } from '../../git/tree.js';
@@ -67,7 +67,7 @@ export class Lander {
           return { result: 'landed', change, commit: made.commit };
         }
         await this.takeBack();
-        if ('failure' in made) return { result: 'refused', refusals: [commitRefusal(made.failure)] };
+        if ('failure' in made) return this.#refused(made.failure);
         isStale = 'rewritten' in made;
         if ('rewritten' in made && ++rewrites > 1)
           return { result: 'refused', refusals: [rewriteRefusal(made.rewritten)] };
@@ -100,7 +100,7 @@ export class Lander {
           return true;
         }
         await this.#writeState();
-        await commitState(repo, messageOf(occasion, copy.style));
+        await commitState(repo, messageOf(occasion, copy.style), this.#hooks);
         const { commit = '' } = await readHead(repo);
         if (await this.#publish(commit, occasion)) return true;
         await this.takeBack();
@@ -119,6 +119,20 @@ export class Lander {
     await this.#setup.checkout.moveHead(this.#copy.base);
     await this.#copy.reloadStore();
     this.#copy.journal.write({ committing: undefined, publishing: undefined });
+  }
+
+  /** A key that no longer signs is nothing that an agent could mend. */
+  async #refused(output: string): Promise<Landing> {
+    const { repo, session } = this.#copy;
+    session.signal.throwIfAborted();
+    const fault = await signingFault(repo, this.#hooks);
+    if (fault) throw fault;
+    return { result: 'refused', refusals: [commitRefusal(output)] };
+  }
+
+  get #hooks(): HookSetup {
+    const { launcher, signal } = this.#copy.session;
+    return { launcher, signal };
   }
 
   async #moveToTip(onBare: OnMove | undefined): Promise<string[] | undefined> {
@@ -213,9 +227,9 @@ export class Lander {
     const { repo, style, session } = this.#copy;
     if (this.#setup.tag === undefined) return;
     const name = fill(this.#setup.tag, occasion, style.project, (value) => value && slug(style.redact(value)));
-    await git(repo, ['tag', '--annotate', '--file=-', '--', name, commit], { input: subject }).catch((error: Error) =>
-      session.warn(`The commit stands, without the tag ${name}. ${error.message}`),
-    );
+    const args = ['tag', '--annotate', '--file=-', '--', name, commit];
+    const failure = await gitThatSigns(repo, args, { ...this.#hooks, input: subject });
+    if (failure !== undefined) session.warn(`The commit stands, without the tag ${name}. git tag failed: ${failure}`);
   }
 
   /** Whether the work is still wanted. The closing has no history until it is begun. */

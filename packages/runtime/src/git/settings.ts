@@ -1,0 +1,41 @@
+import { dirname } from 'node:path';
+import type { Env } from '../process/start.js';
+
+type Setting = readonly [key: string, value: string];
+
+/** Where the user's value would make a command refuse, or change what Ralph reads from it. */
+const PINNED: readonly Setting[] = [
+  // `git add` would refuse a file whose line endings it converts.
+  ['core.safecrlf', 'false'],
+  // Git would overlook every later edit to a file that Ralph has staged.
+  ['core.ignoreStat', 'false'],
+  // Recovery reads the reflog.
+  ['core.logAllRefUpdates', 'true'],
+  // Restoring a tree would also wipe the edits in its submodules.
+  ['submodule.recurse', 'false'],
+  // A plan's commits are found by their trailers.
+  ['trailer.separators', ':'],
+  ['i18n.commitEncoding', 'UTF-8'],
+  ['i18n.logOutputEncoding', 'UTF-8'],
+  ['color.ui', 'false'],
+];
+
+/** They change what a path means, how a patch looks, or the date by which a plan's commits are searched. */
+const UNWANTED = /^GIT_((LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS|DIFF_OPTS|COMMITTER_DATE|CONFIG)$/;
+
+/** The environment of a git command in the working tree at `root`. */
+export function gitEnvironment({ root, env }: { root: string; env: Env }): Env {
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !UNWANTED.test(name)));
+  return withSettings({ ...kept, ...confinedTo(root), GIT_TERMINAL_PROMPT: '0' }, PINNED);
+}
+
+/** Once a working tree has been deleted, git would go on in whichever repository lies above it, such as one in HOME. */
+export function confinedTo(root: string): Env {
+  return { GIT_CEILING_DIRECTORIES: dirname(root) };
+}
+
+/** Adds settings in the variable through which git hands on `-c`. Unlike GIT_CONFIG_COUNT, git 2.30 reads it. */
+export function withSettings(env: Env, settings: readonly Setting[]): Env {
+  const added = settings.map((setting) => `'${setting.join('=').replaceAll("'", "'\\''")}'`);
+  return { ...env, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS, ...added].filter(Boolean).join(' ') };
+}
