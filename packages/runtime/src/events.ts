@@ -73,6 +73,8 @@ export interface PhaseRef {
   /** From 1, in file order. 0 for the work that closes a plan: repair, review and deslop. */
   position: number;
   total: number;
+  /** The Nx project that the phase names as its own. */
+  project?: string;
 }
 
 /** Counted alike for every agent: `inputTokens` includes `cachedTokens`. */
@@ -150,6 +152,10 @@ export interface IterationRecord {
   change?: ChangeSummary;
   /** Absent with `proof: 'off'`, and where the work did not get that far. */
   proof?: Proof;
+  /** What the phase's measure printed on the base, and on the change if that got so far. */
+  measure?: { before: number; after?: number };
+  /** Ralph ran the generator of the phase's migration. */
+  generated?: boolean;
   summary?: string;
   /** What a blocked agent needs from a person. */
   question?: string;

@@ -2,6 +2,7 @@ import type { CheckResult, Refusal } from '../events.js';
 import { inCleanCheckout } from '../lane/clean.js';
 import type { Iteration } from '../work/iteration.js';
 import type { Gate, Submission } from './gate.js';
+import { closingMeasures } from './measure/measure.js';
 import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
 import { wholePlanRequest } from './whole-plan.js';
 
@@ -19,8 +20,10 @@ export const checks: Gate = {
     const { job, assignment, record } = iteration;
     const { committed } = submission;
     const isPush = committed && !assignment.forWholePlan;
-    record.checks = await (!committed ? checkChange : isPush ? checkCommits : checkPlan)(iteration, submission);
-    const isUnchecked = record.checks.length === 0 && job.settings.verify && job.mode.demandsChecks && !isPush;
+    const results = await (!committed ? checkChange : isPush ? checkCommits : checkPlan)(iteration, submission);
+    record.checks = [...results, ...closingMeasures(iteration, submission)];
+    const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && assignment.measure === undefined;
+    const isUnchecked = needsCheck && record.checks.length === 0;
     return {
       refusals: isUnchecked ? [NO_CHECKS] : failuresOf(record.checks.filter(isBarring)),
       mayHaveWritten: !committed && record.checks.length > 0,
@@ -60,7 +63,11 @@ async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
   const { checks: landedOn } = lane.base;
   if (!job.mode.checksProject && landedOn && !landedOn.some(isRed) && !fresh) return [...landedOn];
   const request = { scope: 'final', ...(await wholePlanRequest(iteration)) } as const;
-  if (fresh && verify) return inCleanCheckout(lane, (clean) => runChecksOnBase({ ...iteration, lane: clean }, request));
+  if (fresh && verify)
+    return inCleanCheckout(lane, (clean) => {
+      clean.turnTo(lane.base.survey.own);
+      return runChecksOnBase({ ...iteration, lane: clean }, request);
+    });
   const results = await runChecksOnBase(iteration, request);
   if (results.length > 0 || !verify || !job.mode.demandsChecks) return results;
 

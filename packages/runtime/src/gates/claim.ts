@@ -46,6 +46,9 @@ function needsChange(iteration: Iteration, submission: Submission): boolean {
   const { job, assignment } = iteration;
   const isConfirmable =
     assignment.forWholePlan ||
+    assignment.measure !== undefined ||
+    // A migration is for every workspace, and many leave this one as it is.
+    assignment.migration !== undefined ||
     (assignment.verify.length > 0 && job.settings.verify) ||
     reviewersOf(iteration, submission).length > 0;
   return job.mode.demandsChange && !submission.moved && !isConfirmable;

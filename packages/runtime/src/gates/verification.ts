@@ -2,6 +2,7 @@ import type { CheckResult, Refusal } from '../events.js';
 import { oneLine } from '../text/words.js';
 import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
+import { isLeftToLater } from './later.js';
 
 /** Runs checks, and marks the failures that bar nothing. `excused` names more of those. */
 export async function runChecks(
@@ -48,6 +49,8 @@ function isExcused(
   { survey, commands = [] }: Pick<VerifyRequest, 'survey' | 'commands'>,
 ): boolean {
   if (iteration.job.settings.knownFailing.includes(name)) return name !== NX_ITSELF;
+  const wasRed = iteration.lane.baseline?.find((check) => check.name === name);
+  if (wasRed && isLeftToLater(iteration, wasRed)) return true;
   return allowancesOf(iteration).failingChecks && survey.ownChecks.includes(name) && !commands.includes(name);
 }
 

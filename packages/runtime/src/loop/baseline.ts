@@ -1,29 +1,61 @@
 import type { Stop } from '../events.js';
+import { isLeftToLater } from '../gates/later.js';
+import { measureBase } from '../gates/measure/measure.js';
 import { failuresOf, isBarring, runChecksOnBase } from '../gates/verification.js';
 import type { Lane } from '../lane/lane.js';
-import { listSome, shellWord } from '../text/words.js';
+import { clip, listSome, shellWord } from '../text/words.js';
 import { NX_ITSELF } from '../verify/verifier.js';
-import { planAssignment } from '../work/assignment.js';
+import { planAssignment, projectOfPhase, type Assignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 
+/** Turns a lane to a phase's project, and learns how its checks and its measure stand before any work on it. */
+export async function takeUp(lane: Lane, assignment: Assignment): Promise<Stop | undefined> {
+  const { project, measure } = assignment;
+  lane.turnTo(project === undefined ? undefined : [project]);
+  const stop = lane.baseline ? undefined : await checkBaseline(lane, assignment);
+  if (stop || measure === undefined) return stop;
+
+  const found = await measureBase(lane, measure);
+  if ('value' in found) return undefined;
+  return {
+    outcome: 'failed',
+    message: `The measure of ${assignment.name} ${found.fault}:\n${measure}\n${clip(found.output, 2000)}`,
+    remedy: 'Have it print one number, run from the workspace root. End a search with "| wc -l" or "| grep -c".',
+  };
+}
+
+/** The closing answers for the project of every phase. A phase without one has the plan's, which may be all. */
+export function turnToWholePlan(lane: Lane): void {
+  const { job, base, copy } = lane;
+  const done = copy.store.state.plan.phases.filter((phase) => phase.done);
+  const named = done.map((phase) => projectOfPhase(phase, base.survey.graph) ?? job.project?.name);
+  const own = new Set([job.project?.name, ...named].filter((name) => name !== undefined));
+  lane.turnTo(named.includes(undefined) || own.size === 0 ? undefined : [...own]);
+}
+
 /** Checks the project and its dependents as they stand, so that no agent is blamed for what was red before it. */
-export async function checkBaseline(lane: Lane): Promise<Stop | undefined> {
+async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop | undefined> {
   const { session, job } = lane;
   const { ownChecks } = lane.base.survey;
-  const project = job.project?.name;
+  const project = assignment.project ?? job.project?.name;
   if (!job.settings.verify || !job.mode.checksProject) return undefined;
-  if (ownChecks.length === 0) {
+  if (ownChecks.length === 0 && assignment.measure === undefined) {
     session.warn(
       `${project ?? 'This project'} has no checks. The first claim must bring one, or name one with --verify-cmd.`,
     );
   }
 
   const look = newIteration(lane, planAssignment(lane.copy.store.state.plan, 'Baseline'));
-  const red = (await runChecksOnBase(look, { scope: 'baseline', files: [] })).filter(isBarring);
-  if (red.some(({ name }) => name === NX_ITSELF)) {
+  const found = (await runChecksOnBase(look, { scope: 'baseline', files: [] })).filter(isBarring);
+  if (found.some(({ name }) => name === NX_ITSELF)) {
     const remedy = 'Mend what Nx reports, or raise --verify-timeout if it ran out of time.';
     return { outcome: 'failed', message: 'Nx could not run the checks, even before any change.', remedy };
   }
+  const later = found.filter((check) => isLeftToLater({ lane, assignment }, check));
+  if (later.length > 0)
+    session.say('info', `Red, and left to a later phase: ${listSome(later.map(({ name }) => name))}.`);
+  const red = found.filter((check) => !later.includes(check));
+
   // The own project's tasks include those that its checks depend on.
   const own = red.filter((check) => ownChecks.includes(check.name) || check.project === (project ?? check.project));
   const elsewhere = red.filter((check) => !own.includes(check));
@@ -31,13 +63,17 @@ export async function checkBaseline(lane: Lane): Promise<Stop | undefined> {
   if (own.length > 0) {
     session.warn(`Red before the first iteration: ${listSome(own.map(({ name }) => name))}. The agent will be told.`);
   }
-  if (!elsewhere.some(({ status }) => status === 'failed')) return undefined;
+  if (!elsewhere.some(({ status }) => status === 'failed')) {
+    lane.baseline = found;
+    return undefined;
+  }
 
   const names = elsewhere.map(({ name }) => name);
   const setting = shellWord(`--known-failing=${[...job.settings.knownFailing, ...names].join(',')}`);
+  const where = assignment.project ?? "the loop's own project";
   return {
     outcome: 'failed',
-    message: `${listSome(names)} failed before any change, outside the loop's own project, and would bar all its work.`,
+    message: `${listSome(names)} failed before any change, outside ${where}, and would bar all its work.`,
     remedy: `Mend that first, or excuse it with ${setting}`,
   };
 }

@@ -12,6 +12,7 @@ import { clip } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { land, landFailing } from './land.js';
+import { migrate } from './migration.js';
 import { recorded, summaryOf, type Ending } from './record.js';
 import type { Turn } from './stop-rules.js';
 
@@ -23,6 +24,12 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
   lane.session.tally.iterations++;
 
   const record = await recorded(lane, assignment, phaseTier(assignment, refused), async (iteration) => {
+    const { measured } = lane.base;
+    if (measured && measured.command === assignment.measure) iteration.record.measure = { before: measured.value };
+    if (await migrate(iteration)) {
+      turn.changed = true;
+      return decide(iteration, await collectChange(iteration), { claimed: true, carried: '' });
+    }
     await gatherAdvice(iteration);
     const answer = await code(iteration);
     const change = await collectChange(iteration);
@@ -65,7 +72,7 @@ async function gatherAdvice(iteration: Iteration): Promise<void> {
 
 async function code(iteration: Iteration): Promise<Answer> {
   const { session, record } = iteration;
-  const answer = await callRole(iteration, coder, coderPromptFor(iteration));
+  const answer = await callRole(iteration, coder, await coderPromptFor(iteration));
   if (answer.result === 'error') return answer;
 
   record.question = answer.blocked;

@@ -70,7 +70,9 @@ async function adoptAsBase(iteration: Iteration, change: Change, isFailing: bool
   const survey = await lane.workingSurveyOf(change);
   const own = record.checks.filter(({ name }) => survey.ownChecks.includes(name) && !knownFailing.includes(name));
   const suspect = isFailing ? [...lane.base.suspect, ...files] : [];
-  lane.base = { survey, red: failuresOf(own), suspect, checks: record.checks };
+  const [command, value] = [iteration.assignment.measure, record.measure?.after];
+  const measured = command === undefined || value === undefined ? undefined : { command, value };
+  lane.base = { survey, red: failuresOf(own), suspect, checks: record.checks, measured };
   if (allowsCheckChanges(iteration)) await lane.copy.adoptIgnoreRules();
   for (const file of files) session.touched.add(file);
   if (diffStat && files.length > 0)

@@ -1,10 +1,9 @@
 import type { Stop } from '../events.js';
 import { WorkWaits } from '../land/destination.js';
 import type { Lane } from '../lane/lane.js';
-import { isFinished } from '../plan/order.js';
 import { stopFor } from '../session/halt.js';
 import { isClosed } from '../state/progress.js';
-import { checkBaseline } from './baseline.js';
+import { turnToWholePlan } from './baseline.js';
 import { saveCheckpoint } from './checkpoint.js';
 import { closePlan, confirmClosed, type Closed } from './close.js';
 import { liftPause } from './pause.js';
@@ -48,10 +47,11 @@ async function drive(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>): Promi
   const { plan, progress } = lane.copy.store.state;
   liftPause(lane);
 
-  let stop: Closed | undefined;
-  if (isClosed(progress, plan)) stop = await confirmClosed(lane);
-  else if (!isFinished(plan)) stop = await checkBaseline(lane);
-
-  while (!stop) stop = (await workThrough(lanes, open)) ?? (await closePlan(lane));
+  const forWholePlan = (close: typeof closePlan): Promise<Closed | undefined> => {
+    turnToWholePlan(lane);
+    return close(lane);
+  };
+  let stop = isClosed(progress, plan) ? await forWholePlan(confirmClosed) : undefined;
+  while (!stop) stop = (await workThrough(lanes, open)) ?? (await forWholePlan(closePlan));
   return stop;
 }

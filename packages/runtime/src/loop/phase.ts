@@ -1,8 +1,11 @@
 import type { Stop } from '../events.js';
 import type { Lane } from '../lane/lane.js';
 import { countError } from '../session/tally.js';
+import { hasFallen } from '../state/measures.js';
 import { historyOf } from '../state/progress.js';
+import { oneLine } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
+import { takeUp } from './baseline.js';
 import { saveCheckpoint } from './checkpoint.js';
 import { iterate } from './iterate.js';
 import { pauseOf, pausePlan } from './pause.js';
@@ -25,23 +28,33 @@ export async function workOn(lane: Lane, current: () => Assignment, isOver = ():
     const assignment = current();
     const grown = growthLimit(copy.phasesAdded, copy.store.state.plan.phases.length);
     if (grown) return { end: 'stopped', stop: pausePlan(lane, `${assignment.name}: ${grown}`) };
+    // One project's trouble is no reason to leave the others undone.
+    const stopOrSetAside = (stop: Stop): PhaseEnd =>
+      job.settings.keepGoing && assignment.project !== undefined
+        ? { end: 'given up', reason: `${assignment.name}: ${oneLine(stop.message, 600).replace(/\.$/, '')}` }
+        : { end: 'stopped', stop };
+    const unfit = first && !assignment.forWholePlan && (await takeUp(lane, assignment));
+    if (unfit) return stopOrSetAside(unfit);
     if (first) await copy.pickUp(assignment.ref.key);
     // Another lane may have taken the last iteration meanwhile.
     const spent = limit();
     if (spent) return { end: 'stopped', stop: spent };
     copy.store.mark(assignment.ref.key, 'doing');
 
+    const history = historyOf(copy.store.state.progress, assignment.ref.key);
     const turn = await iterate(lane, assignment);
     const { result, question } = turn.record;
     countError(tally, turn.record);
     if (result === 'completed' && !assignment.forWholePlan) tally.phasesFinished++;
-    streaks = streaksAfter(streaks, turn, job.settings);
+    streaks = hasFallen(history, turn.record) ? NO_STREAKS : streaksAfter(streaks, turn, job.settings);
     saveCheckpoint(lane);
 
     if (result === 'completed' || result === 'dropped') return { end: 'finished' };
-    if (result === 'blocked') return { end: 'stopped', stop: blockedBy(question) };
+    if (result === 'blocked') return stopOrSetAside(blockedBy(question));
     const reason = result === 'error' ? undefined : reasonToGiveUp(lane, assignment);
     if (reason) return { end: 'given up', reason };
+    const stall = streaks.deniedTools?.length ? undefined : limit();
+    if (stall?.outcome === 'stalled') return stopOrSetAside(stall);
   }
   return { end: 'yielded' };
 }

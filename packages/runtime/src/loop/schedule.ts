@@ -5,6 +5,9 @@ import type { Phase, Plan } from '../plan/plan.js';
 import { reached, RUN_AGAIN } from '../session/tally.js';
 import { count } from '../text/words.js';
 import { phaseAssignment, type Assignment } from '../work/assignment.js';
+import { runsAlone } from '../work/campaign.js';
+import { describeLeftovers } from './leftovers.js';
+import { takeUp } from './baseline.js';
 import { workOn, type PhaseEnd } from './phase.js';
 import { liftPause, pausePlan } from './pause.js';
 
@@ -19,7 +22,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   const running = new Map<Lane, { phase: Phase; ended: Promise<void> }>();
   /** Finished or given up: another lane's copy of the plan may not know yet. */
   const settled = new Set<string>();
-  const givenUp: string[] = [];
+  const givenUp = new Map<string, string>();
   const faults: unknown[] = [];
   let stop: Stop | undefined;
   let plan = lanes[0].copy.store.state.plan;
@@ -31,6 +34,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     !reached(tally.phasesFinished + running.size, settings.maxPhases);
   const next = (from: Plan): Phase | undefined => {
     const others = [...running.values()].map(({ phase }) => phase);
+    if (others.some((other) => runsAlone(from, other))) return undefined;
     return readyPhases(from).find(
       (phase) => !settled.has(phase.key) && (others.length === 0 || canRunBeside(from, phase, others)),
     );
@@ -44,7 +48,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       stop ??= pausePlan(lane, ending.reason);
       return;
     }
-    givenUp.push(ending.reason);
+    givenUp.set(phase.key, ending.reason);
     session.warn(`Set aside ${ending.reason}.`);
     await lane.copy.leavePhase();
   }
@@ -52,7 +56,9 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   async function openLane(): Promise<Lane> {
     const lane = await open();
     lanes.push(lane);
+    lane.turnTo(lanes[0].base.survey.own);
     lane.base = { ...lane.base, red: lanes[0].base.red };
+    lane.baseline = lanes[0].baseline;
     liftPause(lane);
     return lane;
   }
@@ -66,6 +72,10 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       ({ plan } = lane.copy.store.state);
       const phase = hasRoom() ? next(plan) : undefined;
       if (!phase) return;
+      // Lanes that open later share the plan's baseline, so the first takes it before any other is opened.
+      const first = assignmentOf(lane, phase);
+      if (lanes.length === 1 && first.project === undefined) stop ??= await takeUp(lane, first);
+      if (isOver()) return;
       const ended = workOn(lane, () => assignmentOf(lane, phase), isOver)
         .then((ending) => conclude(lane, phase, ending))
         .catch((error: unknown) => void faults.push(error))
@@ -85,7 +95,10 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   if (stop) return stop;
   await lanes[0].copy.catchUp();
   if (isFinished(lanes[0].copy.store.state.plan)) return undefined;
-  if (givenUp.length > 0) return pausePlan(lanes[0], givenUp.join('; '));
+  if (givenUp.size > 0) {
+    const paused = pausePlan(lanes[0], [...givenUp.values()].join('; '));
+    return { ...paused, message: `${paused.message}\n${describeLeftovers(lanes[0].copy.store.state, givenUp)}` };
+  }
   if (!reached(tally.phasesFinished, settings.maxPhases)) return workThrough(lanes, open);
   return {
     outcome: 'max-phases',
@@ -95,7 +108,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
 }
 
 /** As the plan has it now: phases that were added above it have moved it. */
-function assignmentOf({ job, copy }: Lane, phase: Phase): Assignment {
+function assignmentOf({ job, copy, base }: Lane, phase: Phase): Assignment {
   const { plan } = copy.store.state;
-  return phaseAssignment(plan.phases.find(({ key }) => key === phase.key) ?? phase, plan, job.mode);
+  return phaseAssignment(plan.phases.find(({ key }) => key === phase.key) ?? phase, plan, job.mode, base.survey.graph);
 }

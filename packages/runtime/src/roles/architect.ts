@@ -15,6 +15,8 @@ import {
 import { allowLines, repairsSection, termsSections } from './prompts/terms.js';
 import { briefingOf, failedBefore, findingsOf } from './briefing.js';
 import { diffOf } from './diff.js';
+import { sampleOf, type Sample } from './example.js';
+import { exampleSection, sampleSection } from './prompts/campaign.js';
 import type { RoleDefinition } from './role.js';
 
 /** The closing calls it with the change of the whole plan. */
@@ -26,10 +28,12 @@ export const architect: RoleDefinition = {
     const { lane, record } = iteration;
     const { plan } = lane.copy.store.state;
     const diff = await diffOf(iteration, change);
+    const sample = 'file' in diff ? await sampleOf(lane, change) : undefined;
     return architectPrompt(briefingOf(iteration), {
       plan,
       checks: record.checks,
       diff,
+      sample,
       findings: findingsOf(lane),
       failedBefore: failedBefore(iteration),
     });
@@ -41,6 +45,8 @@ export function architectPrompt(
   work: {
     plan: Plan;
     diff: Diff;
+    /** Of a campaign whose diff is too large to show. */
+    sample?: Sample;
     checks: readonly CheckResult[];
     findings: readonly Refusal[];
     failedBefore?: readonly string[];
@@ -74,6 +80,8 @@ export function architectPrompt(
       ...outputs.map(({ name, output = '' }) => `The end of ${name}:\n${fenced(output.slice(-1500))}`),
     ),
     section('The last review, which you must see answered', refusalsText(work.findings)),
+    work.sample && sampleSection(work.sample),
+    exampleSection(work.sample?.example),
     section(
       'The change since the plan began',
       'text' in diff && diff.text === '' ? 'Ralph has no diff to show. Judge the code as it stands.' : diffText(diff),

@@ -12,7 +12,7 @@ import { historyOf } from '../state/progress.js';
 import { readText, relativePath } from '../text/files.js';
 import { slug } from '../text/words.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
-import { contextForPrompt, contextSnapshot } from './prompts/context.js';
+import { contextForPrompt, contextSnapshot, withProject } from './prompts/context.js';
 import type { Briefing, Terms } from './prompts/sections.js';
 
 /** Where the architect's findings are kept in full. */
@@ -22,11 +22,14 @@ export function briefingOf(iteration: Iteration): Briefing {
   const { job, lane, assignment } = iteration;
   const { store } = lane.copy;
   const { plan, scratchpad } = store.layout;
+  const { graph } = lane.base.survey;
+  const project = graph?.get(assignment.project ?? '');
   return {
     planPath: plan && lane.local(plan),
     assignment,
     stack: job.stack,
-    context: store.context && contextForPrompt(store.context),
+    context:
+      store.context && contextForPrompt(graph && project ? withProject(store.context, graph, project) : store.context),
     lessons: lessonsForPrompt(store.state.lessons),
     scratchpad:
       scratchpad === undefined

@@ -116,7 +116,7 @@ async function callOnce(
         RALPH_ITERATION: String(number),
         RALPH_PHASE_ID: oneLine(assignment.ref.id),
         RALPH_PHASE_TITLE: oneLine(assignment.ref.title, 1000),
-        RALPH_PROJECT: job.project?.name ?? '',
+        RALPH_PROJECT: assignment.project ?? job.project?.name ?? '',
         ...(model !== undefined && { RALPH_MODEL: model }),
       },
       launcher: session.launcher,

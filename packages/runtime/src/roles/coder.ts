@@ -1,7 +1,10 @@
 import type { Refusal } from '../events.js';
 import { isConstraint, isLiftable } from '../guard/guard.js';
 import type { Progress } from '../state/progress.generated.js';
+import { historyOf } from '../state/progress.js';
 import { listSome } from '../text/words.js';
+import { exampleFor, type Example } from './example.js';
+import { exampleSection, generatorSection, measureSection } from './prompts/campaign.js';
 import {
   bullets,
   fenced,
@@ -22,22 +25,25 @@ export const coder: RoleDefinition = {
   access: 'write',
   answer: 'claim',
   mayWrite: () => true,
-  prompt: async (iteration) => coderPromptFor(iteration),
+  prompt: coderPromptFor,
 };
 
-export function coderPromptFor(iteration: Iteration): string {
-  const { job, lane, assignment, advice, red } = iteration;
+export async function coderPromptFor(iteration: Iteration): Promise<string> {
+  const { job, lane, assignment, advice, red, record, generatorOutput } = iteration;
   const { settings } = job;
   const { survey } = lane.base;
   return coderPrompt({
     ...briefingOf(iteration),
     progress: settings.carryContext === 'off' ? { logs: [] } : historyFor(iteration),
     commands: settings.verify ? [...survey.commands, ...assignment.verify] : [],
-    needsChecks: job.mode.demandsChecks && settings.verify && survey.ownChecks.length === 0,
+    needsChecks: job.mode.demandsChecks && settings.verify && survey.ownChecks.length === 0 && !assignment.measure,
     attempt: lane.localPaths(lane.copy.attempt),
     refusals: refusalsOf(iteration),
     red,
     advice,
+    measured: record.measure?.before ?? historyOf(lane.copy.store.state.progress, assignment.ref.key)?.measure?.now,
+    example: await exampleFor(lane, { project: assignment.project, title: assignment.ref.title }),
+    generatorOutput,
     promise: settings.promise,
     blockedPhrase: settings.blockedPhrase,
     rules: job.systemPrompt === undefined || settings.systemPromptMode === 'append',
@@ -55,6 +61,10 @@ export interface CoderBriefing extends Briefing {
   /** Checks that failed before this run changed anything. */
   red: readonly Refusal[];
   advice: Iteration['advice'];
+  /** What the phase's measure prints on the base. */
+  measured?: number;
+  example?: Example;
+  generatorOutput?: string;
   promise: string;
   blockedPhrase?: string;
   /** False when the user's system prompt replaces Ralph's. */
@@ -71,6 +81,9 @@ export function coderPrompt(briefing: CoderBriefing): string {
     'You start with a fresh context, and nobody is there to answer questions. Do the work below, and only that. ' +
       'Ralph then checks your change itself, and keeps it only if it passes.',
     phaseSection(briefing),
+    measureSection(briefing.assignment.measure, briefing.measured),
+    generatorSection(briefing.generatorOutput),
+    exampleSection(briefing.example),
     termsSections(terms),
     historySection(briefing.progress, refusals),
     section('From the previous iteration', briefing.progress.carried),
@@ -128,7 +141,7 @@ function howToAsk({ refusals, planPath, assignment }: CoderBriefing): string {
   const isPhase = planPath !== undefined && !assignment.forWholePlan;
   const allowance = isPhase ? 'add `allow: check changes` to the phase' : 'run with `--allow-check-changes`';
   const requests = [
-    refusals.some(({ rule }) => isLiftable(rule)) && allowance,
+    refusals.some(({ rule }) => isLiftable(rule) || rule === 'hidden-from-measure') && allowance,
     refusals.some(({ rule }) => isConstraint(rule)) && 'change that limit in constraints.json',
   ].filter(Boolean);
   if (requests.length === 0) return '';

@@ -12,7 +12,13 @@ import { tester } from './tester.js';
 export const ROLES: readonly RoleDefinition[] = [oracle, coder, tester, reviewer, architect, deslop];
 
 /** The run's roles that have a turn, whether or not they are due. */
-export function rolesOn(turn: RoleDefinition['turn'], { job }: Pick<Iteration, 'job'>): RoleDefinition[] {
+export function rolesOn(
+  turn: RoleDefinition['turn'],
+  { job, record }: Pick<Iteration, 'job' | 'record'>,
+): RoleDefinition[] {
+  // A migration's generator is not an agent: its work needs the checks alone.
+  const isGeneratorAlone = record.generated && !record.roles.some(({ role }) => role === 'coder');
+  if (isGeneratorAlone && turn !== 'before-coder') return [];
   return ROLES.filter((role) => role.turn === turn && job.roles.has(role.name));
 }
 

@@ -19,8 +19,10 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
   const { settings, store, roles } = job;
   const { plan, progress } = store.state;
   const lane = await openPlain(session, job);
-  const { survey } = lane.base;
   const [phase] = readyPhases(plan);
+  const assignment = phase && phaseAssignment(phase, plan, job.mode, lane.base.survey.graph);
+  if (assignment?.project) lane.turnTo([assignment.project]);
+  const { survey } = lane.base;
   const context = contextEntry(lane);
   if (context) lane.copy.store.apply(context);
 
@@ -40,7 +42,7 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
     ]
       .filter(Boolean)
       .join('\n'),
-    phase && `Prompt:\n\n${coderPromptFor(newIteration(lane, phaseAssignment(phase, plan, job.mode)))}`,
+    assignment && `Prompt:\n\n${await coderPromptFor(newIteration(lane, assignment))}`,
   ]
     .filter(Boolean)
     .join('\n\n');

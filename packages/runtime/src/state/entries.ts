@@ -10,6 +10,7 @@ import type { Failure } from './failure.generated.js';
 import { formatLine } from './iterations.js';
 import { addLessons, lessonsOf } from './lessons.js';
 import { formatIteration, usageOf } from './log.js';
+import { hasFallen, measureAfter } from './measures.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
 import { toStored } from './stored-iteration.js';
@@ -104,6 +105,7 @@ export function applyEntry(state: State, entry: Entry): State {
 }
 
 const SETTLED: Partial<PhaseHistory> = {
+  generated: undefined,
   tries: undefined,
   refused: undefined,
   progressed: undefined,
@@ -149,16 +151,17 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
   };
 
   let { failure } = state;
+  const fell = hasFallen(history, record);
   if (result === 'refused') {
     failure = {
       ...failure,
       version: 1,
-      consecutiveFailures: (failure?.consecutiveFailures ?? 0) + 1,
+      consecutiveFailures: fell ? 0 : (failure?.consecutiveFailures ?? 0) + 1,
       lastFailureSummary: why,
       lastFailureRunUrl: entry.runUrl ?? null,
       lastFailureAt: record.startedAt,
     };
-  } else if (failure && (finished || result === 'approved')) {
+  } else if (failure && (finished || fell || result === 'approved')) {
     failure = { ...failure, consecutiveFailures: 0 };
   }
 
@@ -219,13 +222,20 @@ function historyAfter(before: PhaseHistory | undefined, record: IterationRecord,
     iterations: (before?.iterations ?? 0) + 1,
     ms: (before?.ms ?? 0) + record.ms,
     usage: addUsage(before?.usage, usageOf(record)),
+    measure: measureAfter(before, record),
+    generated: record.generated ?? before?.generated,
   };
   // An outage or a Ctrl+C says nothing about the phase, and must not bring it nearer to a pause.
   if (result === 'error' || result === 'interrupted' || result === 'dropped') return spent;
   if (result === 'approved' || (result === 'completed' && !isClosing(phase))) return { ...spent, ...SETTLED };
 
-  const tried = { ...spent, tries: (before?.tries ?? 0) + 1, blocked: result === 'blocked' || undefined };
-  if (result === 'refused') return { ...tried, refused: (before?.refused ?? 0) + 1, refusal: why };
+  const blocked = result === 'blocked' || undefined;
+  // A falling measure is progress, so the counts that would give the phase up start again.
+  const fell = hasFallen(before, record);
+  const tried = fell
+    ? { ...spent, blocked, tries: 0, refused: 0 }
+    : { ...spent, blocked, tries: (before?.tries ?? 0) + 1 };
+  if (result === 'refused') return { ...tried, refused: fell ? 0 : (before?.refused ?? 0) + 1, refusal: why };
   if (result === 'unchanged' || result === 'blocked') return tried;
   // A repair in progress still answers to the same findings.
   if (isClosing(phase) && result === 'progress') return { ...tried, attempt: undefined };

@@ -142,6 +142,18 @@ export interface PhaseHistory {
    */
   mended?: string[];
   /**
+   * What its measure printed: at first, on the accepted work, and at the lowest on a refused attempt.
+   */
+  measure?: {
+    first: number;
+    now: number;
+    lowest?: number;
+  };
+  /**
+   * Ralph has run the generator of its migration.
+   */
+  generated?: boolean;
+  /**
    * The grade with which it was last completed.
    */
   proof?: 'proven' | 'changed-expectations' | 'unproven';
@@ -226,6 +238,18 @@ export interface PhaseHistory1 {
    * The checks that failed when it began, and that its accepted progress made pass.
    */
   mended?: string[];
+  /**
+   * What its measure printed: at first, on the accepted work, and at the lowest on a refused attempt.
+   */
+  measure?: {
+    first: number;
+    now: number;
+    lowest?: number;
+  };
+  /**
+   * Ralph has run the generator of its migration.
+   */
+  generated?: boolean;
   /**
    * The grade with which it was last completed.
    */

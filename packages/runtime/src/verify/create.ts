@@ -6,6 +6,7 @@ import type { Env } from '../process/start.js';
 import { runMeasure } from './measure.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
 import { runNxChecks } from './nx/checks.js';
+import { runMigration } from './nx/migrate.js';
 import { readGraph } from './nx/workspace.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
@@ -133,6 +134,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     survey,
     turnTo,
     verify,
+    migrate: (id, signal) => withinLimits(signal, (limits) => runMigration(id, limits)),
     measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)),
   };
 }

@@ -19,6 +19,8 @@ export interface Verifier {
   turnTo(survey: Survey, own: readonly string[] | undefined): Survey;
   /** Runs a phase's `measure` as a check is run, even where checks are off. */
   measure(command: string, signal: AbortSignal): Promise<Measurement>;
+  /** Runs the generator of an Nx migration, `package:name`, in the same way. */
+  migrate(id: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
   /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
   verify(request: VerifyRequest): Promise<CheckResult[]>;
 }

@@ -22,6 +22,8 @@ export interface Iteration {
   readonly inherited: readonly ChangedFile[];
   /** The checks of the loop's own project that were failing when it began. */
   readonly red: readonly Refusal[];
+  /** Set once the generator of its migration has run. Empty where an earlier iteration ran it. */
+  generatorOutput?: string;
   /** The mutants that the tester is to kill and, once it has had its turn, a digest of the change with its tests. */
   readonly testing: { survivors: Mutant[]; digest?: string };
 }

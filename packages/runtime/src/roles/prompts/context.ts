@@ -1,7 +1,7 @@
 import type { Plan } from '../../plan/plan.js';
 import { clip, listSome } from '../../text/words.js';
 import { dependentsOf } from '../../verify/nx/graph.js';
-import type { ProjectGraph } from '../../verify/verifier.js';
+import type { Project, ProjectGraph } from '../../verify/verifier.js';
 import { bullets, paragraphs } from './sections.js';
 
 export interface ContextFacts {
@@ -15,17 +15,7 @@ export interface ContextFacts {
 /** The context snapshot: what every role should know, drawn from the plan and the graph with no agent call. */
 export function contextSnapshot({ plan, graph, project: name, constraints }: ContextFacts): string {
   const project = name === undefined ? undefined : graph?.get(name);
-  const some = (items: Iterable<string>): string => listSome([...items], 15) || 'none';
-  const facts =
-    graph && project
-      ? [
-          `Project: ${project.name}, in ${project.root}`,
-          `Tags: ${some(project.tags)}`,
-          `Depends on: ${some(project.dependencies)}`,
-          `Dependents, whose checks must pass too: ${some(dependentsOf(graph, [project.name]))}`,
-          `Targets: ${some(Object.keys(project.targets).filter((target) => !target.startsWith('ralph')))}`,
-        ]
-      : ['The plan belongs to no Nx project.'];
+  const facts = graph && project ? projectFacts(graph, project) : ['The plan belongs to no Nx project.'];
   const questions = plan.goal
     .split('\n')
     .filter((line) => /\?\s*$|\bTBD\b|NEEDS CLARIFICATION/.test(line))
@@ -41,6 +31,23 @@ export function contextSnapshot({ plan, graph, project: name, constraints }: Con
     part('Open questions', briefly(questions, 5) || 'None.'),
     part('Likely files', listSome([...files], 15) || 'None named.'),
   )}\n`;
+}
+
+/** The snapshot is the plan's. A phase with a project of its own is told of that one instead. */
+export function withProject(snapshot: string, graph: ProjectGraph, project: Project): string {
+  const facts = `### Known facts\n\n${bullets(projectFacts(graph, project))}`;
+  return snapshot.replace(/^### Known facts\n(\n- .*)+(?=\n\n### Constraints)/m, () => facts);
+}
+
+function projectFacts(graph: ProjectGraph, project: Project): string[] {
+  const some = (items: Iterable<string>): string => listSome([...items], 15) || 'none';
+  return [
+    `Project: ${project.name}, in ${project.root}`,
+    `Tags: ${some(project.tags)}`,
+    `Depends on: ${some(project.dependencies)}`,
+    `Dependents, whose checks must pass too: ${some(dependentsOf(graph, [project.name]))}`,
+    `Targets: ${some(Object.keys(project.targets).filter((target) => !target.startsWith('ralph')))}`,
+  ];
 }
 
 /** The snapshot without its title, and without the parts that have nothing to say. */

@@ -70,6 +70,7 @@ export function phaseSection({ planPath, assignment: phase }: Briefing): string 
     phase.heading,
     phaseText(phase),
     phase.files.length > 0 && `These files must exist: ${listSome(phase.files, 50)}`,
+    phase.measure !== undefined && 'The phase has a measure, which Ralph runs itself, and which must print 0.',
     planPath && `The whole plan is in ${planPath}.`,
   );
 }

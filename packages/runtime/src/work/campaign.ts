@@ -1,0 +1,23 @@
+/** A campaign is an ordinary plan. What tells its phases from others is their titles: `PROJECT - the same words`. */
+import type { Phase, Plan } from '../plan/plan.js';
+
+export function campaignTitle(project: string, task: string): string {
+  return `${project} - ${task}`;
+}
+
+/** The words that a phase shares with those that make the same change in other projects. */
+export function taskOf({ project, title }: Pick<Phase, 'project' | 'title'>): string | undefined {
+  const prefix = project && campaignTitle(project, '');
+  return prefix && title.startsWith(prefix) ? title.slice(prefix.length) : undefined;
+}
+
+/** The finished phases that made the same change as this one, in file order. */
+export function forerunnersOf(plan: Plan, phase: Pick<Phase, 'project' | 'title'>): Phase[] {
+  const task = taskOf(phase);
+  return task === undefined ? [] : plan.phases.filter((other) => other.done && taskOf(other) === task);
+}
+
+/** The first phase of a campaign runs alone, since its work is the example for the others. */
+export function runsAlone(plan: Plan, phase: Phase): boolean {
+  return taskOf(phase) !== undefined && forerunnersOf(plan, phase).length === 0;
+}
