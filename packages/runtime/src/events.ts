@@ -19,7 +19,15 @@ import type { GradeCounts, Proof } from './proof.js';
 export type RalphEvent =
   | ({ type: 'run_start' } & RunInfo)
   | { type: 'iteration_start'; iteration: number; phase: PhaseRef; tier: Tier; tierReason: string }
-  | { type: 'role_start'; iteration: number; role: Role; tier: Tier; model?: string; transcript: string }
+  | {
+      type: 'role_start';
+      iteration: number;
+      role: Role;
+      tier: Tier;
+      model?: string;
+      transcript: string; /** Where it is not the run's own. */
+      agent?: string;
+    }
   | (AgentEvent & { iteration: number; role: Role })
   | ({ type: 'role_end'; iteration: number } & RoleResult)
   | { type: 'verify_start'; iteration: number; scope: VerifyScope }
@@ -91,6 +99,8 @@ export interface RoleResult {
   result:
     'claimed' | 'replied' | 'blocked' | 'approved' | 'rejected' | 'no verdict' | 'timed out' | 'cancelled' | 'error';
   ms: number;
+  /** Absent in what release 0.1 stored. */
+  agent?: string;
   model?: string;
   usage?: Usage;
   /** What a role that gives a verdict said with it. */
@@ -149,6 +159,8 @@ export interface IterationRecord {
   refusals: Refusal[];
   /** What is worth knowing but bars nothing, such as an edit to test configuration. */
   notes: string[];
+  /** Each time that one agent took over from another, and why. */
+  switches?: string[];
   change?: ChangeSummary;
   /** Absent with `proof: 'off'`, and where the work did not get that far. */
   proof?: Proof;
@@ -200,6 +212,7 @@ export interface RunResult extends Stop {
   proof?: GradeCounts;
   ms: number;
   usage?: Usage;
+  usageByAgent?: Record<string, Usage>;
   /** The refs under which this run parked unaccepted work. */
   attempts: string[];
   /** The command that a user would type next. */
@@ -215,6 +228,16 @@ export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | un
     outputTokens: a.outputTokens + b.outputTokens,
     ...(priced && { costUsd: (a.costUsd ?? 0) + (b.costUsd ?? 0) }),
   };
+}
+
+export function addByAgent(
+  sums: Record<string, Usage> | undefined,
+  calls: readonly RoleResult[],
+): Record<string, Usage> | undefined {
+  return calls.reduce((all, { agent, usage }) => {
+    const sum = usage && addUsage(all?.[agent ?? ''], usage);
+    return agent !== undefined && sum ? { ...all, [agent]: sum } : all;
+  }, sums);
 }
 
 export function totalTokens(usage: Usage | undefined): number {

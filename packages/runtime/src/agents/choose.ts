@@ -30,11 +30,8 @@ export function chooseAgent({ agent, agentCommand, acpCommand, agentArg }: Agent
 
   const wanted = PROGRAMS.filter(({ name }) => agent === undefined || name === agent);
   for (const program of wanted) {
-    const path = which(program.name, env);
-    if (path === undefined) continue;
-    if ('acpArgs' in program)
-      return acpAgent(program, { file: resolve(path), args: [...program.acpArgs, ...agentArg] });
-    return programAgent(program, resolve(path), agentArg);
+    const found = agentOnPath(program, env, agentArg);
+    if (found) return found;
   }
 
   if (agent === undefined) {
@@ -46,6 +43,14 @@ export function chooseAgent({ agent, agentCommand, acpCommand, agentArg }: Agent
   const others = agentsOnPath(env).map(({ name }) => `--agent=${name}`);
   const instead = others.length > 0 ? ` Or use ${others.join(' or ')}.` : '';
   throw new RalphError(`The agent ${agent} is not on PATH.`, `${wanted[0]?.install}${instead}`);
+}
+
+export function agentOnPath(program: Program | AcpProgram, env: Env, args: readonly string[]): Agent | undefined {
+  const path = which(program.name, env);
+  if (path === undefined) return undefined;
+  return 'acpArgs' in program
+    ? acpAgent(program, { file: resolve(path), args: [...program.acpArgs, ...args] })
+    : programAgent(program, resolve(path), args);
 }
 
 /** In the order of preference. */

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentsOnPath, chooseAgent } from '../agents/choose.js';
+import { agentsOnPath } from '../agents/choose.js';
 import { asRalphError, RalphError } from '../errors.js';
 import { git } from '../git/git.js';
 import { readOptions } from '../options/given.js';
@@ -15,6 +15,7 @@ import { count, listSome } from '../text/words.js';
 import { findHashLeaks } from '../verify/nx/hashes.js';
 import { initCommand, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
+import { describeRoster, rosterOf } from '../run/roster.js';
 import { verifierFor } from '../lane/lane.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
@@ -145,9 +146,10 @@ function leaksOf({ graph, home, plan, settings: { verifyTargets } }: Job): Findi
 }
 
 function agentOf(settings: Settings, env: Env): Finding {
-  const { name } = chooseAgent(settings, env);
+  const roster = rosterOf(settings, { env });
+  const name = describeRoster(roster);
   const installed = agentsOnPath(env).map((agent) => agent.name);
-  const chosen = settings.agentCommand ?? settings.acpCommand ?? name;
+  const chosen = name.replace(roster.main.agent.name, (main) => settings.agentCommand ?? settings.acpCommand ?? main);
   return ok(`A run would use ${chosen}. On PATH: ${listSome(installed) || 'no known agent'}.`);
 }
 

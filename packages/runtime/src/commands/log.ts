@@ -68,15 +68,17 @@ export async function printLog(request: LogRequest): Promise<void> {
     )
       return;
 
-    if (event.type === 'role_end') transcripts.get(`${event.iteration} ${event.role}`)?.finish();
+    const nameOf = (call: { iteration: number; role: string; agent?: string }): string =>
+      `${call.iteration} ${call.role} ${call.agent ?? view.agent}`;
+    if (event.type === 'role_end') transcripts.get(nameOf(event))?.finish();
     print(view.redactor.data(event));
-    if (event.type === 'role_start' && !transcripts.has(`${event.iteration} ${event.role}`)) {
-      const { iteration, role } = event;
+    if (event.type === 'role_start' && !transcripts.has(nameOf(event))) {
+      const { iteration, role, agent = view.agent } = event;
       // By its name alone, since the repository may have been moved.
       const path = join(folder.transcripts, basename(event.transcript));
       transcripts.set(
-        `${iteration} ${role}`,
-        transcriptReader(path, view, (said) => print({ ...said, iteration, role })),
+        nameOf(event),
+        transcriptReader(path, { ...view, agent }, (said) => print({ ...said, iteration, role })),
       );
     }
     over = event.type === 'run_end' || (event.type === 'iteration_end' && iteration !== undefined);

@@ -11,9 +11,10 @@ import { historyOf } from '../state/progress.js';
 import { clip } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
+import { keepClaim, keptClaim } from './kept-claim.js';
 import { land, landFailing } from './land.js';
 import { migrate } from './migration.js';
-import { recorded, summaryOf, type Ending } from './record.js';
+import { recorded, summaryOf, wantsAgent, type Ending } from './record.js';
 import type { Turn } from './stop-rules.js';
 
 /** One pass over one assignment: the agent writes, Ralph judges, and accepted work lands. */
@@ -30,6 +31,15 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
       turn.changed = true;
       return decide(iteration, await collectChange(iteration), { claimed: true, carried: '' });
     }
+    const kept = keptClaim(iteration);
+    if (kept) {
+      turn.changed = true;
+      iteration.record.summary = kept.summary;
+      lane.session.say('info', 'The coder has claimed this work already, so it goes straight to be judged.');
+      const carried = carriedOf({ ...kept, message: kept.summary ?? '' }, iteration);
+      return decide(iteration, await collectChange(iteration), { claimed: true, carried });
+    }
+
     await gatherAdvice(iteration);
     const answer = await code(iteration);
     const change = await collectChange(iteration);
@@ -53,11 +63,17 @@ async function decide(
   { claimed, carried }: { claimed: boolean; carried: string },
 ): Promise<Ending> {
   const { job, record } = iteration;
-  const verdict = await judge(iteration, change, { claimed });
+  const verdict = await judge(iteration, change, { claimed }).catch((error: unknown) => {
+    if (claimed && wantsAgent(error)) keepClaim(iteration);
+    throw error;
+  });
   record.change = summaryOf(verdict.change);
   record.refusals = refusalsIn(verdict);
   if (isAccepted(verdict)) return land(iteration, verdict, { result: claimed ? 'completed' : 'progress', carried });
-  if (record.refusals.length === 0) return { result: 'error', carried };
+  if (record.refusals.length === 0) {
+    if (claimed) keepClaim(iteration);
+    return { result: 'error', carried };
+  }
   const landsAnyway = job.settings.autoCommitOnFailure && change.files.length > 0;
   return (landsAnyway && (await landFailing(iteration, verdict, carried))) || { result: 'refused', carried };
 }
@@ -82,7 +98,10 @@ async function code(iteration: Iteration): Promise<Answer> {
 }
 
 /** What the next prompt holds of a reply. */
-function carriedOf({ summary = '', message }: Answer, { session, job: { settings } }: Iteration): string {
+function carriedOf(
+  { summary = '', message }: Pick<Answer, 'summary' | 'message'>,
+  { session, job: { settings } }: Iteration,
+): string {
   const text = session.redactor.text({ off: '', summary, verbatim: message }[settings.carryContext]);
   return clip(text.trim(), settings.carryContextMaxRunes || Infinity);
 }

@@ -6,6 +6,7 @@ import { historyOf } from '../state/progress.js';
 import { oneLine } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
 import { takeUp } from './baseline.js';
+import { overBudget } from '../work/budget.js';
 import { saveCheckpoint } from './checkpoint.js';
 import { iterate } from './iterate.js';
 import { pauseOf, pausePlan } from './pause.js';
@@ -70,7 +71,7 @@ export async function beforeCall(lane: Lane, limit: Stop | undefined): Promise<S
   const { session, job, copy } = lane;
   const { errorsInARow, iterations } = session.tally;
   session.signal.throwIfAborted();
-  const stop = pauseOf(lane) ?? limit;
+  const stop = pauseOf(lane) ?? limit ?? overBudget(lane);
   if (stop) return stop;
   if (errorsInARow > 0)
     await session.wait(backOffMs(errorsInARow), { reason: 'back-off', message: 'The agent failed.' });

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import type { ChangeSummary, IterationRecord } from '../events.js';
+import { totalTokens, type ChangeSummary, type IterationRecord } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
 import type { Lane } from '../lane/lane.js';
 import { contextEntry } from '../roles/briefing.js';
@@ -50,7 +50,8 @@ export async function recorded(
     return record;
   } catch (error) {
     // An agent that never got to work leaves no trail, so that a schedule with a bad key commits nothing.
-    const idle = stopFor(error)?.outcome === 'agent-error' && record.roles.every(({ result }) => result === 'error');
+    const idle =
+      wantsAgent(error) && record.roles.every(({ result, usage }) => result === 'error' && totalTokens(usage) === 0);
     const logged = copy.store.state.progress.logs.some(
       (log) => log.iteration === number && log.timestamp === record.startedAt,
     );
@@ -63,6 +64,12 @@ export async function recorded(
     record.ms = elapsed(iteration);
     session.emit({ type: 'iteration_end', ...record, commit: ending.landed?.commit });
   }
+}
+
+/** Whether an error stops the run because no agent can be called, or paid for. */
+export function wantsAgent(error: unknown): boolean {
+  const outcome = stopFor(error)?.outcome;
+  return outcome === 'agent-error' || outcome === 'budget';
 }
 
 /** The iteration as the committed files hold it: redacted, and with no raw output. */
@@ -86,6 +93,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     userNotes: textsOf(userNotes.texts),
     failedBefore: textsOf(red.slice(0, MOST_NAMED).map(({ message }) => message)),
     edited: textsOf(editsOnAttempt(iteration).slice(0, MOST_NAMED)),
+    claim: iteration.unjudged.claim,
     tested: iteration.testing.digest,
     runUrl: runUrl && session.redactor.text(runUrl),
     runUsage: session.tally.usage,

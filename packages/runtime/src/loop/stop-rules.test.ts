@@ -7,7 +7,9 @@ import { parsePlan } from '../plan/read.js';
 import { applyEntry, type State } from '../state/entries.js';
 import { alignWithPlan, historyOf, newProgress } from '../state/progress.js';
 import { backOffMs, growthLimit, phaseLimit, NO_STREAKS, runLimit, streaksAfter, type Limits } from './stop-rules.js';
-import { countError, newTally, rateLimitWaitMs } from '../session/tally.js';
+import { countError, newTally } from '../session/tally.js';
+import { whenAllAreAway } from '../roles/fallback.js';
+import { NO_AGENT, Roster } from '../session/roster.js';
 
 const SEEDED = { seed: 20_261_225, numRuns: 300 };
 const { settings: DEFAULTS } = resolveOptions([], 'plan');
@@ -100,8 +102,12 @@ test('waits for rate limits end after the reset, and never total more than six h
     fc.property(resets, (offsets) => {
       let waited = 0;
       for (const offset of offsets) {
-        const ms = rateLimitWaitMs(offset === null ? undefined : new Date(offset), 0, waited);
-        if (ms === undefined) break;
+        const roster = new Roster({ agent: NO_AGENT });
+        const resetsAt = offset === null ? undefined : new Date(offset);
+        roster.sendAway(roster.main, { reason: 'rate-limit', message: '', resetsAt }, 0);
+        const step = whenAllAreAway(roster.absences('coder'), { now: 0, waitedMs: waited, mayWait: true });
+        if ('stop' in step) break;
+        const ms = step.waitFor.until;
         assert.equal(ms, offset === null ? 300_000 : Math.max(0, offset) + 30_000);
         assert.ok((waited += ms) <= 6 * 3_600_000);
       }

@@ -103,7 +103,7 @@ export function renewed(
     ...tally,
     ...(reached(tally.iterations, limits.maxIterations) && { iterations: 0 }),
     ...(reached(tally.phasesFinished, limits.maxPhases) && { phasesFinished: 0 }),
-    ...(budgetLimit(tally, limits) && { usage: undefined }),
+    ...(budgetLimit(tally, limits) && { usage: undefined, usageByAgent: undefined }),
   };
 }
 

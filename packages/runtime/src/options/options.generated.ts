@@ -81,6 +81,14 @@ export interface Options {
    */
   maxTokens?: number;
   /**
+   * Budget for all loops of the workspace over the last 24 hours, in US dollars.
+   */
+  maxDailyCost?: number;
+  /**
+   * Budget for all loops of the workspace over the last 24 hours, in tokens.
+   */
+  maxDailyTokens?: number;
+  /**
    * Where to work. By default the current folder.
    */
   workingDir?: string;
@@ -104,6 +112,14 @@ export interface Options {
    * An extra argument for the agent program.
    */
   agentArg?: string | string[];
+  /**
+   * Another agent for one role: ROLE=AGENT or ROLE=AGENT:MODEL.
+   */
+  roleAgent?: string | string[];
+  /**
+   * AGENT or AGENT:MODEL that takes over at a usage limit, an empty balance or an outage. Several are tried in order.
+   */
+  fallbackAgent?: string | string[];
   /**
    * The model. By default the agent's own.
    */
@@ -181,9 +197,25 @@ export interface Options {
    */
   verifyTargets?: string | string[];
   /**
+   * Nx targets, such as e2e, that run only when the plan closes.
+   */
+  closingTargets?: string | string[];
+  /**
    * A shell check, run after the Nx tasks.
    */
   verifyCmd?: string | string[];
+  /**
+   * Reruns of a failed check on the same tree. One that then passes is flaky, and blocks nothing.
+   */
+  retryChecks?: number;
+  /**
+   * A shell command that fixes a change before it is judged, such as a linter with --fix.
+   */
+  fixCmd?: string | string[];
+  /**
+   * Run the fixers on a change before it is judged. In Nx, those include nx sync and the workspace's formatter.
+   */
+  fix?: boolean;
   /**
    * Run the checks. Without them, every commit says that it is unverified.
    */
@@ -349,12 +381,16 @@ export interface Settings {
   stallAfter: number;
   maxCost: number;
   maxTokens: number;
+  maxDailyCost: number;
+  maxDailyTokens: number;
   workingDir?: string;
   dryRun: boolean;
   agent?: 'claude' | 'codex' | 'copilot' | 'opencode' | 'gemini' | 'hermes';
   agentCommand?: string;
   acpCommand?: string;
   agentArg: string[];
+  roleAgent: string[];
+  fallbackAgent: string[];
   model?: string;
   modelLow?: string;
   modelStandard?: string;
@@ -374,7 +410,11 @@ export interface Settings {
   planFile?: string;
   specs?: string;
   verifyTargets: string[];
+  closingTargets: string[];
   verifyCmd: string[];
+  retryChecks: number;
+  fixCmd: string[];
+  fix: boolean;
   verify: boolean;
   knownFailing: string[];
   allowFailingChecks: boolean;

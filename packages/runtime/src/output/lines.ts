@@ -41,8 +41,10 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
       return opening(event, paint);
     case 'iteration_start':
       return [paint('bold', heading(event.iteration, event.phase))];
-    case 'role_start':
-      return [`  ${paint('cyan', event.role)}${paint('dim', event.model ? ` · ${oneLine(event.model)}` : '')}`];
+    case 'role_start': {
+      const who = oneLine(dotted(event.agent, event.model));
+      return [`  ${paint('cyan', event.role)}${paint('dim', who && ` · ${who}`)}`];
+    }
     case 'agent_tool_call':
       if (look.inFull) return quote(linesIn(`▸ ${event.tool} ${event.input}`), look);
       return [paint('dim', fit(`  │ ▸ ${oneLine(event.tool, 60)} ${oneLine(event.input, 500)}`.trimEnd(), columns))];

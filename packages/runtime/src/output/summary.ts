@@ -9,7 +9,7 @@ import {
 } from '../events.js';
 import { listSome, oneLine, plain } from '../text/words.js';
 import { duration } from './durations.js';
-import { checksRun, dollars, tally, tokens } from './figures.js';
+import { checksRun, dollars, spending, tally, tokens } from './figures.js';
 import { fit, table, widthOf } from './layout.js';
 import { MARKS, usageOf, type Look } from './lines.js';
 import type { Paint } from './paint.js';
@@ -61,8 +61,19 @@ export class Summary {
       return [`${paint(style, sign)} ${fit(name, room)}`, ...cells(figures)];
     });
     const [top = '', ...body] = table([['  Phase', ...head], ...rows, ['  Total', ...cells(total)]], 1);
+    const spenders = Object.entries(result.usageByAgent ?? {});
+    const byAgent =
+      spenders.length > 1 ? spenders.map(([agent, usage]) => `  ${oneLine(agent)}: ${spending(usage)}`) : [];
     const bottom = body.pop() ?? '';
-    return ['', paint('dim', top), ...body, paint('bold', bottom), paint('dim', `  ${checksRun(this.checks)}`), ''];
+    return [
+      '',
+      paint('dim', top),
+      ...body,
+      paint('bold', bottom),
+      ...byAgent.map((line) => paint('dim', line)),
+      paint('dim', `  ${checksRun(this.checks)}`),
+      '',
+    ];
   }
 }
 

@@ -1,13 +1,16 @@
 import { join } from 'node:path';
 import type { AgentReply } from '../agents/agent.js';
-import { addUsage, type Refusal, type RoleResult } from '../events.js';
+import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
 import { Halt } from '../session/halt.js';
-import { budgetLimit, rateLimitWaitMs } from '../session/tally.js';
+import type { Member } from '../session/roster.js';
 import { clip, listSome, oneLine } from '../text/words.js';
+import { countCall, overBudget } from '../work/budget.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { diffFile } from './diff.js';
+import { complaintOf, handTo, whenAllAreAway } from './fallback.js';
+import { CUT_OFF } from './prompts/terms.js';
 import { readReply, type Reply } from './reply.js';
 import type { RoleDefinition } from './role.js';
 import { modelFor } from './tiers.js';
@@ -34,38 +37,52 @@ export async function consult(
   return { ...answer, change: await collectChange(iteration) };
 }
 
-/** One role's turn, with a fresh context. A rate limit is waited out; a fault that no retry can fix halts the run. */
+/**
+ * One role's turn, with a fresh context. Where its agent is not there, the next takes over from the tree as it is.
+ * A rate limit that none can cover is waited out; a fault that no retry can fix, or a spent budget, halts the run.
+ */
 export async function callRole(
   iteration: Iteration,
   role: RoleDefinition,
   prompt: string,
   cancel?: AbortSignal,
 ): Promise<Answer> {
-  const { session, job, record } = iteration;
-  const { tally } = session;
+  const { session, job, lane, record } = iteration;
+  const { roster, clock, tally } = session;
+  const tried = new Set<Member>();
+  let failed: Answer | undefined;
   for (;;) {
-    const { answer, error } = await callOnce(iteration, role, { prompt, cancel });
-    if (!error) return answer;
-    const message = `${session.agentFor(role.name).name}: ${oneLine(error.message, 1000)}`;
-    if (error.reason === 'fault') {
-      record.notes.push(`The ${role.name} failed; its transcript says how.`);
-      session.warn(message);
-      return answer;
-    }
-    if (error.reason !== 'rate-limit') throw new Halt({ outcome: 'agent-error', message, remedy: error.remedy });
-
-    // A call may spend much before it meets the limit, and a repeat is no new iteration.
-    const spent = budgetLimit(tally, job.settings);
+    session.signal.throwIfAborted();
+    const spent = overBudget(lane);
     if (spent) throw new Halt(spent);
-    const ms = job.settings.rateLimitWait
-      ? rateLimitWaitMs(error.resetsAt, session.clock.now(), tally.rateLimitWaitMs)
-      : undefined;
-    if (ms === undefined) {
-      const remedy = `Run again ${error.resetsAt ? `after ${error.resetsAt.toISOString()}` : 'when the limit has reset'}.`;
-      throw new Halt({ outcome: 'agent-error', message: `A rate limit was reached. ${message}`, remedy });
+
+    const member = roster.next(role.name, clock.now(), tried);
+    if (member) {
+      handTo(member, role.name, iteration);
+      const told = failed && role.access === 'write' ? `${prompt}\n${CUT_OFF}\n` : prompt;
+      const { answer, error } = await callOnce(iteration, role, { member, prompt: told, cancel });
+      if (!error) return answer;
+      const message = complaintOf({ member, error });
+      if (!roster.sendAway(member, error, clock.now()))
+        throw new Halt({ outcome: 'agent-error', message, remedy: 'remedy' in error ? error.remedy : undefined });
+      if (error.reason === 'fault') session.warn(message);
+      tried.add(member);
+      failed = answer;
+      continue;
     }
+
+    const patience = { now: clock.now(), waitedMs: tally.rateLimitWaitMs, mayWait: job.settings.rateLimitWait };
+    const step = whenAllAreAway(roster.absences(role.name), patience);
+    if (!step) {
+      record.notes.push(`The ${role.name} failed; its transcript says how.`);
+      return failed ?? { ...readReply('', job.settings), result: 'error', message: '' };
+    }
+    if ('stop' in step) throw new Halt(step.stop);
+    const ms = Math.max(0, step.waitFor.until - patience.now);
     tally.rateLimitWaitMs += ms;
-    await session.wait(ms, { reason: 'rate-limit', message });
+    await session.wait(ms, { reason: 'rate-limit', message: complaintOf(step.waitFor) });
+    roster.callBack(step.waitFor.member);
+    tried.clear();
   }
 }
 
@@ -83,25 +100,30 @@ export function objectionsOf({ name }: RoleDefinition, answer: Answer): Refusal[
 async function callOnce(
   iteration: Iteration,
   definition: RoleDefinition,
-  { prompt, cancel }: { prompt: string; cancel?: AbortSignal },
+  { member, prompt, cancel }: { member: Member; prompt: string; cancel?: AbortSignal },
 ): Promise<{ answer: Answer; error?: AgentReply['error'] }> {
   const { session, job, lane, assignment, record } = iteration;
   const { settings } = job;
   const { name: role, access } = definition;
   const { iteration: number, tier } = record;
-  const model = modelFor(settings, definition, tier);
-  const path = join(job.folder.transcripts, `${number}-${role}-${session.runId}.log`);
-  session.signal.throwIfAborted();
+  const { agent } = member;
+  // The model options name models of the main agent, which another program would not know.
+  const other = agent === session.roster.main.agent ? undefined : agent.name;
+  const model = member.model ?? (other === undefined ? modelFor(settings, definition, tier) : undefined);
+  const path = join(
+    job.folder.transcripts,
+    `${[number, role, ...(other ? [other] : []), session.runId].join('-')}.log`,
+  );
 
   const transcript = openTranscript(path, prompt);
   const events = relay(session.redactor, (event) => session.emit({ ...event, iteration: number, role }));
   const watchdog = startWatchdog(settings);
   const began = session.clock.now();
-  session.emit({ type: 'role_start', iteration: number, role, tier, model, transcript: path });
+  session.emit({ type: 'role_start', iteration: number, role, tier, model, transcript: path, agent: other });
 
   let reply: AgentReply;
   try {
-    reply = await session.agentFor(role).call({
+    reply = await agent.call({
       prompt,
       systemPrompt:
         job.systemPrompt === undefined ? undefined : { text: job.systemPrompt, mode: settings.systemPromptMode },
@@ -145,10 +167,9 @@ async function callOnce(
   const result = cutShort ?? (error ? 'error' : resultOf(definition, said));
 
   const { usage, deniedTools } = reply;
-  const turn: RoleResult = { role, result, ms: session.clock.now() - began, model, usage };
-  record.roles.push(turn);
+  const turn: RoleResult = { role, result, ms: session.clock.now() - began, agent: agent.name, model, usage };
+  countCall(iteration, turn);
   record.lessons.push(...said.lessons);
-  session.tally.usage = addUsage(session.tally.usage, usage);
   session.emit({ type: 'role_end', iteration: number, ...turn });
   if (cutShort === 'timed out') note(iteration, `The ${role} was ended: ${String(watchdog.signal.reason)}.`);
   if (deniedTools?.length && access === 'write') {

@@ -1,41 +1,31 @@
-import type { Agent } from '../agents/agent.js';
-import { chooseAgent } from '../agents/choose.js';
-import { UsageError } from '../errors.js';
+import { posix } from 'node:path';
+import { isModelKey } from '../agents/keys.js';
 import { isCi } from '../session/ci.js';
-import { NO_AGENT, type Session } from '../session/session.js';
+import { NO_AGENT, type Roster } from '../session/roster.js';
+import type { Session } from '../session/session.js';
 import { eventLog } from '../state/local/event-log.js';
 import { isClosed } from '../state/progress.js';
+import { projectVariables } from '../verify/nx/environment.js';
 import type { Job } from '../workspace/job.js';
+import { describeRoster, rosterOf } from './roster.js';
 
 /** Gives the session the agent of each role. A closed plan needs none. */
 export function chooseAgents(session: Session, job: Job): void {
   const { plan, progress } = job.store.state;
   if (isClosed(progress, plan) && !job.settings.repair) return;
-  const agent = agentOf(job);
-  session.agentFor = () => agent;
+  session.roster = rosterFor(job);
 }
 
-export function agentOf({ settings, request }: Job): Agent {
-  const agent = request.agent ?? chooseAgent(settings, request.env);
-  const { tokens = false, dollars = false } = agent.reports ?? {};
-  if (settings.maxCost > 0 && !dollars) {
-    const instead = tokens ? '--max-tokens' : '--max-iterations or --timeout';
-    throw new UsageError(`--max-cost could never fire: ${agent.name} reports no dollars.`, `Use ${instead} instead.`);
-  }
-  if (settings.maxTokens > 0 && !tokens) {
-    throw new UsageError(
-      `--max-tokens could never fire: ${agent.name} reports no tokens.`,
-      'Use --max-iterations or --timeout instead.',
-    );
-  }
-  return agent;
+export function rosterFor({ settings, request, roles }: Job): Roster {
+  return rosterOf(settings, request, roles);
 }
 
 /** Says who will do what, and from here on keeps the run's events. */
 export function announce(session: Session, job: Job): void {
   const { mode, project, settings, store, roles } = job;
   const { phases } = store.state.plan;
-  const agent = session.agentFor('coder');
+  const { roster } = session;
+  const { agent } = roster.main;
   session.listen(eventLog(job.folder, session.runId));
   session.emit({
     type: 'run_start',
@@ -49,7 +39,24 @@ export function announce(session: Session, job: Job): void {
     phasesTotal: phases.length,
     parallel: settings.worktree,
   });
+  if (roster.byRole.size + roster.fallbacks.length > 0) session.say('info', `Agents: ${describeRoster(roster)}.`);
   job.warnings.forEach(session.warn);
+  if (agent !== NO_AGENT) keyWarnings(job, roster).forEach(session.warn);
   if (isCi(session.env) && job.plan !== undefined && !settings.push && agent !== NO_AGENT)
     session.warn('This is CI and --push is off, so the work will stay on the runner.');
+}
+
+/** A project's `.env` is written for the product, yet Nx hands it to the loop, and agents prefer a key to a login. */
+export function keyWarnings({ home, graph, request: { env } }: Job, { agents }: Roster): string[] {
+  const project = graph?.get(env.NX_TASK_TARGET_PROJECT ?? '');
+  if (!project) return [];
+  const file = (name: string): string => posix.join(project.root, name);
+  return projectVariables(home, env, project).flatMap((name) => {
+    const agent = agents.find((each) => isModelKey(name, each.name));
+    if (!agent) return [];
+    return (
+      `Nx loaded ${name} from ${file('.env')}, so ${agent.name} gets it, and that key may be billed in place of your subscription. ` +
+      `To withhold it, commit the line "${name}=" in ${file(`.env.${env.NX_TASK_TARGET_TARGET}`)}.`
+    );
+  });
 }

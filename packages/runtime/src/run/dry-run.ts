@@ -12,7 +12,8 @@ import { phaseAssignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { reasonToIdle } from '../workspace/idle.js';
 import type { Job } from '../workspace/job.js';
-import { agentOf } from './agents.js';
+import { keyWarnings, rosterFor } from './agents.js';
+import { describeRoster } from './roster.js';
 
 /** Says what a run would do. It calls no agent and writes nothing. */
 export async function describeRun(session: Session, job: Job): Promise<Stop> {
@@ -78,7 +79,8 @@ function describeCalls(roles: ReadonlySet<Role>): string {
 
 function agentNameOf(job: Job): string {
   try {
-    return agentOf(job).name;
+    const roster = rosterFor(job);
+    return [describeRoster(roster), ...keyWarnings(job, roster)].join('\n');
   } catch (error) {
     const fault = asRalphError(error);
     if (!fault) throw error;

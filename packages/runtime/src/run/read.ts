@@ -14,7 +14,7 @@ import { holderOf } from '../state/local/lock.js';
 import { readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { readJob, type Job, type JobRequest } from '../workspace/job.js';
-import { agentOf } from './agents.js';
+import { rosterFor } from './agents.js';
 
 /** What can be told of a request without looking at the workspace. */
 export function requestOf({ env }: Session, request: RunRequest): JobRequest & { dryRun: boolean } {
@@ -52,7 +52,7 @@ export async function withRepository(session: Session, job: Job): Promise<Job> {
   const { repo, root } = job.workspace;
   if (repo || job.plan === undefined) return job;
   // A start that is refused for want of an agent must leave no repository behind.
-  agentOf(job);
+  rosterFor(job);
   await createRepository(root);
   session.say('info', `Created a git repository in ${root}.`);
   return read(session, job.request, job.graph);

@@ -27,10 +27,11 @@ export async function inSession(
       .catch((error: unknown) => session.stopFor(error) ?? Promise.reject(error as Error))
       .finally(() => session.end());
 
-    const { iterations, phasesFinished, usage } = session.tally;
+    const { iterations, phasesFinished, usage, usageByAgent } = session.tally;
     let result = session.redactor.data<RunResult>({
       ...{ verified: false, attempts: [], ...ending },
       ...{ exitCode: EXIT_CODES[ending.outcome], iterations, phasesFinished, ms: session.elapsedMs, usage },
+      ...(usageByAgent && { usageByAgent }),
     });
     if (!session.hasOutputs) await openLateOutputs(session, request);
     for (const finish of finishers) result = await finish(result);

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import prettyMs from 'pretty-ms';
-import type { Agent } from '../agents/agent.js';
-import type { Role, Stop } from '../events.js';
+import type { Stop } from '../events.js';
 import { withoutGitLocation } from '../git/repo.js';
 import { REAL_CLOCK, type Clock } from './clock.js';
 import { Halt, stopFor } from './halt.js';
@@ -13,19 +12,10 @@ import { BEAT_MS, type Journal } from '../state/local/journal.js';
 import type { PlanFolder } from '../state/local/folders.js';
 import { Channel } from './channel.js';
 import type { RunRequest } from './request.js';
+import { NO_AGENT, Roster } from './roster.js';
 import { newTally, RUN_AGAIN, type Tally } from './tally.js';
 
 const CANCELLED = new Halt({ outcome: 'cancelled', message: 'The run was cancelled.', remedy: RUN_AGAIN });
-
-/** A closed plan is verified on machines that have no agent. */
-export const NO_AGENT: Agent = {
-  name: 'none needed',
-  call: () =>
-    Promise.resolve({
-      message: '',
-      error: { reason: 'start', message: 'The plan was reopened meanwhile.', remedy: 'Run again.' },
-    }),
-};
 
 /** What lasts exactly as long as one run: its name, events, abort signal, agents, spending and locks. */
 export class Session extends Channel {
@@ -36,7 +26,7 @@ export class Session extends Channel {
   readonly clock: Clock;
   /** Starts every agent, check and hook. */
   launcher: Launcher = DIRECT;
-  agentFor: (role: Role) => Agent = () => NO_AGENT;
+  roster: Roster = new Roster({ agent: NO_AGENT });
   tally: Tally = newTally();
   /** The files of all the work that has landed, from the workspace root. */
   readonly touched = new Set<string>();

@@ -11,14 +11,15 @@ export interface Tally {
   errorsInARow: number;
   rateLimitWaitMs: number;
   usage?: Usage;
+  usageByAgent?: Record<string, Usage>;
 }
 
 export const RUN_AGAIN = 'Run again to go on.';
 
 /** Errors are not taken over from `saved`: whoever resumes a run wants it to try again. */
 export function newTally(saved: Partial<Tally> = {}): Tally {
-  const { iterations = 0, lastNumber = 0, phasesFinished = 0, rateLimitWaitMs = 0, usage } = saved;
-  return { iterations, lastNumber, phasesFinished, errorsInARow: 0, rateLimitWaitMs, usage };
+  const { iterations = 0, lastNumber = 0, phasesFinished = 0, rateLimitWaitMs = 0, usage, usageByAgent } = saved;
+  return { iterations, lastNumber, phasesFinished, errorsInARow: 0, rateLimitWaitMs, usage, usageByAgent };
 }
 
 export function countError(tally: Tally, { result }: { result: string }): void {
@@ -32,15 +33,6 @@ export function budgetLimit({ usage }: Tally, budget: Pick<Settings, 'maxCost' |
     ? `Spent $${cost.toFixed(2)} of a budget of $${maxCost}.`
     : reached(tokens, maxTokens) && `Used ${tokens} tokens of a budget of ${maxTokens}.`;
   return message ? { outcome: 'budget', message, remedy: RUN_AGAIN } : undefined;
-}
-
-const RATE_LIMIT = { marginMs: 30_000, unknownMs: 300_000, mostMs: 6 * 3_600_000 };
-
-/** How long to wait for a rate limit, or undefined where that would pass the run's six hours of waiting. */
-export function rateLimitWaitMs(resetsAt: Date | undefined, now: number, waitedMs: number): number | undefined {
-  const reset = resetsAt?.getTime() ?? NaN;
-  const ms = Number.isNaN(reset) ? RATE_LIMIT.unknownMs : Math.max(0, reset - now) + RATE_LIMIT.marginMs;
-  return waitedMs + ms > RATE_LIMIT.mostMs ? undefined : ms;
 }
 
 /** A limit of 0 is off. */

@@ -1,5 +1,5 @@
 import { isClosing } from '../closing.js';
-import { addUsage, type IterationRecord, type Usage } from '../events.js';
+import { addByAgent, addUsage, type IterationRecord, type Usage } from '../events.js';
 import { markPhase } from '../plan/mark.js';
 import { isFinished } from '../plan/order.js';
 import type { Plan } from '../plan/plan.js';
@@ -43,6 +43,7 @@ export type Entry =
       failedBefore?: string[];
       /** The files that it edited, where it went on from a refused attempt. */
       edited?: string[];
+      claim?: PhaseHistory['claim'];
       /** A digest of the change, where the tester has seen it. */
       tested?: string;
       runUrl?: string;
@@ -145,6 +146,7 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     ],
     results: { ...before.results, [result]: (before.results?.[result] ?? 0) + 1 },
     usage: addUsage(before.usage, usageOf(record)),
+    usageByAgent: addByAgent(before.usageByAgent, record.roles),
     carried: finished ? entry.carried : before.carried,
     approval: entry.approval ?? before.approval,
     rejections: rejectionsAfter(before.rejections, record),
@@ -198,11 +200,12 @@ function withAnswers(progress: Progress, key: string, notes: readonly string[] =
 /** What every later role on the phase must be told. */
 function toldAfter(
   before: PhaseHistory | undefined,
-  { record, failedBefore }: Extract<Entry, { kind: 'iteration' }>,
+  { record, claim, failedBefore }: Extract<Entry, { kind: 'iteration' }>,
 ): Partial<PhaseHistory> {
   const isOver = record.result === 'completed' && !isClosing(record.phase);
   return {
     exchanges: isOver ? answered(before?.exchanges) : withQuestion(before?.exchanges, record.question),
+    claim,
     failedBefore: before?.failedBefore ?? failedBefore,
   };
 }

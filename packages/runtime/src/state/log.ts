@@ -20,8 +20,8 @@ export function formatIteration(record: StoredIteration, spent: { phase?: Usage;
   const lines = [
     `Phase: ${isClosing(phase) ? phase.title : `${phase.position} of ${phase.total}, ${phase.title}`}`,
     `Tier: ${record.tier} (${record.tierReason})`,
-    ...record.roles.map(({ role, result, ms, model, usage }) => {
-      const extras = [model, usage && formatUsage(usage)].filter(Boolean);
+    ...record.roles.map(({ role, result, ms, agent, model, usage }) => {
+      const extras = [agent, model, usage && formatUsage(usage)].filter(Boolean);
       return [`${role}: ${result} in ${seconds(ms)}`, ...extras].join(', ');
     }),
     change &&

@@ -59,6 +59,9 @@ export interface Progress {
     [k: string]: number;
   };
   usage?: StoredUsage;
+  usageByAgent?: {
+    [k: string]: StoredUsage;
+  };
   /**
    * What the iteration that last completed a phase hands over to the next phase.
    */
@@ -170,6 +173,16 @@ export interface PhaseHistory {
    */
   exchanges?: Exchange[];
   /**
+   * The coder's claim, where no agent or no budget was left to judge it.
+   */
+  claim?: {
+    /**
+     * Of the task and the work.
+     */
+    digest: string;
+    summary?: string;
+  };
+  /**
    * The coder's last reply was a question.
    */
   blocked?: boolean;
@@ -266,6 +279,16 @@ export interface PhaseHistory1 {
    * The agent's questions and the user's notes. Once it is done, only the questions that were answered.
    */
   exchanges?: Exchange[];
+  /**
+   * The coder's claim, where no agent or no budget was left to judge it.
+   */
+  claim?: {
+    /**
+     * Of the task and the work.
+     */
+    digest: string;
+    summary?: string;
+  };
   /**
    * The coder's last reply was a question.
    */

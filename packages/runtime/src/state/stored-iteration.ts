@@ -41,8 +41,9 @@ export function toStored(record: IterationRecord): StoredIteration {
   };
 }
 
-/** Its notes, and its question as one more. */
-export function notesOf({ notes, question }: IterationRecord): string[] {
+/** Its notes, with its switches of agent and its question among them. */
+export function notesOf({ switches = [], question, ...record }: IterationRecord): string[] {
+  const notes = [...switches, ...record.notes];
   return question === undefined || notes.includes(BLOCKED + question) ? notes : [...notes, BLOCKED + question];
 }
 

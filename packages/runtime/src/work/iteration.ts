@@ -4,6 +4,7 @@ import type { Lane } from '../lane/lane.js';
 import type { Mutant } from '../proof.js';
 import type { Session } from '../session/session.js';
 import { readNotes, type Notes } from '../state/local/inbox.js';
+import type { PhaseHistory } from '../state/progress.generated.js';
 import type { Job } from '../workspace/job.js';
 import type { Assignment } from './assignment.js';
 
@@ -22,6 +23,8 @@ export interface Iteration {
   readonly inherited: readonly ChangedFile[];
   /** The checks of the loop's own project that were failing when it began. */
   readonly red: readonly Refusal[];
+  /** What it hands on to the next iteration, where it could not judge the coder's claim. */
+  readonly unjudged: Pick<PhaseHistory, 'claim'>;
   /** Set once the generator of its migration has run. Empty where an earlier iteration ran it. */
   generatorOutput?: string;
   /** The mutants that the tester is to kill and, once it has had its turn, a digest of the change with its tests. */
@@ -54,7 +57,7 @@ export function newIteration(
     lessons: [],
   };
   const found = { userNotes: readNotes(job.folder), inherited: lane.copy.attempt, red: lane.base.red };
-  return { session, job, lane, assignment, record, advice: [], testing: { survivors: [] }, ...found };
+  return { session, job, lane, assignment, record, advice: [], unjudged: {}, testing: { survivors: [] }, ...found };
 }
 
 /** What the phase allows, or an option does. Work on the whole plan must pass every check. */

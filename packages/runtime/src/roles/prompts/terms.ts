@@ -16,6 +16,11 @@ const ALLOWANCES: Record<keyof Terms['allow'], { line: string; meaning: string }
   },
 };
 
+export const CUT_OFF: string = section(
+  'Work in progress',
+  'An earlier call for this task was cut off. Whatever it wrote is still in the tree: look with `git status`, and go on from there.',
+);
+
 /** In characters. The newest exchange always fits. */
 const EXCHANGES_BUDGET = 24_000;
 

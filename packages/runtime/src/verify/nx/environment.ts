@@ -4,7 +4,7 @@ import type * as DotenvExpand from 'dotenv-expand';
 import { readDotEnv } from '../../options/environment.js';
 import type { Env } from '../../process/start.js';
 import { findNx } from './program.js';
-import type { ProjectGraph } from '../verifier.js';
+import type { Project, ProjectGraph } from '../verifier.js';
 
 /** What an outer Nx run sets for its own task, and what would steer an inner run away from the change. */
 const OUTER_RUN =
@@ -32,20 +32,29 @@ export function nxEnvironments(
   const outerProject = graph?.get(env.NX_TASK_TARGET_PROJECT ?? '');
   if (!outerProject) return { checks: nested, agents: nested };
 
-  const outerRoot = env.NX_WORKSPACE_ROOT ?? root;
-  const folder = join(outerRoot, outerProject.root);
-  const { NX_TASK_TARGET_TARGET: target, NX_TASK_TARGET_CONFIGURATION: configuration } = env;
-  const labels = configuration ? [`.${target}.${configuration}`, `.${configuration}`, `.${target}`] : [`.${target}`];
-  const ofProject = loadedFrom(dotEnvFiles(folder, ''), env);
-  const ofTarget = loadedFrom(
-    labels.flatMap((label) => [...dotEnvFiles(folder, label), ...dotEnvFiles(outerRoot, label)]),
-    env,
-  );
+  const { ofProject, ofTarget } = loadedByNx(root, env, outerProject);
+  const isProducts = (name: string): boolean =>
+    ofProject.has(name) && !FOR_AGENTS.test(name) && !name.startsWith('NX_');
   return {
     checks: without(nested, (name) => (ofProject.has(name) || ofTarget.has(name)) && !/^(RALPH|NX)_/.test(name)),
-    // A file such as .env.ralph was written for the loop, so its agents keep all of it.
-    agents: without(nested, (name) => ofProject.has(name) && !FOR_AGENTS.test(name) && !name.startsWith('NX_')),
+    // A file such as .env.ralph was written for the loop, so its agents keep all of it. An empty value withholds a variable.
+    agents: without(nested, (name) => isProducts(name) || (ofTarget.has(name) && !env[name])),
   };
+}
+
+/** The variables that an outer Nx took from the project's own `.env`, and from no file that was written for the loop. */
+export function projectVariables(root: string, env: Env, project: Project): string[] {
+  const { ofProject, ofTarget } = loadedByNx(root, env, project);
+  return [...ofProject].filter((name) => env[name] && !ofTarget.has(name));
+}
+
+function loadedByNx(root: string, env: Env, project: Project): { ofProject: Set<string>; ofTarget: Set<string> } {
+  const outerRoot = env.NX_WORKSPACE_ROOT ?? root;
+  const folder = join(outerRoot, project.root);
+  const { NX_TASK_TARGET_TARGET: target, NX_TASK_TARGET_CONFIGURATION: configuration } = env;
+  const labels = configuration ? [`.${target}.${configuration}`, `.${configuration}`, `.${target}`] : [`.${target}`];
+  const ofTarget = labels.flatMap((label) => [...dotEnvFiles(folder, label), ...dotEnvFiles(outerRoot, label)]);
+  return { ofProject: loadedFrom(dotEnvFiles(folder, ''), env), ofTarget: loadedFrom(ofTarget, env) };
 }
 
 /** An environment in which Nx behaves as if no other Nx had started it. */

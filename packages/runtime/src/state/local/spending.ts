@@ -1,0 +1,54 @@
+import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Usage } from '../../events.js';
+import { readIfPresent } from '../../text/files.js';
+import { entriesOf } from '../../text/folders.js';
+import { isRecord } from '../../text/json.js';
+import { fromLaterRelease } from '../stored.js';
+
+/** What one agent call used. */
+export interface Expense {
+  /** The same for the committed record of the call, so that it counts once. */
+  id: string;
+  /** When it ended, in milliseconds since 1970. */
+  at: number;
+  agent?: string;
+  usage: Usage;
+}
+
+export const DAY_MS = 86_400_000;
+const VERSION = 1;
+
+/** Adds to the ledger that all loops of a repository share, which has a file for each day. `root` is the local root. */
+export function bookExpense(root: string, expense: Expense): void {
+  const folder = join(root, 'spending');
+  mkdirSync(folder, { recursive: true });
+  // The first line break ends what a killed run may have left.
+  appendFileSync(join(folder, fileOf(expense.at)), `\n${JSON.stringify({ version: VERSION, ...expense })}`);
+  for (const { name } of entriesOf(folder))
+    if (name < fileOf(expense.at - DAY_MS)) rmSync(join(folder, name), { force: true });
+}
+
+/** Those of today and yesterday. */
+export function readExpenses(root: string, now: number): Expense[] {
+  return [now - DAY_MS, now].flatMap((day) => {
+    const path = join(root, 'spending', fileOf(day));
+    return (readIfPresent(path)?.toString().split('\n') ?? []).flatMap((line) => parseLine(line, path) ?? []);
+  });
+}
+
+function parseLine(line: string, path: string): Expense | undefined {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+  if (!isRecord(parsed) || !isRecord(parsed.usage)) return undefined;
+  if (parsed.version !== VERSION) throw fromLaterRelease(path, parsed.version);
+  return parsed as unknown as Expense;
+}
+
+function fileOf(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 10)}.jsonl`;
+}
