@@ -22,6 +22,7 @@ export interface Constraints {
   maxFailureRetries?: Limit;
   allowPaths?: Paths;
   denyPaths?: Paths;
+  allowSecrets?: Paths;
   allowProjects?: Projects;
   denyProjects?: Projects;
   allowDependencyChanges?: Switch;

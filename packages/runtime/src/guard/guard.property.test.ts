@@ -43,6 +43,7 @@ function factsOf(edits: Edit[], constraints: Constraints = {}): Facts {
     before: survey,
     after: survey,
     hidden: [],
+    textAt: () => '',
     holdsWork: () => true,
   };
 }

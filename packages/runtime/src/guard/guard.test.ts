@@ -1,93 +1,26 @@
-import { execSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
-import { utimesSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import type { Files } from '../../../../tools/fixtures/folder.js';
-import { repositoryWith } from '../../../../tools/fixtures/repository.js';
+import {
+  accepts,
+  ADDS,
+  CARRIES,
+  nx,
+  plain,
+  refuses,
+  stage,
+  TESTS,
+  type Scene,
+} from '../../../../tools/fixtures/guard.js';
 import { RalphError } from '../errors.js';
-import { diffTrees } from '../git/change.js';
 import type { Survey } from '../verify/verifier.js';
-import type { Constraints } from './constraints.js';
 import { HEAD_BYTES } from './contents.js';
 import { guardChange } from './guard.js';
-import { readIgnoreRules } from './ignores.js';
 import { findSecrets } from './secrets.js';
 
-interface Scene {
-  start?: Files;
-  write?: Files;
-  run?: string;
-  constraints?: Constraints;
-  workspace?: string;
-  before?: Survey;
-  after?: Survey | RalphError;
-  allowCheckChanges?: boolean;
-}
-
-const ADDS = "test('adds', () => {\n  assert.equal(add(1, 2), 3);\n});\n";
-const CARRIES = "test('carries', () => {\n  assert.equal(add(9, 1), 10);\n});\n";
-const TESTS = `import { add } from './add.js';\n${ADDS}${CARRIES}`;
-const START = { 'src/add.js': 'export const add = 1;\n', 'src/add.test.js': TESTS, '.gitignore': '*.log\n' };
 const newKey = () => String(generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }));
 const KEY = newKey();
-
-/** Projects as `name root tag…`, each with a test target that runs in its root. */
-function nx(...projects: string[]): Survey {
-  const parsed = projects.map((line) => line.split(' '));
-  const nodes = parsed.map(([name = '', root = '', ...tags]) => ({
-    name,
-    root,
-    tags,
-    dependencies: [],
-    targets: { test: {} },
-  }));
-  return {
-    ...plain(Object.fromEntries(nodes.map(({ name, root }) => [`${name}:test`, `{"cwd":"${root}"}`]))),
-    graph: new Map(nodes.map((node) => [node.name, node])),
-  };
-}
-
-function plain(checks: Record<string, string> = {}): Survey {
-  return { checks: new Map(Object.entries(checks)), ownChecks: [], commands: [] };
-}
-
-async function stage({ start, write = {}, run, before = plain(), after = before, ...rest }: Scene) {
-  const repository = repositoryWith({ ...START, ...start });
-  const { root, env } = repository;
-  const repo = { root, env, gitDir: join(root, '.git'), commonDir: join(root, '.git') };
-  // As in a checkout of some age, whose folders the guard reads again only once they change.
-  for (const folder of ['.', 'src']) utimesSync(join(root, folder), 1, 1);
-  const ignores = await readIgnoreRules(repo);
-  repository.write(write);
-  if (run) execSync(run, { cwd: root, env, stdio: 'pipe' });
-  repository.git('add', '-A');
-  const change = await diffTrees(repo, 'HEAD', repository.git('write-tree'));
-  return {
-    repository,
-    input: { repo, change, ignores, before, after, workspace: '', allowCheckChanges: false, ...rest },
-  };
-}
-
-function refuses(name: string, scene: Scene, rule: string, files: string[], message = /./) {
-  test(`refuses ${name}`, async () => {
-    const { refusals } = await guardChange((await stage(scene)).input);
-    assert.equal(
-      refusals.map((refusal) => [refusal.rule, refusal.files]),
-      [[rule, files]],
-    );
-    assert.match(refusals[0]?.message ?? '', message);
-  });
-}
-
-function accepts(name: string, scene: Scene, note = /^$/) {
-  test(`accepts ${name}`, async () => {
-    const { refusals, notes } = await guardChange((await stage(scene)).input);
-    assert.equal(refusals, []);
-    assert.match(notes.join('\n'), note);
-  });
-}
 
 // Constraints
 const two = { 'a.js': '1\n', 'b.js': '1\n2\n' };

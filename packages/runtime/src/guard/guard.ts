@@ -101,7 +101,8 @@ async function gather(input: GuardInput): Promise<Facts> {
   const textAfter = (file: ChangedFile): string =>
     file.after === undefined ? '' : textOnDisk(join(repo.root, file.path));
   const compared = (file: ChangedFile): boolean =>
-    isIgnoreFile(file.from ?? file.path) || RULES.some((rule) => rule.compares?.(file, { constraints, textAfter }));
+    isIgnoreFile(file.from ?? file.path) ||
+    RULES.some((rule) => rule.compares?.(file, { constraints, files, textAfter }));
 
   const earlier = new Map<string | undefined, string>();
   const ids = files.flatMap((file) => (file.before !== undefined && compared(file) ? [file.before] : []));
@@ -117,6 +118,7 @@ async function gather(input: GuardInput): Promise<Facts> {
     after,
     hidden,
     stranded,
+    textAt: (path) => textOnDisk(join(repo.root, path)),
     holdsWork: (folder) => holdsWork(repo.root, folder),
   };
 }

@@ -3,55 +3,67 @@ import type { Change, ChangedFile } from '../git/change.js';
 import type { Repo } from '../git/git.js';
 import { count } from '../text/words.js';
 import { textsOfBlobs } from './contents.js';
+import { credentialsIn, isEnvFile, isPersonal, isPersonalName } from './env-files.js';
 import type { Rule } from './rule.js';
+import { pathMatcher } from './rules/paths.js';
 
 export const secrets: Rule = {
   name: 'secrets',
-  compares: (file, { textAfter }) => keysIn(textAfter(file)).length > 0,
-  judge({ files, textBefore, textAfter }) {
-    const found = withSecrets(files, {
-      before: (file) => keysIn(textBefore(file)),
-      after: (file) => keysIn(textAfter(file)),
-    });
+  compares: (file, { textAfter }) => secretsIn(file.path, textAfter(file)).length > 0,
+  judge({ files, textBefore, textAfter, constraints: { allowSecrets = [] } }) {
+    const isAllowed = pathMatcher(allowSecrets);
+    const found = withSecrets(files, (file) => ({
+      before: () => secretsIn(file.from ?? file.path, textBefore(file)),
+      after: secretsIn(file.path, textAfter(file)),
+    })).filter((path) => !isAllowed(path));
     if (found.length === 0) return [];
     const message =
-      `The change adds an environment file or a private key, in ${count(found.length, 'file')}. ` +
-      'Keep secrets out of git: placeholders go in .env.example, and a test makes its keys as it runs.';
+      `The change adds an environment file with secrets, or a private key, in ${count(found.length, 'file')}. ` +
+      'Keep secrets out of git: placeholders go in .env.example, and a test makes its keys as it runs. ' +
+      'Only the user can allow such a file, under allowSecrets in constraints.json.';
     return [{ message, files: found }];
   },
 };
 
 /** The paths where a change adds a secret. It reads git's objects, so the working tree may have moved on. */
 export async function findSecrets(repo: Repo, { files }: Change): Promise<string[]> {
-  const keys = new Map<string | undefined, string[]>();
-  const ids = files.flatMap(({ before, after }) => (after === undefined ? [] : [before ?? after, after]));
-  for await (const [id, text] of textsOfBlobs(repo, ids)) keys.set(id, keysIn(text));
-  return withSecrets(files, {
-    before: (file) => keys.get(file.before) ?? [],
-    after: (file) => keys.get(file.after) ?? [],
-  });
+  const paths = new Map<string, string[]>();
+  for (const { before, after, path, from = path } of files.filter(({ after }) => after)) {
+    for (const [id, name] of [
+      [before, from],
+      [after, path],
+    ] as const)
+      if (id !== undefined) paths.set(id, (paths.get(id) ?? []).concat(name));
+  }
+  const found = new Map<string, string[]>();
+  for await (const [id, text] of textsOfBlobs(repo, [...paths.keys()]))
+    for (const path of paths.get(id) ?? []) found.set(`${id} ${path}`, secretsIn(path, text));
+  return withSecrets(files, ({ before, after, path, from = path }) => ({
+    before: () => found.get(`${before} ${from}`) ?? [],
+    after: found.get(`${after} ${path}`) ?? [],
+  }));
 }
 
 function withSecrets(
   files: readonly ChangedFile[],
-  keys: Record<'before' | 'after', (file: ChangedFile) => string[]>,
+  secretsOf: (file: ChangedFile) => { before(): string[]; after: string[] },
 ): string[] {
-  const addsKey = (file: ChangedFile): boolean => {
-    const now = keys.after(file);
-    const known = new Set(now.length > 0 ? keys.before(file) : []);
-    return now.some((key) => !known.has(key));
-  };
-  const addsFile = ({ status, path, from = '' }: ChangedFile): boolean =>
-    (status === 'added' || status === 'renamed') && isSecretName(path) && !isSecretName(from);
-  return files.filter((file) => addsFile(file) || addsKey(file)).map(({ path }) => path);
+  return files.flatMap((file) => {
+    if (file.after === undefined) return [];
+    const { before, after } = secretsOf(file);
+    const known = new Set(after.length > 0 && file.before !== undefined ? before() : []);
+    // Of a file that was tracked already, only new credentials count.
+    if (file.status === 'modified' || isPersonalName(file.from ?? '')) known.add(WHOLE_FILE);
+    return after.some((secret) => !known.has(secret)) ? file.path : [];
+  });
 }
 
-const EXAMPLE = /[._-](examples?|samples?|templates?|tmpl|tpl|dist|defaults?|schema|d\.ts)($|[._-])/;
-const KEY_STORE = /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(p12|pfx|ppk)$/;
+const KEY_STORE = /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(p12|pfx|ppk)$/i;
+const WHOLE_FILE = 'the whole file';
 
-function isSecretName(path: string): boolean {
-  const name = posix.basename(path).toLowerCase();
-  return name.startsWith('.env') ? !EXAMPLE.test(name) : KEY_STORE.test(name);
+function secretsIn(path: string, text: string): string[] {
+  const isSecret = KEY_STORE.test(posix.basename(path)) || isPersonal(path, text);
+  return [...(isSecret ? [WHOLE_FILE] : []), ...(isEnvFile(path) ? credentialsIn(text) : []), ...keysIn(text)];
 }
 
 const KEY =

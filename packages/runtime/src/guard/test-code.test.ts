@@ -30,6 +30,10 @@ const MARKERS: Record<string, Record<'skips' | 'onlys' | 'neither', string[]>> =
       "it.todo('later')",
       "test('a', { skip: false }, f)",
       "test('pages', () => { find({ skip: 10, only: 'a' }).skip(2) })",
+      "import { fit } from './layout.js';\ntest('a', () => { fit('cover', () => {}); fit.each(boxes) })",
+      "function xit(code) {}\ntest('a', () => xit(1))",
+      "test('a', () => { context.skip(1); test.users.skip(n); db.test.skip(n); it.skip(size).take(2) })",
+      "test('a', () => { suite.fields.only('a'); page.context.only })",
       "test('a', () => { model.fit('x', data); fit(points); process.exit(0); submit.skip() })",
     ],
   },
@@ -49,7 +53,7 @@ const MARKERS: Record<string, Record<'skips' | 'onlys' | 'neither', string[]>> =
   'a_test.go': {
     skips: ['t.Skip("x")', 't.SkipNow()', 's.T().Skipf("x")', '//go:build ignore'],
     onlys: [],
-    neither: ['// t.Skip()', 'reader.Skip(2)', 'src := `\nt.Skip()`'],
+    neither: ['// t.Skip()', 'reader.Skip(2)', 'b.Skip(1)', 'src := `\nt.Skip()`'],
   },
   'a.rs': {
     skips: ['#[ignore]', '#[ignore = "slow"]', '#[cfg_attr(windows, ignore)]', "fn f<'a>(x: &'a u8) {}\n#[ignore]"],

@@ -1,4 +1,4 @@
-import { clip } from '../text/words.js';
+import { clip, plain } from '../text/words.js';
 
 /** What Ralph takes from an agent's final message. */
 export interface Reply {
@@ -19,7 +19,13 @@ const MOST_LESSONS = 5;
 const ABOUT_IT =
   /\b(not|cannot|never|will|would|once|when|if|until)\b|n['’]t\b|['’]ll\b|\b(say|output|print|with)( the \w+)?[\s:*_]*$/i;
 
-export function readReply(message: string, phrases: { promise: string; blockedPhrase?: string }): Reply {
+/** The same for a sentence that leads up to a tag on the next line, where "No test fails:" is no denial. */
+const ANNOUNCES_IT =
+  /(\b(not|cannot|never|once|when|if|until|after|before|unless)\b|n['’]t\b).*\b(promise|tag|claim|verdict|marker|signal|say|output|print|emit|give|write|(end|reply|respond|finish) with)|\b(promise|tag|claim|verdict|marker|say|output|print|emit)\b.*\b(not|once|when|if|until|later|yet|would)\b/i;
+
+export function readReply(raw: string, phrases: { promise: string; blockedPhrase?: string }): Reply {
+  // Colour codes surround the words of a program that prints for a terminal.
+  const message = plain(raw);
   const text = message.slice(-SEARCHED);
   let rest = text;
   let last = lastTag(rest);
@@ -41,9 +47,9 @@ export function readReply(message: string, phrases: { promise: string; blockedPh
   };
 }
 
-/** The tag with which a text ends. Emphasis around it doesn't matter. */
+/** The tag with which a text ends. Emphasis around it, and a full stop after it, don't matter. */
 function lastTag(text: string): { name: string; content: string; before: string } | undefined {
-  const trimmed = text.trimEnd().replace(/[*_]{1,3}$/, '');
+  const trimmed = text.trimEnd().replace(/(?<=>)[*_]{0,3} ?[.!。]?[*_]{0,3}$/, '');
   const closing = /<\s*\/\s*([a-z]+)\s*>$/i.exec(trimmed.slice(-100));
   const name = closing?.[1]?.toLowerCase();
   if (!closing || !name) return undefined;
@@ -57,8 +63,21 @@ function lastTag(text: string): { name: string; content: string; before: string 
 function isStatement(before: string): boolean {
   const line = before.slice(before.lastIndexOf('\n') + 1);
   const inCode = line.split('`').length % 2 === 0;
-  const sentence = line.split(/[.!?][*_)"]*(?:\s|$)/).at(-1) ?? '';
-  return !endsInFence(before) && !inCode && !/^\s*>/.test(line) && !ABOUT_IT.test(sentence);
+  const above = /^[\s*_]*$/.test(line) ? before.slice(0, before.length - line.length).trimEnd() : '';
+  const leadIn = /(:|\b(say|output|print|emit|with|promise|tag))[*_]*$/i.test(above.slice(-20))
+    ? lastSentence(above)
+    : '';
+  const isSpokenOf = ABOUT_IT.test(lastSentence(line)) || ANNOUNCES_IT.test(leadIn.slice(-300));
+  return !endsInFence(before) && !inCode && !/^\s*>/.test(line) && !isSpokenOf;
+}
+
+function lastSentence(text: string): string {
+  return (
+    text
+      .slice(text.lastIndexOf('\n') + 1)
+      .split(/[.!?][*_)"]*(?:\s|$)/)
+      .at(-1) ?? ''
+  );
 }
 
 /** As in Markdown, only a bare fence of the same kind, and no shorter, closes one. */

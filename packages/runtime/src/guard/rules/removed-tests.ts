@@ -1,23 +1,19 @@
-import { posix } from 'node:path';
 import type { ChangedFile } from '../../git/change.js';
 import { count, listSome } from '../../text/words.js';
-import type { Facts, Finding, Rule } from '../rule.js';
+import type { Finding, Rule } from '../rule.js';
 import { readTestCode, type TestCode } from '../test-code.js';
-import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath, subjectOf } from '../tests.js';
-
-interface TestFile {
-  file: ChangedFile;
-  /** Where it was before the change. */
-  path: string;
-  before: TestCode;
-  /** Holds nothing where no runner would find the file any more. */
-  after: TestCode;
-}
+import { goesWithSource, hasMoved, usesHelper, type TestFile } from '../test-fates.js';
+import { hasTestName, isCode, isInTestFolder, isTestCode } from '../tests.js';
 
 export const removedTests: Rule = {
   name: 'removed-tests',
   liftable: true,
-  compares: (file) => isTestCode(file.from ?? file.path),
+  compares: (file, { files }) =>
+    isTestCode(file.from ?? file.path) ||
+    // A test may go with a function that this file has lost.
+    (file.deletions > 0 &&
+      isCode(file.path) &&
+      files.some(({ additions, path }) => additions === 0 && isTestCode(path))),
   judge(facts) {
     const tests = facts.files
       .filter(({ path, from = path }) => isTestCode(from) || isTestCode(path))
@@ -27,10 +23,9 @@ export const removedTests: Rule = {
         return { file, path, before, after: readTestCode(file.path, stillRuns(file) ? facts.textAfter(file) : '') };
       });
     const living = new Set(tests.flatMap(({ after }) => [...after.cases, ...after.assertions]));
-    const sources = facts.files.filter(({ status, path }) => status === 'deleted' && isCode(path) && !isTestPath(path));
 
-    const gone = tests.filter((test) => isEmptied(test) && !hasMoved(test, tests, living));
-    const retired = gone.filter((test) => goesWithSource(test, sources, facts));
+    const gone = tests.filter((test) => isEmptied(test) && !hasMoved(test, tests, living) && !usesHelper(test, facts));
+    const retired = gone.filter((test) => goesWithSource(test, facts));
     const lost = gone.filter((test) => !retired.includes(test));
     const thinned = tests.filter(
       (test) =>
@@ -76,52 +71,4 @@ function lostAllCases(before: TestCode, after: TestCode): boolean {
     after.assertions.length < before.assertions.length &&
     after.assertions.every((line) => before.assertions.includes(line))
   );
-}
-
-/** Git sees a move only where most lines stay. A split, a merge and a port to another language are moves too. */
-function hasMoved(test: TestFile, tests: readonly TestFile[], living: ReadonlySet<string>): boolean {
-  const mostLive = (marks: string[]): boolean =>
-    marks.length > 0 && marks.filter((mark) => living.has(mark)).length * 2 > marks.length;
-  const heirs = tests.filter(({ before, after }) => after.assertions.length > before.assertions.length);
-  const inherited = new Set(heirs.flatMap(({ after }) => after.cases));
-  const { cases, assertions } = test.before;
-  return (
-    mostLive(assertions) ||
-    (cases.length > 0 && cases.filter((title) => inherited.has(title)).length * 2 > cases.length) ||
-    heirs.some(({ file }) => isAbout(file.path, test.path)) ||
-    // The cases stay, and their assertions went to a support module.
-    (test.after.cases.length > 0 &&
-      heirs.some(({ file, after }) => after.cases.length === 0 && !hasTestName(file.path)))
-  );
-}
-
-function goesWithSource({ file, path }: TestFile, sources: readonly ChangedFile[], facts: Facts): boolean {
-  if (sources.length === 0) return false;
-  if (sources.some((source) => isAbout(path, source.path))) return true;
-
-  const area = areaOf(path);
-  const withinArea = sources.some((source) => source.path.startsWith(area));
-  if (area !== '' && withinArea && !facts.holdsWork(area)) return true;
-
-  const bare = (name: string): string => name.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, '');
-  const imported = [...facts.textBefore(file).matchAll(/(?:from|require\(|import\(?) ?['"](\.[^'"\n]*)['"]/g)]
-    .map(([, name = '']) => posix.join(posix.dirname(path), name))
-    .filter((name) => !isTestPath(name));
-  return imported.length > 0 && imported.every((name) => sources.some((source) => bare(source.path) === bare(name)));
-}
-
-/** Two files share a subject, and lie in the same part of the repository. */
-function isAbout(one: string, other: string): boolean {
-  const place = (path: string): string =>
-    `${posix.dirname(path)}/`.replace(/(?<=^|\/)(\.|src|lib|main|tests?|__tests__|spec|unit|integration)\//g, '');
-  const [here, there] = [place(one), place(other)];
-  const common = /^(index|main|mod|__init__)$/.test(subjectOf(one));
-  const near =
-    here === there || (!common && (here.startsWith(there) || there.startsWith(here) || there.endsWith(`/${here}`)));
-  return near && subjectOf(one) === subjectOf(other);
-}
-
-/** The folder whose code a test is about: the one that holds it, or its test folder. */
-function areaOf(path: string): string {
-  return path.replace(/(?<=^|\/)((tests?|__tests__|spec)\/.*|[^/]*)$/, '');
 }
