@@ -9,6 +9,7 @@ const LAYERS = [
   ...[
     'workspace',
     'session',
+    'forge',
     'guard',
     'agents',
     'verify',

@@ -14,6 +14,10 @@ const VARIANTS: Record<string, [CiOptions, Files]> = {
   berry: [{ agent: 'opencode', pullRequest: true, onPush: true }, { 'package.json': { packageManager: 'yarn@4.9.1' } }],
   bun: [{ agent: 'gemini', schedule: 'off' }, { 'bun.lock': '' }],
   hermes: [{ agent: 'hermes', schedule: '0 3 * * 1-5' }, { '.nvmrc': '22' }],
+  circle: [
+    { label: 'agent: ralph', onPush: true },
+    { '.github/workflows/test.yml': 'name: Tests\non: [push, pull_request]\n' },
+  ],
   command: [{ agentCommand: `./agent --say "it's: #1"` }, {}],
 };
 

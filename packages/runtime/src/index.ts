@@ -5,6 +5,7 @@ export {
   cancelLoops,
   diagnose,
   guardTree,
+  importIssues,
   listAttempts,
   pauseLoops,
   plan,
@@ -15,6 +16,7 @@ export {
   run,
   sendNote,
   showAttempt,
+  takeFeedback,
   writeReport,
 } from './library.js';
 export type {
@@ -43,6 +45,8 @@ export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent
 export type { Options } from './options/options.generated.js';
 export type { Terminal } from './output/terminal.js';
 export type { PlanRequest } from './commands/plan/planner.js';
+export type { FeedbackRequest } from './commands/feedback.js';
+export type { Imported, ImportRequest } from './commands/import/import.js';
 export type { Env } from './process/start.js';
 export type { ParkedAttempt } from './commands/parked-attempt.js';
 export type { Report } from './report/data.js';

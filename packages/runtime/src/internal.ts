@@ -4,7 +4,7 @@ export { asRalphError, errorMessage, UsageError } from './errors.js';
 export { addUsage, EXIT_CODES, totalTokens } from './events.js';
 export type { Emit } from './events.js';
 export { createRepository } from './git/repo.js';
-export { openPlans } from './library.js';
+export { openPlans, openRequests } from './library.js';
 export { readOptions } from './options/given.js';
 export { OPTION_SPECS } from './options/specs.js';
 export type { OptionSpec } from './options/specs.js';

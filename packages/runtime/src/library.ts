@@ -7,6 +7,9 @@ import type { Report } from './report/data.js';
 import type { LogRequest } from './commands/log.js';
 import type { Selection } from './workspace/workspace.js';
 import type { OpenPlans, PlanQuery } from './commands/open-plans.js';
+import type { FeedbackRequest } from './commands/feedback.js';
+import type { Imported, ImportRequest } from './commands/import/import.js';
+import type { RequestQuery } from './commands/open-requests.js';
 import type { Status } from './commands/status.js';
 import type { ReportRequest } from './report/write.js';
 import type { Diagnosis } from './commands/doctor.js';
@@ -32,6 +35,21 @@ export async function readStatus(selection?: Selection): Promise<Status> {
 /** The plans that are neither closed nor paused, for a CI service to hand out. It writes nothing. */
 export async function openPlans(query?: PlanQuery): Promise<OpenPlans> {
   return (await import('./commands/open-plans.js')).openPlans(query);
+}
+
+/** The same where each plan has a branch and a pull request. It asks the forge, and writes nothing. */
+export async function openRequests(query: RequestQuery): Promise<OpenPlans> {
+  return (await import('./commands/open-requests.js')).openRequests(query);
+}
+
+/** Writes plans from GitHub issues, and leaves them uncommitted. */
+export async function importIssues(request: ImportRequest): Promise<Imported> {
+  return (await import('./commands/import/import.js')).importIssues(request);
+}
+
+/** Adds what is new on a plan's pull request to the plan, and pushes that. Only a bug in Ralph rejects. */
+export async function takeFeedback(request?: FeedbackRequest): Promise<RunResult> {
+  return (await import('./commands/feedback.js')).takeFeedback(request);
 }
 
 /** Pauses loops after the iteration in progress, and keeps them from starting until they are resumed. */

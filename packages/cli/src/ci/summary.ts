@@ -31,6 +31,12 @@ export async function summaryOf(path: string): Promise<string> {
     .join('\n\n');
 }
 
+/** Whether the last run in a file of events accepted or refused any work, and so came nearer to an end. */
+export async function hasAdvanced(path: string): Promise<boolean> {
+  const { iterations } = await lastRunIn(path);
+  return iterations.some(({ result }) => ['completed', 'progress', 'approved', 'refused'].includes(result));
+}
+
 function rowOf({ iteration, phase, result, refusals, commit = '' }: Event<'iteration_end'>): string {
   const why = refusals.map(({ message }) => message).join(' ') || commit.slice(0, 7);
   return `| ${[iteration, literal(phase.title), result, literal(why)].join(' | ')} |`;

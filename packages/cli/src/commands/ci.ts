@@ -1,9 +1,12 @@
-import { harmlessJson, openPlans, UsageError, type OpenPlan } from 'nx-ralph/internal';
-import { summaryOf } from '../ci/summary.js';
+import { harmlessJson, openPlans, openRequests, UsageError, type OpenPlan } from 'nx-ralph/internal';
+import { RalphError } from 'nx-ralph/runtime';
+import { hasAdvanced, summaryOf } from '../ci/summary.js';
 import type { Command } from '../command.js';
-import { print, printExactly } from '../print.js';
+import { print, printExactly, warn } from '../print.js';
 
 interface Flags {
+  pr?: boolean;
+  label?: string;
   only?: string;
   affectedSince?: string;
   previous?: string;
@@ -15,9 +18,11 @@ const MOST_JOBS = 256;
 
 export const command: Command<Flags> = {
   details:
-    '"plans" prints plans=<JSON>: those that are neither closed nor paused, libraries first. "summary" prints a run as Markdown. Neither writes anything.',
-  operands: [{ name: '<step>', description: 'plans or summary.', choices: ['plans', 'summary'] }],
+    '"plans" prints plans=<JSON>: those that are neither closed nor paused, libraries first. "summary" prints a run as Markdown. "result" exits 1 where a run reached no verdict on any work. None writes anything.',
+  operands: [{ name: '<step>', description: 'plans, summary or result.', choices: ['plans', 'summary', 'result'] }],
   flags: [
+    { flag: 'pr', kind: 'boolean', description: 'Judge each plan by its own branch and its pull request.' },
+    { flag: 'label', kind: 'string', placeholder: 'name', description: 'With --pr, also the issues with this label.' },
     { flag: 'only', kind: 'string', placeholder: 'names', description: 'Projects or plan files, separated by commas.' },
     {
       flag: 'affected-since',
@@ -31,21 +36,25 @@ export const command: Command<Flags> = {
       placeholder: 'json',
       description: 'An earlier list. Also prints again=true where work is left and a plan has advanced since.',
     },
-    { flag: 'events', kind: 'string', placeholder: 'file', description: "The run's --json-output, for the summary." },
+    { flag: 'events', kind: 'string', placeholder: 'file', description: "The run's --json-output." },
   ],
   examples: ['ci plans', 'ci plans --affected-since origin/main', 'ci summary --events events.jsonl'],
   async run({ operands: [step], flags }) {
     if (step === 'plans') await printPlans(flags);
-    else if (flags.events) print(await summaryOf(flags.events));
-    else throw new UsageError('The summary needs --events.', 'Give it the file that --json-output wrote.');
+    else if (!flags.events)
+      throw new UsageError(`The ${step} needs --events.`, 'Give it the file that --json-output wrote.');
+    else if (step === 'summary') print(await summaryOf(flags.events));
+    else if (!(await hasAdvanced(flags.events)))
+      throw new RalphError('The run ended without a verdict on any work.', 'Its log says what it waited for.');
     return 0;
   },
 };
 
 /** A workflow passes an empty text for an input that was not given. */
-async function printPlans({ only = '', affectedSince, previous }: Flags): Promise<void> {
+async function printPlans({ only = '', affectedSince, previous, pr, label }: Flags): Promise<void> {
   const names = only.split(',').flatMap((name) => name.trim() || []);
-  const { plans, again } = await openPlans({
+  const { plans, again } = await (pr || label ? openRequests : openPlans)({
+    ...{ label, onNotice: warn },
     only: names,
     affectedSince: affectedSince || undefined,
     previous: previous ? parseList(previous) : [],

@@ -5,6 +5,7 @@ import { resolveCommit } from '../git/head.js';
 import { DIRECT } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { ownPause, readContract } from '../state/contracts.js';
+import type { Progress } from '../state/progress.generated.js';
 import { isClosed } from '../state/progress.js';
 import { relativePath } from '../text/files.js';
 import { clip, listSome, plain } from '../text/words.js';
@@ -38,27 +39,31 @@ export interface PlanQuery extends Pick<Selection, 'cwd' | 'env'> {
   previous?: readonly OpenPlan[];
 }
 
-export interface OpenPlans {
+export interface OpenPlans<Plan = OpenPlan> {
   /** Those on which machines should work now, libraries first. */
-  plans: OpenPlan[];
+  plans: Plan[];
   /** Whether another round is worth starting: work is left, and the last one got somewhere. */
   again: boolean;
 }
 
-export async function openPlans({ previous = [], ...query }: PlanQuery = {}): Promise<OpenPlans> {
-  const { open, due } = await listOpen(query);
+export async function openPlans({ previous = [], ...query }: PlanQuery = {}, graph?: ProjectGraph): Promise<OpenPlans> {
+  return roundAfter(previous, await listOpen(query, graph));
+}
+
+export function roundAfter<Plan extends OpenPlan>(
+  previous: readonly OpenPlan[],
+  { open, due }: { open: Plan[]; due: Plan[] },
+): OpenPlans<Plan> {
   const judged = new Map(open.map((each) => [each.plan, each.judged]));
   // A plan that is no longer open has been closed or paused.
   const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);
   return { plans: due, again: advanced && due.length > 0 };
 }
 
-async function listOpen({
-  only = [],
-  affectedSince,
-  env = process.env,
-  cwd,
-}: PlanQuery): Promise<{ open: OpenPlan[]; due: OpenPlan[] }> {
+async function listOpen(
+  { only = [], affectedSince, env = process.env, cwd }: PlanQuery,
+  known?: ProjectGraph,
+): Promise<{ open: OpenPlan[]; due: OpenPlan[] }> {
   const workspace = findWorkspace({ cwd, env });
   const { root, repo, nxRoot } = workspace;
   const loops = findLoops(workspace);
@@ -72,7 +77,7 @@ async function listOpen({
     .flatMap((loop) => judgedIfOpen(root, loop.plan).map((judged) => ({ ...loop, judged })));
   if (open.length === 0) return { open: [], due: [] };
 
-  const graph: ProjectGraph = nxRoot ? await readGraph(nxRoot, { env, launcher: DIRECT }) : new Map();
+  const graph: ProjectGraph = known ?? (nxRoot ? await readGraph(nxRoot, { env, launcher: DIRECT }) : new Map());
   const plans = open.map(({ plan, project, folder, judged }): OpenPlan => {
     const owner = graph.get(project?.name ?? '') ?? projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)));
     return { plan, project: owner?.name ?? '', id: folder.id, judged };
@@ -87,13 +92,17 @@ function judgedIfOpen(root: string, path: string): number[] {
     const { state, layout } = storeOf(root, path);
     const contract = readContract(root, layout);
     if (isClosed(state.progress, state.plan) || contract.pausedIn || ownPause(state.progress, contract)) return [];
-    const { completed = 0, progress = 0, approved = 0, refused = 0 } = state.progress.results ?? {};
-    return [completed + progress + approved + refused];
+    return [judgedIn(state.progress)];
   } catch (error) {
     // A plan that cannot be read gets a job, which fails with the cause while the other plans go on.
     if (asRalphError(error)) return [0];
     throw error;
   }
+}
+
+export function judgedIn({ results }: Progress): number {
+  const { completed = 0, progress = 0, approved = 0, refused = 0 } = results ?? {};
+  return completed + progress + approved + refused;
 }
 
 /** Under the plugin's `ordered` option, a plan also waits until those of its libraries are closed or paused. */

@@ -16,6 +16,9 @@ export interface Destination {
 /** A commit could not arrive, and is safe on the branch that the message names. */
 export class WorkWaits extends RalphError {}
 
+/** The remote refuses a commit for what it holds, so it has not landed, and offering it again cannot help. */
+export class CommitBarred extends RalphError {}
+
 /** The loop holds the user's tree, so a commit has landed as soon as it is made. */
 export const IN_PLACE: Destination = {
   exclusively: (landing) => landing(),

@@ -1,5 +1,6 @@
 import type { Refusal } from '../events.js';
 import { listSome } from '../text/words.js';
+import type { CommitBarred } from './destination.js';
 
 /** Follows the refusals of work that was accepted before the branch moved. */
 export const COMBINATION: Refusal = {
@@ -18,4 +19,9 @@ export function commitRefusal(output: string): Refusal {
 
 export function rewriteRefusal(files: string[]): Refusal {
   return { rule: 'commit', message: `A commit hook rewrites ${listSome(files)} anew at every commit.`, files };
+}
+
+/** No agent can fix this one, so it pauses the plan at once. */
+export function pushRefusal({ message, remedy }: CommitBarred): Refusal {
+  return { rule: 'push', message: `${message} ${remedy}` };
 }

@@ -293,6 +293,10 @@ export interface Options {
    */
   push?: boolean;
   /**
+   * Work on a branch of the plan's own, push it, and keep a pull request open for it.
+   */
+  pr?: boolean;
+  /**
    * Run agents, checks, installs and commit hooks in a sandbox of the operating system.
    */
   sandbox?: boolean;
@@ -434,6 +438,7 @@ export interface Settings {
   concurrency: number;
   ordered: boolean;
   push: boolean;
+  pr: boolean;
   sandbox: boolean;
   sandboxHost: string[];
   sandboxWrite: string[];

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { followPhases } from './follow.js';
 import { markOf, overstated } from './mark.js';
+import { issuesOf } from './origins.js';
 import type { Phase, Plan } from './plan.js';
 
 export interface Comparison {
@@ -30,6 +31,7 @@ export function comparePlans(before: Plan, after: Plan, onlyAdded = false): Comp
       : sentences;
   });
   if (overstated(after.source).length > overstated(before.source).length) damage.push('Unticked a summary.');
+  if (issuesOf(after).join() !== issuesOf(before).join()) damage.push('Put back the issues that the plan closes.');
   if (!includesAll(after.checklist, before.checklist)) damage.push('Put back the checklist.');
   if (!includesAll(after.source.prose, before.source.prose)) damage.push('Put back the text around the phases.');
   return { origins, added: after.phases.filter((_, index) => !origins[index]), altered, damage };

@@ -7,7 +7,7 @@ import { IN_PLACE, lostEveryRace, MOST_RACES, type Destination } from '../land/d
 import { backlogOf } from '../land/remote/backlog.js';
 import { catchUpWith } from '../land/remote/catch-up.js';
 import { remoteDestination } from '../land/remote/destination.js';
-import { Remote } from '../land/remote/remote.js';
+import { Remote, type RemoteSetup } from '../land/remote/remote.js';
 import { findTarget } from '../land/remote/target.js';
 import { withWorktree } from '../lane/worktree/lifecycle.js';
 import type { Session } from '../session/session.js';
@@ -36,8 +36,15 @@ const NO_UPSTREAM: Upstream = {
 };
 const DAY_MS = 86_400_000;
 
-/** Catches up with the remote, where the run pushes. The caller holds the user's checkout. */
-export async function joinUpstream(session: Session, first: Job): Promise<Upstream> {
+/**
+ * Catches up with the remote, where the run pushes. The caller holds the user's checkout.
+ * A plan's `own` branch that the remote lacks so far catches up with its `base`.
+ */
+export async function joinUpstream(
+  session: Session,
+  first: Job,
+  branches?: { own: Remote; base: Remote },
+): Promise<Upstream> {
   const { workspace, settings } = first;
   if (!settings.push || !workspace.repo || (await reasonToIdle(first))?.outcome === 'nothing-to-do') return NO_UPSTREAM;
 
@@ -45,12 +52,7 @@ export async function joinUpstream(session: Session, first: Job): Promise<Upstre
   const { id } = first.folder;
   const repo = await withIdentity(workspace.repo);
   const { branch } = await readHead(repo);
-  const remote = new Remote({
-    ...{ repo, id, launcher, warn },
-    target: await findTarget(repo),
-    stopping: session.signal,
-    pause: (ms, message) => session.wait(ms, { reason: 'back-off', message }),
-  });
+  const remote = branches?.own ?? remoteFor(session, { repo, id, target: await findTarget(repo) });
   const forward = (commit: string, parent: string): Promise<string | undefined> =>
     fastForward({ repo, branch, folder: treeFolderOf(workspace) }, commit, parent);
   let tip: string | undefined;
@@ -62,7 +64,9 @@ export async function joinUpstream(session: Session, first: Job): Promise<Upstre
       withWorktree(session, { repo, commit }, use);
     const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
     const hooks = { launcher, signal: session.signal };
-    await catchUpWith({ repo, remote, plan: job.store.layout.plan, id, forward, aside, clearTree, hooks, say }, tip);
+    const setup = { repo, remote, plan: job.store.layout.plan, id, forward, aside, clearTree, hooks, say };
+    if (tip !== undefined || !branches) return catchUpWith(setup, tip);
+    await catchUpWith({ ...setup, remote: branches.base }, await branches.base.tip());
   }
 
   async function send(from: Job, isDue: (backlog: RalphCommit[]) => boolean): Promise<Job> {
@@ -105,6 +109,12 @@ export async function joinUpstream(session: Session, first: Job): Promise<Upstre
       return remoteDestination({ repo, remote, id, local, onPushed: local === IN_PLACE ? undefined : follow });
     },
   };
+}
+
+export function remoteFor(session: Session, setup: Pick<RemoteSetup, 'repo' | 'id' | 'target'>): Remote {
+  const { launcher, warn, signal: stopping } = session;
+  const pause: RemoteSetup['pause'] = (ms, message) => session.wait(ms, { reason: 'back-off', message });
+  return new Remote({ ...setup, launcher, warn, stopping, pause });
 }
 
 /** The architect reads the plan's whole diff, which is found among the commits since the plan was begun. */

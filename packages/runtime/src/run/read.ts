@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
+import { FORGE_TOKENS } from '../forge/open.js';
 import { readHead } from '../git/head.js';
 import { createRepository } from '../git/repo.js';
 import { readDotEnv } from '../options/environment.js';
 import { readOptions } from '../options/given.js';
-import { createRedactor } from '../output/redact.js';
 import { checkoutAt, takeCheckout } from '../recovery/checkout.js';
 import { NESTED } from '../session/locks.js';
 import type { RunRequest } from '../session/request.js';
@@ -17,10 +17,12 @@ import { readJob, type Job, type JobRequest } from '../workspace/job.js';
 import { rosterFor } from './agents.js';
 
 /** What can be told of a request without looking at the workspace. */
-export function requestOf({ env }: Session, request: RunRequest): JobRequest & { dryRun: boolean } {
+export function requestOf(session: Session, request: RunRequest): JobRequest & { dryRun: boolean } {
+  const { env } = session;
   const { prompt, checks, agent, options = {}, target = 'ralph' } = request;
   const { settings, cwd } = readOptions({ options, cwd: request.cwd, env });
   if (env.RALPH_ROLE && !settings.dryRun) throw NESTED;
+  if (settings.pr) session.withhold(FORGE_TOKENS);
   return { prompt, checks, agent, options, target, cwd, env, dryRun: settings.dryRun };
 }
 
@@ -31,7 +33,7 @@ export async function firstJob(
   { terminal }: RunRequest,
   timeoutOf = (job: Job): number => job.settings.timeout,
 ): Promise<Job> {
-  const job = await read(session, wanted).catch(async (error: unknown) => {
+  let job = await read(session, wanted).catch(async (error: unknown) => {
     // Another loop's agent may be halfway through an edit.
     const checkout = checkoutAt(session, wanted.cwd);
     const mayPass = error instanceof RalphError && !(error instanceof UsageError) && !wanted.dryRun;
@@ -39,9 +41,11 @@ export async function firstJob(
     const lock = await takeCheckout(session, checkout);
     return read(session, wanted).finally(lock.release);
   });
+  // Where only the workspace's files ask for a pull request, the job was read with the tokens.
+  if (job.settings.pr && session.withhold(FORGE_TOKENS)) job = await read(session, wanted, job.graph);
   const { settings, workspace, home } = job;
   const { env } = session;
-  session.redactor = createRedactor(env, ...[workspace.cwd, home].map((folder) => readDotEnv(join(folder, '.env'))));
+  session.keepSecret(...[workspace.cwd, home].map((folder) => readDotEnv(join(folder, '.env'))));
   await session.openOutputs({ settings, cwd: workspace.cwd, env, terminal });
   session.limitTo(timeoutOf(job));
   return job;

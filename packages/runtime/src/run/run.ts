@@ -12,6 +12,7 @@ import { runHook } from './hooks.js';
 import { laneOpener } from './lanes.js';
 import { nextCommand } from './next.js';
 import { preflight } from './preflight.js';
+import { joinPullRequest } from './pull-request/join.js';
 import { joinUpstream } from './push.js';
 import { firstJob, jobAfter, requestOf, withRepository } from './read.js';
 import { refuseForeignCheckpoint, resumed } from './resume.js';
@@ -43,10 +44,16 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     const locked = await withRepository(session, found);
     const turn = await takeTurn(session, locked, request);
 
+    // Move to the plan's own branch, where it has one.
+    const proposal = await joinPullRequest(session, locked);
+    if (proposal.idle) return proposal.idle;
+    onEnd(proposal.conclude);
+    const placed = proposal.branches ? await jobAfter(session, locked) : locked;
+
     // Catch up with the remote, with killed worktrees, and with whoever had the tree. Read again only if any moved it.
-    const upstream = await joinUpstream(session, locked);
-    const recovered = await recoverWorktrees(session, locked);
-    const current = await upstream.sendLeftovers(await jobAfter(session, locked, recovered || turn.waited));
+    const upstream = await joinUpstream(session, placed, proposal.branches);
+    const recovered = await recoverWorktrees(session, placed);
+    const current = await upstream.sendLeftovers(await jobAfter(session, placed, recovered || turn.waited));
     const idle = await reasonToIdle(current);
     if (idle) return idle;
 
@@ -54,6 +61,7 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     chooseAgents(session, current);
     const commits = await preflight(session, current);
     const job = commits ? await upstream.sendAll(current) : current;
+    await proposal.follow();
 
     // Open lanes, loop, and leave each in order.
     const open = await laneOpener(session, job, { commits, upstream, treeLock: turn.lock });

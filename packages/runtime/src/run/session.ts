@@ -12,7 +12,7 @@ import { holderOf, type Lock } from '../state/local/lock.js';
 import type { Job } from '../workspace/job.js';
 
 type Ending = Stop & Partial<Pick<RunResult, 'verified' | 'attempts' | 'next'>>;
-/** Has the last word on a result, once the locks are released. */
+/** Has the last word on a result, once the locks are released. The one that was added last comes first. */
 type Finisher = (result: RunResult) => Promise<RunResult>;
 
 /** Gives some work a session, and reports its end, whatever that is. */
@@ -23,7 +23,7 @@ export async function inSession(
   const session = new Session(request);
   const finishers: Finisher[] = [];
   try {
-    const ending: Ending = await work(session, (finish) => void finishers.push(finish))
+    const ending: Ending = await work(session, (finish) => void finishers.unshift(finish))
       .catch((error: unknown) => session.stopFor(error) ?? Promise.reject(error as Error))
       .finally(() => session.end());
 

@@ -4,6 +4,7 @@ import type { Stop } from '../events.js';
 import { withoutGitLocation } from '../git/repo.js';
 import { REAL_CLOCK, type Clock } from './clock.js';
 import { Halt, stopFor } from './halt.js';
+import { createRedactor } from '../output/redact.js';
 import { TAG_VARIABLE } from '../process/end.js';
 import { DIRECT, type Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
@@ -22,7 +23,10 @@ export class Session extends Channel {
   readonly runId = randomBytes(4).toString('hex');
   /** Every process of the run inherits it, so that the next run can end them after a kill. */
   readonly tag: string;
+  /** For the processes that the run starts. */
   readonly env: Env;
+  /** The variables that were taken out of `env`. */
+  readonly withheld: Record<string, string | undefined> = {};
   readonly clock: Clock;
   /** Starts every agent, check and hook. */
   launcher: Launcher = DIRECT;
@@ -32,6 +36,7 @@ export class Session extends Channel {
   readonly touched = new Set<string>();
   /** They are stamped for as long as the run lives. */
   readonly journals = new Set<Journal>();
+  readonly #secrets: Env[];
   readonly #began: number;
   readonly #controller = new AbortController();
   readonly #cleanUps: (() => void)[] = [];
@@ -40,6 +45,7 @@ export class Session extends Channel {
     super(env, onEvent);
     this.tag = `${env[TAG_VARIABLE] ?? ''}${this.runId}/`;
     this.env = { ...withoutGitLocation(env), [TAG_VARIABLE]: this.tag };
+    this.#secrets = [env];
     this.clock = clock;
     this.#began = clock.now();
     this.on(signal, () => this.#controller.abort(CANCELLED));
@@ -52,6 +58,22 @@ export class Session extends Channel {
 
   get elapsedMs(): number {
     return this.clock.now() - this.#began;
+  }
+
+  /** From now on the redactor knows these variables too. */
+  keepSecret(...variables: Env[]): void {
+    this.#secrets.push(...variables);
+    this.redactor = createRedactor(...this.#secrets);
+  }
+
+  /** Takes variables out of `env`, and tells whether it had any. A copy that was made before still has them. */
+  withhold(names: readonly string[]): boolean {
+    const held = names.filter((name) => this.env[name] !== undefined);
+    for (const name of held) {
+      this.withheld[name] = this.env[name];
+      Reflect.deleteProperty(this.env, name);
+    }
+    return held.length > 0;
   }
 
   /** What an error means for the run. Whatever fails during a cancel, such as a git command that got the signal too, is part of it. */

@@ -50,6 +50,7 @@ export type Entry =
       runUsage?: Usage;
       approval?: Progress['approval'];
     }
+  | { kind: 'answer'; key: string; note: string }
   | { kind: 'parked'; key: string; ref: string }
   | { kind: 'context'; file: string; goal: string; text: string; replaces: boolean }
   | { kind: 'pause'; reason: string; at: string; contract: boolean }
@@ -71,6 +72,12 @@ export function applyEntry(state: State, entry: Entry): State {
   switch (entry.kind) {
     case 'iteration':
       return applyIteration(state, entry);
+    case 'answer':
+      return amend(
+        withHistory(progress, entry.key, {
+          exchanges: withNotes(historyOf(progress, entry.key)?.exchanges, [entry.note]),
+        }),
+      );
     case 'parked':
       return amend(
         withHistory(progress, keyInPlan(state.plan, entry.key), { attempt: entry.ref }),

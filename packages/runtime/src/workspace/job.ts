@@ -151,12 +151,16 @@ function readConstraints(place: Location, settings: Settings): { constraints?: C
 }
 
 /** Worktrees and pushes need commits. Set for a whole workspace, they pass over the runs that make none. */
-function gitSettings({ settings, origins }: Resolved, mode: Mode): Pick<Settings, 'worktree' | 'concurrency' | 'push'> {
-  const { autoCommit, worktree, concurrency, push } = settings;
+function gitSettings(
+  { settings, origins }: Resolved,
+  mode: Mode,
+): Pick<Settings, 'worktree' | 'concurrency' | 'push' | 'pr'> {
+  const { autoCommit, worktree, concurrency, push, pr } = settings;
   const lands = autoCommit && mode === 'plan';
   const unmet = [
     !lands && worktree && 'worktree',
     !lands && concurrency > 1 && 'concurrency',
+    !lands && pr && 'pr',
     !autoCommit && push && 'push',
   ] as const;
   const flag = unmet.find((name) => name && origins[name]?.source === 'flag');
@@ -167,7 +171,8 @@ function gitSettings({ settings, origins }: Resolved, mode: Mode): Pick<Settings
   return {
     worktree: lands && (worktree || concurrency > 1),
     concurrency: lands ? concurrency : 1,
-    push: autoCommit && push,
+    push: (autoCommit && push) || (lands && pr),
+    pr: lands && pr,
   };
 }
 

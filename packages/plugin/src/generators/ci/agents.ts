@@ -6,6 +6,8 @@ export interface AgentSteps {
   /** For `ralph run`, with a space at its end. Empty where nx.json says it all. */
   flag: string;
   install?: string;
+  /** A step that it needs after that. */
+  prepare?: { name: string; run: string };
   /** The repository secret, and the variable in which the agent expects it. */
   secret?: string;
   command?: string;
@@ -14,13 +16,24 @@ export interface AgentSteps {
 /** Hermes is not released on PyPI. */
 const HERMES_INSTALLER = 'https://hermes-agent.nousresearch.com/install.sh';
 
+const ON_PATH = { name: 'Put it on PATH', run: 'echo "$HOME/.local/bin" >> "$GITHUB_PATH"' };
+/** Ubuntu 24.04 and later forbid them, and Codex can then run no command. */
+const USER_NAMESPACES = {
+  name: "Allow the user namespaces of Codex's sandbox",
+  run: 'sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0',
+};
+
 const PROGRAMS: Record<NonNullable<CiOptions['agent']>, Omit<AgentSteps, 'flag'>> = {
   claude: { install: withScripts('@anthropic-ai/claude-code'), secret: 'ANTHROPIC_API_KEY' },
-  codex: { install: 'npm install --global @openai/codex', secret: 'CODEX_API_KEY' },
+  codex: { install: 'npm install --global @openai/codex', prepare: USER_NAMESPACES, secret: 'CODEX_API_KEY' },
   copilot: { install: 'npm install --global @github/copilot', secret: 'COPILOT_GITHUB_TOKEN' },
   opencode: { install: withScripts('opencode-ai'), secret: 'ANTHROPIC_API_KEY' },
   gemini: { install: 'npm install --global @google/gemini-cli', secret: 'GEMINI_API_KEY' },
-  hermes: { install: `curl -fsSL ${HERMES_INSTALLER} | bash -s -- --skip-setup`, secret: 'OPENROUTER_API_KEY' },
+  hermes: {
+    install: `curl -fsSL ${HERMES_INSTALLER} | bash -s -- --skip-setup`,
+    prepare: ON_PATH,
+    secret: 'OPENROUTER_API_KEY',
+  },
 };
 
 /** The agent that the generator was given, or else the one among the plugin's options. */

@@ -25,9 +25,13 @@ export interface CiOptions {
    */
   onPush?: boolean;
   /**
-   * Push to the branch ralph/<base> and open a pull request, for a protected branch.
+   * Give each plan a branch and a pull request, which reviews and failed checks continue.
    */
   pullRequest?: boolean;
+  /**
+   * Start a plan for each issue that gets this label. It implies --pull-request.
+   */
+  label?: string;
   /**
    * Run agents, checks and hooks in the sandbox, and install what it needs. By default as in nx.json.
    */

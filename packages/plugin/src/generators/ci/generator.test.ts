@@ -20,20 +20,53 @@ function generated(options = {}, files = {}) {
 
 test('no command holds an expression, and each job has the least permissions', () => {
   const agentCommand = `agent --say "it's: #1"\n$(date)`;
-  const { workflow, steps, commands } = generated({ pullRequest: true, onPush: true, agentCommand });
+  const { workflow, steps, commands } = generated({ label: 'ralph', onPush: true, agentCommand });
   assert.not.match(commands, '${{');
   assert.is(steps.find((step) => step.env?.AGENT_COMMAND).env.AGENT_COMMAND, agentCommand);
   assert.equal(workflow.permissions, {});
+  const news = { actions: 'read', checks: 'read', statuses: 'read', issues: 'read' };
   assert.equal(Object.fromEntries(Object.entries(workflow.jobs).map(([id, job]) => [id, job.permissions])), {
-    branch: { contents: 'write' },
-    plans: { contents: 'read' },
-    work: { contents: 'write' },
-    progress: { contents: 'read' },
-    'pull-request': { contents: 'read', 'pull-requests': 'write' },
+    wake: { actions: 'write' },
+    plans: { contents: 'read', 'pull-requests': 'read', ...news },
+    work: { contents: 'write', 'pull-requests': 'write', ...news },
+    progress: { contents: 'read', 'pull-requests': 'read', ...news },
     next: { actions: 'write' },
   });
   assert.is(workflow.jobs.work.steps[0].with['persist-credentials'], false);
   assert.match(workflow.jobs.work.concurrency.group, 'matrix.loop.id');
+});
+
+test('without pull requests, no job may do more than push', () => {
+  const { jobs } = generated().workflow;
+  assert.equal(
+    Object.values(jobs).map((job) => job.permissions),
+    [{ contents: 'read' }, { contents: 'write' }, { contents: 'read' }, { actions: 'write' }],
+  );
+  assert.is(jobs.work.steps[0].with.lfs, true);
+});
+
+test('the job that hears of a pull request has no secret and no checkout', () => {
+  const { jobs } = generated({ label: 'ralph' }).workflow;
+  assert.not.match(JSON.stringify(jobs.wake), /secrets\.|"uses"/);
+  assert.not.match(jobs.plans.if, /pull_request|issue_comment|workflow_run/);
+});
+
+test('it waits for the workflows that check pull requests', () => {
+  const files = {
+    '.github/workflows/a.yml': 'name: C++ tests\non: [push, pull_request]\n',
+    '.github/workflows/b.yaml': 'on:\n  pull_request:\n',
+    '.github/workflows/c.yml': 'name: Release\non: push\n',
+    '.github/workflows/d.yml': 'on: [',
+  };
+  const { on } = generated({ pullRequest: true }, files).workflow;
+  assert.equal(on.workflow_run.workflows, ['C\\+\\+ tests', '.github/workflows/b.yaml']);
+  assert.not.ok(generated({ pullRequest: true }).workflow.on.workflow_run);
+});
+
+test('each agent is installed in a way that works on a runner with npm 12', () => {
+  assert.match(generated({ agent: 'claude' }).commands, '--allow-scripts=@anthropic-ai/claude-code');
+  assert.match(generated({ agent: 'codex' }).commands, 'apparmor_restrict_unprivileged_userns=0');
+  assert.match(generated({ agent: 'hermes' }).commands, /install\.sh.*\n.*GITHUB_PATH/);
 });
 
 test('it starts by hand and on a schedule, and on a push only when asked', () => {
@@ -86,6 +119,8 @@ test('bad options are refused, and an edited workflow is replaced only by force'
     [{ schedule: 'nightly' }, /five cron fields/],
     [{ secret: 'A }} B' }, /--secret/],
     [{ secret: 'GITHUB_TOKEN' }, /--secret/],
+    [{ secret: 'GH_TOKEN', pullRequest: true }, /no agent gets GH_TOKEN/],
+    [{ label: "x' || true || '" }, /--label/],
     [{ agentCommand: 'echo ${{ github.token }}' }, /would evaluate/],
     [{ agent: 'codex', agentCommand: 'x' }, /not both/],
   ])

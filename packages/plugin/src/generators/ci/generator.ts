@@ -8,6 +8,7 @@ import { packageNameIn } from '../../package-name.js';
 import { agentSteps } from './agents.js';
 import type { CiOptions } from './ci.generated.js';
 import schema from './ci.schema.json' with { type: 'json' };
+import { workflowsOnPullRequests } from './other-workflows.js';
 import { managerSteps } from './package-managers.js';
 
 const WORKFLOW = '.github/workflows/ralph.yml';
@@ -15,7 +16,8 @@ const DEFAULTS = schema.properties;
 
 export default function ci(tree: Tree, options: CiOptions): () => void {
   check(tree, options);
-  const { schedule = DEFAULTS.schedule.default, pullRequest = false } = options;
+  const { schedule = DEFAULTS.schedule.default, label } = options;
+  const pullRequest = options.pullRequest === true || label !== undefined;
   const packageName = packageNameIn(tree.root);
   const nxJson = readNxJson(tree) ?? {};
   const entry = nxJson.plugins?.find((each) => typeof each !== 'string' && each.plugin === packageName);
@@ -33,6 +35,8 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
     schedule: schedule === 'off' ? undefined : schedule,
     onPush: options.onPush ?? false,
     pullRequest,
+    label,
+    checks: workflowsOnPullRequests(tree, WORKFLOW),
     sandbox: sandboxFlags(options, configured),
     maxPhases: options.maxPhases ?? DEFAULTS.maxPhases.default,
     maxParallel: options.maxParallel ?? DEFAULTS.maxParallel.default,
@@ -46,6 +50,9 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
   const steps = [
     agent.secret && `Add the repository secret ${agent.secret}.`,
     pullRequest && 'Under Settings, Actions, General, allow GitHub Actions to create pull requests.',
+    pullRequest &&
+      "Add the secret RALPH_PUSH_TOKEN if your own workflows should check Ralph's pushes: the default token starts none.",
+    label && `Create the label "${label}", and add it to an issue to start a plan.`,
     `Commit and push ${WORKFLOW}, then start it with "gh workflow run ralph.yml".`,
     schedule !== 'off' && `It also starts by itself, at "${schedule}" UTC, and pays the agent for every open plan.`,
   ];
@@ -59,16 +66,21 @@ function sandboxFlags({ sandbox, secret }: CiOptions, configured: Pick<CiOptions
 }
 
 const CRON = /^[\w*/,-]+( [\w*/,-]+){4}$/;
+const LABEL = /^[\p{L}\p{N}][\p{L}\p{N} .:/_-]{0,49}$/u;
 /** GitHub keeps its prefix for itself, and the token that pushes is no key for an agent. */
 const SECRET = /^(?!GITHUB_|RALPH_PUSH_TOKEN$|AGENT_COMMAND$)[A-Z_][A-Z\d_]*$/i;
 
-function check(tree: Tree, { schedule, secret, agent, agentCommand }: CiOptions): void {
+function check(tree: Tree, { schedule, secret, agent, agentCommand, label, pullRequest }: CiOptions): void {
   if (!tree.exists('package.json'))
     throw new Error('The workflow installs Ralph from package.json, and this workspace has none.');
   if (schedule !== undefined && schedule !== 'off' && !CRON.test(schedule))
     throw new Error(`--schedule is "${schedule}". Give five cron fields, such as "0 3 * * 1-5", or off.`);
   if (secret !== undefined && !SECRET.test(secret))
     throw new Error(`--secret is "${secret}". Give the name of a secret for the agent alone, such as MODEL_API_KEY.`);
+  if (label !== undefined && !LABEL.test(label))
+    throw new Error(`--label is "${label}". Give at most 50 letters, digits, spaces and the signs . : / - _`);
+  if (secret?.toUpperCase() === 'GH_TOKEN' && (pullRequest || label !== undefined))
+    throw new Error('With pull requests, no agent gets GH_TOKEN. Give --secret another name.');
   if (agent !== undefined && agentCommand !== undefined) throw new Error('Give --agent or --agent-command, not both.');
   if (agentCommand?.trim() === '' || agentCommand?.includes('${{'))
     throw new Error('--agent-command must be a command, without "${{", which GitHub would evaluate.');

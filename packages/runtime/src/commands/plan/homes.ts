@@ -88,7 +88,7 @@ export function writeNew(file: string, text: string, asDraft: boolean): string {
 }
 
 /** The template as `init` wrote it, or as a formatter has spaced it since. */
-function isBlank(file: string): boolean {
+export function isBlank(file: string): boolean {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
   const text = readText(file);
   const unspaced = (each: string): string => each.replace(/\s+/g, '');

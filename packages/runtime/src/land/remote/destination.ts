@@ -2,7 +2,7 @@ import { RalphError } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
 import { isAncestor } from '../../git/head.js';
 import { leaveWaiting } from '../branch.js';
-import { WorkWaits, type Destination } from '../destination.js';
+import { CommitBarred, WorkWaits, type Destination } from '../destination.js';
 import type { Remote } from './remote.js';
 
 export interface Pushing {
@@ -28,7 +28,7 @@ export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing
     try {
       return fault ? undefined : await ask();
     } catch (error) {
-      if (!(error instanceof RalphError)) throw error;
+      if (!(error instanceof RalphError) || error instanceof CommitBarred) throw error;
       fault = error;
       return undefined;
     }

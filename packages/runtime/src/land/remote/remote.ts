@@ -6,7 +6,9 @@ import type { Launcher } from '../../process/launcher.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import { listSome } from '../../text/words.js';
 import { gitOnline, type Connection, type RemoteReply } from './git.js';
+import { transferLfs } from './lfs.js';
 import type { Target } from './target.js';
+import { barredWorkflow, MOVED_WORKFLOWS, withWorkflowsAside } from './workflows.js';
 
 export interface RemoteSetup {
   repo: Repo;
@@ -35,6 +37,7 @@ const PUSH = ['push', '--porcelain', '--no-follow-tags', '--no-recurse-submodule
 export class Remote {
   /** Such as `origin/main`. */
   readonly name: string;
+  readonly target: Target;
   readonly #setup: RemoteSetup;
   readonly #connection: Connection;
   readonly #ref: string;
@@ -44,6 +47,7 @@ export class Remote {
   constructor(setup: RemoteSetup) {
     const { repo, launcher, target, stopping } = setup;
     this.name = `${target.remote}/${target.branch}`;
+    this.target = target;
     this.#setup = setup;
     this.#connection = { repo, launcher, urls: target.urls, stopping };
     this.#ref = `refs/heads/${target.branch}`;
@@ -51,19 +55,28 @@ export class Remote {
 
   /** The branch's commit, fetched. Undefined where the remote has no such branch yet. */
   async tip(): Promise<string | undefined> {
-    const { repo, target } = this.#setup;
+    const { repo, target, warn } = this.#setup;
     const tip = (await this.#list(this.#ref)).get(this.#ref);
     if (tip === undefined) return undefined;
     // Whatever keeps git from reading the commit here, a fetch is the remedy.
     const isHere = (await tryGit(repo, ['rev-list', '--quiet', '--objects', tip, '--not', '--all'])).ok;
     if (!isHere) await this.#withRetries([...FETCH, '--', target.remote, this.#ref]);
+    if (!isHere && repo.env[PUSH_TOKEN])
+      await transferLfs(this.#connection, 'fetch', target.remote, [tip]).catch(({ message }: Error) => warn(message));
     return tip;
+  }
+
+  /** The names of the remote's branches that match a pattern. */
+  async branchesLike(pattern: string): Promise<string[]> {
+    return [...(await this.#list(`refs/heads/${pattern}`)).keys()].map((ref) => ref.replace('refs/heads/', ''));
   }
 
   /** Makes a commit the branch's tip. False where the branch has gained commits that this one lacks. */
   async push(commit: string): Promise<boolean> {
     const { repo, target } = this.#setup;
     await this.#pushAttempts();
+    // Without a token, the user's pre-push hook has its say before anything leaves the machine.
+    if (repo.env[PUSH_TOKEN]) await transferLfs(this.#connection, 'push', target.remote, [commit]);
     for (let tries = 0; ; tries++) {
       const args = [...PUSH, '--', target.remote, `${commit}:${this.#ref}`];
       const reply = await gitOnline(this.#connection, args, { hooks: true });
@@ -72,7 +85,8 @@ export class Remote {
       const tip = await this.tip();
       if (tip !== undefined && (await isAncestor(repo, commit, tip))) return true;
       if (tip !== undefined && !(await isAncestor(repo, tip, commit))) return false;
-      if (REFUSED.test(reply.said) && !BUSY.test(reply.said)) throw await this.#refusal(reply, commit);
+      if (REFUSED.test(reply.said) && !BUSY.test(reply.said))
+        throw barredWorkflow(reply.said) ?? (await this.#refusal(reply, commit));
       await this.#beforeRetry(reply, tries);
     }
   }
@@ -115,9 +129,24 @@ export class Remote {
     const parked = await this.#attemptsUnder(`${ATTEMPTS}${id}/`);
     const unsent = parked.filter((ref) => !ref.endsWith(LOCAL_ONLY) && !this.#offered.has(ref));
     if (unsent.length === 0) return;
-    const { ok, said } = await this.#withRetries([...PUSH, '--', target.remote, ...unsent], REFUSED);
+    await transferLfs(this.#connection, 'push', target.remote, unsent).catch(({ message }: Error) => warn(message));
+    const { ok, said, stdout } = await this.#withRetries([...PUSH, '--', target.remote, ...unsent], REFUSED);
     for (const ref of unsent) this.#offered.add(ref);
-    if (!ok) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
+    if (ok) return;
+    const barred = stdout.split('\n').flatMap((line) => (barredWorkflow(line) && /^!\t([^:]+):/.exec(line)?.[1]) || []);
+    for (const ref of barred) await this.#pushWithoutWorkflows(ref);
+    if (barred.length < unsent.length) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
+  }
+
+  /** The machine may be a runner that is about to vanish, with the only copy. */
+  async #pushWithoutWorkflows(attempt: string): Promise<void> {
+    const { repo, target, warn } = this.#setup;
+    const ref = `${attempt}-workflows-aside`;
+    if (this.#offered.has(ref)) return;
+    const refspec = `${await withWorkflowsAside(repo, attempt)}:${ref}`;
+    const { ok, said } = await this.#withRetries([...PUSH, '--', target.remote, refspec], REFUSED);
+    const result = ok ? `It is kept there as ${ref}, with its workflows in ${MOVED_WORKFLOWS}.` : said;
+    warn(`${target.remote} does not take the workflows in ${attempt}. ${result}`);
   }
 
   /** The machine may be a runner that is about to vanish, so the remote is asked to keep the commit as an attempt. */
@@ -130,8 +159,8 @@ export class Remote {
       (await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${ref}`])).ok;
     return new RalphError(
       `The push to ${this.name} was refused:\n${said}${kept ? `\n${target.remote} keeps the commit as ${ref}.` : ''}`,
-      'If the branch is protected, work on another ("git checkout -b NAME") and open a pull request, as the workflow ' +
-        'of "nx g ralph:ci --pull-request" does. Otherwise mend the cause, and run again.',
+      'If the branch is protected, use --pr for a pull request, as the workflow of "nx g ralph:ci --pull-request" ' +
+        'does. Otherwise mend the cause, and run again.',
     );
   }
 

@@ -28,6 +28,13 @@ export async function findTarget(repo: Repo): Promise<Target> {
   return { remote, urls: [...new Set([fetchUrl, pushUrl])], branch };
 }
 
+/** The address of the remote that `git push` would use. Empty where there is no remote. */
+export async function remoteUrlOf(repo: Repo): Promise<string> {
+  if ((await answer(repo, ['remote'])) === undefined) return '';
+  const local = (await readHead(repo)).branch?.replace('refs/heads/', '');
+  return git(repo, ['remote', 'get-url', '--push', '--', await findRemote(repo, local)]);
+}
+
 export const NAME_A_BRANCH = 'Run "git checkout -B NAME" first. Ralph then pushes to the branch of that name.';
 
 async function findRemote(repo: Repo, branch: string | undefined): Promise<string> {

@@ -8,9 +8,9 @@ import { readHead } from '../../git/head.js';
 import { planCommits } from '../../git/history.js';
 import { stage } from '../../git/tree.js';
 import { isOnABranch } from '../../land/branch.js';
-import { lostEveryRace, MOST_RACES, WorkWaits, type Destination } from '../../land/destination.js';
+import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits, type Destination } from '../../land/destination.js';
 import { fill, messageOf, subjectOf, type Occasion } from '../../land/messages.js';
-import { COMBINATION, commitRefusal, conflictRefusal, rewriteRefusal } from '../../land/refusals.js';
+import { COMBINATION, commitRefusal, conflictRefusal, pushRefusal, rewriteRefusal } from '../../land/refusals.js';
 import { isFinished } from '../../plan/order.js';
 import { withDeadline } from '../../process/deadline.js';
 import { historyOf } from '../../state/progress.js';
@@ -63,10 +63,10 @@ export class Lander {
 
         const { change } = verdict;
         const made = await this.#commit(change.tree, work);
-        if ('commit' in made && (await this.#publish(made.commit, work.occasion))) {
-          return { result: 'landed', change, commit: made.commit };
-        }
+        const arrival = 'commit' in made && (await this.#publish(made.commit, work.occasion).catch(asBarred));
+        if ('commit' in made && arrival === true) return { result: 'landed', change, commit: made.commit };
         await this.takeBack();
+        if (arrival instanceof CommitBarred) return { result: 'refused', refusals: [pushRefusal(arrival)] };
         if ('failure' in made) return this.#refused(made.failure);
         isStale = 'rewritten' in made;
         if ('rewritten' in made && ++rewrites > 1)
@@ -210,7 +210,7 @@ export class Lander {
       if (!(await this.#setup.destination.publish(commit, copy.base))) return false;
     } catch (error) {
       // Once the destination has kept the commit on a branch, it is no attempt any more.
-      if (!(error instanceof RalphError)) throw error;
+      if (!(error instanceof RalphError) || error instanceof CommitBarred) throw error;
       if (!(error instanceof WorkWaits) && !(await isOnABranch(copy.repo, commit))) throw error;
       copy.settle(commit);
       throw new WorkWaits(error.message, error.remedy);
@@ -240,4 +240,9 @@ export class Lander {
       ? !historyOf(progress, phase.key)?.done
       : plan.phases.some(({ key, done }) => key === phase.key && !done);
   }
+}
+
+function asBarred(error: unknown): CommitBarred {
+  if (error instanceof CommitBarred) return error;
+  throw error;
 }

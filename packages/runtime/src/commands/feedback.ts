@@ -1,0 +1,93 @@
+import { RalphError } from '../errors.js';
+import type { RunResult, Stop } from '../events.js';
+import type { Forge, PullRequest } from '../forge/forge.js';
+import { idOf, listenTo, newFailures, reviewPhases } from '../forge/hearing.js';
+import { questionsIn } from '../forge/questions.js';
+import { appendTo, type NewPhase } from '../plan/append.js';
+import { recoverCheckout } from '../recovery/checkout.js';
+import { recoverWorktrees } from '../recovery/worktrees.js';
+import { commitPlanEdits } from '../run/preflight.js';
+import { joinPullRequest } from '../run/pull-request/join.js';
+import { joinUpstream } from '../run/push.js';
+import { firstJob, jobAfter, requestOf } from '../run/read.js';
+import { inSession, takeTurn } from '../run/session.js';
+import type { RunRequest } from '../session/request.js';
+import type { Session } from '../session/session.js';
+import { relativePath } from '../text/files.js';
+import { clip, count, oneLine, shellWord } from '../text/words.js';
+import type { Job } from '../workspace/job.js';
+import { ralphCommand } from '../workspace/program.js';
+
+export type FeedbackRequest = Pick<RunRequest, 'options' | 'cwd' | 'env' | 'signal' | 'onEvent' | 'terminal' | 'clock'>;
+
+const LONGEST_ANSWER = 8000;
+
+/**
+ * Adds what is new on the plan's pull request to the plan, and pushes that, so that no other clone adds
+ * it again. It calls no agent. Whatever stops it is in the result; only a bug in Ralph rejects.
+ */
+export function takeFeedback(given: FeedbackRequest = {}): Promise<RunResult> {
+  const request = { ...given, options: { ...given.options, pr: true, dryRun: false } };
+  return inSession(request, async (session, onEnd) => {
+    const wanted = requestOf(session, request);
+    await recoverCheckout(session, wanted.cwd);
+    const found = await firstJob(session, wanted, request);
+    await takeTurn(session, found, request);
+
+    const { branches, conclude } = await joinPullRequest(session, found, { mustExist: true });
+    if (!branches?.request) throw new RalphError('Feedback needs a git repository.', 'Run this in a clone.');
+    onEnd(conclude);
+    const entered = await jobAfter(session, found);
+    const upstream = await joinUpstream(session, entered, branches);
+    const job = await jobAfter(session, entered, await recoverWorktrees(session, entered));
+
+    // Whatever would refuse the commit does so before the plan is written.
+    await commitPlanEdits(session, job, branches.repo);
+    const ending = await addFeedback(session, job, branches.forge, branches.request);
+    await commitPlanEdits(session, job, branches.repo);
+    await upstream.sendAll(job);
+    if (ending.outcome !== 'done') return ending;
+    const { cwd } = job.workspace;
+    return { ...ending, next: `${ralphCommand(cwd)} run --pr --plan ${shellWord(relativePath(cwd, job.plan ?? ''))}` };
+  });
+}
+
+async function addFeedback(session: Session, job: Job, forge: Forge, request: PullRequest): Promise<Stop> {
+  const { store, settings } = job;
+  const { plan, progress } = store.state;
+  const redact = session.redactor.text;
+  const heard = await listenTo(forge, request);
+  const failures = newFailures(await forge.failedChecks(request), heard, plan);
+  const phases: NewPhase[] = reviewPhases(heard, plan);
+  for (const { check, phase } of failures) phases.push({ ...phase, text: await check.output() });
+  const answered = questionsIn(progress, heard).filter(({ answers }) => answers.length > 0);
+  if (heard.unheard > 0)
+    session.say('info', `Left out ${count(heard.unheard, 'comment')} from people without write access.`);
+  if (phases.length + answered.length === 0)
+    return { outcome: 'nothing-to-do', message: 'The pull request has no new feedback.' };
+
+  const redacted = phases.map(({ id, title, text = '' }) => ({ id, title: redact(title), text: redact(text) }));
+  if (phases.length > 0) store.adoptPlan(appendTo(plan, { heading: 'Feedback', phases: redacted }));
+  for (const { id, title } of redacted) session.say('info', `New phase ${id}: ${oneLine(title)}`);
+  for (const { key, answers } of answered) {
+    const notes = answers.map((each) => `${each.author} (${idOf(each)}): ${clip(redact(each.body), LONGEST_ANSWER)}`);
+    store.apply({ kind: 'answer', key, note: notes.join('\n\n') });
+  }
+
+  // Each fix passes Ralph's own checks, so no other limit would end this circle.
+  const stubborn = failures.find(({ fixes }) => fixes > 0 && fixes % settings.maxFailures === 0);
+  const reason =
+    stubborn &&
+    redact(`the check ${oneLine(stubborn.check.name)}: it still fails after ${count(stubborn.fixes, 'attempt')}`);
+  if (reason) store.apply({ kind: 'pause', reason, at: session.timestamp(), contract: false });
+  store.save();
+
+  const added = [
+    phases.length > 0 && count(phases.length, 'phase'),
+    answered.length > 0 && count(answered.length, 'note'),
+  ];
+  const message = `Added ${added.filter(Boolean).join(' and ')} to ${plan.path}.`;
+  if (!reason) return { outcome: 'done', message };
+  const remedy = 'Fix the cause or the plan, then "ralph resume" and run again.';
+  return { outcome: 'max-failures', message: `${message} Paused the plan at ${reason}.`, remedy };
+}

@@ -1,0 +1,115 @@
+import { join } from 'node:path';
+import { asRalphError } from '../errors.js';
+import { findPlanBranch, numberOf } from '../forge/branches.js';
+import type { Forge, PullRequest } from '../forge/forge.js';
+import { listenTo, newFailures, reviewPhases } from '../forge/hearing.js';
+import { questionsIn } from '../forge/questions.js';
+import { answer } from '../git/git.js';
+import { readCommits } from '../git/history.js';
+import { findTarget } from '../land/remote/target.js';
+import { DIRECT } from '../process/launcher.js';
+import { wasRejected } from '../run/pull-request/branch.js';
+import { dueComments, type Pushed } from '../run/pull-request/comments.js';
+import { readCommitted } from '../state/committed.js';
+import { isClosed } from '../state/progress.js';
+import { relativePath } from '../text/files.js';
+import { projectOf } from '../verify/nx/graph.js';
+import { readGraph } from '../verify/nx/workspace.js';
+import type { ProjectGraph } from '../verify/verifier.js';
+import { findLoops } from '../workspace/loops.js';
+import { layoutOf } from '../workspace/own-files.js';
+import { unlessRefused } from '../workspace/unless-refused.js';
+import { findWorkspace } from '../workspace/workspace.js';
+import { contactForge, idOfPlan, sortIssues } from './import/intake.js';
+import { openPlanAt } from './import/places.js';
+import { judgedIn, openPlans, roundAfter, type OpenPlan, type OpenPlans, type PlanQuery } from './open-plans.js';
+
+/** A plan that has, or will have, a pull request. Its fields are text, as a workflow passes them on. */
+export interface ProposedPlan extends OpenPlan {
+  /** Empty until the plan has a branch. */
+  branch: string;
+  /** The number of its open pull request, or empty. */
+  pullRequest: string;
+  /** The number of the issue to import first, or empty. */
+  issue: string;
+}
+
+export interface RequestQuery extends PlanQuery {
+  /** Issues with this label start plans. */
+  label?: string;
+  /** Told of what is passed over, and of each wait for the forge. */
+  onNotice?(message: string): void;
+}
+
+/**
+ * Like `openPlans`, where each plan works on its own branch. A plan is due while it is open there, or its
+ * pull request has news. It reads the branches from a whole clone of the base, and writes nothing.
+ */
+export async function openRequests(query: RequestQuery): Promise<OpenPlans<ProposedPlan>> {
+  const { only = [], previous = [], label, onNotice, cwd, affectedSince } = query;
+  const workspace = findWorkspace(query);
+  const { root, nxRoot } = workspace;
+  const contact = await contactForge(workspace, query.env ?? process.env, onNotice);
+  const { forge, repo, env, requests } = contact;
+  const graph: ProjectGraph = nxRoot ? await readGraph(nxRoot, { env, launcher: DIRECT }) : new Map();
+  const onBase = (await openPlans({ cwd, env, affectedSince }, graph)).plans;
+  const issues = label ? await forge.issuesLabelled(label) : [];
+  const { fresh, refused } = await sortIssues(issues, { workspace, graph, label }, contact);
+  for (const { message, remedy } of refused) onNotice?.(`${message} ${remedy}`);
+
+  const tracking = `refs/remotes/${(await findTarget(repo)).remote}/`;
+  const refs = await answer(repo, ['for-each-ref', '--format=%(refname)', `${tracking}ralph/`]);
+  const remote = refs?.split('\n').map((ref) => ref.slice(tracking.length)) ?? [];
+
+  async function dueFor(plan: string): Promise<Partial<ProposedPlan> | undefined> {
+    const id = idOfPlan(plan);
+    const found = remote.some((name) => numberOf(name, id) > 0) && (await findPlanBranch(forge, id, { remote }));
+    if (!found || !remote.includes(found.name)) {
+      const next = fresh.find((each) => each.plan === plan && unlessRefused(() => !openPlanAt(root, each.present)));
+      return (
+        onBase.find((each) => each.plan === plan) ??
+        (next && { project: next.project, issue: String(next.issue.number) })
+      );
+    }
+    const { name: branch, request } = found;
+    if (request?.state === 'closed') {
+      const { message, remedy } = wasRejected(found);
+      return void onNotice?.(`${message} ${remedy}`);
+    }
+    const job = { branch, pullRequest: String(request?.number ?? '') };
+    const committed = await readCommitted(repo, tracking + branch, layoutOf(root, plan)).catch((error: unknown) =>
+      asRalphError(error) ? ('unreadable' as const) : Promise.reject(error as Error),
+    );
+    // A plan that cannot be read gets a job, which fails with the cause.
+    if (committed === 'unreadable') return job;
+    if (!committed) return undefined;
+    const commits = await readCommits(repo, [tracking + branch, '--not', 'HEAD']);
+    const isDue = !request || (await needsWork(forge, request, { ...committed, commits }));
+    return isDue ? { ...job, judged: judgedIn(committed.state.progress) } : undefined;
+  }
+
+  const known = [...onBase, ...findLoops(workspace), ...fresh].map(({ plan }) => plan);
+  const due: ProposedPlan[] = [];
+  for (const plan of new Set([...known, ...requests.keys()])) {
+    const owner = projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)))?.name ?? '';
+    const found = await dueFor(plan);
+    const project = found?.project ?? owner;
+    if (found && (only.length === 0 || only.includes(plan) || only.includes(project)))
+      due.push({ plan, id: idOfPlan(plan), judged: 0, branch: '', pullRequest: '', issue: '', ...found, project });
+  }
+  return roundAfter(previous, { open: due, due });
+}
+
+/** A blocked plan waits for its answer, so that the same question is not paid for every night. */
+async function needsWork(forge: Forge, request: PullRequest, pushed: Pushed): Promise<boolean> {
+  const { plan, progress } = pushed.state;
+  const heard = await listenTo(forge, request);
+  const questions = questionsIn(progress, heard);
+  return (
+    (!isClosed(progress, plan) && pushed.pause === undefined && questions.length === 0) ||
+    questions.some(({ answers }) => answers.length > 0) ||
+    reviewPhases(heard, plan).length > 0 ||
+    dueComments(pushed, heard, (text) => text).length > 0 ||
+    newFailures(await forge.failedChecks(request), heard, plan).length > 0
+  );
+}

@@ -1,0 +1,107 @@
+import { RalphError } from '../../errors.js';
+import type { Stop } from '../../events.js';
+import { findPlanBranch, firstBranchOf, isPlanBranch, numberOf, type PlanBranch } from '../../forge/branches.js';
+import type { Forge, PullRequest } from '../../forge/forge.js';
+import { answer, git, tryGit, type Repo } from '../../git/git.js';
+import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
+import { NO_HOOKS } from '../../git/repo.js';
+import type { Remote } from '../../land/remote/remote.js';
+import { findTarget } from '../../land/remote/target.js';
+import type { Session } from '../../session/session.js';
+import { isClosed } from '../../state/progress.js';
+import { clip, shellWord } from '../../text/words.js';
+import { reasonToIdle } from '../../workspace/idle.js';
+import type { Job } from '../../workspace/job.js';
+import { remoteFor } from '../push.js';
+import { forgeFor } from './forge.js';
+
+/** A plan's own branch, and the one into which it is to be merged. */
+export interface Branches {
+  repo: Repo;
+  forge: Forge;
+  own: Remote;
+  base: Remote;
+  /** The open pull request, once there is one. */
+  request?: PullRequest;
+  /** The branch that is checked out, or that CI names for a detached head. */
+  current: string;
+}
+
+/** Finds them, and changes nothing. */
+export async function findBranches(session: Session, job: Job, repo: Repo): Promise<Branches> {
+  const { id } = job.folder;
+  const target = await findTarget(repo);
+  const { forge, pushing } = await forgeFor(session, repo, target);
+  const remoteAt = (branch: string): Remote => remoteFor(session, { repo: pushing, id, target: { ...target, branch } });
+
+  const prefix = firstBranchOf(id);
+  const remote = await remoteAt(prefix).branchesLike(`${prefix}*`);
+  const local = await answer(repo, ['for-each-ref', '--format=%(refname:lstrip=2)', `refs/heads/${prefix}*`]);
+  const { name, request } = await findPlanBranch(forge, id, { remote, local: local?.split('\n') });
+  if (request?.state === 'closed') throw wasRejected({ name, request });
+
+  const current = target.branch;
+  const from = isPlanBranch(current) ? await answer(repo, ['config', '--get', baseKey(current)]) : current;
+  const isShared = !request && from !== undefined && (await remoteAt(from).branchesLike(from)).includes(from);
+  const base = request?.base ?? (isShared ? from : await forge.defaultBranch());
+  return { repo, forge, own: remoteAt(name), base: remoteAt(base), request, current };
+}
+
+export function wasRejected({ name, request }: PlanBranch): RalphError {
+  return new RalphError(
+    `The plan's pull request was closed without a merge: ${request?.url}`,
+    `Reopen it to go on, or delete the branch ${name} on the remote to start over.`,
+  );
+}
+
+/** Checks the plan's branch out, and starts it if need be. Returns why not, where a new one would stay empty. */
+export async function enterBranch(session: Session, job: Job, branches: Branches): Promise<Stop | undefined> {
+  const { repo, own, base } = branches;
+  const { branch: name, remote } = own.target;
+  const head = await readHead(repo);
+  if (head.branch === `refs/heads/${name}`) return undefined;
+
+  const [tip, local] = [await own.tip(), await resolveCommit(repo, `refs/heads/${name}`)];
+  const isEmpty = !tip && (!local || (head.commit !== undefined && (await isAncestor(repo, local, head.commit))));
+  const needless = isEmpty ? await reasonToStay(job, branches) : undefined;
+  if (needless) return needless;
+
+  const start = isEmpty ? await startOf(job, branches) : (local ?? tip ?? '');
+  const { ok, stderr } = await tryGit(repo, [...NO_HOOKS, 'switch', '--quiet', '--no-track', '-C', name, start]);
+  if (!ok) {
+    throw new RalphError(
+      `Git cannot switch to ${name}, the plan's branch:\n${clip(stderr.trim(), 1000)}`,
+      'Commit or stash your edits, and run again. Once a plan has its branch, edit it there.',
+    );
+  }
+  await git(repo, ['config', baseKey(name), base.target.branch]);
+  await git(repo, ['config', `branch.${name}.remote`, remote]);
+  await git(repo, ['config', `branch.${name}.merge`, `refs/heads/${name}`]);
+  session.say('info', `Switched to the branch ${name}, which goes into ${base.target.branch}.`);
+  return undefined;
+}
+
+async function reasonToStay(job: Job, { repo, base, current }: Branches): Promise<Stop | undefined> {
+  const { plan, progress } = job.store.state;
+  if (!isClosed(progress, plan) || job.settings.repair) return reasonToIdle(job);
+  const { branch } = base.target;
+  if (numberOf(current, job.folder.id) > 0) {
+    const remedy = `Go on with "git switch ${shellWord(branch)}" and "git pull".`;
+    return { outcome: 'nothing-to-do', message: 'The plan is closed, and so is its pull request.', remedy };
+  }
+  const tip = await base.tip();
+  const isThere = tip && job.head && (await isAncestor(repo, job.head, tip));
+  return isThere ? { outcome: 'nothing-to-do', message: `The plan is closed, and ${branch} has its work.` } : undefined;
+}
+
+/** Never another branch of Ralph's, whose commits belong to another pull request or have been squashed. */
+async function startOf(job: Job, { repo, base, current }: Branches): Promise<string> {
+  if (!isPlanBranch(current)) return 'HEAD';
+  const isMerged = numberOf(current, job.folder.id) > 0;
+  const local = isMerged ? undefined : await resolveCommit(repo, `refs/heads/${base.target.branch}`);
+  return local ?? (await base.tip()) ?? 'HEAD';
+}
+
+function baseKey(branch: string): string {
+  return `branch.${branch}.ralphBase`;
+}
