@@ -89,7 +89,7 @@ test("it uses the workspace's package manager, in a way that installs no program
   ]) {
     const { commands } = generated({}, files);
     assert.match(commands, `\n${install}\n`);
-    assert.equal([...new Set(commands.match(/\S.* ralph(?= (ci|run|report) )/g))], [ralph]);
+    assert.equal([...new Set(commands.match(/[a-z].* ralph(?= (ci|run|report) )/g))], [ralph]);
   }
 });
 
