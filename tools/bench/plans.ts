@@ -27,9 +27,34 @@ function json(phases: number): string {
   return JSON.stringify({ stories }, null, 2);
 }
 
+function table(phases: number): string {
+  const rows = numbers(phases).map((n) => `| B${n} | Bed ${n} | todo | ${n > 1 ? `B${n - 1}` : '-'} |\n`);
+  return `| ID | Task | Status | Depends on |\n|-|-|-|-|\n${rows.join('')}`;
+}
+
+function yaml(phases: number): string {
+  const task = (n: number): string =>
+    `  - id: B${n}\n    title: Bed ${n}\n    dependsOn: [${n > 1 ? `B${n - 1}` : ''}]\n    completed: false\n`;
+  return `tasks:\n${numbers(phases).map(task).join('')}`;
+}
+
+function roadmap(phases: number): string {
+  const parts = numbers(phases / 10);
+  const details = (part: number): string =>
+    `\n## Phase ${part}: Row ${part}\n\nWater it.\n\n${numbers(10)
+      .map((n) => `- [ ] Bed ${part}/${n}\n`)
+      .join('')}`;
+  return `${parts.map((part) => `- [ ] Phase ${part}: Row ${part}\n`).join('')}${parts.map(details).join('')}`;
+}
+
+/** Only YAML is told by the file's name. */
+const pathOf = (name: string): string => (name.includes('YAML') ? 'plan.yaml' : 'plan');
+
 const OVERSIZED: Record<string, () => string> = {
   '20,001 phases, Markdown': () => markdown(20_001),
   '20,001 phases, JSON': () => json(20_001),
+  '20,001 phases, table': () => table(20_001),
+  '20,001 phases, YAML': () => yaml(20_001),
   '290,000 phases under one bullet': () => `- All\n${'  - [ ] a\n'.repeat(290_000)}`,
   '290,000 headings': () => '## [ ] a\n'.repeat(290_000),
   '4,000,000 JSON values': () => `[${'1,'.repeat(4_000_000)}]`,
@@ -57,9 +82,9 @@ function report(line: string, isMet: boolean): void {
   if (!isMet) process.exitCode = 1;
 }
 
-function refuse(bytes: Buffer): void {
+function refuse(bytes: Buffer, path: string): void {
   try {
-    parsePlan(bytes, 'plan');
+    parsePlan(bytes, path);
   } catch (error) {
     if (error instanceof RalphError) return;
     throw error;
@@ -70,15 +95,21 @@ function refuse(bytes: Buffer): void {
 console.log(
   `${cpus()[0]?.model}, ${availableParallelism()} cores, load ${loadavg()[0]?.toFixed(1)}, Node ${process.version}`,
 );
-for (const [format, write] of Object.entries({ Markdown: markdown, JSON: json })) {
+for (const [format, write] of Object.entries({
+  Markdown: markdown,
+  JSON: json,
+  Table: table,
+  Roadmap: roadmap,
+  YAML: yaml,
+})) {
   const [small, large] = [Buffer.from(write(1000)), Buffer.from(write(10_000))];
   // The sizes take turns, and ten small reads stand against one large, so that other load falls on both alike.
   const rounds = numbers(ROUNDS).map(() => ({
-    small: time(() => parsePlan(small, 'plan'), 10),
-    large: time(() => parsePlan(large, 'plan')),
+    small: time(() => parsePlan(small, pathOf(format)), 10),
+    large: time(() => parsePlan(large, pathOf(format))),
   }));
   const [few, many] = [median(rounds.map((round) => round.small)), median(rounds.map((round) => round.large))];
-  const plan = parsePlan(large, 'plan');
+  const plan = parsePlan(large, pathOf(format));
   const tick = time(() => markPhase(plan, plan.phases.at(-1)?.key ?? '', 'done'), ROUNDS);
   report(
     `${format}: 1,000 phases ${few.toFixed(1)} ms, 10,000 phases ${many.toFixed(1)} ms, ` +
@@ -88,6 +119,6 @@ for (const [format, write] of Object.entries({ Markdown: markdown, JSON: json })
 }
 for (const [name, write] of Object.entries(OVERSIZED)) {
   const bytes = Buffer.from(write());
-  const took = time(() => refuse(bytes));
+  const took = time(() => refuse(bytes, pathOf(name)));
   report(`Refused ${name}: ${took.toFixed(0)} ms`, took <= SLOWEST_REFUSAL);
 }

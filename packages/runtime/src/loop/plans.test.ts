@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { mock } from 'node:test';
@@ -8,6 +8,7 @@ import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loop.js';
 import { SHAPES } from '../../../../tools/fixtures/plans.js';
 import { repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
+import { readStatus } from '../commands/status.js';
 import type { Progress } from '../state/progress.generated.js';
 import { parseProgress } from '../state/progress.js';
 
@@ -154,6 +155,56 @@ test('criteria and required steps reach the coder, and the checklist reaches the
   assert.doesNotMatch(prompt, /Load test|a thousand beds/);
   assert.match(agent.calls('architect')[0].prompt, /Confirm each of these\s+- No valve is left open/);
   assert.ok(repo.has('tasks.progress.json'));
+});
+
+test('a phase reaches the coder in the order written, after its own section and without the others', async () => {
+  const finished = `## Part 1\n\n${'Old news. '.repeat(600)}\n\n### Task 1: Dig\n\n- [x] Dug\n`;
+  const task =
+    '### Task 2: Sow\n\n- [ ] Write the test\n\n```js\nFIRST\n```\n\n- [ ] Write the code\n\n```js\nSECOND\n```\n';
+  const repo = repositoryWith({
+    'PRD.md': `# Beds\n\nAll year.\n\n${finished}\n## Part 2\n\nSeeds sprout.\n\n${task}`,
+  });
+  const agent = working();
+  await runIn(repo, agent, { maxIterations: 1 });
+  const [{ prompt }] = agent.calls();
+  assert.match(
+    prompt,
+    /Seeds sprout[^]*All year[^]*- \[ \] Write the test\s+```js\nFIRST[^]*Write the code\s+```js\nSECOND/,
+  );
+  assert.doesNotMatch(prompt, /Old news/);
+});
+
+test('a run says at its start what it passed over, and so does status', async () => {
+  const repo = repositoryWith({ 'PRD.md': '| Task | Owner |\n|-|-|\n| Dig | A |\n| Sow | B |\n\n- [ ] Sign off\n' });
+  assert.match(
+    readStatus({ cwd: repo.root, env: repo.env }).loops[0].warnings[0],
+    /^PRD.md:1: passed over a table of 2/,
+  );
+  assert.match((await runIn(repo, working())).notices, /^PRD.md:1: passed over a table of 2 tasks/m);
+});
+
+test("one tag of Task Master's is worked on, the others stay as they are, and status follows", async () => {
+  const { content } = SHAPES['task-master.json'];
+  const repo = repositoryWith({ 'tasks.json': content });
+  const agent = scriptedAgent({
+    coder: [{ run: 'echo a >> work.txt; sed -i.bak s/cancelled/done/ tasks.json; rm *.bak' }],
+  });
+  assert.equal((await runIn(repo, agent, { plan: 'tasks.json', planTag: 'spring' })).outcome, 'done');
+  assert.equal(repo.read('tasks.json'), content.replace('pending', 'done'));
+  const states = (planTag?: string) => readStatus({ cwd: repo.root, env: repo.env, options: { planTag } }).loops;
+  assert.deepEqual([states()[0].state, states('master')[0].state], ['closed', 'open']);
+  assert.deepEqual(
+    states('master')[0].phases.map(({ iterations }) => iterations),
+    [0, 0],
+  );
+});
+
+test('a YAML plan is worked through, and found again by its state', async () => {
+  const repo = repositoryWith({ 'tasks.yaml': SHAPES['tasks.yaml'].content });
+  assert.equal((await runIn(repo, working(), { plan: 'tasks.yaml' })).outcome, 'done');
+  assert.equal(repo.read('work.txt'), 'Mend the door\nOil the hinges\n');
+  rmSync(join(repo.root, '.git/ralph'), { recursive: true });
+  assert.equal(readStatus({ cwd: repo.root, env: repo.env }).loops[0].state, 'closed');
 });
 
 test("the prompt does not grow with the plan's size", async () => {

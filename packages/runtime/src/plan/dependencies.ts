@@ -12,7 +12,9 @@ export function resolveNeeds(entries: readonly Entry[]): { needs: number[][]; wa
   const find = finder(entries);
   const resolve = ({ text, line, unknown }: Need): number[] => {
     // A title may hold a comma, so the whole text is tried first.
-    const names = find(text).indexes.length > 0 ? [text] : text.split(/[,;&]|\band\b/);
+    const whole = find(text).indexes;
+    if (whole.length === 1 && !NOTHING.test(text.trim())) return whole;
+    const names = whole.length > 0 ? [text] : text.split(/[,;&]|\band\b/);
     return [...new Set(names)]
       .filter((name) => !NOTHING.test(name.trim()))
       .flatMap((name) => {

@@ -80,6 +80,32 @@ test('ticking a JSON plan changes one value and no other byte, however it was sa
   fc.assert(property, { seed, numRuns: 200 });
 });
 
+const STATUS_DIALECTS = {
+  'p.md': (tasks: string[][]) =>
+    `| Task | Status |\n| - | - |\n${tasks.map(([title, status]) => `|${title}|  ${status} |`).join('\n')}`,
+  'p.yaml': (tasks: string[][]) =>
+    `# todo\ntasks:\n${tasks.map(([title, status]) => `- title: ${title}\n  status:  '${status}' # todo`).join('\n\n')}`,
+  'p.plan.md': (tasks: string[][]) =>
+    `---\ntodos:\n${tasks.map(([title, status]) => `  - status: ${status}\n    content: ${title}\n`).join('')}---\ntodo`,
+};
+
+test('ticking a table, YAML or front matter changes one word and no other byte, however it was saved', () => {
+  const ticks = fc.array(fc.boolean(), { minLength: 1, maxLength: 6 });
+  const property = fc.property(
+    fc.constantFrom(...Object.entries(STATUS_DIALECTS)),
+    ticks,
+    saving,
+    ([path, dialect], ticked, how) => {
+      const write = (after: boolean) =>
+        save(dialect(ticked.map((tick, at) => [`Bêche ${at}`, after && tick ? 'done' : 'todo'])), how);
+      let plan = parsePlan(write(false), path);
+      for (const [at, tick] of ticked.entries()) if (tick) plan = markPhase(plan, `Bêche ${at}`, 'done');
+      assert.ok(plan.bytes.equals(write(true)));
+    },
+  );
+  fc.assert(property, { seed, numRuns: 200 });
+});
+
 test('a stray byte in a UTF-8 plan garbles nothing, and survives a tick', () => {
   const write = (mark: string) =>
     Buffer.concat([Buffer.from(`- [${mark}] Café\n- [ ] Th`), Buffer.from([0xe9]), Buffer.from(' glacé\n')]);
@@ -131,6 +157,17 @@ const piece = fc.constantFrom(
   ],
   ...['\n- [ ] b', '\n1. [x] c', '\n  - [ ] d', '\n- [ ]* e', '\n## ', '\n## Task 1', '\n### US-002 f', '\n## Backlog'],
   ...[' ✅', ' [PENDING]', '\nStatus: done', '\n## FR-001', '\n- [ ] Todo', '\n- [x] Done', '\nOptional:', '**', '~~'],
+  ...[
+    '\n## Phase 1: b',
+    '\n### b',
+    '\n| Task | Status |\n|-|-|',
+    '\n| j | todo |',
+    '|',
+    '：',
+    'Step 2: ',
+    ' #',
+    '\n  - title: k',
+  ],
   ...['\n## Verification', '\n  - depends on: 1', '\n  - verify: g', '\n  - allow: check changes', '[x]', '[', ']'],
   ...[
     '{',
@@ -153,12 +190,12 @@ const damaged = (text: string) =>
     }, text),
   );
 
-function parseOrRefuse(bytes: Buffer): Plan | undefined {
+function parseOrRefuse(bytes: Buffer, path: string): Plan | undefined {
   try {
-    return parsePlan(bytes, 'p');
+    return parsePlan(bytes, path);
   } catch (error) {
     if (!(error instanceof RalphError)) throw error;
-    assert.match(error.message, /^p:[1-9]\d*: \S/);
+    assert.match(error.message, /^p(\.yaml)?:[1-9]\d*: \S/);
     return undefined;
   }
 }
@@ -170,15 +207,15 @@ test('any input gives a located error, or phases that can be worked through to t
     fc.array(piece, { maxLength: 30, size: 'max' }).map((pieces) => pieces.join('')),
     shape.chain(({ text }) => damaged(text)),
   );
-  const property = fc.property(input, (content) => {
-    let plan = parseOrRefuse(Buffer.from(content));
+  const property = fc.property(input, fc.constantFrom('p', 'p', 'p.yaml'), (content, path) => {
+    let plan = parseOrRefuse(Buffer.from(content), path);
     if (!plan) return;
     assert.ok(plan.phases.length > 0);
     assert.is(new Set(plan.phases.map(({ key }) => key)).size, plan.phases.length);
     while (!isFinished(plan)) plan = markPhase(plan, readyPhases(plan)[0].key, 'done');
-    assert.equal(readingOf(parsePlan(plan.bytes, 'p').phases), readingOf(plan.phases));
+    assert.equal(readingOf(parsePlan(plan.bytes, path).phases), readingOf(plan.phases));
   });
-  fc.assert(property, { seed, numRuns: 2000 });
+  fc.assert(property, { seed, numRuns: 3000 });
 });
 
 test('no edit during a run finishes, drops, excuses or arms a phase', () => {

@@ -49,21 +49,15 @@ export function readEntry(candidate: Candidate): Entry {
   const isTicked = head.box?.done === true || (required.length > 0 && required.every((box) => box.done));
   const done = stamp?.done ?? isTicked;
   const { needs, disarm, ...directives } = readBullets(items.filter((item) => !item.line.box));
-  const describe = ({ description }: Label): string => [description, ...paragraphs].join('\n').trim();
-  const description = describe(label);
+  const description = describe(label, paragraphs);
   const title = label.title || oneLine(description);
   if (!title) throw new Refusal(head.number, 'a box with no text', 'Say what the phase is, or delete the line.');
-  const { stored } = label;
 
   return {
     id: label.id,
     number: number ?? label.ordinal,
     numberedId: label.number !== undefined,
-    key:
-      stored &&
-      (stored.id && !stored.number
-        ? { name: stored.id, detail: stored.title }
-        : { name: stored.title, detail: describe(stored) }),
+    key: label.stored && keyOf(label.stored, paragraphs),
     needs,
     cancelled: head.box?.struck,
     content: {
@@ -85,6 +79,15 @@ export function readEntry(candidate: Candidate): Entry {
       optional: head.box?.optional === true || isPutOff(section),
     },
   };
+}
+
+function describe({ description }: Label, paragraphs: readonly string[]): string {
+  return [description, ...paragraphs].join('\n').trim();
+}
+
+function keyOf(label: Label, paragraphs: readonly string[]): Entry['key'] {
+  const { id, number, title } = label;
+  return id && !number ? { name: id, detail: title } : { name: title, detail: describe(label, paragraphs) };
 }
 
 export function hasDirectives(lines: readonly Line[]): boolean {
@@ -139,7 +142,7 @@ function withoutGaps<T>(lines: readonly T[]): T[] {
 
 /** Nothing where the text, the criteria and the steps come in that order anyway. */
 function flowOf(lead: string, parts: readonly (Item | string)[], criteria: readonly string[]): Phase['flow'] {
-  if (parts.length < 2) return undefined;
+  if (parts.every((part) => typeof part !== 'string' && !part.line.box)) return undefined;
   const isCriterion = new Set(criteria);
   const flow: (string | number)[] = [lead];
   let [steps, latest, isMixed, isLeftOut] = [0, 0, false, false];

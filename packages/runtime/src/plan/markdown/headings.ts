@@ -33,9 +33,11 @@ export class Headings {
 
   /** The one heading of this name, unless the line that names it lies beneath it. */
   named(name: Name, from: number): Heading | undefined {
+    const over = this.over(from);
+    if (over.length === this.all.length) return undefined;
     this.#byName ??= new NameIndex(this.all, nameOf);
     const heading = this.#byName.find(name);
-    return heading && this.over(from).includes(heading) ? undefined : heading;
+    return heading && over.includes(heading) ? undefined : heading;
   }
 }
 

@@ -34,8 +34,8 @@ const UNIT = new RegExp(
 );
 const STAGE = new RegExp(String.raw`^((?:${STAGES}) #?(${COUNT}))${GAP}`, 'i');
 const BEFORE_TITLE = new RegExp(
-  String.raw`^((?:${STAGES}|(?:user )?story|(?:sub)?task|part|item|week|day) #?(${COUNT}|N(?:[-+]\d+)?)|\d{1,3}(?:\.\d+)?-\d{1,3}|(?:${CODE})(?:\.\d+)*) ?(?::\s|：)\s*(?=\S)`,
-  'i',
+  String.raw`^(?:\p{So}\ufe0f? ?)?((?:${STAGES}|(?:user )?story|(?:sub)?task|part|item|week|day) #?(${COUNT}|N(?:[-+]\d+)?)|\d{1,3}(?:\.\d+)?-\d{1,3}|(?:${CODE})(?:\.\d+)*) ?(?::\s|：)\s*(?=\S)`,
+  'iu',
 );
 const TAG = /^\[([\w-]{1,20}|US\d+(?:[,/+ ]{1,3}US\d+)+)\](?:\s+|(?=\[))/;
 const CHECKLIST = /^(?:verification|success criteria|acceptance criteria|definition of done|quality gates?)$/;
@@ -118,7 +118,7 @@ export function withoutEmphasis(text: string): string {
 
 function headingText(text: string): string {
   return withoutEmphasis(withoutStamp(text).slice(0, HEAD))
-    .replace(/^[^\p{L}\p{N}]*(?:\d+(?:\.\d+)*[.)]?\s+)?/u, '')
+    .replace(/^(?:\[\w{1,10}\] ?(?=\p{L}))?[^\p{L}\p{N}]*(?:\d+(?:\.\d+)*[.)]?\s+)?/u, '')
     .replace(/^([\w #.-]{1,30}?) ?：/, '$1: ');
 }
 

@@ -12,7 +12,7 @@ export class NameIndex<T> {
   constructor(items: readonly T[], nameOf: (item: T) => Name) {
     for (const item of items) {
       const name = nameOf(item);
-      add(this.#byTitle, wordsOf(name.title).join(' '), [name, item]);
+      add(this.#byTitle, titleOf(name.title), [name, item]);
       add(this.#byId, idOf(name), [name, item]);
     }
   }
@@ -21,9 +21,11 @@ export class NameIndex<T> {
   find(name: Name): T | undefined {
     if (this.#byTitle.size === 0) return undefined;
     // "Lending - lend a packet" sums up "Lending".
-    const [lead = ''] = name.title.split(/ [-–—] /, 1);
-    const titled = this.#byTitle.get(wordsOf(name.title).join(' ')) ?? this.#byTitle.get(wordsOf(lead).join(' '));
-    const numbered = this.#byId.get(idOf(name));
+    const dash = name.title.search(/ [-–—] /);
+    const titled =
+      this.#byTitle.get(titleOf(name.title)) ?? this.#byTitle.get(titleOf(name.title.slice(0, Math.max(0, dash))));
+    const numbered = name.id ? this.#byId.get(idOf(name)) : undefined;
+    if (!titled && !numbered) return undefined;
     return (
       only(titled, (other) => !numberOf(name) || !numberOf(other) || numberOf(name) === numberOf(other)) ??
       only(numbered, (other) => areAkin(name, other))
@@ -52,12 +54,14 @@ function areAkin(one: Name, other: Name): boolean {
 }
 
 function wordsOf(title: string): string[] {
-  return (
-    title
-      .replace(/\([^()]*\)/g, '')
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? []
-  );
+  return titleOf(title).split(' ');
+}
+
+function titleOf(title: string): string {
+  return title
+    .replace(/(?:\([^()]*\)|[^\p{L}\p{N}])+/gu, ' ')
+    .trim()
+    .toLowerCase();
 }
 
 function idOf({ id = '' }: Name): string {

@@ -13,7 +13,7 @@ export interface Status extends Edit {
 const TICK = /[xX✅✔✓☑]/u;
 const NO_TICK = /^(?:\[.{0,3}\]|[-–—☐⬜🔲⏳🚧🔄❌✗✘⏸⚪🔴🟡🟠🔵📋]\ufe0f?|)$/u;
 const PARTS =
-  /^([*_`]*)(\[.{0,3}\]|\p{So}\ufe0f?|[-–—xX](?=[*_`]*$)|)([*_`\s]*)(\p{L}[\p{L}'’_]*(?:[ -]\p{L}+){0,2}|)(?=[*_`\s]*(?:$|[-–—(,:;.\d\p{So}]))/u;
+  /^([*_`]*)(\[.{0,3}\]|\p{So}\ufe0f?|[-–—xX](?![*_`\s]*\p{L})|)([*_`\s]*)(\p{L}[\p{L}'’_]*(?:[ -]\p{L}+){0,2}|)(?=[*_`\s]*(?:$|[-–—(,:;.\d\p{So}]))/u;
 
 /** Nothing where the cell says something else. */
 export function readStatus({ text, start }: Cell): Status | undefined {
@@ -31,7 +31,7 @@ export function readStatus({ text, start }: Cell): Status | undefined {
 export function statusWriter(all: readonly Status[]): (own: Status) => PhaseSpan['marks'] {
   const plain = all.filter(({ text }) => !/[*_`]/.test(text));
   const done = plain.find(({ state }) => state === 'done');
-  const open = plain.find(({ state, word }) => state === 'open' && (!word || isPlainlyOpen(word)));
+  const open = plain.find(({ state, sign, word }) => state === 'open' && (word ? isPlainlyOpen(word) : sign));
   return (own) => {
     const write = (text: string): Edit[] => [{ start: own.start, end: own.end, text }];
     // Emphasis that opens within a status closes after it.

@@ -37,7 +37,17 @@ const WORK = [
   'phase',
   'milestone',
 ];
-const TITLES = [...WORK.slice(0, -3), 'title', 'name', 'feature', 'item', 'description', 'goal', ...WORK.slice(-3)];
+const TITLES = [
+  ...WORK.slice(0, -3),
+  'title',
+  'name',
+  'summary',
+  'feature',
+  'item',
+  'description',
+  'goal',
+  ...WORK.slice(-3),
+];
 const IDS = ['id', '#', 'no', 'nr', 'key', 'ref'];
 const STATUSES = ['status', 'state', 'done', 'complete', 'completed', 'progress', '✓', '✅', ''];
 const NEEDS = ['depends on', 'dependencies', 'depends', 'deps', 'needs', 'blocked by', 'requires', 'after'];
@@ -55,9 +65,9 @@ function readTaskTable(table: Table): TaskTable | undefined {
     wanted.flatMap((name) => names.flatMap((each, column) => (each === name ? column : [])));
   const holdsIds = (column: number): boolean => rows.every((row) => ID.test(withoutEmphasis(textAt(row, column))));
 
-  const title = columns(TITLES).find((column) => !holdsIds(column));
+  const title = columns(TITLES).find((column) => !holdsIds(column)) ?? columns(WORK)[0];
   if (title === undefined) return undefined;
-  const id = columns(IDS)[0] ?? columns(WORK).find(holdsIds);
+  const id = columns(IDS)[0] ?? columns(WORK).find((column) => column !== title && holdsIds(column));
   const [needs] = columns(NEEDS);
   const statuses = columns(STATUSES);
   const readable = (column: number): boolean => rows.every((row) => statusAt(row, column));
@@ -80,7 +90,7 @@ function readTaskTable(table: Table): TaskTable | undefined {
         return /[\p{L}\p{N}]/u.test(text) ? `${header}: ${text}` : [];
       }),
     }));
-  const namesWork = columns(WORK).length > 0 || (id !== undefined && names[title] === 'title');
+  const namesWork = columns(WORK).length > 0 || (id !== undefined && /^(?:title|summary)$/.test(names[title] ?? ''));
   return tasks.length > 0 ? { table, namesWork, tasks, fault: faultOf(table, status, tasks) } : undefined;
 }
 
