@@ -7,6 +7,7 @@ import ts from 'typescript-eslint';
 const LAYERS = [
   ...['report', 'commands', 'run', 'recovery', 'loop', 'gates', 'roles', 'work', 'lane', 'land', 'describe'],
   ...[
+    'sandbox',
     'workspace',
     'session',
     'forge',

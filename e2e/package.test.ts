@@ -22,6 +22,8 @@ test('the tarball holds only what its manifest leads to', () => {
       const target = posix.join(posix.dirname(file), file.endsWith('.d.ts') ? path.replace(/\.js$/, '.d.ts') : path);
       if (files.includes(target)) reached.add(target);
     }
+    // The sandbox starts its keeper as a program.
+    if (read(file).includes('new URL(`keeper')) reached.add(`${posix.dirname(file)}/keeper.js`);
     // A generator names its folder of templates.
     const templates = read(file).includes('new URL("files"') && `${posix.dirname(file)}/files/`;
     for (const each of files) if (templates && each.startsWith(templates)) reached.add(each);
@@ -61,7 +63,10 @@ test('the code imports every dependency, and no other package', () => {
     ])
     .map(([, name]) => name)
     .filter((name) => !isBuiltin(name));
-  assert.deepEqual([...new Set(imported)].sort(), Object.keys(manifest.dependencies).sort());
+  assert.deepEqual(
+    [...new Set(imported)].sort(),
+    Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }).sort(),
+  );
 });
 
 test('nx migrate finds the migrations', () => {

@@ -57,6 +57,8 @@ await Promise.all([
       runtime: 'packages/runtime/src/index.ts',
       internal: 'packages/runtime/src/internal.ts',
       'ralph-main': 'packages/cli/src/main.ts',
+      // A program of its own, which the chunk beside it starts.
+      'chunks/keeper': 'packages/runtime/src/sandbox/keeper.ts',
       ...pluginEntries('generator'),
       ...pluginEntries('executor'),
     },

@@ -1,8 +1,10 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import type { Launcher } from '../process/launcher.js';
 import { readIfPresent } from '../text/files.js';
 import type { AgentReply, AgentRequest } from './agent.js';
+import { launcherOf } from './launch.js';
 
 /** The path of a file that lasts as long as one call, written if `content` is given. */
 export type Scratch = (name: string, content?: string | Uint8Array) => string;
@@ -28,7 +30,12 @@ export async function withScratch(
       prompt = prompt.split(file).join(copy);
       return copy;
     });
-    return await call({ ...request, prompt, readable }, scratch);
+    const given = launcherOf(request);
+    const launcher: Launcher = {
+      sandbox: given.sandbox,
+      start: (command) => given.start({ ...command, lent: folder === undefined ? [] : [folder] }),
+    };
+    return await call({ ...request, prompt, readable, launcher }, scratch);
   } finally {
     if (folder !== undefined) rmSync(folder, { recursive: true, force: true });
   }

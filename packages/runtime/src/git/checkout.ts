@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { hooksFolder } from './commit.js';
+import { hooksFolder } from './hooks.js';
 import { git, type Repo } from './git.js';
 import { isAncestor, openOperation, putHead, readHead, resolveCommit } from './head.js';
 import { editsInSubmodules } from './submodules.js';

@@ -1,5 +1,5 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { withGrace } from '../process/deadline.js';
 import { Excerpt } from '../process/excerpt.js';
@@ -7,9 +7,11 @@ import type { Launcher } from '../process/launcher.js';
 import { stream } from '../process/stream.js';
 import { clip, plain } from '../text/words.js';
 import { answer, git, tryGitPatiently, gitError, type Repo } from './git.js';
+import { hasHook, runHooksApart } from './hooks.js';
 import { despiteLocks } from './locks.js';
 import { NO_HOOKS } from './repo.js';
 import { gitEnvironment } from './settings.js';
+import { stage } from './tree.js';
 
 /** Git writes this variable into the reflog, which later tells a dead run's commits from the user's. */
 export const REFLOG_MARK = { GIT_REFLOG_ACTION: 'ralph' } as const;
@@ -29,7 +31,18 @@ export interface HookSetup {
 
 /** Commits the index as the user would, with hooks and signing. Returns git's output where it fails. */
 export function commitWork(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
+  if (hooks.launcher.sandbox) return commitBetweenHooks(repo, message, hooks);
   return failureOf(repo, [...COMMIT, ...MESSAGE_FROM_INPUT], message, hooks);
+}
+
+/** The hooks run inside the sandbox, and git commits and signs outside it. */
+async function commitBetweenHooks(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
+  const before = await runHooksApart(repo, ['pre-commit', 'prepare-commit-msg', 'commit-msg'], message, hooks);
+  if ('failure' in before) return before.failure;
+  await stage(repo, before.staged);
+  const failure = await gitThatSigns(repo, [...COMMIT, ...MESSAGE_FROM_INPUT], { ...hooks, input: before.message });
+  if (failure === undefined) await runHooksApart(repo, ['post-commit'], '', hooks);
+  return failure;
 }
 
 /** Commits the index, or just the paths that `pathspecs` name, without hooks. */
@@ -60,13 +73,13 @@ export async function gitThatSigns(
   return ok ? undefined : stderr.trim();
 }
 
-export async function hooksFolder(repo: Repo): Promise<string> {
-  return resolve(repo.root, await git(repo, ['rev-parse', '--git-path', 'hooks']));
-}
-
 /** What the commit-msg hook says against a message. */
 export async function messageObjection(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
-  if (!existsSync(join(await hooksFolder(repo), 'commit-msg'))) return undefined;
+  if (!(await hasHook(repo, 'commit-msg'))) return undefined;
+  if (hooks.launcher.sandbox) {
+    const result = await runHooksApart(repo, ['commit-msg'], message, hooks);
+    return 'failure' in result ? result.failure : undefined;
+  }
   const file = join(repo.gitDir, 'RALPH_EDITMSG');
   writeFileSync(file, message);
   const output = await failureOf(repo, ['hook', 'run', '--ignore-missing', 'commit-msg', '--', file], '', hooks);
@@ -102,7 +115,8 @@ async function launchGit(
   const keep = (text: string): void => output.add(text);
   const env = { ...gitEnvironment(repo), ...REFLOG_MARK };
   const { code } = await stream(launcher, {
-    purpose: 'commit',
+    // Under a sandbox, the hooks have run apart.
+    purpose: launcher.sandbox ? 'signing' : 'commit',
     file: 'git',
     args,
     cwd: repo.root,

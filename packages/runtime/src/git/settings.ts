@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { isGuarded, safePath } from '../process/guarded.js';
 import type { Env } from '../process/start.js';
 
 type Setting = readonly [key: string, value: string];
@@ -20,13 +21,20 @@ const PINNED: readonly Setting[] = [
   ['color.ui', 'false'],
 ];
 
+/** Git runs outside the sandbox, and both may name a program that an agent can change. */
+const GUARDED: readonly Setting[] = [
+  ['core.hooksPath', '/dev/null'],
+  ['core.fsmonitor', 'false'],
+];
+
 /** They change what a path means, how a patch looks, or the date by which a plan's commits are searched. */
 const UNWANTED = /^GIT_((LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS|DIFF_OPTS|COMMITTER_DATE|CONFIG)$/;
 
 /** The environment of a git command in the working tree at `root`. */
 export function gitEnvironment({ root, env }: { root: string; env: Env }): Env {
   const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !UNWANTED.test(name)));
-  return withSettings({ ...kept, ...confinedTo(root), GIT_TERMINAL_PROMPT: '0' }, PINNED);
+  const pinned = withSettings({ ...kept, ...confinedTo(root), GIT_TERMINAL_PROMPT: '0' }, PINNED);
+  return isGuarded(env) ? withSettings({ ...pinned, PATH: safePath(env, root) }, GUARDED) : pinned;
 }
 
 /** Once a working tree has been deleted, git would go on in whichever repository lies above it, such as one in HOME. */

@@ -3,6 +3,7 @@ import { unlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { foldersUp, isInside } from '../text/files.js';
 import { answer, fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
+import { vetNestedRepositories } from './nested.js';
 import { NO_HOOKS } from './repo.js';
 
 const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
@@ -24,6 +25,7 @@ export async function snapshot(repo: Repo, unseen: readonly string[] = []): Prom
 
 /** Returns the nested repositories that have no commit. They cannot be staged, and don't keep the rest from it. */
 export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<string[]> {
+  await vetNestedRepositories(repo);
   // A sparse checkout refuses new files outside its cone. Git knows the option from 2.34, which brought the refusal.
   const args = ['add', '-A', '--ignore-errors', ...(isSparse(repo) ? ['--sparse'] : []), ...FROM_INPUT];
   const input = ['.', ...unseen.map((path) => `:(exclude,literal)${path}`)].join('\0');

@@ -55,12 +55,19 @@ export function createRedactor(...environments: Env[]): Redactor {
   return { text, data, stream };
 }
 
+/** Whether a variable looks secret: by its name, or as a URL with a password. */
+export function holdsSecret(name: string, value: string): boolean {
+  return secretsIn(name, value).length > 0;
+}
+
+function secretsIn(name: string, value: string): string[] {
+  if (SECRET_NAME.test(name) && !NAMES_NO_SECRET.test(name)) return [value, ...value.split(/\r?\n/)];
+  return /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/@]+)@/i.exec(value)?.slice(1) ?? [];
+}
+
 function secretsOf(env: Env): string[] {
   return Object.entries(env)
-    .flatMap(([name, value = '']) => {
-      if (SECRET_NAME.test(name) && !NAMES_NO_SECRET.test(name)) return [value, ...value.split(/\r?\n/)];
-      return /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/@]+)@/i.exec(value)?.slice(1) ?? [];
-    })
+    .flatMap(([name, value = '']) => secretsIn(name, value))
     .filter((value) => value.trim().length >= SHORTEST_SECRET && !MASK.includes(value));
 }
 

@@ -6,6 +6,16 @@ import type { Command, Exit, Started } from './start.js';
 /** Starts every process that may run code which an agent wrote, so that one launcher can confine them all. */
 export interface Launcher {
   start(command: Command): Promise<Started>;
+  /** Present where it confines what it starts. */
+  readonly sandbox?: Confining;
+}
+
+export interface Confining {
+  /** The policy, for the user. `agents` are the programs or command lines that the run may call. */
+  describe(agents: readonly string[]): string;
+  /** The policy and what it has denied so far, for an agent. */
+  briefing(): string;
+  close(): Promise<void>;
 }
 
 /** Starts each process as it is, with the user's own rights. */

@@ -4,7 +4,7 @@ export type Env = Readonly<Record<string, string | undefined>>;
 
 export interface Command {
   /** Why it is started, from which a launcher can tell what it needs to write and reach. */
-  purpose: 'agent' | 'reading-agent' | 'check' | 'nx' | 'install' | 'commit' | 'remote' | 'user-hook';
+  purpose: 'agent' | 'reading-agent' | 'check' | 'nx' | 'install' | 'commit' | 'signing' | 'remote' | 'user-hook';
   /** A program, or a whole command line when `shell` is set. */
   file: string;
   args?: readonly string[];
@@ -12,6 +12,8 @@ export interface Command {
   cwd: string;
   /** The whole environment: nothing is inherited. */
   env: Env;
+  /** Temporary folders through which it exchanges files with Ralph. */
+  lent?: readonly string[];
 }
 
 export interface Exit {

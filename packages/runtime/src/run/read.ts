@@ -15,6 +15,7 @@ import { readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { readJob, type Job, type JobRequest } from '../workspace/job.js';
 import { rosterFor } from './agents.js';
+import { readConfined } from './confine.js';
 
 /** What can be told of a request without looking at the workspace. */
 export function requestOf(session: Session, request: RunRequest): JobRequest & { dryRun: boolean } {
@@ -33,14 +34,7 @@ export async function firstJob(
   { terminal }: RunRequest,
   timeoutOf = (job: Job): number => job.settings.timeout,
 ): Promise<Job> {
-  let job = await read(session, wanted).catch(async (error: unknown) => {
-    // Another loop's agent may be halfway through an edit.
-    const checkout = checkoutAt(session, wanted.cwd);
-    const mayPass = error instanceof RalphError && !(error instanceof UsageError) && !wanted.dryRun;
-    if (!mayPass || !holderOf(treeFolderOf(checkout).lock)) throw error;
-    const lock = await takeCheckout(session, checkout);
-    return read(session, wanted).finally(lock.release);
-  });
+  let job = await readConfined(session, wanted, (known) => readPatiently(session, wanted, known));
   // Where only the workspace's files ask for a pull request, the job was read with the tokens.
   if (job.settings.pr && session.withhold(FORGE_TOKENS)) job = await read(session, wanted, job.graph);
   const { settings, workspace, home } = job;
@@ -68,6 +62,17 @@ export async function jobAfter(session: Session, job: Job, mayDiffer = false): P
   if (!mayDiffer && (!repo || (await readHead(repo)).commit === job.head)) return job;
   // Worktrees read their own graph.
   return read(session, job.request, job.settings.worktree ? job.graph : undefined);
+}
+
+/** Another loop's agent may be halfway through an edit. Then the job is read again once that loop has let go. */
+function readPatiently(session: Session, wanted: JobRequest & { dryRun: boolean }, known?: ProjectGraph): Promise<Job> {
+  return read(session, wanted, known).catch(async (error: unknown) => {
+    const checkout = checkoutAt(session, wanted.cwd);
+    const mayPass = error instanceof RalphError && !(error instanceof UsageError) && !wanted.dryRun;
+    if (!mayPass || !holderOf(treeFolderOf(checkout).lock)) throw error;
+    const lock = await takeCheckout(session, checkout);
+    return read(session, wanted, known).finally(lock.release);
+  });
 }
 
 function read({ env, launcher, signal }: Session, request: JobRequest, known?: ProjectGraph): Promise<Job> {

@@ -38,6 +38,7 @@ export async function inSession(
     session.emit({ type: 'run_end', ...result });
     return result;
   } finally {
+    await session.launcher.sandbox?.close();
     await session.closeOutputs();
   }
 }

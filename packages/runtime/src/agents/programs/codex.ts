@@ -44,12 +44,15 @@ export const codex: Program<OutputLine> = {
     };
     // Codex refuses a second --sandbox, so the user's stands alone.
     const ownSandbox = setup.extraArgs.some((arg) => /^(-s|--sandbox|--dangerously-bypass-approvals|--yolo)/.test(arg));
-    const writes = request.access === 'write';
+    // Its sandbox cannot start inside Ralph's, which then does the same job.
+    const isConfined = request.launcher?.sandbox !== undefined;
+    const writes = request.access === 'write' && !isConfined;
+    const mode = isConfined ? 'danger-full-access' : writes ? 'workspace-write' : 'read-only';
     const folders = writes ? nxFolders(request) : [];
     return {
       args: [
         ...['exec', '--json', '--ephemeral', '--skip-git-repo-check'],
-        ...(ownSandbox ? [] : [`--sandbox=${writes ? 'workspace-write' : 'read-only'}`]),
+        ...(ownSandbox ? [] : [`--sandbox=${mode}`]),
         ...folders.map((folder) => `--add-dir=${folder}`),
         ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
         ...(request.model ? [`--model=${request.model}`] : []),

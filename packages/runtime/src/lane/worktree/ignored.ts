@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { hooksFolder } from '../../git/commit.js';
+import { hooksFolder } from '../../git/hooks.js';
 import { fields, git, type Repo } from '../../git/git.js';
 import { ignoredAmong } from '../../git/tree.js';
 import { relativePath } from '../../text/files.js';

@@ -1,4 +1,4 @@
-import { appendFileSync, createReadStream, realpathSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, createReadStream, realpathSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { CheckResult } from '../../events.js';
 import { Excerpt } from '../../process/excerpt.js';
@@ -31,7 +31,9 @@ interface ProfiledTask {
 export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): Promise<CheckResult[]> {
   return withScratch(limits.root, async (scratch) => {
     const began = Date.now();
-    const [profile, stdout, stderr] = [join(scratch, 'profile'), join(scratch, 'stdout'), join(scratch, 'stderr')];
+    // In a sandbox, the tasks can write only the first folder.
+    const lent = mkdtempSync(join(scratch, 'nx-'));
+    const [profile, stdout, stderr] = [join(lent, 'profile'), join(scratch, 'stdout'), join(scratch, 'stderr')];
     const allOutput = new Excerpt(limits.maxBytes);
     // Which tasks failed is known only at the end. Until then their output waits on disk.
     const spool = (file: string): ((text: string) => void) => {
@@ -46,6 +48,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
       purpose: 'check',
       cwd: limits.root,
       env: { ...limits.env, NX_PROFILE: relative(realpathSync(limits.root), profile) },
+      lent: [lent],
       input: run.input,
       signal: limits.signal,
       onStdout: spool(stdout),

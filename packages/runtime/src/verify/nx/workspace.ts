@@ -41,7 +41,7 @@ export function readGraph(
       else if (!NOISE.test(line) && !line.includes(scratch)) output.add(`${line}\n`);
     });
     const call = { cwd: root, env: nestedEnv(root, env), signal, onStdout: lines.add, onStderr: lines.add };
-    const exit = await streamNx(launcher, ['graph', `--file=${file}`], call);
+    const exit = await streamNx(launcher, ['graph', `--file=${file}`], { ...call, lent: [scratch] });
     lines.end();
     const wasEnded = exit.signal !== undefined || (exit.code ?? 0) > 128;
     if (wasEnded && signal) await sleep(SIGNAL_LAG_MS, undefined, { signal }).catch(() => undefined);

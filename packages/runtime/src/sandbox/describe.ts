@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { holdsSecret } from '../output/redact.js';
+import type { Env } from '../process/start.js';
+import { isInside, relativePath } from '../text/files.js';
+import { count, listSome } from '../text/words.js';
+import { agentIn } from './agents.js';
+import type { Policy } from './policy.js';
+
+/** The policy for a dry run. */
+export function describePolicy(policy: Policy, agents: readonly string[], env: Env): string {
+  const { root, home, ownCode } = policy;
+  const short = (path: string): string => (isInside(home, path) ? `~/${relativePath(home, path)}` : path);
+  const list = (items: readonly string[]): string =>
+    [...new Set(items.map((each) => (each.startsWith('/') ? short(each) : each)))].join(', ') || 'none';
+  const logins = [...policy.agents.values()].flatMap(({ folders, files = [] }) => [...folders, ...files]);
+  const secrets = Object.keys(env).filter((name) => holdsSecret(name, env[name] ?? ''));
+  const withheld = secrets.filter((name) => !policy.passed.includes(name));
+  const ralph = ownCode.length > 0 ? [`Ralph's own ${count(ownCode.length, 'package')}`] : [];
+  const ofAgents = [...policy.agents]
+    .filter(([name]) => agents.some((file) => agentIn({ file, shell: true }) === name))
+    .flatMap(([name, needs]) => [
+      `  For ${name} alone:`,
+      `    Writable: ${list([...needs.logins, ...(needs.caches ?? [])])}`,
+      `    Writable until the call ends, apart from settings and hooks: ${list(needs.folders)}`,
+      `    Reachable: ${list(needs.hosts)}`,
+      `    Variables: ${list(withheld.filter((each) => needs.variables.includes(each)))}`,
+    ]);
+  return [
+    'Sandbox:',
+    `  Writable: ${list([root, 'a private temporary folder', ...policy.caches.filter((path) => !isInside(root, path)), ...policy.writable])}`,
+    `  Read-only: all else, ${list([...policy.kept, ...ralph])}, and for reading roles the whole tree`,
+    `  Unreadable: ${list([...[...policy.credentials, ...logins].filter(existsSync), ...policy.hidden])}`,
+    `  Reachable: ${list(policy.hosts)}`,
+    `  Variables withheld: ${list(withheld)}`,
+    ...ofAgents,
+  ].join('\n');
+}
+
+/** What an agent is told. `denied` lists what processes have tried so far. */
+export function briefing({ hosts, writable }: Policy, denied: readonly string[]): string {
+  return [
+    [
+      'You and the checks run in a sandbox.',
+      `Beyond the working tree, you can write only to ${listSome(['$TMPDIR', ...writable])}.`,
+      "Git's folder is read-only: you can read history and diffs, but not stage, stash or commit.",
+      'Credentials are hidden, and Unix sockets such as those of Docker do not work.',
+      `The network reaches ${listSome(['servers that you start on localhost', ...hosts], 20)}.`,
+      'What the sandbox denies stays denied, so do not retry it or look for a way around it.',
+      'If the work cannot be done without it, say what you need: only the user can allow it.',
+    ].join(' '),
+    ...(denied.length > 0 ? [`Denied so far:\n${denied.map((what) => `- ${what}`).join('\n')}`] : []),
+  ].join('\n\n');
+}

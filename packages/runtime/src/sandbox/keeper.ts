@@ -1,0 +1,124 @@
+/**
+ * A program that holds the sandbox library for one run: it serves the proxy, and turns commands into confined ones.
+ *
+ * The library cannot live in Ralph's own process. It is a singleton, it takes over SIGINT and SIGTERM, it puts
+ * placeholder files into the current folder, and after a kill its relay would stay. This program sits in an empty
+ * folder, and cleans up when its input closes, which a kill of Ralph does too.
+ */
+import { lstatSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { FilesystemPathEntry, SandboxManager, SandboxViolationEvent } from '@anthropic-ai/sandbox-runtime';
+import { errorCode, errorMessage } from '../errors.js';
+import { isAlive } from '../process/list.js';
+import { entriesOf } from '../text/folders.js';
+import { denialIn } from './denials.js';
+import type { Message, Question, Rules, Tools } from './protocol.js';
+
+const FOLDER = /^ralph-sandbox-(\d+)-\w{6}$/;
+const REFUSAL = "Ralph's sandbox does not allow this host. Only the user can allow it, with --sandbox-host.";
+const MOST_DENIALS = 100;
+
+const launches = new Map<string, { rules: Rules; reported: Set<string> }>();
+let folder: string | undefined;
+let library: typeof SandboxManager | undefined;
+let shell = 'bash';
+
+process.stdout.on('error', () => void leave());
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void leave());
+for await (const line of createInterface({ input: process.stdin })) {
+  const question = JSON.parse(line) as Question;
+  const { id } = question;
+  try {
+    send({ id, text: await answer(question) });
+  } catch (error) {
+    send({ id, error: errorMessage(error), code: errorCode(error) });
+  }
+}
+await leave();
+
+async function answer(question: Question): Promise<string> {
+  if (question.type === 'open') return open(question.parent, question.tools);
+  if (!library) throw new Error('The sandbox is not open.');
+  const { id } = question;
+  if (question.type === 'release') {
+    launches.delete(id);
+    library.unregisterCommandNetworkLists(id);
+    library.cleanupAfterCommand();
+    return '';
+  }
+
+  const { command, rules } = question;
+  launches.set(id, { rules, reported: new Set() });
+  library.registerCommandNetworkLists(id, { allowedDomains: rules.hosts });
+  const filesystem = {
+    allowWrite: literal(rules.writable),
+    denyWrite: literal(rules.readOnly),
+    denyRead: literal(rules.hidden),
+    allowRead: literal(rules.visible),
+  };
+  return library.wrapWithSandbox(command, shell, { filesystem }, undefined, { commandId: id, commandText: id });
+}
+
+async function open(parent: string, { bash, bwrap, socat, rg }: Tools): Promise<string> {
+  removeAbandoned(parent);
+  folder = realpathSync(mkdtempSync(join(parent, `ralph-sandbox-${process.pid}-`)));
+  const { SandboxManager } = await import('@anthropic-ai/sandbox-runtime');
+  process.env.TMPDIR = folder;
+  process.chdir(mkdtempSync(join(folder, 'empty-')));
+  [library, shell] = [SandboxManager, bash];
+
+  const config = {
+    // On macOS, which has no loopback of the sandbox's own, tests could not start a server otherwise.
+    network: { allowedDomains: [], deniedDomains: [], allowLocalBinding: true },
+    filesystem: { allowWrite: [], denyWrite: [], denyRead: [] },
+    bwrapPath: bwrap,
+    socatPath: socat,
+    ripgrep: { command: rg ?? 'rg' },
+  };
+  await library.initialize(config, async () => ({ allow: false, reason: REFUSAL }), true);
+  // The library would go on without it, and leave every daemon's socket within reach.
+  const weakness = library.checkDependencies().warnings.find((warning) => warning.includes('seccomp'));
+  if (weakness) throw new Error(weakness);
+  library.getSandboxViolationStore().subscribe((violations) => report(violations.at(-1)));
+  return folder;
+}
+
+function report(violation: SandboxViolationEvent | undefined): void {
+  const id = violation?.command ?? '';
+  const launch = launches.get(id);
+  if (!violation || !launch || launch.reported.size >= MOST_DENIALS) return;
+  const denial = denialIn(violation.line, launch.rules);
+  if (!denial || launch.reported.has(denial.subject)) return;
+  launch.reported.add(denial.subject);
+  send({ id, denial });
+}
+
+function send(message: Message): void {
+  process.stdout.write(`${JSON.stringify(message)}\n`);
+}
+
+async function leave(): Promise<never> {
+  try {
+    await library?.reset();
+    if (folder !== undefined) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  } finally {
+    process.exit(0);
+  }
+}
+
+/** The folders of keepers that were themselves killed. */
+function removeAbandoned(parent: string): void {
+  for (const { name } of entriesOf(parent)) {
+    const pid = FOLDER.exec(name)?.[1];
+    const path = join(parent, name);
+    if (pid === undefined || isAlive(Number(pid))) continue;
+    if (lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.())
+      rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/** A bracket or a star in a folder's name is no pattern. */
+function literal(paths: readonly string[]): FilesystemPathEntry[] {
+  return paths.map((path) => ({ path, literal: true }));
+}

@@ -1,0 +1,74 @@
+import { dirname, join } from 'node:path';
+import type { Options } from '../options/options.generated.js';
+import { resolveOptions, type Layer } from '../options/resolve.js';
+import { guarded } from '../process/guarded.js';
+import { DIRECT, type Launcher } from '../process/launcher.js';
+import type { Env } from '../process/start.js';
+import { objectAt, readManifest, type Json } from '../verify/manifest.js';
+import { pluginOptions, readNxJson } from '../verify/nx/workspace.js';
+import { findLoops } from '../workspace/loops.js';
+import { unlessRefused } from '../workspace/unless-refused.js';
+import type { Workspace } from '../workspace/workspace.js';
+import type { SandboxSettings } from './policy.js';
+import type { Sandbox } from './sandbox.js';
+
+/**
+ * The sandbox's settings where it is wanted, as far as files tell. A target's options are only sure once Nx has
+ * built the graph, which already runs the workspace's code. So it is enough that any loop's target asks for it.
+ */
+export function wantedSandbox(workspace: Workspace, options: Options = {}): SandboxSettings | undefined {
+  const { nxRoot, variables } = workspace;
+  const shared = { source: 'nx.json', values: (nxRoot && unlessRefused(() => pluginOptions(nxRoot))) || {} };
+  const settingsWith = (...target: Layer[]): SandboxSettings & { sandbox: boolean } => {
+    const layers = [{ source: 'flag', values: { ...options } }, ...target, shared, ...variables];
+    return resolveOptions(layers.map(sandboxOptionsOf), 'plan').settings;
+  };
+  const targets = nxRoot && options.sandbox === undefined ? unlessRefused(() => targetOptions(workspace, nxRoot)) : [];
+  return [...(targets ?? []).map((target) => settingsWith(target)), settingsWith()].find(({ sandbox }) => sandbox);
+}
+
+/** Starts a sandbox, or raises the remedy. */
+export async function openSandbox(
+  workspace: Workspace,
+  settings: SandboxSettings,
+  env: Env,
+  warn: (message: string) => void,
+): Promise<Sandbox> {
+  const [{ readPolicy }, { Sandbox }] = await Promise.all([import('./policy.js'), import('./sandbox.js')]);
+  const policy = await readPolicy(workspace, settings, env);
+  const launcher = new Sandbox(policy, guarded(env, [policy.root, ...policy.writable, ...policy.caches]), warn);
+  await launcher.open().catch(async (error: unknown) => {
+    await launcher.sandbox.close();
+    throw error;
+  });
+  return launcher;
+}
+
+/** For a command that is no run, but loads the workspace's configuration. */
+export async function withLauncher<T>(
+  workspace: Workspace,
+  env: Env,
+  use: (launcher: Launcher) => Promise<T>,
+): Promise<T> {
+  const settings = wantedSandbox(workspace);
+  const launcher: Launcher = settings ? await openSandbox(workspace, settings, env, () => {}) : DIRECT;
+  return use(launcher).finally(() => launcher.sandbox?.close());
+}
+
+function sandboxOptionsOf({ source, values }: Layer): Layer {
+  return { source, values: Object.fromEntries(Object.entries(values).filter(([key]) => key.startsWith('sandbox'))) };
+}
+
+function targetOptions(workspace: Workspace, nxRoot: string): Layer[] {
+  const loopsAmong = (targets: unknown): Json[] =>
+    Object.entries(objectAt(targets))
+      .filter(([name, target]) => name === 'ralph' || /:loop$/.test(String(objectAt(target).executor ?? name)))
+      .map(([, target]) => objectAt(target, 'options'));
+  const defaults = loopsAmong(readNxJson(nxRoot).targetDefaults);
+  const own = findLoops(workspace).flatMap(({ project, plan }) => {
+    const root = project?.root ?? dirname(join(workspace.root, plan));
+    const manifests = [readManifest(root, 'project.json'), objectAt(readManifest(root, 'package.json'), 'nx')];
+    return manifests.flatMap(({ targets }) => loopsAmong(targets));
+  });
+  return [...own, ...defaults].map((values) => ({ source: 'a target', values }));
+}

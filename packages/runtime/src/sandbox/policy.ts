@@ -1,0 +1,143 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { RalphError, UsageError } from '../errors.js';
+import { readDotEnv } from '../options/environment.js';
+import type { Settings } from '../options/options.generated.js';
+import { guarded } from '../process/guarded.js';
+import { PUSH_TOKEN } from '../process/push-token.js';
+import type { Env } from '../process/start.js';
+import { isInside, relativePath } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
+import { findLoops } from '../workspace/loops.js';
+import { unlessRefused } from '../workspace/unless-refused.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { readAgentNeeds, type AgentNeeds } from './agents.js';
+import { gitFilesIn } from './git-settings.js';
+import { credentialPaths, homesOf, withoutLinks } from './homes.js';
+import { hostNamed } from './hosts.js';
+import { nxNeeds } from './nx.js';
+import { ownPackagesIn } from './own-code.js';
+import { cleanedNpmrc, packageNeeds } from './packages.js';
+
+export type SandboxSettings = Pick<Settings, 'sandboxHost' | 'sandboxWrite' | 'sandboxHide' | 'sandboxEnv'>;
+
+/** What holds for every process of a run. It is settled before the first starts, so none can loosen it. */
+export interface Policy {
+  /** The user's checkout. */
+  root: string;
+  home: string;
+  /** Git's folders, which hold Ralph's local state too. */
+  git: string[];
+  /** What stays read-only in a working tree, from its root. */
+  kept: string[];
+  /** The packages that Ralph itself is made of, where they lie in the checkout. */
+  ownCode: string[];
+  caches: string[];
+  /** What `--sandbox-write` names. */
+  writable: string[];
+  credentials: string[];
+  /** What `--sandbox-hide` names. */
+  hidden: string[];
+  hosts: string[];
+  /** The secret-looking variables that every process gets. */
+  passed: string[];
+  env: Env;
+  /** Stands in for the user's .npmrc. */
+  npmrc?: string;
+  agents: ReadonlyMap<string, AgentNeeds>;
+}
+
+const DOT_ENV = /^\.env(\.(?!example|sample|template).+)?$|^\..+\.env$/;
+const LOOSENING = /^RALPH_SANDBOX_(HOST|WRITE|ENV)$/;
+
+export async function readPolicy(workspace: Workspace, settings: SandboxSettings, env: Env): Promise<Policy> {
+  const { cwd, root, repo, nxRoot } = workspace;
+  const homes = homesOf(env);
+  if (isInside(root, homes.home)) {
+    throw new RalphError(
+      `The sandbox would have to leave all of ${root} writable, and your home folder lies in it.`,
+      'Start Ralph in a project with a repository of its own.',
+    );
+  }
+  const roots = [...new Set([nxRoot ?? cwd, cwd, root])];
+  // Nx loads these files into the environment of the next run.
+  const projects = unlessRefused(() => findLoops(workspace))?.flatMap(({ project }) => project?.root ?? []) ?? [];
+  const dotEnvs = [...new Set([...roots, ...projects])].flatMap((folder) =>
+    entriesOf(folder).flatMap((entry) => (entry.isFile() && DOT_ENV.test(entry.name) ? join(folder, entry.name) : [])),
+  );
+  dotEnvs.forEach(refuseLoosening);
+
+  // An agent may have made a link in the tree, so only the user's own are followed.
+  const real = (path: string): string => (isInside(root, path) ? path : withoutLinks(path));
+  const named = (path: string): string =>
+    resolve(
+      cwd,
+      path.replace(/^~(?=$|\/)/, () => homes.home),
+    );
+  const writable = settings.sandboxWrite.map(named).map(real);
+  const hidden = settings.sandboxHide.map(named);
+  refuseMissing('--sandbox-write', writable);
+  refusePatterns(hidden);
+
+  const packages = packageNeeds(roots, homes, env);
+  const nx = nxRoot ? nxNeeds(nxRoot, homes, env) : { caches: [], hosts: [] };
+  const isGranted = (path: string): boolean => writable.includes(real(path));
+  const npmrc = [cleanedNpmrc(homes, env)].find((each) => each && !isGranted(each.path));
+  const localSettings = roots.map((folder) => join(folder, '.claude', 'settings.local.json'));
+  const kept = [
+    ...dotEnvs,
+    ...localSettings,
+    ...(repo ? await gitFilesIn({ ...repo, env: guarded(repo.env, [root]) }) : []),
+  ];
+  return {
+    root,
+    home: homes.home,
+    git: repo ? [...new Set([repo.commonDir, repo.gitDir])] : [],
+    kept: [
+      '.git',
+      ...kept.filter((path) => existsSync(path) && !isGranted(path)).map((path) => relativePath(root, path)),
+    ],
+    ownCode: ownPackagesIn(root),
+    caches: [...nx.caches, ...packages.caches].map(real),
+    writable,
+    credentials: [...credentialPaths(homes, env), ...(npmrc ? [npmrc.path] : [])].filter((path) => !isGranted(path)),
+    hidden,
+    hosts: [...new Set([...packages.hosts, ...nx.hosts, ...settings.sandboxHost.map(hostNamed)])],
+    passed: settings.sandboxEnv.map(variableNamed),
+    env: packages.env,
+    npmrc: npmrc?.text,
+    agents: readAgentNeeds(homes, env),
+  };
+}
+
+/** Git ignores such a file, so no guard would see an agent write it. */
+function refuseLoosening(file: string): void {
+  const name = Object.keys(readDotEnv(file)).find((each) => LOOSENING.test(each));
+  if (name === undefined) return;
+  throw new UsageError(
+    `${file} sets ${name}. The sandbox cannot be widened from a file that an agent could have written unseen.`,
+    'Remove that line. Give the option as a flag, in nx.json, or in the environment.',
+  );
+}
+
+function refuseMissing(flag: string, paths: readonly string[]): void {
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing) throw new UsageError(`${flag} names ${missing}, which does not exist.`, 'Create it, then run again.');
+}
+
+/** A pattern would hide nothing, and nobody would notice. */
+function refusePatterns(paths: readonly string[]): void {
+  const pattern = paths.find((path) => path.includes('*') && !existsSync(path));
+  if (pattern) throw new UsageError(`--sandbox-hide takes no pattern: ${pattern}.`, 'Name each file, or their folder.');
+}
+
+function variableNamed(name: string): string {
+  if (name === PUSH_TOKEN) {
+    throw new UsageError(`--sandbox-env cannot pass ${name}.`, "Leave it out. That token is for Ralph's own pushes.");
+  }
+  if (/^[^\s=,]+$/.test(name)) return name;
+  throw new UsageError(
+    "--sandbox-env takes one variable's name, without a value.",
+    'Set the variable in the environment, and repeat the option for each name.',
+  );
+}

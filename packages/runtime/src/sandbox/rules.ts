@@ -1,0 +1,81 @@
+import { existsSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { findRepo } from '../git/repo.js';
+import { annexOf } from '../git/worktree.js';
+import { holdsSecret } from '../output/redact.js';
+import type { Command } from '../process/start.js';
+import { isInside } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
+import { agentIn, type AgentNeeds } from './agents.js';
+import { withoutLinks } from './homes.js';
+import type { Policy } from './policy.js';
+import type { Rules } from './protocol.js';
+
+/** The policy as it applies to one command. */
+export interface Confinement {
+  rules: Rules;
+  /** These must exist before the command starts, or the sandbox could not open them. */
+  folders: string[];
+  /** The links in the agent's hidden folders, which are made again inside. */
+  links: { path: string; target: string }[];
+  /** The names of the command's variables that it does not get. */
+  withheld: string[];
+}
+
+/** It follows the command's own tree and agent, so each lane and each role gets no more than it needs. */
+export function confinementOf(policy: Policy, command: Command): Confinement {
+  const { purpose, cwd, env, lent = [] } = command;
+  const reads = purpose === 'reading-agent';
+  const name = reads || purpose === 'agent' ? agentIn(command) : undefined;
+  const agent = policy.agents.get(name ?? '');
+  const tree = isInside(policy.root, cwd) ? policy.root : (findRepo(cwd, {})?.root ?? cwd);
+  const ofTree = tree === policy.root ? [tree] : [tree, annexOf(tree)];
+  const caches = [...(reads ? [] : policy.caches), ...(agent?.caches ?? []).map(withoutLinks)];
+  const own = ownEntries(agent);
+  const others = [...policy.agents.values()].filter((each) => each !== agent);
+  const logins = others.flatMap(({ folders, files = [] }) => [...folders, ...files]);
+  const passed = new Set([...policy.passed, ...(agent?.variables ?? [])]);
+
+  return {
+    rules: {
+      writable: [...(reads ? [] : ofTree), ...caches, ...policy.writable, ...own.writable, ...lent],
+      // For a missing path, the sandbox would put a placeholder into the tree.
+      readOnly: [
+        ...(reads ? [tree] : []),
+        ...[...policy.git, ...policy.ownCode, ...policy.kept.map((path) => join(tree, path))].filter(existsSync),
+      ],
+      hidden: [
+        ...policy.credentials,
+        ...logins.filter((path) => !policy.writable.includes(path)),
+        ...own.folders,
+        ...policy.hidden,
+      ].filter((path) => existsSync(path) || own.folders.includes(path)),
+      visible: [tree, ...policy.git, ...own.visible.filter((path) => !policy.hidden.includes(path))],
+      hosts: [...policy.hosts, ...(agent?.hosts ?? [])],
+    },
+    folders: [...caches, ...own.folders],
+    links: own.links,
+    withheld: Object.keys(env).filter((each) => holdsSecret(each, env[each] ?? '') && !passed.has(each)),
+  };
+}
+
+/**
+ * An agent's folder also holds the settings and hooks that its next start outside would run. So it gets an empty
+ * folder in its place, in which those are shown read-only. Whatever it adds there goes when the call ends.
+ */
+function ownEntries(
+  agent: AgentNeeds | undefined,
+): Pick<Confinement, 'folders' | 'links'> & Pick<Rules, 'writable' | 'visible'> {
+  const folders = (agent?.folders ?? []).map(withoutLinks);
+  const entries = folders.flatMap((folder) =>
+    entriesOf(folder)
+      .filter(({ name }) => !agent?.state.test(name))
+      .map((entry) => ({ path: join(folder, entry.name), isLink: entry.isSymbolicLink() })),
+  );
+  return {
+    folders,
+    writable: (agent?.logins ?? []).map(withoutLinks),
+    visible: entries.flatMap(({ path, isLink }) => (isLink ? [] : path)),
+    links: entries.flatMap(({ path, isLink }) => (isLink ? { path, target: readlinkSync(path) } : [])),
+  };
+}

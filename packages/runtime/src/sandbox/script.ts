@@ -1,0 +1,39 @@
+import type { Command, Env } from '../process/start.js';
+import { shellWord } from '../text/words.js';
+import { loopbackPorts } from './hosts.js';
+import type { Tools } from './protocol.js';
+import type { Confinement } from './rules.js';
+
+/** The library's own list also has the private networks, where a host that the user names could not be reached. */
+const NO_PROXY = 'localhost,127.0.0.1,::1';
+
+/** The shell script that runs first inside the sandbox, and then becomes the command. */
+export function startScript(
+  { file, args = [], shell }: Command,
+  { rules, links }: Confinement,
+  { env, tools: { socat } }: { env: Env; tools: Tools },
+): string {
+  const variables = Object.entries({ ...env, NO_PROXY, no_proxy: NO_PROXY });
+  const words = shell ? ['/bin/sh', '-c', [file, ...args].join(' ')] : [file, ...args];
+  return [
+    // Only Linux has an empty folder in place of a hidden one, and a loopback of the sandbox's own.
+    ...(socat ? links.map(({ path, target }) => `ln -s -- ${shellWord(target)} ${shellWord(path)}`) : []),
+    ...(socat ? [...loopbackPorts(rules.hosts)].map(([port, host]) => relay(socat, host, port)) : []),
+    ...variables.map(([name, value = '']) => `export ${name}=${shellWord(value)}`),
+    `exec ${words.map(shellWord).join(' ')}\n`,
+  ].join('\n');
+}
+
+/**
+ * Carries one port of the sandbox's loopback through the proxy to the same port of the machine's. So any client
+ * reaches a database or a model there, while a test still reaches the server that it started itself.
+ */
+function relay(socat: string, host: string, port: number): string {
+  const listed = `:${port.toString(16).toUpperCase().padStart(4, '0')} 00000000:0000 0A`;
+  return `(
+  proxy=\${HTTP_PROXY#http://}
+  ${shellWord(socat)} TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,backlog=128 \\
+    "PROXY:127.0.0.1:${host}:${port},proxyport=\${proxy##*:},proxyauth=\${proxy%@*}" </dev/null &>/dev/null &
+  while kill -0 $! 2>/dev/null && [[ $(</proc/net/tcp) != *'${listed}'* ]]; do sleep 0.005; done
+)`;
+}
