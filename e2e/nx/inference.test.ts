@@ -28,11 +28,12 @@ test('a malformed plan, two plans and a plan outside any project leave the graph
     cart: true,
     money: true,
     unrelated: false,
+    'plan-prd': true,
   });
-  assert.match(String(stderr), /target for PRD\.md, examples\/copy\/PRD\.md: not in an Nx project\. Move a plan/);
+  assert.not.match(String(stderr), 'Ralph');
 
   workspace.write({ 'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', exclude: ['PRD.md', 'examples/**'] }] } });
-  assert.not.match(String((await workspace.nx(['show', 'projects'])).all), 'Ralph:');
+  assert.not.match(String((await workspace.nx(['show', 'projects'])).all), 'plan-prd');
 });
 
 test('a change to a plan or to sources selects the loops of that project and its dependents', async () => {

@@ -37,6 +37,8 @@ export interface Operand {
 export type Flag = Pick<OptionSpec, 'flag' | 'description'> &
   Partial<Pick<OptionSpec, 'placeholder' | 'choices' | 'short' | 'alias' | 'group' | 'default' | 'promptDefault'>> & {
     kind: OptionSpec['kind'];
+    /** False where the flag may also stand alone, and is then true. */
+    needsValue?: false;
   };
 
 /** Every option of a run. */

@@ -7,6 +7,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   init: entry('Work', 'Start a plan in this folder.', () => import('./commands/init.js')),
   plan: entry('Work', 'Have an agent draft the plans for a goal.', () => import('./commands/plan.js')),
   import: entry('Work', 'Write a plan from GitHub issues.', () => import('./commands/import.js')),
+  campaign: entry('Work', 'Write a plan that makes one change in many Nx projects.', () => import('./commands/campaign.js')),
   run: entry('Work', 'Work through the plan, or repeat a prompt until it is done.', () => import('./commands/run.js')),
   feedback: entry('Work', "Add a pull request's reviews and failed checks to its plan.", () => import('./commands/feedback.js')),
   pause: entry('Steer', 'Pause after this iteration.', () => import('./commands/pause.js')),

@@ -78,7 +78,8 @@ function declare(parser: Commander.Command, { operands = [], flags, examples }: 
     parser.addArgument(choices ? argument.choices(choices) : argument);
   }
   for (const flag of flags) {
-    const value = flag.kind === 'boolean' ? '' : ` <${flag.placeholder ?? 'value'}>`;
+    const placeholder = flag.placeholder ?? 'value';
+    const value = flag.kind === 'boolean' ? '' : flag.needsValue === false ? ` [${placeholder}]` : ` <${placeholder}>`;
     const names = [flag.short && `-${flag.short}`, flag.alias && `--${flag.alias}`, `--${flag.flag}`].filter(Boolean);
     const option = new Option(names.join(', ') + value, describe(flag));
     if (flag.kind === 'list' || flag.kind === 'names') option.argParser((item, list: string[] = []) => [...list, item]);

@@ -18,7 +18,8 @@ export function selectionFlags(): Flag[] {
 /** Nx starts a target such as `app:ralph-status` at the workspace root, and names the project in a variable. */
 export function selectionOf({ plan, planTag, project, workingDir }: SelectionFlags): Selection {
   const { NX_TASK_TARGET_TARGET: target = '', NX_TASK_TARGET_PROJECT: ofTask } = process.env;
-  const isOurs = /^ralph-(status|report)$/.test(target);
+  // The targets of a plan outside any project name that plan.
+  const isOurs = /^ralph-(status|report)$/.test(target) && plan === undefined;
   return { options: { plan, planTag, project: project ?? (isOurs ? ofTask : undefined), workingDir } };
 }
 

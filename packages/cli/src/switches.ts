@@ -18,8 +18,8 @@ export function spellOut(args: readonly string[], flags: readonly Flag[]): strin
     if (!flag) continue;
     if (flag.kind !== 'boolean') {
       // The next word is this flag's value, whatever it looks like.
-      if (value === undefined) at++;
-      else if (name === flag.short) words[at] = `--${flag.flag}=${value}`;
+      if (value === undefined && flag.needsValue !== false) at++;
+      else if (value !== undefined && name === flag.short) words[at] = `--${flag.flag}=${value}`;
       continue;
     }
     const given = value ?? (/^(true|false)$/.test(words[at + 1] ?? '') ? words.splice(at + 1, 1)[0] : undefined);

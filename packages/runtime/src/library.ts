@@ -1,6 +1,7 @@
 /** What users of the library call. Each loads its code on demand, so that a command pays only for its own. */
 import type { RunResult } from './events.js';
 import type { PlanRequest } from './commands/plan/planner.js';
+import type { Campaign, CampaignRequest } from './commands/campaign/campaign.js';
 import type { Restored } from './commands/attempts.js';
 import type { ParkedAttempt } from './commands/parked-attempt.js';
 import type { Report } from './report/data.js';
@@ -25,6 +26,11 @@ export async function run(request?: RunRequest): Promise<RunResult> {
 /** Has an agent draft the plans for a goal, and leaves them uncommitted. Only a bug in Ralph rejects. */
 export async function plan(request: PlanRequest): Promise<RunResult> {
   return (await import('./commands/plan/planner.js')).plan(request);
+}
+
+/** Works out the plan for one change in many projects. It calls no agent, and writes nothing. */
+export async function draftCampaign(request: CampaignRequest): Promise<Campaign> {
+  return (await import('./commands/campaign/campaign.js')).draftCampaign(request);
 }
 
 /** How every loop in a workspace stands. It writes nothing and starts no process. */

@@ -5,7 +5,8 @@ import { print } from '../print.js';
 import { nameOf, selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
 
 export const command: Command<SelectionFlags> = {
-  details: 'It is for every loop in this folder and below, and waits up to a minute for them to save their work.',
+  details:
+    'It is for every loop in this folder and below, and waits up to a minute for them to save their work. Plans that wait their turn in a running Nx command do not start.',
   flags: selectionFlags(),
   examples: ['cancel', 'cancel --project app'],
   async run({ flags }) {

@@ -6,7 +6,7 @@ import { createNodes, type PluginOptions } from './create-nodes.js';
 
 /** Infers from every file that has a plan's name. */
 async function infer(files: Files, options?: PluginOptions) {
-  const plans = Object.keys(files).filter((path) => /prd\.(md|json)$/i.test(path));
+  const plans = Object.keys(files).filter((path) => /(prd\.(md|json)|\.progress\.json)$/i.test(path));
   const warnings: string[] = [];
   const { warn } = console;
   console.warn = (text) => warnings.push(text);
@@ -84,16 +84,29 @@ for (const [kind, list] of Object.entries(WORKSPACE_LISTS)) {
 }
 
 test('the root is a project only where Nx makes it one', async () => {
-  assert.equal((await infer({ 'package.json': { name: 'all' }, 'PRD.md': '' })).roots, []);
+  assert.equal((await infer({ 'package.json': { name: 'all' }, 'PRD.md': '' })).roots, ['.ralph/plan-prd']);
   assert.equal((await infer({ 'package.json': { name: 'all', nx: {} }, 'PRD.md': '' })).roots, ['.']);
-  assert.equal((await infer({ 'package.json': '{ "name": ', 'PRD.md': '' })).roots, []);
+  assert.equal((await infer({ 'package.json': '{ "name": ', 'PRD.md': '' })).roots, ['.ralph/plan-prd']);
 });
 
-test('only a plan outside every project is warned of', async () => {
-  const { roots, warnings } = await infer({ ...APP, 'app/docs/PRD.md': '', 'env/prd.json': '', 'docs/PRD.md': '' });
-  assert.equal(roots, ['app']);
-  assert.is(warnings.length, 1);
-  assert.match(warnings[0] ?? '', 'target for docs/PRD.md: not in an Nx project. Move');
+test('a plan outside every project gets a project that holds no file, and a document gets none', async () => {
+  const begun = (name: string): Files => ({ [`${name}.md`]: '', [`${name}.progress.json`]: {} });
+  const { projects, warnings } = await infer({
+    ...APP,
+    ...{ 'app/docs/PRD.md': '', 'env/prd.json': '', 'docs/PRD.md': '', 'gone.progress.json': {} },
+    ...{ 'next/PRD.md': '', 'next/progress.json': {} },
+    ...Object.assign({}, ...['a/b', 'a-b', 'app/tasks', 'test/fixtures/plan'].map(begun)),
+  });
+  assert.equal(
+    Object.entries(projects).map(([root, { metadata }]) => [root, metadata?.ralphPlan]),
+    [
+      ['app', undefined],
+      ['next/.ralph/plan-next-prd', 'next/PRD.md'],
+      ['a/.ralph/plan-a-b', 'a/b.md'],
+      ['.ralph/plan-a-b-2', 'a-b.md'],
+    ],
+  );
+  assert.equal(warnings, []);
 });
 
 test.run();

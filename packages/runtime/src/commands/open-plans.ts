@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { asRalphError, RalphError, UsageError } from '../errors.js';
+import { asRalphError, UsageError } from '../errors.js';
 import { fields, git, type Repo } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
 import { DIRECT } from '../process/launcher.js';
@@ -8,10 +8,9 @@ import { ownPause, readContract } from '../state/contracts.js';
 import type { Progress } from '../state/progress.generated.js';
 import { isClosed } from '../state/progress.js';
 import { relativePath } from '../text/files.js';
-import { clip, listSome, plain } from '../text/words.js';
-import { nestedEnv } from '../verify/nx/environment.js';
+import { listSome } from '../text/words.js';
 import { dependentsOf, projectOf } from '../verify/nx/graph.js';
-import { streamNx } from '../verify/nx/program.js';
+import { showProjects } from '../verify/nx/show.js';
 import { readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { findLoops } from '../workspace/loops.js';
@@ -131,22 +130,7 @@ async function affectedTest(
     );
   }
   const changed = fields(await git(repo, ['diff', '--name-only', '-z', `${base}...HEAD`]));
-  const projects = nxRoot ? await affectedProjects(nxRoot, env, base) : [];
+  const asked = { flags: ['--affected', `--base=${base}`, '--head=HEAD'], what: 'what is affected' };
+  const projects = nxRoot ? await showProjects(nxRoot, asked, { env, launcher: DIRECT }) : [];
   return ({ plan, project }) => changed.includes(plan) || projects.includes(project);
-}
-
-async function affectedProjects(root: string, env: Env, base: string): Promise<string[]> {
-  let output = '';
-  const keep = (text: string): void => void (output += text);
-  const args = ['show', 'projects', '--affected', `--base=${base}`, '--head=HEAD', '--json'];
-  const { code } = await streamNx(DIRECT, args, {
-    cwd: root,
-    env: nestedEnv(root, env),
-    onStdout: keep,
-    onStderr: keep,
-  });
-  // Plugins may print too.
-  const list = /^\[(".*")?\]$/m.exec(plain(output))?.[0];
-  if (code === 0 && list) return JSON.parse(list) as string[];
-  throw new RalphError(`Nx cannot tell what is affected:\n${clip(plain(output), 2000)}`, 'Fix what Nx reports.');
 }

@@ -8,7 +8,7 @@ import { layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
-import { isRequested, leaveNote, request, withdraw } from '../state/local/inbox.js';
+import { isRequested, leaveNote, recall, request, withdraw } from '../state/local/inbox.js';
 import { holderOf } from '../state/local/lock.js';
 import { treeFolderOf, type PlanFolder } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
@@ -48,7 +48,11 @@ export function pauseLoops(selection?: Selection): Steered[] {
 }
 
 export async function cancelLoops(selection?: Selection): Promise<Steered[]> {
-  const running = addressees(findWorkspace(selection)).filter(isRunning);
+  const workspace = findWorkspace(selection);
+  const all = addressees(workspace);
+  const running = all.filter(isRunning);
+  // Under `nx run-many` the next plan would start as soon as this one stops.
+  for (const loop of workspace.nxRoot ? all : []) if (!running.includes(loop)) recall(loop.folder);
   const deadline = Date.now() + CANCEL_WAIT_MS;
   return Promise.all(
     running.map(async ({ plan, folder }) => {

@@ -10,6 +10,7 @@ import { announce, chooseAgents } from './agents.js';
 import { describeRun } from './dry-run.js';
 import { runHook } from './hooks.js';
 import { laneOpener } from './lanes.js';
+import { cancelledWhileQueued, warnOfOpenLibraries } from './many.js';
 import { nextCommand } from './next.js';
 import { preflight } from './preflight.js';
 import { joinPullRequest } from './pull-request/join.js';
@@ -43,6 +44,8 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     // Lock the plan and the tree.
     const locked = await withRepository(session, found);
     const turn = await takeTurn(session, locked, request);
+    const cancelled = await cancelledWhileQueued(session, locked);
+    if (cancelled) return cancelled;
 
     // Move to the plan's own branch, where it has one.
     const proposal = await joinPullRequest(session, locked);
@@ -66,6 +69,7 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     // Open lanes, loop, and leave each in order.
     const open = await laneOpener(session, job, { commits, upstream, treeLock: turn.lock });
     announce(session, job);
+    warnOfOpenLibraries(session, job);
     return runLoop(open);
   });
 }

@@ -71,7 +71,7 @@ export async function locate(
   const projects = mode === 'plan' ? describeProjects(nxRoot, told, target) : [];
   const plan = mode === 'plan' ? choosePlan(workspace, projects) : undefined;
   const project = graph.get(name ?? (plan && ownerOf(plan, projects)?.name) ?? '');
-  if (plan && !project && !workspace.plan && /\.md$/i.test(plan) && !hasProgress(plan)) {
+  if (plan && !project && !workspace.plan && /\.md$/i.test(plan) && !hasProgress(plan) && homeOf(plan) !== nxRoot) {
     throw strayPlan(relativePath(nxRoot, plan));
   }
   const ofTarget = project ? [{ source: `${project.name}:${target}`, values: optionsOf(project) }] : [];

@@ -59,6 +59,19 @@ export function allPlans(
   return [...new Set([...evident.map(canonical), ...others])].sort();
 }
 
+const namedIn = new Map<string, Set<string>>();
+
+/** The plans that any project's options name. A change asks for each of its files, so one search serves a whole tick. */
+export function namedPlans(nxRoot: string): Set<string> {
+  const known = namedIn.get(nxRoot);
+  if (known) return known;
+  const manifests = findVisible(undefined, nxRoot, /^(project|package)\.json$/);
+  const plans = new Set(readProjects(nxRoot, manifests.map(dirname)).flatMap((project) => project.plans));
+  namedIn.set(nxRoot, plans);
+  queueMicrotask(() => namedIn.delete(nxRoot));
+  return plans;
+}
+
 function searchLoops(workspace: Workspace): KnownLoop[] {
   const { repo, root, nxRoot, named, plan, project: name } = workspace;
   const files = filesOfInterest(workspace);

@@ -5,8 +5,11 @@ import { filesOf, type Layout } from '../state/store.js';
 import { foldersUp, relativePath } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { has } from '../verify/manifest.js';
+import { namedPlans } from './loops.js';
 import { hasProgress, isEvidentPlan, TEST_DATA } from './plan-files.js';
 import { readProjects } from './projects.js';
+
+const NEVER_A_PLAN = /(^|\/)((package|project|nx|[jt]sconfig[^/]*|[^/]*-lock|\.[^/]*)\.\w+|(README|CHANGELOG)\.md)$/;
 
 /** Whether a file is this loop's, and so no part of a change. All paths here are from the repository's root. */
 export function belongsToLoop(layout: Layout, path: string): boolean {
@@ -29,14 +32,16 @@ export function isBegun(root: string, path: string): boolean {
   return possiblePlansOf(root, path).some((plan) => isProgressOf(plan, path) || hasProgress(join(root, plan)));
 }
 
-/** By the rules of `findLoops`, but looking only at the folders above the file, since it is asked of every change. */
+/** By the rules of `findLoops`. It is asked of every change, so it searches the workspace only where it must. */
 export function isPlan(root: string, path: string): boolean {
   const file = join(root, path);
   const folders = foldersUp(dirname(file), root);
   const nxRoot = folders.findLast((folder) => has(folder, 'nx.json') && !TEST_DATA.test(relativePath(root, folder)));
   const projects = nxRoot ? readProjects(nxRoot, foldersUp(dirname(file), nxRoot)) : [];
   const isProjectRoot = (folder: string): boolean => projects.some((project) => project.root === folder);
-  return isEvidentPlan({ root, nxRoot, isProjectRoot }, file) || projects.some(({ plans }) => plans.includes(file));
+  if (isEvidentPlan({ root, nxRoot, isProjectRoot }, file)) return true;
+  if (projects.some(({ plans }) => plans.includes(file))) return true;
+  return nxRoot !== undefined && !NEVER_A_PLAN.test(path) && namedPlans(nxRoot).has(file);
 }
 
 /** A plan with its state and its contracts. A run adds what its options name. */

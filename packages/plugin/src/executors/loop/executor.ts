@@ -1,6 +1,7 @@
 import type { ExecutorContext } from '@nx/devkit';
 import { run } from 'nx-ralph/runtime';
 import { flagsOf, type ExecutorOptions } from './flags.js';
+import { loopThatNames, planOf } from './outside.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -9,7 +10,14 @@ export default async function loop(merged: ExecutorOptions, context: ExecutorCon
   const { root, projectName: project = '', targetName: target = '' } = context;
   // The loop looks for the target in its working folder, so it must be told of that folder.
   const { workingDir, ...targetOptions } = (context.target?.options ?? {}) as ExecutorOptions;
-  const options = { ...flagsOf(merged, targetOptions), project };
+  const plan = planOf(project, context);
+  const owner = plan && loopThatNames(plan, context);
+  if (owner) {
+    console.log(`${plan} is the plan of ${owner}. Run that target.`);
+    return { success: true };
+  }
+  // The loop's graph has no project for a plan outside them, so it cannot read that target's options itself.
+  const options = plan ? { ...flagsOf(merged), plan } : { ...flagsOf(merged, targetOptions), project };
 
   // Nx repeats a signal, so a second one must not cut the saving short.
   const cancellation = new AbortController();

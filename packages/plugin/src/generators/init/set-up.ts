@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { globAsync, type Tree } from '@nx/devkit';
 import { listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/internal';
-import { strayPlansWarning } from '../../inference/stray-plans.js';
 import { packageNameIn } from '../../package-name.js';
 import { excludeNamedPlans, isLoop, keepOutOfHashes } from './hashes.js';
 import type { InitOptions } from './init.generated.js';
@@ -38,8 +37,6 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
   const plans = [...projects.flatMap(plansOf), ...(scaffold ? [scaffold.plan] : [])];
   const foreseen = plans.length > 0 ? plans : projects.map(({ root }) => posix.join(root, 'PRD.md'));
   const warnings = [
-    // Inference says this too, but under Nx's daemon only to the daemon's log.
-    strayPlansWarning(found, (folder) => projects.some(({ root }) => root === folder)),
     scaffold?.state === 'kept' && options.prd !== undefined && `${scaffold.plan} exists, so --prd was not used.`,
     ...describeLeaks(tree, projects, foreseen),
   ].filter((warning) => typeof warning === 'string');

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../../text/files.js';
+import { readIfPresent, replaceFile } from '../../text/files.js';
 import type { PlanFolder } from './folders.js';
 
 /** A pause stays until it is lifted; a cancel is for the run in progress. */
@@ -17,6 +17,18 @@ export function isRequested(folder: PlanFolder, what: Request): boolean {
 
 export function withdraw(folder: PlanFolder, what: Request): void {
   rmSync(join(folder.inbox, what), { force: true });
+}
+
+/** A cancel for a run that has not started yet. */
+export function recall(folder: PlanFolder): void {
+  replaceFile(join(folder.inbox, 'recall'), String(Date.now()));
+}
+
+/** When the plan was last recalled, if no run has heard of that yet. */
+export function takeRecall(folder: PlanFolder): number | undefined {
+  const at = Number(readIfPresent(join(folder.inbox, 'recall'))?.toString());
+  rmSync(join(folder.inbox, 'recall'), { force: true });
+  return at || undefined;
 }
 
 export function leaveNote(folder: PlanFolder, text: string): void {

@@ -1,0 +1,82 @@
+import { draftCampaign, EXIT_CODES, replaceFile } from 'nx-ralph/internal';
+import type { Options } from 'nx-ralph/runtime';
+import { flagsFor, type Command } from '../command.js';
+import { print, warn } from '../print.js';
+import { readTextArgument } from '../text-argument.js';
+
+type Flags = Pick<Options, 'plan' | 'workingDir'> & {
+  projects?: string[];
+  measure?: string;
+  migrations?: string | true;
+  dryRun?: boolean;
+};
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export const command: Command<Flags> = {
+  operands: [{ name: '[instruction]', description: 'A text, a Markdown file, or - for standard input.' }],
+  details: [
+    'It writes a plan with one phase per Nx project, libraries first, and calls no agent. {project} and {projectRoot} are filled in, in the instruction and in the measure.',
+    'Projects whose measure is 0 are left out. Run it again to add those that have become due since.',
+  ].join('\n\n'),
+  flags: [
+    {
+      flag: 'projects',
+      kind: 'list',
+      placeholder: 'list',
+      description: 'Names, patterns or tags, as for nx run-many. Default: all.',
+    },
+    {
+      flag: 'measure',
+      kind: 'string',
+      placeholder: 'command',
+      description: 'Prints how much is left to do in a project. A phase is done at 0.',
+    },
+    {
+      flag: 'migrations',
+      kind: 'string',
+      placeholder: 'file',
+      needsValue: false,
+      description: 'Make the plan from the list that nx migrate wrote. Default: migrations.json.',
+    },
+    {
+      flag: 'plan',
+      kind: 'string',
+      placeholder: 'file',
+      description: 'The Markdown file. Default: one in campaigns/.',
+    },
+    { flag: 'dry-run', kind: 'boolean', description: 'Print the plan, and write nothing. The measures still run.' },
+    ...flagsFor('workingDir'),
+  ],
+  examples: [
+    'campaign "Replace moment with date-fns" --measure "git grep -lw moment -- {projectRoot} | wc -l"',
+    'campaign "Move the tests to Vitest" --projects "tag:type:lib,!legacy"',
+    'campaign --migrations',
+  ],
+  async run({ operands: [word], flags: { plan, workingDir, dryRun, ...flags } }) {
+    const instruction = word === undefined ? undefined : (await readTextArgument(word, process.cwd())).text;
+    // A measure runs in a process group of its own, which a Ctrl+C does not reach.
+    const cancellation = new AbortController();
+    for (const signal of SIGNALS) process.once(signal, () => cancellation.abort());
+    const { signal } = cancellation;
+    const onMeasured = (project: string, value: number): void => warn(`${project}: ${value}`);
+
+    try {
+      const { files, summary } = await draftCampaign({
+        ...flags,
+        instruction,
+        options: { plan, workingDir },
+        signal,
+        onMeasured,
+      });
+      if (!dryRun) for (const [path, bytes] of files) replaceFile(path, bytes);
+      const [text = ''] = files.values();
+      print(dryRun ? `${text.toString()}\n${summary}\n\nThis was a dry run: nothing was written.`.trim() : summary);
+      return 0;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      warn('Cancelled. Nothing was written.');
+      return EXIT_CODES.cancelled;
+    }
+  },
+};

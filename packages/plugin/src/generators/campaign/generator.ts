@@ -1,0 +1,22 @@
+import { realpathSync } from 'node:fs';
+import { relative } from 'node:path';
+import { logger, type Tree } from '@nx/devkit';
+import { draftCampaign } from 'nx-ralph/internal';
+import { RalphError } from 'nx-ralph/runtime';
+import { packageNameIn } from '../../package-name.js';
+import { registerPlugin } from '../init/nx-json.js';
+import type { CampaignOptions } from './campaign.generated.js';
+
+export default async function campaign(tree: Tree, { plan, ...given }: CampaignOptions): Promise<() => void> {
+  const { instruction, projects, measure, migrations } = given;
+  try {
+    const request = { instruction, projects, measure, migrations, options: { plan }, cwd: tree.root };
+    const { files, summary } = await draftCampaign(request);
+    for (const [path, bytes] of files) tree.write(relative(realpathSync(tree.root), path), bytes);
+    if (files.size > 0) registerPlugin(tree, packageNameIn(tree.root));
+    return () => logger.info(`\n${summary}`);
+  } catch (error) {
+    // Nx prints an error's message and nothing else of it.
+    throw error instanceof RalphError ? new Error(`${error.message} ${error.remedy}`, { cause: error }) : error;
+  }
+}

@@ -1,0 +1,125 @@
+import { RalphError, UsageError } from '../../errors.js';
+import { markPhase } from '../../plan/mark.js';
+import type { Phase, Plan } from '../../plan/plan.js';
+import { digest } from '../../state/local/folders.js';
+import { clip, count, listSome, shellWord, slug } from '../../text/words.js';
+import type { Measurement } from '../../verify/measure.js';
+import type { Project, ProjectGraph } from '../../verify/verifier.js';
+import { campaignTitle, taskOf } from '../../work/campaign.js';
+import type { Draft } from './draft.js';
+import { orderProjects } from './order.js';
+import { extendedPlan, newPlan, titleFrom, type NewPhase } from './text.js';
+
+/** One instruction for some projects. Both texts may hold `{project}` and `{projectRoot}`. */
+export interface Change {
+  instruction: string;
+  measure?: string;
+  graph: ProjectGraph;
+  selected: readonly Project[];
+  run(command: string, project: Project): Promise<Measurement>;
+}
+
+const INTRO = 'A campaign: each phase makes the same change in one project.';
+
+/** The same instruction always leads to the same file, so that running the command again finds it. */
+export function usualNameOf(instruction: string): string {
+  const { title, isWhole } = titleOf(instruction);
+  const name = slug(title, 60);
+  return isWhole && /^[ -~]*$/.test(title) ? name : `${name}-${digest(instruction.trim(), 4)}`;
+}
+
+/** A phase for each project that is due. Of an `earlier` plan it keeps every word, and opens what has become due again. */
+export async function draftProjects(path: string, earlier: Plan | undefined, change: Change): Promise<Draft> {
+  const { instruction, measure, graph, selected } = change;
+  const task = titleOf(instruction).title;
+  const present = phasesOf(earlier, task, change);
+  const counts = await measureAll(change, present);
+  const isAbove = (name: string): boolean => (counts.get(name) ?? 0) > 0;
+  const due = new Set(selected.flatMap(({ name }) => (!present.has(name) && (!measure || isAbove(name)) ? name : [])));
+  const reopened = [...present].filter(([name, { done }]) => done && isAbove(name));
+
+  const order = orderProjects(graph, new Set([...present.keys(), ...due]));
+  const needsOf = (name: string): NewPhase['needs'] =>
+    (order.get(name) ?? []).map((project) => present.get(project) ?? { project, title: campaignTitle(project, task) });
+  const phases = [...order.keys()]
+    .flatMap((name) => (due.has(name) ? (graph.get(name) ?? []) : []))
+    .map((project): NewPhase => ({
+      title: campaignTitle(project.name, task),
+      description: fill(instruction, project),
+      project: project.name,
+      measure: measure && fill(measure, project, shellWord),
+      needs: needsOf(project.name),
+    }));
+
+  const atZero = selected.filter(({ name }) => !present.has(name) && !due.has(name)).map(({ name }) => name);
+  const findings = [
+    atZero.length > 0 && `Left out ${count(atZero.length, 'project')} at 0 already: ${listSome(atZero)}.`,
+    earlier && due.size > 0 && `Added ${listSome([...due])}.`,
+    reopened.length > 0 && `Opened again, since the measure has risen: ${listSome(reopened.map(([name]) => name))}.`,
+  ].filter((line) => typeof line === 'string');
+  if (!earlier) return { plan: phases.length > 0 ? newPlan(path, task, INTRO, phases) : undefined, counts, findings };
+
+  const opened = reopened.reduce((plan, [, { key }]) => markPhase(plan, key, 'open'), earlier);
+  const waiting = opened.phases.filter(({ done, project = '', key }) => !done && present.get(project)?.key === key);
+  const newNeeds = waiting.map(({ key, project = '' }) => {
+    return [key, needsOf(project).filter((need) => due.has(need.project ?? ''))] as const;
+  });
+  return { plan: withNeedsIfSound(opened, phases, new Map(newNeeds)), counts, findings };
+}
+
+/** Where the graph has turned round since the plan was written, the new dependencies of old phases would close a circle. */
+function withNeedsIfSound(plan: Plan, phases: NewPhase[], needs: Map<string, NewPhase['needs']>): Plan {
+  try {
+    return extendedPlan(plan, phases, needs);
+  } catch (error) {
+    if (error instanceof RalphError) return extendedPlan(plan, phases);
+    throw error;
+  }
+}
+
+/** The campaign's phases so far, by project. */
+function phasesOf(plan: Plan | undefined, task: string, { measure }: Change): Map<string, Phase> {
+  const own = plan?.phases.filter((phase) => taskOf(phase) === task) ?? [];
+  if (plan && own.length === 0) {
+    throw new UsageError(
+      `${plan.path} holds another plan, and is left as it is.`,
+      'Give --plan a new file, or give the instruction with which this one was written.',
+    );
+  }
+  if (plan && !measure && own.some((phase) => phase.measure)) {
+    throw new UsageError(`The phases in ${plan.path} have a measure.`, 'Give the same --measure again.');
+  }
+  return new Map(own.map((phase) => [phase.project ?? '', phase]));
+}
+
+/** One after another, since two measures may write the same file. An open phase is due whatever its measure prints. */
+async function measureAll(change: Change, present: ReadonlyMap<string, Phase>): Promise<Map<string, number>> {
+  const counts = new Map<string, number>();
+  for (const project of change.selected) {
+    const phase = present.get(project.name);
+    const command = phase ? phase.done && phase.measure : change.measure && fill(change.measure, project, shellWord);
+    if (!command) continue;
+    const found = await change.run(command, project);
+    if ('fault' in found) {
+      throw new RalphError(
+        `The measure of ${project.name} ${found.fault}, so no plan was written:\n${command}\n${clip(found.output, 2000)}`,
+        `Have it print one number, run from the workspace root. To leave the project out, add ${shellWord(`!${project.name}`)} to --projects.`,
+      );
+    }
+    counts.set(project.name, found.value);
+  }
+  return counts;
+}
+
+function titleOf(instruction: string): ReturnType<typeof titleFrom> {
+  return titleFrom(
+    instruction
+      .replace(/\s+(?:in|of|for|from|to)\s+\{project(?:Root)?\}(?![/\w])/g, '')
+      .replace(/\{project(?:Root)?\}/g, 'PROJECT'),
+  );
+}
+
+/** `${project}` is the shell's own. */
+function fill(text: string, { name, root }: Project, quote = (value: string) => value): string {
+  return text.replace(/(?<!\$)\{project(Root)?\}/g, (_, isRoot?: string) => quote(isRoot ? root : name));
+}
