@@ -63,16 +63,17 @@ function finder(entries: readonly Entry[]): (name: string) => { indexes: number[
   };
 }
 
-/** Looks a name up as an id, a title, the number written before a phase, and last a position. */
+/** Looks a name up as an id, a title, a phase's project, the number written before a phase, and last a position. */
 function phaseFinder(entries: readonly Entry[]): (name: string) => number[] {
   const ids = indexBy(entries, (entry) => [entry.id]);
   const titles = indexBy(entries, (entry) => [entry.content.title]);
+  const projects = indexBy(entries, (entry) => [entry.content.project]);
   const numbers = indexBy(entries, (entry) => [entry.number]);
   return (name) => {
     const named = ids.get(name) ?? titles.get(name);
     if (named) return named;
     const number = /^(?:#|(?:phase|task|story|step)[ _]?)?(\d+(?:\.\d+)*)$/.exec(name)?.[1];
-    if (number === undefined) return [];
+    if (number === undefined) return projects.get(name) ?? [];
     const numbered = name.startsWith('phase_') ? undefined : (numbers.get(number) ?? ids.get(number));
     if (numbered?.length === 1) return numbered;
     const entry = entries[Number(number) - 1];

@@ -10,6 +10,7 @@ import { foldersUp, readIfPresent } from '../../text/files.js';
 import { plain, shellWord } from '../../text/words.js';
 import { nestedEnv } from './environment.js';
 import { has, listOf, objectAt, readManifest, type Json } from '../manifest.js';
+import { PLAN_KEY } from './plan-project.js';
 import { nxCommand, streamNx, withScratch } from './program.js';
 import type { Project, ProjectGraph } from '../verifier.js';
 
@@ -97,12 +98,13 @@ function packageAt(root: string, name: string): unknown {
 }
 
 interface NxGraph {
-  nodes: Record<string, { data: Partial<Project> }>;
+  nodes: Record<string, { data: Partial<Project> & { metadata?: Json } }>;
   dependencies: Record<string, { target: string }[]>;
 }
 
 function toGraph({ nodes, dependencies }: NxGraph): ProjectGraph {
-  const projects = Object.entries(nodes).map(([name, { data }]): [string, Project] => {
+  const real = Object.entries(nodes).filter(([, { data }]) => data.metadata?.[PLAN_KEY] === undefined);
+  const projects = real.map(([name, { data }]): [string, Project] => {
     const used = (dependencies[name] ?? []).map(({ target }) => target).filter((target) => target in nodes);
     const { root, tags = [], targets = {}, namedInputs } = data;
     return [name, { name, root: root || '.', tags, dependencies: [...new Set(used)], targets, namedInputs }];
