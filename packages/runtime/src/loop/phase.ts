@@ -52,6 +52,8 @@ export async function workOn(lane: Lane, current: () => Assignment, isOver = ():
 
     if (result === 'completed' || result === 'dropped') return { end: 'finished' };
     if (result === 'blocked') return stopOrSetAside(blockedBy(question));
+    if (turn.record.refusals.some(({ rule }) => rule === 'push'))
+      return { end: 'given up', reason: `${assignment.name}: the remote refuses its commit` };
     const reason = result === 'error' ? undefined : reasonToGiveUp(lane, assignment);
     if (reason) return { end: 'given up', reason };
     const stall = streaks.deniedTools?.length ? undefined : limit();

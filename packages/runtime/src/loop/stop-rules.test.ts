@@ -122,4 +122,12 @@ test('the back-off doubles up to five minutes, and a plan may double or gain ten
   assert.deepEqual(stops.map(Boolean), [false, true, false, true]);
 });
 
+test('a limit that would outlast the time that is left is not waited for', () => {
+  const roster = new Roster({ agent: { name: 'codex' } });
+  roster.sendAway(roster.main, { reason: 'rate-limit', message: 'Quota', resetsAt: new Date(3_600_000) }, 0);
+  const stepWith = (leftMs) => whenAllAreAway(roster.absences('coder'), { now: 0, waitedMs: 0, mayWait: true, leftMs });
+  assert.ok(stepWith(7_200_000).waitFor);
+  assert.is(stepWith(1_800_000).stop.outcome, 'agent-error');
+});
+
 test.run();

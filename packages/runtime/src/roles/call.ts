@@ -3,6 +3,7 @@ import type { AgentReply } from '../agents/agent.js';
 import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
+import { isCi } from '../session/ci.js';
 import { Halt } from '../session/halt.js';
 import type { Member } from '../session/roster.js';
 import { clip, listSome, oneLine } from '../text/words.js';
@@ -71,7 +72,10 @@ export async function callRole(
       continue;
     }
 
-    const patience = { now: clock.now(), waitedMs: tally.rateLimitWaitMs, mayWait: job.settings.rateLimitWait };
+    const { timeout, rateLimitWait: mayWait } = job.settings;
+    // A job that waits until its time is up costs hours, and looks like one that has worked.
+    const leftMs = timeout > 0 && isCi(session.env) ? timeout - session.elapsedMs : undefined;
+    const patience = { now: clock.now(), waitedMs: tally.rateLimitWaitMs, mayWait, leftMs };
     const step = whenAllAreAway(roster.absences(role.name), patience);
     if (!step) {
       record.notes.push(`The ${role.name} failed; its transcript says how.`);

@@ -29,14 +29,14 @@ export function handTo(member: Member, role: Role, { session, record }: Iteratio
  */
 export function whenAllAreAway(
   absences: readonly Absence[],
-  patience: { now: number; waitedMs: number; mayWait: boolean },
+  patience: { now: number; waitedMs: number; mayWait: boolean; leftMs?: number },
 ): { waitFor: Absence } | { stop: Stop } | undefined {
-  const { now, waitedMs, mayWait } = patience;
+  const { now, waitedMs, mayWait, leftMs = Infinity } = patience;
   const soonestFirst = [...absences].sort((a, b) => a.until - b.until);
   const firstWith = (...reasons: AgentError['reason'][]): Absence | undefined =>
     soonestFirst.find(({ error }) => reasons.includes(error.reason));
   const limited = firstWith('rate-limit');
-  if (limited && mayWait && waitedMs + limited.until - now <= MOST_WAITING_MS)
+  if (limited && mayWait && limited.until - now <= Math.min(MOST_WAITING_MS - waitedMs, leftMs))
     return { waitFor: firstWith('rate-limit', 'fault') ?? limited };
   if (firstWith('fault')) return undefined;
 

@@ -133,9 +133,9 @@ export class Remote {
     const { ok, said, stdout } = await this.#withRetries([...PUSH, '--', target.remote, ...unsent], REFUSED);
     for (const ref of unsent) this.#offered.add(ref);
     if (ok) return;
-    const barred = stdout.split('\n').flatMap((line) => (barredWorkflow(line) && /^!\t([^:]+):/.exec(line)?.[1]) || []);
+    const barred = barredWorkflow(said) ? (stdout.match(/(?<=^!\t)[^:]+/gm) ?? []) : [];
     for (const ref of barred) await this.#pushWithoutWorkflows(ref);
-    if (barred.length < unsent.length) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
+    if (barred.length === 0) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
   }
 
   /** The machine may be a runner that is about to vanish, with the only copy. */
