@@ -4,6 +4,7 @@ import type { RoleDefinition } from '../roles/role.js';
 import { isDue, rolesOn } from '../roles/roles.js';
 import type { Iteration } from '../work/iteration.js';
 import type { Finding, Gate, Terms } from './gate.js';
+import { foretell, needsExperiments } from './proof/gate.js';
 
 interface Review {
   role: RoleDefinition;
@@ -25,12 +26,13 @@ export const review: Gate = {
   readAhead(iteration, submission, cancel) {
     const { change } = submission;
     const read = async (role: RoleDefinition): Promise<void> => {
-      if (!(await isDue(role, iteration, change))) return;
+      if (!(await isDue(role, iteration, change)) || !(await foretell(iteration, submission))) return;
       const answer = await callRole(iteration, role, await role.prompt(iteration, change), cancel);
       if (answer.result !== 'cancelled') remember(iteration, { role, change, answer });
     };
     const [first] = reviewersOf(iteration, submission).filter((role) => !latestBy(role, iteration));
-    return first && read(first);
+    // A reviewer is shown the proof, so it waits for any experiment.
+    return first && !needsExperiments(iteration, submission) ? read(first) : undefined;
   },
 
   async judge(iteration, submission) {

@@ -5,6 +5,7 @@ import { digest } from '../state/local/folders.js';
 import { historyOf } from '../state/progress.js';
 import type { Iteration } from '../work/iteration.js';
 import { PASSED, type Finding, type Gate } from './gate.js';
+import { survivorsOf } from './proof/gate.js';
 
 /** Has the roles that follow a claim add to it, once. Work that they have seen before costs no second call. */
 export const tester: Gate = {
@@ -23,6 +24,7 @@ async function addTests(iteration: Iteration, claimed: Change): Promise<Finding>
   let change = claimed;
   for (const role of rolesOn('after-claim', iteration)) {
     if (!(await isDue(role, iteration, change))) continue;
+    iteration.testing.survivors = await survivorsOf(iteration, change);
     const answer = await consult(iteration, role, change);
     if (answer.result === 'error') return { refusals: [], undecided: true };
     ({ change } = answer);

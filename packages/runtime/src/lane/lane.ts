@@ -16,6 +16,8 @@ export interface BaseFacts {
   readonly survey: Survey;
   /** The checks of the loop's own project that fail. */
   readonly red: readonly Refusal[];
+  /** The checks that failed when they last ran, excused or not. `stale`: the base has moved since. Absent where none has run. */
+  readonly failing?: { names: readonly string[]; stale?: boolean };
   /** Files that were committed without passing, which every verification must cover until one passes. */
   readonly suspect: readonly string[];
   /** The checks on which it landed, where it landed in this lane. */
@@ -103,7 +105,8 @@ export class Lane {
   async #follow(files: readonly string[]): Promise<void> {
     const since = { survey: this.base.survey, files: files.map(this.local) };
     const survey = await this.verifier.survey(since, this.session.signal);
-    this.base = { ...this.base, survey, checks: undefined, measured: undefined };
+    const failing = this.base.failing && { ...this.base.failing, stale: this.base.failing.stale || files.length > 0 };
+    this.base = { ...this.base, survey, failing, checks: undefined, measured: undefined };
     await this.copy.adoptIgnoreRules();
   }
 }

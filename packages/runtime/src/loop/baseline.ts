@@ -1,7 +1,7 @@
 import type { Stop } from '../events.js';
 import { isLeftToLater } from '../gates/later.js';
 import { measureBase } from '../gates/measure/measure.js';
-import { failuresOf, isBarring, runChecksOnBase } from '../gates/verification.js';
+import { failuresOf, isBarring, isRed, runChecksOnBase } from '../gates/verification.js';
 import type { Lane } from '../lane/lane.js';
 import { clip, listSome, shellWord } from '../text/words.js';
 import { NX_ITSELF } from '../verify/verifier.js';
@@ -46,7 +46,8 @@ async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop |
   }
 
   const look = newIteration(lane, planAssignment(lane.copy.store.state.plan, 'Baseline'));
-  const found = (await runChecksOnBase(look, { scope: 'baseline', files: [] })).filter(isBarring);
+  const checks = await runChecksOnBase(look, { scope: 'baseline', files: [] });
+  const found = checks.filter(isBarring);
   if (found.some(({ name }) => name === NX_ITSELF)) {
     const remedy = 'Mend what Nx reports, or raise --verify-timeout if it ran out of time.';
     return { outcome: 'failed', message: 'Nx could not run the checks, even before any change.', remedy };
@@ -59,7 +60,7 @@ async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop |
   // The own project's tasks include those that its checks depend on.
   const own = red.filter((check) => ownChecks.includes(check.name) || check.project === (project ?? check.project));
   const elsewhere = red.filter((check) => !own.includes(check));
-  lane.base = { ...lane.base, red: failuresOf(own) };
+  lane.base = { ...lane.base, red: failuresOf(own), failing: { names: checks.filter(isRed).map(({ name }) => name) } };
   if (own.length > 0) {
     session.warn(`Red before the first iteration: ${listSome(own.map(({ name }) => name))}. The agent will be told.`);
   }

@@ -1,6 +1,6 @@
 import { allowsCheckChanges } from '../gates/guards.js';
 import { judge } from '../gates/judge.js';
-import { failuresOf } from '../gates/verification.js';
+import { failuresOf, isRed } from '../gates/verification.js';
 import type { Change } from '../git/change.js';
 import { isAccepted, type Verdict } from '../lane/verdict.js';
 import { count } from '../text/words.js';
@@ -72,7 +72,8 @@ async function adoptAsBase(iteration: Iteration, change: Change, isFailing: bool
   const suspect = isFailing ? [...lane.base.suspect, ...files] : [];
   const [command, value] = [iteration.assignment.measure, record.measure?.after];
   const measured = command === undefined || value === undefined ? undefined : { command, value };
-  lane.base = { survey, red: failuresOf(own), suspect, checks: record.checks, measured };
+  const failing = { names: record.checks.filter(isRed).map(({ name }) => name) };
+  lane.base = { survey, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
   if (allowsCheckChanges(iteration)) await lane.copy.adoptIgnoreRules();
   for (const file of files) session.touched.add(file);
   if (diffStat && files.length > 0)

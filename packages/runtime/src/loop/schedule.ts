@@ -57,7 +57,8 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     const lane = await open();
     lanes.push(lane);
     lane.turnTo(lanes[0].base.survey.own);
-    lane.base = { ...lane.base, red: lanes[0].base.red };
+    const { red, failing } = lanes[0].base;
+    lane.base = { ...lane.base, red, failing: failing && { ...failing, stale: true } };
     lane.baseline = lanes[0].baseline;
     liftPause(lane);
     return lane;

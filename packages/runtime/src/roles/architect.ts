@@ -1,5 +1,6 @@
 import type { CheckResult, Refusal } from '../events.js';
 import type { Plan } from '../plan/plan.js';
+import type { PhaseHistory } from '../state/progress.generated.js';
 import { clip } from '../text/words.js';
 import {
   bullets,
@@ -17,6 +18,7 @@ import { briefingOf, failedBefore, findingsOf } from './briefing.js';
 import { diffOf } from './diff.js';
 import { sampleOf, type Sample } from './example.js';
 import { exampleSection, sampleSection } from './prompts/campaign.js';
+import { notProvenSection } from './prompts/proof.js';
 import type { RoleDefinition } from './role.js';
 
 /** The closing calls it with the change of the whole plan. */
@@ -26,7 +28,7 @@ export const architect: RoleDefinition = {
   answer: 'verdict',
   async prompt(iteration, change) {
     const { lane, record } = iteration;
-    const { plan } = lane.copy.store.state;
+    const { plan, progress } = lane.copy.store.state;
     const diff = await diffOf(iteration, change);
     const sample = 'file' in diff ? await sampleOf(lane, change) : undefined;
     return architectPrompt(briefingOf(iteration), {
@@ -35,6 +37,7 @@ export const architect: RoleDefinition = {
       diff,
       sample,
       findings: findingsOf(lane),
+      grades: progress.phases,
       failedBefore: failedBefore(iteration),
     });
   },
@@ -49,6 +52,7 @@ export function architectPrompt(
     sample?: Sample;
     checks: readonly CheckResult[];
     findings: readonly Refusal[];
+    grades?: readonly PhaseHistory[];
     failedBefore?: readonly string[];
   },
 ): string {
@@ -79,6 +83,7 @@ export function architectPrompt(
       bullets(checks.map(({ name, status }) => `${name}: ${status}`)) || 'None ran.',
       ...outputs.map(({ name, output = '' }) => `The end of ${name}:\n${fenced(output.slice(-1500))}`),
     ),
+    notProvenSection(work.grades),
     section('The last review, which you must see answered', refusalsText(work.findings)),
     work.sample && sampleSection(work.sample),
     exampleSection(work.sample?.example),

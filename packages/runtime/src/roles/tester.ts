@@ -1,5 +1,7 @@
 import { diffText, fenced, phaseSection, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
 import { termsSections } from './prompts/terms.js';
+import { survivorsSection } from './prompts/proof.js';
+import type { Mutant } from '../proof.js';
 import { isTestPath } from '../guard/tests.js';
 import { briefingOf } from './briefing.js';
 import { phaseDiffOf } from './diff.js';
@@ -16,11 +18,18 @@ export const tester: RoleDefinition = {
   mayWrite: (path, { lane }) => isTestPath(lane.local(path)),
   async prompt(iteration, change) {
     const { commands } = iteration.lane.base.survey;
-    return testerPrompt(briefingOf(iteration), { diff: await phaseDiffOf(iteration, change), commands });
+    return testerPrompt(briefingOf(iteration), {
+      diff: await phaseDiffOf(iteration, change),
+      commands,
+      survivors: iteration.testing.survivors,
+    });
   },
 };
 
-export function testerPrompt(briefing: Briefing, work: { diff: Diff; commands: readonly string[] }): string {
+export function testerPrompt(
+  briefing: Briefing,
+  work: { diff: Diff; commands: readonly string[]; survivors?: readonly Mutant[] },
+): string {
   return prompt(
     'tester',
     briefing,
@@ -29,6 +38,7 @@ export function testerPrompt(briefing: Briefing, work: { diff: Diff; commands: r
     phaseSection(briefing),
     termsSections(briefing.terms),
     section('The change', diffText(work.diff)),
+    survivorsSection(work.survivors),
     section('Checks', work.commands.length > 0 && fenced(work.commands.join('\n'))),
     section(
       'Rules',

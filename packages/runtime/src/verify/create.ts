@@ -8,11 +8,12 @@ import { nxEnvironments, type Environments } from './nx/environment.js';
 import { runNxChecks } from './nx/checks.js';
 import { runMigration } from './nx/migrate.js';
 import { readGraph } from './nx/workspace.js';
+import { listChecks, runProbe } from './probe.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
 import { ownChecksOf, surveyCommands, surveyDetected, surveyNx, type WantedChecks } from './survey.js';
 import { checkNamedTargets, chooseTargets } from './nx/targets.js';
-import type { Check, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
+import type { Check, ProbeRequest, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
 
 export interface VerifierSetup {
   /** The workspace root, which may lie in a worktree. */
@@ -113,15 +114,27 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     return withinLimits(request.signal, (limits) => runAll(request, { ...limits, wantsEvidence }));
   }
 
+  async function probe(request: ProbeRequest): ReturnType<Verifier['probe']> {
+    if (!request.isLent) await setup.beforeChecks?.();
+    return timed(request.signal, async (limits) => {
+      const results = await runProbe(request, supplied, limits);
+      return { results, timedOut: limits.signal.aborted };
+    });
+  }
+
   async function withinLimits<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
     await setup.beforeChecks?.();
+    const result = await timed(cancel, run);
+    cancel.throwIfAborted();
+    return result;
+  }
+
+  async function timed<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
     const limit = new AbortController();
     const timer = settings.verifyTimeout > 0 ? startTimer(limit, settings.verifyTimeout) : undefined;
     const signal = AbortSignal.any([cancel, limit.signal]);
     try {
-      const result = await run({ root, env: environments.checks, launcher, maxBytes: settings.verifyMaxBytes, signal });
-      cancel.throwIfAborted();
-      return result;
+      return await run({ root, env: environments.checks, launcher, maxBytes: settings.verifyMaxBytes, signal });
     } finally {
       clearTimeout(timer);
     }
@@ -134,6 +147,8 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     survey,
     turnTo,
     verify,
+    list: (survey) => listChecks(wanted, survey),
+    probe,
     migrate: (id, signal) => withinLimits(signal, (limits) => runMigration(id, limits)),
     measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)),
   };

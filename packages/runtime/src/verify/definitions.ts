@@ -113,7 +113,11 @@ function namedInputsBehind(inputs: readonly unknown[], namedInputs: Json): Json 
   return reached;
 }
 
-function commandOf(executor: string | undefined, options: Json, project: Project): { command: string; folder: string } {
+export function commandOf(
+  executor: string | undefined,
+  options: Json,
+  project: Project,
+): { command: string; folder: string } {
   if (executor === 'nx:run-script') return { command: `npm run ${String(options.script)}`, folder: project.root };
   const lines = [options.command, options.commands].flat().map((each) => (isRecord(each) ? each.command : each));
   return { command: lines.join('\n'), folder: typeof options.cwd === 'string' ? options.cwd : '.' };

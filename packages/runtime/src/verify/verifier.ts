@@ -23,6 +23,25 @@ export interface Verifier {
   migrate(id: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
   /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
   verify(request: VerifyRequest): Promise<CheckResult[]>;
+  /** Every check that the surveyed tree has, in the order in which they run. */
+  list(survey: Survey): NamedCheck[];
+  /** Runs a few of them, for an experiment. Once it has `timedOut`, or its signal has aborted, the results say nothing. */
+  probe(request: ProbeRequest): Promise<{ results: CheckResult[]; timedOut: boolean }>;
+}
+
+/** An Nx task has a project and a target. Any other check is a command, or one that a user of the library supplied. */
+export interface NamedCheck {
+  name: string;
+  project?: string;
+  target?: string;
+}
+
+export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | 'signal'> {
+  checks: readonly NamedCheck[];
+  /** The files hold a tree that will never land. Nothing is installed for it, and no cache may learn of it. */
+  isLent: boolean;
+  /** Also run the tasks that these depend on. */
+  withDependencies: boolean;
 }
 
 export interface Survey {

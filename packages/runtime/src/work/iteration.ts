@@ -1,7 +1,7 @@
 import type { IterationRecord, Refusal, Role } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
 import type { Lane } from '../lane/lane.js';
-import type { Mutant } from '../proof.js';
+import type { Mutant, Proof } from '../proof.js';
 import type { Session } from '../session/session.js';
 import { readNotes, type Notes } from '../state/local/inbox.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
@@ -27,8 +27,14 @@ export interface Iteration {
   readonly unjudged: Pick<PhaseHistory, 'claim'>;
   /** Set once the generator of its migration has run. Empty where an earlier iteration ran it. */
   generatorOutput?: string;
-  /** The mutants that the tester is to kill and, once it has had its turn, a digest of the change with its tests. */
-  readonly testing: { survivors: Mutant[]; digest?: string };
+  readonly testing: {
+    /** The mutants that the tester is to kill. */
+    survivors: Mutant[];
+    /** Of the change with the tester's work, once it has had its turn. */
+    digest?: string;
+    /** For the reviewer, who may begin before the checks have passed. */
+    proof?: Proof;
+  };
 }
 
 export type TierChoice = Pick<IterationRecord, 'tier' | 'tierReason'>;

@@ -1,0 +1,214 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import { APPROVE, CLAIM } from '../../../../../tools/fixtures/agent.js';
+import { folderWith, type Files } from '../../../../../tools/fixtures/folder.js';
+import { agentThat, type Turn } from '../../../../../tools/fixtures/lanes.js';
+import { attemptsIn, runIn } from '../../../../../tools/fixtures/loop.js';
+import { repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import type { Options } from '../../options/options.generated.js';
+
+const source = (total = 'a + b', more = '') => `exports.total = (a, b) => ${total};\n${more}`;
+const suite = (...cases: string[]) =>
+  `const assert = require('node:assert');\nconst cart = require('./cart.js');\nconst test = (title, run) => run();\n${cases.join('')}`;
+const that = (title: string, body: string) => `test('${title}', () => {\n  ${body};\n});\n`;
+const ADDS = that('adds', 'assert.equal(cart.total(2, 3), 5)');
+const LOOSE = that('adds', 'assert.ok(cart.total(2, 3))');
+const FREE = 'exports.isFree = (sum) => sum > 50;\n';
+const WEAKENING = { 'cart.js': source('a * b'), 'cart.test.js': suite(LOOSE) };
+const FEATURE = {
+  'cart.js': source('a + b', FREE),
+  'cart.test.js': suite(ADDS, that('ships', 'assert.equal(cart.isFree(60), true)')),
+};
+
+interface Scene {
+  start?: Files;
+  /** Bullets of the phase. */
+  phase?: string;
+  options?: Options;
+  others?(turn: Turn): unknown;
+}
+
+/** Plays one phase, whose coder writes each of `steps` in turn and claims with the last. */
+async function play(steps: Files[], { start, phase = '', options, others }: Scene = {}) {
+  const files = { 'cart.js': source(), 'cart.test.js': suite(ADDS), ...start };
+  const repo = repositoryWith({ 'PRD.md': `- [ ] Cart\n${phase && `  - ${phase}\n`}`, ...files });
+  let step = 0;
+  const agent = agentThat((turn) => {
+    if (turn.env.RALPH_ROLE !== 'coder') return others?.(turn) ?? APPROVE;
+    turn.tree.write(steps[step++] ?? {});
+    return step >= steps.length ? CLAIM : 'Not yet.';
+  });
+  const defaults = { verifyCmd: ['node cart.test.js'], maxIterations: steps.length };
+  const ran = await runIn(repo, undefined, { ...defaults, ...options }, { agent });
+  const records = ran.events.filter((event) => event.type === 'iteration_end').filter(({ phase }) => phase.position);
+  const experiments = ran.events.flatMap((event) => (event.type === 'experiment_start' ? event.kind : []));
+  const promptOf = (role: string) => agent.turns.findLast(({ env }) => env.RALPH_ROLE === role)?.prompt;
+  const roles = agent.turns.map(({ env }) => env.RALPH_ROLE).join(' ');
+  return { ...ran, ...records.at(-1), repo, records, experiments, promptOf, roles, counts: ran.proof };
+}
+
+test('a new test that fails on the old source proves the phase, with one more run of the tests', async () => {
+  const { result, proof, experiments, repo } = await play([FEATURE]);
+  assert.deepEqual([result, proof.grade, experiments], ['completed', 'proven', ['old-source']]);
+  assert.equal(JSON.parse(repo.read('progress.json')).phases[0].proof, 'proven');
+  assert.match(repo.read('ralph_log.md'), /Proof: proven\. node cart.test.js fails on the old source/);
+});
+
+test('a weakened test is refused, and the agent hears what was run and what to ask for', async () => {
+  const { refusals, promptOf, repo } = await play([WEAKENING], { options: { maxIterations: 2 } });
+  assert.deepEqual([refusals[0].rule, refusals[0].files], ['proof', ['cart.test.js']]);
+  assert.match(promptOf('coder'), /node cart.test.js fails on the new source[^]*6 == 5[^]*allow: check changes/);
+  assert.equal(repo.git('show', 'HEAD:cart.js'), source().trim());
+});
+
+test('it is refused without a claim too, and when the test was loosened an iteration earlier', async () => {
+  const unclaimed = await play([WEAKENING, {}], { options: { maxIterations: 1 } });
+  assert.deepEqual([unclaimed.result, unclaimed.refusals[0].rule], ['refused', 'proof']);
+  const { records } = await play([{ 'cart.test.js': suite(LOOSE) }, { 'cart.js': source('a * b') }]);
+  assert.deepEqual(
+    records.map(({ result }) => result),
+    ['progress', 'refused'],
+  );
+});
+
+test('an allowance lifts the refusal, and the grade says what changed', async () => {
+  const { result, proof } = await play([WEAKENING], { phase: 'allow: check changes', options: { proof: 'require' } });
+  assert.deepEqual([result, proof.grade], ['completed', 'changed-expectations']);
+});
+
+test('with proof off it lands, with no experiment and no grade', async () => {
+  const { result, proof, experiments, counts } = await play([WEAKENING], { options: { proof: 'off' } });
+  assert.deepEqual([result, proof, experiments, counts], ['completed', undefined, [], undefined]);
+});
+
+test('a changed expectation lands, but under require only with a reviewer, who is shown what failed', async () => {
+  const change = {
+    'cart.js': source('a * b'),
+    'cart.test.js': suite(that('adds', 'assert.equal(cart.total(2, 3), 6)')),
+  };
+  assert.equal((await play([change])).proof.grade, 'changed-expectations');
+  assert.match((await play([change], { options: { proof: 'require' } })).refusals[0].message, /no reviewer/);
+  const reviewed = await play([change], {
+    options: { proof: 'require', roles: ['coder', 'reviewer', 'architect'], proofBudget: 0 },
+  });
+  assert.equal(reviewed.outcome, 'done');
+  assert.match(
+    reviewed.promptOf('reviewer'),
+    /changed-expectations[^]*No longer holds.*6 == 5[^]*find the reason in the phase/,
+  );
+  assert.match(reviewed.promptOf('architect'), /not proven[^]*- Cart: changed-expectations/);
+});
+
+test('source alone costs no experiment, and is unproven unless it mends a check', async () => {
+  const change = { 'cart.js': source('b + a') };
+  const plain = await play([change], { options: { roles: ['coder', 'reviewer'] } });
+  assert.deepEqual([plain.result, plain.proof.grade, plain.experiments], ['completed', 'unproven', []]);
+  assert.match(plain.promptOf('reviewer'), /Proof: unproven/);
+  const mending = await play([change], { start: { 'cart.js': source('a - b') } });
+  assert.deepEqual(
+    [mending.proof.grade, mending.proof.mended, mending.experiments],
+    ['proven', ['node cart.test.js'], []],
+  );
+});
+
+test('a check that an earlier iteration mended still proves the phase', async () => {
+  const { proof } = await play([{ 'cart.js': source() }, { 'notes.md': 'Done.' }], {
+    start: { 'cart.js': source('0') },
+  });
+  assert.equal(proof.grade, 'proven');
+});
+
+test("a phase's verify proves it only if it failed before", async () => {
+  const change = { 'cart.js': source('a + b', FREE) };
+  assert.equal((await play([change], { phase: 'verify: grep -q isFree cart.js' })).proof.grade, 'proven');
+  assert.equal((await play([change], { phase: 'verify: grep -q total cart.js' })).proof.grade, 'unproven');
+});
+
+test('require refuses unproven work, unless the phase allows it', async () => {
+  const [change, options] = [{ 'cart.js': source('b + a') }, { proof: 'require' } as const];
+  assert.match((await play([change], { options })).refusals[0].message, /unproven/);
+  assert.equal((await play([change], { options, phase: 'allow: no proof' })).result, 'completed');
+});
+
+test('under require, a change whose mutants all survive is unproven, and one kill is enough', async () => {
+  const vacuous = { ...FEATURE, 'cart.test.js': suite(ADDS, that('ships', 'assert.ok(cart.isFree)')) };
+  const refused = await play([vacuous], { options: { proof: 'require' } });
+  assert.match(refused.refusals[0].message, /No test noticed any of \d+ mutants/);
+  const real = await play([FEATURE], { options: { proof: 'require' } });
+  assert.deepEqual([real.result, real.proof.mutants.tried - real.proof.mutants.survived], ['completed', 1]);
+});
+
+test('the tester gets the survivors, and only those are tried again for the reviewer', async () => {
+  const stronger = FEATURE['cart.test.js'] + that('charges', 'assert.equal(cart.isFree(10), false)');
+  const { promptOf, proof, experiments } = await play([FEATURE], {
+    options: { roles: ['coder', 'tester', 'reviewer'] },
+    others: ({ env, tree }) => void (env.RALPH_ROLE === 'tester' && tree.write({ 'cart.test.js': stronger })),
+  });
+  assert.match(promptOf('tester'), /cart\.js:2: `sum > 50` replaced by `true`/);
+  assert.deepEqual(proof.mutants.survivors, [
+    { file: 'cart.js', line: 2, original: 'sum > 50', replacement: 'sum >= 50' },
+  ]);
+  assert.match(promptOf('reviewer'), /Survived: cart\.js:2: .*sum >= 50/);
+  assert.equal(experiments.filter((kind) => kind === 'mutant').length, proof.mutants.tried + 2);
+});
+
+test('a mutant that hangs is killed', async () => {
+  const counting = 'exports.count = () => {\n  let n = 0;\n  while (n < 3)\n    n++;\n  return n;\n};\n';
+  const start = { 'cart.js': source('a + b', counting.replace('n++', 'n += 2')) };
+  const change = {
+    'cart.js': source('a + b', counting),
+    'cart.test.js': suite(ADDS, that('counts', 'assert.equal(cart.count(), 3)')),
+  };
+  const { proof } = await play([change], { start, options: { proof: 'require' } });
+  assert.deepEqual([proof.grade, proof.mutants], ['proven', { tried: 1, survived: 0, survivors: [] }]);
+});
+
+test('work that a guard refuses gets no tester, and a retry that changed nothing gets no second one', async () => {
+  const options = { roles: ['coder', 'tester'], proofBudget: 0, maxIterations: 2 };
+  assert.equal((await play([{ 'cart.test.js': null }], { options })).roles, 'coder coder');
+  const others = ({ tree }: Turn) => void tree.write({ 'more.test.js': '' });
+  assert.equal((await play([{ 'cart.js': source('0') }], { options, others })).roles, 'coder tester coder');
+});
+
+test('a repair of the whole plan may not weaken a test either', async () => {
+  const repo = repositoryWith({ 'PRD.md': '- [ ] Cart\n', 'cart.js': source(), 'cart.test.js': suite(ADDS) });
+  const agent = agentThat(({ env, tree, title }) =>
+    env.RALPH_ROLE === 'architect'
+      ? '<verdict>reject</verdict>'
+      : tree.write(title === 'Cart' ? { 'a.md': '' } : WEAKENING),
+  );
+  const options = { verifyCmd: ['node cart.test.js'], roles: ['coder', 'architect'], maxIterations: 2 };
+  const { events } = await runIn(repo, undefined, options, { agent });
+  assert.equal(events.findLast(({ type }) => type === 'iteration_end').refusals[0].rule, 'proof');
+});
+
+test('an old test that fails only once has nothing refused', async () => {
+  const once = join(folderWith(), 'once');
+  const flaky = `if grep -q 5 cart.test.js && grep -q 'b + a' cart.js && [ ! -e ${once} ]; then touch ${once}; exit 1; fi`;
+  const change = { 'cart.js': source('b + a'), 'cart.test.js': suite(LOOSE) };
+  assert.equal((await play([change], { options: { verifyCmd: [flaky] } })).result, 'completed');
+});
+
+test('experiments leave no file behind, not even build output that git ignores', async () => {
+  const start = {
+    '.gitignore': 'dist\ncoverage\n',
+    'package.json': {
+      scripts: {
+        build: 'mkdir -p dist && cp cart.js dist',
+        test: 'node cart.test.js || { mkdir coverage; touch coverage/a; exit 1; }',
+      },
+    },
+  };
+  const seen: string[] = [];
+  const { repo, proof } = await play([FEATURE], {
+    start,
+    options: { verifyCmd: [], roles: ['coder', 'reviewer'], proofBudget: 0 },
+    others: ({ cwd }) => void seen.push(readFileSync(join(cwd, 'dist/cart.js'), 'utf8')),
+  });
+  assert.deepEqual([proof.grade, seen, repo.has('coverage')], ['proven', [FEATURE['cart.js']], false]);
+  assert.deepEqual([repo.git('status', '--porcelain'), attemptsIn(repo)], ['', []]);
+});
+
+test.run();

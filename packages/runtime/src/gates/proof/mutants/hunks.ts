@@ -1,0 +1,56 @@
+import type { Hunk, Span } from '../../../git/hunks.js';
+import { lineStarts, type Mutation } from './mutation.js';
+
+const FUNCTION =
+  /^(\s*)(?:(?:async|pub|public|private|protected|static|export) )*(?:def|func|fn|fun|function|sub)\b|^(\s*)(?:public|private|protected) .*\(/;
+const INERT = /^\s*($|#|\/\/|\/?\*|(import|from|use|using|require|package)\b)/;
+
+/**
+ * Takes back one hunk at a time. A hunk that brings a function would take the function along, and fail any test that
+ * names it, so there each body is emptied instead.
+ */
+export function hunkMutations(
+  path: string,
+  texts: { before: string; after: string },
+  hunks: readonly Hunk[],
+): Mutation[] {
+  const [old, lines] = [texts.before.split(/(?<=\n)/), texts.after.split(/(?<=\n)/)];
+  const starts = lineStarts(texts.after);
+  const mutation = ({ from, to }: Span, replacement: string): Mutation => ({
+    start: starts[from] ?? texts.after.length,
+    end: starts[to] ?? texts.after.length,
+    replacement,
+  });
+
+  return hunks.flatMap(({ before, after }) => {
+    const [was, is] = [old.slice(before.from, before.to), lines.slice(after.from, after.to)];
+    if ([...was, ...is].every((line) => INERT.test(line))) return [];
+    const bodies = bodiesIn(lines, after);
+    if (bodies.length === 0) return mutation(after, was.join(''));
+    const filler = ({ from }: Span): string =>
+      path.endsWith('.py') ? `${/^\s*/.exec(lines[from] ?? '')?.[0]}pass\n` : '';
+    return bodies
+      .map((body) => mutation(body, filler(body)))
+      .filter(({ start, end, replacement }) => texts.after.slice(start, end) !== replacement);
+  });
+}
+
+function bodiesIn(lines: readonly string[], { from, to }: Span): Span[] {
+  const bodies: Span[] = [];
+  for (let at = from; at < to; at++) {
+    if (!FUNCTION.test(lines[at] ?? '')) continue;
+    const depth = (lines[at] ?? '').search(/\S/);
+    // The signature may take several lines.
+    while (at < to && /[(,]\s*$/.test(lines[at] ?? '')) at++;
+    let end = at + 1;
+    for (let next = end; next < lines.length; next++) {
+      const indent = (lines[next] ?? '').search(/\S/);
+      if (indent > depth) end = next + 1;
+      else if (indent >= 0) break;
+    }
+    const first = lines.findIndex((line, index) => index > at && line.trim() !== '');
+    if (end > at + 1) bodies.push({ from: first, to: end });
+    at = end - 1;
+  }
+  return bodies;
+}

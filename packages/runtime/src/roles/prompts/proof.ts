@@ -1,0 +1,44 @@
+import { mutantText, proofLines, type Grade, type Mutant, type Proof } from '../../proof.js';
+import type { PhaseHistory } from '../../state/progress.generated.js';
+import { bullets, section } from './sections.js';
+
+const WHAT_TO_JUDGE: Record<Grade, string | undefined> = {
+  proven: undefined,
+  'changed-expectations':
+    'For each old expectation that no longer holds, find the reason in the phase. A renamed module or a mock that ' +
+    'lacked a method is a reason. Reject a change of behaviour that the phase does not ask for.',
+  unproven: 'The passing checks say nothing about this change, so judge from the code whether it does what is asked.',
+};
+
+export function survivorsSection(survivors: readonly Mutant[] = []): string {
+  return section(
+    'Faults that no test notices',
+    survivors.length > 0 &&
+      'Ralph made each of these edits to the source, and the tests still passed. For each that would be a fault, ' +
+        'add a test that fails with it. Pass over any that changes no behaviour. They are tried again after you.',
+    bullets(survivors.map(mutantText)),
+  );
+}
+
+export function proofSection(proof: Proof | undefined): string {
+  if (!proof) return '';
+  return section(
+    'What the tests show',
+    bullets(proofLines(proof)),
+    WHAT_TO_JUDGE[proof.grade],
+    Boolean(proof.mutants?.survived) &&
+      'A mutant is a small fault that Ralph put in. No test failed with one that survived.',
+    proof.hints && 'Hints come from patterns, and are often harmless.',
+  );
+}
+
+export function notProvenSection(phases: readonly PhaseHistory[] = []): string {
+  const doubtful = phases.filter(({ done, proof }) => done && proof !== undefined && proof !== 'proven');
+  return section(
+    'Phases that are not proven',
+    doubtful.length > 0 &&
+      'Read these most closely. No check fails without an `unproven` phase, and one with `changed-expectations` ' +
+        'passes only because it edited existing checks.',
+    bullets(doubtful.map(({ title, proof }) => `${title}: ${proof}`)),
+  );
+}
