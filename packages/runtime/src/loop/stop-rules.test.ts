@@ -127,7 +127,7 @@ test('a limit that would outlast the time that is left is not waited for', () =>
   roster.sendAway(roster.main, { reason: 'rate-limit', message: 'Quota', resetsAt: new Date(3_600_000) }, 0);
   const stepWith = (leftMs) => whenAllAreAway(roster.absences('coder'), { now: 0, waitedMs: 0, mayWait: true, leftMs });
   assert.ok(stepWith(7_200_000).waitFor);
-  assert.is(stepWith(1_800_000).stop.outcome, 'agent-error');
+  assert.equal(stepWith(1_800_000).stop.outcome, 'agent-error');
 });
 
 test.run();
