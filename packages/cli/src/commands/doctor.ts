@@ -11,6 +11,7 @@ export const command: Command<Options> = {
   flags: [
     ...selectionFlags(),
     ...flagsFor('agent', 'agentCommand', 'acpCommand', 'verifyTargets', 'verifyCmd', 'constraints'),
+    ...flagsFor('sandbox'),
     { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' },
   ],
   examples: ['doctor', 'doctor --project app --agent codex'],

@@ -4,10 +4,11 @@ import { agentsOnPath } from '../agents/choose.js';
 import { asRalphError, RalphError } from '../errors.js';
 import { git } from '../git/git.js';
 import { readOptions } from '../options/given.js';
-import type { Settings } from '../options/options.generated.js';
+import type { Options, Settings } from '../options/options.generated.js';
+import { resolveOptions } from '../options/resolve.js';
 import { planHome } from '../plan/find.js';
-import { DIRECT } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
+import { openSandbox, wantedSandbox } from '../sandbox/open.js';
 import { findLoops } from '../workspace/loops.js';
 import { findWorkspace, type Workspace } from '../workspace/workspace.js';
 import { relativePath } from '../text/files.js';
@@ -22,7 +23,7 @@ import { Session } from '../session/session.js';
 import { readJob, type Job } from '../workspace/job.js';
 
 export interface Diagnosis {
-  topic: 'runtime' | 'git' | 'folder' | 'nx' | 'plan' | 'checks' | 'cache' | 'agent';
+  topic: 'runtime' | 'git' | 'folder' | 'sandbox' | 'nx' | 'plan' | 'checks' | 'cache' | 'agent';
   /** A fault keeps a run from working. A warning makes it slower or weaker. */
   status: 'ok' | 'warning' | 'fault';
   message: string;
@@ -35,11 +36,18 @@ const OLDEST = { Node: '20.19', Deno: '2.0', git: '2.30' };
 
 /** Looks for whatever would keep a run from working, in the way that a run looks. */
 export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'env'> = {}): Promise<Diagnosis[]> {
+  const session = new Session({ env: request.env });
+  return examineAll(session, request).finally(() => session.launcher.sandbox?.close());
+}
+
+async function examineAll(
+  session: Session,
+  request: Pick<RunRequest, 'options' | 'cwd' | 'env'>,
+): Promise<Diagnosis[]> {
   const { options = {}, env = process.env } = request;
   const workspace = findWorkspace(request);
   const { cwd, root, repo, nxRoot } = workspace;
   const loops = findLoops(workspace);
-  const session = new Session({ env });
   const diagnoses: Diagnosis[] = [];
   const examine = async (topic: Diagnosis['topic'], look: () => Finding[] | Promise<Finding[]>): Promise<void> => {
     diagnoses.push(...(await orFault(look)).map((finding) => ({ topic, ...finding })));
@@ -54,11 +62,13 @@ export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'en
     ok(repo ? `The repository is ${repo.root}.` : 'There is no repository yet. A run on a plan creates one.'),
   ]);
   await examine('folder', () => writable(workspace));
+  await examine('sandbox', () => trySandbox(session, workspace, options));
+  const mayStartNx = !diagnoses.some(({ topic, status }) => topic === 'sandbox' && status === 'fault');
 
   let graph: ProjectGraph | undefined;
-  if (nxRoot) {
+  if (nxRoot && mayStartNx) {
     await examine('nx', async () => {
-      graph = await readGraph(nxRoot, { env: session.env, launcher: DIRECT });
+      graph = await readGraph(nxRoot, { env: session.env, launcher: session.launcher });
       return [ok(`The graph has ${count(graph.size, 'project')}.`)];
     });
   }
@@ -112,6 +122,29 @@ function versionOf(program: keyof typeof OLDEST, version: string): Finding {
 function writable({ root, repo }: Workspace): Finding[] {
   for (const folder of [root, repo?.commonDir ?? root]) rmdirSync(mkdtempSync(join(folder, '.ralph-doctor-')));
   return [ok(`${root} is writable.`)];
+}
+
+/** Where the sandbox is on, the session keeps it. Where it is off, one that cannot start is no fault. */
+async function trySandbox(session: Session, workspace: Workspace, options: Options): Promise<Finding[]> {
+  const settings = wantedSandbox(workspace, options);
+  if (settings) {
+    session.launcher = await openSandbox(workspace, settings, session.env, session.warn);
+    return [ok('The sandbox is on, and starts.')];
+  }
+  const [fault] = await orFault(async () => {
+    const launcher = await openSandbox(workspace, resolveOptions([], 'plan').settings, session.env, session.warn);
+    await launcher.sandbox.close();
+    return [];
+  });
+  const advice = 'Turn it on with --sandbox before you leave a run alone.';
+  return [
+    {
+      ...ok('The sandbox is off, so agents and checks have all your rights.'),
+      remedy: fault
+        ? `${advice} It does not work here yet: "ralph doctor --sandbox" says why.`
+        : `${advice} It works here.`,
+    },
+  ];
 }
 
 function noPlan({ cwd, nxRoot }: Workspace): Finding {

@@ -10,14 +10,14 @@ import { guardChange, type Judgement } from '../guard/guard.js';
 import { readIgnoreRules } from '../guard/ignores.js';
 import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
-import { DIRECT } from '../process/launcher.js';
+import { graphOf } from '../sandbox/open.js';
 import { findLoops, loopsAround } from '../workspace/loops.js';
 import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { localRoot } from '../state/local/folders.js';
 import { isInside, readIfPresent, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { pluginOptions, readGraph } from '../verify/nx/workspace.js';
+import { pluginOptions } from '../verify/nx/workspace.js';
 import type { Survey } from '../verify/verifier.js';
 import { pathAmong } from '../workspace/locate.js';
 
@@ -52,7 +52,7 @@ export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgeme
   const change = await changeSince(repo, base, isLeftOut);
   const { allowProjects = [], denyProjects = [] } = rules?.constraints ?? {};
   const needsGraph = nxRoot && change.files.length > 0 && allowProjects.length + denyProjects.length > 0;
-  const graph = needsGraph ? await readGraph(nxRoot, { env: repo.env, launcher: DIRECT }) : undefined;
+  const graph = needsGraph ? await graphOf(workspace, repo.env) : undefined;
   const survey: Survey = { graph, checks: new Map(), ownChecks: [], commands: [] };
 
   const { refusals, notes } = await guardChange({

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { asRalphError, UsageError } from '../errors.js';
-import { fields, git, type Repo } from '../git/git.js';
+import { fields, git } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
-import { DIRECT } from '../process/launcher.js';
+import { graphOf, withLauncher } from '../sandbox/open.js';
 import type { Env } from '../process/start.js';
 import { ownPause, readContract } from '../state/contracts.js';
 import type { Progress } from '../state/progress.generated.js';
@@ -11,10 +11,9 @@ import { relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { dependentsOf, projectOf } from '../verify/nx/graph.js';
 import { showProjects } from '../verify/nx/show.js';
-import { readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { findLoops } from '../workspace/loops.js';
-import { findWorkspace, type Selection } from '../workspace/workspace.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { storeOf } from './status.js';
 
 /** A plan that is neither closed nor paused. */
@@ -64,7 +63,7 @@ async function listOpen(
   known?: ProjectGraph,
 ): Promise<{ open: OpenPlan[]; due: OpenPlan[] }> {
   const workspace = findWorkspace({ cwd, env });
-  const { root, repo, nxRoot } = workspace;
+  const { root, nxRoot } = workspace;
   const loops = findLoops(workspace);
   const unknown = only.filter((name) => !loops.some(({ plan, project }) => name === plan || name === project?.name));
   if (unknown.length > 0) {
@@ -76,12 +75,12 @@ async function listOpen(
     .flatMap((loop) => judgedIfOpen(root, loop.plan).map((judged) => ({ ...loop, judged })));
   if (open.length === 0) return { open: [], due: [] };
 
-  const graph: ProjectGraph = known ?? (nxRoot ? await readGraph(nxRoot, { env, launcher: DIRECT }) : new Map());
+  const graph = known ?? (await graphOf(workspace, env));
   const plans = open.map(({ plan, project, folder, judged }): OpenPlan => {
     const owner = graph.get(project?.name ?? '') ?? projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)));
     return { plan, project: owner?.name ?? '', id: folder.id, judged };
   });
-  const isWanted = affectedSince === undefined ? () => true : await affectedTest({ repo, nxRoot, env }, affectedSince);
+  const isWanted = affectedSince === undefined ? () => true : await affectedTest(workspace, env, affectedSince);
   return { open: plans, due: librariesFirst(plans.filter(isWanted), graph) };
 }
 
@@ -116,10 +115,8 @@ function librariesFirst(plans: readonly OpenPlan[], graph: ProjectGraph): OpenPl
   return plans.filter((plan) => !waits(plan)).sort((a, b) => reach(b) - reach(a));
 }
 
-async function affectedTest(
-  { repo, nxRoot, env }: { repo?: Repo; nxRoot?: string; env: Env },
-  ref: string,
-): Promise<(plan: OpenPlan) => boolean> {
+async function affectedTest(workspace: Workspace, env: Env, ref: string): Promise<(plan: OpenPlan) => boolean> {
+  const { repo, nxRoot } = workspace;
   // GitHub gives this as the commit before a branch's first push.
   if (/^0{40,}$/.test(ref)) return () => true;
   const base = repo && (await resolveCommit(repo, ref));
@@ -131,6 +128,8 @@ async function affectedTest(
   }
   const changed = fields(await git(repo, ['diff', '--name-only', '-z', `${base}...HEAD`]));
   const asked = { flags: ['--affected', `--base=${base}`, '--head=HEAD'], what: 'what is affected' };
-  const projects = nxRoot ? await showProjects(nxRoot, asked, { env, launcher: DIRECT }) : [];
+  const projects = nxRoot
+    ? await withLauncher(workspace, env, (launcher) => showProjects(nxRoot, asked, { env, launcher }))
+    : [];
   return ({ plan, project }) => changed.includes(plan) || projects.includes(project);
 }

@@ -1,4 +1,5 @@
 import { RalphError } from '../errors.js';
+import { isGuarded, safePath } from '../process/guarded.js';
 import { DIRECT } from '../process/launcher.js';
 import { PUSH_TOKEN } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
@@ -66,7 +67,7 @@ async function findToken(env: Env, cwd: string, host: string): Promise<string> {
     file: 'gh',
     args: ['auth', 'token', '--hostname', host],
     cwd,
-    env,
+    env: isGuarded(env) ? { ...env, PATH: safePath(env) } : env,
     signal: AbortSignal.timeout(30_000),
     onStdout: (text) => (token += text),
   });

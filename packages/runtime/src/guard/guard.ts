@@ -22,6 +22,7 @@ import { nestedRepository } from './rules/nested-repository.js';
 import { paths } from './rules/paths.js';
 import { projects } from './rules/projects.js';
 import { removedTests } from './rules/removed-tests.js';
+import { sandboxOptions } from './rules/sandbox-options.js';
 import { size } from './rules/size.js';
 import { skippedTests } from './rules/skipped-tests.js';
 import { submoduleEdits } from './rules/submodule-edits.js';
@@ -39,6 +40,7 @@ const RULES: readonly Rule[] = [
   skippedTests,
   changedChecks,
   loopOptions,
+  sandboxOptions,
   hiddenFiles,
   configuration,
 ];

@@ -7,6 +7,7 @@ import { snapshot, withPrivateIndex } from '../git/tree.js';
 import { newWorktreePath } from '../git/worktree.js';
 import type { Destination } from '../land/destination.js';
 import type { MessageStyle } from '../land/messages.js';
+import { GUARD_VARIABLE } from '../process/guarded.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { Journal, type JournalData } from '../state/local/journal.js';
@@ -126,6 +127,7 @@ export function startJournal(
   const journal = new Journal(layout.plan === undefined ? undefined : path, {
     version: 1,
     tag: session.tag,
+    untrusted: session.env[GUARD_VARIABLE],
     layout,
     project: project?.name,
     messageFormat: settings.autoCommitMessage,

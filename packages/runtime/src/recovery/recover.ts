@@ -13,6 +13,7 @@ import { CommittingCopy } from '../lane/copies/committing.js';
 import { SnapshotCopy } from '../lane/copies/snapshot.js';
 import type { TrackedCopy } from '../lane/copies/tracked.js';
 import { endProcesses } from '../process/end.js';
+import { guarded } from '../process/guarded.js';
 import type { Session } from '../session/session.js';
 import { localRoot, planFolder } from '../state/local/folders.js';
 import { Journal, readJournal, type JournalData } from '../state/local/journal.js';
@@ -53,7 +54,9 @@ export async function recover(
     throw new RalphError(message, `Finish it, or run "git ${operation} --abort". Then run again.`);
   }
 
-  const known = await withIdentity(killedRun.repo);
+  // This comes before any option is read, and the tree may still hold what a sandboxed agent put there.
+  const { env } = killedRun.repo;
+  const known = await withIdentity({ ...killedRun.repo, env: data.untrusted ? guarded(env, [data.untrusted]) : env });
   const repo = commits ? known : withPrivateIndex(known, `${path}.index`);
   const { base, pending, phase, isElsewhere, keepsAgentsCommits } = await positionOf(repo, data, destination);
   if (isElsewhere) {

@@ -3,13 +3,13 @@ import { asRalphError } from '../errors.js';
 import { readHead } from '../git/head.js';
 import { isOfPlan, planTrailer, workCommits } from '../git/history.js';
 import { planHome } from '../plan/find.js';
-import { DIRECT } from '../process/launcher.js';
+import { graphOf } from '../sandbox/open.js';
 import type { Env } from '../process/start.js';
 import { readIterations } from '../state/iterations.js';
 import { relativePath } from '../text/files.js';
 import { oneLine, shellWord } from '../text/words.js';
 import { nxCommand } from '../verify/nx/program.js';
-import { findNxRoot, readGraph } from '../verify/nx/workspace.js';
+import { findNxRoot } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { advise, type Spelling } from './advice.js';
 import { attemptsOf } from '../commands/attempts.js';
@@ -51,7 +51,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
   const stored = await Promise.all(loops.map(({ plan }) => orWarn(() => readIterations(root, plan))));
   const [since = new Date().toISOString()] = stored.flatMap((iterations) => iterations?.[0]?.startedAt ?? []).sort();
   const [graph, commits = [], attempts = [], head] = await Promise.all([
-    nxRoot === undefined ? undefined : orWarn(() => readGraph(nxRoot, { env, launcher: DIRECT })),
+    nxRoot === undefined ? undefined : orWarn(() => graphOf(found, env)),
     repo && orWarn(() => workCommits(repo, since)),
     orWarn(() => attemptsOf(found)),
     repo && orWarn(() => readHead(repo)),

@@ -37,6 +37,7 @@ export function briefingOf(iteration: Iteration): Briefing {
         : { path: lane.local(scratchpad), text: readText(resolve(store.root, scratchpad)) },
     specs: job.settings.specs === undefined ? [] : filesIn(lane.cwd, job.settings.specs),
     terms: termsOf(iteration),
+    sandbox: iteration.session.launcher.sandbox?.briefing(),
   };
 }
 

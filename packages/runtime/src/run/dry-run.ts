@@ -1,3 +1,4 @@
+import { agentsOnPath } from '../agents/choose.js';
 import { asRalphError } from '../errors.js';
 import type { Role, Stop } from '../events.js';
 import { openPlain } from '../lane/open.js';
@@ -43,6 +44,7 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
     ]
       .filter(Boolean)
       .join('\n'),
+    session.launcher.sandbox?.describe(agentsNamedIn(job)),
     assignment && `Prompt:\n\n${await coderPromptFor(newIteration(lane, assignment))}`,
   ]
     .filter(Boolean)
@@ -86,4 +88,11 @@ function agentNameOf(job: Job): string {
     if (!fault) throw error;
     return `none. ${fault.message} ${fault.remedy}`;
   }
+}
+
+/** They need not be installed here. */
+function agentsNamedIn({ settings, request }: Job): string[] {
+  const { agent, agentCommand, acpCommand, roleAgent, fallbackAgent } = settings;
+  const others = [...roleAgent, ...fallbackAgent].map((each) => each.replace(/^\w+=|:.*/g, ''));
+  return [agent ?? agentCommand ?? acpCommand ?? agentsOnPath(request.env)[0]?.name ?? '', ...others];
 }

@@ -5,7 +5,8 @@ import { guarded } from '../process/guarded.js';
 import { DIRECT, type Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { objectAt, readManifest, type Json } from '../verify/manifest.js';
-import { pluginOptions, readNxJson } from '../verify/nx/workspace.js';
+import { pluginOptions, readGraph, readNxJson } from '../verify/nx/workspace.js';
+import type { ProjectGraph } from '../verify/verifier.js';
 import { findLoops } from '../workspace/loops.js';
 import { unlessRefused } from '../workspace/unless-refused.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -53,6 +54,12 @@ export async function withLauncher<T>(
   const settings = wantedSandbox(workspace);
   const launcher: Launcher = settings ? await openSandbox(workspace, settings, env, () => {}) : DIRECT;
   return use(launcher).finally(() => launcher.sandbox?.close());
+}
+
+/** The project graph for such a command. Outside Nx it is empty. */
+export async function graphOf(workspace: Workspace, env: Env): Promise<ProjectGraph> {
+  const { nxRoot } = workspace;
+  return nxRoot ? withLauncher(workspace, env, (launcher) => readGraph(nxRoot, { env, launcher })) : new Map();
 }
 
 function sandboxOptionsOf({ source, values }: Layer): Layer {

@@ -6,13 +6,12 @@ import { visible } from '../../forge/visible.js';
 import { appendTo, planWith } from '../../plan/append.js';
 import { issuesOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
-import { DIRECT } from '../../process/launcher.js';
+import { graphOf } from '../../sandbox/open.js';
 import { treeFolderOf } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
 import { relativePath, replaceFile } from '../../text/files.js';
 import { groupBy } from '../../text/group.js';
 import { shellWord } from '../../text/words.js';
-import { readGraph } from '../../verify/nx/workspace.js';
 import { ralphCommand } from '../../workspace/program.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../../workspace/workspace.js';
@@ -54,8 +53,7 @@ export async function importIssues({
   const issues = words.length === 0 ? await forge.issuesLabelled(label ?? '') : [];
   for (const number of new Set(words.map((word) => numberIn(String(word), forge.name))))
     issues.push(await forge.issue(number));
-  const { nxRoot } = workspace;
-  const graph = nxRoot ? await readGraph(nxRoot, { env: contact.env, launcher: DIRECT }) : new Map();
+  const graph = await graphOf(workspace, contact.env);
   const { fresh, known, refused } = await sortIssues(issues, { workspace, graph, label }, contact);
 
   const { text: redact } = redactorFor(workspace, { ...env, FORGE_TOKEN: contact.token });

@@ -15,6 +15,8 @@ export interface Briefing {
   scratchpad?: { path: string; text: string };
   specs: readonly string[];
   terms: Terms;
+  /** What the sandbox allows, and what it has denied. */
+  sandbox?: string;
 }
 
 /** What the user has said and allowed. Every role gets the same, so that none undoes or rejects what another was told. */
@@ -38,6 +40,7 @@ export function prompt(role: Role, briefing: Briefing, ...parts: Part[]): string
     section('Context', context && clip(context, 10_000)),
     section('Lessons from earlier iterations', bullets(lessons, Infinity)),
     section('Specifications', specs.length > 0 && `Read those that concern your work: ${listSome(specs, 100)}`),
+    section('The sandbox', briefing.sandbox),
     scratchpad && section(`Scratchpad (${scratchpad.path})`, clip(scratchpad.text.trim(), 16_000)),
     ...rest,
   )}\n`;

@@ -10,6 +10,8 @@ export interface JournalData {
   version: 1;
   /** Marks the run's processes. */
   tag: string;
+  /** Under a sandbox: the folders that could be written from inside, as in PATH. */
+  untrusted?: string;
   /** The working tree. */
   root: string;
   layout: Layout;
