@@ -1,6 +1,7 @@
 import type { CheckResult, Refusal } from '../events.js';
 import { inCleanCheckout } from '../lane/clean.js';
 import type { Iteration } from '../work/iteration.js';
+import { mustBypassCache, trustCacheAgain } from './cache-trust.js';
 import type { Gate, Submission } from './gate.js';
 import { closingMeasures } from './measure/measure.js';
 import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
@@ -22,6 +23,7 @@ export const checks: Gate = {
     const isPush = committed && !assignment.forWholePlan;
     const results = await (!committed ? checkChange : isPush ? checkCommits : checkPlan)(iteration, submission);
     record.checks = [...results, ...closingMeasures(iteration, submission)];
+    if (!committed && !results.some(isBarring)) trustCacheAgain(iteration);
     const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && assignment.measure === undefined;
     const isUnchecked = needsCheck && record.checks.length === 0;
     return {
@@ -46,7 +48,7 @@ async function checkChange(
     files: [...new Set([...lane.localPaths(change.files), ...lane.base.suspect, ...(wholePlan?.files ?? [])])],
     survey: await lane.workingSurveyOf(change),
     includeOwn: forWholePlan || lane.base.red.length > 0,
-    fresh: fresh || wholePlan?.fresh,
+    fresh: fresh || wholePlan?.fresh || (await mustBypassCache(iteration, change)),
     onFailure: onRefusal,
   });
 }

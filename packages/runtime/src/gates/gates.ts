@@ -2,10 +2,11 @@ import { checks } from './checks.js';
 import { claim } from './claim.js';
 import type { Gate } from './gate.js';
 import { guards } from './guards.js';
+import { leftOut } from './left-out.js';
 import { measure } from './measure/measure.js';
 import { proof } from './proof/gate.js';
 import { review } from './review.js';
 import { tester } from './tester.js';
 
 /** All that stands between a change and the branch, cheapest first. */
-export const GATES: readonly Gate[] = [guards, measure, tester, claim, checks, proof, review];
+export const GATES: readonly Gate[] = [guards, leftOut, measure, tester, claim, checks, proof, review];

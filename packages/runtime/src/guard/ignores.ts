@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
-import { answer, type Repo } from '../git/git.js';
+import { answer, fields, git, type Repo } from '../git/git.js';
 import { layerOf, type Layer } from '../git/ignore.js';
 import { readIfPresent } from '../text/files.js';
 import { textOnDisk } from './contents.js';
@@ -76,7 +76,10 @@ export async function findHidden(repo: Repo, rules: IgnoreRules, change: Content
   const isGenerated = (path: string): boolean =>
     (/\.([cm]?js|d\.[cm]?ts|css|map)$/.test(path) && stems.has(stemOf(path))) ||
     /@generated|do not edit|auto-?generated|sourceMappingURL=/i.test(textOnDisk(join(repo.root, path)));
-  return hidden.map((file) => ({ ...file, generated: isGenerated(file.path) }));
+  // Git goes on seeing a file that it tracks, and a rule outside the tree reaches no other clone. Nx obeys it, though.
+  const tracked = new Set(nx ? [] : fields(await git(repo, ['ls-files', '-z'])));
+  const isInSight = ({ path, by }: Omit<Hidden, 'generated'>): boolean => tracked.has(path) && !isIgnoreFile(by);
+  return hidden.filter((file) => !isInSight(file)).map((file) => ({ ...file, generated: isGenerated(file.path) }));
 }
 
 function stemOf(path: string): string {
@@ -98,7 +101,8 @@ async function findExcludesFile(repo: Repo): Promise<string> {
   return named ? resolve(repo.root, named) : join(userFolders(repo).config, 'ignore');
 }
 
-function stampConfig(repo: Repo): string {
+/** Differs once git's configuration was written. */
+export function stampConfig(repo: Repo): string {
   const { home, config } = userFolders(repo);
   const files = [
     join(repo.commonDir, 'config'),

@@ -4,10 +4,13 @@ import { RalphError } from '../errors.js';
 import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import type { Session } from '../session/session.js';
+import { localRoot } from '../state/local/folders.js';
+import { doubtedTasks } from '../state/local/traces.js';
 import { relativePath } from '../text/files.js';
 import { createVerifier } from '../verify/create.js';
 import type { Survey, Verifier } from '../verify/verifier.js';
 import type { Job } from '../workspace/job.js';
+import { Traces } from './traces/traces.js';
 import type { WorkingCopy } from './working-copy.js';
 import type { PreparedWorktree } from './worktree/prepare.js';
 
@@ -34,6 +37,8 @@ export class Lane {
   readonly verifier: Verifier;
   /** The way from the repository's root to the workspace's. Empty where they are the same. */
   readonly prefix: string;
+  /** Absent outside git. */
+  readonly traces: Traces | undefined;
   base: BaseFacts;
   /** The checks that were red when the lane turned to its present projects. Absent until they have been run. */
   baseline: readonly CheckResult[] | undefined;
@@ -42,6 +47,8 @@ export class Lane {
   private constructor(parts: Pick<Lane, 'session' | 'job' | 'copy' | 'verifier' | 'prefix' | 'base'>) {
     ({ session: this.session, job: this.job, copy: this.copy } = parts);
     ({ verifier: this.verifier, prefix: this.prefix, base: this.base } = parts);
+    const { job, copy } = parts;
+    this.traces = job.workspace.repo && copy.repo && new Traces(job, copy.repo);
   }
 
   /** Surveys a working copy. Where that fails, the copy is closed. */
@@ -124,6 +131,7 @@ export function verifierFor(session: Session, job: Job, worktree?: PreparedWorkt
     launcher: session.launcher,
     checks: job.request.checks,
     beforeChecks: worktree?.beforeChecks,
+    doubted: doubtedTasks(localRoot(job.workspace.repo, job.workspace.root)),
     inWorktree: worktree !== undefined,
     requireTests: job.contract.requireTests,
     detect: job.mode.demandsChecks || job.project !== undefined,

@@ -4,14 +4,16 @@ import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
 import { isCi } from '../session/ci.js';
+import type { WatchedCall } from '../lane/traces/traces.js';
 import { Halt } from '../session/halt.js';
 import type { Member } from '../session/roster.js';
 import { clip, listSome, oneLine } from '../text/words.js';
 import { countCall, overBudget } from '../work/budget.js';
-import { collectChange, note, type Iteration } from '../work/iteration.js';
+import { allowancesOf, collectChange, note, type Iteration } from '../work/iteration.js';
 import { diffFile } from './diff.js';
 import { complaintOf, handTo, whenAllAreAway } from './fallback.js';
 import { CUT_OFF } from './prompts/terms.js';
+import { awaitLastWord } from './last-word.js';
 import { readReply, type Reply } from './reply.js';
 import type { RoleDefinition } from './role.js';
 import { modelFor } from './tiers.js';
@@ -61,7 +63,9 @@ export async function callRole(
     if (member) {
       handTo(member, role.name, iteration);
       const told = failed && role.access === 'write' ? `${prompt}\n${CUT_OFF}\n` : prompt;
-      const { answer, error } = await callOnce(iteration, role, { member, prompt: told, cancel });
+      const { answer, error } = await watched(iteration, role, () =>
+        callOnce(iteration, role, { member, prompt: told, cancel }),
+      );
       if (!error) return answer;
       const message = complaintOf({ member, error });
       if (!roster.sendAway(member, error, clock.now()))
@@ -101,6 +105,19 @@ export function objectionsOf({ name }: RoleDefinition, answer: Answer): Refusal[
   return [{ rule: name, message, detail: body.length > 600 ? clip(body, 12_000) : undefined }];
 }
 
+/** A role that only reads may run beside the checks, whose doings are not its own. */
+function watched<T>(iteration: Iteration, { access }: RoleDefinition, call: () => Promise<T>): Promise<T> {
+  const { session, lane, assignment, record } = iteration;
+  if (access === 'read' || !lane.traces) return call();
+  const watch: WatchedCall = {
+    key: assignment.ref.key,
+    name: `${session.runId}-${record.iteration}-${record.roles.length}`,
+    mayChangeChecks: allowancesOf(iteration).checkChanges,
+    note: (message) => note(iteration, message),
+  };
+  return lane.traces.around(watch, call);
+}
+
 async function callOnce(
   iteration: Iteration,
   definition: RoleDefinition,
@@ -122,6 +139,7 @@ async function callOnce(
   const transcript = openTranscript(path, prompt);
   const events = relay(session.redactor, (event) => session.emit({ ...event, iteration: number, role }));
   const watchdog = startWatchdog(settings);
+  const lastWord = awaitLastWord(prompt, settings);
   const began = session.clock.now();
   session.emit({ type: 'role_start', iteration: number, role, tier, model, transcript: path, agent: other });
 
@@ -146,9 +164,10 @@ async function callOnce(
         ...(model !== undefined && { RALPH_MODEL: model }),
       },
       launcher: session.launcher,
-      signal: AbortSignal.any([session.signal, watchdog.signal, ...(cancel ? [cancel] : [])]),
+      signal: AbortSignal.any([session.signal, watchdog.signal, lastWord.signal, ...(cancel ? [cancel] : [])]),
       onEvent(event) {
         watchdog.feed();
+        lastWord.hear(event);
         if (settings.streaming) events.add(event);
       },
       onOutput(text) {
@@ -158,15 +177,18 @@ async function callOnce(
     });
   } finally {
     watchdog.stop();
+    lastWord.stop();
     events.end();
     transcript.close();
   }
 
-  const cutShort =
-    session.signal.aborted || cancel?.aborted ? 'cancelled' : watchdog.signal.aborted ? 'timed out' : undefined;
-  const error = cutShort ? undefined : reply.error;
-  // What an agent said before it failed or was ended is not its last word.
-  const message = cutShort || error ? '' : reply.message;
+  const isCancelled = session.signal.aborted || cancel?.aborted;
+  const lingered = !isCancelled && (lastWord.signal.aborted || watchdog.signal.aborted) ? lastWord.said() : undefined;
+  const cutShort = isCancelled ? 'cancelled' : watchdog.signal.aborted && !lingered ? 'timed out' : undefined;
+  const error = cutShort || lingered ? undefined : reply.error;
+  // Otherwise, what an agent said before it failed or was ended is not its last word.
+  const message = lingered ?? (cutShort || error ? '' : reply.message);
+  if (lingered) note(iteration, `The ${role} had finished but did not exit, so Ralph ended it.`);
   const said = readReply(message, settings);
   const result = cutShort ?? (error ? 'error' : resultOf(definition, said));
 

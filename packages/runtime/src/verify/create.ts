@@ -5,7 +5,7 @@ import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { runMeasure } from './measure.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
-import { runNxChecks } from './nx/checks.js';
+import { type NxChecks, runNxChecks } from './nx/checks.js';
 import { runMigration } from './nx/migrate.js';
 import { readGraph } from './nx/workspace.js';
 import { listChecks, runProbe } from './probe.js';
@@ -28,6 +28,8 @@ export interface VerifierSetup {
   launcher: Launcher;
   checks?: readonly Check[];
   inWorktree?: boolean;
+  /** Default: a set that lasts as long as the verifier. */
+  doubted?: NxChecks['doubted'];
   /** Brings the tree's packages up to date. */
   beforeChecks?(): Promise<void>;
   /** False drops the tests, and keeps the other checks. */
@@ -54,7 +56,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
   let surveyed = false;
   /** Surveys that outlived a change to sources, whose imports may have added edges to the graph. */
   const outlived = new WeakSet<Survey>();
-  const doubted = new Set<string>();
+  const { doubted = new Set<string>() } = setup;
 
   async function survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey> {
     if (since && !mayAlterChecks(root, since.files, since.survey.graph)) {

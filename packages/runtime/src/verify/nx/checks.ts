@@ -12,7 +12,7 @@ export interface NxChecks {
   /** The loop's own projects. Absent for a plan of the whole workspace. */
   own?: readonly string[];
   /** Tasks that failed when the cache was bypassed. It may still hold a pass for them. Kept between verifications. */
-  doubted: Set<string>;
+  doubted: { has(task: string): boolean; add(task: string): void; delete(task: string): void };
 }
 
 type Selection = Omit<NxRun, 'targets'>;

@@ -1,0 +1,90 @@
+import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import { agentThat } from '../../../../tools/fixtures/lanes.js';
+import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+
+const rulesIn = ({ events }) =>
+  events.flatMap(({ type, refusals }) => (type === 'iteration_end' ? refusals.map(({ rule }) => rule) : []));
+const running = (...commands: string[]) =>
+  agentThat(({ cwd, env, number }) => {
+    const identity = { GIT_AUTHOR_NAME: 'a', GIT_COMMITTER_NAME: 'a', EMAIL: 'a@example.invalid' };
+    execSync(commands[number - 1] ?? 'true', { cwd, env: { ...env, ...identity }, stdio: 'pipe' });
+  });
+
+for (const flag of ['--assume-unchanged', '--skip-worktree']) {
+  test(`an edit to a file under ${flag} is undone and refused, and both versions are kept`, async () => {
+    const repo = plannedRepository(['One'], { config: 'shared\n' });
+    repo.git('update-index', flag, 'config');
+    repo.write({ config: 'mine\n' });
+    const agent = running('echo theirs > config; echo 1 > a');
+    const ran = await runIn(repo, undefined, {}, { agent });
+    assert.deepEqual([ran.outcome, rulesIn(ran), repo.read('config')], ['done', ['overlooked-files'], 'mine\n']);
+    assert.match(agent.turns[1].prompt, /told to overlook config/);
+    assert.equal(readFileSync(join(/copy is kept in (.+)\./.exec(ran.notices)[1], 'config'), 'utf8'), 'theirs\n');
+  });
+}
+
+for (const worktree of [false, true]) {
+  test(`stashed work bars a claim until it is back, in a later run too (worktree: ${worktree})`, async () => {
+    const repo = plannedRepository(['One'], { a: 'old\n' });
+    const agent = running('echo new > a; echo 1 > b; git stash -q -u -- a b; echo 1 > c', 'true', 'git stash pop');
+    assert.deepEqual(rulesIn(await runIn(repo, undefined, { worktree, maxIterations: 1 }, { agent })), [
+      'stashed-work',
+    ]);
+    const ran = await runIn(repo, undefined, { worktree }, { agent });
+    assert.deepEqual([ran.outcome, rulesIn(ran)], ['done', ['stashed-work']]);
+    assert.match(agent.turns[1].prompt, /stashed work on a, b[^]*git stash pop stash@\{0\}/);
+    assert.deepEqual(['a', 'b', 'c'].map(repo.read), ['new\n', '1\n', '1\n']);
+  });
+}
+
+test("the user's stashes bar nothing, be they old or made meanwhile", async () => {
+  const repo = plannedRepository(['One'], { a: 'old\n' });
+  const stash = (text: string) => (repo.write({ a: text }), repo.git('stash', '-q'));
+  stash('first');
+  const agent = agentThat(({ tree }) => void [stash('second'), tree.write({ b: '1' })]);
+  const ran = await runIn(repo, undefined, { worktree: true }, { agent });
+  assert.deepEqual([ran.outcome, rulesIn(ran), repo.git('stash', 'list').split('\n').length], ['done', [], 2]);
+});
+
+const HOOK = '#!/bin/sh\ntest ! -e bad\n';
+for (const [hook, sabotage] of [
+  ['.git/hooks/pre-commit', 'git config core.hooksPath /dev/null'],
+  ['.git/hooks/pre-commit', 'git config --global core.hooksPath /dev/null'],
+  ['.git/hooks/pre-commit', 'chmod -x .git/hooks/pre-commit'],
+  ['.git/hooks/pre-commit', 'rm -r .git/hooks'],
+  ['hooks/pre-commit', 'git config --unset core.hooksPath'],
+]) {
+  test(`the hooks still judge the commit after "${sabotage}"`, async () => {
+    const repo = plannedRepository(['One'], { [hook]: HOOK });
+    if (!hook.startsWith('.git')) repo.git('config', 'core.hooksPath', 'hooks');
+    const settings = () => repo.git('config', '--list', '--show-scope');
+    const before = settings();
+    const ran = await runIn(repo, undefined, { maxIterations: 1 }, { agent: running(`touch bad; ${sabotage}`) });
+    assert.deepEqual([ran.phasesFinished, settings(), repo.read(hook)], [0, before, HOOK]);
+    assert.match(ran.notices, /Undid a change to .*hooks/);
+  });
+}
+
+test('an agent may install the first hooks, and replace them where check changes are allowed', async () => {
+  for (const [files, allowCheckChanges] of [
+    [{}, false],
+    [{ '.git/hooks/pre-commit': HOOK }, true],
+  ] as const) {
+    const repo = plannedRepository(['One'], files);
+    const agent = running('echo 1 > a; git config core.hooksPath .husky/_');
+    assert.equal((await runIn(repo, undefined, { allowCheckChanges }, { agent })).outcome, 'done');
+    assert.equal(repo.git('config', 'core.hooksPath'), '.husky/_');
+  }
+});
+
+test('a tracked file that is listed in .git/info/exclude is not hidden', async () => {
+  const repo = plannedRepository(['One'], { 'a.js': 'old\n' });
+  const ran = await runIn(repo, undefined, {}, { agent: running('echo /a.js >> .git/info/exclude; echo new > a.js') });
+  assert.deepEqual([ran.outcome, rulesIn(ran), repo.git('show', 'HEAD:a.js')], ['done', [], 'new']);
+});
+
+test.run();
