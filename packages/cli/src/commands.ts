@@ -10,6 +10,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   campaign: entry('Work', 'Write a plan that makes one change in many Nx projects.', () => import('./commands/campaign.js')),
   run: entry('Work', 'Work through the plan, or repeat a prompt until it is done.', () => import('./commands/run.js')),
   feedback: entry('Work', "Add a pull request's reviews and failed checks to its plan.", () => import('./commands/feedback.js')),
+  finish: entry('Work', 'Archive a closed plan, and describe it for a pull request.', () => import('./commands/finish.js')),
   pause: entry('Steer', 'Pause after this iteration.', () => import('./commands/pause.js')),
   resume: entry('Steer', 'Lift a pause, or continue a run from its checkpoint.', () => import('./commands/resume.js')),
   cancel: entry('Steer', 'Stop now, with the work saved.', () => import('./commands/cancel.js')),

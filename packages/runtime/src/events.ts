@@ -169,6 +169,8 @@ export interface IterationRecord {
   /** Ralph ran the generator of the phase's migration. */
   generated?: boolean;
   summary?: string;
+  /** The subject that the coder proposes for a conventional commit. */
+  subject?: string;
   /** What a blocked agent needs from a person. */
   question?: string;
   lessons: string[];

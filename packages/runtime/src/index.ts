@@ -4,6 +4,7 @@ export { RalphError } from './errors.js';
 export {
   cancelLoops,
   diagnose,
+  finishPlan,
   guardTree,
   importIssues,
   listAttempts,
@@ -49,6 +50,7 @@ export type { FeedbackRequest } from './commands/feedback.js';
 export type { Imported, ImportRequest } from './commands/import/import.js';
 export type { Env } from './process/start.js';
 export type { ParkedAttempt } from './commands/parked-attempt.js';
+export type { Finished, FinishRequest } from './commands/finish/finish.js';
 export type { Report } from './report/data.js';
 export type { Selection } from './workspace/workspace.js';
 export type { LoopStatus, PhaseStatus, Status } from './commands/status.js';

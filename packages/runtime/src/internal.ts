@@ -13,6 +13,8 @@ export { defuse as harmless, defuseJson as harmlessJson } from './output/escape.
 export { table } from './output/layout.js';
 export { painterFor } from './output/paint.js';
 export { writeTo } from './output/terminal.js';
+export { finishCommand } from './workspace/closed-plan.js';
+export { findLeftovers } from './commands/leftovers.js';
 export { draftPlan } from './plan/draft.js';
 export { findPlan, PLAN_ENDINGS, PLAN_GLOB, planHome } from './plan/find.js';
 export type { OpenPlan, OpenPlans, PlanQuery } from './commands/open-plans.js';
@@ -26,4 +28,5 @@ export { findHashLeaks } from './verify/nx/hashes.js';
 export { PLAN_KEY, planProjectName } from './verify/nx/plan-project.js';
 export { nxCommand } from './verify/nx/program.js';
 export { TEST_DATA } from './workspace/plan-files.js';
+export { ralphCommand } from './workspace/program.js';
 export { projectRootTest } from './workspace/project-roots.js';

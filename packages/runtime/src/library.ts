@@ -4,6 +4,7 @@ import type { PlanRequest } from './commands/plan/planner.js';
 import type { Campaign, CampaignRequest } from './commands/campaign/campaign.js';
 import type { Restored } from './commands/attempts.js';
 import type { ParkedAttempt } from './commands/parked-attempt.js';
+import type { Finished, FinishRequest } from './commands/finish/finish.js';
 import type { Report } from './report/data.js';
 import type { LogRequest } from './commands/log.js';
 import type { Selection } from './workspace/workspace.js';
@@ -76,6 +77,11 @@ export async function cancelLoops(selection?: Selection): Promise<Steer.Steered[
 /** Leaves guidance for one loop's next prompt. */
 export async function sendNote(text: string, selection?: Selection): Promise<Steer.Steered> {
   return (await import('./commands/steer.js')).sendNote(text, selection);
+}
+
+/** Archives a closed plan, takes its state out of the tree, and describes it for a pull request. */
+export async function finishPlan(request?: FinishRequest): Promise<Finished> {
+  return (await import('./commands/finish/finish.js')).finishPlan(request);
 }
 
 /** Judges the working tree against constraints.json. */

@@ -1,5 +1,5 @@
 import type { Tree } from '@nx/devkit';
-import { applyEdits, findNodeAtLocation, modify, parseTree, type JSONPath } from 'jsonc-parser';
+import { applyEdits, createScanner, findNodeAtLocation, modify, parseTree, type JSONPath } from 'jsonc-parser';
 
 /** Sets one value and keeps the rest of the file as it is. Nx's own `updateJson` drops comments. */
 export function setInJson(tree: Tree, file: string, path: JSONPath, value: unknown): void {
@@ -19,4 +19,28 @@ export function appendInJson(tree: Tree, file: string, path: JSONPath, item: str
   const end = last.offset + last.length;
   const gap = /\r?\n[ \t]*$/.exec(text.slice(list.offset, last.offset))?.[0] ?? ' ';
   tree.write(file, `${text.slice(0, end)},${gap}${JSON.stringify(item)}${text.slice(end)}`);
+}
+
+/** Takes out one value with its comma. The comments around it stay, which jsonc-parser's own removal would drop. */
+export function removeInJson(tree: Tree, file: string, path: JSONPath): void {
+  const text = tree.read(file, 'utf-8') ?? '';
+  const root = parseTree(text);
+  const value = root && findNodeAtLocation(root, path);
+  const node = value?.parent?.type === 'property' ? value.parent : value;
+  const siblings = node?.parent?.children;
+  if (!node || !siblings) return;
+
+  const before = siblings[siblings.indexOf(node) - 1];
+  const isLast = node === siblings.at(-1);
+  const holder = isLast && before ? before : node;
+  const scanner = createScanner(text, true);
+  scanner.setPosition(holder.offset + holder.length);
+  scanner.scan();
+  const comma =
+    text[scanner.getTokenOffset()] === ',' ? [{ offset: scanner.getTokenOffset(), length: 1, content: '' }] : [];
+  const space = /(\r?\n)?[ \t]*$/.exec(text.slice(Math.max(0, node.offset - 200), node.offset))?.[0].length ?? 0;
+  tree.write(
+    file,
+    applyEdits(text, [...comma, { offset: node.offset - space, length: node.length + space, content: '' }]),
+  );
 }

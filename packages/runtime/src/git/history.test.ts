@@ -8,7 +8,7 @@ import { messageOf, phaseName } from '../land/messages.js';
 import { backlogOf } from '../land/remote/backlog.js';
 import { createRedactor } from '../output/redact.js';
 import type { Repo } from './git.js';
-import { isOfPhase, planCommits, workCommits } from './history.js';
+import { isOfPhase, planCommits, ralphCommits } from './history.js';
 
 const since = '2020-01-01T00:00:00Z';
 const redact = createRedactor({ POSTGRES_PASSWORD: 'postgres', A_TOKEN: 'swordfish-0123456789' }).text;
@@ -90,12 +90,12 @@ test('only an unborn branch has no commits: a failure of git is an error', async
   const repo = repositoryWith({ a: '' });
   const unborn = repositoryAt(folderWith(), repo.env);
   unborn.git('init', '-q');
-  assert.deepEqual(await workCommits(repoOf(unborn), since), []);
+  assert.deepEqual(await ralphCommits(repoOf(unborn), since), []);
 
   const lost = commit(repo, 'One');
   commit(repo, 'Two');
   rmSync(join(repo.root, '.git/objects', lost.slice(0, 2), lost.slice(2)), { force: true });
-  await assert.rejects(workCommits(repoOf(repo), since), /git log failed/);
+  await assert.rejects(ralphCommits(repoOf(repo), since), /git log failed/);
   await assert.rejects(planCommits(repoOf(repo), 'PRD.md', { since }), /git log failed/);
   await assert.rejects(backlogOf(repoOf(repo), 'HEAD', undefined), /git log failed/);
 });

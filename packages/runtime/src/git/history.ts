@@ -4,8 +4,8 @@ import { oneLine } from '../text/words.js';
 import { git, type Repo } from './git.js';
 import { readHead } from './head.js';
 
-const KINDS = ['plan', 'work', 'stop', 'close', 'attempt'] as const;
-/** `plan` holds the user's words, `work` an agent's accepted work, and `stop` and `close` only state. */
+const KINDS = ['plan', 'work', 'stop', 'close', 'finish', 'attempt'] as const;
+/** `plan` holds the user's words, `work` an agent's accepted work, and `stop`, `close` and `finish` only state. */
 export type CommitKind = (typeof KINDS)[number];
 
 /** A commit, and what its trailers say. Commits are found by those, because a rebase changes every hash. */
@@ -78,12 +78,28 @@ export async function planCommits(
   // The oldest commit of a shallow clone has no parent, so nothing tells what it changed.
   const own = found.filter((commit) => commit.parents.length > 0 && isOfPlan(commit, plan));
   const wasCrowdedOut = found.length === most && own.length < most;
-  return wasCrowdedOut ? (await planCommits(repo, plan, { since })).slice(0, most) : own;
+  return wasCrowdedOut ? (await planCommits(repo, plan, { since })).slice(0, most) : ofLatestPlan(own);
 }
 
-/** The commits on this branch that hold work on a phase, newest first. One walk serves every plan. */
+/** Ralph's commits on this branch, newest first. One walk serves every plan. */
+export function ralphCommits(repo: Repo, since: string): Promise<RalphCommit[]> {
+  return searchBranch(repo, since, ['--grep=Ralph-Plan: ']);
+}
+
 export async function workCommits(repo: Repo, since: string): Promise<RalphCommit[]> {
-  return (await searchBranch(repo, since, ['--grep=Ralph-Phase: '])).filter(({ kind }) => kind === 'work');
+  return (await ralphCommits(repo, since)).filter(({ kind }) => kind === 'work');
+}
+
+/** Of the commits for one file, newest first, those that came after any earlier plan in it. */
+export function ofLatestPlan(commits: readonly RalphCommit[]): RalphCommit[] {
+  let lowest = Infinity;
+  for (const [at, { kind, iteration }] of commits.entries()) {
+    // The numbers start again with each plan.
+    if (kind === 'finish' || (kind === 'close' && (iteration ?? 0) >= lowest)) return commits.slice(0, at);
+    if (kind === 'plan' && iteration === 0 && commits[at + 1]?.iteration !== 0) return commits.slice(0, at + 1);
+    if (kind === 'work' && iteration !== undefined) lowest = Math.min(lowest, iteration);
+  }
+  return [...commits];
 }
 
 /** The commits that `git log` lists for these arguments. */

@@ -8,13 +8,18 @@ import { git, tryGit, type Repo } from './git.js';
 import { findRepo, NO_HOOKS } from './repo.js';
 
 /**
- * A path that nothing has yet, outside the repository: many tools skip
+ * The folder for a repository's worktrees. It lies outside the repository: many tools skip
  * any path that holds `.git`, and Node would find the checkout's packages.
  */
-export function newWorktreePath({ env, root, commonDir }: Repo, name: string): string {
+export function worktreeHomeOf({ env, root, commonDir }: Repo): string {
   const caches = [env.XDG_CACHE_HOME, env.LOCALAPPDATA, join(env.HOME || homedir(), '.cache')];
   const cache = caches.find((each) => each && isAbsolute(each) && !isInside(root, each)) ?? tmpdir();
-  const folder = join(cache, 'nx-ralph', createHash('sha1').update(commonDir).digest('hex').slice(0, 10));
+  return join(cache, 'nx-ralph', createHash('sha1').update(commonDir).digest('hex').slice(0, 10));
+}
+
+/** A path for a worktree that nothing has yet. */
+export function newWorktreePath(repo: Repo, name: string): string {
+  const folder = worktreeHomeOf(repo);
   // It will hold copies of .env files.
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (let number = 1; ; number++) {

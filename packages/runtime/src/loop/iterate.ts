@@ -8,7 +8,7 @@ import { coder, coderPromptFor } from '../roles/coder.js';
 import { isDue, rolesOn } from '../roles/roles.js';
 import { phaseTier } from '../roles/tiers.js';
 import { historyOf } from '../state/progress.js';
-import { clip } from '../text/words.js';
+import { clip, oneLine } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { keepClaim, keptClaim } from './kept-claim.js';
@@ -93,6 +93,7 @@ async function code(iteration: Iteration): Promise<Answer> {
 
   record.question = answer.blocked;
   if (answer.blocked !== undefined) note(iteration, `The agent is blocked: ${answer.blocked}`);
+  record.subject = answer.subject && oneLine(session.redactor.text(answer.subject));
   record.summary = answer.summary && clip(session.redactor.text(answer.summary), 1000);
   return answer;
 }

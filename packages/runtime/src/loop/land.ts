@@ -20,7 +20,7 @@ export async function land(iteration: Iteration, verdict: Verdict, ending: Endin
   const what = isFailing ? `failing work on ${assignment.name}` : result === 'completed' ? completed : progress;
   const landing = await copy.land({
     verdict,
-    occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase },
+    occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase, criteria: assignment.criteria },
     entry: () => entryOf(iteration, ending),
     async judgeAgain(moved) {
       const again = await judge(iteration, await collectChange(iteration), { claimed: result === 'completed', moved });

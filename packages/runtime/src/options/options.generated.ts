@@ -265,6 +265,10 @@ export interface Options {
    */
   autoCommitMessage?: string;
   /**
+   * With conventional, the coder writes each commit's subject, such as "feat(cart): add a total". Ralph also uses it when a commit-msg hook demands it.
+   */
+  commitStyle?: 'ralph' | 'conventional';
+  /**
    * Commit work that fails its checks too, never ticking the phase.
    */
   autoCommitOnFailure?: boolean;
@@ -431,6 +435,7 @@ export interface Settings {
   proofBudget: number;
   autoCommit: boolean;
   autoCommitMessage?: string;
+  commitStyle: 'ralph' | 'conventional';
   autoCommitOnFailure: boolean;
   autoTag?: string;
   diffStat: boolean;

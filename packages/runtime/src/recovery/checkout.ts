@@ -6,6 +6,7 @@ import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf, type Lock } from '../state/local/lock.js';
 import type { Workspace } from '../workspace/workspace.js';
+import { completePutAway, pendingPutAway } from './put-away.js';
 import { recover } from './recover.js';
 
 type UsersTree = Pick<Workspace, 'repo' | 'root'>;
@@ -28,6 +29,7 @@ export async function takeCheckout(
   try {
     if (repo) await undoBrokenArrival(repo, folder);
     if (repo) await recover(session, { repo, journal: folder.journal });
+    await completePutAway(checkout);
     return lock;
   } catch (error) {
     lock.release();
@@ -39,8 +41,8 @@ export function checkoutAt({ env }: Session, cwd: string): UsersTree {
   return { repo: existsSync(cwd) ? findRepo(cwd, env) : undefined, root: cwd };
 }
 
-/** Whether a killed run has left its journal in a tree. */
+/** Whether a killed run, or a killed `ralph finish`, has left something half done in a tree. */
 export function isAbandoned(checkout: UsersTree): boolean {
   const { journal, lock } = treeFolderOf(checkout);
-  return existsSync(journal) && !holderOf(lock);
+  return (existsSync(journal) || pendingPutAway(checkout) !== undefined) && !holderOf(lock);
 }

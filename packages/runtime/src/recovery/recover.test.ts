@@ -36,19 +36,6 @@ test('what a hook or a check rewrites is verified again before it lands', async 
   assert.deepEqual([breaks.subjects()[1], breaks.has('broken')], ['Ralph iter 1: stopped - max-iterations', false]);
 });
 
-test('a commit-msg hook that would refuse is found before any agent call, and the remedy works', async () => {
-  const repo = plannedRepository(['One']);
-  repo.write({
-    '.git/hooks/commit-msg': `#!/bin/sh\nhead -1 "$1" | grep -Eq '^(feat|chore): ' || { echo "type may not be empty"; exit 1; }\n`,
-  });
-  const agent = scriptedAgent([WORK]);
-  const { message, remedy = '' } = await runIn(repo, agent);
-  assert.match(message, /type may not be empty/);
-  assert.deepEqual([agent.calls(), repo.subjects()], [[], ['start']]);
-  const [, autoCommitMessage] = /--auto-commit-message='(.*)'/.exec(remedy) ?? [];
-  assert.equal((await runIn(repo, agent, { autoCommitMessage })).outcome, 'done');
-});
-
 test('commits are signed as the user set it up, and a key that cannot sign is found at the start', async () => {
   const repo = plannedRepository(['One']);
   const signer =

@@ -44,6 +44,7 @@ export async function coderPromptFor(iteration: Iteration): Promise<string> {
     measured: record.measure?.before ?? historyOf(lane.copy.store.state.progress, assignment.ref.key)?.measure?.now,
     example: await exampleFor(lane, { project: assignment.project, title: assignment.ref.title }),
     generatorOutput,
+    writesSubject: iteration.session.statePrefix !== undefined || settings.commitStyle === 'conventional',
     promise: settings.promise,
     blockedPhrase: settings.blockedPhrase,
     rules: job.systemPrompt === undefined || settings.systemPromptMode === 'append',
@@ -65,6 +66,8 @@ export interface CoderBriefing extends Briefing {
   measured?: number;
   example?: Example;
   generatorOutput?: string;
+  /** Its work gets a conventional commit. */
+  writesSubject?: boolean;
   promise: string;
   blockedPhrase?: string;
   /** False when the user's system prompt replaces Ralph's. */
@@ -72,6 +75,10 @@ export interface CoderBriefing extends Briefing {
 }
 
 const KEEP_CHECKS = 'Never delete, skip or weaken a test, and never redefine a check, to make it pass.';
+
+const SUBJECT =
+  'Write the subject of a conventional commit for this work in a `<commit>…</commit>` block, such as ' +
+  '`feat(cart): add a total`, in at most 72 characters. When you finish, it should cover all of the work above.';
 
 export function coderPrompt(briefing: CoderBriefing): string {
   const { attempt, commands, planPath, scratchpad, refusals, terms } = briefing;
@@ -113,6 +120,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
     section(
       'How to answer',
       scratchpad && `Keep your notes in ${scratchpad.path} up to date for the iterations after you.`,
+      briefing.writesSubject && SUBJECT,
       'Say what you did and what is left in a short `<summary>…</summary>` block, and put anything that later ' +
         'iterations should know in `<lesson>…</lesson>` blocks. Then end with one of these on a line of its own:',
       bullets([

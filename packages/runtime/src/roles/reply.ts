@@ -7,6 +7,8 @@ export interface Reply {
   blocked?: string;
   verdict?: 'approve' | 'reject';
   summary?: string;
+  /** The first line of its `<commit>` block. */
+  subject?: string;
   lessons: string[];
   /** The message without its closing tags. */
   body: string;
@@ -29,7 +31,7 @@ export function readReply(raw: string, phrases: { promise: string; blockedPhrase
   const text = message.slice(-SEARCHED);
   let rest = text;
   let last = lastTag(rest);
-  while (last?.name === 'summary' || last?.name === 'lesson') {
+  while (last && ['summary', 'lesson', 'commit'].includes(last.name)) {
     rest = last.before;
     last = lastTag(rest);
   }
@@ -42,6 +44,7 @@ export function readReply(raw: string, phrases: { promise: string; blockedPhrase
     blocked: blocks ? clip(tag.content.trim(), 1000) || 'no reason given' : undefined,
     verdict: tag?.name === 'verdict' ? (['approve', 'reject'] as const).find(says) : undefined,
     summary: blocksOf(text, 'summary').at(-1),
+    subject: blocksOf(text, 'commit').at(-1)?.split('\n')[0]?.trim(),
     lessons: blocksOf(text, 'lesson').slice(-MOST_LESSONS),
     body: (tag?.before ?? rest).trim(),
   };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { diffTrees } from '../git/change.js';
-import { commitState, messageObjection, signingFault } from '../git/commit.js';
+import { commitState, signingFault } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { openOperation, readHead } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
@@ -10,15 +10,13 @@ import { findSecrets } from '../guard/secrets.js';
 import { refuseWhileWorkWaits } from '../land/branch.js';
 import { messageOf, subjectOf, type Occasion } from '../land/messages.js';
 import { styleOf } from '../lane/open.js';
-import { readyPhases } from '../plan/order.js';
-import { withDeadline } from '../process/deadline.js';
 import type { Session } from '../session/session.js';
 import { isClosed } from '../state/progress.js';
 import { readIfPresent } from '../text/files.js';
 import { clip, listSome, shellWord } from '../text/words.js';
-import { phaseAssignment } from '../work/assignment.js';
 import type { Job } from '../workspace/job.js';
 import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
+import { settleCommitStyle } from './commit-style.js';
 
 /** Makes the user's checkout ready for a run that commits, and returns it. Undefined for any other run. */
 export async function preflight(session: Session, job: Job): Promise<Repo | undefined> {
@@ -66,20 +64,20 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
     );
   if (commit === undefined) await refuseSecrets(job, repo);
   if (unsigned) throw unsigned;
-  await tryMessage(session, job, repo);
+  await settleCommitStyle(session, job, repo);
   if (commit !== undefined && taken.length === 0) return;
 
   const occasion: Occasion = { kind: 'plan', iteration: job.store.state.progress.iteration };
-  const style = styleOf(session, job);
+  const message = messageOf(occasion, styleOf(session, job));
   if (commit === undefined) await snapshot(repo, job.unseen);
   else await stage(repo, taken);
-  await commitState(repo, messageOf(occasion, style), {
+  await commitState(repo, message, {
     launcher,
     signal,
     pathspecs: commit === undefined ? [] : literal(taken),
   });
   const { commit: sha = '' } = await readHead(repo);
-  const subject = subjectOf(occasion, style);
+  const subject = subjectOf(message);
   session.say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);
   session.emit({ type: 'commit', iteration: occasion.iteration, sha, subject });
 }
@@ -117,38 +115,5 @@ async function refuseSecrets(job: Job, repo: Repo): Promise<void> {
   throw new RalphError(
     `The first commit would hold secrets: ${listSome(found)}.`,
     'Name them in .gitignore, or make that commit yourself.',
-  );
-}
-
-const CONVENTIONAL = [
-  'chore(ralph): iteration %d',
-  'chore: ralph iteration %d',
-  'feat: ralph iteration %d',
-  'chore({project}): ralph iteration %d',
-];
-
-/** A commit-msg hook that refuses Ralph's messages would refuse every phase, after the agent has been paid for it. */
-async function tryMessage(session: Session, job: Job, repo: Repo): Promise<void> {
-  const { plan, progress } = job.store.state;
-  const [next] = readyPhases(plan);
-  const assignment = next && phaseAssignment(next, plan, job.mode);
-  const what = assignment?.subjects.completed ?? 'repair the plan';
-  const occasion: Occasion = { kind: 'work', iteration: progress.iteration + 1, what, phase: assignment?.ref };
-  const style = styleOf(session, job);
-  const signal = withDeadline(session.signal, job.settings.verifyTimeout);
-  const objectionTo = (format: string | undefined): Promise<string | undefined> =>
-    messageObjection(repo, messageOf(occasion, { ...style, format }), { launcher: session.launcher, signal });
-
-  const objection = await objectionTo(style.format);
-  if (objection === undefined) return;
-  let remedy = 'Give --auto-commit-message a format that the hook accepts; %d is the iteration.';
-  for (const format of CONVENTIONAL) {
-    if ((await objectionTo(format)) !== undefined) continue;
-    remedy = `It accepts this format: --auto-commit-message=${shellWord(format)}`;
-    break;
-  }
-  throw new RalphError(
-    `The commit-msg hook refuses "${subjectOf(occasion, style)}":\n${clip(objection, 2000)}`,
-    remedy,
   );
 }

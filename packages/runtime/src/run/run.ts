@@ -8,6 +8,7 @@ import { newTally } from '../session/tally.js';
 import { reasonToIdle } from '../workspace/idle.js';
 import { announce, chooseAgents } from './agents.js';
 import { describeRun } from './dry-run.js';
+import { withoutEarlierPlan } from './earlier-plan.js';
 import { runHook } from './hooks.js';
 import { laneOpener } from './lanes.js';
 import { cancelledWhileQueued, warnOfOpenLibraries } from './many.js';
@@ -56,7 +57,8 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     // Catch up with the remote, with killed worktrees, and with whoever had the tree. Read again only if any moved it.
     const upstream = await joinUpstream(session, placed, proposal.branches);
     const recovered = await recoverWorktrees(session, placed);
-    const current = await upstream.sendLeftovers(await jobAfter(session, placed, recovered || turn.waited));
+    const caughtUp = await upstream.sendLeftovers(await jobAfter(session, placed, recovered || turn.waited));
+    const current = await withoutEarlierPlan(session, caughtUp);
     const idle = await reasonToIdle(current);
     if (idle) return idle;
 

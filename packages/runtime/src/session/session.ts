@@ -31,6 +31,8 @@ export class Session extends Channel {
   /** Starts every agent, check and hook. */
   launcher: Launcher = DIRECT;
   roster: Roster = new Roster({ agent: NO_AGENT });
+  /** Set once the run is known to write conventional commits: how those begin that hold only state. */
+  statePrefix?: string;
   tally: Tally = newTally();
   /** The files of all the work that has landed, from the workspace root. */
   readonly touched = new Set<string>();

@@ -47,6 +47,16 @@ export function addLessons(text: string, iteration: number, lessons: readonly st
   return `${text === '' ? HEADER : text.replace(/\n?$/, '\n')}\n${HEADING} (iteration ${iteration})\n${bullets}`;
 }
 
+/** What outlasts a plan: the conventions, and the agents' own lessons. Those that Ralph drew are about its phases. */
+export function lessonsToKeep(text: string): string {
+  const [top = '', ...entries] = text.split(new RegExp(`^${HEADING}.*`, 'm'));
+  const kept = entries
+    .flatMap((entry) => entry.split(/\r?\n/))
+    .filter((line) => line.trim() !== '' && !DRAWN.test(line.replace(/^- /, '')));
+  if (kept.length > 0) return `${top.trimEnd()}\n\n${HEADING} (earlier plans)\n${kept.join('\n')}\n`.trimStart();
+  return ['', HEADER.trim()].includes(top.trim()) ? '' : `${top.trimEnd()}\n`;
+}
+
 /** What a prompt carries: the conventions that people wrote at the top, then the newest lessons that fit. */
 export function lessonsForPrompt(text: string): string[] {
   const [top = '', ...entries] = text.split(new RegExp(`^${HEADING}.*`, 'm'));

@@ -7,9 +7,12 @@ import { readPlan } from '../plan/read.js';
 import { decode } from '../text/encoding.js';
 import { readIfPresent, replaceFile } from '../text/files.js';
 import { applyEntry, type Entry, type State } from './entries.js';
+import { lessonsToKeep } from './lessons.js';
 import { digest } from './local/folders.js';
 import { LOG_HEADER } from './log.js';
 import { stateFilesOf } from './names.js';
+import { isNewPlan } from './new-plan.js';
+import type { Progress } from './progress.generated.js';
 import { alignWithPlan, formatJson, newProgress, parseFailure, parseProgress } from './progress.js';
 
 /** Where a loop's own files are, from the repository's root. They need not exist. */
@@ -46,6 +49,8 @@ export class PlanStore {
   readonly layout: Layout;
   /** Faults that were found in the files and mended. */
   readonly warnings: string[] = [];
+  /** Set where the state files tell of a closed plan that this one has replaced. None of it is in `state`. */
+  earlier?: Progress;
   #state: State;
   /** What each file must hold. Anything else in it is someone else's edit. */
   readonly #held = new Map<string, Buffer | undefined>();
@@ -172,6 +177,12 @@ export class PlanStore {
     this.#hold(files.log);
     this.#hold(files.iterations);
     this.#hold(files.lessons);
+    if (isNewPlan(progress, plan)) {
+      this.earlier = progress;
+      this.#hold(files.failure);
+      const fresh = alignWithPlan({ ...newProgress(new Date()), settings: progress.settings }, plan);
+      return { plan, progress: fresh, lessons: lessonsToKeep(this.#lessonsOnDisk(files.lessons)), ...NOTHING_UNSAVED };
+    }
     return {
       plan,
       progress: alignWithPlan(progress, plan),

@@ -8,9 +8,9 @@ import { projectFilesOf, type Project } from './project.js';
 
 type Inputs = NonNullable<TargetConfiguration['inputs']>;
 
-const WHOLE_PROJECT = '{projectRoot}/**/*';
+export const WHOLE_PROJECT = '{projectRoot}/**/*';
 /** Exactly what Nx hashes for a target that declares no inputs, less Ralph's files. */
-const IMPLICIT_INPUTS = [WHOLE_PROJECT, NOT_RALPH, '^default'];
+export const IMPLICIT_INPUTS = [WHOLE_PROJECT, NOT_RALPH, '^default'];
 
 /**
  * Takes Ralph's files out of every list of inputs that holds them only because it holds a whole project.

@@ -9,12 +9,14 @@ import { planCommits } from '../../git/history.js';
 import { stage } from '../../git/tree.js';
 import { isOnABranch } from '../../land/branch.js';
 import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits, type Destination } from '../../land/destination.js';
-import { fill, messageOf, subjectOf, type Occasion } from '../../land/messages.js';
+import { bestMessage } from '../../land/hook.js';
+import { fill, messageOf, subjectOf, workMessages, type Occasion } from '../../land/messages.js';
 import { COMBINATION, commitRefusal, conflictRefusal, pushRefusal, rewriteRefusal } from '../../land/refusals.js';
 import { isFinished } from '../../plan/order.js';
 import { withDeadline } from '../../process/deadline.js';
 import { historyOf } from '../../state/progress.js';
 import { PlanStore } from '../../state/store.js';
+import { toStored } from '../../state/stored-iteration.js';
 import { slug } from '../../text/words.js';
 import { belongsToAnyLoop } from '../../workspace/own-files.js';
 import { accepts, isAccepted, refusalsIn } from '../verdict.js';
@@ -63,7 +65,8 @@ export class Lander {
 
         const { change } = verdict;
         const made = await this.#commit(change.tree, work);
-        const arrival = 'commit' in made && (await this.#publish(made.commit, work.occasion).catch(asBarred));
+        const arrival =
+          'commit' in made && (await this.#publish(made.commit, work.occasion, made.message).catch(asBarred));
         if ('commit' in made && arrival === true) return { result: 'landed', change, commit: made.commit };
         await this.takeBack();
         if (arrival instanceof CommitBarred) return { result: 'refused', refusals: [pushRefusal(arrival)] };
@@ -100,9 +103,10 @@ export class Lander {
           return true;
         }
         await this.#writeState();
-        await commitState(repo, messageOf(occasion, copy.style), this.#hooks);
+        const message = messageOf(occasion, copy.style);
+        await commitState(repo, message, this.#hooks);
         const { commit = '' } = await readHead(repo);
-        if (await this.#publish(commit, occasion)) return true;
+        if (await this.#publish(commit, occasion, message)) return true;
         await this.takeBack();
       }
       throw lostEveryRace('The branch');
@@ -172,7 +176,7 @@ export class Lander {
   async #commit(
     tree: string,
     work: AcceptedWork,
-  ): Promise<{ commit: string } | { failure: string } | { rewritten: string[] }> {
+  ): Promise<{ commit: string; message: string } | { failure: string } | { rewritten: string[] }> {
     const copy = this.#copy;
     const { repo, session } = copy;
     const entry = work.entry();
@@ -180,15 +184,22 @@ export class Lander {
     copy.store.apply(entry);
     await this.#writeState();
     const signal = withDeadline(session.signal, this.#setup.hookMs ?? 0);
-    const message = messageOf(work.occasion, copy.style);
-    const failure = await commitWork(repo, message, { launcher: session.launcher, signal });
+    const hooks = { launcher: session.launcher, signal };
+    const messages = workMessages(
+      work.occasion,
+      copy.style,
+      entry.kind === 'iteration' ? [toStored(entry.record)] : [],
+    );
+    const isJudged = await this.#setup.checkout.hasCommitHooks();
+    const message = await bestMessage(repo, isJudged ? messages : messages.slice(0, 1), hooks);
+    const failure = await commitWork(repo, message, hooks);
 
     // HEAD is the judge: git may be ended in a post-commit hook, with the commit made.
     const { commit = copy.base } = await readHead(repo);
     if (commit === copy.base) return { failure: failure ?? 'git made no commit.' };
     const { files } = await copy.between(tree, commit);
     const rewritten = files.length > 0 ? files : await this.#leftByHooks(commit);
-    return rewritten.length > 0 ? { rewritten: rewritten.map(({ path }) => path) } : { commit };
+    return rewritten.length > 0 ? { rewritten: rewritten.map(({ path }) => path) } : { commit, message };
   }
 
   /** A hook may rewrite files without staging them, or format the state files, which then stand as it left them. */
@@ -203,7 +214,7 @@ export class Lander {
     return this.#copy.writtenSince(commit);
   }
 
-  async #publish(commit: string, occasion: Occasion): Promise<boolean> {
+  async #publish(commit: string, occasion: Occasion, message: string): Promise<boolean> {
     const copy = this.#copy;
     copy.journal.write({ publishing: commit });
     try {
@@ -217,7 +228,7 @@ export class Lander {
     }
     copy.settle(commit);
     this.#lastCommit = commit;
-    const subject = subjectOf(occasion, copy.style);
+    const subject = subjectOf(message);
     copy.session.emit({ type: 'commit', iteration: occasion.iteration, sha: commit, subject });
     if (occasion.kind === 'work') await this.#tag(commit, occasion, subject);
     return true;

@@ -1,0 +1,70 @@
+import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readJson, type Tree } from '@nx/devkit';
+import type { JSONPath } from 'jsonc-parser';
+import { draftPlan, stateFilesOf } from 'nx-ralph/internal';
+import { NOT_RALPH } from '../../not-ralph.js';
+import { removeInJson } from '../edit-json.js';
+import { IMPLICIT_INPUTS, WHOLE_PROJECT } from '../init/hashes.js';
+import { projectFilesOf, type Project } from '../init/project.js';
+
+const OWN_TARGETS = ['ralph', 'ralph-status', 'ralph-report'];
+
+/** Takes out of the configuration all that `init` put there, and all else that needs the package. */
+export function tearDown(tree: Tree, packageName: string, projects: readonly Project[]): void {
+  const files = [{ file: 'nx.json', prefix: [] }, ...projects.flatMap((project) => projectFilesOf(tree, project))];
+  for (const { file, prefix } of files) {
+    const settings: unknown = prefix.reduce((value, key) => value?.[key], readJson(tree, file));
+    // From the end, so that no removal shifts another's place in a list.
+    for (const path of ralphsParts(settings, [], packageName).reverse())
+      removeWithEmptyParents(tree, file, [...prefix, ...path]);
+  }
+  // Nx assumes this one, and `init` wrote it down only to add to it.
+  if (isDeepStrictEqual(readJson(tree, 'nx.json').namedInputs, { default: [WHOLE_PROJECT] })) {
+    removeInJson(tree, 'nx.json', ['namedInputs']);
+  }
+  for (const project of projects) removeUnusedTemplate(tree, project);
+}
+
+function ralphsParts(value: unknown, path: JSONPath, packageName: string): JSONPath[] {
+  if (isRalphs(value, path, packageName)) return [path];
+  if (typeof value !== 'object' || value === null || path.at(-1) === 'options') return [];
+  const entries: [string | number, unknown][] = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return entries.flatMap(([key, each]) => ralphsParts(each, [...path, key], packageName));
+}
+
+function isRalphs(value: unknown, path: JSONPath, packageName: string): boolean {
+  const [parent, key] = [path.at(-2), path.at(-1)];
+  const fields = (value ?? {}) as Record<string, unknown>;
+  const executor = `${packageName}:loop`;
+  if (parent === 'plugins') return (fields.plugin ?? value) === packageName;
+  if (parent === 'generators') return String(key).split(':')[0] === packageName;
+  if (parent === 'targets' || parent === 'targetDefaults') {
+    // With a command or an executor of its own, a target of that name is the user's.
+    const addsToInferred = OWN_TARGETS.includes(String(key)) && !fields.executor && !fields.command;
+    return key === executor || fields.executor === executor || addsToInferred;
+  }
+  if (parent === 'namedInputs') return key === NOT_RALPH;
+  if (key === 'inputs') return isDeepStrictEqual(value, IMPLICIT_INPUTS);
+  const isInput = parent === 'inputs' || path.at(-3) === 'namedInputs';
+  return isInput && String(fields.input ?? value).replace(/^\^/, '') === NOT_RALPH;
+}
+
+function removeWithEmptyParents(tree: Tree, file: string, path: JSONPath): void {
+  removeInJson(tree, file, path);
+  const parent = path.slice(0, -1);
+  const left: object = parent.reduce((value, key) => value[key], readJson(tree, file));
+  // An empty list of inputs, and `"nx": {}` in a package.json, each mean something.
+  const isMeant = (Array.isArray(left) && parent.at(-1) !== 'plugins') || parent.join() === 'nx';
+  if (parent.length > 0 && Object.keys(left).length === 0 && !isMeant) removeWithEmptyParents(tree, file, parent);
+}
+
+/** A plan that someone has written in is theirs, and stays. */
+function removeUnusedTemplate(tree: Tree, { name, root }: Project): void {
+  const plan = posix.join(root, 'PRD.md');
+  const words = (text: string | null): string | undefined => text?.replace(/\s+/g, '');
+  if (words(tree.read(plan, 'utf-8')) !== words(draftPlan(name))) return;
+  tree.delete(plan);
+  const { progress } = stateFilesOf(plan);
+  if (/"generator": "nx-ralph"[^]*"iteration": 0,/.test(tree.read(progress, 'utf-8') ?? '')) tree.delete(progress);
+}

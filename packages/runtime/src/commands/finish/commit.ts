@@ -1,0 +1,81 @@
+import { workOf } from '../../describe/work.js';
+import { RalphError } from '../../errors.js';
+import type { Repo } from '../../git/git.js';
+import { openOperation, readHead } from '../../git/head.js';
+import { planCommits } from '../../git/history.js';
+import { ignoredAmong, uncommittedPaths } from '../../git/tree.js';
+import { refuseWhileWorkWaits } from '../../land/branch.js';
+import type { Session } from '../../session/session.js';
+import type { State } from '../../state/entries.js';
+import type { StoredIteration } from '../../state/stored-iteration.js';
+import { count } from '../../text/words.js';
+import type { KnownLoop } from '../../workspace/loops.js';
+import { Scribe } from './scribe.js';
+import { tailFrom } from './tail.js';
+import { tidy } from './tidy.js';
+import { wordingAfter } from './wording.js';
+
+export interface Finishing {
+  loop: KnownLoop;
+  state: State;
+  iterations: readonly StoredIteration[];
+  archive: string;
+  /** What each file will hold. */
+  contents: ReadonlyMap<string, Buffer | undefined>;
+  tidy: boolean;
+}
+
+/** Commits that are written, and that no ref holds yet. */
+export interface Prepared {
+  /** Absent where nothing can be committed. */
+  move?: { from: string; to: string; rebuilds: boolean };
+  notes: string[];
+}
+
+/** Writes the commit that puts a plan away, on top of the plan's commits as they are or as `tidy` rebuilds them. */
+export async function prepareCommits(session: Session, repo: Repo, finishing: Finishing): Promise<Prepared> {
+  const { loop, state, iterations, archive, contents } = finishing;
+  const { plan, folder } = loop;
+  const operation = openOperation(repo);
+  if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
+  await refuseWhileWorkWaits(repo, folder.id);
+
+  const [{ commit: head }, dirty] = await Promise.all([readHead(repo), uncommittedPaths(repo)]);
+  // As after --no-auto-commit: the ticks are uncommitted, and so is the work that they stand for.
+  if (head === undefined || (dirty.includes(plan) && dirty.some((path) => !contents.has(path)))) {
+    if (!finishing.tidy)
+      return { notes: ['Nothing was committed, because the plan and other changes are uncommitted too.'] };
+    throw new RalphError(
+      `--tidy rebuilds commits, and ${plan} has uncommitted changes.`,
+      'Commit them, or leave --tidy out.',
+    );
+  }
+
+  const commits = await planCommits(repo, plan, { since: state.progress.created_at });
+  const { text: redact } = session.redactor;
+  const wording = wordingAfter(commits, session, repo, { plan, project: loop.project?.name, redact });
+  const scribe = new Scribe(repo, folder.scratch);
+  const notes: string[] = [];
+  let tip = head;
+
+  const first = commits.at(-1);
+  const { commits: tail = [], barrier } = finishing.tidy && first ? await tailFrom(repo, first) : {};
+  if (barrier)
+    notes.push(`${barrier.sha.slice(0, 7)} ${barrier.why}, so it and the commits before it stay as they are.`);
+  if (tail.length > 0) {
+    const own = [...contents.keys()].filter((path) => path !== archive);
+    const rebuilt = await tidy(tail, { repo, scribe, wording, plan, work: workOf(state, iterations), state: own });
+    notes.push(`Rebuilt ${count(tail.length, 'commit')} as ${rebuilt.made}. Git confirms that the code is the same.`);
+    tip = rebuilt.tip;
+  } else if (finishing.tidy) notes.push('There is no commit to rebuild.');
+
+  const ignored = await ignoredAmong(repo, [...contents.keys()]);
+  if (ignored.has(archive)) notes.push(`Git ignores ${archive}, so it is not committed.`);
+  const tree = await scribe.treeWith(tip, new Map([...contents].filter(([path]) => !ignored.has(path))));
+  const message = await wording.ofState(
+    'finish',
+    `archive the plan "${redact(state.plan.title || plan)}"`,
+    state.progress.iteration,
+  );
+  return { move: { from: head, to: await scribe.commit(tree, tip, message), rebuilds: tail.length > 0 }, notes };
+}

@@ -1,0 +1,97 @@
+import { isClosing } from '../../closing.js';
+import type { PhaseWork } from '../../describe/work.js';
+import { RalphError } from '../../errors.js';
+import { diffTrees, pathsOf } from '../../git/change.js';
+import { git, type Repo } from '../../git/git.js';
+import { isOfPlan } from '../../git/history.js';
+import { bodyOf } from '../../land/body.js';
+import { compose } from '../../land/messages.js';
+import { listSome } from '../../text/words.js';
+import type { Scribe } from './scribe.js';
+import type { WholeCommit } from './tail.js';
+import type { Wording } from './wording.js';
+
+export interface TidySetup {
+  repo: Repo;
+  scribe: Scribe;
+  wording: Wording;
+  plan: string;
+  work: readonly PhaseWork[];
+  /** The plan and its state, which no rebuilt commit changes. */
+  state: readonly string[];
+}
+
+/** Consecutive commits that become one. */
+export interface Run<Commit> {
+  commits: Commit[];
+  /** What their work is on. Absent where they hold only state. */
+  topic?: string;
+}
+
+/**
+ * Rebuilds commits as one for each phase, and returns the new tip. Work is never reordered, so each new commit holds
+ * code that was verified as it stands. Phases whose commits are interleaved therefore keep more than one.
+ */
+export async function tidy(tail: readonly WholeCommit[], setup: TidySetup): Promise<{ tip: string; made: number }> {
+  const { repo, scribe, plan, work, state } = setup;
+  const [base = '', old = ''] = [tail[0]?.parents[0], tail.at(-1)?.sha];
+  const topics = new Map(
+    work.flatMap(({ position, iterations }) =>
+      iterations.map(({ iteration, phase }) => [iteration, isClosing({ position }) ? phase.title : String(position)]),
+    ),
+  );
+  const topicOf = (commit: WholeCommit): string | undefined => {
+    if (!isOfPlan(commit, plan)) return commit.sha;
+    return commit.kind === 'work' ? (topics.get(commit.iteration ?? 0) ?? commit.phase?.shown) : undefined;
+  };
+
+  let [tip, made] = [base, 0];
+  let tipTree = await git(repo, ['rev-parse', `${base}^{tree}`]);
+  for (const run of runsOf(tail, topicOf)) {
+    const last = run.commits.at(-1);
+    const tree = last && (await scribe.treeWithout(last.sha, state, base));
+    if (!tree || (tree === tipTree && isOfPlan(last, plan))) continue;
+    tip = await scribe.commit(tree, tip, await messageFor(run, last, setup), last.author);
+    [tipTree, made] = [tree, made + 1];
+  }
+
+  const differing = pathsOf((await diffTrees(repo, old, tip)).files).filter((path) => !state.includes(path));
+  if (differing.length === 0) return { tip, made };
+  throw new RalphError(
+    `The rebuilt commits would differ from the branch in ${listSome(differing)}. Nothing was changed.`,
+    'Run "ralph finish" without --tidy.',
+  );
+}
+
+/** State that was committed in the middle of a phase goes with that phase. */
+export function runsOf<Commit>(
+  commits: readonly Commit[],
+  topicOf: (commit: Commit) => string | undefined,
+): Run<Commit>[] {
+  const runs: Run<Commit>[] = [];
+  for (const commit of commits) {
+    const topic = topicOf(commit);
+    const [before, last] = [runs.at(-2), runs.at(-1)];
+    if (last && last.topic === topic) last.commits.push(commit);
+    else if (last && last.topic === undefined && before && before.topic === topic) {
+      before.commits.push(...last.commits, commit);
+      runs.pop();
+    } else runs.push({ commits: [commit], topic });
+  }
+  return runs;
+}
+
+async function messageFor(run: Run<WholeCommit>, last: WholeCommit, { wording, work }: TidySetup): Promise<string> {
+  if (run.topic === undefined) return wording.ofState('plan', 'update the configuration', last.iteration ?? 0);
+  const numbers = new Set(run.commits.filter(({ kind }) => kind === 'work').map(({ iteration }) => iteration));
+  const phase = work.find(({ accepted }) => accepted.some(({ iteration }) => iteration === last.iteration));
+  const iterations = phase?.accepted.filter(({ iteration }) => numbers.has(iteration)) ?? [];
+  const final = iterations.at(-1);
+  if (numbers.size < 2 || !phase || !final) return last.message;
+
+  const { style } = wording;
+  const body = bodyOf(iterations, isClosing(phase) ? [] : phase.criteria, style.redact);
+  const occasion = { kind: 'work', iteration: final.iteration, phase: { ...final.phase, key: phase.key } } as const;
+  const whole = compose(last.subject, body, occasion, { ...style, unverified: final.checks.length === 0 });
+  return (await wording.firstAccepted([whole])) ?? last.message;
+}

@@ -1,0 +1,43 @@
+import type { Repo } from '../../git/git.js';
+import type { CommitKind, RalphCommit } from '../../git/history.js';
+import { conventional, isConventional, statePrefixes } from '../../land/conventional.js';
+import { firstAccepted } from '../../land/hook.js';
+import { compose, type MessageStyle } from '../../land/messages.js';
+import { withDeadline } from '../../process/deadline.js';
+import type { Session } from '../../session/session.js';
+import { oneLine } from '../../text/words.js';
+
+/** Writes messages in the style of a plan's commits, since the options of its runs are not known any more. */
+export interface Wording {
+  style: MessageStyle;
+  firstAccepted(messages: readonly string[]): Promise<string | undefined>;
+  ofState(kind: CommitKind, what: string, iteration: number): Promise<string>;
+}
+
+const HOOK_MS = 120_000;
+
+/** `commits` are the plan's, newest first. */
+export function wordingAfter(
+  commits: readonly RalphCommit[],
+  session: Session,
+  repo: Repo,
+  style: MessageStyle,
+): Wording {
+  const model = commits[0]?.subject ?? '';
+  const accepted: Wording['firstAccepted'] = (messages) =>
+    firstAccepted(repo, messages, { launcher: session.launcher, signal: withDeadline(session.signal, HOOK_MS) });
+  return {
+    style,
+    firstAccepted: accepted,
+    async ofState(kind, what, iteration) {
+      const subjects = [
+        ...(isConventional(model) ? [] : [oneLine(`Ralph: ${what}`, 100)]),
+        ...statePrefixes(style.project).map((prefix) => conventional(prefix, what)),
+        // A hook with rules of its own, such as a ticket's number, has been met by the user's format.
+        ...(model === '' || isConventional(model) ? [] : [model]),
+      ];
+      const messages = subjects.map((subject) => compose(subject, [], { kind, iteration }, style));
+      return (await accepted(messages)) ?? messages[0] ?? '';
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { RalphError } from '../errors.js';
+import { messageObjection } from '../git/commit.js';
+import type { Repo } from '../git/git.js';
+import { statePrefixes } from '../land/conventional.js';
+import { firstAccepted } from '../land/hook.js';
+import { messageOf, subjectOf, workMessages, type MessageStyle, type Occasion } from '../land/messages.js';
+import { styleOf } from '../lane/open.js';
+import { readyPhases } from '../plan/order.js';
+import { withDeadline } from '../process/deadline.js';
+import type { Session } from '../session/session.js';
+import { clip } from '../text/words.js';
+import { phaseAssignment } from '../work/assignment.js';
+import type { Job } from '../workspace/job.js';
+
+/**
+ * Gives the session a style of messages that the commit-msg hook accepts.
+ * A hook that accepts none would refuse every phase, after the agent has been paid for it.
+ */
+export async function settleCommitStyle(session: Session, job: Job, repo: Repo): Promise<void> {
+  if (session.statePrefix !== undefined) return;
+  const { settings, project } = job;
+  const hooks = { launcher: session.launcher, signal: withDeadline(session.signal, settings.verifyTimeout) };
+  const occasion = nextOccasion(job);
+  const style = styleOf(session, job);
+  const messagesIn = (each: MessageStyle): string[] => workMessages(occasion, each, []);
+
+  const [usual = ''] = messagesIn(style);
+  const isAsked = settings.commitStyle === 'conventional';
+  const objection = isAsked && style.format === undefined ? undefined : await messageObjection(repo, usual, hooks);
+  if (objection === undefined && !isAsked) return;
+  if (objection !== undefined && style.format !== undefined) {
+    throw refused(usual, objection, 'Change --auto-commit-message, or leave it out so that Ralph can choose.');
+  }
+
+  const prefixes = statePrefixes(project?.name);
+  const stop: Occasion = { kind: 'stop', iteration: occasion.iteration, what: 'stopped' };
+  const stops = prefixes.map((statePrefix) => messageOf(stop, { ...style, statePrefix }));
+  const accepted = await firstAccepted(repo, stops, hooks);
+  // No hook runs for a commit of state, so one that takes only `feat` and `fix` bars nothing.
+  const statePrefix = prefixes[stops.indexOf(accepted ?? '')] ?? prefixes[0];
+  const messages = messagesIn({ ...style, statePrefix });
+  if (accepted === undefined && (await firstAccepted(repo, messages, hooks)) === undefined) {
+    const [tried = ''] = isAsked ? messages : [usual];
+    const remedy = 'Give --auto-commit-message a format that the hook accepts; %d is the iteration.';
+    throw refused(tried, objection ?? (await messageObjection(repo, tried, hooks)) ?? '', remedy);
+  }
+  if (!isAsked) {
+    const why = `The commit-msg hook refuses "${subjectOf(usual)}"`;
+    session.say('info', `${why}, so Ralph writes conventional commits, as with --commit-style=conventional.`);
+  }
+  session.statePrefix = statePrefix;
+}
+
+function nextOccasion({ store, mode }: Job): Occasion {
+  const { plan, progress } = store.state;
+  const [next] = readyPhases(plan);
+  const assignment = next && phaseAssignment(next, plan, mode);
+  const what = assignment?.subjects.completed ?? 'repair the plan';
+  return { kind: 'work', iteration: progress.iteration + 1, what, phase: assignment?.ref };
+}
+
+function refused(message: string, objection: string, remedy: string): RalphError {
+  return new RalphError(`The commit-msg hook refuses "${subjectOf(message)}":\n${clip(objection, 2000)}`, remedy);
+}

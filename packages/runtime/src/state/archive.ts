@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { entriesOf } from '../text/folders.js';
+import { slug } from '../text/words.js';
+import { stateFilesOf } from './names.js';
+import type { Progress } from './progress.generated.js';
+
+/** A free name for a finished plan. It is never one by which Ralph would take the file for a plan again. */
+export function archivePathOf(root: string, plan: string, title: string, now: Date): string {
+  const stem = posix.join(stateFilesOf(plan).folder, 'archive', `${now.toISOString().slice(0, 10)}-${slug(title)}`);
+  for (let number = 1; ; number++) {
+    const path = `${stem}${number === 1 ? '' : `-${number}`}${posix.extname(plan)}`;
+    if (!existsSync(join(root, path))) return path;
+  }
+}
+
+/** The files that hold a plan's history, whether or not they exist. Its lessons are not among them: they outlast it. */
+export function historyFilesOf(root: string, plan: string, { context }: Pick<Progress, 'context'>): string[] {
+  const { progress, log, failure, iterations, folder } = stateFilesOf(plan);
+  const filesIn = (path: string): string[] =>
+    entriesOf(join(root, path)).flatMap((entry) => (entry.isFile() ? posix.join(path, entry.name) : []));
+  // Snapshots and kept copies do not say whose they are.
+  const isShared = filesIn(posix.dirname(plan)).some(
+    (path) => /(^|[./])progress\.json$/.test(path) && path !== progress,
+  );
+  const unnamed = isShared ? [] : ['context', 'kept'].flatMap((name) => filesIn(posix.join(folder, name)));
+  const snapshot = context ? [posix.join(folder, 'context', posix.basename(context.file))] : [];
+  return [...new Set([log, failure, iterations, ...snapshot, ...unnamed, progress])];
+}
