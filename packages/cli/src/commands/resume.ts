@@ -36,6 +36,7 @@ export const command: Command = {
         `The edits to ${listSome(edited)} are uncommitted. The next run here commits them; for CI, commit and push them.`,
       );
     }
+    for (const { running, next } of lifted) if (!running && next) print(`Next, from the repository's root: ${next}`);
     return 0;
   },
 };

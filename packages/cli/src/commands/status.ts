@@ -33,7 +33,7 @@ export const command: Command<SelectionFlags & { json?: boolean }> = {
 };
 
 function describe(loop: LoopStatus, inFull: boolean): string[] {
-  const { phases, running, lastFailure, consecutiveFailures: failures } = loop;
+  const { phases, running, stop, lastFailure, consecutiveFailures: failures } = loop;
   const name = loop.project ? `${loop.project} (${loop.plan})` : loop.plan;
   if (loop.error) return [`${name}: ${loop.state}`];
   const figures = dotted(
@@ -44,6 +44,9 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
   const details = [
     running && `process ${running.pid}, since ${running.since}`,
     loop.interrupted && 'a run was killed; the next one recovers its work',
+    stop &&
+      !loop.pauseReason &&
+      `last run: ${stop.outcome}. ${stop.question ? `The agent asks: ${oneLine(stop.question, 2000)}` : oneLine(stop.message, 500)}`,
     loop.pauseReason && `${running ? 'pausing' : 'paused'}: ${oneLine(loop.pauseReason)}`,
     lastFailure && `last failure${failures > 1 ? ` (${failures} in a row)` : ''}: ${oneLine(lastFailure.summary)}`,
   ];

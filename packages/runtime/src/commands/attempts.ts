@@ -105,7 +105,10 @@ async function choose(
 ): Promise<{ workspace: Workspace; repo: Repo; attempt: ParkedAttempt }> {
   const workspace = findWorkspace(selection);
   const all = await attemptsOf(workspace);
-  const isNamed = ({ id, ref }: ParkedAttempt): boolean => name === id || name === ref || ATTEMPTS + name === ref;
+  const commits =
+    workspace.repo && name && /^[\da-f]{7,}$/i.test(name) ? await refCommits(workspace.repo, ATTEMPTS) : [];
+  const hashed = commits.filter(({ sha }) => sha.startsWith(name?.toLowerCase() ?? '')).map(({ ref }) => ref);
+  const isNamed = ({ ref }: ParkedAttempt): boolean => name === ref || ATTEMPTS + name === ref || hashed.includes(ref);
   const byName = name === undefined ? all.slice(0, 1) : all.filter(isNamed);
   const [attempt, ...others] = byName.length > 0 ? byName : all.filter(({ iteration }) => String(iteration) === name);
   if (!workspace.repo || all.length === 0)

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
-import type { Emit } from '../events.js';
+import type { Emit, RalphEvent } from '../events.js';
 import { linesOf } from '../output/lines.js';
 import { Page } from '../output/page.js';
 import { painterFor } from '../output/paint.js';
@@ -54,10 +54,7 @@ export async function printLog(request: LogRequest): Promise<void> {
   const readEvents = eventReader(folder, ({ event, ...logged }) => {
     if (logged.runId !== runId) return void (over ||= shown.size > 0);
     if (event.type === 'run_start') view.agent = event.agent;
-    if (
-      event.type === 'iteration_start' &&
-      (iteration === undefined ? event.iteration >= first : event.iteration === first)
-    ) {
+    if (opensIteration(event) && (iteration === undefined ? event.iteration >= first : event.iteration === first)) {
       shown.add(event.iteration);
     }
     if (over || shown.size === 0) return;
@@ -115,11 +112,16 @@ function findStart(
 ): { start?: { runId: string; first: number }; latest?: number } {
   const result: ReturnType<typeof findStart> = {};
   eventReader(folder, ({ runId, event }: LoggedEvent) => {
-    if (event.type !== 'iteration_start') return;
+    if (!opensIteration(event)) return;
     result.latest = event.iteration;
     if (event.iteration === (wanted ?? event.iteration)) result.start = { runId, first: event.iteration };
   })();
   return result;
+}
+
+/** A round of `ralph plan` is no iteration, and begins with its planner. */
+function opensIteration(event: RalphEvent): event is Extract<RalphEvent, { type: 'iteration_start' | 'role_start' }> {
+  return event.type === 'iteration_start' || (event.type === 'role_start' && event.role === 'planner');
 }
 
 function printerFor(terminal: Terminal, env: Env): { print: Emit; end(): void } {

@@ -5,6 +5,8 @@ import { PlanStore } from '../state/store.js';
 import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';
 import { readJournal, type JournalData } from '../state/local/journal.js';
+import type { State } from '../state/entries.js';
+import { readLastRun } from '../state/local/last-run.js';
 import { holderOf } from '../state/local/lock.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { historyOf, isClosed } from '../state/progress.js';
@@ -13,6 +15,7 @@ import { entriesOf } from '../text/folders.js';
 import { findLoops, promptFolder, type KnownLoop } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import { lastStopOf, type LastStop } from './last-stop.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */
 export interface Status {
@@ -37,7 +40,10 @@ export interface LoopStatus {
   consecutiveFailures: number;
   /** Also set for a running loop that is about to pause. */
   pauseReason: string | null;
+  /** Null once work on that phase has been accepted. */
   lastFailure: { summary: string; at: string | null; runUrl: string | null } | null;
+  /** Null while a run is going on, and where none has ended or its end no longer holds. */
+  stop: LastStop | null;
   usage: Usage | null;
   /** `phases` are the ids of those being worked on. */
   running: { pid: number; since: string; phases: string[] } | null;
@@ -88,6 +94,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
     consecutiveFailures: 0,
     pauseReason: null,
     lastFailure: null,
+    stop: null,
     usage: null,
     running: holder
       ? { pid: holder.pid, since: holder.since, phases: journals.flatMap(({ phase }) => phase?.id ?? []) }
@@ -96,7 +103,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
     warnings: [],
     error: null,
   };
-  const running = holder && ({ state: 'running' } as const);
+  const running = holder && ({ state: 'running', stop: null } as const);
   try {
     return { ...known, ...readProgress(workspace, loop, journals), ...running };
   } catch (thrown) {
@@ -136,12 +143,20 @@ function readProgress(
     verified: progress.verification_passed,
     consecutiveFailures: failure?.consecutiveFailures ?? 0,
     pauseReason,
-    lastFailure: failure?.lastFailureSummary
-      ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }
-      : null,
+    stop: journals.length > 0 ? null : lastStopOf(store.state, readLastRun(loop.folder), pauseReason !== null),
+    lastFailure:
+      failure?.lastFailureSummary && isUnmended(store.state)
+        ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }
+        : null,
     usage: progress.usage ?? null,
     warnings: [...plan.warnings],
   };
+}
+
+/** A count with no iteration behind it was left by another tool. */
+function isUnmended({ progress, failure }: State): boolean {
+  if (progress.iteration === 0) return Boolean(failure?.consecutiveFailures);
+  return [...progress.phases, progress.closing].some((history) => history?.refusal !== undefined && !history.done);
 }
 
 function journalsOf({ repo, root }: Workspace, { plan, folder }: KnownLoop): JournalData[] {

@@ -9,6 +9,7 @@ import { findWorkspace, type Selection, type Workspace } from '../workspace/work
 import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
 import { isRequested, leaveNote, recall, request, withdraw } from '../state/local/inbox.js';
+import { readLastRun } from '../state/local/last-run.js';
 import { holderOf } from '../state/local/lock.js';
 import { treeFolderOf, type PlanFolder } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
@@ -26,6 +27,8 @@ export interface Steered {
 export interface Lifted extends Steered {
   /** The files that held a pause. Their edits are uncommitted. */
   edited: string[];
+  /** Starts its last run again, from the repository's root. */
+  next?: string;
 }
 
 interface Addressee {
@@ -68,7 +71,7 @@ export async function cancelLoops(selection?: Selection): Promise<Steered[]> {
 }
 
 export function sendNote(text: string, selection?: Selection): Steered {
-  if (text.trim() === '') throw new UsageError('The note is empty.', 'Say what the agent should know.');
+  if (/^[\s.…]*$/.test(text)) throw new UsageError('The note is empty.', 'Say what the agent should know.');
   if (text.length > LONGEST_NOTE) {
     throw new UsageError(`A note holds at most ${LONGEST_NOTE} characters.`, 'Put it in a file, and name that.');
   }
@@ -106,7 +109,8 @@ export function resumeLoops(selection: Selection = {}): Lifted[] {
   return paused.map((loop) => {
     if (loop.plan !== undefined) unpause(workspace.root, loop.plan, loop.edited);
     withdraw(loop.folder, 'pause');
-    return { ...steered(loop), edited: loop.edited };
+    const next = readLastRun(loop.folder)?.command;
+    return { ...steered(loop), edited: loop.edited, ...(next && { next }) };
   });
 }
 

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { pathsOf, type Change } from './change.js';
 import { git, type Repo } from './git.js';
 import { literal } from './tree.js';
@@ -5,13 +6,14 @@ import { literal } from './tree.js';
 /** Keeps a command line within Windows' limit. */
 const MOST_PATH_CHARACTERS = 24_000;
 
-/** `leftOut` are the files that differ between the change's trees, and yet are no part of it. */
+/** `leftOut` are the files that differ between the change's trees, and yet are no part of it. Of those, `shown` are shown. */
 export async function writePatch(
   repo: Repo,
   change: Change,
-  { file, leftOut }: { file: string; leftOut: readonly string[] },
+  { file, leftOut, shown = [] }: { file: string; leftOut: readonly string[]; shown?: readonly string[] },
 ): Promise<void> {
-  await git(repo, ['diff-tree', '-r', '-p', '-M', `--output=${file}`, ...rangeOf(change, leftOut)]);
+  if (change.files.length + shown.length === 0) return writeFileSync(file, '');
+  await git(repo, ['diff-tree', '-r', '-p', '-M', `--output=${file}`, ...rangeOf(change, leftOut, shown)]);
 }
 
 /** Whether two changes add and remove the same lines of the same files, wherever in those files they now stand. */
@@ -26,8 +28,9 @@ export async function sameEdits(repo: Repo, changes: [Change, Change], leftOut: 
   return (await editsOf(one)) === (await editsOf(other));
 }
 
-function rangeOf({ base, tree, files }: Change, leftOut: readonly string[]): string[] {
-  const named = literal(pathsOf(files));
+function rangeOf({ base, tree, files }: Change, leftOut: readonly string[], shown: readonly string[] = []): string[] {
+  const named = literal([...pathsOf(files), ...shown]);
+  const hidden = leftOut.filter((path) => !shown.includes(path));
   const fits = named.join(' ').length < MOST_PATH_CHARACTERS;
-  return [base, tree, '--', ...(fits ? named : leftOut.map((path) => `:(exclude,literal)${path}`))];
+  return [base, tree, '--', ...(fits ? named : hidden.map((path) => `:(exclude,literal)${path}`))];
 }

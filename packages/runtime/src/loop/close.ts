@@ -84,7 +84,7 @@ export async function confirmClosed(lane: Lane): Promise<Closed | undefined> {
   const { verdict, checks } = await verifyPlan(lane);
   const verified = checks.length > 0;
   if (isAccepted(verdict)) {
-    const message = `The plan was closed already${verified ? ', and the checks pass' : '. No check ran'}.`;
+    const message = `The plan was closed already${verified ? passing(checks) : '. No check ran'}.`;
     return { outcome: 'done', message, verified };
   }
   if (lane.job.settings.repair) return undefined;
@@ -123,8 +123,15 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
     judgeAgain: async () => (await verifyPlan(lane)).verdict,
   });
   if (!closed || !isFinished(copy.store.state.plan)) return undefined;
-  const message = `${job.mode.finished}${verified ? ', and the checks pass.' : '. It is unverified: no check ran.'}`;
+  const message = `${job.mode.finished}${verified ? passing(checks) : '. It is unverified: no check ran'}.`;
   return { outcome: 'done', message, verified };
+}
+
+function passing(checks: readonly CheckResult[]): string {
+  const known = checks.filter(({ excused }) => excused).map(({ name }) => name);
+  return known.length === 0
+    ? ', and the checks pass'
+    : `. These known failures remain, and no other: ${listSome(known)}`;
 }
 
 function reasonToPause(lane: Lane): string | undefined {

@@ -70,10 +70,12 @@ export function setPaused(bytes: Buffer, paused: boolean): Buffer {
 /**
  * Undoes what was loosened, removed or garbled in the contract while an agent ran. The user may
  * be the one editing, so a new pause, tighter limits and the rest of the file stand.
+ * `outer` is what the files further up set, which holds for a term that this one lacks.
  */
 export function reconcileContract(
   before: Buffer | undefined,
   after: Buffer | undefined,
+  outer: Contract = {},
 ): { bytes: Buffer | undefined; undone: string[] } {
   const oldLines = linesOf(before);
   const oldEntries = entriesOf(oldLines);
@@ -86,7 +88,8 @@ export function reconcileContract(
   const undone: string[] = [];
   for (const term of TERMS) {
     const old = strictest(oldEntries, term);
-    const floor = strictness(old?.value ?? term.absent);
+    const absent = outer[term.name] ?? term.absent;
+    const floor = strictness(old?.value ?? absent);
     const entries = entriesOf(lines).filter((entry) => entry.term === term);
     const holds = entries.some(({ value }) => value !== undefined && strictness(value) >= floor);
     // A looser line beside one that holds has no effect, but only the user's own may stay.
@@ -95,7 +98,7 @@ export function reconcileContract(
         (value === undefined || strictness(value) < floor) &&
         !(holds && oldEntries.some((entry) => entry.term === term && entry.written === written)),
     );
-    const missing = old !== undefined && !holds && (wrong.length > 0 || strictness(term.absent) <= floor);
+    const missing = old !== undefined && !holds && (wrong.length > 0 || strictness(absent) <= floor);
     const [first] = wrong;
     if (!first && !missing) continue;
 
@@ -105,6 +108,20 @@ export function reconcileContract(
     if (missing) lines = restore(lines, old, oldLines, first?.at);
   }
   return { bytes: undone.length === 0 ? after : encode({ ...decode(after), text: lines.join('') }), undone };
+}
+
+/** Whether two versions differ in more than their terms. */
+export function differInProse(one: Buffer | undefined, other: Buffer | undefined): boolean {
+  const proseOf = (bytes: Buffer | undefined): string => {
+    const lines = linesOf(bytes);
+    const terms = new Set(entriesOf(lines).map(({ at }) => at));
+    return lines
+      .filter((_, at) => !terms.has(at))
+      .join('')
+      .replace(/\s+/g, ' ')
+      .trim();
+  };
+  return proseOf(one) !== proseOf(other);
 }
 
 /** Puts a line back where it stood, or at the top where a fence or a comment would swallow it there. */

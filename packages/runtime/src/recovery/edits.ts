@@ -2,10 +2,10 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readBlobs } from '../git/change.js';
 import type { Repo } from '../git/git.js';
-import { reconcileContract } from '../options/contract.js';
 import { parseAgain } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
 import { withoutNewTicks } from '../plan/untick.js';
+import { reconcileWithin } from '../state/contracts.js';
 import { BEAT_MS } from '../state/local/journal.js';
 import type { Layout, PlanStore } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
@@ -32,8 +32,7 @@ export function surviving(store: PlanStore, { path, bytes, late }: Edit): Buffer
   if (path === store.layout.plan)
     return late && bytes ? withoutNewTicks(plan, bytes) : reconcilePlan(plan, bytes).plan.bytes;
   if (late) return bytes;
-  const held = store.held.get(path);
-  return store.layout.contracts.includes(path) ? reconcileContract(held, bytes).bytes : held;
+  return store.layout.contracts.includes(path) ? reconcileWithin(store, path, bytes).bytes : store.held.get(path);
 }
 
 export async function untickSince(store: PlanStore, repo: Repo, base: string): Promise<void> {

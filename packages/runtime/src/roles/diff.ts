@@ -8,10 +8,11 @@ const LARGEST_INLINE_DIFF = 40_000;
 
 /** A change as a prompt shows it. */
 export async function diffOf(iteration: Iteration, change: Change): Promise<Diff> {
-  if (change.files.length === 0) return { text: '' };
+  const { lane, assignment } = iteration;
+  if (change.files.length === 0 && !(await lane.copy.hasWorkOn(assignment.ref.key, change))) return { text: '' };
   const file = diffFile(iteration);
   mkdirSync(iteration.job.folder.scratch, { recursive: true });
-  await iteration.lane.copy.writePatch(change, file);
+  await lane.copy.writePatch(change, file);
   if (statSync(file).size > LARGEST_INLINE_DIFF) return { file, paths: pathsOf(change.files) };
   const text = readFileSync(file, 'utf8');
   rmSync(file);

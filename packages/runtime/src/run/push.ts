@@ -64,7 +64,18 @@ export async function joinUpstream(
       withWorktree(session, { repo, commit }, use);
     const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
     const hooks = { launcher, signal: session.signal };
-    const setup = { repo, remote, plan: job.store.layout.plan, id, forward, aside, clearTree, hooks, say };
+    const setup = {
+      repo,
+      remote,
+      plan: job.store.layout.plan,
+      planTag: job.settings.planTag,
+      id,
+      forward,
+      aside,
+      clearTree,
+      hooks,
+      say,
+    };
     if (tip !== undefined || !branches) return catchUpWith(setup, tip);
     await catchUpWith({ ...setup, remote: branches.base }, await branches.base.tip());
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { parseContract, type Contract } from '../options/contract.js';
+import { parseContract, reconcileContract, type Contract } from '../options/contract.js';
 import { readIfPresent } from '../text/files.js';
-import type { Layout } from './store.js';
+import type { Layout, PlanStore } from './store.js';
 import type { Progress } from './progress.generated.js';
 
 /** The contract as it stands on disk. Each term comes from the nearest AGENTS.md that has it. */
@@ -10,6 +10,17 @@ export function readContract(root: string, { contracts }: Pick<Layout, 'contract
     const inner = parseContract(readIfPresent(join(root, path)), path);
     return { ...outer, ...inner, ...(inner.paused !== undefined && { pausedIn: inner.paused ? path : undefined }) };
   }, {});
+}
+
+/** What stands of an edit to one of a store's contracts. A nearer file may not loosen what one further up has set. */
+export function reconcileWithin(
+  { layout: { contracts }, held }: PlanStore,
+  path: string,
+  found: Buffer | undefined,
+): ReturnType<typeof reconcileContract> {
+  const further = contracts.slice(contracts.indexOf(path) + 1);
+  const outer = further.reduceRight<Contract>((sum, each) => ({ ...sum, ...parseContract(held.get(each), each) }), {});
+  return reconcileContract(held.get(path), found, outer);
 }
 
 /** Why the loop paused itself. A pause that also set `PAUSED: true` is lifted by editing that line. */

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { readBlobs, type ChangedFile } from '../git/change.js';
 import type { Repo } from '../git/git.js';
-import { reconcileContract } from '../options/contract.js';
 import { endsLikeAPlan } from '../plan/find.js';
 import type { Plan } from '../plan/plan.js';
 import { parsePlan } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
+import { reconcileWithin } from '../state/contracts.js';
 import { stateFilesOf } from '../state/names.js';
 import type { PlanStore } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
@@ -31,7 +31,7 @@ export function judgeOwnFiles(store: PlanStore): Ruling[] {
       const { plan, undone } = reconcilePlan(store.state.plan, found);
       return [{ path, bytes: plan.bytes, plan, undone }];
     }
-    if (store.layout.contracts.includes(path)) return [{ path, ...reconcileContract(held, found) }];
+    if (store.layout.contracts.includes(path)) return [{ path, ...reconcileWithin(store, path, found) }];
     return [{ path, bytes: held, undone: [`Undid an edit to ${path}.`] }];
   });
 }

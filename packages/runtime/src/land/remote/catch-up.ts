@@ -19,6 +19,7 @@ export interface CatchingUp {
   /** The user's checkout, whose lock the caller holds. */
   repo: Repo;
   remote: Remote;
+  planTag?: string;
   plan?: string;
   /** Names the plan in refs. */
   id: string;
@@ -91,12 +92,16 @@ async function rebaseOnto(setup: CatchingUp, tip: string): Promise<void> {
 }
 
 /** Whether the commits hold only state, and work on phases that another run has finished since. */
-async function isSuperseded({ repo, plan }: CatchingUp, backlog: RalphCommit[], tip: string): Promise<boolean> {
+async function isSuperseded(
+  { repo, plan, planTag }: CatchingUp,
+  backlog: RalphCommit[],
+  tip: string,
+): Promise<boolean> {
   if (plan === undefined || backlog.some((each) => !isOfPlan(each, plan) || each.kind === 'plan')) return false;
   const theirs = await backlogOf(repo, tip, backlog[0]?.sha);
   const bytes = (await readBlobs(repo, [`${tip}:${plan}`])).get(`${tip}:${plan}`);
   if (!bytes || !theirs.some((each) => isOfPlan(each, plan) && each.kind !== 'plan')) return false;
-  const there = parsePlan(bytes, plan);
+  const there = parsePlan(bytes, plan, planTag);
   const done = there.phases.flatMap((phase) => (phase.done ? phase.key : []));
   return backlog.every(
     (each) => !each.phase || [...done, ...(isFinished(there) ? [CLOSING_KEY] : [])].some((key) => isOfPhase(each, key)),

@@ -29,6 +29,7 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
   }
 
   override async hasWorkOn(key: string, attempt: Change): Promise<boolean> {
+    if (this.rewordedContracts().length > 0) return true;
     const sinceBegun = await this.changeOfPhase(key, attempt);
     // Where no commit of its progress is found, as after a squash, the record of it counts.
     return sinceBegun.files.length > 0 || (this.hasProgress(key) && sinceBegun.base === attempt.base);

@@ -13,6 +13,7 @@ import { readIgnoreRules, type IgnoreRules } from '../../guard/ignores.js';
 import { findSecrets } from '../../guard/secrets.js';
 import { messageOf, phaseName, type MessageStyle } from '../../land/messages.js';
 import { conflictRefusal } from '../../land/refusals.js';
+import { differInProse } from '../../options/contract.js';
 import { markPhase } from '../../plan/mark.js';
 import type { Plan } from '../../plan/plan.js';
 import { reconcilePlan } from '../../plan/reconcile.js';
@@ -91,7 +92,7 @@ export abstract class TrackedCopy extends BaseCopy {
   }
 
   async hasWorkOn(key: string, attempt: Change): Promise<boolean> {
-    return this.hasProgress(key) || attempt.files.length > 0;
+    return this.hasProgress(key) || attempt.files.length > 0 || this.rewordedContracts().length > 0;
   }
 
   sameEdits(one: Change, other: Change): Promise<boolean> {
@@ -99,7 +100,7 @@ export abstract class TrackedCopy extends BaseCopy {
   }
 
   writePatch(change: Change, file: string): Promise<void> {
-    return writePatch(this.repo, change, { file, leftOut: this.store.paths });
+    return writePatch(this.repo, change, { file, leftOut: this.store.paths, shown: this.rewordedContracts() });
   }
 
   async adoptIgnoreRules(): Promise<void> {
@@ -249,6 +250,14 @@ export abstract class TrackedCopy extends BaseCopy {
   isHandWritten(path: string): boolean {
     const { contracts, constraints, scratchpad, links } = this.store.layout;
     return path === scratchpad || [...contracts, ...constraints].some((each) => [each, links?.[each]].includes(path));
+  }
+
+  /** An AGENTS.md is Ralph's for its terms. Its prose is work like any other. */
+  protected rewordedContracts(): string[] {
+    const { layout, held } = this.store;
+    return layout.contracts
+      .filter((path) => differInProse(this.#atBase.get(path), held.get(path)))
+      .map((path) => layout.links?.[path] ?? path);
   }
 
   protected hasProgress(key: string): boolean {

@@ -97,6 +97,17 @@ export function cleanInstallIn(folder: string): string | undefined {
   return clean ?? command;
 }
 
+/** What to tell the user where a folder's installed packages are not those of its lock file. */
+export function staleInstallIn(folder: string): { message: string; remedy: string } | undefined {
+  const lock = lockIn(folder);
+  const packages = join(folder, 'node_modules');
+  if (!lock || !existsSync(packages) || lock.installer.matches(packages, lock.path)) return undefined;
+  return {
+    message: `The packages in ${packages} are behind ${lock.name}.`,
+    remedy: `Run "${packageManagerOf(folder)} install" there.`,
+  };
+}
+
 function lockIn(folder: string): { installer: Installer; name: string; path: string; content: string } | undefined {
   const has = (name: string): boolean => existsSync(join(folder, name));
   const candidates = Object.values(INSTALLERS).filter(({ locks }) => locks.some(has));

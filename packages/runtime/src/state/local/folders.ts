@@ -10,6 +10,7 @@ export interface PlanFolder {
   id: string;
   lock: string;
   events: string;
+  lastRun: string;
   transcripts: string;
   /** Why each phase's last attempt was refused, with the raw output. */
   feedback: string;
@@ -45,6 +46,7 @@ export function planFolder(root: string, plan: string | undefined): PlanFolder {
     id,
     lock: at('lock'),
     events: at('events.jsonl'),
+    lastRun: at('last-run.json'),
     transcripts: at('transcripts'),
     feedback: at('feedback'),
     inbox: at('inbox'),

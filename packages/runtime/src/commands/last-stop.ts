@@ -1,0 +1,32 @@
+import type { Outcome } from '../events.js';
+import type { State } from '../state/entries.js';
+import { openQuestions } from '../state/exchanges.js';
+import type { LastRun } from '../state/local/last-run.js';
+import { isClosed } from '../state/progress.js';
+
+/** How a plan's last run ended. */
+export interface LastStop {
+  outcome: Outcome;
+  message: string;
+  /** What a blocked agent asked. */
+  question?: string;
+}
+
+/** This machine knows most, unless another has worked on the plan since. A pause that was lifted is no news. */
+export function lastStopOf(state: State, run: LastRun | undefined, isPaused: boolean): LastStop | null {
+  const { progress } = state;
+  const stop = run?.stop && run.stop.iteration >= progress.iteration ? run.stop : committedStop(state);
+  if (!stop) return null;
+  const { outcome, message } = stop;
+  if ((outcome === 'paused' || outcome === 'max-failures') && !isPaused) return null;
+  const question = outcome === 'blocked' ? openQuestions(progress)[0]?.question : undefined;
+  return { outcome, message, ...(question !== undefined && { question }) };
+}
+
+function committedStop({ plan, progress }: State): LastStop | undefined {
+  if (progress.iteration === 0) return undefined;
+  if (isClosed(progress, plan)) return { outcome: 'done', message: 'Every phase is done.' };
+  if (progress.paused) return { outcome: 'max-failures', message: progress.paused.reason };
+  const [open] = openQuestions(progress);
+  return open && { outcome: 'blocked', message: `The agent is blocked: ${open.question}` };
+}
