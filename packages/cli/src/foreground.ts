@@ -6,7 +6,10 @@ import { warn } from './print.js';
 const ECHO_MS = 2000;
 
 /** Runs a loop in this terminal, steered by its signals, and returns the exit code. */
-export async function runInForeground(request: RunRequest, start = run): Promise<number> {
+export async function runInForeground(
+  request: RunRequest,
+  start: (request: RunRequest) => Promise<{ exitCode: number }> = run,
+): Promise<number> {
   const cancel = new AbortController();
   const pause = new AbortController();
   let cancelledAt: number | undefined;

@@ -210,7 +210,7 @@ export interface RunResult extends Stop {
   verified: boolean;
   iterations: number;
   phasesFinished: number;
-  /** How many of the phases that this run finished have each grade. */
+  /** How many of the plan's finished phases have each grade. */
   proof?: GradeCounts;
   ms: number;
   usage?: Usage;

@@ -1,4 +1,4 @@
-import { count, dotted, EXIT_CODES, oneLine, spending } from 'nx-ralph/internal';
+import { count, countGrades, dotted, EXIT_CODES, gradesText, oneLine, spending } from 'nx-ralph/internal';
 import { readStatus, type LoopStatus } from 'nx-ralph/runtime';
 import { flagsFor, type Command } from '../command.js';
 import { print, printJson, warn } from '../print.js';
@@ -41,7 +41,9 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
     `iteration ${loop.iteration}`,
     spending(loop.usage ?? undefined),
   );
+  const grades = countGrades(phases.map(({ proof }) => proof ?? undefined));
   const details = [
+    grades && gradesText(grades),
     running && `process ${running.pid}, since ${running.since}`,
     loop.interrupted && 'a run was killed; the next one recovers its work',
     stop &&
@@ -56,9 +58,9 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
 
 function phaseLines({ phases, running }: LoopStatus, inFull: boolean): string[] {
   const firstOpen = phases.findIndex(({ done, optional }) => !done && !optional);
-  const lines = phases.map(({ id, title, done, optional }, at) => {
+  const lines = phases.map(({ id, title, done, optional, proof }, at) => {
     const mark = done ? '✓' : running?.phases.includes(id) ? '▸' : '·';
-    return `${mark} ${at + 1}. ${oneLine(title, 100)}${optional ? ' (optional)' : ''}`;
+    return `${mark} ${at + 1}. ${oneLine(title, 100)}${optional ? ' (optional)' : ''}${proof ? ` · ${proof}` : ''}`;
   });
   if (!inFull) {
     const active = lines.filter((line) => line.startsWith('▸'));

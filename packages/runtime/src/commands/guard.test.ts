@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { planOf, plannedRepository } from '../../../../tools/fixtures/loop.js';
-import { repositoryWith } from '../../../../tools/fixtures/repository.js';
+import type { Files } from '../../../../tools/fixtures/folder.js';
+import { attemptsIn, planOf, plannedRepository } from '../../../../tools/fixtures/loop.js';
+import { bareEnv, repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { guardTree } from './guard.js';
 
 const broken = async ({ root, env }, request = {}) =>
@@ -43,6 +44,39 @@ test('refuses a new secret even with no constraints', async () => {
   const repo = repositoryWith({ a: '0' });
   repo.write({ '.env': 'KEY=invented' });
   assert.deepEqual(await broken(repo), ['secrets']);
+});
+
+const CART = {
+  'package.json': { scripts: { test: 'node cart.test.js' } },
+  'cart.js': 'exports.total = (a, b) => a + b;\n',
+  'cart.test.js': "require('node:assert').equal(require('./cart.js').total(2, 3), 5);\n",
+};
+
+async function branchWith(files: Files, options = {}, start: Files = {}) {
+  const repo = repositoryWith({ ...CART, ...start }, bareEnv({ PATH: process.env.PATH }));
+  repo.git('switch', '-qc', 'work');
+  repo.commit('work', files);
+  repo.write({ 'staged.md': '' });
+  repo.git('add', 'staged.md');
+  const { root: cwd, env } = repo;
+  const judgement = await guardTree({ cwd, env, base: 'main', options: { proof: 'report', ...options } });
+  assert.deepEqual([repo.git('status', '--porcelain'), attemptsIn(repo)], ['A  staged.md', []]);
+  return [judgement.refusals.map(({ rule }) => rule).join(), judgement.proof?.grade];
+}
+
+test('with proof, a branch that weakens a test or its script is refused, and leaves the tree as it was', async () => {
+  const fault = { 'cart.js': 'exports.total = (a, b) => a * b;\n' };
+  const loose = { ...fault, 'cart.test.js': CART['cart.test.js'].replace('equal', 'ok') };
+  assert.deepEqual(await branchWith(fault), ['checks', undefined]);
+  assert.deepEqual(await branchWith(loose), ['proof', undefined]);
+  assert.deepEqual(await branchWith({ ...fault, 'package.json': { scripts: { test: 'true' } } }), ['proof', undefined]);
+  assert.deepEqual(await branchWith(loose, { allowCheckChanges: true }), ['', 'changed-expectations']);
+});
+
+test('with proof, a branch that mends a failing test is proven, and require refuses one that shows nothing', async () => {
+  const change = { 'cart.js': 'exports.total = (a, b) => b + a;\n' };
+  assert.deepEqual(await branchWith(change, {}, { 'cart.js': 'exports.total = () => 0;\n' }), ['', 'proven']);
+  assert.deepEqual(await branchWith(change, { proof: 'require' }), ['proof', 'unproven']);
 });
 
 test.run();

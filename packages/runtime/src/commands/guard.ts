@@ -10,6 +10,7 @@ import { guardChange, type Judgement } from '../guard/guard.js';
 import { readIgnoreRules } from '../guard/ignores.js';
 import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
+import type { Proof } from '../proof.js';
 import { graphOf } from '../sandbox/open.js';
 import { findLoops, loopsAround } from '../workspace/loops.js';
 import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
@@ -22,7 +23,23 @@ import type { Survey } from '../verify/verifier.js';
 import { pathAmong } from '../workspace/locate.js';
 
 export interface GuardRequest extends Selection {
-  options?: Pick<Options, 'plan' | 'project' | 'workingDir' | 'constraints'>;
+  /** With a `proof` other than `off`, the checks and the proof gate judge the change too, as the other options say. */
+  options?: Pick<
+    Options,
+    | 'plan'
+    | 'project'
+    | 'workingDir'
+    | 'constraints'
+    | 'proof'
+    | 'proofBudget'
+    | 'allowCheckChanges'
+    | 'verifyCmd'
+    | 'verifyTargets'
+    | 'verifyTimeout'
+    | 'knownFailing'
+  >;
+  /** Ends the checks. */
+  signal?: AbortSignal;
   /** Judge all since the branch left this ref, by the constraints that stood there. Default: all since HEAD. */
   base?: string;
 }
@@ -32,14 +49,33 @@ export interface TreeJudgement extends Judgement {
   constraints: string | null;
   /** Ralph's own are not counted. */
   files: number;
+  proof?: Proof;
 }
 
 /** Judges the working tree as a loop would judge an agent's change. The index and the files stay as they are. */
 export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgement> {
   const workspace = findWorkspace(request);
-  const { repo, root, nxRoot } = workspace;
+  const { repo } = workspace;
   if (!repo) throw new RalphError(`${workspace.cwd} is in no git repository.`, 'Run this inside one.');
+  // Only a loop knows whether its phase may change the checks, and its commits pass through the user's hooks.
+  if ((request.options?.proof ?? 'off') === 'off')
+    return (await byRules({ ...workspace, repo }, request, true)).judgement;
 
+  const { withProver } = await import('./guard-proof.js');
+  return withProver(request, workspace, async (prove) => {
+    const { judgement, change } = await byRules({ ...workspace, repo }, request, request.options?.allowCheckChanges);
+    if (judgement.refusals.length > 0 || change.files.length === 0) return judgement;
+    const proved = await prove(change);
+    return { ...judgement, ...proved, notes: [...judgement.notes, ...proved.notes] };
+  });
+}
+
+async function byRules(
+  workspace: Workspace & { repo: Repo },
+  request: GuardRequest,
+  allowCheckChanges = false,
+): Promise<{ judgement: TreeJudgement; change: Change }> {
+  const { repo, root, nxRoot } = workspace;
   const base = await baseOf(repo, request.base);
   const rules = await readConstraints(
     repo,
@@ -63,15 +99,10 @@ export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgeme
     ignores: await readIgnoreRules(repo),
     before: survey,
     after: survey,
-    // Only a loop knows whether the phase allows that, and its commits pass through the user's hooks.
-    allowCheckChanges: true,
+    allowCheckChanges,
   });
-  return {
-    constraints: rules?.path ?? null,
-    files: change.files.length,
-    refusals,
-    notes: [...(rules?.warnings ?? []), ...notes],
-  };
+  const found = { constraints: rules?.path ?? null, files: change.files.length };
+  return { change, judgement: { ...found, refusals, notes: [...(rules?.warnings ?? []), ...notes] } };
 }
 
 async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {

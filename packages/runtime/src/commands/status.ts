@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { asRalphError } from '../errors.js';
 import type { Usage } from '../events.js';
+import type { Grade } from '../proof.js';
 import { PlanStore } from '../state/store.js';
 import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';
@@ -61,6 +62,8 @@ export interface PhaseStatus {
   done: boolean;
   optional: boolean;
   iterations: number;
+  /** Null while it is open, and where it was finished by hand or with `proof: 'off'`. */
+  proof: Grade | null;
 }
 
 /** Reads how every selected loop stands. It writes nothing and starts no process. */
@@ -137,7 +140,8 @@ function readProgress(
     state: isClosed(progress, plan) ? 'closed' : pauseReason === null ? 'open' : 'paused',
     iteration: Math.max(progress.iteration, ...journals.map(({ iteration }) => iteration)),
     phases: plan.phases.map(({ id, key, title, done, optional }) => {
-      return { id, title, done, optional, iterations: historyOf(progress, key)?.iterations ?? 0 };
+      const { iterations = 0, proof = null } = historyOf(progress, key) ?? {};
+      return { id, title, done, optional, iterations, proof: done ? proof : null };
     }),
     phasesDone: progress.completed_phases.length,
     verified: progress.verification_passed,

@@ -32,6 +32,8 @@ export interface Terms {
   moved?: boolean;
   /** The base holds it already. */
   committed?: boolean;
+  /** No agent will read the refusals: a person has asked, with `ralph guard`. */
+  byHand?: boolean;
   /** No cached result counts. */
   fresh?: boolean;
   /** The checks whose failure was excused when it landed. */

@@ -1,6 +1,7 @@
 import type { Stop } from '../events.js';
 import { WorkWaits } from '../land/destination.js';
 import type { Lane } from '../lane/lane.js';
+import { countGrades, type GradeCounts } from '../proof.js';
 import { stopFor } from '../session/halt.js';
 import { isClosed } from '../state/progress.js';
 import { turnToWholePlan } from './baseline.js';
@@ -11,6 +12,7 @@ import { workThrough } from './schedule.js';
 
 export interface LoopResult extends Closed {
   attempts: string[];
+  proof?: GradeCounts;
 }
 
 /** Works through a plan until it is closed or something stops it. However it ends, every lane is left in order. */
@@ -37,7 +39,14 @@ export async function runLoop(open: () => Promise<Lane>): Promise<LoopResult> {
   }
   if (bugs.length > 0) throw bugs[0];
   saveCheckpoint(first, stop.outcome);
-  return { ...stop, attempts: lanes.flatMap(({ copy }) => copy.parked) };
+  const proof = first.job.settings.proof === 'off' ? undefined : gradesIn(lanes);
+  return { ...stop, attempts: lanes.flatMap(({ copy }) => copy.parked), ...(proof && { proof }) };
+}
+
+/** A lane knows only the phases that had landed when it last moved. */
+function gradesIn(lanes: readonly Lane[]): GradeCounts | undefined {
+  const done = lanes.flatMap(({ copy }) => copy.store.state.progress.phases.filter((phase) => phase.done));
+  return countGrades([...new Map(done.map(({ key, proof }) => [key, proof])).values()]);
 }
 
 async function drive(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>): Promise<Closed> {

@@ -2,7 +2,7 @@ import { addUsage, type PhaseRef, type RalphEvent, type Role, type Usage } from 
 import { oneLine } from '../text/words.js';
 import { seconds } from './durations.js';
 import { dotted, spending } from './figures.js';
-import { phaseNumber } from './lines.js';
+import { EXPERIMENTS, phaseNumber } from './lines.js';
 
 const CHECKING = { baseline: 'baseline checks running', change: 'checks running', final: 'final checks running' };
 const WAITING = { 'rate-limit': 'rate limit', 'back-off': 'backing off', turn: 'waiting for its turn' };
@@ -31,7 +31,8 @@ export class Activity {
       this.usage = addUsage(this.usage, event.usage);
     }
     if (event.type === 'verify_start') lane.checking = CHECKING[event.scope];
-    if (event.type === 'verify_end') lane.checking = undefined;
+    if (event.type === 'experiment_start') lane.checking = EXPERIMENTS[event.kind];
+    if (event.type === 'verify_end' || event.type === 'experiment_end') lane.checking = undefined;
     const idle = !lane.phase && !lane.checking && lane.roles.size === 0;
     if (idle || event.type === 'iteration_end') this.lanes.delete(event.iteration);
     else this.lanes.set(event.iteration, lane);

@@ -1,6 +1,7 @@
 import { isClosing } from '../closing.js';
 import type { CheckResult, IterationRecord, PhaseRef, RalphEvent, Refusal, RoleResult, RunInfo } from '../events.js';
-import { addUsage, type Usage } from '../events.js';
+import { addUsage, type ExperimentKind, type Usage } from '../events.js';
+import { proofLines } from '../proof.js';
 import { clip, count, listSome, oneLine, plain } from '../text/words.js';
 import { duration } from './durations.js';
 import { checksRun, dotted, spending, tally } from './figures.js';
@@ -24,6 +25,14 @@ export const MARKS: Record<IterationRecord['result'], [sign: string, style: Styl
   refused: ['✗', 'red'],
   dropped: ['✗', 'red'],
   error: ['✗', 'red'],
+};
+
+export const EXPERIMENTS: Record<ExperimentKind, string> = {
+  'old-checks': 'old checks on the new source',
+  'old-source': 'new checks on the old source',
+  base: 'checks before the change',
+  control: 'tests before the mutants',
+  mutant: 'trying mutants',
 };
 
 /** The agent gets the whole of a failure; the terminal only enough to follow along. */
@@ -59,6 +68,8 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
       return [roleEnd(event, paint)];
     case 'verify_end':
       return verification(event, look);
+    case 'experiment_end':
+      return experiment(event, paint);
     case 'commit':
       return [paint('dim', `  ${event.sha.slice(0, 7)} ${oneLine(event.subject)}`)];
     case 'diff_stat':
@@ -69,6 +80,7 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
           .filter((refusal) => !repeatsCheck(refusal, event))
           .flatMap((refusal) => refused(refusal, look)),
         ...notes(event, paint),
+        ...evidence(event, look),
         ending(event, paint),
       ];
     case 'wait':
@@ -160,6 +172,21 @@ function notes({ notes }: IterationRecord, paint: Paint): string[] {
   return notes.map((note) => paint('yellow', `  ! ${oneLine(note, 500)}`));
 }
 
+/** The mutants are summed up with the iteration. */
+function experiment({ kind, checks, ms }: Extract<RalphEvent, { type: 'experiment_end' }>, paint: Paint): string[] {
+  if (kind === 'mutant' || kind === 'control') return [];
+  const failed = checks.filter(({ status }) => status === 'failed').map(({ name }) => oneLine(name, 60));
+  const result = failed.length > 0 ? `${listSome(failed, 3)} failed` : checks.length > 0 ? 'passed' : 'nothing ran';
+  return [paint('dim', `  ${dotted(`${EXPERIMENTS[kind]}: ${result}`, duration(ms))}`)];
+}
+
+/** The line that ends the iteration has the grade. This says why, where there is more to say than that it is proven. */
+function evidence({ proof, result }: IterationRecord, { paint, inFull }: Look): string[] {
+  if (!proof || result === 'refused') return [];
+  const lines = proofLines(proof).slice(proof.grade === 'proven' ? 1 : 0);
+  return lines.slice(0, inFull ? Infinity : LINES_SHOWN).map((line) => paint('dim', `  ${oneLine(line, 300)}`));
+}
+
 function ending(record: IterationRecord & { commit?: string }, paint: Paint): string {
   const [sign, style] = MARKS[record.result];
   return dotted(
@@ -167,6 +194,7 @@ function ending(record: IterationRecord & { commit?: string }, paint: Paint): st
       style,
       `${sign} ${phaseNumber(record.phase)} ${record.result === 'progress' ? 'in progress' : record.result}`,
     ),
+    record.proof && paint(record.proof.grade === 'proven' ? undefined : 'yellow', record.proof.grade),
     checksRun(tally(record.checks)),
     record.commit ? `commit ${record.commit.slice(0, 7)}` : 'no commit',
     duration(record.ms),

@@ -7,6 +7,7 @@ import {
   type RunResult,
   type Usage,
 } from '../events.js';
+import { gradesText, type Grade } from '../proof.js';
 import { listSome, oneLine, plain } from '../text/words.js';
 import { duration } from './durations.js';
 import { checksRun, dollars, spending, tally, tokens } from './figures.js';
@@ -23,7 +24,10 @@ interface Figures {
 
 /** Adds a run up, phase by phase, for its closing table. */
 export class Summary {
-  private readonly phases = new Map<string, Figures & { phase: PhaseRef; result: IterationRecord['result'] }>();
+  private readonly phases = new Map<
+    string,
+    Figures & { phase: PhaseRef; result: IterationRecord['result']; grade?: Grade }
+  >();
   private checks = tally([]);
 
   note(event: RalphEvent): void {
@@ -34,6 +38,7 @@ export class Summary {
       phase: event.phase,
       // A deslop pass that finds nothing to do leaves the approval standing.
       result: before?.result === 'approved' && event.result === 'unchanged' ? 'approved' : event.result,
+      grade: event.result === 'completed' ? event.proof?.grade : undefined,
       attempts: (before?.attempts ?? 0) + 1,
       commits: (before?.commits ?? 0) + (event.commit ? 1 : 0),
       ms: (before?.ms ?? 0) + event.ms,
@@ -53,14 +58,19 @@ export class Summary {
     const cells = ({ attempts, commits, ms, usage }: Figures): string[] =>
       [String(attempts), String(commits), duration(ms), tokens(usage), dollars(usage)].slice(0, width);
     const head = ['Attempts', 'Commits', 'Time', 'Tokens', 'Cost'].slice(0, width);
-    const room = Math.max(16, columns - 6 - widthOf(table([head, cells(total)], 0)[0] ?? ''));
+    const gradeWidth = Math.max(...phases.map(({ grade }) => (grade ? grade.length + 2 : 0)));
+    const graded = (text = ''): string[] => (gradeWidth > 0 ? [text] : []);
+    const room = Math.max(16, columns - 6 - gradeWidth - widthOf(table([head, cells(total)], 0)[0] ?? ''));
 
-    const rows = phases.map(({ phase, result, ...figures }) => {
+    const rows = phases.map(({ phase, result, grade, ...figures }) => {
       const [sign, style] = MARKS[result];
       const name = isClosing(phase) ? 'Closing' : `${phase.position}. ${oneLine(phase.title, 60)}`;
-      return [`${paint(style, sign)} ${fit(name, room)}`, ...cells(figures)];
+      return [`${paint(style, sign)} ${fit(name, room)}`, ...graded(grade), ...cells(figures)];
     });
-    const [top = '', ...body] = table([['  Phase', ...head], ...rows, ['  Total', ...cells(total)]], 1);
+    const [top = '', ...body] = table(
+      [['  Phase', ...graded('Proof'), ...head], ...rows, ['  Total', ...graded(), ...cells(total)]],
+      1 + graded().length,
+    );
     const spenders = Object.entries(result.usageByAgent ?? {});
     const byAgent =
       spenders.length > 1 ? spenders.map(([agent, usage]) => `  ${oneLine(agent)}: ${spending(usage)}`) : [];
@@ -72,6 +82,7 @@ export class Summary {
       paint('bold', bottom),
       ...byAgent.map((line) => paint('dim', line)),
       paint('dim', `  ${checksRun(this.checks)}`),
+      ...(result.proof ? [`  ${gradesText(result.proof)}`] : []),
       '',
     ];
   }

@@ -29,7 +29,7 @@ export const proof: Gate = {
     const isRequired = job.settings.proof === 'require';
     const hasReviewer = needsGrade && rolesOn('review', iteration).length > 0;
     const allow = allowancesOf(iteration);
-    const scope = job.plan !== undefined && !assignment.forWholePlan ? 'phase' : 'run';
+    const scope = submission.byHand ? 'branch' : job.plan !== undefined && !assignment.forWholePlan ? 'phase' : 'run';
     record.proof = undefined;
 
     const refusals = await withStudy(iteration, { ...submission, checked: true }, async (study): Promise<Refusal[]> => {

@@ -11,7 +11,8 @@ const LIFTED_BY = {
   noProof: { phase: 'to add `allow: no proof` to the phase', run: 'to run with `--proof=report`' },
 };
 
-export type Scope = 'phase' | 'run';
+/** Whose work is judged: a phase's, other work of an agent's, or a branch that a person has put before `ralph guard`. */
+export type Scope = 'phase' | 'run' | 'branch';
 
 export function weakened(failures: readonly Failure[], files: string[], scope: Scope): Refusal {
   const checks = listed(failures.map(({ check }) => check));
@@ -62,6 +63,7 @@ function shown(failures: readonly Failure[]): string[] {
 
 function ask(allowance: keyof typeof LIFTED_BY, scope: Scope): string {
   const when = allowance === 'noProof' ? 'If no test can show this work' : 'If the work really needs this edit';
+  if (scope === 'branch') return `${when}, you need ${LIFTED_BY[allowance].run}.`;
   return `${when}, say that you are blocked, give the reason, and ask the user ${LIFTED_BY[allowance][scope]}.`;
 }
 

@@ -15,8 +15,8 @@ export interface Study extends Reach {
   experiments: Experiments;
 }
 
-export function isProofOn({ job, lane }: Iteration): boolean {
-  return job.settings.proof !== 'off' && job.settings.verify && lane.copy.repo !== undefined;
+export function isProofOn({ job: { settings, workspace } }: Iteration): boolean {
+  return settings.proof !== 'off' && settings.verify && workspace.repo !== undefined;
 }
 
 /**
