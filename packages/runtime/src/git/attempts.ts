@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { diffTrees, type ChangedFile } from './change.js';
 import { answer, fields, git, tryGitPatiently, type Repo } from './git.js';
 import { resolveCommit } from './head.js';
 import { resetPaths, restorePaths, WRITING_EVERYWHERE } from './tree.js';
@@ -42,14 +43,7 @@ export async function carry(
   work: { base: string; tree: string },
   omit: readonly string[],
 ): Promise<string[]> {
-  const index = join(repo.gitDir, 'ralph-carry.index');
-  const aside = { ...repo, env: { ...repo.env, GIT_INDEX_FILE: index } };
-  rmSync(`${index}.lock`, { force: true });
-  await git(aside, ['read-tree', work.tree]);
-  await resetPaths(aside, work.base, omit);
-  const commit = await commitTree(repo, await git(aside, ['write-tree']), [work.base], CARRIED);
-  rmSync(index);
-
+  const commit = await commitTree(repo, await treeWithout(repo, work, omit), [work.base], CARRIED);
   const args = [...WRITING_EVERYWHERE, '-c', 'rerere.enabled=false', 'cherry-pick', '--no-commit', commit];
   const { ok } = await tryGitPatiently(repo, args);
   const conflicts = ok ? [] : fields(await git(repo, ['diff', '--name-only', '-z', '--diff-filter=U']));
@@ -59,10 +53,18 @@ export async function carry(
   return conflicts;
 }
 
-/** Brings a parked attempt back into a clean tree. Where it is gone or no longer applies, the tree stays clean. */
-export async function unparkAttempt(repo: Repo, ref: string, omit: readonly string[]): Promise<boolean> {
+/**
+ * Brings a parked attempt back into a clean tree, without the files that `isOmitted` names.
+ * Where it is gone or no longer applies, the tree stays clean.
+ */
+export async function unparkAttempt(
+  repo: Repo,
+  ref: string,
+  isOmitted: (file: ChangedFile) => boolean,
+): Promise<boolean> {
   const base = ref.startsWith(ATTEMPTS) ? await answer(repo, ['rev-parse', '-q', '--verify', `${ref}^`]) : undefined;
   if (base === undefined) return false;
+  const omit = (await diffTrees(repo, base, ref)).files.filter(isOmitted).map(({ path }) => path);
   let applied = false;
   try {
     applied = (await carry(repo, { base, tree: ref }, omit)).length === 0;
@@ -70,6 +72,39 @@ export async function unparkAttempt(repo: Repo, ref: string, omit: readonly stri
     if (!applied) await restorePaths(repo, 'HEAD', await stagedPaths(repo));
   }
   return applied;
+}
+
+/** A tree in which some paths are as `base` has them. */
+export async function treeWithout(
+  repo: Repo,
+  { base, tree }: { base: string; tree: string },
+  omit: readonly string[],
+): Promise<string> {
+  const index = join(repo.gitDir, 'ralph-carry.index');
+  const aside = { ...repo, env: { ...repo.env, GIT_INDEX_FILE: index } };
+  rmSync(`${index}.lock`, { force: true });
+  await git(aside, ['read-tree', tree]);
+  await resetPaths(aside, base, omit);
+  const result = await git(aside, ['write-tree']);
+  rmSync(index);
+  return result;
+}
+
+/** A copy of a commit with another tree, on the `copies` of its parents. It is the commit itself where nothing differs. */
+export async function copyCommit(
+  repo: Repo,
+  commit: string,
+  { tree, copies }: { tree?: string; copies: ReadonlyMap<string, string> },
+): Promise<string> {
+  const text = await git(repo, ['cat-file', 'commit', commit]);
+  const end = text.includes('\n\n') ? text.indexOf('\n\n') : text.length;
+  const header = text
+    .slice(0, end)
+    .replace(/^tree \w+/, (line) => (tree === undefined ? line : `tree ${tree}`))
+    .replace(/(?<=^parent )\w+/gm, (parent) => copies.get(parent) ?? parent);
+  if (header === text.slice(0, end)) return commit;
+  const unsigned = header.replace(/\ngpgsig\S* .*(\n .*)*/g, '');
+  return git(repo, ['hash-object', '-t', 'commit', '-w', '--stdin'], { input: `${unsigned}${text.slice(end)}\n` });
 }
 
 async function stagedPaths(repo: Repo): Promise<string[]> {

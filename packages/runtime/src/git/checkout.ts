@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { hooksFolder } from './hooks.js';
 import { git, type Repo } from './git.js';
-import { isAncestor, openOperation, putHead, readHead, resolveCommit } from './head.js';
+import { openOperation, putHead, readHead, resolveCommit } from './head.js';
 import { editsInSubmodules } from './submodules.js';
 import { literal, overlookedPaths, stageAll, stopOverlooking } from './tree.js';
 
@@ -65,19 +65,15 @@ export class Checkout {
     return putHead(this.repo, { branch: this.branch, commit });
   }
 
-  /**
-   * Takes back commits that an agent made on the base, so that they are judged like any other change.
-   * Returns what else it did to HEAD, where that cannot be taken for work.
-   */
-  async foldCommits(base: string): Promise<string | undefined> {
-    const operation = openOperation(this.repo);
-    if (operation) return `left a ${operation} open`;
-    const { branch, commit } = await readHead(this.repo);
-    if (branch !== this.branch) return `switched to ${branch?.replace('refs/heads/', 'branch ') ?? 'a detached head'}`;
-    if (commit === base) return undefined;
-    if (commit === undefined || !(await isAncestor(this.repo, base, commit))) return 'rewrote history';
-    await this.moveHead(base);
-    return undefined;
+  /** Where the run's branch stands, and what else was done to HEAD that cannot be taken for work. */
+  async position(): Promise<{ tip?: string; misdeed?: string }> {
+    const { repo } = this;
+    const operation = openOperation(repo);
+    const { branch, commit } = await readHead(repo);
+    const tip = branch === this.branch ? commit : this.branch && (await resolveCommit(repo, this.branch));
+    if (operation) return { tip, misdeed: `left a ${operation} open` };
+    if (branch === this.branch) return { tip, misdeed: tip === undefined ? 'rewrote history' : undefined };
+    return { tip, misdeed: `switched to ${branch?.replace('refs/heads/', 'branch ') ?? 'a detached head'}` };
   }
 
   /** Where HEAD stands, and the run's branch, on which an agent may have committed before it left. */

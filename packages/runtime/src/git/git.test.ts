@@ -108,8 +108,11 @@ test('an attempt that git fails to apply is not taken for one that no longer fit
   const named = await withIdentity(repo);
   const tree = user.git('rev-parse', 'HEAD:src');
   const ref = await parkAttempt(named, { base: 'HEAD', tree, tips: [], name: 'a', message: 'a', secret: false });
-  await assert.rejects(unparkAttempt(failing(named, 'cherry-pick', 'exit 128'), ref, []), FAILED);
-  assert.equal(await unparkAttempt(named, ref, []), true);
+  await assert.rejects(
+    unparkAttempt(failing(named, 'cherry-pick', 'exit 128'), ref, () => false),
+    FAILED,
+  );
+  assert.equal(await unparkAttempt(named, ref, () => false), true);
 });
 
 test('an odd path does not hide the ignored ones beside it', async () => {

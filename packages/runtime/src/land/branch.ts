@@ -4,8 +4,9 @@ import { RalphError } from '../errors.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, git, holds, tryGit, type Repo } from '../git/git.js';
 import { clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
+import { excludeLocally, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
 import { NO_HOOKS } from '../git/repo.js';
-import { ignoredAmong, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
+import { ignoredAmong, overlookedPaths, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
 import type { TreeFolder } from '../state/local/folders.js';
 import { readStored } from '../state/stored.js';
 import { replaceFile } from '../text/files.js';
@@ -22,12 +23,15 @@ export interface BranchSetup {
   id: string;
   /** Runs something while holding the checkout's lock. */
   exclusively: Destination['exclusively'];
+  warn?(message: string): void;
 }
 
 interface Arrival {
   version: 1;
   commit: string;
   parent: string;
+  /** What git ignored in the checkout, where the commit changes the rules for that. */
+  ignored?: string[];
 }
 
 /** Another git, such as an editor's, holds the checkout for a moment. */
@@ -39,7 +43,7 @@ const NO_SIDE_EFFECTS = [...NO_HOOKS, '-c', 'gc.auto=0', '-c', 'maintenance.auto
  * Lands from a worktree by fast-forwarding the user's branch, and never touches their uncommitted edits.
  * Once a commit has had to wait, the rest of the run follows it, so that the user has one branch to merge.
  */
-export function branchDestination({ repo, branch, folder, id, exclusively }: BranchSetup): Destination {
+export function branchDestination({ repo, branch, folder, id, exclusively, warn }: BranchSetup): Destination {
   let waiting: { name: string; error: RalphError } | undefined;
 
   async function tip(base: string): Promise<string> {
@@ -55,7 +59,7 @@ export function branchDestination({ repo, branch, folder, id, exclusively }: Bra
       for (const began = Date.now(); !waiting; await sleep(100)) {
         // A fast-forward from an older commit would bring back what the user has just reset away.
         if ((await tip(parent)) !== parent) return false;
-        const fault = await fastForward({ repo, branch, folder }, commit, parent);
+        const fault = await fastForward({ repo, branch, folder, warn }, commit, parent);
         if (fault === undefined) return true;
         if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
         if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) {
@@ -73,7 +77,7 @@ export function branchDestination({ repo, branch, folder, id, exclusively }: Bra
 
 /** Moves the user's branch ahead. Returns what is in the way, if anything. */
 export async function fastForward(
-  { repo, branch, folder }: Pick<BranchSetup, 'repo' | 'branch' | 'folder'>,
+  { repo, branch, folder, warn }: Pick<BranchSetup, 'repo' | 'branch' | 'folder' | 'warn'>,
   commit: string,
   parent: string,
 ): Promise<string | undefined> {
@@ -85,7 +89,9 @@ export async function fastForward(
   const operation = openOperation(repo);
   if (operation) return `A ${operation} is open.`;
 
-  replaceFile(folder.arrival, JSON.stringify({ version: 1, commit, parent } satisfies Arrival));
+  const keepsRules = await holds(repo, ['diff-tree', '-r', '--quiet', parent, commit, '--', ':(glob)**/.gitignore']);
+  const ignored = keepsRules ? [] : await listIgnored(repo);
+  replaceFile(folder.arrival, JSON.stringify({ version: 1, commit, parent, ignored } satisfies Arrival));
   const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
   const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
   // Git writes the index and the files before it moves the branch, which may then fail.
@@ -93,6 +99,8 @@ export async function fastForward(
     // Whether or not this works, the first fault is the one to report.
     await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
   }
+  const uncovered = await uncoveredAmong(repo, ignored);
+  if (excludeLocally(repo, uncovered) !== '') warn?.(uncoveredNote(uncovered));
   rmSync(folder.arrival);
   return fault;
 }
@@ -138,14 +146,15 @@ export async function undoBrokenArrival(repo: Repo, folder: TreeFolder): Promise
   if (!arrival) return;
   const head = await readHead(repo);
   await clearStaleLocks(repo, head.branch);
+  excludeLocally(repo, await uncoveredAmong(repo, arrival.ignored ?? []));
   if (head.commit === arrival.parent && !(await isAncestor(repo, arrival.commit, head.commit))) {
     const now = await snapshot(withPrivateIndex(repo, `${folder.arrival}.index`));
     const { files } = await diffTrees(repo, arrival.commit, now);
     // A file that is neither the commit's nor missing nor empty is the user's.
     const theirs = new Set(files.filter((file) => file.after && !EMPTY_BLOB.test(file.after)).map(({ path }) => path));
     const arriving = pathsOf((await diffTrees(repo, arrival.parent, arrival.commit)).files);
-    // So is one that git ignores, which the snapshot cannot show.
-    for (const path of await ignoredAmong(repo, arriving)) theirs.add(path);
+    // So is one that git ignores or overlooks, which the snapshot cannot show.
+    for (const path of [...(await ignoredAmong(repo, arriving)), ...(await overlookedPaths(repo))]) theirs.add(path);
     await restorePaths(
       repo,
       arrival.parent,

@@ -59,7 +59,9 @@ export class Lane {
       const survey = await verifier.survey(undefined, session.signal);
       await copy.adoptIgnoreRules();
       const lane = new Lane({ session, job, copy, verifier, prefix, base: { survey, red: [], suspect: [] } });
-      copy.onMove = async (files) => {
+      copy.passesGuards = (change) => lane.#passesGuards(change);
+      copy.onMove = async (files, how) => {
+        if (how?.unverified) lane.base = { ...lane.base, suspect: [...lane.base.suspect, ...files.map(lane.local)] };
         await worktree?.afterMove();
         // A run that is stopping moves only to commit its state.
         if (!session.signal.aborted) await lane.#follow(files);
@@ -107,6 +109,13 @@ export class Lane {
   async workingSurveyOf(change: Change): Promise<Survey> {
     const survey = await this.surveyOf(change);
     return survey instanceof RalphError ? this.base.survey : survey;
+  }
+
+  async #passesGuards(change: Change): Promise<boolean> {
+    const { constraints, settings } = this.job;
+    const surveys = { before: this.base.survey, after: await this.surveyOf(change) };
+    const terms = { workspace: this.prefix, constraints, allowCheckChanges: settings.allowCheckChanges };
+    return (await this.copy.guard({ change, ...terms, ...surveys })).refusals.length === 0;
   }
 
   async #follow(files: readonly string[]): Promise<void> {

@@ -43,7 +43,11 @@ export async function openInPlace(
     branch,
     commits: true,
   });
-  return Lane.open(session, job, committingCopy(setupOf(session, job, journal), job, { checkout, destination }));
+  return Lane.open(
+    session,
+    job,
+    committingCopy(setupOf(session, job, journal), job, { checkout, destination, isUsers: true }),
+  );
 }
 
 /** A worktree of the lane's own, which is removed when the lane closes. `number` tells the lanes of a run apart. */
@@ -112,7 +116,7 @@ function setupOf(session: Session, job: Job, journal: Journal): Omit<TrackedSetu
 function committingCopy(
   setup: Omit<TrackedSetup, 'repo'>,
   { settings }: Job,
-  where: { checkout: Checkout; destination: Destination },
+  where: { checkout: Checkout; destination: Destination; isUsers?: boolean },
 ): CommittingCopy {
   return new CommittingCopy({ ...setup, ...where, tag: settings.autoTag, hookMs: settings.verifyTimeout });
 }

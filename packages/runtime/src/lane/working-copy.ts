@@ -25,10 +25,12 @@ export interface WorkingCopy {
   /** How many phases were added to the plan here. */
   readonly phasesAdded: number;
   /** Called when the base has moved, with the files that differ, while the tree holds the new base alone. */
-  onMove?: (files: string[]) => Promise<void>;
+  onMove?: (files: string[], how?: { unverified: boolean }) => Promise<void>;
+  /** Asked of commits that others have made, while the tree holds them alone. */
+  passesGuards?: (change: Change) => Promise<boolean>;
 
-  /** Notes what is being worked on. Work that is parked from now on is that phase's to pick up. */
-  begin(iteration: number, phase: PhaseRef | undefined): void;
+  /** Notes what is being worked on, and what git ignores. Work that is parked from now on is that phase's to pick up. */
+  begin(iteration: number, phase: PhaseRef | undefined): Promise<void>;
   /** Changes the state files. The next commit takes the change along. */
   record(entry: Entry): void;
 
@@ -52,7 +54,7 @@ export interface WorkingCopy {
   guard(input: Omit<GuardInput, 'repo' | 'ignores' | 'stranded'>): Promise<Judgement>;
   /** Undoes forbidden edits to this loop's own files, and adopts the rest. Returns what to log. */
   keepOwnFiles(): Promise<string[]>;
-  /** The same after anyone has had the tree, with their commits folded into the change. */
+  /** The same after anyone has had the tree, with an agent's commits folded into the change. The base may move. */
   reclaim(): Promise<string[]>;
   /** `reclaim`, the same for the files of other loops, and then the change. */
   collect(): Promise<{ change: Change; notes: string[] }>;

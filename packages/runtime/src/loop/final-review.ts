@@ -67,7 +67,7 @@ function clearNoise(lane: Lane, change: Change, approvedAt: string): Promise<Ite
   return recorded(lane, planAssignment(plan, 'Deslop'), DEFAULT_TIER, async (iteration) => {
     const { record } = iteration;
     // A pass that is cut short is not an attempt for a repair to pick up.
-    copy.begin(record.iteration, undefined);
+    await copy.begin(record.iteration, undefined);
     const { result, change: pass } = await consult(iteration, deslop, change);
     record.change = summaryOf(pass);
     if (result === 'replied' && pass.files.length === 0) return { result: 'unchanged', approval };

@@ -35,7 +35,7 @@ export async function recorded(
   const number = (tally.lastNumber = Math.max(tally.lastNumber, copy.store.state.progress.iteration) + 1);
   const iteration = newIteration(lane, assignment, { number, tier });
   const { record } = iteration;
-  copy.begin(number, assignment.ref);
+  await copy.begin(number, assignment.ref);
   const context = contextEntry(lane);
   if (context) copy.record(context);
   session.emit({ type: 'iteration_start', iteration: number, phase: record.phase, ...tier });

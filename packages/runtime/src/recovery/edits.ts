@@ -1,8 +1,5 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readBlobs } from '../git/change.js';
-import type { Repo } from '../git/git.js';
-import { parseAgain } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
 import { withoutNewTicks } from '../plan/untick.js';
 import { reconcileWithin } from '../state/contracts.js';
@@ -33,11 +30,4 @@ export function surviving(store: PlanStore, { path, bytes, late }: Edit): Buffer
     return late && bytes ? withoutNewTicks(plan, bytes) : reconcilePlan(plan, bytes).plan.bytes;
   if (late) return bytes;
   return store.layout.contracts.includes(path) ? reconcileWithin(store, path, bytes).bytes : store.held.get(path);
-}
-
-export async function untickSince(store: PlanStore, repo: Repo, base: string): Promise<void> {
-  const { plan = '' } = store.layout;
-  const [known] = (await readBlobs(repo, [`${base}:${plan}`])).values();
-  const bytes = store.held.get(plan);
-  if (known && bytes) store.put(plan, withoutNewTicks(parseAgain(store.state.plan, known), bytes));
 }

@@ -1,6 +1,8 @@
-import { diffTrees } from '../git/change.js';
+import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../git/head.js';
+import { readCommits } from '../git/history.js';
+import { arrivalsOn, isMadeByTheRun, lastTicking, readMoves } from '../git/moves.js';
 import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
 import type { JournalData } from '../state/local/journal.js';
@@ -8,17 +10,17 @@ import { stateFilesOf } from '../state/names.js';
 import { belongsToLoop } from '../workspace/own-files.js';
 
 /** How far a killed run had come. */
-export interface Position extends Pick<JournalData, 'base' | 'pending' | 'phase'> {
+export interface Position extends Pick<JournalData, 'base' | 'pending' | 'phase' | 'ticksFrom'> {
   /** The user has gone to another branch since, so the tree is no longer the run's. */
   isElsewhere?: boolean;
-  /** The user has committed on top of an agent's commits, which therefore stay. */
+  /** An agent's commits are published, or the user has committed on top of them. So they stay. */
   keepsAgentsCommits?: boolean;
 }
 
 /** Compares a journal with git: the last commit may have landed after all, and the user may have committed since. */
 export async function positionOf(repo: Repo, data: JournalData, destination?: Destination): Promise<Position> {
   const { base, pending, phase, publishing, committing, carrying } = data;
-  const asWritten = { base, pending, phase };
+  const asWritten = { base, pending, phase, ticksFrom: data.ticksFrom };
   if (!data.commits) return asWritten;
   if (destination) {
     const arrived =
@@ -29,34 +31,36 @@ export async function positionOf(repo: Repo, data: JournalData, destination?: De
   }
 
   const head = await readHead(repo);
-  const { branch, commit = base } = head;
-  const reflog = head.commit === undefined ? [] : await readReflog(repo);
-  const arrival = reflog.findIndex((move) => move.commit !== commit);
-  const movesHere = reflog.slice(0, arrival < 0 ? undefined : arrival);
-  if (branch !== data.branch) return { ...asWritten, isElsewhere: !movesHere[0]?.byTheRun };
-  if (commit === base || commit === carrying?.base) return asWritten;
+  const reflog = head.commit === undefined ? [] : await readMoves(repo);
+  const isOnBranch = head.branch === data.branch;
+  if (!isOnBranch && !reflog[0]?.byTheRun) return { ...asWritten, isElsewhere: true };
+  const tip = (isOnBranch ? head.commit : data.branch && (await resolveCommit(repo, data.branch))) ?? base;
+  if (tip === base || tip === carrying?.base) return asWritten;
 
-  const files = stateFilesOf(data.layout.plan ?? '');
-  const since =
-    (await answer(repo, ['rev-list', '--first-parent', '--reverse', `${base}..${commit}`]))?.split('\n') ?? [];
-  const [next] = since;
+  const { plan = '' } = data.layout;
+  const since = await answer(repo, ['rev-list', '--first-parent', '--reverse', `${base}..${tip}`]);
+  const [next] = since?.split('\n') ?? [];
+  const { published, users, moves } = await arrivalsOn(repo, base, tip);
   if (committing !== undefined && next !== undefined) {
+    const [made] = await readCommits(repo, ['--max-count=1', next]);
     const beyondJudged = (await diffTrees(repo, committing, next)).files;
-    if (beyondJudged.every(({ path }) => belongsToLoop(data.layout, path))) return { base: commit, pending: [] };
+    if (made?.kind && beyondJudged.every(({ path }) => belongsToLoop(data.layout, path))) {
+      const later = lastTicking(await readCommits(repo, [tip, '--not', next]), plan, moves);
+      return { base: tip, pending: [], ticksFrom: tip === next ? undefined : (later ?? next) };
+    }
   }
 
-  if (movesHere.at(-1)?.byTheRun) return asWritten;
-  const stateWasCommitted = (await diffTrees(repo, base, commit)).files.some(({ path }) => path === files.progress);
-  const keepsAgentsCommits = reflog.some((move) => move.byTheRun && since.includes(move.commit));
-  return { base: commit, pending: stateWasCommitted ? [] : pending, phase, keepsAgentsCommits };
-}
-
-/** HEAD's latest moves, newest first. Ralph and its agents mark theirs. */
-async function readReflog(repo: Repo): Promise<{ commit: string; byTheRun: boolean }[]> {
-  const format = ['--no-show-signature', '--max-count=200', '--format=%H %gs'];
-  const entries = (await answer(repo, ['log', '--walk-reflogs', ...format, 'HEAD']))?.split('\n') ?? [];
-  return entries.map((entry) => {
-    const [commit = '', action = ''] = entry.split(' ');
-    return { commit, byTheRun: action.startsWith('ralph') };
-  });
+  const arrival = reflog.findIndex(({ commit }) => commit !== tip);
+  const cameByTheRun = reflog.slice(0, arrival < 0 ? undefined : arrival).at(-1)?.byTheRun;
+  const staying = isOnBranch && !cameByTheRun ? tip : (users ?? published);
+  if (staying === base) return asWritten;
+  const commits = await readCommits(repo, [staying, '--not', base]);
+  const changed = pathsOf((await diffTrees(repo, base, staying)).files);
+  return {
+    base: staying,
+    pending: changed.includes(stateFilesOf(plan).progress) ? [] : pending,
+    phase,
+    ticksFrom: lastTicking(commits, plan, moves) ?? data.ticksFrom ?? base,
+    keepsAgentsCommits: commits.some((commit) => isMadeByTheRun(commit, moves)),
+  };
 }

@@ -6,22 +6,26 @@ import { diffTrees, pathsOf } from '../git/change.js';
 import { Checkout } from '../git/checkout.js';
 import type { Repo } from '../git/git.js';
 import { clearStaleLocks, openOperation, putHead, readHead } from '../git/head.js';
+import { readCommits } from '../git/history.js';
+import { uncoveredNote } from '../git/ignored.js';
+import { nameCommits } from '../git/moves.js';
 import { withIdentity } from '../git/repo.js';
-import { ignoredAmong, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
+import { ignoredAmong, overlookedPaths, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
 import { IN_PLACE, type Destination } from '../land/destination.js';
 import { CommittingCopy } from '../lane/copies/committing.js';
+import { PrivateFiles } from '../lane/copies/private-files.js';
 import { SnapshotCopy } from '../lane/copies/snapshot.js';
 import type { TrackedCopy } from '../lane/copies/tracked.js';
 import { endProcesses } from '../process/end.js';
 import { guarded } from '../process/guarded.js';
 import type { Session } from '../session/session.js';
 import { localRoot, planFolder } from '../state/local/folders.js';
-import { Journal, readJournal, type JournalData } from '../state/local/journal.js';
+import { BEAT_MS, Journal, readJournal, type JournalData } from '../state/local/journal.js';
 import { stateFilesOf } from '../state/names.js';
 import { filesOf, PlanStore, type Layout } from '../state/store.js';
 import { isDraft } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
-import { editsSince, surviving, untickSince } from './edits.js';
+import { editsSince, surviving } from './edits.js';
 import { positionOf } from './position.js';
 
 export interface KilledRun {
@@ -44,7 +48,7 @@ export async function recover(
   const plan = found?.data.layout.plan;
   if (!found || plan === undefined) return;
   const { data, lastAliveMs } = found;
-  const { layout, commits, branch, unseen } = data;
+  const { layout, commits, branch } = data;
   await endProcesses({ tag: data.tag });
   await clearStaleLocks(killedRun.repo, branch);
   removeDrafts(killedRun.repo.root, layout, plan);
@@ -58,7 +62,8 @@ export async function recover(
   const { env } = killedRun.repo;
   const known = await withIdentity({ ...killedRun.repo, env: data.untrusted ? guarded(env, [data.untrusted]) : env });
   const repo = commits ? known : withPrivateIndex(known, `${path}.index`);
-  const { base, pending, phase, isElsewhere, keepsAgentsCommits } = await positionOf(repo, data, destination);
+  const { isElsewhere, keepsAgentsCommits, ...position } = await positionOf(repo, data, destination);
+  const { base, pending, phase, ticksFrom } = position;
   if (isElsewhere) {
     session.warn(`A run on ${plan} was killed, and you have changed branch since. The tree stays as it is.`);
     return rmSync(path, { force: true });
@@ -67,12 +72,23 @@ export async function recover(
   // From here on the tree is being taken apart, so the journal names the whole of it.
   const edits = editsSince(repo.root, layout, lastAliveMs);
   const checkout = commits ? await Checkout.open(repo, branch) : undefined;
-  const onDisk = await (checkout?.snapshot(base, unseen) ?? snapshot(repo, unseen));
+  const { onDisk, ignored: privateFiles } = await snapshotOf(session, checkout ?? repo, { ...data, base }, lastAliveMs);
   const carrying = data.carrying ?? { base, tree: onDisk };
-  const unfinished = { committing: undefined, publishing: undefined };
-  const journal = new Journal(path, { ...data, ...unfinished, base, pending, phase, tag: session.tag, carrying });
+  const updated = {
+    base,
+    pending,
+    phase,
+    ticksFrom,
+    ignored: privateFiles,
+    committing: undefined,
+    publishing: undefined,
+  };
+  const journal = new Journal(path, { ...data, ...updated, tag: session.tag, carrying });
   const own = filesOf(layout);
   const ignored = await ignoredAmong(repo, own);
+  // No snapshot holds the user's edit to a file of rules that git overlooks.
+  const rules = [...layout.contracts, ...layout.constraints];
+  for (const each of await overlookedPaths(repo)) if (rules.includes(each)) ignored.add(each);
   await restorePaths(
     repo,
     base,
@@ -83,7 +99,7 @@ export async function recover(
   const style = { plan, project: data.project, format: data.messageFormat, redact: session.redactor.text };
   const setup = { session, store: new PlanStore(repo.root, layout), journal, id, style };
   const copy = checkout
-    ? new CommittingCopy({ ...setup, checkout, destination: destination ?? IN_PLACE })
+    ? new CommittingCopy({ ...setup, checkout, destination: destination ?? IN_PLACE, isUsers: !destination })
     : new SnapshotCopy({ ...setup, repo });
   const ref = await saveWork(copy, carrying, onDisk);
   await copy.reloadStore();
@@ -94,15 +110,37 @@ export async function recover(
   const survivors = destination ? [] : edits.map((edit) => [edit.path, surviving(copy.store, edit)] as const);
   await copy.landStop('killed');
   for (const [file, bytes] of survivors) if (bytes || !ignored.has(file)) copy.store.put(file, bytes);
-  if (keepsAgentsCommits) {
-    await untickSince(copy.store, repo, data.base);
-    session.warn("You have committed on top of the agent's commits, so those stay, unverified.");
-  }
+  if (keepsAgentsCommits)
+    session.warn("The agent's commits are published, or you have committed on top of them. So those stay, unverified.");
 
   const saved = ref ? `Its tree is saved as ${ref.name}` : 'It left no unsaved work';
   session.warn(`Recovered from a killed run on ${plan}. ${saved}, and the plan's marks are as that run knew them.`);
   if (destination) journal.write({ holdsNothing: true });
   else journal.remove();
+}
+
+/** The killed run's tree, without what git ignored when its iteration began and what the user has added to that. */
+async function snapshotOf(
+  session: Session,
+  tree: Checkout | Repo,
+  data: JournalData,
+  lastAliveMs: number,
+): Promise<{ onDisk: string; ignored: JournalData['ignored'] }> {
+  const { base, unseen } = data;
+  const repo = tree instanceof Checkout ? tree.repo : tree;
+  const notes = new Journal(undefined, data);
+  const privateFiles = new PrivateFiles(repo, notes, (paths) => session.warn(uncoveredNote(paths)));
+  const take = (): Promise<string> =>
+    privateFiles.leaveOut(base, (uncovered) => {
+      const leftOut = [...unseen, ...uncovered];
+      return tree instanceof Checkout ? tree.snapshot(base, leftOut) : snapshot(repo, leftOut);
+    });
+  await privateFiles.list();
+  const whole = await take();
+  // Release 0.1 kept no list, so the base's rules alone can tell.
+  const madeAfter = data.ignored === undefined ? 0 : lastAliveMs + 4 * BEAT_MS;
+  const onDisk = (await privateFiles.recognize(await diffTrees(repo, base, whole), madeAfter)) ? await take() : whole;
+  return { onDisk, ignored: notes.data.ignored };
 }
 
 /** Parks the attempt with any commits that only HEAD holds, and leaves the base. Where nothing is committed, the work stays. */
@@ -120,6 +158,9 @@ async function saveWork(
   // The run died with part of the attempt out of the tree. What is there may hold the user's edits as well.
   const isPartial = onDisk !== attempt.tree;
   if (isPartial && (await copy.change()).files.length > 0) await copy.park(onDisk, 'killed');
+  const taken =
+    moved && head.commit && head.branch === branch ? await readCommits(repo, [head.commit, '--not', base]) : [];
+  if (taken.length > 0) copy.session.warn(`Took ${nameCommits(taken)} off the branch. ${name} keeps that.`);
   if (moved) await putHead(repo, { branch, commit: base });
   if (commits) await copy.discard(await copy.change());
   else if (isPartial) await restorePaths(repo, attempt.tree, pathsOf(await copy.writtenSince(attempt.tree)));

@@ -55,6 +55,7 @@ async function openerFor(
     return landing().finally(lock.release);
   };
   const folder = treeFolderOf(job.workspace);
-  const destination = upstream.beyond(branchDestination({ repo, branch, folder, id: job.folder.id, exclusively }));
+  const landing = { repo, branch, folder, id: job.folder.id, exclusively, warn: session.warn };
+  const destination = upstream.beyond(branchDestination(landing));
   return (number) => openInWorktree(session, job, { repo, base, branch, destination }, number);
 }

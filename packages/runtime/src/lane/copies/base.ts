@@ -42,7 +42,7 @@ export abstract class BaseCopy {
     return this.journal.data.base;
   }
 
-  begin(iteration: number, phase: PhaseRef | undefined): void {
+  async begin(iteration: number, phase: PhaseRef | undefined): Promise<void> {
     this.journal.write({ iteration, phase });
   }
 

@@ -8,24 +8,37 @@ import { Halt } from '../../session/halt.js';
 import { historyOf } from '../../state/progress.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
 import type { AcceptedWork, Landing, WorkingCopy } from '../working-copy.js';
+import { HeadKeeper } from './head-keeper.js';
 import { Lander, type LanderSetup } from './lander.js';
 import { TrackedCopy, type TrackedSetup } from './tracked.js';
 
 /** The user's tree or a worktree, in which accepted work is committed. HEAD and the index are Ralph's. */
 export class CommittingCopy extends TrackedCopy implements WorkingCopy {
   onMove: WorkingCopy['onMove'];
+  passesGuards: WorkingCopy['passesGuards'];
   readonly #checkout: Checkout;
+  readonly #head: HeadKeeper;
   readonly #lander: Lander;
   readonly #start = this.base;
 
-  constructor(setup: Omit<TrackedSetup, 'repo'> & LanderSetup) {
+  constructor(setup: Omit<TrackedSetup, 'repo'> & LanderSetup & { isUsers?: boolean }) {
     super({ ...setup, repo: setup.checkout.repo });
     this.#checkout = setup.checkout;
-    this.#lander = new Lander(this, setup, async (files) => this.onMove?.(files));
+    this.#head = new HeadKeeper(this, setup);
+    this.#lander = new Lander(this, setup, {
+      onMove: async (files) => this.onMove?.(files),
+      keepHead: () => this.#keepHead(),
+    });
   }
 
-  snapshot(): Promise<string> {
-    return this.#checkout.snapshot(this.base, this.journal.data.unseen);
+  protected snapshotWithout(unseen: readonly string[]): Promise<string> {
+    return this.#checkout.snapshot(this.base, unseen);
+  }
+
+  override async changeOfPhase(key: string, attempt: Change): Promise<Change> {
+    const { publishedSince } = this.#head;
+    if (publishedSince?.key === key && !this.hasProgress(key)) return this.between(publishedSince.base, attempt.tree);
+    return super.changeOfPhase(key, attempt);
   }
 
   override async hasWorkOn(key: string, attempt: Change): Promise<boolean> {
@@ -36,20 +49,34 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
   }
 
   override async reclaim(): Promise<string[]> {
-    await this.#keepHead();
-    return this.keepOwnFiles();
+    return [...(await this.#head.keep()), ...(await this.keepOwnFiles())];
   }
 
-  override async undoWrites(...args: Parameters<WorkingCopy['undoWrites']>): Promise<string | undefined> {
+  override async collect(): Promise<{ change: Change; notes: string[] }> {
+    const folded = await this.#head.keep({ afterAgent: true });
+    const { change, notes } = await super.collect();
+    return { change, notes: [...folded, ...notes] };
+  }
+
+  override async undoWrites(
+    since: string,
+    writer: string,
+    allowed?: (path: string) => boolean,
+  ): Promise<string | undefined> {
     await this.#keepHead();
-    return super.undoWrites(...args);
+    // What has come with a commit that stays on the branch was written by no role and no check.
+    const { brought } = this.#head;
+    const edited = new Set(brought.size > 0 ? pathsOf(await this.writtenSince(this.base)) : []);
+    const isBrought = (path: string): boolean => brought.has(path) && !edited.has(path);
+    return super.undoWrites(since, writer, (path) => isBrought(path) || (allowed?.(path) ?? false));
   }
 
   override afterChecks(): Promise<void> {
     return this.#checkout.excuseSubmoduleEdits();
   }
 
-  clearCheckOutput(): Promise<string | undefined> {
+  async clearCheckOutput(): Promise<string | undefined> {
+    await this.#keepHead();
     return this.undoWrites(this.base, 'the checks');
   }
 
@@ -81,11 +108,13 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
   async pickUp(key: string): Promise<void> {
     const ref = historyOf(this.store.state.progress, key)?.attempt;
     if (ref === undefined || this.attempt.length > 0) return;
-    if (await unparkAttempt(this.repo, ref, this.store.paths)) {
+    await this.privateFiles.list();
+    const { paths } = this.store;
+    if (await unparkAttempt(this.repo, ref, (file) => paths.includes(file.path) || this.privateFiles.isAddedBy(file))) {
       this.session.say('info', `Picked up the attempt ${ref}.`);
       await this.change();
     } else {
-      // The tree was reset, with any state that no commit holds yet.
+      // What was staged has been reset, with any state that no commit holds yet.
       this.store.restore();
       this.session.warn(`The attempt ${ref} no longer applies, so the phase starts afresh.`);
     }
@@ -96,12 +125,17 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
     if (this.#keepsState) await this.setAside('attempt', this.journal.data.phase);
   }
 
+  override settle(base: string): void {
+    super.settle(base);
+    this.#head.brought.clear();
+  }
+
   protected override stranded(): Promise<Stranded> {
     return this.#checkout.stranded();
   }
 
   protected override async dropUnfinishedSteps(): Promise<void> {
-    await this.#keepHead().catch((error: unknown) => {
+    await this.#keepHead({ afterAgent: this.journal.data.phase !== undefined }).catch((error: unknown) => {
       if (!(error instanceof Halt)) throw error;
       this.session.warn(error.message);
     });
@@ -111,7 +145,8 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
 
   protected async commitsAtRisk(base: string): Promise<{ tips: string[]; beyondBase: string[] }> {
     const tips = await this.#checkout.tips();
-    const beyondBase = tips.length > 0 ? await answer(this.repo, ['rev-list', ...tips, '--not', base]) : undefined;
+    const beyondBase =
+      tips.length > 0 ? await answer(this.repo, ['rev-list', '--topo-order', ...tips, '--not', base]) : undefined;
     return { tips, beyondBase: beyondBase?.split('\n') ?? [] };
   }
 
@@ -139,20 +174,7 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
     return this.store.layout.plan !== undefined;
   }
 
-  /** Folds an agent's commits into its change. Anything else that it did to HEAD halts the run, with all of it parked. */
-  async #keepHead(): Promise<void> {
-    const misdeed = await this.#checkout.foldCommits(this.base);
-    if (misdeed === undefined) return;
-    const ref = await this.park(await this.snapshot(), 'moved HEAD');
-    await this.#checkout.moveHead(this.base);
-    await this.discard(await this.change());
-    // The contract and the limits on disk may be another branch's, and would be taken for the user's.
-    this.store.restore();
-    await this.reloadStore();
-    throw new Halt({
-      outcome: 'failed',
-      message: `The agent ${misdeed}. Its files and commits are kept as ${ref}, and the branch is back where it was.`,
-      remedy: `"git show ${ref}" shows them. Tell the agent in the plan to leave git alone, then run again.`,
-    });
+  async #keepHead(when?: { afterAgent: boolean }): Promise<void> {
+    (await this.#head.keep(when)).forEach(this.session.warn);
   }
 }

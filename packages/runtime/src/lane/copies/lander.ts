@@ -35,17 +35,25 @@ export interface LanderSetup {
 
 type OnMove = (files: string[]) => Promise<void>;
 
+interface Callbacks {
+  onMove: OnMove;
+  /** Puts HEAD back on the base, which moves where someone else's commit must stay. */
+  keepHead(): Promise<void>;
+}
+
 /** Turns accepted work and recorded state into commits. The branch gets no commit that wasn't judged on its parent. */
 export class Lander {
   readonly #copy: TrackedCopy;
   readonly #setup: LanderSetup;
   readonly #onMove: OnMove;
+  readonly #keepHead: Callbacks['keepHead'];
   #lastCommit: string | undefined;
 
-  constructor(copy: TrackedCopy, setup: LanderSetup, onMove: OnMove) {
+  constructor(copy: TrackedCopy, setup: LanderSetup, { onMove, keepHead }: Callbacks) {
     this.#copy = copy;
     this.#setup = setup;
     this.#onMove = onMove;
+    this.#keepHead = keepHead;
   }
 
   /** Ticks, writes the state and commits, all in one commit. */
@@ -54,7 +62,7 @@ export class Lander {
       let { verdict } = work;
       for (let race = 0, rewrites = 0, isStale = false; race < MOST_RACES; race++) {
         const conflicts = await this.catchUp();
-        const moved = conflicts !== undefined;
+        const moved = conflicts !== undefined || verdict.change.base !== this.#copy.base;
         if (moved && !this.#isOpen(work.occasion)) return { result: 'superseded' };
         if (conflicts?.length) return { result: 'refused', refusals: [conflictRefusal(conflicts)] };
         if (moved || isStale) verdict = await work.judgeAgain(moved);
@@ -70,6 +78,8 @@ export class Lander {
         if ('commit' in made && arrival === true) return { result: 'landed', change, commit: made.commit };
         await this.takeBack();
         if (arrival instanceof CommitBarred) return { result: 'refused', refusals: [pushRefusal(arrival)] };
+        // Git refuses to commit where someone else has just done so.
+        if (change.base !== this.#copy.base) continue;
         if ('failure' in made) return this.#refused(made.failure);
         isStale = 'rewritten' in made;
         if ('rewritten' in made && ++rewrites > 1)
@@ -120,7 +130,7 @@ export class Lander {
 
   /** Undoes a commit that has not landed, and the state that was written for it. The work stays in the tree. */
   async takeBack(): Promise<void> {
-    await this.#setup.checkout.moveHead(this.#copy.base);
+    await this.#keepHead();
     await this.#copy.reloadStore();
     this.#copy.journal.write({ committing: undefined, publishing: undefined });
   }

@@ -1,7 +1,7 @@
 import { carry } from '../../git/attempts.js';
 import { diffTrees, pathsOf } from '../../git/change.js';
 import type { Checkout } from '../../git/checkout.js';
-import { restorePaths, restoreTree } from '../../git/tree.js';
+import { restorePaths, switchTree } from '../../git/tree.js';
 import type { TrackedCopy } from './tracked.js';
 
 /**
@@ -17,7 +17,7 @@ export async function moveCopy(
   const carrying = { base, tree: change.tree };
   // Even with no work: the files of the old base must not be taken for an attempt on the new one.
   journal.write({ carrying, base: tip });
-  await restoreTree(repo, tip);
+  await switchTree(repo, change.tree, tip);
   await checkout.moveHead(tip);
   const moved = pathsOf((await copy.between(base, tip)).files);
   // Whatever happens there, the attempt comes back into the tree first.

@@ -10,8 +10,8 @@ export class SnapshotCopy extends TrackedCopy implements WorkingCopy {
   /** With no commits to tell, accepted work is all that this run has changed. */
   readonly #start = this.base;
 
-  snapshot(): Promise<string> {
-    return snapshot(this.repo, this.journal.data.unseen);
+  protected snapshotWithout(unseen: readonly string[]): Promise<string> {
+    return snapshot(this.repo, unseen);
   }
 
   async land({ verdict: given, entry, judgeAgain }: AcceptedWork): Promise<Landing> {

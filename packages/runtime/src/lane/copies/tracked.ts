@@ -1,22 +1,24 @@
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import type { PhaseRef, Stop } from '../../events.js';
 import { CONFLICT_MARKER, parkAttempt } from '../../git/attempts.js';
-import { diffTrees, pathsOf, type Change, type ChangedFile } from '../../git/change.js';
+import { diffTrees, pathsOf, readBlobs, type Change, type ChangedFile } from '../../git/change.js';
 import type { Stranded } from '../../git/checkout.js';
 import { git, type Repo } from '../../git/git.js';
+import { uncoveredNote } from '../../git/ignored.js';
 import { sameEdits, writePatch } from '../../git/patch.js';
 import { ignoredAmong, restorePaths } from '../../git/tree.js';
 import { textOnDisk } from '../../guard/contents.js';
 import { guardChange, type Judgement } from '../../guard/guard.js';
 import { readIgnoreRules, type IgnoreRules } from '../../guard/ignores.js';
-import { findSecrets } from '../../guard/secrets.js';
 import { messageOf, phaseName, type MessageStyle } from '../../land/messages.js';
 import { conflictRefusal } from '../../land/refusals.js';
 import { differInProse } from '../../options/contract.js';
 import { markPhase } from '../../plan/mark.js';
 import type { Plan } from '../../plan/plan.js';
+import { parseAgain } from '../../plan/read.js';
 import { reconcilePlan } from '../../plan/reconcile.js';
+import { withoutNewTicks } from '../../plan/untick.js';
 import { historyOf } from '../../state/progress.js';
 import { PlanStore } from '../../state/store.js';
 import { replaceFile } from '../../text/files.js';
@@ -25,6 +27,8 @@ import { judgeOtherLoops, type Ruling } from '../../workspace/own-edits.js';
 import { isBegun } from '../../workspace/own-files.js';
 import type { WorkingCopy } from '../working-copy.js';
 import { BaseCopy, type CopySetup } from './base.js';
+import { screenAttempt } from './parking.js';
+import { PrivateFiles } from './private-files.js';
 
 export interface TrackedSetup extends CopySetup {
   repo: Repo;
@@ -37,6 +41,7 @@ export interface TrackedSetup extends CopySetup {
 export abstract class TrackedCopy extends BaseCopy {
   readonly repo: Repo;
   readonly style: MessageStyle;
+  readonly privateFiles: PrivateFiles;
   readonly #id: string;
   readonly #ignored = new Map<string, boolean>();
   #ignoreRules: IgnoreRules | undefined;
@@ -47,19 +52,36 @@ export abstract class TrackedCopy extends BaseCopy {
     super(setup);
     this.repo = setup.repo;
     this.style = setup.style;
+    this.privateFiles = new PrivateFiles(setup.repo, setup.journal, (paths, rules) => {
+      // These rules are no agent's, and hide nothing that was in sight.
+      const known = this.#ignoreRules;
+      if (known) this.#ignoreRules = { ...known, outside: [known.outside[0], known.outside[1] + rules] };
+      this.session.warn(uncoveredNote(paths));
+    });
     this.#id = setup.id;
     this.#atBase = new Map(setup.store.held);
   }
 
-  /** The files as they are now, as a tree object. */
-  abstract snapshot(): Promise<string>;
+  protected abstract snapshotWithout(unseen: readonly string[]): Promise<string>;
   /** The attempt on top of the accepted work of the plan, or of one of its phases. */
   protected abstract withAcceptedWork(attempt: Change, key?: string): Promise<Change>;
   /** The commits that a parked attempt must keep alive, and those among them that the base lacks. */
   protected abstract commitsAtRisk(base: string): Promise<{ tips: string[]; beyondBase: string[] }>;
 
+  override async begin(iteration: number, phase: PhaseRef | undefined): Promise<void> {
+    await super.begin(iteration, phase);
+    await this.privateFiles.list();
+  }
+
+  /** The files as they are now, as a tree object. */
+  snapshot(): Promise<string> {
+    const { unseen } = this.journal.data;
+    return this.privateFiles.leaveOut(this.base, (uncovered) => this.snapshotWithout([...unseen, ...uncovered]));
+  }
+
   async change(): Promise<Change> {
     const change = await this.between(this.base, await this.snapshot());
+    if (await this.privateFiles.recognize(change)) return this.change();
     this.attempt = change.files;
     return change;
   }
@@ -104,7 +126,7 @@ export abstract class TrackedCopy extends BaseCopy {
   }
 
   async adoptIgnoreRules(): Promise<void> {
-    this.#ignoreRules = await readIgnoreRules(this.repo);
+    [this.#ignoreRules] = await Promise.all([readIgnoreRules(this.repo), this.privateFiles.list()]);
   }
 
   async guard(input: Parameters<WorkingCopy['guard']>[0]): Promise<Judgement> {
@@ -131,6 +153,7 @@ export abstract class TrackedCopy extends BaseCopy {
 
   async undoWrites(since: string, writer: string, allowed?: (path: string) => boolean): Promise<string | undefined> {
     const written = await this.between(since, await this.snapshot());
+    if (await this.privateFiles.recognize(written)) return this.undoWrites(since, writer, allowed);
     const paths = pathsOf(written.files.filter((file) => !allowed || !pathsOf([file]).every(allowed)));
     if (paths.length === 0) return undefined;
     const ref = await this.park(written.tree, 'undone edits');
@@ -185,14 +208,10 @@ export abstract class TrackedCopy extends BaseCopy {
     const { repo, style } = this;
     const { iteration, phase } = this.journal.data;
     const what = `${why}${phase ? ` on ${phaseName(phase)}` : ''}`;
-    // The ref also keeps the agent's own commits, where a secret may stand that the tree has since lost.
-    const { tips, beyondBase } = await this.commitsAtRisk(base);
-    let secret = false;
-    for (const each of [tree, ...beyondBase])
-      secret ||= (await findSecrets(repo, await diffTrees(repo, base, each))).length > 0;
+    const kept = await screenAttempt(repo, this.privateFiles, { base, tree, ...(await this.commitsAtRisk(base)) });
     const occasion = { kind: 'attempt', iteration, what, phase } as const;
     const message = messageOf(occasion, { plan: style.plan ?? 'prompt', redact: style.redact });
-    const ref = await parkAttempt(repo, { base, tree, tips, name: `${this.#id}/${iteration}`, message, secret });
+    const ref = await parkAttempt(repo, { ...kept, base, name: `${this.#id}/${iteration}`, message });
     if (!this.parked.includes(ref)) this.parked.push(ref);
     return ref;
   }
@@ -201,13 +220,11 @@ export abstract class TrackedCopy extends BaseCopy {
   async discard(work: Change): Promise<void> {
     const { repo, base } = this;
     this.journal.write({ carrying: { base, tree: work.tree } });
-    // The base's ignore rules decide what goes. What the attempt unignored, such as a user's .env, must stay.
-    const parked = new Set(pathsOf(work.files));
-    const ignoreFiles = [...parked].filter((path) => posix.basename(path) === '.gitignore');
-    await restorePaths(repo, base, ignoreFiles);
+    await restorePaths(repo, base, pathsOf(work.files));
     await git(repo, ['reset', '-q', base, '--', '.']);
+    // The attempt's own ignore rules may have hidden more.
     const rest = await this.change();
-    if (rest.files.some(({ path }) => !parked.has(path))) await this.park(rest.tree, 'ignored files');
+    if (rest.files.length > 0) await this.park(rest.tree, 'ignored files');
     await restorePaths(repo, base, pathsOf(rest.files));
     this.attempt = [];
     this.journal.write({ carrying: undefined });
@@ -218,7 +235,7 @@ export abstract class TrackedCopy extends BaseCopy {
     this.attempt = [];
     this.planEdited = false;
     this.#atBase = new Map(this.store.held);
-    this.journal.write({ base, pending: [], committing: undefined, publishing: undefined });
+    this.journal.write({ base, ticksFrom: undefined, pending: [], committing: undefined, publishing: undefined });
   }
 
   /** Reads the state again from the base and the journal, whatever the files hold now. */
@@ -232,6 +249,7 @@ export abstract class TrackedCopy extends BaseCopy {
         if (this.#ignored.get(path) && !this.isHandWritten(path)) store.put(path, this.#atBase.get(path));
     }
     this.store = new PlanStore(store.root, store.layout, store.layout.plan === undefined ? reopened(plan) : undefined);
+    if (journal.data.ticksFrom !== undefined) await this.#dropTicksSince(journal.data.ticksFrom);
     if (this.planEdited)
       this.store.adoptPlan(reconcilePlan(this.store.state.plan, plan.bytes, { onlyAdded: true }).plan);
     for (const entry of journal.data.pending) this.store.apply(entry);
@@ -258,6 +276,16 @@ export abstract class TrackedCopy extends BaseCopy {
     return layout.contracts
       .filter((path) => differInProse(this.#atBase.get(path), held.get(path)))
       .map((path) => layout.links?.[path] ?? path);
+  }
+
+  /** Only Ralph ticks. Someone who commits in its tree may take an agent's tick along. */
+  async #dropTicksSince(commit: string): Promise<void> {
+    const { layout, state } = this.store;
+    const [known] = (
+      await readBlobs(this.repo, layout.plan === undefined ? [] : [`${commit}:${layout.plan}`])
+    ).values();
+    const bytes = known && withoutNewTicks(parseAgain(state.plan, known), state.plan.bytes);
+    if (bytes && !bytes.equals(state.plan.bytes)) this.store.adoptPlan(parseAgain(state.plan, bytes));
   }
 
   protected hasProgress(key: string): boolean {

@@ -21,7 +21,11 @@ export interface JournalData {
   commits: boolean;
   branch?: string;
   unseen: readonly string[];
+  /** The user's private files, each with a stamp by which it is known after a move. */
+  ignored?: Readonly<Record<string, string>>;
   base: string;
+  /** Where others have made the base: the commit whose ticks count. */
+  ticksFrom?: string;
   iteration: number;
   phase?: PhaseRef;
   /** What has been recorded since the base. */

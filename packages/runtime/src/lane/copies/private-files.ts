@@ -1,0 +1,147 @@
+import { existsSync, lstatSync, statSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { readBlobs, type Change, type ChangedFile } from '../../git/change.js';
+import { fields, git, type Repo } from '../../git/git.js';
+import { ignoredBy, layerOf } from '../../git/ignore.js';
+import { excludeLocally, listIgnored, pathAndFolders, uncoveredAmong } from '../../git/ignored.js';
+import { resetPaths } from '../../git/tree.js';
+import { isOutputFolder } from '../../guard/output.js';
+import { isCode, isTestPath } from '../../guard/tests.js';
+import type { Journal } from '../../state/local/journal.js';
+import { readText } from '../../text/files.js';
+import { entriesOf } from '../../text/folders.js';
+
+/**
+ * What git ignored when an iteration began, such as `.env` or a database. It is the user's, and stays out of every
+ * snapshot whatever becomes of the ignore rules. The journal holds the list, so that this outlasts a kill.
+ */
+export class PrivateFiles {
+  readonly #repo: Repo;
+  readonly #journal: Journal;
+  readonly #onCovered: (paths: string[], rules: string) => void;
+  #indexStamp = '';
+
+  /** `onCovered` hears of files that had been uncovered, and of the rules that now cover them. */
+  constructor(repo: Repo, journal: Journal, onCovered: (paths: string[], rules: string) => void) {
+    this.#repo = repo;
+    this.#journal = journal;
+    this.#onCovered = onCovered;
+  }
+
+  /** Notes what git ignores now. Source that has appeared under a rule since the first time is an agent's work. */
+  async list(): Promise<void> {
+    const isFirst = this.#journal.data.ignored === undefined;
+    const { root } = this.#repo;
+    const found = (await listIgnored(this.#repo)).filter((path) => isFirst || this.has(path) || !isSource(root, path));
+    const earlier = Object.keys(this.#stamps).filter((path) => existsSync(join(root, path)));
+    this.#journal.write({ ignored: this.#stamped([...earlier, ...found]) });
+  }
+
+  has(path: string): boolean {
+    return pathAndFolders(path).some((each) => Object.hasOwn(this.#stamps, each));
+  }
+
+  isAddedBy({ status, path }: ChangedFile): boolean {
+    return (status === 'added' || status === 'renamed') && this.has(path);
+  }
+
+  /** Has `take` make a snapshot without them. It is given the paths that git would otherwise stage. */
+  async leaveOut(base: string, take: (uncovered: string[]) => Promise<string>): Promise<string> {
+    const repo = this.#repo;
+    const paths = Object.keys(this.#stamps);
+    if (paths.length > 0 && this.#indexStamp !== this.#stampIndex()) await this.#unstage(base);
+    const uncovered = await uncoveredAmong(repo, paths);
+    const rules = excludeLocally(repo, uncovered);
+    if (rules !== '') this.#onCovered(uncovered, rules);
+    const tree = await take(rules === '' ? uncovered : await uncoveredAmong(repo, uncovered));
+    this.#indexStamp = this.#stampIndex();
+    return tree;
+  }
+
+  /**
+   * Looks among a change's new files for private ones that the list lacks, and tells whether there were any: one
+   * that was moved, and one that the base's rules ignore. With `madeAfter`, such a file counts if it is younger.
+   */
+  async recognize({ base, files }: Change, madeAfter = Infinity): Promise<boolean> {
+    const { root } = this.#repo;
+    const added = files.flatMap(({ path, status }) => (status === 'added' && !this.has(path) ? path : []));
+    const known = new Set(Object.values(this.#stamps));
+    const places = known.size > 0 ? [...new Set(added.flatMap(pathAndFolders))] : [];
+    const found = places.filter((path) => known.has(stampOf(join(root, path)) ?? 'gone'));
+
+    const ruleFiles = files
+      .map(({ from, path }) => from ?? path)
+      .filter((path) => posix.basename(path) === '.gitignore');
+    const texts = await readBlobs(this.#repo, added.length > 0 ? ruleFiles.map((path) => `${base}:${path}`) : []);
+    for (const file of ruleFiles) {
+      const [before, now] = [texts.get(`${base}:${file}`)?.toString() ?? '', readText(join(root, file))];
+      const isLate = (path: string): boolean =>
+        (lstatSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > madeAfter;
+      // To drop one rule is to mean it. A scaffolder drops them all.
+      const wasRewritten = droppedRules(before, now) > 1;
+      const exposed = exposedBy(file, { before, now }, added);
+      found.push(...exposed.filter((path) => isLate(path) || (wasRewritten && !isSource(root, path))));
+    }
+    if (found.length === 0) return false;
+    this.#journal.write({ ignored: { ...this.#stamps, ...this.#stamped(found) } });
+    this.#indexStamp = '';
+    return true;
+  }
+
+  get #stamps(): Readonly<Record<string, string>> {
+    return this.#journal.data.ignored ?? {};
+  }
+
+  #stamped(paths: readonly string[]): Record<string, string> {
+    return Object.fromEntries(paths.map((path) => [path, stampOf(join(this.#repo.root, path)) ?? '']));
+  }
+
+  /** An agent may have staged them, with `git add -f` or after uncovering them. */
+  async #unstage(base: string): Promise<void> {
+    const args = ['diff-index', '--cached', '--name-only', '-z', '--diff-filter=A', base, '--'];
+    const staged = fields(await git(this.#repo, args)).filter((path) => this.has(path));
+    const entries = staged.map(
+      (path) => pathAndFolders(path).find((each) => Object.hasOwn(this.#stamps, each)) ?? path,
+    );
+    await resetPaths(this.#repo, base, [...new Set(entries)]);
+  }
+
+  #stampIndex(): string {
+    const { env, gitDir } = this.#repo;
+    const stats = statSync(env.GIT_INDEX_FILE ?? join(gitDir, 'index'), { throwIfNoEntry: false });
+    return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+  }
+}
+
+/** The files and folders among `paths` that one ignore file used to cover, and does not name with `!` now. */
+function exposedBy(file: string, texts: { before: string; now: string }, paths: readonly string[]): string[] {
+  const folder = file.slice(0, -'.gitignore'.length);
+  const [before, now] = [layerOf(file, texts.before, folder), layerOf(file, texts.now, folder)];
+  const exposed = paths.flatMap((path) => {
+    const steps = pathAndFolders(path).filter((step) => step.startsWith(folder) && step !== folder);
+    return steps.some((step) => now.test(step).unignored)
+      ? []
+      : (steps.find((step) => ignoredBy([before], step)) ?? []);
+  });
+  return [...new Set(exposed)];
+}
+
+function droppedRules(before: string, now: string): number {
+  const rulesIn = (text: string): string[] => text.split('\n').flatMap((line) => /^[^#\s].*/.exec(line.trim()) ?? []);
+  const kept = new Set(rulesIn(now));
+  return rulesIn(before).filter((rule) => !kept.has(rule)).length;
+}
+
+function isSource(root: string, path: string): boolean {
+  if (!path.endsWith('/')) return isCode(path) || isTestPath(path);
+  if (isOutputFolder(path)) return false;
+  return entriesOf(join(root, path)).some((entry) =>
+    isSource(root, path + entry.name + (entry.isDirectory() ? '/' : '')),
+  );
+}
+
+/** A move changes neither. */
+function stampOf(path: string): string | undefined {
+  const stats = existsSync(path) ? lstatSync(path) : undefined;
+  return stats && `${stats.ino} ${stats.mtimeMs}`;
+}
