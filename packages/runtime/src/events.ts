@@ -117,6 +117,8 @@ export interface CheckResult {
   ms: number;
   /** True for a failure that `knownFailing` or `allowFailingChecks` lets through. */
   excused?: boolean;
+  /** It failed, and passed on a rerun of the same tree. It counts as failed only where the change edited its tests. */
+  flaky?: boolean;
   /** The start and end of what it printed. Never committed. */
   output?: string;
   /** For a failure: what to type at the workspace root to run it as Ralph did. */

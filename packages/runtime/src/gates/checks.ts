@@ -1,5 +1,6 @@
 import type { CheckResult, Refusal } from '../events.js';
 import { inCleanCheckout } from '../lane/clean.js';
+import { standingFor } from '../lane/verified.js';
 import type { Iteration } from '../work/iteration.js';
 import { mustBypassCache, trustCacheAgain } from './cache-trust.js';
 import type { Gate, Submission } from './gate.js';
@@ -38,7 +39,7 @@ async function checkChange(
   iteration: Iteration,
   { change, claimed, fresh, onRefusal }: Submission,
 ): Promise<CheckResult[]> {
-  const { lane, assignment } = iteration;
+  const { job, lane, assignment } = iteration;
   const { forWholePlan } = assignment;
   const wholePlan = forWholePlan ? await wholePlanRequest(iteration) : undefined;
   return runChecks(iteration, {
@@ -49,6 +50,9 @@ async function checkChange(
     survey: await lane.workingSurveyOf(change),
     includeOwn: forWholePlan || lane.base.red.length > 0,
     fresh: fresh || wholePlan?.fresh || (await mustBypassCache(iteration, change)),
+    edited: lane.localPaths(change.files),
+    // Work that lands although it fails must be known in full.
+    stopsEarly: !job.settings.autoCommitOnFailure,
     onFailure: onRefusal,
   });
 }
@@ -70,7 +74,9 @@ async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
       clean.turnTo(lane.base.survey.own);
       return runChecksOnBase({ ...iteration, lane: clean }, request);
     });
-  const results = await runChecksOnBase(iteration, request);
+  const { verified, survey } = lane.base;
+  const standing = request.everyProject ? undefined : standingFor(verified, { files: request.files, survey });
+  const results = await runChecksOnBase(iteration, { ...request, standing, closing: !(standing && verified?.closing) });
   if (results.length > 0 || !verify || !job.mode.demandsChecks) return results;
 
   // A project with no checks of its own was accepted on its dependents' checks.

@@ -1,5 +1,6 @@
 import { checks } from './checks.js';
 import { claim } from './claim.js';
+import { fixers } from './fixers.js';
 import type { Gate } from './gate.js';
 import { guards } from './guards.js';
 import { leftOut } from './left-out.js';
@@ -9,4 +10,4 @@ import { review } from './review.js';
 import { tester } from './tester.js';
 
 /** All that stands between a change and the branch, cheapest first. */
-export const GATES: readonly Gate[] = [guards, leftOut, measure, tester, claim, checks, proof, review];
+export const GATES: readonly Gate[] = [fixers, guards, leftOut, measure, tester, claim, checks, proof, review];

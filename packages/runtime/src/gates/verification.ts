@@ -2,28 +2,35 @@ import type { CheckResult, Refusal } from '../events.js';
 import { oneLine } from '../text/words.js';
 import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
+import { rerunsFor } from './flaky.js';
 import { isLeftToLater } from './later.js';
 
-/** Runs checks, and marks the failures that bar nothing. `excused` names more of those. */
+/** Runs checks, and marks the failures that bar nothing. `excused` names more of those, and `edited` the change's own files. */
 export async function runChecks(
   iteration: Iteration,
-  { excused = [], ...request }: Omit<VerifyRequest, 'signal'> & { excused?: readonly string[] },
+  {
+    excused = [],
+    edited = [],
+    ...request
+  }: Omit<VerifyRequest, 'signal'> & { excused?: readonly string[]; edited?: readonly string[] },
 ): Promise<CheckResult[]> {
   const { session, job, lane, record } = iteration;
   const { scope } = request;
   if (!job.settings.verify) return [];
 
-  const mayFail = ({ name }: CheckResult): boolean =>
+  const mayFail = (name: string): boolean =>
     excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
   const began = session.clock.now();
   session.emit({ type: 'verify_start', iteration: record.iteration, scope });
   const results = await lane.verifier.verify({
     ...request,
     signal: session.signal,
-    onFailure: (check) => mayFail(check) || request.onFailure?.(check),
+    mayFail,
+    reruns: rerunsFor(iteration, request.survey, edited),
   });
   await lane.copy.afterChecks();
-  const checks = results.map((check) => (isRed(check) && mayFail(check) ? { ...check, excused: true } : check));
+  const checks = results.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
+  for (const { name, flaky } of checks) if (flaky) session.flaky.add(name);
   const ms = session.clock.now() - began;
   record.checksMs += ms;
   session.emit({ type: 'verify_end', iteration: record.iteration, scope, passed: !checks.some(isBarring), checks, ms });
@@ -62,14 +69,17 @@ export function isBarring(check: CheckResult): boolean {
   return isRed(check) && !check.excused;
 }
 
+const FLAKY =
+  'is flaky: it failed, and then passed on the same files. The change edits its tests, so make them reliable';
+
 /** One refusal for each red check, those with output first. */
 export function failuresOf(checks: readonly CheckResult[]): Refusal[] {
   const named = (status: CheckResult['status'], what: string): Refusal[] =>
     checks
       .filter((check) => check.status === status)
-      .map(({ name, output, command }) => ({
+      .map(({ name, output, command, flaky }) => ({
         rule: 'checks',
-        message: `${oneLine(name)} ${what}.`,
+        message: `${oneLine(name)} ${flaky ? FLAKY : what}.`,
         detail: output,
         ...(command !== undefined && { command }),
       }));

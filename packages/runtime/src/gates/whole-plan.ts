@@ -11,7 +11,7 @@ export function phasesAnsweredFor({ lane, assignment }: Iteration): Phase[] {
 /** What work on the whole plan must pass: the closing, a repair and the deslop pass. */
 export async function wholePlanRequest(
   iteration: Iteration,
-): Promise<Required<Pick<VerifyRequest, 'files' | 'commands' | 'everyProject' | 'fresh'>>> {
+): Promise<Required<Pick<VerifyRequest, 'files' | 'commands' | 'everyProject' | 'fresh' | 'closing'>>> {
   const { session, job, lane } = iteration;
   const { fresh } = job.settings;
   // Outside Nx every check runs anyway.
@@ -19,5 +19,5 @@ export async function wholePlanRequest(
     ? await touchedByPlan(lane)
     : { files: [...session.touched], isPartial: false };
   const commands = phasesAnsweredFor(iteration).flatMap(({ verify }) => verify);
-  return { files, commands, everyProject: fresh || isPartial, fresh };
+  return { files, commands, everyProject: fresh || isPartial, fresh, closing: true };
 }

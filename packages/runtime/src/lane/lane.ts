@@ -11,6 +11,7 @@ import { createVerifier } from '../verify/create.js';
 import type { Survey, Verifier } from '../verify/verifier.js';
 import type { Job } from '../workspace/job.js';
 import { Traces } from './traces/traces.js';
+import type { Verified } from './verified.js';
 import type { WorkingCopy } from './working-copy.js';
 import type { PreparedWorktree } from './worktree/prepare.js';
 
@@ -25,6 +26,7 @@ export interface BaseFacts {
   readonly suspect: readonly string[];
   /** The checks on which it landed, where it landed in this lane. */
   readonly checks?: readonly CheckResult[];
+  readonly verified?: Verified;
   /** What the latest measure printed on it. */
   readonly measured?: { command: string; value: number };
 }
@@ -122,7 +124,7 @@ export class Lane {
     const since = { survey: this.base.survey, files: files.map(this.local) };
     const survey = await this.verifier.survey(since, this.session.signal);
     const failing = this.base.failing && { ...this.base.failing, stale: this.base.failing.stale || files.length > 0 };
-    this.base = { ...this.base, survey, failing, checks: undefined, measured: undefined };
+    this.base = { ...this.base, survey, failing, checks: undefined, verified: undefined, measured: undefined };
     await this.copy.adoptIgnoreRules();
   }
 }

@@ -3,6 +3,7 @@ import { judge } from '../gates/judge.js';
 import { failuresOf, isRed } from '../gates/verification.js';
 import type { Change } from '../git/change.js';
 import { isAccepted, type Verdict } from '../lane/verdict.js';
+import { verifiedAfter } from '../lane/verified.js';
 import { count } from '../text/words.js';
 import { collectChange, type Iteration } from '../work/iteration.js';
 import { entryOf, summaryOf, type Ending } from './record.js';
@@ -73,7 +74,9 @@ async function adoptAsBase(iteration: Iteration, change: Change, isFailing: bool
   const [command, value] = [iteration.assignment.measure, record.measure?.after];
   const measured = command === undefined || value === undefined ? undefined : { command, value };
   const failing = { names: record.checks.filter(isRed).map(({ name }) => name) };
-  lane.base = { survey, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
+  const landed = { files, checks: record.checks, graph: survey.graph, closing: iteration.assignment.forWholePlan };
+  const verified = verifiedAfter(lane.base.verified, landed);
+  lane.base = { survey, verified, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
   if (allowsCheckChanges(iteration)) await lane.copy.adoptIgnoreRules();
   for (const file of files) session.touched.add(file);
   if (diffStat && files.length > 0)

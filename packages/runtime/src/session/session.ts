@@ -36,6 +36,8 @@ export class Session extends Channel {
   tally: Tally = newTally();
   /** The files of all the work that has landed, from the workspace root. */
   readonly touched = new Set<string>();
+  /** The checks that have failed, and then passed on the same tree. */
+  readonly flaky = new Set<string>();
   /** They are stamped for as long as the run lives. */
   readonly journals = new Set<Journal>();
   readonly #secrets: Env[];

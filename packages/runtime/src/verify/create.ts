@@ -3,9 +3,12 @@ import type { CheckResult } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
+import { Failures } from './failures.js';
+import { runFixers } from './fixers.js';
 import { runMeasure } from './measure.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
 import { type NxChecks, runNxChecks } from './nx/checks.js';
+import { dependentsOf } from './nx/graph.js';
 import { runMigration } from './nx/migrate.js';
 import { readGraph } from './nx/workspace.js';
 import { listChecks, runProbe } from './probe.js';
@@ -23,7 +26,10 @@ export interface VerifierSetup {
   project?: string;
   /** Just read, so that the first survey starts no process. */
   graph?: ProjectGraph;
-  settings: Pick<Settings, 'verify' | 'verifyTargets' | 'verifyCmd' | 'verifyTimeout' | 'verifyMaxBytes'>;
+  settings: Pick<
+    Settings,
+    'verify' | 'verifyTargets' | 'closingTargets' | 'verifyCmd' | 'verifyTimeout' | 'verifyMaxBytes'
+  >;
   env: Env;
   launcher: Launcher;
   checks?: readonly Check[];
@@ -46,9 +52,12 @@ interface Step {
 export function createVerifier(setup: VerifierSetup): Verifier {
   const { root, launcher, nx, project, settings, detect = true, requireTests = true } = setup;
   const supplied = settings.verify ? (setup.checks ?? []) : [];
+  const usual = chooseTargets({ named: settings.verifyTargets, detect, requireTests });
+  const closingTargets = settings.verify ? settings.closingTargets : [];
   const wanted: WantedChecks = {
     root,
-    targets: settings.verify ? chooseTargets({ named: settings.verifyTargets, detect, requireTests }) : [],
+    targets: settings.verify ? usual.filter((target) => !closingTargets.includes(target)) : [],
+    closingTargets,
     commands: settings.verify ? settings.verifyCmd : [],
     supplied: supplied.map(({ name }) => name),
   };
@@ -68,6 +77,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     if (!surveyed) {
       // Later on, a missing target is a fault of the change, and the guard's to refuse.
       if (settings.verify && !since) checkNamedTargets(settings.verifyTargets, graph);
+      if (!since && (nx || detect)) checkNamedTargets(closingTargets, graph, '--closing-targets');
       environments = environmentsOf(setup, graph);
       surveyed = true;
     }
@@ -87,9 +97,11 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     const graph = stale
       ? await readGraph(root, { env: limits.env, launcher, signal: request.signal })
       : request.survey.graph;
-    const results = graph
-      ? await runNxChecks({ graph, targets: wanted.targets, own: request.survey.own, doubted }, request, limits)
-      : [];
+    const failures = new Failures(request, limits.signal);
+    const { own } = request.survey;
+    const tasks = graph && { graph, targets: wanted.targets, own, doubted, failures };
+    const results = [...(request.standing ?? (tasks ? await runNxChecks(tasks, request, limits) : []))];
+    if (failures.stoppedEarly) return withStopNoted(results);
 
     const regular = nx ? wanted.commands : request.survey.commands;
     const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, limits) });
@@ -103,17 +115,20 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       const result: CheckResult = limits.signal.aborted
         ? { name, status: 'failed', ms: 0, output: `It never started. ${String(limits.signal.reason)}` }
         : await run();
-      results.push(result);
-      if (result.status === 'failed' && !request.signal.aborted) request.onFailure?.(result);
+      results.push(...(result.status === 'failed' ? await failures.settle([result], run) : [result]));
     }
-    return results;
+    if (!tasks || !request.closing || failures.isCertain) return results;
+
+    // An end-to-end project depends on the one that it tests.
+    const around = { ...tasks, targets: closingTargets, own: own && [...own, ...dependentsOf(tasks.graph, own)] };
+    const last = await runNxChecks(around, { ...request, scope: 'final', stopsEarly: false }, limits);
+    const news = last.filter(({ name, status }) => status !== 'cached' || !results.some((each) => each.name === name));
+    return [...results.filter(({ name }) => !news.some((each) => each.name === name)), ...news];
   }
 
   async function verify(request: VerifyRequest): Promise<CheckResult[]> {
     if (!settings.verify) return [];
-    // The architect reads the final verification.
-    const wantsEvidence = request.scope === 'final';
-    return withinLimits(request.signal, (limits) => runAll(request, { ...limits, wantsEvidence }));
+    return withinLimits(request.signal, (limits) => runAll(request, limits));
   }
 
   async function probe(request: ProbeRequest): ReturnType<Verifier['probe']> {
@@ -149,11 +164,19 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     survey,
     turnTo,
     verify,
+    fix: (request, signal) => withinLimits(signal, (limits) => runFixers(request, limits)),
     list: (survey) => listChecks(wanted, survey),
     probe,
     migrate: (id, signal) => withinLimits(signal, (limits) => runMigration(id, limits)),
     measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)),
   };
+}
+
+/** The agent must not take the failures that it is shown for all that there are. */
+function withStopNoted(results: CheckResult[]): CheckResult[] {
+  const first = results.find(({ status }) => status === 'failed');
+  const note = 'Ralph stopped early, so the other checks that the change affects may fail too.';
+  return results.map((each) => (each === first ? { ...each, output: `${each.output ?? ''}\n${note}` } : each));
 }
 
 function environmentsOf(setup: VerifierSetup, graph: ProjectGraph | undefined): Environments {

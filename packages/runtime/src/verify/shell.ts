@@ -13,13 +13,9 @@ export interface CheckLimits {
   env: Env;
   launcher: Launcher;
   maxBytes: number;
-  /** Keep a little of what passing checks print too. */
-  wantsEvidence?: boolean;
   /** Its reason says why the checks were cut short. */
   signal: AbortSignal;
 }
-
-export const EVIDENCE_BYTES = 1500;
 
 export async function runCommand(
   command: string,
@@ -40,10 +36,7 @@ export async function runCommand(
   });
   const ms = Date.now() - began;
   // A program may answer the signal that ends it with exit code 0.
-  if (exit.code === 0 && !limits.signal.aborted) {
-    const evidence = limits.wantsEvidence && plain(`${stdout}\n${stderr}`).trim().slice(-EVIDENCE_BYTES);
-    return { name: command, status: 'passed', ms, ...(evidence && { output: evidence }) };
-  }
+  if (exit.code === 0 && !limits.signal.aborted) return { name: command, status: 'passed', ms };
   const parts = [stdout, stderr, describeExit(exit, limits)].map((part) => plain(part.toString()).trim());
   return { name: command, status: 'failed', ms, command, output: parts.filter((part) => part !== '').join('\n') };
 }

@@ -11,15 +11,17 @@ import type { ProjectGraph, Survey } from './verifier.js';
 export interface WantedChecks {
   root: string;
   targets: readonly string[];
+  /** They run only when the plan closes. */
+  closingTargets: readonly string[];
   commands: readonly string[];
   /** The names of the checks that a user of the library supplied. */
   supplied: readonly string[];
 }
 
 export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own']): Survey {
-  const { root, targets } = wanted;
+  const { root, targets, closingTargets } = wanted;
   const shell = surveyCommands(wanted);
-  if (targets.length === 0) return { ...shell, graph, own };
+  if (targets.length + closingTargets.length === 0) return { ...shell, graph, own };
 
   const projects = [...graph.values()];
   const present = targets.filter((target) => projects.some((each) => targetsOf(each, [target]).length > 0));
@@ -27,7 +29,7 @@ export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey[
   const affected = `${nxCommand(root)} affected -t ${present.map(shellWord).join(' ')} --base=HEAD`;
   return {
     graph,
-    checks: new Map([...defineTasks(root, graph, targets), ...shell.checks]),
+    checks: new Map([...defineTasks(root, graph, [...targets, ...closingTargets]), ...shell.checks]),
     own,
     ownChecks: ownChecksOf(wanted, graph, own),
     commands: [...(present.length > 0 ? [affected] : []), ...shell.commands],

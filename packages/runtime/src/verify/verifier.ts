@@ -23,6 +23,8 @@ export interface Verifier {
   migrate(id: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
   /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
   verify(request: VerifyRequest): Promise<CheckResult[]>;
+  /** Runs the commands that fix a change before it is judged. */
+  fix(request: FixRequest, signal: AbortSignal): Promise<Fixed>;
   /** Every check that the surveyed tree has, in the order in which they run. */
   list(survey: Survey): NamedCheck[];
   /** Runs a few of them, for an experiment. Once it has `timedOut`, or its signal has aborted, the results say nothing. */
@@ -76,8 +78,37 @@ export interface VerifyRequest {
   commands?: readonly string[];
   fresh?: boolean;
   signal: AbortSignal;
-  /** Called as soon as a check is known to have failed. */
+  /** Also run the closing targets, once all else has passed. */
+  closing?: boolean;
+  /** Results that hold for this tree already, in place of the Nx tasks that `files` affect. */
+  standing?: readonly CheckResult[];
+  /** Tasks may be left out once a refusal is certain. */
+  stopsEarly?: boolean;
+  /** Whether a check's failure bars nothing. */
+  mayFail?(name: string): boolean;
+  reruns?: {
+    times: number;
+    /** It was red before the work began, so it is no flake. */
+    wasFailing(check: CheckResult): boolean;
+    /** It has failed even if a rerun passes. */
+    mustBeSteady(check: CheckResult): boolean;
+  };
+  /** Called as soon as a check is known to bar the work. */
   onFailure?: (check: CheckResult) => void;
+}
+
+export interface Fixed {
+  ran: boolean;
+  /** Of the user's commands. */
+  failed: CheckResult[];
+}
+
+export interface FixRequest {
+  /** From the workspace root. */
+  files: readonly string[];
+  /** Absent outside Nx, where only the commands run. */
+  graph?: ProjectGraph;
+  commands: readonly string[];
 }
 
 /** A check that a user of the library supplies. */

@@ -1,26 +1,34 @@
 import type { CheckResult } from '../../events.js';
 import { dependentsOf, projectOf } from './graph.js';
 import { findNx } from './program.js';
-import { runTasks, type NxRun } from './tasks.js';
+import { approachTo } from './outwards.js';
+import {
+  ALONE,
+  BAIL,
+  EVERY_PROJECT,
+  MAX_ARGUMENT,
+  projects,
+  TaskResults,
+  UNCACHED,
+  type Doubted,
+  type Selection,
+} from './results.js';
+import type { Failures } from '../failures.js';
 import type { CheckLimits } from '../shell.js';
 import { targetsOf, tasksOf } from './targets.js';
-import { NX_ITSELF, type ProjectGraph, type VerifyRequest } from '../verifier.js';
+import type { ProjectGraph, VerifyRequest } from '../verifier.js';
 
 export interface NxChecks {
   graph: ProjectGraph;
   targets: readonly string[];
   /** The loop's own projects. Absent for a plan of the whole workspace. */
   own?: readonly string[];
-  /** Tasks that failed when the cache was bypassed. It may still hold a pass for them. Kept between verifications. */
-  doubted: { has(task: string): boolean; add(task: string): void; delete(task: string): void };
+  doubted: Doubted;
+  failures: Failures;
 }
 
-type Selection = Omit<NxRun, 'targets'>;
 type Task = { project: string; target: string };
 
-const EVERY_PROJECT: Selection = { args: ['run-many'] };
-/** Windows allows a command line of 32,767 characters. */
-const MAX_ARGUMENT = 24_000;
 /** They set the dependencies and scripts of all projects, yet to Nx they affect none. */
 const ROOT_MANIFESTS = ['package.json', 'pnpm-workspace.yaml'];
 
@@ -30,36 +38,23 @@ export async function runNxChecks(
   request: VerifyRequest,
   limits: CheckLimits,
 ): Promise<CheckResult[]> {
-  const { graph, targets, own, doubted } = checks;
+  const { graph, targets, own, doubted, failures } = checks;
   if (tasksOf(graph.values(), targets).length === 0) return [];
 
-  const results = new Map<string, CheckResult>();
-  const run = async (selection: Selection, only = targets, flags: string[] = []): Promise<void> => {
-    const uncached = request.fresh ? ['--skip-nx-cache'] : [];
-    const args = [...new Set([...selection.args, ...uncached, ...flags])];
-    for (const result of await runTasks({ ...selection, args, targets: only }, graph, limits)) {
-      // A failure stands, even where a second run of the task passes.
-      if (results.get(result.name)?.status === 'failed') continue;
-      if (result.status === 'cached' && results.has(result.name)) continue;
-      results.set(result.name, result);
-      if (result.status === 'failed') request.onFailure?.(result);
-      if (result.status === 'failed' && args.includes('--skip-nx-cache')) doubted.add(result.name);
-      if (result.status === 'passed') doubted.delete(result.name);
-    }
-  };
-  const nxWorks = (): boolean => !results.has(NX_ITSELF) && !limits.signal.aborted;
-
+  const tasks = new TaskResults({ graph, limits, failures, doubted, fresh: request.fresh });
+  const results = tasks.byName;
   const first = firstSelection(checks, request, limits.root);
-  if (first) await run(first);
+  if (first) await runOutwards(tasks, first, checks, request);
+  if (failures.stoppedEarly) return [...results.values()];
 
-  if (own && nxWorks()) {
+  if (own && tasks.nxWorks) {
     const ownTasks = own
       .flatMap((name) => graph.get(name) ?? [])
       .flatMap((project) => targetsOf(project, targets).map((target) => ({ project: project.name, target })));
     const statusOf = ({ project, target }: Task): string | undefined => results.get(`${project}:${target}`)?.status;
-    const runOwn = (tasks: Task[], flags?: string[]): Promise<void> => {
-      const distinct = (key: keyof Task): string[] => [...new Set(tasks.map((task) => task[key]))];
-      return run(projects(distinct('project')), distinct('target'), flags);
+    const runOwn = (some: Task[], flags?: string[]): Promise<void> => {
+      const distinct = (key: keyof Task): string[] => [...new Set(some.map((task) => task[key]))];
+      return tasks.run(projects(distinct('project')), distinct('target'), flags);
     };
     const missing = ownTasks.filter((task) => statusOf(task) === undefined);
     const distrust = request.scope === 'change' && request.files.some((file) => isOutside(file, checks));
@@ -67,20 +62,44 @@ export async function runNxChecks(
     if (distrust) {
       const open = ownTasks.filter((task) => (statusOf(task) ?? 'cached') === 'cached');
       // Where the first run reached all of them, it has already built what they depend on.
-      const flags = missing.length === 0 ? ['--exclude-task-dependencies'] : [];
-      if (open.length > 0) await runOwn(open, ['--skip-nx-cache', ...flags]);
+      const flags = missing.length === 0 ? [ALONE] : [];
+      if (open.length > 0) await runOwn(open, [UNCACHED, ...flags]);
     } else if (wanted && missing.length > 0 && request.scope !== 'baseline') {
       await runOwn(missing);
     }
-  } else if (!own && results.size === 0 && first !== EVERY_PROJECT && nxWorks()) {
-    await run(EVERY_PROJECT);
+  } else if (!own && results.size === 0 && first !== EVERY_PROJECT && tasks.nxWorks) {
+    await tasks.run(EVERY_PROJECT, targets);
   }
 
   for (const { name, project: owner = '', status } of [...results.values()]) {
-    if (status !== 'cached' || !doubted.has(name) || !nxWorks()) continue;
-    await run(projects([owner]), [name.slice(owner.length + 1)], ['--skip-nx-cache', '--exclude-task-dependencies']);
+    if (status !== 'cached' || !doubted.has(name) || !tasks.nxWorks) continue;
+    await tasks.run(projects([owner]), [name.slice(owner.length + 1)], [UNCACHED, ALONE]);
   }
   return [...results.values()];
+}
+
+/** Starts at the change, and leaves out its dependents once a refusal is certain. The changed projects are always heard out. */
+async function runOutwards(
+  tasks: TaskResults,
+  selection: Selection,
+  { graph, targets, failures }: NxChecks,
+  { files, stopsEarly, mayFail = () => false }: VerifyRequest,
+): Promise<void> {
+  const { order, changed } = approachTo(stopsEarly ? files : [], graph, targets);
+  if (order === 'together') return tasks.run(selection, targets);
+  // Nx would stop for a failure that is excused, too.
+  const bail = tasksOf(graph.values(), targets).some(mayFail) ? [] : [BAIL];
+  if (order === 'staged') {
+    await tasks.run(selection, targets, [`--exclude=*,${changed.map((name) => `!${name}`).join(',')}`]);
+    failures.stoppedEarly = failures.isCertain;
+    if (!failures.isCertain) await tasks.run(selection, targets, [`--exclude=${changed.join(',')}`, ...bail]);
+    return;
+  }
+
+  await tasks.run(selection, targets, bail);
+  const centre = changed.flatMap((name) => graph.get(name) ?? []);
+  const unheard = targets.filter((target) => tasksOf(centre, [target]).some((name) => !tasks.byName.has(name)));
+  if (failures.stoppedEarly && unheard.length > 0 && tasks.nxWorks) await tasks.run(projects(changed), unheard);
 }
 
 function firstSelection({ graph, own }: NxChecks, request: VerifyRequest, root: string): Selection | undefined {
@@ -98,11 +117,6 @@ function firstSelection({ graph, own }: NxChecks, request: VerifyRequest, root: 
   return list.length > MAX_ARGUMENT || files.some((file) => file.includes(','))
     ? EVERY_PROJECT
     : { args: ['affected', list] };
-}
-
-function projects(names: readonly string[]): Selection {
-  const list = `--projects=${names.join(',')}`;
-  return list.length > MAX_ARGUMENT ? EVERY_PROJECT : { args: ['run-many', list] };
 }
 
 /** Any task may read such a file without declaring it. A project at the root holds it in name only. */

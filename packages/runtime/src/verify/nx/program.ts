@@ -40,17 +40,16 @@ export function streamNx(launcher: Launcher, args: readonly string[], call: NxCa
       `Run "${packageManagerOf(call.cwd)} install" in that folder.`,
     );
   }
+  return streamScript(launcher, [nx.bin, ...args], call);
+}
+
+/** Runs one of the workspace's Node scripts, given with its arguments. */
+export function streamScript(launcher: Launcher, args: readonly string[], call: NxCall): Promise<Exit> {
   const node = process.versions.deno ? which('node', call.env) : process.execPath;
-  if (node) return stream(launcher, { purpose: 'nx', ...call, file: node, args: [nx.bin, ...args] });
-  // The daemon does not start under Deno.
+  if (node) return stream(launcher, { purpose: 'nx', ...call, file: node, args: [...args] });
+  // Nx's daemon does not start under Deno.
   const env = { ...call.env, NX_DAEMON: 'false' };
-  return stream(launcher, {
-    purpose: 'nx',
-    ...call,
-    env,
-    file: process.execPath,
-    args: ['run', '-A', nx.bin, ...args],
-  });
+  return stream(launcher, { purpose: 'nx', ...call, env, file: process.execPath, args: ['run', '-A', ...args] });
 }
 
 /** How a person starts Nx in this workspace. */

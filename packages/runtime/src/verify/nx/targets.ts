@@ -17,10 +17,13 @@ export function chooseTargets(choice: {
 }
 
 /** Nx ignores a target that no project has, which would turn a typing error into a pass. */
-export function checkNamedTargets(named: readonly string[], graph: ProjectGraph | undefined): void {
+export function checkNamedTargets(
+  named: readonly string[],
+  graph: ProjectGraph | undefined,
+  flag = '--verify-targets',
+): void {
   if (named.length === 0) return;
-  if (!graph)
-    throw new UsageError('--verify-targets names Nx targets, but there is no nx.json here.', 'Use --verify-cmd.');
+  if (!graph) throw new UsageError(`${flag} names Nx targets, but there is no nx.json here.`, 'Use --verify-cmd.');
 
   const all = [...graph.values()].flatMap(({ targets }) => Object.entries(targets));
   const ours = new Set(all.filter(([name, target]) => isRalphTarget(name, target)).map(([name]) => name));
@@ -29,8 +32,8 @@ export function checkNamedTargets(named: readonly string[], graph: ProjectGraph 
   if (wrong === undefined) return;
   throw new UsageError(
     ours.has(wrong)
-      ? `--verify-targets names "${wrong}", which is Ralph's own target.`
-      : `--verify-targets names "${wrong}", but no project has that target.`,
+      ? `${flag} names "${wrong}", which is Ralph's own target.`
+      : `${flag} names "${wrong}", but no project has that target.`,
     usable.length > 0 ? `Choose from ${listSome(usable, 20)}.` : 'Add that target to a project, or use --verify-cmd.',
   );
 }

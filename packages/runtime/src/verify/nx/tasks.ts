@@ -6,7 +6,7 @@ import { readIfPresent } from '../../text/files.js';
 import { plain } from '../../text/words.js';
 import { readNxOutput, type NxOutput } from './output.js';
 import { streamNx, withScratch } from './program.js';
-import { describeExit, EVIDENCE_BYTES, type CheckLimits } from '../shell.js';
+import { describeExit, type CheckLimits } from '../shell.js';
 import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
 
 export interface NxRun {
@@ -56,18 +56,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
     });
 
     const tasks = limits.signal.aborted ? [] : readProfile(profile);
-    if (exit.code === 0 && !limits.signal.aborted) {
-      const printed = await splitOutput(
-        limits.wantsEvidence ? [stdout, stderr] : [],
-        tasks,
-        EVIDENCE_BYTES,
-        () => true,
-      );
-      return tasks.flatMap((task) => {
-        const [result, output] = [resultOf(task, run, graph), printed.of(task.name)];
-        return result && output ? { ...result, output } : (result ?? []);
-      });
-    }
+    if (exit.code === 0 && !limits.signal.aborted) return tasks.flatMap((task) => resultOf(task, run, graph) ?? []);
 
     const output = await splitOutput([stdout, stderr], tasks, limits.maxBytes, ({ args }) => args.status === 'failure');
     const everything = plain(allOutput.toString()).trim();

@@ -1,0 +1,36 @@
+import { listSome, oneLine } from '../text/words.js';
+import { collectChange, note, type Iteration } from '../work/iteration.js';
+import { PASSED, type Gate } from './gate.js';
+
+/** Enough for the coder's work, the tester's and a moved base. A check that undoes a fixer's work must not go on for ever. */
+const MOST_ROUNDS = 4;
+
+/** The trees that the fixers have left in each iteration. */
+const fixedIn = new WeakMap<Iteration, string[]>();
+
+/** Does by machine what would otherwise cost a refusal and an agent call. It refuses nothing. */
+export const fixers: Gate = {
+  name: 'fixers',
+  async judge(iteration, { change }) {
+    const { session, job, lane } = iteration;
+    const { fix, fixCmd: commands } = job.settings;
+    const fixed = fixedIn.get(iteration) ?? [];
+    const hasAny = fix && (commands.length > 0 || lane.base.survey.graph !== undefined);
+    if (!hasAny || lane.copy.isEmpty(change) || fixed.includes(change.tree) || fixed.length >= MOST_ROUNDS)
+      return PASSED;
+
+    const { graph } = await lane.workingSurveyOf(change);
+    const { ran, failed } = await lane.verifier.fix(
+      { files: lane.localPaths(change.files), graph, commands },
+      session.signal,
+    );
+    if (!ran) return PASSED;
+    for (const { name, output = '' } of failed)
+      note(iteration, `The fixer "${oneLine(name)}" failed: ${oneLine(output.slice(-300), 300)}`);
+    const written = await lane.copy.writtenSince(change.tree);
+    const { tree } = written.length > 0 ? await collectChange(iteration) : change;
+    fixedIn.set(iteration, [...fixed, tree]);
+    if (tree !== change.tree) session.say('info', `The fixers rewrote ${listSome(lane.localPaths(written))}.`);
+    return { refusals: [], added: tree !== change.tree };
+  },
+};

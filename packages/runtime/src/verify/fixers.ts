@@ -1,0 +1,69 @@
+import { lstatSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { entriesOf } from '../text/folders.js';
+import { listOf, objectAt, readManifest } from './manifest.js';
+import { streamNx, streamScript } from './nx/program.js';
+import { readNxJson } from './nx/workspace.js';
+import { runCommand, type CheckLimits } from './shell.js';
+import type { Fixed, FixRequest, ProjectGraph } from './verifier.js';
+
+/** Those that `nx format` knows. That command itself would also rewrite root files that are no part of the change. */
+const FORMATTERS = [
+  { name: 'oxfmt', config: /^(\.oxfmtrc|oxfmt\.config\.)/, args: ['--write', '--no-error-on-unmatched-pattern'] },
+  { name: 'prettier', config: /^(\.prettierrc|prettier\.config\.)/, args: ['--write', '--ignore-unknown'] },
+];
+const LOCK_FILE = /^(package-lock\.json|pnpm-lock\.yaml)$/;
+/** Keeps a command line within what Windows allows. */
+const FILES_AT_ONCE = 100;
+
+/**
+ * Runs `nx sync`, the user's commands, and last the formatter. A fixer refuses nothing, since the checks will tell
+ * what it could not fix.
+ */
+export async function runFixers({ files, graph, commands }: FixRequest, limits: CheckLimits): Promise<Fixed> {
+  const { root: cwd, env, launcher, signal } = limits;
+  const ignore = (): void => {};
+  const call = { purpose: 'check', cwd, env, signal, onStdout: ignore, onStderr: ignore } as const;
+  const syncs = graph !== undefined && hasSyncGenerators(cwd, graph);
+  if (syncs) await streamNx(launcher, ['sync'], call);
+
+  const results = [];
+  for (const command of commands) results.push(await runCommand(command, limits));
+
+  const formatter = graph && formatterOf(cwd);
+  const paths = files.filter((path) => isFormattable(cwd, path)).map((path) => `./${path}`);
+  for (let at = 0; formatter && at < paths.length; at += FILES_AT_ONCE)
+    await streamScript(launcher, [...formatter, ...paths.slice(at, at + FILES_AT_ONCE)], call);
+  const failed = results.filter(({ status }) => status === 'failed');
+  return { ran: syncs || results.length > 0 || formatter !== undefined, failed };
+}
+
+function hasSyncGenerators(root: string, graph: ProjectGraph): boolean {
+  const { globalGenerators, disabledTaskSyncGenerators } = objectAt(readNxJson(root), 'sync');
+  const ofTasks = [...graph.values()]
+    .flatMap(({ targets }) => Object.values(targets))
+    .flatMap(({ syncGenerators }) => listOf(syncGenerators));
+  return (
+    listOf(globalGenerators).length > 0 || ofTasks.some((name) => !listOf(disabledTaskSyncGenerators).includes(name))
+  );
+}
+
+/** The script and arguments of the formatter that the workspace has installed, and set up or asked for by name. */
+function formatterOf(root: string): string[] | undefined {
+  const { dependencies, devDependencies, ...manifest } = readManifest(root, 'package.json');
+  const named = { ...objectAt(dependencies), ...objectAt(devDependencies) };
+  const rootFiles = entriesOf(root).map(({ name }) => name);
+  const formatter =
+    FORMATTERS.find(({ name, config }) => name in manifest || rootFiles.some((file) => config.test(file))) ??
+    FORMATTERS.find(({ name }) => name in named);
+  if (!formatter) return undefined;
+  const folder = join(root, 'node_modules', formatter.name);
+  const { bin } = readManifest(folder, 'package.json');
+  const script = typeof bin === 'string' ? bin : objectAt(bin)[formatter.name];
+  return typeof script === 'string' ? [join(folder, script), ...formatter.args] : undefined;
+}
+
+function isFormattable(root: string, path: string): boolean {
+  const isFile = lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile() ?? false;
+  return isFile && !path.startsWith('../') && !LOCK_FILE.test(posix.basename(path));
+}
