@@ -1,0 +1,61 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { CLAIM, scriptedAgent } from '../../tools/fixtures/agent.js';
+import { PROJECTS, projectAt, workspaceWith } from '../support/nx.js';
+import { until } from '../support/until.js';
+
+const PLAN = 'campaigns/replace-oldlog.md';
+const CAMPAIGN = ['campaign', 'Replace oldLog in {project}', '--measure', 'git grep -w oldLog -- {projectRoot} | wc -l'];
+const OLD = 'oldLog(1);\n';
+
+test('a campaign runs through Nx, libraries first, and takes in a project that has become due', async () => {
+  const workspace = workspaceWith({ ...PROJECTS, 'libs/money/src/log.js': OLD + OLD, 'apps/app/src/log.js': OLD });
+  const written = await workspace.ralph(CAMPAIGN);
+  assert.match(String(written.stdout), /at 0 already: cart, unrelated[^]*2 projects remain, which takes at least 8 agent calls/);
+  assert.match(workspace.read(PLAN), /money - Replace oldLog[^]*app - Replace oldLog[^]*depends on: money\n$/);
+
+  workspace.commit('Log in the cart', { 'libs/cart/src/log.js': OLD });
+  assert.match(String((await workspace.ralph([...CAMPAIGN, '--projects=cart'])).stdout), /Added cart\.[^]*3 projects remain/);
+
+  const agent = scriptedAgent([{ run: 'echo "log(1);" > "$(ls -d */"$RALPH_PROJECT")/src/log.js"' }]);
+  const { exitCode, all } = await workspace.nx(['run-many', '-t', 'ralph', `--agent-command=${agent.command}`, '--roles=coder', '--concurrency=2']);
+  assert.equal(exitCode, 0, String(all));
+  assert.deepEqual(agent.calls().map(({ env }) => env.RALPH_PROJECT), ['money', 'cart', 'app']);
+  const [first, , last] = agent.calls().map(({ prompt }) => prompt);
+  assert.match(first, /Project: money, in libs\/money[^]*It prints 2 on/);
+  assert.match(last, /Project: app, in apps\/app[^]*accepted in money[^]*-oldLog\(1\);/);
+  assert.ok(!workspace.executed().includes('unrelated:test'));
+  assert.match(String((await workspace.nx(['run', 'plan-campaigns-replace-oldlog:ralph-status'])).all), /measure: 4 .* 0/);
+});
+
+test('a red dependent is left to its own phase, and a project that changes nothing is set aside', async () => {
+  const workspace = workspaceWith({
+    ...projectAt('libs/a', { source: 'export const a = 1;', test: '' }),
+    ...projectAt('libs/b', { dependsOn: ['a'], source: 'throw new Error();', test: '' }),
+    'PRD.md': '- [ ] A\n  - project: a\n- [ ] B\n  - project: b\n- [ ] C\n  - project: a\n  - depends on: B\n',
+  });
+  const agent = scriptedAgent({ 'a/coder': [{ write: { 'libs/a/src/more.js': '' } }], 'b/coder': [{ say: 'Hm.' }] });
+  const flags = [`--agent-command=${agent.command}`, '--roles=coder', '--keep-going', '--stop-on-no-changes=1'];
+  const { all } = await workspace.ralph(['run', ...flags]);
+  assert.match(workspace.read('PRD.md'), /\[x\] A[^]*\[ \] B/, String(all));
+  assert.match(agent.calls()[1].prompt, /failing before you began[^]*b:test failed/);
+  assert.match(String(all), /Left for you:\s+- phase 2 - B: 1 iteration in a row changed nothing\.\s+Waiting for it: a\./);
+});
+
+test('a cancel stops the plans that wait under run-many, but no later run, which names the open library', async () => {
+  const workspace = workspaceWith({ ...PROJECTS, 'libs/money/PRD.md': '- [ ] Work\n', 'apps/app/PRD.md': '- [ ] Work\n' });
+  const agent = scriptedAgent([{ run: 'sleep 600' }]);
+  const many = workspace.nx(['run-many', '-t', 'ralph', `--agent-command=${agent.command}`, '--no-verify']);
+  await until(() => agent.calls().length > 0);
+  await workspace.ralph(['cancel']);
+  assert.match(String((await many).all), /cancelled before it started/);
+  assert.equal(agent.calls().length, 1);
+
+  await workspace.ralph(['cancel']);
+  const flags = [`--agent-command=touch apps/app/done; echo "${CLAIM}"`, '--roles=coder', '--no-verify'];
+  const { exitCode, all } = await workspace.nx(['run', 'app:ralph', ...flags]);
+  assert.equal(exitCode, 0, String(all));
+  assert.match(String(all), /app uses money, whose plan is still open/);
+});
+
+test.run();
