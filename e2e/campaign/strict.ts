@@ -49,7 +49,8 @@ export async function strictCampaign(): Promise<Workspace> {
   const flags = [`--agent-command=${agent.command}`, '--roles=coder,architect', '--max-failures=3'];
   const loop = (...more: string[]) => workspace.nx(['run', 'plan-campaigns-turn-on-strict:ralph', ...flags, ...more]);
   const status = async () => JSON.parse(String((await workspace.ralph(['status', '--json'])).stdout)).loops[0];
-  const open = async () => (await status()).phases.flatMap(({ done, project }) => (done ? [] : project));
+  const open = async () =>
+    (await status()).campaign.projects.flatMap(({ state, name }) => (state === 'done' ? [] : name));
 
   const first = await loop('--max-phases=1');
   assert.equal((await open()).length, 11, String(first.all));
@@ -62,7 +63,8 @@ export async function strictCampaign(): Promise<Workspace> {
   const last = await loop();
   assert.equal(last.exitCode, 0, String(last.all));
 
-  const prompts = (name: string) => agent.calls('coder').flatMap(({ env, prompt }) => (env.RALPH_PROJECT === name ? prompt : []));
+  const prompts = (name: string) =>
+    agent.calls('coder').flatMap(({ env, prompt }) => (env.RALPH_PROJECT === name ? prompt : []));
   const [, loosened = '', silenced = '', risen = ''] = prompts(STUBBORN);
   assert.match(loosened, /hides work from the measure.*tsconfig\.json/);
   assert.match(silenced, /hides work from the measure.*index\.ts/);

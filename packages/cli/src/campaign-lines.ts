@@ -1,0 +1,40 @@
+import { listSome, oneLine } from 'nx-ralph/internal';
+import type { CampaignStatus } from 'nx-ralph/runtime';
+
+const MARKS = { done: '✓', failing: '✗', ready: '·', waiting: '…' } as const;
+const BARS = '▁▂▃▄▅▆▇█';
+const MOST_BARS = 30;
+const MOST_LEVELS = 12;
+
+/** The measure over time and, `inFull`, the projects by their level in the graph, libraries first. */
+export function campaignLines(campaign: CampaignStatus | null, inFull: boolean): string[] {
+  if (!campaign) return [];
+  const { measure, projects } = campaign;
+  const totals = measure ? [measure.first, ...measure.history.map(({ total }) => total)] : [];
+  const trend = measure ? [`measure: ${measure.first} at first, ${measure.now} now ${barsOf(totals)}`.trim()] : [];
+  if (!inFull || projects.length < 2) return trend;
+
+  const highest = projects.reduce((most, { level }) => Math.max(most, level), 1);
+  const rows = Array.from({ length: Math.min(highest, MOST_LEVELS) }, (_, at) => {
+    const isRest = at + 1 === MOST_LEVELS && highest > MOST_LEVELS;
+    const here = projects.filter(({ level }) => level === at + 1 || (isRest && level > at));
+    const groups = Object.entries(MARKS).flatMap(([state, mark]) => {
+      const names = here
+        .filter((project) => project.state === state)
+        .map(({ name, measure }) => `${oneLine(name, 40)}${measure?.now ? ` (${measure.now})` : ''}`);
+      return names.length > 0 ? `${mark} ${listSome(names, 5)}` : [];
+    });
+    return groups.length > 0 ? [`  level ${at + 1}${isRest ? '+' : ''}  ${groups.join('   ')}`] : [];
+  });
+  const legend = Object.entries(MARKS).map(([state, mark]) => `${mark} ${state}`);
+  return [...trend, `projects, libraries first (${legend.join(', ')}):`, ...rows.flat()];
+}
+
+function barsOf(totals: readonly number[]): string {
+  const most = totals.reduce((a, b) => Math.max(a, b), 0);
+  const length = totals.length < 2 || most === 0 ? 0 : Math.min(totals.length, MOST_BARS);
+  return Array.from({ length }, (_, at) => {
+    const total = totals[Math.round((at * (totals.length - 1)) / (length - 1))] ?? 0;
+    return BARS[Math.ceil((total / most) * (BARS.length - 1))];
+  }).join('');
+}

@@ -1,0 +1,91 @@
+import type { IterationRecord } from '../../events.js';
+import type { Phase } from '../../plan/plan.js';
+import type { State } from '../../state/entries.js';
+
+/** How a plan stands on the project graph, and how its measures have fallen. */
+export interface CampaignStatus {
+  /** One for each phase that names a project, in the plan's order. */
+  projects: CampaignProject[];
+  /** The sum over the phases that have been measured: at first, now, and after each iteration that changed it. */
+  measure: { first: number; now: number; history: { iteration: number; at: string; total: number }[] } | null;
+}
+
+export interface CampaignProject {
+  name: string;
+  /** The id of its phase. */
+  phase: string;
+  /** `failing`: its last attempts were refused, blocked or got nowhere. `waiting`: for a phase that it depends on. */
+  state: 'done' | 'failing' | 'ready' | 'waiting';
+  /** The ids of the phases that it depends on. */
+  needs: string[];
+  /** From 1. A project stands one level above the highest that it needs. */
+  level: number;
+  measure: { first: number; now: number } | null;
+}
+
+type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure'>;
+
+/** Null for a plan with no project and no measure, whose iterations are then not read. */
+export function campaignStatusOf(
+  { plan, progress }: Pick<State, 'plan' | 'progress'>,
+  iterations: () => readonly Measured[],
+): CampaignStatus | null {
+  if (!plan.phases.some(({ project, measure }) => project ?? measure)) return null;
+  const histories = new Map(progress.phases.map((history) => [history.key, history]));
+  const byKey = new Map(plan.phases.map((phase) => [phase.key, phase]));
+  const needsOf = (phase: Phase): Phase[] => phase.dependsOn.flatMap((key) => byKey.get(key) ?? []);
+  const levels = levelsOf(plan.phases);
+
+  const projects = plan.phases.flatMap((phase): CampaignProject[] => {
+    const { measure, tries = 0, refusal, progressed } = histories.get(phase.key) ?? {};
+    const isWaiting = needsOf(phase).some(({ done, optional }) => !done && !optional);
+    const isFailing = refusal !== undefined || (tries > 0 && !progressed);
+    if (phase.project === undefined || phase.optional) return [];
+    return [
+      {
+        name: phase.project,
+        phase: phase.id,
+        state: phase.done ? 'done' : isWaiting ? 'waiting' : isFailing ? 'failing' : 'ready',
+        needs: needsOf(phase).map(({ id }) => id),
+        level: levels.get(phase.key) ?? 1,
+        measure: measure ? { first: measure.first, now: measure.now } : null,
+      },
+    ];
+  });
+
+  const measured = progress.phases.flatMap(({ key, measure }) => (measure ? { key, ...measure } : []));
+  if (measured.length === 0) return { projects, measure: null };
+  const sumOf = (field: 'first' | 'now'): number => measured.reduce((sum, each) => sum + each[field], 0);
+  const history = historyOf(new Map(measured.map(({ key, first }) => [key, first])), iterations());
+  return { projects, measure: { first: sumOf('first'), now: sumOf('now'), history } };
+}
+
+/** `values` are the first of each phase, by key. */
+function historyOf(
+  values: Map<string, number>,
+  iterations: readonly Measured[],
+): NonNullable<CampaignStatus['measure']>['history'] {
+  let total = [...values.values()].reduce((sum, value) => sum + value, 0);
+  return iterations.flatMap(({ iteration, startedAt, phase, result, measure }) => {
+    const was = values.get(phase.key);
+    const now = result === 'completed' || result === 'progress' ? measure?.after : measure?.before;
+    if (was === undefined || now === undefined || now === was) return [];
+    values.set(phase.key, now);
+    total += now - was;
+    return { iteration, at: startedAt, total };
+  });
+}
+
+/** A plan has no circle, so each round settles the phases whose dependencies have a level. */
+function levelsOf(phases: readonly Phase[]): Map<string, number> {
+  const levels = new Map<string, number>();
+  for (let left = phases, before = Infinity; left.length < before;) {
+    before = left.length;
+    left = left.filter(({ key, dependsOn }) => {
+      if (!dependsOn.every((need) => levels.has(need))) return true;
+      levels.set(key, 1 + dependsOn.reduce((most, need) => Math.max(most, levels.get(need) ?? 0), 0));
+      return false;
+    });
+  }
+  return levels;
+}
