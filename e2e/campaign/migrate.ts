@@ -16,7 +16,7 @@ const PROMPT = '# Name the currency\n\nExport `currency` from libs/money.\n\n- [
 
 const writing = (path: string, text: string) => `exports.default = (tree) => tree.write(${JSON.stringify([path, text]).slice(1, -1)});\n`;
 
-/** Its second version takes Nx along, and has a migration of each kind. */
+/** Its second version has a migration of each kind. */
 const VERSIONS: Record<string, Files> = {
   '1.0.0': { 'migrations.json': {} },
   '2.0.0': {
@@ -26,7 +26,6 @@ const VERSIONS: Record<string, Files> = {
         'rename-answer': { version: '2.0.0', description: 'Renames an export.', implementation: './rename-answer' },
         'name-currency': { version: '2.0.0', description: 'Names the currency.', prompt: './name-currency.md' },
       },
-      packageJsonUpdates: { '2.0.0': { version: '2.0.0', packages: { nx: { version: NX_VERSION } } } },
     },
     'add-owners.js': writing('OWNERS', 'shop\n'),
     'rename-answer.js': writing('libs/unrelated/src/index.js', 'export const result = 42;\n'),
@@ -34,7 +33,7 @@ const VERSIONS: Record<string, Files> = {
   },
 };
 
-/** A real `nx migrate` to the next Nx. The agent is called for the prompt, and for the generator that breaks a test. */
+/** An upgrade of Nx and of a plugin. The agent is called for the prompts, and for the generator that breaks a test. */
 export async function migrationCampaign(): Promise<Workspace> {
   const registry = await serve();
   try {
@@ -48,13 +47,31 @@ export async function migrationCampaign(): Promise<Workspace> {
     workspace.commit('Install');
 
     await online(join(workspace.root, 'node_modules', '.bin', 'nx'), 'migrate', `${PLUGIN}@2.0.0`);
-    await install();
+    await install('--save-dev', '--save-exact', `nx@${NX_VERSION}`);
+    addMigrationsOfNx(workspace);
     workspace.commit('Update the packages');
     await runMigrations(workspace);
     return workspace;
   } finally {
     registry.close();
   }
+}
+
+/**
+ * `nx migrate` fetches Nx itself only from a registry that serves attestations, which a mirror may not. So npm
+ * installs it, and its migrations for this major version are listed from the package, as `nx migrate` lists them.
+ */
+function addMigrationsOfNx(workspace: Workspace): void {
+  const { generators } = JSON.parse(workspace.read('node_modules/nx/migrations.json'));
+  const own = Object.entries<{ version: string; prompt?: string }>(generators)
+    .filter(([, { version }]) => version.startsWith(`${parseInt(NX_VERSION)}.`))
+    .map(([name, entry]) => {
+      const prompt = entry.prompt && `tools/ai-migrations/nx/${NX_VERSION}/${name}.md`;
+      if (prompt) workspace.write({ [prompt]: workspace.read(`node_modules/nx/${entry.prompt}`) });
+      return { ...entry, package: 'nx', name, prompt };
+    });
+  const { migrations } = JSON.parse(workspace.read('migrations.json'));
+  workspace.write({ 'migrations.json': { migrations: [...own, ...migrations] } });
 }
 
 async function runMigrations(workspace: Workspace): Promise<void> {
