@@ -1,5 +1,5 @@
 import { listSome, oneLine } from 'nx-ralph/internal';
-import type { CampaignStatus } from 'nx-ralph/runtime';
+import type { LoopStatus } from 'nx-ralph/runtime';
 
 const MARKS = { done: '✓', failing: '✗', ready: '·', waiting: '…' } as const;
 const BARS = '▁▂▃▄▅▆▇█';
@@ -7,7 +7,7 @@ const MOST_BARS = 30;
 const MOST_LEVELS = 12;
 
 /** The measure over time and, `inFull`, the projects by their level in the graph, libraries first. */
-export function campaignLines(campaign: CampaignStatus | null, inFull: boolean): string[] {
+export function campaignLines(campaign: LoopStatus['campaign'], inFull: boolean): string[] {
   if (!campaign) return [];
   const { measure, projects } = campaign;
   const totals = measure ? [measure.first, ...measure.history.map(({ total }) => total)] : [];

@@ -1,5 +1,6 @@
 import { count, countGrades, dotted, EXIT_CODES, gradesText, oneLine, spending } from 'nx-ralph/internal';
 import { readStatus, type LoopStatus } from 'nx-ralph/runtime';
+import { campaignLines } from '../campaign-lines.js';
 import { flagsFor, type Command } from '../command.js';
 import { print, printJson, warn } from '../print.js';
 import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
@@ -52,7 +53,12 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
     loop.pauseReason && `${running ? 'pausing' : 'paused'}: ${oneLine(loop.pauseReason)}`,
     lastFailure && `last failure${failures > 1 ? ` (${failures} in a row)` : ''}: ${oneLine(lastFailure.summary)}`,
   ];
-  const lines = [figures, ...details.filter((line) => typeof line === 'string'), ...phaseLines(loop, inFull)];
+  const lines = [
+    figures,
+    ...details.filter((line) => typeof line === 'string'),
+    ...campaignLines(loop.campaign, inFull),
+    ...phaseLines(loop, inFull),
+  ];
   return [`${name}: ${loop.state}${loop.verified ? ', verified' : ''}`, ...lines.map((line) => `  ${line}`)];
 }
 

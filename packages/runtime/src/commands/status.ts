@@ -4,6 +4,7 @@ import type { Usage } from '../events.js';
 import type { Grade } from '../proof.js';
 import { PlanStore } from '../state/store.js';
 import { ownPause, readContract } from '../state/contracts.js';
+import { readIterations } from '../state/iterations.js';
 import { isRequested } from '../state/local/inbox.js';
 import { readJournal, type JournalData } from '../state/local/journal.js';
 import type { State } from '../state/entries.js';
@@ -16,6 +17,7 @@ import { entriesOf } from '../text/folders.js';
 import { findLoops, promptFolder, type KnownLoop } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import { campaignStatusOf, type CampaignStatus } from './campaign/status.js';
 import { lastStopOf, type LastStop } from './last-stop.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */
@@ -52,6 +54,8 @@ export interface LoopStatus {
   interrupted: boolean;
   /** What looks like work in the plan, and was not read as such. */
   warnings: string[];
+  /** Null unless a phase names a project or a measure. */
+  campaign: CampaignStatus | null;
   /** Why the plan or a file beside it cannot be read. */
   error: { message: string; remedy: string } | null;
 }
@@ -104,6 +108,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
       : null,
     interrupted: !holder && journals.length > 0,
     warnings: [],
+    campaign: null,
     error: null,
   };
   const running = holder && ({ state: 'running', stop: null } as const);
@@ -154,6 +159,7 @@ function readProgress(
         : null,
     usage: progress.usage ?? null,
     warnings: [...plan.warnings],
+    campaign: campaignStatusOf(store.state, () => readIterations(root, loop.plan)),
   };
 }
 
