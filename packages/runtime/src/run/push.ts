@@ -67,7 +67,7 @@ export async function joinUpstream(
     const setup = {
       repo,
       remote,
-      plan: job.store.layout.plan,
+      layout: job.store.layout,
       planTag: job.settings.planTag,
       id,
       forward,

@@ -17,7 +17,7 @@ const PATHS_NAMED = 12;
 const LONGEST_TEXT = 1000;
 
 /** Drops raw output, and bounds what grows with the workspace. Every other field is kept as it is. */
-export function toStored(record: IterationRecord): StoredIteration {
+export function toStored(record: IterationRecord & Partial<StoredIteration>): StoredIteration {
   const { change, summary, question } = record;
   const checkCounts = { passed: 0, cached: 0, failed: 0, skipped: 0 };
   const checks = record.checks.flatMap(({ output, ...check }) => {
@@ -27,7 +27,7 @@ export function toStored(record: IterationRecord): StoredIteration {
   return {
     ...record,
     checks,
-    checkCounts,
+    checkCounts: record.checkCounts ?? checkCounts,
     refusals: record.refusals.map(({ detail, ...refusal }) => ({
       ...refusal,
       message: clip(refusal.message, LONGEST_TEXT),

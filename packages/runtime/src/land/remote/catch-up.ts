@@ -9,9 +9,12 @@ import { NO_HOOKS } from '../../git/repo.js';
 import { isFinished } from '../../plan/order.js';
 import { parsePlan } from '../../plan/read.js';
 import { CLOSING_KEY } from '../../state/progress.js';
+import type { Layout } from '../../state/store.js';
 import { clip, count, listSome } from '../../text/words.js';
 import { backlogOf } from './backlog.js';
 import { rewritten } from './destination.js';
+import { refuseToOverwrite } from './obstacles.js';
+import { replayState } from './replay.js';
 import { NAME_A_BRANCH } from './target.js';
 import type { Remote } from './remote.js';
 
@@ -20,7 +23,7 @@ export interface CatchingUp {
   repo: Repo;
   remote: Remote;
   planTag?: string;
-  plan?: string;
+  layout: Layout;
   /** Names the plan in refs. */
   id: string;
   /** Moves the checkout ahead, or returns what is in the way. */
@@ -93,7 +96,7 @@ async function rebaseOnto(setup: CatchingUp, tip: string): Promise<void> {
 
 /** Whether the commits hold only state, and work on phases that another run has finished since. */
 async function isSuperseded(
-  { repo, plan, planTag }: CatchingUp,
+  { repo, layout: { plan }, planTag }: CatchingUp,
   backlog: RalphCommit[],
   tip: string,
 ): Promise<boolean> {
@@ -109,25 +112,27 @@ async function isSuperseded(
 }
 
 /** In a worktree of its own, so that neither a conflict nor a kill shows in the user's checkout. */
-function rebased({ remote, aside, hooks }: CatchingUp, head: string, tip: string): Promise<string> {
+function rebased({ remote, layout, aside, hooks }: CatchingUp, head: string, tip: string): Promise<string> {
   const plainly = ['rebase.updateRefs', 'rerere.enabled', 'maintenance.auto'].flatMap((key) => ['-c', `${key}=false`]);
   return aside(head, async (worktree) => {
-    const failure = await gitThatSigns(
-      worktree,
-      [...plainly, 'rebase', '-q', '--merge', '--no-autosquash', tip],
-      hooks,
-    );
-    if (failure === undefined) return git(worktree, ['rev-parse', 'HEAD']);
-    const conflicts = fields(await git(worktree, ['diff', '--name-only', '-z', '--diff-filter=U']));
-    throw diverged(
-      remote,
-      conflicts.length > 0 ? `they conflict in ${listSome(conflicts)}` : `git says: ${clip(failure, 1000)}`,
-    );
+    const unattended = { ...worktree, env: { ...worktree.env, GIT_EDITOR: 'true' } };
+    for (let step = ['-q', '--merge', '--no-autosquash', tip]; ; step = ['--continue']) {
+      const failure = await gitThatSigns(unattended, [...plainly, 'rebase', ...step], hooks);
+      if (failure === undefined) return git(worktree, ['rev-parse', 'HEAD']);
+      const conflicts = fields(await git(worktree, ['diff', '--name-only', '-z', '--diff-filter=U']));
+      if (await replayState(worktree, conflicts, layout)) continue;
+      throw diverged(
+        remote,
+        conflicts.length > 0 ? `they conflict in ${listSome(conflicts)}` : `git says: ${clip(failure, 1000)}`,
+      );
+    }
   });
 }
 
 /** Uncommitted edits come along, or else nothing moves. */
 async function moveTo({ repo, remote }: CatchingUp, commit: string): Promise<void> {
+  const { commit: head } = await readHead(repo);
+  if (head !== undefined) await refuseToOverwrite(repo, head, commit);
   await tryGit(repo, ['update-index', '-q', '--refresh']);
   const { ok, stderr } = await tryGitPatiently(repo, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
   if (ok) return;

@@ -2,7 +2,8 @@ import { RalphError } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
 import { isAncestor } from '../../git/head.js';
 import { leaveWaiting } from '../branch.js';
-import { CommitBarred, WorkWaits, type Destination } from '../destination.js';
+import { CommitBarred, IN_PLACE, WorkWaits, type Destination } from '../destination.js';
+import { refuseToOverwrite } from './obstacles.js';
 import type { Remote } from './remote.js';
 
 export interface Pushing {
@@ -36,8 +37,10 @@ export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing
 
   async function remoteTip(base: string): Promise<string> {
     const tip = (await remote.tip()) ?? base;
-    if (tip === base || (await isAncestor(repo, base, tip))) return tip;
-    throw rewritten(remote, base);
+    if (tip === base) return tip;
+    if (!(await isAncestor(repo, base, tip))) throw rewritten(remote, base);
+    if (local === IN_PLACE) await refuseToOverwrite(repo, base, tip);
+    return tip;
   }
 
   return {

@@ -1,0 +1,92 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { agentThat } from '../../../../../tools/fixtures/lanes.js';
+import { plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
+import { originOf } from '../../../../../tools/fixtures/remote.js';
+import { readIterations } from '../../state/iterations.js';
+
+const works = ({ tree, title }) => tree.write({ [title]: '1', broken: null });
+const run = (repo, play, options = {}) =>
+  runIn(repo, undefined, { push: true, ...options }, { agent: agentThat(play) });
+
+function colleaguePushes(origin, files) {
+  const colleague = origin.clone();
+  colleague.write(files);
+  colleague.git('add', '-f', '.');
+  colleague.commit('colleague');
+  colleague.git('push', '-q');
+}
+
+for (const maxPhases of [1, 2]) {
+  test(`${maxPhases} unpushed phases go out on top of another clone's stop of the same plan`, async () => {
+    const origin = originOf(plannedRepository(['One', 'Two']));
+    const [first, second] = [origin.clone(), origin.clone()];
+    await run(first, works, { push: false, maxPhases });
+    await run(second, ({ tree }) => tree.write({ broken: '1' }), { maxIterations: 1 });
+
+    const { outcome, message, iterations } = await run(first, works);
+    assert.deepEqual([outcome, iterations], ['done', 2 - maxPhases], message);
+    assert.deepEqual(
+      [origin.git('rev-parse', 'HEAD'), first.git('status', '--porcelain')],
+      [first.git('rev-parse', 'HEAD'), ''],
+    );
+    const results = readIterations(first.root, 'PRD.md').map(({ phase, result }) => `${phase.title} ${result}`);
+    assert.deepEqual(results.sort(), ['One completed', 'One refused', 'Two completed']);
+    assert.match(origin.git('log', '-1', '--format=%s', '--', 'One'), /completed phase 1 - One/);
+  });
+}
+
+test('an unpushed tick goes out beside a phase that a colleague has added on the next line', async () => {
+  const origin = originOf(plannedRepository(['One']));
+  const clone = origin.clone();
+  await run(clone, works, { push: false });
+  colleaguePushes(origin, { 'PRD.md': '# Shop\n\n- [ ] One\n- [ ] Two\n' });
+  const { outcome, message, iterations } = await run(clone, works);
+  assert.deepEqual([outcome, iterations], ['done', 1], message);
+});
+
+for (const flag of ['--assume-unchanged', '--skip-worktree']) {
+  test(`an edit under ${flag} outlasts catching up, before the run and during it`, async () => {
+    const origin = originOf(plannedRepository(['One'], { config: 'shared' }));
+    const clone = origin.clone();
+    clone.git('update-index', flag, 'config');
+    clone.write({ config: 'mine' });
+    colleaguePushes(origin, { early: '1' });
+    const { outcome, message } = await run(clone, (turn) => void (works(turn), colleaguePushes(origin, { late: '1' })));
+    assert.equal(outcome, 'done', message);
+    assert.deepEqual(
+      [clone.read('config'), origin.git('show', 'HEAD:config'), clone.read('late')],
+      ['mine', 'shared', '1'],
+    );
+    assert.match(clone.git('ls-files', '-v', 'config'), /^[hS]/);
+  });
+}
+
+test('an attempt that no longer applies wipes no overlooked edit', async () => {
+  const repo = plannedRepository(['One'], { config: 'shared' });
+  await run(repo, ({ tree }) => tree.write({ a: 'attempt', broken: '1' }), { push: false, maxIterations: 1 });
+  repo.commit('mine', { a: 'mine' });
+  repo.git('update-index', '--assume-unchanged', 'config');
+  repo.write({ config: 'mine' });
+  assert.match((await run(repo, works, { push: false })).notices, /no longer applies/);
+  assert.deepEqual([repo.read('config'), repo.read('a')], ['mine', 'mine']);
+});
+
+for (const path of ['config', 'local.json']) {
+  test(`the remote's ${path} overwrites no copy that git overlooks or ignores, and the work waits`, async () => {
+    const origin = originOf(plannedRepository(['One'], { config: 'shared', '.gitignore': 'local.json\n' }));
+    const clone = origin.clone();
+    clone.git('update-index', '--assume-unchanged', 'config');
+    clone.write({ [path]: 'mine' });
+    const during = await run(clone, (turn) => void (works(turn), colleaguePushes(origin, { [path]: 'theirs' })));
+    const before = await run(clone, works);
+    for (const { message } of [during, before]) assert.match(message, new RegExp(`would overwrite your ${path}`));
+    assert.equal(clone.read(path), 'mine');
+
+    clone.write({ config: 'shared', 'local.json': null });
+    const { outcome, message, iterations } = await run(clone, works);
+    assert.deepEqual([outcome, iterations, clone.read(path)], ['done', 0, 'theirs'], message);
+  });
+}
+
+test.run();

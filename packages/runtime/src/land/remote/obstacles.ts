@@ -1,0 +1,43 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { RalphError } from '../../errors.js';
+import { diffTrees } from '../../git/change.js';
+import { git, type Repo } from '../../git/git.js';
+import { pathAndFolders } from '../../git/ignored.js';
+import { ignoredAmong, overlookedPaths } from '../../git/tree.js';
+import { listSome } from '../../text/words.js';
+
+/**
+ * Raises where moving the user's checkout between two commits would overwrite what no snapshot holds:
+ * a file that git ignores, or an edit that git has been told to overlook.
+ */
+export async function refuseToOverwrite(repo: Repo, from: string, to: string): Promise<void> {
+  const { files } = await diffTrees(repo, from, to);
+  const statOf = (path: string): ReturnType<typeof lstatSync> | undefined =>
+    existsSync(join(repo.root, path)) ? lstatSync(join(repo.root, path)) : undefined;
+  const differs = async (path: string, blob: string | undefined): Promise<boolean> =>
+    !statOf(path)?.isFile() || (await git(repo, ['hash-object', '--', path])) !== blob;
+
+  // A file may also stand where a folder is to come.
+  const arriving = files.filter(({ status }) => status === 'added' || status === 'renamed');
+  const folders = arriving.flatMap(({ path }) =>
+    pathAndFolders(path)
+      .slice(0, -1)
+      .map((folder) => folder.slice(0, -1)),
+  );
+  const taken = [
+    ...arriving.map(({ path }) => path).filter(statOf),
+    ...[...new Set(folders)].filter((path) => statOf(path)?.isDirectory() === false),
+  ];
+  const inTheWay: string[] = [];
+  for (const path of await ignoredAmong(repo, taken))
+    if (await differs(path, arriving.find((file) => file.path === path)?.after)) inTheWay.push(path);
+  const overlooked = new Set(await overlookedPaths(repo));
+  for (const { path, from: old = path, before } of files)
+    if (overlooked.has(old) && statOf(old) && (await differs(old, before))) inTheWay.push(old);
+  if (inTheWay.length === 0) return;
+  throw new RalphError(
+    `Catching up with the remote would overwrite your ${listSome(inTheWay)}, which git ignores or overlooks here.`,
+    'Keep a copy, then delete the file or take your edit back, and run again.',
+  );
+}
