@@ -57,7 +57,7 @@ export type Tier = 'low' | 'standard' | 'thorough';
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type VerifyScope = 'baseline' | 'change' | 'final';
 /** The old checks on the new source, the new checks on the old source, both old, both new, or a mutant of the new. */
-export type ExperimentKind = 'old-checks' | 'old-source' | 'base' | 'control' | 'mutant';
+export type ExperimentKind = 'old-checks' | 'old-source' | 'base' | 'control' | 'mutant' | 'moved-test';
 
 export interface RunInfo {
   runId: string;

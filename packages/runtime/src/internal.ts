@@ -30,4 +30,4 @@ export { PLAN_KEY, planProjectName } from './verify/nx/plan-project.js';
 export { nxCommand } from './verify/nx/program.js';
 export { TEST_DATA } from './workspace/plan-files.js';
 export { ralphCommand } from './workspace/program.js';
-export { projectRootTest } from './workspace/project-roots.js';
+export { projectRootTest } from './verify/nx/project-roots.js';

@@ -5,9 +5,21 @@ import type { Gate } from './gate.js';
 import { guards } from './guards.js';
 import { leftOut } from './left-out.js';
 import { measure } from './measure/measure.js';
+import { movedTests } from './moved-tests.js';
 import { proof } from './proof/gate.js';
 import { review } from './review.js';
 import { tester } from './tester.js';
 
 /** All that stands between a change and the branch, cheapest first. */
-export const GATES: readonly Gate[] = [fixers, guards, leftOut, measure, tester, claim, checks, proof, review];
+export const GATES: readonly Gate[] = [
+  fixers,
+  guards,
+  leftOut,
+  measure,
+  tester,
+  claim,
+  checks,
+  movedTests,
+  proof,
+  review,
+];

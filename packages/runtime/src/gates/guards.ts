@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import type { Change } from '../git/change.js';
 import { note, type Iteration } from '../work/iteration.js';
 import type { Gate } from './gate.js';
 
@@ -13,12 +15,21 @@ export const guards: Gate = {
       constraints: job.constraints,
       before: lane.base.survey,
       after: await lane.surveyOf(change),
+      products: await productsOf(iteration, change),
       allowCheckChanges: allowsCheckChanges(iteration),
     });
     for (const message of notes) note(iteration, message);
     return { refusals };
   },
 };
+
+/** What the phase is to deliver, and what it has itself added in earlier iterations. */
+async function productsOf({ lane, assignment }: Iteration, change: Change): Promise<string[]> {
+  if (!lane.base.survey.phaseCommands?.length || assignment.forWholePlan) return [];
+  const { files } = await lane.copy.changeOfPhase(assignment.ref.key, change);
+  const added = files.flatMap(({ status, path }) => (status === 'added' ? path : []));
+  return [...added, ...assignment.files.map((file) => posix.join(lane.prefix, file))];
+}
 
 export function allowsCheckChanges({ job, assignment }: Iteration): boolean {
   return job.settings.allowCheckChanges || assignment.allow.checkChanges;

@@ -7,7 +7,7 @@ export interface Overlay {
   /** These paths become what they are in `from`, which may lack them. */
   from: string;
   paths: readonly string[];
-  /** New content for files that the tree has. */
+  /** New content. A file keeps its mode. */
   texts: ReadonlyMap<string, string>;
 }
 
@@ -23,7 +23,13 @@ export async function treeWith(repo: Repo, tree: string, overlay: Overlay, scrat
     for (const [path, input] of overlay.texts) {
       const [mode] = (await git(repo, ['ls-tree', tree, '--', ...literal([path])])).split(' ');
       const id = await git(repo, ['hash-object', '-w', '--no-filters', '--stdin'], { input });
-      await git(apart, [...WRITING_EVERYWHERE, 'update-index', '--cacheinfo', `${mode},${id},${path}`]);
+      await git(apart, [
+        ...WRITING_EVERYWHERE,
+        'update-index',
+        '--add',
+        '--cacheinfo',
+        `${mode || '100644'},${id},${path}`,
+      ]);
     }
     return await git(apart, [...WRITING_EVERYWHERE, 'write-tree']);
   } finally {

@@ -14,6 +14,7 @@ import type { Facts, Rule } from './rule.js';
 import { binaryFiles } from './rules/binary-files.js';
 import { brokenGraph } from './rules/broken-graph.js';
 import { changedChecks } from './rules/changed-checks.js';
+import { checkScripts } from './rules/check-scripts.js';
 import { configuration } from './rules/configuration.js';
 import { dependencies } from './rules/dependencies.js';
 import { hiddenFiles } from './rules/hidden-files.js';
@@ -39,6 +40,7 @@ const RULES: readonly Rule[] = [
   removedTests,
   skippedTests,
   changedChecks,
+  checkScripts,
   loopOptions,
   sandboxOptions,
   hiddenFiles,
@@ -52,6 +54,7 @@ export interface GuardInput {
   /** Up to the working tree as it is now, without Ralph's own files. */
   change: Change;
   stranded?: Stranded;
+  products?: Facts['products'];
   constraints?: Constraints;
   ignores: IgnoreRules;
   before: Survey;
@@ -98,29 +101,21 @@ export function judge(facts: Facts, allowCheckChanges: boolean): Judgement {
 }
 
 async function gather(input: GuardInput): Promise<Facts> {
-  const { repo, change, constraints = {}, workspace, before, after, stranded } = input;
+  const { repo, change, constraints = {}, workspace, before, after, stranded, products } = input;
   const { files } = change;
-  const textAfter = (file: ChangedFile): string =>
-    file.after === undefined ? '' : textOnDisk(join(repo.root, file.path));
+  const textAt = (path: string): string => textOnDisk(join(repo.root, path));
+  const known: Omit<Facts, 'textBefore' | 'hidden'> = {
+    ...{ files, constraints, workspace, before, after, stranded, products, textAt },
+    textAfter: (file) => (file.after === undefined ? '' : textAt(file.path)),
+    holdsWork: (folder) => holdsWork(repo.root, folder),
+  };
   const compared = (file: ChangedFile): boolean =>
-    isIgnoreFile(file.from ?? file.path) ||
-    RULES.some((rule) => rule.compares?.(file, { constraints, files, textAfter }));
+    isIgnoreFile(file.from ?? file.path) || RULES.some((rule) => rule.compares?.(file, known));
 
   const earlier = new Map<string | undefined, string>();
   const ids = files.flatMap((file) => (file.before !== undefined && compared(file) ? [file.before] : []));
   for await (const [id, text] of textsOfBlobs(repo, ids)) earlier.set(id, text);
 
-  const contents = { files, textAfter, textBefore: (file: ChangedFile) => earlier.get(file.before) ?? '' };
-  const hidden = await findHidden(repo, input.ignores, contents, before.graph !== undefined);
-  return {
-    ...contents,
-    constraints,
-    workspace,
-    before,
-    after,
-    hidden,
-    stranded,
-    textAt: (path) => textOnDisk(join(repo.root, path)),
-    holdsWork: (folder) => holdsWork(repo.root, folder),
-  };
+  const contents = { ...known, textBefore: (file: ChangedFile) => earlier.get(file.before) ?? '' };
+  return { ...contents, hidden: await findHidden(repo, input.ignores, contents, before.graph !== undefined) };
 }

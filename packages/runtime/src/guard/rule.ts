@@ -32,6 +32,8 @@ export interface Facts extends Contents {
   /** Files that only new ignore rules cover. */
   hidden: readonly Hidden[];
   stranded?: Stranded;
+  /** Files that are the phase's own to write, even where a check runs them. */
+  products?: readonly string[];
   /** The text of any file as it is now, by its path from the repository's root. */
   textAt(path: string): string;
   /** Whether a folder, from the repository's root, still has any file that isn't build output. */
@@ -46,6 +48,6 @@ export interface Rule {
   /** It protects the checks, so `allow: check changes` turns its refusals into notes. */
   liftable?: boolean;
   /** Whether it needs this file's earlier text, which costs a git process. */
-  compares?(file: ChangedFile, facts: Pick<Facts, 'constraints' | 'files' | 'textAfter'>): boolean;
+  compares?(file: ChangedFile, facts: Omit<Facts, 'textBefore' | 'hidden'>): boolean;
   judge(facts: Facts): Finding[];
 }

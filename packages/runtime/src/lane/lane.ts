@@ -143,6 +143,7 @@ export function verifierFor(session: Session, job: Job, worktree?: PreparedWorkt
     checks: job.request.checks,
     beforeChecks: worktree?.beforeChecks,
     doubted: doubtedTasks(localRoot(job.workspace.repo, job.workspace.root)),
+    ofPhases: job.store.state.plan.phases.flatMap(({ verify }) => verify),
     inWorktree: worktree !== undefined,
     requireTests: job.contract.requireTests,
     detect: job.mode.demandsChecks || job.project !== undefined,

@@ -32,6 +32,7 @@ export const EXPERIMENTS: Record<ExperimentKind, string> = {
   'old-source': 'new checks on the old source',
   base: 'checks before the change',
   control: 'tests before the mutants',
+  'moved-test': 'a moved test, made to fail',
   mutant: 'trying mutants',
 };
 

@@ -33,6 +33,8 @@ export interface VerifierSetup {
   env: Env;
   launcher: Launcher;
   checks?: readonly Check[];
+  /** The `verify` commands of the plan's phases. */
+  ofPhases?: readonly string[];
   inWorktree?: boolean;
   /** Default: a set that lasts as long as the verifier. */
   doubted?: NxChecks['doubted'];
@@ -59,6 +61,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     targets: settings.verify ? usual.filter((target) => !closingTargets.includes(target)) : [],
     closingTargets,
     commands: settings.verify ? settings.verifyCmd : [],
+    ofPhases: settings.verify ? [...new Set(setup.ofPhases)] : [],
     supplied: supplied.map(({ name }) => name),
   };
   let environments = environmentsOf(setup, setup.graph);

@@ -2,7 +2,8 @@ import { posix } from 'node:path';
 import { isRecord } from '../text/json.js';
 import { listOf, objectAt, readManifest, type Json } from './manifest.js';
 import { pluginOptions, readNxJson } from './nx/workspace.js';
-import { readRecipes, recipesCalled, type Recipes } from './recipes.js';
+import { recipesReached, type Reached } from './reached.js';
+import { readRecipes, type Recipes } from './recipes.js';
 import { isRalphTarget, targetsOf } from './nx/targets.js';
 import type { Project, ProjectGraph } from './verifier.js';
 
@@ -19,11 +20,14 @@ export function defineCommand(
   recipes: Recipes,
   settings: unknown = command,
 ): Definition[] {
-  const [first, ...others] = recipesCalled(command, recipes);
-  return [
-    [name, canonical([settings, first])],
-    ...others.map(([recipe, text]): Definition => [`${name} (${recipe})`, text]),
-  ];
+  const reached = recipesReached(command, recipes);
+  const first = reached.find(({ folder }) => folder === recipes.place.folder);
+  const others = reached.filter((each) => each !== first);
+  return [[name, canonical([settings, first && [first.name, first.text]])], ...defineRecipes(name, others)];
+}
+
+export function defineRecipes(check: string, recipes: readonly Reached[]): Definition[] {
+  return recipes.map(({ name, text }) => [`${check} (${name})`, text]);
 }
 
 /** Defines every verify task, every task that one is declared to depend on, and every target of Ralph's. */

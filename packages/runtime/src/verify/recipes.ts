@@ -13,7 +13,9 @@ export interface Recipe {
 }
 
 export type RecipeKind = 'script' | 'task' | 'rule';
-export type Recipes = Record<RecipeKind, ReadonlyMap<string, Recipe>>;
+export interface Recipes extends Record<RecipeKind, ReadonlyMap<string, Recipe>> {
+  place: { root: string; folder: string };
+}
 
 const RUNNERS: [RecipeKind, RegExp][] = [
   ['script', /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|node --run)\b(.*)/],
@@ -27,6 +29,7 @@ export function readRecipes(root: string, folder = '.'): Recipes {
   const denoFile = has(root, at('deno.json')) ? 'deno.json' : 'deno.jsonc';
   const makefile = ['GNUmakefile', 'makefile', 'Makefile'].find((name) => has(root, at(name)));
   return {
+    place: { root, folder },
     script: scriptsOf(objectAt(readManifest(root, at('package.json')), 'scripts')),
     task: tasksOf(objectAt(readManifest(root, at(denoFile)), 'tasks')),
     rule: rulesOf(makefile ? readText(join(root, at(makefile))) : ''),

@@ -1,8 +1,9 @@
 import type { Env } from '../process/start.js';
 import { shellWord } from '../text/words.js';
-import { defineCommand, defineTasks, type Definition } from './definitions.js';
+import { defineCommand, defineRecipes, defineTasks, type Definition } from './definitions.js';
 import { detectChecks } from './detect.js';
 import { nxCommand } from './nx/program.js';
+import { recipesReached } from './reached.js';
 import { readRecipes } from './recipes.js';
 import { targetsOf, tasksOf } from './nx/targets.js';
 import type { ProjectGraph, Survey } from './verifier.js';
@@ -14,6 +15,8 @@ export interface WantedChecks {
   /** They run only when the plan closes. */
   closingTargets: readonly string[];
   commands: readonly string[];
+  /** The `verify` commands of the plan's phases. They run only for their phase, and are guarded all along. */
+  ofPhases: readonly string[];
   /** The names of the checks that a user of the library supplied. */
   supplied: readonly string[];
 }
@@ -28,12 +31,23 @@ export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey[
   // Unlike --uncommitted, this base also counts new files.
   const affected = `${nxCommand(root)} affected -t ${present.map(shellWord).join(' ')} --base=HEAD`;
   return {
+    ...shell,
     graph,
-    checks: new Map([...defineTasks(root, graph, [...targets, ...closingTargets]), ...shell.checks]),
+    checks: new Map([
+      ...defineTasks(root, graph, [...targets, ...closingTargets, ...targetsCalled(wanted, shell)]),
+      ...shell.checks,
+    ]),
     own,
     ownChecks: ownChecksOf(wanted, graph, own),
     commands: [...(present.length > 0 ? [affected] : []), ...shell.commands],
   };
+}
+
+/** The words of a command that starts Nx, any of which may name a target. */
+function targetsCalled({ commands }: WantedChecks, { phaseCommands = [] }: Survey): string[] {
+  const lines = [...commands, ...phaseCommands.map(({ line }) => line)];
+  const words = lines.flatMap((line) => /\bnx ([^;&|]*)/.exec(line)?.[1]?.split(/[\s,=]+/) ?? []);
+  return words.flatMap((word) => [word, word.slice(word.indexOf(':') + 1)]).filter((word) => !/^ralph\b/.test(word));
 }
 
 export function ownChecksOf(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own']): string[] {
@@ -41,11 +55,19 @@ export function ownChecksOf(wanted: WantedChecks, graph: ProjectGraph, own: Surv
   return [...tasksOf(projects, wanted.targets), ...wanted.commands, ...wanted.supplied];
 }
 
-export function surveyCommands({ root, commands, supplied }: WantedChecks): Survey {
-  const recipes = commands.length > 0 ? readRecipes(root) : undefined;
+export function surveyCommands({ root, commands, ofPhases, supplied }: WantedChecks): Survey {
+  const recipes = commands.length + ofPhases.length > 0 ? readRecipes(root) : undefined;
   const defined = recipes ? commands.flatMap((command) => defineCommand(command, command, recipes)) : [];
+  const phases = recipes ? ofPhases.map((command) => ({ command, reached: recipesReached(command, recipes) })) : [];
   return {
-    checks: new Map([...defined, ...supplied.map((name): Definition => [name, name])]),
+    checks: new Map([
+      ...defined,
+      ...phases.flatMap(({ command, reached }) => (commands.includes(command) ? [] : defineRecipes(command, reached))),
+      ...supplied.map((name): Definition => [name, name]),
+    ]),
+    phaseCommands: phases
+      .flatMap(({ command, reached }) => [{ commands: command, folder: '.' }, ...reached])
+      .flatMap(({ commands: lines, folder }) => lines.split(/&&|[;\n]/).map((line) => ({ line, folder }))),
     ownChecks: [...commands, ...supplied],
     commands,
   };

@@ -51,6 +51,8 @@ export interface Survey {
   graph?: ProjectGraph;
   /** Each check that the tree defines, by name, with a text that differs once the check is redefined. */
   checks: ReadonlyMap<string, string>;
+  /** Each command line behind the `verify` of any phase, with the folder in which it runs. */
+  phaseCommands?: readonly { line: string; folder: string }[];
   /** The loop's own project: the plan's, or that of the phase at hand. The closing has those of all phases. */
   own?: readonly string[];
   /** The names of the checks of the loop's own project, shell checks included. Without a project, of all checks. */

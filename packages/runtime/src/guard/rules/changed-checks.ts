@@ -22,7 +22,9 @@ export const changedChecks: Rule = {
       const heir = project && heirOf(project, before, after);
       const now = after.checks.get(project && heir ? heir.name + name.slice(project.name.length) : name);
       if (project && heir && now !== undefined && relative(now, heir) === relative(definition, project)) continue;
-      if (project && !heir && !holdsWork(posix.join(workspace, project.root))) retired.push(name);
+      // A package's script is listed as `npm test (script test in packages/cart)`.
+      const home = project && !heir ? project.root : /\(\w+ \S+ in (.+)\)$/.exec(name)?.[1];
+      if (home !== undefined && !holdsWork(posix.join(workspace, home))) retired.push(name);
       else weakened.push(`${name} (${now === undefined ? 'removed' : 'redefined'})`);
     }
 

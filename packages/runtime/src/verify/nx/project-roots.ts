@@ -25,9 +25,14 @@ export function projectRootTest(workspaceRoot: string, readManifest: ReadManifes
     const manifest = readManifest(join(workspaceRoot, folder, 'package.json'));
     if (!manifest?.name) return false;
     if (folder === '.' && manifest.nx) return true;
-    isPackage ??= packageTest(packageGlobs(workspaceRoot, readManifest));
+    isPackage ??= memberTest(workspaceRoot, readManifest);
     return isPackage(folder);
   };
+}
+
+/** Tells whether the package manager's workspaces take in a folder. */
+export function memberTest(workspaceRoot: string, readManifest: ReadManifest): (folder: string) => boolean {
+  return packageTest(packageGlobs(workspaceRoot, readManifest));
 }
 
 function packageGlobs(workspaceRoot: string, readManifest: ReadManifest): string[] {
