@@ -53,6 +53,7 @@ export type { ParkedAttempt } from './commands/parked-attempt.js';
 export type { Finished, FinishRequest } from './commands/finish/finish.js';
 export type { Report } from './report/data.js';
 export type { Selection } from './workspace/workspace.js';
+export type { LastStop } from './commands/last-stop.js';
 export type { LoopStatus, PhaseStatus, Status } from './commands/status.js';
 export type { Diagnosis } from './commands/doctor.js';
 export type { GuardRequest, TreeJudgement } from './commands/guard.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { listSome, OPTION_SPECS, readOptions, UsageError } from 'nx-ralph/internal';
-import { resumeLoops, type Options } from 'nx-ralph/runtime';
+import { readStatus, resumeLoops, type Options } from 'nx-ralph/runtime';
 import { runFlags, type Command } from '../command.js';
 import { runInForeground } from '../foreground.js';
 import { print } from '../print.js';
@@ -36,7 +36,10 @@ export const command: Command = {
         `The edits to ${listSome(edited)} are uncommitted. The next run here commits them; for CI, commit and push them.`,
       );
     }
-    for (const { running, next } of lifted) if (!running && next) print(`Next, from the repository's root: ${next}`);
+    for (const { plan, running, lastCommand } of (await readStatus(selectionOf(flags))).loops) {
+      const isLifted = !running && lifted.some((loop) => loop.plan === plan);
+      if (isLifted && lastCommand) print(`Next, from the repository's root: ${lastCommand}`);
+    }
     return 0;
   },
 };

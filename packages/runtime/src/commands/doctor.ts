@@ -7,6 +7,7 @@ import { readOptions } from '../options/given.js';
 import type { Options, Settings } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
 import { planHome } from '../plan/find.js';
+import { missingProgram } from '../process/which.js';
 import type { Env } from '../process/start.js';
 import { openSandbox, wantedSandbox } from '../sandbox/open.js';
 import { findLoops } from '../workspace/loops.js';
@@ -17,13 +18,14 @@ import { findHashLeaks } from '../verify/nx/hashes.js';
 import { initCommand, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { describeRoster, rosterOf } from '../run/roster.js';
+import { staleInstallIn } from '../lane/worktree/install.js';
 import { verifierFor } from '../lane/lane.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
 import { readJob, type Job } from '../workspace/job.js';
 
 export interface Diagnosis {
-  topic: 'runtime' | 'git' | 'folder' | 'sandbox' | 'nx' | 'plan' | 'checks' | 'cache' | 'agent';
+  topic: 'runtime' | 'git' | 'folder' | 'sandbox' | 'packages' | 'nx' | 'plan' | 'checks' | 'cache' | 'agent';
   /** A fault keeps a run from working. A warning makes it slower or weaker. */
   status: 'ok' | 'warning' | 'fault';
   message: string;
@@ -63,6 +65,10 @@ async function examineAll(
   ]);
   await examine('folder', () => writable(workspace));
   await examine('sandbox', () => trySandbox(session, workspace, options));
+  await examine('packages', () => {
+    const stale = staleInstallIn(nxRoot ?? root);
+    return stale ? [{ status: 'warning', ...stale }] : [];
+  });
   const mayStartNx = !diagnoses.some(({ topic, status }) => topic === 'sandbox' && status === 'fault');
 
   let graph: ProjectGraph | undefined;
@@ -97,7 +103,7 @@ async function examineAll(
   }
 
   const choices = jobs.length > 0 ? jobs : [readOptions(request)];
-  for (const { settings } of choices) await examine('agent', () => [agentOf(settings, env)]);
+  for (const { settings } of choices) await examine('agent', () => [agentOf(settings, env, nxRoot ?? cwd)]);
   const distinct = new Map(diagnoses.map((each) => [JSON.stringify(each), each]));
   return session.redactor.data([...distinct.values()]);
 }
@@ -178,7 +184,15 @@ function leaksOf({ graph, home, plan, settings: { verifyTargets } }: Job): Findi
   }));
 }
 
-function agentOf(settings: Settings, env: Env): Finding {
+function agentOf(settings: Settings, env: Env, cwd: string): Finding {
+  const missing = missingProgram(settings.agentCommand ?? settings.acpCommand ?? '', cwd, env);
+  if (missing !== undefined) {
+    const flag = settings.agentCommand === undefined ? '--acp-command' : '--agent-command';
+    throw new RalphError(
+      `${flag} starts ${missing}, which is not installed or not executable.`,
+      `Install it, or correct ${flag}.`,
+    );
+  }
   const roster = rosterOf(settings, { env });
   const name = describeRoster(roster);
   const installed = agentsOnPath(env).map((agent) => agent.name);

@@ -47,6 +47,8 @@ export interface LoopStatus {
   lastFailure: { summary: string; at: string | null; runUrl: string | null } | null;
   /** Null while a run is going on, and where none has ended or its end no longer holds. */
   stop: LastStop | null;
+  /** Starts the last run on this machine again, with its options, from the repository's root. */
+  lastCommand: string | null;
   usage: Usage | null;
   /** `phases` are the ids of those being worked on. */
   running: { pid: number; since: string; phases: string[] } | null;
@@ -102,6 +104,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
     pauseReason: null,
     lastFailure: null,
     stop: null,
+    lastCommand: null,
     usage: null,
     running: holder
       ? { pid: holder.pid, since: holder.since, phases: journals.flatMap(({ phase }) => phase?.id ?? []) }
@@ -136,6 +139,7 @@ function readProgress(
   }
 
   const { plan, progress, failure } = store.state;
+  const lastRun = readLastRun(loop.folder);
   const contract = readContract(root, store.layout);
   const pauseReason =
     ownPause(progress, contract) ??
@@ -152,7 +156,8 @@ function readProgress(
     verified: progress.verification_passed,
     consecutiveFailures: failure?.consecutiveFailures ?? 0,
     pauseReason,
-    stop: journals.length > 0 ? null : lastStopOf(store.state, readLastRun(loop.folder), pauseReason !== null),
+    lastCommand: lastRun?.command ?? null,
+    stop: journals.length > 0 ? null : lastStopOf(store.state, lastRun, pauseReason !== null),
     lastFailure:
       failure?.lastFailureSummary && isUnmended(store.state)
         ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }

@@ -9,7 +9,6 @@ import { findWorkspace, type Selection, type Workspace } from '../workspace/work
 import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
 import { isRequested, leaveNote, recall, request, withdraw } from '../state/local/inbox.js';
-import { readLastRun } from '../state/local/last-run.js';
 import { holderOf } from '../state/local/lock.js';
 import { treeFolderOf, type PlanFolder } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
@@ -27,8 +26,6 @@ export interface Steered {
 export interface Lifted extends Steered {
   /** The files that held a pause. Their edits are uncommitted. */
   edited: string[];
-  /** Starts its last run again, from the repository's root. */
-  next?: string;
 }
 
 interface Addressee {
@@ -109,8 +106,7 @@ export function resumeLoops(selection: Selection = {}): Lifted[] {
   return paused.map((loop) => {
     if (loop.plan !== undefined) unpause(workspace.root, loop.plan, loop.edited);
     withdraw(loop.folder, 'pause');
-    const next = readLastRun(loop.folder)?.command;
-    return { ...steered(loop), edited: loop.edited, ...(next && { next }) };
+    return { ...steered(loop), edited: loop.edited };
   });
 }
 

@@ -32,7 +32,6 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
   const checks = [...survey.ownChecks, ...(phase?.verify ?? [])];
   const idle = isClosed(progress, plan) ? 'none, the plan is closed' : 'none, the plan only has to be closed';
   const text = [
-    `Options:\n${optionLines(job).join('\n')}`,
     [
       store.layout.plan && `Plan: ${store.layout.plan}`,
       (await reasonToIdle(job))?.message,
@@ -44,6 +43,7 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
     ]
       .filter(Boolean)
       .join('\n'),
+    describeOptions(job),
     session.launcher.sandbox?.describe(agentsNamedIn(job)),
     assignment && `Prompt:\n\n${await coderPromptFor(newIteration(lane, assignment))}`,
   ]
@@ -57,13 +57,22 @@ export function dryRunOf(session: Session, text: string): Stop {
   return { outcome: 'dry-run', message: 'No agent was called, and nothing was written.' };
 }
 
-function optionLines({ origins }: Job): string[] {
-  const width = Math.max(...OPTION_SPECS.map(({ flag }) => flag.length));
-  return OPTION_SPECS.flatMap(({ name, flag }) => {
+function describeOptions({ origins, settings }: Job): string {
+  const showsDefaults = settings.logLevel === 'debug';
+  const shown = OPTION_SPECS.flatMap(({ name, flag }) => {
     const { given, source } = origins[name] ?? {};
     const value = Array.isArray(given) ? given.join(', ') : String(given);
-    return source === undefined || value === '' ? [] : [`  --${flag.padEnd(width)} ${value}  (${source})`];
+    return source === undefined || value === '' || (source === 'default' && !showsDefaults)
+      ? []
+      : { flag, value, source };
   });
+  const width = Math.max(...shown.map(({ flag }) => flag.length));
+  const lines = shown.map(({ flag, value, source }) => `  --${flag.padEnd(width)} ${value}  (${source})`);
+  return [
+    'Options:',
+    ...lines,
+    ...(showsDefaults ? [] : ['  The others have their defaults, which --log-level=debug lists.']),
+  ].join('\n');
 }
 
 function describeCalls(roles: ReadonlySet<Role>): string {

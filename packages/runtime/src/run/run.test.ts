@@ -19,7 +19,7 @@ test('each phase becomes one commit with its tick and state, and a second run do
   assert.equal(repo.git('show', 'HEAD~2:PRD.md'), '# Shop\n\n- [x] One\n- [ ] Two');
   assert.match(
     repo.git('log', '-1', '--format=%an%n%b', 'HEAD~2'),
-    /^ralph-bot\nRalph-Plan: PRD.md\nRalph-Phase: One\nRalph-Kind: work\nRalph-Iteration: 1(\nRalph-\w+-Digest: \w{12}){2}$/,
+    /^ralph-bot\n[^]*\nRalph-Plan: PRD.md\nRalph-Phase: One\nRalph-Kind: work\nRalph-Iteration: 1(\nRalph-\w+-Digest: \w{12}){2}$/,
   );
   assert.match(repo.read('ralph_log.md'), /^## Iteration 2 \[✓\] - \d{4}-/m);
   const progress = JSON.parse(repo.read('progress.json'));
@@ -67,7 +67,10 @@ test('a stop parks the attempt and leaves a clean tree, and the next run picks i
   const repo = plannedRepository(['One']);
   const agent = scriptedAgent([{ write: { broken: '1', kept: 'work' } }, { write: { broken: null } }]);
   const stopped = await runIn(repo, agent, { maxIterations: 1 });
-  assert.deepEqual([stopped.exitCode, stopped.attempts, stopped.next], [4, attemptsIn(repo), 'ralph run']);
+  assert.deepEqual(
+    [stopped.exitCode, stopped.attempts, stopped.next?.split(' --')[0]],
+    [4, attemptsIn(repo), 'ralph run'],
+  );
   assert.equal(repo.subjects().at(-1), 'Ralph iter 1: stopped - max-iterations');
   assert.deepEqual([repo.git('status', '--porcelain'), repo.has('kept')], ['', false]);
 

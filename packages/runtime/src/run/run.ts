@@ -12,7 +12,9 @@ import { withoutEarlierPlan } from './earlier-plan.js';
 import { runHook } from './hooks.js';
 import { laneOpener } from './lanes.js';
 import { cancelledWhileQueued, warnOfOpenLibraries } from './many.js';
+import { remember } from './last-run.js';
 import { nextCommand } from './next.js';
+import { warnOfStalePackages } from './packages.js';
 import { preflight } from './preflight.js';
 import { joinPullRequest } from './pull-request/join.js';
 import { joinUpstream } from './push.js';
@@ -35,7 +37,7 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     session.tally = renewed(session.tally, saved?.outcome, found.settings);
     onEnd(async (result) => {
       await runHook(session, found, result);
-      return { ...result, next: nextCommand(found, result.outcome) };
+      return { ...result, next: nextCommand(session, found, result.outcome, request.cwd) };
     });
     if (request.prompt !== undefined && given.options?.plan !== undefined)
       session.warn('--plan is not used with a prompt. To guide the work on a plan, give the text to --prompt-stack.');
@@ -61,6 +63,7 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     const current = await withoutEarlierPlan(session, caughtUp);
     const idle = await reasonToIdle(current);
     if (idle) return idle;
+    onEnd(remember(session, current));
 
     // Refuse whatever would fail later, before any call is paid for.
     chooseAgents(session, current);
@@ -72,6 +75,6 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     const open = await laneOpener(session, job, { commits, upstream, treeLock: turn.lock });
     announce(session, job);
     warnOfOpenLibraries(session, job);
-    return runLoop(open);
+    return runLoop(open).finally(() => warnOfStalePackages(session, job));
   });
 }
