@@ -12,6 +12,7 @@ import { loadavg } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packRalph, PROJECT_ROOT } from '../pack.js';
+import { measureCampaign, measureLanes } from './parts/campaign.js';
 import { measureChecks, type Row } from './parts/checks.js';
 import { measureGraph } from './parts/graph.js';
 import { measureLongPlan } from './parts/long-plan.js';
@@ -30,6 +31,8 @@ const FULL: Parts = {
   'overhead-large': () => measureOverhead({ files: 100_000, iterations: 11, peer: true }),
   'long-plan': () => measureLongPlan(1000),
   graph: () => measureGraph({ projects: 1000, rounds: 60 }),
+  'campaign-long': () => measureCampaign(1000),
+  'campaign-lanes': () => measureLanes({ projects: 1000, phases: 8, seconds: 90 }),
 };
 
 const QUICK: Parts = {
@@ -37,6 +40,8 @@ const QUICK: Parts = {
   overhead: () => measureOverhead({ files: 100, iterations: 40, peer: false }),
   'long-plan': () => measureLongPlan(100),
   graph: () => measureGraph({ projects: 100, rounds: 3 }),
+  'campaign-long': () => measureCampaign(40),
+  'campaign-lanes': () => measureLanes({ projects: 40, phases: 4, seconds: 3 }),
 };
 
 const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
