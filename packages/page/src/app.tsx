@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { Attention } from './attention.js';
 import type { Report } from './data.js';
 import { dotted, moment } from './format.js';
 import { NextSteps } from './next-steps.js';
@@ -13,6 +14,9 @@ export function App({ report }: { report: Report }): JSX.Element {
   const { plan } = selection;
   // It adds up every iteration of every plan, and no selection changes it.
   const overview = useMemo(() => <Overview report={report} />, [report]);
+  // Once every plan is done, the review comes before the commands that follow it.
+  const isUnfinished = report.plans.some(({ standing }) => standing !== 'done');
+  const next = <NextSteps plans={report.plans} selection={selection} />;
   return (
     <div class="page">
       <header class="masthead">
@@ -26,9 +30,11 @@ export function App({ report }: { report: Report }): JSX.Element {
         {report.warnings.map((warning) => (
           <p class="notice warn">{warning}</p>
         ))}
-        <NextSteps plans={report.plans} selection={selection} />
+        {isUnfinished && next}
+        <Attention plans={report.plans} selection={selection} />
         {(report.plans.length > 1 || report.projects.length > 1) && <Plans report={report} selection={selection} />}
         {plan && <Plan key={plan.path} plan={plan} selection={selection} />}
+        {!isUnfinished && next}
       </main>
     </div>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { IterationReport, NamedCheck } from './data.js';
+import { Lines } from './diff.js';
 import { count, dotted, duration, moment, spent, whole } from './format.js';
 import { Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
 
@@ -82,11 +83,7 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
         <div>
           <h4>
             Change <span class="quiet">{change ? count(change.files, 'file') : 'none'}</span>{' '}
-            {change && (
-              <>
-                <span class="good">+{whole(change.additions)}</span> <span class="bad">−{whole(change.deletions)}</span>
-              </>
-            )}
+            {change && <Lines of={change} />}
           </h4>
           <ul>
             {change?.paths.map((path) => (
@@ -110,11 +107,14 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
         <Finding heading={message} rule={rule} text={detail} />
       ))}
       <Failures checks={named} />
+      {it.errors.map((error) => (
+        <Finding heading="The agent failed." rule="agent" text={error} />
+      ))}
       {it.notes.map((note) => (
         <p class="notice warn">{note}</p>
       ))}
-      {!it.local && it.refusals.length > 0 && (
-        <p class="quiet">Output and findings are never committed. A report made where the loop ran has them.</p>
+      {!it.local && (it.checks.failed > 0 || it.result === 'error') && (
+        <p class="quiet">Output is never committed. A report made where the loop ran has it.</p>
       )}
     </article>
   );

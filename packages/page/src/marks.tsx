@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { IterationReport, PlanReport } from './data.js';
+import type { IterationReport, PhaseReport, PlanReport } from './data.js';
 import { percent } from './format.js';
 import { progressOf } from './sums.js';
 
@@ -22,6 +22,12 @@ export const RESULT_TONES: Record<IterationReport['result'], Tone> = {
   refused: 'bad',
   dropped: 'bad',
   error: 'bad',
+};
+
+export const GRADE_TONES: Record<NonNullable<PhaseReport['proof']>['grade'], Tone> = {
+  proven: 'good',
+  'changed-expectations': 'warn',
+  unproven: 'warn',
 };
 
 /** Each tone has a shape too, so that nothing is told by colour alone. */
@@ -56,4 +62,8 @@ export function Progress({ plan }: { plan: PlanReport }): JSX.Element {
 
 export function nameOf({ project, path }: PlanReport): string {
   return project ?? path;
+}
+
+export function phaseName({ position, title }: PhaseReport): string {
+  return position > 0 ? `${position}. ${title}` : title;
 }

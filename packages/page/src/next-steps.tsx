@@ -4,7 +4,7 @@ import { Steps } from './command.js';
 import type { PlanReport } from './data.js';
 import { count } from './format.js';
 import { nameOf, Pill, STANDING_TONES } from './marks.js';
-import { mostTelling, wentWrong, type Selection } from './selection.js';
+import type { Selection } from './selection.js';
 
 const AT_FIRST = 3;
 
@@ -25,7 +25,7 @@ export function NextSteps({
       <h2 id="next">What to do next</h2>
       <div class="card">
         {listed.slice(0, most).map((plan) => {
-          const telling = plan.standing === 'stuck' ? mostTelling(plan) : undefined;
+          const { failure } = plan;
           return (
             <article class="next" key={plan.path}>
               <div>
@@ -33,13 +33,13 @@ export function NextSteps({
                   {nameOf(plan)} <Pill tone={STANDING_TONES[plan.standing]}>{plan.label}</Pill>
                 </h3>
                 <p>{plan.reason}</p>
-                {telling && wentWrong(telling) && (
+                {failure !== undefined && (
                   <button
                     type="button"
                     class="link"
-                    onClick={() => selection.select(plan, telling.iteration, 'iteration')}
+                    onClick={() => selection.select(plan, { iteration: failure, at: 'iteration' })}
                   >
-                    See what went wrong in iteration {telling.iteration}
+                    See what went wrong in iteration {failure}
                   </button>
                 )}
               </div>

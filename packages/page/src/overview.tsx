@@ -11,6 +11,7 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
   const iterations = plans.flatMap((plan) => plan.iterations);
   const done = sum(plans, (plan) => progressOf(plan).done);
   const total = sum(plans, (plan) => progressOf(plan).total);
+  const byHand = sum(plans, ({ phases }) => phases.filter((phase) => phase.byHand).length);
   const commits = sum(plans, ({ phases }) => sum(phases, (phase) => phase.commits.length));
   const refused = iterations.filter(({ result }) => result === 'refused');
   const ms = sum(iterations, (each) => each.ms);
@@ -33,10 +34,14 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
         <dl class="tiles card">
           <Tile
             name="Landed"
-            value={count(done, 'phase')}
-            parts={{ landed: done }}
+            value={count(done - byHand, 'phase')}
+            parts={{ landed: done - byHand, other: byHand }}
             of={total}
-            notes={[commits > 0 && `in ${count(commits, 'commit')}`, `${whole(total - done)} to go`]}
+            notes={[
+              commits > 0 && `in ${count(commits, 'commit')}`,
+              byHand > 0 && `${whole(byHand)} ticked by hand`,
+              `${whole(total - done)} to go`,
+            ]}
           />
           <Tile
             name="Refused"
@@ -107,7 +112,10 @@ function Verdict({ plans }: { plans: readonly PlanReport[] }): JSX.Element | nul
   if (those('running').length > 0) return <span class="busy">Ralph is at work.</span>;
   if (those('open').length > 0)
     return <span class="idle">{subject(those('open'), 'is ready to run', 'are ready to run')}</span>;
-  return <span class="good">Nothing needs you.</span>;
+  const doubtful = sum(plans, ({ phases }) => phases.filter(({ concerns }) => concerns.length > 0).length);
+  if (doubtful > 0)
+    return <span class="warn">{doubtful === 1 ? '1 needs' : `${whole(doubtful)} need`} a closer look.</span>;
+  return <span class="good">Ready for review.</span>;
 }
 
 interface TileProps {

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { IterationReport, PhaseReport, PlanReport } from './data.js';
+import { Lines } from './diff.js';
 import { count, dollars, duration, percent, tokens } from './format.js';
-import { Mark, RESULT_TONES, type Tone } from './marks.js';
+import { GRADE_TONES, Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
 import type { Selection } from './selection.js';
 
 const AT_FIRST = 12;
@@ -30,6 +31,7 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
             <th>Phase</th>
             <th class="wide">Iterations</th>
             <th class="wide">Commit</th>
+            <th class="wide figure">Lines</th>
             <th class={`figure ${counted ? 'wide' : ''}`}>Time</th>
             {counted && <th class="figure">Tokens</th>}
             {priced && <th class="figure">Cost</th>}
@@ -39,25 +41,31 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
         <tbody>
           {shown.map((phase) => {
             const own = tries.get(phase.position) ?? [];
-            const [last, commit] = [own.at(-1), phase.commits.at(-1)];
+            const commit = phase.commits.at(-1);
+            const more = phase.commits.length > 1 && `+${phase.commits.length - 1}`;
             const [tone, state] = stateOf(phase, own.length > 0);
             return (
-              <tr key={phase.position}>
+              <tr key={phase.position} aria-current={phase === selection.phase}>
                 <th scope="row">
                   <div class="phase">
                     <Mark tone={tone} label={state} />
                     <span class="quiet number">{phase.position || ''}</span>
                     <div>
-                      {last ? (
-                        <button type="button" onClick={() => selection.select(plan, last.iteration, 'iteration')}>
-                          {phase.title}
-                        </button>
-                      ) : (
-                        <span class={phase.done ? '' : 'quiet'}>
-                          {phase.title} {state === 'optional' && '(optional)'}
-                        </span>
-                      )}
+                      <button
+                        type="button"
+                        class={phase.done || own.length > 0 ? '' : 'quiet'}
+                        onClick={() => selection.select(plan, { phase: phase.position, at: 'phase' })}
+                      >
+                        {phase.title} {state === 'optional' && '(optional)'}
+                      </button>{' '}
+                      {phase.proof && <Pill tone={GRADE_TONES[phase.proof.grade]}>{phase.proof.grade}</Pill>}
+                      {phase.byHand && <Pill tone="warn">ticked by hand</Pill>}
                       {!phase.done && phase.refusal && <p class="bad">{phase.refusal}</p>}
+                      {commit && (
+                        <p class="narrow quiet">
+                          <code>{commit.sha}</code> {more} {phase.diff && <Lines of={phase.diff} />}
+                        </p>
+                      )}
                     </div>
                   </div>
                 </th>
@@ -67,7 +75,7 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
                     {own.slice(-MARKS_SHOWN).map(({ iteration, result }) => (
                       <span
                         title={`Iteration ${iteration}: ${result}`}
-                        onClick={() => selection.select(plan, iteration, 'iteration')}
+                        onClick={() => selection.select(plan, { iteration, at: 'iteration' })}
                       >
                         <Mark tone={RESULT_TONES[result]} />
                       </span>
@@ -75,8 +83,9 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
                   </span>
                 </td>
                 <td class="wide quiet" title={phase.commits.map(({ sha, subject }) => `${sha} ${subject}`).join('\n')}>
-                  <code>{commit?.sha}</code> {phase.commits.length > 1 && `+${phase.commits.length - 1}`}
+                  <code>{commit?.sha}</code> {more}
                 </td>
+                <td class="wide figure">{phase.diff && <Lines of={phase.diff} />}</td>
                 <td class={`figure ${counted ? 'wide' : ''}`}>{phase.ms > 0 && duration(phase.ms)}</td>
                 {counted && <td class="figure">{tokens(phase.tokens)}</td>}
                 {priced && <td class="figure">{dollars(phase.costUsd)}</td>}
@@ -97,8 +106,8 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
   );
 }
 
-function stateOf({ done, optional, refusal }: PhaseReport, begun: boolean): [Tone, string] {
-  if (done) return ['good', 'done'];
+function stateOf({ done, optional, refusal, concerns }: PhaseReport, begun: boolean): [Tone, string] {
+  if (done) return concerns.length > 0 ? ['warn', 'done, and needs a look'] : ['good', 'done'];
   if (refusal) return ['bad', 'refused'];
   return begun ? ['busy', 'begun'] : ['idle', optional ? 'optional' : 'open'];
 }

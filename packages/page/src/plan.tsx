@@ -5,12 +5,17 @@ import { count, dotted, moment, spent } from './format.js';
 import { Failures, Iteration } from './iteration.js';
 import { Pill, STANDING_TONES } from './marks.js';
 import { Phases } from './phases.js';
+import { Review } from './review.js';
 import type { Selection } from './selection.js';
 import { Timeline } from './timeline.js';
 
 export function Plan({ plan, selection }: { plan: PlanReport; selection: Selection }): JSX.Element {
-  const { iteration } = selection;
-  const { lastRun, attempts } = plan;
+  const { phase, iteration } = selection;
+  const { lastRun, attempts, parkedElsewhere } = plan;
+  const parked = [
+    ...attempts.map(({ iteration, what, show }) => ({ purpose: `Iteration ${iteration}: ${what}`, command: show })),
+    ...parkedElsewhere.map(({ purpose, command }) => ({ purpose: `${purpose}: not in this clone`, command })),
+  ];
   return (
     <>
       <section id="plan" tabIndex={-1} aria-labelledby="plan-title">
@@ -31,27 +36,28 @@ export function Plan({ plan, selection }: { plan: PlanReport; selection: Selecti
         </div>
       </section>
 
+      {phase && <Review plan={plan} phase={phase} selection={selection} />}
+
       {iteration && (
         <section id="iteration" tabIndex={-1} aria-labelledby="timeline">
-          <Timeline plan={plan} chosen={iteration} select={(number) => selection.select(plan, number)}>
+          <Timeline plan={plan} chosen={iteration} select={(number) => selection.adjust({ iteration: number })}>
             <Iteration it={iteration} />
           </Timeline>
         </section>
       )}
 
-      {attempts.length > 0 && (
+      {parked.length > 0 && (
         <section aria-labelledby="parked">
           <div class="heading">
             <h2 id="parked">Parked work</h2>
-            <span class="quiet">Not accepted, and not lost</span>
+            <span class="quiet">
+              {parkedElsewhere.length > 0
+                ? 'Work that was not pushed is where the loop ran'
+                : 'Not accepted, and not lost'}
+            </span>
           </div>
           <div class="card parked">
-            <Steps
-              steps={attempts.map(({ iteration, what, show }) => ({
-                purpose: `Iteration ${iteration}: ${what}`,
-                command: show,
-              }))}
-            />
+            <Steps steps={parked} />
           </div>
         </section>
       )}

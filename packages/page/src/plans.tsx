@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Report } from './data.js';
-import { count, dollars } from './format.js';
+import { count, dollars, dotted } from './format.js';
 import { Graph } from './graph.js';
 import { around } from './layout.js';
 import { Mark, nameOf, Progress, STANDING_TONES } from './marks.js';
@@ -10,16 +10,40 @@ import { progressOf, sumKnown } from './sums.js';
 
 /** A larger graph says little at a glance, so it starts as the chosen project and its neighbours. */
 const SHOWN_WHOLE = 20;
+const SEEN_AT_A_GLANCE = 4;
 
 /** The plans as a list, which the keyboard walks, and on the project graph. */
 export function Plans({ report, selection }: { report: Report; selection: Selection }): JSX.Element {
   const { plans, projects } = report;
   const [whole, setWhole] = useState(projects.length <= SHOWN_WHOLE);
   const chosen = selection.plan?.project;
+  const words = selection.find.toLowerCase().split(/\s+/);
+  const found = plans.filter(({ path, project, title, label }) => {
+    const text = [path, project, title, label].join(' ').toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+  const list = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const row = list.current?.querySelector('input:checked')?.parentElement;
+    if (!list.current || !row) return;
+    const { scrollTop, clientHeight } = list.current;
+    if (row.offsetTop < scrollTop || row.offsetTop + row.offsetHeight > scrollTop + clientHeight)
+      list.current.scrollTop = row.offsetTop - clientHeight / 3;
+  }, [selection.plan]);
   return (
     <section aria-labelledby="plans">
       <div class="heading">
         <h2 id="plans">Plans</h2>
+        {plans.length > SEEN_AT_A_GLANCE && (
+          <input
+            type="search"
+            placeholder={`Search ${count(plans.length, 'plan')}`}
+            aria-label="Search the plans"
+            value={selection.find}
+            onInput={({ currentTarget }) => selection.adjust({ find: currentTarget.value })}
+            onKeyDown={({ key }) => key === 'Enter' && found[0] && selection.select(found[0], { at: 'plan' })}
+          />
+        )}
         {projects.length > SHOWN_WHOLE && chosen !== undefined && (
           <label class="quiet">
             <input type="checkbox" checked={whole} onChange={() => setWhole(!whole)} /> Show all{' '}
@@ -28,8 +52,9 @@ export function Plans({ report, selection }: { report: Report; selection: Select
         )}
       </div>
       <div class={`card plans ${projects.length > 1 ? 'with-graph' : ''}`}>
-        <div class="plan-list" role="radiogroup" aria-labelledby="plans">
-          {plans.map((plan) => (
+        <div class="plan-list" ref={list} role="radiogroup" aria-labelledby="plans">
+          {found.length === 0 && plans.length > 0 && <p class="quiet">No plan matches.</p>}
+          {found.map((plan) => (
             <label key={plan.path}>
               <input
                 type="radio"
@@ -42,7 +67,7 @@ export function Plans({ report, selection }: { report: Report; selection: Select
               <span class="figure">
                 {progressOf(plan).done}/{progressOf(plan).total}
               </span>
-              <span class="quiet title">{plan.title}</span>
+              <span class="quiet title">{dotted(plan.title, plan.standing === 'stuck' && plan.label)}</span>
               <span class="quiet figure">{dollars(sumKnown(plan.iterations, ({ costUsd }) => costUsd))}</span>
               {projects.length <= 1 && <Progress plan={plan} />}
             </label>

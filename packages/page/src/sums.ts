@@ -1,5 +1,7 @@
 import type { IterationReport, PlanReport } from './data.js';
 
+const LONG_WAIT_MS = 300_000;
+
 export function sum<T>(items: readonly T[], figure: (item: T) => number): number {
   return items.reduce((total, item) => total + figure(item), 0);
 }
@@ -23,4 +25,12 @@ export function splitOf({ ms, checksMs, roles }: IterationReport): { agent: numb
     sum(roles, (role) => role.ms),
   );
   return { agent, checks, other: ms - checks - agent };
+}
+
+/** The longest iteration. One that waited out a rate limit counts without its wait, or it would flatten all the others. */
+export function scaleOf(iterations: readonly IterationReport[]): number {
+  return iterations.reduce((top, each) => {
+    const { other } = splitOf(each);
+    return Math.max(top, other > LONG_WAIT_MS ? each.ms - other : each.ms);
+  }, 0);
 }

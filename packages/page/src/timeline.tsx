@@ -4,7 +4,7 @@ import type { IterationReport, PlanReport } from './data.js';
 import { duration, percent } from './format.js';
 import { Mark, RESULT_TONES } from './marks.js';
 import { wentWrong } from './selection.js';
-import { splitOf } from './sums.js';
+import { scaleOf, splitOf } from './sums.js';
 
 /** Above this many, bars are too narrow for a mark and a number each. */
 const ROOMY = 48;
@@ -107,11 +107,4 @@ function Bar({ it, top, roomy }: { it: IterationReport; top: number; roomy: bool
       <span class="quiet number">{(roomy || it.iteration % 20 === 0) && it.iteration}</span>
     </label>
   );
-}
-
-/** The longest iteration, unless a few that waited out a rate limit would flatten all the others. */
-function scaleOf(iterations: readonly IterationReport[]): number {
-  const times = iterations.map(({ ms }) => ms).sort((a, b) => a - b);
-  const usual = times[Math.floor((times.length - 1) * 0.9)] ?? 0;
-  return times.findLast((ms) => ms <= 4 * usual) ?? 0;
 }

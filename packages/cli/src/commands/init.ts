@@ -4,6 +4,7 @@ import {
   createRepository,
   draftPlan,
   findPlan,
+  finishCommand,
   formatJson,
   newProgress,
   readOptions,
@@ -24,10 +25,12 @@ export const command: Command<Pick<Options, 'workingDir'>> = {
     const { cwd } = readOptions({ options: flags });
     const given = word === undefined ? undefined : await readTextArgument(word, process.cwd());
     const existing = findPlan(cwd);
+    const finish = existing && finishCommand(existing, process.cwd());
+    const wayOn = finish && `To start another, archive it first: ${finish}`;
     if (existing && given && given.path !== existing) {
       throw new RalphError(
-        `There is a plan already, and it is left as it is: ${existing}.`,
-        'Add the new phases to it, or move it away.',
+        `There is a ${finish ? 'closed ' : ''}plan already, and it is left as it is: ${existing}.`,
+        wayOn || 'Add the new phases to it, or move it away.',
       );
     }
 
@@ -44,7 +47,8 @@ export const command: Command<Pick<Options, 'workingDir'>> = {
       print(`${isThere ? 'Kept' : 'Wrote'} ${name}.`);
     }
     if (await createRepository(cwd)) print(`Created a git repository in ${cwd}.`);
-    print(given || existing ? 'Next: ralph run' : `Next: write the phases into ${plan}, then: ralph run`);
+    if (wayOn) print(`The plan is closed. ${wayOn}`);
+    else print(given || existing ? 'Next: ralph run' : `Next: write the phases into ${plan}, then: ralph run`);
     return 0;
   },
 };

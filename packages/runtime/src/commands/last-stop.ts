@@ -28,5 +28,6 @@ function committedStop({ plan, progress }: State): LastStop | undefined {
   if (isClosed(progress, plan)) return { outcome: 'done', message: 'Every phase is done.' };
   if (progress.paused) return { outcome: 'max-failures', message: progress.paused.reason };
   const [open] = openQuestions(progress);
-  return open && { outcome: 'blocked', message: `The agent is blocked: ${open.question}` };
+  if (open) return { outcome: 'blocked', message: `The agent is blocked: ${open.question}` };
+  return progress.stop?.iteration === progress.iteration ? progress.stop : undefined;
 }

@@ -76,7 +76,8 @@ function standingOf({ state: { plan, progress }, stop }: DescriptionSources, wor
     return [`**Blocked:** ${done}. The agent needs an answer.`, ...questions.slice(0, 5)].join('\n\n');
   if (progress.paused) return `**Paused:** ${done}. It needs a person at ${quote(progress.paused.reason, 1000)}.`;
   const label = stop?.outcome === 'paused' ? 'Paused' : 'Unfinished';
-  return `**${label}:** ${done}. ${stop ? quote(stop.message, 1000) : 'The final verification has not passed yet.'}`;
+  const { message } = stop ?? progress.stop ?? {};
+  return `**${label}:** ${done}. ${message ? quote(message, 1000) : 'The final verification has not passed yet.'}`;
 }
 
 function concernList(work: readonly PhaseWork[], quote: Quote): string {

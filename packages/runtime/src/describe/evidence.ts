@@ -1,3 +1,4 @@
+import type { Proof } from '../proof.js';
 import type { StoredIteration } from '../state/stored-iteration.js';
 import { count, listSome, oneLine } from '../text/words.js';
 import type { PhaseWork } from './work.js';
@@ -6,7 +7,7 @@ const CHECKS_NAMED = 6;
 const MANY_REFUSALS = 3;
 
 /** Why an iteration's work was accepted, a line for each kind of evidence. */
-export function evidenceOf({ checks, checkCounts, roles }: StoredIteration): string[] {
+export function evidenceOf({ checks, checkCounts, roles, proof }: StoredIteration): string[] {
   const passed = checkCounts.passed + checkCounts.cached;
   const names = checks.filter(({ status }) => status === 'passed' || status === 'cached').map(nameOf);
   const shown = names.slice(0, CHECKS_NAMED);
@@ -16,6 +17,7 @@ export function evidenceOf({ checks, checkCounts, roles }: StoredIteration): str
     passed > 0 &&
       `${count(passed, 'check')} passed: ${shown.join(', ')}${passed > shown.length ? ` and ${passed - shown.length} more` : ''}`,
     failed.length > 0 && `${count(failed.length, 'check')} failed: ${listSome(failed, CHECKS_NAMED)}`,
+    proof !== undefined && `Proof: ${proof.grade}. ${proof.reason.replace(/\.$/, '')}`,
     ...[...approvers].map((role) => `Approved by the ${role}`),
   ].filter((line) => line !== false);
 }
@@ -28,10 +30,30 @@ export function concernsOf({ byHand, completion, accepted, iterations }: PhaseWo
     byHand && 'It was ticked by hand. Ralph has no record of checking it.',
     completion?.checks.length === 0 && 'No check ran on it.',
     excused.length > 0 && `It landed with failing checks, which were allowed: ${listSome(excused, CHECKS_NAMED)}.`,
+    ...doubtsIn(completion?.proof),
     ...accepted.flatMap(({ notes }) => notes),
     completion && refused >= MANY_REFUSALS && `It was refused ${refused} times before it landed.`,
   ];
   return [...new Set(concerns.filter((concern) => typeof concern === 'string'))];
+}
+
+function doubtsIn(proof: Proof | undefined): (string | false)[] {
+  const { grade, broken = [], removed = [], mutants, hints = [] } = proof ?? {};
+  const changed =
+    broken.length > 0
+      ? `: ${listSome(
+          broken.map(({ check }) => nameOf({ name: check })),
+          3,
+        )}`
+      : '';
+  return [
+    grade === 'changed-expectations' && `It changes what the checks expect, and the old ones fail on it${changed}.`,
+    grade === 'unproven' && 'It is unproven: the checks do not show that it works.',
+    removed.length > 0 && `Tests were removed with their code: ${listSome(removed, 3)}.`,
+    !!mutants?.survived &&
+      `No test noticed ${mutants.survived} of the ${count(mutants.tried, 'fault')} that Ralph put into it.`,
+    ...hints,
+  ];
 }
 
 /** That of a shell check is its whole command line. */

@@ -47,7 +47,10 @@ export function workOf(state: PlanState, iterations: readonly StoredIteration[])
 }
 
 /** Finds an iteration's phase in today's plan, which may have been reordered or reworded since. */
-export function placer({ plan, progress }: PlanState): (phase: PhaseRef) => number | undefined {
+export function placer({
+  plan,
+  progress,
+}: PlanState): (phase: Pick<PhaseRef, 'key' | 'title' | 'position'>) => number | undefined {
   const byKey = new Map(plan.phases.map(({ key, position }) => [fingerprint(key), position]));
   const byTitle = groupBy(plan.phases, ({ title }) => oneLine(title, 500));
   return ({ key, title, position }) => {

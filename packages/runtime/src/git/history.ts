@@ -86,10 +86,6 @@ export function ralphCommits(repo: Repo, since: string): Promise<RalphCommit[]> 
   return searchBranch(repo, since, ['--grep=Ralph-Plan: ']);
 }
 
-export async function workCommits(repo: Repo, since: string): Promise<RalphCommit[]> {
-  return (await ralphCommits(repo, since)).filter(({ kind }) => kind === 'work');
-}
-
 /** Of the commits for one file, newest first, those that came after any earlier plan in it. */
 export function ofLatestPlan(commits: readonly RalphCommit[]): RalphCommit[] {
   let lowest = Infinity;

@@ -91,9 +91,9 @@ export async function hasBegun({ repo }: UsersTree, { commit }: PutAway): Promis
 
 /** The next plan in the same file must not meet this one's events, refusals or attempts. */
 async function shelveLocalState({ repo, root }: UsersTree, { plan, shelf, result }: PutAway): Promise<void> {
-  const { id, events, transcripts, feedback, inbox } = planFolder(localRoot(repo, root), plan);
+  const { id, events, lastRun, transcripts, feedback, inbox } = planFolder(localRoot(repo, root), plan);
   // Where a new plan has already taken the place of the old, a waiting note is for the new one.
-  for (const path of [events, transcripts, feedback, ...(result ? [inbox] : [])].filter(existsSync)) {
+  for (const path of [events, lastRun, transcripts, feedback, ...(result ? [inbox] : [])].filter(existsSync)) {
     const kept = join(shelf.folder, basename(path));
     // Transcripts are not redacted, so they never enter the tree.
     if (!repo || existsSync(kept)) rmSync(path, { recursive: true });

@@ -96,7 +96,13 @@ export async function recover(
   );
 
   const { id } = planFolder(localRoot(repo, repo.root), plan);
-  const style = { plan, project: data.project, format: data.messageFormat, redact: session.redactor.text };
+  const style = {
+    plan,
+    project: data.project,
+    format: data.messageFormat,
+    statePrefix: data.statePrefix,
+    redact: session.redactor.text,
+  };
   const setup = { session, store: new PlanStore(repo.root, layout), journal, id, style };
   const copy = checkout
     ? new CommittingCopy({ ...setup, checkout, destination: destination ?? IN_PLACE, isUsers: !destination })

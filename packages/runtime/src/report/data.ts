@@ -1,5 +1,6 @@
 import type { ParkedAttempt } from '../commands/parked-attempt.js';
 import type { ChangeSummary, CheckResult, IterationRecord, Outcome, Refusal, RoleResult } from '../events.js';
+import type { Grade } from '../proof.js';
 
 /** All that the report's page shows. It is embedded there as JSON. */
 export interface Report {
@@ -26,11 +27,15 @@ export interface PlanReport {
   /** Why it stands so. */
   reason: string;
   steps: Step[];
+  /** The iteration of the latest failure that nothing has put right. */
+  failure?: number;
   /** The work that closes the plan comes last, at position 0. */
   phases: PhaseReport[];
   iterations: IterationReport[];
   /** Newest first, each with the command that shows it. */
   attempts: (ParkedAttempt & { show: string })[];
+  /** Attempts that progress.json names, and this clone lacks. */
+  parkedElsewhere: Step[];
   /** Known only where it ran. */
   lastRun?: RunReport;
 }
@@ -47,7 +52,7 @@ export interface Spend {
   costUsd?: number;
 }
 
-export interface PhaseReport extends Spend {
+export interface PhaseReport extends Spend, PhaseReview {
   position: number;
   title: string;
   done: boolean;
@@ -56,6 +61,45 @@ export interface PhaseReport extends Spend {
   refusal?: string;
   /** Oldest first. */
   commits: Commit[];
+  /** Of all its commits together. Absent where this clone has none of them. */
+  diff?: {
+    files: number;
+    additions: number;
+    deletions: number;
+    shown: FileDiff[];
+    /** Shows the whole of it. */
+    command: string;
+  };
+}
+
+export interface PhaseReview {
+  description: string;
+  criteria: readonly string[];
+  /** It is ticked, and Ralph did not tick it. */
+  byHand: boolean;
+  /** What needs a person's eye, the weightiest first. */
+  concerns: string[];
+  /** The coder's, for each piece of accepted work. */
+  summaries: string[];
+  evidence: string[];
+  proof?: { grade: Grade; reason: string; details: string[] };
+  /** The verdicts of the reviewer or the architect, oldest first. */
+  reviews: { iteration: number; role: RoleResult['role']; approved: boolean; words: string }[];
+}
+
+export interface FileDiff {
+  path: string;
+  from?: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  additions: number;
+  deletions: number;
+  binary: boolean;
+  /** Its hunks, as git prints them. */
+  patch: string;
+  /** The patch has met a size limit. */
+  cut?: boolean;
+  /** Set where another's commit came between the phase's, which are then shown one by one. */
+  commit?: string;
 }
 
 export interface Commit {
@@ -78,6 +122,8 @@ export interface IterationReport extends Spend {
   named: NamedCheck[];
   refusals: Refusal[];
   notes: string[];
+  /** What its agents said as they failed. Known only where it ran. */
+  errors: string[];
   change?: ChangeSummary;
   summary?: string;
   commit?: Commit;

@@ -107,10 +107,7 @@ test('a blocked plan asks for an answer, in a clone too, and a finished one for 
   const agent = scriptedAgent([{ say: '<blocked>Which bank?</blocked>' }, { write: { pay: '' }, say: CLAIM }]);
   await runIn(repo, agent);
   for (const { label, reason, steps } of [await planIn(repo), await planIn(cloneOf(repo))]) {
-    assert.deepEqual(
-      [label, reason, steps[0].command],
-      ['blocked', 'The agent is blocked: Which bank?', 'ralph note "…"'],
-    );
+    assert.deepEqual([label, reason, steps[0].command], ['blocked', 'The agent is blocked: Which bank?', 'ralph note']);
   }
 
   await runIn(repo, agent);

@@ -1,24 +1,29 @@
 import { basename, join } from 'node:path';
 import { asRalphError } from '../errors.js';
+import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
-import { isOfPlan, planTrailer, workCommits } from '../git/history.js';
+import { isOfPlan, ofLatestPlan, planTrailer, ralphCommits, type RalphCommit } from '../git/history.js';
+import type { Redactor } from '../output/redact.js';
 import { planHome } from '../plan/find.js';
 import { graphOf } from '../sandbox/open.js';
 import type { Env } from '../process/start.js';
 import { readIterations } from '../state/iterations.js';
+import { readNotes } from '../state/local/inbox.js';
+import { readLastRun } from '../state/local/last-run.js';
 import { relativePath } from '../text/files.js';
 import { oneLine, shellWord } from '../text/words.js';
 import { nxCommand } from '../verify/nx/program.js';
 import { findNxRoot } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
-import { advise, type Spelling } from './advice.js';
+import { advise, parkedElsewhere, type Spelling } from './advice.js';
 import { attemptsOf } from '../commands/attempts.js';
 import type { PlanReport, Report } from './data.js';
+import { DIFF_LIMITS, diffOf } from './diffs.js';
 import { joinHistory } from './history.js';
 import { findLoops, type KnownLoop } from '../workspace/loops.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { ralphCommand } from '../workspace/program.js';
-import { pastIteration, shorten } from './iteration.js';
+import { shorten } from './iteration.js';
 import { readLocalRuns } from './local-runs.js';
 import { redactorFor } from '../workspace/secrets.js';
 import { storeOf, statusOf } from '../commands/status.js';
@@ -28,7 +33,7 @@ const URGENCY: readonly PlanReport['standing'][] = ['stuck', 'running', 'open', 
 const OUTPUT_IN_FULL = 1_000_000;
 const OUTPUT_CUT_TO = 600;
 /** The report's own fields that hold only Ralph's words, paths and ids. */
-const NO_FREE_TEXT = ['standing', 'label', 'purpose', 'command', 'show'];
+const NO_FREE_TEXT = ['standing', 'label', 'command', 'show', 'grade', 'from'];
 
 /** Reads all that the report shows. What cannot be read becomes a warning: the report matters most when something broke. */
 export async function gather(found: Workspace, env: Env): Promise<Report> {
@@ -52,7 +57,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
   const [since = new Date().toISOString()] = stored.flatMap((iterations) => iterations?.[0]?.startedAt ?? []).sort();
   const [graph, commits = [], attempts = [], head] = await Promise.all([
     nxRoot === undefined ? undefined : orWarn(() => graphOf(found, env)),
-    repo && orWarn(() => workCommits(repo, since)),
+    repo && orWarn(() => ralphCommits(repo, since)),
     orWarn(() => attemptsOf(found)),
     repo && orWarn(() => readHead(repo)),
   ]);
@@ -62,19 +67,23 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
   const plans: PlanReport[] = [];
   for (const [at, loop] of loops.entries()) {
     const status = statusOf(found, loop);
-    const state = status.error ? undefined : storeOf(root, loop.plan).state;
+    const { state, earlier } = status.error ? {} : storeOf(root, loop.plan);
+    // The files and commits of a plan that this one has replaced are still there, until its first run.
+    const local = earlier ? undefined : await orWarn(() => readLocalRuns(loop.folder));
+    const own = earlier ? [] : ofLatestPlan(commits.filter((commit) => isOfPlan(commit, loop.plan)));
+    const parked = attempts.filter(({ plan }) => plan === loop.plan && !earlier);
     const past = {
       ...joinHistory({
         state,
-        committed: stored[at]?.map(pastIteration) ?? [],
-        local: (await orWarn(() => readLocalRuns(loop.folder))) ?? { iterations: [], ofLastRun: [] },
-        commits: commits.filter((commit) => isOfPlan(commit, loop.plan)).reverse(),
+        stored: (!earlier && stored[at]) || [],
+        local: local ?? { iterations: [], ofLastRun: [] },
+        commits: own.filter(({ kind }) => kind === 'work').reverse(),
+        redact: redactor.text,
       }),
-      attempts: attempts
-        .filter(({ plan }) => plan === loop.plan)
-        .map((each) => ({ ...each, show: `${program} attempts show ${each.id}` })),
+      attempts: parked.map((each) => ({ ...each, show: `${program} attempts show ${each.id}` })),
+      parkedElsewhere: state ? parkedElsewhere(state.progress, parked) : [],
     };
-    const advice = advise(status, past, spellingFor(loop, { found, workspace, graph, program }));
+    const advice = advise(status, past, spellingFor(loop, { found, workspace, graph, program }), hasNote(loop));
     const plan = redactor.data(
       { path: loop.plan, project: loop.project?.name, title: state?.plan.title ?? '', ...advice, ...past },
       NO_FREE_TEXT,
@@ -83,10 +92,9 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
     const phases = plan.phases.map((phase) => ({ ...phase, title: oneLine(phase.title, 300) }));
     plans.push({ ...plan, title: oneLine(plan.title), phases });
   }
-  plans.sort(
-    (a, b) => URGENCY.indexOf(a.standing) - URGENCY.indexOf(b.standing) || latestOf(b).localeCompare(latestOf(a)),
-  );
+  plans.sort((a, b) => urgencyOf(a) - urgencyOf(b) || latestOf(b).localeCompare(latestOf(a)));
 
+  if (repo) await orWarn(() => addDiffs(repo, plans, commits, redactor));
   rationOutput(plans);
   return {
     version: 1,
@@ -100,7 +108,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
 }
 
 function spellingFor(
-  { plan, project }: KnownLoop,
+  { plan, project, folder }: KnownLoop,
   { found, workspace, graph, program }: { found: Workspace; workspace: string; graph?: ProjectGraph; program: string },
 ): Spelling {
   const path = relativePath(workspace, join(found.root, plan));
@@ -113,14 +121,49 @@ function spellingFor(
     typeof option === 'string'
       ? path.endsWith(option)
       : project && join(workspace, planHome(path) ?? path) === project.root;
+  const plain =
+    project && target && isTargets
+      ? `${nxCommand(workspace)} run ${shellWord(`${project.name}:ralph`)}`
+      : `${program} run${aim && ` --plan ${shellWord(path)}`}`;
+  // The last run's command has its options, and is for the repository's root.
+  const last = readLastRun(folder)?.command;
+  const way = relativePath(workspace, found.root);
   return {
     run:
-      project && target && isTargets
-        ? `${nxCommand(workspace)} run ${shellWord(`${project.name}:ralph`)}`
-        : `${program} run${aim && ` --plan ${shellWord(path)}`}`,
+      last === undefined
+        ? plain
+        : way && !last.startsWith(nxCommand(workspace))
+          ? `(cd ${shellWord(way)} && ${last})`
+          : last,
     ralph: (command) => `${program} ${command}${aim}`,
     commits: `git log --stat -F --grep ${shellWord(planTrailer(plan))}`,
   };
+}
+
+/** Among plans that stand alike, those with something to look at come first. */
+function urgencyOf({ standing, phases }: PlanReport): number {
+  return 2 * URGENCY.indexOf(standing) + Number(phases.every(({ concerns }) => concerns.length === 0));
+}
+
+function hasNote({ folder }: KnownLoop): boolean {
+  return readNotes(folder).texts.length > 0;
+}
+
+/** Where the patches do not all fit, the phases that need a look get theirs first, and then the newest. */
+async function addDiffs(
+  repo: Repo,
+  plans: readonly PlanReport[],
+  all: readonly RalphCommit[],
+  redactor: Redactor,
+): Promise<void> {
+  const bySha = new Map(all.map((commit) => [commit.sha.slice(0, 7), commit]));
+  const budget = { left: DIFF_LIMITS.report };
+  const phases = plans.flatMap(({ path, phases }) => phases.toReversed().map((phase) => ({ path, phase })));
+  phases.sort((a, b) => Number(b.phase.concerns.length > 0) - Number(a.phase.concerns.length > 0));
+  for (const { path, phase } of phases) {
+    const commits = phase.commits.flatMap(({ sha }) => bySha.get(sha) ?? []);
+    phase.diff = redactor.data(await diffOf(repo, path, commits, budget), NO_FREE_TEXT);
+  }
 }
 
 function latestOf({ iterations }: PlanReport): string {

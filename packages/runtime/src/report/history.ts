@@ -1,21 +1,22 @@
-import { isClosing } from '../closing.js';
+import { placer, workOf, type PlanState } from '../describe/work.js';
 import { commitsOfPhase, isOfPhase, type RalphCommit } from '../git/history.js';
-import type { State } from '../state/entries.js';
-import { CLOSING_KEY, historyOf } from '../state/progress.js';
-import { identityOf } from '../state/stored-iteration.js';
-import { fingerprint } from '../text/fingerprint.js';
-import { oneLine } from '../text/words.js';
+import { historyOf } from '../state/progress.js';
+import { identityOf, type StoredIteration } from '../state/stored-iteration.js';
+import { groupBy } from '../text/group.js';
 import type { Commit, PlanReport } from './data.js';
-import { totalOf, type PastIteration } from './iteration.js';
+import { pastIteration, totalOf, type PastIteration } from './iteration.js';
 import type { LocalRuns } from './local-runs.js';
+import { reviewOf } from './review.js';
+import { whyRefused } from './trouble.js';
 
 export interface Sources {
   /** Absent where the plan cannot be read. */
-  state?: Pick<State, 'plan' | 'progress'>;
-  committed: readonly PastIteration[];
+  state?: PlanState;
+  stored: readonly StoredIteration[];
   local: LocalRuns;
   /** Those that hold work, oldest first. */
   commits: readonly RalphCommit[];
+  redact(text: string): string;
 }
 
 /**
@@ -24,10 +25,12 @@ export interface Sources {
  */
 export function joinHistory({
   state,
-  committed,
+  stored,
   local,
   commits,
+  redact,
 }: Sources): Pick<PlanReport, 'phases' | 'iterations' | 'lastRun'> {
+  const committed = stored.map(pastIteration);
   const richer = new Map(local.iterations.map((each) => [identityOf(each), each]));
   const logged = new Set(committed.map(identityOf));
   const unlogged = local.ofLastRun.filter((each) => !logged.has(identityOf(each)));
@@ -45,50 +48,31 @@ export function joinHistory({
       richer.get(identityOf(each)) ?? each,
     ]),
   );
-  const place = placer(state);
+  const place = state && placer(state);
   const commitOf = commitFinder(commits);
   const iterations = [...numbered.values()]
     .sort((a, b) => a.iteration - b.iteration)
-    .map((each) => ({ ...each, key: undefined, position: place(each), commit: commitOf(each) }));
+    .map((each) => ({ ...each, key: undefined, position: place?.(each), commit: commitOf(each) }));
 
   const byPosition = groupBy(iterations, ({ position }) => position);
-  const closing = {
-    key: CLOSING_KEY,
-    position: 0,
-    title: 'Closing: final review and repairs',
-    optional: false,
-    done: state?.progress.closing?.done ?? false,
-  };
-  const phases = [...(state?.plan.phases ?? []), ...(state && byPosition.has(closing.position) ? [closing] : [])].map(
-    ({ key, position, title, done, optional }) => ({
-      position,
-      title,
-      done,
-      optional,
-      refusal: state && historyOf(state.progress, key)?.refusal,
-      commits: commitsOfPhase(commits, key).map(shown),
-      ...totalOf(byPosition.get(position) ?? []),
-    }),
-  );
-  return { phases, iterations, lastRun: isCurrent ? local.lastRun : undefined };
-}
-
-/** Finds an iteration's phase in today's plan, which may have been reordered or reworded since. */
-function placer(state: Sources['state']): (iteration: PastIteration) => number | undefined {
-  const phases = state?.plan.phases ?? [];
-  const byKey = new Map(phases.map(({ key, position }) => [fingerprint(key), position]));
-  const byTitle = groupBy(phases, ({ title }) => oneLine(title, 500));
-  return ({ key, title, position }) => {
-    if (isClosing({ position })) return position;
-    const namesakes = byTitle.get(oneLine(title, 500)) ?? [];
-    const named = namesakes.find((phase) => phase.position === position) ?? namesakes[0];
-    // A reworded phase keeps its history in progress.json, and a new one in its place has none.
-    return (
-      byKey.get(fingerprint(key)) ??
-      named?.position ??
-      (state?.progress.phases[position - 1]?.iterations ? position : undefined)
+  const phases = (state ? workOf(state, stored) : []).map((work) => {
+    const { key, position, title, done, optional } = work;
+    const own = byPosition.get(position) ?? [];
+    // The commits of a reworded phase bear its old key.
+    const shas = new Set(
+      [...commitsOfPhase(commits, key).map(shown), ...own.flatMap(({ commit }) => commit ?? [])].map(({ sha }) => sha),
     );
-  };
+    const refusal = state && historyOf(state.progress, key)?.refusal;
+    const last = own.at(-1);
+    return {
+      ...{ position, title, done, optional },
+      refusal: refusal && (whyRefused(last?.result === 'refused' ? last : undefined) ?? refusal),
+      commits: commits.map(shown).filter(({ sha }) => shas.has(sha)),
+      ...totalOf(own),
+      ...reviewOf(work, redact),
+    };
+  });
+  return { phases, iterations, lastRun: isCurrent ? local.lastRun : undefined };
 }
 
 /** By its number, since a rebase changes hashes. Release 0.1 left that out of a message in the user's own format. */
@@ -105,13 +89,4 @@ function commitFinder(commits: readonly RalphCommit[]): (iteration: PastIteratio
 
 function shown({ sha, subject }: RalphCommit): Commit {
   return { sha: sha.slice(0, 7), subject };
-}
-
-function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

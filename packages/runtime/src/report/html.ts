@@ -27,3 +27,9 @@ export function toHtml(report: Report): string {
 </html>
 `;
 }
+
+export function isReport(text: string): boolean {
+  return (
+    text.startsWith('<!doctype html>') && text.includes('\n<script type="application/json" id="report">{"version":')
+  );
+}

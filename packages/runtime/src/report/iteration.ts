@@ -2,6 +2,7 @@ import { totalTokens, type CheckResult } from '../events.js';
 import { notesOf, type StoredIteration } from '../state/stored-iteration.js';
 import { plain } from '../text/words.js';
 import type { IterationReport, NamedCheck, Spend } from './data.js';
+import { splitRefusal } from './review.js';
 
 /** An iteration, with its phase as it was known then. */
 export interface PastIteration extends IterationReport {
@@ -32,11 +33,11 @@ export function pastIteration(record: StoredIteration): PastIteration {
     checks: record.checkCounts,
     named: nameSome(record.checks),
     // The detail of a failed check is its output again.
-    refusals: record.refusals.slice(0, 2 * CHECKS_NAMED).map(({ rule, message, detail }) => ({
-      rule,
-      message,
-      detail: rule === 'checks' ? undefined : excerpt(detail),
-    })),
+    refusals: record.refusals
+      .slice(0, 2 * CHECKS_NAMED)
+      .map((refusal) => splitRefusal(refusal, record.roles))
+      .map(({ rule, message, detail }) => ({ rule, message, detail: rule === 'checks' ? undefined : excerpt(detail) })),
+    errors: [],
     notes: notesOf(record),
     local: false,
   };

@@ -13,9 +13,19 @@ export interface LocalRuns {
   ofLastRun: PastIteration[];
 }
 
+const MOST_ERRORS = 5;
+
 export function readLocalRuns(folder: PlanFolder): LocalRuns {
   const runs: LocalRuns = { iterations: [], ofLastRun: [] };
+  const errors = new Map<number, string[]>();
+  let justFailed: number | undefined;
   eventReader(folder, ({ event, timestamp }) => {
+    // What the agent said as it failed comes right after the end of its turn.
+    if (justFailed !== undefined && (event.type === 'notice' || event.type === 'wait'))
+      errors.set(justFailed, [...(errors.get(justFailed) ?? []), event.message]);
+    justFailed = event.type === 'role_end' && event.result === 'error' ? event.iteration : undefined;
+    if (event.type === 'iteration_start') errors.delete(event.iteration);
+
     if (event.type === 'run_start') {
       runs.lastRun = {
         startedAt: timestamp,
@@ -35,6 +45,7 @@ export function readLocalRuns(folder: PlanFolder): LocalRuns {
       const iteration = {
         ...pastIteration({ ...toStored(event), checks: event.checks, refusals: event.refusals }),
         commit: event.commit === undefined ? undefined : { sha: event.commit.slice(0, 7), subject: '' },
+        errors: errors.get(event.iteration)?.slice(-MOST_ERRORS) ?? [],
         local: true,
       };
       runs.iterations.push(iteration);

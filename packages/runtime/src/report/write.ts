@@ -1,12 +1,15 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { errorMessage, RalphError } from '../errors.js';
+import { errorMessage, RalphError, UsageError } from '../errors.js';
 import { localRoot } from '../state/local/folders.js';
+import { readText } from '../text/files.js';
 import type { Report } from './data.js';
 import { gather } from './gather.js';
-import { toHtml } from './html.js';
+import { isReport, toHtml } from './html.js';
 import { findLoops } from '../workspace/loops.js';
 import { findWorkspace, type Selection } from '../workspace/workspace.js';
+
+const LARGEST_REPORT = 256 * 1024 * 1024;
 
 export interface ReportRequest extends Selection {
   /** From `cwd`. Default: report.html in Ralph's local folder, where it cannot dirty the tree. */
@@ -22,6 +25,11 @@ export async function writeReport({ output, ...selection }: ReportRequest = {}):
   // Nx may run the report target of several projects at once.
   const folder = only ? dirname(only.folder.events) : localRoot(found.repo, found.root);
   const path = output === undefined ? join(folder, 'report.html') : resolve(selection.cwd ?? '.', output);
+  if (output !== undefined && !mayReplace(path))
+    throw new UsageError(
+      `${path} exists, and is not a Ralph report.`,
+      'Give --output another name, or delete the file.',
+    );
   const report = await gather(found, selection.env ?? process.env);
   const html = toHtml(report);
   try {
@@ -33,4 +41,10 @@ export async function writeReport({ output, ...selection }: ReportRequest = {}):
     });
   }
   return { path, report };
+}
+
+/** What is no regular file, such as /dev/stdout or a folder, has nothing to lose or refuses by itself. */
+function mayReplace(path: string): boolean {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return !stats?.isFile() || stats.size === 0 || (stats.size < LARGEST_REPORT && isReport(readText(path)));
 }

@@ -7,7 +7,7 @@ import { isCi } from '../session/ci.js';
 import type { WatchedCall } from '../lane/traces/traces.js';
 import { Halt } from '../session/halt.js';
 import type { Member } from '../session/roster.js';
-import { clip, listSome, oneLine } from '../text/words.js';
+import { clip, listSome, oneLine, plain } from '../text/words.js';
 import { countCall, overBudget } from '../work/budget.js';
 import { allowancesOf, collectChange, note, type Iteration } from '../work/iteration.js';
 import { diffFile } from './diff.js';
@@ -19,6 +19,9 @@ import type { RoleDefinition } from './role.js';
 import { modelFor } from './tiers.js';
 import { openTranscript, relay } from './transcript.js';
 import { startWatchdog } from './watchdog.js';
+
+/** Of a verdict, as it is committed. */
+const LONGEST_WORDS = 4000;
 
 export interface Answer extends Reply {
   result: RoleResult['result'];
@@ -194,6 +197,8 @@ async function callOnce(
 
   const { usage, deniedTools } = reply;
   const turn: RoleResult = { role, result, ms: session.clock.now() - began, agent: agent.name, model, usage };
+  if (definition.answer === 'verdict' && said.body !== '')
+    turn.words = clip(plain(session.redactor.text(said.body)), LONGEST_WORDS);
   countCall(iteration, turn);
   record.lessons.push(...said.lessons);
   session.emit({ type: 'role_end', iteration: number, ...turn });

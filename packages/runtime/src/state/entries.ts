@@ -55,6 +55,7 @@ export type Entry =
   | { kind: 'context'; file: string; goal: string; text: string; replaces: boolean }
   | { kind: 'pause'; reason: string; at: string; contract: boolean }
   | { kind: 'resume'; pausedAt?: string }
+  | ({ kind: 'stop' } & Omit<NonNullable<Progress['stop']>, 'iteration'>)
   | { kind: 'reopen'; refusal: string }
   | { kind: 'close'; verified: boolean; at: string };
 
@@ -98,6 +99,8 @@ export function applyEntry(state: State, entry: Entry): State {
       const resumed = amend({ paused: undefined, rejections: undefined, phases: progress.phases.map(afresh), closing });
       return { ...resumed, failure: state.failure && { ...state.failure, consecutiveFailures: 0 } };
     }
+    case 'stop':
+      return amend({ stop: { outcome: entry.outcome, message: entry.message, iteration: progress.iteration } });
     case 'reopen':
       return amend({
         ...withHistory(progress, CLOSING_KEY, { done: false, refusal: clip(entry.refusal, 1500) }),
@@ -146,6 +149,7 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
       ...provedAfter(history, entry),
     }),
     iteration: Math.max(before.iteration, iteration),
+    stop: undefined,
     auto_improve_counter: successes,
     logs: [
       ...before.logs.slice(1 - LOGS_KEPT),

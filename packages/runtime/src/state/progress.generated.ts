@@ -66,6 +66,14 @@ export interface Progress {
    * What the iteration that last completed a phase hands over to the next phase.
    */
   carried?: string;
+  /**
+   * How a run ended that left the plan open. It holds until the next iteration.
+   */
+  stop?: {
+    outcome: 'stalled' | 'agent-error' | 'failed' | 'max-iterations' | 'budget' | 'timeout';
+    message: string;
+    iteration: number;
+  };
   paused?: {
     reason: string;
     at: string;

@@ -1,6 +1,6 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { globAsync, type Tree } from '@nx/devkit';
-import { listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/internal';
+import { finishCommand, listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/internal';
 import { packageNameIn } from '../../package-name.js';
 import { excludeNamedPlans, isLoop, keepOutOfHashes } from './hashes.js';
 import type { InitOptions } from './init.generated.js';
@@ -43,6 +43,11 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
 
   const planned = projects.filter((project) => plansOf(project).length > 0).map(({ name }) => name);
   const nx = nxCommand(tree.root);
+  const finish = scaffold?.state === 'kept' && finishCommand(join(tree.root, scaffold.plan), tree.root);
+  if (finish) {
+    const steps = [`  1. Archive it:  ${finish}`, '  2. Run this command again.'];
+    return { warnings, next: [`${scaffold.plan} is a closed plan. To start another:`, ...steps].join('\n') };
+  }
   return { warnings, next: chosen && scaffold ? stepsFor(nx, chosen, scaffold) : firstStep(nx, packageName, planned) };
 }
 

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { asRalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
+import { finishCommand } from '../../workspace/closed-plan.js';
 import type { Location } from '../../workspace/locate.js';
 import { relativePath } from '../../text/files.js';
 import { count, listSome, oneLine, shellWord } from '../../text/words.js';
@@ -33,7 +34,12 @@ function deliverPlans(
   const remark = objection && `\n<!-- Not approved. ${oneLine(objection, 4000).replace(/--+(?=!?>)/g, '-')} -->\n`;
   const written = drafts.map((draft) => {
     const file = writeNew(draft.file, draft.text + (remark ?? ''), stop !== undefined);
-    return { ...draft, displaced: file !== draft.file, path: relativePath(cwd, file) };
+    return {
+      ...draft,
+      displaced: file !== draft.file,
+      finish: finishCommand(draft.file, cwd),
+      path: relativePath(cwd, file),
+    };
   });
   const files = listSome(
     written.map(({ path, plan }) => `${path} (${count(plan.phases.length, 'phase')})`),
@@ -46,11 +52,15 @@ function deliverPlans(
       remedy: remedyFor(stop),
     };
 
-  const displaced = written.filter((draft) => draft.displaced).map(({ path }) => path);
+  const displaced = written.filter((draft) => draft.displaced && !draft.finish).map(({ path }) => path);
   const advice = [
     'Nothing is committed. Read and edit the plan before you run it.',
     displaced.length > 0 &&
       `Next to ${listSome(displaced)} there is a plan already. Move the phases into it, and delete the draft.`,
+    ...written.map(
+      ({ displaced, finish, path }) =>
+        displaced && finish && `Next to ${path} is a closed plan. Run "${finish}", then rename the draft to PRD.md.`,
+    ),
     ...written.flatMap(directivesOf),
   ];
   const remedy = advice.filter(Boolean).join('\n');

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { errorCode, RalphError, UsageError } from '../../errors.js';
 import { findPlan, planHome } from '../../plan/find.js';
 import { template } from '../../plan/template.js';
+import { finishCommand } from '../../workspace/closed-plan.js';
 import type { Location } from '../../workspace/locate.js';
 import { isInside, readText, relativePath, replaceFile } from '../../text/files.js';
 import { dependentsOf, projectOf } from '../../verify/nx/graph.js';
@@ -40,6 +41,8 @@ export function homesIn(place: Location, named: string | undefined): Homes {
   const single = place.project !== undefined || graph.size === 0;
   const only = named === undefined ? (single ? homeOf(place.project) : undefined) : namedHome(place, named);
   if (only && isTaken(only.file)) {
+    const finish = finishCommand(only.file, cwd);
+    if (finish) throw new RalphError(`A closed plan is in the place of ${only.path}.`, `Archive it first: ${finish}`);
     throw new RalphError(
       `There is a plan already in the place of ${only.path}.`,
       'Add to it yourself, move it away, or name a new file with --plan.',

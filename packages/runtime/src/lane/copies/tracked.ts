@@ -11,6 +11,7 @@ import { ignoredAmong, restorePaths } from '../../git/tree.js';
 import { textOnDisk } from '../../guard/contents.js';
 import { guardChange, type Judgement } from '../../guard/guard.js';
 import { readIgnoreRules, type IgnoreRules } from '../../guard/ignores.js';
+import { stopEntry } from '../../state/stop.js';
 import { messageOf, phaseName, type MessageStyle } from '../../land/messages.js';
 import { conflictRefusal } from '../../land/refusals.js';
 import { differInProse } from '../../options/contract.js';
@@ -196,6 +197,9 @@ export abstract class TrackedCopy extends BaseCopy {
       this.journal.write({ pending: [] });
       await this.reloadStore();
     }
+    // It goes along with the iterations that led to it, and never makes a commit of its own.
+    const entry = pending.some(({ kind }) => kind === 'iteration') && stopEntry(stop, this.session.redactor.text);
+    if (entry) this.record(entry);
     await this.landStop(stop.outcome);
     await this.close();
   }

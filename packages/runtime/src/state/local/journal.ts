@@ -18,6 +18,7 @@ export interface JournalData {
   project?: string;
   /** The `autoCommitMessage` option. */
   messageFormat?: string;
+  statePrefix?: string;
   commits: boolean;
   branch?: string;
   unseen: readonly string[];
