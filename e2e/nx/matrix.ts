@@ -14,8 +14,15 @@ const rows = (['ralph', 'nx-ralph'] as const)
   .flatMap((name) => (['tarball', 'git'] as const).map((source) => ({ name, source })))
   .flatMap((row) => [20, 24].map((node) => ({ ...row, node })))
   .flatMap((row) => (['npm', 'pnpm'] as const).map((manager) => ({ ...row, manager })))
+  // npm 12 runs no install script and takes no git URL unless it is told to. It needs Node 22 or later.
+  .flatMap((row) =>
+    [undefined, ...(row.manager === 'npm' && row.node > 20 ? ['12.2.3'] : [])].map((npm) => ({ ...row, npm })),
+  )
   .flatMap((row) => ['24.0.6', '23.3.3', '22.7.12'].map((nx) => ({ ...row, nx })))
-  .map((row) => ({ ...row, title: `node@${row.node} nx@${row.nx} ${row.manager} ${row.source} as ${row.name}` }))
+  .map((row) => ({
+    ...row,
+    title: `node@${row.node} nx@${row.nx} ${row.manager}${row.npm ? `@${row.npm}` : ''} ${row.source} as ${row.name}`,
+  }))
   // Every seventh row comes next, so that the first few already differ in every way.
   .flatMap((_, at, all) => all[(at * 7) % all.length] ?? [])
   .filter(({ title }) => process.argv.slice(2).every((word) => title.split(' ').some((part) => part.startsWith(word))));

@@ -4,6 +4,7 @@ import { runInNewContext } from 'node:vm';
 import { execa } from 'execa';
 import { parse } from 'yaml';
 import { folderWith } from '../../tools/fixtures/folder.js';
+import type { Hub } from '../../tools/fixtures/github.js';
 import type { Origin } from '../../tools/fixtures/remote.js';
 
 /** Stands in for GitHub. It runs a workflow's own `run:` steps, and imitates the few actions that it uses. */
@@ -11,6 +12,8 @@ export interface Service {
   origin: Origin;
   /** Where jobs reach the origin, which takes the tokens `invented-read-token` and `invented-write-token`. */
   url: string;
+  /** The API. Each job's requests are held against its permissions. */
+  hub?: Hub;
   secrets: Record<string, string>;
   /** A new machine's environment. */
   machine(): Record<string, string>;
@@ -44,13 +47,15 @@ export async function runWorkflow(service: Service, event: string, inputs = {}, 
     ref_name: 'main',
     repository: 'team/shop',
   };
-  const tools = folderWith({ gh: GH, 'gh.log': '' });
+  const tools = folderWith({ gh: GH, 'gh.log': '', 'event.json': payload });
   const variables = {
     CI: 'true',
     GITHUB_REF: github.ref,
     GITHUB_REF_NAME: github.ref_name,
     GITHUB_REPOSITORY: github.repository,
     GITHUB_SERVER_URL: 'https://github.invalid',
+    GITHUB_API_URL: service.hub?.variables.GITHUB_API_URL,
+    GITHUB_EVENT_PATH: join(tools, 'event.json'),
     GITHUB_RUN_ID: String(++runs),
   };
   const done: Record<string, Pick<Job, 'result' | 'outputs'>> = {};
@@ -70,6 +75,8 @@ export async function runWorkflow(service: Service, event: string, inputs = {}, 
         return runJob(service, job, { ...whole, env }, { tools, variables });
       }),
     );
+    for (const request of service.hub?.requests.splice(0) ?? [])
+      if (!permits(job.permissions, request)) throw new Error(`The job ${id} lacks the permission for ${request}`);
     const result = ran.find((each) => each.result === 'failure')?.result ?? ran[0]?.result ?? 'skipped';
     done[id] = { result, outputs: ran[0]?.outputs ?? {} };
     jobs.push(...ran);
@@ -78,11 +85,26 @@ export async function runWorkflow(service: Service, event: string, inputs = {}, 
   return { jobs, gh: calls.map((call) => call.split('\t').slice(0, -1)) };
 }
 
-/** Notes its arguments, and knows of no pull request. */
+/** What GitHub's docs ask for. Comments on a pull request need that permission, although their route says issues. */
+const PERMISSIONS = {
+  'pull-requests': /\/pulls|\/comments/,
+  issues: /\/issues|\/graphql/,
+  checks: /\/check-runs/,
+  statuses: /\/statuses/,
+  actions: /\/actions/,
+};
+
+function permits(permissions: Record<string, string>, request: string): boolean {
+  const [name] = Object.entries(PERMISSIONS).find(([, route]) => route.test(request)) ?? [];
+  const reads = /^GET |\/graphql/.test(request);
+  return name === undefined ? reads : permissions[name] === 'write' || (reads && permissions[name] === 'read');
+}
+
+/** Notes its arguments, and knows of one person with write access. */
 const GH = `#!/bin/sh
 test -n "$GH_TOKEN" || exit 4
 { printf '%s\\t' "$@"; echo; } >> "$0.log"
-if [ "$2" = list ]; then echo 0; fi
+case "$1 $2" in api*/writer/permission) echo write ;; api*) echo read ;; esac
 `;
 
 async function runJob(service: Service, job, shared, { tools, variables }): Promise<Job> {
@@ -156,6 +178,7 @@ function evaluate(expression: string, context: object): unknown {
   return runInNewContext(code, {
     cancelled: () => false,
     contains: (text: string, part: string) => text.includes(part),
+    startsWith: (text: string, part: string) => text.startsWith(part),
     fromJSON: (text: string) => text,
   });
 }

@@ -14,6 +14,8 @@ export interface Installation {
   source: 'tarball' | 'git';
   name: 'ralph' | 'nx-ralph';
   manager: 'npm' | 'pnpm';
+  /** The version of npm. Default: the one that comes with Node. */
+  npm?: string;
   nx: string;
   /** The folder of the `node` to use. Default: this one. */
   nodeFolder?: string;
@@ -21,8 +23,9 @@ export interface Installation {
 
 /** A committed workspace that knows nothing of Ralph, in which a real package manager has then installed it. */
 export async function consumerOf(installation: Installation, files: Files): Promise<Workspace> {
-  const { source, name, manager, nx, nodeFolder = dirname(process.execPath) } = installation;
+  const { source, name, manager, npm, nx, nodeFolder = dirname(process.execPath) } = installation;
   const programs = [
+    ...(npm ? [join(installed({ npm }), 'node_modules/.bin')] : []),
     nodeFolder,
     ...(manager === 'pnpm' ? [join(installed({ pnpm: '10.34.9' }), 'node_modules/.bin')] : []),
   ];
@@ -35,6 +38,7 @@ export async function consumerOf(installation: Installation, files: Files): Prom
       'nx.json': { neverConnectToCloud: true, analytics: false },
       'package.json': { name: 'workspace', private: true, type: 'module' },
       ...(allowsBuild && { 'pnpm-workspace.yaml': `onlyBuiltDependencies:\n  - "nx-ralph@${spec}"\n` }),
+      ...(npm && source === 'git' && { '.npmrc': 'allow-git=root\n' }),
       ...files,
     },
     { ...env, PATH: [...programs, env.PATH].join(delimiter) },

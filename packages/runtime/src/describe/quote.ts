@@ -18,6 +18,11 @@ export function disarm(text: string): string {
     .replace(/\bBREAKING[ -]CHANGES?\b/gi, '"$&"');
 }
 
+/** The same for a commit message that a forge shows, where a mention notifies too. */
+export function disarmFully(text: string): string {
+  return disarm(text).replace(/(?<![a-z\d])@(?=[a-z\d])/gi, `@${WORD_JOINER}`);
+}
+
 /** Someone's words as one line of Markdown that mentions nobody. Code spans stay, and all other markup becomes text. */
 export function asMarkdown(text: string, most: number): string {
   return disarm(oneLine(text, most))

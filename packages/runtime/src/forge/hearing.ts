@@ -1,4 +1,5 @@
 import type { NewPhase } from '../plan/append.js';
+import { feedbackOf } from '../plan/origins.js';
 import type { Plan } from '../plan/plan.js';
 import { clip, oneLine } from '../text/words.js';
 import type { FailedCheck, Forge, Place, PullRequest, Remark } from './forge.js';
@@ -39,7 +40,7 @@ export function idOf({ kind, id }: Remark): string {
 
 /** A phase for each review, and for each thread, that says something new. */
 export function reviewPhases({ remarks, posts }: Conversation, plan: Plan): NewPhase[] {
-  const keys = new Set(plan.phases.map(({ key }) => key));
+  const keys = new Set(plan.phases.map(feedbackOf));
   const isHandled = (remark: Remark): boolean => keys.has(idOf(remark)) || posts.has(`reply ${idOf(remark)}`);
   return remarks.flatMap((remark) => {
     const { kind, author, body, place } = remark;
@@ -69,9 +70,10 @@ export function newFailures(
       id: `CHECK-${check.id}`,
       title: `Fix the failed check ${oneLine(check.name, 150).replaceAll(': ', ' ')}`,
     };
-    const earlier = plan.phases.filter(({ title }) => lettersOf(title) === lettersOf(phase.title));
+    const earlier = plan.phases.filter(({ title }) => lettersOf(title).endsWith(lettersOf(phase.title)));
     // Every push runs the check again, also one that only stores the plan.
-    const isHandled = earlier.some(({ key, done }) => key === phase.id || !done) || posts.has(`reply ${phase.id}`);
+    const isHandled =
+      earlier.some((each) => feedbackOf(each) === phase.id || !each.done) || posts.has(`reply ${phase.id}`);
     return isHandled ? [] : { check, phase, fixes: earlier.length };
   });
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Refusal } from '../events.js';
 import type { Phase } from '../plan/plan.js';
-import { isFeedback } from '../plan/origins.js';
+import { feedbackOf } from '../plan/origins.js';
 import { listSome } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
 import { PASSED, type Gate, type Submission } from './gate.js';
@@ -51,7 +51,7 @@ function needsChange(iteration: Iteration, submission: Submission): boolean {
     // A migration is for every workspace, and many leave this one as it is.
     assignment.migration !== undefined ||
     // Whoever reviews the pull request is told why nothing changed, and a failed check runs again.
-    isFeedback(assignment.ref.key) ||
+    feedbackOf(assignment.ref) !== undefined ||
     (assignment.verify.length > 0 && job.settings.verify) ||
     reviewersOf(iteration, submission).length > 0;
   return job.mode.demandsChange && !submission.moved && !isConfirmable;

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { disarmFully } from '../describe/quote.js';
 import { Checkout } from '../git/checkout.js';
 import { git, type Repo } from '../git/git.js';
 import { withIdentity } from '../git/repo.js';
@@ -8,6 +9,7 @@ import { newWorktreePath } from '../git/worktree.js';
 import type { Destination } from '../land/destination.js';
 import type { MessageStyle } from '../land/messages.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
+import { issuesOf } from '../plan/origins.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { Journal, type JournalData } from '../state/local/journal.js';
@@ -105,7 +107,10 @@ export function openPlain(session: Session, job: Job): Promise<Lane> {
 
 export function styleOf({ redactor }: Session, { store, project, settings }: Job): MessageStyle {
   const { autoCommitMessage: format, verify } = settings;
-  return { plan: store.layout.plan, project: project?.name, format, unverified: !verify, redact: redactor.text };
+  // Here a phase's title may be an outsider's words, or an agent's.
+  const isOnForge = settings.pr || issuesOf(store.state.plan).length > 0;
+  const redact = isOnForge ? (text: string) => disarmFully(redactor.text(text)) : redactor.text;
+  return { plan: store.layout.plan, project: project?.name, format, unverified: !verify, redact };
 }
 
 function setupOf(session: Session, job: Job, journal: Journal): Omit<TrackedSetup, 'repo'> {

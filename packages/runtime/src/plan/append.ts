@@ -2,6 +2,7 @@ import { RalphError } from '../errors.js';
 import { encode } from '../text/encoding.js';
 import { oneLine, plain } from '../text/words.js';
 import { applyEdits, indentAt, lineEnding, type Edit } from './edit.js';
+import { feedbackOf } from './origins.js';
 import type { Phase, Plan, Source } from './plan.js';
 import { parsePlan } from './read.js';
 
@@ -30,53 +31,86 @@ const STYLES = [
 ];
 type Style = (typeof STYLES)[number];
 
+/** Writes phases in one of the dialects of Markdown plans. `before` is the number of those that the plan has. */
+type Dialect = (phases: readonly NewPhase[], style: Style, before: number) => string[];
+
+const asList: Dialect = (phases, style) =>
+  phases.flatMap((phase) => [`- ${boxed(phase, style)}`, ...quoted(phase.text, style).map((line) => `  ${line}`)]);
+const asHeadings: Dialect = (phases, style) =>
+  phases.flatMap((phase) => [`## ${boxed(phase, style)}`, ...quoted(phase.text, style)]);
+const asStages: Dialect = (phases, style, before) =>
+  phases.flatMap(({ id, title, text }, at) => [
+    `## Phase ${before + at + 1}: ${id} ${titleIn(style, title)}`,
+    ...quoted(text, style),
+  ]);
+const asTable: Dialect = (phases, style) => [
+  '| ID | Task | Status | Details |',
+  '| --- | --- | --- | --- |',
+  ...phases.map(({ id, title, text = '' }) => {
+    const details = linesOf(text).join('<br>').replaceAll('|', '¦').replaceAll('<!--', '<! --');
+    return `| ${id} | ${titleIn(style, title)} | todo | ${details} |`;
+  }),
+];
+
+/** Each with the level of its heading. A list would become the steps of some plans, and turn others into prose. */
+const LAYOUTS = [
+  ['##', asList],
+  ['#', asList],
+  ['#', asHeadings],
+  ['#', asStages],
+  ['##', asTable],
+] as const;
+
 /** A new Markdown plan. */
 export function planWith(path: string, title: string, addition: Addition): Plan {
-  const texts = STYLES.map((style) => `# ${titleIn(style, title)}\n\n${sectionOf(addition, style, '##', '-')}`);
-  return firstSound(
-    texts.map((text) => Buffer.from(text)),
-    path,
-    [],
-    addition,
-  );
+  function* files(): Generator<Buffer> {
+    for (const style of STYLES)
+      yield Buffer.from(`# ${titleIn(style, title)}\n\n${sectionOf(addition, style, LAYOUTS[0], 0)}`);
+  }
+  return firstSound(files(), path, [], addition);
 }
 
 /** The plan with more phases at its end, and all else as it was. */
 export function appendTo(plan: Plan, addition: Addition): Plan {
-  const { source, phases } = parsePlan(plan.bytes, plan.path);
-  const { text } = source;
+  const { tag } = plan.source;
+  const { source, phases } = parsePlan(plan.bytes, plan.path, tag);
+  const { text, format } = source;
   const eol = lineEnding(text);
-  // A list would become the steps of a phase that is a heading, or turn such phases into prose.
-  const layouts = [
-    ['##', '-'],
-    ['#', '-'],
-    ['#', '##'],
-  ] as const;
-  const texts = STYLES.flatMap((style) =>
-    source.format !== 'markdown'
-      ? applyEdits(text, [dataEdit(source, addition, style)])
-      : layouts.map(([level, marker]) => {
-          const section = sectionOf(addition, style, level, marker).replaceAll('\n', eol);
-          return `${text}${text.endsWith(eol) ? '' : eol}${eol}${section}`;
-        }),
-  );
-  return firstSound(
-    texts.map((each) => encode({ ...source, text: each })),
-    plan.path,
-    phases,
-    addition,
-  );
+  function* files(): Generator<Buffer> {
+    for (const style of STYLES) {
+      if (format !== 'markdown')
+        yield encode({ ...source, text: applyEdits(text, [dataEdit(source, addition, style)]) });
+      for (const layout of format === 'markdown' ? LAYOUTS : []) {
+        const section = sectionOf(addition, style, layout, phases.length).replaceAll('\n', eol);
+        yield encode({ ...source, text: `${text}${text.endsWith(eol) ? '' : eol}${eol}${section}` });
+      }
+    }
+  }
+  return firstSound(files(), plan.path, phases, addition, tag);
 }
 
-function sectionOf({ heading, intro, context, phases }: Addition, style: Style, level: string, marker: string): string {
-  const quoted = (text = '', indent = ''): string[] =>
-    text.trim() ? linesOf(text).map((line) => `${indent}${style.quote}${line}`.trimEnd()) : [];
-  const items = phases.flatMap(({ id, title, text, done }) => [
-    `${marker} [${done ? 'x' : ' '}] ${id}: ${titleIn(style, title)}`,
-    ...quoted(text, marker === '-' ? '  ' : ''),
-  ]);
-  const blocks = [`${level} ${heading}`, intro, quoted(context).join('\n'), items.join('\n')];
+function sectionOf(
+  addition: Addition,
+  style: Style,
+  [level, dialect]: (typeof LAYOUTS)[number],
+  before: number,
+): string {
+  const { heading, intro, context, phases } = addition;
+  const blocks = [
+    `${level} ${heading}`,
+    intro,
+    quoted(context, style).join('\n'),
+    dialect(phases, style, before).join('\n'),
+  ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+function boxed({ id, title, done }: NewPhase, style: Style): string {
+  return `[${done ? 'x' : ' '}] ${id}: ${titleIn(style, title)}`;
+}
+
+function quoted(text: string | undefined, { quote }: Style): string[] {
+  return text?.trim() ? linesOf(text).map((line) => `${quote}${line}`.trimEnd()) : [];
 }
 
 /** JSON is YAML too. A phase with no flag is open, and gets the file's own flag when it is ticked. */
@@ -105,12 +139,18 @@ function linesOf(text: string): string[] {
 }
 
 /** The reader is the judge: it must find the old phases as they were, and new ones that hold nothing but words. */
-function firstSound(files: readonly Buffer[], path: string, before: readonly Phase[], { phases }: Addition): Plan {
+function firstSound(
+  files: Iterable<Buffer>,
+  path: string,
+  before: readonly Phase[],
+  { phases }: Addition,
+  tag?: string,
+): Plan {
   const wanted = [...before.map(outlineOf), ...phases.map(({ id, done = false }) => outlineOf({ key: id, done }))];
   let fault = '';
   for (const bytes of files) {
     try {
-      const plan = parsePlan(bytes, path);
+      const plan = parsePlan(bytes, path, tag);
       if (plan.phases.map(outlineOf).join('\n') === wanted.join('\n')) return plan;
     } catch (error) {
       if (!(error instanceof RalphError)) throw error;
@@ -124,9 +164,21 @@ function firstSound(files: readonly Buffer[], path: string, before: readonly Pha
 }
 
 /** All of a phase but its words and its place, so a directive that is added to `Phase` is compared too. */
-function outlineOf({ id, position, line, title, description, flow, section, ...rest }: Partial<Phase>): string {
+function outlineOf({
+  key = '',
+  id,
+  position,
+  line,
+  title = '',
+  description,
+  flow,
+  section,
+  ...rest
+}: Partial<Phase>): string {
   const isSet = (value: unknown): boolean =>
     typeof value === 'object' && value !== null ? Object.values(value).some(isSet) : Boolean(value);
-  const fields = Object.entries(rest).filter(([, value]) => isSet(value));
+  const fields = Object.entries({ ...rest, key: feedbackOf({ key, title }) ?? key }).filter(([, value]) =>
+    isSet(value),
+  );
   return JSON.stringify(fields.sort(([a], [b]) => a.localeCompare(b)));
 }

@@ -1,5 +1,5 @@
 /** How a plan tells what in it came from a forge. */
-import type { Plan } from './plan.js';
+import type { Phase, Plan } from './plan.js';
 
 /** The issues that the plan's pull request closes: those of its own `Closes #12` lines, never of a quoted one. */
 export function issuesOf({ source }: Plan): number[] {
@@ -7,7 +7,10 @@ export function issuesOf({ source }: Plan): number[] {
   return [...new Set(lines.flatMap((line) => line.match(/\d+/g) ?? []).map(Number))];
 }
 
-/** Whether a phase was made from a review, an inline comment or a failed check. */
-export function isFeedback(key: string): boolean {
-  return /^(REVIEW|LINE|CHECK)-\d+$/.test(key);
+/**
+ * The review, inline comment or failed check that a phase was made from, such as `REVIEW-7`.
+ * Where a plan's phases go by their numbers, it opens the title.
+ */
+export function feedbackOf({ key, title }: Pick<Phase, 'key' | 'title'>): string | undefined {
+  return [key, title].map((text) => /^(?:REVIEW|LINE|CHECK)-\d+\b/.exec(text)?.[0]).find(Boolean);
 }

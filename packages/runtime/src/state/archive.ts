@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { entriesOf } from '../text/folders.js';
 import { slug } from '../text/words.js';
+import type { State } from './entries.js';
+import { lessonsToKeep } from './lessons.js';
 import { stateFilesOf } from './names.js';
 import type { Progress } from './progress.generated.js';
 
@@ -12,6 +14,17 @@ export function archivePathOf(root: string, plan: string, title: string, now: Da
     const path = `${stem}${number === 1 ? '' : `-${number}`}${posix.extname(plan)}`;
     if (!existsSync(join(root, path))) return path;
   }
+}
+
+/** What each file holds once a plan has moved to `archive`. `undefined`: it is gone. */
+export function contentsAfterArchiving(root: string, state: State, archive: string): Map<string, Buffer | undefined> {
+  const { path: plan, bytes } = state.plan;
+  const lessons = lessonsToKeep(state.lessons);
+  return new Map([
+    [archive, bytes],
+    [stateFilesOf(plan).lessons, lessons === '' ? undefined : Buffer.from(lessons)],
+    ...[...historyFilesOf(root, plan, state.progress), plan].map((path) => [path, undefined] as const),
+  ]);
 }
 
 /** The files that hold a plan's history, whether or not they exist. Its lessons are not among them: they outlast it. */

@@ -91,7 +91,7 @@ function warningsAbout(tree: Tree, packageName: string): string[] {
   const source = { ...dependencies, ...devDependencies }[packageName] ?? '';
   return [
     /^(file:|link:|\.{0,2}\/)/.test(source) &&
-      `${packageName} is installed from ${source}. A runner has that only if it is committed; a git URL always works.`,
+      `${packageName} is installed from ${source}. A runner has that only if it is committed; a git URL works, under npm 12 with allow-git=root in .npmrc.`,
     !existsSync(join(tree.root, '.git')) &&
       "This workspace is not a repository's root. GitHub reads workflows there, and this one expects the workspace there too.",
   ].filter((warning) => warning !== false);

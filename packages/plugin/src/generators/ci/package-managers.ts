@@ -22,7 +22,8 @@ export function managerSteps(tree: Tree): ManagerSteps {
     return { setUp, install: 'pnpm install --frozen-lockfile', ralph: 'pnpm exec ralph' };
   }
   if (uses('bun', 'bun.lock', 'bun.lockb')) {
-    const setUp = `npm install --global bun@${version ?? 1}`;
+    // Its install script fetches the program, and npm 12 runs none unless told to.
+    const setUp = `npm install --global bun@${version ?? 1} --allow-scripts=bun`;
     return { setUp, install: 'bun install --frozen-lockfile', ralph: 'bun x --no-install ralph' };
   }
   if (uses('yarn', 'yarn.lock')) {

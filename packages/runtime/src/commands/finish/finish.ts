@@ -7,12 +7,10 @@ import { takeCheckout } from '../../recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../recovery/put-away.js';
 import { lockPlan } from '../../session/locks.js';
 import { Session } from '../../session/session.js';
-import { archivePathOf, historyFilesOf } from '../../state/archive.js';
+import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
 import { readIterations } from '../../state/iterations.js';
-import { lessonsToKeep } from '../../state/lessons.js';
 import { treeFolderOf } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
-import { stateFilesOf } from '../../state/names.js';
 import { replaceFile } from '../../text/files.js';
 import type { KnownLoop } from '../../workspace/loops.js';
 import { redactorFor } from '../../workspace/secrets.js';
@@ -76,12 +74,7 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
   const { text: redact } = session.redactor;
 
   const archive = archivePathOf(root, plan, redact(state.plan.title), now);
-  const lessons = lessonsToKeep(state.lessons);
-  const contents = new Map<string, Buffer | undefined>([
-    [archive, state.plan.bytes],
-    [stateFilesOf(plan).lessons, lessons === '' ? undefined : Buffer.from(lessons)],
-    ...[...historyFilesOf(root, plan, state.progress), plan].map((path) => [path, undefined] as const),
-  ]);
+  const contents = contentsAfterArchiving(root, state, archive);
   const repo = workspace.repo && (await withIdentity(workspace.repo));
   if (tidy && !repo) throw new RalphError('--tidy needs a git repository.', 'Leave the option out.');
   const { move, notes }: Prepared = repo

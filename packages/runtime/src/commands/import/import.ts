@@ -6,7 +6,9 @@ import { visible } from '../../forge/visible.js';
 import { appendTo, planWith } from '../../plan/append.js';
 import { issuesOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
+import { completePutAway, preparePutAway, shelfFor } from '../../recovery/put-away.js';
 import { graphOf } from '../../sandbox/open.js';
+import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
 import { treeFolderOf } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
 import { relativePath, replaceFile } from '../../text/files.js';
@@ -15,6 +17,7 @@ import { shellWord } from '../../text/words.js';
 import { ralphCommand } from '../../workspace/program.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../../workspace/workspace.js';
+import { storeOf } from '../status.js';
 import { contactForge, sortIssues, type Contact, type Intake } from './intake.js';
 import { openPlanAt } from './places.js';
 
@@ -136,11 +139,22 @@ function draftFor(
   return { plan, issues: numbers, replaces: open ? undefined : present };
 }
 
-async function write({ root, cwd }: Workspace, { plan, issues, replaces }: Draft): Promise<Imported['written'][0]> {
-  if (replaces) throw new RalphError(`${replaces} is a closed plan.`, 'Move it away first.');
-  const archived = undefined;
+async function write(workspace: Workspace, { plan, issues, replaces }: Draft): Promise<Imported['written'][0]> {
+  const { root, cwd } = workspace;
+  const archived = replaces && (await archive(workspace, replaces));
   const file = join(root, plan.path);
   replaceFile(file, plan.bytes);
   const next = `${ralphCommand(cwd)} run --pr --plan ${shellWord(relativePath(cwd, file))}`;
   return { plan: plan.path, issues, phases: plan.phases.length, archived, next };
+}
+
+/** As `ralph finish` does, but with no commit: that belongs on the new plan's branch. */
+async function archive(workspace: Workspace, plan: string): Promise<string> {
+  const { root } = workspace;
+  const { state } = storeOf(root, plan);
+  const now = new Date();
+  const path = archivePathOf(root, plan, state.plan.title, now);
+  preparePutAway(workspace, { plan, shelf: shelfFor(workspace, plan, now) }, contentsAfterArchiving(root, state, path));
+  await completePutAway(workspace);
+  return path;
 }

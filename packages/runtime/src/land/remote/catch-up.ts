@@ -10,7 +10,7 @@ import { isFinished } from '../../plan/order.js';
 import { parsePlan } from '../../plan/read.js';
 import { CLOSING_KEY } from '../../state/progress.js';
 import type { Layout } from '../../state/store.js';
-import { clip, count, listSome } from '../../text/words.js';
+import { clip, count, listSome, shellWord } from '../../text/words.js';
 import { backlogOf } from './backlog.js';
 import { rewritten } from './destination.js';
 import { refuseToOverwrite } from './obstacles.js';
@@ -142,10 +142,10 @@ async function moveTo({ repo, remote }: CatchingUp, commit: string): Promise<voi
   );
 }
 
-function diverged({ name }: Remote, why: string): RalphError {
+function diverged({ name, target }: Remote, why: string): RalphError {
   return new RalphError(
     `This checkout and ${name} have diverged, and ${why}.`,
-    'Bring them together with "git pull --rebase" or a merge, and start Ralph again.',
+    `Bring them together with "git pull --rebase ${shellWord(target.remote)} ${shellWord(target.branch)}" or a merge, and start Ralph again.`,
   );
 }
 

@@ -4,7 +4,7 @@ import { workOf, type PhaseWork } from '../../describe/work.js';
 import { idOf, type Conversation } from '../../forge/hearing.js';
 import { questionsIn } from '../../forge/questions.js';
 import { commitsOfPhase, type RalphCommit } from '../../git/history.js';
-import { isFeedback } from '../../plan/origins.js';
+import { feedbackOf } from '../../plan/origins.js';
 import type { Committed } from '../../state/committed.js';
 
 export interface Comment {
@@ -50,17 +50,18 @@ function receipts({ state: { progress } }: Pushed, { remarks }: Conversation): C
 
 function replyFor(phase: PhaseWork, pushed: Pushed, { remarks }: Conversation, quote: Quote): Comment | undefined {
   const { key, title, done, accepted, completion } = phase;
-  if (!isFeedback(key)) return undefined;
-  const remark = remarks.find((each) => idOf(each) === key);
+  const id = feedbackOf(phase);
+  if (id === undefined) return undefined;
+  const remark = remarks.find((each) => idOf(each) === id);
   const commits = commitsOfPhase(pushed.commits, key).filter(({ kind }) => kind === 'work');
   // What an earlier pull request has heard was answered there.
-  if (!remark && (!key.startsWith('CHECK') || (done && commits.length === 0))) return undefined;
+  if (!remark && (!id.startsWith('CHECK') || (done && commits.length === 0))) return undefined;
 
   const thread = remark?.place?.thread;
   const about = `**${quote(title)}:**`;
   if (!done) {
     const text = `${about} not done yet, since the plan is paused at ${quote(pushed.pause ?? '')}.`;
-    return pushed.pause === undefined ? undefined : { mark: `held ${key}`, text, thread };
+    return pushed.pause === undefined ? undefined : { mark: `held ${id}`, text, thread };
   }
   const changing = new Set(accepted.flatMap(({ iteration, change }) => (change?.files ? iteration : [])));
   const fixes = commits.filter(({ iteration = 0 }) => changing.has(iteration)).map(({ sha }) => sha);
@@ -69,5 +70,5 @@ function replyFor(phase: PhaseWork, pushed: Pushed, { remarks }: Conversation, q
   const why = completion
     ? `> ${quote(completion.summary ?? 'The agent found this done, and the checks pass.')}`
     : 'Someone ticked the phase by hand.';
-  return { mark: `reply ${key}`, text: `${about} ${result}\n\n${why}`, thread };
+  return { mark: `reply ${id}`, text: `${about} ${result}\n\n${why}`, thread };
 }
