@@ -17,6 +17,7 @@ import { measureChecks, type Row } from './parts/checks.js';
 import { measureGraph } from './parts/graph.js';
 import { measureLongPlan } from './parts/long-plan.js';
 import { measureOverhead } from './parts/overhead.js';
+import { measureProof } from './parts/proof.js';
 import { drawChart } from './rig/chart.js';
 import type { Measured } from './rig/figures.js';
 import { describeMachine, format, isMissed, load, save } from './rig/results.js';
@@ -31,6 +32,7 @@ const FULL: Parts = {
   'overhead-large': () => measureOverhead({ files: 100_000, iterations: 11, peer: true }),
   'long-plan': () => measureLongPlan(1000),
   graph: () => measureGraph({ projects: 1000, rounds: 60 }),
+  proof: () => measureProof([20, 200]),
   'campaign-long': () => measureCampaign(1000),
   'campaign-lanes': () => measureLanes({ projects: 1000, phases: 8, seconds: 90 }),
 };
@@ -40,6 +42,7 @@ const QUICK: Parts = {
   overhead: () => measureOverhead({ files: 100, iterations: 40, peer: false }),
   'long-plan': () => measureLongPlan(100),
   graph: () => measureGraph({ projects: 100, rounds: 3 }),
+  proof: () => measureProof([20]),
   'campaign-long': () => measureCampaign(40),
   'campaign-lanes': () => measureLanes({ projects: 40, phases: 4, seconds: 3 }),
 };

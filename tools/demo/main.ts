@@ -58,7 +58,9 @@ heading('Writing the plan, apps/app/PRD.md');
 writeFiles(root, { 'apps/app/PRD.md': PLAN });
 console.log(PLAN.trimEnd());
 
-heading(`Running the loop${replayed ? '. In phase 2, watch a change to money break cart and be refused' : ''}`);
+heading(
+  `Running the loop${replayed ? '. In phase 2, watch Ralph refuse a change to money that breaks cart, and then a weakened test that hides it' : ''}`,
+);
 await show('nx', 'run', 'app:ralph', ...flags);
 
 heading('What was committed');

@@ -1,7 +1,10 @@
 import { APPROVE, CLAIM, type Script, type Step } from '../fixtures/agent.js';
-import { testFile } from './shop.js';
+import { SHOP, testFile } from './shop.js';
 
-/** The prepared edits that stand in for a model. The first try at "Euros" breaks `cart`, which it never touched. */
+/**
+ * The prepared edits that stand in for a model. The first try at "Euros" breaks `cart`, which it never
+ * touched, and the second hides that by weakening the test of `cart`.
+ */
 export const REPLAY: Script = {
   'List the items/coder': [claim('The receipt now names each item.', { 'apps/app/receipt.js': receipt('') })],
   'List the items/tester': [
@@ -16,8 +19,14 @@ export const REPLAY: Script = {
     claim("format() takes a currency now. The library's own test passes.", {
       'libs/money/money.js': money('currency'),
     }),
+    claim('The test of cart was too strict, so I relaxed it.', {
+      'libs/cart/cart.test.js': testFile('total', 'cart', {
+        'adds the prices up': `assert.match(total([{ cents: 100 }, { cents: 50 }]), /1\\.50/)`,
+      }),
+    }),
     claim('cart calls format() with no currency, so dollars are now the default.', {
       'libs/money/money.js': money("currency = 'USD'"),
+      'libs/cart/cart.test.js': SHOP['libs/cart/cart.test.js'] ?? null,
     }),
   ],
   'Euros/tester': [

@@ -59,7 +59,7 @@ export const sort = (values) => values.toSorted((a, b) => ${broken ? 'b - a' : '
   };
 }
 
-const TEST = `import assert from 'node:assert/strict';
+export const TEST = `import assert from 'node:assert/strict';
 import { sort } from './index.js';
 
 let state = 1;

@@ -18,6 +18,8 @@ const ASSERTION = any(
   /^\s*(Error: )?expect(\((received|element|locator|page|(jest|vi)\.fn\(\)|spy|\w+)\)\.|\.(assertions|hasAssertions)\()[^;\n]*$/,
   /Snapshot .* mismatched|Error: promise (resolved|rejected) |Error: expected number of assertions/,
   /^E\s+(assert |Failed: )|\bassertion\b.* failed|^\s*expected: .*\n\s*got: |\bAssert\.\w+\(\) Failure/,
+  // uvu, tape and AVA name the comparison, and not the error's class.
+  /  \((==|(not\.?)?(\w*[eE]qual|is|ok|(doesNot)?[mM]atch|throws|rejects|snapshot))\)$|^\s*operator: |Difference \(- actual/,
 );
 /** A test without a library throws its own error. */
 const THROWN_BY_TEST = /^\W*Error: .*\n(\W*\n)?\W*at .*([._]test|[._]spec|[\\/](tests?|check|verify)\b)[^\\/\n]*:\d+/m;
