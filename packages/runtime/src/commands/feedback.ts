@@ -63,8 +63,13 @@ async function addFeedback(session: Session, job: Job, forge: Forge, request: Pu
   const answered = questionsIn(progress, heard).filter(({ answers }) => answers.length > 0);
   if (heard.unheard > 0)
     session.say('info', `Left out ${count(heard.unheard, 'comment')} from people without write access.`);
-  if (phases.length + answered.length === 0)
-    return { outcome: 'nothing-to-do', message: 'The pull request has no new feedback.' };
+  if (phases.length + answered.length === 0) {
+    const hasChat = heard.remarks.some((each) => each.kind === 'comment' && !heard.posts.has(`reply ${idOf(each)}`));
+    const remedy = hasChat
+      ? 'A plain comment only answers a question. To ask for a change, submit a review.'
+      : undefined;
+    return { outcome: 'nothing-to-do', message: 'The pull request has no new feedback.', remedy };
+  }
 
   const redacted = phases.map(({ id, title, text = '' }) => ({ id, title: redact(title), text: redact(text) }));
   if (phases.length > 0) store.adoptPlan(appendTo(plan, { heading: 'Feedback', phases: redacted }));

@@ -2,8 +2,10 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../errors.js';
 import type { Mode, Role } from '../events.js';
+import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { findRepo } from '../git/repo.js';
+import { uncommittedPaths } from '../git/tree.js';
 import { parseConstraints, type Constraints } from '../guard/constraints.js';
 import type { Contract } from '../options/contract.js';
 import type { Options, Settings } from '../options/options.generated.js';
@@ -19,7 +21,7 @@ import { isInside, readIfPresent, readText, relativePath } from '../text/files.j
 import type { ProjectGraph } from '../verify/verifier.js';
 import { locate, pathAmong, type Location } from './locate.js';
 import { MODES, type ModeRules } from './modes.js';
-import { contractsOf } from './own-files.js';
+import { belongsToAnyLoop, belongsToLoop, contractsOf } from './own-files.js';
 
 /** What a run was told, before anything is looked up. */
 export interface JobRequest extends Pick<RunRequest, 'prompt' | 'checks' | 'agent'> {
@@ -82,6 +84,8 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
   ];
   const resolved = resolveOptions([...place.layers, ...beside], mode);
   const settings = { ...resolved.settings, ...gitSettings(resolved, mode), specs: specsFolder(place, given.specs) };
+  // In place, another plan that is not committed yet would end up in this plan's pull request.
+  if (settings.pr && repo) settings.worktree ||= await holdsOtherPlans(repo, store.layout);
 
   const roles = new Set<Role>(['coder', ...settings.roles]);
   if (stored.self_critique_enabled === false && resolved.origins.roles?.source === 'default') roles.delete('reviewer');
@@ -174,6 +178,10 @@ function gitSettings(
     push: (autoCommit && push) || (lands && pr),
     pr: lands && pr,
   };
+}
+
+async function holdsOtherPlans(repo: Repo, own: Layout): Promise<boolean> {
+  return (await uncommittedPaths(repo)).some((path) => !belongsToLoop(own, path) && belongsToAnyLoop(repo.root, path));
 }
 
 /** From the workspace root, so that it also holds in a worktree. */

@@ -189,20 +189,19 @@ test('when the API fails the work is pushed, the run fails with a remedy, and th
   assert.equal((await hub.as('team', 'GET /pulls/1')).body, `Before\n${body}\nAfter`);
 });
 
-test('each plan starts from the base, and a pull request that was closed stops its plan', async () => {
-  const {
-    hub,
-    origin,
-    clone: cloneOf,
-  } = await hosted({ 'a/PRD.md': planOf('One', 'Two'), 'b/PRD.md': planOf('Three') });
+test('two new plans get a branch each, from the base, and a pull request that was closed stops its plan', async () => {
+  const { hub, origin, clone: cloneOf } = await hosted({ 'README.md': 'Shop\n' });
   const [clone, agent] = [cloneOf(), scriptedAgent([WRITES])];
+  clone.write({ 'a/PRD.md': planOf('One', 'Two'), 'b/PRD.md': planOf('Three') });
   await work(clone, agent, { plan: 'a/PRD.md', maxPhases: 1 });
-  assert.equal((await work(clone, agent, { plan: 'b/PRD.md', worktree: true })).outcome, 'done');
+  assert.doesNotMatch(clone.git('ls-files'), /^b\//m);
+  assert.equal((await work(clone, agent, { plan: 'b/PRD.md' })).outcome, 'done');
   const { head, base } = await hub.as('team', 'GET /pulls/2');
   assert.equal(base.ref, 'main');
   assert.doesNotMatch(origin.git('diff', '--name-only', 'main', head.ref), /^a\//m);
 
   await hub.as('writer', 'PATCH /pulls/1', { state: 'closed' });
+  clone.git('switch', '-');
   const refused = await work(clone, agent, { plan: 'a/PRD.md' });
   assert.match(`${refused.message} ${refused.remedy}`, /closed without a merge.*Reopen it/);
   assert.equal(agent.calls().length, 2);

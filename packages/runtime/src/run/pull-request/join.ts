@@ -56,7 +56,7 @@ export async function joinPullRequest(session: Session, job: Job, { mustExist = 
       await queue;
       try {
         // Why a start was refused is about this machine, and not about the plan.
-        await publish(session, branches, layout, hasBegun ? result : undefined);
+        await publish(session, branches, layout, hasBegun || result.outcome === 'paused' ? result : undefined);
         if (branches.request) session.say('info', `Pull request: ${branches.request.url}`);
         return result;
       } catch (error) {
