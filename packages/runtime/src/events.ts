@@ -119,6 +119,8 @@ export interface CheckResult {
   excused?: boolean;
   /** It failed, and passed on a rerun of the same tree. It counts as failed only where the change edited its tests. */
   flaky?: boolean;
+  /** True for a shell check that was still running when the time for the verification ran out. */
+  timedOut?: boolean;
   /** The start and end of what it printed. Never committed. */
   output?: string;
   /** For a failure: what to type at the workspace root to run it as Ralph did. */

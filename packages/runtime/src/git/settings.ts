@@ -15,6 +15,7 @@ const PINNED: readonly Setting[] = [
   // Restoring a tree would also wipe the edits in its submodules.
   ['submodule.recurse', 'false'],
   // A plan's commits are found by their trailers.
+  ['core.commentChar', '#'],
   ['trailer.separators', ':'],
   ['i18n.commitEncoding', 'UTF-8'],
   ['i18n.logOutputEncoding', 'UTF-8'],

@@ -49,8 +49,14 @@ async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop |
   const checks = await runChecksOnBase(look, { scope: 'baseline', files: [] });
   const found = checks.filter(isBarring);
   if (found.some(({ name }) => name === NX_ITSELF)) {
-    const remedy = 'Mend what Nx reports, or raise --verify-timeout if it ran out of time.';
+    const remedy =
+      'Fix what Nx reports. If it ran out of time, have a target that watches run once, or raise --verify-timeout.';
     return { outcome: 'failed', message: 'Nx could not run the checks, even before any change.', remedy };
+  }
+  const endless = found.find(({ timedOut }) => timedOut);
+  if (endless) {
+    const remedy = 'If it watches for changes, have it run once. If it is only slow, raise --verify-timeout.';
+    return { outcome: 'failed', message: `${endless.name} timed out, even before any change.`, remedy };
   }
   const later = found.filter((check) => isLeftToLater({ lane, assignment }, check));
   if (later.length > 0)

@@ -11,7 +11,7 @@ import { newIteration } from '../work/iteration.js';
 import { nextFinalStep } from './final-review.js';
 import { pausePlan } from './pause.js';
 import { beforeCall, reasonToGiveUp, workOn } from './phase.js';
-import { callLimit } from './stop-rules.js';
+import { callLimit, repairLimit } from './stop-rules.js';
 
 export interface Closed extends Stop {
   /** The plan is done, and checks have passed on it. */
@@ -41,6 +41,7 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
   const passes = new Map<string, number>();
   let passed: Verification | undefined;
   let repairs = 0;
+  let emptyRepairs = 0;
 
   while (isFinished(copy.store.state.plan)) {
     const mustAnswer = job.roles.has('architect') && copy.store.state.progress.rejections?.unanswered;
@@ -50,9 +51,14 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
       // A repair that is accepted and yet doesn't help must not be asked for without end.
       const reason = repairs++ > 0 && reasonToGiveUp(lane, repair());
       if (reason) return pausePlan(lane, reason);
+      const stalled = repairLimit(emptyRepairs, copy.store.state.progress.closing?.refusal, job.settings);
+      if (stalled) return stalled;
+      const before = copy.base;
       const ending = await workOn(lane, repair);
       if (ending.end === 'stopped') return ending.stop;
       if (ending.end === 'given up') return pausePlan(lane, ending.reason);
+      // The architect's objections have a limit of their own.
+      emptyRepairs = !mustAnswer && (await copy.writtenSince(before)).length === 0 ? emptyRepairs + 1 : 0;
       passed = undefined;
       continue;
     }

@@ -11,6 +11,7 @@ import { writeFeedback } from '../state/local/feedback.js';
 import type { Progress } from '../state/progress.generated.js';
 import type { Assignment } from '../work/assignment.js';
 import { newIteration, type Iteration, type TierChoice } from '../work/iteration.js';
+import { keepHouse } from './housekeeping.js';
 
 /** How an iteration ended. Where its work has `landed`, the landing has recorded it. */
 export interface Ending {
@@ -35,6 +36,7 @@ export async function recorded(
   const number = (tally.lastNumber = Math.max(tally.lastNumber, copy.store.state.progress.iteration) + 1);
   const iteration = newIteration(lane, assignment, { number, tier });
   const { record } = iteration;
+  await keepHouse(lane, number);
   await copy.begin(number, assignment.ref);
   const context = contextEntry(lane);
   if (context) copy.record(context);

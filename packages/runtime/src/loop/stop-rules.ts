@@ -92,6 +92,17 @@ export function callLimit(tally: Tally, limits: Limits): Stop | undefined {
   return runLimit({ ...tally, iterations: tally.errorsInARow }, limits);
 }
 
+/** A repair that changes nothing is accepted where the checks pass on it. That they then fail again means that they are flaky. */
+export function repairLimit(emptyInARow: number, failure: string | undefined, limits: Limits): Stop | undefined {
+  if (!reached(emptyInARow, Math.min(limits.stopOnNoChanges, 2))) return undefined;
+  return {
+    outcome: 'stalled',
+    message:
+      `The final verification both passes and fails on the same files, so ${count(emptyInARow, 'repair')} changed nothing. ${failure ?? ''}`.trim(),
+    remedy: 'Fix the flaky check, or excuse it with --known-failing. Then run again.',
+  };
+}
+
 /** Resuming a run that a limit stopped is running again: unless that limit was raised, it counts afresh. */
 export function renewed(
   tally: Tally,

@@ -4,6 +4,7 @@ import { isCi } from '../session/ci.js';
 import { NO_AGENT, type Roster } from '../session/roster.js';
 import type { Session } from '../session/session.js';
 import { eventLog } from '../state/local/event-log.js';
+import { pruneEvents, pruneTranscripts } from '../state/local/prune.js';
 import { isClosed } from '../state/progress.js';
 import { projectVariables } from '../verify/nx/environment.js';
 import type { Job } from '../workspace/job.js';
@@ -26,6 +27,8 @@ export function announce(session: Session, job: Job): void {
   const { phases } = store.state.plan;
   const { roster } = session;
   const { agent } = roster.main;
+  pruneTranscripts(job.folder, Date.now());
+  pruneEvents(job.folder);
   session.listen(eventLog(job.folder, session.runId));
   session.emit({
     type: 'run_start',

@@ -5,13 +5,22 @@ import { commitState, signingFault } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { openOperation, readHead } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
-import { ignoredAmong, literal, snapshot, stage, uncommittedPaths, withPrivateIndex } from '../git/tree.js';
+import {
+  ignoredAmong,
+  literal,
+  overlookedPaths,
+  snapshot,
+  stage,
+  uncommittedPaths,
+  withPrivateIndex,
+} from '../git/tree.js';
 import { findSecrets } from '../guard/secrets.js';
 import { refuseWhileWorkWaits } from '../land/branch.js';
 import { messageOf, subjectOf, type Occasion } from '../land/messages.js';
 import { styleOf } from '../lane/open.js';
 import type { Session } from '../session/session.js';
 import { isClosed } from '../state/progress.js';
+import { filesOf } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
 import { clip, listSome, shellWord } from '../text/words.js';
 import type { Job } from '../workspace/job.js';
@@ -56,6 +65,7 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
       `Run "git add -f ${plan}", or use --no-auto-commit.`,
     );
   }
+  await refuseOverlookedState(job, repo);
   const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path));
   if (taken.length < dirty.length && !job.settings.worktree)
     throw notClean(
@@ -80,6 +90,22 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   const subject = subjectOf(message);
   session.say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);
   session.emit({ type: 'commit', iteration: occasion.iteration, sha, subject });
+}
+
+/** With core.ignoreStat, git overlooks every file that it has ever staged. */
+async function refuseOverlookedState({ store }: Job, repo: Repo): Promise<void> {
+  const written = filesOf({ ...store.layout, contracts: [], constraints: [], links: {} });
+  const overlooked = written.length > 0 ? await overlookedPaths(repo) : [];
+  const own = overlooked.filter((path) => written.includes(path));
+  if (own.length === 0) return;
+  const flags = ['--no-assume-unchanged', '--no-skip-worktree'];
+  const commands = flags.map((flag) => `"git update-index ${flag} ${own.map(shellWord).join(' ')}"`);
+  const everywhere =
+    '"git config core.ignoreStat false" and "git ls-files -z | git update-index -z --no-assume-unchanged --stdin"';
+  throw new RalphError(
+    `Git has been told to overlook changes to ${listSome(own)}, so no tick could be committed.`,
+    `Run ${commands.join(' and ')}. If core.ignoreStat is the cause, run ${everywhere}.`,
+  );
 }
 
 /** What installing Ralph and its generators write. */

@@ -23,6 +23,8 @@ export function requestOf(session: Session, request: RunRequest): JobRequest & {
   const { prompt, checks, agent, options = {}, target = 'ralph' } = request;
   const { settings, cwd } = readOptions({ options, cwd: request.cwd, env });
   if (env.RALPH_ROLE && !settings.dryRun) throw NESTED;
+  // Recovery comes before the plan's own options are read, and may wait for a signing program.
+  session.limitTo(settings.timeout);
   if (settings.pr) session.withhold(FORGE_TOKENS);
   return { prompt, checks, agent, options, target, cwd, env, dryRun: settings.dryRun };
 }

@@ -41,6 +41,7 @@ export class Session extends Channel {
   /** They are stamped for as long as the run lives. */
   readonly journals = new Set<Journal>();
   readonly #secrets: Env[];
+  #limitMs = 0;
   readonly #began: number;
   readonly #controller = new AbortController();
   readonly #cleanUps: (() => void)[] = [];
@@ -102,12 +103,14 @@ export class Session extends Channel {
     this.defer(() => signal?.removeEventListener('abort', listener));
   }
 
+  /** A later limit replaces an earlier one. */
   limitTo(ms: number): void {
+    this.#limitMs = ms;
     if (ms === 0) return;
     const message = `Reached the time limit of ${prettyMs(ms)}.`;
     const halt = new Halt({ outcome: 'timeout', message, remedy: 'Run again to go on, or raise --timeout.' });
     // A timer of the whole length would overflow after 24 days.
-    this.#every(() => this.elapsedMs >= ms && this.#controller.abort(halt));
+    this.#every(() => this.#limitMs === ms && this.elapsedMs >= ms && this.#controller.abort(halt));
   }
 
   /** Listens for `ralph cancel`. */

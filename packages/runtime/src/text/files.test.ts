@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { replaceFile } from './files.js';
+import { despiteScanners, replaceFile } from './files.js';
 
 test('a file is replaced through its link, and keeps its mode', () => {
   const folder = folderWith({ real: '#!/bin/sh\n' });
@@ -28,6 +28,16 @@ test('a write that only partly fits fails, and leaves the old file and nothing e
   assert.is(statSync(join(folder, 'plan')).size, 3);
   assert.match(stderr, 'EFBIG');
   assert.equal(readdirSync(folder), ['plan']);
+});
+
+test('on Windows alone, replacing a file that is held open is tried again', () => {
+  let tries = 0;
+  const replace = () => {
+    if (++tries < 3) throw Object.assign(new Error('held'), { code: 'EPERM' });
+  };
+  assert.throws(() => despiteScanners(replace, 'linux'), /held/);
+  despiteScanners(replace, 'win32');
+  assert.is(tries, 3);
 });
 
 test.run();

@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { CheckResult } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
+import { startTimer } from '../process/deadline.js';
 import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { Failures } from './failures.js';
@@ -151,12 +152,13 @@ export function createVerifier(setup: VerifierSetup): Verifier {
 
   async function timed<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
     const limit = new AbortController();
-    const timer = settings.verifyTimeout > 0 ? startTimer(limit, settings.verifyTimeout) : undefined;
+    const reason = `Verification timed out after ${prettyMs(settings.verifyTimeout)} (--verify-timeout).`;
+    const timer = startTimer(settings.verifyTimeout, () => limit.abort(reason));
     const signal = AbortSignal.any([cancel, limit.signal]);
     try {
       return await run({ root, env: environments.checks, launcher, maxBytes: settings.verifyMaxBytes, signal });
     } finally {
-      clearTimeout(timer);
+      timer.stop();
     }
   }
 
@@ -187,10 +189,4 @@ function environmentsOf(setup: VerifierSetup, graph: ProjectGraph | undefined): 
   // Bytecode would litter the change, and Python trusts it after an edit of equal size within the same second.
   const env = { PYTHONDONTWRITEBYTECODE: '1', ...setup.env };
   return { checks: env, agents: env };
-}
-
-function startTimer(limit: AbortController, ms: number): ReturnType<typeof setTimeout> {
-  const reason = `Verification timed out after ${prettyMs(ms)} (--verify-timeout).`;
-  // A longer delay overflows, and fires at once.
-  return setTimeout(() => limit.abort(reason), Math.min(ms, 2 ** 31 - 1));
 }

@@ -1,11 +1,13 @@
-import { errorMessage } from '../errors.js';
+import { errorMessage, RalphError } from '../errors.js';
 import type { CheckResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
 import type { Command, Env, Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { plain } from '../text/words.js';
+import { readRecipes, type Recipes } from './recipes.js';
 import type { Check } from './verifier.js';
+import { withoutWatching } from './watching.js';
 
 /** Where, and within which limits, the checks of one verification run. */
 export interface CheckLimits {
@@ -24,12 +26,13 @@ export async function runCommand(
 ): Promise<CheckResult> {
   const began = Date.now();
   const [stdout, stderr] = [new Excerpt(limits.maxBytes), new Excerpt(limits.maxBytes)];
+  const once = withoutWatching(command, () => scriptsIn(limits.root));
   const exit = await stream(limits.launcher, {
     purpose,
-    file: command,
+    file: once.command,
     shell: true,
     cwd: limits.root,
-    env: limits.env,
+    env: { ...once.env, ...limits.env },
     signal: limits.signal,
     onStdout: (text) => stdout.add(text),
     onStderr: (text) => stderr.add(text),
@@ -38,7 +41,28 @@ export async function runCommand(
   // A program may answer the signal that ends it with exit code 0.
   if (exit.code === 0 && !limits.signal.aborted) return { name: command, status: 'passed', ms };
   const parts = [stdout, stderr, describeExit(exit, limits)].map((part) => plain(part.toString()).trim());
-  return { name: command, status: 'failed', ms, command, output: parts.filter((part) => part !== '').join('\n') };
+  return {
+    name: command,
+    status: 'failed',
+    ms,
+    command: once.command,
+    output: parts.filter((part) => part !== '').join('\n'),
+    ...endedBy(limits),
+  };
+}
+
+/** A manifest that cannot be read is for the check itself to report. */
+function scriptsIn(root: string): Recipes['script'] {
+  try {
+    return readRecipes(root).script;
+  } catch (error) {
+    if (error instanceof RalphError) return new Map();
+    throw error;
+  }
+}
+
+function endedBy({ signal }: CheckLimits): Pick<CheckResult, 'timedOut'> {
+  return signal.aborted ? { timedOut: true } : {};
 }
 
 /** Runs a check that a user of the library supplied. One that throws, or ignores the signal, has failed. */
@@ -59,7 +83,7 @@ export async function runCheck(check: Check, files: readonly string[], limits: C
   if (passed) return { name: check.name, status: 'passed', ms };
   const excerpt = new Excerpt(maxBytes);
   excerpt.add(plain(output));
-  return { name: check.name, status: 'failed', ms, output: excerpt.toString() };
+  return { name: check.name, status: 'failed', ms, output: excerpt.toString(), ...endedBy(limits) };
 }
 
 export function describeExit(exit: Exit, { signal }: CheckLimits): string {

@@ -10,6 +10,7 @@ import { reconcileWithin } from '../state/contracts.js';
 import { stateFilesOf } from '../state/names.js';
 import type { PlanStore } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
+import { isFixture } from './fixtures.js';
 import { belongsToAnyLoop, isPlan } from './own-files.js';
 import { unlessRefused } from './unless-refused.js';
 
@@ -40,11 +41,13 @@ export function judgeOwnFiles(store: PlanStore): Ruling[] {
 export async function judgeOtherLoops(repo: Repo, files: readonly ChangedFile[]): Promise<Ruling[]> {
   const deleted = new Set(files.filter(({ status }) => status === 'deleted').map(({ path }) => path));
   const wasBegun = (path: string): boolean => endsLikeAPlan(path) && deleted.has(stateFilesOf(path).progress);
-  const theirs = files.filter(({ path, status }) => {
+  const planLike = files.filter(({ path, status }) => {
     // A project that is removed or moved takes its plan along.
     if (status === 'added' || status === 'renamed' || !existsSync(join(repo.root, posix.dirname(path)))) return false;
     return wasBegun(path) || belongsToAnyLoop(repo.root, path);
   });
+  const theirs: ChangedFile[] = [];
+  for (const file of planLike) if (!(await isFixture(repo, file.path))) theirs.push(file);
   const blobs = await readBlobs(
     repo,
     theirs.flatMap(({ before }) => before ?? []),

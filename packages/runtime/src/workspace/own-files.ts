@@ -55,7 +55,7 @@ export function contractsOf(root: string, plan: string): string[] {
 }
 
 /** The files to which this one would belong if they were plans. It may be one itself, and may have been deleted. */
-function possiblePlansOf(root: string, path: string): string[] {
+export function possiblePlansOf(root: string, path: string): string[] {
   const folders = new Set([posix.dirname(path), posix.dirname(path.replace(/(^|\/)\.ralph\/.*/s, '$1.ralph'))]);
   if (folders.size === 1 && !endsLikeAPlan(path) && !/\.txt$/i.test(path)) return [];
   const neighbours = [...folders].flatMap((folder) =>

@@ -1,5 +1,6 @@
 import { dirname, join, posix } from 'node:path';
 import type { Repo } from '../../git/git.js';
+import { confinedTo } from '../../git/settings.js';
 import { restoreTree } from '../../git/tree.js';
 import { annexOf } from '../../git/worktree.js';
 import { withDeadline } from '../../process/deadline.js';
@@ -56,7 +57,12 @@ export async function prepareWorktree(setup: WorktreeSetup): Promise<PreparedWor
 
   const above = foldersUp(workspace, checkout.root);
   const usesPnpm = above.some((folder) => has(folder, 'pnpm-lock.yaml'));
-  const env = { ...environmentIn(roots, setup.env), ...cache?.env, ...(usesPnpm && PNPM_COPIES) };
+  const env = {
+    ...environmentIn(roots, setup.env),
+    ...confinedTo(worktree.root),
+    ...cache?.env,
+    ...(usesPnpm && PNPM_COPIES),
+  };
   const install = lockFileFollower({
     roots,
     folders: [...new Set([...above.map((each) => relativePath(checkout.root, each) || '.'), ...packages.map(dirname)])],

@@ -64,7 +64,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
       const result = resultOf(task, run, graph);
       return result?.status === 'failed' ? { ...result, output: output.of(task.name) || everything } : (result ?? []);
     });
-    results.push(...output.notRun().flatMap((id) => skipped(id, run.targets) ?? []));
+    results.push(...output.notRun().flatMap((id) => skipped(id, run.targets, graph) ?? []));
     if (results.some(({ status }) => status === 'failed')) return results;
     const ending = `${everything}\n${describeExit(exit, limits)}`.trim();
     return [...results, { name: NX_ITSELF, status: 'failed', ms: Date.now() - began, output: ending }];
@@ -80,18 +80,20 @@ function resultOf({ name: id, dur, args }: ProfiledTask, run: NxRun, graph: Proj
   const { project, target } = args.target;
   const known = { name: `${project}:${target}`, project, ms: Math.round(dur / 1000) || 0 };
   if (args.status === 'failure') return { ...known, status: 'failed' };
-  if (args.status !== 'success' && !args.status.includes('-cache')) return skipped(id, run.targets);
+  if (args.status !== 'success' && !args.status.includes('-cache')) return skipped(id, run.targets, graph);
   // A task that does nothing proves nothing. Those that it depends on are reported themselves.
   if (graph.get(project)?.targets[target]?.executor === 'nx:noop') return undefined;
   return { ...known, status: args.status === 'success' ? 'passed' : 'cached' };
 }
 
-/** The result for a task that never ran, if it is one that was asked for. */
-function skipped(id: string, targets: readonly string[]): CheckResult | undefined {
-  const project = id.slice(0, id.indexOf(':'));
-  const names = targets.map((target) => `${project}:${target}`);
-  const name = names.find((each) => id === each) ?? names.find((each) => id.startsWith(`${each}:`));
-  return name === undefined ? undefined : { name, project, status: 'skipped', ms: 0 };
+/** The result for a task that never ran, if it is one that was asked for. Projects and targets may both hold colons. */
+export function skipped(id: string, targets: readonly string[], graph: ProjectGraph): CheckResult | undefined {
+  const projects = [...id.matchAll(/:/g)].map(({ index }) => id.slice(0, index)).filter((name) => graph.has(name));
+  const tasks = projects
+    .reverse()
+    .flatMap((project) => targets.map((target) => ({ name: `${project}:${target}`, project })));
+  const task = tasks.find(({ name }) => id === name) ?? tasks.find(({ name }) => id.startsWith(`${name}:`));
+  return task && { ...task, status: 'skipped', ms: 0 };
 }
 
 async function splitOutput(

@@ -1,0 +1,21 @@
+import { DIRECT } from '../process/launcher.js';
+import { stream } from '../process/stream.js';
+import { answer, type Repo } from './git.js';
+import { NO_HOOKS } from './repo.js';
+import { gitEnvironment } from './settings.js';
+
+/** Git would wait for 6,700, and each commit of a long plan holds a new copy of its log. */
+const LOOSE_OBJECTS = 500;
+
+/**
+ * Does the housekeeping that Ralph's commits leave out, unless the user has turned it off. It runs none of the
+ * repository's code. It is safe to end at any time, and a failure costs nothing but disk space.
+ */
+export async function packObjects(repo: Repo, signal: AbortSignal): Promise<void> {
+  const configured = Number((await answer(repo, ['config', '--int', 'gc.auto'])) ?? LOOSE_OBJECTS);
+  if (configured <= 0 || (await answer(repo, ['config', '--bool', 'maintenance.auto'])) === 'false') return;
+  // Packing the refs would lock them under another lane's commit.
+  const settings = [`gc.auto=${Math.min(configured, LOOSE_OBJECTS)}`, 'gc.autoDetach=false', 'gc.packRefs=false'];
+  const args = [...NO_HOOKS, ...settings.flatMap((setting) => ['-c', setting]), 'gc', '--auto', '--quiet'];
+  await stream(DIRECT, { purpose: 'commit', file: 'git', args, cwd: repo.root, env: gitEnvironment(repo), signal });
+}
