@@ -51,6 +51,7 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
       !loop.pauseReason &&
       `last run: ${stop.outcome}. ${stop.question ? `The agent asks: ${oneLine(stop.question, 2000)}` : oneLine(stop.message, 500)}`,
     loop.pauseReason && `${running ? 'pausing' : 'paused'}: ${oneLine(loop.pauseReason)}`,
+    loop.flaky.length > 0 && `flaky: ${oneLine(loop.flaky.join(', '), 500)}`,
     lastFailure && `last failure${failures > 1 ? ` (${failures} in a row)` : ''}: ${oneLine(lastFailure.summary)}`,
   ];
   const lines = [

@@ -49,6 +49,8 @@ export interface LoopStatus {
   stop: LastStop | null;
   /** Starts the last run on this machine again, with its options, from the repository's root. */
   lastCommand: string | null;
+  /** The checks that have failed, and then passed on the same tree. */
+  flaky: string[];
   usage: Usage | null;
   /** `phases` are the ids of those being worked on. */
   running: { pid: number; since: string; phases: string[] } | null;
@@ -105,6 +107,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
     lastFailure: null,
     stop: null,
     lastCommand: null,
+    flaky: [],
     usage: null,
     running: holder
       ? { pid: holder.pid, since: holder.since, phases: journals.flatMap(({ phase }) => phase?.id ?? []) }
@@ -162,6 +165,7 @@ function readProgress(
       failure?.lastFailureSummary && isUnmended(store.state)
         ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }
         : null,
+    flaky: progress.flaky ?? [],
     usage: progress.usage ?? null,
     warnings: [...plan.warnings],
     campaign: campaignStatusOf(store.state, () => readIterations(root, loop.plan)),

@@ -4,6 +4,7 @@ import { canRunBeside, isFinished, readyPhases } from '../plan/order.js';
 import type { Phase, Plan } from '../plan/plan.js';
 import { reached, RUN_AGAIN } from '../session/tally.js';
 import { count } from '../text/words.js';
+import { overBudget } from '../work/budget.js';
 import { phaseAssignment, type Assignment } from '../work/assignment.js';
 import { runsAlone } from '../work/campaign.js';
 import { describeLeftovers } from './leftovers.js';
@@ -75,7 +76,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       if (!phase) return;
       // Lanes that open later share the plan's baseline, so the first takes it before any other is opened.
       const first = assignmentOf(lane, phase);
-      if (lanes.length === 1 && first.project === undefined) stop ??= await takeUp(lane, first);
+      if (lanes.length === 1 && first.project === undefined) stop ??= overBudget(lane) ?? (await takeUp(lane, first));
       if (isOver()) return;
       const ended = workOn(lane, () => assignmentOf(lane, phase), isOver)
         .then((ending) => conclude(lane, phase, ending))

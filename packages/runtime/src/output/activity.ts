@@ -13,6 +13,8 @@ export class Activity {
   private wait?: { reason: keyof typeof WAITING; until?: number };
   private usage?: Usage;
   private began?: number;
+  /** When checks that are still running began. */
+  checkingSince?: number;
 
   note(event: RalphEvent, now: number): void {
     this.began ??= now;
@@ -36,6 +38,8 @@ export class Activity {
     const idle = !lane.phase && !lane.checking && lane.roles.size === 0;
     if (idle || event.type === 'iteration_end') this.lanes.delete(event.iteration);
     else this.lanes.set(event.iteration, lane);
+    const isChecking = [...this.lanes.values()].some(({ checking }) => checking);
+    this.checkingSince = isChecking ? (this.checkingSince ?? now) : undefined;
   }
 
   /** Whole seconds until the wait in progress ends, where that is known. */

@@ -145,6 +145,8 @@ function verification(
   const shown = failures.slice(0, most).flatMap((check) => failure(check, look));
   const rest = failures.slice(most).map(({ name }) => oneLine(name, 60));
   if (rest.length > 0) shown.push(look.paint('red', `  ✗ also failed: ${listSome(rest)}`));
+  for (const { name } of checks.filter(({ flaky }) => flaky))
+    shown.push(look.paint('yellow', `  ! ${oneLine(name)} is flaky: it failed, and passed on a rerun`));
   // The line that ends the iteration sums up the checks of its change.
   if (scope === 'change') return shown;
   const sign = checks.length === 0 ? '–' : passed ? look.paint('green', '✓') : look.paint('red', '✗');

@@ -5,6 +5,7 @@ import { until } from '../../../../e2e/support/until.js';
 import type { IterationRecord, RalphEvent, RunInfo, RunResult } from '../events.js';
 import { resolveOptions } from '../options/resolve.js';
 import { openOutputs } from './open.js';
+import { openTerminal } from './print.js';
 
 const phase = { id: 'phase_2', key: 'b', title: 'Add tax', position: 2, total: 3 };
 const usage = { inputTokens: 12_000, cachedTokens: 0, outputTokens: 300, costUsd: 0.25 };
@@ -264,6 +265,16 @@ test('the drafting of a plan is not headed as a prompt', async () => {
   emit(start({ mode: 'prompt', roles: ['planner', 'architect'] }));
   await close();
   assert.match(seen.stdout, /^Ralph · planning\n/);
+});
+
+test('through a pipe, a long verification shows that it is alive', () => {
+  const stdout = { text: '', write: (text: string) => (stdout.text += text) };
+  const { settings } = resolveOptions([], 'plan');
+  const output = openTerminal({ settings, cwd: '.', env: {}, terminal: { stdout, stderr: stdout } });
+  output.write({ type: 'verify_start', iteration: 0, scope: 'baseline' }, new Date(0));
+  for (const second of [5, 11, 20, 31, 45, 62]) output.write(start(), new Date(second * 1000));
+  output.close();
+  assert.equal(stdout.text.match(/checks still running/g).length, 3);
 });
 
 test.run();

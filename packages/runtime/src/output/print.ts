@@ -3,6 +3,7 @@ import type { Settings } from '../options/options.generated.js';
 import type { Env } from '../process/start.js';
 import { oneLine, plain } from '../text/words.js';
 import { Activity } from './activity.js';
+import { seconds } from './durations.js';
 import { DONE_MARKER, defuse } from './escape.js';
 import { heading, linesOf, type Look } from './lines.js';
 import type { OpenOutput, Output } from './output.js';
@@ -19,6 +20,8 @@ const LEVELS: Record<LogLevel, { rank: number; style: Style }> = {
 };
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const TICK_MS = 200;
+const FIRST_SIGN_MS = 10_000;
+const NEXT_SIGN_MS = 30_000;
 
 /** The run in words. Under `json`, only what belongs on standard error: diagnostics and a failure. */
 export const openTerminal: OpenOutput = ({ settings, env, terminal }) =>
@@ -34,6 +37,7 @@ class Printer implements Output {
   private label?: string;
   private inGroup = false;
   private minutesLeft?: number;
+  private signsOfLife = 0;
 
   constructor(
     terminal: Terminal,
@@ -105,11 +109,21 @@ class Printer implements Output {
     if (this.page.live) {
       return this.page.showStatus(`${SPINNER[Math.floor(now / TICK_MS) % SPINNER.length]} ${this.activity.line(now)}`);
     }
+    this.showLife(now);
     const left = this.activity.secondsLeft(now);
     if (left === undefined) return;
     const minutes = left > 600 ? Math.ceil(left / 600) * 10 : Math.ceil(left / 60);
     if (minutes !== this.minutesLeft) this.print([`  ${this.activity.countdown(now)}`], this.prefix());
     this.minutesLeft = minutes;
+  }
+
+  /** Checks print nothing until they end. Without this, a log looks hung, and some CI services end the job. */
+  private showLife(now: number): void {
+    const ms = now - (this.activity.checkingSince ?? now);
+    const signs = ms < FIRST_SIGN_MS ? 0 : 1 + Math.floor(ms / NEXT_SIGN_MS);
+    if (signs > this.signsOfLife)
+      this.print([`  checks still running, ${seconds(Math.floor(ms / 1000))}`], this.prefix());
+    this.signsOfLife = signs;
   }
 
   private diagnose(level: LogLevel, message: string, time: Date): void {

@@ -29,9 +29,13 @@ export class Summary {
     Figures & { phase: PhaseRef; result: IterationRecord['result']; grade?: Grade }
   >();
   private checks = tally([]);
+  private readonly flaky = new Set<string>();
 
   note(event: RalphEvent): void {
-    if (event.type === 'verify_end') this.checks = tally(event.checks, this.checks);
+    if (event.type === 'verify_end') {
+      this.checks = tally(event.checks, this.checks);
+      for (const { name, flaky } of event.checks) if (flaky) this.flaky.add(oneLine(name, 60));
+    }
     if (event.type !== 'iteration_end') return;
     const before = this.phases.get(event.phase.key);
     this.phases.set(event.phase.key, {
@@ -82,6 +86,7 @@ export class Summary {
       paint('bold', bottom),
       ...byAgent.map((line) => paint('dim', line)),
       paint('dim', `  ${checksRun(this.checks)}`),
+      ...(this.flaky.size > 0 ? [paint('yellow', `  Flaky: ${listSome([...this.flaky])}`)] : []),
       ...(result.proof ? [`  ${gradesText(result.proof)}`] : []),
       '',
     ];

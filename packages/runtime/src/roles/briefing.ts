@@ -42,11 +42,16 @@ export function briefingOf(iteration: Iteration): Briefing {
 }
 
 function termsOf(iteration: Iteration): Terms {
-  const { job, lane, assignment, userNotes } = iteration;
+  const { session, job, lane, assignment, userNotes } = iteration;
   const { progress } = lane.copy.store.state;
   const decided = assignment.forWholePlan ? progress.phases.flatMap(({ exchanges }) => answered(exchanges) ?? []) : [];
   const own = withNotes(historyOf(progress, assignment.ref.key)?.exchanges, userNotes.texts) ?? [];
-  return { exchanges: [...decided, ...own], allow: allowancesOf(iteration), knownFailing: job.settings.knownFailing };
+  return {
+    exchanges: [...decided, ...own],
+    allow: allowancesOf(iteration),
+    knownFailing: job.settings.knownFailing,
+    flaky: [...new Set([...(progress.flaky ?? []), ...session.flaky])],
+  };
 }
 
 /** What was failing before the work began, and so had to be fixed along with it. */

@@ -4,6 +4,7 @@ import type { Clock } from './clock.js';
 import type { Options } from '../options/options.generated.js';
 import type { Terminal } from '../output/terminal.js';
 import type { Env } from '../process/start.js';
+import type { NxGraph } from '../verify/nx/workspace.js';
 import type { Check } from '../verify/verifier.js';
 
 export interface RunRequest {
@@ -17,6 +18,8 @@ export interface RunRequest {
   env?: Env;
   /** The Nx target that started the run, whose options rank below flags. Default: `ralph`. */
   target?: string;
+  /** The project graph of the Nx workspace at `cwd`, where Nx has only just built it. It spares a start of Nx. */
+  projectGraph?: NxGraph;
   /** Continue the run that saved this checkpoint file, with its prompt, options and counters. */
   resumeFrom?: string;
   /** In place of the agent that the options name. */

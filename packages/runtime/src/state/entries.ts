@@ -9,7 +9,7 @@ import { answered, openQuestions, withNotes, withQuestion } from './exchanges.js
 import type { Failure } from './failure.generated.js';
 import { formatLine } from './iterations.js';
 import { addLessons, lessonsOf } from './lessons.js';
-import { formatIteration, usageOf } from './log.js';
+import { formatFlaky, formatIteration, usageOf } from './log.js';
 import { hasFallen, measureAfter } from './measures.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
@@ -43,6 +43,8 @@ export type Entry =
       failedBefore?: string[];
       /** The files that it edited, where it went on from a refused attempt. */
       edited?: string[];
+      /** The checks that the run has found flaky. */
+      flaky?: string[];
       claim?: PhaseHistory['claim'];
       /** A digest of the change, where the tester has seen it. */
       tested?: string;
@@ -57,9 +59,10 @@ export type Entry =
   | { kind: 'resume'; pausedAt?: string }
   | ({ kind: 'stop' } & Omit<NonNullable<Progress['stop']>, 'iteration'>)
   | { kind: 'reopen'; refusal: string }
-  | { kind: 'close'; verified: boolean; at: string };
+  | { kind: 'close'; verified: boolean; at: string; flaky?: string[] };
 
 const LOGS_KEPT = 20;
+const FLAKY_KEPT = 20;
 const CLOSING: PhaseHistory = { id: 'closing', key: CLOSING_KEY, title: 'Close the plan', done: false };
 
 export function applyEntry(state: State, entry: Entry): State {
@@ -110,7 +113,11 @@ export function applyEntry(state: State, entry: Entry): State {
       if (!isFinished(state.plan) || progress.closing?.done) return state;
       const closed = withHistory(progress, CLOSING_KEY, { ...SETTLED, exchanges: undefined, done: true });
       const log = `\n## Plan closed, ${entry.verified ? 'verified' : 'unverified'} - ${entry.at}\n`;
-      return amend({ ...closed, verification_passed: entry.verified, carried: undefined }, log);
+      const flaky = withFlaky(progress, entry.flaky);
+      return amend(
+        { ...closed, verification_passed: entry.verified, carried: undefined, flaky },
+        log + formatFlaky(entry.flaky),
+      );
     }
   }
 }
@@ -157,6 +164,7 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     ],
     results: { ...before.results, [result]: (before.results?.[result] ?? 0) + 1 },
     usage: addUsage(before.usage, usageOf(record)),
+    flaky: withFlaky(before, entry.flaky),
     usageByAgent: addByAgent(before.usageByAgent, record.roles),
     carried: finished ? entry.carried : before.carried,
     approval: entry.approval ?? before.approval,
@@ -265,6 +273,11 @@ function rejectionsAfter(before: Progress['rejections'], record: IterationRecord
     return { count: (before?.count ?? 0) + 1, tier: record.tier, unanswered, findings: objection.message };
   }
   return before && record.result === 'completed' ? { ...before, unanswered: false } : before;
+}
+
+function withFlaky({ flaky = [] }: Progress, names: readonly string[] = []): string[] | undefined {
+  const all = [...new Set([...flaky, ...names])];
+  return all.length > 0 ? all.slice(-FLAKY_KEPT) : undefined;
 }
 
 function withHistory(progress: Progress, key: string, changes: Partial<PhaseHistory>): Progress {

@@ -40,6 +40,11 @@ export function formatIteration(record: StoredIteration, spent: { phase?: Usage;
   return `\n## Iteration ${record.iteration} [${MARKS[record.result] ?? '–'}] - ${record.startedAt}\n\n${bullets.join('')}`;
 }
 
+/** For the end of the log, since the baseline and the final verification belong to no iteration. */
+export function formatFlaky(names: readonly string[] = []): string {
+  return names.length > 0 ? `\nFlaky: ${oneLine(names.join(', '), 1000).replaceAll('<', '&lt;')}\n` : '';
+}
+
 export function usageOf(record: Pick<IterationRecord, 'roles'>): Usage | undefined {
   return record.roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
 }
@@ -49,8 +54,9 @@ function formatChecks({ checks, checkCounts }: StoredIteration): string {
     .flatMap((status) => {
       const names = checks
         .filter((check) => check.status === status)
+        .sort((a, b) => Number(b.flaky ?? false) - Number(a.flaky ?? false))
         .slice(0, CHECKS_NAMED)
-        .map(({ name, excused }) => oneLine(name, 60) + (excused ? ' [excused]' : ''));
+        .map(({ name, excused, flaky }) => oneLine(name, 60) + (excused ? ' [excused]' : flaky ? ' [flaky]' : ''));
       return names.length > 0 ? [`${checkCounts[status]} ${status} (${listOf(names, checkCounts[status])})`] : [];
     })
     .join(', ');

@@ -59,6 +59,10 @@ export interface Progress {
     [k: string]: number;
   };
   usage?: StoredUsage;
+  /**
+   * The latest checks that failed, and then passed on the same tree.
+   */
+  flaky?: string[];
   usageByAgent?: {
     [k: string]: StoredUsage;
   };

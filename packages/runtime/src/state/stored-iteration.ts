@@ -22,7 +22,9 @@ export function toStored(record: IterationRecord & Partial<StoredIteration>): St
   const checkCounts = { passed: 0, cached: 0, failed: 0, skipped: 0 };
   const checks = record.checks.flatMap(({ output, ...check }) => {
     const isAmongFirst = ++checkCounts[check.status] <= CHECKS_NAMED;
-    return isAmongFirst || check.excused || check.status === 'failed' || check.status === 'skipped' ? check : [];
+    return isAmongFirst || check.excused || check.flaky || check.status === 'failed' || check.status === 'skipped'
+      ? check
+      : [];
   });
   return {
     ...record,

@@ -24,9 +24,21 @@ export default async function loop(merged: ExecutorOptions, context: ExecutorCon
   const cancel = (): void => cancellation.abort();
   for (const signal of SIGNALS) process.on(signal, cancel);
   try {
-    const { exitCode } = await run({ cwd: root, target, options, terminal: process, signal: cancellation.signal });
+    const { exitCode } = await run({
+      cwd: root,
+      target,
+      options,
+      projectGraph: freshGraph(context),
+      terminal: process,
+      signal: cancellation.signal,
+    });
     return { success: exitCode === 0 };
   } finally {
     for (const signal of SIGNALS) process.off(signal, cancel);
   }
+}
+
+/** Nx builds its graph once for all its tasks, and another of them may have changed the workspace since. */
+function freshGraph({ projectGraph, taskGraph }: ExecutorContext): ExecutorContext['projectGraph'] | undefined {
+  return Object.keys(taskGraph?.tasks ?? {}).length === 1 ? projectGraph : undefined;
 }

@@ -1,5 +1,6 @@
 import { formatFiles, logger, type Tree } from '@nx/devkit';
 import { withRemedy } from '../errors.js';
+import { keepFromFormatter } from './formatter.js';
 import { readProjects } from './graph.js';
 import type { InitOptions } from './init.generated.js';
 import { setUp } from './set-up.js';
@@ -7,6 +8,7 @@ import { setUp } from './set-up.js';
 export default function init(tree: Tree, options: InitOptions): Promise<() => void> {
   return withRemedy(async () => {
     const { warnings, next } = await setUp(tree, options, await readProjects());
+    keepFromFormatter(tree);
     if (!options.skipFormat) await formatFiles(tree);
     for (const warning of warnings) logger.warn(warning);
     return () => logger.info(`\n${next}`);

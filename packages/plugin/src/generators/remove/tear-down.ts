@@ -5,6 +5,7 @@ import type { JSONPath } from 'jsonc-parser';
 import { draftPlan, stateFilesOf } from 'nx-ralph/internal';
 import { NOT_RALPH } from '../../not-ralph.js';
 import { removeInJson } from '../edit-json.js';
+import { returnToFormatter } from '../init/formatter.js';
 import { IMPLICIT_INPUTS, WHOLE_PROJECT } from '../init/hashes.js';
 import { projectFilesOf, type Project } from '../init/project.js';
 
@@ -23,6 +24,7 @@ export function tearDown(tree: Tree, packageName: string, projects: readonly Pro
   if (isDeepStrictEqual(readJson(tree, 'nx.json').namedInputs, { default: [WHOLE_PROJECT] })) {
     removeInJson(tree, 'nx.json', ['namedInputs']);
   }
+  returnToFormatter(tree);
   for (const project of projects) removeUnusedTemplate(tree, project);
 }
 

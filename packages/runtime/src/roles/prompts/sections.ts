@@ -25,6 +25,7 @@ export interface Terms {
   /** By the phase, or by an option. */
   allow: Assignment['allow'];
   knownFailing: readonly string[];
+  flaky?: readonly string[];
 }
 
 type Part = string | false | undefined;

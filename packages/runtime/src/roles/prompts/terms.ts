@@ -24,7 +24,7 @@ export const CUT_OFF: string = section(
 /** In characters. The newest exchange always fits. */
 const EXCHANGES_BUDGET = 24_000;
 
-export function termsSections({ exchanges, allow, knownFailing }: Terms): string {
+export function termsSections({ exchanges, allow, knownFailing, flaky = [] }: Terms): string {
   return paragraphs(
     section(
       exchanges.some(({ question }) => question) ? 'Questions and answers' : 'Notes from the user',
@@ -35,6 +35,12 @@ export function termsSections({ exchanges, allow, knownFailing }: Terms): string
       'Known failures',
       knownFailing.length > 0 && 'These checks may fail. They block nothing, and are no part of this work:',
       bullets(knownFailing),
+    ),
+    section(
+      'Flaky checks',
+      flaky.length > 0 &&
+        'These have failed and then passed on the same files. Run one again before you look for a cause:',
+      bullets(flaky),
     ),
   );
 }

@@ -97,13 +97,15 @@ function packageAt(root: string, name: string): unknown {
   return folder === undefined ? undefined : readManifest(folder, manifest).name;
 }
 
-interface NxGraph {
-  nodes: Record<string, { data: Partial<Project> & { metadata?: Json } }>;
+/** As Nx writes it, and hands it to an executor. */
+export interface NxGraph {
+  nodes: Record<string, { data: object }>;
   dependencies: Record<string, { target: string }[]>;
 }
 
-function toGraph({ nodes, dependencies }: NxGraph): ProjectGraph {
-  const real = Object.entries(nodes).filter(([, { data }]) => data.metadata?.[PLAN_KEY] === undefined);
+export function toGraph({ nodes, dependencies }: NxGraph): ProjectGraph {
+  const all = Object.entries(nodes) as [string, { data: Partial<Project> & { metadata?: Json } }][];
+  const real = all.filter(([, { data }]) => data.metadata?.[PLAN_KEY] === undefined);
   const projects = real.map(([name, { data }]): [string, Project] => {
     const used = (dependencies[name] ?? []).map(({ target }) => target).filter((target) => target in nodes);
     const { root, tags = [], targets = {}, namedInputs } = data;
