@@ -125,7 +125,12 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
   const closed = await copy.landClosing({
     verdict,
     occasion: { kind: 'close', iteration, what: 'closed the plan', phase: closingOf(lane).ref },
-    entry: () => ({ kind: 'close', verified, at: session.timestamp() }),
+    entry: () => ({
+      kind: 'close',
+      verified,
+      at: session.timestamp(),
+      flaky: [...session.flaky].map(session.redactor.text),
+    }),
     judgeAgain: async () => (await verifyPlan(lane)).verdict,
   });
   if (!closed || !isFinished(copy.store.state.plan)) return undefined;

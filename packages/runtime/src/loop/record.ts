@@ -95,6 +95,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     userNotes: textsOf(userNotes.texts),
     failedBefore: textsOf(red.slice(0, MOST_NAMED).map(({ message }) => message)),
     edited: textsOf(editsOnAttempt(iteration).slice(0, MOST_NAMED)),
+    flaky: textsOf([...session.flaky]),
     claim: iteration.unjudged.claim,
     tested: iteration.testing.digest,
     runUrl: runUrl && session.redactor.text(runUrl),

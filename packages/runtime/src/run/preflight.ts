@@ -110,7 +110,7 @@ async function refuseOverlookedState({ store }: Job, repo: Repo): Promise<void> 
 
 /** What installing Ralph and its generators write. */
 const SET_UP =
-  /(^|\/)((nx|project|package|package-lock|deno)\.json|(yarn|bun|deno)\.lock|pnpm-(lock|workspace)\.yaml|\.(git|nx)ignore|skills\/ralph\/SKILL\.md|workflows\/ralph\.yml)$/;
+  /(^|\/)((nx|project|package|package-lock|deno)\.json|(yarn|bun|deno)\.lock|pnpm-(lock|workspace)\.yaml|\.(git|nx|prettier)ignore|skills\/ralph\/SKILL\.md|workflows\/ralph\.yml)$/;
 
 function goesWithPlan({ store, settings }: Job, path: string): boolean {
   const { plan } = store.layout;

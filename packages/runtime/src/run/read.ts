@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import { FORGE_TOKENS } from '../forge/open.js';
 import { readHead } from '../git/head.js';
@@ -11,14 +12,16 @@ import type { RunRequest } from '../session/request.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
-import { readGraph } from '../verify/nx/workspace.js';
+import { readGraph, toGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { readJob, type Job, type JobRequest } from '../workspace/job.js';
 import { rosterFor } from './agents.js';
 import { readConfined } from './confine.js';
 
+type Wanted = JobRequest & { dryRun: boolean; graph?: ProjectGraph };
+
 /** What can be told of a request without looking at the workspace. */
-export function requestOf(session: Session, request: RunRequest): JobRequest & { dryRun: boolean } {
+export function requestOf(session: Session, request: RunRequest): Wanted {
   const { env } = session;
   const { prompt, checks, agent, options = {}, target = 'ralph' } = request;
   const { settings, cwd } = readOptions({ options, cwd: request.cwd, env });
@@ -26,17 +29,25 @@ export function requestOf(session: Session, request: RunRequest): JobRequest & {
   // Recovery comes before the plan's own options are read, and may wait for a signing program.
   session.limitTo(settings.timeout);
   if (settings.pr) session.withhold(FORGE_TOKENS);
-  return { prompt, checks, agent, options, target, cwd, env, dryRun: settings.dryRun };
+  const graph = givenGraph(session, request, cwd);
+  return { prompt, checks, agent, options, target, cwd, env, dryRun: settings.dryRun, graph };
+}
+
+/** Not where another run, alive or killed, may have had unaccepted work in the tree when Nx looked at it. */
+function givenGraph(session: Session, request: RunRequest, cwd: string): ProjectGraph | undefined {
+  if (!request.projectGraph || cwd !== resolve(request.cwd ?? '.')) return undefined;
+  const { journal, lock } = treeFolderOf(checkoutAt(session, cwd));
+  return existsSync(journal) || holderOf(lock) ? undefined : toGraph(request.projectGraph);
 }
 
 /** Reads the job, and gives the session what its options say: its secrets, its outputs and its time limit. */
 export async function firstJob(
   session: Session,
-  wanted: JobRequest & { dryRun: boolean },
+  wanted: Wanted,
   { terminal }: RunRequest,
   timeoutOf = (job: Job): number => job.settings.timeout,
 ): Promise<Job> {
-  let job = await readConfined(session, wanted, (known) => readPatiently(session, wanted, known));
+  let job = await readConfined(session, wanted, (known) => readPatiently(session, wanted, known ?? wanted.graph));
   // Where only the workspace's files ask for a pull request, the job was read with the tokens.
   if (job.settings.pr && session.withhold(FORGE_TOKENS)) job = await read(session, wanted, job.graph);
   const { settings, workspace, home } = job;
@@ -67,7 +78,7 @@ export async function jobAfter(session: Session, job: Job, mayDiffer = false): P
 }
 
 /** Another loop's agent may be halfway through an edit. Then the job is read again once that loop has let go. */
-function readPatiently(session: Session, wanted: JobRequest & { dryRun: boolean }, known?: ProjectGraph): Promise<Job> {
+function readPatiently(session: Session, wanted: Wanted, known?: ProjectGraph): Promise<Job> {
   return read(session, wanted, known).catch(async (error: unknown) => {
     const checkout = checkoutAt(session, wanted.cwd);
     const mayPass = error instanceof RalphError && !(error instanceof UsageError) && !wanted.dryRun;
