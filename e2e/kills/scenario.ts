@@ -29,6 +29,8 @@ step "after git $*"
 exit $code
 `;
 
+export const KILLING_GIT = script(GIT);
+
 /** It ticks the whole plan, commits, leaves a process behind, and fails its first attempt at phase two. */
 const AGENT = `
 cat > /dev/null
@@ -51,7 +53,7 @@ echo "${CLAIM}"
 export class Scenario {
   readonly stage = folderWith({
     'bin/check': script('step check; test ! -e broken'),
-    'bin/git': script(GIT),
+    'bin/git': KILLING_GIT,
     'bin/agent': script(AGENT),
   });
   readonly repo: Repository = repositoryWith({ 'README.md': 'A shop.\n' }, bareEnv());

@@ -62,8 +62,8 @@ test('tells what landed, what did not and why, and what to type', async () => {
   assert.deepEqual([plan.standing, plan.lastRun?.outcome, plan.lastRun?.phasesFinished], ['stuck', 'max-failures', 1]);
   assert.match(plan.reason, /^Phase 2 - Tax: 2 attempts/);
   assert.deepEqual(
-    plan.steps.map(({ command }) => command),
-    [`ralph attempts show ${plan.attempts[0].id}`, 'ralph resume', 'ralph run'],
+    plan.steps.map(({ command }) => command.replace(/ --agent-command.*/, '')),
+    [`ralph attempts show ${plan.attempts[0].id}`, 'ralph resume', 'ralph run --max-failures=2'],
   );
 });
 

@@ -9,7 +9,6 @@ import { graphOf } from '../sandbox/open.js';
 import type { Env } from '../process/start.js';
 import { readIterations } from '../state/iterations.js';
 import { readNotes } from '../state/local/inbox.js';
-import { readLastRun } from '../state/local/last-run.js';
 import { relativePath } from '../text/files.js';
 import { oneLine, shellWord } from '../text/words.js';
 import { nxCommand } from '../verify/nx/program.js';
@@ -26,7 +25,7 @@ import { ralphCommand } from '../workspace/program.js';
 import { shorten } from './iteration.js';
 import { readLocalRuns } from './local-runs.js';
 import { redactorFor } from '../workspace/secrets.js';
-import { storeOf, statusOf } from '../commands/status.js';
+import { storeOf, statusOf, type LoopStatus } from '../commands/status.js';
 
 const URGENCY: readonly PlanReport['standing'][] = ['stuck', 'running', 'open', 'done'];
 /** In characters. Output beyond this is cut short, oldest first, so that a long history stays a small file. */
@@ -83,7 +82,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
       attempts: parked.map((each) => ({ ...each, show: `${program} attempts show ${each.id}` })),
       parkedElsewhere: state ? parkedElsewhere(state.progress, parked) : [],
     };
-    const advice = advise(status, past, spellingFor(loop, { found, workspace, graph, program }), hasNote(loop));
+    const advice = advise(status, past, spellingFor(loop, status, { found, workspace, graph, program }), hasNote(loop));
     const plan = redactor.data(
       { path: loop.plan, project: loop.project?.name, title: state?.plan.title ?? '', ...advice, ...past },
       NO_FREE_TEXT,
@@ -108,7 +107,8 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
 }
 
 function spellingFor(
-  { plan, project, folder }: KnownLoop,
+  { plan, project }: KnownLoop,
+  { lastCommand }: LoopStatus,
   { found, workspace, graph, program }: { found: Workspace; workspace: string; graph?: ProjectGraph; program: string },
 ): Spelling {
   const path = relativePath(workspace, join(found.root, plan));
@@ -126,15 +126,10 @@ function spellingFor(
       ? `${nxCommand(workspace)} run ${shellWord(`${project.name}:ralph`)}`
       : `${program} run${aim && ` --plan ${shellWord(path)}`}`;
   // The last run's command has its options, and is for the repository's root.
-  const last = readLastRun(folder)?.command;
   const way = relativePath(workspace, found.root);
+  const isElsewhere = lastCommand && way !== '' && !lastCommand.startsWith(`${nxCommand(workspace)} `);
   return {
-    run:
-      last === undefined
-        ? plain
-        : way && !last.startsWith(nxCommand(workspace))
-          ? `(cd ${shellWord(way)} && ${last})`
-          : last,
+    run: isElsewhere ? `(cd ${shellWord(way)} && ${lastCommand})` : (lastCommand ?? plain),
     ralph: (command) => `${program} ${command}${aim}`,
     commits: `git log --stat -F --grep ${shellWord(planTrailer(plan))}`,
   };

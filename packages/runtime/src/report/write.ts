@@ -22,6 +22,8 @@ export async function writeReport({ output, ...selection }: ReportRequest = {}):
 }> {
   const found = findWorkspace(selection);
   const [only] = found.named ? findLoops(found) : [];
+  if (only && !existsSync(join(found.root, only.plan)))
+    throw new UsageError(`There is no plan at ${only.plan}.`, '"ralph status" lists the plans.');
   // Nx may run the report target of several projects at once.
   const folder = only ? dirname(only.folder.events) : localRoot(found.repo, found.root);
   const path = output === undefined ? join(folder, 'report.html') : resolve(selection.cwd ?? '.', output);
