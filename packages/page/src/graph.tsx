@@ -6,8 +6,8 @@ import { Mark, Progress, STANDING_TONES } from './marks.js';
 import type { Selection } from './selection.js';
 import { progressOf } from './sums.js';
 
-const NODE = { width: 152, height: 44 };
-const STEP = { x: 196, y: 56 };
+export const NODE = { width: 152, height: 44 };
+export const STEP = { x: 196, y: 56 };
 
 interface GraphProps {
   projects: Report['projects'];
@@ -95,7 +95,7 @@ export function Graph({ projects, plans, selection }: GraphProps): JSX.Element {
 }
 
 /** From one node's right edge to the other's left, with an arrowhead. */
-function curve(from: { x: number; y: number }, to: { x: number; y: number }): string {
+export function curve(from: { x: number; y: number }, to: { x: number; y: number }): string {
   const [x1, y1, y2] = [from.x + NODE.width, from.y + NODE.height / 2, to.y + NODE.height / 2];
   const gap = STEP.x - NODE.width;
   const swing = (x: number, y: number, toY: number): string =>

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { Campaign } from './campaign.js';
 import { Steps } from './command.js';
 import type { PlanReport, RunReport } from './data.js';
 import { count, dotted, moment, spent } from './format.js';
@@ -35,6 +36,8 @@ export function Plan({ plan, selection }: { plan: PlanReport; selection: Selecti
           )}
         </div>
       </section>
+
+      <Campaign plan={plan} selection={selection} />
 
       {phase && <Review plan={plan} phase={phase} selection={selection} />}
 

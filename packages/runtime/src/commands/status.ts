@@ -17,7 +17,8 @@ import { entriesOf } from '../text/folders.js';
 import { findLoops, promptFolder, type KnownLoop } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
-import { campaignStatusOf, type CampaignStatus } from './campaign/status.js';
+import type { CampaignStatus } from './campaign/standing.js';
+import { campaignStatusOf } from './campaign/status.js';
 import { lastStopOf, type LastStop } from './last-stop.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */

@@ -73,7 +73,7 @@ function workSubjects(shown: Occasion, style: MessageStyle, last: StoredIteratio
   const { subject = '', result } = last ?? {};
   const proposed = result !== 'refused' && isConventional(subject) ? [disarm(subject)] : [];
   if (format !== undefined) return [...proposed, usualSubject(shown, style)];
-  const derived = shown.phase ? subjectsFrom(shown.phase, project, result === 'completed') : [];
+  const derived = shown.phase ? subjectsFrom(shown.phase, shown.phase.project ?? project, result === 'completed') : [];
   return [...proposed, ...derived, ...[statePrefix, 'feat'].map((prefix) => `${prefix}: iteration ${shown.iteration}`)];
 }
 
@@ -97,7 +97,7 @@ export function fill(
 ): string {
   const values: Record<string, string> = {
     '%d': String(iteration),
-    '{project}': project,
+    '{project}': phase?.project ?? project,
     '{phase}': phase && !isClosing(phase) ? String(phase.position) : '',
     '{title}': phase?.title || what,
   };

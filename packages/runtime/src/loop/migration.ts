@@ -1,7 +1,7 @@
 import { Halt } from '../session/halt.js';
 import { historyOf } from '../state/progress.js';
-import { PROMPT_ONLY } from '../verify/nx/migrate.js';
-import type { Iteration } from '../work/iteration.js';
+import { nextStepsIn, PROMPT_ONLY } from '../verify/nx/migrate.js';
+import { note, type Iteration } from '../work/iteration.js';
 
 /**
  * Runs the generator of the phase's migration, unless the tree holds its work already. Tells whether that can stand
@@ -28,6 +28,8 @@ export async function migrate(iteration: Iteration): Promise<boolean> {
       remedy: 'Install the new packages if you have not, or fix what it reports. To skip it, tick its phase.',
     });
   }
+  const advice = nextStepsIn(output);
+  note(iteration, advice && `The migration says: ${advice}`);
   record.generated = true;
   iteration.generatorOutput = output;
   return criteria.length === 0 && steps.length === 0 && history?.refusal === undefined;

@@ -198,6 +198,7 @@ function ending(record: IterationRecord & { commit?: string }, paint: Paint): st
       `${sign} ${phaseNumber(record.phase)} ${record.result === 'progress' ? 'in progress' : record.result}`,
     ),
     record.proof && paint(record.proof.grade === 'proven' ? undefined : 'yellow', record.proof.grade),
+    record.measure?.after !== undefined && `measure ${record.measure.before} → ${record.measure.after}`,
     checksRun(tally(record.checks)),
     record.commit ? `commit ${record.commit.slice(0, 7)}` : 'no commit',
     duration(record.ms),

@@ -1,3 +1,4 @@
+import type { CampaignStatus } from '../commands/campaign/standing.js';
 import type { ParkedAttempt } from '../commands/parked-attempt.js';
 import type { ChangeSummary, CheckResult, IterationRecord, Outcome, Refusal, RoleResult } from '../events.js';
 import type { Grade } from '../proof.js';
@@ -36,6 +37,8 @@ export interface PlanReport {
   attempts: (ParkedAttempt & { show: string })[];
   /** Attempts that progress.json names, and this clone lacks. */
   parkedElsewhere: Step[];
+  /** Where a phase names a project or a measure. */
+  campaign?: CampaignStatus;
   /** Known only where it ran. */
   lastRun?: RunReport;
 }

@@ -2,6 +2,7 @@ import type { CheckResult, Refusal } from '../events.js';
 import type { Plan } from '../plan/plan.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
 import { clip } from '../text/words.js';
+import { taskOf } from '../work/campaign.js';
 import {
   bullets,
   diffText,
@@ -59,9 +60,12 @@ export function architectPrompt(
   const { plan, checks, diff } = work;
   const phases = plan.phases
     .filter(({ optional }) => !optional)
-    .map(({ title, description, criteria, allow }) =>
-      [title, ...allowLines(allow), description, ...criteria].filter(Boolean).join('; '),
-    );
+    .map((phase, at, all) => {
+      const { title, description, criteria, allow } = phase;
+      // A campaign's instruction is said once.
+      const isRepeat = at > 0 && taskOf(phase) !== undefined && taskOf(phase) === taskOf(all[at - 1] ?? phase);
+      return [title, ...allowLines(allow), !isRepeat && description, ...criteria].filter(Boolean).join('; ');
+    });
   const outputs = checks.filter(({ status, output }) => status === 'failed' && output?.trim()).slice(0, 8);
   return prompt(
     'architect',

@@ -5,8 +5,9 @@ import type { Options, Settings } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
 import type { Plan } from '../../plan/plan.js';
 import { readPlan } from '../../plan/read.js';
-import { DIRECT } from '../../process/launcher.js';
+import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
+import { withLauncher } from '../../sandbox/open.js';
 import { localRoot, planFolder } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
 import { stateFilesOf } from '../../state/names.js';
@@ -68,7 +69,10 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
   const list = typeof migrations === 'string' ? pathAmong([cwd, nxRoot], migrations) : join(nxRoot, 'migrations.json');
   const draft = migrations
     ? draftMigrations(path, earlier, { root: nxRoot, file: list })
-    : await draftProjects(path, earlier, { instruction, ...(await survey(nxRoot, settings, { ...request, env })) });
+    : await withLauncher(workspace, env, async (launcher) => {
+        const found = await survey(nxRoot, { settings, env, launcher }, request);
+        return draftProjects(path, earlier, { instruction, ...found });
+      });
 
   const { plan } = draft;
   const isNew = plan !== undefined && !earlier?.bytes.equals(plan.bytes);
@@ -114,10 +118,10 @@ function earlierPlan({ root, repo }: Workspace, file: string): Plan | undefined 
 /** The selected projects, and the way to run a measure as a run would. */
 async function survey(
   root: string,
-  settings: Settings,
-  { projects = [], measure, env, signal = new AbortController().signal, onMeasured }: CampaignRequest & { env: Env },
+  { settings, env, launcher }: { settings: Settings; env: Env; launcher: Launcher },
+  { projects = [], measure, signal = new AbortController().signal, onMeasured }: CampaignRequest,
 ): Promise<Omit<Parameters<typeof draftProjects>[2], 'instruction'>> {
-  const how = { env, launcher: DIRECT, signal };
+  const how = { env, launcher, signal };
   const graph = await readGraph(root, how);
   const patterns = projects.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean);
   const asked = { flags: [`--projects=${patterns.join(',')}`], what: 'which projects those are' };

@@ -1,27 +1,7 @@
 import type { IterationRecord } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
 import type { State } from '../../state/entries.js';
-
-/** How a plan stands on the project graph, and how its measures have fallen. */
-export interface CampaignStatus {
-  /** One for each phase that names a project, in the plan's order. */
-  projects: CampaignProject[];
-  /** The sum over the phases that have been measured: at first, now, and after each iteration that changed it. */
-  measure: { first: number; now: number; history: { iteration: number; at: string; total: number }[] } | null;
-}
-
-export interface CampaignProject {
-  name: string;
-  /** The id of its phase. */
-  phase: string;
-  /** `failing`: its last attempts were refused, blocked or got nowhere. `waiting`: for a phase that it depends on. */
-  state: 'done' | 'failing' | 'ready' | 'waiting';
-  /** The ids of the phases that it depends on. */
-  needs: string[];
-  /** From 1. A project stands one level above the highest that it needs. */
-  level: number;
-  measure: { first: number; now: number } | null;
-}
+import type { CampaignProject, CampaignStatus } from './standing.js';
 
 type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure'>;
 
@@ -45,6 +25,7 @@ export function campaignStatusOf(
       {
         name: phase.project,
         phase: phase.id,
+        position: phase.position,
         state: phase.done ? 'done' : isWaiting ? 'waiting' : isFailing ? 'failing' : 'ready',
         needs: needsOf(phase).map(({ id }) => id),
         level: levels.get(phase.key) ?? 1,

@@ -10,6 +10,11 @@ export const PROMPT_ONLY = ' (prompt only)';
 
 const KEPT_BYTES = 4000;
 
+/** What a generator wants people to know, which Nx prints last. */
+export function nextStepsIn(output: string): string | undefined {
+  return /have additional information.*\n([^]+)/.exec(output)?.[1];
+}
+
 /** Runs the generator of one migration, `package:name`. Every version of Nx can run a list, so it gets a list of one. */
 export function runMigration(id: string, limits: CheckLimits): Promise<{ passed: boolean; output: string }> {
   const { root, launcher, signal } = limits;
@@ -23,6 +28,7 @@ export function runMigration(id: string, limits: CheckLimits): Promise<{ passed:
     const exit = await streamNx(launcher, ['migrate', `--run-migrations=${relative(root, file)}`], {
       purpose: 'check',
       cwd: root,
+      lent: [scratch],
       // Otherwise Nx first downloads its latest version, and installs. It still installs after a change to package.json.
       env: { ...limits.env, NX_MIGRATE_USE_LOCAL: 'true', NX_MIGRATE_SKIP_INSTALL: 'true' },
       signal,

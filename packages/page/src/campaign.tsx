@@ -1,0 +1,109 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { PlanReport } from './data.js';
+import { count, dotted, moment, whole } from './format.js';
+import { curve, NODE, STEP } from './graph.js';
+import { layOut } from './layout.js';
+import { Mark, type Tone } from './marks.js';
+import type { Selection } from './selection.js';
+
+type Standing = NonNullable<PlanReport['campaign']>;
+
+const TONES: Record<Standing['projects'][number]['state'], Tone> = {
+  done: 'good',
+  failing: 'bad',
+  ready: 'busy',
+  waiting: 'idle',
+};
+
+/** A plan's projects on the graph, and its measure over time. */
+export function Campaign({ plan, selection }: { plan: PlanReport; selection: Selection }): JSX.Element | null {
+  if (!plan.campaign) return null;
+  const { projects, measure } = plan.campaign;
+  const tally = Object.keys(TONES).map((state) => {
+    const { length } = projects.filter((project) => project.state === state);
+    return length > 0 && `${whole(length)} ${state}`;
+  });
+  return (
+    <section class="campaign" aria-labelledby="campaign">
+      <div class="heading">
+        <h2 id="campaign">{projects.length > 0 ? 'Projects' : 'The measure'}</h2>
+        <span class="quiet">{dotted(...tally)}</span>
+      </div>
+      <div class="card">
+        {measure && <Trend measure={measure} />}
+        {projects.length > 0 && (
+          <Projects projects={projects} select={(phase) => selection.select(plan, { phase, at: 'phase' })} />
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Trend({ measure: { first, now, history } }: { measure: NonNullable<Standing['measure']> }): JSX.Element {
+  const last = history.at(-1);
+  const most = history.reduce((highest, { total }) => Math.max(highest, total), first) || 1;
+  const heightOf = (total: number): number => 100 - (100 * total) / most;
+  // Each value holds until the iteration that changed it, and the last for one more.
+  const steps = history.map(({ iteration, total }) => `H${iteration}V${heightOf(total)}`);
+  const width = (last?.iteration ?? 0) + 1;
+  const line = `M0 ${heightOf(first)}${steps.join('')}H${width}`;
+  const words = `The measure was ${whole(first)} at first, and is ${whole(now)} now`;
+  return (
+    <figure class="trend">
+      <figcaption>
+        <strong>{words}</strong>
+        {last && <span class="quiet">{dotted(`after ${count(last.iteration, 'iteration')}`, moment(last.at))}</span>}
+      </figcaption>
+      {last && (
+        <svg viewBox={`0 0 ${width} 100`} preserveAspectRatio="none" role="img" aria-label="The measure by iteration">
+          <path class="area" d={`${line}V100H0Z`} />
+          <path d={line} />
+        </svg>
+      )}
+    </figure>
+  );
+}
+
+function Projects(props: { projects: Standing['projects']; select(position: number): void }): JSX.Element {
+  const { projects, select } = props;
+  const spots = useMemo(
+    () => layOut(projects.map(({ phase, needs }) => ({ name: phase, dependencies: needs }))),
+    [projects],
+  );
+  const at = (phase: string): { x: number; y: number } => {
+    const { column = 0, row = 0 } = spots.get(phase) ?? {};
+    return { x: column * STEP.x, y: row * STEP.y };
+  };
+  const width = Math.max(...projects.map(({ phase }) => at(phase).x)) + NODE.width;
+  const height = Math.max(...projects.map(({ phase }) => at(phase).y)) + NODE.height;
+  const edges = projects.flatMap(({ phase, needs }) =>
+    needs.filter((need) => spots.has(need)).map((need) => curve(at(phase), at(need))),
+  );
+  const size = { width: `${NODE.width}px`, height: `${NODE.height}px` };
+
+  return (
+    <div class="graph" tabIndex={0} role="group" aria-label="The campaign. Each project waits for those to its right.">
+      <div class="canvas" style={{ width: `${width}px`, height: `${height}px` }}>
+        <svg width={width} height={height} aria-hidden>
+          <path d={edges.join('')} />
+        </svg>
+        {projects.map(({ name, phase, position, state, measure }) => (
+          <button
+            type="button"
+            key={phase}
+            class="node"
+            style={{ left: `${at(phase).x}px`, top: `${at(phase).y}px`, ...size }}
+            title={dotted(name, state, measure !== null && `${measure.first} at first, ${measure.now} now`)}
+            tabIndex={-1}
+            onClick={() => select(position)}
+          >
+            <Mark tone={TONES[state]} label={state} />
+            <strong>{name}</strong>
+            <span class="quiet figure">{measure && whole(measure.now)}</span>
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}
