@@ -133,7 +133,8 @@ export function startJournal(
   tree: Pick<JournalData, 'root' | 'base' | 'branch' | 'commits' | 'target' | 'holdsNothing'>,
 ): Journal {
   const { layout, state } = store;
-  const journal = new Journal(layout.plan === undefined ? undefined : path, {
+  // No later run takes over the worktree of a prompt.
+  const journal = new Journal(layout.plan === undefined && tree.holdsNothing ? undefined : path, {
     version: 1,
     tag: session.tag,
     untrusted: session.env[GUARD_VARIABLE],

@@ -64,7 +64,7 @@ export interface WorkingCopy {
   afterChecks(): Promise<void>;
   /** Sees that what the checks wrote on the bare base is not taken for work. Returns what to log, if anything. */
   clearCheckOutput(): Promise<string | undefined>;
-  /** Has the files hold another tree for a while, so that checks can run on it. Whatever they write is undone. */
+  /** Has the files hold another tree for a while, so that checks can run on it. What is written meanwhile is parked, and undone. */
   withTree<T>(tree: string, use: () => Promise<T>): Promise<T>;
 
   /** Moves to the tip of the branch on which work lands. */

@@ -26,6 +26,7 @@ import { filesOf, PlanStore, type Layout } from '../state/store.js';
 import { isDraft } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { editsSince, surviving } from './edits.js';
+import { returnLoan } from './loan.js';
 import { positionOf } from './position.js';
 
 export interface KilledRun {
@@ -45,12 +46,23 @@ export async function recover(
   { journal: path, destination, ...killedRun }: KilledRun,
 ): Promise<void> {
   const found = readJournal(path);
-  const plan = found?.data.layout.plan;
-  if (!found || plan === undefined) return;
+  if (!found) return;
   const { data, lastAliveMs } = found;
   const { layout, commits, branch } = data;
+  const { plan } = layout;
   await endProcesses({ tag: data.tag });
   await clearStaleLocks(killedRun.repo, branch);
+
+  // This comes before any option is read, and the tree may still hold what a sandboxed agent put there.
+  const { env } = killedRun.repo;
+  const known = await withIdentity({ ...killedRun.repo, env: data.untrusted ? guarded(env, [data.untrusted]) : env });
+  if (plan === undefined || (!commits && data.carrying?.lent)) {
+    // Work that is never committed stays in the tree.
+    await returnLoan(session, known, data, path);
+    data.carrying = undefined;
+  }
+  if (plan === undefined) return rmSync(path, { force: true });
+
   removeDrafts(killedRun.repo.root, layout, plan);
   const operation = commits && !destination && !data.carrying && openOperation(killedRun.repo);
   if (operation) {
@@ -58,13 +70,11 @@ export async function recover(
     throw new RalphError(message, `Finish it, or run "git ${operation} --abort". Then run again.`);
   }
 
-  // This comes before any option is read, and the tree may still hold what a sandboxed agent put there.
-  const { env } = killedRun.repo;
-  const known = await withIdentity({ ...killedRun.repo, env: data.untrusted ? guarded(env, [data.untrusted]) : env });
   const repo = commits ? known : withPrivateIndex(known, `${path}.index`);
   const { isElsewhere, keepsAgentsCommits, ...position } = await positionOf(repo, data, destination);
   const { base, pending, phase, ticksFrom } = position;
   if (isElsewhere) {
+    await returnLoan(session, known, data, path);
     session.warn(`A run on ${plan} was killed, and you have changed branch since. The tree stays as it is.`);
     return rmSync(path, { force: true });
   }
@@ -152,7 +162,7 @@ async function snapshotOf(
 /** Parks the attempt with any commits that only HEAD holds, and leaves the base. Where nothing is committed, the work stays. */
 async function saveWork(
   copy: TrackedCopy,
-  attempt: { base: string; tree: string },
+  attempt: NonNullable<JournalData['carrying']>,
   onDisk: string,
 ): Promise<{ name: string; holdsWork: boolean } | undefined> {
   const { repo, base } = copy;
@@ -163,7 +173,8 @@ async function saveWork(
   const name = files.length > 0 || moved ? await copy.park(attempt.tree, 'killed', attempt.base) : undefined;
   // The run died with part of the attempt out of the tree. What is there may hold the user's edits as well.
   const isPartial = onDisk !== attempt.tree;
-  if (isPartial && (await copy.change()).files.length > 0) await copy.park(onDisk, 'killed');
+  const isExperiment = attempt.lent && (await copy.between(attempt.lent.tree, onDisk)).files.length === 0;
+  if (isPartial && !isExperiment && (await copy.change()).files.length > 0) await copy.park(onDisk, 'killed');
   const taken =
     moved && head.commit && head.branch === branch ? await readCommits(repo, [head.commit, '--not', base]) : [];
   if (taken.length > 0) copy.session.warn(`Took ${nameCommits(taken)} off the branch. ${name} keeps that.`);

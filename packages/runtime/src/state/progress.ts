@@ -70,7 +70,15 @@ export function alignWithPlan(progress: Progress, plan: Plan): Progress {
     const same = history?.id === id && history.key === key && history.title === title && history.done === done;
     return same
       ? history
-      : { ...history, id, key, title, done, ...(done && history?.carried !== undefined && { carried: undefined }) };
+      : {
+          ...history,
+          id,
+          key,
+          title,
+          done,
+          ...(done && history?.carried !== undefined && { carried: undefined }),
+          ...(!done && history?.proof && { proof: undefined }),
+        };
   });
   const { tag = DEFAULT_TAG } = plan.source;
   const aligned = {

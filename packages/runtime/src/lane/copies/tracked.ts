@@ -6,6 +6,7 @@ import { diffTrees, pathsOf, readBlobs, type Change, type ChangedFile } from '..
 import type { Stranded } from '../../git/checkout.js';
 import { git, type Repo } from '../../git/git.js';
 import { uncoveredNote } from '../../git/ignored.js';
+import { readHead } from '../../git/head.js';
 import { sameEdits, writePatch } from '../../git/patch.js';
 import { ignoredAmong, restorePaths } from '../../git/tree.js';
 import { textOnDisk } from '../../guard/contents.js';
@@ -45,6 +46,7 @@ export abstract class TrackedCopy extends BaseCopy {
   readonly privateFiles: PrivateFiles;
   readonly #id: string;
   readonly #ignored = new Map<string, boolean>();
+  readonly #keptWrites = new Set<string>();
   #ignoreRules: IgnoreRules | undefined;
   /** Ralph's files as they were at the base. Git cannot put back those that it ignores. */
   #atBase: PlanStore['held'];
@@ -163,17 +165,31 @@ export abstract class TrackedCopy extends BaseCopy {
   }
 
   async withTree<T>(tree: string, use: () => Promise<T>): Promise<T> {
-    const turnInto = async (wanted: string): Promise<void> =>
-      restorePaths(this.repo, wanted, pathsOf(await this.writtenSince(wanted)));
+    const { repo, base } = this;
     const own = await this.snapshot();
-    this.journal.write({ carrying: { base: this.base, tree: own } });
+    this.journal.write({ carrying: { base, tree: own, lent: { tree, head: (await readHead(repo)).commit } } });
+    let isLent = false;
     try {
-      await turnInto(tree);
+      await restorePaths(repo, tree, pathsOf((await this.between(tree, own)).files));
+      isLent = true;
       return await use();
     } finally {
-      await turnInto(own);
+      const found = await this.snapshot();
+      if (isLent) await this.#keepWrites(await this.between(tree, found));
+      await restorePaths(repo, own, pathsOf((await this.between(own, found)).files));
       this.journal.write({ carrying: undefined });
     }
+  }
+
+  /** There is no telling a check's output from what the user has typed meanwhile. The same output is kept once. */
+  async #keepWrites({ tree, files }: Change): Promise<void> {
+    const fresh = files.filter(({ path, after }) => !this.#keptWrites.has(`${path} ${after}`));
+    if (fresh.length === 0) return;
+    for (const { path, after } of fresh) this.#keptWrites.add(`${path} ${after}`);
+    const ref = await this.park(tree, 'undone edits');
+    this.session.warn(
+      `Undid what was written to ${listSome(pathsOf(fresh))} during an experiment. A copy is kept in ${ref}.`,
+    );
   }
 
   /** With a `phase`, its next iteration picks the work up. */

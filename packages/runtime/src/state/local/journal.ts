@@ -35,8 +35,8 @@ export interface JournalData {
   committing?: string;
   /** The commit that is on its way from a worktree to the branch. */
   publishing?: string;
-  /** The attempt, while the working tree holds only part of it. */
-  carrying?: { base: string; tree: string };
+  /** The attempt, while the working tree holds only part of it, or is `lent` to an experiment on another tree. */
+  carrying?: { base: string; tree: string; lent?: { tree: string; head?: string } };
   /** Of a worktree: the branch on which it lands. */
   target?: string;
   /** The worktree is being made or removed. */
@@ -51,7 +51,7 @@ export class Journal {
   readonly #path: string | undefined;
   #data: JournalData;
 
-  /** Without a path nothing is stored, as in prompt mode. */
+  /** Without a path nothing is stored. A run without a plan has nothing to recover but a tree that is lent. */
   constructor(path: string | undefined, data: JournalData) {
     this.#path = path;
     this.#data = data;
@@ -63,8 +63,11 @@ export class Journal {
   }
 
   write(changes: Partial<JournalData>): void {
+    const wasLent = this.#isLent;
     this.#data = { ...this.#data, ...changes };
-    if (this.#path) replaceFile(this.#path, JSON.stringify(this.#data));
+    if (!this.#path) return;
+    if (this.#data.layout.plan !== undefined || this.#isLent) replaceFile(this.#path, JSON.stringify(this.#data));
+    else if (wasLent) this.remove();
   }
 
   /** The file's time says when the run was last alive, and so which edits came after its death. */
@@ -77,7 +80,11 @@ export class Journal {
   }
 
   remove(): void {
-    if (this.#path) rmSync(this.#path, { force: true });
+    if (this.#path && !this.#isLent) rmSync(this.#path, { force: true });
+  }
+
+  get #isLent(): boolean {
+    return this.#data.carrying?.lent !== undefined;
   }
 }
 
