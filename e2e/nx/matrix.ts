@@ -1,5 +1,5 @@
 /**
- * Installs and runs the package in every supported way. It takes too long for `npm test`.
+ * Installs and runs the package in every supported way, and runs whole campaigns. It takes too long for `npm test`.
  *
  *     npm run test:matrix                  all of it
  *     npm run test:matrix -- pnpm nx@22    the rows whose name has all of these words
@@ -7,10 +7,12 @@
 import { rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { packRalph } from '../../tools/pack.js';
+import { migrationCampaign } from '../campaign/migrate.js';
+import { strictCampaign } from '../campaign/strict.js';
 import { nodeFolderFor } from '../support/consumer.js';
 import { firstRun } from './first-run.js';
 
-const rows = (['ralph', 'nx-ralph'] as const)
+const installations = (['ralph', 'nx-ralph'] as const)
   .flatMap((name) => (['tarball', 'git'] as const).map((source) => ({ name, source })))
   .flatMap((row) => [20, 24].map((node) => ({ ...row, node })))
   .flatMap((row) => (['npm', 'pnpm'] as const).map((manager) => ({ ...row, manager })))
@@ -24,12 +26,20 @@ const rows = (['ralph', 'nx-ralph'] as const)
     title: `node@${row.node} nx@${row.nx} ${row.manager}${row.npm ? `@${row.npm}` : ''} ${row.source} as ${row.name}`,
   }))
   // Every seventh row comes next, so that the first few already differ in every way.
-  .flatMap((_, at, all) => all[(at * 7) % all.length] ?? [])
-  .filter(({ title }) => process.argv.slice(2).every((word) => title.split(' ').some((part) => part.startsWith(word))));
+  .flatMap((_, at, all) => all[(at * 7) % all.length] ?? []);
+const nodes: Record<number, string> = {};
+
+const rows = [
+  { title: 'campaign strict', node: undefined, run: strictCampaign },
+  { title: 'campaign migrations', node: undefined, run: migrationCampaign },
+  ...installations.map((row) => ({
+    ...row,
+    run: async () => (await firstRun({ ...row, nodeFolder: nodes[row.node] }, ['Parse'])).workspace,
+  })),
+].filter(({ title }) => process.argv.slice(2).every((word) => title.split(' ').some((part) => part.startsWith(word))));
 
 await packRalph();
-const nodes: Record<number, string> = {};
-for (const { node } of rows) nodes[node] ??= await nodeFolderFor(node);
+for (const { node } of rows) if (node) nodes[node] ??= await nodeFolderFor(node);
 
 let passed = 0;
 const queue = rows.values();
@@ -37,7 +47,7 @@ await Promise.all(
   Array.from({ length: availableParallelism() }, async () => {
     for (const row of queue) {
       try {
-        const { workspace } = await firstRun({ ...row, nodeFolder: nodes[row.node] }, ['Parse']);
+        const workspace = await row.run();
         // Together the installations would fill a small disk.
         rmSync(workspace.root, { recursive: true });
         passed++;
