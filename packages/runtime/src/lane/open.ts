@@ -105,12 +105,12 @@ export function openPlain(session: Session, job: Job): Promise<Lane> {
   return Lane.open(session, job, new PlainCopy(setupOf(session, job, journal)));
 }
 
-export function styleOf({ redactor }: Session, { store, project, settings }: Job): MessageStyle {
+export function styleOf({ redactor, statePrefix }: Session, { store, project, settings }: Job): MessageStyle {
   const { autoCommitMessage: format, verify } = settings;
   // Here a phase's title may be an outsider's words, or an agent's.
   const isOnForge = settings.pr || issuesOf(store.state.plan).length > 0;
   const redact = isOnForge ? (text: string) => disarmFully(redactor.text(text)) : redactor.text;
-  return { plan: store.layout.plan, project: project?.name, format, unverified: !verify, redact };
+  return { plan: store.layout.plan, project: project?.name, format, statePrefix, unverified: !verify, redact };
 }
 
 function setupOf(session: Session, job: Job, journal: Journal): Omit<TrackedSetup, 'repo'> {
@@ -141,6 +141,7 @@ export function startJournal(
     layout,
     project: project?.name,
     messageFormat: settings.autoCommitMessage,
+    statePrefix: session.statePrefix,
     unseen,
     iteration: state.progress.iteration,
     pending: [],
