@@ -41,13 +41,13 @@ export async function uncoveredAmong(repo: Repo, paths: readonly string[]): Prom
 }
 
 /** Has git ignore these paths in this clone, whatever .gitignore says short of naming them with `!`. Returns the new text. */
-export function excludeLocally({ commonDir }: Repo, paths: readonly string[]): string {
+export function excludeLocally({ commonDir }: Repo, paths: readonly string[], heading = HEADING): string {
   const file = join(commonDir, 'info', 'exclude');
   const present = new Set(readIfPresent(file)?.toString().split(/\r?\n/));
   const rules = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}`);
   const added = rules.filter((rule) => !present.has(rule));
   if (added.length === 0) return '';
-  const text = `\n${HEADING}\n${added.join('\n')}\n`;
+  const text = `\n${heading}\n${added.join('\n')}\n`;
   mkdirSync(dirname(file), { recursive: true });
   appendFileSync(file, text);
   return text;

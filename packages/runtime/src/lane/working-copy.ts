@@ -79,8 +79,8 @@ export interface WorkingCopy {
   pickUp(key: string): Promise<void>;
   /** Takes the lane off its phase. */
   leavePhase(): Promise<void>;
-  /** The orderly stop: parks the attempt, commits only state, and gives up the tree. */
-  leave(stop: Stop): Promise<void>;
+  /** The orderly stop: parks the attempt, commits only state, and gives up the tree. `isLast`: of the run's lanes. */
+  leave(stop: Stop, turn?: { isLast: boolean }): Promise<void>;
   /** Gives up a tree that holds no work. */
   close(): Promise<void>;
 }

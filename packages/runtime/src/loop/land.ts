@@ -2,6 +2,7 @@ import { allowsCheckChanges } from '../gates/guards.js';
 import { judge } from '../gates/judge.js';
 import { failuresOf, isRed } from '../gates/verification.js';
 import type { Change } from '../git/change.js';
+import { moveIn } from '../lane/moved-plan.js';
 import { isAccepted, type Verdict } from '../lane/verdict.js';
 import { verifiedAfter } from '../lane/verified.js';
 import { count } from '../text/words.js';
@@ -19,10 +20,11 @@ export async function land(iteration: Iteration, verdict: Verdict, ending: Endin
 
   const { completed, progress } = assignment.subjects;
   const what = isFailing ? `failing work on ${assignment.name}` : result === 'completed' ? completed : progress;
+  const move = await moveIn(lane, verdict.change);
   const landing = await copy.land({
     verdict,
     occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase, criteria: assignment.criteria },
-    entry: () => entryOf(iteration, ending),
+    entry: () => ({ ...entryOf(iteration, ending), ...(move && { moved: move }) }),
     async judgeAgain(moved) {
       const again = await judge(iteration, await collectChange(iteration), { claimed: result === 'completed', moved });
       record.change = summaryOf(again.change);

@@ -27,7 +27,7 @@ export async function runLoop(open: () => Promise<Lane>): Promise<LoopResult> {
 
   let stop: Closed = await drive(lanes, open).catch((error: unknown) => orBug(first.session.stopFor(error), error));
   for (const { copy } of lanes) {
-    await copy.leave(stop).catch((error: unknown) => {
+    await copy.leave(stop, { isLast: copy === lanes.at(-1)?.copy }).catch((error: unknown) => {
       const fault = orBug(stopFor(error), error);
       const kept = error instanceof WorkWaits ? '' : 'Nothing is lost: the next run finishes this stop.';
       stop = {

@@ -51,6 +51,7 @@ export type Entry =
       runUrl?: string;
       runUsage?: Usage;
       approval?: Progress['approval'];
+      moved?: Progress['moved'];
     }
   | { kind: 'answer'; key: string; note: string }
   | { kind: 'parked'; key: string; ref: string }
@@ -168,6 +169,7 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     usageByAgent: addByAgent(before.usageByAgent, record.roles),
     carried: finished ? entry.carried : before.carried,
     approval: entry.approval ?? before.approval,
+    moved: entry.moved ?? before.moved,
     rejections: rejectionsAfter(before.rejections, record),
   };
 

@@ -86,6 +86,13 @@ export interface Progress {
      */
     contract?: boolean;
   };
+  /**
+   * A phase moved the folder around the plan. Both paths are from the repository's root.
+   */
+  moved?: {
+    from: string;
+    to: string;
+  };
   approval?: {
     /**
      * A digest of the phases and of the files that the plan changed.

@@ -5,11 +5,12 @@ import { markPhase } from '../plan/mark.js';
 import type { Mark, Plan } from '../plan/plan.js';
 import { readPlan } from '../plan/read.js';
 import { decode } from '../text/encoding.js';
-import { readIfPresent, replaceFile } from '../text/files.js';
+import { isInside, readIfPresent, replaceFile } from '../text/files.js';
 import { applyEntry, type Entry, type State } from './entries.js';
 import { lessonsToKeep } from './lessons.js';
 import { digest } from './local/folders.js';
 import { LOG_HEADER } from './log.js';
+import { pathAfter } from './moved.js';
 import { stateFilesOf } from './names.js';
 import { isNewPlan } from './new-plan.js';
 import type { Progress } from './progress.generated.js';
@@ -66,6 +67,7 @@ export class PlanStore {
     else if (plan)
       this.#state = { plan, progress: alignWithPlan(newProgress(new Date()), plan), lessons: '', ...NOTHING_UNSAVED };
     else throw new Error('PlanStore needs a plan');
+    for (const [copy] of this.#copies()) this.#hold(copy);
   }
 
   get state(): Readonly<State> {
@@ -153,6 +155,7 @@ export class PlanStore {
     if (failure) write(files.failure, Buffer.from(formatJson(failure)));
     write(files.progress, Buffer.from(formatJson(progress)));
     write(planPath, plan.bytes);
+    for (const [copy, bytes] of this.#copies()) write(copy, bytes);
   }
 
   #read(path: string, known: Plan | undefined): State {
@@ -190,6 +193,15 @@ export class PlanStore {
       lessons: this.#lessonsOnDisk(files.lessons),
       ...NOTHING_UNSAVED,
     };
+  }
+
+  /** Once the plan's folder has moved, and until the run stops, its files stand in both places. */
+  #copies(): [path: string, bytes: Buffer][] {
+    const { moved } = this.#state.progress;
+    if (!moved || [moved.from, moved.to].some((folder) => !isInside(this.root, join(this.root, folder)))) return [];
+    return [...this.#held].flatMap(([path, bytes]): [string, Buffer][] =>
+      bytes && pathAfter(moved, path) !== path ? [[pathAfter(moved, path), bytes]] : [],
+    );
   }
 
   #append(path: string, text: string, header = ''): void {

@@ -11,6 +11,7 @@ import { nxEnvironments, type Environments } from './nx/environment.js';
 import { type NxChecks, runNxChecks } from './nx/checks.js';
 import { dependentsOf } from './nx/graph.js';
 import { runMigration } from './nx/migrate.js';
+import { checkSync } from './nx/sync.js';
 import { readGraph } from './nx/workspace.js';
 import { listChecks, runProbe } from './probe.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
@@ -106,6 +107,9 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     const tasks = graph && { graph, targets: wanted.targets, own, doubted, failures };
     const results = [...(request.standing ?? (tasks ? await runNxChecks(tasks, request, limits) : []))];
     if (failures.stoppedEarly) return withStopNoted(results);
+    // A workspace that is out of sync at the start is no reason to stop: the first change brings `nx sync` with it.
+    if (graph && request.scope !== 'baseline' && !request.standing && results.length > 0 && !failures.isCertain)
+      results.push(...(await failures.settle(await checkSync(graph, limits), async () => undefined)));
 
     const regular = nx ? wanted.commands : request.survey.commands;
     const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, limits) });

@@ -1,9 +1,9 @@
 import { lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { entriesOf } from '../text/folders.js';
-import { listOf, objectAt, readManifest } from './manifest.js';
+import { objectAt, readManifest } from './manifest.js';
 import { streamNx, streamScript } from './nx/program.js';
-import { readNxJson } from './nx/workspace.js';
+import { syncGeneratorsOf } from './nx/sync.js';
 import { runCommand, type CheckLimits } from './shell.js';
 import type { Fixed, FixRequest, ProjectGraph } from './verifier.js';
 
@@ -24,7 +24,7 @@ export async function runFixers({ files, graph, commands }: FixRequest, limits: 
   const { root: cwd, env, launcher, signal } = limits;
   const ignore = (): void => {};
   const call = { purpose: 'check', cwd, env, signal, onStdout: ignore, onStderr: ignore } as const;
-  const syncs = graph !== undefined && hasSyncGenerators(cwd, graph);
+  const syncs = graph !== undefined && Object.values(syncGeneratorsOf(cwd, graph)).includes(true);
   if (syncs) await streamNx(launcher, ['sync'], call);
 
   const results = [];
@@ -36,16 +36,6 @@ export async function runFixers({ files, graph, commands }: FixRequest, limits: 
     await streamScript(launcher, [...formatter, ...paths.slice(at, at + FILES_AT_ONCE)], call);
   const failed = results.filter(({ status }) => status === 'failed');
   return { ran: syncs || results.length > 0 || formatter !== undefined, failed };
-}
-
-function hasSyncGenerators(root: string, graph: ProjectGraph): boolean {
-  const { globalGenerators, disabledTaskSyncGenerators } = objectAt(readNxJson(root), 'sync');
-  const ofTasks = [...graph.values()]
-    .flatMap(({ targets }) => Object.values(targets))
-    .flatMap(({ syncGenerators }) => listOf(syncGenerators));
-  return (
-    listOf(globalGenerators).length > 0 || ofTasks.some((name) => !listOf(disabledTaskSyncGenerators).includes(name))
-  );
 }
 
 /** The script and arguments of the formatter that the workspace has installed, and set up or asked for by name. */

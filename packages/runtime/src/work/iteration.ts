@@ -1,12 +1,14 @@
 import type { IterationRecord, Refusal, Role } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
 import type { Lane } from '../lane/lane.js';
+import { dropCopies, moveIn } from '../lane/moved-plan.js';
 import type { Mutant, Proof } from '../proof.js';
 import type { Session } from '../session/session.js';
 import { readNotes, type Notes } from '../state/local/inbox.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
 import type { Job } from '../workspace/job.js';
 import type { Assignment } from './assignment.js';
+import { dropLeftovers } from './leftovers.js';
 
 /** One pass over one assignment, as roles and gates see it. Its record is filled in as it goes. */
 export interface Iteration {
@@ -88,7 +90,12 @@ export function note({ session, record }: Iteration, message: string | undefined
 
 /** The change after anyone has had the tree: all since the base, with commits folded in and forbidden edits undone. */
 export async function collectChange(iteration: Iteration): Promise<Change> {
-  const { change, notes } = await iteration.lane.copy.collect();
-  for (const message of notes) note(iteration, message);
-  return change;
+  const { lane, assignment } = iteration;
+  const { change, notes } = await lane.copy.collect();
+  const move = await moveIn(lane, change);
+  if (move) await dropCopies(lane, change, move);
+  const dropped = await dropLeftovers(lane.copy, change, assignment);
+  // To move a project with its plan is no forbidden edit, although Ralph puts its files back for now.
+  for (const message of [...(move ? [] : notes), ...dropped]) note(iteration, message);
+  return move || dropped.length > 0 ? lane.copy.change() : change;
 }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { RalphError } from '../../errors.js';
 import { pathsOf } from '../../git/change.js';
 import { count, listSome } from '../../text/words.js';
+import { isRalphTarget } from '../../verify/nx/targets.js';
 import type { Project, Survey } from '../../verify/verifier.js';
 import type { Finding, Rule } from '../rule.js';
 
@@ -22,6 +23,8 @@ export const changedChecks: Rule = {
       const heir = project && heirOf(project, before, after);
       const now = after.checks.get(project && heir ? heir.name + name.slice(project.name.length) : name);
       if (project && heir && now !== undefined && relative(now, heir) === relative(definition, project)) continue;
+      // Its plan, from which Nx infers the target, follows a project only as the change lands.
+      if (project && heir && heir.root !== project.root && now === undefined && isLoop(name, project)) continue;
       // A package's script is listed as `npm test (script test in packages/cart)`.
       const home = project && !heir ? project.root : /\(\w+ \S+ in (.+)\)$/.exec(name)?.[1];
       if (home !== undefined && !holdsWork(posix.join(workspace, home))) retired.push(name);
@@ -47,6 +50,11 @@ function ownerOf(check: string, { graph }: Survey): Project | undefined {
   return [...(graph?.values() ?? [])].find(
     ({ name, targets }) => task.startsWith(`${name}:`) && task.slice(name.length + 1) in targets,
   );
+}
+
+function isLoop(check: string, { name, targets }: Project): boolean {
+  const target = check.slice(name.length + 1);
+  return isRalphTarget(target, targets[target] ?? {});
 }
 
 /** The same project after the change, which may have moved it or renamed it. */

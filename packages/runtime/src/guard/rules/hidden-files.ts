@@ -1,5 +1,6 @@
 import { count, listSome } from '../../text/words.js';
 import { isIgnoreFile } from '../ignores.js';
+import { isLeftover } from '../leftovers.js';
 import type { Finding, Hidden, Rule } from '../rule.js';
 import { isCode, isTestPath } from '../tests.js';
 
@@ -11,7 +12,8 @@ const SOURCE_ASSET = /\.(json|ya?ml|toml|s?css|html|sql|graphql|proto|snap)$/;
 export const hiddenFiles: Rule = {
   name: 'hidden-files',
   liftable: true,
-  judge({ hidden }) {
+  judge(facts) {
+    const hidden = facts.hidden.filter(({ path }) => !isLeftover(path));
     const work = hidden.filter(isWork);
     const others = hidden.filter((file) => !isWork(file) && !file.generated && !isIgnoreFile(file.path));
     const findings: Finding[] = [];

@@ -29,6 +29,7 @@ import { judgeOtherLoops, type Ruling } from '../../workspace/own-edits.js';
 import { isBegun } from '../../workspace/own-files.js';
 import type { WorkingCopy } from '../working-copy.js';
 import { BaseCopy, type CopySetup } from './base.js';
+import { finishMove } from './finish-move.js';
 import { screenAttempt } from './parking.js';
 import { PrivateFiles } from './private-files.js';
 
@@ -202,7 +203,7 @@ export abstract class TrackedCopy extends BaseCopy {
     return ref;
   }
 
-  async leave(stop: Stop): Promise<void> {
+  async leave(stop: Stop, { isLast = false } = {}): Promise<void> {
     // Git failed with half of the attempt out of the tree. Only the recovery of the next run can be trusted with that.
     if (this.journal.data.carrying) throw new RalphError(stop.message, stop.remedy ?? '');
     await this.dropUnfinishedSteps();
@@ -217,6 +218,7 @@ export abstract class TrackedCopy extends BaseCopy {
     const entry = pending.some(({ kind }) => kind === 'iteration') && stopEntry(stop, this.session.redactor.text);
     if (entry) this.record(entry);
     await this.landStop(stop.outcome);
+    if (isLast) await finishMove(this);
     await this.close();
   }
 

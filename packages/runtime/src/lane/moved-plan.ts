@@ -1,0 +1,43 @@
+/**
+ * A phase may move the folder that holds its own plan. A run knows its plan by its path, so the plan stays where
+ * it was until the run stops, and every commit also holds a copy in the new place. The stop removes the old one.
+ */
+import { posix } from 'node:path';
+import type { Change } from '../git/change.js';
+import { fields, git } from '../git/git.js';
+import { literal, restorePaths } from '../git/tree.js';
+import { pathAfter, type Move } from '../state/moved.js';
+import type { Lane } from './lane.js';
+
+/** Where a change has taken the plan's project, or its folder, if it left nothing there but Ralph's own files. */
+export async function moveIn({ job, copy, prefix }: Lane, { files, tree }: Change): Promise<Move | undefined> {
+  const { plan } = copy.store.layout;
+  if (plan === undefined || !copy.repo) return undefined;
+  const project = job.project && posix.join(prefix, job.project.root);
+  const from = project && plan.startsWith(`${project}/`) ? project : posix.dirname(plan);
+
+  const votes = new Map<string, number>();
+  for (const { from: old = '', path } of files) {
+    const rest = old.slice(from.length);
+    if (!old.startsWith(`${from}/`) || !path.endsWith(rest)) continue;
+    const folder = path.slice(0, -rest.length);
+    votes.set(folder, (votes.get(folder) ?? 0) + 1);
+  }
+  const [to] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
+  if (!to) return undefined;
+  const listed = async (where: string, path: string): Promise<string[]> =>
+    copy.repo
+      ? fields(await git(copy.repo, ['ls-tree', '-r', '-z', '--name-only', where, '--', ...literal([path])]))
+      : [];
+  const isEmptied = (await listed(tree, from)).every((path) => copy.store.paths.includes(path));
+  // The project was merged into one with a plan of its own.
+  const isTaken = (await listed(copy.base, pathAfter({ from, to }, plan))).length > 0;
+  return isEmptied && !isTaken ? { from, to } : undefined;
+}
+
+/** Takes the agent's copies of Ralph's files out of a change. Ralph writes its own when the change lands. */
+export async function dropCopies({ copy }: Lane, { base, files }: Change, move: Move): Promise<void> {
+  const copies = [...copy.store.held].flatMap(([path, bytes]) => (bytes ? pathAfter(move, path) : []));
+  const added = files.flatMap(({ status, path }) => (status === 'added' && copies.includes(path) ? path : []));
+  if (copy.repo) await restorePaths(copy.repo, base, added);
+}

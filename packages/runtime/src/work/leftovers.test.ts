@@ -1,0 +1,42 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { agentThat } from '../../../../tools/fixtures/lanes.js';
+import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+
+const KEPT = {
+  '.aider.chat.history.md': '# chat\n',
+  '.claude/settings.local.json': '{}\n',
+  'node_modules/rate/index.js': 'module.exports = 1;\n',
+  'shop/__pycache__/cart.pyc': 'x',
+};
+const EMPTY = { '.bashrc': '', '.env': '', '.mcp.json': '', '.claude/commands': '' };
+const workIn = (repo) =>
+  repo.git('ls-files', ':!PRD.md', ':!progress.*', ':!failure.json', ':!ralph_log.md', ':!.ralph');
+
+for (const options of [{}, { worktree: true }]) {
+  test(`a tool's leftovers tick nothing, and are in no commit, with ${JSON.stringify(options)}`, async () => {
+    const repo = plannedRepository(['One']);
+    const agent = agentThat(({ tree, number }) => tree.write({ ...KEPT, ...EMPTY, ...(number > 1 && { a: '1' }) }));
+    const { outcome, events } = await runIn(repo, undefined, options, { agent });
+    const [first] = events.filter(({ type }) => type === 'iteration_end');
+    assert.deepEqual([outcome, first.refusals.map(({ rule }) => rule)], ['done', ['no-change']]);
+    assert.deepEqual([workIn(repo), repo.git('status', '--porcelain')], ['a', '']);
+    if (!options.worktree) assert.deepEqual(Object.keys(KEPT).map(repo.read), Object.values(KEPT));
+  });
+}
+
+test('an empty file that is meant, a fixture, and packages that the project commits are work', async () => {
+  const repo = plannedRepository(['Add .hushlogin'], { 'node_modules/old/index.js': '' });
+  const files = [
+    '.hushlogin',
+    'fixtures/node_modules/a.js',
+    'logs/.gitkeep',
+    'node_modules/new.js',
+    'shop/__init__.py',
+  ];
+  const agent = agentThat(({ tree }) => tree.write(Object.fromEntries(files.map((path) => [path, '']))));
+  assert.equal((await runIn(repo, undefined, {}, { agent })).outcome, 'done');
+  assert.deepEqual(workIn(repo).split('\n'), [...files, 'node_modules/old/index.js'].sort());
+});
+
+test.run();
