@@ -121,6 +121,8 @@ const PRINTS: Record<string, RegExp> = {
   'npx nx run app:ralph': /<RALPH_DONE>/,
   'npx nx run app:ralph-status': /✓ 1\. Farewell/,
   'git log --oneline': /Ralph iter 1: completed phase 1 - Farewell/,
+  'npx --no-install ralph finish --tidy': /\*\*Finished[^]*Moved apps\/app\/PRD\.md to apps\/app\/\.ralph\/archive/,
+  'npx nx g ralph:init --project=app --prd="Greet in French"': /CREATE apps\/app\/PRD\.md/,
   'npx nx g ralph:skill': /CREATE \.claude\/skills\/ralph\/SKILL\.md/,
 };
 
@@ -146,8 +148,11 @@ for (const [, language, text = ''] of page.matchAll(/^```(\w+)\n([^]*?)^```/gm))
   }
 }
 
-test('all but the skill is committed, and no task ran twice on the same sources', () => {
-  assert.is(workspace.git('status', '--short'), '?? .agents/\n?? .claude/');
+test('all but the skill and the next plan is committed, and no task ran twice on the same sources', () => {
+  assert.is(
+    workspace.git('status', '--short'),
+    '?? .agents/\n?? .claude/\n?? apps/app/PRD.md\n?? apps/app/progress.json',
+  );
 
   // Once before the change and once after it, be it for the agent or for Ralph. The tick and the closing add none.
   const executed = workspace.executed();
