@@ -93,14 +93,15 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     if (running.size > 0 && seen === settled.size) await Promise.race([...running.values()].map(({ ended }) => ended));
   }
 
+  const withLeftovers = (ending: Stop): Stop => {
+    if (givenUp.size === 0) return ending;
+    return { ...ending, message: `${ending.message}\n${describeLeftovers(lanes[0].copy.store.state, givenUp)}` };
+  };
   if (faults.length > 0) throw faults[0];
-  if (stop) return stop;
+  if (stop) return withLeftovers(stop);
   await lanes[0].copy.catchUp();
   if (isFinished(lanes[0].copy.store.state.plan)) return undefined;
-  if (givenUp.size > 0) {
-    const paused = pausePlan(lanes[0], [...givenUp.values()].join('; '));
-    return { ...paused, message: `${paused.message}\n${describeLeftovers(lanes[0].copy.store.state, givenUp)}` };
-  }
+  if (givenUp.size > 0) return withLeftovers(pausePlan(lanes[0], [...givenUp.values()].join('; ')));
   if (!reached(tally.phasesFinished, settings.maxPhases)) return workThrough(lanes, open);
   return {
     outcome: 'max-phases',

@@ -87,7 +87,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
     briefing,
     'You start with a fresh context, and nobody is there to answer questions. Do the work below, and only that. ' +
       'Ralph then checks your change itself, and keeps it only if it passes.',
-    phaseSection(briefing),
+    phaseSection({ ...briefing, assignment: { ...briefing.assignment, measure: undefined } }),
     measureSection(briefing.assignment.measure, briefing.measured),
     generatorSection(briefing.generatorOutput),
     exampleSection(briefing.example),

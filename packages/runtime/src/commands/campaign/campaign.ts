@@ -37,6 +37,8 @@ export interface CampaignRequest {
   cwd?: string;
   env?: Env;
   signal?: AbortSignal;
+  /** Has the summary give Nx commands. */
+  throughNx?: boolean;
   /** Called after each measure. */
   onMeasured?(project: string, value: number): void;
 }
@@ -77,7 +79,7 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
   const { plan } = draft;
   const isNew = plan !== undefined && !earlier?.bytes.equals(plan.bytes);
   const files = new Map(isNew ? [[file, plan.bytes], ...progressFile(root, plan, draft.counts)] : []);
-  return { files, summary: summaryOf(draft, { workspace, settings, isNew }) };
+  return { files, summary: summaryOf(draft, { workspace, settings, isNew, throughNx: request.throughNx }) };
 }
 
 function checkRequest({ instruction, migrations, measure, projects = [] }: CampaignRequest): void {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import { markPhase } from '../../plan/mark.js';
+import { readyPhases } from '../../plan/order.js';
 import type { Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { forerunnersOf, runsAlone } from '../../work/campaign.js';
@@ -9,9 +10,17 @@ import { orderProjects } from './order.js';
 import { draftProjects, usualNameOf } from './projects.js';
 
 const graphOf = (uses: Record<string, string[]>) =>
-  new Map(Object.entries(uses).map(([name, dependencies]) => [name, { name, root: `libs/${name}`, tags: [], dependencies, targets: {} }]));
+  new Map(
+    Object.entries(uses).map(([name, dependencies]) => [
+      name,
+      { name, root: `libs/${name}`, tags: [], dependencies, targets: {} },
+    ]),
+  );
 
-async function draft(uses: Record<string, string[]>, given: { instruction?: string; counts?: Record<string, number>; earlier?: Plan } = {}) {
+async function draft(
+  uses: Record<string, string[]>,
+  given: { instruction?: string; counts?: Record<string, number>; earlier?: Plan } = {},
+) {
   const { instruction = 'Fix {projectRoot}', counts, earlier } = given;
   const graph = graphOf(uses);
   const { plan } = await draftProjects('plan.md', earlier, {
@@ -42,7 +51,9 @@ test('in any graph, of two projects of which one uses the other, one waits, and 
     return found;
   };
   const property = fc.property(edges, fc.subarray([...'01234567']), (pairs, chosen) => {
-    const uses = Object.fromEntries([...'01234567'].map((name) => [name, pairs.flatMap(([a, b]) => (`${a}` === name ? `${b}` : []))]));
+    const uses = Object.fromEntries(
+      [...'01234567'].map((name) => [name, pairs.flatMap(([a, b]) => (`${a}` === name ? `${b}` : []))]),
+    );
     const order = orderProjects(graphOf(uses), new Set(chosen));
     const places = [...order.keys()];
     const isUser = (a: string, b: string) => reach(a, (name) => uses[name]).has(b);
@@ -58,7 +69,13 @@ test('in any graph, of two projects of which one uses the other, one waits, and 
 
 test('a chain of 10,000 projects is put in order', () => {
   const uses = Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`p${n}`, n > 0 ? [`p${n - 1}`] : []]));
-  assert.deepEqual([...orderProjects(graphOf(uses), new Set(['p9999', 'p0']))], [['p0', []], ['p9999', ['p0']]]);
+  assert.deepEqual(
+    [...orderProjects(graphOf(uses), new Set(['p9999', 'p0']))],
+    [
+      ['p0', []],
+      ['p9999', ['p0']],
+    ],
+  );
 });
 
 test('odd project names are read back, also as dependencies', async () => {
@@ -77,7 +94,10 @@ for (const instruction of [
   test(`an instruction stays text: ${JSON.stringify(instruction)}`, async () => {
     const plan = await draft({ a: [], b: ['a'] }, { instruction });
     assert.deepEqual(needsIn(plan), ['a <', 'b < a']);
-    assert.deepEqual(plan.phases.flatMap(({ verify, steps, allow }) => [...verify, ...steps, ...Object.values(allow).filter(Boolean)]), []);
+    assert.deepEqual(
+      plan.phases.flatMap(({ verify, steps, allow }) => [...verify, ...steps, ...Object.values(allow).filter(Boolean)]),
+      [],
+    );
     assert.ok(runsAlone(plan, plan.phases[0]));
     assert.equal(forerunnersOf(markPhase(plan, plan.phases[0].key, 'done'), plan.phases[1]).length, 1);
     assert.deepEqual((await draft({ a: [], b: ['a'] }, { instruction, earlier: plan })).bytes, plan.bytes);
@@ -91,6 +111,16 @@ test('a second run adds what is due, opens what has risen, and keeps the edits a
   const second = await draft(uses, { counts: { lib: 2, old: 1 }, earlier: parsePlan(Buffer.from(text), 'plan.md') });
   assert.deepEqual(needsIn(second), ['app < lib', 'x kept <', 'old <', 'lib <']);
   assert.match(second.bytes.toString(), /^([^\r\n]*\r\n)+Mine\.\r\n$/);
+});
+
+test('a project whose phase was struck through stays out, and nothing waits for it', async () => {
+  const [uses, counts] = [
+    { app: ['lib'], lib: [] },
+    { app: 1, lib: 1 },
+  ];
+  const text = String((await draft(uses, { counts })).bytes).replace('lib - Fix PROJECT', '~~$&~~');
+  const plan = await draft(uses, { counts, earlier: parsePlan(Buffer.from(text), 'plan.md') });
+  assert.deepEqual([String(plan.bytes), readyPhases(plan).map(({ project }) => project)], [text, ['app']]);
 });
 
 test('another plan in the file is left alone, and so is a measured one without its measure', async () => {

@@ -77,10 +77,10 @@ function withNeedsIfSound(plan: Plan, phases: NewPhase[], needs: Map<string, New
   }
 }
 
-/** The campaign's phases so far, by project. */
+/** The campaign's phases so far, by project, with those that the user has renamed or struck through. */
 function phasesOf(plan: Plan | undefined, task: string, { measure }: Change): Map<string, Phase> {
-  const own = plan?.phases.filter((phase) => taskOf(phase) === task) ?? [];
-  if (plan && own.length === 0) {
+  const own = plan?.phases.filter(({ project }) => project !== undefined) ?? [];
+  if (plan && !own.some((phase) => taskOf(phase) === task)) {
     throw new UsageError(
       `${plan.path} holds another plan, and is left as it is.`,
       'Give --plan a new file, or give the instruction with which this one was written.',

@@ -1,17 +1,27 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Settings } from '../../options/options.generated.js';
 import type { Phase } from '../../plan/plan.js';
-import { relativePath } from '../../text/files.js';
+import { foldersUp, isInside, relativePath } from '../../text/files.js';
 import { count, shellWord } from '../../text/words.js';
+import { planProjectName } from '../../verify/nx/plan-project.js';
+import { nxCommand } from '../../verify/nx/program.js';
+import { homeOf } from '../../workspace/plan-files.js';
 import { ralphCommand } from '../../workspace/program.js';
+import { readProjects } from '../../workspace/projects.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { Draft } from './draft.js';
 
 /** What remains of a campaign, the fewest agent calls that it takes, and how to start it. */
 export function summaryOf(
   { plan, findings }: Draft,
-  { workspace: { cwd, root }, settings, isNew }: { workspace: Workspace; settings: Settings; isNew: boolean },
+  {
+    workspace,
+    settings,
+    isNew,
+    throughNx,
+  }: { workspace: Workspace; settings: Settings; isNew: boolean; throughNx?: boolean },
 ): string {
+  const { cwd, root } = workspace;
   if (!plan) return [...findings, 'Nothing is due, so no plan was written.'].join('\n');
   const open = plan.phases.filter(({ done, optional }) => !done && !optional);
   const path = relativePath(cwd, join(root, plan.path));
@@ -20,7 +30,8 @@ export function summaryOf(
 
   const isUpgrade = open.some(({ migration }) => migration);
   const remaining = `${count(open.length, isUpgrade ? 'migration' : 'project')} ${open.length === 1 ? 'remains' : 'remain'}`;
-  const run = `${ralphCommand(cwd)} run --plan ${shellWord(path)}`;
+  const run =
+    (throughNx && nxRunOf(join(root, plan.path), workspace)) || `${ralphCommand(cwd)} run --plan ${shellWord(path)}`;
   const room = 2 * open.length > settings.maxIterations && settings.maxIterations > 0;
   const all = `${run}${room ? ` --max-iterations=${2 * open.length}` : ''}`;
   const steps = isUpgrade
@@ -38,6 +49,14 @@ export function summaryOf(
     'Next:',
     ...steps.map((step, at) => `  ${at + 1}. ${step}`),
   ].join('\n');
+}
+
+/** Only a plan outside the projects has a target of its own. */
+function nxRunOf(file: string, { nxRoot }: Workspace): string | undefined {
+  if (nxRoot === undefined || !isInside(nxRoot, file)) return undefined;
+  const around = readProjects(nxRoot, foldersUp(dirname(file), nxRoot));
+  if (around.some(({ root }) => root !== nxRoot || root === homeOf(file))) return undefined;
+  return `${nxCommand(nxRoot)} run ${planProjectName(relativePath(nxRoot, file))}:ralph`;
 }
 
 function callsFor(open: readonly Phase[], { roles }: Settings): string {

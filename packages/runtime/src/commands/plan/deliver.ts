@@ -95,8 +95,11 @@ function remedyFor({ outcome, remedy }: Stop): string | undefined {
 
 /** What a model wrote here will run as the user, or loosen a guard. */
 function directivesOf({ path, plan }: Draft): string[] {
-  return plan.phases.flatMap(({ line, verify, allow }) => [
-    ...verify.map((command) => `${path}:${line} will run the command: ${oneLine(command)}`),
+  return plan.phases.flatMap(({ line, verify, measure, migration, allow }) => [
+    ...(migration ? [`${path}:${line} will run the migration: ${oneLine(migration)}`] : []),
+    ...[...verify, ...(measure ? [measure] : [])].map(
+      (command) => `${path}:${line} will run the command: ${oneLine(command)}`,
+    ),
     ...(allow.checkChanges ? [`${path}:${line} allows changes to the checks.`] : []),
     ...(allow.failingChecks ? [`${path}:${line} allows failing checks.`] : []),
     ...(allow.noProof ? [`${path}:${line} allows unproven work.`] : []),

@@ -74,7 +74,7 @@ export function phaseSection({ planPath, assignment: phase }: Briefing): string 
     phase.heading,
     phaseText(phase),
     phase.files.length > 0 && `These files must exist: ${listSome(phase.files, 50)}`,
-    phase.measure !== undefined && 'The phase has a measure, which Ralph runs itself, and which must print 0.',
+    phase.measure !== undefined && `Ralph runs this measure, which must print 0:\n${fenced(phase.measure)}`,
     planPath && `The whole plan is in ${planPath}.`,
   );
 }
