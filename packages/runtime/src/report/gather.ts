@@ -89,7 +89,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
     );
     // Cut only now: half a secret would not be found.
     const phases = plan.phases.map((phase) => ({ ...phase, title: oneLine(phase.title, 300) }));
-    plans.push({ ...plan, title: oneLine(plan.title), phases });
+    plans.push({ ...plan, title: oneLine(plan.title), phases, campaign: status.campaign ?? undefined });
   }
   plans.sort((a, b) => urgencyOf(a) - urgencyOf(b) || latestOf(b).localeCompare(latestOf(a)));
 
