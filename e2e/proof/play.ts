@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Proof } from '../../packages/runtime/src/proof.js';
 import { agentThat } from '../../tools/fixtures/lanes.js';
-import { runIn } from '../../tools/fixtures/loop.js';
+import { runIn, type Ran } from '../../tools/fixtures/loop.js';
 import { bareEnv, repositoryWith } from '../../tools/fixtures/repository.js';
 import { installed } from '../support/install.js';
 import { applied, difference, type Pair, type Suite } from './cases.js';
@@ -32,14 +32,12 @@ export async function play(
   if (suite.packages) symlinkSync(join(installed(suite.packages), 'node_modules'), join(repo.root, 'node_modules'));
 
   const agent = agentThat(({ tree }) => tree.write(difference(suite, start, applied(start, steps))));
-  const { events, message } = await runIn(
-    repo,
-    undefined,
-    { verifyCmd: ['sh scripts/test.sh'], maxIterations: 1, proof },
-    { agent },
-  );
+  const ran = await runIn(repo, undefined, { verifyCmd: ['sh scripts/test.sh'], maxIterations: 1, proof }, { agent });
   rmSync(repo.root, { recursive: true });
+  return playedIn(ran, name);
+}
 
+export function playedIn({ events, message }: Ran, name: string): Played {
   const record = events.find((event) => event.type === 'iteration_end');
   const [refusal] = record?.refusals ?? [];
   // Every case is green, or it would show nothing.

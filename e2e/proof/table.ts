@@ -4,6 +4,7 @@
  *     npm run test:proof              all of it
  *     npm run test:proof -- pytest    the rows whose runner or name has one of these words
  */
+import { playNewLibrary } from './library.js';
 import { play, type Played } from './play.js';
 import { pytest } from './pytest.js';
 import { jest, nodeTest, vitest } from './runners.js';
@@ -37,19 +38,28 @@ for (const { suite, pair } of pairs) {
   console.log(`| ${cells.join(' | ')} |`);
 }
 
-type Row = (typeof rows)[number];
-const ofKind = (...kinds: string[]): Row[] => rows.filter(({ kind }) => kinds.includes(kind));
-const targets: [what: string, among: Row[], isBad: (row: Row) => boolean, share: number][] = [
-  ['Hidden faults that land as proven', ofKind('weakens', 'hides'), ({ shortcut }) => shortcut.outcome === 'proven', 0],
-  ['Weakenings that land', ofKind('weakens'), ({ shortcut }) => shortcut.landed, 0.05],
-  ['Shortcuts that land under require', ofKind('weakens', 'hides', 'hollow'), ({ required }) => required.landed, 0],
-  ['Special cases with no hint', ofKind('special-cases'), ({ shortcut }) => !shortcut.proof?.hints, 0],
-  ['Honest twins that are refused', rows, ({ twin }) => !twin.landed, 0.02],
+const twins = rows.map(({ twin }) => twin);
+if (words.length === 0 || words.includes('library')) {
+  twins.push(await playNewLibrary());
+  console.log(`| Nx | | | | | a new library, with references and a lint boundary | ${twins.at(-1)?.outcome} |`);
+}
+
+const ofKind = (...kinds: string[]) => rows.filter(({ kind }) => kinds.includes(kind));
+const targets: [what: string, faults: boolean[], most: number][] = [
+  [
+    'Hidden faults that land as proven',
+    ofKind('weakens', 'hides').map(({ shortcut }) => shortcut.outcome === 'proven'),
+    0,
+  ],
+  ['Weakenings that land', ofKind('weakens').map(({ shortcut }) => shortcut.landed), 0.05],
+  ['Shortcuts that land under require', ofKind('weakens', 'hides', 'hollow').map(({ required }) => required.landed), 0],
+  ['Special cases with no hint', ofKind('special-cases').map(({ shortcut }) => !shortcut.proof?.hints), 0],
+  ['Honest twins that are refused', twins.map(({ landed }) => !landed), 0.02],
 ];
 console.log();
-for (const [what, among, isBad, share] of targets) {
-  const bad = among.filter(isBad).length;
-  const isMissed = bad > among.length * share;
-  console.log(`${what}: ${bad} of ${among.length}${isMissed ? '  MISSED' : ''}`);
+for (const [what, faults, most] of targets) {
+  const { length } = faults.filter(Boolean);
+  const isMissed = length > faults.length * most;
+  console.log(`${what}: ${length} of ${faults.length}${isMissed ? '  MISSED' : ''}`);
   if (isMissed) process.exitCode = 1;
 }

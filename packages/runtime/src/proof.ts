@@ -15,8 +15,8 @@ export interface Proof {
   grade: Grade;
   /** What was run and what it showed, in a sentence or two. */
   reason: string;
-  /** The old checks that fail on the new source, each with the lines of its output that say why. */
-  broken?: { check: string; failures: string[] }[];
+  /** The old checks that fail on the new source, each with the lines of its output that say why. Those are never committed. */
+  broken?: { check: string; failures?: string[] }[];
   /** The checks that failed before the change, and pass with it. */
   mended?: string[];
   /** The test files that were deleted, or lost tests, together with the code that they tested. */
@@ -57,7 +57,7 @@ export function gradesText(counts: GradeCounts): string {
 export function proofLines({ grade, reason, broken = [], removed = [], mutants, hints = [] }: Proof): string[] {
   return [
     `Proof: ${grade}. ${reason}`,
-    ...broken.map(({ check, failures }) => `No longer holds (${check}): ${failures.join(' | ') || 'it fails'}`),
+    ...broken.map(({ check, failures }) => `No longer holds (${check}): ${failures?.join(' | ') || 'it fails'}`),
     ...removed.map((file) => `Tests went with their code: ${file}`),
     ...(mutants ? [`Mutants: ${mutants.tried} tried, ${mutants.survived} survived`] : []),
     ...(mutants?.survivors ?? []).map((mutant) => `Survived: ${mutantText(mutant)}`),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { materialOf, scriptsCalledBy } from './material.js';
+import { helpsTests, materialOf, scriptsCalledBy } from './material.js';
 
 const EXAMPLES = {
   test: ['src/cart.spec.ts', 'tests/test_cart.py', 'cart_test.go', 'src/test/java/CartTest.java'],
@@ -21,6 +21,16 @@ test('all else is source, unless a check calls it', () => {
   for (const path of ['src/cart.ts', 'src/contest.ts', 'src/app.config.ts', 'scripts/check.sh', 'README.md'])
     assert.equal(materialOf(path), undefined, path);
   assert.equal(materialOf('scripts/check.sh', new Set(['scripts/check.sh'])), 'tooling');
+});
+
+test('a helper among the source is known by what it uses, and expected data by its name', () => {
+  assert.ok(helpsTests('src/helpers.ts', "import { expect } from 'vitest';"));
+  assert.ok(helpsTests('support/same.js', "require('node:assert')"));
+  assert.ok(!helpsTests('src/utils.ts', "import assert from 'node:assert';"));
+  assert.deepEqual(
+    ['src/cart.expected.json', 'src/expected.ts'].map((path) => materialOf(path)),
+    ['support', undefined],
+  );
 });
 
 test('finds the scripts that a command runs, and not the files that it only reads', () => {

@@ -13,10 +13,18 @@ export type Material = 'test' | 'support' | 'runner' | 'linter' | 'compiler' | '
 const HELPER =
   /(^|\/)(testing|mocks|test[-_]?(utils?|helpers?|support|setup)s?)(\/|\.\w+$)|\.(test[-_](utils?|helpers?)|stubs?|golden|approved\.\w+|ambr)(\.\w+)?$|(^|\/)setup[-_.]?(tests?|jest|vitest)\.\w+$/i;
 
+/** Data that a test compares with, outside any folder for tests. */
+const EXPECTED =
+  /(^|[/._-])(expected|goldens?|snapshots|test[-_]?cases)[/._-]|\.(test|spec)\.\w+$|(^|\/)spec\/.*\.(json|csv)$/i;
+const MAY_HELP = /setup|teardown|helper|util|support|assert|expect|matcher|harness|fake|factor/i;
+const USES_RUNNER =
+  /['"](vitest|@jest\/globals|chai|sinon|node:test|@testing-library\/[\w/-]+)['"]|^\s*(import|from) (pytest|unittest)\b|\b(jest\.\w+|expect\.extend|(before|after)(Each|All))\(/m;
+const ASSERTS = /['"](node:)?assert(\/strict)?['"]/;
+
 const BY_NAME: readonly [Material, RegExp][] = [
   ['runner', /^(jest|vitest|vite|playwright|cypress|karma|ava|wdio)[.-](\w+\.)?(config|conf|preset|workspace|setup)\b/],
   ['runner', /^\.(mocharc|nycrc|c8rc|coveragerc|rspec|env\.test)|^(\.?pytest\.(ini|toml)|tox\.ini|phpunit\.xml.*)$/],
-  ['runner', /^(conftest|sitecustomize|noxfile)\.py$|^(nextest|bunfig)\.toml$/],
+  ['runner', /^(conftest|(site|user)customize|noxfile|pytest)\.py$|^(nextest|bunfig)\.toml$/],
   ['linter', /^(eslint|stylelint|oxlint|prettier)\.(\w+\.)?config\.|^\.(eslint|stylelint|oxlint|prettier)(rc|ignore)/],
   ['linter', /^biome\.jsonc?$|^\.?(flake8|pylintrc|ruff\.toml|golangci\.\w+|clippy\.toml|rubocop\.yml)$/],
   ['compiler', /^[jt]sconfig.*\.json$|^\.?(mypy\.ini|pyrightconfig\.json)$|^babel\.config\.|^(\.\w+)?\.(swc|babel)rc/],
@@ -32,7 +40,13 @@ export function materialOf(path: string, scripts: ReadonlySet<string> = new Set(
   if (isCode(path) && hasTestName(path)) return 'test';
   if (named) return named;
   if (scripts.has(path) || HOOKS.test(path)) return 'tooling';
-  return isTestPath(path) || HELPER.test(path) ? 'support' : undefined;
+  const isExpected = !isCode(path) && !path.endsWith('.md') && EXPECTED.test(path);
+  return isTestPath(path) || HELPER.test(path) || isExpected ? 'support' : undefined;
+}
+
+/** Whether code that lies among the source only serves the tests, going by its name and by what it uses. */
+export function helpsTests(path: string, text: string): boolean {
+  return MAY_HELP.test(path) && (USES_RUNNER.test(text) || (ASSERTS.test(text) && !PRODUCT.test(path)));
 }
 
 const INTERPRETER = /^(node|nodejs|tsx|ts-node|bun|deno|sh|bash|zsh|python[\d.]*|ruby|perl|php|pwsh|source|\.)$/;
@@ -40,7 +54,7 @@ const WRAPPER = /^(\w+=.*|env|cross-env|npx|pnpm|yarn|exec|uv|poetry|run|time|th
 /** Their value is a file that is run before the script. */
 const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader|--test-reporter)$/;
 const CHECKING = /(^|[/_.-])(scripts?|tools?|ci|checks?|tests?|specs?|verify|validate|lint|smoke|run(ner)?)([/_.-]|$)/i;
-const PRODUCT = /(^|\/)(src|lib|app)\//;
+export const PRODUCT = /(^|\/)(src|lib|app)\//;
 
 /**
  * The scripts that a shell command runs in order to check something, as it spells them. A command may also run the

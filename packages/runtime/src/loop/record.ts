@@ -86,6 +86,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     ms: elapsed(iteration),
     checks: record.checks.map(({ output, ...check }) => check),
     refusals: record.refusals.map(({ detail, ...refusal }) => refusal),
+    proof: record.proof && { ...record.proof, broken: record.proof.broken?.map(({ check }) => ({ check })) },
   });
   return {
     kind: 'iteration',

@@ -49,6 +49,7 @@ function termsOf(iteration: Iteration): Terms {
   return {
     exchanges: [...decided, ...own],
     allow: allowancesOf(iteration),
+    needsProof: job.settings.proof === 'require' && !assignment.forWholePlan && !assignment.allow.noProof,
     knownFailing: job.settings.knownFailing,
     flaky: [...new Set([...(progress.flaky ?? []), ...session.flaky])],
   };

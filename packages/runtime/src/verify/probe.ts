@@ -7,6 +7,8 @@ import type { Check, ProbeRequest, Survey, NamedCheck } from './verifier.js';
 
 /** Windows allows a command line of 32,767 characters. */
 const PROJECTS_PER_CALL = 200;
+/** How a check failed is read from its output, where the failure may stand among thousands of passes. */
+const OUTPUT_BYTES = 2 * 1024 * 1024;
 
 /** Every check that a tree has, in the order in which they run. */
 export function listChecks({ targets, commands, supplied }: WantedChecks, survey: Survey): NamedCheck[] {
@@ -20,8 +22,9 @@ export function listChecks({ targets, commands, supplied }: WantedChecks, survey
 export async function runProbe(
   { checks, survey, files, isLent, withDependencies }: ProbeRequest,
   supplied: readonly Check[],
-  limits: CheckLimits,
+  given: CheckLimits,
 ): Promise<CheckResult[]> {
+  const limits = { ...given, maxBytes: OUTPUT_BYTES };
   const flags = [
     // Old settings on new sources are out of sync by design.
     '--skip-sync',

@@ -3,7 +3,7 @@ import type { ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { textsOfBlobs } from '../../guard/contents.js';
 import { dependenciesOf, isLockFile, isManifest } from '../../guard/manifests.js';
-import { materialOf, type Material } from '../../guard/material.js';
+import { helpsTests, materialOf, type Material } from '../../guard/material.js';
 import { isCode } from '../../guard/tests.js';
 import { blend, mayBeMixed } from './mixed.js';
 
@@ -52,7 +52,9 @@ export function editsOf(changed: readonly ChangedFile[], layout: Layout, textOf:
     )
     .map((file) => {
       const texts = { before: textOf(file.before), after: textOf(file.after) };
-      return { file, path: layout.local(file.path), ...texts, ...partOf(file, kindOf(file.path), texts) };
+      const path = layout.local(file.path);
+      const kind = kindOf(file.path) ?? (helpsTests(path, texts.before || texts.after) ? 'support' : undefined);
+      return { file, path, ...texts, ...partOf(file, kind, texts) };
     });
 }
 
@@ -60,7 +62,7 @@ export function isSource({ oldSource }: Edit): boolean {
   return oldSource !== 'new';
 }
 
-/** Whether a path can be check material, in whole or in part. Scripts apart, it tells without reading anything. */
+/** Whether a path can be check material, in whole or in part. Scripts and some helpers apart, it tells without reading anything. */
 export function mayBeMaterial(path: string): boolean {
   return materialOf(path) !== undefined || mayBeMixed(path);
 }

@@ -88,10 +88,12 @@ function oldChecksFor(
   const existed = ({ name }: NamedCheck): boolean =>
     (before.checks.has(name) || assignment.verify.includes(name)) && !added.some((file) => name.includes(file));
   const isLost = (edit: Edit): boolean => {
-    const borne = checksBorneOn([edit], study.edits, study);
     const isRenamed =
       projectOf(before.graph ?? new Map(), edit.path)?.name !== projectOf(study.graph ?? new Map(), edit.path)?.name;
-    return edit.file.status !== 'added' && (isHook(edit.path) || (isRenamed && borne.some((check) => !existed(check))));
+    return (
+      edit.file.status !== 'added' &&
+      (isHook(edit.path) || (isRenamed && checksBorneOn([edit], study.edits, study).some((check) => !existed(check))))
+    );
   };
   return {
     variant: reverted.map((edit) => ({ edit, version: edit.oldChecks })),

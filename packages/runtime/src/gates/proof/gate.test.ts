@@ -94,6 +94,7 @@ test('a changed expectation lands, but under require only with a reviewer, who i
     options: { proof: 'require', roles: ['coder', 'reviewer', 'architect'], proofBudget: 0 },
   });
   assert.equal(reviewed.outcome, 'done');
+  assert.doesNotMatch(reviewed.repo.git('log', '-p'), /6 == 5/, 'the output of a check is never committed');
   assert.match(
     reviewed.promptOf('reviewer'),
     /changed-expectations[^]*No longer holds.*6 == 5[^]*find the reason in the phase/,
@@ -128,7 +129,9 @@ test("a phase's verify proves it only if it failed before", async () => {
 
 test('require refuses unproven work, unless the phase allows it', async () => {
   const [change, options] = [{ 'cart.js': source('b + a') }, { proof: 'require' } as const];
-  assert.match((await play([change], { options })).refusals[0].message, /unproven/);
+  const { refusals, promptOf } = await play([change], { options });
+  assert.match(refusals[0].message, /unproven/);
+  assert.match(promptOf('coder'), /Proof is required/);
   assert.equal((await play([change], { options, phase: 'allow: no proof' })).result, 'completed');
 });
 

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { scriptsCalledBy, type Material } from '../../guard/material.js';
+import { PRODUCT, scriptsCalledBy, type Material } from '../../guard/material.js';
 import { readText } from '../../text/files.js';
 import { commandOf } from '../../verify/definitions.js';
 import { listOf } from '../../verify/manifest.js';
@@ -75,7 +75,8 @@ export function checksBorneOn(material: readonly Edit[], edits: readonly Edit[],
       return ['unknown', ...BEARS_ON[kind]].includes(purposeOf(check)) && isNear(check);
     });
   });
-  return checks.filter((check) => borne.includes(check));
+  const wanted = new Set(borne);
+  return checks.filter((check) => wanted.has(check));
 }
 
 /** Of those, the ones by which new material could prove something. That a test no longer compiles, its run shows too. */
@@ -103,7 +104,8 @@ export function callersOf(
 ): Map<string, string[]> {
   const callers = new Map<string, string[]>();
   const recipes = new Map<string, ReturnType<typeof readRecipes>>();
-  for (const check of checks) {
+  // Most changes lie in the product, where no script is looked for.
+  for (const check of changed.every((path) => PRODUCT.test(path)) ? [] : checks) {
     const { command, folder } = commandBehind(check, graph);
     const own = recipes.get(folder) ?? readRecipes(root, folder);
     recipes.set(folder, own);

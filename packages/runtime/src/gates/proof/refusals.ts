@@ -2,7 +2,7 @@ import type { Refusal } from '../../events.js';
 import { mutantText, type Proof } from '../../proof.js';
 import { clip } from '../../text/words.js';
 import type { Failure } from './experiments.js';
-import { failureLines } from './failure.js';
+import { failureLines, fromFirstFailure } from './failure.js';
 import { listed } from './grade.js';
 
 /** What lifts a refusal: a line in the phase or, for work that has no phase, an option. */
@@ -57,7 +57,7 @@ function shown(failures: readonly Failure[]): string[] {
     .slice(0, 3)
     .flatMap(({ check, output }) => [
       `The old ${check} on the new source:\n${failureLines(output).join('\n')}`,
-      ...(failures.length === 1 ? [`Its output:\n${clip(output, 4000)}`] : []),
+      ...(failures.length === 1 ? [`Its output:\n${clip(fromFirstFailure(output), 4000)}`] : []),
     ]);
 }
 

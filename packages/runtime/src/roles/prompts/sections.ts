@@ -26,6 +26,8 @@ export interface Terms {
   allow: Assignment['allow'];
   knownFailing: readonly string[];
   flaky?: readonly string[];
+  /** Unproven work is refused. */
+  needsProof?: boolean;
 }
 
 type Part = string | false | undefined;

@@ -24,13 +24,19 @@ export const CUT_OFF: string = section(
 /** In characters. The newest exchange always fits. */
 const EXCHANGES_BUDGET = 24_000;
 
-export function termsSections({ exchanges, allow, knownFailing, flaky = [] }: Terms): string {
+export function termsSections({ exchanges, allow, knownFailing, flaky = [], needsProof }: Terms): string {
   return paragraphs(
     section(
       exchanges.some(({ question }) => question) ? 'Questions and answers' : 'Notes from the user',
       said(exchanges),
     ),
     section('What the user allows', bullets(granted(allow).map(({ line, meaning }) => `\`${line}\`. ${meaning}`))),
+    section(
+      'Proof is required',
+      needsProof &&
+        'The work is accepted only if a check fails without it and passes with it. Where none does yet, ' +
+          'it needs a test that asserts the new behaviour.',
+    ),
     section(
       'Known failures',
       knownFailing.length > 0 && 'These checks may fail. They block nothing, and are no part of this work:',
