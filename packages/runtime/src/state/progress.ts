@@ -1,4 +1,5 @@
 import { RalphError } from '../errors.js';
+import { widthOf } from '../output/layout.js';
 import { followPhases } from '../plan/follow.js';
 import { isFinished } from '../plan/order.js';
 import type { Plan } from '../plan/plan.js';
@@ -13,6 +14,9 @@ import { fromLaterRelease } from './stored.js';
 
 /** The key of the work after the last phase. */
 export const CLOSING_KEY = '(closing the plan)';
+
+const LINE_WIDTH = 80;
+const TEXT_LIST = /^(.*\[)\n((?: +".*\n)+) *(\],?)$/gm;
 
 // A key that is missing gets its first value.
 const fitsProgress = schemaTest({ ...progressSchema, required: [] });
@@ -100,8 +104,13 @@ export function isClosed(progress: Progress, plan: Plan): boolean {
   return isFinished(plan) && (progress.closing?.done ?? (progress.verification_passed || progress.iteration === 0));
 }
 
+/** As Prettier writes it by default, so that a format check passes: a list of texts is on one line where that fits. */
 export function formatJson(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
+  const text = JSON.stringify(value, null, 2).replace(TEXT_LIST, (list, start: string, items: string, end: string) => {
+    const line = `${start}${items.trim().replace(/\n +/g, ' ')}${end}`;
+    return widthOf(line) <= LINE_WIDTH ? line : list;
+  });
+  return `${text}\n`;
 }
 
 /** Tests each key by itself, so that one damaged key does not cost the others. */
