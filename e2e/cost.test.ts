@@ -42,7 +42,7 @@ test('an iteration calls Nx once, and runs only the tasks whose inputs changed a
   edit('apps/app/src/index.js');
   await ralph.claim();
   ralph.expectEnd();
-  assert.equal(cost(), { nx: ['affected', 'affected'], tasks: ['app:test'] }, 'the last phase, and the closing');
+  assert.equal(cost(), { nx: ['affected'], tasks: ['app:test'] }, 'the last phase, and the closing');
 });
 
 test.run();

@@ -1,5 +1,5 @@
 /**
- * Installs and runs the package in every supported way, and runs whole campaigns. It takes too long for `npm test`.
+ * Installs and runs the package in every supported way, and runs whole campaigns and a feature. It takes too long for `npm test`.
  *
  *     npm run test:matrix                  all of it
  *     npm run test:matrix -- pnpm nx@22    the rows whose name has all of these words
@@ -10,6 +10,7 @@ import { packRalph } from '../../tools/pack.js';
 import { migrationCampaign } from '../campaign/migrate.js';
 import { strictCampaign } from '../campaign/strict.js';
 import { nodeFolderFor } from '../support/consumer.js';
+import { buildFeature } from './feature.js';
 import { firstRun } from './first-run.js';
 
 const installations = (['ralph', 'nx-ralph'] as const)
@@ -32,6 +33,7 @@ const nodes: Record<number, string> = {};
 const rows = [
   { title: 'campaign strict', node: undefined, run: strictCampaign },
   { title: 'campaign migrations', node: undefined, run: migrationCampaign },
+  { title: 'feature', node: undefined, run: buildFeature },
   ...installations.map((row) => ({
     ...row,
     run: async () => (await firstRun({ ...row, nodeFolder: nodes[row.node] }, ['Parse'])).workspace,

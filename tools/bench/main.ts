@@ -18,6 +18,7 @@ import { measureGraph } from './parts/graph.js';
 import { measureLongPlan } from './parts/long-plan.js';
 import { measureOverhead } from './parts/overhead.js';
 import { measureProof } from './parts/proof.js';
+import { measureFailure, measureWholeRun } from './parts/whole-run.js';
 import { drawChart } from './rig/chart.js';
 import type { Measured } from './rig/figures.js';
 import { describeMachine, format, isMissed, load, save } from './rig/results.js';
@@ -28,6 +29,8 @@ const FULL: Parts = {
   'checks-small': () => measureChecks({ projects: 20, phases: 20, samples: 3 }),
   'checks-medium': () => measureChecks({ projects: 200, phases: 20, samples: 3 }),
   'checks-large': () => measureChecks({ projects: 1000, phases: 20, samples: 1 }),
+  failure: () => measureFailure(200),
+  'whole-run': () => measureWholeRun({ size: 200, phases: 8 }),
   'overhead-small': () => measureOverhead({ files: 100, iterations: 200, peer: true }),
   'overhead-large': () => measureOverhead({ files: 100_000, iterations: 11, peer: true }),
   'long-plan': () => measureLongPlan(1000),
@@ -39,6 +42,8 @@ const FULL: Parts = {
 
 const QUICK: Parts = {
   checks: () => measureChecks({ projects: 20, phases: 3, samples: 1 }),
+  failure: () => measureFailure(50),
+  'whole-run': () => measureWholeRun({ size: 20, phases: 2 }),
   overhead: () => measureOverhead({ files: 100, iterations: 40, peer: false }),
   'long-plan': () => measureLongPlan(100),
   graph: () => measureGraph({ projects: 100, rounds: 3 }),

@@ -108,7 +108,7 @@ async function loop({ own, steps, open }: Stage, contender: string, agent: strin
 
   const score: Score = { ms: [], tasks: 0, beyond: 0 };
   return {
-    async play({ files, tasks }) {
+    async play({ files, tasks, fails }) {
       workspace.write(files);
       // A model writes its final message after its last edit, and the daemon uses that time.
       if (agent === AGENTS.pauses) await untilQuiet();
@@ -117,10 +117,14 @@ async function loop({ own, steps, open }: Stage, contender: string, agent: strin
       const byAgent = workspace.executed();
       score.ms.push(await player.claim());
       const executed = workspace.executed();
-      const missed = tasks.map(nameOf).filter((name) => !byAgent.includes(name) && !executed.includes(name));
+      // Ralph need not go on after a failure, and runs the failed test once more to see whether it is flaky.
+      const reruns = fails && executed.filter((name) => name === nameOf(fails)).length > 1 ? 1 : 0;
+      const missed = (fails ? [fails] : tasks)
+        .map(nameOf)
+        .filter((name) => !byAgent.includes(name) && !executed.includes(name));
       if (missed.length > 0) throw new Error(`${contender} never ran ${missed.join(', ')}.`);
       score.tasks += executed.length;
-      score.beyond += beyond(tasks, executed);
+      score.beyond += beyond(tasks, executed) - reruns;
     },
     finish() {
       player.expectEnd();
@@ -168,7 +172,7 @@ async function runDirectly({ root, env }: Workspace, tasks: readonly Task[]): Pr
   await execa('xargs', args, { cwd: root, env, extendEnv: false, input, reject: false });
 }
 
-async function succeed(call: ReturnType<Workspace['nx']>): Promise<void> {
+export async function succeed(call: ReturnType<Workspace['nx']>): Promise<void> {
   const { failed, all } = await call;
   if (failed) throw new Error(`Nx failed:\n${String(all)}`);
 }

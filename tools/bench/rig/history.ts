@@ -12,6 +12,8 @@ export interface Step {
   files: Files;
   /** The tasks whose inputs it changes. */
   tasks: Task[];
+  /** The test that it breaks. */
+  fails?: Task;
 }
 
 /** Of every ten phases, five change the plan's own application, two another, and three a library. */
@@ -31,7 +33,11 @@ export function historyOf(projects: readonly Project[], own: Project, phases: nu
       ...projects.filter((each) => reaches(each, project)).map((each): Task => ({ project: each, target: 'test' })),
     ];
     const attempts = FAILS_FIRST(phase) ? [true, false] : [false];
-    return attempts.map((broken) => ({ files: sourceOf(project, ++revision, broken), tasks }));
+    return attempts.map((broken) => ({
+      files: sourceOf(project, ++revision, broken),
+      tasks,
+      fails: broken ? { project, target: 'test' } : undefined,
+    }));
   });
 }
 

@@ -1,6 +1,7 @@
 import type { CheckResult, Refusal } from '../events.js';
 import { inCleanCheckout } from '../lane/clean.js';
 import { standingFor } from '../lane/verified.js';
+import { findHashLeaks } from '../verify/nx/hashes.js';
 import type { Iteration } from '../work/iteration.js';
 import { mustBypassCache, trustCacheAgain } from './cache-trust.js';
 import type { Gate, Submission } from './gate.js';
@@ -75,10 +76,21 @@ async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
       return runChecksOnBase({ ...iteration, lane: clean }, request);
     });
   const { verified, survey } = lane.base;
-  const standing = request.everyProject ? undefined : standingFor(verified, { files: request.files, survey });
+  const mayStand = !request.everyProject && !readsOwnFiles(iteration);
+  const standing = mayStand ? standingFor(verified, { files: request.files, survey }) : undefined;
   const results = await runChecksOnBase(iteration, { ...request, standing, closing: !(standing && verified?.closing) });
   if (results.length > 0 || !verify || !job.mode.demandsChecks) return results;
 
   // A project with no checks of its own was accepted on its dependents' checks.
   return runChecksOnBase(iteration, { scope: 'baseline', files: [] });
+}
+
+/** The last tick came after the last checks, so a task that reads the plan or its state has not seen this tree. */
+function readsOwnFiles({ job, lane }: Iteration): boolean {
+  const { graph } = lane.base.survey;
+  const { plan } = lane.copy.store.layout;
+  if (!graph || plan === undefined) return false;
+  return (
+    findHashLeaks(lane.cwd, graph, { plans: [lane.local(plan)], verifyTargets: job.settings.verifyTargets }).length > 0
+  );
 }
