@@ -121,9 +121,3 @@ export class Scenario {
 
 const FILES =
   '.git .ralph One.txt PRD.md README.md Two.txt failure.json progress.json progress.txt ralph_log.md work'.split(' ');
-
-/** The same numbers from 0 to 1 for the same seed. */
-export function seeded(seed: number): () => number {
-  let state = seed;
-  return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
-}

@@ -4,7 +4,8 @@
  */
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { Scenario, seeded } from './scenario.js';
+import { seeded } from '../support/seeded.js';
+import { Scenario } from './scenario.js';
 
 /** These change no file, index or ref, so a kill there leaves what a kill at the next step leaves. */
 const HARMLESS =

@@ -1,11 +1,12 @@
 import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../git/head.js';
-import { readCommits } from '../git/history.js';
+import { readCommits, type RalphCommit } from '../git/history.js';
 import { arrivalsOn, isMadeByTheRun, lastTicking, readMoves } from '../git/moves.js';
 import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
-import type { JournalData } from '../state/local/journal.js';
+import { PrivateFiles } from '../lane/copies/private-files.js';
+import { Journal, type JournalData } from '../state/local/journal.js';
 import { stateFilesOf } from '../state/names.js';
 import { belongsToLoop } from '../workspace/own-files.js';
 
@@ -52,7 +53,9 @@ export async function positionOf(repo: Repo, data: JournalData, destination?: De
 
   const arrival = reflog.findIndex(({ commit }) => commit !== tip);
   const cameByTheRun = reflog.slice(0, arrival < 0 ? undefined : arrival).at(-1)?.byTheRun;
-  const staying = isOnBranch && !cameByTheRun ? tip : (users ?? published);
+  const wanted = isOnBranch && !cameByTheRun ? tip : (users ?? published);
+  const agents = (await readCommits(repo, [wanted, '--not', published])).filter((each) => isMadeByTheRun(each, moves));
+  const staying = (await holdPrivateFiles(repo, data, agents)) ? published : wanted;
   if (staying === base) return asWritten;
   const commits = await readCommits(repo, [staying, '--not', base]);
   const changed = pathsOf((await diffTrees(repo, base, staying)).files);
@@ -63,4 +66,15 @@ export async function positionOf(repo: Repo, data: JournalData, destination?: De
     ticksFrom: lastTicking(commits, plan, moves) ?? data.ticksFrom ?? base,
     keepsAgentsCommits: commits.some((commit) => isMadeByTheRun(commit, moves)),
   };
+}
+
+/** Such a commit of an agent's must leave the branch, whatever has been committed on top of it. */
+async function holdPrivateFiles(repo: Repo, data: JournalData, commits: readonly RalphCommit[]): Promise<boolean> {
+  const privateFiles = new PrivateFiles(repo, new Journal(undefined, data), () => {});
+  for (const { sha } of commits) {
+    const change = await diffTrees(repo, data.base, sha);
+    await privateFiles.recognize(change);
+    if (change.files.some((file) => privateFiles.isAddedBy(file))) return true;
+  }
+  return false;
 }

@@ -7,7 +7,7 @@ import { Checkout } from '../git/checkout.js';
 import type { Repo } from '../git/git.js';
 import { clearStaleLocks, openOperation, putHead, readHead } from '../git/head.js';
 import { readCommits } from '../git/history.js';
-import { uncoveredNote } from '../git/ignored.js';
+import { excludeLocally, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
 import { nameCommits } from '../git/moves.js';
 import { withIdentity } from '../git/repo.js';
 import { ignoredAmong, overlookedPaths, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
@@ -75,6 +75,7 @@ export async function recover(
   const { base, pending, phase, ticksFrom } = position;
   if (isElsewhere) {
     await returnLoan(session, known, data, path);
+    excludeLocally(known, await uncoveredAmong(known, Object.keys(data.ignored ?? {})));
     session.warn(`A run on ${plan} was killed, and you have changed branch since. The tree stays as it is.`);
     return rmSync(path, { force: true });
   }
@@ -177,7 +178,8 @@ async function saveWork(
   if (isPartial && !isExperiment && (await copy.change()).files.length > 0) await copy.park(onDisk, 'killed');
   const taken =
     moved && head.commit && head.branch === branch ? await readCommits(repo, [head.commit, '--not', base]) : [];
-  if (taken.length > 0) copy.session.warn(`Took ${nameCommits(taken)} off the branch. ${name} keeps that.`);
+  const others = taken.filter(({ kind }) => kind === undefined);
+  if (others.length > 0) copy.session.warn(`Took ${nameCommits(others)} off the branch. ${name} keeps that.`);
   if (moved) await putHead(repo, { branch, commit: base });
   if (commits) await copy.discard(await copy.change());
   else if (isPartial) await restorePaths(repo, attempt.tree, pathsOf(await copy.writtenSince(attempt.tree)));

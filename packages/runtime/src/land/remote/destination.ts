@@ -24,6 +24,8 @@ export interface Pushing {
 export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing): Destination {
   let fault: RalphError | undefined;
   let isRaised = false;
+  /** The remote's tip as it was last seen. */
+  let known: string | undefined;
 
   async function unlessLost<T>(ask: () => Promise<T>): Promise<T | undefined> {
     try {
@@ -37,10 +39,17 @@ export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing
 
   async function remoteTip(base: string): Promise<string> {
     const tip = (await remote.tip()) ?? base;
+    const before = known ?? base;
+    known = tip;
     if (tip === base) return tip;
-    if (!(await isAncestor(repo, base, tip))) throw rewritten(remote, base);
-    if (local === IN_PLACE) await refuseToOverwrite(repo, base, tip);
-    return tip;
+    if (await isAncestor(repo, base, tip)) {
+      if (local === IN_PLACE) await refuseToOverwrite(repo, base, tip);
+      return tip;
+    }
+    if (local !== IN_PLACE || !(await isAncestor(repo, before, tip))) throw rewritten(remote, before);
+    // The user has committed in the tree, and that goes out with the next commit.
+    if (await isAncestor(repo, tip, base)) return base;
+    throw new RalphError(`${remote.name} gained commits while you committed here.`, 'Run again to rebase onto them.');
   }
 
   return {
@@ -53,6 +62,7 @@ export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing
     },
     async publish(commit, parent) {
       const pushed = await unlessLost(() => remote.push(commit));
+      if (pushed) known = commit;
       if (pushed) await onPushed?.(commit, parent);
       if (pushed !== undefined) return pushed;
       if (!(await local.publish(commit, parent))) {

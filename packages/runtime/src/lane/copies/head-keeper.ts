@@ -56,10 +56,14 @@ export class HeadKeeper {
   /**
    * An agent in a container leaves no mark in the reflog either. So a commit counts as the
    * user's only where it has not taken all of the agent's work with it, and breaks no guard.
+   * Nor can it stay on top of one that must go.
    */
-  async #usersCommit({ users, published }: Arrivals, afterAgent: boolean): Promise<string | undefined> {
+  async #usersCommit({ users, published, moves }: Arrivals, afterAgent: boolean): Promise<string | undefined> {
     const copy = this.#copy;
-    if (users === undefined || (!afterAgent && copy.attempt.length === 0)) return users;
+    if (users === undefined) return undefined;
+    const beneath = await readCommits(copy.repo, [users, '--not', published]);
+    if (beneath.some((commit) => isMadeByTheRun(commit, moves))) return undefined;
+    if (!afterAgent && copy.attempt.length === 0) return users;
     if ((await copy.writtenSince(users)).length === 0) return undefined;
     return (await this.#passesGuards(await copy.between(published, users))) ? users : undefined;
   }

@@ -168,7 +168,8 @@ export abstract class TrackedCopy extends BaseCopy {
   async withTree<T>(tree: string, use: () => Promise<T>): Promise<T> {
     const { repo, base } = this;
     const own = await this.snapshot();
-    this.journal.write({ carrying: { base, tree: own, lent: { tree, head: (await readHead(repo)).commit } } });
+    const { commit: head } = await readHead(repo);
+    this.journal.write({ carrying: { base, tree: own, lent: { tree, head } } });
     let isLent = false;
     try {
       await restorePaths(repo, tree, pathsOf((await this.between(tree, own)).files));
@@ -176,10 +177,23 @@ export abstract class TrackedCopy extends BaseCopy {
       return await use();
     } finally {
       const found = await this.snapshot();
-      if (isLent) await this.#keepWrites(await this.between(tree, found));
-      await restorePaths(repo, own, pathsOf((await this.between(own, found)).files));
+      const committed = await this.#committedSince(head, own);
+      const written = async (since: string): Promise<Change> => {
+        const change = await this.between(since, found);
+        return { ...change, files: change.files.filter(({ path }) => !committed.has(path)) };
+      };
+      if (isLent) await this.#keepWrites(await written(tree));
+      await restorePaths(repo, own, pathsOf((await written(own)).files));
       this.journal.write({ carrying: undefined });
     }
+  }
+
+  /** The files that someone has committed or pulled meanwhile, and that the attempt does not touch. */
+  async #committedSince(head: string | undefined, attempt: string): Promise<Set<string>> {
+    const { commit } = await readHead(this.repo);
+    if (head === undefined || commit === undefined || commit === head) return new Set();
+    const touched = new Set(pathsOf((await this.between(head, attempt)).files));
+    return new Set(pathsOf((await this.between(head, commit)).files).filter((path) => !touched.has(path)));
   }
 
   /** There is no telling a check's output from what the user has typed meanwhile. The same output is kept once. */
