@@ -31,7 +31,7 @@ if (values.complete) process.env[COMPLETE] = '1';
 
 if (files.some((file) => file.startsWith('e2e/'))) await packRalph();
 // Otherwise the first few files would each download the programs at once.
-if (files.some((file) => file.startsWith('e2e/agents/')))
+if (files.some((file) => /^e2e\/(sandbox\/)?agents/.test(file)))
   (await import('../../e2e/support/programs.js')).installedPrograms();
 
 const total = { passed: 0, failed: files.length === 0 ? 1 : 0 };

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { APPROVE, CLAIM } from '../../../../tools/fixtures/agent.js';
@@ -62,7 +63,7 @@ for (const worktree of [false, true]) {
       `--sandbox-write ${OUTSIDE}.`,
       `--sandbox-host ${unlisted.host}.`,
       "Git's folder",
-      'holds credentials',
+      'gives access',
     ])
       assert.equal(notices.split('\n').filter((line) => line.includes(remedy)).length, 1, `${remedy}\n${notices}`);
   });
@@ -86,6 +87,24 @@ inside('a test reaches the server that it starts, and the proxy refuses an unlis
     `The sandbox did not let a check connect to ${unlisted.host}. To allow it, add --sandbox-host ${unlisted.host}.`,
   );
   assert.ok(repository.read('a').includes(`Denied so far:\n- connect to ${unlisted.host}`));
+});
+
+inside("a process can use sockets of its own, and of the machine's only the one that is named", async () => {
+  const folder = folderWith();
+  const [named, other] = [join(folder, 'named.sock'), join(folder, 'other.sock')];
+  const servers = [named, other].map((path) => createServer((socket) => socket.end()).listen(path));
+  const repository = plannedRepository(['Add a'], {
+    'connect.cjs': `const net = require('node:net');
+      const own = net.createServer((socket) => socket.end()).listen(process.env.TMPDIR + '/own.sock').unref();
+      for (const path of [own.address(), ...process.argv.slice(2)])
+        net.connect(path, () => console.log(require('node:path').basename(path))).on('error', (error) => console.error(error.message));`,
+  });
+  const { notices } = await confined(repository, `node connect.cjs ${named} ${other} | sort > a`, {
+    sandboxWrite: [named],
+  });
+  for (const server of servers) server.close();
+  assert.equal(repository.read('a'), 'named.sock\nown.sock\n');
+  assert.ok(notices.includes(`--sandbox-write ${other}.`), notices);
 });
 
 inside('a reading role cannot write the tree, even where its agent is a command', async () => {

@@ -27,6 +27,10 @@ export async function readConfined(
     await confine(session, workspace, settled);
     job = await read(job.graph);
   }
+  if (settled && !settled.dryRun) {
+    const widen = '--sandbox-write, --sandbox-host and --sandbox-env allow more';
+    session.say('info', `The sandbox is on. --dry-run shows what it allows; ${widen}.`);
+  }
   if (settled) (await gapsOf(job)).forEach(session.warn);
   return job;
 }

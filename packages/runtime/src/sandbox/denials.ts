@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { foldersUp, isInside, readText } from '../text/files.js';
 import { clip, shellWord } from '../text/words.js';
 import { withoutLinks } from './homes.js';
@@ -8,37 +8,40 @@ import type { Policy } from './policy.js';
 import type { Denial, Rules } from './protocol.js';
 import type { Confinement } from './rules.js';
 
-/** Writes that tools try in passing, and do well without. */
-const IN_PASSING =
-  /^\/(dev|proc|sys)(\/|$)|^\/tmp\/\.nx(\/|$)|\/(__pycache__|fontconfig)(\/|$)|\/_update-notifier-last-checked$/;
+const READ_ONLY = /read-only file system/gi;
+const NOT_THERE = /no such file|ENOENT|permission denied|EACCES|ECONNREFUSED|(?:not|failed to) connect/gi;
+const REFUSED_PORT = /(?:ECONNREFUSED |connect to )(?:localhost|127\.0\.0\.1|::1)(?::| port )(\d+)/g;
+/** Node and Python name the path after the cause. Shells and most other tools name it before. */
+const PATH_AFTER = /^read-only file system(?:, \w+|:) '([^']+)'/i;
+const PATH_BEFORE = /(?:['‘]([^'‘’]+)['’]|([^\s'"‘’:]+)): $/;
+const AROUND = 400;
+const MOST_IN_A_LINE = 20;
 
-/** What a line of the library's log means. On Linux it logs every attempt to write, the allowed ones too. */
-export function denialIn(line: string, { writable, readOnly, hidden }: Rules): Denial | undefined {
+/** What a line of the library's log means. On Linux it logs only what its proxy refuses. */
+export function denialLogged(line: string): Denial | undefined {
   const [, operation = '', subject = ''] = /\bdeny(?:\(\d+\))? (\S+) (.+)/.exec(line) ?? [];
   if (operation === 'network-outbound') return { kind: 'host', subject: subject.replace(/ .*/, '') };
-  if (!subject.startsWith('/') || IN_PASSING.test(subject)) return undefined;
-  if (operation.startsWith('file-read')) return { kind: 'read', subject };
-
-  const under = (folders: readonly string[], path: string): boolean => folders.some((each) => isInside(each, path));
-  const isAllowed = (path: string): boolean => under([...writable, ...hidden], path) && !under(readOnly, path);
-  if (isAllowed(subject) || isAllowed(withoutLinks(subject))) return undefined;
-  // A program makes sure of a folder by making it.
-  return operation.startsWith('mkdir') && existsSync(subject) ? undefined : { kind: 'write', subject };
+  if (!operation.startsWith('file-') || !/^\/(?!dev\/)/.test(subject)) return undefined;
+  return { kind: operation.startsWith('file-read') ? 'read' : 'write', subject };
 }
 
-/** The system reports no refused read, variable or port of this machine. A process that missed one often names it. */
-export function denialsSuggestedBy(output: string, hasFailed: boolean, confinement: Confinement): Denial[] {
-  const { rules, withheld, folders } = confinement;
-  const refused = output.matchAll(/(?:ECONNREFUSED |connect to )(?:localhost|127\.0\.0\.1|::1)(?::| port )(\d+)/g);
-  const relayed = loopbackPorts(rules.hosts);
-  const ports = [...refused].map(([, port]) => Number(port)).filter((port) => !relayed.has(port) && isServed(port));
-  const words = new Set(hasFailed ? output.match(/\w+/g) : []);
-  const complaints = output.match(/^.*(No such file|ENOENT|Permission denied|EACCES).*$/gm)?.join('\n') ?? '';
-  const paths = rules.hidden.filter((path) => !folders.includes(path) && mentions(complaints, path));
+/** The system reports no other denial, but the process that met one usually does, in a line such as this. */
+export function denialsPrinted(line: string, cwd: string, { rules, folders }: Confinement): Denial[] {
+  const written = surroundings(line, READ_ONLY).flatMap(([before, after]) => {
+    const [, quoted, bare] = PATH_AFTER.exec(after) ?? PATH_BEFORE.exec(before) ?? [];
+    return [quoted ?? bare ?? []].flat().map((path) => resolve(cwd, path));
+  });
+  const complaints = surroundings(line, NOT_THERE).map((parts) => parts.join(''));
+  const read = rules.hidden.filter(
+    (path) => complaints.some((text) => mentions(text, path)) && !folders.includes(path),
+  );
+  const ports = complaints.flatMap((text) => [...text.matchAll(REFUSED_PORT)].map(([, port]) => Number(port)));
   return [
-    ...ports.map((port): Denial => ({ kind: 'host', subject: `127.0.0.1:${port}` })),
-    ...withheld.filter((name) => words.has(name)).map((subject): Denial => ({ kind: 'variable', subject })),
-    ...paths.map((subject): Denial => ({ kind: 'read', subject })),
+    ...written.filter((path) => !isWritable(path, rules)).map((subject): Denial => ({ kind: 'write', subject })),
+    ...read.map((subject): Denial => ({ kind: 'read', subject })),
+    ...ports
+      .filter((port) => !loopbackPorts(rules.hosts).has(port) && isServed(port))
+      .map((port): Denial => ({ kind: 'host', subject: `127.0.0.1:${port}` })),
   ];
 }
 
@@ -46,23 +49,22 @@ export function denialsSuggestedBy(output: string, hasFailed: boolean, confineme
 export function explain({ kind, subject }: Denial, rules: Rules, policy: Policy): { what: string; remedy: string } {
   const shown = clip(subject, 300);
   const option = (flag: string, value: string): string => `To allow it, add ${flag} ${shellWord(clip(value, 300))}.`;
+  const within = (folders: readonly string[]): boolean => isUnder(folders, subject);
   if (kind === 'host') return { what: `connect to ${shown}`, remedy: option('--sandbox-host', subject) };
   if (kind === 'variable') return { what: `read the variable ${shown}`, remedy: option('--sandbox-env', subject) };
   if (kind === 'read') {
-    const isNamed = policy.hidden.some((path) => isInside(path, subject));
-    const remedy = isNamed
+    const remedy = within(policy.hidden)
       ? `--sandbox-hide hides ${shown}.`
-      : `It holds credentials. ${option('--sandbox-write', subject)}`;
-    return { what: `read ${shown}`, remedy };
+      : `It gives access to what is yours. ${option('--sandbox-write', subject)}`;
+    return { what: `open ${shown}`, remedy };
   }
 
   const what = `write ${shown}`;
-  const within = (folders: readonly string[]): boolean => folders.some((folder) => isInside(folder, subject));
   if (within(policy.git) || /\/\.git(\/|$)/.test(subject)) return { what, remedy: "Git's folder is always read-only." };
   if (within(policy.ownCode)) return { what, remedy: "Ralph's own packages are read-only while it runs." };
   if (within(rules.readOnly) && !within(rules.writable))
     return { what, remedy: 'A reading role cannot change the tree.' };
-  // The sandbox can only open what exists.
+  // The sandbox can only open what exists, and a whole home or /tmp would be too much.
   const nearest = foldersUp(subject).find(existsSync) ?? subject;
   if (!isInside(nearest, policy.home) && nearest !== '/tmp')
     return { what, remedy: option('--sandbox-write', nearest) };
@@ -70,8 +72,25 @@ export function explain({ kind, subject }: Denial, rules: Rules, policy: Policy)
   return { what, remedy: `To allow it, create ${clip(first, 300)} and add it with --sandbox-write.` };
 }
 
+/** The text before and from each match, within its own line. An agent prints its tools' lines inside one of JSON. */
+function surroundings(line: string, pattern: RegExp): [string, string][] {
+  return [...line.matchAll(pattern)].slice(0, MOST_IN_A_LINE).map(({ index }) => {
+    const before = line.slice(Math.max(0, index - AROUND), index).split('\\n');
+    return [before.at(-1) ?? '', line.slice(index, index + AROUND).split('\\n')[0] ?? ''];
+  });
+}
+
+function isWritable(path: string, { writable, hidden, readOnly, visible }: Rules): boolean {
+  const real = withoutLinks(path);
+  return !isUnder(readOnly, real) && (isUnder(writable, real) || (isUnder(hidden, real) && !isUnder(visible, real)));
+}
+
+function isUnder(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => isInside(folder, path));
+}
+
 function mentions(text: string, path: string): boolean {
-  return text.split(path).some((rest, at) => at > 0 && !/^[\w.-]/.test(rest));
+  return text.split(path).some((rest, at) => at > 0 && !/^[\w-]|^\.\w/.test(rest));
 }
 
 /** Whether a program on this machine listens on the port. */

@@ -43,7 +43,7 @@ export function briefing({ hosts, writable }: Policy, denied: readonly string[])
       'You and the checks run in a sandbox.',
       `Beyond the working tree, you can write only to ${listSome(['$TMPDIR', ...writable])}.`,
       "Git's folder is read-only: you can read history and diffs, but not stage, stash or commit.",
-      'Credentials are hidden, and Unix sockets such as those of Docker do not work.',
+      "Credentials are hidden, and so are this machine's daemons, such as Docker.",
       `The network reaches ${listSome(['servers that you start on localhost', ...hosts], 20)}.`,
       'What the sandbox denies stays denied, so do not retry it or look for a way around it.',
       'If the work cannot be done without it, say what you need: only the user can allow it.',

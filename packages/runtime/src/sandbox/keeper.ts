@@ -12,14 +12,15 @@ import type { FilesystemPathEntry, SandboxManager, SandboxViolationEvent } from 
 import { errorCode, errorMessage } from '../errors.js';
 import { isAlive } from '../process/list.js';
 import { entriesOf } from '../text/folders.js';
-import { denialIn } from './denials.js';
-import type { Message, Question, Rules, Tools } from './protocol.js';
+import { denialLogged } from './denials.js';
+import type { Message, Question, Tools } from './protocol.js';
 
-const FOLDER = /^ralph-sandbox-(\d+)-\w{6}$/;
+const FOLDER = /^ralph-box-(\d+)-\w{6}$/;
 const REFUSAL = "Ralph's sandbox does not allow this host. Only the user can allow it, with --sandbox-host.";
 const MOST_DENIALS = 100;
 
-const launches = new Map<string, { rules: Rules; reported: Set<string> }>();
+/** What has been reported of each launch. */
+const launches = new Map<string, Set<string>>();
 let folder: string | undefined;
 let library: typeof SandboxManager | undefined;
 let shell = 'bash';
@@ -49,7 +50,7 @@ async function answer(question: Question): Promise<string> {
   }
 
   const { command, rules } = question;
-  launches.set(id, { rules, reported: new Set() });
+  launches.set(id, new Set());
   library.registerCommandNetworkLists(id, { allowedDomains: rules.hosts });
   const filesystem = {
     allowWrite: literal(rules.writable),
@@ -62,35 +63,45 @@ async function answer(question: Question): Promise<string> {
 
 async function open(parent: string, { bash, bwrap, socat, rg }: Tools): Promise<string> {
   removeAbandoned(parent);
-  folder = realpathSync(mkdtempSync(join(parent, `ralph-sandbox-${process.pid}-`)));
+  folder = realpathSync(mkdtempSync(join(parent, `ralph-box-${process.pid}-`)));
   const { SandboxManager } = await import('@anthropic-ai/sandbox-runtime');
   process.env.TMPDIR = folder;
   process.chdir(mkdtempSync(join(folder, 'empty-')));
   [library, shell] = [SandboxManager, bash];
 
   const config = {
-    // On macOS, which has no loopback of the sandbox's own, tests could not start a server otherwise.
-    network: { allowedDomains: [], deniedDomains: [], allowLocalBinding: true },
+    network: {
+      allowedDomains: [],
+      deniedDomains: [],
+      // For macOS: without these, a test could not start a server of its own.
+      allowLocalBinding: true,
+      allowUnixSockets: [folder],
+    },
     filesystem: { allowWrite: [], denyWrite: [], denyRead: [] },
     bwrapPath: bwrap,
     socatPath: socat,
     ripgrep: { command: rg ?? 'rg' },
   };
-  await library.initialize(config, async () => ({ allow: false, reason: REFUSAL }), true);
-  // The library would go on without it, and leave every daemon's socket within reach.
-  const weakness = library.checkDependencies().warnings.find((warning) => warning.includes('seccomp'));
-  if (weakness) throw new Error(weakness);
+  const onLinux = bwrap !== undefined;
+  const withSockets = { ...config, network: { ...config.network, allowAllUnixSockets: onLinux } };
+  await library.initialize(withSockets, async () => ({ allow: false, reason: REFUSAL }), !onLinux);
+  // A user namespace could undo the mounts. Before bubblewrap 0.8, only the filter that forbids sockets forbids those.
+  if (onLinux && !(await library.wrapWithSandbox('true', shell)).includes('--disable-userns')) {
+    library.updateConfig(config);
+    const weakness = library.checkDependencies().warnings.find((warning) => warning.includes('seccomp'));
+    if (weakness) throw new Error(weakness);
+  }
   library.getSandboxViolationStore().subscribe((violations) => report(violations.at(-1)));
   return folder;
 }
 
 function report(violation: SandboxViolationEvent | undefined): void {
   const id = violation?.command ?? '';
-  const launch = launches.get(id);
-  if (!violation || !launch || launch.reported.size >= MOST_DENIALS) return;
-  const denial = denialIn(violation.line, launch.rules);
-  if (!denial || launch.reported.has(denial.subject)) return;
-  launch.reported.add(denial.subject);
+  const reported = launches.get(id);
+  if (!violation || !reported || reported.size >= MOST_DENIALS) return;
+  const denial = denialLogged(violation.line);
+  if (!denial || reported.has(denial.subject)) return;
+  reported.add(denial.subject);
   send({ id, denial });
 }
 

@@ -37,8 +37,9 @@ export function nxVariables(): Env {
   // Process ids repeat from one sandbox to the next, and Nx would take a task of another for one that calls itself.
   const root = String(randomInt(HIGHEST_PID + 1, 2 ** 31));
   return {
-    // Both talk over sockets, and a daemon outside would load the agent's configuration with the user's rights.
+    // A daemon outside would load the agent's configuration with the user's rights. One inside would not last.
     NX_DAEMON: 'false',
+    // Plugins would need a folder for sockets that Nx outside uses too.
     NX_ISOLATE_PLUGINS: 'false',
     // That copy lies in a folder that Nx outside loads from.
     NX_SKIP_NATIVE_FILE_CACHE: 'true',

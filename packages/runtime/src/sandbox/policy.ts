@@ -18,6 +18,7 @@ import { hostNamed } from './hosts.js';
 import { nxNeeds } from './nx.js';
 import { ownPackagesIn } from './own-code.js';
 import { cleanedNpmrc, packageNeeds } from './packages.js';
+import { socketFolders } from './sockets.js';
 
 export type SandboxSettings = Pick<Settings, 'sandboxHost' | 'sandboxWrite' | 'sandboxHide' | 'sandboxEnv'>;
 
@@ -35,6 +36,7 @@ export interface Policy {
   caches: string[];
   /** What `--sandbox-write` names. */
   writable: string[];
+  /** Credentials, and the folders of daemons' sockets. */
   credentials: string[];
   /** What `--sandbox-hide` names. */
   hidden: string[];
@@ -100,7 +102,11 @@ export async function readPolicy(workspace: Workspace, settings: SandboxSettings
     ownCode: ownPackagesIn(root),
     caches: [...nx.caches, ...packages.caches].map(real),
     writable,
-    credentials: [...credentialPaths(homes, env), ...(npmrc ? [npmrc.path] : [])].filter((path) => !isGranted(path)),
+    credentials: [
+      ...credentialPaths(homes, env),
+      ...socketFolders(homes.home, env),
+      ...(npmrc ? [npmrc.path] : []),
+    ].filter((path) => !isGranted(path)),
     hidden,
     hosts: [...new Set([...packages.hosts, ...nx.hosts, ...settings.sandboxHost.map(hostNamed)])],
     passed: settings.sandboxEnv.map(variableNamed),

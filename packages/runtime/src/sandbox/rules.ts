@@ -23,7 +23,7 @@ export interface Confinement {
 }
 
 /** It follows the command's own tree and agent, so each lane and each role gets no more than it needs. */
-export function confinementOf(policy: Policy, command: Command): Confinement {
+export function confinementOf(policy: Policy, command: Command, sockets: readonly string[] = []): Confinement {
   const { purpose, cwd, env, lent = [] } = command;
   const reads = purpose === 'reading-agent';
   const name = reads || purpose === 'agent' ? agentIn(command) : undefined;
@@ -35,6 +35,8 @@ export function confinementOf(policy: Policy, command: Command): Confinement {
   const others = [...policy.agents.values()].filter((each) => each !== agent);
   const logins = others.flatMap(({ folders, files = [] }) => [...folders, ...files]);
   const passed = new Set([...policy.passed, ...(agent?.variables ?? [])]);
+  // Within a granted folder too, a socket stays hidden until it is named itself.
+  const isGranted = (socket: string): boolean => policy.writable.includes(withoutLinks(socket));
 
   return {
     rules: {
@@ -49,6 +51,7 @@ export function confinementOf(policy: Policy, command: Command): Confinement {
         ...logins.filter((path) => !policy.writable.includes(path)),
         ...own.folders,
         ...policy.hidden,
+        ...sockets.filter((path) => !isGranted(path)),
       ].filter((path) => existsSync(path) || own.folders.includes(path)),
       visible: [tree, ...policy.git, ...own.visible.filter((path) => !policy.hidden.includes(path))],
       hosts: [...policy.hosts, ...(agent?.hosts ?? [])],

@@ -1,25 +1,27 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { gitEnvironment } from '../git/settings.js';
-import { Excerpt } from '../process/excerpt.js';
 import { GUARD_VARIABLE, safePath } from '../process/guarded.js';
 import { DIRECT, type Confining, type Launcher } from '../process/launcher.js';
 import type { Command, Env, Started } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { entriesOf } from '../text/folders.js';
-import { plain, shellWord } from '../text/words.js';
+import { shellWord } from '../text/words.js';
 import { newId, startKeeper, type Connection } from './connection.js';
-import { denialsSuggestedBy, explain } from './denials.js';
+import { explain } from './denials.js';
 import { briefing, describePolicy } from './describe.js';
 import { nxVariables } from './nx.js';
 import type { Policy } from './policy.js';
 import type { Denial, Question, Tools } from './protocol.js';
 import { confinementOf, type Confinement } from './rules.js';
-import { startScript } from './script.js';
+import { GO, startScript } from './script.js';
+import { machineSockets } from './sockets.js';
 import { cannotStart, findTools, missingLibrary } from './system.js';
+import { setUpFault, watchOutput } from './watch.js';
 
 const MOST_DENIALS = 30;
+const SET_UP_ATTEMPTS = 4;
 const WHO: Partial<Record<Command['purpose'], string>> = {
   agent: 'the agent',
   'reading-agent': 'the agent',
@@ -46,6 +48,7 @@ export class Sandbox implements Launcher {
   readonly #denied = new Map<string, string>();
   #keeper: Connection | undefined;
   #folder = '';
+  #launches = 0;
 
   /** `env` is guarded. */
   constructor(policy: Policy, env: Env, warn: (message: string) => void) {
@@ -59,18 +62,9 @@ export class Sandbox implements Launcher {
   async open(): Promise<void> {
     this.#keeper = await startKeeper(this.env, (id, denial) => this.#listeners.get(id)?.(denial));
     // It will hold sockets, whose paths must be short, and which the library does not quote.
-    const parent = /^(\/[\w./-]{1,50})$/.exec(this.env.TMPDIR ?? '')?.[1] ?? '/tmp';
+    const parent = /^\/[\w./-]{1,34}$/.exec(this.env.TMPDIR ?? '')?.[0] ?? '/tmp';
     this.#folder = await this.#ask({ id: newId(), type: 'open', parent, tools: this.#tools });
-
-    let said = '';
-    const trial = { purpose: 'reading-agent', file: 'exit 0', shell: true, cwd: this.policy.root } as const;
-    const exit = await stream(this, { ...trial, env: this.env, onStderr: (text) => (said += text) });
-    if (exit.code !== 0) throw cannotStart(exit.startError ?? (said || `It ended with ${exit.signal ?? exit.code}.`));
-  }
-
-  async #close(): Promise<void> {
-    await this.#keeper?.close();
-    if (this.#folder) await rm(this.#folder, { recursive: true, force: true });
+    await stream(this, { purpose: 'reading-agent', file: 'true', cwd: this.policy.root, env: this.env });
   }
 
   async start(command: Command): Promise<Started> {
@@ -78,51 +72,62 @@ export class Sandbox implements Launcher {
       const env = { ...command.env, [GUARD_VARIABLE]: this.env[GUARD_VARIABLE] };
       return DIRECT.start({ ...command, env: gitEnvironment({ root: command.cwd, env }) });
     }
+    // Like any launcher, it answers a missing folder with a process that never started.
+    if (!existsSync(command.cwd)) return DIRECT.start({ ...command, file: '/bin/false', shell: false });
+    for (let attempt = 1; ; attempt++) {
+      const child = await this.#launch(command);
+      if (typeof child !== 'string') return child;
+      // A socket or a file that was to be covered may have gone at just that moment.
+      if (attempt === SET_UP_ATTEMPTS) throw cannotStart(child);
+    }
+  }
+
+  /** Returns what the sandbox printed where it could not be set up. The command has then not run. */
+  async #launch(command: Command): Promise<Started | string> {
     const id = newId();
-    const own = join(this.#folder, id.slice(0, 8));
-    const confinement = confinementOf(this.policy, { ...command, lent: [own, ...(command.lent ?? [])] });
-    const script = this.#prepare(command, confinement, own);
+    const temporary = join(this.#folder, (this.#launches++).toString(36));
+    const lent = command.lent ?? [];
+    const sockets = machineSockets(this.env).filter((path) => dirname(path) !== this.#folder);
+    const confinement = confinementOf(this.policy, { ...command, lent: [temporary, ...lent] }, sockets);
     const report = (denial: Denial): void => this.#report(denial, command, confinement);
     this.#listeners.set(id, report);
 
     const { bash } = this.#tools;
+    const script = this.#prepare(command, confinement, temporary);
     const inner = `exec ${shellWord(bash)} ${shellWord(script)}`;
     const wrapped = await this.#ask({ id, type: 'wrap', command: inner, rules: confinement.rules });
     const dropped = [...confinement.withheld, GUARD_VARIABLE, 'BASH_ENV'];
+    const env = Object.fromEntries(Object.entries(command.env).filter(([name]) => !dropped.includes(name)));
+    const args = ['--norc', '-c', `exec ${wrapped}`];
     const child = await DIRECT.start({
       ...command,
       file: bash,
-      args: ['--norc', '-c', `exec ${wrapped}`],
+      args,
       shell: false,
-      env: {
-        ...Object.fromEntries(Object.entries(command.env).filter(([name]) => !dropped.includes(name))),
-        PATH: this.env.PATH,
-      },
+      env: { ...env, PATH: this.env.PATH },
     });
-    const output = new Excerpt(32_768);
-    // Whoever started the process decides when its output flows.
-    for (const pipe of [child.stdout, child.stderr]) pipe.prependListener('data', (piece) => output.add(String(piece)));
 
+    const fault = await setUpFault(child);
+    const stopWatching = watchOutput(child, command.cwd, confinement, report);
     const end = async (): Promise<void> => {
       await child.end();
       if (!this.#listeners.has(id)) return;
       await this.#keeper?.ask({ id, type: 'release' });
       this.#listeners.delete(id);
-      const { code = 0 } = await child.exited;
-      denialsSuggestedBy(plain(output.toString()), code !== 0, confinement).forEach(report);
-      command.lent?.forEach(keepOnlyFiles);
-      // What it could not remove goes with the keeper's folder.
-      await rm(own, { recursive: true, force: true }).catch(() => undefined);
+      await stopWatching();
+      lent.forEach(keepOnlyFiles);
+      await Promise.all([temporary, script].map(remove));
     };
+    if (fault !== undefined) return end().then(() => fault);
+    child.stdin.write(GO);
     return { ...child, end };
   }
 
   /** Makes the folders that a command needs, and returns the script that starts it. */
-  #prepare(command: Command, confinement: Confinement, own: string): string {
-    const temporary = join(own, 'tmp');
+  #prepare(command: Command, confinement: Confinement, temporary: string): string {
     for (const folder of [temporary, ...confinement.folders]) makeFolder(folder);
     const { npmrc } = this.policy;
-    const userconfig = join(own, 'npmrc');
+    const userconfig = join(temporary, '.npmrc');
     if (npmrc !== undefined) writeFileSync(userconfig, npmrc);
     const env = {
       ...this.policy.env,
@@ -131,14 +136,21 @@ export class Sandbox implements Launcher {
       PATH: command.env.PATH,
       TMPDIR: temporary,
       CLAUDE_CODE_TMPDIR: temporary,
+      // Chromium does not start without a folder for its crash reports.
+      CHROME_CONFIG_HOME: temporary,
       // Otherwise `git status` would try to write the index.
       GIT_OPTIONAL_LOCKS: '0',
       // Node's `fetch` goes through a proxy only when it is told to.
       NODE_USE_ENV_PROXY: '1',
     };
-    const script = join(own, 'start');
+    const script = `${temporary}.sh`;
     writeFileSync(script, startScript(command, confinement, { env, tools: this.#tools }));
     return script;
+  }
+
+  async #close(): Promise<void> {
+    await this.#keeper?.close();
+    if (this.#folder) await remove(this.#folder);
   }
 
   #report(denial: Denial, { purpose }: Command, { rules }: Confinement): void {
@@ -153,6 +165,11 @@ export class Sandbox implements Launcher {
     if ('text' in answer) return answer.text;
     throw answer.code === 'ERR_MODULE_NOT_FOUND' ? missingLibrary(this.policy.root) : cannotStart(answer.error);
   }
+}
+
+/** A folder that a process has closed even to its owner stays, and is no reason to stop. */
+function remove(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true }).catch(() => undefined);
 }
 
 function makeFolder(folder: string): void {

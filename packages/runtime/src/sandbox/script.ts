@@ -7,6 +7,10 @@ import type { Confinement } from './rules.js';
 /** The library's own list also has the private networks, where a host that the user names could not be reached. */
 const NO_PROXY = 'localhost,127.0.0.1,::1';
 
+/** The script prints the first once it runs, and waits for the second. So none of the command's output is missed. */
+export const READY = 'ralph-sandbox-ready';
+export const GO = '\n';
+
 /** The shell script that runs first inside the sandbox, and then becomes the command. */
 export function startScript(
   { file, args = [], shell }: Command,
@@ -20,6 +24,7 @@ export function startScript(
     ...(socat ? links.map(({ path, target }) => `ln -s -- ${shellWord(target)} ${shellWord(path)}`) : []),
     ...(socat ? [...loopbackPorts(rules.hosts)].map(([port, host]) => relay(socat, host, port)) : []),
     ...variables.map(([name, value = '']) => `export ${name}=${shellWord(value)}`),
+    `printf ${READY} >&2; read -r _`,
     `exec ${words.map(shellWord).join(' ')}\n`,
   ].join('\n');
 }

@@ -52,7 +52,7 @@ export function cannotStart(said: string, setting = kernelSetting): RalphError {
 }
 
 function remedyFor(said: string, setting: (name: string) => string): string {
-  if (/seccomp not available/.test(said)) return 'Use an x64 or arm64 machine.';
+  if (/seccomp not available/.test(said)) return 'Install bubblewrap 0.8 or later.';
   if (!/bwrap|namespace|uid.map|CAP_SETFCAP|apply-seccomp/i.test(said))
     return 'Fix that, and try it with "ralph doctor --sandbox".';
   const obstacles = [

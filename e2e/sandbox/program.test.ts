@@ -1,0 +1,119 @@
+import assert from 'node:assert/strict';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import { TAG_VARIABLE } from '../../packages/runtime/src/process/end.js';
+import { listProcesses } from '../../packages/runtime/src/process/list.js';
+import { folderWith } from '../../tools/fixtures/folder.js';
+import { plannedRepository, planOf } from '../../tools/fixtures/loop.js';
+import { agentThatRuns, hasSandbox } from '../../tools/fixtures/sandbox.js';
+import { exits, start, testOnBoth } from '../cli/runtimes.js';
+import { installRalph } from '../support/install.js';
+import { NX_JSON, PROJECTS } from '../support/nx.js';
+import { ralph } from '../support/ralph.js';
+import { until } from '../support/until.js';
+import { LIBRARY, sandboxedWorkspace } from './workspace.js';
+
+const installation = folderWith({ 'package.json': {} });
+installRalph(installation, LIBRARY);
+const PROGRAM = join(installation, 'node_modules/ralph/dist/ralph.js');
+
+if (hasSandbox()) {
+  testOnBoth('a killed run leaves no process and no file, and the next one finishes', async (_, { words }) => {
+    const repository = plannedRepository(['Add a']);
+    const [tag, TMPDIR] = [`${repository.root}/`, mkdtempSync('/tmp/ralph-test-')];
+    const run = (script: string) =>
+      start(
+        repository,
+        [
+          ...words,
+          PROGRAM,
+          'run',
+          '--sandbox',
+          '--roles=coder',
+          '--verify-cmd=true',
+          `--agent-command=${agentThatRuns(script)}`,
+        ],
+        { env: { TMPDIR, [TAG_VARIABLE]: tag } },
+      );
+    const alive = async () => (await listProcesses(TAG_VARIABLE)).filter((each) => each.tag?.startsWith(tag));
+
+    const first = run('setsid sleep 600 & touch "$TMPDIR/private" begun; sleep 600');
+    await until(() => repository.has('begun') || first.exitCode);
+    assert.ok((await alive()).length > 3);
+    first.kill('SIGKILL');
+    await first;
+    await until(async () => (await alive()).length === 0);
+    assert.deepEqual(readdirSync(TMPDIR), []);
+    assert.deepEqual(
+      readdirSync(repository.root).filter((name) => /^\.(?!git$|ralph$)/.test(name)),
+      [],
+    );
+
+    const { all } = await exits(0, run('touch a; touch ~/stray'));
+    assert.match(all, /Recovered from a killed run.*did not let the agent write \S+stray/s);
+    assert.deepEqual([await alive(), readdirSync(TMPDIR), repository.git('status', '--porcelain')], [[], [], '']);
+    rmSync(TMPDIR, { recursive: true });
+  });
+
+  test("two lanes share Nx's cache inside, and no plugin ever loads outside", async () => {
+    const outside = folderWith();
+    const workspace = sandboxedWorkspace({
+      ...PROJECTS,
+      'apps/app/PRD.md': '- [ ] one\n  - depends on: none\n- [ ] two\n  - depends on: none\n',
+      'plugin.cjs': `try { require('node:fs').writeFileSync('${outside}/loaded', ''); } catch {}`,
+      'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: { sandbox: true } }, './plugin.cjs'] },
+    });
+    const script = `touch apps/app/$RALPH_PHASE_TITLE ${workspace.root}/stray; node_modules/.bin/nx run app:test`;
+    const args = ['--concurrency=2', '--roles=coder', `--agent-command=${agentThatRuns(script)}`];
+    const { exitCode, all } = await workspace.ralph(['run', ...args]);
+    assert.equal(exitCode, 0, String(all));
+    assert.deepEqual(['apps/app/one', 'apps/app/two', 'stray'].map(workspace.has), [true, true, false]);
+    assert.match(workspace.read('apps/app/ralph_log.md'), /Checks: 1 cached \(app:test\)/);
+
+    assert.equal((await workspace.ralph(['report', `--output=${folderWith()}/report.html`])).exitCode, 0);
+    assert.deepEqual(readdirSync(outside), []);
+  });
+
+  test("started by Nx, a run keeps Ralph's own packages from the agent, and no others", async () => {
+    const workspace = sandboxedWorkspace({ ...PROJECTS, 'apps/app/PRD.md': planOf('One') });
+    const script = 'for name in ralph execa nx; do touch node_modules/$name/new && echo $name; done > apps/app/written';
+    workspace.commit('Configure', {
+      'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: { agentCommand: agentThatRuns(script) } }] },
+    });
+    const { exitCode, all } = await workspace.nx(['run', 'app:ralph', '--sandbox', '--roles=coder', '--no-verify'], {
+      env: { NX_DAEMON: 'false' },
+    });
+    assert.equal(exitCode, 0, String(all));
+    assert.equal(workspace.read('apps/app/written'), 'nx\n');
+    assert.match(String(all), /Ralph's own packages are read-only/);
+  });
+
+  test('doctor tries and recommends it, and a dry run prints the policy', async () => {
+    const repository = plannedRepository(['Add a'], { 'package.json': {} });
+    const env = { ANTHROPIC_API_KEY: 'an-invented-key', DEPLOY_TOKEN: 'an-invented-token' };
+    const say = async (...args: string[]) =>
+      (await exits(0, start(repository, [process.execPath, PROGRAM, ...args, '--agent-command=claude -p'], { env })))
+        .stdout;
+    assert.match(await say('doctor'), /sandbox +The sandbox is off.*\n +Turn it on with --sandbox.*It works here/);
+    const policy = await say('run', '--dry-run', '--sandbox', '--sandbox-host=example.com', '--sandbox-hide=~/diary');
+    for (const line of [
+      /Unreadable: .*~\/diary/,
+      /Reachable: .*example\.com/,
+      /withheld: .*DEPLOY_TOKEN/,
+      /## The sandbox/,
+    ])
+      assert.match(policy, line);
+    assert.match(policy, /For claude alone:.*api\.anthropic\.com.*Variables: ANTHROPIC_API_KEY/s);
+    assert.deepEqual(readdirSync(repository.env.HOME), []);
+  });
+
+  test('without the library, a run stops before any call and says how to install it', async () => {
+    const repository = plannedRepository(['Add a']);
+    const { exitCode, all } = await ralph(repository, ['run', '--sandbox', '--agent-command=touch a']);
+    assert.deepEqual([exitCode, repository.has('a')], [1, false]);
+    assert.match(String(all), /npm install -D -E @anthropic-ai\/sandbox-runtime@/);
+  });
+}
+
+test.run();
