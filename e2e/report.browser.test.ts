@@ -6,7 +6,7 @@ import { APPROVE, CLAIM, REJECT, scriptedAgent } from '../tools/fixtures/agent.j
 import { folderWith } from '../tools/fixtures/folder.js';
 import { writeHistory } from '../tools/fixtures/history.js';
 import { CHECK, plannedRepository, planOf } from '../tools/fixtures/loop.js';
-import { repositoryAt, type Repository } from '../tools/fixtures/repository.js';
+import { repositoryAt, repositoryWith, type Repository } from '../tools/fixtures/repository.js';
 import { launch, visit } from './support/browser.js';
 import { workspaceWith } from './support/nx.js';
 import { ralph } from './support/ralph.js';
@@ -56,7 +56,7 @@ test('the page tells the night, by keyboard alone, with all markup as text and n
   assert.ok((await iterationShown(page, 6)).includes(`BROKEN: ${markup('output')}`));
 
   for (let presses = 0; (await page.locator('.bars input:focus').count()) === 0; presses++) {
-    assert.ok(presses < 20, 'Tab never reaches the timeline');
+    assert.ok(presses < 60, 'Tab never reaches the timeline');
     await page.keyboard.press('Tab');
   }
   const texts: string[] = [];
@@ -94,6 +94,44 @@ test('a fresh clone has its page too, dark where the system is, until the reader
   await page.getByRole('button', { name: 'Light or dark' }).click();
   assert.ok((await red()) > 200);
   assert.deepEqual(faults, []);
+});
+
+test('a phase is reviewed in a clone, and Back, a reload and a shared address keep the place', async () => {
+  const clone = repositoryAt(folderWith(), night.env);
+  night.git('clone', '-q', '.', clone.root);
+  const { page, faults } = await visit(browser, await reportOf(clone), { viewport: { width: 375, height: 700 } });
+  const reviewOf = (title: string) => page.locator('#phase h3', { hasText: title }).waitFor();
+  await reviewOf('1. Cart');
+  assert.match(await textOf(page, '#phase'), /unproven[^]*reviewer approved[^]*1 file \+1 −0[^]*\+better/);
+  assert.match(await textOf(page, '.phases tbody tr'), /\b[0-9a-f]{7}\b/, 'a phone keeps the commit');
+  assert.equal(await overflowOf(page), 0);
+
+  await page.getByRole('button', { name: 'Next phase' }).click();
+  await reviewOf('2. Tax');
+  const shared = await browser.newPage({ viewport: { width: 375, height: 700 } });
+  await shared.goto(page.url());
+  await shared.locator('#phase:focus h3', { hasText: '2. Tax' }).waitFor();
+  await page.reload();
+  await reviewOf('2. Tax');
+  await page.goBack();
+  await reviewOf('1. Cart');
+  assert.deepEqual(faults, []);
+});
+
+test('one of 25 plans with long names is found, and the one that needs a look comes first', async () => {
+  const name = (at: number) => `libs/customer-billing-and-invoicing-platform-integration-${at}/PRD.md`;
+  const plans = Array.from({ length: 25 }, (_, at) => [
+    name(at),
+    `${planOf('Open')}${at === 20 ? '- [x] By hand\n' : ''}`,
+  ]);
+  const { page } = await visit(browser, await reportOf(repositoryWith(Object.fromEntries(plans))));
+  assert.equal(await textOf(page, '.plan-list strong'), name(20));
+  await page.getByRole('searchbox').fill('billing integration-17');
+  await page.getByRole('searchbox').press('Enter');
+  await page.reload();
+  assert.deepEqual(await page.locator('.plan-list strong').allInnerTexts(), [name(17)]);
+  assert.ok((await textOf(page, '#plan')).includes(name(17)));
+  assert.ok(await page.locator('.plan-list strong').evaluate((each) => each.scrollWidth <= each.clientWidth));
 });
 
 test('the ralph-report target shows 1,000 iterations on a graph of 200 projects', async () => {

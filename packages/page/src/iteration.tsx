@@ -71,10 +71,11 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
             </span>
           </h4>
           <ul>
-            {named.map(({ name, status, excused }) => (
+            {named.map(({ name, status, excused, flaky }) => (
               <li>
-                <Mark tone={excused ? 'warn' : CHECK_TONES[status]} />
-                <code>{name}</code> <span class="quiet">{excused ? `${status}, allowed` : status}</span>
+                <Mark tone={excused || flaky ? 'warn' : CHECK_TONES[status]} />
+                <code>{name}</code>{' '}
+                <span class="quiet">{excused ? `${status}, allowed` : flaky ? 'flaky' : status}</span>
               </li>
             ))}
             {unnamed > 0 && <li class="quiet">and {whole(unnamed)} more</li>}

@@ -43,6 +43,23 @@ test('a closed plan: what was asked, what to look at, what changed, the evidence
   assert.match(body, /2 iterations, 1 refused · 2\.0s · 1\.5k tokens · \$0\.25\n$/);
 });
 
+test('a grade short of proven and a flaky check are to be looked at first', () => {
+  const proof = { grade: 'unproven', reason: 'The new test passes without the change.' } as const;
+  const checks = [{ name: 'app:test', status: 'passed', ms: 1, flaky: true } as const];
+  const { body } = describe([{ result: 'completed', proof, checks }]);
+  assert.match(
+    body,
+    /It is unproven.*\n.*Flaky: app:test[^]*Proof: unproven\. The new test passes without the change\./,
+  );
+});
+
+test('the goal keeps its lists, and closes nothing', () => {
+  const { body } = describe([], {
+    plan: '# Shop\n\nIt fixes\n#4.\n\n## Why\n\n- speed\n\nCloses #5\n\n## Phases\n\n- [ ] One\n',
+  });
+  assert.match(body, /asked\n\nIt fixes \(#4\)\.\n\n\*\*Why\*\*\n\n- speed\n\n## What/);
+});
+
 test('it opens by saying that a plan is unfinished, paused or blocked', () => {
   const stop: Stop = { outcome: 'budget', message: 'The budget is spent.' };
   assert.match(

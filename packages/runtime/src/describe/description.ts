@@ -2,11 +2,12 @@ import { isClosing } from '../closing.js';
 import { addUsage, type Stop, type Usage } from '../events.js';
 import { duration } from '../output/durations.js';
 import { dotted, spending } from '../output/figures.js';
+import type { Plan } from '../plan/plan.js';
 import { openQuestions } from '../state/exchanges.js';
 import { usageOf } from '../state/log.js';
 import { isClosed } from '../state/progress.js';
 import type { StoredIteration } from '../state/stored-iteration.js';
-import { count, listSome, oneLine } from '../text/words.js';
+import { clip, count, listSome, oneLine } from '../text/words.js';
 import { concernsOf, evidenceOf } from './evidence.js';
 import { asMarkdown, disarm } from './quote.js';
 import { workOf, type PhaseWork, type PlanState } from './work.js';
@@ -42,7 +43,7 @@ export function describePlan(sources: DescriptionSources): Description {
   const bodyWith = (changes: string[]): string =>
     [
       standingOf(sources, work, quote),
-      section('What was asked', quote(state.plan.goal, 3000)),
+      section('What was asked', goalOf(state.plan, redact)),
       section('What to look at first', concernList(work, quote)),
       section('What changed', changes.join('\n')),
       section('Cost', costOf(iterations)),
@@ -78,6 +79,22 @@ function standingOf({ state: { plan, progress }, stop }: DescriptionSources, wor
   const label = stop?.outcome === 'paused' ? 'Paused' : 'Unfinished';
   const { message } = stop ?? progress.stop ?? {};
   return `**${label}:** ${done}. ${message ? quote(message, 1000) : 'The final verification has not passed yet.'}`;
+}
+
+/** It keeps its paragraphs and lists. The issues that it closes are for the caller to name. */
+function goalOf({ goal }: Plan, redact: DescriptionSources['redact']): string {
+  const text = clip(redact(goal).replace(/^(Closes #.*|\s*(```|~~~).*)$/gm, ''), 3000);
+  const lines = disarm(text)
+    .split('\n')
+    .map((line) => {
+      const [, mark, words = ''] = /^[\s>]*(?:(#+|[-*+]|\d+\.) )?(.*)/.exec(line) ?? [];
+      const shown = asMarkdown(words, Infinity);
+      return mark === undefined ? shown : mark.startsWith('#') ? `**${shown}**` : `- ${shown}`;
+    });
+  return lines
+    .join('\n')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
 }
 
 function concernList(work: readonly PhaseWork[], quote: Quote): string {

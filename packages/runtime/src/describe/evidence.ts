@@ -25,12 +25,14 @@ export function evidenceOf({ checks, checkCounts, roles, proof }: StoredIteratio
 /** What a person should look at in a phase's landed work, the weightiest first. */
 export function concernsOf({ byHand, completion, accepted, iterations }: PhaseWork): string[] {
   const excused = completion?.checks.filter(({ excused }) => excused).map(nameOf) ?? [];
+  const flaky = new Set(iterations.flatMap(({ checks }) => checks.filter((check) => check.flaky).map(nameOf)));
   const refused = iterations.filter(({ result }) => result === 'refused').length;
   const concerns = [
     byHand && 'It was ticked by hand. Ralph has no record of checking it.',
     completion?.checks.length === 0 && 'No check ran on it.',
     excused.length > 0 && `It landed with failing checks, which were allowed: ${listSome(excused, CHECKS_NAMED)}.`,
     ...doubtsIn(completion?.proof),
+    flaky.size > 0 && `Flaky: ${listSome([...flaky], CHECKS_NAMED)} failed, and then passed on the same code.`,
     ...accepted.flatMap(({ notes }) => notes),
     completion && refused >= MANY_REFUSALS && `It was refused ${refused} times before it landed.`,
   ];

@@ -15,7 +15,7 @@ export function disarm(text: string): string {
   return text
     .replace(CLOSES_AN_ISSUE, '$1 ($2)')
     .replace(SKIPS_CI, '($1)')
-    .replace(/\bBREAKING[ -]CHANGES?\b/gi, '"$&"');
+    .replace(/\bBREAKING[ -]CHANGES?(?![\w"])/gi, '"$&"');
 }
 
 /** The same for a commit message that a forge shows, where a mention notifies too. */

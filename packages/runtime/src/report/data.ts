@@ -134,7 +134,7 @@ export interface IterationReport extends Spend {
   local: boolean;
 }
 
-export type NamedCheck = Pick<CheckResult, 'name' | 'project' | 'status' | 'excused' | 'output'>;
+export type NamedCheck = Pick<CheckResult, 'name' | 'project' | 'status' | 'excused' | 'flaky' | 'output'>;
 
 export interface RunReport extends Spend {
   startedAt: string;

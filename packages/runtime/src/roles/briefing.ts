@@ -6,7 +6,7 @@ import type { Entry } from '../state/entries.js';
 import { answered, withNotes } from '../state/exchanges.js';
 import { lessonsForPrompt } from '../state/lessons.js';
 import { readFeedback } from '../state/local/feedback.js';
-import { digest } from '../state/local/folders.js';
+import { goalDigestOf } from '../state/new-plan.js';
 import type { Progress } from '../state/progress.generated.js';
 import { historyOf } from '../state/progress.js';
 import { readText, relativePath } from '../text/files.js';
@@ -96,7 +96,7 @@ export function findingsOf({ job, copy }: Lane): Refusal[] {
 /** A new context snapshot, where the plan has none for its present goal. */
 export function contextEntry({ session, job, copy: { store }, base }: Lane): Entry | undefined {
   const { plan, progress } = store.state;
-  const goal = digest(`${plan.title}\n${plan.goal}`);
+  const goal = goalDigestOf(plan);
   if (!job.mode.keepsContext || (progress.context?.goal === goal && store.context !== undefined)) return undefined;
   const constraints = job.constraints && JSON.stringify(job.constraints);
   const facts = contextSnapshot({ plan, graph: base.survey.graph, project: job.project?.name, constraints });

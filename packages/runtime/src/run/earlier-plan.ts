@@ -6,7 +6,7 @@ import { formatJson } from '../state/progress.js';
 import type { Job } from '../workspace/job.js';
 import { jobAfter } from './read.js';
 
-/** Where a new plan was written over a closed one, takes the old one's history out of the tree. */
+/** Where a new plan was written over another, takes the old one's history out of the tree. */
 export async function withoutEarlierPlan(session: Session, job: Job): Promise<Job> {
   const { store, workspace } = job;
   const { earlier, layout, root, state } = store;

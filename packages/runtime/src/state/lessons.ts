@@ -54,7 +54,7 @@ export function lessonsToKeep(text: string): string {
     .flatMap((entry) => entry.split(/\r?\n/))
     .filter((line) => line.trim() !== '' && !DRAWN.test(line.replace(/^- /, '')));
   if (kept.length > 0) return `${top.trimEnd()}\n\n${HEADING} (earlier plans)\n${kept.join('\n')}\n`.trimStart();
-  return ['', HEADER.trim()].includes(top.trim()) ? '' : `${top.trimEnd()}\n`;
+  return ['', HEADER.trim()].includes(top.trim()) ? '' : entries.length === 0 ? text : `${top.trimEnd()}\n`;
 }
 
 /** What a prompt carries: the conventions that people wrote at the top, then the newest lessons that fit. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { CLAIM, scriptedAgent, type Step } from '../../../../../tools/fixtures/agent.js';
@@ -156,6 +156,36 @@ for (const isFinished of [true, false]) {
     assert.deepEqual([repo.git('status', '--porcelain'), attemptsIn(repo)], ['', []]);
   });
 }
+
+test('an open plan keeps its history until both its goal and its phases are replaced', async () => {
+  const repo = plannedRepository(['Cart']);
+  await runIn(repo, scriptedAgent([{ write: { broken: '' } }]), { maxFailures: 1 });
+  const states = ['# Shop\n\n- [ ] Pay\n', '# Bank\n\n- [ ] A new cart\n', '# Bank\n\n- [ ] Pay\n'].map((plan) => {
+    repo.write({ 'PRD.md': plan });
+    return readStatus({ cwd: repo.root, env: repo.env }).loops[0].state;
+  });
+  assert.deepEqual(states, ['paused', 'paused', 'open']);
+});
+
+test('with the state ignored as the manual says, a branch holds only the work and the plan', async () => {
+  const [, ignored] = /```gitignore\n([^`]*)/.exec(readFileSync('docs/finishing.md', 'utf8')) ?? [];
+  const repo = repositoryWith({ '.gitignore': ignored });
+  repo.write({ 'PRD.md': planOf('Cart', 'Tax') });
+  assert.equal((await runIn(repo, scriptedAgent(STEPS))).outcome, 'done');
+  const { archive, description } = await finish(repo);
+  const committed = new Set(repo.git('log', '--format=', '--name-only', '--no-renames').split('\n'));
+  assert.deepEqual([...committed].sort(), ['.gitignore', archive, 'PRD.md', 'cart', 'tax']);
+  assert.deepEqual(
+    [repo.has('progress.json'), repo.has('progress.txt'), /4 iterations/.test(description.body)],
+    [false, true, true],
+  );
+});
+
+test("another tag's open tasks are not archived", async () => {
+  const tasks = (status: string) => ({ tasks: [{ id: 1, title: 'Cart', description: 'A cart', status }] });
+  const repo = repositoryWith({ 'tasks.json': { master: tasks('done'), later: tasks('pending') } });
+  await assert.rejects(finish(repo, false, 'tasks.json'), /open tasks under other tags: later/);
+});
 
 test('a closed plan that gains a phase keeps its history', async () => {
   const repo = await closedPlan();

@@ -3,6 +3,7 @@ import { describePlan, type Description } from '../../describe/description.js';
 import { RalphError } from '../../errors.js';
 import { git } from '../../git/git.js';
 import { NO_HOOKS, withIdentity } from '../../git/repo.js';
+import { issuesOf } from '../../plan/origins.js';
 import { takeCheckout } from '../../recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../recovery/put-away.js';
 import { lockPlan } from '../../session/locks.js';
@@ -68,7 +69,7 @@ export async function finishPlan({ tidy = false, ...selection }: FinishRequest =
 async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, tidy: boolean): Promise<Finished> {
   const { root } = workspace;
   const { plan } = loop;
-  const { state } = closedStore(root, plan);
+  const { state } = closedStore(workspace, loop);
   const iterations = readIterations(root, plan);
   const now = new Date();
   const { text: redact } = session.redactor;
@@ -82,7 +83,11 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
     : { notes: [] };
 
   const shelf = shelfFor(workspace, plan, now);
-  const description = describePlan({ state, iterations, redact });
+  const { title, body } = describePlan({ state, iterations, redact });
+  const closes = issuesOf(state.plan)
+    .map((number) => `Closes #${number}\n`)
+    .join('');
+  const description = { title, body: closes ? `${body}\n${closes}` : body };
   const oldTip = move?.rebuilds ? `${shelf.refs}before-tidy` : undefined;
   const result = {
     plan,
