@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { Refusal } from '../events.js';
-import type { Phase } from '../plan/plan.js';
+import { ignoredAmong } from '../git/tree.js';
 import { feedbackOf } from '../plan/origins.js';
 import { listSome } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
@@ -15,7 +15,7 @@ export const claim: Gate = {
   judgesCommits: true,
   isFree: () => true,
   async judge(iteration, submission) {
-    const refusals = missingFiles(iteration, submission);
+    const refusals = await missingFiles(iteration, submission);
     if (refusals.length > 0 || !submission.claimed) return { refusals };
     const { lane, assignment } = iteration;
     if (!needsChange(iteration, submission) || (await lane.copy.hasWorkOn(assignment.ref.key, submission.change)))
@@ -27,19 +27,26 @@ export const claim: Gate = {
 };
 
 /** The files that the claimed phase requires or, for work on the whole plan, any phase that is done. */
-function missingFiles(iteration: Iteration, { claimed, committed }: Submission): Refusal[] {
+async function missingFiles(iteration: Iteration, { claimed, committed }: Submission): Promise<Refusal[]> {
   const { job, lane, assignment } = iteration;
-  const refusal = (who: string, { files: required, project }: Pick<Phase, 'files' | 'project'>): Refusal[] => {
-    const roots = [project, job.project?.name].flatMap((name) => lane.base.survey.graph?.get(name ?? '')?.root ?? []);
-    const files = required.filter((file) => !['.', ...roots].some((home) => existsSync(join(lane.cwd, home, file))));
-    const message = `${who} requires ${listSome(files)}, which must exist.`;
-    return files.length > 0 ? [{ rule: 'files', message, files }] : [];
-  };
+  const { repo, root } = lane.copy;
   const done = claimed || committed ? phasesAnsweredFor(iteration) : [];
-  return [
-    ...(claimed ? refusal('The phase', assignment) : []),
-    ...done.flatMap((phase) => refusal(`Phase ${phase.position}`, phase)),
-  ];
+  const refusals: Refusal[] = [];
+  for (const phase of [...(claimed ? [assignment] : []), ...done]) {
+    const roots = [phase.project, job.project?.name].flatMap(
+      (name) => lane.base.survey.graph?.get(name ?? '')?.root ?? [],
+    );
+    const placesOf = (file: string): string[] => ['.', ...roots].map((home) => posix.join(lane.prefix, home, file));
+    const absent = phase.files.filter((file) => !placesOf(file).some((path) => existsSync(join(root, path))));
+    const isEarlier = phase !== assignment;
+    // What an earlier phase built is in no commit, so another clone lacks it.
+    const ignored = isEarlier && repo ? await ignoredAmong(repo, absent.flatMap(placesOf)) : new Set();
+    const files = absent.filter((file) => !placesOf(file).some((path) => ignored.has(path)));
+    const who = isEarlier && 'position' in phase ? `Phase ${phase.position}` : 'The phase';
+    if (files.length > 0)
+      refusals.push({ rule: 'files', message: `${who} requires ${listSome(files)}, which must exist.`, files });
+  }
+  return refusals;
 }
 
 /** Not where something else can confirm that the code is right as it stands. The closing looks at a repair again. */

@@ -22,6 +22,7 @@ for (const flag of ['--assume-unchanged', '--skip-worktree']) {
     const agent = running('echo theirs > config; echo 1 > a');
     const ran = await runIn(repo, undefined, {}, { agent });
     assert.deepEqual([ran.outcome, rulesIn(ran), repo.read('config')], ['done', ['overlooked-files'], 'mine\n']);
+    assert.match(ran.notices, /The checks see your edits to config/);
     assert.match(agent.turns[1].prompt, /told to overlook config/);
     assert.equal(readFileSync(join(/copy is kept in (.+)\./.exec(ran.notices)[1], 'config'), 'utf8'), 'theirs\n');
   });

@@ -38,6 +38,14 @@ for (const [directive, told] of [
   });
 }
 
+test('a plan stays closed in a clone that lacks what a phase built', async () => {
+  const repo = repositoryWith({ 'PRD.md': '- [ ] One\n  - files: dist/a\n', '.gitignore': 'dist/\n' });
+  const agent = agentThat(({ tree }) => tree.write({ a: '', 'dist/a': '' }));
+  await runIn(repo, undefined, {}, { agent });
+  repo.write({ dist: null });
+  assert.match((await runIn(repo, undefined, {}, { agent })).message, /closed already/);
+});
+
 for (const options of [{}, { worktree: true }, { autoCommit: false }]) {
   test(`--fresh finds source under an ignore rule, with ${JSON.stringify(options)}`, async () => {
     const repo = plannedRepository(['One'], { '.gitignore': 'lib/\n.env\n', '.env': 'PORT=1\n' });

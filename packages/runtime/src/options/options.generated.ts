@@ -229,7 +229,7 @@ export interface Options {
    */
   allowFailingChecks?: boolean;
   /**
-   * Bypass the Nx cache in the final verification.
+   * Close on every project's checks, uncached, in a clean checkout of the commit.
    */
   fresh?: boolean;
   /**

@@ -112,7 +112,9 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       results.push(...(await failures.settle(await checkSync(graph, limits), async () => undefined)));
 
     const regular = nx ? wanted.commands : request.survey.commands;
-    const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, limits) });
+    // A command may start Nx too.
+    const env = { ...limits.env, ...(nx && request.fresh && { NX_SKIP_NX_CACHE: 'true' }) };
+    const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, { ...limits, env }) });
     const steps: Step[] = [
       ...[...new Set(regular)].map(shellStep),
       ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, limits) })),

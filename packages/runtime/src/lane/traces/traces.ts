@@ -1,7 +1,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Repo } from '../../git/git.js';
-import { overlookedPaths } from '../../git/tree.js';
+import { git, type Repo } from '../../git/git.js';
+import { literal, overlookedPaths } from '../../git/tree.js';
 import { localRoot } from '../../state/local/folders.js';
 import { readTraces, updateTraces } from '../../state/local/traces.js';
 import { relativePath } from '../../text/files.js';
@@ -9,7 +9,7 @@ import { listSome } from '../../text/words.js';
 import type { Job } from '../../workspace/job.js';
 import { readExclusions, uncoverTrackedFiles } from './exclusions.js';
 import { hooksIn, readHookSettings, restoreHooks, restoreHooksPath, type HookSettings } from './hooks.js';
-import { hasChanged, putBack, saveFiles } from './saved-files.js';
+import { hasChanged, putBack, saveFiles, type SavedFile } from './saved-files.js';
 import { listStashes, wasMadeHere } from './stashes.js';
 
 export interface WatchedCall {
@@ -99,8 +99,12 @@ export class Traces {
   /** The checks would see an edit to such a file, and no commit would hold it. The agent's own flags are just lifted. */
   async #watchOverlooked({ name, note }: WatchedCall): Promise<Watch> {
     const repo = this.#repo;
+    const isFirst = this.#overlooked === undefined;
     this.#overlooked ??= await overlookedPaths(repo);
     const saved = saveFiles(this.#overlooked.map((path) => join(repo.root, path)));
+    const local = isFirst ? await editedAmong(repo, saved) : [];
+    if (local.length > 0)
+      note(`The checks see your edits to ${listSome(local)}, which git overlooks. --fresh verifies without them.`);
     return async () => {
       const shelter = join(localRoot(repo, repo.root), 'kept', name);
       const paths = saved.filter(hasChanged).map((file) => {
@@ -114,4 +118,13 @@ export class Traces {
         note(`Undid an edit to ${listSome(paths)}, which git was told to overlook. A copy is kept in ${shelter}.`);
     };
   }
+}
+
+/** Those that differ from the index, of as many as a command line takes. */
+async function editedAmong(repo: Repo, files: readonly SavedFile[]): Promise<string[]> {
+  const paths = files.slice(0, 100).map(({ path }) => relativePath(repo.root, path));
+  if (paths.length === 0) return [];
+  const ids = (await git(repo, ['hash-object', '--', ...paths])).split('\n');
+  const index = await git(repo, ['ls-files', '-z', '--stage', '--', ...literal(paths)]);
+  return paths.filter((path, at) => !index.includes(`${ids[at]} 0\t${path}\0`));
 }
