@@ -29,8 +29,10 @@ export function confinementOf(policy: Policy, command: Command, sockets: readonl
   const name = reads || purpose === 'agent' ? agentIn(command) : undefined;
   const agent = policy.agents.get(name ?? '');
   const tree = isInside(policy.root, cwd) ? policy.root : (findRepo(cwd, {})?.root ?? cwd);
-  const ofTree = tree === policy.root ? [tree] : [tree, annexOf(tree)];
-  const caches = [...(reads ? [] : policy.caches), ...(agent?.caches ?? []).map(withoutLinks)];
+  const annex = tree === policy.root ? [] : [annexOf(tree)];
+  // One in the tree needs no mount of its own, which `nx reset` could not remove.
+  const shared = [...annex, ...policy.caches.filter((folder) => !isInside(tree, folder))];
+  const caches = [...(reads ? [] : shared), ...(agent?.caches ?? []).map(withoutLinks)];
   const own = ownEntries(agent);
   const others = [...policy.agents.values()].filter((each) => each !== agent);
   const logins = others.flatMap(({ folders, files = [] }) => [...folders, ...files]);
@@ -40,7 +42,7 @@ export function confinementOf(policy: Policy, command: Command, sockets: readonl
 
   return {
     rules: {
-      writable: [...(reads ? [] : ofTree), ...caches, ...policy.writable, ...own.writable, ...lent],
+      writable: [...(reads ? [] : [tree]), ...caches, ...policy.writable, ...own.writable, ...lent],
       // For a missing path, the sandbox would put a placeholder into the tree.
       readOnly: [
         ...(reads ? [tree] : []),
