@@ -16,6 +16,7 @@ const ALWAYS = new Set([
     'scope',
     'level',
     'rule',
+    'grade',
     'topic',
   ],
   ...['id', 'runId', 'agent', 'project', 'sha', 'commit', 'ref', 'attempts'],

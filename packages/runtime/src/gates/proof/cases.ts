@@ -28,20 +28,27 @@ export function onlyAddsTests({ file, path, material, before, after }: Edit): bo
   return added?.every((text) => isClosed(text) && !REACHES_OUT.test(text) && !MEDDLES.test(text)) ?? false;
 }
 
-/** The edits that only delete tests, each of which used something that the source no longer has. */
-export function removalsAmong(edits: readonly Edit[]): Edit[] {
+/**
+ * The edits that only delete tests, each of which used something that the source no longer has. A branch has no name
+ * to go by, so there the phase's `title` must ask for a removal, and the source must have done nothing but lose lines.
+ */
+export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
   const sources = edits.filter((edit) => isSource(edit) && isCode(edit.path));
   const remaining = new Set(sources.flatMap(({ after }) => after.match(/[\w$]+/g) ?? []));
   const gone = sources.flatMap(({ before }) => declaredIn(before)).filter((name) => !remaining.has(name));
   const usesGone = (text: string): boolean =>
     [...text.matchAll(/([\w$]+)(?=[(.)])|<([A-Z]\w*)/g)].some(([, call, tag]) => gone.includes(call ?? tag ?? ''));
+  const isAsked =
+    /^\W*(remove|delete|drop|retire)\b/i.test(title) &&
+    sources.length > 0 &&
+    sources.every(({ file }) => file.additions === 0);
   const deleted = sources.filter(({ file }) => file.status === 'deleted').map(({ path }) => subjectOf(path));
 
   return edits.filter(({ file, path, material, before, after }) => {
     if (material !== 'test') return false;
     if (file.status === 'deleted' && deleted.includes(subjectOf(path))) return true;
     const lost = file.status === 'deleted' ? split(before, () => true).cases : casesBeyond(after, before);
-    return lost !== undefined && lost.length > 0 && lost.every(usesGone);
+    return lost !== undefined && lost.length > 0 && (isAsked || lost.every(usesGone));
   });
 }
 

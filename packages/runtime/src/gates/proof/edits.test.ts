@@ -95,6 +95,17 @@ test('a test is a removal only where what it used has left the source', () => {
   assert.equal(removals(source.replace('b() {}', 'b() { broken; }')), 0);
 });
 
+test('a branch may go with its test where the phase asks for a removal', () => {
+  const [source, suite] = edits({
+    'a.js': ['if (old) return 0;\nreturn 1;\n', 'return 1;\n'],
+    'a.test.js': [BOTH, OLD],
+  });
+  const shrunk = { ...source, file: { ...source.file, additions: 0 } };
+  assert.deepEqual(removalsAmong([shrunk, suite], 'Drop the old format'), [suite]);
+  assert.deepEqual(removalsAmong([shrunk, suite], 'Add a format'), []);
+  assert.deepEqual(removalsAmong([source, suite], 'Drop the old format'), []);
+});
+
 const project = (name: string, ...dependencies: string[]): [string, Project] => [
   name,
   { name, root: name, tags: [], dependencies, targets: {} },

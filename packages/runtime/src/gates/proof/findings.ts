@@ -24,27 +24,18 @@ export async function examine(
   { needsGrade }: { needsGrade: boolean },
 ): Promise<Examined> {
   const { edits, experiments } = study;
-  const removals = removalsAmong(edits);
+  const removals = removalsAmong(edits, iteration.assignment.ref.title);
   const material = edits.filter((edit) => edit.material && !removals.includes(edit));
   const old = oldChecksFor(iteration, study, material);
   const oldChecks = await experiments.run('old-checks', old.variant, old.checks);
   const broken = study.checks.filter(({ name }) => oldChecks.failed.some(({ check }) => check === name));
 
-  const proving =
-    needsGrade || broken.length > 0
-      ? checksThatProve(
-          material.filter(({ file }) => file.status !== 'deleted'),
-          edits,
-          study,
-        )
-      : [];
+  const kept = material.filter(({ file }) => file.status !== 'deleted');
+  const proving = needsGrade || broken.length > 0 ? checksThatProve(kept, edits, study) : [];
   const asked = study.checks.filter((check) => proving.includes(check) || broken.includes(check));
+  const withOldSource = edits.map((edit) => ({ edit, version: edit.oldSource }));
   const oldSource = edits.some(isSource)
-    ? await experiments.run(
-        'old-source',
-        edits.map((edit) => ({ edit, version: edit.oldSource })),
-        asked,
-      )
+    ? await experiments.run('old-source', withOldSource, asked)
     : { ...NOTHING_RAN, passed: asked.map(({ name }) => name) };
 
   const isSettled = broken.length === 0 && (oldSource.failed.length > 0 || !needsGrade);
@@ -84,9 +75,11 @@ function oldChecksFor(
     checksBorneOn([edit], study.edits, study).some(({ name }) => study.suspects.includes(name));
   const altering = reverted.filter((edit) => !onlyAddsTests(edit) || redAlready(edit));
 
-  const added = reverted.filter(({ file }) => file.status === 'added').map(({ path }) => posix.basename(path));
+  const added = reverted.filter(({ file }) => file.status === 'added').map(({ path }) => path);
+  const namesNewFile = (command: string): boolean =>
+    command.split(/[\s'"=;&|]+/).some((word) => added.includes(posix.normalize(word)));
   const existed = ({ name }: NamedCheck): boolean =>
-    (before.checks.has(name) || assignment.verify.includes(name)) && !added.some((file) => name.includes(file));
+    (before.checks.has(name) || assignment.verify.includes(name)) && !namesNewFile(name);
   const isLost = (edit: Edit): boolean => {
     const isRenamed =
       projectOf(before.graph ?? new Map(), edit.path)?.name !== projectOf(study.graph ?? new Map(), edit.path)?.name;
@@ -138,7 +131,7 @@ async function mendedBy(
       (suspects.includes(check.name) || assignment.verify.includes(check.name)) &&
       (broken.length > 0 ? broken.includes(check) : known.length === 0),
   );
-  // New material has had its say in the second experiment. A check that only misses it proves nothing more.
+  // Of a broken check, the question is whether its old version failed before too.
   const variant = edits.map(
     (edit) => ({ edit, version: broken.length > 0 && edit.material ? 'old' : edit.oldSource }) as const,
   );
