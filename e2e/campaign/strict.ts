@@ -57,7 +57,7 @@ export async function strictCampaign(): Promise<Workspace> {
 
   const rest = await loop('--keep-going', '--concurrency=2');
   assert.deepEqual(await open(), [STUBBORN, ...WAITING], String(rest.all));
-  assert.match(String(rest.all), /Left for you:\s+- .*legacy.*Its measure is 2\.\s+Waiting for it: invoices, admin\./);
+  assert.match(String(rest.all), /Left for you:\n.*legacy.*Its measure is 2\.\n.*Waiting for it: invoices, admin\./);
 
   await workspace.ralph(['resume']);
   const last = await loop();

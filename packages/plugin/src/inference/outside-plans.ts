@@ -33,14 +33,15 @@ export function projectFor(plan: string, setting: Setting, taken: Set<string>): 
   let name = planProjectName(plan);
   for (let copy = 2; taken.has(name); copy++) name = `${planProjectName(plan)}-${copy}`;
   taken.add(name);
-  const { ralph, ...others } = targetsFor(setting);
-  const commands = Object.entries(others).map(([key, target]) => {
-    return [key, { ...target, command: `${target.command} --plan "${plan}"` }] as const;
+  // Nx cannot hash `{projectRoot}` for a project without files, so every target names its inputs.
+  const inputs = [`{workspaceRoot}/${plan}`];
+  const targets = Object.entries(targetsFor(setting)).map(([key, { command, ...target }]) => {
+    return [key, { ...target, inputs, ...(command && { command: `${command} --plan "${plan}"` }) }] as const;
   });
   return {
     name,
     root: posix.join(stateFilesOf(plan).folder, name),
-    targets: { ralph: { ...ralph, inputs: [`{workspaceRoot}/${plan}`] }, ...Object.fromEntries(commands) },
+    targets: Object.fromEntries(targets),
     metadata: { description: `The plan ${plan}.`, [PLAN_KEY]: plan },
   };
 }
