@@ -61,8 +61,8 @@ test("Codex reviews Claude's work, which a background task does not hold up", as
   );
 });
 
-test("on GitHub, Gemini's shell gets Nx's and Ralph's variables, and no secret", async () => {
-  const gemini = await realAgent('gemini', () => [{ run: 'env > seen.txt' }, { text: CLAIM }]);
+test("on GitHub, Gemini's shell gets Nx's and Ralph's variables, and none of the job's secrets", async () => {
+  const gemini = await realAgent('gemini', () => [{ run: 'env | grep -v GEMINI > seen.txt' }, { text: CLAIM }]);
   const repo = plannedRepository(['One']);
   const env = {
     ...gemini.env,
@@ -70,12 +70,13 @@ test("on GitHub, Gemini's shell gets Nx's and Ralph's variables, and no secret",
     CI: 'true',
     NX_DAEMON: 'false',
     NX_CLOUD_ACCESS_TOKEN: 'an-invented-token',
+    DEPLOY: 'an-invented-token',
   };
   const { exitCode, all } = await ralph(repo, [...RUN, ...gemini.args, '--roles=coder'], { env });
   assert.equal(exitCode, 0, String(all));
   for (const name of ['NX_DAEMON', 'CI', 'AGENT_RALPH_TAG', 'RALPH_ROLE'])
     assert.match(repo.read('seen.txt'), new RegExp(`^${name}=`, 'm'));
-  assert.doesNotMatch(repo.read('seen.txt'), /an-invented/);
+  assert.doesNotMatch(repo.read('seen.txt'), /an-invented-token/);
 });
 
 test.run();

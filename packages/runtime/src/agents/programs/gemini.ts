@@ -35,9 +35,15 @@ decision = "allow"
 priority = 950
 `;
 
-/** What makes the agent's Nx runs the same as Ralph's, and what marks its processes and commits as the run's. */
-const NEEDED = new RegExp(`^(${TAG_VARIABLE}|CI|GIT_REFLOG_ACTION|PYTHONDONTWRITEBYTECODE|(NX|RALPH|NODE)_.*)$`);
-const SECRET = /TOKEN|SECRET|PASSW|KEY|AUTH|CRED|WEBHOOK/;
+/** What Gemini reads to reach its model. */
+const ITS_OWN = /^(GEMINI|GOOGLE|CLOUD_SDK)_/;
+/** What a shell needs, what makes the agent's Nx runs the same as Ralph's, and what marks its processes as the run's. */
+const NEEDED = [
+  /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TERM|TE?MP(DIR)?|XDG_\w+|SSL_CERT_\w+|(HTTPS?|ALL|NO)_PROXY)$/i,
+  /^(SYSTEM(ROOT|DRIVE)|COMSPEC|PATHEXT|WINDIR|USERPROFILE|(LOCAL)?APPDATA)$/i,
+  new RegExp(`^(${TAG_VARIABLE}|CI|PYTHONDONTWRITEBYTECODE|(NX|RALPH|AGENT_RALPH|NODE|GIT)_\\w+)$`),
+];
+const SECRET = /TOKEN|SECRET|PASSW|_KEY$|CREDENTIAL|WEBHOOK/;
 
 const DENIALS = ['policy_violation', 'tool_not_registered'];
 
@@ -61,7 +67,7 @@ export const gemini: Program<OutputLine> = {
       ],
       env: {
         ...(replace && { GEMINI_SYSTEM_MD: scratch('system.md', systemPrompt.text) }),
-        ...(isOnGitHub(env) && { GEMINI_CLI_SYSTEM_DEFAULTS_PATH: scratch('defaults.json', shellSettings(env)) }),
+        ...(isOnGitHub(env) && unlisted(env)),
       },
       input: withoutFileReferences(replace ? request.prompt : promptWithSystem(request)),
     };
@@ -98,14 +104,18 @@ export const gemini: Program<OutputLine> = {
   },
 };
 
-/** There Gemini gives its shell only the variables on a list, to keep the job's secrets from it. */
 function isOnGitHub(env: Env): boolean {
   return Boolean(env.GITHUB_SHA) || env.SURFACE === 'Github';
 }
 
-function shellSettings(env: Env): string {
-  const allowed = Object.keys(env).filter((name) => NEEDED.test(name) && !SECRET.test(name));
-  return JSON.stringify({ security: { environmentVariableRedaction: { allowed } } });
+/**
+ * On GitHub, Gemini keeps the job's secrets from its shell with a list of variables that lacks Nx's and Ralph's, and
+ * that no flag extends. So Ralph applies a list of its own, and Gemini is not told where it runs.
+ */
+function unlisted(env: Env): Record<string, undefined> {
+  const isKept = (name: string): boolean =>
+    ITS_OWN.test(name) || (NEEDED.some((pattern) => pattern.test(name)) && !SECRET.test(name));
+  return Object.fromEntries(Object.keys(env).flatMap((name) => (isKept(name) ? [] : [[name, undefined]])));
 }
 
 /** Gemini puts a file in the place of `@name`, even where `name` only resembles a path, unless the `@` is escaped. */
