@@ -44,7 +44,6 @@ const SETTINGS = `[core]
   noprefix = true
   external = false
   relative = true
-  orderFile = missing
 [status]
   showUntrackedFiles = no
   branch = true

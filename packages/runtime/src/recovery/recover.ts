@@ -25,6 +25,7 @@ import { stateFilesOf } from '../state/names.js';
 import { filesOf, PlanStore, type Layout } from '../state/store.js';
 import { isDraft } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
+import { belongsToLoop } from '../workspace/own-files.js';
 import { editsSince, surviving } from './edits.js';
 import { returnLoan } from './loan.js';
 import { positionOf } from './position.js';
@@ -185,7 +186,8 @@ async function saveWork(
   else if (isPartial) await restorePaths(repo, attempt.tree, pathsOf(await copy.writtenSince(attempt.tree)));
   copy.journal.write({ carrying: undefined });
   if (name === undefined) return undefined;
-  return { name, holdsWork: (await copy.between(attempt.base, attempt.tree)).files.length > 0 };
+  // The base's state may not name the context snapshot yet, so that would pass for work, and hide an earlier attempt.
+  return { name, holdsWork: files.some(({ path }) => !belongsToLoop(copy.store.layout, path)) };
 }
 
 function killed({ iteration }: JournalData, phase: IterationRecord['phase'], lastAliveMs: number): IterationRecord {

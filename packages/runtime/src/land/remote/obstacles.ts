@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import { diffTrees } from '../../git/change.js';
-import { git, type Repo } from '../../git/git.js';
+import { git, tryGit, type Repo } from '../../git/git.js';
 import { pathAndFolders } from '../../git/ignored.js';
 import { ignoredAmong, overlookedPaths } from '../../git/tree.js';
 import { listSome } from '../../text/words.js';
@@ -33,8 +33,12 @@ export async function refuseToOverwrite(repo: Repo, from: string, to: string): P
   for (const path of await ignoredAmong(repo, taken))
     if (await differs(path, arriving.find((file) => file.path === path)?.after)) inTheWay.push(path);
   const overlooked = new Set(await overlookedPaths(repo));
-  for (const { path, from: old = path, before } of files)
-    if (overlooked.has(old) && statOf(old) && (await differs(old, before))) inTheWay.push(old);
+  for (const { path, from: old = path, before } of files) {
+    if (!overlooked.has(old) || !statOf(old)) continue;
+    if (await differs(old, before)) inTheWay.push(old);
+    // Git never refreshes what it knows of such a file, and would still object to an edit that was taken back.
+    else await tryGit(repo, ['checkout-index', '-q', '-f', '-u', '--', old]);
+  }
   if (inTheWay.length === 0) return;
   throw new RalphError(
     `Catching up with the remote would overwrite your ${listSome(inTheWay)}, which git ignores or overlooks here.`,
