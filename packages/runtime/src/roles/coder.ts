@@ -132,15 +132,16 @@ export function coderPrompt(briefing: CoderBriefing): string {
   );
 }
 
-/** After a refusal, the failures that remain are shown there. */
+/** Once the checks have run on an attempt, the failures that remain are shown with its refusal. */
 function baselineSection({ red, refusals, terms }: CoderBriefing): string {
   if (red.length === 0) return '';
+  const wasChecked = refusals.some(({ rule }) => rule === 'checks' || rule === 'reviewer');
   return section(
     'Checks that were failing before you began',
     terms.allow.failingChecks
       ? 'They may go on failing, unless the work above is to fix them.'
       : 'Fix these too, as part of this work: nothing is accepted while they fail.',
-    refusals.length > 0 ? bullets(red.map(({ message }) => message)) : refusalsText(red),
+    wasChecked ? bullets(red.map(({ message }) => message)) : refusalsText(red),
   );
 }
 
