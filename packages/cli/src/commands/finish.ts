@@ -1,4 +1,3 @@
-import { ralphCommand, shellWord } from 'nx-ralph/internal';
 import { finishPlan } from 'nx-ralph/runtime';
 import type { Command } from '../command.js';
 import { print, warn } from '../print.js';
@@ -18,14 +17,14 @@ export const command: Command<SelectionFlags & { tidy?: boolean }> = {
   examples: ['finish', 'finish --project app --tidy > ../description.md'],
   async run({ flags }) {
     const finished = await finishPlan({ ...selectionOf(flags), tidy: flags.tidy });
-    const { plan, archive, project, description, kept, commit, oldTip, notes } = finished;
+    const { plan, archive, description, kept, commit, oldTip, notes } = finished;
     print(`# ${description.title}`, '', description.body);
     warn(
       `Moved ${plan} to ${archive}${commit ? `, in commit ${commit.slice(0, 7)}` : ''}.`,
       ...notes,
       ...(oldTip ? [`The branch as it was: ${oldTip}`] : []),
       `The state files and this description are kept in ${kept}.`,
-      `To draft the next plan: ${ralphCommand(process.cwd())} plan${project ? ` --project ${shellWord(project)}` : ''} <goal>`,
+      'There is room for the next plan now.',
     );
     return 0;
   },

@@ -99,13 +99,18 @@ export async function callRole(
 
 /** Anything but an approval is an objection, unless the call itself failed or was not wanted any more. */
 export function objectionsOf({ name }: RoleDefinition, answer: Answer): Refusal[] {
-  const { result, summary = '' } = answer;
+  const { result } = answer;
   if (result === 'approved' || result === 'error' || result === 'cancelled') return [];
   const what = result === 'rejected' ? 'rejected the work' : 'gave no verdict, which is no approval';
-  const body = answer.body.includes(summary) ? answer.body : `${answer.body}\n\n${summary}`.trim();
+  const body = wordsOf(answer);
   const gist = oneLine(body, 600);
   const message = `The ${name} ${what}${gist ? `: ${gist}` : '.'}`;
   return [{ rule: name, message, detail: body.length > 600 ? clip(body, 12_000) : undefined }];
+}
+
+/** What came with a verdict, before it or in a summary after it. */
+function wordsOf({ body, summary = '' }: Reply): string {
+  return (body.includes(summary) ? body : `${body}\n\n${summary}`).replace(/<\/?summary>/g, '').trim();
 }
 
 /** A role that only reads may run beside the checks, whose doings are not its own. */
@@ -197,8 +202,8 @@ async function callOnce(
 
   const { usage, deniedTools } = reply;
   const turn: RoleResult = { role, result, ms: session.clock.now() - began, agent: agent.name, model, usage };
-  if (definition.answer === 'verdict' && said.body !== '')
-    turn.words = clip(plain(session.redactor.text(said.body)), LONGEST_WORDS);
+  const words = definition.answer === 'verdict' && wordsOf(said);
+  if (words) turn.words = clip(plain(session.redactor.text(words)), LONGEST_WORDS);
   countCall(iteration, turn);
   record.lessons.push(...said.lessons);
   session.emit({ type: 'role_end', iteration: number, ...turn });

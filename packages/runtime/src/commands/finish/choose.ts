@@ -50,7 +50,7 @@ export function closedStore(workspace: Workspace, loop: KnownLoop): PlanStore {
 
 /** A Task Master file holds a plan for each tag, and is archived as a whole. */
 function refuseOpenTags({ bytes, path, source }: Plan): void {
-  const file = source.tag !== undefined && source.format === 'json' ? parseJson(bytes, path) : undefined;
+  const file = source.format === 'json' ? parseJson(bytes, path) : undefined;
   const open = Object.entries(isRecord(file) ? file : {}).flatMap(([tag, value]) => {
     const hasTasks = isRecord(value) && Array.isArray(value.tasks) && value.tasks.length > 0;
     return hasTasks && !isFinished(parsePlan(bytes, path, tag)) ? tag : [];

@@ -28,7 +28,6 @@ export interface Finished {
   /** Where the plan was and where it is now, from the repository's root. */
   plan: string;
   archive: string;
-  project?: string;
   description: Description;
   /** Absolute. It has the state files as they were, and the description. */
   kept: string;
@@ -92,7 +91,6 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
   const result = {
     plan,
     archive,
-    project: loop.project?.name,
     description,
     kept: shelf.folder,
     commit: move?.to,

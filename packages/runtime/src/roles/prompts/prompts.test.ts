@@ -79,7 +79,14 @@ test('an agent that echoes its prompt has said nothing', () => {
     architectPrompt(briefing, { plan, diff, checks: [], findings: [] }),
   ]) {
     const { body, ...said } = readReply(prompt, { promise: "I'm special!" });
-    assert.deepEqual(said, { claimed: false, blocked: undefined, verdict: undefined, summary: undefined, lessons: [] });
+    assert.deepEqual(said, {
+      claimed: false,
+      blocked: undefined,
+      verdict: undefined,
+      summary: undefined,
+      subject: undefined,
+      lessons: [],
+    });
   }
 });
 
