@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Report } from './data.js';
+import type { PlanReport, Report } from './data.js';
 import { count, dollars, dotted } from './format.js';
 import { Graph } from './graph.js';
 import { around } from './layout.js';
@@ -62,12 +62,17 @@ export function Plans({ report, selection }: { report: Report; selection: Select
                 checked={plan === selection.plan}
                 onChange={() => selection.select(plan)}
               />
-              <Mark tone={STANDING_TONES[plan.standing]} label={plan.label} />
+              <Mark
+                tone={plan.standing === 'done' && needsALook(plan) ? 'warn' : STANDING_TONES[plan.standing]}
+                label={plan.label}
+              />
               <strong>{nameOf(plan)}</strong>
               <span class="figure">
                 {progressOf(plan).done}/{progressOf(plan).total}
               </span>
-              <span class="quiet title">{dotted(plan.title, plan.standing === 'stuck' && plan.label)}</span>
+              <span class="quiet title">
+                {dotted(plan.title, plan.standing === 'stuck' ? plan.label : needsALook(plan) && 'needs a look')}
+              </span>
               <span class="quiet figure">{dollars(sumKnown(plan.iterations, ({ costUsd }) => costUsd))}</span>
               {projects.length <= 1 && <Progress plan={plan} />}
             </label>
@@ -83,4 +88,8 @@ export function Plans({ report, selection }: { report: Report; selection: Select
       </div>
     </section>
   );
+}
+
+function needsALook({ phases }: PlanReport): boolean {
+  return phases.some(({ concerns }) => concerns.length > 0);
 }
