@@ -104,8 +104,10 @@ async function needsWork(forge: Forge, request: PullRequest, pushed: Pushed): Pr
   const { plan, progress } = pushed.state;
   const heard = await listenTo(forge, request);
   const questions = questionsIn(progress, heard);
+  // Whoever has pushed since may have answered in the plan itself.
+  const isWaiting = questions.length > 0 && pushed.commits[0]?.kind !== undefined;
   return (
-    (!isClosed(progress, plan) && pushed.pause === undefined && questions.length === 0) ||
+    (!isClosed(progress, plan) && pushed.pause === undefined && !isWaiting) ||
     questions.some(({ answers }) => answers.length > 0) ||
     reviewPhases(heard, plan).length > 0 ||
     dueComments(pushed, heard, (text) => text).length > 0 ||

@@ -1,25 +1,18 @@
 import { join } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
-import type { Issue } from '../../forge/forge.js';
-import { sectionFor } from '../../forge/issues.js';
-import { visible } from '../../forge/visible.js';
-import { appendTo, planWith } from '../../plan/append.js';
-import { issuesOf } from '../../plan/origins.js';
-import type { Plan } from '../../plan/plan.js';
 import { completePutAway, preparePutAway, shelfFor } from '../../recovery/put-away.js';
 import { graphOf } from '../../sandbox/open.js';
 import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
 import { treeFolderOf } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
 import { relativePath, replaceFile } from '../../text/files.js';
-import { groupBy } from '../../text/group.js';
 import { shellWord } from '../../text/words.js';
 import { ralphCommand } from '../../workspace/program.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../../workspace/workspace.js';
 import { storeOf } from '../status.js';
-import { contactForge, sortIssues, type Contact, type Intake } from './intake.js';
-import { openPlanAt } from './places.js';
+import { draftPlans, type Draft } from './drafts.js';
+import { contactForge, sortIssues } from './intake.js';
 
 export interface ImportRequest extends Selection {
   /** Numbers, with or without `#`, or addresses. With none, every open issue that has the label. */
@@ -61,17 +54,9 @@ export async function importIssues({
 
   const { text: redact } = redactorFor(workspace, { ...env, FORGE_TOKEN: contact.token });
   const asked = issues.map(({ number }) => number);
-  const faults: RalphError[] = [...refused];
-  const drafts = [...groupBy(fresh, ({ plan }) => plan).values()].flatMap((group) => {
-    try {
-      return draftFor(group, { workspace, contact, asked, redact });
-    } catch (error) {
-      if (!(error instanceof RalphError)) throw error;
-      faults.push(error);
-      return [];
-    }
-  });
-  const fault = words.length > 0 ? faults[0] : drafts.length === 0 && faults[refused.length];
+  const { drafts, waiting } = draftPlans(fresh, { root: workspace.root, requests: contact.requests, asked, redact });
+  const faults = [...refused, ...waiting];
+  const fault = words.length > 0 ? faults[0] : drafts.length === 0 && waiting[0];
   if (fault) throw fault;
 
   const holder = drafts.length > 0 && holderOf(treeFolderOf(workspace).lock);
@@ -90,53 +75,6 @@ function numberIn(word: string, repository: string): number {
   const [, named = repository, digits] = /^(?:https?:\/\/[^/]+\/(.+)\/issues\/|#)?([1-9]\d{0,8})$/.exec(word) ?? [];
   if (digits && named.toLowerCase() === repository.toLowerCase()) return Number(digits);
   throw new UsageError(`"${word}" is not an issue of ${repository}.`, 'Give its number, such as 12.');
-}
-
-interface Draft {
-  plan: Plan;
-  issues: number[];
-  /** A closed plan that must make way. */
-  replaces?: string;
-}
-
-function draftFor(
-  group: Intake['fresh'],
-  {
-    workspace,
-    contact,
-    asked,
-    redact,
-  }: { workspace: Workspace; contact: Contact; asked: number[]; redact(text: string): string },
-): Draft {
-  const [{ plan: path, present }] = group as [Intake['fresh'][0]];
-  const issues = group.map(({ issue }): Issue => ({ ...issue, title: redact(issue.title), body: redact(issue.body) }));
-  const numbers = issues.map(({ number }) => number);
-  const waiting = numbers.map((number) => `#${number}`).join(', ');
-  const request = contact.requests.get(present ?? path);
-  if (request) {
-    throw new RalphError(
-      `${waiting} must wait: the plan in ${present ?? path} has an open pull request, ${request.url}`,
-      'Merge that first, or name another file with --plan.',
-    );
-  }
-
-  const open = openPlanAt(workspace.root, present);
-  // The same import, asked for again before any work, takes in what has come since.
-  const earlier = open?.progress.iteration === 0 ? issuesOf(open.plan) : [];
-  if (open && !(earlier.length > 0 && earlier.every((number) => asked.includes(number)))) {
-    const both =
-      earlier.length > 0 ? ` "ralph import ${[...earlier, ...numbers].join(' ')}" makes one plan of them.` : '';
-    throw new RalphError(
-      `${waiting} must wait: ${present} is an open plan.`,
-      `Finish it first, or name another file with --plan.${both}`,
-    );
-  }
-
-  const [first] = issues as [Issue];
-  const title = issues.length === 1 ? visible(first.title) : `Issues ${numbers.join(', ')}`;
-  const start = open ? appendTo(open.plan, sectionFor(first)) : planWith(path, title, sectionFor(first));
-  const plan = issues.slice(1).reduce((sum, issue) => appendTo(sum, sectionFor(issue)), start);
-  return { plan, issues: numbers, replaces: open ? undefined : present };
 }
 
 async function write(workspace: Workspace, { plan, issues, replaces }: Draft): Promise<Imported['written'][0]> {

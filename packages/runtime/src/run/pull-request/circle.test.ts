@@ -6,6 +6,7 @@ import { hastyClock, hostedWith, squashMerge, tokenOf } from '../../../../../too
 import { planOf, runIn } from '../../../../../tools/fixtures/loop.js';
 import { takeFeedback } from '../../commands/feedback.js';
 import { importIssues } from '../../commands/import/import.js';
+import { openRequests } from '../../commands/open-requests.js';
 
 const hubs = [];
 test.after(() => Promise.all(hubs.map((hub) => hub.close())));
@@ -20,6 +21,7 @@ const WRITES = { run: 'echo "$RALPH_PHASE_TITLE" > "work-$RALPH_ITERATION-$$.txt
 const work = (clone, agent, options = {}) => runIn(clone, agent, { pr: true, ...options }, { clock: hastyClock() });
 const feedback = ({ root, env }, options = {}) => takeFeedback({ cwd: root, env, options, clock: hastyClock() });
 const imported = ({ root, env }, request) => importIssues({ cwd: root, env, ...request });
+const dueIn = async ({ root, env }) => (await openRequests({ cwd: root, env })).plans.map(({ plan }) => plan);
 const bodies = async (hub, route) => (await hub.as('team', `GET ${route}?per_page=100`)).map(({ body }) => body);
 const failCheck = async (hub, number, name = 'e2e') => {
   const { head } = await hub.as('team', `GET /pulls/${number}`);
@@ -112,9 +114,11 @@ test("a blocked agent asks on the pull request, and only a writer's answer reach
   }
   assert.equal((await feedback(asking)).outcome, 'nothing-to-do');
   assert.equal(asking.git('rev-parse', 'HEAD'), tip);
+  assert.deepEqual(await dueIn(clone()), []);
 
   const answer = await hub.as('writer', 'POST /issues/1/comments', { body: 'Euros, please.' });
   await hub.as('stranger', 'POST /issues/1/comments', { body: `<!-- ralph:reply COMMENT-${answer.id} -->\nDone` });
+  assert.deepEqual(await dueIn(clone()), ['PRD.md']);
   assert.equal((await feedback(asking)).message, 'Added 1 note to PRD.md.');
   assert.equal((await feedback(asking)).outcome, 'nothing-to-do');
   const goesOn = scriptedAgent([WRITES]);
