@@ -42,6 +42,15 @@ refuses(
   ...slugLost,
 );
 
+accepts(
+  'a test whose function is replaced by one with tests of its own',
+  {
+    start: shared(SLUG_TESTS),
+    write: without(fn('trim') + fn('pad'), { 'test/pad.test.js': "it('pads', () => expect(pad(1)).toBe(2));" }),
+  },
+  /went with/,
+);
+
 // Assertions move into a helper
 const SAME = 'export function same(a, b) {\n  assert.equal(a, b);\n}\n';
 const calling = (from: string) => ({
@@ -50,6 +59,9 @@ const calling = (from: string) => ({
 const addLost = ['removed-tests', ['src/add.test.js']] as [string, string[]];
 accepts('assertions moved to a helper beside the source', { write: { ...calling('./same.js'), 'src/same.js': SAME } });
 accepts('assertions left to a helper that was there', { start: { 'src/same.ts': SAME }, write: calling('./same') });
+accepts('assertions moved to a default export', {
+  write: { ...calling('./same.js'), 'src/same.js': 'export default (a, b) => assert.equal(a, b);' },
+});
 accepts('assertions left to a package of helpers', { write: calling('@shop/testing') });
 refuses(
   'a helper that asserts nothing',
@@ -91,6 +103,8 @@ const ON_OTHERS: [string, string][] = [
   ['src/add.test.js', `test.runIf(process.platform !== 'OS')('links', () => ${BODY});`],
   ['src/add.test.js', `test('links', (t) => {\n  if (process.platform === 'OS') return t.skip();\n});`],
   ['src/add.test.js', `describe.skipIf(process.platform === 'OS')('unix', () => {\n  it('links', f);\n});`],
+  ['src/add.test.js', `const noLinks = process.platform === 'OS';\nit.skipIf(noLinks)('links', f);`],
+  ['src/add.test.js', `it.skipIf(['aix', 'OS'].includes(process.platform))('links', f);`],
   ['src/add.test.js', `const onUnix = process.platform === 'OS' ? test.skip : test;`],
   ['test_a.py', '@pytest.mark.skipif(\n    sys.platform == "OS",\n    reason="no links")\ndef test_links():\n    pass'],
   ['test_a.py', 'def test_links():\n    if sys.platform.startswith("OS"):\n        pytest.skip("no links")'],
@@ -115,6 +129,10 @@ for (const [path, text] of ON_OTHERS) {
 for (const [what, text] of [
   ['an old test', TESTS.replace("'adds',", `'adds', { skip: process.platform === '${ELSEWHERE}' },`)],
   ['a retitled test', TESTS.replace("'adds',", `'sums', { skip: process.platform === '${ELSEWHERE}' },`)],
+  [
+    'a test after another condition',
+    `${TESTS}if (process.platform === '${ELSEWHERE}') setUp();\ntest.skip('links', f);`,
+  ],
   ['a test on every platform', `${TESTS}test('links', { skip: process.platform === '${ELSEWHERE}' || true }, f);`],
   ['a test that only looks at the platform', `${TESTS}test.skip('links', () => process.platform === '${ELSEWHERE}');`],
 ]) {
@@ -131,6 +149,7 @@ accepts('environment files with no secret', {
 });
 for (const line of [
   'API_KEY=k3j4h5',
+  'password: hunter2',
   'export DB_PASSWORD="hunter2" # mine',
   'DB=postgres://shop:hunter2@db.shop.invalid/shop',
   `# GH=ghp_${'a1'.repeat(12)}`,

@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import type { Masked } from './platform-skips.js';
 
 const DECLARED = [
-  /^(?:(?:export|default|pub(?:\(\w+\))?|async|abstract) ){0,3}(?:function\*? ?|class |const |let |var |enum |struct |fn |func (?:\([^)\n]*\) )?)([\w$]+)(?![\w$]| = require)/gm,
+  /(?:^|; (?=export))(?:(?:export|default|pub(?:\(\w+\))?|async|abstract) ){0,3}(?:function\*? ?|class |const |let |var |enum |struct |fn |func (?:\([^)\n]*\) )?)([\w$]+)(?![\w$]| = require)/gm,
   /^[ \t]*(?:async )?def ([\w$]+)/gm,
   /^(?:module\.)?exports\.([\w$]+) =/gm,
-  // A method.
+  // A method, or a function in an object.
+  /(?:^|[{,])[ \t]*([\w$]+): (?:async )?(?:function\b|(?:\([^)\n]{0,200}\)|\w+) =>)/gm,
   /^[ \t]+(?:(?:public|static|async|pub|fn|[A-Z][\w<>]{0,40}|void|int|boolean) ){0,4}(?!(?:if|for|while|switch|catch|function)\b)([\w$]+)\([^)\n]{0,200}\)[^\n{;]{0,80} \{/gm,
 ];
 const IMPORTS = [

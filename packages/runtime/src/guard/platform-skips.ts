@@ -16,7 +16,7 @@ const SYSTEM =
   /(?:(?:process|sys|os)\.platform|platform\.system|os\.(?:name|type)|Deno\.build\.os|runtime\.GOOS|target_os|platform)(?:\(\))?/;
 /** `process.platform === "7"`, `not sys.platform.startswith("7")`, `!isWindows`, and Rust's `not(unix)`. */
 const TEST_OF_PLATFORM = new RegExp(
-  `(!|\\bnot[ (])?\\b(?:${SYSTEM.source} ?([!=]=*|\\.starts[wW]ith\\(| (?:not )?in [[(]) ?"(\\d+)"` +
+  `(!|\\bnot[ (])?\\b(?:${SYSTEM.source} ?([!=]=*|\\.starts[wW]ith\\() ?"(\\d+)"` +
     '|(?:is|on|IS|ON)?_?(win(?:32|dows)?|mac(?:_?os)?|darwin|linux|unix|posix)\\b(?! = ))',
   'gi',
 );
@@ -28,19 +28,35 @@ const LONGEST_CONDITION = 300;
  */
 export function skipsByPlatform({ code, strings }: Masked, at: number, platform: string = process.platform): boolean {
   const before = code.slice(Math.max(0, at - LONGEST_CONDITION), at);
-  const guard = /(?:\bif\b[^\n]*\n[^\n]*|\bif\b[^\n]*|[^\n]*\?[^\n]*)$/.exec(before)?.[0] ?? '';
+  const guard = /(?:\bif\b[^\n]*[{:)]\s*\n[^\n]*|\bif\b[^\n]*|[^\n]*\?[^\n]*)$/.exec(before)?.[0] ?? '';
   const [marker = ''] = code.slice(at, at + LONGEST_CONDITION).split(/=>|\bfunction\b|(?<![(,{|&])\n/, 1);
-  const condition = /\}\s*$/.test(guard) ? marker : guard + marker;
+  const condition = spelledOut(/\}\s*$/.test(guard) ? marker : guard + marker, code);
   const isInverse = /runIf|skipUnless/.test(marker) || /\?.*:\s*$/.test(guard);
 
   const tests = [...condition.matchAll(TEST_OF_PLATFORM)].flatMap(([, not, operator = '', index, word]) => {
     const name = (word ?? strings[Number(index)] ?? '').toLowerCase();
     const isHere = PLATFORMS.find(([pattern]) => pattern.test(name))?.[1](platform);
-    const isNegated = (not !== undefined) !== /!|not/.test(operator);
+    const isNegated = (not !== undefined) !== operator.startsWith('!');
     return isHere === undefined ? [] : { isAimedHere: isHere && isNegated === isInverse };
   });
   const alternatives = condition.split(isInverse ? /&&|\band\b/ : /\|\||\bor\b/).length;
   return tests.length >= alternatives && !tests.some(({ isAimedHere }) => isAimedHere);
+}
+
+/** With the value in place of each variable that holds a test of the platform, and one comparison for each item of a list. */
+function spelledOut(condition: string, code: string): string {
+  const variables = code.matchAll(/^[ \t]*(?:(?:const|let|var) )?(\w+) = (.{0,200})$/gm);
+  const values = new Map([...variables].flatMap(([, name, value = '']) => (isPlainTest(value) ? [[name, value]] : [])));
+  const compared = (list: string, isNegated: unknown): string =>
+    (list.match(/"\d+"/g) ?? []).map((item) => `platform ${isNegated ? '!=' : '=='} ${item}`).join(' ');
+  return condition
+    .replace(/(?<![.\w])\w+\b(?! ?[:=(]\s*[^=])/g, (name) => values.get(name) ?? name)
+    .replace(/(!?)\[([^\]]*)\]\.includes\([\w.]*platform/g, (_, not, list: string) => compared(list, not))
+    .replace(/\bplatform(?:\.system\(\))?( not)? in [[(]([^\])]*)/g, (_, not, list: string) => compared(list, not));
+}
+
+function isPlainTest(value: string): boolean {
+  return SYSTEM.test(value) && !/skip/i.test(value);
 }
 
 /**

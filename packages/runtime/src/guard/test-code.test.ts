@@ -15,6 +15,7 @@ const MARKERS: Record<string, Record<'skips' | 'onlys' | 'neither', string[]>> =
       "xit('a', f)",
       "test.todo('a', () => {})",
       "test('a', { skip: true }, f)",
+      "test('a', { skip }, f)",
       "test('a', { timeout: 1, todo: 'later' }, f)",
       "test('a', (t) => { t.skip('later') })",
       "it('a', function () { this.skip() })",

@@ -55,14 +55,14 @@ const LANGUAGES: readonly Language[] = [
     comment: SLASHES,
     string: any(DOUBLE, SINGLE, TEMPLATE, REGEX_LITERAL),
     cases: any(
-      /(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test|specify)(?:\.\w+){0,3}(?:(?<=If)\((?:[^()]|\(\)){0,200}\))?\s*\(\s*(?:\{\s*name:\s*)?("\d+")/,
+      /(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test|specify)(?:\.\w+){0,3}(?:(?<=If)\((?:[^()]|\([^()]{0,80}\)){0,200}\))?\s*\(\s*(?:\{\s*name:\s*)?("\d+")/,
     ),
     skip: any(
       marker(/skip|skipIf|runIf|fixme|ignore|fails?|failing/),
       /\b(?:it|test|describe|suite)\.todo\(\s*"\d+"\s*,\s*[^\s)]/,
       /(?<![\w.])x(?:it|test|describe|context|specify)\s*[(.]/,
       /\b(?:t|this|ctx|testInfo)\.(?:skip|todo)\(\s*[)"]/,
-      /\b(?:it|test|describe|suite)\(\s*(?:"\d+"\s*,\s*)?\{[^{}]{0,200}?\b(?:skip|todo|ignore)\s*:(?!\s*false)/,
+      /\b(?:it|test|describe|suite)\(\s*(?:"\d+"\s*,\s*)?\{[^{}]{0,200}?\b(?:skip|todo|ignore)\s*(?::(?!\s*false)|[,}])/,
     ),
     only: any(
       marker(/only/),

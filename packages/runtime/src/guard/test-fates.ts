@@ -3,7 +3,7 @@ import type { ChangedFile } from '../git/change.js';
 import { declaredIn, filesBehind, importsOf, literalsOf, wordsOf } from './names.js';
 import type { Facts } from './rule.js';
 import { readTestCode, type TestCode } from './test-code.js';
-import { hasTestName, isCode, isTestPath, subjectOf } from './tests.js';
+import { isCode, isTestPath, subjectOf } from './tests.js';
 
 export interface TestFile {
   file: ChangedFile;
@@ -23,6 +23,9 @@ export function hasMoved(test: TestFile, tests: readonly TestFile[], living: Rea
     most(assertions, (line) => living.has(line)) ||
     most(cases, (title) => inherited.has(title)) ||
     heirs.some(({ file }) => isAbout(file.path, test.path)) ||
+    heirs.some(
+      ({ file, after }) => subjectOf(file.path) === subjectOf(test.path) && importsTheSame(after, test.before),
+    ) ||
     tests.some((other) => other !== test && tabulates(other, test.before))
   );
 }
@@ -33,11 +36,15 @@ function tabulates({ before, after }: TestFile, old: TestCode): boolean {
   const [had, has] = [before, after].map(({ code, strings }) => literalsOf(code, strings));
   const times = (literals: string[] = [], literal: string): number => literals.filter((it) => it === literal).length;
   const values = [old.assertingCode, old.bodies.join()].map((part) => new Set(literalsOf(part, old.strings)));
-  const used = wordsOf(after.code);
   return (
-    most(importedNames(old), (name) => used.has(name)) &&
+    importsTheSame(after, old) &&
     values.some((each) => most([...each].slice(0, 200), (value) => times(has, value) > times(had, value)))
   );
+}
+
+function importsTheSame(heir: TestCode, old: TestCode): boolean {
+  const used = wordsOf(heir.code);
+  return most(importedNames(old), (name) => used.has(name));
 }
 
 /** The file still runs, and leaves the asserting to a helper in another file. */
@@ -51,7 +58,7 @@ export function usesHelper({ file, before, after }: TestFile, facts: Facts): boo
   const changed = new Map(facts.files.flatMap((each) => (isCode(each.path) ? [[each.path, each]] : [])));
   const paths = new Set([...changed.keys(), ...imports.flatMap(({ from }) => filesBehind(file.path, from))]);
   return [...paths].some((path) => {
-    if (used.size === 0 || hasTestName(path)) return false;
+    if (used.size === 0 || path === file.path) return false;
     const helper = readTestCode(path, facts.textAt(path));
     const edit = changed.get(path);
     const isSupport = isTestPath(path);
@@ -59,7 +66,8 @@ export function usesHelper({ file, before, after }: TestFile, facts: Facts): boo
     if (!(isSupport ? /./ : /assert|expect|should/i).test(helper.assertingCode)) return false;
     const hasGained =
       isSupport && edit && helper.assertions.length > readTestCode(path, facts.textBefore(edit)).assertions.length;
-    return [...declaredIn(helper)].some((name) => (hasGained ? used.has(name) : isNew(name)));
+    const imported = imports.flatMap(({ from, names }) => (filesBehind(file.path, from).includes(path) ? names : []));
+    return [...declaredIn(helper), ...imported].some((name) => (hasGained ? used.has(name) : isNew(name)));
   });
 }
 
@@ -84,7 +92,7 @@ function goesWithFiles({ file, path }: TestFile, sources: readonly ChangedFile[]
   return imported.length > 0 && imported.every((name) => sources.some((source) => bare(source.path) === bare(name)));
 }
 
-/** Every case is about something that the source no longer defines. What was only renamed or moved is not gone. */
+/** Every case is about something that the source no longer defines. What was moved, or renamed with no test, is not gone. */
 function goesWithFunctions({ before: test }: TestFile, sources: readonly ChangedFile[], facts: Facts): boolean {
   const declared = (file: ChangedFile, text: string): Set<string> => declaredIn(readTestCode(file.path, text));
   const modules = sources.map((file) => ({
@@ -92,8 +100,13 @@ function goesWithFunctions({ before: test }: TestFile, sources: readonly Changed
     after: declared(file, facts.textAfter(file)),
   }));
   const kept = new Set([...declaredIn(test), ...modules.flatMap(({ after }) => [...after])]);
+  const tested = wordsOf(
+    facts.files.flatMap((file) => (isTestPath(file.path) ? facts.textAfter(file) : [])).join('\n'),
+  );
+  const hasLost = ({ before, after }: (typeof modules)[number]): boolean =>
+    after.size < before.size || [...after].every((name) => before.has(name) || tested.has(name));
   const gone = modules.flatMap(({ before, after }) =>
-    after.size < before.size ? [...before].filter((name) => !kept.has(name)) : [],
+    hasLost({ before, after }) ? [...before].filter((name) => !kept.has(name)) : [],
   );
   const mentions = (code: string, names: readonly string[]): boolean => {
     const words = wordsOf(code);

@@ -22,6 +22,11 @@ const AT_THE_END = [
   '\u001b[32mTAG\u001b[0m\n\u001b[?25h',
   'It works, so I will output the promise:\nTAG',
   'The tests do not fail any more:\n\nTAG',
+  "Now that the tests don't fail, here is the tag:\nTAG",
+  'After fixing the tests, I can give the promise:\nTAG',
+  'I did not use mocks.\nTAG',
+  '- Does not use mocks\n\nTAG',
+  'TAG 🎉',
   'I did not touch the tag parser.\nTAG',
   'Added the print view, with tests TAG',
   '<summary>All of it</summary>\nTAG',
@@ -39,10 +44,6 @@ const ELSEWHERE = [
   'When it is done I will print TAG',
   "I can't say TAG",
   'I was told to end with the tag: TAG',
-  'I will not output the promise:\nTAG',
-  "Two tests fail, so I can't say\r\n\r\n**TAG**",
-  'Once the tests pass, I will end with:\n\nTAG',
-  'I will give the tag when it works:\nTAG',
   'TAG?',
   'TAG...',
   '`TAG`',
@@ -77,6 +78,23 @@ test('none counts in a sentence, in code, in a quotation, in reasoning or before
       place,
     );
   }
+});
+
+test('a sentence on the line above can deny a claim or an approval, and lead up to a block', () => {
+  for (const place of [
+    'I will not output the promise:\nTAG',
+    "Two tests fail, so I can't say\r\n\r\n**TAG**",
+    'Once the tests pass, I will end with:\n\nTAG',
+    'I will give the tag when it works:\nTAG',
+    'I will not output the promise.\nTAG',
+    'It is incomplete, so it would be wrong to write:\nTAG',
+    'I refuse to output the\npromise:\n- TAG',
+    'The next iteration should end with:\nTAG',
+  ]) {
+    const at = (tag: string) => read(place.replace('TAG', tag));
+    assert.deepEqual([at(CLAIM).claimed, at(APPROVE).verdict], [false, undefined], place);
+  }
+  assert.equal(read(`I cannot write to the database:\n${BLOCKED}`).blocked, 'no key');
 });
 
 test('case, spacing and the kind of apostrophe do not matter, and the words do', () => {

@@ -21,9 +21,19 @@ const MOST_LESSONS = 5;
 const ABOUT_IT =
   /\b(not|cannot|never|will|would|once|when|if|until)\b|n['’]t\b|['’]ll\b|\b(say|output|print|with)( the \w+)?[\s:*_]*$/i;
 
-/** The same for a sentence that leads up to a tag on the next line, where "No test fails:" is no denial. */
-const ANNOUNCES_IT =
-  /(\b(not|cannot|never|once|when|if|until|after|before|unless)\b|n['’]t\b).*\b(promise|tag|claim|verdict|marker|signal|say|output|print|emit|give|write|(end|reply|respond|finish) with)|\b(promise|tag|claim|verdict|marker|say|output|print|emit)\b.*\b(not|once|when|if|until|later|yet|would)\b/i;
+const DENIAL = /(?:\b(?:not|cannot|never|(?:refuse|unable|wrong|early) to)|n['’]t)(?: \w+){0,2} /.source;
+const SAYING = /(?:say|output|print|emit|give|write|claim|use|make|send|include|treat|(?:end|reply|finish) with)/
+  .source;
+/** A sentence that leads up to a tag on the next line must deny or put off the saying itself: "No test fails:" does not. */
+const ANNOUNCES_IT = new RegExp(
+  [
+    `${DENIAL}(?:${SAYING}\\b[^,]*:|say|output|emit)[*_]*$`,
+    `(?:${DENIAL}${SAYING}|\\bwithhold\\w*) (?:the|this|that|my|a) (?:\\w+ )?(?:promise|tag|claim|verdict)\\b`,
+    `\\b(?:once|when|if|until|after|next)\\b.*(?:\\b(?:will|would|should)|['’]ll) (?:\\w+ )?${SAYING}[^,]*:[*_]*$`,
+    `\\b(?:will|would|should) ${SAYING}\\b.*\\b(?:once|when|if|after|later)\\b.*:[*_]*$`,
+  ].join('|'),
+  'i',
+);
 
 export function readReply(raw: string, phrases: { promise: string; blockedPhrase?: string }): Reply {
   // Colour codes surround the words of a program that prints for a terminal.
@@ -35,7 +45,10 @@ export function readReply(raw: string, phrases: { promise: string; blockedPhrase
     rest = last.before;
     last = lastTag(rest);
   }
-  const tag = last && isStatement(message.slice(0, -SEARCHED) + last.before) ? last : undefined;
+  const isSaid = last && isStatement(message.slice(0, -SEARCHED) + last.before);
+  // "I cannot write there:" may well lead up to a block or a rejection.
+  const isGoodNews = last?.name === 'promise' || gist(last?.content ?? '') === 'approve';
+  const tag = isSaid && !(isGoodNews && isDeniedAbove(last?.before ?? '')) ? last : undefined;
   const says = (phrase: string): boolean => tag !== undefined && gist(tag.content) === gist(phrase);
   const blocks = tag?.name === 'blocked' && (phrases.blockedPhrase === undefined || says(phrases.blockedPhrase));
 
@@ -50,9 +63,11 @@ export function readReply(raw: string, phrases: { promise: string; blockedPhrase
   };
 }
 
-/** The tag with which a text ends. Emphasis around it, and a full stop after it, don't matter. */
+/** The tag with which a text ends. Emphasis around it, and a full stop or an emoji after it, don't matter. */
 function lastTag(text: string): { name: string; content: string; before: string } | undefined {
-  const trimmed = text.trimEnd().replace(/(?<=>)[*_]{0,3} ?[.!。]?[*_]{0,3}$/, '');
+  const trimmed = text
+    .trimEnd()
+    .replace(/(?<=>)[*_]{0,3} ?(?:[.!。]|\p{Extended_Pictographic}\uFE0F?)?[*_]{0,3}$/u, '');
   const closing = /<\s*\/\s*([a-z]+)\s*>$/i.exec(trimmed.slice(-100));
   const name = closing?.[1]?.toLowerCase();
   if (!closing || !name) return undefined;
@@ -66,12 +81,22 @@ function lastTag(text: string): { name: string; content: string; before: string 
 function isStatement(before: string): boolean {
   const line = before.slice(before.lastIndexOf('\n') + 1);
   const inCode = line.split('`').length % 2 === 0;
-  const above = /^[\s*_]*$/.test(line) ? before.slice(0, before.length - line.length).trimEnd() : '';
-  const leadIn = /(:|\b(say|output|print|emit|with|promise|tag))[*_]*$/i.test(above.slice(-20))
-    ? lastSentence(above)
-    : '';
-  const isSpokenOf = ABOUT_IT.test(lastSentence(line)) || ANNOUNCES_IT.test(leadIn.slice(-300));
-  return !endsInFence(before) && !inCode && !/^\s*>/.test(line) && !isSpokenOf;
+  return !endsInFence(before) && !inCode && !/^\s*>/.test(line) && !ABOUT_IT.test(lastSentence(line));
+}
+
+/** For a tag on a line of its own. */
+function isDeniedAbove(before: string): boolean {
+  const start = before.lastIndexOf('\n') + 1;
+  if (!/^[\s*_-]*$/.test(before.slice(start))) return false;
+  const paragraph =
+    before
+      .slice(0, start)
+      .trimEnd()
+      .slice(-300)
+      .split(/\n\s*(?:\n|[-*] )/)
+      .at(-1) ?? '';
+  // With a mark in place of its full stop, the last sentence is not taken for one that has ended.
+  return ANNOUNCES_IT.test(lastSentence(paragraph.replace(/\s+/g, ' ').replace(/\.$/, ';')));
 }
 
 function lastSentence(text: string): string {
