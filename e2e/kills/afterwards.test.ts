@@ -4,14 +4,15 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { attemptsIn, CHECK, plannedRepository, runIn } from '../../tools/fixtures/loop.js';
+import { refsHold } from '../../tools/fixtures/privacy.js';
 import { ralph } from '../support/ralph.js';
 
 const KILL = 'kill -9 $(cat .git/pid)';
 const TICK_ALL = "sed 's/\\[ \\]/[x]/' PRD.md > .git/ticked; cat .git/ticked > PRD.md";
 
 /** A two-phase plan whose run died with `half` written and `before` done. */
-async function killedAfter(before: string, flags: string[] = []) {
-  const repo = plannedRepository(['One', 'Two'], { 'constraints.json': { maxFilesChanged: 9 } });
+async function killedAfter(before: string, flags: string[] = [], files = {}) {
+  const repo = plannedRepository(['One', 'Two'], { 'constraints.json': { maxFilesChanged: 9 }, ...files });
   const agent = scriptedAgent([{ write: { half: 'work' }, run: `${before}; ${KILL}` }]);
   const running = ralph(repo, ['run', `--agent-command=${agent.command}`, `--verify-cmd=${CHECK}`, ...flags]);
   repo.write({ '.git/pid': String(running.pid) });
@@ -58,6 +59,35 @@ test("a commit of the user's on top of the agent's keeps both, and not the agent
   const { outcome, notices } = await runIn(repo, agent);
   assert.match(notices, /those stay, unverified/);
   assert.deepEqual([outcome, titles(agent), repo.subjects().slice(1, 3)], ['done', ['One', 'Two'], ['agent', 'mine']]);
+});
+
+test("a file of the user's that is named like a plan with a number is no draft of Ralph's", async () => {
+  const repo = await killedAfter('echo half > PRD.md.ralph-draft-1a2b');
+  repo.write({ 'PRD.md.20261225': 'backup' });
+  assert.equal((await runIn(repo, finishes())).outcome, 'done');
+  assert.deepEqual([repo.read('PRD.md.20261225'), repo.has('PRD.md.ralph-draft-1a2b')], ['backup', false]);
+});
+
+test('what the agent had uncovered and committed stays private, with what the user has made since', async () => {
+  const commit = 'git add -A; git -c user.name=a -c user.email=a@example.invalid commit -qm agent';
+  const repo = await killedAfter(`echo > .gitignore; ${commit}`, [], { '.gitignore': '*.db', 'old.db': 'PRIVATE' });
+  repo.write({ mine: 'mine', 'old.db': 'PRIVATE, newer', 'new.db': 'PRIVATE' });
+  repo.git('add', 'mine');
+  repo.git('commit', '-qm', 'my own work');
+  const later = new Date(Date.now() + 60_000);
+  utimesSync(join(repo.root, 'new.db'), later, later);
+
+  const { outcome, notices } = await runIn(repo, finishes());
+  assert.match(notices, /Took .*"my own work" off the branch/);
+  assert.deepEqual([outcome, refsHold(repo, 'PRIVATE'), repo.read('mine')], ['done', false, 'mine']);
+  assert.deepEqual([repo.read('old.db'), repo.read('new.db')], ['PRIVATE, newer', 'PRIVATE']);
+});
+
+test("the agent's ticks do not stand in the user's commit of the whole tree", async () => {
+  const repo = await killedAfter(TICK_ALL);
+  repo.commit('everything');
+  const agent = finishes();
+  assert.deepEqual([(await runIn(repo, agent)).outcome, titles(agent)], ['done', ['One', 'Two']]);
 });
 
 test('a user who has gone to another branch keeps their tree', async () => {

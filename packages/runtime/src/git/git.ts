@@ -8,6 +8,7 @@ import { withoutPushToken } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
 import { clip } from '../text/words.js';
 import { despiteLocks } from './locks.js';
+import { noteRunning } from './running.js';
 import { gitEnvironment } from './settings.js';
 
 /** One working tree of a repository. All paths are absolute. */
@@ -123,6 +124,7 @@ function startGit(repo: GitFolder, args: readonly string[], { input, env }: GitO
     // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
     detached: process.platform !== 'win32',
   });
+  noteRunning(child, repo.env);
   // Git may exit without reading its input, and its exit code then tells why.
   child.stdin?.on('error', () => {}).end(input);
   return child;

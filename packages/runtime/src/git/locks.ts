@@ -41,7 +41,9 @@ export async function removeStaleLocks(root: string, locks: readonly string[]): 
 /** Git names a lock by its whole path, in any language. A full disk names it too, in words that git does not translate. */
 function lockNamedIn(message: string): string | undefined {
   if (message.includes('write error')) return undefined;
-  return /(?<=['"«„“]\s?)([A-Za-z]:)?\/.*?\/(index|HEAD|packed-refs|refs\/\S+?)\.lock\b/.exec(message)?.[0];
+  return /(?<=['"«„“]\s?)([A-Za-z]:)?\/.*?\/(index|[A-Z_]{4,}|shallow|packed-refs|refs\/\S+?)\.lock\b/.exec(
+    message,
+  )?.[0];
 }
 
 async function removeIfStale(root: string, lock: string): Promise<boolean> {

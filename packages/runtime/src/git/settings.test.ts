@@ -147,6 +147,25 @@ test('a signing program that starts to wait is ended with the run, and in recove
   assert.equal(repo.git('show', 'HEAD:a'), '1');
 });
 
+test('nor does a filter that waits keep a run from stopping', async () => {
+  const repo = plannedRepository(['One'], { '.gitattributes': 'a filter=waits' });
+  repo.git('config', 'filter.waits.clean', 'if mkdir .git/waited 2> /dev/null; then sleep 600; fi; cat');
+  const cancel = new AbortController();
+  void until(() => repo.has('.git/waited')).then(() => cancel.abort());
+  const { outcome } = await run(repo, ({ tree }) => tree.write({ a: '1' }), {}, { signal: cancel.signal });
+  assert.deepEqual([outcome, repo.git('show', `${attemptsIn(repo)[0]}:a`)], ['cancelled', '1']);
+});
+
+test("a stale lock on the remote's branch does not keep a clone from catching up", async () => {
+  const origin = originOf(plannedRepository(['One']));
+  const [repo, colleague] = [origin.clone(), origin.clone()];
+  colleague.commit('colleague');
+  colleague.git('push', '-q');
+  repo.write({ '.git/refs/remotes/origin/main.lock': '' });
+  const { outcome, message } = await run(repo, works, { push: true });
+  assert.equal(outcome, 'done', message);
+});
+
 test('a key that stops signing costs no second agent call', async () => {
   const repo = signing();
   const { message, iterations } = await run(repo, ({ tree }) => tree.write({ a: '1', '.git/fails': '' }));

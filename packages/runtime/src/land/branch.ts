@@ -89,20 +89,32 @@ export async function fastForward(
   const operation = openOperation(repo);
   if (operation) return `A ${operation} is open.`;
 
+  return asArrival({ repo, folder, warn }, { commit, parent }, async () => {
+    const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+    const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
+    // Git writes the index and the files before it moves the branch, which may then fail.
+    if (fault && (await holds(repo, ['diff-index', '--cached', '--quiet', commit]))) {
+      // Whether or not this works, the first fault is the one to report.
+      await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
+    }
+    return fault;
+  });
+}
+
+/** Has git `move` the user's checkout, such that a kill halfway can be undone, and their ignored files stay ignored. */
+export async function asArrival<T>(
+  { repo, folder, warn }: Pick<BranchSetup, 'repo' | 'folder' | 'warn'>,
+  { commit, parent }: Pick<Arrival, 'commit' | 'parent'>,
+  move: () => Promise<T>,
+): Promise<T> {
   const keepsRules = await holds(repo, ['diff-tree', '-r', '--quiet', parent, commit, '--', ':(glob)**/.gitignore']);
   const ignored = keepsRules ? [] : await listIgnored(repo);
   replaceFile(folder.arrival, JSON.stringify({ version: 1, commit, parent, ignored } satisfies Arrival));
-  const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-  const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
-  // Git writes the index and the files before it moves the branch, which may then fail.
-  if (fault && (await holds(repo, ['diff-index', '--cached', '--quiet', commit]))) {
-    // Whether or not this works, the first fault is the one to report.
-    await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
-  }
+  const result = await move();
   const uncovered = await uncoveredAmong(repo, ignored);
   if (excludeLocally(repo, uncovered) !== '') warn?.(uncoveredNote(uncovered));
   rmSync(folder.arrival);
-  return fault;
+  return result;
 }
 
 async function obstacle(repo: Repo, args: string[]): Promise<string | undefined> {

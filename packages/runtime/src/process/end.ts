@@ -8,7 +8,7 @@ import { listProcesses, type ProcessInfo } from './list.js';
 export const TAG_VARIABLE = 'AGENT_RALPH_TAG';
 
 export interface ProcessFamily {
-  tag: string;
+  tag?: string;
   /** The process that Ralph started, which leads a process group. */
   leader?: number;
   leaderRuns?: boolean;
@@ -48,7 +48,9 @@ function membersOf({ tag, leader }: ProcessFamily, processes: ProcessInfo[], kno
     return pids;
   };
   const members = withDescendants(
-    processes.filter((each) => each.group === leader || each.tag?.startsWith(tag) || known.has(each.pid)),
+    processes.filter(
+      (each) => each.group === leader || (tag !== undefined && each.tag?.startsWith(tag)) || known.has(each.pid),
+    ),
   );
   const spared = withDescendants(processes.filter((each) => members.has(each.pid) && isNxDaemon(each)));
   return [...members].filter((pid) => !spared.has(pid) && pid !== process.pid);

@@ -43,6 +43,6 @@ export function checkoutAt({ env }: Session, cwd: string): UsersTree {
 
 /** Whether a killed run, or a killed `ralph finish`, has left something half done in a tree. */
 export function isAbandoned(checkout: UsersTree): boolean {
-  const { journal, lock } = treeFolderOf(checkout);
-  return (existsSync(journal) || pendingPutAway(checkout) !== undefined) && !holderOf(lock);
+  const { journal, arrival, lock } = treeFolderOf(checkout);
+  return ([journal, arrival].some(existsSync) || pendingPutAway(checkout) !== undefined) && !holderOf(lock);
 }

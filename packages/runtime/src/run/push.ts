@@ -53,8 +53,9 @@ export async function joinUpstream(
   const repo = await withIdentity(workspace.repo);
   const { branch } = await readHead(repo);
   const remote = branches?.own ?? remoteFor(session, { repo, id, target: await findTarget(repo) });
+  const folder = treeFolderOf(workspace);
   const forward = (commit: string, parent: string): Promise<string | undefined> =>
-    fastForward({ repo, branch, folder: treeFolderOf(workspace) }, commit, parent);
+    fastForward({ repo, branch, folder, warn }, commit, parent);
   let tip: string | undefined;
 
   async function catchUp(job: Job): Promise<void> {
@@ -70,6 +71,7 @@ export async function joinUpstream(
       layout: job.store.layout,
       planTag: job.settings.planTag,
       id,
+      folder,
       forward,
       aside,
       clearTree,

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import prettyMs from 'pretty-ms';
 import type { Stop } from '../events.js';
 import { withoutGitLocation } from '../git/repo.js';
+import { endStuckCommands } from '../git/running.js';
 import { REAL_CLOCK, type Clock } from './clock.js';
 import { Halt, stopFor } from './halt.js';
 import { createRedactor } from '../output/redact.js';
@@ -53,6 +54,10 @@ export class Session extends Channel {
     this.#secrets = [env];
     this.clock = clock;
     this.#began = clock.now();
+    this.on(this.signal, () => {
+      const since = Date.now();
+      this.#every(() => endStuckCommands(this.tag, since));
+    });
     this.on(signal, () => this.#controller.abort(CANCELLED));
   }
 

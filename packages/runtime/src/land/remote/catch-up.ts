@@ -2,15 +2,17 @@ import { RalphError } from '../../errors.js';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
 import { gitThatSigns, type HookSetup } from '../../git/commit.js';
-import { answer, fields, git, tryGit, tryGitPatiently, type Repo } from '../../git/git.js';
+import { answer, fields, git, tryGit, tryGitPatiently, type GitResult, type Repo } from '../../git/git.js';
 import { isAncestor, openOperation, readHead, resolveCommit } from '../../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
 import { NO_HOOKS } from '../../git/repo.js';
 import { isFinished } from '../../plan/order.js';
 import { parsePlan } from '../../plan/read.js';
+import type { TreeFolder } from '../../state/local/folders.js';
 import { CLOSING_KEY } from '../../state/progress.js';
 import type { Layout } from '../../state/store.js';
 import { clip, count, listSome, shellWord } from '../../text/words.js';
+import { asArrival } from '../branch.js';
 import { backlogOf } from './backlog.js';
 import { rewritten } from './destination.js';
 import { refuseToOverwrite } from './obstacles.js';
@@ -23,6 +25,7 @@ export interface CatchingUp {
   repo: Repo;
   remote: Remote;
   planTag?: string;
+  folder: TreeFolder;
   layout: Layout;
   /** Names the plan in refs. */
   id: string;
@@ -130,11 +133,13 @@ function rebased({ remote, layout, aside, hooks }: CatchingUp, head: string, tip
 }
 
 /** Uncommitted edits come along, or else nothing moves. */
-async function moveTo({ repo, remote }: CatchingUp, commit: string): Promise<void> {
+async function moveTo({ repo, remote, folder, say }: CatchingUp, commit: string): Promise<void> {
   const { commit: head } = await readHead(repo);
   if (head !== undefined) await refuseToOverwrite(repo, head, commit);
   await tryGit(repo, ['update-index', '-q', '--refresh']);
-  const { ok, stderr } = await tryGitPatiently(repo, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
+  const reset = (): Promise<GitResult> => tryGitPatiently(repo, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
+  const checkout = { repo, folder, warn: (message: string) => say('warn', message) };
+  const { ok, stderr } = await (head === undefined ? reset() : asArrival(checkout, { commit, parent: head }, reset));
   if (ok) return;
   throw new RalphError(
     `This checkout cannot catch up with ${remote.name}:\n${clip(stderr.trim(), 1000)}`,

@@ -1,4 +1,5 @@
 import type { Repo } from '../../git/git.js';
+import { despiteLocks } from '../../git/locks.js';
 import { NO_HOOKS } from '../../git/repo.js';
 import { gitEnvironment, withSettings } from '../../git/settings.js';
 import { withGrace } from '../../process/deadline.js';
@@ -36,7 +37,15 @@ const LIMITS = {
 const QUIET = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false', '-c', 'core.fsmonitor=false'];
 
 /** Runs a git command that talks to the remote. It never asks a question, and never hangs for ever. */
-export async function gitOnline(
+export function gitOnline(...[connection, ...rest]: Parameters<typeof launch>): Promise<RemoteReply> {
+  const { repo } = connection;
+  // The remote names its own locks too.
+  const faultHere = ({ ok, said }: RemoteReply): string | undefined =>
+    !ok && said.includes(repo.commonDir.replaceAll('\\', '/')) ? said : undefined;
+  return despiteLocks(repo, () => launch(connection, ...rest), faultHere);
+}
+
+async function launch(
   { repo, launcher, urls, stopping }: Connection,
   args: readonly string[],
   { input = '', hooks = false } = {},

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import { diffTrees } from '../../git/change.js';
 import { git, tryGit, type Repo } from '../../git/git.js';
-import { pathAndFolders } from '../../git/ignored.js';
+import { listIgnored, pathAndFolders } from '../../git/ignored.js';
 import { ignoredAmong, overlookedPaths } from '../../git/tree.js';
 import { listSome } from '../../text/words.js';
 
@@ -32,6 +32,9 @@ export async function refuseToOverwrite(repo: Repo, from: string, to: string): P
   const inTheWay: string[] = [];
   for (const path of await ignoredAmong(repo, taken))
     if (await differs(path, arriving.find((file) => file.path === path)?.after)) inTheWay.push(path);
+  const doomed = taken.flatMap((path) => (statOf(path)?.isDirectory() ? `${path}/` : []));
+  if (doomed.length > 0)
+    inTheWay.push(...(await listIgnored(repo)).filter((path) => doomed.some((folder) => path.startsWith(folder))));
   const overlooked = new Set(await overlookedPaths(repo));
   for (const { path, from: old = path, before } of files) {
     if (!overlooked.has(old) || !statOf(old)) continue;
@@ -41,7 +44,7 @@ export async function refuseToOverwrite(repo: Repo, from: string, to: string): P
   }
   if (inTheWay.length === 0) return;
   throw new RalphError(
-    `Catching up with the remote would overwrite your ${listSome(inTheWay)}, which git ignores or overlooks here.`,
+    `Catching up with the remote would overwrite your ${listSome([...new Set(inTheWay)])}, which git ignores or overlooks here.`,
     'Keep a copy, then delete the file or take your edit back, and run again.',
   );
 }
