@@ -18,12 +18,14 @@ import { SnapshotCopy } from '../lane/copies/snapshot.js';
 import type { TrackedCopy } from '../lane/copies/tracked.js';
 import { endProcesses } from '../process/end.js';
 import { guarded } from '../process/guarded.js';
+import { credentialPaths, homesOf } from '../sandbox/homes.js';
 import type { Session } from '../session/session.js';
 import { localRoot, planFolder } from '../state/local/folders.js';
 import { BEAT_MS, Journal, readJournal, type JournalData } from '../state/local/journal.js';
 import { stateFilesOf } from '../state/names.js';
 import { filesOf, PlanStore, type Layout } from '../state/store.js';
 import { isDraft } from '../text/files.js';
+import { fence } from '../text/fences.js';
 import { entriesOf } from '../text/folders.js';
 import { belongsToLoop } from '../workspace/own-files.js';
 import { editsSince, surviving } from './edits.js';
@@ -55,7 +57,8 @@ export async function recover(
   await clearStaleLocks(killedRun.repo, branch);
 
   // This comes before any option is read, and the tree may still hold what a sandboxed agent put there.
-  const { env } = killedRun.repo;
+  const { root, env } = killedRun.repo;
+  if (data.untrusted) session.defer(fence(root, credentialPaths(homesOf(env), env)));
   const known = await withIdentity({ ...killedRun.repo, env: data.untrusted ? guarded(env, [data.untrusted]) : env });
   if (plan === undefined || (!commits && data.carrying?.lent)) {
     // Work that is never committed stays in the tree.

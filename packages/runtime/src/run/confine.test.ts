@@ -204,6 +204,28 @@ inside("an agent's login can be renewed, its settings cannot be changed, and nob
   assert.deepEqual([...texts, existsSync(join(HOME, '.claude/hooks'))], ['settings\n', 'renewed\n', false]);
 });
 
+inside('Ralph follows no link of the agent to a hidden file, and writes through none', async () => {
+  for (const [link, outcome] of [
+    ['ln -sf ~/.ssh/key notes.md', 'done'],
+    ['ln -sf ~/.ssh/key saved.json', 'failed'],
+    ['rm -r .ralph; ln -s ~/.ssh .ralph', 'failed'],
+  ]) {
+    const repository = plannedRepository(['Add a', 'Add b'], { '.gitignore': 'saved.json\n' });
+    const folder = join(repository.env.HOME, '.ssh');
+    writeFiles(folder, { key: 'an invented key' });
+    const script = `cat "$TMPDIR/prompt" >> prompts; ${link}`;
+    const ran = await confined(repository, script, {
+      planFile: 'notes.md',
+      checkpointFile: 'saved.json',
+      maxIterations: 2,
+    });
+    assert.equal(ran.outcome, outcome, ran.message);
+    if (outcome === 'failed') assert.match(ran.message, /leads out of the working tree/);
+    assert.deepEqual([readdirSync(folder), readFileSync(join(folder, 'key'), 'utf8')], [['key'], 'an invented key']);
+    assert.doesNotMatch(repository.git('log', '--all', '--patch'), /invented/);
+  }
+});
+
 inside('where the sandbox cannot start, the run stops before any call and leaves nothing', async () => {
   const repository = plannedRepository(['Add a']);
   const bin = folderWith({ bwrap: '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2; exit 1' });

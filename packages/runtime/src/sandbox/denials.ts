@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { withoutLinks } from '../text/fences.js';
 import { foldersUp, isInside, readText } from '../text/files.js';
 import { clip, shellWord } from '../text/words.js';
-import { withoutLinks } from './homes.js';
 import { loopbackPorts } from './hosts.js';
 import type { Policy } from './policy.js';
 import type { Denial, Rules } from './protocol.js';

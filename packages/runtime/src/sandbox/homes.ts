@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Env } from '../process/start.js';
+import { withoutLinks } from '../text/fences.js';
 
 /** The user's home, and the four folders of the XDG convention. */
 export type Homes = Record<'home' | 'config' | 'data' | 'state' | 'cache', string>;
@@ -47,9 +47,4 @@ export function credentialPaths({ home, config, data }: Homes, env: Env): string
     ...IN_DATA.map((name) => join(data, name)),
     ...VARIABLES.flatMap((name) => env[name]?.split(':').filter((path) => path.startsWith('/')) ?? []),
   ];
-}
-
-/** The real place of a path that need not exist yet. The sandbox grants nothing through a link. */
-export function withoutLinks(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(withoutLinks(dirname(path)), basename(path));
 }

@@ -4,15 +4,17 @@ import { findRepo } from '../git/repo.js';
 import { annexOf } from '../git/worktree.js';
 import { holdsSecret } from '../output/redact.js';
 import type { Command } from '../process/start.js';
+import { withoutLinks } from '../text/fences.js';
 import { isInside } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { agentIn, type AgentNeeds } from './agents.js';
-import { withoutLinks } from './homes.js';
 import type { Policy } from './policy.js';
 import type { Rules } from './protocol.js';
 
 /** The policy as it applies to one command. */
 export interface Confinement {
+  /** The root of the working tree that it runs in. */
+  tree: string;
   rules: Rules;
   /** These must exist before the command starts, or the sandbox could not open them. */
   folders: string[];
@@ -41,6 +43,7 @@ export function confinementOf(policy: Policy, command: Command, sockets: readonl
   const isGranted = (socket: string): boolean => policy.writable.includes(withoutLinks(socket));
 
   return {
+    tree,
     rules: {
       writable: [...(reads ? [] : [tree]), ...caches, ...policy.writable, ...own.writable, ...lent],
       // For a missing path, the sandbox would put a placeholder into the tree.

@@ -6,6 +6,7 @@ import { GUARD_VARIABLE, safePath } from '../process/guarded.js';
 import { DIRECT, type Confining, type Launcher } from '../process/launcher.js';
 import type { Command, Env, Started } from '../process/start.js';
 import { stream } from '../process/stream.js';
+import { fence } from '../text/fences.js';
 import { entriesOf } from '../text/folders.js';
 import { shellWord } from '../text/words.js';
 import { newId, startKeeper, type Connection } from './connection.js';
@@ -46,6 +47,8 @@ export class Sandbox implements Launcher {
   readonly #listeners = new Map<string, (denial: Denial) => void>();
   /** What was denied, by its remedy. */
   readonly #denied = new Map<string, string>();
+  /** What takes each tree's fence down. */
+  readonly #fences = new Map<string, () => void>();
   #keeper: Connection | undefined;
   #folder = '';
   #launches = 0;
@@ -89,13 +92,15 @@ export class Sandbox implements Launcher {
     const lent = command.lent ?? [];
     const sockets = machineSockets(this.env).filter((path) => dirname(path) !== this.#folder);
     const confinement = confinementOf(this.policy, { ...command, lent: [temporary, ...lent] }, sockets);
+    const { tree, rules } = confinement;
+    if (!this.#fences.has(tree)) this.#fences.set(tree, fence(tree, rules.hidden));
     const report = (denial: Denial): void => this.#report(denial, command, confinement);
     this.#listeners.set(id, report);
 
     const { bash } = this.#tools;
     const script = this.#prepare(command, confinement, temporary);
     const inner = `exec ${shellWord(bash)} ${shellWord(script)}`;
-    const wrapped = await this.#ask({ id, type: 'wrap', command: inner, rules: confinement.rules });
+    const wrapped = await this.#ask({ id, type: 'wrap', command: inner, rules });
     const dropped = [...confinement.withheld, GUARD_VARIABLE, 'BASH_ENV'];
     const env = Object.fromEntries(Object.entries(command.env).filter(([name]) => !dropped.includes(name)));
     const args = ['--norc', '-c', `exec ${wrapped}`];
@@ -149,6 +154,7 @@ export class Sandbox implements Launcher {
   }
 
   async #close(): Promise<void> {
+    for (const takeDown of this.#fences.values()) takeDown();
     await this.#keeper?.close();
     if (this.#folder) await remove(this.#folder);
   }

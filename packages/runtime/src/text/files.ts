@@ -13,8 +13,10 @@ import {
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { errorCode } from '../errors.js';
 import { decode } from './encoding.js';
+import { leadsToHidden, refuseWriteBeyondFence } from './fences.js';
 
 export function readIfPresent(path: string): Buffer | undefined {
+  if (leadsToHidden(path)) return undefined;
   try {
     return readFileSync(path);
   } catch (error) {
@@ -35,6 +37,7 @@ export function readText(path: string): string {
  * mode and owner, and follows a link. write-file-atomic would take a write that was cut short for a whole one.
  */
 export function replaceFile(path: string, content: string | Uint8Array): void {
+  refuseWriteBeyondFence(path);
   const before = statSync(path, { throwIfNoEntry: false });
   if (!before) mkdirSync(dirname(path), { recursive: true });
   const target = before ? realpathSync.native(path) : path;
