@@ -43,7 +43,8 @@ async function confine(session: Session, workspace: Workspace, settings: Sandbox
 }
 
 function listsOf(settings: SandboxSettings | undefined): unknown {
-  return settings && [settings.sandboxHost, settings.sandboxWrite, settings.sandboxHide, settings.sandboxEnv];
+  const names = ['sandboxHost', 'sandboxWrite', 'sandboxHide', 'sandboxEnv', 'checkpointFile'] as const;
+  return settings && names.map((name) => settings[name]);
 }
 
 /** What the user may expect of the sandbox, and does not get. */

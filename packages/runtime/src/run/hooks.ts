@@ -1,3 +1,4 @@
+import { RalphError } from '../errors.js';
 import type { RunResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import { stream } from '../process/stream.js';
@@ -30,6 +31,11 @@ export async function runHook(session: Session, { settings, home }: Job, result:
     signal,
     onStdout: keep,
     onStderr: keep,
+  }).catch((error: unknown) => {
+    // The run may have stopped because its sandbox did.
+    if (!(error instanceof RalphError)) throw error;
+    keep(error.message);
+    return { code: 1 };
   });
   const said = output.toString().trim();
   const fault = signal.aborted ? 'was ended after 30 s' : `exited with ${code ?? 'a signal'}`;

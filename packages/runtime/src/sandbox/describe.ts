@@ -13,6 +13,7 @@ export function describePolicy(policy: Policy, agents: readonly string[], env: E
   const list = (items: readonly string[]): string =>
     [...new Set(items.map((each) => (each.startsWith('/') ? short(each) : each)))].join(', ') || 'none';
   const logins = [...policy.agents.values()].flatMap(({ folders, files = [] }) => [...folders, ...files]);
+  const present = [...policy.credentials, ...logins].filter(existsSync);
   const secrets = Object.keys(env).filter((name) => holdsSecret(name, env[name] ?? ''));
   const withheld = secrets.filter((name) => !policy.passed.includes(name));
   const ralph = ownCode.length > 0 ? [`Ralph's own ${count(ownCode.length, 'package')}`] : [];
@@ -29,7 +30,7 @@ export function describePolicy(policy: Policy, agents: readonly string[], env: E
     'Sandbox:',
     `  Writable: ${list([root, 'a private temporary folder', ...policy.caches.filter((path) => !isInside(root, path)), ...policy.writable])}`,
     `  Read-only: all else, ${list([...policy.kept, ...ralph])}, and for reading roles the whole tree`,
-    `  Unreadable: ${list([...[...policy.credentials, ...logins].filter(existsSync), ...policy.hidden])}`,
+    `  Unreadable: ${list(["this machine's sockets", ...policy.hidden])}, and the usual homes of credentials, such as ~/.ssh (here: ${list(present)})`,
     `  Reachable: ${list(policy.hosts)}`,
     `  Variables withheld: ${list(withheld)}`,
     ...ofAgents,

@@ -51,7 +51,8 @@ export async function withLauncher<T>(
   env: Env,
   use: (launcher: Launcher) => Promise<T>,
 ): Promise<T> {
-  const settings = wantedSandbox(workspace);
+  // A hook or an agent may call such a command, and one sandbox cannot start inside another.
+  const settings = env.SANDBOX_RUNTIME ? undefined : wantedSandbox(workspace);
   const launcher: Launcher = settings ? await openSandbox(workspace, settings, env, () => {}) : DIRECT;
   return use(launcher).finally(() => launcher.sandbox?.close());
 }
@@ -63,7 +64,10 @@ export async function graphOf(workspace: Workspace, env: Env): Promise<ProjectGr
 }
 
 function sandboxOptionsOf({ source, values }: Layer): Layer {
-  return { source, values: Object.fromEntries(Object.entries(values).filter(([key]) => key.startsWith('sandbox'))) };
+  return {
+    source,
+    values: Object.fromEntries(Object.entries(values).filter(([key]) => /^(sandbox|checkpoint)/.test(key))),
+  };
 }
 
 function targetOptions(workspace: Workspace, nxRoot: string): Layer[] {

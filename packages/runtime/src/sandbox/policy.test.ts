@@ -105,6 +105,7 @@ test('what git or the next run would obey unseen stays read-only', async () => {
     '.env',
     '.husky/_',
   ]);
+  assert.deepEqual((await setUp({ options: { checkpointFile: 'saved.json' } })).policy.kept, ['.git', 'saved.json']);
   const included = await setUp({ files: { shared: '[a]\nb=c' }, git: ['include.path', '../shared'] });
   assert.deepEqual(included.policy.kept, ['.git', 'shared']);
 });

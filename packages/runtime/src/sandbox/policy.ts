@@ -21,7 +21,10 @@ import { ownPackagesIn } from './own-code.js';
 import { cleanedNpmrc, packageNeeds } from './packages.js';
 import { socketFolders } from './sockets.js';
 
-export type SandboxSettings = Pick<Settings, 'sandboxHost' | 'sandboxWrite' | 'sandboxHide' | 'sandboxEnv'>;
+export type SandboxSettings = Pick<
+  Settings,
+  'sandboxHost' | 'sandboxWrite' | 'sandboxHide' | 'sandboxEnv' | 'checkpointFile'
+>;
 
 /** What holds for every process of a run. It is settled before the first starts, so none can loosen it. */
 export interface Policy {
@@ -87,9 +90,12 @@ export async function readPolicy(workspace: Workspace, settings: SandboxSettings
   const isGranted = (path: string): boolean => writable.includes(real(path));
   const npmrc = [cleanedNpmrc(homes, env)].find((each) => each && !isGranted(each.path));
   const localSettings = roots.map((folder) => join(folder, '.claude', 'settings.local.json'));
+  // A resumed run takes its options from the checkpoint.
+  const checkpoint = settings.checkpointFile === undefined ? [] : [resolve(cwd, settings.checkpointFile)];
   const kept = [
     ...dotEnvs,
-    ...localSettings,
+    ...localSettings.filter(existsSync),
+    ...checkpoint,
     ...(repo ? await gitFilesIn({ ...repo, env: guarded(repo.env, [root]) }) : []),
   ];
   return {
@@ -98,7 +104,7 @@ export async function readPolicy(workspace: Workspace, settings: SandboxSettings
     git: repo ? [...new Set([repo.commonDir, repo.gitDir])] : [],
     kept: [
       '.git',
-      ...kept.filter((path) => existsSync(path) && !isGranted(path)).map((path) => relativePath(root, path)),
+      ...kept.filter((path) => isInside(root, path) && !isGranted(path)).map((path) => relativePath(root, path)),
     ],
     ownCode: ownPackagesIn(root),
     caches: [...nx.caches, ...packages.caches].map(real),
