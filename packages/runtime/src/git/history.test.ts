@@ -8,7 +8,7 @@ import { messageOf, phaseName } from '../land/messages.js';
 import { backlogOf } from '../land/remote/backlog.js';
 import { createRedactor } from '../output/redact.js';
 import type { Repo } from './git.js';
-import { isOfPhase, planCommits, ralphCommits } from './history.js';
+import { isOfPhase, ofLatestPlan, planCommits, ralphCommits, type RalphCommit } from './history.js';
 
 const since = '2020-01-01T00:00:00Z';
 const redact = createRedactor({ POSTGRES_PASSWORD: 'postgres', A_TOKEN: 'swordfish-0123456789' }).text;
@@ -98,6 +98,21 @@ test('only an unborn branch has no commits: a failure of git is an error', async
   await assert.rejects(ralphCommits(repoOf(repo), since), /git log failed/);
   await assert.rejects(planCommits(repoOf(repo), 'PRD.md', { since }), /git log failed/);
   await assert.rejects(backlogOf(repoOf(repo), 'HEAD', undefined), /git log failed/);
+});
+
+test("an earlier plan's commits end at its finish, at the removal of its log, or where the numbers start again", () => {
+  const kept = (...newestFirst: string[]) => {
+    const commits = newestFirst.map((each) => {
+      const [kind, iteration, ...paths] = each.split(' ');
+      return { kind, iteration: Number(iteration), paths } as RalphCommit;
+    });
+    return ofLatestPlan(commits).length;
+  };
+  assert.equal(kept('work 1', 'finish 2', 'work 1'), 1);
+  assert.equal(kept('plan 0 PRD.md ralph_log.md', 'stop 2', 'work 1'), 1);
+  assert.equal(kept('work 1', 'close 2', 'work 1'), 1);
+  assert.equal(kept('work 3', 'plan 2 PRD.md', 'close 2', 'work 1'), 4, 'a plan that was reopened');
+  assert.equal(kept('plan 0 progress.json', 'work 1'), 2, 'a plan that has lost its progress.json');
 });
 
 test.run();

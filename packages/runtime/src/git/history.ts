@@ -89,10 +89,12 @@ export function ralphCommits(repo: Repo, since: string): Promise<RalphCommit[]> 
 /** Of the commits for one file, newest first, those that came after any earlier plan in it. */
 export function ofLatestPlan(commits: readonly RalphCommit[]): RalphCommit[] {
   let lowest = Infinity;
-  for (const [at, { kind, iteration }] of commits.entries()) {
+  for (const [at, { kind, iteration, paths }] of commits.entries()) {
     // The numbers start again with each plan.
     if (kind === 'finish' || (kind === 'close' && (iteration ?? 0) >= lowest)) return commits.slice(0, at);
-    if (kind === 'plan' && iteration === 0 && commits[at + 1]?.iteration !== 0) return commits.slice(0, at + 1);
+    // Before its first iteration a plan has no log, so this commit has removed that of the last.
+    if (kind === 'plan' && iteration === 0 && paths.some((path) => path.endsWith('ralph_log.md')))
+      return commits.slice(0, at + 1);
     if (kind === 'work' && iteration !== undefined) lowest = Math.min(lowest, iteration);
   }
   return [...commits];
