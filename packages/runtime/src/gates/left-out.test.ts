@@ -37,10 +37,23 @@ for (const worktree of [false, true]) {
     ]);
     const ran = await runIn(repo, undefined, { worktree }, { agent });
     assert.deepEqual([ran.outcome, rulesIn(ran)], ['done', ['stashed-work']]);
-    assert.match(agent.turns[1].prompt, /stashed work on a, b[^]*git stash pop stash@\{0\}/);
+    assert.match(agent.turns[1].prompt, /left work on a, b in the stash[^]*git stash pop stash@\{0\}/);
     assert.deepEqual(['a', 'b', 'c'].map(repo.read), ['new\n', '1\n', '1\n']);
   });
 }
+
+test('so does work on a side branch, but not a look at a branch of the user', async () => {
+  const repo = plannedRepository(['One']);
+  repo.git('switch', '-qc', 'mine');
+  repo.commit('mine', { mine: '1' });
+  repo.git('switch', '-q', 'main');
+  const aside =
+    'git checkout -q mine; git checkout -qb wip main; echo 1 > a; git add a; git commit -qm wip; git checkout -q main';
+  const agent = running(`${aside}; echo 1 > b`, 'git merge --squash wip');
+  const ran = await runIn(repo, undefined, {}, { agent });
+  assert.deepEqual([ran.outcome, rulesIn(ran), repo.git('show', 'HEAD:a')], ['done', ['stashed-work'], '1']);
+  assert.match(agent.turns[1].prompt, /left work on a in the branch wip/);
+});
 
 test("the user's stashes bar nothing, be they old or made meanwhile", async () => {
   const repo = plannedRepository(['One'], { a: 'old\n' });

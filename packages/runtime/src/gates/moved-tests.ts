@@ -34,7 +34,9 @@ export const movedTests: Gate = {
     const tests = files.filter((file) => pathsOf([file]).some(isTestCode));
     const mayHaveMoved =
       tests.some(({ status }) => status === 'renamed') ||
-      (tests.some(({ status }) => status === 'added') && tests.some(({ deletions }) => deletions > 0));
+      (tests.length > 1 &&
+        tests.some(({ additions }) => additions > 0) &&
+        tests.some(({ deletions }) => deletions > 0));
     if (!mayHaveMoved || !job.settings.verify || !lane.copy.repo || allowancesOf(iteration).checkChanges) return PASSED;
 
     const lost = await withStudy(iteration, { ...submission, checked: true }, async (study) => {
@@ -59,14 +61,15 @@ function movesIn(edits: readonly Edit[]): Move[] {
   });
 
   const moves = new Map<string, Move>();
-  for (const to of edits.filter(({ file }) => file.status === 'added' || file.status === 'renamed')) {
-    const held = marksOf(to.path, to.after);
+  for (const to of edits.filter(({ file }) => file.status !== 'deleted')) {
+    const had = to.file.status === 'modified' ? marksOf(to.path, to.before) : [];
+    const held = marksOf(to.path, to.after).filter((mark) => !had.includes(mark));
     const isHeirOf = ({ edit, marks }: (typeof losses)[number]): boolean =>
       marks.some((mark) => held.includes(mark)) ||
       (marks.length > 0 && edit.file.status === 'deleted' && subjectOf(edit.path) === subjectOf(to.path));
-    const isTest = held.length > 0 || (isTestCode(to.path) && hasTestName(to.path));
+    const isTest = held.length > 0 || (to.file.status === 'renamed' && isTestCode(to.path) && hasTestName(to.path));
     const from = isTest && (to.file.from === undefined ? losses.find(isHeirOf)?.edit : to);
-    if (from && kindOf(oldPathOf(from)) !== kindOf(to.file.path)) moves.set(kindOf(to.file.path), { from, to });
+    if (from) moves.set(kindOf(to.file.path), { from, to });
   }
   return [...moves.values()];
 }

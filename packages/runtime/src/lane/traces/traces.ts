@@ -7,6 +7,7 @@ import { readTraces, updateTraces } from '../../state/local/traces.js';
 import { relativePath } from '../../text/files.js';
 import { listSome } from '../../text/words.js';
 import type { Job } from '../../workspace/job.js';
+import { commitsMadeSince, headLogSize, sideBranches } from './branches.js';
 import { readExclusions, uncoverTrackedFiles } from './exclusions.js';
 import { hooksIn, readHookSettings, restoreHooks, restoreHooksPath, type HookSettings } from './hooks.js';
 import { hasChanged, putBack, saveFiles, type SavedFile } from './saved-files.js';
@@ -62,9 +63,11 @@ export class Traces {
     const known = new Set((await listStashes(this.#repo)).map(({ commit }) => commit));
     // A file's time may lag behind the clock by a tick.
     const since = Date.now() - 10;
+    const logged = headLogSize(this.#repo);
     return async () => {
       const earlier = readTraces(folder, key).stashes ?? [];
-      const stashes: string[] = [];
+      const branches = await sideBranches(this.#repo, [...earlier, ...commitsMadeSince(this.#repo, logged)]);
+      const stashes = branches.map(({ commit }) => commit);
       for (const stash of await listStashes(this.#repo)) {
         const isNew = !known.has(stash.commit) && (await wasMadeHere(this.#repo, stash, since));
         if (isNew || earlier.includes(stash.commit)) stashes.push(stash.commit);

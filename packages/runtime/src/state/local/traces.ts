@@ -9,7 +9,7 @@ export interface StoredTraces {
   version: 1;
   /** When the first call since the last passing verification began. */
   since?: number;
-  /** The commits of the stashes that the calls made. */
+  /** The commits of the stashes that the calls made, and the tips of their side branches. */
   stashes?: string[];
   /** `core.hooksPath` by scope, while a call runs. */
   hooksPath?: Record<string, string>;
