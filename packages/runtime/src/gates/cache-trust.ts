@@ -1,7 +1,9 @@
 import { pathsOf, type Change } from '../git/change.js';
 import { answer } from '../git/git.js';
+import { pathAndFolders } from '../git/ignored.js';
+import { isLockFile } from '../guard/manifests.js';
 import { isCode } from '../guard/tests.js';
-import { filesWrittenSince } from '../lane/traces/touched.js';
+import { filesWrittenSince, programsWrittenSince } from '../lane/traces/touched.js';
 import { readTraces, updateTraces } from '../state/local/traces.js';
 import { listSome } from '../text/words.js';
 import { projectOf } from '../verify/nx/graph.js';
@@ -29,10 +31,14 @@ async function reasonToDoubt({ job, lane, assignment }: Iteration, change: Chang
   const { since } = readTraces(job.folder, assignment.ref.key);
   if (!repo || !graph || since === undefined || !job.settings.verify) return undefined;
 
-  const accountedFor = new Set([...pathsOf(change.files), ...store.paths]);
-  const putBack = (await filesWrittenSince(repo, since)).filter(
-    (path) => !accountedFor.has(path) && !belongsToAnyLoop(repo.root, path),
-  );
+  const accountedFor = new Set([...pathsOf(change.files).flatMap(withFolders), ...store.paths.flatMap(withFolders)]);
+  const hasInstalled = change.files.some(({ path }) => isLockFile(path));
+  const putBack = [
+    ...(await filesWrittenSince(repo, since)).filter(
+      (path) => !accountedFor.has(path) && !belongsToAnyLoop(repo.root, path),
+    ),
+    ...(hasInstalled ? [] : programsWrittenSince(lane.cwd, since)),
+  ];
   if (putBack.length > 0) return `${listSome(putBack, 3)} may have held something else while the agent worked`;
 
   const code = change.files.flatMap(({ path, status }) => (status === 'modified' && isCode(path) ? path : []));
@@ -42,4 +48,8 @@ async function reasonToDoubt({ job, lane, assignment }: Iteration, change: Chang
   const input = code.map((path) => `./${path}`).join('\0');
   const ignored = input && (await answer(repo, ['check-ignore', '--no-index', '-z', '--stdin'], input));
   return ignored ? `an ignore rule hides ${ignored.slice(2, ignored.indexOf('\0'))} from Nx` : undefined;
+}
+
+function withFolders(path: string): string[] {
+  return pathAndFolders(path).map((each) => each.replace(/\/$/, ''));
 }

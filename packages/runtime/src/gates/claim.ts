@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import type { Refusal } from '../events.js';
 import { ignoredAmong } from '../git/tree.js';
 import { feedbackOf } from '../plan/origins.js';
+import { isToolsOwnFile } from '../guard/leftovers.js';
 import { listSome } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
 import { PASSED, type Gate, type Submission } from './gate.js';
@@ -18,8 +19,8 @@ export const claim: Gate = {
     const refusals = await missingFiles(iteration, submission);
     if (refusals.length > 0 || !submission.claimed) return { refusals };
     const { lane, assignment } = iteration;
-    if (!needsChange(iteration, submission) || (await lane.copy.hasWorkOn(assignment.ref.key, submission.change)))
-      return PASSED;
+    const work = { ...submission.change, files: submission.change.files.filter(({ path }) => !isToolsOwnFile(path)) };
+    if (!needsChange(iteration, submission) || (await lane.copy.hasWorkOn(assignment.ref.key, work))) return PASSED;
     return {
       refusals: [{ rule: 'no-change', message: 'The phase was claimed, but no file has changed since it began.' }],
     };

@@ -16,6 +16,11 @@ export function isLeftover(path: string): boolean {
   return FOLDER.test(path) || FILE.test(path);
 }
 
+/** Such a file is no work even where the project has committed it. */
+export function isToolsOwnFile(path: string): boolean {
+  return FILE.test(path);
+}
+
 export interface Leftovers {
   /** Files and folders that no commit should hold. A folder ends with a slash. */
   unwanted: string[];

@@ -39,4 +39,10 @@ test('an empty file that is meant, a fixture, and packages that the project comm
   assert.deepEqual(workIn(repo).split('\n'), [...files, 'node_modules/old/index.js'].sort());
 });
 
+test('a chat history that the project has committed ticks nothing either', async () => {
+  const repo = plannedRepository(['One'], { '.aider.chat.history.md': '# chat\n' });
+  const agent = agentThat(({ tree }) => tree.write({ '.aider.chat.history.md': '# chat\nmore\n' }));
+  assert.equal((await runIn(repo, undefined, { maxIterations: 1 }, { agent })).phasesFinished, 0);
+});
+
 test.run();

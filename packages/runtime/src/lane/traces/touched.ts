@@ -1,13 +1,27 @@
-import { lstatSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync, statSync, type Stats } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
 import { fields, git, type Repo } from '../../git/git.js';
+import { entriesOf } from '../../text/folders.js';
 
-/** The tracked files that were written after a time, whatever they hold now. */
+/** The tracked files that were written after a time, whatever they hold now, and the folders that were moved about. */
 export async function filesWrittenSince(repo: Repo, time: number): Promise<string[]> {
-  return fields(await git(repo, ['ls-files', '-z'])).filter((path) => {
+  const files = fields(await git(repo, ['ls-files', '-z']));
+  const folders = new Set(files.map((path) => posix.dirname(path)));
+  for (const folder of folders) folders.add(posix.dirname(folder));
+  folders.delete('.');
+  return [...files, ...folders].filter((path) => {
     const stats = lookAt(join(repo.root, path));
-    return stats !== undefined && !stats.isDirectory() && stats.ctimeMs > time;
+    // A folder that only gains or loses a file has both its times set.
+    return stats !== undefined && stats.ctimeMs > time && (!stats.isDirectory() || stats.mtimeMs < stats.ctimeMs);
   });
+}
+
+/** The same for a workspace's installed programs. Their status also changes whenever pnpm links them elsewhere. */
+export function programsWrittenSince(root: string, time: number): string[] {
+  return entriesOf(join(root, 'node_modules', '.bin'))
+    .map(({ name }) => `node_modules/.bin/${name}`)
+    .filter((path) => existsSync(join(root, path)))
+    .filter((path) => [statSync, lstatSync].some((stat) => stat(join(root, path)).mtimeMs > time));
 }
 
 /** The same for one file. Where it is gone, the folder that lost it tells. */
@@ -17,7 +31,7 @@ export function wasWrittenSince(file: string, time: number): boolean {
 }
 
 /** No program can set the time of the last status change back, as `touch` and `cp -p` do with that of the last write. */
-function lookAt(file: string): { ctimeMs: number; isDirectory(): boolean } | undefined {
+function lookAt(file: string): Stats | undefined {
   try {
     return lstatSync(file, { throwIfNoEntry: false });
   } catch {
