@@ -53,4 +53,13 @@ test('the cache has learned nothing of a tree that an experiment passed on', asy
   assert.deepEqual(workspace.executed(), ['cart:test']);
 });
 
+test('guard --proof judges a branch the same way', async () => {
+  workspace.git('checkout', '-qfb', 'work');
+  const loose = COUNT_TEST.replace('.equal', '.ok');
+  workspace.commit('work', { [SOURCE]: was(SOURCE).replace('sum + price', 'price') + COUNT, [TEST]: loose });
+  const { exitCode, all } = await workspace.ralph(['guard', '--base=main', '--proof']);
+  assert.match(String(all), /✗ proof: The change weakens a check/);
+  assert.deepEqual([exitCode, workspace.git('status', '--porcelain')], [1, '']);
+});
+
 test.run();

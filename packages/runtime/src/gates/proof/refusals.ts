@@ -53,12 +53,9 @@ export function unproven({ reason, mutants }: Proof, scope: Scope): Refusal {
 }
 
 function shown(failures: readonly Failure[]): string[] {
-  return failures
-    .slice(0, 3)
-    .flatMap(({ check, output }) => [
-      `The old ${check} on the new source:\n${failureLines(output).join('\n')}`,
-      ...(failures.length === 1 ? [`Its output:\n${clip(fromFirstFailure(output), 4000)}`] : []),
-    ]);
+  const gist = (output: string): string =>
+    failures.length === 1 ? clip(fromFirstFailure(output), 4000) : failureLines(output).join('\n');
+  return failures.slice(0, 3).map(({ check, output }) => `The old ${check} on the new source:\n${gist(output)}`);
 }
 
 function ask(allowance: keyof typeof LIFTED_BY, scope: Scope): string {
