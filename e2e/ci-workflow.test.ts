@@ -136,7 +136,7 @@ test('the workflow goes from a label to a pull request, through a review, and af
   await expect([], 'issues', { ...labelled, label: { name: 'app' } });
   await expect([list, 'app', compare], 'issues', { ...labelled, label: { name: 'ralph' } });
   const request = await hub.as('writer', 'GET /pulls/3');
-  assert.match(request.body, /Closes #1\n\n\*\*Finished/);
+  assert.match(request.body, /\*\*Finished.*\nCloses #1\n/s);
   assert.match(agent.calls()[0].prompt, 'Take a code.');
   assert.not.match(origin.git('ls-tree', '-r', request.head.ref), 'pwned');
 
@@ -154,7 +154,7 @@ test('the workflow goes from a label to a pull request, through a review, and af
   await squashMerge(service, 3);
   assert.ok(dispatchedBy(await expect([wake], 'pull_request', { pull_request: request, sender: { login: 'queue' } })));
   await expect([list, 'app', compare], 'workflow_dispatch');
-  assert.match((await hub.as('writer', 'GET /pulls/4')).body, /Closes #2\n\n\*\*Finished/);
+  assert.match((await hub.as('writer', 'GET /pulls/4')).body, /\*\*Finished.*\nCloses #2\n/s);
   await squashMerge(service, 4);
   assert.is(agent.calls().length, 3);
   for (const { env } of agent.calls()) assert.not.match(JSON.stringify(env), /invented-(read|write)-token/);

@@ -82,7 +82,9 @@ test('a thread is one phase, and a later word in it another, with what came befo
 
 test("a description fits GitHub's limit, stays the same when written again, and names only its branch's plan", () => {
   const about = { plan: 'my app/PRD.md', issues: [3] };
-  assert.ok(withOwnPart('x'.repeat(30_000), about, 'y'.repeat(60_000)).length < 65_536);
+  const long = withOwnPart('x'.repeat(30_000), about, `Finished\n${'line\n'.repeat(12_000)}Closes #3`);
+  assert.ok(long.length < 65_536);
+  assert.match(long, /Finished\n[^]*does not fit[^]*\nCloses #3\n/);
   const tricky = 'An agent wrote `<!-- ralph:end -->`.';
   const body = withOwnPart('Mine', about, tricky);
   assert.equal(withOwnPart(body, about, tricky), body);

@@ -4,6 +4,7 @@ import { numberOf } from './branches.js';
 import { LONGEST_POST, type PullRequest } from './forge.js';
 
 const END = '<!-- ralph:end -->';
+const TAIL = 1000;
 const PLAN = /<!-- ralph:plan (\S+)((?: \d+)*) -->/;
 
 /** A comment of Ralph's. `mark` says what it is about, such as `reply LINE-7`. */
@@ -22,9 +23,15 @@ export function withOwnPart(body: string, about: { plan: string; issues: readonl
   const before = start < 0 ? body && `${body}\n\n` : body.slice(0, start);
   const after = start < 0 || end < start ? '' : body.slice(end + END.length);
   const mark = `<!-- ralph:plan ${[encodeURIComponent(about.plan), ...about.issues].join(' ')} -->`;
-  const room = Math.max(2000, LONGEST_POST - before.length - after.length);
-  const cut = text.length > room ? '\n\nThe rest does not fit here. `ralph report` has it all.' : '';
-  return `${before}${mark}\n${text.slice(0, room).replace(/\p{Cs}$/u, '')}${cut}\n${END}${after}`;
+  const room = Math.max(2 * TAIL, LONGEST_POST - before.length - after.length);
+  return `${before}${mark}\n${text.length > room ? shortened(text, room) : text}\n${END}${after}`;
+}
+
+/** Takes whole lines out of the middle, since the end says which issues are closed. */
+function shortened(text: string, room: number): string {
+  const head = text.slice(0, Math.max(0, text.lastIndexOf('\n', room - TAIL)));
+  const tail = text.slice(-TAIL).replace(/^[^\n]*/, '');
+  return `${head}\n\nSome of this does not fit here. \`ralph report\` has it all.\n${tail}`;
 }
 
 /** The plan that a pull request is for. The branch's name must agree, since anyone may have written the description. */

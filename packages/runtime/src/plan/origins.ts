@@ -7,6 +7,12 @@ export function issuesOf({ source }: Plan): number[] {
   return [...new Set(lines.flatMap((line) => line.match(/\d+/g) ?? []).map(Number))];
 }
 
+/** A description, ending in the lines by which a merge closes those issues. */
+export function closingIssues(description: string, plan: Plan): string {
+  const lines = issuesOf(plan).map((number) => `Closes #${number}\n`);
+  return lines.length > 0 ? `${description}\n${lines.join('')}` : description;
+}
+
 /**
  * The review, inline comment or failed check that a phase was made from, such as `REVIEW-7`.
  * Where a plan's phases go by their numbers, it opens the title.

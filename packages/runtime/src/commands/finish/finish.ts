@@ -3,7 +3,7 @@ import { describePlan, type Description } from '../../describe/description.js';
 import { RalphError } from '../../errors.js';
 import { git } from '../../git/git.js';
 import { NO_HOOKS, withIdentity } from '../../git/repo.js';
-import { issuesOf } from '../../plan/origins.js';
+import { closingIssues } from '../../plan/origins.js';
 import { takeCheckout } from '../../recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../recovery/put-away.js';
 import { lockPlan } from '../../session/locks.js';
@@ -83,10 +83,7 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
 
   const shelf = shelfFor(workspace, plan, now);
   const { title, body } = describePlan({ state, iterations, redact });
-  const closes = issuesOf(state.plan)
-    .map((number) => `Closes #${number}\n`)
-    .join('');
-  const description = { title, body: closes ? `${body}\n${closes}` : body };
+  const description = { title, body: closingIssues(body, state.plan) };
   const oldTip = move?.rebuilds ? `${shelf.refs}before-tidy` : undefined;
   const result = {
     plan,

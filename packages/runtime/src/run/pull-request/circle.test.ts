@@ -49,7 +49,7 @@ test('an issue becomes a pull request, a review a fix and a reply, and after a s
 
   const first = await work(clone, scriptedAgent([WRITES]), { maxPhases: 1 });
   assert.equal(first.outcome, 'max-phases', first.message);
-  assert.match((await hub.as('team', 'GET /pulls/2')).body, /Closes #1\n\n\*\*Unfinished:\*\* 1 of 2 phases/);
+  assert.match((await hub.as('team', 'GET /pulls/2')).body, /\*\*Unfinished:\*\* 1 of 2 phases[^]*\nCloses #1\n/);
   assert.equal((await work(clone, scriptedAgent([WRITES]))).outcome, 'done');
   const request = await hub.as('team', 'GET /pulls/2');
   assert.deepEqual([request.title, request.base.ref], ['Coupons', 'main']);

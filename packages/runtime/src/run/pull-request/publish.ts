@@ -7,7 +7,7 @@ import { listenTo } from '../../forge/hearing.js';
 import { marked, withOwnPart } from '../../forge/marks.js';
 import { isAncestor } from '../../git/head.js';
 import { readCommits } from '../../git/history.js';
-import { issuesOf } from '../../plan/origins.js';
+import { closingIssues, issuesOf } from '../../plan/origins.js';
 import type { Session } from '../../session/session.js';
 import { readCommitted, type Committed } from '../../state/committed.js';
 import { openQuestions } from '../../state/exchanges.js';
@@ -28,14 +28,9 @@ export async function publish(session: Session, branches: Branches, layout: Layo
 
   const redact = session.redactor.text;
   const { title, body } = describePlan({ ...pushed, stop: stop ?? pauseOf(pushed), redact });
-  const issues = issuesOf(pushed.state.plan);
-  const text = [
-    issues.map((number) => `Closes #${number}`).join('\n'),
-    body.trim(),
-    adviceOn(pushed, own.target.branch),
-  ];
-  const describe = (earlier: string): string =>
-    withOwnPart(earlier, { plan: layout.plan ?? '', issues }, text.filter(Boolean).join('\n\n'));
+  const { plan } = pushed.state;
+  const text = `${closingIssues(body, plan)}\n${adviceOn(pushed, own.target.branch)}`.trim();
+  const describe = (earlier: string): string => withOwnPart(earlier, { plan: plan.path, issues: issuesOf(plan) }, text);
 
   let request = await forge.pullRequestFor(own.target.branch);
   if (!request) {
