@@ -28,14 +28,19 @@ export interface Leftovers {
   empty: string[];
 }
 
+/** Of some new files, those that no commit should hold, or their folders. */
+export function unwantedAmong(paths: readonly string[]): string[] {
+  const candidates = paths.filter((path) => !TEST_DATA.test(path));
+  return [...new Set(candidates.flatMap((path) => FOLDER.exec(path)?.[0] ?? (FILE.test(path) ? path : [])))];
+}
+
 /** The new files of a change that a tool wrote for itself. An empty one that the `task` names is its work. */
 export function leftoversIn(files: readonly ChangedFile[], task: string): Leftovers {
   const added = files.filter(({ status, path }) => status === 'added' && !TEST_DATA.test(path));
   const isAskedFor = (path: string): boolean => task.includes(posix.basename(path));
-  const unwanted = added.flatMap(({ path }) => FOLDER.exec(path)?.[0] ?? (FILE.test(path) ? path : []));
   const empty = added
     .filter(({ path, after = '' }) => EMPTY.test(after) && !isLeftover(path))
     .map(({ path }) => path)
     .filter((path) => /^\.|\/\.[^/]+$/.test(path) && !MARKER.test(posix.basename(path)) && !isAskedFor(path));
-  return { unwanted: [...new Set(unwanted)], empty };
+  return { unwanted: unwantedAmong(added.map(({ path }) => path)), empty };
 }

@@ -23,6 +23,7 @@ import { isClosed } from '../state/progress.js';
 import { filesOf } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
 import { clip, listSome, shellWord } from '../text/words.js';
+import { sortOutLeftovers } from '../work/leftovers.js';
 import type { Job } from '../workspace/job.js';
 import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
 import { settleCommitStyle } from './commit-style.js';
@@ -44,7 +45,7 @@ export function onlyLooks({ store: { state }, settings }: Job): boolean {
 
 /**
  * Sees that commits can be made in the user's checkout, and commits the edits to the plan.
- * Every refusal comes before the first write, so a refused start touches nothing.
+ * Every refusal comes before the first write, so a refused start touches no file of the project.
  */
 export async function commitPlanEdits(session: Session, job: Job, repo: Repo): Promise<void> {
   const { plan } = job.store.layout;
@@ -52,8 +53,8 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   const operation = openOperation(repo);
   if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
 
-  const [dirty, ignored, { commit }, unsigned] = await Promise.all([
-    uncommittedPaths(repo).then((paths) => paths.filter((path) => !job.unseen.includes(path))),
+  const [{ others, exclude }, ignored, { commit }, unsigned] = await Promise.all([
+    uncommittedPaths(repo).then((paths) => sortOutLeftovers(repo, paths)),
     ignoredAmong(repo, plan === undefined ? [] : [plan]),
     readHead(repo),
     signingFault(repo, { launcher, signal }),
@@ -66,12 +67,15 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
     );
   }
   await refuseOverlookedState(job, repo);
+  const dirty = others.filter((path) => !job.unseen.includes(path));
   const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path));
   if (taken.length < dirty.length && !job.settings.worktree)
     throw notClean(
       dirty.filter((path) => !taken.includes(path)),
       plan,
     );
+  const excluded = exclude();
+  if (excluded) session.warn(excluded);
   if (commit === undefined) await refuseSecrets(job, repo);
   if (unsigned) throw unsigned;
   await settleCommitStyle(session, job, repo);

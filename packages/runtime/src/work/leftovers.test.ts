@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
+import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
-import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import { plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loop.js';
+import { repositoryAt } from '../../../../tools/fixtures/repository.js';
 
 const KEPT = {
   '.aider.chat.history.md': '# chat\n',
@@ -43,6 +45,13 @@ test('a chat history that the project has committed ticks nothing either', async
   const repo = plannedRepository(['One'], { '.aider.chat.history.md': '# chat\n' });
   const agent = agentThat(({ tree }) => tree.write({ '.aider.chat.history.md': '# chat\nmore\n' }));
   assert.equal((await runIn(repo, undefined, { maxIterations: 1 }, { agent })).phasesFinished, 0);
+});
+
+test('nor does the first commit of a repository take them', async () => {
+  const repo = repositoryAt(folderWith({ 'PRD.md': planOf('One'), ...KEPT }));
+  repo.git('init', '-q');
+  const agent = agentThat(({ tree }) => tree.write({ a: '1' }));
+  assert.deepEqual([(await runIn(repo, undefined, {}, { agent })).outcome, workIn(repo)], ['done', 'a']);
 });
 
 test.run();

@@ -1,8 +1,8 @@
 import type { Change } from '../git/change.js';
-import { fields, git } from '../git/git.js';
-import { excludeLocally } from '../git/ignored.js';
+import { fields, git, type Repo } from '../git/git.js';
+import { excludeLocally, pathAndFolders } from '../git/ignored.js';
 import { literal, resetPaths, restorePaths } from '../git/tree.js';
-import { leftoversIn } from '../guard/leftovers.js';
+import { leftoversIn, unwantedAmong } from '../guard/leftovers.js';
 import type { WorkingCopy } from '../lane/working-copy.js';
 import { listSome } from '../text/words.js';
 import type { Assignment } from './assignment.js';
@@ -31,4 +31,21 @@ export async function dropLeftovers({ repo }: WorkingCopy, change: Change, assig
     ...(unwanted.length > 0 ? [`Left ${listSome(unwanted)} out of the change, with a rule in .git/info/exclude.`] : []),
     ...(empty.length > 0 ? [`Removed the empty ${listSome(empty)}, which a tool left behind.`] : []),
   ];
+}
+
+/** For a tree's `uncommitted` paths before a run: those that are no leftovers, and a way to have git ignore the rest. */
+export async function sortOutLeftovers(
+  repo: Repo,
+  uncommitted: readonly string[],
+): Promise<{ others: string[]; exclude(): string | undefined }> {
+  const unwanted: string[] = [];
+  for (const path of unwantedAmong(uncommitted))
+    if ((await git(repo, ['ls-files', '-z', '--', ...literal([path])])) === '') unwanted.push(path);
+  return {
+    others: uncommitted.filter((path) => !pathAndFolders(path).some((each) => unwanted.includes(each))),
+    exclude: () =>
+      excludeLocally(repo, unwanted, HEADING) === ''
+        ? undefined
+        : `No rule ignored ${listSome(unwanted)}, so Ralph has added one to .git/info/exclude.`,
+  };
 }
