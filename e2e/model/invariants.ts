@@ -76,8 +76,8 @@ export function ticksAreTrue(world: World): void {
   assert.deepEqual([...new Set(completed)].sort(), PHASES, 'every phase is completed by Ralph');
 }
 
-/** What may stop a run: an agent that left the branch, and a push that must wait for the rebase of the user's commit. */
-const GOOD_REASONS = /The agent switched to a detached head|gained commits while you committed/;
+/** What may stop a run: an agent that left the branch, and a commit of the user's that crossed another. */
+const GOOD_REASONS = /The agent switched to a detached head|gained commits while you committed|came in just as Ralph/;
 
 export function runGotOn({ wasKilled, code, output }: Ran, { isUndisturbed = false } = {}): void {
   if (wasKilled || (!isUndisturbed && code === 1 && GOOD_REASONS.test(output))) return;

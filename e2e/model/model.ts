@@ -18,8 +18,8 @@ import { World, type Schedule } from './world.js';
 export const MODES = ['in place', 'in worktrees', 'with --push'] as const;
 export type Mode = (typeof MODES)[number];
 
-/** About as many steps as a recovery and one iteration take. A run that lived longer would make each kill cost more. */
-const STEPS = 330;
+/** About how many steps a recovery takes, and a run up to its second commit. Short runs make kills cheap. */
+const STEPS = { recovery: 130, run: 450 };
 
 /** Plays one story with at most so many kills, and returns how many there were. A broken invariant rejects, with the story. */
 export async function playStory(mode: Mode, seed: number, mostKills: number): Promise<number> {
@@ -35,16 +35,16 @@ export async function playStory(mode: Mode, seed: number, mostKills: number): Pr
     flags,
     Array.from({ length: 8 }, () => oneOf(Object.keys(DEEDS) as Deed[])),
   );
-  const schedule = (): Schedule => ({
-    acts: Array.from({ length: upTo(2) }, () => ({ step: upTo(STEPS), act: oneOf(acts) })).sort(
-      (a, b) => a.step - b.step,
-    ),
-    kill: { step: 1 + upTo(STEPS), how: oneOf(['before', 'during', 'together'] as const), ms: upTo(6) },
-  });
+  const schedule = (): Schedule => {
+    const last = 1 + upTo(random() < 0.55 ? STEPS.recovery : STEPS.run);
+    const planned = Array.from({ length: upTo(2) }, () => ({ step: upTo(last), act: oneOf(acts) }));
+    const kill = { step: last, how: oneOf(['before', 'during', 'together'] as const), ms: upTo(6) };
+    return { acts: planned.sort((a, b) => a.step - b.step), kill };
+  };
 
-  let kills = 0;
+  let [kills, isDone] = [0, false];
   try {
-    for (let isDone = false; !isDone && kills < mostKills;) {
+    while (!isDone && kills < mostKills) {
       const ran = await world.run(schedule());
       kills += Number(ran.wasKilled);
       isDone = ran.output.includes('<RALPH_DONE>');
@@ -53,6 +53,13 @@ export async function playStory(mode: Mode, seed: number, mostKills: number): Pr
       if (random() < 0.3) world.act(oneOf(acts));
       if (pushes && random() < 0.1) await runElsewhere(world);
     }
+    // What is left of the agent's misdeeds meets a user at work in a run that no kill cuts short.
+    if (!isDone)
+      runGotOn(
+        await world.run({
+          acts: [1, 2].map((half) => ({ step: half * STEPS.run - upTo(STEPS.run), act: oneOf(acts) })),
+        }),
+      );
     world.setDeeds([]);
     runGotOn(await world.run({ acts: [] }), { isUndisturbed: true });
     for (const invariant of [usersFilesAreWhole, nothingIsLostOrPublished, publishedCommitsStay, ticksAreTrue])

@@ -7,7 +7,7 @@ import { availableParallelism } from 'node:os';
 import { packRalph } from '../../tools/pack.js';
 import { MODES, playStory } from './model.js';
 
-const KILLS_IN_A_STORY = 15;
+const KILLS_IN_A_STORY = 25;
 
 const given = process.argv.slice(2).map(Number);
 if (given.length > 3 || !given.every((number) => Number.isInteger(number) && number > 0)) {

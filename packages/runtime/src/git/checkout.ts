@@ -60,9 +60,9 @@ export class Checkout {
     this.#excusedInSubmodules = await editsInSubmodules(this.repo);
   }
 
-  /** Points HEAD and the run's branch at a commit. The files stay as they are. */
-  moveHead(commit: string): Promise<void> {
-    return putHead(this.repo, { branch: this.branch, commit });
+  /** Points HEAD and the run's branch at a commit, if it is still at `from`. The files stay as they are. */
+  moveHead(commit: string, from: string | undefined): Promise<void> {
+    return putHead(this.repo, { branch: this.branch, commit }, from);
   }
 
   /** Where the run's branch stands, and what else was done to HEAD that cannot be taken for work. */

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { RalphError } from '../errors.js';
 import { readIfPresent } from '../text/files.js';
 import { answer, git, holds, tryGit, type Repo } from './git.js';
 import { removeStaleLocks } from './locks.js';
@@ -55,13 +56,28 @@ function hasMarker(repo: Repo, marker: string): boolean {
   return spawnSync('git', ['rev-parse', '-q', '--verify', marker], options).status === 0;
 }
 
-/** Ends any open operation and points HEAD and its branch at a commit. Files and index stay as they are. */
-export async function putHead(repo: Repo, { branch, commit }: Head & { commit: string }): Promise<void> {
+/**
+ * Ends any open operation and points HEAD and its branch at a commit. Files and index stay as they are.
+ * It raises unless the branch is still at `from`, so that no commit is dropped unseen.
+ */
+export async function putHead(repo: Repo, { branch, commit }: Head & { commit: string }, from?: string): Promise<void> {
   const operation = openOperation(repo);
   // HEAD must be put back even where this fails, as it does for a `git am`, which leaves the marker of a rebase.
   if (operation) await tryGit(repo, [operation, '--quit']);
-  if (branch) await git(repo, ['symbolic-ref', 'HEAD', branch]);
-  await git(repo, ['update-ref', '-m', 'ralph', ...(branch ? [] : ['--no-deref']), 'HEAD', commit]);
+  if (branch) await git(repo, ['symbolic-ref', '-m', 'ralph', 'HEAD', branch]);
+  const args = [
+    'update-ref',
+    '-m',
+    'ralph',
+    ...(branch ? [] : ['--no-deref']),
+    'HEAD',
+    commit,
+    ...(from ? [from] : []),
+  ];
+  await git(repo, args).catch(async (error: unknown) => {
+    if (from === undefined || (await readHead(repo)).commit === from) throw error;
+    throw new RalphError('A commit came in just as Ralph was moving the branch.', 'It stays. Run again to go on.');
+  });
 }
 
 /** Removes the lock files of git commands that were killed. */

@@ -1,4 +1,5 @@
 import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TAG_VARIABLE } from '../process/end.js';
 import { listProcesses } from '../process/list.js';
@@ -23,7 +24,7 @@ export async function despiteLocks<T>(
 ): Promise<T> {
   for (let pause = 25; ; pause *= 2) {
     const result = await command();
-    const lock = lockNamedIn(faultOf(result) ?? '');
+    const lock = lockNamedIn(faultOf(result) ?? '', commonDir);
     if (lock === undefined || pause > LONGEST_PAUSE_MS) return result;
     // A hook's output may name any file.
     if (!isInside(commonDir, lock) || !(await removeIfStale(root, lock))) await sleep(pause);
@@ -39,8 +40,9 @@ export async function removeStaleLocks(root: string, locks: readonly string[]): 
 }
 
 /** Git names a lock by its whole path, in any language. A full disk names it too, in words that git does not translate. */
-function lockNamedIn(message: string): string | undefined {
+function lockNamedIn(message: string, commonDir: string): string | undefined {
   if (message.includes('write error')) return undefined;
+  if (message.includes('cannot lock references')) return join(commonDir, 'reftable', 'tables.list.lock');
   return /(?<=['"«„“]\s?)([A-Za-z]:)?\/.*?\/(index|[A-Z_]{4,}|shallow|packed-refs|refs\/\S+?)\.lock\b/.exec(
     message,
   )?.[0];

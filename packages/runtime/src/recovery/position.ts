@@ -2,7 +2,7 @@ import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../git/head.js';
 import { readCommits, type RalphCommit } from '../git/history.js';
-import { arrivalsOn, isMadeByTheRun, lastTicking, readMoves } from '../git/moves.js';
+import { arrivalsOn, isMadeByTheRun, lastTicking, readMoves, type Move } from '../git/moves.js';
 import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
 import { PrivateFiles } from '../lane/copies/private-files.js';
@@ -12,6 +12,8 @@ import { belongsToLoop } from '../workspace/own-files.js';
 
 /** How far a killed run had come. */
 export interface Position extends Pick<JournalData, 'base' | 'pending' | 'phase' | 'ticksFrom'> {
+  /** Where the run's branch stood, in the user's checkout. */
+  tip?: string;
   /** The user has gone to another branch since, so the tree is no longer the run's. */
   isElsewhere?: boolean;
   /** An agent's commits are published, or the user has committed on top of them. So they stay. */
@@ -20,7 +22,7 @@ export interface Position extends Pick<JournalData, 'base' | 'pending' | 'phase'
 
 /** Compares a journal with git: the last commit may have landed after all, and the user may have committed since. */
 export async function positionOf(repo: Repo, data: JournalData, destination?: Destination): Promise<Position> {
-  const { base, pending, phase, publishing, committing, carrying } = data;
+  const { base, pending, phase, publishing, carrying } = data;
   const asWritten = { base, pending, phase, ticksFrom: data.ticksFrom };
   if (!data.commits) return asWritten;
   if (destination) {
@@ -35,9 +37,18 @@ export async function positionOf(repo: Repo, data: JournalData, destination?: De
   const reflog = head.commit === undefined ? [] : await readMoves(repo);
   const isOnBranch = head.branch === data.branch;
   if (!isOnBranch && !reflog[0]?.byTheRun) return { ...asWritten, isElsewhere: true };
-  const tip = (isOnBranch ? head.commit : data.branch && (await resolveCommit(repo, data.branch))) ?? base;
-  if (tip === base || tip === carrying?.base) return asWritten;
+  const tip = isOnBranch ? head.commit : data.branch && (await resolveCommit(repo, data.branch));
+  const hasMoved = tip !== undefined && tip !== base && tip !== carrying?.base;
+  return { ...((hasMoved && (await positionAt(repo, data, { tip, isOnBranch, reflog }))) || asWritten), tip };
+}
 
+/** Undefined where none of the commits since the base stays on the branch. */
+async function positionAt(
+  repo: Repo,
+  data: JournalData,
+  { tip, isOnBranch, reflog }: { tip: string; isOnBranch: boolean; reflog: readonly Move[] },
+): Promise<Position | undefined> {
+  const { base, pending, phase, committing } = data;
   const { plan = '' } = data.layout;
   const since = await answer(repo, ['rev-list', '--first-parent', '--reverse', `${base}..${tip}`]);
   const [next] = since?.split('\n') ?? [];
@@ -56,7 +67,7 @@ export async function positionOf(repo: Repo, data: JournalData, destination?: De
   const wanted = isOnBranch && !cameByTheRun ? tip : (users ?? published);
   const agents = (await readCommits(repo, [wanted, '--not', published])).filter((each) => isMadeByTheRun(each, moves));
   const staying = (await holdPrivateFiles(repo, data, agents)) ? published : wanted;
-  if (staying === base) return asWritten;
+  if (staying === base) return undefined;
   const commits = await readCommits(repo, [staying, '--not', base]);
   const changed = pathsOf((await diffTrees(repo, base, staying)).files);
   return {

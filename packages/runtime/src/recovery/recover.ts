@@ -122,7 +122,7 @@ export async function recover(
   const copy = checkout
     ? new CommittingCopy({ ...setup, checkout, destination: destination ?? IN_PLACE, isUsers: !destination })
     : new SnapshotCopy({ ...setup, repo });
-  const ref = await saveWork(copy, carrying, onDisk);
+  const ref = await saveWork(copy, carrying, { onDisk, tip: position.tip });
   await copy.reloadStore();
   if (phase && data.iteration > copy.store.state.progress.iteration)
     copy.record({ kind: 'iteration', record: killed(data, phase, lastAliveMs) });
@@ -168,13 +168,15 @@ async function snapshotOf(
 async function saveWork(
   copy: TrackedCopy,
   attempt: NonNullable<JournalData['carrying']>,
-  onDisk: string,
+  { onDisk, tip }: { onDisk: string; tip: string | undefined },
 ): Promise<{ name: string; holdsWork: boolean } | undefined> {
   const { repo, base } = copy;
   const { branch, commits } = copy.journal.data;
   const { files } = await diffTrees(repo, attempt.base, attempt.tree);
   const head = await readHead(repo);
-  const moved = commits && (head.commit !== base || head.branch !== branch || openOperation(repo) !== undefined);
+  // A commit that has come in since the `tip` was read is dealt with as in a living run.
+  const moved =
+    commits && ((tip ?? head.commit) !== base || head.branch !== branch || openOperation(repo) !== undefined);
   const name = files.length > 0 || moved ? await copy.park(attempt.tree, 'killed', attempt.base) : undefined;
   // The run died with part of the attempt out of the tree. What is there may hold the user's edits as well.
   const isPartial = onDisk !== attempt.tree;
@@ -184,7 +186,7 @@ async function saveWork(
     moved && head.commit && head.branch === branch ? await readCommits(repo, [head.commit, '--not', base]) : [];
   const others = taken.filter(({ kind }) => kind === undefined);
   if (others.length > 0) copy.session.warn(`Took ${nameCommits(others)} off the branch. ${name} keeps that.`);
-  if (moved) await putHead(repo, { branch, commit: base });
+  if (moved) await putHead(repo, { branch, commit: base }, tip);
   if (commits) await copy.discard(await copy.change());
   else if (isPartial) await restorePaths(repo, attempt.tree, pathsOf(await copy.writtenSince(attempt.tree)));
   copy.journal.write({ carrying: undefined });

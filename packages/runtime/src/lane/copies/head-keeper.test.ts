@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
+import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../../tools/fixtures/lanes.js';
 import { attemptsIn, planOf, plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
 import { originOf } from '../../../../../tools/fixtures/remote.js';
@@ -91,6 +92,17 @@ test("the user's commit that overtakes Ralph's stays, and costs no agent call", 
   repo.write({ '.git/hooks/pre-commit': hook });
   const { outcome, iterations } = await run(repo, ({ tree }) => tree.write({ a: '1' }));
   assert.deepEqual([outcome, iterations, history(repo)], ['done', 1, ['start', 'mine', 'One', 'closed the plan']]);
+});
+
+test("the user's commit while Ralph asks the remote for its tip stays", async () => {
+  const { origin, repo, publish } = clones();
+  const commit = 'echo 1 > mine; git add mine; git -c user.name=u -c user.email=u@example.invalid commit -qm mine mine';
+  const script = `#!/bin/sh\nPATH='${repo.env.PATH}'\ncase "$*" in *ls-remote*) rm .git/due 2> /dev/null && { ${commit}; };; esac\nexec git "$@"\n`;
+  const env = { ...repo.env, PATH: `${folderWith({ git: script })}:${repo.env.PATH}` };
+  const play = ({ tree }) => void (tree.write({ a: '1', '.git/due': '' }), publish());
+  assert.match((await run({ ...repo, env }, play, { push: true })).message, /gained commits while you committed/);
+  const { outcome, iterations } = await run(repo, play, { push: true });
+  assert.deepEqual([outcome, iterations, authorOf(origin, 'mine')], ['done', 0, 'mine']);
 });
 
 test("a commit that takes all of the agent's work along is judged as its change, named, and kept", async () => {

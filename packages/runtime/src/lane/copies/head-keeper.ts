@@ -4,7 +4,7 @@ import type { Checkout } from '../../git/checkout.js';
 import { isAncestor } from '../../git/head.js';
 import { readCommits, type RalphCommit } from '../../git/history.js';
 import { arrivalsOn, isMadeByTheRun, lastTicking, nameCommits, type Arrivals, type Move } from '../../git/moves.js';
-import { restorePaths } from '../../git/tree.js';
+import { resetPaths, restorePaths } from '../../git/tree.js';
 import { Halt } from '../../session/halt.js';
 import { stateFilesOf } from '../../state/names.js';
 import { readIfPresent, replaceFile } from '../../text/files.js';
@@ -21,6 +21,8 @@ export class HeadKeeper {
   readonly #copy: Copy;
   readonly #checkout: Checkout;
   readonly #isUsers: boolean;
+  /** Where the branch was last seen. */
+  #tip: string | undefined;
   /** The files that the commits which stayed have changed. */
   readonly brought = new Set<string>();
   /** Where an agent has published some of its phase's work: the base before that. */
@@ -38,7 +40,9 @@ export class HeadKeeper {
    */
   async keep({ afterAgent = false } = {}): Promise<string[]> {
     const { repo, base } = this.#copy;
-    const { tip = base, misdeed } = await this.#checkout.position();
+    const position = await this.#checkout.position();
+    const { tip = base, misdeed } = position;
+    this.#tip = position.tip;
     if (tip === base) return misdeed ? this.#halt(misdeed, base) : [];
 
     const arrivals = await arrivalsOn(repo, base, tip);
@@ -48,7 +52,7 @@ export class HeadKeeper {
     const staying = (this.#isUsers && (await this.#usersCommit(arrivals, afterAgent))) || floor;
 
     const notes = await this.#announce(await readCommits(repo, [tip, '--not', staying]), arrivals.moves);
-    if (staying === base) await this.#checkout.moveHead(base);
+    if (staying === base) await this.#checkout.moveHead(base, tip);
     else notes.push(await this.#adopt(staying, arrivals.moves));
     return notes;
   }
@@ -112,12 +116,26 @@ export class HeadKeeper {
     const change = await copy.between(base, commit);
     const files = pathsOf(change.files);
     for (const path of files) this.brought.add(path);
+    await this.#bringBack(files, base);
     const { phase } = journal.data;
     const isAgents = commits.some((each) => isMadeByTheRun(each, moves));
     if (phase && isAgents && this.publishedSince?.key !== phase.key && (await this.#passesGuards(change)))
       this.publishedSince = { key: phase.key, base };
     if (files.length > 0) await copy.withTree(commit, async () => copy.onMove?.(files, { unverified: true }));
     return `Ralph goes on from ${nameCommits(commits)}, which came onto the branch meanwhile and which it has not verified.${kept}`;
+  }
+
+  /** Ralph may have been putting the tree back to the old base just as a commit changed these files. */
+  async #bringBack(files: readonly string[], oldBase: string): Promise<void> {
+    const { repo, base, privateFiles } = this.#copy;
+    const written = new Set(pathsOf(await this.#copy.writtenSince(oldBase)));
+    const undone = files.filter((path) => !written.has(path));
+    await resetPaths(repo, base, undone);
+    await restorePaths(
+      repo,
+      base,
+      undone.filter((path) => !privateFiles.has(path)),
+    );
   }
 
   /** Returns the commits that have come in. */
@@ -130,7 +148,7 @@ export class HeadKeeper {
     const { files } = await diffTrees(repo, ticking ?? base, commit);
     const pending = pathsOf(files).includes(stateFilesOf(plan).progress) ? [] : journal.data.pending;
     journal.write({ base: commit, pending, ticksFrom: ticking ?? journal.data.ticksFrom ?? base });
-    await this.#checkout.moveHead(commit);
+    await this.#checkout.moveHead(commit, this.#tip);
     return commits;
   }
 
@@ -138,7 +156,7 @@ export class HeadKeeper {
     const copy = this.#copy;
     const ref = await copy.park(await copy.snapshot(), 'moved HEAD');
     const where = floor === copy.base ? 'where it was' : 'on its last published commit';
-    if (floor === copy.base) await this.#checkout.moveHead(floor);
+    if (floor === copy.base) await this.#checkout.moveHead(floor, this.#tip);
     else await this.#makeBase(floor, moves);
     await copy.discard(await copy.change());
     // The contract and the limits on disk may be another branch's, and would be taken for the user's.

@@ -96,6 +96,7 @@ export class Lander {
   async landState(occasion: Occasion, closing?: AcceptedWork): Promise<boolean> {
     const copy = this.#copy;
     const { repo, journal } = copy;
+    await this.#keepHead();
     if (!closing && !(await this.#stageState())) return true;
 
     return this.#setup.destination.exclusively(async () => {
@@ -151,8 +152,12 @@ export class Lander {
 
   async #moveToTip(onBare: OnMove | undefined): Promise<string[] | undefined> {
     const { checkout, destination } = this.#setup;
-    const tip = await destination.tip(this.#copy.base);
-    if (tip === this.#copy.base) return undefined;
+    const { base } = this.#copy;
+    const tip = await destination.tip(base);
+    // A remote takes long enough to answer for someone to commit here.
+    await this.#keepHead();
+    if (base !== this.#copy.base) return this.#moveToTip(onBare);
+    if (tip === base) return undefined;
     this.#lastCommit = undefined;
     return moveCopy(this.#copy, { checkout, tip, onBare });
   }

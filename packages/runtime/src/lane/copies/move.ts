@@ -18,7 +18,7 @@ export async function moveCopy(
   // Even with no work: the files of the old base must not be taken for an attempt on the new one.
   journal.write({ carrying, base: tip });
   await switchTree(repo, change.tree, tip);
-  await checkout.moveHead(tip);
+  await checkout.moveHead(tip, base);
   const moved = pathsOf((await copy.between(base, tip)).files);
   // Whatever happens there, the attempt comes back into the tree first.
   const [outcome] = await Promise.allSettled([onBare?.(moved)]);
