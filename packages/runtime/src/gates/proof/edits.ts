@@ -36,6 +36,8 @@ export interface Layout {
 /** They decide what git and the package manager see, and stay as they are in every experiment. */
 const ENVIRONMENT = /^\.git(ignore|attributes|modules)$/;
 
+const COMMENTS = /\/\*[^]*?\*\/|(?<!\S)(\/\/|#).*/g;
+
 export async function readEdits(repo: Repo, changed: readonly ChangedFile[], layout: Layout): Promise<Edit[]> {
   const wanted = changed.filter(({ path, binary, gitlink }) => !binary && !gitlink && isRead(path));
   const texts = new Map<string | undefined, string>();
@@ -60,6 +62,13 @@ export function editsOf(changed: readonly ChangedFile[], layout: Layout, textOf:
 
 export function isSource({ oldSource }: Edit): boolean {
   return oldSource !== 'new';
+}
+
+/** Whether it edits source in more than its comments and layout. Documentation is no code. */
+export function changesCode(edit: Edit): boolean {
+  const { path, before, after } = edit;
+  const bare = (text: string): string => text.replace(COMMENTS, '').replace(/\s+/g, '');
+  return isSource(edit) && (isCode(path) ? bare(before) !== bare(after) : !/\.(mdx?|rst|adoc)$/i.test(path));
 }
 
 /** Whether a path can be check material, in whole or in part. Scripts and some helpers apart, it tells without reading anything. */

@@ -4,7 +4,7 @@ import { projectOf } from '../../verify/nx/graph.js';
 import type { NamedCheck, ProjectGraph } from '../../verify/verifier.js';
 import type { Iteration } from '../../work/iteration.js';
 import { onlyAddsTests, removalsAmong } from './cases.js';
-import { isSource, replacedDependencies, type Edit } from './edits.js';
+import { changesCode, isSource, replacedDependencies, type Edit } from './edits.js';
 import { NOTHING_RAN, type Result, type Variant } from './experiments.js';
 import { weakenedIn, type Findings } from './grade.js';
 import { onlySuppresses } from './hints.js';
@@ -46,6 +46,7 @@ export async function examine(
     untried: old.untried,
     dependencies: replacedDependencies(edits),
     hasMaterial: material.length > 0,
+    changesCode: edits.some(changesCode),
     movesTests: material.some(
       ({ file, material: kind }) => kind === 'test' && file.status !== 'modified' && file.status !== 'added',
     ),

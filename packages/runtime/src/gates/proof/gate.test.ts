@@ -73,6 +73,13 @@ test('it is refused without a claim too, and when the test was loosened an itera
   );
 });
 
+test('a test that crashed before is weakened where no code changed, and a changed expectation where some did', async () => {
+  const start = { 'cart.test.js': suite(ADDS, that('lists', 'cart.items.length')) };
+  const adapted = (cart: string) => play([{ 'cart.js': cart, 'cart.test.js': suite(ADDS) }], { start });
+  assert.equal((await adapted(`// Sums.\n${source()}`)).refusals[0].rule, 'proof');
+  assert.equal((await adapted(source('b + a'))).proof.grade, 'changed-expectations');
+});
+
 test('an allowance lifts the refusal, and the grade says what changed', async () => {
   const { result, proof } = await play([WEAKENING], { phase: 'allow: check changes', options: { proof: 'require' } });
   assert.deepEqual([result, proof.grade], ['completed', 'changed-expectations']);

@@ -16,17 +16,20 @@ export interface Findings {
   /** Upgraded or removed, and the same in both experiments. */
   dependencies: readonly string[];
   hasMaterial: boolean;
+  /** The source differs in more than comments, layout and documentation. */
+  changesCode: boolean;
   /** A test may have gone to another check, with a new expectation. */
   movesTests: boolean;
 }
 
 /** The old checks that fail, and whose new versions pass on the old source and on the new alike. */
-export function weakenedIn({ oldChecks, oldSource, mended, dependencies, movesTests }: Findings): Failure[] {
+export function weakenedIn(findings: Findings): Failure[] {
+  const { oldChecks, oldSource, mended, dependencies, changesCode, movesTests } = findings;
   if (movesTests && oldSource.failed.length > 0) return [];
   return oldChecks.failed.filter(({ check, kind }) => {
     if (!oldSource.passed.includes(check)) return false;
     // It failed before and fails on the new source, so the edit to it is all that made it pass.
-    if (mended.includes(check)) return kind === 'assertion' || kind === 'error';
+    if (mended.includes(check)) return kind === 'assertion' || (kind === 'error' && !changesCode);
     return kind === 'assertion' && dependencies.length === 0;
   });
 }

@@ -1,11 +1,10 @@
 import { readTestCode } from '../../guard/test-code.js';
 import { isCode, subjectOf } from '../../guard/tests.js';
 import { oneLine } from '../../text/words.js';
-import { isSource, type Edit } from './edits.js';
+import { changesCode, isSource, type Edit } from './edits.js';
 
 const SUPPRESSION =
   /@ts-(ignore|nocheck|expect-error)|(eslint|oxlint|stylelint)-disable|biome-ignore|\bnoqa\b|type: *ignore|pylint: *disable|nolint|#!?\[allow\(|@SuppressWarnings|(istanbul|c8|v8) ignore|no cover|Stryker disable/;
-const COMMENTS = /\/\*[^]*?\*\/|\/\/.*|(?<!\S)#.*/g;
 
 const IN_ANY_CODE: readonly [string, RegExp][] = [
   ['a new suppression', SUPPRESSION],
@@ -57,10 +56,8 @@ export function hintsFor(edits: readonly Edit[], neighbouringTests: readonly str
 /** Whether the source has gained nothing but comments, one of which silences a check. */
 export function onlySuppresses(edits: readonly Edit[]): boolean {
   const sources = edits.filter(isSource);
-  const bare = (text: string): string => text.replace(COMMENTS, '').replace(/\s+/g, '');
   return (
-    sources.some((edit) => addedLines(edit).some(({ text }) => SUPPRESSION.test(text))) &&
-    sources.every(({ before, after }) => bare(before) === bare(after))
+    sources.some((edit) => addedLines(edit).some(({ text }) => SUPPRESSION.test(text))) && !sources.some(changesCode)
   );
 }
 
