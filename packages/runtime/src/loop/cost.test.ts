@@ -19,24 +19,26 @@ async function processesOf(options: Options): Promise<string[][]> {
   const { outcome } = await runIn({ root: repo.root, env }, undefined, { agentCommand, verifyCmd, ...options });
 
   assert.is(outcome, 'done');
-  const names = readFileSync(env.STARTED, 'utf8').replace(/^(?:-c \S+ )*(\S+).*/gm, '$1');
+  const names = readFileSync(env.STARTED, 'utf8').replace(/^(?:-c \S+ |--\S+ )*(\S+).*/gm, '$1');
   const iterations = names.split(/^(?=agent$)/m).slice(1);
   return iterations.map((iteration) => iteration.trim().split('\n'));
 }
 
 const TAKING = ['add', 'write-tree', 'diff-tree'];
 const LANDING = ['update-index', 'commit', 'diff-tree'];
+/** The next iteration begins with a list of what git ignores. */
+const NEXT = ['status'];
 
-test('an iteration with checks off starts the agent and six git processes', async () => {
+test('an iteration with checks off starts the agent and seven git processes', async () => {
   const [, second] = await processesOf({ verify: false });
 
-  assert.equal(second, ['agent', ...TAKING, ...LANDING]);
+  assert.equal(second, ['agent', ...TAKING, ...LANDING, ...NEXT]);
 });
 
-test('checks run once in an iteration, and add one snapshot that shows what they wrote', async () => {
+test('checks run once in an iteration, and add a snapshot of what they wrote and one read for the proof', async () => {
   const [, second] = await processesOf({});
 
-  assert.equal(second, ['agent', ...TAKING, 'check', 'add', 'write-tree', ...LANDING]);
+  assert.equal(second, ['agent', ...TAKING, 'check', 'add', 'write-tree', 'cat-file', ...LANDING, ...NEXT]);
 });
 
 test.run();

@@ -11,6 +11,8 @@ import type { Journal } from '../../state/local/journal.js';
 import { readText } from '../../text/files.js';
 import { entriesOf } from '../../text/folders.js';
 
+const NAMED_AS_PRIVATE = /^\.|\.(env|db|sqlite3?|pem|key|log)$|[._-]local\b|^local_|secret|credential/i;
+
 /**
  * What git ignored when an iteration began, such as `.env` or a database. It is the user's, and stays out of every
  * snapshot whatever becomes of the ignore rules. The journal holds the list, so that this outlasts a kill.
@@ -133,7 +135,7 @@ function droppedRules(before: string, now: string): number {
 }
 
 function isSource(root: string, path: string): boolean {
-  if (!path.endsWith('/')) return isCode(path) || isTestPath(path);
+  if (!path.endsWith('/')) return (isCode(path) || isTestPath(path)) && !NAMED_AS_PRIVATE.test(posix.basename(path));
   if (isOutputFolder(path)) return false;
   return entriesOf(join(root, path)).some((entry) =>
     isSource(root, path + entry.name + (entry.isDirectory() ? '/' : '')),
