@@ -33,10 +33,9 @@ test('a kill during finish --tidy loses nothing, and the same command completes 
   const tip = closed.git('rev-parse', 'HEAD');
   const whole = await finishKilledAt(0);
 
-  // Until the first ref moves, only objects are written, so two of those steps stand for all.
+  // Until the first ref moves, only objects are written, so a few of those steps stand for all.
   const firstMove = whole.steps.findIndex((step) => step.includes('update-ref'));
-  const all = whole.steps.map((_, at) => at + 1);
-  const chosen = process.env.EVERY_STEP ? all : all.filter((step) => step > firstMove || step % 30 === 0);
+  const chosen = whole.steps.map((_, at) => at + 1).filter((step) => step > firstMove || step % 30 === 0);
   for (const step of chosen) {
     const { repo, signal } = await finishKilledAt(step);
     const where = `killed ${whole.steps[step - 1]}`;

@@ -22,7 +22,7 @@ import type { Session } from '../session/session.js';
 import { isClosed } from '../state/progress.js';
 import { filesOf } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
-import { clip, listSome, shellWord } from '../text/words.js';
+import { listSome, shellWord } from '../text/words.js';
 import { sortOutLeftovers } from '../work/leftovers.js';
 import type { Job } from '../workspace/job.js';
 import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
