@@ -40,6 +40,12 @@ test('with no arguments only nx.json changes, and the next step is a plan', asyn
   assert.equal(warnings, []);
 });
 
+test('a closed plan is kept, and the way on is to finish it', async () => {
+  const { text, next } = await init({ 'app/PRD.md': '- [x] Cart\n' }, { project: 'app', prd: 'Tax' });
+  assert.is(text('app/PRD.md'), '- [x] Cart\n');
+  assert.match(next, 'ralph finish --plan app/PRD.md');
+});
+
 test('a second run changes nothing', async () => {
   const options = { project: 'app', constraints: true };
   const projects = [{ ...APP, targets: { ralph: { options: { plan: 'app/tasks.md' } } } }];

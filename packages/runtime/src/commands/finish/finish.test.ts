@@ -107,6 +107,24 @@ test("tidy carries another plan's commits along, so that each can be tidied in t
   );
 });
 
+test('a key that cannot sign changes nothing, and one that can signs every new commit', async () => {
+  const repo = plannedRepository(['Cart']);
+  await runIn(repo, scriptedAgent([{ write: { cart: '' } }]));
+  const tip = repo.git('rev-parse', 'HEAD');
+  repo.git('config', 'commit.gpgSign', 'true');
+  repo.git('config', 'gpg.program', 'false');
+  await assert.rejects(finish(repo, true), /sign/);
+  assert.deepEqual([repo.git('rev-parse', 'HEAD'), repo.git('status', '--porcelain')], [tip, '']);
+
+  const signature = '-----BEGIN PGP SIGNATURE-----\\n\\nx\\n-----END PGP SIGNATURE-----\\n';
+  repo.write({
+    '.git/signer': `#!/bin/sh\ncat > /dev/null\nprintf "\\n[GNUPG:] SIG_CREATED \\n" >&2\nprintf -- "${signature}"\n`,
+  });
+  repo.git('config', 'gpg.program', join(repo.root, '.git/signer'));
+  await finish(repo, true);
+  for (const commit of ['HEAD', 'HEAD^']) assert.match(repo.git('cat-file', 'commit', commit), /^gpgsig/m);
+});
+
 test('commits are joined only where nothing but state lies between them', () => {
   const runs = runsOf([...'.aa..ab.a..'], (letter) => (letter === '.' ? undefined : letter));
   assert.deepEqual(
