@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { diffTrees, type ChangedFile } from './change.js';
 import { answer, fields, git, tryGitPatiently, type Repo } from './git.js';
 import { resolveCommit } from './head.js';
-import { resetPaths, restorePaths, WRITING_EVERYWHERE } from './tree.js';
+import { bringIntoSight, isSparse, resetPaths, restorePaths, WRITING_EVERYWHERE } from './tree.js';
 
 export const ATTEMPTS = 'refs/ralph/attempts/';
 /** Ends the ref of an attempt that holds a secret, and so is never pushed. */
@@ -50,6 +50,7 @@ export async function carry(
   // With no conflict to show for it, the failure is git's own: run it again to raise it.
   if (!ok && conflicts.length === 0) await git(repo, args);
   await git(repo, ['cherry-pick', '--quit']);
+  if (isSparse(repo)) await bringIntoSight(repo, await stagedPaths(repo));
   return conflicts;
 }
 

@@ -76,9 +76,10 @@ for (const worktree of [false, true]) {
   test(`a sparse checkout takes work outside its cone, and loses nothing that it leaves out${worktree ? ', in a worktree' : ''}`, async () => {
     const origin = originOf(plannedRepository(['One'], { 'in/a': '1', 'out/b': '1' }));
     const [repo, colleague] = [origin.clone(), origin.clone()];
-    repo.git('sparse-checkout', 'set', '--cone', 'in');
+    repo.git('sparse-checkout', 'set', '--cone', '--sparse-index', 'in');
     const options = { worktree, push: true };
     await run(repo, ({ tree }) => tree.write({ 'new/c': 'parked', broken: '1' }), { ...options, maxIterations: 1 });
+    repo.git('sparse-checkout', 'reapply');
     const play = ({ tree }) => {
       assert.equal(tree.read('new/c'), 'parked');
       tree.write({ broken: null, 'out/d': '1' });
@@ -93,6 +94,7 @@ for (const worktree of [false, true]) {
       origin.git('ls-tree', '-r', '--name-only', 'HEAD', 'in', 'new', 'out'),
       'in/a\nnew/c\nout/b\nout/d\nout/e',
     );
+    assert.equal(origin.git('show', 'HEAD:.ralph/iterations.jsonl').split('\n').length, 2);
     assert.deepEqual([repo.has('out/b'), repo.git('status', '--porcelain')], [false, '']);
   });
 }

@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { unlinkSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { foldersUp, isInside } from '../text/files.js';
 import { answer, fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { vetNestedRepositories } from './nested.js';
@@ -61,7 +61,28 @@ export async function restorePaths(repo: Repo, tree: string, paths: readonly str
   await resetPaths(repo, tree, paths);
   // Only now, so that a tree that git cannot read costs no file.
   for (const path of paths) remove(repo, path);
-  // This fails quietly for the paths that the tree lacks, and writes the others.
+  await stopOverlooking(repo, await outsideCone(repo, paths));
+  await writeFromIndex(repo, paths);
+}
+
+/** Writes those of some files and folders that a sparse checkout leaves out. */
+export async function bringIntoSight(repo: Repo, paths: readonly string[]): Promise<void> {
+  const absent = await outsideCone(repo, paths);
+  await stopOverlooking(repo, absent);
+  if (absent.length > 0) await writeFromIndex(repo, absent);
+}
+
+async function outsideCone(repo: Repo, paths: readonly string[]): Promise<string[]> {
+  if (!isSparse(repo)) return [];
+  const wanted = new Set(paths);
+  const isWanted = (path: string): boolean => wanted.has(path) || (path.includes('/') && isWanted(posix.dirname(path)));
+  const entries = fields(await git(repo, ['ls-files', '-t', '-z']));
+  const skipped = entries.flatMap((entry) => (entry.startsWith('S') ? entry.slice(2) : []));
+  return skipped.filter((path) => isWanted(path) && !existsSync(join(repo.root, path)));
+}
+
+async function writeFromIndex(repo: Repo, paths: readonly string[]): Promise<void> {
+  // This fails quietly for the paths that the index lacks, and writes the others.
   const args = ['checkout-index', '-q', '-f', '-u', '-z', '--stdin'];
   const result = await tryGitPatiently(repo, args, { env: IN_ENGLISH, input: paths.join('\0') });
   if (!result.ok) raiseFailure(args, result);
@@ -116,7 +137,7 @@ export async function stopOverlooking(repo: Repo, paths: readonly string[]): Pro
   }
 }
 
-function isSparse({ gitDir }: Repo): boolean {
+export function isSparse({ gitDir }: Repo): boolean {
   return existsSync(join(gitDir, 'info', 'sparse-checkout'));
 }
 

@@ -4,7 +4,7 @@ import { disarmFully } from '../describe/quote.js';
 import { Checkout } from '../git/checkout.js';
 import { git, type Repo } from '../git/git.js';
 import { withIdentity } from '../git/repo.js';
-import { snapshot, withPrivateIndex } from '../git/tree.js';
+import { bringIntoSight, snapshot, withPrivateIndex } from '../git/tree.js';
 import { newWorktreePath } from '../git/worktree.js';
 import type { Destination } from '../land/destination.js';
 import type { MessageStyle } from '../land/messages.js';
@@ -15,6 +15,7 @@ import { treeFolderOf } from '../state/local/folders.js';
 import { Journal, type JournalData } from '../state/local/journal.js';
 import { PlanStore } from '../state/store.js';
 import type { Job } from '../workspace/job.js';
+import { ownPathsOf } from '../workspace/own-files.js';
 import type { TrackedSetup } from './copies/tracked.js';
 import { CommittingCopy } from './copies/committing.js';
 import { PlainCopy } from './copies/plain.js';
@@ -38,6 +39,8 @@ export async function openInPlace(
   job: Job,
   { repo, base, branch, destination }: Route,
 ): Promise<Lane> {
+  // State that is out of sight would be written anew, without its history.
+  await bringIntoSight(repo, ownPathsOf(job.store.layout));
   const checkout = await Checkout.open(repo, branch);
   const journal = startJournal(session, job, treeFolderOf(job.workspace).journal, {
     root: repo.root,
@@ -62,6 +65,7 @@ export async function openInWorktree(session: Session, job: Job, route: Route, n
 
   const build = async (): Promise<Parameters<typeof Lane.open>> => {
     const worktree = await checkOut(session, repo, root, base);
+    await bringIntoSight(worktree, ownPathsOf(job.store.layout));
     const { env, signal, launcher, say } = session;
     const prepared = await prepareWorktree({
       ...{ checkout: repo, worktree, env, signal, launcher, say },
