@@ -86,7 +86,7 @@ export function Review({
                     <Mark tone={approved ? 'good' : 'bad'} />
                     The {role} {approved ? 'approved' : 'rejected'} it in iteration {iteration}
                   </summary>
-                  {words ? <blockquote>{words}</blockquote> : <p class="quiet">It gave no reasons.</p>}
+                  {words ? <blockquote>{words}</blockquote> : <p class="quiet">No reasons are recorded.</p>}
                 </details>
               ))}
             </div>

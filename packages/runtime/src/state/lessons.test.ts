@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import { recordWith } from '../../../../tools/fixtures/record.js';
 import { parsePlan } from '../plan/read.js';
 import { applyEntry, type State } from './entries.js';
-import { addLessons, lessonsForPrompt } from './lessons.js';
+import { addLessons, lessonsForPrompt, lessonsToKeep } from './lessons.js';
 import { alignWithPlan, newProgress } from './progress.js';
 
 function lessonsAfter(...records: (Parameters<typeof recordWith>[0] & { edited?: string[] })[]) {
@@ -72,6 +72,18 @@ test('a run of mended failures does not crowd out what an agent has learned', ()
   const failures = Array.from({ length: 30 }, (_, n) => [refused(`Check ${n} failed.`), { edited: ['a.ts'] }]).flat();
   const carried = lessonsForPrompt(lessonsAfter({ lessons: ['Build first'] }, ...failures));
   assert.match(carried.join('\n'), /^Build first\n.*Check 28 failed\..*\n.*Check 29 failed\..*$/);
+});
+
+test("a finished plan leaves the agents' lessons, and none that Ralph drew", () => {
+  const drawn = [
+    'An attempt at "Pay" changed a, and was refused. It failed.',
+    'In "Pay": It failed. Editing a mended it.',
+    'Work on "Pay" changed a.',
+  ];
+  assert.equal(lessonsToKeep(addLessons('', 1, drawn)), '');
+  const kept = lessonsToKeep(addLessons('Use tabs.\n', 1, [...drawn, 'In "cart.ts" prices are cents.']));
+  assert.equal(kept, 'Use tabs.\n\n## Lesson learned (earlier plans)\n- In "cart.ts" prices are cents.\n');
+  assert.equal(lessonsToKeep(kept), kept);
 });
 
 test.run();

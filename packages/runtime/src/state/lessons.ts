@@ -7,7 +7,7 @@ const LONGEST_LESSON = 300;
 /** In characters. What people wrote does not grow with the run, and so has more room. */
 const BUDGETS = { conventions: 4000, lessons: 800 };
 /** How the lessons begin that Ralph draws itself. They must not crowd out what the agents have learned. */
-const DRAWN = /^(In|Work on) "/;
+const DRAWN = /^(In ".*": |Work on ".*" changed )/;
 const MOST_DRAWN = 2;
 /** Release 0.1 wrote one of these for every refusal. They teach nothing. */
 const BARE_REFUSAL = /^An attempt at ".*was refused\./;
@@ -52,7 +52,7 @@ export function lessonsToKeep(text: string): string {
   const [top = '', ...entries] = text.split(new RegExp(`^${HEADING}.*`, 'm'));
   const kept = entries
     .flatMap((entry) => entry.split(/\r?\n/))
-    .filter((line) => line.trim() !== '' && !DRAWN.test(line.replace(/^- /, '')));
+    .filter((line) => line.trim() !== '' && ![DRAWN, BARE_REFUSAL].some((own) => own.test(line.replace(/^- /, ''))));
   if (kept.length > 0) return `${top.trimEnd()}\n\n${HEADING} (earlier plans)\n${kept.join('\n')}\n`.trimStart();
   return ['', HEADER.trim()].includes(top.trim()) ? '' : entries.length === 0 ? text : `${top.trimEnd()}\n`;
 }
