@@ -1,3 +1,4 @@
+import { groupBy } from '../text/group.js';
 import { namesakeKey } from './link.js';
 import type { Phase } from './plan.js';
 
@@ -72,15 +73,4 @@ function wordsOf(title: string): Set<string> {
 
 function normal(title: string): string {
   return title.normalize().toLowerCase();
-}
-
-function groupBy<T, K>(items: readonly T[], nameOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const name = nameOf(item);
-    const group = groups.get(name);
-    if (group) group.push(item);
-    else groups.set(name, [item]);
-  }
-  return groups;
 }
