@@ -14,7 +14,6 @@ import { readCommitted } from '../state/committed.js';
 import { isClosed } from '../state/progress.js';
 import { relativePath } from '../text/files.js';
 import { projectOf } from '../verify/nx/graph.js';
-import type { ProjectGraph } from '../verify/verifier.js';
 import { findLoops } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { unlessRefused } from '../workspace/unless-refused.js';

@@ -159,7 +159,7 @@ export class Remote {
       (await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${ref}`])).ok;
     return new RalphError(
       `The push to ${this.name} was refused:\n${said}${kept ? `\n${target.remote} keeps the commit as ${ref}.` : ''}`,
-      'If the branch is protected, use --pr for a pull request, as the workflow of "nx g ralph:ci --pull-request" ' +
+      'If the branch is protected, use --pr to open a pull request, as the workflow of "nx g ralph:ci --pull-request" ' +
         'does. Otherwise mend the cause, and run again.',
     );
   }
