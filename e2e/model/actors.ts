@@ -34,7 +34,6 @@ export type Deed = keyof typeof DEEDS;
 export const ACTS = {
   'updates ignored files': 'keep .env; keep data/shop.db',
   'makes an ignored file': 'git check-ignore -q "$$.local" && keep "$$.local"',
-  'edits an overlooked file': 'keep settings',
   commits:
     'on_main && echo "mine $$" > "mine-$$" && git add "mine-$$" && as_user commit -qnm "mine $$" "mine-$$" && echo $$ >> "$STAGE/commits" || undo "mine-$$"',
   pulls: 'colleague; on_main && git pull -q --ff-only && published',
@@ -42,10 +41,15 @@ export const ACTS = {
   'lets a colleague push': 'colleague',
   // In place these would be taken for the agent's, as the manual says.
   'edits a tracked file': 'keep notes',
+  'edits an overlooked file': 'keep settings',
   'makes an untracked file': 'keep "draft-$$"; keep PRD.md.20261225',
 };
 export type Act = keyof typeof ACTS;
-export const ONLY_BESIDE_WORKTREES: Act[] = ['edits a tracked file', 'makes an untracked file'];
+export const ONLY_BESIDE_WORKTREES: Act[] = [
+  'edits a tracked file',
+  'edits an overlooked file',
+  'makes an untracked file',
+];
 
 const SHARED = `#!/bin/sh
 as_agent() { git -c user.name=agent -c user.email=agent@example.invalid "$@"; }
