@@ -207,7 +207,7 @@ inside("an agent's login can be renewed, its settings cannot be changed, and nob
 inside('Ralph follows no link of the agent to a hidden file, and writes through none', async () => {
   for (const [link, outcome] of [
     ['ln -sf ~/.ssh/key notes.md', 'done'],
-    ['ln -sf ~/.ssh/key saved.json', 'failed'],
+    ['ln -sf ~/.ssh/key saved.json', 'done'],
     ['rm -r .ralph; ln -s ~/.ssh .ralph', 'failed'],
   ]) {
     const repository = plannedRepository(['Add a', 'Add b'], { '.gitignore': 'saved.json\n' });

@@ -11,8 +11,8 @@ import type { Confinement } from './rules.js';
 const READ_ONLY = /read-only file system/gi;
 const NOT_THERE = /no such file|ENOENT|permission denied|EACCES|ECONNREFUSED|(?:not|failed to) connect/gi;
 const REFUSED_PORT = /(?:ECONNREFUSED |connect to )(?:localhost|127\.0\.0\.1|::1)(?::| port )(\d+)/g;
-/** Node and Python name the path after the cause. Shells and most other tools name it before. */
-const PATH_AFTER = /^read-only file system(?:, \w+|:) '([^']+)'/i;
+/** Node, Python and zsh name the path after the cause. Most other tools name it before. */
+const PATH_AFTER = /^read-only file system(?:, \w+|:) (?:'([^']+)'|([^\s'"\\]+))/i;
 const PATH_BEFORE = /(?:['‘]([^'‘’]+)['’]|([^\s'"‘’:]+)): $/;
 const AROUND = 400;
 const MOST_IN_A_LINE = 20;

@@ -161,6 +161,7 @@ test('a denied write is read from the words of shells, tools and agents', async 
   for (const line of [
     'sh: 1: cannot create /opt/x: Read-only file system',
     'touch: cannot touch ‘/opt/x’: Read-only file system',
+    '{"content":"(eval):1: read-only file system: /opt/x"}',
     "Error: EROFS: read-only file system, open '/opt/x'",
     "OSError: [Errno 30] Read-only file system: '/opt/x'",
     '{"content":"done\\n/opt/x: Read-only file system\\nmore"}',
