@@ -19,7 +19,7 @@ const ASSERTION = any(
   /Snapshot .* mismatched|Error: promise (resolved|rejected) |Error: expected number of assertions/,
   /^E\s+(assert |Failed: )|\bassertion\b.* failed|^[ \t]*expected: .*\n\s*got: |\bAssert\.\w+\(\) Failure/,
   // uvu, tape and AVA name the comparison, and not the error's class.
-  /  \((==|(not\.?)?(\w*[eE]qual|is|ok|(doesNot)?[mM]atch|throws|rejects|snapshot))\)$|^[ \t]*operator: |Difference \(- actual/,
+  / {2}\((==|(not\.?)?(\w*[eE]qual|is|ok|(doesNot)?[mM]atch|throws|rejects|snapshot))\)$|^[ \t]*operator: |Difference \(- actual/,
 );
 /** A test without a library throws its own error. */
 const THROWN_BY_TEST =
