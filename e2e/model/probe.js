@@ -4,6 +4,7 @@
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import { setTimeout } from 'node:timers';
 
 const { acts, kill, root } = JSON.parse(process.env.MODEL_SCHEDULE);
 const { spawn, spawnSync } = childProcess;
