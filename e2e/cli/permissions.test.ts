@@ -51,6 +51,12 @@ test('every command works on Deno with the permissions that the docs give it', a
   await succeeds('report');
   assert.match(await succeeds('ci', 'plans'), /^plans=.*PRD\.md/);
   await succeeds('reset', '--force', '--checkpoint-file=saved.json');
+  // These need Nx, a closed plan or GitHub. Each must get as far as saying so.
+  for (const [name, ...args] of [['campaign', 'Do it'], ['finish'], ['import', '1'], ['feedback']]) {
+    const { stderr } = await ralph(name, ...args);
+    assert.match(String(stderr), /\bNx\b|closed|GitHub/);
+    assert.doesNotMatch(String(stderr), /--allow-/);
+  }
   assert.deepEqual([...untried], []);
 });
 

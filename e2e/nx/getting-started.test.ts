@@ -138,7 +138,8 @@ for (const [, language, text = ''] of page.matchAll(/^```(\w+)\n([^]*?)^```/gm))
     test(`"${line}" works as written`, async () => {
       const env = line.startsWith('npm install')
         ? { ...registryEnv(), npm_config_audit: 'false', npm_config_prefer_offline: 'true' }
-        : { ...workspace.env, RALPH_AGENT_COMMAND: agent.command };
+        : // Each mutant is another source, and so would run the tests again.
+          { ...workspace.env, RALPH_AGENT_COMMAND: agent.command, RALPH_PROOF_BUDGET: '0' };
       const shell = execa({ cwd: workspace.root, env, extendEnv: false, shell: true, stdin: 'ignore', all: true });
       const { all } = await shell(line);
       const expected = PRINTS[line];

@@ -3,9 +3,7 @@ import type { Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { plain } from '../text/words.js';
 import { describeExit, type CheckLimits } from './shell.js';
-
-/** The number that a measure printed, or why there is none. `fault` continues a sentence about the measure. */
-export type Measurement = { value: number } | { fault: string; output: string };
+import type { Measurement } from './verifier.js';
 
 const KEPT_BYTES = 4000;
 /** A count may be followed by words, as in `12 total`, but by no other number. */

@@ -1,6 +1,8 @@
 import type { CheckResult, VerifyScope } from '../events.js';
 import type { Env } from '../process/start.js';
-import type { Measurement } from './measure.js';
+
+/** The number that a measure printed, or why there is none. `fault` continues a sentence about the measure. */
+export type Measurement = { value: number } | { fault: string; output: string };
 
 /** The name of the failed check where Nx itself failed or ran out of time, so that tasks may not have run. */
 export const NX_ITSELF = 'nx';

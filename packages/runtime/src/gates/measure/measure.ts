@@ -2,7 +2,7 @@ import type { CheckResult, Refusal } from '../../events.js';
 import type { Lane } from '../../lane/lane.js';
 import type { Phase } from '../../plan/plan.js';
 import { count, oneLine } from '../../text/words.js';
-import type { Measurement } from '../../verify/measure.js';
+import type { Measurement } from '../../verify/verifier.js';
 import { allowancesOf, note, type Iteration } from '../../work/iteration.js';
 import { PASSED, type Gate, type Submission } from '../gate.js';
 import { editedMeasure, hiddenFrom } from './hiding.js';
