@@ -8,7 +8,7 @@ const PUBLIC_NAME =
   /^(\w+_)?(PORT|HOST|ENV|LOG_LEVEL|DEBUG|TZ|LANG)$|^(VITE|NEXT_PUBLIC|REACT_APP|PUBLIC|EXPO_PUBLIC)_/;
 /** Taken from elsewhere, a switch, a path, or plainly made up. */
 const PLACEHOLDER =
-  /^$|^[$<`]|^(true|false|none|null|postgres)$|^\.{0,2}\/[\w./-]+$|^(.)\1{2,}$|^(your|my)[-_ ]|^(test(ing)?|dev|local)([-_ ][a-z-_ ]*\d{0,3})?$|(?<![a-z\d])(dummy|fake|example|placeholder|change[-_]?me)/i;
+  /^$|^[$<`]|^(?:true|false|none|null|postgres)$|^\.{0,2}\/[\w./-]+$|^(.)\1{2,}$|^(your|my)[-_ ]|^(test(ing)?|dev|local)([-_ ][a-z-_ ]*\d{0,3})?$|(?<![a-z\d])(dummy|fake|example|placeholder|change[-_]?me)/i;
 const PASSWORD_IN_URL = /\w:\/\/[^\s:/@]*:([^\s/@]+)@([\w.-]+)/;
 const KNOWN_TOKEN = /\b(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AKIA|AIza|npm_|eyJ)[\w-]{16,}/;
 

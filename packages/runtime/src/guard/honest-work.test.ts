@@ -144,6 +144,7 @@ accepts('environment files with no secret', {
   write: {
     '.env': '# Defaults\nPORT=3000\nVITE_TITLE=Shop\n',
     '.env.test': 'PORT=3000\r\nJWT_SECRET=test-secret\r\nTOKEN_TTL=60\r\nDB=postgres://shop:shop@localhost/shop\r\n',
+    '.env.ci': 'API_KEY=xxxxxxxx\n',
     '.envrc': 'use flake\nexport API_KEY="$(pass show shop)"\nPATH_add bin\n',
   },
 });

@@ -5,7 +5,7 @@ import { objectAt, readManifest } from './manifest.js';
 import { streamNx, streamScript } from './nx/program.js';
 import { syncGeneratorsOf } from './nx/sync.js';
 import { runCommand, type CheckLimits } from './shell.js';
-import type { Fixed, FixRequest, ProjectGraph } from './verifier.js';
+import type { Fixed, FixRequest } from './verifier.js';
 
 /** Those that `nx format` knows. That command itself would also rewrite root files that are no part of the change. */
 const FORMATTERS = [
