@@ -113,10 +113,9 @@ test('in Nx the planner sees the graph, each project gets its plan, and the crew
   workspace.write({ 'apps/app/PRD.draft.md': null });
   const ran = await workspace.ralph(['run', '--project=money', '--roles=architect', '--agent-command', agent.command]);
   assert.equal(ran.exitCode, 0, String(ran.all));
-  assert.match(
-    agent.calls().at(-1)?.prompt ?? '',
-    /Dependents.*: cart, app\n[^]*The end of money:test:\n[^#]*EVIDENCE 2/,
-  );
+  const prompt = agent.calls().at(-1)?.prompt ?? '';
+  assert.match(prompt, /Dependents.*: cart, app\n[^]*## The checks, just run\n\n- money:test: (cached|passed)\n/);
+  assert.doesNotMatch(prompt, /EVIDENCE 2/, 'the output of a check that passed helps nobody');
 });
 
 test.run();

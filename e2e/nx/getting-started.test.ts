@@ -156,10 +156,11 @@ test('all but the skill and the next plan is committed, and no task ran twice on
   );
 
   // Once before the change and once after it, be it for the agent or for Ralph. The tick and the closing add none.
+  // The proof runs the new test once more, on the old source.
   const executed = workspace.executed();
   const times = (task: string) => executed.filter((each) => each === task).length;
   const tasks = ['agent:done', 'app:lint', 'app:test', 'app:typecheck', 'site:lint', 'site:test'];
-  assert.equal(tasks.map(times), [1, 2, 2, 2, 2, 2], executed.join());
+  assert.equal(tasks.map(times), [1, 2, 3, 2, 2, 2], executed.join());
 });
 
 test.run();

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { ParkedAttempt, Report, Status } from 'nx-ralph/runtime';
+import type { ParkedAttempt, Refusal, Report, Status } from 'nx-ralph/runtime';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import type { Repository } from '../../tools/fixtures/repository.js';
 
@@ -50,11 +50,19 @@ export async function factsOf(program: string, repo: Repository) {
       path,
       standing,
       phases: phases.map(({ title, refusal, ...phase }) => ({ ...phase, wasRefused: refusal !== undefined })),
-      iterations: iterations.map(({ title, ...iteration }) => iteration),
+      iterations: iterations.map(({ title, refusals, ...iteration }) => ({
+        ...iteration,
+        refusals: refusals.map(whole),
+      })),
       attempts: attempts.map(({ ref }) => ref),
       lastRun: lastRun && { outcome: lastRun.outcome, iterations: lastRun.iterations, costUsd: lastRun.costUsd },
     })),
   };
+}
+
+/** A review's findings may stand in the message or beside it. */
+function whole({ rule, message, detail }: Refusal): Refusal {
+  return { rule, message: detail ? `${message.replace(/\.$/, '')}: ${detail}` : message };
 }
 
 /** The marks that the agent and the check left in an iteration's transcript, such as `said-cart`, and its dollars. */

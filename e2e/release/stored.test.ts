@@ -6,6 +6,7 @@ import { APPROVE, CLAIM, scriptedAgent } from '../../tools/fixtures/agent.js';
 import type { Repository } from '../../tools/fixtures/repository.js';
 import { ralphProgram } from '../support/ralph.js';
 import { cloneOf, homeOf, releases, restore, STORED } from './archive.js';
+import { corrected, withoutBareRefusals } from './corrections.js';
 import { assertHolds, factsOf, marksIn, start, succeed, type Facts, type Told } from './facts.js';
 import { CARRIED, CHECK, CHECKPOINT, PROMPT } from './scenes.js';
 
@@ -24,12 +25,13 @@ const OPEN: Record<string, string[]> = {
   paused: ['phase_2'],
   'killed-in-place': ['phase_2', 'phase_3'],
   'killed-in-worktree': ['phase_2', 'phase_3'],
-  'numbered-titles': ['phase_2', 'phase_3'],
+  'numbered-titles': ['Task 2', 'Task 3'],
 };
 
 for (const release of releases()) {
   const open = (name: string): Repository => restore(join(STORED, release, name));
-  const toldOf = (name: string): Told => JSON.parse(readFileSync(join(STORED, release, name, 'facts.json'), 'utf8'));
+  const toldOf = (name: string): Told =>
+    corrected(`${release} ${name}`, JSON.parse(readFileSync(join(STORED, release, name, 'facts.json'), 'utf8')));
 
   for (const name of [...Object.keys(OPEN), 'checkpoint']) {
     test(`${release} ${name}: status, attempts, report and log tell all that the release told`, async () => {
@@ -94,14 +96,19 @@ for (const release of releases()) {
 
 async function finish(repo: Repository, before: Facts, phases: string[], flags: string[] = []): Promise<void> {
   const head = repo.git('rev-parse', 'HEAD');
-  const texts = ['ralph_log.md', 'progress.txt'].map((path) => [path, repo.read(path)] as const);
+  const texts = ['ralph_log.md', 'progress.txt'].map((path) => [path, withoutBareRefusals(repo.read(path))] as const);
   if (before.status[0]?.isPaused) await succeed(program, repo, ['resume']);
   await succeed(program, repo, ['run', `--agent-command=${AGENT}`, '--roles=coder,architect', CHECK, ...flags]);
 
   assert.equal(repo.git('status', '--porcelain'), '');
   assert.equal(repo.git('merge-base', head, 'HEAD'), head);
-  assert.deepEqual(repo.git('ls-files', '*.done').match(/phase_\d+/g) ?? [], phases, 'only open phases are worked on');
-  for (const [path, text] of texts) assert.ok(repo.read(path).includes(text), `${path} lost its earlier text`);
+  assert.deepEqual(
+    repo.git('ls-files', '*.done').match(/.+(?=\.done)/g) ?? [],
+    phases,
+    'only open phases are worked on',
+  );
+  for (const [path, text] of texts)
+    assert.ok(withoutBareRefusals(repo.read(path)).includes(text), `${path} lost its earlier text`);
 
   const { status, report, warnings } = await factsOf(program, repo);
   assert.deepEqual(warnings, []);

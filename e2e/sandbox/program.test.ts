@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import { TAG_VARIABLE } from '../../packages/runtime/src/process/end.js';
 import { listProcesses } from '../../packages/runtime/src/process/list.js';
@@ -91,7 +91,10 @@ if (hasSandbox()) {
 
   test('doctor tries and recommends it, and a dry run prints the policy', async () => {
     const repository = plannedRepository(['Add a'], { 'package.json': {} });
-    const env = { ANTHROPIC_API_KEY: 'an-invented-key', DEPLOY_TOKEN: 'an-invented-token' };
+    const programs = folderWith();
+    writeFileSync(join(programs, 'claude'), '#!/bin/sh\n', { mode: 0o755 });
+    const PATH = [programs, repository.env.PATH].join(delimiter);
+    const env = { PATH, ANTHROPIC_API_KEY: 'an-invented-key', DEPLOY_TOKEN: 'an-invented-token' };
     const say = async (...args: string[]) =>
       (await exits(0, start(repository, [process.execPath, PROGRAM, ...args, '--agent-command=claude -p'], { env })))
         .stdout;

@@ -37,12 +37,14 @@ export interface PlanQuery extends Pick<Selection, 'cwd' | 'env'> {
   previous?: readonly OpenPlan[];
 }
 
-export interface OpenPlans<Plan = OpenPlan> {
+export interface OpenPlans {
   /** Those on which machines should work now, libraries first. */
-  plans: Plan[];
+  plans: OpenPlan[];
   /** Whether another round is worth starting: work is left, and the last one got somewhere. */
   again: boolean;
 }
+
+export type Round<Plan extends OpenPlan> = Omit<OpenPlans, 'plans'> & { plans: Plan[] };
 
 export async function openPlans({ previous = [], ...query }: PlanQuery = {}, graph?: ProjectGraph): Promise<OpenPlans> {
   return roundAfter(previous, await listOpen(query, graph));
@@ -51,7 +53,7 @@ export async function openPlans({ previous = [], ...query }: PlanQuery = {}, gra
 export function roundAfter<Plan extends OpenPlan>(
   previous: readonly OpenPlan[],
   { open, due }: { open: Plan[]; due: Plan[] },
-): OpenPlans<Plan> {
+): Round<Plan> {
   const judged = new Map(open.map((each) => [each.plan, each.judged]));
   // A plan that is no longer open has been closed or paused.
   const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);

@@ -163,7 +163,7 @@ function readProgress(
     lastCommand: lastRun?.command ?? null,
     stop: journals.length > 0 ? null : lastStopOf(store.state, lastRun, pauseReason !== null),
     lastFailure:
-      failure?.lastFailureSummary && isUnmended(store.state)
+      failure?.lastFailureSummary && isUnmended(store.state, journals.length > 0)
         ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }
         : null,
     flaky: progress.flaky ?? [],
@@ -173,9 +173,9 @@ function readProgress(
   };
 }
 
-/** A count with no iteration behind it was left by another tool. */
-function isUnmended({ progress, failure }: State): boolean {
-  if (progress.iteration === 0) return Boolean(failure?.consecutiveFailures);
+/** A count with no iteration behind it was left by another tool. While a run has the tree, a tick may be the agent's. */
+function isUnmended({ progress, failure }: State, isHeld: boolean): boolean {
+  if (progress.iteration === 0 || isHeld) return Boolean(failure?.consecutiveFailures);
   return [...progress.phases, progress.closing].some((history) => history?.refusal !== undefined && !history.done);
 }
 

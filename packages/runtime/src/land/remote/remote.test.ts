@@ -335,7 +335,7 @@ test('the token pushes, and reaches no agent, check, hook or file', async () => 
 
 test('with no remote, the run is refused before any agent call', async () => {
   const agent = worker();
-  assert.match((await push(plannedRepository(['One']), agent)).message, '--push needs a remote');
+  assert.match((await push(plannedRepository(['One']), agent)).message, 'needs a remote');
   assert.is(agent.calls().length, 0);
 });
 

@@ -47,9 +47,12 @@ async function findRemote(repo: Repo, branch: string | undefined): Promise<strin
   const remote = [...configured, 'origin', ...only].find((name) => name !== undefined && remotes.includes(name));
   if (remote !== undefined) return remote;
   throw remotes.length === 0
-    ? new RalphError('--push needs a remote, and there is none.', 'Add one with "git remote add", or leave --push out.')
+    ? new RalphError(
+        'Pushing, or working with GitHub, needs a remote, and there is none.',
+        'Add one with "git remote add".',
+      )
     : new RalphError(
-        `--push cannot choose among the remotes ${listSome(remotes)}.`,
+        `Ralph cannot choose among the remotes ${listSome(remotes)}.`,
         'Name one with "git config remote.pushDefault NAME".',
       );
 }
@@ -62,7 +65,7 @@ async function branchOfDetachedHead(repo: Repo, remote: string): Promise<string>
   const names = (refs?.split('\n') ?? []).map((ref) => ref.slice(prefix.length));
   const [only, another] = names.filter((name) => name !== 'HEAD');
   if (only !== undefined && another === undefined) return only;
-  throw new RalphError('HEAD is detached, and nothing says to which branch --push should push.', NAME_A_BRANCH);
+  throw new RalphError('HEAD is detached, and nothing says to which branch to push.', NAME_A_BRANCH);
 }
 
 /** A pull request's own branch comes before the name that a service gives to the request. */
