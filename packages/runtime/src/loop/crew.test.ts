@@ -55,7 +55,7 @@ test('the crew works in order, and a rejection by the reviewer and one by the ar
   for (const call of agent.calls().slice(1))
     assert.match(call.prompt, /### Task\n\nShop\n\nSell hats[^]*Prices are in cents/);
 
-  assert.match(repo.read('progress.txt'), /\(iteration 1\)\n- Prices are in cents\n[^]*\(iteration 2\)\n.*b LEAKS/);
+  assert.match(repo.read('progress.txt'), /\(iteration 1\)\n- Prices are in cents\n[^]*\(iteration 3\)\n.*b LEAKS/);
   assert.deepEqual([repo.git('show', 'HEAD:a'), repo.git('status', '--porcelain')], ['clean', '']);
   assert.equal(JSON.parse(repo.read('failure.json')).consecutiveFailures, 0);
 });

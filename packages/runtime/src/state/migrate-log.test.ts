@@ -62,6 +62,7 @@ test('reads back all that the log holds of an iteration', () => {
         ...record.checks.slice(1, 7).map(({ name, status }) => ({ name, status })),
       ],
       refusals: record.refusals,
+      errors: [],
       notes: [record.notes[0].replaceAll('\n', ' ')],
       change: { ...record.change, paths: record.change?.paths.slice(0, 10) },
       summary: 'Did it.',

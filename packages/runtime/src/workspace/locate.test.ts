@@ -89,7 +89,7 @@ for (const [title, [expected, files, given]] of Object.entries(CASES)) {
 test('outside git, --plan chooses between two plans in one folder', async () => {
   const root = folderWith({ 'PRD.md': PLAN, 'prd.json': { userStories: [{ title: 'One', passes: false }] } });
   await assertBothTake('- prd.json', root, { options: { plan: 'prd.json' } });
-  assert.deepEqual(listed(root), ['- PRD.md', '- prd.json']);
+  assert.throws(() => listed(root), /more than one plan/);
   await assert.rejects(located(root), /more than one plan/);
 });
 

@@ -87,9 +87,11 @@ test('packages follow the lock file: of the agent, of a branch that moves, and w
     'for name in a b c; do ! grep -q "vendor/$name" package.json || [ -e node_modules/$name ] || exit 1; done',
   ];
   const first = await inWorktree(repo, agent, { verifyCmd, maxPhases: 2 });
-  assert.deepEqual([first.outcome, first.iterations, first.notices.match(/npm install/g).length], ['max-phases', 2, 2]);
+  const installs = ({ notices }) => notices.match(/Running "npm install/g).length;
+  assert.deepEqual([first.outcome, first.iterations, installs(first)], ['max-phases', 2, 2]);
+  assert.ok(first.notices.includes(`${repo.root}/node_modules are behind package-lock.json`), first.notices);
   const second = await inWorktree(repo, agent, { verifyCmd });
-  assert.deepEqual([second.outcome, second.notices.match(/npm install/g).length], ['done', 1]);
+  assert.deepEqual([second.outcome, installs(second)], ['done', 1]);
   assert.deepEqual([repo.has('node_modules/b'), repo.git('status', '--porcelain')], [false, '']);
 });
 
