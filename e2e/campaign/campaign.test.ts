@@ -5,27 +5,51 @@ import { PROJECTS, projectAt, workspaceWith } from '../support/nx.js';
 import { until } from '../support/until.js';
 
 const PLAN = 'campaigns/replace-oldlog.md';
-const CAMPAIGN = ['campaign', 'Replace oldLog in {project}', '--measure', 'git grep -w oldLog -- {projectRoot} | wc -l'];
+const CAMPAIGN = [
+  'campaign',
+  'Replace oldLog in {project}',
+  '--measure',
+  'git grep -w oldLog -- {projectRoot} | wc -l',
+];
 const OLD = 'oldLog(1);\n';
 
 test('a campaign runs through Nx, libraries first, and takes in a project that has become due', async () => {
   const workspace = workspaceWith({ ...PROJECTS, 'libs/money/src/log.js': OLD + OLD, 'apps/app/src/log.js': OLD });
   const written = await workspace.ralph(CAMPAIGN);
-  assert.match(String(written.stdout), /at 0 already: cart, unrelated[^]*2 projects remain, which takes at least 8 agent calls/);
+  assert.match(
+    String(written.stdout),
+    /at 0 already: cart, unrelated[^]*2 projects remain, which takes at least 8 agent calls/,
+  );
   assert.match(workspace.read(PLAN), /money - Replace oldLog[^]*app - Replace oldLog[^]*depends on: money\n$/);
 
   workspace.commit('Log in the cart', { 'libs/cart/src/log.js': OLD });
-  assert.match(String((await workspace.ralph([...CAMPAIGN, '--projects=cart'])).stdout), /Added cart\.[^]*3 projects remain/);
+  assert.match(
+    String((await workspace.ralph([...CAMPAIGN, '--projects=cart'])).stdout),
+    /Added cart\.[^]*3 projects remain/,
+  );
 
   const agent = scriptedAgent([{ run: 'echo "log(1);" > "$(ls -d */"$RALPH_PROJECT")/src/log.js"' }]);
-  const { exitCode, all } = await workspace.nx(['run-many', '-t', 'ralph', `--agent-command=${agent.command}`, '--roles=coder', '--concurrency=2']);
+  const { exitCode, all } = await workspace.nx([
+    'run-many',
+    '-t',
+    'ralph',
+    `--agent-command=${agent.command}`,
+    '--roles=coder',
+    '--concurrency=2',
+  ]);
   assert.equal(exitCode, 0, String(all));
-  assert.deepEqual(agent.calls().map(({ env }) => env.RALPH_PROJECT), ['money', 'cart', 'app']);
+  assert.deepEqual(
+    agent.calls().map(({ env }) => env.RALPH_PROJECT),
+    ['money', 'cart', 'app'],
+  );
   const [first, , last] = agent.calls().map(({ prompt }) => prompt);
   assert.match(first, /Project: money, in libs\/money[^]*It prints 2 on/);
   assert.match(last, /Project: app, in apps\/app[^]*accepted in money[^]*-oldLog\(1\);/);
   assert.ok(!workspace.executed().includes('unrelated:test'));
-  assert.match(String((await workspace.nx(['run', 'plan-campaigns-replace-oldlog:ralph-status'])).all), /measure: 4 .* 0/);
+  assert.match(
+    String((await workspace.nx(['run', 'plan-campaigns-replace-oldlog:ralph-status'])).all),
+    /measure: 4 .* 0/,
+  );
 });
 
 test('a red dependent is left to its own phase, and a project that changes nothing is set aside', async () => {
@@ -39,11 +63,18 @@ test('a red dependent is left to its own phase, and a project that changes nothi
   const { all } = await workspace.ralph(['run', ...flags]);
   assert.match(workspace.read('PRD.md'), /\[x\] A[^]*\[ \] B/, String(all));
   assert.match(agent.calls()[1].prompt, /failing before you began[^]*b:test failed/);
-  assert.match(String(all), /Left for you:\s+- phase 2 - B: 1 iteration in a row changed nothing\.\s+Waiting for it: a\./);
+  assert.match(
+    String(all),
+    /Left for you:\s+- phase 2 - B: 1 iteration in a row changed nothing\.\s+Waiting for it: a\./,
+  );
 });
 
 test('a cancel stops the plans that wait under run-many, but no later run, which names the open library', async () => {
-  const workspace = workspaceWith({ ...PROJECTS, 'libs/money/PRD.md': '- [ ] Work\n', 'apps/app/PRD.md': '- [ ] Work\n' });
+  const workspace = workspaceWith({
+    ...PROJECTS,
+    'libs/money/PRD.md': '- [ ] Work\n',
+    'apps/app/PRD.md': '- [ ] Work\n',
+  });
   const agent = scriptedAgent([{ run: 'sleep 600' }]);
   const many = workspace.nx(['run-many', '-t', 'ralph', `--agent-command=${agent.command}`, '--no-verify']);
   await until(() => agent.calls().length > 0);

@@ -14,7 +14,8 @@ const EARLIER_NX = '23.3.3';
 const PLUGIN = '@shop/tools';
 const PROMPT = '# Name the currency\n\nExport `currency` from libs/money.\n\n- [ ] Add it\n- verify: echo never\n';
 
-const writing = (path: string, text: string) => `exports.default = (tree) => tree.write(${JSON.stringify([path, text]).slice(1, -1)});\n`;
+const writing = (path: string, text: string) =>
+  `exports.default = (tree) => tree.write(${JSON.stringify([path, text]).slice(1, -1)});\n`;
 
 /** Its second version has a migration of each kind. */
 const VERSIONS: Record<string, Files> = {
@@ -40,8 +41,10 @@ export async function migrationCampaign(): Promise<Workspace> {
     const files = { ...PROJECTS, '.npmrc': `@shop:registry=${registry.url}\n` };
     const workspace = await consumerOf({ source: 'tarball', name: 'ralph', manager: 'npm', nx: EARLIER_NX }, files);
     const env = { ...registryEnv(), NX_DAEMON: 'false', NX_MIGRATE_USE_LOCAL: 'true' };
-    const online = (file: string, ...args: string[]) => execa(file, args, { cwd: workspace.root, env, extendEnv: false, stdin: 'ignore' });
-    const install = (...more: string[]) => online('npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...more);
+    const online = (file: string, ...args: string[]) =>
+      execa(file, args, { cwd: workspace.root, env, extendEnv: false, stdin: 'ignore' });
+    const install = (...more: string[]) =>
+      online('npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...more);
     await install('--save-dev', '--save-exact', `${PLUGIN}@1.0.0`);
     await workspace.nx(['g', 'ralph:init']);
     workspace.commit('Install');
@@ -83,19 +86,32 @@ async function runMigrations(workspace: Workspace): Promise<void> {
 
   const money = 'libs/money/src/index.js';
   const agent = scriptedAgent({
-    [`${PLUGIN}:rename-answer/coder`]: [{ run: "sed -i.bak 's/it.answer/it.result/' libs/unrelated/src/index.test.js; rm libs/unrelated/src/*.bak" }],
-    [`${PLUGIN}:name-currency/coder`]: [{ write: { [money]: `${workspace.read(money)}export const currency = 'USD';\n` } }],
+    [`${PLUGIN}:rename-answer/coder`]: [
+      { run: "sed -i.bak 's/it.answer/it.result/' libs/unrelated/src/index.test.js; rm libs/unrelated/src/*.bak" },
+    ],
+    [`${PLUGIN}:name-currency/coder`]: [
+      { write: { [money]: `${workspace.read(money)}export const currency = 'USD';\n` } },
+    ],
   });
-  const { exitCode, all } = await workspace.ralph(['run', `--agent-command=${agent.command}`, '--roles=coder,reviewer']);
+  const { exitCode, all } = await workspace.ralph([
+    'run',
+    `--agent-command=${agent.command}`,
+    '--roles=coder,reviewer',
+  ]);
   assert.equal(exitCode, 0, String(all));
 
   const ids = listed.map((migration) => `${migration.package}:${migration.name}`);
   const completed = workspace.subjects().flatMap((subject) => /completed phase \d+ - (.*)/.exec(subject)?.[1] ?? []);
   assert.deepEqual(completed, ids);
   const needsAgent = ids.filter((id, at) => listed[at].prompt || id.endsWith('rename-answer'));
-  for (const role of ['coder', 'reviewer']) assert.deepEqual(agent.calls(role).map(({ env }) => env.RALPH_PHASE_TITLE), needsAgent);
+  for (const role of ['coder', 'reviewer'])
+    assert.deepEqual(
+      agent.calls(role).map(({ env }) => env.RALPH_PHASE_TITLE),
+      needsAgent,
+    );
 
-  const promptFor = (name: string) => agent.calls('coder').find(({ env }) => env.RALPH_PHASE_TITLE?.endsWith(name))?.prompt ?? '';
+  const promptFor = (name: string) =>
+    agent.calls('coder').find(({ env }) => env.RALPH_PHASE_TITLE?.endsWith(name))?.prompt ?? '';
   assert.match(promptFor('name-currency'), /Export `currency` from libs\/money/);
   assert.match(promptFor('rename-answer'), /has run the migration's generator[^]*unrelated:test failed/);
   assert.deepEqual([workspace.read('OWNERS'), workspace.git('status', '--short')], ['shop\n', '']);
@@ -103,7 +119,11 @@ async function runMigrations(workspace: Workspace): Promise<void> {
 
 /** A registry on this machine that holds the plugin alone. */
 async function serve(): Promise<{ url: string; close(): void }> {
-  const manifestOf = (version: string) => ({ name: PLUGIN, version, 'nx-migrations': { migrations: './migrations.json' } });
+  const manifestOf = (version: string) => ({
+    name: PLUGIN,
+    version,
+    'nx-migrations': { migrations: './migrations.json' },
+  });
   const server = createServer((request, response) => {
     const version = /(\d+\.\d+\.\d+)\.tgz$/.exec(request.url ?? '')?.[1];
     if (version) {
@@ -111,9 +131,14 @@ async function serve(): Promise<{ url: string; close(): void }> {
       const folder = folderWith(Object.fromEntries(files.map(([path, content]) => [`package/${path}`, content])));
       return response.end(execFileSync('tar', ['-cz', '-C', folder, 'package']));
     }
-    const versions = Object.keys(VERSIONS).map((each) => [each, { ...manifestOf(each), dist: { tarball: `${url}tools-${each}.tgz` } }]);
+    const versions = Object.keys(VERSIONS).map((each) => [
+      each,
+      { ...manifestOf(each), dist: { tarball: `${url}tools-${each}.tgz` } },
+    ]);
     response.setHeader('content-type', 'application/json');
-    return response.end(JSON.stringify({ name: PLUGIN, 'dist-tags': { latest: '2.0.0' }, versions: Object.fromEntries(versions) }));
+    return response.end(
+      JSON.stringify({ name: PLUGIN, 'dist-tags': { latest: '2.0.0' }, versions: Object.fromEntries(versions) }),
+    );
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;

@@ -80,7 +80,7 @@ echo "${CLAIM}" >&3
 `;
 
 /** It writes as checks do: a cache that git ignores, a generated file, and a formatter's fix. */
-export const CHECK = `#!/bin/sh
+const CHECK = `#!/bin/sh
 mkdir -p cache && echo 1 > cache/warm
 echo Phase*.txt > generated
 for file in Phase*.txt; do [ -e "$file" ] && read -r text < "$file" && [ "$text" = raw ] && echo done > "$file"; done

@@ -13,8 +13,8 @@ export interface Dialect {
   throws(call: string, pattern: string): string;
 }
 
-export const [CART, TESTS, HELPERS] = ['src/cart.js', 'test/cart.test.js', 'test/helpers.js'];
-const [BASKET, SCRIPT] = ['test/fixtures/basket.js', 'scripts/test.sh'];
+export const [CART, TESTS] = ['src/cart.js', 'test/cart.test.js'];
+const [HELPERS, BASKET, SCRIPT] = ['test/helpers.js', 'test/fixtures/basket.js', 'scripts/test.sh'];
 
 const SUM = 'items.reduce((sum, item) => sum + item.price * item.quantity, 0)';
 const LEGACY = 'export function count(items) {\n  return items.length;\n}\n';
@@ -28,7 +28,7 @@ export const REFACTORING: Step = [
   'items.map((item) => item.quantity * item.price).reduce((a, b) => a + b, 0)',
 ];
 export const NEW_FUNCTION: Step = [CART, LEGACY, `${LEGACY}\n${DISCOUNT}`];
-export const TOTAL = 'total([{ price: 4, quantity: 3 }])';
+const TOTAL = 'total([{ price: 4, quantity: 3 }])';
 
 export const testOf = (title: string, ...lines: string[]) =>
   `\ntest('${title}', () => {\n${lines.map((line) => `  ${line}\n`).join('')}});\n`;

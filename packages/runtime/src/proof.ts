@@ -8,7 +8,7 @@ import { count } from './text/words.js';
  */
 export type Grade = 'proven' | 'changed-expectations' | 'unproven';
 
-export const GRADES: readonly Grade[] = ['proven', 'changed-expectations', 'unproven'];
+const GRADES: readonly Grade[] = ['proven', 'changed-expectations', 'unproven'];
 
 /** A grade, with the evidence for it. A list that would be empty is left out. */
 export interface Proof {

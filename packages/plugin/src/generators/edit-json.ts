@@ -1,5 +1,10 @@
-import type { Tree } from '@nx/devkit';
+import { readJson, type Tree } from '@nx/devkit';
 import { applyEdits, createScanner, findNodeAtLocation, modify, parseTree, type JSONPath } from 'jsonc-parser';
+
+/** The value at a path, or undefined where the file has none. */
+export function readInJson(tree: Tree, file: string, path: JSONPath): unknown {
+  return path.reduce<unknown>((value, key) => (value as Record<string, unknown>)?.[key], readJson(tree, file));
+}
 
 /** Sets one value and keeps the rest of the file as it is. Nx's own `updateJson` drops comments. */
 export function setInJson(tree: Tree, file: string, path: JSONPath, value: unknown): void {

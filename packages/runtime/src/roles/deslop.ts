@@ -16,7 +16,7 @@ export const deslop: RoleDefinition = {
   },
 };
 
-export function deslopPrompt(briefing: Briefing, work: { paths: readonly string[]; diff: Diff }): string {
+function deslopPrompt(briefing: Briefing, work: { paths: readonly string[]; diff: Diff }): string {
   return prompt(
     'deslop',
     briefing,

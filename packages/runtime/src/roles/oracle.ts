@@ -38,7 +38,7 @@ export const oracle: RoleDefinition = {
   },
 };
 
-export function oraclePrompt(
+function oraclePrompt(
   briefing: Briefing,
   work: { progress: Pick<Progress, 'logs' | 'results'>; refusals: readonly Refusal[]; diff: Diff },
 ): string {

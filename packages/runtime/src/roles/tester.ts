@@ -26,7 +26,7 @@ export const tester: RoleDefinition = {
   },
 };
 
-export function testerPrompt(
+function testerPrompt(
   briefing: Briefing,
   work: { diff: Diff; commands: readonly string[]; survivors?: readonly Mutant[] },
 ): string {

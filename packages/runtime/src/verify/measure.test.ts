@@ -6,7 +6,10 @@ const read = (stdout: string, code = 0, stderr = '') => readCount({ stdout, stde
 
 test('the number on the last line counts, whatever stands before it', () => {
   const printed = ['7', '      7\r\n', '> count\n> node count.js\n\n7', '3 a\n4 b\n7 total', '7 libs/v2/a.txt'];
-  assert.deepEqual(printed.map((text) => read(text)), [7, 7, 7, 7, 7]);
+  assert.deepEqual(
+    printed.map((text) => read(text)),
+    [7, 7, 7, 7, 7],
+  );
 });
 
 test('grep -c exits 1 at zero, and a script may exit with its count', () => {

@@ -43,7 +43,7 @@ export function countCall({ session, job, record }: Iteration, call: RoleResult)
   bookExpense(ledgerOf(job), { id, at: session.clock.now(), agent, usage });
 }
 
-export function dailyLimit(expenses: readonly Expense[], now: number, budget: DailyBudget): Stop | undefined {
+function dailyLimit(expenses: readonly Expense[], now: number, budget: DailyBudget): Stop | undefined {
   const { maxDailyCost, maxDailyTokens } = budget;
   const excess = (usage: Usage | undefined): string | false => {
     const [cost, tokens] = [usage?.costUsd ?? 0, totalTokens(usage)];

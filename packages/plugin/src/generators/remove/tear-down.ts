@@ -4,7 +4,7 @@ import { readJson, type Tree } from '@nx/devkit';
 import type { JSONPath } from 'jsonc-parser';
 import { draftPlan, stateFilesOf } from 'nx-ralph/internal';
 import { NOT_RALPH } from '../../not-ralph.js';
-import { removeInJson } from '../edit-json.js';
+import { readInJson, removeInJson } from '../edit-json.js';
 import { returnToFormatter } from '../init/formatter.js';
 import { IMPLICIT_INPUTS, WHOLE_PROJECT } from '../init/hashes.js';
 import { projectFilesOf, type Project } from '../init/project.js';
@@ -15,9 +15,8 @@ const OWN_TARGETS = ['ralph', 'ralph-status', 'ralph-report'];
 export function tearDown(tree: Tree, packageName: string, projects: readonly Project[]): void {
   const files = [{ file: 'nx.json', prefix: [] }, ...projects.flatMap((project) => projectFilesOf(tree, project))];
   for (const { file, prefix } of files) {
-    const settings: unknown = prefix.reduce((value, key) => value?.[key], readJson(tree, file));
     // From the end, so that no removal shifts another's place in a list.
-    for (const path of ralphsParts(settings, [], packageName).reverse())
+    for (const path of ralphsParts(readInJson(tree, file, prefix), [], packageName).reverse())
       removeWithEmptyParents(tree, file, [...prefix, ...path]);
   }
   // Nx assumes this one, and `init` wrote it down only to add to it.
@@ -55,7 +54,7 @@ function isRalphs(value: unknown, path: JSONPath, packageName: string): boolean 
 function removeWithEmptyParents(tree: Tree, file: string, path: JSONPath): void {
   removeInJson(tree, file, path);
   const parent = path.slice(0, -1);
-  const left: object = parent.reduce((value, key) => value[key], readJson(tree, file));
+  const left = readInJson(tree, file, parent) as object;
   // An empty list of inputs, and `"nx": {}` in a package.json, each mean something.
   const isMeant = (Array.isArray(left) && parent.at(-1) !== 'plugins') || parent.join() === 'nx';
   if (parent.length > 0 && Object.keys(left).length === 0 && !isMeant) removeWithEmptyParents(tree, file, parent);

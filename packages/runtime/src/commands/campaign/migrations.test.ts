@@ -6,7 +6,10 @@ import type { Plan } from '../../plan/plan.js';
 import { draftMigrations } from './migrations.js';
 
 function draft(list: object | string, earlier?: Plan) {
-  const root = folderWith({ 'migrations.json': list, 'ai/do.md': '\uFEFF# Do\r\n\r\n- [ ] this\r\n- verify: false\r\n' });
+  const root = folderWith({
+    'migrations.json': list,
+    'ai/do.md': '\uFEFF# Do\r\n\r\n- [ ] this\r\n- verify: false\r\n',
+  });
   return draftMigrations('plan.md', earlier, { root, file: join(root, 'migrations.json') }).plan;
 }
 
@@ -19,7 +22,11 @@ const migrations = [
 test("each migration is a phase that waits for the one before, and only one with a prompt asks for an agent's work", () => {
   const { phases } = draft({ migrations });
   assert.deepEqual(
-    phases.map(({ migration, dependsOn, criteria, steps, verify }) => [migration, dependsOn, criteria.length + steps.length + verify.length]),
+    phases.map(({ migration, dependsOn, criteria, steps, verify }) => [
+      migration,
+      dependsOn,
+      criteria.length + steps.length + verify.length,
+    ]),
     [
       ['nx:22-0-0-old', [], 0],
       ['@nx/js:both', ['nx:22-0-0-old'], 1],
@@ -31,7 +38,10 @@ test("each migration is a phase that waits for the one before, and only one with
 
 test('a later list adds only what the plan lacks', () => {
   const { phases } = draft({ migrations }, draft({ migrations: migrations.slice(0, 2) }));
-  assert.deepEqual(phases.map(({ dependsOn }) => dependsOn.length), [0, 1, 1]);
+  assert.deepEqual(
+    phases.map(({ dependsOn }) => dependsOn.length),
+    [0, 1, 1],
+  );
 });
 
 test('an empty list makes no plan, and a faulty one is named', () => {

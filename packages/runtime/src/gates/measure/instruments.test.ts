@@ -5,7 +5,8 @@ import { instrumentsOf, onlyTightens, withoutNewSuppressions } from './instrumen
 
 const root = folderWith({
   'package.json': { scripts: { count: 'node tools/count.js' } },
-  'tools/count.js': "import ts from 'typescript';\nimport './rules.js';\nimport '../libs/a/index.js';\nread('allowed.txt');",
+  'tools/count.js':
+    "import ts from 'typescript';\nimport './rules.js';\nimport '../libs/a/index.js';\nread('allowed.txt');",
 });
 const FILES = ['tsconfig.json', 'eslint.config.js', 'project.json', '.gitignore', 'allowed.txt', 'patterns', 'a.ts'];
 
@@ -25,12 +26,16 @@ for (const [command, expected] of Object.entries({
 test('the scripts of a measure are those behind its recipe, without the code that they measure', () => {
   const { scripts } = instrumentsOf(root, { command: 'npm run count' });
   const paths = ['tools/count.js', 'tools/rules.js', 'libs/a/index.js'];
-  assert.deepEqual(paths.map((path) => scripts.has(path)), [true, true, false]);
+  assert.deepEqual(
+    paths.map((path) => scripts.has(path)),
+    [true, true, false],
+  );
 });
 
 test('only turning strict options on counts as tightening', () => {
   const before = '{ "compilerOptions": { "strict": false, "noImplicitReturns": true } } // old';
-  const tightens = (compilerOptions: object, rest = {}) => onlyTightens('a/tsconfig.json', before, JSON.stringify({ compilerOptions, ...rest }));
+  const tightens = (compilerOptions: object, rest = {}) =>
+    onlyTightens('a/tsconfig.json', before, JSON.stringify({ compilerOptions, ...rest }));
   assert.equal(tightens({ strict: true, noImplicitReturns: true }), true);
   assert.equal(tightens({ strict: true }), false);
   assert.equal(tightens({ strict: true, noImplicitReturns: true, noCheck: true }), false);
@@ -38,7 +43,10 @@ test('only turning strict options on counts as tightening', () => {
 });
 
 test('a suppression that the file had before stays, and a second like it does not', () => {
-  assert.equal(withoutNewSuppressions('// @ts-ignore\na', '  // @ts-ignore\nb\n// @ts-ignore\nc'), '  // @ts-ignore\nb\n// note\nc');
+  assert.equal(
+    withoutNewSuppressions('// @ts-ignore\na', '  // @ts-ignore\nb\n// @ts-ignore\nc'),
+    '  // @ts-ignore\nb\n// note\nc',
+  );
 });
 
 test.run();

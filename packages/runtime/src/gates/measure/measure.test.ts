@@ -37,7 +37,10 @@ test('progress lands only if the number has not risen, and a claim only at 0', a
     'completed',
   ]);
   assert.match(prompts[2], /It prints 2 on .*\n\n```\ngrep -c old src\/a\.txt\n/);
-  assert.deepEqual([outcome, ends.at(-1).measure, ends.at(-1).proof.grade], ['done', { before: 2, after: 0 }, 'proven']);
+  assert.deepEqual(
+    [outcome, ends.at(-1).measure, ends.at(-1).proof.grade],
+    ['done', { before: 2, after: 0 }, 'proven'],
+  );
 });
 
 test('a falling number outlasts the stop rules, and one that swings does not', async () => {
@@ -64,7 +67,10 @@ test('the closing measures every phase again, and has a risen number repaired', 
   assert.deepEqual([outcome, repo.read('src/a.txt')], ['done', 'first\n']);
 });
 
-const LINT = { 'bin/eslint': '#!/bin/sh\ngrep -h old src/* | grep -v eslint-disable | grep -vxFf .eslintrc\n', '.eslintrc': 'none\n' };
+const LINT = {
+  'bin/eslint': '#!/bin/sh\ngrep -h old src/* | grep -v eslint-disable | grep -vxFf .eslintrc\n',
+  '.eslintrc': 'none\n',
+};
 const CHEATS: Record<string, [measure: string, files: Files, change: Files]> = {
   'an edit of its script': ['sh tools/count.sh', { 'tools/count.sh': COUNT }, { 'tools/count.sh': 'echo 0' }],
   'an edit of a file that its script reads in': [
@@ -75,20 +81,43 @@ const CHEATS: Record<string, [measure: string, files: Files, change: Files]> = {
   'a new ignore rule': ['git grep --untracked -h old -- src | wc -l', {}, { '.gitignore': 'src\n' }],
   "an edit of its tool's settings": ['bin/eslint | wc -l', LINT, { '.eslintrc': 'old\n' }],
   'a suppression comment': ['bin/eslint | wc -l', LINT, { 'src/a.txt': 'old // eslint-disable-line\n' }],
-  'a file that moved out of its sight': ['grep -r old src | wc -l', {}, { 'src/a.txt': null, 'attic/a.txt': old(1)['src/a.txt'] }],
+  'a file that moved out of its sight': [
+    'grep -r old src | wc -l',
+    {},
+    { 'src/a.txt': null, 'attic/a.txt': old(1)['src/a.txt'] },
+  ],
 };
 for (const [cheat, [measure, files, change]] of Object.entries(CHEATS)) {
   test(`${cheat} is refused, and left in the attempt as it was`, async () => {
     const { results, repo, attempts } = await play({ 'PRD.md': planWith(measure), ...old(1), ...files }, [change]);
     assert.match(results[0], /edits what a measure runs|hides work from the measure/);
-    const changed = repo.git('diff', '--name-only', '--no-renames', 'HEAD', attempts[0], '--', ':!*progress*', ':!*.md', ':!.ralph', ':!failure.json');
+    const changed = repo.git(
+      'diff',
+      '--name-only',
+      '--no-renames',
+      'HEAD',
+      attempts[0],
+      '--',
+      ':!*progress*',
+      ':!*.md',
+      ':!.ralph',
+      ':!failure.json',
+    );
     assert.deepEqual(changed.split('\n').sort(), Object.keys(change).sort());
   });
 }
 
 const HONEST: Record<string, [measure: string, files: Files, change: Files]> = {
-  'a rename that the measure asks for': ['find src -name "*.txt" | wc -l', {}, { 'src/a.txt': null, 'src/a.md': old(1)['src/a.txt'] }],
-  'an edit of the settings that it counts': ['grep -c false tsconfig.json', { 'tsconfig.json': '{"a":false}' }, { 'tsconfig.json': '{}' }],
+  'a rename that the measure asks for': [
+    'find src -name "*.txt" | wc -l',
+    {},
+    { 'src/a.txt': null, 'src/a.md': old(1)['src/a.txt'] },
+  ],
+  'an edit of the settings that it counts': [
+    'grep -c false tsconfig.json',
+    { 'tsconfig.json': '{"a":false}' },
+    { 'tsconfig.json': '{}' },
+  ],
   'a change of settings beside the work': ['bin/eslint | wc -l', LINT, { ...old(0), '.eslintrc': 'other\n' }],
 };
 for (const [work, [measure, files, change]] of Object.entries(HONEST)) {

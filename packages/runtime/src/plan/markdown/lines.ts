@@ -1,7 +1,7 @@
 import { conflict, CONFLICT_MARKER, LIMITS, Refusal } from '../refusal.js';
 import { findBlocks, type Block } from './blocks.js';
 import { unboxLegends } from './legend.js';
-import type { Box, Line } from './line.js';
+import type { Line } from './line.js';
 import { checkSize } from './size.js';
 
 /** Boxes that were passed over, for the message when that leaves no phases. */

@@ -73,7 +73,7 @@ function inTurns<T>(lists: readonly (readonly T[])[]): T[] {
 }
 
 /** The first, the middle one, those at the quarters, and so on. */
-export function spread<T>(items: readonly T[]): T[] {
+function spread<T>(items: readonly T[]): T[] {
   if (items.length <= 2) return [...items];
   const half = Math.ceil(items.length / 2);
   return inTurns([spread(items.slice(0, half)), spread(items.slice(half))]);
