@@ -2,11 +2,11 @@
  * Runs test files side by side, each in a process of its own.
  *
  *     npm test                    everything
- *     npm test -- --quick         the tests under packages/ and tools/
+ *     npm test -- --quick         about a minute's worth: no Nx, no download, and one file of whole runs
  *     npm test -- guard e2e/cli   the files whose path holds one of these words
  *     npm test -- --complete      fail, and don't just say so, where the system lacks Chromium, zsh, fish or pytest
  */
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { packRalph } from '../pack.js';
@@ -20,8 +20,9 @@ const { values, positionals } = parseArgs({
 });
 
 // The slow files go first, so that no core idles at the end.
-const asked = (values.quick ? ['packages', 'tools'] : ['e2e', 'packages', 'tools'])
+const asked = ['e2e', 'packages', 'tools']
   .flatMap(testFilesIn)
+  .filter((file) => !values.quick || isQuick(file))
   .filter((file) => positionals.length === 0 || positionals.some((word) => file.includes(word)));
 const leftOut = values.complete || findChromium() ? [] : asked.filter((file) => file.endsWith('.browser.test.ts'));
 const files = asked.filter((file) => !leftOut.includes(file));
@@ -54,6 +55,12 @@ for (const line of notRun) console.log(line);
 if (asked.length === 0) console.log('No test file matches.');
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed > 0 ? 1 : 0;
+
+/** Most of the time goes to the files that run the loop. One of them stands for all. */
+function isQuick(file: string): boolean {
+  if (file.startsWith('e2e/')) return false;
+  return file.endsWith('/run/run.test.ts') || !readFileSync(file, 'utf8').includes('/fixtures/loop.js');
+}
 
 function testFilesIn(folder: string): string[] {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
