@@ -5,6 +5,7 @@ import { test } from 'uvu';
 import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import type { Repository } from '../../../../tools/fixtures/repository.js';
+import { guardTree } from '../library.js';
 import { Session } from '../session/session.js';
 import { recoverCheckout } from './checkout.js';
 
@@ -75,6 +76,43 @@ test('what is written during an experiment is undone, and a copy is kept', async
     attemptsIn(repo).map((ref) => repo.git('show', `${ref}:notes.txt`)),
     ['typed'],
   );
+});
+
+/** The work stops tracking a file, which holds something else by now. */
+const UNTRACK = 'git rm -q --cached notes.txt && echo notes.txt > .gitignore && echo local > notes.txt';
+
+function untracking(): Repository {
+  const repo = plannedRepository(['Cart'], START);
+  repo.write(WORK);
+  spawnSync('sh', ['-c', UNTRACK], { cwd: repo.root, env: repo.env });
+  return repo;
+}
+const untrackingCoder = () => ({ agentCommand: `${UNTRACK}; ${coder().agentCommand}`, roles: ['coder'] });
+
+test('a guard leaves a file alone that the change stops tracking, and so does the recovery of a killed one', async () => {
+  const repo = untracking();
+  const exclude = repo.read('.git/info/exclude');
+  await guardTree({ cwd: repo.root, env: repo.env, options: { proof: 'report', verifyCmd: [CHECK] } });
+  killed(repo, 'guardTree', { options: { proof: 'report' } });
+  await recoverIn(repo);
+  assert.deepEqual(
+    [contentsOf(repo), repo.read('notes.txt'), repo.read('.git/info/exclude'), attemptsIn(repo)],
+    [WORK, 'local\n', exclude, []],
+  );
+});
+
+test('a run leaves such a file alone too', async () => {
+  const repo = plannedRepository(['Cart'], START);
+  const { outcome } = await runIn(repo, undefined, { ...untrackingCoder(), verifyCmd: [CHECK] });
+  assert.deepEqual([outcome, repo.read('notes.txt'), repo.git('ls-files', 'notes.txt')], ['done', 'local\n', '']);
+});
+
+test('where a kill takes the attempt out of the tree, a copy of such a file is kept', async () => {
+  const repo = plannedRepository(['Cart'], START);
+  killed(repo, 'run', { options: untrackingCoder() });
+  assert.equal(repo.read('notes.txt'), 'local\n');
+  await recoverIn(repo);
+  assert.equal(repo.git('grep', '-h', '^local', ...attemptsIn(repo), '--', 'notes.txt'), 'local');
 });
 
 test.run();

@@ -4,6 +4,7 @@ import { diffTrees, pathsOf } from '../git/change.js';
 import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { restorePaths, withPrivateIndex } from '../git/tree.js';
+import { returnIgnoreRules } from '../lane/copies/loan.js';
 import { SnapshotCopy } from '../lane/copies/snapshot.js';
 import { promptPlan } from '../plan/draft.js';
 import type { Session } from '../session/session.js';
@@ -22,13 +23,15 @@ export async function returnLoan(session: Session, given: Repo, data: JournalDat
   const setup = { session, store, repo, id: 'experiment', style: { redact: session.redactor.text } };
   const copy = new SnapshotCopy({ ...setup, journal: new Journal(undefined, data) });
 
+  const hasMoved = (await readHead(repo)).commit !== lent.head;
+  const paths = pathsOf((await copy.between(own, lent.tree)).files);
+  const returned = hasMoved ? [] : await returnIgnoreRules(repo, own, { tree: lent.tree, paths });
   const onDisk = await copy.snapshot();
   const differing = async (tree: string): Promise<string[]> => pathsOf((await diffTrees(repo, tree, onDisk)).files);
   const [notOwn, notLent] = [new Set(await differing(own)), new Set(await differing(lent.tree))];
-  const swapped = pathsOf((await copy.between(own, lent.tree)).files).filter((file) => notOwn.has(file));
+  const swapped = paths.filter((file) => notOwn.has(file));
   // A kill may fall between deleting a file and writing it.
   const isHalfWritten = (file: string): boolean => !statSync(join(repo.root, file), { throwIfNoEntry: false })?.size;
-  const hasMoved = (await readHead(repo)).commit !== lent.head;
   const untouched = hasMoved ? [] : swapped.filter((file) => !notLent.has(file) || isHalfWritten(file));
 
   const ref = untouched.length < swapped.length && (await copy.park(own, 'killed'));
@@ -37,6 +40,6 @@ export async function returnLoan(session: Session, given: Repo, data: JournalDat
     session.warn(
       `A run was killed during an experiment, and the tree has changed since. ${ref} has it as it was before.`,
     );
-  } else if (swapped.length > 0)
+  } else if (swapped.length + returned.length > 0)
     session.warn('A run was killed during an experiment. The files are back as they were.');
 }

@@ -30,6 +30,7 @@ import { isBegun } from '../../workspace/own-files.js';
 import type { WorkingCopy } from '../working-copy.js';
 import { BaseCopy, type CopySetup } from './base.js';
 import { finishMove } from './finish-move.js';
+import { committedSince, planLoan, returnIgnoreRules, splitByOccupied } from './loan.js';
 import { screenAttempt } from './parking.js';
 import { PrivateFiles } from './private-files.js';
 
@@ -169,31 +170,25 @@ export abstract class TrackedCopy extends BaseCopy {
     const { repo, base } = this;
     const own = await this.snapshot();
     const { commit: head } = await readHead(repo);
-    this.journal.write({ carrying: { base, tree: own, lent: { tree, head } } });
+    const loan = await planLoan(repo, await this.between(tree, own));
+    this.journal.write({ carrying: { base, tree: own, lent: { tree: loan.tree, head } } });
     let isLent = false;
     try {
-      await restorePaths(repo, tree, pathsOf((await this.between(tree, own)).files));
+      await restorePaths(repo, loan.tree, loan.paths);
       isLent = true;
       return await use();
     } finally {
+      const returned = await returnIgnoreRules(repo, own, loan);
       const found = await this.snapshot();
-      const committed = await this.#committedSince(head, own);
+      const settled = new Set([...returned, ...(await committedSince(this, head, own))]);
       const written = async (since: string): Promise<Change> => {
         const change = await this.between(since, found);
-        return { ...change, files: change.files.filter(({ path }) => !committed.has(path)) };
+        return { ...change, files: change.files.filter(({ path }) => !settled.has(path)) };
       };
-      if (isLent) await this.#keepWrites(await written(tree));
+      if (isLent) await this.#keepWrites(await written(loan.tree));
       await restorePaths(repo, own, pathsOf((await written(own)).files));
       this.journal.write({ carrying: undefined });
     }
-  }
-
-  /** The files that someone has committed or pulled meanwhile, and that the attempt does not touch. */
-  async #committedSince(head: string | undefined, attempt: string): Promise<Set<string>> {
-    const { commit } = await readHead(this.repo);
-    if (head === undefined || commit === undefined || commit === head) return new Set();
-    const touched = new Set(pathsOf((await this.between(head, attempt)).files));
-    return new Set(pathsOf((await this.between(head, commit)).files).filter((path) => !touched.has(path)));
   }
 
   /** There is no telling a check's output from what the user has typed meanwhile. The same output is kept once. */
@@ -256,7 +251,7 @@ export abstract class TrackedCopy extends BaseCopy {
   async discard(work: Change): Promise<void> {
     const { repo, base } = this;
     this.journal.write({ carrying: { base, tree: work.tree } });
-    await restorePaths(repo, base, pathsOf(work.files));
+    await restorePaths(repo, base, (await splitByOccupied(repo, work)).free);
     await git(repo, ['reset', '-q', base, '--', '.']);
     // The attempt's own ignore rules may have hidden more.
     const rest = await this.change();
