@@ -48,12 +48,13 @@ export async function measureWholeRun({ size, phases }: { size: number; phases: 
   const own = projects.find(({ layer }) => layer === 'app') as Project;
   const steps = historyOf(projects, own, phases);
   const measured: Measured<Row> = { rows: [], findings: [] };
-  for (const agent of [AGENTS.claims, AGENTS.checks]) {
+  for (const agent of Object.values(AGENTS)) {
     const rows = await withLoops({ projects, own, phases, iterations: steps.length }, async (loops) => {
       for (const [round, { files }] of steps.entries()) {
         for (const loop of inTurn(loops, round)) {
           await untilQuiet();
           loop.workspace.write(files);
+          if (agent === AGENTS.pauses) await untilQuiet();
           const check = `${affectedIn(loop.workspace).join(' ')} --base=HEAD < /dev/null > /dev/null 2>&1`;
           if (agent === AGENTS.checks) loop.ms += await timed(() => loop.player.tell(check));
           loop.ms += await loop.player.claim();
