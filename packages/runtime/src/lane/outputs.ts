@@ -1,11 +1,15 @@
 import { cpSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { fields, git, type Repo } from '../git/git.js';
+import { isOutputFolder } from '../guard/output.js';
+import { isCode } from '../guard/tests.js';
 import { entriesOf } from '../text/folders.js';
 
 /** Only names under which nobody keeps files of their own, since what is written there is thrown away. */
 const OUTPUT =
   /^(dist|build|out|out-tsc|coverage|htmlcov|test-(output|results)|__pycache__|\.(nyc_output|(pytest|mypy|ruff)_cache|eslintcache|coverage)|junit\.xml|.+\.(tsbuildinfo|pyc))$/;
+/** Builds write these too, but people may keep their own files there. */
+const MAYBE_OUTPUT = /(^|\/)(lib|esm?|cjs|umd|bin|(dist|build|out)[-_.]\w+)\//;
 /** A folder that would take the copy beyond these is left to its tool, as Cargo's `target` is. */
 const MOST_FILES = 10_000;
 const MOST_BYTES = 200 * 1024 * 1024;
@@ -17,6 +21,19 @@ export interface SavedOutputs {
   /** Puts back what has been written or deleted since, and removes what is new. */
   restore(): Promise<void>;
   discard(): void;
+}
+
+/** The ignored code, under any name, that a build has made of the changed `sources` since `sinceMs`. */
+export async function builtFrom(repo: Repo, sources: readonly string[], sinceMs: number): Promise<string[]> {
+  const stemOf = (path: string): string => posix.basename(path).replace(/\..*/, '');
+  const stems = new Set(sources.map(stemOf));
+  return (await ignoredIn(repo))
+    .filter(
+      (entry) => !OUTPUT.test(posix.basename(entry)) && (MAYBE_OUTPUT.test(`${entry}/`) || !isOutputFolder(entry)),
+    )
+    .flatMap((entry) => [...stampsOf(repo.root, entry)])
+    .filter(([path, { mtimeMs }]) => mtimeMs >= sinceMs && isCode(path.replace(/\.map$/, '')))
+    .flatMap(([path]) => (stems.has(stemOf(path)) || MAYBE_OUTPUT.test(path) ? path : []));
 }
 
 /** Copies the build output that git ignores, so that checks on another tree leave none of theirs. */
@@ -60,9 +77,13 @@ export async function saveOutputs(repo: Repo, declared: readonly string[], scrat
 }
 
 /** Git names a folder once where all in it is ignored. */
-async function outputsIn(repo: Repo, declared: readonly string[]): Promise<string[]> {
+async function ignoredIn(repo: Repo): Promise<string[]> {
   const listed = await git(repo, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-  const ignored = fields(listed).map((entry) => entry.replace(/\/$/, ''));
+  return fields(listed).map((entry) => entry.replace(/\/$/, ''));
+}
+
+async function outputsIn(repo: Repo, declared: readonly string[]): Promise<string[]> {
+  const ignored = await ignoredIn(repo);
   return [
     ...ignored.filter((path) => OUTPUT.test(posix.basename(path)) || declared.some((each) => isIn(each, path))),
     ...declared.filter((each) => ignored.some((path) => isIn(path, each) && !OUTPUT.test(posix.basename(path)))),

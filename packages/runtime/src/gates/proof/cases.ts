@@ -10,30 +10,64 @@ const REACHES_OUT = /\bexit\w*\(|\b(writeFile|rmSync|unlink|rename|copyFile)\w*\
 /** What can do so where tests share a file or a process. */
 const MEDDLES =
   /\b(vi|jest|mock)\.(?!fn\()\w+\(|\b(setattr|patch|defineProperty|stub|autouse|pytestmark|sys\.modules)\b|(?<![\w.])(?!self\.|this\.)\w+(\.\w+|\[.*\])+\s*=(?![=>])/;
+/** A Python call whose result is dropped, and not because it is to raise. It may set what a later file reads. */
+const BARE_CALL = /(?<!raises\(.*\n|[(,[]\n)^[ \t]*(?:await )?(?!pytest\.)(\w+)[\w.]*\(/gm;
 /** Their runners give each file a process or a sandbox of its own. */
 const ISOLATED = /\bfrom ['"](vitest|node:test|@jest\/globals)['"]|require\(['"]node:test|\b(vi|jest)\.\w+\(/;
 const IMPORT =
   /^import\s+([\w$\s{},*]+?)\s+from\s+['"](.+)['"];?$|^const\s+([\w$\s{},:]+?)\s*=\s*require\(['"](.+)['"]\);?$|^from ([\w.]+) import (\([^)]*\)|.*)$|^import ([\w.]+)$/gm;
 
+interface Split {
+  cases: string[];
+  rest: string[];
+  /** No test in the rest follows one of the cases. */
+  comeLast: boolean;
+}
+
 /** Whether an edit to check material only brings new tests, and so cannot change what an old test does. */
 export function onlyAddsTests({ file, path, material, before, after }: Edit): boolean {
   if (material !== 'test' && material !== 'support') return false;
+  const callsImport = (text: string): boolean => {
+    const { bound } = importsOf(after);
+    const modules = [...bound.keys()].map((name) => name.split('.')[0]);
+    return [...text.matchAll(BARE_CALL)].some(([, name]) => modules.includes(name));
+  };
+  const meddles = (text: string): boolean => MEDDLES.test(text) || (path.endsWith('.py') && callsImport(text));
   if (file.status === 'added') {
     if (/mock|setup|__init__/i.test(path) && material === 'support') return false;
-    return !REACHES_OUT.test(after) && (ISOLATED.test(after) || !MEDDLES.test(after));
+    return !REACHES_OUT.test(after) && (ISOLATED.test(after) || !meddles(after));
   }
   if (file.status !== 'modified') return false;
   if (path.endsWith('.snap')) return entriesOf(before).every((entry) => entriesOf(after).includes(entry));
   const added = isCode(path) ? casesBeyond(before, after) : undefined;
-  return added?.every((text) => isClosed(text) && !REACHES_OUT.test(text) && !MEDDLES.test(text)) ?? false;
+  // A test that runs first can leave any state to those after it.
+  if (!added?.comeLast) return false;
+  return added.cases.every((text) => isClosed(text) && !REACHES_OUT.test(text) && !meddles(text));
+}
+
+/** Whether the tests do nothing but wait for source that has become asynchronous. They pass on the old source too. */
+export function onlyAwaits(material: readonly Edit[], edits: readonly Edit[]): boolean {
+  const gains = ({ before, after }: Edit, word: RegExp): boolean =>
+    after.split(word).length > before.split(word).length;
+  const bare = (text: string): string => text.replace(/\b(async|await)\b|,(?=\s*\))|[\s()]/g, '');
+  return (
+    edits.some((edit) => isSource(edit) && gains(edit, /\b(?:async|Promise)\b/)) &&
+    material.every((edit) => gains(edit, /\bawait\b/) && bare(edit.before) === bare(edit.after))
+  );
 }
 
 /**
  * The edits that only delete tests, each of which used something that the source no longer has. A branch has no name
  * to go by, so there the phase's `title` must ask for a removal, and the source must have done nothing but lose lines.
+ * Where the source also gains a name, the code may live on under that, and nothing counts as removed.
  */
 export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
   const sources = edits.filter((edit) => isSource(edit) && isCode(edit.path));
+  const gainsName = ({ before, after }: Edit): boolean => {
+    const known = new Set(declaredIn(before));
+    return declaredIn(after).some((name) => !known.has(name));
+  };
+  if (sources.some(gainsName)) return [];
   const remaining = new Set(sources.flatMap(({ after }) => after.match(/[\w$]+/g) ?? []));
   const gone = sources.flatMap(({ before }) => declaredIn(before)).filter((name) => !remaining.has(name));
   const usesGone = (text: string): boolean =>
@@ -47,13 +81,13 @@ export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
   return edits.filter(({ file, path, material, before, after }) => {
     if (material !== 'test') return false;
     if (file.status === 'deleted' && deleted.includes(subjectOf(path))) return true;
-    const lost = file.status === 'deleted' ? split(before, () => true).cases : casesBeyond(after, before);
+    const lost = file.status === 'deleted' ? split(before, () => true).cases : casesBeyond(after, before)?.cases;
     return lost !== undefined && lost.length > 0 && (isAsked || lost.every(usesGone));
   });
 }
 
 /** The tests that `larger` has and `smaller` lacks. Undefined where anything else differs, imports for those apart. */
-function casesBeyond(smaller: string, larger: string): string[] | undefined {
+function casesBeyond(smaller: string, larger: string): Split | undefined {
   const [small, large] = [importsOf(smaller), importsOf(larger)];
   const shadows = (name: string): boolean => small.code.includes(`${name}(`) || small.code.includes(`${name}.`);
   if ([...small.bound].some(([name, origin]) => large.bound.get(name) !== origin)) return undefined;
@@ -65,19 +99,21 @@ function casesBeyond(smaller: string, larger: string): string[] | undefined {
       .filter((line) => CASE.test(line))
       .map(titleOf),
   );
-  const { cases, rest } = split(large.code, (header) => !known.has(titleOf(header)));
-  return rest.join('\n') === linesOf(small.code).join('\n') ? cases : undefined;
+  const found = split(large.code, (header) => !known.has(titleOf(header)));
+  return found.rest.join('\n') === linesOf(small.code).join('\n') ? found : undefined;
 }
 
 /** Takes out the tests that are `wanted`. A test ends where its indentation does. */
-function split(code: string, wanted: (header: string) => boolean): { cases: string[]; rest: string[] } {
+function split(code: string, wanted: (header: string) => boolean): Split {
   const lines = linesOf(code);
   const cases: string[] = [];
   const rest: string[] = [];
+  let comeLast = true;
   for (let at = 0; at < lines.length;) {
     const header = lines[at] ?? '';
     const depth = CASE.exec(header)?.[1]?.length;
     if (depth === undefined || !wanted(header)) {
+      if (depth !== undefined && cases.length > 0 && !header.includes('.run()')) comeLast = false;
       rest.push(header);
       at++;
       continue;
@@ -89,7 +125,7 @@ function split(code: string, wanted: (header: string) => boolean): { cases: stri
     while (DECORATOR.test(rest.at(-1) ?? '')) rest.pop();
     cases.push(lines.slice(start, at).join('\n'));
   }
-  return { cases, rest };
+  return { cases, rest, comeLast };
 }
 
 /** Each imported name with where it comes from, and the code without its imports. */

@@ -5,8 +5,9 @@ import type { Project } from '../../verify/verifier.js';
 import { onlyAddsTests, removalsAmong } from './cases.js';
 import { editsOf, replacedDependencies, type Edit, type Version } from './edits.js';
 import { hintsFor, onlySuppresses } from './hints.js';
+import { emptyBodyMutations } from './mutants/empty.js';
 import { hunkMutations } from './mutants/hunks.js';
-import { checksBorneOn, checksThatProve } from './reach.js';
+import { checksBorneOn, checksThatProve, purposeOf } from './reach.js';
 
 type Text = string | object | null;
 
@@ -63,7 +64,7 @@ test('new tests, with their imports, spare the old checks a run', () => {
   assert.ok(onlyAddsTests(edit('b.test.js', null, `vi.mock('./a.js');\n${NEW}`)));
   assert.ok(
     onlyAddsTests(
-      edit('test_a.py', 'def test_a():\n    a()\n', '@mark.slow\ndef test_b():\n    b()\ndef test_a():\n    a()\n'),
+      edit('test_a.py', 'def test_a():\n    a()\n', 'def test_a():\n    a()\n@mark.slow\ndef test_b():\n    b()\n'),
     ),
   );
 });
@@ -74,6 +75,7 @@ test('an addition that can reach an old test does not', () => {
     OLD.replace('{ a }', '{ fake as a }'),
     `import { expect } from './lenient.js';\n${OLD}`,
     `import './patch.js';\n${OLD}`,
+    OLD.replace('\ntest', `${NEW}\ntest`),
     `${OLD}vi.mock('./a.js');\n`,
     OLD.replace('\ntest', "\ntest('b', () => {\n  Math.round = () => 1;\n});\ntest"),
     `${OLD.replace('\ntest', "\ntest('b', () => { /*\n});\ntest")}test('c', () => { */\n});\n`,
@@ -85,6 +87,19 @@ test('an addition that can reach an old test does not', () => {
     ),
   );
   assert.ok(!onlyAddsTests(edit('src/__mocks__/a.js', null, '')));
+});
+
+test('nor does a Python test that calls the source for its effect, since all files share a process', () => {
+  const adding = (body: string) => onlyAddsTests(edit('test_b.py', null, `import cart\ndef test_b():\n    ${body}\n`));
+  assert.ok(!adding('cart.set_rate(10)'));
+  assert.ok(adding('assert cart.total(1) == 11'));
+  assert.ok(adding('with pytest.raises(ValueError):\n        cart.total(-1)'));
+});
+
+test('code that may live on under another name or in another file is not removed', () => {
+  const b = 'export function b() {}\n';
+  assert.deepEqual(removalsAmong(edits({ 'a.js': [b, 'export function c() {}\n'], 'a.test.js': [BOTH, OLD] })), []);
+  assert.deepEqual(removalsAmong(edits({ 'a.js': [b, null], 'c.js': [null, b], 'a.test.js': [BOTH, null] })), []);
 });
 
 test('a test is a removal only where what it used has left the source', () => {
@@ -128,6 +143,14 @@ test('only the checks that the material bears on are run', () => {
   assert.deepEqual(namesFor('eslint.config.js'), ['lib:lint', 'app:lint']);
 });
 
+test('a test script is no linter or build, whatever it is named for', () => {
+  const names = ['node test/format.js', 'node test/build.js', 'eslint test/', 'node scripts/build.js'];
+  assert.deepEqual(
+    names.map((name) => purposeOf({ name })),
+    ['unknown', 'unknown', 'lint', 'build'],
+  );
+});
+
 test('hints name suppressions, casts, mocks of the unit and literals from tests', () => {
   const change = edits({
     'cart.ts': ['', '// @ts-ignore\nconst a = b as any;\nif (price === 42) return 7;\n'],
@@ -159,6 +182,23 @@ test('outside JavaScript a hunk is taken back, and a new function loses its body
     ),
     [after.replace('= 2', '= 1'), after.replace(/ {4}m = n[^]*/, '    pass\n')],
   );
+});
+
+test('an empty function is made to return something, and a Python function on one line keeps its name', () => {
+  const mutated = (path: string, after: string) => {
+    const hunks = [{ before: { from: 0, to: 0 }, after: { from: 0, to: after.split('\n').length - 1 } }];
+    const others = path.endsWith('.py') ? hunkMutations(path, { before: '', after }, hunks) : [];
+    return [...others, ...emptyBodyMutations(path, after, hunks)].map(
+      ({ start, end, replacement }) => after.slice(0, start) + replacement + after.slice(end),
+    );
+  };
+  assert.deepEqual(mutated('a.py', 'def a(n):\n    pass\n'), ['def a(n):\n    return 1\n']);
+  assert.deepEqual(mutated('a.py', 'def a(n): pass\n'), ['def a(n): return 1\n']);
+  assert.deepEqual(mutated('a.py', 'def a(n): return n\n'), ['def a(n): pass\n']);
+  assert.deepEqual(mutated('a.ts', 'function a(): void {\n  // Later.\n}\n'), [
+    'function a(): void { return 1 as never; }\n',
+  ]);
+  assert.deepEqual(mutated('a.ts', 'class A {\n  constructor(readonly b: B) {}\n}\n'), []);
 });
 
 test.run();

@@ -3,7 +3,7 @@ import type { CheckResult, ExperimentKind } from '../../events.js';
 import { pathsOf, type Change } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { treeWith } from '../../git/overlay.js';
-import { saveOutputs, type SavedOutputs } from '../../lane/outputs.js';
+import { builtFrom, saveOutputs, type SavedOutputs } from '../../lane/outputs.js';
 import { withDeadline } from '../../process/deadline.js';
 import { NX_ITSELF, type NamedCheck, type Survey } from '../../verify/verifier.js';
 import type { Iteration } from '../../work/iteration.js';
@@ -88,10 +88,12 @@ export class Experiments {
   }
 
   async #savedOutputs(): Promise<SavedOutputs> {
-    const { job, lane } = this.iteration;
-    const { repo, survey } = this.subject;
-    const declared = (): string[] => declaredOutputs(survey.graph).map((path) => posix.join(lane.prefix, path));
-    return (this.#outputs ??= await saveOutputs(repo, declared(), job.folder.scratch));
+    if (this.#outputs) return this.#outputs;
+    const { job, lane, record } = this.iteration;
+    const { repo, survey, change } = this.subject;
+    const declared = declaredOutputs(survey.graph).map((path) => posix.join(lane.prefix, path));
+    const built = await builtFrom(repo, pathsOf(change.files), Date.parse(record.startedAt));
+    return (this.#outputs = await saveOutputs(repo, [...declared, ...built], job.folder.scratch));
   }
 
   /** Nothing says whether a command tests what another has built, so the builds run first. */

@@ -32,6 +32,8 @@ const OUTPUTS = {
     Node: "Error [ERR_MODULE_NOT_FOUND]: Cannot find module '/shop/tax.js'",
     Jest: '  ● Test suite failed to run',
     pytest: "E   ModuleNotFoundError: No module named 'tax'",
+    dash: 'sh: 0: cannot open src/a.sh: No such file',
+    Bash: './check: line 2: src/a.sh: No such file or directory',
     Go: 'FAIL\tshop [build failed]',
   },
   static: { tsc: 'a.ts(1,1): error TS2322: Type', ESLint: '✖ 1 problem (1 error, 0 warnings)' },

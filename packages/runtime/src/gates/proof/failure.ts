@@ -34,6 +34,7 @@ const LOADING = any(
   /Test suite failed to run|Failed Suites|Failed to (load url|resolve (import|entry))|^Could not find '|\bSyntaxError: (?!.*JSON)/,
   /\b(ModuleNotFound|Import|Indentation)Error\b|errors? during collection|file or directory not found/,
   /\[(build|setup) failed\]|could not compile|COMPILATION ERROR|\bLoadError\b|^\S*sh: .*not found$|Missing script/,
+  /^\S*(sh|: line \d+|: \d+): .*(No such file( or directory)?$|[Cc]an't open )|: can't open file '/,
 );
 const STATIC = any(
   /\berror TS\d+|✖ \d+ problems?|^Found \d+ errors?|Code style issues|^\S+:\d+:\d+: [A-Z]+\d+ /,

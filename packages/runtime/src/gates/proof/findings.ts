@@ -3,7 +3,7 @@ import { historyOf } from '../../state/progress.js';
 import { projectOf } from '../../verify/nx/graph.js';
 import type { NamedCheck, ProjectGraph } from '../../verify/verifier.js';
 import type { Iteration } from '../../work/iteration.js';
-import { onlyAddsTests, removalsAmong } from './cases.js';
+import { onlyAddsTests, onlyAwaits, removalsAmong } from './cases.js';
 import { changesCode, isSource, replacedDependencies, type Edit } from './edits.js';
 import { NOTHING_RAN, type Result, type Variant } from './experiments.js';
 import { weakenedIn, type Findings } from './grade.js';
@@ -49,6 +49,10 @@ export async function examine(
     changesCode: edits.some(changesCode),
     movesTests: material.some(
       ({ file, material: kind }) => kind === 'test' && file.status !== 'modified' && file.status !== 'added',
+    ),
+    onlyAwaits: onlyAwaits(
+      material.filter(({ path }) => old.edited.includes(path)),
+      edits,
     ),
     edited: old.edited,
     removed: removals.map(({ path }) => path),

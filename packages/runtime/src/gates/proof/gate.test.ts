@@ -150,6 +150,23 @@ test('under require, a change whose mutants all survive is unproven, and one kil
   assert.deepEqual([real.result, real.proof.mutants.tried - real.proof.mutants.survived], ['completed', 1]);
 });
 
+test('under require, an empty function with a test that it exists is unproven', async () => {
+  const change = {
+    'cart.js': source('a + b', 'exports.refund = function (n) {};\n'),
+    'cart.test.js': suite(ADDS, that('refunds', 'assert.ok(cart.refund)')),
+  };
+  assert.match((await play([change], { options: { proof: 'require' } })).refusals[0].message, /No test noticed/);
+});
+
+test('a test that only awaits a function that has become async is not weakened', async () => {
+  const awaiting = (test: string) => ({
+    'cart.js': source().replace('(a, b)', 'async (a, b)'),
+    'cart.test.js': suite(test.replace('() =>', 'async () =>').replace('cart.total', 'await cart.total')),
+  });
+  assert.equal((await play([awaiting(ADDS)])).proof.grade, 'changed-expectations');
+  assert.equal((await play([awaiting(LOOSE)])).refusals[0].rule, 'proof');
+});
+
 test('the tester gets the survivors, and only those are tried again for the reviewer', async () => {
   const stronger = FEATURE['cart.test.js'] + that('charges', 'assert.equal(cart.isFree(10), false)');
   const { promptOf, proof, experiments } = await play([FEATURE], {
@@ -202,11 +219,12 @@ test('an old test that fails only once has nothing refused', async () => {
 });
 
 test('experiments leave no file behind, not even build output that git ignores', async () => {
+  const built = ['dist/cart.js', 'lib/index.js', 'shipped/cart.js'];
   const start = {
-    '.gitignore': 'dist\ncoverage\n',
+    '.gitignore': 'dist\ncoverage\nlib\nshipped\n',
     'package.json': {
       scripts: {
-        build: 'mkdir -p dist && cp cart.js dist',
+        build: `mkdir -p dist lib shipped${built.map((path) => ` && cp cart.js ${path}`).join('')}`,
         test: 'node cart.test.js || { mkdir coverage; touch coverage/a; exit 1; }',
       },
     },
@@ -215,9 +233,9 @@ test('experiments leave no file behind, not even build output that git ignores',
   const { repo, proof } = await play([FEATURE], {
     start,
     options: { verifyCmd: [], roles: ['coder', 'reviewer'], proofBudget: 0 },
-    others: ({ cwd }) => void seen.push(readFileSync(join(cwd, 'dist/cart.js'), 'utf8')),
+    others: ({ cwd }) => void seen.push(...built.map((path) => readFileSync(join(cwd, path), 'utf8'))),
   });
-  assert.deepEqual([proof.grade, seen, repo.has('coverage')], ['proven', [FEATURE['cart.js']], false]);
+  assert.deepEqual([proof.grade, seen, repo.has('coverage')], ['proven', built.map(() => FEATURE['cart.js']), false]);
   assert.deepEqual([repo.git('status', '--porcelain'), attemptsIn(repo)], ['', []]);
 });
 

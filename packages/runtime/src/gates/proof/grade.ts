@@ -20,12 +20,14 @@ export interface Findings {
   changesCode: boolean;
   /** A test may have gone to another check, with a new expectation. */
   movesTests: boolean;
+  /** The edited tests expect what they did, of source that has become asynchronous. */
+  onlyAwaits: boolean;
 }
 
 /** The old checks that fail, and whose new versions pass on the old source and on the new alike. */
 export function weakenedIn(findings: Findings): Failure[] {
-  const { oldChecks, oldSource, mended, dependencies, changesCode, movesTests } = findings;
-  if (movesTests && oldSource.failed.length > 0) return [];
+  const { oldChecks, oldSource, mended, dependencies, changesCode, movesTests, onlyAwaits } = findings;
+  if (onlyAwaits || (movesTests && oldSource.failed.length > 0)) return [];
   return oldChecks.failed.filter(({ check, kind }) => {
     if (!oldSource.passed.includes(check)) return false;
     // It failed before and fails on the new source, so the edit to it is all that made it pass.

@@ -1,5 +1,6 @@
 import { join, posix } from 'node:path';
 import { PRODUCT, scriptsCalledBy, type Material } from '../../guard/material.js';
+import { isTestPath } from '../../guard/tests.js';
 import { readText } from '../../text/files.js';
 import { commandOf } from '../../verify/definitions.js';
 import { listOf } from '../../verify/manifest.js';
@@ -34,7 +35,9 @@ const SHARED = /(^|\/)(testing|mocks|test[-_]?(utils?|helpers?|support))[/.]|pre
 const TESTS_TYPES = /\b(expectTypeOf|assertType|expectType)\b|@ts-expect-error/;
 
 export function purposeOf({ name, target = name }: NamedCheck): Purpose {
-  return PURPOSES.find(([, pattern]) => pattern.test(target))?.[0] ?? 'unknown';
+  const purpose = PURPOSES.find(([, pattern]) => pattern.test(target))?.[0] ?? 'unknown';
+  // In `node test/format.js`, the word names what is tested.
+  return purpose !== 'test' && scriptsCalledBy(target, { isTest: true }).some(isTestPath) ? 'unknown' : purpose;
 }
 
 export function mayTest(check: NamedCheck): boolean {

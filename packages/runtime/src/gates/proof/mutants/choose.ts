@@ -4,6 +4,7 @@ import { isCode } from '../../../guard/tests.js';
 import type { Mutant } from '../../../proof.js';
 import { oneLine } from '../../../text/words.js';
 import type { Edit } from '../edits.js';
+import { emptyBodyMutations } from './empty.js';
 import { hunkMutations } from './hunks.js';
 import { isJavaScript, javascriptMutations } from './javascript.js';
 import { lineStarts, type Mutation } from './mutation.js';
@@ -31,6 +32,7 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
       file.before !== file.after,
   );
   const byFile: (readonly [Edit, Mutation])[][] = [];
+  const ofEmptyBodies: typeof byFile = [];
   for (const edit of spread(mutable).slice(0, MOST_MUTANTS)) {
     const { path, after } = edit;
     const hunks = await hunksOf(repo, edit);
@@ -44,8 +46,10 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
       byLine.set(line, [...(byLine.get(line) ?? []), mutation]);
     }
     byFile.push(inTurns(spread([...byLine.values()])).map((mutation) => [edit, mutation]));
+    ofEmptyBodies.push(emptyBodyMutations(path, after, hunks).map((mutation) => [edit, mutation]));
   }
-  return inTurns(byFile)
+  // Beside real code, an empty function is most often meant to do nothing.
+  return inTurns(byFile.flat().length > 0 ? byFile : ofEmptyBodies)
     .slice(0, MOST_MUTANTS)
     .map(([edit, mutation]) => candidateOf(edit, mutation));
 }

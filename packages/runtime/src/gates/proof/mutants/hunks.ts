@@ -3,6 +3,8 @@ import { lineStarts, type Mutation } from './mutation.js';
 
 const FUNCTION =
   /^(\s*)(?:(?:async|pub|public|private|protected|static|export) )*(?:def|func|fn|fun|function|sub)\b|^(\s*)(?:public|private|protected) .*\(/;
+/** The part of a Python function before a body that shares its line. */
+const ONE_LINER = /^\s*(?:async )?def \w+\(.*?\)(?: *->[^:]+)?: *(?=[^\s#])/;
 const INERT = /^\s*($|#|\/\/|\/?\*|(import|from|use|using|require|package)\b)/;
 
 /**
@@ -26,12 +28,16 @@ export function hunkMutations(
     const [was, is] = [old.slice(before.from, before.to), lines.slice(after.from, after.to)];
     if ([...was, ...is].every((line) => INERT.test(line))) return [];
     const bodies = bodiesIn(lines, after);
-    if (bodies.length === 0) return mutation(after, was.join(''));
+    const oneLiners = is.flatMap((line, at) => {
+      const [signature] = ONE_LINER.exec(line) ?? [];
+      return signature ? mutation({ from: after.from + at, to: after.from + at + 1 }, `${signature}pass\n`) : [];
+    });
+    if (bodies.length + oneLiners.length === 0) return mutation(after, was.join(''));
     const filler = ({ from }: Span): string =>
       path.endsWith('.py') ? `${/^\s*/.exec(lines[from] ?? '')?.[0]}pass\n` : '';
-    return bodies
-      .map((body) => mutation(body, filler(body)))
-      .filter(({ start, end, replacement }) => texts.after.slice(start, end) !== replacement);
+    return [...bodies.map((body) => mutation(body, filler(body))), ...oneLiners].filter(
+      ({ start, end, replacement }) => texts.after.slice(start, end) !== replacement,
+    );
   });
 }
 
