@@ -33,6 +33,13 @@ test('a helper among the source is known by what it uses, and expected data by i
   );
 });
 
+test('a shell helper is known by its verdicts, since a test script loads the product in the same way', () => {
+  assert.ok(helpsTests('assert.sh', 'same() { [ "$1" = "$2" ]; }'));
+  assert.ok(helpsTests('common.sh', 'same() { [ "$1" = "$2" ] || echo FAIL; }'));
+  assert.ok(helpsTests('helpers.sh', 'assert_same() { [ "$1" = "$2" ]; }'));
+  assert.ok(!helpsTests('utils.sh', 'total() { echo $(($1 + 10)); }'));
+});
+
 test('finds the scripts that a command runs, and not the files that it only reads', () => {
   for (const [command, scripts] of [
     ['sh scripts/check.sh && ./verify', ['scripts/check.sh', 'verify']],

@@ -20,6 +20,9 @@ const MAY_HELP = /setup|teardown|helper|util|support|assert|expect|matcher|harne
 const USES_RUNNER =
   /['"](vitest|@jest\/globals|chai|sinon|node:test|@testing-library\/[\w/-]+)['"]|^\s*(import|from) (pytest|unittest)\b|\b(jest\.\w+|expect\.extend|(before|after)(Each|All))\(/m;
 const ASSERTS = /['"](node:)?assert(\/strict)?['"]/;
+/** A shell has no runner to import, so its helpers are known by the verdicts that they give. */
+const MAY_HELP_SHELL = /(^|\/)(test[-_]?)?(lib|common|functions)\.sh$/;
+const SHELL_ASSERTS = /\bFAIL\b|\bnot ok\b|^(function )?(assert|expect)\w* *[({]/m;
 
 const BY_NAME: readonly [Material, RegExp][] = [
   ['runner', /^(jest|vitest|vite|playwright|cypress|karma|ava|wdio)[.-](\w+\.)?(config|conf|preset|workspace|setup)\b/],
@@ -46,6 +49,10 @@ export function materialOf(path: string, scripts: ReadonlySet<string> = new Set(
 
 /** Whether code that lies among the source only serves the tests, going by its name and by what it uses. */
 export function helpsTests(path: string, text: string): boolean {
+  if (path.endsWith('.sh') && !PRODUCT.test(path)) {
+    const mayHelp = MAY_HELP.test(path) || MAY_HELP_SHELL.test(path);
+    return /(^|\/)assert(s|ions)?\.sh$/.test(path) || (mayHelp && SHELL_ASSERTS.test(text));
+  }
   return MAY_HELP.test(path) && (USES_RUNNER.test(text) || (ASSERTS.test(text) && !PRODUCT.test(path)));
 }
 
