@@ -29,5 +29,5 @@ export { findHashLeaks } from './verify/nx/hashes.js';
 export { PLAN_KEY, planProjectName } from './verify/nx/plan-project.js';
 export { nxCommand } from './verify/nx/program.js';
 export { TEST_DATA } from './workspace/plan-files.js';
-export { ralphCommand } from './workspace/program.js';
+export { commandLine } from './workspace/program.js';
 export { projectRootTest } from './verify/nx/project-roots.js';

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import {
+  commandLine,
   createRepository,
   draftPlan,
   findPlan,
@@ -47,8 +48,9 @@ export const command: Command<Pick<Options, 'workingDir'>> = {
       print(`${isThere ? 'Kept' : 'Wrote'} ${name}.`);
     }
     if (await createRepository(cwd)) print(`Created a git repository in ${cwd}.`);
+    const run = commandLine({ cwd }, 'run');
     if (wayOn) print(`The plan is closed. ${wayOn}`);
-    else print(given || existing ? 'Next: ralph run' : `Next: write the phases into ${plan}, then: ralph run`);
+    else print(given || existing ? `Next: ${run}` : `Next: write the phases into ${plan}, then: ${run}`);
     return 0;
   },
 };

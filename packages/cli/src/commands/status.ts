@@ -60,7 +60,8 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
     ...campaignLines(loop.campaign, inFull),
     ...phaseLines(loop, inFull),
   ];
-  return [`${name}: ${loop.state}${loop.verified ? ', verified' : ''}`, ...lines.map((line) => `  ${line}`)];
+  const verdict = loop.knownFailures.length > 0 ? ', with known failures' : loop.verified ? ', verified' : '';
+  return [`${name}: ${loop.state}${verdict}`, ...lines.map((line) => `  ${line}`)];
 }
 
 function phaseLines({ phases, running }: LoopStatus, inFull: boolean): string[] {

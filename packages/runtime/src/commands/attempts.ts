@@ -12,7 +12,7 @@ import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
 import type { ParkedAttempt } from './parked-attempt.js';
-import { findLoops } from '../workspace/loops.js';
+import { findLoops, refuseMissingPlan } from '../workspace/loops.js';
 import { ownPathsOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { redactorFor } from '../workspace/secrets.js';
@@ -28,7 +28,14 @@ export interface Restored {
 
 /** Newest first. */
 export function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
-  return attemptsOf(findWorkspace(selection));
+  return selectedAttempts(findWorkspace(selection));
+}
+
+/** Attempts outlast their plan, so a missing plan is a fault only where it has none. */
+async function selectedAttempts(workspace: Workspace): Promise<ParkedAttempt[]> {
+  const attempts = await attemptsOf(workspace);
+  if (workspace.named && attempts.length === 0) refuseMissingPlan(workspace, findLoops(workspace));
+  return attempts;
 }
 
 export async function attemptsOf(workspace: Workspace): Promise<ParkedAttempt[]> {
@@ -104,7 +111,7 @@ async function choose(
   selection: Selection,
 ): Promise<{ workspace: Workspace; repo: Repo; attempt: ParkedAttempt }> {
   const workspace = findWorkspace(selection);
-  const all = await attemptsOf(workspace);
+  const all = await selectedAttempts(workspace);
   const commits =
     workspace.repo && name && /^[\da-f]{7,}$/i.test(name) ? await refCommits(workspace.repo, ATTEMPTS) : [];
   const hashed = commits.filter(({ sha }) => sha.startsWith(name?.toLowerCase() ?? '')).map(({ ref }) => ref);

@@ -189,7 +189,7 @@ function agentOf(settings: Settings, env: Env, cwd: string): Finding {
   if (missing !== undefined) {
     const flag = settings.agentCommand === undefined ? '--acp-command' : '--agent-command';
     throw new RalphError(
-      `${flag} starts ${missing}, which is not installed or not executable.`,
+      `${flag} starts ${missing}, which is missing or not executable.`,
       `Install it, or correct ${flag}.`,
     );
   }

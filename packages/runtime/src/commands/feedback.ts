@@ -6,6 +6,7 @@ import { questionsIn } from '../forge/questions.js';
 import { appendTo, type NewPhase } from '../plan/append.js';
 import { recoverCheckout } from '../recovery/checkout.js';
 import { recoverWorktrees } from '../recovery/worktrees.js';
+import { flagsToCarry } from '../run/next.js';
 import { commitPlanEdits } from '../run/preflight.js';
 import { joinPullRequest } from '../run/pull-request/join.js';
 import { joinUpstream } from '../run/push.js';
@@ -14,9 +15,10 @@ import { inSession, takeTurn } from '../run/session.js';
 import type { RunRequest } from '../session/request.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
-import { clip, count, oneLine, shellWord } from '../text/words.js';
+import { clip, count, oneLine } from '../text/words.js';
+import { planFlag, quotedCommand } from '../workspace/aim.js';
 import type { Job } from '../workspace/job.js';
-import { ralphCommand } from '../workspace/program.js';
+import { commandLine } from '../workspace/program.js';
 
 export type FeedbackRequest = Pick<RunRequest, 'options' | 'cwd' | 'env' | 'signal' | 'onEvent' | 'terminal' | 'clock'>;
 
@@ -48,7 +50,8 @@ export function takeFeedback(given: FeedbackRequest = {}): Promise<RunResult> {
     await upstream.sendAll(job);
     if (ending.outcome !== 'done') return ending;
     const { cwd } = job.workspace;
-    return { ...ending, next: `${ralphCommand(cwd)} run --pr --plan ${shellWord(relativePath(cwd, job.plan ?? ''))}` };
+    const words = [...flagsToCarry(session, job), ...planFlag(relativePath(cwd, job.plan ?? ''))];
+    return { ...ending, next: commandLine({ from: request.cwd, cwd }, 'run', ...words) };
   });
 }
 
@@ -93,6 +96,6 @@ async function addFeedback(session: Session, job: Job, forge: Forge, request: Pu
   ];
   const message = `Added ${added.filter(Boolean).join(' and ')} to ${plan.path}.`;
   if (!reason) return { outcome: 'done', message };
-  const remedy = 'Fix the cause or the plan, then "ralph resume" and run again.';
+  const remedy = `Fix the cause or the plan, then ${quotedCommand(job, 'resume')} and run again.`;
   return { outcome: 'max-failures', message: `${message} Paused the plan at ${reason}.`, remedy };
 }

@@ -12,7 +12,7 @@ import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
 import type { Proof } from '../proof.js';
 import { graphOf } from '../sandbox/open.js';
-import { findLoops, loopsAround } from '../workspace/loops.js';
+import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
 import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { localRoot } from '../state/local/folders.js';
@@ -76,6 +76,7 @@ async function byRules(
   allowCheckChanges = false,
 ): Promise<{ judgement: TreeJudgement; change: Change }> {
   const { repo, root, nxRoot } = workspace;
+  if (workspace.plan?.source === 'flag') refuseMissingPlan(workspace, findLoops(workspace));
   const base = await baseOf(repo, request.base);
   const rules = await readConstraints(
     repo,

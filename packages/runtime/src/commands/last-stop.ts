@@ -1,3 +1,4 @@
+import { knownFailuresText } from '../closing.js';
 import type { Outcome } from '../events.js';
 import type { State } from '../state/entries.js';
 import { openQuestions } from '../state/exchanges.js';
@@ -25,7 +26,10 @@ export function lastStopOf(state: State, run: LastRun | undefined, isPaused: boo
 
 function committedStop({ plan, progress }: State): LastStop | undefined {
   if (progress.iteration === 0) return undefined;
-  if (isClosed(progress, plan)) return { outcome: 'done', message: 'Every phase is done.' };
+  if (isClosed(progress, plan)) {
+    const known = progress.known_failures;
+    return { outcome: 'done', message: `Every phase is done.${known ? ` ${knownFailuresText(known)}.` : ''}` };
+  }
   if (progress.paused) return { outcome: 'max-failures', message: progress.paused.reason };
   const [open] = openQuestions(progress);
   if (open) return { outcome: 'blocked', message: `The agent is blocked: ${open.question}` };

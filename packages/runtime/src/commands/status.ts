@@ -39,8 +39,10 @@ export interface LoopStatus {
   iteration: number;
   phases: PhaseStatus[];
   phasesDone: number;
-  /** The plan was closed with its checks passing. */
+  /** The plan was closed with its checks passing, but for `knownFailures`. */
   verified: boolean;
+  /** The checks that failed, and were allowed to, when it was closed. */
+  knownFailures: string[];
   consecutiveFailures: number;
   /** Also set for a running loop that is about to pause. */
   pauseReason: string | null;
@@ -103,6 +105,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
     phases: [],
     phasesDone: 0,
     verified: false,
+    knownFailures: [],
     consecutiveFailures: 0,
     pauseReason: null,
     lastFailure: null,
@@ -143,7 +146,8 @@ function readProgress(
   }
 
   const { plan, progress, failure } = store.state;
-  const lastRun = readLastRun(loop.folder);
+  // What an earlier plan in this file left is there until this one's first run.
+  const lastRun = store.earlier ? undefined : readLastRun(loop.folder);
   const contract = readContract(root, store.layout);
   const pauseReason =
     ownPause(progress, contract) ??
@@ -158,6 +162,7 @@ function readProgress(
     }),
     phasesDone: progress.completed_phases.length,
     verified: progress.verification_passed,
+    knownFailures: (isClosed(progress, plan) && progress.known_failures) || [],
     consecutiveFailures: failure?.consecutiveFailures ?? 0,
     pauseReason,
     lastCommand: lastRun?.command ?? null,
@@ -169,7 +174,7 @@ function readProgress(
     flaky: progress.flaky ?? [],
     usage: progress.usage ?? null,
     warnings: [...plan.warnings],
-    campaign: campaignStatusOf(store.state, () => readIterations(root, loop.plan)),
+    campaign: campaignStatusOf(store.state, () => (store.earlier ? [] : readIterations(root, loop.plan))),
   };
 }
 

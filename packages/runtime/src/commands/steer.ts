@@ -1,13 +1,14 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError, UsageError } from '../errors.js';
 import { setPaused } from '../options/contract.js';
-import { loopsAround, promptFolder } from '../workspace/loops.js';
+import { loopsAround, promptFolder, refuseMissingPlan } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
+import { unlessRefused } from '../workspace/unless-refused.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
+import { openQuestions } from '../state/exchanges.js';
 import { isRequested, leaveNote, recall, request, withdraw } from '../state/local/inbox.js';
 import { holderOf } from '../state/local/lock.js';
 import { treeFolderOf, type PlanFolder } from '../state/local/folders.js';
@@ -74,7 +75,7 @@ export function sendNote(text: string, selection?: Selection): Steered {
   }
   const workspace = findWorkspace(selection);
   const all = addressees(workspace);
-  const [only, ...others] = requireInbox(workspace, all.some(isRunning) ? all.filter(isRunning) : all);
+  const [only, ...others] = requireInbox(workspace, likeliest(workspace, all));
   if (others.length > 0) {
     const names = [only, ...others].map(({ plan }) => plan ?? 'a prompt');
     throw new UsageError(
@@ -84,6 +85,15 @@ export function sendNote(text: string, selection?: Selection): Steered {
   }
   leaveNote(only.folder, text);
   return steered(only);
+}
+
+/** A note is for a loop that runs, or else for a plan whose agent waits for an answer. */
+function likeliest({ root }: Workspace, all: Addressee[]): Addressee[] {
+  if (all.some(isRunning)) return all.filter(isRunning);
+  const asking = all.filter(
+    ({ plan }) => plan !== undefined && unlessRefused(() => openQuestions(storeOf(root, plan).state.progress))?.length,
+  );
+  return asking.length > 0 ? asking : all;
 }
 
 export function resumeLoops(selection: Selection = {}): Lifted[] {
@@ -133,8 +143,10 @@ function unpause(root: string, plan: string, files: readonly string[]): void {
 
 function addressees(workspace: Workspace): Addressee[] {
   const loops = loopsAround(workspace);
-  const missing = loops.find((loop) => !existsSync(join(workspace.root, loop.plan)) && !isRunning(loop));
-  if (missing) throw new UsageError(`There is no plan at ${missing.plan}.`, '"ralph status" lists the plans.');
+  refuseMissingPlan(
+    workspace,
+    loops.filter((loop) => !isRunning(loop)),
+  );
   const prompt = { folder: promptFolder(workspace) };
   return !workspace.named && isRunning(prompt) ? [...loops, prompt] : loops;
 }

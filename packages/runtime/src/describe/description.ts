@@ -1,4 +1,4 @@
-import { isClosing } from '../closing.js';
+import { isClosing, knownFailuresText } from '../closing.js';
 import { addUsage, type Stop, type Usage } from '../events.js';
 import { duration } from '../output/durations.js';
 import { dotted, spending } from '../output/figures.js';
@@ -65,6 +65,8 @@ function standingOf({ state: { plan, progress }, stop }: DescriptionSources, wor
   const phases = work.filter((phase) => !isClosing(phase) && (phase.done || !phase.optional));
   const done = `${phases.filter((phase) => phase.done).length} of ${count(phases.length, 'phase')} done`;
   if (isClosed(progress, plan)) {
+    const known = progress.known_failures;
+    if (known) return `**Finished, with known failures:** ${done}. ${quote(knownFailuresText(known), 1000)}.`;
     return progress.verification_passed
       ? `**Finished:** ${done}, and the final verification passed.`
       : `**Finished, but not verified:** ${done}, and no check has confirmed the whole.`;

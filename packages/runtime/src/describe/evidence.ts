@@ -17,6 +17,7 @@ export function evidenceOf({ checks, checkCounts, roles, proof }: StoredIteratio
     passed > 0 &&
       `${count(passed, 'check')} passed: ${shown.join(', ')}${passed > shown.length ? ` and ${passed - shown.length} more` : ''}`,
     failed.length > 0 && `${count(failed.length, 'check')} failed: ${listSome(failed, CHECKS_NAMED)}`,
+    ...flakyAmong(checks),
     proof !== undefined && `Proof: ${proof.grade}. ${proof.reason.replace(/\.$/, '')}`,
     ...[...approvers].map((role) => `Approved by the ${role}`),
   ].filter((line) => line !== false);
@@ -25,18 +26,22 @@ export function evidenceOf({ checks, checkCounts, roles, proof }: StoredIteratio
 /** What a person should look at in a phase's landed work, the weightiest first. */
 export function concernsOf({ byHand, completion, accepted, iterations }: PhaseWork): string[] {
   const excused = completion?.checks.filter(({ excused }) => excused).map(nameOf) ?? [];
-  const flaky = new Set(iterations.flatMap(({ checks }) => checks.filter((check) => check.flaky).map(nameOf)));
   const refused = iterations.filter(({ result }) => result === 'refused').length;
   const concerns = [
     byHand && 'It was ticked by hand. Ralph has no record of checking it.',
     completion?.checks.length === 0 && 'No check ran on it.',
     excused.length > 0 && `It landed with failing checks, which were allowed: ${listSome(excused, CHECKS_NAMED)}.`,
     ...doubtsIn(completion?.proof),
-    flaky.size > 0 && `Flaky: ${listSome([...flaky], CHECKS_NAMED)} failed, and then passed on the same code.`,
+    ...flakyAmong(iterations.flatMap(({ checks }) => checks)).map((line) => `${line}.`),
     ...accepted.flatMap(({ notes }) => notes),
     completion && refused >= MANY_REFUSALS && `It was refused ${refused} times before it landed.`,
   ];
   return [...new Set(concerns.filter((concern) => typeof concern === 'string'))];
+}
+
+function flakyAmong(checks: StoredIteration['checks']): string[] {
+  const names = [...new Set(checks.filter(({ flaky }) => flaky).map(nameOf))];
+  return names.length > 0 ? [`Flaky: ${listSome(names, CHECKS_NAMED)} failed, and then passed on the same code`] : [];
 }
 
 function doubtsIn(proof: Proof | undefined): (string | false)[] {

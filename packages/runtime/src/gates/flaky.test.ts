@@ -27,6 +27,7 @@ test('a flake costs no agent call, spares the review, and is named everywhere', 
   assert.match(stream.text, /is flaky[^]*Total[^]*Flaky: echo/);
   assert.match(repo.read('ralph_log.md'), /\[flaky\]/);
   assert.match(agent.calls('coder')[1].prompt, /## Flaky checks/);
+  assert.match(repo.git('log', '--format=%b'), /^- Flaky: echo/m);
   assert.deepEqual((await readStatus({ cwd: repo.root, env: repo.env })).loops[0].flaky, [flaky.command]);
 });
 

@@ -91,4 +91,11 @@ test('a gate can look at another tree, and leaves nothing of that behind', async
   assert.equal(repo.git('status', '--porcelain'), '');
 });
 
+test('an unchanged retry of what the checks refused starts no reviewer', async () => {
+  const agent = scriptedAgent({ coder: [{ write: { broken: 'yes' } }] });
+  const { events } = await runIn(plannedRepository(['One']), agent, { roles: ['coder', 'reviewer'], maxIterations: 2 });
+  const retry = events.flatMap((event) => (event.type === 'role_start' && event.iteration === 2 ? event.role : []));
+  assert.deepEqual(retry, ['coder']);
+});
+
 test.run();

@@ -1,8 +1,9 @@
 import type { Change } from '../git/change.js';
+import { refusalsOf } from '../roles/briefing.js';
 import { callRole, consult, objectionsOf, type Answer } from '../roles/call.js';
 import type { RoleDefinition } from '../roles/role.js';
 import { isDue, rolesOn } from '../roles/roles.js';
-import type { Iteration } from '../work/iteration.js';
+import { isAsInherited, type Iteration } from '../work/iteration.js';
 import type { Finding, Gate, Terms } from './gate.js';
 import { foretell, needsExperiments } from './proof/gate.js';
 
@@ -25,6 +26,9 @@ export const review: Gate = {
 
   readAhead(iteration, submission, cancel) {
     const { change } = submission;
+    // The checks will most likely refuse the same files again. If they pass, the reviewer is called then.
+    if (isAsInherited(iteration, change) && refusalsOf(iteration).some(({ rule }) => rule === 'checks'))
+      return undefined;
     const read = async (role: RoleDefinition): Promise<void> => {
       if (!(await isDue(role, iteration, change)) || !(await foretell(iteration, submission))) return;
       const answer = await callRole(iteration, role, await role.prompt(iteration, change), cancel);

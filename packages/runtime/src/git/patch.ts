@@ -6,14 +6,14 @@ import { literal } from './tree.js';
 /** Keeps a command line within Windows' limit. */
 const MOST_PATH_CHARACTERS = 24_000;
 
-/** `leftOut` are the files that differ between the change's trees, and yet are no part of it. Of those, `shown` are shown. */
+/** `leftOut` are the files that differ between the change's trees, and yet are no part of it, unless it lists them. */
 export async function writePatch(
   repo: Repo,
   change: Change,
-  { file, leftOut, shown = [] }: { file: string; leftOut: readonly string[]; shown?: readonly string[] },
+  { file, leftOut }: { file: string; leftOut: readonly string[] },
 ): Promise<void> {
-  if (change.files.length + shown.length === 0) return writeFileSync(file, '');
-  await git(repo, ['diff-tree', '-r', '-p', '-M', `--output=${file}`, ...rangeOf(change, leftOut, shown)]);
+  if (change.files.length === 0) return writeFileSync(file, '');
+  await git(repo, ['diff-tree', '-r', '-p', '-M', `--output=${file}`, ...rangeOf(change, leftOut)]);
 }
 
 /** Whether two changes add and remove the same lines of the same files, wherever in those files they now stand. */
@@ -28,9 +28,10 @@ export async function sameEdits(repo: Repo, changes: [Change, Change], leftOut: 
   return (await editsOf(one)) === (await editsOf(other));
 }
 
-function rangeOf({ base, tree, files }: Change, leftOut: readonly string[], shown: readonly string[] = []): string[] {
-  const named = literal([...pathsOf(files), ...shown]);
-  const hidden = leftOut.filter((path) => !shown.includes(path));
+function rangeOf({ base, tree, files }: Change, leftOut: readonly string[]): string[] {
+  const paths = pathsOf(files);
+  const named = literal(paths);
+  const hidden = leftOut.filter((path) => !paths.includes(path));
   const fits = named.join(' ').length < MOST_PATH_CHARACTERS;
   return [base, tree, '--', ...(fits ? named : hidden.map((path) => `:(exclude,literal)${path}`))];
 }

@@ -46,6 +46,8 @@ export interface WorkingCopy {
   hasWorkOn(key: string, attempt: Change): Promise<boolean>;
   /** Whether two changes make the same edits, be it on different bases. */
   sameEdits(one: Change, other: Change): Promise<boolean>;
+  /** A change as people are shown it: with each AGENTS.md whose prose differs from the change's base. */
+  withRewording(change: Change): Promise<Change>;
   /** Writes a change that is not empty as a patch. */
   writePatch(change: Change, file: string): Promise<void>;
 

@@ -1,3 +1,4 @@
+import { knownFailuresText } from '../closing.js';
 import type { CheckResult, Stop } from '../events.js';
 import { judgeBase } from '../gates/judge.js';
 import type { Lane } from '../lane/lane.js';
@@ -129,6 +130,7 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
       kind: 'close',
       verified,
       at: session.timestamp(),
+      knownFailures: excusedAmong(checks).map(session.redactor.text),
       flaky: [...session.flaky].map(session.redactor.text),
     }),
     judgeAgain: async () => (await verifyPlan(lane)).verdict,
@@ -139,10 +141,12 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
 }
 
 function passing(checks: readonly CheckResult[]): string {
-  const known = checks.filter(({ excused }) => excused).map(({ name }) => name);
-  return known.length === 0
-    ? ', and the checks pass'
-    : `. These known failures remain, and no other: ${listSome(known)}`;
+  const known = excusedAmong(checks);
+  return known.length === 0 ? ', and the checks pass' : `. ${knownFailuresText(known)}`;
+}
+
+function excusedAmong(checks: readonly CheckResult[]): string[] {
+  return checks.filter(({ excused }) => excused).map(({ name }) => name);
 }
 
 function reasonToPause(lane: Lane): string | undefined {

@@ -69,7 +69,7 @@ function clearNoise(lane: Lane, change: Change, approvedAt: string): Promise<Ite
     // A pass that is cut short is not an attempt for a repair to pick up.
     await copy.begin(record.iteration, undefined);
     const { result, change: pass } = await consult(iteration, deslop, change);
-    record.change = summaryOf(pass);
+    record.change = await summaryOf(iteration, pass);
     if (result === 'replied' && pass.files.length === 0) return { result: 'unchanged', approval };
 
     const verdict = result === 'replied' && (await judge(iteration, pass, { claimed: true }));

@@ -1,6 +1,6 @@
 import type { IterationRecord } from '../events.js';
 import { judge } from '../gates/judge.js';
-import type { Change, ChangedFile } from '../git/change.js';
+import type { Change } from '../git/change.js';
 import type { Lane } from '../lane/lane.js';
 import { isAccepted, refusalsIn } from '../lane/verdict.js';
 import { callRole, consult, type Answer } from '../roles/call.js';
@@ -10,7 +10,7 @@ import { phaseTier } from '../roles/tiers.js';
 import { historyOf } from '../state/progress.js';
 import { clip, oneLine } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
-import { collectChange, note, type Iteration } from '../work/iteration.js';
+import { collectChange, isAsInherited, note, type Iteration } from '../work/iteration.js';
 import { keepClaim, keptClaim } from './kept-claim.js';
 import { land, landFailing } from './land.js';
 import { migrate } from './migration.js';
@@ -20,7 +20,6 @@ import type { Turn } from './stop-rules.js';
 /** One pass over one assignment: the agent writes, Ralph judges, and accepted work lands. */
 export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn & { record: IterationRecord }> {
   const refused = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused ?? 0;
-  const before = fingerprint(lane.copy.attempt);
   const turn: Turn = { changed: false };
   lane.session.tally.iterations++;
 
@@ -43,8 +42,8 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
     await gatherAdvice(iteration);
     const answer = await code(iteration);
     const change = await collectChange(iteration);
-    iteration.record.change = summaryOf(change);
-    turn.changed = fingerprint(change.files) !== before;
+    iteration.record.change = await summaryOf(iteration, change);
+    turn.changed = !isAsInherited(iteration, change);
     if (answer.result === 'error') return { result: 'error' };
 
     Object.assign(turn, { reply: answer.message, deniedTools: answer.deniedTools });
@@ -67,7 +66,7 @@ async function decide(
     if (claimed && wantsAgent(error)) keepClaim(iteration);
     throw error;
   });
-  record.change = summaryOf(verdict.change);
+  record.change = await summaryOf(iteration, verdict.change);
   record.refusals = refusalsIn(verdict);
   if (isAccepted(verdict)) return land(iteration, verdict, { result: claimed ? 'completed' : 'progress', carried });
   if (record.refusals.length === 0) {
@@ -105,8 +104,4 @@ function carriedOf(
 ): string {
   const text = session.redactor.text({ off: '', summary, verbatim: message }[settings.carryContext]);
   return clip(text.trim(), settings.carryContextMaxRunes || Infinity);
-}
-
-function fingerprint(files: readonly ChangedFile[]): string {
-  return files.map(({ path, after }) => `${path} ${after}`).join('\n');
 }

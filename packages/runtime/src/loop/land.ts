@@ -27,7 +27,7 @@ export async function land(iteration: Iteration, verdict: Verdict, ending: Endin
     entry: () => ({ ...entryOf(iteration, ending), ...(move && { moved: move }) }),
     async judgeAgain(moved) {
       const again = await judge(iteration, await collectChange(iteration), { claimed: result === 'completed', moved });
-      record.change = summaryOf(again.change);
+      record.change = await summaryOf(iteration, again.change);
       return isFailing ? despiteChecks(again) : again;
     },
   });

@@ -2,6 +2,7 @@ import type { Stop } from '../events.js';
 import type { Lane } from '../lane/lane.js';
 import { parseContract } from '../options/contract.js';
 import { oneLine } from '../text/words.js';
+import { quotedCommand } from '../workspace/aim.js';
 import { pausedAt, usersPause } from '../workspace/idle.js';
 
 /** Pauses this plan alone, until a person has looked. */
@@ -17,7 +18,7 @@ export function pausePlan({ session, job, copy }: Lane, why: string): Stop {
   return {
     outcome: 'max-failures',
     message: `Paused the plan at ${reason}.${last ? ` The last failure: ${last}` : ''}`,
-    remedy: '"ralph attempts" lists the parked work. Mend the cause or the plan, then "ralph resume" and run again.',
+    remedy: `"ralph attempts" lists the parked work. Mend the cause or the plan, then ${quotedCommand(job, 'resume')} and run again.`,
   };
 }
 
@@ -33,5 +34,5 @@ export function liftPause({ job, copy }: Lane): void {
 /** The user's pause, or one that came in with the branch. */
 export function pauseOf({ job, copy }: Lane): Stop | undefined {
   const { paused } = copy.store.state.progress;
-  return usersPause(job) ?? (paused && pausedAt(paused.reason));
+  return usersPause(job) ?? (paused && pausedAt(job, paused.reason));
 }

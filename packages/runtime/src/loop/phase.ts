@@ -5,6 +5,8 @@ import { hasFallen } from '../state/measures.js';
 import { historyOf } from '../state/progress.js';
 import { oneLine } from '../text/words.js';
 import type { Assignment } from '../work/assignment.js';
+import { quotedCommand } from '../workspace/aim.js';
+import type { Job } from '../workspace/job.js';
 import { takeUp } from './baseline.js';
 import { overBudget } from '../work/budget.js';
 import { saveCheckpoint } from './checkpoint.js';
@@ -51,7 +53,7 @@ export async function workOn(lane: Lane, current: () => Assignment, isOver = ():
     saveCheckpoint(lane);
 
     if (result === 'completed' || result === 'dropped') return { end: 'finished' };
-    if (result === 'blocked') return stopOrSetAside(blockedBy(question));
+    if (result === 'blocked') return stopOrSetAside(blockedBy(job, question));
     if (turn.record.refusals.some(({ rule }) => rule === 'push'))
       return { end: 'given up', reason: `${assignment.name}: the remote refuses its commit` };
     const reason = result === 'error' ? undefined : reasonToGiveUp(lane, assignment);
@@ -83,10 +85,10 @@ export async function beforeCall(lane: Lane, limit: Stop | undefined): Promise<S
   return pauseOf(lane);
 }
 
-function blockedBy(question: string | undefined): Stop {
+function blockedBy(job: Job, question: string | undefined): Stop {
   return {
     outcome: 'blocked',
     message: `The agent is blocked: ${question}`,
-    remedy: 'Give it what it needs, in the plan or with "ralph note", then run again.',
+    remedy: `Give it what it needs, in the plan or with ${quotedCommand(job, 'note')}, then run again.`,
   };
 }

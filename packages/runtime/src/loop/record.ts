@@ -104,7 +104,8 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
   };
 }
 
-export function summaryOf({ files }: Change): ChangeSummary | undefined {
+export async function summaryOf({ lane }: Iteration, change: Change): Promise<ChangeSummary | undefined> {
+  const { files } = await lane.copy.withRewording(change);
   if (files.length === 0) return undefined;
   return {
     files: files.length,

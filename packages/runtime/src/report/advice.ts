@@ -1,3 +1,4 @@
+import { knownFailuresText } from '../closing.js';
 import type { Outcome } from '../events.js';
 import type { ParkedAttempt } from '../commands/parked-attempt.js';
 import type { LoopStatus } from '../commands/status.js';
@@ -97,19 +98,24 @@ export function parkedElsewhere({ phases, closing }: Progress, here: readonly Pa
   );
 }
 
-function closed({ verified }: LoopStatus, { phases }: Past, spelling: Spelling): Advice {
+function closed(status: LoopStatus, { phases }: Past, spelling: Spelling): Advice {
   const worked = phases.some(({ commits }) => commits.length > 0);
   return {
     standing: 'done',
-    label: verified ? 'verified' : 'done, unverified',
-    reason: verified
-      ? 'Every phase is done, and the final verification passed.'
-      : 'Every phase is ticked, but no check has confirmed the whole.',
+    ...verdictOn(status),
     steps: [
       ...(worked ? [{ purpose: 'Review the commits', command: spelling.commits }] : []),
       { purpose: 'Archive the plan', command: spelling.ralph('finish') },
     ],
   };
+}
+
+function verdictOn({ verified, knownFailures }: LoopStatus): Pick<Advice, 'label' | 'reason'> {
+  if (knownFailures.length > 0)
+    return { label: 'done, known failures', reason: `Every phase is done. ${knownFailuresText(knownFailures)}.` };
+  return verified
+    ? { label: 'verified', reason: 'Every phase is done, and the final verification passed.' }
+    : { label: 'done, unverified', reason: 'Every phase is ticked, but no check has confirmed the whole.' };
 }
 
 function lines(...parts: (string | false | undefined)[]): string {

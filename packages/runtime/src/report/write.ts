@@ -6,7 +6,7 @@ import { readText } from '../text/files.js';
 import type { Report } from './data.js';
 import { gather } from './gather.js';
 import { isReport, toHtml } from './html.js';
-import { findLoops } from '../workspace/loops.js';
+import { findLoops, refuseMissingPlan } from '../workspace/loops.js';
 import { findWorkspace, type Selection } from '../workspace/workspace.js';
 
 const LARGEST_REPORT = 256 * 1024 * 1024;
@@ -22,8 +22,7 @@ export async function writeReport({ output, ...selection }: ReportRequest = {}):
 }> {
   const found = findWorkspace(selection);
   const [only] = found.named ? findLoops(found) : [];
-  if (only && !existsSync(join(found.root, only.plan)))
-    throw new UsageError(`There is no plan at ${only.plan}.`, '"ralph status" lists the plans.');
+  if (only) refuseMissingPlan(found, [only]);
   // Nx may run the report target of several projects at once.
   const folder = only ? dirname(only.folder.events) : localRoot(found.repo, found.root);
   const path = output === undefined ? join(folder, 'report.html') : resolve(selection.cwd ?? '.', output);

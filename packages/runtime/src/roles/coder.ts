@@ -80,6 +80,10 @@ const SUBJECT =
   'Write the subject of a conventional commit for this work in a `<commit>…</commit>` block, such as ' +
   '`feat(cart): add a total`, in at most 72 characters. When you finish, it should cover all of the work above.';
 
+const WHOLE_SUMMARY =
+  'Your summary replaces the earlier ones, and becomes the body of the commit. Make it describe all of the ' +
+  'unaccepted work in the tree, and not only what you changed this time.';
+
 export function coderPrompt(briefing: CoderBriefing): string {
   const { attempt, commands, planPath, scratchpad, refusals, terms } = briefing;
   return prompt(
@@ -121,6 +125,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
       'How to answer',
       scratchpad && `Keep your notes in ${scratchpad.path} up to date for the iterations after you.`,
       briefing.writesSubject && SUBJECT,
+      attempt.length > 0 && WHOLE_SUMMARY,
       'Say what you did and what is left in a short `<summary>…</summary>` block, and put anything that later ' +
         'iterations should know in `<lesson>…</lesson>` blocks. Then end with one of these on a line of its own:',
       bullets([

@@ -7,9 +7,10 @@ import type { Diff } from './prompts/sections.js';
 const LARGEST_INLINE_DIFF = 40_000;
 
 /** A change as a prompt shows it. */
-export async function diffOf(iteration: Iteration, change: Change): Promise<Diff> {
-  const { lane, assignment } = iteration;
-  if (change.files.length === 0 && !(await lane.copy.hasWorkOn(assignment.ref.key, change))) return { text: '' };
+export async function diffOf(iteration: Iteration, given: Change): Promise<Diff> {
+  const { lane } = iteration;
+  const change = await lane.copy.withRewording(given);
+  if (change.files.length === 0) return { text: '' };
   const file = diffFile(iteration);
   mkdirSync(iteration.job.folder.scratch, { recursive: true });
   await lane.copy.writePatch(change, file);

@@ -99,6 +99,13 @@ test('no prompt holds an empty section, or the output of a check that passed', a
   for (const { prompt } of agent.calls()) assert.doesNotMatch(prompt, /^None\b|\(empty\)|ALL2WELL|^(#+) .*\n\n\1 /m);
 });
 
+test('a retry is asked to sum up all of the unaccepted work', async () => {
+  const agent = scriptedAgent([{ write: { broken: 'yes' } }]);
+  await runIn(plannedRepository(['One']), agent, { maxIterations: 2 });
+  const isAsked = agent.calls().map(({ prompt }) => /body of the commit.*all of the unaccepted work/.test(prompt));
+  assert.deepEqual(isAsked, [false, true]);
+});
+
 test('the lesson of a failure names the edit that mended it', async () => {
   const repo = plannedRepository(['One']);
   await runIn(repo, scriptedAgent([{ write: { a: '1', broken: 'x' } }, { write: { broken: null } }]));

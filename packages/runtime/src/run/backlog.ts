@@ -15,7 +15,7 @@ import { phaseAssignment, planAssignment, type Assignment } from '../work/assign
 import { newIteration } from '../work/iteration.js';
 import type { Job } from '../workspace/job.js';
 import { belongsToLoop } from '../workspace/own-files.js';
-import { findLoops } from '../workspace/loops.js';
+import { everyLoop } from '../workspace/loops.js';
 import { commitPlanEdits } from './preflight.js';
 
 /**
@@ -63,7 +63,7 @@ function assignmentOf(work: readonly RalphCommit[], { store, mode }: Job): Assig
 
 /** The failures with which each plan's newest commit landed. */
 function excusedIn(work: readonly RalphCommit[], { workspace }: Job): string[] {
-  return findLoops({ ...workspace, plan: undefined, project: undefined, named: false }).flatMap(({ plan }) => {
+  return everyLoop(workspace).flatMap(({ plan }) => {
     const newest = work.find((commit) => isOfPlan(commit, plan));
     const landed =
       newest && readIterations(workspace.root, plan).findLast(({ iteration }) => iteration === newest.iteration);

@@ -5,9 +5,13 @@ import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryAt, type Repository } from '../../../../tools/fixtures/repository.js';
+import { describePlan } from '../describe/description.js';
+import { gather } from '../report/gather.js';
+import { findWorkspace } from '../workspace/workspace.js';
+import { guardTree } from '../commands/guard.js';
 import { listAttempts, showAttempt } from '../commands/attempts.js';
 import { diagnose } from '../commands/doctor.js';
-import { readStatus } from '../commands/status.js';
+import { readStatus, storeOf } from '../commands/status.js';
 import { resumeLoops, sendNote } from '../commands/steer.js';
 
 const here = ({ root, env }: Repository) => ({ cwd: root, env });
@@ -88,6 +92,33 @@ test('a run with known failures names them, and does not say that the checks pas
     [outcome, message],
     ['done', 'Every phase is done. These known failures remain, and no other: false.'],
   );
+  const root = folderWith();
+  repo.git('clone', '-q', repo.root, root);
+  const clone = repositoryAt(root, repo.env);
+  assert.deepEqual([statusOf(clone).knownFailures, statusOf(clone).stop?.message], [['false'], message]);
+  assert.equal((await gather(findWorkspace(here(clone)), clone.env)).plans[0].reason, message);
+  const { body } = describePlan({ state: storeOf(root, 'PRD.md').state, iterations: [], redact: String });
+  assert.match(body, /^\*\*Finished, with known failures:\*\* .*no other: false\.\n/);
+});
+
+test('among several plans, the advice names its own', async () => {
+  const repo = plannedRepository(['One'], { 'app/PRD.md': '- [ ] Two\n' });
+  const { next, remedy } = await runIn(repo, breaking(), { maxFailures: 1 });
+  assert.equal(next, 'ralph resume --plan PRD.md');
+  assert.match(remedy ?? '', /"ralph resume --plan PRD\.md"/);
+});
+
+test('among several plans, a note goes to the one that has asked', async () => {
+  const repo = plannedRepository(['One'], { 'app/PRD.md': '- [ ] Two\n' });
+  const { remedy } = await runIn(repo, scriptedAgent([{ say: '<blocked>Which currency?</blocked>' }]));
+  assert.match(remedy ?? '', /"ralph note --plan PRD\.md"/);
+  assert.equal(sendNote('Euros', here(repo)).plan, 'PRD.md');
+});
+
+test('attempts and guard refuse a plan that is missing', async () => {
+  const selection = { ...here(plannedRepository(['One'])), options: { plan: 'missing.md' } };
+  await assert.rejects(listAttempts(selection), /no plan at missing\.md/);
+  await assert.rejects(guardTree(selection), /no plan at missing\.md/);
 });
 
 test('an attempt is found by its whole hash', async () => {
@@ -99,21 +130,32 @@ test('an attempt is found by its whole hash', async () => {
 
 test('doctor finds an agent command that is missing, and packages that are behind', async () => {
   const lock = { packages: { 'node_modules/new': { version: '1.0.0' } } };
-  const repo = plannedRepository(['One'], { 'package-lock.json': lock, 'node_modules/old/package.json': {} });
+  const repo = plannedRepository(['One'], {
+    'a b.sh': '',
+    'package-lock.json': lock,
+    'node_modules/old/package.json': {},
+  });
   const look = async (agentCommand: string) => {
     const found = await diagnose({ ...here(repo), options: { agentCommand } });
     return Object.fromEntries(found.map(({ topic, status }) => [topic, status]));
   };
-  const commands = ['no-such-agent -p', 'A=1 ./PRD.md', 'sh -c cat', 'cd . && anything'];
+  const commands = [
+    'no-such-agent -p',
+    'A=1 ./PRD.md',
+    'sh -c cat',
+    'cd . && anything',
+    'sh missing.sh',
+    'sh "a b.sh" c.sh',
+  ];
   const looks = await Promise.all(commands.map(look));
   assert.deepEqual(
     looks.map(({ agent }) => agent),
-    ['fault', 'fault', 'ok', 'ok'],
+    ['fault', 'fault', 'ok', 'ok', 'fault', 'ok'],
   );
   assert.equal(looks[0].packages, 'warning');
 });
 
-test('a phase that only rewords AGENTS.md is work, and the reviewer sees it; one that only sets a term is not', async () => {
+test('a phase that only rewords AGENTS.md is work, and is shown as such; one that only sets a term is not', async () => {
   const repo = plannedRepository(['One'], { 'AGENTS.md': '# Rules\n' });
   const term = await runIn(repo, scriptedAgent([{ run: 'echo MAX_FAILURE_RETRIES: 2 >> AGENTS.md' }]), {
     maxIterations: 1,
@@ -123,8 +165,10 @@ test('a phase that only rewords AGENTS.md is work, and the reviewer sees it; one
   assert.equal((await runIn(repo, writing())).outcome, 'done');
 
   const agent = writing();
-  await runIn(plannedRepository(['One']), agent, { roles: ['coder', 'reviewer'] });
+  const { events } = await runIn(plannedRepository(['One']), agent, { roles: ['coder', 'reviewer', 'architect'] });
   assert.match(agent.calls('reviewer')[0].prompt, /\+Use tabs\./);
+  assert.match(agent.calls('architect')[0].prompt, /\+Use tabs\./);
+  assert.deepEqual(events.find((event) => event.type === 'iteration_end')?.change?.paths, ['AGENTS.md']);
 });
 
 test('an AGENTS.md that an agent adds nearer to the plan cannot lift an outer limit', async () => {

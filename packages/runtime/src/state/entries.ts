@@ -60,7 +60,7 @@ export type Entry =
   | { kind: 'resume'; pausedAt?: string }
   | ({ kind: 'stop' } & Omit<NonNullable<Progress['stop']>, 'iteration'>)
   | { kind: 'reopen'; refusal: string }
-  | { kind: 'close'; verified: boolean; at: string; flaky?: string[] };
+  | { kind: 'close'; verified: boolean; at: string; flaky?: string[]; knownFailures?: string[] };
 
 const LOGS_KEPT = 20;
 const FLAKY_KEPT = 20;
@@ -115,8 +115,9 @@ export function applyEntry(state: State, entry: Entry): State {
       const closed = withHistory(progress, CLOSING_KEY, { ...SETTLED, exchanges: undefined, done: true });
       const log = `\n## Plan closed, ${entry.verified ? 'verified' : 'unverified'} - ${entry.at}\n`;
       const flaky = withFlaky(progress, entry.flaky);
+      const known = entry.knownFailures?.length ? entry.knownFailures : undefined;
       return amend(
-        { ...closed, verification_passed: entry.verified, carried: undefined, flaky },
+        { ...closed, verification_passed: entry.verified, known_failures: known, carried: undefined, flaky },
         log + formatFlaky(entry.flaky),
       );
     }

@@ -30,6 +30,10 @@ test('a failure that is mended leaves what mended it', () => {
   assert.match(text, /2\)\n- In "One": app:test failed\. Editing sum\.ts mended it: Round last\.\n$/);
 });
 
+test('a refusal with no full stop gets one', () => {
+  assert.match(lessonsAfter(refused('No null check'), { edited: ['x.js'] }), /No null check\. Editing x\.js/);
+});
+
 test('a failure that passes with no edit leaves no lesson', () => {
   assert.equal(lessonsAfter(refused('app:test failed.'), {}), '');
 });

@@ -24,7 +24,8 @@ export function lessonsOf(record: IterationRecord, { milestone, mended }: Occasi
   const title = clip(phase.title, 60);
   if (mended) {
     const how = `Editing ${listSome(mended.by, 3)} mended it${summary ? `: ${summary}` : '.'}`;
-    return [...lessons, `In "${clip(title, 40)}": ${oneLine(mended.refusal, 100)} ${how}`];
+    const why = oneLine(mended.refusal, 100).replace(/[^.!?…]$/u, '$&.');
+    return [...lessons, `In "${clip(title, 40)}": ${why} ${how}`];
   }
   if (!milestone) return lessons;
   const changed = change ? `changed ${listSome(change.paths, 3)}` : 'changed nothing';

@@ -36,6 +36,10 @@ export interface Progress {
    */
   verification_passed: boolean;
   /**
+   * The checks that failed, and were allowed to, when the plan was last closed.
+   */
+  known_failures?: string[];
+  /**
    * Accepted iterations. Every tenth leaves a lesson.
    */
   auto_improve_counter: number;

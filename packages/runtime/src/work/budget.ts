@@ -16,7 +16,7 @@ import { bookExpense, DAY_MS, readExpenses, type Expense } from '../state/local/
 import { identityOf } from '../state/stored-iteration.js';
 import { fingerprint } from '../text/fingerprint.js';
 import type { Job } from '../workspace/job.js';
-import { findLoops } from '../workspace/loops.js';
+import { everyLoop } from '../workspace/loops.js';
 import type { Iteration } from './iteration.js';
 
 type DailyBudget = Pick<Settings, 'maxDailyCost' | 'maxDailyTokens'>;
@@ -67,9 +67,7 @@ function dailyLimit(expenses: readonly Expense[], now: number, budget: DailyBudg
 
 /** The ledger knows every call on this machine at once. The committed iterations add those of other clones, as in CI. */
 function expensesAround({ session, job, copy }: Lane): Expense[] {
-  const plans =
-    plansAround.get(job) ??
-    findLoops({ ...job.workspace, named: false, plan: undefined, project: undefined }).map(({ plan }) => plan);
+  const plans = plansAround.get(job) ?? everyLoop(job.workspace).map(({ plan }) => plan);
   plansAround.set(job, plans);
   const committed = plans.flatMap((plan) => readIterations(copy.root, plan)).flatMap(expensesOf);
   const local = readExpenses(ledgerOf(job), session.clock.now());

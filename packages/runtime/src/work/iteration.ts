@@ -81,6 +81,13 @@ export function allowancesOf({
   };
 }
 
+/** Whether a change is just the attempt that the iteration found in the tree. */
+export function isAsInherited({ inherited }: Iteration, { files }: Change): boolean {
+  const contentOf = (some: readonly ChangedFile[]): string =>
+    some.map(({ path, after }) => `${path} ${after}`).join('\n');
+  return contentOf(inherited) === contentOf(files);
+}
+
 /** Puts something in the log, and on the screen at once. */
 export function note({ session, record }: Iteration, message: string | undefined): void {
   if (message === undefined || record.notes.includes(message)) return;

@@ -5,6 +5,7 @@ import { resolveCommit } from '../git/head.js';
 import { literal } from '../git/tree.js';
 import { ownPause, readContract } from '../state/contracts.js';
 import { isRequested } from '../state/local/inbox.js';
+import { quotedCommand } from './aim.js';
 import type { Job } from './job.js';
 
 /** Why a run has nothing to do, if so. */
@@ -14,22 +15,23 @@ export async function reasonToIdle(job: Job): Promise<Stop | undefined> {
     return { outcome: 'nothing-to-do', message: `${job.store.layout.plan} has not changed since ${changedSince}.` };
   }
   const own = ownPause(job.store.state.progress, job.contract);
-  return own === undefined ? usersPause(job) : pausedAt(own);
+  return own === undefined ? usersPause(job) : pausedAt(job, own);
 }
 
 /** Read afresh from the user's checkout, even for a loop that works elsewhere. */
-export function usersPause({ store, folder }: Job): Stop | undefined {
-  if (isRequested(folder, 'pause')) return paused('The loop is paused, as asked.');
+export function usersPause(job: Job): Stop | undefined {
+  const { store, folder } = job;
+  if (isRequested(folder, 'pause')) return paused(job, 'The loop is paused, as asked.');
   const { pausedIn } = readContract(store.root, store.layout);
-  return pausedIn === undefined ? undefined : paused(`${pausedIn} says PAUSED: true.`);
+  return pausedIn === undefined ? undefined : paused(job, `${pausedIn} says PAUSED: true.`);
 }
 
-export function pausedAt(reason: string): Stop {
-  return paused(`The plan is paused at ${reason}.`);
+export function pausedAt(job: Job, reason: string): Stop {
+  return paused(job, `The plan is paused at ${reason}.`);
 }
 
-function paused(message: string): Stop {
-  return { outcome: 'paused', message, remedy: '"ralph resume" lifts the pause.' };
+function paused(job: Job, message: string): Stop {
+  return { outcome: 'paused', message, remedy: `${quotedCommand(job, 'resume')} lifts the pause.` };
 }
 
 /** Since the branch left the ref, as a pull request counts it. */

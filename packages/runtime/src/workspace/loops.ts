@@ -31,6 +31,17 @@ export function findLoops(workspace: Workspace): KnownLoop[] {
   return loops;
 }
 
+/** All of them, whichever was named. */
+export function everyLoop(workspace: Workspace): KnownLoop[] {
+  return findLoops({ ...workspace, named: false, plan: undefined, project: undefined });
+}
+
+/** A plan that an option names may be a slip of the hand. */
+export function refuseMissingPlan({ root }: Workspace, loops: readonly KnownLoop[]): void {
+  const missing = loops.find(({ plan }) => !existsSync(join(root, plan)));
+  if (missing) throw new UsageError(`There is no plan at ${missing.plan}.`, '"ralph status" lists the plans.');
+}
+
 /** The loops that a command typed in `cwd` means: those named, at or below it, or else in the nearest folder above. */
 export function loopsAround(workspace: Workspace): KnownLoop[] {
   const { cwd, root, named } = workspace;

@@ -2,7 +2,7 @@ import { workOf } from '../../describe/work.js';
 import { RalphError } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
 import { openOperation, readHead } from '../../git/head.js';
-import { planCommits } from '../../git/history.js';
+import { isOfPlan, planCommits } from '../../git/history.js';
 import { ignoredAmong, uncommittedPaths } from '../../git/tree.js';
 import { refuseWhileWorkWaits } from '../../land/branch.js';
 import type { Session } from '../../session/session.js';
@@ -10,6 +10,7 @@ import type { State } from '../../state/entries.js';
 import type { StoredIteration } from '../../state/stored-iteration.js';
 import { count } from '../../text/words.js';
 import type { KnownLoop } from '../../workspace/loops.js';
+import { belongsToLoop } from '../../workspace/own-files.js';
 import { Scribe } from './scribe.js';
 import { tailFrom } from './tail.js';
 import { tidy } from './tidy.js';
@@ -63,7 +64,11 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
   if (barrier)
     notes.push(`${barrier.sha.slice(0, 7)} ${barrier.why}, so it and the commits before it stay as they are.`);
   if (tail.length > 0) {
-    const own = [...contents.keys()].filter((path) => path !== archive);
+    // A plan's first commit may have cleared away the state of the one before it.
+    const cleared = tail
+      .flatMap((commit) => (commit.kind === 'plan' && isOfPlan(commit, plan) ? commit.paths : []))
+      .filter((path) => belongsToLoop({ plan, contracts: [], constraints: [] }, path));
+    const own = [...new Set([...contents.keys(), ...cleared])].filter((path) => path !== archive);
     const rebuilt = await tidy(tail, { repo, scribe, wording, plan, work: workOf(state, iterations), state: own });
     notes.push(`Rebuilt ${count(tail.length, 'commit')} as ${rebuilt.made}. Git confirms that the code is the same.`);
     tip = rebuilt.tip;
@@ -71,7 +76,7 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
 
   const ignored = await ignoredAmong(repo, [...contents.keys()]);
   if (ignored.has(archive)) notes.push(`Git ignores ${archive}, so it is not committed.`);
-  const tree = await scribe.treeWith(tip, new Map([...contents].filter(([path]) => !ignored.has(path))));
+  const tree = await scribe.treeWith(head, new Map([...contents].filter(([path]) => !ignored.has(path))));
   const message = await wording.ofState(
     'finish',
     `archive the plan "${redact(state.plan.title || plan)}"`,

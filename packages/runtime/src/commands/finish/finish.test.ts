@@ -161,8 +161,8 @@ for (const isFinished of [true, false]) {
     const repo = await closedPlan();
     if (isFinished) await finish(repo);
     repo.write({ 'PRD.md': '# Bank\n\n- [ ] Tax\n- [ ] Pay\n' });
-    const [{ iteration, usage, lastFailure }] = readStatus({ cwd: repo.root, env: repo.env }).loops;
-    assert.deepEqual([iteration, usage, lastFailure], [0, null, null]);
+    const [{ iteration, usage, lastFailure, stop }] = readStatus({ cwd: repo.root, env: repo.env }).loops;
+    assert.deepEqual([iteration, usage, lastFailure, stop], [0, null, null, null]);
 
     const agent = scriptedAgent([{ write: { vat: 'vat\n' } }, { write: { pay: '' } }]);
     assert.equal((await runIn(repo, agent, { roles: ['coder', 'reviewer', 'architect'] })).outcome, 'done');
@@ -174,6 +174,17 @@ for (const isFinished of [true, false]) {
     assert.deepEqual([repo.git('status', '--porcelain'), attemptsIn(repo)], ['', []]);
   });
 }
+
+test('tidy makes no commit of the state that a new plan has cleared away', async () => {
+  const repo = plannedRepository(['Cart']);
+  await runIn(repo, scriptedAgent([{ write: { cart: '' } }]));
+  const before = repo.git('rev-parse', 'HEAD');
+  repo.write({ 'PRD.md': '# Bank\n\n- [ ] Pay\n' });
+  await runIn(repo, scriptedAgent([{ write: { pay: '' } }]));
+  await finish(repo, true);
+  assert.deepEqual([repo.git('rev-parse', 'HEAD~2'), changedBy(repo, 'HEAD^')], [before, ['pay']]);
+  assert.deepEqual([repo.git('ls-files', '.ralph/context'), repo.git('status', '--porcelain')], ['', '']);
+});
 
 test('an open plan keeps its history until both its goal and its phases are replaced', async () => {
   const repo = plannedRepository(['Cart']);

@@ -7,7 +7,7 @@ import { treeFolderOf } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
 import { relativePath, replaceFile } from '../../text/files.js';
 import { shellWord } from '../../text/words.js';
-import { ralphCommand } from '../../workspace/program.js';
+import { commandLine } from '../../workspace/program.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../../workspace/workspace.js';
 import { storeOf } from '../status.js';
@@ -67,7 +67,7 @@ export async function importIssues({
     );
   }
   const written: Imported['written'] = [];
-  for (const draft of drafts) written.push(await write(workspace, draft));
+  for (const draft of drafts) written.push(await write(workspace, draft, selection.cwd));
   return { written, known, skipped: faults.map(({ message, remedy }) => ({ message, remedy })) };
 }
 
@@ -77,12 +77,16 @@ function numberIn(word: string, repository: string): number {
   throw new UsageError(`"${word}" is not an issue of ${repository}.`, 'Give its number, such as 12.');
 }
 
-async function write(workspace: Workspace, { plan, issues, replaces }: Draft): Promise<Imported['written'][0]> {
+async function write(
+  workspace: Workspace,
+  { plan, issues, replaces }: Draft,
+  from?: string,
+): Promise<Imported['written'][0]> {
   const { root, cwd } = workspace;
   const archived = replaces && (await archive(workspace, replaces));
   const file = join(root, plan.path);
   replaceFile(file, plan.bytes);
-  const next = `${ralphCommand(cwd)} run --pr --plan ${shellWord(relativePath(cwd, file))}`;
+  const next = commandLine({ from, cwd }, 'run', '--pr', '--plan', shellWord(relativePath(cwd, file)));
   return { plan: plan.path, issues, phases: plan.phases.length, archived, next };
 }
 

@@ -14,7 +14,7 @@ import { planFolder } from '../../state/local/folders.js';
 import { stateFilesOf } from '../../state/names.js';
 import { entriesOf } from '../../text/folders.js';
 import type { ProjectGraph } from '../../verify/verifier.js';
-import { findLoops } from '../../workspace/loops.js';
+import { everyLoop } from '../../workspace/loops.js';
 import { unlessRefused } from '../../workspace/unless-refused.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { destinationsIn, type Destination } from './places.js';
@@ -73,7 +73,7 @@ export async function sortIssues(
   { forge, requests }: Contact,
 ): Promise<Intake> {
   const destinationOf = destinationsIn(workspace, graph);
-  const plans = findLoops({ ...workspace, plan: undefined, project: undefined, named: false }).map(({ plan }) => plan);
+  const plans = everyLoop(workspace).map(({ plan }) => plan);
   const homes = new Map<number, string>();
   const seen = new Set<string>();
   const lookBeside = (plan: string): void => {

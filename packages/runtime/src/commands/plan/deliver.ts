@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { asRalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
+import { planFlag } from '../../workspace/aim.js';
 import { finishCommand } from '../../workspace/closed-plan.js';
 import type { Location } from '../../workspace/locate.js';
 import { relativePath } from '../../text/files.js';
@@ -9,11 +10,19 @@ import type { Draft } from './drafts.js';
 import { writeNew, type Home } from './homes.js';
 import type { Drafting } from './rounds.js';
 
+/** Spells a run for each plan that `aims` names, as one command. */
+type Suggest = (aims: string[][]) => string;
+
 /** Writes what was paid for, and says where it is. Only a plan whose rounds came to their end gets a plan's name. */
-export function deliver(place: Location, drafting: Drafting, only: Home | undefined): Stop & { next?: string } {
+export function deliver(
+  place: Location,
+  drafting: Drafting,
+  only: Home | undefined,
+  suggest: Suggest,
+): Stop & { next?: string } {
   try {
     return drafting.readable
-      ? deliverPlans(place, drafting.readable, drafting.stop)
+      ? deliverPlans(place, drafting.readable, drafting.stop, suggest)
       : deliverText(place, drafting, only);
   } catch (error) {
     const fault = asRalphError(error);
@@ -30,6 +39,7 @@ function deliverPlans(
   { workspace: { cwd } }: Location,
   { drafts, objection }: NonNullable<Drafting['readable']>,
   stop: Stop | undefined,
+  suggest: Suggest,
 ): Stop & { next?: string } {
   const remark = objection && `\n<!-- Not approved. ${oneLine(objection, 4000).replace(/--+(?=!?>)/g, '-')} -->\n`;
   const written = drafts.map((draft) => {
@@ -66,10 +76,10 @@ function deliverPlans(
   const remedy = advice.filter(Boolean).join('\n');
   if (objection)
     return { outcome: 'failed', message: `Wrote ${files}, without approval. ${oneLine(objection, 1000)}`, remedy };
-  const commands = written.map(({ project, path }) =>
-    project !== undefined ? `ralph run --project ${shellWord(project)}` : `ralph run --plan ${shellWord(path)}`,
+  const aims = written.map(({ project, path }) =>
+    project !== undefined ? ['--project', shellWord(project)] : planFlag(path),
   );
-  const next = displaced.length === 0 ? commands.join(' && ') : undefined;
+  const next = displaced.length === 0 ? suggest(aims) : undefined;
   return { outcome: 'done', message: `Wrote ${files}, approved by the architect.`, remedy, next };
 }
 

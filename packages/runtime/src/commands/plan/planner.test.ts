@@ -8,6 +8,7 @@ import { attemptsIn, runIn } from '../../../../../tools/fixtures/loop.js';
 import { bareEnv, repositoryWith } from '../../../../../tools/fixtures/repository.js';
 import { readPlan } from '../../plan/read.js';
 import { template } from '../../plan/template.js';
+import { shellWord } from '../../text/words.js';
 import { plan, type PlanRequest } from './planner.js';
 
 const draft = (title: string) => `# Hats\n\n## Phases\n\n1. [ ] ${title}: do it\n   - it works\n`;
@@ -39,7 +40,7 @@ test("the parser's faults and the architect's findings go back to the planner, a
   const result = await planIn(repo, agent, { options: { modelThorough: 'big' } });
   assert.deepEqual(
     [result.outcome, result.verified, result.next],
-    ['done', false, 'ralph run --plan PRD.md'],
+    ['done', false, `ralph run --plan PRD.md --agent-command=${shellWord(agent.command)} --model-thorough=big`],
     result.message,
   );
   assert.match(result.remedy ?? '', /PRD\.md:5 will run the command: test -e a/);
@@ -106,7 +107,10 @@ test('an existing plan or a bad argument refuses before any call, and --plan nam
   assert.equal((await planIn(repo, agent, { options: { ...options, dryRun: true } })).outcome, 'dry-run');
   assert.deepEqual([agent.calls(), repo.has('.git/ralph')], [[], false]);
 
-  assert.equal((await planIn({ ...repo, env }, agent, { options })).next, 'ralph run --plan docs/hats.md');
+  assert.equal(
+    (await planIn({ ...repo, env }, agent, { options })).next,
+    `ralph run --plan docs/hats.md --agent-command=${shellWord(agent.command)}`,
+  );
   assert.equal(repo.read('docs/hats.md'), draft('Use [redacted]'));
 });
 

@@ -8,11 +8,14 @@ import { recoverCheckout } from '../../recovery/checkout.js';
 import { plannerPrompt, type PlanningBrief } from '../../roles/planner.js';
 import { announce, chooseAgents } from '../../run/agents.js';
 import { dryRunOf } from '../../run/dry-run.js';
+import { flagsToCarry } from '../../run/next.js';
 import { firstJob, requestOf } from '../../run/read.js';
 import { inSession, takeTurn } from '../../run/session.js';
 import type { RunRequest } from '../../session/request.js';
+import type { Session } from '../../session/session.js';
 import { count } from '../../text/words.js';
 import type { Job } from '../../workspace/job.js';
+import { commandLine } from '../../workspace/program.js';
 import { deliver } from './deliver.js';
 import { homesIn, isTaken, type Homes } from './homes.js';
 import { draftInRounds } from './rounds.js';
@@ -56,8 +59,17 @@ export function plan(request: PlanRequest): Promise<RunResult> {
       "This tree is Ralph's until the plan is written: an edit is taken for the agent's, and undone.",
     );
     const drafting = await draftInRounds(lane, { brief, homes, rounds }).finally(() => lane.copy.close());
-    return deliver(job, drafting, homes.only);
+    return deliver(job, drafting, homes.only, (aims) => runsOf(session, job, request, aims));
   });
+}
+
+/** They carry the options that the user gave, and none that planning borrowed. */
+function runsOf(session: Session, { layers, workspace }: Job, request: PlanRequest, aims: string[][]): string {
+  const own = layers.map((layer) => (layer.source === 'flag' ? { ...layer, values: { ...request.options } } : layer));
+  const flags = flagsToCarry(session, resolveOptions(own, 'plan'));
+  return aims
+    .map((aim) => commandLine({ from: request.cwd, cwd: workspace.cwd }, 'run', ...aim, ...flags))
+    .join(' && ');
 }
 
 function roundsOf({ rounds = ROUNDS.usual }: PlanRequest): number {

@@ -12,6 +12,7 @@ export class PlainCopy extends BaseCopy implements WorkingCopy {
   writtenSince = gives([]);
   hasWorkOn = gives(false);
   sameEdits = gives(true);
+  withRewording = gives(UNKNOWN);
   writePatch = gives(undefined);
   adoptIgnoreRules = gives(undefined);
   guard = gives({ refusals: [], notes: [] });

@@ -15,7 +15,6 @@ import { readIgnoreRules, type IgnoreRules } from '../../guard/ignores.js';
 import { stopEntry } from '../../state/stop.js';
 import { messageOf, phaseName, type MessageStyle } from '../../land/messages.js';
 import { conflictRefusal } from '../../land/refusals.js';
-import { differInProse } from '../../options/contract.js';
 import { markPhase } from '../../plan/mark.js';
 import type { Plan } from '../../plan/plan.js';
 import { parseAgain } from '../../plan/read.js';
@@ -33,6 +32,7 @@ import { finishMove } from './finish-move.js';
 import { committedSince, planLoan, returnIgnoreRules, splitByOccupied } from './loan.js';
 import { screenAttempt } from './parking.js';
 import { PrivateFiles } from './private-files.js';
+import { rewordedSince, withRewording } from './rewording.js';
 
 export interface TrackedSetup extends CopySetup {
   repo: Repo;
@@ -127,7 +127,11 @@ export abstract class TrackedCopy extends BaseCopy {
   }
 
   writePatch(change: Change, file: string): Promise<void> {
-    return writePatch(this.repo, change, { file, leftOut: this.store.paths, shown: this.rewordedContracts() });
+    return writePatch(this.repo, change, { file, leftOut: this.store.paths });
+  }
+
+  withRewording(change: Change): Promise<Change> {
+    return withRewording(this.repo, this.store, change, change.base === this.base ? this.#atBase : undefined);
   }
 
   async adoptIgnoreRules(): Promise<void> {
@@ -301,12 +305,8 @@ export abstract class TrackedCopy extends BaseCopy {
     return path === scratchpad || [...contracts, ...constraints].some((each) => [each, links?.[each]].includes(path));
   }
 
-  /** An AGENTS.md is Ralph's for its terms. Its prose is work like any other. */
   protected rewordedContracts(): string[] {
-    const { layout, held } = this.store;
-    return layout.contracts
-      .filter((path) => differInProse(this.#atBase.get(path), held.get(path)))
-      .map((path) => layout.links?.[path] ?? path);
+    return rewordedSince(this.#atBase, this.store);
   }
 
   /** Only Ralph ticks. Someone who commits in its tree may take an agent's tick along. */
