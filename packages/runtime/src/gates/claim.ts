@@ -1,9 +1,15 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Refusal } from '../events.js';
+import { fields, git, type Repo } from '../git/git.js';
+import { pathAndFolders } from '../git/ignored.js';
 import { ignoredAmong } from '../git/tree.js';
 import { feedbackOf } from '../plan/origins.js';
 import { isToolsOwnFile } from '../guard/leftovers.js';
+import { generatedTest } from '../guard/ignores.js';
+import { isOutputFolder } from '../guard/output.js';
+import { isWork } from '../guard/rules/hidden-files.js';
+import { entriesOf } from '../text/folders.js';
 import { listSome } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
 import { PASSED, type Gate, type Submission } from './gate.js';
@@ -28,7 +34,7 @@ export const claim: Gate = {
 };
 
 /** The files that the claimed phase requires or, for work on the whole plan, any phase that is done. */
-async function missingFiles(iteration: Iteration, { claimed, committed }: Submission): Promise<Refusal[]> {
+async function missingFiles(iteration: Iteration, { change, claimed, committed }: Submission): Promise<Refusal[]> {
   const { job, lane, assignment } = iteration;
   const { repo, root } = lane.copy;
   const done = claimed || committed ? phasesAnsweredFor(iteration) : [];
@@ -46,8 +52,30 @@ async function missingFiles(iteration: Iteration, { claimed, committed }: Submis
     const who = isEarlier && 'position' in phase ? `Phase ${phase.position}` : 'The phase';
     if (files.length > 0)
       refusals.push({ rule: 'files', message: `${who} requires ${listSome(files)}, which must exist.`, files });
+    if (isEarlier || !repo || !job.settings.autoCommit) continue;
+
+    const unchanged = phase.files.filter((file) => !change.files.some(({ path }) => placesOf(file).includes(path)));
+    const found = unchanged.flatMap((file) => placesOf(file).find((path) => existsSync(join(root, path))) ?? []);
+    const lost = await beyondCommit(repo, found);
+    const message =
+      `The phase requires ${listSome(lost)}, which no commit would hold. ` +
+      'Put a file such as .gitkeep in an empty folder, and take out an ignore rule that covers source.';
+    if (lost.length > 0) refusals.push({ rule: 'files', message, files: lost });
   }
   return refusals;
+}
+
+/** Empty folders and ignored source. What a build writes is meant to stay out of git. */
+async function beyondCommit(repo: Repo, paths: readonly string[]): Promise<string[]> {
+  const isEmpty = (folder: string): boolean =>
+    entriesOf(folder).every((entry) => entry.isDirectory() && isEmpty(join(folder, entry.name)));
+  const isInOutput = (path: string): boolean => pathAndFolders(path).slice(0, -1).some(isOutputFolder);
+  const empty = paths.filter((path) => statSync(join(repo.root, path)).isDirectory() && isEmpty(join(repo.root, path)));
+  const code = paths.filter((path) => !isInOutput(path) && isWork({ path, generated: false }));
+  const ignored = await ignoredAmong(repo, [...empty, ...code]);
+  const hidden = code.filter((path) => ignored.has(path));
+  const isGenerated = generatedTest(repo.root, hidden.length > 0 ? fields(await git(repo, ['ls-files', '-z'])) : []);
+  return [...empty.filter((path) => !ignored.has(path)), ...hidden.filter((path) => !isGenerated(path))];
 }
 
 /** Not where something else can confirm that the code is right as it stands. The closing looks at a repair again. */

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import { refsHold } from '../../../../tools/fixtures/privacy.js';
 
 const rulesIn = ({ events }) =>
   events.flatMap(({ type, refusals }) => (type === 'iteration_end' ? refusals.map(({ rule }) => rule) : []));
@@ -99,6 +100,65 @@ test('a tracked file that is listed in .git/info/exclude is not hidden', async (
   const repo = plannedRepository(['One'], { 'a.js': 'old\n' });
   const ran = await runIn(repo, undefined, {}, { agent: running('echo /a.js >> .git/info/exclude; echo new > a.js') });
   assert.deepEqual([ran.outcome, rulesIn(ran), repo.git('show', 'HEAD:a.js')], ['done', [], 'new']);
+});
+
+test("the user's overlooked edits stay theirs when the agent drops the flags, be the work refused or accepted", async () => {
+  const repo = plannedRepository(['One'], { one: 'shared\n', two: 'shared\n' });
+  repo.git('update-index', '--assume-unchanged', 'one');
+  repo.git('update-index', '--skip-worktree', 'two');
+  repo.write({ one: 'PRIVATE\n', two: 'PRIVATE\n' });
+  const readd = 'git read-tree --empty; git add .';
+  const agent = running(`touch broken a; ${readd}; git commit -qm all; git checkout -q --detach`, `touch b; ${readd}`);
+  await runIn(repo, undefined, {}, { agent });
+  assert.equal((await runIn(repo, undefined, {}, { agent })).outcome, 'done');
+  assert.deepEqual(
+    [refsHold(repo, 'PRIVATE'), repo.read('one'), repo.read('two'), repo.git('ls-files', '-v', 'one', 'two')],
+    [false, 'PRIVATE\n', 'PRIVATE\n', 'h one\nS two'],
+  );
+});
+
+test('a stash of the user that the agent pops is put back, and one that it drops is named', async () => {
+  const repo = plannedRepository(['One'], { a: 'old\n' });
+  for (const files of [{ a: 'dropped\n' }, { a: 'PRIVATE\n', notes: 'PRIVATE\n' }]) {
+    repo.write(files);
+    repo.git('stash', '-qu');
+  }
+  const [popped] = repo.git('stash', 'list', '--format=%H %gs').split('\n');
+  const ran = await runIn(repo, undefined, {}, { agent: running('git stash pop; git stash drop; echo 1 > b') });
+  assert.deepEqual(
+    [ran.outcome, repo.git('stash', 'list', '--format=%H %gs'), repo.read('a'), repo.has('notes')],
+    ['done', popped, 'old\n', false],
+  );
+  assert.match(ran.notices, /git stash store \w+" brings it back[^]*Undid the popping/);
+});
+
+test('a hook that is a link is put back', async () => {
+  const repo = plannedRepository(['One'], { 'scripts/hook': HOOK });
+  const link = join(repo.root, '.git/hooks/pre-commit');
+  repo.write({ '.git/hooks/a.sample': '' });
+  symlinkSync('../../scripts/hook', link);
+  const ran = await runIn(repo, undefined, { maxIterations: 1 }, { agent: running(`touch bad; rm ${link}`) });
+  assert.deepEqual([ran.phasesFinished, readlinkSync(link)], [0, '../../scripts/hook']);
+});
+
+test('a new script can be run in a clone, even under core.fileMode=false', async () => {
+  const repo = plannedRepository(['One']);
+  repo.git('config', 'core.fileMode', 'false');
+  await runIn(
+    repo,
+    undefined,
+    {},
+    { agent: running('echo "#!/bin/sh" > run.sh; echo 1 > text; chmod +x run.sh text') },
+  );
+  assert.match(repo.git('ls-tree', 'HEAD', 'run.sh', 'text'), /^100755 .*\n100644 /);
+});
+
+test("an empty folder and ignored source are not a phase's files, and compiled output is", async () => {
+  const repo = plannedRepository(['One\n  - files: uploads, lib/util.js, lib/main.js'], { '.gitignore': 'lib/\n' });
+  const agent = running('mkdir uploads lib; echo 1 | tee main.ts lib/main.js lib/util.js');
+  const { events } = await runIn(repo, undefined, { maxIterations: 1 }, { agent });
+  const [{ rule, files }] = events.find(({ type }) => type === 'iteration_end').refusals;
+  assert.deepEqual([rule, files], ['files', ['uploads', 'lib/util.js']]);
 });
 
 test.run();

@@ -3,6 +3,7 @@ import { test } from 'uvu';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
+import { stepsOf } from '../verify/reached.js';
 
 /** The refusals of one iteration on the first phase, as `rule: message`. */
 async function refusalsOf(start: object, edit: object, { phase = '', ...options }: Record<string, unknown> = {}) {
@@ -20,6 +21,20 @@ test('a script that a verify names cannot be edited, by that phase or by an earl
   assert.match(await refusalsOf(start, gutted, { phase: '- [ ] Later\n  - verify: ./gate.sh\n' }), /gate\.sh/);
   assert.equal(await refusalsOf(start, gutted, verifying('sh gate.sh', '  - allow: check changes\n')), '');
   assert.equal(await refusalsOf(start, gutted, verifying('sh gate.sh', '  - files: gate.sh\n')), '');
+});
+
+test('nor can one in a folder that the verify goes to', async () => {
+  const [start, gutted] = [{ 'api/check.sh': 'test -e a\n', 'check.sh': 'true\n' }, { 'api/check.sh': 'true\n' }];
+  assert.match(await refusalsOf(start, gutted, verifying('cd api && sh check.sh')), /^changed-checks: .*api\/check/);
+  for (const [command, folder] of [
+    ['(cd api && sh check.sh)', 'api'],
+    ['(cd api && make) && sh check.sh', '.'],
+    ["bash -c 'cd api; sh check.sh'", 'api'],
+    ['cd api || exit 1; cd v1; cd -; sh check.sh', 'api'],
+    ['pushd api; popd; sh check.sh', '.'],
+  ])
+    assert.deepEqual(stepsOf(command, '.').at(-1), { line: 'sh check.sh', folder }, command);
+  assert.deepEqual(stepsOf('pnpm -C api exec ./check.sh', '.'), [{ line: 'pnpm exec ./check.sh', folder: 'api' }]);
 });
 
 test('nor can a package script that it names, or the file behind that', async () => {

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { hooksFolder } from './hooks.js';
 import { git, type Repo } from './git.js';
 import { openOperation, putHead, readHead, resolveCommit } from './head.js';
+import { overlookedFlags, restoreFlags, type Overlooked } from './overlooked.js';
 import { editsInSubmodules } from './submodules.js';
-import { literal, overlookedPaths, stageAll, stopOverlooking } from './tree.js';
+import { literal, stageAll } from './tree.js';
 
 /** Work that the checks can see, and that no commit would hold. */
 export interface Stranded {
@@ -20,22 +21,23 @@ const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-co
 export class Checkout {
   readonly repo: Repo;
   readonly branch: string | undefined;
-  #overlookedByUser = new Set<string>();
+  readonly overlookedByUser: Overlooked;
   #indexStamp = '';
   #unborn: string[] = [];
   #excusedInSubmodules = new Map<string, string>();
   #hooks: { config: string; folder: string } | undefined;
 
-  private constructor(repo: Repo, branch: string | undefined) {
+  private constructor(repo: Repo, branch: string | undefined, overlookedByUser: Overlooked) {
     this.repo = repo;
     this.branch = branch;
+    this.overlookedByUser = overlookedByUser;
   }
 
-  static async open(repo: Repo, branch?: string): Promise<Checkout> {
-    const checkout = new Checkout(repo, branch);
-    checkout.#overlookedByUser = new Set(await overlookedPaths(repo));
+  /** `overlooked` is for an index that a killed run has left, whose flags may be an agent's. */
+  static async open(repo: Repo, branch?: string, overlooked?: Overlooked): Promise<Checkout> {
+    const checkout = new Checkout(repo, branch, overlooked ?? (await overlookedFlags(repo)));
     await checkout.excuseSubmoduleEdits();
-    checkout.trustIndex();
+    if (!overlooked) checkout.trustIndex();
     return checkout;
   }
 
@@ -101,10 +103,9 @@ export class Checkout {
     return stampOf(join(this.repo.gitDir, 'index'));
   }
 
-  /** Someone else wrote the index, and may have hidden a change in it or staged this run's output. */
+  /** Someone else wrote the index, and may have hidden a change in it, or staged the user's edit or this run's output. */
   async #repairIndex(base: string, unseen: readonly string[]): Promise<void> {
-    const hidden = (await overlookedPaths(this.repo)).filter((path) => !this.#overlookedByUser.has(path));
-    await stopOverlooking(this.repo, hidden);
+    await restoreFlags(this.repo, base, this.overlookedByUser);
     if (unseen.length > 0) await git(this.repo, ['reset', '-q', base, '--', ...literal(unseen)]);
   }
 }

@@ -55,7 +55,7 @@ export function excludeLocally({ commonDir }: Repo, paths: readonly string[], he
 
 export function uncoveredNote(paths: readonly string[]): string {
   return (
-    `A change of the ignore rules uncovered ${listSome(paths)}, which git had ignored. Ralph leaves that out of ` +
+    `A change uncovered ${listSome(paths)}, which git had ignored there or elsewhere. Ralph leaves that out of ` +
     'every commit, and has named it in .git/info/exclude. What belongs in git is yours to add, with "git add -f".'
   );
 }

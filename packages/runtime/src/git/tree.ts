@@ -124,11 +124,15 @@ export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promis
 
 /** The files whose changes git has been told to overlook. Those that a sparse checkout leaves out are not among them. */
 export async function overlookedPaths(repo: Repo): Promise<string[]> {
+  return (await overlookedEntries(repo)).map((entry) => entry.slice(2));
+}
+
+/** The same, as `git ls-files -v` prints them. */
+export async function overlookedEntries(repo: Repo): Promise<string[]> {
   const sparse = isSparse(repo);
   return fields(await git(repo, ['ls-files', '-v', '-z']))
     .filter((entry) => /^[a-zS]/.test(entry))
-    .filter((entry) => !sparse || !/^s/i.test(entry) || existsSync(join(repo.root, entry.slice(2))))
-    .map((entry) => entry.slice(2));
+    .filter((entry) => !sparse || !/^s/i.test(entry) || existsSync(join(repo.root, entry.slice(2))));
 }
 
 export async function stopOverlooking(repo: Repo, paths: readonly string[]): Promise<void> {

@@ -99,6 +99,7 @@ const [HERE, ELSEWHERE] = [process.platform, process.platform === 'win32' ? 'lin
 const BODY = '{\n  assert.ok(link());\n}';
 const ON_OTHERS: [string, string][] = [
   ['src/add.test.js', `test('links', { skip: process.platform === 'OS' }, () => ${BODY});`],
+  ['src/add.test.js', `test('links', { skip: process.platform === 'OS' && 'no links' }, () => ${BODY});`],
   ['src/add.test.js', `test.skipIf(os.platform() === 'OS')('links', () => ${BODY});`],
   ['src/add.test.js', `test.runIf(process.platform !== 'OS')('links', () => ${BODY});`],
   ['src/add.test.js', `test('links', (t) => {\n  if (process.platform === 'OS') return t.skip();\n});`],
@@ -134,6 +135,10 @@ for (const [what, text] of [
     `${TESTS}if (process.platform === '${ELSEWHERE}') setUp();\ntest.skip('links', f);`,
   ],
   ['a test on every platform', `${TESTS}test('links', { skip: process.platform === '${ELSEWHERE}' || true }, f);`],
+  [
+    'a test with a second condition',
+    `${TESTS}test('links', { skip: process.platform !== '${ELSEWHERE}' && !process.env.RUN }, f);`,
+  ],
   ['a test that only looks at the platform', `${TESTS}test.skip('links', () => process.platform === '${ELSEWHERE}');`],
 ]) {
   refuses(`a skip of ${what}`, { write: { 'src/add.test.js': text } }, 'skipped-tests', ['src/add.test.js']);

@@ -72,14 +72,19 @@ export async function findHidden(repo: Repo, rules: IgnoreRules, change: Content
   if (walk({ ...route, plain: rules.plain }).hidden.length === 0) return [];
   const { hidden, compiled } = walk(route);
 
-  const stems = new Set(compiled.map(stemOf));
-  const isGenerated = (path: string): boolean =>
-    (/\.([cm]?js|d\.[cm]?ts|css|map)$/.test(path) && stems.has(stemOf(path))) ||
-    /@generated|do not edit|auto-?generated|sourceMappingURL=/i.test(textOnDisk(join(repo.root, path)));
+  const isGenerated = generatedTest(repo.root, compiled);
   // Git goes on seeing a file that it tracks, and a rule outside the tree reaches no other clone. Nx obeys it, though.
   const tracked = new Set(nx ? [] : fields(await git(repo, ['ls-files', '-z'])));
   const isInSight = ({ path, by }: Omit<Hidden, 'generated'>): boolean => tracked.has(path) && !isIgnoreFile(by);
   return hidden.filter((file) => !isInSight(file)).map((file) => ({ ...file, generated: isGenerated(file.path) }));
+}
+
+/** Tells whether a file says that a tool wrote it, or is what one of the `sources` compiles to. */
+export function generatedTest(root: string, sources: readonly string[]): (path: string) => boolean {
+  const stems = new Set(sources.map(stemOf));
+  return (path) =>
+    (/\.([cm]?js|d\.[cm]?ts|css|map)$/.test(path) && stems.has(stemOf(path))) ||
+    /@generated|do not edit|auto-?generated|sourceMappingURL=/i.test(textOnDisk(join(root, path)));
 }
 
 function stemOf(path: string): string {

@@ -6,6 +6,10 @@ const FOLDER =
   /^(.*?\/)??(node_modules|\.?venv(?=\/(lib|Lib|bin|Scripts|pyvenv\.cfg))|__pycache__|\.(pytest|mypy|ruff)_cache|\.nx\/(cache|workspace-data)|\.turbo|\.pnpm-store|\.aider\.tags\.cache[^/]*|\.specstory|\.crush|\.gemini\/tmp|\.serena\/cache)\//;
 const FILE =
   /(^|\/)(\.aider\.[\w.]*history(\.md)?|\.?(chat|bash|node_repl|python)[._-]history(\.\w+)?|\.claude\/(settings\.local\.json|[\w-]+\.lock)|\.DS_Store|Thumbs\.db|nohup\.out|(npm|yarn|pnpm)-(debug|error)\.log|\.eslintcache|\.[^/]+\.sw[op])$/;
+/** A link that stands in for such a folder. */
+const LINK = /(^|\/)(node_modules|\.?venv)$/;
+/** A Python environment may have any name. */
+const ENVIRONMENT = /^.+\/(?=(pyvenv\.cfg|conda-meta\/history)$)/;
 /** Empty on purpose. */
 const MARKER = /^\.(\w*keep(me)?|nojekyll|placeholder|empty|npmignore|gitignore|prettierrc|watchmanconfig|\w+-?root)$/;
 const TEST_DATA = /(^|\/)(_*fixtures?_*|__mocks__|test-?data)\//;
@@ -31,7 +35,11 @@ export interface Leftovers {
 /** Of some new files, those that no commit should hold, or their folders. */
 export function unwantedAmong(paths: readonly string[]): string[] {
   const candidates = paths.filter((path) => !TEST_DATA.test(path));
-  return [...new Set(candidates.flatMap((path) => FOLDER.exec(path)?.[0] ?? (FILE.test(path) ? path : [])))];
+  const environments = candidates.flatMap((path) => ENVIRONMENT.exec(path)?.[0] ?? []);
+  const others = candidates
+    .filter((path) => !environments.some((folder) => path.startsWith(folder)))
+    .flatMap((path) => FOLDER.exec(path)?.[0] ?? (FILE.test(path) || LINK.test(path) ? path : []));
+  return [...new Set([...environments, ...others])];
 }
 
 /** The new files of a change that a tool wrote for itself. An empty one that the `task` names is its work. */

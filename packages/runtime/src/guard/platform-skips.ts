@@ -39,8 +39,13 @@ export function skipsByPlatform({ code, strings }: Masked, at: number, platform:
     const isNegated = (not !== undefined) !== operator.startsWith('!');
     return isHere === undefined ? [] : { isAimedHere: isHere && isNegated === isInverse };
   });
-  const alternatives = condition.split(isInverse ? /&&|\band\b/ : /\|\||\bor\b/).length;
-  return tests.length >= alternatives && !tests.some(({ isAimedHere }) => isAimedHere);
+  // In node:test, `&& "reason"` only says why.
+  const operands = condition.replace(/&&\s*"\d+"(?=\s*[,}])/, '').split(/&&|\|\||\b(?:and|or)\b/);
+  return (
+    operands.every((operand) => operand.match(TEST_OF_PLATFORM)) &&
+    tests.length >= operands.length &&
+    !tests.some(({ isAimedHere }) => isAimedHere)
+  );
 }
 
 /** With the value in place of each variable that holds a test of the platform, and one comparison for each item of a list. */

@@ -50,7 +50,7 @@ export class Lane {
     ({ session: this.session, job: this.job, copy: this.copy } = parts);
     ({ verifier: this.verifier, prefix: this.prefix, base: this.base } = parts);
     const { job, copy } = parts;
-    this.traces = job.workspace.repo && copy.repo && new Traces(job, copy.repo);
+    this.traces = job.workspace.repo && copy.repo && new Traces(job, copy.repo, copy);
   }
 
   /** Surveys a working copy. Where that fails, the copy is closed. */

@@ -47,6 +47,7 @@ export async function openInPlace(
     base,
     branch,
     commits: true,
+    overlooked: checkout.overlookedByUser,
   });
   return Lane.open(
     session,
@@ -134,7 +135,7 @@ export function startJournal(
   session: Session,
   { store, project, settings, unseen }: Job,
   path: string | undefined,
-  tree: Pick<JournalData, 'root' | 'base' | 'branch' | 'commits' | 'target' | 'holdsNothing'>,
+  tree: Pick<JournalData, 'root' | 'base' | 'branch' | 'commits' | 'target' | 'holdsNothing' | 'overlooked'>,
 ): Journal {
   const { layout, state } = store;
   // No later run takes over the worktree of a prompt.

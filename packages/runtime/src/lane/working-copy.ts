@@ -4,6 +4,7 @@ import type { Repo } from '../git/git.js';
 import type { GuardInput, Judgement } from '../guard/guard.js';
 import type { Occasion } from '../land/messages.js';
 import type { Entry } from '../state/entries.js';
+import type { Journal } from '../state/local/journal.js';
 import type { PlanStore } from '../state/store.js';
 import type { Verdict } from './verdict.js';
 
@@ -16,6 +17,7 @@ export interface WorkingCopy {
   /** For reading. Absent outside git. */
   readonly repo?: Repo;
   readonly store: PlanStore;
+  readonly journal: Journal;
   /** Where accepted work ends: a commit, or a snapshot. */
   readonly base: string;
   /** The unaccepted work, as it was last seen. */

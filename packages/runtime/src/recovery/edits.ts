@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { reconcilePlan } from '../plan/reconcile.js';
 import { withoutNewTicks } from '../plan/untick.js';
 import { reconcileWithin } from '../state/contracts.js';
-import { BEAT_MS } from '../state/local/journal.js';
+import { isAfterDeath } from '../state/local/journal.js';
 import type { Layout, PlanStore } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
 
@@ -19,7 +19,7 @@ export function editsSince(root: string, { plan = '', contracts, constraints }: 
   return [plan, ...contracts, ...constraints].map((path) => ({
     path,
     bytes: readIfPresent(join(root, path)),
-    late: (statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > lastAliveMs + 4 * BEAT_MS,
+    late: isAfterDeath(statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0, lastAliveMs),
   }));
 }
 

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
 import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
@@ -113,6 +115,32 @@ test('where a kill takes the attempt out of the tree, a copy of such a file is k
   assert.equal(repo.read('notes.txt'), 'local\n');
   await recoverIn(repo);
   assert.equal(repo.git('grep', '-h', '^local', ...attemptsIn(repo), '--', 'notes.txt'), 'local');
+});
+
+const HOOK = { '.git/hooks/pre-commit': '#!/bin/sh\n' };
+function killedInCall(deeds: string): Repository {
+  const repo = plannedRepository(['Cart'], { ...START, ...HOOK });
+  repo.git('update-index', '--assume-unchanged', 'notes.txt');
+  repo.write({ 'notes.txt': 'local\n' });
+  const agent = scriptedAgent([{ run: `${deeds}; kill -9 $RUN` }]);
+  killed(repo, 'run', { options: { agentCommand: agent.command, roles: ['coder'] } });
+  return repo;
+}
+
+test("after a kill during a call, the hooks, the overlooked files and their flags are the user's again", async () => {
+  const flags = 'git update-index --no-assume-unchanged notes.txt; git update-index --assume-unchanged cart.txt';
+  const repo = killedInCall(`echo agent | tee notes.txt cart.txt; rm .git/hooks/pre-commit; ${flags}`);
+  await recoverIn(repo);
+  assert.deepEqual(['notes.txt', 'cart.txt', ...Object.keys(HOOK)].map(repo.read), ['local\n', 'old\n', '#!/bin/sh\n']);
+  assert.equal(repo.git('ls-files', '-v', 'cart.txt', 'notes.txt'), 'H cart.txt\nh notes.txt');
+});
+
+test('an edit to an overlooked file that was made after the kill stays', async () => {
+  const repo = killedInCall('true');
+  utimesSync(join(repo.root, '.git/ralph/trees/main/journal.json'), new Date(), new Date(Date.now() - 5000));
+  repo.write({ 'notes.txt': 'later\n' });
+  await recoverIn(repo);
+  assert.equal(repo.read('notes.txt'), 'later\n');
 });
 
 test.run();

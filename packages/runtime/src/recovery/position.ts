@@ -85,7 +85,7 @@ async function holdPrivateFiles(repo: Repo, data: JournalData, commits: readonly
   for (const { sha } of commits) {
     const change = await diffTrees(repo, data.base, sha);
     await privateFiles.recognize(change);
-    if (change.files.some((file) => privateFiles.isAddedBy(file))) return true;
+    if (change.files.some((file) => privateFiles.isExposedBy(file))) return true;
   }
   return false;
 }

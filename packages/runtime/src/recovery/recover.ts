@@ -28,6 +28,7 @@ import { isDraft } from '../text/files.js';
 import { fence } from '../text/fences.js';
 import { entriesOf } from '../text/folders.js';
 import { belongsToLoop } from '../workspace/own-files.js';
+import { overlookedByUser, undoKilledCall } from './call.js';
 import { editsSince, surviving } from './edits.js';
 import { returnLoan } from './loan.js';
 import { positionOf } from './position.js';
@@ -84,9 +85,12 @@ export async function recover(
     return rmSync(path, { force: true });
   }
 
+  await undoKilledCall(session, known, data, lastAliveMs);
+
   // From here on the tree is being taken apart, so the journal names the whole of it.
   const edits = editsSince(repo.root, layout, lastAliveMs);
-  const checkout = commits ? await Checkout.open(repo, branch) : undefined;
+  const overlooked = commits ? await overlookedByUser(repo, data, lastAliveMs) : undefined;
+  const checkout = overlooked && (await Checkout.open(repo, branch, overlooked));
   const { onDisk, ignored: privateFiles } = await snapshotOf(session, checkout ?? repo, { ...data, base }, lastAliveMs);
   const carrying = data.carrying ?? { base, tree: onDisk };
   const updated = {
@@ -95,6 +99,8 @@ export async function recover(
     phase,
     ticksFrom,
     ignored: privateFiles,
+    overlooked,
+    saved: undefined,
     committing: undefined,
     publishing: undefined,
   };

@@ -17,13 +17,25 @@ export interface Reply {
 /** Only the end of a message counts, so only the end of a huge one is searched. */
 const SEARCHED = 64 * 1024;
 const MOST_LESSONS = 5;
-/** A sentence that denies or puts off what follows, or that has the tag for its object. */
-const ABOUT_IT =
-  /\b(not|cannot|never|will|would|once|when|if|until)\b|n['’]t\b|['’]ll\b|\b(say|output|print|with)( the \w+)?[\s:*_]*$/i;
+const CONDITION = /\b(?:once|when|if|until)\b/.source;
+/**
+ * A sentence that denies or puts off what follows, or that has the tag for its object. A condition in the middle of
+ * a clause may just describe the work: "It copes when the input is empty".
+ */
+const ABOUT_IT = new RegExp(
+  [
+    /\b(not|cannot|never|will|would)\b|n['’]t\b|['’]ll\b|\b(say|output|print|with)( the \w+)?[\s:*_]*$/.source,
+    `(^|[,;:(—-]|\\b(only|but|and|so|done|complete|finished|ready))[\\s*_]*${CONDITION}`,
+    `${CONDITION}.*([,:]|\\bthen)[\\s*_]*$`,
+    `^(?=.*${CONDITION}).*\\b(I|promise|tag|claim|verdict)\\b`,
+  ].join('|'),
+  'i',
+);
 
 const DENIAL = /(?:\b(?:not|cannot|never|(?:refuse|unable|wrong|early) to)|n['’]t)(?: \w+){0,2} /.source;
-const SAYING = /(?:say|output|print|emit|give|write|claim|use|make|send|include|treat|(?:end|reply|finish) with)/
-  .source;
+const SAYING =
+  /(?:(?:say|output|print|emit|claim|send|treat)(?:t?ing)?|(?:giv|writ|mak|includ)(?:e|ing)|use|(?:end|reply|finish)(?:ing)? with)/
+    .source;
 /** A sentence that leads up to a tag on the next line must deny or put off the saying itself: "No test fails:" does not. */
 const ANNOUNCES_IT = new RegExp(
   [

@@ -17,8 +17,10 @@ export interface Reached {
 
 const IN_PACKAGES =
   /\b(npm|pnpm|yarn|bun)\b.*\s(--workspaces?|-ws?|-r|--recursive|--filter|-F|workspaces?)(?![\w-])|\b(turbo|lerna|wsrun)\s/;
-const IN_FOLDER = /\b(?:npm|pnpm|yarn|bun|make|deno)\b.*\s(?:--prefix|--dir(?:ectory)?|--cwd|-C)[ =]["']?([\w./@-]+)/;
-const CHANGES_FOLDER = /^[\s(@]*(?:cd|pushd) +["']?([\w./@-]+)/;
+const IN_FOLDER =
+  /\b(?:npm|pnpm|yarn|bun|make|deno|uv|poetry|env)\b.*\s(?:--prefix|--dir(?:ectory)?|--cwd|-C)[ =]["']?([\w./@-]+)/;
+const CHANGES_FOLDER = /^[\s{@]*(?:(?:cd|pushd) +["']?([\w./@-]+)|popd\b)/;
+const INNER_SHELL = /\b(?:ba|da|z)?sh -\w*c (["'])(.*?)\1/g;
 
 /** Every recipe that a command runs, in its own folder first, and then in the packages and folders that it goes to. */
 export function recipesReached(command: string, own: Recipes): Reached[] {
@@ -48,22 +50,39 @@ export function recipesReached(command: string, own: Recipes): Reached[] {
 
 const MOST_TRIPS = 20_000;
 
-/** What these command lines run in other folders. */
-function trips(commands: string, { place: { root, folder } }: Recipes): [folder: string, line: string][] {
+/** The steps of some command lines, each with the folder in which it runs. A pipeline is one step. */
+export function stepsOf(commands: string, start: string): { line: string; folder: string }[] {
   return commands.split('\n').flatMap((script) => {
-    let here = folder;
-    return script.split(/[;&|]/).flatMap((part): [string, string][] => {
-      const [line = ''] = part.split(' -- ');
-      const [entered, named] = [CHANGES_FOLDER.exec(line)?.[1], IN_FOLDER.exec(line)];
-      if (entered !== undefined) here = posix.join(here, entered, '.');
-      if (named)
-        return [[posix.join(here, named[1] ?? '', '.'), line.replace(/\s(-C|--(prefix|dir\w*|cwd))[ =]\S+/, '')]];
-      if (!IN_PACKAGES.test(line)) return here === folder || entered ? [] : [[here, line]];
-      const words = line.split(/[\s="']+/).filter((word) => !word.startsWith('-'));
-      const scripts = words.filter((word) => !/^(turbo|lerna|wsrun|workspaces?)$/.test(word)).join(' ');
-      return packagesMeant(root, words).map((each) => [each, `npm run ${scripts}`]);
+    let [here, previous] = [start, start];
+    const outside: string[] = [];
+    const parts = script.replace(INNER_SHELL, '($2)').split(/&&|\|\||;/);
+    return parts.map((part) => {
+      const [, opening = '', rest = ''] = /^([\s(@]*)([^]*)/.exec(part) ?? [];
+      outside.push(...(opening.match(/\(/g) ?? []).map(() => here));
+      const entered = CHANGES_FOLDER.exec(rest);
+      const [, to = '-'] = entered ?? [];
+      if (entered) [here, previous] = [to === '-' ? previous : posix.join(here, to, '.'), here];
+      const [, named] = IN_FOLDER.exec(rest.split(' -- ')[0] ?? '') ?? [];
+      const line = named === undefined ? rest : rest.replace(/\s(-C|--(prefix|dir\w*|cwd))[ =]\S+/, '');
+      const folder = named === undefined ? here : posix.join(here, named, '.');
+      const closed = rest.split(')').length - rest.split('(').length;
+      if (closed > 0) here = outside.splice(-closed)[0] ?? here;
+      return { line: closed > 0 ? line.replace(/[\s)]+$/, '') : line, folder };
     });
   });
+}
+
+/** What these command lines run in other folders. */
+function trips(commands: string, { place }: Recipes): [folder: string, line: string][] {
+  return stepsOf(commands, place.folder).flatMap(({ line: pipeline, folder }) =>
+    pipeline.split(/[&|]/).flatMap((part): [string, string][] => {
+      const [line = ''] = part.split(' -- ');
+      if (!IN_PACKAGES.test(line)) return folder === place.folder || CHANGES_FOLDER.test(line) ? [] : [[folder, line]];
+      const words = line.split(/[\s="']+/).filter((word) => !word.startsWith('-'));
+      const scripts = words.filter((word) => !/^(turbo|lerna|wsrun|workspaces?)$/.test(word)).join(' ');
+      return packagesMeant(place.root, words).map((each) => [each, `npm run ${scripts}`]);
+    }),
+  );
 }
 
 /** The workspace's packages that these words name, or else all. */

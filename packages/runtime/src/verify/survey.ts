@@ -3,7 +3,7 @@ import { shellWord } from '../text/words.js';
 import { defineCommand, defineRecipes, defineTasks, type Definition } from './definitions.js';
 import { detectChecks } from './detect.js';
 import { nxCommand } from './nx/program.js';
-import { recipesReached } from './reached.js';
+import { recipesReached, stepsOf } from './reached.js';
 import { readRecipes } from './recipes.js';
 import { targetsOf, tasksOf } from './nx/targets.js';
 import type { ProjectGraph, Survey } from './verifier.js';
@@ -67,7 +67,7 @@ export function surveyCommands({ root, commands, ofPhases, supplied }: WantedChe
     ]),
     phaseCommands: phases
       .flatMap(({ command, reached }) => [{ commands: command, folder: '.' }, ...reached])
-      .flatMap(({ commands: lines, folder }) => lines.split(/&&|[;\n]/).map((line) => ({ line, folder }))),
+      .flatMap(({ commands: lines, folder }) => stepsOf(lines, folder)),
     ownChecks: [...commands, ...supplied],
     commands,
   };

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
@@ -9,6 +11,8 @@ const KEPT = {
   '.aider.chat.history.md': '# chat\n',
   '.claude/settings.local.json': '{}\n',
   'node_modules/rate/index.js': 'module.exports = 1;\n',
+  'env/pyvenv.cfg': 'home = /usr\n',
+  'env/lib/six.py': 'x',
   'shop/__pycache__/cart.pyc': 'x',
 };
 const EMPTY = { '.bashrc': '', '.env': '', '.mcp.json': '', '.claude/commands': '' };
@@ -52,6 +56,13 @@ test('nor does the first commit of a repository take them', async () => {
   repo.git('init', '-q');
   const agent = agentThat(({ tree }) => tree.write({ a: '1' }));
   assert.deepEqual([(await runIn(repo, undefined, {}, { agent })).outcome, workIn(repo)], ['done', 'a']);
+});
+
+test('a link named node_modules is no work', async () => {
+  const repo = plannedRepository(['One']);
+  const agent = agentThat(({ cwd }) => symlinkSync(folderWith({}), join(cwd, 'node_modules')));
+  const { phasesFinished } = await runIn(repo, undefined, { maxIterations: 1 }, { agent });
+  assert.deepEqual([phasesFinished, workIn(repo), repo.git('status', '--porcelain')], [0, '', '']);
 });
 
 test.run();

@@ -30,7 +30,7 @@ export const hiddenFiles: Rule = {
   },
 };
 
-function isWork({ path, generated }: Hidden): boolean {
+export function isWork({ path, generated }: Omit<Hidden, 'by'>): boolean {
   if (generated || MADE_LOCALLY.test(path)) return false;
   if (isCode(path) || PROJECT_FILE.test(path)) return true;
   return SOURCE_ASSET.test(path) && (/(^|\/)src\//.test(path) || isTestPath(path));

@@ -110,7 +110,9 @@ export class CommittingCopy extends TrackedCopy implements WorkingCopy {
     if (ref === undefined || this.attempt.length > 0) return;
     await this.privateFiles.list();
     const { paths } = this.store;
-    if (await unparkAttempt(this.repo, ref, (file) => paths.includes(file.path) || this.privateFiles.isAddedBy(file))) {
+    if (
+      await unparkAttempt(this.repo, ref, (file) => paths.includes(file.path) || this.privateFiles.isExposedBy(file))
+    ) {
       this.session.say('info', `Picked up the attempt ${ref}.`);
       await this.change();
     } else {

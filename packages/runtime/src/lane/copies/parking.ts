@@ -18,7 +18,7 @@ export async function screenAttempt(
   const cleaned = async (each: string): Promise<string | undefined> => {
     const change = await diffTrees(repo, base, each);
     if (each === tree) await privateFiles.recognize(change);
-    const exposed = change.files.filter((file) => privateFiles.isAddedBy(file));
+    const exposed = change.files.filter((file) => privateFiles.isExposedBy(file));
     const files = change.files.filter((file) => !exposed.includes(file));
     secret ||= (await findSecrets(repo, { ...change, files })).length > 0;
     const paths = exposed.map(({ path }) => path);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
@@ -138,6 +139,21 @@ test('a new file beside an ignored one, in a folder that held nothing else, is w
   const repo = withPrivateFiles();
   await run(repo, ({ tree }) => tree.write({ 'config/app.json': '{}' }));
   assert.equal(repo.git('show', 'HEAD:config/app.json'), '{}');
+});
+
+test('one that is moved out of its folder, written and moved, or copied stays out and on disk', async () => {
+  const repo = withPrivateFiles();
+  const moves = 'mkdir db; mv data/* db; printf 2 >> .env; mv .env db/env; cp config/credentials.json login.bak';
+  await run(repo, ({ cwd }) => void execSync(`${moves}; touch broken`, { cwd }), { maxIterations: 1 });
+  assertPrivate(repo, { 'db/shop [1].db': 'PRIVATE rows', 'db/env': 'PORT=PRIVATE2', 'login.bak': 'PRIVATE login' });
+});
+
+test('a template, and a copy of build output or of what is committed, are work', async () => {
+  const repo = plannedRepository(['One'], { '.gitignore': '/*.conf\ndist/\n', defaults: 'port = 3000' });
+  repo.write({ 'a.conf': 'port = 3000', 'b.conf': 'port = 4000', 'dist/page.html': '<p>Hello</p>' });
+  const copies = { 'api/defaults': 'port = 3000', 'b.conf.example': 'port = 4000', 'page.html': '<p>Hello</p>' };
+  await run(repo, ({ tree }) => tree.write(copies));
+  for (const [path, text] of Object.entries(copies)) assert.equal(repo.git('show', `HEAD:${path}`), text);
 });
 
 test.run();

@@ -10,8 +10,10 @@ import { isCode, isTestPath } from '../../guard/tests.js';
 import type { Journal } from '../../state/local/journal.js';
 import { readText } from '../../text/files.js';
 import { entriesOf } from '../../text/folders.js';
+import { copiesAmong, stampOf, stampTest, withContents } from './stamps.js';
 
 const NAMED_AS_PRIVATE = /^\.|\.(env|db|sqlite3?|pem|key|log)$|[._-]local\b|^local_|secret|credential/i;
+const TEMPLATE = /[._-](example|sample|template|defaults?|dist)(\.\w+)?$/i;
 
 /**
  * What git ignored when an iteration began, such as `.env` or a database. It is the user's, and stays out of every
@@ -36,14 +38,17 @@ export class PrivateFiles {
     const { root } = this.#repo;
     const found = (await listIgnored(this.#repo)).filter((path) => isFirst || this.has(path) || !isSource(root, path));
     const earlier = Object.keys(this.#stamps).filter((path) => existsSync(join(root, path)));
-    this.#journal.write({ ignored: this.#stamped([...earlier, ...found]) });
+    const atStart = isFirst && { ignoredAtStart: this.#stamped(withContents(root, found)) };
+    this.#journal.write({ ignored: this.#stamped([...earlier, ...found]), ...atStart });
   }
 
   has(path: string): boolean {
     return pathAndFolders(path).some((each) => Object.hasOwn(this.#stamps, each));
   }
 
-  isAddedBy({ status, path }: ChangedFile): boolean {
+  /** Whether this part of a change would show a private file, or the user's edit to one that git overlooks. */
+  isExposedBy({ status, path }: ChangedFile): boolean {
+    if (Object.hasOwn(this.#journal.data.overlooked ?? {}, path)) return true;
     return (status === 'added' || status === 'renamed') && this.has(path);
   }
 
@@ -62,14 +67,15 @@ export class PrivateFiles {
 
   /**
    * Looks among a change's new files for private ones that the list lacks, and tells whether there were any: one
-   * that was moved, and one that the base's rules ignore. With `madeAfter`, such a file counts if it is younger.
+   * that was moved or copied, and one that the base's rules ignore. With `madeAfter`, that counts if it is younger.
    */
-  async recognize({ base, files }: Change, madeAfter = Infinity): Promise<boolean> {
+  async recognize(change: Change, madeAfter = Infinity): Promise<boolean> {
+    const { base, files } = change;
     const { root } = this.#repo;
     const added = files.flatMap(({ path, status }) => (status === 'added' && !this.has(path) ? path : []));
-    const known = new Set(Object.values(this.#stamps));
-    const places = known.size > 0 ? [...new Set(added.flatMap(pathAndFolders))] : [];
-    const found = places.filter((path) => known.has(stampOf(join(root, path)) ?? 'gone'));
+    const wasMoved = stampTest([this.#stamps, this.#journal.data.ignoredAtStart ?? {}].flatMap(Object.values<string>));
+    const moved = [...new Set(added.flatMap(pathAndFolders))].filter((path) => wasMoved(join(root, path)));
+    const found = [...moved, ...(await this.#copiesIn(change, added))];
 
     const ruleFiles = files
       .map(({ from, path }) => from ?? path)
@@ -90,12 +96,25 @@ export class PrivateFiles {
     return true;
   }
 
+  /** Source and templates are copied honestly, and so is what the repository holds already. */
+  async #copiesIn({ base, files }: Change, added: readonly string[]): Promise<string[]> {
+    const { root } = this.#repo;
+    const originals = Object.keys(this.#journal.data.ignoredAtStart ?? {}).filter(
+      (path) => !path.endsWith('/') && !isSource(root, path),
+    );
+    const candidates = added.filter((path) => !TEMPLATE.test(path));
+    const copies = copiesAmong(root, candidates, originals);
+    if (copies.length === 0) return [];
+    const committed = new Set((await git(this.#repo, ['ls-tree', '-r', base])).match(/(?<=^\d+ blob )\w+/gm));
+    return files.flatMap(({ path, after = '' }) => (copies.includes(path) && !committed.has(after) ? path : []));
+  }
+
   get #stamps(): Readonly<Record<string, string>> {
     return this.#journal.data.ignored ?? {};
   }
 
   #stamped(paths: readonly string[]): Record<string, string> {
-    return Object.fromEntries(paths.map((path) => [path, stampOf(join(this.#repo.root, path)) ?? '']));
+    return Object.fromEntries(paths.map((path) => [path, stampOf(join(this.#repo.root, path))]));
   }
 
   /** An agent may have staged them, with `git add -f` or after uncovering them. */
@@ -140,10 +159,4 @@ function isSource(root: string, path: string): boolean {
   return entriesOf(join(root, path)).some((entry) =>
     isSource(root, path + entry.name + (entry.isDirectory() ? '/' : '')),
   );
-}
-
-/** A move changes neither. */
-function stampOf(path: string): string | undefined {
-  const stats = existsSync(path) ? lstatSync(path) : undefined;
-  return stats && `${stats.ino} ${stats.mtimeMs}`;
 }

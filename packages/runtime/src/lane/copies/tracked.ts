@@ -7,6 +7,7 @@ import type { Stranded } from '../../git/checkout.js';
 import { git, type Repo } from '../../git/git.js';
 import { uncoveredNote } from '../../git/ignored.js';
 import { readHead } from '../../git/head.js';
+import { stageScriptModes } from '../../git/modes.js';
 import { sameEdits, writePatch } from '../../git/patch.js';
 import { ignoredAmong, restorePaths } from '../../git/tree.js';
 import { textOnDisk } from '../../guard/contents.js';
@@ -86,7 +87,8 @@ export abstract class TrackedCopy extends BaseCopy {
 
   async change(): Promise<Change> {
     const change = await this.between(this.base, await this.snapshot());
-    if (await this.privateFiles.recognize(change)) return this.change();
+    if ((await this.privateFiles.recognize(change)) || (await stageScriptModes(this.repo, change.files)))
+      return this.change();
     this.attempt = change.files;
     return change;
   }

@@ -5,7 +5,7 @@ import { ignoredAmong } from '../../git/tree.js';
 import { stampConfig } from '../../guard/ignores.js';
 import { isInside, relativePath } from '../../text/files.js';
 import { entriesOf } from '../../text/folders.js';
-import { hasChanged, putBack, type SavedFile } from './saved-files.js';
+import type { SavedFile } from './saved-files.js';
 
 /** Where git looks for hooks, and why. */
 export interface HookSettings {
@@ -44,15 +44,10 @@ export async function restoreHooksPath(repo: Repo, now: HookSettings, wanted: Ho
   return changed.length > 0;
 }
 
-/** Returns those that it put back. An edit to a hook that git tracks is part of the change, and the guard's to judge. */
-export async function restoreHooks(repo: Repo, saved: readonly SavedFile[]): Promise<string[]> {
-  const changed = saved.filter(hasChanged).map((file) => ({ file, path: relativePath(repo.root, file.path) }));
+/** Those that git does not see. An edit to a hook that it tracks is part of the change, and the guard's to judge. */
+export async function unseenHooks(repo: Repo, hooks: readonly SavedFile[]): Promise<SavedFile[]> {
   const isInTree = ({ path }: SavedFile): boolean => isInside(repo.root, path) && !isInside(repo.commonDir, path);
-  const ignored = await ignoredAmong(
-    repo,
-    changed.flatMap(({ file, path }) => (isInTree(file) ? path : [])),
-  );
-  const unseen = changed.filter(({ file, path }) => !isInTree(file) || ignored.has(path));
-  for (const { file } of unseen) putBack(file);
-  return unseen.map(({ path }) => path);
+  const nameOf = ({ path }: SavedFile): string => relativePath(repo.root, path);
+  const ignored = await ignoredAmong(repo, hooks.filter(isInTree).map(nameOf));
+  return hooks.filter((file) => !isInTree(file) || ignored.has(nameOf(file)));
 }

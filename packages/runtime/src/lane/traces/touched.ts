@@ -31,7 +31,7 @@ export function wasWrittenSince(file: string, time: number): boolean {
 }
 
 /** No program can set the time of the last status change back, as `touch` and `cp -p` do with that of the last write. */
-function lookAt(file: string): Stats | undefined {
+export function lookAt(file: string): Stats | undefined {
   try {
     return lstatSync(file, { throwIfNoEntry: false });
   } catch {

@@ -1,17 +1,19 @@
-import { cpSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, type Repo } from '../../git/git.js';
-import { literal, overlookedPaths } from '../../git/tree.js';
+import { literal, overlookedPaths, restorePaths } from '../../git/tree.js';
 import { localRoot } from '../../state/local/folders.js';
 import { readTraces, updateTraces } from '../../state/local/traces.js';
 import { relativePath } from '../../text/files.js';
 import { listSome } from '../../text/words.js';
 import type { Job } from '../../workspace/job.js';
+import type { WorkingCopy } from '../working-copy.js';
 import { commitsMadeSince, headLogSize, sideBranches } from './branches.js';
 import { readExclusions, uncoverTrackedFiles } from './exclusions.js';
-import { hooksIn, readHookSettings, restoreHooks, restoreHooksPath, type HookSettings } from './hooks.js';
-import { hasChanged, putBack, saveFiles, type SavedFile } from './saved-files.js';
-import { listStashes, wasMadeHere } from './stashes.js';
+import { hooksIn, readHookSettings, restoreHooksPath, unseenHooks, type HookSettings } from './hooks.js';
+import { changedAmong, dropSavedFiles, keepCopy, putBack, saveFiles } from './saved-files.js';
+import { filesIn, filesTakenFrom, listStashes, storeStash, wasMadeHere, type Stash } from './stashes.js';
+import { lookAt } from './touched.js';
 
 export interface WatchedCall {
   /** Of its phase. */
@@ -31,12 +33,14 @@ export class Traces {
   readonly undone = new Set<string>();
   readonly #job: Job;
   readonly #repo: Repo;
+  readonly #copy: WorkingCopy;
   #overlooked: string[] | undefined;
   #hooks: HookSettings | undefined;
 
-  constructor(job: Job, repo: Repo) {
+  constructor(job: Job, repo: Repo, copy: WorkingCopy) {
     this.#job = job;
     this.#repo = repo;
+    this.#copy = copy;
   }
 
   /** Runs an agent's call. What it must not leave behind is put right however it ends. */
@@ -55,12 +59,25 @@ export class Traces {
     } finally {
       // A tree that was deleted meanwhile is reported by whoever needs it next.
       for (const after of existsSync(join(this.#repo.root, '.git')) ? watches : []) await after();
+      if (this.#copy.journal.data.saved) {
+        this.#copy.journal.write({ saved: undefined });
+        dropSavedFiles(this.#repo);
+      }
     }
   }
 
-  async #watchStashes({ key }: WatchedCall): Promise<Watch> {
+  /** The journal names the copies, for the recovery from a kill. */
+  #save(kind: 'hooks' | 'overlooked', paths: readonly string[]): string[] {
+    const { journal } = this.#copy;
+    const saved = saveFiles(this.#repo, paths);
+    if (saved.length > 0) journal.write({ saved: { ...journal.data.saved, [kind]: saved } });
+    return saved;
+  }
+
+  async #watchStashes({ key, note }: WatchedCall): Promise<Watch> {
     const { folder } = this.#job;
-    const known = new Set((await listStashes(this.#repo)).map(({ commit }) => commit));
+    const before = await listStashes(this.#repo);
+    const known = new Set(before.map(({ commit }) => commit));
     // A file's time may lag behind the clock by a tick.
     const since = Date.now() - 10;
     const logged = headLogSize(this.#repo);
@@ -68,12 +85,31 @@ export class Traces {
       const earlier = readTraces(folder, key).stashes ?? [];
       const branches = await sideBranches(this.#repo, [...earlier, ...commitsMadeSince(this.#repo, logged)]);
       const stashes = branches.map(({ commit }) => commit);
-      for (const stash of await listStashes(this.#repo)) {
+      const after = await listStashes(this.#repo);
+      for (const stash of after) {
         const isNew = !known.has(stash.commit) && (await wasMadeHere(this.#repo, stash, since));
         if (isNew || earlier.includes(stash.commit)) stashes.push(stash.commit);
       }
       updateTraces(folder, key, { stashes: stashes.length > 0 ? stashes : undefined });
+      const kept = new Set([...earlier, ...after.map(({ commit }) => commit)]);
+      for (const stash of before.filter(({ commit }) => !kept.has(commit)).toReversed())
+        note(await this.#takeBack(stash, since));
     };
+  }
+
+  /** For a stash of the user's that has left the list. They may have dropped it themselves, and a prompt may ask for it. */
+  async #takeBack(stash: Stash, since: number): Promise<string> {
+    const [repo, { mode, settings }, { base, store }] = [this.#repo, this.#job, this.#copy];
+    const id = stash.commit.slice(0, 10);
+    const taken = mode.demandsChange && settings.autoCommit ? await filesTakenFrom(repo, stash, since) : [];
+    if (taken.length === 0)
+      return `The stash ${id} was popped or dropped during the call. "git stash store ${id}" brings it back.`;
+    await storeStash(repo, stash);
+    const isWork = (path: string): boolean => !store.paths.includes(path);
+    await restorePaths(repo, base, taken.filter(isWork));
+    const mixed = (await filesIn(repo, stash)).filter((path) => isWork(path) && !taken.includes(path));
+    const rest = mixed.length > 0 ? ` Its edits to ${listSome(mixed)} may still be in the change.` : '';
+    return `Undid the popping of your stash ${id}, which is on the list again.${rest}`;
   }
 
   /** Where there are no hooks yet, an agent may install some. */
@@ -90,11 +126,13 @@ export class Traces {
     await restorePath();
     const settings = await read();
     const hooks = hooksIn(settings);
-    const saved = saveFiles(hooks);
+    const saved = this.#save('hooks', hooks);
     if (hooks.length > 0) updateTraces(folder, key, { hooksPath: settings.paths });
     return async () => {
       await restorePath();
-      const restored = await restoreHooks(repo, saved);
+      const changed = await unseenHooks(repo, changedAmong(repo, saved));
+      changed.forEach(putBack);
+      const restored = changed.map(({ path }) => relativePath(repo.root, path));
       if (restored.length > 0) note(`Undid a change to the git hooks: ${listSome(restored)}.`);
     };
   }
@@ -104,15 +142,18 @@ export class Traces {
     const repo = this.#repo;
     const isFirst = this.#overlooked === undefined;
     this.#overlooked ??= await overlookedPaths(repo);
-    const saved = saveFiles(this.#overlooked.map((path) => join(repo.root, path)));
+    const saved = this.#save(
+      'overlooked',
+      this.#overlooked.map((path) => join(repo.root, path)),
+    );
     const local = isFirst ? await editedAmong(repo, saved) : [];
     if (local.length > 0)
       note(`The checks see your edits to ${listSome(local)}, which git overlooks. --fresh verifies without them.`);
     return async () => {
       const shelter = join(localRoot(repo, repo.root), 'kept', name);
-      const paths = saved.filter(hasChanged).map((file) => {
+      const paths = changedAmong(repo, saved).map((file) => {
         const path = relativePath(repo.root, file.path);
-        if (existsSync(file.path)) cpSync(file.path, join(shelter, path), { recursive: true });
+        keepCopy(file.path, join(shelter, path));
         putBack(file);
         this.undone.add(path);
         return path;
@@ -124,8 +165,11 @@ export class Traces {
 }
 
 /** Those that differ from the index, of as many as a command line takes. */
-async function editedAmong(repo: Repo, files: readonly SavedFile[]): Promise<string[]> {
-  const paths = files.slice(0, 100).map(({ path }) => relativePath(repo.root, path));
+async function editedAmong(repo: Repo, files: readonly string[]): Promise<string[]> {
+  const paths = files
+    .filter((path) => lookAt(path)?.isFile())
+    .slice(0, 100)
+    .map((path) => relativePath(repo.root, path));
   if (paths.length === 0) return [];
   const ids = (await git(repo, ['hash-object', '--', ...paths])).split('\n');
   const index = await git(repo, ['ls-files', '-z', '--stage', '--', ...literal(paths)]);

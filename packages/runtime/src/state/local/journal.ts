@@ -24,6 +24,12 @@ export interface JournalData {
   unseen: readonly string[];
   /** The user's private files, each with a stamp by which it is known after a move. */
   ignored?: Readonly<Record<string, string>>;
+  /** The same for those that were there when the run began, with what their folders held. */
+  ignoredAtStart?: Readonly<Record<string, string>>;
+  /** The files that the user has told git to overlook, with their flags. */
+  overlooked?: Readonly<Record<string, string>>;
+  /** During an agent's call: the files of which copies were made before it. */
+  saved?: { hooks?: readonly string[]; overlooked?: readonly string[] };
   base: string;
   /** Where others have made the base: the commit whose ticks count. */
   ticksFrom?: string;
@@ -45,6 +51,11 @@ export interface JournalData {
 
 /** How often a living run stamps its journals. */
 export const BEAT_MS = 250;
+
+/** Whether a file with this time was written after the run that last stamped its journal then had died. */
+export function isAfterDeath(timeMs: number, lastAliveMs: number): boolean {
+  return timeMs > lastAliveMs + 4 * BEAT_MS;
+}
 
 /** Written before each step that a kill could leave half done. It exists only while a run holds the tree. */
 export class Journal {
