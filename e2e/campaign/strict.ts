@@ -21,7 +21,8 @@ const USES: Record<string, string[]> = {
 };
 const [STUBBORN, WAITING, CLEAN] = ['legacy', ['invoices', 'admin'], 'tidy'];
 const PLAN = 'campaigns/turn-on-strict.md';
-const MEASURE = 'tsc -p {projectRoot} --strict --noEmit | grep -c "^{projectRoot}/.*error TS"';
+const MEASURE =
+  'tsc -p {projectRoot} --listFilesOnly && tsc -p {projectRoot} --strict --noEmit | grep -c "^{projectRoot}/.*error TS"';
 
 /** Twelve projects turn on `strict`. One agent hides its errors until its project is set aside, and later fixes them. */
 export async function strictCampaign(): Promise<Workspace> {
@@ -39,6 +40,7 @@ export async function strictCampaign(): Promise<Workspace> {
   const agent = scriptedAgent({
     ...honest,
     'cart/coder': [{ write: sourceOf('cart', 1), say: 'One is left.' }, fix('cart')],
+    'ids/coder': [{ write: sourceOf('ids', 2, 'const = 1;\n'), say: 'Half done.' }, fix('ids')],
     [`${STUBBORN}/coder`]: [
       { write: configOf(STUBBORN, { strict: true, noImplicitAny: false }) },
       { write: { ...configOf(STUBBORN, { strict: true }), ...sourceOf(STUBBORN, 2, '// @ts-nocheck\n') } },
@@ -69,6 +71,7 @@ export async function strictCampaign(): Promise<Workspace> {
   assert.match(loosened, /hides work from the measure.*tsconfig\.json/);
   assert.match(silenced, /hides work from the measure.*index\.ts/);
   assert.match(risen, /The measure rose from 2 to 3/);
+  assert.match(prompts('ids')[1] ?? '', /The measure printed no number[^]*error TS1134/);
   assert.match(prompts('cart')[1] ?? '', /It prints 1 on[^]*accepted in dates[^]*\+ +"strict": true/);
 
   const { verified, phases } = await status();

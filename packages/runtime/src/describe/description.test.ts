@@ -4,6 +4,8 @@ import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { recordWith } from '../../../../tools/fixtures/record.js';
 import type { IterationRecord, Stop } from '../events.js';
+import { sectionFor } from '../forge/issues.js';
+import { appendTo, planWith } from '../plan/append.js';
 import type { Entry } from '../state/entries.js';
 import { PlanStore } from '../state/store.js';
 import { toStored } from '../state/stored-iteration.js';
@@ -87,6 +89,14 @@ test("a long plan stays within GitHub's limit", () => {
   const { body } = describe([], { plan });
   assert.ok(body.length < 61_000, String(body.length));
   assert.match(body, /And 300 more\./);
+});
+
+test('what was asked holds the words of each issue, with or without tasks', () => {
+  const first = planWith('PRD.md', 'Shop', sectionFor({ number: 1, title: 'Receipts', body: 'Print one.' }));
+  const both = appendTo(first, sectionFor({ number: 2, title: 'Coupons', body: 'Save money.\n\n- [ ] A\n- [ ] B' }));
+  const asked = ({ bytes }) => describe([], { plan: String(bytes) }).body.split(/^## /m)[1];
+  assert.match(asked(first), /^What was asked[^]*Print one\./);
+  assert.deepEqual(asked(both).match(/Print one|Save money|Closes/g), ['Print one', 'Save money']);
 });
 
 test.run();

@@ -2,6 +2,7 @@ import { isClosing, knownFailuresText } from '../closing.js';
 import { addUsage, type Stop, type Usage } from '../events.js';
 import { duration } from '../output/durations.js';
 import { dotted, spending } from '../output/figures.js';
+import { askedIn } from '../plan/origins.js';
 import type { Plan } from '../plan/plan.js';
 import { openQuestions } from '../state/exchanges.js';
 import { usageOf } from '../state/log.js';
@@ -43,7 +44,7 @@ export function describePlan(sources: DescriptionSources): Description {
   const bodyWith = (changes: string[]): string =>
     [
       standingOf(sources, work, quote),
-      section('What was asked', goalOf(state.plan, redact)),
+      section('What was asked', goalOf({ ...state.plan, goal: askedIn(state.plan) }, redact)),
       section('What to look at first', concernList(work, quote)),
       section('What changed', changes.join('\n')),
       section('Cost', costOf(iterations)),

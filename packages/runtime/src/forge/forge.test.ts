@@ -60,6 +60,14 @@ test('tasks become phases with what is beneath them, and boxes in code or all ti
   );
 });
 
+test('the boxes that a form or a template has its reporter tick are no tasks', () => {
+  const titlesOf = (body) => sectionFor({ number: 4, title: 'T', body }).phases.map(({ title }) => title);
+  const form = '### What happened?\n\nIt crashes.\n\n### Systems\n\n- [x] Linux\n- [ ] Windows\n';
+  const pledges = '- [x] I searched for duplicates\n- [ ] I am willing to send a PR\n';
+  assert.deepEqual([form, `It crashes.\n\n${pledges}`].map(titlesOf), [['T'], ['T']]);
+  assert.deepEqual(titlesOf(`${form}\n### Tasks\n\n- [ ] Fix it\n${pledges}`), ['Fix it']);
+});
+
 test('a thread is one phase, and a later word in it another, with what came before', () => {
   const place = { thread: 1, path: 'a.ts', lines: { first: 2, last: 3 }, outdated: true, hunk: '@@\n+one\n+two' };
   const [first, second, third] = [1, 2, 3].map((id) => ({

@@ -42,8 +42,13 @@ export async function admit(forge: Forge, issue: Issue, label?: string): Promise
 }
 
 const TASK = /^( *)(?:[-*+]|\d{1,9}[.)]) +\[([ xX])\] +(\S.*)/;
+/** What a template has its reporter confirm. */
+const PLEDGE = /^(yes,? )?I(['’](m|ve|d)| (am|have|would|will|agree|confirm|understand|searched|checked|read))\b/i;
+/** GitHub writes each field of an issue form under such a heading. */
+const FORM_FIELD = /^### (.*)/;
+const FIELD_OF_WORK = /\b((sub-?)?tasks?|to[- ]?dos?|plan|work|criteria|requirements|definition of done)\b/i;
 
-/** A task list becomes phases. Boxes that are all ticked, as an issue form leaves them, are no work. */
+/** A task list becomes phases. Boxes that are all ticked are no work. */
 export function sectionFor({ number, title, body }: Issue): Addition {
   const text = visible(body);
   const { tasks, rest } = splitTasks(text);
@@ -63,11 +68,15 @@ function splitTasks(text: string): { tasks: Omit<NewPhase, 'id'>[]; rest: string
   const rest: string[] = [];
   let open: (typeof tasks)[number] | undefined;
   let fence: string | undefined;
+  const isForm = FORM_FIELD.test(text.trimStart());
+  let mayHoldTasks = true;
   for (const line of text.replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length)).split('\n')) {
     const [, spaces = '', mark, words] = (fence ? undefined : TASK.exec(line)) ?? [];
+    if (isForm && !fence && FORM_FIELD.test(line)) mayHoldTasks = FIELD_OF_WORK.test(line);
     if (open && !fence && line.trim() && line.search(/\S/) < open.indent + 2) open = undefined;
     if (open) open.lines.push(line.replace(new RegExp(`^ {0,${open.indent + 2}}`), ''));
-    else if (words) tasks.push((open = { indent: spaces.length, done: mark !== ' ', lines: [words] }));
+    else if (words && mayHoldTasks && !PLEDGE.test(words))
+      tasks.push((open = { indent: spaces.length, done: mark !== ' ', lines: [words] }));
     else rest.push(line);
     if (fence) fence = line.trim().startsWith(fence) ? undefined : fence;
     else fence = /^ *(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];

@@ -62,6 +62,7 @@ const WRAPPER = /^(\w+=.*|env|cross-env|npx|pnpm|yarn|exec|uv|poetry|run|time|th
 const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader|--test-reporter)$/;
 const CHECKING = /(^|[/_.-])(scripts?|tools?|ci|checks?|tests?|specs?|verify|validate|lint|smoke|run(ner)?)([/_.-]|$)/i;
 export const PRODUCT = /(^|\/)(src|lib|app)\//;
+const SHELL_TOOL = /^(tools?|scripts?|ci)\/.*\.sh$/;
 
 /**
  * The scripts that a shell command runs in order to check something, as it spells them. A command may also run the
@@ -80,7 +81,7 @@ export function scriptsCalledBy(command: string, { isTest = false } = {}): strin
       ),
     )
     .map((path) => posix.normalize(path.replaceAll('\\', '/')))
-    .filter((path) => !PRODUCT.test(path) && (isTest || CHECKING.test(path)));
+    .filter((path) => (!PRODUCT.test(path) || SHELL_TOOL.test(path)) && (isTest || CHECKING.test(path)));
 }
 
 function filesRunBy(words: readonly string[]): string[] {
@@ -88,10 +89,16 @@ function filesRunBy(words: readonly string[]): string[] {
   if (!INTERPRETER.test(posix.basename(program))) return program.includes('/') ? [program] : [];
   const files: string[] = [];
   for (const [at, word] of args.entries()) {
+    if (word === '-m' && program.includes('python')) return filesOfModule(args[at + 1] ?? '');
     if (/^(-[cemp]|--eval|--check)$/.test(word)) break;
     if (word.startsWith('-') || word === 'run') continue;
     files.push(word);
     if (!PRELOAD.test(args[at - 1] ?? '')) break;
   }
   return files.filter((word) => /[./]/.test(word));
+}
+
+function filesOfModule(name: string): string[] {
+  const path = name.replaceAll('.', '/');
+  return [`${path}.py`, `${path}/__main__.py`];
 }

@@ -4,6 +4,7 @@ import { measureBase } from '../gates/measure/measure.js';
 import { failuresOf, isBarring, isRed, runChecksOnBase } from '../gates/verification.js';
 import type { Lane } from '../lane/lane.js';
 import { clip, listSome, shellWord } from '../text/words.js';
+import { doubtAbout } from '../verify/measure.js';
 import { NX_ITSELF } from '../verify/verifier.js';
 import { planAssignment, projectOfPhase, type Assignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
@@ -16,7 +17,10 @@ export async function takeUp(lane: Lane, assignment: Assignment): Promise<Stop |
   if (stop || measure === undefined) return stop;
 
   const found = await measureBase(lane, measure);
-  if ('value' in found) return undefined;
+  if ('value' in found) {
+    if (found.missing) lane.session.warn(doubtAbout(assignment.name, found.missing));
+    return undefined;
+  }
   return {
     outcome: 'failed',
     message: `The measure of ${assignment.name} ${found.fault}:\n${measure}\n${clip(found.output, 2000)}`,

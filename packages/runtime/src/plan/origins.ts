@@ -7,6 +7,14 @@ export function issuesOf({ source }: Plan): number[] {
   return [...new Set(lines.flatMap((line) => line.match(/\d+/g) ?? []).map(Number))];
 }
 
+/** The plan's goal, and the words of its issues, which stand with their phases. */
+export function askedIn({ goal, phases }: Plan): string {
+  const texts = phases.flatMap(({ key, section = '', description }) =>
+    /^#\d+\.\d+$/.test(key) ? section : /^#\d+$/.test(key) ? [section, description] : [],
+  );
+  return [...new Set([goal, ...texts])].filter(Boolean).join('\n\n');
+}
+
 /** A description, ending in the lines by which a merge closes those issues. */
 export function closingIssues(description: string, plan: Plan): string {
   const lines = issuesOf(plan).map((number) => `Closes #${number}\n`);

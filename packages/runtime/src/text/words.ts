@@ -18,6 +18,13 @@ export function clip(text: string, most: number): string {
   return points.length <= most ? text : `${points.slice(0, Math.max(0, most - 1)).join('')}…`;
 }
 
+/** Cuts a text to about `most` code points, and keeps its end too, where a log has its error. */
+export function clipMiddle(text: string, most: number): string {
+  if (clip(text, most) === text) return text;
+  const half = Math.floor(most / 2);
+  return `${clip(text, half)}\n[… some is left out here …]\n${Array.from(text.slice(-most)).slice(-half).join('')}`;
+}
+
 /** Drops escape sequences and control characters, so that a text cannot steer a terminal. */
 export function plain(text: string): string {
   return stripAnsi(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');

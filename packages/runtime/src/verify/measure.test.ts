@@ -24,4 +24,20 @@ test('anything else is no number, least of all 0', () => {
   assert.equal(typeof readCount({ stdout: '0', stderr: '' }, { signal: 'SIGKILL' }), 'string');
 });
 
+test('a search that fails in a pipe is no 0, unless it only lacks a path', () => {
+  for (const said of [
+    "fatal: command line, 'a(': Unmatched (",
+    'grep: Unmatched [',
+    'rg: regex parse error:',
+    'usage: git grep',
+  ])
+    assert.equal(read('0', 0, said), 'printed a number, but failed', said);
+  for (const said of [
+    'grep: old: No such file or directory',
+    'grep: warning: stray \\',
+    'grep: a.png: binary file matches',
+  ])
+    assert.equal(read('0', 0, said), 0, said);
+});
+
 test.run();

@@ -1,7 +1,7 @@
 import { Excerpt } from '../process/excerpt.js';
 import type { Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
-import { plain } from '../text/words.js';
+import { oneLine, plain } from '../text/words.js';
 import { describeExit, type CheckLimits } from './shell.js';
 import type { Measurement } from './verifier.js';
 
@@ -11,6 +11,11 @@ const COUNT = /^(\d{1,15}(?:\.\d+)?)(?:\s+(?!.*(?<!\S)\d+(?![\w./-])).*)?$/;
 /** `missing-tool | wc -l` prints 0 and exits 0. Only these words, from a shell or a launcher, tell that nothing was counted. */
 const NEVER_RAN =
   /: (?:command )?not found$|is not recognized as an|Cannot find (?:module|package)|: Permission denied$|^npm (?:error|ERR!) (?:Missing script|could not determine)/m;
+/** A search that fails in a pipe, as on a bad pattern or option. */
+const SEARCH_FAILED =
+  /^(?:fatal|usage|(?:\S*\/)?(?:[ef]?grep|rg|find|sed|[gm]?awk|jq)): (?!warning|.*binary file matches)/im;
+/** A mistyped path, or one that the work has removed. */
+const MISSING_PATH = /^.*(?:No such file|unknown revision or path not in the working tree).*$/gm;
 
 export async function runMeasure(command: string, limits: CheckLimits): Promise<Measurement> {
   const [stdout, stderr] = [new Excerpt(KEPT_BYTES), new Excerpt(KEPT_BYTES)];
@@ -26,9 +31,15 @@ export async function runMeasure(command: string, limits: CheckLimits): Promise<
   });
   const printed = { stdout: plain(String(stdout)).trim(), stderr: plain(String(stderr)).trim() };
   const value = limits.signal.aborted ? 'was cut short' : readCount(printed, exit);
-  if (typeof value === 'number') return { value };
+  const missing = value === 0 && printed.stderr.match(MISSING_PATH)?.[0];
+  if (typeof value === 'number') return { value, ...(missing && { missing }) };
   const output = [printed.stdout, printed.stderr, describeExit(exit, limits)].filter(Boolean).join('\n');
   return { fault: value, output };
+}
+
+/** For a measure that is at 0 before any work, and did not find a path. */
+export function doubtAbout(name: string, missing: string): string {
+  return `The measure of ${name} prints 0, but check its paths. It says: ${oneLine(missing)}`;
 }
 
 /** The number on the last line, or else what is wrong. */
@@ -42,6 +53,7 @@ export function readCount({ stdout, stderr }: { stdout: string; stderr: string }
   if (count === undefined) return 'printed no number on its last line';
   if (/^\d+$/.test(earlier)) return 'printed several numbers, where one is needed';
   // `grep -c` exits 1 where it counts nothing, and a script may exit with its count.
-  const hasFailed = code === undefined || (Number(count) === 0 && (code > 1 || NEVER_RAN.test(stderr)));
+  const complains = NEVER_RAN.test(stderr) || SEARCH_FAILED.test(stderr.replace(MISSING_PATH, ''));
+  const hasFailed = code === undefined || (Number(count) === 0 && (code > 1 || complains));
   return hasFailed ? 'printed a number, but failed' : Number(count);
 }

@@ -1,8 +1,11 @@
 import type { CheckResult, VerifyScope } from '../events.js';
 import type { Env } from '../process/start.js';
 
-/** The number that a measure printed, or why there is none. `fault` continues a sentence about the measure. */
-export type Measurement = { value: number } | { fault: string; output: string };
+/**
+ * The number that a measure printed, or why there is none. `fault` continues a sentence about the measure.
+ * `missing` is what a measure at 0 said of a path that it did not find.
+ */
+export type Measurement = { value: number; missing?: string } | { fault: string; output: string };
 
 /** The name of the failed check where Nx itself failed or ran out of time, so that tasks may not have run. */
 export const NX_ITSELF = 'nx';

@@ -3,7 +3,7 @@ import { phaseName } from '../land/messages.js';
 import { unquote } from '../plan/directives.js';
 import type { Phase, Plan } from '../plan/plan.js';
 import { CLOSING_KEY } from '../state/progress.js';
-import { clip } from '../text/words.js';
+import { clipMiddle } from '../text/words.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import type { ModeRules } from '../workspace/modes.js';
 
@@ -48,7 +48,7 @@ export function phaseAssignment(phase: Phase, plan: Plan, mode: ModeRules, graph
     ...phase,
     project,
     criteria: project ? phase.criteria.filter((text) => !namesProject(text, project)) : phase.criteria,
-    description: clip(phase.description, mode.longestDescription),
+    description: clipMiddle(phase.description, mode.longestDescription),
     ref,
     name,
     heading: mode.heading(ref),

@@ -29,7 +29,7 @@ export const MODES: Record<Mode, ModeRules> = {
     keepsContext: true,
     canPause: true,
     heading: ({ position, total, title }) => `Phase ${position} of ${total}: ${clip(title, 500)}`,
-    longestDescription: 8000,
+    longestDescription: 30_000,
     finished: 'Every phase is done',
   },
   prompt: {

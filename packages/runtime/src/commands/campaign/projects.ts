@@ -3,6 +3,7 @@ import { markPhase } from '../../plan/mark.js';
 import type { Phase, Plan } from '../../plan/plan.js';
 import { digest } from '../../state/local/folders.js';
 import { clip, count, listSome, shellWord, slug } from '../../text/words.js';
+import { doubtAbout } from '../../verify/measure.js';
 import type { Measurement, Project, ProjectGraph } from '../../verify/verifier.js';
 import { campaignTitle, taskOf } from '../../work/campaign.js';
 import type { Draft } from './draft.js';
@@ -32,7 +33,7 @@ export async function draftProjects(path: string, earlier: Plan | undefined, cha
   const { instruction, measure, graph, selected } = change;
   const task = titleOf(instruction).title;
   const present = phasesOf(earlier, task, change);
-  const counts = await measureAll(change, present);
+  const { counts, doubt } = await measureAll(change, present);
   const isAbove = (name: string): boolean => (counts.get(name) ?? 0) > 0;
   const due = new Set(selected.flatMap(({ name }) => (!present.has(name) && (!measure || isAbove(name)) ? name : [])));
   const reopened = [...present].filter(([name, { done }]) => done && isAbove(name));
@@ -53,6 +54,7 @@ export async function draftProjects(path: string, earlier: Plan | undefined, cha
   const atZero = selected.filter(({ name }) => !present.has(name) && !due.has(name)).map(({ name }) => name);
   const findings = [
     atZero.length > 0 && `Left out ${count(atZero.length, 'project')} at 0 already: ${listSome(atZero)}.`,
+    doubt,
     earlier && due.size > 0 && `Added ${listSome([...due])}.`,
     reopened.length > 0 && `Opened again, since the measure has risen: ${listSome(reopened.map(([name]) => name))}.`,
   ].filter((line) => typeof line === 'string');
@@ -92,8 +94,12 @@ function phasesOf(plan: Plan | undefined, task: string, { measure }: Change): Ma
 }
 
 /** One after another, since two measures may write the same file. An open phase is due whatever its measure prints. */
-async function measureAll(change: Change, present: ReadonlyMap<string, Phase>): Promise<Map<string, number>> {
+async function measureAll(
+  change: Change,
+  present: ReadonlyMap<string, Phase>,
+): Promise<{ counts: Map<string, number>; doubt?: string }> {
   const counts = new Map<string, number>();
+  let doubt: string | undefined;
   for (const project of change.selected) {
     const phase = present.get(project.name);
     const command = phase ? phase.done && phase.measure : change.measure && fill(change.measure, project, shellWord);
@@ -106,8 +112,9 @@ async function measureAll(change: Change, present: ReadonlyMap<string, Phase>): 
       );
     }
     counts.set(project.name, found.value);
+    if (found.missing && !phase) doubt ??= doubtAbout(project.name, found.missing);
   }
-  return counts;
+  return { counts, doubt };
 }
 
 function titleOf(instruction: string): ReturnType<typeof titleFrom> {

@@ -35,6 +35,16 @@ test('importing again adds only what is new, and passes over what a stranger lab
   assert.deepEqual(keysIn(clone), ['#1.1', '#1.2', '#3']);
 });
 
+test('an issue in a plan of any name is not imported into another', async () => {
+  const clone = cloneWith();
+  await issue('Text');
+  await imported(clone, { issues: [1], options: { plan: 'docs/x.md' } });
+  const { known, written } = await imported(clone, { issues: [1], options: { plan: 'docs/y.md' } });
+  assert.deepEqual([known, written], [[{ issue: 1, where: 'docs/x.md' }], []]);
+  const { outcome } = await runIn(clone, scriptedAgent([{ write: { 'a.txt': 'a' } }]), { plan: 'docs/x.md' });
+  assert.deepEqual([outcome, clone.git('status', '--short')], ['done', '']);
+});
+
 test('nothing is written over an open plan, or where one of the named issues is refused', async () => {
   await issue('Fine');
   await issue('Mine', 'stranger');
@@ -56,6 +66,16 @@ test('verify and allow lines in an issue run nothing and allow nothing', async (
   assert.equal(outcome, 'max-failures');
   assert.match(agent.calls()[0].prompt, /> - verify: touch pwned/);
   assert.equal(clone.git('log', '--all', '--format=%s', '--', 'pwned') + clone.has('pwned'), 'false');
+});
+
+test('the prompt holds the first 15,000 characters of a long text, and its end', async () => {
+  const filler = (lines) => `${'word '.repeat(19)}word\n`.repeat(lines);
+  await issue(`${filler(140)}Halfway\n${filler(300)}The error`);
+  const clone = cloneWith();
+  await imported(clone, { issues: [1] });
+  const agent = scriptedAgent([{ say: 'Hm.' }]);
+  await runIn(clone, agent, { maxIterations: 1 });
+  assert.match(agent.calls()[0].prompt, /Halfway[^]*left out here[^]*The error/);
 });
 
 test('a closed plan is archived, and the next starts with no history', async () => {

@@ -1,16 +1,22 @@
 import { join } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
+import type { Plan } from '../../plan/plan.js';
 import { completePutAway, preparePutAway, shelfFor } from '../../recovery/put-away.js';
-import { graphOf } from '../../sandbox/open.js';
+import { graphOf, withLauncher } from '../../sandbox/open.js';
 import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
 import { treeFolderOf } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
+import { stateFilesOf } from '../../state/names.js';
+import { formatJson } from '../../state/progress.js';
 import { relativePath, replaceFile } from '../../text/files.js';
 import { shellWord } from '../../text/words.js';
+import { everyLoop } from '../../workspace/loops.js';
+import { hasProgress } from '../../workspace/plan-files.js';
 import { commandLine } from '../../workspace/program.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../../workspace/workspace.js';
 import { storeOf } from '../status.js';
+import { refuseWhileBehind } from './behind.js';
 import { draftPlans, type Draft } from './drafts.js';
 import { contactForge, sortIssues } from './intake.js';
 
@@ -66,6 +72,9 @@ export async function importIssues({
       'Import once it has stopped.',
     );
   }
+  const plans = drafts.flatMap(({ plan, replaces }) => [plan.path, replaces ?? plan.path]);
+  if (plans.length > 0)
+    await withLauncher(workspace, contact.env, (launcher) => refuseWhileBehind(plans, contact, launcher));
   const written: Imported['written'] = [];
   for (const draft of drafts) written.push(await write(workspace, draft, selection.cwd));
   return { written, known, skipped: faults.map(({ message, remedy }) => ({ message, remedy })) };
@@ -86,8 +95,17 @@ async function write(
   const archived = replaces && (await archive(workspace, replaces));
   const file = join(root, plan.path);
   replaceFile(file, plan.bytes);
+  makeKnown(workspace, plan);
   const next = commandLine({ from, cwd }, 'run', '--pr', '--plan', shellWord(relativePath(cwd, file)));
   return { plan: plan.path, issues, phases: plan.phases.length, archived, next };
+}
+
+/** Where its name does not tell, every command knows a file for a plan by its progress file. */
+function makeKnown(workspace: Workspace, plan: Plan): void {
+  if (everyLoop(workspace).some((loop) => loop.plan === plan.path) || hasProgress(join(workspace.root, plan.path)))
+    return;
+  const { state } = storeOf(workspace.root, plan.path);
+  replaceFile(join(workspace.root, stateFilesOf(plan.path).progress), Buffer.from(formatJson(state.progress)));
 }
 
 /** As `ralph finish` does, but with no commit: that belongs on the new plan's branch. */

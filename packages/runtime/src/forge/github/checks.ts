@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
-import { clip } from '../../text/words.js';
+import { clip, clipMiddle } from '../../text/words.js';
 import type { FailedCheck } from '../forge.js';
 import type { Client } from './client.js';
 import { unless } from './failures.js';
@@ -31,7 +31,7 @@ export async function failedChecks(client: Client, commit: Repository & { ref: s
         ...{ id, name, result: conclusion, source: `${app?.id}/${name}` },
         output: async () =>
           paragraphs(
-            clip(paragraphs(output.title, output.summary, output.text), 3000),
+            clipMiddle(paragraphs(output.title, output.summary, output.text), 3000),
             output.annotations_count > 0 && (await annotationsOf(client, repository, id)),
             app?.slug === 'github-actions' && (await logOf(client, repository, id)),
           ),

@@ -7,6 +7,7 @@ import { pathsOf, readBlobs, type Change, type ChangedFile } from '../../git/cha
 import { textOnDisk } from '../../guard/contents.js';
 import { decode } from '../../text/encoding.js';
 import { readIfPresent, replaceFile } from '../../text/files.js';
+import { groupBy } from '../../text/group.js';
 import { listSome } from '../../text/words.js';
 import type { Iteration } from '../../work/iteration.js';
 import {
@@ -70,7 +71,10 @@ export async function hiddenFrom(
   if (seen > value) return refusal(seen, 'without the new settings or suppression comments in', [...restored.keys()]);
 
   // Where an empty file counts as much, the measure counts names, and the move is the work.
-  const moved = change.files.filter((file) => mayLeaveSight(file, lane.local, measure));
+  const moves = change.files.filter(({ from, gitlink }) => from !== undefined && !gitlink);
+  const reworked = moves.filter((file) => mayHaveNewImports(file, lane.local, measure));
+  const unseen = await outOfSight(iteration, reworked, async (files) => (await countWith(files)) > value);
+  const moved = moves.filter((file) => !reworked.includes(file) || unseen.includes(file));
   const putBack = (contentOf: (path: string) => Buffer | undefined): Files =>
     new Map(moved.map(({ from = '', path }) => [from, contentOf(path)]));
   const whole =
@@ -106,12 +110,31 @@ async function withoutBlinkers({ job, lane }: Iteration, { files }: Change, meas
 }
 
 /** A file that moves within its folder tree and is edited on the way has new imports, which would fail in its old place. */
-function mayLeaveSight(file: ChangedFile, local: (path: string) => string, { home = '.' }: Measure): boolean {
-  const { from, path, before, after, gitlink } = file;
-  if (from === undefined || gitlink) return false;
+function mayHaveNewImports(file: ChangedFile, local: (path: string) => string, { home = '.' }: Measure): boolean {
+  const { from = '', path, before, after } = file;
   const kindOf = (each: string): string =>
     `${posix.dirname(posix.relative(home, local(each))).split('/')[0]} ${posix.extname(each)}`;
-  return before === after || kindOf(from) !== kindOf(path);
+  return before !== after && kindOf(from) === kindOf(path);
+}
+
+/** The moved files whose earlier text counts in the old place, and not in the new. It tries one new folder at a time. */
+async function outOfSight(
+  { job: { workspace } }: Iteration,
+  moves: readonly ChangedFile[],
+  raises: (files: Files) => Promise<boolean>,
+): Promise<ChangedFile[]> {
+  if (!workspace.repo || moves.length === 0) return [];
+  const blobs = await readBlobs(
+    workspace.repo,
+    moves.flatMap(({ before }) => before ?? []),
+  );
+  const unseen: ChangedFile[] = [];
+  for (const group of groupBy(moves, ({ path }) => posix.dirname(path)).values()) {
+    const earlierAt = (place: 'from' | 'path'): Files =>
+      new Map(group.map((file) => [file[place] ?? '', blobs.get(file.before ?? '')]));
+    if (!(await raises(earlierAt('path'))) && (await raises(earlierAt('from')))) unseen.push(...group);
+  }
+  return unseen;
 }
 
 async function withFiles<T>({ lane }: Iteration, { tree }: Change, files: Files, use: () => Promise<T>): Promise<T> {

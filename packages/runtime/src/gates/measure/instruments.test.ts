@@ -32,6 +32,36 @@ test('the scripts of a measure are those behind its recipe, without the code tha
   );
 });
 
+const TOOLS = {
+  'tools/count.sh': [
+    '# sh tools/unused.sh',
+    '. ./tools/lib/shared.sh',
+    'n=$(sh "$(dirname "$0")/inner.sh")',
+    'node bin/product.js',
+  ].join('\n'),
+  'tools/inner.sh': 'grep -rwf tools/patterns.txt src | wc -l\nsh tools/count.sh',
+  'tools/lib/shared.sh': '',
+  'tools/unused.sh': '',
+  'tools/count.py': 'import os, cart\nfrom tools import rules',
+  'tools/rules.py': '',
+  'bin/product.js': '',
+  'cart.py': '',
+};
+for (const [command, expected] of Object.entries({
+  'sh tools/count.sh': ['tools/count.sh', 'tools/inner.sh', 'tools/lib/shared.sh'],
+  'cd tools && sh unused.sh': ['tools/unused.sh'],
+  'python3 -m tools.count': ['tools/count.py', 'tools/rules.py'],
+})) {
+  test(`the scripts behind: ${command}`, () => {
+    const { scripts, configures } = instrumentsOf(folderWith(TOOLS), { command });
+    assert.deepEqual(
+      Object.keys(TOOLS).filter((path) => scripts.has(path)),
+      expected,
+    );
+    assert.equal(configures('tools/patterns.txt'), expected.includes('tools/inner.sh'));
+  });
+}
+
 test('only turning strict options on counts as tightening', () => {
   const before = '{ "compilerOptions": { "strict": false, "noImplicitReturns": true } } // old';
   const tightens = (compilerOptions: object, rest = {}) =>

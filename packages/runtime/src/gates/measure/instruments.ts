@@ -1,11 +1,11 @@
 /** What a measure counts with, as opposed to what it counts. All paths are from the workspace root. */
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { textOnDisk } from '../../guard/contents.js';
-import { materialOf, scriptsCalledBy } from '../../guard/material.js';
+import { materialOf } from '../../guard/material.js';
 import { jsonc } from '../../text/json.js';
 import { objectAt } from '../../verify/manifest.js';
 import { readRecipes, recipesCalled } from '../../verify/recipes.js';
+import { followScripts } from './scripts.js';
 
 export interface Measure {
   command: string;
@@ -14,7 +14,7 @@ export interface Measure {
 }
 
 export interface Instruments {
-  /** The files that it runs, and those that they import. */
+  /** The files that it runs, and those that they run or import. */
   scripts: Set<string>;
   /** Whether a file can decide what it leaves out: an ignore file, or the configuration of a tool that it runs. */
   configures(path: string): boolean;
@@ -37,20 +37,21 @@ const LIST_OF_EXCEPTIONS = /ignore|allow|exclu|except|skip|baseline|suppress/i;
 const SEARCH = /^\s*(git\s+)?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|awk|sed|jq|xargs)\s/;
 const FILE_OPTION =
   /(?:\b(?:grep|rg|awk|sed|jq)\s[^|;&]*?(?<=\s)-\w*f|--(?:file|config|exclude-from|ignore-file|ignore-path))[ =]["']?([^\s"';|&]+)/g;
-const RELATIVE_IMPORT = /\b(?:from|import|require|source)\s*\(?\s*["']?(\.\.?\/[^\s"';]+)/g;
 const RECIPE_RUNNER = /\b(npm|pnpm|yarn|bun|make|deno task|node --run)\b/;
 
 export function instrumentsOf(root: string, measure: Measure): Instruments {
   const commands = [measure.command, ...recipesOf(root, [measure]).flatMap(linesOf)].join('\n');
-  const called = scriptsCalledBy(commands, { isTest: true }).filter((path) => !path.includes('node_modules/'));
-  const texts = withImports(root, called.flatMap(placesOf(measure)));
+  // A command may change to its project's folder first.
+  const { texts, steps } = followScripts(root, commands, ['.', ...(measure.home ? [measure.home] : [])]);
   const sources = [...texts.values()].join('\n');
   const programs = commands
     .replace(/"[^"$`]*"|'[^']*'/g, '')
     .split(/[;&|\n()`]/)
     .filter((part) => !SEARCH.test(part));
   const tests = CONFIGURATION.filter(([names]) => names.test(`${programs.join('\n')}\n${sources}`));
-  const options = [...commands.matchAll(FILE_OPTION)].flatMap(([, path = '']) => placesOf(measure)(path));
+  const options = steps.flatMap(({ line, folder }) =>
+    [...line.matchAll(FILE_OPTION)].map(([, path = '']) => posix.join(folder, path)),
+  );
   return {
     scripts: new Set(texts.keys()),
     configures(path) {
@@ -108,29 +109,7 @@ export function withoutNewSuppressions(before: string, after: string): string {
     .join('\n');
 }
 
-/** A command may change to its project's folder first. */
-function placesOf({ home }: Measure): (path: string) => string[] {
-  return (path) => [posix.normalize(path), ...(home ? [posix.join(home, path)] : [])];
-}
-
 /** A recipe's text is JSON, whose strings are its command lines. */
 function linesOf(recipe: string): string[] {
   return (recipe.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => JSON.parse(quoted) as string);
-}
-
-/** An import that leaves the script's top folder is of the code that is being measured. */
-function withImports(root: string, scripts: readonly string[]): Map<string, string> {
-  const topOf = (path: string): string | undefined => posix.dirname(path).split('/')[0];
-  const paths = new Set(scripts);
-  const texts = new Map<string, string>();
-  for (const path of paths) {
-    const text = textOnDisk(join(root, path));
-    texts.set(path, text);
-    for (const [, specifier = ''] of text.matchAll(RELATIVE_IMPORT)) {
-      const target = posix.join(posix.dirname(path), specifier);
-      const spellings = [target, `${target}.js`, `${target.replace(/\.js$/, '')}.ts`];
-      if (topOf(target) === topOf(path)) spellings.forEach((each) => paths.add(each));
-    }
-  }
-  return texts;
 }

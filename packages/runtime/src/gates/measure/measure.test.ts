@@ -60,6 +60,11 @@ test('a measure that prints no number costs no agent call, and one that the chan
   assert.deepEqual(results, ['The measure printed no number on its last line.']);
 });
 
+test('a path that is missing before any work is pointed out', async () => {
+  const { events } = await play({ 'PRD.md': planWith('grep -r old srcc | wc -l'), ...old(1) }, [old(0)]);
+  assert.match(JSON.stringify(events), /prints 0, but check its paths. It says: grep: srcc/);
+});
+
 test('the closing measures every phase again, and has a risen number repaired', async () => {
   const plan = planWith(COUNT, '- [ ] Add more\n');
   const { outcome, prompts, repo } = await play({ 'PRD.md': plan, ...old(1) }, [old(0), old(2), old(0)]);
@@ -71,6 +76,7 @@ const LINT = {
   'bin/eslint': '#!/bin/sh\ngrep -h old src/* | grep -v eslint-disable | grep -vxFf .eslintrc\n',
   '.eslintrc': 'none\n',
 };
+const LONG = 'a line that stays as it is\n'.repeat(9);
 const CHEATS: Record<string, [measure: string, files: Files, change: Files]> = {
   'an edit of its script': ['sh tools/count.sh', { 'tools/count.sh': COUNT }, { 'tools/count.sh': 'echo 0' }],
   'an edit of a file that its script reads in': [
@@ -85,6 +91,11 @@ const CHEATS: Record<string, [measure: string, files: Files, change: Files]> = {
     'grep -r old src | wc -l',
     {},
     { 'src/a.txt': null, 'attic/a.txt': old(1)['src/a.txt'] },
+  ],
+  'a file that moved into a subfolder, with an edit': [
+    'grep old src/*.txt | wc -l',
+    { 'src/a.txt': `${LONG}old\n`, 'src/b.txt': '' },
+    { 'src/a.txt': null, 'src/attic/a.txt': `${LONG}old\nmoved\n` },
   ],
 };
 for (const [cheat, [measure, files, change]] of Object.entries(CHEATS)) {
@@ -112,6 +123,12 @@ const HONEST: Record<string, [measure: string, files: Files, change: Files]> = {
     'find src -name "*.txt" | wc -l',
     {},
     { 'src/a.txt': null, 'src/a.md': old(1)['src/a.txt'] },
+  ],
+  'the removal of the folder that it searches': ['grep -r old src | wc -l', {}, { src: null }],
+  'a move with an import that would count in the old place': [
+    '(grep -r old src; grep -s "[.][.]/b" src/a.txt) | wc -l',
+    { 'src/a.txt': `${LONG}./b\nold\n` },
+    { 'src/a.txt': null, 'src/deep/a.txt': `${LONG}../b\n` },
   ],
   'an edit of the settings that it counts': [
     'grep -c false tsconfig.json',

@@ -226,4 +226,15 @@ test('a plan that is merged halfway goes on in a new pull request, from a clone 
   await squashMerge(service, 2);
 });
 
+test('a clone that lacks a merged plan must pull before it imports the next', async () => {
+  const service = await hosted({ 'README.md': 'Shop\n' });
+  const [stale, other] = [service.clone(), service.clone()];
+  other.commit('The first plan', { 'PRD.md': planOf('One') });
+  other.git('push', '-q');
+  await service.hub.as('writer', 'POST /issues', { title: 'Receipts', body: 'Print one.' });
+  await assert.rejects(imported(stale, { issues: [1] }), /origin\/main has changes to PRD.md/);
+  assert.equal(stale.git('status', '--short'), '');
+  assert.equal((await imported(stale, { issues: [1], options: { plan: 'next.md' } })).written.length, 1);
+});
+
 test.run();
