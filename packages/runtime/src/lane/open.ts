@@ -12,7 +12,7 @@ import { GUARD_VARIABLE } from '../process/guarded.js';
 import { issuesOf } from '../plan/origins.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
-import { Journal, type JournalData } from '../state/local/journal.js';
+import { Journal, JOURNAL_VERSION, type JournalData } from '../state/local/journal.js';
 import { PlanStore } from '../state/store.js';
 import type { Job } from '../workspace/job.js';
 import { ownPathsOf } from '../workspace/own-files.js';
@@ -140,7 +140,7 @@ export function startJournal(
   const { layout, state } = store;
   // No later run takes over the worktree of a prompt.
   const journal = new Journal(layout.plan === undefined && tree.holdsNothing ? undefined : path, {
-    version: 1,
+    version: JOURNAL_VERSION,
     tag: session.tag,
     untrusted: session.env[GUARD_VARIABLE],
     layout,

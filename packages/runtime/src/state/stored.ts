@@ -2,17 +2,20 @@ import { RalphError } from '../errors.js';
 import { readIfPresent } from '../text/files.js';
 import { isRecord } from '../text/json.js';
 
-/** Reads one of Ralph's local JSON files. They are replaced whole, so one that doesn't parse is as good as absent. */
-export function readStored<T extends { version: 1 }>(path: string): T | undefined {
+/**
+ * Reads one of Ralph's local JSON files, in any version up to `newest`. They are replaced whole, so one that doesn't
+ * parse is as good as absent.
+ */
+export function readStored<T extends { version: number }>(path: string, newest = 1): T | undefined {
   let value: unknown;
   try {
     value = JSON.parse(readIfPresent(path)?.toString() ?? 'null');
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
   }
-  if (!isRecord(value)) return undefined;
-  if (typeof value.version === 'number' && value.version > 1) throw fromLaterRelease(path, value.version);
-  return value.version === 1 ? (value as T) : undefined;
+  if (!isRecord(value) || typeof value.version !== 'number' || value.version < 1) return undefined;
+  if (value.version > newest) throw fromLaterRelease(path, value.version);
+  return value as T;
 }
 
 export function fromLaterRelease(path: string, version: unknown): RalphError {

@@ -6,7 +6,7 @@ import { count, shellWord } from '../../text/words.js';
 import { planProjectName } from '../../verify/nx/plan-project.js';
 import { nxCommand } from '../../verify/nx/program.js';
 import { homeOf } from '../../workspace/plan-files.js';
-import { ralphCommand } from '../../workspace/program.js';
+import { commandLine } from '../../workspace/program.js';
 import { readProjects } from '../../workspace/projects.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { Draft } from './draft.js';
@@ -31,7 +31,8 @@ export function summaryOf(
   const isUpgrade = open.some(({ migration }) => migration);
   const remaining = `${count(open.length, isUpgrade ? 'migration' : 'project')} ${open.length === 1 ? 'remains' : 'remain'}`;
   const run =
-    (throughNx && nxRunOf(join(root, plan.path), workspace)) || `${ralphCommand(cwd)} run --plan ${shellWord(path)}`;
+    (throughNx && nxRunOf(join(root, plan.path), workspace)) ||
+    commandLine({ from: throughNx ? cwd : '.', cwd }, 'run', '--plan', shellWord(path));
   const room = 2 * open.length > settings.maxIterations && settings.maxIterations > 0;
   const all = `${run}${room ? ` --max-iterations=${2 * open.length}` : ''}`;
   const steps = isUpgrade

@@ -5,9 +5,12 @@ import type { Layout } from '../store.js';
 import type { Entry } from '../entries.js';
 import { readStored } from '../stored.js';
 
+/** Version 2 only adds optional keys. A reader that passed over them would commit private files, or an experiment. */
+export const JOURNAL_VERSION = 2;
+
 /** All that the next run needs in order to finish the stop that a killed run never made. */
 export interface JournalData {
-  version: 1;
+  version: 1 | typeof JOURNAL_VERSION;
   /** Marks the run's processes. */
   tag: string;
   /** Under a sandbox: the folders that could be written from inside, as in PATH. */
@@ -75,7 +78,7 @@ export class Journal {
 
   write(changes: Partial<JournalData>): void {
     const wasLent = this.#isLent;
-    this.#data = { ...this.#data, ...changes };
+    this.#data = { ...this.#data, ...changes, version: JOURNAL_VERSION };
     if (!this.#path) return;
     if (this.#data.layout.plan !== undefined || this.#isLent) replaceFile(this.#path, JSON.stringify(this.#data));
     else if (wasLent) this.remove();
@@ -100,6 +103,6 @@ export class Journal {
 }
 
 export function readJournal(path: string): { data: JournalData; lastAliveMs: number } | undefined {
-  const data = readStored<JournalData>(path);
+  const data = readStored<JournalData>(path, JOURNAL_VERSION);
   return data && { data, lastAliveMs: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
 }
