@@ -114,7 +114,10 @@ test('in Nx the planner sees the graph, each project gets its plan, and the crew
   const ran = await workspace.ralph(['run', '--project=money', '--roles=architect', '--agent-command', agent.command]);
   assert.equal(ran.exitCode, 0, String(ran.all));
   const prompt = agent.calls().at(-1)?.prompt ?? '';
-  assert.match(prompt, /Dependents.*: cart, app\n[^]*## The checks, just run\n\n- money:test: (cached|passed)\n/);
+  assert.match(prompt, /Dependents.*: cart, app\n/);
+  // They run side by side, so any may end first.
+  const checks = prompt.match(/(?<=^- )\w+:test(?=: (cached|passed)$)/gm);
+  assert.deepEqual(checks?.sort(), ['app:test', 'cart:test', 'money:test']);
   assert.doesNotMatch(prompt, /EVIDENCE 2/, 'the output of a check that passed helps nobody');
 });
 
