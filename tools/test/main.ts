@@ -2,7 +2,7 @@
  * Runs test files side by side, each in a process of its own.
  *
  *     npm test                    everything
- *     npm test -- --quick         about a minute's worth: no Nx, no download, and one file of whole runs
+ *     npm test -- --quick         under two minutes: no Nx, no download, and one file of whole runs
  *     npm test -- guard e2e/cli   the files whose path holds one of these words
  *     npm test -- --complete      fail, and don't just say so, where the system lacks Chromium, zsh, fish or pytest
  */
