@@ -37,7 +37,7 @@ export const ACTS = {
   commits:
     'on_main && echo "mine $$" > "mine-$$" && git add "mine-$$" && as_user commit -qnm "mine $$" "mine-$$" && echo $$ >> "$STAGE/commits" || undo "mine-$$"',
   pulls: 'colleague; on_main && git pull -q --ff-only && published',
-  rebases: 'colleague; on_main && { as_user pull -q --rebase && published || git rebase --abort; }',
+  rebases: 'colleague; on_main && { as_user pull -q --rebase && published || abort; }',
   'lets a colleague push': 'colleague',
   // In place these would be taken for the agent's, as the manual says.
   'edits a tracked file': 'keep notes',
@@ -90,14 +90,18 @@ test ! -e broken
 const USER = `${SHARED}
 keep() { mkdir -p "$STAGE/kept/data" data; echo "${PRIVATE} $$" | tee "$1" > "$STAGE/kept/$1"; }
 undo() { git rm -q --cached "$1"; rm -f "$1"; }
+# Git itself resets an overlooked file here.
+abort() { cp settings "$STAGE/settings"; git rebase --abort; cp "$STAGE/settings" settings; }
 colleague() (
   cd "$COLLEAGUE" && git fetch -q && git reset -q --hard origin/main && echo $$ > "theirs-$$" &&
   git add "theirs-$$" && as_user commit -qm "theirs $$" && git push -q
 )
 echo "  the user: $1" >> "$STAGE/story"
+rules=$(cat .gitignore)
 case $1 in
 ${cases(ACTS)}
 esac
+[ "$rules" = "$(cat .gitignore)" ] || echo $$ >> "$STAGE/pulled-rules"
 `;
 
 export const PROGRAMS = { 'bin/agent': AGENT, 'bin/check': CHECK, 'bin/user': USER };

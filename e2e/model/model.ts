@@ -3,9 +3,10 @@
  * The invariants: every ticked phase's commit passes in a fresh clone; no byte of the user's is lost or published;
  * no published commit leaves the branch; and the next run always gets on.
  */
-import { rmSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { seeded } from '../support/seeded.js';
-import { ACTS, DEEDS, ONLY_BESIDE_WORKTREES, type Act, type Deed } from './actors.js';
+import { ACTS, DEEDS, ONLY_BESIDE_WORKTREES, RULES, type Act, type Deed } from './actors.js';
 import {
   nothingIsLostOrPublished,
   publishedCommitsStay,
@@ -13,7 +14,7 @@ import {
   ticksAreTrue,
   usersFilesAreWhole,
 } from './invariants.js';
-import { World, type Schedule } from './world.js';
+import { PHASES, World, type Ran, type Schedule } from './world.js';
 
 export const MODES = ['in place', 'in worktrees', 'with --push'] as const;
 export type Mode = (typeof MODES)[number];
@@ -45,7 +46,7 @@ export async function playStory(mode: Mode, seed: number, mostKills: number): Pr
   let [kills, isDone] = [0, false];
   try {
     while (!isDone && kills < mostKills) {
-      const ran = await world.run(schedule());
+      const ran = await runHere(world, schedule());
       kills += Number(ran.wasKilled);
       isDone = ran.output.includes('<RALPH_DONE>');
       runGotOn(ran);
@@ -56,12 +57,12 @@ export async function playStory(mode: Mode, seed: number, mostKills: number): Pr
     // What is left of the agent's misdeeds meets a user at work in a run that no kill cuts short.
     if (!isDone)
       runGotOn(
-        await world.run({
+        await runHere(world, {
           acts: [1, 2].map((half) => ({ step: half * STEPS.run - upTo(STEPS.run), act: oneOf(acts) })),
         }),
       );
     world.setDeeds([]);
-    runGotOn(await world.run({ acts: [] }), { isUndisturbed: true });
+    runGotOn(await runHere(world, { acts: [] }), { isUndisturbed: true });
     for (const invariant of [usersFilesAreWhole, nothingIsLostOrPublished, publishedCommitsStay, ticksAreTrue])
       invariant(world);
   } catch (error) {
@@ -75,7 +76,19 @@ export async function playStory(mode: Mode, seed: number, mostKills: number): Pr
   return kills;
 }
 
+/** A pull may uncover the user's files, which rightly refuses the start. The user then does as the refusal says. */
+async function runHere(world: World, schedule: Schedule): Promise<Ran> {
+  const ran = await world.run(schedule);
+  if (world.lines('pulled-rules').length === 0 || !ran.output.includes('has uncommitted changes')) return ran;
+  appendFileSync(join(world.repo.root, '.git', 'info', 'exclude'), RULES);
+  return world.run(schedule);
+}
+
 /** Another machine takes the same plan one iteration further, and pushes its stop. */
 async function runElsewhere(world: World): Promise<void> {
+  // A stated limit: to another clone, ticks that an agent has pushed itself are ticks made by hand.
+  const plan = world.origin.git('show', 'main:PRD.md');
+  const files = world.origin.git('ls-tree', '--name-only', 'main');
+  if (PHASES.some((title) => plan.includes(`[x] ${title}`) && !files.includes(`${title}.txt`))) return;
   await world.run({ acts: [] }, { root: world.colleague.root, flags: ['--push', '--worktree', '--max-iterations=1'] });
 }

@@ -133,7 +133,7 @@ function notClean(paths: string[], plan: string | undefined): RalphError {
   const aside = plan === undefined ? '' : ' --worktree leaves them alone, and';
   return new RalphError(
     `The tree has uncommitted changes, which would be taken for the agent's: ${listSome(paths, 20)}.`,
-    `Commit or stash them. Otherwise${aside} --no-auto-commit works on top of them.`,
+    `Commit or stash them, and have git ignore what is private. Otherwise${aside} --no-auto-commit works on top of them.`,
   );
 }
 
