@@ -5,6 +5,7 @@ import { test } from 'uvu';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { attemptsIn, CHECK, plannedRepository, runIn } from '../../tools/fixtures/loop.js';
 import { refsHold } from '../../tools/fixtures/privacy.js';
+import { originOf } from '../../tools/fixtures/remote.js';
 import { ralph } from '../support/ralph.js';
 
 const KILL = 'kill -9 $(cat .git/pid)';
@@ -81,6 +82,34 @@ test('what the agent had uncovered and committed stays private, with what the us
   assert.match(notices, /Took .*"my own work" off the branch/);
   assert.deepEqual([outcome, refsHold(repo, 'PRIVATE'), repo.read('mine')], ['done', false, 'mine']);
   assert.deepEqual([repo.read('old.db'), repo.read('new.db')], ['PRIVATE, newer', 'PRIVATE']);
+});
+
+for (const hasOwnCommit of [false, true]) {
+  test(`the agent's commit stays the agent's through git pull --rebase${hasOwnCommit ? ", beneath the user's" : ''}`, async () => {
+    const commit = 'git add -A; git -c user.name=a -c user.email=a@example.invalid commit -qm agent';
+    const repo = await killedAfter(`echo > .gitignore; ${commit}`, [], { '.gitignore': '*.db', 'old.db': 'PRIVATE' });
+    const origin = originOf(repo);
+    origin.git('update-ref', 'refs/heads/main', 'main^');
+    const colleague = origin.clone();
+    colleague.commit('published', { theirs: '1' });
+    colleague.git('push', '-q');
+    repo.git('remote', 'add', 'origin', origin.root);
+    if (hasOwnCommit) repo.commit('my own work', { mine: 'mine' });
+    repo.git('pull', '-q', '--rebase', 'origin', 'main');
+
+    const { outcome, notices } = await runIn(repo, finishes());
+    assert.match(notices, /Took \w+ "agent".* off the branch/);
+    assert.deepEqual([outcome, refsHold(repo, 'PRIVATE'), repo.read('old.db')], ['done', false, 'PRIVATE']);
+    assert.deepEqual([repo.subjects()[1], repo.read('half'), repo.has('mine')], ['published', 'work', hasOwnCommit]);
+  });
+}
+
+test("a rebase does not make an agent's commit the user's, so it is judged with the phase", async () => {
+  const repo = await killedAfter('git add half; git -c user.name=a -c user.email=a@example.invalid commit -qm agent');
+  repo.git('checkout', '-q', '--', '.');
+  repo.git('-c', 'user.name=someone else', 'rebase', '-q', '--force-rebase', 'HEAD^');
+  assert.equal((await runIn(repo, finishes())).outcome, 'done');
+  assert.match(repo.git('log', '--format=%s', '--', 'half'), /^Ralph iter \d+: completed phase 1 - One$/);
 });
 
 test("the agent's ticks do not stand in the user's commit of the whole tree", async () => {

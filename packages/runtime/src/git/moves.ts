@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { answer, type Repo } from './git.js';
 import { isAncestor } from './head.js';
 import { isOfPlan, readCommits, type RalphCommit } from './history.js';
@@ -9,6 +10,8 @@ export interface Move {
   /** Ralph and its agents mark theirs. */
   byTheRun: boolean;
   action: string;
+  /** What a rebase keeps of the commit. Absent in a commit of Ralph's own. */
+  origin?: { authored: string; subject: string };
 }
 
 /** What has come onto a branch since a run's base. */
@@ -23,18 +26,19 @@ export interface Arrivals {
 
 /** HEAD's latest moves, newest first. */
 export async function readMoves(repo: Repo): Promise<Move[]> {
-  const format = ['--no-show-signature', '--max-count=200', '--format=%H %gs'];
-  const entries = await lines(repo, ['log', '--walk-reflogs', ...format, 'HEAD', '--']);
-  return entries.map((entry) => {
-    const [commit = '', action = ''] = entry.split(/ (.*)/);
-    return { commit, action, byTheRun: action.startsWith('ralph') };
+  const format = ['%H', '%gs', '%ae %at', '%s', '%(trailers:key=Ralph-Plan,unfold,separator=%x20)'].join('%x00');
+  const flags = ['--walk-reflogs', '--no-show-signature', '--max-count=200', `--format=${format}`];
+  return (await lines(repo, ['log', ...flags, 'HEAD', '--'])).map((entry) => {
+    const [commit = '', action = '', authored = '', subject = '', plan] = entry.split('\0');
+    return { commit, action, byTheRun: action.startsWith('ralph'), origin: plan ? undefined : { authored, subject } };
   });
 }
 
 export async function arrivalsOn(repo: Repo, base: string, tip: string): Promise<Arrivals> {
   const all = await readMoves(repo);
-  const atBase = all.findIndex(({ commit }) => commit === base);
-  const moves = all.slice(0, atBase < 0 ? undefined : atBase);
+  // A rebase may only pass through the base.
+  const atBase = all.findIndex(({ commit, action }) => commit === base && !/^[^:]*\(start\):/.test(action));
+  const moves = throughRebases(all.slice(0, atBase < 0 ? undefined : atBase));
   const published = await newestPublished(repo, { base, tip, moves });
   const above = new Set(await lines(repo, ['rev-list', '--ancestry-path', `${published}..${tip}`]));
   return { published, moves, users: moves.find(({ commit, byTheRun }) => !byTheRun && above.has(commit))?.commit };
@@ -54,6 +58,14 @@ export function isMadeByTheRun({ sha, subject }: RalphCommit, moves: readonly Mo
 export function nameCommits(newestFirst: readonly RalphCommit[]): string {
   const names = newestFirst.map(({ sha, subject }) => `${sha.slice(0, 7)} "${oneLine(subject, 100)}"`);
   return listSome(names.reverse(), 20);
+}
+
+/** An agent's commit is still the agent's once the user's `git pull --rebase` has copied it. */
+function throughRebases(moves: readonly Move[]): Move[] {
+  const isPicked = ({ action }: Move): boolean => /^[^:]*\((pick|finish)\):/.test(action);
+  const agents = moves.filter(({ byTheRun, action, origin }) => byTheRun && origin && action.endsWith(origin.subject));
+  const isCopy = (move: Move): boolean => agents.some(({ origin }) => isDeepStrictEqual(origin, move.origin));
+  return moves.map((move) => (isPicked(move) && isCopy(move) ? { ...move, byTheRun: true } : move));
 }
 
 /** `git pull --rebase` leaves copies of the run's commits on top of the published ones, and those stay too. */

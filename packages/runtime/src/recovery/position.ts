@@ -2,7 +2,7 @@ import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../git/head.js';
 import { readCommits, type RalphCommit } from '../git/history.js';
-import { arrivalsOn, isMadeByTheRun, lastTicking, readMoves, type Move } from '../git/moves.js';
+import { arrivalsOn, isMadeByTheRun, lastTicking, readMoves } from '../git/moves.js';
 import { isOnABranch } from '../land/branch.js';
 import type { Destination } from '../land/destination.js';
 import { PrivateFiles } from '../lane/copies/private-files.js';
@@ -39,14 +39,14 @@ export async function positionOf(repo: Repo, data: JournalData, destination?: De
   if (!isOnBranch && !reflog[0]?.byTheRun) return { ...asWritten, isElsewhere: true };
   const tip = isOnBranch ? head.commit : data.branch && (await resolveCommit(repo, data.branch));
   const hasMoved = tip !== undefined && tip !== base && tip !== carrying?.base;
-  return { ...((hasMoved && (await positionAt(repo, data, { tip, isOnBranch, reflog }))) || asWritten), tip };
+  return { ...((hasMoved && (await positionAt(repo, data, { tip, isOnBranch }))) || asWritten), tip };
 }
 
 /** Undefined where none of the commits since the base stays on the branch. */
 async function positionAt(
   repo: Repo,
   data: JournalData,
-  { tip, isOnBranch, reflog }: { tip: string; isOnBranch: boolean; reflog: readonly Move[] },
+  { tip, isOnBranch }: { tip: string; isOnBranch: boolean },
 ): Promise<Position | undefined> {
   const { base, pending, phase, committing } = data;
   const { plan = '' } = data.layout;
@@ -62,8 +62,8 @@ async function positionAt(
     }
   }
 
-  const arrival = reflog.findIndex(({ commit }) => commit !== tip);
-  const cameByTheRun = reflog.slice(0, arrival < 0 ? undefined : arrival).at(-1)?.byTheRun;
+  const arrival = moves.findIndex(({ commit }) => commit !== tip);
+  const cameByTheRun = moves.slice(0, arrival < 0 ? undefined : arrival).at(-1)?.byTheRun;
   const wanted = isOnBranch && !cameByTheRun ? tip : (users ?? published);
   const agents = (await readCommits(repo, [wanted, '--not', published])).filter((each) => isMadeByTheRun(each, moves));
   const staying = (await holdPrivateFiles(repo, data, agents)) ? published : wanted;
