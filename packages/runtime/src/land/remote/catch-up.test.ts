@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
+import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
 import { originOf } from '../../../../../tools/fixtures/remote.js';
@@ -88,5 +89,18 @@ for (const path of ['config', 'local.json']) {
     assert.deepEqual([outcome, iterations, clone.read(path)], ['done', 0, 'theirs'], message);
   });
 }
+
+test('a pull just after Ralph has asked the remote for its tip is no sign of a rewrite', async () => {
+  const origin = originOf(plannedRepository(['One']));
+  const [repo, colleague] = [origin.clone(), origin.clone()];
+  colleague.commit('colleague', { theirs: '1' });
+  const pull = `git -C '${colleague.root}' push -q; git pull -q --ff-only`;
+  const once = `case "$*" in *ls-remote*refs/heads/main) mkdir .git/once 2> /dev/null && { ${pull}; };; esac`;
+  const script = `#!/bin/sh\nPATH='${repo.env.PATH}'\ngit "$@" || exit\n${once}\nexit 0\n`;
+  const env = { ...repo.env, PATH: `${folderWith({ git: script })}:${repo.env.PATH}` };
+
+  const { outcome, message } = await run({ ...repo, env }, works);
+  assert.deepEqual([outcome, origin.subjects()[1]], ['done', 'colleague'], message);
+});
 
 test.run();

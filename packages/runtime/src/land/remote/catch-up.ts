@@ -55,7 +55,12 @@ export async function catchUpWith(setup: CatchingUp, tip: string | undefined): P
       const tracking = `refs/remotes/${remote.name}`;
       const forkPoint =
         (await resolveCommit(repo, tracking)) && (await answer(repo, ['merge-base', '--fork-point', tracking, head]));
-      if (forkPoint && !(await isAncestor(repo, forkPoint, tip))) throw rewritten(remote, forkPoint);
+      if (forkPoint && !(await isAncestor(repo, forkPoint, tip))) {
+        // A pull since the tip was read looks the same.
+        const latest = await remote.tip();
+        if (latest === tip || latest === undefined) throw rewritten(remote, forkPoint);
+        return catchUpWith(setup, latest);
+      }
       if (await isAncestor(repo, tip, head)) return;
     }
     await setup.clearTree();
