@@ -2,9 +2,9 @@ import { existsSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import { diffTrees, readBlobs, type Change } from '../git/change.js';
-import { answer, git, type Repo } from '../git/git.js';
+import { answer, type Repo } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
-import { snapshot, withPrivateIndex } from '../git/tree.js';
+import { emptyTree, snapshot, withPrivateIndex } from '../git/tree.js';
 import { parseConstraints, type Constraints } from '../guard/constraints.js';
 import { guardChange, type Judgement } from '../guard/guard.js';
 import { readIgnoreRules } from '../guard/ignores.js';
@@ -108,7 +108,7 @@ async function byRules(
 
 async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {
   const commit = await resolveCommit(repo, ref ?? 'HEAD');
-  if (ref === undefined) return commit ?? git(repo, ['mktree'], { input: '' });
+  if (ref === undefined) return commit ?? emptyTree(repo);
   const fork = commit && (await resolveCommit(repo, 'HEAD')) && (await answer(repo, ['merge-base', commit, 'HEAD']));
   if (fork) return fork;
   throw new UsageError(

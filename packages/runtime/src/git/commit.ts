@@ -6,12 +6,12 @@ import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
 import { stream } from '../process/stream.js';
 import { clip, plain } from '../text/words.js';
-import { answer, git, tryGitPatiently, gitError, type Repo } from './git.js';
+import { answer, tryGitPatiently, gitError, type Repo } from './git.js';
 import { hasHook, runHooksApart } from './hooks.js';
 import { despiteLocks } from './locks.js';
 import { NO_HOOKS } from './repo.js';
 import { gitEnvironment } from './settings.js';
-import { stage } from './tree.js';
+import { emptyTree, stage } from './tree.js';
 
 /** Git writes this variable into the reflog, which later tells a dead run's commits from the user's. */
 export const REFLOG_MARK = { GIT_REFLOG_ACTION: 'ralph' } as const;
@@ -91,7 +91,7 @@ export async function messageObjection(repo: Repo, message: string, hooks: HookS
 /** The error for a git that is set to sign commits and cannot. */
 export async function signingFault(repo: Repo, hooks: HookSetup): Promise<RalphError | undefined> {
   if ((await answer(repo, ['config', '--bool', 'commit.gpgSign'])) !== 'true') return undefined;
-  const empty = await git(repo, ['mktree'], { input: '' });
+  const empty = await emptyTree(repo);
   const failure = await gitThatSigns(repo, ['commit-tree', '-S', '-m', 'Ralph: signing test', empty], hooks);
   if (failure === undefined) return undefined;
   return new RalphError(

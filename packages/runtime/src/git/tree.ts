@@ -162,3 +162,7 @@ function remove(repo: Repo, path: string): void {
     // It was gone already, or the folder holds more.
   }
 }
+
+export function emptyTree(repo: Repo): Promise<string> {
+  return git(repo, ['mktree'], { input: '' });
+}

@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { diffTrees } from '../git/change.js';
 import { commitState, signingFault } from '../git/commit.js';
-import { git, type Repo } from '../git/git.js';
+import type { Repo } from '../git/git.js';
 import { openOperation, readHead } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
 import {
+  emptyTree,
   ignoredAmong,
   literal,
   overlookedPaths,
@@ -140,7 +141,7 @@ function notClean(paths: string[], plan: string | undefined): RalphError {
 /** The first commit of a repository takes every file. */
 async function refuseSecrets(job: Job, repo: Repo): Promise<void> {
   const tree = await snapshot(withPrivateIndex(repo, join(job.folder.scratch, 'index')), job.unseen);
-  const found = await findSecrets(repo, await diffTrees(repo, await git(repo, ['mktree'], { input: '' }), tree));
+  const found = await findSecrets(repo, await diffTrees(repo, await emptyTree(repo), tree));
   if (found.length === 0) return;
   throw new RalphError(
     `The first commit would hold secrets: ${listSome(found)}.`,

@@ -90,17 +90,53 @@ for (const path of ['config', 'local.json']) {
   });
 }
 
+/** The repository, with a git that runs `script` there once, after the first command that matches. */
+function interrupted(repo, pattern, script) {
+  const once = `case "$*" in ${pattern}) cd '${repo.root}' && mkdir .git/once 2> /dev/null && { ${script}; };; esac`;
+  const git = `#!/bin/sh\nPATH='${repo.env.PATH}'\ngit "$@" || exit\n${once}\nexit 0\n`;
+  return { ...repo, env: { ...repo.env, PATH: `${folderWith({ git })}:${repo.env.PATH}` } };
+}
+
 test('a pull just after Ralph has asked the remote for its tip is no sign of a rewrite', async () => {
   const origin = originOf(plannedRepository(['One']));
   const [repo, colleague] = [origin.clone(), origin.clone()];
   colleague.commit('colleague', { theirs: '1' });
   const pull = `git -C '${colleague.root}' push -q; git pull -q --ff-only`;
-  const once = `case "$*" in *ls-remote*refs/heads/main) mkdir .git/once 2> /dev/null && { ${pull}; };; esac`;
-  const script = `#!/bin/sh\nPATH='${repo.env.PATH}'\ngit "$@" || exit\n${once}\nexit 0\n`;
-  const env = { ...repo.env, PATH: `${folderWith({ git: script })}:${repo.env.PATH}` };
 
-  const { outcome, message } = await run({ ...repo, env }, works);
+  const { outcome, message } = await run(interrupted(repo, '*ls-remote*refs/heads/main', pull), works);
   assert.deepEqual([outcome, origin.subjects()[1]], ['done', 'colleague'], message);
+});
+
+const MOMENTS = [
+  { moment: 'rebases', pattern: '*" rebase "*', stops: /Every phase is done/ },
+  { moment: 'prepares to move the checkout', pattern: '*"update-index -q --refresh"', stops: /A commit came in/ },
+  { moment: 'moves the files', pattern: '*"read-tree -m -u"*', stops: /A commit came in/ },
+];
+for (const { moment, pattern, stops } of MOMENTS) {
+  test(`the user's commit while Ralph ${moment} to catch up stays`, async () => {
+    const origin = originOf(plannedRepository(['One']));
+    const repo = origin.clone();
+    repo.commit('earlier', { earlier: '1' });
+    colleaguePushes(origin, { theirs: '1' });
+    const commit =
+      'echo 1 > mine; git add mine; git -c user.name=u -c user.email=u@example.invalid commit -qm mine mine';
+
+    assert.match((await run(interrupted(repo, pattern, commit), works)).message, stops);
+    assert.equal(repo.git('status', '--porcelain'), '');
+    assert.equal((await run(repo, works)).outcome, 'done');
+    assert.deepEqual(origin.subjects().slice(1, 4), ['colleague', 'earlier', 'mine']);
+  });
+}
+
+test('a branch with no commit yet catches up, and keeps what is staged', async () => {
+  const repo = originOf(plannedRepository(['One'])).clone();
+  repo.git('update-ref', '-d', 'refs/heads/main');
+  repo.write({ mine: 'staged' });
+  repo.git('add', 'mine');
+
+  const { message } = await run(repo, works);
+  assert.match(message, /uncommitted changes.*: mine\./);
+  assert.deepEqual([repo.subjects(), repo.read('mine')], [['start'], 'staged']);
 });
 
 test.run();

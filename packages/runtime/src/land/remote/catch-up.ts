@@ -3,9 +3,10 @@ import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
 import { gitThatSigns, type HookSetup } from '../../git/commit.js';
 import { answer, fields, git, tryGit, tryGitPatiently, type GitResult, type Repo } from '../../git/git.js';
-import { isAncestor, openOperation, readHead, resolveCommit } from '../../git/head.js';
+import { isAncestor, openOperation, putHead, readHead, resolveCommit } from '../../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
 import { NO_HOOKS } from '../../git/repo.js';
+import { emptyTree } from '../../git/tree.js';
 import { isFinished } from '../../plan/order.js';
 import { parsePlan } from '../../plan/read.js';
 import type { TreeFolder } from '../../state/local/folders.js';
@@ -51,7 +52,7 @@ export async function catchUpWith(setup: CatchingUp, tip: string | undefined): P
     if (await isAncestor(repo, head, tip)) {
       if ((await setup.forward(tip, head)) === undefined) return say('info', `Caught up with ${remote.name}.`);
     } else {
-      if (!branch && (await isTrialMerge(setup, head, tip))) return moveTo(setup, tip);
+      if (!branch && (await isTrialMerge(setup, head, tip))) return moveTo(setup, head, tip);
       const tracking = `refs/remotes/${remote.name}`;
       const forkPoint =
         (await resolveCommit(repo, tracking)) && (await answer(repo, ['merge-base', '--fork-point', tracking, head]));
@@ -85,20 +86,22 @@ async function isTrialMerge({ repo, remote, say }: CatchingUp, head: string, tip
 
 async function rebaseOnto(setup: CatchingUp, tip: string): Promise<void> {
   const { repo, remote, id, say } = setup;
-  const { commit: head = tip } = await readHead(repo);
-  const backlog = await backlogOf(repo, head, tip);
-  if (backlog.length === 0) return moveTo(setup, tip);
+  const { commit: head } = await readHead(repo);
+  const backlog = head === undefined ? [] : await backlogOf(repo, head, tip);
+  if (head === undefined || backlog.length === 0) return moveTo(setup, head, tip);
   if (backlog.some(({ parents }) => parents.length !== 1))
     throw diverged(remote, 'the local commits hold a merge, or share no history with it');
 
   if (await isSuperseded(setup, backlog, tip)) {
     const ref = `${ATTEMPTS}${id}/superseded-${head.slice(0, 7)}`;
     await git(repo, ['update-ref', ref, head]);
-    await moveTo(setup, tip);
+    await moveTo(setup, head, tip);
     const commits = count(backlog.length, 'unpushed commit');
     return say('warn', `Another run has taken the plan further on ${remote.name}. ${ref} keeps ${commits}.`);
   }
-  await moveTo(setup, await rebased(setup, head, tip));
+  const copy = await rebased(setup, head, tip);
+  if ((await readHead(repo)).commit !== head) return catchUpWith(setup, tip);
+  await moveTo(setup, head, copy);
   say('info', `Rebased ${count(backlog.length, 'unpushed commit')} onto ${remote.name}.`);
 }
 
@@ -137,14 +140,29 @@ function rebased({ remote, layout, aside, hooks }: CatchingUp, head: string, tip
   });
 }
 
-/** Uncommitted edits come along, or else nothing moves. */
-async function moveTo({ repo, remote, folder, say }: CatchingUp, commit: string): Promise<void> {
-  const { commit: head } = await readHead(repo);
-  if (head !== undefined) await refuseToOverwrite(repo, head, commit);
+/** Uncommitted edits come along, or else nothing moves. Nor does it where a commit has come in on top of `head`. */
+async function moveTo(
+  { repo, remote, folder, say }: CatchingUp,
+  head: string | undefined,
+  commit: string,
+): Promise<void> {
+  const parent = head ?? (await emptyTree(repo));
+  await refuseToOverwrite(repo, parent, commit);
   await tryGit(repo, ['update-index', '-q', '--refresh']);
-  const reset = (): Promise<GitResult> => tryGitPatiently(repo, [...NO_HOOKS, 'reset', '--quiet', '--keep', commit]);
+  const readTrees = (...trees: string[]): Promise<GitResult> =>
+    tryGitPatiently(repo, [...NO_HOOKS, 'read-tree', '-m', '-u', ...trees]);
+  // `git reset --keep` would move the branch from wherever it stands by then.
+  const move = async (): Promise<GitResult> => {
+    const result = await readTrees(parent, commit);
+    if (!result.ok) return result;
+    await putHead(repo, { ...(await readHead(repo)), commit }, head).catch(async (error: unknown) => {
+      await readTrees(commit, 'HEAD');
+      throw error;
+    });
+    return result;
+  };
   const checkout = { repo, folder, warn: (message: string) => say('warn', message) };
-  const { ok, stderr } = await (head === undefined ? reset() : asArrival(checkout, { commit, parent: head }, reset));
+  const { ok, stderr } = await asArrival(checkout, { commit, parent }, move);
   if (ok) return;
   throw new RalphError(
     `This checkout cannot catch up with ${remote.name}:\n${clip(stderr.trim(), 1000)}`,

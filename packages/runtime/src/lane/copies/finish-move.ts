@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { git, type Repo } from '../../git/git.js';
-import { restorePaths } from '../../git/tree.js';
+import type { Repo } from '../../git/git.js';
+import { emptyTree, restorePaths } from '../../git/tree.js';
 import { pathAfter, type Move } from '../../state/moved.js';
 import { stateFilesOf } from '../../state/names.js';
 import { PlanStore, type Layout } from '../../state/store.js';
@@ -22,7 +22,7 @@ export async function finishMove(
   journal.write({ layout, phase: undefined });
   copy.store = new PlanStore(root, layout);
   const old = [...copy.store.held].flatMap(([path, bytes]) => (bytes && back(path) !== path ? back(path) : []));
-  await restorePaths(repo, await git(repo, ['mktree'], { input: '' }), old);
+  await restorePaths(repo, await emptyTree(repo), old);
   await copy.landStop('the plan has moved');
   session.say('info', `The plan has moved with its project, to ${layout.plan}.`);
 }
