@@ -244,6 +244,13 @@ test('a tick in YAML keeps comments and layout, and adds a flag that is missing'
   );
 });
 
+test('YAML with no-break spaces after its dashes and keys reads as with plain ones, and keeps them', () => {
+  const clean = 'tasks: \n  - title: A\n    done: true\n  - title: B\n    done: false\n';
+  const pasted = clean.replaceAll(' ', '\u00a0');
+  assert.deepEqual(readingOf(parse(pasted, 'p.yaml').phases), ['x A', 'B']);
+  assert.equal(tick(parse(pasted, 'p.yaml'), 'B').bytes.toString(), pasted.replace('false', 'true'));
+});
+
 test('a task that an agent adds to YAML stands, open and disarmed, while its tick is undone', () => {
   const before = 'tasks:\n  - title: A\n    done: false\n';
   const edited = `${before.replace('false', 'true')}  - title: B\n    verify: make\n    done: true\n`;

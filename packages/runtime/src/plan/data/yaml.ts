@@ -26,10 +26,15 @@ export const YAML: Syntax = {
   },
 };
 
+/** A line's dash and key. A no-break space after either would make it part of the text. */
+const BEFORE_VALUE = /^[ \t]*(?:-[ \u00a0]+)?(?:[\w-]+:[ \u00a0]+)?/gm;
+
 /** Reads YAML into the same tree as JSON. */
 export function parseYaml(original: string): Value {
-  // Both changes keep every offset.
-  const text = unpasted(original.replace(/\r(?!\n)/g, '\n'));
+  // These changes keep every offset.
+  const text = unpasted(original.replace(/\r(?!\n)/g, '\n')).replace(BEFORE_VALUE, (lead) =>
+    lead.replaceAll('\u00a0', ' '),
+  );
   checkSize(text.split('\n', LIMITS.lines + 2));
   const yaml = createRequire(import.meta.url)('yaml') as typeof Yaml;
   const lineCounter = new yaml.LineCounter();
