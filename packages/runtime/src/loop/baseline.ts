@@ -8,13 +8,14 @@ import { doubtAbout } from '../verify/measure.js';
 import { NX_ITSELF } from '../verify/verifier.js';
 import { planAssignment, projectOfPhase, type Assignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
+import type { Neighbours } from './neighbours.js';
 
 /** Turns a lane to a phase's project, and learns how its checks and its measure stand before any work on it. */
-export async function takeUp(lane: Lane, assignment: Assignment): Promise<Stop | undefined> {
+export async function takeUp(lane: Lane, assignment: Assignment, neighbours: Neighbours): Promise<Stop | undefined> {
   const { project, measure } = assignment;
   lane.turnTo(project === undefined ? undefined : [project]);
-  const stop = lane.baseline ? undefined : await checkBaseline(lane, assignment);
-  if (stop || measure === undefined) return stop;
+  const stop = lane.baseline ? undefined : await neighbours.inTurn(() => checkBaseline(lane, assignment));
+  if (stop || neighbours.isOver() || measure === undefined) return stop;
 
   const found = await measureBase(lane, measure);
   if ('value' in found) {

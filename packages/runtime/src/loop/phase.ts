@@ -10,6 +10,7 @@ import type { Job } from '../workspace/job.js';
 import { takeUp } from './baseline.js';
 import { overBudget } from '../work/budget.js';
 import { saveCheckpoint } from './checkpoint.js';
+import { NO_NEIGHBOURS } from './neighbours.js';
 import { iterate } from './iterate.js';
 import { pauseOf, pausePlan } from './pause.js';
 import { backOffMs, growthLimit, NO_STREAKS, phaseLimit, runLimit, streaksAfter } from './stop-rules.js';
@@ -19,13 +20,13 @@ export type PhaseEnd =
   { end: 'finished' | 'yielded' } | { end: 'given up'; reason: string } | { end: 'stopped'; stop: Stop };
 
 /** Iterates on one assignment until it is finished, or a limit is reached. The plan may be edited meanwhile. */
-export async function workOn(lane: Lane, current: () => Assignment, isOver = (): boolean => false): Promise<PhaseEnd> {
+export async function workOn(lane: Lane, current: () => Assignment, neighbours = NO_NEIGHBOURS): Promise<PhaseEnd> {
   const { session, job, copy } = lane;
   const { tally } = session;
   let streaks = NO_STREAKS;
   const limit = (): Stop | undefined => runLimit(tally, job.settings, streaks);
 
-  for (let first = true; !isOver(); first = false) {
+  for (let first = true; !neighbours.isOver(); first = false) {
     const stop = await beforeCall(lane, limit());
     if (stop) return { end: 'stopped', stop };
     const assignment = current();
@@ -36,8 +37,9 @@ export async function workOn(lane: Lane, current: () => Assignment, isOver = ():
       job.settings.keepGoing && assignment.project !== undefined
         ? { end: 'given up', reason: `${assignment.name}: ${oneLine(stop.message, 600).replace(/\.$/, '')}` }
         : { end: 'stopped', stop };
-    const unfit = first && !assignment.forWholePlan && (await takeUp(lane, assignment));
+    const unfit = first && !assignment.forWholePlan && (await takeUp(lane, assignment, neighbours));
     if (unfit) return stopOrSetAside(unfit);
+    if (neighbours.isOver()) break;
     if (first) await copy.pickUp(assignment.ref.key);
     // Another lane may have taken the last iteration meanwhile.
     const spent = limit();

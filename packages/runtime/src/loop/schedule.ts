@@ -9,6 +9,7 @@ import { phaseAssignment, type Assignment } from '../work/assignment.js';
 import { runsAlone } from '../work/campaign.js';
 import { describeLeftovers } from './leftovers.js';
 import { takeUp } from './baseline.js';
+import { neighboursOf } from './neighbours.js';
 import { workOn, type PhaseEnd } from './phase.js';
 import { liftPause, pausePlan } from './pause.js';
 
@@ -29,6 +30,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   let plan = lanes[0].copy.store.state.plan;
 
   const isOver = (): boolean => stop !== undefined || faults.length > 0;
+  const neighbours = neighboursOf(lanes[0], isOver);
   const hasRoom = (): boolean =>
     !isOver() &&
     running.size < settings.concurrency &&
@@ -76,9 +78,10 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       if (!phase) return;
       // Lanes that open later share the plan's baseline, so the first takes it before any other is opened.
       const first = assignmentOf(lane, phase);
-      if (lanes.length === 1 && first.project === undefined) stop ??= overBudget(lane) ?? (await takeUp(lane, first));
+      if (lanes.length === 1 && first.project === undefined)
+        stop ??= overBudget(lane) ?? (await takeUp(lane, first, neighbours));
       if (isOver()) return;
-      const ended = workOn(lane, () => assignmentOf(lane, phase), isOver)
+      const ended = workOn(lane, () => assignmentOf(lane, phase), neighbours)
         .then((ending) => conclude(lane, phase, ending))
         .catch((error: unknown) => void faults.push(error))
         .finally(() => running.delete(lane));

@@ -15,6 +15,7 @@ import { nxCommand, streamNx, withScratch } from './program.js';
 import type { Project, ProjectGraph } from '../verifier.js';
 
 const PACKAGE_NAME = 'nx-ralph';
+const USUAL_TASKS_AT_ONCE = 3;
 /** Blank lines, and stack frames within Nx and Node. */
 const NOISE = /^\s*($|at .*(node_modules|node:|<anonymous>))/;
 /** At Ctrl+C an outer Nx ends a task's descendants first, so the run's own signal comes a moment later. */
@@ -81,6 +82,11 @@ export function readNxJson(root: string): Json {
     // Nx reports a missing preset itself, and better.
     return own;
   }
+}
+
+/** How many tasks one run of Nx keeps going. */
+export function tasksAtOnce(root: string, env: Env): number {
+  return Number(env.NX_PARALLEL) || Number(readNxJson(root).parallel) || USUAL_TASKS_AT_ONCE;
 }
 
 export function pluginsOf(nxJson: Json): { name: string; options: Json }[] {
