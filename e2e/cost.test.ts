@@ -4,8 +4,9 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { planOf } from '../tools/bench/rig/contenders.js';
 import { startPlayer } from '../tools/bench/rig/player.js';
+import { scriptedAgent } from '../tools/fixtures/agent.js';
 import { folderWith } from '../tools/fixtures/folder.js';
-import { PROJECTS, workspaceWith } from './support/nx.js';
+import { NX_JSON, PROJECTS, workspaceWith } from './support/nx.js';
 
 /** Loaded into every Node process, it notes each call of the `nx` program. */
 const SPY = `if (/[\\\\/]nx(\\.js)?$/.test(process.argv[1])) require('fs').appendFileSync(__dirname + '/calls', process.argv[2] + '\\n');`;
@@ -43,6 +44,41 @@ test('an iteration calls Nx once, and runs only the tasks whose inputs changed a
   await ralph.claim();
   ralph.expectEnd();
   assert.equal(cost(), { nx: ['affected'], tasks: ['app:test'] }, 'the last phase, and the closing');
+});
+
+/** An Nx plugin that notes the variables with which each graph is built. */
+const WITNESS = `const note = () => require('fs').appendFileSync(process.env.WITNESS, JSON.stringify(Object.entries(process.env).sort()) + '\\n');
+exports.createNodes = ['nx.json', () => (note(), [])];`;
+
+test('the checks give the daemon no reason to build its graph anew', async () => {
+  const workspace = workspaceWith(
+    {
+      ...PROJECTS,
+      'apps/app/PRD.md': planOf(1),
+      'witness.cjs': WITNESS,
+      'nx.json': { ...NX_JSON, plugins: ['ralph', './witness.cjs'] },
+    },
+    { daemon: true },
+  );
+  workspace.env.WITNESS = join(folderWith(), 'graphs');
+  const agent = scriptedAgent([{ write: { 'apps/app/src/more.js': '' } }]);
+  try {
+    const { exitCode, all } = await workspace.nx([
+      'run',
+      'app:ralph',
+      '--roles=coder',
+      `--agent-command=${agent.command}`,
+    ]);
+    assert.is(exitCode, 0, String(all));
+  } finally {
+    await workspace.nx(['daemon', '--stop']);
+  }
+  const [first, ...later] = readFileSync(workspace.env.WITNESS, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  assert.ok(later.length > 0, 'an edit has the graph built again');
+  for (const variables of later) assert.equal(variables, first);
 });
 
 test.run();

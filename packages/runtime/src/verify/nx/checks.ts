@@ -4,7 +4,6 @@ import { findNx } from './program.js';
 import { approachTo } from './outwards.js';
 import {
   ALONE,
-  BAIL,
   EVERY_PROJECT,
   MAX_ARGUMENT,
   projects,
@@ -16,6 +15,7 @@ import {
 import type { Failures } from '../failures.js';
 import type { CheckLimits } from '../shell.js';
 import { targetsOf, tasksOf } from './targets.js';
+import { BAIL } from './tasks.js';
 import type { ProjectGraph, VerifyRequest } from '../verifier.js';
 
 export interface NxChecks {

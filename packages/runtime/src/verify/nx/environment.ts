@@ -8,7 +8,7 @@ import type { Project, ProjectGraph } from '../verifier.js';
 
 /** What an outer Nx run sets for its own task, and what would steer an inner run away from the change. */
 const OUTER_RUN =
-  /^(NX_(TASK_.*|TERMINAL_.*|READY_.*|(STREAM|PREFIX)_OUTPUT|SKIP_NX_CACHE|BASE|HEAD|WORKSPACE_ROOT(_PATH)?|DRY_RUN|VERBOSE_LOGGING|PROFILE)|LERNA_PACKAGE_NAME)$/;
+  /^(NX_(TASK_.*|INVOCATION_.*|TERMINAL_.*|READY_.*|(STREAM|PREFIX)_OUTPUT|SKIP_NX_CACHE|BASE|HEAD|WORKSPACE_ROOT(_PATH)?|DRY_RUN|VERBOSE_LOGGING|PROFILE)|LERNA_PACKAGE_NAME)$/;
 
 /** What agent programs read to reach their models, and Ralph's own options. */
 const FOR_AGENTS =
@@ -57,14 +57,15 @@ function loadedByNx(root: string, env: Env, project: Project): { ofProject: Set<
   return { ofProject: loadedFrom(dotEnvFiles(folder, ''), env), ofTarget: loadedFrom(ofTarget, env) };
 }
 
-/** An environment in which Nx behaves as if no other Nx had started it. */
+/**
+ * An environment in which Nx behaves as if no other Nx had started it. The daemon builds its graph anew for a call
+ * whose variables differ from the last one's, so only those that it overlooks may be added here.
+ */
 export function nestedEnv(root: string, env: Env): Env {
   const underNx = env.NX_TASK_TARGET_PROJECT !== undefined;
   return {
     ...without(env, (name) => OUTER_RUN.test(name) || (underNx && name === 'FORCE_COLOR')),
     NX_CACHE_FAILURES: 'false',
-    // Here, and not only where tasks run: the daemon builds its graph anew for a call whose variables differ.
-    NX_BAIL: 'false',
     NX_TUI: 'false',
     // Other machines cannot see uncommitted work.
     NX_CLOUD_DISTRIBUTED_EXECUTION: 'false',

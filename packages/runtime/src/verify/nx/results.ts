@@ -4,13 +4,12 @@ import type { Failures } from '../failures.js';
 import type { CheckLimits } from '../shell.js';
 import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
 import { nxCommand } from './program.js';
-import { runTasks, type NxRun } from './tasks.js';
+import { BAIL, runTasks, type NxRun } from './tasks.js';
 
 export type Selection = Omit<NxRun, 'targets'>;
 
 export const UNCACHED = '--skip-nx-cache';
 export const ALONE = '--exclude-task-dependencies';
-export const BAIL = '--nx-bail';
 export const EVERY_PROJECT: Selection = { args: ['run-many'] };
 /** Windows allows a command line of 32,767 characters. */
 export const MAX_ARGUMENT = 24_000;

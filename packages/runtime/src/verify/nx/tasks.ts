@@ -9,6 +9,8 @@ import { streamNx, withScratch } from './program.js';
 import { describeExit, type CheckLimits } from '../shell.js';
 import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
 
+export const BAIL = '--nx-bail';
+
 export interface NxRun {
   /** `affected` or `run-many`, and what selects its projects. */
   args: readonly string[];
@@ -43,7 +45,9 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
         allOutput.add(text);
       };
     };
-    const args = [...run.args, `--targets=${run.targets.join(',')}`, '--output-style=static'];
+    // Without either flag, NX_BAIL would decide.
+    const bail = run.args.includes(BAIL) ? [] : [`${BAIL}=false`];
+    const args = [...run.args, ...bail, `--targets=${run.targets.join(',')}`, '--output-style=static'];
     const exit = await streamNx(limits.launcher, args, {
       purpose: 'check',
       cwd: limits.root,
