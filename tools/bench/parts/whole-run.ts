@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Workspace } from '../../../e2e/support/nx.js';
+import { folderWith } from '../../fixtures/folder.js';
 import { PLAIN_LOOP, planOf } from '../rig/contenders.js';
 import { inTurn, range, timed, type Finding, type Measured } from '../rig/figures.js';
 import { historyOf } from '../rig/history.js';
@@ -17,14 +18,25 @@ interface Loop {
   ms: number;
 }
 
+interface Setup {
+  contenders: string[];
+  projects: Project[];
+  own: Project;
+  phases: number;
+  iterations: number;
+}
+
 const BOTH = [CONTENDERS.b, CONTENDERS.ralph];
+/** What any loop behind `nx run` must pay: a plugin, that call, and one `nx affected` for each iteration. */
+const NX_ALONE = 'Nx alone';
 
 /** The time until the agent hears that a library fails its own test. B runs all that is affected, as release 0.1 did. */
 export function measureFailure(dependents: number): Promise<Measured<Row>> {
   const core: Project = { name: 'core', layer: 'util', uses: [] };
   const users = range(dependents).map((n): Project => ({ name: `user-${n}`, layer: 'feature', uses: [core] }));
   const app: Project = { name: 'app', layer: 'app', uses: [core] };
-  return withLoops({ projects: [core, ...users.slice(1), app], own: app, phases: 1, iterations: 2 }, async (loops) => {
+  const projects = [core, ...users.slice(1), app];
+  return withLoops({ contenders: BOTH, projects, own: app, phases: 1, iterations: 2 }, async (loops) => {
     for (const loop of loops) {
       await untilQuiet();
       loop.workspace.executed();
@@ -38,7 +50,8 @@ export function measureFailure(dependents: number): Promise<Measured<Row>> {
       await player.claim();
       player.expectEnd();
     }
-    return { rows, findings: [ratioOf(rows, `A failing change with ${dependents} dependents`, 0.1)] };
+    const ratio = ratioOf(rows, CONTENDERS.ralph, `A failing change with ${dependents} dependents`);
+    return { rows, findings: [{ ...ratio, most: 0.1 }] };
   });
 }
 
@@ -47,9 +60,10 @@ export async function measureWholeRun({ size, phases }: { size: number; phases: 
   const projects = layeredProjects(size);
   const own = projects.find(({ layer }) => layer === 'app') as Project;
   const steps = historyOf(projects, own, phases);
+  const setup = { contenders: [...BOTH, NX_ALONE], projects, own, phases, iterations: steps.length };
   const measured: Measured<Row> = { rows: [], findings: [] };
   for (const agent of Object.values(AGENTS)) {
-    const rows = await withLoops({ projects, own, phases, iterations: steps.length }, async (loops) => {
+    const rows = await withLoops(setup, async (loops) => {
       for (const [round, { files }] of steps.entries()) {
         for (const loop of inTurn(loops, round)) {
           await untilQuiet();
@@ -64,40 +78,59 @@ export async function measureWholeRun({ size, phases }: { size: number; phases: 
       return loops.map((loop) => rowOf(loop, agent));
     });
     measured.rows.push(...rows);
-    measured.findings.push(ratioOf(rows, `A whole run with an agent that ${agent}`, 1));
+    const what = `A whole run with an agent that ${agent}`;
+    measured.findings.push({ ...ratioOf(rows, CONTENDERS.ralph, what), most: 1 }, ratioOf(rows, NX_ALONE, what));
   }
   return measured;
 }
 
-/** Starts both loops where someone has been at work: the daemon runs, and the cache holds the own project's tasks. */
-async function withLoops<T>(
-  { projects, own, phases, iterations }: { projects: Project[]; own: Project; phases: number; iterations: number },
-  play: (loops: Loop[]) => Promise<T>,
-): Promise<T> {
-  const plan = `${rootOf(own)}/PRD.md`;
+/** Starts the loops where someone has been at work: the daemon runs, and the cache holds the own project's tasks. */
+async function withLoops<T>(setup: Setup, play: (loops: Loop[]) => Promise<T>): Promise<T> {
+  const { contenders, projects, own, phases } = setup;
   const workspaces: Workspace[] = [];
   const loops: Loop[] = [];
   try {
-    for (const contender of BOTH) {
-      const isRalph = contender === CONTENDERS.ralph;
-      const files = { [plan]: planOf(phases) };
-      const workspace = workspaceOf(projects, { plugins: isRalph ? ['ralph'] : [], daemon: true, files });
+    for (const contender of contenders) {
+      const files = { [planIn(own)]: planOf(phases) };
+      const plugins = contender === CONTENDERS.b ? [] : ['ralph'];
+      const workspace = workspaceOf(projects, { plugins, daemon: true, files });
       workspaces.push(workspace);
       await succeed(workspace.nx(['run-many', '-p', own.name, '-t', ...TARGETS]));
       workspace.executed();
       await untilQuiet();
-      const [nx = '', ...affected] = affectedIn(workspace);
-      const command = (agent: string): string[] =>
-        isRalph
-          ? [nx, 'run', `${own.name}:ralph`, '--roles=coder', `--agent-command=${agent}`]
-          : ['node', PLAIN_LOOP, agent, String(iterations), plan, nx, ...affected, '--uncommitted'];
-      const player = await startPlayer({ ...workspace, command });
+      const player = await startPlayer({
+        ...workspace,
+        command: (agent) => commandOf(contender, workspace, agent, setup),
+      });
       loops.push({ contender, workspace, player, ms: player.opening });
     }
     return await play(loops);
   } finally {
     for (const workspace of workspaces) await workspace.nx(['daemon', '--stop']);
   }
+}
+
+function commandOf(contender: string, workspace: Workspace, agent: string, { own, iterations }: Setup): string[] {
+  const [nx = '', ...affected] = affectedIn(workspace);
+  if (contender === CONTENDERS.ralph)
+    return [nx, 'run', `${own.name}:ralph`, '--roles=coder', `--agent-command=${agent}`];
+  const loopOn = (plan: string): string[] => [
+    'node',
+    PLAIN_LOOP,
+    agent,
+    String(iterations),
+    plan,
+    nx,
+    ...affected,
+    '--uncommitted',
+  ];
+  if (contender === CONTENDERS.b) return loopOn(planIn(own));
+  // Its plan lies outside the workspace, where a tick costs nothing.
+  return ['sh', '-c', `"$0" run ${own.name}:lint && exec "$@"`, nx, ...loopOn(join(folderWith({ plan: '' }), 'plan'))];
+}
+
+function planIn(project: Project): string {
+  return `${rootOf(project)}/PRD.md`;
 }
 
 function affectedIn({ root }: Workspace): string[] {
@@ -108,7 +141,10 @@ function rowOf({ contender, workspace, ms }: Loop, agent: string): Row {
   return { contender, agent, 'total s': ms / 1000, tasks: workspace.executed().length };
 }
 
-function ratioOf([byHand, ralph]: readonly Row[], what: string, most: number): Finding {
-  const value = (ralph?.['total s'] ?? NaN) / (byHand?.['total s'] ?? NaN);
-  return { what: `${what}: Ralph's time against "${CONTENDERS.b}"`, value, most };
+function ratioOf(rows: readonly Row[], contender: string, what: string): Finding {
+  const secondsOf = (name: string): number => rows.find((row) => row.contender === name)?.['total s'] ?? NaN;
+  return {
+    what: `${what}: "${contender}" against "${CONTENDERS.b}"`,
+    value: secondsOf(contender) / secondsOf(CONTENDERS.b),
+  };
 }
