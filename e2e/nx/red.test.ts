@@ -80,4 +80,16 @@ test('the daemon that the first iteration used outlives the run', () => {
   assert.ok(daemonSurvived, `process ${processId}`);
 });
 
+test('a check that depends on the loop itself fails, and starts no second loop', async () => {
+  const circular = workspaceWith({
+    'apps/app/project.json': { name: 'app', targets: { test: { command: 'true', dependsOn: ['ralph'] } } },
+    'apps/app/PRD.md': '- [ ] Anything\n',
+  });
+  const idle = scriptedAgent([{ say: 'Hm.' }]);
+  const env = { RALPH_AGENT_COMMAND: idle.command, RALPH_ROLES: 'coder', RALPH_MAX_ITERATIONS: '1' };
+  const { all } = await circular.nx(['run', 'app:ralph'], { env });
+  assert.match(String(all), /app:ralph failed[^]*A loop is already running on apps\/app\/PRD.md/);
+  assert.is(idle.calls().length, 1);
+});
+
 test.run();
