@@ -2,7 +2,7 @@
  * Runs test files side by side, each in a process of its own.
  *
  *     npm test                    everything
- *     npm test -- --quick         under two minutes: no Nx, no download, and one file of whole runs
+ *     npm test -- --quick         about a minute: no Nx, no download, and one file of whole runs
  *     npm test -- guard e2e/cli   the files whose path holds one of these words
  *     npm test -- --complete      fail, and don't just say so, where the system lacks Chromium, zsh, fish or pytest
  */
@@ -11,6 +11,7 @@ import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { packRalph } from '../pack.js';
 import { findChromium } from './chromium.js';
+import { compile } from './compile.js';
 import { COMPLETE } from './needs.js';
 import { runFile } from './run-file.js';
 
@@ -35,13 +36,14 @@ if (files.some((file) => file.startsWith('e2e/'))) await packRalph();
 if (files.some((file) => /^e2e\/(sandbox\/)?agents/.test(file)))
   (await import('../../e2e/support/programs.js')).installedPrograms();
 
+const scriptOf = await compile(files);
 const total = { passed: 0, failed: files.length === 0 ? 1 : 0 };
 const queue = files.values();
 await Promise.all(
   // One more than there are cores, since many tests spend a while waiting for a program.
   Array.from({ length: availableParallelism() + 1 }, async () => {
     for (const file of queue) {
-      const { passed, failed, output, seconds } = await runFile(file);
+      const { passed, failed, output, seconds } = await runFile(scriptOf(file));
       total.passed += passed;
       total.failed += failed;
       console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${file} (${passed} in ${seconds.toFixed(1)} s)`);

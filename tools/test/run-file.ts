@@ -11,9 +11,9 @@ export interface FileResult {
 /** uvu prints a mark after each test, so this much silence is one test that hangs. */
 const TEST_LIMIT_MS = 6 * 60_000;
 
-/** Runs one uvu file. A file that hangs, crashes, skips a test or runs none has failed. */
+/** Runs one compiled uvu file. A file that hangs, crashes, skips a test or runs none has failed. */
 export async function runFile(file: string, limitMs = TEST_LIMIT_MS): Promise<FileResult> {
-  const child = execa(process.execPath, ['--import', 'tsx', file], { all: true, reject: false, stdin: 'ignore' });
+  const child = execa(process.execPath, ['--enable-source-maps', file], { all: true, reject: false, stdin: 'ignore' });
   const watchdog = setTimeout(() => {
     child.kill('SIGKILL');
     child.stdout.destroy();

@@ -61,6 +61,6 @@ export async function startKeeper(env: Env, onDenial: (id: string, denial: Denia
 
 function flagsFor(script: string): string[] {
   if (process.versions.deno) return ['run', '-A', '--no-config', '--no-lock', '--node-modules-dir=manual'];
-  // Run from its source, it needs the same loader as this process.
-  return script.endsWith('.ts') ? process.execArgv : [];
+  // In a checkout of Ralph, it runs from its source.
+  return script.endsWith('.ts') ? ['--import', 'tsx'] : [];
 }
