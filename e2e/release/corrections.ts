@@ -3,9 +3,9 @@ import type { Facts, Told } from './facts.js';
 
 const CORRECTIONS: Record<string, (facts: Facts) => void> = {
   // The failure was mended before the plan closed.
-  '0.1.0 closed': ({ status }) => status.forEach((loop) => (loop.lastFailure = null)),
+  '5179315 closed': ({ status }) => status.forEach((loop) => (loop.lastFailure = null)),
   // A label before a title is the phase's id.
-  '0.1.0 numbered-titles': ({ status }) =>
+  '5179315 numbered-titles': ({ status }) =>
     status.flatMap(({ phases }) => phases).forEach((phase) => (phase.id = phase.id.replace('phase_', 'Task '))),
 };
 
@@ -14,7 +14,7 @@ export function corrected(scene: string, told: Told): Told {
   return told;
 }
 
-/** Release 0.1.0 drew a lesson from every refusal. Recovery applies the journal again, and draws none. */
+/** Release 5179315 drew a lesson from every refusal. Recovery applies the journal again, and draws none. */
 export function withoutBareRefusals(lessons: string): string {
   return lessons.replace(/^- An attempt at ".*was refused\..*\n/gm, '');
 }

@@ -1,9 +1,11 @@
 /**
- * Freezes a release: runs its program, and stores what it wrote and its surface under `stored/<version>`.
+ * Freezes a release: runs its program, and stores what it wrote under `stored/<name>`. The name is the
+ * release's version, unless one is given.
  *
- *     npm run freeze -- path/to/node_modules/nx-ralph/dist/ralph.js
+ *     npm run freeze -- path/to/node_modules/nx-ralph/dist/ralph.js [name]
  */
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
@@ -13,8 +15,7 @@ import { installed, linkModules } from '../support/install.js';
 import { asWorkspace, NX_JSON, NX_VERSION, nxEnv } from '../support/nx.js';
 import { cloneOf, homeOf, store, STORED } from './archive.js';
 import { factsOf, marksIn, start, type Told } from './facts.js';
-import { CHECK, CHECKPOINT, SCENES, type Scene } from './scenes.js';
-import { surfaceOf } from './surface.js';
+import { CHECK, CHECKPOINT, KILL, NO_MODEL, SCENES, type Scene } from './scenes.js';
 
 /** Wraps the scripted agent's reply in the last line that Claude Code prints. */
 const PRICED = `#!/usr/bin/env node
@@ -29,40 +30,56 @@ if (process.argv[2] === undefined) throw new Error("Give the path of the release
 const program = resolve(process.argv[2]);
 const packageRoot = resolve(program, '../..');
 const manifest = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
-const target = join(STORED, manifest.version);
-if (existsSync(target)) throw new Error(`${manifest.version} is already frozen. To record it again, delete ${target}.`);
+const release = process.argv[3] ?? manifest.version;
+const target = join(STORED, release);
+if (existsSync(target)) throw new Error(`${release} is already frozen. To record it again, delete ${target}.`);
 
 for (const [name, scene] of Object.entries(SCENES)) await record(scene, join(target, name));
 await recordInWorkspace();
 console.log(`Wrote ${target}`);
 
-async function record({ plan, args, script, priced, ends }: Scene, folder: string): Promise<void> {
+async function record(scene: Scene, folder: string): Promise<void> {
+  const { plan, script, priced, killsAtGit } = scene;
   const bin = folderWith({ play: `#!/bin/sh\nexec ${scriptedAgent(script).command}\n`, claude: PRICED });
   const env = bareEnv({
     PID_FILE: join(bin, 'pid'),
-    ANTHROPIC_API_KEY: 'invented-model-key',
-    ANTHROPIC_BASE_URL: 'http://127.0.0.1:9',
+    ...NO_MODEL,
+    RALPH_SANDBOX: 'false',
   });
-  const files = { 'README.md': 'A shop.\n', ...(plan && { 'PRD.md': plan }) };
+  const files = { 'README.md': 'A shop.\n', ...(plan && { 'PRD.md': plan }), ...scene.committed };
   const repo = repositoryWith(files, { ...env, PATH: `${bin}${delimiter}${env.PATH}` });
+  repo.write(scene.uncommitted ?? {});
 
   const agent = priced ? '--agent=claude' : '--agent-command=play';
   const saved = plan ? [] : [`--checkpoint-file=${join(homeOf(repo), CHECKPOINT)}`];
-  const running = start(program, repo, ['run', agent, CHECK, ...args, ...saved]);
-  writeFiles(bin, { pid: String(running.pid) });
-  const { exitCode, signal, all } = await running;
-  assert.equal(signal ?? exitCode, ends, all);
+  const run = scene.args && ['run', agent, scene.check ?? CHECK, ...scene.args, ...saved];
+  const commands = [run, scene.next].filter((args) => args !== undefined);
+  for (const args of commands) {
+    const isLast = args === commands.at(-1);
+    if (isLast && killsAtGit) writeFiles(bin, { git: killingGit(killsAtGit) });
+    const running = start(program, repo, args);
+    writeFiles(bin, { pid: String(running.pid) });
+    const { exitCode, signal, all } = await running;
+    assert.equal(signal ?? exitCode, isLast ? scene.ends : 0, all);
+  }
+  writeFiles(bin, { git: null });
   store(repo, folder);
 
   const told: Told = { inPlace: await factsOf(program, repo), inClone: await factsOf(program, cloneOf(repo)), log: {} };
-  const last = told.inPlace.report[0]?.iterations.at(-1)?.iteration ?? script.coder?.length ?? 0;
+  const last = told.inPlace.report[0]?.iterations.at(-1)?.iteration ?? (plan ? 0 : (script.coder?.length ?? 0));
   for (let iteration = 1; iteration <= last; iteration++) {
     told.log[iteration] = await marksIn(program, repo, String(iteration));
   }
   writeFiles(folder, { 'facts.json': told });
 }
 
-/** The workflow and the surface need the package installed beside Nx. */
+function killingGit({ when, args }: NonNullable<Scene['killsAtGit']>): string {
+  const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+  const first = when === 'after' ? `'${git}' "$@"; ` : '';
+  return `#!/bin/sh\ncase "$*" in *'${args}'*) ${first}${KILL}; exit 1 ;; esac\nexec '${git}' "$@"\n`;
+}
+
+/** The workflow needs the package installed beside Nx. */
 async function recordInWorkspace(): Promise<void> {
   const repo = repositoryWith(
     {
@@ -78,8 +95,5 @@ async function recordInWorkspace(): Promise<void> {
   }
   const { exitCode, all } = await asWorkspace(repo).nx(['g', 'ralph:ci', '--agent-command=play']);
   assert.equal(exitCode, 0, String(all));
-  writeFiles(target, {
-    'workflow.yml': repo.read('.github/workflows/ralph.yml'),
-    'surface.txt': `${(await surfaceOf(repo.root)).join('\n')}\n`,
-  });
+  writeFiles(target, { 'workflow.yml': repo.read('.github/workflows/ralph.yml') });
 }

@@ -1,23 +1,17 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { test } from 'uvu';
-import { APPROVE, CLAIM, scriptedAgent } from '../../tools/fixtures/agent.js';
+import { scriptedAgent } from '../../tools/fixtures/agent.js';
+import { folderWith } from '../../tools/fixtures/folder.js';
 import type { Repository } from '../../tools/fixtures/repository.js';
 import { ralphProgram } from '../support/ralph.js';
-import { cloneOf, homeOf, releases, restore, STORED } from './archive.js';
+import { cloneOf, homeOf, releases, releasesWith, restore, STORED } from './archive.js';
 import { corrected, withoutBareRefusals } from './corrections.js';
 import { assertHolds, factsOf, marksIn, start, succeed, type Facts, type Told } from './facts.js';
-import { CARRIED, CHECK, CHECKPOINT, PROMPT } from './scenes.js';
+import { AGENT, CARRIED, CHECK, CHECKPOINT, NO_MODEL, PROMPT, SCENES } from './scenes.js';
 
 const program = ralphProgram();
-
-/** It leaves alone what it inherits, but for the file that fails the check. */
-const AGENT = `cat > /dev/null
-case $RALPH_ROLE in
-  coder) rm -f broken; echo done > "$RALPH_PHASE_ID.done"; echo "${CLAIM}" ;;
-  *) echo '${APPROVE}' ;;
-esac`;
 
 /** The phases that each stored plan has left to do. */
 const OPEN: Record<string, string[]> = {
@@ -29,11 +23,11 @@ const OPEN: Record<string, string[]> = {
 };
 
 for (const release of releases()) {
-  const open = (name: string): Repository => restore(join(STORED, release, name));
+  const open = (name: string): Repository => restore(release, name);
   const toldOf = (name: string): Told =>
     corrected(`${release} ${name}`, JSON.parse(readFileSync(join(STORED, release, name, 'facts.json'), 'utf8')));
 
-  for (const name of [...Object.keys(OPEN), 'checkpoint']) {
+  for (const name of Object.keys(SCENES).filter((scene) => releasesWith(scene).includes(release))) {
     test(`${release} ${name}: status, attempts, report and log tell all that the release told`, async () => {
       const [repo, told] = [open(name), toldOf(name)];
       assertHolds(await factsOf(program, repo), told.inPlace, 'facts');
@@ -91,6 +85,36 @@ for (const release of releases()) {
     );
     for (const text of [PROMPT, CARRIED]) assert.ok(calls[0]?.prompt.includes(text), text);
     assert.equal(repo.read('menu.txt'), 'la carte\n');
+  });
+}
+
+for (const release of releasesWith('finished')) {
+  test(`${release} finished: a new plan starts afresh, and the archive and the lessons stay`, async () => {
+    const repo = restore(release, 'finished');
+    const [archive = ''] = repo.git('ls-files', '.ralph/archive').split('\n');
+    const archived = repo.read(archive);
+    repo.commit('Plan again', { 'PRD.md': '# Depot\n\n- [ ] Stock\n' });
+    await succeed(program, repo, ['run', `--agent-command=${AGENT}`, '--roles=coder', CHECK]);
+
+    const { status } = await factsOf(program, repo);
+    assertHolds(status, [{ state: 'closed', iteration: 1, phases: [{ done: true }] }], 'status');
+    assert.equal(repo.read(archive), archived);
+    assert.match(repo.read('progress.txt'), /Keep the cart in its own file/);
+  });
+
+  test(`${release} finished: what its calls cost counts against the daily budget`, async () => {
+    const repo = restore(release, 'finished');
+    // Only the calls of the last day count, so these are moved to now.
+    const [ledger] = readdirSync(join(repo.root, '.git/ralph/spending'));
+    const calls = repo.read(`.git/ralph/spending/${ledger}`).replace(/"at":\d+/g, `"at":${Date.now()}`);
+    repo.write({ [`.git/ralph/spending/${ledger}`]: null });
+    repo.write({ [`.git/ralph/spending/${new Date().toISOString().slice(0, 10)}.jsonl`]: calls });
+    repo.commit('Plan again', { 'PRD.md': '# Depot\n\n- [ ] Stock\n' });
+
+    const bin = folderWith({ claude: '#!/bin/sh\nexit 1\n' });
+    const env = { ...repo.env, ...NO_MODEL, PATH: `${bin}${delimiter}${repo.env.PATH}` };
+    const { all } = await start(program, { ...repo, env }, ['run', '--agent=claude', CHECK, '--max-daily-cost=0.5']);
+    assert.match(all, /\$0\.75/);
   });
 }
 
