@@ -72,7 +72,7 @@ export default defineConfig(
       noNx,
       ...(['git', 'process'].includes(layer) ? [] : [noProcesses]),
       {
-        regex: `^(\\.\\./)+(${['(index|internal|deprecated)\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
+        regex: `^(\\.\\./)+(${['(index|internal)\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
         message: 'Imports run down the layers that docs/architecture.md lists.',
       },
     ),

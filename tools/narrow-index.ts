@@ -5,12 +5,10 @@ import type { Plugin } from 'esbuild';
 const SOURCE = resolve('packages/runtime/src');
 const ENTRIES = { runtime: 'index.ts', internal: 'internal.ts' };
 const RE_EXPORT = /^export \{([^}]*)\} from '[^']*';$/gm;
-const DEPRECATED = "export * from './deprecated.js';";
 
 /**
  * Gives each importer of `nx-ralph/runtime` or `nx-ralph/internal` a copy of that index with only the lines that it
  * needs. esbuild splits code by what a file can reach, so the whole index would load with every command.
- * The deprecated names are left out, so the build fails where the plugin or the program imports one.
  */
 export const narrowIndex: Plugin = {
   name: 'narrow-index',
@@ -24,9 +22,9 @@ export const narrowIndex: Plugin = {
       build.onLoad({ filter: /./, namespace }, ({ path }) => {
         const words = new Set(readFileSync(path, 'utf8').match(/\w+/g));
         const isUsed = (names: string): boolean => names.split(/\W+/).some((name) => words.has(name));
-        const contents = readFileSync(resolve(SOURCE, file), 'utf8')
-          .replace(DEPRECATED, '')
-          .replace(RE_EXPORT, (line, names: string) => (isUsed(names) ? line : ''));
+        const contents = readFileSync(resolve(SOURCE, file), 'utf8').replace(RE_EXPORT, (line, names: string) =>
+          isUsed(names) ? line : '',
+        );
         return { contents, loader: 'ts', resolveDir: SOURCE };
       });
     }

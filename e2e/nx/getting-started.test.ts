@@ -115,7 +115,7 @@ const agent = scriptedAgent([
 
 /** Each command of the page, with what it must print. */
 const PRINTS: Record<string, RegExp> = {
-  'npm install --save-dev ralph@file:../nx-ralph/nx-ralph-0.1.0.tgz': /added \d+ packages/,
+  'npm install --save-dev ralph@file:../nx-ralph/nx-ralph-0.2.0.tgz': /added \d+ packages/,
   'npx nx g ralph:init --project=app': /^(?![^]*will re-run)[^]*CREATE apps\/app\/PRD\.md/,
   'npx nx run app:ralph --dry-run': /Goodbye, world/,
   'npx nx run app:ralph': /<RALPH_DONE>/,

@@ -1,8 +1,8 @@
-import { harmless, harmlessJson, writeTo } from 'nx-ralph/internal';
+import { defuse, defuseJson, writeTo } from 'nx-ralph/internal';
 
 /** Prints lines that may hold text from a plan or an agent. */
 export function print(...lines: string[]): void {
-  printExactly(harmless(lines.join('\n')));
+  printExactly(defuse(lines.join('\n')));
 }
 
 /** For text that another program reads, and that must not be altered. */
@@ -11,10 +11,10 @@ export function printExactly(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  printExactly(harmlessJson(JSON.stringify(value, null, 2)));
+  printExactly(defuseJson(JSON.stringify(value, null, 2)));
 }
 
 /** Prints to standard error. */
 export function warn(...lines: string[]): void {
-  writeTo(process.stderr, `${harmless(lines.join('\n'))}\n`);
+  writeTo(process.stderr, `${defuse(lines.join('\n'))}\n`);
 }

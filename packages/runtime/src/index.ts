@@ -1,5 +1,4 @@
 // Only re-exports belong here: the build leaves out those that an importer does not use.
-export * from './deprecated.js';
 export { RalphError } from './errors.js';
 export {
   cancelLoops,
@@ -61,4 +60,3 @@ export type { RunRequest } from './session/request.js';
 export type { Lifted, Steered } from './commands/steer.js';
 export type { Clock } from './session/clock.js';
 export type { Check } from './verify/verifier.js';
-export type { Launcher } from './process/launcher.js';

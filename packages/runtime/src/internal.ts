@@ -1,15 +1,14 @@
 // What the plugin and the program need beyond the library. It may change in any release.
 // Only re-exports belong here: the build leaves out those that an importer does not use.
-export { asRalphError, errorMessage, UsageError } from './errors.js';
-export { addUsage, EXIT_CODES, totalTokens } from './events.js';
-export type { Emit } from './events.js';
+export { asRalphError, UsageError } from './errors.js';
+export { EXIT_CODES } from './events.js';
 export { createRepository } from './git/repo.js';
 export { draftCampaign, openPlans, openRequests } from './library.js';
 export { readOptions } from './options/given.js';
 export { OPTION_SPECS } from './options/specs.js';
 export type { OptionSpec } from './options/specs.js';
 export { dotted, spending } from './output/figures.js';
-export { defuse as harmless, defuseJson as harmlessJson } from './output/escape.js';
+export { defuse, defuseJson } from './output/escape.js';
 export { table } from './output/layout.js';
 export { painterFor } from './output/paint.js';
 export { writeTo } from './output/terminal.js';
@@ -17,7 +16,7 @@ export { finishCommand } from './workspace/closed-plan.js';
 export { findLeftovers } from './commands/leftovers.js';
 export { draftPlan } from './plan/draft.js';
 export { findPlan, PLAN_ENDINGS, PLAN_GLOB, planHome } from './plan/find.js';
-export type { OpenPlan, OpenPlans, PlanQuery } from './commands/open-plans.js';
+export type { OpenPlan } from './commands/open-plans.js';
 export { countGrades, gradesText, proofLines } from './proof.js';
 export { readCheckpoint } from './state/local/checkpoint.js';
 export { stateFilesOf } from './state/names.js';

@@ -1,7 +1,7 @@
 import {
   count,
+  defuse,
   EXIT_CODES,
-  harmless,
   listSome,
   oneLine,
   painterFor,
@@ -66,7 +66,7 @@ async function list({ selection, json }: Call): Promise<number> {
 async function show({ name, selection, json }: Call): Promise<number> {
   const { attempt, patch } = await showAttempt(name, selection);
   const paint = painterFor(process.stdout, process.env);
-  const lines = harmless(`${headline(attempt)}\n${attempt.ref}\n\n${patch}`).split('\n');
+  const lines = defuse(`${headline(attempt)}\n${attempt.ref}\n\n${patch}`).split('\n');
   if (json) printJson({ version: 1, attempt, patch });
   else printExactly(lines.map((line) => paint(PATCH_STYLES[line[0] as keyof typeof PATCH_STYLES], line)).join('\n'));
   return 0;

@@ -1,4 +1,4 @@
-import { harmlessJson, openPlans, openRequests, UsageError, type OpenPlan } from 'nx-ralph/internal';
+import { defuseJson, openPlans, openRequests, UsageError, type OpenPlan } from 'nx-ralph/internal';
 import { RalphError } from 'nx-ralph/runtime';
 import { hasAdvanced, summaryOf } from '../ci/summary.js';
 import type { Command } from '../command.js';
@@ -59,7 +59,7 @@ async function printPlans({ only = '', affectedSince, previous, pr, label }: Fla
     affectedSince: affectedSince || undefined,
     previous: previous ? parseList(previous) : [],
   });
-  printExactly(`plans=${harmlessJson(JSON.stringify(plans.slice(0, MOST_JOBS)))}`);
+  printExactly(`plans=${defuseJson(JSON.stringify(plans.slice(0, MOST_JOBS)))}`);
   if (previous) printExactly(`again=${again}`);
 }
 

@@ -37,14 +37,12 @@ export interface PlanQuery extends Pick<Selection, 'cwd' | 'env'> {
   previous?: readonly OpenPlan[];
 }
 
-export interface OpenPlans {
+export interface OpenPlans<Plan = OpenPlan> {
   /** Those on which machines should work now, libraries first. */
-  plans: OpenPlan[];
+  plans: Plan[];
   /** Whether another round is worth starting: work is left, and the last one got somewhere. */
   again: boolean;
 }
-
-export type Round<Plan extends OpenPlan> = Omit<OpenPlans, 'plans'> & { plans: Plan[] };
 
 export async function openPlans({ previous = [], ...query }: PlanQuery = {}, graph?: ProjectGraph): Promise<OpenPlans> {
   return roundAfter(previous, await listOpen(query, graph));
@@ -53,7 +51,7 @@ export async function openPlans({ previous = [], ...query }: PlanQuery = {}, gra
 export function roundAfter<Plan extends OpenPlan>(
   previous: readonly OpenPlan[],
   { open, due }: { open: Plan[]; due: Plan[] },
-): Round<Plan> {
+): OpenPlans<Plan> {
   const judged = new Map(open.map((each) => [each.plan, each.judged]));
   // A plan that is no longer open has been closed or paused.
   const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);

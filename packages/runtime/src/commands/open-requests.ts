@@ -20,7 +20,7 @@ import { unlessRefused } from '../workspace/unless-refused.js';
 import { findWorkspace } from '../workspace/workspace.js';
 import { contactForge, idOfPlan, sortIssues } from './import/intake.js';
 import { openPlanAt } from './import/places.js';
-import { judgedIn, openPlans, roundAfter, type OpenPlan, type Round, type PlanQuery } from './open-plans.js';
+import { judgedIn, openPlans, roundAfter, type OpenPlan, type OpenPlans, type PlanQuery } from './open-plans.js';
 
 /** A plan that has, or will have, a pull request. Its fields are text, as a workflow passes them on. */
 export interface ProposedPlan extends OpenPlan {
@@ -43,7 +43,7 @@ export interface RequestQuery extends PlanQuery {
  * Like `openPlans`, where each plan works on its own branch. A plan is due while it is open there, or its
  * pull request has news. It reads the branches from a whole clone of the base, and writes nothing.
  */
-export async function openRequests(query: RequestQuery): Promise<Round<ProposedPlan>> {
+export async function openRequests(query: RequestQuery): Promise<OpenPlans<ProposedPlan>> {
   const { only = [], previous = [], label, onNotice, cwd, affectedSince } = query;
   const workspace = findWorkspace(query);
   const { root, nxRoot } = workspace;
