@@ -49,7 +49,7 @@ async function hosted(files: Files, flags: string[]) {
   const devDependencies = { nx: `file:${modules}/nx`, ralph: `file:${modules}/ralph` };
   workspace.write({ 'package.json': { name: 'workspace', private: true, devDependencies } });
   await execa('npm', ['install'], { cwd: workspace.root, env: machine(), extendEnv: false });
-  const generated = await workspace.nx(['g', 'ralph:ci', '--secret=MODEL_KEY', ...flags]);
+  const generated = await workspace.nx(['g', 'ralph:ci', '--secret=MODEL_KEY', '--no-sandbox', ...flags]);
   assert.is(generated.exitCode, 0, generated.all);
   workspace.commit('Add the workflow');
 

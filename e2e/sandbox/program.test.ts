@@ -10,12 +10,11 @@ import { agentThatRuns, hasSandbox } from '../../tools/fixtures/sandbox.js';
 import { exits, start, testOnBoth } from '../cli/runtimes.js';
 import { installRalph } from '../support/install.js';
 import { NX_JSON, PROJECTS } from '../support/nx.js';
-import { ralph } from '../support/ralph.js';
 import { until } from '../support/until.js';
-import { LIBRARY, sandboxedWorkspace } from './workspace.js';
+import { sandboxedWorkspace } from './workspace.js';
 
 const installation = folderWith({ 'package.json': {} });
-installRalph(installation, LIBRARY);
+installRalph(installation);
 const PROGRAM = join(installation, 'node_modules/ralph/dist/ralph.js');
 
 if (hasSandbox()) {
@@ -89,17 +88,17 @@ if (hasSandbox()) {
     assert.match(String(all), /Ralph's own packages are read-only/);
   });
 
-  test('doctor tries and recommends it, and a dry run prints the policy', async () => {
+  test('doctor tries it, and a dry run prints the policy', async () => {
     const repository = plannedRepository(['Add a'], { 'package.json': {} });
     const programs = folderWith();
     writeFileSync(join(programs, 'claude'), '#!/bin/sh\n', { mode: 0o755 });
     const PATH = [programs, repository.env.PATH].join(delimiter);
-    const env = { PATH, ANTHROPIC_API_KEY: 'an-invented-key', DEPLOY_TOKEN: 'an-invented-token' };
+    const env = { PATH, RALPH_SANDBOX: '', ANTHROPIC_API_KEY: 'an-invented-key', DEPLOY_TOKEN: 'an-invented-token' };
     const say = async (...args: string[]) =>
       (await exits(0, start(repository, [process.execPath, PROGRAM, ...args, '--agent-command=claude -p'], { env })))
         .stdout;
-    assert.match(await say('doctor'), /sandbox +The sandbox is off.*\n +Turn it on with --sandbox.*It works here/);
-    const policy = await say('run', '--dry-run', '--sandbox', '--sandbox-host=example.com', '--sandbox-hide=~/diary');
+    assert.match(await say('doctor'), /sandbox +The sandbox is on, and starts/);
+    const policy = await say('run', '--dry-run', '--sandbox-host=example.com', '--sandbox-hide=~/diary');
     for (const line of [
       /Unreadable: .*~\/diary/,
       /Reachable: .*example\.com/,
@@ -109,13 +108,6 @@ if (hasSandbox()) {
       assert.match(policy, line);
     assert.match(policy, /For claude alone:.*api\.anthropic\.com.*Variables: ANTHROPIC_API_KEY/s);
     assert.deepEqual(readdirSync(repository.env.HOME), []);
-  });
-
-  test('without the library, a run stops before any call and says how to install it', async () => {
-    const repository = plannedRepository(['Add a']);
-    const { exitCode, all } = await ralph(repository, ['run', '--sandbox', '--agent-command=touch a']);
-    assert.deepEqual([exitCode, repository.has('a')], [1, false]);
-    assert.match(String(all), /npm install -D -E @anthropic-ai\/sandbox-runtime@/);
   });
 }
 

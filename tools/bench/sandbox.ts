@@ -1,7 +1,6 @@
 /** Times a check that does nothing, inside the sandbox and outside. Exits 1 where the sandbox adds over 0.3 s. */
 import { spawnSync } from 'node:child_process';
 import { loadavg } from 'node:os';
-import { LIBRARY } from '../../e2e/sandbox/workspace.js';
 import { installRalph } from '../../e2e/support/install.js';
 import type { RalphEvent } from '../../packages/runtime/src/events.js';
 import { writeFiles } from '../fixtures/folder.js';
@@ -15,7 +14,7 @@ const [ROUNDS, CHECKS, MOST_MS] = [3, 15, 300];
 await packRalph();
 // Ralph lies in the tree, as it does for most users, so each of its packages costs a mount.
 const { root, env } = repositoryWith({ '.gitignore': 'node_modules\n', 'package.json': {} });
-installRalph(root, LIBRARY);
+installRalph(root);
 const homes = ['.ssh', '.aws', '.gnupg', '.docker', '.config/gh', '.mozilla', '.claude', '.codex'];
 writeFiles(env.HOME ?? '', Object.fromEntries(homes.map((folder) => [`${folder}/file`, ''])));
 

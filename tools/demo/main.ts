@@ -9,6 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { styleText } from 'node:util';
 import { execa } from 'execa';
+import type { Diagnosis } from '../../packages/runtime/src/commands/doctor.js';
 import { scriptedAgent } from '../fixtures/agent.js';
 import { writeFiles } from '../fixtures/folder.js';
 import { packRalph } from '../pack.js';
@@ -25,7 +26,10 @@ const env = Object.fromEntries(
     ([name]) => !/^(npm_(package_|lifecycle_|config_local_prefix)|INIT_CWD)/i.test(name),
   ),
 );
-if (replayed) env.RALPH_AGENT_COMMAND = scriptedAgent(REPLAY).command;
+if (replayed) {
+  const { command, folder } = scriptedAgent(REPLAY);
+  Object.assign(env, { RALPH_AGENT_COMMAND: command, RALPH_SANDBOX_WRITE: folder });
+}
 const inShop = execa({ cwd: root, env, extendEnv: false, preferLocal: true, localDir: root });
 
 console.log(
@@ -57,6 +61,18 @@ await show('nx', 'g', 'ralph:init', '--project=app');
 heading('Writing the plan, apps/app/PRD.md');
 writeFiles(root, { 'apps/app/PRD.md': PLAN });
 console.log(PLAN.trimEnd());
+
+// Prepared edits are harmless. A real agent gets the sandbox, unless the flags say otherwise.
+if (replayed && !flags.includes('--sandbox')) {
+  const { stdout } = await inShop({ reject: false })`ralph doctor --json`;
+  const { diagnoses } = JSON.parse(stdout) as { diagnoses: Diagnosis[] };
+  const fault = diagnoses.find(({ topic, status }) => topic === 'sandbox' && status === 'fault');
+  if (fault) {
+    heading('This demo runs without the sandbox, and so without mutants');
+    console.log(`${fault.message}\n${fault.remedy}`);
+    flags.push('--no-sandbox');
+  }
+}
 
 heading(
   `Running the loop${replayed ? '. In phase 2, watch Ralph refuse a change to money that breaks cart, and then a weakened test that hides it' : ''}`,

@@ -4,12 +4,11 @@ import { agentsOnPath } from '../agents/choose.js';
 import { asRalphError, RalphError } from '../errors.js';
 import { git } from '../git/git.js';
 import { readOptions } from '../options/given.js';
-import type { Options, Settings } from '../options/options.generated.js';
-import { resolveOptions } from '../options/resolve.js';
+import type { Settings } from '../options/options.generated.js';
 import { planHome } from '../plan/find.js';
 import { missingProgram } from '../process/which.js';
 import type { Env } from '../process/start.js';
-import { openSandbox, wantedSandbox } from '../sandbox/open.js';
+import { openSandbox, wantedSandbox, type Wanted } from '../sandbox/open.js';
 import { findLoops } from '../workspace/loops.js';
 import { findWorkspace, type Workspace } from '../workspace/workspace.js';
 import { relativePath } from '../text/files.js';
@@ -64,12 +63,13 @@ async function examineAll(
     ok(repo ? `The repository is ${repo.root}.` : 'There is no repository yet. A run on a plan creates one.'),
   ]);
   await examine('folder', () => writable(workspace));
-  await examine('sandbox', () => trySandbox(session, workspace, options));
+  let wanted: Wanted | undefined;
+  await examine('sandbox', () => trySandbox(session, workspace, (wanted = wantedSandbox(workspace, options))));
   await examine('packages', () => {
     const stale = staleInstallIn(nxRoot ?? root);
     return stale ? [{ status: 'warning', ...stale }] : [];
   });
-  const mayStartNx = !diagnoses.some(({ topic, status }) => topic === 'sandbox' && status === 'fault');
+  const mayStartNx = session.launcher.sandbox !== undefined || !wanted?.isAskedFor;
 
   let graph: ProjectGraph | undefined;
   if (nxRoot && mayStartNx) {
@@ -130,27 +130,11 @@ function writable({ root, repo }: Workspace): Finding[] {
   return [ok(`${root} is writable.`)];
 }
 
-/** Where the sandbox is on, the session keeps it. Where it is off, one that cannot start is no fault. */
-async function trySandbox(session: Session, workspace: Workspace, options: Options): Promise<Finding[]> {
-  const settings = wantedSandbox(workspace, options);
-  if (settings) {
-    session.launcher = await openSandbox(workspace, settings, session.env, session.warn);
-    return [ok('The sandbox is on, and starts.')];
-  }
-  const [fault] = await orFault(async () => {
-    const launcher = await openSandbox(workspace, resolveOptions([], 'plan').settings, session.env, session.warn);
-    await launcher.sandbox.close();
-    return [];
-  });
-  const advice = 'Turn it on with --sandbox before you leave a run alone.';
-  return [
-    {
-      ...ok('The sandbox is off, so agents and checks have all your rights.'),
-      remedy: fault
-        ? `${advice} It does not work here yet: "ralph doctor --sandbox" says why.`
-        : `${advice} It works here.`,
-    },
-  ];
+/** Where the sandbox is on and starts, the session keeps it. */
+async function trySandbox(session: Session, workspace: Workspace, settings: Wanted | undefined): Promise<Finding[]> {
+  if (!settings) return [ok('The sandbox is off, so agents and checks have all your rights.')];
+  session.launcher = await openSandbox(workspace, settings, session.env, session.warn);
+  return [ok('The sandbox is on, and starts.')];
 }
 
 function noPlan({ cwd, nxRoot }: Workspace): Finding {

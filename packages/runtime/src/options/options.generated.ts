@@ -253,7 +253,7 @@ export interface Options {
    */
   proof?: 'off' | 'report' | 'require';
   /**
-   * Time for trying mutants of the changed lines, per claim. 0 tries none.
+   * Time for trying mutants of the changed lines, per claim. 0 tries none, and is the default without the sandbox.
    */
   proofBudget?: string | 0;
   /**

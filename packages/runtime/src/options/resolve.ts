@@ -41,6 +41,8 @@ export function resolveOptions(layers: readonly Layer[], mode: Mode): Resolved {
 
   const agents = AGENT_CHOICES.filter((name) => name in settings).map((name) => `--${flagOf(name)}`);
   if (agents.length > 1) throw new UsageError(`${agents.join(' and ')} each name an agent.`, 'Keep one of them.');
+  // A mutant is broken code, and may delete whatever it can reach.
+  if (!settings.sandbox && origins.proofBudget?.source === 'default') settings.proofBudget = 0;
   return { settings: settings as Settings, origins };
 }
 

@@ -4,7 +4,17 @@ export type Env = Readonly<Record<string, string | undefined>>;
 
 export interface Command {
   /** Why it is started, from which a launcher can tell what it needs to write and reach. */
-  purpose: 'agent' | 'reading-agent' | 'check' | 'nx' | 'install' | 'commit' | 'signing' | 'remote' | 'user-hook';
+  purpose:
+    | 'agent'
+    | 'reading-agent'
+    | 'check'
+    | 'experiment'
+    | 'nx'
+    | 'install'
+    | 'commit'
+    | 'signing'
+    | 'remote'
+    | 'user-hook';
   /** A program, or a whole command line when `shell` is set. */
   file: string;
   args?: readonly string[];

@@ -7,6 +7,8 @@ import { APPROVE, CLAIM } from '../../../../tools/fixtures/agent.js';
 import { folderWith, writeFiles } from '../../../../tools/fixtures/folder.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { agentThatRuns, greeter, hasSandbox } from '../../../../tools/fixtures/sandbox.js';
+import { diagnose } from '../commands/doctor.js';
+import { resolveOptions } from '../options/resolve.js';
 
 const inside = hasSandbox() ? test : () => {};
 const confined = (repository, script, options = {}) =>
@@ -238,6 +240,35 @@ inside('where the sandbox cannot start, the run stops before any call and leaves
     [readdirSync(repository.root), readdirSync(TMPDIR).filter((name) => !name.startsWith('tsx'))],
     [['.git', 'PRD.md'], []],
   );
+});
+
+test('the sandbox is on by default: without it a run stops, and what only reads goes on', async () => {
+  const repository = plannedRepository(['Add a']);
+  const bin = folderWith({ bwrap: '#!/bin/sh\nexit 1' });
+  const env = { ...repository.env, RALPH_SANDBOX: '', PATH: `${bin}:${repository.env.PATH}` };
+  const [place, agentCommand] = [{ ...repository, env }, 'touch a'];
+  for (const request of [{}, { prompt: 'Add a' }]) {
+    const { outcome, remedy } = await runIn(place, undefined, { agentCommand }, request);
+    assert.deepEqual([outcome, repository.has('a')], ['failed', false]);
+    assert.match(remedy, /--no-sandbox/);
+  }
+  const { exitCode, notices } = await runIn(place, undefined, { agentCommand, dryRun: true });
+  assert.equal(exitCode, 0);
+  assert.match(notices, /A run would stop here\. The sandbox/);
+  const diagnoses = await diagnose({ cwd: repository.root, env, options: { agentCommand } });
+  assert.deepEqual(
+    diagnoses.flatMap(({ topic, status }) => (status === 'fault' ? topic : [])),
+    ['sandbox'],
+  );
+});
+
+test('without the sandbox, mutants are tried only where a budget is given', async () => {
+  const said = async (options) =>
+    (await runIn(plannedRepository(['Add a']), undefined, { agentCommand: 'true', dryRun: true, ...options })).notices;
+  assert.match(await said({ proof: 'require' }), /no mutants are tried/);
+  assert.doesNotMatch(await said({ proof: 'require', proofBudget: '1m' }), /mutants/);
+  const budgetOf = (values) => resolveOptions([{ source: 'flag', values }], 'plan').settings.proofBudget;
+  assert.deepEqual([{}, { sandbox: false }, { sandbox: false, proofBudget: '1s' }].map(budgetOf), [120_000, 0, 1000]);
 });
 
 test.run();

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { RalphError, UsageError } from '../errors.js';
 import { hasHook } from '../git/hooks.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
 import { DIRECT } from '../process/launcher.js';
@@ -20,26 +21,49 @@ export async function readConfined(
 ): Promise<Job> {
   const workspace = workspaceAt(cwd, options, session.env);
   const expected = wantedSandbox(workspace, options);
-  if (expected) await confine(session, workspace, expected);
+  const open = (settings: SandboxSettings | undefined): Promise<RalphError | undefined> =>
+    confine(session, workspace, settings).catch((error: unknown) => {
+      // The job may yet turn the sandbox off, or be a dry run.
+      if (error instanceof RalphError && !(error instanceof UsageError) && !expected?.isAskedFor) return error;
+      throw error;
+    });
+  let fault = expected && (await open(expected));
   let job = await read();
   const settled = job.settings.sandbox ? job.settings : undefined;
   if (!isDeepStrictEqual(listsOf(expected), listsOf(settled))) {
-    await confine(session, workspace, settled);
-    job = await read(job.graph);
+    fault = await open(settled);
+    if (!fault) job = await read(job.graph);
   }
+  if (fault && !job.settings.dryRun) throw fault;
+  if (fault) session.warn(`A run would stop here. ${fault.message} ${fault.remedy}`);
   if (settled && !settled.dryRun) {
     const widen = '--sandbox-write, --sandbox-host and --sandbox-env allow more';
     session.say('info', `The sandbox is on. --dry-run shows what it allows; ${widen}.`);
   }
   if (settled) (await gapsOf(job)).forEach(session.warn);
+  else if (forgoesMutants(job))
+    session.say(
+      'info',
+      'The sandbox is off, so no mutants are tried. --proof-budget=2m runs them with all your rights.',
+    );
   return job;
 }
 
-async function confine(session: Session, workspace: Workspace, settings: SandboxSettings | undefined): Promise<void> {
+async function confine(
+  session: Session,
+  workspace: Workspace,
+  settings: SandboxSettings | undefined,
+): Promise<undefined> {
   await session.launcher.sandbox?.close();
+  session.launcher = DIRECT;
   const launcher = settings && (await openSandbox(workspace, settings, session.env, session.warn));
   session.launcher = launcher ?? DIRECT;
   Object.assign(session.env, { [GUARD_VARIABLE]: launcher?.env[GUARD_VARIABLE] });
+}
+
+function forgoesMutants({ settings: { proof }, origins, roles }: Job): boolean {
+  const hasUse = proof === 'require' || (proof === 'report' && (roles.has('tester') || roles.has('reviewer')));
+  return hasUse && origins.proofBudget?.source === 'default';
 }
 
 function listsOf(settings: SandboxSettings | undefined): unknown {

@@ -9,7 +9,7 @@ import { lstatSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { FilesystemPathEntry, SandboxManager, SandboxViolationEvent } from '@anthropic-ai/sandbox-runtime';
-import { errorCode, errorMessage } from '../errors.js';
+import { errorMessage } from '../errors.js';
 import { isAlive } from '../process/list.js';
 import { entriesOf } from '../text/folders.js';
 import { denialLogged } from './denials.js';
@@ -33,7 +33,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   try {
     send({ id, text: await answer(question) });
   } catch (error) {
-    send({ id, error: errorMessage(error), code: errorCode(error) });
+    send({ id, error: errorMessage(error) });
   }
 }
 await leave();

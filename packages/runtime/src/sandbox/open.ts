@@ -13,19 +13,26 @@ import type { Workspace } from '../workspace/workspace.js';
 import type { SandboxSettings } from './policy.js';
 import type { Sandbox } from './sandbox.js';
 
+export interface Wanted extends SandboxSettings {
+  /** The user has turned it on, and not merely left it on. */
+  isAskedFor: boolean;
+}
+
 /**
  * The sandbox's settings where it is wanted, as far as files tell. A target's options are only sure once Nx has
- * built the graph, which already runs the workspace's code. So it is enough that any loop's target asks for it.
+ * built the graph, which already runs the workspace's code. So it is enough that it is on for any loop's target.
  */
-export function wantedSandbox(workspace: Workspace, options: Options = {}): SandboxSettings | undefined {
+export function wantedSandbox(workspace: Workspace, options: Options = {}): Wanted | undefined {
   const { nxRoot, variables } = workspace;
   const shared = { source: 'nx.json', values: (nxRoot && unlessRefused(() => pluginOptions(nxRoot))) || {} };
-  const settingsWith = (...target: Layer[]): SandboxSettings & { sandbox: boolean } => {
+  const wantedWith = (...target: Layer[]): Wanted[] => {
     const layers = [{ source: 'flag', values: { ...options } }, ...target, shared, ...variables];
-    return resolveOptions(layers.map(sandboxOptionsOf), 'plan').settings;
+    const { settings, origins } = resolveOptions(layers.map(sandboxOptionsOf), 'plan');
+    return settings.sandbox ? [{ ...settings, isAskedFor: origins.sandbox?.source !== 'default' }] : [];
   };
   const targets = nxRoot && options.sandbox === undefined ? unlessRefused(() => targetOptions(workspace, nxRoot)) : [];
-  return [...(targets ?? []).map((target) => settingsWith(target)), settingsWith()].find(({ sandbox }) => sandbox);
+  const wanted = [...(targets ?? []).flatMap((target) => wantedWith(target)), ...wantedWith()];
+  return wanted.find(({ isAskedFor }) => isAskedFor) ?? wanted[0];
 }
 
 /** Starts a sandbox, or raises the remedy. */
@@ -45,7 +52,10 @@ export async function openSandbox(
   return launcher;
 }
 
-/** For a command that is no run, but loads the workspace's configuration. */
+/**
+ * For a command that is no run, but loads the workspace's configuration. The user's own Nx loads that too,
+ * so the sandbox is used only where it is asked for.
+ */
 export async function withLauncher<T>(
   workspace: Workspace,
   env: Env,
@@ -53,7 +63,7 @@ export async function withLauncher<T>(
 ): Promise<T> {
   // A hook or an agent may call such a command, and one sandbox cannot start inside another.
   const settings = env.SANDBOX_RUNTIME ? undefined : wantedSandbox(workspace);
-  const launcher: Launcher = settings ? await openSandbox(workspace, settings, env, () => {}) : DIRECT;
+  const launcher: Launcher = settings?.isAskedFor ? await openSandbox(workspace, settings, env, () => {}) : DIRECT;
   return use(launcher).finally(() => launcher.sandbox?.close());
 }
 

@@ -12,8 +12,7 @@ import { wantedSandbox } from './open.js';
 import { ownPackagesIn } from './own-code.js';
 import { readPolicy } from './policy.js';
 import { confinementOf } from './rules.js';
-import { cannotStart, findTools, LIBRARY } from './system.js';
-import manifest from '../../../../package.json' with { type: 'json' };
+import { cannotStart, findTools } from './system.js';
 
 async function setUp({ files = {}, home = {}, variables = {}, options = {}, git = [] } = {}) {
   const repository = repositoryWith(files, bareEnv(variables));
@@ -178,12 +177,6 @@ test('each system is told its own remedy', () => {
   const onUbuntu = (name) => (name.includes('apparmor') ? '1' : '');
   assert.match(cannotStart('bwrap: no', onUbuntu).remedy, /apparmor_restrict_unprivileged_userns=0/);
   assert.match(cannotStart('bwrap: no', () => '').remedy, /Docker/);
-  assert.equal(
-    LIBRARY,
-    Object.entries(manifest.optionalDependencies)
-      .find(([name]) => LIBRARY.startsWith(name))
-      .join('@'),
-  );
 });
 
 test.run();

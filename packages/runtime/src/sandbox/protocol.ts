@@ -31,7 +31,7 @@ export type Question = { id: string } & (
 );
 
 /** `text` is the keeper's folder after `open`, and a command line after `wrap`. */
-export type Answer = { id: string } & ({ text: string } | { error: string; code?: string });
+export type Answer = { id: string } & ({ text: string } | { error: string });
 
 /** One line of JSON from the keeper. */
 export type Message = Answer | { id: string; denial: Denial };

@@ -18,7 +18,7 @@ import type { Denial, Question, Tools } from './protocol.js';
 import { confinementOf, type Confinement } from './rules.js';
 import { GO, startScript } from './script.js';
 import { machineSockets } from './sockets.js';
-import { cannotStart, findTools, missingLibrary } from './system.js';
+import { cannotStart, findTools } from './system.js';
 import { setUpFault, watchOutput } from './watch.js';
 
 const MOST_DENIALS = 30;
@@ -167,9 +167,9 @@ export class Sandbox implements Launcher {
   }
 
   async #ask(question: Question): Promise<string> {
-    const answer = (await this.#keeper?.ask(question)) ?? { error: 'It was never opened.', code: undefined };
+    const answer = (await this.#keeper?.ask(question)) ?? { error: 'It was never opened.' };
     if ('text' in answer) return answer.text;
-    throw answer.code === 'ERR_MODULE_NOT_FOUND' ? missingLibrary(this.policy.root) : cannotStart(answer.error);
+    throw cannotStart(answer.error);
   }
 }
 

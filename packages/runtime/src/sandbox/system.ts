@@ -3,11 +3,8 @@ import type { Env } from '../process/start.js';
 import { which } from '../process/which.js';
 import { readText } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { packageManagerOf } from '../verify/manifest.js';
 import type { Tools } from './protocol.js';
 
-/** As in package.json. */
-export const LIBRARY = '@anthropic-ai/sandbox-runtime@0.0.84';
 const OR_WITHOUT = 'Or run with --no-sandbox.';
 
 const PACKAGES = { bash: 'bash', bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep' };
@@ -37,15 +34,6 @@ export function findTools(env: Env, platform: string = process.platform): Tools 
   );
 }
 
-/** Package managers leave it out on Node 20, since it declares Node 22. It works there when it is asked for by name. */
-export function missingLibrary(root: string): RalphError {
-  const manager = packageManagerOf(root);
-  return new RalphError(
-    'The sandbox needs an optional package that is not installed. On Node 20, package managers leave it out.',
-    `Run "${manager} ${manager === 'npm' ? 'install' : 'add'} -D -E ${LIBRARY}" where Ralph is installed. ${OR_WITHOUT}`,
-  );
-}
-
 /** `said` is what the sandbox printed as it failed. */
 export function cannotStart(said: string, setting = kernelSetting): RalphError {
   return new RalphError(`The sandbox cannot start: ${said.trim()}`, `${remedyFor(said, setting)} ${OR_WITHOUT}`);
@@ -54,7 +42,7 @@ export function cannotStart(said: string, setting = kernelSetting): RalphError {
 function remedyFor(said: string, setting: (name: string) => string): string {
   if (/seccomp not available/.test(said)) return 'Install bubblewrap 0.8 or later.';
   if (!/bwrap|namespace|uid.map|CAP_SETFCAP|apply-seccomp/i.test(said))
-    return 'Fix that, and try it with "ralph doctor --sandbox".';
+    return 'Fix that, and try it with "ralph doctor".';
   const obstacles = [
     ['kernel.apparmor_restrict_unprivileged_userns', '1', '0'],
     ['kernel.unprivileged_userns_clone', '0', '1'],

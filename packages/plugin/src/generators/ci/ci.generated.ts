@@ -33,7 +33,7 @@ export interface CiOptions {
    */
   label?: string;
   /**
-   * Run agents, checks and hooks in the sandbox, and install what it needs. By default as in nx.json.
+   * Run agents, checks and hooks in the sandbox, and install what it needs. On, unless nx.json turns it off.
    */
   sandbox?: boolean;
   /**

@@ -100,18 +100,20 @@ test('under either install name it finds the agent in nx.json, unless it is give
       [`node_modules/${name}/package.json`]: { name: 'nx-ralph' },
     };
     assert.match(generated({}, files).text, new RegExp(`"nx g ${name}:ci".*@openai/codex.*secrets.CODEX_API_KEY`, 's'));
-    assert.match(generated({ agent: 'gemini' }, files).commands, '--agent=gemini --push');
+    assert.match(generated({ agent: 'gemini' }, files).commands, '--agent=gemini --sandbox --push');
   }
 });
 
-test('with the sandbox, each job that loads the workspace installs it, and the agent keeps its secret', () => {
-  assert.not.match(generated().commands, /sandbox|bubblewrap/);
-  const { workflow, commands } = generated({ sandbox: true, agentCommand: 'agent', secret: 'MODEL_KEY' });
+test('each job that loads the workspace installs the sandbox, and the agent keeps its secret', () => {
+  const { workflow, commands } = generated({ agentCommand: 'agent', secret: 'MODEL_KEY' });
   for (const job of ['plans', 'work', 'progress'])
     assert.match(JSON.stringify(workflow.jobs[job]), /bubblewrap socat ripgrep.*unprivileged_userns=0/);
   assert.match(commands, '--sandbox --sandbox-env=MODEL_KEY --push');
-  const files = { 'nx.json': { plugins: [{ plugin: 'nx-ralph', options: { sandbox: true } }] } };
-  assert.match(generated({}, files).commands, 'bubblewrap');
+  const files = { 'nx.json': { plugins: [{ plugin: 'nx-ralph', options: { sandbox: false } }] } };
+  for (const without of [generated({}, files), generated({ sandbox: false })]) {
+    assert.not.match(without.commands, 'bubblewrap');
+    assert.match(without.commands, '--no-sandbox --push');
+  }
 });
 
 test('bad options are refused, and an edited workflow is replaced only by force', () => {

@@ -23,6 +23,7 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
   const entry = nxJson.plugins?.find((each) => typeof each !== 'string' && each.plugin === packageName);
   const configured = (entry as { options?: Options } | undefined)?.options ?? {};
   const agent = agentSteps(options, configured);
+  const sandbox = options.sandbox ?? configured.sandbox ?? true;
   const versionFile = ['.nvmrc', '.node-version'].find((file) => tree.exists(file));
 
   const before = tree.read(WORKFLOW, 'utf-8')?.replaceAll('\r\n', '\n');
@@ -37,7 +38,8 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
     pullRequest,
     label,
     checks: workflowsOnPullRequests(tree, WORKFLOW),
-    sandbox: sandboxFlags(options, configured),
+    sandbox,
+    sandboxFlags: sandboxFlags(sandbox, options.secret),
     maxPhases: options.maxPhases ?? DEFAULTS.maxPhases.default,
     maxParallel: options.maxParallel ?? DEFAULTS.maxParallel.default,
     quote: (text: string) => JSON.stringify(text),
@@ -60,8 +62,8 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
 }
 
 /** For `ralph run`, with a space at its end. The sandbox withholds a secret that it does not know as the agent's own. */
-function sandboxFlags({ sandbox, secret }: CiOptions, configured: Pick<CiOptions, 'sandbox'>): string {
-  if (!(sandbox ?? configured.sandbox)) return '';
+function sandboxFlags(isOn: boolean, secret: string | undefined): string {
+  if (!isOn) return '--no-sandbox ';
   return secret === undefined ? '--sandbox ' : `--sandbox --sandbox-env=${secret} `;
 }
 

@@ -40,7 +40,7 @@ async function play(steps: Files[], { start, phase = '', options, others }: Scen
     turn.tree.write(steps[step++] ?? {});
     return step >= steps.length ? CLAIM : 'Not yet.';
   });
-  const defaults = { verifyCmd: ['node cart.test.js'], maxIterations: steps.length };
+  const defaults = { verifyCmd: ['node cart.test.js'], maxIterations: steps.length, proofBudget: '2m' };
   const ran = await runIn(repo, undefined, { ...defaults, ...options }, { agent });
   const records = ran.events.filter((event) => event.type === 'iteration_end').filter(({ phase }) => phase.position);
   const experiments = ran.events.flatMap((event) => (event.type === 'experiment_start' ? event.kind : []));
