@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { isGuarded, safePath } from '../process/guarded.js';
 import type { Env } from '../process/start.js';
@@ -35,7 +36,20 @@ const UNWANTED = /^GIT_((LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS|DIFF_OPTS|COMMITTE
 export function gitEnvironment({ root, env }: { root: string; env: Env }): Env {
   const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !UNWANTED.test(name)));
   const pinned = withSettings({ ...kept, ...confinedTo(root), GIT_TERMINAL_PROMPT: '0' }, PINNED);
-  return isGuarded(env) ? withSettings({ ...pinned, PATH: safePath(env, root) }, GUARDED) : pinned;
+  const safe = isGuarded(env) ? withSettings({ ...pinned, PATH: safePath(env, root) }, GUARDED) : pinned;
+  installed ??= spawnSync('git', ['--version'], { env: safe, encoding: 'utf8', windowsHide: true }).stdout;
+  return withSettings(safe, [flushSetting(installed ?? '')]);
+}
+
+/** What `git --version` printed. */
+let installed: string | undefined;
+
+/**
+ * The journal names objects and refs, which git by default leaves unflushed. Before 2.36 it can flush only objects,
+ * and since then it warns of the older setting.
+ */
+export function flushSetting(version: string): Setting {
+  return /version 2\.3[0-5]\./.test(version) ? ['core.fsyncObjectFiles', 'true'] : ['core.fsync', 'all'];
 }
 
 /** Once a working tree has been deleted, git would go on in whichever repository lies above it, such as one in HOME. */

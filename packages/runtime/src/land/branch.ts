@@ -9,7 +9,7 @@ import { NO_HOOKS } from '../git/repo.js';
 import { ignoredAmong, overlookedPaths, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
 import type { TreeFolder } from '../state/local/folders.js';
 import { readStored } from '../state/stored.js';
-import { replaceFile } from '../text/files.js';
+import { replaceDurably } from '../text/files.js';
 import { clip } from '../text/words.js';
 import type { Destination } from './destination.js';
 
@@ -109,7 +109,7 @@ export async function asArrival<T>(
 ): Promise<T> {
   const keepsRules = await holds(repo, ['diff-tree', '-r', '--quiet', parent, commit, '--', ':(glob)**/.gitignore']);
   const ignored = keepsRules ? [] : await listIgnored(repo);
-  replaceFile(folder.arrival, JSON.stringify({ version: 1, commit, parent, ignored } satisfies Arrival));
+  replaceDurably(folder.arrival, JSON.stringify({ version: 1, commit, parent, ignored } satisfies Arrival));
   const result = await move();
   const uncovered = await uncoveredAmong(repo, ignored);
   if (excludeLocally(repo, uncovered) !== '') warn?.(uncoveredNote(uncovered));

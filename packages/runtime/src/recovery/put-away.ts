@@ -8,7 +8,7 @@ import { literal } from '../git/tree.js';
 import { digest, localRoot, planFolder, treeFolderOf } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
 import { readStored } from '../state/stored.js';
-import { foldersUp, readIfPresent, replaceFile } from '../text/files.js';
+import { foldersUp, readIfPresent, replaceDurably } from '../text/files.js';
 import type { Workspace } from '../workspace/workspace.js';
 
 type UsersTree = Pick<Workspace, 'repo' | 'root'>;
@@ -52,10 +52,10 @@ export function preparePutAway(
     const bytes = readIfPresent(join(tree.root, path));
     // Under its own name, the copy of a plan could be taken for a plan.
     const name = posix.relative(posix.dirname(step.plan), path) + (path === step.plan ? '.txt' : '');
-    if (bytes) replaceFile(join(step.shelf.folder, name), bytes);
+    if (bytes) replaceDurably(join(step.shelf.folder, name), bytes);
     return { path, was: digestOf(bytes), content: content?.toString('base64') };
   });
-  replaceFile(notePath(tree), JSON.stringify({ version: 1, ...step, edits } satisfies PutAway));
+  replaceDurably(notePath(tree), JSON.stringify({ version: 1, ...step, edits } satisfies PutAway));
 }
 
 export function pendingPutAway<Result>(tree: UsersTree): PutAway<Result> | undefined {
@@ -73,7 +73,7 @@ export async function completePutAway(tree: UsersTree): Promise<void> {
       const file = join(root, path);
       if (digestOf(readIfPresent(file)) !== was) continue;
       if (content === undefined) removeWithEmptyFolders(file, join(root, dirname(step.plan)));
-      else replaceFile(file, Buffer.from(content, 'base64'));
+      else replaceDurably(file, Buffer.from(content, 'base64'));
     }
     const paths = literal(step.edits.map(({ path }) => path));
     if (repo && step.commit) await git(repo, [...NO_HOOKS, 'reset', '-q', '--', ...paths]);

@@ -1,7 +1,11 @@
 import {
   chmodSync,
   chownSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
   mkdirSync,
+  openSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -36,7 +40,7 @@ export function readText(path: string): string {
  * Replaces a file in one step, so that a kill or a full disk never leaves half of it. It keeps the file's
  * mode and owner, and follows a link. write-file-atomic would take a write that was cut short for a whole one.
  */
-export function replaceFile(path: string, content: string | Uint8Array): void {
+export function replaceFile(path: string, content: string | Uint8Array, beforeRename?: (draft: string) => void): void {
   refuseWriteBeyondFence(path);
   const before = statSync(path, { throwIfNoEntry: false });
   if (!before) mkdirSync(dirname(path), { recursive: true });
@@ -44,11 +48,32 @@ export function replaceFile(path: string, content: string | Uint8Array): void {
   const draft = `${target}.ralph-draft-${Math.floor(Math.random() * 2 ** 32).toString(16)}`;
   try {
     writeFileSync(draft, content, { mode: before?.mode });
+    beforeRename?.(draft);
     if (before) takeAfter(draft, before);
     despiteScanners(() => renameSync(draft, target));
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** The same for a file that must outlast a power cut: its content is on the disk before it has the name, and then the name is. */
+export function replaceDurably(path: string, content: string | Uint8Array): void {
+  const existing = foldersUp(dirname(path)).find(existsSync);
+  replaceFile(path, content, flush);
+  foldersUp(dirname(path), existing).forEach(flush);
+}
+
+function flush(path: string): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, process.platform === 'win32' ? 'r+' : 'r');
+    fsyncSync(descriptor);
+  } catch (error) {
+    // Windows cannot flush a folder, and some network file systems flush nothing.
+    if (!['EISDIR', 'EPERM', 'EACCES', 'EINVAL', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

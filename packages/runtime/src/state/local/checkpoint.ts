@@ -2,7 +2,7 @@ import { chmodSync, existsSync } from 'node:fs';
 import { RalphError } from '../../errors.js';
 import type { Outcome } from '../../events.js';
 import type { Options } from '../../options/options.generated.js';
-import { replaceFile } from '../../text/files.js';
+import { replaceDurably } from '../../text/files.js';
 import { schemaTest } from '../../text/schema.js';
 import { formatJson } from '../progress.js';
 import { readStored } from '../stored.js';
@@ -34,7 +34,7 @@ const isCheckpoint = schemaTest({
 });
 
 export function writeCheckpoint(path: string, run: Omit<Checkpoint, 'version' | 'kind'>): void {
-  replaceFile(path, formatJson({ version: 1, kind: 'ralph-checkpoint', ...run } satisfies Checkpoint));
+  replaceDurably(path, formatJson({ version: 1, kind: 'ralph-checkpoint', ...run } satisfies Checkpoint));
   // Options are kept whole, and a webhook's URL or a command may hold a secret.
   chmodSync(path, 0o600);
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent, replaceFile } from '../../text/files.js';
+import { readIfPresent, replaceDurably, replaceFile } from '../../text/files.js';
 import type { PlanFolder } from './folders.js';
 
 /** A pause stays until it is lifted; a cancel is for the run in progress. */
@@ -32,7 +32,7 @@ export function takeRecall(folder: PlanFolder): number | undefined {
 }
 
 export function leaveNote(folder: PlanFolder, text: string): void {
-  replaceFile(join(folder.inbox, `${Date.now()}-${randomBytes(3).toString('hex')}.note`), text);
+  replaceDurably(join(folder.inbox, `${Date.now()}-${randomBytes(3).toString('hex')}.note`), text);
 }
 
 export interface Notes {

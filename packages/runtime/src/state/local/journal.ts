@@ -1,6 +1,6 @@
 import { rmSync, statSync, utimesSync } from 'node:fs';
 import type { PhaseRef } from '../../events.js';
-import { replaceFile } from '../../text/files.js';
+import { replaceDurably } from '../../text/files.js';
 import type { Layout } from '../store.js';
 import type { Entry } from '../entries.js';
 import { readStored } from '../stored.js';
@@ -80,7 +80,7 @@ export class Journal {
     const wasLent = this.#isLent;
     this.#data = { ...this.#data, ...changes, version: JOURNAL_VERSION };
     if (!this.#path) return;
-    if (this.#data.layout.plan !== undefined || this.#isLent) replaceFile(this.#path, JSON.stringify(this.#data));
+    if (this.#data.layout.plan !== undefined || this.#isLent) replaceDurably(this.#path, JSON.stringify(this.#data));
     else if (wasLent) this.remove();
   }
 
