@@ -34,6 +34,7 @@ export function describeExit(name: string, { startError, signal, code }: Exit, s
   if (startError !== undefined) return `${name} could not be started: ${startError}`;
   const ending = signal ? `was ended by ${signal}` : `exited${code === 0 ? ' unfinished' : ''} with code ${code}`;
   const lines = stderr.split('\n').filter((line) => line.trim() !== '' && !/^\s+at /.test(line));
-  const words = oneLine(lines.slice(-5).join(' ').slice(-500), 500);
+  const last = lines.slice(-5).join(' ');
+  const words = oneLine(last.length > 500 ? `…${last.slice(-499)}` : last, 500);
   return words === '' ? `${name} ${ending}.` : `${name} ${ending}: ${words}`;
 }

@@ -14,6 +14,7 @@ import type { Proof } from '../proof.js';
 import { graphOf } from '../sandbox/open.js';
 import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
 import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
+import { redactorFor } from '../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { localRoot } from '../state/local/folders.js';
 import { isInside, readIfPresent, relativePath } from '../text/files.js';
@@ -97,6 +98,7 @@ async function byRules(
     workspace: relativePath(root, nxRoot ?? root),
     change,
     constraints: rules?.constraints,
+    credentials: redactorFor(workspace, repo.env).credentials,
     ignores: await readIgnoreRules(repo),
     before: survey,
     after: survey,

@@ -7,6 +7,7 @@ import type { Plan } from '../plan/plan.js';
 import { openQuestions } from '../state/exchanges.js';
 import { usageOf } from '../state/log.js';
 import { isClosed } from '../state/progress.js';
+import { publicWords } from '../state/stop.js';
 import type { StoredIteration } from '../state/stored-iteration.js';
 import { clip, count, listSome, oneLine } from '../text/words.js';
 import { concernsOf, evidenceOf } from './evidence.js';
@@ -80,7 +81,7 @@ function standingOf({ state: { plan, progress }, stop }: DescriptionSources, wor
     return [`**Blocked:** ${done}. The agent needs an answer.`, ...questions.slice(0, 5)].join('\n\n');
   if (progress.paused) return `**Paused:** ${done}. It needs a person at ${quote(progress.paused.reason, 1000)}.`;
   const label = stop?.outcome === 'paused' ? 'Paused' : 'Unfinished';
-  const { message } = stop ?? progress.stop ?? {};
+  const message = stop ? publicWords(stop) : progress.stop?.message;
   return `**${label}:** ${done}. ${message ? quote(message, 1000) : 'The final verification has not passed yet.'}`;
 }
 

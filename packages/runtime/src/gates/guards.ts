@@ -13,6 +13,7 @@ export const guards: Gate = {
       change,
       workspace: lane.prefix,
       constraints: job.constraints,
+      credentials: iteration.session.redactor.credentials,
       before: lane.base.survey,
       after: await lane.surveyOf(change),
       products: await productsOf(iteration, change),

@@ -10,22 +10,32 @@ const NOT_OURS = ['.git', 'pyvenv.cfg', 'CACHEDIR.TAG'];
 
 /** The files below `top` whose names match, and that the repository does not ignore. It starts no process. */
 export function findVisible(repo: Repo | undefined, top: string, name: RegExp): string[] {
+  return searchTree(repo, top, name).visible;
+}
+
+/** The same, with the matches that are ignored, and the folders that the search did not enter. */
+export function searchTree(
+  repo: Repo | undefined,
+  top: string,
+  name: RegExp,
+): Record<'visible' | 'ignored' | 'passedOver', string[]> {
   const root = repo?.root ?? top;
-  const found: string[] = [];
+  const [visible, ignored, passedOver]: [string[], string[], string[]] = [[], [], []];
   const fromRoot = (folder: string): string => (folder === root ? '' : `${relativePath(root, folder)}/`);
   const rulesIn = (file: string, folder = ''): Layer => layerOf(file, readIfPresent(file)?.toString() ?? '', folder);
 
   const enter = (folder: string, prefix: string, outer: readonly Layer[]): void => {
     const entries = entriesOf(folder);
-    if (folder !== top && entries.some((entry) => NOT_OURS.includes(entry.name))) return;
+    if (folder !== top && entries.some((entry) => NOT_OURS.includes(entry.name))) return void passedOver.push(folder);
     const hasRules = entries.some((entry) => entry.name === '.gitignore' && entry.isFile());
     const layers = hasRules ? [...outer, rulesIn(join(folder, '.gitignore'), prefix)] : outer;
     for (const entry of entries) {
       const path = prefix + entry.name;
       if (!entry.isDirectory()) {
-        if (name.test(entry.name) && !ignoredBy(layers, path)) found.push(join(folder, entry.name));
-      } else if (!NEVER_ENTERED.includes(entry.name) && !ignoredBy(layers, `${path}/`)) {
-        enter(join(folder, entry.name), `${path}/`, layers);
+        if (name.test(entry.name)) (ignoredBy(layers, path) ? ignored : visible).push(join(folder, entry.name));
+      } else if (!NEVER_ENTERED.includes(entry.name)) {
+        if (ignoredBy(layers, `${path}/`)) passedOver.push(join(folder, entry.name));
+        else enter(join(folder, entry.name), `${path}/`, layers);
       }
     }
   };
@@ -35,5 +45,5 @@ export function findVisible(repo: Repo | undefined, top: string, name: RegExp): 
     ...(repo ? [rulesIn(join(repo.commonDir, 'info', 'exclude'))] : []),
     ...above.map((folder) => rulesIn(join(folder, '.gitignore'), fromRoot(folder))),
   ]);
-  return found;
+  return { visible, ignored, passedOver };
 }

@@ -4,6 +4,7 @@ import type { Refusal } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
 import type { Stranded } from '../git/checkout.js';
 import type { Repo } from '../git/git.js';
+import type { Redactor } from '../output/redact.js';
 import { listSome } from '../text/words.js';
 import type { Survey } from '../verify/verifier.js';
 import type { Constraints } from './constraints.js';
@@ -27,7 +28,7 @@ import { sandboxOptions } from './rules/sandbox-options.js';
 import { size } from './rules/size.js';
 import { skippedTests } from './rules/skipped-tests.js';
 import { submoduleEdits } from './rules/submodule-edits.js';
-import { secrets } from './secrets.js';
+import { copiesIn, notInBase, secrets } from './secrets.js';
 
 const CONSTRAINTS: readonly Rule[] = [size, paths, projects, dependencies, binaryFiles];
 
@@ -56,6 +57,7 @@ export interface GuardInput {
   stranded?: Stranded;
   products?: Facts['products'];
   constraints?: Constraints;
+  credentials?: Redactor['credentials'];
   ignores: IgnoreRules;
   before: Survey;
   /** An error where the change broke the project graph. */
@@ -117,5 +119,10 @@ async function gather(input: GuardInput): Promise<Facts> {
   for await (const [id, text] of textsOfBlobs(repo, ids)) earlier.set(id, text);
 
   const contents = { ...known, textBefore: (file: ChangedFile) => earlier.get(file.before) ?? '' };
-  return { ...contents, hidden: await findHidden(repo, input.ignores, contents, before.graph !== undefined) };
+  const { credentials } = input;
+  const copies = credentials?.size
+    ? files.flatMap((file) => copiesIn(file.path, known.textAfter(file), credentials))
+    : [];
+  const copied = await notInBase(repo, change.base, copies);
+  return { ...contents, copied, hidden: await findHidden(repo, input.ignores, contents, before.graph !== undefined) };
 }

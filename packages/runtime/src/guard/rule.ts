@@ -22,6 +22,13 @@ export interface Hidden {
   generated: boolean;
 }
 
+/** A file that holds the value of one of the user's variables. */
+export interface CopiedSecret {
+  path: string;
+  name: string;
+  value: string;
+}
+
 /** All that a rule may know. */
 export interface Facts extends Contents {
   constraints: Constraints;
@@ -32,6 +39,8 @@ export interface Facts extends Contents {
   /** Files that only new ignore rules cover. */
   hidden: readonly Hidden[];
   stranded?: Stranded;
+  /** The user's secrets that the change would commit for the first time. */
+  copied?: readonly CopiedSecret[];
   /** Files that are the phase's own to write, even where a check runs them. */
   products?: readonly string[];
   /** The text of any file as it is now, by its path from the repository's root. */

@@ -1,22 +1,23 @@
 import { posix } from 'node:path';
 import type { Change, ChangedFile } from '../git/change.js';
-import type { Repo } from '../git/git.js';
-import { count } from '../text/words.js';
+import { IN_ENGLISH, raiseFailure, tryGit, type Repo } from '../git/git.js';
+import type { Redactor } from '../output/redact.js';
+import { count, listSome } from '../text/words.js';
 import { textsOfBlobs } from './contents.js';
 import { credentialsIn, isEnvFile, isPersonal, isPersonalName } from './env-files.js';
-import type { Rule } from './rule.js';
+import type { CopiedSecret, Finding, Rule } from './rule.js';
 import { pathMatcher } from './rules/paths.js';
 
 export const secrets: Rule = {
   name: 'secrets',
   compares: (file, { textAfter }) => secretsIn(file.path, textAfter(file)).length > 0,
-  judge({ files, textBefore, textAfter, constraints: { allowSecrets = [] } }) {
+  judge({ files, textBefore, textAfter, copied = [], constraints: { allowSecrets = [] } }) {
     const isAllowed = pathMatcher(allowSecrets);
     const found = withSecrets(files, (file) => ({
       before: () => secretsIn(file.from ?? file.path, textBefore(file)),
       after: secretsIn(file.path, textAfter(file)),
     })).filter((path) => !isAllowed(path));
-    if (found.length === 0) return [];
+    if (found.length === 0) return refuseCopies(copied.filter(({ path }) => !isAllowed(path)));
     const message =
       `The change adds an environment file with secrets, or a private key, in ${count(found.length, 'file')}. ` +
       'Keep secrets out of git: placeholders go in .env.example, and a test makes its keys as it runs. ' +
@@ -25,8 +26,37 @@ export const secrets: Rule = {
   },
 };
 
+function refuseCopies(copied: readonly CopiedSecret[]): Finding[] {
+  if (copied.length === 0) return [];
+  const names = listSome([...new Set(copied.map(({ name }) => name))]);
+  const message = `The change holds the user's secret value of ${names}. Read it from the environment, and give tests a made-up one.`;
+  return [{ message, files: [...new Set(copied.map(({ path }) => path))] }];
+}
+
+export function copiesIn(path: string, text: string, known: Redactor['credentials']): CopiedSecret[] {
+  return [...known].flatMap(([value, name]) => (text.includes(value) ? { path, name, value } : []));
+}
+
+/** A value that the base holds already, such as the key in a tracked `.env.test`, is no secret of the user's. */
+export async function notInBase(repo: Repo, base: string, copied: readonly CopiedSecret[]): Promise<CopiedSecret[]> {
+  const committed = new Set<string>();
+  for (const value of new Set(copied.map((each) => each.value))) {
+    // Other users can read a command line. Git takes each line for a pattern of its own.
+    const input = value.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a));
+    const args = ['grep', '--quiet', '--fixed-strings', '-f', '-', base, '--'];
+    const result = await tryGit(repo, args, { input, env: IN_ENGLISH });
+    if (result.ok) committed.add(value);
+    else raiseFailure(args, result);
+  }
+  return copied.filter(({ value }) => !committed.has(value));
+}
+
 /** The paths where a change adds a secret. It reads git's objects, so the working tree may have moved on. */
-export async function findSecrets(repo: Repo, { files }: Change): Promise<string[]> {
+export async function findSecrets(
+  repo: Repo,
+  { base, files }: Change,
+  known: Redactor['credentials'] = new Map(),
+): Promise<string[]> {
   const paths = new Map<string, string[]>();
   for (const { before, after, path, from = path } of files.filter(({ after }) => after)) {
     for (const [id, name] of [
@@ -36,12 +66,18 @@ export async function findSecrets(repo: Repo, { files }: Change): Promise<string
       if (id !== undefined) paths.set(id, (paths.get(id) ?? []).concat(name));
   }
   const found = new Map<string, string[]>();
-  for await (const [id, text] of textsOfBlobs(repo, [...paths.keys()]))
-    for (const path of paths.get(id) ?? []) found.set(`${id} ${path}`, secretsIn(path, text));
-  return withSecrets(files, ({ before, after, path, from = path }) => ({
+  const copied: CopiedSecret[] = [];
+  for await (const [id, text] of textsOfBlobs(repo, [...paths.keys()])) {
+    for (const path of paths.get(id) ?? []) {
+      found.set(`${id} ${path}`, secretsIn(path, text));
+      copied.push(...copiesIn(path, text, known));
+    }
+  }
+  const byLooks = withSecrets(files, ({ before, after, path, from = path }) => ({
     before: () => found.get(`${before} ${from}`) ?? [],
     after: found.get(`${after} ${path}`) ?? [],
   }));
+  return [...new Set([...byLooks, ...(await notInBase(repo, base, copied)).map(({ path }) => path)])];
 }
 
 function withSecrets(

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
+import { Excerpt } from '../process/excerpt.js';
 import { fingerprint } from '../text/fingerprint.js';
+import { clip, clipMiddle } from '../text/words.js';
 import { createRedactor } from './redact.js';
 
 const { data, text } = createRedactor({ POSTGRES_PASSWORD: 'postgres' });
@@ -37,6 +39,19 @@ test('a key that holds a secret hides it, and keeps its fingerprint however ofte
 
 test('the mask is no secret', () => {
   assert.equal(createRedactor({ A_TOKEN: 'redacted' }).text(text('postgres')), '[redacted]');
+});
+
+test('what a cut leaves of a secret is hidden too', () => {
+  const secret = 'ZQJXKVWZQXJKVQZW';
+  const redact = createRedactor({ A_TOKEN: secret }).text;
+  const whole = `${'-'.repeat(10)}${secret}${'-'.repeat(10)}${secret}${'-'.repeat(10)}`;
+  for (let most = 4; most < whole.length; most++) {
+    const excerpt = new Excerpt(most);
+    excerpt.add(whole);
+    for (const cut of [clip(whole, most), clipMiddle(whole, most), String(excerpt)])
+      assert.doesNotMatch(redact(cut), /[A-Z]{4}/, cut);
+  }
+  assert.equal(redact('Wait… ZQJX is no cut secret…'), 'Wait… ZQJX is no cut secret…');
 });
 
 test.run();

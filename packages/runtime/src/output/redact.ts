@@ -1,10 +1,14 @@
 import type { Env } from '../process/start.js';
 import { MASK, standInFor } from '../text/fingerprint.js';
 import { isRecord } from '../text/json.js';
+import { credentialIn, isPublicName, secretsIn } from '../text/secret-values.js';
 import { isIdentifier } from './identifiers.js';
 
 /** Stands before everything that is committed, printed or sent. */
 export interface Redactor {
+  /** The known secrets that nobody would write by chance, each with its variable. No commit may add one. */
+  credentials: ReadonlyMap<string, string>;
+  /** Also hides what is left of a secret where the text was cut, as by `clip` or an `Excerpt`. */
   text(text: string): string;
   /**
    * JSON-like data with its free text redacted. Identifiers, and the fields named in `kept`, stay as they are.
@@ -15,16 +19,36 @@ export interface Redactor {
   stream(write: (text: string) => void): { add(text: string): void; end(): void };
 }
 
-const SECRET_NAME =
-  /(^|_)(\w*(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY)|KEY|PASS|PAT|CREDENTIALS?|AUTH|DSN|WEBHOOK)(_|$)/i;
-const NAMES_NO_SECRET = /_(SOCK|FILE|PATH|DIR)$|^GIT_CONFIG_KEY_\d+$/i;
 /** Shorter values would blank out ordinary words and numbers. */
 const SHORTEST_SECRET = 8;
+const SHORTEST_PIECE = 4;
+/** Marks where text was left out. */
+const CUT = /(\n?\[… [^\n…]* …\]\n|…)/;
 
 /** Drops the values of secret-looking variables, and the passwords in variables that are URLs. */
 export function createRedactor(...environments: Env[]): Redactor {
-  const secrets = [...new Set(environments.flatMap(secretsOf))].sort((a, b) => b.length - a.length);
-  const text = (input: string): string => secrets.reduce((result, secret) => result.replaceAll(secret, MASK), input);
+  const variables = environments.flatMap((env) => Object.entries(env).map(([name, value = '']) => ({ name, value })));
+  const secrets = [...new Set(variables.flatMap(({ name, value }) => secretsIn(name, value)))]
+    .filter((value) => value.trim().length >= SHORTEST_SECRET && !MASK.includes(value))
+    .sort((a, b) => b.length - a.length);
+  const credentials = new Map(
+    variables
+      .filter(({ name }) => !isPublicName(name))
+      .flatMap(({ name, value }) => credentialIn(name, value).map((credential) => [credential, name] as const))
+      .filter(([value]) => value.length >= (/\d/.test(value) ? 12 : 16)),
+  );
+
+  const text = (input: string): string => {
+    const parts = secrets.reduce((result, secret) => result.replaceAll(secret, MASK), input).split(CUT);
+    const masked = parts.map((part, at) => {
+      if (at % 2 === 1) return part;
+      const start = at > 0 ? Math.max(0, ...secrets.map((secret) => restOf(secret, part))) : 0;
+      const rest = start >= SHORTEST_PIECE ? MASK + part.slice(start) : part;
+      const end = at < parts.length - 1 ? Math.min(...secrets.map((secret) => unfinishedAt(rest, secret))) : Infinity;
+      return rest.length - end >= SHORTEST_PIECE ? rest.slice(0, end) + MASK : rest;
+    });
+    return masked.join('');
+  };
 
   const data = <T>(value: T, kept: readonly string[] = []): T => {
     const copy = (item: unknown, field: string, holder: Record<string, unknown>): unknown => {
@@ -52,23 +76,15 @@ export function createRedactor(...environments: Env[]): Redactor {
     };
   };
 
-  return { text, data, stream };
+  return { credentials, text, data, stream };
 }
 
-/** Whether a variable looks secret: by its name, or as a URL with a password. */
-export function holdsSecret(name: string, value: string): boolean {
-  return secretsIn(name, value).length > 0;
-}
-
-function secretsIn(name: string, value: string): string[] {
-  if (SECRET_NAME.test(name) && !NAMES_NO_SECRET.test(name)) return [value, ...value.split(/\r?\n/)];
-  return /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/@]+)@/i.exec(value)?.slice(1) ?? [];
-}
-
-function secretsOf(env: Env): string[] {
-  return Object.entries(env)
-    .flatMap(([name, value = '']) => secretsIn(name, value))
-    .filter((value) => value.trim().length >= SHORTEST_SECRET && !MASK.includes(value));
+/** How many of the text's first characters are the end of a secret. */
+function restOf(secret: string, text: string): number {
+  for (let at = 1; at < secret.length; at++) {
+    if (secret[at] === text[0] && text.startsWith(secret.slice(at))) return secret.length - at;
+  }
+  return 0;
 }
 
 /** Where the text ends in the beginning of a secret, or its length. */

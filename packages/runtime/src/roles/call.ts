@@ -195,7 +195,9 @@ async function callOnce(
   const cutShort = isCancelled ? 'cancelled' : watchdog.signal.aborted && !lingered ? 'timed out' : undefined;
   const error = cutShort || lingered ? undefined : reply.error;
   // Otherwise, what an agent said before it failed or was ended is not its last word.
-  const message = lingered ?? (cutShort || error ? '' : reply.message);
+  const raw = lingered ?? (cutShort || error ? '' : reply.message);
+  // Every part that is kept of a reply is cut from this.
+  const message = session.redactor.text(plain(raw));
   if (lingered) note(iteration, `The ${role} had finished but did not exit, so Ralph ended it.`);
   const said = readReply(message, settings);
   const result = cutShort ?? (error ? 'error' : resultOf(definition, said));
@@ -203,7 +205,7 @@ async function callOnce(
   const { usage, deniedTools } = reply;
   const turn: RoleResult = { role, result, ms: session.clock.now() - began, agent: agent.name, model, usage };
   const words = definition.answer === 'verdict' && wordsOf(said);
-  if (words) turn.words = clip(plain(session.redactor.text(words)), LONGEST_WORDS);
+  if (words) turn.words = clip(words, LONGEST_WORDS);
   countCall(iteration, turn);
   record.lessons.push(...said.lessons);
   session.emit({ type: 'role_end', iteration: number, ...turn });

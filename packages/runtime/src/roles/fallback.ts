@@ -20,7 +20,8 @@ export function handTo(member: Member, role: Role, { session, record }: Iteratio
     ? `${labelOf(member)} takes over from ${labelOf(before)}, which ${describe(absence)}`
     : `${labelOf(member)} is tried again, in place of ${labelOf(before)}.`;
   record.switches = [...(record.switches ?? []), message];
-  session.warn(message);
+  // The log is committed, and an agent's error may be a program's raw output.
+  session.warn(absence ? `${message} It said: ${oneLine(absence.error.message)}` : message);
 }
 
 /**
@@ -54,5 +55,5 @@ export function complaintOf({ member, error }: Pick<Absence, 'member' | 'error'>
 
 function describe({ error, until }: Absence): string {
   const again = `It will be tried again after ${new Date(until).toISOString()}.`;
-  return `${CAUSES[error.reason] ?? 'failed'} (${oneLine(error.message, 200)}). ${again}`;
+  return `${CAUSES[error.reason] ?? 'failed'}. ${again}`;
 }

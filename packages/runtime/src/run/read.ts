@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import { FORGE_TOKENS } from '../forge/open.js';
 import { readHead } from '../git/head.js';
 import { createRepository } from '../git/repo.js';
-import { readDotEnv } from '../options/environment.js';
 import { readOptions } from '../options/given.js';
 import { checkoutAt, takeCheckout } from '../recovery/checkout.js';
 import { NESTED } from '../session/locks.js';
@@ -15,6 +14,7 @@ import { holderOf } from '../state/local/lock.js';
 import { readGraph, toGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { readJob, type Job, type JobRequest } from '../workspace/job.js';
+import { variablesAround } from '../workspace/secrets.js';
 import { rosterFor } from './agents.js';
 import { readConfined } from './confine.js';
 
@@ -25,6 +25,8 @@ export function requestOf(session: Session, request: RunRequest): Wanted {
   const { env } = session;
   const { prompt, checks, agent, options = {}, target = 'ralph' } = request;
   const { settings, cwd } = readOptions({ options, cwd: request.cwd, env });
+  // Recovery already needs them, to screen what a killed run left.
+  session.keepSecret(...variablesAround(cwd));
   if (env.RALPH_ROLE && !settings.dryRun) throw NESTED;
   // Recovery comes before the plan's own options are read, and may wait for a signing program.
   session.limitTo(settings.timeout);
@@ -40,7 +42,7 @@ function givenGraph(session: Session, request: RunRequest, cwd: string): Project
   return existsSync(journal) || holderOf(lock) ? undefined : toGraph(request.projectGraph);
 }
 
-/** Reads the job, and gives the session what its options say: its secrets, its outputs and its time limit. */
+/** Reads the job, and gives the session what its options say: its outputs and its time limit. */
 export async function firstJob(
   session: Session,
   wanted: Wanted,
@@ -50,9 +52,8 @@ export async function firstJob(
   let job = await readConfined(session, wanted, (known) => readPatiently(session, wanted, known ?? wanted.graph));
   // Where only the workspace's files ask for a pull request, the job was read with the tokens.
   if (job.settings.pr && session.withhold(FORGE_TOKENS)) job = await read(session, wanted, job.graph);
-  const { settings, workspace, home } = job;
+  const { settings, workspace } = job;
   const { env } = session;
-  session.keepSecret(...[workspace.cwd, home].map((folder) => readDotEnv(join(folder, '.env'))));
   await session.openOutputs({ settings, cwd: workspace.cwd, env, terminal });
   session.limitTo(timeoutOf(job));
   return job;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { holdsSecret } from '../output/redact.js';
 import type { Env } from '../process/start.js';
 import { isInside, relativePath } from '../text/files.js';
+import { holdsSecret } from '../text/secret-values.js';
 import { count, listSome } from '../text/words.js';
 import { agentIn } from './agents.js';
 import type { Policy } from './policy.js';

@@ -1,14 +1,52 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { findRepo } from '../git/repo.js';
+import { searchTree } from '../git/visible.js';
+import { assignmentsIn, ENV_FILE, isEnvFile } from '../guard/env-files.js';
 import { readDotEnv } from '../options/environment.js';
 import { createRedactor, type Redactor } from '../output/redact.js';
 import type { Env } from '../process/start.js';
-import { foldersUp } from '../text/files.js';
-import { findLoops } from './loops.js';
-import type { Workspace } from './workspace.js';
+import { foldersUp, readText } from '../text/files.js';
+import { entriesOf, isUnreadable } from '../text/folders.js';
+import { findNxRoot } from '../verify/nx/workspace.js';
 
-/** Transcripts, attempts and plans are raw on disk. This knows the secrets that a run started here would know. */
-export function redactorFor(workspace: Workspace, env: Env = process.env): Redactor {
-  const projects = findLoops(workspace).flatMap(({ project }) => project?.root ?? []);
-  const folders = new Set([...foldersUp(workspace.cwd, workspace.root), ...projects]);
-  return createRedactor(env, ...[...folders].map((folder) => readDotEnv(join(folder, '.env'))));
+/** Transcripts, attempts and plans are raw on disk. This knows the secrets that a run started in `cwd` knows. */
+export function redactorFor({ cwd }: { cwd: string }, env: Env = process.env): Redactor {
+  return createRedactor(env, ...variablesAround(cwd));
+}
+
+/**
+ * The variables of every environment file in the user's checkout, which no agent can delete from a work tree. With
+ * the environment, they hold all secrets that Ralph knows. It starts no process.
+ */
+export function variablesAround(cwd: string): Env[] {
+  const repo = findRepo(cwd, {});
+  const root = repo?.root ?? findNxRoot(cwd);
+  // Any other folder may be as large as HOME.
+  const files = new Set([...foldersUp(cwd, root ?? cwd).flatMap(envFilesIn), ...(root ? envFilesBelow(root) : [])]);
+  return [...files].flatMap(variablesIn);
+}
+
+/** A file that git ignores is private, even with the name of an example. Ignored folders are large, so only their top counts. */
+function envFilesBelow(root: string): string[] {
+  const { visible, ignored, passedOver } = searchTree(findRepo(root, {}), root, ENV_FILE);
+  const others = passedOver.flatMap((path) =>
+    findRepo(path, {})?.root === path ? envFilesBelow(path) : envFilesIn(path),
+  );
+  return [...visible.filter(isEnvFile), ...ignored, ...others];
+}
+
+function envFilesIn(folder: string): string[] {
+  return entriesOf(folder).flatMap(({ name }) => (isEnvFile(name) ? join(folder, name) : []));
+}
+
+/** As a program would load them, and then each line alone, since a key that is overridden or commented out is still a key. */
+function variablesIn(path: string): Env[] {
+  try {
+    if (!statSync(path).isFile()) return [];
+    return [readDotEnv(path), ...assignmentsIn(readText(path)).map(([name, value]) => ({ [name]: value }))];
+  } catch (error) {
+    if (isUnreadable(error)) return [];
+    throw error;
+  }
 }
