@@ -5,7 +5,7 @@ import ts from 'typescript-eslint';
 
 /** The runtime's folders. Each may import only those after it. */
 const LAYERS = [
-  ...['report', 'commands', 'run', 'recovery', 'loop', 'gates', 'roles', 'work', 'lane', 'land', 'describe'],
+  ...['report', 'commands', 'run', 'loop', 'gates', 'roles', 'work', 'trees', 'land', 'describe'],
   ...[
     'sandbox',
     'workspace',

@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, realpathSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { join } from 'node:path';
-import { mirror } from '../../packages/runtime/src/lane/worktree/mirror.js';
+import { mirror } from '../../packages/runtime/src/trees/packages/mirror.js';
 import { folderWith } from '../fixtures/folder.js';
 import { PROJECT_ROOT } from '../pack.js';
 

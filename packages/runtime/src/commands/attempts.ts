@@ -4,18 +4,19 @@ import { RalphError, UsageError } from '../errors.js';
 import { ATTEMPTS, carry, LOCAL_ONLY } from '../git/attempts.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { fields, git, type Repo } from '../git/git.js';
-import { openOperation } from '../git/head.js';
+import { openOperation, readHead } from '../git/head.js';
 import { isOfPlan, refCommits } from '../git/history.js';
+import { treeWith } from '../git/overlay.js';
 import { withIdentity } from '../git/repo.js';
-import { literal, uncommittedPaths } from '../git/tree.js';
+import { literal, restorePaths, uncommittedPaths } from '../git/tree.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
-import type { ParkedAttempt } from './parked-attempt.js';
 import { findLoops, refuseMissingPlan } from '../workspace/loops.js';
 import { ownPathsOf } from '../workspace/own-files.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { redactorFor } from '../workspace/secrets.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import type { ParkedAttempt } from './parked-attempt.js';
 
 export interface Restored {
   attempt: ParkedAttempt;
@@ -89,20 +90,24 @@ export async function showAttempt(
 export async function restoreAttempt(name: string | undefined, selection: Selection = {}): Promise<Restored> {
   const { repo, attempt } = await choose(name, selection);
   await requireIdleTree(repo);
-  const work = { base: `${attempt.ref}^`, tree: attempt.ref };
-  const changed = pathsOf((await diffTrees(repo, work.base, work.tree)).files);
+  const base = await git(repo, ['rev-parse', `${attempt.ref}^`]);
+  const changed = pathsOf((await diffTrees(repo, base, attempt.ref)).files);
   const own = ownPaths(attempt);
   const omitted = changed.filter((path) => own.some((each) => overlap(path, each)));
   const files = changed.filter((path) => !omitted.includes(path));
+  const head = (await readHead(repo)).commit ?? base;
+  const work = await treeWith(repo, `${attempt.ref}^{tree}`, { from: base, paths: omitted });
+  const { tree, conflicts } = await carry(await withIdentity(repo), { base, tree: work }, head);
+  const arriving = pathsOf((await diffTrees(repo, head, tree)).files);
 
-  const endangered = await endangeredBy(repo, files);
+  const endangered = await endangeredBy(repo, arriving);
   if (endangered.length > 0) {
     throw new RalphError(
       `Restoring ${attempt.id} would overwrite uncommitted work in ${listSome(endangered)}.`,
       'Commit, stash or move that first. Nothing was changed.',
     );
   }
-  const conflicts = files.length > 0 ? await carry(await withIdentity(repo), work, omitted) : [];
+  await restorePaths(repo, tree, arriving);
   return { attempt, files, conflicts, changedPlan: omitted.includes(attempt.plan) };
 }
 

@@ -4,8 +4,6 @@ import type { Forge, PullRequest } from '../forge/forge.js';
 import { idOf, listenTo, newFailures, reviewPhases } from '../forge/hearing.js';
 import { questionsIn } from '../forge/questions.js';
 import { appendTo, type NewPhase } from '../plan/append.js';
-import { recoverCheckout } from '../recovery/checkout.js';
-import { recoverWorktrees } from '../recovery/worktrees.js';
 import { flagsToCarry } from '../run/next.js';
 import { commitPlanEdits } from '../run/preflight.js';
 import { joinPullRequest } from '../run/pull-request/join.js';
@@ -16,6 +14,8 @@ import type { RunRequest } from '../session/request.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
 import { clip, count, oneLine } from '../text/words.js';
+import { recoverCheckout } from '../trees/recovery/checkout.js';
+import { recoverClones } from '../trees/recovery/recover.js';
 import { planFlag, quotedCommand } from '../workspace/aim.js';
 import type { Job } from '../workspace/job.js';
 import { commandLine } from '../workspace/program.js';
@@ -41,7 +41,7 @@ export function takeFeedback(given: FeedbackRequest = {}): Promise<RunResult> {
     onEnd(conclude);
     const entered = await jobAfter(session, found);
     const upstream = await joinUpstream(session, entered, branches);
-    const job = await jobAfter(session, entered, await recoverWorktrees(session, entered));
+    const job = await jobAfter(session, entered, await recoverClones(session, entered));
 
     // Whatever would refuse the commit does so before the plan is written.
     await commitPlanEdits(session, job, branches.repo);

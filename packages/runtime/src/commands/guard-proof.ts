@@ -3,22 +3,20 @@ import type { Refusal } from '../events.js';
 import { checks } from '../gates/checks.js';
 import { proof } from '../gates/proof/gate.js';
 import type { Change } from '../git/change.js';
-import type { Lane } from '../lane/lane.js';
-import { openUncommitted } from '../lane/open.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
 import type { Proof } from '../proof.js';
-import { takeCheckout } from '../recovery/checkout.js';
 import { readConfined } from '../run/confine.js';
 import { requestOf } from '../run/read.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
+import { openUncommitted } from '../trees/open.js';
+import { recoverCheckout } from '../trees/recovery/checkout.js';
 import { readGraph } from '../verify/nx/workspace.js';
 import { phaseAssignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { readJob, type Job } from '../workspace/job.js';
 import { MODES } from '../workspace/modes.js';
-import type { Workspace } from '../workspace/workspace.js';
 
 export interface BranchProof {
   refusals: Refusal[];
@@ -26,10 +24,10 @@ export interface BranchProof {
   proof?: Proof;
 }
 
-/** Holds the user's tree, as a run does, while `judge` runs. It may put one change before the checks and the proof gate. */
+/** `judge` may put one change before the checks and the proof gate. They run in a check tree, and write nothing here. */
 export async function withProver<T>(
   request: Pick<RunRequest, 'cwd' | 'env' | 'options' | 'signal'>,
-  workspace: Workspace,
+  cwd: string,
   judge: (prove: (change: Change) => Promise<BranchProof>) => Promise<T>,
 ): Promise<T> {
   const notes: string[] = [];
@@ -37,7 +35,7 @@ export async function withProver<T>(
     event.type === 'notice' && event.level === 'warn' && notes.push(event.message);
   const session = new Session({ ...request, onEvent });
   try {
-    session.defer((await takeCheckout(session, workspace)).release);
+    await recoverCheckout(session, cwd);
     return await judge(async (change) => ({ ...(await prove(session, await jobOf(session, request), change)), notes }));
   } catch (error) {
     const stop = error instanceof RalphError ? undefined : session.stopFor(error);
@@ -69,25 +67,17 @@ async function jobOf(session: Session, { options = {}, ...request }: RunRequest)
 }
 
 async function prove(session: Session, job: Job, change: Change): Promise<Omit<BranchProof, 'notes'>> {
-  const lane = await openUncommitted(session, job);
+  const lane = await openUncommitted(session, job, { base: change.base });
   try {
-    await surveyBase(lane, change);
     const { plan } = lane.copy.store.state;
     const [phase] = plan.phases;
     if (!phase) throw new Error('A prompt is a plan of one phase');
     const iteration = newIteration(lane, phaseAssignment(phase, plan, job.mode));
     const submission = { change, claimed: true, byHand: true, evidence: [] };
-    const checked = await lane.copy.withTree(change.tree, () => checks.judge(iteration, submission));
+    const checked = await checks.judge(iteration, submission);
     const { refusals } = checked.refusals.length > 0 ? checked : await proof.judge(iteration, submission);
     return session.redactor.data({ refusals, proof: iteration.record.proof });
   } finally {
-    await lane.copy.close();
+    await lane.close();
   }
-}
-
-/** The lane was opened on the branch's files, and must know which projects and checks there were before it. */
-async function surveyBase(lane: Lane, change: Change): Promise<void> {
-  const since = { survey: lane.base.survey, files: lane.localPaths(change.files) };
-  const survey = await lane.copy.withTree(change.base, () => lane.verifier.survey(since, lane.session.signal));
-  lane.base = { ...lane.base, survey };
 }

@@ -4,7 +4,8 @@ import { RalphError, UsageError } from '../errors.js';
 import { diffTrees, readBlobs, type Change } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
-import { emptyTree, snapshot, withPrivateIndex } from '../git/tree.js';
+import { emptyTree, snapshot } from '../git/tree.js';
+import { withPrivateIndex } from '../git/view.js';
 import { parseConstraints, type Constraints } from '../guard/constraints.js';
 import { guardChange, type Judgement } from '../guard/guard.js';
 import { readIgnoreRules } from '../guard/ignores.js';
@@ -12,16 +13,16 @@ import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
 import type { Proof } from '../proof.js';
 import { graphOf } from '../sandbox/open.js';
-import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
-import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
-import { redactorFor } from '../workspace/secrets.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { localRoot } from '../state/local/folders.js';
 import { isInside, readIfPresent, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { pluginOptions } from '../verify/nx/workspace.js';
 import type { Survey } from '../verify/verifier.js';
 import { pathAmong } from '../workspace/locate.js';
+import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
+import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
+import { redactorFor } from '../workspace/secrets.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 
 export interface GuardRequest extends Selection {
   /** With a `proof` other than `off`, the checks and the proof gate judge the change too, as the other options say. */
@@ -63,7 +64,7 @@ export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgeme
     return (await byRules({ ...workspace, repo }, request, true)).judgement;
 
   const { withProver } = await import('./guard-proof.js');
-  return withProver(request, workspace, async (prove) => {
+  return withProver(request, workspace.cwd, async (prove) => {
     const { judgement, change } = await byRules({ ...workspace, repo }, request, request.options?.allowCheckChanges);
     if (judgement.refusals.length > 0 || change.files.length === 0) return judgement;
     const proved = await prove(change);

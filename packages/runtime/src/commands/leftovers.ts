@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { answer, fields, git, type Repo } from '../git/git.js';
-import { worktreeHomeOf } from '../git/worktree.js';
 import { localRoot } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
 import { relativePath } from '../text/files.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, lookAt } from '../text/folders.js';
 import { count, shellWord } from '../text/words.js';
+import { treesHomeOf } from '../trees/slots.js';
 import { findLoops } from '../workspace/loops.js';
 import { findWorkspace } from '../workspace/workspace.js';
 import { statusOf } from './status.js';
@@ -47,7 +47,7 @@ export async function findLeftovers(
     );
   });
   const archives = repo ? await archivesIn(repo) : [];
-  const worktrees = repo && entriesOf(worktreeHomeOf(repo)).length > 0 ? [worktreeHomeOf(repo)] : [];
+  const trees = treesHomeOf({ env, root });
   return [
     ...files(
       'The workflow and the skills, which need Ralph',
@@ -57,11 +57,14 @@ export async function findLeftovers(
     ...files('Archived plans', archives),
     ...(repo ? await refsIn(repo) : []),
     ...files('Transcripts, events and the state of finished plans', [localRoot(repo, root)]),
-    ...files('Spare worktrees and their packages', worktrees).map(({ what, command }) => ({
-      what,
-      command: `${command} && git worktree prune`,
-    })),
+    ...files(`Ralph's work trees and check trees, which take ${Math.ceil(bytesIn(trees) / 2 ** 20)} MB`, [trees]),
   ];
+}
+
+function bytesIn(path: string): number {
+  const stats = lookAt(path);
+  const within = stats?.isDirectory() ? entriesOf(path).map(({ name }) => bytesIn(join(path, name))) : [];
+  return within.reduce((sum, bytes) => sum + bytes, stats?.size ?? 0);
 }
 
 async function archivesIn(repo: Repo): Promise<string[]> {

@@ -1,9 +1,13 @@
 import type { CheckResult, Refusal } from '../events.js';
-import { inCleanCheckout } from '../lane/clean.js';
-import { standingFor } from '../lane/verified.js';
+import type { Change } from '../git/change.js';
+import { answer, fields } from '../git/git.js';
+import { isCode } from '../guard/tests.js';
+import { listSome } from '../text/words.js';
+import { standingFor } from '../trees/verified.js';
+import { projectOf } from '../verify/nx/graph.js';
 import { findHashLeaks } from '../verify/nx/hashes.js';
 import type { Iteration } from '../work/iteration.js';
-import { mustBypassCache, trustCacheAgain } from './cache-trust.js';
+import { requiredOutputs } from './claim.js';
 import type { Gate, Submission } from './gate.js';
 import { closingMeasures } from './measure/measure.js';
 import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
@@ -23,14 +27,19 @@ export const checks: Gate = {
     const { job, assignment, record } = iteration;
     const { committed } = submission;
     const isPush = committed && !assignment.forWholePlan;
-    const results = await (!committed ? checkChange : isPush ? checkCommits : checkPlan)(iteration, submission);
-    record.checks = [...results, ...closingMeasures(iteration, submission)];
-    if (!committed && !results.some(isBarring)) trustCacheAgain(iteration);
+    const ran: Awaited<ReturnType<typeof runChecks>> = committed
+      ? { checks: await (isPush ? checkCommits : checkPlan)(iteration, submission) }
+      : await checkChange(iteration, submission);
+    record.checks = [...ran.checks, ...closingMeasures(iteration, submission)];
+
     const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && assignment.measure === undefined;
     const isUnchecked = needsCheck && record.checks.length === 0;
+    const refusals = isUnchecked ? [NO_CHECKS] : failuresOf(record.checks.filter(isBarring));
+    const { unbuilt: files = [], left } = ran;
+    const message = `The phase requires ${listSome(files)}, which git ignores and no check builds. No commit would hold it.`;
     return {
-      refusals: isUnchecked ? [NO_CHECKS] : failuresOf(record.checks.filter(isBarring)),
-      mayHaveWritten: !committed && record.checks.length > 0,
+      refusals: refusals.length === 0 && files.length > 0 ? [{ rule: 'files', message, files }] : refusals,
+      left,
     };
   },
 };
@@ -38,24 +47,39 @@ export const checks: Gate = {
 /** What the change affects. Work on the whole plan must also pass all that `checkPlan` runs. */
 async function checkChange(
   iteration: Iteration,
-  { change, claimed, fresh, onRefusal }: Submission,
-): Promise<CheckResult[]> {
+  { change, claimed, onRefusal }: Submission,
+): ReturnType<typeof runChecks> {
   const { job, lane, assignment } = iteration;
   const { forWholePlan } = assignment;
   const wholePlan = forWholePlan ? await wholePlanRequest(iteration) : undefined;
-  return runChecks(iteration, {
+  return runChecks(iteration, change.tree, {
     scope: 'change',
+    outputs: claimed ? await requiredOutputs(iteration) : [],
     commands: claimed ? assignment.verify : [],
     ...wholePlan,
     files: [...new Set([...lane.localPaths(change.files), ...lane.base.suspect, ...(wholePlan?.files ?? [])])],
     survey: await lane.workingSurveyOf(change),
     includeOwn: forWholePlan || lane.base.red.length > 0,
-    fresh: fresh || wholePlan?.fresh || (await mustBypassCache(iteration, change)),
+    fresh: wholePlan?.fresh || (await isBeyondHashes(iteration, change)),
     edited: lane.localPaths(change.files),
     // Work that lands although it fails must be known in full.
     stopsEarly: !job.settings.autoCommitOnFailure,
     onFailure: onRefusal,
   });
+}
+
+/** A hash says nothing of code that a task runs without declaring it, or that an ignore rule hides from Nx. */
+async function isBeyondHashes({ session, job, lane }: Iteration, { files }: Change): Promise<boolean> {
+  const { repo } = lane.copy;
+  const { graph } = lane.base.survey;
+  const code = files.flatMap(({ path, status }) => (status === 'modified' && isCode(path) ? path : []));
+  if (!repo || !graph || !job.settings.verify || code.length === 0) return false;
+  const input = code.map((path) => `./${path}`).join('\0');
+  const ignored = fields((await answer(repo, ['check-ignore', '--no-index', '-z', '--stdin'], input)) ?? '');
+  const unseen = code.filter((path) => !projectOf(graph, lane.local(path)) || ignored.includes(`./${path}`));
+  if (unseen.length > 0)
+    session.say('info', `The checks run without the cache, because no task's hash need cover ${listSome(unseen, 3)}.`);
+  return unseen.length > 0;
 }
 
 /** What commits that waited to be pushed affect. */
@@ -70,11 +94,11 @@ async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
   const { checks: landedOn } = lane.base;
   if (!job.mode.checksProject && landedOn && !landedOn.some(isRed) && !fresh) return [...landedOn];
   const request = { scope: 'final', ...(await wholePlanRequest(iteration)) } as const;
-  if (fresh && verify)
-    return inCleanCheckout(lane, (clean) => {
-      clean.turnTo(lane.base.survey.own);
-      return runChecksOnBase({ ...iteration, lane: clean }, request);
-    });
+  if (fresh && verify) {
+    const failure = await lane.reinstall();
+    return (failure ? [failure] : await runChecksOnBase(iteration, request)).map(explainedAsFresh);
+  }
+
   const { verified, survey } = lane.base;
   const mayStand = !request.everyProject && !readsOwnFiles(iteration);
   const standing = mayStand ? standingFor(verified, { files: request.files, survey }) : undefined;
@@ -83,6 +107,12 @@ async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
 
   // A project with no checks of its own was accepted on its dependents' checks.
   return runChecksOnBase(iteration, { scope: 'baseline', files: [] });
+}
+
+/** The same check may well pass in the tree that the agent sees. */
+function explainedAsFresh(check: CheckResult): CheckResult {
+  const where = 'This ran with newly installed packages, and without the cache (--fresh).';
+  return check.status === 'failed' ? { ...check, output: `${check.output ?? ''}\n${where}`.trim() } : check;
 }
 
 /** The last tick came after the last checks, so a task that reads the plan or its state has not seen this tree. */

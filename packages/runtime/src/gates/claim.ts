@@ -1,16 +1,13 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Refusal } from '../events.js';
-import { fields, git, type Repo } from '../git/git.js';
-import { pathAndFolders } from '../git/ignored.js';
-import { ignoredAmong } from '../git/tree.js';
-import { feedbackOf } from '../plan/origins.js';
+import { git } from '../git/git.js';
+import { ignoredAmong, literal } from '../git/tree.js';
 import { isToolsOwnFile } from '../guard/leftovers.js';
-import { generatedTest } from '../guard/ignores.js';
-import { isOutputFolder } from '../guard/output.js';
-import { isWork } from '../guard/rules/hidden-files.js';
-import { entriesOf } from '../text/folders.js';
+import { feedbackOf } from '../plan/origins.js';
+import { isInside } from '../text/files.js';
 import { listSome } from '../text/words.js';
+import { hasWorkOn } from '../trees/history.js';
 import type { Iteration } from '../work/iteration.js';
 import { PASSED, type Gate, type Submission } from './gate.js';
 import { reviewersOf } from './review.js';
@@ -26,7 +23,7 @@ export const claim: Gate = {
     if (refusals.length > 0 || !submission.claimed) return { refusals };
     const { lane, assignment } = iteration;
     const work = { ...submission.change, files: submission.change.files.filter(({ path }) => !isToolsOwnFile(path)) };
-    if (!needsChange(iteration, submission) || (await lane.copy.hasWorkOn(assignment.ref.key, work))) return PASSED;
+    if (!needsChange(iteration, submission) || (await hasWorkOn(lane, assignment.ref.key, work))) return PASSED;
     return {
       refusals: [{ rule: 'no-change', message: 'The phase was claimed, but no file has changed since it began.' }],
     };
@@ -38,44 +35,40 @@ async function missingFiles(iteration: Iteration, { change, claimed, committed }
   const { job, lane, assignment } = iteration;
   const { repo, root } = lane.copy;
   const done = claimed || committed ? phasesAnsweredFor(iteration) : [];
+  const holds = async (path: string): Promise<boolean> =>
+    repo && job.settings.autoCommit && isInside(root, join(root, path))
+      ? (await git(repo, ['ls-tree', change.tree, '--', ...literal([path])])) !== ''
+      : existsSync(join(root, path));
   const refusals: Refusal[] = [];
   for (const phase of [...(claimed ? [assignment] : []), ...done]) {
-    const roots = [phase.project, job.project?.name].flatMap(
-      (name) => lane.base.survey.graph?.get(name ?? '')?.root ?? [],
-    );
-    const placesOf = (file: string): string[] => ['.', ...roots].map((home) => posix.join(lane.prefix, home, file));
-    const absent = phase.files.filter((file) => !placesOf(file).some((path) => existsSync(join(root, path))));
-    const isEarlier = phase !== assignment;
-    // What an earlier phase built is in no commit, so another clone lacks it.
-    const ignored = isEarlier && repo ? await ignoredAmong(repo, absent.flatMap(placesOf)) : new Set();
-    const files = absent.filter((file) => !placesOf(file).some((path) => ignored.has(path)));
-    const who = isEarlier && 'position' in phase ? `Phase ${phase.position}` : 'The phase';
-    if (files.length > 0)
-      refusals.push({ rule: 'files', message: `${who} requires ${listSome(files)}, which must exist.`, files });
-    if (isEarlier || !repo || !job.settings.autoCommit) continue;
-
-    const unchanged = phase.files.filter((file) => !change.files.some(({ path }) => placesOf(file).includes(path)));
-    const found = unchanged.flatMap((file) => placesOf(file).find((path) => existsSync(join(root, path))) ?? []);
-    const lost = await beyondCommit(repo, found);
-    const message =
-      `The phase requires ${listSome(lost)}, which no commit would hold. ` +
-      'Put a file such as .gitkeep in an empty folder, and take out an ignore rule that covers source.';
-    if (lost.length > 0) refusals.push({ rule: 'files', message, files: lost });
+    const files: string[] = [];
+    for (const file of phase.files) {
+      const places = placesOf(iteration, phase, file).map((path) => posix.join(lane.prefix, path));
+      // What a build writes is in no commit. The checks of the phase itself must build it.
+      const isOutput = repo !== undefined && (await ignoredAmong(repo, places)).size > 0;
+      if (!isOutput && !(await Promise.all(places.map(holds))).includes(true)) files.push(file);
+    }
+    const who = phase !== assignment && 'position' in phase ? `Phase ${phase.position}` : 'The phase';
+    const message = `${who} requires ${listSome(files)}, which must exist. An empty folder needs a file such as .gitkeep.`;
+    if (files.length > 0) refusals.push({ rule: 'files', message, files });
   }
   return refusals;
 }
 
-/** Empty folders and ignored source. What a build writes is meant to stay out of git. */
-async function beyondCommit(repo: Repo, paths: readonly string[]): Promise<string[]> {
-  const isEmpty = (folder: string): boolean =>
-    entriesOf(folder).every((entry) => entry.isDirectory() && isEmpty(join(folder, entry.name)));
-  const isInOutput = (path: string): boolean => pathAndFolders(path).slice(0, -1).some(isOutputFolder);
-  const empty = paths.filter((path) => statSync(join(repo.root, path)).isDirectory() && isEmpty(join(repo.root, path)));
-  const code = paths.filter((path) => !isInOutput(path) && isWork({ path, generated: false }));
-  const ignored = await ignoredAmong(repo, [...empty, ...code]);
-  const hidden = code.filter((path) => ignored.has(path));
-  const isGenerated = generatedTest(repo.root, hidden.length > 0 ? fields(await git(repo, ['ls-files', '-z'])) : []);
-  return [...empty.filter((path) => !ignored.has(path)), ...hidden.filter((path) => !isGenerated(path))];
+/** The places of each file that the phase requires, and that git ignores. */
+export async function requiredOutputs(iteration: Iteration): Promise<string[][]> {
+  const { lane, assignment } = iteration;
+  const { repo } = lane.copy;
+  const fromRoot = (path: string): string => posix.join(lane.prefix, path);
+  const all = assignment.files.map((file) => placesOf(iteration, assignment, file));
+  const ignored = repo ? await ignoredAmong(repo, all.flat().map(fromRoot)) : new Set();
+  return all.filter((places) => places.some((path) => ignored.has(fromRoot(path))));
+}
+
+/** A phase names a file from the workspace's root, or from that of its project. */
+function placesOf({ job, lane }: Iteration, { project }: { project?: string }, file: string): string[] {
+  const roots = [project, job.project?.name].flatMap((name) => lane.base.survey.graph?.get(name ?? '')?.root ?? []);
+  return ['.', ...roots].map((home) => posix.join(home, file));
 }
 
 /** Not where something else can confirm that the code is right as it stands. The closing looks at a repair again. */

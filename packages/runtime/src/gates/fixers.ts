@@ -1,4 +1,5 @@
 import { listSome, oneLine } from '../text/words.js';
+import { takeRewrites } from '../trees/rewrites.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { PASSED, type Gate } from './gate.js';
 
@@ -16,21 +17,19 @@ export const fixers: Gate = {
     const { fix, fixCmd: commands } = job.settings;
     const fixed = fixedIn.get(iteration) ?? [];
     const hasAny = fix && (commands.length > 0 || lane.base.survey.graph !== undefined);
-    if (!hasAny || lane.copy.isEmpty(change) || fixed.includes(change.tree) || fixed.length >= MOST_ROUNDS)
+    if (!hasAny || change.files.length === 0 || fixed.includes(change.tree) || fixed.length >= MOST_ROUNDS)
       return PASSED;
 
     const { graph } = await lane.workingSurveyOf(change);
-    const { ran, failed } = await lane.verifier.fix(
-      { files: lane.localPaths(change.files), graph, commands },
-      session.signal,
+    const { result, tree: left } = await lane.rewriting(change.tree, (verifier) =>
+      verifier.fix({ files: lane.localPaths(change.files), graph, commands }, session.signal),
     );
-    if (!ran) return PASSED;
-    for (const { name, output = '' } of failed)
+    for (const { name, output = '' } of result.failed)
       note(iteration, `The fixer "${oneLine(name)}" failed: ${oneLine(output.slice(-300), 300)}`);
-    const written = await lane.copy.writtenSince(change.tree);
+    const written = await takeRewrites(lane.copy, change.tree, left);
     const { tree } = written.length > 0 ? await collectChange(iteration) : change;
     fixedIn.set(iteration, [...fixed, tree]);
-    if (tree !== change.tree) session.say('info', `The fixers rewrote ${listSome(lane.localPaths(written))}.`);
+    if (tree !== change.tree) session.say('info', `The fixers rewrote ${listSome(written.map(lane.local))}.`);
     return { refusals: [], added: tree !== change.tree };
   },
 };

@@ -1,8 +1,8 @@
 import type { Change } from '../git/change.js';
-import type { Evidence } from '../lane/verdict.js';
+import type { Evidence } from '../trees/verdict.js';
 import type { Iteration } from '../work/iteration.js';
 
-/** One test that a change must pass. The tree holds the change while it is asked; `lane.copy.withTree` lends another. */
+/** One test that a change must pass. The work tree holds the change while it is asked, and `lane.inCheckTree` runs things on any tree. */
 export interface Gate {
   name: string;
   /** It also judges work that is committed already: a plan that is being closed, or commits that are being pushed. */
@@ -10,7 +10,7 @@ export interface Gate {
   /** Its answer costs nothing, so it is asked even after a refusal, and the agent hears all at once. */
   isFree?(iteration: Iteration, submission: Submission): boolean;
   judge(iteration: Iteration, submission: Submission): Promise<Finding>;
-  /** It leaves the tree as it is while it works, so later gates may read ahead meanwhile. */
+  /** It takes a while and leaves the work tree alone, so later gates may read ahead meanwhile. */
   allowsReaders?: boolean;
   /** Starts what `judge` will need, if anything, while an earlier gate is at work. What it writes is undone. */
   readAhead?(iteration: Iteration, submission: Submission, cancel: AbortSignal): Promise<unknown> | undefined;
@@ -34,15 +34,13 @@ export interface Terms {
   committed?: boolean;
   /** No agent will read the refusals: a person has asked, with `ralph guard`. */
   byHand?: boolean;
-  /** No cached result counts. */
-  fresh?: boolean;
   /** The checks whose failure was excused when it landed. */
   excused?: readonly string[];
 }
 
 export interface Finding extends Pick<Evidence, 'refusals' | 'undecided'> {
-  /** It ran something that can write. Where the tree is no longer the one that it was given, all gates start again. */
-  mayHaveWritten?: boolean;
+  /** The check tree as it has left it. What it has rewritten there is taken into the change, and all gates start again. */
+  left?: string;
   /** It has added to the change, as it may once in an iteration. All gates start again, as on new work. */
   added?: boolean;
 }

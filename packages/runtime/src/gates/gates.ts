@@ -3,7 +3,6 @@ import { claim } from './claim.js';
 import { fixers } from './fixers.js';
 import type { Gate } from './gate.js';
 import { guards } from './guards.js';
-import { leftOut } from './left-out.js';
 import { measure } from './measure/measure.js';
 import { movedTests } from './moved-tests.js';
 import { proof } from './proof/gate.js';
@@ -11,15 +10,4 @@ import { review } from './review.js';
 import { tester } from './tester.js';
 
 /** All that stands between a change and the branch, cheapest first. */
-export const GATES: readonly Gate[] = [
-  fixers,
-  guards,
-  leftOut,
-  measure,
-  tester,
-  claim,
-  checks,
-  movedTests,
-  proof,
-  review,
-];
+export const GATES: readonly Gate[] = [fixers, guards, measure, tester, claim, checks, movedTests, proof, review];

@@ -1,7 +1,13 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
+import { CONFLICT_MARKER } from '../git/attempts.js';
 import type { Change } from '../git/change.js';
+import { editsInSubmodules } from '../git/submodules.js';
+import { textOnDisk } from '../guard/contents.js';
+import { guardChange } from '../guard/guard.js';
+import { conflictRefusal } from '../land/refusals.js';
+import { changeOfPhase } from '../trees/history.js';
 import { note, type Iteration } from '../work/iteration.js';
-import type { Gate } from './gate.js';
+import { PASSED, type Gate } from './gate.js';
 
 /** The rules in `guard/`, as they stood before the agent ran. */
 export const guards: Gate = {
@@ -9,7 +15,20 @@ export const guards: Gate = {
   isFree: () => true,
   async judge(iteration, { change }) {
     const { job, lane } = iteration;
-    const { refusals, notes } = await lane.copy.guard({
+    const { repo, unborn } = lane.copy;
+    const { ignores } = lane.base;
+    if (!repo || !ignores) return PASSED;
+    const conflicted = change.files.filter(
+      ({ path, additions }) => additions >= 3 && CONFLICT_MARKER.test(textOnDisk(join(repo.root, path))),
+    );
+    if (conflicted.length > 0) return { refusals: [conflictRefusal(conflicted.map(({ path }) => path))] };
+    // Where nothing is committed, such work stays in the tree like all other.
+    const edits = job.settings.autoCommit ? [...(await editsInSubmodules(repo))] : [];
+    const inSubmodules = edits.flatMap(([path, stamp]) => (lane.editsAtStart.get(path) === stamp ? [] : path));
+    const { refusals, notes } = await guardChange({
+      repo,
+      ignores,
+      stranded: { repositories: job.settings.autoCommit ? unborn : [], inSubmodules },
       change,
       workspace: lane.prefix,
       constraints: job.constraints,
@@ -27,7 +46,7 @@ export const guards: Gate = {
 /** What the phase is to deliver, and what it has itself added in earlier iterations. */
 async function productsOf({ lane, assignment }: Iteration, change: Change): Promise<string[]> {
   if (!lane.base.survey.phaseCommands?.length || assignment.forWholePlan) return [];
-  const { files } = await lane.copy.changeOfPhase(assignment.ref.key, change);
+  const { files } = await changeOfPhase(lane, assignment.ref.key, change);
   const added = files.flatMap(({ status, path }) => (status === 'added' ? path : []));
   return [...added, ...assignment.files.map((file) => posix.join(lane.prefix, file))];
 }

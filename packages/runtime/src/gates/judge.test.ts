@@ -5,7 +5,7 @@ import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { originOf } from '../../../../tools/fixtures/remote.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
-import { accepts } from '../lane/verdict.js';
+import { accepts } from '../trees/verdict.js';
 import { GATES } from './gates.js';
 
 const REVIEWED = { roles: ['coder', 'reviewer'] };

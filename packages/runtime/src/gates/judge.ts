@@ -1,7 +1,8 @@
 import type { Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
-import { refusalsIn, type Evidence, type Verdict } from '../lane/verdict.js';
 import { listSome } from '../text/words.js';
+import { takeRewrites } from '../trees/rewrites.js';
+import { refusalsIn, type Evidence, type Verdict } from '../trees/verdict.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
 import type { Finding, Gate, Submission, Terms } from './gate.js';
 import { GATES } from './gates.js';
@@ -54,11 +55,11 @@ async function askInTurn(
     if (rewrite && !isRefused) break;
     if (isRefused && !gate.isFree?.(iteration, submission)) continue;
     const readers = mayReadAhead && gate.allowsReaders ? gates.slice(at + 1) : [];
-    const { mayHaveWritten, added, ...found } = await askBeside(readers, gate, iteration, submission);
+    const { left = tree, added, ...found } = await askBeside(readers, gate, iteration, submission);
     evidence.push({ gate: gate.name, tree, ...found });
     if (added || found.undecided) return { evidence, added };
-    const written = mayHaveWritten ? await iteration.lane.copy.writtenSince(tree) : [];
-    if (written.length > 0) rewrite = { gate: gate.name, files: written.map(({ path }) => path) };
+    const files = await takeRewrites(iteration.lane.copy, tree, left);
+    if (files.length > 0) rewrite = { gate: gate.name, files };
   }
   return { evidence, rewrite };
 }
@@ -76,16 +77,11 @@ async function askBeside(
   const readings = readers.flatMap((reader) => reader.readAhead?.(iteration, submission, pointless.signal) ?? []);
   if (readings.length === 0) return judging;
   void judging.then(({ refusals }) => refusals.length > 0 && onRefusal(), onRefusal);
-  // All must have ended before anything else touches the tree.
   await Promise.allSettled([judging, ...readings]);
-
-  // There is no telling who wrote. So undo it, and ask the gate again, alone and
-  // without a cache that may hold its result for a tree that was changing.
-  const undone = await iteration.lane.copy.undoWrites(submission.change.tree, 'the reviewer or a check');
-  note(iteration, undone);
+  note(iteration, await iteration.lane.copy.undoWrites(submission.change.tree, 'the reviewer'));
   await collectChange(iteration);
   const [finding] = await Promise.all([judging, ...readings]);
-  return undone ? gate.judge(iteration, { ...submission, fresh: true }) : finding;
+  return finding;
 }
 
 function neverSettles(gate: string, files: string[]): Refusal {

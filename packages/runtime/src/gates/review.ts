@@ -1,4 +1,5 @@
 import type { Change } from '../git/change.js';
+import { sameEdits } from '../git/patch.js';
 import { refusalsOf } from '../roles/briefing.js';
 import { callRole, consult, objectionsOf, type Answer } from '../roles/call.js';
 import type { RoleDefinition } from '../roles/role.js';
@@ -60,10 +61,12 @@ export function reviewersOf(iteration: Iteration, { claimed }: Terms): RoleDefin
 async function standingAnswer(role: RoleDefinition, iteration: Iteration, change: Change): Promise<Answer | undefined> {
   const earlier = latestBy(role, iteration);
   if (!earlier) return undefined;
+  const { repo, store } = iteration.lane.copy;
   const stands =
     earlier.answer.result !== 'approved' ||
     earlier.change === change ||
-    (await iteration.lane.copy.sameEdits(earlier.change, change));
+    !repo ||
+    (await sameEdits(repo, [earlier.change, change], store.paths));
   return stands ? earlier.answer : undefined;
 }
 

@@ -1,52 +1,61 @@
 import type { CheckResult, Refusal } from '../events.js';
 import { oneLine } from '../text/words.js';
-import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
+import { has } from '../verify/manifest.js';
+import { NX_ITSELF, type Verifier, type VerifyRequest } from '../verify/verifier.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
 import { rerunsFor } from './flaky.js';
 import { isLeftToLater } from './later.js';
 
-/** Runs checks, and marks the failures that bar nothing. `excused` names more of those, and `edited` the change's own files. */
+/**
+ * Runs checks on a tree, and marks the failures that bar nothing. `excused` names more of those, and `edited` the change's
+ * own files. Also returns the tree as the checks have left it.
+ */
 export async function runChecks(
   iteration: Iteration,
+  tree: string,
   {
     excused = [],
+    outputs = [],
     edited = [],
     ...request
-  }: Omit<VerifyRequest, 'signal'> & { excused?: readonly string[]; edited?: readonly string[] },
-): Promise<CheckResult[]> {
+  }: Omit<VerifyRequest, 'signal'> & {
+    excused?: readonly string[];
+    edited?: readonly string[];
+    /** The places where each file may lie that the checks must build. */
+    outputs?: readonly (readonly string[])[];
+  },
+): Promise<{ checks: CheckResult[]; left?: string; unbuilt?: string[] }> {
   const { session, job, lane, record } = iteration;
   const { scope } = request;
-  if (!job.settings.verify) return [];
+  if (!job.settings.verify) return { checks: [] };
 
   const mayFail = (name: string): boolean =>
     excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
   const began = session.clock.now();
   session.emit({ type: 'verify_start', iteration: record.iteration, scope });
-  const results = await lane.verifier.verify({
-    ...request,
-    signal: session.signal,
-    mayFail,
-    reruns: rerunsFor(iteration, request.survey, edited),
+  const reruns = rerunsFor(iteration, request.survey, edited);
+  const run = async (verifier: Verifier): Promise<{ results: CheckResult[]; unbuilt: string[] }> => ({
+    results: await verifier.verify({ ...request, signal: session.signal, mayFail, reruns }),
+    unbuilt: outputs.flatMap((places) => (has(verifier.root, ...places) ? [] : (places[0] ?? []))),
   });
-  await lane.copy.afterChecks();
+  const nothing = { result: { results: [], unbuilt: [] }, tree };
+  const { result, tree: left } = lane.hasChecks ? await lane.rewriting(tree, run) : nothing;
+  const { results } = result;
   const checks = results.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
   for (const { name, flaky } of checks) if (flaky) session.flaky.add(name);
   const ms = session.clock.now() - began;
   record.checksMs += ms;
   session.emit({ type: 'verify_end', iteration: record.iteration, scope, passed: !checks.some(isBarring), checks, ms });
-  return checks;
+  return { checks, left, unbuilt: result.unbuilt };
 }
 
 /** The same where no change is being judged, so that whatever the checks write is nobody's work. */
 export async function runChecksOnBase(
   iteration: Iteration,
-  request: Omit<Parameters<typeof runChecks>[1], 'survey'>,
+  request: Omit<Parameters<typeof runChecks>[2], 'survey'>,
 ): Promise<CheckResult[]> {
-  const { session, lane } = iteration;
-  const checks = await runChecks(iteration, { ...request, survey: lane.base.survey });
-  const undone = checks.length > 0 && (await lane.copy.clearCheckOutput());
-  if (undone) session.warn(`${undone} Have git ignore what they generate.`);
-  return checks;
+  const { copy, base } = iteration.lane;
+  return (await runChecks(iteration, copy.base, { ...request, survey: base.survey })).checks;
 }
 
 /** The one answer to "may this check fail?". An allowance covers the loop's own project, but never a phase's `verify`. */

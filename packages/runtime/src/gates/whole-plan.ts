@@ -1,5 +1,5 @@
-import { touchedByPlan } from '../lane/touched.js';
 import type { Phase } from '../plan/plan.js';
+import { touchedByPlan } from '../trees/history.js';
 import type { VerifyRequest } from '../verify/verifier.js';
 import type { Iteration } from '../work/iteration.js';
 

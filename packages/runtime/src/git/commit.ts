@@ -1,131 +1,113 @@
-import { rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { withGrace } from '../process/deadline.js';
 import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
-import { stream } from '../process/stream.js';
+import { stream, type Streaming } from '../process/stream.js';
 import { clip, plain } from '../text/words.js';
-import { answer, tryGitPatiently, gitError, type Repo } from './git.js';
-import { hasHook, runHooksApart } from './hooks.js';
+import { answer, git, gitError, tryGitPatiently, type Repo } from './git.js';
 import { despiteLocks } from './locks.js';
 import { NO_HOOKS } from './repo.js';
 import { gitEnvironment } from './settings.js';
-import { emptyTree, stage } from './tree.js';
+import { emptyTree } from './tree.js';
 
-/** Git writes this variable into the reflog, which later tells a dead run's commits from the user's. */
+/** Git writes this variable into the reflog, which later tells whether a killed run was the last to move HEAD. */
 export const REFLOG_MARK = { GIT_REFLOG_ACTION: 'ralph' } as const;
 
 /** Housekeeping would detach itself, only to be ended with the commit's other processes. */
-const COMMIT = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false', 'commit', '-q', '--allow-empty'];
-const MESSAGE_FROM_INPUT = ['--cleanup=whitespace', '--file=-'];
-
+export const COMMIT: readonly string[] = [
+  ...['-c', 'gc.auto=0', '-c', 'maintenance.auto=false'],
+  ...['commit', '-q', '--allow-empty', '--cleanup=whitespace', '--file=-'],
+];
 /** Time to type a passphrase, and in a run that is stopping, to touch a key. */
 const SIGNING_LIMITS = { ms: 5 * 60_000, graceMs: 5000 };
 
-/** How the user's git hooks and signing program are started, and ended. */
-export interface HookSetup {
+/** How the user's signing program is started, and ended. */
+export interface Signing {
   launcher: Launcher;
   signal: AbortSignal;
 }
 
-/** Commits the index as the user would, with hooks and signing. Returns git's output where it fails. */
-export function commitWork(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
-  if (hooks.launcher.sandbox) return commitBetweenHooks(repo, message, hooks);
-  return failureOf(repo, [...COMMIT, ...MESSAGE_FROM_INPUT], message, hooks);
-}
-
-/** The hooks run inside the sandbox, and git commits and signs outside it. */
-async function commitBetweenHooks(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
-  const before = await runHooksApart(repo, ['pre-commit', 'prepare-commit-msg', 'commit-msg'], message, hooks);
-  if ('failure' in before) return before.failure;
-  await stage(repo, before.staged);
-  const failure = await gitThatSigns(repo, [...COMMIT, ...MESSAGE_FROM_INPUT], { ...hooks, input: before.message });
-  if (failure === undefined) await runHooksApart(repo, ['post-commit'], '', hooks);
-  return failure;
-}
-
 /** Commits the index, or just the paths that `pathspecs` name, without hooks. */
-export async function commitState(
+export async function commitIndex(
   repo: Repo,
   message: string,
-  { pathspecs = [], ...hooks }: HookSetup & { pathspecs?: readonly string[] },
+  { pathspecs = [], ...signing }: Signing & { pathspecs?: readonly string[] },
 ): Promise<void> {
-  const args = [...COMMIT, ...MESSAGE_FROM_INPUT, '--', ...pathspecs];
-  const failure = await gitThatSigns(repo, args, { ...hooks, input: message });
+  const args = [...COMMIT, '--', ...pathspecs];
+  const failure = await gitThatSigns(repo, args, { ...signing, input: message });
   if (failure !== undefined) throw gitError(args, failure);
 }
 
-/**
- * Runs a command that makes commits or tags, without hooks, and returns git's output where it fails.
- * A signing program may wait for a person, so it is ended soon after the run has begun to stop.
- */
-export async function gitThatSigns(
+/** Makes a commit, signed where the user signs, and moves no ref. */
+export async function commitTree(
   repo: Repo,
-  args: readonly string[],
-  { launcher, signal: stopping, input = '' }: HookSetup & { input?: string },
-): Promise<string | undefined> {
-  const command = [...NO_HOOKS, ...args];
-  if (await answer(repo, ['config', '--get-regexp', '^(commit|tag)\\.(gpgsign|forcesignannotated)$'])) {
-    return withGrace(stopping, SIGNING_LIMITS, (signal) => failureOf(repo, command, input, { launcher, signal }));
-  }
-  const { ok, stderr } = await tryGitPatiently(repo, command, { input, env: REFLOG_MARK });
-  return ok ? undefined : stderr.trim();
-}
-
-/** What the commit-msg hook says against a message. */
-export async function messageObjection(repo: Repo, message: string, hooks: HookSetup): Promise<string | undefined> {
-  if (!(await hasHook(repo, 'commit-msg'))) return undefined;
-  if (hooks.launcher.sandbox) {
-    const result = await runHooksApart(repo, ['commit-msg'], message, hooks);
-    return 'failure' in result ? result.failure : undefined;
-  }
-  const file = join(repo.gitDir, 'RALPH_EDITMSG');
-  writeFileSync(file, message);
-  const output = await failureOf(repo, ['hook', 'run', '--ignore-missing', 'commit-msg', '--', file], '', hooks);
-  rmSync(file, { force: true });
-  // Before 2.36 git cannot run a hook alone; the first real commit then meets it.
-  return output?.includes("'hook' is not a git command") ? undefined : output;
-}
-
-/** The error for a git that is set to sign commits and cannot. */
-export async function signingFault(repo: Repo, hooks: HookSetup): Promise<RalphError | undefined> {
-  if ((await answer(repo, ['config', '--bool', 'commit.gpgSign'])) !== 'true') return undefined;
-  const empty = await emptyTree(repo);
-  const failure = await gitThatSigns(repo, ['commit-tree', '-S', '-m', 'Ralph: signing test', empty], hooks);
-  if (failure === undefined) return undefined;
-  return new RalphError(
+  { tree, parent, message }: { tree: string; parent?: string; message: string },
+  signing: Signing,
+): Promise<string> {
+  const args = ['commit-tree', ...(parent ? ['-p', parent] : []), tree];
+  if (!(await signsCommits(repo))) return git(repo, args, { input: message });
+  const { stdout, failure } = await withSigningProgram(repo, [...args, '-S'], message, signing);
+  if (failure === undefined) return stdout.trim();
+  signing.signal.throwIfAborted();
+  throw new RalphError(
     `Git is set to sign commits, and cannot:\n${clip(failure, 2000)}`,
     'Unlock the key, or turn commit.gpgSign off.',
   );
 }
 
-function failureOf(repo: Repo, args: readonly string[], input: string, hooks: HookSetup): Promise<string | undefined> {
-  const command = (): Promise<string | undefined> => launchGit(repo, args, input, hooks);
-  return despiteLocks(repo, command, (failure) => failure);
+/** Raises where git is set to sign commits and cannot. */
+export async function trySigning(repo: Repo, signing: Signing): Promise<void> {
+  if (await signsCommits(repo))
+    await commitTree(repo, { tree: await emptyTree(repo), message: 'Ralph: signing test' }, signing);
 }
 
-async function launchGit(
+/** Runs a command that makes commits or tags, without hooks, and returns git's output where it fails. */
+export async function gitThatSigns(
   repo: Repo,
   args: readonly string[],
-  input: string,
-  { launcher, signal }: HookSetup,
+  { input = '', ...signing }: Signing & { input?: string },
 ): Promise<string | undefined> {
-  const output = new Excerpt(16_384);
-  const keep = (text: string): void => output.add(text);
-  const env = { ...gitEnvironment(repo), ...REFLOG_MARK };
+  const command = [...NO_HOOKS, ...args];
+  if (await answer(repo, ['config', '--get-regexp', '^(commit|tag)\\.(gpgsign|forcesignannotated)$']))
+    return (await withSigningProgram(repo, command, input, signing)).failure;
+  const { ok, stderr } = await tryGitPatiently(repo, command, { input });
+  return ok ? undefined : stderr.trim();
+}
+
+export interface GitOutcome {
+  stdout: string;
+  /** All that it printed, where it failed. */
+  failure?: string;
+}
+
+/** For a git command that starts other programs, such as hooks. */
+export async function launchGit(
+  launcher: Launcher,
+  call: Pick<Streaming, 'purpose' | 'args' | 'cwd' | 'env' | 'input'> & { signal: AbortSignal },
+): Promise<GitOutcome> {
+  const [stdout, output] = [new Excerpt(1024 * 1024), new Excerpt(16_384)];
   const { code } = await stream(launcher, {
-    // Under a sandbox, the hooks have run apart.
-    purpose: launcher.sandbox ? 'signing' : 'commit',
+    ...call,
     file: 'git',
-    args,
-    cwd: repo.root,
-    env,
-    input,
-    signal,
-    onStdout: keep,
-    onStderr: keep,
+    onStdout: (text) => [stdout, output].forEach((excerpt) => excerpt.add(text)),
+    onStderr: (text) => output.add(text),
   });
-  if (code === 0) return undefined;
-  return `${plain(output.toString())}${signal.aborted ? '\n[ended: it took too long]' : ''}`.trim();
+  const said = `${plain(output.toString())}${call.signal.aborted ? '\n[ended: it took too long]' : ''}`.trim();
+  return { stdout: stdout.toString(), ...(code !== 0 && { failure: said }) };
+}
+
+async function signsCommits(repo: Repo): Promise<boolean> {
+  return (await answer(repo, ['config', '--bool', 'commit.gpgSign'])) === 'true';
+}
+
+/** A signing program may wait for a person, so it is ended soon after the run has begun to stop. */
+function withSigningProgram(repo: Repo, args: string[], input: string, signing: Signing): Promise<GitOutcome> {
+  const call = { purpose: 'signing', args, cwd: repo.root, env: gitEnvironment(repo), input } as const;
+  return withGrace(signing.signal, SIGNING_LIMITS, (signal) =>
+    despiteLocks(
+      repo,
+      () => launchGit(signing.launcher, { ...call, signal }),
+      ({ failure }) => failure,
+    ),
+  );
 }

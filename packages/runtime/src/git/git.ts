@@ -22,7 +22,7 @@ export interface Repo {
 }
 
 export interface GitOptions {
-  input?: string;
+  input?: string | Buffer;
   env?: Env;
 }
 
@@ -143,7 +143,7 @@ async function endingOf(repo: GitFolder, child: ChildProcess): Promise<Omit<GitR
 }
 
 function raiseIfDeleted({ root, env }: GitFolder): void {
-  if (env.GIT_DIR !== undefined || existsSync(join(root, '.git'))) return;
+  if (existsSync(env.GIT_DIR === undefined ? join(root, '.git') : root)) return;
   throw new RalphError(`The working tree ${root} was deleted, or its .git was.`, 'Leave it alone while Ralph runs.');
 }
 

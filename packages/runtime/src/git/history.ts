@@ -71,14 +71,14 @@ export function commitsOfPhase(commits: readonly RalphCommit[], key: string): Ra
 export async function planCommits(
   repo: Repo,
   plan: string,
-  { since, most }: { since: string; most?: number },
+  { since, most, from }: { since: string; most?: number; from?: string },
 ): Promise<RalphCommit[]> {
   const limit = most ? [`--max-count=${most}`] : [];
-  const found = await searchBranch(repo, since, [`--grep=${planTrailer(plan)}`, `--grep=${MASK}`, ...limit]);
+  const found = await searchBranch(repo, since, [`--grep=${planTrailer(plan)}`, `--grep=${MASK}`, ...limit], from);
   // The oldest commit of a shallow clone has no parent, so nothing tells what it changed.
   const own = found.filter((commit) => commit.parents.length > 0 && isOfPlan(commit, plan));
   const wasCrowdedOut = found.length === most && own.length < most;
-  return wasCrowdedOut ? (await planCommits(repo, plan, { since })).slice(0, most) : ofLatestPlan(own);
+  return wasCrowdedOut ? (await planCommits(repo, plan, { since, from })).slice(0, most) : ofLatestPlan(own);
 }
 
 /** Ralph's commits on this branch, newest first. One walk serves every plan. */
@@ -121,12 +121,17 @@ export async function refCommits(repo: Repo, prefix: string): Promise<(RalphComm
   }));
 }
 
-async function searchBranch(repo: Repo, since: string, filters: readonly string[]): Promise<RalphCommit[]> {
+async function searchBranch(
+  repo: Repo,
+  since: string,
+  filters: readonly string[],
+  tip = 'HEAD',
+): Promise<RalphCommit[]> {
   // The date only spares git the walk through older history. A day covers clocks that disagree.
   const from = (Date.parse(since) || 0) - 86_400_000;
   const recent = from > 0 ? [`--since=${new Date(from).toISOString()}`] : [];
   try {
-    return await readCommits(repo, ['--no-renames', '--name-only', '--fixed-strings', ...filters, ...recent, 'HEAD']);
+    return await readCommits(repo, ['--no-renames', '--name-only', '--fixed-strings', ...filters, ...recent, tip]);
   } catch (error) {
     const { branch, commit } = await readHead(repo);
     if (branch !== undefined && commit === undefined) return [];

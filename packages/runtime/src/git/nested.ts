@@ -4,10 +4,11 @@ import { RalphError } from '../errors.js';
 import { isGuarded } from '../process/guarded.js';
 import { isInside } from '../text/files.js';
 import { fields, git, tryGit, type Repo } from './git.js';
+import { withoutGitLocation } from './repo.js';
 
 /** What `git init` and `git clone` write, and a name to commit under. */
 const HARMLESS =
-  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|hookspath)|extensions\.(objectformat|refstorage)|lfs\.repositoryformatversion|(user|branch)\..+|(remote|submodule)\..+\.(url|fetch|active|tagopt))$/;
+  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|longpaths|excludesfile|attributesfile|hookspath)|(gc|maintenance)\.auto|extensions\.(objectformat|refstorage)|lfs\.repositoryformatversion|(user|branch)\..+|(remote|submodule)\..+\.(url|fetch|active|tagopt))$/;
 
 /**
  * Git looks into a nested repository with that repository's own settings, which can name a program to run.
@@ -15,10 +16,19 @@ const HARMLESS =
  */
 export async function vetNestedRepositories(repo: Repo): Promise<void> {
   if (!isGuarded(repo.env)) return;
+  for (const path of await nestedRepositoriesIn(repo)) await vetRepository(innerOf(repo, path));
+}
+
+/** Submodules, and the repositories that git does not know yet. */
+export async function nestedRepositoriesIn(repo: Repo): Promise<string[]> {
   const entries = fields(await git(repo, ['ls-files', '-z', '--stage', '--others', '--exclude-standard']));
   // An untracked repository is listed as a folder.
-  const nested = entries.flatMap((entry) => /^160000 \w+ \d\t(.+)|^(.+)\/$/s.exec(entry)?.slice(1).join('') ?? []);
-  for (const path of nested) await vetRepository({ ...repo, root: join(repo.root, path) });
+  return entries.flatMap((entry) => /^160000 \w+ \d\t(.+)|^(.+)\/$/s.exec(entry)?.slice(1).join('') ?? []);
+}
+
+/** A folder in which git is to find a repository for itself. */
+export function innerOf(repo: Repo, path: string): Repo {
+  return { ...repo, root: join(repo.root, path), env: withoutGitLocation(repo.env) };
 }
 
 /** The same for one folder, as `root`, and for the repositories in it. */

@@ -1,38 +1,28 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { git, type Repo } from './git.js';
 import { literal, resetPaths, WRITING_EVERYWHERE } from './tree.js';
+import { inScratch } from './view.js';
 
 export interface Overlay {
   /** These paths become what they are in `from`, which may lack them. */
   from: string;
   paths: readonly string[];
-  /** New content. A file keeps its mode. */
-  texts: ReadonlyMap<string, string>;
+  /** New content, as git stores it. A file keeps its mode, and `undefined` removes it. */
+  contents?: ReadonlyMap<string, string | Buffer | undefined>;
 }
 
-/** A tree with some files replaced. The working tree and its index are not touched. */
-export async function treeWith(repo: Repo, tree: string, overlay: Overlay, scratch: string): Promise<string> {
-  if (overlay.paths.length + overlay.texts.size === 0) return tree;
-  mkdirSync(scratch, { recursive: true });
-  const folder = mkdtempSync(join(scratch, 'overlay-'));
-  const apart = { ...repo, env: { ...repo.env, GIT_INDEX_FILE: join(folder, 'index') } };
-  try {
-    await git(apart, [...WRITING_EVERYWHERE, 'read-tree', tree]);
-    await resetPaths(apart, overlay.from, overlay.paths);
-    for (const [path, input] of overlay.texts) {
-      const [mode] = (await git(repo, ['ls-tree', tree, '--', ...literal([path])])).split(' ');
-      const id = await git(repo, ['hash-object', '-w', '--no-filters', '--stdin'], { input });
-      await git(apart, [
-        ...WRITING_EVERYWHERE,
-        'update-index',
-        '--add',
-        '--cacheinfo',
-        `${mode || '100644'},${id},${path}`,
-      ]);
+/** A tree with some files replaced. No working tree is touched. */
+export async function treeWith(repo: Repo, tree: string, { from, paths, contents }: Overlay): Promise<string> {
+  if (paths.length === 0 && !contents?.size) return tree;
+  return inScratch(repo, tree, async (view) => {
+    await resetPaths(view, from, paths);
+    const entries: string[] = [];
+    for (const [path, input] of contents ?? []) {
+      const [mode] = (await git(view, ['ls-tree', tree, '--', ...literal([path])])).split(' ');
+      const id = await git(view, ['hash-object', '-w', '--no-filters', '--stdin'], { input: input ?? '' });
+      entries.push(`${input === undefined ? '0' : mode || '100644'} ${id}\t${path}\0`);
     }
-    return await git(apart, [...WRITING_EVERYWHERE, 'write-tree']);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+    const update = [...WRITING_EVERYWHERE, 'update-index', '-z', '--index-info'];
+    if (entries.length > 0) await git(view, update, { input: entries.join('') });
+    return git(view, [...WRITING_EVERYWHERE, 'write-tree']);
+  });
 }

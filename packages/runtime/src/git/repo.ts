@@ -7,6 +7,9 @@ import { answer, type Repo } from './git.js';
 /** For commands that only move files or refs about, where the user's hooks have nothing to judge. */
 export const NO_HOOKS: readonly string[] = ['-c', 'core.hooksPath=/dev/null'];
 
+/** A file in the git folder of each of Ralph's own clones. It names the user's checkout. */
+export const CLONE_MARK = 'ralph-clone';
+
 /** The repository around a folder. It starts no process, so `status` stays quick. */
 export function findRepo(folder: string, env: Env): Repo | undefined {
   const root = foldersUp(folder).find((each) => isGitEntry(join(each, '.git')));

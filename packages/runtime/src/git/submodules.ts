@@ -1,9 +1,17 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside, readText } from '../text/files.js';
-import type { Repo } from './git.js';
-import { vetRepository } from './nested.js';
+import { fields, git, type Repo } from './git.js';
+import { innerOf, vetRepository } from './nested.js';
 import { uncommittedPaths } from './tree.js';
+
+/** Work that no commit would hold. */
+export interface Stranded {
+  /** Nested repositories with no commit. */
+  repositories: readonly string[];
+  /** Files with uncommitted edits. */
+  inSubmodules: string[];
+}
 
 /** The folders that the text of a .gitmodules names. */
 export function declaredSubmodules(text: string): string[] {
@@ -17,13 +25,20 @@ export function declaredSubmodules(text: string): string[] {
 export async function editsInSubmodules(repo: Repo): Promise<Map<string, string>> {
   const edits = new Map<string, string>();
   for (const folder of declaredSubmodules(readText(join(repo.root, '.gitmodules')))) {
-    const inner = { ...repo, root: join(repo.root, folder) };
+    const inner = innerOf(repo, folder);
     if (isInside(inner.root, repo.root) || !existsSync(join(inner.root, '.git'))) continue;
     await vetRepository(inner);
     for (const path of await uncommittedPaths(inner)) edits.set(`${folder}/${path}`, stampOf(join(inner.root, path)));
     for (const [path, stamp] of await editsInSubmodules(inner)) edits.set(`${folder}/${path}`, stamp);
   }
   return edits;
+}
+
+export async function gitlinksOf(repo: Repo): Promise<{ path: string; commit: string }[]> {
+  return fields(await git(repo, ['ls-files', '-z', '--stage'])).flatMap((entry) => {
+    const [, commit, path] = /^160000 (\w+) \d\t(.+)$/s.exec(entry) ?? [];
+    return commit && path ? { path, commit } : [];
+  });
 }
 
 function stampOf(path: string): string {

@@ -1,5 +1,4 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { unlinkSync, utimesSync } from 'node:fs';
+import { existsSync, lstatSync, rmdirSync, unlinkSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { foldersUp, isInside } from '../text/files.js';
 import { answer, fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
@@ -37,16 +36,6 @@ export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<s
   const faults = (stderr.match(FAULTS) ?? []).filter((line) => !unborn.some((path) => line.includes(`'${path}/'`)));
   if (!isExplained || faults.length > 0) throw gitError(args, stderr);
   return unborn;
-}
-
-/** Makes the index, and every file that it holds, equal to a tree. That wipes overlooked edits: it is for worktrees. */
-export async function restoreTree(repo: Repo, tree: string): Promise<void> {
-  await git(repo, ['read-tree', '--reset', '-u', tree]);
-}
-
-/** Goes from the tree that the index holds to another. It touches only what differs, so overlooked edits stay. */
-export async function switchTree(repo: Repo, from: string, to: string): Promise<void> {
-  await git(repo, ['read-tree', '--reset', '-u', from, to]);
 }
 
 /** Makes some entries of the index what they are in a tree. The files stay. */
@@ -94,20 +83,6 @@ export async function stage(repo: Repo, paths: readonly string[]): Promise<void>
   await git(repo, ['update-index', '--add', '--remove', '--ignore-skip-worktree-entries', '--', ...paths]);
 }
 
-/** The same repository with a copy of its index, so that snapshots leave what the user staged alone. */
-export function withPrivateIndex(repo: Repo, path: string): Repo {
-  const index = join(repo.gitDir, 'index');
-  mkdirSync(dirname(path), { recursive: true });
-  for (const leftover of [path, `${path}.lock`]) rmSync(leftover, { force: true });
-  if (existsSync(index)) {
-    const { atime, mtime } = statSync(index);
-    copyFileSync(index, path);
-    // Git trusts an entry's cached times only when the index is newer than they are.
-    utimesSync(path, atime, mtime);
-  }
-  return { ...repo, env: { ...repo.env, GIT_INDEX_FILE: path } };
-}
-
 /** Every path that is changed, staged or new. It writes nothing, not even the index. */
 export async function uncommittedPaths(repo: Repo): Promise<string[]> {
   const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
@@ -124,18 +99,14 @@ export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promis
 
 /** The files whose changes git has been told to overlook. Those that a sparse checkout leaves out are not among them. */
 export async function overlookedPaths(repo: Repo): Promise<string[]> {
-  return (await overlookedEntries(repo)).map((entry) => entry.slice(2));
-}
-
-/** The same, as `git ls-files -v` prints them. */
-export async function overlookedEntries(repo: Repo): Promise<string[]> {
   const sparse = isSparse(repo);
   return fields(await git(repo, ['ls-files', '-v', '-z']))
     .filter((entry) => /^[a-zS]/.test(entry))
-    .filter((entry) => !sparse || !/^s/i.test(entry) || existsSync(join(repo.root, entry.slice(2))));
+    .filter((entry) => !sparse || !/^s/i.test(entry) || existsSync(join(repo.root, entry.slice(2))))
+    .map((entry) => entry.slice(2));
 }
 
-export async function stopOverlooking(repo: Repo, paths: readonly string[]): Promise<void> {
+async function stopOverlooking(repo: Repo, paths: readonly string[]): Promise<void> {
   for (const flag of paths.length > 0 ? ['--no-assume-unchanged', '--no-skip-worktree'] : []) {
     await git(repo, ['update-index', flag, '-z', '--stdin'], { input: paths.join('\0') });
   }

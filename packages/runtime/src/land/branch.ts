@@ -6,7 +6,8 @@ import { answer, git, holds, tryGit, type Repo } from '../git/git.js';
 import { clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
 import { excludeLocally, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
 import { NO_HOOKS } from '../git/repo.js';
-import { ignoredAmong, overlookedPaths, restorePaths, snapshot, withPrivateIndex } from '../git/tree.js';
+import { ignoredAmong, overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
+import { withPrivateIndex } from '../git/view.js';
 import type { TreeFolder } from '../state/local/folders.js';
 import { readStored } from '../state/stored.js';
 import { replaceDurably } from '../text/files.js';
@@ -24,6 +25,8 @@ export interface BranchSetup {
   /** Runs something while holding the checkout's lock. */
   exclusively: Destination['exclusively'];
   warn?(message: string): void;
+  /** Commits what it can of the edits that are in the way. */
+  clear?(): Promise<void>;
 }
 
 interface Arrival {
@@ -40,10 +43,10 @@ const PATIENCE_MS = 10_000;
 const NO_SIDE_EFFECTS = [...NO_HOOKS, '-c', 'gc.auto=0', '-c', 'maintenance.auto=false'];
 
 /**
- * Lands from a worktree by fast-forwarding the user's branch, and never touches their uncommitted edits.
+ * Lands from a clone by fast-forwarding the user's branch, and never touches their uncommitted edits.
  * Once a commit has had to wait, the rest of the run follows it, so that the user has one branch to merge.
  */
-export function branchDestination({ repo, branch, folder, id, exclusively, warn }: BranchSetup): Destination {
+export function branchDestination({ repo, branch, folder, id, exclusively, warn, clear }: BranchSetup): Destination {
   let waiting: { name: string; error: RalphError } | undefined;
 
   async function tip(base: string): Promise<string> {
@@ -61,6 +64,7 @@ export function branchDestination({ repo, branch, folder, id, exclusively, warn 
         if ((await tip(parent)) !== parent) return false;
         const fault = await fastForward({ repo, branch, folder, warn }, commit, parent);
         if (fault === undefined) return true;
+        if (!BUSY.test(fault)) await clear?.();
         if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
         if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) {
           await clearStaleLocks(repo, branch);

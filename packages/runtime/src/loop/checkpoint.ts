@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Outcome } from '../events.js';
-import type { Lane } from '../lane/lane.js';
 import { writeCheckpoint } from '../state/local/checkpoint.js';
+import type { Lane } from '../trees/lane.js';
 
 /** Writes the checkpoint, if one is wanted. */
 export function saveCheckpoint({ session, job, copy }: Lane, outcome?: Outcome): void {

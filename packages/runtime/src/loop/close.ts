@@ -1,12 +1,12 @@
 import { knownFailuresText } from '../closing.js';
 import type { CheckResult, Stop } from '../events.js';
 import { judgeBase } from '../gates/judge.js';
-import type { Lane } from '../lane/lane.js';
-import { isAccepted, refusalsIn, type Verdict } from '../lane/verdict.js';
 import { isFinished } from '../plan/order.js';
 import { countError } from '../session/tally.js';
 import { writeFeedback } from '../state/local/feedback.js';
 import { listSome } from '../text/words.js';
+import type { Lane } from '../trees/lane.js';
+import { isAccepted, refusalsIn, type Verdict } from '../trees/verdict.js';
 import { planAssignment, type Assignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { nextFinalStep } from './final-review.js';
@@ -59,13 +59,13 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
       if (ending.end === 'stopped') return ending.stop;
       if (ending.end === 'given up') return pausePlan(lane, ending.reason);
       // The architect's objections have a limit of their own.
-      emptyRepairs = !mustAnswer && (await copy.writtenSince(before)).length === 0 ? emptyRepairs + 1 : 0;
+      emptyRepairs = !mustAnswer && (await copy.since(before)).files.length === 0 ? emptyRepairs + 1 : 0;
       passed = undefined;
       continue;
     }
 
-    // The user may have added a phase while the checks ran, and a check may have written to Ralph's files.
-    (await copy.reclaim()).forEach(session.warn);
+    // The user may have added a phase while the checks ran.
+    (await lane.reclaim()).forEach(session.warn);
     if (!isFinished(copy.store.state.plan)) break;
 
     const step = await nextFinalStep(lane, passed.checks);
@@ -123,7 +123,7 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
   const { session, job, copy } = lane;
   const verified = checks.length > 0;
   const { iteration } = copy.store.state.progress;
-  const closed = await copy.landClosing({
+  const closed = await lane.lander.landClosing({
     verdict,
     occasion: { kind: 'close', iteration, what: 'closed the plan', phase: closingOf(lane).ref },
     entry: () => ({

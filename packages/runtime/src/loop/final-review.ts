@@ -1,8 +1,6 @@
 import type { CheckResult, IterationRecord } from '../events.js';
 import { judge } from '../gates/judge.js';
 import type { Change } from '../git/change.js';
-import type { Lane } from '../lane/lane.js';
-import { isAccepted, refusalsIn } from '../lane/verdict.js';
 import type { Plan } from '../plan/plan.js';
 import { architect } from '../roles/architect.js';
 import { FINDINGS_KEY } from '../roles/briefing.js';
@@ -11,6 +9,9 @@ import { deslop } from '../roles/deslop.js';
 import { architectTier } from '../roles/tiers.js';
 import { writeFeedback } from '../state/local/feedback.js';
 import { digest } from '../state/local/folders.js';
+import { changeOfPlan } from '../trees/history.js';
+import type { Lane } from '../trees/lane.js';
+import { isAccepted, refusalsIn } from '../trees/verdict.js';
 import { dependentsOf, projectOf } from '../verify/nx/graph.js';
 import { planAssignment } from '../work/assignment.js';
 import { DEFAULT_TIER, note } from '../work/iteration.js';
@@ -27,7 +28,7 @@ export async function nextFinalStep(
 ): Promise<{ name: string; run(): Promise<IterationRecord> } | undefined> {
   const { job, copy } = lane;
   if (!job.roles.has('architect') && !job.roles.has('deslop')) return undefined;
-  const change = await copy.changeOfPlan(await copy.change());
+  const change = await changeOfPlan(lane, await copy.change());
   const { plan, progress } = copy.store.state;
   const { tier = UNREVIEWED, deslopped } =
     progress.approval?.content === contentOf(plan, change) ? progress.approval : {};
@@ -75,7 +76,7 @@ function clearNoise(lane: Lane, change: Change, approvedAt: string): Promise<Ite
     const verdict = result === 'replied' && (await judge(iteration, pass, { claimed: true }));
     if (verdict) record.refusals = refusalsIn(verdict);
     if (verdict && isAccepted(verdict)) {
-      const content = contentOf(copy.store.state.plan, await copy.changeOfPlan(verdict.change));
+      const content = contentOf(copy.store.state.plan, await changeOfPlan(lane, verdict.change));
       const ending = await land(iteration, verdict, { result: 'completed', approval: { ...approval, content } });
       if (ending.landed) return ending;
     }

@@ -1,6 +1,6 @@
 import { packObjects } from '../git/pack.js';
-import type { Lane } from '../lane/lane.js';
 import { pruneTranscripts } from '../state/local/prune.js';
+import type { Lane } from '../trees/lane.js';
 
 const EVERY = 50;
 

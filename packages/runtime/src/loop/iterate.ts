@@ -1,14 +1,14 @@
 import type { IterationRecord } from '../events.js';
 import { judge } from '../gates/judge.js';
 import type { Change } from '../git/change.js';
-import type { Lane } from '../lane/lane.js';
-import { isAccepted, refusalsIn } from '../lane/verdict.js';
 import { callRole, consult, type Answer } from '../roles/call.js';
 import { coder, coderPromptFor } from '../roles/coder.js';
 import { isDue, rolesOn } from '../roles/roles.js';
 import { phaseTier } from '../roles/tiers.js';
 import { historyOf } from '../state/progress.js';
 import { clip, oneLine } from '../text/words.js';
+import type { Lane } from '../trees/lane.js';
+import { isAccepted, refusalsIn } from '../trees/verdict.js';
 import type { Assignment } from '../work/assignment.js';
 import { collectChange, isAsInherited, note, type Iteration } from '../work/iteration.js';
 import { keepClaim, keptClaim } from './kept-claim.js';
@@ -49,7 +49,7 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
     Object.assign(turn, { reply: answer.message, deniedTools: answer.deniedTools });
     const carried = carriedOf(answer, iteration);
     if (answer.blocked !== undefined) return { result: 'blocked', carried };
-    if (!answer.claimed && lane.copy.isEmpty(change)) return { result: 'unchanged', carried };
+    if (!answer.claimed && lane.copy.repo && change.files.length === 0) return { result: 'unchanged', carried };
     return decide(iteration, change, { claimed: answer.claimed, carried });
   });
   return { ...turn, record };

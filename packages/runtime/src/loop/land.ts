@@ -2,10 +2,11 @@ import { allowsCheckChanges } from '../gates/guards.js';
 import { judge } from '../gates/judge.js';
 import { failuresOf, isRed } from '../gates/verification.js';
 import type { Change } from '../git/change.js';
-import { moveIn } from '../lane/moved-plan.js';
-import { isAccepted, type Verdict } from '../lane/verdict.js';
-import { verifiedAfter } from '../lane/verified.js';
+import { readIgnoreRules } from '../guard/ignores.js';
 import { count } from '../text/words.js';
+import { moveIn } from '../trees/moved-plan.js';
+import { isAccepted, type Verdict } from '../trees/verdict.js';
+import { verifiedAfter } from '../trees/verified.js';
 import { collectChange, type Iteration } from '../work/iteration.js';
 import { entryOf, summaryOf, type Ending } from './record.js';
 
@@ -15,13 +16,12 @@ export async function land(iteration: Iteration, verdict: Verdict, ending: Endin
   const { copy } = lane;
   const { result, carried } = ending;
   const isFailing = result === 'refused';
-  // The checks ran code that the agent wrote, and the user may have typed meanwhile.
-  record.notes.push(...(await copy.reclaim()));
+  record.notes.push(...(await lane.reclaim()));
 
   const { completed, progress } = assignment.subjects;
   const what = isFailing ? `failing work on ${assignment.name}` : result === 'completed' ? completed : progress;
   const move = await moveIn(lane, verdict.change);
-  const landing = await copy.land({
+  const landing = await lane.lander.land({
     verdict,
     occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase, criteria: assignment.criteria },
     entry: () => ({ ...entryOf(iteration, ending), ...(move && { moved: move }) }),
@@ -78,8 +78,10 @@ async function adoptAsBase(iteration: Iteration, change: Change, isFailing: bool
   const failing = { names: record.checks.filter(isRed).map(({ name }) => name) };
   const landed = { files, checks: record.checks, graph: survey.graph, closing: iteration.assignment.forWholePlan };
   const verified = verifiedAfter(lane.base.verified, landed);
-  lane.base = { survey, verified, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
-  if (allowsCheckChanges(iteration)) await lane.copy.adoptIgnoreRules();
+  const { repo } = lane.copy;
+  // A rule that was allowed now must not be held against a later phase.
+  const ignores = repo && allowsCheckChanges(iteration) ? await readIgnoreRules(repo) : lane.base.ignores;
+  lane.base = { survey, ignores, verified, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
   for (const file of files) session.touched.add(file);
   if (diffStat && files.length > 0)
     session.emit({ type: 'diff_stat', iteration: record.iteration, text: statOf(change) });

@@ -1,9 +1,10 @@
 import type { Stop } from '../events.js';
 import { WorkWaits } from '../land/destination.js';
-import type { Lane } from '../lane/lane.js';
 import { countGrades, type GradeCounts } from '../proof.js';
 import { stopFor } from '../session/halt.js';
 import { isClosed } from '../state/progress.js';
+import type { Lane } from '../trees/lane.js';
+import { leave } from '../trees/leave.js';
 import { turnToWholePlan } from './baseline.js';
 import { saveCheckpoint } from './checkpoint.js';
 import { closePlan, confirmClosed, type Closed } from './close.js';
@@ -26,8 +27,8 @@ export async function runLoop(open: () => Promise<Lane>): Promise<LoopResult> {
   };
 
   let stop: Closed = await drive(lanes, open).catch((error: unknown) => orBug(first.session.stopFor(error), error));
-  for (const { copy } of lanes) {
-    await copy.leave(stop, { isLast: copy === lanes.at(-1)?.copy }).catch((error: unknown) => {
+  for (const lane of lanes) {
+    await leave(lane, stop, { isLast: lane === lanes.at(-1) }).catch((error: unknown) => {
       const fault = orBug(stopFor(error), error);
       const kept = error instanceof WorkWaits ? '' : 'Nothing is lost: the next run finishes this stop.';
       stop = {
@@ -52,7 +53,7 @@ function gradesIn(lanes: readonly Lane[]): GradeCounts | undefined {
 async function drive(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>): Promise<Closed> {
   const [lane] = lanes;
   saveCheckpoint(lane);
-  await lane.copy.catchUp();
+  await lane.lander.catchUp();
   const { plan, progress } = lane.copy.store.state;
   liftPause(lane);
 

@@ -1,5 +1,6 @@
 import { Halt } from '../session/halt.js';
 import { historyOf } from '../state/progress.js';
+import { takeRewrites } from '../trees/rewrites.js';
 import { nextStepsIn, PROMPT_ONLY } from '../verify/nx/migrate.js';
 import { note, type Iteration } from '../work/iteration.js';
 
@@ -18,16 +19,18 @@ export async function migrate(iteration: Iteration): Promise<boolean> {
   }
 
   session.say('info', `Running the migration ${migration}.`);
-  const { passed, output } = await lane.verifier.migrate(migration, session.signal);
+  const { tree } = await lane.copy.change();
+  const { result, tree: left } = await lane.rewriting(tree, (verifier) => verifier.migrate(migration, session.signal));
+  const { passed, output } = result;
   if (!passed) {
     // No agent can stand in for a generator that did not run, so none is called.
-    await lane.copy.setAside('failed migration');
     throw new Halt({
       outcome: 'failed',
       message: `The migration ${migration} failed:\n${output}`,
       remedy: 'Install the new packages if you have not, or fix what it reports. To skip it, tick its phase.',
     });
   }
+  await takeRewrites(lane.copy, tree, left);
   const advice = nextStepsIn(output);
   note(iteration, advice && `The migration says: ${advice}`);
   record.generated = true;

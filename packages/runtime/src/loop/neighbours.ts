@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
-import type { Lane } from '../lane/lane.js';
+import type { Lane } from '../trees/lane.js';
 import { tasksAtOnce } from '../verify/nx/workspace.js';
 
 /** What a lane shares with those that work beside it. */

@@ -1,7 +1,7 @@
 import type { Stop } from '../events.js';
-import type { Lane } from '../lane/lane.js';
 import { parseContract } from '../options/contract.js';
 import { oneLine } from '../text/words.js';
+import type { Lane } from '../trees/lane.js';
 import { quotedCommand } from '../workspace/aim.js';
 import { pausedAt, usersPause } from '../workspace/idle.js';
 

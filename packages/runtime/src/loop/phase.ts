@@ -1,17 +1,17 @@
 import type { Stop } from '../events.js';
-import type { Lane } from '../lane/lane.js';
 import { countError } from '../session/tally.js';
 import { hasFallen } from '../state/measures.js';
 import { historyOf } from '../state/progress.js';
 import { oneLine } from '../text/words.js';
+import type { Lane } from '../trees/lane.js';
 import type { Assignment } from '../work/assignment.js';
+import { overBudget } from '../work/budget.js';
 import { quotedCommand } from '../workspace/aim.js';
 import type { Job } from '../workspace/job.js';
 import { takeUp } from './baseline.js';
-import { overBudget } from '../work/budget.js';
 import { saveCheckpoint } from './checkpoint.js';
-import { NO_NEIGHBOURS } from './neighbours.js';
 import { iterate } from './iterate.js';
+import { NO_NEIGHBOURS } from './neighbours.js';
 import { pauseOf, pausePlan } from './pause.js';
 import { backOffMs, growthLimit, NO_STREAKS, phaseLimit, runLimit, streaksAfter } from './stop-rules.js';
 
@@ -30,7 +30,7 @@ export async function workOn(lane: Lane, current: () => Assignment, neighbours =
     const stop = await beforeCall(lane, limit());
     if (stop) return { end: 'stopped', stop };
     const assignment = current();
-    const grown = growthLimit(copy.phasesAdded, copy.store.state.plan.phases.length);
+    const grown = growthLimit(copy.own.phasesAdded, copy.store.state.plan.phases.length);
     if (grown) return { end: 'stopped', stop: pausePlan(lane, `${assignment.name}: ${grown}`) };
     // One project's trouble is no reason to leave the others undone.
     const stopOrSetAside = (stop: Stop): PhaseEnd =>

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { totalTokens, type ChangeSummary, type IterationRecord } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
-import type { Lane } from '../lane/lane.js';
 import { contextEntry } from '../roles/briefing.js';
 import { diffFile } from '../roles/diff.js';
 import { ciRunUrl } from '../session/ci.js';
@@ -9,6 +8,8 @@ import { stopFor } from '../session/halt.js';
 import type { Entry } from '../state/entries.js';
 import { writeFeedback } from '../state/local/feedback.js';
 import type { Progress } from '../state/progress.generated.js';
+import { withRewording } from '../trees/history.js';
+import type { Lane } from '../trees/lane.js';
 import type { Assignment } from '../work/assignment.js';
 import { newIteration, type Iteration, type TierChoice } from '../work/iteration.js';
 import { keepHouse } from './housekeeping.js';
@@ -105,7 +106,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
 }
 
 export async function summaryOf({ lane }: Iteration, change: Change): Promise<ChangeSummary | undefined> {
-  const { files } = await lane.copy.withRewording(change);
+  const { files } = await withRewording(lane, change);
   if (files.length === 0) return undefined;
   return {
     files: files.length,

@@ -1,17 +1,18 @@
 import type { Stop } from '../events.js';
-import type { Lane } from '../lane/lane.js';
 import { canRunBeside, isFinished, readyPhases } from '../plan/order.js';
 import type { Phase, Plan } from '../plan/plan.js';
 import { reached, RUN_AGAIN } from '../session/tally.js';
 import { count } from '../text/words.js';
-import { overBudget } from '../work/budget.js';
+import type { Lane } from '../trees/lane.js';
+import { leavePhase } from '../trees/leave.js';
 import { phaseAssignment, type Assignment } from '../work/assignment.js';
+import { overBudget } from '../work/budget.js';
 import { runsAlone } from '../work/campaign.js';
-import { describeLeftovers } from './leftovers.js';
 import { takeUp } from './baseline.js';
+import { describeLeftovers } from './leftovers.js';
 import { neighboursOf } from './neighbours.js';
-import { workOn, type PhaseEnd } from './phase.js';
 import { liftPause, pausePlan } from './pause.js';
+import { workOn, type PhaseEnd } from './phase.js';
 
 /**
  * Works through the open phases, those that are independent side by side. Returns why the run
@@ -53,7 +54,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     }
     givenUp.set(phase.key, ending.reason);
     session.warn(`Set aside ${ending.reason}.`);
-    await lane.copy.leavePhase();
+    await leavePhase(lane);
   }
 
   async function openLane(): Promise<Lane> {
@@ -72,7 +73,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       const idle = lanes.find((each) => !running.has(each));
       if (!idle && !next(plan)) return;
       const lane = idle ?? (await openLane());
-      await lane.copy.catchUp();
+      await lane.lander.catchUp();
       ({ plan } = lane.copy.store.state);
       const phase = hasRoom() ? next(plan) : undefined;
       if (!phase) return;
@@ -102,7 +103,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   };
   if (faults.length > 0) throw faults[0];
   if (stop) return withLeftovers(stop);
-  await lanes[0].copy.catchUp();
+  await lanes[0].lander.catchUp();
   if (isFinished(lanes[0].copy.store.state.plan)) return undefined;
   if (givenUp.size > 0) return withLeftovers(pausePlan(lanes[0], [...givenUp.values()].join('; ')));
   if (!reached(tally.phasesFinished, settings.maxPhases)) return workThrough(lanes, open);

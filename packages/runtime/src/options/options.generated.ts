@@ -281,11 +281,11 @@ export interface Options {
    */
   diffStat?: boolean;
   /**
-   * Work in a git worktree of the loop's own, and land from there. As a plugin option, it also lets Nx run loops in parallel.
+   * Work on a plan in Ralph's own clone, and land from there. Set as a plugin option, it also lets Nx run loops in parallel.
    */
   worktree?: boolean;
   /**
-   * Independent phases of one plan to work on at once, each in a worktree.
+   * Independent phases of one plan to work on at once, each in a clone.
    */
   concurrency?: number;
   /**

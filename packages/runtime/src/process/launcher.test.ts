@@ -8,7 +8,7 @@ import { claude } from '../agents/programs/claude.js';
 import { commitWork, messageObjection } from '../git/commit.js';
 import { findRepo } from '../git/repo.js';
 import { gitOnline } from '../land/remote/git.js';
-import { lockFileFollower } from '../lane/worktree/install.js';
+import { lockFileFollower } from '../trees/packages/install.js';
 import { runTasks } from '../verify/nx/tasks.js';
 import { readGraph } from '../verify/nx/workspace.js';
 import { runCommand } from '../verify/shell.js';

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Refusal } from '../events.js';
-import type { Lane } from '../lane/lane.js';
 import type { Entry } from '../state/entries.js';
 import { answered, withNotes } from '../state/exchanges.js';
 import { lessonsForPrompt } from '../state/lessons.js';
@@ -11,6 +10,7 @@ import type { Progress } from '../state/progress.generated.js';
 import { historyOf } from '../state/progress.js';
 import { readText, relativePath } from '../text/files.js';
 import { slug } from '../text/words.js';
+import type { Lane } from '../trees/lane.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
 import { contextForPrompt, contextSnapshot, withProject } from './prompts/context.js';
 import type { Briefing, Terms } from './prompts/sections.js';

@@ -4,16 +4,16 @@ import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
 import { isCi } from '../session/ci.js';
-import type { WatchedCall } from '../lane/traces/traces.js';
 import { Halt } from '../session/halt.js';
 import type { Member } from '../session/roster.js';
 import { clip, listSome, oneLine, plain } from '../text/words.js';
+import { agentEnvironment } from '../trees/environment.js';
 import { countCall, overBudget } from '../work/budget.js';
-import { allowancesOf, collectChange, note, type Iteration } from '../work/iteration.js';
+import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { diffFile } from './diff.js';
 import { complaintOf, handTo, whenAllAreAway } from './fallback.js';
-import { CUT_OFF } from './prompts/terms.js';
 import { awaitLastWord } from './last-word.js';
+import { CUT_OFF } from './prompts/terms.js';
 import { readReply, type Reply } from './reply.js';
 import type { RoleDefinition } from './role.js';
 import { modelFor } from './tiers.js';
@@ -37,9 +37,10 @@ export async function consult(
 ): Promise<Answer & { change: Change }> {
   const allowed = (path: string): boolean => role.mayWrite?.(path, iteration, change) ?? false;
   const writer = role.name === 'deslop' ? role.name : `the ${role.name}`;
-  const answer = await callRole(iteration, role, await role.prompt(iteration, change)).finally(async () =>
-    note(iteration, await iteration.lane.copy.undoWrites(change.tree, writer, allowed)),
-  );
+  const answer = await callRole(iteration, role, await role.prompt(iteration, change)).finally(async () => {
+    for (const message of await iteration.lane.keepHead()) note(iteration, message);
+    note(iteration, await iteration.lane.copy.undoWrites(change.tree, writer, allowed));
+  });
   return { ...answer, change: await collectChange(iteration) };
 }
 
@@ -66,9 +67,7 @@ export async function callRole(
     if (member) {
       handTo(member, role.name, iteration);
       const told = failed && role.access === 'write' ? `${prompt}\n${CUT_OFF}\n` : prompt;
-      const { answer, error } = await watched(iteration, role, () =>
-        callOnce(iteration, role, { member, prompt: told, cancel }),
-      );
+      const { answer, error } = await callOnce(iteration, role, { member, prompt: told, cancel });
       if (!error) return answer;
       const message = complaintOf({ member, error });
       if (!roster.sendAway(member, error, clock.now()))
@@ -113,19 +112,6 @@ function wordsOf({ body, summary = '' }: Reply): string {
   return (body.includes(summary) ? body : `${body}\n\n${summary}`).replace(/<\/?summary>/g, '').trim();
 }
 
-/** A role that only reads may run beside the checks, whose doings are not its own. */
-function watched<T>(iteration: Iteration, { access }: RoleDefinition, call: () => Promise<T>): Promise<T> {
-  const { session, lane, assignment, record } = iteration;
-  if (access === 'read' || !lane.traces) return call();
-  const watch: WatchedCall = {
-    key: assignment.ref.key,
-    name: `${session.runId}-${record.iteration}-${record.roles.length}`,
-    mayChangeChecks: allowancesOf(iteration).checkChanges,
-    note: (message) => note(iteration, message),
-  };
-  return lane.traces.around(watch, call);
-}
-
 async function callOnce(
   iteration: Iteration,
   definition: RoleDefinition,
@@ -144,6 +130,7 @@ async function callOnce(
     `${[number, role, ...(other ? [other] : []), session.runId].join('-')}.log`,
   );
 
+  await lane.copy.tree.show?.(lane.copy.base);
   const transcript = openTranscript(path, prompt);
   const events = relay(session.redactor, (event) => session.emit({ ...event, iteration: number, role }));
   const watchdog = startWatchdog(settings);
@@ -162,7 +149,7 @@ async function callOnce(
       cwd: lane.cwd,
       readable: [diffFile(iteration)].filter((file) => prompt.includes(file)),
       env: {
-        ...lane.verifier.env,
+        ...agentEnvironment(job, lane.cwd, lane.copy.tree.env),
         ...REFLOG_MARK,
         RALPH_ROLE: role,
         RALPH_ITERATION: String(number),

@@ -1,10 +1,10 @@
 import { diffTrees, pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
-import { commitsOfPhase, planCommits, type RalphCommit } from '../git/history.js';
-import { findRepo } from '../git/repo.js';
+import { commitsOfPhase, type RalphCommit } from '../git/history.js';
 import { literal } from '../git/tree.js';
-import type { Lane } from '../lane/lane.js';
 import type { Phase } from '../plan/plan.js';
+import { commitsOfPlan } from '../trees/history.js';
+import type { Lane } from '../trees/lane.js';
 import { projectOf } from '../verify/nx/graph.js';
 import { forerunnersOf, taskOf } from '../work/campaign.js';
 import type { Job } from '../workspace/job.js';
@@ -37,7 +37,7 @@ const examplesIn = new WeakMap<Job, Map<string, Example>>();
 
 /** The accepted work of the campaign's first phase that changed anything, as the branch's commits hold it. */
 export async function exampleFor(lane: Lane, phase: Pick<Phase, 'project' | 'title'>): Promise<Example | undefined> {
-  const { session, job, copy } = lane;
+  const { job, copy } = lane;
   const task = taskOf(phase);
   const known = examplesIn.get(job) ?? new Map<string, Example>();
   examplesIn.set(job, known);
@@ -45,9 +45,9 @@ export async function exampleFor(lane: Lane, phase: Pick<Phase, 'project' | 'tit
 
   const { state, layout } = copy.store;
   const forerunners = forerunnersOf(state.plan, phase);
-  const repo = findRepo(copy.root, session.env);
+  const { repo } = copy;
   if (!repo || layout.plan === undefined || forerunners.length === 0) return undefined;
-  const all = await planCommits(repo, layout.plan, { since: state.progress.created_at });
+  const all = await commitsOfPlan(copy);
   const work = all
     .filter(({ kind }) => kind === 'work')
     .map((commit) => ({ ...commit, paths: commit.paths.filter((path) => !belongsToLoop(layout, path)) }));

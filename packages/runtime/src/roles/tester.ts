@@ -1,10 +1,11 @@
-import { diffText, fenced, phaseSection, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
-import { termsSections } from './prompts/terms.js';
-import { survivorsSection } from './prompts/proof.js';
-import type { Mutant } from '../proof.js';
 import { isTestPath } from '../guard/tests.js';
+import type { Mutant } from '../proof.js';
+import { changeOfPhase } from '../trees/history.js';
 import { briefingOf } from './briefing.js';
 import { phaseDiffOf } from './diff.js';
+import { survivorsSection } from './prompts/proof.js';
+import { diffText, fenced, phaseSection, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
+import { termsSections } from './prompts/terms.js';
 import type { RoleDefinition } from './role.js';
 
 export const tester: RoleDefinition = {
@@ -14,7 +15,7 @@ export const tester: RoleDefinition = {
   turn: 'after-claim',
   // Tests of its own would make a claim with no change look like work.
   isDue: async ({ lane, assignment }, change) =>
-    !change || (await lane.copy.changeOfPhase(assignment.ref.key, change)).files.length > 0,
+    !change || (await changeOfPhase(lane, assignment.ref.key, change)).files.length > 0,
   mayWrite: (path, { lane }) => isTestPath(lane.local(path)),
   async prompt(iteration, change) {
     const { commands } = iteration.lane.base.survey;

@@ -6,16 +6,16 @@ import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../git/history.js';
 import { IN_PLACE } from '../land/destination.js';
-import { openInPlace, openInWorktree } from '../lane/open.js';
-import { isAccepted } from '../lane/verdict.js';
 import type { Session } from '../session/session.js';
 import { readIterations } from '../state/iterations.js';
 import { listSome } from '../text/words.js';
+import { openInClone, openInPlace } from '../trees/open.js';
+import { isAccepted } from '../trees/verdict.js';
 import { phaseAssignment, planAssignment, type Assignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import type { Job } from '../workspace/job.js';
-import { belongsToLoop } from '../workspace/own-files.js';
 import { everyLoop } from '../workspace/loops.js';
+import { belongsToLoop } from '../workspace/own-files.js';
 import { commitPlanEdits } from './preflight.js';
 
 /**
@@ -35,7 +35,7 @@ export async function judgeBacklog(
   await commitPlanEdits(session, job, repo);
   const { branch, commit: base = '' } = await readHead(repo);
   const route = { repo, base, branch, destination: IN_PLACE };
-  const lane = await (settings.worktree ? openInWorktree(session, job, route, 1) : openInPlace(session, job, route));
+  const lane = await (settings.worktree ? openInClone(session, job, route, 1) : openInPlace(session, job, route));
   try {
     const { files, ...range } = await diffTrees(repo, since, base);
     const change = { ...range, files: files.filter(({ path }) => !belongsToLoop(store.layout, path)) };
@@ -48,8 +48,7 @@ export async function judgeBacklog(
       'Commit a fix and run again, or push them yourself.',
     );
   } finally {
-    await lane.copy.clearCheckOutput();
-    await lane.copy.close();
+    await lane.close();
   }
 }
 

@@ -1,14 +1,13 @@
 import { RalphError } from '../errors.js';
-import { messageObjection } from '../git/commit.js';
 import type { Repo } from '../git/git.js';
 import { statePrefixes } from '../land/conventional.js';
-import { firstAccepted } from '../land/hook.js';
 import { messageOf, subjectOf, workMessages, type MessageStyle, type Occasion } from '../land/messages.js';
-import { styleOf } from '../lane/open.js';
+import { needsOf } from '../trees/open.js';
 import { readyPhases } from '../plan/order.js';
-import { withDeadline } from '../process/deadline.js';
 import type { Session } from '../session/session.js';
 import { clip } from '../text/words.js';
+import { firstAccepted, withMessageHook, type Objection } from '../trees/hooks.js';
+import { styleOf } from '../trees/open.js';
 import { phaseAssignment } from '../work/assignment.js';
 import type { Job } from '../workspace/job.js';
 
@@ -17,16 +16,19 @@ import type { Job } from '../workspace/job.js';
  * A hook that accepts none would refuse every phase, after the agent has been paid for it.
  */
 export async function settleCommitStyle(session: Session, job: Job, repo: Repo): Promise<void> {
-  if (session.statePrefix !== undefined) return;
+  if (session.statePrefix === undefined)
+    await withMessageHook(session, repo, needsOf(job), (ask) => settleWith(session, job, ask));
+}
+
+async function settleWith(session: Session, job: Job, ask: Objection): Promise<void> {
   const { settings, project } = job;
-  const hooks = { launcher: session.launcher, signal: withDeadline(session.signal, settings.verifyTimeout) };
   const occasion = nextOccasion(job);
   const style = styleOf(session, job);
   const messagesIn = (each: MessageStyle): string[] => workMessages(occasion, each, []);
 
   const [usual = ''] = messagesIn(style);
   const isAsked = settings.commitStyle === 'conventional';
-  const objection = isAsked && style.format === undefined ? undefined : await messageObjection(repo, usual, hooks);
+  const objection = isAsked && style.format === undefined ? undefined : await ask(usual);
   if (objection === undefined && !isAsked) return;
   if (objection !== undefined && style.format !== undefined) {
     throw refused(usual, objection, 'Change --auto-commit-message, or leave it out so that Ralph can choose.');
@@ -35,14 +37,14 @@ export async function settleCommitStyle(session: Session, job: Job, repo: Repo):
   const prefixes = statePrefixes(project?.name);
   const stop: Occasion = { kind: 'stop', iteration: occasion.iteration, what: 'stopped' };
   const stops = prefixes.map((statePrefix) => messageOf(stop, { ...style, statePrefix }));
-  const accepted = await firstAccepted(repo, stops, hooks);
+  const accepted = await firstAccepted(ask, stops);
   // No hook runs for a commit of state, so one that takes only `feat` and `fix` bars nothing.
   const statePrefix = prefixes[stops.indexOf(accepted ?? '')] ?? prefixes[0];
   const messages = messagesIn({ ...style, statePrefix });
-  if (accepted === undefined && (await firstAccepted(repo, messages, hooks)) === undefined) {
+  if (accepted === undefined && (await firstAccepted(ask, messages)) === undefined) {
     const [tried = ''] = isAsked ? messages : [usual];
     const remedy = 'Give --auto-commit-message a format that the hook accepts; %d is the iteration.';
-    throw refused(tried, objection ?? (await messageObjection(repo, tried, hooks)) ?? '', remedy);
+    throw refused(tried, objection ?? (await ask(tried)) ?? '', remedy);
   }
   if (!isAsked) {
     const why = `The commit-msg hook refuses "${subjectOf(usual)}"`;

@@ -1,7 +1,6 @@
 import { agentsOnPath } from '../agents/choose.js';
 import { asRalphError } from '../errors.js';
 import type { Role, Stop } from '../events.js';
-import { openPlain } from '../lane/open.js';
 import { OPTION_SPECS } from '../options/specs.js';
 import { readyPhases } from '../plan/order.js';
 import { contextEntry } from '../roles/briefing.js';
@@ -9,6 +8,7 @@ import { coderPromptFor } from '../roles/coder.js';
 import type { Session } from '../session/session.js';
 import { isClosed } from '../state/progress.js';
 import { count, listSome } from '../text/words.js';
+import { openPlain } from '../trees/open.js';
 import { phaseAssignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { reasonToIdle } from '../workspace/idle.js';

@@ -2,15 +2,15 @@ import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { branchDestination } from '../land/branch.js';
 import { IN_PLACE, type Destination } from '../land/destination.js';
-import type { Lane } from '../lane/lane.js';
-import { openInPlace, openInWorktree, openUncommitted } from '../lane/open.js';
-import { takeCheckout } from '../recovery/checkout.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import type { Lock } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
+import type { Lane } from '../trees/lane.js';
+import { openInClone, openInPlace, openUncommitted } from '../trees/open.js';
+import { takeCheckout } from '../trees/recovery/checkout.js';
 import type { Job } from '../workspace/job.js';
-import { onlyLooks } from './preflight.js';
+import { commitEditsToPlan, onlyLooks } from './preflight.js';
 import type { Upstream } from './push.js';
 
 interface Start {
@@ -40,22 +40,20 @@ async function openerFor(
   if (!repo) return () => openUncommitted(session, job, { onlyLooks: onlyLooks(job) });
   const { branch, commit: base = '' } = await readHead(repo);
   if (!job.settings.worktree) {
-    session.say(
-      'info',
-      "This tree is Ralph's until the run stops: an edit is taken for the agent's. --worktree frees it.",
-    );
+    session.say('info', "This tree is Ralph's until the run stops: an edit or a commit is taken for the agent's.");
     const destination = upstream.beyond(IN_PLACE);
     return () => openInPlace(session, job, { repo, base, branch, destination });
   }
 
-  // A loop in worktrees needs the user's tree only while it lands.
+  // A loop in clones needs the user's tree only while it lands.
   treeLock.release();
   const exclusively: Destination['exclusively'] = async (landing) => {
     const lock = await takeCheckout(session, job.workspace, { loop: job.store.layout.plan, quietly: true });
     return landing().finally(lock.release);
   };
+  const clear = (): Promise<void> => commitEditsToPlan(session, job, repo);
   const folder = treeFolderOf(job.workspace);
-  const landing = { repo, branch, folder, id: job.folder.id, exclusively, warn: session.warn };
+  const landing = { repo, branch, folder, id: job.folder.id, exclusively, warn: session.warn, clear };
   const destination = upstream.beyond(branchDestination(landing));
-  return (number) => openInWorktree(session, job, { repo, base, branch, destination }, number);
+  return (number) => openInClone(session, job, { repo, base, branch, destination }, number);
 }

@@ -1,5 +1,5 @@
-import { staleInstallIn } from '../lane/worktree/install.js';
 import type { Session } from '../session/session.js';
+import { staleInstallIn } from '../trees/packages/install.js';
 import type { Job } from '../workspace/job.js';
 
 /** A dependency that lands from a worktree was installed there, and not in the user's checkout. */

@@ -1,32 +1,25 @@
 import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { diffTrees } from '../git/change.js';
-import { commitState, signingFault } from '../git/commit.js';
+import { commitIndex, trySigning } from '../git/commit.js';
 import type { Repo } from '../git/git.js';
 import { openOperation, readHead } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
-import {
-  emptyTree,
-  ignoredAmong,
-  literal,
-  overlookedPaths,
-  snapshot,
-  stage,
-  uncommittedPaths,
-  withPrivateIndex,
-} from '../git/tree.js';
+import { emptyTree, ignoredAmong, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
+import { withPrivateIndex } from '../git/view.js';
 import { findSecrets } from '../guard/secrets.js';
 import { refuseWhileWorkWaits } from '../land/branch.js';
 import { messageOf, subjectOf, type Occasion } from '../land/messages.js';
-import { styleOf } from '../lane/open.js';
 import type { Session } from '../session/session.js';
 import { isClosed } from '../state/progress.js';
-import { filesOf } from '../state/store.js';
+import { filesOf, PlanStore } from '../state/store.js';
 import { readIfPresent } from '../text/files.js';
 import { listSome, shellWord } from '../text/words.js';
+import { styleOf } from '../trees/open.js';
 import { sortOutLeftovers } from '../work/leftovers.js';
 import type { Job } from '../workspace/job.js';
 import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
+import { unlessRefused } from '../workspace/unless-refused.js';
 import { settleCommitStyle } from './commit-style.js';
 
 /** Makes the user's checkout ready for a run that commits, and returns it. Undefined for any other run. */
@@ -50,15 +43,14 @@ export function onlyLooks({ store: { state }, settings }: Job): boolean {
  */
 export async function commitPlanEdits(session: Session, job: Job, repo: Repo): Promise<void> {
   const { plan } = job.store.layout;
-  const { launcher, signal } = session;
   const operation = openOperation(repo);
   if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
 
-  const [{ others, exclude }, ignored, { commit }, unsigned] = await Promise.all([
+  const [{ others, exclude }, ignored, { commit }] = await Promise.all([
     uncommittedPaths(repo).then((paths) => sortOutLeftovers(repo, paths)),
     ignoredAmong(repo, plan === undefined ? [] : [plan]),
     readHead(repo),
-    signingFault(repo, { launcher, signal }),
+    trySigning(repo, session),
     refuseWhileWorkWaits(repo, job.folder.id),
   ]);
   if (ignored.size > 0) {
@@ -78,19 +70,30 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   const excluded = exclude();
   if (excluded) session.warn(excluded);
   if (commit === undefined) await refuseSecrets(job, repo);
-  if (unsigned) throw unsigned;
   await settleCommitStyle(session, job, repo);
-  if (commit !== undefined && taken.length === 0) return;
+  if (commit === undefined || taken.length > 0) await commitAsPlan(session, job, repo, taken);
+}
 
-  const occasion: Occasion = { kind: 'plan', iteration: job.store.state.progress.iteration };
+/** Every landing ticks the plan, so an edit that the user makes to it during a run has to be committed first. */
+export async function commitEditsToPlan(session: Session, job: Job, repo: Repo): Promise<void> {
+  const { plan = '' } = job.store.layout;
+  const isReadable = unlessRefused(() => new PlanStore(repo.root, job.store.layout)) !== undefined;
+  if (isReadable && !openOperation(repo) && (await uncommittedPaths(repo)).includes(plan))
+    await commitAsPlan(session, job, repo, [plan]);
+}
+
+/** The first commit of a repository takes every file. */
+async function commitAsPlan(session: Session, job: Job, repo: Repo, taken: readonly string[]): Promise<void> {
+  const { launcher, signal } = session;
+  const isFirst = (await readHead(repo)).commit === undefined;
+  const occasion: Occasion = {
+    kind: 'plan',
+    iteration: Math.max(job.store.state.progress.iteration, session.tally.lastNumber),
+  };
   const message = messageOf(occasion, styleOf(session, job));
-  if (commit === undefined) await snapshot(repo, job.unseen);
+  if (isFirst) await snapshot(repo, job.unseen);
   else await stage(repo, taken);
-  await commitState(repo, message, {
-    launcher,
-    signal,
-    pathspecs: commit === undefined ? [] : literal(taken),
-  });
+  await commitIndex(repo, message, { launcher, signal, pathspecs: isFirst ? [] : literal(taken) });
   const { commit: sha = '' } = await readHead(repo);
   const subject = subjectOf(message);
   session.say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);
@@ -131,10 +134,10 @@ function goesWithPlan({ store, settings }: Job, path: string): boolean {
 }
 
 function notClean(paths: string[], plan: string | undefined): RalphError {
-  const aside = plan === undefined ? '' : ' --worktree leaves them alone, and';
+  const aside = plan === undefined ? '' : ' Without --no-worktree, Ralph leaves them alone.';
   return new RalphError(
     `The tree has uncommitted changes, which would be taken for the agent's: ${listSome(paths, 20)}.`,
-    `Commit or stash them, and have git ignore what is private. Otherwise${aside} --no-auto-commit works on top of them.`,
+    `Commit or stash them, and have git ignore what is private. --no-auto-commit works on top of them.${aside}`,
   );
 }
 

@@ -2,6 +2,7 @@ import { git, type Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import type { RalphCommit } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
+import { withWorktree } from '../git/worktree.js';
 import { fastForward } from '../land/branch.js';
 import { IN_PLACE, lostEveryRace, MOST_RACES, type Destination } from '../land/destination.js';
 import { backlogOf } from '../land/remote/backlog.js';
@@ -9,7 +10,6 @@ import { catchUpWith } from '../land/remote/catch-up.js';
 import { remoteDestination } from '../land/remote/destination.js';
 import { Remote, type RemoteSetup } from '../land/remote/remote.js';
 import { findTarget } from '../land/remote/target.js';
-import { withWorktree } from '../lane/worktree/lifecycle.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { count } from '../text/words.js';
@@ -62,9 +62,9 @@ export async function joinUpstream(
     await remote.fetchAttempts();
     tip = await remote.tip();
     const aside = <T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T> =>
-      withWorktree(session, { repo, commit }, use);
+      withWorktree(repo, commit, use);
     const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
-    const hooks = { launcher, signal: session.signal };
+    const signing = { launcher, signal: session.signal };
     const setup = {
       repo,
       remote,
@@ -75,7 +75,7 @@ export async function joinUpstream(
       forward,
       aside,
       clearTree,
-      hooks,
+      signing,
       say,
     };
     if (tip !== undefined || !branches) return catchUpWith(setup, tip);

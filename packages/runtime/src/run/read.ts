@@ -3,14 +3,15 @@ import { resolve } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import { FORGE_TOKENS } from '../forge/open.js';
 import { readHead } from '../git/head.js';
-import { createRepository } from '../git/repo.js';
+import { CLONE_MARK, createRepository, findRepo } from '../git/repo.js';
 import { readOptions } from '../options/given.js';
-import { checkoutAt, takeCheckout } from '../recovery/checkout.js';
 import { NESTED } from '../session/locks.js';
 import type { RunRequest } from '../session/request.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
+import { checkoutAt, takeCheckout } from '../trees/recovery/checkout.js';
+import { has } from '../verify/manifest.js';
 import { readGraph, toGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
 import { readJob, type Job, type JobRequest } from '../workspace/job.js';
@@ -27,7 +28,8 @@ export function requestOf(session: Session, request: RunRequest): Wanted {
   const { settings, cwd } = readOptions({ options, cwd: request.cwd, env });
   // Recovery already needs them, to screen what a killed run left.
   session.keepSecret(...variablesAround(cwd));
-  if (env.RALPH_ROLE && !settings.dryRun) throw NESTED;
+  const isInClone = existsSync(cwd) && has(findRepo(cwd, env)?.gitDir ?? cwd, CLONE_MARK);
+  if ((env.RALPH_ROLE || isInClone) && !settings.dryRun) throw NESTED;
   // Recovery comes before the plan's own options are read, and may wait for a signing program.
   session.limitTo(settings.timeout);
   if (settings.pr) session.withhold(FORGE_TOKENS);
@@ -74,7 +76,7 @@ export async function withRepository(session: Session, job: Job): Promise<Job> {
 export async function jobAfter(session: Session, job: Job, mayDiffer = false): Promise<Job> {
   const { repo } = job.workspace;
   if (!mayDiffer && (!repo || (await readHead(repo)).commit === job.head)) return job;
-  // Worktrees read their own graph.
+  // Clones read their own graph.
   return read(session, job.request, job.settings.worktree ? job.graph : undefined);
 }
 

@@ -1,18 +1,18 @@
 import type { RunResult } from '../events.js';
 import { runLoop } from '../loop/loop.js';
 import { renewed } from '../loop/stop-rules.js';
-import { recoverCheckout } from '../recovery/checkout.js';
-import { recoverWorktrees } from '../recovery/worktrees.js';
 import type { RunRequest } from '../session/request.js';
 import { newTally } from '../session/tally.js';
+import { recoverCheckout } from '../trees/recovery/checkout.js';
+import { recoverClones } from '../trees/recovery/recover.js';
 import { reasonToIdle } from '../workspace/idle.js';
 import { announce, chooseAgents } from './agents.js';
 import { describeRun } from './dry-run.js';
 import { withoutEarlierPlan } from './earlier-plan.js';
 import { runHook } from './hooks.js';
 import { laneOpener } from './lanes.js';
-import { cancelledWhileQueued, warnOfOpenLibraries } from './many.js';
 import { remember } from './last-run.js';
+import { cancelledWhileQueued, warnOfOpenLibraries } from './many.js';
 import { nextCommand } from './next.js';
 import { warnOfStalePackages } from './packages.js';
 import { preflight } from './preflight.js';
@@ -56,9 +56,9 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     onEnd(proposal.conclude);
     const placed = proposal.branches ? await jobAfter(session, locked) : locked;
 
-    // Catch up with the remote, with killed worktrees, and with whoever had the tree. Read again only if any moved it.
+    // Catch up with the remote, with the clones of a killed run, and with whoever had the tree. Read again only if any moved it.
     const upstream = await joinUpstream(session, placed, proposal.branches);
-    const recovered = await recoverWorktrees(session, placed);
+    const recovered = await recoverClones(session, placed);
     const caughtUp = await upstream.sendLeftovers(await jobAfter(session, placed, recovered || turn.waited));
     const current = await withoutEarlierPlan(session, caughtUp);
     const idle = await reasonToIdle(current);

@@ -2,13 +2,13 @@ import { EXIT_CODES, type RunResult, type Stop } from '../events.js';
 import { readOptions } from '../options/given.js';
 import { resolveOptions } from '../options/resolve.js';
 import type { OutputSetup } from '../output/output.js';
-import { isAbandoned, takeCheckout } from '../recovery/checkout.js';
 import { lockPlan } from '../session/locks.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { request as ask, withdraw } from '../state/local/inbox.js';
 import { holderOf, type Lock } from '../state/local/lock.js';
+import { isAbandoned, takeCheckout } from '../trees/recovery/checkout.js';
 import type { Job } from '../workspace/job.js';
 
 type Ending = Stop & Partial<Pick<RunResult, 'verified' | 'attempts' | 'next'>>;

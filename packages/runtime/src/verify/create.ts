@@ -7,21 +7,21 @@ import type { Env } from '../process/start.js';
 import { Failures } from './failures.js';
 import { runFixers } from './fixers.js';
 import { runMeasure } from './measure.js';
+import { runNxChecks } from './nx/checks.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
-import { type NxChecks, runNxChecks } from './nx/checks.js';
 import { dependentsOf } from './nx/graph.js';
 import { runMigration } from './nx/migrate.js';
 import { checkSync } from './nx/sync.js';
+import { checkNamedTargets, chooseTargets } from './nx/targets.js';
 import { readGraph } from './nx/workspace.js';
 import { listChecks, runProbe } from './probe.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
 import { ownChecksOf, surveyCommands, surveyDetected, surveyNx, type WantedChecks } from './survey.js';
-import { checkNamedTargets, chooseTargets } from './nx/targets.js';
 import type { Check, ProbeRequest, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
 
 export interface VerifierSetup {
-  /** The workspace root, which may lie in a worktree. */
+  /** The workspace root, in the check tree. */
   root: string;
   nx: boolean;
   /** The loop's own project. */
@@ -37,11 +37,8 @@ export interface VerifierSetup {
   checks?: readonly Check[];
   /** The `verify` commands of the plan's phases. */
   ofPhases?: readonly string[];
-  inWorktree?: boolean;
-  /** Default: a set that lasts as long as the verifier. */
-  doubted?: NxChecks['doubted'];
-  /** Brings the tree's packages up to date. */
-  beforeChecks?(): Promise<void>;
+  /** Output names the work tree in place of the check tree, or an agent would edit the wrong files. */
+  shownAs?: { from: string; to: string };
   /** False drops the tests, and keeps the other checks. */
   requireTests?: boolean;
   /** False runs only what the user configured. */
@@ -70,7 +67,12 @@ export function createVerifier(setup: VerifierSetup): Verifier {
   let surveyed = false;
   /** Surveys that outlived a change to sources, whose imports may have added edges to the graph. */
   const outlived = new WeakSet<Survey>();
-  const { doubted = new Set<string>() } = setup;
+  const doubted = new Set<string>();
+  const shown = <T extends object>(result: T): T => {
+    const { from = '', to = '' } = setup.shownAs ?? {};
+    const { output } = result as { output?: string };
+    return output ? { ...result, output: output.split(from).join(to) } : result;
+  };
 
   async function survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey> {
     if (since && !mayAlterChecks(root, since.files, since.survey.graph)) {
@@ -138,19 +140,17 @@ export function createVerifier(setup: VerifierSetup): Verifier {
 
   async function verify(request: VerifyRequest): Promise<CheckResult[]> {
     if (!settings.verify) return [];
-    return withinLimits(request.signal, (limits) => runAll(request, limits));
+    return (await withinLimits(request.signal, (limits) => runAll(request, limits))).map(shown);
   }
 
   async function probe(request: ProbeRequest): ReturnType<Verifier['probe']> {
-    if (!request.isLent) await setup.beforeChecks?.();
     return timed(request.signal, async (limits) => {
       const results = await runProbe(request, supplied, limits);
-      return { results, timedOut: limits.signal.aborted };
+      return { results: results.map(shown), timedOut: limits.signal.aborted };
     });
   }
 
   async function withinLimits<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
-    await setup.beforeChecks?.();
     const result = await timed(cancel, run);
     cancel.throwIfAborted();
     return result;
@@ -169,17 +169,15 @@ export function createVerifier(setup: VerifierSetup): Verifier {
   }
 
   return {
-    get env() {
-      return environments.agents;
-    },
+    root,
     survey,
     turnTo,
     verify,
     fix: (request, signal) => withinLimits(signal, (limits) => runFixers(request, limits)),
     list: (survey) => listChecks(wanted, survey),
     probe,
-    migrate: (id, signal) => withinLimits(signal, (limits) => runMigration(id, limits)),
-    measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)),
+    migrate: (id, signal) => withinLimits(signal, (limits) => runMigration(id, limits)).then(shown),
+    measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)).then(shown),
   };
 }
 

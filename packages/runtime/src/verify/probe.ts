@@ -18,9 +18,9 @@ export function listChecks({ targets, commands, supplied }: WantedChecks, survey
   return [...tasks, ...[...(survey.graph ? commands : survey.commands), ...supplied].map((name) => ({ name }))];
 }
 
-/** Runs the named checks and no others. On a tree that is only lent, Nx's cache is neither read nor written. */
+/** Runs the named checks and no others. On a variant, Nx's cache is neither read nor written. */
 export async function runProbe(
-  { checks, survey, files, isLent, withDependencies }: ProbeRequest,
+  { checks, survey, files, isVariant }: ProbeRequest,
   supplied: readonly Check[],
   given: CheckLimits,
 ): Promise<CheckResult[]> {
@@ -28,8 +28,7 @@ export async function runProbe(
   const flags = [
     // Old settings on new sources are out of sync by design.
     '--skip-sync',
-    ...(isLent ? ['--skip-nx-cache'] : []),
-    ...(withDependencies ? [] : ['--exclude-task-dependencies']),
+    ...(isVariant ? ['--skip-nx-cache'] : []),
   ];
   const results: CheckResult[] = [];
   for (const { projects, targets } of callsFor(checks)) {
@@ -39,7 +38,7 @@ export async function runProbe(
   }
 
   // A command may call Nx itself. Python trusts its bytecode after an edit of equal size within the same second.
-  const env = { ...limits.env, ...(isLent && { NX_SKIP_NX_CACHE: 'true', PYTHONDONTWRITEBYTECODE: '1' }) };
+  const env = { ...limits.env, ...(isVariant && { NX_SKIP_NX_CACHE: 'true', PYTHONDONTWRITEBYTECODE: '1' }) };
   for (const { name } of checks.filter(({ project }) => project === undefined)) {
     if (limits.signal.aborted) break;
     const own = supplied.find((check) => check.name === name);

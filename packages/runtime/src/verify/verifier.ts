@@ -1,5 +1,4 @@
 import type { CheckResult, VerifyScope } from '../events.js';
-import type { Env } from '../process/start.js';
 
 /**
  * The number that a measure printed, or why there is none. `fault` continues a sentence about the measure.
@@ -12,8 +11,8 @@ export const NX_ITSELF = 'nx';
 
 /** Runs the checks of one loop in one working tree. It reports what happened; the loop decides what that means. */
 export interface Verifier {
-  /** The environment for agents in this tree, in which their own Nx runs fill the cache that `verify` reads. */
-  env: Env;
+  /** Of the workspace. */
+  readonly root: string;
   /**
    * Looks at the tree as it is now. Given an earlier survey and the files changed
    * since, it returns that survey where those files cannot have altered it.
@@ -45,10 +44,8 @@ export interface NamedCheck {
 
 export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | 'signal'> {
   checks: readonly NamedCheck[];
-  /** The files hold a tree that will never land. Nothing is installed for it, and no cache may learn of it. */
-  isLent: boolean;
-  /** Also run the tasks that these depend on. */
-  withDependencies: boolean;
+  /** The files hold a tree that will never land, so no cache may learn of it. */
+  isVariant: boolean;
 }
 
 export interface Survey {

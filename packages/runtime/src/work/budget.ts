@@ -7,7 +7,6 @@ import {
   type Stop,
   type Usage,
 } from '../events.js';
-import type { Lane } from '../lane/lane.js';
 import type { Settings } from '../options/options.generated.js';
 import { budgetLimit, reached } from '../session/tally.js';
 import { readIterations } from '../state/iterations.js';
@@ -15,6 +14,7 @@ import { localRoot } from '../state/local/folders.js';
 import { bookExpense, DAY_MS, readExpenses, type Expense } from '../state/local/spending.js';
 import { identityOf } from '../state/stored-iteration.js';
 import { fingerprint } from '../text/fingerprint.js';
+import type { Lane } from '../trees/lane.js';
 import type { Job } from '../workspace/job.js';
 import { everyLoop } from '../workspace/loops.js';
 import type { Iteration } from './iteration.js';

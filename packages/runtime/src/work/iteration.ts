@@ -1,11 +1,11 @@
 import type { IterationRecord, Refusal, Role } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
-import type { Lane } from '../lane/lane.js';
-import { dropCopies, moveIn } from '../lane/moved-plan.js';
 import type { Mutant, Proof } from '../proof.js';
 import type { Session } from '../session/session.js';
 import { readNotes, type Notes } from '../state/local/inbox.js';
 import type { PhaseHistory } from '../state/progress.generated.js';
+import type { Lane } from '../trees/lane.js';
+import { dropCopies, moveIn } from '../trees/moved-plan.js';
 import type { Job } from '../workspace/job.js';
 import type { Assignment } from './assignment.js';
 import { dropLeftovers } from './leftovers.js';
@@ -98,6 +98,7 @@ export function note({ session, record }: Iteration, message: string | undefined
 /** The change after anyone has had the tree: all since the base, with commits folded in and forbidden edits undone. */
 export async function collectChange(iteration: Iteration): Promise<Change> {
   const { lane, assignment } = iteration;
+  for (const message of await lane.keepHead()) note(iteration, message);
   const { change, notes } = await lane.copy.collect();
   const move = await moveIn(lane, change);
   if (move) await dropCopies(lane, change, move);

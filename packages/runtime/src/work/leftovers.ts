@@ -3,14 +3,18 @@ import { fields, git, type Repo } from '../git/git.js';
 import { excludeLocally, pathAndFolders } from '../git/ignored.js';
 import { literal, resetPaths, restorePaths } from '../git/tree.js';
 import { leftoversIn, unwantedAmong } from '../guard/leftovers.js';
-import type { WorkingCopy } from '../lane/working-copy.js';
 import { listSome } from '../text/words.js';
+import type { WorkingCopy } from '../trees/working-copy.js';
 import type { Assignment } from './assignment.js';
 
 const HEADING = "# Ralph: a tool's leftovers, which no rule of the project ignores";
 
 /** Takes what a tool left behind out of a change, so that it counts as no work. Returns what to log, if there was any. */
-export async function dropLeftovers({ repo }: WorkingCopy, change: Change, assignment: Assignment): Promise<string[]> {
+export async function dropLeftovers(
+  { repo, journal }: WorkingCopy,
+  change: Change,
+  assignment: Assignment,
+): Promise<string[]> {
   if (!repo) return [];
   const { ref, description, criteria, files } = assignment;
   const { unwanted: found, empty } = leftoversIn(
@@ -24,11 +28,13 @@ export async function dropLeftovers({ repo }: WorkingCopy, change: Change, assig
     if (fields(tracked).length === 0) unwanted.push(path);
   }
 
-  excludeLocally(repo, unwanted, HEADING);
+  if (unwanted.length > 0) journal.write({ unseen: [...journal.data.unseen, ...unwanted] });
   await resetPaths(repo, change.base, unwanted);
   await restorePaths(repo, change.base, empty);
   return [
-    ...(unwanted.length > 0 ? [`Left ${listSome(unwanted)} out of the change, with a rule in .git/info/exclude.`] : []),
+    ...(unwanted.length > 0
+      ? [`Left ${listSome(unwanted)} out of the change. No rule of the project ignores it.`]
+      : []),
     ...(empty.length > 0 ? [`Removed the empty ${listSome(empty)}, which a tool left behind.`] : []),
   ];
 }

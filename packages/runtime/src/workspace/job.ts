@@ -85,7 +85,7 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
   const resolved = resolveOptions([...place.layers, ...beside], mode);
   const settings = { ...resolved.settings, ...gitSettings(resolved, mode), specs: specsFolder(place, given.specs) };
   // In place, another plan that is not committed yet would end up in this plan's pull request.
-  if (settings.pr && repo) settings.worktree ||= await holdsOtherPlans(repo, store.layout);
+  if (settings.pr && repo && !settings.worktree) settings.worktree = await holdsOtherPlans(repo, store.layout);
 
   const roles = new Set<Role>(['coder', ...settings.roles]);
   if (stored.self_critique_enabled === false && resolved.origins.roles?.source === 'default') roles.delete('reviewer');

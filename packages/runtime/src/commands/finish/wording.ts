@@ -1,11 +1,11 @@
 import type { Repo } from '../../git/git.js';
 import type { CommitKind, RalphCommit } from '../../git/history.js';
 import { conventional, isConventional, statePrefixes } from '../../land/conventional.js';
-import { firstAccepted } from '../../land/hook.js';
 import { compose, type MessageStyle } from '../../land/messages.js';
-import { withDeadline } from '../../process/deadline.js';
 import type { Session } from '../../session/session.js';
 import { oneLine } from '../../text/words.js';
+import { firstAccepted, withMessageHook } from '../../trees/hooks.js';
+import type { Needs } from '../../trees/packages/supplies.js';
 
 /** Writes messages in the style of a plan's commits, since the options of its runs are not known any more. */
 export interface Wording {
@@ -14,7 +14,7 @@ export interface Wording {
   ofState(kind: CommitKind, what: string, iteration: number): Promise<string>;
 }
 
-const HOOK_MS = 120_000;
+const NEEDS: Needs = { workspace: '', usesNx: false, named: [], installMs: 120_000 };
 
 /** `commits` are the plan's, newest first. */
 export function wordingAfter(
@@ -25,7 +25,7 @@ export function wordingAfter(
 ): Wording {
   const model = commits[0]?.subject ?? '';
   const accepted: Wording['firstAccepted'] = (messages) =>
-    firstAccepted(repo, messages, { launcher: session.launcher, signal: withDeadline(session.signal, HOOK_MS) });
+    withMessageHook(session, repo, NEEDS, (objection) => firstAccepted(objection, messages));
   return {
     style,
     firstAccepted: accepted,

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
 import type { Plan } from '../../plan/plan.js';
-import { completePutAway, preparePutAway, shelfFor } from '../../recovery/put-away.js';
 import { graphOf, withLauncher } from '../../sandbox/open.js';
 import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
 import { treeFolderOf } from '../../state/local/folders.js';
@@ -10,6 +9,7 @@ import { stateFilesOf } from '../../state/names.js';
 import { formatJson } from '../../state/progress.js';
 import { relativePath, replaceFile } from '../../text/files.js';
 import { shellWord } from '../../text/words.js';
+import { completePutAway, preparePutAway, shelfFor } from '../../trees/recovery/put-away.js';
 import { everyLoop } from '../../workspace/loops.js';
 import { hasProgress } from '../../workspace/plan-files.js';
 import { commandLine } from '../../workspace/program.js';

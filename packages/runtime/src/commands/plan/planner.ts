@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import { UsageError } from '../../errors.js';
 import type { Role, RunResult } from '../../events.js';
-import { openUncommitted } from '../../lane/open.js';
 import type { Options } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
-import { recoverCheckout } from '../../recovery/checkout.js';
 import { plannerPrompt, type PlanningBrief } from '../../roles/planner.js';
 import { announce, chooseAgents } from '../../run/agents.js';
 import { dryRunOf } from '../../run/dry-run.js';
@@ -14,6 +12,8 @@ import { inSession, takeTurn } from '../../run/session.js';
 import type { RunRequest } from '../../session/request.js';
 import type { Session } from '../../session/session.js';
 import { count } from '../../text/words.js';
+import { openUncommitted } from '../../trees/open.js';
+import { recoverCheckout } from '../../trees/recovery/checkout.js';
 import type { Job } from '../../workspace/job.js';
 import { commandLine } from '../../workspace/program.js';
 import { deliver } from './deliver.js';
@@ -53,12 +53,12 @@ export function plan(request: PlanRequest): Promise<RunResult> {
     await takeTurn(session, job, request);
     chooseAgents(session, job);
     announce(session, job);
-    const lane = await openUncommitted(session, job);
+    const lane = await openUncommitted(session, job, { runsChecks: false });
     session.say(
       'info',
       "This tree is Ralph's until the plan is written: an edit is taken for the agent's, and undone.",
     );
-    const drafting = await draftInRounds(lane, { brief, homes, rounds }).finally(() => lane.copy.close());
+    const drafting = await draftInRounds(lane, { brief, homes, rounds }).finally(() => lane.close());
     return deliver(job, drafting, homes.only, (aims) => runsOf(session, job, request, aims));
   });
 }

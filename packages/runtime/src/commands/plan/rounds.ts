@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { Stop } from '../../events.js';
-import type { Lane } from '../../lane/lane.js';
 import { beforeCall } from '../../loop/phase.js';
 import { callLimit } from '../../loop/stop-rules.js';
 import { promptPlan } from '../../plan/draft.js';
@@ -11,6 +10,7 @@ import type { RoleDefinition } from '../../roles/role.js';
 import { Halt } from '../../session/halt.js';
 import { countError } from '../../session/tally.js';
 import { replaceFile } from '../../text/files.js';
+import type { Lane } from '../../trees/lane.js';
 import { phaseAssignment } from '../../work/assignment.js';
 import { newIteration, type Iteration } from '../../work/iteration.js';
 import { readDrafts, type Draft } from './drafts.js';

@@ -1,12 +1,12 @@
 /** A number can fall because the work was done, or because the measure no longer sees it. Running it again tells which. */
-import { rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Refusal } from '../../events.js';
 import { pathsOf, readBlobs, type Change, type ChangedFile } from '../../git/change.js';
+import { treeWith } from '../../git/overlay.js';
 import { textOnDisk } from '../../guard/contents.js';
 import { decode } from '../../text/encoding.js';
-import { readIfPresent, replaceFile } from '../../text/files.js';
+import { readIfPresent } from '../../text/files.js';
 import { groupBy } from '../../text/group.js';
 import { listSome } from '../../text/words.js';
 import type { Iteration } from '../../work/iteration.js';
@@ -38,7 +38,7 @@ export async function editedMeasure(
   const manifests = existing.filter((path) => HAS_RECIPES.test(path));
   const recipes = manifests.length > 0 ? recipesOf(lane.cwd, measures) : [];
   if (recipes.length > 0) {
-    const earlier = await lane.copy.withTree(lane.copy.base, async () => recipesOf(lane.cwd, measures));
+    const earlier = await lane.inCheckTree(lane.copy.base, async ({ root }) => recipesOf(root, measures));
     if (earlier.length > 0 && !isDeepStrictEqual(earlier, recipes)) edited.push(...manifests);
   }
   if (edited.length === 0) return undefined;
@@ -54,11 +54,12 @@ export async function hiddenFrom(
 ): Promise<Refusal | undefined> {
   const { lane, session } = iteration;
   const { command, value } = measure;
-  const countWith = (files: Files): Promise<number> =>
-    withFiles(iteration, change, files, async () => {
-      const found = await lane.verifier.measure(command, session.signal);
-      return 'value' in found ? found.value : Infinity;
-    });
+  const countWith = async (contents: Files): Promise<number> => {
+    const { repo } = lane.copy;
+    const tree = repo ? await treeWith(repo, change.tree, { from: change.tree, paths: [], contents }) : change.tree;
+    const found = await lane.inCheckTree(tree, (verifier) => verifier.measure(command, session.signal));
+    return 'value' in found ? found.value : Infinity;
+  };
   const refusal = (count: number, how: string, paths: string[]): Refusal => {
     const files = paths.map(lane.local);
     const printed = count === Infinity ? 'no number' : count;
@@ -135,24 +136,4 @@ async function outOfSight(
     if (!(await raises(earlierAt('path'))) && (await raises(earlierAt('from')))) unseen.push(...group);
   }
   return unseen;
-}
-
-async function withFiles<T>({ lane }: Iteration, { tree }: Change, files: Files, use: () => Promise<T>): Promise<T> {
-  const { copy } = lane;
-  const put = (contents: Files): void => {
-    for (const [path, bytes] of contents) {
-      if (bytes) replaceFile(join(copy.root, path), bytes);
-      else rmSync(join(copy.root, path), { force: true });
-    }
-  };
-  const own: Files = new Map([...files.keys()].map((path) => [path, readIfPresent(join(copy.root, path))]));
-  return copy.withTree(tree, async () => {
-    try {
-      put(files);
-      return await use();
-    } finally {
-      // Before git looks again: under an earlier .gitignore it would take ignored files for the measure's output.
-      put(own);
-    }
-  });
 }

@@ -1,7 +1,7 @@
 import type { CheckResult, Refusal } from '../../events.js';
-import type { Lane } from '../../lane/lane.js';
 import type { Phase } from '../../plan/plan.js';
 import { count, oneLine } from '../../text/words.js';
+import type { Lane } from '../../trees/lane.js';
 import type { Measurement } from '../../verify/verifier.js';
 import { allowancesOf, note, type Iteration } from '../../work/iteration.js';
 import { PASSED, type Gate, type Submission } from '../gate.js';
@@ -28,10 +28,8 @@ export const measure: Gate = {
 
 /** What a measure prints on the lane's base. It is run once for each base. */
 export async function measureBase(lane: Lane, command: string): Promise<Measurement> {
-  const { session, copy, verifier } = lane;
   if (lane.base.measured?.command === command) return lane.base.measured;
-  const run = (): Promise<Measurement> => verifier.measure(command, session.signal);
-  const found = copy.attempt.length > 0 ? await copy.withTree(copy.base, run) : await onBareBase(lane, run);
+  const found = await measureOn(lane, lane.copy.base, command);
   if ('value' in found) lane.base = { ...lane.base, measured: { command, value: found.value } };
   return found;
 }
@@ -57,7 +55,7 @@ async function judgePhase(iteration: Iteration, submission: Submission): Promise
   if ('fault' in base) return refused(`The measure ${base.fault}, even without this change.`, base.output);
   const before = base.value;
   record.measure = { before };
-  const found = await onChange(iteration, submission, () => lane.verifier.measure(command, lane.session.signal));
+  const found = await measureOn(lane, submission.change.tree, command);
   if ('fault' in found) return refused(`The measure ${found.fault}.`, found.output);
   const { value } = found;
 
@@ -74,14 +72,13 @@ async function judgePlan(iteration: Iteration, submission: Submission): Promise<
   const { claimed, committed } = submission;
   const measures = measuresOf(lane, finishedPhases(lane));
   if (measures.length === 0) return [];
-  // One after another, since two measures may write the same file.
-  const runAll = async (): Promise<Measurement[]> => {
-    const all: Measurement[] = [];
-    for (const { command } of measures) all.push(await lane.verifier.measure(command, session.signal));
-    return all;
-  };
   session.say('info', `Running the plan's ${count(measures.length, 'measure')}.`);
-  const found = await (committed ? onBareBase(lane, runAll) : onChange(iteration, submission, runAll));
+  // One after another, since two measures may write the same file.
+  const found = await lane.inCheckTree(submission.change.tree, async (verifier) => {
+    const all: Measurement[] = [];
+    for (const { command } of measures) all.push(await verifier.measure(command, session.signal));
+    return all;
+  });
 
   const refusals: Refusal[] = [];
   for (const [at, each] of measures.entries()) {
@@ -123,16 +120,6 @@ function finishedPhases({ copy }: Lane): Phase[] {
   return copy.store.state.plan.phases.filter(({ done }) => done);
 }
 
-/** What a measure writes is nobody's work. */
-async function onChange<T>(iteration: Iteration, { change }: Submission, run: () => Promise<T>): Promise<T> {
-  const result = await run();
-  note(iteration, await iteration.lane.copy.undoWrites(change.tree, 'the measure'));
-  return result;
-}
-
-async function onBareBase<T>({ session, copy }: Lane, run: () => Promise<T>): Promise<T> {
-  const result = await run();
-  const undone = await copy.clearCheckOutput();
-  if (undone) session.warn(`${undone} Have git ignore what the measure generates.`);
-  return result;
+function measureOn(lane: Lane, tree: string, command: string): Promise<Measurement> {
+  return lane.inCheckTree(tree, (verifier) => verifier.measure(command, lane.session.signal));
 }

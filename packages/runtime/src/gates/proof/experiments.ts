@@ -1,15 +1,13 @@
-import { posix } from 'node:path';
 import type { CheckResult, ExperimentKind } from '../../events.js';
 import { pathsOf, type Change } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { treeWith } from '../../git/overlay.js';
-import { builtFrom, saveOutputs, type SavedOutputs } from '../../lane/outputs.js';
 import { withDeadline } from '../../process/deadline.js';
 import { NX_ITSELF, type NamedCheck, type Survey } from '../../verify/verifier.js';
 import type { Iteration } from '../../work/iteration.js';
 import type { Edit, Version } from './edits.js';
 import { failureKind, type FailureKind } from './failure.js';
-import { declaredOutputs, mayTest, needsDependencies, purposeOf } from './reach.js';
+import { mayTest, purposeOf } from './reach.js';
 
 export interface Failure {
   check: string;
@@ -31,11 +29,10 @@ export type Variant = readonly { edit: Edit; version: Version }[];
 
 export const NOTHING_RAN: Result = { passed: [], failed: [], notRun: [], timedOut: false };
 
-/** Runs checks on variants of a change, in the lane's own tree, and leaves nothing of that behind. */
+/** Runs checks on variants of a change, in the check tree. */
 export class Experiments {
   /** The longest that one has taken, of those that came to their end and ran something. */
   slowestMs = 0;
-  #outputs: SavedOutputs | undefined;
 
   constructor(
     private readonly iteration: Iteration,
@@ -47,21 +44,15 @@ export class Experiments {
     const { session, lane, record } = this.iteration;
     const { survey, change } = this.subject;
     const differing = variant.filter(({ version }) => version !== 'new');
-    const isLent = differing.length > 0;
+    const isVariant = differing.length > 0;
     const began = session.clock.now();
     session.emit({ type: 'experiment_start', iteration: record.iteration, kind });
 
-    const [tree, outputs] = [await this.#treeOf(differing), isLent ? await this.#savedOutputs() : undefined];
-    const paths = differing.map(({ edit }) => edit.path);
-    const withDependencies = !isLent || (survey.graph !== undefined && needsDependencies(asked, paths, survey.graph));
-    const checks = this.#withBuilds(asked);
-    const { results, timedOut } = await lane.copy
-      .withTree(tree, () => {
-        const request = { checks, survey, files: lane.localPaths(change.files), isLent, withDependencies };
-        return lane.verifier.probe({ ...request, signal: withDeadline(session.signal, limitMs) });
-      })
-      .finally(() => outputs?.restore());
-    await lane.copy.afterChecks();
+    const tree = await this.#treeOf(differing);
+    const request = { checks: this.#withBuilds(asked), survey, files: lane.localPaths(change.files), isVariant };
+    const { results, timedOut } = await lane.inCheckTree(tree, (verifier) =>
+      verifier.probe({ ...request, signal: withDeadline(session.signal, limitMs) }),
+    );
 
     const ms = session.clock.now() - began;
     record.checksMs += ms;
@@ -72,10 +63,6 @@ export class Experiments {
     return timedOut ? { ...NOTHING_RAN, notRun: asked.map(({ name }) => name), timedOut } : resultOf(asked, results);
   }
 
-  close(): void {
-    this.#outputs?.discard();
-  }
-
   #treeOf(variant: Variant): Promise<string> {
     const { repo, change } = this.subject;
     const paths = pathsOf(variant.flatMap(({ edit, version }) => (version === 'old' ? edit.file : [])));
@@ -84,16 +71,7 @@ export class Experiments {
         typeof version === 'object' ? [[edit.file.path, version.text] as const] : [],
       ),
     );
-    return treeWith(repo, change.tree, { from: change.base, paths, texts }, this.iteration.job.folder.scratch);
-  }
-
-  async #savedOutputs(): Promise<SavedOutputs> {
-    if (this.#outputs) return this.#outputs;
-    const { job, lane, record } = this.iteration;
-    const { repo, survey, change } = this.subject;
-    const declared = declaredOutputs(survey.graph).map((path) => posix.join(lane.prefix, path));
-    const built = await builtFrom(repo, pathsOf(change.files), Date.parse(record.startedAt));
-    return (this.#outputs = await saveOutputs(repo, [...declared, ...built], job.folder.scratch));
+    return treeWith(repo, change.tree, { from: change.base, paths, contents: texts });
   }
 
   /** Nothing says whether a command tests what another has built, so the builds run first. */

@@ -3,7 +3,6 @@ import { PRODUCT, scriptsCalledBy, type Material } from '../../guard/material.js
 import { isTestPath } from '../../guard/tests.js';
 import { readText } from '../../text/files.js';
 import { commandOf } from '../../verify/definitions.js';
-import { listOf } from '../../verify/manifest.js';
 import { dependentsOf, projectOf } from '../../verify/nx/graph.js';
 import { readRecipes, recipesCalled } from '../../verify/recipes.js';
 import type { NamedCheck, ProjectGraph } from '../../verify/verifier.js';
@@ -140,36 +139,4 @@ function commandBehind(
   if (!owner) return { command: name, folder: '.' };
   const { executor, options = {} } = owner.targets[target] ?? {};
   return commandOf(executor, options, owner);
-}
-
-/** Whether tasks that `checks` depend on must run again, since their output on disk was built from other `paths`. */
-export function needsDependencies(
-  checks: readonly NamedCheck[],
-  paths: readonly string[],
-  graph: ProjectGraph,
-): boolean {
-  const owners = paths.map((path) => projectOf(graph, path)?.name);
-  const users = new Set(owners.flatMap((name) => (name === undefined ? [] : dependentsOf(graph, [name]))));
-  return checks.some(({ project = '', target = '' }) => {
-    const needs = listOf(graph.get(project)?.targets[target]?.dependsOn);
-    const isUpstream = (need: unknown): boolean => /^"\^|"dependencies":true/.test(JSON.stringify(need));
-    return needs.length > 0 && (owners.includes(undefined) || users.has(project) || !needs.every(isUpstream));
-  });
-}
-
-/** What the projects' tasks say that they write, from the workspace root and up to the first pattern. */
-export function declaredOutputs(graph: ProjectGraph = new Map()): string[] {
-  const paths = [...graph.values()].flatMap(({ name, root, targets }) =>
-    Object.values(targets).flatMap(({ outputs, options = {} }) =>
-      listOf(outputs).flatMap((output) => {
-        const values: Record<string, unknown> = { workspaceRoot: '.', projectRoot: root, projectName: name };
-        const filled = String(output).replace(/\{(?:options\.)?(\w+)\}/g, (_, key: string) =>
-          String(values[key] ?? options[key] ?? '*'),
-        );
-        const path = posix.normalize(filled.replace(/\/\*\*(\/\*)?$|\/$/, ''));
-        return /[*!{]/.test(path) || path === root || path === '.' ? [] : path;
-      }),
-    ),
-  );
-  return [...new Set(paths)];
 }

@@ -1,5 +1,6 @@
 import { pathsOf, type Change } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
+import { changeOfPhase } from '../../trees/history.js';
 import type { NamedCheck } from '../../verify/verifier.js';
 import type { Iteration } from '../../work/iteration.js';
 import type { Submission } from '../gate.js';
@@ -31,11 +32,11 @@ export async function withStudy<T>(
   const { job, lane, assignment, record } = iteration;
   const { repo } = lane.copy;
   if (!repo) throw new Error('Outside git there is no change to study');
-  const change: Change = assignment.forWholePlan ? attempt : await lane.copy.changeOfPhase(assignment.ref.key, attempt);
+  const change: Change = assignment.forWholePlan ? attempt : await changeOfPhase(lane, assignment.ref.key, attempt);
   const survey = await lane.workingSurveyOf(attempt);
   const { graph } = survey;
 
-  const regular = lane.verifier.list(survey);
+  const regular = lane.checksIn(survey);
   const own = (claimed ? assignment.verify : []).filter((name) => !regular.some((check) => check.name === name));
   const all: NamedCheck[] = [...regular, ...own.map((name) => ({ name }))];
   const red = checked ? record.checks.filter(isRed).map(({ name }) => name) : job.settings.knownFailing;
@@ -48,9 +49,5 @@ export async function withStudy<T>(
     (name) => !checked || ran.has(name),
   );
   const experiments = new Experiments(iteration, { repo, change, survey, checks });
-  try {
-    return await use({ repo, edits, checks, graph, callers, suspects, experiments });
-  } finally {
-    experiments.close();
-  }
+  return use({ repo, edits, checks, graph, callers, suspects, experiments });
 }

@@ -1,7 +1,7 @@
 import { RalphError } from '../../errors.js';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
-import { gitThatSigns, type HookSetup } from '../../git/commit.js';
+import { gitThatSigns, type Signing } from '../../git/commit.js';
 import { answer, fields, git, tryGit, tryGitPatiently, type GitResult, type Repo } from '../../git/git.js';
 import { isAncestor, openOperation, putHead, readHead, resolveCommit } from '../../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
@@ -17,9 +17,9 @@ import { asArrival } from '../branch.js';
 import { backlogOf } from './backlog.js';
 import { rewritten } from './destination.js';
 import { refuseToOverwrite } from './obstacles.js';
+import type { Remote } from './remote.js';
 import { replayState } from './replay.js';
 import { NAME_A_BRANCH } from './target.js';
-import type { Remote } from './remote.js';
 
 export interface CatchingUp {
   /** The user's checkout, whose lock the caller holds. */
@@ -36,7 +36,7 @@ export interface CatchingUp {
   aside<T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T>;
   /** Commits the edits to the plan, or refuses the start for other edits. */
   clearTree(): Promise<unknown>;
-  hooks: HookSetup;
+  signing: Signing;
   say(level: 'info' | 'warn', message: string): void;
 }
 
@@ -123,12 +123,12 @@ async function isSuperseded(
 }
 
 /** In a worktree of its own, so that neither a conflict nor a kill shows in the user's checkout. */
-function rebased({ remote, layout, aside, hooks }: CatchingUp, head: string, tip: string): Promise<string> {
+function rebased({ remote, layout, aside, signing }: CatchingUp, head: string, tip: string): Promise<string> {
   const plainly = ['rebase.updateRefs', 'rerere.enabled', 'maintenance.auto'].flatMap((key) => ['-c', `${key}=false`]);
   return aside(head, async (worktree) => {
     const unattended = { ...worktree, env: { ...worktree.env, GIT_EDITOR: 'true' } };
     for (let step = ['-q', '--merge', '--no-autosquash', tip]; ; step = ['--continue']) {
-      const failure = await gitThatSigns(unattended, [...plainly, 'rebase', ...step], hooks);
+      const failure = await gitThatSigns(unattended, [...plainly, 'rebase', ...step], signing);
       if (failure === undefined) return git(worktree, ['rev-parse', 'HEAD']);
       const conflicts = fields(await git(worktree, ['diff', '--name-only', '-z', '--diff-filter=U']));
       if (await replayState(worktree, conflicts, layout)) continue;

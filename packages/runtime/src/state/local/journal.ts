@@ -5,18 +5,19 @@ import type { Layout } from '../store.js';
 import type { Entry } from '../entries.js';
 import { readStored } from '../stored.js';
 
-/** Version 2 only adds optional keys. A reader that passed over them would commit private files, or an experiment. */
-export const JOURNAL_VERSION = 2;
+export const JOURNAL_VERSION = 3;
 
 /** All that the next run needs in order to finish the stop that a killed run never made. */
 export interface JournalData {
-  version: 1 | typeof JOURNAL_VERSION;
+  version: 1 | 2 | typeof JOURNAL_VERSION;
   /** Marks the run's processes. */
   tag: string;
   /** Under a sandbox: the folders that could be written from inside, as in PATH. */
   untrusted?: string;
-  /** The working tree. */
+  /** The work tree. Before version 3, any but the checkout was a linked worktree. */
   root: string;
+  /** Of a clone: the index through which Ralph sees it. */
+  index?: string;
   layout: Layout;
   project?: string;
   /** The `autoCommitMessage` option. */
@@ -29,10 +30,6 @@ export interface JournalData {
   ignored?: Readonly<Record<string, string>>;
   /** The same for those that were there when the run began, with what their folders held. */
   ignoredAtStart?: Readonly<Record<string, string>>;
-  /** The files that the user has told git to overlook, with their flags. */
-  overlooked?: Readonly<Record<string, string>>;
-  /** During an agent's call: the files of which copies were made before it. */
-  saved?: { hooks?: readonly string[]; overlooked?: readonly string[] };
   base: string;
   /** Where others have made the base: the commit whose ticks count. */
   ticksFrom?: string;
@@ -40,16 +37,18 @@ export interface JournalData {
   phase?: PhaseRef;
   /** What has been recorded since the base. */
   pending: readonly Entry[];
-  /** The verified tree that is being committed. */
-  committing?: string;
-  /** The commit that is on its way from a worktree to the branch. */
+  /** The commit that is on its way to the branch. */
   publishing?: string;
-  /** The attempt, while the working tree holds only part of it, or is `lent` to an experiment on another tree. */
+  /** The attempt, while the work tree holds only part of it. Version 2 also `lent` the tree to an experiment. */
   carrying?: { base: string; tree: string; lent?: { tree: string; head?: string } };
-  /** Of a worktree: the branch on which it lands. */
+  /** Of a clone: the branch on which it lands. */
   target?: string;
-  /** The worktree is being made or removed. */
+  /** Before version 3: the verified tree that was being committed. */
+  committing?: string;
+  /** Before version 3: the worktree was being made or removed. */
   holdsNothing?: boolean;
+  /** Version 2: the hooks and overlooked files of which copies were made before an agent's call. */
+  saved?: { hooks?: readonly string[]; overlooked?: readonly string[] };
 }
 
 /** How often a living run stamps its journals. */
@@ -65,7 +64,7 @@ export class Journal {
   readonly #path: string | undefined;
   #data: JournalData;
 
-  /** Without a path nothing is stored. A run without a plan has nothing to recover but a tree that is lent. */
+  /** Without a path nothing is stored. */
   constructor(path: string | undefined, data: JournalData) {
     this.#path = path;
     this.#data = data;
@@ -77,11 +76,8 @@ export class Journal {
   }
 
   write(changes: Partial<JournalData>): void {
-    const wasLent = this.#isLent;
     this.#data = { ...this.#data, ...changes, version: JOURNAL_VERSION };
-    if (!this.#path) return;
-    if (this.#data.layout.plan !== undefined || this.#isLent) replaceDurably(this.#path, JSON.stringify(this.#data));
-    else if (wasLent) this.remove();
+    if (this.#path) replaceDurably(this.#path, JSON.stringify(this.#data));
   }
 
   /** The file's time says when the run was last alive, and so which edits came after its death. */
@@ -94,11 +90,7 @@ export class Journal {
   }
 
   remove(): void {
-    if (this.#path && !this.#isLent) rmSync(this.#path, { force: true });
-  }
-
-  get #isLent(): boolean {
-    return this.#data.carrying?.lent !== undefined;
+    if (this.#path) rmSync(this.#path, { force: true });
   }
 }
 

@@ -23,12 +23,9 @@ export interface Environments {
  * The environments of one Nx workspace. Nx gives a task its project's `.env`, and
  * those values would override the `.env` of every project that is verified below it.
  */
-export function nxEnvironments(
-  setup: { root: string; env: Env; inWorktree?: boolean },
-  graph?: ProjectGraph,
-): Environments {
-  const { root, env, inWorktree } = setup;
-  const nested = { ...nestedEnv(root, env), ...(inWorktree && { NX_DAEMON: 'false' }) };
+export function nxEnvironments(setup: { root: string; env: Env }, graph?: ProjectGraph): Environments {
+  const { root, env } = setup;
+  const nested = nestedEnv(root, env);
   const outerProject = graph?.get(env.NX_TASK_TARGET_PROJECT ?? '');
   if (!outerProject) return { checks: nested, agents: nested };
 

@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CheckResult } from '../events.js';
+import type { Repo } from '../git/git.js';
+import type { Head } from '../git/head.js';
+import pLimit from 'p-limit';
+import { uncoveredAmong } from '../git/ignored.js';
+import { snapshot } from '../git/tree.js';
+import { annexOf } from '../git/worktree.js';
+import type { Env } from '../process/start.js';
+import type { Session } from '../session/session.js';
+import { shareNxCache, type SharedCache } from './packages/nx-cache.js';
+import type { Needs } from './packages/supplies.js';
+import { placeIn, type Slot } from './slots.js';
+import { Tree } from './tree.js';
+
+/** What a use of the check tree is to see: a git tree, as an uncommitted change on a commit. */
+export interface Subject {
+  tree: string;
+  head: Head;
+}
+
+/** The one place where checks, experiments, measures, fixers and hooks run. Its uses take turns, and must not nest. */
+export class CheckTree {
+  readonly #tree: Tree;
+  readonly #cache: SharedCache | undefined;
+  readonly #inTurn = pLimit(1);
+  /** The subject that it holds, while nothing has run there since. */
+  #untouched: string | undefined;
+
+  private constructor(tree: Tree, cache: SharedCache | undefined) {
+    this.#tree = tree;
+    this.#cache = cache;
+  }
+
+  /** It writes no file of the tree before its first use. */
+  static async open(session: Session, checkout: Repo, slot: Slot, needs: Needs): Promise<CheckTree> {
+    const tree = new Tree(session, checkout, placeIn(slot, 'check', checkout), needs);
+    const workspace = join(checkout.root, needs.workspace);
+    return new CheckTree(tree, needs.usesNx ? await shareNxCache(workspace, annexOf(tree.root), session) : undefined);
+  }
+
+  get root(): string {
+    return this.#tree.root;
+  }
+
+  get env(): Env {
+    return { ...this.#tree.env, ...this.#cache?.env };
+  }
+
+  /** For what only reads, and so spares the next use its cleaning. */
+  read<T>(subject: Subject, use: () => Promise<T>): Promise<T> {
+    return this.#inTurn(async () => {
+      const key = JSON.stringify(subject);
+      if (this.#untouched !== key) {
+        this.#untouched = undefined;
+        await this.#tree.hold(subject.tree, subject.head);
+        this.#cache?.link();
+        this.#untouched = key;
+      }
+      return use();
+    });
+  }
+
+  /** Whatever `use` writes is thrown away. */
+  run<T>(subject: Subject, use: () => Promise<T>): Promise<T> {
+    return this.read(subject, () => {
+      this.#untouched = undefined;
+      return use();
+    });
+  }
+
+  /** The same, and returns the tree as `use` has left it. */
+  rewrite<T>(subject: Subject, use: () => Promise<T>): Promise<{ result: T; tree: string }> {
+    const { clone, supplies } = this.#tree;
+    return this.run(subject, async () => {
+      const result = await use();
+      // A check that has deleted its own folder has rewritten nothing.
+      if (!existsSync(join(this.root, '.git'))) return { result, tree: subject.tree };
+      return { result, tree: await snapshot(clone.repo, await uncoveredAmong(clone.repo, supplies.paths)) };
+    });
+  }
+
+  /** Installs the packages from nothing. Returns the install that failed, if one did. */
+  reinstall(subject: Subject): Promise<CheckResult | undefined> {
+    return this.run(subject, () => this.#tree.supplies.reinstall());
+  }
+}

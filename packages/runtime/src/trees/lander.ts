@@ -1,0 +1,269 @@
+import { isClosing } from '../closing.js';
+import type { Destination } from '../land/destination.js';
+import { RalphError } from '../errors.js';
+import type { Refusal } from '../events.js';
+import { carry } from '../git/attempts.js';
+import { pathsOf } from '../git/change.js';
+import { commitTree, gitThatSigns } from '../git/commit.js';
+import { git, type Repo } from '../git/git.js';
+import { treeWith } from '../git/overlay.js';
+import { stage } from '../git/tree.js';
+import { subjectOf } from '../land/messages.js';
+import { isOnABranch } from '../land/branch.js';
+import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits } from '../land/destination.js';
+import { fill, messageOf, workMessages, type Occasion } from '../land/messages.js';
+import { COMBINATION, commitRefusal, conflictRefusal, pushRefusal, rewriteRefusal } from '../land/refusals.js';
+import { isFinished } from '../plan/order.js';
+import { historyOf } from '../state/progress.js';
+import { toStored } from '../state/stored-iteration.js';
+import { slug } from '../text/words.js';
+import { belongsToAnyLoop } from '../workspace/own-files.js';
+import type { CheckoutHead } from './checkout-head.js';
+import { commitsOfPlan } from './history.js';
+import type { CommitHooks } from './hooks.js';
+import type { AcceptedWork, Lander, Landing } from './landing.js';
+import { takeRewrites } from './rewrites.js';
+import { accepts, isAccepted, refusalsIn } from './verdict.js';
+import type { WorkingCopy } from './working-copy.js';
+
+export interface LanderSetup {
+  /** The user's. */
+  checkout: Repo;
+  destination: Destination;
+  /** Present where the checkout is the work tree. */
+  head?: CheckoutHead;
+  /** Runs the commit hooks. */
+  hooks?: Pick<CommitHooks, 'run'>;
+  /** The `autoTag` option. */
+  tag?: string;
+  /** Called when the base has moved, with the files that differ. */
+  onMove?(files: string[]): Promise<void>;
+}
+
+/** Turns accepted work and recorded state into commits. The branch gets no commit that wasn't judged on its parent. */
+export class Committer implements Lander {
+  readonly #copy: WorkingCopy;
+  readonly #repo: Repo;
+  readonly #setup: LanderSetup;
+  #lastCommit: string | undefined;
+  #removed: readonly string[] = [];
+
+  constructor(copy: WorkingCopy, setup: LanderSetup) {
+    if (!copy.repo) throw new Error('Outside git nothing is committed');
+    this.#copy = copy;
+    this.#repo = copy.repo;
+    this.#setup = setup;
+  }
+
+  /** Ticks, writes the state and commits, all in one commit. */
+  land(work: AcceptedWork): Promise<Landing> {
+    return this.#setup.destination.exclusively(async () => {
+      let { verdict } = work;
+      for (let race = 0, rewrites = 0, isStale = false; race < MOST_RACES; race++) {
+        const conflicts = await this.catchUp();
+        const moved = conflicts !== undefined;
+        if (moved && !this.#isOpen(work.occasion)) return { result: 'superseded' };
+        if (conflicts?.length) return { result: 'refused', refusals: [conflictRefusal(conflicts)] };
+        if (moved || isStale) verdict = await work.judgeAgain(moved);
+        if (!isAccepted(verdict)) {
+          const refusals = refusalsIn(verdict);
+          return { result: 'refused', refusals: moved && refusals.length > 0 ? [...refusals, COMBINATION] : refusals };
+        }
+        const { change } = verdict;
+        const made = await this.#orTakenBack(() => this.#commitWork(change.tree, work));
+        if (made.commit) return { result: 'landed', change, commit: made.commit };
+        if (made.refusal) return { result: 'refused', refusals: [made.refusal] };
+        isStale = made.rewritten !== undefined;
+        if (made.rewritten && ++rewrites > 1) return { result: 'refused', refusals: [rewriteRefusal(made.rewritten)] };
+      }
+      throw lostEveryRace('The branch');
+    });
+  }
+
+  async landClosing(closing: AcceptedWork): Promise<boolean> {
+    if (this.#copy.store.layout.plan !== undefined) return this.#landState(closing.occasion, closing);
+    this.#copy.record(closing.entry());
+    return true;
+  }
+
+  async landStop(outcome: string, removed: readonly string[] = []): Promise<void> {
+    const { store, journal, base } = this.#copy;
+    // A prompt has no state to commit.
+    if (store.layout.plan === undefined) return;
+    this.#removed = removed;
+    if (journal.data.pending.length > 0 || !(await this.#isBase(await this.#withState(base))))
+      await this.#landState({ kind: 'stop', iteration: journal.data.iteration, what: `stopped - ${outcome}` });
+  }
+
+  /** Returns the attempt's conflicts on the tip, or undefined where nothing moved. */
+  async catchUp({ isStopping = false } = {}): Promise<string[] | undefined> {
+    const [copy, repo, { destination, head, onMove }] = [this.#copy, this.#repo, this.#setup];
+    const { base, own } = copy;
+    const tip = await destination.tip(base);
+    if (tip === base) return own.refresh().then(() => undefined);
+    this.#lastCommit = undefined;
+
+    const change = await copy.change();
+    const { paths } = copy.store;
+    const generated = paths.filter((path) => !own.isHandWritten(path));
+    const work = await treeWith(repo, change.tree, { from: base, paths: generated });
+    const { tree, conflicts } = await carry(repo, { base, tree: work }, tip);
+    const notes = conflicts.filter((path) => paths.includes(path));
+    if (notes.length > 0) await copy.park(change.tree, 'conflicting notes');
+
+    await copy.switchTo({ base: tip, tree }, change);
+    await head?.move(tip, base);
+    const differing = pathsOf((await copy.diff(change.tree, tree)).files).filter((path) => own.isHandWritten(path));
+    await copy.take(tree, differing);
+    await copy.take(tip, notes);
+    await own.reload();
+    // A lane that only records its stop has no more use for its graph.
+    if (!isStopping) await onMove?.(pathsOf((await copy.between(base, tip)).files));
+    return conflicts.filter((path) => !notes.includes(path));
+  }
+
+  /** Commits without hooks. With a `closing`, it returns false where the branch has moved and the verdict no longer holds. */
+  #landState(occasion: Occasion, closing?: AcceptedWork): Promise<boolean> {
+    const copy = this.#copy;
+    return this.#setup.destination.exclusively(async () => {
+      for (let race = 0; race < MOST_RACES; race++) {
+        await this.catchUp({ isStopping: !closing });
+        if (closing && !(await this.#stillHolds(closing))) return false;
+        // Another machine has closed the plan. What is recorded here goes into the commit of the stop.
+        if (closing && !this.#isOpen(occasion)) return true;
+        const { commit } = await this.#orTakenBack(async () => {
+          // The journal never holds a closing, so that no recovery writes it on a commit that nobody verified.
+          if (closing && copy.store.apply(closing.entry())) copy.store.save();
+          if (await this.#isBase(await this.#withState(copy.base))) {
+            copy.settle(copy.base);
+            return { commit: copy.base };
+          }
+          await this.#save();
+          return this.#publish(await this.#withState(copy.base), occasion, messageOf(occasion, copy.style));
+        });
+        if (commit) return true;
+      }
+      throw lostEveryRace('The branch');
+    });
+  }
+
+  async #stillHolds({ verdict, judgeAgain }: AcceptedWork): Promise<boolean> {
+    const { base, root, store } = this.#copy;
+    if (accepts(verdict, base)) return true;
+    if (!isFinished(store.state.plan)) return false;
+    // Ticks and logs are written after every verification, so those of other loops call for none either.
+    const moved = pathsOf((await this.#copy.diff(verdict.change.tree, base)).files);
+    return moved.every((path) => belongsToAnyLoop(root, path)) || accepts(await judgeAgain(true), base);
+  }
+
+  /** Unless a commit lands, the state that was written for it goes again. */
+  async #orTakenBack(commit: () => Promise<Made>): Promise<Made> {
+    const { journal, own, base } = this.#copy;
+    let made: Made = {};
+    try {
+      return (made = await commit());
+    } finally {
+      if (!made.commit && this.#copy.base === base) {
+        await own.reload();
+        journal.write({ publishing: undefined });
+      }
+    }
+  }
+
+  /** The commit holds the judged tree and Ralph's own files. What a hook writes beyond those must be judged first. */
+  async #commitWork(judged: string, work: AcceptedWork): Promise<Made> {
+    const copy = this.#copy;
+    const entry = work.entry();
+    copy.store.apply(entry);
+    await this.#save();
+    const tree = await this.#withState(judged);
+    const messages = workMessages(
+      work.occasion,
+      copy.style,
+      entry.kind === 'iteration' ? [toStored(entry.record)] : [],
+    );
+    const { branch, target = branch, base: commit } = copy.journal.data;
+    const hooked = await this.#setup.hooks?.run({ tree, head: { branch: target, commit } }, messages);
+    copy.session.signal.throwIfAborted();
+
+    const rewritten = await takeRewrites(copy, tree, hooked?.tree ?? tree);
+    if (hooked?.failure !== undefined) return { refusal: commitRefusal(hooked.failure) };
+    if (rewritten.length > 0) return { rewritten };
+    return this.#publish(tree, work.occasion, hooked?.message ?? messages[0] ?? '').catch((error: unknown) => {
+      if (error instanceof CommitBarred) return { refusal: pushRefusal(error) };
+      throw error;
+    });
+  }
+
+  async #save(): Promise<void> {
+    this.#lastCommit ??= (await commitsOfPlan(this.#copy, 1))[0]?.sha;
+    this.#copy.store.save(this.#lastCommit);
+  }
+
+  /** A tree with Ralph's own files as they are now. */
+  async #withState(tree: string): Promise<string> {
+    await git(this.#repo, ['read-tree', '--reset', tree]);
+    await stage(this.#repo, [...(await this.#copy.own.committable()), ...this.#removed]);
+    return git(this.#repo, ['write-tree']);
+  }
+
+  async #isBase(tree: string): Promise<boolean> {
+    return (await this.#copy.diff(this.#copy.base, tree)).files.length === 0;
+  }
+
+  async #publish(tree: string, occasion: Occasion, message: string): Promise<Made> {
+    const [copy, { checkout, destination, head }] = [this.#copy, this.#setup];
+    const { base: parent, session } = copy;
+    const commit = await commitTree(checkout, { tree, parent, message }, session);
+    copy.journal.write({ publishing: commit });
+    await head?.move(commit, parent);
+    let isKept = false;
+    try {
+      isKept = await destination.publish(commit, parent);
+    } catch (error) {
+      if (!(error instanceof RalphError) || error instanceof CommitBarred) throw error;
+      // Once the destination has kept the commit on a branch, it is no attempt any more.
+      isKept = error instanceof WorkWaits || (await isOnABranch(checkout, commit));
+      throw isKept ? new WorkWaits(error.message, error.remedy) : error;
+    } finally {
+      if (isKept) copy.settle(commit);
+      else await head?.move(parent, commit);
+    }
+    if (!isKept) return {};
+    this.#lastCommit = commit;
+    const subject = subjectOf(message);
+    session.emit({ type: 'commit', iteration: occasion.iteration, sha: commit, subject });
+    if (occasion.kind === 'work') await this.#tag(commit, occasion, subject);
+    return { commit };
+  }
+
+  async #tag(commit: string, occasion: Occasion, subject: string): Promise<void> {
+    const { style, session } = this.#copy;
+    const { tag, checkout } = this.#setup;
+    if (tag === undefined) return;
+    const name = fill(tag, occasion, style.project, (value) => value && slug(style.redact(value)));
+    const args = ['tag', '--annotate', '--file=-', '--', name, commit];
+    const failure = await gitThatSigns(checkout, args, {
+      launcher: session.launcher,
+      signal: session.signal,
+      input: subject,
+    });
+    if (failure !== undefined) session.warn(`The commit stands, without the tag ${name}. git tag failed: ${failure}`);
+  }
+
+  /** Whether the work is still wanted. The closing has no history until it is begun. */
+  #isOpen({ phase }: Occasion): boolean {
+    const { plan, progress } = this.#copy.store.state;
+    if (!phase) return false;
+    return isClosing(phase)
+      ? !historyOf(progress, phase.key)?.done
+      : plan.phases.some(({ key, done }) => key === phase.key && !done);
+  }
+}
+
+/** With none of these, someone else was quicker. */
+interface Made {
+  commit?: string;
+  refusal?: Refusal;
+  rewritten?: string[];
+}

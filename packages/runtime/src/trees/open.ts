@@ -1,0 +1,204 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join, resolve } from 'node:path';
+import { disarmFully } from '../describe/quote.js';
+import { git, type Repo } from '../git/git.js';
+import { withIdentity } from '../git/repo.js';
+import { bringIntoSight, ignoredAmong, snapshot } from '../git/tree.js';
+import { withPrivateIndex } from '../git/view.js';
+import type { Destination } from '../land/destination.js';
+import type { MessageStyle } from '../land/messages.js';
+import { issuesOf } from '../plan/origins.js';
+import { GUARD_VARIABLE } from '../process/guarded.js';
+import type { Session } from '../session/session.js';
+import { treeFolderOf } from '../state/local/folders.js';
+import { Journal, JOURNAL_VERSION, type JournalData } from '../state/local/journal.js';
+import { PlanStore } from '../state/store.js';
+import { isInside, relativePath } from '../text/files.js';
+import { lookAt } from '../text/folders.js';
+import type { Job } from '../workspace/job.js';
+import { ownPathsOf } from '../workspace/own-files.js';
+import { CheckTree } from './check-tree.js';
+import { CheckoutHead } from './checkout-head.js';
+import { CommitHooks } from './hooks.js';
+import type { LanderSetup } from './lander.js';
+import { Lane, needsCheckTree, type LaneParts } from './lane.js';
+import type { Needs } from './packages/supplies.js';
+import { placeIn, takeSlot, type Slot } from './slots.js';
+import { cloneAsWorkTree, rescueNested, type WorkTree } from './work-tree.js';
+import { WorkingCopy } from './working-copy.js';
+
+/** Where a committing lane starts, and where its commits go. */
+export interface Route {
+  /** The user's checkout. */
+  repo: Repo;
+  base: string;
+  branch?: string;
+  destination: Destination;
+}
+
+/** A clone of Ralph's own, from which accepted work lands. `number` tells the lanes of a run apart. */
+export async function openInClone(session: Session, job: Job, route: Route, number: number): Promise<Lane> {
+  const { repo: checkout, branch: target, destination } = route;
+  const base = await destination.tip(route.base);
+  const slot = await lend(session, checkout);
+  const needs = needsOf(job);
+  // Git brings neither an agent's script that is not committed, nor state that it ignores.
+  const named = [...needs.named, ...(await ignoredAmong(checkout, job.store.paths))];
+  const head = { branch: target, commit: base };
+  const tree = await cloneAsWorkTree(session, checkout, { slot, needs: { ...needs, named }, head });
+  await bringIntoSight(tree.repo, ownPathsOf(job.store.layout));
+
+  const path = join(job.folder.lanes, `${number}.json`);
+  slot.reserve(path);
+  const { root, index } = placeIn(slot, 'work', checkout);
+  const journal = startJournal(session, job, path, { root, index, base, target, commits: true });
+  session.say('info', `Working in ${root}.`);
+  return Lane.open(session, job, {
+    copy: copyOf(session, job, tree, journal),
+    ...(await committing(session, job, { checkout, destination }, slot)),
+    close: () => rescueNested(session, checkout, tree.repo).finally(slot.release),
+  });
+}
+
+/** The user's checkout, in which accepted work is committed. */
+export async function openInPlace(session: Session, job: Job, route: Route): Promise<Lane> {
+  const { repo: checkout, base, branch, destination } = route;
+  // State that is out of sight would be written anew, without its history.
+  await bringIntoSight(checkout, ownPathsOf(job.store.layout));
+  const slot = await lend(session, checkout);
+  const repo = withPrivateIndex(checkout, join(slot.folder, 'checkout.index'));
+  const { root } = checkout;
+  const journal = startJournal(session, job, treeFolderOf(job.workspace).journal, {
+    root,
+    base,
+    branch,
+    commits: true,
+  });
+  return Lane.open(session, job, {
+    copy: copyOf(session, job, { root, repo, env: session.env }, journal),
+    ...(await committing(session, job, { checkout, destination, head: new CheckoutHead(checkout, branch) }, slot)),
+    close: async () => slot.release(),
+  });
+}
+
+/**
+ * The user's checkout, in which nothing is committed. Given a `base`, the lane only looks at what differs from that, and
+ * leaves nothing to recover.
+ */
+export async function openUncommitted(
+  session: Session,
+  job: Job,
+  {
+    base,
+    onlyLooks = base !== undefined,
+    runsChecks = true,
+  }: { base?: string; onlyLooks?: boolean; runsChecks?: boolean } = {},
+): Promise<Lane> {
+  const { root, repo: own } = job.workspace;
+  const tracked = own ?? (await shadowRepository(session, job));
+  if (!tracked) return openPlain(session, job);
+  const checkout = await withIdentity(tracked);
+  const slot = await lend(session, checkout);
+  const repo = withPrivateIndex(checkout, join(slot.folder, 'checkout.index'));
+  const path = onlyLooks ? undefined : treeFolderOf(job.workspace).journal;
+  const journal = startJournal(session, job, path, {
+    root,
+    base: base ?? (await snapshot(repo, job.unseen)),
+    commits: false,
+  });
+  return Lane.open(session, job, {
+    copy: copyOf(session, job, { root, repo, env: session.env }, journal),
+    checkTree: runsChecks ? await CheckTree.open(session, checkout, slot, needsOf(job)) : undefined,
+    close: async () => slot.release(),
+  });
+}
+
+/** The user's own folder, with no git and no check tree. Opening it writes nothing. */
+export function openPlain(session: Session, job: Job): Promise<Lane> {
+  const { root } = job.workspace;
+  const journal = startJournal(session, job, undefined, { root, base: '', commits: false });
+  return Lane.open(session, job, { copy: copyOf(session, job, { root, env: session.env }, journal) });
+}
+
+export function needsOf({ workspace: { root }, home, graph, settings }: Job): Needs {
+  const { agentCommand = '', acpCommand = '', agentArg, verifyCmd, fixCmd, verifyTimeout } = settings;
+  const words = [agentCommand, acpCommand, ...agentArg, ...verifyCmd, ...fixCmd].flatMap((each) =>
+    each.split(/[\s'"=;&|]+/),
+  );
+  const files = words.filter((word) => !isAbsolute(word)).map((word) => resolve(home, word));
+  const named = files
+    .filter((path) => isInside(root, path) && lookAt(path)?.isFile())
+    .map((path) => relativePath(root, path));
+  return { workspace: relativePath(root, home), usesNx: graph !== undefined, named, installMs: verifyTimeout };
+}
+
+export function styleOf({ redactor, statePrefix }: Session, { store, project, settings }: Job): MessageStyle {
+  const { autoCommitMessage: format, verify } = settings;
+  // Here a phase's title may be an outsider's words, or an agent's.
+  const isOnForge = settings.pr || issuesOf(store.state.plan).length > 0;
+  const redact = isOnForge ? (text: string) => disarmFully(redactor.text(text)) : redactor.text;
+  return { plan: store.layout.plan, project: project?.name, format, statePrefix, unverified: !verify, redact };
+}
+
+/** The run lets go of it in any case. */
+async function lend(session: Session, checkout: Repo): Promise<Slot> {
+  const slot = await takeSlot(session, checkout);
+  session.defer(slot.release);
+  return slot;
+}
+
+async function committing(
+  session: Session,
+  job: Job,
+  setup: LanderSetup,
+  slot: Slot,
+): Promise<Pick<LaneParts, 'checkTree' | 'commits'>> {
+  const checkTree = await CheckTree.open(session, setup.checkout, slot, needsOf(job));
+  const hooks = new CommitHooks(session, setup.checkout, checkTree, job.settings.verifyTimeout);
+  return { checkTree, commits: { ...setup, hooks, tag: job.settings.autoTag } };
+}
+
+function copyOf(session: Session, job: Job, tree: WorkTree, journal: Journal): WorkingCopy {
+  const store = new PlanStore(tree.root, job.store.layout, job.store.state.plan);
+  const checkout = job.workspace.root;
+  return new WorkingCopy({ session, tree, checkout, store, journal, id: job.folder.id, style: styleOf(session, job) });
+}
+
+function startJournal(
+  session: Session,
+  { store, project, settings, unseen }: Job,
+  path: string | undefined,
+  tree: Pick<JournalData, 'root' | 'index' | 'base' | 'branch' | 'commits' | 'target'>,
+): Journal {
+  const { layout, state } = store;
+  // A prompt's work stays in the tree, so there is nothing to recover.
+  const journal = new Journal(layout.plan === undefined ? undefined : path, {
+    version: JOURNAL_VERSION,
+    tag: session.tag,
+    untrusted: session.env[GUARD_VARIABLE],
+    layout,
+    project: project?.name,
+    messageFormat: settings.autoCommitMessage,
+    statePrefix: session.statePrefix,
+    unseen: tree.index === undefined ? unseen : [],
+    iteration: state.progress.iteration,
+    pending: [],
+    ...tree,
+  });
+  session.journals.add(journal);
+  return journal;
+}
+
+/** Outside git, a repository in the temporary folder shows what has changed, for the options that need to know. */
+async function shadowRepository(session: Session, job: Job): Promise<Repo | undefined> {
+  const { settings, roles, constraints, workspace } = job;
+  const isBlind = settings.stopOnNoChanges === 0 && !settings.diffStat && roles.size === 1 && !constraints;
+  if (isBlind && !needsCheckTree(job)) return undefined;
+  const gitDir = join(job.folder.scratch, 'shadow.git');
+  const env = { ...session.env, GIT_DIR: gitDir, GIT_WORK_TREE: workspace.root };
+  const repo: Repo = { root: workspace.root, gitDir, commonDir: gitDir, env };
+  mkdirSync(join(gitDir, 'info'), { recursive: true });
+  await git(repo, ['init', '--quiet']);
+  writeFileSync(join(gitDir, 'info', 'exclude'), 'node_modules/\n.venv/\n');
+  return repo;
+}

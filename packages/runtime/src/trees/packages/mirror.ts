@@ -1,0 +1,105 @@
+import {
+  constants,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+  type Stats,
+} from 'node:fs';
+import { copyFile, readdir } from 'node:fs/promises';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { isInside } from '../../text/files.js';
+import { lookAt } from '../../text/folders.js';
+
+/** The root of the user's checkout, and that of one of Ralph's trees. */
+export interface Roots {
+  from: string;
+  to: string;
+}
+
+/** Tools refill these, and they name the folder in which they were made. */
+const CACHES = /[\\/]node_modules[\\/]\.(cache|vite)$/;
+/** pnpm writes the checkout's absolute path into its shims and its records. */
+const NAMES_THE_CHECKOUT = /[\\/]node_modules[\\/](\.bin[\\/][^\\/]+|\.modules\.yaml|\.pnpm-workspace-state[^\\/]*)$/;
+
+/**
+ * Makes a file or folder of the tree a copy of the checkout's, writing only what differs. No file
+ * is shared, so nothing writes through, and whatever pointed into the checkout points into the tree.
+ */
+export async function mirror(roots: Roots, path: string, signal?: AbortSignal): Promise<void> {
+  const [source, copy] = [resolve(roots.from, path), resolve(roots.to, path)];
+  mkdirSync(dirname(copy), { recursive: true });
+
+  async function mirrorEntry(source: string, copy: string, stats: Stats | undefined): Promise<void> {
+    const old = lookAt(copy);
+    if (stats?.isDirectory() && old?.isDirectory()) return mirrorFolder(source, copy, readdirSync(copy));
+    const link = stats?.isSymbolicLink() ? linkTarget(roots, source) : undefined;
+    if (link !== undefined && old?.isSymbolicLink() && readlinkSync(copy) === link) return;
+    if (stats?.isFile() && old?.isFile() && isUntouchedCopy(stats, old)) return;
+
+    // Writing over a file would reach every hard link to it.
+    if (old) rmSync(copy, { recursive: true });
+    if (link !== undefined) return symlinkSync(link, copy, isFolder(source) ? 'junction' : 'file');
+    if (stats?.isFile()) return mirrorFile(roots, source, copy, stats);
+    if (!stats?.isDirectory()) return;
+    mkdirSync(copy);
+    return mirrorFolder(source, copy, []);
+  }
+
+  async function mirrorFolder(source: string, copy: string, present: string[]): Promise<void> {
+    signal?.throwIfAborted();
+    const names = new Set([...(await readdir(source)), ...present]);
+    const outcomes = await Promise.allSettled(
+      [...names].map((name) => {
+        const entry = source + sep + name;
+        return mirrorEntry(entry, copy + sep + name, CACHES.test(entry) ? undefined : lookAt(entry));
+      }),
+    );
+    // Only now, so that nothing is still being written when the caller clears up.
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  // A link among the packages stays one. Any other may lead out of the checkout, as to a shared .env file.
+  const isPackage = path.includes('node_modules/');
+  return mirrorEntry(source, copy, isPackage ? lookAt(source) : statSync(source, { throwIfNoEntry: false }));
+}
+
+async function mirrorFile(roots: Roots, source: string, copy: string, stats: Stats): Promise<void> {
+  const text = NAMES_THE_CHECKOUT.test(source) ? readFileSync(source, 'latin1') : '';
+  const moved = text.includes('\0') ? text : relocated(roots, text);
+  if (moved !== text) return writeFileSync(copy, moved, { encoding: 'latin1', mode: stats.mode });
+  await copyFile(source, copy, constants.COPYFILE_FICLONE);
+  utimesSync(copy, stats.atimeMs / 1000, stats.ctimeMs / 1000);
+}
+
+/** A copy is dated with the time at which its source last changed. A write to either parts the two. */
+function isUntouchedCopy(source: Stats, copy: Stats): boolean {
+  return source.size === copy.size && source.mode === copy.mode && Math.abs(source.ctimeMs - copy.mtimeMs) < 0.01;
+}
+
+/** A link that leaves the checkout, as `npm link` makes, keeps its target. */
+function linkTarget({ from, to }: Roots, link: string): string {
+  const written = readlinkSync(link);
+  const target = resolve(dirname(link), written);
+  if (!isInside(from, target)) return target;
+  const staysInside = !isAbsolute(written) && isInside(to, resolve(to, relative(from, dirname(link)), written));
+  return staysInside ? written : join(to, relative(from, target));
+}
+
+/** Works on bytes, read as Latin-1. The root must be a whole path: `/app` is no part of `/usr/app` or `/apple`. */
+function relocated({ from, to }: Roots, text: string): string {
+  if (text === '') return text;
+  const bytesOf = (path: string): string => Buffer.from(path).toString('latin1');
+  const root = bytesOf(from).replace(/[^\w]/g, '\\$&');
+  return text.replace(new RegExp(`(?<![\\w./-])${root}(?=[\\\\/"':;\\s]|$)`, 'g'), () => bytesOf(to));
+}
+
+/** Only Windows asks what a link leads to. */
+function isFolder(path: string): boolean {
+  return process.platform === 'win32' && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}

@@ -1,0 +1,199 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { RalphError } from '../../errors.js';
+import type { IterationRecord } from '../../events.js';
+import type { ChangedFile } from '../../git/change.js';
+import { git, type Repo } from '../../git/git.js';
+import { clearStaleLocks, openOperation, readHead } from '../../git/head.js';
+import { readCommits } from '../../git/history.js';
+import { findRepo, NO_HOOKS, withIdentity } from '../../git/repo.js';
+import { ignoredAmong, overlookedPaths, restorePaths } from '../../git/tree.js';
+import { copyIndex, viewOf } from '../../git/view.js';
+import { removeWorktree } from '../../git/worktree.js';
+import { branchDestination } from '../../land/branch.js';
+import { IN_PLACE, WorkWaits, type Destination } from '../../land/destination.js';
+import { promptPlan } from '../../plan/draft.js';
+import { endProcesses } from '../../process/end.js';
+import { guarded } from '../../process/guarded.js';
+import { credentialPaths, homesOf } from '../../sandbox/homes.js';
+import type { Session } from '../../session/session.js';
+import { planFolder, treeFolderOf } from '../../state/local/folders.js';
+import { Journal, readJournal, type JournalData } from '../../state/local/journal.js';
+import { stateFilesOf } from '../../state/names.js';
+import { filesOf, PlanStore, type Layout } from '../../state/store.js';
+import { fence } from '../../text/fences.js';
+import { isDraft } from '../../text/files.js';
+import { entriesOf } from '../../text/folders.js';
+import type { Job } from '../../workspace/job.js';
+import { belongsToLoop } from '../../workspace/own-files.js';
+import { CheckoutHead, nameCommits } from '../checkout-head.js';
+import { Committer } from '../lander.js';
+import { rescueNested } from '../work-tree.js';
+import { WorkingCopy } from '../working-copy.js';
+import { restoreSavedFiles, undoExperiment } from './earlier.js';
+import { editsSince, surviving } from './edits.js';
+import { positionInCheckout, positionInClone } from './position.js';
+
+/**
+ * Does what a normal stop would have done: saves the killed run's work under an attempt ref, puts the plan and the state
+ * back as its journal knew them, and commits the state. A kill during this is recovered from in turn.
+ * `destination` is given where the run had a clone.
+ */
+export async function recover(session: Session, given: Repo, path: string, destination?: Destination): Promise<void> {
+  const found = readJournal(path);
+  if (!found) return;
+  const { data: written, lastAliveMs } = found;
+  const { layout, commits, branch, untrusted } = written;
+  await endProcesses({ tag: written.tag });
+  await clearStaleLocks(given, branch);
+  // This comes before any option is read, and the tree may still hold what a sandboxed agent put there.
+  const root = destination ? written.root : given.root;
+  if (untrusted) session.defer(fence(root, credentialPaths(homesOf(given.env), given.env)));
+  const checkout = await withIdentity({ ...given, env: untrusted ? guarded(given.env, [untrusted]) : given.env });
+  const operation = commits && !destination && layout.plan && !written.carrying && openOperation(checkout);
+  if (operation) {
+    const message = `A run on ${layout.plan} was killed, and a ${operation} is open in its tree.`;
+    throw new RalphError(message, `Finish it, or run "git ${operation} --abort". Then run again.`);
+  }
+  restoreSavedFiles(session, checkout, written, lastAliveMs);
+
+  const position = await (destination
+    ? positionInClone(checkout, written, destination)
+    : positionInCheckout(checkout, written));
+  const data = { ...(position?.data ?? written), tag: session.tag, publishing: undefined, committing: undefined };
+  const repo = await viewOfKilled(checkout, { ...data, root }, `${path}.index`);
+  const copyWith = (store: PlanStore, journal: Journal): WorkingCopy => {
+    const { id } = planFolder('', layout.plan);
+    const { project, messageFormat: format, statePrefix } = data;
+    const style = { plan: layout.plan, project, format, statePrefix, redact: session.redactor.text };
+    const tree = { root, repo, env: session.env };
+    return new WorkingCopy({ session, tree, checkout: checkout.root, store, journal, id, style, wasKilled: true });
+  };
+
+  // The agent may have left a plan that cannot be read.
+  const noPlan = new PlanStore(root, { contracts: [], constraints: [] }, promptPlan(''));
+  const files = copyWith(noPlan, new Journal(undefined, data));
+  await files.begin(data.iteration, data.phase);
+  const staysInTree = !commits || !position || layout.plan === undefined;
+  if (staysInTree) await undoExperiment(files, data, await readHead(checkout));
+  const { tree: onDisk } = await files.change();
+  if (!position)
+    session.warn(`A run on ${layout.plan} was killed, and you have changed branch since. The tree stays as it is.`);
+  if (!position || layout.plan === undefined) return rmSync(path, { force: true });
+
+  // From here on the tree is being taken apart, so the journal names the whole of it.
+  const attempt = (commits && data.carrying) || { base: data.base, tree: onDisk };
+  const journal = new Journal(path, { ...files.journal.data, carrying: attempt, saved: undefined });
+  const edits = destination ? [] : editsSince(root, layout, lastAliveMs);
+  const ignored = await restoreOwnFiles(repo, layout, layout.plan, data.base);
+  const copy = copyWith(new PlanStore(root, layout), journal);
+  if (position.hasLanded) await copy.own.committable().then(() => copy.settle(data.base));
+  const head = commits && !destination ? new CheckoutHead(checkout, branch) : undefined;
+  const taken = position.tip ? await readCommits(checkout, [position.tip, '--not', data.base]) : [];
+  const ref = await saveWork(copy, attempt, onDisk);
+  await head?.move(data.base, position.tip);
+
+  await copy.own.reload();
+  const { phase, iteration } = data;
+  if (phase && iteration > copy.store.state.progress.iteration)
+    copy.record({ kind: 'iteration', record: killed(data, phase, lastAliveMs) });
+  if (phase && ref && commits) copy.record({ kind: 'parked', key: phase.key, ref });
+  const survivors = edits.map((edit) => [edit.path, surviving(copy.store, edit)] as const);
+  if (commits) await new Committer(copy, { checkout, head, destination: destination ?? IN_PLACE }).landStop('killed');
+  for (const [file, bytes] of survivors) if (bytes || !ignored.has(file)) copy.store.put(file, bytes);
+  if (destination) await rescueNested(session, checkout, repo);
+
+  if (taken.length > 0) session.warn(`Took ${nameCommits(taken)} off the branch and into the attempt.`);
+  if (data.ticksFrom)
+    session.warn('Commits have come onto the branch since the killed run began. They stay, unverified.');
+  const saved = ref ? `Its tree is saved as ${ref}` : 'It left no unsaved work';
+  session.warn(
+    `Recovered from a killed run on ${layout.plan}. ${saved}, and the plan's marks are as that run knew them.`,
+  );
+  journal.remove();
+}
+
+/** Recovers the clones that a killed run left of a plan, and tells whether there were any. The caller holds the checkout. */
+export async function recoverClones(session: Session, { workspace, folder }: Job): Promise<boolean> {
+  const { repo } = workspace;
+  if (!repo) return false;
+  const paths = entriesOf(folder.lanes).flatMap(({ name }) => (name.endsWith('.json') ? join(folder.lanes, name) : []));
+  const landing = { repo, folder: treeFolderOf(workspace), id: folder.id, exclusively: IN_PLACE.exclusively };
+  for (const path of paths) {
+    const data = readJournal(path)?.data;
+    if (data && !data.holdsNothing)
+      await recover(session, repo, path, branchDestination({ ...landing, branch: data.target })).catch(
+        (error: unknown) => {
+          // Its state is safe on a branch, which the error names.
+          if (error instanceof WorkWaits) rmSync(path);
+          throw error;
+        },
+      );
+    if (data && data.index === undefined) await removeWorktree(repo, data.root);
+    rmSync(path, { force: true });
+  }
+  return paths.length > 0;
+}
+
+/** Its index holds the base. A clone that has been deleted is written again, since the journal's state has yet to land. */
+async function viewOfKilled(checkout: Repo, { root, index, base }: JournalData, scratch: string): Promise<Repo> {
+  const isThere = entriesOf(root).length > 0;
+  // The copy tells which files a sparse checkout leaves out.
+  const own = isThere && (index ?? join(findRepo(root, {})?.gitDir ?? root, 'index'));
+  copyIndex(own || join(root, 'index'), scratch);
+  mkdirSync(root, { recursive: true });
+  const repo = viewOf(checkout, root, scratch);
+  const read = (): Promise<string> =>
+    git(repo, [...NO_HOOKS, 'read-tree', '--reset', ...(isThere ? [] : ['-u']), base]);
+  // A power cut may have torn the index.
+  await read().catch(() => rm(scratch, { force: true }).then(read));
+  return repo;
+}
+
+/** Returns those that git ignores or overlooks, and so cannot put back. */
+async function restoreOwnFiles(repo: Repo, layout: Layout, plan: string, base: string): Promise<Set<string>> {
+  const own = filesOf(layout);
+  // Ralph's files are replaced through drafts beside them.
+  const below = ['context', 'kept'].map((name) => join(stateFilesOf(plan).folder, name));
+  for (const folder of new Set([...own.map(dirname), ...below].map((each) => join(repo.root, each))))
+    for (const { name } of entriesOf(folder)) if (isDraft(name)) rmSync(join(folder, name));
+  const unseen = new Set([...(await ignoredAmong(repo, own)), ...(await overlookedPaths(repo))]);
+  await restorePaths(
+    repo,
+    base,
+    own.filter((each) => !unseen.has(each)),
+  );
+  return unseen;
+}
+
+/** Parks the attempt, and returns its ref if it holds work. Where nothing is committed, the work also stays. */
+async function saveWork(
+  copy: WorkingCopy,
+  attempt: NonNullable<JournalData['carrying']>,
+  onDisk: string,
+): Promise<string | undefined> {
+  const { base, journal, store } = copy;
+  // Drafts of the state, and a context snapshot that the base does not name yet, are no work.
+  const isWork = ({ path }: ChangedFile): boolean => !belongsToLoop(store.layout, path) && !isDraft(path);
+  const holdsWork = async (since: string, tree: string): Promise<boolean> =>
+    (await copy.diff(since, tree)).files.some(isWork);
+  const hasEdits = (await copy.diff(attempt.base, attempt.tree)).files.length > 0;
+  const ref = hasEdits ? await copy.park(attempt.tree, 'killed', attempt.base) : undefined;
+  // The run died with part of the attempt out of the tree. What is there may hold the user's edits as well.
+  const isOther = (await holdsWork(attempt.lent?.tree ?? attempt.tree, onDisk)) && (await holdsWork(base, onDisk));
+  if (isOther) await copy.park(onDisk, 'killed');
+  if (journal.data.commits) {
+    await copy.switchTo({ base, tree: base }, await copy.change(), attempt);
+    await copy.setAside('ignored files');
+  }
+  journal.write({ carrying: undefined });
+  return (await holdsWork(attempt.base, attempt.tree)) ? ref : undefined;
+}
+
+function killed({ iteration }: JournalData, phase: IterationRecord['phase'], lastAliveMs: number): IterationRecord {
+  const startedAt = new Date(lastAliveMs).toISOString();
+  const nothing = { ms: 0, roles: [], checks: [], checksMs: 0, refusals: [], lessons: [] };
+  const tier = { tier: 'standard', tierReason: 'not recorded' } as const;
+  return { iteration, startedAt, phase, result: 'interrupted', ...tier, ...nothing, notes: ['The run was killed.'] };
+}

@@ -1,0 +1,91 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import type { Repo } from '../git/git.js';
+import { endProcesses } from '../process/end.js';
+import type { Session } from '../session/session.js';
+import { digest } from '../state/local/folders.js';
+import { readJournal } from '../state/local/journal.js';
+import { tryLock, type Lock } from '../state/local/lock.js';
+import { readStored } from '../state/stored.js';
+import { isInside, replaceDurably } from '../text/files.js';
+import { entriesOf, lookAt, removeAll } from '../text/folders.js';
+import { slug } from '../text/words.js';
+
+/** A folder with one work tree and one check tree. A lane has it to itself, and leaves it for a later one. */
+export interface Slot {
+  folder: string;
+  /** Notes the journal that knows of work in its work tree. Until that is recovered, no other lane gets the slot. */
+  reserve(journal: string): void;
+  release(): void;
+}
+
+interface SlotNote {
+  version: 1;
+  /** The user's git folder. */
+  gitDir: string;
+  journal?: string;
+}
+
+const KEPT_MS = 7 * 86_400_000;
+
+/** The first slot of this checkout that is free. So there are only as many as lanes have ever worked at once. */
+export async function takeSlot({ tag }: Session, checkout: Repo): Promise<Slot> {
+  // It will hold copies of .env files.
+  mkdirSync(treesHomeOf(checkout), { recursive: true, mode: 0o700 });
+  const home = realpathSync(treesHomeOf(checkout));
+  await pruneSlots(dirname(home), tag);
+  for (let number = 1; ; number++) {
+    const folder = join(home, String(number));
+    const lock = await lockIfFree(folder, tag);
+    if (!lock) continue;
+    const reserve = (journal?: string): void =>
+      replaceDurably(
+        notePath(folder),
+        JSON.stringify({ version: 1, gitDir: checkout.gitDir, journal } satisfies SlotNote),
+      );
+    reserve();
+    return { folder, reserve, release: lock.release };
+  }
+}
+
+/** Where a slot has one of its trees. It bears the checkout's name, from which some tools take the project's. */
+export function placeIn({ folder }: Slot, kind: 'work' | 'check', checkout: Repo): { root: string; index: string } {
+  return { root: join(folder, kind, basename(checkout.root) || 'root'), index: join(folder, `${kind}.index`) };
+}
+
+/** It lies outside the repository: many tools skip any path that holds `.git`, and Node would find the checkout's packages. */
+export function treesHomeOf({ env, root }: Pick<Repo, 'env' | 'root'>): string {
+  const caches = [env.XDG_CACHE_HOME, env.LOCALAPPDATA, join(env.HOME || homedir(), '.cache')];
+  const cache = caches.find((each) => each && isAbsolute(each) && !isInside(root, each)) ?? tmpdir();
+  return join(cache, 'nx-ralph', `${slug(basename(root))}-${digest(root, 8)}`);
+}
+
+async function lockIfFree(folder: string, tag: string): Promise<Lock | undefined> {
+  const lock = tryLock(join(folder, 'lock'), { loop: 'trees', tag });
+  if ('pid' in lock) return undefined;
+  if (lock.inheritedFrom) await endProcesses({ tag: lock.inheritedFrom.tag });
+  const { journal, gitDir = '' } = readStored<SlotNote>(notePath(folder)) ?? {};
+  // A repository that is not there may only have been moved, together with its journal.
+  const holdsWork =
+    journal !== undefined && (!existsSync(gitDir) || isInside(folder, readJournal(journal)?.data.root ?? gitDir));
+  if (!holdsWork) return lock;
+  lock.release();
+  return undefined;
+}
+
+/** Removes the slots, of any checkout, that no lane has taken for a week. */
+async function pruneSlots(cache: string, tag: string): Promise<void> {
+  const foldersIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => join(folder, name));
+  for (const folder of foldersIn(cache).flatMap(foldersIn)) {
+    const isOld = Date.now() - (lookAt(notePath(folder))?.mtimeMs ?? Infinity) > KEPT_MS;
+    const lock = isOld && (await lockIfFree(folder, tag));
+    if (!lock) continue;
+    for (const path of foldersIn(folder)) if (basename(path) !== 'lock') removeAll(path);
+    lock.release();
+  }
+}
+
+function notePath(folder: string): string {
+  return join(folder, 'slot.json');
+}

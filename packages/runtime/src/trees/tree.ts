@@ -1,0 +1,41 @@
+import type { Repo } from '../git/git.js';
+import type { Head } from '../git/head.js';
+import type { Env } from '../process/start.js';
+import type { Session } from '../session/session.js';
+import { listSome } from '../text/words.js';
+import { Clone } from './clone.js';
+import { environmentIn } from './environment.js';
+import { Supplies, type Needs } from './packages/supplies.js';
+
+/** A clone with all else that it takes to build and test there. The work tree and the check tree are one each. */
+export class Tree {
+  readonly clone: Clone;
+  readonly supplies: Supplies;
+  /** For all that is started in it. */
+  readonly env: Env;
+  readonly #session: Session;
+  #lacking = '';
+
+  constructor(session: Session, checkout: Repo, place: { root: string; index: string }, needs: Needs) {
+    this.clone = new Clone(checkout, place);
+    this.env = environmentIn({ from: checkout.root, to: place.root }, session.env);
+    this.supplies = new Supplies(session, this.clone, this.env, needs);
+    this.#session = session;
+  }
+
+  get root(): string {
+    return this.clone.repo.root;
+  }
+
+  /** Makes it equal a git tree, with packages to match. Nothing else that was written in it stays. */
+  async hold(tree: string, head: Head): Promise<void> {
+    const { clone, supplies } = this;
+    const empty = await clone.hold(tree, await supplies.kept());
+    await clone.show(head);
+    // What an install script writes beside the packages is nobody's work.
+    if (await supplies.provide()) await clone.hold(tree, await supplies.kept());
+    if (empty.length > 0 && this.#lacking !== String(empty))
+      this.#session.warn(`Ralph's trees lack ${listSome(empty)}. Run "git submodule update" to fetch it.`);
+    this.#lacking = String(empty);
+  }
+}
