@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import type { Launcher } from '../process/launcher.js';
+import { amending } from '../process/launcher.js';
 import { readIfPresent } from '../text/files.js';
 import type { AgentReply, AgentRequest } from './agent.js';
 import { launcherOf } from './launch.js';
@@ -30,11 +30,7 @@ export async function withScratch(
       prompt = prompt.split(file).join(copy);
       return copy;
     });
-    const given = launcherOf(request);
-    const launcher: Launcher = {
-      sandbox: given.sandbox,
-      start: (command) => given.start({ ...command, lent: folder === undefined ? [] : [folder] }),
-    };
+    const launcher = amending(launcherOf(request), () => ({ lent: folder === undefined ? [] : [folder] }));
     return await call({ ...request, prompt, readable, launcher }, scratch);
   } finally {
     if (folder !== undefined) rmSync(folder, { recursive: true, force: true });

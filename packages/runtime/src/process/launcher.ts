@@ -21,6 +21,11 @@ export interface Confining {
 /** Starts each process as it is, with the user's own rights. */
 export const DIRECT: Launcher = { start };
 
+/** The same launcher, with something changed in every command. */
+export function amending(launcher: Launcher, changes: () => Partial<Command>): Launcher {
+  return { sandbox: launcher.sandbox, start: (command) => launcher.start({ ...command, ...changes() }) };
+}
+
 /** Starts a process whose descendants can be found again, even after they leave its group. */
 async function start({ file, args = [], shell = false, cwd, env }: Command): Promise<Started> {
   const { execa } = await import('execa');

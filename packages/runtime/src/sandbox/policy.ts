@@ -9,6 +9,7 @@ import type { Env } from '../process/start.js';
 import { withoutLinks } from '../text/fences.js';
 import { isInside, relativePath } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
+import { treesHomeOf } from '../trees/slots.js';
 import { findLoops } from '../workspace/loops.js';
 import { unlessRefused } from '../workspace/unless-refused.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -31,13 +32,17 @@ export interface Policy {
   /** The user's checkout. */
   root: string;
   home: string;
+  /** The folder of Ralph's own trees. */
+  trees: string;
   /** Git's folders, which hold Ralph's local state too. */
   git: string[];
-  /** What stays read-only in a working tree, from its root. */
+  /** What stays read-only in the checkout, from its root. */
   kept: string[];
   /** The packages that Ralph itself is made of, where they lie in the checkout. */
   ownCode: string[];
   caches: string[];
+  /** The user's Nx cache, which only checks write. */
+  nxCaches: string[];
   /** What `--sandbox-write` names. */
   writable: string[];
   /** Credentials, and the folders of daemons' sockets. */
@@ -101,13 +106,15 @@ export async function readPolicy(workspace: Workspace, settings: SandboxSettings
   return {
     root,
     home: homes.home,
+    trees: withoutLinks(treesHomeOf({ env, root })),
     git: repo ? [...new Set([repo.commonDir, repo.gitDir])] : [],
     kept: [
       '.git',
       ...kept.filter((path) => isInside(root, path) && !isGranted(path)).map((path) => relativePath(root, path)),
     ],
     ownCode: ownPackagesIn(root),
-    caches: [...nx.caches, ...packages.caches].map(real),
+    caches: packages.caches.map(real),
+    nxCaches: nx.caches.map(real),
     writable,
     credentials: [
       ...credentialPaths(homes, env),

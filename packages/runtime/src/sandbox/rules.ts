@@ -1,10 +1,9 @@
 import { existsSync, readlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { findRepo } from '../git/repo.js';
+import { join, resolve } from 'node:path';
 import { annexOf } from '../git/worktree.js';
 import type { Command } from '../process/start.js';
 import { withoutLinks } from '../text/fences.js';
-import { isInside } from '../text/files.js';
+import { foldersUp, isInside } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { holdsSecret } from '../text/secret-values.js';
 import { agentIn, type AgentNeeds } from './agents.js';
@@ -30,11 +29,15 @@ export function confinementOf(policy: Policy, command: Command, sockets: readonl
   const reads = purpose === 'reading-agent';
   const name = reads || purpose === 'agent' ? agentIn(command) : undefined;
   const agent = policy.agents.get(name ?? '');
-  const tree = isInside(policy.root, cwd) ? policy.root : (findRepo(cwd, {})?.root ?? cwd);
-  const annex = tree === policy.root ? [] : [annexOf(tree)];
+  const tree = treeOf(policy, cwd);
+  const isCheckout = tree === policy.root;
+  const isThrowaway = reads || purpose === 'experiment';
+  const nx = purpose === 'check' || purpose === 'nx' ? policy.nxCaches : [];
   // One in the tree needs no mount of its own, which `nx reset` could not remove.
-  const shared = [...annex, ...policy.caches.filter((folder) => !isInside(tree, folder))];
-  const caches = [...(reads ? [] : shared), ...(agent?.caches ?? []).map(withoutLinks)];
+  const shared = [...(isCheckout ? [] : [annexOf(tree)]), ...nx, ...policy.caches].filter(
+    (folder) => !isInside(tree, folder),
+  );
+  const caches = [...(isThrowaway ? [] : shared), ...(agent?.caches ?? []).map(withoutLinks)];
   const own = ownEntries(agent);
   const others = [...policy.agents.values()].filter((each) => each !== agent);
   const logins = others.flatMap(({ folders, files = [] }) => [...folders, ...files]);
@@ -45,11 +48,11 @@ export function confinementOf(policy: Policy, command: Command, sockets: readonl
   return {
     tree,
     rules: {
-      writable: [...(reads ? [] : [tree]), ...caches, ...policy.writable, ...own.writable, ...lent],
+      writable: [...(reads ? [] : [tree]), ...caches, ...(purpose === 'experiment' ? [] : policy.writable), ...own.writable, ...lent],
       // For a missing path, the sandbox would put a placeholder into the tree.
       readOnly: [
         ...(reads ? [tree] : []),
-        ...[...policy.git, ...policy.ownCode, ...policy.kept.map((path) => join(tree, path))].filter(existsSync),
+        ...[...policy.git, ...policy.ownCode, ...policy.kept.map((path) => join(policy.root, path))].filter(existsSync),
       ],
       hidden: [
         ...policy.credentials,
@@ -65,6 +68,12 @@ export function confinementOf(policy: Policy, command: Command, sockets: readonl
     links: own.links,
     withheld: Object.keys(env).filter((each) => holdsSecret(each, env[each] ?? '') && !passed.has(each)),
   };
+}
+
+/** Only the path counts. What runs in a tree can delete its `.git`, and the next repository above may be the user's home. */
+function treeOf({ root, trees }: Policy, cwd: string): string {
+  if (!isInside(trees, cwd)) return isInside(root, cwd) ? root : cwd;
+  return foldersUp(cwd).find((folder) => resolve(folder, '../../..') === trees) ?? cwd;
 }
 
 /**

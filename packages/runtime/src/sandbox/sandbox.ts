@@ -137,6 +137,10 @@ export class Sandbox implements Launcher {
     const env = {
       ...this.policy.env,
       ...nxVariables(),
+      ...(command.purpose === 'experiment' && {
+        NX_CACHE_DIRECTORY: join(temporary, 'nx-cache'),
+        NX_WORKSPACE_DATA_DIRECTORY: join(temporary, 'nx-data'),
+      }),
       ...(npmrc !== undefined && { npm_config_userconfig: userconfig, NPM_CONFIG_USERCONFIG: userconfig }),
       PATH: command.env.PATH,
       TMPDIR: temporary,

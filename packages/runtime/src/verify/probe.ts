@@ -1,4 +1,5 @@
 import type { CheckResult } from '../events.js';
+import { amending } from '../process/launcher.js';
 import { runTasks } from './nx/tasks.js';
 import { targetsOf } from './nx/targets.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
@@ -24,7 +25,8 @@ export async function runProbe(
   supplied: readonly Check[],
   given: CheckLimits,
 ): Promise<CheckResult[]> {
-  const limits = { ...given, maxBytes: OUTPUT_BYTES };
+  const launcher = isVariant ? amending(given.launcher, () => ({ purpose: 'experiment' })) : given.launcher;
+  const limits = { ...given, launcher, maxBytes: OUTPUT_BYTES };
   const flags = [
     // Old settings on new sources are out of sync by design.
     '--skip-sync',
