@@ -26,6 +26,11 @@ export interface Change {
   files: ChangedFile[];
 }
 
+/** Whether an object id is that of an empty file, under SHA-1 or SHA-256. */
+export function isEmptyBlob(id = ''): boolean {
+  return /^(e69de29bb2d1|473a0f4c3be8)/.test(id);
+}
+
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 export async function diffTrees(repo: Repo, base: string, tree: string): Promise<Change> {

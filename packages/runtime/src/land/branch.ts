@@ -1,8 +1,8 @@
-import { rmSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
-import { diffTrees, pathsOf } from '../git/change.js';
-import { answer, git, holds, tryGit, type Repo } from '../git/git.js';
+import { diffTrees, isEmptyBlob, pathsOf } from '../git/change.js';
+import { answer, fields, git, holds, tryGit, type Repo } from '../git/git.js';
 import { clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
 import { excludeLocally, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
 import { NO_HOOKS } from '../git/repo.js';
@@ -10,7 +10,8 @@ import { ignoredAmong, overlookedPaths, restorePaths, snapshot } from '../git/tr
 import { withPrivateIndex } from '../git/view.js';
 import type { TreeFolder } from '../state/local/folders.js';
 import { readStored } from '../state/stored.js';
-import { replaceDurably } from '../text/files.js';
+import { flush, removeDurably, replaceDurably } from '../text/files.js';
+import { lookAt } from '../text/folders.js';
 import { clip } from '../text/words.js';
 import type { Destination } from './destination.js';
 
@@ -111,13 +112,14 @@ export async function asArrival<T>(
   { commit, parent }: Pick<Arrival, 'commit' | 'parent'>,
   move: () => Promise<T>,
 ): Promise<T> {
-  const keepsRules = await holds(repo, ['diff-tree', '-r', '--quiet', parent, commit, '--', ':(glob)**/.gitignore']);
-  const ignored = keepsRules ? [] : await listIgnored(repo);
+  const arriving = fields(await git(repo, ['diff-tree', '-r', '-z', '--name-only', parent, commit]));
+  const ignored = arriving.some((path) => posix.basename(path) === '.gitignore') ? await listIgnored(repo) : [];
   replaceDurably(folder.arrival, JSON.stringify({ version: 1, commit, parent, ignored } satisfies Arrival));
   const result = await move();
   const uncovered = await uncoveredAmong(repo, ignored);
   if (excludeLocally(repo, uncovered) !== '') warn?.(uncoveredNote(uncovered));
-  rmSync(folder.arrival);
+  flushFiles(repo, arriving);
+  removeDurably(folder.arrival);
   return result;
 }
 
@@ -156,32 +158,34 @@ export async function refuseWhileWorkWaits(repo: Repo, id: string): Promise<void
   if (name) throw waitingError(name, 'it has not been merged.');
 }
 
-/** Takes back the files that a killed fast-forward had already written into the user's checkout. */
+/** Takes back what a killed fast-forward had written into the user's checkout, or writes again what a power cut emptied. */
 export async function undoBrokenArrival(repo: Repo, folder: TreeFolder): Promise<void> {
   const arrival = readStored<Arrival>(folder.arrival);
   if (!arrival) return;
   const head = await readHead(repo);
   await clearStaleLocks(repo, head.branch);
   excludeLocally(repo, await uncoveredAmong(repo, arrival.ignored ?? []));
-  if (head.commit === arrival.parent && !(await isAncestor(repo, arrival.commit, head.commit))) {
+  if (head.commit !== undefined && (await resolveCommit(repo, arrival.commit))) {
     const now = await snapshot(withPrivateIndex(repo, `${folder.arrival}.index`));
     const { files } = await diffTrees(repo, arrival.commit, now);
-    // A file that is neither the commit's nor missing nor empty is the user's.
-    const theirs = new Set(files.filter((file) => file.after && !EMPTY_BLOB.test(file.after)).map(({ path }) => path));
     const arriving = pathsOf((await diffTrees(repo, arrival.parent, arrival.commit)).files);
+    const emptied = new Set(files.flatMap(({ path, after }) => (isEmptyBlob(after) ? path : [])));
+    // A file that is neither the commit's nor missing nor empty is the user's.
+    const theirs = new Set(files.flatMap(({ path, after }) => (after && !emptied.has(path) ? path : [])));
     // So is one that git ignores or overlooks, which the snapshot cannot show.
     for (const path of [...(await ignoredAmong(repo, arriving)), ...(await overlookedPaths(repo))]) theirs.add(path);
-    await restorePaths(
-      repo,
-      arrival.parent,
-      arriving.filter((path) => !theirs.has(path)),
-    );
+    const hasLanded = await isAncestor(repo, arrival.commit, head.commit);
+    const broken = arriving.filter((path) => !theirs.has(path) && (!hasLanded || emptied.has(path)));
+    await restorePaths(repo, head.commit, broken);
+    flushFiles(repo, arriving);
   }
-  rmSync(folder.arrival);
+  removeDurably(folder.arrival);
 }
 
-/** Under SHA-1 and under SHA-256. */
-const EMPTY_BLOB = /^(e69de29bb2d1|473a0f4c3be8)/;
+/** Git flushes no file of a working tree, and an emptied one would pass for the user's edit. */
+function flushFiles({ root }: Repo, paths: readonly string[]): void {
+  for (const path of paths) if (lookAt(join(root, path))?.isFile()) flush(join(root, path));
+}
 
 function waitingError(name: string, why: string): RalphError {
   return new RalphError(

@@ -64,14 +64,21 @@ export function replaceDurably(path: string, content: string | Uint8Array): void
   foldersUp(dirname(path), existing).forEach(flush);
 }
 
-function flush(path: string): void {
+/** Removes a record that must not come back after a power cut. */
+export function removeDurably(path: string): void {
+  rmSync(path, { force: true, recursive: true });
+  flush(dirname(path));
+}
+
+/** Puts a file on the disk, or the names in a folder. It may be gone. */
+export function flush(path: string): void {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, process.platform === 'win32' ? 'r+' : 'r');
     fsyncSync(descriptor);
   } catch (error) {
     // Windows cannot flush a folder, and some network file systems flush nothing.
-    if (!['EISDIR', 'EPERM', 'EACCES', 'EINVAL', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
+    if (!['ENOENT', 'EISDIR', 'EPERM', 'EACCES', 'EINVAL', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
