@@ -1,6 +1,6 @@
 /** What a user finds after the current program has met a run that an earlier release left killed. */
 import assert from 'node:assert/strict';
-import { statSync } from 'node:fs';
+import { statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import type { Repository } from '../../tools/fixtures/repository.js';
@@ -42,6 +42,13 @@ scene('killed-with-env', 'the hook that the agent deleted is back', async (repo)
   await runToTheEnd(repo);
   assert.equal(repo.read('.git/hooks/pre-commit'), HOOK);
   assert.ok(statSync(join(repo.root, '.git/hooks/pre-commit')).mode & 0o100, 'it can be run');
+});
+
+scene('killed-with-env', 'a hook that the user has written since the kill stays', async (repo) => {
+  utimesSync(join(repo.root, '.git/ralph/trees/main/journal.json'), new Date(), new Date(Date.now() - 5000));
+  repo.write({ '.git/hooks/pre-commit': `${HOOK}# mine\n` });
+  await runToTheEnd(repo);
+  assert.equal(repo.read('.git/hooks/pre-commit'), `${HOOK}# mine\n`);
 });
 
 scene('killed-in-experiment', 'the attempt is picked up, and not the experiment', async (repo) => {

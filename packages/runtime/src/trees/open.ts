@@ -51,7 +51,8 @@ export async function openInClone(session: Session, job: Job, route: Route, numb
   const path = join(job.folder.lanes, `${number}.json`);
   slot.reserve(path);
   const { root, index } = placeIn(slot, 'work', checkout);
-  const journal = startJournal(session, job, path, { root, index, base, target, commits: true });
+  const unseen = needs.named.filter((each) => tree.supplied?.includes(each));
+  const journal = startJournal(session, job, path, { root, index, base, target, unseen, commits: true });
   session.say('info', `Working in ${root}.`);
   return Lane.open(session, job, {
     copy: copyOf(session, job, tree, journal),
@@ -168,7 +169,7 @@ function startJournal(
   session: Session,
   { store, project, settings, unseen }: Job,
   path: string | undefined,
-  tree: Pick<JournalData, 'root' | 'index' | 'base' | 'branch' | 'commits' | 'target'>,
+  tree: Pick<JournalData, 'root' | 'index' | 'base' | 'branch' | 'commits' | 'target'> & { unseen?: string[] },
 ): Journal {
   const { layout, state } = store;
   // A prompt's work stays in the tree, so there is nothing to recover.
@@ -180,7 +181,7 @@ function startJournal(
     project: project?.name,
     messageFormat: settings.autoCommitMessage,
     statePrefix: session.statePrefix,
-    unseen: tree.index === undefined ? unseen : [],
+    unseen,
     iteration: state.progress.iteration,
     pending: [],
     ...tree,

@@ -10,7 +10,7 @@ import { reconcilePlan } from '../plan/reconcile.js';
 import { withoutNewTicks } from '../plan/untick.js';
 import type { Journal } from '../state/local/journal.js';
 import { PlanStore } from '../state/store.js';
-import { readIfPresent, replaceFile } from '../text/files.js';
+import { readIfPresent, replaceDurably } from '../text/files.js';
 import type { Ruling } from '../workspace/own-edits.js';
 
 /** The plan and its state in a work tree. They can always be made again, from the base and the journal. */
@@ -99,7 +99,7 @@ export class OwnFiles {
     for (const [path, bytes] of this.store.root === this.#checkout ? [] : now) {
       if (!bytes || !this.#isIgnored.get(path)) continue;
       const before = this.isHandWritten(path) ? this.#atBase.get(path) : this.#inCheckout(path);
-      if (!before?.equals(bytes)) replaceFile(join(this.#checkout, path), bytes);
+      if (!before?.equals(bytes)) replaceDurably(join(this.#checkout, path), bytes);
     }
     this.#atBase = now;
     this.#planEdited = false;

@@ -7,14 +7,14 @@ import { Journal, readJournal } from './journal.js';
 const journalOf = (version) =>
   join(folderWith({ journal: { version, base: 'abc', layout: { plan: 'PRD.md' } } }), 'journal');
 
-test('a journal of version 1 opens, and is written back as version 2', () => {
+test('a journal of version 1 opens, and is written back as version 3', () => {
   const path = journalOf(1);
   new Journal(path, readJournal(path).data).write({ iteration: 3 });
-  assert.deepEqual(readJournal(path).data, { version: 2, base: 'abc', layout: { plan: 'PRD.md' }, iteration: 3 });
+  assert.deepEqual(readJournal(path).data, { version: 3, base: 'abc', layout: { plan: 'PRD.md' }, iteration: 3 });
 });
 
 test('a journal of a later release is refused', () => {
-  assert.throws(() => readJournal(journalOf(3)), /format 3, from a later release/);
+  assert.throws(() => readJournal(journalOf(4)), /format 4, from a later release/);
 });
 
 test.run();

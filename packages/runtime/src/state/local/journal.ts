@@ -1,6 +1,6 @@
-import { rmSync, statSync, utimesSync } from 'node:fs';
+import { statSync, utimesSync } from 'node:fs';
 import type { PhaseRef } from '../../events.js';
-import { replaceDurably } from '../../text/files.js';
+import { removeDurably, replaceDurably } from '../../text/files.js';
 import type { Layout } from '../store.js';
 import type { Entry } from '../entries.js';
 import { readStored } from '../stored.js';
@@ -90,7 +90,7 @@ export class Journal {
   }
 
   remove(): void {
-    if (this.#path) rmSync(this.#path, { force: true });
+    if (this.#path) removeDurably(this.#path);
   }
 }
 

@@ -8,7 +8,7 @@ import { literal } from '../../git/tree.js';
 import { digest, localRoot, planFolder, treeFolderOf } from '../../state/local/folders.js';
 import { stateFilesOf } from '../../state/names.js';
 import { readStored } from '../../state/stored.js';
-import { foldersUp, readIfPresent, replaceDurably } from '../../text/files.js';
+import { foldersUp, readIfPresent, removeDurably, replaceDurably } from '../../text/files.js';
 import type { Workspace } from '../../workspace/workspace.js';
 
 type UsersTree = Pick<Workspace, 'repo' | 'root'>;
@@ -81,7 +81,7 @@ export async function completePutAway(tree: UsersTree): Promise<void> {
   } else {
     rmSync(step.shelf.folder, { recursive: true, force: true });
   }
-  rmSync(notePath(tree));
+  removeDurably(notePath(tree));
 }
 
 export async function hasBegun({ repo }: UsersTree, { commit }: PutAway): Promise<boolean> {

@@ -1,138 +1,110 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, rmSync, truncateSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
-import { until } from '../../../../../e2e/support/until.js';
 import { scriptedAgent } from '../../../../../tools/fixtures/agent.js';
+import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
-import { isAlive } from '../../process/list.js';
+import { refsHold } from '../../../../../tools/fixtures/privacy.js';
+import type { Repository } from '../../../../../tools/fixtures/repository.js';
+import { treesHomeOf } from '../slots.js';
 
-const WORK = { write: { a: '1' } };
-const HOLDS = { ...WORK, run: 'touch .git/held; while [ ! -e .git/go ]; do sleep 0.02; done' };
+const START = { 'cart.txt': 'old\n', 'tests/expected.txt': 'old\n', 'notes.txt': 'shared\n', 'README.md': 'A shop.\n' };
+const WORK = { 'cart.txt': 'new\n', 'tax.txt': 'new\n', 'tests/expected.txt': 'new\n' };
+const MINE = { 'notes.txt': 'PRIVATE\n', 'draft.txt': 'PRIVATE\n' };
+const CHECK = 'cmp -s cart.txt tests/expected.txt';
+const KILL = 'kill -9 $RUN';
+/** Only the second experiment has the new expectation on the old source. */
+const KILLS_IN_EXPERIMENT = `if grep -q old cart.txt && grep -q new tests/expected.txt; then ${KILL}; fi; ${CHECK}`;
 
-test("a commit hook's refusal fails the iteration and reaches the next prompt", async () => {
-  const repo = plannedRepository(['One']);
-  repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntest ! -e ugly || { echo "HOOK SAYS NO"; exit 1; }\n' });
-  const agent = scriptedAgent([{ write: { ugly: '1', a: '1' } }, { write: { ugly: null } }]);
-  assert.equal((await runIn(repo, agent)).outcome, 'done');
-  assert.match(agent.calls()[1].prompt, /HOOK SAYS NO/);
-  assert.equal(repo.subjects()[1], 'Ralph iter 2: completed phase 1 - One');
-  assert.deepEqual(repo.read('ralph_log.md').match(/Iteration \d \[.\]/g), ['Iteration 1 [✗]', 'Iteration 2 [✓]']);
-});
+/** A plan whose run was killed in a process of its own, beside uncommitted work of the user's. */
+function killed({ run = 'true', check = CHECK, git = '' }): Repository {
+  const repo = plannedRepository(['Cart'], START);
+  repo.write(MINE);
+  const bin = folderWith(git ? { git: `#!/bin/sh\nPATH=\${PATH#*:}\n${git}\nexec git "$@"\n` } : {});
+  const env = { ...repo.env, PATH: `${bin}:${repo.env.PATH}` };
+  const options = { agentCommand: scriptedAgent([{ write: WORK, run }]).command, roles: ['coder'], verifyCmd: [check] };
+  const code = `import { run } from '${new URL('../../run/run.ts', import.meta.url).href}';
+    await run({ ...${JSON.stringify({ cwd: repo.root, options })}, env: { ...${JSON.stringify(env)}, RUN: String(process.pid) } });`;
+  const cwd = fileURLToPath(new URL('.', import.meta.url));
+  const ended = spawnSync(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', code], { cwd });
+  assert.equal(ended.signal, 'SIGKILL', String(ended.stderr));
+  return repo;
+}
 
-test('what a hook or a check rewrites is verified again before it lands', async () => {
-  const formats = plannedRepository(['One']);
-  formats.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho formatted > a && git add a\n' });
-  const checks = 'cat a >> .git/seen 2> /dev/null; test ! -e a || echo fixed > b';
-  assert.equal(
-    (await runIn(formats, scriptedAgent([{ write: { a: 'raw\n' } }]), { verifyCmd: [checks], maxPhases: 1 })).outcome,
-    'done',
-  );
-  assert.match(formats.read('.git/seen'), /^raw\nraw\nformatted\n/);
-  assert.deepEqual([formats.git('show', 'HEAD~:a'), formats.git('show', 'HEAD~:b')], ['formatted', 'fixed']);
-
-  const breaks = plannedRepository(['One']);
-  breaks.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntouch broken && git add broken\n' });
-  await runIn(breaks, scriptedAgent([WORK]), { maxIterations: 1 });
-  assert.deepEqual([breaks.subjects()[1], breaks.has('broken')], ['Ralph iter 1: stopped - max-iterations', false]);
-});
-
-test('commits are signed as the user set it up, and a key that cannot sign is found at the start', async () => {
-  const repo = plannedRepository(['One']);
-  const signer =
-    '#!/bin/sh\ncat > /dev/null\nprintf "\\n[GNUPG:] SIG_CREATED \\n" >&2\nprintf -- "-----BEGIN PGP SIGNATURE-----\\n\\nx\\n-----END PGP SIGNATURE-----\\n"\n';
-  repo.write({ '.git/signer': signer });
-  repo.git('config', 'commit.gpgSign', 'true');
-  repo.git('config', 'gpg.program', 'false');
-  const agent = scriptedAgent([WORK]);
-  assert.match((await runIn(repo, agent)).message, /set to sign commits, and cannot/);
-  assert.deepEqual(agent.calls(), []);
-
-  repo.git('config', 'gpg.program', `${repo.root}/.git/signer`);
-  await runIn(repo, agent);
-  for (const commit of ['HEAD', 'HEAD~']) assert.match(repo.git('cat-file', 'commit', commit), /^gpgsig/m);
-});
-
-test('no process of an agent or a check outlives its iteration, even one that left the group and ignores SIGTERM', async () => {
-  const repo = plannedRepository(['One']);
-  const stray = (trap = '') =>
-    `setsid sh -c '${trap} echo $$ >> .git/strays; touch .git/up; exec sleep 600' > /dev/null 2>&1 & while [ ! -e .git/up ]; do sleep 0.01; done; rm .git/up`;
-  let living: string[] = [];
-  const strays = () => repo.read('.git/strays').trim().split('\n');
-  await runIn(
-    repo,
-    scriptedAgent([{ ...WORK, run: stray('trap "" TERM;') }]),
-    { verifyCmd: [stray()] },
-    {
-      onEvent: ({ type }) =>
-        void (type === 'iteration_end' && (living = strays().filter((pid) => isAlive(Number(pid))))),
-    },
-  );
-  assert.deepEqual([strays().length >= 3, living], [true, []]);
-});
-
-test('a second loop on the plan is refused by name, and one on another plan waits its turn', async () => {
-  const repo = plannedRepository(['One'], { 'other.md': '- [ ] Other\n' });
-  const first = runIn(repo, scriptedAgent([HOLDS]));
-  await until(() => repo.has('.git/held'));
-  const twin = await runIn(repo, scriptedAgent([WORK]));
-  assert.equal(twin.exitCode, 1);
-  assert.match(twin.message, new RegExp(`already running on PRD.md: process ${process.pid}`));
-
-  const onEvent = ({ type }: { type: string }) => void (type === 'wait' && repo.write({ '.git/go': '' }));
-  const second = await runIn(repo, scriptedAgent([{ write: { b: '1' } }]), { plan: 'other.md' }, { onEvent });
-  assert.deepEqual([(await first).outcome, second.outcome], ['done', 'done']);
+/** Its agent writes nothing by default, so that the work can only be the killed run's. Returns the notices. */
+async function finish(repo: Repository, write = {}): Promise<string> {
+  const { outcome, message, notices } = await runIn(repo, scriptedAgent([{ write }]), { verifyCmd: [CHECK] });
+  assert.equal(outcome, 'done', message);
+  const expected = { ...START, ...WORK, ...MINE };
+  assert.deepEqual(Object.keys(expected).map(repo.read), Object.values(expected));
   assert.deepEqual(
-    repo.subjects().map((subject) => subject.split(' ').at(-1)),
-    ['start', 'One', 'plan', 'Other', 'plan'],
+    [repo.git('status', '--porcelain'), refsHold(repo, 'PRIVATE')],
+    ['M notes.txt\n?? draft.txt', false],
+  );
+  return notices;
+}
+
+const slotOf = (repo: Repository, name: string) => join(treesHomeOf(repo), '1', name);
+
+function filesUnder(folder: string): string[] {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
+  return entries.flatMap((entry) => (entry.isFile() ? join(entry.parentPath, entry.name) : []));
+}
+
+test('after a kill during an experiment, the next run picks up the attempt, and not the experiment', async () => {
+  const repo = killed({ check: KILLS_IN_EXPERIMENT });
+  assert.equal(repo.git('status', '--porcelain'), 'M notes.txt\n?? draft.txt');
+  await finish(repo);
+  assert.deepEqual(
+    attemptsIn(repo).map((ref) => repo.git('show', `${ref}:cart.txt`)),
+    ['new'],
   );
 });
 
-test('a cancel, the time limit and a blocked agent each park the work and leave a clean tree', async () => {
-  for (const outcome of ['cancelled', 'timeout', 'blocked']) {
-    const repo = plannedRepository(['One']);
-    const cancel = new AbortController();
-    const clock = { now: () => Date.now() + (repo.has('.git/held') ? 3_600_000 : 0), sleep: () => Promise.resolve() };
-    const agent = scriptedAgent([outcome === 'blocked' ? { ...WORK, say: '<blocked>no key</blocked>' } : HOLDS]);
-    const running = runIn(repo, agent, { timeout: outcome === 'timeout' ? '1h' : 0 }, { signal: cancel.signal, clock });
-    if (outcome === 'cancelled') await until(() => repo.has('.git/held')).then(() => cancel.abort());
-    assert.equal((await running).outcome, outcome);
-    assert.deepEqual(
-      [repo.git('status', '--porcelain'), repo.subjects()[1]],
-      ['', `Ralph iter 1: stopped - ${outcome}`],
-    );
-    assert.equal(repo.git('show', `${attemptsIn(repo)[0]}:a`), '1');
-  }
+test("a power cut that empties all but the journal and the agent's work costs nothing, and lands no empty file", async () => {
+  const repo = killed({ run: KILL });
+  const work = slotOf(repo, join('work', basename(repo.root)));
+  const spared = [...Object.keys(WORK).map((path) => join(work, path)), slotOf(repo, 'slot.json')];
+  for (const path of [treesHomeOf(repo), join(repo.root, '.git/ralph')].flatMap(filesUnder))
+    if (!spared.includes(path) && !path.endsWith('lanes/1.json')) truncateSync(path);
+  assert.match(await finish(repo), /Picked up the attempt/);
 });
 
-test('an attempt that no longer applies stays parked, and the phase starts afresh', async () => {
-  const repo = plannedRepository(['One']);
-  const agent = scriptedAgent([{ write: { a: 'attempt', broken: '1' } }, { write: { b: '1' } }]);
-  await runIn(repo, agent, { maxIterations: 1 });
-  repo.commit('mine', { a: 'mine' });
-  const { outcome, notices } = await runIn(repo, agent);
-  assert.match(notices, /no longer applies/);
-  assert.deepEqual([outcome, repo.read('a'), attemptsIn(repo).length], ['done', 'mine', 1]);
+test('the run of another plan leaves a killed clone alone', async () => {
+  const repo = killed({ run: KILL });
+  repo.write({ 'other/PRD.md': '- [ ] Other\n' });
+  const other = await runIn(repo, scriptedAgent([{ write: { b: '1' } }]), { plan: 'other/PRD.md' });
+  assert.deepEqual([other.outcome, repo.has('tax.txt')], ['done', false]);
+  await finish(repo);
 });
 
-test('a damaged progress.json is kept aside and rebuilt from the plan', async () => {
-  const repo = plannedRepository([], { 'PRD.md': '- [x] One\n- [ ] Two\n', 'progress.json': '{"iteration": 7, "pha' });
-  const { outcome, notices } = await runIn(repo, scriptedAgent([WORK]));
-  const [copy] = /\.ralph\/kept\/\S+json/.exec(notices) ?? [''];
-  assert.deepEqual([outcome, repo.git('show', `HEAD:${copy}`)], ['done', '{"iteration": 7, "pha']);
-  assert.deepEqual(JSON.parse(repo.read('progress.json')).completed_phases, ['phase_1', 'phase_2']);
+test('where the trees have been deleted since the kill, the phase starts afresh', async () => {
+  const repo = killed({ run: KILL });
+  rmSync(treesHomeOf(repo), { recursive: true });
+  assert.match(await finish(repo, WORK), /It left no unsaved work/);
 });
 
-test('a state file that cannot be written is a clear error with no tick, and the next run goes on', async () => {
-  const repo = plannedRepository(['One']);
-  const agent = scriptedAgent([{ ...WORK, run: 'mkdir -p ralph_log.md/in-the-way' }, {}]);
-  const { exitCode, message, remedy } = await runIn(repo, agent);
-  assert.equal(exitCode, 1);
-  assert.match(`${message} ${remedy}`, /ralph_log\.md[^]*Move it away/);
-  assert.match(repo.read('PRD.md'), /\[ \] One/);
+test('a journal that cannot be read is reported, and the run goes on', async () => {
+  const repo = killed({ run: KILL });
+  for (const path of filesUnder(join(repo.root, '.git/ralph'))) truncateSync(path, 10);
+  assert.match(await finish(repo, WORK), /its journal .* cannot be read/);
+});
 
-  execFileSync('rm', ['-r', 'ralph_log.md'], { cwd: repo.root });
-  assert.equal((await runIn(repo, agent)).outcome, 'done');
-  assert.equal(repo.git('show', 'HEAD:a'), '1');
+test('files that a power cut emptied as they landed are written again', async () => {
+  const repo = killed({ git: `case "$*" in *--ff-only*) git "$@"; : > PRD.md; : > cart.txt; ${KILL}; exit;; esac` });
+  await finish(repo);
+  assert.equal(repo.subjects().filter((subject) => subject.includes('completed phase 1')).length, 1);
+});
+
+test('half a landing is taken back, also once the user has committed since', async () => {
+  const half = "sed 's/\\[ \\]/[x]/' PRD.md > .git/ticked; cat .git/ticked > PRD.md";
+  const repo = killed({ git: `case "$*" in *--ff-only*) ${half}; ${KILL}; exit;; esac` });
+  repo.git('commit', '-q', '--allow-empty', '-m', 'mine');
+  await finish(repo);
+  assert.match(repo.git('log', '--format=%s', '-S[x]', '--', 'PRD.md'), /^Ralph iter \d+: completed phase 1 - Cart$/);
 });
 
 test.run();

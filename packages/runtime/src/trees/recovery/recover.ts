@@ -1,9 +1,9 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import type { IterationRecord } from '../../events.js';
-import type { ChangedFile } from '../../git/change.js';
+import { isEmptyBlob, pathsOf, type ChangedFile } from '../../git/change.js';
 import { git, type Repo } from '../../git/git.js';
 import { clearStaleLocks, openOperation, readHead } from '../../git/head.js';
 import { readCommits } from '../../git/history.js';
@@ -23,7 +23,7 @@ import { Journal, readJournal, type JournalData } from '../../state/local/journa
 import { stateFilesOf } from '../../state/names.js';
 import { filesOf, PlanStore, type Layout } from '../../state/store.js';
 import { fence } from '../../text/fences.js';
-import { isDraft } from '../../text/files.js';
+import { isDraft, removeDurably } from '../../text/files.js';
 import { entriesOf } from '../../text/folders.js';
 import type { Job } from '../../workspace/job.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
@@ -42,7 +42,7 @@ import { positionInCheckout, positionInClone } from './position.js';
  */
 export async function recover(session: Session, given: Repo, path: string, destination?: Destination): Promise<void> {
   const found = readJournal(path);
-  if (!found) return;
+  if (!found) return discardUnreadable(session, path);
   const { data: written, lastAliveMs } = found;
   const { layout, commits, branch, untrusted } = written;
   await endProcesses({ tag: written.tag });
@@ -77,10 +77,10 @@ export async function recover(session: Session, given: Repo, path: string, desti
   await files.begin(data.iteration, data.phase);
   const staysInTree = !commits || !position || layout.plan === undefined;
   if (staysInTree) await undoExperiment(files, data, await readHead(checkout));
-  const { tree: onDisk } = await files.change();
+  const onDisk = staysInTree ? (await files.change()).tree : await withoutTornFiles(files);
   if (!position)
     session.warn(`A run on ${layout.plan} was killed, and you have changed branch since. The tree stays as it is.`);
-  if (!position || layout.plan === undefined) return rmSync(path, { force: true });
+  if (!position || layout.plan === undefined) return forget(path);
 
   // From here on the tree is being taken apart, so the journal names the whole of it.
   const attempt = (commits && data.carrying) || { base: data.base, tree: onDisk };
@@ -111,7 +111,7 @@ export async function recover(session: Session, given: Repo, path: string, desti
   session.warn(
     `Recovered from a killed run on ${layout.plan}. ${saved}, and the plan's marks are as that run knew them.`,
   );
-  journal.remove();
+  forget(path);
 }
 
 /** Recovers the clones that a killed run left of a plan, and tells whether there were any. The caller holds the checkout. */
@@ -122,18 +122,38 @@ export async function recoverClones(session: Session, { workspace, folder }: Job
   const landing = { repo, folder: treeFolderOf(workspace), id: folder.id, exclusively: IN_PLACE.exclusively };
   for (const path of paths) {
     const data = readJournal(path)?.data;
-    if (data && !data.holdsNothing)
-      await recover(session, repo, path, branchDestination({ ...landing, branch: data.target })).catch(
-        (error: unknown) => {
-          // Its state is safe on a branch, which the error names.
-          if (error instanceof WorkWaits) rmSync(path);
-          throw error;
-        },
-      );
+    const destination = branchDestination({ ...landing, branch: data?.target });
+    if (!data?.holdsNothing)
+      await recover(session, repo, path, destination).catch((error: unknown) => {
+        // Its state is safe on a branch, which the error names.
+        if (error instanceof WorkWaits) forget(path);
+        throw error;
+      });
     if (data && data.index === undefined) await removeWorktree(repo, data.root);
-    rmSync(path, { force: true });
   }
+  if (existsSync(folder.lanes)) removeDurably(folder.lanes);
   return paths.length > 0;
+}
+
+/** Earlier releases did not flush their journals. Without one, nothing tells the agent's work from the user's. */
+function discardUnreadable(session: Session, path: string): void {
+  if (!existsSync(path)) return;
+  session.warn(`A run was killed, and its journal ${path} cannot be read. Look for what it left with "git status".`);
+  forget(path);
+}
+
+function forget(journal: string): void {
+  rmSync(`${journal}.index`, { force: true });
+  removeDurably(journal);
+}
+
+/** A power cut empties files that were written shortly before, as does a kill in mid-write. That is nobody's work. */
+async function withoutTornFiles(copy: WorkingCopy): Promise<string> {
+  const { tree, files } = await copy.change();
+  const torn = files.filter(({ status, after }) => status === 'modified' && isEmptyBlob(after));
+  if (torn.length === 0) return tree;
+  await copy.take(copy.base, pathsOf(torn));
+  return (await copy.change()).tree;
 }
 
 /** Its index holds the base. A clone that has been deleted is written again, since the journal's state has yet to land. */
