@@ -15,7 +15,7 @@ const packageAt = (name, manifest, test) => ({
   },
 });
 
-// The fixtures name both of Nx's folders, which ends its own sharing. Each version stores its cache differently.
+// Nx 22 keeps its cache in the workspace. Later versions keep it under HOME, by the name of the remote.
 for (const [manager, nx] of [
   ['npm', process.env.E2E_NX_VERSION ?? '22.7.12'],
   ['pnpm', NX_VERSION],
@@ -52,6 +52,9 @@ for (const [manager, nx] of [
       execFileSync('pnpm', ['install', '--prefer-offline'], { cwd: workspace.root, env, stdio: 'pipe' });
     }
     workspace.commit('install');
+    workspace.git('remote', 'add', 'origin', 'git@example.invalid:Acme/shop.git');
+    delete workspace.env.NX_CACHE_DIRECTORY;
+    delete workspace.env.NX_WORKSPACE_DATA_DIRECTORY;
     const warm = await workspace.nx(['run-many', '--target=test']);
     assert.deepEqual([warm.exitCode, workspace.executed().length], [0, 2], String(warm.all));
     const installed = workspace.read('node_modules/nx/package.json');

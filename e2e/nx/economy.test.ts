@@ -74,7 +74,7 @@ test('a flake that stopped Nx early leaves no dependent unchecked', async () => 
   );
 });
 
-test('a run starts Nx for the baseline, each change and the closing targets, and warns of a key in .env', async () => {
+test('a run starts Nx for the graph, the baseline, each change and the closing targets, and warns of a key in .env', async () => {
   const workspace = workspaceWith({
     '.gitignore': 'node_modules\n.nx\n.env\n',
     ...project('core', []),
@@ -103,7 +103,7 @@ test('a run starts Nx for the baseline, each change and the closing targets, and
     agent.calls().map(({ env }) => env.ANTHROPIC_API_KEY),
     ['an-invented-key', undefined, undefined],
   );
-  assert.equal(nx.starts(), 'run-many affected affected affected');
+  assert.equal(nx.starts(), 'graph run-many affected affected affected');
   assert.deepEqual(workspace.executed().slice(-3), ['core:test', 'core:test', 'core-e2e:e2e']);
 });
 

@@ -12,6 +12,7 @@ const FOR_PROOF = flagsFor(
   'proofBudget',
   'allowCheckChanges',
   'verifyCmd',
+  'setupCmd',
   'verifyTargets',
   'verifyTimeout',
   'knownFailing',

@@ -36,6 +36,7 @@ export interface GuardRequest extends Selection {
     | 'proofBudget'
     | 'allowCheckChanges'
     | 'verifyCmd'
+    | 'setupCmd'
     | 'verifyTargets'
     | 'verifyTimeout'
     | 'knownFailing'

@@ -209,6 +209,10 @@ export interface Options {
    */
   retryChecks?: number;
   /**
+   * A shell command that prepares each of Ralph's trees, as by making a Python environment. What it makes is kept until a manifest, a lock file or a file that it names changes.
+   */
+  setupCmd?: string | string[];
+  /**
    * A shell command that fixes a change before it is judged, such as a linter with --fix.
    */
   fixCmd?: string | string[];
@@ -421,6 +425,7 @@ export interface Settings {
   closingTargets: string[];
   verifyCmd: string[];
   retryChecks: number;
+  setupCmd: string[];
   fixCmd: string[];
   fix: boolean;
   verify: boolean;

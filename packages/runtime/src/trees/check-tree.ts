@@ -35,13 +35,20 @@ export class CheckTree {
 
   /** It writes no file of the tree before its first use. */
   static async open(session: Session, checkout: Repo, slot: Slot, needs: Needs): Promise<CheckTree> {
-    const tree = new Tree(session, checkout, placeIn(slot, 'check', checkout), needs);
-    const workspace = join(checkout.root, needs.workspace);
-    return new CheckTree(tree, needs.usesNx ? await shareNxCache(workspace, annexOf(tree.root), session) : undefined);
+    const tree = await Tree.open(session, checkout, placeIn(slot, 'check', checkout), needs);
+    return new CheckTree(
+      tree,
+      needs.usesNx ? await shareNxCache(checkout, needs.workspace, annexOf(tree.root)) : undefined,
+    );
   }
 
   get root(): string {
     return this.#tree.root;
+  }
+
+  /** Why the setup commands failed on the tree that it holds. */
+  get setupFailure(): Error | undefined {
+    return this.#tree.supplies.failure;
   }
 
   get env(): Env {
@@ -58,7 +65,7 @@ export class CheckTree {
         this.#cache?.link();
         this.#untouched = key;
       }
-      return use();
+      return use().finally(this.#cache?.link);
     });
   }
 

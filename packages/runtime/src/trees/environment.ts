@@ -1,31 +1,64 @@
 import { delimiter, isAbsolute, join, relative } from 'node:path';
+import type { Repo } from '../git/git.js';
 import { confinedTo } from '../git/settings.js';
+import { ignoredAmong } from '../git/tree.js';
+import { annexOf } from '../git/worktree.js';
 import type { Env } from '../process/start.js';
-import { isInside } from '../text/files.js';
+import { isInside, relativePath } from '../text/files.js';
 import { has } from '../verify/manifest.js';
 import { nxEnvironments } from '../verify/nx/environment.js';
 import type { Job } from '../workspace/job.js';
-import type { Roots } from './packages/mirror.js';
+import { isEnvironment } from './packages/local-files.js';
+import type { Needs } from './packages/supplies.js';
 
-/** Lists of folders, which `npx` and pnpm's shims point at the checkout's packages. */
-const FOLDERS = /^(PATH|NODE_PATH|INIT_CWD|PROJECT_CWD|npm_config_local_prefix|npm_package_json)$/i;
+/** Lists of folders, which `npx`, pnpm's shims and Python's `activate` point at the checkout. */
+const FOLDERS =
+  /^((NODE_|PYTHON|MYPY)?PATH|(INIT|PROJECT)_CWD|npm_config_local_prefix|npm_package_json|VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?)$/i;
 /** To Nx, two lanes that run the same task under one outer run would look like a task that calls itself. */
 const OUTER_NX = /^NX_(INVOCATION_.*|WORKSPACE_ROOT_PATH)$/;
 
-/** An environment in which nothing that is started in one of Ralph's trees finds its way back to the user's checkout. */
-export function environmentIn({ from, to }: Roots, env: Env): Env {
-  const moved = (path: string): string =>
-    isAbsolute(path) && isInside(from, path) ? join(to, relative(from, path)) : path;
+/** An environment in which nothing that is started in one of Ralph's trees finds its way back to the user's sources. */
+export async function environmentIn(
+  checkout: Repo,
+  to: string,
+  env: Env,
+  needs: Pick<Needs, 'workspace' | 'setupCmd'>,
+): Promise<Env> {
+  const { root: from } = checkout;
+  const isWithin = (path: string): boolean => isAbsolute(path) && isInside(from, path);
+  const moved = (path: string): string => (isWithin(path) ? join(to, relative(from, path)) : path);
+  const pathName = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
+  const folders = env[pathName]?.split(delimiter) ?? [];
+  // Ignored programs that a tree gets no copy of, such as a downloaded compiler, are still found in the checkout.
+  const uncopied = folders.filter(
+    (path) => isWithin(path) && !path.includes('node_modules') && !isEnvironment(path, '..'),
+  );
+  const tools = await ignoredAmong(
+    checkout,
+    uncopied.map((path) => relativePath(from, path)),
+  );
+  const isSetUp = Boolean(needs.setupCmd?.length);
+  const PATH = [
+    ...(isSetUp ? [join(to, needs.workspace, '.venv', process.platform === 'win32' ? 'Scripts' : 'bin')] : []),
+    ...folders.flatMap((path) => (tools.has(relativePath(from, path)) ? [moved(path), path] : moved(path))),
+  ];
   const entries = Object.entries(env)
     .filter(([name]) => !OUTER_NX.test(name))
     .map(([name, value]) => [name, FOLDERS.test(name) ? value?.split(delimiter).map(moved).join(delimiter) : value]);
+  const uses = (...files: string[]): boolean => has(from, ...files) || has(join(from, needs.workspace), ...files);
   return {
     ...(Object.fromEntries(entries) as Env),
+    [pathName]: PATH.join(delimiter),
     ...confinedTo(to),
     // A daemon would outlive the run.
     NX_DAEMON: 'false',
-    // pnpm would hard-link new packages to its store, and so to the checkout's. Version 11 renamed the variable.
-    ...(has(from, 'pnpm-lock.yaml') && {
+    // A setup must make an environment in the tree, and not install the tree into the user's.
+    ...(isSetUp && { POETRY_VIRTUALENVS_IN_PROJECT: 'true', PIPENV_VENV_IN_PROJECT: '1', VIRTUAL_ENV: undefined }),
+    // These would hard-link new packages to their stores, and so to the checkout's. pnpm 11 renamed its variable.
+    UV_LINK_MODE: 'copy',
+    ...(uses('yarn.lock') && { YARN_NM_MODE: 'classic' }),
+    ...(uses('bun.lock', 'bun.lockb') && { BUN_INSTALL_CACHE_DIR: join(annexOf(to), 'bun') }),
+    ...(uses('pnpm-lock.yaml', 'pnpm-workspace.yaml') && {
       npm_config_package_import_method: 'clone-or-copy',
       pnpm_config_package_import_method: 'clone-or-copy',
     }),

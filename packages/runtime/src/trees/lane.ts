@@ -192,8 +192,10 @@ export class Lane {
 
   /** `files` are those that differ from the base's last survey. */
   async #survey(tree: string, files?: string[]): Promise<Survey> {
-    const survey = (): Promise<Survey> =>
-      this.#verifier.survey(files && { survey: this.base.survey, files }, this.session.signal);
+    const survey = async (): Promise<Survey> => {
+      if (this.#parts.checkTree?.setupFailure) throw this.#parts.checkTree.setupFailure;
+      return this.#verifier.survey(files && { survey: this.base.survey, files }, this.session.signal);
+    };
     return this.hasChecks ? this.#checkTree.read(await this.#subject(tree), survey) : survey();
   }
 

@@ -122,15 +122,21 @@ export function openPlain(session: Session, job: Job): Promise<Lane> {
 }
 
 export function needsOf({ workspace: { root }, home, graph, settings }: Job): Needs {
-  const { agentCommand = '', acpCommand = '', agentArg, verifyCmd, fixCmd, verifyTimeout } = settings;
-  const words = [agentCommand, acpCommand, ...agentArg, ...verifyCmd, ...fixCmd].flatMap((each) =>
+  const { agentCommand = '', acpCommand = '', agentArg, verifyCmd, fixCmd, setupCmd, verifyTimeout } = settings;
+  const words = [agentCommand, acpCommand, ...agentArg, ...verifyCmd, ...fixCmd, ...setupCmd].flatMap((each) =>
     each.split(/[\s'"=;&|]+/),
   );
   const files = words.filter((word) => !isAbsolute(word)).map((word) => resolve(home, word));
   const named = files
     .filter((path) => isInside(root, path) && lookAt(path)?.isFile())
     .map((path) => relativePath(root, path));
-  return { workspace: relativePath(root, home), usesNx: graph !== undefined, named, installMs: verifyTimeout };
+  return {
+    workspace: relativePath(root, home),
+    usesNx: graph !== undefined,
+    named,
+    setupCmd,
+    installMs: verifyTimeout,
+  };
 }
 
 export function styleOf({ redactor, statePrefix }: Session, { store, project, settings }: Job): MessageStyle {

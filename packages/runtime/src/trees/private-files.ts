@@ -9,7 +9,7 @@ import { isOutputFolder } from '../guard/output.js';
 import { isCode, isTestPath } from '../guard/tests.js';
 import type { Journal } from '../state/local/journal.js';
 import { readText } from '../text/files.js';
-import { entriesOf, lookAt } from '../text/folders.js';
+import { entriesOf } from '../text/folders.js';
 import { copiesAmong, stampOf, stampTest, withContents } from './stamps.js';
 
 const NAMED_AS_PRIVATE = /^\.|\.(env|db|sqlite3?|pem|key|log)$|[._-]local\b|^local_|secret|credential/i;
@@ -42,7 +42,7 @@ export class PrivateFiles {
     const isFirst = this.#journal.data.ignored === undefined;
     const { root } = this.#repo;
     const found = (await listIgnored(this.#repo)).filter((path) => isFirst || this.has(path) || !isSource(root, path));
-    found.push(...supplied.map((path) => (lookAt(join(root, path))?.isDirectory() ? `${path}/` : path)));
+    found.push(...supplied);
     const earlier = Object.keys(this.#stamps).filter((path) => existsSync(join(root, path)));
     const atStart = isFirst && { ignoredAtStart: this.#stamped(withContents(root, found)) };
     this.#journal.write({ ignored: this.#stamped([...earlier, ...found]), ...atStart });

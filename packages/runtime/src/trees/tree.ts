@@ -16,11 +16,21 @@ export class Tree {
   readonly #session: Session;
   #lacking = '';
 
-  constructor(session: Session, checkout: Repo, place: { root: string; index: string }, needs: Needs) {
-    this.clone = new Clone(checkout, place);
-    this.env = environmentIn({ from: checkout.root, to: place.root }, session.env);
-    this.supplies = new Supplies(session, this.clone, this.env, needs);
+  private constructor(session: Session, clone: Clone, env: Env, needs: Needs) {
+    this.clone = clone;
+    this.env = env;
+    this.supplies = new Supplies(session, clone, env, needs);
     this.#session = session;
+  }
+
+  static async open(
+    session: Session,
+    checkout: Repo,
+    place: { root: string; index: string },
+    needs: Needs,
+  ): Promise<Tree> {
+    const env = await environmentIn(checkout, place.root, session.env, needs);
+    return new Tree(session, new Clone(checkout, place), env, needs);
   }
 
   get root(): string {

@@ -34,14 +34,17 @@ export async function cloneAsWorkTree(
   checkout: Repo,
   { slot, needs, head }: { slot: Slot; needs: Needs; head: Head & { commit: string } },
 ): Promise<WorkTree & { repo: Repo }> {
-  const tree = new Tree(session, checkout, placeIn(slot, 'work', checkout), needs);
+  const tree = await Tree.open(session, checkout, placeIn(slot, 'work', checkout), needs);
   const { clone, supplies, root, env } = tree;
   await tree.hold(head.commit, head);
+  if (supplies.failure) throw supplies.failure;
   return {
     root,
     env,
     repo: clone.repo,
-    supplied: supplies.paths,
+    get supplied() {
+      return supplies.paths;
+    },
     show: (commit) => clone.show({ ...head, commit }),
     async afterSwitch(paths) {
       await clone.fillSubmodules(await supplies.kept(), paths);

@@ -1,10 +1,9 @@
 import { dirname, join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import type { CheckResult } from '../../events.js';
-import { foldersUp } from '../../text/files.js';
 import { removeAll } from '../../text/folders.js';
-import { has, packageManagerOf, readManifest } from '../../verify/manifest.js';
-import { cleanInstallIn, install, type InstallSetup } from './install.js';
+import { packageManagerOf } from '../../verify/manifest.js';
+import { cleanInstallIn, install, installsUnlocked, type InstallSetup } from './install.js';
 import { mirror } from './mirror.js';
 
 /** No edit to the project can fix these. */
@@ -17,7 +16,7 @@ export async function installAnew(setup: InstallSetup, packages: readonly string
   for (const path of packages.toSorted((a, b) => a.length - b.length)) {
     const cwd = join(roots.to, dirname(path));
     const locked = cleanInstallIn(cwd);
-    if (!locked && (!has(cwd, 'package.json') || foldersUp(cwd, roots.to).slice(1).some(installsMembers))) continue;
+    if (!locked && !installsUnlocked(roots.to, cwd)) continue;
     const command = locked ?? `${packageManagerOf(cwd)} install`;
     say('info', `Running "${command}" in the check tree (--fresh).`);
     const failure = await install(setup, cwd, command);
@@ -28,10 +27,6 @@ export async function installAnew(setup: InstallSetup, packages: readonly string
     await mirror(roots, path, stopping);
   }
   return undefined;
-}
-
-function installsMembers(folder: string): boolean {
-  return has(folder, 'pnpm-workspace.yaml') || readManifest(folder, 'package.json').workspaces !== undefined;
 }
 
 /** An agent is asked to repair a lock file that does not install, but not a network. */

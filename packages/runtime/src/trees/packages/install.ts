@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { CheckResult } from '../../events.js';
 import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import { digest } from '../../state/local/folders.js';
-import { readIfPresent } from '../../text/files.js';
-import { objectAt, packageManagerOf, type Json, type PackageManager } from '../../verify/manifest.js';
+import { foldersUp, readIfPresent } from '../../text/files.js';
+import { has, objectAt, packageManagerOf, type Json, type PackageManager } from '../../verify/manifest.js';
 import { runCommand } from '../../verify/shell.js';
 import type { Roots } from './mirror.js';
 
@@ -15,6 +15,8 @@ interface Installer {
   command: string;
   /** The same into an empty folder, where it differs. It fails where the lock file and the manifest disagree. */
   clean?: string;
+  /** Installs what the manifests name, where there is no lock file. It writes none. */
+  unlocked: string;
   /** Whether a node_modules holds what the lock file names. */
   matches(packages: string, lock: string): boolean;
 }
@@ -24,6 +26,7 @@ const INSTALLERS: Record<PackageManager, Installer> = {
     locks: ['npm-shrinkwrap.json', 'package-lock.json'],
     command: 'npm install --no-save --prefer-offline --no-audit --no-fund',
     clean: 'npm ci --prefer-offline --no-audit --no-fund',
+    unlocked: 'npm install --no-package-lock --prefer-offline --no-audit --no-fund',
     // npm's own record in node_modules won't do: `--package-lock-only` rewrites it.
     matches: (packages, lock) =>
       Object.entries(objectAt(jsonOf(lock), 'packages')).every(([path, entry]) => {
@@ -37,13 +40,24 @@ const INSTALLERS: Record<PackageManager, Installer> = {
   pnpm: {
     locks: ['pnpm-lock.yaml'],
     command: 'pnpm install --frozen-lockfile --prefer-offline --config.confirmModulesPurge=false',
+    unlocked: 'pnpm install --no-lockfile --prefer-offline --config.confirmModulesPurge=false',
     matches(packages, lock) {
       const installed = textOf(join(packages, '.pnpm', 'lock.yaml'));
       return installed !== '' && textOf(lock).endsWith(installed);
     },
   },
-  yarn: { locks: ['yarn.lock'], command: 'yarn install --frozen-lockfile', matches: isNewer },
-  bun: { locks: ['bun.lock', 'bun.lockb'], command: 'bun install --frozen-lockfile', matches: isNewer },
+  yarn: {
+    locks: ['yarn.lock'],
+    command: 'yarn install --frozen-lockfile',
+    unlocked: 'yarn install --no-lockfile',
+    matches: isNewer,
+  },
+  bun: {
+    locks: ['bun.lock', 'bun.lockb'],
+    command: 'bun install --frozen-lockfile',
+    unlocked: 'bun install --no-save',
+    matches: isNewer,
+  },
 };
 
 export interface InstallSetup {
@@ -56,35 +70,46 @@ export interface InstallSetup {
   say(level: 'info' | 'warn', message: string): void;
 }
 
-/**
- * Returns a function that installs wherever a tree's lock file is not the one that its packages were
- * installed for, and tells whether it did. A failure is a warning: the checks say whether it matters.
- */
-export function lockFileFollower(setup: InstallSetup, folders: readonly string[]): () => Promise<boolean> {
-  const { roots, say } = setup;
-  const installedFor = new Map<string, string>();
-  for (const folder of folders) {
-    const lock = lockIn(join(roots.from, folder));
-    if (lock?.installer.matches(join(roots.from, folder, 'node_modules'), lock.path)) {
-      installedFor.set(folder, lock.content);
-    }
-  }
+/** Lists the files of a tree that match some of git's patterns. */
+type Listing = (patterns: string[]) => Promise<string[]>;
 
-  return async () => {
-    let installed = false;
-    for (const folder of folders) {
-      const cwd = join(roots.to, folder);
-      const lock = lockIn(cwd);
-      if (!lock || lock.content === installedFor.get(folder)) continue;
-      const { command } = lock.installer;
-      say('info', `The packages in ${roots.to} are behind ${join(folder, lock.name)}. Running "${command}" there.`);
-      const failure = await install(setup, cwd, command);
-      if (failure) say('warn', `That failed, so the checks run on the packages as they are:\n${failure.output}`);
-      installedFor.set(folder, lock.content);
-      installed = true;
-    }
-    return installed;
-  };
+/** The install that a folder asks for, and a key that changes when it is due again. A member of a workspace has none. */
+export async function wantedIn(root: string, folder: string, list: Listing) {
+  const cwd = join(root, folder);
+  const lock = lockIn(cwd);
+  if (lock) return { file: join(folder, lock.name), key: lock.content, command: lock.installer.command };
+  if (!installsUnlocked(root, cwd)) return undefined;
+  const key = await dependenciesIn(root, folder, list);
+  // An agent may have left the manifest broken, which is for the checks to report.
+  const manager = /^\w+/.exec(String(jsonOf(join(cwd, 'package.json')).packageManager ?? ''))?.[0];
+  const installer = INSTALLERS[(manager ?? (has(cwd, 'pnpm-workspace.yaml') ? 'pnpm' : 'npm')) as PackageManager];
+  return installer && { file: join(folder, 'package.json'), key, command: installer.unlocked };
+}
+
+/** The key of what the checkout has installed in a folder. Without a lock file, its manifests are taken at their word. */
+export async function installedIn({ from, to }: Roots, folder: string, list: Listing): Promise<string | undefined> {
+  if (!lockIn(join(to, folder))) return dependenciesIn(from, folder, list);
+  const lock = lockIn(join(from, folder));
+  return lock?.installer.matches(join(from, folder, 'node_modules'), lock.path) ? lock.content : undefined;
+}
+
+/** Whether a folder with no lock file has packages of its own to install. */
+export function installsUnlocked(root: string, folder: string): boolean {
+  return has(folder, 'package.json') && !foldersUp(folder, root).slice(1).some(hasMembers);
+}
+
+function hasMembers(folder: string): boolean {
+  return has(folder, 'pnpm-workspace.yaml') || jsonOf(join(folder, 'package.json')).workspaces !== undefined;
+}
+
+async function dependenciesIn(root: string, folder: string, list: Listing): Promise<string> {
+  const members = hasMembers(join(root, folder)) ? await list([posix.join(folder, '*/package.json')]) : [];
+  const entries = [join(folder, 'package.json'), ...members].flatMap((path, at) =>
+    Object.entries(jsonOf(join(root, path))).filter(
+      ([key]) => /dependencies$/i.test(key) || (at > 0 && key === 'name'),
+    ),
+  );
+  return digest(JSON.stringify(entries));
 }
 
 /** Returns a failure as that of a check. */
@@ -113,11 +138,10 @@ export function staleInstallIn(folder: string): { message: string; remedy: strin
 }
 
 function lockIn(folder: string): { installer: Installer; name: string; path: string; content: string } | undefined {
-  const has = (name: string): boolean => existsSync(join(folder, name));
-  const candidates = Object.values(INSTALLERS).filter(({ locks }) => locks.some(has));
+  const candidates = Object.values(INSTALLERS).filter(({ locks }) => has(folder, ...locks));
   // The manifest is read only to settle a tie, since an agent may have left it broken.
   const installer = candidates.length > 1 ? INSTALLERS[packageManagerOf(folder)] : candidates[0];
-  const name = installer?.locks.find(has);
+  const name = installer?.locks.find((each) => has(folder, each));
   if (!installer || !name) return undefined;
   const path = join(folder, name);
   return { installer, name, path, content: digest(textOf(path)) };

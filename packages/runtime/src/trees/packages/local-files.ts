@@ -9,7 +9,7 @@ import { isInside, readText, relativePath } from '../../text/files.js';
 import { has } from '../../verify/manifest.js';
 import type { Needs } from './supplies.js';
 
-/** What package managers and checks read. A folder named `.env` is Python's, and cannot be moved. */
+/** What package managers and checks read. */
 const NEEDED = /(^|\/)(node_modules\/?|\.env[^/]*|[^/]+\.env|\.npmrc|\.yarnrc(\.yml)?|\.pnp\.[^/]+|\.yarn\/.*)$/;
 /** Further patterns, written as in .gitignore. */
 const INCLUDE = '.worktreeinclude';
@@ -23,7 +23,7 @@ export async function localFilesOf(checkout: Repo, { workspace = '', named = [] 
     named.length > 0 ? untracked(checkout, '--', ...literal(named)) : [],
   ]);
   const paths = [
-    ...ignored.filter((path) => NEEDED.test(path) || path.startsWith(hooks)),
+    ...ignored.filter((path) => NEEDED.test(path) || isEnvironment(checkout.root, path) || path.startsWith(hooks)),
     ...[posix.join(workspace, '.nx/installation/')].filter((path) => has(checkout.root, path)),
     ...included,
     ...asked,
@@ -39,6 +39,11 @@ export async function localFilesOf(checkout: Repo, { workspace = '', named = [] 
 
 export function isPackages(path: string): boolean {
   return posix.basename(path) === 'node_modules';
+}
+
+/** Whether a folder is one of Python's virtual environments. */
+export function isEnvironment(root: string, path: string): boolean {
+  return has(join(root, path), 'pyvenv.cfg');
 }
 
 export function foldersAbove(path: string): string[] {

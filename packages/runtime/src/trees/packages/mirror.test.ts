@@ -5,6 +5,8 @@ import { join, relative } from 'node:path';
 import { test } from 'uvu';
 import { until } from '../../../../../e2e/support/until.js';
 import { folderWith, writeFiles } from '../../../../../tools/fixtures/folder.js';
+import { repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import { findRepo } from '../../git/repo.js';
 import { environmentIn } from '../environment.js';
 import { mirror } from './mirror.js';
 
@@ -60,12 +62,18 @@ test('a second pass writes only what has changed on either side, and never throu
   assert.equal(read(from, 'p/same'), '1');
 });
 
-test("PATH and NODE_PATH lead to the worktree's packages, and to the checkout only for what a worktree lacks", () => {
-  const [from, to] = [folderWith(), folderWith({ 'bin/tool': '' })];
-  const PATH = `${from}/node_modules/.bin:${from}/bin:${from}/.venv/bin:/usr/bin:.`;
-  const env = environmentIn({ from, to }, { PATH, NODE_PATH: `${from}/node_modules/.pnpm/node_modules`, OTHER: from });
-  assert.equal(env.PATH, `${to}/node_modules/.bin:${to}/bin:${from}/.venv/bin:/usr/bin:.`);
-  assert.deepEqual([env.NODE_PATH, env.OTHER], [`${to}/node_modules/.pnpm/node_modules`, from]);
+test('folders in the environment lead into the tree, and to the checkout only for ignored programs that it lacks', async () => {
+  const { root: from, write, env } = repositoryWith({ '.gitignore': 'node_modules\n.venv\n.tools\n', 'bin/tool': '' });
+  write({ '.venv/pyvenv.cfg': '', '.venv/bin/python': '', '.tools/bin/go': '', 'node_modules/.bin/nx': '' });
+  const to = folderWith();
+  const PATH = `${from}/node_modules/.bin:${from}/bin:${from}/.venv/bin:${from}/.tools/bin:/usr/bin:.`;
+  const given = { PATH, NODE_PATH: `${from}/node_modules`, PYTHONPATH: `${from}/src:/opt`, OTHER: from };
+  const moved = await environmentIn(findRepo(from, env), to, given, { workspace: '' });
+  assert.equal(
+    moved.PATH,
+    `${to}/node_modules/.bin:${to}/bin:${to}/.venv/bin:${to}/.tools/bin:${from}/.tools/bin:/usr/bin:.`,
+  );
+  assert.deepEqual([moved.NODE_PATH, moved.PYTHONPATH, moved.OTHER], [`${to}/node_modules`, `${to}/src:/opt`, from]);
 });
 
 test.run();

@@ -1,5 +1,6 @@
 import {
   constants,
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -12,7 +13,8 @@ import {
   type Stats,
 } from 'node:fs';
 import { copyFile, readdir } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { isInside } from '../../text/files.js';
 import { lookAt } from '../../text/folders.js';
 
@@ -23,15 +25,16 @@ export interface Roots {
 }
 
 /** Tools refill these, and they name the folder in which they were made. */
-const CACHES = /[\\/]node_modules[\\/]\.(cache|vite)$/;
-/** pnpm writes the checkout's absolute path into its shims and its records. */
-const NAMES_THE_CHECKOUT = /[\\/]node_modules[\\/](\.bin[\\/][^\\/]+|\.modules\.yaml|\.pnpm-workspace-state[^\\/]*)$/;
+export const CACHES = /[\\/](node_modules[\\/]\.(cache|vite|vite-temp)|__pycache__)$/;
+/** pnpm writes the checkout's absolute path into its shims and records, and Python into scripts and editable installs. */
+const NAMES_THE_CHECKOUT =
+  /[\\/](node_modules[\\/](\.bin[\\/][^\\/]+|\.modules\.yaml|\.pnpm-workspace-state[^\\/]*)|site-packages[\\/]([^\\/]+\.(pth|egg-link)|_+editable[^\\/]*\.py|[^\\/]+[\\/]direct_url\.json))$/;
 
 /**
  * Makes a file or folder of the tree a copy of the checkout's, writing only what differs. No file
  * is shared, so nothing writes through, and whatever pointed into the checkout points into the tree.
  */
-export async function mirror(roots: Roots, path: string, signal?: AbortSignal): Promise<void> {
+export async function mirror(roots: Roots, path: string, signal?: AbortSignal, isPackage = false): Promise<void> {
   const [source, copy] = [resolve(roots.from, path), resolve(roots.to, path)];
   mkdirSync(dirname(copy), { recursive: true });
 
@@ -65,12 +68,12 @@ export async function mirror(roots: Roots, path: string, signal?: AbortSignal): 
   }
 
   // A link among the packages stays one. Any other may lead out of the checkout, as to a shared .env file.
-  const isPackage = path.includes('node_modules/');
   return mirrorEntry(source, copy, isPackage ? lookAt(source) : statSync(source, { throwIfNoEntry: false }));
 }
 
 async function mirrorFile(roots: Roots, source: string, copy: string, stats: Stats): Promise<void> {
-  const text = NAMES_THE_CHECKOUT.test(source) ? readFileSync(source, 'latin1') : '';
+  const isScript = /^(bin|Scripts)$/.test(basename(dirname(source))) && existsSync(join(source, '../../pyvenv.cfg'));
+  const text = isScript || NAMES_THE_CHECKOUT.test(source) ? readFileSync(source, 'latin1') : '';
   const moved = text.includes('\0') ? text : relocated(roots, text);
   if (moved !== text) return writeFileSync(copy, moved, { encoding: 'latin1', mode: stats.mode });
   await copyFile(source, copy, constants.COPYFILE_FICLONE);
@@ -96,7 +99,11 @@ function relocated({ from, to }: Roots, text: string): string {
   if (text === '') return text;
   const bytesOf = (path: string): string => Buffer.from(path).toString('latin1');
   const root = bytesOf(from).replace(/[^\w]/g, '\\$&');
-  return text.replace(new RegExp(`(?<![\\w./-])${root}(?=[\\\\/"':;\\s]|$)`, 'g'), () => bytesOf(to));
+  const asUrl = (path: string): string => pathToFileURL(path).href;
+  const withUrls = text
+    .replaceAll(`"${asUrl(from)}"`, () => `"${asUrl(to)}"`)
+    .replaceAll(`${asUrl(from)}/`, () => `${asUrl(to)}/`);
+  return withUrls.replace(new RegExp(`(?<![\\w./-])${root}(?=[\\\\/"':;\\s]|$)`, 'g'), () => bytesOf(to));
 }
 
 /** Only Windows asks what a link leads to. */

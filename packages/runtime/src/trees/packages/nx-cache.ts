@@ -1,66 +1,84 @@
-import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { constants, copyFileSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Launcher } from '../../process/launcher.js';
+import { answer, type Repo } from '../../git/git.js';
 import type { Env } from '../../process/start.js';
-import { entriesOf } from '../../text/folders.js';
-import { nestedEnv } from '../../verify/nx/environment.js';
-import { objectAt, readManifest } from '../../verify/manifest.js';
-import { findNx, streamNx } from '../../verify/nx/program.js';
+import { digest } from '../../state/local/folders.js';
+import { entriesOf, lookAt, removeAll } from '../../text/folders.js';
+import { objectAt } from '../../verify/manifest.js';
+import { readNxJson } from '../../verify/nx/workspace.js';
 
 export interface SharedCache {
-  /** For every Nx in the worktree. */
+  /** For every Nx in the check tree. */
   env: Env;
-  /** Makes the links again, which `nx reset` in the worktree removes. */
+  /** Called before and after each use of the tree, since Nx makes its database late and `nx reset` removes links. */
   link(): void;
 }
 
+const PREFERRED_REMOTES = ['origin', 'upstream', 'base'];
+const HOST_AND_PATH =
+  /^(?:git@([^:]+):|https?:\/\/(?:[^@]+@)?([^/]+)\/|ssh:\/\/[^@]+@([^:/]+)(?::\d+)?\/)(.+?)(?:\.git)?$/;
+
 /**
- * Lets a worktree use the cache of the user's workspace. The cache is a folder and a database. The rest of Nx's
+ * Lets the check tree use the cache of the user's workspace. The cache is a folder and a database. The rest of Nx's
  * data must stay apart: an Nx that finds the project graph being built waits, and then reads the other tree's.
  */
-export async function shareNxCache(
-  workspace: string,
-  annex: string,
-  { env, launcher, signal }: { env: Env; launcher: Launcher; signal: AbortSignal },
-): Promise<SharedCache | undefined> {
-  const nx = findNx(workspace);
-  const nxJson = readManifest(workspace, 'nx.json');
-  const inNxJson = nxJson.cacheDirectory ?? objectAt(nxJson, 'tasksRunnerOptions', 'default', 'options').cacheDirectory;
-  const namedCache = env.NX_CACHE_DIRECTORY || (typeof inNxJson === 'string' ? inNxJson : undefined);
-  const namedData = env.NX_WORKSPACE_DATA_DIRECTORY || env.NX_PROJECT_GRAPH_CACHE_DIRECTORY;
-  if (!nx || (!namedCache && !namedData && nx.major >= 23 && sharesUnderHome(env))) return undefined;
-
-  const own = { NX_CACHE_DIRECTORY: join(annex, 'nx-cache'), NX_WORKSPACE_DATA_DIRECTORY: join(annex, 'nx-data') };
+export async function shareNxCache(checkout: Repo, workspace: string, annex: string): Promise<SharedCache> {
+  const [ownCache, ownData] = [join(annex, 'nx-cache'), join(annex, 'nx-data')];
+  const env = { NX_CACHE_DIRECTORY: ownCache, NX_WORKSPACE_DATA_DIRECTORY: ownData };
   // There SQLite does not follow a link to find a database's log, so two trees would corrupt it.
-  if (process.platform === 'win32') return namedCache || namedData ? { env: own, link() {} } : undefined;
+  if (process.platform === 'win32') return { env, link() {} };
 
-  const cache = resolve(workspace, namedCache ?? '.nx/cache');
-  const data = resolve(workspace, namedData || '.nx/workspace-data');
-  const databases = (): string[] => entriesOf(data).flatMap(({ name }) => (name.endsWith('.db') ? name : []));
-  // Nx makes its database at its first run, even of no task.
-  if (databases().length === 0) {
-    const call = { cwd: workspace, env: nestedEnv(workspace, env), signal };
-    await streamNx(launcher, ['run-many', '--targets=ralph-no-task'], call);
-  }
+  const { cache, data } = await foldersOfNx(checkout, workspace);
+  const databasesIn = (folder: string): string[] =>
+    entriesOf(folder).flatMap((entry) => (entry.isFile() && entry.name.endsWith('.db') ? entry.name : []));
   return {
-    env: own,
+    env,
     link() {
-      for (const folder of [cache, own.NX_WORKSPACE_DATA_DIRECTORY]) mkdirSync(folder, { recursive: true });
-      linkTo(cache, own.NX_CACHE_DIRECTORY);
-      for (const name of databases()) linkTo(join(data, name), join(own.NX_WORKSPACE_DATA_DIRECTORY, name));
+      for (const folder of [cache, data, ownData]) mkdirSync(folder, { recursive: true });
+      linkTo(cache, ownCache);
+      // Where the user has yet to run a task, the first database is made here. One with a log is not whole.
+      for (const name of databasesIn(ownData))
+        if (!existsSync(join(data, name)) && !lookAt(join(ownData, `${name}-wal`))?.size)
+          copyFileSync(join(ownData, name), join(data, name), constants.COPYFILE_FICLONE);
+      for (const name of databasesIn(data)) linkTo(join(data, name), join(ownData, name));
     },
   };
 }
 
-/** Where nothing is configured and it may write there, Nx keeps one cache for all checkouts of a repository. */
-function sharesUnderHome(env: Env): boolean {
-  const folder = join(env.HOME ?? homedir(), '.nx');
-  return entriesOf(folder).some(({ name }) => existsSync(join(folder, name, 'databases')));
+/** Where the user's own Nx keeps its results, and their database. */
+async function foldersOfNx(checkout: Repo, workspace: string): Promise<{ cache: string; data: string }> {
+  const { env } = checkout;
+  const root = join(checkout.root, workspace);
+  const nxJson = readNxJson(root);
+  const inNxJson = nxJson.cacheDirectory ?? objectAt(nxJson, 'tasksRunnerOptions', 'default', 'options').cacheDirectory;
+  const cache = env.NX_CACHE_DIRECTORY || (typeof inNxJson === 'string' ? inNxJson : '');
+  const data = env.NX_WORKSPACE_DATA_DIRECTORY || env.NX_PROJECT_GRAPH_CACHE_DIRECTORY;
+  if (!cache && !data) {
+    // From version 23, every start of Nx makes this folder. Its name comes from the remote, which Ralph's clones lack.
+    const id = nxJson.nxCloudId ?? nxJson.nxCloudAccessToken ?? digest(`${await nameOf(checkout)}#${workspace}`, 64);
+    const shared = join(env.HOME ?? homedir(), '.nx', digest(String(id)));
+    if (existsSync(join(shared, 'databases'))) return { cache: join(shared, 'cache'), data: join(shared, 'databases') };
+  }
+  return { cache: resolve(root, cache || '.nx/cache'), data: resolve(root, data || '.nx/workspace-data') };
+}
+
+/** What Nx calls a repository: its remote's host and path, or else its first commit. */
+async function nameOf(repo: Repo): Promise<string | undefined> {
+  const listed = (await answer(repo, ['config', '--local', '--get-regexp', '^remote\\..*\\.url$'])) ?? '';
+  const remotes = [...listed.matchAll(/^remote\.(.+?)\.url (.+)$/gm)].flatMap(([, remote, url = '']) => {
+    const parts = HOST_AND_PATH.exec(url)?.slice(1).filter(Boolean);
+    return parts ? { remote, name: parts.join('/').toLowerCase().replace(/\/+$/, '') } : [];
+  });
+  const [chosen] = [
+    ...PREFERRED_REMOTES.flatMap((each) => remotes.filter(({ remote }) => remote === each)),
+    ...remotes,
+  ];
+  if (chosen) return chosen.name;
+  return (await answer(repo, ['rev-list', '--max-parents=0', '--ignore-missing', 'HEAD']))?.split('\n').sort()[0];
 }
 
 function linkTo(target: string, path: string): void {
-  if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return;
-  rmSync(path, { recursive: true, force: true });
+  removeAll(path);
   symlinkSync(target, path);
 }

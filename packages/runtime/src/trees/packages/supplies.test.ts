@@ -5,11 +5,20 @@ import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith, writeFiles } from '../../../../../tools/fixtures/folder.js';
 import { agentThat, worktreesOf } from '../../../../../tools/fixtures/lanes.js';
-import { attemptsIn, plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
-import { repositoryAt, repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import { attemptsIn, plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
+import { bareEnv, repositoryAt, repositoryWith } from '../../../../../tools/fixtures/repository.js';
 import { which } from '../../process/which.js';
+import { treesHomeOf } from '../slots.js';
 
 const inWorktree = (repo, agent, options = {}) => runIn(repo, undefined, { worktree: true, ...options }, { agent });
+const npm = ({ root, env }, ...args) => execFileSync('npm', ['install', '--no-audit', ...args], { cwd: root, env });
+
+function offline(env) {
+  const bin = folderWith({
+    npm: `#!/bin/sh\nexec '${which('npm', process.env)}' --offline --no-update-notifier "$@"\n`,
+  });
+  return { ...env, PATH: `${bin}:${env.PATH}` };
+}
 
 test('a worktree gets the ignored files that checks and hooks need, and no others', async () => {
   const repo = plannedRepository(['One'], {
@@ -26,36 +35,72 @@ test('a worktree gets the ignored files that checks and hooks need, and no other
   repo.git('config', 'core.hooksPath', '.husky/_');
 
   const agent = agentThat(({ tree }) => {
-    assert.deepEqual([...needed, ...others].filter(tree.has), needed);
+    assert.deepEqual([...needed, ...others].filter(tree.has), [...needed, '.npmrc']);
     tree.write({ a: '1', ...Object.fromEntries(needed.map((path) => [path, 'overwritten'])) });
   });
-  const { outcome, message, notices } = await inWorktree(repo, agent);
+  const { outcome, message } = await inWorktree(repo, agent);
   assert.equal(outcome, 'done', message);
-  assert.match(notices, /goes without \.npmrc, which the committed \.gitignore does not name/);
   assert.deepEqual(new Set(needed.map(repo.read)), new Set(['mine']));
   assert.equal(readFileSync(join(repo.env.HOME, 'hook.log'), 'utf8'), 'ran\n');
   assert.doesNotMatch(repo.git('ls-files'), /env|npmrc|node_modules|_\//);
 });
 
-test("the next worktree takes over the last one's packages, mended, and a week later they are removed", async () => {
-  const repo = plannedRepository(['One', 'Two'], { '.gitignore': 'node_modules\n.env\n' });
-  repo.write({ 'node_modules/a/kept': '1', 'node_modules/a/patched': '1', '.env': 'A=1' });
+test('an edit among the packages reaches neither a check nor the next run, and old trees are removed', async () => {
+  const repo = plannedRepository(['One', 'Two'], { '.gitignore': 'node_modules\n' });
+  repo.write({ 'node_modules/a/kept': '1', 'node_modules/a/patched': '1', 'node_modules/b/upgraded': '1' });
   const seen = [];
   const agent = agentThat(({ tree, title }) => {
     seen.push([statSync(join(tree.root, 'node_modules/a/kept')).ctimeMs, tree.read('node_modules/a/patched')]);
-    tree.write({ [title]: '1', 'node_modules/a/patched': '2' });
+    tree.write({ [title]: tree.read('node_modules/b/upgraded'), 'node_modules/a/patched': '2' });
   });
-  await inWorktree(repo, agent, { maxPhases: 1 });
-  const cache = dirname(agent.turns[0].cwd);
-  const forgotten = join(dirname(cache), 'another-repository', readdirSync(cache)[0]);
-  writeFiles(forgotten, { file: '' });
-  utimesSync(forgotten, 0, Date.now() / 1000 - 8 * 86_400);
+  const verifyCmd = ['grep 1 node_modules/a/patched && echo 3 > node_modules/a/patched && mkdir node_modules/.cache'];
+  await inWorktree(repo, agent, { verifyCmd, maxPhases: 1 });
+  const forgotten = join(dirname(treesHomeOf(repo)), 'another-repository', '1');
+  writeFiles(forgotten, { 'slot.json': '', 'work/file': '' });
+  utimesSync(join(forgotten, 'slot.json'), 0, Date.now() / 1000 - 8 * 86_400);
+  repo.write({ 'node_modules/b/upgraded': '2' });
 
-  await inWorktree(repo, agent);
-  assert.deepEqual(seen[1], seen[0]);
-  assert.deepEqual([readdirSync(cache).length, existsSync(forgotten)], [1, false]);
-  assert.doesNotMatch(readdirSync(cache, { recursive: true }).join(), /\.env/);
+  assert.equal((await inWorktree(repo, agent, { verifyCmd })).outcome, 'done');
+  assert.deepEqual(seen, [seen[0], seen[0]]);
+  assert.deepEqual([repo.read('Two'), repo.read('node_modules/a/patched')], ['2', '1']);
+  assert.deepEqual([readdirSync(treesHomeOf(repo)), existsSync(join(forgotten, 'work'))], [['1'], false]);
 });
+
+test("a link that replaces the packages is not followed into the checkout's", async () => {
+  const repo = plannedRepository(['One'], { '.gitignore': 'node_modules\n' });
+  repo.write({ 'node_modules/a/i': '1' });
+  const verifyCmd = [`[ ! -L node_modules ] && rm -r node_modules && ln -s '${repo.root}/node_modules'`];
+  const agent = agentThat(({ tree }) => tree.write({ a: '1' }));
+  const { outcome } = await inWorktree(repo, agent, { verifyCmd });
+  assert.deepEqual([outcome, repo.read('node_modules/a/i')], ['done', '1']);
+});
+
+for (const flags of [[], ['--no-package-lock']]) {
+  test(`dependencies beside the checkout install in both trees, ${flags[0] ? 'with no' : 'with a'} lock file`, async () => {
+    const outer = folderWith({
+      'tool/package.json': { name: 'tool', version: '1.0.0' },
+      'package/package.json': { name: 'packed', version: '1.0.0' },
+      'shop/package.json': { name: 'shop', dependencies: { tool: 'file:../tool', packed: 'file:../packed.tgz' } },
+      'shop/extra/package.json': { name: 'extra', version: '1.0.0' },
+      'shop/.gitignore': 'node_modules\n',
+      'shop/PRD.md': planOf('One'),
+    });
+    execFileSync('tar', ['-czf', 'packed.tgz', 'package'], { cwd: outer });
+    const repo = repositoryAt(join(outer, 'shop'), offline(bareEnv()));
+    repo.git('init', '-qb', 'main');
+    npm(repo, ...flags);
+    repo.commit('install');
+
+    const agent = agentThat(({ tree }) => void npm(tree, ...flags, './extra'));
+    const verifyCmd = ['cat node_modules/tool/package.json node_modules/packed/package.json'];
+    verifyCmd.push('! grep extra package.json || [ -e node_modules/extra ]');
+    const { outcome, message, notices } = await inWorktree(repo, agent, { verifyCmd, maxIterations: 1 });
+    assert.equal(outcome, 'done', message);
+    assert.doesNotMatch(notices, /failed/);
+    assert.doesNotMatch(repo.git('show', 'HEAD:', 'HEAD', 'HEAD~'), /\.\.\/\.\./);
+    assert.equal(repo.has('package-lock.json'), flags.length === 0);
+  });
+}
 
 test('packages follow the lock file: of the agent, of a branch that moves, and where the user has not installed', async () => {
   const manifest = (...names) => ({
@@ -67,11 +112,7 @@ test('packages follow the lock file: of the agent, of a branch that moves, and w
     'package.json': manifest('a'),
     ...Object.fromEntries(['a', 'b', 'c'].map((name) => [`vendor/${name}/package.json`, { name, version: '1.0.0' }])),
   });
-  const bin = folderWith({
-    npm: `#!/bin/sh\nexec '${which('npm', process.env)}' --offline --no-update-notifier "$@"\n`,
-  });
-  const repo = repositoryAt(planned.root, { ...planned.env, PATH: `${bin}:${planned.env.PATH}` });
-  const npm = ({ root, env }, ...args) => execFileSync('npm', ['install', '--no-audit', ...args], { cwd: root, env });
+  const repo = repositoryAt(planned.root, offline(planned.env));
   npm(repo);
   repo.commit('lock');
 
@@ -88,10 +129,10 @@ test('packages follow the lock file: of the agent, of a branch that moves, and w
   ];
   const first = await inWorktree(repo, agent, { verifyCmd, maxPhases: 2 });
   const installs = ({ notices }) => notices.match(/Running "npm install/g).length;
-  assert.deepEqual([first.outcome, first.iterations, installs(first)], ['max-phases', 2, 2]);
+  assert.deepEqual([first.outcome, first.iterations, installs(first)], ['max-phases', 2, 3]);
   assert.ok(first.notices.includes(`${repo.root}/node_modules are behind package-lock.json`), first.notices);
   const second = await inWorktree(repo, agent, { verifyCmd });
-  assert.deepEqual([second.outcome, installs(second)], ['done', 1]);
+  assert.deepEqual([second.outcome, installs(second)], ['done', 2]);
   assert.deepEqual([repo.has('node_modules/b'), repo.git('status', '--porcelain')], [false, '']);
 });
 
@@ -117,15 +158,6 @@ test('a submodule is there, follows the branch, and work inside it outlives the 
   );
   const [, shelter] = /the work in vendor\. It is kept in (.+)\.$/m.exec(notices);
   assert.deepEqual([readFileSync(join(shelter, 'vendor/patch'), 'utf8'), worktreesOf(repo)], ['precious', []]);
-});
-
-test('a folder that no journal accounts for is left alone', async () => {
-  const repo = plannedRepository(['One', 'Two']);
-  const agent = agentThat(({ tree, title }) => tree.write({ [title]: '1' }));
-  await inWorktree(repo, agent, { maxPhases: 1 });
-  agent.turns[0].tree.write({ precious: '1' });
-  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
-  assert.deepEqual([agent.turns[0].tree.has('precious'), repo.has('precious')], [true, false]);
 });
 
 test.run();

@@ -1,18 +1,25 @@
-import { dirname, join, posix } from 'node:path';
+import { statSync } from 'node:fs';
+import { dirname, join, posix, resolve } from 'node:path';
+import { RalphError } from '../../errors.js';
 import type { CheckResult } from '../../events.js';
 import { fields, git } from '../../git/git.js';
 import { literal } from '../../git/tree.js';
 import { withDeadline } from '../../process/deadline.js';
 import type { Env } from '../../process/start.js';
 import type { Session } from '../../session/session.js';
-import { removeAll } from '../../text/folders.js';
+import { digest } from '../../state/local/folders.js';
+import { readStored } from '../../state/stored.js';
+import { isInside, relativePath, replaceFile } from '../../text/files.js';
+import { lookAt, removeAll } from '../../text/folders.js';
 import { has } from '../../verify/manifest.js';
 import type { Clone, Kept } from '../clone.js';
 import { installAnew } from './clean.js';
-import { lockFileFollower, type InstallSetup } from './install.js';
-import { foldersAbove, isPackages, localFilesOf } from './local-files.js';
+import { install, installedIn, wantedIn, type InstallSetup } from './install.js';
+import { foldersAbove, isEnvironment, isPackages, localFilesOf } from './local-files.js';
 import { mirror } from './mirror.js';
-import { sealsOf, type Seals } from './seals.js';
+import { bringNeighbours } from './neighbours.js';
+import { checkPython } from './python.js';
+import { differing, sealsOf, type Seals } from './seals.js';
 
 /** What a job needs of its trees. */
 export interface Needs {
@@ -21,8 +28,25 @@ export interface Needs {
   usesNx: boolean;
   /** Files that the options name, and that git may not track. */
   named: readonly string[];
+  /** Absent where only hooks run, which take the tree as the last run set it up. */
+  setupCmd?: readonly string[];
   /** How long an install or a hook may take. 0 is no limit. */
   installMs: number;
+}
+
+/** What a tree holds. It is stored beside the tree, so that a later run need not copy or install again. */
+interface Stock {
+  version: 1;
+  /** Of the checkout's packages, when they were copied. */
+  source: Seals;
+  seals: Seals;
+  /** What each folder's packages were installed for. */
+  installedFor: Record<string, string | undefined>;
+  /** The node_modules that installs added. Absent while the packages are a mere copy. */
+  installed?: string[];
+  /** What the setup commands made, and a digest of them with their inputs. */
+  made: string[];
+  madeFor?: string;
 }
 
 /** Compilers check these against the sources themselves, and are slow without them. */
@@ -32,19 +56,24 @@ const COMPILER_CACHES = [
   { folder: '.angular', beside: 'package.json' },
   { folder: '.nx', beside: 'nx.json' },
 ];
+/** Git's patterns for the files that name dependencies, and for those that pin them. */
+const MANIFESTS = ['*package.json', '*pyproject.toml', '*setup.py', '*requirements*.txt', '*Cargo.toml', '*go.mod'];
+const PINS = ['*[.-]lock', '*[.-]lock.*', '*setup.cfg', '*Pipfile', '*Gemfile', '*environment.y*ml', '*composer.json'];
 
-/** All that one of Ralph's trees has beyond its git tree: packages, and local files such as `.env`. */
+/** All that one of Ralph's trees has beyond its git tree: packages, local files such as `.env`, and what a setup makes. */
 export class Supplies {
-  /** From the tree's root. */
-  paths: readonly string[] = [];
+  /** Why the setup commands did not pass on the tree that it holds. */
+  failure: RalphError | undefined;
   readonly #setup: InstallSetup;
   readonly #clone: Clone;
   readonly #needs: Needs;
-  #local: readonly string[] | undefined;
-  #seals: Seals | undefined;
-  #follow: (() => Promise<boolean>) | undefined;
-  /** Its packages are no longer a copy of the checkout's. */
-  #hasInstalled = false;
+  readonly #record: string;
+  #stock: Stock | undefined;
+  /** What is copied from the checkout. */
+  #local: { files: string[]; packages: string[] } = { files: [], packages: [] };
+  #source: Seals | undefined;
+  /** An install has failed, so the next run must not trust the stock. */
+  #isUnsound = false;
 
   constructor(session: Session, clone: Clone, env: Env, needs: Needs) {
     const roots = { from: clone.checkout.root, to: clone.repo.root };
@@ -52,86 +81,176 @@ export class Supplies {
     this.#setup = { roots, env, launcher: session.launcher, signal, stopping: session.signal, say: session.say };
     this.#clone = clone;
     this.#needs = needs;
+    // Neither in the tree nor in its annex, where agents and checks may write.
+    this.#record = `${roots.to}.json`;
+    this.#stock = readStored<Stock>(this.#record);
+  }
+
+  /** From the tree's root. A folder ends with a slash, as in git's lists. */
+  get paths(): string[] {
+    const { to } = this.#setup.roots;
+    return [...this.#local.files, ...this.#sealed].map((path) =>
+      lookAt(join(to, path))?.isDirectory() ? `${path}/` : path,
+    );
   }
 
   async kept(): Promise<Kept> {
-    if (!this.#local) this.paths = this.#local = await localFilesOf(this.#clone.checkout, this.#needs);
-    const [paths, above] = [new Set(this.paths), new Set(this.paths.flatMap(foldersAbove))];
+    const { from, to } = this.#setup.roots;
+    if (!this.#source) {
+      const local = await localFilesOf(this.#clone.checkout, this.#needs);
+      const packages = local.filter((path) => isPackages(path) || isEnvironment(from, path));
+      this.#local = { packages, files: local.filter((path) => !packages.includes(path)) };
+    }
+    const paths = new Set([...this.#local.files, ...this.#sealed]);
+    const above = new Set([...paths].flatMap(foldersAbove));
     const isCache = (path: string): boolean =>
       COMPILER_CACHES.some(
-        ({ folder, beside }) =>
-          posix.basename(path) === folder && has(this.#setup.roots.to, posix.join(path, '..', beside)),
+        ({ folder, beside }) => posix.basename(path) === folder && has(to, posix.join(path, '..', beside)),
       );
     return (path) => paths.has(path) || isCache(path) || (above.has(path) && 'some within');
   }
 
-  /** Puts back whatever has been written to, and follows the lock file. Tells whether it ran an install. */
+  /** Puts back whatever has been written to, and follows the manifests. Tells whether it ran a command. */
   async provide(): Promise<boolean> {
     const { roots, stopping } = this.#setup;
-    const tracked = new Set(await this.#trackedAmong(this.#local ?? []));
-    const local = (this.#local ?? []).filter((path) => !tracked.has(path));
-    for (const path of local.filter((each) => !isPackages(each))) await mirror(roots, path, stopping);
-    if (!this.#seals || !(await this.#repair(this.#seals))) {
-      for (const path of local.filter(isPackages))
-        if (has(roots.to, dirname(path))) await mirror(roots, path, stopping);
-      this.#follow = lockFileFollower(this.#setup, this.#folders());
-      this.#hasInstalled = false;
-      this.#seal();
-    }
-    return this.follow();
+    const { files, packages } = this.#local;
+    // The tree's own version of a file counts, where it has one.
+    const tracked = new Set(files.length > 0 ? await this.#tracked(literal(files)) : []);
+    for (const path of files) if (!tracked.has(path)) await mirror(roots, path, stopping);
+    const isFirst = !this.#source;
+    const manifests = isFirst ? await this.#tracked(MANIFESTS) : [];
+    await bringNeighbours(roots, manifests);
+    this.#source ??= sealsOf(roots.from, packages, (path) => statSync(path, { throwIfNoEntry: false }));
+
+    const hasCopied = await this.#repair(this.#source);
+    const stock = this.#stock as Stock;
+    if (!stock.installed && (isFirst || hasCopied))
+      for (const folder of this.#folders)
+        stock.installedFor[folder] = await installedIn(roots, folder, (patterns) => this.#tracked(patterns));
+    const hasRun = await this.follow();
+    if (hasCopied || hasRun) this.#seal();
+    if (this.#needs.setupCmd && !this.failure && manifests.some((path) => /(pyproject\.toml|setup\.py)$/.test(path)))
+      await checkPython(this.#setup, this.#needs.workspace);
+    return hasRun;
   }
 
-  /** Installs where the lock file is no longer the one that the packages were installed for. Tells whether it did. */
+  /** Installs and sets up where the manifests are no longer those for which that was done. Tells whether it did. */
   async follow(): Promise<boolean> {
-    if (this.#setup.stopping.aborted || !(await this.#follow?.())) return false;
-    await this.#adoptInstalled();
-    return true;
+    const { roots, say, stopping } = this.#setup;
+    const stock = this.#stock;
+    if (!stock || stopping.aborted) return false;
+    let hasInstalled = false;
+    for (const folder of this.#folders) {
+      const wanted = await wantedIn(roots.to, folder, (patterns) => this.#tracked(patterns));
+      if (!wanted || wanted.key === stock.installedFor[folder]) continue;
+      say('info', `The packages in ${roots.to} are behind ${wanted.file}. Running "${wanted.command}" there.`);
+      removeAll(this.#record);
+      const failure = await install(this.#setup, join(roots.to, folder), wanted.command);
+      if (failure) say('warn', `That failed, so the checks run on the packages as they are:\n${failure.output}`);
+      this.#isUnsound ||= failure !== undefined;
+      stock.installedFor[folder] = wanted.key;
+      hasInstalled = true;
+    }
+    if (hasInstalled) await this.#adoptInstalled(stock);
+    return (await this.#setUp(stock)) || hasInstalled;
   }
 
   /** Installs from nothing, as in a teammate's clone. Returns the install that failed, if one did. */
   async reinstall(): Promise<CheckResult | undefined> {
-    const folders = this.paths.filter(isPackages);
-    this.#seals = undefined;
+    const [stock, folders] = [this.#stock, this.#sealed.filter(isPackages)];
+    removeAll(this.#record);
+    this.#stock = undefined;
     const failure = await installAnew(this.#setup, folders);
-    if (!failure) await this.#adoptInstalled();
-    return failure;
+    if (failure || !stock) return failure;
+    await this.#adoptInstalled((this.#stock = stock));
+    this.#seal();
+    return undefined;
   }
 
-  /** False where only a new install can bring a package back. */
-  async #repair(sealed: Seals): Promise<boolean> {
+  /** Undoes all that was written in the packages, and takes over the checkout's. Tells whether it copied any. */
+  async #repair(source: Seals): Promise<boolean> {
     const { roots, stopping } = this.#setup;
-    const found = sealsOf(roots.to, this.paths.filter(isPackages));
-    for (const path of found.keys()) if (!sealed.has(path)) removeAll(join(roots.to, path));
-    const broken = [...sealed].flatMap(([path, seal]) => (found.get(path) === seal ? [] : path));
-    if (broken.length === 0) return true;
-    if (this.#hasInstalled) return false;
-    for (const path of broken) await mirror(roots, path, stopping);
-    this.#seal();
+    const stock = this.#stock;
+    const found = stock ? sealsOf(roots.to, this.#sealed) : {};
+    for (const path of Object.keys(found)) if (!stock?.seals[path]) removeAll(join(roots.to, path));
+    const broken = stock && [
+      ...differing(stock.seals, found).filter((path) => stock.seals[path]),
+      ...differing(stock.source, source),
+    ];
+    if (broken?.length === 0) return false;
+    removeAll(this.#record);
+    // The checkout has no copy of what a command made, so that starts over.
+    const isCopy = broken && !stock.installed;
+    for (const path of isCopy ? [] : this.#sealed)
+      if (!this.#local.packages.includes(path)) removeAll(join(roots.to, path));
+    for (const path of isCopy ? new Set(broken) : this.#local.packages) {
+      const folder = this.#local.packages.find((each) => `${path}/`.startsWith(`${each}/`));
+      if (folder && has(roots.to, dirname(folder))) await mirror(roots, path, stopping, path !== folder);
+    }
+    this.#stock = { version: 1, source, seals: {}, installedFor: {}, made: [] };
     return true;
   }
 
-  async #adoptInstalled(): Promise<void> {
-    const installed = (await this.#clone.untracked()).filter(isPackages);
-    this.paths = [...new Set([...this.paths, ...installed])];
-    this.#hasInstalled = true;
-    this.#seal();
+  async #setUp(stock: Stock): Promise<boolean> {
+    const { roots, say } = this.#setup;
+    const { setupCmd, workspace } = this.#needs;
+    if (!setupCmd) return false;
+    const cwd = join(roots.to, workspace);
+    // An editable install follows its sources by itself.
+    const words = setupCmd.flatMap(
+      (each) => each.replace(/ (-e|--editable)[ =]\S+/g, '').match(/[^\s'"=;&|[\]]+/g) ?? [],
+    );
+    const named = words.map((word) => resolve(cwd, word)).filter((path) => isInside(roots.to, path));
+    const patterns = [...MANIFESTS, ...PINS, ...literal(named.map((path) => relativePath(roots.to, path) || '.'))];
+    const inputs =
+      words.length > 0 ? await git(this.#clone.repo, ['ls-files', '--stage', '--', ...patterns]) : undefined;
+    const key = inputs === undefined ? undefined : digest(JSON.stringify([setupCmd, inputs]));
+    if (key === stock.madeFor && (key !== undefined || stock.made.length === 0)) return false;
+
+    removeAll(this.#record);
+    for (const path of stock.made) removeAll(join(roots.to, path));
+    const before = new Set(await this.#clone.untracked());
+    let failure: CheckResult | undefined;
+    for (const command of setupCmd) {
+      say('info', `Running "${command}" in ${roots.to} (--setup-cmd).`);
+      if ((failure = await install(this.#setup, cwd, command))) break;
+    }
+    stock.made = (await this.#clone.untracked()).filter((path) => !before.has(path));
+    stock.madeFor = failure ? '' : key;
+    stock.installed ??= [];
+    this.failure =
+      failure &&
+      new RalphError(
+        `The setup command "${failure.name}" failed:\n${failure.output}`,
+        'Fix the error above, or --setup-cmd.',
+      );
+    return true;
+  }
+
+  /** An install may have undone what the setup wrote among the packages. */
+  async #adoptInstalled(stock: Stock): Promise<void> {
+    stock.installed = (await this.#clone.untracked()).filter(isPackages);
+    stock.madeFor &&= '';
   }
 
   #seal(): void {
-    this.#seals = sealsOf(this.#setup.roots.to, this.paths.filter(isPackages));
+    if (!this.#stock) return;
+    this.#stock.seals = sealsOf(this.#setup.roots.to, this.#sealed);
+    if (!this.#isUnsound) replaceFile(this.#record, JSON.stringify(this.#stock));
+  }
+
+  get #sealed(): string[] {
+    return [...new Set([...this.#local.packages, ...(this.#stock?.installed ?? []), ...(this.#stock?.made ?? [])])];
   }
 
   /** Where a lock file may stand. */
-  #folders(): string[] {
+  get #folders(): string[] {
     const { workspace } = this.#needs;
-    return [
-      ...new Set(['.', ...foldersAbove(workspace), workspace || '.', ...this.paths.filter(isPackages).map(dirname)]),
-    ];
+    const withPackages = this.#sealed.filter(isPackages).map((path) => posix.dirname(path));
+    return [...new Set(['.', ...foldersAbove(workspace), workspace || '.', ...withPackages])];
   }
 
-  /** The tree's own version of a file counts, where it has one. */
-  async #trackedAmong(paths: readonly string[]): Promise<string[]> {
-    const files = paths.filter((path) => !isPackages(path));
-    return files.length > 0 ? fields(await git(this.#clone.repo, ['ls-files', '-z', '--', ...literal(files)])) : [];
+  async #tracked(patterns: readonly string[]): Promise<string[]> {
+    return fields(await git(this.#clone.repo, ['ls-files', '-z', '--', ...patterns]));
   }
 }
