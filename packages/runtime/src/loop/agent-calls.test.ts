@@ -162,7 +162,7 @@ test('usage is told for each call, each phase and the run', async () => {
   assert.match(terminal.stdout.text, /reviewer: approved · .* · 500 tokens · \$0\.13/);
   assert.match(
     terminal.stdout.text,
-    /1\. One .* 2\.5k +\$0\.63\n.*2\. Two .* 1\.5k +\$0\.38\n +Total .* 4\.0k +\$1\.00/,
+    /1\. One .* 2\.5k +\$0\.63\n.*2\. Two .* 1\.5k +\$0\.38\n.* Total .* 4\.0k +\$1\.00/,
   );
 });
 

@@ -227,7 +227,7 @@ test('a diff too large for a prompt is handed over as a file, which is removed a
   const seen = join(folderWith(), 'seen');
   const agent = scriptedAgent({
     coder: [{ write: { big: `${'a line of text\n'.repeat(5000)}LAST-LINE\n` } }],
-    reviewer: [{ run: `grep -q '^+LAST-LINE' .git/ralph/plans/*/scratch/1.diff && touch ${seen}` }],
+    reviewer: [{ run: `grep -q '^+LAST-LINE' ${repo.root}/.git/ralph/plans/*/scratch/1.diff && touch ${seen}` }],
   });
   assert.equal((await runIn(repo, agent, { roles: ['reviewer'] })).outcome, 'done');
   const [{ prompt }] = agent.calls('reviewer');

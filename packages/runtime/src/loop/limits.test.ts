@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { CLAIM, scriptedAgent, type Step } from '../../../../tools/fixtures/agent.js';
+import { writeFiles } from '../../../../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 
 const FAILS: Step = { run: 'echo $$ > broken' };
@@ -106,8 +107,8 @@ for (const option of ['iterationTimeout', 'idleTimeout']) {
     const repo = plannedRepository(['One']);
     const hangs = {
       name: 'hangs',
-      call: ({ signal }: { signal: AbortSignal }) => {
-        repo.write({ a: '1' });
+      call: ({ signal, cwd }: { signal: AbortSignal; cwd: string }) => {
+        writeFiles(cwd, { a: '1' });
         return new Promise<{ message: string }>((end) =>
           signal.addEventListener('abort', () => end({ message: CLAIM })),
         );

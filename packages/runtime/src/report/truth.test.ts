@@ -69,12 +69,14 @@ test('a clone has the whole review of a phase, within its limits and without sec
   const agent = scriptedAgent({
     coder: [
       { write: { cart: 'one\n', large: 'line\n'.repeat(30_000) }, say: '<summary>Began.</summary>' },
-      { write: { cart: 'two hunter2-hunter2\n' }, say: `<summary>Ended.</summary>${CLAIM}` },
+      { write: { cart: 'two swordfish-swordfish\n' }, say: `<summary>Ended.</summary>${CLAIM}` },
     ],
     reviewer: [{ say: `Sound,\nbut for hunter2-hunter2.\n${APPROVE}` }],
     architect: [{ say: `It hangs together.\n${APPROVE}` }],
   });
   await runIn(repo, agent, { roles: ['coder', 'reviewer', 'architect'] });
+  // A secret that the run knew of would have been refused.
+  repo.env.SHOP_PASSWORD = 'swordfish-swordfish';
   const [cart, tax, closing] = (await planIn(cloneOf(repo))).phases;
   assert.deepEqual(
     [cart.description, cart.criteria, cart.summaries],

@@ -117,6 +117,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
         bullets([
           ...(terms.allow.checkChanges ? [] : [KEEP_CHECKS]),
           'Leave git to Ralph: do not commit, switch branch or rewrite history. Do not start Ralph.',
+          'Ralph checks a clean copy of what git would commit. Nothing that git ignores is in it, such as build output or an edit in node_modules.',
           'Add no secrets and no .env files.',
           ...(planPath ? ["Do not edit the plan or Ralph's files beside it. Ralph ticks the phase."] : []),
         ]),

@@ -41,6 +41,7 @@ test('the next command carries what the run was given, as flags or as variables'
     `--verify-cmd=${CHECK}`,
     "--verify-cmd=echo 'it''s'",
     '--diff-stat=false',
+    '--sandbox=false',
   ]);
 });
 

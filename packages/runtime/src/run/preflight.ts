@@ -62,11 +62,9 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   await refuseOverlookedState(job, repo);
   const dirty = others.filter((path) => !job.unseen.includes(path));
   const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path));
-  if (taken.length < dirty.length && !job.settings.worktree)
-    throw notClean(
-      dirty.filter((path) => !taken.includes(path)),
-      plan,
-    );
+  const left = dirty.filter((path) => !taken.includes(path));
+  if (left.length > 0 && !job.settings.worktree) throw notClean(left, plan);
+  if (left.length > 0) session.say('info', `Not committed, so the agent will not see them: ${listSome(left)}.`);
   const excluded = exclude();
   if (excluded) session.warn(excluded);
   if (commit === undefined) await refuseSecrets(job, repo);

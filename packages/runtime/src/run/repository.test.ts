@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import { CLAIM } from '../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { attemptsIn, planOf, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import { planOf, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { findRepo } from '../git/repo.js';
 import { restorePaths } from '../git/tree.js';
@@ -32,23 +32,34 @@ test('a plan and a contract that are links are ticked, paused and committed in t
   assert.equal((await runIn(repo, undefined, WORKS)).outcome, 'paused');
 });
 
-test('an agent that commits and then leaves the branch loses no commit, and loosens no limit', async () => {
+test('an agent that commits in the checkout and then leaves the branch loses no commit, and loosens no limit', async () => {
   const repo = plannedRepository(['One'], { 'constraints.json': { maxFilesChanged: 1 } });
   repo.git('branch', 'old');
   const script = `echo 1 > precious; git add precious; ${COMMIT} -m mine; git checkout -q old; echo {} > constraints.json`;
-  const { message } = await runIn(repo, undefined, claims(script));
+  const { message } = await runIn(repo, undefined, { ...claims(script), worktree: false });
   assert.match(message, /switched to branch old/);
-  assert.match(repo.git('log', '--format=%s', ...attemptsIn(repo)), /^mine$/m);
+  assert.match(repo.git('reflog', 'main'), /: mine$/m);
   assert.match(repo.read('constraints.json'), /maxFilesChanged/);
   assert.equal(repo.git('status', '--porcelain'), '');
 });
 
-test('a phase that is added during the final verification is done before the plan closes', async () => {
+test('a phase that the user commits during the final verification is done before the plan closes', async () => {
   const repo = plannedRepository(['One']);
-  const adds = 'if grep -q "x. One" PRD.md && ! grep -q Two PRD.md; then echo "- [ ] Two" >> PRD.md; fi';
-  const { outcome } = await runIn(repo, undefined, { ...WORKS, verifyCmd: [adds] });
-  assert.equal(outcome, 'done');
+  const onEvent = ({ type, scope }) => {
+    if (type === 'verify_start' && scope === 'final' && !repo.read('PRD.md').includes('Two'))
+      repo.commit('one more', { 'PRD.md': `${repo.read('PRD.md')}- [ ] Two\n` });
+  };
+  assert.equal((await runIn(repo, undefined, WORKS, { onEvent })).outcome, 'done');
   assert.match(repo.git('show', 'HEAD:PRD.md'), /\[x\] Two/);
+});
+
+test('a phase that the user saves during a run is committed and done', async () => {
+  const repo = plannedRepository(['One']);
+  const onEvent = ({ type }) => {
+    if (type === 'role_start' && !repo.read('PRD.md').includes('Two')) repo.write({ 'PRD.md': planOf('One', 'Two') });
+  };
+  assert.equal((await runIn(repo, undefined, WORKS, { onEvent })).outcome, 'done');
+  assert.match(repo.git('show', 'HEAD:PRD.md'), /\[x\] One\n- \[x\] Two/);
 });
 
 test('a file that the user has told git to skip stays in the commits', async () => {
@@ -103,10 +114,15 @@ test('a prompt may have a plan ticked by hand, unless Ralph has begun that plan'
 
 test("another git's brief hold on the index is outwaited", async () => {
   const repo = plannedRepository(['One']);
-  const lets = 'if [ -e .git/tried ]; then rm -f .git/index.lock; elif [ -e .git/index.lock ] && [ $1 = add ]; then';
+  const lets =
+    'if [ -e .git/tried ]; then rm -f .git/index.lock; elif [ -e .git/index.lock ] && echo "$*" | grep -q -e --ff-only; then';
   const script = `#!/bin/sh\nPATH='${repo.env.PATH}'\n${lets} [ -e .git/once ] && touch .git/tried; touch .git/once; fi\nexec git "$@"\n`;
   const env = { ...repo.env, PATH: `${folderWith({ git: script })}:${repo.env.PATH}` };
-  const { outcome, message } = await runIn({ ...repo, env }, undefined, claims('touch a .git/index.lock'));
+  const { outcome, message } = await runIn(
+    { ...repo, env },
+    undefined,
+    claims(`touch a '${repo.root}/.git/index.lock'`),
+  );
   assert.equal(outcome, 'done', message);
 });
 

@@ -79,17 +79,17 @@ test('a stop parks the attempt and leaves a clean tree, and the next run picks i
   assert.equal(repo.git('show', 'HEAD:kept'), 'work');
 });
 
-test('edits to the plan get a commit of their own, and any other edit refuses the start and stays', async () => {
+test('edits to the plan get a commit of their own, and any other edit stays, and refuses a start in the checkout', async () => {
   const repo = plannedRepository(['One']);
   repo.write({ 'PRD.md': '- [ ] Other\n', 'mine.txt': 'mine' });
   const agent = writes('a');
-  const refused = await runIn(repo, agent);
+  const refused = await runIn(repo, agent, { worktree: false });
   assert.equal(refused.exitCode, 1);
-  assert.match(`${refused.message} ${refused.remedy}`, /mine\.txt.*stash.*--worktree.*--no-auto-commit/);
+  assert.match(`${refused.message} ${refused.remedy}`, /mine\.txt.*stash.*--no-auto-commit.*Without --no-worktree/);
   assert.deepEqual([repo.subjects(), repo.git('status', '--porcelain')], [['start'], 'M PRD.md\n?? mine.txt']);
 
-  repo.write({ 'mine.txt': null });
-  await runIn(repo, agent);
+  assert.match((await runIn(repo, agent)).notices, /the agent will not see them: mine\.txt/);
+  assert.equal(repo.git('status', '--porcelain'), '?? mine.txt');
   assert.deepEqual(repo.subjects().slice(1, 3), ['Ralph: plan', 'Ralph iter 1: completed phase 1 - Other']);
 });
 

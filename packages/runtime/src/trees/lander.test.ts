@@ -3,11 +3,10 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { agentThat, failingCommits, worktreesOf } from '../../../../tools/fixtures/lanes.js';
+import { agentThat, failingCommits } from '../../../../tools/fixtures/lanes.js';
 import { attemptsIn, CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 
-const inWorktree = (repo, agent, options = {}, request = {}) =>
-  runIn(repo, undefined, { worktree: true, ...options }, { agent, ...request });
+const inClone = (repo, agent, options = {}, request = {}) => runIn(repo, undefined, options, { agent, ...request });
 const waitingBranches = (repo) => repo.git('branch', '--format=%(refname:short)', '--list', 'ralph/*');
 const work = (repo) => repo.subjects().map((subject) => subject.replace(/^Ralph iter \d+: /, ''));
 
@@ -46,12 +45,12 @@ test("work lands on top of the user's commit, and their staged, edited and new f
   });
   repo.write({ staged: '1', edited: '1', new: '1' });
   repo.git('add', 'staged');
-  const { outcome, message, events } = await inWorktree(repo, agent);
+  const { outcome, message, events } = await inClone(repo, agent);
   assert.equal(outcome, 'done', message);
   assert.deepEqual(work(repo), ['start', 'meanwhile', 'completed phase 1 - One', 'closed the plan']);
   assert.equal(events.filter(verified('change')).length, 2);
   assert.equal(repo.git('status', '--porcelain'), 'M edited\nM  staged\n?? new');
-  assert.deepEqual([worktreesOf(repo), attemptsIn(repo), agent.turns[0].tree.has('.')], [[], [], false]);
+  assert.deepEqual(attemptsIn(repo), []);
 });
 
 test('work that passes alone and fails on the new tip goes back to the agent', async () => {
@@ -62,7 +61,7 @@ test('work that passes alone and fails on the new tip goes back to the agent', a
     if (number === 1) repo.commit('rename', { old: null, new: '' });
     else assert.deepEqual(work(repo), ['start', 'rename']);
   });
-  assert.equal((await inWorktree(repo, agent, { verifyCmd: [check] })).outcome, 'done');
+  assert.equal((await inClone(repo, agent, { verifyCmd: [check] })).outcome, 'done');
   assert.match(agent.turns[1].prompt, /NO old[^]*not together with what has landed/);
   assert.deepEqual([repo.read('uses'), failingCommits(repo, check)], ['new', []]);
 });
@@ -75,7 +74,7 @@ test('a text conflict goes back to the agent, and its markers never land', async
     if (number === 2) assert.match(tree.read('file'), /^<{7}.*\nuser\n={7}\nagent\n>{7}/);
     if (number === 3) tree.write({ file: 'user and agent\n' });
   });
-  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
+  assert.equal((await inClone(repo, agent)).outcome, 'done');
   for (const { prompt } of agent.turns.slice(1)) assert.match(prompt, /Resolve the conflict markers in file/);
   assert.deepEqual([repo.read('file'), repo.read('other'), agent.turns.length], ['user and agent\n', 'kept', 3]);
   assert.doesNotMatch(repo.git('log', '-p', '--', 'file'), /<{7}/);
@@ -85,7 +84,7 @@ test('a plan is not closed on a commit that arrived after its final verification
   const repo = plannedRepository(['One']);
   const agent = agentThat(({ tree, title }) => tree.write(title === 'One' ? { a: '1' } : { broken: null }));
   const breaks = once(verified('final'), () => repo.commit('break it', { broken: 'late' }));
-  assert.equal((await inWorktree(repo, agent, {}, breaks)).outcome, 'done');
+  assert.equal((await inClone(repo, agent, {}, breaks)).outcome, 'done');
   assert.deepEqual(work(repo).slice(2), ['break it', 'repair the plan', 'closed the plan']);
   assert.deepEqual(failingCommits(repo, CHECK), ['break it']);
 });
@@ -96,16 +95,16 @@ test("where the user's edit is in the way the work waits on a branch, and no run
     tree.write({ file: 'agent' });
     repo.write({ file: 'user' });
   });
-  const blocked = await inWorktree(repo, agent);
+  const blocked = await inClone(repo, agent);
   const branch = waitingBranches(repo);
   assert.deepEqual([blocked.exitCode, blocked.verified], [1, false]);
   assert.match(blocked.message, new RegExp(`waits on the branch ${branch},[^]*\\sfile\\n`));
-  assert.deepEqual([work(repo), repo.read('file'), worktreesOf(repo)], [['start'], 'user', []]);
-  assert.match((await inWorktree(repo, agent)).message, /has not been merged/);
+  assert.deepEqual([work(repo), repo.read('file')], [['start'], 'user']);
+  assert.match((await inClone(repo, agent)).message, /has not been merged/);
 
   repo.git('stash');
   repo.git('merge', branch);
-  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
+  assert.equal((await inClone(repo, agent)).outcome, 'done');
   assert.deepEqual([repo.read('file'), agent.turns.length], ['agent', 1]);
 });
 
@@ -115,7 +114,7 @@ test('an ignored file of the user is not overwritten either', async () => {
     tree.write({ notes: 'agent' });
     repo.write({ notes: 'user', '.gitignore': 'notes\n' });
   });
-  assert.match((await inWorktree(repo, agent)).message, /waits on the branch/);
+  assert.match((await inClone(repo, agent)).message, /waits on the branch/);
   assert.equal(repo.read('notes'), 'user');
 });
 
@@ -126,7 +125,7 @@ test('where the user has switched branch, work lands on the one on which the run
     repo.git('switch', '-c', 'other');
     repo.commit('elsewhere', { b: '1' });
   });
-  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
+  assert.equal((await inClone(repo, agent)).outcome, 'done');
   assert.deepEqual([work(repo), repo.has('a'), repo.git('status', '--porcelain')], [['start', 'elsewhere'], false, '']);
   repo.git('switch', 'main');
   assert.deepEqual(work(repo), ['start', 'completed phase 1 - One', 'closed the plan']);
@@ -139,7 +138,7 @@ test('a commit that the user resets away during the landing does not come back',
   const reset = `env -u GIT_DIR -u GIT_INDEX_FILE git -C '${repo.root}' reset -q --hard HEAD~1`;
   repo.write({ '.git/hooks/pre-commit': `#!/bin/sh\nif [ -e '${flag}' ]; then rm '${flag}'; ${reset}; fi\n` });
   const agent = agentThat(({ tree }) => tree.write({ a: '1' }));
-  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
+  assert.equal((await inClone(repo, agent)).outcome, 'done');
   assert.deepEqual([work(repo), repo.has('regret')], [['start', 'completed phase 1 - One', 'closed the plan'], false]);
 });
 
@@ -152,7 +151,7 @@ test('a landing outwaits another git that holds the index', async () => {
     tree.write({ a: '1' });
     writeFileSync(lock, '');
   });
-  const { outcome, message } = await inWorktree({ ...repo, env }, agent);
+  const { outcome, message } = await inClone({ ...repo, env }, agent);
   assert.deepEqual([outcome, waitingBranches(repo), repo.read('a')], ['done', '', '1'], message);
 });
 
@@ -162,7 +161,7 @@ test('a phase that the user has ticked meanwhile lands nothing, and its attempt 
     tree.write({ a: 'agent' });
     repo.commit('did it myself', { 'PRD.md': '# Shop\n\n- [x] One\n' });
   });
-  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
+  assert.equal((await inClone(repo, agent)).outcome, 'done');
   assert.deepEqual([repo.has('a'), repo.git('show', `${attemptsIn(repo)[0]}:a`)], [false, 'agent']);
 });
 
@@ -172,7 +171,7 @@ test("the agent's scratchpad, its new phases and the user's come through a move"
     tree.write({ a: '1', 'notes.md': 'remember', 'PRD.md': `${tree.read('PRD.md')}- [ ] Found\n` });
     repo.commit('meanwhile', { 'PRD.md': '# Shop\n\n- [ ] One\n- [ ] Wished\n' });
   });
-  assert.equal((await inWorktree(repo, agent, { planFile: 'notes.md', maxPhases: 1 })).outcome, 'max-phases');
+  assert.equal((await inClone(repo, agent, { planFile: 'notes.md', maxPhases: 1 })).outcome, 'max-phases');
   assert.equal(repo.git('show', 'HEAD:notes.md'), 'remember');
   assert.deepEqual(
     repo
@@ -190,25 +189,24 @@ test('a commit that breaks the survey of the new tip stops the run, with the att
     repo.commit('typo', { 'package.json': '{' });
   });
   const checks = [{ name: 'fine', run: () => Promise.resolve({ passed: true }) }];
-  const { exitCode, message } = await inWorktree(repo, agent, { verifyCmd: [] }, { checks });
-  assert.deepEqual([exitCode, worktreesOf(repo)], [1, []]);
+  const { exitCode, message } = await inClone(repo, agent, { verifyCmd: [] }, { checks });
+  assert.equal(exitCode, 1);
   assert.match(message, /package\.json/);
   assert.equal(repo.git('show', `${attemptsIn(repo)[0]}:a`), 'precious');
 });
 
-test('where git fails in the middle of a move, the worktree stays until the next run has saved its work', async () => {
+test('where git fails in the middle of a move, the next run saves the work', async () => {
   const repo = plannedRepository(['One']);
-  const { failing, begin } = withFailingGit(repo, '*cherry-pick*');
+  const { failing, begin } = withFailingGit(repo, '*merge-recursive*');
   const agent = agentThat(({ tree, number }) => {
     if (number > 1) return;
     tree.write({ a: 'precious' });
     repo.commit('meanwhile', { b: '1' });
     begin();
   });
-  assert.match((await inWorktree(failing, agent)).remedy, /Nothing is lost/);
-  assert.equal(worktreesOf(repo).length, 1);
-  assert.equal((await inWorktree(repo, agent)).outcome, 'done');
-  assert.deepEqual([repo.read('a'), repo.read('b'), worktreesOf(repo)], ['precious', '1', []]);
+  assert.match((await inClone(failing, agent)).remedy, /Nothing is lost/);
+  assert.equal((await inClone(repo, agent)).outcome, 'done');
+  assert.deepEqual([repo.read('a'), repo.read('b')], ['precious', '1']);
 });
 
 test('work that can neither land nor be kept on a branch is parked', async () => {
@@ -219,16 +217,16 @@ test('work that can neither land nor be kept on a branch is parked', async () =>
     repo.write({ a: 'user' });
     begin();
   });
-  assert.equal((await inWorktree(failing, agent)).exitCode, 1);
+  assert.equal((await inClone(failing, agent)).exitCode, 1);
   assert.equal(repo.git('show', `${attemptsIn(repo)[0]}:a`), 'precious');
   assert.match(repo.read('PRD.md'), /\[ \] One/);
 
-  // Even without the worktree, the next run lands the state that its journal holds.
-  for (const worktree of worktreesOf(repo)) rmSync(worktree, { recursive: true });
+  // Even without the clone, the next run lands the state that its journal holds.
+  rmSync(agent.turns[0].cwd, { recursive: true });
   repo.write({ a: null });
   const idle = agentThat(() => undefined);
-  assert.equal((await inWorktree(repo, idle)).outcome, 'done');
-  assert.deepEqual([repo.read('a'), worktreesOf(repo)], ['precious', []]);
+  assert.equal((await inClone(repo, idle)).outcome, 'done');
+  assert.equal(repo.read('a'), 'precious');
 });
 
 test.run();

@@ -29,10 +29,12 @@ function assertPrivate(repo, files = PRIVATE) {
   assert.equal(repo.git('status', '--porcelain'), '');
 }
 
-const run = (repo, play, options = {}) => runIn(repo, undefined, options, { agent: agentThat(play) });
+/** The checkout is the one work tree that holds all of the user's ignored files. */
+const run = (repo, play, options = {}) =>
+  runIn(repo, undefined, { worktree: false, ...options }, { agent: agentThat(play) });
 
 for (const worktree of [false, true]) {
-  test(`what a rewritten .gitignore uncovers stays out of this phase and the next${worktree ? ', from a worktree' : ''}`, async () => {
+  test(`what a rewritten .gitignore uncovers stays out of this phase and the next${worktree ? ', from a clone' : ''}`, async () => {
     const repo = withPrivateFiles(['One', 'Two']);
     const play = ({ tree, title }) => tree.write({ ...SCAFFOLD, [title]: '1', 'config/app.json': '{}' });
     const { outcome, message, notices, iterations } = await run(repo, play, { worktree });
@@ -56,7 +58,7 @@ test("an attempt with the agent's own commits is pushed without them, and picked
     tree.git('checkout', '-q', '--detach');
   };
   await run(repo, commits, { push: true });
-  assert.match(origin.git('log', '--format=%s', ...attemptsIn(origin)), /more\nscaffold/);
+  assert.equal(origin.git('show', `${attemptsIn(origin)[0]}:b`), '1');
   await run(repo, ({ tree }) => tree.write({ ...SCAFFOLD, broken: '1', c: '1' }), { push: true, maxIterations: 1 });
 
   const newer = { ...PRIVATE, '.env': 'PORT=PRIVATE2', 'data/shop [1].db': 'PRIVATE more rows' };

@@ -19,7 +19,7 @@ const EMPTY = { '.bashrc': '', '.env': '', '.mcp.json': '', '.claude/commands': 
 const workIn = (repo) =>
   repo.git('ls-files', ':!PRD.md', ':!progress.*', ':!failure.json', ':!ralph_log.md', ':!.ralph');
 
-for (const options of [{}, { worktree: true }]) {
+for (const options of [{ worktree: false }, { worktree: true }]) {
   test(`a tool's leftovers tick nothing, and are in no commit, with ${JSON.stringify(options)}`, async () => {
     const repo = plannedRepository(['One']);
     const agent = agentThat(({ tree, number }) => tree.write({ ...KEPT, ...EMPTY, ...(number > 1 && { a: '1' }) }));

@@ -29,6 +29,8 @@ export async function dropLeftovers(
   }
 
   if (unwanted.length > 0) journal.write({ unseen: [...journal.data.unseen, ...unwanted] });
+  // In the checkout they stay, and the user would commit them next.
+  if (journal.data.index === undefined) excludeLocally(repo, unwanted, HEADING);
   await resetPaths(repo, change.base, unwanted);
   await restorePaths(repo, change.base, empty);
   return [

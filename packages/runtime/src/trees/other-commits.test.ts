@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
-import { attemptsIn, planOf, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import { planOf, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { originOf } from '../../../../tools/fixtures/remote.js';
 
 const run = (repo, play, options = {}, request = {}) =>
@@ -32,24 +32,21 @@ function at(matches, act) {
   return { onEvent: (event) => void (!done && matches(event) && ((done = true), act())) };
 }
 
-for (const who of ['the user', 'the agent']) {
-  for (const push of [false, true]) {
-    test(`a commit that ${who} pulls stays on the branch${push ? ', with --push' : ''}`, async () => {
-      const { repo, publish } = clones();
-      const play = ({ tree }) => {
-        tree.write({ a: '1' });
-        publish();
-        (who === 'the user' ? repo : tree).git('pull', '-q', '--ff-only');
-      };
-      const { outcome, message, notices } = await run(repo, play, { push });
-      assert.equal(outcome, 'done', message);
-      assert.deepEqual(
-        [history(repo), authorOf(repo, 'theirs')],
-        [['start', 'published', 'One', 'closed the plan'], 'published'],
-      );
-      assert.match(notices, /goes on from \w+ "published"/);
-    });
-  }
+for (const push of [false, true]) {
+  test(`a commit that the user pulls stays on the branch${push ? ', with --push' : ''}`, async () => {
+    const { repo, publish } = clones();
+    const play = ({ tree }) => {
+      tree.write({ a: '1' });
+      publish();
+      repo.git('pull', '-q', '--ff-only');
+    };
+    const { outcome, message } = await run(repo, play, { push });
+    assert.equal(outcome, 'done', message);
+    assert.deepEqual(
+      [history(repo), authorOf(repo, 'theirs')],
+      [['start', 'published', 'One', 'closed the plan'], 'published'],
+    );
+  });
 }
 
 for (const how of ['--no-rebase', '--rebase']) {
@@ -88,7 +85,7 @@ for (const [moment, matches] of Object.entries(MOMENTS)) {
 test("the user's commit that overtakes Ralph's stays, and costs no agent call", async () => {
   const repo = plannedRepository(['One']);
   const commit = 'git -c user.name=u -c user.email=u@example.invalid commit-tree -p HEAD -m mine HEAD^{tree}';
-  const hook = `#!/bin/sh\nmkdir .git/once 2> /dev/null || exit 0\ngit update-ref -m commit HEAD $(${commit})\n`;
+  const hook = `#!/bin/sh\nunset GIT_DIR GIT_INDEX_FILE\ncd '${repo.root}'\nmkdir .git/once 2> /dev/null || exit 0\ngit update-ref -m commit HEAD $(${commit})\n`;
   repo.write({ '.git/hooks/pre-commit': hook });
   const { outcome, iterations } = await run(repo, ({ tree }) => tree.write({ a: '1' }));
   assert.deepEqual([outcome, iterations, history(repo)], ['done', 1, ['start', 'mine', 'One', 'closed the plan']]);
@@ -99,62 +96,77 @@ test("the user's commit while Ralph asks the remote for its tip stays", async ()
   const commit = 'echo 1 > mine; git add mine; git -c user.name=u -c user.email=u@example.invalid commit -qm mine mine';
   const script = `#!/bin/sh\nPATH='${repo.env.PATH}'\ncase "$*" in *ls-remote*) rm .git/due 2> /dev/null && { ${commit}; };; esac\nexec git "$@"\n`;
   const env = { ...repo.env, PATH: `${folderWith({ git: script })}:${repo.env.PATH}` };
-  const play = ({ tree }) => void (tree.write({ a: '1', '.git/due': '' }), publish());
-  assert.match((await run({ ...repo, env }, play, { push: true })).message, /gained commits while you committed/);
+  const play = ({ tree }) => void (tree.write({ a: '1' }), repo.write({ '.git/due': '' }), publish());
+  const first = await run({ ...repo, env }, play, { push: true });
   const { outcome, iterations } = await run(repo, play, { push: true });
-  assert.deepEqual([outcome, iterations, authorOf(origin, 'mine')], ['done', 0, 'mine']);
+  assert.deepEqual([outcome, first.iterations + iterations, authorOf(origin, 'mine')], ['done', 1, 'mine']);
 });
 
-test("a commit that takes all of the agent's work along is judged as its change, named, and kept", async () => {
-  const repo = plannedRepository(['One']);
-  const { outcome, notices } = await run(repo, () => repo.commit('my words\n\nAnd my reasons.', { a: '1' }));
-  assert.deepEqual([outcome, history(repo)], ['done', ['start', 'One', 'closed the plan']]);
-  for (const text of [notices, repo.read('ralph_log.md')]) assert.match(text, /Took \w+ "my words" off the branch/);
-  assert.match(repo.git('log', ...attemptsIn(repo)), /And my reasons/);
-});
+for (const worktree of [true, false]) {
+  const place = worktree ? 'its clone' : 'the checkout';
 
-test('a commit without the mark of the run gets past no guard', async () => {
-  const repo = plannedRepository(['One'], { 'sum.js': '1', 'sum.test.js': "test('sums', () => assert(sum));" });
-  const play = ({ tree }) => {
-    repo.commit('drop the test', { 'sum.test.js': null });
-    tree.write({ a: '1' });
+  test(`what an agent commits in ${place} is judged as its change`, async () => {
+    const repo = plannedRepository(['One']);
+    const { outcome, notices } = await run(repo, ({ tree }) => tree.commit('my words', { a: '1' }), { worktree });
+    assert.deepEqual([outcome, history(repo), repo.read('a')], ['done', ['start', 'One', 'closed the plan'], '1']);
+    if (!worktree) assert.match(notices, /Took \w+ "my words" off the branch/);
+  });
+
+  test(`an agent's commit in ${place} gets past no guard`, async () => {
+    const repo = plannedRepository(['One'], { 'sum.js': '1', 'sum.test.js': "test('sums', () => assert(sum));" });
+    const play = ({ tree }) => {
+      tree.commit('drop the test', { 'sum.test.js': null });
+      tree.write({ a: '1' });
+    };
+    await run(repo, play, { maxIterations: 1, worktree });
+    assert.match(repo.read('ralph_log.md'), /Refused \(removed-tests\)/);
+    assert.ok(repo.git('show', 'HEAD:sum.test.js'));
+  });
+}
+
+test('an agent that resets its clone to the remote costs the branch no finished phase', async () => {
+  const { repo } = clones(['One', 'Two']);
+  const play = ({ tree, title, number }) => {
+    if (title === 'Two' && number === 1) tree.git('reset', '-q', '--hard', 'origin/main');
+    tree.write({ [title]: '1', ...(number > 1 && { One: '1' }) });
   };
-  await run(repo, play, { maxIterations: 1 });
-  assert.match(repo.read('ralph_log.md'), /Refused \(removed-tests\)/);
-  assert.ok(repo.git('show', 'HEAD:sum.test.js'));
+  await run(repo, play, { verifyCmd: ['test ! -e Two || test -e One'] });
+  assert.deepEqual([history(repo), repo.read('One')], [['start', 'One', 'Two', 'closed the plan'], '1']);
 });
 
-test('what an agent has pushed stays, without its ticks, and the checks cover it', async () => {
+const IN_CHECKOUT = { worktree: false };
+
+test('what an agent has pushed from the checkout stays and stops the run, and its ticks do not count', async () => {
   const { repo } = clones(['One', 'Two']);
   const titles = [];
-  const play = ({ tree, title, number }) => {
-    titles.push(title);
-    if (title === 'Two' || number > 1) return tree.write({ [title]: '2', broken: null });
+  const play = ({ tree, title }) => {
+    if (titles.push(title) > 1) return tree.write({ [title]: '2', broken: null });
     tree.commit('by the agent', { broken: '1', One: '1', 'PRD.md': planOf('One', 'Two').replaceAll('[ ]', '[x]') });
     tree.git('push', '-q');
   };
-  assert.equal((await run(repo, play)).outcome, 'done');
+  assert.match((await run(repo, play, IN_CHECKOUT)).message, /"by the agent" came onto the branch/);
+  assert.equal((await run(repo, play, IN_CHECKOUT)).outcome, 'done');
   assert.deepEqual(
-    [titles, history(repo)],
+    [titles, history(repo).slice(0, 2)],
     [
       ['One', 'One', 'Two'],
-      ['start', 'by the agent', 'One', 'Two', 'closed the plan'],
+      ['start', 'by the agent'],
     ],
   );
 });
 
-test('an agent that pushes and then leaves the branch does not take its commit off it', async () => {
+test('an agent that pushes from the checkout and then leaves the branch does not take its commit off it', async () => {
   const { repo } = clones();
   const play = ({ tree }) => {
     tree.commit('by the agent', { a: '1' });
     tree.git('push', '-q');
     tree.git('checkout', '-qb', 'other');
   };
-  assert.match((await run(repo, play)).message, /switched to branch other/);
+  assert.match((await run(repo, play, IN_CHECKOUT)).message, /switched to branch other/);
   assert.deepEqual([history(repo).slice(0, 2), repo.git('status', '--porcelain')], [['start', 'by the agent'], '']);
 });
 
-test('an agent that resets the branch to the remote costs it no finished phase', async () => {
+test('an agent that resets the checkout to the remote costs the branch no finished phase', async () => {
   const { repo, publish } = clones(['One', 'Two']);
   const play = ({ tree, title }) => {
     if (title === 'One') return tree.write({ One: '1' });
@@ -162,7 +174,7 @@ test('an agent that resets the branch to the remote costs it no finished phase',
     tree.git('fetch', '-q');
     tree.git('reset', '-q', '--hard', 'origin/main');
   };
-  assert.match((await run(repo, play)).message, /rewrote history/);
+  assert.match((await run(repo, play, IN_CHECKOUT)).message, /rewrote history/);
   assert.deepEqual(history(repo).slice(0, 2), ['start', 'One']);
 });
 
