@@ -28,10 +28,10 @@ testOnBoth('a prompt commits only when asked to', async (ralph) => {
   assert.deepEqual(repo.subjects(), ['start', 'mine', 'ralph: iteration 1']);
 });
 
-testOnBoth('a dirty tree refuses a plan, unless nothing is to be committed', async (ralph) => {
+testOnBoth('a dirty tree refuses a plan under --no-worktree, unless nothing is to be committed', async (ralph) => {
   const repo = repositoryWith({ 'PRD.md': planOf('One') });
   repo.write({ 'draft.txt': 'mine' });
-  const args = ['run', ...coder({ write: { a: '1' } }).flags, '--verify-cmd=true'];
+  const args = ['run', ...coder({ write: { a: '1' } }).flags, '--verify-cmd=true', '--no-worktree'];
   assert.match((await exits(1, ralph(repo, args))).stderr, /draft\.txt/);
   await exits(0, ralph(repo, [...args, '--no-auto-commit']));
   assert.deepEqual([repo.subjects(), repo.read('draft.txt'), repo.read('a')], [['start'], 'mine', '1']);

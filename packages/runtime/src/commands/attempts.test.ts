@@ -116,7 +116,6 @@ test('never restores a tick', async () => {
   repo.git('reset', '-q', '--hard');
   const message = 'Ralph iter 9: killed\n\nRalph-Plan: PRD.md\n';
   await parkAttempt(await withIdentity(findRepo(repo.root, repo.env)!), {
-    tips: [],
     base: 'HEAD',
     tree,
     name: 'x/9',

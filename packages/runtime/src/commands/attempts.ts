@@ -1,14 +1,13 @@
-import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
-import { ATTEMPTS, carry, LOCAL_ONLY } from '../git/attempts.js';
+import { ATTEMPTS, LOCAL_ONLY, plainCommit } from '../git/attempts.js';
 import { diffTrees, pathsOf } from '../git/change.js';
-import { fields, git, type Repo } from '../git/git.js';
-import { openOperation, readHead } from '../git/head.js';
+import { git, gitError, tryGit, type Repo } from '../git/git.js';
+import { openOperation } from '../git/head.js';
 import { isOfPlan, refCommits } from '../git/history.js';
 import { treeWith } from '../git/overlay.js';
 import { withIdentity } from '../git/repo.js';
-import { literal, restorePaths, uncommittedPaths } from '../git/tree.js';
+import { uncommittedPaths, unmergedPaths, WRITING_EVERYWHERE } from '../git/tree.js';
+import { unseenInTheWay } from '../land/remote/obstacles.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { holderOf } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
@@ -69,20 +68,8 @@ export async function showAttempt(
   selection: Selection = {},
 ): Promise<{ attempt: ParkedAttempt; patch: string }> {
   const { workspace, repo, attempt } = await choose(name, selection);
-  const hidden = literal(ownPaths(attempt).filter((path) => path !== attempt.plan)).map((path) =>
-    path.replace(':(', ':(exclude,'),
-  );
-  const args = [
-    '-c',
-    'core.quotePath=false',
-    'diff-tree',
-    '-r',
-    '-M',
-    '--stat',
-    '--patch',
-    `${attempt.ref}^`,
-    attempt.ref,
-  ];
+  const hidden = ownPaths(attempt).flatMap((path) => (path === attempt.plan ? [] : `:(exclude,literal)${path}`));
+  const args = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', '--stat', '-p', `${attempt.ref}^`, attempt.ref];
   return { attempt, patch: redactorFor(workspace, selection.env).text(await git(repo, [...args, '--', ...hidden])) };
 }
 
@@ -95,19 +82,21 @@ export async function restoreAttempt(name: string | undefined, selection: Select
   const own = ownPaths(attempt);
   const omitted = changed.filter((path) => own.some((each) => overlap(path, each)));
   const files = changed.filter((path) => !omitted.includes(path));
-  const head = (await readHead(repo)).commit ?? base;
   const work = await treeWith(repo, `${attempt.ref}^{tree}`, { from: base, paths: omitted });
-  const { tree, conflicts } = await carry(await withIdentity(repo), { base, tree: work }, head);
-  const arriving = pathsOf((await diffTrees(repo, head, tree)).files);
 
-  const endangered = await endangeredBy(repo, arriving);
+  const dirty = (await uncommittedPaths(repo)).filter((path) => files.some((each) => overlap(path, each)));
+  const endangered = [...dirty, ...(await unseenInTheWay(repo, base, work))];
   if (endangered.length > 0) {
     throw new RalphError(
       `Restoring ${attempt.id} would overwrite uncommitted work in ${listSome(endangered)}.`,
       'Commit, stash or move that first. Nothing was changed.',
     );
   }
-  await restorePaths(repo, tree, arriving);
+  const named = await withIdentity(repo);
+  const args = [...WRITING_EVERYWHERE, 'cherry-pick', '--no-commit', await plainCommit(named, work, attempt.what, base)];
+  const { ok, stderr } = await tryGit(named, args);
+  const conflicts = await unmergedPaths(repo);
+  if (!ok && conflicts.length === 0) throw gitError(args, stderr);
   return { attempt, files, conflicts, changedPlan: omitted.includes(attempt.plan) };
 }
 
@@ -142,30 +131,8 @@ async function requireIdleTree(repo: Repo): Promise<void> {
     );
   }
   const operation =
-    openOperation(repo) ?? ((await git(repo, ['ls-files', '--unmerged'])) === '' ? undefined : 'conflict');
+    openOperation(repo) ?? ((await unmergedPaths(repo)).length > 0 && 'conflict');
   if (operation) throw new RalphError(`A ${operation} is open in this tree.`, 'Finish or abort it first.');
-}
-
-/** Whatever git does not hold, at or in the way of these paths. Git itself would replace an ignored file without a word. */
-async function endangeredBy(repo: Repo, paths: readonly string[]): Promise<string[]> {
-  const ignored = fields(
-    await git(repo, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']),
-  );
-  const dirty = (await uncommittedPaths(repo)).map((path) => path.replace(/\/$/, ''));
-  const inIgnoredFolder = (path: string): boolean =>
-    ignored.some((each) => each.endsWith('/') && path.startsWith(each)) && isOccupied(join(repo.root, path));
-  const touches = (each: string): boolean =>
-    paths.some((path) => (each.endsWith('/') ? each.startsWith(`${path}/`) : overlap(path, each)));
-  return [...new Set([...[...dirty, ...ignored].filter(touches), ...paths.filter(inIgnoredFolder)])];
-}
-
-function isOccupied(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    // A file stands where one of its folders belongs.
-    return true;
-  }
 }
 
 function overlap(a: string, b: string): boolean {

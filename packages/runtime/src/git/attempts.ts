@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { lookAt } from '../text/folders.js';
-import { answer, fields, git, gitError, tryGit, type Repo } from './git.js';
+import { answer, git, gitError, tryGit, type Repo } from './git.js';
 import { resolveCommit } from './head.js';
-import { NO_HOOKS } from './repo.js';
-import { resetPaths, stage, WRITING_EVERYWHERE } from './tree.js';
+import { resetPaths, stage, unmergedPaths, WRITING_EVERYWHERE } from './tree.js';
 import { inScratch } from './view.js';
 
 export const ATTEMPTS = 'refs/ralph/attempts/';
@@ -29,7 +28,7 @@ export async function parkAttempt(
   const parent = (await resolveCommit(repo, base)) ?? (await plainCommit(repo, base, 'Ralph: base of an attempt'));
   const commit = await plainCommit(repo, tree, message, parent);
   const ref = `${ATTEMPTS}${name}-${commit.slice(0, 7)}${secret ? LOCAL_ONLY : ''}`;
-  await git(repo, [...NO_HOOKS, 'update-ref', ref, commit]);
+  await git(repo, ['update-ref', ref, commit]);
   return ref;
 }
 
@@ -52,8 +51,7 @@ export async function carry(
     const args = [...WRITING_EVERYWHERE, 'merge-recursive', base, '--', onto, work];
     const env = { [`GITHEAD_${onto}`]: 'HEAD', [`GITHEAD_${work}`]: `${work.slice(0, 7)} (${CARRIED})` };
     const { ok, stderr } = await tryGit(view, args, { env });
-    const unmerged = ok ? [] : fields(await git(view, ['ls-files', '-z', '--unmerged']));
-    const conflicts = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
+    const conflicts = ok ? [] : await unmergedPaths(view);
     if (!ok && conflicts.length === 0) throw gitError(args, stderr);
     // A submodule has no file to hold markers, so it stays as the other commit has it.
     const isFile = (path: string): boolean => lookAt(join(view.root, path))?.isDirectory() === false;
@@ -63,6 +61,7 @@ export async function carry(
   });
 }
 
-function plainCommit(repo: Repo, tree: string, message: string, parent?: string): Promise<string> {
+/** Unsigned, since no branch is to hold it. */
+export function plainCommit(repo: Repo, tree: string, message: string, parent?: string): Promise<string> {
   return git(repo, ['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], { input: message });
 }

@@ -6,18 +6,13 @@ import { stream, type Streaming } from '../process/stream.js';
 import { clip, plain } from '../text/words.js';
 import { answer, git, gitError, tryGitPatiently, type Repo } from './git.js';
 import { despiteLocks } from './locks.js';
-import { NO_HOOKS } from './repo.js';
 import { gitEnvironment } from './settings.js';
 import { emptyTree } from './tree.js';
 
 /** Git writes this variable into the reflog, which later tells whether a killed run was the last to move HEAD. */
 export const REFLOG_MARK = { GIT_REFLOG_ACTION: 'ralph' } as const;
 
-/** Housekeeping would detach itself, only to be ended with the commit's other processes. */
-export const COMMIT: readonly string[] = [
-  ...['-c', 'gc.auto=0', '-c', 'maintenance.auto=false'],
-  ...['commit', '-q', '--allow-empty', '--cleanup=whitespace', '--file=-'],
-];
+export const COMMIT: readonly string[] = ['commit', '-q', '--allow-empty', '--cleanup=whitespace', '--file=-'];
 /** Time to type a passphrase, and in a run that is stopping, to touch a key. */
 const SIGNING_LIMITS = { ms: 5 * 60_000, graceMs: 5000 };
 
@@ -67,10 +62,9 @@ export async function gitThatSigns(
   args: readonly string[],
   { input = '', ...signing }: Signing & { input?: string },
 ): Promise<string | undefined> {
-  const command = [...NO_HOOKS, ...args];
   if (await answer(repo, ['config', '--get-regexp', '^(commit|tag)\\.(gpgsign|forcesignannotated)$']))
-    return (await withSigningProgram(repo, command, input, signing)).failure;
-  const { ok, stderr } = await tryGitPatiently(repo, command, { input });
+    return (await withSigningProgram(repo, [...args], input, signing)).failure;
+  const { ok, stderr } = await tryGitPatiently(repo, args, { input });
   return ok ? undefined : stderr.trim();
 }
 

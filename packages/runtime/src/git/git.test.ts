@@ -6,10 +6,10 @@ import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
 import { DIRECT } from '../process/launcher.js';
-import { parkAttempt, unparkAttempt } from './attempts.js';
+import { carry } from './attempts.js';
 import { streamBlobs } from './blobs.js';
 import { readBlobs } from './change.js';
-import { signingFault } from './commit.js';
+import { trySigning } from './commit.js';
 import { answer, holds, type Repo } from './git.js';
 import { isAncestor, readHead, resolveCommit } from './head.js';
 import { findRepo, withIdentity } from './repo.js';
@@ -43,7 +43,7 @@ const QUESTIONS: [subcommand: string, ask: (repo: Repo) => Promise<unknown>][] =
   ['check-ignore', (repo) => ignoredAmong(repo, ['a.log'])],
   ['cat-file', (repo) => readBlobs(repo, ['HEAD:a.txt'])],
   ['config', withIdentity],
-  ['config', (repo) => signingFault(repo, { launcher: DIRECT, signal: new AbortController().signal })],
+  ['config', (repo) => trySigning(repo, { launcher: DIRECT, signal: new AbortController().signal })],
   ['diff', (repo) => holds(repo, ['diff', '--quiet', 'HEAD'])],
   ['checkout-index', (repo) => restorePaths(repo, 'HEAD', ['a.txt'])],
 ];
@@ -107,12 +107,11 @@ test('an attempt that git fails to apply is not taken for one that no longer fit
   const { user, repo } = sample();
   const named = await withIdentity(repo);
   const tree = user.git('rev-parse', 'HEAD:src');
-  const ref = await parkAttempt(named, { base: 'HEAD', tree, tips: [], name: 'a', message: 'a', secret: false });
-  await assert.rejects(
-    unparkAttempt(failing(named, 'cherry-pick', 'exit 128'), ref, () => false),
-    FAILED,
-  );
-  assert.equal(await unparkAttempt(named, ref, () => false), true);
+  const attempt = { base: user.git('rev-parse', 'HEAD'), tree };
+  user.commit('later', { 'c.txt': 'three\n' });
+  const onto = user.git('rev-parse', 'HEAD');
+  await assert.rejects(carry(failing(named, 'merge-recursive', 'exit 128'), attempt, onto), FAILED);
+  assert.deepEqual((await carry(named, attempt, onto)).conflicts, []);
 });
 
 test('an odd path does not hide the ignored ones beside it', async () => {

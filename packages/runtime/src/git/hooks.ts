@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { git, type Repo } from './git.js';
 
 export async function hooksFolder(repo: Repo): Promise<string> {
@@ -8,6 +8,7 @@ export async function hooksFolder(repo: Repo): Promise<string> {
   return resolve(repo.root, await git(repo, ['rev-parse', '--git-path', 'hooks'], { env }));
 }
 
-export async function hasHook(repo: Repo, name: string): Promise<boolean> {
-  return existsSync(join(await hooksFolder(repo), name));
+/** Git passes over a hook that is not executable. Windows has no such mark. */
+export function isHook(path: string): boolean {
+  return existsSync(path) && (process.platform === 'win32' || (statSync(path).mode & 0o111) !== 0);
 }

@@ -1,7 +1,6 @@
 import { DIRECT } from '../process/launcher.js';
 import { stream } from '../process/stream.js';
-import { answer, type Repo } from './git.js';
-import { NO_HOOKS } from './repo.js';
+import { answer, git, type Repo } from './git.js';
 import { gitEnvironment } from './settings.js';
 
 /** Git would wait for 6,700, and each commit of a long plan holds a new copy of its log. */
@@ -13,9 +12,11 @@ const LOOSE_OBJECTS = 500;
  */
 export async function packObjects(repo: Repo, signal: AbortSignal): Promise<void> {
   const configured = Number((await answer(repo, ['config', '--int', 'gc.auto'])) ?? LOOSE_OBJECTS);
-  if (configured <= 0 || (await answer(repo, ['config', '--bool', 'maintenance.auto'])) === 'false') return;
+  // The last value is Ralph's own.
+  const isOff = (await git(repo, ['config', '--bool', '--get-all', 'maintenance.auto'])).split('\n').at(-2) === 'false';
+  if (configured <= 0 || isOff) return;
   // Packing the refs would lock them under another lane's commit.
   const settings = [`gc.auto=${Math.min(configured, LOOSE_OBJECTS)}`, 'gc.autoDetach=false', 'gc.packRefs=false'];
-  const args = [...NO_HOOKS, ...settings.flatMap((setting) => ['-c', setting]), 'gc', '--auto', '--quiet'];
+  const args = [...settings.flatMap((setting) => ['-c', setting]), 'gc', '--auto', '--quiet'];
   await stream(DIRECT, { purpose: 'commit', file: 'git', args, cwd: repo.root, env: gitEnvironment(repo), signal });
 }

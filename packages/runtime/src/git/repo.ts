@@ -2,10 +2,7 @@ import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Env } from '../process/start.js';
 import { foldersUp, readIfPresent } from '../text/files.js';
-import { answer, type Repo } from './git.js';
-
-/** For commands that only move files or refs about, where the user's hooks have nothing to judge. */
-export const NO_HOOKS: readonly string[] = ['-c', 'core.hooksPath=/dev/null'];
+import { answer, git, type Repo } from './git.js';
 
 /** A file in the git folder of each of Ralph's own clones. It names the user's checkout. */
 export const CLONE_MARK = 'ralph-clone';
@@ -32,6 +29,16 @@ export async function createRepository(folder: string): Promise<boolean> {
   }
   fs.writeFileSync(join(folder, '.git', 'info', 'exclude'), 'node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n');
   return true;
+}
+
+/** A repository for a folder outside git. Its own files lie in `scratch`. */
+export async function shadowRepository(root: string, scratch: string, env: Env): Promise<Repo> {
+  const gitDir = join(scratch, 'shadow.git');
+  const repo = { root, gitDir, commonDir: gitDir, env: { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root } };
+  fs.mkdirSync(join(gitDir, 'info'), { recursive: true });
+  await git(repo, ['init', '--quiet']);
+  fs.writeFileSync(join(gitDir, 'info', 'exclude'), 'node_modules/\n.venv/\n');
+  return repo;
 }
 
 /** Fills in `ralph-bot` for whatever part of an identity the user has not configured. */

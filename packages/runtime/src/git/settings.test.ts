@@ -131,7 +131,7 @@ function signing() {
 test('a signing program that starts to wait is ended with the run, and in recovery by the time limit', async () => {
   const repo = signing();
   const cancel = new AbortController();
-  const waits = ({ tree }) => tree.write({ a: '1', '.git/waits': '' });
+  const waits = ({ tree }) => (tree.write({ a: '1' }), repo.write({ '.git/waits': '' }));
   void until(() => repo.has('.git/signers')).then(() => cancel.abort());
   assert.match((await run(repo, waits, {}, { signal: cancel.signal })).remedy, /Nothing is lost/);
   assert.equal((await run(repo, works, { timeout: '1s' })).outcome, 'timeout');
@@ -151,7 +151,7 @@ test('a signing program that starts to wait is ended with the run, and in recove
 
 test('nor does a filter that waits keep a run from stopping', async () => {
   const repo = plannedRepository(['One'], { '.gitattributes': 'a filter=waits' });
-  repo.git('config', 'filter.waits.clean', 'if mkdir .git/waited 2> /dev/null; then sleep 600; fi; cat');
+  repo.git('config', 'filter.waits.clean', `if mkdir '${repo.root}/.git/waited' 2> /dev/null; then sleep 600; fi; cat`);
   const cancel = new AbortController();
   void until(() => repo.has('.git/waited')).then(() => cancel.abort());
   const { outcome } = await run(repo, ({ tree }) => tree.write({ a: '1' }), {}, { signal: cancel.signal });
@@ -170,7 +170,7 @@ test("a stale lock on the remote's branch does not keep a clone from catching up
 
 test('a key that stops signing costs no second agent call', async () => {
   const repo = signing();
-  const { message, iterations } = await run(repo, ({ tree }) => tree.write({ a: '1', '.git/fails': '' }));
+  const { message, iterations } = await run(repo, ({ tree }) => (tree.write({ a: '1' }), repo.write({ '.git/fails': '' })));
   assert.match(message, /set to sign commits, and cannot/);
   assert.deepEqual([iterations, repo.git('show', `${attemptsIn(repo)[0]}:a`)], [1, '1']);
 });
@@ -209,7 +209,7 @@ test('the lock of a git commit whose editor is open is left alone', async () => 
 });
 
 for (const deleted of ['.', '.git']) {
-  test(`when ${deleted} of a worktree is deleted, a repository in HOME is left alone and the next run gets on`, async () => {
+  test(`when ${deleted} of the work tree is deleted, a repository in HOME is left alone and the run goes on`, async () => {
     const repo = plannedRepository(['One']);
     const home = repositoryAt(repo.env.HOME, repo.env);
     home.git('init', '-q');
@@ -219,9 +219,8 @@ for (const deleted of ['.', '.git']) {
       tree.write({ a: '1' });
       assert.throws(() => tree.git('add', '-A'), /not a git repository/);
     };
-    assert.match((await run(repo, deletes, { worktree: true })).message, /was deleted/);
-    const { outcome, message } = await run(repo, works, { worktree: true });
-    assert.equal(outcome, 'done', message);
+    const { outcome, message } = await run(repo, deletes);
+    assert.deepEqual([outcome, repo.read('a')], ['done', '1'], message);
     assert.deepEqual([home.git('ls-files'), home.subjects(), attemptsIn(home)], ['.profile', ['dotfiles'], []]);
   });
 }

@@ -5,7 +5,7 @@ import type { Env } from '../process/start.js';
 
 type Setting = readonly [key: string, value: string];
 
-/** Where the user's value would make a command refuse, or change what Ralph reads from it. */
+/** Where the user's value would make a command refuse, start a program, or change what Ralph reads from it. */
 const PINNED: readonly Setting[] = [
   // `git add` would refuse a file whose line endings it converts.
   ['core.safecrlf', 'false'],
@@ -21,13 +21,14 @@ const PINNED: readonly Setting[] = [
   ['i18n.commitEncoding', 'UTF-8'],
   ['i18n.logOutputEncoding', 'UTF-8'],
   ['color.ui', 'false'],
+  // Hooks run in the check tree, with its own git.
+  ['core.hooksPath', '/dev/null'],
+  // Housekeeping would detach itself, only to be ended with the run's other processes.
+  ['maintenance.auto', 'false'],
 ];
 
-/** Git runs outside the sandbox, and both may name a program that an agent can change. */
-const GUARDED: readonly Setting[] = [
-  ['core.hooksPath', '/dev/null'],
-  ['core.fsmonitor', 'false'],
-];
+/** Git runs outside the sandbox, and this may name a program that an agent can change. */
+const GUARDED: readonly Setting[] = [['core.fsmonitor', 'false']];
 
 /** They change what a path means, how a patch looks, or the date by which a plan's commits are searched. */
 const UNWANTED = /^GIT_((LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS|DIFF_OPTS|COMMITTER_DATE|CONFIG)$/;

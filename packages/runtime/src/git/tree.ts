@@ -3,13 +3,12 @@ import { dirname, join, posix } from 'node:path';
 import { foldersUp, isInside } from '../text/files.js';
 import { answer, fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { vetNestedRepositories } from './nested.js';
-import { NO_HOOKS } from './repo.js';
 
 const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
 const FAULTS = /^(error|fatal): .*/gm;
 
 /** In a sparse checkout, git would stage a file outside the cone and not write it, so that no check could see it. */
-export const WRITING_EVERYWHERE: readonly string[] = [...NO_HOOKS, '-c', 'core.sparseCheckout=false'];
+export const WRITING_EVERYWHERE: readonly string[] = ['-c', 'core.sparseCheckout=false'];
 
 /** Paths are never patterns. */
 export function literal(paths: readonly string[]): string[] {
@@ -87,6 +86,11 @@ export async function stage(repo: Repo, paths: readonly string[]): Promise<void>
 export async function uncommittedPaths(repo: Repo): Promise<string[]> {
   const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
   return fields(await git(repo, args)).map((entry) => entry.slice(3));
+}
+
+export async function unmergedPaths(repo: Repo): Promise<string[]> {
+  const entries = fields(await git(repo, ['ls-files', '-z', '--unmerged']));
+  return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
 }
 
 export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promise<Set<string>> {

@@ -3,13 +3,13 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git, tryGit, type Repo } from './git.js';
-import { findRepo, NO_HOOKS } from './repo.js';
+import { findRepo } from './repo.js';
 
 /** Lends a linked worktree with a commit's files, for a job of git's that needs a HEAD of its own. */
 export async function withWorktree<T>(repo: Repo, commit: string, use: (worktree: Repo) => Promise<T>): Promise<T> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-aside-')));
   try {
-    await git(repo, [...NO_HOOKS, 'worktree', 'add', '--quiet', '--force', '--detach', root, commit]);
+    await git(repo, ['worktree', 'add', '--quiet', '--force', '--detach', root, commit]);
     const worktree = findRepo(root, repo.env);
     if (worktree?.root !== root) throw new Error(`git made no worktree at ${root}`);
     return await use(worktree);

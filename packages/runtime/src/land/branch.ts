@@ -5,7 +5,6 @@ import { diffTrees, isEmptyBlob, pathsOf } from '../git/change.js';
 import { answer, fields, git, holds, tryGit, type Repo } from '../git/git.js';
 import { clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
 import { excludeLocally, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
-import { NO_HOOKS } from '../git/repo.js';
 import { ignoredAmong, overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import type { TreeFolder } from '../state/local/folders.js';
@@ -41,7 +40,6 @@ interface Arrival {
 /** Another git, such as an editor's, holds the checkout for a moment. */
 const BUSY = /[\\/](index|HEAD|refs[\\/]heads[\\/]\S+)\.lock\b/;
 const PATIENCE_MS = 10_000;
-const NO_SIDE_EFFECTS = [...NO_HOOKS, '-c', 'gc.auto=0', '-c', 'maintenance.auto=false'];
 
 /**
  * Lands from a clone by fast-forwarding the user's branch, and never touches their uncommitted edits.
@@ -74,7 +72,7 @@ export function branchDestination({ repo, branch, folder, id, exclusively, warn,
         const name = `ralph/${id}/${commit.slice(0, 7)}`;
         waiting = { name, error: waitingError(name, `it cannot land in your checkout:\n${fault}`) };
       }
-      await git(repo, [...NO_HOOKS, 'update-ref', '-m', 'ralph', `refs/heads/${waiting.name}`, commit]);
+      await git(repo, ['update-ref', '-m', 'ralph', `refs/heads/${waiting.name}`, commit]);
       throw waiting.error;
     },
   };
@@ -124,7 +122,7 @@ export async function asArrival<T>(
 }
 
 async function obstacle(repo: Repo, args: string[]): Promise<string | undefined> {
-  const { ok, stderr } = await tryGit(repo, [...NO_SIDE_EFFECTS, ...args]);
+  const { ok, stderr } = await tryGit(repo, args);
   return ok ? undefined : clip(stderr.trim(), 1000);
 }
 
@@ -135,7 +133,7 @@ export async function leaveWaiting(
   why: string,
 ): Promise<RalphError> {
   const name = `ralph/${id}/${commit.slice(0, 7)}`;
-  await git(repo, [...NO_HOOKS, 'update-ref', '-m', 'ralph', `refs/heads/${name}`, commit]);
+  await git(repo, ['update-ref', '-m', 'ralph', `refs/heads/${name}`, commit]);
   return waitingError(name, why);
 }
 

@@ -10,8 +10,11 @@ export interface Destination {
    * False where the tip is no longer `parent`. Where the commit cannot arrive for
    * another reason, it is kept on a branch, and a RalphError says which.
    */
-  publish(commit: string, parent: string): Promise<boolean>;
+  publish(commit: string, parent: string, prePush?: PrePush): Promise<boolean>;
 }
+
+/** What the user's pre-push hook says against moving a remote's `ref` from `tip` to `commit`, if anything. */
+export type PrePush = (push: Record<'commit' | 'remote' | 'url' | 'ref' | 'tip', string>) => Promise<string | undefined>;
 
 /** A commit could not arrive, and is safe on the branch that the message names. */
 export class WorkWaits extends RalphError {}

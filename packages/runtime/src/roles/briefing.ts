@@ -24,6 +24,8 @@ export function briefingOf(iteration: Iteration): Briefing {
   const { plan, scratchpad } = store.layout;
   const { graph } = lane.base.survey;
   const project = graph?.get(assignment.project ?? '');
+  // One outside the repository has no copy in the work tree.
+  const notes = scratchpad && (scratchpad.startsWith('../') ? resolve(job.workspace.root, scratchpad) : lane.local(scratchpad));
   return {
     planPath: plan && lane.local(plan),
     assignment,
@@ -31,10 +33,7 @@ export function briefingOf(iteration: Iteration): Briefing {
     context:
       store.context && contextForPrompt(graph && project ? withProject(store.context, graph, project) : store.context),
     lessons: lessonsForPrompt(store.state.lessons),
-    scratchpad:
-      scratchpad === undefined
-        ? undefined
-        : { path: lane.local(scratchpad), text: readText(resolve(store.root, scratchpad)) },
+    scratchpad: notes === undefined ? undefined : { path: notes, text: readText(resolve(lane.cwd, notes)) },
     specs: job.settings.specs === undefined ? [] : filesIn(lane.cwd, job.settings.specs),
     terms: termsOf(iteration),
     sandbox: iteration.session.launcher.sandbox?.briefing(),

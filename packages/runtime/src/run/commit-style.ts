@@ -2,12 +2,11 @@ import { RalphError } from '../errors.js';
 import type { Repo } from '../git/git.js';
 import { statePrefixes } from '../land/conventional.js';
 import { messageOf, subjectOf, workMessages, type MessageStyle, type Occasion } from '../land/messages.js';
-import { needsOf } from '../trees/open.js';
 import { readyPhases } from '../plan/order.js';
 import type { Session } from '../session/session.js';
 import { clip } from '../text/words.js';
-import { firstAccepted, withMessageHook, type Objection } from '../trees/hooks.js';
-import { styleOf } from '../trees/open.js';
+import { firstAccepted, withHook, type Objection } from '../trees/hooks.js';
+import { needsOf, styleOf } from '../trees/open.js';
 import { phaseAssignment } from '../work/assignment.js';
 import type { Job } from '../workspace/job.js';
 
@@ -16,8 +15,9 @@ import type { Job } from '../workspace/job.js';
  * A hook that accepts none would refuse every phase, after the agent has been paid for it.
  */
 export async function settleCommitStyle(session: Session, job: Job, repo: Repo): Promise<void> {
-  if (session.statePrefix === undefined)
-    await withMessageHook(session, repo, needsOf(job), (ask) => settleWith(session, job, ask));
+  if (session.statePrefix !== undefined) return;
+  const hook = { checkout: repo, needs: needsOf(job), name: 'commit-msg' } as const;
+  await withHook(session, hook, ({ objection }) => settleWith(session, job, objection));
 }
 
 async function settleWith(session: Session, job: Job, ask: Objection): Promise<void> {

@@ -156,7 +156,6 @@ inside("Ralph's own git runs nothing that lies in the tree", async () => {
     'bin/bwrap',
     'hooks/post-index-change',
     'hooks/reference-transaction',
-    'hooks/pre-push',
     'monitor',
   ];
   const repository = plannedRepository(['Add a'], { ...Object.fromEntries(names.map((name) => [name, program])) });
@@ -168,10 +167,9 @@ inside("Ralph's own git runs nothing that lies in the tree", async () => {
   repository.git('config', 'core.fsmonitor', './monitor');
   const env = { ...repository.env, PATH: `${repository.root}/bin:${repository.env.PATH}` };
 
-  const { outcome, message, notices } = await confined({ ...repository, env }, 'touch a', { push: true });
+  const { outcome, message } = await confined({ ...repository, env }, 'touch a', { push: true });
   assert.equal(outcome, 'done', message);
   assert.deepEqual(readdirSync(marks), []);
-  assert.match(notices, /the pre-push hook will not run/);
   assert.equal(repository.git('-C', remote, 'rev-parse', 'main'), repository.git('rev-parse', 'main'));
 });
 

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RalphError, UsageError } from '../errors.js';
-import { hasHook } from '../git/hooks.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
 import { DIRECT } from '../process/launcher.js';
 import { hasDaemon } from '../sandbox/nx.js';
@@ -74,11 +73,9 @@ function listsOf(settings: SandboxSettings | undefined): unknown {
 /** What the user may expect of the sandbox, and does not get. */
 async function gapsOf({ workspace: { nxRoot, repo }, settings, request }: Job): Promise<string[]> {
   const isWatched = nxRoot !== undefined && !settings.worktree && hasDaemon(nxRoot, request.env);
-  const skipsHook = settings.push && repo !== undefined && (await hasHook(repo, 'pre-push'));
   return [
     isWatched &&
       'An Nx daemon watches this tree from outside the sandbox, and will run the configuration files that the agent edits. Use --worktree, or run "nx daemon --stop" and set NX_DAEMON=false.',
-    skipsHook && 'Pushes happen outside the sandbox, so the pre-push hook will not run.',
     request.agent && 'An agent of your own is confined only in what it starts through the launcher of its request.',
   ].filter((gap) => typeof gap === 'string');
 }

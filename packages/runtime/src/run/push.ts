@@ -2,7 +2,6 @@ import { git, type Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import type { RalphCommit } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
-import { withWorktree } from '../git/worktree.js';
 import { fastForward } from '../land/branch.js';
 import { IN_PLACE, lostEveryRace, MOST_RACES, type Destination } from '../land/destination.js';
 import { backlogOf } from '../land/remote/backlog.js';
@@ -13,6 +12,8 @@ import { findTarget } from '../land/remote/target.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
 import { count } from '../text/words.js';
+import { withHook } from '../trees/hooks.js';
+import { needsOf } from '../trees/open.js';
 import { reasonToIdle } from '../workspace/idle.js';
 import type { Job } from '../workspace/job.js';
 import { judgeBacklog } from './backlog.js';
@@ -61,23 +62,10 @@ export async function joinUpstream(
   async function catchUp(job: Job): Promise<void> {
     await remote.fetchAttempts();
     tip = await remote.tip();
-    const aside = <T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T> =>
-      withWorktree(repo, commit, use);
     const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
     const signing = { launcher, signal: session.signal };
-    const setup = {
-      repo,
-      remote,
-      layout: job.store.layout,
-      planTag: job.settings.planTag,
-      id,
-      folder,
-      forward,
-      aside,
-      clearTree,
-      signing,
-      say,
-    };
+    const [{ layout }, { planTag }] = [job.store, job.settings];
+    const setup = { repo, remote, layout, planTag, id, folder, forward, clearTree, signing, say };
     if (tip !== undefined || !branches) return catchUpWith(setup, tip);
     await catchUpWith({ ...setup, remote: branches.base }, await branches.base.tip());
   }
@@ -90,7 +78,8 @@ export async function joinUpstream(
       if (!isDue(backlog)) return job;
       await judgeBacklog(session, job, { repo, backlog });
       const { commit: head = commit } = await readHead(repo);
-      if (await remote.push(head)) {
+      const hook = { checkout: repo, needs: needsOf(job), name: 'pre-push' } as const;
+      if (await withHook(session, hook, ({ prePush }) => remote.push(head, prePush))) {
         tip = head;
         if (backlog.length > 0) say('info', `Pushed ${count(backlog.length, 'earlier commit')} to ${remote.name}.`);
         return job;

@@ -2,16 +2,17 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckResult } from '../events.js';
 import type { Repo } from '../git/git.js';
-import type { Head } from '../git/head.js';
+import { readHead, type Head } from '../git/head.js';
 import pLimit from 'p-limit';
 import { uncoveredAmong } from '../git/ignored.js';
 import { snapshot } from '../git/tree.js';
+import { withPrivateIndex } from '../git/view.js';
 import { annexOf } from '../git/worktree.js';
 import type { Env } from '../process/start.js';
 import type { Session } from '../session/session.js';
 import { shareNxCache, type SharedCache } from './packages/nx-cache.js';
 import type { Needs } from './packages/supplies.js';
-import { placeIn, type Slot } from './slots.js';
+import { placeIn, takeSlot, type Slot } from './slots.js';
 import { Tree } from './tree.js';
 
 /** What a use of the check tree is to see: a git tree, as an uncommitted change on a commit. */
@@ -92,4 +93,17 @@ export class CheckTree {
   reinstall(subject: Subject): Promise<CheckResult | undefined> {
     return this.run(subject, () => this.#tree.supplies.reinstall());
   }
+}
+
+/** A check tree for use outside a lane, and the user's checkout as a subject for it, uncommitted files included. */
+export async function lendCheckTree(
+  session: Session,
+  checkout: Repo,
+  needs: Needs,
+): Promise<{ tree: CheckTree; subject: Subject; release(): void }> {
+  const slot = await takeSlot(session, checkout);
+  session.defer(slot.release);
+  const files = await snapshot(withPrivateIndex(checkout, join(slot.folder, 'checkout.index')));
+  const subject = { tree: files, head: await readHead(checkout) };
+  return { tree: await CheckTree.open(session, checkout, slot, needs), subject, release: slot.release };
 }

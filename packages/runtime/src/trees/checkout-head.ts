@@ -3,7 +3,6 @@ import { diffTrees, pathsOf } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
 import { isAncestor, openOperation, putHead, readHead, resolveCommit, type Head } from '../git/head.js';
 import { readCommits, type RalphCommit } from '../git/history.js';
-import { NO_HOOKS } from '../git/repo.js';
 import { Halt } from '../session/halt.js';
 import type { JournalData } from '../state/local/journal.js';
 import { stateFilesOf } from '../state/names.js';
@@ -20,7 +19,7 @@ export class CheckoutHead {
   /** Points the run's branch at a commit, if it is still at `from`. The files stay as they are. */
   async move(commit: string, from: string | undefined): Promise<void> {
     await putHead(this.checkout, { branch: this.branch, commit }, from);
-    await git(this.checkout, [...NO_HOOKS, 'reset', '-q', commit, '--', '.']);
+    await git(this.checkout, ['reset', '-q', commit, '--', '.']);
   }
 
   /**

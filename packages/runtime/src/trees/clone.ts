@@ -2,8 +2,8 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, fields, git, type Repo } from '../git/git.js';
-import { resolveCommit, type Head } from '../git/head.js';
-import { CLONE_MARK, NO_HOOKS } from '../git/repo.js';
+import { readHead, resolveCommit, type Head } from '../git/head.js';
+import { CLONE_MARK } from '../git/repo.js';
 import { gitlinksOf } from '../git/submodules.js';
 import { bringIntoSight, isSparse } from '../git/tree.js';
 import { copyIndex, repositoryAt, viewOf } from '../git/view.js';
@@ -18,7 +18,7 @@ export type Kept = (path: string) => boolean | 'some within';
 const PASSED_ON =
   '^(core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|longpaths|excludesfile|attributesfile)|user\\.(name|email)|extensions\\.objectformat)$';
 /** Not for a submodule, since Ralph's own git looks into that with its settings. */
-const PROGRAMS = '^(filter|diff)\\..+\\.';
+const PROGRAMS = '^(filter|diff)\\..+\\.|^remote\\..+\\.promisor$';
 const COPIED = ['shallow', 'info/exclude', 'info/attributes', 'git-crypt'];
 
 /**
@@ -48,7 +48,7 @@ export class Clone {
     if (!lookAt(repo.root)?.isDirectory()) removeAll(repo.root);
     const write = async (): Promise<void> => {
       mkdirSync(repo.root, { recursive: true });
-      await git(repo, [...NO_HOOKS, 'read-tree', '--reset', '-u', tree]);
+      await git(repo, ['read-tree', '--reset', '-u', tree]);
     };
     await write().catch(() => {
       // The index may be damaged, or a folder closed to its owner. Neither holds anything that cannot be made again.
@@ -90,6 +90,20 @@ export class Clone {
       empty.push(...within.map((each) => `${path}/${each}`));
     }
     return empty;
+  }
+
+  /** Gives the user's submodules the commits that were made in these. Without them, nobody could check the work out. */
+  async keepSubmoduleCommits(): Promise<void> {
+    for (const [path, inner] of this.#submodules) {
+      const own = repositoryAt(this.repo, path);
+      const commit = own && (await readHead(own)).commit;
+      if (!commit || commit === inner.#shown) continue;
+      await inner.keepSubmoduleCommits();
+      if (await resolveCommit(inner.checkout, commit)) continue;
+      const fetch = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
+      const allowed = ['-c', 'protocol.file.allow=always'];
+      await git(inner.checkout, [...allowed, ...fetch, '--', inner.repo.root, `HEAD:refs/ralph/commits/${commit}`]);
+    }
   }
 
   /** Has the folder's own git stand on a commit, with the files staged. Its stashes last for as long as that commit does. */
@@ -140,6 +154,8 @@ async function borrow(checkout: Repo, passedOn: string): Promise<{ config: strin
   ]);
   const lines = fields(settings).map((setting) => {
     const [key = '', ...value] = setting.split('\n');
+    // Git must know that objects may be missing, and has nowhere to fetch them from.
+    if (key.startsWith('remote.')) return '[extensions]\n\tpartialClone = none\n';
     const [section, ...rest] = key.split('.');
     const name = rest.pop();
     const heading = rest.length > 0 ? `${section} ${JSON.stringify(rest.join('.'))}` : section;

@@ -1,25 +1,24 @@
-import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { COMMIT, launchGit, type GitOutcome } from '../git/commit.js';
 import type { Repo } from '../git/git.js';
-import { readHead } from '../git/head.js';
-import { hasHook, hooksFolder } from '../git/hooks.js';
-import { snapshot } from '../git/tree.js';
-import { withPrivateIndex } from '../git/view.js';
-import { withDeadline } from '../process/deadline.js';
+import { hooksFolder, isHook } from '../git/hooks.js';
+import type { PrePush } from '../land/destination.js';
+import { PUSH_LIMITS } from '../land/remote/git.js';
+import { withDeadline, withGrace } from '../process/deadline.js';
 import type { Session } from '../session/session.js';
 import { isInside } from '../text/files.js';
-import { CheckTree, type Subject } from './check-tree.js';
+import { shellWord } from '../text/words.js';
+import { lendCheckTree, type CheckTree, type Subject } from './check-tree.js';
 import type { Needs } from './packages/supplies.js';
-import { takeSlot } from './slots.js';
 
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 
 /** What the commit-msg hook says against a message, if anything. */
 export type Objection = (message: string) => Promise<string | undefined>;
 
-/** The user's commit hooks. They run in the check tree, on a commit that is made there only for them. */
-export class CommitHooks {
+/** The user's git hooks. They run in the check tree: those of a commit on one that is made there only for them. */
+export class GitHooks {
   readonly #session: Session;
   readonly #checkout: Repo;
   readonly #tree: CheckTree;
@@ -53,66 +52,75 @@ export class CommitHooks {
   async objection(subject: Subject, message: string): Promise<string | undefined> {
     if (!(await this.#has(subject, 'commit-msg'))) return undefined;
     const { failure } = await this.#tree.run(subject, async () => {
-      await this.#install();
       writeFileSync(join(this.#tree.root, '.git', 'COMMIT_EDITMSG'), message);
-      return this.#git(['hook', 'run', '--ignore-missing', 'commit-msg', '--', '.git/COMMIT_EDITMSG']);
+      return this.#git([...(await this.#alone('commit-msg')), '.git/COMMIT_EDITMSG']);
     });
-    // Before 2.36 git cannot run a hook alone; the first real commit then meets it.
-    return failure?.includes("'hook' is not a git command") ? undefined : failure;
+    return failure;
   }
+
+  /** A run that is stopping still pushes its state, so the hook gets a moment for that. */
+  readonly prePush: PrePush = async ({ commit, remote, url, ref, tip }) => {
+    const [subject, stopping] = [{ tree: commit, head: { branch: ref, commit } }, this.#session.signal];
+    const run = async (): Promise<GitOutcome> => {
+      const args = [...(await this.#alone('pre-push')), remote, url];
+      return withGrace(stopping, PUSH_LIMITS, (signal) => this.#git(args, `${commit} ${commit} ${ref} ${tip}\n`, signal));
+    };
+    try {
+      return (await this.#has(subject, 'pre-push')) ? (await this.#tree.run(subject, run)).failure : undefined;
+    } catch (error) {
+      if (!stopping.aborted) throw error;
+      return 'The run stopped before the hook could start.';
+    }
+  };
 
   async #has(subject: Subject, ...names: string[]): Promise<boolean> {
     const { path, isInTree } = await this.#where();
-    const look = async (): Promise<boolean> => names.some((name) => existsSync(join(path, name)));
+    const look = async (): Promise<boolean> => names.some((name) => isHook(join(path, name)));
     return isInTree ? this.#tree.read(subject, look) : look();
   }
 
-  /** A folder of hooks in the checkout is the check tree's own there. */
+  /** Git's arguments for running one hook. `git hook run` gives it no input before 2.40. */
+  async #alone(name: string): Promise<string[]> {
+    return ['-c', `alias.ralph-hook=!${shellWord(`${await this.#install()}/${name}`)}`, 'ralph-hook'];
+  }
+
+  /** A folder of hooks in the checkout is the check tree's own there. The checkout may lie inside its git folder. */
   async #where(): Promise<{ path: string; isInTree: boolean }> {
     const { root, commonDir } = this.#checkout;
     const folder = await (this.#folder ??= hooksFolder(this.#checkout));
-    const isInTree = isInside(root, folder) && !isInside(commonDir, folder);
+    const isInTree = isInside(root, folder) && !(isInside(root, commonDir) && isInside(commonDir, folder));
     return { path: isInTree ? join(this.#tree.root, relative(root, folder)) : folder, isInTree };
   }
 
-  /** Hooks in git's folder are copied, so that a link or a path that leads out of there ends in the check tree. */
-  async #install(): Promise<void> {
+  /** Hooks in git's folder are copied, so that a link or a path that leads out of there ends in the check tree. Returns their folder. */
+  async #install(): Promise<string> {
     const { path } = await this.#where();
     const gitDir = join(this.#tree.root, '.git');
-    const isCopied = isInside(this.#checkout.commonDir, path);
-    if (isCopied) cpSync(path, join(gitDir, 'hooks'), { recursive: true, verbatimSymlinks: true });
-    const setting = `[core]\n\thooksPath = ${JSON.stringify(isCopied ? join(gitDir, 'hooks') : path)}\n`;
-    writeFileSync(join(gitDir, 'config'), setting, { flag: 'a' });
+    const folder = isInside(this.#checkout.commonDir, path) ? join(gitDir, 'hooks') : path;
+    if (folder !== path) cpSync(path, folder, { recursive: true, verbatimSymlinks: true });
+    writeFileSync(join(gitDir, 'config'), `[core]\n\thooksPath = ${JSON.stringify(folder)}\n`, { flag: 'a' });
+    return folder;
   }
 
-  #git(args: string[], input?: string): Promise<GitOutcome> {
-    const { launcher, signal } = this.#session;
+  #git(args: string[], input?: string, signal = withDeadline(this.#session.signal, this.#limitMs)): Promise<GitOutcome> {
     const identity = Object.entries(this.#checkout.env).filter(([name]) => /^GIT_(AUTHOR|COMMITTER)_/.test(name));
-    const env = { ...Object.fromEntries(identity), ...this.#tree.env };
-    const call = { purpose: 'commit', args, cwd: this.#tree.root, env, input } as const;
-    return launchGit(launcher, { ...call, signal: withDeadline(signal, this.#limitMs) });
+    // Ralph uploads the content of LFS files itself, from the repository that has the remote.
+    const env = { ...Object.fromEntries(identity), ...this.#tree.env, GIT_LFS_SKIP_PUSH: '1' };
+    return launchGit(this.#session.launcher, { purpose: 'commit', args, cwd: this.#tree.root, env, input, signal });
   }
 }
 
-/** Asks the commit-msg hook about messages, outside a lane. Where there is no such hook, it prepares no tree. */
-export async function withMessageHook<T>(
+/** Lends a hook outside a lane. Where there is no such hook, it prepares no tree. */
+export async function withHook<T>(
   session: Session,
-  checkout: Repo,
-  needs: Needs,
-  use: (objection: Objection) => Promise<T>,
+  { checkout, needs, name }: { checkout: Repo; needs: Needs; name: 'commit-msg' | 'pre-push' },
+  use: (hooks: { objection: Objection; prePush?: PrePush }) => Promise<T>,
 ): Promise<T> {
-  if (!(await hasHook(checkout, 'commit-msg'))) return use(async () => undefined);
-  const slot = await takeSlot(session, checkout);
-  try {
-    // The hook's settings may be as new as the plan, and in no commit yet.
-    const tree = await snapshot(withPrivateIndex(checkout, join(slot.folder, 'checkout.index')));
-    const subject = { tree, head: await readHead(checkout) };
-    const checkTree = await CheckTree.open(session, checkout, slot, { ...needs, usesNx: false });
-    const hooks = new CommitHooks(session, checkout, checkTree, needs.installMs);
-    return await use((message) => hooks.objection(subject, message));
-  } finally {
-    slot.release();
-  }
+  if (!isHook(join(await hooksFolder(checkout), name))) return use({ objection: async () => undefined });
+  // The hook's settings may be as new as the plan, and in no commit yet.
+  const { tree, subject, release } = await lendCheckTree(session, checkout, { ...needs, usesNx: false });
+  const hooks = new GitHooks(session, checkout, tree, needs.installMs);
+  return use({ objection: (message) => hooks.objection(subject, message), prePush: hooks.prePush }).finally(release);
 }
 
 export async function firstAccepted(objection: Objection, messages: readonly string[]): Promise<string | undefined> {

@@ -20,7 +20,7 @@ import { slug } from '../text/words.js';
 import { belongsToAnyLoop } from '../workspace/own-files.js';
 import type { CheckoutHead } from './checkout-head.js';
 import { commitsOfPlan } from './history.js';
-import type { CommitHooks } from './hooks.js';
+import type { GitHooks } from './hooks.js';
 import type { AcceptedWork, Lander, Landing } from './landing.js';
 import { takeRewrites } from './rewrites.js';
 import { accepts, isAccepted, refusalsIn } from './verdict.js';
@@ -32,8 +32,8 @@ export interface LanderSetup {
   destination: Destination;
   /** Present where the checkout is the work tree. */
   head?: CheckoutHead;
-  /** Runs the commit hooks. */
-  hooks?: Pick<CommitHooks, 'run'>;
+  /** Runs the user's hooks. */
+  hooks?: Pick<GitHooks, 'run' | 'prePush'>;
   /** The `autoTag` option. */
   tag?: string;
   /** Called when the base has moved, with the files that differ. */
@@ -219,7 +219,7 @@ export class Committer implements Lander {
     await head?.move(commit, parent);
     let isKept = false;
     try {
-      isKept = await destination.publish(commit, parent);
+      isKept = await destination.publish(commit, parent, this.#setup.hooks?.prePush);
     } catch (error) {
       if (!(error instanceof RalphError) || error instanceof CommitBarred) throw error;
       // Once the destination has kept the commit on a branch, it is no attempt any more.

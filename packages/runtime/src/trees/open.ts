@@ -1,8 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { disarmFully } from '../describe/quote.js';
-import { git, type Repo } from '../git/git.js';
-import { withIdentity } from '../git/repo.js';
+import type { Repo } from '../git/git.js';
+import { readHead } from '../git/head.js';
+import { shadowRepository, withIdentity } from '../git/repo.js';
 import { bringIntoSight, ignoredAmong, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import type { Destination } from '../land/destination.js';
@@ -19,7 +19,7 @@ import type { Job } from '../workspace/job.js';
 import { ownPathsOf } from '../workspace/own-files.js';
 import { CheckTree } from './check-tree.js';
 import { CheckoutHead } from './checkout-head.js';
-import { CommitHooks } from './hooks.js';
+import { GitHooks } from './hooks.js';
 import type { LanderSetup } from './lander.js';
 import { Lane, needsCheckTree, type LaneParts } from './lane.js';
 import type { Needs } from './packages/supplies.js';
@@ -45,7 +45,7 @@ export async function openInClone(session: Session, job: Job, route: Route, numb
   // Git brings neither an agent's script that is not committed, nor state that it ignores.
   const named = [...needs.named, ...(await ignoredAmong(checkout, job.store.paths))];
   const head = { branch: target, commit: base };
-  const tree = await cloneAsWorkTree(session, checkout, { slot, needs: { ...needs, named }, head });
+  const tree = await cloneAsWorkTree(session, checkout, { slot, needs: { ...needs, named }, head, files: base });
   await bringIntoSight(tree.repo, ownPathsOf(job.store.layout));
 
   const path = join(job.folder.lanes, `${number}.json`);
@@ -92,11 +92,10 @@ export async function openUncommitted(
   {
     base,
     onlyLooks = base !== undefined,
-    runsChecks = true,
-  }: { base?: string; onlyLooks?: boolean; runsChecks?: boolean } = {},
+  }: { base?: string; onlyLooks?: boolean } = {},
 ): Promise<Lane> {
   const { root, repo: own } = job.workspace;
-  const tracked = own ?? (await shadowRepository(session, job));
+  const tracked = own ?? (needsShadow(job) ? await shadowRepository(root, job.folder.scratch, session.env) : undefined);
   if (!tracked) return openPlain(session, job);
   const checkout = await withIdentity(tracked);
   const slot = await lend(session, checkout);
@@ -109,9 +108,22 @@ export async function openUncommitted(
   });
   return Lane.open(session, job, {
     copy: copyOf(session, job, { root, repo, env: session.env }, journal),
-    checkTree: runsChecks ? await CheckTree.open(session, checkout, slot, needsOf(job)) : undefined,
+    checkTree: await CheckTree.open(session, checkout, slot, needsOf(job)),
     close: async () => slot.release(),
   });
+}
+
+/** A clone with the user's files as they are, for agents that only read. Nothing leaves it. */
+export async function openCopy(session: Session, job: Job): Promise<Lane> {
+  const { root, repo } = job.workspace;
+  const checkout = await withIdentity(repo ?? (await shadowRepository(root, job.folder.scratch, session.env)));
+  const slot = await lend(session, checkout);
+  const base = await snapshot(withPrivateIndex(checkout, join(slot.folder, 'checkout.index')), job.unseen);
+  const place = { slot, needs: needsOf(job), head: await readHead(checkout), files: base };
+  // Its git stays on the user's commit, of which the base is no more than a snapshot.
+  const tree = { ...(await cloneAsWorkTree(session, checkout, place)), show: undefined };
+  const journal = startJournal(session, job, undefined, { ...placeIn(slot, 'work', checkout), base, commits: false });
+  return Lane.open(session, job, { copy: copyOf(session, job, tree, journal), close: async () => slot.release() });
 }
 
 /** The user's own folder, with no git and no check tree. Opening it writes nothing. */
@@ -161,7 +173,7 @@ async function committing(
   slot: Slot,
 ): Promise<Pick<LaneParts, 'checkTree' | 'commits'>> {
   const checkTree = await CheckTree.open(session, setup.checkout, slot, needsOf(job));
-  const hooks = new CommitHooks(session, setup.checkout, checkTree, job.settings.verifyTimeout);
+  const hooks = new GitHooks(session, setup.checkout, checkTree, job.settings.verifyTimeout);
   return { checkTree, commits: { ...setup, hooks, tag: job.settings.autoTag } };
 }
 
@@ -196,16 +208,9 @@ function startJournal(
   return journal;
 }
 
-/** Outside git, a repository in the temporary folder shows what has changed, for the options that need to know. */
-async function shadowRepository(session: Session, job: Job): Promise<Repo | undefined> {
-  const { settings, roles, constraints, workspace } = job;
+/** Whether, outside git, an option needs to know what has changed. */
+function needsShadow(job: Job): boolean {
+  const { settings, roles, constraints } = job;
   const isBlind = settings.stopOnNoChanges === 0 && !settings.diffStat && roles.size === 1 && !constraints;
-  if (isBlind && !needsCheckTree(job)) return undefined;
-  const gitDir = join(job.folder.scratch, 'shadow.git');
-  const env = { ...session.env, GIT_DIR: gitDir, GIT_WORK_TREE: workspace.root };
-  const repo: Repo = { root: workspace.root, gitDir, commonDir: gitDir, env };
-  mkdirSync(join(gitDir, 'info'), { recursive: true });
-  await git(repo, ['init', '--quiet']);
-  writeFileSync(join(gitDir, 'info', 'exclude'), 'node_modules/\n.venv/\n');
-  return repo;
+  return !isBlind || needsCheckTree(job);
 }

@@ -24,19 +24,21 @@ export interface WorkTree {
   readonly supplied?: readonly string[];
   /** Called before an agent starts, with the commit that its work is counted from. */
   show?(base: string): Promise<void>;
+  /** Called when a change has moved a submodule. */
+  keepSubmoduleCommits?(): Promise<void>;
   /** Called once Ralph has put another version of these files there. */
   afterSwitch?(paths: readonly string[]): Promise<void>;
 }
 
-/** A clone that holds `head`, and nothing that an earlier lane left there. */
+/** A clone that holds the tree `files` on `head`, and nothing that an earlier lane left there. */
 export async function cloneAsWorkTree(
   session: Session,
   checkout: Repo,
-  { slot, needs, head }: { slot: Slot; needs: Needs; head: Head & { commit: string } },
+  { slot, needs, head, files }: { slot: Slot; needs: Needs; head: Head; files: string },
 ): Promise<WorkTree & { repo: Repo }> {
   const tree = await Tree.open(session, checkout, placeIn(slot, 'work', checkout), needs);
   const { clone, supplies, root, env } = tree;
-  await tree.hold(head.commit, head);
+  await tree.hold(files, head);
   if (supplies.failure) throw supplies.failure;
   return {
     root,
@@ -46,6 +48,7 @@ export async function cloneAsWorkTree(
       return supplies.paths;
     },
     show: (commit) => clone.show({ ...head, commit }),
+    keepSubmoduleCommits: () => clone.keepSubmoduleCommits(),
     async afterSwitch(paths) {
       await clone.fillSubmodules(await supplies.kept(), paths);
       await supplies.follow();

@@ -112,6 +112,7 @@ export class WorkingCopy {
     if (!repo || !this.#private) return { base, tree: base, files: [] };
     this.unborn = await stageAll(repo, [...this.journal.data.unseen, ...(await this.#private.uncovered())]);
     const change = await this.between(base, await git(repo, ['write-tree']));
+    if (change.files.some(({ gitlink }) => gitlink)) await this.tree.keepSubmoduleCommits?.();
     const isStale = (await this.#private.recognize(change)) || (await stageScriptModes(repo, change.files));
     return isStale ? this.since(base) : change;
   }

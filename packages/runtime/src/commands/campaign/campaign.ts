@@ -1,19 +1,21 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
+import { shadowRepository } from '../../git/repo.js';
 import type { Options, Settings } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
 import type { Plan } from '../../plan/plan.js';
 import { readPlan } from '../../plan/read.js';
-import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import { withLauncher } from '../../sandbox/open.js';
+import { Session } from '../../session/session.js';
 import { localRoot, planFolder } from '../../state/local/folders.js';
 import { holderOf } from '../../state/local/lock.js';
 import { stateFilesOf } from '../../state/names.js';
 import { alignWithPlan, formatJson, parseProgress } from '../../state/progress.js';
 import { isInside, readIfPresent, relativePath } from '../../text/files.js';
 import { listSome } from '../../text/words.js';
+import { lendCheckTree } from '../../trees/check-tree.js';
 import { createVerifier } from '../../verify/create.js';
 import { showProjects } from '../../verify/nx/show.js';
 import { pluginOptions, readGraph } from '../../verify/nx/workspace.js';
@@ -69,12 +71,14 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
   );
 
   const list = typeof migrations === 'string' ? pathAmong([cwd, nxRoot], migrations) : join(nxRoot, 'migrations.json');
+  const session = new Session({ env, signal: request.signal });
   const draft = migrations
     ? draftMigrations(path, earlier, { root: nxRoot, file: list })
     : await withLauncher(workspace, env, async (launcher) => {
-        const found = await survey(nxRoot, { settings, env, launcher }, request);
+        session.launcher = launcher;
+        const found = await survey(session, { ...workspace, nxRoot }, settings, request);
         return draftProjects(path, earlier, { instruction, ...found });
-      });
+      }).finally(() => session.end());
 
   const { plan } = draft;
   const isNew = plan !== undefined && !earlier?.bytes.equals(plan.bytes);
@@ -117,13 +121,15 @@ function earlierPlan({ root, repo }: Workspace, file: string): Plan | undefined 
   return existsSync(file) ? readPlan(file, path) : undefined;
 }
 
-/** The selected projects, and the way to run a measure as a run would. */
+/** The selected projects, and the way to run a measure as a run would: in a check tree. */
 async function survey(
-  root: string,
-  { settings, env, launcher }: { settings: Settings; env: Env; launcher: Launcher },
-  { projects = [], measure, signal = new AbortController().signal, onMeasured }: CampaignRequest,
+  session: Session,
+  workspace: Workspace & { nxRoot: string },
+  settings: Settings,
+  { projects = [], measure, onMeasured }: CampaignRequest,
 ): Promise<Omit<Parameters<typeof draftProjects>[2], 'instruction'>> {
-  const how = { env, launcher, signal };
+  const { env, launcher, signal } = session;
+  const [root, how] = [workspace.nxRoot, { env, launcher, signal }];
   const graph = await readGraph(root, how);
   const patterns = projects.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean);
   const asked = { flags: [`--projects=${patterns.join(',')}`], what: 'which projects those are' };
@@ -131,13 +137,20 @@ async function survey(
   const selected = names.sort().flatMap((name) => graph.get(name) ?? []);
   refuseUnmatched(patterns, selected, graph);
 
-  const verifier = createVerifier({ root, nx: true, graph, settings, ...how });
+  const prefix = relativePath(workspace.root, root);
+  let lent: ReturnType<typeof lendCheckTree> | undefined;
+  const lend = async (): ReturnType<typeof lendCheckTree> => {
+    const checkout = workspace.repo ?? (await shadowRepository(workspace.root, localRoot(undefined, workspace.root), env));
+    return lendCheckTree(session, checkout, { workspace: prefix, usesNx: true, named: [], installMs: settings.verifyTimeout });
+  };
   return {
     graph,
     selected,
     measure: measure?.trim(),
     async run(command, { name }) {
-      const found = await verifier.measure(command, signal);
+      const { tree, subject } = await (lent ??= lend());
+      const verifier = createVerifier({ root: join(tree.root, prefix), env: tree.env, nx: true, graph, settings, launcher });
+      const found = await tree.run(subject, () => verifier.measure(command, signal));
       if ('value' in found) onMeasured?.(name, found.value);
       return found;
     },

@@ -1,8 +1,10 @@
 import { workOf } from '../../describe/work.js';
 import { RalphError } from '../../errors.js';
+import { commitTree } from '../../git/commit.js';
 import type { Repo } from '../../git/git.js';
 import { openOperation, readHead } from '../../git/head.js';
 import { isOfPlan, planCommits } from '../../git/history.js';
+import { treeWith } from '../../git/overlay.js';
 import { ignoredAmong, uncommittedPaths } from '../../git/tree.js';
 import { refuseWhileWorkWaits } from '../../land/branch.js';
 import type { Session } from '../../session/session.js';
@@ -11,7 +13,6 @@ import type { StoredIteration } from '../../state/stored-iteration.js';
 import { count } from '../../text/words.js';
 import type { KnownLoop } from '../../workspace/loops.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
-import { Scribe } from './scribe.js';
 import { tailFrom } from './tail.js';
 import { tidy } from './tidy.js';
 import { wordingAfter } from './wording.js';
@@ -55,7 +56,6 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
   const commits = await planCommits(repo, plan, { since: state.progress.created_at });
   const { text: redact } = session.redactor;
   const wording = wordingAfter(commits, session, repo, { plan, project: loop.project?.name, redact });
-  const scribe = new Scribe(repo, folder.scratch);
   const notes: string[] = [];
   let tip = head;
 
@@ -69,18 +69,19 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
       .flatMap((commit) => (commit.kind === 'plan' && isOfPlan(commit, plan) ? commit.paths : []))
       .filter((path) => belongsToLoop({ plan, contracts: [], constraints: [] }, path));
     const own = [...new Set([...contents.keys(), ...cleared])].filter((path) => path !== archive);
-    const rebuilt = await tidy(tail, { repo, scribe, wording, plan, work: workOf(state, iterations), state: own });
+    const rebuilt = await tidy(tail, { repo, signing: session, wording, plan, work: workOf(state, iterations), state: own });
     notes.push(`Rebuilt ${count(tail.length, 'commit')} as ${rebuilt.made}. Git confirms that the code is the same.`);
     tip = rebuilt.tip;
   } else if (finishing.tidy) notes.push('There is no commit to rebuild.');
 
   const ignored = await ignoredAmong(repo, [...contents.keys()]);
   if (ignored.has(archive)) notes.push(`Git ignores ${archive}, so it is not committed.`);
-  const tree = await scribe.treeWith(head, new Map([...contents].filter(([path]) => !ignored.has(path))));
+  const tree = await treeWith(repo, head, { contents: new Map([...contents].filter(([path]) => !ignored.has(path))), fromDisk: true });
   const message = await wording.ofState(
     'finish',
     `archive the plan "${redact(state.plan.title || plan)}"`,
     state.progress.iteration,
   );
-  return { move: { from: head, to: await scribe.commit(tree, tip, message), rebuilds: tail.length > 0 }, notes };
+  const to = await commitTree(repo, { tree, parent: tip, message }, session);
+  return { move: { from: head, to, rebuilds: tail.length > 0 }, notes };
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describePlan, type Description } from '../../describe/description.js';
 import { RalphError } from '../../errors.js';
 import { git } from '../../git/git.js';
-import { NO_HOOKS, withIdentity } from '../../git/repo.js';
+import { withIdentity } from '../../git/repo.js';
 import { closingIssues } from '../../plan/origins.js';
 import { lockPlan } from '../../session/locks.js';
 import { Session } from '../../session/session.js';
@@ -98,8 +98,8 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
   preparePutAway(workspace, { plan, shelf, commit: move?.to, result }, contents);
   try {
     if (repo && move) {
-      if (oldTip) await git(repo, [...NO_HOOKS, 'update-ref', oldTip, move.from]);
-      await git(repo, [...NO_HOOKS, 'update-ref', '-m', 'ralph finish', 'HEAD', move.to, move.from]);
+      if (oldTip) await git(repo, ['update-ref', oldTip, move.from]);
+      await git(repo, ['update-ref', '-m', 'ralph finish', 'HEAD', move.to, move.from]);
     }
   } finally {
     await completePutAway(workspace);

@@ -2,18 +2,19 @@ import { isClosing } from '../../closing.js';
 import type { PhaseWork } from '../../describe/work.js';
 import { RalphError } from '../../errors.js';
 import { diffTrees, pathsOf } from '../../git/change.js';
+import { commitTree, type Signing } from '../../git/commit.js';
 import { git, type Repo } from '../../git/git.js';
 import { isOfPlan } from '../../git/history.js';
+import { treeWith } from '../../git/overlay.js';
 import { bodyOf } from '../../land/body.js';
 import { compose } from '../../land/messages.js';
 import { listSome } from '../../text/words.js';
-import type { Scribe } from './scribe.js';
 import type { WholeCommit } from './tail.js';
 import type { Wording } from './wording.js';
 
 export interface TidySetup {
   repo: Repo;
-  scribe: Scribe;
+  signing: Signing;
   wording: Wording;
   plan: string;
   work: readonly PhaseWork[];
@@ -33,7 +34,7 @@ export interface Run<Commit> {
  * code that was verified as it stands. Phases whose commits are interleaved therefore keep more than one.
  */
 export async function tidy(tail: readonly WholeCommit[], setup: TidySetup): Promise<{ tip: string; made: number }> {
-  const { repo, scribe, plan, work, state } = setup;
+  const { repo, signing, plan, work, state } = setup;
   const [base = '', old = ''] = [tail[0]?.parents[0], tail.at(-1)?.sha];
   const topics = new Map(
     work.flatMap(({ position, iterations }) =>
@@ -49,9 +50,10 @@ export async function tidy(tail: readonly WholeCommit[], setup: TidySetup): Prom
   let tipTree = await git(repo, ['rev-parse', `${base}^{tree}`]);
   for (const run of runsOf(tail, topicOf)) {
     const last = run.commits.at(-1);
-    const tree = last && (await scribe.treeWithout(last.sha, state, base));
+    const tree = last && (await treeWith(repo, last.tree, { from: base, paths: state }));
     if (!tree || (tree === tipTree && isOfPlan(last, plan))) continue;
-    tip = await scribe.commit(tree, tip, await messageFor(run, last, setup), last.author);
+    const authored = { ...repo, env: { ...repo.env, ...last.author } };
+    tip = await commitTree(authored, { tree, parent: tip, message: await messageFor(run, last, setup) }, signing);
     [tipTree, made] = [tree, made + 1];
   }
 

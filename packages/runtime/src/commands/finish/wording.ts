@@ -4,7 +4,7 @@ import { conventional, isConventional, statePrefixes } from '../../land/conventi
 import { compose, type MessageStyle } from '../../land/messages.js';
 import type { Session } from '../../session/session.js';
 import { oneLine } from '../../text/words.js';
-import { firstAccepted, withMessageHook } from '../../trees/hooks.js';
+import { firstAccepted, withHook } from '../../trees/hooks.js';
 import type { Needs } from '../../trees/packages/supplies.js';
 
 /** Writes messages in the style of a plan's commits, since the options of its runs are not known any more. */
@@ -25,7 +25,7 @@ export function wordingAfter(
 ): Wording {
   const model = commits[0]?.subject ?? '';
   const accepted: Wording['firstAccepted'] = (messages) =>
-    withMessageHook(session, repo, NEEDS, (objection) => firstAccepted(objection, messages));
+    withHook(session, { checkout: repo, needs: NEEDS, name: 'commit-msg' }, ({ objection }) => firstAccepted(objection, messages));
   return {
     style,
     firstAccepted: accepted,

@@ -40,7 +40,7 @@ test("the parser's faults and the architect's findings go back to the planner, a
   const result = await planIn(repo, agent, { options: { modelThorough: 'big' } });
   assert.deepEqual(
     [result.outcome, result.verified, result.next],
-    ['done', false, `ralph run --plan PRD.md --agent-command=${shellWord(agent.command)} --model-thorough=big`],
+    ['done', false, `ralph run --plan PRD.md --agent-command=${shellWord(agent.command)} --model-thorough=big --sandbox=false`],
     result.message,
   );
   assert.match(result.remedy ?? '', /PRD\.md:5 will run the command: test -e a/);
@@ -58,16 +58,19 @@ test("the parser's faults and the architect's findings go back to the planner, a
   assert.equal((await runIn(repo, agent)).outcome, 'done');
 });
 
-test("what the agents write is undone, and the user's uncommitted work stays", async () => {
+test("the agents read a copy with the user's uncommitted work, and what they write reaches nothing", async () => {
   const repo = repositoryWith({ a: 'committed' });
   repo.write({ a: 'staged', mine: 'new' });
   repo.git('add', 'a');
+  repo.write({ '.git/info/exclude': 'private', private: 'kept' });
   const write = { a: 'meddled', mine: null, 'PRD.md': '- [ ] Smuggled\n' };
-  const agent = scriptedAgent({ planner: [{ ...says(draft('One')), write }], architect: [{ write }] });
+  const run = 'git clean -fdx';
+  const agent = scriptedAgent({ planner: [{ ...says(draft('One')), write }], architect: [{ write, run }] });
   assert.equal((await planIn(repo, agent)).outcome, 'done');
-  assert.deepEqual(['a', 'mine', 'PRD.md'].map(repo.read), ['staged', 'new', draft('One')]);
+  assert.deepEqual(['a', 'mine', 'private', 'PRD.md'].map(repo.read), ['staged', 'new', 'kept', draft('One')]);
   assert.equal(repo.git('status', '--porcelain'), 'M  a\n?? PRD.md\n?? mine');
   assert.equal(repo.git('show', `${attemptsIn(repo)[0]}:a`), 'meddled');
+  assert.equal(repo.git('show', `${attemptsIn(repo)[0]}^:mine`), 'new');
 });
 
 test('the rounds are bounded, and the last readable draft is written with the open findings, even outside git', async () => {
@@ -109,7 +112,7 @@ test('an existing plan or a bad argument refuses before any call, and --plan nam
 
   assert.equal(
     (await planIn({ ...repo, env }, agent, { options })).next,
-    `ralph run --plan docs/hats.md --agent-command=${shellWord(agent.command)}`,
+    `ralph run --plan docs/hats.md --agent-command=${shellWord(agent.command)} --sandbox=false`,
   );
   assert.equal(repo.read('docs/hats.md'), draft('Use [redacted]'));
 });

@@ -12,7 +12,7 @@ import { inSession, takeTurn } from '../../run/session.js';
 import type { RunRequest } from '../../session/request.js';
 import type { Session } from '../../session/session.js';
 import { count } from '../../text/words.js';
-import { openUncommitted } from '../../trees/open.js';
+import { openCopy } from '../../trees/open.js';
 import { recoverCheckout } from '../../trees/recovery/checkout.js';
 import type { Job } from '../../workspace/job.js';
 import { commandLine } from '../../workspace/program.js';
@@ -27,7 +27,7 @@ export interface PlanRequest extends Omit<RunRequest, 'prompt' | 'target' | 'res
 }
 
 const ROUNDS = { usual: 3, most: 10 };
-/** Planning borrows the tree as a prompt does, and neither checks nor commits. A second role has its writes tracked. */
+/** Planning is read as a prompt is, and neither checks nor commits. */
 const BORROWED: Options = { autoCommit: false, verify: false, roles: ['architect'] };
 
 /** Has an agent draft the plans for a goal, and leaves them uncommitted. Only a bug in Ralph rejects. */
@@ -53,11 +53,7 @@ export function plan(request: PlanRequest): Promise<RunResult> {
     await takeTurn(session, job, request);
     chooseAgents(session, job);
     announce(session, job);
-    const lane = await openUncommitted(session, job, { runsChecks: false });
-    session.say(
-      'info',
-      "This tree is Ralph's until the plan is written: an edit is taken for the agent's, and undone.",
-    );
+    const lane = await openCopy(session, job);
     const drafting = await draftInRounds(lane, { brief, homes, rounds }).finally(() => lane.close());
     return deliver(job, drafting, homes.only, (aims) => runsOf(session, job, request, aims));
   });

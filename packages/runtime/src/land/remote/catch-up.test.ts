@@ -73,15 +73,18 @@ test('an attempt that no longer applies wipes no overlooked edit', async () => {
   assert.deepEqual([repo.read('config'), repo.read('a')], ['mine', 'mine']);
 });
 
-for (const path of ['config', 'local.json']) {
-  test(`the remote's ${path} overwrites no copy that git overlooks or ignores, and the work waits`, async () => {
+for (const [path, worktree] of [false, true].flatMap((each) => [['config', each], ['local.json', each]])) {
+  test(`the remote's ${path} overwrites no copy that git overlooks or ignores${worktree ? '' : ', in place'}`, async () => {
     const origin = originOf(plannedRepository(['One'], { config: 'shared', '.gitignore': 'local.json\n' }));
     const clone = origin.clone();
     clone.git('update-index', '--assume-unchanged', 'config');
     clone.write({ [path]: 'mine' });
-    const during = await run(clone, (turn) => void (works(turn), colleaguePushes(origin, { [path]: 'theirs' })));
-    const before = await run(clone, works);
-    for (const { message } of [during, before]) assert.match(message, new RegExp(`would overwrite your ${path}`));
+    const play = (turn) => void (works(turn), colleaguePushes(origin, { [path]: 'theirs' }));
+    const during = await run(clone, play, { worktree });
+    const refusal = new RegExp(`would overwrite your ${path}`);
+    if (worktree) assert.match(during.notices, /Your checkout cannot follow/);
+    else assert.match(during.message, refusal);
+    assert.match((await run(clone, works)).message, refusal);
     assert.equal(clone.read(path), 'mine');
 
     clone.write({ config: 'shared', 'local.json': null });
@@ -134,9 +137,9 @@ test('a branch with no commit yet catches up, and keeps what is staged', async (
   repo.write({ mine: 'staged' });
   repo.git('add', 'mine');
 
-  const { message } = await run(repo, works);
-  assert.match(message, /uncommitted changes.*: mine\./);
-  assert.deepEqual([repo.subjects(), repo.read('mine')], [['start'], 'staged']);
+  const { outcome, message } = await run(repo, works);
+  assert.equal(outcome, 'done', message);
+  assert.deepEqual([repo.subjects()[0], repo.git('status', '--short'), repo.read('mine')], ['start', 'A  mine', 'staged']);
 });
 
 test.run();

@@ -2,11 +2,11 @@ import { RalphError } from '../../errors.js';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
 import { gitThatSigns, type Signing } from '../../git/commit.js';
-import { answer, fields, git, tryGit, tryGitPatiently, type GitResult, type Repo } from '../../git/git.js';
+import { answer, git, tryGit, tryGitPatiently, type GitResult, type Repo } from '../../git/git.js';
 import { isAncestor, openOperation, putHead, readHead, resolveCommit } from '../../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
-import { NO_HOOKS } from '../../git/repo.js';
-import { emptyTree } from '../../git/tree.js';
+import { emptyTree, unmergedPaths } from '../../git/tree.js';
+import { withWorktree } from '../../git/worktree.js';
 import { isFinished } from '../../plan/order.js';
 import { parsePlan } from '../../plan/read.js';
 import type { TreeFolder } from '../../state/local/folders.js';
@@ -32,8 +32,6 @@ export interface CatchingUp {
   id: string;
   /** Moves the checkout ahead, or returns what is in the way. */
   forward(commit: string, parent: string): Promise<string | undefined>;
-  /** Lends a worktree that holds a commit. */
-  aside<T>(commit: string, use: (worktree: Repo) => Promise<T>): Promise<T>;
   /** Commits the edits to the plan, or refuses the start for other edits. */
   clearTree(): Promise<unknown>;
   signing: Signing;
@@ -123,14 +121,14 @@ async function isSuperseded(
 }
 
 /** In a worktree of its own, so that neither a conflict nor a kill shows in the user's checkout. */
-function rebased({ remote, layout, aside, signing }: CatchingUp, head: string, tip: string): Promise<string> {
-  const plainly = ['rebase.updateRefs', 'rerere.enabled', 'maintenance.auto'].flatMap((key) => ['-c', `${key}=false`]);
-  return aside(head, async (worktree) => {
+function rebased({ repo, remote, layout, signing }: CatchingUp, head: string, tip: string): Promise<string> {
+  const plainly = ['rebase.updateRefs', 'rerere.enabled'].flatMap((key) => ['-c', `${key}=false`]);
+  return withWorktree(repo, head, async (worktree) => {
     const unattended = { ...worktree, env: { ...worktree.env, GIT_EDITOR: 'true' } };
     for (let step = ['-q', '--merge', '--no-autosquash', tip]; ; step = ['--continue']) {
       const failure = await gitThatSigns(unattended, [...plainly, 'rebase', ...step], signing);
       if (failure === undefined) return git(worktree, ['rev-parse', 'HEAD']);
-      const conflicts = fields(await git(worktree, ['diff', '--name-only', '-z', '--diff-filter=U']));
+      const conflicts = await unmergedPaths(worktree);
       if (await replayState(worktree, conflicts, layout)) continue;
       throw diverged(
         remote,
@@ -150,7 +148,7 @@ async function moveTo(
   await refuseToOverwrite(repo, parent, commit);
   await tryGit(repo, ['update-index', '-q', '--refresh']);
   const readTrees = (...trees: string[]): Promise<GitResult> =>
-    tryGitPatiently(repo, [...NO_HOOKS, 'read-tree', '-m', '-u', ...trees]);
+    tryGitPatiently(repo, ['read-tree', '-m', '-u', ...trees]);
   // `git reset --keep` would move the branch from wherever it stands by then.
   const move = async (): Promise<GitResult> => {
     const result = await readTrees(parent, commit);

@@ -60,8 +60,8 @@ export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing
       const here = await local.tip(base);
       return (await isAncestor(repo, base, here)) ? here : base;
     },
-    async publish(commit, parent) {
-      const pushed = await unlessLost(() => remote.push(commit));
+    async publish(commit, parent, prePush) {
+      const pushed = await unlessLost(() => remote.push(commit, prePush));
       if (pushed) known = commit;
       if (pushed) await onPushed?.(commit, parent);
       if (pushed !== undefined) return pushed;

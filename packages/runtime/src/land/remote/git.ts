@@ -1,6 +1,5 @@
 import type { Repo } from '../../git/git.js';
 import { despiteLocks } from '../../git/locks.js';
-import { NO_HOOKS } from '../../git/repo.js';
 import { gitEnvironment, withSettings } from '../../git/settings.js';
 import { withGrace } from '../../process/deadline.js';
 import { Excerpt } from '../../process/excerpt.js';
@@ -26,40 +25,37 @@ export interface RemoteReply {
   said: string;
 }
 
-const LIMITS = {
+export const PUSH_LIMITS = {
   /** Long enough for a large fetch, or a pre-push hook that runs tests. */
   ms: 15 * 60_000,
   /** A run that is stopping still pushes its state, but nobody should wait long for that. */
   graceMs: 30_000,
 };
 
-/** Housekeeping would detach itself, and a file monitor is a program that the repository names. */
-const QUIET = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false', '-c', 'core.fsmonitor=false'];
-
-/** Runs a git command that talks to the remote. It never asks a question, and never hangs for ever. */
-export function gitOnline(...[connection, ...rest]: Parameters<typeof launch>): Promise<RemoteReply> {
+/** Runs a git command that talks to the remote. It runs no hook, never asks a question, and never hangs for ever. */
+export function gitOnline(connection: Connection, args: readonly string[], input = ''): Promise<RemoteReply> {
   const { repo } = connection;
   // The remote names its own locks too.
   const faultHere = ({ ok, said }: RemoteReply): string | undefined =>
     !ok && said.includes(repo.commonDir.replaceAll('\\', '/')) ? said : undefined;
-  return despiteLocks(repo, () => launch(connection, ...rest), faultHere);
+  return despiteLocks(repo, () => launch(connection, args, input), faultHere);
 }
 
 async function launch(
   { repo, launcher, urls, stopping }: Connection,
   args: readonly string[],
-  { input = '', hooks = false } = {},
+  input: string,
 ): Promise<RemoteReply> {
   const token = repo.env[PUSH_TOKEN]?.trim();
   const env = gitEnvironment(repo);
   let stdout = '';
   const stderr = new Excerpt(2000);
-  return withGrace(stopping, LIMITS, async (signal) => {
+  return withGrace(stopping, PUSH_LIMITS, async (signal) => {
     const { code, startError = '' } = await stream(launcher, {
       purpose: 'remote',
       file: 'git',
-      // A hook would inherit the token.
-      args: [...QUIET, ...(hooks && !token ? [] : NO_HOOKS), ...args],
+      // A file monitor is a program that the repository names, and would inherit the token.
+      args: ['-c', 'core.fsmonitor=false', ...args],
       cwd: repo.root,
       env: token ? withCredentials(env, urls, token) : env,
       input,

@@ -4,8 +4,8 @@ import { RalphError } from '../../errors.js';
 import { gitOnline, type Connection } from './git.js';
 
 /**
- * Moves the content of the Git LFS files in some commits. Git LFS would upload it from a hook, which does not
- * run where Ralph holds a token, and download it during a checkout, which has no token.
+ * Moves the content of the Git LFS files in some commits. Git LFS would upload it from a hook, which a push of
+ * Ralph's does not run, and download it during a checkout, which has no token.
  */
 export async function transferLfs(
   connection: Connection,

@@ -7,11 +7,17 @@ import { listIgnored, pathAndFolders } from '../../git/ignored.js';
 import { ignoredAmong, overlookedPaths } from '../../git/tree.js';
 import { listSome } from '../../text/words.js';
 
-/**
- * Raises where moving the user's checkout between two commits would overwrite what no snapshot holds:
- * a file that git ignores, or an edit that git has been told to overlook.
- */
 export async function refuseToOverwrite(repo: Repo, from: string, to: string): Promise<void> {
+  const inTheWay = await unseenInTheWay(repo, from, to);
+  if (inTheWay.length === 0) return;
+  throw new RalphError(
+    `Catching up with the remote would overwrite your ${listSome(inTheWay)}, which git ignores or overlooks here.`,
+    'Keep a copy, then delete the file or take your edit back, and run again.',
+  );
+}
+
+/** What git would overwrite without a word on the way between two trees: files that it ignores, and edits that it overlooks. */
+export async function unseenInTheWay(repo: Repo, from: string, to: string): Promise<string[]> {
   const { files } = await diffTrees(repo, from, to);
   const statOf = (path: string): ReturnType<typeof lstatSync> | undefined =>
     existsSync(join(repo.root, path)) ? lstatSync(join(repo.root, path)) : undefined;
@@ -42,9 +48,5 @@ export async function refuseToOverwrite(repo: Repo, from: string, to: string): P
     // Git never refreshes what it knows of such a file, and would still object to an edit that was taken back.
     else await tryGit(repo, ['checkout-index', '-q', '-f', '-u', '--', old]);
   }
-  if (inTheWay.length === 0) return;
-  throw new RalphError(
-    `Catching up with the remote would overwrite your ${listSome([...new Set(inTheWay)])}, which git ignores or overlooks here.`,
-    'Keep a copy, then delete the file or take your edit back, and run again.',
-  );
+  return [...new Set(inTheWay)];
 }

@@ -62,7 +62,7 @@ for (const worktree of [false, true]) {
   test(`${where}, a remote that goes away loses nothing, and the next run sends what waited`, async () => {
     const origin = originWith('One', 'Two');
     const clone = origin.clone();
-    const first = await push(clone, worker(`git remote set-url origin '${origin.root}.gone'`), { worktree });
+    const first = await push(clone, worker(`git -C '${clone.root}' remote set-url origin '${origin.root}.gone'`), { worktree });
     assert.is(first.outcome, 'failed');
     assert.match(first.message, 'Git could not reach origin');
     assert.match(first.remedy, 'the next run with --push sends them');
@@ -266,9 +266,9 @@ test("a secret in an agent's own commit stays local, and a remote may refuse att
   const origin = originWith('One');
   const clone = origin.clone();
   const commit = 'git add -A && git -c user.name=a -c user.email=a@example.invalid commit -qm mine';
-  const strays = `git checkout -qb side; echo A=1 > .env; ${commit}; rm .env; ${commit}`;
+  const strays = `git checkout -qb side; echo A=1 > .env; ${commit}; rm .env; ${commit}; touch broken`;
   const hidden = await push(clone, worker(strays), { maxIterations: 1 });
-  assert.match(hidden.attempts[0], /-local$/);
+  assert.equal(attemptsIn(origin), hidden.attempts);
   assert.is(origin.git('log', '--all', '--', '.env'), '');
 
   origin.write({ 'hooks/update': '#!/bin/sh\ntest "$1" = refs/heads/main\n' });

@@ -5,6 +5,7 @@ import { isAncestor } from '../../git/head.js';
 import type { Launcher } from '../../process/launcher.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import { listSome } from '../../text/words.js';
+import type { PrePush } from '../destination.js';
 import { gitOnline, type Connection, type RemoteReply } from './git.js';
 import { transferLfs } from './lfs.js';
 import type { Target } from './target.js';
@@ -43,6 +44,8 @@ export class Remote {
   readonly #ref: string;
   /** The attempts that the remote has, or has refused. */
   readonly #offered = new Set<string>();
+  /** As it was last seen. */
+  #tip: string | undefined;
 
   constructor(setup: RemoteSetup) {
     const { repo, launcher, target, stopping } = setup;
@@ -56,7 +59,7 @@ export class Remote {
   /** The branch's commit, fetched. Undefined where the remote has no such branch yet. */
   async tip(): Promise<string | undefined> {
     const { repo, target, warn } = this.#setup;
-    const tip = (await this.#list(this.#ref)).get(this.#ref);
+    const tip = (this.#tip = (await this.#list(this.#ref)).get(this.#ref));
     if (tip === undefined) return undefined;
     // Whatever keeps git from reading the commit here, a fetch is the remedy.
     const isHere = (await tryGit(repo, ['rev-list', '--quiet', '--objects', tip, '--not', '--all'])).ok;
@@ -72,14 +75,15 @@ export class Remote {
   }
 
   /** Makes a commit the branch's tip. False where the branch has gained commits that this one lacks. */
-  async push(commit: string): Promise<boolean> {
+  async push(commit: string, prePush?: PrePush): Promise<boolean> {
     const { repo, target } = this.#setup;
+    // With a token, this is a runner, on which nobody has installed hooks on purpose.
+    if (prePush && !repo.env[PUSH_TOKEN]) await this.#ask(prePush, commit);
     await this.#pushAttempts();
-    // Without a token, the user's pre-push hook has its say before anything leaves the machine.
-    if (repo.env[PUSH_TOKEN]) await transferLfs(this.#connection, 'push', target.remote, [commit]);
+    await transferLfs(this.#connection, 'push', target.remote, [commit]);
     for (let tries = 0; ; tries++) {
-      const args = [...PUSH, '--', target.remote, `${commit}:${this.#ref}`];
-      const reply = await gitOnline(this.#connection, args, { hooks: true });
+      const reply = await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${this.#ref}`]);
+      if (reply.ok) this.#tip = commit;
       if (reply.ok) return true;
       // Only the remote knows: a connection can break after the push has arrived.
       const tip = await this.tip();
@@ -109,9 +113,7 @@ export class Remote {
     // An attempt needs its base, and none of the history below that.
     const depth = (await this.#isShallow()) ? ['--depth=2'] : [];
     const input = missing.map((ref) => `${ref}:${ref}\n`).join('');
-    const { ok, said } = await gitOnline(this.#connection, [...FETCH, ...depth, '--stdin', '--', target.remote], {
-      input,
-    });
+    const { ok, said } = await gitOnline(this.#connection, [...FETCH, ...depth, '--stdin', '--', target.remote], input);
     if (!ok) warn(`The parked attempts could not be fetched from ${target.remote}:\n${said}`);
   }
 
@@ -121,6 +123,15 @@ export class Remote {
       if (!(await this.#isShallow()) || (await isEnough())) return;
       await this.#withRetries([...FETCH, step, '--', this.#setup.target.remote, this.#ref]);
     }
+  }
+
+  /** The hook has its say before anything leaves the machine. It is not told a password that the address holds. */
+  async #ask(prePush: PrePush, commit: string): Promise<void> {
+    const { remote, urls } = this.target;
+    const url = (urls.at(-1) ?? '').replace(/(?<=^https?:\/\/)[^/]*@/, '');
+    const said = await prePush({ commit, remote, url, ref: this.#ref, tip: this.#tip ?? '0'.repeat(commit.length) });
+    if (said === undefined) return;
+    throw new RalphError(`The pre-push hook refused the push to ${this.name}:\n${said}`, 'Fix what it reports, then run again.');
   }
 
   /** They go ahead of the commit whose state names them. A remote that takes no such refs still gets the commit. */
@@ -153,14 +164,11 @@ export class Remote {
   async #refusal({ said }: RemoteReply, commit: string): Promise<RalphError> {
     const { id, target } = this.#setup;
     const ref = `${ATTEMPTS}${id}/unpushed-${commit.slice(0, 7)}`;
-    // A push that the user's own hook has stopped must not leave the machine by another way.
-    const kept =
-      said.includes('[remote rejected]') &&
-      (await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${ref}`])).ok;
+    const { ok: kept } = await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${ref}`]);
     return new RalphError(
       `The push to ${this.name} was refused:\n${said}${kept ? `\n${target.remote} keeps the commit as ${ref}.` : ''}`,
       'If the branch is protected, use --pr to open a pull request, as the workflow of "nx g ralph:ci --pull-request" ' +
-        'does. Otherwise mend the cause, and run again.',
+        'does. Otherwise fix the cause, and run again.',
     );
   }
 

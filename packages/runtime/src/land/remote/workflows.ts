@@ -1,7 +1,8 @@
 /** GitHub takes a change to .github/workflows, on any ref, only from a token with a permission of its own. */
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { plainCommit } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
+import { resetPaths, WRITING_EVERYWHERE } from '../../git/tree.js';
+import { inScratch } from '../../git/view.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import { CommitBarred } from '../destination.js';
 
@@ -20,17 +21,11 @@ export function barredWorkflow(said: string): CommitBarred | undefined {
 
 /** A copy of an attempt that GitHub takes: its workflows are those of its base, and its own lie beside them. */
 export async function withWorkflowsAside(repo: Repo, attempt: string): Promise<string> {
-  const index = join(repo.gitDir, 'ralph-workflows.index');
-  const options = { env: { GIT_INDEX_FILE: index } };
-  try {
-    await git(repo, ['read-tree', attempt], options);
-    const own = await answer(repo, ['rev-parse', '-q', '--verify', `${attempt}:${FOLDER}`]);
-    if (own) await git(repo, ['read-tree', `--prefix=${MOVED_WORKFLOWS}/`, own], options);
-    await git(repo, ['reset', '-q', `${attempt}^`, '--', FOLDER], options);
-    const tree = await git(repo, ['write-tree'], options);
-    const input = `Ralph: an attempt, with its workflows in ${MOVED_WORKFLOWS}`;
-    return await git(repo, ['commit-tree', '--no-gpg-sign', '-p', `${attempt}^`, tree], { input });
-  } finally {
-    rmSync(index, { force: true });
-  }
+  const tree = await inScratch(repo, attempt, async (view) => {
+    const own = await answer(view, ['rev-parse', '-q', '--verify', `${attempt}:${FOLDER}`]);
+    if (own) await git(view, [...WRITING_EVERYWHERE, 'read-tree', `--prefix=${MOVED_WORKFLOWS}/`, own]);
+    await resetPaths(view, `${attempt}^`, [FOLDER]);
+    return git(view, [...WRITING_EVERYWHERE, 'write-tree']);
+  });
+  return plainCommit(repo, tree, `Ralph: an attempt, with its workflows in ${MOVED_WORKFLOWS}`, `${attempt}^`);
 }

@@ -4,7 +4,6 @@ import { findPlanBranch, firstBranchOf, isPlanBranch, numberOf, type PlanBranch 
 import type { Forge, PullRequest } from '../../forge/forge.js';
 import { answer, git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
-import { NO_HOOKS } from '../../git/repo.js';
 import type { Remote } from '../../land/remote/remote.js';
 import { findTarget } from '../../land/remote/target.js';
 import type { Session } from '../../session/session.js';
@@ -67,7 +66,7 @@ export async function enterBranch(session: Session, job: Job, branches: Branches
   if (needless) return needless;
 
   const start = isEmpty ? await startOf(job, branches) : (local ?? tip ?? '');
-  const { ok, stderr } = await tryGit(repo, [...NO_HOOKS, 'switch', '--quiet', '--no-track', '-C', name, start]);
+  const { ok, stderr } = await tryGit(repo, ['switch', '--quiet', '--no-track', '-C', name, start]);
   if (!ok) {
     throw new RalphError(
       `Git cannot switch to ${name}, the plan's branch:\n${clip(stderr.trim(), 1000)}`,

@@ -3,7 +3,6 @@ import { basename, dirname, join, posix } from 'node:path';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { isAncestor, resolveCommit } from '../../git/head.js';
-import { NO_HOOKS } from '../../git/repo.js';
 import { literal } from '../../git/tree.js';
 import { digest, localRoot, planFolder, treeFolderOf } from '../../state/local/folders.js';
 import { stateFilesOf } from '../../state/names.js';
@@ -76,7 +75,7 @@ export async function completePutAway(tree: UsersTree): Promise<void> {
       else replaceDurably(file, Buffer.from(content, 'base64'));
     }
     const paths = literal(step.edits.map(({ path }) => path));
-    if (repo && step.commit) await git(repo, [...NO_HOOKS, 'reset', '-q', '--', ...paths]);
+    if (repo && step.commit) await git(repo, ['reset', '-q', '--', ...paths]);
     await shelveLocalState(tree, step);
   } else {
     rmSync(step.shelf.folder, { recursive: true, force: true });
@@ -111,7 +110,7 @@ async function moveRefs(repo: Repo, from: string, to: string): Promise<void> {
     const [sha, ref = ''] = line.split(' ');
     return `update ${to}${ref.slice(from.length)} ${sha}\ndelete ${ref}\n`;
   });
-  if (commands) await git(repo, [...NO_HOOKS, 'update-ref', '--stdin'], { input: commands.join('') });
+  if (commands) await git(repo, ['update-ref', '--stdin'], { input: commands.join('') });
 }
 
 function removeWithEmptyFolders(file: string, top: string): void {

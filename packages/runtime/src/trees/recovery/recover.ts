@@ -7,7 +7,7 @@ import { isEmptyBlob, pathsOf, type ChangedFile } from '../../git/change.js';
 import { git, type Repo } from '../../git/git.js';
 import { clearStaleLocks, openOperation, readHead } from '../../git/head.js';
 import { readCommits } from '../../git/history.js';
-import { findRepo, NO_HOOKS, withIdentity } from '../../git/repo.js';
+import { findRepo, withIdentity } from '../../git/repo.js';
 import { ignoredAmong, overlookedPaths, restorePaths } from '../../git/tree.js';
 import { copyIndex, viewOf } from '../../git/view.js';
 import { removeWorktree } from '../../git/worktree.js';
@@ -165,7 +165,7 @@ async function viewOfKilled(checkout: Repo, { root, index, base }: JournalData, 
   mkdirSync(root, { recursive: true });
   const repo = viewOf(checkout, root, scratch);
   const read = (): Promise<string> =>
-    git(repo, [...NO_HOOKS, 'read-tree', '--reset', ...(isThere ? [] : ['-u']), base]);
+    git(repo, ['read-tree', '--reset', ...(isThere ? [] : ['-u']), base]);
   // A power cut may have torn the index.
   await read().catch(() => rm(scratch, { force: true }).then(read));
   return repo;
