@@ -93,7 +93,12 @@ export async function restoreAttempt(name: string | undefined, selection: Select
     );
   }
   const named = await withIdentity(repo);
-  const args = [...WRITING_EVERYWHERE, 'cherry-pick', '--no-commit', await plainCommit(named, work, attempt.what, base)];
+  const args = [
+    ...WRITING_EVERYWHERE,
+    'cherry-pick',
+    '--no-commit',
+    await plainCommit(named, work, attempt.what, base),
+  ];
   const { ok, stderr } = await tryGit(named, args);
   const conflicts = await unmergedPaths(repo);
   if (!ok && conflicts.length === 0) throw gitError(args, stderr);
@@ -130,8 +135,7 @@ async function requireIdleTree(repo: Repo): Promise<void> {
       'Let it finish, or end it with "ralph cancel".',
     );
   }
-  const operation =
-    openOperation(repo) ?? ((await unmergedPaths(repo)).length > 0 && 'conflict');
+  const operation = openOperation(repo) ?? ((await unmergedPaths(repo)).length > 0 && 'conflict');
   if (operation) throw new RalphError(`A ${operation} is open in this tree.`, 'Finish or abort it first.');
 }
 

@@ -83,7 +83,10 @@ test("resume edits no file while another plan's loop has the tree", async () => 
     assert.throws(() => resumeLoops(at(repo, 'b')), /has this tree/);
     return { message: '<blocked>Seen.</blocked>' };
   };
-  assert.equal((await runIn(repo, undefined, { worktree: false }, { agent: { name: 'own', call } })).outcome, 'blocked');
+  assert.equal(
+    (await runIn(repo, undefined, { worktree: false }, { agent: { name: 'own', call } })).outcome,
+    'blocked',
+  );
   assert.equal(repo.read('b/AGENTS.md'), 'PAUSED: true\n');
 });
 

@@ -11,12 +11,18 @@ import { systemHas } from '../../../../tools/test/needs.js';
 
 const sandbox = hasSandbox();
 const COMMIT = 'git -c user.name=a -c user.email=a@example.invalid commit -q';
-const hasGit = (name) => systemHas(`git-${name}`, spawnSync('git', [name, 'version'], { env: bareEnv() }).status === 0, name);
+const hasGit = (name) =>
+  systemHas(`git-${name}`, spawnSync('git', [name, 'version'], { env: bareEnv() }).status === 0, name);
 
 /** Any command of the script that fails keeps the agent from claiming its phase. */
 async function finish(repo, script, options = {}) {
   const agentCommand = `set -e; ${agentThatRuns(script).replace('"$TMPDIR/prompt"', '/dev/null')}`;
-  const { outcome, message, events } = await runIn(repo, undefined, { sandbox, agentCommand, maxIterations: 1, ...options });
+  const { outcome, message, events } = await runIn(repo, undefined, {
+    sandbox,
+    agentCommand,
+    maxIterations: 1,
+    ...options,
+  });
   const said = events.filter(({ type }) => /^(iteration_end|role_end|notice)$/.test(type));
   assert.equal(outcome, 'done', `${message}\n${JSON.stringify(said)}`);
 }
@@ -44,7 +50,9 @@ if (hasGit('crypt')) {
     const repo = plannedRepository(['One']);
     repo.git('crypt', 'init');
     repo.commit('vault', { '.gitattributes': '*.vault filter=git-crypt diff=git-crypt\n', 'a.vault': 'plain\n' });
-    await finish(repo, 'rm a.vault; git checkout -q a.vault; echo more >> a.vault', { verifyCmd: ['grep plain a.vault'] });
+    await finish(repo, 'rm a.vault; git checkout -q a.vault; echo more >> a.vault', {
+      verifyCmd: ['grep plain a.vault'],
+    });
     assert.match(repo.git('cat-file', 'blob', 'HEAD:a.vault'), /^\0GITCRYPT\0/);
     assert.deepEqual([repo.read('a.vault'), repo.git('status', '--short')], ['plain\nmore\n', '']);
   });
@@ -61,20 +69,30 @@ test("an agent's commit in a submodule is checked, and the user can check it out
 });
 
 test('in a sparse, partial clone the agent can use git, and nothing outside the cone is lost or fetched', async () => {
-  const origin = originOf(plannedRepository(['One'], { 'lib/in/a': 'near', 'lib/out/b': 'far', 'lib/out/c': 'farther' }));
+  const origin = originOf(
+    plannedRepository(['One'], { 'lib/in/a': 'near', 'lib/out/b': 'far', 'lib/out/c': 'farther' }),
+  );
   origin.git('config', 'uploadpack.allowFilter', 'true');
   const repo = origin.clone(['--filter=blob:none', '--sparse']);
   repo.git('sparse-checkout', 'set', 'lib/in');
   repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntest -e lib/in/a\n' });
-  await finish(repo, `echo 2 > lib/in/a; mkdir lib/out; echo 1 > lib/out/d; git add -A; ${COMMIT} -m mine`, { push: true });
+  await finish(repo, `echo 2 > lib/in/a; mkdir lib/out; echo 1 > lib/out/d; git add -A; ${COMMIT} -m mine`, {
+    push: true,
+  });
   assert.equal(origin.git('ls-tree', '-r', '--name-only', 'main', 'lib'), 'lib/in/a\nlib/out/b\nlib/out/c\nlib/out/d');
   assert.deepEqual([repo.read('lib/in/a'), repo.has('lib/out'), repo.git('status', '--short')], ['2\n', false, '']);
-  assert.ok(repo.git('rev-list', '--objects', '--missing=print', 'HEAD').includes(`?${origin.git('rev-parse', 'main:lib/out/b')}`));
+  assert.ok(
+    repo
+      .git('rev-list', '--objects', '--missing=print', 'HEAD')
+      .includes(`?${origin.git('rev-parse', 'main:lib/out/b')}`),
+  );
 });
 
 test('a checkout inside its bare repository gets the work, and its hooks are those of the tree', async () => {
   const hook = '#!/bin/sh\n. "$(dirname "$0")/../trailer.sh"\n';
-  const bare = originOf(plannedRepository(['One'], { 'dev/commit-msg': hook, 'trailer.sh': 'echo "Seen: yes" >> "$1"\n' }));
+  const bare = originOf(
+    plannedRepository(['One'], { 'dev/commit-msg': hook, 'trailer.sh': 'echo "Seen: yes" >> "$1"\n' }),
+  );
   bare.git('worktree', 'add', '-q', 'main', 'main');
   const repo = repositoryAt(join(bare.root, 'main'), bare.env);
   repo.git('config', 'core.hooksPath', 'dev');

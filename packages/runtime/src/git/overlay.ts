@@ -21,7 +21,9 @@ export async function treeWith(repo: Repo, tree: string, overlay: Overlay): Prom
     const entries: string[] = [];
     for (const [path, input] of contents ?? []) {
       const [mode] = (await git(view, ['ls-tree', tree, '--', ...literal([path])])).split(' ');
-      const id = await git(repo, ['hash-object', '-w', fromDisk ? `--path=${path}` : '--no-filters', '--stdin'], { input: input ?? '' });
+      const id = await git(repo, ['hash-object', '-w', fromDisk ? `--path=${path}` : '--no-filters', '--stdin'], {
+        input: input ?? '',
+      });
       entries.push(`${input === undefined ? '0' : mode || '100644'} ${id}\t${path}\0`);
     }
     const update = [...WRITING_EVERYWHERE, 'update-index', '-z', '--index-info'];

@@ -170,7 +170,10 @@ test("a stale lock on the remote's branch does not keep a clone from catching up
 
 test('a key that stops signing costs no second agent call', async () => {
   const repo = signing();
-  const { message, iterations } = await run(repo, ({ tree }) => (tree.write({ a: '1' }), repo.write({ '.git/fails': '' })));
+  const { message, iterations } = await run(
+    repo,
+    ({ tree }) => (tree.write({ a: '1' }), repo.write({ '.git/fails': '' })),
+  );
   assert.match(message, /set to sign commits, and cannot/);
   assert.deepEqual([iterations, repo.git('show', `${attemptsIn(repo)[0]}:a`)], [1, '1']);
 });

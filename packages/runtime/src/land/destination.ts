@@ -14,7 +14,9 @@ export interface Destination {
 }
 
 /** What the user's pre-push hook says against moving a remote's `ref` from `tip` to `commit`, if anything. */
-export type PrePush = (push: Record<'commit' | 'remote' | 'url' | 'ref' | 'tip', string>) => Promise<string | undefined>;
+export type PrePush = (
+  push: Record<'commit' | 'remote' | 'url' | 'ref' | 'tip', string>,
+) => Promise<string | undefined>;
 
 /** A commit could not arrive, and is safe on the branch that the message names. */
 export class WorkWaits extends RalphError {}

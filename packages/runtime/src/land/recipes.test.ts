@@ -8,6 +8,7 @@ import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { originOf } from '../../../../tools/fixtures/remote.js';
+import { agentThatRuns, hasSandbox } from '../../../../tools/fixtures/sandbox.js';
 import { finishPlan } from '../commands/finish/finish.js';
 
 const worker = () => scriptedAgent([{ run: 'echo done > "$RALPH_PHASE_TITLE"' }]);
@@ -25,11 +26,19 @@ test("an agent's clean, stash and push reach neither the user's files nor the re
     assert.throws(() => tree.git('push'), /No configured push destination/);
     assert.throws(() => tree.git('push', 'origin', 'HEAD:main'), /not appear to be a git repository/);
   });
-  const { outcome, message } = await runIn(repo, undefined, { verifyCmd: ['test -e node_modules/p/index.js'] }, { agent });
+  const { outcome, message } = await runIn(
+    repo,
+    undefined,
+    { verifyCmd: ['test -e node_modules/p/index.js'] },
+    { agent },
+  );
   assert.equal(outcome, 'done', message);
   assert.deepEqual(Object.keys(mine).map(repo.read), Object.values(mine));
   assert.deepEqual([repo.git('stash', 'list'), origin.git('for-each-ref')], ['', refs]);
-  assert.deepEqual([repo.git('show', 'HEAD:a'), repo.read('One'), repo.subjects().includes('mine')], ['shared', '1', false]);
+  assert.deepEqual(
+    [repo.git('show', 'HEAD:a'), repo.read('One'), repo.subjects().includes('mine')],
+    ['shared', '1', false],
+  );
 });
 
 test('state that git ignores reaches the checkout, and the next run goes on from it', async () => {
@@ -55,7 +64,10 @@ test('--no-auto-commit leaves the work on top of the edits in the checkout, and 
 test("an agent's script and a check's that are not committed are used, and stay uncommitted", async () => {
   const repo = plannedRepository(['One']);
   repo.write({ 'agent.sh': `#!/bin/sh\necho 1 > One\necho "${CLAIM}"\n`, 'tools/check.sh': 'test -e PRD.md\n' });
-  const { outcome, message } = await runIn(repo, undefined, { agentCommand: './agent.sh', verifyCmd: ['sh tools/check.sh'] });
+  const { outcome, message } = await runIn(repo, undefined, {
+    agentCommand: './agent.sh',
+    verifyCmd: ['sh tools/check.sh'],
+  });
   assert.equal(outcome, 'done', message);
   assert.deepEqual([repo.git('show', 'HEAD:One'), repo.git('status', '--short')], ['1', '?? agent.sh\n?? tools/']);
 });
@@ -63,12 +75,25 @@ test("an agent's script and a check's that are not committed are used, and stay 
 test('a scratchpad outside the repository is read and written where it is', async () => {
   const repo = plannedRepository(['One', 'Two']);
   const scratchpad = join(folderWith({ 'notes.md': 'FIRST-NOTE\n' }), 'notes.md');
-  const agent = scriptedAgent([{ run: `echo 1 > "$RALPH_PHASE_TITLE"; echo "AFTER-$RALPH_PHASE_TITLE" >> '${scratchpad}'` }]);
+  const agent = scriptedAgent([
+    { run: `echo 1 > "$RALPH_PHASE_TITLE"; echo "AFTER-$RALPH_PHASE_TITLE" >> '${scratchpad}'` },
+  ]);
   const { outcome, message } = await runIn(repo, agent, { planFile: scratchpad });
   assert.equal(outcome, 'done', message);
   assert.match(agent.calls()[1].prompt, /FIRST-NOTE\nAFTER-One/);
   assert.equal(readFileSync(scratchpad, 'utf8'), 'FIRST-NOTE\nAFTER-One\nAFTER-Two\n');
 });
+
+if (hasSandbox()) {
+  test('in the sandbox, such a scratchpad is refused until its folder is opened', async () => {
+    const [repo, folder] = [plannedRepository(['One']), folderWith()];
+    const planFile = join(folder, 'notes.md');
+    const options = { sandbox: true, planFile, agentCommand: agentThatRuns(`echo NOTE | tee One > '${planFile}'`) };
+    assert.ok((await runIn(repo, undefined, options)).remedy.includes(`--sandbox-write=${folder}`));
+    assert.equal((await runIn(repo, undefined, { ...options, sandboxWrite: [folder] })).outcome, 'done');
+    assert.equal(readFileSync(planFile, 'utf8'), 'NOTE\n');
+  });
+}
 
 test('no hook runs in the checkout while Ralph rebases, lands, pushes and tidies', async () => {
   const origin = originOf(plannedRepository(['One', 'Two']));
@@ -87,15 +112,24 @@ test('no hook runs in the checkout while Ralph rebases, lands, pushes and tidies
   assert.equal((await runIn(repo, worker(), { worktree: false })).outcome, 'done');
   assert.ok((await finishPlan({ cwd: repo.root, env: repo.env, tidy: true })).oldTip);
   const calls = readFileSync(log, 'utf8').trim().split('\n');
-  assert.deepEqual(calls.filter((call) => !call.includes('/check/')), []);
-  for (const name of ['pre-commit', 'commit-msg', 'pre-push']) assert.ok(calls.some((call) => call.startsWith(name)), name);
+  assert.deepEqual(
+    calls.filter((call) => !call.includes('/check/')),
+    [],
+  );
+  for (const name of ['pre-commit', 'commit-msg', 'pre-push'])
+    assert.ok(
+      calls.some((call) => call.startsWith(name)),
+      name,
+    );
 });
 
 test('the pre-push hook sees the commit that is to go out, and what it refuses stays here', async () => {
   const origin = originOf(plannedRepository(['One']));
   const repo = origin.clone();
   const start = repo.git('rev-parse', 'HEAD');
-  repo.write({ '.git/hooks/pre-push': '#!/bin/sh\ntest -e One || exit 0\necho "$1 $2 $(cat) $(git rev-parse HEAD)"; exit 1\n' });
+  repo.write({
+    '.git/hooks/pre-push': '#!/bin/sh\ntest -e One || exit 0\necho "$1 $2 $(cat) $(git rev-parse HEAD)"; exit 1\n',
+  });
   const { outcome, message } = await runIn(repo, worker(), { push: true });
   const commit = repo.git('log', '-1', '--format=%H', '--', 'One');
   const told = `origin file://${origin.root} ${commit} ${commit} refs/heads/main ${start} ${commit}`;

@@ -25,7 +25,8 @@ export function briefingOf(iteration: Iteration): Briefing {
   const { graph } = lane.base.survey;
   const project = graph?.get(assignment.project ?? '');
   // One outside the repository has no copy in the work tree.
-  const notes = scratchpad && (scratchpad.startsWith('../') ? resolve(job.workspace.root, scratchpad) : lane.local(scratchpad));
+  const notes =
+    scratchpad && (scratchpad.startsWith('../') ? resolve(job.workspace.root, scratchpad) : lane.local(scratchpad));
   return {
     planPath: plan && lane.local(plan),
     assignment,

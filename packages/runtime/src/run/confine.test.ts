@@ -151,13 +151,7 @@ inside('a hook that objects refuses the work', async () => {
 inside("Ralph's own git runs nothing that lies in the tree", async () => {
   const marks = folderWith();
   const program = `#!/bin/sh\ntouch "${marks}/$(basename "$0")"\n`;
-  const names = [
-    'bin/git',
-    'bin/bwrap',
-    'hooks/post-index-change',
-    'hooks/reference-transaction',
-    'monitor',
-  ];
+  const names = ['bin/git', 'bin/bwrap', 'hooks/post-index-change', 'hooks/reference-transaction', 'monitor'];
   const repository = plannedRepository(['Add a'], { ...Object.fromEntries(names.map((name) => [name, program])) });
   const remote = folderWith();
   repository.git('clone', '-q', '--bare', '.', remote);

@@ -1,3 +1,4 @@
+import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { RalphError, UsageError } from '../errors.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
@@ -6,6 +7,8 @@ import { hasDaemon } from '../sandbox/nx.js';
 import { openSandbox, wantedSandbox } from '../sandbox/open.js';
 import type { SandboxSettings } from '../sandbox/policy.js';
 import type { Session } from '../session/session.js';
+import { isInside } from '../text/files.js';
+import { shellWord } from '../text/words.js';
 import type { Job, JobRequest } from '../workspace/job.js';
 import { workspaceAt, type Workspace } from '../workspace/workspace.js';
 
@@ -35,11 +38,12 @@ export async function readConfined(
   }
   if (fault && !job.settings.dryRun) throw fault;
   if (fault) session.warn(`A run would stop here. ${fault.message} ${fault.remedy}`);
+  if (settled) refuseClosedScratchpad(job);
   if (settled && !settled.dryRun) {
     const widen = '--sandbox-write, --sandbox-host and --sandbox-env allow more';
     session.say('info', `The sandbox is on. --dry-run shows what it allows; ${widen}.`);
   }
-  if (settled) (await gapsOf(job)).forEach(session.warn);
+  if (settled) gapsOf(job).forEach(session.warn);
   else if (forgoesMutants(job))
     session.say(
       'info',
@@ -60,6 +64,17 @@ async function confine(
   Object.assign(session.env, { [GUARD_VARIABLE]: launcher?.env[GUARD_VARIABLE] });
 }
 
+/** A file in the tree can name the scratchpad, so that alone must not widen the sandbox. */
+function refuseClosedScratchpad({ workspace: { root, cwd }, store, settings, request }: Job): void {
+  const file = resolve(root, store.layout.scratchpad ?? '');
+  const named = settings.sandboxWrite.map((path) => resolve(cwd, path.replace(/^~(?=$|\/)/, request.env.HOME ?? '~')));
+  if ([root, ...named].some((folder) => isInside(folder, file))) return;
+  throw new UsageError(
+    `The scratchpad ${file} lies outside the repository, where the sandbox lets no agent write.`,
+    `Add --sandbox-write=${shellWord(dirname(file))}, or keep the file in the repository.`,
+  );
+}
+
 function forgoesMutants({ settings: { proof }, origins, roles }: Job): boolean {
   const hasUse = proof === 'require' || (proof === 'report' && (roles.has('tester') || roles.has('reviewer')));
   return hasUse && origins.proofBudget?.source === 'default';
@@ -71,7 +86,7 @@ function listsOf(settings: SandboxSettings | undefined): unknown {
 }
 
 /** What the user may expect of the sandbox, and does not get. */
-async function gapsOf({ workspace: { nxRoot, repo }, settings, request }: Job): Promise<string[]> {
+function gapsOf({ workspace: { nxRoot }, settings, request }: Job): string[] {
   const isWatched = nxRoot !== undefined && !settings.worktree && hasDaemon(nxRoot, request.env);
   return [
     isWatched &&

@@ -63,7 +63,9 @@ export class GitHooks {
     const [subject, stopping] = [{ tree: commit, head: { branch: ref, commit } }, this.#session.signal];
     const run = async (): Promise<GitOutcome> => {
       const args = [...(await this.#alone('pre-push')), remote, url];
-      return withGrace(stopping, PUSH_LIMITS, (signal) => this.#git(args, `${commit} ${commit} ${ref} ${tip}\n`, signal));
+      return withGrace(stopping, PUSH_LIMITS, (signal) =>
+        this.#git(args, `${commit} ${commit} ${ref} ${tip}\n`, signal),
+      );
     };
     try {
       return (await this.#has(subject, 'pre-push')) ? (await this.#tree.run(subject, run)).failure : undefined;
@@ -102,7 +104,11 @@ export class GitHooks {
     return folder;
   }
 
-  #git(args: string[], input?: string, signal = withDeadline(this.#session.signal, this.#limitMs)): Promise<GitOutcome> {
+  #git(
+    args: string[],
+    input?: string,
+    signal = withDeadline(this.#session.signal, this.#limitMs),
+  ): Promise<GitOutcome> {
     const identity = Object.entries(this.#checkout.env).filter(([name]) => /^GIT_(AUTHOR|COMMITTER)_/.test(name));
     // Ralph uploads the content of LFS files itself, from the repository that has the remote.
     const env = { ...Object.fromEntries(identity), ...this.#tree.env, GIT_LFS_SKIP_PUSH: '1' };

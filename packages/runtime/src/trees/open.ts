@@ -89,10 +89,7 @@ export async function openInPlace(session: Session, job: Job, route: Route): Pro
 export async function openUncommitted(
   session: Session,
   job: Job,
-  {
-    base,
-    onlyLooks = base !== undefined,
-  }: { base?: string; onlyLooks?: boolean } = {},
+  { base, onlyLooks = base !== undefined }: { base?: string; onlyLooks?: boolean } = {},
 ): Promise<Lane> {
   const { root, repo: own } = job.workspace;
   const tracked = own ?? (needsShadow(job) ? await shadowRepository(root, job.folder.scratch, session.env) : undefined);

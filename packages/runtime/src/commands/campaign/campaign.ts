@@ -140,8 +140,14 @@ async function survey(
   const prefix = relativePath(workspace.root, root);
   let lent: ReturnType<typeof lendCheckTree> | undefined;
   const lend = async (): ReturnType<typeof lendCheckTree> => {
-    const checkout = workspace.repo ?? (await shadowRepository(workspace.root, localRoot(undefined, workspace.root), env));
-    return lendCheckTree(session, checkout, { workspace: prefix, usesNx: true, named: [], installMs: settings.verifyTimeout });
+    const checkout =
+      workspace.repo ?? (await shadowRepository(workspace.root, localRoot(undefined, workspace.root), env));
+    return lendCheckTree(session, checkout, {
+      workspace: prefix,
+      usesNx: true,
+      named: [],
+      installMs: settings.verifyTimeout,
+    });
   };
   return {
     graph,
@@ -149,7 +155,14 @@ async function survey(
     measure: measure?.trim(),
     async run(command, { name }) {
       const { tree, subject } = await (lent ??= lend());
-      const verifier = createVerifier({ root: join(tree.root, prefix), env: tree.env, nx: true, graph, settings, launcher });
+      const verifier = createVerifier({
+        root: join(tree.root, prefix),
+        env: tree.env,
+        nx: true,
+        graph,
+        settings,
+        launcher,
+      });
       const found = await tree.run(subject, () => verifier.measure(command, signal));
       if ('value' in found) onMeasured?.(name, found.value);
       return found;

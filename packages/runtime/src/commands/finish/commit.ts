@@ -69,14 +69,24 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
       .flatMap((commit) => (commit.kind === 'plan' && isOfPlan(commit, plan) ? commit.paths : []))
       .filter((path) => belongsToLoop({ plan, contracts: [], constraints: [] }, path));
     const own = [...new Set([...contents.keys(), ...cleared])].filter((path) => path !== archive);
-    const rebuilt = await tidy(tail, { repo, signing: session, wording, plan, work: workOf(state, iterations), state: own });
+    const rebuilt = await tidy(tail, {
+      repo,
+      signing: session,
+      wording,
+      plan,
+      work: workOf(state, iterations),
+      state: own,
+    });
     notes.push(`Rebuilt ${count(tail.length, 'commit')} as ${rebuilt.made}. Git confirms that the code is the same.`);
     tip = rebuilt.tip;
   } else if (finishing.tidy) notes.push('There is no commit to rebuild.');
 
   const ignored = await ignoredAmong(repo, [...contents.keys()]);
   if (ignored.has(archive)) notes.push(`Git ignores ${archive}, so it is not committed.`);
-  const tree = await treeWith(repo, head, { contents: new Map([...contents].filter(([path]) => !ignored.has(path))), fromDisk: true });
+  const tree = await treeWith(repo, head, {
+    contents: new Map([...contents].filter(([path]) => !ignored.has(path))),
+    fromDisk: true,
+  });
   const message = await wording.ofState(
     'finish',
     `archive the plan "${redact(state.plan.title || plan)}"`,

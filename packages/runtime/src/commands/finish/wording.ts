@@ -25,7 +25,9 @@ export function wordingAfter(
 ): Wording {
   const model = commits[0]?.subject ?? '';
   const accepted: Wording['firstAccepted'] = (messages) =>
-    withHook(session, { checkout: repo, needs: NEEDS, name: 'commit-msg' }, ({ objection }) => firstAccepted(objection, messages));
+    withHook(session, { checkout: repo, needs: NEEDS, name: 'commit-msg' }, ({ objection }) =>
+      firstAccepted(objection, messages),
+    );
   return {
     style,
     firstAccepted: accepted,

@@ -40,7 +40,11 @@ test("the parser's faults and the architect's findings go back to the planner, a
   const result = await planIn(repo, agent, { options: { modelThorough: 'big' } });
   assert.deepEqual(
     [result.outcome, result.verified, result.next],
-    ['done', false, `ralph run --plan PRD.md --agent-command=${shellWord(agent.command)} --model-thorough=big --sandbox=false`],
+    [
+      'done',
+      false,
+      `ralph run --plan PRD.md --agent-command=${shellWord(agent.command)} --model-thorough=big --sandbox=false`,
+    ],
     result.message,
   );
   assert.match(result.remedy ?? '', /PRD\.md:5 will run the command: test -e a/);

@@ -73,7 +73,10 @@ test('an attempt that no longer applies wipes no overlooked edit', async () => {
   assert.deepEqual([repo.read('config'), repo.read('a')], ['mine', 'mine']);
 });
 
-for (const [path, worktree] of [false, true].flatMap((each) => [['config', each], ['local.json', each]])) {
+for (const [path, worktree] of [false, true].flatMap((each) => [
+  ['config', each],
+  ['local.json', each],
+])) {
   test(`the remote's ${path} overwrites no copy that git overlooks or ignores${worktree ? '' : ', in place'}`, async () => {
     const origin = originOf(plannedRepository(['One'], { config: 'shared', '.gitignore': 'local.json\n' }));
     const clone = origin.clone();
@@ -139,7 +142,10 @@ test('a branch with no commit yet catches up, and keeps what is staged', async (
 
   const { outcome, message } = await run(repo, works);
   assert.equal(outcome, 'done', message);
-  assert.deepEqual([repo.subjects()[0], repo.git('status', '--short'), repo.read('mine')], ['start', 'A  mine', 'staged']);
+  assert.deepEqual(
+    [repo.subjects()[0], repo.git('status', '--short'), repo.read('mine')],
+    ['start', 'A  mine', 'staged'],
+  );
 });
 
 test.run();

@@ -62,7 +62,9 @@ for (const worktree of [false, true]) {
   test(`${where}, a remote that goes away loses nothing, and the next run sends what waited`, async () => {
     const origin = originWith('One', 'Two');
     const clone = origin.clone();
-    const first = await push(clone, worker(`git -C '${clone.root}' remote set-url origin '${origin.root}.gone'`), { worktree });
+    const first = await push(clone, worker(`git -C '${clone.root}' remote set-url origin '${origin.root}.gone'`), {
+      worktree,
+    });
     assert.is(first.outcome, 'failed');
     assert.match(first.message, 'Git could not reach origin');
     assert.match(first.remedy, 'the next run with --push sends them');

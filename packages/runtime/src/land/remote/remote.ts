@@ -131,7 +131,10 @@ export class Remote {
     const url = (urls.at(-1) ?? '').replace(/(?<=^https?:\/\/)[^/]*@/, '');
     const said = await prePush({ commit, remote, url, ref: this.#ref, tip: this.#tip ?? '0'.repeat(commit.length) });
     if (said === undefined) return;
-    throw new RalphError(`The pre-push hook refused the push to ${this.name}:\n${said}`, 'Fix what it reports, then run again.');
+    throw new RalphError(
+      `The pre-push hook refused the push to ${this.name}:\n${said}`,
+      'Fix what it reports, then run again.',
+    );
   }
 
   /** They go ahead of the commit whose state names them. A remote that takes no such refs still gets the commit. */

@@ -164,8 +164,7 @@ async function viewOfKilled(checkout: Repo, { root, index, base }: JournalData, 
   copyIndex(own || join(root, 'index'), scratch);
   mkdirSync(root, { recursive: true });
   const repo = viewOf(checkout, root, scratch);
-  const read = (): Promise<string> =>
-    git(repo, ['read-tree', '--reset', ...(isThere ? [] : ['-u']), base]);
+  const read = (): Promise<string> => git(repo, ['read-tree', '--reset', ...(isThere ? [] : ['-u']), base]);
   // A power cut may have torn the index.
   await read().catch(() => rm(scratch, { force: true }).then(read));
   return repo;
