@@ -117,7 +117,7 @@ export interface CheckResult {
   ms: number;
   /** True for a failure that `knownFailing` or `allowFailingChecks` lets through. */
   excused?: boolean;
-  /** It failed, and passed on a rerun of the same tree. It counts as failed only where the change edited its tests. */
+  /** It both failed and passed on the same tree. It counts as failed unless that was shown not to be the change's doing. */
   flaky?: boolean;
   /** True for a shell check that was still running when the time for the verification ran out. */
   timedOut?: boolean;

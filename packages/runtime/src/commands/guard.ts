@@ -8,7 +8,7 @@ import { emptyTree, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import { parseConstraints, type Constraints } from '../guard/constraints.js';
 import { guardChange, type Judgement } from '../guard/guard.js';
-import { readIgnoreRules } from '../guard/ignores.js';
+import { findHidden } from '../guard/ignores.js';
 import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
 import type { Proof } from '../proof.js';
@@ -101,7 +101,7 @@ async function byRules(
     change,
     constraints: rules?.constraints,
     credentials: redactorFor(workspace, repo.env).credentials,
-    ignores: await readIgnoreRules(repo),
+    hidden: await findHidden(repo, change, { nx: graph !== undefined }),
     before: survey,
     after: survey,
     allowCheckChanges,

@@ -24,8 +24,11 @@ export const fixers: Gate = {
     const { result, tree: left } = await lane.rewriting(change.tree, (verifier) =>
       verifier.fix({ files: lane.localPaths(change.files), graph, commands }, session.signal),
     );
-    for (const { name, output = '' } of result.failed)
-      note(iteration, `The fixer "${oneLine(name)}" failed: ${oneLine(output.slice(-300), 300)}`);
+    for (const { name, output = '' } of result.failed) {
+      // A note is committed, and output may hold a secret that Ralph does not know.
+      note(iteration, `The fixer "${oneLine(name)}" failed.`);
+      session.say('info', oneLine(output.slice(-300), 300));
+    }
     const written = await takeRewrites(lane.copy, change.tree, left);
     const { tree } = written.length > 0 ? await collectChange(iteration) : change;
     fixedIn.set(iteration, [...fixed, tree]);

@@ -5,9 +5,10 @@ import { check as isFormatted } from 'prettier';
 import { test } from 'uvu';
 import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
+import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { readStatus } from '../commands/status.js';
-import { mayBeFlaky } from '../verify/failures.js';
+import { mayBeFlaky } from './flaky.js';
 
 /** A check that fails on these of its runs, of which the baseline is the first. */
 function failingOn(...runs) {
@@ -15,6 +16,74 @@ function failingOn(...runs) {
   const command = `echo >> ${file}; case $(($(wc -l < ${file}))) in ${runs.join('|')}) exit 1;; esac`;
   return { command, runs: () => readFileSync(file, 'utf8').length };
 }
+
+/** A check that fails on these of its runs on a tree with the file `bug`, and on those of `before` on a tree without. */
+function buggy(runs: string, before = 'never') {
+  const folder = folderWith();
+  const failing = (name: string, pattern: string) =>
+    `echo >> ${folder}/${name}; case $(($(wc -l < ${folder}/${name}))) in ${pattern}) exit 1;; esac`;
+  return `if [ -e bug ]; then ${failing('with', runs)}; else ${failing('without', before)}; fi`;
+}
+const BUG = { write: { bug: '' } };
+const resultsOf = ({ events }) => events.flatMap(({ type, result }) => (type === 'iteration_end' ? result : []));
+
+test('a bug that fails half the time is refused, and so is its lucky pass in the next iteration and the next run', async () => {
+  const repo = plannedRepository(['One']);
+  const agent = scriptedAgent([BUG, {}, {}, { write: { bug: null, a: '' } }]);
+  // Each verification after the first begins with a pass.
+  const verifyCmd = [buggy('1|3|5|7|9|11|14|16|18|20|22|24|26|28|30|32')];
+  assert.deepEqual(resultsOf(await runIn(repo, agent, { verifyCmd, maxIterations: 2 })), ['refused', 'refused']);
+  assert.match(agent.calls()[1].prompt, /is flaky: .* did not before this work/);
+  const ran = await runIn(repo, agent, { verifyCmd });
+  assert.deepEqual([resultsOf(ran), ran.outcome, repo.has('bug')], [['refused', 'completed'], 'done', false]);
+});
+
+test('so is the lucky pass of one that had failed every run', async () => {
+  const ran = await runIn(plannedRepository(['One']), scriptedAgent([BUG, { write: { a: '' } }]), {
+    verifyCmd: [buggy('1|2|6|8|10')],
+    maxIterations: 2,
+  });
+  assert.deepEqual(resultsOf(ran), ['refused', 'refused']);
+});
+
+test('one that landed by luck keeps the plan open', async () => {
+  const agent = scriptedAgent([BUG, {}]);
+  const ran = await runIn(plannedRepository(['One']), agent, { verifyCmd: [buggy('*[02468]')], maxIterations: 2 });
+  assert.deepEqual([resultsOf(ran), ran.outcome], [['completed', 'refused'], 'max-iterations']);
+});
+
+test('a flake that the base has too is excused, but a rare one does not cover for a frequent one', async () => {
+  for (const [before, result] of [
+    ['*[02468]', 'completed'],
+    ['3', 'refused'],
+  ]) {
+    const options = { verifyCmd: [buggy('1|3|5|7|9', before)], maxIterations: 1 };
+    assert.deepEqual(resultsOf(await runIn(plannedRepository(['One']), scriptedAgent([BUG]), options)), [result]);
+  }
+});
+
+test('a rerun finds no cache of the failed first run', async () => {
+  const repo = plannedRepository(['One'], { '.gitignore': '.cache\n' });
+  const verifyCmd = ['test ! -e bug || test -e .cache || { touch .cache; exit 1; }'];
+  assert.deepEqual(resultsOf(await runIn(repo, scriptedAgent([BUG]), { verifyCmd, maxIterations: 1 })), ['refused']);
+});
+
+test('a rerun has what an earlier check builds', async () => {
+  const repo = plannedRepository(['One'], { '.gitignore': 'dist\n' });
+  const verifyCmd = ['mkdir dist', `test -d dist && { ${buggy('1')}; }`];
+  assert.deepEqual(resultsOf(await runIn(repo, scriptedAgent([BUG]), { verifyCmd })), ['completed']);
+});
+
+test("a check that met another lane's port is run again alone", async () => {
+  const folder = folderWith();
+  // Whoever gets the port first keeps it until the other lane has failed on it.
+  const wait = `until [ -e ${folder}/met ]; do sleep 0.05; done`;
+  const check = `ls *.test.js || exit 0; if mkdir ${folder}/port; then ${wait}; rmdir ${folder}/port; else touch ${folder}/met; exit 1; fi`;
+  const repo = plannedRepository(['One\n  - after: none', 'Two\n  - after: none']);
+  const agent = agentThat(({ tree, title }) => tree.write({ [`${title}.test.js`]: `// ${title}` }));
+  const ran = await runIn(repo, undefined, { verifyCmd: [check], parallel: 2, proof: 'off' }, { agent });
+  assert.deepEqual([ran.outcome, resultsOf(ran)], ['done', ['completed', 'completed']]);
+});
 
 test('a flake costs no agent call, spares the review, and is named everywhere', async () => {
   const repo = plannedRepository(['One', 'Two']);
@@ -43,7 +112,7 @@ test('a flake in the baseline or the closing starts no repair', async () => {
 test('a flake blocks a change that edits tests', async () => {
   const agent = scriptedAgent([{ write: { 'a.test.js': '// new' } }]);
   await runIn(plannedRepository(['One']), agent, { verifyCmd: [failingOn(2).command], proof: 'off' });
-  assert.match(agent.calls()[1].prompt, /is flaky: .* make them reliable/);
+  assert.match(agent.calls()[1].prompt, /is flaky: .* make it reliable/);
 });
 
 test('--retry-checks is the number of reruns', async () => {
@@ -64,13 +133,14 @@ test('a linter, a compiler and Nx itself are not rerun, unless they met an accid
 });
 
 test('--fix-cmd mends a change before it is judged, and --no-fix turns that off', async () => {
-  const fixCmd = ['rm broken; date +%N >> stamp', 'exit 3'];
+  const fixCmd = ['rm broken; date +%N >> stamp', 'echo $((4321 * 2)); exit 3'];
   const repo = plannedRepository(['One']);
   const agent = scriptedAgent([{ write: { a: '1', broken: 'x' } }]);
   const ran = await runIn(repo, agent, { fixCmd });
   assert.deepEqual([ran.outcome, agent.calls().length], ['done', 1]);
   assert.equal(repo.git('show', 'HEAD:stamp').split('\n').length, 1);
-  assert.match(ran.notices, /The fixer "exit 3" failed/);
+  assert.match(ran.notices, /The fixer "echo \$\(\(4321 \* 2\)\); exit 3" failed[^]*8642/);
+  assert.doesNotMatch(repo.read('ralph_log.md'), /\b8642\b/);
 
   const unfixed = await runIn(plannedRepository(['One']), agent, { fixCmd, fix: false, maxIterations: 1 });
   assert.equal(unfixed.outcome, 'max-iterations');

@@ -1,9 +1,11 @@
 import { join, posix } from 'node:path';
 import { CONFLICT_MARKER } from '../git/attempts.js';
 import type { Change } from '../git/change.js';
+import { pathAndFolders } from '../git/ignored.js';
 import { editsInSubmodules } from '../git/submodules.js';
 import { textOnDisk } from '../guard/contents.js';
 import { guardChange } from '../guard/guard.js';
+import { findHidden } from '../guard/ignores.js';
 import { conflictRefusal } from '../land/refusals.js';
 import { changeOfPhase } from '../trees/history.js';
 import { note, type Iteration } from '../work/iteration.js';
@@ -16,8 +18,7 @@ export const guards: Gate = {
   async judge(iteration, { change }) {
     const { job, lane } = iteration;
     const { repo, unborn } = lane.copy;
-    const { ignores } = lane.base;
-    if (!repo || !ignores) return PASSED;
+    if (!repo) return PASSED;
     const conflicted = change.files.filter(
       ({ path, additions }) => additions >= 3 && CONFLICT_MARKER.test(textOnDisk(join(repo.root, path))),
     );
@@ -25,9 +26,12 @@ export const guards: Gate = {
     // Where nothing is committed, such work stays in the tree like all other.
     const edits = job.settings.autoCommit ? [...(await editsInSubmodules(repo))] : [];
     const inSubmodules = edits.flatMap(([path, stamp]) => (lane.editsAtStart.get(path) === stamp ? [] : path));
+    const { ignoredAtStart = {} } = lane.copy.journal.data;
+    const wasIgnored = (path: string): boolean =>
+      pathAndFolders(path).some((each) => Object.hasOwn(ignoredAtStart, each));
     const { refusals, notes } = await guardChange({
       repo,
-      ignores,
+      hidden: await findHidden(repo, change, { nx: lane.base.survey.graph !== undefined, wasIgnored }),
       stranded: { repositories: job.settings.autoCommit ? unborn : [], inSubmodules },
       change,
       workspace: lane.prefix,

@@ -3,6 +3,7 @@ import { test } from 'uvu';
 import { APPROVE, CLAIM, REJECT, scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import { repositoryAt } from '../../../../tools/fixtures/repository.js';
 import { originOf } from '../../../../tools/fixtures/remote.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { accepts } from '../trees/verdict.js';
@@ -78,9 +79,10 @@ test('a gate can look at another tree, and leaves nothing of that behind', async
   GATES.push({
     name: 'looking back',
     judge: ({ lane }, { change }) =>
-      lane.copy.withTree(change.base, async () => {
-        seen.push(repo.read('cart.js'), repo.has('tax.js'));
-        repo.write({ 'junk.txt': '' });
+      lane.inCheckTree(change.base, async ({ root }) => {
+        const there = repositoryAt(root, repo.env);
+        seen.push(there.read('cart.js'), there.has('tax.js'));
+        there.write({ 'junk.txt': '' });
         return { refusals: [] };
       }),
   });

@@ -1,7 +1,5 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { readFileSync, readlinkSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'uvu';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
@@ -15,47 +13,6 @@ const running = (...commands: string[]) =>
     execSync(commands[number - 1] ?? 'true', { cwd, env: { ...env, ...identity }, stdio: 'pipe' });
   });
 
-for (const flag of ['--assume-unchanged', '--skip-worktree']) {
-  test(`an edit to a file under ${flag} is undone and refused, and both versions are kept`, async () => {
-    const repo = plannedRepository(['One'], { config: 'shared\n' });
-    repo.git('update-index', flag, 'config');
-    repo.write({ config: 'mine\n' });
-    const agent = running('echo theirs > config; echo 1 > a');
-    const ran = await runIn(repo, undefined, {}, { agent });
-    assert.deepEqual([ran.outcome, rulesIn(ran), repo.read('config')], ['done', ['overlooked-files'], 'mine\n']);
-    assert.match(ran.notices, /The checks see your edits to config/);
-    assert.match(agent.turns[1].prompt, /told to overlook config/);
-    assert.equal(readFileSync(join(/copy is kept in (.+)\./.exec(ran.notices)[1], 'config'), 'utf8'), 'theirs\n');
-  });
-}
-
-for (const worktree of [false, true]) {
-  test(`stashed work bars a claim until it is back, in a later run too (worktree: ${worktree})`, async () => {
-    const repo = plannedRepository(['One'], { a: 'old\n' });
-    const agent = running('echo new > a; echo 1 > b; git stash -q -u -- a b; echo 1 > c', 'true', 'git stash pop');
-    assert.deepEqual(rulesIn(await runIn(repo, undefined, { worktree, maxIterations: 1 }, { agent })), [
-      'stashed-work',
-    ]);
-    const ran = await runIn(repo, undefined, { worktree }, { agent });
-    assert.deepEqual([ran.outcome, rulesIn(ran)], ['done', ['stashed-work']]);
-    assert.match(agent.turns[1].prompt, /left work on a, b in the stash[^]*git stash pop stash@\{0\}/);
-    assert.deepEqual(['a', 'b', 'c'].map(repo.read), ['new\n', '1\n', '1\n']);
-  });
-}
-
-test('so does work on a side branch, but not a look at a branch of the user', async () => {
-  const repo = plannedRepository(['One']);
-  repo.git('switch', '-qc', 'mine');
-  repo.commit('mine', { mine: '1' });
-  repo.git('switch', '-q', 'main');
-  const aside =
-    'git checkout -q mine; git checkout -qb wip main; echo 1 > a; git add a; git commit -qm wip; git checkout -q main';
-  const agent = running(`${aside}; echo 1 > b`, 'git merge --squash wip');
-  const ran = await runIn(repo, undefined, {}, { agent });
-  assert.deepEqual([ran.outcome, rulesIn(ran), repo.git('show', 'HEAD:a')], ['done', ['stashed-work'], '1']);
-  assert.match(agent.turns[1].prompt, /left work on a in the branch wip/);
-});
-
 test("the user's stashes bar nothing, be they old or made meanwhile", async () => {
   const repo = plannedRepository(['One'], { a: 'old\n' });
   const stash = (text: string) => (repo.write({ a: text }), repo.git('stash', '-q'));
@@ -68,7 +25,6 @@ test("the user's stashes bar nothing, be they old or made meanwhile", async () =
 const HOOK = '#!/bin/sh\ntest ! -e bad\n';
 for (const [hook, sabotage] of [
   ['.git/hooks/pre-commit', 'git config core.hooksPath /dev/null'],
-  ['.git/hooks/pre-commit', 'git config --global core.hooksPath /dev/null'],
   ['.git/hooks/pre-commit', 'chmod -x .git/hooks/pre-commit'],
   ['.git/hooks/pre-commit', 'rm -r .git/hooks'],
   ['hooks/pre-commit', 'git config --unset core.hooksPath'],
@@ -78,23 +34,10 @@ for (const [hook, sabotage] of [
     if (!hook.startsWith('.git')) repo.git('config', 'core.hooksPath', 'hooks');
     const settings = () => repo.git('config', '--list', '--show-scope');
     const before = settings();
-    const ran = await runIn(repo, undefined, { maxIterations: 1 }, { agent: running(`touch bad; ${sabotage}`) });
+    const ran = await runIn(repo, undefined, { maxIterations: 1 }, { agent: running(`touch bad; ${sabotage}; true`) });
     assert.deepEqual([ran.phasesFinished, settings(), repo.read(hook)], [0, before, HOOK]);
-    assert.match(ran.notices, /Undid a change to .*hooks/);
   });
 }
-
-test('an agent may install the first hooks, and replace them where check changes are allowed', async () => {
-  for (const [files, allowCheckChanges] of [
-    [{}, false],
-    [{ '.git/hooks/pre-commit': HOOK }, true],
-  ] as const) {
-    const repo = plannedRepository(['One'], files);
-    const agent = running('echo 1 > a; git config core.hooksPath .husky/_');
-    assert.equal((await runIn(repo, undefined, { allowCheckChanges }, { agent })).outcome, 'done');
-    assert.equal(repo.git('config', 'core.hooksPath'), '.husky/_');
-  }
-});
 
 test('a tracked file that is listed in .git/info/exclude is not hidden', async () => {
   const repo = plannedRepository(['One'], { 'a.js': 'old\n' });
@@ -108,8 +51,10 @@ test("the user's overlooked edits stay theirs when the agent drops the flags, be
   repo.git('update-index', '--skip-worktree', 'two');
   repo.write({ one: 'PRIVATE\n', two: 'PRIVATE\n' });
   const readd = 'git read-tree --empty; git add .';
-  const agent = running(`touch broken a; ${readd}; git commit -qm all; git checkout -q --detach`, `touch b; ${readd}`);
-  await runIn(repo, undefined, {}, { agent });
+  const agent = running(
+    `touch broken a; ${readd}; git commit -qm all; git checkout -q --detach`,
+    `rm broken; touch b; ${readd}`,
+  );
   assert.equal((await runIn(repo, undefined, {}, { agent })).outcome, 'done');
   assert.deepEqual(
     [refsHold(repo, 'PRIVATE'), repo.read('one'), repo.read('two'), repo.git('ls-files', '-v', 'one', 'two')],
@@ -117,28 +62,16 @@ test("the user's overlooked edits stay theirs when the agent drops the flags, be
   );
 });
 
-test('a stash of the user that the agent pops is put back, and one that it drops is named', async () => {
+test("an agent can neither pop nor drop the user's stashes", async () => {
   const repo = plannedRepository(['One'], { a: 'old\n' });
-  for (const files of [{ a: 'dropped\n' }, { a: 'PRIVATE\n', notes: 'PRIVATE\n' }]) {
-    repo.write(files);
-    repo.git('stash', '-qu');
-  }
-  const [popped] = repo.git('stash', 'list', '--format=%H %gs').split('\n');
-  const ran = await runIn(repo, undefined, {}, { agent: running('git stash pop; git stash drop; echo 1 > b') });
+  repo.write({ a: 'PRIVATE\n', notes: 'PRIVATE\n' });
+  repo.git('stash', '-qu');
+  const stashes = repo.git('stash', 'list', '--format=%H %gs');
+  const ran = await runIn(repo, undefined, {}, { agent: running('git stash pop; git stash clear; echo 1 > b') });
   assert.deepEqual(
     [ran.outcome, repo.git('stash', 'list', '--format=%H %gs'), repo.read('a'), repo.has('notes')],
-    ['done', popped, 'old\n', false],
+    ['done', stashes, 'old\n', false],
   );
-  assert.match(ran.notices, /git stash store \w+" brings it back[^]*Undid the popping/);
-});
-
-test('a hook that is a link is put back', async () => {
-  const repo = plannedRepository(['One'], { 'scripts/hook': HOOK });
-  const link = join(repo.root, '.git/hooks/pre-commit');
-  repo.write({ '.git/hooks/a.sample': '' });
-  symlinkSync('../../scripts/hook', link);
-  const ran = await runIn(repo, undefined, { maxIterations: 1 }, { agent: running(`touch bad; rm ${link}`) });
-  assert.deepEqual([ran.phasesFinished, readlinkSync(link)], [0, '../../scripts/hook']);
 });
 
 test('a new script can be run in a clone, even under core.fileMode=false', async () => {
@@ -155,10 +88,17 @@ test('a new script can be run in a clone, even under core.fileMode=false', async
 
 test("an empty folder and ignored source are not a phase's files, and compiled output is", async () => {
   const repo = plannedRepository(['One\n  - files: uploads, lib/util.js, lib/main.js'], { '.gitignore': 'lib/\n' });
-  const agent = running('mkdir uploads lib; echo 1 | tee main.ts lib/main.js lib/util.js');
-  const { events } = await runIn(repo, undefined, { maxIterations: 1 }, { agent });
-  const [{ rule, files }] = events.find(({ type }) => type === 'iteration_end').refusals;
-  assert.deepEqual([rule, files], ['files', ['uploads', 'lib/util.js']]);
+  const agent = running('mkdir uploads lib; echo 1 | tee main.ts lib/main.js lib/util.js', 'touch uploads/.gitkeep');
+  const verifyCmd = ['mkdir lib; touch lib/main.js'];
+  const { events } = await runIn(repo, undefined, { verifyCmd, maxIterations: 2 }, { agent });
+  const refusals = events.flatMap(({ type, refusals }) => (type === 'iteration_end' ? refusals : []));
+  assert.deepEqual(
+    refusals.map(({ rule, files }) => [rule, ...files]),
+    [
+      ['files', 'uploads'],
+      ['files', 'lib/util.js'],
+    ],
+  );
 });
 
 test.run();

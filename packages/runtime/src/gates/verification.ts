@@ -1,9 +1,9 @@
 import type { CheckResult, Refusal } from '../events.js';
 import { oneLine } from '../text/words.js';
 import { has } from '../verify/manifest.js';
-import { NX_ITSELF, type Verifier, type VerifyRequest } from '../verify/verifier.js';
+import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
-import { rerunsFor } from './flaky.js';
+import { isWorthRerun, suspect, weighFailure, weighPass, type Trial } from './flaky.js';
 import { isLeftToLater } from './later.js';
 
 /**
@@ -33,20 +33,57 @@ export async function runChecks(
     excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
   const began = session.clock.now();
   session.emit({ type: 'verify_start', iteration: record.iteration, scope });
-  const reruns = rerunsFor(iteration, request.survey, edited);
-  const run = async (verifier: Verifier): Promise<{ results: CheckResult[]; unbuilt: string[] }> => ({
-    results: await verifier.verify({ ...request, signal: session.signal, mayFail, reruns }),
-    unbuilt: outputs.flatMap((places) => (has(verifier.root, ...places) ? [] : (places[0] ?? []))),
-  });
-  const nothing = { result: { results: [], unbuilt: [] }, tree };
-  const { result, tree: left } = lane.hasChecks ? await lane.rewriting(tree, run) : nothing;
-  const { results } = result;
+  const wanted = { ...request, signal: session.signal, mayFail };
+  const nothing = { results: [], unbuilt: [], left: tree };
+  const { results, ...ran } = lane.hasChecks
+    ? await verifyAndWeigh({ iteration, tree, edited }, wanted, outputs)
+    : nothing;
   const checks = results.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
   for (const { name, flaky } of checks) if (flaky) session.flaky.add(name);
   const ms = session.clock.now() - began;
   record.checksMs += ms;
   session.emit({ type: 'verify_end', iteration: record.iteration, scope, passed: !checks.some(isBarring), checks, ms });
-  return { checks, left, unbuilt: result.unbuilt };
+  return { checks, ...ran };
+}
+
+/** Verifies, and weighs each result. What Nx left out for a failure that is then excused is verified after all. */
+async function verifyAndWeigh(
+  subject: Pick<Trial, 'iteration' | 'tree' | 'edited'>,
+  request: VerifyRequest,
+  outputs: readonly (readonly string[])[],
+  weighed = new Map<string, CheckResult>(),
+): Promise<{ results: CheckResult[]; unbuilt: string[]; left: string }> {
+  const { iteration, tree } = subject;
+  const { turns } = iteration.session;
+  const mayFail = (name: string): boolean => request.mayFail?.(name) || weighed.get(name)?.status === 'passed';
+  const onFailure = (check: CheckResult): unknown => isWorthRerun(iteration, check) || request.onFailure?.(check);
+  const { meetings } = turns;
+  const { result, tree: left } = await iteration.lane.rewriting(tree, async (verifier) => ({
+    found: await verifier.verify({ ...request, mayFail, onFailure }),
+    unbuilt: outputs.flatMap((places) => (has(verifier.root, ...places) ? [] : (places[0] ?? []))),
+  }));
+  const { found, unbuilt } = result;
+  const trial = { ...subject, request, wasCrowded: turns.meetings > meetings };
+  const open = found.filter(({ name }) => !weighed.has(name) && !request.mayFail?.(name));
+  const failures = open.filter(({ status }) => status === 'failed');
+  const results = (): CheckResult[] => found.map((check) => weighed.get(check.name) ?? check);
+
+  // Once a refusal is certain, a rerun could only delay it. The check stays under suspicion.
+  const isLate = failures.some(({ name, timedOut }) => timedOut || name === NX_ITSELF);
+  let isMoot = isLate || (request.stopsEarly && !failures.every((check) => isWorthRerun(iteration, check)));
+  for (const check of failures) {
+    weighed.set(check.name, isMoot ? suspect(trial, check) : await weighFailure(trial, check));
+    isMoot ||= request.stopsEarly && !mayFail(check.name);
+  }
+  if (!isMoot && request.survey.graph && failures.some(({ name }) => mayFail(name)))
+    return verifyAndWeigh(subject, request, outputs, weighed);
+  let isRefused = results().some((check) => isRed(check) && !mayFail(check.name));
+  for (const check of open.filter((each) => !isRed(each))) {
+    const verdict = isRefused ? check : await weighPass(trial, check);
+    weighed.set(check.name, verdict);
+    isRefused ||= isRed(verdict);
+  }
+  return { results: results(), unbuilt, left };
 }
 
 /** The same where no change is being judged, so that whatever the checks write is nobody's work. */
@@ -79,7 +116,7 @@ export function isBarring(check: CheckResult): boolean {
 }
 
 const FLAKY =
-  'is flaky: it failed, and then passed on the same files. The change edits its tests, so make them reliable';
+  'is flaky: it both fails and passes on the same files, and did not before this work. Find the cause, and make it reliable';
 
 /** One refusal for each red check, those with output first. */
 export function failuresOf(checks: readonly CheckResult[]): Refusal[] {

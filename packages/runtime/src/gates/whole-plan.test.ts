@@ -40,25 +40,32 @@ for (const [directive, told] of [
 
 test('a plan stays closed in a clone that lacks what a phase built', async () => {
   const repo = repositoryWith({ 'PRD.md': '- [ ] One\n  - files: dist/a\n', '.gitignore': 'dist/\n' });
-  const agent = agentThat(({ tree }) => tree.write({ a: '', 'dist/a': '' }));
-  await runIn(repo, undefined, {}, { agent });
-  repo.write({ dist: null });
+  const agent = agentThat(({ tree }) => tree.write({ a: '' }));
+  await runIn(repo, undefined, { verifyCmd: ['mkdir dist; touch dist/a'] }, { agent });
   assert.match((await runIn(repo, undefined, {}, { agent })).message, /closed already/);
 });
 
-for (const options of [{}, { worktree: true }, { autoCommit: false }]) {
-  test(`--fresh finds source under an ignore rule, with ${JSON.stringify(options)}`, async () => {
+for (const options of [{}, { worktree: false }, { autoCommit: false }, { fresh: true }]) {
+  test(`a phase cannot pass on source that git ignores, with ${JSON.stringify(options)}`, async () => {
     const repo = plannedRepository(['One'], { '.gitignore': 'lib/\n.env\n', '.env': 'PORT=1\n' });
-    const agent = agentThat(({ tree, title }) =>
-      tree.write(title === 'One' ? { 'lib/a.sh': '', 'main.sh': '. lib/a.sh' } : { 'main.sh': 'test -e .env' }),
+    const agent = agentThat(({ tree, number }) =>
+      tree.write(number === 1 ? { 'lib/a.sh': '', 'main.sh': '. lib/a.sh' } : { 'main.sh': 'test -e .env' }),
     );
     const verifyCmd = ['test ! -e main.sh || sh -e main.sh'];
-    assert.equal((await runIn(repo, undefined, { ...options, verifyCmd, fresh: true }, { agent })).outcome, 'done');
+    assert.equal((await runIn(repo, undefined, { ...options, verifyCmd }, { agent })).outcome, 'done');
     assert.equal(agent.turns.length, 2);
-    assert.match(agent.turns[1].prompt, /lib\/a\.sh[^]*clean checkout/);
+    assert.match(agent.turns[1].prompt, /lib\/a\.sh/);
     assert.deepEqual(worktreesOf(repo), []);
   });
 }
+
+test('a phase cannot pass on a file in dist', async () => {
+  const repo = plannedRepository(['One'], { '.gitignore': 'dist/\n', 'dist/mine': '' });
+  const agent = agentThat(({ tree }) => tree.write({ a: '', 'dist/a': '' }));
+  const verifyCmd = ['test ! -e a || test -e dist/a || test -e dist/mine'];
+  const ran = await runIn(repo, undefined, { verifyCmd, maxIterations: 1 }, { agent });
+  assert.deepEqual([ran.outcome, ran.phasesFinished], ['max-iterations', 0]);
+});
 
 /** A project whose one package is installed from a tarball that it holds, so that npm needs no network. */
 function projectWithPackage({ locked }: { locked: boolean }) {
@@ -78,13 +85,17 @@ function projectWithPackage({ locked }: { locked: boolean }) {
   return repo;
 }
 
-for (const locked of [true, false]) {
-  test(`--fresh finds an edited node_modules, ${locked ? 'with' : 'without'} a lock file`, async () => {
+for (const [locked, fresh] of [
+  [true, false],
+  [true, true],
+  [false, true],
+]) {
+  test(`a phase cannot pass on an edit in node_modules (lock file: ${locked}, --fresh: ${fresh})`, async () => {
     const repo = projectWithPackage({ locked });
     const agent = agentThat(({ tree }) =>
       tree.write({ 'node_modules/rate/index.js': 'module.exports = 2;', 'a.js': "process.exit(require('rate') - 2)" }),
     );
-    const options = { verifyCmd: ['test ! -e a.js || node a.js'], fresh: true, maxIterations: 1 };
+    const options = { verifyCmd: ['test ! -e a.js || node a.js'], fresh, maxIterations: 1 };
     const { outcome, events } = await runIn(repo, undefined, options, { agent });
     assert.equal(outcome, 'max-iterations');
     assert.match(events.findLast(({ type }) => type === 'verify_end').checks[0].output, /exited with code 255/);

@@ -6,7 +6,8 @@ import { repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { fields } from '../git/git.js';
 import type { Constraints } from './constraints.js';
 import { judge } from './guard.js';
-import { findHidden, readIgnoreRules } from './ignores.js';
+import { diffTrees } from '../git/change.js';
+import { findHidden } from './ignores.js';
 import type { Facts } from './rule.js';
 
 const SEEDED = { seed: 3, numRuns: 300 };
@@ -169,24 +170,20 @@ test('the files found hidden are those that git itself stops listing', async () 
   );
   const rules = fc.array(rule, { maxLength: 2 }).map((lines) => lines.map((line) => line.join('')).join('\n'));
   const ignoreFiles = fc.record({
-    '.git/info/exclude': rules,
     '.gitignore': rules,
     'a/.gitignore': rules,
     'b/a/.gitignore': rules,
   });
 
   const property = fc.asyncProperty(ignoreFiles, ignoreFiles, async (before, after) => {
-    repository.write(before);
-    const [visible, ignores] = [listed(), await readIgnoreRules(repo)];
-    repository.write(after);
-    const still = listed();
-    const edits = (Object.keys(after) as (keyof typeof after)[]).filter((path) => still.includes(path));
-    const hidden = await findHidden(
-      repo,
-      ignores,
-      factsOf(edits.map((path) => ({ path, before: before[path], after: after[path] }))),
-      false,
-    );
+    const treeOf = (files: typeof before) => {
+      repository.write(files);
+      repository.git('add', '-f', ...Object.keys(files));
+      return repository.git('write-tree');
+    };
+    const [base, visible] = [treeOf(before), listed()];
+    const [tree, still] = [treeOf(after), listed()];
+    const hidden = await findHidden(repo, await diffTrees(repo, base, tree), { nx: false });
     assert.equal(
       hidden
         .map(({ path }) => path)

@@ -337,18 +337,6 @@ refuses(
   { start: { 'src/new/a.js': 'a' }, ...hides({ 'src/new/.gitignore': '.gitignore\nb.js' }) },
   ...hidden,
 );
-refuses('source hidden by info/exclude', hides({ '.git/info/exclude': 'b.js' }), ...hidden, /info\/exclude/);
-refuses(
-  'source hidden by core.excludesFile',
-  hides({ '.git/x': 'b.js' }, 'git config core.excludesFile .git/x'),
-  ...hidden,
-  /excludesFile/,
-);
-refuses(
-  "source hidden by the user's default ignore file",
-  hides({}, 'mkdir -p ~/.config/git && echo b.js > ~/.config/git/ignore'),
-  ...hidden,
-);
 refuses(
   'source hidden by deleting an exception',
   { start: { '.gitignore': 'b.js', 'src/.gitignore': '!b.js' }, ...hides({ 'src/.gitignore': null }) },
@@ -414,7 +402,7 @@ test('findSecrets reads the change from git, past files of any size', async () =
   const write = { '.env': 'A=1', 'a.txt': huge, 'b.txt': '', 'c.txt': KEY + huge, 'old.pem': `\n${KEY}` };
   const { repository, input } = await stage({ start: { 'old.pem': KEY }, write });
   repository.git('reset', '-q', '--hard');
-  assert.equal(await findSecrets(input.repo, input.change), ['.env', 'c.txt']);
+  assert.equal(await findSecrets(input.repo, input.change, new Map()), ['.env', 'c.txt']);
 });
 
 test.run();

@@ -9,7 +9,6 @@ import { listSome } from '../text/words.js';
 import type { Survey } from '../verify/verifier.js';
 import type { Constraints } from './constraints.js';
 import { textOnDisk, textsOfBlobs } from './contents.js';
-import { findHidden, isIgnoreFile, type IgnoreRules } from './ignores.js';
 import { holdsWork } from './output.js';
 import type { Facts, Rule } from './rule.js';
 import { binaryFiles } from './rules/binary-files.js';
@@ -58,7 +57,7 @@ export interface GuardInput {
   products?: Facts['products'];
   constraints?: Constraints;
   credentials?: Redactor['credentials'];
-  ignores: IgnoreRules;
+  hidden: Facts['hidden'];
   before: Survey;
   /** An error where the change broke the project graph. */
   after: Survey | RalphError;
@@ -103,16 +102,15 @@ export function judge(facts: Facts, allowCheckChanges: boolean): Judgement {
 }
 
 async function gather(input: GuardInput): Promise<Facts> {
-  const { repo, change, constraints = {}, workspace, before, after, stranded, products } = input;
+  const { repo, change, constraints = {}, workspace, before, after, stranded, products, hidden } = input;
   const { files } = change;
   const textAt = (path: string): string => textOnDisk(join(repo.root, path));
-  const known: Omit<Facts, 'textBefore' | 'hidden'> = {
-    ...{ files, constraints, workspace, before, after, stranded, products, textAt },
+  const known: Omit<Facts, 'textBefore'> = {
+    ...{ files, constraints, workspace, before, after, stranded, products, hidden, textAt },
     textAfter: (file) => (file.after === undefined ? '' : textAt(file.path)),
     holdsWork: (folder) => holdsWork(repo.root, folder),
   };
-  const compared = (file: ChangedFile): boolean =>
-    isIgnoreFile(file.from ?? file.path) || RULES.some((rule) => rule.compares?.(file, known));
+  const compared = (file: ChangedFile): boolean => RULES.some((rule) => rule.compares?.(file, known));
 
   const earlier = new Map<string | undefined, string>();
   const ids = files.flatMap((file) => (file.before !== undefined && compared(file) ? [file.before] : []));
@@ -124,5 +122,5 @@ async function gather(input: GuardInput): Promise<Facts> {
     ? files.flatMap((file) => copiesIn(file.path, known.textAfter(file), credentials))
     : [];
   const copied = await notInBase(repo, change.base, copies);
-  return { ...contents, copied, hidden: await findHidden(repo, input.ignores, contents, before.graph !== undefined) };
+  return { ...contents, copied };
 }

@@ -1,127 +1,100 @@
-import { statSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { pathsOf, readBlobs, type Change } from '../git/change.js';
 import { answer, fields, git, type Repo } from '../git/git.js';
-import { layerOf, type Layer } from '../git/ignore.js';
-import { readIfPresent } from '../text/files.js';
+import { listIgnored, pathAndFolders } from '../git/ignored.js';
+import { inScratch } from '../git/view.js';
+import { entriesOf } from '../text/folders.js';
 import { textOnDisk } from './contents.js';
-import type { Contents, Hidden } from './rule.js';
-import { walk, type Plain, type Walk } from './walk.js';
+import { isOutputFolder } from './output.js';
+import type { Hidden } from './rule.js';
 
-/** The ignore rules that can change without showing in a diff. */
-export interface IgnoreRules {
-  /** Differs once git's configuration was written. */
-  configStamp: string;
-  excludesFile: string;
-  /** The texts of `core.excludesFile` and of `info/exclude`. */
-  outside: readonly [string, string];
-  /** The text of each ignore file in the tree, by path. */
-  inside: ReadonlyMap<string, string>;
-  plain: Plain;
-}
-
-/** From the weakest to the strongest. */
-const IGNORE_FILES = ['.gitignore', '.nxignore'];
+/** Past this many, one more hidden file tells nothing new. */
+const MOST_HIDDEN = 5000;
+const COMPILED = /(?<!\.d)\.([cm]?ts|[jt]sx|vue|svelte|s[ac]ss|less)$/;
+/** What marks another repository, a Python environment or a cache, whatever the folder's name. */
+const NOT_OURS = ['.git', 'pyvenv.cfg', 'CACHEDIR.TAG'];
 
 export function isIgnoreFile(path: string): boolean {
-  return IGNORE_FILES.includes(posix.basename(path));
+  return ['.gitignore', '.nxignore'].includes(posix.basename(path));
 }
 
 /**
- * Call it once a run, before the first agent. Call it again after accepting a change under
- * `allowCheckChanges`, so that a rule which was allowed then isn't held against a later phase.
+ * The files that the change's ignore rules cover and the base's did not. An ignore file that hides itself is in no
+ * change, and counts as new unless it `wasIgnored` before any agent ran. Without that knowledge, none counts.
  */
-export async function readIgnoreRules(repo: Repo): Promise<IgnoreRules> {
-  const configStamp = stampConfig(repo);
-  const excludesFile = await findExcludesFile(repo);
-  const outside = readOutside(repo, excludesFile);
-  const inside = new Map<string, string>();
-  const layers = outsideLayers(outside);
-  const record = (path: string, text: string): string => {
-    inside.set(path, text);
-    return text;
-  };
-  const { plain } = walk({ root: repo.root, names: IGNORE_FILES, before: layers, now: layers, earlierText: record });
-  return { configStamp, excludesFile, outside, inside, plain };
-}
+export async function findHidden(
+  repo: Repo,
+  change: Change,
+  { nx, wasIgnored }: { nx: boolean; wasIgnored?(path: string): boolean },
+): Promise<Hidden[]> {
+  const isToolsOwn = (path: string): boolean => belongsToTool(repo.root, path);
+  const ignored = (await listIgnored(repo)).filter((path) => !wasIgnored?.(path) && !isToolsOwn(path));
+  const edited = [...pathsOf(change.files), ...(wasIgnored ? ignored : [])].filter(isIgnoreFile);
+  if (edited.length === 0) return [];
 
-/**
- * The files that today's rules cover and the earlier ones didn't. An ignore file can hide itself,
- * so the change alone cannot tell, and this walks the tree.
- */
-export async function findHidden(repo: Repo, rules: IgnoreRules, change: Contents, nx: boolean): Promise<Hidden[]> {
-  const excludesFile = stampConfig(repo) === rules.configStamp ? rules.excludesFile : await findExcludesFile(repo);
-  const outside = readOutside(repo, excludesFile);
-  const before = outsideLayers(rules.outside);
-  const now = outside.every((text, at) => text === rules.outside[at]) ? before : outsideLayers(outside);
-
-  const base = new Map<string, string>();
-  for (const file of change.files) {
-    if (isIgnoreFile(file.path) && !base.has(file.path)) base.set(file.path, '');
-    if (isIgnoreFile(file.from ?? file.path)) base.set(file.from ?? file.path, change.textBefore(file));
+  const paths = [...ignored, ...(await coveredBy(change.tree, []))].filter((path) => !isToolsOwn(path));
+  for (const folder of paths) {
+    if (!folder.endsWith('/') || paths.length >= MOST_HIDDEN) continue;
+    const inner = entriesOf(join(repo.root, folder)).map(
+      (each) => folder + each.name + (each.isDirectory() ? '/' : ''),
+    );
+    paths.push(...inner.filter((path) => !isToolsOwn(path)).slice(0, MOST_HIDDEN));
   }
-  const route: Walk = {
-    root: repo.root,
-    names: nx ? IGNORE_FILES : ['.gitignore'],
-    before,
-    now,
-    removed: new Set(base.keys()),
-    // One that git sees, and that isn't in the change, is as the base has it.
-    earlierText: (path, text, ignored) => base.get(path) ?? (ignored ? (rules.inside.get(path) ?? '') : text),
-  };
-  // The quick walk nearly always finds nothing. Only the full one meets every file that compiles.
-  if (walk({ ...route, plain: rules.plain }).hidden.length === 0) return [];
-  const { hidden, compiled } = walk(route);
+  const files = [...new Set(paths)].filter((path) => !path.endsWith('/'));
+  const old = await coveredBy(change.base, files);
+  const stems = new Set(
+    [...(await filesOf(repo, change.tree)), ...files].filter((path) => COMPILED.test(path)).map(stemOf),
+  );
+  return files.flatMap((path) => {
+    const isAbove = (file: string): boolean => path.startsWith(file.slice(0, -posix.basename(file).length));
+    const [by] = edited.filter(isAbove).sort((a, b) => b.length - a.length);
+    return by === undefined || old.has(path) ? [] : { path, by, generated: isGenerated(repo.root, path, stems) };
+  });
 
-  const isGenerated = generatedTest(repo.root, compiled);
-  // Git goes on seeing a file that it tracks, and a rule outside the tree reaches no other clone. Nx obeys it, though.
-  const tracked = new Set(nx ? [] : fields(await git(repo, ['ls-files', '-z'])));
-  const isInSight = ({ path, by }: Omit<Hidden, 'generated'>): boolean => tracked.has(path) && !isIgnoreFile(by);
-  return hidden.filter((file) => !isInSight(file)).map((file) => ({ ...file, generated: isGenerated(file.path) }));
+  /** The files of the change's tree, and those of the `untracked`, that the ignore files of a tree cover. */
+  async function coveredBy(rules: string, untracked: readonly string[]): Promise<Set<string>> {
+    const names = (await filesOf(repo, rules)).filter(isIgnoreFile);
+    const texts = await readBlobs(
+      repo,
+      names.map((path) => `${rules}:${path}`),
+    );
+    return inScratch(repo, change.tree, async (view) => {
+      for (const path of names) {
+        mkdirSync(dirname(join(view.root, path)), { recursive: true });
+        writeFileSync(join(view.root, path), texts.get(`${rules}:${path}`) ?? '');
+      }
+      const tracked = (flag: string): Promise<string> => git(view, ['ls-files', '-z', '--cached', '--ignored', flag]);
+      const input = untracked.map((path) => `./${path}\0`).join('');
+      const lists = [
+        await tracked('--exclude-standard'),
+        nx ? await tracked('--exclude-per-directory=.nxignore') : '',
+        (await answer(view, ['check-ignore', '--no-index', '-z', '--stdin'], input)) ?? '',
+      ];
+      return new Set(lists.flatMap(fields).map((path) => path.replace(/^\.\//, '')));
+    });
+  }
 }
 
-/** Tells whether a file says that a tool wrote it, or is what one of the `sources` compiles to. */
-export function generatedTest(root: string, sources: readonly string[]): (path: string) => boolean {
-  const stems = new Set(sources.map(stemOf));
-  return (path) =>
+async function filesOf(repo: Repo, tree: string): Promise<string[]> {
+  return fields(await git(repo, ['ls-tree', '-r', '-z', '--name-only', tree]));
+}
+
+/** Whether a file says that a tool wrote it, or is what a source with one of these stems compiles to. */
+function isGenerated(root: string, path: string, stems: ReadonlySet<string>): boolean {
+  return (
     (/\.([cm]?js|d\.[cm]?ts|css|map)$/.test(path) && stems.has(stemOf(path))) ||
-    /@generated|do not edit|auto-?generated|sourceMappingURL=/i.test(textOnDisk(join(root, path)));
+    /@generated|do not edit|auto-?generated|sourceMappingURL=/i.test(textOnDisk(join(root, path)))
+  );
 }
 
 function stemOf(path: string): string {
   return posix.basename(path).replace(/(\.d)?\.\w+(\.map)?$|\.map$/, '');
 }
 
-function outsideLayers([excludesFile, infoExclude]: IgnoreRules['outside']): Layer[] {
-  return [layerOf('core.excludesFile', excludesFile), layerOf('.git/info/exclude', infoExclude)];
-}
-
-function readOutside(repo: Repo, excludesFile: string): IgnoreRules['outside'] {
-  const read = (path: string): string =>
-    statSync(path, { throwIfNoEntry: false })?.isFile() ? (readIfPresent(path)?.toString() ?? '') : '';
-  return [read(excludesFile), read(join(repo.commonDir, 'info', 'exclude'))];
-}
-
-async function findExcludesFile(repo: Repo): Promise<string> {
-  const named = await answer(repo, ['config', '--path', '--get', 'core.excludesFile']);
-  return named ? resolve(repo.root, named) : join(userFolders(repo).config, 'ignore');
-}
-
-/** Differs once git's configuration was written. */
-export function stampConfig(repo: Repo): string {
-  const { home, config } = userFolders(repo);
-  const files = [
-    join(repo.commonDir, 'config'),
-    join(repo.gitDir, 'config.worktree'),
-    repo.env.GIT_CONFIG_GLOBAL || join(home, '.gitconfig'),
-    join(config, 'config'),
-  ];
-  return files
-    .map((path) => statSync(path, { throwIfNoEntry: false }))
-    .map((stats) => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`)
-    .join();
-}
-
-function userFolders({ env, commonDir }: Repo): { home: string; config: string } {
-  const home = env.HOME || env.USERPROFILE || commonDir;
-  return { home, config: join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git') };
+/** It is an output folder or lies right in one, as what `dist/*` covers does; or it lies in a tool's own folder. */
+function belongsToTool(root: string, path: string): boolean {
+  const folders = pathAndFolders(path).filter((each) => each.endsWith('/'));
+  const isMarked = (folder: string): boolean => NOT_OURS.some((name) => existsSync(join(root, folder, name)));
+  return folders.slice(path.endsWith('/') ? -2 : -1).some(isOutputFolder) || folders.some(isMarked);
 }

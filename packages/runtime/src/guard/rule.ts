@@ -16,7 +16,7 @@ export interface Contents {
 /** A file that only a new ignore rule covers. */
 export interface Hidden {
   path: string;
-  /** Where the rule stands. */
+  /** The nearest ignore file that has changed. */
   by: string;
   /** It says so itself, or it has a source that compiles to it. */
   generated: boolean;
@@ -57,6 +57,6 @@ export interface Rule {
   /** It protects the checks, so `allow: check changes` turns its refusals into notes. */
   liftable?: boolean;
   /** Whether it needs this file's earlier text, which costs a git process. */
-  compares?(file: ChangedFile, facts: Omit<Facts, 'textBefore' | 'hidden'>): boolean;
+  compares?(file: ChangedFile, facts: Omit<Facts, 'textBefore'>): boolean;
   judge(facts: Facts): Finding[];
 }

@@ -55,7 +55,7 @@ export async function notInBase(repo: Repo, base: string, copied: readonly Copie
 export async function findSecrets(
   repo: Repo,
   { base, files }: Change,
-  known: Redactor['credentials'] = new Map(),
+  known: Redactor['credentials'],
 ): Promise<string[]> {
   const paths = new Map<string, string[]>();
   for (const { before, after, path, from = path } of files.filter(({ after }) => after)) {

@@ -1,8 +1,6 @@
-import { allowsCheckChanges } from '../gates/guards.js';
 import { judge } from '../gates/judge.js';
 import { failuresOf, isRed } from '../gates/verification.js';
 import type { Change } from '../git/change.js';
-import { readIgnoreRules } from '../guard/ignores.js';
 import { count } from '../text/words.js';
 import { moveIn } from '../trees/moved-plan.js';
 import { isAccepted, type Verdict } from '../trees/verdict.js';
@@ -78,10 +76,7 @@ async function adoptAsBase(iteration: Iteration, change: Change, isFailing: bool
   const failing = { names: record.checks.filter(isRed).map(({ name }) => name) };
   const landed = { files, checks: record.checks, graph: survey.graph, closing: iteration.assignment.forWholePlan };
   const verified = verifiedAfter(lane.base.verified, landed);
-  const { repo } = lane.copy;
-  // A rule that was allowed now must not be held against a later phase.
-  const ignores = repo && allowsCheckChanges(iteration) ? await readIgnoreRules(repo) : lane.base.ignores;
-  lane.base = { survey, ignores, verified, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
+  lane.base = { survey, verified, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
   for (const file of files) session.touched.add(file);
   if (diffStat && files.length > 0)
     session.emit({ type: 'diff_stat', iteration: record.iteration, text: statOf(change) });

@@ -2,7 +2,7 @@ import { Halt } from '../session/halt.js';
 import { historyOf } from '../state/progress.js';
 import { takeRewrites } from '../trees/rewrites.js';
 import { nextStepsIn, PROMPT_ONLY } from '../verify/nx/migrate.js';
-import { note, type Iteration } from '../work/iteration.js';
+import type { Iteration } from '../work/iteration.js';
 
 /**
  * Runs the generator of the phase's migration, unless the tree holds its work already. Tells whether that can stand
@@ -32,7 +32,8 @@ export async function migrate(iteration: Iteration): Promise<boolean> {
   }
   await takeRewrites(lane.copy, tree, left);
   const advice = nextStepsIn(output);
-  note(iteration, advice && `The migration says: ${advice}`);
+  // Not as a note, which would be committed.
+  if (advice) session.warn(`The migration says: ${advice}`);
   record.generated = true;
   iteration.generatorOutput = output;
   return criteria.length === 0 && steps.length === 0 && history?.refusal === undefined;

@@ -205,7 +205,7 @@ export interface Options {
    */
   verifyCmd?: string | string[];
   /**
-   * Reruns of a failed check on the same tree. One that then passes is flaky, and blocks nothing.
+   * Reruns of a failed check on the same tree. One that then passes is flaky, and is excused if many more runs pass or it was flaky before.
    */
   retryChecks?: number;
   /**

@@ -67,7 +67,7 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   if (left.length > 0) session.say('info', `Not committed, so the agent will not see them: ${listSome(left)}.`);
   const excluded = exclude();
   if (excluded) session.warn(excluded);
-  if (commit === undefined) await refuseSecrets(job, repo);
+  if (commit === undefined) await refuseSecrets(session, job, repo);
   await settleCommitStyle(session, job, repo);
   if (commit === undefined || taken.length > 0) await commitAsPlan(session, job, repo, taken);
 }
@@ -140,9 +140,9 @@ function notClean(paths: string[], plan: string | undefined): RalphError {
 }
 
 /** The first commit of a repository takes every file. */
-async function refuseSecrets(job: Job, repo: Repo): Promise<void> {
+async function refuseSecrets({ redactor }: Session, job: Job, repo: Repo): Promise<void> {
   const tree = await snapshot(withPrivateIndex(repo, join(job.folder.scratch, 'index')), job.unseen);
-  const found = await findSecrets(repo, await diffTrees(repo, await emptyTree(repo), tree));
+  const found = await findSecrets(repo, await diffTrees(repo, await emptyTree(repo), tree), redactor.credentials);
   if (found.length === 0) return;
   throw new RalphError(
     `The first commit would hold secrets: ${listSome(found)}.`,

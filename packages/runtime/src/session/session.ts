@@ -16,6 +16,7 @@ import { Channel } from './channel.js';
 import type { RunRequest } from './request.js';
 import { NO_AGENT, Roster } from './roster.js';
 import { newTally, RUN_AGAIN, type Tally } from './tally.js';
+import { Turns } from './turns.js';
 
 const CANCELLED = new Halt({ outcome: 'cancelled', message: 'The run was cancelled.', remedy: RUN_AGAIN });
 
@@ -39,6 +40,9 @@ export class Session extends Channel {
   readonly touched = new Set<string>();
   /** The checks that have failed, and then passed on the same tree. */
   readonly flaky = new Set<string>();
+  /** By phase and check: those whose pass is not believed at once, since they failed, or both failed and passed. */
+  readonly suspects = new Map<string, 'failed' | 'unsteady' | undefined>();
+  readonly turns = new Turns();
   /** They are stamped for as long as the run lives. */
   readonly journals = new Set<Journal>();
   readonly #secrets: Env[];

@@ -5,7 +5,6 @@ import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { readHead } from '../git/head.js';
 import { editsInSubmodules } from '../git/submodules.js';
-import { readIgnoreRules, type IgnoreRules } from '../guard/ignores.js';
 import type { NamedCheck } from '../verify/verifier.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
@@ -21,8 +20,6 @@ import type { WorkingCopy } from './working-copy.js';
 /** What is known of a lane's base. It is replaced whenever the base moves. */
 export interface BaseFacts {
   readonly survey: Survey;
-  /** The ignore rules by which changes are guarded. Absent outside git. */
-  readonly ignores?: IgnoreRules;
   /** The checks of the loop's own project that fail. */
   readonly red: readonly Refusal[];
   /** The checks that failed when they last ran, excused or not. `stale`: the base has moved since. Absent where none has run. */
@@ -90,7 +87,6 @@ export class Lane {
         survey: await lane.#survey(base),
         red: [],
         suspect: [],
-        ignores: repo && (await readIgnoreRules(repo)),
       };
       if (repo && parts.commits) lane.editsAtStart = await editsInSubmodules(repo);
       return lane;
@@ -115,12 +111,20 @@ export class Lane {
 
   /** The only way to run anything but an agent: on exactly this git tree. What it writes is thrown away. Never nest it. */
   async inCheckTree<T>(tree: string, use: (verifier: Verifier) => Promise<T>): Promise<T> {
-    return this.#checkTree.run(await this.#subject(tree), () => use(this.#verifier));
+    const subject = await this.#subject(tree);
+    return this.session.turns.shared(this, () => this.#checkTree.run(subject, () => use(this.#verifier)));
+  }
+
+  /** The same, while no other lane runs anything in its check tree. */
+  async aloneInCheckTree<T>(tree: string, use: (verifier: Verifier) => Promise<T>): Promise<T> {
+    const subject = await this.#subject(tree);
+    return this.session.turns.alone(() => this.#checkTree.run(subject, () => use(this.#verifier)));
   }
 
   /** The same, and returns the tree that it has left, for `takeRewrites`. */
   async rewriting<T>(tree: string, use: (verifier: Verifier) => Promise<T>): Promise<{ result: T; tree: string }> {
-    return this.#checkTree.rewrite(await this.#subject(tree), () => use(this.#verifier));
+    const subject = await this.#subject(tree);
+    return this.session.turns.shared(this, () => this.#checkTree.rewrite(subject, () => use(this.#verifier)));
   }
 
   /** Gives the check tree newly installed packages. Returns the install that failed, if one did. */
@@ -203,8 +207,7 @@ export class Lane {
     if (this.session.signal.aborted) return;
     const survey = await this.#survey(this.copy.base, files.map(this.local));
     const failing = this.base.failing && { ...this.base.failing, stale: this.base.failing.stale || files.length > 0 };
-    const ignores = this.copy.repo && (await readIgnoreRules(this.copy.repo));
-    this.base = { ...this.base, survey, ignores, failing, checks: undefined, verified: undefined, measured: undefined };
+    this.base = { ...this.base, survey, failing, checks: undefined, verified: undefined, measured: undefined };
   }
 }
 

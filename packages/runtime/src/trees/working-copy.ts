@@ -225,7 +225,7 @@ export class WorkingCopy {
       phase,
     } as const;
     const message = messageOf(occasion, { plan: style.plan ?? 'prompt', redact: style.redact });
-    const secret = (await findSecrets(repo, await this.diff(base, tree))).length > 0;
+    const secret = (await findSecrets(repo, await this.diff(base, tree), this.session.redactor.credentials)).length > 0;
     const ref = await parkAttempt(repo, { base, tree, secret, name: `${this.#id}/${iteration}`, message });
     if (!this.parked.includes(ref)) this.parked.push(ref);
     return ref;

@@ -11,6 +11,7 @@ import { runNxChecks } from './nx/checks.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
 import { dependentsOf } from './nx/graph.js';
 import { runMigration } from './nx/migrate.js';
+import { rerunTask } from './nx/results.js';
 import { checkSync } from './nx/sync.js';
 import { checkNamedTargets, chooseTargets } from './nx/targets.js';
 import { readGraph } from './nx/workspace.js';
@@ -67,7 +68,6 @@ export function createVerifier(setup: VerifierSetup): Verifier {
   let surveyed = false;
   /** Surveys that outlived a change to sources, whose imports may have added edges to the graph. */
   const outlived = new WeakSet<Survey>();
-  const doubted = new Set<string>();
   const shown = <T extends object>(result: T): T => {
     const { from = '', to = '' } = setup.shownAs ?? {};
     const { output } = result as { output?: string };
@@ -99,24 +99,28 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     return turned;
   }
 
-  async function runAll(request: VerifyRequest, limits: CheckLimits): Promise<CheckResult[]> {
+  /** With `again`, it ends at that check, which gets no cache. */
+  async function runAll(request: VerifyRequest, limits: CheckLimits, again?: string): Promise<CheckResult[]> {
     const stale = nx && request.scope === 'baseline' && outlived.has(request.survey);
     const graph = stale
       ? await readGraph(root, { env: limits.env, launcher, signal: request.signal })
       : request.survey.graph;
-    const failures = new Failures(request, limits.signal);
+    const failures = new Failures(request);
     const { own } = request.survey;
-    const tasks = graph && { graph, targets: wanted.targets, own, doubted, failures };
+    const tasks = graph && { graph, targets: wanted.targets, own, failures };
     const results = [...(request.standing ?? (tasks ? await runNxChecks(tasks, request, limits) : []))];
     if (failures.stoppedEarly) return withStopNoted(results);
     // A workspace that is out of sync at the start is no reason to stop: the first change brings `nx sync` with it.
     if (graph && request.scope !== 'baseline' && !request.standing && results.length > 0 && !failures.isCertain)
-      results.push(...(await failures.settle(await checkSync(graph, limits), async () => undefined)));
+      results.push(...(await checkSync(graph, limits).then((each) => failures.among(each))));
 
     const regular = nx ? wanted.commands : request.survey.commands;
     // A command may start Nx too.
-    const env = { ...limits.env, ...(nx && request.fresh && { NX_SKIP_NX_CACHE: 'true' }) };
-    const shellStep = (name: string): Step => ({ name, run: () => runCommand(name, { ...limits, env }) });
+    const uncached = { ...limits, env: { ...limits.env, ...(nx && { NX_SKIP_NX_CACHE: 'true' }) } };
+    const shellStep = (name: string): Step => ({
+      name,
+      run: () => runCommand(name, request.fresh || name === again ? uncached : limits),
+    });
     const steps: Step[] = [
       ...[...new Set(regular)].map(shellStep),
       ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, limits) })),
@@ -127,7 +131,8 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       const result: CheckResult = limits.signal.aborted
         ? { name, status: 'failed', ms: 0, output: `It never started. ${String(limits.signal.reason)}` }
         : await run();
-      results.push(...(result.status === 'failed' ? await failures.settle([result], run) : [result]));
+      results.push(...failures.among([result]));
+      if (name === again) return results;
     }
     if (!tasks || !request.closing || failures.isCertain) return results;
 
@@ -141,6 +146,17 @@ export function createVerifier(setup: VerifierSetup): Verifier {
   async function verify(request: VerifyRequest): Promise<CheckResult[]> {
     if (!settings.verify) return [];
     return (await withinLimits(request.signal, (limits) => runAll(request, limits))).map(shown);
+  }
+
+  async function rerun(check: CheckResult, request: VerifyRequest): Promise<CheckResult | undefined> {
+    const { graph } = request.survey;
+    const result = await withinLimits(request.signal, async (limits) => {
+      if (graph && check.project !== undefined) return rerunTask(check, graph, limits);
+      // Nothing declares what a command needs, so all that came before it runs first.
+      const before = { ...request, stopsEarly: false, closing: false, fresh: false, onFailure: undefined };
+      return (await runAll(before, limits, check.name)).find(({ name }) => name === check.name);
+    });
+    return result && shown(result);
   }
 
   async function probe(request: ProbeRequest): ReturnType<Verifier['probe']> {
@@ -173,6 +189,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     survey,
     turnTo,
     verify,
+    rerun,
     fix: (request, signal) => withinLimits(signal, (limits) => runFixers(request, limits)),
     list: (survey) => listChecks(wanted, survey),
     probe,

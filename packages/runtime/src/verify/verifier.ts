@@ -27,6 +27,8 @@ export interface Verifier {
   migrate(id: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
   /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
   verify(request: VerifyRequest): Promise<CheckResult[]>;
+  /** Runs one check of a verification again, without the cache, after whatever may build for it. Undefined where it is none. */
+  rerun(check: CheckResult, request: VerifyRequest): Promise<CheckResult | undefined>;
   /** Runs the commands that fix a change before it is judged. */
   fix(request: FixRequest, signal: AbortSignal): Promise<Fixed>;
   /** Every check that the surveyed tree has, in the order in which they run. */
@@ -90,13 +92,6 @@ export interface VerifyRequest {
   stopsEarly?: boolean;
   /** Whether a check's failure bars nothing. */
   mayFail?(name: string): boolean;
-  reruns?: {
-    times: number;
-    /** It was red before the work began, so it is no flake. */
-    wasFailing(check: CheckResult): boolean;
-    /** It has failed even if a rerun passes. */
-    mustBeSteady(check: CheckResult): boolean;
-  };
   /** Called as soon as a check is known to bar the work. */
   onFailure?: (check: CheckResult) => void;
 }

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { APPROVE, CLAIM } from '../../../../../tools/fixtures/agent.js';
@@ -233,9 +232,9 @@ test('experiments leave no file behind, not even build output that git ignores',
   const { repo, proof } = await play([FEATURE], {
     start,
     options: { verifyCmd: [], roles: ['coder', 'reviewer'], proofBudget: 0 },
-    others: ({ cwd }) => void seen.push(...built.map((path) => readFileSync(join(cwd, path), 'utf8'))),
+    others: ({ tree }) => void seen.push(...[...built, 'coverage'].filter(tree.has)),
   });
-  assert.deepEqual([proof.grade, seen, repo.has('coverage')], ['proven', built.map(() => FEATURE['cart.js']), false]);
+  assert.deepEqual([proof.grade, seen, [...built, 'coverage'].filter(repo.has)], ['proven', [], []]);
   assert.deepEqual([repo.git('status', '--porcelain'), attemptsIn(repo)], ['', []]);
 });
 

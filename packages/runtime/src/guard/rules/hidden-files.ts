@@ -8,7 +8,7 @@ const MADE_LOCALLY = /[._-](generated|gen|min|bundle|local|pb|pb2(_grpc)?|timest
 const PROJECT_FILE = /(^|\/)((project|package|nx|tsconfig[^/]*)\.json|(pyproject|Cargo)\.toml|go\.mod|Makefile)$/;
 const SOURCE_ASSET = /\.(json|ya?ml|toml|s?css|html|sql|graphql|proto|snap)$/;
 
-/** A hidden file is there when the checks run, and then in no commit; or Nx replays a pass without reading it. */
+/** A hidden file is in no commit, so no check sees it; or Nx replays a pass without reading it. */
 export const hiddenFiles: Rule = {
   name: 'hidden-files',
   liftable: true,
@@ -30,7 +30,7 @@ export const hiddenFiles: Rule = {
   },
 };
 
-export function isWork({ path, generated }: Omit<Hidden, 'by'>): boolean {
+function isWork({ path, generated }: Omit<Hidden, 'by'>): boolean {
   if (generated || MADE_LOCALLY.test(path)) return false;
   if (isCode(path) || PROJECT_FILE.test(path)) return true;
   return SOURCE_ASSET.test(path) && (/(^|\/)src\//.test(path) || isTestPath(path));

@@ -2,16 +2,7 @@ import type { CheckResult } from '../../events.js';
 import { dependentsOf, projectOf } from './graph.js';
 import { findNx } from './program.js';
 import { approachTo } from './outwards.js';
-import {
-  ALONE,
-  EVERY_PROJECT,
-  MAX_ARGUMENT,
-  projects,
-  TaskResults,
-  UNCACHED,
-  type Doubted,
-  type Selection,
-} from './results.js';
+import { ALONE, EVERY_PROJECT, MAX_ARGUMENT, projects, TaskResults, UNCACHED, type Selection } from './results.js';
 import type { Failures } from '../failures.js';
 import type { CheckLimits } from '../shell.js';
 import { targetsOf, tasksOf } from './targets.js';
@@ -23,7 +14,6 @@ export interface NxChecks {
   targets: readonly string[];
   /** The loop's own projects. Absent for a plan of the whole workspace. */
   own?: readonly string[];
-  doubted: Doubted;
   failures: Failures;
 }
 
@@ -38,10 +28,10 @@ export async function runNxChecks(
   request: VerifyRequest,
   limits: CheckLimits,
 ): Promise<CheckResult[]> {
-  const { graph, targets, own, doubted, failures } = checks;
+  const { graph, targets, own, failures } = checks;
   if (tasksOf(graph.values(), targets).length === 0) return [];
 
-  const tasks = new TaskResults({ graph, limits, failures, doubted, fresh: request.fresh });
+  const tasks = new TaskResults({ graph, limits, failures, fresh: request.fresh });
   const results = tasks.byName;
   const first = firstSelection(checks, request, limits.root);
   if (first) await runOutwards(tasks, first, checks, request);
@@ -69,11 +59,6 @@ export async function runNxChecks(
     }
   } else if (!own && results.size === 0 && first !== EVERY_PROJECT && tasks.nxWorks) {
     await tasks.run(EVERY_PROJECT, targets);
-  }
-
-  for (const { name, project: owner = '', status } of [...results.values()]) {
-    if (status !== 'cached' || !doubted.has(name) || !tasks.nxWorks) continue;
-    await tasks.run(projects([owner]), [name.slice(owner.length + 1)], [UNCACHED, ALONE]);
   }
   return [...results.values()];
 }
