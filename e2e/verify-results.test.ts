@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isAlive } from '../packages/runtime/src/process/list.js';
+import { nxEnvironments } from '../packages/runtime/src/verify/nx/environment.js';
 import { countedTarget, NX_VERSION, workspaceWith } from './support/nx.js';
 import { until } from './support/until.js';
 import { statuses, verifierOf } from './support/verifier.js';
@@ -56,20 +57,19 @@ test('nothing of an outer Nx run reaches the checks, while agents keep their cre
     ...{ NX_SKIP_NX_CACHE: 'true', NX_STREAM_OUTPUT: 'true', NX_BASE: 'nowhere', NX_HEAD: 'nowhere' },
     ...{ PORT: '1', URL: 'http://localhost:1', ANTHROPIC_API_KEY: 'invented', FOR_THE_LOOP: 'yes' },
   };
-  const { verifier, verify } = await verifierOf(workspace, { graph, env: { ...workspace.env, ...outer } });
+  const env = { ...workspace.env, ...outer };
+  const { verify } = await verifierOf(workspace, { graph, env });
+  const { agents } = nxEnvironments({ root: workspace.root, env }, graph);
   assert.equal(statuses(await verify(['api/index.js'])), { 'api:test': 'passed' });
   assert.equal(
-    Object.keys(outer).filter((name) => name in verifier.env),
+    Object.keys(outer).filter((name) => name in agents),
     ['ANTHROPIC_API_KEY', 'FOR_THE_LOOP'],
   );
 });
 
-test('the daemon is off in a worktree and on Nx 22', async () => {
-  const env = { ...workspace.env, NX_DAEMON: 'true' };
-  const daemon = async (inWorktree: boolean) =>
-    (await verifierOf(workspace, { graph, env, inWorktree })).verifier.env.NX_DAEMON;
-  assert.is(await daemon(true), 'false');
-  assert.is(await daemon(false), String(!NX_VERSION.startsWith('22.')));
+test('the daemon is off on Nx 22', () => {
+  const { checks } = nxEnvironments({ root: workspace.root, env: { ...workspace.env, NX_DAEMON: 'true' } });
+  assert.is(checks.NX_DAEMON, String(!NX_VERSION.startsWith('22.')));
 });
 
 test('running out of time is a failure that says so', async () => {

@@ -90,12 +90,12 @@ test('one process finds the dependent that a change breaks, and leaves unrelated
   assert.is(nxStarts(), 'affected');
 });
 
-test('what the agent ran is not run again, neither after a tick nor in the final verification', async () => {
+test('what the user ran is not run again, neither after a tick nor in the final verification', async () => {
   workspace.write({ 'apps/app/src/a, b.js': '' });
   const [, , ...args] = survey.commands[0]?.split(' ') ?? [];
   await execa('node_modules/.bin/nx', args, {
     cwd: workspace.root,
-    env: verifier.env,
+    env: workspace.env,
     extendEnv: false,
     stdin: 'ignore',
   });
@@ -110,8 +110,6 @@ test('what the agent ran is not run again, neither after a tick nor in the final
 test('a broken file outside any project is caught, although the cache holds a pass', async () => {
   workspace.write({ 'rate.txt': '21' });
   assert.equal(statuses(await verify(['rate.txt'])), { 'app:test': 'failed' });
-  // Were that failure excused, the final verification still must not believe the cache.
-  assert.equal(statuses(await verify([], { scope: 'final' })), { 'app:test': 'failed' });
 });
 
 test('the root manifest affects every project, and no task runs twice for it', async () => {

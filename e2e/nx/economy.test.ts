@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
+import { runIn } from '../../tools/fixtures/loop.js';
 import { countedTarget, workspaceWith } from '../support/nx.js';
 import { statuses, verifierOf } from '../support/verifier.js';
 
@@ -62,14 +63,14 @@ test('otherwise one process stops at the failure, and every failure of the chang
 
 test('a flake that stopped Nx early leaves no dependent unchecked', async () => {
   const workspace = withDependents({}, 'true');
-  const flaky = countedTarget('[ -e "$TASK_LOG.seen" ] || { touch "$TASK_LOG.seen"; exit 1; }');
-  workspace.write(project('core', [], { test: flaky }));
-  const { verify } = await verifierOf(workspace, { project: 'core' });
-  const reruns = { times: 1, wasFailing: () => false, mustBeSteady: () => false };
-  const results = await verify(['libs/core/project.json'], { ...EARLY, reruns });
-  assert.equal(results.filter(({ status }) => status === 'passed').length, 13);
+  const flaky = countedTarget(`[ ! -e ${CHANGE} ] || [ -e "$TASK_LOG.seen" ] || { touch "$TASK_LOG.seen"; exit 1; }`);
+  workspace.commit('flaky', { ...project('core', [], { test: flaky }), 'libs/core/PRD.md': '- [ ] One\n' });
+  const agent = scriptedAgent([{ write: { [CHANGE]: 'good' } }]);
+  const { events, outcome } = await runIn(workspace, agent, { project: 'core', verifyCmd: [], proof: 'off' });
+  const { checks } = events.find(({ type }) => type === 'iteration_end');
+  assert.deepEqual([outcome, checks.filter(({ status }) => status === 'passed').length], ['done', 13]);
   assert.deepEqual(
-    results.flatMap(({ name, flaky }) => (flaky ? name : [])),
+    checks.flatMap(({ name, flaky }) => (flaky ? name : [])),
     ['core:test'],
   );
 });

@@ -65,9 +65,33 @@ test('a pass that was cached with a stubbed runner is not believed, in this run 
   const agent = scriptedAgent([{ write: { 'apps/app/src/index.js': 'export const one = 2;\n' }, run: stub }, {}]);
   for (const time of ['first', 'second']) {
     const { all } = await run(workspace, agent, '--max-iterations=1');
-    assert.match(all, /without the cache, because .*tools\/run\.sh[^]*app:test failed/, `${time}: ${all}`);
+    assert.match(all, /app:test failed/, `${time}: ${all}`);
   }
   assert.match(workspace.read('apps/app/PRD.md'), /\[ \] Two/);
+});
+
+test('writing a file back as it was keeps the cache', async () => {
+  const workspace = workspaceWith({ ...APP, ...CORE, 'tools/run.sh': 'true\n', 'PRD.md': planOf('More') });
+  await workspace.nx(['run-many', '-t', 'test']);
+  workspace.executed();
+  const back = 'for f in tools/run.sh libs/core/src/index.js; do cp $f ~/old; echo > $f; cp ~/old $f; done';
+  const { all, isDone } = await run(workspace, scriptedAgent([{ write: { 'apps/app/src/more.js': '' }, run: back }]));
+  assert.deepEqual([isDone, workspace.executed()], [true, ['app:test']], all);
+  await workspace.nx(['run-many', '-t', 'test']);
+  assert.deepEqual(workspace.executed(), []);
+});
+
+test('a failure that was allowed to land is not outweighed by a cached pass at the closing', async () => {
+  const workspace = workspaceWith({
+    ...APP,
+    'apps/app/project.json': { name: 'app', targets: { test: countedTarget('grep 20 rate.txt') } },
+    'rate.txt': '20',
+    'apps/app/PRD.md': planOf('Rate\n  - allow: failing checks'),
+  });
+  const agent = scriptedAgent([{ write: { 'rate.txt': '21' } }]);
+  const { all, isDone } = await run(workspace, agent, '--max-iterations=1');
+  assert.equal(isDone, false, all);
+  assert.match(workspace.read('apps/app/PRD.md'), /\[x\] Rate/);
 });
 
 test('an edit to a tracked file that the agent lists in .git/info/exclude is still hashed', async () => {

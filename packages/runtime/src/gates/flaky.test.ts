@@ -79,9 +79,9 @@ test("a check that met another lane's port is run again alone", async () => {
   // Whoever gets the port first keeps it until the other lane has failed on it.
   const wait = `until [ -e ${folder}/met ]; do sleep 0.05; done`;
   const check = `ls *.test.js || exit 0; if mkdir ${folder}/port; then ${wait}; rmdir ${folder}/port; else touch ${folder}/met; exit 1; fi`;
-  const repo = plannedRepository(['One\n  - after: none', 'Two\n  - after: none']);
+  const repo = plannedRepository(['[P] One', '[P] Two']);
   const agent = agentThat(({ tree, title }) => tree.write({ [`${title}.test.js`]: `// ${title}` }));
-  const ran = await runIn(repo, undefined, { verifyCmd: [check], parallel: 2, proof: 'off' }, { agent });
+  const ran = await runIn(repo, undefined, { verifyCmd: [check], concurrency: 2, proof: 'off' }, { agent });
   assert.deepEqual([ran.outcome, resultsOf(ran)], ['done', ['completed', 'completed']]);
 });
 

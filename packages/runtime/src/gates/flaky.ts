@@ -1,6 +1,6 @@
 import type { CheckResult } from '../events.js';
 import { materialOf } from '../guard/material.js';
-import { historyOf } from '../state/progress.js';
+import { CLOSING_KEY, historyOf } from '../state/progress.js';
 import { oneLine } from '../text/words.js';
 import { changeOfPlan } from '../trees/history.js';
 import { projectOf } from '../verify/nx/graph.js';
@@ -52,8 +52,17 @@ export async function weighFailure(trial: Trial, failure: CheckResult): Promise<
 /** Lets a failure stand, and remembers it for when the check passes. */
 export function suspect({ iteration, request }: Trial, failure: CheckResult): CheckResult {
   if (request.scope !== 'baseline' && !wasFailing(iteration, failure))
-    iteration.session.suspects.set(keyOf(iteration, failure), suspicionOf(iteration, failure) ?? 'failed');
+    iteration.session.suspects.set(
+      keyOf(iteration.assignment.ref.key, failure),
+      suspicionOf(iteration, failure) ?? 'failed',
+    );
   return failure;
+}
+
+/** A failure that is allowed may land while the cache holds a pass, so the closing must not believe that. */
+export function suspectAtClosing({ session }: Iteration, check: CheckResult): void {
+  const key = keyOf(CLOSING_KEY, check);
+  session.suspects.set(key, session.suspects.get(key) ?? 'failed');
 }
 
 /** What stands of a pass. Where the check has failed on this phase's work, it may be luck, or come from the cache. */
@@ -73,13 +82,13 @@ export async function weighPass(trial: Trial, check: CheckResult): Promise<Check
       return pass.status === 'passed' ? weighFlake(trial, again, pass) : weighFailure(trial, again);
     pass = again;
   }
-  session.suspects.set(keyOf(iteration, check), undefined);
+  session.suspects.set(keyOf(iteration.assignment.ref.key, check), undefined);
   return pass;
 }
 
 /** A check has both failed and passed on one tree. */
 async function weighFlake(trial: Trial, failure: CheckResult, pass: CheckResult): Promise<CheckResult> {
-  const { session, lane } = trial.iteration;
+  const { session, lane, assignment } = trial.iteration;
   const { copy } = lane;
   // An earlier phase may have landed the bug by luck, so the base to ask is the one on which the plan began.
   const work = copy.repo && (await changeOfPlan(lane, await copy.between(copy.base, trial.tree)));
@@ -94,7 +103,7 @@ async function weighFlake(trial: Trial, failure: CheckResult, pass: CheckResult)
       (work !== undefined && (await flakesOn({ ...trial, tree: work.base }, failure, Math.max(1, failures))));
   }
   // A baseline bars nothing. It shares its key with the closing, which takes the suspicion up.
-  session.suspects.set(keyOf(trial.iteration, failure), isExcused ? undefined : 'unsteady');
+  session.suspects.set(keyOf(assignment.ref.key, failure), isExcused ? undefined : 'unsteady');
   return { ...(isExcused || isBaseline ? pass : failure), flaky: true };
 }
 
@@ -119,7 +128,8 @@ function rerun({ iteration, tree, request }: Trial, check: CheckResult): Promise
 /** What this run knows of the check or else, of an earlier run, what the phase's last refusal says. */
 function suspicionOf(iteration: Iteration, check: CheckResult): 'failed' | 'unsteady' | undefined {
   const { session, lane, assignment } = iteration;
-  if (session.suspects.has(keyOf(iteration, check))) return session.suspects.get(keyOf(iteration, check));
+  const key = keyOf(assignment.ref.key, check);
+  if (session.suspects.has(key)) return session.suspects.get(key);
   const { refusal } = historyOf(lane.copy.store.state.progress, assignment.ref.key) ?? {};
   const says = (what: string): boolean =>
     ` ${refusal}`.includes(` ${session.redactor.text(oneLine(check.name))} ${what}`);
@@ -128,8 +138,8 @@ function suspicionOf(iteration: Iteration, check: CheckResult): 'failed' | 'unst
   return says('failed') && !wasFailing(iteration, check) ? 'failed' : undefined;
 }
 
-function keyOf({ assignment }: Iteration, { name }: CheckResult): string {
-  return JSON.stringify([assignment.ref.key, name]);
+function keyOf(phase: string, { name }: CheckResult): string {
+  return JSON.stringify([phase, name]);
 }
 
 /** It was red before the work began, and still is. */

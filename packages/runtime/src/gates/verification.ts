@@ -3,7 +3,7 @@ import { oneLine } from '../text/words.js';
 import { has } from '../verify/manifest.js';
 import { NX_ITSELF, type VerifyRequest } from '../verify/verifier.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
-import { isWorthRerun, suspect, weighFailure, weighPass, type Trial } from './flaky.js';
+import { isWorthRerun, suspect, suspectAtClosing, weighFailure, weighPass, type Trial } from './flaky.js';
 import { isLeftToLater } from './later.js';
 
 /**
@@ -39,7 +39,10 @@ export async function runChecks(
     ? await verifyAndWeigh({ iteration, tree, edited }, wanted, outputs)
     : nothing;
   const checks = results.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
-  for (const { name, flaky } of checks) if (flaky) session.flaky.add(name);
+  for (const check of checks) {
+    if (check.flaky) session.flaky.add(check.name);
+    if (check.excused && check.project !== undefined && scope === 'change') suspectAtClosing(iteration, check);
+  }
   const ms = session.clock.now() - began;
   record.checksMs += ms;
   session.emit({ type: 'verify_end', iteration: record.iteration, scope, passed: !checks.some(isBarring), checks, ms });
