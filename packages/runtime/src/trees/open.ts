@@ -1,4 +1,4 @@
-import { isAbsolute, join, resolve } from 'node:path';
+import { basename, isAbsolute, join, resolve } from 'node:path';
 import { disarmFully } from '../describe/quote.js';
 import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
@@ -8,6 +8,7 @@ import { withPrivateIndex } from '../git/view.js';
 import type { Destination } from '../land/destination.js';
 import type { MessageStyle } from '../land/messages.js';
 import { issuesOf } from '../plan/origins.js';
+import { isOutputFolder } from '../guard/output.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../state/local/folders.js';
@@ -22,6 +23,7 @@ import { CheckoutHead } from './checkout-head.js';
 import { GitHooks } from './hooks.js';
 import type { LanderSetup } from './lander.js';
 import { Lane, needsCheckTree, type LaneParts } from './lane.js';
+import { foldersAbove } from './packages/local-files.js';
 import type { Needs } from './packages/supplies.js';
 import { placeIn, takeSlot, type Slot } from './slots.js';
 import { cloneAsWorkTree, rescueNested, type WorkTree } from './work-tree.js';
@@ -132,13 +134,19 @@ export function openPlain(session: Session, job: Job): Promise<Lane> {
 
 export function needsOf({ workspace: { root }, home, graph, settings }: Job): Needs {
   const { agentCommand = '', acpCommand = '', agentArg, verifyCmd, fixCmd, setupCmd, verifyTimeout } = settings;
-  const words = [agentCommand, acpCommand, ...agentArg, ...verifyCmd, ...fixCmd, ...setupCmd].flatMap((each) =>
-    each.split(/[\s'"=;&|]+/),
-  );
-  const files = words.filter((word) => !isAbsolute(word)).map((word) => resolve(home, word));
-  const named = files
-    .filter((path) => isInside(root, path) && lookAt(path)?.isFile())
-    .map((path) => relativePath(root, path));
+  const filesIn = (commands: readonly string[]): string[] =>
+    commands
+      .flatMap((each) => each.split(/[\s'"=;&|]+/))
+      .flatMap((word) => (isAbsolute(word) ? [] : resolve(home, word)))
+      .filter((path) => isInside(root, path) && lookAt(path)?.isFile())
+      .map((path) => relativePath(root, path));
+  // A check such as `node dist/cli.js` must run what the change builds, and not the user's last build.
+  const isBuilt = (path: string): boolean =>
+    foldersAbove(path).some((folder) => !basename(folder).startsWith('.') && isOutputFolder(folder));
+  const named = [
+    ...filesIn([agentCommand, acpCommand, ...agentArg, ...fixCmd, ...setupCmd]),
+    ...filesIn(verifyCmd).filter((path) => !isBuilt(path)),
+  ];
   return {
     workspace: relativePath(root, home),
     usesNx: graph !== undefined,
