@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import { CLAIM } from '../tools/fixtures/agent.js';
 import { folderWith } from '../tools/fixtures/folder.js';
-import { agentThat, worktreesOf } from '../tools/fixtures/lanes.js';
+import { agentThat } from '../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../tools/fixtures/loop.js';
 import { ralph } from './support/ralph.js';
 
@@ -38,7 +38,7 @@ async function killedAt(instant: number) {
   const bin = folderWith({ git: GIT });
   const log = join(bin, 'log');
   const env = { PATH: `${bin}:${repo.env.PATH}`, LOG: log, KILL_AT: String(instant), CHECKOUT: repo.root };
-  const flags = ['--worktree', '--roles=coder', `--agent-command=${AGENT}`, `--verify-cmd=${CHECK}`];
+  const flags = ['--roles=coder', `--agent-command=${AGENT}`, `--verify-cmd=${CHECK}`];
   const { signal, all } = await ralph(repo, ['run', ...flags], { env });
   return { repo, signal, all: String(all), instants: readFileSync(log, 'utf8').trim().split('\n') };
 }
@@ -48,7 +48,7 @@ test('a kill at any instant of a landing loses nothing and lands nothing twice',
   assert.match(all, /<RALPH_DONE>/);
   const numbers = instants.map((_, index) => index + 1);
   const first = (pattern: RegExp) => instants.findIndex((line) => pattern.test(line)) + 1;
-  const delicate = [/^before read-tree --reset/, /^before.*cherry-pick/, /^before.*--ff-only/, /^after.*--ff-only/];
+  const delicate = [/^before.*merge-recursive/, /^before.*checkout-index/, /^before.*--ff-only/, /^after.*--ff-only/];
   const seeded = fc.sample(fc.noBias(fc.constantFrom(...numbers)), { seed: 8, numRuns: 3 });
 
   for (const instant of EVERYWHERE ? numbers : [...delicate.map(first), ...seeded]) {
@@ -58,7 +58,7 @@ test('a kill at any instant of a landing loses nothing and lands nothing twice',
 
     // This agent writes nothing, so the work can only be that of the killed run.
     const idle = agentThat(() => undefined);
-    const { outcome, message } = await runIn(repo, undefined, { worktree: true, verifyCmd: [CHECK] }, { agent: idle });
+    const { outcome, message } = await runIn(repo, undefined, { verifyCmd: [CHECK] }, { agent: idle });
     const lanes = join(repo.root, '.git/ralph/plans', readdirSync(join(repo.root, '.git/ralph/plans'))[0], 'lanes');
     assert.deepEqual(
       {
@@ -67,7 +67,7 @@ test('a kill at any instant of a landing loses nothing and lands nothing twice',
         history: repo.subjects().flatMap((subject) => /meanwhile|completed|closed/.exec(subject)?.[0] ?? []),
         logged: repo.read('ralph_log.md').match(/\[✓\]|Plan closed/g),
         status: repo.git('status', '--porcelain'),
-        left: [...worktreesOf(repo), ...(existsSync(lanes) ? readdirSync(lanes) : [])],
+        left: existsSync(lanes) ? readdirSync(lanes) : [],
       },
       {
         outcome: 'done',

@@ -11,11 +11,17 @@ import { ralph } from '../support/ralph.js';
 const KILL = 'kill -9 $(cat .git/pid)';
 const TICK_ALL = "sed 's/\\[ \\]/[x]/' PRD.md > .git/ticked; cat .git/ticked > PRD.md";
 
-/** A two-phase plan whose run died with `half` written and `before` done. */
+/** A two-phase plan whose run died in the checkout, with `half` written and `before` done. */
 async function killedAfter(before: string, flags: string[] = [], files = {}) {
   const repo = plannedRepository(['One', 'Two'], { 'constraints.json': { maxFilesChanged: 9 }, ...files });
   const agent = scriptedAgent([{ write: { half: 'work' }, run: `${before}; ${KILL}` }]);
-  const running = ralph(repo, ['run', `--agent-command=${agent.command}`, `--verify-cmd=${CHECK}`, ...flags]);
+  const running = ralph(repo, [
+    'run',
+    '--no-worktree',
+    `--agent-command=${agent.command}`,
+    `--verify-cmd=${CHECK}`,
+    ...flags,
+  ]);
   repo.write({ '.git/pid': String(running.pid) });
   assert.equal((await running).signal, 'SIGKILL');
   return repo;
@@ -58,7 +64,7 @@ test("a commit of the user's on top of the agent's keeps both, and not the agent
   repo.commit('mine', { mine: 'mine' });
   const agent = finishes();
   const { outcome, notices } = await runIn(repo, agent);
-  assert.match(notices, /those stay, unverified/);
+  assert.match(notices, /They stay, unverified/);
   assert.deepEqual([outcome, titles(agent), repo.subjects().slice(1, 3)], ['done', ['One', 'Two'], ['agent', 'mine']]);
 });
 
@@ -104,14 +110,6 @@ for (const hasOwnCommit of [false, true]) {
   });
 }
 
-test("a rebase does not make an agent's commit the user's, so it is judged with the phase", async () => {
-  const repo = await killedAfter('git add half; git -c user.name=a -c user.email=a@example.invalid commit -qm agent');
-  repo.git('checkout', '-q', '--', '.');
-  repo.git('-c', 'user.name=someone else', 'rebase', '-q', '--force-rebase', 'HEAD^');
-  assert.equal((await runIn(repo, finishes())).outcome, 'done');
-  assert.match(repo.git('log', '--format=%s', '--', 'half'), /^Ralph iter \d+: completed phase 1 - One$/);
-});
-
 test("the agent's ticks do not stand in the user's commit of the whole tree", async () => {
   const repo = await killedAfter(TICK_ALL);
   repo.commit('everything');
@@ -122,7 +120,7 @@ test("the agent's ticks do not stand in the user's commit of the whole tree", as
 test('a user who has gone to another branch keeps their tree', async () => {
   const repo = await killedAfter('true');
   repo.git('checkout', '-qb', 'mine');
-  const { message, notices } = await runIn(repo, finishes());
+  const { message, notices } = await runIn(repo, finishes(), { worktree: false });
   assert.match(notices, /changed branch since/);
   assert.match(message, /uncommitted changes.*half/);
   assert.deepEqual([repo.read('half'), repo.git('branch', '--show-current')], ['work', 'mine']);

@@ -2,6 +2,8 @@ import type { Destination } from '../../land/destination.js';
 import { REFLOG_MARK } from '../../git/commit.js';
 import { git, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
+import { readCommits } from '../../git/history.js';
+import { pathAndFolders } from '../../git/ignored.js';
 import { isOnABranch } from '../../land/branch.js';
 import type { JournalData } from '../../state/local/journal.js';
 import { newestPublished, onArrivals } from '../checkout-head.js';
@@ -25,8 +27,8 @@ export async function positionInClone(repo: Repo, data: JournalData, destination
 }
 
 /**
- * Commits since the base stay, unless the run was the last to move HEAD: they are then its agent's. Undefined where the
- * user has gone to another branch since, so that the tree is no longer the run's.
+ * Commits since the base stay, unless they are the agent's: the run was the last to move HEAD, or they hold a private
+ * file. Undefined where the user has gone to another branch since, so that the tree is no longer the run's.
  */
 export async function positionInCheckout(repo: Repo, written: JournalData): Promise<Position | undefined> {
   if (!written.commits) return { data: written };
@@ -41,8 +43,15 @@ export async function positionInCheckout(repo: Repo, written: JournalData): Prom
     ? await resolveCommit(repo, written.publishing)
     : await unnotedCommit(repo, written, tip);
   const data = last && (await isAncestor(repo, last, tip)) ? landed(written, last) : written;
-  const base = isRunsMove ? await newestPublished(repo, data.base, tip) : tip;
+  const base =
+    isRunsMove || (await exposePrivateFiles(repo, data, tip)) ? await newestPublished(repo, data.base, tip) : tip;
   return { data: { ...data, ...(await onArrivals(repo, data, base)) }, tip };
+}
+
+async function exposePrivateFiles(repo: Repo, { base, ignored = {} }: JournalData, tip: string): Promise<boolean> {
+  const adding = ['--name-only', '--no-renames', '--diff-filter=A', tip, '--not', base, '--remotes'];
+  const added = (await readCommits(repo, adding)).flatMap(({ paths }) => paths);
+  return added.flatMap(pathAndFolders).some((path) => Object.hasOwn(ignored, path));
 }
 
 function landed(data: JournalData, base: string): JournalData {

@@ -71,6 +71,7 @@ export async function recover(session: Session, given: Repo, path: string, desti
     return new WorkingCopy({ session, tree, checkout: checkout.root, store, journal, id, style, wasKilled: true });
   };
 
+  if (layout.plan !== undefined) removeDrafts(root, layout, layout.plan);
   // The agent may have left a plan that cannot be read.
   const noPlan = new PlanStore(root, { contracts: [], constraints: [] }, promptPlan(''));
   const files = copyWith(noPlan, new Journal(undefined, data));
@@ -86,7 +87,7 @@ export async function recover(session: Session, given: Repo, path: string, desti
   const attempt = (commits && data.carrying) || { base: data.base, tree: onDisk };
   const journal = new Journal(path, { ...files.journal.data, carrying: attempt, saved: undefined });
   const edits = destination ? [] : editsSince(root, layout, lastAliveMs);
-  const ignored = await restoreOwnFiles(repo, layout, layout.plan, data.base);
+  const ignored = await restoreOwnFiles(repo, layout, data.base);
   const copy = copyWith(new PlanStore(root, layout), journal);
   if (position.hasLanded) await copy.own.committable().then(() => copy.settle(data.base));
   const head = commits && !destination ? new CheckoutHead(checkout, branch) : undefined;
@@ -99,6 +100,7 @@ export async function recover(session: Session, given: Repo, path: string, desti
   if (phase && iteration > copy.store.state.progress.iteration)
     copy.record({ kind: 'iteration', record: killed(data, phase, lastAliveMs) });
   if (phase && ref && commits) copy.record({ kind: 'parked', key: phase.key, ref });
+  journal.write({ carrying: undefined });
   const survivors = edits.map((edit) => [edit.path, surviving(copy.store, edit)] as const);
   if (commits) await new Committer(copy, { checkout, head, destination: destination ?? IN_PLACE }).landStop('killed');
   for (const [file, bytes] of survivors) if (bytes || !ignored.has(file)) copy.store.put(file, bytes);
@@ -170,13 +172,16 @@ async function viewOfKilled(checkout: Repo, { root, index, base }: JournalData, 
   return repo;
 }
 
-/** Returns those that git ignores or overlooks, and so cannot put back. */
-async function restoreOwnFiles(repo: Repo, layout: Layout, plan: string, base: string): Promise<Set<string>> {
-  const own = filesOf(layout);
-  // Ralph's files are replaced through drafts beside them.
+/** Ralph's files are replaced through drafts beside them. */
+function removeDrafts(root: string, layout: Layout, plan: string): void {
   const below = ['context', 'kept'].map((name) => join(stateFilesOf(plan).folder, name));
-  for (const folder of new Set([...own.map(dirname), ...below].map((each) => join(repo.root, each))))
+  for (const folder of new Set([...filesOf(layout).map(dirname), ...below].map((each) => join(root, each))))
     for (const { name } of entriesOf(folder)) if (isDraft(name)) rmSync(join(folder, name));
+}
+
+/** Returns those that git ignores or overlooks, and so cannot put back. */
+async function restoreOwnFiles(repo: Repo, layout: Layout, base: string): Promise<Set<string>> {
+  const own = filesOf(layout);
   const unseen = new Set([...(await ignoredAmong(repo, own)), ...(await overlookedPaths(repo))]);
   await restorePaths(
     repo,
@@ -193,8 +198,8 @@ async function saveWork(
   onDisk: string,
 ): Promise<string | undefined> {
   const { base, journal, store } = copy;
-  // Drafts of the state, and a context snapshot that the base does not name yet, are no work.
-  const isWork = ({ path }: ChangedFile): boolean => !belongsToLoop(store.layout, path) && !isDraft(path);
+  // A context snapshot that the base does not name yet is no work.
+  const isWork = ({ path }: ChangedFile): boolean => !belongsToLoop(store.layout, path);
   const holdsWork = async (since: string, tree: string): Promise<boolean> =>
     (await copy.diff(since, tree)).files.some(isWork);
   const hasEdits = (await copy.diff(attempt.base, attempt.tree)).files.length > 0;
@@ -203,10 +208,9 @@ async function saveWork(
   const isOther = (await holdsWork(attempt.lent?.tree ?? attempt.tree, onDisk)) && (await holdsWork(base, onDisk));
   if (isOther) await copy.park(onDisk, 'killed');
   if (journal.data.commits) {
-    await copy.switchTo({ base, tree: base }, await copy.change(), attempt);
+    await copy.take(base, pathsOf((await copy.change()).files));
     await copy.setAside('ignored files');
   }
-  journal.write({ carrying: undefined });
   return (await holdsWork(attempt.base, attempt.tree)) ? ref : undefined;
 }
 
