@@ -59,7 +59,12 @@ export async function openInClone(session: Session, job: Job, route: Route, numb
   return Lane.open(session, job, {
     copy: copyOf(session, job, tree, journal),
     ...(await committing(session, job, { checkout, destination }, slot)),
-    close: () => rescueNested(session, checkout, tree.repo).finally(slot.release),
+    async close() {
+      await rescueNested(session, checkout, tree.repo);
+      journal.remove();
+      slot.reserve(undefined);
+      slot.release();
+    },
   });
 }
 

@@ -16,7 +16,7 @@ import { slug } from '../text/words.js';
 export interface Slot {
   folder: string;
   /** Notes the journal that knows of work in its work tree. Until that is recovered, no other lane gets the slot. */
-  reserve(journal: string): void;
+  reserve(journal: string | undefined): void;
   release(): void;
 }
 
