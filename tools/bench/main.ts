@@ -18,6 +18,7 @@ import { measureGraph } from './parts/graph.js';
 import { measureLongPlan } from './parts/long-plan.js';
 import { measureOverhead } from './parts/overhead.js';
 import { measureProof } from './parts/proof.js';
+import { measureTrees } from './parts/trees.js';
 import { measureFailure, measureWholeRun } from './parts/whole-run.js';
 import { drawChart } from './rig/chart.js';
 import type { Measured } from './rig/figures.js';
@@ -31,6 +32,7 @@ const FULL: Parts = {
   'checks-large': () => measureChecks({ projects: 1000, phases: 20, samples: 1 }),
   failure: () => measureFailure(200),
   'whole-run': () => measureWholeRun({ size: 200, phases: 8 }),
+  trees: () => measureTrees({ projects: 200, later: 3, sandbox: true }),
   'overhead-small': () => measureOverhead({ files: 100, iterations: 200, peer: true }),
   'overhead-large': () => measureOverhead({ files: 100_000, iterations: 11, peer: true }),
   'long-plan': () => measureLongPlan(1000),
@@ -44,6 +46,7 @@ const QUICK: Parts = {
   checks: () => measureChecks({ projects: 20, phases: 3, samples: 1 }),
   failure: () => measureFailure(50),
   'whole-run': () => measureWholeRun({ size: 20, phases: 2 }),
+  trees: () => measureTrees({ projects: 20, later: 1, sandbox: false }),
   overhead: () => measureOverhead({ files: 100, iterations: 40, peer: false }),
   'long-plan': () => measureLongPlan(100),
   graph: () => measureGraph({ projects: 100, rounds: 3 }),

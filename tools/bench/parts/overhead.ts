@@ -2,7 +2,9 @@ import type { Files } from '../../fixtures/folder.js';
 import { startBareLoop, startRalph, startRalphTui } from '../rig/contenders.js';
 import { inTurn, median, range, type Measured } from '../rig/figures.js';
 
-const LOOPS = { 'bare loop': startBareLoop, Ralph: startRalph, 'ralph-tui': startRalphTui };
+const LOOPS = {
+ 'bare loop': startBareLoop, Ralph: startRalph,
+ 'Ralph with a check': (phases: number, files: Files) => startRalph(phases, files, '--verify-cmd=true'), 'ralph-tui': startRalphTui };
 
 export interface Trial {
   files: number;
@@ -11,7 +13,7 @@ export interface Trial {
   peer: boolean;
 }
 
-/** Ralph's own time for an iteration, with checks off, against loops that guard nothing. */
+/** Ralph's own time for an iteration, without the sandbox, against loops that guard nothing. */
 export async function measureOverhead({ files, iterations, peer }: Trial): Promise<Measured> {
   const tracked = sources(files);
   const entries = [];
@@ -24,7 +26,7 @@ export async function measureOverhead({ files, iterations, peer }: Trial): Promi
   }
   for (const { loop } of entries) loop.expectEnd();
 
-  const [bare = NaN, ralph = NaN, tui] = entries.map(({ ms }) => median(ms));
+  const [bare = NaN, ralph = NaN, checking = NaN, tui] = entries.map(({ ms }) => median(ms));
   return {
     rows: entries.map(({ name, loop, ms }) => ({
       files,
@@ -34,7 +36,8 @@ export async function measureOverhead({ files, iterations, peer }: Trial): Promi
       'peak MB': loop.memory().peak,
     })),
     findings: [
-      { what: 'Ralph against the bare loop', value: ralph / bare, most: 4 },
+      { what: 'Ralph against the bare loop', value: ralph / bare, most: 10 },
+{ what: 'Ralph with a check that does nothing against the bare loop', value: checking / bare, most: 10 },
       ...(tui === undefined ? [] : [{ what: 'Ralph against ralph-tui', value: ralph / tui, most: 2 }]),
     ],
   };

@@ -45,7 +45,7 @@ async function tasksOfClaims(size: number, proof: string): Promise<number[]> {
   const counts: number[] = [];
   for (const [, filesOf] of CLAIMS) {
     workspace.executed();
-    workspace.write(filesOf(library));
+    player.write(filesOf(library));
     await player.claim();
     counts.push(workspace.executed().length);
   }

@@ -7,7 +7,7 @@ import { historyOf } from '../rig/history.js';
 import { startPlayer, type Player } from '../rig/player.js';
 import { untilQuiet } from '../rig/quiet.js';
 import { layeredProjects, rootOf, sourceOf, TARGETS, workspaceOf, type Project } from '../rig/workspace.js';
-import { AGENTS, CONTENDERS, succeed } from './checks.js';
+import { AGENTS, BY_AGENT, CONTENDERS, succeed } from './checks.js';
 
 type Row = { contender: string; agent: string; 'total s': number; tasks: number };
 
@@ -40,13 +40,13 @@ export function measureFailure(dependents: number): Promise<Measured<Row>> {
     for (const loop of loops) {
       await untilQuiet();
       loop.workspace.executed();
-      loop.workspace.write(sourceOf(core, 1, true));
+      loop.player.write(sourceOf(core, 1, true));
       loop.ms = await loop.player.claim();
     }
     const rows = loops.map((loop) => rowOf(loop, AGENTS.claims));
     // Only a loop that has refused the change is still there to take this.
-    for (const { workspace, player } of loops) {
-      workspace.write({ ...sourceOf(core, 0), ...sourceOf(app, 1) });
+    for (const { player } of loops) {
+      player.write({ ...sourceOf(core, 0), ...sourceOf(app, 1) });
       await player.claim();
       player.expectEnd();
     }
@@ -67,9 +67,9 @@ export async function measureWholeRun({ size, phases }: { size: number; phases: 
       for (const [round, { files }] of steps.entries()) {
         for (const loop of inTurn(loops, round)) {
           await untilQuiet();
-          loop.workspace.write(files);
+          loop.player.write(files);
           if (agent === AGENTS.pauses) await untilQuiet();
-          const check = `${affectedIn(loop.workspace).join(' ')} --base=HEAD < /dev/null > /dev/null 2>&1`;
+          const check = `${BY_AGENT} --base=HEAD < /dev/null > /dev/null 2>&1`;
           if (agent === AGENTS.checks) loop.ms += await timed(() => loop.player.tell(check));
           loop.ms += await loop.player.claim();
         }

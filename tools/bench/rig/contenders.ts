@@ -28,9 +28,9 @@ export function planOf(phases: number): string {
   return `# Rework\n\n${lines.join('')}`;
 }
 
-export async function startRalph(phases: number, files: Files = {}): Promise<Contender> {
+export async function startRalph(phases: number, files: Files = {}, checks = '--no-verify'): Promise<Contender> {
   const repository = packed({ ...files, 'PRD.md': planOf(phases) });
-  const flags = ['--roles=coder', '--no-verify', `--max-iterations=${phases}`];
+  const flags = ['--roles=coder', checks, `--max-iterations=${phases}`];
   const program = ralphProgram();
   const command = (agent: string): string[] => [process.execPath, program, 'run', `--agent-command=${agent}`, ...flags];
   return contender(repository, phases, await startPlayer({ ...repository, command }));
@@ -83,7 +83,7 @@ function contender(repository: Repository, phases: number, player: Player): Cont
   return {
     ...player,
     iterate() {
-      repository.write({ 'src/part.js': `export const part = ${++part};\n` });
+      player.write({ 'src/part.js': `export const part = ${++part};\n` });
       return player.claim();
     },
     expectEnd() {

@@ -4,7 +4,7 @@ import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { folderWith } from '../../fixtures/folder.js';
+import { folderWith, writeFiles, type Files } from '../../fixtures/folder.js';
 
 export interface Entry {
   root: string;
@@ -19,6 +19,8 @@ export interface Entry {
 export interface Player {
   /** From the loop's start to its first agent, in milliseconds. */
   opening: number;
+  /** Writes files where the waiting agent works. */
+  write(files: Files): void;
   /** Has the agent run a shell command. */
   tell(command: string): Promise<void>;
   /** Has the agent claim and exit. Returns the milliseconds until the next agent starts, or the loop ends. */
@@ -57,8 +59,9 @@ export async function startPlayer({ root, env, command, claim = RALPH_CLAIM }: E
   const fault = (what: string): Error =>
     new Error(`${file} ${args.join(' ')} ${what}:\n${readFileSync(log, 'utf8').slice(-3000)}`);
   let memory = { now: NaN, peak: NaN };
+  let cwd = root;
   const untilHeard = async (since: number): Promise<number> => {
-    await once(lines, 'line');
+    [cwd = cwd] = (await once(lines, 'line')) as string[];
     const ms = performance.now() - since;
     if (!isOver()) memory = memoryOf(loop.pid);
     return ms;
@@ -72,6 +75,7 @@ export async function startPlayer({ root, env, command, claim = RALPH_CLAIM }: E
 
   return {
     opening: await untilHeard(began),
+    write: (files) => writeFiles(cwd, files),
     tell: async (line) => void (await say(line)),
     claim: () => say(`echo "${claim}"; exit 0`),
     memory: () => memory,
@@ -84,7 +88,7 @@ export async function startPlayer({ root, env, command, claim = RALPH_CLAIM }: E
 /** It starts no process of its own. A loop that asks for its version gets that of a Claude Code. */
 const AGENT = `#!/bin/sh
 if [ "$1" = --version ]; then echo 2.0.0; exit; fi
-while echo > "\${0%/*}/asks" && read -r line < "\${0%/*}/answers"; do eval "$line"; done
+while echo "$PWD" > "\${0%/*}/asks" && read -r line < "\${0%/*}/answers"; do eval "$line"; done
 `;
 
 function memoryOf(pid: number | undefined): { now: number; peak: number } {

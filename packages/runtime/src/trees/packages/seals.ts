@@ -1,5 +1,5 @@
 import { createHash, type Hash } from 'node:crypto';
-import type { Stats } from 'node:fs';
+import { statSync, type Stats } from 'node:fs';
 import { join, sep } from 'node:path';
 import { entriesOf, lookAt } from '../../text/folders.js';
 import { CACHES } from './mirror.js';
@@ -7,19 +7,33 @@ import { CACHES } from './mirror.js';
 /** A digest for each installed package, by its path, that any write within it changes. A tool's cache has an empty one. */
 export type Seals = Record<string, string>;
 
-/** `look` decides whether one of the `paths` may itself be a link to a folder. */
-export function sealsOf(root: string, paths: readonly string[], look: (path: string) => Stats | undefined = lookAt) {
+const MARKS = {
+  // No program can set back the time of a file's last status change.
+  tree: (stats?: Stats) => `${stats?.ctimeMs}`,
+  // There that time also moves whenever pnpm or Bun links the file into another project.
+  checkout: (stats?: Stats) => `${stats?.birthtimeMs} ${stats?.mtimeMs} ${stats?.size} ${stats?.mode}`,
+};
+
+/** Only in the checkout may one of the `paths` itself be a link to a folder. */
+export function sealsOf(place: keyof typeof MARKS, root: string, paths: readonly string[]): Seals {
   const seals: Seals = {};
-  const seal = (path: string, isFolder: boolean | undefined, holdsPackages: boolean): void => {
+  const stamp = (hash: Hash, path: string, isFolder: boolean): Hash => {
+    if (!isFolder) return hash.update(`${path} ${MARKS[place](lookAt(path))}\n`);
+    // Python writes its bytecode as it runs.
+    for (const entry of entriesOf(path))
+      if (entry.name !== '__pycache__') stamp(hash, path + sep + entry.name, entry.isDirectory());
+    return hash;
+  };
+  const seal = (path: string, isFolder: boolean, holdsPackages: boolean): void => {
     const file = join(root, path);
     if (CACHES.test(file)) seals[path] = '';
-    else if (!isFolder || !holdsPackages) seals[path] = stamp(createHash('md5'), file, isFolder).digest('base64');
+    else if (!isFolder || !holdsPackages) seals[path] = stamp(createHash('sha1'), file, isFolder).digest('base64');
     else
       for (const entry of entriesOf(file))
         seal(`${path}/${entry.name}`, entry.isDirectory(), /^@|^\.(pnpm|bun)$/.test(entry.name));
   };
   for (const path of paths) {
-    const stats = look(join(root, path));
+    const stats = place === 'tree' ? lookAt(join(root, path)) : statSync(join(root, path), { throwIfNoEntry: false });
     if (stats) seal(path, stats.isDirectory(), true);
   }
   return seals;
@@ -28,12 +42,4 @@ export function sealsOf(root: string, paths: readonly string[], look: (path: str
 /** The paths whose seal is not the same in both. */
 export function differing(one: Seals, other: Seals): string[] {
   return Object.keys({ ...one, ...other }).filter((path) => (one[path] ?? '') !== (other[path] ?? ''));
-}
-
-/** No program can set back the time of a file's last status change. Python writes its bytecode as it runs. */
-function stamp(hash: Hash, path: string, isFolder = false): Hash {
-  if (!isFolder) return hash.update(`${path} ${lookAt(path)?.ctimeMs}\n`);
-  for (const entry of entriesOf(path))
-    if (entry.name !== '__pycache__') stamp(hash, path + sep + entry.name, entry.isDirectory());
-  return hash;
 }

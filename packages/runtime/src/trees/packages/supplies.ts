@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import { RalphError } from '../../errors.js';
 import type { CheckResult } from '../../events.js';
@@ -120,7 +119,7 @@ export class Supplies {
     const isFirst = !this.#source;
     const manifests = isFirst ? await this.#tracked(MANIFESTS) : [];
     await bringNeighbours(roots, manifests);
-    this.#source ??= sealsOf(roots.from, packages, (path) => statSync(path, { throwIfNoEntry: false }));
+    this.#source ??= sealsOf('checkout', roots.from, packages);
 
     const hasCopied = await this.#repair(this.#source);
     const stock = this.#stock as Stock;
@@ -171,7 +170,7 @@ export class Supplies {
   async #repair(source: Seals): Promise<boolean> {
     const { roots, stopping } = this.#setup;
     const stock = this.#stock;
-    const found = stock ? sealsOf(roots.to, this.#sealed) : {};
+    const found = stock ? sealsOf('tree', roots.to, this.#sealed) : {};
     for (const path of Object.keys(found)) if (!stock?.seals[path]) removeAll(join(roots.to, path));
     const broken = stock && [
       ...differing(stock.seals, found).filter((path) => stock.seals[path]),
@@ -235,7 +234,7 @@ export class Supplies {
 
   #seal(): void {
     if (!this.#stock) return;
-    this.#stock.seals = sealsOf(this.#setup.roots.to, this.#sealed);
+    this.#stock.seals = sealsOf('tree', this.#setup.roots.to, this.#sealed);
     if (!this.#isUnsound) replaceFile(this.#record, JSON.stringify(this.#stock));
   }
 
