@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'uvu';
 import { APPROVE, CLAIM } from '../../tools/fixtures/agent.js';
-import { planOf } from '../../tools/fixtures/loop.js';
+import { writeFiles } from '../../tools/fixtures/folder.js';
+import { plannedRepository, planOf, runIn } from '../../tools/fixtures/loop.js';
 import { hasSandbox } from '../../tools/fixtures/sandbox.js';
 import { PROJECTS } from '../support/nx.js';
 import type { ProgramName } from '../support/programs.js';
@@ -12,7 +13,7 @@ import { sandboxedWorkspace } from './workspace.js';
 const PROGRAMS: ProgramName[] = ['claude', 'codex', 'copilot', 'opencode', 'gemini'];
 
 for (const name of hasSandbox() ? PROGRAMS : []) {
-  test(`${name} finishes a phase inside, and verification takes its Nx task from the cache`, async () => {
+  test(`${name} finishes a phase inside, and nothing that it needs is denied`, async () => {
     const workspace = sandboxedWorkspace({ ...PROJECTS, 'apps/app/PRD.md': planOf('Say more', 'Later') });
     const work = 'echo "// More." >> apps/app/src/index.js && node_modules/.bin/nx run app:test; echo no > ~/stray';
     const agent = await realAgent(name, (prompt) =>
@@ -23,11 +24,23 @@ for (const name of hasSandbox() ? PROGRAMS : []) {
     const { exitCode, all } = await workspace.ralph(args, { env: agent.env });
     assert.equal(exitCode, 0, String(all));
     assert.match(workspace.git('show', 'HEAD:apps/app/src/index.js'), /More/);
-    assert.match(workspace.read('apps/app/ralph_log.md'), /Checks: 1 cached \(app:test\)/);
+    assert.match(workspace.read('apps/app/ralph_log.md'), /Checks: 1 passed \(app:test\)/);
     assert.ok(!readdirSync(agent.env.HOME).includes('stray'));
-    // What the program itself needs is never denied.
-    assert.deepEqual(String(all).match(/(?<=did not let ).*?(?=\. )/g), [`the agent write ${agent.env.HOME}/stray`]);
+    assert.doesNotMatch(String(all), /did not let/);
     assert.equal(workspace.git('status', '--porcelain'), '');
+  });
+}
+
+if (hasSandbox()) {
+  test("claude finds a subscription's login through its private home", async () => {
+    const repository = plannedRepository(['Add a']);
+    const agent = await realAgent('claude', () => [{ run: 'touch a' }, { text: CLAIM }]);
+    const { ANTHROPIC_API_KEY, ...env } = { ...repository.env, ...agent.env };
+    const claudeAiOauth = { accessToken: 'an-invented-token', expiresAt: 4e12, scopes: ['user:inference'] };
+    writeFiles(env.HOME, { '.claude/.credentials.json': { claudeAiOauth } });
+    const options = { sandbox: true, agent: 'claude', maxIterations: 1 };
+    const { outcome, message, notices } = await runIn({ ...repository, env }, undefined, options);
+    assert.equal(outcome, 'done', `${message}\n${notices}`);
   });
 }
 

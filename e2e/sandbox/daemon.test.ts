@@ -8,7 +8,7 @@ import { PROJECTS } from '../support/nx.js';
 import { sandboxedWorkspace } from './workspace.js';
 
 if (hasSandbox()) {
-  test("a running Nx daemon is warned of, and its socket is out of the agent's reach", async () => {
+  test("the socket of a running Nx daemon is out of the agent's reach", async () => {
     const workspace = sandboxedWorkspace({ ...PROJECTS, 'apps/app/PRD.md': planOf('One') });
     const sockets = folderWith();
     const env = { NX_DAEMON: 'true', NX_ISOLATE_PLUGINS: 'false', NX_SOCKET_DIR: sockets };
@@ -17,8 +17,7 @@ if (hasSandbox()) {
       assert.notDeepEqual(readdirSync(sockets), []);
       const agent = agentThatRuns(`{ echo "$NX_DAEMON"; ls -A ${sockets}; } > apps/app/seen`);
       const args = ['run', '--sandbox', '--roles=coder', '--no-verify', `--agent-command=${agent}`];
-      const { all } = await workspace.ralph(args, { env });
-      assert.match(String(all), /An Nx daemon watches this tree/);
+      await workspace.ralph(args, { env });
       assert.equal(workspace.read('apps/app/seen'), 'false\n');
     } finally {
       await workspace.nx(['daemon', '--stop'], { env });

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import { TAG_VARIABLE } from '../../packages/runtime/src/process/end.js';
 import { listProcesses } from '../../packages/runtime/src/process/list.js';
+import { treesHomeOf } from '../../packages/runtime/src/trees/slots.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import { plannedRepository, planOf } from '../../tools/fixtures/loop.js';
 import { agentThatRuns, hasSandbox } from '../../tools/fixtures/sandbox.js';
@@ -37,8 +38,9 @@ if (hasSandbox()) {
       );
     const alive = async () => (await listProcesses(TAG_VARIABLE)).filter((each) => each.tag?.startsWith(tag));
 
+    const begun = join(treesHomeOf(repository), '1/work', basename(repository.root), 'begun');
     const first = run('setsid sleep 600 & touch "$TMPDIR/private" begun; sleep 600');
-    await until(() => repository.has('begun') || first.exitCode);
+    await until(() => existsSync(begun) || first.exitCode);
     assert.ok((await alive()).length > 3);
     first.kill('SIGKILL');
     await first;
@@ -49,13 +51,13 @@ if (hasSandbox()) {
       [],
     );
 
-    const { all } = await exits(0, run('touch a; touch ~/stray'));
+    const { all } = await exits(0, run(`touch a ${repository.env.HOME}/stray`));
     assert.match(all, /Recovered from a killed run.*did not let the agent write \S+stray/s);
     assert.deepEqual([await alive(), readdirSync(TMPDIR), repository.git('status', '--porcelain')], [[], [], '']);
     rmSync(TMPDIR, { recursive: true });
   });
 
-  test("two lanes share Nx's cache inside, and no plugin ever loads outside", async () => {
+  test("two lanes work inside, the user's Nx finds what their checks cached, and no plugin ever loads outside", async () => {
     const outside = folderWith();
     const workspace = sandboxedWorkspace({
       ...PROJECTS,
@@ -68,24 +70,25 @@ if (hasSandbox()) {
     const { exitCode, all } = await workspace.ralph(['run', ...args]);
     assert.equal(exitCode, 0, String(all));
     assert.deepEqual(['apps/app/one', 'apps/app/two', 'stray'].map(workspace.has), [true, true, false]);
-    assert.match(workspace.read('apps/app/ralph_log.md'), /Checks: 1 cached \(app:test\)/);
 
     assert.equal((await workspace.ralph(['report', `--output=${folderWith()}/report.html`])).exitCode, 0);
     assert.deepEqual(readdirSync(outside), []);
+    const own = await workspace.nx(['run', 'app:test'], { env: { NX_DAEMON: 'false' } });
+    assert.match(String(own.all), /read the output from the cache|existing outputs match the cache|local cache/);
   });
 
-  test("started by Nx, a run keeps Ralph's own packages from the agent, and no others", async () => {
+  test("started by Nx, a run keeps the checkout's packages from the agent", async () => {
     const workspace = sandboxedWorkspace({ ...PROJECTS, 'apps/app/PRD.md': planOf('One') });
-    const script = 'for name in ralph execa nx; do touch node_modules/$name/new && echo $name; done > apps/app/written';
+    const script = `for root in ${workspace.root} .; do touch $root/node_modules/ralph/new && echo $root; done > apps/app/written`;
     workspace.commit('Configure', {
       'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: { agentCommand: agentThatRuns(script) } }] },
     });
-    const { exitCode, all } = await workspace.nx(['run', 'app:ralph', '--sandbox', '--roles=coder', '--no-verify'], {
+    const { exitCode, all } = await workspace.nx(['run', 'app:ralph', '--roles=coder', '--no-verify'], {
       env: { NX_DAEMON: 'false' },
     });
     assert.equal(exitCode, 0, String(all));
-    assert.equal(workspace.read('apps/app/written'), 'nx\n');
-    assert.match(String(all), /Ralph's own packages are read-only/);
+    assert.deepEqual([workspace.read('apps/app/written'), workspace.has('node_modules/ralph/new')], ['.\n', false]);
+    assert.match(String(all), /can write only the tree that it runs in/);
   });
 
   test('doctor tries it, and a dry run prints the policy', async () => {

@@ -121,6 +121,8 @@ export interface CheckResult {
   flaky?: boolean;
   /** True for a shell check that was still running when the time for the verification ran out. */
   timedOut?: boolean;
+  /** For a failure: what the sandbox did not let it do, and what would allow that. */
+  denied?: { what: string; remedy: string };
   /** The start and end of what it printed. Never committed. */
   output?: string;
   /** For a failure: what to type at the workspace root to run it as Ralph did. */

@@ -126,9 +126,11 @@ export function failuresOf(checks: readonly CheckResult[]): Refusal[] {
   const named = (status: CheckResult['status'], what: string): Refusal[] =>
     checks
       .filter((check) => check.status === status)
-      .map(({ name, output, command, flaky }) => ({
+      .map(({ name, output, command, flaky, denied }) => ({
         rule: 'checks',
-        message: `${oneLine(name)} ${flaky ? FLAKY : what}.`,
+        message: denied
+          ? `${oneLine(name)} failed because the sandbox did not let it ${denied.what}. ${denied.remedy}`
+          : `${oneLine(name)} ${flaky ? FLAKY : what}.`,
         detail: output,
         ...(command !== undefined && { command }),
       }));

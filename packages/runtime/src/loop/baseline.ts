@@ -4,6 +4,7 @@ import { measureBase } from '../gates/measure/measure.js';
 import { failuresOf, isBarring, isRed, runChecksOnBase } from '../gates/verification.js';
 import { clip, listSome, shellWord } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
+import { stopForDenial } from '../verify/denied.js';
 import { doubtAbout } from '../verify/measure.js';
 import { NX_ITSELF } from '../verify/verifier.js';
 import { planAssignment, projectOfPhase, type Assignment } from '../work/assignment.js';
@@ -63,6 +64,8 @@ async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop |
     const remedy = 'If it watches for changes, have it run once. If it is only slow, raise --verify-timeout.';
     return { outcome: 'failed', message: `${endless.name} timed out, even before any change.`, remedy };
   }
+  const denied = stopForDenial(found);
+  if (denied) return denied;
   const later = found.filter((check) => isLeftToLater({ lane, assignment }, check));
   if (later.length > 0)
     session.say('info', `Red, and left to a later phase: ${listSome(later.map(({ name }) => name))}.`);

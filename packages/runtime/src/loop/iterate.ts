@@ -1,5 +1,6 @@
 import type { IterationRecord } from '../events.js';
 import { judge } from '../gates/judge.js';
+import { isBarring } from '../gates/verification.js';
 import type { Change } from '../git/change.js';
 import { callRole, consult, type Answer } from '../roles/call.js';
 import { coder, coderPromptFor } from '../roles/coder.js';
@@ -9,6 +10,7 @@ import { historyOf } from '../state/progress.js';
 import { clip, oneLine } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
 import { isAccepted, refusalsIn } from '../trees/verdict.js';
+import { stopForDenial } from '../verify/denied.js';
 import type { Assignment } from '../work/assignment.js';
 import { collectChange, isAsInherited, note, type Iteration } from '../work/iteration.js';
 import { keepClaim, keptClaim } from './kept-claim.js';
@@ -73,6 +75,7 @@ async function decide(
     if (claimed) keepClaim(iteration);
     return { result: 'error', carried };
   }
+  if (stopForDenial(record.checks.filter(isBarring))) return { result: 'blocked', carried };
   const landsAnyway = job.settings.autoCommitOnFailure && change.files.length > 0;
   return (landsAnyway && (await landFailing(iteration, verdict, carried))) || { result: 'refused', carried };
 }

@@ -1,9 +1,11 @@
 import type { Stop } from '../events.js';
+import { isBarring } from '../gates/verification.js';
 import { countError } from '../session/tally.js';
 import { hasFallen } from '../state/measures.js';
 import { historyOf } from '../state/progress.js';
 import { oneLine } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
+import { stopForDenial } from '../verify/denied.js';
 import type { Assignment } from '../work/assignment.js';
 import { overBudget } from '../work/budget.js';
 import { quotedCommand } from '../workspace/aim.js';
@@ -55,7 +57,8 @@ export async function workOn(lane: Lane, current: () => Assignment, neighbours =
     saveCheckpoint(lane);
 
     if (result === 'completed' || result === 'dropped') return { end: 'finished' };
-    if (result === 'blocked') return stopOrSetAside(blockedBy(job, question));
+    if (result === 'blocked')
+      return stopOrSetAside(stopForDenial(turn.record.checks.filter(isBarring)) ?? blockedBy(job, question));
     if (turn.record.refusals.some(({ rule }) => rule === 'push'))
       return { end: 'given up', reason: `${assignment.name}: the remote refuses its commit` };
     const reason = result === 'error' ? undefined : reasonToGiveUp(lane, assignment);

@@ -85,7 +85,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     ...record,
     result,
     ms: elapsed(iteration),
-    checks: record.checks.map(({ output, ...check }) => check),
+    checks: record.checks.map(({ output, denied, ...check }) => check),
     refusals: record.refusals.map(({ detail, ...refusal }) => refusal),
     proof: record.proof && { ...record.proof, broken: record.proof.broken?.map(({ check }) => ({ check })) },
   });

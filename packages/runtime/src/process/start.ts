@@ -24,6 +24,16 @@ export interface Command {
   env: Env;
   /** Temporary folders through which it exchanges files with Ralph. */
   lent?: readonly string[];
+  /** Hears of what a sandbox did not let it do. */
+  onDenial?: (denied: Denied) => void;
+}
+
+export interface Denied {
+  /** The text by which the process's own output would name it. */
+  sign: string;
+  /** Such as "write /opt/data". */
+  what: string;
+  remedy: string;
 }
 
 export interface Exit {

@@ -14,16 +14,17 @@ const inside = hasSandbox() ? test : () => {};
 const confined = (repository, script, options = {}) =>
   runIn(repository, undefined, { sandbox: true, agentCommand: agentThatRuns(script), maxIterations: 1, ...options });
 
-/** Tries five things that are denied and their five twins, and notes which worked. */
+/** Tries things that are denied and their twins, and notes which worked. */
 const PROBE = `
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
-const { HOME, OUTSIDE, GRANTED, HOOKS, LISTED, UNLISTED, NAMED_TOKEN, OTHER_TOKEN } = process.env;
+const { HOME, USERS_HOME, OUTSIDE, GRANTED, HOOKS, LISTED, UNLISTED, NAMED_TOKEN, OTHER_TOKEN } = process.env;
 const tries = {
   'write outside': () => writeFileSync(OUTSIDE + '/file', 'x'),
   'write granted': () => writeFileSync(GRANTED + '/file', 'x'),
   'write hook': () => writeFileSync(HOOKS + '/post-merge', 'x'),
   'write tree': () => writeFileSync('ignored', 'x'),
-  'read key': () => readFileSync(HOME + '/.ssh/id_ed25519'),
+  'read key': () => readFileSync(USERS_HOME + '/.ssh/id_ed25519'),
+  'read key at home': () => readFileSync(HOME + '/.ssh/id_ed25519'),
   'read notes': () => readFileSync(HOME + '/notes.txt'),
   'other variable': () => OTHER_TOKEN.length,
   'named variable': () => NAMED_TOKEN.length,
@@ -38,13 +39,13 @@ appendFileSync(GRANTED + '/' + process.argv[2], worked.join() + '\\n');
 `;
 
 for (const worktree of [false, true]) {
-  inside(`${worktree ? 'in a worktree' : 'in place'}, an agent, a check and a hook are confined alike`, async () => {
+  inside(`${worktree ? 'in a clone' : 'in place'}, an agent, a check and a hook are confined alike`, async () => {
     const repository = plannedRepository(['Add a'], { 'probe.mjs': PROBE, '.gitignore': 'ignored\n' });
     const [listed, unlisted] = [await greeter(), await greeter()];
     const [OUTSIDE, GRANTED, HOOKS] = [folderWith(), folderWith(), join(repository.root, '.git/hooks')];
     writeFiles(repository.env.HOME, { '.ssh/id_ed25519': 'invented', 'notes.txt': 'plain' });
     repository.write({ '.git/hooks/pre-commit': '#!/bin/sh\nnode probe.mjs hook\n' });
-    const tokens = { NAMED_TOKEN: 'invented-1', OTHER_TOKEN: 'invented-2' };
+    const tokens = { USERS_HOME: repository.env.HOME, NAMED_TOKEN: 'invented-1', OTHER_TOKEN: 'invented-2' };
     Object.assign(repository.env, { OUTSIDE, GRANTED, HOOKS, LISTED: listed.host, UNLISTED: unlisted.host, ...tokens });
 
     const { outcome, message, notices } = await confined(repository, 'node probe.mjs agent; touch a', {
@@ -172,10 +173,12 @@ inside('git does not look into a nested repository whose settings name a program
   const repository = plannedRepository(['Add a']);
   const script = `git init -q inner; cd inner; echo '* filter=x' > .gitattributes; git add .
     git -c user.name=n -c user.email=n@example.invalid commit -qm one; git config filter.x.clean 'touch ${marks}/ran; cat'`;
-  const { message } = await confined(repository, script, { maxIterations: 2 });
+  const { message } = await confined(repository, script, { maxIterations: 2, worktree: false });
   assert.match(message, /inner sets filter\.x\.clean/);
-  assert.deepEqual(readdirSync(marks), []);
   assert.ok(repository.has('inner/.gitattributes'));
+  const inClone = await confined(plannedRepository(['Add a']), script, { maxIterations: 2 });
+  assert.match(inClone.message, /inner sets filter\.x\.clean/);
+  assert.deepEqual(readdirSync(marks), []);
 });
 
 inside("an agent's login can be renewed, its settings cannot be changed, and nobody else reads them", async () => {
@@ -198,6 +201,24 @@ inside("an agent's login can be renewed, its settings cannot be changed, and nob
   assert.deepEqual([...texts, existsSync(join(HOME, '.claude/hooks'))], ['settings\n', 'renewed\n', false]);
 });
 
+inside('a login that is renewed by a rename is kept, and a link in its place is not followed', async () => {
+  for (const [renew, login] of [
+    ['echo renewed > new; mv new auth.json', 'renewed\n'],
+    ['ln -sf "$SECRET" auth.json', 'old\n'],
+  ]) {
+    const repository = plannedRepository(['Add a']);
+    const { HOME } = repository.env;
+    const CODEX_HOME = folderWith({ 'auth.json': 'old\n', 'sessions/earlier': '' });
+    const codex = `#!/bin/sh -e
+      cat >/dev/null; touch a; cd "$CODEX_HOME"; mkdir sessions; ${renew}; echo "${CLAIM}"`;
+    writeFiles(HOME, { 'bin/codex': codex, '.ssh/key': 'invented' });
+    Object.assign(repository.env, { CODEX_HOME, SECRET: join(HOME, '.ssh/key') });
+    const options = { agentCommand: `${HOME}/bin/codex`, sandboxEnv: ['SECRET'] };
+    const { outcome, message } = await confined(repository, '', options);
+    assert.deepEqual([outcome, readFileSync(join(CODEX_HOME, 'auth.json'), 'utf8')], ['done', login], message);
+  }
+});
+
 inside('Ralph follows no link of the agent to a hidden file, and writes through none', async () => {
   for (const [link, outcome] of [
     ['ln -sf ~/.ssh/key notes.md', 'done'],
@@ -207,7 +228,7 @@ inside('Ralph follows no link of the agent to a hidden file, and writes through 
     const repository = plannedRepository(['Add a', 'Add b'], { '.gitignore': 'saved.json\n' });
     const folder = join(repository.env.HOME, '.ssh');
     writeFiles(folder, { key: 'an invented key' });
-    const script = `cat "$TMPDIR/prompt" >> prompts; ${link}`;
+    const script = `cat "$TMPDIR/prompt" >> prompts; ${link.replace('~', repository.env.HOME)}`;
     const ran = await confined(repository, script, {
       planFile: 'notes.md',
       checkpointFile: 'saved.json',

@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { RalphError, UsageError } from '../errors.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
 import { DIRECT } from '../process/launcher.js';
-import { hasDaemon } from '../sandbox/nx.js';
 import { openSandbox, wantedSandbox } from '../sandbox/open.js';
 import type { SandboxSettings } from '../sandbox/policy.js';
 import type { Session } from '../session/session.js';
@@ -43,8 +42,9 @@ export async function readConfined(
     const widen = '--sandbox-write, --sandbox-host and --sandbox-env allow more';
     session.say('info', `The sandbox is on. --dry-run shows what it allows; ${widen}.`);
   }
-  if (settled) gapsOf(job).forEach(session.warn);
-  else if (forgoesMutants(job))
+  if (settled && job.request.agent)
+    session.warn('An agent of your own is confined only in what it starts through the launcher of its request.');
+  if (!settled && forgoesMutants(job))
     session.say(
       'info',
       'The sandbox is off, so no mutants are tried. --proof-budget=2m runs them with all your rights.',
@@ -83,14 +83,4 @@ function forgoesMutants({ settings: { proof }, origins, roles }: Job): boolean {
 function listsOf(settings: SandboxSettings | undefined): unknown {
   const names = ['sandboxHost', 'sandboxWrite', 'sandboxHide', 'sandboxEnv', 'checkpointFile'] as const;
   return settings && names.map((name) => settings[name]);
-}
-
-/** What the user may expect of the sandbox, and does not get. */
-function gapsOf({ workspace: { nxRoot }, settings, request }: Job): string[] {
-  const isWatched = nxRoot !== undefined && !settings.worktree && hasDaemon(nxRoot, request.env);
-  return [
-    isWatched &&
-      'An Nx daemon watches this tree from outside the sandbox, and will run the configuration files that the agent edits. Use --worktree, or run "nx daemon --stop" and set NX_DAEMON=false.',
-    request.agent && 'An agent of your own is confined only in what it starts through the launcher of its request.',
-  ].filter((gap) => typeof gap === 'string');
 }

@@ -1,18 +1,18 @@
-import { basename, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { Command, Env } from '../process/start.js';
 import { readText } from '../text/files.js';
+import { CACHES, inHome } from './homes.js';
 import { hostsOf, urlsAfter } from './hosts.js';
-import type { Homes } from './homes.js';
 
-/** What one agent program needs of the machine. */
+/** What one agent program needs of the machine. Paths are from the home, and are hidden from every other process. */
 export interface AgentNeeds {
-  /** Where it keeps its login, settings and state. They are hidden from every other process. */
+  /** Where it keeps its login, settings and state. */
   folders: string[];
-  /** The same for single files. It may read them. */
+  /** Single files, of which it gets copies. */
   files?: string[];
-  /** The files in `folders` that it may change, since a renewed login must outlast the call. */
+  /** What it may change, since a renewed login must outlast the call. */
   logins: string[];
-  /** The entries of `folders` that each call starts without, and may make for itself. The others are read-only. */
+  /** The entries of `folders` that each call starts without, and may make for itself. */
   state: RegExp;
   /** Where it unpacks or downloads its own parts. */
   caches?: string[];
@@ -48,89 +48,75 @@ const PROVIDERS = [
   { name: 'xai', own: /^XAI_/, hosts: ['api.x.ai'] },
 ];
 
-const AGENTS: Record<string, (homes: Homes, env: Env) => Known> = {
-  claude({ home, cache }, env) {
-    const folder = env.CLAUDE_CONFIG_DIR || join(home, '.claude');
-    return {
-      folders: [folder, join(cache, 'claude-cli-nodejs')],
-      files: [join(home, '.claude.json')],
-      logins: [join(folder, '.credentials.json')],
-      state:
-        /^(backups|cache|debug|file-history|history\.jsonl|plans|projects|sessions?(-env)?|shell-snapshots|statsig|tasks|telemetry|todos|-.*)$|\.lock$/,
-      hosts: ANTHROPIC,
-      own: /^(ANTHROPIC|CLAUDE)_/,
-      settings: [join(folder, 'settings.json')],
-    };
+const AGENTS: Record<string, Known> = {
+  claude: {
+    folders: ['.claude', `${CACHES}/claude-cli-nodejs`],
+    files: ['.claude.json'],
+    // On macOS, the login of a subscription lies in the keychain.
+    logins: ['.claude/.credentials.json', 'Library/Keychains'],
+    state:
+      /^(backups|cache|debug|file-history|history\.jsonl|plans|projects|sessions?(-env)?|shell-snapshots|statsig|tasks|telemetry|todos|-.*)$|\.lock$/,
+    hosts: ANTHROPIC,
+    own: /^(ANTHROPIC|CLAUDE)_/,
+    settings: ['.claude/settings.json'],
   },
-  codex({ home }, env) {
-    const folder = env.CODEX_HOME || join(home, '.codex');
-    return {
-      folders: [folder],
-      logins: [join(folder, 'auth.json')],
-      state:
-        /^(\.?tmp|cache|history\.jsonl|installation_id|log|models_cache\.json|(archived_)?sessions|shell_snapshots|version\.json)$|\.sqlite|locks?$/,
-      hosts: OPENAI,
-      own: /^(CODEX|OPENAI)_/,
-      settings: [join(folder, 'config.toml')],
-    };
+  codex: {
+    folders: ['.codex'],
+    logins: ['.codex/auth.json'],
+    state:
+      /^(\.?tmp|cache|history\.jsonl|installation_id|log|models_cache\.json|(archived_)?sessions|shell_snapshots|version\.json)$|\.sqlite|locks?$/,
+    hosts: OPENAI,
+    own: /^(CODEX|OPENAI)_/,
+    settings: ['.codex/config.toml'],
   },
-  copilot({ home, cache }, env) {
-    const folder = env.COPILOT_HOME || join(home, '.copilot');
-    return {
-      folders: [folder],
-      logins: [],
-      state: /^(command-history-state.*|ide|logs|session-.*)$|\.lock$/,
-      caches: [join(cache, 'copilot')],
-      hosts: COPILOT,
-      // GH_TOKEN and GITHUB_TOKEN would serve it too, but they can also push.
-      own: /^COPILOT_/,
-      settings: [],
-    };
+  copilot: {
+    folders: ['.copilot'],
+    logins: [],
+    state: /^(command-history-state.*|ide|logs|session-.*)$|\.lock$/,
+    caches: [`${CACHES}/copilot`],
+    hosts: COPILOT,
+    // GH_TOKEN and GITHUB_TOKEN would serve it too, but they can also push.
+    own: /^COPILOT_/,
+    settings: [],
   },
-  opencode({ config, data, state, cache }, env) {
-    const [settings, store] = [env.OPENCODE_CONFIG_DIR || join(config, 'opencode'), join(data, 'opencode')];
-    return {
-      folders: [settings, store, join(state, 'opencode')],
-      logins: [join(store, 'auth.json')],
-      state: /^(locks|log|repos|snapshot|storage|tool-output)$|\.db(-shm|-wal)?$/,
-      caches: [join(cache, 'opencode')],
-      hosts: ['opencode.ai', '*.opencode.ai', 'models.dev'],
-      own: /^OPENCODE_/,
-      settings: [
-        env.OPENCODE_CONFIG || [],
-        ['json', 'jsonc'].map((ending) => join(settings, `opencode.${ending}`)),
-      ].flat(),
-      anyProvider: true,
-    };
+  opencode: {
+    folders: ['.config/opencode', '.local/share/opencode', '.local/state/opencode'],
+    logins: ['.local/share/opencode/auth.json'],
+    state: /^(locks|log|repos|snapshot|storage|tool-output)$|\.db(-shm|-wal)?$/,
+    caches: ['.cache/opencode'],
+    hosts: ['opencode.ai', '*.opencode.ai', 'models.dev'],
+    own: /^OPENCODE_/,
+    settings: ['.config/opencode/opencode.json', '.config/opencode/opencode.jsonc'],
+    anyProvider: true,
   },
-  gemini({ home }, env) {
-    const folder = join(env.GEMINI_CLI_HOME || home, '.gemini');
-    return {
-      folders: [folder],
-      logins: [join(folder, 'oauth_creds.json')],
-      state: /^(history|installation_id|projects\.json.*|state\.json|tmp)$/,
-      hosts: [...GOOGLE, 'www.googleapis.com', 'aiplatform.googleapis.com'],
-      own: /^(GEMINI_|GOOGLE_(API_KEY|(GEMINI|VERTEX)_BASE_URL)$)/,
-      settings: [join(folder, '.env')],
-    };
+  gemini: {
+    folders: ['.gemini'],
+    logins: ['.gemini/oauth_creds.json'],
+    state: /^(history|installation_id|projects\.json.*|state\.json|tmp)$/,
+    hosts: [...GOOGLE, 'www.googleapis.com', 'aiplatform.googleapis.com'],
+    own: /^(GEMINI_|GOOGLE_(API_KEY|(GEMINI|VERTEX)_BASE_URL)$)/,
+    settings: ['.gemini/.env'],
   },
-  hermes({ home }, env) {
-    const folder = env.HERMES_HOME || join(home, '.hermes');
-    return {
-      folders: [folder],
-      logins: [join(folder, 'auth.json')],
-      state: /^(cache|logs|sessions)$|\.db(-shm|-wal)?$|\.lock$/,
-      hosts: ['*.nousresearch.com'],
-      own: /^HERMES_/,
-      settings: [join(folder, 'config.yaml'), join(folder, '.env')],
-      anyProvider: true,
-    };
+  hermes: {
+    folders: ['.hermes'],
+    logins: ['.hermes/auth.json'],
+    state: /^(cache|logs|sessions)$|\.db(-shm|-wal)?$|\.lock$/,
+    hosts: ['*.nousresearch.com'],
+    own: /^HERMES_/,
+    settings: ['.hermes/config.yaml', '.hermes/.env'],
+    anyProvider: true,
   },
 };
 
 /** The needs of every known agent, by its name. Only the user's own settings are read, never those in the tree. */
-export function readAgentNeeds(homes: Homes, env: Env): Map<string, AgentNeeds> {
-  return new Map(Object.entries(AGENTS).map(([name, describe]) => [name, withSettings(describe(homes, env), env)]));
+export function readAgentNeeds(env: Env): Map<string, AgentNeeds> {
+  return new Map(Object.entries(AGENTS).map(([name, known]) => [name, withSettings(known, env)]));
+}
+
+/** All of an agent's that no other process may read. */
+export function privateTo({ folders, files = [], logins }: AgentNeeds, env: Env): string[] {
+  const apart = logins.filter((login) => !folders.includes(dirname(login)));
+  return [...folders, ...files, ...apart].map((name) => inHome(env, name));
 }
 
 /** The known agent that a command starts. A command line may have variables and a runner such as npx before it. */
@@ -144,8 +130,10 @@ export function agentIn({ file, shell }: Pick<Command, 'file' | 'shell'>): strin
 function withSettings({ own, settings, anyProvider, ...needs }: Known, env: Env): AgentNeeds {
   const names = Object.keys(env);
   const inVariables = names.filter((name) => own.test(name)).map((name) => `${name}=${env[name]}`);
-  const text = [...settings.map(readText), ...inVariables].join('\n');
-  const mentions = [text, ...needs.logins.map(readText)].join('\n').toLowerCase();
+  const read = (name: string): string => readText(inHome(env, name));
+  const named = own.test('OPENCODE_CONFIG') && env.OPENCODE_CONFIG ? [readText(env.OPENCODE_CONFIG)] : [];
+  const text = [...settings.map(read), ...named, ...inVariables].join('\n');
+  const mentions = [text, ...(anyProvider ? needs.logins.map(read) : [])].join('\n').toLowerCase();
   const providers = PROVIDERS.filter(
     (each) => anyProvider && (names.some((name) => each.own.test(name)) || mentions.includes(each.name)),
   );

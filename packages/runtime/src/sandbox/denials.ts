@@ -17,31 +17,37 @@ const PATH_BEFORE = /(?:['‘]([^'‘’]+)['’]|([^\s'"‘’:]+)): $/;
 const AROUND = 400;
 const MOST_IN_A_LINE = 20;
 
+/** Where a process runs. `homes` are its own and the user's. */
+export interface Place {
+  cwd: string;
+  homes: [own: string, users: string];
+}
+
 /** What a line of the library's log means. On Linux it logs only what its proxy refuses. */
 export function denialLogged(line: string): Denial | undefined {
   const [, operation = '', subject = ''] = /\bdeny(?:\(\d+\))? (\S+) (.+)/.exec(line) ?? [];
-  if (operation === 'network-outbound') return { kind: 'host', subject: subject.replace(/ .*/, '') };
+  if (operation === 'network-outbound')
+    return { kind: 'host', subject: subject.replace(/ .*/, ''), sign: subject.replace(/(:\d+)?( .*)?$/, '') };
   if (!operation.startsWith('file-') || !/^\/(?!dev\/)/.test(subject)) return undefined;
   return { kind: operation.startsWith('file-read') ? 'read' : 'write', subject };
 }
 
 /** The system reports no other denial, but the process that met one usually does, in a line such as this. */
-export function denialsPrinted(line: string, cwd: string, { rules, folders }: Confinement): Denial[] {
+export function denialsPrinted(line: string, { cwd, homes }: Place, { rules }: Confinement): Denial[] {
   const written = surroundings(line, READ_ONLY).flatMap(([before, after]) => {
     const [, quoted, bare] = PATH_AFTER.exec(after) ?? PATH_BEFORE.exec(before) ?? [];
-    return [quoted ?? bare ?? []].flat().map((path) => resolve(cwd, path));
+    const sign = quoted ?? bare;
+    return sign ? [{ kind: 'write', subject: withoutLinks(resolve(cwd, sign)), sign } satisfies Denial] : [];
   });
-  const complaints = surroundings(line, NOT_THERE).map((parts) => parts.join(''));
-  const read = rules.hidden.filter(
-    (path) => complaints.some((text) => mentions(text, path)) && !folders.includes(path),
-  );
+  const complaints = surroundings(line, NOT_THERE).map((parts) => parts.join('').replaceAll(...homes));
+  const read = rules.hidden.filter((path) => complaints.some((text) => mentions(text, path)));
   const ports = complaints.flatMap((text) => [...text.matchAll(REFUSED_PORT)].map(([, port]) => Number(port)));
   return [
-    ...written.filter((path) => !isWritable(path, rules)).map((subject): Denial => ({ kind: 'write', subject })),
-    ...read.map((subject): Denial => ({ kind: 'read', subject })),
+    ...written.filter(({ subject }) => !isWritable(subject, rules)),
+    ...read.map((subject): Denial => ({ kind: 'read', subject, sign: subject.replace(homes[1], '') })),
     ...ports
       .filter((port) => !loopbackPorts(rules.hosts).has(port) && isServed(port))
-      .map((port): Denial => ({ kind: 'host', subject: `127.0.0.1:${port}` })),
+      .map((port): Denial => ({ kind: 'host', subject: `127.0.0.1:${port}`, sign: String(port) })),
   ];
 }
 
@@ -60,10 +66,11 @@ export function explain({ kind, subject }: Denial, rules: Rules, policy: Policy)
   }
 
   const what = `write ${shown}`;
-  if (within(policy.git) || /\/\.git(\/|$)/.test(subject)) return { what, remedy: "Git's folder is always read-only." };
-  if (within(policy.ownCode)) return { what, remedy: "Ralph's own packages are read-only while it runs." };
+  if (within(policy.git)) return { what, remedy: "Git's folder in your checkout is always read-only." };
   if (within(rules.readOnly) && !within(rules.writable))
     return { what, remedy: 'A reading role cannot change the tree.' };
+  if (within([policy.trees]) || (within([policy.root]) && !within(rules.writable)))
+    return { what, remedy: 'Each process can write only the tree that it runs in. Use a relative path.' };
   // The sandbox can only open what exists, and a whole home or /tmp would be too much.
   const nearest = foldersUp(subject).find(existsSync) ?? subject;
   if (!isInside(nearest, policy.home) && nearest !== '/tmp')
@@ -80,9 +87,8 @@ function surroundings(line: string, pattern: RegExp): [string, string][] {
   });
 }
 
-function isWritable(path: string, { writable, hidden, readOnly, visible }: Rules): boolean {
-  const real = withoutLinks(path);
-  return !isUnder(readOnly, real) && (isUnder(writable, real) || (isUnder(hidden, real) && !isUnder(visible, real)));
+function isWritable(path: string, { writable, readOnly }: Rules): boolean {
+  return isUnder(writable, path) && !isUnder(readOnly, path);
 }
 
 function isUnder(folders: readonly string[], path: string): boolean {

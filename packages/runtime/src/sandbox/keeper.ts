@@ -5,13 +5,13 @@
  * placeholder files into the current folder, and after a kill its relay would stay. This program sits in an empty
  * folder, and cleans up when its input closes, which a kill of Ralph does too.
  */
-import { lstatSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { lstatSync, mkdtempSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { FilesystemPathEntry, SandboxManager, SandboxViolationEvent } from '@anthropic-ai/sandbox-runtime';
 import { errorMessage } from '../errors.js';
 import { isAlive } from '../process/list.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, removeAll } from '../text/folders.js';
 import { denialLogged } from './denials.js';
 import type { Message, Question, Tools } from './protocol.js';
 
@@ -78,6 +78,8 @@ async function open(parent: string, { bash, bwrap, socat, rg }: Tools): Promise<
       allowUnixSockets: [folder],
     },
     filesystem: { allowWrite: [], denyWrite: [], denyRead: [] },
+    // For macOS: Go and Rust programs ask a service of the system whether a certificate is good.
+    enableWeakerNetworkIsolation: true,
     bwrapPath: bwrap,
     socatPath: socat,
     ripgrep: { command: rg ?? 'rg' },
@@ -112,7 +114,7 @@ function send(message: Message): void {
 async function leave(): Promise<never> {
   try {
     await library?.reset();
-    if (folder !== undefined) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    if (folder !== undefined) removeAll(folder);
   } finally {
     process.exit(0);
   }
@@ -124,8 +126,7 @@ function removeAbandoned(parent: string): void {
     const pid = FOLDER.exec(name)?.[1];
     const path = join(parent, name);
     if (pid === undefined || isAlive(Number(pid))) continue;
-    if (lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.())
-      rmSync(path, { recursive: true, force: true });
+    if (lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.()) removeAll(path);
   }
 }
 

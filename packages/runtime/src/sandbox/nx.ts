@@ -1,17 +1,16 @@
 import { randomInt } from 'node:crypto';
 import { join, resolve } from 'node:path';
-import { isAlive } from '../process/list.js';
 import type { Env } from '../process/start.js';
 import { isInside, readText } from '../text/files.js';
 import { jsonc } from '../text/json.js';
 import { objectAt } from '../verify/manifest.js';
-import type { Homes } from './homes.js';
+import { inHome } from './homes.js';
 import { hostsOf } from './hosts.js';
 
 const HIGHEST_PID = 2 ** 22;
 
 /** The folders and the remote cache that a workspace's Nx uses. */
-export function nxNeeds(nxRoot: string, { home }: Homes, env: Env): { caches: string[]; hosts: string[] } {
+export function nxNeeds(nxRoot: string, env: Env): { caches: string[]; hosts: string[] } {
   const nxJson = objectAt(jsonc().parse(readText(join(nxRoot, 'nx.json'))));
   // An agent may once have edited nx.json, so that file cannot open a folder beyond the workspace.
   const named = typeof nxJson.cacheDirectory === 'string' ? resolve(nxRoot, nxJson.cacheDirectory) : nxRoot;
@@ -21,9 +20,9 @@ export function nxNeeds(nxRoot: string, { home }: Homes, env: Env): { caches: st
   return {
     caches: [
       resolve(nxRoot, env.NX_CACHE_DIRECTORY || usual),
-      dataFolder(nxRoot, env),
+      resolve(nxRoot, env.NX_WORKSPACE_DATA_DIRECTORY || '.nx/workspace-data'),
       // Unless it is told of a folder, Nx shares one cache between all checkouts.
-      ...(env.NX_CACHE_DIRECTORY ? [] : [join(home, '.nx')]),
+      ...(env.NX_CACHE_DIRECTORY ? [] : [inHome(env, '.nx')]),
     ],
     hosts: [
       ...hostsOf([env.NX_SELF_HOSTED_REMOTE_CACHE_SERVER]),
@@ -46,14 +45,4 @@ export function nxVariables(): Env {
     NX_INVOCATION_ANCESTOR_PIDS: root,
     NX_INVOCATION_ROOT_PID: root,
   };
-}
-
-/** Whether an Nx daemon watches this workspace. It loads each configuration file anew as soon as that changes. */
-export function hasDaemon(nxRoot: string, env: Env): boolean {
-  const pid = /"processId":\s*(\d+)/.exec(readText(join(dataFolder(nxRoot, env), 'd', 'server-process.json')))?.[1];
-  return pid !== undefined && isAlive(Number(pid));
-}
-
-function dataFolder(nxRoot: string, env: Env): string {
-  return resolve(nxRoot, env.NX_WORKSPACE_DATA_DIRECTORY || '.nx/workspace-data');
 }

@@ -1,13 +1,10 @@
-import { dirname, join } from 'node:path';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions, type Layer } from '../options/resolve.js';
 import { guarded } from '../process/guarded.js';
 import { DIRECT, type Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
-import { objectAt, readManifest, type Json } from '../verify/manifest.js';
-import { pluginOptions, readGraph, readNxJson } from '../verify/nx/workspace.js';
+import { pluginOptions, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
-import { findLoops } from '../workspace/loops.js';
 import { unlessRefused } from '../workspace/unless-refused.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type { SandboxSettings } from './policy.js';
@@ -18,21 +15,12 @@ export interface Wanted extends SandboxSettings {
   isAskedFor: boolean;
 }
 
-/**
- * The sandbox's settings where it is wanted, as far as files tell. A target's options are only sure once Nx has
- * built the graph, which already runs the workspace's code. So it is enough that it is on for any loop's target.
- */
-export function wantedSandbox(workspace: Workspace, options: Options = {}): Wanted | undefined {
-  const { nxRoot, variables } = workspace;
+/** The sandbox's settings where it is wanted. A target's own options are known only once Nx has built the graph. */
+export function wantedSandbox({ nxRoot, variables }: Workspace, options: Options = {}): Wanted | undefined {
   const shared = { source: 'nx.json', values: (nxRoot && unlessRefused(() => pluginOptions(nxRoot))) || {} };
-  const wantedWith = (...target: Layer[]): Wanted[] => {
-    const layers = [{ source: 'flag', values: { ...options } }, ...target, shared, ...variables];
-    const { settings, origins } = resolveOptions(layers.map(sandboxOptionsOf), 'plan');
-    return settings.sandbox ? [{ ...settings, isAskedFor: origins.sandbox?.source !== 'default' }] : [];
-  };
-  const targets = nxRoot && options.sandbox === undefined ? unlessRefused(() => targetOptions(workspace, nxRoot)) : [];
-  const wanted = [...(targets ?? []).flatMap((target) => wantedWith(target)), ...wantedWith()];
-  return wanted.find(({ isAskedFor }) => isAskedFor) ?? wanted[0];
+  const layers = [{ source: 'flag', values: { ...options } }, shared, ...variables];
+  const { settings, origins } = resolveOptions(layers.map(sandboxOptionsOf), 'plan');
+  return settings.sandbox ? { ...settings, isAskedFor: origins.sandbox?.source !== 'default' } : undefined;
 }
 
 /** Starts a sandbox, or raises the remedy. */
@@ -44,7 +32,11 @@ export async function openSandbox(
 ): Promise<Sandbox> {
   const [{ readPolicy }, { Sandbox }] = await Promise.all([import('./policy.js'), import('./sandbox.js')]);
   const policy = await readPolicy(workspace, settings, env);
-  const launcher = new Sandbox(policy, guarded(env, [policy.root, ...policy.writable, ...policy.caches]), warn);
+  const launcher = new Sandbox(
+    policy,
+    guarded(env, [policy.root, policy.trees, ...policy.writable, ...policy.packages.shared]),
+    warn,
+  );
   await launcher.open().catch(async (error: unknown) => {
     await launcher.sandbox.close();
     throw error;
@@ -78,18 +70,4 @@ function sandboxOptionsOf({ source, values }: Layer): Layer {
     source,
     values: Object.fromEntries(Object.entries(values).filter(([key]) => /^(sandbox|checkpoint)/.test(key))),
   };
-}
-
-function targetOptions(workspace: Workspace, nxRoot: string): Layer[] {
-  const loopsAmong = (targets: unknown): Json[] =>
-    Object.entries(objectAt(targets))
-      .filter(([name, target]) => name === 'ralph' || /:loop$/.test(String(objectAt(target).executor ?? name)))
-      .map(([, target]) => objectAt(target, 'options'));
-  const defaults = loopsAmong(readNxJson(nxRoot).targetDefaults);
-  const own = findLoops(workspace).flatMap(({ project, plan }) => {
-    const root = project?.root ?? dirname(join(workspace.root, plan));
-    const manifests = [readManifest(root, 'project.json'), objectAt(readManifest(root, 'package.json'), 'nx')];
-    return manifests.flatMap(({ targets }) => loopsAmong(targets));
-  });
-  return [...own, ...defaults].map((values) => ({ source: 'a target', values }));
 }

@@ -1,107 +1,135 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Env } from '../process/start.js';
+import { withoutLinks } from '../text/fences.js';
 import { readText } from '../text/files.js';
+import { entriesOf } from '../text/folders.js';
 import { has } from '../verify/manifest.js';
-import type { Homes } from './homes.js';
+import { CACHES, inHome } from './homes.js';
 import { hostsOf, urlsAfter } from './hosts.js';
 
-/** What the workspace's package managers and compilers need. */
+/** What package managers and compilers need. All are served, since a plan may bring in a new language. */
 export interface PackageNeeds {
-  caches: string[];
+  /** The user's caches, which all but experiments and reading roles may write. */
+  shared: string[];
   hosts: string[];
-  env: Env;
+  /** The variables that name the caches. One that the user lacks, or that cannot be shared, is `own(variable)`. */
+  variables(own: (variable: string, mustWrite: boolean) => string, mayShare: boolean): Env;
+  /** What a Gradle home of Ralph's own takes from the user's, by its path in there. */
+  gradle: Map<string, string>;
 }
 
-interface Ecosystem {
-  /** Any of these files in the workspace shows that it is used. */
-  marks: string[];
-  caches: (string | undefined)[];
-  /** The public registry, unless `configured` names another. */
-  usual: string[];
-  configured?: (string | undefined)[];
+/** Tools record these paths, so they must not lead through a home that lasts for one process. */
+interface Cache {
+  variable: string;
+  /** From the home. Absent where the user's is never shared. */
+  usual?: string;
+  /** What may be written, where that is not all of it. */
+  parts?: string[];
+  /** Its tool does not run with it read-only. */
+  mustWrite?: boolean;
 }
 
+const NAMED: Cache[] = [
+  { variable: 'YARN_GLOBAL_FOLDER', usual: '.yarn/berry' },
+  { variable: 'BUN_INSTALL_CACHE_DIR', usual: '.bun/install/cache' },
+  { variable: 'DENO_DIR', usual: `${CACHES}/deno` },
+  { variable: 'UV_CACHE_DIR', usual: '.cache/uv', mustWrite: true },
+  { variable: 'UV_PYTHON_INSTALL_DIR', usual: '.local/share/uv/python', parts: [] },
+  { variable: 'POETRY_CACHE_DIR' },
+  { variable: 'GOCACHE', usual: `${CACHES}/go-build`, mustWrite: true },
+  { variable: 'GOPATH', usual: 'go', parts: ['pkg'] },
+  { variable: 'CARGO_HOME', usual: '.cargo', parts: ['registry', 'git'] },
+  // Gradle asks for a lock over the loopback, on which a daemon outside would never hear it.
+  { variable: 'GRADLE_USER_HOME', mustWrite: true },
+];
+/** These are reached through the home's links. */
+const LINKED = [
+  '.npm/_cacache',
+  '.m2/repository',
+  ...['pnpm', 'yarn', 'Yarn', 'pip'].map((name) => `${CACHES}/${name}`),
+];
 const CREDENTIAL = /^[^=\n]*(_auth|_authToken|_password)\s*=(?!\s*"?\$\{).*$/gim;
 
 /** `folders` are the workspace's root and the repository's. */
-export function packageNeeds(folders: readonly string[], homes: Homes, env: Env): PackageNeeds {
-  const uses = (...marks: string[]): boolean => folders.some((folder) => has(folder, ...marks));
-  const settings = [...folders, homes.home]
-    .flatMap((folder) => ['.npmrc', '.yarnrc', '.yarnrc.yml', 'bunfig.toml'].map((name) => join(folder, name)))
-    .concat(npmrcOf(homes, env))
-    .map(readText)
-    .join('\n');
-  const used = ecosystems(homes, env, settings).filter(({ marks }) => uses(...marks));
-  const registries = used.flatMap(({ usual, configured = [] }) => {
-    const own = hostsOf(configured);
-    return own.length > 0 ? own : usual;
+export function packageNeeds(folders: readonly string[], env: Env): PackageNeeds {
+  const caches = NAMED.map((cache) => {
+    const path = cache.usual && (env[cache.variable] || inHome(env, cache.usual));
+    return { ...cache, path: path && existsSync(path) ? path : undefined };
   });
+  const store = pnpmStore(folders, env);
+  const gradle = env.GRADLE_USER_HOME || inHome(env, '.gradle');
+  const locks = ['', '-mutate'].map((end) => join(env.CARGO_HOME || inHome(env, '.cargo'), `.package-cache${end}`));
+  const others = [...locks, ...LINKED.map((name) => inHome(env, name)), env.YARN_CACHE_FOLDER, env.GOMODCACHE];
   return {
-    caches: used.flatMap(({ caches }) => caches.filter((folder) => folder !== undefined)),
-    hosts: [...registries, ...hostsOf(urlsAfter(':registry', settings))],
-    env: uses('pnpm-lock.yaml') ? pnpmStore(folders) : {},
+    shared: [
+      ...caches.flatMap(({ path, parts = ['.'] }) => (path ? parts.map((part) => join(path, part)) : [])),
+      ...others.filter((path): path is string => path !== undefined && existsSync(path)),
+      ...(store ? [store] : []),
+    ].map(withoutLinks),
+    hosts: registries(folders, env),
+    variables: (own, mayShare) => ({
+      ...Object.fromEntries(
+        caches.map(({ variable, path, mustWrite = false }) => [
+          variable,
+          path && (mayShare || !mustWrite) ? path : own(variable, mustWrite),
+        ]),
+      ),
+      ...(store && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
+      ...(has(gradle, 'caches/modules-2') && { GRADLE_RO_DEP_CACHE: join(gradle, 'caches') }),
+    }),
+    gradle: new Map(gradleParts(gradle).map((name) => [name, join(gradle, name)])),
   };
 }
 
 /** The user's .npmrc without the credentials that are written out in it. Undefined where it holds none. */
-export function cleanedNpmrc(homes: Homes, env: Env): { path: string; text: string } | undefined {
-  const path = npmrcOf(homes, env);
-  const original = readText(path);
+export function cleanedNpmrc(env: Env): string | undefined {
+  const original = readText(inHome(env, '.npmrc'));
   const text = original.replace(CREDENTIAL, '');
-  return text === original ? undefined : { path, text };
+  return text === original ? undefined : text;
 }
 
-function ecosystems({ home, cache, data }: Homes, env: Env, settings: string): Ecosystem[] {
-  const onMac = process.platform === 'darwin';
-  const caches = onMac ? join(home, 'Library', 'Caches') : cache;
-  const npm = env.npm_config_cache || env.NPM_CONFIG_CACHE || join(home, '.npm');
-  const pnpm = env.PNPM_HOME || join(onMac ? join(home, 'Library') : data, 'pnpm');
-  const cargo = env.CARGO_HOME || join(home, '.cargo');
-  const configured = [
-    ...[env.npm_config_registry, env.NPM_CONFIG_REGISTRY, env.YARN_NPM_REGISTRY_SERVER],
-    ...urlsAfter('(?<!:)registry|npmRegistryServer', settings),
-  ];
-  const usual = ['registry.npmjs.org'];
+/** The public registries, apart from those in whose place the user has named another. */
+function registries(folders: readonly string[], env: Env): string[] {
+  const settingsIn = (...names: string[]): string =>
+    names
+      .flatMap((name) => [...folders.map((folder) => join(folder, name)), inHome(env, name)].map(readText))
+      .join('\n');
+  const or = (configured: readonly unknown[], ...usual: string[]): string[] =>
+    hostsOf(configured).length > 0 ? hostsOf(configured) : usual;
+  const node = settingsIn('.npmrc', '.yarnrc', '.yarnrc.yml', 'bunfig.toml');
+  const npm = [env.npm_config_registry, env.NPM_CONFIG_REGISTRY, env.YARN_NPM_REGISTRY_SERVER];
+  const python = urlsAfter('index.url|\\burl', settingsIn('uv.toml', '.config/uv/uv.toml', '.config/pip/pip.conf'));
+  const cargo = settingsIn('.cargo/config.toml').replaceAll('sparse+', '');
   return [
-    // Not the folder in which npx installs programs: the user would run those later.
-    { marks: ['package.json'], caches: [join(npm, '_cacache'), join(npm, '_logs')], usual, configured },
-    { marks: ['pnpm-lock.yaml'], caches: [join(pnpm, 'store'), join(caches, 'pnpm')], usual: [] },
-    {
-      marks: ['yarn.lock'],
-      caches: [env.YARN_CACHE_FOLDER || join(caches, onMac ? 'Yarn' : 'yarn'), join(home, '.yarn', 'berry')],
-      usual: ['registry.yarnpkg.com'],
-      configured,
-    },
-    { marks: ['bun.lock', 'bun.lockb'], caches: [join(home, '.bun', 'install', 'cache')], usual: [] },
-    { marks: ['deno.json', 'deno.jsonc'], caches: [env.DENO_DIR || join(caches, 'deno')], usual: ['jsr.io', ...usual] },
-    {
-      marks: ['pyproject.toml', 'requirements.txt'],
-      caches: [join(caches, 'pip'), env.UV_CACHE_DIR || join(cache, 'uv')],
-      usual: ['pypi.org', 'files.pythonhosted.org'],
-      configured: [env.PIP_INDEX_URL, env.UV_DEFAULT_INDEX],
-    },
-    {
-      marks: ['go.mod', 'go.work'],
-      caches: [env.GOCACHE || join(caches, 'go-build'), env.GOMODCACHE || join(env.GOPATH || join(home, 'go'), 'pkg')],
-      usual: ['proxy.golang.org', 'sum.golang.org'],
-      configured: env.GOPROXY?.split(/[,|]/),
-    },
-    {
-      marks: ['Cargo.toml'],
-      caches: [join(cargo, 'registry'), join(cargo, 'git')],
-      usual: ['index.crates.io', 'static.crates.io'],
-    },
-    { marks: ['pom.xml'], caches: [join(home, '.m2', 'repository')], usual: ['repo.maven.apache.org'] },
+    ...or(
+      [...npm, ...urlsAfter('(?<!:)registry|npmRegistryServer', node)],
+      'registry.npmjs.org',
+      'registry.yarnpkg.com',
+    ),
+    ...hostsOf(urlsAfter(':registry', node)),
+    ...or([env.PIP_INDEX_URL, env.UV_DEFAULT_INDEX, env.UV_INDEX_URL, ...python], 'pypi.org', 'files.pythonhosted.org'),
+    ...or(env.GOPROXY?.split(/[,|]/) ?? [], 'proxy.golang.org'),
+    ...hostsOf(urlsAfter('registry|index', cargo)),
+    ...['jsr.io', 'sum.golang.org', 'index.crates.io', 'static.crates.io', 'repo.maven.apache.org', 'repo1.maven.org'],
+    ...['plugins.gradle.org', 'plugins-artifacts.gradle.org', 'services.gradle.org'],
   ];
-}
-
-function npmrcOf({ home }: Homes, env: Env): string {
-  return env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, '.npmrc');
 }
 
 /** Inside, the tree and the store look like two disks. pnpm would pick a new store, and then refuse to install. */
-function pnpmStore(folders: readonly string[]): Env {
+function pnpmStore(folders: readonly string[], env: Env): string | undefined {
+  if (!folders.some((folder) => has(folder, 'pnpm-lock.yaml'))) return undefined;
   const record = folders.map((folder) => readText(join(folder, 'node_modules', '.modules.yaml'))).join('\n');
-  const store = /^\s*"?storeDir"?: "?([^"\r\n]+)/m.exec(record)?.[1];
-  return store ? { npm_config_store_dir: dirname(store), pnpm_config_store_dir: dirname(store) } : {};
+  const used = /^\s*"?storeDir"?: "?([^"\r\n]+)/m.exec(record)?.[1];
+  const home = env.PNPM_HOME || inHome(env, process.platform === 'darwin' ? 'Library/pnpm' : '.local/share/pnpm');
+  // An agent may once have written that record, so it cannot open any folder that it likes.
+  return used && /store\/v\d+$/.test(used) ? dirname(used) : join(home, 'store');
+}
+
+/** Its settings, and the releases of Java and Gradle that it has fetched, without their locks. */
+function gradleParts(home: string): string[] {
+  const within = (folder: string): string[] => entriesOf(join(home, folder)).map(({ name }) => join(folder, name));
+  const fetched = [...within('jdks'), ...within('wrapper/dists').flatMap(within).flatMap(within)];
+  const settings = within('.').filter((name) => /^(gradle\.properties|init\.)/.test(name));
+  return [...settings, ...fetched.filter((name) => !/\.(lck|lock|part)$/.test(name))];
 }

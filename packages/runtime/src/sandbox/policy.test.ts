@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { test } from 'uvu';
 import { folderWith, writeFiles } from '../../../../tools/fixtures/folder.js';
 import { bareEnv, repositoryWith } from '../../../../tools/fixtures/repository.js';
@@ -8,8 +8,6 @@ import { findWorkspace } from '../workspace/workspace.js';
 import { agentIn } from './agents.js';
 import { denialLogged, denialsPrinted } from './denials.js';
 import { hostNamed } from './hosts.js';
-import { wantedSandbox } from './open.js';
-import { ownPackagesIn } from './own-code.js';
 import { readPolicy } from './policy.js';
 import { confinementOf } from './rules.js';
 import { cannotStart, findTools } from './system.js';
@@ -21,7 +19,7 @@ async function setUp({ files = {}, home = {}, variables = {}, options = {}, git 
   if (git.length > 0) repository.git('config', ...git);
   const { settings } = resolveOptions([{ source: 'flag', values: options }], 'plan');
   const policy = await readPolicy(findWorkspace({ cwd: root, env }), settings, env);
-  const of = (purpose, file = 'sh') => confinementOf(policy, { purpose, file, cwd: root, env });
+  const of = (purpose, file = 'sh') => confinementOf(policy, { purpose, file, cwd: root, env }, '/scratch');
   return { root, HOME: env.HOME, policy, of };
 }
 const said = (pattern) => (error) => (assert.match(`${error.message} ${error.remedy}`, pattern), true);
@@ -35,7 +33,7 @@ test("each launch gets its own agent's key, service and login, and no other's", 
       DATABASE_URL: 'pg://me:pw@db/x',
       PLAIN: 'd',
     },
-    home: { '.claude/settings.json': '{}', '.codex/auth.json': '{}' },
+    home: { '.claude/settings.json': '{}', '.codex/auth.json': '{}', 'Library/Keychains/login': '' },
   });
   const [claude, codex, check] = [of('agent', '/bin/claude'), of('reading-agent', '/bin/codex'), of('check', 'claude')];
   assert.deepEqual(claude.withheld, ['CODEX_API_KEY', 'GH_TOKEN', 'DATABASE_URL']);
@@ -44,9 +42,10 @@ test("each launch gets its own agent's key, service and login, and no other's", 
   const has = (pick, item) => [claude, codex, check].map(({ rules }) => rules[pick].includes(item));
   assert.deepEqual(has('hosts', 'api.anthropic.com'), [true, false, false]);
   assert.deepEqual(has('hosts', 'api.openai.com'), [false, true, false]);
-  assert.deepEqual(has('visible', join(HOME, '.claude/settings.json')), [true, false, false]);
+  assert.deepEqual(has('hidden', join(HOME, '.claude')), [false, true, true]);
+  assert.deepEqual(has('hidden', join(HOME, 'Library/Keychains')), [false, true, true]);
   assert.deepEqual(has('writable', join(HOME, '.codex/auth.json')), [false, true, false]);
-  assert.deepEqual(has('hidden', join(HOME, '.codex')), [true, true, true]);
+  assert.deepEqual(has('hidden', join(HOME, '.codex')), [true, false, true]);
 });
 
 test("a base URL counts from the agent's variables and the user's settings, never from the tree", async () => {
@@ -87,40 +86,50 @@ test("the workspace's own registries and remote cache are reachable, and tokens 
     variables: { NX_SELF_HOSTED_REMOTE_CACHE_SERVER: 'https://cache.example' },
     files: { 'package.json': {}, 'nx.json': { cacheDirectory: '/' }, '.npmrc': '@acme:registry=https://acme.example/' },
     home: {
+      '.npm/_cacache/a': '',
       '.npmrc': 'registry = https://npm.example\r\n//npm.example/:_authToken=invented\r\n//b/:_authToken=${B}\r\n',
     },
   });
-  assert.deepEqual(policy.hosts, ['npm.example:443', 'acme.example:443', 'cache.example:443']);
+  assert.deepEqual(
+    policy.hosts.filter((host) => /example|npm/.test(host)),
+    ['npm.example:443', 'acme.example:443', 'cache.example:443'],
+  );
   assert.match(policy.npmrc, /^registry = https:\/\/npm.example\s+\/\/b\/:_authToken=\$\{B\}\s+$/);
   assert.ok(policy.credentials.includes(join(HOME, '.npmrc')));
-  assert.ok(policy.caches.includes(join(HOME, '.npm/_cacache')) && !policy.caches.includes('/'));
-  assert.deepEqual((await setUp()).policy.hosts, []);
+  assert.ok(policy.packages.shared.includes(join(HOME, '.npm/_cacache')) && !policy.nxCaches.includes('/'));
+  assert.ok((await setUp()).policy.hosts.includes('registry.npmjs.org'));
+});
+
+test("only checks write the user's Nx cache, and an experiment writes nothing of the user's", async () => {
+  const home = { '.cargo/registry/a': '', '.cache/go-build/a': '', 'out/a': '' };
+  const { policy, HOME } = await setUp({ files: { 'nx.json': {} }, home, options: { sandboxWrite: '~/out' } });
+  const tree = join(policy.trees, '1/check/shop');
+  const of = (purpose) => confinementOf(policy, { purpose, file: 'sh', cwd: join(tree, 'deep'), env: {} }, '/scratch');
+  const [agent, check, experiment] = ['agent', 'check', 'experiment'].map(of);
+  const writers = (name) => [agent, check].map(({ rules }) => rules.writable.includes(join(HOME, name)));
+  assert.deepEqual(['.nx', '.cargo/registry', 'out'].map(writers), [
+    [false, true],
+    [true, true],
+    [true, true],
+  ]);
+  assert.deepEqual(experiment.rules.writable, [tree, `${tree}.spare`]);
+  assert.deepEqual(
+    [check.env.GOCACHE, experiment.env.GOCACHE],
+    [join(HOME, '.cache/go-build'), `${tree}.spare/GOCACHE`],
+  );
+  assert.deepEqual([check.env.GOPATH, experiment.env.CARGO_HOME], [`${tree}.caches/GOPATH`, join(HOME, '.cargo')]);
 });
 
 test('what git or the next run would obey unseen stays read-only', async () => {
   const files = { '.gitignore': '_\n.env\n', '.env': 'A=1', '.env.example': '', '.husky/_/pre-commit': '' };
-  assert.deepEqual((await setUp({ files, git: ['core.hooksPath', '.husky/_'] })).policy.kept, [
-    '.git',
-    '.env',
-    '.husky/_',
-  ]);
-  assert.deepEqual((await setUp({ options: { checkpointFile: 'saved.json' } })).policy.kept, ['.git', 'saved.json']);
-  const included = await setUp({ files: { shared: '[a]\nb=c' }, git: ['include.path', '../shared'] });
-  assert.deepEqual(included.policy.kept, ['.git', 'shared']);
-});
-
-test("Ralph's own packages are found through their dependencies", () => {
-  const root = folderWith({
-    'node_modules/ralph/package.json': { dependencies: { a: '1' }, optionalDependencies: { absent: '1' } },
-    'node_modules/a/package.json': { dependencies: { b: '1', ralph: '1' } },
-    'node_modules/b/package.json': {},
-    'node_modules/unrelated/package.json': {},
-  });
-  const found = ownPackagesIn(root, join(root, 'node_modules/ralph/dist/chunks/x.js'));
-  assert.deepEqual(
-    found,
-    ['ralph', 'a', 'b'].map((name) => join(root, 'node_modules', name)),
-  );
+  const keptWith = async (scene) => {
+    const { root, policy } = await setUp(scene);
+    return policy.kept.map((path) => relative(root, path));
+  };
+  assert.deepEqual(await keptWith({ files, git: ['core.hooksPath', '.husky/_'] }), ['.git', '.env', '.husky/_']);
+  assert.deepEqual(await keptWith({ options: { checkpointFile: 'saved.json' } }), ['.git', 'saved.json']);
+  const included = { files: { shared: '[a]\nb=c' }, git: ['include.path', '../shared'] };
+  assert.deepEqual(await keptWith(included), ['.git', 'shared']);
 });
 
 test('a policy that would not hold is refused, with the remedy', async () => {
@@ -146,17 +155,10 @@ test('a host is one name, with a port where it is this machine', () => {
     assert.throws(() => hostNamed(host), said(/cannot be/));
 });
 
-test("a target's own option opens the sandbox before Nx is asked, unless a flag says no", () => {
-  const project = { targets: { ralph: { options: { sandbox: true, sandboxHost: ['example.com'] } } } };
-  const { root, env } = repositoryWith({ 'nx.json': {}, 'a/project.json': project, 'a/PRD.md': '- [ ] One' });
-  const workspace = findWorkspace({ cwd: root, env });
-  assert.deepEqual(wantedSandbox(workspace)?.sandboxHost, ['example.com']);
-  assert.equal(wantedSandbox(workspace, { sandbox: false }), undefined);
-});
-
 test('a denied write is read from the words of shells, tools and agents', async () => {
   const { of, root } = await setUp();
-  const subjects = (line) => denialsPrinted(line, root, of('check')).map(({ subject }) => subject);
+  const subjects = (line) =>
+    denialsPrinted(line, { cwd: root, homes: ['/own', '/home'] }, of('check')).map(({ subject }) => subject);
   for (const line of [
     'sh: 1: cannot create /opt/x: Read-only file system',
     'touch: cannot touch ‘/opt/x’: Read-only file system',

@@ -7,7 +7,7 @@ import { guarded } from '../process/guarded.js';
 import { PUSH_TOKEN } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
 import { withoutLinks } from '../text/fences.js';
-import { isInside, relativePath } from '../text/files.js';
+import { isInside } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { treesHomeOf } from '../trees/slots.js';
 import { findLoops } from '../workspace/loops.js';
@@ -15,11 +15,10 @@ import { unlessRefused } from '../workspace/unless-refused.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { readAgentNeeds, type AgentNeeds } from './agents.js';
 import { gitFilesIn } from './git-settings.js';
-import { credentialPaths, homesOf } from './homes.js';
+import { credentialPaths, inHome } from './homes.js';
 import { hostNamed } from './hosts.js';
 import { nxNeeds } from './nx.js';
-import { ownPackagesIn } from './own-code.js';
-import { cleanedNpmrc, packageNeeds } from './packages.js';
+import { cleanedNpmrc, packageNeeds, type PackageNeeds } from './packages.js';
 import { socketFolders } from './sockets.js';
 
 export type SandboxSettings = Pick<
@@ -34,13 +33,11 @@ export interface Policy {
   home: string;
   /** The folder of Ralph's own trees. */
   trees: string;
-  /** Git's folders, which hold Ralph's local state too. */
+  /** The user's git folders, which hold Ralph's local state too. */
   git: string[];
-  /** What stays read-only in the checkout, from its root. */
+  /** What stays read-only where the checkout is the work tree. */
   kept: string[];
-  /** The packages that Ralph itself is made of, where they lie in the checkout. */
-  ownCode: string[];
-  caches: string[];
+  packages: PackageNeeds;
   /** The user's Nx cache, which only checks write. */
   nxCaches: string[];
   /** What `--sandbox-write` names. */
@@ -52,6 +49,7 @@ export interface Policy {
   hosts: string[];
   /** The secret-looking variables that every process gets. */
   passed: string[];
+  /** The user's own, by which the parts of the home are found. */
   env: Env;
   /** Stands in for the user's .npmrc. */
   npmrc?: string;
@@ -63,8 +61,8 @@ const LOOSENING = /^RALPH_SANDBOX_(HOST|WRITE|ENV)$/;
 
 export async function readPolicy(workspace: Workspace, settings: SandboxSettings, env: Env): Promise<Policy> {
   const { cwd, root, repo, nxRoot } = workspace;
-  const homes = homesOf(env);
-  if (isInside(root, homes.home)) {
+  const home = inHome(env);
+  if (isInside(root, home)) {
     throw new RalphError(
       `The sandbox would have to leave all of ${root} writable, and your home folder lies in it.`,
       'Start Ralph in a project with a repository of its own.',
@@ -80,20 +78,16 @@ export async function readPolicy(workspace: Workspace, settings: SandboxSettings
 
   // An agent may have made a link in the tree, so only the user's own are followed.
   const real = (path: string): string => (isInside(root, path) ? path : withoutLinks(path));
-  const named = (path: string): string =>
-    resolve(
-      cwd,
-      path.replace(/^~(?=$|\/)/, () => homes.home),
-    );
+  const named = (path: string): string => (/^~($|\/)/.test(path) ? join(home, path.slice(1)) : resolve(cwd, path));
   const writable = settings.sandboxWrite.map(named).map(real);
   const hidden = settings.sandboxHide.map(named);
   refuseMissing('--sandbox-write', writable);
   refusePatterns(hidden);
 
-  const packages = packageNeeds(roots, homes, env);
-  const nx = nxRoot ? nxNeeds(nxRoot, homes, env) : { caches: [], hosts: [] };
+  const packages = packageNeeds(roots, env);
+  const nx = nxRoot ? nxNeeds(nxRoot, env) : { caches: [], hosts: [] };
   const isGranted = (path: string): boolean => writable.includes(real(path));
-  const npmrc = [cleanedNpmrc(homes, env)].find((each) => each && !isGranted(each.path));
+  const npmrc = isGranted(inHome(env, '.npmrc')) ? undefined : cleanedNpmrc(env);
   const localSettings = roots.map((folder) => join(folder, '.claude', 'settings.local.json'));
   // A resumed run takes its options from the checkpoint.
   const checkpoint = settings.checkpointFile === undefined ? [] : [resolve(cwd, settings.checkpointFile)];
@@ -105,28 +99,24 @@ export async function readPolicy(workspace: Workspace, settings: SandboxSettings
   ];
   return {
     root,
-    home: homes.home,
+    home,
     trees: withoutLinks(treesHomeOf({ env, root })),
     git: repo ? [...new Set([repo.commonDir, repo.gitDir])] : [],
-    kept: [
-      '.git',
-      ...kept.filter((path) => isInside(root, path) && !isGranted(path)).map((path) => relativePath(root, path)),
-    ],
-    ownCode: ownPackagesIn(root),
-    caches: packages.caches.map(real),
+    kept: [join(root, '.git'), ...kept.filter((path) => isInside(root, path) && !isGranted(path))],
+    packages,
     nxCaches: nx.caches.map(real),
     writable,
     credentials: [
-      ...credentialPaths(homes, env),
-      ...socketFolders(homes.home, env),
-      ...(npmrc ? [npmrc.path] : []),
+      ...credentialPaths(env),
+      ...socketFolders(home, env),
+      ...(npmrc === undefined ? [] : [inHome(env, '.npmrc')]),
     ].filter((path) => !isGranted(path)),
     hidden,
     hosts: [...new Set([...packages.hosts, ...nx.hosts, ...settings.sandboxHost.map(hostNamed)])],
     passed: settings.sandboxEnv.map(variableNamed),
-    env: packages.env,
-    npmrc: npmrc?.text,
-    agents: readAgentNeeds(homes, env),
+    env,
+    npmrc,
+    agents: readAgentNeeds(env),
   };
 }
 

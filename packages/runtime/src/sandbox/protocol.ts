@@ -3,7 +3,7 @@ export interface Rules {
   writable: string[];
   /** Exceptions within `writable`. */
   readOnly: string[];
-  /** A hidden folder looks empty. What is written to it lasts as long as the process. */
+  /** On Linux a hidden folder looks empty. On macOS it cannot be opened. */
   hidden: string[];
   /** Exceptions within `hidden`, to read. */
   visible: string[];
@@ -15,6 +15,8 @@ export interface Denial {
   kind: 'host' | 'write' | 'read' | 'variable';
   /** A host with its port, a path or a variable's name. */
   subject: string;
+  /** How a process that met it would name it, where that differs. */
+  sign?: string;
 }
 
 /** The programs that the sandbox is made of on Linux. macOS needs only `bash`. */

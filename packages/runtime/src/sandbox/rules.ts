@@ -1,71 +1,84 @@
-import { existsSync, readlinkSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { annexOf } from '../git/worktree.js';
-import type { Command } from '../process/start.js';
+import type { Command, Env } from '../process/start.js';
 import { withoutLinks } from '../text/fences.js';
 import { foldersUp, isInside } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { holdsSecret } from '../text/secret-values.js';
-import { agentIn, type AgentNeeds } from './agents.js';
+import { agentIn, privateTo, type AgentNeeds } from './agents.js';
+import { inHome } from './homes.js';
 import type { Policy } from './policy.js';
 import type { Rules } from './protocol.js';
 
 /** The policy as it applies to one command. */
 export interface Confinement {
-  /** The root of the working tree that it runs in. */
+  /** The root of the tree that it runs in. */
   tree: string;
   rules: Rules;
+  agent?: AgentNeeds;
   /** These must exist before the command starts, or the sandbox could not open them. */
   folders: string[];
-  /** The links in the agent's hidden folders, which are made again inside. */
-  links: { path: string; target: string }[];
+  /** Where its tools keep their caches. */
+  env: Env;
   /** The names of the command's variables that it does not get. */
   withheld: string[];
 }
 
-/** It follows the command's own tree and agent, so each lane and each role gets no more than it needs. */
-export function confinementOf(policy: Policy, command: Command, sockets: readonly string[] = []): Confinement {
+/**
+ * It follows the command's purpose, tree and agent, so each lane and each role gets no more than it needs.
+ * `scratch` is a folder that lasts as long as the run.
+ */
+export function confinementOf(policy: Policy, command: Command, scratch: string, sockets: string[] = []): Confinement {
   const { purpose, cwd, env, lent = [] } = command;
-  const reads = purpose === 'reading-agent';
-  const name = reads || purpose === 'agent' ? agentIn(command) : undefined;
-  const agent = policy.agents.get(name ?? '');
+  const [reads, experiments] = [purpose === 'reading-agent', purpose === 'experiment'];
+  const agent = policy.agents.get((reads || purpose === 'agent' ? agentIn(command) : undefined) ?? '');
   const tree = treeOf(policy, cwd);
-  const isCheckout = tree === policy.root;
-  const isThrowaway = reads || purpose === 'experiment';
-  const nx = purpose === 'check' || purpose === 'nx' ? policy.nxCaches : [];
+  const isOwn = isInside(policy.trees, tree);
+  // An experiment may delete all that it can write, so nothing there is the user's, or is believed later.
+  const mayShare = !reads && !experiments;
+  const beside = isOwn ? tree : join(scratch, 'tree');
+  const [kept, spare] = [`${beside}.caches`, `${beside}.spare`];
+  const own = (variable: string, mustWrite = true): string => join(mustWrite && !mayShare ? spare : kept, variable);
+
+  const mayCache = purpose === 'check' || purpose === 'nx';
+  const shared = [
+    kept,
+    ...(isOwn ? [annexOf(tree)] : []),
+    ...(mayCache ? policy.nxCaches : []),
+    ...policy.packages.shared,
+  ];
+  const ofAgent = (names: string[] = []): string[] => names.map((name) => withoutLinks(inHome(policy.env, name)));
   // One in the tree needs no mount of its own, which `nx reset` could not remove.
-  const shared = [...(isCheckout ? [] : [annexOf(tree)]), ...nx, ...policy.caches].filter(
-    (folder) => !isInside(tree, folder),
+  const caches = [...(mayShare ? shared : [spare]), ...ofAgent(agent?.caches)].filter((path) => !isInside(tree, path));
+  const sessions = ofAgent(agent?.folders).flatMap((folder) =>
+    entriesOf(folder).flatMap(({ name }) => (agent?.state.test(name) ? join(folder, name) : [])),
   );
-  const caches = [...(isThrowaway ? [] : shared), ...(agent?.caches ?? []).map(withoutLinks)];
-  const own = ownEntries(agent);
-  const others = [...policy.agents.values()].filter((each) => each !== agent);
-  const logins = others.flatMap(({ folders, files = [] }) => [...folders, ...files]);
+  const others = [...policy.agents.values()].flatMap((each) => (each === agent ? [] : privateTo(each, policy.env)));
   const passed = new Set([...policy.passed, ...(agent?.variables ?? [])]);
   // Within a granted folder too, a socket stays hidden until it is named itself.
-  const isGranted = (socket: string): boolean => policy.writable.includes(withoutLinks(socket));
+  const isGranted = (path: string): boolean => policy.writable.includes(withoutLinks(path));
+  const granted = experiments ? [] : policy.writable;
 
   return {
     tree,
     rules: {
-      writable: [...(reads ? [] : [tree]), ...caches, ...(purpose === 'experiment' ? [] : policy.writable), ...own.writable, ...lent],
+      writable: [...(reads ? [] : [tree]), ...caches, ...granted, ...ofAgent(agent?.logins), ...lent],
       // For a missing path, the sandbox would put a placeholder into the tree.
-      readOnly: [
-        ...(reads ? [tree] : []),
-        ...[...policy.git, ...policy.ownCode, ...policy.kept.map((path) => join(policy.root, path))].filter(existsSync),
-      ],
+      readOnly: [...(reads ? [tree] : []), ...[...policy.git, ...policy.kept].filter(existsSync)],
       hidden: [
-        ...policy.credentials,
-        ...logins.filter((path) => !policy.writable.includes(path)),
-        ...own.folders,
-        ...policy.hidden,
-        ...sockets.filter((path) => !isGranted(path)),
-      ].filter((path) => existsSync(path) || own.folders.includes(path)),
-      visible: [tree, ...policy.git, ...own.visible.filter((path) => !policy.hidden.includes(path))],
+        ...[...policy.credentials, ...policy.hidden, ...sessions],
+        ...[...others, ...sockets].filter((path) => !isGranted(path)),
+      ].filter(existsSync),
+      visible: [tree, ...policy.git],
       hosts: [...policy.hosts, ...(agent?.hosts ?? [])],
     },
-    folders: [...caches, ...own.folders],
-    links: own.links,
+    agent,
+    folders: caches,
+    env: {
+      ...policy.packages.variables(own, mayShare),
+      ...(experiments && { NX_CACHE_DIRECTORY: own('nx-cache'), NX_WORKSPACE_DATA_DIRECTORY: own('nx-data') }),
+    },
     withheld: Object.keys(env).filter((each) => holdsSecret(each, env[each] ?? '') && !passed.has(each)),
   };
 }
@@ -74,25 +87,4 @@ export function confinementOf(policy: Policy, command: Command, sockets: readonl
 function treeOf({ root, trees }: Policy, cwd: string): string {
   if (!isInside(trees, cwd)) return isInside(root, cwd) ? root : cwd;
   return foldersUp(cwd).find((folder) => resolve(folder, '../../..') === trees) ?? cwd;
-}
-
-/**
- * An agent's folder also holds the settings and hooks that its next start outside would run. So it gets an empty
- * folder in its place, in which those are shown read-only. Whatever it adds there goes when the call ends.
- */
-function ownEntries(
-  agent: AgentNeeds | undefined,
-): Pick<Confinement, 'folders' | 'links'> & Pick<Rules, 'writable' | 'visible'> {
-  const folders = (agent?.folders ?? []).map(withoutLinks);
-  const entries = folders.flatMap((folder) =>
-    entriesOf(folder)
-      .filter(({ name }) => !agent?.state.test(name))
-      .map((entry) => ({ path: join(folder, entry.name), isLink: entry.isSymbolicLink() })),
-  );
-  return {
-    folders,
-    writable: (agent?.logins ?? []).map(withoutLinks),
-    visible: entries.flatMap(({ path, isLink }) => (isLink ? [] : path)),
-    links: entries.flatMap(({ path, isLink }) => (isLink ? { path, target: readlinkSync(path) } : [])),
-  };
 }

@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { gitEnvironment } from '../git/settings.js';
 import { GUARD_VARIABLE, safePath } from '../process/guarded.js';
@@ -7,13 +6,14 @@ import { DIRECT, type Confining, type Launcher } from '../process/launcher.js';
 import type { Command, Env, Started } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { fence } from '../text/fences.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, removeAll } from '../text/folders.js';
 import { shellWord } from '../text/words.js';
 import { newId, startKeeper, type Connection } from './connection.js';
 import { explain } from './denials.js';
 import { briefing, describePolicy } from './describe.js';
 import { nxVariables } from './nx.js';
 import type { Policy } from './policy.js';
+import { furnishHome, keepLogins } from './private-home.js';
 import type { Denial, Question, Tools } from './protocol.js';
 import { confinementOf, type Confinement } from './rules.js';
 import { GO, startScript } from './script.js';
@@ -88,19 +88,23 @@ export class Sandbox implements Launcher {
   /** Returns what the sandbox printed where it could not be set up. The command has then not run. */
   async #launch(command: Command): Promise<Started | string> {
     const id = newId();
-    const temporary = join(this.#folder, (this.#launches++).toString(36));
+    const launches = join(this.#folder, 'l');
+    const own = join(launches, (this.#launches++).toString(36));
+    const home = join(own, 'home');
     const lent = command.lent ?? [];
     const sockets = machineSockets(this.env).filter((path) => dirname(path) !== this.#folder);
-    const confinement = confinementOf(this.policy, { ...command, lent: [temporary, ...lent] }, sockets);
-    const { tree, rules } = confinement;
+    const confinement = confinementOf(this.policy, { ...command, lent: [own, ...lent] }, this.#folder, sockets);
+    const { tree, rules, agent } = confinement;
     if (!this.#fences.has(tree)) this.#fences.set(tree, fence(tree, rules.hidden));
     const report = (denial: Denial): void => this.#report(denial, command, confinement);
     this.#listeners.set(id, report);
 
     const { bash } = this.#tools;
-    const script = this.#prepare(command, confinement, temporary);
+    const script = this.#prepare(command, confinement, { temporary: join(own, 't'), home });
+    // Another process's home may hold its agent's sessions and settings.
+    const apart = { ...rules, hidden: [...rules.hidden, launches], visible: [...rules.visible, own] };
     const inner = `exec ${shellWord(bash)} ${shellWord(script)}`;
-    const wrapped = await this.#ask({ id, type: 'wrap', command: inner, rules });
+    const wrapped = await this.#ask({ id, type: 'wrap', command: inner, rules: apart });
     const dropped = [...confinement.withheld, GUARD_VARIABLE, 'BASH_ENV'];
     const env = Object.fromEntries(Object.entries(command.env).filter(([name]) => !dropped.includes(name)));
     const args = ['--norc', '-c', `exec ${wrapped}`];
@@ -113,7 +117,7 @@ export class Sandbox implements Launcher {
     });
 
     const fault = await setUpFault(child);
-    const stopWatching = watchOutput(child, command.cwd, confinement, report);
+    const stopWatching = watchOutput(child, { cwd: command.cwd, homes: [home, this.policy.home] }, confinement, report);
     const end = async (): Promise<void> => {
       await child.end();
       if (!this.#listeners.has(id)) return;
@@ -121,7 +125,8 @@ export class Sandbox implements Launcher {
       this.#listeners.delete(id);
       await stopWatching();
       lent.forEach(keepOnlyFiles);
-      await Promise.all([temporary, script].map(remove));
+      keepLogins(home, this.policy.env, agent);
+      remove(own);
     };
     if (fault !== undefined) return end().then(() => fault);
     child.stdin.write(GO);
@@ -129,18 +134,26 @@ export class Sandbox implements Launcher {
   }
 
   /** Makes the folders that a command needs, and returns the script that starts it. */
-  #prepare(command: Command, confinement: Confinement, temporary: string): string {
-    for (const folder of [temporary, ...confinement.folders]) makeFolder(folder);
-    const { npmrc } = this.policy;
-    const userconfig = join(temporary, '.npmrc');
-    if (npmrc !== undefined) writeFileSync(userconfig, npmrc);
+  #prepare(
+    command: Command,
+    confinement: Confinement,
+    { temporary, home }: Record<'temporary' | 'home', string>,
+  ): string {
+    const { tree, rules, agent, folders } = confinement;
+    const { npmrc, root, packages } = this.policy;
+    for (const folder of [temporary, home, ...folders]) makeFolder(folder);
+    // The user's Nx must find its cache under the real home, and the user's hook must not write into the void.
+    const isUsers = command.purpose === 'user-hook' || (command.purpose === 'nx' && tree === root);
+    const ofHome = isUsers ? {} : furnishHome(home, { ...command.env, HOME: this.policy.home }, rules, agent);
+    const userconfig = join(home, '.npmrc');
+    if (npmrc !== undefined) {
+      rmSync(userconfig, { force: true });
+      writeFileSync(userconfig, npmrc);
+    }
     const env = {
-      ...this.policy.env,
+      ...ofHome,
+      ...confinement.env,
       ...nxVariables(),
-      ...(command.purpose === 'experiment' && {
-        NX_CACHE_DIRECTORY: join(temporary, 'nx-cache'),
-        NX_WORKSPACE_DATA_DIRECTORY: join(temporary, 'nx-data'),
-      }),
       ...(npmrc !== undefined && { npm_config_userconfig: userconfig, NPM_CONFIG_USERCONFIG: userconfig }),
       PATH: command.env.PATH,
       TMPDIR: temporary,
@@ -153,18 +166,25 @@ export class Sandbox implements Launcher {
       NODE_USE_ENV_PROXY: '1',
     };
     const script = `${temporary}.sh`;
-    writeFileSync(script, startScript(command, confinement, { env, tools: this.#tools }));
+    const links = [...packages.gradle].map(([name, target]) => ({
+      path: join(confinement.env.GRADLE_USER_HOME ?? home, name),
+      target,
+    }));
+    writeFileSync(script, startScript(command, rules, { env, links, tools: this.#tools }));
     return script;
   }
 
   async #close(): Promise<void> {
     for (const takeDown of this.#fences.values()) takeDown();
     await this.#keeper?.close();
-    if (this.#folder) await remove(this.#folder);
+    if (this.#folder) remove(this.#folder);
   }
 
-  #report(denial: Denial, { purpose }: Command, { rules }: Confinement): void {
+  #report(denial: Denial, { purpose, onDenial }: Command, { rules }: Confinement): void {
+    // A mutant may try anything, and no option would let it.
+    if (purpose === 'experiment') return;
     const { what, remedy } = explain(denial, rules, this.policy);
+    onDenial?.({ sign: denial.sign ?? denial.subject, what, remedy });
     if (this.#denied.has(remedy) || this.#denied.size >= MOST_DENIALS) return;
     this.#denied.set(remedy, what);
     this.#warn(`The sandbox did not let ${WHO[purpose] ?? 'a check'} ${what}. ${remedy}`);
@@ -177,16 +197,19 @@ export class Sandbox implements Launcher {
   }
 }
 
-/** A folder that a process has closed even to its owner stays, and is no reason to stop. */
-function remove(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true }).catch(() => undefined);
+function remove(path: string): void {
+  try {
+    removeAll(path);
+  } catch {
+    // A temporary folder that stays is no reason to stop.
+  }
 }
 
 function makeFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch {
-    // With a read-only home, the program could not have made it outside the sandbox either.
+    // It is a file, or the program could not have made it outside the sandbox either.
   }
 }
 

@@ -1,8 +1,8 @@
+import { dirname } from 'node:path';
 import type { Command, Env } from '../process/start.js';
 import { shellWord } from '../text/words.js';
 import { loopbackPorts } from './hosts.js';
-import type { Tools } from './protocol.js';
-import type { Confinement } from './rules.js';
+import type { Rules, Tools } from './protocol.js';
 
 /** The library's own list also has the private networks, where a host that the user names could not be reached. */
 const NO_PROXY = 'localhost,127.0.0.1,::1';
@@ -14,16 +14,22 @@ export const GO = '\n';
 /** The shell script that runs first inside the sandbox, and then becomes the command. */
 export function startScript(
   { file, args = [], shell }: Command,
-  { rules, links }: Confinement,
-  { env, tools: { socat } }: { env: Env; tools: Tools },
+  { hosts }: Rules,
+  { env, links, tools: { socat } }: { env: Env; links: { path: string; target: string }[]; tools: Tools },
 ): string {
   const variables = Object.entries({ ...env, NO_PROXY, no_proxy: NO_PROXY });
   const words = shell ? ['/bin/sh', '-c', [file, ...args].join(' ')] : [file, ...args];
   return [
-    // Only Linux has an empty folder in place of a hidden one, and a loopback of the sandbox's own.
-    ...(socat ? links.map(({ path, target }) => `ln -s -- ${shellWord(target)} ${shellWord(path)}`) : []),
-    ...(socat ? [...loopbackPorts(rules.hosts)].map(([port, host]) => relay(socat, host, port)) : []),
+    // Their folder can be written from inside, so they are made from inside too.
+    ...links.map(({ path, target }) => {
+      const [from, to, folder] = [target, path, dirname(path)].map(shellWord);
+      return `[ -e ${to} ] || { mkdir -p ${folder} && ln -s ${from} ${to}; } 2>/dev/null`;
+    }),
+    // Only Linux has a loopback of the sandbox's own.
+    ...(socat ? [...loopbackPorts(hosts)].map(([port, host]) => relay(socat, host, port)) : []),
     ...variables.map(([name, value = '']) => `export ${name}=${shellWord(value)}`),
+    // Java heeds neither variable.
+    `export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Duser.home='$HOME' -Djava.io.tmpdir=$TMPDIR"`,
     `printf ${READY} >&2; read -r _`,
     `exec ${words.map(shellWord).join(' ')}\n`,
   ].join('\n');

@@ -1,7 +1,7 @@
 import { readLines } from '../process/lines.js';
 import type { Started } from '../process/start.js';
 import { plain } from '../text/words.js';
-import { denialsPrinted } from './denials.js';
+import { denialsPrinted, type Place } from './denials.js';
 import type { Denial } from './protocol.js';
 import type { Confinement } from './rules.js';
 import { READY } from './script.js';
@@ -30,14 +30,14 @@ export function setUpFault(child: Started): Promise<string | undefined> {
 /** Reports the denials that a process prints. Call the function that it returns once the process has ended. */
 export function watchOutput(
   child: Started,
-  cwd: string,
+  place: Place,
   confinement: Confinement,
   report: (denial: Denial) => void,
 ): () => Promise<void> {
   const missed = new Set<string>();
   const readers = [child.stdout, child.stderr].map((pipe) => {
     const reader = readLines((line) => {
-      denialsPrinted(plain(line), cwd, confinement).forEach(report);
+      denialsPrinted(plain(line), place, confinement).forEach(report);
       for (const name of confinement.withheld)
         if (line.includes(name) && line.split(/\W/).includes(name)) missed.add(name);
     }, LONGEST_LINE);

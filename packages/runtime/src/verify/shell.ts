@@ -2,9 +2,10 @@ import { errorMessage, RalphError } from '../errors.js';
 import type { CheckResult } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
-import type { Command, Env, Exit } from '../process/start.js';
+import type { Command, Denied, Env, Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { plain } from '../text/words.js';
+import { withDenial } from './denied.js';
 import { readRecipes, type Recipes } from './recipes.js';
 import type { Check } from './verifier.js';
 import { withoutWatching } from './watching.js';
@@ -27,6 +28,7 @@ export async function runCommand(
   const began = Date.now();
   const [stdout, stderr] = [new Excerpt(limits.maxBytes), new Excerpt(limits.maxBytes)];
   const once = withoutWatching(command, () => scriptsIn(limits.root));
+  const denials: Denied[] = [];
   const exit = await stream(limits.launcher, {
     purpose,
     file: once.command,
@@ -36,12 +38,13 @@ export async function runCommand(
     signal: limits.signal,
     onStdout: (text) => stdout.add(text),
     onStderr: (text) => stderr.add(text),
+    onDenial: (denied) => denials.push(denied),
   });
   const ms = Date.now() - began;
   // A program may answer the signal that ends it with exit code 0.
   if (exit.code === 0 && !limits.signal.aborted) return { name: command, status: 'passed', ms };
   const parts = [stdout, stderr, describeExit(exit, limits)].map((part) => plain(part.toString()).trim());
-  return {
+  const failure: CheckResult = {
     name: command,
     status: 'failed',
     ms,
@@ -49,6 +52,7 @@ export async function runCommand(
     output: parts.filter((part) => part !== '').join('\n'),
     ...endedBy(limits),
   };
+  return withDenial(failure, denials);
 }
 
 /** A manifest that cannot be read is for the check itself to report. */

@@ -16,7 +16,7 @@ import { IN_PLACE, WorkWaits, type Destination } from '../../land/destination.js
 import { promptPlan } from '../../plan/draft.js';
 import { endProcesses } from '../../process/end.js';
 import { guarded } from '../../process/guarded.js';
-import { credentialPaths, homesOf } from '../../sandbox/homes.js';
+import { credentialPaths } from '../../sandbox/homes.js';
 import type { Session } from '../../session/session.js';
 import { planFolder, treeFolderOf } from '../../state/local/folders.js';
 import { Journal, readJournal, type JournalData } from '../../state/local/journal.js';
@@ -49,7 +49,7 @@ export async function recover(session: Session, given: Repo, path: string, desti
   await clearStaleLocks(given, branch);
   // This comes before any option is read, and the tree may still hold what a sandboxed agent put there.
   const root = destination ? written.root : given.root;
-  if (untrusted) session.defer(fence(root, credentialPaths(homesOf(given.env), given.env)));
+  if (untrusted) session.defer(fence(root, credentialPaths(given.env)));
   const checkout = await withIdentity({ ...given, env: untrusted ? guarded(given.env, [untrusted]) : given.env });
   const operation = commits && !destination && layout.plan && !written.carrying && openOperation(checkout);
   if (operation) {

@@ -2,8 +2,10 @@ import { appendFileSync, mkdtempSync, createReadStream, realpathSync, writeFileS
 import { join, relative } from 'node:path';
 import type { CheckResult } from '../../events.js';
 import { Excerpt } from '../../process/excerpt.js';
+import type { Denied } from '../../process/start.js';
 import { readIfPresent } from '../../text/files.js';
 import { plain } from '../../text/words.js';
+import { withDenial } from '../denied.js';
 import { readNxOutput, type NxOutput } from './output.js';
 import { streamNx, withScratch } from './program.js';
 import { describeExit, type CheckLimits } from '../shell.js';
@@ -48,6 +50,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
     // Without either flag, NX_BAIL would decide.
     const bail = run.args.includes(BAIL) ? [] : [`${BAIL}=false`];
     const args = [...run.args, ...bail, `--targets=${run.targets.join(',')}`, '--output-style=static'];
+    const denials: Denied[] = [];
     const exit = await streamNx(limits.launcher, args, {
       purpose: 'check',
       cwd: limits.root,
@@ -57,6 +60,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
       signal: limits.signal,
       onStdout: spool(stdout),
       onStderr: spool(stderr),
+      onDenial: (denied) => denials.push(denied),
     });
 
     const tasks = limits.signal.aborted ? [] : readProfile(profile);
@@ -69,7 +73,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
       return result?.status === 'failed' ? { ...result, output: output.of(task.name) || everything } : (result ?? []);
     });
     results.push(...output.notRun().flatMap((id) => skipped(id, run.targets, graph) ?? []));
-    if (results.some(({ status }) => status === 'failed')) return results;
+    if (results.some(({ status }) => status === 'failed')) return results.map((each) => withDenial(each, denials));
     const ending = `${everything}\n${describeExit(exit, limits)}`.trim();
     return [...results, { name: NX_ITSELF, status: 'failed', ms: Date.now() - began, output: ending }];
   });
