@@ -51,7 +51,7 @@ test('an iteration calls Nx once, and runs only the tasks whose inputs changed',
 const WITNESS = `const note = () => require('fs').appendFileSync(process.env.WITNESS, JSON.stringify(Object.entries(process.env).sort()) + '\\n');
 exports.createNodes = ['nx.json', () => (__dirname === process.env.CHECKOUT && note(), [])];`;
 
-test('the checks give the user's daemon no reason to build its graph anew', async () => {
+test("the checks give the user's daemon no reason to build its graph anew", async () => {
   const workspace = workspaceWith(
     {
       ...PROJECTS,

@@ -3,8 +3,11 @@ import { startBareLoop, startRalph, startRalphTui } from '../rig/contenders.js';
 import { inTurn, median, range, type Measured } from '../rig/figures.js';
 
 const LOOPS = {
- 'bare loop': startBareLoop, Ralph: startRalph,
- 'Ralph with a check': (phases: number, files: Files) => startRalph(phases, files, '--verify-cmd=true'), 'ralph-tui': startRalphTui };
+  'bare loop': startBareLoop,
+  Ralph: startRalph,
+  'Ralph with a check': (phases: number, files: Files) => startRalph(phases, files, '--verify-cmd=true'),
+  'ralph-tui': startRalphTui,
+};
 
 export interface Trial {
   files: number;
@@ -37,7 +40,7 @@ export async function measureOverhead({ files, iterations, peer }: Trial): Promi
     })),
     findings: [
       { what: 'Ralph against the bare loop', value: ralph / bare, most: 10 },
-{ what: 'Ralph with a check that does nothing against the bare loop', value: checking / bare, most: 10 },
+      { what: 'Ralph with a check that does nothing against the bare loop', value: checking / bare, most: 10 },
       ...(tui === undefined ? [] : [{ what: 'Ralph against ralph-tui', value: ralph / tui, most: 2 }]),
     ],
   };

@@ -44,7 +44,12 @@ export async function measureTrees({ projects: size, later, sandbox }: Trial): P
     workspace.executed();
     await succeed(workspace.nx(['affected', '-t', ...TARGETS, `--base=${start}`]));
     const missed = workspace.executed().length;
-    rows.push({ run: run + 1, 'start s': player.opening / 1000, 'cache misses': missed, MB: megabytes(treesHomeOf(workspace)) });
+    rows.push({
+      run: run + 1,
+      'start s': player.opening / 1000,
+      'cache misses': missed,
+      MB: megabytes(treesHomeOf(workspace)),
+    });
   }
 
   const [first = NaN, ...others] = rows.map((row) => row['start s']);
@@ -53,8 +58,16 @@ export async function measureTrees({ projects: size, later, sandbox }: Trial): P
     rows,
     findings: [
       { what: 'A later start against the first', value: median(others) / first, most: 0.2 },
-      { what: 'Tasks that "nx affected" then runs', value: Math.max(...rows.map((row) => row['cache misses'])), most: 0 },
-      { what: "The trees' disk against the checkout's", value: Math.max(...rows.map(({ MB }) => MB)) / checkout, most: 2.1 },
+      {
+        what: 'Tasks that "nx affected" then runs',
+        value: Math.max(...rows.map((row) => row['cache misses'])),
+        most: 0,
+      },
+      {
+        what: "The trees' disk against the checkout's",
+        value: Math.max(...rows.map(({ MB }) => MB)) / checkout,
+        most: 2.1,
+      },
     ],
   };
 }

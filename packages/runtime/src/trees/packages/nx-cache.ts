@@ -26,8 +26,12 @@ const HOST_AND_PATH =
 export async function shareNxCache(checkout: Repo, workspace: string, annex: string): Promise<SharedCache> {
   const [ownCache, ownData] = [join(annex, 'nx-cache'), join(annex, 'nx-data')];
   const env = { NX_CACHE_DIRECTORY: ownCache, NX_WORKSPACE_DATA_DIRECTORY: ownData };
+  // Nx keeps a file's hash while its date is the same to the second, and this tree can change twice within one.
+  const forgetFiles = (): void => {
+    for (const { name } of entriesOf(ownData)) if (name.startsWith('nx_files')) removeAll(join(ownData, name));
+  };
   // There SQLite does not follow a link to find a database's log, so two trees would corrupt it.
-  if (process.platform === 'win32') return { env, link() {} };
+  if (process.platform === 'win32') return { env, link: forgetFiles };
 
   const { cache, data } = await foldersOfNx(checkout, workspace);
   const databasesIn = (folder: string): string[] =>
@@ -35,6 +39,7 @@ export async function shareNxCache(checkout: Repo, workspace: string, annex: str
   return {
     env,
     link() {
+      forgetFiles();
       for (const folder of [cache, data, ownData]) mkdirSync(folder, { recursive: true });
       linkTo(cache, ownCache);
       // Where the user has yet to run a task, the first database is made here. One with a log is not whole.
