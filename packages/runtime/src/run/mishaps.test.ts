@@ -39,6 +39,14 @@ test('what a hook or a check rewrites is verified again before it lands', async 
   assert.deepEqual([breaks.subjects()[1], breaks.has('broken')], ['Ralph iter 1: stopped - max-iterations', false]);
 });
 
+test("a check's cache stays out of the commit where the agent has replaced the ignore rules", async () => {
+  const repo = plannedRepository(['One'], { '.gitignore': '.env\n/cache/\n' });
+  const agent = scriptedAgent([{ write: { '.gitignore': 'node_modules\n', a: '1' } }]);
+  const verifyCmd = ['mkdir -p cache; echo 1 > cache/warm'];
+  const { outcome } = await runIn(repo, agent, { verifyCmd, maxIterations: 1 });
+  assert.deepEqual([outcome, repo.git('ls-files', 'a', 'cache')], ['done', 'a']);
+});
+
 test('commits are signed as the user set it up, and a key that cannot sign is found at the start', async () => {
   const repo = plannedRepository(['One']);
   const signer =

@@ -5,14 +5,20 @@ import type { WorkingCopy } from './working-copy.js';
 
 /** Takes into the work what a fixer, a check or a hook has made of it in the check tree. Returns the paths. */
 export async function takeRewrites(copy: WorkingCopy, before: string, after: string): Promise<string[]> {
-  const { files } = await copy.between(before, after);
+  const isPrivate = (path: string): boolean =>
+    pathAndFolders(path).some((each) => Object.hasOwn(copy.journal.data.ignored ?? {}, each));
+  // Where the change has dropped an ignore rule, what that covered still stays out of every commit.
+  const files = (await copy.between(before, after)).files.filter(
+    ({ path, status }) => status !== 'added' || !isPrivate(path),
+  );
   const { unwanted, empty } = leftoversIn(files, '');
   const dropped = new Set([...unwanted, ...empty, ...copy.journal.data.unseen]);
   const paths = pathsOf(files).filter((path) => !pathAndFolders(path).some((each) => dropped.has(each)));
   // In the user's checkout, such a file may have been edited meanwhile.
   const edited = new Set(paths.length > 0 ? pathsOf((await copy.since(before)).files) : []);
-  const isFree = (path: string): boolean =>
-    !edited.has(path) && !pathAndFolders(path).some((each) => Object.hasOwn(copy.journal.data.ignored ?? {}, each));
-  await copy.take(after, paths.filter(isFree));
+  await copy.take(
+    after,
+    paths.filter((path) => !edited.has(path) && !isPrivate(path)),
+  );
   return paths;
 }
