@@ -9,7 +9,7 @@ const CAMPAIGN = [
   'campaign',
   'Replace oldLog in {project}',
   '--measure',
-  'git grep -w oldLog -- {projectRoot} | wc -l',
+  'touch measured; git grep -w oldLog -- {projectRoot} | wc -l',
 ];
 const OLD = 'oldLog(1);\n';
 
@@ -21,6 +21,7 @@ test('a campaign runs through Nx, libraries first, and takes in a project that h
     /at 0 already: cart, unrelated[^]*2 projects remain, which takes at least 8 agent calls/,
   );
   assert.match(workspace.read(PLAN), /money - Replace oldLog[^]*app - Replace oldLog[^]*depends on: money\n$/);
+  assert.ok(!workspace.has('measured'));
 
   workspace.commit('Log in the cart', { 'libs/cart/src/log.js': OLD });
   assert.match(

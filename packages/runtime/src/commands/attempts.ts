@@ -2,19 +2,18 @@ import { RalphError, UsageError } from '../errors.js';
 import { ATTEMPTS, LOCAL_ONLY, plainCommit } from '../git/attempts.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { git, gitError, tryGit, type Repo } from '../git/git.js';
-import { openOperation } from '../git/head.js';
+import { refuseOpenOperation } from '../git/head.js';
 import { isOfPlan, refCommits } from '../git/history.js';
 import { treeWith } from '../git/overlay.js';
 import { withIdentity } from '../git/repo.js';
 import { uncommittedPaths, unmergedPaths, WRITING_EVERYWHERE } from '../git/tree.js';
 import { unseenInTheWay } from '../land/remote/obstacles.js';
-import { treeFolderOf } from '../state/local/folders.js';
-import { holderOf } from '../state/local/lock.js';
 import { listSome } from '../text/words.js';
 import { findLoops, refuseMissingPlan } from '../workspace/loops.js';
 import { ownPathsOf } from '../workspace/own-files.js';
 import { redactorFor } from '../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import { refuseWhileHeld } from './held-checkout.js';
 import type { ParkedAttempt } from './parked-attempt.js';
 
 export interface Restored {
@@ -75,8 +74,10 @@ export async function showAttempt(
 
 /** Applies an attempt to the working tree. It refuses, having touched nothing, where that could cost uncommitted work. */
 export async function restoreAttempt(name: string | undefined, selection: Selection = {}): Promise<Restored> {
-  const { repo, attempt } = await choose(name, selection);
-  await requireIdleTree(repo);
+  const { workspace, repo, attempt } = await choose(name, selection);
+  refuseWhileHeld(workspace);
+  refuseOpenOperation(repo);
+  if ((await unmergedPaths(repo)).length > 0) throw new RalphError('A conflict is open.', 'Resolve it first.');
   const base = await git(repo, ['rev-parse', `${attempt.ref}^`]);
   const changed = pathsOf((await diffTrees(repo, base, attempt.ref)).files);
   const own = ownPaths(attempt);
@@ -125,18 +126,6 @@ async function choose(
     throw new UsageError(`Several attempts were parked in iteration ${name}.`, `Name one of ${ids}.`);
   }
   return { workspace, repo: workspace.repo, attempt };
-}
-
-async function requireIdleTree(repo: Repo): Promise<void> {
-  const holder = holderOf(treeFolderOf({ repo, root: repo.root }).lock);
-  if (holder) {
-    throw new RalphError(
-      `The loop on ${holder.loop} (process ${holder.pid}) is working in this tree.`,
-      'Let it finish, or end it with "ralph cancel".',
-    );
-  }
-  const operation = openOperation(repo) ?? ((await unmergedPaths(repo)).length > 0 && 'conflict');
-  if (operation) throw new RalphError(`A ${operation} is open in this tree.`, 'Finish or abort it first.');
 }
 
 function overlap(a: string, b: string): boolean {

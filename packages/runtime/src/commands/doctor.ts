@@ -1,4 +1,4 @@
-import { mkdtempSync, rmdirSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentsOnPath } from '../agents/choose.js';
 import { asRalphError, RalphError } from '../errors.js';
@@ -12,10 +12,11 @@ import { describeRoster, rosterOf } from '../run/roster.js';
 import { openSandbox, wantedSandbox, type Wanted } from '../sandbox/open.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
-import { relativePath } from '../text/files.js';
+import { foldersUp, relativePath } from '../text/files.js';
 import { count, listSome } from '../text/words.js';
 import { verifierFor } from '../trees/lane.js';
 import { staleInstallIn } from '../trees/packages/install.js';
+import { treesHomeOf } from '../trees/slots.js';
 import { findHashLeaks } from '../verify/nx/hashes.js';
 import { initCommand, readGraph } from '../verify/nx/workspace.js';
 import type { ProjectGraph } from '../verify/verifier.js';
@@ -62,7 +63,7 @@ async function examineAll(
     versionOf('git', /\d[\d.]*\d/.exec(await git({ root, env }, ['--version']))?.[0] ?? '0'),
     ok(repo ? `The repository is ${repo.root}.` : 'There is no repository yet. A run on a plan creates one.'),
   ]);
-  await examine('folder', () => writable(workspace));
+  await examine('folder', () => writable(workspace, env));
   let wanted: Wanted | undefined;
   await examine('sandbox', () => trySandbox(session, workspace, (wanted = wantedSandbox(workspace, options))));
   await examine('packages', () => {
@@ -125,9 +126,11 @@ function versionOf(program: keyof typeof OLDEST, version: string): Finding {
 }
 
 /** Only a write tells: modes say nothing of a read-only mount, a full disk or Deno's permissions. */
-function writable({ root, repo }: Workspace): Finding[] {
-  for (const folder of [root, repo?.commonDir ?? root]) rmdirSync(mkdtempSync(join(folder, '.ralph-doctor-')));
-  return [ok(`${root} is writable.`)];
+function writable({ root, repo }: Workspace, env: Env): Finding[] {
+  const trees = treesHomeOf({ env, root });
+  for (const folder of [root, repo?.commonDir ?? root, foldersUp(trees).find(existsSync) ?? trees])
+    rmdirSync(mkdtempSync(join(folder, '.ralph-doctor-')));
+  return [ok(`${root} is writable. Ralph's own trees go in ${trees}.`)];
 }
 
 /** Where the sandbox is on and starts, the session keeps it. */

@@ -80,7 +80,7 @@ test('resume lifts every kind of pause at once, and the next run commits its edi
 test("resume edits no file while another plan's loop has the tree", async () => {
   const repo = plannedRepository(['One'], { 'b/PRD.md': planOf('One'), 'b/AGENTS.md': 'PAUSED: true\n' });
   const call = async () => {
-    assert.throws(() => resumeLoops(at(repo, 'b')), /has this tree/);
+    assert.throws(() => resumeLoops(at(repo, 'b')), /is working in this tree/);
     return { message: '<blocked>Seen.</blocked>' };
   };
   assert.equal(

@@ -6,12 +6,13 @@ import { loopsAround, promptFolder, refuseMissingPlan } from '../workspace/loops
 import { layoutOf } from '../workspace/own-files.js';
 import { unlessRefused } from '../workspace/unless-refused.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import { refuseWhileHeld } from './held-checkout.js';
 import { storeOf } from './status.js';
 import { readContract } from '../state/contracts.js';
 import { openQuestions } from '../state/exchanges.js';
 import { isRequested, leaveNote, recall, request, withdraw } from '../state/local/inbox.js';
 import { holderOf } from '../state/local/lock.js';
-import { treeFolderOf, type PlanFolder } from '../state/local/folders.js';
+import type { PlanFolder } from '../state/local/folders.js';
 import { stateFilesOf } from '../state/names.js';
 import { parseProgress } from '../state/progress.js';
 import { readIfPresent, replaceFile } from '../text/files.js';
@@ -104,14 +105,7 @@ export function resumeLoops(selection: Selection = {}): Lifted[] {
   // Plans can share an AGENTS.md, so all are looked at before any is edited.
   const looked = addressees(workspace).map((loop) => ({ ...loop, edited: filesThatPause(workspace, loop) }));
   const paused = looked.filter(({ folder, edited }) => edited.length > 0 || isRequested(folder, 'pause'));
-  const edits = paused.flatMap(({ edited }) => edited);
-  const holder = holderOf(treeFolderOf(workspace).lock);
-  if (holder && edits.length > 0) {
-    throw new RalphError(
-      `The loop on ${holder.loop} has this tree, and would take an edit to ${edits[0]} for its agent's.`,
-      'Resume once it has stopped.',
-    );
-  }
+  if (paused.some(({ edited }) => edited.length > 0)) refuseWhileHeld(workspace);
 
   return paused.map((loop) => {
     if (loop.plan !== undefined) unpause(workspace.root, loop.plan, loop.edited);

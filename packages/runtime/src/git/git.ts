@@ -94,7 +94,7 @@ export function tryGitPatiently(repo: GitFolder, args: readonly string[], option
 
 export function gitError(args: readonly string[], stderr: string): RalphError {
   const name = args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '-c');
-  return new RalphError(`git ${name} failed: ${clip(stderr.trim(), 2000)}`, 'Mend what git reports, then run again.');
+  return new RalphError(`git ${name} failed: ${clip(stderr.trim(), 2000)}`, 'Fix the git error above, then run again.');
 }
 
 /** For a caller that shows git's message, or to which a failure makes no difference. To ask, use `answer` or `holds`. */

@@ -48,6 +48,11 @@ export function openOperation(repo: Repo): string | undefined {
   return Object.entries(OPERATIONS).find(([marker]) => hasMarker(repo, marker))?.[1];
 }
 
+export function refuseOpenOperation(repo: Repo): void {
+  const operation = openOperation(repo);
+  if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
+}
+
 /** With reftable, two of the markers are refs and have no file. */
 function hasMarker(repo: Repo, marker: string): boolean {
   if (existsSync(join(repo.gitDir, marker))) return true;

@@ -3,7 +3,7 @@ import { RalphError } from '../errors.js';
 import { diffTrees } from '../git/change.js';
 import { commitIndex, trySigning } from '../git/commit.js';
 import type { Repo } from '../git/git.js';
-import { openOperation, readHead } from '../git/head.js';
+import { openOperation, readHead, refuseOpenOperation } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
 import { emptyTree, ignoredAmong, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
@@ -43,8 +43,7 @@ export function onlyLooks({ store: { state }, settings }: Job): boolean {
  */
 export async function commitPlanEdits(session: Session, job: Job, repo: Repo): Promise<void> {
   const { plan } = job.store.layout;
-  const operation = openOperation(repo);
-  if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
+  refuseOpenOperation(repo);
 
   const [{ others, exclude }, ignored, { commit }] = await Promise.all([
     uncommittedPaths(repo).then((paths) => sortOutLeftovers(repo, paths)),

@@ -2,7 +2,7 @@ import { workOf } from '../../describe/work.js';
 import { RalphError } from '../../errors.js';
 import { commitTree } from '../../git/commit.js';
 import type { Repo } from '../../git/git.js';
-import { openOperation, readHead } from '../../git/head.js';
+import { readHead, refuseOpenOperation } from '../../git/head.js';
 import { isOfPlan, planCommits } from '../../git/history.js';
 import { treeWith } from '../../git/overlay.js';
 import { ignoredAmong, uncommittedPaths } from '../../git/tree.js';
@@ -38,8 +38,7 @@ export interface Prepared {
 export async function prepareCommits(session: Session, repo: Repo, finishing: Finishing): Promise<Prepared> {
   const { loop, state, iterations, archive, contents } = finishing;
   const { plan, folder } = loop;
-  const operation = openOperation(repo);
-  if (operation) throw new RalphError(`A ${operation} is open.`, `Finish it, or run "git ${operation} --abort".`);
+  refuseOpenOperation(repo);
   await refuseWhileWorkWaits(repo, folder.id);
 
   const [{ commit: head }, dirty] = await Promise.all([readHead(repo), uncommittedPaths(repo)]);

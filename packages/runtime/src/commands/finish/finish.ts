@@ -8,14 +8,13 @@ import { lockPlan } from '../../session/locks.js';
 import { Session } from '../../session/session.js';
 import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
 import { readIterations } from '../../state/iterations.js';
-import { treeFolderOf } from '../../state/local/folders.js';
-import { holderOf } from '../../state/local/lock.js';
 import { replaceFile } from '../../text/files.js';
 import { takeCheckout } from '../../trees/recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../trees/recovery/put-away.js';
 import type { KnownLoop } from '../../workspace/loops.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../../workspace/workspace.js';
+import { refuseWhileHeld } from '../held-checkout.js';
 import { chooseLoop, closedStore } from './choose.js';
 import { prepareCommits, type Prepared } from './commit.js';
 
@@ -45,11 +44,7 @@ export async function finishPlan({ tidy = false, ...selection }: FinishRequest =
   try {
     if (session.env.RALPH_ROLE) throw new RalphError('An agent may not finish a plan.', 'Leave that to the user.');
     const workspace = findWorkspace({ ...selection, env: session.env });
-    const holder = holderOf(treeFolderOf(workspace).lock);
-    if (holder) {
-      const remedy = 'Let it stop, or end it with "ralph cancel".';
-      throw new RalphError(`The loop on ${holder.loop} is working in this tree: process ${holder.pid}.`, remedy);
-    }
+    refuseWhileHeld(workspace);
 
     const cutShort = pendingPutAway<Finished>(workspace);
     session.defer((await takeCheckout(session, workspace, { loop: 'finish' })).release);
@@ -85,15 +80,7 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
   const { title, body } = describePlan({ state, iterations, redact });
   const description = { title, body: closingIssues(body, state.plan) };
   const oldTip = move?.rebuilds ? `${shelf.refs}before-tidy` : undefined;
-  const result = {
-    plan,
-    archive,
-    description,
-    kept: shelf.folder,
-    commit: move?.to,
-    oldTip,
-    notes,
-  };
+  const result = { plan, archive, description, kept: shelf.folder, commit: move?.to, oldTip, notes };
   replaceFile(join(shelf.folder, 'description.md'), `# ${description.title}\n\n${description.body}`);
   preparePutAway(workspace, { plan, shelf, commit: move?.to, result }, contents);
   try {

@@ -1,10 +1,8 @@
 import { join } from 'node:path';
-import { RalphError, UsageError } from '../../errors.js';
+import { UsageError } from '../../errors.js';
 import type { Plan } from '../../plan/plan.js';
 import { graphOf, withLauncher } from '../../sandbox/open.js';
 import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
-import { treeFolderOf } from '../../state/local/folders.js';
-import { holderOf } from '../../state/local/lock.js';
 import { stateFilesOf } from '../../state/names.js';
 import { formatJson } from '../../state/progress.js';
 import { relativePath, replaceFile } from '../../text/files.js';
@@ -15,6 +13,7 @@ import { hasProgress } from '../../workspace/plan-files.js';
 import { commandLine } from '../../workspace/program.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../../workspace/workspace.js';
+import { refuseWhileHeld } from '../held-checkout.js';
 import { storeOf } from '../status.js';
 import { refuseWhileBehind } from './behind.js';
 import { draftPlans, type Draft } from './drafts.js';
@@ -65,13 +64,7 @@ export async function importIssues({
   const fault = words.length > 0 ? faults[0] : drafts.length === 0 && waiting[0];
   if (fault) throw fault;
 
-  const holder = drafts.length > 0 && holderOf(treeFolderOf(workspace).lock);
-  if (holder) {
-    throw new RalphError(
-      `The loop on ${holder.loop} has this tree, and would take a new plan for its agent's work.`,
-      'Import once it has stopped.',
-    );
-  }
+  if (drafts.length > 0) refuseWhileHeld(workspace);
   const plans = drafts.flatMap(({ plan, replaces }) => [plan.path, replaces ?? plan.path]);
   if (plans.length > 0)
     await withLauncher(workspace, contact.env, (launcher) => refuseWhileBehind(plans, contact, launcher));

@@ -94,7 +94,7 @@ function deliverText(
   return {
     ...ending,
     message: `${ending.message}\n${unreadable.faults}`,
-    remedy: `Its last message is kept as ${path}. Mend that, or delete it and plan again.`,
+    remedy: `Its last message is kept as ${path}. Fix that, or delete it and plan again.`,
   };
 }
 

@@ -13,7 +13,7 @@ export interface Draft extends Home {
 const BLOCK = /^[ \t]*<plan(?:\s+project\s*=\s*["']?([^"'>\n]*?)["']?)?\s*>([^]*?)(<\/plan>[ \t]*$|(?![^]))/gim;
 const WRAPPED = /^(`{3,})(?:md|markdown)?[ \t]*\n([^]*?)\n\1[ \t]*$/m;
 
-/** The plans in a planner's message, each read as a run would read it. The faults are for the planner to mend. */
+/** The plans in a planner's message, each read as a run would read it. The faults are for the planner to fix. */
 export function readDrafts(message: string, homes: Homes): { drafts: Draft[]; faults: string[] } {
   const text = plain(message);
   const blocks = [...text.matchAll(BLOCK)].map(([, name, body = '', end]) => ({ name, body, closed: end !== '' }));

@@ -3,7 +3,7 @@ import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
 import { gitThatSigns, type Signing } from '../../git/commit.js';
 import { answer, git, tryGit, tryGitPatiently, type GitResult, type Repo } from '../../git/git.js';
-import { isAncestor, openOperation, putHead, readHead, resolveCommit } from '../../git/head.js';
+import { isAncestor, putHead, readHead, refuseOpenOperation, resolveCommit } from '../../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
 import { emptyTree, unmergedPaths } from '../../git/tree.js';
 import { withWorktree } from '../../git/worktree.js';
@@ -44,7 +44,7 @@ export async function catchUpWith(setup: CatchingUp, tip: string | undefined): P
   const { branch, commit: head } = await readHead(repo);
   if (head === tip) return;
   if (tip === undefined) return branch ? undefined : Promise.reject(notOnBranch(remote));
-  if (openOperation(repo)) await setup.clearTree();
+  refuseOpenOperation(repo);
   if (head !== undefined) {
     await remote.deepen(async () => (await answer(repo, ['merge-base', head, tip])) !== undefined);
     if (await isAncestor(repo, head, tip)) {
