@@ -19,6 +19,7 @@ testOnBoth('the printed cron command finishes a plan with no environment, from a
     '--roles=coder',
     '--verify-cmd=test -f one.txt',
     '--auto-tag=iter-%d',
+    '--no-sandbox',
   ];
 
   const { stdout, stderr } = await exits(0, ralph(repo, ['create-cron', 'every 10 minutes', ...options]));

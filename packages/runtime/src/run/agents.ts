@@ -40,7 +40,8 @@ export function announce(session: Session, job: Job): void {
     roles: [...roles],
     phasesDone: phases.filter(({ done }) => done).length,
     phasesTotal: phases.length,
-    parallel: settings.worktree,
+    // Nx runs loops side by side only where the option is set.
+    parallel: settings.worktree && job.origins.worktree?.source !== 'default',
   });
   if (roster.byRole.size + roster.fallbacks.length > 0) session.say('info', `Agents: ${describeRoster(roster)}.`);
   job.warnings.forEach(session.warn);
