@@ -41,7 +41,7 @@ export function announce(session: Session, job: Job): void {
     phasesDone: phases.filter(({ done }) => done).length,
     phasesTotal: phases.length,
     // Nx runs loops side by side only where the option is set.
-    parallel: settings.worktree && job.origins.worktree?.source !== 'default',
+    parallel: settings.worktree && (settings.concurrency > 1 || job.origins.worktree?.source !== 'default'),
   });
   if (roster.byRole.size + roster.fallbacks.length > 0) session.say('info', `Agents: ${describeRoster(roster)}.`);
   job.warnings.forEach(session.warn);
