@@ -75,6 +75,8 @@ export function packageNeeds(folders: readonly string[], env: Env): PackageNeeds
           path && (mayShare || !mustWrite) ? path : own(variable, mustWrite),
         ]),
       ),
+      // Inside, a cache and a tree look like two disks.
+      UV_LINK_MODE: 'copy',
       ...(store && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
       ...(has(gradle, 'caches/modules-2') && { GRADLE_RO_DEP_CACHE: join(gradle, 'caches') }),
     }),

@@ -1,7 +1,6 @@
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
-import { nxFolders } from '../nx-folders.js';
 import type { CallSetup, Program } from '../program.js';
 import { watchMountPoints } from './codex-mounts.js';
 
@@ -48,18 +47,16 @@ export const codex: Program<OutputLine> = {
     const isConfined = request.launcher?.sandbox !== undefined;
     const writes = request.access === 'write' && !isConfined;
     const mode = isConfined ? 'danger-full-access' : writes ? 'workspace-write' : 'read-only';
-    const folders = writes ? nxFolders(request) : [];
     return {
       args: [
         ...['exec', '--json', '--ephemeral', '--skip-git-repo-check'],
         ...(ownSandbox ? [] : [`--sandbox=${mode}`]),
-        ...folders.map((folder) => `--add-dir=${folder}`),
         ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
         ...(request.model ? [`--model=${request.model}`] : []),
       ],
       env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${LOGGED}` },
       input: instructions ? request.prompt : promptWithSystem(request),
-      cleanUp: writes ? watchMountPoints([request.cwd, '/tmp', request.env.TMPDIR || '/tmp', ...folders]) : undefined,
+      cleanUp: writes ? watchMountPoints([request.cwd, '/tmp', request.env.TMPDIR || '/tmp']) : undefined,
     };
   },
 
