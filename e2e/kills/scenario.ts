@@ -22,10 +22,11 @@ const STEP = `step() {
 const script = (body: string): string => `#!/bin/sh\n${STEP}\n${body}`;
 
 const GIT = `
-step "before git $*"
+case $GIT_WORK_TREE in */check/* | */ralph-index-*) place=' (aside)' ;; esac
+step "before git $*$place"
 '${realGit}' "$@"
 code=$?
-step "after git $*"
+step "after git $*$place"
 exit $code
 `;
 
@@ -57,8 +58,10 @@ export class Scenario {
     'bin/agent': script(AGENT),
   });
   readonly repo: Repository = repositoryWith({ 'README.md': 'A shop.\n' }, bareEnv());
+  readonly #flags: string[];
 
-  constructor() {
+  constructor(flags: string[]) {
+    this.#flags = flags;
     this.repo.write({ 'PRD.md': planOf(...PHASES), '.git/hooks/pre-commit': script('step "commit hook"') });
   }
 
@@ -66,7 +69,7 @@ export class Scenario {
     const { stage, repo } = this;
     writeFiles(stage, { steps: '', dots: '' });
     const env = { STAGE: stage, KILL_AT: String(killAt), PATH: `${join(stage, 'bin')}${delimiter}${repo.env.PATH}` };
-    const args = ['run', '--roles=coder', '--agent-command=agent', '--verify-cmd=check'];
+    const args = ['run', '--roles=coder', '--agent-command=agent', '--verify-cmd=check', ...this.#flags];
     const running = ralph(repo, args, { env });
     writeFiles(stage, { pid: String(running.pid) });
     return running;
