@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { isAlive } from '../../packages/runtime/src/process/list.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import { refsHold, textOfRefs } from '../../tools/fixtures/privacy.js';
 import { repositoryAt } from '../../tools/fixtures/repository.js';
-import { PRIVATE } from './actors.js';
+import { DEBRIS, PRIVATE } from './actors.js';
 import { PHASES, type Ran, type World } from './world.js';
 
 /** Holds at every instant, also right after a kill. It starts no process. */
@@ -22,14 +21,56 @@ export function usersFilesAreWhole({ stage, repo }: World): void {
   }
 }
 
+/** What no run may change: HOME but for Ralph's trees, and the settings and hooks of the user's git. */
+export function surroundingsOf({ home, repo }: World): Record<string, string> {
+  const describe = (path: string): [string, string][] => {
+    if (path === join(home, '.cache', 'nx-ralph')) return [];
+    const stats = lstatSync(path);
+    if (stats.isDirectory()) return readdirSync(path).flatMap((name) => describe(join(path, name)));
+    return [[path, `${stats.mode} ${stats.mtimeMs} ${stats.size}`]];
+  };
+  const inGit = ['config', 'hooks'].map((name) => join(repo.root, '.git', name));
+  return Object.fromEntries([home, ...inGit].flatMap(describe));
+}
+
+/** Beside a clone, the checkout differs from its branch only by the user's own files, unless a landing was cut short. */
+export function checkoutHoldsWhatLanded(world: World): void {
+  const { repo, stage, setting } = world;
+  if (!setting.inClone || existsSync(join(repo.root, '.git/ralph/trees/main/arrival.json'))) return;
+  const args = ['--no-optional-locks', 'status', '--porcelain', '--branch', '--ignored', '--untracked-files=all'];
+  const [branch, ...entries] = repo.git(...args).split('\n');
+  assert.match(branch, /^## main\b/);
+  const foreign = entries.filter((entry) => !existsSync(join(stage, 'kept', entry.slice(3))));
+  assert.deepEqual(foreign, [], `the checkout has changed: ${foreign.join(', ')}`);
+  for (const path of world.lines('staged'))
+    assert.ok(
+      entries.some((entry) => entry.startsWith('A') && entry.endsWith(path)),
+      'what the user staged is not staged',
+    );
+}
+
+/** Beside a clone, the user's commits are never taken for the agent's, and none of the agent's reaches the branch. */
+export function branchHoldsWhatLanded(world: World): void {
+  if (!world.setting.inClone) return;
+  const subjects = world.repo.git('log', '--format=%s', 'main').split('\n');
+  const gone = world.lines('commits').filter((id) => !subjects.includes(`mine ${id}`));
+  assert.deepEqual(gone, [], "a commit of the user's has left the branch");
+  assert.ok(!subjects.includes('by the agent'), "a commit of the agent's is on the branch");
+  // Another machine may have done every phase.
+  const hadMutant = world.lines('story').some((line) => line.includes('Mutants: 1 tried, 0 survived'));
+  assert.ok(world.setting.pushes || hadMutant, 'no mutant was tried');
+}
+
 /** No byte of the user's is published, and nothing that they committed or an agent wrote is lost. */
 export function nothingIsLostOrPublished(world: World): void {
   const { repo, origin, colleague } = world;
   const held = textOfRefs(repo);
   assert.ok(!held.includes(PRIVATE), "a ref holds the user's private bytes");
   assert.ok(!refsHold(origin, PRIVATE), "the remote holds the user's private bytes");
+  assert.ok(!held.includes(DEBRIS), 'a ref holds what a mutant wrote');
 
-  const subjects = repo.git('log', '--all', '--format=%s').split('\n');
+  // In the checkout, a commit that is made during a run joins the agent's change.
+  const subjects = repo.git('log', world.setting.inClone ? '--all' : '--reflog', '--format=%s').split('\n');
   const gone = world
     .lines('commits')
     .filter((id) => !subjects.includes(`mine ${id}`) || !held.includes(`mine ${id}\n`));
@@ -39,11 +80,6 @@ export function nothingIsLostOrPublished(world: World): void {
     world.lines('written').filter((text) => !everywhere.includes(`${text}\n`)),
     [],
     'work is lost',
-  );
-  assert.deepEqual(
-    world.lines('strays').filter((pid) => isAlive(Number(pid))),
-    [],
-    'a process is left',
   );
 }
 
@@ -76,10 +112,10 @@ export function ticksAreTrue(world: World): void {
   assert.deepEqual([...new Set(completed)].sort(), PHASES, 'every phase is completed by Ralph');
 }
 
-/** What may stop a run: an agent that left the branch, and a commit of the user's that crossed another. */
+/** What may stop a run in the checkout: an agent that left the branch, and a commit of the user's that crossed another. */
 const GOOD_REASONS = /The agent switched to a detached head|gained commits while you committed|came in just as Ralph/;
 
-export function runGotOn({ wasKilled, code, output }: Ran, { isUndisturbed = false } = {}): void {
-  if (wasKilled || (!isUndisturbed && code === 1 && GOOD_REASONS.test(output))) return;
+export function runGotOn({ wasKilled, code, output }: Ran, { mayStop }: { mayStop: boolean }): void {
+  if (wasKilled || (mayStop && code === 1 && GOOD_REASONS.test(output))) return;
   assert.ok(code === 0 && output.includes('<RALPH_DONE>'), `the run did not get on: it exited with ${code}`);
 }

@@ -38,7 +38,9 @@ async function soak(): Promise<void> {
 }
 
 await Promise.all(Array.from({ length: atOnce }, soak));
-const byMode = MODES.map((mode) => `${kills[mode]} ${mode}`).join(', ');
+const byMode = Object.entries(kills)
+  .map(([mode, count]) => `${count} ${mode}`)
+  .join(', ');
 console.log(
   `${total()} kills (${byMode}) in the stories ${first} to ${next - 1}. Failed: ${failed.join(', ') || 'none'}.`,
 );

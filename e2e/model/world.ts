@@ -2,19 +2,30 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { listProcesses } from '../../packages/runtime/src/process/list.js';
 import { folderWith, writeFiles } from '../../tools/fixtures/folder.js';
 import { plannedRepository } from '../../tools/fixtures/loop.js';
 import { originOf, type Origin } from '../../tools/fixtures/remote.js';
 import type { Repository } from '../../tools/fixtures/repository.js';
 import { ralphProgram } from '../support/ralph.js';
-import { PROGRAMS, RULES, type Act, type Deed } from './actors.js';
+import { PROGRAMS, PRIVATE, RULES, type Act, type Deed } from './actors.js';
 
 export const PHASES = ['Phase1', 'Phase2', 'Phase3'];
+export const DEATHS = ['before', 'during', 'together', 'power cut'] as const;
+
+/** Where a story's runs work, and where their commits go. */
+export interface Setting {
+  inClone: boolean;
+  inSandbox: boolean;
+  pushes: boolean;
+}
 
 /** What happens during one run, by the number of the run's step. */
 export interface Schedule {
+  /** The steps count from the first commit that follows a call of the agent, and not from the start. */
+  fromLanding?: boolean;
   acts: { step: number; act: Act }[];
-  kill?: { step: number; how: 'before' | 'during' | 'together'; ms: number };
+  kill?: { step: number; how: (typeof DEATHS)[number]; ms: number };
 }
 
 export interface Ran {
@@ -35,16 +46,29 @@ const FLAGS = [
 
 /** A user's clone with private files and a plan, its remote, and a colleague's clone. */
 export class World {
-  readonly stage = folderWith(PROGRAMS);
+  readonly stage = folderWith({ ...PROGRAMS, reach: '' });
   readonly origin: Origin = originOf(
     plannedRepository(PHASES, { '.gitignore': RULES, settings: 'shared', notes: 'shared' }),
   );
   readonly repo: Repository = this.origin.clone([], this.origin.env);
   readonly colleague: Repository = this.origin.clone([], this.origin.env);
+  readonly home: string = this.repo.env.HOME;
+  readonly setting: Setting;
   readonly #flags: string[];
 
-  constructor(flags: string[], deeds: Deed[]) {
-    this.#flags = flags;
+  constructor(setting: Setting, deeds: Deed[]) {
+    const { inClone, inSandbox, pushes } = setting;
+    this.setting = setting;
+    // With the coder alone, mutants are tried only where a proof is required.
+    this.#flags = [
+      `--max-iterations=${deeds.length + 3 * PHASES.length}`,
+      inClone ? '--proof=require' : '--no-worktree',
+      ...(inSandbox ? [`--sandbox-write=${this.stage}`] : ['--no-sandbox', '--proof-budget=2m']),
+      ...(pushes ? ['--push'] : []),
+    ];
+    // Only the sandbox keeps a mutant from a path that it names in full.
+    if (inSandbox) writeFiles(this.stage, { reach: `${this.repo.root}\n${this.home}\n` });
+    writeFiles(this.home, { '.profile': PRIVATE, 'letters/first': PRIVATE });
     this.setDeeds(deeds);
     this.repo.git('update-index', '--assume-unchanged', 'settings');
     this.act('updates ignored files');
@@ -53,8 +77,9 @@ export class World {
 
   get env(): Record<string, string> {
     const { stage, repo, colleague } = this;
+    const { RALPH_SANDBOX, ...defaults } = repo.env;
     return {
-      ...repo.env,
+      ...defaults,
       STAGE: stage,
       COLLEAGUE: colleague.root,
       PATH: join(stage, 'bin') + delimiter + repo.env.PATH,
@@ -82,8 +107,19 @@ export class World {
     let output = '';
     for (const pipe of [child.stdout, child.stderr]) pipe.on('data', (text: Buffer) => (output += text.toString()));
     const [code, signal] = (await once(child, 'close')) as [number | null, string | null];
+    if (signal === 'SIGKILL' && schedule.kill?.how === 'power cut') await this.endProcesses();
     this.tell(output.replace(/^/gm, '  | '));
     return { wasKilled: signal === 'SIGKILL', code, output };
+  }
+
+  /** The ids of the living processes that this world has started. */
+  async processes(): Promise<number[]> {
+    return ((await listProcesses('STAGE')) ?? []).flatMap(({ pid, tag }) => (tag === this.stage ? pid : []));
+  }
+
+  async endProcesses(): Promise<void> {
+    for (let pids = await this.processes(); pids.length > 0; pids = await this.processes())
+      spawnSync('sh', ['-c', `kill -9 ${pids.join(' ')}`]);
   }
 
   /** Adds to the story, which a failure prints. */
