@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
@@ -95,7 +97,7 @@ test('an unedited template sends no agent to work', async () => {
 
 test('an interrupt loses nothing, and the next run continues with the interrupted work', async () => {
   const running = workspace.nx(['run', 'ready:ralph', AGENT, '--roles=coder']);
-  await until(() => workspace.has('libs/ready/draft.js'));
+  await until(() => agent.calls().some(({ cwd }) => existsSync(join(cwd, 'libs/ready/draft.js'))));
   running.kill('SIGINT');
   assert.ok((await running).failed);
   assert.is(workspace.read('libs/ready/PRD.md'), '1. [ ] Work\n');

@@ -149,18 +149,18 @@ for (const [, language, text = ''] of page.matchAll(/^```(\w+)\n([^]*?)^```/gm))
   }
 }
 
-test('all but the skill and the next plan is committed, and no task ran twice on the same sources', () => {
+test('all but the skill and the next plan is committed, and Ralph ran no task twice on the same sources', () => {
   assert.is(
     workspace.git('status', '--short'),
     '?? .agents/\n?? .claude/\n?? apps/app/PRD.md\n?? apps/app/progress.json',
   );
 
-  // Once before the change and once after it, be it for the agent or for Ralph. The tick and the closing add none.
+  // Once before the change and once after it, apart from the agent's own run. The tick and the closing add none.
   // The proof runs the new test once more, on the old source.
   const executed = workspace.executed();
   const times = (task: string) => executed.filter((each) => each === task).length;
   const tasks = ['agent:done', 'app:lint', 'app:test', 'app:typecheck', 'site:lint', 'site:test'];
-  assert.equal(tasks.map(times), [1, 2, 3, 2, 2, 2], executed.join());
+  assert.equal(tasks.map(times), [1, 3, 4, 2, 2, 2], executed.join());
 });
 
 test.run();

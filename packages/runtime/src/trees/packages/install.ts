@@ -155,9 +155,12 @@ function jsonOf(path: string): Json {
   }
 }
 
+/** Yarn and Bun write the lock file a moment after the packages. */
 function isNewer(packages: string, lock: string): boolean {
   const timeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return ['.', '.yarn-integrity', '.yarn-state.yml'].some((name) => timeOf(join(packages, name)) >= timeOf(lock));
+  return ['.', '.yarn-integrity', '.yarn-state.yml'].some(
+    (name) => timeOf(join(packages, name)) >= timeOf(lock) - 5000,
+  );
 }
 
 function textOf(path: string): string {
