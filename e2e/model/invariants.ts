@@ -57,7 +57,7 @@ export function branchHoldsWhatLanded(world: World): void {
   assert.deepEqual(gone, [], "a commit of the user's has left the branch");
   assert.ok(!subjects.includes('by the agent'), "a commit of the agent's is on the branch");
   // Another machine may have done every phase.
-  const hadMutant = world.lines('story').some((line) => line.includes('Mutants: 1 tried, 0 survived'));
+  const hadMutant = world.repo.read('ralph_log.md').includes('Mutants: 1 tried, 0 survived');
   assert.ok(world.setting.pushes || hadMutant, 'no mutant was tried');
 }
 
