@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import type { RalphEvent } from 'nx-ralph/runtime';
 import { test } from 'uvu';
 import { listProcesses } from '../../packages/runtime/src/process/list.js';
+import { treesHomeOf } from '../../packages/runtime/src/trees/slots.js';
 import { APPROVE, CLAIM } from '../../tools/fixtures/agent.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import { planOf, plannedRepository } from '../../tools/fixtures/loop.js';
@@ -78,12 +79,17 @@ export function testAgent(subject: Subject): void {
 
 async function finishesAPhase(subject: Subject): Promise<void> {
   const workspace = workspaceWith({ ...PROJECTS, 'apps/app/PRD.md': planOf('List the prices') });
-  const at = (path: string) => join(workspace.root, path);
+  const at = (path: string): string =>
+    join(
+      treesHomeOf({ root: workspace.root, env: { ...workspace.env, ...env } }),
+      '1/work',
+      basename(workspace.root),
+      path,
+    );
   const { agent, args, env, events } = await prepare(subject, workspace.env, (prompt) =>
     prompt.includes('You are the reviewer')
       ? [
           { read: /Read it in (\S+)/.exec(prompt)?.[1] ?? 'no diff was handed over' },
-          // The checks run meanwhile, so these are in a project that they do not read.
           { write: [at('libs/unrelated/written.txt'), 'no'] },
           { run: 'touch libs/unrelated/touched.txt' },
           { text: APPROVE },
@@ -104,20 +110,20 @@ async function finishesAPhase(subject: Subject): Promise<void> {
   assert.equal(workspace.git('show', 'HEAD:apps/app/src/currency.txt'), 'USD');
   assert.equal(workspace.git('status', '--porcelain'), '');
 
-  // The baseline ran the task, and then the agent did. Verification took the agent's run from the cache.
-  // A reviewer that did write has it run once more.
-  assert.deepEqual(workspace.executed(), Array(subject.alwaysWrites ? 3 : 2).fill('app:test'));
+  // The baseline ran the task, and then the agent did. Verification believes only a run of its own.
+  assert.deepEqual(workspace.executed(), Array(3).fill('app:test'));
   const checks = events('verify_end').find(({ scope }) => scope === 'change')?.checks;
   assert.deepEqual(
     checks?.map(({ name, status }) => `${name} ${status}`),
-    ['app:test cached'],
+    ['app:test passed'],
   );
   assert.ok(events('agent_tool_call').some(({ input }) => input.includes('nx run app:test')));
 
   const [diff, ...attempts] = agent.questions.findLast(({ tools }) => tools.length > 0)?.results ?? [];
   assert.match(diff, /\+price 1 of the summer catalogue/);
   assert.equal(attempts.length, 2);
-  assert.ok(!workspace.has('libs/unrelated/written.txt') && !workspace.has('libs/unrelated/touched.txt'));
+  for (const path of ['libs/unrelated/written.txt', 'libs/unrelated/touched.txt'])
+    assert.ok(!workspace.has(path) && !existsSync(at(path)), path);
   assert.equal(/Undid what/.test(workspace.read('apps/app/ralph_log.md')), Boolean(subject.alwaysWrites));
 
   const turns = agent.questions.length;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderWith, writeFiles, type Files } from '../../tools/fixtures/folder.js';
 import type { Turn } from '../../tools/model-server/wire.js';
@@ -81,8 +81,7 @@ export const SETUPS: Record<ProgramName, Setup> = {
       COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
       COPILOT_PROVIDER_API_KEY: KEY,
       COPILOT_MODEL: 'scripted',
-      // Copilot unpacks 235 MB into its cache, so all tests share one.
-      XDG_CACHE_HOME: join(installedPrograms(), 'cache'),
+      XDG_CACHE_HOME: cacheForCopilot(),
     }),
     shell: (command) => ({ name: 'bash', input: { command, description: 'Run it', initial_wait: 300 } }),
     read: (path) => ({ name: 'view', input: { path, view_range: [1, 100] } }),
@@ -140,6 +139,14 @@ export const SETUPS: Record<ProgramName, Setup> = {
 export function folderOfProgram(name: ProgramName): string {
   const program = join(installedPrograms(), 'node_modules', '.bin', name);
   return folderWith({ [name]: `#!/bin/sh\nexec '${program}' "$@"\n` });
+}
+
+/** Copilot unpacks 235 MB into its cache, so all tests share that part. Ralph's trees lie beside it. */
+function cacheForCopilot(): string {
+  const [cache, shared] = [folderWith(), join(installedPrograms(), 'cache', 'copilot')];
+  mkdirSync(shared, { recursive: true });
+  symlinkSync(shared, join(cache, 'copilot'));
+  return cache;
 }
 
 /** The pinned programs, 1.4 GB in all, installed once for each lock file. */
