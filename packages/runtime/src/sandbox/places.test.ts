@@ -96,4 +96,15 @@ inside('a check that fails on a denial stops the run with the remedy, and no att
   assert.deepEqual([allowed.outcome, repository.has('a')], ['done', true], allowed.message);
 });
 
+inside('a test that fails on the old source only because an experiment cannot write proves nothing', async () => {
+  const granted = folderWith();
+  const repository = plannedRepository(['Add b', 'Later'], { 'a.js': 'exports.a = 1;\n' });
+  const vacuous = `require('node:test')('logs', () => require('node:fs').writeFileSync('${granted}/log', ''));\n`;
+  const work = folderWith({ 'a.js': 'exports.a = 2;\n', 'a.test.js': vacuous });
+  const options = { verifyCmd: ['node --test'], sandboxWrite: [granted], maxPhases: 1 };
+  const { events } = await byDefault(repository, `cp ${work}/* .`, options);
+  const { proof } = events.find(({ type }) => type === 'iteration_end');
+  assert.equal(proof.grade, 'unproven', proof.reason);
+});
+
 test.run();

@@ -6,6 +6,7 @@ import { DIRECT, type Confining, type Launcher } from '../process/launcher.js';
 import type { Command, Env, Started } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { fence } from '../text/fences.js';
+import { isInside } from '../text/files.js';
 import { entriesOf, removeAll } from '../text/folders.js';
 import { shellWord } from '../text/words.js';
 import { newId, startKeeper, type Connection } from './connection.js';
@@ -181,11 +182,11 @@ export class Sandbox implements Launcher {
   }
 
   #report(denial: Denial, { purpose, onDenial }: Command, { rules }: Confinement): void {
-    // A mutant may try anything, and no option would let it.
-    if (purpose === 'experiment') return;
     const { what, remedy } = explain(denial, rules, this.policy);
-    onDenial?.({ sign: denial.sign ?? denial.subject, what, remedy });
-    if (this.#denied.has(remedy) || this.#denied.size >= MOST_DENIALS) return;
+    // A mutant may try anything. Its denial counts only where the real checks would have been allowed.
+    const counts = purpose !== 'experiment' || this.policy.writable.some((path) => isInside(path, denial.subject));
+    if (counts) onDenial?.({ sign: denial.sign ?? denial.subject, what, remedy });
+    if (purpose === 'experiment' || this.#denied.has(remedy) || this.#denied.size >= MOST_DENIALS) return;
     this.#denied.set(remedy, what);
     this.#warn(`The sandbox did not let ${WHO[purpose] ?? 'a check'} ${what}. ${remedy}`);
   }

@@ -19,7 +19,7 @@ export interface Failure {
 export interface Result {
   passed: string[];
   failed: Failure[];
-  /** They say nothing: Nx failed, a task before them did, or the time ran out. */
+  /** They say nothing: Nx failed, a task before them did, the sandbox was in the way, or the time ran out. */
   notRun: string[];
   timedOut: boolean;
 }
@@ -93,9 +93,9 @@ function resultOf(asked: readonly NamedCheck[], results: readonly CheckResult[])
       purposeOf(check) === 'build',
   );
   for (const check of asked) {
-    const { status, output = '' } = results.find(({ name }) => name === check.name) ?? {};
+    const { status, output = '', denied } = results.find(({ name }) => name === check.name) ?? {};
     const kind = failureKind(output, { isTest: mayTest(check) });
-    if (status === undefined || status === 'skipped') result.notRun.push(check.name);
+    if (status === undefined || status === 'skipped' || denied) result.notRun.push(check.name);
     // What passes after a broken build may have run the last good one.
     else if (status !== 'failed' && brokenBuild && check.project === undefined && mayTest(check))
       result.failed.push({ check: check.name, kind: 'loading', output: brokenBuild.output ?? '' });
