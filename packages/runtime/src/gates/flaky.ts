@@ -30,7 +30,8 @@ const RUNS_TESTS = /test|spec|e2e/;
 const ACCIDENT =
   /\b(TS6305|EBUSY|EMFILE|ENOTEMPTY|ENOMEM|EADDRINUSE|ECONN\w+|ETIMEDOUT|EAI_AGAIN|SIGKILL)\b|out of memory/;
 
-export function mayBeFlaky({ name, project, output = '' }: CheckResult): boolean {
+export function mayBeFlaky({ name, project, output = '', denied }: CheckResult): boolean {
+  if (denied) return false;
   const what = project === undefined ? name : name.slice(project.length + 1);
   return name !== NX_ITSELF && (RUNS_TESTS.test(what) || !STEADY.test(what) || ACCIDENT.test(output));
 }
