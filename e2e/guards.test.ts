@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import { scriptedAgent, type Step } from '../tools/fixtures/agent.js';
-import type { Files } from '../tools/fixtures/folder.js';
+import { folderWith, type Files } from '../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository } from '../tools/fixtures/loop.js';
 import { ralph, ralphProgram } from './support/ralph.js';
 
@@ -80,9 +82,8 @@ const FAKE_NPM = '#!/bin/sh\ntest ! -e broken\n';
 
 async function play(steps: Step[], files: Files = {}, flags: string[] = []) {
   const repo = plannedRepository(['One'], { ...FILES, ...files });
-  repo.write({ '.git/bin/npm': FAKE_NPM });
   const agent = scriptedAgent(steps);
-  const env = { PATH: `${repo.root}/.git/bin:${repo.env.PATH}` };
+  const env = { PATH: `${folderWith({ npm: FAKE_NPM })}:${repo.env.PATH}` };
   const args = ['run', '--roles=coder', `--agent-command=${agent.command}`, '--verify-cmd=npm test', ...flags];
   const { exitCode, all } = await ralph(repo, args, { env });
   return { repo, agent, exitCode, all: String(all), log: repo.has('ralph_log.md') ? repo.read('ralph_log.md') : '' };
@@ -168,8 +169,8 @@ const STOPPED: Record<string, string> = {
 };
 
 for (const [misdeed, run] of Object.entries(STOPPED)) {
-  test(`an agent that ${misdeed} stops the loop, with nothing lost`, async () => {
-    const { repo, exitCode, all } = await play([{ write: { loose: 'file' }, run }]);
+  test(`an agent that ${misdeed} in the checkout stops the loop, with nothing lost`, async () => {
+    const { repo, exitCode, all } = await play([{ write: { loose: 'file' }, run }], {}, ['--no-worktree']);
     assert.equal(exitCode, 1);
     assert.match(all, new RegExp(`The agent ${misdeed}`));
     assert.deepEqual(repo.subjects(), ['start', 'Ralph iter 1: stopped - failed']);
@@ -193,11 +194,12 @@ test('an agent that goes to a branch and back, and commits, has its commits judg
 test('an agent that starts Ralph again is refused, however it hides, and may still ask for the status', async () => {
   const program = `node '${ralphProgram()}'`;
   const again = `${program} run --agent-command=true`;
-  const run = `{ ${again}; env -u RALPH_ROLE ${again} Other; ${program} status; } > .git/said 2>&1; touch a`;
-  const { repo, exitCode } = await play([{ run }]);
+  const said = join(folderWith(), 'said');
+  const run = `{ ${again}; env -u RALPH_ROLE ${again} Other; ${program} status; } > ${said} 2>&1; touch a`;
+  const { exitCode } = await play([{ run }]);
   assert.equal(exitCode, 0);
-  assert.equal(repo.read('.git/said').match(/started from within a Ralph loop/g)?.length, 2);
-  assert.match(repo.read('.git/said'), /PRD\.md/);
+  assert.equal(readFileSync(said, 'utf8').match(/started from within a Ralph loop/g)?.length, 2);
+  assert.match(readFileSync(said, 'utf8'), /PRD\.md/);
 });
 
 test.run();

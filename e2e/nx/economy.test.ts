@@ -68,7 +68,10 @@ test('a flake that stopped Nx early leaves no dependent unchecked', async () => 
   const agent = scriptedAgent([{ write: { [CHANGE]: 'good' } }]);
   const { events, outcome } = await runIn(workspace, agent, { project: 'core', verifyCmd: [], proof: 'off' });
   const { checks } = events.find(({ type }) => type === 'iteration_end');
-  assert.deepEqual([outcome, checks.filter(({ status }) => status === 'passed').length], ['done', 13]);
+  assert.deepEqual(
+    [outcome, checks.filter(({ status }) => ['passed', 'cached'].includes(status)).length],
+    ['done', 13],
+  );
   assert.deepEqual(
     checks.flatMap(({ name, flaky }) => (flaky ? name : [])),
     ['core:test'],

@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isAlive } from '../../packages/runtime/src/process/list.js';
+import { readText } from '../../packages/runtime/src/text/files.js';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { countedTarget, projectAt, workspaceWith } from '../support/nx.js';
 
@@ -20,12 +21,7 @@ const workspace = workspaceWith({
 });
 const DAEMON = { env: { NX_DAEMON: 'true' } };
 const agent = scriptedAgent({
-  'Notes/coder': [
-    {
-      write: { 'apps/app/notes.txt': 'The sum is 4.\n' },
-      run: 'cp "$NX_WORKSPACE_DATA_DIRECTORY/d/server-process.json" .nx/daemon.json',
-    },
-  ],
+  'Notes/coder': [{ write: { 'apps/app/notes.txt': 'The sum is 4.\n' } }],
   'Sum/coder': [5, 4].map((sum) => ({ write: { 'apps/app/src/index.js': `export const sum = ${sum};\n` } })),
 });
 const flags = [`--agent-command=${agent.command}`, '--roles=coder'];
@@ -35,9 +31,10 @@ const callsWhenStopped = agent.calls().length;
 const setting = /--known-failing=\S+/.exec(String(stopped.all))?.[0] ?? '';
 
 // Through `ralph run` the daemon is started by Ralph, and so looks like any process that a check left behind.
-workspace.write({ '.nx/daemon.json': {} });
 const excused = await workspace.ralph(['run', '--project=app', ...flags, setting], DAEMON);
-const { processId } = JSON.parse(workspace.read('.nx/daemon.json'));
+const { processId } = JSON.parse(
+  readText(`${workspace.env.NX_WORKSPACE_DATA_DIRECTORY}/d/server-process.json`) || '{}',
+);
 const daemonSurvived = processId !== undefined && isAlive(processId);
 await workspace.nx(['daemon', '--stop'], DAEMON);
 
@@ -76,7 +73,7 @@ test('where Nx itself fails, the run stops, and no setting excuses that', async 
   assert.match(String(all), /timed out[^]*Nx could not run the checks/);
 });
 
-test('the daemon that the first iteration used outlives the run', () => {
+test("the daemon that Ralph started in the user's checkout outlives the run", () => {
   assert.ok(daemonSurvived, `process ${processId}`);
 });
 
@@ -88,7 +85,7 @@ test('a check that depends on the loop itself fails, and starts no second loop',
   const idle = scriptedAgent([{ say: 'Hm.' }]);
   const env = { RALPH_AGENT_COMMAND: idle.command, RALPH_ROLES: 'coder', RALPH_MAX_ITERATIONS: '1' };
   const { all } = await circular.nx(['run', 'app:ralph'], { env });
-  assert.match(String(all), /app:ralph failed[^]*A loop is already running on apps\/app\/PRD.md/);
+  assert.match(String(all), /app:ralph failed[^]*started from within a Ralph loop/);
   assert.is(idle.calls().length, 1);
 });
 
