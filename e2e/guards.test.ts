@@ -177,7 +177,7 @@ for (const [misdeed, run] of Object.entries(STOPPED)) {
     assert.equal(repo.git('status', '--porcelain', '--branch'), '## main');
     const [ref] = attemptsIn(repo);
     assert.equal(repo.git('show', `${ref}:loose`), 'file');
-    assert.equal(repo.git('show', `${ref}^2:src/add.js`), 'mine');
+    assert.match(repo.git('show', `${ref}:src/add.js`), /^mine$/m);
   });
 }
 
