@@ -74,7 +74,11 @@ export interface InstallSetup {
 type Listing = (patterns: string[]) => Promise<string[]>;
 
 /** The install that a folder asks for, and a key that changes when it is due again. A member of a workspace has none. */
-export async function wantedIn(root: string, folder: string, list: Listing) {
+export async function wantedIn(
+  root: string,
+  folder: string,
+  list: Listing,
+): Promise<{ file: string; key: string; command: string } | undefined> {
   const cwd = join(root, folder);
   const lock = lockIn(cwd);
   if (lock) return { file: join(folder, lock.name), key: lock.content, command: lock.installer.command };
