@@ -1,16 +1,14 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Repo } from '../git/git.js';
 import { endProcesses } from '../process/end.js';
 import type { Session } from '../session/session.js';
-import { digest } from '../state/local/folders.js';
+import { treesHomeOf } from '../state/local/folders.js';
 import { readJournal } from '../state/local/journal.js';
 import { tryLock, type Lock } from '../state/local/lock.js';
 import { readStored } from '../state/stored.js';
 import { isInside, replaceDurably } from '../text/files.js';
 import { entriesOf, lookAt, removeAll } from '../text/folders.js';
-import { slug } from '../text/words.js';
 
 /** A folder with one work tree and one check tree. A lane has it to itself, and leaves it for a later one. */
 export interface Slot {
@@ -54,12 +52,7 @@ export function placeIn({ folder }: Slot, kind: 'work' | 'check', checkout: Repo
   return { root: join(folder, kind, basename(checkout.root) || 'root'), index: join(folder, `${kind}.index`) };
 }
 
-/** It lies outside the repository: many tools skip any path that holds `.git`, and Node would find the checkout's packages. */
-export function treesHomeOf({ env, root }: Pick<Repo, 'env' | 'root'>): string {
-  const caches = [env.XDG_CACHE_HOME, env.LOCALAPPDATA, join(env.HOME || homedir(), '.cache')];
-  const cache = caches.find((each) => each && isAbsolute(each) && !isInside(root, each)) ?? tmpdir();
-  return join(cache, 'nx-ralph', `${slug(basename(root))}-${digest(root, 8)}`);
-}
+export { treesHomeOf };
 
 async function lockIfFree(folder: string, tag: string): Promise<Lock | undefined> {
   const lock = tryLock(join(folder, 'lock'), { loop: 'trees', tag });

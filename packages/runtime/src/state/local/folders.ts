@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { homedir, tmpdir } from 'node:os';
+import { basename, isAbsolute, join } from 'node:path';
 import type { Repo } from '../../git/git.js';
+import { isInside } from '../../text/files.js';
 import { slug } from '../../text/words.js';
 
 /** What Ralph keeps about one plan and never commits. All paths are absolute. */
@@ -63,4 +64,14 @@ export function treeFolderOf({ repo, root }: { repo?: Repo; root: string }): Tre
 
 export function digest(text: string, length = 16): string {
   return createHash('sha256').update(text).digest('hex').slice(0, length);
+}
+
+/**
+ * The folder of a checkout's trees. It lies outside the repository: many tools skip any path that holds `.git`, and
+ * Node would find the checkout's packages.
+ */
+export function treesHomeOf({ env, root }: Pick<Repo, 'env' | 'root'>): string {
+  const caches = [env.XDG_CACHE_HOME, env.LOCALAPPDATA, join(env.HOME || homedir(), '.cache')];
+  const cache = caches.find((each) => each && isAbsolute(each) && !isInside(root, each)) ?? tmpdir();
+  return join(cache, 'nx-ralph', `${slug(basename(root))}-${digest(root, 8)}`);
 }
