@@ -72,13 +72,15 @@ export function removeDurably(path: string): void {
 
 /** Puts a file on the disk, or the names in a folder. It may be gone. */
 export function flush(path: string): void {
+  // Opening a pipe would wait for ever.
+  if (!existsSync(path) || statSync(path).isFIFO()) return;
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, process.platform === 'win32' ? 'r+' : 'r');
     fsyncSync(descriptor);
   } catch (error) {
     // Windows cannot flush a folder, and some network file systems flush nothing.
-    if (!['ENOENT', 'EISDIR', 'EPERM', 'EACCES', 'EINVAL', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
+    if (!['EISDIR', 'EPERM', 'EACCES', 'EINVAL', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }

@@ -180,7 +180,7 @@ export class Lane {
   /** Gives up trees that hold no work. */
   async close(): Promise<void> {
     await this.#parts.close?.();
-    this.copy.journal.remove();
+    this.copy.release();
   }
 
   get #checkTree(): CheckTree {

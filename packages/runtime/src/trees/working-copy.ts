@@ -14,7 +14,7 @@ import type { Entry } from '../state/entries.js';
 import type { Journal } from '../state/local/journal.js';
 import { historyOf } from '../state/progress.js';
 import type { PlanStore } from '../state/store.js';
-import { replaceFile } from '../text/files.js';
+import { flush, replaceFile } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { judgeOtherLoops, judgeOwnFiles, type Ruling } from '../workspace/own-edits.js';
 import { isBegun } from '../workspace/own-files.js';
@@ -236,6 +236,12 @@ export class WorkingCopy {
     this.attempt = [];
     this.own.settle();
     this.journal.write({ base, ticksFrom: undefined, pending: [], publishing: undefined });
+  }
+
+  /** Ends the journal. Nothing could then make the plan and its state again, so they go to the disk first. */
+  release(): void {
+    for (const path of this.store.paths) flush(join(this.root, path));
+    this.journal.remove();
   }
 
   /** What to log of edits that are about to be undone. */

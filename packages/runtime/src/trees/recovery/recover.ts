@@ -113,6 +113,7 @@ export async function recover(session: Session, given: Repo, path: string, desti
   session.warn(
     `Recovered from a killed run on ${layout.plan}. ${saved}, and the plan's marks are as that run knew them.`,
   );
+  copy.release();
   forget(path);
 }
 
