@@ -90,8 +90,11 @@ export async function launchGit(
   return { stdout: stdout.toString(), ...(code !== 0 && { failure: said }) };
 }
 
+const signs = new WeakMap<Repo, boolean>();
+
 async function signsCommits(repo: Repo): Promise<boolean> {
-  return (await answer(repo, ['config', '--bool', 'commit.gpgSign'])) === 'true';
+  if (!signs.has(repo)) signs.set(repo, (await answer(repo, ['config', '--bool', 'commit.gpgSign'])) === 'true');
+  return signs.get(repo) === true;
 }
 
 /** A signing program may wait for a person, so it is ended soon after the run has begun to stop. */

@@ -24,21 +24,23 @@ async function processesOf(options: Options): Promise<string[][]> {
   return iterations.map((iteration) => iteration.trim().split('\n'));
 }
 
-const TAKING = ['add', 'write-tree', 'diff-tree'];
-const LANDING = ['update-index', 'commit', 'diff-tree'];
+/** The agent's files become a git tree, and the guards ask what git ignores. */
+const TAKING = ['add', 'write-tree', 'diff-tree', 'status'];
+const LANDING = ['read-tree', 'update-index', 'write-tree', 'commit-tree', 'diff-tree', 'merge'];
 /** The next iteration begins with a list of what git ignores. */
 const NEXT = ['status'];
 
-test('an iteration with checks off starts the agent and seven git processes', async () => {
+test('an iteration with checks off starts the agent and eleven git processes', async () => {
   const [, second] = await processesOf({ verify: false });
 
   assert.equal(second, ['agent', ...TAKING, ...LANDING, ...NEXT]);
 });
 
-test('checks run once in an iteration, and add a snapshot of what they wrote and one read for the proof', async () => {
+test('checks run once in an iteration, and add a reset of their tree, a snapshot and one read for the proof', async () => {
   const [, second] = await processesOf({});
 
-  assert.equal(second, ['agent', ...TAKING, 'check', 'add', 'write-tree', 'cat-file', ...LANDING, ...NEXT]);
+  const checking = ['read-tree', 'ls-files', 'check', 'add', 'write-tree', 'cat-file'];
+  assert.equal(second, ['agent', ...TAKING, ...checking, ...LANDING, ...NEXT]);
 });
 
 test.run();

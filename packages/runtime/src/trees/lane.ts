@@ -132,9 +132,9 @@ export class Lane {
     return this.#parts.checkTree?.reinstall(await this.#subject(this.copy.base));
   }
 
-  /** Whether there is anything to run. Otherwise no check tree is prepared. */
+  /** Whether there may be a check to run. Otherwise no check tree is prepared for one. */
   get hasChecks(): boolean {
-    return this.#parts.checkTree !== undefined && needsCheckTree(this.job);
+    return this.#parts.checkTree !== undefined && this.job.settings.verify && needsCheckTree(this.job);
   }
 
   /** Every check that a surveyed tree has, in the order in which they run. */
@@ -200,7 +200,8 @@ export class Lane {
       if (this.#parts.checkTree?.setupFailure) throw this.#parts.checkTree.setupFailure;
       return this.#verifier.survey(files && { survey: this.base.survey, files }, this.session.signal);
     };
-    return this.hasChecks ? this.#checkTree.read(await this.#subject(tree), survey) : survey();
+    const readsFiles = this.hasChecks || (this.#parts.checkTree && this.job.graph);
+    return readsFiles ? this.#checkTree.read(await this.#subject(tree), survey) : survey();
   }
 
   async #follow(files: readonly string[]): Promise<void> {
