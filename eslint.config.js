@@ -1,28 +1,33 @@
+import { relative, resolve, sep } from 'node:path';
+import { fileURLToPath, URL } from 'node:url';
 import css from '@eslint/css';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-/** The runtime's folders. Each may import only those after it. */
+/** The runtime's folders. Each may import only those after it. A file belongs to the longest that holds it. */
 const LAYERS = [
-  ...['report', 'commands', 'run', 'loop', 'gates', 'roles', 'work', 'trees', 'land', 'describe'],
-  ...[
-    'sandbox',
-    'workspace',
-    'session',
-    'forge',
-    'guard',
-    'agents',
-    'verify',
-    'state',
-    'git',
-    'output',
-    'plan',
-    'options',
-    'process',
-    'text',
-  ],
+  ...['record/report', 'commands', 'run', 'judge', 'roles', 'work', 'trees', 'deliver', 'record/description'],
+  ...['sandbox', 'workspace', 'session', 'judge/guards', 'agents', 'checks', 'record', 'git', 'output', 'plan'],
+  ...['options', 'process', 'text'],
 ];
+const RUNTIME = fileURLToPath(new URL('packages/runtime/src', import.meta.url));
+
+function depthOf(file) {
+  const path = relative(RUNTIME, file).replaceAll(sep, '/');
+  if (/^(index|internal|library)\./.test(path)) return -1;
+  const [layer] = LAYERS.filter((each) => path.startsWith(`${each}/`)).sort((a, b) => b.length - a.length);
+  return layer ? LAYERS.indexOf(layer) : undefined;
+}
+
+const layers = {
+  create: ({ filename, report }) => ({
+    'ImportDeclaration, ExportNamedDeclaration, ImportExpression'({ source }) {
+      if (source?.value?.startsWith('.') && depthOf(resolve(filename, '..', source.value)) < depthOf(filename))
+        report({ node: source, message: 'Imports run down the layers that docs/architecture.md lists.' });
+    },
+  }),
+};
 
 const noNx = { regex: '^(nx|@nx/.*|nx/.*)$', message: 'The runtime imports nothing from Nx.' };
 const noProcesses = {
@@ -66,17 +71,14 @@ export default defineConfig(
     rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
   },
   { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
-  LAYERS.map((layer, depth) =>
-    forbid(
-      `packages/runtime/src/${layer}/**/*.ts`,
-      noNx,
-      ...(['git', 'process'].includes(layer) ? [] : [noProcesses]),
-      {
-        regex: `^(\\.\\./)+(${['(index|internal)\\.js', ...LAYERS.slice(0, depth).map((name) => `${name}/`)].join('|')})`,
-        message: 'Imports run down the layers that docs/architecture.md lists.',
-      },
-    ),
-  ),
+  {
+    files: ['packages/runtime/src/*/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    plugins: { ralph: { rules: { layers } } },
+    rules: { 'ralph/layers': 'error' },
+  },
+  forbid('packages/runtime/src/*/**/*.ts', noNx, noProcesses),
+  forbid('packages/runtime/src/{git,process}/**/*.ts', noNx),
   forbid('packages/{plugin,cli}/**/*.ts', {
     regex: '(^|/)(runtime|plugin|cli)/src/',
     message: 'The plugin and the program import nx-ralph/runtime and nx-ralph/internal, and never each other.',

@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isAlive } from '../packages/runtime/src/process/list.js';
-import { nxEnvironments } from '../packages/runtime/src/verify/nx/environment.js';
+import { nxEnvironments } from '../packages/runtime/src/checks/nx/environment.js';
 import { countedTarget, NX_VERSION, workspaceWith } from './support/nx.js';
 import { until } from './support/until.js';
 import { statuses, verifierOf } from './support/verifier.js';

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { findHashLeaks } from '../packages/runtime/src/verify/nx/hashes.js';
+import { findHashLeaks } from '../packages/runtime/src/checks/nx/hashes.js';
 import { folderWith } from '../tools/fixtures/folder.js';
 import { BREAKS_CART, countedTarget, PROJECTS, projectAt, workspaceWith } from './support/nx.js';
 import { statuses, verifierOf } from './support/verifier.js';

@@ -1,8 +1,8 @@
 import type { CheckResult } from '../../packages/runtime/src/events.js';
 import { resolveOptions } from '../../packages/runtime/src/options/resolve.js';
 import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
-import { createVerifier, type VerifierSetup } from '../../packages/runtime/src/verify/create.js';
-import type { VerifyRequest } from '../../packages/runtime/src/verify/verifier.js';
+import { createVerifier, type VerifierSetup } from '../../packages/runtime/src/checks/create.js';
+import type { VerifyRequest } from '../../packages/runtime/src/checks/verifier.js';
 import type { Workspace } from './nx.js';
 
 /** A verifier for the project `app`, and its first survey, against which `verify` works. */

@@ -1,2 +1,2 @@
 // Types are all that the page takes from the runtime.
-export type * from '../../runtime/src/report/data.js';
+export type * from '../../runtime/src/record/report/data.js';

@@ -5,7 +5,7 @@ import type { Campaign, CampaignRequest } from './commands/campaign/campaign.js'
 import type { Restored } from './commands/attempts.js';
 import type { ParkedAttempt } from './commands/parked-attempt.js';
 import type { Finished, FinishRequest } from './commands/finish/finish.js';
-import type { Report } from './report/data.js';
+import type { Report } from './record/report/data.js';
 import type { LogRequest } from './commands/log.js';
 import type { Selection } from './workspace/workspace.js';
 import type { OpenPlans, PlanQuery } from './commands/open-plans.js';
@@ -13,7 +13,7 @@ import type { FeedbackRequest } from './commands/feedback.js';
 import type { Imported, ImportRequest } from './commands/import/import.js';
 import type { RequestQuery } from './commands/open-requests.js';
 import type { Status } from './commands/status.js';
-import type { ReportRequest } from './report/write.js';
+import type { ReportRequest } from './record/report/write.js';
 import type { Diagnosis } from './commands/doctor.js';
 import type { GuardRequest, TreeJudgement } from './commands/guard.js';
 import type { RunRequest } from './session/request.js';
@@ -96,7 +96,7 @@ export async function diagnose(request?: Pick<RunRequest, 'options' | 'cwd' | 'e
 
 /** Writes the HTML report, and returns it as data too. */
 export async function writeReport(request?: ReportRequest): Promise<{ path: string; report: Report }> {
-  return (await import('./report/write.js')).writeReport(request);
+  return (await import('./record/report/write.js')).writeReport(request);
 }
 
 /** Prints an iteration's transcripts, and follows them while it runs. */

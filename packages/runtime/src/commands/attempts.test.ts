@@ -8,7 +8,7 @@ import { plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loo
 import { repositoryAt } from '../../../../tools/fixtures/repository.js';
 import { parkAttempt } from '../git/attempts.js';
 import { findRepo, withIdentity } from '../git/repo.js';
-import { tryLock } from '../state/local/lock.js';
+import { tryLock } from '../record/local/lock.js';
 import { listAttempts, restoreAttempt, showAttempt } from './attempts.js';
 
 const parked = plannedRepository(['Cart'], {

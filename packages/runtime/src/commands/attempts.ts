@@ -7,7 +7,7 @@ import { isOfPlan, refCommits } from '../git/history.js';
 import { treeWith } from '../git/overlay.js';
 import { withIdentity } from '../git/repo.js';
 import { uncommittedPaths, unmergedPaths, WRITING_EVERYWHERE } from '../git/tree.js';
-import { unseenInTheWay } from '../land/remote/obstacles.js';
+import { unseenInTheWay } from '../deliver/remote/obstacles.js';
 import { listSome } from '../text/words.js';
 import { findLoops, refuseMissingPlan } from '../workspace/loops.js';
 import { ownPathsOf } from '../workspace/own-files.js';

@@ -1,7 +1,7 @@
 import { RalphError } from '../errors.js';
 import type { Refusal } from '../events.js';
-import { checks } from '../gates/checks.js';
-import { proof } from '../gates/proof/gate.js';
+import { checks } from '../judge/checks.js';
+import { proof } from '../judge/proof/gate.js';
 import type { Change } from '../git/change.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
@@ -12,7 +12,7 @@ import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
 import { openUncommitted } from '../trees/open.js';
 import { recoverCheckout } from '../trees/recovery/checkout.js';
-import { readGraph } from '../verify/nx/workspace.js';
+import { readGraph } from '../checks/nx/workspace.js';
 import { phaseAssignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { readJob, type Job } from '../workspace/job.js';

@@ -1,6 +1,6 @@
 import { RalphError } from '../errors.js';
-import { treeFolderOf } from '../state/local/folders.js';
-import { holderOf } from '../state/local/lock.js';
+import { treeFolderOf } from '../record/local/folders.js';
+import { holderOf } from '../record/local/lock.js';
 import type { Workspace } from '../workspace/workspace.js';
 
 /** A loop that works in the user's checkout would take what a command writes there for its agent's work. */

@@ -1,9 +1,9 @@
 import { knownFailuresText } from '../closing.js';
 import type { Outcome } from '../events.js';
-import type { State } from '../state/entries.js';
-import { openQuestions } from '../state/exchanges.js';
-import type { LastRun } from '../state/local/last-run.js';
-import { isClosed } from '../state/progress.js';
+import type { State } from '../record/entries.js';
+import { openQuestions } from '../record/exchanges.js';
+import type { LastRun } from '../record/local/last-run.js';
+import { isClosed } from '../record/progress.js';
 
 /** How a plan's last run ended. */
 export interface LastStop {

@@ -6,12 +6,12 @@ import { commandAgent } from '../agents/command.js';
 import { programAgent } from '../agents/program-agent.js';
 import { claude } from '../agents/programs/claude.js';
 import { findRepo } from '../git/repo.js';
-import { gitOnline } from '../land/remote/git.js';
+import { gitOnline } from '../deliver/remote/git.js';
 import { install } from '../trees/packages/install.js';
-import { runTasks } from '../verify/nx/tasks.js';
-import { readGraph } from '../verify/nx/workspace.js';
-import { runProbe } from '../verify/probe.js';
-import { runCommand } from '../verify/shell.js';
+import { runTasks } from '../checks/nx/tasks.js';
+import { readGraph } from '../checks/nx/workspace.js';
+import { runProbe } from '../checks/probe.js';
+import { runCommand } from '../checks/shell.js';
 import type { Launcher } from './launcher.js';
 
 test('agents, checks, Nx, installs, experiments and pushes start through the launcher, and name their purpose', async () => {

@@ -1,6 +1,6 @@
 import type { CheckResult, Refusal } from '../events.js';
 import type { Plan } from '../plan/plan.js';
-import type { PhaseHistory } from '../state/progress.generated.js';
+import type { PhaseHistory } from '../record/progress.generated.js';
 import { clip } from '../text/words.js';
 import { taskOf } from '../work/campaign.js';
 import {

@@ -1,7 +1,7 @@
 import type { Refusal } from '../events.js';
-import { isConstraint, isLiftable } from '../guard/guard.js';
-import type { Progress } from '../state/progress.generated.js';
-import { historyOf } from '../state/progress.js';
+import { isConstraint, isLiftable } from '../judge/guards/guard.js';
+import type { Progress } from '../record/progress.generated.js';
+import { historyOf } from '../record/progress.js';
 import { listSome } from '../text/words.js';
 import { exampleFor, type Example } from './example.js';
 import { exampleSection, generatorSection, measureSection } from './prompts/campaign.js';

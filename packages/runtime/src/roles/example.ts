@@ -5,7 +5,7 @@ import { literal } from '../git/tree.js';
 import type { Phase } from '../plan/plan.js';
 import { commitsOfPlan } from '../trees/history.js';
 import type { Lane } from '../trees/lane.js';
-import { projectOf } from '../verify/nx/graph.js';
+import { projectOf } from '../checks/nx/graph.js';
 import { forerunnersOf, taskOf } from '../work/campaign.js';
 import type { Job } from '../workspace/job.js';
 import { belongsToLoop } from '../workspace/own-files.js';

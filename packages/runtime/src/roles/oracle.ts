@@ -1,5 +1,5 @@
 import type { Refusal } from '../events.js';
-import type { Progress } from '../state/progress.generated.js';
+import type { Progress } from '../record/progress.generated.js';
 import {
   diffText,
   historySection,

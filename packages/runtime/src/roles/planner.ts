@@ -1,5 +1,5 @@
 import { listSome } from '../text/words.js';
-import type { Project } from '../verify/verifier.js';
+import type { Project } from '../checks/verifier.js';
 import { bullets, fenced, paragraphs, section, VERDICT } from './prompts/sections.js';
 import type { RoleDefinition } from './role.js';
 

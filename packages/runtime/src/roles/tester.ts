@@ -1,4 +1,4 @@
-import { isTestPath } from '../guard/tests.js';
+import { isTestPath } from '../judge/guards/tests.js';
 import type { Mutant } from '../proof.js';
 import { changeOfPhase } from '../trees/history.js';
 import { briefingOf } from './briefing.js';

@@ -4,7 +4,7 @@ import { CLAIM, scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { sendNote } from '../commands/steer.js';
-import { openQuestions } from '../state/exchanges.js';
+import { openQuestions } from '../record/exchanges.js';
 
 const EVERY_ROLE = ['coder', 'tester', 'reviewer', 'architect', 'deslop'];
 const times = (text, part) => text.split(part).length - 1;

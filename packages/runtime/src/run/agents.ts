@@ -3,10 +3,10 @@ import { isModelKey } from '../agents/keys.js';
 import { isCi } from '../session/ci.js';
 import { NO_AGENT, type Roster } from '../session/roster.js';
 import type { Session } from '../session/session.js';
-import { eventLog } from '../state/local/event-log.js';
-import { pruneEvents, pruneTranscripts } from '../state/local/prune.js';
-import { isClosed } from '../state/progress.js';
-import { projectVariables } from '../verify/nx/environment.js';
+import { eventLog } from '../record/local/event-log.js';
+import { pruneEvents, pruneTranscripts } from '../record/local/prune.js';
+import { isClosed } from '../record/progress.js';
+import { projectVariables } from '../checks/nx/environment.js';
 import type { Job } from '../workspace/job.js';
 import { describeRoster, rosterOf } from './roster.js';
 

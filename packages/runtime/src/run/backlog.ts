@@ -1,13 +1,13 @@
 import { RalphError } from '../errors.js';
-import { judge } from '../gates/judge.js';
-import { isBarring } from '../gates/verification.js';
+import { judge } from '../judge/judge.js';
+import { isBarring } from '../judge/verification.js';
 import { diffTrees } from '../git/change.js';
 import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { isOfPhase, isOfPlan, type RalphCommit } from '../git/history.js';
-import { IN_PLACE } from '../land/destination.js';
+import { IN_PLACE } from '../deliver/destination.js';
 import type { Session } from '../session/session.js';
-import { readIterations } from '../state/iterations.js';
+import { readIterations } from '../record/iterations.js';
 import { listSome } from '../text/words.js';
 import { openInClone, openInPlace } from '../trees/open.js';
 import { isAccepted } from '../trees/verdict.js';

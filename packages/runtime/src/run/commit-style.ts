@@ -1,7 +1,7 @@
 import { RalphError } from '../errors.js';
 import type { Repo } from '../git/git.js';
-import { statePrefixes } from '../land/conventional.js';
-import { messageOf, subjectOf, workMessages, type MessageStyle, type Occasion } from '../land/messages.js';
+import { statePrefixes } from '../deliver/conventional.js';
+import { messageOf, subjectOf, workMessages, type MessageStyle, type Occasion } from '../deliver/messages.js';
 import { readyPhases } from '../plan/order.js';
 import type { Session } from '../session/session.js';
 import { clip } from '../text/words.js';

@@ -6,7 +6,7 @@ import { readyPhases } from '../plan/order.js';
 import { contextEntry } from '../roles/briefing.js';
 import { coderPromptFor } from '../roles/coder.js';
 import type { Session } from '../session/session.js';
-import { isClosed } from '../state/progress.js';
+import { isClosed } from '../record/progress.js';
 import { count, listSome } from '../text/words.js';
 import { openPlain } from '../trees/open.js';
 import { phaseAssignment } from '../work/assignment.js';

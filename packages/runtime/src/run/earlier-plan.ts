@@ -1,7 +1,7 @@
 import type { Session } from '../session/session.js';
-import { historyFilesOf } from '../state/archive.js';
-import { stateFilesOf } from '../state/names.js';
-import { formatJson } from '../state/progress.js';
+import { historyFilesOf } from '../record/archive.js';
+import { stateFilesOf } from '../record/names.js';
+import { formatJson } from '../record/progress.js';
 import { completePutAway, preparePutAway, shelfFor } from '../trees/recovery/put-away.js';
 import type { Job } from '../workspace/job.js';
 import { jobAfter } from './read.js';

@@ -1,10 +1,10 @@
 import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
-import { branchDestination } from '../land/branch.js';
-import { IN_PLACE, type Destination } from '../land/destination.js';
+import { branchDestination } from '../deliver/branch.js';
+import { IN_PLACE, type Destination } from '../deliver/destination.js';
 import type { Session } from '../session/session.js';
-import { treeFolderOf } from '../state/local/folders.js';
-import type { Lock } from '../state/local/lock.js';
+import { treeFolderOf } from '../record/local/folders.js';
+import type { Lock } from '../record/local/lock.js';
 import { listSome } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
 import { openInClone, openInPlace, openUncommitted } from '../trees/open.js';

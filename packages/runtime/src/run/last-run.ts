@@ -1,7 +1,7 @@
 import type { RunResult } from '../events.js';
 import { OPTION_SPECS } from '../options/specs.js';
 import type { Session } from '../session/session.js';
-import { readLastRun, writeLastRun } from '../state/local/last-run.js';
+import { readLastRun, writeLastRun } from '../record/local/last-run.js';
 import { clip } from '../text/words.js';
 import type { Job } from '../workspace/job.js';
 import { commandToRepeat } from './next.js';

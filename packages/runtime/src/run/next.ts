@@ -2,7 +2,7 @@ import type { Outcome } from '../events.js';
 import type { Resolved } from '../options/resolve.js';
 import type { Session } from '../session/session.js';
 import { listSome, shellWord } from '../text/words.js';
-import { nxCommand } from '../verify/nx/program.js';
+import { nxCommand } from '../checks/nx/program.js';
 import { runAim, steeringAim } from '../workspace/aim.js';
 import type { Job } from '../workspace/job.js';
 import { commandLine } from '../workspace/program.js';

@@ -4,7 +4,7 @@ import type { Outcome } from '../events.js';
 import { Halt } from '../session/halt.js';
 import type { RunRequest } from '../session/request.js';
 import type { Tally } from '../session/tally.js';
-import { readCheckpoint } from '../state/local/checkpoint.js';
+import { readCheckpoint } from '../record/local/checkpoint.js';
 import type { Job } from '../workspace/job.js';
 
 interface Saved {

@@ -1,6 +1,6 @@
 import type { RunResult } from '../events.js';
-import { runLoop } from '../loop/loop.js';
-import { renewed } from '../loop/stop-rules.js';
+import { runLoop } from './loop/loop.js';
+import { renewed } from './loop/stop-rules.js';
 import type { RunRequest } from '../session/request.js';
 import { newTally } from '../session/tally.js';
 import { recoverCheckout } from '../trees/recovery/checkout.js';

@@ -5,9 +5,9 @@ import type { OutputSetup } from '../output/output.js';
 import { lockPlan } from '../session/locks.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
-import { treeFolderOf } from '../state/local/folders.js';
-import { request as ask, withdraw } from '../state/local/inbox.js';
-import { holderOf, type Lock } from '../state/local/lock.js';
+import { treeFolderOf } from '../record/local/folders.js';
+import { request as ask, withdraw } from '../record/local/inbox.js';
+import { holderOf, type Lock } from '../record/local/lock.js';
 import { isAbandoned, takeCheckout } from '../trees/recovery/checkout.js';
 import type { Job } from '../workspace/job.js';
 

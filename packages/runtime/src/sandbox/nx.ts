@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Env } from '../process/start.js';
 import { isInside, readText } from '../text/files.js';
 import { jsonc } from '../text/json.js';
-import { objectAt } from '../verify/manifest.js';
+import { objectAt } from '../checks/manifest.js';
 import { inHome } from './homes.js';
 import { hostsOf } from './hosts.js';
 

@@ -4,7 +4,7 @@ import type { Env } from '../process/start.js';
 import { withoutLinks } from '../text/fences.js';
 import { readText } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
-import { has } from '../verify/manifest.js';
+import { has } from '../checks/manifest.js';
 import { CACHES, inHome } from './homes.js';
 import { hostsOf, urlsAfter } from './hosts.js';
 

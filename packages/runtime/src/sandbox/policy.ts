@@ -6,7 +6,7 @@ import type { Settings } from '../options/options.generated.js';
 import { guarded } from '../process/guarded.js';
 import { PUSH_TOKEN } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
-import { treesHomeOf } from '../state/local/folders.js';
+import { treesHomeOf } from '../record/local/folders.js';
 import { withoutLinks } from '../text/fences.js';
 import { isInside } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';

@@ -2,8 +2,8 @@ import { RalphError } from '../errors.js';
 import type { Repo } from '../git/git.js';
 import { clearStaleLocks, readHead } from '../git/head.js';
 import { endProcesses } from '../process/end.js';
-import { awaitLock, tryLock, type Holder, type Lock } from '../state/local/lock.js';
-import { PROMPT_LOOP, treeFolderOf, type PlanFolder } from '../state/local/folders.js';
+import { awaitLock, tryLock, type Holder, type Lock } from '../record/local/lock.js';
+import { PROMPT_LOOP, treeFolderOf, type PlanFolder } from '../record/local/folders.js';
 import type { Session } from './session.js';
 
 export const NESTED = new RalphError(

@@ -4,8 +4,8 @@ import type { Clock } from './clock.js';
 import type { Options } from '../options/options.generated.js';
 import type { Terminal } from '../output/terminal.js';
 import type { Env } from '../process/start.js';
-import type { NxGraph } from '../verify/nx/workspace.js';
-import type { Check } from '../verify/verifier.js';
+import type { NxGraph } from '../checks/nx/workspace.js';
+import type { Check } from '../checks/verifier.js';
 
 export interface RunRequest {
   /** Given, the run is in prompt mode and this text is its one phase. */

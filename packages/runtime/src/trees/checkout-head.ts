@@ -4,8 +4,8 @@ import { git, type Repo } from '../git/git.js';
 import { isAncestor, openOperation, putHead, readHead, resolveCommit, type Head } from '../git/head.js';
 import { readCommits, type RalphCommit } from '../git/history.js';
 import { Halt } from '../session/halt.js';
-import type { JournalData } from '../state/local/journal.js';
-import { stateFilesOf } from '../state/names.js';
+import type { JournalData } from '../record/local/journal.js';
+import { stateFilesOf } from '../record/names.js';
 import { listSome, oneLine } from '../text/words.js';
 import type { WorkingCopy } from './working-copy.js';
 

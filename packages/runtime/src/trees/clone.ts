@@ -7,7 +7,7 @@ import { CLONE_MARK } from '../git/repo.js';
 import { gitlinksOf } from '../git/submodules.js';
 import { bringIntoSight, isSparse } from '../git/tree.js';
 import { copyIndex, repositoryAt, viewOf } from '../git/view.js';
-import { digest } from '../state/local/folders.js';
+import { digest } from '../record/local/folders.js';
 import { readIfPresent } from '../text/files.js';
 import { entriesOf, lookAt, removeAll } from '../text/folders.js';
 

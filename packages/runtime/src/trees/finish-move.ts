@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { emptyTree } from '../git/tree.js';
-import { pathAfter, type Move } from '../state/moved.js';
-import { stateFilesOf } from '../state/names.js';
-import { PlanStore, type Layout } from '../state/store.js';
+import { pathAfter, type Move } from '../record/moved.js';
+import { stateFilesOf } from '../record/names.js';
+import { PlanStore, type Layout } from '../record/store.js';
 import { readText } from '../text/files.js';
 import type { Lane } from './lane.js';
 

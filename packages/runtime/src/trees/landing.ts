@@ -1,7 +1,7 @@
 import type { Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
-import type { Occasion } from '../land/messages.js';
-import type { Entry } from '../state/entries.js';
+import type { Occasion } from '../deliver/messages.js';
+import type { Entry } from '../record/entries.js';
 import { isAccepted, refusalsIn, type Verdict } from './verdict.js';
 import type { WorkingCopy } from './working-copy.js';
 

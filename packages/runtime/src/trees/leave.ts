@@ -1,8 +1,8 @@
 import { RalphError } from '../errors.js';
 import type { Stop } from '../events.js';
-import { WorkWaits } from '../land/destination.js';
+import { WorkWaits } from '../deliver/destination.js';
 import { Halt } from '../session/halt.js';
-import { stopEntry } from '../state/stop.js';
+import { stopEntry } from '../record/stop.js';
 import { finishMove } from './finish-move.js';
 import type { Lane } from './lane.js';
 

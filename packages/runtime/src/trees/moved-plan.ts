@@ -6,7 +6,7 @@ import { posix } from 'node:path';
 import type { Change } from '../git/change.js';
 import { fields, git } from '../git/git.js';
 import { literal, restorePaths } from '../git/tree.js';
-import { pathAfter, type Move } from '../state/moved.js';
+import { pathAfter, type Move } from '../record/moved.js';
 import type { Lane } from './lane.js';
 
 /** Where a change has taken the plan's project, or its folder, if it left nothing there but Ralph's own files. */

@@ -8,8 +8,8 @@ import type { Plan } from '../plan/plan.js';
 import { parseAgain } from '../plan/read.js';
 import { reconcilePlan } from '../plan/reconcile.js';
 import { withoutNewTicks } from '../plan/untick.js';
-import type { Journal } from '../state/local/journal.js';
-import { PlanStore } from '../state/store.js';
+import type { Journal } from '../record/local/journal.js';
+import { PlanStore } from '../record/store.js';
 import { readIfPresent, replaceDurably } from '../text/files.js';
 import type { Ruling } from '../workspace/own-edits.js';
 

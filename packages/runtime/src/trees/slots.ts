@@ -3,10 +3,10 @@ import { basename, dirname, join } from 'node:path';
 import type { Repo } from '../git/git.js';
 import { endProcesses } from '../process/end.js';
 import type { Session } from '../session/session.js';
-import { treesHomeOf } from '../state/local/folders.js';
-import { readJournal } from '../state/local/journal.js';
-import { tryLock, type Lock } from '../state/local/lock.js';
-import { readStored } from '../state/stored.js';
+import { treesHomeOf } from '../record/local/folders.js';
+import { readJournal } from '../record/local/journal.js';
+import { tryLock, type Lock } from '../record/local/lock.js';
+import { readStored } from '../record/stored.js';
 import { isInside, replaceDurably } from '../text/files.js';
 import { entriesOf, lookAt, removeAll } from '../text/folders.js';
 

@@ -7,7 +7,7 @@ import { uncommittedPaths } from '../git/tree.js';
 import { repositoryAt } from '../git/view.js';
 import type { Env } from '../process/start.js';
 import type { Session } from '../session/session.js';
-import { localRoot } from '../state/local/folders.js';
+import { localRoot } from '../record/local/folders.js';
 import { listSome } from '../text/words.js';
 import type { Needs } from './packages/supplies.js';
 import { placeIn, type Slot } from './slots.js';

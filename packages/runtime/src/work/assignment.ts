@@ -1,10 +1,10 @@
 import type { PhaseRef } from '../events.js';
-import { phaseName } from '../land/messages.js';
+import { phaseName } from '../deliver/messages.js';
 import { unquote } from '../plan/directives.js';
 import type { Phase, Plan } from '../plan/plan.js';
-import { CLOSING_KEY } from '../state/progress.js';
+import { CLOSING_KEY } from '../record/progress.js';
 import { clipMiddle } from '../text/words.js';
-import type { ProjectGraph } from '../verify/verifier.js';
+import type { ProjectGraph } from '../checks/verifier.js';
 import type { ModeRules } from '../workspace/modes.js';
 
 /** What an iteration is to achieve: a phase of the plan, or a step of its closing. */

@@ -9,10 +9,10 @@ import {
 } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import { budgetLimit, reached } from '../session/tally.js';
-import { readIterations } from '../state/iterations.js';
-import { localRoot } from '../state/local/folders.js';
-import { bookExpense, DAY_MS, readExpenses, type Expense } from '../state/local/spending.js';
-import { identityOf } from '../state/stored-iteration.js';
+import { readIterations } from '../record/iterations.js';
+import { localRoot } from '../record/local/folders.js';
+import { bookExpense, DAY_MS, readExpenses, type Expense } from '../record/local/spending.js';
+import { identityOf } from '../record/stored-iteration.js';
 import { fingerprint } from '../text/fingerprint.js';
 import type { Lane } from '../trees/lane.js';
 import type { Job } from '../workspace/job.js';

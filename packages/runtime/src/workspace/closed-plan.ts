@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { asRalphError } from '../errors.js';
-import { isClosed } from '../state/progress.js';
-import { PlanStore } from '../state/store.js';
+import { isClosed } from '../record/progress.js';
+import { PlanStore } from '../record/store.js';
 import { relativePath } from '../text/files.js';
 import { shellWord } from '../text/words.js';
 import { ralphCommand } from './program.js';

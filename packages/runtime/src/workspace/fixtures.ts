@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Repo } from '../git/git.js';
 import { planCommits } from '../git/history.js';
-import { localRoot, planFolder } from '../state/local/folders.js';
-import { has } from '../verify/manifest.js';
+import { localRoot, planFolder } from '../record/local/folders.js';
+import { has } from '../checks/manifest.js';
 import { possiblePlansOf } from './own-files.js';
 import { TEST_DATA } from './plan-files.js';
 

@@ -3,8 +3,8 @@ import type { Stop } from '../events.js';
 import { answer, git, holds } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
 import { literal } from '../git/tree.js';
-import { ownPause, readContract } from '../state/contracts.js';
-import { isRequested } from '../state/local/inbox.js';
+import { ownPause, readContract } from '../record/contracts.js';
+import { isRequested } from '../record/local/inbox.js';
 import { quotedCommand } from './aim.js';
 import type { Job } from './job.js';
 

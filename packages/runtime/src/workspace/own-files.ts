@@ -1,10 +1,10 @@
 import { dirname, join, posix } from 'node:path';
 import { endsLikeAPlan } from '../plan/find.js';
-import { stateFilesOf } from '../state/names.js';
-import { filesOf, type Layout } from '../state/store.js';
+import { stateFilesOf } from '../record/names.js';
+import { filesOf, type Layout } from '../record/store.js';
 import { foldersUp, relativePath } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
-import { has } from '../verify/manifest.js';
+import { has } from '../checks/manifest.js';
 import { namedPlans } from './loops.js';
 import { hasProgress, isEvidentPlan, TEST_DATA } from './plan-files.js';
 import { readProjects } from './projects.js';

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { endsLikeAPlan, planHome } from '../plan/find.js';
-import { stateFilesOf } from '../state/names.js';
+import { stateFilesOf } from '../record/names.js';
 import { relativePath } from '../text/files.js';
 
 export const TEST_DATA = /(^|\/)(__\w+__|([\w.]+[-_])?fixtures?|test[-_]?data|tests?)(\/|$)/i;

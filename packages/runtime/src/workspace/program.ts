@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { foldersUp, relativePath } from '../text/files.js';
 import { shellWord } from '../text/words.js';
-import { has, packageManagerOf } from '../verify/manifest.js';
+import { has, packageManagerOf } from '../checks/manifest.js';
 
 /** None of these can fetch a package: the registry's `ralph` is not ours. */
 const LOCAL = { npm: 'npx --no-install ralph', pnpm: 'pnpm exec ralph', yarn: 'yarn ralph', bun: 'bun run ralph' };

@@ -4,10 +4,10 @@ import { ignoredBy, layerOf } from '../git/ignore.js';
 import { decode } from '../text/encoding.js';
 import { foldersUp, readIfPresent, relativePath } from '../text/files.js';
 import { jsonc } from '../text/json.js';
-import { objectAt, type Json } from '../verify/manifest.js';
-import { pluginOptions, readNxJson } from '../verify/nx/workspace.js';
+import { objectAt, type Json } from '../checks/manifest.js';
+import { pluginOptions, readNxJson } from '../checks/nx/workspace.js';
 import { planAmong } from './plan-files.js';
-import { projectRootTest } from '../verify/nx/project-roots.js';
+import { projectRootTest } from '../checks/nx/project-roots.js';
 import { unlessRefused } from './unless-refused.js';
 
 /** An Nx project as its own files tell of it. Asking Nx takes seconds, and fails while the graph is broken. */

@@ -8,7 +8,7 @@ import { readOptions } from '../options/given.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions, type Layer } from '../options/resolve.js';
 import type { Env } from '../process/start.js';
-import { findNxRoot } from '../verify/nx/workspace.js';
+import { findNxRoot } from '../checks/nx/workspace.js';
 import { sharedOptions } from './projects.js';
 
 /** Which loops a command is about: all in the workspace, unless `plan` or `project` names one. */

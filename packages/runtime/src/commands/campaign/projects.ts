@@ -1,10 +1,10 @@
 import { RalphError, UsageError } from '../../errors.js';
 import { markPhase } from '../../plan/mark.js';
 import type { Phase, Plan } from '../../plan/plan.js';
-import { digest } from '../../state/local/folders.js';
+import { digest } from '../../record/local/folders.js';
 import { clip, count, listSome, shellWord, slug } from '../../text/words.js';
-import { doubtAbout } from '../../verify/measure.js';
-import type { Measurement, Project, ProjectGraph } from '../../verify/verifier.js';
+import { doubtAbout } from '../../checks/measure.js';
+import type { Measurement, Project, ProjectGraph } from '../../checks/verifier.js';
 import { campaignTitle, taskOf } from '../../work/campaign.js';
 import type { Draft } from './draft.js';
 import { orderProjects } from './order.js';

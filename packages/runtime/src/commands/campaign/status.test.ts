@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { parsePlan } from '../../plan/read.js';
-import { alignWithPlan, newProgress } from '../../state/progress.js';
+import { alignWithPlan, newProgress } from '../../record/progress.js';
 import { campaignStatusOf } from './status.js';
 
 function stateOf(text: string, histories: object[] = []) {

@@ -1,6 +1,6 @@
 import type { IterationRecord } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
-import type { State } from '../../state/entries.js';
+import type { State } from '../../record/entries.js';
 import type { CampaignProject, CampaignStatus } from './standing.js';
 
 type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure'>;

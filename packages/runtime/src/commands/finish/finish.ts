@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { describePlan, type Description } from '../../describe/description.js';
+import { describePlan, type Description } from '../../record/description/description.js';
 import { RalphError } from '../../errors.js';
 import { git } from '../../git/git.js';
 import { withIdentity } from '../../git/repo.js';
 import { closingIssues } from '../../plan/origins.js';
 import { lockPlan } from '../../session/locks.js';
 import { Session } from '../../session/session.js';
-import { archivePathOf, contentsAfterArchiving } from '../../state/archive.js';
-import { readIterations } from '../../state/iterations.js';
+import { archivePathOf, contentsAfterArchiving } from '../../record/archive.js';
+import { readIterations } from '../../record/iterations.js';
 import { replaceFile } from '../../text/files.js';
 import { takeCheckout } from '../../trees/recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../trees/recovery/put-away.js';

@@ -1,13 +1,13 @@
 import { isClosing } from '../../closing.js';
-import type { PhaseWork } from '../../describe/work.js';
+import type { PhaseWork } from '../../record/description/work.js';
 import { RalphError } from '../../errors.js';
 import { diffTrees, pathsOf } from '../../git/change.js';
 import { commitTree, type Signing } from '../../git/commit.js';
 import { git, type Repo } from '../../git/git.js';
 import { isOfPlan } from '../../git/history.js';
 import { treeWith } from '../../git/overlay.js';
-import { bodyOf } from '../../land/body.js';
-import { compose } from '../../land/messages.js';
+import { bodyOf } from '../../deliver/body.js';
+import { compose } from '../../deliver/messages.js';
 import { listSome } from '../../text/words.js';
 import type { WholeCommit } from './tail.js';
 import type { Wording } from './wording.js';

@@ -1,8 +1,8 @@
 import { RalphError } from '../../errors.js';
-import { isPlanBranch } from '../../forge/branches.js';
+import { isPlanBranch } from '../../deliver/forge/branches.js';
 import { fields, tryGit } from '../../git/git.js';
-import { Remote } from '../../land/remote/remote.js';
-import { findTarget } from '../../land/remote/target.js';
+import { Remote } from '../../deliver/remote/remote.js';
+import { findTarget } from '../../deliver/remote/target.js';
 import type { Launcher } from '../../process/launcher.js';
 import { listSome, shellWord } from '../../text/words.js';
 import type { Contact } from './intake.js';

@@ -6,8 +6,8 @@ import { template } from '../../plan/template.js';
 import { finishCommand } from '../../workspace/closed-plan.js';
 import type { Location } from '../../workspace/locate.js';
 import { isInside, readText, relativePath, replaceFile } from '../../text/files.js';
-import { dependentsOf, projectOf } from '../../verify/nx/graph.js';
-import type { Project } from '../../verify/verifier.js';
+import { dependentsOf, projectOf } from '../../checks/nx/graph.js';
+import type { Project } from '../../checks/verifier.js';
 
 /** Where a plan goes. */
 export interface Home {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Stop } from '../../events.js';
-import { beforeCall } from '../../loop/phase.js';
-import { callLimit } from '../../loop/stop-rules.js';
+import { beforeCall } from '../../run/loop/phase.js';
+import { callLimit } from '../../run/loop/stop-rules.js';
 import { promptPlan } from '../../plan/draft.js';
 import { architect } from '../../roles/architect.js';
 import { consult, objectionsOf, type Answer } from '../../roles/call.js';

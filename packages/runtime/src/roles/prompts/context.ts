@@ -1,7 +1,7 @@
 import type { Plan } from '../../plan/plan.js';
 import { clip, listSome } from '../../text/words.js';
-import { dependentsOf } from '../../verify/nx/graph.js';
-import type { Project, ProjectGraph } from '../../verify/verifier.js';
+import { dependentsOf } from '../../checks/nx/graph.js';
+import type { Project, ProjectGraph } from '../../checks/verifier.js';
 import { bullets, paragraphs } from './sections.js';
 
 export interface ContextFacts {

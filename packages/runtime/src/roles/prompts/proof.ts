@@ -1,5 +1,5 @@
 import { mutantText, proofLines, type Grade, type Mutant, type Proof } from '../../proof.js';
-import type { PhaseHistory } from '../../state/progress.generated.js';
+import type { PhaseHistory } from '../../record/progress.generated.js';
 import { bullets, section } from './sections.js';
 
 const WHAT_TO_JUDGE: Record<Grade, string | undefined> = {

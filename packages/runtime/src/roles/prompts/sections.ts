@@ -1,5 +1,5 @@
 import type { Refusal, Role } from '../../events.js';
-import type { Exchange, Progress } from '../../state/progress.generated.js';
+import type { Exchange, Progress } from '../../record/progress.generated.js';
 import { clip, listSome } from '../../text/words.js';
 import type { Assignment } from '../../work/assignment.js';
 

@@ -1,4 +1,4 @@
-import type { Exchange } from '../../state/progress.generated.js';
+import type { Exchange } from '../../record/progress.generated.js';
 import { bullets, paragraphs, section, type Terms } from './sections.js';
 
 const ALLOWANCES: Record<keyof Terms['allow'], { line: string; meaning: string }> = {

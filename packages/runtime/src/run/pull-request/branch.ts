@@ -1,13 +1,19 @@
 import { RalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
-import { findPlanBranch, firstBranchOf, isPlanBranch, numberOf, type PlanBranch } from '../../forge/branches.js';
-import type { Forge, PullRequest } from '../../forge/forge.js';
+import {
+  findPlanBranch,
+  firstBranchOf,
+  isPlanBranch,
+  numberOf,
+  type PlanBranch,
+} from '../../deliver/forge/branches.js';
+import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
 import { answer, git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
-import type { Remote } from '../../land/remote/remote.js';
-import { findTarget } from '../../land/remote/target.js';
+import type { Remote } from '../../deliver/remote/remote.js';
+import { findTarget } from '../../deliver/remote/target.js';
 import type { Session } from '../../session/session.js';
-import { isClosed } from '../../state/progress.js';
+import { isClosed } from '../../record/progress.js';
 import { clip, shellWord } from '../../text/words.js';
 import { reasonToIdle } from '../../workspace/idle.js';
 import type { Job } from '../../workspace/job.js';

@@ -1,11 +1,11 @@
 /** What Ralph has to say on a pull request, beyond its description. */
-import { asMarkdown } from '../../describe/quote.js';
-import { workOf, type PhaseWork } from '../../describe/work.js';
-import { idOf, type Conversation } from '../../forge/hearing.js';
-import { questionsIn } from '../../forge/questions.js';
+import { asMarkdown } from '../../record/description/quote.js';
+import { workOf, type PhaseWork } from '../../record/description/work.js';
+import { idOf, type Conversation } from '../../deliver/forge/hearing.js';
+import { questionsIn } from '../../deliver/forge/questions.js';
 import { commitsOfPhase, type RalphCommit } from '../../git/history.js';
 import { feedbackOf } from '../../plan/origins.js';
-import type { Committed } from '../../state/committed.js';
+import type { Committed } from '../../record/committed.js';
 
 export interface Comment {
   /** By this, no comment is posted twice. */

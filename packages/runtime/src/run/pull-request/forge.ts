@@ -1,7 +1,7 @@
-import type { Forge } from '../../forge/forge.js';
-import { openForge } from '../../forge/open.js';
+import type { Forge } from '../../deliver/forge/forge.js';
+import { openForge } from '../../deliver/forge/open.js';
 import type { Repo } from '../../git/git.js';
-import type { Target } from '../../land/remote/target.js';
+import type { Target } from '../../deliver/remote/target.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import type { Session } from '../../session/session.js';
 

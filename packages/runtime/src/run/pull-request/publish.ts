@@ -1,18 +1,18 @@
-import { describePlan } from '../../describe/description.js';
-import { asMarkdown } from '../../describe/quote.js';
+import { describePlan } from '../../record/description/description.js';
+import { asMarkdown } from '../../record/description/quote.js';
 import { RalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
-import type { PullRequest } from '../../forge/forge.js';
-import { listenTo } from '../../forge/hearing.js';
-import { marked, withOwnPart } from '../../forge/marks.js';
+import type { PullRequest } from '../../deliver/forge/forge.js';
+import { listenTo } from '../../deliver/forge/hearing.js';
+import { marked, withOwnPart } from '../../deliver/forge/marks.js';
 import { isAncestor } from '../../git/head.js';
 import { readCommits } from '../../git/history.js';
 import { closingIssues, issuesOf } from '../../plan/origins.js';
 import type { Session } from '../../session/session.js';
-import { readCommitted, type Committed } from '../../state/committed.js';
-import { openQuestions } from '../../state/exchanges.js';
-import { isClosed } from '../../state/progress.js';
-import type { Layout } from '../../state/store.js';
+import { readCommitted, type Committed } from '../../record/committed.js';
+import { openQuestions } from '../../record/exchanges.js';
+import { isClosed } from '../../record/progress.js';
+import type { Layout } from '../../record/store.js';
 import type { Branches } from './branch.js';
 import { dueComments } from './comments.js';
 

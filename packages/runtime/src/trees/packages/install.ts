@@ -3,10 +3,10 @@ import { join, posix } from 'node:path';
 import type { CheckResult } from '../../events.js';
 import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
-import { digest } from '../../state/local/folders.js';
+import { digest } from '../../record/local/folders.js';
 import { foldersUp, readIfPresent } from '../../text/files.js';
-import { has, objectAt, packageManagerOf, type Json, type PackageManager } from '../../verify/manifest.js';
-import { runCommand } from '../../verify/shell.js';
+import { has, objectAt, packageManagerOf, type Json, type PackageManager } from '../../checks/manifest.js';
+import { runCommand } from '../../checks/shell.js';
 import type { Roots } from './mirror.js';
 
 interface Installer {

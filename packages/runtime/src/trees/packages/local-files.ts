@@ -6,7 +6,7 @@ import { declaredSubmodules } from '../../git/submodules.js';
 import { literal } from '../../git/tree.js';
 import { repositoryAt } from '../../git/view.js';
 import { isInside, readText, relativePath } from '../../text/files.js';
-import { has } from '../../verify/manifest.js';
+import { has } from '../../checks/manifest.js';
 import type { Needs } from './supplies.js';
 
 /** What package managers and checks read. */

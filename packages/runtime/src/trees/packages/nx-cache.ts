@@ -3,10 +3,10 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { answer, type Repo } from '../../git/git.js';
 import type { Env } from '../../process/start.js';
-import { digest } from '../../state/local/folders.js';
+import { digest } from '../../record/local/folders.js';
 import { entriesOf, lookAt, removeAll } from '../../text/folders.js';
-import { objectAt } from '../../verify/manifest.js';
-import { readNxJson } from '../../verify/nx/workspace.js';
+import { objectAt } from '../../checks/manifest.js';
+import { readNxJson } from '../../checks/nx/workspace.js';
 
 export interface SharedCache {
   /** For every Nx in the check tree. */

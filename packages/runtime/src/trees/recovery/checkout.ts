@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { findRepo } from '../../git/repo.js';
-import { undoBrokenArrival } from '../../land/branch.js';
+import { undoBrokenArrival } from '../../deliver/branch.js';
 import { lockTree } from '../../session/locks.js';
 import type { Session } from '../../session/session.js';
-import { treeFolderOf } from '../../state/local/folders.js';
-import { holderOf, type Lock } from '../../state/local/lock.js';
+import { treeFolderOf } from '../../record/local/folders.js';
+import { holderOf, type Lock } from '../../record/local/lock.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { completePutAway, pendingPutAway } from './put-away.js';
 import { recover } from './recover.js';

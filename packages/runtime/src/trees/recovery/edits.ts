@@ -2,9 +2,9 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { reconcilePlan } from '../../plan/reconcile.js';
 import { withoutNewTicks } from '../../plan/untick.js';
-import { reconcileWithin } from '../../state/contracts.js';
-import { isAfterDeath } from '../../state/local/journal.js';
-import type { Layout, PlanStore } from '../../state/store.js';
+import { reconcileWithin } from '../../record/contracts.js';
+import { isAfterDeath } from '../../record/local/journal.js';
+import type { Layout, PlanStore } from '../../record/store.js';
 import { readIfPresent } from '../../text/files.js';
 
 /** The plan or one of its rules, as a killed run's tree holds it. */

@@ -1,11 +1,11 @@
-import type { Destination } from '../../land/destination.js';
+import type { Destination } from '../../deliver/destination.js';
 import { REFLOG_MARK } from '../../git/commit.js';
 import { git, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
 import { readCommits } from '../../git/history.js';
 import { pathAndFolders } from '../../git/ignored.js';
-import { isOnABranch } from '../../land/branch.js';
-import type { JournalData } from '../../state/local/journal.js';
+import { isOnABranch } from '../../deliver/branch.js';
+import type { JournalData } from '../../record/local/journal.js';
 import { newestPublished, onArrivals } from '../checkout-head.js';
 import { unnotedCommit } from './earlier.js';
 

@@ -4,9 +4,9 @@ import { ATTEMPTS } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { isAncestor, resolveCommit } from '../../git/head.js';
 import { literal } from '../../git/tree.js';
-import { digest, localRoot, planFolder, treeFolderOf } from '../../state/local/folders.js';
-import { stateFilesOf } from '../../state/names.js';
-import { readStored } from '../../state/stored.js';
+import { digest, localRoot, planFolder, treeFolderOf } from '../../record/local/folders.js';
+import { stateFilesOf } from '../../record/names.js';
+import { readStored } from '../../record/stored.js';
 import { foldersUp, readIfPresent, removeDurably, replaceDurably } from '../../text/files.js';
 import type { Workspace } from '../../workspace/workspace.js';
 

@@ -1,0 +1,193 @@
+import { join, posix } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RalphError } from '../errors.js';
+import { diffTrees, isEmptyBlob, pathsOf } from '../git/change.js';
+import { answer, fields, git, holds, tryGit, type Repo } from '../git/git.js';
+import { clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
+import { excludeLocally, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
+import { ignoredAmong, overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
+import { withPrivateIndex } from '../git/view.js';
+import type { TreeFolder } from '../record/local/folders.js';
+import { readStored } from '../record/stored.js';
+import { flush, removeDurably, replaceDurably } from '../text/files.js';
+import { lookAt } from '../text/folders.js';
+import { clip } from '../text/words.js';
+import type { Destination } from './destination.js';
+
+export interface BranchSetup {
+  /** The user's checkout. */
+  repo: Repo;
+  /** Absent on a detached head. */
+  branch?: string;
+  folder: TreeFolder;
+  /** Names the plan in the branch on which work waits. */
+  id: string;
+  /** Runs something while holding the checkout's lock. */
+  exclusively: Destination['exclusively'];
+  warn?(message: string): void;
+  /** Commits what it can of the edits that are in the way. */
+  clear?(): Promise<void>;
+}
+
+interface Arrival {
+  version: 1;
+  commit: string;
+  parent: string;
+  /** What git ignored in the checkout, where the commit changes the rules for that. */
+  ignored?: string[];
+}
+
+/** Another git, such as an editor's, holds the checkout for a moment. */
+const BUSY = /[\\/](index|HEAD|refs[\\/]heads[\\/]\S+)\.lock\b/;
+const PATIENCE_MS = 10_000;
+
+/**
+ * Lands from a clone by fast-forwarding the user's branch, and never touches their uncommitted edits.
+ * Once a commit has had to wait, the rest of the run follows it, so that the user has one branch to merge.
+ */
+export function branchDestination({ repo, branch, folder, id, exclusively, warn, clear }: BranchSetup): Destination {
+  let waiting: { name: string; error: RalphError } | undefined;
+
+  async function tip(base: string): Promise<string> {
+    if (waiting) return (await resolveCommit(repo, `refs/heads/${waiting.name}`)) ?? base;
+    const head = await readHead(repo);
+    return (head.branch === branch ? head.commit : branch && (await resolveCommit(repo, branch))) ?? base;
+  }
+
+  return {
+    exclusively,
+    tip,
+    async publish(commit, parent) {
+      for (const began = Date.now(); !waiting; await sleep(100)) {
+        // A fast-forward from an older commit would bring back what the user has just reset away.
+        if ((await tip(parent)) !== parent) return false;
+        const fault = await fastForward({ repo, branch, folder, warn }, commit, parent);
+        if (fault === undefined) return true;
+        if (!BUSY.test(fault)) await clear?.();
+        if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
+        if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) {
+          await clearStaleLocks(repo, branch);
+          continue;
+        }
+        const name = `ralph/${id}/${commit.slice(0, 7)}`;
+        waiting = { name, error: waitingError(name, `it cannot land in your checkout:\n${fault}`) };
+      }
+      await git(repo, ['update-ref', '-m', 'ralph', `refs/heads/${waiting.name}`, commit]);
+      throw waiting.error;
+    },
+  };
+}
+
+/** Moves the user's branch ahead. Returns what is in the way, if anything. */
+export async function fastForward(
+  { repo, branch, folder, warn }: Pick<BranchSetup, 'repo' | 'branch' | 'folder' | 'warn'>,
+  commit: string,
+  parent: string,
+): Promise<string | undefined> {
+  if ((await readHead(repo)).branch !== branch) {
+    if (branch === undefined) return 'You have left the detached head on which the run began.';
+    // Unlike update-ref, fetch refuses a branch that is checked out elsewhere, or being rebased.
+    return obstacle(repo, ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `${commit}:${branch}`]);
+  }
+  const operation = openOperation(repo);
+  if (operation) return `A ${operation} is open.`;
+
+  return asArrival({ repo, folder, warn }, { commit, parent }, async () => {
+    const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+    const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
+    // Git writes the index and the files before it moves the branch, which may then fail.
+    if (fault && (await holds(repo, ['diff-index', '--cached', '--quiet', commit]))) {
+      // Whether or not this works, the first fault is the one to report.
+      await tryGit(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
+    }
+    return fault;
+  });
+}
+
+/** Has git `move` the user's checkout, such that a kill halfway can be undone, and their ignored files stay ignored. */
+export async function asArrival<T>(
+  { repo, folder, warn }: Pick<BranchSetup, 'repo' | 'folder' | 'warn'>,
+  { commit, parent }: Pick<Arrival, 'commit' | 'parent'>,
+  move: () => Promise<T>,
+): Promise<T> {
+  const arriving = fields(await git(repo, ['diff-tree', '-r', '-z', '--name-only', parent, commit]));
+  const ignored = arriving.some((path) => posix.basename(path) === '.gitignore') ? await listIgnored(repo) : [];
+  replaceDurably(folder.arrival, JSON.stringify({ version: 1, commit, parent, ignored } satisfies Arrival));
+  const result = await move();
+  const uncovered = await uncoveredAmong(repo, ignored);
+  if (excludeLocally(repo, uncovered) !== '') warn?.(uncoveredNote(uncovered));
+  flushFiles(repo, arriving);
+  removeDurably(folder.arrival);
+  return result;
+}
+
+async function obstacle(repo: Repo, args: string[]): Promise<string | undefined> {
+  const { ok, stderr } = await tryGit(repo, args);
+  return ok ? undefined : clip(stderr.trim(), 1000);
+}
+
+/** Keeps a commit that cannot land on a branch of its own. Returns the error that says so. */
+export async function leaveWaiting(
+  { repo, id }: Pick<BranchSetup, 'repo' | 'id'>,
+  commit: string,
+  why: string,
+): Promise<RalphError> {
+  const name = `ralph/${id}/${commit.slice(0, 7)}`;
+  await git(repo, ['update-ref', '-m', 'ralph', `refs/heads/${name}`, commit]);
+  return waitingError(name, why);
+}
+
+/** Whether some branch holds a commit: the one on which it landed, or one on which it waits. */
+export async function isOnABranch(repo: Repo, commit: string): Promise<boolean> {
+  return (await answer(repo, ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/heads/'])) !== undefined;
+}
+
+/** Work that waits on a branch would be done a second time, so no run starts before it is merged or deleted. */
+export async function refuseWhileWorkWaits(repo: Repo, id: string): Promise<void> {
+  const { commit } = await readHead(repo);
+  const unmerged = commit === undefined ? [] : [`--no-merged=${commit}`];
+  const names = await answer(repo, [
+    'for-each-ref',
+    '--format=%(refname:short)',
+    ...unmerged,
+    `refs/heads/ralph/${id}/`,
+  ]);
+  const [name] = names?.split('\n') ?? [];
+  if (name) throw waitingError(name, 'it has not been merged.');
+}
+
+/** Takes back what a killed fast-forward had written into the user's checkout, or writes again what a power cut emptied. */
+export async function undoBrokenArrival(repo: Repo, folder: TreeFolder): Promise<void> {
+  const arrival = readStored<Arrival>(folder.arrival);
+  if (!arrival) return;
+  const head = await readHead(repo);
+  await clearStaleLocks(repo, head.branch);
+  excludeLocally(repo, await uncoveredAmong(repo, arrival.ignored ?? []));
+  if (head.commit !== undefined && (await resolveCommit(repo, arrival.commit))) {
+    const now = await snapshot(withPrivateIndex(repo, `${folder.arrival}.index`));
+    const { files } = await diffTrees(repo, arrival.commit, now);
+    const arriving = pathsOf((await diffTrees(repo, arrival.parent, arrival.commit)).files);
+    const emptied = new Set(files.flatMap(({ path, after }) => (isEmptyBlob(after) ? path : [])));
+    // A file that is neither the commit's nor missing nor empty is the user's.
+    const theirs = new Set(files.flatMap(({ path, after }) => (after && !emptied.has(path) ? path : [])));
+    // So is one that git ignores or overlooks, which the snapshot cannot show.
+    for (const path of [...(await ignoredAmong(repo, arriving)), ...(await overlookedPaths(repo))]) theirs.add(path);
+    const hasLanded = await isAncestor(repo, arrival.commit, head.commit);
+    const broken = arriving.filter((path) => !theirs.has(path) && (!hasLanded || emptied.has(path)));
+    await restorePaths(repo, head.commit, broken);
+    flushFiles(repo, arriving);
+  }
+  removeDurably(folder.arrival);
+}
+
+/** Git flushes no file of a working tree, and an emptied one would pass for the user's edit. */
+function flushFiles({ root }: Repo, paths: readonly string[]): void {
+  for (const path of paths) if (lookAt(join(root, path))?.isFile()) flush(join(root, path));
+}
+
+function waitingError(name: string, why: string): RalphError {
+  return new RalphError(
+    `Verified work waits on the branch ${name}, because ${why}`,
+    `Commit or stash your edits, run "git merge ${name}", and start Ralph again. "git branch -D ${name}" gives the work up.`,
+  );
+}

@@ -1,0 +1,88 @@
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import type { ReadableStream } from 'node:stream/web';
+import { clip, clipMiddle } from '../../../text/words.js';
+import type { FailedCheck } from '../forge.js';
+import type { Client } from './client.js';
+import { unless } from './failures.js';
+
+/** A check that was cancelled, or waits for approval, says nothing about the code. */
+const FAILED = ['failure', 'timed_out', 'error'];
+const MOST_ANNOTATIONS = 20;
+const LOG_LINES = 80;
+
+interface Repository {
+  owner: string;
+  repo: string;
+}
+
+/** Check runs, and the commit statuses that older services set. Each name counts by its latest result. */
+export async function failedChecks(client: Client, commit: Repository & { ref: string }): Promise<FailedCheck[]> {
+  const { ref, ...repository } = commit;
+  const query = { ...commit, per_page: 100 };
+  const runs = await client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', query);
+  const statuses = await unless([404], client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', query));
+  const own = runs.some(({ conclusion }) => FAILED.includes(conclusion ?? '')) ? await ownSuites(client, commit) : [];
+
+  const all = [
+    ...runs
+      .filter(({ check_suite: suite }) => !own.includes(suite?.id ?? 0))
+      .map(({ id, name, conclusion, output, app }) => ({
+        ...{ id, name, result: conclusion, source: `${app?.id}/${name}` },
+        output: async () =>
+          paragraphs(
+            clipMiddle(paragraphs(output.title, output.summary, output.text), 3000),
+            output.annotations_count > 0 && (await annotationsOf(client, repository, id)),
+            app?.slug === 'github-actions' && (await logOf(client, repository, id)),
+          ),
+      })),
+    ...(statuses ?? []).map(({ id, context, state, description, target_url: url }) => ({
+      ...{ id, name: context, result: state, source: context },
+      output: async () => paragraphs(description, url),
+    })),
+  ].sort((a, b) => a.id - b.id);
+  const latest = new Map(all.map((check) => [check.source, check]));
+  return [...latest.values()].filter(({ result }) => FAILED.includes(result ?? ''));
+}
+
+/** The jobs of Ralph's own workflow show up as checks too, and no change to the code would fix one. */
+async function ownSuites(client: Client, { ref, ...repository }: Repository & { ref: string }): Promise<number[]> {
+  const query = { ...repository, head_sha: ref, per_page: 100 };
+  const runs = await unless([403, 404], client.paginate('GET /repos/{owner}/{repo}/actions/runs', query));
+  return (runs ?? []).flatMap(({ path, check_suite_id: id }) => (/\/ralph\.yml(@|$)/.test(path) && id ? id : []));
+}
+
+async function annotationsOf(client: Client, repository: Repository, id: number): Promise<string> {
+  const route = 'GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations';
+  const { data } = await client.request(route, { ...repository, check_run_id: id, per_page: 100 });
+  // GitHub sends a list. An emulator of it wraps that in an object.
+  return ((Array.isArray(data) ? data : Object.values(data).find(Array.isArray)) as typeof data)
+    .filter(({ annotation_level: level }) => level === 'failure')
+    .slice(0, MOST_ANNOTATIONS)
+    .map(({ path, start_line: line, message }) => `${path}:${line}: ${clip(message ?? '', 300)}`)
+    .join('\n');
+}
+
+/** The lines up to the last error, since the runner's clean-up follows that. A log may have expired. */
+async function logOf(client: Client, repository: Repository, id: number): Promise<string | undefined> {
+  const route = 'GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs';
+  const fields = { ...repository, job_id: id, request: { parseSuccessResponseBody: false } };
+  const reply = await unless([403, 404, 410], client.request(route, fields));
+  if (!reply) return undefined;
+
+  const recent: string[] = [];
+  let beforeError: string[] | undefined;
+  try {
+    for await (const line of createInterface(Readable.fromWeb(reply.data as ReadableStream))) {
+      if (recent.push(clip(line.replace(/^\ufeff?\d{4}-\S+Z /, ''), 300)) > LOG_LINES) recent.shift();
+      if (line.includes('##[error]')) beforeError = [...recent];
+    }
+  } catch {
+    recent.push('[the rest of the log could not be read]');
+  }
+  return (beforeError ?? recent).join('\n');
+}
+
+function paragraphs(...texts: (string | false | null | undefined)[]): string {
+  return texts.filter(Boolean).join('\n\n');
+}

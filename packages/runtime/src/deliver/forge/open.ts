@@ -1,0 +1,76 @@
+import { RalphError } from '../../errors.js';
+import { isGuarded, safePath } from '../../process/guarded.js';
+import { DIRECT } from '../../process/launcher.js';
+import { PUSH_TOKEN } from '../../process/push-token.js';
+import type { Env } from '../../process/start.js';
+import { stream } from '../../process/stream.js';
+import { readIfPresent } from '../../text/files.js';
+import { parseJson } from '../../text/json.js';
+import type { Access, Forge } from './forge.js';
+
+/** Where a token may be, besides `PUSH_TOKEN`. */
+export const FORGE_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
+
+export interface ForgeSetup extends Pick<Access, 'pause'> {
+  env: Env;
+  cwd: string;
+  /** The address of the git remote. It is asked for only where the environment does not name the repository. */
+  remoteUrl(): Promise<string>;
+}
+
+export interface OpenForge {
+  forge: Forge;
+  token: string;
+  /** The host of its pages and its git remotes. */
+  host: string;
+}
+
+/** Finds the repository and a token, and loads the client. It makes no request. */
+export async function openForge({ env, cwd, remoteUrl, pause }: ForgeSetup): Promise<OpenForge> {
+  const address = addressOf(env, env.GITHUB_REPOSITORY && env.GITHUB_API_URL ? '' : await remoteUrl());
+  const host = new URL(address.api).hostname.replace(/^api\./, '');
+  const token = await findToken(env, cwd, host);
+  const path = env.GITHUB_EVENT_PATH;
+  const bytes = path && readIfPresent(path);
+  const { GitHub } = await import('./github/github.js');
+  return { forge: new GitHub({ ...address, token, pause, event: bytes && parseJson(bytes, path) }), token, host };
+}
+
+/** A remote on an unknown host is never guessed to be GitHub, since that host would be sent the token. */
+export function addressOf(env: Env, remoteUrl: string): Pick<Access, 'api' | 'repository'> {
+  const [, host = '', path] =
+    /^(?:\w[\w+]*:\/\/)?(?:[^@/]+@)?([\w.-]+)(?::\d+\/|[:/])\/?([^/]+\/[^/]+?)(?:\.git)?\/?$/.exec(remoteUrl) ?? [];
+  const known = /^(?:www\.|ssh\.)?(github\.com|[\w-]+\.ghe\.com)$/i.exec(host)?.[1];
+  const api = (env.GITHUB_API_URL || (known && `https://api.${known.toLowerCase()}`))?.replace(/\/+$/, '');
+  const repository = env.GITHUB_REPOSITORY || path;
+  if (!api || !repository) {
+    throw new RalphError(
+      'The git remote does not name a repository on GitHub.',
+      'Set GITHUB_REPOSITORY to OWNER/NAME, and GITHUB_API_URL to https://api.github.com or https://HOST/api/v3.',
+    );
+  }
+  if (!/^[\w.-]+\/[\w.-]+$/.test(repository))
+    throw new RalphError(`"${repository}" is not a repository's name.`, 'Set GITHUB_REPOSITORY to OWNER/NAME.');
+  if (!URL.canParse(api) || !/^(https:\/\/|http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/.test(api))
+    throw new RalphError(`GITHUB_API_URL is "${api}".`, 'Give it an https address, so that the token stays secret.');
+  return { api, repository };
+}
+
+async function findToken(env: Env, cwd: string, host: string): Promise<string> {
+  const given = [PUSH_TOKEN, ...FORGE_TOKENS].map((name) => env[name]?.trim()).find(Boolean);
+  // Git takes USER:TOKEN too.
+  if (given) return given.slice(given.indexOf(':') + 1);
+
+  let token = '';
+  const { code } = await stream(DIRECT, {
+    purpose: 'remote',
+    file: 'gh',
+    args: ['auth', 'token', '--hostname', host],
+    cwd,
+    env: isGuarded(env) ? { ...env, PATH: safePath(env) } : env,
+    signal: AbortSignal.timeout(30_000),
+    onStdout: (text) => (token += text),
+  });
+  if (code === 0 && token.trim()) return token.trim();
+  throw new RalphError('There is no token for GitHub.', `Run "gh auth login", or put a token in ${PUSH_TOKEN}.`);
+}

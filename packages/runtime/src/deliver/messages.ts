@@ -1,0 +1,113 @@
+import { isClosing } from '../closing.js';
+import { disarm } from '../record/description/quote.js';
+import type { PhaseRef } from '../events.js';
+import { trailersOf, type CommitKind } from '../git/history.js';
+import type { StoredIteration } from '../record/stored-iteration.js';
+import { oneLine } from '../text/words.js';
+import { bodyOf } from './body.js';
+import { conventional, isConventional, subjectsFrom } from './conventional.js';
+
+/** What a commit is about. */
+export interface Occasion {
+  kind: CommitKind;
+  iteration: number;
+  /** Such as `completed phase 3 - Title`. Absent for the commit of the plan itself. */
+  what?: string;
+  phase?: PhaseRef;
+  criteria?: readonly string[];
+}
+
+export interface MessageStyle {
+  /** The `autoCommitMessage` option. */
+  format?: string;
+  /** Set for conventional commits: how those begin that hold only state, such as `chore(ralph)`. */
+  statePrefix?: string;
+  /** Absent in prompt mode. */
+  plan?: string;
+  project?: string;
+  unverified?: boolean;
+  redact(text: string): string;
+}
+
+/** The message of a commit that holds only state. */
+export function messageOf(occasion: Occasion, style: MessageStyle): string {
+  const { statePrefix } = style;
+  const shown = redacted(occasion, style);
+  const subject = statePrefix ? conventional(statePrefix, shown.what ?? 'update the plan') : usualSubject(shown, style);
+  return compose(subject, [], occasion, style);
+}
+
+/** The messages that accepted work could have, best first. A commit-msg hook may refuse a subject, or a body. */
+export function workMessages(
+  occasion: Occasion,
+  style: MessageStyle,
+  iterations: readonly StoredIteration[],
+): string[] {
+  const body = bodyOf(iterations, occasion.criteria ?? [], style.redact);
+  const messages = workSubjects(redacted(occasion, style), style, iterations.at(-1)).flatMap((subject) => [
+    compose(subject, body, occasion, style),
+    compose(subject, [], occasion, style),
+  ]);
+  return [...new Set(messages)];
+}
+
+export function subjectOf(message: string): string {
+  return message.slice(0, message.indexOf('\n'));
+}
+
+/** Its free text must be redacted already. Redacting the whole would spoil the trailers. */
+export function compose(subject: string, body: readonly string[], occasion: Occasion, style: MessageStyle): string {
+  const { plan, format, unverified, redact } = style;
+  const remarks = [
+    format !== undefined && plan !== undefined && `Ralph: ${oneLine(redacted(occasion, style).what ?? 'plan', 80)}`,
+    unverified && 'Unverified: no check ran (--no-verify).',
+  ];
+  const trailers = plan === undefined ? [] : trailersOf({ ...occasion, plan, key: occasion.phase?.key }, redact);
+  const blocks = [subject, remarks.filter(Boolean).join('\n'), ...body, trailers.join('\n')];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+function workSubjects(shown: Occasion, style: MessageStyle, last: StoredIteration | undefined): string[] {
+  const { statePrefix, format, project } = style;
+  if (statePrefix === undefined) return [usualSubject(shown, style)];
+  const { subject = '', result } = last ?? {};
+  const proposed = result !== 'refused' && isConventional(subject) ? [disarm(subject)] : [];
+  if (format !== undefined) return [...proposed, usualSubject(shown, style)];
+  const derived = shown.phase ? subjectsFrom(shown.phase, shown.phase.project ?? project, result === 'completed') : [];
+  return [...proposed, ...derived, ...[statePrefix, 'feat'].map((prefix) => `${prefix}: iteration ${shown.iteration}`)];
+}
+
+function usualSubject(shown: Occasion, { format, plan, project, redact }: MessageStyle): string {
+  if (format !== undefined) return oneLine(fill(redact(format), shown, project));
+  if (plan === undefined) return `ralph: iteration ${shown.iteration}`;
+  return shown.what === undefined ? 'Ralph: plan' : oneLine(`Ralph iter ${shown.iteration}: ${shown.what}`);
+}
+
+/** `phase 3 - Title`. */
+export function phaseName({ position, title }: PhaseRef): string {
+  return isClosing({ position }) ? oneLine(title, 100) : `phase ${position} - ${oneLine(title, 100)}`;
+}
+
+/** In one pass, so that a title that holds a placeholder stays as it is. */
+export function fill(
+  format: string,
+  { iteration, phase, what = 'plan' }: Occasion,
+  project = '',
+  escape: (value: string) => string = (value) => value,
+): string {
+  const values: Record<string, string> = {
+    '%d': String(iteration),
+    '{project}': phase?.project ?? project,
+    '{phase}': phase && !isClosing(phase) ? String(phase.position) : '',
+    '{title}': phase?.title || what,
+  };
+  return format.replace(/%d|\{(project|phase|title)\}/g, (placeholder) => escape(values[placeholder] ?? ''));
+}
+
+function redacted(occasion: Occasion, { redact }: MessageStyle): Occasion {
+  const { phase, what } = occasion;
+  if (!phase) return { ...occasion, what: what && redact(what) };
+  const shown = { ...phase, title: redact(phase.title) };
+  // The phase's name may have been cut in the middle of a secret.
+  return { ...occasion, phase: shown, what: what && redact(what.replace(phaseName(phase), () => phaseName(shown))) };
+}

@@ -1,0 +1,126 @@
+import type { CheckResult, Refusal } from '../events.js';
+import type { Change } from '../git/change.js';
+import { answer, fields } from '../git/git.js';
+import { isCode } from './guards/tests.js';
+import { listSome } from '../text/words.js';
+import { standingFor } from '../trees/verified.js';
+import { projectOf } from '../checks/nx/graph.js';
+import { findHashLeaks } from '../checks/nx/hashes.js';
+import type { Iteration } from '../work/iteration.js';
+import { requiredOutputs } from './claim.js';
+import type { Gate, Submission } from './gate.js';
+import { closingMeasures } from './measure/measure.js';
+import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
+import { wholePlanRequest } from './whole-plan.js';
+
+const NO_CHECKS: Refusal = {
+  rule: 'no-checks',
+  message: 'No check ran, so nothing shows that the work is right. Add a test target or a test script.',
+};
+
+/** The project's own checks: Nx tasks and shell commands. Their results go into the iteration's record. */
+export const checks: Gate = {
+  name: 'checks',
+  judgesCommits: true,
+  allowsReaders: true,
+  async judge(iteration, submission) {
+    const { job, assignment, record } = iteration;
+    const { committed } = submission;
+    const isPush = committed && !assignment.forWholePlan;
+    const ran: Awaited<ReturnType<typeof runChecks>> = committed
+      ? { checks: await (isPush ? checkCommits : checkPlan)(iteration, submission) }
+      : await checkChange(iteration, submission);
+    record.checks = [...ran.checks, ...closingMeasures(iteration, submission)];
+
+    const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && assignment.measure === undefined;
+    const isUnchecked = needsCheck && record.checks.length === 0;
+    const refusals = isUnchecked ? [NO_CHECKS] : failuresOf(record.checks.filter(isBarring));
+    const { unbuilt: files = [], left } = ran;
+    const message = `The phase requires ${listSome(files)}, which git ignores and no check builds. No commit would hold it.`;
+    return {
+      refusals: refusals.length === 0 && files.length > 0 ? [{ rule: 'files', message, files }] : refusals,
+      left,
+    };
+  },
+};
+
+/** What the change affects. Work on the whole plan must also pass all that `checkPlan` runs. */
+async function checkChange(
+  iteration: Iteration,
+  { change, claimed, onRefusal }: Submission,
+): ReturnType<typeof runChecks> {
+  const { job, lane, assignment } = iteration;
+  const { forWholePlan } = assignment;
+  const wholePlan = forWholePlan ? await wholePlanRequest(iteration) : undefined;
+  return runChecks(iteration, change.tree, {
+    scope: 'change',
+    outputs: claimed ? await requiredOutputs(iteration) : [],
+    commands: claimed ? assignment.verify : [],
+    ...wholePlan,
+    files: [...new Set([...lane.localPaths(change.files), ...lane.base.suspect, ...(wholePlan?.files ?? [])])],
+    survey: await lane.workingSurveyOf(change),
+    includeOwn: forWholePlan || lane.base.red.length > 0,
+    fresh: wholePlan?.fresh || (await isBeyondHashes(iteration, change)),
+    edited: lane.localPaths(change.files),
+    // Work that lands although it fails must be known in full.
+    stopsEarly: !job.settings.autoCommitOnFailure,
+    onFailure: onRefusal,
+  });
+}
+
+/** A hash says nothing of code that a task runs without declaring it, or that an ignore rule hides from Nx. */
+async function isBeyondHashes({ session, job, lane }: Iteration, { files }: Change): Promise<boolean> {
+  const { repo } = lane.copy;
+  const { graph } = lane.base.survey;
+  const code = files.flatMap(({ path, status }) => (status === 'modified' && isCode(path) ? path : []));
+  if (!repo || !graph || !job.settings.verify || code.length === 0) return false;
+  const input = code.map((path) => `./${path}`).join('\0');
+  const ignored = fields((await answer(repo, ['check-ignore', '--no-index', '-z', '--stdin'], input)) ?? '');
+  const unseen = code.filter((path) => !projectOf(graph, lane.local(path)) || ignored.includes(`./${path}`));
+  if (unseen.length > 0)
+    session.say('info', `The checks run without the cache, because no task's hash need cover ${listSome(unseen, 3)}.`);
+  return unseen.length > 0;
+}
+
+/** What commits that waited to be pushed affect. */
+function checkCommits(iteration: Iteration, { change, excused }: Submission): Promise<CheckResult[]> {
+  return runChecksOnBase(iteration, { scope: 'change', files: iteration.lane.localPaths(change.files), excused });
+}
+
+/** The final verification: the project, all that the plan affected, and what each phase asked for. */
+async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
+  const { job, lane } = iteration;
+  const { fresh, verify } = job.settings;
+  const { checks: landedOn } = lane.base;
+  if (!job.mode.checksProject && landedOn && !landedOn.some(isRed) && !fresh) return [...landedOn];
+  const request = { scope: 'final', ...(await wholePlanRequest(iteration)) } as const;
+  if (fresh && verify) {
+    const failure = await lane.reinstall();
+    return (failure ? [failure] : await runChecksOnBase(iteration, request)).map(explainedAsFresh);
+  }
+
+  const { verified, survey } = lane.base;
+  const mayStand = !request.everyProject && !readsOwnFiles(iteration);
+  const standing = mayStand ? standingFor(verified, { files: request.files, survey }) : undefined;
+  const results = await runChecksOnBase(iteration, { ...request, standing, closing: !(standing && verified?.closing) });
+  if (results.length > 0 || !verify || !job.mode.demandsChecks) return results;
+
+  // A project with no checks of its own was accepted on its dependents' checks.
+  return runChecksOnBase(iteration, { scope: 'baseline', files: [] });
+}
+
+/** The same check may well pass in the tree that the agent sees. */
+function explainedAsFresh(check: CheckResult): CheckResult {
+  const where = 'This ran with newly installed packages, and without the cache (--fresh).';
+  return check.status === 'failed' ? { ...check, output: `${check.output ?? ''}\n${where}`.trim() } : check;
+}
+
+/** The last tick came after the last checks, so a task that reads the plan or its state has not seen this tree. */
+function readsOwnFiles({ job, lane }: Iteration): boolean {
+  const { graph } = lane.base.survey;
+  const { plan } = lane.copy.store.layout;
+  if (!graph || plan === undefined) return false;
+  return (
+    findHashLeaks(lane.cwd, graph, { plans: [lane.local(plan)], verifyTargets: job.settings.verifyTargets }).length > 0
+  );
+}

@@ -1,0 +1,139 @@
+/** A number can fall because the work was done, or because the measure no longer sees it. Running it again tells which. */
+import { join, posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Refusal } from '../../events.js';
+import { pathsOf, readBlobs, type Change, type ChangedFile } from '../../git/change.js';
+import { treeWith } from '../../git/overlay.js';
+import { textOnDisk } from '../guards/contents.js';
+import { decode } from '../../text/encoding.js';
+import { readIfPresent } from '../../text/files.js';
+import { groupBy } from '../../text/group.js';
+import { listSome } from '../../text/words.js';
+import type { Iteration } from '../../work/iteration.js';
+import {
+  hasSuppression,
+  instrumentsOf,
+  onlyTightens,
+  recipesOf,
+  withoutNewSuppressions,
+  type Measure,
+} from './instruments.js';
+
+/** Contents by path from the repository's root. Undefined removes the file. */
+type Files = Map<string, Buffer | undefined>;
+
+const HAS_RECIPES = /(^|\/)(package\.json|deno\.jsonc?|(GNU)?[mM]akefile)$/;
+
+/** An edit to what these measures run. It needs no experiment, since it could blind them in any project. */
+export async function editedMeasure(
+  { lane }: Iteration,
+  { files }: Change,
+  measures: readonly Measure[],
+): Promise<Refusal | undefined> {
+  const existing = files.flatMap(({ status, from, path }) => (status === 'added' ? [] : lane.local(from ?? path)));
+  if (existing.length === 0) return undefined;
+  const scripts = new Set(measures.flatMap((measure) => [...instrumentsOf(lane.cwd, measure).scripts]));
+  const edited = existing.filter((path) => scripts.has(path));
+
+  const manifests = existing.filter((path) => HAS_RECIPES.test(path));
+  const recipes = manifests.length > 0 ? recipesOf(lane.cwd, measures) : [];
+  if (recipes.length > 0) {
+    const earlier = await lane.inCheckTree(lane.copy.base, async ({ root }) => recipesOf(root, measures));
+    if (earlier.length > 0 && !isDeepStrictEqual(earlier, recipes)) edited.push(...manifests);
+  }
+  if (edited.length === 0) return undefined;
+  const message = `The change edits what a measure runs: ${listSome(edited)}. Put that back, and change the code that it counts.`;
+  return { rule: 'measure', message, files: edited };
+}
+
+/** What the change keeps out of the measure's sight, where it printed `value`. */
+export async function hiddenFrom(
+  iteration: Iteration,
+  change: Change,
+  measure: Measure & { value: number },
+): Promise<Refusal | undefined> {
+  const { lane, session } = iteration;
+  const { command, value } = measure;
+  const countWith = async (contents: Files): Promise<number> => {
+    const { repo } = lane.copy;
+    const tree = repo ? await treeWith(repo, change.tree, { from: change.tree, paths: [], contents }) : change.tree;
+    const found = await lane.inCheckTree(tree, (verifier) => verifier.measure(command, session.signal));
+    return 'value' in found ? found.value : Infinity;
+  };
+  const refusal = (count: number, how: string, paths: string[]): Refusal => {
+    const files = paths.map(lane.local);
+    const printed = count === Infinity ? 'no number' : count;
+    const message = `The change hides work from the measure. It prints ${value}, but ${printed} ${how}: ${listSome(files)}.`;
+    return { rule: 'hidden-from-measure', message, files, command };
+  };
+
+  const restored = await withoutBlinkers(iteration, change, measure);
+  const seen = restored.size > 0 ? await countWith(restored) : value;
+  if (seen > value) return refusal(seen, 'without the new settings or suppression comments in', [...restored.keys()]);
+
+  // Where an empty file counts as much, the measure counts names, and the move is the work.
+  const moves = change.files.filter(({ from, gitlink }) => from !== undefined && !gitlink);
+  const reworked = moves.filter((file) => mayHaveNewImports(file, lane.local, measure));
+  const unseen = await outOfSight(iteration, reworked, async (files) => (await countWith(files)) > value);
+  const moved = moves.filter((file) => !reworked.includes(file) || unseen.includes(file));
+  const putBack = (contentOf: (path: string) => Buffer | undefined): Files =>
+    new Map(moved.map(({ from = '', path }) => [from, contentOf(path)]));
+  const whole =
+    moved.length > 0 ? await countWith(putBack((path) => readIfPresent(join(lane.copy.root, path)))) : value;
+  if (whole <= value || whole <= (await countWith(putBack(() => Buffer.alloc(0))))) return undefined;
+  return refusal(whole, 'with the moved files back in their places', pathsOf(moved));
+}
+
+/** The files of the change that can narrow the measure's view, as they would be without that. */
+async function withoutBlinkers({ job, lane }: Iteration, { files }: Change, measure: Measure): Promise<Files> {
+  const { configures } = instrumentsOf(lane.cwd, measure);
+  const textOf = ({ path }: ChangedFile): string => textOnDisk(join(lane.copy.root, path));
+  const settings = files.filter((file) => pathsOf([file]).map(lane.local).some(configures));
+  const silenced = files.filter(
+    (file) => !settings.includes(file) && file.additions > 0 && hasSuppression(textOf(file)),
+  );
+  const ids = [...settings, ...silenced].flatMap(({ before, gitlink }) => (gitlink ? [] : (before ?? [])));
+  const { repo } = job.workspace;
+  const blobs = repo && (await readBlobs(repo, ids));
+  const bytesBefore = ({ before = '' }: ChangedFile): Buffer | undefined => blobs?.get(before);
+  const textBefore = (file: ChangedFile): string => decode(bytesBefore(file) ?? Buffer.alloc(0)).text;
+
+  const restored: Files = new Map();
+  for (const file of settings) {
+    if (file.status === 'modified' && onlyTightens(file.path, textBefore(file), textOf(file))) continue;
+    restored.set(file.path, undefined).set(file.from ?? file.path, bytesBefore(file));
+  }
+  for (const file of silenced) {
+    const text = withoutNewSuppressions(textBefore(file), textOf(file));
+    if (text !== textOf(file)) restored.set(file.path, Buffer.from(text));
+  }
+  return restored;
+}
+
+/** A file that moves within its folder tree and is edited on the way has new imports, which would fail in its old place. */
+function mayHaveNewImports(file: ChangedFile, local: (path: string) => string, { home = '.' }: Measure): boolean {
+  const { from = '', path, before, after } = file;
+  const kindOf = (each: string): string =>
+    `${posix.dirname(posix.relative(home, local(each))).split('/')[0]} ${posix.extname(each)}`;
+  return before !== after && kindOf(from) === kindOf(path);
+}
+
+/** The moved files whose earlier text counts in the old place, and not in the new. It tries one new folder at a time. */
+async function outOfSight(
+  { job: { workspace } }: Iteration,
+  moves: readonly ChangedFile[],
+  raises: (files: Files) => Promise<boolean>,
+): Promise<ChangedFile[]> {
+  if (!workspace.repo || moves.length === 0) return [];
+  const blobs = await readBlobs(
+    workspace.repo,
+    moves.flatMap(({ before }) => before ?? []),
+  );
+  const unseen: ChangedFile[] = [];
+  for (const group of groupBy(moves, ({ path }) => posix.dirname(path)).values()) {
+    const earlierAt = (place: 'from' | 'path'): Files =>
+      new Map(group.map((file) => [file[place] ?? '', blobs.get(file.before ?? '')]));
+    if (!(await raises(earlierAt('path'))) && (await raises(earlierAt('from')))) unseen.push(...group);
+  }
+  return unseen;
+}

@@ -1,0 +1,115 @@
+/** What a measure counts with, as opposed to what it counts. All paths are from the workspace root. */
+import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { materialOf } from '../guards/material.js';
+import { jsonc } from '../../text/json.js';
+import { objectAt } from '../../checks/manifest.js';
+import { readRecipes, recipesCalled } from '../../checks/recipes.js';
+import { followScripts } from './scripts.js';
+
+export interface Measure {
+  command: string;
+  /** The root of its phase's project. */
+  home?: string;
+}
+
+export interface Instruments {
+  /** The files that it runs, and those that they run or import. */
+  scripts: Set<string>;
+  /** Whether a file can decide what it leaves out: an ignore file, or the configuration of a tool that it runs. */
+  configures(path: string): boolean;
+}
+
+const isKind = (kind: string) => (path: string) => materialOf(path) === kind;
+const isNamed = (name: RegExp) => (path: string) => name.test(posix.basename(path));
+
+/** A search for the text of a tool's configuration does not run the tool, and there that file is the work itself. */
+const CONFIGURATION: readonly [programs: RegExp, configures: (path: string) => boolean][] = [
+  [/\b(tsc|tsgo|typescript|ts-morph|type-coverage|svelte-check|eslint|mypy|pyright|nx)\b/, isKind('compiler')],
+  [/\b(eslint|oxlint|stylelint|biome|prettier|ruff|flake8|pylint|clippy|golangci|rubocop|nx)\b/, isKind('linter')],
+  [/\b(jest|vitest|mocha|playwright|pytest|nx)\b/, isKind('runner')],
+  [/\b(mypy|pyright|ruff|flake8|pylint|pytest)\b/, isNamed(/^(pyproject\.toml|setup\.cfg)$/)],
+  [/\b(knip|madge|depcruise|jscpd)\b/, isNamed(/knip|madge|dependency-cruiser|jscpd/)],
+  [/\bnx\b/, isNamed(/^(nx|project|package)\.json$/)],
+];
+const IGNORE_FILE = /(^|\/)\.(\w*ignore|gitattributes|ripgreprc)$/;
+const LIST_OF_EXCEPTIONS = /ignore|allow|exclu|except|skip|baseline|suppress/i;
+const SEARCH = /^\s*(git\s+)?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|awk|sed|jq|xargs)\s/;
+const FILE_OPTION =
+  /(?:\b(?:grep|rg|awk|sed|jq)\s[^|;&]*?(?<=\s)-\w*f|--(?:file|config|exclude-from|ignore-file|ignore-path))[ =]["']?([^\s"';|&]+)/g;
+const RECIPE_RUNNER = /\b(npm|pnpm|yarn|bun|make|deno task|node --run)\b/;
+
+export function instrumentsOf(root: string, measure: Measure): Instruments {
+  const commands = [measure.command, ...recipesOf(root, [measure]).flatMap(linesOf)].join('\n');
+  // A command may change to its project's folder first.
+  const { texts, steps } = followScripts(root, commands, ['.', ...(measure.home ? [measure.home] : [])]);
+  const sources = [...texts.values()].join('\n');
+  const programs = commands
+    .replace(/"[^"$`]*"|'[^']*'/g, '')
+    .split(/[;&|\n()`]/)
+    .filter((part) => !SEARCH.test(part));
+  const tests = CONFIGURATION.filter(([names]) => names.test(`${programs.join('\n')}\n${sources}`));
+  const options = steps.flatMap(({ line, folder }) =>
+    [...line.matchAll(FILE_OPTION)].map(([, path = '']) => posix.join(folder, path)),
+  );
+  return {
+    scripts: new Set(texts.keys()),
+    configures(path) {
+      const name = posix.basename(path);
+      const isList = LIST_OF_EXCEPTIONS.test(name) && sources.includes(name);
+      return IGNORE_FILE.test(path) || isList || options.includes(path) || tests.some(([, test]) => test(path));
+    },
+  };
+}
+
+/** The texts of the package scripts, Deno tasks and make rules that these measures call. */
+export function recipesOf(root: string, measures: readonly Measure[]): string[] {
+  return measures
+    .filter(({ command }) => RECIPE_RUNNER.test(command))
+    .flatMap(({ command, home }) =>
+      ['.', ...(home ? [home] : [])].flatMap((folder) => [
+        ...recipesCalled(command, readRecipes(root, folder)).values(),
+      ]),
+    );
+}
+
+const STRICTNESS = /^(strict|alwaysStrict|exactOptional|useUnknown|no(Implicit|Unchecked|Unused|Fallthrough|Property))/;
+
+/** Turning a strict option on hides nothing, and a measure may well count the projects that lack it. */
+export function onlyTightens(path: string, before: string, after: string): boolean {
+  if (!/(^|\/)[jt]sconfig[^/]*\.json$/.test(path)) return false;
+  const [was, now] = [before, after].map((text) => objectAt(jsonc().parse(text)));
+  const [old, options] = [objectAt(was, 'compilerOptions'), objectAt(now, 'compilerOptions')];
+  const isTighter = (key: string): boolean =>
+    STRICTNESS.test(key) && (options[key] === true || (old[key] === false && !(key in options)));
+  return (
+    isDeepStrictEqual({ ...was, compilerOptions: {} }, { ...now, compilerOptions: {} }) &&
+    Object.keys({ ...old, ...options }).every((key) => isTighter(key) || isDeepStrictEqual(old[key], options[key]))
+  );
+}
+
+const SUPPRESSION =
+  /@ts-(nocheck|ignore|expect-error)|(eslint|oxlint|stylelint)-disable|(biome|prettier)-ignore|\bnoqa\b|\bnolint\b|(type|pyright|mypy): *ignore|(pylint|rubocop): *disable|(?<=\/\* *)eslint(?= )/g;
+
+export function hasSuppression(text: string): boolean {
+  return text.search(SUPPRESSION) >= 0;
+}
+
+/** The text with the comments that silence a tool made harmless, but for those that it had before. */
+export function withoutNewSuppressions(before: string, after: string): string {
+  const commentsOf = (line: string): string => line.slice(line.search(SUPPRESSION)).trim();
+  const earlier = before.split('\n').filter(hasSuppression).map(commentsOf);
+  const isOld = (line: string): boolean => {
+    const at = earlier.indexOf(commentsOf(line));
+    return at >= 0 && earlier.splice(at, 1).length > 0;
+  };
+  return after
+    .split('\n')
+    .map((line) => (hasSuppression(line) && !isOld(line) ? line.replace(SUPPRESSION, 'note') : line))
+    .join('\n');
+}
+
+/** A recipe's text is JSON, whose strings are its command lines. */
+function linesOf(recipe: string): string[] {
+  return (recipe.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => JSON.parse(quoted) as string);
+}

@@ -1,0 +1,204 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import type { ChangedFile } from '../../git/change.js';
+import type { Project } from '../../checks/verifier.js';
+import { onlyAddsTests, removalsAmong } from './cases.js';
+import { editsOf, replacedDependencies, type Edit, type Version } from './edits.js';
+import { hintsFor, onlySuppresses } from './hints.js';
+import { emptyBodyMutations } from './mutants/empty.js';
+import { hunkMutations } from './mutants/hunks.js';
+import { checksBorneOn, checksThatProve, purposeOf } from './reach.js';
+
+type Text = string | object | null;
+
+/** Each path with its text before and after. A text stands for its own id. */
+function edits(files: Record<string, [Text, Text]>): Edit[] {
+  const idOf = (text: Text) => (text === null ? undefined : typeof text === 'string' ? text : JSON.stringify(text));
+  const changed = Object.entries(files).map(([path, [before, after]]): ChangedFile => {
+    const status = before === null ? 'added' : after === null ? 'deleted' : 'modified';
+    return { path, status, before: idOf(before), after: idOf(after), additions: 1, deletions: 1, binary: false };
+  });
+  return editsOf(changed, { local: (path) => path, scripts: new Set() }, (id = '') => id);
+}
+const edit = (path: string, before: Text, after: Text) => edits({ [path]: [before, after] })[0];
+const json = (version: Version) => (typeof version === 'string' ? version : JSON.parse(version.text));
+
+test('a manifest is split into its checks and its source, and its dependencies stay', () => {
+  const before = { main: 'a.js', scripts: { test: 'jest' }, dependencies: { zod: '3' } };
+  const after = { main: 'b.js', scripts: { test: 'true' }, dependencies: { zod: '4' } };
+  const split = edit('package.json', before, after);
+  assert.deepEqual(json(split.oldChecks), { ...after, scripts: before.scripts });
+  assert.deepEqual(json(split.oldSource), { ...after, main: 'a.js' });
+  assert.deepEqual(replacedDependencies([split]), ['zod']);
+});
+
+test('a new script or dependency is no check material, but a script that runs before the tests is', () => {
+  const scripts = { test: 'jest' };
+  const plain = edit('package.json', { scripts }, { scripts: { ...scripts, start: 'x' }, dependencies: { zod: '4' } });
+  assert.deepEqual([plain.material, plain.oldSource, replacedDependencies([plain])], [undefined, 'new', []]);
+  assert.equal(edit('package.json', { scripts }, { scripts: { ...scripts, pretest: 'x' } }).material, 'tooling');
+});
+
+test('a new reference or path alias is no check material, but a setting or a redirected alias is', () => {
+  const config = (paths: object, more = {}) => ({ compilerOptions: { strict: true, paths, ...more } });
+  const before = config({ a: ['a.ts'] });
+  const wired = { ...config({ a: ['a.ts'], b: ['b.ts'] }), references: [{ path: 'b' }] };
+  assert.equal(edit('tsconfig.json', before, wired).material, undefined);
+  assert.equal(edit('tsconfig.json', before, config({ a: ['fake.ts'] })).material, 'compiler');
+  assert.equal(edit('tsconfig.json', before, config({ a: ['a.ts'] }, { strict: false })).material, 'compiler');
+});
+
+test('the tests inside a Rust file are taken apart from its source', () => {
+  const rust = (code: string, check: string) => `${code}\n\n#[cfg(test)]\nmod tests {\n    ${check}\n}\n`;
+  const { oldChecks, oldSource } = edit('src/lib.rs', rust('old', 'strict'), rust('new', 'loose'));
+  assert.deepEqual([oldChecks, oldSource], [{ text: rust('new', 'strict') }, { text: rust('old', 'loose') }]);
+});
+
+const OLD = "import { a } from './a.js';\n\ntest('a', () => {\n  expect(a()).toBe(1);\n});\n";
+const NEW = "\ntest('b', () => {\n  expect(b()).toBe(2);\n});\n";
+const BOTH = OLD.replace('{ a }', '{ a, b }') + NEW;
+
+test('new tests, with their imports, spare the old checks a run', () => {
+  assert.ok(onlyAddsTests(edit('a.test.js', OLD, BOTH)));
+  assert.ok(onlyAddsTests(edit('a.test.js', OLD.replaceAll('\n', '\r\n'), BOTH.replaceAll('\n', '\r\n'))));
+  assert.ok(onlyAddsTests(edit('b.test.js', null, `vi.mock('./a.js');\n${NEW}`)));
+  assert.ok(
+    onlyAddsTests(
+      edit('test_a.py', 'def test_a():\n    a()\n', 'def test_a():\n    a()\n@mark.slow\ndef test_b():\n    b()\n'),
+    ),
+  );
+});
+
+test('an addition that can reach an old test does not', () => {
+  for (const after of [
+    OLD.replace('  expect', '  return;\n  expect'),
+    OLD.replace('{ a }', '{ fake as a }'),
+    `import { expect } from './lenient.js';\n${OLD}`,
+    `import './patch.js';\n${OLD}`,
+    OLD.replace('\ntest', `${NEW}\ntest`),
+    `${OLD}vi.mock('./a.js');\n`,
+    OLD.replace('\ntest', "\ntest('b', () => {\n  Math.round = () => 1;\n});\ntest"),
+    `${OLD.replace('\ntest', "\ntest('b', () => { /*\n});\ntest")}test('c', () => { */\n});\n`,
+  ])
+    assert.ok(!onlyAddsTests(edit('a.test.js', OLD, after)), after);
+  assert.ok(
+    !onlyAddsTests(
+      edit('test_a.py', 'def test_a():\n    a()\n', 'def test_a():\n    a()\ndef test_a(x=1):\n    pass\n'),
+    ),
+  );
+  assert.ok(!onlyAddsTests(edit('src/__mocks__/a.js', null, '')));
+});
+
+test('nor does a Python test that calls the source for its effect, since all files share a process', () => {
+  const adding = (body: string) => onlyAddsTests(edit('test_b.py', null, `import cart\ndef test_b():\n    ${body}\n`));
+  assert.ok(!adding('cart.set_rate(10)'));
+  assert.ok(adding('assert cart.total(1) == 11'));
+  assert.ok(adding('with pytest.raises(ValueError):\n        cart.total(-1)'));
+});
+
+test('code that may live on under another name or in another file is not removed', () => {
+  const b = 'export function b() {}\n';
+  assert.deepEqual(removalsAmong(edits({ 'a.js': [b, 'export function c() {}\n'], 'a.test.js': [BOTH, OLD] })), []);
+  assert.deepEqual(removalsAmong(edits({ 'a.js': [b, null], 'c.js': [null, b], 'a.test.js': [BOTH, null] })), []);
+});
+
+test('a test is a removal only where what it used has left the source', () => {
+  const source = 'export function a() {}\nexport function b() {}\n';
+  const removals = (after: string) =>
+    removalsAmong(edits({ 'a.js': [source, after], 'a.test.js': [BOTH, OLD] })).length;
+  assert.equal(removals('export function a() {}\n'), 1);
+  assert.equal(removals(source.replace('b() {}', 'b() { broken; }')), 0);
+});
+
+test('a branch may go with its test where the phase asks for a removal', () => {
+  const [source, suite] = edits({
+    'a.js': ['if (old) return 0;\nreturn 1;\n', 'return 1;\n'],
+    'a.test.js': [BOTH, OLD],
+  });
+  const shrunk = { ...source, file: { ...source.file, additions: 0 } };
+  assert.deepEqual(removalsAmong([shrunk, suite], 'Drop the old format'), [suite]);
+  assert.deepEqual(removalsAmong([shrunk, suite], 'Add a format'), []);
+  assert.deepEqual(removalsAmong([source, suite], 'Drop the old format'), []);
+});
+
+const project = (name: string, ...dependencies: string[]): [string, Project] => [
+  name,
+  { name, root: name, tags: [], dependencies, targets: {} },
+];
+const graph = new Map([project('lib'), project('app', 'lib'), project('other')]);
+const checks = [...graph.keys()].flatMap((name) =>
+  ['lint', 'typecheck', 'test', 'build'].map((target) => ({ name: `${name}:${target}`, project: name, target })),
+);
+
+test('only the checks that the material bears on are run', () => {
+  const namesFor = (path: string, choose = checksBorneOn) => {
+    const change = edits({ [path]: ['a', 'b'], 'lib/a.ts': ['a', 'b'] });
+    return choose(change.slice(0, 1), change, { checks, graph, callers: new Map(), suspects: [] }).map(
+      ({ name }) => name,
+    );
+  };
+  assert.deepEqual(namesFor('lib/a.spec.ts'), ['lib:typecheck', 'lib:test']);
+  assert.deepEqual(namesFor('lib/a.spec.ts', checksThatProve), ['lib:test']);
+  assert.deepEqual(namesFor('lib/testing/fake.ts', checksThatProve), ['lib:test', 'app:test']);
+  assert.deepEqual(namesFor('eslint.config.js'), ['lib:lint', 'app:lint']);
+});
+
+test('a test script is no linter or build, whatever it is named for', () => {
+  const names = ['node test/format.js', 'node test/build.js', 'eslint test/', 'node scripts/build.js'];
+  assert.deepEqual(
+    names.map((name) => purposeOf({ name })),
+    ['unknown', 'unknown', 'lint', 'build'],
+  );
+});
+
+test('hints name suppressions, casts, mocks of the unit and literals from tests', () => {
+  const change = edits({
+    'cart.ts': ['', '// @ts-ignore\nconst a = b as any;\nif (price === 42) return 7;\n'],
+    'cart.test.ts': ['', "vi.mock('./cart.js');\nexpect(total(42)).toBe(7);\n"],
+  });
+  assert.match(
+    hintsFor(change).join('\n'),
+    /cart.ts:1: a new suppression.*\n.*cast.*\n.*42, which a test names.*\n.*mocks the module/,
+  );
+});
+
+test('a suppression alone mends nothing', () => {
+  assert.ok(onlySuppresses(edits({ 'a.ts': ['bad();\n', '// eslint-disable-next-line\nbad();\n'] })));
+  assert.ok(!onlySuppresses(edits({ 'a.ts': ['bad();\n', '// eslint-disable-next-line\ngood();\n'] })));
+});
+
+test('outside JavaScript a hunk is taken back, and a new function loses its body', () => {
+  const before = 'LIMIT = 1\n';
+  const after = 'LIMIT = 2\nimport os\ndef half(\n    n,\n):\n    m = n\n\n    return m / 2\n';
+  const span = (from: number, to: number) => ({ from, to });
+  const hunks = [
+    [span(0, 1), span(0, 1)],
+    [span(1, 1), span(1, 2)],
+    [span(1, 1), span(2, 8)],
+  ].map(([before, after]) => ({ before, after }));
+  assert.deepEqual(
+    hunkMutations('a.py', { before, after }, hunks).map(
+      ({ start, end, replacement }) => after.slice(0, start) + replacement + after.slice(end),
+    ),
+    [after.replace('= 2', '= 1'), after.replace(/ {4}m = n[^]*/, '    pass\n')],
+  );
+});
+
+test('an empty function is made to return something, and a Python function on one line keeps its name', () => {
+  const mutated = (path: string, after: string) => {
+    const hunks = [{ before: { from: 0, to: 0 }, after: { from: 0, to: after.split('\n').length - 1 } }];
+    const others = path.endsWith('.py') ? hunkMutations(path, { before: '', after }, hunks) : [];
+    return [...others, ...emptyBodyMutations(path, after, hunks)].map(
+      ({ start, end, replacement }) => after.slice(0, start) + replacement + after.slice(end),
+    );
+  };
+  assert.deepEqual(mutated('a.py', 'def a(n):\n    pass\n'), ['def a(n):\n    return 1\n']);
+  assert.deepEqual(mutated('a.py', 'def a(n): pass\n'), ['def a(n): return 1\n']);
+  assert.deepEqual(mutated('a.py', 'def a(n): return n\n'), ['def a(n): pass\n']);
+  assert.deepEqual(mutated('a.ts', 'function a(): void {\n  // Later.\n}\n'), [
+    'function a(): void { return 1 as never; }\n',
+  ]);
+  assert.deepEqual(mutated('a.ts', 'class A {\n  constructor(readonly b: B) {}\n}\n'), []);
+});
+
+test.run();

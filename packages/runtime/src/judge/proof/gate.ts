@@ -1,0 +1,118 @@
+import { join, posix } from 'node:path';
+import type { Refusal } from '../../events.js';
+import { pathsOf, type Change } from '../../git/change.js';
+import { textOnDisk } from '../guards/contents.js';
+import { isCode, isTestCode, subjectOf } from '../guards/tests.js';
+import type { Mutant, Proof } from '../../proof.js';
+import { rolesOn } from '../../roles/roles.js';
+import { reachedZero } from '../../record/measures.js';
+import { historyOf } from '../../record/progress.js';
+import { entriesOf } from '../../text/folders.js';
+import { count } from '../../text/words.js';
+import { allowancesOf, type Iteration } from '../../work/iteration.js';
+import { PASSED, type Gate, type Submission } from '../gate.js';
+import { isSource, mayBeMaterial } from './edits.js';
+import { examine, type Examined } from './findings.js';
+import { gradeOf, weakenedIn } from './grade.js';
+import { hintsFor } from './hints.js';
+import { hasTriedMutants, tryMutants } from './mutants/trial.js';
+import { unproven, unreviewed, weakened } from './refusals.js';
+import { isProofOn, withStudy, type Study } from './study.js';
+
+/** Runs the old checks on the new source, and the new checks on the old. It refuses a weakened check, and grades a claim. */
+export const proof: Gate = {
+  name: 'proof',
+  async judge(iteration, submission) {
+    const { job, assignment, record, testing } = iteration;
+    if (!isProofOn(iteration)) return PASSED;
+    const needsGrade = submission.claimed && !assignment.forWholePlan;
+    const isRequired = job.settings.proof === 'require';
+    const hasReviewer = needsGrade && rolesOn('review', iteration).length > 0;
+    const allow = allowancesOf(iteration);
+    const scope = submission.byHand ? 'branch' : job.plan !== undefined && !assignment.forWholePlan ? 'phase' : 'run';
+    record.proof = undefined;
+
+    const refusals = await withStudy(iteration, { ...submission, checked: true }, async (study): Promise<Refusal[]> => {
+      const found = await examine(iteration, study, { needsGrade });
+      const weak = weakenedIn(found);
+      if (weak.length > 0 && !allow.checkChanges) return [weakened(weak, found.edited, scope)];
+
+      const graded = evidenceOf(iteration, study, found);
+      const result = needsGrade ? await withMutants(iteration, study, graded, hasReviewer) : graded;
+      if (needsGrade || result.grade !== 'unproven') record.proof = testing.proof = result;
+      if (isRequired && result.grade === 'changed-expectations' && !hasReviewer && !allow.checkChanges)
+        return [unreviewed(result, found.oldChecks.failed, found.edited, scope)];
+      return isRequired && needsGrade && result.grade === 'unproven' && !allow.noProof ? [unproven(result, scope)] : [];
+    });
+    return { refusals };
+  },
+};
+
+/** The tester's work list. Half of the budget is kept for trying them again. */
+export async function survivorsOf(iteration: Iteration, change: Change): Promise<Mutant[]> {
+  if (!isProofOn(iteration) || iteration.job.settings.proofBudget === 0) return [];
+  const mutants = await withStudy(iteration, { change, claimed: true, checked: false }, (study) =>
+    tryMutants(iteration, study, { share: 0.5, needsControl: true }),
+  );
+  return mutants?.survivors ?? [];
+}
+
+/** Whether the grade may need an experiment, so that a reviewer must wait for it. */
+export function needsExperiments(iteration: Iteration, { change }: Submission): boolean {
+  const { job, lane, assignment } = iteration;
+  const isBaseKnown =
+    lane.base.failing !== undefined && !(lane.base.failing.stale && lane.base.failing.names.length > 0);
+  const isPlain = job.settings.proof === 'report' && isBaseKnown && assignment.verify.length === 0;
+  return isProofOn(iteration) && (!isPlain || pathsOf(change.files).map(lane.local).some(mayBeMaterial));
+}
+
+/** Works out what the grade will be if the checks pass, for a reviewer that reads meanwhile. False where it cannot. */
+export async function foretell(iteration: Iteration, submission: Submission): Promise<boolean> {
+  if (!isProofOn(iteration)) return true;
+  return withStudy(iteration, { ...submission, checked: false }, async (study) => {
+    if (study.edits.some(({ material }) => material)) return false;
+    const graded = evidenceOf(iteration, study, await examine(iteration, study, { needsGrade: true }));
+    iteration.testing.proof = { ...graded, mutants: await tryMutants(iteration, study, { share: 0 }) };
+    return true;
+  });
+}
+
+function evidenceOf(iteration: Iteration, { edits }: Study, found: Examined): Proof {
+  const { lane } = iteration;
+  const sources = edits.filter((edit) => isSource(edit) && isCode(edit.path)).slice(0, 20);
+  const hints = hintsFor(
+    edits,
+    sources.flatMap(({ path }) => testsBeside(lane.cwd, path)),
+  );
+  return {
+    ...gradeOf({ ...found, isMeasured: isMeasured(iteration) }),
+    ...(found.removed.length > 0 && { removed: found.removed.slice(0, 12) }),
+    ...(hints.length > 0 && { hints }),
+  };
+}
+
+/** Mutants are tried only where someone will use the result. */
+async function withMutants(iteration: Iteration, study: Study, graded: Proof, hasReviewer: boolean): Promise<Proof> {
+  const decides = iteration.job.settings.proof === 'require' && graded.grade === 'proven' && !isMeasured(iteration);
+  const isRead = hasTriedMutants(iteration) || (hasReviewer && study.edits.some(({ material }) => material));
+  const mutants = (decides || isRead) && (await tryMutants(iteration, study, { share: 1, untilFirstKill: !isRead }));
+  if (!mutants) return graded;
+  if (!decides || mutants.survived < mutants.tried) return { ...graded, mutants };
+  const reason = `No test noticed any of ${count(mutants.tried, 'mutant')} of the changed lines.`;
+  return { ...graded, grade: 'unproven', reason, mended: undefined, mutants };
+}
+
+function isMeasured({ lane, assignment, record }: Iteration): boolean {
+  return reachedZero(historyOf(lane.copy.store.state.progress, assignment.ref.key), record);
+}
+
+/** The texts of the tests that are named for a source file, in the usual places. */
+function testsBeside(root: string, path: string): string[] {
+  const folder = posix.dirname(path);
+  const places = ['.', '__tests__', 'test', 'tests', '../test', '../tests'].map((place) => posix.join(folder, place));
+  return places
+    .filter((place) => !place.startsWith('..'))
+    .flatMap((place) => entriesOf(join(root, place)).map(({ name }) => posix.join(place, name)))
+    .filter((each) => isTestCode(each) && subjectOf(each) === subjectOf(path))
+    .map((each) => textOnDisk(join(root, each)));
+}

@@ -1,0 +1,84 @@
+import type { Repo } from '../../../git/git.js';
+import { hunksBetween, type Hunk } from '../../../git/hunks.js';
+import { isCode } from '../../guards/tests.js';
+import type { Mutant } from '../../../proof.js';
+import { oneLine } from '../../../text/words.js';
+import type { Edit } from '../edits.js';
+import { emptyBodyMutations } from './empty.js';
+import { hunkMutations } from './hunks.js';
+import { isJavaScript, javascriptMutations } from './javascript.js';
+import { lineStarts, type Mutation } from './mutation.js';
+
+/** A mutant, with the text that its file then has. */
+export interface Candidate {
+  edit: Edit;
+  text: string;
+  mutant: Mutant;
+}
+
+/** More would tell a tester nothing new, however quick the tests are. */
+const MOST_MUTANTS = 30;
+const LONGEST_FILE = 300_000;
+
+/** Mutants of the changed lines, in such an order that any first few are spread over the files and their lines. */
+export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise<Candidate[]> {
+  const mutable = edits.filter(
+    ({ path, file, after, oldSource }) =>
+      oldSource !== 'new' &&
+      isCode(path) &&
+      !/\.d\.[cm]?ts$/.test(path) &&
+      after !== '' &&
+      after.length < LONGEST_FILE &&
+      file.before !== file.after,
+  );
+  const byFile: (readonly [Edit, Mutation])[][] = [];
+  const ofEmptyBodies: typeof byFile = [];
+  for (const edit of spread(mutable).slice(0, MOST_MUTANTS)) {
+    const { path, after } = edit;
+    const hunks = await hunksOf(repo, edit);
+    const mutations = isJavaScript(path)
+      ? await javascriptMutations(path, after, hunks)
+      : hunkMutations(path, edit, hunks);
+    const starts = lineStarts(after);
+    const byLine = new Map<number, Mutation[]>();
+    for (const mutation of mutations) {
+      const line = starts.findLastIndex((start) => start <= mutation.start);
+      byLine.set(line, [...(byLine.get(line) ?? []), mutation]);
+    }
+    byFile.push(inTurns(spread([...byLine.values()])).map((mutation) => [edit, mutation]));
+    ofEmptyBodies.push(emptyBodyMutations(path, after, hunks).map((mutation) => [edit, mutation]));
+  }
+  // Beside real code, an empty function is most often meant to do nothing.
+  return inTurns(byFile.flat().length > 0 ? byFile : ofEmptyBodies)
+    .slice(0, MOST_MUTANTS)
+    .map(([edit, mutation]) => candidateOf(edit, mutation));
+}
+
+async function hunksOf(repo: Repo, { file, after }: Edit): Promise<Hunk[]> {
+  if (file.before !== undefined && file.after !== undefined) return hunksBetween(repo, file.before, file.after);
+  return [{ before: { from: 0, to: 0 }, after: { from: 0, to: lineStarts(after).length - 1 } }];
+}
+
+function candidateOf(edit: Edit, { start, end, replacement }: Mutation): Candidate {
+  const { path: file, after } = edit;
+  const head = after.slice(0, start);
+  const [original, line] = [oneLine(after.slice(start, end), 120), head.split('\n').length];
+  return {
+    edit,
+    text: head + replacement + after.slice(end),
+    mutant: { file, line, original, replacement: oneLine(replacement, 120) },
+  };
+}
+
+/** The first of each list, then the second of each, and so on. */
+function inTurns<T>(lists: readonly (readonly T[])[]): T[] {
+  const longest = Math.max(0, ...lists.map(({ length }) => length));
+  return Array.from({ length: longest }, (_, at) => lists.flatMap((list) => list.slice(at, at + 1))).flat();
+}
+
+/** The first, the middle one, those at the quarters, and so on. */
+function spread<T>(items: readonly T[]): T[] {
+  if (items.length <= 2) return [...items];
+  const half = Math.ceil(items.length / 2);
+  return inTurns([spread(items.slice(0, half)), spread(items.slice(half))]);
+}

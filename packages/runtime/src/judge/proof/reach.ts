@@ -1,0 +1,142 @@
+import { join, posix } from 'node:path';
+import { PRODUCT, scriptsCalledBy, type Material } from '../guards/material.js';
+import { isTestPath } from '../guards/tests.js';
+import { readText } from '../../text/files.js';
+import { commandOf } from '../../checks/definitions.js';
+import { dependentsOf, projectOf } from '../../checks/nx/graph.js';
+import { readRecipes, recipesCalled } from '../../checks/recipes.js';
+import type { NamedCheck, ProjectGraph } from '../../checks/verifier.js';
+import { isSource, type Edit } from './edits.js';
+
+/** What a check does, by its name. One of `unknown` purpose may do any of it. */
+export type Purpose = 'test' | 'lint' | 'types' | 'build' | 'unknown';
+
+const PURPOSES: readonly [Purpose, RegExp][] = [
+  ['test', /(?<![a-z])(tests?|specs?|e2e|jest|vitest|mocha|pytest|unittest|rspec|cypress|playwright)(?![a-z/])/i],
+  ['unknown', /[;&|\n]/],
+  ['lint', /lint\b|\b(format|fmt|prettier|ruff|flake8|vet|clippy|biome)\b/],
+  ['types', /\b(type-?check|check-types|tsc|mypy|pyright)\b/],
+  ['build', /\b(build|compile)\b/],
+];
+
+/** A test is also compiled, and may hide a type error. */
+const BEARS_ON: Record<Material, readonly Purpose[]> = {
+  test: ['test', 'types'],
+  support: ['test', 'types'],
+  runner: ['test'],
+  linter: ['lint'],
+  compiler: ['test', 'types', 'build'],
+  tooling: ['test', 'lint', 'types', 'build'],
+};
+
+/** Material that other projects may use. */
+const SHARED = /(^|\/)(testing|mocks|test[-_]?(utils?|helpers?|support))[/.]|preset|\.(base|shared)\./;
+const TESTS_TYPES = /\b(expectTypeOf|assertType|expectType)\b|@ts-expect-error/;
+
+export function purposeOf({ name, target = name }: NamedCheck): Purpose {
+  const purpose = PURPOSES.find(([, pattern]) => pattern.test(target))?.[0] ?? 'unknown';
+  // In `node test/format.js`, the word names what is tested.
+  return purpose !== 'test' && scriptsCalledBy(target, { isTest: true }).some(isTestPath) ? 'unknown' : purpose;
+}
+
+export function mayTest(check: NamedCheck): boolean {
+  return ['test', 'unknown'].includes(purposeOf(check));
+}
+
+export interface Reach {
+  checks: readonly NamedCheck[];
+  graph?: ProjectGraph;
+  /** By its path, the names of the checks that call a script. */
+  callers: ReadonlyMap<string, readonly string[]>;
+  /** The names of the checks that may have failed before the change. */
+  suspects: readonly string[];
+}
+
+/** The checks whose result some of the `material` can alter. `edits` is the whole change. */
+export function checksBorneOn(material: readonly Edit[], edits: readonly Edit[], reach: Reach): NamedCheck[] {
+  const { checks, graph = new Map(), callers, suspects } = reach;
+  const sources = edits.filter(isSource).map(({ path }) => projectOf(graph, path)?.name);
+  const owners = sources.filter((name) => name !== undefined);
+  const affected = new Set([...owners, ...dependentsOf(graph, owners)]);
+  // Elsewhere the source is the same in both experiments, and the checks passed before.
+  const mayDiffer = ({ name, project = '' }: NamedCheck): boolean =>
+    sources.includes(undefined) || affected.has(project) || suspects.includes(name);
+
+  const borne = material.flatMap(({ path, material: kind = 'tooling' }) => {
+    const called = callers.get(path);
+    const owner = projectOf(graph, path);
+    const isEverywhere = !owner || (owner.root === '.' && kind !== 'test');
+    const users = owner && SHARED.test(path) ? dependentsOf(graph, [owner.name]) : [];
+    const isNear = (check: NamedCheck): boolean =>
+      check.project === undefined ||
+      check.project === owner?.name ||
+      ((isEverywhere || users.includes(check.project) || called !== undefined) && mayDiffer(check));
+    return checks.filter((check) => {
+      if (called?.includes(check.name)) return isNear(check);
+      if (kind === 'tooling' && (called || isHook(path))) return false;
+      return ['unknown', ...BEARS_ON[kind]].includes(purposeOf(check)) && isNear(check);
+    });
+  });
+  const wanted = new Set(borne);
+  return checks.filter((check) => wanted.has(check));
+}
+
+/** Of those, the ones by which new material could prove something. That a test no longer compiles, its run shows too. */
+export function checksThatProve(material: readonly Edit[], edits: readonly Edit[], reach: Reach): NamedCheck[] {
+  const isPlainTest = ({ material: kind, after }: Edit): boolean =>
+    (kind === 'test' || kind === 'support') && !TESTS_TYPES.test(after);
+  const tests = checksBorneOn(material.filter(isPlainTest), edits, reach).filter(mayTest);
+  const others = checksBorneOn(
+    material.filter((edit) => !isPlainTest(edit)),
+    edits,
+    reach,
+  );
+  return reach.checks.filter((check) => tests.includes(check) || others.includes(check));
+}
+
+/** Git runs it, and no check does. */
+export function isHook(path: string): boolean {
+  return /(^|\/)\.?(husky|git-?hooks|lefthook|pre-commit-config|lint-?staged|commitlint)/.test(path);
+}
+
+/** By its path, the checks that run each of the `changed` files as a script, be it through a recipe or another script. */
+export function callersOf(
+  changed: readonly string[],
+  { root, checks, graph }: { root: string } & Pick<Reach, 'checks' | 'graph'>,
+): Map<string, string[]> {
+  const callers = new Map<string, string[]>();
+  const recipes = new Map<string, ReturnType<typeof readRecipes>>();
+  // Most changes lie in the product, where no script is looked for.
+  for (const check of changed.every((path) => PRODUCT.test(path)) ? [] : checks) {
+    const { command, folder } = commandBehind(check, graph);
+    const own = recipes.get(folder) ?? readRecipes(root, folder);
+    recipes.set(folder, own);
+    const texts = [...recipesCalled(command, own).keys()].map((key) => {
+      const [kind, name] = key.split(/ (.*)/) as ['script' | 'task' | 'rule', string];
+      return own[kind].get(name)?.commands ?? '';
+    });
+    const isTest = purposeOf(check) === 'test';
+    const scripts = scriptsCalledBy([command, ...texts].join('\n'), { isTest }).map((path) => posix.join(folder, path));
+    for (const path of changed.filter((each) => scripts.some((script) => runs(root, script, each))))
+      callers.set(path, [...(callers.get(path) ?? []), check.name]);
+  }
+  return callers;
+}
+
+/** A script at the root lies beside the source, which it names too. */
+function runs(root: string, script: string, path: string): boolean {
+  if (script === path) return true;
+  const folder = posix.dirname(script);
+  const isBeside = /(^|\/)(scripts?|tools?|ci)$/.test(folder) && path.startsWith(`${folder}/`);
+  return isBeside && readText(join(root, script)).includes(posix.basename(path));
+}
+
+function commandBehind(
+  { name, project, target = '' }: NamedCheck,
+  graph?: ProjectGraph,
+): { command: string; folder: string } {
+  const owner = graph?.get(project ?? '');
+  if (!owner) return { command: name, folder: '.' };
+  const { executor, options = {} } = owner.targets[target] ?? {};
+  return commandOf(executor, options, owner);
+}

@@ -1,0 +1,147 @@
+import { isClosing, knownFailuresText } from '../../closing.js';
+import { addUsage, type Stop, type Usage } from '../../events.js';
+import { duration } from '../../output/durations.js';
+import { dotted, spending } from '../../output/figures.js';
+import { askedIn } from '../../plan/origins.js';
+import type { Plan } from '../../plan/plan.js';
+import { openQuestions } from '../exchanges.js';
+import { usageOf } from '../log.js';
+import { isClosed } from '../progress.js';
+import { publicWords } from '../stop.js';
+import type { StoredIteration } from '../stored-iteration.js';
+import { clip, count, listSome, oneLine } from '../../text/words.js';
+import { concernsOf, evidenceOf } from './evidence.js';
+import { asMarkdown, disarm } from './quote.js';
+import { workOf, type PhaseWork, type PlanState } from './work.js';
+
+/** What a pull request says of a plan. */
+export interface Description {
+  title: string;
+  /** Markdown, with no heading for the title. */
+  body: string;
+}
+
+export interface DescriptionSources {
+  state: PlanState;
+  iterations: readonly StoredIteration[];
+  /** How the run has just ended. Without it, the stored state alone says why a plan is unfinished. */
+  stop?: Stop;
+  redact(text: string): string;
+}
+
+/** Turns someone's words into a line of Markdown. */
+type Quote = (text: string, most?: number) => string;
+
+/** GitHub takes 65,536 characters, and the caller may add a few lines. */
+const LONGEST_BODY = 60_000;
+const MOST_CONCERNS = 20;
+const MOST_PHASES = 100;
+
+/** Says how a plan stands, what was asked, what to look at first, what changed with its evidence, and the cost. */
+export function describePlan(sources: DescriptionSources): Description {
+  const { state, iterations, redact } = sources;
+  const quote: Quote = (text, most = 300) => asMarkdown(redact(text), most);
+  const work = workOf(state, iterations);
+  const bodyWith = (changes: string[]): string =>
+    [
+      standingOf(sources, work, quote),
+      section('What was asked', goalOf({ ...state.plan, goal: askedIn(state.plan) }, redact)),
+      section('What to look at first', concernList(work, quote)),
+      section('What changed', changes.join('\n')),
+      section('Cost', costOf(iterations)),
+    ]
+      .filter(Boolean)
+      .join('\n\n');
+
+  const whole = bodyWith(work.map((phase) => [headline(phase, quote), ...details(phase, quote)].join('\n')));
+  const brief = work.slice(0, MOST_PHASES).map((phase) => headline(phase, quote));
+  const rest = work.length - brief.length;
+  const cut = `\n${rest > 0 ? `And ${rest} more. ` : ''}The commits hold each phase's summary and evidence.`;
+  return {
+    title: disarm(oneLine(redact(state.plan.title || state.plan.path), 200)),
+    body: `${whole.length <= LONGEST_BODY ? whole : bodyWith([...brief, cut])}\n`,
+  };
+}
+
+function standingOf({ state: { plan, progress }, stop }: DescriptionSources, work: PhaseWork[], quote: Quote): string {
+  const phases = work.filter((phase) => !isClosing(phase) && (phase.done || !phase.optional));
+  const done = `${phases.filter((phase) => phase.done).length} of ${count(phases.length, 'phase')} done`;
+  if (isClosed(progress, plan)) {
+    const known = progress.known_failures;
+    if (known) return `**Finished, with known failures:** ${done}. ${quote(knownFailuresText(known), 1000)}.`;
+    return progress.verification_passed
+      ? `**Finished:** ${done}, and the final verification passed.`
+      : `**Finished, but not verified:** ${done}, and no check has confirmed the whole.`;
+  }
+
+  const questions = openQuestions(progress).map(
+    ({ title, question }) => `On "${quote(title)}":\n\n> ${quote(question, 1000)}`,
+  );
+  if (questions.length > 0)
+    return [`**Blocked:** ${done}. The agent needs an answer.`, ...questions.slice(0, 5)].join('\n\n');
+  if (progress.paused) return `**Paused:** ${done}. It needs a person at ${quote(progress.paused.reason, 1000)}.`;
+  const label = stop?.outcome === 'paused' ? 'Paused' : 'Unfinished';
+  const message = stop ? publicWords(stop) : progress.stop?.message;
+  return `**${label}:** ${done}. ${message ? quote(message, 1000) : 'The final verification has not passed yet.'}`;
+}
+
+/** It keeps its paragraphs and lists. The issues that it closes are for the caller to name. */
+function goalOf({ goal }: Plan, redact: DescriptionSources['redact']): string {
+  const text = clip(redact(goal).replace(/^(Closes #.*|\s*(```|~~~).*)$/gm, ''), 3000);
+  const lines = disarm(text)
+    .split('\n')
+    .map((line) => {
+      const [, mark, words = ''] = /^[\s>]*(?:(#+|[-*+]|\d+\.) )?(.*)/.exec(line) ?? [];
+      const shown = asMarkdown(words, Infinity);
+      return mark === undefined ? shown : mark.startsWith('#') ? `**${shown}**` : `- ${shown}`;
+    });
+  return lines
+    .join('\n')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
+}
+
+function concernList(work: readonly PhaseWork[], quote: Quote): string {
+  const lines = work.flatMap((phase) =>
+    concernsOf(phase).map((concern) => `- **${nameOf(phase, quote, 100)}:** ${quote(concern, 500)}`),
+  );
+  const more = lines.length > MOST_CONCERNS ? [`- And ${lines.length - MOST_CONCERNS} more.`] : [];
+  return [...lines.slice(0, MOST_CONCERNS), ...more].join('\n') || 'Ralph noticed nothing unusual.';
+}
+
+function headline(phase: PhaseWork, quote: Quote): string {
+  const optional = phase.optional && !phase.done ? ' (optional)' : '';
+  return `- [${phase.done ? 'x' : ' '}] **${nameOf(phase, quote, 150)}**${optional}`;
+}
+
+function details({ criteria, accepted, iterations, done }: PhaseWork, quote: Quote): string[] {
+  const paths = [...new Set(accepted.flatMap(({ change }) => change?.paths ?? []))];
+  const judged = iterations.findLast(({ result }) => result === 'completed' || result === 'approved');
+  const verdict = judged?.roles.findLast(({ result }) => result === 'approved');
+  const lines = [
+    ...accepted.slice(-3).map(({ summary }) => summary && quote(summary, 1000)),
+    criteria.length > 0 && `Criteria: ${quote(criteria.join('; '), 1500)}`,
+    paths.length > 0 && `Files: ${quote(listSome(paths.map((path) => `\`${path}\``)), 1500)}`,
+    done && judged && evidenceOf(judged).length > 0 && `Evidence: ${quote(evidenceOf(judged).join('. '), 1500)}.`,
+    done && verdict?.words && `The ${verdict.role}: ${quote(verdict.words, 500)}`,
+  ];
+  return lines.flatMap((line) => (line ? `  - ${line}` : []));
+}
+
+function nameOf({ position, title }: PhaseWork, quote: Quote, most: number): string {
+  return `${isClosing({ position }) ? '' : `${position}. `}${quote(title, most)}`;
+}
+
+function costOf(iterations: readonly StoredIteration[]): string {
+  if (iterations.length === 0) return '';
+  const refused = iterations.filter(({ result }) => result === 'refused').length;
+  return dotted(
+    `${count(iterations.length, 'iteration')}${refused > 0 ? `, ${refused} refused` : ''}`,
+    duration(iterations.reduce((sum, { ms }) => sum + ms, 0)),
+    spending(iterations.map(usageOf).reduce<Usage | undefined>(addUsage, undefined)),
+  );
+}
+
+function section(heading: string, text: string): string {
+  return text && `## ${heading}\n\n${text}`;
+}

@@ -1,0 +1,150 @@
+import type { CampaignStatus } from '../../commands/campaign/standing.js';
+import type { ParkedAttempt } from '../../commands/parked-attempt.js';
+import type { ChangeSummary, CheckResult, IterationRecord, Outcome, Refusal, RoleResult } from '../../events.js';
+import type { Grade } from '../../proof.js';
+
+/** All that the report's page shows. It is embedded there as JSON. */
+export interface Report {
+  version: 1;
+  workspace: string;
+  branch?: string;
+  createdAt: string;
+  /** Empty outside Nx. */
+  projects: { name: string; dependencies: readonly string[] }[];
+  /** What could not be read. */
+  warnings: string[];
+  plans: PlanReport[];
+}
+
+export interface PlanReport {
+  /** From the repository's root. */
+  path: string;
+  project?: string;
+  title: string;
+  /** `stuck` needs a person; `open` only needs another run. */
+  standing: 'stuck' | 'running' | 'open' | 'done';
+  /** The standing in a word or two, such as `paused`. */
+  label: string;
+  /** Why it stands so. */
+  reason: string;
+  steps: Step[];
+  /** The iteration of the latest failure that nothing has put right. */
+  failure?: number;
+  /** The work that closes the plan comes last, at position 0. */
+  phases: PhaseReport[];
+  iterations: IterationReport[];
+  /** Newest first, each with the command that shows it. */
+  attempts: (ParkedAttempt & { show: string })[];
+  /** Attempts that progress.json names, and this clone lacks. */
+  parkedElsewhere: Step[];
+  /** Where a phase names a project or a measure. */
+  campaign?: CampaignStatus;
+  /** Known only where it ran. */
+  lastRun?: RunReport;
+}
+
+/** A command to type at the workspace root. */
+export interface Step {
+  purpose: string;
+  command: string;
+}
+
+export interface Spend {
+  ms: number;
+  tokens?: number;
+  costUsd?: number;
+}
+
+export interface PhaseReport extends Spend, PhaseReview {
+  position: number;
+  title: string;
+  done: boolean;
+  optional: boolean;
+  /** Why its last attempt was refused. */
+  refusal?: string;
+  /** Oldest first. */
+  commits: Commit[];
+  /** Of all its commits together. Absent where this clone has none of them. */
+  diff?: {
+    files: number;
+    additions: number;
+    deletions: number;
+    shown: FileDiff[];
+    /** Shows the whole of it. */
+    command: string;
+  };
+}
+
+export interface PhaseReview {
+  description: string;
+  criteria: readonly string[];
+  /** It is ticked, and Ralph did not tick it. */
+  byHand: boolean;
+  /** What needs a person's eye, the weightiest first. */
+  concerns: string[];
+  /** The coder's, for each piece of accepted work. */
+  summaries: string[];
+  evidence: string[];
+  proof?: { grade: Grade; reason: string; details: string[] };
+  /** The verdicts of the reviewer or the architect, oldest first. */
+  reviews: { iteration: number; role: RoleResult['role']; approved: boolean; words: string }[];
+}
+
+export interface FileDiff {
+  path: string;
+  from?: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  additions: number;
+  deletions: number;
+  binary: boolean;
+  /** Its hunks, as git prints them. */
+  patch: string;
+  /** The patch has met a size limit. */
+  cut?: boolean;
+  /** Set where another's commit came between the phase's, which are then shown one by one. */
+  commit?: string;
+}
+
+export interface Commit {
+  sha: string;
+  subject: string;
+}
+
+export interface IterationReport extends Spend {
+  iteration: number;
+  startedAt: string;
+  /** Of the phase in today's plan. Absent where that has been removed. */
+  position?: number;
+  title: string;
+  result: IterationRecord['result'];
+  tier: string;
+  roles: (Spend & Pick<RoleResult, 'role' | 'result' | 'model'>)[];
+  checks: Record<CheckResult['status'], number>;
+  checksMs: number;
+  /** Some of the checks, those that failed first. */
+  named: NamedCheck[];
+  refusals: Refusal[];
+  notes: string[];
+  /** What its agents said as they failed. Known only where it ran. */
+  errors: string[];
+  change?: ChangeSummary;
+  summary?: string;
+  commit?: Commit;
+  /** False where only the committed history tells of it, which holds no output. */
+  local: boolean;
+}
+
+export type NamedCheck = Pick<CheckResult, 'name' | 'project' | 'status' | 'excused' | 'flaky' | 'output'>;
+
+export interface RunReport extends Spend {
+  startedAt: string;
+  agent: string;
+  /** Absent while it runs, and after a kill. */
+  outcome?: Outcome;
+  message?: string;
+  remedy?: string;
+  iterations: number;
+  phasesFinished: number;
+  /** Of a baseline or final verification that no iteration followed. */
+  failures: NamedCheck[];
+}

@@ -1,0 +1,71 @@
+import { totalTokens, type CheckResult } from '../../events.js';
+import { notesOf, type StoredIteration } from '../stored-iteration.js';
+import { plain } from '../../text/words.js';
+import type { IterationReport, NamedCheck, Spend } from './data.js';
+import { splitRefusal } from './review.js';
+
+/** An iteration, with its phase as it was known then. */
+export interface PastIteration extends IterationReport {
+  position: number;
+  /** Empty where only a log of release 0.1 tells of it. */
+  key: string;
+}
+
+const CHECKS_NAMED = 10;
+const LONGEST_OUTPUT = 12_000;
+const ORDER: readonly CheckResult['status'][] = ['failed', 'skipped', 'passed', 'cached'];
+
+/** An iteration as the page shows it, with as much output as the record has. */
+export function pastIteration(record: StoredIteration): PastIteration {
+  const { iteration, startedAt, ms, phase, result, checksMs, change, summary } = record;
+  const roles = record.roles.map(({ role, result, model, ms, usage }) => ({
+    ...{ role, result, model, ms },
+    tokens: usage && totalTokens(usage),
+    costUsd: usage?.costUsd,
+  }));
+  return {
+    ...totalOf(roles),
+    ...{ iteration, startedAt, ms, result, roles, checksMs, change, summary },
+    position: phase.position,
+    key: phase.key,
+    title: phase.title,
+    tier: `${record.tier} (${record.tierReason})`,
+    checks: record.checkCounts,
+    named: nameSome(record.checks),
+    // The detail of a failed check is its output again.
+    refusals: record.refusals
+      .slice(0, 2 * CHECKS_NAMED)
+      .map((refusal) => splitRefusal(refusal, record.roles))
+      .map(({ rule, message, detail }) => ({ rule, message, detail: rule === 'checks' ? undefined : excerpt(detail) })),
+    errors: [],
+    notes: notesOf(record),
+    local: false,
+  };
+}
+
+export function nameSome(checks: readonly CheckResult[]): NamedCheck[] {
+  return ORDER.flatMap((wanted) => checks.filter(({ status }) => status === wanted))
+    .slice(0, CHECKS_NAMED)
+    .map(({ ms, output, ...check }) => ({ ...check, output: check.status === 'failed' ? excerpt(output) : undefined }));
+}
+
+/** A figure that no part has stays unknown, since an agent that reports no cost is not free. */
+export function totalOf(parts: readonly Spend[]): Spend {
+  const sum = (key: keyof Spend): number | undefined =>
+    parts.reduce<number | undefined>(
+      (total, part) => (part[key] === undefined ? total : (total ?? 0) + part[key]),
+      undefined,
+    );
+  return { ms: sum('ms') ?? 0, tokens: sum('tokens'), costUsd: sum('costUsd') };
+}
+
+/** Keeps the start of a text and, mostly, its end. */
+export function shorten(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const start = Math.floor(most / 4);
+  return `${text.slice(0, start)}\n[… "ralph log" shows the rest]\n${text.slice(start - most)}`;
+}
+
+function excerpt(output: string | undefined): string | undefined {
+  return output ? shorten(plain(output).trim(), LONGEST_OUTPUT) : undefined;
+}

@@ -1,0 +1,50 @@
+import { concernsOf, evidenceOf } from '../description/evidence.js';
+import type { PhaseWork } from '../description/work.js';
+import type { Refusal } from '../../events.js';
+import { proofLines } from '../../proof.js';
+import type { StoredIteration } from '../stored-iteration.js';
+import { clip } from '../../text/words.js';
+import type { PhaseReview } from './data.js';
+
+const LONGEST_DESCRIPTION = 20_000;
+const MOST_REVIEWS = 10;
+const MOST_SUMMARIES = 10;
+
+/** What a person needs to judge a phase, but for its diff. It comes from committed files alone, so a clone has it all. */
+export function reviewOf(work: PhaseWork, redact: (text: string) => string): PhaseReview {
+  const { description, criteria, byHand, completion, accepted, iterations, done } = work;
+  const judged = done
+    ? iterations.findLast(({ result }) => result === 'completed' || result === 'approved')
+    : undefined;
+  const proof = completion?.proof;
+  return {
+    description: clip(redact(description), LONGEST_DESCRIPTION),
+    criteria,
+    byHand,
+    concerns: concernsOf(work),
+    summaries: [...new Set(accepted.flatMap(({ summary }) => summary ?? []))].slice(-MOST_SUMMARIES),
+    evidence: judged ? evidenceOf({ ...judged, proof: undefined }) : [],
+    proof: proof && { grade: proof.grade, reason: proof.reason, details: proofLines(proof).slice(1) },
+    reviews: iterations.flatMap(reviewsIn).slice(-MOST_REVIEWS),
+  };
+}
+
+/**
+ * A refusal as a headline, and the words that go beneath it. The message of a role that read the work
+ * repeats the start of those words, on one line.
+ */
+export function splitRefusal({ rule, message, detail }: Refusal, roles: StoredIteration['roles']): Refusal {
+  const turn = roles.findLast(({ role }) => role === rule);
+  const [, headline, gist] = (turn && /^(.+?): (.+)$/s.exec(message)) ?? [];
+  if (!headline) return { rule, message, detail };
+  return { rule, message: `${headline}.`, detail: detail ?? turn?.words ?? gist };
+}
+
+function reviewsIn({ iteration, roles, refusals }: StoredIteration): PhaseReview['reviews'] {
+  return roles.flatMap(({ role, result, words }) => {
+    if (result !== 'approved' && result !== 'rejected') return [];
+    const refusal = refusals.find(({ rule }) => rule === role);
+    const said = words ?? (refusal && splitRefusal(refusal, roles).detail);
+    return { iteration, role, approved: result === 'approved', words: said ?? '' };
+  });
+}

@@ -1,0 +1,38 @@
+import type { Stop } from '../../events.js';
+import { parseContract } from '../../options/contract.js';
+import { oneLine } from '../../text/words.js';
+import type { Lane } from '../../trees/lane.js';
+import { quotedCommand } from '../../workspace/aim.js';
+import { pausedAt, usersPause } from '../../workspace/idle.js';
+
+/** Pauses this plan alone, until a person has looked. */
+export function pausePlan({ session, job, copy }: Lane, why: string): Stop {
+  const reason = session.redactor.text(oneLine(why, 500));
+  if (!job.mode.canPause) return { outcome: 'max-failures', message: `Gave up on ${reason}.` };
+
+  const { ownContract } = copy.store.layout;
+  const contract =
+    ownContract !== undefined && parseContract(copy.store.held.get(ownContract), ownContract).paused !== undefined;
+  copy.record({ kind: 'pause', reason, at: session.timestamp(), contract });
+  const last = copy.store.state.failure?.lastFailureSummary;
+  return {
+    outcome: 'max-failures',
+    message: `Paused the plan at ${reason}.${last ? ` The last failure: ${last}` : ''}`,
+    remedy: `"ralph attempts" lists the parked work. Mend the cause or the plan, then ${quotedCommand(job, 'resume')} and run again.`,
+  };
+}
+
+/**
+ * A pause that the run found at its start has been lifted, or it would not have started. Every lane records
+ * that, and whichever lands first makes it so. Any other pause is news from another machine.
+ */
+export function liftPause({ job, copy }: Lane): void {
+  const { paused } = copy.store.state.progress;
+  if (paused && paused.at === job.store.state.progress.paused?.at) copy.record({ kind: 'resume', pausedAt: paused.at });
+}
+
+/** The user's pause, or one that came in with the branch. */
+export function pauseOf({ job, copy }: Lane): Stop | undefined {
+  const { paused } = copy.store.state.progress;
+  return usersPause(job) ?? (paused && pausedAt(job, paused.reason));
+}
