@@ -69,7 +69,9 @@ export async function putHead(repo: Repo, { branch, commit }: Head & { commit: s
   const operation = openOperation(repo);
   // HEAD must be put back even where this fails, as it does for a `git am`, which leaves the marker of a rebase.
   if (operation) await tryGit(repo, [operation, '--quit']);
-  if (branch) await git(repo, ['symbolic-ref', '-m', 'ralph', 'HEAD', branch]);
+  // Its line in the reflog would make a commit that has just come in look like the run's.
+  if (branch && (await readHead(repo)).branch !== branch)
+    await git(repo, ['symbolic-ref', '-m', 'ralph', 'HEAD', branch]);
   const args = [
     'update-ref',
     '-m',

@@ -209,7 +209,7 @@ async function saveWork(
   const isOther = (await holdsWork(attempt.lent?.tree ?? attempt.tree, onDisk)) && (await holdsWork(base, onDisk));
   if (isOther) await copy.park(onDisk, 'killed');
   if (journal.data.commits) {
-    await copy.take(base, pathsOf((await copy.change()).files));
+    await copy.take(base, pathsOf((await copy.between(base, onDisk)).files));
     await copy.setAside('ignored files');
   }
   return (await holdsWork(attempt.base, attempt.tree)) ? ref : undefined;
