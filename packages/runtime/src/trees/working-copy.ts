@@ -209,7 +209,10 @@ export class WorkingCopy {
     const carried = work && (await carry(repo, work, base));
     if (!carried || carried.conflicts.length > 0)
       return session.warn(`The attempt ${ref} no longer applies, so the phase starts afresh.`);
-    await this.switchTo({ base, tree: carried.tree }, await this.change());
+    // In the checkout, the user may have written something since the start.
+    const found = await this.change();
+    if (found.files.length > 0) await this.park(found.tree, 'earlier edits');
+    await this.switchTo({ base, tree: carried.tree }, { base, tree: base, files: [] });
     session.say('info', `Picked up the attempt ${ref}.`);
   }
 
