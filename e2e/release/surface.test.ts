@@ -19,7 +19,7 @@ const TYPES = words('Agent Check Options RalphEvent RunRequest RunResult Status'
 
 const EVENTS = words(`
   run_start run_end iteration_start iteration_end role_start role_end verify_start verify_end experiment_start
-  experiment_end agent_text agent_reasoning agent_tool_call agent_tool_result commit notice wait`);
+  experiment_end agent_text agent_reasoning agent_tool_call agent_tool_result commit notice wait progress`);
 
 const COMMANDS = words(`
   init plan campaign import feedback run finish pause resume cancel note reset status report log attempts guard

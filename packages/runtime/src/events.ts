@@ -13,7 +13,7 @@ import type { GradeCounts, Proof } from './proof.js';
  *       iteration_end
  *     run_end
  *
- * `notice` and `wait` may come at any time, and `run_end` comes even when the run is refused before `run_start`.
+ * `notice`, `progress` and `wait` may come at any time, and `run_end` comes even when the run is refused before `run_start`.
  * Commits that wait to be pushed are verified before `run_start`. With `concurrency`, iterations interleave.
  */
 export type RalphEvent =
@@ -34,6 +34,7 @@ export type RalphEvent =
   | { type: 'verify_end'; iteration: number; scope: VerifyScope; passed: boolean; checks: CheckResult[]; ms: number }
   | { type: 'experiment_start'; iteration: number; kind: ExperimentKind }
   | { type: 'experiment_end'; iteration: number; kind: ExperimentKind; checks: CheckResult[]; ms: number }
+  | ({ type: 'progress'; iteration: number } & Step)
   | { type: 'commit'; iteration: number; sha: string; subject: string }
   | { type: 'diff_stat'; iteration: number; text: string }
   | ({ type: 'iteration_end'; commit?: string } & IterationRecord)
@@ -50,6 +51,17 @@ export type AgentEvent =
   | { type: 'agent_reasoning'; text: string }
   | { type: 'agent_tool_call'; tool: string; input: string }
   | { type: 'agent_tool_result'; output: string; failed: boolean };
+
+/**
+ * How far slow work has come, as in "mutant 3 of 20, src/sum.ts:4". It holds until the iteration's next step, or the
+ * end of its verification or experiment. One without `what` says that the work is over.
+ */
+export interface Step {
+  what?: string;
+  at?: number;
+  of?: number;
+  name?: string;
+}
 
 export type Mode = 'plan' | 'prompt';
 export type Role = 'coder' | 'tester' | 'reviewer' | 'architect' | 'deslop' | 'oracle' | 'planner';

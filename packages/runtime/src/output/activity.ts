@@ -1,4 +1,4 @@
-import { addUsage, type PhaseRef, type RalphEvent, type Role, type Usage } from '../events.js';
+import { addUsage, type PhaseRef, type RalphEvent, type Role, type Step, type Usage } from '../events.js';
 import { oneLine } from '../text/words.js';
 import { seconds } from './durations.js';
 import { dotted, spending } from './figures.js';
@@ -7,14 +7,21 @@ import { EXPERIMENTS, phaseNumber } from './lines.js';
 const CHECKING = { baseline: 'baseline checks running', change: 'checks running', final: 'final checks running' };
 const WAITING = { 'rate-limit': 'rate limit', 'back-off': 'backing off', turn: 'waiting for its turn' };
 
-/** What a run is doing right now, for the live line. */
+interface Doing {
+  phase?: PhaseRef;
+  roles: Set<Role>;
+  checking?: string;
+  step?: string;
+}
+
+/** What a run is doing right now, for the live line and for `ralph status`. */
 export class Activity {
-  private readonly lanes = new Map<number, { phase?: PhaseRef; roles: Set<Role>; checking?: string }>();
+  private readonly lanes = new Map<number, Doing>();
   private wait?: { reason: keyof typeof WAITING; until?: number };
   private usage?: Usage;
   private began?: number;
-  /** When checks that are still running began. */
-  checkingSince?: number;
+  /** When work that prints nothing, and is still going on, began. */
+  silentSince?: number;
 
   note(event: RalphEvent, now: number): void {
     this.began ??= now;
@@ -34,12 +41,17 @@ export class Activity {
     }
     if (event.type === 'verify_start') lane.checking = CHECKING[event.scope];
     if (event.type === 'experiment_start') lane.checking = EXPERIMENTS[event.kind];
-    if (event.type === 'verify_end' || event.type === 'experiment_end') lane.checking = undefined;
-    const idle = !lane.phase && !lane.checking && lane.roles.size === 0;
+    if (event.type === 'verify_end' || event.type === 'experiment_end') lane.checking = lane.step = undefined;
+    if (event.type === 'progress') lane.step = stepText(event);
+    const idle = !lane.phase && !lane.checking && !lane.step && lane.roles.size === 0;
     if (idle || event.type === 'iteration_end') this.lanes.delete(event.iteration);
     else this.lanes.set(event.iteration, lane);
-    const isChecking = [...this.lanes.values()].some(({ checking }) => checking);
-    this.checkingSince = isChecking ? (this.checkingSince ?? now) : undefined;
+    this.silentSince = this.steps() ? (this.silentSince ?? now) : undefined;
+  }
+
+  /** What Ralph itself is doing, as opposed to an agent. */
+  steps(): string {
+    return [...this.lanes.values()].flatMap(({ checking, step }) => dotted(checking, step) || []).join(' | ');
   }
 
   /** Whole seconds until the wait in progress ends, where that is known. */
@@ -56,10 +68,15 @@ export class Activity {
 
   /** What matters most comes first, since a narrow screen cuts the end. */
   line(now: number): string {
-    const lanes = [...this.lanes.values()].map(({ phase, roles, checking }) =>
-      dotted(phase && phaseNumber(phase), [...roles].join(', '), checking),
+    const lanes = [...this.lanes.values()].map(({ phase, roles, checking, step }) =>
+      dotted(phase && phaseNumber(phase), [...roles].join(', '), checking, step),
     );
     const elapsed = seconds(Math.floor((now - (this.began ?? now)) / 1000));
     return oneLine(dotted(this.countdown(now), lanes.join(' | '), elapsed, spending(this.usage)), 500);
   }
+}
+
+function stepText({ what, at, of, name }: Step): string | undefined {
+  const counted = [what, at, of !== undefined && `of ${of}`].filter(Boolean).join(' ');
+  return what && oneLine(name ? `${counted}, ${name}` : counted);
 }

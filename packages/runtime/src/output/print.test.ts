@@ -267,14 +267,19 @@ test('the drafting of a plan is not headed as a prompt', async () => {
   assert.match(seen.stdout, /^Ralph · planning\n/);
 });
 
-test('through a pipe, a long verification shows that it is alive', () => {
+test('through a pipe, a long verification says now and then how far it has come', () => {
   const stdout = { text: '', write: (text: string) => (stdout.text += text) };
   const { settings } = resolveOptions([], 'plan');
   const output = openTerminal({ settings, cwd: '.', env: {}, terminal: { stdout, stderr: stdout } });
   output.write({ type: 'verify_start', iteration: 0, scope: 'baseline' }, new Date(0));
-  for (const second of [5, 11, 20, 31, 45, 62]) output.write(start(), new Date(second * 1000));
+  for (const at of [5, 11, 20, 31, 45, 62])
+    output.write({ type: 'progress', iteration: 0, what: 'task', at, of: 70, name: 'app:test' }, new Date(at * 1000));
   output.close();
-  assert.equal(stdout.text.match(/checks still running/g).length, 3);
+  assert.deepEqual(stdout.text.trimEnd().split('\n'), [
+    '  baseline checks running · task 11 of 70, app:test · 11s',
+    '  baseline checks running · task 31 of 70, app:test · 31s',
+    '  baseline checks running · task 62 of 70, app:test · 1m 2s',
+  ]);
 });
 
 test.run();

@@ -119,10 +119,10 @@ class Printer implements Output {
 
   /** Checks print nothing until they end. Without this, a log looks hung, and some CI services end the job. */
   private showLife(now: number): void {
-    const ms = now - (this.activity.checkingSince ?? now);
+    const ms = now - (this.activity.silentSince ?? now);
     const signs = ms < FIRST_SIGN_MS ? 0 : 1 + Math.floor(ms / NEXT_SIGN_MS);
     if (signs > this.signsOfLife)
-      this.print([`  checks still running, ${seconds(Math.floor(ms / 1000))}`], this.prefix());
+      this.print([`  ${this.activity.steps()} · ${seconds(Math.floor(ms / 1000))}`], this.prefix());
     this.signsOfLife = signs;
   }
 
