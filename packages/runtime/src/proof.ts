@@ -23,8 +23,29 @@ export interface Proof {
   removed?: string[];
   /** `survivors` lists the first few of those that `survived`. */
   mutants?: { tried: number; survived: number; survivors: Mutant[] };
+  /** Each criterion of the phase, where the coder has named tests. */
+  criteria?: Criterion[];
+  /** Changed code that no test runs: `src/cart.ts` for a whole file, or `src/cart.ts:12`. */
+  unreached?: string[];
+  /** Code has changed, and no test fails without the change. */
+  untested?: boolean;
   /** What patterns have found. They bar nothing. */
   hints?: string[];
+}
+
+/** A criterion, with the test that the coder named for it. */
+export interface Criterion {
+  text: string;
+  /**
+   * - `needs-change`: the test passes, and fails on the old source.
+   * - `passes`: it passes, and is not known to fail there.
+   * - `excused`: the coder says why there can be no test.
+   * - `unchecked`: the runner does not report single tests.
+   * - `missing`: no test was named, or no such test ran and passed.
+   */
+  status: 'needs-change' | 'passes' | 'excused' | 'unchecked' | 'missing';
+  /** The test's name, or the coder's words where none was found. */
+  test?: string;
 }
 
 /** A small fault that was put into a changed line, to see whether a test notices. */

@@ -84,8 +84,10 @@ function evidenceOf(iteration: Iteration, { edits }: Study, found: Examined): Pr
     edits,
     sources.flatMap(({ path }) => testsBeside(lane.cwd, path)),
   );
+  const graded = gradeOf({ ...found, isMeasured: isMeasured(iteration) });
   return {
-    ...gradeOf({ ...found, isMeasured: isMeasured(iteration) }),
+    ...graded,
+    ...(graded.grade === 'unproven' && found.changesCode && { untested: true }),
     ...(found.removed.length > 0 && { removed: found.removed.slice(0, 12) }),
     ...(hints.length > 0 && { hints }),
   };

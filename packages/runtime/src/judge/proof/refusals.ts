@@ -1,8 +1,9 @@
 import type { Refusal } from '../../events.js';
-import { mutantText, type Proof } from '../../proof.js';
+import type { Proof } from '../../proof.js';
 import { clip } from '../../text/words.js';
 import type { Failure } from './experiments.js';
 import { failureLines, fromFirstFailure } from './failure.js';
+import { gapsOf } from './gaps.js';
 import { listed } from './grade.js';
 
 /** What lifts a refusal: a line in the phase or, for work that has no phase, an option. */
@@ -40,12 +41,12 @@ export function unreviewed({ reason }: Proof, failures: readonly Failure[], file
   };
 }
 
-export function unproven({ reason, mutants }: Proof, scope: Scope): Refusal {
+export function unproven(proof: Proof, scope: Scope): Refusal {
   return {
     rule: 'proof',
-    message: `The change is unproven (--proof=require). ${reason}`,
+    message: `The change is unproven (--proof=require). ${proof.reason}`,
     detail: paragraphs(
-      ...(mutants?.survivors.map((mutant) => `No test failed with ${mutantText(mutant)}`) ?? []),
+      ...gapsOf(proof),
       'Add a test that asserts the new behaviour, and fails without the change.',
       ask('noProof', scope),
     ),
