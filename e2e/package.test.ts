@@ -24,6 +24,9 @@ test('the tarball holds only what its manifest leads to', () => {
     }
     // The sandbox starts its keeper as a program.
     if (read(file).includes('new URL(`keeper')) reached.add(`${posix.dirname(file)}/keeper.js`);
+    // The library inside it finds its programs by itself.
+    if (file.endsWith('/keeper.js'))
+      files.filter((each) => each.startsWith('dist/vendor/')).forEach((each) => reached.add(each));
     // A generator names its folder of templates.
     const templates = read(file).includes('new URL("files"') && `${posix.dirname(file)}/files/`;
     for (const each of files) if (templates && each.startsWith(templates)) reached.add(each);
@@ -63,10 +66,7 @@ test('the code imports every dependency, and no other package', () => {
     ])
     .map(([, name]) => name)
     .filter((name) => !isBuiltin(name));
-  assert.deepEqual(
-    [...new Set(imported)].sort(),
-    Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }).sort(),
-  );
+  assert.deepEqual([...new Set(imported)].sort(), Object.keys(manifest.dependencies).sort());
 });
 
 test('nx migrate finds the migrations', () => {

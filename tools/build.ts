@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { execa } from 'execa';
+import { bundleKeeper } from './bundle-keeper.js';
 import { bundlePage } from './bundle-page.js';
 import { narrowIndex } from './narrow-index.js';
 import { pruneTypes } from './prune-types.js';
@@ -57,12 +58,12 @@ await Promise.all([
       runtime: 'packages/runtime/src/index.ts',
       internal: 'packages/runtime/src/internal.ts',
       'ralph-main': 'packages/cli/src/main.ts',
-      // A program of its own, which the chunk beside it starts.
-      'chunks/keeper': 'packages/runtime/src/sandbox/keeper.ts',
       ...pluginEntries('generator'),
       ...pluginEntries('executor'),
     },
   }),
+  // A program of its own, which the chunk beside it starts.
+  bundleKeeper(),
   // `status` is called often and needs some thirty chunks, so it gets the program once more, as one file.
   build({
     ...shared,

@@ -4,7 +4,7 @@ import { basename, delimiter, join } from 'node:path';
 import type { RalphEvent } from 'nx-ralph/runtime';
 import { test } from 'uvu';
 import { listProcesses } from '../../packages/runtime/src/process/list.js';
-import { treesHomeOf } from '../../packages/runtime/src/trees/slots.js';
+import { treesHomeOf } from '../../packages/runtime/src/record/local/folders.js';
 import { APPROVE, CLAIM } from '../../tools/fixtures/agent.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import { planOf, plannedRepository } from '../../tools/fixtures/loop.js';

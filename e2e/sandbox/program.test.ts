@@ -4,7 +4,7 @@ import { basename, delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import { TAG_VARIABLE } from '../../packages/runtime/src/process/end.js';
 import { listProcesses } from '../../packages/runtime/src/process/list.js';
-import { treesHomeOf } from '../../packages/runtime/src/trees/slots.js';
+import { treesHomeOf } from '../../packages/runtime/src/record/local/folders.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import { plannedRepository, planOf } from '../../tools/fixtures/loop.js';
 import { agentThatRuns, hasSandbox } from '../../tools/fixtures/sandbox.js';

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { treesHomeOf } from '../../../packages/runtime/src/trees/slots.js';
+import { treesHomeOf } from '../../../packages/runtime/src/record/local/folders.js';
 import { planOf } from '../rig/contenders.js';
 import { median, range, type Measured } from '../rig/figures.js';
 import { startPlayer } from '../rig/player.js';

@@ -16,7 +16,7 @@ import { foldersUp, relativePath } from '../text/files.js';
 import { count, listSome } from '../text/words.js';
 import { verifierFor } from '../trees/lane.js';
 import { staleInstallIn } from '../trees/packages/install.js';
-import { treesHomeOf } from '../trees/slots.js';
+import { treesHomeOf } from '../record/local/folders.js';
 import { findHashLeaks } from '../checks/nx/hashes.js';
 import { initCommand, readGraph } from '../checks/nx/workspace.js';
 import type { ProjectGraph } from '../checks/verifier.js';

@@ -52,8 +52,6 @@ export function placeIn({ folder }: Slot, kind: 'work' | 'check', checkout: Repo
   return { root: join(folder, kind, basename(checkout.root) || 'root'), index: join(folder, `${kind}.index`) };
 }
 
-export { treesHomeOf };
-
 async function lockIfFree(folder: string, tag: string): Promise<Lock | undefined> {
   const lock = tryLock(join(folder, 'lock'), { loop: 'trees', tag });
   if ('pid' in lock) return undefined;

@@ -8,7 +8,7 @@ import { agentThat, worktreesOf } from '../../../../../tools/fixtures/lanes.js';
 import { attemptsIn, plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
 import { bareEnv, repositoryAt, repositoryWith } from '../../../../../tools/fixtures/repository.js';
 import { which } from '../../process/which.js';
-import { treesHomeOf } from '../slots.js';
+import { treesHomeOf } from '../../record/local/folders.js';
 
 const inWorktree = (repo, agent, options = {}) => runIn(repo, undefined, { worktree: true, ...options }, { agent });
 const npm = ({ root, env }, ...args) => execFileSync('npm', ['install', '--no-audit', ...args], { cwd: root, env });

@@ -9,7 +9,7 @@ import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
 import { refsHold } from '../../../../../tools/fixtures/privacy.js';
 import type { Repository } from '../../../../../tools/fixtures/repository.js';
-import { treesHomeOf } from '../slots.js';
+import { treesHomeOf } from '../../record/local/folders.js';
 
 const START = { 'cart.txt': 'old\n', 'tests/expected.txt': 'old\n', 'notes.txt': 'shared\n', 'README.md': 'A shop.\n' };
 const WORK = { 'cart.txt': 'new\n', 'tax.txt': 'new\n', 'tests/expected.txt': 'new\n' };

@@ -1,0 +1,42 @@
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
+
+const LIBRARY = 'node_modules/@anthropic-ai/sandbox-runtime';
+/** The library looks for these beside its own code. */
+const PROGRAMS = ['seccomp/x64/apply-seccomp', 'seccomp/arm64/apply-seccomp', 'java-proxy-agent/srt-proxy-agent.jar'];
+
+/**
+ * Builds the sandbox's keeper with its library inside. That works on Node 20 but asks for 22, so as a dependency
+ * Yarn 1 would refuse it, and as an optional one npm would leave it out.
+ */
+export async function bundleKeeper(): Promise<void> {
+  const { metafile } = await build({
+    entryPoints: ['packages/runtime/src/sandbox/keeper.ts'],
+    outfile: 'dist/chunks/keeper.js',
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    external: Object.keys(manifest.dependencies),
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    metafile: true,
+    logLevel: 'warning',
+  });
+  for (const program of PROGRAMS) cpSync(`${LIBRARY}/vendor/${program}`, `dist/vendor/${program}`);
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+  );
+  writeFileSync('dist/vendor/LICENSES', [...new Set(folders)].sort().map(noticeOf).join('\n\n'));
+}
+
+function noticeOf(folder: string): string {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8')) as Record<
+    string,
+    string
+  >;
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`# ${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join(
+    '\n\n',
+  );
+}
