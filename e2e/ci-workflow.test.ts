@@ -34,10 +34,13 @@ const project = (name: string, plan: string, uses: string[] = []): Files => ({
 
 /** A repository with a generated workflow. Its lock file links to one installation, so that `npm ci` is quick. */
 async function hosted(files: Files, flags: string[]) {
-  const workspace = workspaceWith({
-    ...files,
-    'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: OPTIONS }] },
-  });
+  const workspace = workspaceWith(
+    {
+      ...files,
+      'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: OPTIONS }] },
+    },
+    { ownPackages: true },
+  );
   const modules = join(folderWith(), 'node_modules');
   renameSync(join(workspace.root, 'node_modules'), modules);
   for (const name of ['nx', 'ralph']) {

@@ -5,7 +5,7 @@ import { workspaceWith, type Workspace } from '../support/nx.js';
 export function sandboxedWorkspace(files: Files, packages: Record<string, string> = {}): Workspace {
   // Nx shares its cache under HOME only where that lies outside /tmp.
   process.env.TMPDIR = '/var/tmp';
-  const workspace = workspaceWith(files, { packages });
+  const workspace = workspaceWith(files, { packages, ownPackages: true });
   for (const name of [
     'RALPH_SANDBOX',
     'NX_CACHE_DIRECTORY',

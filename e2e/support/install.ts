@@ -1,6 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { writeFiles } from '../../tools/fixtures/folder.js';
@@ -37,13 +47,20 @@ export function cached(key: string, fill: (draft: string) => void): string {
  * Gives `folder` a node_modules with the packed package, as `ralph`, and these other packages.
  * It takes a fraction of npm's time; the install tests run the package managers themselves.
  */
-export function installRalph(folder: string, others: Record<string, string> = {}): void {
+export function installRalph(folder: string, others: Record<string, string> = {}, put = linkModules): void {
   const { dependencies } = JSON.parse(readFileSync(join(PROJECT_ROOT, 'package.json'), 'utf8'));
-  linkModules(installed({ ...dependencies, ...others }), folder);
+  put(installed({ ...dependencies, ...others }), folder);
   const target = join(folder, 'node_modules', 'ralph');
   mkdirSync(target);
   execFileSync('tar', ['-xzf', TARBALL, '-C', target, '--strip-components=1']);
   symlinkSync('../ralph/dist/ralph.js', join(folder, 'node_modules', '.bin', 'ralph'));
+}
+
+/** Gives `folder` a link to each package, as `npm link` would, which spares Ralph's two trees 8,000 files each. */
+export function pointToModules(installation: string, folder: string): void {
+  const [source, target] = [join(installation, 'node_modules'), join(folder, 'node_modules')];
+  cpSync(join(source, '.bin'), join(target, '.bin'), { recursive: true, verbatimSymlinks: true });
+  for (const name of readdirSync(source)) if (name !== '.bin') symlinkSync(join(source, name), join(target, name));
 }
 
 /** Copies an installation's node_modules into `folder`, by hard links where the disk allows. */

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { execa, type Options } from 'execa';
 import { folderWith, type Files } from '../../tools/fixtures/folder.js';
 import { bareEnv, repositoryWith, type Repository } from '../../tools/fixtures/repository.js';
-import { installRalph } from './install.js';
+import { installRalph, linkModules, pointToModules } from './install.js';
 
 export const NX_VERSION = process.env.E2E_NX_VERSION ?? '24.0.6';
 
@@ -78,10 +78,15 @@ export interface Workspace extends Repository {
 /**
  * A committed Nx workspace with the packed package installed as `ralph`. `files` may replace
  * its nx.json, package.json and .gitignore. A test that asks for the daemon ends it with `nx reset`.
+ * One that installs, or writes in node_modules, asks for `ownPackages`.
  */
 export function workspaceWith(
   files: Files = PROJECTS,
-  { packages = {}, daemon = false }: { packages?: Record<string, string>; daemon?: boolean } = {},
+  {
+    packages = {},
+    daemon = false,
+    ownPackages = false,
+  }: { packages?: Record<string, string>; daemon?: boolean; ownPackages?: boolean } = {},
 ): Workspace {
   const dependencies = { nx: NX_VERSION, ...packages };
   const repository = repositoryWith(
@@ -99,7 +104,7 @@ export function workspaceWith(
     // A process for each plugin would double the cost of every call. The install tests keep Nx's default.
     { ...nxEnv(daemon), NX_ISOLATE_PLUGINS: 'false' },
   );
-  installRalph(repository.root, dependencies);
+  installRalph(repository.root, dependencies, ownPackages ? linkModules : pointToModules);
   return asWorkspace(repository);
 }
 

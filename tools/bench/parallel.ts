@@ -37,10 +37,13 @@ async function secondsFor(atOnce: number): Promise<number> {
   ]);
   const ralphsFiles = ['PRD.md', 'progress.*', 'ralph_log.md', 'failure.json', '.ralph/**'];
   const namedInputs = { ...NX_JSON.namedInputs, notRalph: ralphsFiles.map((name) => `!{projectRoot}/${name}`) };
-  const workspace = workspaceWith({
-    ...Object.fromEntries(projects),
-    'nx.json': { ...NX_JSON, namedInputs, plugins: [{ plugin: 'ralph', options }] },
-  });
+  const workspace = workspaceWith(
+    {
+      ...Object.fromEntries(projects),
+      'nx.json': { ...NX_JSON, namedInputs, plugins: [{ plugin: 'ralph', options }] },
+    },
+    { ownPackages: true },
+  );
 
   const [began, load] = [performance.now(), loadavg()[0] ?? 0];
   const { exitCode, all } = await workspace.nx(['run-many', '--target=ralph', `--parallel=${atOnce}`]);
