@@ -20,6 +20,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   report: entry('Look', 'Write a web page of what landed, what did not, and what it cost.', () => import('./commands/report.js')),
   log: entry('Look', "Show an iteration's transcript, or follow the live one.", () => import('./commands/log.js')),
   attempts: entry('Look', 'List, show or restore work that was not accepted.', () => import('./commands/attempts.js')),
+  check: entry('Look', "Give Ralph's verdict on the working tree.", () => import('./commands/check.js')),
   guard: entry('Look', 'Judge the working tree against constraints.json.', () => import('./commands/guard.js')),
   doctor: entry('Set up', 'Find what would keep a run from working.', () => import('./commands/doctor.js')),
   ci: entry('Set up', 'List the open plans for a CI matrix, or sum up a run.', () => import('./commands/ci.js')),

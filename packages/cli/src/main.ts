@@ -9,6 +9,8 @@ runProgram(process.argv.slice(2)).then(
     // Anything else is a bug in Ralph, and keeps its stack trace.
     if (!error) throw thrown;
     warn(`ralph: ${error.message}\n${error.remedy}`);
-    process.exitCode = error instanceof UsageError ? EXIT_CODES.invalid : EXIT_CODES.failed;
+    // From a stop hook, 2 would hold the agent for ever.
+    process.exitCode =
+      error instanceof UsageError && !process.argv.includes('--hook') ? EXIT_CODES.invalid : EXIT_CODES.failed;
   },
 );

@@ -3,7 +3,7 @@
 export { asRalphError, UsageError } from './errors.js';
 export { EXIT_CODES } from './events.js';
 export { createRepository } from './git/repo.js';
-export { draftCampaign, openPlans, openRequests } from './library.js';
+export { answerStopHook, checkTree, draftCampaign, openPlans, openRequests } from './library.js';
 export { readOptions } from './options/given.js';
 export { OPTION_SPECS } from './options/specs.js';
 export type { OptionSpec } from './options/specs.js';

@@ -15,7 +15,8 @@ import type { RequestQuery } from './commands/open-requests.js';
 import type { Status } from './commands/status.js';
 import type { ReportRequest } from './record/report/write.js';
 import type { Diagnosis } from './commands/doctor.js';
-import type { GuardRequest, TreeJudgement } from './commands/guard.js';
+import type { GuardRequest, TreeJudgement } from './commands/own-work.js';
+import type { HookAnswer } from './commands/stop-hook.js';
 import type { RunRequest } from './session/request.js';
 import type * as Steer from './commands/steer.js';
 
@@ -87,6 +88,14 @@ export async function finishPlan(request?: FinishRequest): Promise<Finished> {
 /** Judges the working tree against constraints.json. */
 export async function guardTree(request?: GuardRequest): Promise<TreeJudgement> {
   return (await import('./commands/guard.js')).guardTree(request);
+}
+
+export async function checkTree(request?: GuardRequest): Promise<TreeJudgement> {
+  return (await import('./commands/check.js')).checkTree(request);
+}
+
+export async function answerStopHook(input: string, request?: GuardRequest): Promise<HookAnswer> {
+  return (await import('./commands/stop-hook.js')).answerStopHook(input, request);
 }
 
 /** Looks for whatever would keep a run from working. It calls no agent and runs no check. */

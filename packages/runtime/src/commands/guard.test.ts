@@ -69,7 +69,10 @@ test('with proof, a branch that weakens a test or its script is refused, and lea
   const loose = { ...fault, 'cart.test.js': CART['cart.test.js'].replace('equal', 'ok') };
   assert.deepEqual(await branchWith(fault), ['checks', undefined]);
   assert.deepEqual(await branchWith(loose), ['proof', undefined]);
-  assert.deepEqual(await branchWith({ ...fault, 'package.json': { scripts: { test: 'true' } } }), ['proof', undefined]);
+  assert.deepEqual(await branchWith({ ...fault, 'package.json': { scripts: { test: 'true' } } }), [
+    'changed-checks',
+    undefined,
+  ]);
   assert.deepEqual(await branchWith(loose, { allowCheckChanges: true }), ['', 'changed-expectations']);
 });
 

@@ -1,96 +1,18 @@
-import { existsSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { RalphError, UsageError } from '../errors.js';
-import { diffTrees, readBlobs, type Change } from '../git/change.js';
-import { answer, type Repo } from '../git/git.js';
-import { resolveCommit } from '../git/head.js';
-import { emptyTree, snapshot } from '../git/tree.js';
-import { withPrivateIndex } from '../git/view.js';
-import { parseConstraints, type Constraints } from '../judge/guards/constraints.js';
-import { guardChange, type Judgement } from '../judge/guards/guard.js';
+import { guardChange } from '../judge/guards/guard.js';
 import { findHidden } from '../judge/guards/ignores.js';
-import { readOptions } from '../options/given.js';
-import type { Options } from '../options/options.generated.js';
-import type { Proof } from '../proof.js';
 import { graphOf } from '../sandbox/open.js';
-import { localRoot } from '../record/local/folders.js';
-import { isInside, readIfPresent, relativePath } from '../text/files.js';
-import { listSome } from '../text/words.js';
-import { pluginOptions } from '../checks/nx/workspace.js';
+import { relativePath } from '../text/files.js';
 import type { Survey } from '../checks/verifier.js';
-import { pathAmong } from '../workspace/locate.js';
-import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
-import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
 import { redactorFor } from '../workspace/secrets.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './own-work.js';
 
-export interface GuardRequest extends Selection {
-  /** With a `proof` other than `off`, the checks and the proof gate judge the change too, as the other options say. */
-  options?: Pick<
-    Options,
-    | 'plan'
-    | 'project'
-    | 'workingDir'
-    | 'constraints'
-    | 'proof'
-    | 'proofBudget'
-    | 'allowCheckChanges'
-    | 'verifyCmd'
-    | 'setupCmd'
-    | 'verifyTargets'
-    | 'verifyTimeout'
-    | 'knownFailing'
-  >;
-  /** Ends the checks. */
-  signal?: AbortSignal;
-  /** Judge all since the branch left this ref, by the constraints that stood there. Default: all since HEAD. */
-  base?: string;
-}
-
-export interface TreeJudgement extends Judgement {
-  /** The file that set the limits, from the repository's root. */
-  constraints: string | null;
-  /** Ralph's own are not counted. */
-  files: number;
-  proof?: Proof;
-}
-
-/** Judges the working tree as a loop would judge an agent's change. The index and the files stay as they are. */
+/** Judges the working tree by the rules that run nothing. With a `proof`, it is `ralph check`. */
 export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgement> {
-  const workspace = findWorkspace(request);
-  const { repo } = workspace;
-  if (!repo) throw new RalphError(`${workspace.cwd} is in no git repository.`, 'Run this inside one.');
-  // Only a loop knows whether its phase may change the checks, and its commits pass through the user's hooks.
-  if ((request.options?.proof ?? 'off') === 'off')
-    return (await byRules({ ...workspace, repo }, request, true)).judgement;
-
-  const { withProver } = await import('./guard-proof.js');
-  return withProver(request, workspace.cwd, async (prove) => {
-    const { judgement, change } = await byRules({ ...workspace, repo }, request, request.options?.allowCheckChanges);
-    if (judgement.refusals.length > 0 || change.files.length === 0) return judgement;
-    const proved = await prove(change);
-    return { ...judgement, ...proved, notes: [...judgement.notes, ...proved.notes] };
-  });
-}
-
-async function byRules(
-  workspace: Workspace & { repo: Repo },
-  request: GuardRequest,
-  allowCheckChanges = false,
-): Promise<{ judgement: TreeJudgement; change: Change }> {
+  if ((request.options?.proof ?? 'off') !== 'off') return (await import('./check.js')).checkTree(request);
+  const workspace = repositoryOf(request);
   const { repo, root, nxRoot } = workspace;
-  if (workspace.plan?.source === 'flag') refuseMissingPlan(workspace, findLoops(workspace));
-  const base = await baseOf(repo, request.base);
-  const rules = await readConstraints(
-    repo,
-    constraintsFiles(workspace, request),
-    request.base === undefined ? undefined : base,
-  );
-  const layouts = findLoops(workspace).map(({ plan }) => layoutOf(root, plan));
-  const isLeftOut = (path: string): boolean =>
-    path === rules?.path || layouts.some((each) => belongsToLoop(each, path));
-  const change = await changeSince(repo, base, isLeftOut);
-  const { allowProjects = [], denyProjects = [] } = rules?.constraints ?? {};
+  const { change, constraints, judgement } = await readOwnWork(workspace, request);
+  const { allowProjects = [], denyProjects = [] } = constraints ?? {};
   const needsGraph = nxRoot && change.files.length > 0 && allowProjects.length + denyProjects.length > 0;
   const graph = needsGraph ? await graphOf(workspace, repo.env) : undefined;
   const survey: Survey = { graph, checks: new Map(), ownChecks: [], commands: [] };
@@ -99,77 +21,13 @@ async function byRules(
     repo,
     workspace: relativePath(root, nxRoot ?? root),
     change,
-    constraints: rules?.constraints,
+    constraints,
     credentials: redactorFor(workspace, repo.env).credentials,
     hidden: await findHidden(repo, change, { nx: graph !== undefined }),
     before: survey,
     after: survey,
-    allowCheckChanges,
+    // Only a loop knows whether its phase may change the checks, and its commits pass through the user's hooks.
+    allowCheckChanges: true,
   });
-  const found = { constraints: rules?.path ?? null, files: change.files.length };
-  return { change, judgement: { ...found, refusals, notes: [...(rules?.warnings ?? []), ...notes] } };
-}
-
-async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {
-  const commit = await resolveCommit(repo, ref ?? 'HEAD');
-  if (ref === undefined) return commit ?? emptyTree(repo);
-  const fork = commit && (await resolveCommit(repo, 'HEAD')) && (await answer(repo, ['merge-base', commit, 'HEAD']));
-  if (fork) return fork;
-  throw new UsageError(
-    `--base: git knows no commit that "${ref}" shares with HEAD.`,
-    'Fetch it first; a shallow clone lacks most history.',
-  );
-}
-
-/** Absolute paths. The first that exists counts. */
-function constraintsFiles(workspace: Workspace, request: GuardRequest): string[] {
-  const { cwd, root, nxRoot } = workspace;
-  const named = request.options?.constraints ?? (nxRoot && pluginOptions(nxRoot).constraints);
-  const file = typeof named === 'string' ? named : readOptions(request).settings.constraints;
-  if (file !== undefined) {
-    const path = pathAmong([cwd, nxRoot ?? root], file);
-    if (existsSync(path)) return [path];
-    throw new UsageError(`There is no file ${file}.`, 'Give --constraints a file that exists.');
-  }
-
-  const inFolder = (folder: string): string => join(folder, 'constraints.json');
-  const shared = [nxRoot ?? cwd, nxRoot ?? root].map(inFolder);
-  const beside = [...new Set(loopsAround(workspace).map(({ plan }) => inFolder(dirname(join(root, plan)))))];
-  if (beside.length < 2) return [...beside, ...shared];
-  const own = beside.filter(existsSync);
-  if (own.length === 0 || shared.some(existsSync)) return shared;
-  throw new UsageError(
-    `The plans here have limits of their own: ${listSome(own.map((path) => relativePath(root, path)))}.`,
-    'Choose with --project, --plan or --constraints.',
-  );
-}
-
-/** With `commit`, a branch cannot loosen the limits by which it is judged. */
-async function readConstraints(
-  repo: Repo,
-  places: readonly string[],
-  commit: string | undefined,
-): Promise<{ path: string; constraints: Constraints; warnings: string[] } | undefined> {
-  const fromRoot = (place: string): string => relativePath(repo.root, place);
-  const tracked = places.filter((place) => commit && isInside(repo.root, place));
-  const blobs = await readBlobs(
-    repo,
-    tracked.map((place) => `${commit}:${fromRoot(place)}`),
-  );
-  const candidates = [
-    ...tracked.map((place) => ({ place, bytes: blobs.get(`${commit}:${fromRoot(place)}`) })),
-    ...places.map((place) => ({ place, bytes: readIfPresent(place) })),
-  ];
-  const { place = '', bytes } = candidates.find((each) => each.bytes) ?? {};
-  return bytes && { path: fromRoot(place), ...parseConstraints(bytes, fromRoot(place)) };
-}
-
-async function changeSince(repo: Repo, base: string, isLeftOut: (path: string) => boolean): Promise<Change> {
-  const index = join(localRoot(repo, repo.root), `guard-${process.pid}.index`);
-  try {
-    const change = await diffTrees(repo, base, await snapshot(withPrivateIndex(repo, index)));
-    return { ...change, files: change.files.filter(({ path, from = path }) => !(isLeftOut(path) && isLeftOut(from))) };
-  } finally {
-    rmSync(index, { force: true });
-  }
+  return { ...judgement, refusals, notes: [...judgement.notes, ...notes] };
 }

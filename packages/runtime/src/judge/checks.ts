@@ -25,15 +25,19 @@ export const checks: Gate = {
   allowsReaders: true,
   async judge(iteration, submission) {
     const { job, assignment, record } = iteration;
-    const { committed } = submission;
+    const { committed, change, claimed, byHand } = submission;
     const isPush = committed && !assignment.forWholePlan;
     const ran: Awaited<ReturnType<typeof runChecks>> = committed
       ? { checks: await (isPush ? checkCommits : checkPlan)(iteration, submission) }
-      : await checkChange(iteration, submission);
+      : await iteration.runs.once(['checks', change.base, change.tree, claimed], () =>
+          checkChange(iteration, submission),
+        );
     record.checks = [...ran.checks, ...closingMeasures(iteration, submission)];
 
     const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && assignment.measure === undefined;
-    const isUnchecked = needsCheck && record.checks.length === 0;
+    // A person may well change only what no check reads.
+    const isUnchecked =
+      needsCheck && record.checks.length === 0 && !(byHand && iteration.lane.base.survey.ownChecks.length > 0);
     const refusals = isUnchecked ? [NO_CHECKS] : failuresOf(record.checks.filter(isBarring));
     const { unbuilt: files = [], left } = ran;
     const message = `The phase requires ${listSome(files)}, which git ignores and no check builds. No commit would hold it.`;

@@ -1,38 +1,35 @@
 import { listSome, oneLine } from '../text/words.js';
-import { takeRewrites } from '../trees/rewrites.js';
-import { collectChange, note, type Iteration } from '../work/iteration.js';
+import { rewritesIn } from '../trees/rewrites.js';
+import { note } from '../work/iteration.js';
 import { PASSED, type Gate } from './gate.js';
 
-/** Enough for the coder's work, the tester's and a moved base. A check that undoes a fixer's work must not go on for ever. */
+/** Enough for the coder's work, the tester's and a check's. A check that undoes a fixer's work must not go on for ever. */
 const MOST_ROUNDS = 4;
-
-/** The trees that the fixers have left in each iteration. */
-const fixedIn = new WeakMap<Iteration, string[]>();
 
 /** Does by machine what would otherwise cost a refusal and an agent call. It refuses nothing. */
 export const fixers: Gate = {
   name: 'fixers',
-  async judge(iteration, { change }) {
+  async judge(iteration, { change, alteredBy, byHand }) {
     const { session, job, lane } = iteration;
     const { fix, fixCmd: commands } = job.settings;
-    const fixed = fixedIn.get(iteration) ?? [];
+    const isFixed =
+      alteredBy.at(-1) === 'fixers' || alteredBy.filter((gate) => gate === 'fixers').length >= MOST_ROUNDS;
     const hasAny = fix && (commands.length > 0 || lane.base.survey.graph !== undefined);
-    if (!hasAny || change.files.length === 0 || fixed.includes(change.tree) || fixed.length >= MOST_ROUNDS)
-      return PASSED;
+    if (!hasAny || change.files.length === 0 || isFixed || byHand) return PASSED;
 
     const { graph } = await lane.workingSurveyOf(change);
-    const { result, tree: left } = await lane.rewriting(change.tree, (verifier) =>
-      verifier.fix({ files: lane.localPaths(change.files), graph, commands }, session.signal),
+    const { result, tree: left } = await iteration.runs.once(['fixers', change.base, change.tree], () =>
+      lane.rewriting(change.tree, (verifier) =>
+        verifier.fix({ files: lane.localPaths(change.files), graph, commands }, session.signal),
+      ),
     );
     for (const { name, output = '' } of result.failed) {
       // A note is committed, and output may hold a secret that Ralph does not know.
       note(iteration, `The fixer "${oneLine(name)}" failed.`);
       session.say('info', oneLine(output.slice(-300), 300));
     }
-    const written = await takeRewrites(lane.copy, change.tree, left);
-    const { tree } = written.length > 0 ? await collectChange(iteration) : change;
-    fixedIn.set(iteration, [...fixed, tree]);
-    if (tree !== change.tree) session.say('info', `The fixers rewrote ${listSome(written.map(lane.local))}.`);
-    return { refusals: [], added: tree !== change.tree };
+    const written = await rewritesIn(lane.copy, change.tree, left);
+    if (written.length > 0) session.say('info', `The fixers rewrote ${listSome(written.map(lane.local))}.`);
+    return { refusals: [], left, added: written.length > 0 };
   },
 };

@@ -7,6 +7,8 @@ export interface Gate {
   name: string;
   /** It also judges work that is committed already: a plan that is being closed, or commits that are being pushed. */
   judgesCommits?: boolean;
+  /** It calls an agent, so it has no part in `ralph check`. */
+  needsAgent?: boolean;
   /** Its answer costs nothing, so it is asked even after a refusal, and the agent hears all at once. */
   isFree?(iteration: Iteration, submission: Submission): boolean;
   judge(iteration: Iteration, submission: Submission): Promise<Finding>;
@@ -20,6 +22,8 @@ export interface Submission extends Terms {
   change: Change;
   /** Of the gates before this one. */
   evidence: readonly Evidence[];
+  /** The gates that have altered the change in this judgement, oldest first. */
+  alteredBy: readonly string[];
   /** To be called as soon as a refusal is certain. */
   onRefusal?(): void;
 }
@@ -32,7 +36,9 @@ export interface Terms {
   moved?: boolean;
   /** The base holds it already. */
   committed?: boolean;
-  /** No agent will read the refusals: a person has asked, with `ralph guard`. */
+  /** It is for `ralph check`. No agent is called, and the work tree is not written to. */
+  asked?: boolean;
+  /** It was asked for outside a loop. The tree is judged as it is, and nothing that rewrites it counts. */
   byHand?: boolean;
   /** The checks whose failure was excused when it landed. */
   excused?: readonly string[];
@@ -41,7 +47,7 @@ export interface Terms {
 export interface Finding extends Pick<Evidence, 'refusals' | 'undecided'> {
   /** The check tree as it has left it. What it has rewritten there is taken into the change, and all gates start again. */
   left?: string;
-  /** It has added to the change, as it may once in an iteration. All gates start again, as on new work. */
+  /** It has added to the change, in `left` or in the work tree. All gates start again, as on new work. */
   added?: boolean;
 }
 

@@ -15,7 +15,7 @@ import { PASSED, type Gate } from './gate.js';
 export const guards: Gate = {
   name: 'guards',
   isFree: () => true,
-  async judge(iteration, { change }) {
+  async judge(iteration, { change, byHand }) {
     const { job, lane } = iteration;
     const { repo, unborn } = lane.copy;
     if (!repo) return PASSED;
@@ -31,7 +31,10 @@ export const guards: Gate = {
       pathAndFolders(path).some((each) => Object.hasOwn(ignoredAtStart, each));
     const { refusals, notes } = await guardChange({
       repo,
-      hidden: await findHidden(repo, change, { nx: lane.base.survey.graph !== undefined, wasIgnored }),
+      hidden: await findHidden(repo, change, {
+        nx: lane.base.survey.graph !== undefined,
+        ...(!byHand && { wasIgnored }),
+      }),
       stranded: { repositories: job.settings.autoCommit ? unborn : [], inSubmodules },
       change,
       workspace: lane.prefix,

@@ -1,30 +1,39 @@
 import type { Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
 import { listSome } from '../text/words.js';
-import { takeRewrites } from '../trees/rewrites.js';
+import { rewritesIn, takeRewrites } from '../trees/rewrites.js';
 import { refusalsIn, type Evidence, type Verdict } from '../trees/verdict.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
 import type { Finding, Gate, Submission, Terms } from './gate.js';
 import { GATES } from './gates.js';
 
+/** What a gate has written in the check tree. */
+interface Rewrite {
+  gate: string;
+  files: string[];
+  left: string;
+}
+
 /** Puts a change before the gates. Where one of them rewrites it, the new tree starts again at the first. */
 export async function judge(iteration: Iteration, given: Change, terms: Terms): Promise<Verdict> {
-  const gates = GATES.filter(({ judgesCommits }) => judgesCommits || !terms.committed);
+  const gates = GATES.filter((gate) => (gate.judgesCommits || !terms.committed) && !(gate.needsAgent && terms.asked));
   const names = gates.map(({ name }) => name);
   const rewriters = new Set<string>();
+  const alteredBy: string[] = [];
 
   for (let change = given; ;) {
     const mayReadAhead = iteration.job.reviewsInParallel && rewriters.size === 0;
-    const { evidence, rewrite, added } = await askInTurn(iteration, gates, { ...terms, change, mayReadAhead });
+    const submitted = { ...terms, change, alteredBy, mayReadAhead };
+    const { evidence, rewrite, added } = await askInTurn(iteration, gates, submitted);
+    if (!rewrite) return { change, gates: names, evidence };
+
+    const { gate, files, left } = rewrite;
+    alteredBy.push(gate);
+    change = await (terms.asked ? iteration.lane.copy.overlaid(change, left, files) : collectChange(iteration));
     if (added) {
-      change = await collectChange(iteration);
       rewriters.clear();
       continue;
     }
-    if (!rewrite) return { change, gates: names, evidence };
-
-    const { gate, files } = rewrite;
-    change = await collectChange(iteration);
     if (refusalsIn({ evidence }).length > 0) return { change, gates: names, evidence };
     if (rewriters.has(gate)) {
       return { change, gates: names, evidence: [{ gate, tree: change.tree, refusals: [neverSettles(gate, files)] }] };
@@ -43,12 +52,12 @@ export function judgeBase(iteration: Iteration): Promise<Verdict> {
 async function askInTurn(
   iteration: Iteration,
   gates: readonly Gate[],
-  { mayReadAhead, ...submitted }: Terms & { change: Change; mayReadAhead: boolean },
-): Promise<{ evidence: Evidence[]; rewrite?: { gate: string; files: string[] }; added?: boolean }> {
+  { mayReadAhead, ...submitted }: Omit<Submission, 'evidence'> & { mayReadAhead: boolean },
+): Promise<{ evidence: Evidence[]; rewrite?: Rewrite; added?: boolean }> {
   const { tree } = submitted.change;
   const evidence: Evidence[] = [];
   const submission: Submission = { ...submitted, evidence };
-  let rewrite: { gate: string; files: string[] } | undefined;
+  let rewrite: Rewrite | undefined;
 
   for (const [at, gate] of gates.entries()) {
     const isRefused = refusalsIn(submission).length > 0;
@@ -57,9 +66,11 @@ async function askInTurn(
     const readers = mayReadAhead && gate.allowsReaders ? gates.slice(at + 1) : [];
     const { left = tree, added, ...found } = await askBeside(readers, gate, iteration, submission);
     evidence.push({ gate: gate.name, tree, ...found });
-    if (added || found.undecided) return { evidence, added };
-    const files = await takeRewrites(iteration.lane.copy, tree, left);
-    if (files.length > 0) rewrite = { gate: gate.name, files };
+    if (found.undecided) return { evidence };
+    const { asked, byHand } = submission;
+    const files = byHand ? [] : await (asked ? rewritesIn : takeRewrites)(iteration.lane.copy, tree, left);
+    if (added || files.length > 0) rewrite = { gate: gate.name, files, left };
+    if (added) return { evidence, rewrite, added };
   }
   return { evidence, rewrite };
 }

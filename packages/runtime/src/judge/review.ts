@@ -21,6 +21,7 @@ const reviewsIn = new WeakMap<Iteration, Review[]>();
 /** The roles that read a claimed phase. An approval holds for the edits that were shown, on any base, and for no others. */
 export const review: Gate = {
   name: 'review',
+  needsAgent: true,
 
   isFree: (iteration, submission) =>
     reviewersOf(iteration, submission).every((role) => latestBy(role, iteration)?.change === submission.change),

@@ -10,6 +10,7 @@ import { survivorsOf } from './proof/gate.js';
 /** Has the roles that follow a claim add to it, once. Work that they have seen before costs no second call. */
 export const tester: Gate = {
   name: 'tester',
+  needsAgent: true,
   async judge(iteration, { change, claimed }) {
     const { lane, assignment, testing } = iteration;
     if (!claimed || assignment.forWholePlan || rolesOn('after-claim', iteration).length === 0) return PASSED;

@@ -22,8 +22,8 @@ export interface Confining {
 export const DIRECT: Launcher = { start };
 
 /** The same launcher, with something changed in every command. */
-export function amending(launcher: Launcher, changes: () => Partial<Command>): Launcher {
-  return { sandbox: launcher.sandbox, start: (command) => launcher.start({ ...command, ...changes() }) };
+export function amending(launcher: Launcher, changes: (command: Command) => Partial<Command>): Launcher {
+  return { sandbox: launcher.sandbox, start: (command) => launcher.start({ ...command, ...changes(command) }) };
 }
 
 /** Starts a process whose descendants can be found again, even after they leave its group. */

@@ -11,12 +11,14 @@ import { historyOf } from '../record/progress.js';
 import { readText, relativePath } from '../text/files.js';
 import { slug } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
-import { allowancesOf, type Iteration } from '../work/iteration.js';
+import { allowancesOf, offersCheck, type Iteration } from '../work/iteration.js';
 import { contextForPrompt, contextSnapshot, withProject } from './prompts/context.js';
 import type { Briefing, Terms } from './prompts/sections.js';
 
 /** Where the architect's findings are kept in full. */
 export const FINDINGS_KEY = '(the final review)';
+
+const GUIDES = ['CONTRIBUTING.md', '.github/CONTRIBUTING.md', 'docs/CONTRIBUTING.md'];
 
 export function briefingOf(iteration: Iteration): Briefing {
   const { job, lane, assignment } = iteration;
@@ -38,6 +40,8 @@ export function briefingOf(iteration: Iteration): Briefing {
     specs: job.settings.specs === undefined ? [] : filesIn(lane.cwd, job.settings.specs),
     terms: termsOf(iteration),
     sandbox: iteration.session.launcher.sandbox?.briefing(),
+    commands: offersCheck(iteration) ? [...lane.base.survey.commands, ...assignment.verify] : undefined,
+    guide: GUIDES.map(lane.local).find((path) => existsSync(join(lane.cwd, path))),
   };
 }
 

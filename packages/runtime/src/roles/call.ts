@@ -3,6 +3,7 @@ import type { AgentReply } from '../agents/agent.js';
 import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
+import { amending } from '../process/launcher.js';
 import { isCi } from '../session/ci.js';
 import { Halt } from '../session/halt.js';
 import type { Member } from '../session/roster.js';
@@ -13,6 +14,7 @@ import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { diffFile } from './diff.js';
 import { complaintOf, handTo, whenAllAreAway } from './fallback.js';
 import { awaitLastWord } from './last-word.js';
+import { openMailbox } from './mailbox.js';
 import { CUT_OFF } from './prompts/terms.js';
 import { readReply, type Reply } from './reply.js';
 import type { RoleDefinition } from './role.js';
@@ -135,6 +137,8 @@ async function callOnce(
   const events = relay(session.redactor, (event) => session.emit({ ...event, iteration: number, role }));
   const watchdog = startWatchdog(settings);
   const lastWord = awaitLastWord(prompt, settings);
+  const env = agentEnvironment(job, lane.cwd, lane.copy.tree.env);
+  const mailbox = access === 'write' && iteration.check ? openMailbox(iteration.check, env, watchdog.feed) : undefined;
   const began = session.clock.now();
   session.emit({ type: 'role_start', iteration: number, role, tier, model, transcript: path, agent: other });
 
@@ -149,7 +153,8 @@ async function callOnce(
       cwd: lane.cwd,
       readable: [diffFile(iteration)].filter((file) => prompt.includes(file)),
       env: {
-        ...agentEnvironment(job, lane.cwd, lane.copy.tree.env),
+        ...env,
+        ...mailbox?.env,
         ...REFLOG_MARK,
         RALPH_ROLE: role,
         RALPH_ITERATION: String(number),
@@ -158,7 +163,9 @@ async function callOnce(
         RALPH_PROJECT: assignment.project ?? job.project?.name ?? '',
         ...(model !== undefined && { RALPH_MODEL: model }),
       },
-      launcher: session.launcher,
+      launcher: mailbox
+        ? amending(session.launcher, ({ lent = [] }) => ({ lent: [...lent, mailbox.questions] }))
+        : session.launcher,
       signal: AbortSignal.any([session.signal, watchdog.signal, lastWord.signal, ...(cancel ? [cancel] : [])]),
       onEvent(event) {
         watchdog.feed();
@@ -175,6 +182,7 @@ async function callOnce(
     lastWord.stop();
     events.end();
     transcript.close();
+    await mailbox?.close();
   }
 
   const isCancelled = session.signal.aborted || cancel?.aborted;

@@ -7,7 +7,7 @@ import { exampleFor, type Example } from './example.js';
 import { exampleSection, generatorSection, measureSection } from './prompts/campaign.js';
 import {
   bullets,
-  fenced,
+  checksSection,
   historySection,
   phaseSection,
   prompt,
@@ -35,7 +35,6 @@ export async function coderPromptFor(iteration: Iteration): Promise<string> {
   return coderPrompt({
     ...briefingOf(iteration),
     progress: settings.carryContext === 'off' ? { logs: [] } : historyFor(iteration),
-    commands: settings.verify ? [...survey.commands, ...assignment.verify] : [],
     needsChecks: job.mode.demandsChecks && settings.verify && survey.ownChecks.length === 0 && !assignment.measure,
     attempt: lane.localPaths(lane.copy.attempt),
     refusals: refusalsOf(iteration),
@@ -53,7 +52,6 @@ export async function coderPromptFor(iteration: Iteration): Promise<string> {
 
 export interface CoderBriefing extends Briefing {
   progress: Pick<Progress, 'logs' | 'results' | 'carried'>;
-  commands: readonly string[];
   /** The project has no check yet. */
   needsChecks: boolean;
   /** The files of an attempt that is still in the tree. */
@@ -85,7 +83,7 @@ const WHOLE_SUMMARY =
   'unaccepted work in the tree, and not only what you changed this time.';
 
 export function coderPrompt(briefing: CoderBriefing): string {
-  const { attempt, commands, planPath, scratchpad, refusals, terms } = briefing;
+  const { attempt, planPath, scratchpad, refusals, terms } = briefing;
   return prompt(
     'coder',
     briefing,
@@ -105,9 +103,8 @@ export function coderPrompt(briefing: CoderBriefing): string {
     ),
     section('Why the work was refused', refusalsText(refusals), howToAsk(briefing)),
     ...briefing.advice.map(({ from, text }) => section(`Advice from the ${from}`, text)),
-    section(
-      'Checks',
-      commands.length > 0 && `Run these before you finish:\n\n${fenced(commands.join('\n'))}`,
+    checksSection(
+      briefing,
       briefing.needsChecks &&
         'This project has no checks yet. Add a real test target or script: no work is accepted without one.',
     ),
@@ -116,7 +113,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
         'Rules',
         bullets([
           ...(terms.allow.checkChanges ? [] : [KEEP_CHECKS]),
-          'Leave git to Ralph: do not commit, switch branch or rewrite history. Do not start Ralph.',
+          'Leave git to Ralph: do not commit, switch branch or rewrite history. Do not start another Ralph loop.',
           'Ralph checks a clean copy of what git would commit. Nothing that git ignores is in it, such as build output or an edit in node_modules.',
           'Add no secrets and no .env files.',
           ...(planPath ? ["Do not edit the plan or Ralph's files beside it. Ralph ticks the phase."] : []),

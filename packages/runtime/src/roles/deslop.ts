@@ -1,4 +1,4 @@
-import { bullets, diffText, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
+import { bullets, checksSection, diffText, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
 import { termsSections } from './prompts/terms.js';
 import { briefingOf } from './briefing.js';
 import { diffOf } from './diff.js';
@@ -25,6 +25,7 @@ function deslopPrompt(briefing: Briefing, work: { paths: readonly string[]; diff
     termsSections(briefing.terms),
     section('The only files that you may touch', bullets(work.paths, 200)),
     section('What the plan changed', diffText(work.diff)),
+    checksSection(briefing),
     section('Rules', 'Keep every test. A pass that breaks a check is dropped whole. Leave git to Ralph.'),
   );
 }

@@ -4,7 +4,15 @@ import { changeOfPhase } from '../trees/history.js';
 import { briefingOf } from './briefing.js';
 import { phaseDiffOf } from './diff.js';
 import { survivorsSection } from './prompts/proof.js';
-import { diffText, fenced, phaseSection, prompt, section, type Briefing, type Diff } from './prompts/sections.js';
+import {
+  checksSection,
+  diffText,
+  phaseSection,
+  prompt,
+  section,
+  type Briefing,
+  type Diff,
+} from './prompts/sections.js';
 import { termsSections } from './prompts/terms.js';
 import type { RoleDefinition } from './role.js';
 
@@ -18,19 +26,14 @@ export const tester: RoleDefinition = {
     !change || (await changeOfPhase(lane, assignment.ref.key, change)).files.length > 0,
   mayWrite: (path, { lane }) => isTestPath(lane.local(path)),
   async prompt(iteration, change) {
-    const { commands } = iteration.lane.base.survey;
     return testerPrompt(briefingOf(iteration), {
       diff: await phaseDiffOf(iteration, change),
-      commands,
       survivors: iteration.testing.survivors,
     });
   },
 };
 
-function testerPrompt(
-  briefing: Briefing,
-  work: { diff: Diff; commands: readonly string[]; survivors?: readonly Mutant[] },
-): string {
+function testerPrompt(briefing: Briefing, work: { diff: Diff; survivors?: readonly Mutant[] }): string {
   return prompt(
     'tester',
     briefing,
@@ -40,7 +43,7 @@ function testerPrompt(
     termsSections(briefing.terms),
     section('The change', diffText(work.diff)),
     survivorsSection(work.survivors),
-    section('Checks', work.commands.length > 0 && fenced(work.commands.join('\n'))),
+    checksSection(briefing),
     section(
       'Rules',
       'Touch only tests and their fixtures: any other edit is undone. ' +

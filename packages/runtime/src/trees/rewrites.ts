@@ -5,20 +5,27 @@ import type { WorkingCopy } from './working-copy.js';
 
 /** Takes into the work what a fixer, a check or a hook has made of it in the check tree. Returns the paths. */
 export async function takeRewrites(copy: WorkingCopy, before: string, after: string): Promise<string[]> {
-  const isPrivate = (path: string): boolean =>
-    pathAndFolders(path).some((each) => Object.hasOwn(copy.journal.data.ignored ?? {}, each));
-  // Where the change has dropped an ignore rule, what that covered still stays out of every commit.
-  const files = (await copy.between(before, after)).files.filter(
-    ({ path, status }) => status !== 'added' || !isPrivate(path),
-  );
-  const { unwanted, empty } = leftoversIn(files, '');
-  const dropped = new Set([...unwanted, ...empty, ...copy.journal.data.unseen]);
-  const paths = pathsOf(files).filter((path) => !pathAndFolders(path).some((each) => dropped.has(each)));
+  const paths = await rewritesIn(copy, before, after);
   // In the user's checkout, such a file may have been edited meanwhile.
   const edited = new Set(paths.length > 0 ? pathsOf((await copy.since(before)).files) : []);
   await copy.take(
     after,
-    paths.filter((path) => !edited.has(path) && !isPrivate(path)),
+    paths.filter((path) => !edited.has(path) && !isPrivate(copy, path)),
   );
   return paths;
+}
+
+/** The same paths, with nothing taken. */
+export async function rewritesIn(copy: WorkingCopy, before: string, after: string): Promise<string[]> {
+  // Where the change has dropped an ignore rule, what that covered still stays out of every commit.
+  const files = (await copy.between(before, after)).files.filter(
+    ({ path, status }) => status !== 'added' || !isPrivate(copy, path),
+  );
+  const { unwanted, empty } = leftoversIn(files, '');
+  const dropped = new Set([...unwanted, ...empty, ...copy.journal.data.unseen]);
+  return pathsOf(files).filter((path) => !pathAndFolders(path).some((each) => dropped.has(each)));
+}
+
+function isPrivate({ journal }: WorkingCopy, path: string): boolean {
+  return pathAndFolders(path).some((each) => Object.hasOwn(journal.data.ignored ?? {}, each));
 }

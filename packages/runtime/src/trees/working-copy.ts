@@ -134,6 +134,12 @@ export class WorkingCopy {
     return last?.base === base && last.tree === tree ? last : (this.#lastDiff = await diffTrees(this.repo, base, tree));
   }
 
+  /** A change with some paths as they are in another tree. No file is written. */
+  async overlaid(change: Change, from: string, paths: readonly string[]): Promise<Change> {
+    if (!this.repo || paths.length === 0) return change;
+    return this.between(change.base, await treeWith(this.repo, change.tree, { from, paths }));
+  }
+
   /** Undoes forbidden edits to this loop's own files, and adopts the rest. Returns what to log. */
   async keepOwnFiles(): Promise<string[]> {
     const rulings = judgeOwnFiles(this.store);

@@ -4,11 +4,12 @@ import type { Mutant, Proof } from '../proof.js';
 import type { Session } from '../session/session.js';
 import { readNotes, type Notes } from '../record/local/inbox.js';
 import type { PhaseHistory } from '../record/progress.generated.js';
-import type { Lane } from '../trees/lane.js';
+import { needsCheckTree, type Lane } from '../trees/lane.js';
 import { dropCopies, moveIn } from '../trees/moved-plan.js';
 import type { Job } from '../workspace/job.js';
 import type { Assignment } from './assignment.js';
 import { dropLeftovers } from './leftovers.js';
+import { Runs } from './runs.js';
 
 /** One pass over one assignment, as roles and gates see it. Its record is filled in as it goes. */
 export interface Iteration {
@@ -27,6 +28,9 @@ export interface Iteration {
   readonly red: readonly Refusal[];
   /** What it hands on to the next iteration, where it could not judge the coder's claim. */
   readonly unjudged: Pick<PhaseHistory, 'claim'>;
+  readonly runs: Runs;
+  /** Answers `ralph check` during a call. */
+  check?(): Promise<{ passed: boolean; text: string }>;
   /** Set once the generator of its migration has run. Empty where an earlier iteration ran it. */
   generatorOutput?: string;
   readonly testing: {
@@ -64,7 +68,12 @@ export function newIteration(
     notes: [],
     lessons: [],
   };
-  const found = { userNotes: readNotes(job.folder), inherited: lane.copy.attempt, red: lane.base.red };
+  const found = {
+    userNotes: readNotes(job.folder),
+    inherited: lane.copy.attempt,
+    red: lane.base.red,
+    runs: new Runs(),
+  };
   return { session, job, lane, assignment, record, advice: [], unjudged: {}, testing: { survivors: [] }, ...found };
 }
 
@@ -79,6 +88,11 @@ export function allowancesOf({
     checkChanges: allow.checkChanges || settings.allowCheckChanges,
     failingChecks: !forWholePlan && (allow.failingChecks || settings.allowFailingChecks),
   };
+}
+
+/** Whether the roles that write get `ralph check`. */
+export function offersCheck({ job }: Iteration): boolean {
+  return job.settings.verify && needsCheckTree(job);
 }
 
 /** Whether a change is just the attempt that the iteration found in the tree. */

@@ -16,18 +16,7 @@ export async function dropLeftovers(
   assignment: Assignment,
 ): Promise<string[]> {
   if (!repo) return [];
-  const { ref, description, criteria, files } = assignment;
-  const { unwanted: found, empty } = leftoversIn(
-    change.files,
-    [ref.title, description, ...criteria, ...files].join('\n'),
-  );
-  const unwanted: string[] = [];
-  for (const path of found) {
-    // A project may well commit its packages.
-    const tracked = await git(repo, ['ls-tree', '-z', '--name-only', change.base, '--', ...literal([path])]);
-    if (fields(tracked).length === 0) unwanted.push(path);
-  }
-
+  const { unwanted, empty } = await leftoversOf(repo, change, assignment);
   if (unwanted.length > 0) journal.write({ unseen: [...journal.data.unseen, ...unwanted] });
   // In the checkout they stay, and the user would commit them next.
   if (journal.data.index === undefined) excludeLocally(repo, unwanted, HEADING);
@@ -39,6 +28,25 @@ export async function dropLeftovers(
       : []),
     ...(empty.length > 0 ? [`Removed the empty ${listSome(empty)}, which a tool left behind.`] : []),
   ];
+}
+
+export async function leftoversOf(
+  repo: Repo,
+  change: Change,
+  assignment: Assignment,
+): Promise<{ unwanted: string[]; empty: string[] }> {
+  const { ref, description, criteria, files } = assignment;
+  const { unwanted: found, empty } = leftoversIn(
+    change.files,
+    [ref.title, description, ...criteria, ...files].join('\n'),
+  );
+  const unwanted: string[] = [];
+  for (const path of found) {
+    // A project may well commit its packages.
+    const tracked = await git(repo, ['ls-tree', '-z', '--name-only', change.base, '--', ...literal([path])]);
+    if (fields(tracked).length === 0) unwanted.push(path);
+  }
+  return { unwanted, empty };
 }
 
 /** For a tree's `uncommitted` paths before a run: those that are no leftovers, and a way to have git ignore the rest. */

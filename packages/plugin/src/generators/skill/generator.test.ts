@@ -42,4 +42,14 @@ test('an edited skill is replaced only by force', () => {
   assert.is(tree.read(CLAUDE, 'utf-8'), tree.read(SHARED, 'utf-8'));
 });
 
+test('--hook adds the stop hook once, beside the settings and hooks that are there', () => {
+  const mine = { hooks: [{ type: 'command', command: 'mine' }] };
+  const tree = new FsTree(folderWith({ '.claude/settings.json': { model: 'big', hooks: { Stop: [mine] } } }), false);
+  for (let time = 0; time < 2; time++) skill(tree, { hook: true });
+  const read = (file: string) => JSON.parse(tree.read(file, 'utf-8') ?? '');
+  const ours = { hooks: [{ type: 'command', command: 'ralph check --hook', timeout: 1800 }] };
+  assert.equal(read('.claude/settings.json'), { model: 'big', hooks: { Stop: [mine, ours] } });
+  assert.equal(read('.codex/hooks.json'), { hooks: { Stop: [ours] } });
+});
+
 test.run();

@@ -5,6 +5,10 @@
  */
 export interface SkillOptions {
   /**
+   * Also install `ralph check --hook` as a stop hook, for Claude Code and Codex.
+   */
+  hook?: boolean;
+  /**
    * Replace a skill file that differs from this version's.
    */
   force?: boolean;

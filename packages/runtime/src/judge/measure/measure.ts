@@ -55,7 +55,8 @@ async function judgePhase(iteration: Iteration, submission: Submission): Promise
   if ('fault' in base) return refused(`The measure ${base.fault}, even without this change.`, base.output);
   const before = base.value;
   record.measure = { before };
-  const found = await measureOn(lane, submission.change.tree, command);
+  const { tree } = submission.change;
+  const found = await iteration.runs.once(['measure', tree, command], () => measureOn(lane, tree, command));
   if ('fault' in found) return refused(`The measure ${found.fault}.`, found.output);
   const { value } = found;
 

@@ -41,7 +41,7 @@ export class Experiments {
 
   async run(kind: ExperimentKind, variant: Variant, asked: readonly NamedCheck[], limitMs = 0): Promise<Result> {
     if (asked.length === 0) return NOTHING_RAN;
-    const { session, lane, record } = this.iteration;
+    const { session, lane, record, runs } = this.iteration;
     const { survey, change } = this.subject;
     const differing = variant.filter(({ version }) => version !== 'new');
     const isVariant = differing.length > 0;
@@ -50,8 +50,13 @@ export class Experiments {
 
     const tree = await this.#treeOf(differing);
     const request = { checks: this.#withBuilds(asked), survey, files: lane.localPaths(change.files), isVariant };
-    const { results, timedOut } = await lane.inCheckTree(tree, (verifier) =>
-      verifier.probe({ ...request, signal: withDeadline(session.signal, limitMs) }),
+    const { results, timedOut } = await runs.once(
+      ['probe', tree, request.checks],
+      () =>
+        lane.inCheckTree(tree, (verifier) =>
+          verifier.probe({ ...request, signal: withDeadline(session.signal, limitMs) }),
+        ),
+      (found) => !found.timedOut,
     );
 
     const ms = session.clock.now() - began;

@@ -12,7 +12,7 @@ const LIFTED_BY = {
   noProof: { phase: 'to add `allow: no proof` to the phase', run: 'to run with `--proof=report`' },
 };
 
-/** Whose work is judged: a phase's, other work of an agent's, or a branch that a person has put before `ralph guard`. */
+/** Whose work is judged: a phase's, other work of an agent's, or a branch that a person has put before `ralph check`. */
 export type Scope = 'phase' | 'run' | 'branch';
 
 export function weakened(failures: readonly Failure[], files: string[], scope: Scope): Refusal {

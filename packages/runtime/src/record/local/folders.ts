@@ -29,6 +29,8 @@ export interface TreeFolder {
   journal: string;
   /** Present while a commit from a worktree is being checked out here. */
   arrival: string;
+  /** What the stop hook has last judged. */
+  holds: string;
 }
 
 /** The id of the loop in prompt mode, which has no plan file. */
@@ -59,7 +61,7 @@ export function planFolder(root: string, plan: string | undefined): PlanFolder {
 export function treeFolderOf({ repo, root }: { repo?: Repo; root: string }): TreeFolder {
   const id = !repo || repo.gitDir === repo.commonDir ? 'main' : digest(repo.gitDir, 8);
   const at = (name: string): string => join(localRoot(repo, root), 'trees', id, name);
-  return { lock: at('lock'), journal: at('journal.json'), arrival: at('arrival.json') };
+  return { lock: at('lock'), journal: at('journal.json'), arrival: at('arrival.json'), holds: at('holds.json') };
 }
 
 export function digest(text: string, length = 16): string {

@@ -20,7 +20,10 @@ export function contextSnapshot({ plan, graph, project: name, constraints }: Con
     .split('\n')
     .filter((line) => /\?\s*$|\bTBD\b|NEEDS CLARIFICATION/.test(line))
     .map((line) => line.replace(/^\s*[-*+] /, ''));
-  const files = new Set([...plan.phases.flatMap((phase) => phase.files), ...(project ? [`${project.root}/`] : [])]);
+  const files = new Set([
+    ...plan.phases.flatMap((phase) => phase.files),
+    ...(project && project.root !== '.' ? [`${project.root}/`] : []),
+  ]);
 
   const part = (heading: string, body: string): string => `### ${heading}\n\n${body}`;
   return `${paragraphs(

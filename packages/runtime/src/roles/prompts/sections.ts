@@ -17,6 +17,10 @@ export interface Briefing {
   terms: Terms;
   /** What the sandbox allows, and what it has denied. */
   sandbox?: string;
+  /** The commands that `ralph check` runs. Absent where there is no such command. */
+  commands?: readonly string[];
+  /** The project's guide for contributors, from the workspace root. */
+  guide?: string;
 }
 
 /** What the user has said and allowed. Every role gets the same, so that none undoes or rejects what another was told. */
@@ -43,6 +47,7 @@ export function prompt(role: Role, briefing: Briefing, ...parts: Part[]): string
     section('Context', context && clip(context, 10_000)),
     section('Lessons from earlier iterations', bullets(lessons, Infinity)),
     section('Specifications', specs.length > 0 && `Read those that concern your work: ${listSome(specs, 100)}`),
+    briefing.guide && `The project's conventions are in ${briefing.guide}.`,
     section('The sandbox', briefing.sandbox),
     scratchpad && section(`Scratchpad (${scratchpad.path})`, clip(scratchpad.text.trim(), 16_000)),
     ...rest,
@@ -78,6 +83,19 @@ export function phaseSection({ planPath, assignment: phase }: Briefing): string 
     phase.files.length > 0 && `These files must exist: ${listSome(phase.files, 50)}`,
     phase.measure !== undefined && `Ralph runs this measure, which must print 0:\n${fenced(phase.measure)}`,
     planPath && `The whole plan is in ${planPath}.`,
+  );
+}
+
+/** For the roles that write. */
+export function checksSection({ commands }: Briefing, ...more: Part[]): string {
+  return section(
+    'Checks',
+    commands &&
+      'Run `ralph check` before you finish, and fix what it reports. It prints what Ralph would refuse, and a pass ' +
+        'is not run again, so use it in place of the commands themselves. Give it a long timeout. ' +
+        'If your shell does not find it, run `"$RALPH_BIN/ralph" check`.',
+    commands && commands.length > 0 && `Beside its own rules, it runs:\n\n${fenced(commands.join('\n'))}`,
+    ...more,
   );
 }
 

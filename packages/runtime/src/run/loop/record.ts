@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { totalTokens, type ChangeSummary, type IterationRecord } from '../../events.js';
 import type { Change, ChangedFile } from '../../git/change.js';
+import { answerCheck } from '../../judge/ask.js';
 import { contextEntry } from '../../roles/briefing.js';
 import { diffFile } from '../../roles/diff.js';
 import { ciRunUrl } from '../../session/ci.js';
@@ -11,7 +12,7 @@ import type { Progress } from '../../record/progress.generated.js';
 import { withRewording } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
 import type { Assignment } from '../../work/assignment.js';
-import { newIteration, type Iteration, type TierChoice } from '../../work/iteration.js';
+import { newIteration, offersCheck, type Iteration, type TierChoice } from '../../work/iteration.js';
 import { keepHouse } from './housekeeping.js';
 
 /** How an iteration ended. Where its work has `landed`, the landing has recorded it. */
@@ -37,6 +38,7 @@ export async function recorded(
   const number = (tally.lastNumber = Math.max(tally.lastNumber, copy.store.state.progress.iteration) + 1);
   const iteration = newIteration(lane, assignment, { number, tier });
   const { record } = iteration;
+  if (offersCheck(iteration)) iteration.check = () => answerCheck(iteration);
   await keepHouse(lane, number);
   await copy.begin(number, assignment.ref);
   const context = contextEntry(lane);

@@ -1,42 +1,35 @@
 import { RalphError } from '../errors.js';
-import type { Refusal } from '../events.js';
-import { checks } from '../judge/checks.js';
-import { proof } from '../judge/proof/gate.js';
+import { judge } from '../judge/judge.js';
 import type { Change } from '../git/change.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
-import type { Proof } from '../proof.js';
 import { readConfined } from '../run/confine.js';
 import { requestOf } from '../run/read.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
 import { openUncommitted } from '../trees/open.js';
 import { recoverCheckout } from '../trees/recovery/checkout.js';
+import { refusalsIn } from '../trees/verdict.js';
 import { readGraph } from '../checks/nx/workspace.js';
 import { phaseAssignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { readJob, type Job } from '../workspace/job.js';
 import { MODES } from '../workspace/modes.js';
+import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './own-work.js';
 
-export interface BranchProof {
-  refusals: Refusal[];
-  notes: string[];
-  proof?: Proof;
-}
-
-/** `judge` may put one change before the checks and the proof gate. They run in a check tree, and write nothing here. */
-export async function withProver<T>(
-  request: Pick<RunRequest, 'cwd' | 'env' | 'options' | 'signal'>,
-  cwd: string,
-  judge: (prove: (change: Change) => Promise<BranchProof>) => Promise<T>,
-): Promise<T> {
+/** Puts a person's work before every gate that needs no agent. They run in a check tree, and write nothing here. */
+export async function checkTree(request: GuardRequest = {}): Promise<TreeJudgement> {
+  const workspace = repositoryOf(request);
   const notes: string[] = [];
   const onEvent: RunRequest['onEvent'] = (event) =>
     event.type === 'notice' && event.level === 'warn' && notes.push(event.message);
   const session = new Session({ ...request, onEvent });
   try {
-    await recoverCheckout(session, cwd);
-    return await judge(async (change) => ({ ...(await prove(session, await jobOf(session, request), change)), notes }));
+    await recoverCheckout(session, workspace.cwd);
+    const { change, constraints, judgement } = await readOwnWork(workspace, request);
+    if (change.files.length === 0) return judgement;
+    const found = await judgeByHand(session, { ...(await jobOf(session, request)), constraints }, change);
+    return { ...judgement, ...found, notes: [...judgement.notes, ...notes] };
   } catch (error) {
     const stop = error instanceof RalphError ? undefined : session.stopFor(error);
     throw stop ? new RalphError(stop.message, stop.remedy ?? '') : error;
@@ -52,6 +45,7 @@ async function jobOf(session: Session, { options = {}, ...request }: RunRequest)
   // The branch itself could set these in a file.
   const fixed: Options = {
     verify: true,
+    autoCommit: false,
     allowFailingChecks: false,
     allowCheckChanges: given.allowCheckChanges ?? false,
   };
@@ -66,17 +60,19 @@ async function jobOf(session: Session, { options = {}, ...request }: RunRequest)
   return { ...job, mode: MODES.plan, settings: resolveOptions(job.layers, 'plan').settings, roles: new Set(['coder']) };
 }
 
-async function prove(session: Session, job: Job, change: Change): Promise<Omit<BranchProof, 'notes'>> {
+async function judgeByHand(
+  session: Session,
+  job: Job,
+  change: Change,
+): Promise<Pick<TreeJudgement, 'refusals' | 'proof'>> {
   const lane = await openUncommitted(session, job, { base: change.base });
   try {
     const { plan } = lane.copy.store.state;
     const [phase] = plan.phases;
     if (!phase) throw new Error('A prompt is a plan of one phase');
     const iteration = newIteration(lane, phaseAssignment(phase, plan, job.mode));
-    const submission = { change, claimed: true, byHand: true, evidence: [] };
-    const checked = await checks.judge(iteration, submission);
-    const { refusals } = checked.refusals.length > 0 ? checked : await proof.judge(iteration, submission);
-    return session.redactor.data({ refusals, proof: iteration.record.proof });
+    const verdict = await judge(iteration, change, { claimed: true, asked: true, byHand: true });
+    return session.redactor.data({ refusals: refusalsIn(verdict), proof: iteration.record.proof });
   } finally {
     await lane.close();
   }

@@ -1,0 +1,138 @@
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { RalphError, UsageError } from '../errors.js';
+import { diffTrees, readBlobs, type Change } from '../git/change.js';
+import { answer, type Repo } from '../git/git.js';
+import { resolveCommit } from '../git/head.js';
+import { emptyTree, snapshot } from '../git/tree.js';
+import { withPrivateIndex } from '../git/view.js';
+import { parseConstraints, type Constraints } from '../judge/guards/constraints.js';
+import type { Judgement } from '../judge/guards/guard.js';
+import { readOptions } from '../options/given.js';
+import type { Options } from '../options/options.generated.js';
+import type { Proof } from '../proof.js';
+import { localRoot } from '../record/local/folders.js';
+import { isInside, readIfPresent, relativePath } from '../text/files.js';
+import { listSome } from '../text/words.js';
+import { pluginOptions } from '../checks/nx/workspace.js';
+import { pathAmong } from '../workspace/locate.js';
+import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
+import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
+import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+
+export interface GuardRequest extends Selection {
+  /** For `guardTree`, a `proof` other than `off` has every gate judge the change, as the other options say. */
+  options?: Options;
+  /** Ends the checks. */
+  signal?: AbortSignal;
+  /** Judge all since the branch left this ref, by the constraints that stood there. Default: all since HEAD. */
+  base?: string;
+}
+
+export interface TreeJudgement extends Judgement {
+  /** The file that set the limits, from the repository's root. */
+  constraints: string | null;
+  /** Ralph's own are not counted. */
+  files: number;
+  proof?: Proof;
+}
+
+/** What a person has changed, with the limits that apply to it. */
+export interface OwnWork {
+  change: Change;
+  constraints?: Constraints;
+  /** Before any rule has been asked. */
+  judgement: TreeJudgement;
+}
+
+export function repositoryOf(request: GuardRequest): Workspace & { repo: Repo } {
+  const { repo, ...workspace } = findWorkspace(request);
+  if (!repo) throw new RalphError(`${workspace.cwd} is in no git repository.`, 'Run this inside one.');
+  return { ...workspace, repo };
+}
+
+/** The index and the files stay as they are. */
+export async function readOwnWork(workspace: Workspace & { repo: Repo }, request: GuardRequest): Promise<OwnWork> {
+  const { repo, root } = workspace;
+  if (workspace.plan?.source === 'flag') refuseMissingPlan(workspace, findLoops(workspace));
+  const base = await baseOf(repo, request.base);
+  const rules = await readConstraints(
+    repo,
+    constraintsFiles(workspace, request),
+    request.base === undefined ? undefined : base,
+  );
+  const layouts = findLoops(workspace).map(({ plan }) => layoutOf(root, plan));
+  const isLeftOut = (path: string): boolean =>
+    path === rules?.path || layouts.some((each) => belongsToLoop(each, path));
+  const change = await changeSince(repo, base, isLeftOut);
+  const found = { constraints: rules?.path ?? null, files: change.files.length };
+  return {
+    change,
+    constraints: rules?.constraints,
+    judgement: { ...found, refusals: [], notes: rules?.warnings ?? [] },
+  };
+}
+
+async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {
+  const commit = await resolveCommit(repo, ref ?? 'HEAD');
+  if (ref === undefined) return commit ?? emptyTree(repo);
+  const fork = commit && (await resolveCommit(repo, 'HEAD')) && (await answer(repo, ['merge-base', commit, 'HEAD']));
+  if (fork) return fork;
+  throw new UsageError(
+    `--base: git knows no commit that "${ref}" shares with HEAD.`,
+    'Fetch it first; a shallow clone lacks most history.',
+  );
+}
+
+/** Absolute paths. The first that exists counts. */
+function constraintsFiles(workspace: Workspace, request: GuardRequest): string[] {
+  const { cwd, root, nxRoot } = workspace;
+  const named = request.options?.constraints ?? (nxRoot && pluginOptions(nxRoot).constraints);
+  const file = typeof named === 'string' ? named : readOptions(request).settings.constraints;
+  if (file !== undefined) {
+    const path = pathAmong([cwd, nxRoot ?? root], file);
+    if (existsSync(path)) return [path];
+    throw new UsageError(`There is no file ${file}.`, 'Give --constraints a file that exists.');
+  }
+
+  const inFolder = (folder: string): string => join(folder, 'constraints.json');
+  const shared = [nxRoot ?? cwd, nxRoot ?? root].map(inFolder);
+  const beside = [...new Set(loopsAround(workspace).map(({ plan }) => inFolder(dirname(join(root, plan)))))];
+  if (beside.length < 2) return [...beside, ...shared];
+  const own = beside.filter(existsSync);
+  if (own.length === 0 || shared.some(existsSync)) return shared;
+  throw new UsageError(
+    `The plans here have limits of their own: ${listSome(own.map((path) => relativePath(root, path)))}.`,
+    'Choose with --project, --plan or --constraints.',
+  );
+}
+
+/** With `commit`, a branch cannot loosen the limits by which it is judged. */
+async function readConstraints(
+  repo: Repo,
+  places: readonly string[],
+  commit: string | undefined,
+): Promise<{ path: string; constraints: Constraints; warnings: string[] } | undefined> {
+  const fromRoot = (place: string): string => relativePath(repo.root, place);
+  const tracked = places.filter((place) => commit && isInside(repo.root, place));
+  const blobs = await readBlobs(
+    repo,
+    tracked.map((place) => `${commit}:${fromRoot(place)}`),
+  );
+  const candidates = [
+    ...tracked.map((place) => ({ place, bytes: blobs.get(`${commit}:${fromRoot(place)}`) })),
+    ...places.map((place) => ({ place, bytes: readIfPresent(place) })),
+  ];
+  const { place = '', bytes } = candidates.find((each) => each.bytes) ?? {};
+  return bytes && { path: fromRoot(place), ...parseConstraints(bytes, fromRoot(place)) };
+}
+
+async function changeSince(repo: Repo, base: string, isLeftOut: (path: string) => boolean): Promise<Change> {
+  const index = join(localRoot(repo, repo.root), `guard-${process.pid}.index`);
+  try {
+    const change = await diffTrees(repo, base, await snapshot(withPrivateIndex(repo, index)));
+    return { ...change, files: change.files.filter(({ path, from = path }) => !(isLeftOut(path) && isLeftOut(from))) };
+  } finally {
+    rmSync(index, { force: true });
+  }
+}
