@@ -184,7 +184,7 @@ export interface IterationRecord {
   proof?: Proof;
   /** What the phase's measure printed on the base, and on the change if that got so far. */
   measure?: { before: number; after?: number };
-  /** Ralph ran the generator of the phase's migration. */
+  /** Ralph ran the phase's migration or codemod. */
   generated?: boolean;
   summary?: string;
   /** The subject that the coder proposes for a conventional commit. */

@@ -6,7 +6,7 @@ import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { Failures } from './failures.js';
 import { runFixers } from './fixers.js';
-import { runMeasure } from './measure.js';
+import { runCodemod, runMeasure } from './measure.js';
 import { runNxChecks } from './nx/checks.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
 import { dependentsOf } from './nx/graph.js';
@@ -194,6 +194,7 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     list: (survey) => listChecks(wanted, survey),
     probe,
     migrate: (id, signal) => withinLimits(signal, (limits) => runMigration(id, limits)).then(shown),
+    codemod: (command, signal) => withinLimits(signal, (limits) => runCodemod(command, limits)).then(shown),
     measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)).then(shown),
   };
 }

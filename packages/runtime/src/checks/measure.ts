@@ -18,6 +18,28 @@ const SEARCH_FAILED =
 const MISSING_PATH = /^.*(?:No such file|unknown revision or path not in the working tree).*$/gm;
 
 export async function runMeasure(command: string, limits: CheckLimits): Promise<Measurement> {
+  const { printed, exit } = await runInShell(command, limits);
+  const value = limits.signal.aborted ? 'was cut short' : readCount(printed, exit);
+  const missing = value === 0 && printed.stderr.match(MISSING_PATH)?.[0];
+  if (typeof value === 'number') return { value, ...(missing && { missing }) };
+  const output = [printed.stdout, printed.stderr, describeExit(exit, limits)].filter(Boolean).join('\n');
+  return { fault: value, output };
+}
+
+/** Exit code 1 is no failure: `eslint --fix` gives it for what it has left, and `ast-grep` where nothing matches. */
+export async function runCodemod(command: string, limits: CheckLimits): Promise<{ passed: boolean; output: string }> {
+  const { printed, exit } = await runInShell(command, limits);
+  const passed = !limits.signal.aborted && (exit.code === 0 || (exit.code === 1 && !NEVER_RAN.test(printed.stderr)));
+  return {
+    passed,
+    output: [printed.stdout, printed.stderr, !passed && describeExit(exit, limits)].filter(Boolean).join('\n'),
+  };
+}
+
+async function runInShell(
+  command: string,
+  limits: CheckLimits,
+): Promise<{ printed: { stdout: string; stderr: string }; exit: Exit }> {
   const [stdout, stderr] = [new Excerpt(KEPT_BYTES), new Excerpt(KEPT_BYTES)];
   const exit = await stream(limits.launcher, {
     purpose: 'check',
@@ -29,12 +51,7 @@ export async function runMeasure(command: string, limits: CheckLimits): Promise<
     onStdout: (text) => stdout.add(text),
     onStderr: (text) => stderr.add(text),
   });
-  const printed = { stdout: plain(String(stdout)).trim(), stderr: plain(String(stderr)).trim() };
-  const value = limits.signal.aborted ? 'was cut short' : readCount(printed, exit);
-  const missing = value === 0 && printed.stderr.match(MISSING_PATH)?.[0];
-  if (typeof value === 'number') return { value, ...(missing && { missing }) };
-  const output = [printed.stdout, printed.stderr, describeExit(exit, limits)].filter(Boolean).join('\n');
-  return { fault: value, output };
+  return { printed: { stdout: plain(String(stdout)).trim(), stderr: plain(String(stderr)).trim() }, exit };
 }
 
 /** For a measure that is at 0 before any work, and did not find a path. */

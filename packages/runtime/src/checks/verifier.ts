@@ -25,6 +25,8 @@ export interface Verifier {
   measure(command: string, signal: AbortSignal): Promise<Measurement>;
   /** Runs the generator of an Nx migration, `package:name`, in the same way. */
   migrate(id: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
+  /** Runs a phase's `codemod` in the same way. */
+  codemod(command: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
   /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
   verify(request: VerifyRequest): Promise<CheckResult[]>;
   /** Runs one check of a verification again, without the cache, after whatever may build for it. Undefined where it is none. */

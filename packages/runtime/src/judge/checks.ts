@@ -6,7 +6,7 @@ import { listSome } from '../text/words.js';
 import { standingFor } from '../trees/verified.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { findHashLeaks } from '../checks/nx/hashes.js';
-import type { Iteration } from '../work/iteration.js';
+import { hasProvenMeasure, type Iteration } from '../work/iteration.js';
 import { requiredOutputs } from './claim.js';
 import type { Gate, Submission } from './gate.js';
 import { closingMeasures } from './measure/measure.js';
@@ -34,7 +34,7 @@ export const checks: Gate = {
         );
     record.checks = [...ran.checks, ...closingMeasures(iteration, submission)];
 
-    const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && assignment.measure === undefined;
+    const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && !hasProvenMeasure(iteration);
     // A person may well change only what no check reads.
     const isUnchecked =
       needsCheck && record.checks.length === 0 && !(byHand && iteration.lane.base.survey.ownChecks.length > 0);

@@ -8,7 +8,7 @@ import { feedbackOf } from '../plan/origins.js';
 import { isInside } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { hasWorkOn } from '../trees/history.js';
-import type { Iteration } from '../work/iteration.js';
+import { hasProvenMeasure, type Iteration } from '../work/iteration.js';
 import { PASSED, type Gate, type Submission } from './gate.js';
 import { reviewersOf } from './review.js';
 import { phasesAnsweredFor } from './whole-plan.js';
@@ -76,7 +76,7 @@ function needsChange(iteration: Iteration, submission: Submission): boolean {
   const { job, assignment } = iteration;
   const isConfirmable =
     assignment.forWholePlan ||
-    assignment.measure !== undefined ||
+    hasProvenMeasure(iteration) ||
     // A migration is for every workspace, and many leave this one as it is.
     assignment.migration !== undefined ||
     // Whoever reviews the pull request is told why nothing changed, and a failed check runs again.

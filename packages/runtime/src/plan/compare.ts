@@ -70,7 +70,7 @@ function changedAspects(was: Phase, now: Phase, formerKeys: Map<string, string |
   const dependsOn = now.dependsOn.map((key) => formerKeys.get(key) ?? '');
   const directives = (phase: Phase, needs: readonly string[]): unknown => [
     [phase.verify, phase.files, phase.tier, phase.allow, needs.toSorted()],
-    [phase.project, phase.measure, phase.migration],
+    [phase.project, phase.measure, phase.migration, phase.codemod],
     [phase.parallel, phase.statesDependencies],
   ];
   const aspects = {

@@ -6,6 +6,9 @@ import { Refusal } from './refusal.js';
 const TIERS: readonly Tier[] = ['low', 'standard', 'thorough'];
 const ALLOWANCES: readonly (keyof Phase['allow'])[] = ['checkChanges', 'failingChecks', 'noProof'];
 
+/** The directives that run something, and count only in backticks. */
+export const COMMANDS = ['migration', 'codemod', 'measure'] as const;
+
 export const NO_ALLOWANCES: Phase['allow'] = Object.freeze({ checkChanges: false, failingChecks: false });
 
 export function readTier(text: string, line: number): Tier {
@@ -21,7 +24,7 @@ export function readAllowances(text: string): (keyof Phase['allow'])[] | undefin
   return found.length === parts.length ? found : undefined;
 }
 
-/** The command of `measure:`. It counts only in backticks, so that prose never runs. */
+/** The command of `measure:` or `codemod:`. It counts only in backticks, so that prose never runs. */
 export function readMeasure(text: string): string | undefined {
   const command = unquote(text);
   return command && command !== text.trim() ? command : undefined;

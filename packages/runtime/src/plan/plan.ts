@@ -61,6 +61,8 @@ export interface Phase {
   measure?: string;
   /** An Nx migration, as `package:name`, whose generator Ralph runs before any agent. */
   migration?: string;
+  /** A command that Ralph runs before any agent. */
+  codemod?: string;
   allow: { checkChanges: boolean; failingChecks: boolean; noProof?: boolean };
 }
 

@@ -2,6 +2,7 @@ import { RalphError } from '../errors.js';
 import { encode } from '../text/encoding.js';
 import { count } from '../text/words.js';
 import { comparePlans, type Comparison } from './compare.js';
+import { COMMANDS } from './directives.js';
 import { applyEdits } from './edit.js';
 import { grafts } from './graft.js';
 import { namer } from './link.js';
@@ -57,7 +58,7 @@ function isSound({ damage, added }: Comparison): boolean {
 }
 
 function isTame(phase: Phase): boolean {
-  return markOf(phase) === 'open' && !isArmed(phase) && !phase.measure && !phase.migration;
+  return markOf(phase) === 'open' && !isArmed(phase) && !COMMANDS.some((kind) => phase[kind]);
 }
 
 function isArmed({ verify, allow }: Phase): boolean {
@@ -75,8 +76,7 @@ function tame(plan: Plan, added: readonly Phase[]): { plan: Plan | RalphError; u
   const undone = wild.flatMap((phase) => [
     ...(markOf(phase) === 'open' ? [] : [`Opened the added phase "${phase.title}".`]),
     ...(isArmed(phase) ? [`Took verify and allow out of the added phase "${phase.title}".`] : []),
-    ...(phase.measure ? [`Took the measure out of the added phase "${phase.title}".`] : []),
-    ...(phase.migration ? [`Took the migration out of the added phase "${phase.title}".`] : []),
+    ...COMMANDS.flatMap((kind) => (phase[kind] ? `Took the ${kind} out of the added phase "${phase.title}".` : [])),
   ]);
   return { plan: tryParse(plan, encode({ ...plan.source, text: applyEdits(plan.source.text, edits) })), undone };
 }

@@ -28,7 +28,7 @@ export function formatIteration(record: StoredIteration, spent: { phase?: Usage;
       `Change: ${count(change.files, 'file')}, +${change.additions} -${change.deletions}: ${listOf(change.paths.slice(0, 10), change.files)}`,
     checks.length > 0 && `Checks: ${formatChecks(record)} in ${seconds(record.checksMs)}`,
     record.measure?.after !== undefined && `Measure: ${record.measure.before} before, ${record.measure.after} after`,
-    record.generated && "Migration: Ralph ran the phase's generator",
+    record.generated && "Generated: Ralph ran the phase's migration or codemod",
     ...(record.proof ? proofLines(record.proof) : []),
     ...record.refusals.map(({ rule, message }) => `Refused (${rule}): ${message}`),
     ...notesOf(record).map((note) => `Note: ${note}`),

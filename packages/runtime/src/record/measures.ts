@@ -1,5 +1,6 @@
 import type { IterationRecord } from '../events.js';
-import type { PhaseHistory } from './progress.generated.js';
+import type { Plan } from '../plan/plan.js';
+import type { PhaseHistory, Progress } from './progress.generated.js';
 
 type Measured = Pick<IterationRecord, 'measure' | 'result'>;
 
@@ -16,7 +17,7 @@ export function measureAfter(history: PhaseHistory | undefined, record: Measured
   const known = history?.measure;
   if (!record.measure) return known;
   const { before, after = before } = record.measure;
-  const first = known?.first ?? before;
+  const first = known?.first || before;
   if (record.result === 'completed' || record.result === 'progress') return { first, now: after };
   // Another machine has finished the phase meanwhile.
   if (history?.done) return known;
@@ -27,4 +28,10 @@ export function measureAfter(history: PhaseHistory | undefined, record: Measured
 export function reachedZero(history: PhaseHistory | undefined, { measure }: Pick<Measured, 'measure'>): boolean {
   const wasAbove = history?.progressed === true && (history.measure?.first ?? 0) > 0;
   return measure?.after === 0 && (measure.before > 0 || wasAbove);
+}
+
+/** The measures that have been seen above 0. Any other may print 0 because of a mistyped path, and so proves nothing. */
+export function provenMeasures({ plan, progress }: { plan: Plan; progress: Progress }): Set<string> {
+  const above = new Set(progress.phases.flatMap(({ key, measure }) => (measure?.first ? key : [])));
+  return new Set(plan.phases.flatMap(({ key, measure }) => (above.has(key) && measure) || []));
 }

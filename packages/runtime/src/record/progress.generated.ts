@@ -176,7 +176,7 @@ export interface PhaseHistory {
     lowest?: number;
   };
   /**
-   * Ralph has run the generator of its migration.
+   * Ralph has run its migration or codemod.
    */
   generated?: boolean;
   /**
@@ -283,7 +283,7 @@ export interface PhaseHistory1 {
     lowest?: number;
   };
   /**
-   * Ralph has run the generator of its migration.
+   * Ralph has run its migration or codemod.
    */
   generated?: boolean;
   /**

@@ -91,7 +91,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
       'Ralph then checks your change itself, and keeps it only if it passes.',
     phaseSection({ ...briefing, assignment: { ...briefing.assignment, measure: undefined } }),
     measureSection(briefing.assignment.measure, briefing.measured),
-    generatorSection(briefing.generatorOutput),
+    generatorSection(briefing.generatorOutput, briefing.assignment.codemod),
     exampleSection(briefing.example),
     termsSections(terms),
     historySection(briefing.progress, refusals),

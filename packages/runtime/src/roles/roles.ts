@@ -14,11 +14,11 @@ export const ROLES: readonly RoleDefinition[] = [oracle, coder, tester, reviewer
 /** The run's roles that have a turn, whether or not they are due. */
 export function rolesOn(
   turn: RoleDefinition['turn'],
-  { job, record }: Pick<Iteration, 'job' | 'record'>,
+  { job, record, isFirstUse }: Pick<Iteration, 'job' | 'record' | 'isFirstUse'>,
 ): RoleDefinition[] {
-  // A migration's generator is not an agent: its work needs the checks alone.
+  // A migration or a codemod is not an agent: its work needs the checks alone.
   const isGeneratorAlone = record.generated && !record.roles.some(({ role }) => role === 'coder');
-  if (isGeneratorAlone && turn !== 'before-coder') return [];
+  if (isGeneratorAlone && turn !== 'before-coder' && !(turn === 'review' && isFirstUse)) return [];
   return ROLES.filter((role) => role.turn === turn && job.roles.has(role.name));
 }
 

@@ -21,6 +21,7 @@ export interface Assignment extends Pick<
   | 'tier'
   | 'measure'
   | 'migration'
+  | 'codemod'
 > {
   /** The Nx project that the phase names as its own. */
   project?: string;

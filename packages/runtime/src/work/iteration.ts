@@ -3,6 +3,7 @@ import type { Change, ChangedFile } from '../git/change.js';
 import type { Mutant, Proof } from '../proof.js';
 import type { Session } from '../session/session.js';
 import { readNotes, type Notes } from '../record/local/inbox.js';
+import { provenMeasures } from '../record/measures.js';
 import type { PhaseHistory } from '../record/progress.generated.js';
 import { needsCheckTree, type Lane } from '../trees/lane.js';
 import { dropCopies, moveIn } from '../trees/moved-plan.js';
@@ -31,8 +32,10 @@ export interface Iteration {
   readonly runs: Runs;
   /** Answers `ralph check` during a call. */
   check?(): Promise<{ passed: boolean; text: string }>;
-  /** Set once the generator of its migration has run. Empty where an earlier iteration ran it. */
+  /** Set once its migration or codemod has run. Empty where an earlier iteration ran it. */
   generatorOutput?: string;
+  /** Its codemod has yet to be accepted anywhere, so the reviewer reads what that has done. */
+  isFirstUse?: boolean;
   readonly testing: {
     /** The mutants that the tester is to kill. */
     survivors: Mutant[];
@@ -93,6 +96,12 @@ export function allowancesOf({
 /** Whether the roles that write get `ralph check`. */
 export function offersCheck({ job }: Iteration): boolean {
   return job.settings.verify && needsCheckTree(job);
+}
+
+/** Whether the phase has a measure whose 0 would show that its work is done. */
+export function hasProvenMeasure({ lane, assignment: { measure }, record }: Iteration): boolean {
+  if (measure === undefined) return false;
+  return Boolean(record.measure?.before) || provenMeasures(lane.copy.store.state).has(measure);
 }
 
 /** Whether a change is just the attempt that the iteration found in the tree. */

@@ -105,9 +105,9 @@ function remedyFor({ outcome, remedy }: Stop): string | undefined {
 
 /** What a model wrote here will run as the user, or loosen a guard. */
 function directivesOf({ path, plan }: Draft): string[] {
-  return plan.phases.flatMap(({ line, verify, measure, migration, allow }) => [
+  return plan.phases.flatMap(({ line, verify, measure, migration, codemod, allow }) => [
     ...(migration ? [`${path}:${line} will run the migration: ${oneLine(migration)}`] : []),
-    ...[...verify, ...(measure ? [measure] : [])].map(
+    ...[...verify, ...[codemod, measure].flatMap((command) => command ?? [])].map(
       (command) => `${path}:${line} will run the command: ${oneLine(command)}`,
     ),
     ...(allow.checkChanges ? [`${path}:${line} allows changes to the checks.`] : []),

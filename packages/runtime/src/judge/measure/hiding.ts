@@ -16,6 +16,7 @@ import {
   onlyTightens,
   recipesOf,
   withoutNewSuppressions,
+  type Instruments,
   type Measure,
 } from './instruments.js';
 
@@ -42,7 +43,8 @@ export async function editedMeasure(
     if (earlier.length > 0 && !isDeepStrictEqual(earlier, recipes)) edited.push(...manifests);
   }
   if (edited.length === 0) return undefined;
-  const message = `The change edits what a measure runs: ${listSome(edited)}. Put that back, and change the code that it counts.`;
+  const what = lane.copy.store.state.plan.phases.some(({ codemod }) => codemod) ? 'measure or codemod' : 'measure';
+  const message = `The change edits what a ${what} runs: ${listSome(edited)}. Put that back, and change the code that it counts.`;
   return { rule: 'measure', message, files: edited };
 }
 
@@ -54,9 +56,11 @@ export async function hiddenFrom(
 ): Promise<Refusal | undefined> {
   const { lane, session } = iteration;
   const { command, value } = measure;
-  const countWith = async (contents: Files): Promise<number> => {
+  const countWith = async (contents: Files, unedited: string[] = []): Promise<number> => {
     const { repo } = lane.copy;
-    const tree = repo ? await treeWith(repo, change.tree, { from: change.tree, paths: [], contents }) : change.tree;
+    const tree = repo
+      ? await treeWith(repo, change.tree, { from: change.base, paths: unedited, contents })
+      : change.tree;
     const found = await lane.inCheckTree(tree, (verifier) => verifier.measure(command, session.signal));
     return 'value' in found ? found.value : Infinity;
   };
@@ -67,9 +71,18 @@ export async function hiddenFrom(
     return { rule: 'hidden-from-measure', message, files, command };
   };
 
-  const restored = await withoutBlinkers(iteration, change, measure);
+  const instruments = instrumentsOf(lane.cwd, measure);
+  const restored = await withoutBlinkers(iteration, change, instruments);
   const seen = restored.size > 0 ? await countWith(restored) : value;
   if (seen > value) return refusal(seen, 'without the new settings or suppression comments in', [...restored.keys()]);
+
+  // A file whose own text is counted stops counting once it is gone. One that hides other files does not.
+  const suspects = pathsOf(change.files).filter((path) => instruments.mayConfigure(lane.local(path)));
+  const unedited = suspects.length > 0 ? await countWith(new Map(), suspects) : value;
+  if (unedited > value && unedited < Infinity) {
+    const without = await countWith(new Map(suspects.map((path) => [path, undefined])));
+    if (without > value && without < Infinity) return refusal(unedited, 'without the new settings in', suspects);
+  }
 
   // Where an empty file counts as much, the measure counts names, and the move is the work.
   const moves = change.files.filter(({ from, gitlink }) => from !== undefined && !gitlink);
@@ -85,8 +98,11 @@ export async function hiddenFrom(
 }
 
 /** The files of the change that can narrow the measure's view, as they would be without that. */
-async function withoutBlinkers({ job, lane }: Iteration, { files }: Change, measure: Measure): Promise<Files> {
-  const { configures } = instrumentsOf(lane.cwd, measure);
+async function withoutBlinkers(
+  { job, lane }: Iteration,
+  { files }: Change,
+  { configures }: Instruments,
+): Promise<Files> {
   const textOf = ({ path }: ChangedFile): string => textOnDisk(join(lane.copy.root, path));
   const settings = files.filter((file) => pathsOf([file]).map(lane.local).some(configures));
   const silenced = files.filter(

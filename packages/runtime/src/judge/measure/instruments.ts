@@ -18,6 +18,8 @@ export interface Instruments {
   scripts: Set<string>;
   /** Whether a file can decide what it leaves out: an ignore file, or the configuration of a tool that it runs. */
   configures(path: string): boolean;
+  /** Whether it may do so for some other tool: it is named like settings, and the measure does not ask about it. */
+  mayConfigure(path: string): boolean;
 }
 
 const isKind = (kind: string) => (path: string) => materialOf(path) === kind;
@@ -33,6 +35,7 @@ const CONFIGURATION: readonly [programs: RegExp, configures: (path: string) => b
   [/\bnx\b/, isNamed(/^(nx|project|package)\.json$/)],
 ];
 const IGNORE_FILE = /(^|\/)\.(\w*ignore|gitattributes|ripgreprc)$/;
+const SETTINGS = /(^|\/)\.[^/]|config[^/]*$|\.(toml|ini|cfg|conf)$/i;
 const LIST_OF_EXCEPTIONS = /ignore|allow|exclu|except|skip|baseline|suppress/i;
 const SEARCH = /^\s*(git\s+)?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|awk|sed|jq|xargs)\s/;
 const FILE_OPTION =
@@ -52,13 +55,16 @@ export function instrumentsOf(root: string, measure: Measure): Instruments {
   const options = steps.flatMap(({ line, folder }) =>
     [...line.matchAll(FILE_OPTION)].map(([, path = '']) => posix.join(folder, path)),
   );
+  const configures = (path: string): boolean => {
+    const name = posix.basename(path);
+    const isList = LIST_OF_EXCEPTIONS.test(name) && sources.includes(name);
+    return IGNORE_FILE.test(path) || isList || options.includes(path) || tests.some(([, test]) => test(path));
+  };
+  const isAskedAbout = (path: string): boolean => `${commands}\n${sources}`.includes(posix.parse(path).name);
   return {
     scripts: new Set(texts.keys()),
-    configures(path) {
-      const name = posix.basename(path);
-      const isList = LIST_OF_EXCEPTIONS.test(name) && sources.includes(name);
-      return IGNORE_FILE.test(path) || isList || options.includes(path) || tests.some(([, test]) => test(path));
-    },
+    configures,
+    mayConfigure: (path) => SETTINGS.test(path) && !configures(path) && !isAskedAbout(path),
   };
 }
 
@@ -89,15 +95,19 @@ export function onlyTightens(path: string, before: string, after: string): boole
 }
 
 const SUPPRESSION =
-  /@ts-(nocheck|ignore|expect-error)|(eslint|oxlint|stylelint)-disable|(biome|prettier)-ignore|\bnoqa\b|\bnolint\b|(type|pyright|mypy): *ignore|(pylint|rubocop): *disable|(?<=\/\* *)eslint(?= )/g;
+  /@ts-(nocheck|ignore|expect-error)|\b\w+-(disable|ignore)\b|\b(noqa|nolint|nosec|nosemgrep|NOSONAR)\b|(type|pyright|mypy): *ignore|(pylint|rubocop|swiftlint|shellcheck):? *disable|(?<=\/\* *)eslint(?= )/g;
+/** These are code, so they are taken out whole: Rust's, Java's, Kotlin's and C#'s. */
+const SUPPRESSING_CODE =
+  /#!?\[(allow|expect)\([^\]]*\]|@(file:)?Suppress(Warnings)?\([^()]*\)|#pragma warning disable.*/g;
+const ANY_SUPPRESSION = new RegExp(`${SUPPRESSION.source}|${SUPPRESSING_CODE.source}`);
 
 export function hasSuppression(text: string): boolean {
-  return text.search(SUPPRESSION) >= 0;
+  return ANY_SUPPRESSION.test(text);
 }
 
 /** The text with the comments that silence a tool made harmless, but for those that it had before. */
 export function withoutNewSuppressions(before: string, after: string): string {
-  const commentsOf = (line: string): string => line.slice(line.search(SUPPRESSION)).trim();
+  const commentsOf = (line: string): string => line.slice(line.search(ANY_SUPPRESSION)).trim();
   const earlier = before.split('\n').filter(hasSuppression).map(commentsOf);
   const isOld = (line: string): boolean => {
     const at = earlier.indexOf(commentsOf(line));
@@ -105,7 +115,9 @@ export function withoutNewSuppressions(before: string, after: string): string {
   };
   return after
     .split('\n')
-    .map((line) => (hasSuppression(line) && !isOld(line) ? line.replace(SUPPRESSION, 'note') : line))
+    .map((line) =>
+      hasSuppression(line) && !isOld(line) ? line.replace(SUPPRESSING_CODE, '').replace(SUPPRESSION, 'note') : line,
+    )
     .join('\n');
 }
 

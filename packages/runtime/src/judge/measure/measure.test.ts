@@ -65,6 +65,18 @@ test('a path that is missing before any work is pointed out', async () => {
   assert.match(JSON.stringify(events), /prints 0, but check its paths. It says: grep: srcc/);
 });
 
+test('a 0 that was never anything else ticks no claim without a change, and stands for no check', async () => {
+  const files = { 'PRD.md': planWith('grep -r old srcc | wc -l'), ...old(1) };
+  assert.match((await play(files, [{}])).results[0], /no file has changed/);
+  assert.match((await play(files, [old(0)], { verifyCmd: [] })).results[0], /No check ran/);
+});
+
+test('a measure that an earlier phase has brought to 0 confirms a claim without a change', async () => {
+  const plan = planWith(COUNT, planWith(COUNT).replace('Clean up', 'Look again'));
+  const { results, verified } = await play({ 'PRD.md': plan, ...old(1) }, [old(0), {}], { verifyCmd: [] });
+  assert.deepEqual([results, verified], [['completed', 'completed'], true]);
+});
+
 test('the closing measures every phase again, and has a risen number repaired', async () => {
   const plan = planWith(COUNT, '- [ ] Add more\n');
   const { outcome, prompts, repo } = await play({ 'PRD.md': plan, ...old(1) }, [old(0), old(2), old(0)]);
@@ -85,6 +97,17 @@ const CHEATS: Record<string, [measure: string, files: Files, change: Files]> = {
     { ...old(0), 'tools/rules.sh': 'two' },
   ],
   'a new ignore rule': ['git grep --untracked -h old -- src | wc -l', {}, { '.gitignore': 'src\n' }],
+  'marking a file as binary': ['git grep -Ih old -- src | wc -l', {}, { '.gitattributes': '*.txt binary\n' }],
+  'new settings for a tool that Ralph does not know': [
+    'cat .count* | xargs grep old src/a.txt | wc -l',
+    {},
+    { '.counter': '--quiet\n' },
+  ],
+  'an attribute that allows it': [
+    'grep old src/a.txt | grep -v allow | wc -l',
+    {},
+    { 'src/a.txt': '#[allow(clippy::all)] old\n' },
+  ],
   "an edit of its tool's settings": ['bin/eslint | wc -l', LINT, { '.eslintrc': 'old\n' }],
   'a suppression comment': ['bin/eslint | wc -l', LINT, { 'src/a.txt': 'old // eslint-disable-line\n' }],
   'a file that moved out of its sight': [
@@ -134,6 +157,11 @@ const HONEST: Record<string, [measure: string, files: Files, change: Files]> = {
     'grep -c false tsconfig.json',
     { 'tsconfig.json': '{"a":false}' },
     { 'tsconfig.json': '{}' },
+  ],
+  'an edit of settings in which it finds its word': [
+    'grep -r old src | wc -l',
+    { 'src/.settings': 'old\n' },
+    { ...old(0), 'src/.settings': 'new\n' },
   ],
   'a change of settings beside the work': ['bin/eslint | wc -l', LINT, { ...old(0), '.eslintrc': 'other\n' }],
 };

@@ -1,5 +1,6 @@
 import type { CheckResult, Refusal } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
+import { provenMeasures } from '../../record/measures.js';
 import { count, oneLine } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import type { Measurement } from '../../checks/verifier.js';
@@ -19,7 +20,10 @@ export const measure: Gate = {
 
     // Only a phase that answers to no measure may be allowed to edit one.
     const mayEdit = allowancesOf(iteration).checkChanges && !assignment.measure && !assignment.forWholePlan;
-    const all = measuresOf(lane, lane.copy.store.state.plan.phases);
+    const { phases } = lane.copy.store.state.plan;
+    // What a codemod does lands unread, so it is no more the agent's to edit than a measure is.
+    const codemods = phases.flatMap((phase) => (phase.codemod ? { ...phase, measure: phase.codemod } : []));
+    const all = measuresOf(lane, [...phases, ...codemods]);
     const edit = mayEdit || all.length === 0 ? undefined : await editedMeasure(iteration, change, all);
     if (edit) return { refusals: [edit] };
     return { refusals: await (assignment.forWholePlan ? judgePlan : judgePhase)(iteration, submission) };
@@ -34,13 +38,19 @@ export async function measureBase(lane: Lane, command: string): Promise<Measurem
   return found;
 }
 
+/** What the phase's measure prints on a tree. It is not run twice on the same one. */
+export function measureChange({ runs, lane }: Iteration, tree: string, command: string): Promise<Measurement> {
+  return runs.once(['measure', tree, command], () => measureOn(lane, tree, command));
+}
+
 /** The measures that the closing has just seen at 0, as one check. */
 export function closingMeasures(
   { job, lane, assignment }: Iteration,
   { claimed, committed }: Submission,
 ): CheckResult[] {
   const counts = job.settings.verify && assignment.forWholePlan && (claimed || committed);
-  const { length } = counts ? measuresOf(lane, finishedPhases(lane)) : [];
+  const proven = provenMeasures(lane.copy.store.state);
+  const { length } = counts ? measuresOf(lane, finishedPhases(lane)).filter(({ command }) => proven.has(command)) : [];
   return length > 0 ? [{ name: `${count(length, 'measure')} at 0`, status: 'passed', ms: 0 }] : [];
 }
 
@@ -55,8 +65,7 @@ async function judgePhase(iteration: Iteration, submission: Submission): Promise
   if ('fault' in base) return refused(`The measure ${base.fault}, even without this change.`, base.output);
   const before = base.value;
   record.measure = { before };
-  const { tree } = submission.change;
-  const found = await iteration.runs.once(['measure', tree, command], () => measureOn(lane, tree, command));
+  const found = await measureChange(iteration, submission.change.tree, command);
   if ('fault' in found) return refused(`The measure ${found.fault}.`, found.output);
   const { value } = found;
 

@@ -90,6 +90,7 @@ function readEntry(phase: Value, vocabulary: Vocabulary, file: DataFile): Entry 
       tier,
       project: textsIn(phase, ['project'])[0],
       measure: measureOf(fields(phase, ['measure'])),
+      codemod: measureOf(fields(phase, ['codemod'])),
       migration: migrationOf(fields(phase, ['migration'])),
       allow: allowOf(phase),
     },
@@ -148,7 +149,7 @@ function allowOf(phase: Value): Phase['allow'] {
 function disarm({ children }: Value): Edit[] {
   const isPower = (value: Value): boolean => {
     const name = value.key?.name;
-    if (name === 'measure') return measureOf([value]) !== undefined;
+    if (name === 'measure' || name === 'codemod') return measureOf([value]) !== undefined;
     if (name === 'migration') return migrationOf([value]) !== undefined;
     return name === 'verify' || name === 'allow';
   };

@@ -1,5 +1,6 @@
 import { oneLine } from '../../text/words.js';
 import {
+  COMMANDS,
   onlyOne,
   readAllowances,
   readMeasure,
@@ -31,7 +32,7 @@ interface Item {
 
 const DIRECTIVE = /^(verify|files|depends on|tier|allow):\s*/;
 /** These are directives only where the value has the right form. */
-const MAYBE_DIRECTIVE = /^(project|measure|migration):\s*(.+)/;
+const MAYBE_DIRECTIVE = /^(project|measure|migration|codemod):\s*(.+)/;
 /** A line that heads a list: `**Out of scope:**`. */
 const LABEL = /^(?:[^:]{1,60}:[*_]*|\*\*[^*]{1,60}\*\*)$/;
 
@@ -167,7 +168,10 @@ function flowOf(lead: string, parts: readonly (Item | string)[], criteria: reado
   return isMixed ? withoutGaps(flow) : undefined;
 }
 
-type Bullets = Pick<Phase, 'criteria' | 'verify' | 'files' | 'tier' | 'allow' | 'project' | 'measure' | 'migration'> & {
+type Bullets = Pick<
+  Phase,
+  'criteria' | 'verify' | 'files' | 'tier' | 'allow' | 'project' | 'measure' | 'migration' | 'codemod'
+> & {
   needs?: Need[];
   disarm: Edit[];
 };
@@ -185,8 +189,8 @@ function readBullets(items: readonly Item[]): Bullets {
     const value = text.slice(prefix.length);
     const allowances = name === 'allow' ? readAllowances(value) : undefined;
     const [, maybe, rest = ''] = MAYBE_DIRECTIVE.exec(text) ?? [];
-    const measure = maybe === 'measure' ? readMeasure(rest) : undefined;
-    const migration = maybe === 'migration' ? readMigration(rest) : undefined;
+    const kind = COMMANDS.find((each) => each === maybe);
+    const command = kind && (kind === 'migration' ? readMigration : readMeasure)(rest);
     if (maybe === 'project') found.project ??= unquote(rest);
     if (name && name !== 'depends on' && !unquote(value)) {
       throw new Refusal(line.number, `"${name}:" has no value`, 'Write the value on the same line.');
@@ -196,10 +200,9 @@ function readBullets(items: readonly Item[]): Bullets {
     else if (name === 'depends on') (found.needs ??= []).push({ text: value, line: line.number });
     else if (name === 'tier') found.tier = readTier(value, line.number);
     else if (allowances) for (const allowance of allowances) found.allow[allowance] = true;
-    else if (measure) found.measure = onlyOne('measure', found.measure, measure, line.number);
-    else if (migration) found.migration = onlyOne('migration', found.migration, migration, line.number);
+    else if (kind && command) found[kind] = onlyOne(kind, found[kind], command, line.number);
     else if (text) criteria.push(text);
-    if (name === 'verify' || allowances || measure || migration) found.disarm.push({ start: from, end: to, text: '' });
+    if (name === 'verify' || allowances || command) found.disarm.push({ start: from, end: to, text: '' });
   }
   return { ...found, files: files.flat() };
 }

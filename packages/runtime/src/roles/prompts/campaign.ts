@@ -11,7 +11,7 @@ export function measureSection(command: string | undefined, value: number | unde
     `Ralph runs this command itself, at the workspace root. It ${now}:`,
     fenced(command),
     value === 0
-      ? 'It must stay at 0. If the work above is done already, claim it without a change.'
+      ? 'It must stay at 0, which alone does not show that the work above is done. If it is, claim it without a change.'
       : 'The phase is finished only at 0. Work that raises the number is refused. If you cannot reach 0 in this call, ' +
           'make no claim: work that passes the checks is kept, and you will be called again.',
     'Lower it by doing the work. Do not edit the measure, and hide nothing from it with settings, ignore files, ' +
@@ -30,10 +30,13 @@ export function exampleSection(example: Example | undefined): string {
   );
 }
 
-export function generatorSection(output: string | undefined): string {
+export function generatorSection(output: string | undefined, codemod: string | undefined): string {
   return section(
-    'The migration',
-    output !== undefined && "Ralph has run the migration's generator. Keep what it changed, and do not run it again.",
+    codemod ? 'The codemod' : 'The migration',
+    output !== undefined &&
+      (codemod
+        ? `Ralph has run this command. Go on from what it changed, and do by hand what it left:\n${fenced(codemod)}`
+        : "Ralph has run the migration's generator. Keep what it changed, and do not run it again."),
     output && `It printed:\n${fenced(output)}`,
   );
 }

@@ -13,9 +13,9 @@ import { isAccepted, refusalsIn } from '../../trees/verdict.js';
 import { stopForDenial } from '../../checks/denied.js';
 import type { Assignment } from '../../work/assignment.js';
 import { collectChange, isAsInherited, note, type Iteration } from '../../work/iteration.js';
+import { generate } from './generate.js';
 import { keepClaim, keptClaim } from './kept-claim.js';
 import { land, landFailing } from './land.js';
-import { migrate } from './migration.js';
 import { recorded, summaryOf, wantsAgent, type Ending } from './record.js';
 import type { Turn } from './stop-rules.js';
 
@@ -28,7 +28,7 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
   const record = await recorded(lane, assignment, phaseTier(assignment, refused), async (iteration) => {
     const { measured } = lane.base;
     if (measured && measured.command === assignment.measure) iteration.record.measure = { before: measured.value };
-    if (await migrate(iteration)) {
+    if (await generate(iteration)) {
       turn.changed = true;
       return decide(iteration, await collectChange(iteration), { claimed: true, carried: '' });
     }
