@@ -38,8 +38,9 @@ const { processId } = JSON.parse(
 const daemonSurvived = processId !== undefined && isAlive(processId);
 await workspace.nx(['daemon', '--stop'], DAEMON);
 
-test('red in a dependent stops the run before any agent call, with a setting that then works', () => {
-  assert.equal([stopped.exitCode, callsWhenStopped, setting], [1, 0, '--known-failing=site:test'], String(stopped.all));
+test('red in a dependent stops the run after one agent call, whose work a run with the given setting takes up', () => {
+  assert.equal([stopped.exitCode, callsWhenStopped, setting], [1, 1, '--known-failing=site:test'], String(stopped.all));
+  assert.match(String(excused.all), 'The coder has claimed this work already');
   assert.is(excused.exitCode, 0, String(excused.all));
   assert.match(String(excused.all), '<RALPH_DONE>');
   assert.not.ok(workspace.executed().includes('unrelated:test'));
@@ -52,7 +53,7 @@ test('red in the own project reaches the first prompt', () => {
 test('only a phase that allows failing checks finishes while its project is red', () => {
   assert.equal(
     workspace.subjects().filter((subject) => subject.includes(' phase ')),
-    ['Ralph iter 1: completed phase 1 - Notes', 'Ralph iter 3: completed phase 2 - Sum'],
+    ['Ralph iter 2: completed phase 1 - Notes', 'Ralph iter 4: completed phase 2 - Sum'],
   );
 });
 

@@ -35,6 +35,7 @@ const OPTIONS = words(`
   --model --model-low --model-standard --model-thorough --roles --oracle-model --oracle-every
   --oracle-on-verify-fail --rate-limit-wait --promise --blocked-phrase --system-prompt --system-prompt-mode
   --carry-context --carry-context-max-runes --prompt-stack --plan-file --specs --verify-targets --closing-targets
+  --verify-exclude --closing-projects
   --verify-cmd --retry-checks --fix-cmd --fix --verify --known-failing --allow-failing-checks --fresh
   --verify-timeout --verify-max-bytes --constraints --allow-check-changes --proof --proof-budget --auto-commit
   --auto-commit-message --commit-style --auto-commit-on-failure --auto-tag --diff-stat --worktree --concurrency

@@ -30,8 +30,16 @@ export type RalphEvent =
     }
   | (AgentEvent & { iteration: number; role: Role })
   | ({ type: 'role_end'; iteration: number } & RoleResult)
-  | { type: 'verify_start'; iteration: number; scope: VerifyScope }
-  | { type: 'verify_end'; iteration: number; scope: VerifyScope; passed: boolean; checks: CheckResult[]; ms: number }
+  | { type: 'verify_start'; iteration: number; scope: VerifyScope; part?: BaselinePart }
+  | {
+      type: 'verify_end';
+      iteration: number;
+      scope: VerifyScope;
+      part?: BaselinePart;
+      passed: boolean;
+      checks: CheckResult[];
+      ms: number;
+    }
   | { type: 'experiment_start'; iteration: number; kind: ExperimentKind }
   | { type: 'experiment_end'; iteration: number; kind: ExperimentKind; checks: CheckResult[]; ms: number }
   | ({ type: 'progress'; iteration: number } & Step)
@@ -68,6 +76,8 @@ export type Role = 'coder' | 'tester' | 'reviewer' | 'architect' | 'deslop' | 'o
 export type Tier = 'low' | 'standard' | 'thorough';
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type VerifyScope = 'baseline' | 'change' | 'final';
+/** The own project's baseline comes first, and that of its dependents runs beside the first agent call. */
+export type BaselinePart = 'own' | 'dependents';
 /** The old checks on the new source, the new checks on the old source, both old, both new, or a mutant of the new. */
 export type ExperimentKind = 'old-checks' | 'old-source' | 'base' | 'control' | 'mutant' | 'moved-test';
 

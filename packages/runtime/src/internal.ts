@@ -24,6 +24,7 @@ export { formatJson, newProgress } from './record/progress.js';
 export { decode } from './text/encoding.js';
 export { replaceFile } from './text/files.js';
 export { count, listSome, oneLine, plain, shellWord } from './text/words.js';
+export { chooseChecks, projectsMatching, USUAL_TARGETS } from './checks/nx/choice.js';
 export { findHashLeaks } from './checks/nx/hashes.js';
 export { PLAN_KEY, planProjectName } from './checks/nx/plan-project.js';
 export { nxCommand } from './checks/nx/program.js';

@@ -10,7 +10,7 @@ export const command: Command<Options> = {
   details: 'It calls no agent and runs no check. It exits 1 at a fault (✗), and 0 with only warnings (!).',
   flags: [
     ...selectionFlags(),
-    ...flagsFor('agent', 'agentCommand', 'acpCommand', 'verifyTargets', 'verifyCmd', 'constraints'),
+    ...flagsFor('agent', 'agentCommand', 'acpCommand', 'verifyTargets', 'verifyExclude', 'verifyCmd', 'constraints'),
     ...flagsFor('sandbox'),
     { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' },
   ],

@@ -231,4 +231,10 @@ test('an Nx that a signal ends says so, unless the run is cancelled a moment lat
   assert.is(await faultOf(cancel.signal), 'cancelled');
 });
 
+test("Yarn Plug'n'Play is refused, with the way out", async () => {
+  const root = folderWith({ 'nx.json': {}, '.pnp.cjs': '' });
+  const error = await readGraph(root, { env, launcher: DIRECT }).catch((thrown) => thrown);
+  assert.match(`${error.message} ${error.remedy}`, /Plug'n'Play.*nodeLinker node-modules/);
+});
+
 test.run();

@@ -8,18 +8,19 @@ import { Failures } from './failures.js';
 import { runFixers } from './fixers.js';
 import { runCodemod, runMeasure } from './measure.js';
 import { runNxChecks } from './nx/checks.js';
+import { checkNamedProjects, chooseChecks } from './nx/choice.js';
 import { nxEnvironments, type Environments } from './nx/environment.js';
-import { dependentsOf } from './nx/graph.js';
+import { dependentsOf, projectOf } from './nx/graph.js';
 import { runMigration } from './nx/migrate.js';
 import { rerunTask } from './nx/results.js';
 import { checkSync } from './nx/sync.js';
-import { checkNamedTargets, chooseTargets } from './nx/targets.js';
+import { checkNamedTargets } from './nx/targets.js';
 import { readGraph } from './nx/workspace.js';
 import { listChecks, runProbe } from './probe.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
 import { ownChecksOf, surveyCommands, surveyDetected, surveyNx, type WantedChecks } from './survey.js';
-import type { Check, ProbeRequest, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
+import type { Check, Choice, ProbeRequest, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
 
 export interface VerifierSetup {
   /** The workspace root, in the check tree. */
@@ -31,7 +32,14 @@ export interface VerifierSetup {
   graph?: ProjectGraph;
   settings: Pick<
     Settings,
-    'verify' | 'verifyTargets' | 'closingTargets' | 'verifyCmd' | 'verifyTimeout' | 'verifyMaxBytes'
+    | 'verify'
+    | 'verifyTargets'
+    | 'closingTargets'
+    | 'verifyExclude'
+    | 'closingProjects'
+    | 'verifyCmd'
+    | 'verifyTimeout'
+    | 'verifyMaxBytes'
   >;
   env: Env;
   launcher: Launcher;
@@ -54,15 +62,19 @@ interface Step {
 export function createVerifier(setup: VerifierSetup): Verifier {
   const { root, launcher, nx, project, settings, detect = true, requireTests = true } = setup;
   const supplied = settings.verify ? (setup.checks ?? []) : [];
-  const usual = chooseTargets({ named: settings.verifyTargets, detect, requireTests });
   const closingTargets = settings.verify ? settings.closingTargets : [];
   const wanted: WantedChecks = {
     root,
-    targets: settings.verify ? usual.filter((target) => !closingTargets.includes(target)) : [],
     closingTargets,
     commands: settings.verify ? settings.verifyCmd : [],
     ofPhases: settings.verify ? [...new Set(setup.ofPhases)] : [],
     supplied: supplied.map(({ name }) => name),
+  };
+  const choose = (graph: ProjectGraph, earlier?: Choice): Choice | undefined => {
+    if (!settings.verify) return undefined;
+    const choice = chooseChecks(root, graph, { ...settings, detect, requireTests }, earlier);
+    // A command of the user's may run any project's tests.
+    return wanted.commands.length + supplied.length > 0 ? { ...choice, untested: [] } : choice;
   };
   let environments = environmentsOf(setup, setup.graph);
   let surveyed = false;
@@ -85,33 +97,44 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       // Later on, a missing target is a fault of the change, and the guard's to refuse.
       if (settings.verify && !since) checkNamedTargets(settings.verifyTargets, graph);
       if (!since && (nx || detect)) checkNamedTargets(closingTargets, graph, '--closing-targets');
+      if (settings.verify && !since && (nx || detect)) {
+        checkNamedProjects(settings.verifyExclude, graph, '--verify-exclude');
+        checkNamedProjects(settings.closingProjects, graph, '--closing-projects');
+      }
       environments = environmentsOf(setup, graph);
       surveyed = true;
     }
-    if (graph) return surveyNx(wanted, graph, since ? since.survey.own : project === undefined ? undefined : [project]);
+    const own = since ? since.survey.own : project === undefined ? undefined : [project];
+    if (graph) return surveyNx(wanted, graph, own, choose(graph, since?.survey.choice));
     if (!settings.verify || !detect || wanted.commands.length > 0) return surveyCommands(wanted);
     return surveyDetected(wanted, { env: setup.env, requireTests, earlier: since?.survey });
   }
 
   function turnTo(survey: Survey, own: Survey['own']): Survey {
-    const turned = survey.graph ? { ...survey, own, ownChecks: ownChecksOf(wanted, survey.graph, own) } : survey;
+    const ownChecks = survey.choice ? ownChecksOf(wanted, survey.choice, own) : survey.ownChecks;
+    const turned = survey.graph ? { ...survey, own, ownChecks } : survey;
     if (outlived.has(survey)) outlived.add(turned);
     return turned;
   }
 
   /** With `again`, it ends at that check, which gets no cache. */
   async function runAll(request: VerifyRequest, limits: CheckLimits, again?: string): Promise<CheckResult[]> {
-    const stale = nx && request.scope === 'baseline' && outlived.has(request.survey);
+    const stale = nx && request.scope === 'baseline' && request.part !== 'own' && outlived.has(request.survey);
     const graph = stale
       ? await readGraph(root, { env: limits.env, launcher, signal: request.signal })
       : request.survey.graph;
     const failures = new Failures(request);
     const { own } = request.survey;
-    const tasks = graph && { graph, targets: wanted.targets, own, failures };
-    const results = [...(request.standing ?? (tasks ? await runNxChecks(tasks, request, limits) : []))];
+    const choice = stale && graph ? choose(graph, request.survey.choice) : request.survey.choice;
+    const tasks = graph &&
+      choice && { graph: dueIn(choice, request), whole: graph, targets: choice.targets, own, failures };
+    // No earlier result covers the projects that wait for the closing.
+    const standing = choice?.atClosing.length ? undefined : request.standing;
+    const results = [...(standing ?? (tasks ? await runNxChecks(tasks, request, limits) : []))];
+    if (request.part === 'dependents') return results;
     if (failures.stoppedEarly) return withStopNoted(results);
     // A workspace that is out of sync at the start is no reason to stop: the first change brings `nx sync` with it.
-    if (graph && request.scope !== 'baseline' && !request.standing && results.length > 0 && !failures.isCertain)
+    if (graph && request.scope !== 'baseline' && !standing && results.length > 0 && !failures.isCertain)
       results.push(...(await checkSync(graph, limits).then((each) => failures.among(each))));
 
     const regular = nx ? wanted.commands : request.survey.commands;
@@ -126,7 +149,8 @@ export function createVerifier(setup: VerifierSetup): Verifier {
       ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, limits) })),
       ...[...new Set(request.commands)].filter((command) => !regular.includes(command)).map(shellStep),
     ];
-    for (const { name, run } of steps) {
+    for (const [at, { name, run }] of steps.entries()) {
+      limits.onStep?.({ what: 'command', at: at + 1, of: steps.length, name });
       // Out of time, a check has not passed either.
       const result: CheckResult = limits.signal.aborted
         ? { name, status: 'failed', ms: 0, output: `It never started. ${String(limits.signal.reason)}` }
@@ -145,7 +169,9 @@ export function createVerifier(setup: VerifierSetup): Verifier {
 
   async function verify(request: VerifyRequest): Promise<CheckResult[]> {
     if (!settings.verify) return [];
-    return (await withinLimits(request.signal, (limits) => runAll(request, limits))).map(shown);
+    return (await withinLimits(request.signal, (limits) => runAll(request, { ...limits, onStep: request.onStep }))).map(
+      shown,
+    );
   }
 
   async function rerun(check: CheckResult, request: VerifyRequest): Promise<CheckResult | undefined> {
@@ -197,6 +223,14 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     codemod: (command, signal) => withinLimits(signal, (limits) => runCodemod(command, limits)).then(shown),
     measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)).then(shown),
   };
+}
+
+/** The tasks that this verification may run. Until the closing, `atClosing` projects count only if they are worked on. */
+function dueIn({ checked, atClosing }: Choice, { scope, closing, files, survey }: VerifyRequest): ProjectGraph {
+  if (scope === 'final' || closing || atClosing.length === 0) return checked;
+  const worked = new Set([...(survey.own ?? []), ...files.map((file) => projectOf(checked, file)?.name)]);
+  const waits = (name: string): boolean => atClosing.includes(name) && !worked.has(name);
+  return new Map([...checked].map(([name, project]) => [name, waits(name) ? { ...project, targets: {} } : project]));
 }
 
 /** The agent must not take the failures that it is shown for all that there are. */

@@ -134,7 +134,7 @@ function canonical(value: unknown): string {
   );
 }
 
-function remembered<T>(read: (folder: string) => T): (folder: string) => T {
+export function remembered<T>(read: (folder: string) => T): (folder: string) => T {
   const known = new Map<string, T>();
   return (folder) => {
     const value = known.get(folder) ?? read(folder);

@@ -12,8 +12,9 @@ const PROJECTS_PER_CALL = 200;
 const OUTPUT_BYTES = 2 * 1024 * 1024;
 
 /** Every check that a tree has, in the order in which they run. */
-export function listChecks({ targets, commands, supplied }: WantedChecks, survey: Survey): NamedCheck[] {
-  const tasks = [...(survey.graph?.values() ?? [])].flatMap((project) =>
+export function listChecks({ commands, supplied }: WantedChecks, survey: Survey): NamedCheck[] {
+  const { checked, targets = [] } = survey.choice ?? {};
+  const tasks = [...(checked?.values() ?? [])].flatMap((project) =>
     targetsOf(project, targets).map((target) => ({ name: `${project.name}:${target}`, project: project.name, target })),
   );
   return [...tasks, ...[...(survey.graph ? commands : survey.commands), ...supplied].map((name) => ({ name }))];

@@ -1,5 +1,5 @@
 import { errorMessage, RalphError } from '../errors.js';
-import type { CheckResult } from '../events.js';
+import type { CheckResult, Step } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
 import type { Command, Denied, Env, Exit } from '../process/start.js';
@@ -18,6 +18,7 @@ export interface CheckLimits {
   maxBytes: number;
   /** Its reason says why the checks were cut short. */
   signal: AbortSignal;
+  onStep?: (step: Step) => void;
 }
 
 export async function runCommand(

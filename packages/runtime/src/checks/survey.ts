@@ -5,13 +5,12 @@ import { detectChecks } from './detect.js';
 import { nxCommand } from './nx/program.js';
 import { recipesReached, stepsOf } from './reached.js';
 import { readRecipes } from './recipes.js';
-import { targetsOf, tasksOf } from './nx/targets.js';
-import type { ProjectGraph, Survey } from './verifier.js';
+import { callsFor, targetsOf, tasksOf } from './nx/targets.js';
+import type { Choice, ProjectGraph, Survey } from './verifier.js';
 
 /** What the user asked to have checked. */
 export interface WantedChecks {
   root: string;
-  targets: readonly string[];
   /** They run only when the plan closes. */
   closingTargets: readonly string[];
   commands: readonly string[];
@@ -21,25 +20,30 @@ export interface WantedChecks {
   supplied: readonly string[];
 }
 
-export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own']): Survey {
-  const { root, targets, closingTargets } = wanted;
+export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own'], choice?: Choice): Survey {
+  const { root, closingTargets } = wanted;
   const shell = surveyCommands(wanted);
-  if (targets.length + closingTargets.length === 0) return { ...shell, graph, own };
+  if (!choice || choice.targets.length + closingTargets.length === 0) return { ...shell, graph, own };
 
-  const projects = [...graph.values()];
+  const { targets, checked } = choice;
+  const projects = [...checked.values()];
   const present = targets.filter((target) => projects.some((each) => targetsOf(each, [target]).length > 0));
   // Unlike --uncommitted, this base also counts new files.
-  const affected = `${nxCommand(root)} affected -t ${present.map(shellWord).join(' ')} --base=HEAD`;
+  const affected = callsFor(present, graph, checked).map(({ targets: some, exclude }) => {
+    const without = exclude.length > 0 ? ` ${shellWord(`--exclude=${exclude.join(',')}`)}` : '';
+    return `${nxCommand(root)} affected -t ${some.map(shellWord).join(' ')} --base=HEAD${without}`;
+  });
   return {
     ...shell,
     graph,
+    choice,
     checks: new Map([
       ...defineTasks(root, graph, [...targets, ...closingTargets, ...targetsCalled(wanted, shell)]),
       ...shell.checks,
     ]),
     own,
-    ownChecks: ownChecksOf(wanted, graph, own),
-    commands: [...(present.length > 0 ? [affected] : []), ...shell.commands],
+    ownChecks: ownChecksOf(wanted, choice, own),
+    commands: [...affected, ...shell.commands],
   };
 }
 
@@ -50,9 +54,9 @@ function targetsCalled({ commands }: WantedChecks, { phaseCommands = [] }: Surve
   return words.flatMap((word) => [word, word.slice(word.indexOf(':') + 1)]).filter((word) => !/^ralph\b/.test(word));
 }
 
-export function ownChecksOf(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own']): string[] {
-  const projects = own?.flatMap((name) => graph.get(name) ?? []) ?? graph.values();
-  return [...tasksOf(projects, wanted.targets), ...wanted.commands, ...wanted.supplied];
+export function ownChecksOf(wanted: WantedChecks, { checked, targets }: Choice, own: Survey['own']): string[] {
+  const projects = own?.flatMap((name) => checked.get(name) ?? []) ?? checked.values();
+  return [...tasksOf(projects, targets), ...wanted.commands, ...wanted.supplied];
 }
 
 export function surveyCommands({ root, commands, ofPhases, supplied }: WantedChecks): Survey {

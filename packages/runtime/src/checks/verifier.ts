@@ -1,4 +1,4 @@
-import type { CheckResult, VerifyScope } from '../events.js';
+import type { BaselinePart, CheckResult, Step, VerifyScope } from '../events.js';
 
 /**
  * The number that a measure printed, or why there is none. `fault` continues a sentence about the measure.
@@ -55,6 +55,8 @@ export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | '
 export interface Survey {
   /** Absent outside Nx. */
   graph?: ProjectGraph;
+  /** Absent outside Nx, and where checks are off. */
+  choice?: Choice;
   /** Each check that the tree defines, by name, with a text that differs once the check is redefined. */
   checks: ReadonlyMap<string, string>;
   /** Each command line behind the `verify` of any phase, with the folder in which it runs. */
@@ -67,6 +69,22 @@ export interface Survey {
   commands: readonly string[];
 }
 
+/** Which of a workspace's tasks are checks. */
+export interface Choice {
+  /** Not every project need have them. */
+  targets: readonly string[];
+  /** The graph, without the tasks that must not be run. */
+  checked: ProjectGraph;
+  /** The projects that are never checked. */
+  excluded: readonly string[];
+  /** Those that are checked only when they are edited, and when the plan closes. */
+  atClosing: readonly string[];
+  /** Those in which no check runs tests, whether or not they have any. */
+  untested: readonly string[];
+  /** The same, for those that have an end-to-end target. */
+  endToEnd: readonly string[];
+}
+
 export interface VerifyRequest {
   /**
    * - `baseline`: the loop's own project and its dependents.
@@ -74,6 +92,8 @@ export interface VerifyRequest {
    * - `final`: the loop's own project, and what `files` affect.
    */
   scope: VerifyScope;
+  /** Only this half of a baseline. The shell checks go with the own project. */
+  part?: BaselinePart;
   /** From the workspace root, without Ralph's own; both paths of a rename. */
   files: readonly string[];
   /** Of the tree as it is now. */
@@ -96,6 +116,7 @@ export interface VerifyRequest {
   mayFail?(name: string): boolean;
   /** Called as soon as a check is known to bar the work. */
   onFailure?: (check: CheckResult) => void;
+  onStep?: (step: Step) => void;
 }
 
 export interface Fixed {

@@ -19,8 +19,9 @@ import { staleInstallIn } from '../trees/packages/install.js';
 import { treesHomeOf } from '../record/local/folders.js';
 import { findHashLeaks } from '../checks/nx/hashes.js';
 import { initCommand, readGraph } from '../checks/nx/workspace.js';
-import type { ProjectGraph } from '../checks/verifier.js';
+import type { ProjectGraph, Survey } from '../checks/verifier.js';
 import { readJob, type Job } from '../workspace/job.js';
+import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';
 import { findLoops } from '../workspace/loops.js';
 import { findWorkspace, type Workspace } from '../workspace/workspace.js';
 
@@ -99,8 +100,11 @@ async function examineAll(
         ...job.warnings.map((message): Finding => ({ status: 'warning', message })),
       ];
     });
-    await examine('checks', () => (job ? checksOf(session, job) : []));
-    await examine('cache', () => (job ? leaksOf(job) : []));
+    let survey: Survey | undefined;
+    await examine('checks', async () =>
+      job ? checksOf(job, (survey = await verifierFor(session, job).survey())) : [],
+    );
+    await examine('cache', () => (job ? leaksOf(job, survey) : []));
   }
 
   const choices = jobs.length > 0 ? jobs : [readOptions(request)];
@@ -149,20 +153,23 @@ function noPlan({ cwd, nxRoot }: Workspace): Finding {
   };
 }
 
-async function checksOf(session: Session, job: Job): Promise<Finding[]> {
+function checksOf(job: Job, survey: Survey): Finding[] {
   const { plan } = job.store.layout;
-  const { ownChecks } = await verifierFor(session, job).survey();
-  if (ownChecks.length > 0) return [ok(`${plan} is checked by ${listSome(ownChecks)}.`)];
+  const { ownChecks } = survey;
+  const { tests, leftOut } = uncheckedIn(job.home, survey);
+  const untested: Finding[] = tests ? [{ status: 'warning', message: tests, remedy: UNCHECKED_REMEDY }] : [];
+  if (ownChecks.length > 0)
+    return [ok(`${plan} is checked by ${listSome(ownChecks)}. ${leftOut ?? ''}`.trim()), ...untested];
   const remedy = job.settings.verify
     ? 'Add a test target or a test script, or name a command with --verify-cmd. Otherwise the first phase must bring a check.'
     : 'Turn the verify option on.';
-  return [{ status: 'warning', message: `${plan} has no checks.`, remedy }];
+  return [{ status: 'warning', message: `${plan} has no checks.`, remedy }, ...untested];
 }
 
-function leaksOf({ graph, home, plan, settings: { verifyTargets } }: Job): Finding[] {
+function leaksOf({ graph, home, plan }: Job, survey: Survey | undefined): Finding[] {
   if (!graph || plan === undefined) return [];
   const path = relativePath(home, plan);
-  const leaks = findHashLeaks(home, graph, { plans: [path], verifyTargets });
+  const leaks = findHashLeaks(home, graph, { plans: [path], choice: survey?.choice });
   if (leaks.length === 0) return [ok(`No verify task's hash depends on ${path} or its state files.`)];
   return leaks.map(({ tasks, files, fix }) => ({
     status: 'warning',

@@ -28,7 +28,8 @@ function committedStop({ plan, progress }: State): LastStop | undefined {
   if (progress.iteration === 0) return undefined;
   if (isClosed(progress, plan)) {
     const known = progress.known_failures;
-    return { outcome: 'done', message: `Every phase is done.${known ? ` ${knownFailuresText(known)}.` : ''}` };
+    const parts = ['Every phase is done.', known && `${knownFailuresText(known)}.`, progress.not_checked];
+    return { outcome: 'done', message: parts.filter(Boolean).join(' ') };
   }
   if (progress.paused) return { outcome: 'max-failures', message: progress.paused.reason };
   const [open] = openQuestions(progress);

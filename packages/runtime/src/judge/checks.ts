@@ -120,11 +120,9 @@ function explainedAsFresh(check: CheckResult): CheckResult {
 }
 
 /** The last tick came after the last checks, so a task that reads the plan or its state has not seen this tree. */
-function readsOwnFiles({ job, lane }: Iteration): boolean {
-  const { graph } = lane.base.survey;
+function readsOwnFiles({ lane }: Iteration): boolean {
+  const { graph, choice } = lane.base.survey;
   const { plan } = lane.copy.store.layout;
   if (!graph || plan === undefined) return false;
-  return (
-    findHashLeaks(lane.cwd, graph, { plans: [lane.local(plan)], verifyTargets: job.settings.verifyTargets }).length > 0
-  );
+  return findHashLeaks(lane.cwd, graph, { plans: [lane.local(plan)], choice }).length > 0;
 }

@@ -1,4 +1,5 @@
 import type { CheckResult, Refusal } from '../events.js';
+import { withSteps } from '../session/steps.js';
 import { oneLine } from '../text/words.js';
 import { has } from '../checks/manifest.js';
 import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
@@ -17,8 +18,10 @@ export async function runChecks(
     excused = [],
     outputs = [],
     edited = [],
+    signal = iteration.session.signal,
     ...request
   }: Omit<VerifyRequest, 'signal'> & {
+    signal?: AbortSignal;
     excused?: readonly string[];
     edited?: readonly string[];
     /** The places where each file may lie that the checks must build. */
@@ -26,17 +29,19 @@ export async function runChecks(
   },
 ): Promise<{ checks: CheckResult[]; left?: string; unbuilt?: string[] }> {
   const { session, job, lane, record } = iteration;
-  const { scope } = request;
+  const { scope, part } = request;
   if (!job.settings.verify) return { checks: [] };
 
   const mayFail = (name: string): boolean =>
     excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
   const began = session.clock.now();
-  session.emit({ type: 'verify_start', iteration: record.iteration, scope });
-  const wanted = { ...request, signal: session.signal, mayFail };
+  session.emit({ type: 'verify_start', iteration: record.iteration, scope, part });
+  const wanted = { ...request, signal, mayFail };
   const nothing = { results: [], unbuilt: [], left: tree };
   const { results, ...ran } = lane.hasChecks
-    ? await verifyAndWeigh({ iteration, tree, edited }, wanted, outputs)
+    ? await withSteps(session.emit, record.iteration, (onStep) =>
+        verifyAndWeigh({ iteration, tree, edited }, { ...wanted, onStep }, outputs),
+      )
     : nothing;
   const checks = results.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
   for (const check of checks) {
@@ -45,7 +50,15 @@ export async function runChecks(
   }
   const ms = session.clock.now() - began;
   record.checksMs += ms;
-  session.emit({ type: 'verify_end', iteration: record.iteration, scope, passed: !checks.some(isBarring), checks, ms });
+  session.emit({
+    type: 'verify_end',
+    iteration: record.iteration,
+    scope,
+    part,
+    passed: !checks.some(isBarring),
+    checks,
+    ms,
+  });
   return { checks, ...ran };
 }
 

@@ -193,13 +193,21 @@ export interface Options {
    */
   specs?: string;
   /**
-   * The Nx targets that verify a change. By default those of lint, typecheck, test and build that exist.
+   * The Nx targets that verify a change. By default build, and those that test, lint or check types.
    */
   verifyTargets?: string | string[];
   /**
    * Nx targets, such as e2e, that run only when the plan closes.
    */
   closingTargets?: string | string[];
+  /**
+   * Projects that are never checked: names, patterns, folders and tags, as for nx run-many --exclude.
+   */
+  verifyExclude?: string | string[];
+  /**
+   * Projects that are checked only when a phase edits them, and when the plan closes.
+   */
+  closingProjects?: string | string[];
   /**
    * A shell check, run after the Nx tasks.
    */
@@ -423,6 +431,8 @@ export interface Settings {
   specs?: string;
   verifyTargets: string[];
   closingTargets: string[];
+  verifyExclude: string[];
+  closingProjects: string[];
   verifyCmd: string[];
   retryChecks: number;
   setupCmd: string[];

@@ -137,7 +137,7 @@ function roleEnd({ role, result, ms, usage }: RoleResult, paint: Paint): string 
 }
 
 function verification(
-  { scope, passed, checks, ms }: Extract<RalphEvent, { type: 'verify_end' }>,
+  { scope, part, passed, checks, ms }: Extract<RalphEvent, { type: 'verify_end' }>,
   look: Look,
 ): string[] {
   const failures = checks.filter(({ status }) => status === 'failed');
@@ -150,7 +150,8 @@ function verification(
   // The line that ends the iteration sums up the checks of its change.
   if (scope === 'change') return shown;
   const sign = checks.length === 0 ? '–' : passed ? look.paint('green', '✓') : look.paint('red', '✗');
-  const name = scope === 'final' ? 'Final verification' : 'Baseline';
+  const name =
+    scope === 'final' ? 'Final verification' : part === 'dependents' ? 'Baseline of the dependents' : 'Baseline';
   return [...shown, `${sign} ${dotted(name, checksRun(tally(checks)), duration(ms))}`];
 }
 

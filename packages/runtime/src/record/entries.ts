@@ -60,7 +60,7 @@ export type Entry =
   | { kind: 'resume'; pausedAt?: string }
   | ({ kind: 'stop' } & Omit<NonNullable<Progress['stop']>, 'iteration'>)
   | { kind: 'reopen'; refusal: string }
-  | { kind: 'close'; verified: boolean; at: string; flaky?: string[]; knownFailures?: string[] };
+  | { kind: 'close'; verified: boolean; at: string; flaky?: string[]; knownFailures?: string[]; notChecked?: string };
 
 const LOGS_KEPT = 20;
 const FLAKY_KEPT = 20;
@@ -117,7 +117,14 @@ export function applyEntry(state: State, entry: Entry): State {
       const flaky = withFlaky(progress, entry.flaky);
       const known = entry.knownFailures?.length ? entry.knownFailures : undefined;
       return amend(
-        { ...closed, verification_passed: entry.verified, known_failures: known, carried: undefined, flaky },
+        {
+          ...closed,
+          verification_passed: entry.verified,
+          known_failures: known,
+          not_checked: entry.notChecked,
+          carried: undefined,
+          flaky,
+        },
         log + formatFlaky(entry.flaky),
       );
     }

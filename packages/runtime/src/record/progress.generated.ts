@@ -40,6 +40,10 @@ export interface Progress {
    */
   known_failures?: string[];
   /**
+   * What the checks left out when the plan was last closed.
+   */
+  not_checked?: string;
+  /**
    * Accepted iterations. Every tenth leaves a lesson.
    */
   auto_improve_counter: number;

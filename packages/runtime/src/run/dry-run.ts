@@ -1,6 +1,8 @@
 import { agentsOnPath } from '../agents/choose.js';
+import { tasksOf } from '../checks/nx/targets.js';
 import { asRalphError } from '../errors.js';
 import type { Role, Stop } from '../events.js';
+import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';
 import { OPTION_SPECS } from '../options/specs.js';
 import { readyPhases } from '../plan/order.js';
 import { contextEntry } from '../roles/briefing.js';
@@ -28,7 +30,10 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
   const context = contextEntry(lane);
   if (context) lane.copy.store.apply(context);
 
-  const others = survey.graph ? ', and the same targets of each project that a change affects' : '';
+  const { targets = [], checked = new Map(), atClosing = [] } = survey.choice ?? {};
+  const present = targets.filter((target) => tasksOf(checked.values(), [target]).length > 0);
+  const others = present.length > 0 ? `, and ${listSome(present, 30)} of each project that a change affects` : '';
+  const { tests, leftOut } = uncheckedIn(job.home, survey);
   const checks = [...survey.ownChecks, ...(phase?.verify ?? [])];
   const idle = isClosed(progress, plan) ? 'none, the plan is closed' : 'none, the plan only has to be closed';
   const text = [
@@ -40,6 +45,9 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
       `Roles: ${[...roles].join(', ')}`,
       `Agent calls: ${describeCalls(roles)}`,
       `Checks: ${settings.verify ? (listSome(checks, 30) || 'none') + others : 'off'}`,
+      atClosing.length > 0 && `Checked only when edited, and at the closing: ${listSome(atClosing, 20)}.`,
+      leftOut,
+      tests && `${tests} ${UNCHECKED_REMEDY}`,
     ]
       .filter(Boolean)
       .join('\n'),

@@ -57,6 +57,8 @@ export class Lane {
   base!: BaseFacts;
   /** The checks that were red when the lane turned to its present projects. Absent until they have been run. */
   baseline: readonly CheckResult[] | undefined;
+  /** The baseline has yet to cover the dependents. */
+  isBaselinePartial = false;
   /** The edits in submodules that were there at the start, and so are no agent's. */
   editsAtStart: ReadonlyMap<string, string> = new Map();
   readonly #parts: LaneParts;
@@ -148,6 +150,7 @@ export class Lane {
     if (isDeepStrictEqual(own, this.base.survey.own)) return;
     this.base = { ...this.base, survey: this.#verifier.turnTo(this.base.survey, own), red: [] };
     this.baseline = this.#surveyed = undefined;
+    this.isBaselinePartial = false;
   }
 
   /** The projects and checks of the tree with a change. An error where it broke the graph. */

@@ -1,7 +1,9 @@
+import { basename, dirname } from 'node:path';
 import type { Repo } from '../git/git.js';
 import type { Head } from '../git/head.js';
 import type { Env } from '../process/start.js';
 import type { Session } from '../session/session.js';
+import { withSteps } from '../session/steps.js';
 import { listSome } from '../text/words.js';
 import { Clone } from './clone.js';
 import { environmentIn } from './environment.js';
@@ -38,10 +40,17 @@ export class Tree {
   }
 
   /** Makes it equal a git tree, with packages to match. Nothing else that was written in it stays. */
-  async hold(tree: string, head: Head): Promise<void> {
+  hold(tree: string, head: Head): Promise<void> {
+    const what = `preparing the ${basename(dirname(this.root))} tree`;
+    return withSteps(this.#session.emit, 0, (tell) => this.#hold(tree, head, (name) => tell({ what, name })));
+  }
+
+  async #hold(tree: string, head: Head, tell: (part: string) => void): Promise<void> {
+    tell('files');
     const { clone, supplies } = this;
     const empty = await clone.hold(tree, await supplies.kept());
     await clone.show(head);
+    tell('packages');
     // What an install script writes beside the packages is nobody's work.
     if (await supplies.provide()) await clone.hold(tree, await supplies.kept());
     if (empty.length > 0 && this.#lacking !== String(empty))

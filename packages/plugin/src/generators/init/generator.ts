@@ -7,10 +7,10 @@ import { setUp } from './set-up.js';
 
 export default function init(tree: Tree, options: InitOptions): Promise<() => void> {
   return withRemedy(async () => {
-    const { warnings, next } = await setUp(tree, options, await readProjects());
+    const { warnings, checks, next } = await setUp(tree, options, await readProjects());
     keepFromFormatter(tree);
     if (!options.skipFormat) await formatFiles(tree);
     for (const warning of warnings) logger.warn(warning);
-    return () => logger.info(`\n${next}`);
+    return () => logger.info(`\n${checks}\n\n${next}`);
   });
 }

@@ -40,6 +40,30 @@ test('with no arguments only nx.json changes, and the next step is a plan', asyn
   assert.equal(warnings, []);
 });
 
+const running = (command: string) => ({ executor: 'nx:run-commands', options: { command } });
+const WITH_EXAMPLES: Project[] = [
+  { ...APP, targets: { 'test:lib': running('vitest'), 'test:size': running('size-limit'), build: running('tsup') } },
+  ...['examples/basic', 'legacy'].map((root) => ({ name: root, root, targets: { build: running('vite build') } })),
+];
+const SCRIPTS = {
+  'package.json': { scripts: { test: 'nx run-many --targets=test:lib,test:size --exclude=examples/**,legacy,gone' } },
+  '.gitlab-ci.yml': "script: npx nx affected -t test:lib build --exclude 'examples/**' --parallel=2\n",
+};
+
+test("unusual checks, and what all of the workspace's own commands leave out, are shown and written down", async () => {
+  const { json, checks } = await init(SCRIPTS, {}, WITH_EXAMPLES);
+  const options = { verifyTargets: ['build', 'test:lib'], verifyExclude: ['examples/**'] };
+  assert.equal(json('nx.json').plugins, [{ plugin: 'nx-ralph', options }]);
+  assert.match(checks, /^Checks: build, test:lib\.\nNever checked: examples\/\*\*\.\n.* also run test:size,/);
+});
+
+test('checks that the user has chosen stay', async () => {
+  const plugins = [{ plugin: 'nx-ralph', options: { verifyTargets: 'test:size', verifyExclude: [] } }];
+  const { json, checks } = await init({ ...SCRIPTS, 'nx.json': { plugins } }, {}, WITH_EXAMPLES);
+  assert.equal(json('nx.json').plugins, plugins);
+  assert.match(checks, /^Checks: test:size\./);
+});
+
 test('a closed plan is kept, and the way on is to finish it', async () => {
   const { text, next } = await init({ 'app/PRD.md': '- [x] Cart\n' }, { project: 'app', prd: 'Tax' });
   assert.is(text('app/PRD.md'), '- [x] Cart\n');

@@ -2,15 +2,18 @@ import { join, posix } from 'node:path';
 import { globAsync, type Tree } from '@nx/devkit';
 import { finishCommand, listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/internal';
 import { packageNameIn } from '../../package-name.js';
+import { settleChecks } from './checks.js';
 import { excludeNamedPlans, isLoop, keepOutOfHashes } from './hashes.js';
 import type { InitOptions } from './init.generated.js';
-import { describeLeaks } from './leaks.js';
+import { describeLeaks, graphAfterEdits } from './leaks.js';
 import { registerPlugin } from './nx-json.js';
 import type { Project } from './project.js';
 import { scaffoldConstraints, scaffoldPlan, type Scaffold } from './scaffold.js';
 
 export interface Advice {
   warnings: string[];
+  /** What Ralph will run. */
+  checks: string;
   /** What the user should do now. */
   next: string;
 }
@@ -36,9 +39,11 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
 
   const plans = [...projects.flatMap(plansOf), ...(scaffold ? [scaffold.plan] : [])];
   const foreseen = plans.length > 0 ? plans : projects.map(({ root }) => posix.join(root, 'PRD.md'));
+  const graph = graphAfterEdits(tree, projects, foreseen);
+  const checks = await settleChecks(tree, graph, packageName);
   const warnings = [
     scaffold?.state === 'kept' && options.prd !== undefined && `${scaffold.plan} exists, so --prd was not used.`,
-    ...describeLeaks(tree, projects, foreseen),
+    ...describeLeaks(tree, graph, foreseen),
   ].filter((warning) => typeof warning === 'string');
 
   const planned = projects.filter((project) => plansOf(project).length > 0).map(({ name }) => name);
@@ -46,9 +51,13 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
   const finish = scaffold?.state === 'kept' && finishCommand(join(tree.root, scaffold.plan), tree.root);
   if (finish) {
     const steps = [`  1. Archive it:  ${finish}`, '  2. Run this command again.'];
-    return { warnings, next: [`${scaffold.plan} is a closed plan. To start another:`, ...steps].join('\n') };
+    return { warnings, checks, next: [`${scaffold.plan} is a closed plan. To start another:`, ...steps].join('\n') };
   }
-  return { warnings, next: chosen && scaffold ? stepsFor(nx, chosen, scaffold) : firstStep(nx, packageName, planned) };
+  return {
+    warnings,
+    checks,
+    next: chosen && scaffold ? stepsFor(nx, chosen, scaffold) : firstStep(nx, packageName, planned),
+  };
 }
 
 function choose(projects: readonly Project[], { project: name, prd }: InitOptions): Project | undefined {

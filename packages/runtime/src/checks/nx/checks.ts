@@ -10,7 +10,9 @@ import { BAIL } from './tasks.js';
 import type { ProjectGraph, VerifyRequest } from '../verifier.js';
 
 export interface NxChecks {
+  /** Without the tasks that must not be run. */
   graph: ProjectGraph;
+  whole: ProjectGraph;
   targets: readonly string[];
   /** The loop's own projects. Absent for a plan of the whole workspace. */
   own?: readonly string[];
@@ -31,7 +33,7 @@ export async function runNxChecks(
   const { graph, targets, own, failures } = checks;
   if (tasksOf(graph.values(), targets).length === 0) return [];
 
-  const tasks = new TaskResults({ graph, limits, failures, fresh: request.fresh });
+  const tasks = new TaskResults({ graph: checks.whole, checked: graph, limits, failures, fresh: request.fresh });
   const results = tasks.byName;
   const first = firstSelection(checks, request, limits.root);
   if (first) await runOutwards(tasks, first, checks, request);
@@ -88,10 +90,11 @@ async function runOutwards(
 }
 
 function firstSelection({ graph, own }: NxChecks, request: VerifyRequest, root: string): Selection | undefined {
-  const { scope, files } = request;
+  const { scope, part, files } = request;
   if (request.everyProject) return EVERY_PROJECT;
   if (!own && scope !== 'change') return EVERY_PROJECT;
-  if (own && scope === 'baseline') return projects([...own, ...dependentsOf(graph, own)]);
+  if (own && scope === 'baseline')
+    return projects([...(part === 'dependents' ? [] : own), ...(part === 'own' ? [] : dependentsOf(graph, own))]);
   if (files.length === 0) return undefined;
   if (files.some((file) => ROOT_MANIFESTS.includes(file) || /[\r\n]/.test(file))) return EVERY_PROJECT;
 

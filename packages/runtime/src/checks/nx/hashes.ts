@@ -5,8 +5,9 @@ import { isRecord } from '../../text/json.js';
 import { dependentsOf, projectOf } from './graph.js';
 import { listOf, objectAt, type Json } from '../manifest.js';
 import { readNxJson } from './workspace.js';
-import { chooseTargets, targetsOf } from './targets.js';
-import type { Project, ProjectGraph } from '../verifier.js';
+import { chooseChecks } from './choice.js';
+import { targetsOf } from './targets.js';
+import type { Choice, Project, ProjectGraph } from '../verifier.js';
 
 /** Cached verify tasks that run again whenever Ralph writes, although no source has changed. */
 export interface HashLeak {
@@ -26,10 +27,10 @@ const IMPLICIT_INPUTS = ['{projectRoot}/**/*', '^default'];
 export function findHashLeaks(
   root: string,
   graph: ProjectGraph,
-  { plans, verifyTargets = [] }: { plans: readonly string[]; verifyTargets?: readonly string[] },
+  { plans, choice = chooseChecks(root, graph) }: { plans: readonly string[]; choice?: Choice },
 ): HashLeak[] {
   const shared = { default: ['{projectRoot}/**/*'], ...objectAt(readNxJson(root), 'namedInputs') };
-  const targets = chooseTargets({ named: verifyTargets });
+  const { targets, checked } = choice;
   const leaks = new Map<string, HashLeak>();
 
   for (const plan of plans) {
@@ -38,7 +39,7 @@ export function findHashLeaks(
     const owner = projectOf(graph, plan);
     const users = new Set(owner ? dependentsOf(graph, [owner.name]) : []);
 
-    for (const project of graph.values()) {
+    for (const project of checked.values()) {
       for (const name of targetsOf(project, targets)) {
         const { cache, inputs } = project.targets[name] ?? {};
         if (cache !== true) continue;
@@ -78,7 +79,7 @@ function patternsOf(inputs: readonly unknown[], project: Project, { owner, share
     const { dependencies, projects } = objectAt(input);
     if (word === spelled && !dependencies && !projects) {
       return expand(word, { ...shared, ...project.namedInputs })
-        .filter((text) => project === owner || text.includes('{workspaceRoot}'))
+        .filter((text) => project.name === owner?.name || text.includes('{workspaceRoot}'))
         .map((text) => ({ text }));
     }
     const reached = owner && (projects ? [projects].flat().includes(owner.name) : isUser);

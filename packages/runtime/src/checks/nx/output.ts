@@ -1,6 +1,7 @@
+import type { Step } from '../../events.js';
 import { Excerpt } from '../../process/excerpt.js';
 import { readLines, type LineReader } from '../../process/lines.js';
-import { plain } from '../../text/words.js';
+import { count, plain } from '../../text/words.js';
 
 export interface NxOutput extends LineReader {
   /** What a wanted task printed. Empty where Nx gave it no section, as in a batch. */
@@ -57,6 +58,19 @@ export function readNxOutput(wanted: ReadonlyMap<string, boolean>, maxBytes: num
     of: (id) => sections.get(id)?.toString().trim() ?? '',
     notRun: () => notRun.filter((id) => !wanted.has(id)),
   };
+}
+
+/** Counts the tasks of a run as Nx prints them. It first lists the projects, of which `tasksIn` tells the tasks. */
+export function countTasks(tasksIn: (project: string) => number, onStep: (step: Step) => void): LineReader {
+  let [at, of] = [0, 0];
+  return readLines((raw) => {
+    const line = plain(raw);
+    const name = HEADER.exec(line)?.[1]?.split(' ')[0]?.replaceAll('"', '');
+    if (name !== undefined) return onStep({ what: 'task', at: ++at, of: Math.max(at, of), name });
+    if (at > 0) return;
+    of += line.startsWith('- ') ? tasksIn(line.slice(2).trim()) : Number(/ and (\d+) tasks? /.exec(line)?.[1] ?? 0);
+    if (of > 0) onStep({ what: `starting ${count(of, 'task')}` });
+  }, MAX_LINE);
 }
 
 /** A header holds the task's id, with quotes around some targets, then its arguments and its cache status. */

@@ -34,6 +34,12 @@ export function findNx(root: string): NxInstallation | undefined {
 /** Runs Nx at the workspace root, which is `cwd`. */
 export function streamNx(launcher: Launcher, args: readonly string[], call: NxCall): Promise<Exit> {
   const nx = findNx(call.cwd);
+  if (!nx && foldersUp(call.cwd).some((folder) => has(folder, '.pnp.cjs', '.pnp.js'))) {
+    throw new RalphError(
+      "This workspace uses Yarn Plug'n'Play, and Ralph needs a node_modules folder.",
+      'Run "yarn config set nodeLinker node-modules", and then "yarn install".',
+    );
+  }
   if (!nx) {
     throw new RalphError(
       `${call.cwd} has an nx.json, but Nx is not installed there.`,

@@ -4,12 +4,14 @@ import type { Failures } from '../failures.js';
 import type { CheckLimits } from '../shell.js';
 import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
 import { nxCommand } from './program.js';
+import { callsFor } from './targets.js';
 import { BAIL, runTasks, type NxRun } from './tasks.js';
 
 export type Selection = Omit<NxRun, 'targets'>;
 
 export const UNCACHED = '--skip-nx-cache';
 export const ALONE = '--exclude-task-dependencies';
+const EXCLUDE = '--exclude=';
 export const EVERY_PROJECT: Selection = { args: ['run-many'] };
 /** Windows allows a command line of 32,767 characters. */
 export const MAX_ARGUMENT = 24_000;
@@ -21,6 +23,8 @@ export function projects(names: readonly string[]): Selection {
 
 interface Setup {
   graph: ProjectGraph;
+  /** The same, without the tasks that must not be run. */
+  checked: ProjectGraph;
   limits: CheckLimits;
   failures: Failures;
   /** No cached result counts. */
@@ -40,8 +44,19 @@ export class TaskResults {
     return !this.byName.has(NX_ITSELF) && !this.#setup.limits.signal.aborted;
   }
 
+  async run(selection: Selection, wanted: readonly string[], flags: readonly string[] = []): Promise<void> {
+    const { graph, checked, failures } = this.#setup;
+    const given = flags.find((flag) => flag.startsWith(EXCLUDE));
+    for (const [at, { targets, exclude }] of callsFor(wanted, graph, checked).entries()) {
+      if (at > 0 && (failures.stoppedEarly || !this.nxWorks)) return;
+      const names = [...(given ? [given.slice(EXCLUDE.length)] : []), ...exclude];
+      const others = flags.filter((flag) => flag !== given);
+      await this.#call(selection, targets, names.length > 0 ? [EXCLUDE + names.join(','), ...others] : others);
+    }
+  }
+
   /** What a failure held back is run after all, where that failure bars nothing. */
-  async run(selection: Selection, targets: readonly string[], flags: readonly string[] = []): Promise<void> {
+  async #call(selection: Selection, targets: readonly string[], flags: readonly string[]): Promise<void> {
     const { graph, limits, failures, fresh } = this.#setup;
     const args = [...new Set([...selection.args, ...(fresh ? [UNCACHED] : []), ...flags])];
     const [uncached, bails] = [args.includes(UNCACHED), args.includes(BAIL)];
@@ -54,7 +69,7 @@ export class TaskResults {
     const wasCut = bails && all.some(isFailed);
     if (wasCut && failures.isCertain) failures.stoppedEarly = true;
     if (wasCut && !failures.stoppedEarly && this.nxWorks)
-      await this.run(
+      await this.#call(
         selection,
         targets,
         flags.filter((flag) => flag !== BAIL),

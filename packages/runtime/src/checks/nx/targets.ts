@@ -3,19 +3,6 @@ import { listSome } from '../../text/words.js';
 import { listOf } from '../manifest.js';
 import type { Project, ProjectGraph, Target } from '../verifier.js';
 
-const USUAL_TARGETS = ['lint', 'typecheck', 'test', 'build'];
-
-/** The Nx targets that verify a change. Not every project need have them. */
-export function chooseTargets(choice: {
-  named: readonly string[];
-  detect?: boolean;
-  requireTests?: boolean;
-}): string[] {
-  const { named, detect = true, requireTests = true } = choice;
-  const targets = named.length > 0 || !detect ? named : USUAL_TARGETS;
-  return [...new Set(targets)].filter((target) => requireTests || !/(^|[-:])(tests?|e2e)($|[-:])/.test(target));
-}
-
 /** Nx ignores a target that no project has, which would turn a typing error into a pass. */
 export function checkNamedTargets(
   named: readonly string[],
@@ -53,4 +40,21 @@ export function targetsOf(project: Project, targets: readonly string[]): string[
 /** The names of the verify tasks of these projects. */
 export function tasksOf(projects: Iterable<Project>, targets: readonly string[]): string[] {
   return [...projects].flatMap((project) => targetsOf(project, targets).map((target) => `${project.name}:${target}`));
+}
+
+/** Nx excludes whole projects. So a target that must be left out of a project with other checks gets a call of its own. */
+export function callsFor(
+  targets: readonly string[],
+  graph: ProjectGraph,
+  checked: ProjectGraph,
+): { targets: string[]; exclude: string[] }[] {
+  const lacking = (target: string): Project[] =>
+    [...checked.values()].filter(({ name, targets: kept }) => !kept[target] && graph.get(name)?.targets[target]);
+  const idle = targets.flatMap(lacking).filter((project) => targetsOf(project, targets).length === 0);
+  const calls = new Map<string, { targets: string[]; exclude: string[] }>();
+  for (const target of targets) {
+    const exclude = [...new Set([...idle, ...lacking(target)].map(({ name }) => name))];
+    calls.set(String(exclude), { targets: [...(calls.get(String(exclude))?.targets ?? []), target], exclude });
+  }
+  return [...calls.values()];
 }

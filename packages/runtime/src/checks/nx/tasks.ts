@@ -6,7 +6,7 @@ import type { Denied } from '../../process/start.js';
 import { readIfPresent } from '../../text/files.js';
 import { plain } from '../../text/words.js';
 import { withDenial } from '../denied.js';
-import { readNxOutput, type NxOutput } from './output.js';
+import { countTasks, readNxOutput, type NxOutput } from './output.js';
 import { streamNx, withScratch } from './program.js';
 import { describeExit, type CheckLimits } from '../shell.js';
 import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
@@ -40,17 +40,19 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
     const [profile, stdout, stderr] = [join(lent, 'profile'), join(scratch, 'stdout'), join(scratch, 'stderr')];
     const allOutput = new Excerpt(limits.maxBytes);
     // Which tasks failed is known only at the end. Until then their output waits on disk.
-    const spool = (file: string): ((text: string) => void) => {
+    const spool = (file: string, also?: (text: string) => void): ((text: string) => void) => {
       writeFileSync(file, '');
       return (text) => {
         appendFileSync(file, text);
         allOutput.add(text);
+        also?.(text);
       };
     };
     // Without either flag, NX_BAIL would decide.
     const bail = run.args.includes(BAIL) ? [] : [`${BAIL}=false`];
     const args = [...run.args, ...bail, `--targets=${run.targets.join(',')}`, '--output-style=static'];
     const denials: Denied[] = [];
+    const tasksIn = (name: string): number => run.targets.filter((target) => graph.get(name)?.targets[target]).length;
     const exit = await streamNx(limits.launcher, args, {
       purpose: 'check',
       cwd: limits.root,
@@ -58,7 +60,7 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
       lent: [lent],
       input: run.input,
       signal: limits.signal,
-      onStdout: spool(stdout),
+      onStdout: spool(stdout, limits.onStep && countTasks(tasksIn, limits.onStep).add),
       onStderr: spool(stderr),
       onDenial: (denied) => denials.push(denied),
     });

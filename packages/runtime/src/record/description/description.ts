@@ -68,10 +68,11 @@ function standingOf({ state: { plan, progress }, stop }: DescriptionSources, wor
   const done = `${phases.filter((phase) => phase.done).length} of ${count(phases.length, 'phase')} done`;
   if (isClosed(progress, plan)) {
     const known = progress.known_failures;
-    if (known) return `**Finished, with known failures:** ${done}. ${quote(knownFailuresText(known), 1000)}.`;
+    const rest = progress.not_checked ? ` ${quote(progress.not_checked, 2000)}` : '';
+    if (known) return `**Finished, with known failures:** ${done}. ${quote(knownFailuresText(known), 1000)}.${rest}`;
     return progress.verification_passed
-      ? `**Finished:** ${done}, and the final verification passed.`
-      : `**Finished, but not verified:** ${done}, and no check has confirmed the whole.`;
+      ? `**Finished:** ${done}, and the final verification passed.${rest}`
+      : `**Finished, but not verified:** ${done}, and no check has confirmed the whole.${rest}`;
   }
 
   const questions = openQuestions(progress).map(

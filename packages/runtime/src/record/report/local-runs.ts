@@ -57,7 +57,7 @@ export function readLocalRuns(folder: PlanFolder): LocalRuns {
         costUsd,
         iterations: run.iterations + 1,
         phasesFinished: run.phasesFinished + finished,
-        failures: [],
+        failures: event.result === 'interrupted' ? run.failures : [],
       });
     }
     if (event.type === 'run_end')

@@ -1,14 +1,16 @@
-import type { Stop } from '../../events.js';
+import type { CheckResult, Stop } from '../../events.js';
 import { isLeftToLater } from '../../judge/later.js';
 import { measureBase } from '../../judge/measure/measure.js';
+import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
 import { failuresOf, isBarring, isRed, runChecksOnBase } from '../../judge/verification.js';
 import { clip, listSome, shellWord } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import { stopForDenial } from '../../checks/denied.js';
 import { doubtAbout } from '../../checks/measure.js';
+import { dependentsOf } from '../../checks/nx/graph.js';
 import { NX_ITSELF } from '../../checks/verifier.js';
 import { planAssignment, projectOfPhase, type Assignment } from '../../work/assignment.js';
-import { newIteration } from '../../work/iteration.js';
+import { newIteration, type Iteration } from '../../work/iteration.js';
 import type { Neighbours } from './neighbours.js';
 
 /** Turns a lane to a phase's project, and learns how its checks and its measure stand before any work on it. */
@@ -39,10 +41,43 @@ export function turnToWholePlan(lane: Lane): void {
   lane.turnTo(named.includes(undefined) || own.size === 0 ? undefined : [...own]);
 }
 
-/** Checks the project and its dependents as they stand, so that no agent is blamed for what was red before it. */
+/** The rest of a baseline, which runs in the check tree while the agent works. */
+export interface Beside {
+  /** Why the run must stop, if it must. No change is judged before this is known. */
+  stop: Promise<Stop | undefined>;
+  /** Ends it, where it is still running. */
+  end(): Promise<void>;
+}
+
+export function checkDependents(lane: Lane, assignment: Assignment, neighbours: Neighbours): Beside {
+  const unwanted = new AbortController();
+  const check = async (): Promise<Stop | undefined> => {
+    const signal = AbortSignal.any([lane.session.signal, unwanted.signal]);
+    signal.throwIfAborted();
+    const checks = await runChecksOnBase(lookAt(lane), { scope: 'baseline', part: 'dependents', files: [], signal });
+    const news = checks.filter(({ name }) => !lane.base.failing?.names.includes(name));
+    const stop = weighBaseline(lane, assignment, news, { isRest: true });
+    lane.isBaselinePartial = stop !== undefined;
+    return stop;
+  };
+  const isDue = lane.isBaselinePartial && !assignment.forWholePlan;
+  const stop = isDue ? neighbours.inTurn(check, 'dependents') : Promise.resolve(undefined);
+  // A fault is thrown where `stop` is awaited.
+  const settled = stop.catch(() => undefined);
+  return {
+    stop,
+    async end() {
+      unwanted.abort();
+      await settled;
+    },
+  };
+}
+
+/** Checks the project as it stands, so that no agent is blamed for what was red before it. */
 async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop | undefined> {
   const { session, job } = lane;
-  const { ownChecks } = lane.base.survey;
+  const { survey } = lane.base;
+  const { ownChecks, graph, own } = survey;
   const project = assignment.project ?? job.project?.name;
   if (!job.settings.verify || !job.mode.checksProject) return undefined;
   if (ownChecks.length === 0 && assignment.measure === undefined) {
@@ -50,9 +85,30 @@ async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop |
       `${project ?? 'This project'} has no checks. The first claim must bring one, or name one with --verify-cmd.`,
     );
   }
+  const { tests } = uncheckedIn(lane.cwd, survey);
+  if (tests) session.warn(`${tests} ${UNCHECKED_REMEDY}`);
 
-  const look = newIteration(lane, planAssignment(lane.copy.store.state.plan, 'Baseline'));
-  const checks = await runChecksOnBase(look, { scope: 'baseline', files: [] });
+  const dependents = new Set(graph && own && dependentsOf(graph, own));
+  lane.isBaselinePartial = lane.checksIn(survey).some((check) => dependents.has(check.project ?? ''));
+  const part = lane.isBaselinePartial ? 'own' : undefined;
+  return weighBaseline(lane, assignment, await runChecksOnBase(lookAt(lane), { scope: 'baseline', part, files: [] }));
+}
+
+function lookAt(lane: Lane): Iteration {
+  return newIteration(lane, planAssignment(lane.copy.store.state.plan, 'Baseline'));
+}
+
+/** Takes note of what is red, and tells whether that stops the run. `isRest` adds to what the own project's checks showed. */
+function weighBaseline(
+  lane: Lane,
+  assignment: Assignment,
+  checks: readonly CheckResult[],
+  { isRest = false } = {},
+): Stop | undefined {
+  const { session, job } = lane;
+  const { ownChecks } = lane.base.survey;
+  const project = assignment.project ?? job.project?.name;
+  const before = isRest ? lane.base : undefined;
   const found = checks.filter(isBarring);
   if (found.some(({ name }) => name === NX_ITSELF)) {
     const remedy =
@@ -74,12 +130,17 @@ async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop |
   // The own project's tasks include those that its checks depend on.
   const own = red.filter((check) => ownChecks.includes(check.name) || check.project === (project ?? check.project));
   const elsewhere = red.filter((check) => !own.includes(check));
-  lane.base = { ...lane.base, red: failuresOf(own), failing: { names: checks.filter(isRed).map(({ name }) => name) } };
+  const failing = [...(before?.failing?.names ?? []), ...checks.filter(isRed).map(({ name }) => name)];
+  lane.base = {
+    ...lane.base,
+    red: [...(before?.red ?? []), ...failuresOf(own)],
+    failing: { ...before?.failing, names: failing },
+  };
   if (own.length > 0) {
     session.warn(`Red before the first iteration: ${listSome(own.map(({ name }) => name))}. The agent will be told.`);
   }
   if (!elsewhere.some(({ status }) => status === 'failed')) {
-    lane.baseline = found;
+    lane.baseline = [...(lane.baseline ?? []), ...found];
     return undefined;
   }
 

@@ -1,10 +1,12 @@
 import { knownFailuresText } from '../../closing.js';
 import type { CheckResult, Stop } from '../../events.js';
 import { judgeBase } from '../../judge/judge.js';
+import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
 import { isFinished } from '../../plan/order.js';
 import { countError } from '../../session/tally.js';
 import { writeFeedback } from '../../record/local/feedback.js';
 import { listSome } from '../../text/words.js';
+import { touchedByPlan } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn, type Verdict } from '../../trees/verdict.js';
 import { planAssignment, type Assignment } from '../../work/assignment.js';
@@ -89,10 +91,10 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
 /** A closed plan costs no agent call and no commit, unless it no longer verifies and `repair` is set. */
 export async function confirmClosed(lane: Lane): Promise<Closed | undefined> {
   const { verdict, checks } = await verifyPlan(lane);
-  const verified = checks.length > 0;
   if (isAccepted(verdict)) {
-    const message = `The plan was closed already${verified ? passing(checks) : '. No check ran'}.`;
-    return { outcome: 'done', message, verified };
+    const { notChecked, ...standing } = await standingOf(lane, checks);
+    const message = `The plan was closed already${checks.length > 0 ? passing(checks) : '. No check ran'}.`;
+    return { outcome: 'done', message: `${message} ${notChecked ?? ''}`.trim(), ...standing };
   }
   if (lane.job.settings.repair) return undefined;
   const failures = listSome(refusalsIn(verdict).map(({ message }) => message.replace(/\.$/, '')));
@@ -121,14 +123,15 @@ async function verifyOrReopen(lane: Lane): Promise<Verification | undefined> {
 
 async function close(lane: Lane, { verdict, checks }: Verification): Promise<Closed | undefined> {
   const { session, job, copy } = lane;
-  const verified = checks.length > 0;
+  const { notChecked, ...standing } = await standingOf(lane, checks);
   const { iteration } = copy.store.state.progress;
   const closed = await lane.lander.landClosing({
     verdict,
     occasion: { kind: 'close', iteration, what: 'closed the plan', phase: closingOf(lane).ref },
     entry: () => ({
       kind: 'close',
-      verified,
+      verified: standing.verified,
+      notChecked: notChecked && session.redactor.text(notChecked),
       at: session.timestamp(),
       knownFailures: excusedAmong(checks).map(session.redactor.text),
       flaky: [...session.flaky].map(session.redactor.text),
@@ -136,8 +139,22 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
     judgeAgain: async () => (await verifyPlan(lane)).verdict,
   });
   if (!closed || !isFinished(copy.store.state.plan)) return undefined;
-  const message = `${job.mode.finished}${verified ? passing(checks) : '. It is unverified: no check ran'}.`;
-  return { outcome: 'done', message, verified };
+  const message = `${job.mode.finished}${checks.length > 0 ? passing(checks) : '. It is unverified: no check ran'}.`;
+  return { outcome: 'done', message: `${message} ${notChecked ?? ''}`.trim(), ...standing };
+}
+
+/** Passing checks do not verify a plan that reaches tests which none of them runs. */
+async function standingOf(
+  lane: Lane,
+  checks: readonly CheckResult[],
+): Promise<{ verified: boolean; notChecked?: string; remedy?: string }> {
+  const { survey } = lane.base;
+  const { untested = [], excluded = [], endToEnd = [] } = survey.choice ?? {};
+  if (checks.length === 0 || untested.length + excluded.length + endToEnd.length === 0)
+    return { verified: checks.length > 0 };
+  const { tests, leftOut } = uncheckedIn(lane.cwd, survey, (await touchedByPlan(lane)).files);
+  const notChecked = [tests && `${tests} So the work is not verified.`, leftOut].filter(Boolean).join(' ') || undefined;
+  return { verified: !tests, notChecked, ...(tests && { remedy: UNCHECKED_REMEDY }) };
 }
 
 function passing(checks: readonly CheckResult[]): string {

@@ -1,4 +1,4 @@
-import type { IterationRecord } from '../../events.js';
+import type { IterationRecord, Stop } from '../../events.js';
 import { judge } from '../../judge/judge.js';
 import { isBarring } from '../../judge/verification.js';
 import type { Change } from '../../git/change.js';
@@ -19,18 +19,35 @@ import { land, landFailing } from './land.js';
 import { recorded, summaryOf, wantsAgent, type Ending } from './record.js';
 import type { Turn } from './stop-rules.js';
 
-/** One pass over one assignment: the agent writes, Ralph judges, and accepted work lands. */
-export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn & { record: IterationRecord }> {
+/**
+ * One pass over one assignment: the agent writes, Ralph judges, and accepted work lands.
+ * The `baseline` may still be running. Where it stops the run, that is `unfit`, and the work is kept unjudged.
+ */
+export async function iterate(
+  lane: Lane,
+  assignment: Assignment,
+  baseline: Promise<Stop | undefined>,
+): Promise<Turn & { record: IterationRecord; unfit?: Stop }> {
   const refused = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused ?? 0;
   const turn: Turn = { changed: false };
   lane.session.tally.iterations++;
+  let unfit: Stop | undefined;
+  const submit: typeof decide = async (iteration, change, terms) => {
+    unfit = await baseline.catch((error: unknown) => {
+      if (terms.claimed) keepClaim(iteration);
+      throw error;
+    });
+    if (!unfit) return decide(iteration, change, terms);
+    if (terms.claimed) keepClaim(iteration);
+    return { result: 'interrupted', carried: terms.carried };
+  };
 
   const record = await recorded(lane, assignment, phaseTier(assignment, refused), async (iteration) => {
     const { measured } = lane.base;
     if (measured && measured.command === assignment.measure) iteration.record.measure = { before: measured.value };
     if (await generate(iteration)) {
       turn.changed = true;
-      return decide(iteration, await collectChange(iteration), { claimed: true, carried: '' });
+      return submit(iteration, await collectChange(iteration), { claimed: true, carried: '' });
     }
     const kept = keptClaim(iteration);
     if (kept) {
@@ -38,7 +55,7 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
       iteration.record.summary = kept.summary;
       lane.session.say('info', 'The coder has claimed this work already, so it goes straight to be judged.');
       const carried = carriedOf({ ...kept, message: kept.summary ?? '' }, iteration);
-      return decide(iteration, await collectChange(iteration), { claimed: true, carried });
+      return submit(iteration, await collectChange(iteration), { claimed: true, carried });
     }
 
     await gatherAdvice(iteration);
@@ -52,9 +69,9 @@ export async function iterate(lane: Lane, assignment: Assignment): Promise<Turn 
     const carried = carriedOf(answer, iteration);
     if (answer.blocked !== undefined) return { result: 'blocked', carried };
     if (!answer.claimed && lane.copy.repo && change.files.length === 0) return { result: 'unchanged', carried };
-    return decide(iteration, change, { claimed: answer.claimed, carried });
+    return submit(iteration, change, { claimed: answer.claimed, carried });
   });
-  return { ...turn, record };
+  return { ...turn, record, unfit };
 }
 
 /** Refused work stays in the tree, and the reasons go into the next prompt. */

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
+import type { BaselinePart } from '../../events.js';
 import type { Lane } from '../../trees/lane.js';
 import { tasksAtOnce } from '../../checks/nx/workspace.js';
 
@@ -7,8 +8,8 @@ import { tasksAtOnce } from '../../checks/nx/workspace.js';
 export interface Neighbours {
   /** Whether a lane has stopped the run. */
   isOver(): boolean;
-  /** Runs a baseline once there are cores for it, unless the run is over by then. */
-  inTurn<T>(baseline: () => Promise<T>): Promise<T | undefined>;
+  /** Runs a baseline once there are cores for it, unless the run is over by then. No own project waits for dependents. */
+  inTurn<T>(baseline: () => Promise<T>, part?: BaselinePart): Promise<T | undefined>;
 }
 
 export const NO_NEIGHBOURS: Neighbours = { isOver: () => false, inTurn: (baseline) => baseline() };
@@ -18,6 +19,7 @@ export const NO_NEIGHBOURS: Neighbours = { isOver: () => false, inTurn: (baselin
  * let the first agents start early, find common dependents in the cache, and keep the lanes out of step.
  */
 export function neighboursOf({ cwd, session }: Lane, isOver: () => boolean): Neighbours {
-  const limit = pLimit(Math.max(1, Math.floor(availableParallelism() / tasksAtOnce(cwd, session.env))));
-  return { isOver, inTurn: (baseline) => limit(() => (isOver() ? undefined : baseline())) };
+  const atOnce = Math.max(1, Math.floor(availableParallelism() / tasksAtOnce(cwd, session.env)));
+  const queues = { own: pLimit(atOnce), dependents: pLimit(atOnce) };
+  return { isOver, inTurn: (baseline, part = 'own') => queues[part](() => (isOver() ? undefined : baseline())) };
 }

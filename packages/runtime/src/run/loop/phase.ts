@@ -10,10 +10,10 @@ import type { Assignment } from '../../work/assignment.js';
 import { overBudget } from '../../work/budget.js';
 import { quotedCommand } from '../../workspace/aim.js';
 import type { Job } from '../../workspace/job.js';
-import { takeUp } from './baseline.js';
+import { checkDependents, takeUp, type Beside } from './baseline.js';
 import { saveCheckpoint } from './checkpoint.js';
 import { iterate } from './iterate.js';
-import { NO_NEIGHBOURS } from './neighbours.js';
+import { NO_NEIGHBOURS, type Neighbours } from './neighbours.js';
 import { pauseOf, pausePlan } from './pause.js';
 import { backOffMs, growthLimit, NO_STREAKS, phaseLimit, runLimit, streaksAfter } from './stop-rules.js';
 
@@ -23,6 +23,17 @@ export type PhaseEnd =
 
 /** Iterates on one assignment until it is finished, or a limit is reached. The plan may be edited meanwhile. */
 export async function workOn(lane: Lane, current: () => Assignment, neighbours = NO_NEIGHBOURS): Promise<PhaseEnd> {
+  let beside: Beside | undefined;
+  const baseline = (): Beside['stop'] => (beside ??= checkDependents(lane, current(), neighbours)).stop;
+  return iterateOn(lane, current, neighbours, baseline).finally(() => beside?.end());
+}
+
+async function iterateOn(
+  lane: Lane,
+  current: () => Assignment,
+  neighbours: Neighbours,
+  baseline: () => Beside['stop'],
+): Promise<PhaseEnd> {
   const { session, job, copy } = lane;
   const { tally } = session;
   let streaks = NO_STREAKS;
@@ -49,7 +60,8 @@ export async function workOn(lane: Lane, current: () => Assignment, neighbours =
     copy.store.mark(assignment.ref.key, 'doing');
 
     const history = historyOf(copy.store.state.progress, assignment.ref.key);
-    const turn = await iterate(lane, assignment);
+    const turn = await iterate(lane, assignment, baseline());
+    if (turn.unfit) return stopOrSetAside(turn.unfit);
     const { result, question } = turn.record;
     countError(tally, turn.record);
     if (result === 'completed' && !assignment.forWholePlan) tally.phasesFinished++;

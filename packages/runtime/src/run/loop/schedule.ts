@@ -64,6 +64,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     const { red, failing } = lanes[0].base;
     lane.base = { ...lane.base, red, failing: failing && { ...failing, stale: true } };
     lane.baseline = lanes[0].baseline;
+    lane.isBaselinePartial = lanes[0].isBaselinePartial;
     liftPause(lane);
     return lane;
   }

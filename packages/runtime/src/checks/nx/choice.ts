@@ -1,0 +1,105 @@
+import picomatch from 'picomatch';
+import { UsageError } from '../../errors.js';
+import type { Settings } from '../../options/options.generated.js';
+import { remembered } from '../definitions.js';
+import { readRecipes } from '../recipes.js';
+import type { Choice, Project, ProjectGraph } from '../verifier.js';
+import { readTarget, type Reading, type TargetKind } from './kinds.js';
+import { isRalphTarget, targetsOf } from './targets.js';
+
+export type Wishes = Partial<
+  Pick<Settings, 'verifyTargets' | 'closingTargets' | 'verifyExclude' | 'closingProjects'>
+> & {
+  /** False takes only the targets that are named. */
+  detect?: boolean;
+  /** False drops the tests, and keeps the other checks. */
+  requireTests?: boolean;
+};
+
+/** In the order in which they are given to Nx. Each is also the usual name of its kind. */
+export const USUAL_TARGETS: readonly string[] = ['lint', 'typecheck', 'test', 'build'];
+
+/** The one answer to "which tasks are checks?". What an `earlier` choice took stays, so that no new target can replace it. */
+export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes = {}, earlier?: Choice): Choice {
+  const { verifyTargets: named = [], closingTargets = [], detect = true, requireTests = true } = wishes;
+  const recipesIn = remembered((folder) => readRecipes(root, folder));
+  const excluded = projectsMatching(graph, wishes.verifyExclude);
+  const readings = new Map<string, Map<string, Reading>>();
+  for (const project of [...graph.values()].filter(({ name }) => !excluded.includes(name))) {
+    const names = targetsOf(project, Object.keys(project.targets));
+    const others = names.filter((name) => !isRalphTarget(name, project.targets[name] ?? {}));
+    readings.set(project.name, new Map(others.map((name) => [name, readTarget(project, name, recipesIn)])));
+  }
+  const kindsOf = (target: string): TargetKind[] =>
+    [...readings.values()].flatMap((all) => all.get(target)?.kind ?? []);
+  const isFit = (kind?: TargetKind): boolean => kind !== 'unfit' && kind !== 'e2e';
+
+  const found = (): string[] => [...[...readings.values()].flatMap(checksAmong), ...(earlier?.targets ?? [])].sort();
+  const isTest = (target: string): boolean =>
+    kindsOf(target).some((kind) => kind === 'test' || kind === 'e2e' || (kind === 'other' && /test/.test(target)));
+  const targets = [...new Set(named.length > 0 || !detect ? named : [...USUAL_TARGETS, ...found()])].filter(
+    (target) => !closingTargets.includes(target) && (requireTests || !isTest(target)),
+  );
+  // Whoever names a target that is unfit in every project means just that.
+  const screened = targets.filter((target) => !named.includes(target) || kindsOf(target).some(isFit));
+
+  const checked = new Map<string, Project>();
+  const [untested, endToEnd]: [string[], string[]] = [[], []];
+  for (const project of graph.values()) {
+    const own = readings.get(project.name);
+    const kept = Object.entries(own ? project.targets : {}).filter(
+      ([name]) => !screened.includes(name) || isFit(own?.get(name)?.kind),
+    );
+    checked.set(project.name, { ...project, targets: Object.fromEntries(kept) });
+    const runs = kept.map(([name]) => name).filter((name) => targets.includes(name) || closingTargets.includes(name));
+    // A target that Ralph cannot read may well run tests.
+    if (runs.some((name) => ['test', 'e2e', 'other', 'unfit'].includes(own?.get(name)?.kind ?? ''))) continue;
+    const isEndToEnd = [...(own?.values() ?? [])].some(({ kind }) => kind === 'e2e');
+    if (requireTests) (isEndToEnd ? endToEnd : untested).push(project.name);
+  }
+  const atClosing = projectsMatching(graph, wishes.closingProjects);
+  return { targets, checked, excluded, atClosing, untested, endToEnd };
+}
+
+/** A project's checks, without those that only repeat another, as `test:coverage` does `test`. */
+function checksAmong(readings: ReadonlyMap<string, Reading>): string[] {
+  const rank = (name: string): number => (USUAL_TARGETS.includes(name) ? 0 : name.length);
+  const checks = [...readings].filter(([, { kind }]) => USUAL_TARGETS.includes(kind));
+  const taken = new Set<string>();
+  return checks
+    .sort(([a], [b]) => rank(a) - rank(b))
+    .flatMap(([name, { steps }]) => {
+      if (steps.length > 0 && steps.every((step) => taken.has(step))) return [];
+      for (const step of steps) taken.add(step);
+      return name;
+    });
+}
+
+/** Reads names, globs, folders, `tag:` and `!` as `nx run-many --exclude` does. */
+export function projectsMatching(graph: ProjectGraph, patterns: readonly string[] = []): string[] {
+  const found = new Set(patterns[0]?.startsWith('!') ? graph.keys() : []);
+  for (const pattern of patterns) {
+    const text = pattern.replace(/^!/, '');
+    const [, label, rest = ''] = /^(?:(name|tag|directory):)?(?:\.\/)?(.*?)\/?$/.exec(text) ?? [];
+    const matches = (value: string): boolean => rest === '*' || picomatch.isMatch(value, rest || '.', { dot: true });
+    const some = (test: (project: Project) => boolean): string[] =>
+      [...graph.values()].filter(test).map(({ name }) => name);
+    const byName =
+      label === 'directory' ? [] : some(({ name, tags }) => (label === 'tag' ? tags : [name]).some(matches));
+    const isFolder = byName.length === 0 && label !== 'tag' && label !== 'name';
+    const names = isFolder ? some(({ root }) => matches(root) || root.startsWith(`${rest}/`)) : byName;
+    for (const name of graph.has(text) ? [text] : names) found[text === pattern ? 'add' : 'delete'](name);
+  }
+  return [...found];
+}
+
+export function checkNamedProjects(patterns: readonly string[], graph: ProjectGraph | undefined, flag: string): void {
+  if (patterns.length === 0) return;
+  if (!graph) throw new UsageError(`${flag} names Nx projects, but there is no nx.json here.`, 'Leave it out.');
+  const idle = patterns.find((pattern) => projectsMatching(graph, [pattern.replace(/^!/, '')]).length === 0);
+  if (idle === undefined) return;
+  throw new UsageError(
+    `${flag} names "${idle}", which matches no project.`,
+    'Give a name from "nx show projects", a pattern such as "*-e2e", a folder, or "tag:NAME".',
+  );
+}

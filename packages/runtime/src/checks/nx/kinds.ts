@@ -1,0 +1,72 @@
+import { commandOf } from '../definitions.js';
+import { listOf, objectAt } from '../manifest.js';
+import { recipesReached } from '../reached.js';
+import type { Recipes } from '../recipes.js';
+import type { Project } from '../verifier.js';
+
+/** `unfit`: it never ends, reaches the outside world, rewrites what it should check, or runs the whole workspace. */
+export type TargetKind = 'lint' | 'typecheck' | 'test' | 'build' | 'e2e' | 'unfit' | 'other';
+
+export interface Reading {
+  kind: TargetKind;
+  /** Its command lines that check something, without the flags that only change how they report. */
+  steps: string[];
+}
+
+/** The programs of each kind, as a command or an executor names them. The first row that matches decides. */
+const TOOLS: [TargetKind, RegExp][] = [
+  ['e2e', /^(playwright test|cypress run|wdio|detox test|nightwatch|testcafe|protractor|ng e2e)( |$)/],
+  ['e2e', /^@\S+:(playwright|cypress|protractor)$|^@nx\/detox:/],
+  ['test', /^(jest|vitest|mocha|ava|uvu|tap|jasmine|karma start|pytest|phpunit|rspec|ctest|web-test-runner)( |$)/],
+  ['test', /^(ng|bun|deno|go|cargo|dotnet|rstest|react-scripts|craco|vp) test( |$)|^(node|tsx) .*--test( |$)/],
+  ['test', /^\S+:(jest|vitest|karma|test|unit-test|web-test-runner)$/],
+  ['lint', /^(eslint|oxlint|stylelint|biome (lint|check|ci)|(ng|next|deno) lint|ruff check|flake8|go vet)( |$)/],
+  ['lint', /^(golangci-lint run|cargo clippy)( |$)|^\S+:(eslint|lint|stylelint)$/],
+  ['typecheck', /^((vue-)?tsc|tsgo) .*--noEmit|^(svelte-check|astro check|deno check|mypy|pyright|tsd|tstyche)( |$)/],
+];
+const NAMES: [TargetKind, RegExp][] = [
+  ['test', /^(tests?|unit[-:]?tests?|tests?[-:]unit)$/],
+  ['lint', /^lint$/],
+  ['typecheck', /^(type-?check|(check|test)[-:]types)$/],
+  ['build', /^build$/],
+];
+
+const UNFIT_NAME =
+  /(^|[-:_])(watch|dev|serve|start|ui|debug|deploy|publish|release|update|fix|bench(mark)?)($|[-:_])|--/;
+const UNFIT_STEP = [
+  /\s--(watch(All)?|ui|inspect-brk)(=true)?(?! false)( |$)|^((vue-)?tsc|mocha|ava|vitest)\b.* -w( |$)/,
+  /^(vitest (watch|dev|bench)|cypress open|nodemon|(ng|webpack) serve|(vite|next|astro) (dev|preview))( |$)/,
+  /^(jest|vitest|ava|playwright)\b.* (-u|--update(Snapshot|-snapshots)?)( |$)/,
+  /^((npm|pnpm|yarn|changeset|lerna) publish|(vercel|netlify|firebase|wrangler|cdk) deploy|docker push)( |$)/,
+  /^nx (run-many|affected|release)\b|no test specified/,
+];
+/** What may stand before a program's name. */
+const PREAMBLE = /^((cross-env|env|npx|bunx|pnpm|yarn|exec|(uv|poetry) run|python3? -m|c8|nyc|\w+=\S*) +)*/;
+const BY_PATH = /^(node( --\S+)* )?\S*node_modules\/\S*?([\w-]+)(\.[cm]?js)?(?= |$)/;
+const REPORTING = / (run(?= |$)|--(?!config|project|dir|testPath)\S+)/g;
+
+/** Tells what a target is by what it runs: its executor, its commands and the scripts behind them, and Nx's metadata. */
+export function readTarget(project: Project, name: string, recipesIn: (folder: string) => Recipes): Reading {
+  const { executor = '', options = {}, continuous, metadata } = project.targets[name] ?? {};
+  const { command, folder } = commandOf(executor, options, project);
+  const behind = recipesReached(command, recipesIn(folder)).map(({ commands }) => commands);
+  const lines = [executor, command, ...behind]
+    .flatMap((each) => each.split(/&&|\|\|?|;|\n/))
+    .map((line) => line.trim().replace(PREAMBLE, '').replace(BY_PATH, '$3'));
+  const { technologies, nonAtomizedTarget } = objectAt(metadata);
+  const rewrites = [options.watch, options.watchAll, options.updateSnapshot, options.update].includes(true);
+  const isUnfit = lines.some((line) => UNFIT_STEP.some((pattern) => pattern.test(line)));
+  if (continuous === true || rewrites || isUnfit) return { kind: 'unfit', steps: [] };
+
+  const byName = NAMES.find(([, pattern]) => pattern.test(name))?.[0];
+  const said = [...lines, ...listOf(technologies).map(String)];
+  const byTool = TOOLS.find(([, pattern]) => said.some((line) => pattern.test(line)))?.[0];
+  const steps = lines.filter((line) => TOOLS.some(([, pattern]) => pattern.test(line)));
+  const reading = { steps: steps.map((line) => line.replace(REPORTING, '')) };
+  if (byTool === 'e2e' || /(^|[-:_])e2e($|[-:_])/.test(name)) return { ...reading, kind: 'e2e' };
+  // A build often checks types on its way. Nx splits a target into one for each file only for its cloud.
+  const isVariant = /^(build|pre|post)/.test(name) || UNFIT_NAME.test(name) || nonAtomizedTarget !== undefined;
+  const fixes = lines.some((line) => / --(fix|write)\b/.test(line));
+  if (byName) return { ...reading, kind: byTool === 'test' ? 'test' : byName };
+  return { ...reading, kind: (!isVariant && !fixes && byTool) || 'other' };
+}
