@@ -67,6 +67,18 @@ test('nothing of an outer Nx run reaches the checks, while agents keep their cre
   );
 });
 
+test('a migration runs, and no check can tell, when an agent has started Ralph', async () => {
+  workspace.write({
+    'tools/package.json': { name: 'tools', version: '1.0.0', 'nx-migrations': './migrations.json' },
+    'tools/migrations.json': { generators: { mark: { version: '1.0.0', implementation: './mark' } } },
+    'tools/mark.js': "exports.default = (tree) => tree.write('migrated', process.env.CLAUDECODE ?? 'by Nx');\n",
+  });
+  const env = { ...workspace.env, CI: undefined, CLAUDECODE: '1', CODEX_THREAD_ID: 'a', GEMINI_CLI: '1' };
+  const { verifier } = await verifierOf(workspace, { graph, env });
+  const { passed, output } = await verifier.migrate('./tools:mark', new AbortController().signal);
+  assert.equal([passed, workspace.has('migrated') && workspace.read('migrated')], [true, 'by Nx'], output);
+});
+
 test('the daemon is off on Nx 22', () => {
   const { checks } = nxEnvironments({ root: workspace.root, env: { ...workspace.env, NX_DAEMON: 'true' } });
   assert.is(checks.NX_DAEMON, String(!NX_VERSION.startsWith('22.')));

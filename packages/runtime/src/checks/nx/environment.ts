@@ -10,6 +10,13 @@ import type { Project, ProjectGraph } from '../verifier.js';
 const OUTER_RUN =
   /^(NX_(TASK_.*|INVOCATION_.*|TERMINAL_.*|READY_.*|(STREAM|PREFIX)_OUTPUT|SKIP_NX_CACHE|BASE|HEAD|WORKSPACE_ROOT(_PATH)?|DRY_RUN|VERBOSE_LOGGING|PROFILE)|LERNA_PACKAGE_NAME)$/;
 
+/**
+ * By these, Nx knows that an agent has started it, as when a chat starts Ralph. It then hands migrations to that
+ * agent, prints less, and goes on without a plugin that failed to start. Test runners change their output too.
+ */
+const UNDER_AGENT =
+  /^(AI_AGENT|CLAUDE_?CODE|CODEX_THREAD_ID|SUPERSET_AGENT_ID|CURSOR_(AGENT|TRACE_ID)|GEMINI_CLI|OPENCODE|COPILOT_CLI|VSCODE_AGENT|REPL_ID)$/;
+
 /** What agent programs read to reach their models, and Ralph's own options. */
 const FOR_AGENTS =
   /^(RALPH|ANTHROPIC|CLAUDE|OPENAI|CODEX|COPILOT|GH|GITHUB|GEMINI|GOOGLE|OPENCODE|OPENROUTER|HERMES|AWS|AZURE)_|_API_KEY$|^(HTTPS?|NO)_PROXY$/i;
@@ -55,13 +62,13 @@ function loadedByNx(root: string, env: Env, project: Project): { ofProject: Set<
 }
 
 /**
- * An environment in which Nx behaves as if no other Nx had started it. The daemon builds its graph anew for a call
- * whose variables differ from the last one's, so only those that it overlooks may be added here.
+ * An environment in which Nx behaves as if no other Nx and no agent had started it. The daemon builds its graph anew
+ * for a call whose variables differ from the last one's, so only those that it overlooks may be added here.
  */
 export function nestedEnv(root: string, env: Env): Env {
   const underNx = env.NX_TASK_TARGET_PROJECT !== undefined;
   return {
-    ...without(env, (name) => OUTER_RUN.test(name) || (underNx && name === 'FORCE_COLOR')),
+    ...without(env, (name) => OUTER_RUN.test(name) || UNDER_AGENT.test(name) || (underNx && name === 'FORCE_COLOR')),
     NX_CACHE_FAILURES: 'false',
     NX_TUI: 'false',
     // Other machines cannot see uncommitted work.

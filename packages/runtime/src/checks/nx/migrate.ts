@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { Excerpt } from '../../process/excerpt.js';
 import { plain } from '../../text/words.js';
 import { describeExit, type CheckLimits } from '../shell.js';
-import { streamNx, withScratch } from './program.js';
+import { findNx, streamNx, withScratch } from './program.js';
 
 /** Follows `package:name` in the `migration:` of one that has no generator. */
 export const PROMPT_ONLY = ' (prompt only)';
@@ -25,7 +25,9 @@ export function runMigration(id: string, limits: CheckLimits): Promise<{ passed:
     writeFileSync(file, JSON.stringify({ migrations: [migration] }));
     const printed = new Excerpt(KEPT_BYTES);
     const keep = (text: string): void => printed.add(text);
-    const exit = await streamNx(launcher, ['migrate', `--run-migrations=${relative(root, file)}`], {
+    // Nx would otherwise leave the work to an agent that it detects or that nx.json names, and exit 0.
+    const byItself = (findNx(root)?.major ?? 0) >= 23 ? ['--agentic=false'] : [];
+    const exit = await streamNx(launcher, ['migrate', `--run-migrations=${relative(root, file)}`, ...byItself], {
       purpose: 'check',
       cwd: root,
       lent: [scratch],
