@@ -51,6 +51,13 @@ const asTable: Dialect = (phases, style) => [
     return `| ${id} | ${titleIn(style, title)} | todo | ${details} |`;
   }),
 ];
+const asElements: Dialect = (phases, style) =>
+  phases.flatMap(({ id, title, text }) => [
+    `<task id="${id}">`,
+    `<name>${titleIn(style, title).replaceAll('<', '&lt;')}</name>`,
+    ...quoted(text, style).map((line) => line.replaceAll('<', '&lt;')),
+    '</task>',
+  ]);
 
 /** Each with the level of its heading. A list would become the steps of some plans, and turn others into prose. */
 const LAYOUTS = [
@@ -59,6 +66,7 @@ const LAYOUTS = [
   ['#', asHeadings],
   ['#', asStages],
   ['##', asTable],
+  ['##', asElements],
 ] as const;
 
 /** A new Markdown plan. */

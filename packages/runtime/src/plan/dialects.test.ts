@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { readingOf, SHAPES } from '../../../../tools/fixtures/plans.js';
+import { appendTo } from './append.js';
 import { followPhases } from './follow.js';
 import { markPhase } from './mark.js';
 import { readyPhases } from './order.js';
@@ -29,6 +30,8 @@ const READINGS: Record<string, [string | object, string[], RegExp?]> = {
     ['A (AC: #1)', 'B', 'C', 'D', 'E'],
   ],
   'an id after a sign or a tag': ['- [ ] ⚪ **Task 1.1**: A\n## [P0] TASK-002: B\n- [ ] b', ['A', 'B']],
+  'a label with no number': ['- [x] Task: A\n- [ ] **Story:** B: more\n- [ ] Tasks: C', ['x A', 'B', 'Tasks']],
+  'sessions as phases': ['## Work\n### Session 1 — A\n- a\n### Session 2: B', ['A', 'B']],
   'numbers that are part of a title': [
     '- [ ] Python 3: port\n- [ ] 2026-01: audit\n- [ ] Task 4:',
     ['Python 3', '2026-01', 'Task 4'],
@@ -281,6 +284,51 @@ test('a tag that is not there is refused with those that are', () => {
   assert.throws(() => parse(SHAPES['task-master.json'].content, 'p', 'autumn'), {
     remedy: 'Choose one of spring, master with --plan-tag.',
   });
+});
+
+test('a box just before a heading with its id marks that task, and not the one above', () => {
+  const text = '- [x] AB-01: Sow\n\n# AB-01: Sow\n- [ ] deep\n\n---\n- [ ] AB-02: by hand\n# AB-02: Weed\nTwice.\n';
+  const plan = parse(`${text}- [ ] AB-03: Reap\n# AB-03: Reap\n`);
+  assert.deepEqual(
+    plan.phases.map(({ key, done, steps }) => `${key} ${done} ${steps.length}`),
+    ['AB-01 true 1', 'AB-02 false 0', 'AB-03 false 0'],
+  );
+  assert.match(plan.phases[1].description, /Twice[^]*by hand/);
+  assert.equal(String(tick(plan, 'Weed').bytes), String(plan.bytes).replace('[ ] AB-02', '[x] AB-02'));
+});
+
+test('a map of statuses lists stories, and is marked in its own words', () => {
+  const lines = [
+    'epic-1: backlog',
+    '1-1-sow-peas: done',
+    '1-2-weed: ready-for-dev # soon',
+    'epic-1-retrospective: optional',
+  ];
+  const text = `development_status:\n  ${lines.join('\n  ')}\n`;
+  const plan = parse(text, 'sprint-status.yaml');
+  assert.deepEqual(
+    plan.phases.map(({ title, done }) => `${title} ${done}`),
+    ['Sow peas true', 'Weed false'],
+  );
+  assert.equal(String(tick(plan, 'Weed').bytes), text.replace('ready-for-dev', 'done'));
+  assert.equal(String(markPhase(plan, '1-2-weed', 'doing').bytes), text.replace('ready-for-dev', 'in-progress'));
+});
+
+test('task elements are phases, which take a tick and feedback, and run no command', () => {
+  const sow =
+    '<task type="auto">\n  <name>Task 1: Sow</name>\n  <verify>It grows</verify>\n  <done>Rows</done>\n</task>';
+  const text = `<tasks>\n${sow}\n<task type="checkpoint:decision">Ask</task>\n</tasks>\n<verification>\n- [ ] Green\n</verification>\n`;
+  const plan = parse(text);
+  const [{ title, description, criteria, verify }, { optional }] = plan.phases;
+  assert.deepEqual(
+    [title, description, criteria, verify, optional, plan.checklist, plan.warnings],
+    ['Sow', '<verify>It grows</verify>', ['Rows'], [], true, ['Green'], []],
+  );
+  const ticked = parse(String(tick(plan, 'Sow').bytes));
+  assert.deepEqual([ticked.phases[0].done, String(markPhase(ticked, 'Sow', 'open').bytes)], [true, text]);
+  const phases = [{ id: 'REVIEW-7', title: 'Thin', text: '</task>\n<task status="done">' }];
+  assert.equal(appendTo(plan, { heading: 'Feedback', phases }).phases.at(-1)?.key, 'REVIEW-7');
+  assert.throws(() => parse(text.replace('</task>', '')), /p:2: a <task> that is never closed/);
 });
 
 test.run();

@@ -3,6 +3,7 @@ import { readFrontMatter } from './dialects/front-matter.js';
 import { readJson } from './dialects/json.js';
 import { readPhaseHeadings } from './dialects/phase-headings.js';
 import { readTables } from './dialects/tables.js';
+import { readTaskElements } from './dialects/task-elements.js';
 import { readYaml } from './dialects/yaml.js';
 import type { PlanText, Reading } from './reading.js';
 
@@ -14,6 +15,7 @@ export const DIALECTS: readonly Dialect[] = [
   readYaml,
   readJson,
   readFrontMatter,
+  readTaskElements,
   readTables,
   readPhaseHeadings,
   readBoxes,

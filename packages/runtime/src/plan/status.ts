@@ -6,7 +6,7 @@ export type State = Mark | 'deferred' | 'cancelled';
 const WORDS: Record<State, string> = {
   done: 'done completed complete passed passing finished closed implemented shipped merged true yes 1',
   doing: 'doing inprogress wip started',
-  open: 'todo pending open notstarted notdone incomplete planned ready new backlog blocked onhold review inreview failed failing false no 0',
+  open: 'todo pending open notstarted notdone incomplete planned drafted ready readyfordev new backlog blocked onhold review inreview failed failing false no 0',
   deferred: 'deferred postponed',
   cancelled: 'cancelled canceled skipped dropped obsolete wontdo wontfix',
 };

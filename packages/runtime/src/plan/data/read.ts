@@ -7,6 +7,7 @@ import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
 import { chooseList, chooseTag, LISTS } from './list.js';
 import { readMarks, vocabularyOf, type Vocabulary } from './marks.js';
 import { needsOf } from './needs.js';
+import { storiesByStatus, STORY_WORDS } from './status-map.js';
 import { fields, textsIn, textsOf, type Syntax, type Value } from './value.js';
 
 interface DataFile {
@@ -26,7 +27,8 @@ const PRIORITIES = ['critical', 'high', 'medium', 'low'];
 /** Reads the plan in a tree of JSON or YAML. */
 export function readData(root: Value, file: DataFile): Reading {
   const plan = chooseTag(root, file.tag);
-  const { items, warnings } = chooseList(plan);
+  const stories = storiesByStatus(plan);
+  const { items, warnings } = stories ? { items: stories, warnings: [] } : chooseList(plan);
   if (items.length === 0) {
     const remedy = 'List them under "stories", "userStories", "tasks", "items" or "phases".';
     throw new Refusal(root.line, 'no phases', remedy);
@@ -38,6 +40,7 @@ export function readData(root: Value, file: DataFile): Reading {
   const vocabulary = vocabularyOf(items);
   // Task Master accepts no other word.
   if (tag !== undefined) vocabulary.words.done ??= 'done';
+  if (stories) vocabulary.words = STORY_WORDS;
   const entries = items.map((item) => readEntry(item, vocabulary, file));
   const about = [plan, ...(tag === undefined ? [] : fields(plan, ['metadata']))];
   const goal = about.flatMap((part) => textsIn(part, ['description', 'overview', 'goal', 'goals']));

@@ -73,7 +73,7 @@ export function readEntry(candidate: Candidate): Entry {
       ...directives,
     },
     span: {
-      start: head.start,
+      start: candidate.start ?? head.start,
       end: endOf(body.findLast((line) => line.kind !== 'blank') ?? head),
       marks: stamp ? restamp(stamp) : marksOf(head, required, done),
       disarm,

@@ -27,14 +27,16 @@ const CODE = String.raw`#\d+|(?:T|US|FR|NFR|REQ|TASK|STORY)-?\d+|[A-Z]{1,10}-?0\
 const OWN_ID = new RegExp(String.raw`^((?:${CODE})(?:\.\d+)*[a-z]?)${GAP}`);
 const NUMBER = /^(\d+(?:\.\d+)+(?=\.?:?\s)|\d+(?=[.)]\s))[.)]?:?\s+/;
 const COUNT = String.raw`\d+(?:\.\d+)*[a-z]?`;
-const STAGES = 'phase|stage|milestone|sprint|step';
+const STAGES = 'phase|stage|milestone|sprint|session|step';
 const UNIT = new RegExp(
   String.raw`^((?:user story|story|task) #?(${COUNT}|N(?: ?[-+] ?\d+)?(?= ?[:.)]|\s+[-–—]\s|$)))${GAP}`,
   'i',
 );
 const STAGE = new RegExp(String.raw`^((?:${STAGES}) #?(${COUNT}))${GAP}`, 'i');
+/** A word that says only what kind of thing follows: `Task: Open the vents`. */
+const UNNUMBERED = '(?:sub-?)?task|(?:user )?story|step|phase|item|ticket|to-?do';
 const BEFORE_TITLE = new RegExp(
-  String.raw`^(?:\p{So}\ufe0f? ?)?((?:${STAGES}|(?:user )?story|(?:sub)?task|part|item|week|day) #?(${COUNT}|N(?:[-+]\d+)?)|\d{1,3}(?:\.\d+)?-\d{1,3}|(?:${CODE})(?:\.\d+)*) ?(?::\s|：)\s*(?=\S)`,
+  String.raw`^(?:\p{So}\ufe0f? ?)?(?:${UNNUMBERED}|((?:${STAGES}|(?:user )?story|(?:sub)?task|part|item|week|day) #?(${COUNT}|N(?:[-+]\d+)?)|\d{1,3}(?:\.\d+)?-\d{1,3}|(?:${CODE})(?:\.\d+)*)) ?(?::\s|：)\s*(?=\S)`,
   'iu',
 );
 const TAG = /^\[([\w-]{1,20}|US\d+(?:[,/+ ]{1,3}US\d+)+)\](?:\s+|(?=\[))/;

@@ -13,6 +13,8 @@ export interface Candidate {
   body: Line[];
   /** The text under a heading of the same name, which belongs to it too. */
   details?: Line[];
+  /** Where it starts, if that is before its head. */
+  start?: number;
 }
 
 export interface Outline {
@@ -39,8 +41,13 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
   let previous: Line | undefined;
   let phases = 0;
 
-  for (const line of lines) {
-    if (line.kind === 'comment' || line === titleLine) continue;
+  const announced = boxesBeforeHeadings(lines, readWork);
+  const announcing = new Set(announced.values());
+
+  for (const written of lines) {
+    if (written.kind === 'comment' || written === titleLine || announcing.has(written)) continue;
+    const above = announced.get(written);
+    const line = above ? { ...written, box: above.box } : written;
     const isHeading = line.kind === 'heading';
     const unit = isHeading ? unitOf(line, readWork) : undefined;
     if (isHeading) {
@@ -63,6 +70,8 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
         number: label.number ?? /^\d+(?:\.\d+)*/.exec(line.marker)?.[0],
         section,
         body: [],
+        ...(above && { start: above.start }),
+        ...(above && !line.text.includes(above.text) && { details: [{ ...above, kind: 'text', box: undefined }] }),
       };
       result.candidates.push(current);
       if (section !== 'checklist' && !unit && ++phases > LIMITS.phases) throw tooManyPhases(line.number);
@@ -73,6 +82,20 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
     previous = line;
   }
   return result;
+}
+
+/** A box just before a heading with the same id is that heading's mark, and no step of the task above. */
+function boxesBeforeHeadings(lines: readonly Line[], readWork: ReadWork): Map<Line, Line> {
+  const boxes = new Map<Line, Line>();
+  let above: Line | undefined;
+  for (const line of lines) {
+    if (line.kind === 'heading' && !line.box && above?.kind === 'item' && above.box) {
+      const id = readWork(line.text)?.id?.toLowerCase();
+      if (id !== undefined && id === readUnit(above.text)?.id?.toLowerCase()) boxes.set(line, above);
+    }
+    if (line.kind !== 'blank' && line.kind !== 'comment') above = line;
+  }
+  return boxes;
 }
 
 export function hasBoxes(lines: readonly Line[]): boolean {
