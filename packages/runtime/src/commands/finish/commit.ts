@@ -7,6 +7,7 @@ import { isOfPlan, planCommits } from '../../git/history.js';
 import { treeWith } from '../../git/overlay.js';
 import { ignoredAmong, uncommittedPaths } from '../../git/tree.js';
 import { refuseWhileWorkWaits } from '../../deliver/branch.js';
+import { statePrefixes } from '../../deliver/conventional.js';
 import type { Session } from '../../session/session.js';
 import type { State } from '../../record/entries.js';
 import type { StoredIteration } from '../../record/stored-iteration.js';
@@ -15,7 +16,7 @@ import type { KnownLoop } from '../../workspace/loops.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
 import { tailFrom } from './tail.js';
 import { tidy } from './tidy.js';
-import { wordingAfter } from './wording.js';
+import { isConventionalBefore, wordingAfter } from './wording.js';
 
 export interface Finishing {
   loop: KnownLoop;
@@ -54,12 +55,15 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
 
   const commits = await planCommits(repo, plan, { since: state.progress.created_at });
   const { text: redact } = session.redactor;
-  const wording = wordingAfter(commits, session, repo, { plan, project: loop.project?.name, redact });
+  const first = commits.at(-1);
+  const project = loop.project?.name;
+  const [statePrefix] =
+    finishing.tidy && first && (await isConventionalBefore(repo, first)) ? statePrefixes(project) : [];
+  const wording = wordingAfter(commits, session, repo, { plan, project, statePrefix, redact });
   const notes: string[] = [];
   let tip = head;
 
-  const first = commits.at(-1);
-  const { commits: tail = [], barrier } = finishing.tidy && first ? await tailFrom(repo, first) : {};
+  const { commits: tail = [], barrier } = finishing.tidy && first ? await tailFrom(session, repo, first) : {};
   if (barrier)
     notes.push(`${barrier.sha.slice(0, 7)} ${barrier.why}, so it and the commits before it stay as they are.`);
   if (tail.length > 0) {

@@ -5,6 +5,7 @@ import { test } from 'uvu';
 import { CLAIM, scriptedAgent, type Step } from '../../../../../tools/fixtures/agent.js';
 import { folderWith, writeFiles } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
+import { originOf } from '../../../../../tools/fixtures/remote.js';
 import { repositoryWith, type Repository } from '../../../../../tools/fixtures/repository.js';
 import { readStatus } from '../status.js';
 import { finishPlan } from './finish.js';
@@ -123,6 +124,32 @@ test('a key that cannot sign changes nothing, and one that can signs every new c
   repo.git('config', 'gpg.program', join(repo.root, '.git/signer'));
   await finish(repo, true);
   for (const commit of ['HEAD', 'HEAD^']) assert.match(repo.git('cat-file', 'commit', commit), /^gpgsig/m);
+});
+
+test('tidy leaves what was pushed from a clone that does not track the branch', async () => {
+  const repo = originOf(repositoryWith({ 'README.md': '' })).clone(['--single-branch']);
+  repo.git('checkout', '-qb', 'topic');
+  repo.write({ 'PRD.md': planOf('Cart', 'Tax') });
+  const agent = scriptedAgent([{ write: { cart: '' } }, { write: { tax: '' } }]);
+  await runIn(repo, agent, { push: true, maxPhases: 1 });
+  const pushed = repo.git('rev-parse', 'HEAD');
+  await runIn(repo, agent);
+  const { notes } = await finish(repo, true);
+  assert.match(notes.join('\n'), new RegExp(`${pushed.slice(0, 7)} is on a remote[^]*Rebuilt`));
+  assert.equal(repo.git('merge-base', 'HEAD', pushed), pushed);
+});
+
+test('tidy writes conventional subjects where the history has them', async () => {
+  const repo = repositoryWith({ 'README.md': '' });
+  for (const subject of ['feat: sell', 'fix(shop): round']) repo.git('commit', '--allow-empty', '-qm', subject);
+  repo.write({ 'PRD.md': planOf('Cart', 'Fix the tax') });
+  await runIn(repo, scriptedAgent([{ write: { cart: '' } }, { write: { tax: '' } }]));
+  await finish(repo, true);
+  assert.deepEqual(repo.git('log', '-3', '--format=%s').split('\n'), [
+    'chore(ralph): archive the plan "Shop"',
+    'fix: fix the tax',
+    'feat: cart',
+  ]);
 });
 
 test('commits are joined only where nothing but state lies between them', () => {

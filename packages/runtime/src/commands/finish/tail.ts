@@ -1,7 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Remote } from '../../deliver/remote/remote.js';
+import { findTarget } from '../../deliver/remote/target.js';
+import { RalphError } from '../../errors.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { readHead } from '../../git/head.js';
 import { readCommits, type RalphCommit } from '../../git/history.js';
+import { DIRECT } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
+import type { Session } from '../../session/session.js';
 
 export interface WholeCommit extends RalphCommit {
   tree: string;
@@ -21,12 +27,12 @@ export interface Tail {
 const TRUNKS = ['refs/heads/main', 'refs/heads/master'];
 
 /** Rebuilding a commit changes all that follow it, so the tail begins after the last one that must stay. */
-export async function tailFrom(repo: Repo, first: RalphCommit): Promise<Tail> {
+export async function tailFrom(session: Session, repo: Repo, first: RalphCommit): Promise<Tail> {
   const range = ['--first-parent', `${first.parents[0]}..HEAD`];
   const [commits, details, unpublished, me] = await Promise.all([
     readCommits(repo, ['--no-renames', '--name-only', ...range]),
     detailsOf(repo, range),
-    unpublishedIn(repo, range),
+    unpublishedIn(repo, range, await untrackedTip(session, repo)),
     git(repo, ['var', 'GIT_AUTHOR_IDENT']),
   ]);
   const reasonToKeep = ({ sha, kind, parents, author }: WholeCommit): string | undefined => {
@@ -57,9 +63,27 @@ async function detailsOf(repo: Repo, range: string[]): Promise<Map<string, Omit<
   );
 }
 
-async function unpublishedIn(repo: Repo, range: string[]): Promise<Set<string>> {
+async function unpublishedIn(repo: Repo, range: string[], tip?: string): Promise<Set<string>> {
   const { branch } = await readHead(repo);
-  const trunks = TRUNKS.filter((name) => name !== branch);
-  const listed = await answer(repo, ['rev-list', '--ignore-missing', ...range, '--not', '--remotes', ...trunks, '--']);
+  const others = [...TRUNKS.filter((name) => name !== branch), ...(tip ? [tip] : [])];
+  const listed = await answer(repo, ['rev-list', '--ignore-missing', ...range, '--not', '--remotes', ...others, '--']);
   return new Set(listed?.split('\n'));
+}
+
+/** Git keeps no note of a push to a branch that it does not fetch, as in a `--single-branch` clone. The remote knows. */
+async function untrackedTip(session: Session, repo: Repo): Promise<string | undefined> {
+  const remotes = (await answer(repo, ['remote']))?.split('\n') ?? [];
+  const fetched = await Promise.all(
+    remotes.map((name) => answer(repo, ['config', '--get-all', `remote.${name}.fetch`])),
+  );
+  if (fetched.every((refspecs) => refspecs?.includes('refs/heads/*:refs/remotes/'))) return undefined;
+  const setup = { repo, launcher: DIRECT, target: await findTarget(repo), id: '', stopping: session.signal };
+  const remote = new Remote({ ...setup, pause: (ms) => sleep(ms), warn: (message) => session.warn(message) });
+  return remote.tip().catch((error: unknown) => {
+    if (!(error instanceof RalphError)) throw error;
+    throw new RalphError(
+      `This clone does not track every branch, so --tidy must ask what is pushed. ${error.message}`,
+      'Run it again when the remote answers, or leave --tidy out.',
+    );
+  });
 }

@@ -7,7 +7,7 @@ import { git, type Repo } from '../../git/git.js';
 import { isOfPlan } from '../../git/history.js';
 import { treeWith } from '../../git/overlay.js';
 import { bodyOf } from '../../deliver/body.js';
-import { compose } from '../../deliver/messages.js';
+import { compose, workMessages } from '../../deliver/messages.js';
 import { listSome } from '../../text/words.js';
 import type { WholeCommit } from './tail.js';
 import type { Wording } from './wording.js';
@@ -89,11 +89,14 @@ async function messageFor(run: Run<WholeCommit>, last: WholeCommit, { wording, w
   const phase = work.find(({ accepted }) => accepted.some(({ iteration }) => iteration === last.iteration));
   const iterations = phase?.accepted.filter(({ iteration }) => numbers.has(iteration)) ?? [];
   const final = iterations.at(-1);
-  if (numbers.size < 2 || !phase || !final) return last.message;
+  // A subject in a format of the user's own stays.
+  const isReworded = wording.style.statePrefix !== undefined && /^Ralph iter \d+: /.test(last.subject);
+  if ((numbers.size < 2 && !isReworded) || !phase || !final) return last.message;
 
-  const { style } = wording;
-  const body = bodyOf(iterations, isClosing(phase) ? [] : phase.criteria, style.redact);
+  const style = { ...wording.style, unverified: final.checks.length === 0 };
+  const criteria = isClosing(phase) ? [] : phase.criteria;
   const occasion = { kind: 'work', iteration: final.iteration, phase: { ...final.phase, key: phase.key } } as const;
-  const whole = compose(last.subject, body, occasion, { ...style, unverified: final.checks.length === 0 });
-  return (await wording.firstAccepted([whole])) ?? last.message;
+  const reworded = isReworded ? workMessages({ ...occasion, criteria }, style, iterations) : [];
+  const whole = compose(last.subject, bodyOf(iterations, criteria, style.redact), occasion, style);
+  return (await wording.firstAccepted([...reworded, whole])) ?? last.message;
 }

@@ -1,4 +1,4 @@
-import type { Repo } from '../../git/git.js';
+import { answer, type Repo } from '../../git/git.js';
 import type { CommitKind, RalphCommit } from '../../git/history.js';
 import { conventional, isConventional, statePrefixes } from '../../deliver/conventional.js';
 import { compose, type MessageStyle } from '../../deliver/messages.js';
@@ -15,6 +15,14 @@ export interface Wording {
 }
 
 const NEEDS: Needs = { workspace: '', usesNx: false, named: [], installMs: 120_000 };
+
+/** Whether most of the commits that people made before a plan have conventional subjects. */
+export async function isConventionalBefore(repo: Repo, { parents: [base] }: RalphCommit): Promise<boolean> {
+  const byPeople = ['--no-merges', '--invert-grep', '--grep=^Ralph-Plan: ', '--max-count=20'];
+  const log = base && (await answer(repo, ['log', '--no-show-signature', '--format=%s', ...byPeople, base, '--']));
+  const subjects = log ? log.split('\n') : [];
+  return 2 * subjects.filter(isConventional).length > subjects.length;
+}
 
 /** `commits` are the plan's, newest first. */
 export function wordingAfter(
@@ -33,7 +41,7 @@ export function wordingAfter(
     firstAccepted: accepted,
     async ofState(kind, what, iteration) {
       const subjects = [
-        ...(isConventional(model) ? [] : [oneLine(`Ralph: ${what}`, 100)]),
+        ...(isConventional(model) || style.statePrefix ? [] : [oneLine(`Ralph: ${what}`, 100)]),
         ...statePrefixes(style.project).map((prefix) => conventional(prefix, what)),
         // A hook with rules of its own, such as a ticket's number, has been met by the user's format.
         ...(model === '' || isConventional(model) ? [] : [model]),
