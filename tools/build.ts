@@ -3,8 +3,10 @@ import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { execa } from 'execa';
+import manifest from '../package.json' with { type: 'json' };
 import { bundleKeeper } from './bundle-keeper.js';
 import { bundlePage } from './bundle-page.js';
+import { licensesIn } from './licenses.js';
 import { narrowIndex } from './narrow-index.js';
 import { pruneTypes } from './prune-types.js';
 
@@ -49,9 +51,13 @@ function pluginEntries(kind: 'generator' | 'executor'): Record<string, string> {
 }
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const [main, keeper] = await Promise.all([
   build({
     ...shared,
+    // Octokit is taken in. One of its dependencies asks for Node 22, so Yarn 1 would refuse it on Node 20, where it works.
+    packages: 'bundle',
+    external: Object.keys(manifest.dependencies),
+    metafile: true,
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {
@@ -76,5 +82,6 @@ await Promise.all([
     stdio: 'inherit',
   }),
 ]);
+writeFileSync('dist/vendor/LICENSES', licensesIn(main.metafile, keeper));
 writeFileSync('dist/ralph.js', LAUNCHER, { mode: 0o755 });
 pruneTypes('dist/types', ['plugin/src/index.d.ts', 'runtime/src/index.d.ts', 'runtime/src/internal.d.ts']);

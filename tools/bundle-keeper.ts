@@ -1,5 +1,5 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { build } from 'esbuild';
+import { cpSync } from 'node:fs';
+import { build, type Metafile } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 
 const LIBRARY = 'node_modules/@anthropic-ai/sandbox-runtime';
@@ -10,7 +10,7 @@ const PROGRAMS = ['seccomp/x64/apply-seccomp', 'seccomp/arm64/apply-seccomp', 'j
  * Builds the sandbox's keeper with its library inside. That works on Node 20 but asks for 22, so as a dependency
  * Yarn 1 would refuse it, and as an optional one npm would leave it out.
  */
-export async function bundleKeeper(): Promise<void> {
+export async function bundleKeeper(): Promise<Metafile> {
   const { metafile } = await build({
     entryPoints: ['packages/runtime/src/sandbox/keeper.ts'],
     outfile: 'dist/chunks/keeper.js',
@@ -24,19 +24,5 @@ export async function bundleKeeper(): Promise<void> {
     logLevel: 'warning',
   });
   for (const program of PROGRAMS) cpSync(`${LIBRARY}/vendor/${program}`, `dist/vendor/${program}`);
-  const folders = Object.keys(metafile.inputs).flatMap(
-    (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
-  );
-  writeFileSync('dist/vendor/LICENSES', [...new Set(folders)].sort().map(noticeOf).join('\n\n'));
-}
-
-function noticeOf(folder: string): string {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8')) as Record<
-    string,
-    string
-  >;
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  return [`# ${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join(
-    '\n\n',
-  );
+  return metafile;
 }

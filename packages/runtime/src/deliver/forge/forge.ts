@@ -34,6 +34,8 @@ export interface Access {
   api: string;
   repository: string;
   token: string;
+  /** One that may read checks, where `token` is of a kind that may not. */
+  checksToken?: string;
   /** Waits, and says why if given a reason. False where the caller is stopping, and nothing may be tried again. */
   pause(ms: number, why?: string): Promise<boolean>;
   /** The event that started this CI job. */

@@ -29,11 +29,16 @@ export interface OpenForge {
 export async function openForge({ env, cwd, remoteUrl, pause }: ForgeSetup): Promise<OpenForge> {
   const address = addressOf(env, env.GITHUB_REPOSITORY && env.GITHUB_API_URL ? '' : await remoteUrl());
   const host = new URL(address.api).hostname.replace(/^api\./, '');
-  const token = await findToken(env, cwd, host);
+  // Git takes USER:TOKEN too.
+  const given = [PUSH_TOKEN, ...FORGE_TOKENS].flatMap((name) => env[name]?.trim().replace(/^[^:]*:/, '') || []);
+  const token = given[0] ?? (await tokenOfGh(env, cwd, host));
+  // A fine-grained token cannot be given the Checks API.
+  const checksToken = given.find((each) => !each.startsWith('github_pat_'));
   const path = env.GITHUB_EVENT_PATH;
   const bytes = path && readIfPresent(path);
   const { GitHub } = await import('./github/github.js');
-  return { forge: new GitHub({ ...address, token, pause, event: bytes && parseJson(bytes, path) }), token, host };
+  const event = bytes && parseJson(bytes, path);
+  return { forge: new GitHub({ ...address, token, checksToken, pause, event }), token, host };
 }
 
 /** A remote on an unknown host is never guessed to be GitHub, since that host would be sent the token. */
@@ -56,11 +61,7 @@ export function addressOf(env: Env, remoteUrl: string): Pick<Access, 'api' | 're
   return { api, repository };
 }
 
-async function findToken(env: Env, cwd: string, host: string): Promise<string> {
-  const given = [PUSH_TOKEN, ...FORGE_TOKENS].map((name) => env[name]?.trim()).find(Boolean);
-  // Git takes USER:TOKEN too.
-  if (given) return given.slice(given.indexOf(':') + 1);
-
+async function tokenOfGh(env: Env, cwd: string, host: string): Promise<string> {
   let token = '';
   const { code } = await stream(DIRECT, {
     purpose: 'remote',

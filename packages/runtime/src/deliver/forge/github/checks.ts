@@ -5,6 +5,7 @@ import { clip, clipMiddle } from '../../../text/words.js';
 import type { FailedCheck } from '../forge.js';
 import type { Client } from './client.js';
 import { unless } from './failures.js';
+import type { Id } from './shapes.js';
 
 /** A check that was cancelled, or waits for approval, says nothing about the code. */
 const FAILED = ['failure', 'timed_out', 'error'];
@@ -16,11 +17,22 @@ interface Repository {
   repo: string;
 }
 
+interface CheckRun {
+  id: Id;
+  name: string;
+  conclusion: string | null;
+  check_suite: { id?: Id } | null;
+  app: { slug?: string } | null;
+  output: { title?: string | null; summary?: string | null; text?: string | null; annotations_count: number };
+}
+
 /** Check runs, and the commit statuses that older services set. Each name counts by its latest result. */
 export async function failedChecks(client: Client, commit: Repository & { ref: string }): Promise<FailedCheck[]> {
   const { ref, ...repository } = commit;
   const query = { ...commit, per_page: 100 };
-  const runs = await client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', query);
+  const runs =
+    (await unless([403], client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', query))) ??
+    (await jobsOf(client, commit));
   const statuses = await unless([404], client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', query));
   const own = runs.some(({ conclusion }) => FAILED.includes(conclusion ?? '')) ? await ownSuites(client, commit) : [];
 
@@ -28,7 +40,7 @@ export async function failedChecks(client: Client, commit: Repository & { ref: s
     ...runs
       .filter(({ check_suite: suite }) => !own.includes(suite?.id ?? 0))
       .map(({ id, name, conclusion, output, app }) => ({
-        ...{ id, name, result: conclusion, source: `${app?.id}/${name}` },
+        ...{ id: Number(id), name, result: conclusion, source: `${app?.slug}/${name}` },
         output: async () =>
           paragraphs(
             clipMiddle(paragraphs(output.title, output.summary, output.text), 3000),
@@ -37,7 +49,7 @@ export async function failedChecks(client: Client, commit: Repository & { ref: s
           ),
       })),
     ...(statuses ?? []).map(({ id, context, state, description, target_url: url }) => ({
-      ...{ id, name: context, result: state, source: context },
+      ...{ id: Number(id), name: context, result: state, source: context },
       output: async () => paragraphs(description, url),
     })),
   ].sort((a, b) => a.id - b.id);
@@ -45,16 +57,29 @@ export async function failedChecks(client: Client, commit: Repository & { ref: s
   return [...latest.values()].filter(({ result }) => FAILED.includes(result ?? ''));
 }
 
+/** A fine-grained token cannot call the Checks API. It can list the jobs of Actions, each of which is a check run. */
+async function jobsOf(client: Client, { ref, ...repository }: Repository & { ref: string }): Promise<CheckRun[]> {
+  const query = { ...repository, per_page: 100 };
+  const jobs: CheckRun[] = [];
+  for (const run of await client.paginate('GET /repos/{owner}/{repo}/actions/runs', { ...query, head_sha: ref })) {
+    const route = 'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs';
+    const shared = { check_suite: { id: run.check_suite_id }, app: { slug: 'github-actions' } };
+    for (const { id, name, conclusion } of await client.paginate(route, { ...query, run_id: Number(run.id) }))
+      jobs.push({ id, name, conclusion, ...shared, output: { annotations_count: 0 } });
+  }
+  return jobs;
+}
+
 /** The jobs of Ralph's own workflow show up as checks too, and no change to the code would fix one. */
-async function ownSuites(client: Client, { ref, ...repository }: Repository & { ref: string }): Promise<number[]> {
+async function ownSuites(client: Client, { ref, ...repository }: Repository & { ref: string }): Promise<Id[]> {
   const query = { ...repository, head_sha: ref, per_page: 100 };
   const runs = await unless([403, 404], client.paginate('GET /repos/{owner}/{repo}/actions/runs', query));
   return (runs ?? []).flatMap(({ path, check_suite_id: id }) => (/\/ralph\.yml(@|$)/.test(path) && id ? id : []));
 }
 
-async function annotationsOf(client: Client, repository: Repository, id: number): Promise<string> {
+async function annotationsOf(client: Client, repository: Repository, id: Id): Promise<string> {
   const route = 'GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations';
-  const { data } = await client.request(route, { ...repository, check_run_id: id, per_page: 100 });
+  const { data } = await client.request(route, { ...repository, check_run_id: Number(id), per_page: 100 });
   // GitHub sends a list. An emulator of it wraps that in an object.
   return ((Array.isArray(data) ? data : Object.values(data).find(Array.isArray)) as typeof data)
     .filter(({ annotation_level: level }) => level === 'failure')
@@ -64,9 +89,9 @@ async function annotationsOf(client: Client, repository: Repository, id: number)
 }
 
 /** The lines up to the last error, since the runner's clean-up follows that. A log may have expired. */
-async function logOf(client: Client, repository: Repository, id: number): Promise<string | undefined> {
+async function logOf(client: Client, repository: Repository, id: Id): Promise<string | undefined> {
   const route = 'GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs';
-  const fields = { ...repository, job_id: id, request: { parseSuccessResponseBody: false } };
+  const fields = { ...repository, job_id: Number(id), request: { parseSuccessResponseBody: false } };
   const reply = await unless([403, 404, 410], client.request(route, fields));
   if (!reply) return undefined;
 

@@ -14,34 +14,20 @@ export class GitHubError extends RalphError {
   status?: number;
 }
 
-const OUTAGE_PAUSES_MS = [1000, 4000];
-const MOST_LIMITED_TRIES = 3;
-const LONGEST_WAIT_MS = 15 * 60_000;
-
-/** How long to wait before another try, if there is to be one. */
-export function pauseAfter(
-  failure: Failure,
-  { tries, creates, now }: { tries: number; creates: boolean; now: number },
-): { ms: number; why: string } | undefined {
-  const limited = rateLimitMs(failure, tries, now);
-  if (limited !== undefined) {
-    const isWorthIt = tries < MOST_LIMITED_TRIES && limited <= LONGEST_WAIT_MS;
-    return isWorthIt ? { ms: limited, why: "GitHub's rate limit was reached." } : undefined;
-  }
-  // What failed so may still have arrived, and a second try would create it twice.
-  const ms = isOutage(failure) && !creates ? OUTAGE_PAUSES_MS[tries] : undefined;
-  return ms === undefined ? undefined : { ms, why: 'GitHub did not answer.' };
-}
-
-export function explain(failure: Failure, where: { api: string; repository: string; now: number }): GitHubError {
+export function explain(failure: Failure, where: { api: string; repository: string }): GitHubError {
   const { request, response } = failure;
   const said = oneLine(failure.message.replace(/ - https:\/\/\S+$/, ''), 500);
-  const limited = rateLimitMs(failure, 0, where.now);
-  if (limited !== undefined) {
-    const reset = new Date(where.now + limited).toISOString();
-    return new GitHubError(`GitHub's rate limit was reached: ${said}`, `Run again after ${reset}.`);
+  if (
+    response &&
+    (response.status === 429 || (response.status === 403 && /rate limit/i.test(said)) || isSpent(response))
+  ) {
+    const reset = isSpent(response) && new Date(Number(response.headers['x-ratelimit-reset']) * 1000).toJSON();
+    return new GitHubError(
+      `GitHub's rate limit was reached: ${said}`,
+      `Run again ${reset ? `after ${reset}` : 'later'}.`,
+    );
   }
-  if (!response || isOutage(failure)) {
+  if (!response || response.status >= 500) {
     const how = response ? `failed with status ${response.status}` : `could not be reached: ${said}`;
     return new GitHubError(`GitHub (${where.api}) ${how}`, 'Run again when it answers.');
   }
@@ -63,17 +49,8 @@ export async function unless<T>(statuses: readonly number[], request: Promise<T>
   }
 }
 
-function isOutage({ response }: Failure): boolean {
-  return !response || response.status >= 500;
-}
-
-/** A 403 is a rate limit only where its headers or its words say so. */
-function rateLimitMs({ response, message }: Failure, tries: number, now: number): number | undefined {
-  if (response?.status !== 403 && response?.status !== 429) return undefined;
-  const { 'retry-after': after, 'x-ratelimit-remaining': left, 'x-ratelimit-reset': reset } = response.headers;
-  if (Number(after) >= 0) return Number(after) * 1000;
-  if (String(left) === '0' && Number(reset) > 0) return Math.max(0, Number(reset) * 1000 - now) + 1000;
-  return response.status === 429 || /rate limit/i.test(message) ? 60_000 * 2 ** tries : undefined;
+function isSpent({ status, headers }: NonNullable<Failure['response']>): boolean {
+  return status !== 404 && String(headers['x-ratelimit-remaining']) === '0';
 }
 
 function remedyFor({ status, headers }: NonNullable<Failure['response']>, said: string, repository: string): string {

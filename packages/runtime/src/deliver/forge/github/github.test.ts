@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { REPOSITORY, startHub, tokenOf } from '../../../../../../tools/fixtures/github.js';
+import { serve } from '../../../../../../tools/fixtures/remote.js';
 import { admit } from '../issues.js';
+import { openForge } from '../open.js';
 import { GitHub } from './github.js';
 
 let hub, waits;
@@ -42,7 +44,7 @@ test('a rate limit is waited out as its headers say, unless that takes too long'
     'x-ratelimit-reset': String(Math.ceil(Date.now() / 1000) + seconds),
   });
   answerWith(
-    { status: 429, headers: { 'retry-after': '7' } },
+    { status: 429, headers: { 'retry-after': '7' }, body: { message: 'You have exceeded a secondary rate limit.' } },
     { status: 403, body: { message: 'You have exceeded a secondary rate limit.' } },
     { status: 403, headers: reset(300) },
   );
@@ -58,7 +60,7 @@ test('a rate limit is waited out as its headers say, unless that takes too long'
 test('in an outage a reading is tried again, and a comment is not, since it may have arrived', async () => {
   const forge = forgeWith();
   const request = await pullRequest(forge);
-  answerWith({ status: 502 }, { status: 503 });
+  answerWith({ status: 503 });
   assert.equal(await forge.defaultBranch(), 'main');
   answerWith({ status: 502 });
   assert.match(await faultOf(forge.comment(request, 'Hello')), /status 502 \| Run again/);
@@ -133,6 +135,44 @@ test("failed checks come with the end of their log, and without those of Ralph's
     ['test', 'other/ci'],
   );
   assert.match(await checks[0].output(), /^421\n[^]*499\n##\[error\]Exit 1$/);
+});
+
+test('a token that may not call the Checks API still finds failed jobs, or leaves that to one that may', async () => {
+  const bodies = {
+    '/jobs': { total_count: 1, jobs: [{ id: 5, name: 'test', conclusion: 'failure' }] },
+    '/actions/runs': { total_count: 1, workflow_runs: [{ id: 1, path: '.github/workflows/ci.yml' }] },
+    '/statuses': [],
+  };
+  hub.intercept = (request) => {
+    const [, body] = Object.entries(bodies).find(([part]) => request.includes(part)) ?? [];
+    return body ? { status: 200, body } : { status: 403, body: { message: 'Resource not accessible' } };
+  };
+  const [{ id, name }] = await forgeWith().failedChecks({ head: 'abc' });
+  assert.deepEqual([id, name], [5, 'test']);
+
+  const used = new Set();
+  const server = await serve((request, response) => {
+    used.add(`${/commits/.test(request.url) ? 'checks' : 'other'} ${request.headers.authorization}`);
+    response.writeHead(200, { 'content-type': 'application/json' }).end('[]');
+  });
+  const env = { ...hub.variables, GITHUB_API_URL: server.url, RALPH_PUSH_TOKEN: 'me:github_pat_x', GH_TOKEN: 'ghs_x' };
+  const { forge } = await openForge({ env, cwd: '.', pause: async () => true, remoteUrl: async () => '' });
+  await forge
+    .failedChecks({ head: 'abc' })
+    .then(() => forge.openPullRequests())
+    .finally(server.close);
+  assert.deepEqual([...used], ['checks token ghs_x', 'other token github_pat_x']);
+});
+
+test('a reply that a pending review keeps out of its thread goes to the conversation', async () => {
+  const forge = forgeWith();
+  const request = await pullRequest(forge);
+  answerWith({ status: 422, body: { message: 'user_id can only have one pending review per pull request' } });
+  await forge.comment(request, 'Fixed', 7);
+  assert.deepEqual(
+    (await forge.remarks(request)).map(({ kind, body }) => `${kind} ${body}`),
+    ['comment Fixed'],
+  );
 });
 
 test("an outsider's issue needs a writer's label, and counts as it stood then", async () => {

@@ -128,15 +128,16 @@ export class GitHub implements Forge {
   }
 
   failedChecks({ head }: PullRequest): Promise<FailedCheck[]> {
-    return failedChecks(this.#client, { ...this.#repo, ref: head });
+    const { token, checksToken = token } = this.#access;
+    return failedChecks(connect({ ...this.#access, token: checksToken }), { ...this.#repo, ref: head });
   }
 
   async comment({ number }: PullRequest, body: string, thread?: number): Promise<void> {
     if (thread !== undefined) {
       const route = 'POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies';
       const fields = { ...this.#repo, pull_number: number, comment_id: thread, body };
-      // The thread's first comment may have been deleted.
-      if (await unless([404], this.#client.request(route, fields))) return;
+      // The thread's first comment may have been deleted, and no thread takes a reply from someone with a pending review.
+      if (await unless([404, 422], this.#client.request(route, fields))) return;
     }
     const fields = { ...this.#repo, issue_number: number, body };
     await this.#client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', fields);

@@ -1,6 +1,8 @@
 /** From what GitHub sends to what a `Forge` returns. */
 import type { Issue, Labelling, Place, PullRequest, Remark } from '../forge.js';
 
+/** Octokit gives a bigint only for a number past 2^53, which no id has reached. */
+export type Id = number | bigint;
 /** Null for an account that has been deleted. */
 type User = { login: string; type: string } | null;
 
@@ -21,13 +23,13 @@ export interface RawPullRequest {
   merged_at: string | null;
   title: string;
   body: string | null;
-  head: { ref: string; sha: string; repo: { id: number } | null };
-  base: { ref: string; repo: { id: number } };
+  head: { ref: string; sha: string; repo: { id: Id } | null };
+  base: { ref: string; repo: { id: Id } };
 }
 
 interface RawLineComment {
-  id: number;
-  in_reply_to_id?: number | null;
+  id: Id;
+  in_reply_to_id?: Id | null;
   path: string;
   diff_hunk: string;
   side?: string;
@@ -72,15 +74,15 @@ export function pullRequestOf({ number, title, head, base, ...raw }: RawPullRequ
   };
 }
 
-export function remarkOf(kind: Remark['kind'], raw: { id: number; user: User; body?: string }, at = ''): Remark {
-  return { kind, id: raw.id, author: raw.user?.login ?? '', byApp: raw.user?.type === 'Bot', body: raw.body ?? '', at };
+export function remarkOf(kind: Remark['kind'], raw: { id: Id; user: User; body?: string }, at = ''): Remark {
+  return { kind, id: Number(raw.id), author: raw.user?.login ?? '', byApp: raw.user?.type === 'Bot', body: raw.body ?? '', at };
 }
 
 /** Once later commits have changed the lines, only their original numbers are left. */
 export function placeOf(raw: RawLineComment): Place {
   const [first, last] = raw.line ? [raw.start_line, raw.line] : [raw.original_start_line, raw.original_line];
   return {
-    thread: raw.in_reply_to_id ?? raw.id,
+    thread: Number(raw.in_reply_to_id ?? raw.id),
     path: raw.path,
     lines: last && raw.subject_type !== 'file' ? { first: first ?? last, last } : undefined,
     outdated: !raw.line || raw.side === 'LEFT',
