@@ -31,7 +31,7 @@ test('a kill between the approval and the end of deslop resumes at deslop, on th
   assert.match(String(all), /^<RALPH_DONE>$/m);
   assert.deepEqual(
     agent.calls().map(({ role }) => role),
-    ['coder', 'tester', 'reviewer', 'architect', 'deslop', 'deslop'],
+    ['coder', 'reviewer', 'deslop', 'deslop'],
   );
   assert.deepEqual([repo.git('show', 'HEAD:a'), repo.git('status', '--porcelain')], ['approved\ncleaned', '']);
 });
@@ -40,20 +40,23 @@ test('Claude Code plans, then plays the whole crew through two rejections', asyn
   const repo = repositoryWith({ '.claude/skills/ralph/SKILL.md': readFileSync(SKILL) });
   const write = (name: string, text: string): Move => ({ run: `printf '${text}\\n' >> ${name}` });
   const meddle: Move = { write: [join(repo.root, 'stray'), 'meddled'] };
-  const plan = '<plan>\n# Hats\n\n1. [ ] Price: put one on hats\n   - it is in cents\n</plan>';
+  const plan =
+    '<plan>\n# Hats\n\n1. [ ] Price: put one on hats\n   - it is in cents\n2. [ ] Label: write one\n   - it says hats\n</plan>';
   const calls: [role: string, ...moves: Move[]][] = [
     ['planner', meddle, { text: plan }],
     ['architect', { text: APPROVE }],
-    ['coder', write('price', 'noise\\n15'), { text: CLAIM }],
+    ['coder', write('price.js', 'noise\\n15'), { text: CLAIM }],
     ['tester', write('price.test.js', '// cents'), { text: 'Added one.' }],
     ['reviewer', meddle, { text: `NOT-IN-CENTS\n${REJECT}` }],
-    ['coder', write('price', '1500'), { text: CLAIM }],
+    ['coder', write('price.js', '1500'), { text: CLAIM }],
     ['tester', { text: 'None is missing.' }],
+    ['reviewer', { text: APPROVE }],
+    ['coder', write('label.md', 'Hats'), { text: CLAIM }],
     ['reviewer', { text: APPROVE }],
     ['architect', { text: `NO-README\n${REJECT}` }],
     ['coder', write('README', 'Hats'), { text: CLAIM }],
     ['architect', { text: APPROVE }],
-    ['deslop', { run: 'echo 1500 > price' }, { text: 'Cleared.' }],
+    ['deslop', { run: 'echo 1500 > price.js' }, { text: 'Cleared.' }],
   ];
   const prompts: string[] = [];
   const claude = await realAgent('claude', (prompt, { results }) => {
@@ -72,8 +75,8 @@ test('Claude Code plans, then plays the whole crew through two rejections', asyn
     calls.map(([role]) => role),
   );
   assert.match(prompts[5], /refused\n\n.*NOT-IN-CENTS/);
-  assert.match(prompts[9], /refused\n\n.*NO-README/);
-  assert.deepEqual([repo.git('show', 'HEAD:price'), repo.git('status', '--porcelain')], ['1500', '']);
+  assert.match(prompts[11], /refused\n\n.*NO-README/);
+  assert.deepEqual([repo.git('show', 'HEAD:price.js'), repo.git('status', '--porcelain')], ['1500', '']);
   assert.deepEqual(['README', 'price.test.js', 'stray'].map(repo.has), [true, true, false]);
   // The program's read-only mode stopped the writes, so Ralph had none to undo.
   assert.doesNotMatch(`${planned.all}${ran.all}`, /Undid/);

@@ -18,7 +18,7 @@ test('a campaign runs through Nx, libraries first, and takes in a project that h
   const written = await workspace.ralph(CAMPAIGN);
   assert.match(
     String(written.stdout),
-    /at 0 already: cart, unrelated[^]*2 projects remain, which takes at least 8 agent calls/,
+    /at 0 already: cart, unrelated[^]*2 projects remain, which takes at least 6 agent calls/,
   );
   assert.match(workspace.read(PLAN), /money - Replace oldLog[^]*app - Replace oldLog[^]*depends on: money\n$/);
   assert.ok(!workspace.has('measured'));

@@ -32,7 +32,7 @@ const OPTIONS = words(`
   --max-phase-iterations --keep-going -t --timeout --iteration-timeout --idle-timeout --iteration-delay
   --stop-on-no-changes --stop-on-error --stall-after --max-cost --max-tokens --max-daily-cost --max-daily-tokens
   --working-dir --repo --dry-run --agent --agent-command --acp-command --agent-arg --role-agent --fallback-agent
-  --model --model-low --model-standard --model-thorough --roles --oracle-model --oracle-every
+  --model --effort --model-low --model-standard --model-thorough --roles --oracle-model --oracle-every
   --oracle-on-verify-fail --rate-limit-wait --promise --blocked-phrase --system-prompt --system-prompt-mode
   --carry-context --carry-context-max-runes --prompt-stack --plan-file --specs --verify-targets --closing-targets
   --verify-exclude --closing-projects

@@ -35,7 +35,6 @@ export const REPLAY: Script = {
         'formats euros': `assert.equal(format(150, 'EUR'), '€1.50')`,
       }),
     }),
-    claim('The test for euros still covers this phase.'),
   ],
 
   'Empty cart/coder': [

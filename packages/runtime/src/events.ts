@@ -125,7 +125,7 @@ export interface RoleResult {
   agent?: string;
   model?: string;
   usage?: Usage;
-  /** What a role that gives a verdict said with it. */
+  /** What the tester said, or a role that gives a verdict. */
   words?: string;
 }
 
@@ -187,6 +187,8 @@ export interface IterationRecord {
   refusals: Refusal[];
   /** What is worth knowing but bars nothing, such as an edit to test configuration. */
   notes: string[];
+  /** Why each role beside the coder was called, or was not. */
+  reasons?: Partial<Record<Role, string>>;
   /** Each time that one agent took over from another, and why. */
   switches?: string[];
   change?: ChangeSummary;

@@ -75,8 +75,8 @@ export async function cancelLoops(selection?: Selection): Promise<Steer.Steered[
   return (await import('./commands/steer.js')).cancelLoops(selection);
 }
 
-/** Leaves guidance for one loop's next prompt. */
-export async function sendNote(text: string, selection?: Selection): Promise<Steer.Steered> {
+/** Leaves guidance for one loop's next role. With `always`, it holds until the plan closes. */
+export async function sendNote(text: string, selection?: Selection & { always?: boolean }): Promise<Steer.Steered> {
   return (await import('./commands/steer.js')).sendNote(text, selection);
 }
 

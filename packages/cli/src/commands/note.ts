@@ -4,15 +4,18 @@ import type { Command } from '../command.js';
 import { print } from '../print.js';
 import { nameOf, selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
 
-export const command: Command<SelectionFlags> = {
+export const command: Command<SelectionFlags & { always?: boolean }> = {
   operands: [{ name: '[text]', description: 'What the agent should know. Without it, a terminal is asked for it.' }],
   details: 'Every role gets the note until the phase ends. For a plan that is not running, it waits for the next run.',
-  flags: selectionFlags(),
+  flags: [
+    { flag: 'always', kind: 'boolean', description: 'Keep the note until the plan closes.' },
+    ...selectionFlags(),
+  ],
   examples: ['note "Use the existing Money type"', 'note --project app "Leave the API as it is"'],
-  async run({ operands: [given], flags }) {
+  async run({ operands: [given], flags: { always, ...flags } }) {
     const text = given ?? (process.stdin.isTTY ? await ask() : '');
-    const loop = await sendNote(text, selectionOf(flags));
-    print(`${nameOf(loop)} gets the note ${loop.running ? 'in its next iteration' : 'when it runs next'}.`);
+    const loop = await sendNote(text, { ...selectionOf(flags), always });
+    print(`${nameOf(loop)} gets the note ${loop.running ? 'in its next agent call' : 'when it runs next'}.`);
     return 0;
   },
 };

@@ -16,6 +16,8 @@ export interface AgentRequest {
   systemPrompt?: { text: string; mode: 'append' | 'replace' };
   access: 'write' | 'read';
   model?: string;
+  /** How hard the model is to think. Absent, the agent's own setting holds. */
+  effort?: 'low' | 'medium' | 'high';
   /** The workspace root. */
   cwd: string;
   /** Files beyond the workspace's own that the agent must be able to read. The prompt names each by this absolute path. */
@@ -26,6 +28,8 @@ export interface AgentRequest {
   /** Starts the agent's processes. Without one they are started directly. */
   launcher?: Launcher;
   onEvent(event: AgentEvent): void;
+  /** Takes what the call has used so far, so that it counts even if Ralph is killed. */
+  onUsage?(usage: Usage): void;
   /** Takes all that the program prints, for the transcript. It also counts as a sign of life. */
   onOutput(text: string): void;
 }

@@ -25,7 +25,7 @@ export class Call {
   readonly tools = new Map<string, string>();
 
   readonly #identity: AgentIdentity;
-  readonly #onEvent: (event: AgentEvent) => void;
+  readonly #request: Pick<AgentRequest, 'onEvent' | 'onUsage'>;
   readonly #stop = new AbortController();
   readonly #message = new Tail();
   readonly #denied = new Set<string>();
@@ -35,9 +35,9 @@ export class Call {
   #pending?: { error: AgentError; since: number };
   #patience?: ReturnType<typeof setTimeout>;
 
-  constructor(identity: AgentIdentity, request: Pick<AgentRequest, 'onEvent'>) {
+  constructor(identity: AgentIdentity, request: Pick<AgentRequest, 'onEvent' | 'onUsage'>) {
     this.#identity = identity;
-    this.#onEvent = (event) => request.onEvent(event);
+    this.#request = request;
   }
 
   /** Aborts when the program should be ended, because its retries cannot help. */
@@ -92,6 +92,7 @@ export class Call {
       outputTokens: figure(usage.outputTokens),
       ...(usage.costUsd !== undefined && { costUsd: figure(usage.costUsd) }),
     });
+    if (this.#usage) this.#request.onUsage?.(this.#usage);
   }
 
   /** Puts the program's totals in place of what was counted on the way. */
@@ -159,7 +160,7 @@ export class Call {
 
   #emit(event: AgentEvent): void {
     this.#recover();
-    this.#onEvent(event);
+    this.#request.onEvent(event);
   }
 
   #recover(): void {

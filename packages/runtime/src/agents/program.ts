@@ -44,3 +44,8 @@ export interface Launch {
   /** Runs once the program and all that it started have ended. */
   cleanUp?: () => void;
 }
+
+/** A flag with its value, if there is one and `--agent-arg` has not set that flag. */
+export function unlessGiven(flag: string, value: string | undefined, extraArgs: readonly string[]): string[] {
+  return value === undefined || extraArgs.some((arg) => arg.split('=')[0] === flag) ? [] : [`${flag}=${value}`];
+}

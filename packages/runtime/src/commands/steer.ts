@@ -69,7 +69,7 @@ export async function cancelLoops(selection?: Selection): Promise<Steered[]> {
   );
 }
 
-export function sendNote(text: string, selection?: Selection): Steered {
+export function sendNote(text: string, { always, ...selection }: Selection & { always?: boolean } = {}): Steered {
   if (/^[\s.…]*$/.test(text)) throw new UsageError('The note is empty.', 'Say what the agent should know.');
   if (text.length > LONGEST_NOTE) {
     throw new UsageError(`A note holds at most ${LONGEST_NOTE} characters.`, 'Put it in a file, and name that.');
@@ -84,7 +84,7 @@ export function sendNote(text: string, selection?: Selection): Steered {
       'Choose with --project or --plan.',
     );
   }
-  leaveNote(only.folder, text);
+  leaveNote(only.folder, text, always);
   return steered(only);
 }
 

@@ -1,16 +1,17 @@
-import { paragraphs, refusalsText } from '../roles/prompts/sections.js';
+import { bullets, paragraphs, refusalsText } from '../roles/prompts/sections.js';
 import { count } from '../text/words.js';
 import { refusalsIn } from '../trees/verdict.js';
 import type { Iteration } from '../work/iteration.js';
 import { leftoversOf } from '../work/leftovers.js';
 import { Runs } from '../work/runs.js';
 import { judge } from './judge.js';
+import { gapsOf } from './proof/gaps.js';
 
 /** What a claim on the tree as it is would hear. The agent is still at work, so nothing is written there or recorded. */
 export async function answerCheck(iteration: Iteration): Promise<{ passed: boolean; text: string }> {
   const { session, lane, assignment } = iteration;
   const { copy } = lane;
-  const record = { ...iteration.record, checks: [], checksMs: 0, notes: [] };
+  const record = { ...iteration.record, checks: [], checksMs: 0, notes: [], generated: undefined };
   const look: Iteration = { ...iteration, record, testing: { ...iteration.testing }, runs: new Runs(iteration.runs) };
 
   const whole = await copy.change();
@@ -20,8 +21,12 @@ export async function answerCheck(iteration: Iteration): Promise<{ passed: boole
 
   const refusals = refusalsIn(verdict);
   const passed = refusals.length === 0;
+  const gaps = look.record.proof ? bullets(gapsOf(look.record.proof)) : '';
   const text = passed
-    ? `Passed: ${count(verdict.change.files.length, 'changed file')}, ${count(record.checks.length, 'check')}.`
+    ? paragraphs(
+        gaps && `These gaps in the tests bar nothing, but close those that matter:\n${gaps}`,
+        `Passed: ${count(verdict.change.files.length, 'changed file')}, ${count(record.checks.length, 'check')}.`,
+      )
     : paragraphs('Ralph would refuse this work.', refusalsText(refusals));
   return { passed, text: session.redactor.text(text) };
 }

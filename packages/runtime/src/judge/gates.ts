@@ -10,4 +10,4 @@ import { review } from './review.js';
 import { tester } from './tester.js';
 
 /** All that stands between a change and the branch, cheapest first. */
-export const GATES: readonly Gate[] = [fixers, guards, measure, tester, claim, checks, movedTests, proof, review];
+export const GATES: readonly Gate[] = [fixers, guards, measure, claim, checks, movedTests, proof, tester, review];

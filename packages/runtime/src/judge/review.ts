@@ -4,6 +4,7 @@ import { refusalsOf } from '../roles/briefing.js';
 import { callRole, consult, objectionsOf, type Answer } from '../roles/call.js';
 import type { RoleDefinition } from '../roles/role.js';
 import { isDue, rolesOn } from '../roles/roles.js';
+import { awaitsTester } from '../roles/tester.js';
 import { isAsInherited, type Iteration } from '../work/iteration.js';
 import type { Finding, Gate, Terms } from './gate.js';
 import { foretell, needsExperiments } from './proof/gate.js';
@@ -28,11 +29,13 @@ export const review: Gate = {
 
   readAhead(iteration, submission, cancel) {
     const { change } = submission;
+    // The tester's work would outdate the reading.
+    if (awaitsTester(iteration)) return undefined;
     // The checks will most likely refuse the same files again. If they pass, the reviewer is called then.
     if (isAsInherited(iteration, change) && refusalsOf(iteration).some(({ rule }) => rule === 'checks'))
       return undefined;
     const read = async (role: RoleDefinition): Promise<void> => {
-      if (!(await isDue(role, iteration, change)) || !(await foretell(iteration, submission))) return;
+      if (!(await foretell(iteration, submission)) || !isDue(role, iteration)) return;
       const answer = await callRole(iteration, role, await role.prompt(iteration, change), cancel);
       if (answer.result !== 'cancelled') remember(iteration, { role, change, answer });
     };
@@ -44,7 +47,7 @@ export const review: Gate = {
   async judge(iteration, submission) {
     const { change } = submission;
     for (const role of reviewersOf(iteration, submission)) {
-      if (!(await isDue(role, iteration, change))) continue;
+      if (!isDue(role, iteration)) continue;
       const answer =
         (await standingAnswer(role, iteration, change)) ??
         remember(iteration, { role, change, answer: await consult(iteration, role, change) });

@@ -1,39 +1,28 @@
-import type { Change } from '../git/change.js';
 import { consult } from '../roles/call.js';
 import { isDue, rolesOn } from '../roles/roles.js';
-import { digest } from '../record/local/folders.js';
-import { historyOf } from '../record/progress.js';
-import type { Iteration } from '../work/iteration.js';
-import { PASSED, type Finding, type Gate } from './gate.js';
-import { survivorsOf } from './proof/gate.js';
+import { digestOf } from '../roles/tester.js';
+import { PASSED, type Gate } from './gate.js';
 
-/** Has the roles that follow a claim add to it, once. Work that they have seen before costs no second call. */
+/** Has the roles that follow a claim add to it, once in an iteration. */
 export const tester: Gate = {
   name: 'tester',
   needsAgent: true,
-  async judge(iteration, { change, claimed }) {
-    const { lane, assignment, testing } = iteration;
-    if (!claimed || assignment.forWholePlan || rolesOn('after-claim', iteration).length === 0) return PASSED;
-    const hasSeen = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.tested === digestOf(change);
-    if (testing.digest === undefined && !hasSeen) return addTests(iteration, change);
-    testing.digest = digestOf(change);
-    return PASSED;
+  // Where all that bars the work is a missing proof, that is the tester's to supply.
+  isFree: ({ record }, { evidence }) =>
+    record.proof?.grade === 'unproven' &&
+    evidence.some(({ gate }) => gate === 'proof') &&
+    evidence.every(({ gate, refusals }) => gate === 'proof' || refusals.length === 0),
+  async judge(iteration, { change: claim, claimed }) {
+    const { assignment, testing } = iteration;
+    if (!claimed || assignment.forWholePlan) return PASSED;
+    let change = claim;
+    for (const role of testing.digest === undefined ? rolesOn('after-claim', iteration) : []) {
+      if (!isDue(role, iteration)) continue;
+      const answer = await consult(iteration, role, change);
+      if (answer.result === 'error') return { refusals: [], undecided: true };
+      ({ change } = answer);
+    }
+    if (iteration.record.roles.some(({ role }) => role === 'tester')) testing.digest = digestOf(change.files);
+    return { refusals: [], added: change.tree !== claim.tree };
   },
 };
-
-async function addTests(iteration: Iteration, claimed: Change): Promise<Finding> {
-  let change = claimed;
-  for (const role of rolesOn('after-claim', iteration)) {
-    if (!(await isDue(role, iteration, change))) continue;
-    iteration.testing.survivors = await survivorsOf(iteration, change);
-    const answer = await consult(iteration, role, change);
-    if (answer.result === 'error') return { refusals: [], undecided: true };
-    ({ change } = answer);
-  }
-  iteration.testing.digest = digestOf(change);
-  return { refusals: [], added: change.tree !== claimed.tree };
-}
-
-function digestOf({ files }: Change): string {
-  return digest(JSON.stringify(files.map(({ path, after }) => [path, after])));
-}

@@ -125,6 +125,10 @@ export interface Options {
    */
   model?: string;
   /**
+   * The reasoning effort of the standard tier. Default: the agent's own.
+   */
+  effort?: 'low' | 'medium' | 'high';
+  /**
    * The model for the low tier, in place of the general one.
    */
   modelLow?: string;
@@ -412,6 +416,7 @@ export interface Settings {
   roleAgent: string[];
   fallbackAgent: string[];
   model?: string;
+  effort?: 'low' | 'medium' | 'high';
   modelLow?: string;
   modelStandard?: string;
   modelThorough?: string;

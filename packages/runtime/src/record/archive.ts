@@ -1,11 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import type { IterationRecord } from '../events.js';
 import { entriesOf } from '../text/folders.js';
 import { slug } from '../text/words.js';
 import type { State } from './entries.js';
 import { lessonsToKeep } from './lessons.js';
+import { DAY_MS, expensesOf, formatExpense, readLedger, type Expense } from './local/spending.js';
 import { stateFilesOf } from './names.js';
 import type { Progress } from './progress.generated.js';
+
+export const ARCHIVED_SPENDING = /\.spending\.jsonl$/;
 
 /** A free name for a finished plan. It is never one by which Ralph would take the file for a plan again. */
 export function archivePathOf(root: string, plan: string, title: string, now: Date): string {
@@ -25,6 +29,26 @@ export function contentsAfterArchiving(root: string, state: State, archive: stri
     [stateFilesOf(plan).lessons, lessons === '' ? undefined : Buffer.from(lessons)],
     ...[...historyFilesOf(root, plan, state.progress), plan].map((path) => [path, undefined] as const),
   ]);
+}
+
+/** Keeps the last day's calls beside the archived plan, for the daily budget of other clones. Older such files go. */
+export function spendingAfterArchiving(
+  root: string,
+  archive: string,
+  iterations: readonly IterationRecord[],
+  now: Date,
+): [string, Buffer | undefined][] {
+  const isRecent = ({ at }: Expense): boolean => at > now.getTime() - DAY_MS;
+  const folder = posix.dirname(archive);
+  const stale = entriesOf(join(root, folder))
+    .map(({ name }) => posix.join(folder, name))
+    .filter((path) => ARCHIVED_SPENDING.test(path) && !readLedger(join(root, path)).some(isRecent));
+  const lines = iterations
+    .flatMap(expensesOf)
+    .filter(isRecent)
+    .map((expense) => `${formatExpense(expense)}\n`);
+  const files = stale.map((path): [string, Buffer | undefined] => [path, undefined]);
+  return lines.length > 0 ? [...files, [`${archive}.spending.jsonl`, Buffer.from(lines.join(''))]] : files;
 }
 
 /** The files that hold a plan's history, whether or not they exist. Its lessons are not among them: they outlast it. */

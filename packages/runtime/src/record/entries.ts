@@ -37,8 +37,9 @@ export type Entry =
       record: IterationRecord;
       /** What the phase's next prompt holds of this reply or, where that completes it, the next phase's. */
       carried?: string;
-      /** What the user had sent with `ralph note` when it began. */
+      /** What its roles were told of `ralph note`, and of that, what holds for the plan. */
       userNotes?: string[];
+      standingNotes?: string[];
       /** The checks that were failing when it began. */
       failedBefore?: string[];
       /** The files that it edited, where it went on from a refused attempt. */
@@ -123,6 +124,7 @@ export function applyEntry(state: State, entry: Entry): State {
           known_failures: known,
           not_checked: entry.notChecked,
           carried: undefined,
+          standingNotes: undefined,
           flaky,
         },
         log + formatFlaky(entry.flaky),
@@ -176,6 +178,9 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     flaky: withFlaky(before, entry.flaky),
     usageByAgent: addByAgent(before.usageByAgent, record.roles),
     carried: finished ? entry.carried : before.carried,
+    standingNotes: entry.standingNotes
+      ? [...new Set([...(before.standingNotes ?? []), ...entry.standingNotes])]
+      : before.standingNotes,
     approval: entry.approval ?? before.approval,
     moved: entry.moved ?? before.moved,
     rejections: rejectionsAfter(before.rejections, record),

@@ -24,6 +24,9 @@ export function formatIteration(record: StoredIteration, spent: { phase?: Usage;
       const extras = [agent, model, usage && formatUsage(usage)].filter(Boolean);
       return [`${role}: ${result} in ${seconds(ms)}`, ...extras].join(', ');
     }),
+    ...Object.entries(record.reasons ?? {}).map(
+      ([name, why]) => `${record.roles.some(({ role }) => role === name) ? 'Called' : 'Did not call'} ${name} (${why})`,
+    ),
     change &&
       `Change: ${count(change.files, 'file')}, +${change.additions} -${change.deletions}: ${listOf(change.paths.slice(0, 10), change.files)}`,
     checks.length > 0 && `Checks: ${formatChecks(record)} in ${seconds(record.checksMs)}`,

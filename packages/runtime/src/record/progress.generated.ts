@@ -101,6 +101,10 @@ export interface Progress {
     from: string;
     to: string;
   };
+  /**
+   * The user's notes that hold until the plan closes.
+   */
+  standingNotes?: string[];
   approval?: {
     /**
      * A digest of the phases and of the files that the plan changed.

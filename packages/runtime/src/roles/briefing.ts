@@ -3,21 +3,24 @@ import { join, resolve } from 'node:path';
 import type { Refusal } from '../events.js';
 import type { Entry } from '../record/entries.js';
 import { answered, withNotes } from '../record/exchanges.js';
+import { readIterations } from '../record/iterations.js';
 import { lessonsForPrompt } from '../record/lessons.js';
 import { readFeedback } from '../record/local/feedback.js';
 import { goalDigestOf } from '../record/new-plan.js';
 import type { Progress } from '../record/progress.generated.js';
 import { historyOf } from '../record/progress.js';
 import { readText, relativePath } from '../text/files.js';
+import { fingerprint } from '../text/fingerprint.js';
 import { slug } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
 import { allowancesOf, offersCheck, type Iteration } from '../work/iteration.js';
 import { contextForPrompt, contextSnapshot, withProject } from './prompts/context.js';
-import type { Briefing, Terms } from './prompts/sections.js';
+import type { Briefing, Remark, Terms } from './prompts/sections.js';
 
 /** Where the architect's findings are kept in full. */
 export const FINDINGS_KEY = '(the final review)';
 
+const MOST_REMARKS = 6;
 const GUIDES = ['CONTRIBUTING.md', '.github/CONTRIBUTING.md', 'docs/CONTRIBUTING.md'];
 
 export function briefingOf(iteration: Iteration): Briefing {
@@ -49,9 +52,11 @@ function termsOf(iteration: Iteration): Terms {
   const { session, job, lane, assignment, userNotes } = iteration;
   const { progress } = lane.copy.store.state;
   const decided = assignment.forWholePlan ? progress.phases.flatMap(({ exchanges }) => answered(exchanges) ?? []) : [];
-  const own = withNotes(historyOf(progress, assignment.ref.key)?.exchanges, userNotes.texts) ?? [];
+  const own = withNotes(historyOf(progress, assignment.ref.key)?.exchanges, userNotes.tell()) ?? [];
+  const exchanges = [...decided, ...own];
+  const standing = progress.standingNotes?.filter((text) => !exchanges.some(({ note }) => note === text)) ?? [];
   return {
-    exchanges: [...decided, ...own],
+    exchanges: [...standing.map((note) => ({ note })), ...exchanges],
     allow: allowancesOf(iteration),
     needsProof: job.settings.proof === 'require' && !assignment.forWholePlan && !assignment.allow.noProof,
     knownFailing: job.settings.knownFailing,
@@ -87,6 +92,23 @@ export function refusalsOf({ job, lane, assignment }: Iteration): Refusal[] {
   // A repair that was refused in its turn must still answer the architect.
   const findings = findingsOf(lane);
   return [...findings, ...latest.filter(({ message }) => message !== findings[0]?.message)];
+}
+
+/** What the tester and the reviewer said of the phase's refused attempts, and what the coder answered. Oldest first. */
+export function remarksOf({ lane: { copy }, assignment }: Iteration): Remark[] {
+  const { layout, state } = copy.store;
+  const { key } = assignment.ref;
+  if (layout.plan === undefined || assignment.forWholePlan || !historyOf(state.progress, key)?.iterations) return [];
+  const own = readIterations(copy.root, layout.plan).filter(({ phase }) => fingerprint(phase.key) === fingerprint(key));
+  const remarks = own.slice(own.findLastIndex(({ result }) => result === 'completed') + 1).flatMap((record) =>
+    record.roles.flatMap(({ role, result, words }) => {
+      const isFinding = result === 'rejected' || (role === 'tester' && record.result === 'refused');
+      const text = role === 'coder' ? record.summary : isFinding && words;
+      return text ? { iteration: record.iteration, role, text } : [];
+    }),
+  );
+  const first = remarks.findIndex(({ role }) => role !== 'coder');
+  return first === -1 ? [] : remarks.slice(first).slice(-MOST_REMARKS);
 }
 
 /** Why the architect last withheld its approval. */

@@ -4,12 +4,13 @@ import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
 import { amending } from '../process/launcher.js';
+import { historyOf } from '../record/progress.js';
 import { isCi } from '../session/ci.js';
 import { Halt } from '../session/halt.js';
 import type { Member } from '../session/roster.js';
 import { clip, listSome, oneLine, plain } from '../text/words.js';
 import { agentEnvironment } from '../trees/environment.js';
-import { countCall, overBudget } from '../work/budget.js';
+import { bookCall, countCall, overBudget } from '../work/budget.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
 import { diffFile } from './diff.js';
 import { complaintOf, handTo, whenAllAreAway } from './fallback.js';
@@ -18,7 +19,7 @@ import { openMailbox } from './mailbox.js';
 import { CUT_OFF } from './prompts/terms.js';
 import { readReply, type Reply } from './reply.js';
 import type { RoleDefinition } from './role.js';
-import { modelFor } from './tiers.js';
+import { effortFor, modelFor } from './tiers.js';
 import { openTranscript, relay } from './transcript.js';
 import { startWatchdog } from './watchdog.js';
 
@@ -122,7 +123,9 @@ async function callOnce(
   const { session, job, lane, assignment, record } = iteration;
   const { settings } = job;
   const { name: role, access } = definition;
-  const { iteration: number, tier } = record;
+  const { iteration: number } = record;
+  const tier = definition.tier?.(iteration) ?? record.tier;
+  const effort = effortFor(settings, tier, historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused);
   const { agent } = member;
   // The model options name models of the main agent, which another program would not know.
   const other = agent === session.roster.main.agent ? undefined : agent.name;
@@ -143,6 +146,7 @@ async function callOnce(
   session.emit({ type: 'role_start', iteration: number, role, tier, model, transcript: path, agent: other });
 
   let reply: AgentReply;
+  let hasUsedTools = false;
   try {
     reply = await agent.call({
       prompt,
@@ -150,6 +154,7 @@ async function callOnce(
         job.systemPrompt === undefined ? undefined : { text: job.systemPrompt, mode: settings.systemPromptMode },
       access,
       model,
+      effort,
       cwd: lane.cwd,
       readable: [diffFile(iteration)].filter((file) => prompt.includes(file)),
       env: {
@@ -162,6 +167,7 @@ async function callOnce(
         RALPH_PHASE_TITLE: oneLine(assignment.ref.title, 1000),
         RALPH_PROJECT: assignment.project ?? job.project?.name ?? '',
         ...(model !== undefined && { RALPH_MODEL: model }),
+        ...(effort && { RALPH_EFFORT: effort }),
       },
       launcher: mailbox
         ? amending(session.launcher, ({ lent = [] }) => ({ lent: [...lent, mailbox.questions] }))
@@ -170,8 +176,10 @@ async function callOnce(
       onEvent(event) {
         watchdog.feed();
         lastWord.hear(event);
+        hasUsedTools ||= event.type === 'agent_tool_call';
         if (settings.streaming) events.add(event);
       },
+      onUsage: (usage) => bookCall(iteration, agent.name, usage),
       onOutput(text) {
         watchdog.feed();
         transcript.write(text);
@@ -198,10 +206,17 @@ async function callOnce(
   const result = cutShort ?? (error ? 'error' : resultOf(definition, said));
 
   const { usage, deniedTools } = reply;
-  const turn: RoleResult = { role, result, ms: session.clock.now() - began, agent: agent.name, model, usage };
-  const words = definition.answer === 'verdict' && wordsOf(said);
+  const turn: RoleResult & { agent: string } = {
+    role,
+    result,
+    ms: session.clock.now() - began,
+    agent: agent.name,
+    model,
+    usage,
+  };
+  const words = (definition.answer === 'verdict' || definition.turn === 'after-claim') && wordsOf(said);
   if (words) turn.words = clip(words, LONGEST_WORDS);
-  countCall(iteration, turn);
+  countCall(iteration, turn, !error || hasUsedTools);
   record.lessons.push(...said.lessons);
   session.emit({ type: 'role_end', iteration: number, ...turn });
   if (cutShort === 'timed out') note(iteration, `The ${role} was ended: ${String(watchdog.signal.reason)}.`);

@@ -12,12 +12,14 @@ import {
   phaseSection,
   prompt,
   refusalsText,
+  remarksText,
   section,
   type Briefing,
+  type Remark,
 } from './prompts/sections.js';
 import { termsSections } from './prompts/terms.js';
 import type { Iteration } from '../work/iteration.js';
-import { briefingOf, historyFor, refusalsOf } from './briefing.js';
+import { briefingOf, historyFor, refusalsOf, remarksOf } from './briefing.js';
 import type { RoleDefinition } from './role.js';
 
 export const coder: RoleDefinition = {
@@ -38,6 +40,7 @@ export async function coderPromptFor(iteration: Iteration): Promise<string> {
     needsChecks: job.mode.demandsChecks && settings.verify && survey.ownChecks.length === 0 && !assignment.measure,
     attempt: lane.localPaths(lane.copy.attempt),
     refusals: refusalsOf(iteration),
+    remarks: remarksOf(iteration),
     red,
     advice,
     measured: record.measure?.before ?? historyOf(lane.copy.store.state.progress, assignment.ref.key)?.measure?.now,
@@ -57,6 +60,7 @@ export interface CoderBriefing extends Briefing {
   /** The files of an attempt that is still in the tree. */
   attempt: readonly string[];
   refusals: readonly Refusal[];
+  remarks?: readonly Remark[];
   /** Checks that failed before this run changed anything. */
   red: readonly Refusal[];
   advice: Iteration['advice'];
@@ -102,6 +106,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
       attempt.length > 0 && `Unaccepted work is still in the tree. Go on from it: ${listSome(attempt, 40)}`,
     ),
     section('Why the work was refused', refusalsText(refusals), howToAsk(briefing)),
+    findingsSection(briefing),
     ...briefing.advice.map(({ from, text }) => section(`Advice from the ${from}`, text)),
     checksSection(
       briefing,
@@ -132,6 +137,18 @@ export function coderPrompt(briefing: CoderBriefing): string {
       ]),
       'Write the tags without the backticks. If work remains, use neither: you will be called again.',
     ),
+  );
+}
+
+/** A review that has just refused the work is shown with that refusal. */
+function findingsSection({ remarks = [], refusals }: CoderBriefing): string {
+  const shown = refusals.some(({ rule }) => rule === 'reviewer') && remarks.findLast(({ role }) => role === 'reviewer');
+  const others = remarks.filter((remark) => remark.role !== 'coder' && remark !== shown);
+  return section(
+    'What others have found',
+    remarksText(others),
+    remarks.length > 0 &&
+      'Their findings count for more than any summary of your own. Say in your summary how you settled each, or why it is wrong.',
   );
 }
 

@@ -19,7 +19,7 @@ function world(errorOf) {
   async function call({ model = 'first', env, cwd, prompt }) {
     calls.push({ who: `${env.RALPH_ROLE} ${model}`, prompt });
     const error = errorOf(model, (now - NOW) / HOUR);
-    if (env.RALPH_ROLE === 'coder') writeFiles(cwd, { [`${env.RALPH_PHASE_TITLE}-${model}`]: 'x' });
+    if (env.RALPH_ROLE === 'coder') writeFiles(cwd, { [`${env.RALPH_PHASE_TITLE}-${model}.js`]: 'x' });
     if (error) return { message: '', error };
     now += HOUR;
     return { message: env.RALPH_ROLE === 'coder' ? CLAIM : APPROVE, usage: USAGE };
@@ -36,7 +36,7 @@ test('at a limit the next agent takes over from the tree as it is, and the first
   assert.deepEqual([ran.outcome, ran.iterations], ['done', 3]);
   assert.deepEqual(who(), ['coder first', 'coder second', 'coder second', 'coder first']);
   assert.match(calls[1].prompt, /was cut off/);
-  assert.equal(repo.git('show', 'HEAD:One-first'), 'x');
+  assert.equal(repo.git('show', 'HEAD:One-first.js'), 'x');
   for (const text of [ran.notices, repo.read('ralph_log.md')])
     assert.match(text, /own:second takes over from own, which reached a limit[^]*own is tried again/);
 });

@@ -25,8 +25,10 @@ export const oracle: RoleDefinition = {
   isDue(iteration) {
     const { oracleEvery, oracleOnVerifyFail } = iteration.job.settings;
     const done = iteration.record.iteration - 1;
-    if (oracleEvery > 0 && done > 0 && done % oracleEvery === 0) return true;
-    return (oracleOnVerifyFail || oracleEvery === 0) && refusalsOf(iteration).some(({ rule }) => rule === 'checks');
+    if (oracleEvery > 0 && done > 0 && done % oracleEvery === 0) return { due: true, why: '--oracle-every' };
+    const due =
+      (oracleOnVerifyFail || oracleEvery === 0) && refusalsOf(iteration).some(({ rule }) => rule === 'checks');
+    return { due, why: due ? 'a check failed' : 'it is not due' };
   },
   async prompt(iteration, change) {
     const diff = await phaseDiffOf(iteration, change);

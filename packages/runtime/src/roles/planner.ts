@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import { groupBy } from '../text/group.js';
 import { listSome } from '../text/words.js';
 import type { Project } from '../checks/verifier.js';
 import { bullets, fenced, paragraphs, section, VERDICT } from './prompts/sections.js';
@@ -21,7 +23,9 @@ export function planner(prompt: string): RoleDefinition {
   return { name: 'planner', access: 'read', answer: 'text', prompt: async () => prompt };
 }
 
-const MOST_PROJECTS = 300;
+/** Up to this many projects are all described, and a folder's are all named. */
+const FEW_PROJECTS = 15;
+const MOST_PROJECTS = 100;
 
 const GOOD_PLAN = bullets([
   'Each phase fits one sitting of a coder that sees that phase and the opening prose, and no other phase.',
@@ -111,16 +115,43 @@ export function planReviewPrompt(brief: PlanningBrief, drafts: readonly { path: 
 }
 
 function opening(role: string, brief: PlanningBrief, duty: string, ...rest: (string | undefined)[]): string {
-  const { goal, stack, projects, constraints } = brief;
+  const { goal, stack, constraints } = brief;
   return `${paragraphs(
     ...stack,
     `You are the ${role} in a Ralph loop.`,
     duty,
     section('The goal', goal),
-    section("The workspace's projects", bullets(projects.map(describe), MOST_PROJECTS)),
+    section("The workspace's projects", projectsText(brief)),
     section('Constraints', constraints && `The change of each phase must keep within: ${constraints}`),
     ...rest,
   )}\n`;
+}
+
+/** In full, those that the goal names and those that they use. The rest by folder. */
+function projectsText({ goal, only = '', projects }: PlanningBrief): string {
+  const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+  const said = ` ${wordsOf(`${goal} ${only}`).join(' ')} `;
+  const named = projects.filter(({ name, root }) =>
+    [name, root].some((text) => said.includes(` ${wordsOf(posix.basename(text)).join(' ')} `)),
+  );
+  const isRelevant = (project: PlanningBrief['projects'][number]): boolean =>
+    projects.length <= FEW_PROJECTS ||
+    named.some((each) => each === project || each.dependencies.includes(project.name));
+  const folders = groupBy(
+    projects.filter((project) => !isRelevant(project)),
+    ({ root }) => root.split('/')[0] ?? '',
+  );
+  const rest = [...folders].map(
+    ([folder, some]) =>
+      `in ${folder}: ${listSome(
+        some.map(({ name }) => name),
+        FEW_PROJECTS,
+      )}`,
+  );
+  return paragraphs(
+    bullets(projects.filter(isRelevant).map(describe), MOST_PROJECTS),
+    rest.length > 0 && `The others:\n${bullets(rest)}`,
+  );
 }
 
 function describe({ name, root, tags, dependencies, targets, hasPlan }: PlanningBrief['projects'][number]): string {

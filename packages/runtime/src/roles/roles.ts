@@ -1,4 +1,3 @@
-import type { Change } from '../git/change.js';
 import type { Iteration } from '../work/iteration.js';
 import { architect } from './architect.js';
 import { coder } from './coder.js';
@@ -22,6 +21,10 @@ export function rolesOn(
   return ROLES.filter((role) => role.turn === turn && job.roles.has(role.name));
 }
 
-export async function isDue(role: RoleDefinition, iteration: Iteration, change?: Change): Promise<boolean> {
-  return (await role.isDue?.(iteration, change)) ?? true;
+/** The reason goes into the record. */
+export function isDue(role: RoleDefinition, iteration: Iteration): boolean {
+  const { record } = iteration;
+  const { due = true, why } = role.isDue?.(iteration) ?? {};
+  record.reasons = { ...record.reasons, [role.name]: why };
+  return due;
 }

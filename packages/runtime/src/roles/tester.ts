@@ -1,56 +1,79 @@
+import { pathsOf, type ChangedFile } from '../git/change.js';
 import { isTestPath } from '../judge/guards/tests.js';
-import type { Mutant } from '../proof.js';
+import { gapsOf } from '../judge/proof/gaps.js';
+import { digest } from '../record/local/folders.js';
+import { historyOf } from '../record/progress.js';
+import { count, listSome } from '../text/words.js';
 import { changeOfPhase } from '../trees/history.js';
+import type { Iteration } from '../work/iteration.js';
 import { briefingOf } from './briefing.js';
-import { phaseDiffOf } from './diff.js';
-import { survivorsSection } from './prompts/proof.js';
-import {
-  checksSection,
-  diffText,
-  phaseSection,
-  prompt,
-  section,
-  type Briefing,
-  type Diff,
-} from './prompts/sections.js';
+import { bullets, checksSection, phaseSection, prompt, section } from './prompts/sections.js';
 import { termsSections } from './prompts/terms.js';
 import type { RoleDefinition } from './role.js';
 
+/** It is not shown the diff: a test that is written from faulty code tends to expect the fault. */
 export const tester: RoleDefinition = {
   name: 'tester',
   access: 'write',
   answer: 'text',
   turn: 'after-claim',
-  // Tests of its own would make a claim with no change look like work.
-  isDue: async ({ lane, assignment }, change) =>
-    !change || (await changeOfPhase(lane, assignment.ref.key, change)).files.length > 0,
+  isDue(iteration) {
+    const spared = reasonToSpare(iteration);
+    const { length } = gapsIn(iteration);
+    return {
+      due: !spared && length > 0,
+      why: spared ?? `the proof names ${length > 0 ? count(length, 'gap') : 'no gap'}`,
+    };
+  },
   mayWrite: (path, { lane }) => isTestPath(lane.local(path)),
   async prompt(iteration, change) {
-    return testerPrompt(briefingOf(iteration), {
-      diff: await phaseDiffOf(iteration, change),
-      survivors: iteration.testing.survivors,
-    });
+    const { lane, assignment } = iteration;
+    const briefing = briefingOf(iteration);
+    const { files } = await changeOfPhase(lane, assignment.ref.key, change);
+    return prompt(
+      'tester',
+      briefing,
+      'The coder says that the work below is finished, but its tests leave gaps. Close them, in the style of the ' +
+        "project's own tests. Take what a test expects from the task, never from what the code does now: it may be wrong.",
+      phaseSection(briefing),
+      termsSections(briefing.terms),
+      section(
+        'The gaps',
+        bullets(gapsIn(iteration)),
+        'Pass over an edit that would change no behaviour.',
+        `The work is in ${listSome(pathsOf(files).map(lane.local), 40)}.`,
+      ),
+      checksSection(briefing),
+      section(
+        'Rules',
+        'Touch only tests and their fixtures: any other edit is undone. ' +
+          (briefing.terms.allow.checkChanges
+            ? 'Do not put back what the work had to change. '
+            : 'Never weaken a test. ') +
+          'Where a correct test shows a fault in the code, leave it failing, and say in your final message what is ' +
+          'wrong: the coder reads that next. Leave git to Ralph.',
+      ),
+    );
   },
 };
 
-function testerPrompt(briefing: Briefing, work: { diff: Diff; survivors?: readonly Mutant[] }): string {
-  return prompt(
-    'tester',
-    briefing,
-    'The coder says that the work below is finished. Add the tests that its criteria call for and that are still ' +
-      "missing, in the style of the project's own. If none is missing, change nothing.",
-    phaseSection(briefing),
-    termsSections(briefing.terms),
-    section('The change', diffText(work.diff)),
-    survivorsSection(work.survivors),
-    checksSection(briefing),
-    section(
-      'Rules',
-      'Touch only tests and their fixtures: any other edit is undone. ' +
-        (briefing.terms.allow.checkChanges
-          ? 'Do not put back what the work had to change. '
-          : 'Never weaken a test. ') +
-        'Where a correct test shows a fault in the code, leave it failing for the coder. Leave git to Ralph.',
-    ),
-  );
+/** Whether a gap in the proof of this claim would have the tester called. */
+export function awaitsTester(iteration: Iteration): boolean {
+  return iteration.job.roles.has('tester') && iteration.testing.digest === undefined && !reasonToSpare(iteration);
+}
+
+export function digestOf(files: readonly ChangedFile[]): string {
+  return digest(JSON.stringify(files.map(({ path, after }) => [path, after])));
+}
+
+function reasonToSpare({ job, lane: { copy }, assignment }: Iteration): string | undefined {
+  if (job.settings.proof === 'off' || !job.settings.verify) return 'the proof is off';
+  if (assignment.measure !== undefined) return 'a measure proves the phase';
+  if (assignment.allow.noProof) return 'the phase needs no proof';
+  const { tested } = historyOf(copy.store.state.progress, assignment.ref.key) ?? {};
+  return tested === digestOf(copy.attempt) ? 'it has seen this work' : undefined;
+}
+
+function gapsIn({ record }: Iteration): string[] {
+  return record.proof ? gapsOf(record.proof) : [];
 }

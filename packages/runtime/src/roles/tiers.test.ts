@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import { resolveOptions } from '../options/resolve.js';
 import { coder } from './coder.js';
 import { oracle } from './oracle.js';
-import { architectTier, modelFor, phaseTier } from './tiers.js';
+import { architectTier, effortFor, modelFor, phaseTier } from './tiers.js';
 
 const files = (n: number) => Array.from({ length: n }, (_, at) => `src/${at}.ts`);
 
@@ -40,6 +40,19 @@ test('a path is security-sensitive by a whole word in it', () => {
 test('the tier that rejected the work reviews it again', () => {
   assert.equal(architectTier({ paths: files(30), reach: 0, rejectedAt: 'standard' }).tier, 'standard');
   assert.equal(architectTier({ paths: files(1), reach: 0, rejectedAt: 'thorough' }).tier, 'thorough');
+});
+
+test('the architect never reads at a lower tier than the coder worked at', () => {
+  assert.equal(architectTier({ paths: [], reach: 0, rejectedAt: 'standard', wasThorough: true }).tier, 'thorough');
+});
+
+test("--effort is the standard tier's, and a refusal raises every tier's by a step", () => {
+  const efforts = (effort, refused) =>
+    (['low', 'standard', 'thorough'] as const).map((tier) => effortFor({ effort }, tier, refused));
+  assert.deepEqual(efforts(undefined, 0), ['low', undefined, 'high']);
+  assert.deepEqual(efforts(undefined, 1), ['medium', 'high', 'high']);
+  assert.deepEqual(efforts('low', 0), ['low', 'low', 'high']);
+  assert.deepEqual(efforts('low', 1), ['medium', 'medium', 'high']);
 });
 
 test('a tier with no model of its own takes --model, and only the oracle takes --oracle-model', () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { CLAIM, scriptedAgent } from '../../../../tools/fixtures/agent.js';
+import { CLAIM, REJECT, scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { sendNote } from '../commands/steer.js';
@@ -15,9 +15,9 @@ test('a question and its answer reach every role until the phase ends, across ru
     'One/coder': [
       { say: '<blocked>Which currency?</blocked>' },
       { write: { a: '1' }, say: 'Half.' },
-      { write: { a: '2' } },
+      { write: { 'a.js': '2' } },
     ],
-    coder: [{ write: { b: '1' } }],
+    coder: [{ write: { 'b.js': '1' } }],
   });
   const questions = () => openQuestions(JSON.parse(repo.read('progress.json'))).map(({ question }) => question);
   assert.equal((await runIn(repo, agent)).outcome, 'blocked');
@@ -41,6 +41,54 @@ test('a question and its answer reach every role until the phase ends, across ru
   ]);
 });
 
+test('a note reaches the next role, no phase lands over one that nobody has seen, and --always outlasts the phase', async () => {
+  const repo = plannedRepository(['One', 'Two']);
+  const agent = scriptedAgent({ coder: [{ write: { a: '1' } }, {}, { write: { b: '1' } }] });
+  const here = { cwd: repo.root, env: repo.env };
+  const sends = [() => sendNote('FOR-PLAN', { ...here, always: true }), () => sendNote('FOR-PHASE', here)];
+  const onEvent = ({ type }) => type === 'role_end' && sends.shift()?.();
+  assert.equal((await runIn(repo, agent, { roles: ['reviewer'] }, { onEvent })).outcome, 'done');
+  assert.deepEqual(
+    agent.calls().map(({ role, prompt }) => [role, ...(prompt.match(/FOR-\w+/g) ?? [])].join(' ')),
+    [
+      'coder',
+      'reviewer FOR-PLAN',
+      'coder FOR-PLAN FOR-PHASE',
+      'reviewer FOR-PLAN FOR-PHASE',
+      'coder FOR-PLAN',
+      'reviewer FOR-PLAN',
+    ],
+  );
+  assert.equal(repo.subjects()[1], 'Ralph iter 2: completed phase 1 - One');
+  assert.equal(JSON.parse(repo.read('progress.json')).standingNotes, undefined);
+});
+
+test("the tester's diagnosis reaches the coder, and a reviewer sees its findings with the answers", async () => {
+  const repo = plannedRepository(['One'], { 'CONTRIBUTING.md': '' });
+  const said = (text) => `<summary>${text}</summary>${CLAIM}`;
+  const agent = scriptedAgent({
+    coder: [
+      { write: { 'a.js': '1' } },
+      { write: { 'a.js': '2' } },
+      { write: { 'a.js': '1' }, say: said('MY-ANSWER') },
+      { write: { 'a.js': '2' } },
+    ],
+    tester: [{ write: { 'a.test.js': '//' }, say: 'OFF-BY-ONE' }, { say: '' }],
+    reviewer: [{ say: `IT-LEAKS\n${REJECT}` }, {}],
+  });
+  const verifyCmd = ['[ ! -e a.test.js ] || grep -q 2 a.js'];
+  assert.equal(
+    (await runIn(repo, agent, { roles: ['tester', 'reviewer'], verifyCmd, retryChecks: 0 })).outcome,
+    'done',
+  );
+  const coder = agent.calls('coder').map(({ prompt }) => prompt);
+  assert.match(coder[0], /conventions are in CONTRIBUTING\.md/);
+  assert.match(coder[1], /The tester, in iteration 1:\n```\nOFF-BY-ONE/);
+  assert.equal(times(coder[2], 'IT-LEAKS'), 1);
+  assert.match(coder[3], /The reviewer, in iteration 2:\n```\nIT-LEAKS/);
+  assert.match(agent.calls('reviewer')[1].prompt, /Earlier findings[^]*IT-LEAKS[^]*MY-ANSWER[^]*Settle these first/);
+});
+
 test('a secret in a note reaches the next agent, and no commit', async () => {
   const repo = plannedRepository(['One']);
   const agent = scriptedAgent([{ write: { a: '1' }, say: 'Half.' }]);
@@ -53,8 +101,8 @@ test('a secret in a note reaches the next agent, and no commit', async () => {
 });
 
 test('every role is told of allowances and known failures, and no rule contradicts them', async () => {
-  const repo = repositoryWith({ 'PRD.md': '# Shop\n\n- [ ] One\n  - allow: check changes\n' });
-  const agent = scriptedAgent({ coder: [{ write: { a: '1' } }] });
+  const repo = repositoryWith({ 'PRD.md': '# Shop\n\n- [ ] One\n  - allow: check changes\n- [x] Two\n' });
+  const agent = scriptedAgent({ coder: [{ write: { 'a.js': '1' } }] });
   await runIn(repo, agent, { roles: EVERY_ROLE, verifyCmd: [CHECK, 'false'], knownFailing: ['false'] });
   for (const { role, prompt } of agent.calls()) {
     assert.match(prompt, /## Known failures\n\n.*\n\n- false\n/, role);
@@ -64,7 +112,7 @@ test('every role is told of allowances and known failures, and no rule contradic
 });
 
 test("a red baseline comes with the order to fix it, and the reviewer hears of it and of the coder's claim", async () => {
-  const repo = plannedRepository(['One'], { broken: 'old' });
+  const repo = repositoryWith({ 'PRD.md': '- [ ] One\n- [x] Two\n', broken: 'old' });
   const agent = scriptedAgent({
     coder: [
       { write: { broken: null }, say: 'Half.' },
@@ -90,8 +138,8 @@ test("a guard's refusal comes once, and says what to ask for", async () => {
 });
 
 test('no prompt holds an empty section, or the output of a check that passed', async () => {
-  const agent = scriptedAgent({ coder: [{ write: { a: '1' } }] });
-  await runIn(plannedRepository(['One']), agent, {
+  const agent = scriptedAgent({ coder: [{ write: { 'a.js': '1' } }] });
+  await runIn(plannedRepository(['One', 'Two']), agent, {
     roles: EVERY_ROLE,
     verifyCmd: ['echo ALL$((1+1))WELL'],
     planFile: 'notes.md',

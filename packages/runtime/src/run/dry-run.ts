@@ -43,7 +43,7 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
       `Next phase: ${phase ? `${phase.position} of ${plan.phases.length}, ${phase.title}` : idle}`,
       `Agent: ${agentNameOf(job)}`,
       `Roles: ${[...roles].join(', ')}`,
-      `Agent calls: ${describeCalls(roles)}`,
+      `Agent calls: ${describeCalls(job)}`,
       `Checks: ${settings.verify ? (listSome(checks, 30) || 'none') + others : 'off'}`,
       atClosing.length > 0 && `Checked only when edited, and at the closing: ${listSome(atClosing, 20)}.`,
       leftOut,
@@ -83,13 +83,20 @@ function describeOptions({ origins, settings }: Job): string {
   ].join('\n');
 }
 
-function describeCalls(roles: ReadonlySet<Role>): string {
-  const among = (...some: Role[]): Role[] => some.filter((role) => roles.has(role));
-  const [phase, closing] = [among('coder', 'tester', 'reviewer'), among('architect', 'deslop')];
+function describeCalls({ roles, settings, store }: Job): string {
+  const { plan } = store.state;
+  const open = plan.phases.filter(({ done, optional }) => !done && !optional);
+  const among = (...some: Role[]): number => some.filter((role) => roles.has(role)).length;
+  const isOneReading = plan.phases.length === 1 && open.length === 1 && among('reviewer', 'architect') === 2;
+  const isApart = settings.roleAgent.some((each) => /^\s*(reviewer|architect)\b/.test(each));
+  const closing = among('architect', 'deslop') - Number(isOneReading && !isApart);
+  // Ralph's own run of a migration or a codemod may be all that such a phase needs.
+  const least =
+    open.filter(({ migration, codemod }) => !migration && !codemod).length * among('coder', 'reviewer') + closing;
+  const most = open.length * among('coder', 'tester', 'reviewer') + closing;
   return [
-    `${count(phase.length, 'call')} for a phase that passes at once (${phase.join(', ')}), and up to as many for each retry.`,
-    closing.length > 0 && `${count(closing.length, 'call')} to close the plan (${closing.join(', ')}).`,
-    roles.has('oracle') && 'One more whenever the oracle is due.',
+    `at least ${least} and at most ${most} for ${count(open.length, 'open phase')} and the closing, if nothing is refused.`,
+    `Each further iteration takes up to ${among('oracle', 'coder', 'tester', 'reviewer')}.`,
     roles.size > 1 && '--roles=coder spends the fewest.',
   ]
     .filter(Boolean)

@@ -166,7 +166,10 @@ test('a phase that only rewords AGENTS.md is work, and is shown as such; one tha
   assert.equal((await runIn(repo, writing())).outcome, 'done');
 
   const agent = writing();
-  const { events } = await runIn(plannedRepository(['One']), agent, { roles: ['coder', 'reviewer', 'architect'] });
+  const { events } = await runIn(plannedRepository(['One']), agent, {
+    roles: ['coder', 'reviewer', 'architect'],
+    roleAgent: ['architect=command:other'],
+  });
   assert.match(agent.calls('reviewer')[0].prompt, /\+Use tabs\./);
   assert.match(agent.calls('architect')[0].prompt, /\+Use tabs\./);
   assert.deepEqual(events.find((event) => event.type === 'iteration_end')?.change?.paths, ['AGENTS.md']);

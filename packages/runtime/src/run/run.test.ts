@@ -134,7 +134,7 @@ test('a dry run tells the options with their sources, the calls and the prompt, 
   const { events } = await runIn(repo, agent, { dryRun: true, roles: undefined });
   const text = events.flatMap((event) => (event.type === 'dry_run' ? event.text : [])).join();
   assert.match(text, /--max-failures +2 +\(AGENTS\.md\)[^]*--timeout +1h +\(\.env\)/);
-  assert.match(text, /Next phase: 1 of 1, One[^]*3 calls for a phase[^]*You are the coder/);
+  assert.match(text, /Next phase: 1 of 1, One[^]*at least 3 and at most 4 for 1 open phase[^]*You are the coder/);
   assert.deepEqual([agent.calls(), repo.git('status', '--porcelain'), repo.has('.git/ralph')], [[], '', false]);
 });
 
@@ -156,7 +156,7 @@ test('the whole crew closes a plan, in place and from worktrees', async () => {
     assert.equal(outcome, 'done', message);
     assert.deepEqual(
       agent.calls().map(({ role }) => role),
-      ['coder', 'tester', 'reviewer', 'architect', 'deslop'],
+      ['coder', 'reviewer', 'deslop'],
     );
     assert.deepEqual([repo.read('a'), repo.git('status', '--porcelain')], ['2', '']);
     assert.equal(repo.git('worktree', 'list').split('\n').length, 1);

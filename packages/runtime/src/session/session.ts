@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import prettyMs from 'pretty-ms';
-import type { Stop } from '../events.js';
+import type { Stop, Usage } from '../events.js';
 import { withoutGitLocation } from '../git/repo.js';
 import { endStuckCommands } from '../git/running.js';
 import { REAL_CLOCK, type Clock } from './clock.js';
@@ -36,6 +36,10 @@ export class Session extends Channel {
   /** Set once the run is known to write conventional commits: how those begin that hold only state. */
   statePrefix?: string;
   tally: Tally = newTally();
+  /** By agent: what its calls have reported in full, and how long those took. */
+  readonly reported = new Map<string, { usage: Usage; ms: number }>();
+  /** Set once a call's cost can be neither known nor estimated. */
+  unmetered?: Stop;
   /** The files of all the work that has landed, from the workspace root. */
   readonly touched = new Set<string>();
   /** The checks that have failed, and then passed on the same tree. */

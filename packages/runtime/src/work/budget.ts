@@ -1,46 +1,92 @@
-import {
-  addByAgent,
-  addUsage,
-  totalTokens,
-  type IterationRecord,
-  type RoleResult,
-  type Stop,
-  type Usage,
-} from '../events.js';
+import { addByAgent, addUsage, totalTokens, type RoleResult, type Stop, type Usage } from '../events.js';
+import { findVisible } from '../git/visible.js';
 import type { Settings } from '../options/options.generated.js';
 import { budgetLimit, reached } from '../session/tally.js';
+import { ARCHIVED_SPENDING } from '../record/archive.js';
 import { readIterations } from '../record/iterations.js';
 import { localRoot } from '../record/local/folders.js';
-import { bookExpense, DAY_MS, readExpenses, type Expense } from '../record/local/spending.js';
-import { identityOf } from '../record/stored-iteration.js';
-import { fingerprint } from '../text/fingerprint.js';
+import {
+  bookExpense,
+  DAY_MS,
+  expenseId,
+  expensesOf,
+  readExpenses,
+  readLedger,
+  type Expense,
+} from '../record/local/spending.js';
 import type { Lane } from '../trees/lane.js';
 import type { Job } from '../workspace/job.js';
 import { everyLoop } from '../workspace/loops.js';
-import type { Iteration } from './iteration.js';
+import { note, type Iteration } from './iteration.js';
 
 type DailyBudget = Pick<Settings, 'maxDailyCost' | 'maxDailyTokens'>;
 
-const plansAround = new WeakMap<Job, string[]>();
+/** In dollars for a token of input: that of the dearest models, so that an estimate errs towards stopping. */
+const HIGH_PRICE = 15 / 1e6;
+
+const filesAround = new WeakMap<Job, { plans: string[]; finished: string[] }>();
 
 /** Why no further agent call may be paid for: the budget of the run, or that of the day. */
 export function overBudget(lane: Lane): Stop | undefined {
   const { session, job } = lane;
   const { maxDailyCost, maxDailyTokens } = job.settings;
-  const ofRun = budgetLimit(session.tally, job.settings);
+  const ofRun = budgetLimit(session.tally, job.settings) ?? session.unmetered;
   if (ofRun || maxDailyCost + maxDailyTokens === 0) return ofRun;
   return dailyLimit(expensesAround(lane), session.clock.now(), job.settings);
 }
 
-/** Adds a call to its iteration, to the run's spending and to the day's. */
-export function countCall({ session, job, record }: Iteration, call: RoleResult): void {
-  const { tally } = session;
-  const { agent, usage } = call;
-  const id = idOf(record, record.roles.push(call) - 1);
-  if (!usage) return;
-  tally.usage = addUsage(tally.usage, usage);
-  tally.usageByAgent = addByAgent(tally.usageByAgent, [call]);
-  bookExpense(ledgerOf(job), { id, at: session.clock.now(), agent, usage });
+/** Puts what the call under way has used into the day's ledger. The last word on a call counts. */
+export function bookCall(iteration: Iteration, agent: string, usage: Usage): void {
+  const { session, job, record } = iteration;
+  const expense = { id: expenseId(record, record.roles.length), at: session.clock.now(), agent };
+  bookExpense(ledgerOf(job), { ...expense, usage: priced(iteration, agent, usage) });
+}
+
+/**
+ * Adds a call to its iteration, to the run's spending and to the day's. Under a budget, what a call that `hasWorked`
+ * did not report is estimated from the agent's other calls. Where there is none, no further call is made.
+ */
+export function countCall(iteration: Iteration, call: RoleResult & { agent: string }, hasWorked: boolean): void {
+  const { session, job, record } = iteration;
+  const { tally, reported } = session;
+  const { agent, role, ms, usage: told } = call;
+  const { maxCost, maxTokens, maxDailyCost, maxDailyTokens } = job.settings;
+  const known = reported.get(agent);
+  const isMissing = !told && hasWorked && maxCost + maxTokens + maxDailyCost + maxDailyTokens > 0;
+  const usage = isMissing && known ? scaled(known.usage, ms / Math.max(1, known.ms)) : told;
+  // A review that was called off ran no longer than the checks.
+  if (isMissing && !known && call.result !== 'cancelled') {
+    const message = `${agent} did not report what the ${role}'s call used, so the budget cannot be kept.`;
+    session.unmetered = {
+      outcome: 'budget',
+      message,
+      remedy: 'If the call timed out, raise that limit. Then run again.',
+    };
+  }
+  if (usage) {
+    call.usage = priced(iteration, agent, usage);
+    if (call.usage !== told) note(iteration, `The ${role}'s call did not report its cost, so that is an estimate.`);
+    else reported.set(agent, { usage: addUsage(known?.usage, told) ?? told, ms: (known?.ms ?? 0) + ms });
+    tally.usage = addUsage(tally.usage, call.usage);
+    tally.usageByAgent = addByAgent(tally.usageByAgent, [call]);
+    bookCall(iteration, agent, call.usage);
+  }
+  record.roles.push(call);
+}
+
+/** Claude Code names its dollars only at the end, so a call that is cut short has tokens alone. */
+function priced({ session, job: { settings } }: Iteration, agent: string, usage: Usage): Usage {
+  if (usage.costUsd !== undefined || settings.maxCost + settings.maxDailyCost === 0) return usage;
+  const weightOf = ({ inputTokens, cachedTokens, outputTokens }: Usage): number =>
+    inputTokens - 0.9 * cachedTokens + 5 * outputTokens;
+  const known = session.reported.get(agent)?.usage;
+  const price = known?.costUsd !== undefined && weightOf(known) > 0 ? known.costUsd / weightOf(known) : HIGH_PRICE;
+  return { ...usage, costUsd: weightOf(usage) * price };
+}
+
+function scaled({ inputTokens, cachedTokens, outputTokens }: Usage, factor: number): Usage {
+  const of = (tokens: number): number => Math.round(tokens * factor);
+  return { inputTokens: of(inputTokens), cachedTokens: of(cachedTokens), outputTokens: of(outputTokens) };
 }
 
 function dailyLimit(expenses: readonly Expense[], now: number, budget: DailyBudget): Stop | undefined {
@@ -65,25 +111,20 @@ function dailyLimit(expenses: readonly Expense[], now: number, budget: DailyBudg
   };
 }
 
-/** The ledger knows every call on this machine at once. The committed iterations add those of other clones, as in CI. */
+/** The ledger knows every call on this machine at once. What plans have committed, finished ones too, adds those of other clones, as in CI. */
 function expensesAround({ session, job, copy }: Lane): Expense[] {
-  const plans = plansAround.get(job) ?? everyLoop(job.workspace).map(({ plan }) => plan);
-  plansAround.set(job, plans);
-  const committed = plans.flatMap((plan) => readIterations(copy.root, plan)).flatMap(expensesOf);
-  const local = readExpenses(ledgerOf(job), session.clock.now());
-  const known = new Set(local.map(({ id }) => id));
-  return [...local, ...committed.filter(({ id }) => !known.has(id))];
-}
-
-function expensesOf(record: IterationRecord): Expense[] {
-  const at = Date.parse(record.startedAt) + record.ms;
-  return record.roles.flatMap(({ agent, usage }, index) =>
-    usage ? { id: idOf(record, index), at, agent, usage } : [],
-  );
-}
-
-function idOf(record: IterationRecord, call: number): string {
-  return `${identityOf(record)} ${fingerprint(record.phase.key)} ${call}`;
+  const { repo, root } = job.workspace;
+  const around = filesAround.get(job) ?? {
+    plans: everyLoop(job.workspace).map(({ plan }) => plan),
+    finished: repo ? findVisible(repo, root, ARCHIVED_SPENDING) : [],
+  };
+  filesAround.set(job, around);
+  const all = [
+    ...around.finished.flatMap(readLedger),
+    ...around.plans.flatMap((plan) => readIterations(copy.root, plan)).flatMap(expensesOf),
+    ...readExpenses(ledgerOf(job), session.clock.now()),
+  ];
+  return [...new Map(all.map((expense) => [expense.id, expense])).values()];
 }
 
 function ledgerOf({ workspace: { repo, root } }: Job): string {

@@ -1,9 +1,9 @@
-import type { IterationRecord, Refusal, Role } from '../events.js';
+import type { IterationRecord, Refusal, Role, Tier } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
-import type { Mutant, Proof } from '../proof.js';
+import type { Proof } from '../proof.js';
 import type { Session } from '../session/session.js';
-import { readNotes, type Notes } from '../record/local/inbox.js';
 import { provenMeasures } from '../record/measures.js';
+import { Notes } from '../record/local/inbox.js';
 import type { PhaseHistory } from '../record/progress.generated.js';
 import { needsCheckTree, type Lane } from '../trees/lane.js';
 import { dropCopies, moveIn } from '../trees/moved-plan.js';
@@ -21,7 +21,7 @@ export interface Iteration {
   readonly record: IterationRecord;
   /** What the roles before the coder have told it. */
   readonly advice: { from: Role; text: string }[];
-  /** What the user had sent with `ralph note` when it began. Recording it stores them with the phase. */
+  /** What its roles were told of `ralph note`. Recording it stores them with the phase. */
   readonly userNotes: Notes;
   /** The unaccepted work that was in the tree when it began. */
   readonly inherited: readonly ChangedFile[];
@@ -36,9 +36,9 @@ export interface Iteration {
   generatorOutput?: string;
   /** Its codemod has yet to be accepted anywhere, so the reviewer reads what that has done. */
   isFirstUse?: boolean;
+  /** Set where the reviewer was asked to sign off the whole plan too: the tier of that reading. */
+  signOff?: Tier;
   readonly testing: {
-    /** The mutants that the tester is to kill. */
-    survivors: Mutant[];
     /** Of the change with the tester's work, once it has had its turn. */
     digest?: string;
     /** For the reviewer, who may begin before the checks have passed. */
@@ -72,12 +72,12 @@ export function newIteration(
     lessons: [],
   };
   const found = {
-    userNotes: readNotes(job.folder),
+    userNotes: new Notes(job.folder),
     inherited: lane.copy.attempt,
     red: lane.base.red,
     runs: new Runs(),
   };
-  return { session, job, lane, assignment, record, advice: [], unjudged: {}, testing: { survivors: [] }, ...found };
+  return { session, job, lane, assignment, record, advice: [], unjudged: {}, testing: {}, ...found };
 }
 
 /** What the phase allows, or an option does. Work on the whole plan must pass every check. */

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { Call } from '../call.js';
-import type { Program } from '../program.js';
+import { unlessGiven, type Program } from '../program.js';
 
 type OutputLine = { parent_tool_use_id?: string | null } & (
   | { type: 'stream_event'; event: StreamEvent }
@@ -41,7 +41,7 @@ export const claude: Program<OutputLine> = {
   keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   reportsDollars: true,
 
-  launch({ access, model, systemPrompt, readable = [] }, { scratch }) {
+  launch({ access, model, effort, systemPrompt, readable = [] }, { scratch, extraArgs }) {
     const systemFlag = systemPrompt?.mode === 'replace' ? '--system-prompt-file' : '--append-system-prompt-file';
     return {
       args: [
@@ -50,6 +50,7 @@ export const claude: Program<OutputLine> = {
         ...(access === 'write' ? WRITING : READING),
         ...readable.map((file) => `--add-dir=${dirname(file)}`),
         ...(model ? [`--model=${model}`] : []),
+        ...unlessGiven('--effort', effort, extraArgs),
         ...(systemPrompt ? [systemFlag, scratch('system.md', systemPrompt.text)] : []),
       ],
       env: {

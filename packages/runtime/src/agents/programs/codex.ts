@@ -34,24 +34,25 @@ export const codex: Program<OutputLine> = {
 
   launch(request, setup) {
     const instructions = instructionsFor(request, setup);
-    const config = {
-      approval_policy: 'never',
-      // Without this the sandbox denies local sockets and pipes too, and Nx cannot run.
-      'sandbox_workspace_write.network_access': true,
-      'features.unbounded_connection_retries': false,
-      ...instructions,
-    };
     // Codex refuses a second --sandbox, so the user's stands alone.
     const ownSandbox = setup.extraArgs.some((arg) => /^(-s|--sandbox|--dangerously-bypass-approvals|--yolo)/.test(arg));
     // Its sandbox cannot start inside Ralph's, which then does the same job.
     const isConfined = request.launcher?.sandbox !== undefined;
     const writes = request.access === 'write' && !isConfined;
     const mode = isConfined ? 'danger-full-access' : writes ? 'workspace-write' : 'read-only';
+    // `--config` is deprecated, but these have no flag, and a profile would have to lie in the user's home.
+    const config = {
+      // Without this its sandbox denies local sockets and pipes too, and Nx cannot run.
+      ...(writes && { 'sandbox_workspace_write.network_access': true }),
+      ...(request.effort && { model_reasoning_effort: request.effort }),
+      ...instructions,
+    };
     return {
       args: [
-        ...['exec', '--json', '--ephemeral', '--skip-git-repo-check'],
+        ...['--ask-for-approval=never', 'exec', '--json', '--ephemeral', '--skip-git-repo-check'],
+        '--disable=unbounded_connection_retries',
         ...(ownSandbox ? [] : [`--sandbox=${mode}`]),
-        ...Object.entries(config).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
+        ...Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${JSON.stringify(value)}`]),
         ...(request.model ? [`--model=${request.model}`] : []),
       ],
       env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${LOGGED}` },

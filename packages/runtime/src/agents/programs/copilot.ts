@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { readIfPresent } from '../../text/files.js';
-import type { Program } from '../program.js';
+import { unlessGiven, type Program } from '../program.js';
 
 /** `agentId` marks the events of a subagent. */
 type OutputLine = { agentId?: string } & (
@@ -38,7 +38,7 @@ export const copilot: Program<OutputLine> = {
   keys: ['COPILOT_GITHUB_TOKEN', 'COPILOT_PROVIDER_API_KEY', 'GH_TOKEN', 'GITHUB_TOKEN'],
   reportsDollars: false,
 
-  launch({ access, model, systemPrompt, env, readable = [] }, { scratch }) {
+  launch({ access, model, effort, systemPrompt, env, readable = [] }, { scratch, extraArgs }) {
     // Copilot's own system prompt cannot be replaced. It takes in the instruction files of these folders.
     const ours = systemPrompt && dirname(scratch('ralph.instructions.md', systemPrompt.text));
     const folders = [env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS, ours].filter(Boolean).join(',');
@@ -48,6 +48,7 @@ export const copilot: Program<OutputLine> = {
         ...(access === 'write' ? WRITING : READING),
         ...readable.map((file) => `--add-dir=${dirname(file)}`),
         ...(model ? [`--model=${model}`] : []),
+        ...unlessGiven('--reasoning-effort', effort, extraArgs),
       ],
       env: ours ? { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: folders } : {},
     };

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { parseJson } from '../../text/json.js';
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
-import type { CallSetup, Program } from '../program.js';
+import { unlessGiven, type CallSetup, type Program } from '../program.js';
 import { retryAfter } from '../failure.js';
 
 type OutputLine =
@@ -56,6 +56,7 @@ export const opencode: Program<OutputLine> = {
         ...(access === 'write' ? ['--auto'] : []),
         ...(ownAgent ? ['--agent=ralph'] : []),
         ...(model ? [`--model=${model}`] : []),
+        ...unlessGiven('--variant', request.effort, setup.extraArgs),
       ],
       env: ownAgent || systemPrompt ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(request, setup)) } : {},
     };

@@ -63,7 +63,7 @@ function nxRunOf(file: string, { nxRoot }: Workspace): string | undefined {
 function callsFor(open: readonly Phase[], { roles }: Settings): string {
   const among = (...some: Settings['roles']): string[] =>
     some.filter((role) => role === 'coder' || roles.includes(role));
-  const [each, closing] = [among('coder', 'tester', 'reviewer'), among('architect', 'deslop')];
+  const [each, closing] = [among('coder', 'reviewer'), among('architect', 'deslop')];
   const { length } = open.filter(({ migration, criteria }) => !migration || criteria.length > 0);
   const least = length * each.length + closing.length;
   const parts = [

@@ -6,7 +6,7 @@ import { withIdentity } from '../../git/repo.js';
 import { closingIssues } from '../../plan/origins.js';
 import { lockPlan } from '../../session/locks.js';
 import { Session } from '../../session/session.js';
-import { archivePathOf, contentsAfterArchiving } from '../../record/archive.js';
+import { archivePathOf, contentsAfterArchiving, spendingAfterArchiving } from '../../record/archive.js';
 import { readIterations } from '../../record/iterations.js';
 import { replaceFile } from '../../text/files.js';
 import { takeCheckout } from '../../trees/recovery/checkout.js';
@@ -69,7 +69,10 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
   const { text: redact } = session.redactor;
 
   const archive = archivePathOf(root, plan, redact(state.plan.title), now);
-  const contents = contentsAfterArchiving(root, state, archive);
+  const contents = new Map([
+    ...contentsAfterArchiving(root, state, archive),
+    ...spendingAfterArchiving(root, archive, iterations, now),
+  ]);
   const repo = workspace.repo && (await withIdentity(workspace.repo));
   if (tidy && !repo) throw new RalphError('--tidy needs a git repository.', 'Leave the option out.');
   const { move, notes }: Prepared = repo

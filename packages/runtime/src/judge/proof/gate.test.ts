@@ -97,7 +97,12 @@ test('a changed expectation lands, but under require only with a reviewer, who i
   assert.equal((await play([change])).proof.grade, 'changed-expectations');
   assert.match((await play([change], { options: { proof: 'require' } })).refusals[0].message, /no reviewer/);
   const reviewed = await play([change], {
-    options: { proof: 'require', roles: ['coder', 'reviewer', 'architect'], proofBudget: 0 },
+    options: {
+      proof: 'require',
+      roles: ['coder', 'reviewer', 'architect'],
+      roleAgent: ['architect=test:other'],
+      proofBudget: 0,
+    },
   });
   assert.equal(reviewed.outcome, 'done');
   assert.doesNotMatch(reviewed.repo.git('log', '-p'), /6 == 5/, 'the output of a check is never committed');
@@ -194,8 +199,8 @@ test('a mutant that hangs is killed', async () => {
 test('work that a guard refuses gets no tester, and a retry that changed nothing gets no second one', async () => {
   const options = { roles: ['coder', 'tester'], proofBudget: 0, maxIterations: 2 };
   assert.equal((await play([{ 'cart.test.js': null }], { options })).roles, 'coder coder');
-  const others = ({ tree }: Turn) => void tree.write({ 'more.test.js': '' });
-  assert.equal((await play([{ 'cart.js': source('0') }], { options, others })).roles, 'coder tester coder');
+  const others = ({ tree }: Turn) => void tree.write({ 'cart.test.js': suite(ADDS, that('fails', 'assert.fail()')) });
+  assert.equal((await play([{ 'cart.js': source('b + a') }], { options, others })).roles, 'coder tester coder');
 });
 
 test('a repair of the whole plan may not weaken a test either', async () => {

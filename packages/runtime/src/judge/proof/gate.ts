@@ -1,10 +1,11 @@
 import { join, posix } from 'node:path';
 import type { Refusal } from '../../events.js';
-import { pathsOf, type Change } from '../../git/change.js';
+import { pathsOf } from '../../git/change.js';
 import { textOnDisk } from '../guards/contents.js';
 import { isCode, isTestCode, subjectOf } from '../guards/tests.js';
-import type { Mutant, Proof } from '../../proof.js';
+import type { Proof } from '../../proof.js';
 import { rolesOn } from '../../roles/roles.js';
+import { awaitsTester } from '../../roles/tester.js';
 import { reachedZero } from '../../record/measures.js';
 import { historyOf } from '../../record/progress.js';
 import { entriesOf } from '../../text/folders.js';
@@ -48,15 +49,6 @@ export const proof: Gate = {
   },
 };
 
-/** The tester's work list. Half of the budget is kept for trying them again. */
-export async function survivorsOf(iteration: Iteration, change: Change): Promise<Mutant[]> {
-  if (!isProofOn(iteration) || iteration.job.settings.proofBudget === 0) return [];
-  const mutants = await withStudy(iteration, { change, claimed: true, checked: false }, (study) =>
-    tryMutants(iteration, study, { share: 0.5, needsControl: true }),
-  );
-  return mutants?.survivors ?? [];
-}
-
 /** Whether the grade may need an experiment, so that a reviewer must wait for it. */
 export function needsExperiments(iteration: Iteration, { change }: Submission): boolean {
   const { job, lane, assignment } = iteration;
@@ -96,8 +88,13 @@ function evidenceOf(iteration: Iteration, { edits }: Study, found: Examined): Pr
 /** Mutants are tried only where someone will use the result. */
 async function withMutants(iteration: Iteration, study: Study, graded: Proof, hasReviewer: boolean): Promise<Proof> {
   const decides = iteration.job.settings.proof === 'require' && graded.grade === 'proven' && !isMeasured(iteration);
-  const isRead = hasTriedMutants(iteration) || (hasReviewer && study.edits.some(({ material }) => material));
-  const mutants = (decides || isRead) && (await tryMutants(iteration, study, { share: 1, untilFirstKill: !isRead }));
+  const forTester = awaitsTester(iteration);
+  const isRead =
+    hasTriedMutants(iteration) || ((hasReviewer || forTester) && study.edits.some(({ material }) => material));
+  // Half of the budget is kept for trying the survivors again after the tester.
+  const mutants =
+    (decides || isRead) &&
+    (await tryMutants(iteration, study, { share: forTester ? 0.5 : 1, untilFirstKill: !isRead }));
   if (!mutants) return graded;
   if (!decides || mutants.survived < mutants.tried) return { ...graded, mutants };
   const reason = `No test noticed any of ${count(mutants.tried, 'mutant')} of the changed lines.`;

@@ -1,8 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent, replaceDurably, replaceFile } from '../../text/files.js';
+import { readIfPresent, readText, replaceDurably, replaceFile } from '../../text/files.js';
+import { entriesOf } from '../../text/folders.js';
 import type { PlanFolder } from './folders.js';
+
+const ALWAYS = '.always.note';
 
 /** A pause stays until it is lifted; a cancel is for the run in progress. */
 export type Request = 'pause' | 'cancel';
@@ -31,22 +34,46 @@ export function takeRecall(folder: PlanFolder): number | undefined {
   return at || undefined;
 }
 
-export function leaveNote(folder: PlanFolder, text: string): void {
-  replaceDurably(join(folder.inbox, `${Date.now()}-${randomBytes(3).toString('hex')}.note`), text);
+/** One that holds `always` lasts until the plan closes. */
+export function leaveNote(folder: PlanFolder, text: string, always = false): void {
+  const name = `${Date.now()}-${randomBytes(3).toString('hex')}${always ? ALWAYS : '.note'}`;
+  replaceDurably(join(folder.inbox, name), text);
 }
 
-export interface Notes {
+/** The notes that one iteration's roles have been told. They stay until `consume` is called, so a failed call loses none. */
+export class Notes {
+  readonly #inbox: string;
+  readonly #told = new Map<string, string>();
+
+  constructor(folder: PlanFolder) {
+    this.#inbox = folder.inbox;
+  }
+
   /** Oldest first. */
-  texts: string[];
-  consume(): void;
-}
+  get texts(): string[] {
+    return [...this.#told.values()];
+  }
 
-/** The notes that wait. They stay until `consume` is called, so a failed call loses none. */
-export function readNotes(folder: PlanFolder): Notes {
-  const names = existsSync(folder.inbox) ? readdirSync(folder.inbox).filter((name) => name.endsWith('.note')) : [];
-  const paths = names.sort().map((name) => join(folder.inbox, name));
-  return {
-    texts: paths.map((path) => readFileSync(path, 'utf8')),
-    consume: () => paths.forEach((path) => rmSync(path, { force: true })),
-  };
+  get standing(): string[] {
+    return [...this.#told].flatMap(([name, text]) => (name.endsWith(ALWAYS) ? text : []));
+  }
+
+  areWaiting(): boolean {
+    return this.#waiting().length > 0;
+  }
+
+  /** For a prompt: all of them, with those that have come meanwhile. */
+  tell(): string[] {
+    for (const name of this.#waiting()) this.#told.set(name, readText(join(this.#inbox, name)));
+    return this.texts;
+  }
+
+  consume(): void {
+    for (const name of this.#told.keys()) rmSync(join(this.#inbox, name), { force: true });
+  }
+
+  #waiting(): string[] {
+    const names = entriesOf(this.#inbox).map(({ name }) => name);
+    return names.filter((name) => name.endsWith('.note') && !this.#told.has(name)).sort();
+  }
 }

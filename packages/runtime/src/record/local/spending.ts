@@ -1,9 +1,11 @@
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Usage } from '../../events.js';
+import type { IterationRecord, Usage } from '../../events.js';
 import { readIfPresent } from '../../text/files.js';
+import { fingerprint } from '../../text/fingerprint.js';
 import { entriesOf } from '../../text/folders.js';
 import { isRecord } from '../../text/json.js';
+import { identityOf } from '../stored-iteration.js';
 import { fromLaterRelease } from '../stored.js';
 
 /** What one agent call used. */
@@ -24,17 +26,33 @@ export function bookExpense(root: string, expense: Expense): void {
   const folder = join(root, 'spending');
   mkdirSync(folder, { recursive: true });
   // The first line break ends what a killed run may have left.
-  appendFileSync(join(folder, fileOf(expense.at)), `\n${JSON.stringify({ version: VERSION, ...expense })}`);
+  appendFileSync(join(folder, fileOf(expense.at)), `\n${formatExpense(expense)}`);
   for (const { name } of entriesOf(folder))
     if (name < fileOf(expense.at - DAY_MS)) rmSync(join(folder, name), { force: true });
 }
 
 /** Those of today and yesterday. */
 export function readExpenses(root: string, now: number): Expense[] {
-  return [now - DAY_MS, now].flatMap((day) => {
-    const path = join(root, 'spending', fileOf(day));
-    return (readIfPresent(path)?.toString().split('\n') ?? []).flatMap((line) => parseLine(line, path) ?? []);
-  });
+  return [now - DAY_MS, now].flatMap((day) => readLedger(join(root, 'spending', fileOf(day))));
+}
+
+export function readLedger(path: string): Expense[] {
+  return (readIfPresent(path)?.toString().split('\n') ?? []).flatMap((line) => parseLine(line, path) ?? []);
+}
+
+export function formatExpense(expense: Expense): string {
+  return JSON.stringify({ version: VERSION, ...expense });
+}
+
+export function expensesOf(record: IterationRecord): Expense[] {
+  const at = Date.parse(record.startedAt) + record.ms;
+  return record.roles.flatMap(({ agent, usage }, index) =>
+    usage ? { id: expenseId(record, index), at, agent, usage } : [],
+  );
+}
+
+export function expenseId(record: IterationRecord, call: number): string {
+  return `${identityOf(record)} ${fingerprint(record.phase.key)} ${call}`;
 }
 
 function parseLine(line: string, path: string): Expense | undefined {

@@ -139,7 +139,8 @@ test("secrets that are Ralph's own words, or part of the plan's path, spoil no e
   const repo = repositoryWith({ [plan]: planOf('Use postgres') });
   const env = { ...repo.env, ...Object.fromEntries(words.map((word, at) => [`APP${at}_TOKEN`, word])) };
   const agent = scriptedAgent([{ write: { 'libs/postgres/pool.txt': 'a pool of ten' } }]);
-  const { outcome, events } = await runIn({ ...repo, env }, agent, { plan, roles: ['coder', 'reviewer', 'architect'] });
+  const options = { plan, roles: ['coder', 'reviewer', 'architect'], roleAgent: ['architect=command:other'] };
+  const { outcome, events } = await runIn({ ...repo, env }, agent, options);
   assert.equal(outcome, 'done');
   assert.match(agent.calls('architect')[0].prompt, /\+a pool of ten/);
   assert.deepEqual(

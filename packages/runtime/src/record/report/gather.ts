@@ -8,7 +8,7 @@ import { planHome } from '../../plan/find.js';
 import { graphOf } from '../../sandbox/open.js';
 import type { Env } from '../../process/start.js';
 import { readIterations } from '../iterations.js';
-import { readNotes } from '../local/inbox.js';
+import { Notes } from '../local/inbox.js';
 import { relativePath } from '../../text/files.js';
 import { oneLine, shellWord } from '../../text/words.js';
 import { nxCommand } from '../../checks/nx/program.js';
@@ -141,7 +141,7 @@ function urgencyOf({ standing, phases }: PlanReport): number {
 }
 
 function hasNote({ folder }: KnownLoop): boolean {
-  return readNotes(folder).texts.length > 0;
+  return new Notes(folder).areWaiting();
 }
 
 /** Where the patches do not all fit, the phases that need a look get theirs first, and then the newest. */

@@ -13,6 +13,7 @@ import { MODES } from '../../workspace/modes.js';
 import { readReply } from '../reply.js';
 import { architectPrompt } from '../architect.js';
 import { coderPrompt } from '../coder.js';
+import { plannerPrompt } from '../planner.js';
 import { contextSnapshot } from './context.js';
 import { reviewerPrompt } from '../reviewer.js';
 import { fenced } from './sections.js';
@@ -88,6 +89,22 @@ test('an agent that echoes its prompt has said nothing', () => {
       lessons: [],
     });
   }
+});
+
+test('the planner is told of the projects that the goal names and of what they use, and gets a line for 40 examples', () => {
+  const project = (root: string, dependencies: string[] = []) => ({
+    name: `@shop/${root.split('/')[1]}`,
+    root,
+    tags: [],
+    dependencies,
+    targets: {},
+    hasPlan: false,
+  });
+  const examples = Array.from({ length: 40 }, (_, at) => project(`examples/e${at}`, ['@shop/cart']));
+  const projects = [project('libs/cart', ['@shop/money']), project('libs/money'), project('libs/art'), ...examples];
+  const prompt = plannerPrompt({ goal: 'Add tax to the Cart.', stack: [], projects });
+  assert.deepEqual(prompt.match(/(?<=^- )@shop\/\w+/gm), ['@shop/cart', '@shop/money']);
+  assert.match(prompt, /- in libs: @shop\/art\n- in examples: .* and 25 more\n/);
 });
 
 test('a diff cannot close its own fence', () => {

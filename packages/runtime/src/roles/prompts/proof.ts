@@ -1,4 +1,4 @@
-import { mutantText, proofLines, type Grade, type Mutant, type Proof } from '../../proof.js';
+import { proofLines, type Grade, type Proof } from '../../proof.js';
 import type { PhaseHistory } from '../../record/progress.generated.js';
 import { bullets, section } from './sections.js';
 
@@ -9,16 +9,6 @@ const WHAT_TO_JUDGE: Record<Grade, string | undefined> = {
     'lacked a method is a reason. Reject a change of behaviour that the phase does not ask for.',
   unproven: 'The passing checks say nothing about this change, so judge from the code whether it does what is asked.',
 };
-
-export function survivorsSection(survivors: readonly Mutant[] = []): string {
-  return section(
-    'Faults that no test notices',
-    survivors.length > 0 &&
-      'Ralph made each of these edits to the source, and the tests still passed. For each that would be a fault, ' +
-        'add a test that fails with it. Pass over any that changes no behaviour. They are tried again after you.',
-    bullets(survivors.map(mutantText)),
-  );
-}
 
 export function proofSection(proof: Proof | undefined): string {
   if (!proof) return '';

@@ -115,6 +115,18 @@ function phaseText({ description, criteria, steps, flow }: Assignment): string {
   );
 }
 
+export interface Remark {
+  iteration: number;
+  role: Role;
+  text: string;
+}
+
+export function remarksText(remarks: readonly Remark[] = []): string {
+  return paragraphs(
+    ...remarks.map(({ iteration, role, text }) => `The ${role}, in iteration ${iteration}:\n${fenced(text)}`),
+  );
+}
+
 const DETAILED_REFUSALS = 8;
 
 /** Each thing is said once: checks that fail for one cause often print the same. */

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import { APPROVE, CLAIM, scriptedAgent } from '../../../../../tools/fixtures/agent.js';
 import { writeFiles } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository, runIn, type Ran } from '../../../../../tools/fixtures/loop.js';
 import type { Agent, AgentReply, AgentRequest } from '../../agents/agent.js';
+import { finishPlan } from '../../commands/finish/finish.js';
 import type { Clock } from '../../session/clock.js';
 
 const NOW = Date.UTC(2030, 0, 1);
@@ -181,6 +183,72 @@ test('calls that end in a rate limit count against the budget too', async () => 
   const agent = agentOf({ ...limit(), usage: USAGE });
   const ran = await runIn(plannedRepository(['One']), undefined, { maxCost: 0.5 }, { agent, clock: clockOf() });
   assert.deepEqual([ran.outcome, agent.requests.length], ['budget', 2]);
+});
+
+/** Reports `usage` as it goes, and then hangs until it is ended. */
+function hanging(usage: AgentReply['usage'], meanwhile = async () => {}): Agent & { requests: AgentRequest[] } {
+  const { requests, ...agent } = agentOf();
+  async function call(request: AgentRequest) {
+    requests.push(request);
+    if (usage) for (const told of [{ ...usage, inputTokens: 1 }, usage]) request.onUsage?.(told);
+    await meanwhile();
+    if (!request.signal.aborted) await once(request.signal, 'abort');
+    return { message: '', usage };
+  }
+  return { ...agent, requests, call };
+}
+const UNPRICED = { inputTokens: 5_000_000, cachedTokens: 0, outputTokens: 0 };
+
+test('a call that times out before it names its dollars counts by its tokens', async () => {
+  const agent = hanging(UNPRICED);
+  const ran = await runIn(plannedRepository(['One']), undefined, { maxCost: 1, iterationTimeout: '1s' }, { agent });
+  assert.deepEqual([ran.outcome, agent.requests.length], ['budget', 1]);
+  assert.match(ran.notices, /that is an estimate/);
+});
+
+test("a call that reports nothing counts at the pace of the agent's others, and with no other it ends the run", async () => {
+  const agent = hanging(undefined);
+  const blind = await runIn(plannedRepository(['One']), undefined, { maxTokens: 9, iterationTimeout: '1s' }, { agent });
+  assert.deepEqual([blind.outcome, agent.requests.length], ['budget', 1]);
+  assert.match(blind.message, /did not report/);
+
+  const [steps, clock] = [agentOf(claim('a'), { message: 'Silent about its cost.' }), clockOf()];
+  const call: Agent['call'] = (request) => clock.sleep(HOUR, request.signal).then(() => steps.call(request));
+  const paced = await runIn(
+    plannedRepository(['One', 'Two']),
+    undefined,
+    { maxCost: 0.5 },
+    { agent: { ...steps, call }, clock },
+  );
+  assert.deepEqual(
+    [paced.outcome, steps.requests.length, paced.usage],
+    ['budget', 2, { inputTokens: 1800, cachedTokens: 800, outputTokens: 200, costUsd: 0.5 }],
+  );
+});
+
+test('the daily budget knows what a call has reported before it ends, as after a kill', async () => {
+  const repo = plannedRepository(['One'], { 'b/PRD.md': '- [ ] Two\n' });
+  const cancel = new AbortController();
+  let other: Ran | undefined;
+  const agent = hanging(UNPRICED, async () => {
+    other = await runIn(repo, undefined, { plan: 'b/PRD.md', maxDailyTokens: 100 }, { agent: agentOf(claim('b')) });
+    cancel.abort();
+  });
+  await runIn(repo, undefined, { plan: 'PRD.md' }, { agent, signal: cancel.signal });
+  assert.match(other?.message, /Used 5000000 tokens of a daily budget/);
+});
+
+test('a finished plan still counts against the daily budget of a new clone', async () => {
+  const repo = plannedRepository(['One']);
+  const agent = agentOf(claim('a'), claim('b'));
+  await runIn(repo, undefined, {}, { agent });
+  await finishPlan({ cwd: repo.root, env: repo.env, tidy: true });
+  repo.commit('Plan again', { 'PRD.md': '- [ ] Two\n' });
+  repo.git('clone', '--quiet', '--depth=1', `file://${repo.root}`, '.git/clone');
+  for (const root of [repo.root, `${repo.root}/.git/clone`]) {
+    const { message } = await runIn({ root, env: repo.env }, undefined, { maxDailyCost: 0.25 }, { agent });
+    assert.match(message, /Spent \$0\.25 of a daily budget/);
+  }
 });
 
 test('a budget that could never fire is refused before any call', async () => {

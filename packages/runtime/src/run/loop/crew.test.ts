@@ -17,13 +17,13 @@ const awaiting = (file: string) => `until [ -e "${file}" ]; do sleep 0.05; done`
 
 test('the crew works in order, and a rejection by the reviewer and one by the architect are each repaired', async () => {
   const repo = repositoryWith({
-    'PRD.md': '# Shop\n\nSell hats.\n\n- [ ] One\n  - HAS-A-PRICE\n\n## Verification\n\n- HATS-SELL\n',
+    'PRD.md': '# Shop\n\nSell hats.\n\n- [x] Zero\n- [ ] One\n  - HAS-A-PRICE\n\n## Verification\n\n- HATS-SELL\n',
   });
   const agent = scriptedAgent({
     coder: [
       { write: { a: 'first half\n' }, say: '<lesson>Prices are in cents</lesson>' },
-      { write: { b: 'second half\n' } },
-      { write: { b: 'mended\n' } },
+      { write: { 'b.js': 'second half\n' } },
+      { write: { 'b.js': 'mended\n' } },
       { write: { c: 'repaired\n' } },
     ],
     tester: [{ write: { 'a.test.js': '// a test\n' } }],
@@ -35,8 +35,8 @@ test('the crew works in order, and a rejection by the reviewer and one by the ar
   assert.deepEqual([ran.outcome, ran.verified], ['done', true], ran.message);
   assert.equal(order(agent), 'coder coder tester reviewer coder tester reviewer architect coder architect deslop');
   assert.deepEqual(repo.subjects().slice(1), [
-    'Ralph iter 1: progress on phase 1 - One',
-    'Ralph iter 3: completed phase 1 - One',
+    'Ralph iter 1: progress on phase 2 - One',
+    'Ralph iter 3: completed phase 2 - One',
     'Ralph iter 5: repair the plan',
     'Ralph iter 7: deslop',
     'Ralph iter 7: closed the plan',
@@ -98,14 +98,17 @@ test('whatever the reviewer, the oracle and the architect write or commit is und
 test('what a tester or a reviewer may not write is no part of the attempt that a cancel parks', async () => {
   for (const role of ['tester', 'reviewer'] as const) {
     const repo = plannedRepository(['One']);
-    const agent = scriptedAgent({ coder: [{ write: { a: 'coder' } }], [role]: [{ write: { a: 'meddled' } }] });
+    const agent = scriptedAgent({
+      coder: [{ write: { 'a.js': 'coder' } }],
+      [role]: [{ write: { 'a.js': 'meddled' } }],
+    });
     const cancel = new AbortController();
     const onEvent: Emit = (event) => event.type === 'role_end' && event.role === role && cancel.abort();
     assert.equal(
       (await runIn(repo, agent, { roles: [role] }, { signal: cancel.signal, onEvent })).outcome,
       'cancelled',
     );
-    assert.equal(repo.git('show', `${JSON.parse(repo.read('progress.json')).phases[0].attempt}:a`), 'coder');
+    assert.equal(repo.git('show', `${JSON.parse(repo.read('progress.json')).phases[0].attempt}:a.js`), 'coder');
   }
 });
 
@@ -158,6 +161,10 @@ test('a reviewer that rejects or gives no verdict ends at max-failures, on a tie
       agent.calls(role).map(({ env }) => env.RALPH_MODEL),
       ['small', 'small', 'big', 'big', 'big'],
     );
+    assert.deepEqual(
+      agent.calls(role).map(({ env }) => env.RALPH_EFFORT),
+      ['low', 'medium', 'high', 'high', 'high'],
+    );
   }
   assert.match(
     repo.read('ralph_log.md'),
@@ -168,7 +175,54 @@ test('a reviewer that rejects or gives no verdict ends at max-failures, on a tie
 test("a claim with no change stands on the reviewer's approval, and costs no tester", async () => {
   const agent = scriptedAgent([{ say: CLAIM }]);
   assert.equal((await runIn(plannedRepository(['One']), agent, { roles: undefined })).outcome, 'done');
-  assert.equal(order(agent), 'coder reviewer architect');
+  assert.equal(order(agent), 'coder reviewer');
+});
+
+test('the tester is called only for a gap, is not shown the diff, and the log says why', async () => {
+  const repo = repositoryWith({
+    'PRD.md': '- [ ] Docs\n- [ ] Code\n- [ ] Count\n  - measure: `ls | grep -c old.js`\n',
+    'old.js': '1',
+  });
+  const agent = scriptedAgent([
+    { write: { 'a.md': '1' } },
+    { write: { 'a.js': 'MY-FAULT' } },
+    { write: { 'old.js': null, 'a.js': '2' } },
+  ]);
+  assert.equal((await runIn(repo, agent, { roles: ['tester'] })).outcome, 'done');
+  assert.equal(order(agent), 'coder coder tester coder');
+  const [{ prompt }] = agent.calls('tester');
+  assert.match(prompt, /The gaps\n\n- No test fails without the change[^]*The work is in a\.js/);
+  assert.doesNotMatch(prompt, /MY-FAULT/);
+  assert.deepEqual(repo.read('ralph_log.md').match(/[\w ]+ tester \(.*/g), [
+    ' Did not call tester (the proof names no gap)',
+    ' Called tester (the proof names 1 gap)',
+    ' Did not call tester (a measure proves the phase)',
+  ]);
+});
+
+test('under --proof=require the tester supplies a missing proof, at no refusal', async () => {
+  const agent = scriptedAgent({
+    coder: [{ write: { 'a.js': 'module.exports = 1;\n' } }],
+    tester: [{ write: { 'a.test.sh': 'grep -q 1 a.js || { echo AssertionError; exit 1; }\n' } }],
+  });
+  const repo = plannedRepository(['One'], { 'a.js': 'module.exports = 0;\n', 'a.test.sh': 'true\n' });
+  const options = { roles: ['tester'], proof: 'require', verifyCmd: ['sh a.test.sh'], maxIterations: 1 } as const;
+  assert.deepEqual([(await runIn(repo, agent, options)).outcome, order(agent)], ['done', 'coder tester']);
+});
+
+test("one reading is review and sign-off of a one-phase plan, at the architect's tier, unless they are two agents", async () => {
+  const plan = { 'PRD.md': '# Shop\n\n- [ ] One\n\n## Verification\n\n- HATS-SELL\n' };
+  const [repo, agent] = [repositoryWith(plan), scriptedAgent({ coder: [{ write: { 'login.md': '1' } }] })];
+  assert.equal((await runIn(repo, agent, { roles: undefined })).outcome, 'done');
+  assert.equal(order(agent), 'coder reviewer deslop');
+  const [{ prompt, env }] = agent.calls('reviewer');
+  assert.match(prompt, /also the final review[^]*- HATS-SELL/);
+  assert.equal(env.RALPH_EFFORT, 'high');
+  assert.match(repo.read('ralph_log.md'), /Did not call architect \(the reviewer signs off/);
+
+  const two = scriptedAgent({ coder: [{ write: { a: '1' } }] });
+  await runIn(repositoryWith(plan), two, { roles: ['reviewer', 'architect'], roleAgent: ['architect=command:big'] });
+  assert.equal(order(two), 'coder reviewer architect');
 });
 
 test('the oracle advises every N iterations and after a failed check, for the next prompt alone', async () => {

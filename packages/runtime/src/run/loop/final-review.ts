@@ -6,17 +6,16 @@ import { architect } from '../../roles/architect.js';
 import { FINDINGS_KEY } from '../../roles/briefing.js';
 import { consult, objectionsOf } from '../../roles/call.js';
 import { deslop } from '../../roles/deslop.js';
-import { architectTier } from '../../roles/tiers.js';
+import { signOffTier } from '../../roles/tiers.js';
 import { writeFeedback } from '../../record/local/feedback.js';
 import { digest } from '../../record/local/folders.js';
 import { changeOfPlan } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn } from '../../trees/verdict.js';
-import { dependentsOf, projectOf } from '../../checks/nx/graph.js';
 import { planAssignment } from '../../work/assignment.js';
-import { DEFAULT_TIER, note } from '../../work/iteration.js';
+import { DEFAULT_TIER, note, type Iteration } from '../../work/iteration.js';
 import { land } from './land.js';
-import { recorded, summaryOf } from './record.js';
+import { recorded, summaryOf, type Ending } from './record.js';
 
 /** The tier of an approval that no architect gave, which records only the deslop pass. */
 const UNREVIEWED = 'none';
@@ -38,18 +37,23 @@ export async function nextFinalStep(
   return isDue ? { name: 'deslop', run: () => clearNoise(lane, change, tier) } : undefined;
 }
 
+/** The approval of the whole plan, where the reviewer of its one phase has given that too. */
+export async function signOffOn({ lane, signOff, record }: Iteration, change: Change): Promise<Ending['approval']> {
+  if (!signOff) return undefined;
+  record.reasons = { ...record.reasons, architect: 'the reviewer signs off a plan of one phase' };
+  const content = contentOf(lane.copy.store.state.plan, await changeOfPlan(lane, change));
+  return { content, tier: signOff, deslopped: false };
+}
+
 function askArchitect(lane: Lane, change: Change, checks: CheckResult[]): Promise<IterationRecord> {
   const { session, job, copy } = lane;
-  const { plan, progress } = copy.store.state;
-  const paths = lane.localPaths(change.files);
-  const { graph = new Map() } = lane.base.survey;
-  const projects = paths.flatMap((path) => projectOf(graph, path)?.name ?? []);
-  const reach = dependentsOf(graph, projects).length;
-  const tier = architectTier({ paths, reach, rejectedAt: progress.rejections?.tier });
+  const { plan } = copy.store.state;
+  const tier = signOffTier(lane, change);
 
   return recorded(lane, planAssignment(plan, 'Final review'), tier, async (iteration) => {
     const { record } = iteration;
     record.checks = checks;
+    record.reasons = { architect: 'the plan as it stands has no approval' };
     const answer = await consult(iteration, architect, change);
     if (answer.result === 'error') return { result: 'error' };
     record.refusals = objectionsOf(architect, answer);
@@ -67,6 +71,7 @@ function clearNoise(lane: Lane, change: Change, approvedAt: string): Promise<Ite
 
   return recorded(lane, planAssignment(plan, 'Deslop'), DEFAULT_TIER, async (iteration) => {
     const { record } = iteration;
+    record.reasons = { deslop: 'the plan has changed files' };
     // A pass that is cut short is not an attempt for a repair to pick up.
     await copy.begin(record.iteration, undefined);
     const { result, change: pass } = await consult(iteration, deslop, change);

@@ -14,6 +14,7 @@ import { stopForDenial } from '../../checks/denied.js';
 import type { Assignment } from '../../work/assignment.js';
 import { collectChange, isAsInherited, note, type Iteration } from '../../work/iteration.js';
 import { generate } from './generate.js';
+import { signOffOn } from './final-review.js';
 import { keepClaim, keptClaim } from './kept-claim.js';
 import { land, landFailing } from './land.js';
 import { recorded, summaryOf, wantsAgent, type Ending } from './record.js';
@@ -45,7 +46,7 @@ export async function iterate(
   const record = await recorded(lane, assignment, phaseTier(assignment, refused), async (iteration) => {
     const { measured } = lane.base;
     if (measured && measured.command === assignment.measure) iteration.record.measure = { before: measured.value };
-    if (await generate(iteration)) {
+    if ((await generate(iteration)) && !iteration.userNotes.areWaiting()) {
       turn.changed = true;
       return submit(iteration, await collectChange(iteration), { claimed: true, carried: '' });
     }
@@ -87,7 +88,17 @@ async function decide(
   });
   record.change = await summaryOf(iteration, verdict.change);
   record.refusals = refusalsIn(verdict);
-  if (isAccepted(verdict)) return land(iteration, verdict, { result: claimed ? 'completed' : 'progress', carried });
+  if (isAccepted(verdict) && !claimed) return land(iteration, verdict, { result: 'progress', carried });
+  if (isAccepted(verdict)) {
+    if (!iteration.userNotes.areWaiting())
+      return land(iteration, verdict, {
+        result: 'completed',
+        carried,
+        approval: await signOffOn(iteration, verdict.change),
+      });
+    note(iteration, 'A note has come that no role has seen, so the coder gets it before the phase lands.');
+    return { result: 'interrupted', carried };
+  }
   if (record.refusals.length === 0) {
     if (claimed) keepClaim(iteration);
     return { result: 'error', carried };
@@ -99,7 +110,7 @@ async function decide(
 
 async function gatherAdvice(iteration: Iteration): Promise<void> {
   for (const role of rolesOn('before-coder', iteration)) {
-    if (!(await isDue(role, iteration))) continue;
+    if (!isDue(role, iteration)) continue;
     const { message } = await consult(iteration, role, await iteration.lane.copy.change());
     iteration.advice.push({ from: role.name, text: clip(message.trim(), 4000) });
   }

@@ -11,7 +11,7 @@ export function keepClaim(iteration: Iteration): void {
 export function keptClaim(iteration: Iteration): { summary?: string } | undefined {
   const { lane, assignment, userNotes } = iteration;
   const claim = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.claim;
-  return userNotes.texts.length === 0 && claim?.digest === digestOf(iteration) ? claim : undefined;
+  return !userNotes.areWaiting() && claim?.digest === digestOf(iteration) ? claim : undefined;
 }
 
 function digestOf({ lane, assignment: { ref, description, criteria, steps } }: Iteration): string {

@@ -4,6 +4,7 @@ import type { Change, ChangedFile } from '../../git/change.js';
 import { answerCheck } from '../../judge/ask.js';
 import { contextEntry } from '../../roles/briefing.js';
 import { diffFile } from '../../roles/diff.js';
+import { ROLES } from '../../roles/roles.js';
 import { ciRunUrl } from '../../session/ci.js';
 import { stopFor } from '../../session/halt.js';
 import type { Entry } from '../../record/entries.js';
@@ -86,6 +87,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
   const stored = session.redactor.data<IterationRecord>({
     ...record,
     result,
+    reasons: reasonsOf(iteration, result),
     ms: elapsed(iteration),
     checks: record.checks.map(({ output, denied, ...check }) => check),
     refusals: record.refusals.map(({ detail, ...refusal }) => refusal),
@@ -97,6 +99,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     carried,
     approval,
     userNotes: textsOf(userNotes.texts),
+    standingNotes: textsOf(userNotes.standing),
     failedBefore: textsOf(red.slice(0, MOST_NAMED).map(({ message }) => message)),
     edited: textsOf(editsOnAttempt(iteration).slice(0, MOST_NAMED)),
     flaky: textsOf([...session.flaky]),
@@ -116,6 +119,14 @@ export async function summaryOf({ lane }: Iteration, change: Change): Promise<Ch
     deletions: files.reduce((sum, file) => sum + file.deletions, 0),
     paths: files.slice(0, 50).map(({ path }) => path),
   };
+}
+
+/** With those of the roles whose turn never came. */
+function reasonsOf({ job, assignment, record }: Iteration, result: Ending['result']): IterationRecord['reasons'] {
+  const roles = ROLES.filter(({ name, turn }) => turn && turn !== 'before-coder' && job.roles.has(name));
+  if (assignment.forWholePlan || roles.length === 0) return record.reasons;
+  const why = result === 'refused' ? 'the work was refused first' : 'there is no claim of the coder to judge';
+  return { ...Object.fromEntries(roles.map(({ name }) => [name, why])), ...record.reasons };
 }
 
 /** The files in which the attempt differs from the one that the iteration inherited. */

@@ -20,8 +20,6 @@ interface Trial {
 export interface Terms {
   /** The part of the budget that may have been spent when this is over. */
   share: number;
-  /** No check has passed on this tree yet. A test that fails anyway would seem to kill every mutant. */
-  needsControl?: boolean;
   /** Nobody reads the survivors: all that matters is whether any mutant is killed. */
   untilFirstKill?: boolean;
 }
@@ -51,12 +49,6 @@ export async function tryMutants(iteration: Iteration, study: Study, terms: Term
     return summaryOf(earlier);
 
   const candidates = isSameSource ? earlier.survivors : await chooseMutants(study.repo, study.edits);
-  const tests = new Set(candidates.flatMap(({ edit }) => testsOf(edit, study)));
-  if (terms.needsControl) {
-    const { passed } = await study.experiments.run('control', [], [...tests], Math.max(1, timeLeft()));
-    if (passed.length < tests.size) return summaryOf(earlier);
-  }
-
   const trial: Trial = { spentMs: 0, source, material, killed: isSameSource ? earlier.killed : 0, survivors: [] };
   for (const candidate of candidates) {
     const isOver = timeLeft() <= study.experiments.slowestMs || (terms.untilFirstKill && trial.killed > 0);
