@@ -44,6 +44,12 @@ export async function iterate(
   };
 
   const record = await recorded(lane, assignment, phaseTier(assignment, refused), async (iteration) => {
+    const { check } = iteration;
+    if (check)
+      iteration.check = async () => {
+        const stop = await baseline;
+        return stop ? { passed: false, text: `The run will stop after this call. ${stop.message}` } : check();
+      };
     const { measured } = lane.base;
     if (measured && measured.command === assignment.measure) iteration.record.measure = { before: measured.value };
     if ((await generate(iteration)) && !iteration.userNotes.areWaiting()) {
