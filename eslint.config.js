@@ -9,7 +9,7 @@ import ts from 'typescript-eslint';
 const LAYERS = [
   ...['record/report', 'commands', 'run', 'judge', 'roles', 'work', 'trees', 'deliver', 'record/description'],
   ...['sandbox', 'workspace', 'session', 'judge/guards', 'agents', 'checks', 'record', 'git', 'output', 'plan'],
-  ...['options', 'process', 'text'],
+  ...['options', 'process', 'text', 'system'],
 ];
 const RUNTIME = fileURLToPath(new URL('packages/runtime/src', import.meta.url));
 
@@ -78,7 +78,7 @@ export default defineConfig(
     rules: { 'ralph/layers': 'error' },
   },
   forbid('packages/runtime/src/*/**/*.ts', noNx, noProcesses),
-  forbid('packages/runtime/src/{git,process}/**/*.ts', noNx),
+  forbid('packages/runtime/src/{git,process,system}/**/*.ts', noNx),
   forbid('packages/{plugin,cli}/**/*.ts', {
     regex: '(^|/)(runtime|plugin|cli)/src/',
     message: 'The plugin and the program import nx-ralph/runtime and nx-ralph/internal, and never each other.',

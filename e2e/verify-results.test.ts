@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { isAlive } from '../packages/runtime/src/process/list.js';
+import { system } from '../packages/runtime/src/system/current.js';
 import { nxEnvironments } from '../packages/runtime/src/checks/nx/environment.js';
 import { countedTarget, NX_VERSION, workspaceWith } from './support/nx.js';
 import { until } from './support/until.js';
@@ -99,7 +99,7 @@ test('a cancelled verification ends its tasks and gives no result', async () => 
   await until(() => workspace.has('hang.pid') && workspace.read('hang.pid').endsWith('\n'));
   cancel.abort('cancelled');
   assert.is(await outcome, 'cancelled');
-  assert.not.ok(isAlive(Number(workspace.read('hang.pid'))));
+  assert.not.ok(system.isAlive(Number(workspace.read('hang.pid'))));
 });
 
 test.run();

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import type { RalphEvent } from 'nx-ralph/runtime';
 import { test } from 'uvu';
-import { listProcesses } from '../../packages/runtime/src/process/list.js';
+import { system } from '../../packages/runtime/src/system/current.js';
 import { treesHomeOf } from '../../packages/runtime/src/record/local/folders.js';
 import { APPROVE, CLAIM } from '../../tools/fixtures/agent.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
@@ -156,7 +156,9 @@ async function echoesAndIsEnded(subject: Subject): Promise<void> {
   const file = join(folderWith({ 'prompt.md': prompt }), 'prompt.md');
   const running = ralph(place, ['run', file, '--system-prompt=Answer in Latin.', ...args], { env });
   const family = async () =>
-    ((await listProcesses('HOME')) ?? []).filter(({ tag }) => tag === env.HOME).map((each) => each.command().trim());
+    ((await system.listProcesses('HOME')) ?? [])
+      .filter(({ tag }) => tag === env.HOME)
+      .map((each) => each.command().trim());
   const isSleep = (command: string) => command === 'sleep 601' || command === 'sleep 602';
   try {
     // Listing processes is too costly to do for as long as the program takes to get there.

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa, type Options } from 'execa';
 import { test } from 'uvu';
 import type { RalphEvent } from '../../packages/runtime/src/events.js';
-import { isAlive } from '../../packages/runtime/src/process/list.js';
+import { system } from '../../packages/runtime/src/system/current.js';
 import { scriptedAgent, type ScriptedAgent, type Step } from '../../tools/fixtures/agent.js';
 import { folderWith, type Files } from '../../tools/fixtures/folder.js';
 import { repositoryAt, type Repository } from '../../tools/fixtures/repository.js';
@@ -95,7 +95,7 @@ export function gate() {
       assert.equal(ended?.all, undefined);
     },
     open: () => folder.write({ open: '' }),
-    isHeld: () => isAlive(Number(folder.read('pid'))),
+    isHeld: () => system.isAlive(Number(folder.read('pid'))),
   };
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { isAlive } from '../../packages/runtime/src/process/list.js';
+import { system } from '../../packages/runtime/src/system/current.js';
 import { CLAIM } from '../../tools/fixtures/agent.js';
 import { folderWith, writeFiles } from '../../tools/fixtures/folder.js';
 import { attemptsIn, planOf } from '../../tools/fixtures/loop.js';
@@ -115,7 +115,7 @@ export class Scenario {
       'no work is lost',
     );
     assert.deepEqual(
-      this.lines('strays').filter((pid) => isAlive(Number(pid))),
+      this.lines('strays').filter((pid) => system.isAlive(Number(pid))),
       [],
       'no process is left',
     );

@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { listProcesses } from '../../packages/runtime/src/process/list.js';
+import { system } from '../../packages/runtime/src/system/current.js';
 import { folderWith, writeFiles } from '../../tools/fixtures/folder.js';
 import { plannedRepository } from '../../tools/fixtures/loop.js';
 import { originOf, type Origin } from '../../tools/fixtures/remote.js';
@@ -114,7 +114,7 @@ export class World {
 
   /** The ids of the living processes that this world has started. */
   async processes(): Promise<number[]> {
-    return ((await listProcesses('STAGE')) ?? []).flatMap(({ pid, tag }) => (tag === this.stage ? pid : []));
+    return ((await system.listProcesses('STAGE')) ?? []).flatMap(({ pid, tag }) => (tag === this.stage ? pid : []));
   }
 
   async endProcesses(): Promise<void> {

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { isAlive } from '../../packages/runtime/src/process/list.js';
+import { system } from '../../packages/runtime/src/system/current.js';
 import { readText } from '../../packages/runtime/src/text/files.js';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { countedTarget, projectAt, workspaceWith } from '../support/nx.js';
@@ -35,7 +35,7 @@ const excused = await workspace.ralph(['run', '--project=app', ...flags, setting
 const { processId } = JSON.parse(
   readText(`${workspace.env.NX_WORKSPACE_DATA_DIRECTORY}/d/server-process.json`) || '{}',
 );
-const daemonSurvived = processId !== undefined && isAlive(processId);
+const daemonSurvived = processId !== undefined && system.isAlive(processId);
 await workspace.nx(['daemon', '--stop'], DAEMON);
 
 test('red in a dependent stops the run after one agent call, whose work a run with the given setting takes up', () => {

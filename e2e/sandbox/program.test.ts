@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'nod
 import { basename, delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import { TAG_VARIABLE } from '../../packages/runtime/src/process/end.js';
-import { listProcesses } from '../../packages/runtime/src/process/list.js';
+import { system } from '../../packages/runtime/src/system/current.js';
 import { treesHomeOf } from '../../packages/runtime/src/record/local/folders.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import { plannedRepository, planOf } from '../../tools/fixtures/loop.js';
@@ -36,7 +36,7 @@ if (hasSandbox()) {
         ],
         { env: { TMPDIR, [TAG_VARIABLE]: tag } },
       );
-    const alive = async () => (await listProcesses(TAG_VARIABLE)).filter((each) => each.tag?.startsWith(tag));
+    const alive = async () => (await system.listProcesses(TAG_VARIABLE)).filter((each) => each.tag?.startsWith(tag));
 
     const begun = join(treesHomeOf(repository), '1/work', basename(repository.root), 'begun');
     const first = run('setsid sleep 600 & touch "$TMPDIR/private" begun; sleep 600');

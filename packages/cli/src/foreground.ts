@@ -1,4 +1,4 @@
-import { EXIT_CODES } from 'nx-ralph/internal';
+import { EXIT_CODES, system } from 'nx-ralph/internal';
 import { run, type RunRequest } from 'nx-ralph/runtime';
 import { warn } from './print.js';
 
@@ -24,7 +24,7 @@ export async function runInForeground(
     SIGINT: onInterrupt,
     SIGTERM: () => cancel.abort(),
     SIGHUP: () => cancel.abort(),
-    [process.platform === 'win32' ? 'SIGBREAK' : 'SIGQUIT']: () => pause.abort(),
+    [system.pauseSignal]: () => pause.abort(),
   });
 
   for (const [signal, listener] of listeners) process.on(signal, listener);

@@ -12,6 +12,7 @@ export { defuse, defuseJson } from './output/escape.js';
 export { table } from './output/layout.js';
 export { painterFor } from './output/paint.js';
 export { writeTo } from './output/terminal.js';
+export { system } from './system/current.js';
 export { finishCommand } from './workspace/closed-plan.js';
 export { findLeftovers } from './commands/leftovers.js';
 export { draftPlan } from './plan/draft.js';

@@ -1,9 +1,9 @@
 import { stream } from '../process/stream.js';
-import { shellWord } from '../text/words.js';
 import type { Agent, AgentReply, AgentRequest } from './agent.js';
 import { describeExit, neverStarted, STDERR_LIMIT } from './exit.js';
 import { launcherOf, purposeOf } from './launch.js';
 import { Tail } from './tail.js';
+import { system } from '../system/current.js';
 
 /** Any shell command as the agent: the prompt goes to its standard input, and its standard output is the reply. */
 export function commandAgent(commandLine: string): Agent {
@@ -15,8 +15,7 @@ export function commandAgent(commandLine: string): Agent {
 }
 
 export function withArguments(commandLine: string, args: readonly string[]): string {
-  const quote = process.platform === 'win32' ? (word: string) => `"${word.replaceAll('"', '""')}"` : shellWord;
-  return [commandLine.trimEnd(), ...args.map(quote)].join(' ');
+  return [commandLine.trimEnd(), ...args.map(system.quote)].join(' ');
 }
 
 /** For a program that has no other way to take a system prompt. */

@@ -5,6 +5,7 @@ import { readText } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { has, packageManagerOf } from './manifest.js';
 import type { Recipes } from './recipes.js';
+import { system } from '../system/current.js';
 
 export interface Detected {
   command: string;
@@ -87,16 +88,15 @@ function python({ root, env }: ProjectFolder): Detected[] {
 
 /** Prefers the project's own environment, and `python -m`, which lets tests import from the project's root. */
 function pythonTool(tool: string, root: string, env: Env): string {
-  const windows = process.platform === 'win32';
   if (has(root, 'uv.lock') && which('uv', env)) return `uv run python -m ${tool}`;
   if (has(root, 'poetry.lock') && which('poetry', env)) return `poetry run python -m ${tool}`;
   const local = ['.venv', 'venv']
-    .map((folder) => (windows ? join(folder, 'Scripts', 'python.exe') : join(folder, 'bin', 'python')))
+    .map((folder) => join(folder, system.python.folder, system.python.file))
     .find((path) => has(root, path));
   if (local) return `${local} -m ${tool}`;
-  const interpreter = windows ? 'python' : 'python3';
-  const [program, system] = [which(tool, env), which(interpreter, env)];
-  return program && dirname(program) !== dirname(system ?? '') ? tool : `${interpreter} -m ${tool}`;
+  const interpreter = system.python.onPath;
+  const [program, python] = [which(tool, env), which(interpreter, env)];
+  return program && dirname(program) !== dirname(python ?? '') ? tool : `${interpreter} -m ${tool}`;
 }
 
 function go({ root }: ProjectFolder): Detected[] {

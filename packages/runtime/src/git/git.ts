@@ -10,6 +10,7 @@ import { clip } from '../text/words.js';
 import { despiteLocks } from './locks.js';
 import { noteRunning } from './running.js';
 import { gitEnvironment } from './settings.js';
+import { system } from '../system/current.js';
 
 /** One working tree of a repository. All paths are absolute. */
 export interface Repo {
@@ -122,7 +123,7 @@ function startGit(repo: GitFolder, args: readonly string[], { input, env }: GitO
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     windowsHide: true,
     // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
-    detached: process.platform !== 'win32',
+    detached: !system.endTree,
   });
   noteRunning(child, repo.env);
   // Git may exit without reading its input, and its exit code then tells why.

@@ -2,16 +2,16 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TAG_VARIABLE } from '../process/end.js';
-import { listProcesses } from '../process/list.js';
+import { system } from '../system/current.js';
 import { isInside } from '../text/files.js';
 
 /** An editor that has git built in starts no process, and lets go of a lock well within this time. */
 const BRIEF_MS = 1500;
 const LONGEST_PAUSE_MS = 3200;
 
-/** The commands that may hold a lock for long, as `git commit` does while its editor is open. */
+/** The commands that may hold a lock for long, as `git commit` does while its editor is open. Windows tells only the name. */
 const WRITING_GIT =
-  /^(\S*\/)?git( -[cC] \S+| --\S+)* (commit|merge|rebase|pull|am|cherry-pick|revert|checkout|switch|restore|reset|add|stash|rm|mv|apply|read-tree|update-index|pack-refs)( |$)/;
+  /^git\.exe$|^(\/.*?\/|\S*\/)?git( -.*?)? (commit|merge|rebase|pull|am|cherry-pick|revert|checkout|switch|restore|reset|add|stash|rm|mv|apply|read-tree|update-index|pack-refs)( |$)/i;
 
 /**
  * Repeats a git command that fails for a lock file. It outwaits another git, and removes a lock that nobody holds.
@@ -50,8 +50,10 @@ function lockNamedIn(message: string, commonDir: string): string | undefined {
 
 async function removeIfStale(root: string, lock: string): Promise<boolean> {
   if (!(ageOf(lock) > BRIEF_MS)) return false;
-  const processes = (await listProcesses(TAG_VARIABLE)) ?? [];
-  const mayBeHeld = processes.some((each) => WRITING_GIT.test(each.command()) && isInside(root, each.cwd?.() ?? root));
+  const processes = await system.listProcesses(TAG_VARIABLE);
+  // What the system won't tell counts against removing it.
+  const mayBeHeld =
+    processes?.some((each) => WRITING_GIT.test(each.command()) && isInside(root, each.cwd?.() ?? root)) ?? true;
   if (mayBeHeld || !(ageOf(lock) > BRIEF_MS)) return false;
   rmSync(lock, { force: true });
   return true;

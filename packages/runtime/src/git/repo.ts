@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Env } from '../process/start.js';
 import { foldersUp, readIfPresent } from '../text/files.js';
 import { answer, git, type Repo } from './git.js';
+import { system } from '../system/current.js';
 
 /** A file in the git folder of each of Ralph's own clones. It names the user's checkout. */
 export const CLONE_MARK = 'ralph-clone';
@@ -24,7 +25,7 @@ export async function createRepository(folder: string): Promise<boolean> {
   const { init } = await import('isomorphic-git');
   await init({ fs, dir: folder, defaultBranch: 'main' });
   // isomorphic-git writes settings for a file system with no modes, links or letter case.
-  if (process.platform !== 'win32') {
+  if (system.posixFiles) {
     fs.writeFileSync(join(folder, '.git', 'config'), '[core]\n\trepositoryformatversion = 0\n\tbare = false\n');
   }
   fs.writeFileSync(join(folder, '.git', 'info', 'exclude'), 'node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n');

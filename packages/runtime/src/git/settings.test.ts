@@ -10,7 +10,7 @@ import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { originOf } from '../../../../tools/fixtures/remote.js';
 import { repositoryAt } from '../../../../tools/fixtures/repository.js';
-import { isAlive } from '../process/list.js';
+import { system } from '../system/current.js';
 import { clearStaleLocks, openOperation } from './head.js';
 import { findRepo } from './repo.js';
 
@@ -140,7 +140,7 @@ test('a signing program that starts to wait is ended with the run, and in recove
       .read('.git/signers')
       .trim()
       .split('\n')
-      .filter((pid) => isAlive(Number(pid))),
+      .filter((pid) => system.isAlive(Number(pid))),
     [],
   );
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listProcesses, type ProcessInfo } from './list.js';
+import { system } from '../system/current.js';
+import type { ProcessInfo } from '../system/system.js';
 
 /**
  * Inherited by all that a child starts. Each child appends a segment, so a tag also finds those below it.
@@ -19,14 +20,16 @@ const GIVE_UP_MS = 6000;
 
 /** Ends a family of processes by their ids: first asking, then by force. */
 export async function endProcesses(family: ProcessFamily): Promise<void> {
-  if (process.platform === 'win32') return endTreeOnWindows(family);
+  // Once the leader is gone, its id may belong to a stranger.
+  if (system.endTree)
+    return family.leader !== undefined && family.leaderRuns ? system.endTree(family.leader) : undefined;
 
   const began = Date.now();
   const asked = new Set<number>();
   // What this process started is younger than it. What a killed run left behind is not.
   const elder = family.leader === undefined ? undefined : process.pid;
   for (let pause = 5; Date.now() - began < GIVE_UP_MS; pause = Math.min(pause * 2, 100)) {
-    const processes = await listProcesses(TAG_VARIABLE, elder);
+    const processes = await system.listProcesses(TAG_VARIABLE, elder);
     const pids = processes ? membersOf(family, processes, asked) : wholeGroup(family);
     if (pids.length === 0) return;
     const force = Date.now() - began > GRACE_MS;
@@ -71,11 +74,4 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   } catch {
     return false;
   }
-}
-
-async function endTreeOnWindows({ leader, leaderRuns }: ProcessFamily): Promise<void> {
-  // Once the leader is gone, its id may belong to a stranger.
-  if (leader === undefined || !leaderRuns) return;
-  const { execa } = await import('execa');
-  await execa('taskkill', ['/pid', String(leader), '/t', '/f'], { reject: false });
 }

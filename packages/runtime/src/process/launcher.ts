@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { endProcesses, TAG_VARIABLE } from './end.js';
 import { withoutPushToken } from './push-token.js';
 import type { Command, Exit, Started } from './start.js';
+import { system } from '../system/current.js';
 
 /** Starts every process that may run code which an agent wrote, so that one launcher can confine them all. */
 export interface Launcher {
@@ -38,7 +39,7 @@ async function start({ file, args = [], shell = false, cwd, env }: Command): Pro
     buffer: false,
     reject: false,
     // A group of its own keeps Ctrl+C and Ctrl+\ for Ralph to act on.
-    detached: process.platform !== 'win32',
+    detached: !system.endTree,
   });
   child.stdin.on('error', () => {
     // A program may exit without reading its input.

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import type * as Isexe from 'isexe';
 import type { Env } from './start.js';
+import { system } from '../system/current.js';
 
 /**
  * The full path of a program on the environment's PATH. The package `which` would also look in the working
@@ -10,7 +11,7 @@ import type { Env } from './start.js';
  */
 export function which(program: string, env: Env): string | undefined {
   const { sync: isProgram } = createRequire(import.meta.url)('isexe') as typeof Isexe;
-  const pathExt = process.platform === 'win32' ? (env.PATHEXT ?? '.EXE;.CMD;.BAT') : '';
+  const pathExt = system.programEndings(env);
   return (env.PATH ?? env.Path ?? '')
     .split(delimiter)
     .filter((folder) => folder !== '')

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Stop } from '../events.js';
-import { ageOf } from '../process/age.js';
+import { system } from '../system/current.js';
 import type { Session } from '../session/session.js';
 import { RUN_AGAIN } from '../session/tally.js';
 import { takeRecall } from '../record/local/inbox.js';
@@ -18,12 +18,12 @@ import { describeProjects } from '../workspace/projects.js';
 import { unlessRefused } from '../workspace/unless-refused.js';
 
 /** `ralph cancel` is also for a run that waited its turn: one whose Nx command had begun before the cancel. */
-export async function cancelledWhileQueued({ env }: Session, { folder }: Job): Promise<Stop | undefined> {
+export function cancelledWhileQueued({ env }: Session, { folder }: Job): Stop | undefined {
   const cancelledAt = takeRecall(folder);
   if (cancelledAt === undefined || env.NX_TASK_TARGET_PROJECT === undefined) return undefined;
   // Nx 24 sets the first variable, and Nx 23 the second.
   const told = env.NX_INVOCATION_ANCESTOR_PIDS?.match(/\d+/g)?.at(-1) ?? env.NX_INVOCATION_ROOT_PID;
-  const age = await ageOf(Number(told) || process.ppid);
+  const age = system.ageOf(Number(told) || process.ppid);
   if (age === undefined || Date.now() - age > cancelledAt) return undefined;
   return { outcome: 'cancelled', message: 'The run was cancelled before it started.', remedy: RUN_AGAIN };
 }

@@ -4,7 +4,7 @@ import { until } from '../../../../e2e/support/until.js';
 import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import type { Repository } from '../../../../tools/fixtures/repository.js';
-import { isAlive } from '../process/list.js';
+import { system } from '../system/current.js';
 
 const WORK = { write: { a: '1' } };
 const holds = ({ root }: Repository) => ({
@@ -75,7 +75,7 @@ test('no process of an agent or a check outlives its iteration, even one that le
     { verifyCmd: [stray()] },
     {
       onEvent: ({ type }) =>
-        void (type === 'iteration_end' && (living = strays().filter((pid) => isAlive(Number(pid))))),
+        void (type === 'iteration_end' && (living = strays().filter((pid) => system.isAlive(Number(pid))))),
     },
   );
   assert.deepEqual([strays().length >= 3, living], [true, []]);

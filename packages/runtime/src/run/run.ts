@@ -47,7 +47,7 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     // Lock the plan and the tree.
     const locked = await withRepository(session, found);
     const turn = await takeTurn(session, locked, request);
-    const cancelled = await cancelledWhileQueued(session, locked);
+    const cancelled = cancelledWhileQueued(session, locked);
     if (cancelled) return cancelled;
 
     // Move to the plan's own branch, where it has one.

@@ -10,7 +10,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { FilesystemPathEntry, SandboxManager, SandboxViolationEvent } from '@anthropic-ai/sandbox-runtime';
 import { errorMessage } from '../errors.js';
-import { isAlive } from '../process/list.js';
+import { system } from '../system/current.js';
 import { entriesOf, removeAll } from '../text/folders.js';
 import { denialLogged } from './denials.js';
 import type { Message, Question, Tools } from './protocol.js';
@@ -125,7 +125,7 @@ function removeAbandoned(parent: string): void {
   for (const { name } of entriesOf(parent)) {
     const pid = FOLDER.exec(name)?.[1];
     const path = join(parent, name);
-    if (pid === undefined || isAlive(Number(pid))) continue;
+    if (pid === undefined || system.isAlive(Number(pid))) continue;
     if (lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.()) removeAll(path);
   }
 }

@@ -5,6 +5,8 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { despiteScanners, replaceFile } from './files.js';
+import { LINUX } from '../system/linux.js';
+import { WINDOWS } from '../system/windows.js';
 
 test('a file is replaced through its link, and keeps its mode', () => {
   const folder = folderWith({ real: '#!/bin/sh\n' });
@@ -35,8 +37,8 @@ test('on Windows alone, replacing a file that is held open is tried again', () =
   const replace = () => {
     if (++tries < 3) throw Object.assign(new Error('held'), { code: 'EPERM' });
   };
-  assert.throws(() => despiteScanners(replace, 'linux'), /held/);
-  despiteScanners(replace, 'win32');
+  assert.throws(() => despiteScanners(replace, LINUX), /held/);
+  despiteScanners(replace, WINDOWS);
   assert.is(tries, 3);
 });
 

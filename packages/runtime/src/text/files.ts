@@ -18,6 +18,8 @@ import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { errorCode } from '../errors.js';
 import { decode } from './encoding.js';
 import { leadsToHidden, refuseWriteBeyondFence } from './fences.js';
+import { system } from '../system/current.js';
+import type { System } from '../system/system.js';
 
 export function readIfPresent(path: string): Buffer | undefined {
   if (leadsToHidden(path)) return undefined;
@@ -76,7 +78,7 @@ export function flush(path: string): void {
   if (!existsSync(path) || statSync(path).isFIFO()) return;
   let descriptor: number | undefined;
   try {
-    descriptor = openSync(path, process.platform === 'win32' ? 'r+' : 'r');
+    descriptor = openSync(path, system.posixFiles ? 'r' : 'r+');
     fsyncSync(descriptor);
   } catch (error) {
     // Windows cannot flush a folder, and some network file systems flush nothing.
@@ -92,12 +94,12 @@ export function isDraft(name: string): boolean {
 }
 
 /** On Windows, a file cannot be replaced while a virus scanner or an indexer has it open. They soon let go. */
-export function despiteScanners(replace: () => void, platform: string = process.platform): void {
+export function despiteScanners(replace: () => void, { posixFiles }: System = system): void {
   for (let pause = 10; ; pause *= 2) {
     try {
       return replace();
     } catch (error) {
-      const isHeld = platform === 'win32' && ['EPERM', 'EACCES', 'EBUSY'].includes(errorCode(error) ?? '');
+      const isHeld = !posixFiles && ['EPERM', 'EACCES', 'EBUSY'].includes(errorCode(error) ?? '');
       if (!isHeld || pause > 5000) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
     }

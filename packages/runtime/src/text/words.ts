@@ -34,10 +34,7 @@ export function oneLine(text: string, most = 200): string {
   return clip(plain(text).replace(/\s+/g, ' ').trim(), most);
 }
 
-/** Quotes a word for a POSIX shell, where it needs that. */
-export function shellWord(word: string): string {
-  return /^[\w@+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
+export { shellWord } from '../system/shell-word.js';
 
 /** Lower-case letters, digits and dashes: safe in a file name and in a git ref. */
 export function slug(text: string, most = 40): string {

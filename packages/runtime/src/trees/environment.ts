@@ -10,6 +10,7 @@ import { nxEnvironments } from '../checks/nx/environment.js';
 import type { Job } from '../workspace/job.js';
 import { isEnvironment } from './packages/local-files.js';
 import type { Needs } from './packages/supplies.js';
+import { system } from '../system/current.js';
 
 /** Lists of folders, which `npx`, pnpm's shims and Python's `activate` point at the checkout. */
 const FOLDERS =
@@ -39,7 +40,7 @@ export async function environmentIn(
   );
   const isSetUp = Boolean(needs.setupCmd?.length);
   const PATH = [
-    ...(isSetUp ? [join(to, needs.workspace, '.venv', process.platform === 'win32' ? 'Scripts' : 'bin')] : []),
+    ...(isSetUp ? [join(to, needs.workspace, '.venv', system.python.folder)] : []),
     ...folders.flatMap((path) => (tools.has(relativePath(from, path)) ? [moved(path), path] : moved(path))),
   ];
   const entries = Object.entries(env)

@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { bareEnv } from '../../../../../tools/fixtures/repository.js';
 import { ask } from '../../../../../tools/fixtures/request.js';
-import { isAlive } from '../../process/list.js';
+import { system } from '../../system/current.js';
 import { chooseAgent } from '../choose.js';
 
 /** A stand-in server named `hermes`. `handlers` is source text, laid over those of a server that says nothing. */
@@ -91,7 +91,7 @@ test('an abort ends a server in the middle of a turn', async () => {
   const agent = chooseAgent({ acpCommand: join(PATH, 'hermes'), agentArg: [] }, bareEnv());
   const { message, error } = await ask(agent, { signal: controller.signal, onEvent: () => controller.abort() });
   assert.is(error, undefined);
-  assert.not.ok(isAlive(Number(message)));
+  assert.not.ok(system.isAlive(Number(message)));
 });
 
 test.run();

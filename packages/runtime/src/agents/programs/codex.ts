@@ -3,6 +3,7 @@ import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
 import type { CallSetup, Program } from '../program.js';
 import { watchMountPoints } from './codex-mounts.js';
+import { system } from '../../system/current.js';
 
 type OutputLine =
   | { type: 'item.started' | 'item.completed'; item: Item }
@@ -17,9 +18,6 @@ type Item = { id: string; status?: string } & (
   | { type: 'mcp_tool_call'; tool: string; arguments: unknown; result?: unknown; error?: unknown }
   | { type: 'web_search'; query: string }
 );
-
-/** The most that is passed as one argument. Windows allows 8,191 characters for a whole command. */
-const ARGUMENT_LIMIT = process.platform === 'win32' ? 2000 : 20_000;
 
 /** Only its log says how long it means to wait before a retry, and that the sandbox has refused a command. */
 const LOGGED = 'codex_core::responses_retry=warn,codex_sandboxing::violation=warn';
@@ -95,7 +93,7 @@ export const codex: Program<OutputLine> = {
 
 function instructionsFor({ systemPrompt }: AgentRequest, { scratch }: CallSetup): Record<string, string> | undefined {
   if (systemPrompt?.mode === 'replace') return { model_instructions_file: scratch('system.md', systemPrompt.text) };
-  const fits = systemPrompt && systemPrompt.text.length <= ARGUMENT_LIMIT;
+  const fits = systemPrompt && systemPrompt.text.length <= system.longestArgument;
   return fits ? { developer_instructions: systemPrompt.text } : undefined;
 }
 

@@ -8,6 +8,7 @@ import { stream, type Streaming } from '../../process/stream.js';
 import { which } from '../../process/which.js';
 import { foldersUp } from '../../text/files.js';
 import { has, objectAt, packageManagerOf, readManifest } from '../manifest.js';
+import { system } from '../../system/current.js';
 
 /** Where a workspace without a package.json keeps Nx. */
 const WRAPPED = '.nx/installation';
@@ -60,7 +61,7 @@ export function streamScript(launcher: Launcher, args: readonly string[], call: 
 
 /** How a person starts Nx in this workspace. */
 export function nxCommand(root: string): string {
-  if (has(root, WRAPPED)) return process.platform === 'win32' ? '.\\nx.bat' : './nx';
+  if (has(root, WRAPPED)) return system.nxWrapper;
   return { npm: 'npx nx', pnpm: 'pnpm exec nx', yarn: 'yarn nx', bun: 'bunx nx' }[packageManagerOf(root)];
 }
 

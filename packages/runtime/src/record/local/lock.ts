@@ -3,7 +3,7 @@ import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync, writeFil
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../../errors.js';
-import { birthOf, isAlive } from '../../process/list.js';
+import { system } from '../../system/current.js';
 import { readStored } from '../stored.js';
 
 /** Who asks for a lock. */
@@ -31,7 +31,7 @@ export interface Lock {
 /** The living holder of a lock. A lock is as alive as its process, so a dead one is free at once. */
 export function holderOf(path: string): Holder | undefined {
   const holder = readStored<Holder>(path);
-  return holder && isAlive(holder.pid, holder.birth) ? holder : undefined;
+  return holder && system.isAlive(holder.pid, holder.birth) ? holder : undefined;
 }
 
 /** Takes a lock, or returns who holds it. */
@@ -41,7 +41,7 @@ export function tryLock(path: string, claimant: Claimant): Lock | Holder {
     version: 1,
     token: randomUUID(),
     pid: process.pid,
-    birth: birthOf(process.pid),
+    birth: system.birthOf(process.pid),
     since,
     ...claimant,
   };
@@ -58,7 +58,7 @@ export function tryLock(path: string, claimant: Claimant): Lock | Holder {
       if (link(draft, path)) return { release };
       const inode = statSync(path, { throwIfNoEntry: false })?.ino;
       const holder = readStored<Holder>(path);
-      if (holder && isAlive(holder.pid, holder.birth)) return holder;
+      if (holder && system.isAlive(holder.pid, holder.birth)) return holder;
 
       // Several may find the same dead holder. A second lock lets just one of them replace it.
       const right = tryLock(`${path}.heir`, claimant);

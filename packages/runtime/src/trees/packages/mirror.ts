@@ -17,6 +17,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { pathToFileURL } from 'node:url';
 import { isInside } from '../../text/files.js';
 import { lookAt } from '../../text/folders.js';
+import { system } from '../../system/current.js';
 
 /** The root of the user's checkout, and that of one of Ralph's trees. */
 export interface Roots {
@@ -108,5 +109,5 @@ function relocated({ from, to }: Roots, text: string): string {
 
 /** Only Windows asks what a link leads to. */
 function isFolder(path: string): boolean {
-  return process.platform === 'win32' && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+  return !system.posixFiles && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }

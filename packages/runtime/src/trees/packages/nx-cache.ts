@@ -7,6 +7,7 @@ import { digest } from '../../record/local/folders.js';
 import { entriesOf, lookAt, removeAll } from '../../text/folders.js';
 import { objectAt } from '../../checks/manifest.js';
 import { readNxJson } from '../../checks/nx/workspace.js';
+import { system } from '../../system/current.js';
 
 export interface SharedCache {
   /** For every Nx in the check tree. */
@@ -30,8 +31,8 @@ export async function shareNxCache(checkout: Repo, workspace: string, annex: str
   const forgetFiles = (): void => {
     for (const { name } of entriesOf(ownData)) if (name.startsWith('nx_files')) removeAll(join(ownData, name));
   };
-  // There SQLite does not follow a link to find a database's log, so two trees would corrupt it.
-  if (process.platform === 'win32') return { env, link: forgetFiles };
+  // On Windows, SQLite does not follow a link to find a database's log, so two trees would corrupt it.
+  if (!system.posixFiles) return { env, link: forgetFiles };
 
   const { cache, data } = await foldersOfNx(checkout, workspace);
   const databasesIn = (folder: string): string[] =>
