@@ -1,9 +1,8 @@
 import type { JSX } from 'preact';
-import { useMemo } from 'preact/hooks';
 import type { PlanReport } from './data.js';
 import { count, dotted, moment, whole } from './format.js';
-import { curve, NODE, STEP } from './graph.js';
-import { layOut } from './layout.js';
+import { drawingOf } from './graph.js';
+import { byProject } from './layout.js';
 import { Mark, type Tone } from './marks.js';
 import type { Selection } from './selection.js';
 
@@ -19,7 +18,8 @@ const TONES: Record<Standing['projects'][number]['state'], Tone> = {
 /** A plan's projects on the graph, and its measure over time. */
 export function Campaign({ plan, selection }: { plan: PlanReport; selection: Selection }): JSX.Element | null {
   if (!plan.campaign) return null;
-  const { projects, measure } = plan.campaign;
+  const { measure } = plan.campaign;
+  const projects = byProject(plan.campaign.projects);
   const tally = Object.keys(TONES).map((state) => {
     const { length } = projects.filter((project) => project.state === state);
     return length > 0 && `${whole(length)} ${state}`;
@@ -67,33 +67,21 @@ function Trend({ measure: { first, now, history } }: { measure: NonNullable<Stan
 
 function Projects(props: { projects: Standing['projects']; select(position: number): void }): JSX.Element {
   const { projects, select } = props;
-  const spots = useMemo(
-    () => layOut(projects.map(({ phase, needs }) => ({ name: phase, dependencies: needs }))),
-    [projects],
-  );
-  const at = (phase: string): { x: number; y: number } => {
-    const { column = 0, row = 0 } = spots.get(phase) ?? {};
-    return { x: column * STEP.x, y: row * STEP.y };
-  };
-  const width = Math.max(...projects.map(({ phase }) => at(phase).x)) + NODE.width;
-  const height = Math.max(...projects.map(({ phase }) => at(phase).y)) + NODE.height;
-  const edges = projects.flatMap(({ phase, needs }) =>
-    needs.filter((need) => spots.has(need)).map((need) => curve(at(phase), at(need))),
-  );
-  const size = { width: `${NODE.width}px`, height: `${NODE.height}px` };
+  const { size, boxOf, edges } = drawingOf(projects.map(({ name, needs }) => ({ name, dependencies: needs })));
+  const { width, height } = size;
 
   return (
     <div class="graph" tabIndex={0} role="group" aria-label="The campaign. Each project waits for those to its right.">
       <div class="canvas" style={{ width: `${width}px`, height: `${height}px` }}>
         <svg width={width} height={height} aria-hidden>
-          <path d={edges.join('')} />
+          <path d={edges.map(({ path }) => path).join('')} />
         </svg>
-        {projects.map(({ name, phase, position, state, measure }) => (
+        {projects.map(({ name, position, state, measure }) => (
           <button
             type="button"
-            key={phase}
+            key={name}
             class="node"
-            style={{ left: `${at(phase).x}px`, top: `${at(phase).y}px`, ...size }}
+            style={boxOf(name)}
             title={dotted(name, state, measure !== null && `${measure.first} at first, ${measure.now} now`)}
             tabIndex={-1}
             onClick={() => select(position)}

@@ -7,12 +7,25 @@ import { rowsOf } from './patch.js';
 
 /** In lines. Beyond these a file starts closed, so that a lock file buries nothing. */
 const OPEN = { file: 400, phase: 1500 };
+const LISTED_FROM = 5;
 
 export function Diff({ diff: { files, shown, command } }: { diff: NonNullable<PhaseReport['diff']> }): JSX.Element {
   let room = OPEN.phase;
   const isCut = shown.some(({ cut }) => cut) || new Set(shown.map(({ path }) => path)).size < files;
   return (
     <div class="diff">
+      {shown.length >= LISTED_FROM && (
+        <ul class="files" aria-label="Changed files">
+          {shown.map((file, at) => (
+            <li>
+              <button type="button" class="link" onClick={() => reveal(at)}>
+                {file.path}
+              </button>{' '}
+              {!file.binary && <Lines of={file} />}
+            </li>
+          ))}
+        </ul>
+      )}
       {shown.map((file) => {
         const size = file.additions + file.deletions;
         return <File file={file} startsOpen={size <= OPEN.file && (room -= size) >= 0} />;
@@ -24,6 +37,14 @@ export function Diff({ diff: { files, shown, command } }: { diff: NonNullable<Ph
       )}
     </div>
   );
+}
+
+function reveal(at: number): void {
+  const file = document.querySelectorAll<HTMLDetailsElement>('.diff details')[at];
+  if (!file) return;
+  file.open = true;
+  file.scrollIntoView();
+  file.querySelector('summary')?.focus({ preventScroll: true });
 }
 
 export function Lines({

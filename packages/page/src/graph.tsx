@@ -6,8 +6,47 @@ import { Mark, Progress, STANDING_TONES } from './marks.js';
 import type { Selection } from './selection.js';
 import { progressOf } from './sums.js';
 
-export const NODE = { width: 152, height: 44 };
-export const STEP = { x: 196, y: 56 };
+const HEIGHT = 44;
+const GAP = { x: 44, y: 12 };
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+/** Where a graph's nodes and edges go. Nodes are as wide as the longest name needs. */
+export function drawingOf(projects: Report['projects']): {
+  size: { width: number; height: number };
+  node: { width: number; height: number };
+  at(name: string): Point;
+  boxOf(name: string): Record<'left' | 'top' | 'width' | 'height', string>;
+  edges: { from: string; to: string; path: string }[];
+} {
+  const spots = layOut(projects);
+  const node = { width: Math.max(152, ...projects.map(({ name }) => 84 + 8 * name.length)), height: HEIGHT };
+  const at = (name: string): Point => {
+    const { column = 0, row = 0 } = spots.get(name) ?? {};
+    return { x: column * (node.width + GAP.x), y: row * (HEIGHT + GAP.y) };
+  };
+  const points = projects.map(({ name }) => at(name));
+  return {
+    size: {
+      width: Math.max(...points.map(({ x }) => x)) + node.width,
+      height: Math.max(...points.map(({ y }) => y)) + HEIGHT,
+    },
+    node,
+    at,
+    boxOf: (name) => ({
+      left: `${at(name).x}px`,
+      top: `${at(name).y}px`,
+      width: `${node.width}px`,
+      height: `${HEIGHT}px`,
+    }),
+    edges: projects.flatMap(({ name: from, dependencies }) =>
+      dependencies.filter((to) => spots.has(to)).map((to) => ({ from, to, path: curve(at(from), at(to), node.width) })),
+    ),
+  };
+}
 
 interface GraphProps {
   projects: Report['projects'];
@@ -16,32 +55,24 @@ interface GraphProps {
 }
 
 export function Graph({ projects, plans, selection }: GraphProps): JSX.Element {
-  const spots = useMemo(() => layOut(projects), [projects]);
+  const { size, node, at, boxOf, edges } = useMemo(() => drawingOf(projects), [projects]);
+  const { width, height } = size;
   const chosen = selection.plan?.project;
-  const at = (name: string): { x: number; y: number } => {
-    const { column = 0, row = 0 } = spots.get(name) ?? {};
-    return { x: column * STEP.x, y: row * STEP.y };
-  };
-  const width = Math.max(...projects.map(({ name }) => at(name).x)) + NODE.width;
-  const height = Math.max(...projects.map(({ name }) => at(name).y)) + NODE.height;
 
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (chosen === undefined || !pane.current) return;
     const { clientWidth, clientHeight } = pane.current;
     pane.current.scrollTo(
-      at(chosen).x + (NODE.width - clientWidth) / 2,
-      at(chosen).y + (NODE.height - clientHeight) / 2,
+      at(chosen).x + (node.width - clientWidth) / 2,
+      at(chosen).y + (node.height - clientHeight) / 2,
     );
   }, [chosen, projects.length]);
 
-  const edges = projects.flatMap(({ name, dependencies }) =>
-    dependencies.filter((used) => spots.has(used)).map((used) => ({ from: name, to: used })),
-  );
   const path = (near: boolean): string =>
     edges
       .filter(({ from, to }) => (from === chosen || to === chosen) === near)
-      .map(({ from, to }) => curve(at(from), at(to)))
+      .map((edge) => edge.path)
       .join('');
 
   return (
@@ -59,12 +90,7 @@ export function Graph({ projects, plans, selection }: GraphProps): JSX.Element {
         </svg>
         {projects.map(({ name }) => {
           const plan = name === chosen ? selection.plan : plans.find(({ project }) => project === name);
-          const style = {
-            left: `${at(name).x}px`,
-            top: `${at(name).y}px`,
-            width: `${NODE.width}px`,
-            height: `${NODE.height}px`,
-          };
+          const style = boxOf(name);
           return plan ? (
             <button
               type="button"
@@ -95,14 +121,14 @@ export function Graph({ projects, plans, selection }: GraphProps): JSX.Element {
 }
 
 /** From one node's right edge to the other's left, with an arrowhead. */
-export function curve(from: { x: number; y: number }, to: { x: number; y: number }): string {
-  const [x1, y1, y2] = [from.x + NODE.width, from.y + NODE.height / 2, to.y + NODE.height / 2];
-  const gap = STEP.x - NODE.width;
+function curve(from: Point, to: Point, width: number): string {
+  const [x1, y1, y2] = [from.x + width, from.y + HEIGHT / 2, to.y + HEIGHT / 2];
+  const gap = GAP.x;
   const swing = (x: number, y: number, toY: number): string =>
     `C${x + gap / 2} ${y} ${x + gap / 2} ${toY} ${x + gap - 2} ${toY}`;
   const head = 'm-4-3.5l4 3.5l-4 3.5';
-  if (to.x - from.x === STEP.x) return `M${x1} ${y1}${swing(x1, y1, y2)}${head}`;
+  if (to.x - x1 === gap) return `M${x1} ${y1}${swing(x1, y1, y2)}${head}`;
   // A longer edge runs between two rows, or it would seem to end at a node on its way.
-  const lane = y2 + (y1 < y2 ? -STEP.y : STEP.y) / 2;
+  const lane = y2 + ((y1 < y2 ? -1 : 1) * (HEIGHT + GAP.y)) / 2;
   return `M${x1} ${y1}${swing(x1, y1, lane)}H${to.x - gap}${swing(to.x - gap, lane, y2)}${head}`;
 }

@@ -1,9 +1,10 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { IterationReport, NamedCheck } from './data.js';
 import { Lines } from './diff.js';
 import { count, dotted, duration, moment, spent, whole } from './format.js';
 import { Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
+import { Prose } from './prose.js';
 
 type Turn = IterationReport['roles'][number];
 
@@ -104,8 +105,20 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
         </div>
       </div>
 
-      {refusals.map(({ rule, message, detail }) => (
-        <Finding heading={message} rule={rule} text={detail} />
+      {refusals.map(({ rule, message, detail, html, files = [], moreFiles }) => (
+        <Finding heading={message} rule={rule} text={html ? undefined : detail}>
+          {html && <Prose html={html} />}
+          {files.length > 0 && (
+            <ul class="files">
+              {files.map((file) => (
+                <li>
+                  <code>{file}</code>
+                </li>
+              ))}
+              {moreFiles && <li class="quiet">and {whole(moreFiles)} more, which a report shows where the loop ran</li>}
+            </ul>
+          )}
+        </Finding>
       ))}
       <Failures checks={named} />
       {it.errors.map((error) => (
@@ -132,7 +145,17 @@ export function Failures({ checks }: { checks: readonly NamedCheck[] }): JSX.Ele
   );
 }
 
-function Finding({ heading, rule, text }: { heading: string; rule: string; text?: string }): JSX.Element {
+function Finding({
+  heading,
+  rule,
+  text,
+  children,
+}: {
+  heading: string;
+  rule: string;
+  text?: string;
+  children?: ComponentChildren;
+}): JSX.Element {
   const output = useRef<HTMLPreElement>(null);
   // A check says what matters last, and a reviewer first.
   useLayoutEffect(() => output.current?.scrollTo(0, rule === 'checks' ? output.current.scrollHeight : 0), [text]);
@@ -141,6 +164,7 @@ function Finding({ heading, rule, text }: { heading: string; rule: string; text?
       <p>
         <strong>{heading}</strong> <code>{rule}</code>
       </p>
+      {children}
       {text && (
         <pre ref={output} tabIndex={0}>
           {text}

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import { around, layOut } from './layout.js';
+import { around, byProject, layOut } from './layout.js';
 
 const graphOf = (edges: number[][]) =>
   edges.map((used, at) => ({ name: `p${at}`, dependencies: used.map((n) => `p${n}`) }));
@@ -29,6 +29,12 @@ test('the neighbours of a project are those that it uses and those that use it',
     around(graphOf([[1], [2], [3], [], []]), 'p1').map(({ name }) => name),
     ['p0', 'p1', 'p2'],
   );
+});
+
+test('a project with several phases is drawn once, as its next phase stands', () => {
+  const phase = (phase, name, state, ...needs) => ({ phase, name, state, needs, position: 1, level: 1, measure: null });
+  const drawn = byProject([phase('1', 'a', 'done'), phase('2', 'b', 'waiting', '3'), phase('3', 'a', 'ready', '1')]);
+  assert.equal(drawn.map(({ name, state, needs }) => `${name} ${state} ${needs}`).join('|'), 'a ready |b waiting a');
 });
 
 test.run();

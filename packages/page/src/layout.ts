@@ -1,6 +1,8 @@
-import type { Report } from './data.js';
+import type { PlanReport, Report } from './data.js';
 
 type Projects = Report['projects'];
+
+type Phases = NonNullable<PlanReport['campaign']>['projects'];
 
 export interface Spot {
   column: number;
@@ -11,6 +13,19 @@ export interface Spot {
 export function around(projects: Projects, name: string): Projects {
   const used = new Set(projects.find((project) => project.name === name)?.dependencies);
   return projects.filter((each) => each.name === name || used.has(each.name) || each.dependencies.includes(name));
+}
+
+/** One entry for each project, however many phases name it. It stands as its next open phase does, and `needs` are names. */
+export function byProject(phases: Phases): Phases {
+  const names = new Map(phases.map(({ phase, name }) => [phase, name]));
+  return [...new Set(names.values())].flatMap((name) => {
+    const own = phases.filter((each) => each.name === name);
+    const next =
+      own.find(({ state }) => state === 'failing') ?? own.find(({ state }) => state !== 'done') ?? own.at(-1);
+    const needs = new Set(own.flatMap((each) => each.needs.flatMap((need) => names.get(need) ?? [])));
+    needs.delete(name);
+    return next ? { ...next, needs: [...needs] } : [];
+  });
 }
 
 /** Puts each project to the right of all that use it, and near their rows. An edge that closes a circle is ignored. */

@@ -3,6 +3,7 @@ import type { PhaseReport, PlanReport } from './data.js';
 import { Diff, Lines } from './diff.js';
 import { count, dotted, spent } from './format.js';
 import { GRADE_TONES, Mark, phaseName, Pill } from './marks.js';
+import { Prose } from './prose.js';
 import type { Selection } from './selection.js';
 
 /** All that is needed to judge one phase: what was asked, the evidence, what was said of it, and the change. */
@@ -46,6 +47,7 @@ export function Review({
           </h3>
           <p class="quiet">
             {dotted(
+              phase.project,
               tries > 0 ? count(tries, 'iteration') : 'No iteration',
               commits.length > 0 && count(commits.length, 'commit'),
               tries > 0 && spent(phase),
@@ -80,13 +82,19 @@ export function Review({
                 ))}
               </ul>
               {reviews.length > 0 && <h4>Reviews</h4>}
-              {reviews.map(({ iteration, role, approved, words }) => (
+              {reviews.map(({ iteration, role, approved, words, html = '' }) => (
                 <details class="verdict" open={approved}>
                   <summary>
                     <Mark tone={approved ? 'good' : 'bad'} />
                     The {role} {approved ? 'approved' : 'rejected'} it in iteration {iteration}
                   </summary>
-                  {words ? <blockquote>{words}</blockquote> : <p class="quiet">No reasons are recorded.</p>}
+                  {words ? (
+                    <blockquote>
+                      <Prose html={html} />
+                    </blockquote>
+                  ) : (
+                    <p class="quiet">No reasons are recorded.</p>
+                  )}
                 </details>
               ))}
             </div>

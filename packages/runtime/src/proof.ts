@@ -21,7 +21,7 @@ export interface Proof {
   mended?: string[];
   /** The test files that were deleted, or lost tests, together with the code that they tested. */
   removed?: string[];
-  /** `survivors` lists the first few of those that `survived`. */
+  /** Once committed, `survivors` lists only the first few of those that `survived`. */
   mutants?: { tried: number; survived: number; survivors: Mutant[] };
   /** Each criterion of the phase, where the coder has named tests. */
   criteria?: Criterion[];
@@ -82,6 +82,9 @@ export function proofLines({ grade, reason, broken = [], removed = [], mutants, 
     ...removed.map((file) => `Tests went with their code: ${file}`),
     ...(mutants ? [`Mutants: ${mutants.tried} tried, ${mutants.survived} survived`] : []),
     ...(mutants?.survivors ?? []).map((mutant) => `Survived: ${mutantText(mutant)}`),
+    ...(mutants && mutants.survived > mutants.survivors.length
+      ? [`Survived: ${mutants.survived - mutants.survivors.length} more, which "ralph report" shows where the loop ran`]
+      : []),
     ...hints.map((hint) => `Hint: ${hint}`),
   ];
 }

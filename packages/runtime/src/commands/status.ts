@@ -173,7 +173,7 @@ function readProgress(
         : null,
     flaky: progress.flaky ?? [],
     usage: progress.usage ?? null,
-    warnings: [...plan.warnings],
+    warnings: [...plan.warnings, ...store.warnings],
     campaign: campaignStatusOf(store.state, () => (store.earlier ? [] : readIterations(root, loop.plan))),
   };
 }

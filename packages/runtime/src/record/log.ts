@@ -33,7 +33,10 @@ export function formatIteration(record: StoredIteration, spent: { phase?: Usage;
     record.measure?.after !== undefined && `Measure: ${record.measure.before} before, ${record.measure.after} after`,
     record.generated && "Generated: Ralph ran the phase's migration or codemod",
     ...(record.proof ? proofLines(record.proof) : []),
-    ...record.refusals.map(({ rule, message }) => `Refused (${rule}): ${message}`),
+    ...record.refusals.map(({ rule, message, files = [], moreFiles = 0 }) => {
+      const unnamed = files.filter((file) => !message.includes(file));
+      return `Refused (${rule}): ${message}${unnamed.length > 0 ? ` Files: ${listOf(unnamed, unnamed.length + moreFiles)}` : ''}`;
+    }),
     ...notesOf(record).map((note) => `Note: ${note}`),
     record.summary && `Summary: ${record.summary}`,
     spent.phase &&
@@ -41,7 +44,7 @@ export function formatIteration(record: StoredIteration, spent: { phase?: Usage;
       `Spent: ${formatUsage(spent.phase)} on this phase; ${formatUsage(spent.run)} in this run`,
     `Outcome: ${record.result} in ${seconds(record.ms)}`,
   ];
-  const bullets = lines.flatMap((line) => (line ? [`- ${oneLine(line, 1000).replaceAll('<', '&lt;')}\n`] : []));
+  const bullets = lines.flatMap((line) => (line ? [`- ${oneLine(line, 2000).replaceAll('<', '&lt;')}\n`] : []));
   return `\n## Iteration ${record.iteration} [${MARKS[record.result] ?? '–'}] - ${record.startedAt}\n\n${bullets.join('')}`;
 }
 

@@ -8,7 +8,7 @@ import { historyOf } from '../record/progress.js';
 import { isCi } from '../session/ci.js';
 import { Halt } from '../session/halt.js';
 import type { Member } from '../session/roster.js';
-import { clip, listSome, oneLine, plain } from '../text/words.js';
+import { clip, clipMiddle, listSome, oneLine, plain } from '../text/words.js';
 import { agentEnvironment } from '../trees/environment.js';
 import { bookCall, countCall, overBudget } from '../work/budget.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
@@ -23,8 +23,8 @@ import { effortFor, modelFor } from './tiers.js';
 import { openTranscript, relay } from './transcript.js';
 import { startWatchdog } from './watchdog.js';
 
-/** Of a verdict, as it is committed. */
-const LONGEST_WORDS = 4000;
+/** Only a runaway reply is longer. */
+const LONGEST_TEXT = 100_000;
 
 export interface Answer extends Reply {
   result: RoleResult['result'];
@@ -215,7 +215,7 @@ async function callOnce(
     usage,
   };
   const words = (definition.answer === 'verdict' || definition.turn === 'after-claim') && wordsOf(said);
-  if (words) turn.words = clip(words, LONGEST_WORDS);
+  if (words) turn.words = clipMiddle(words, LONGEST_TEXT);
   countCall(iteration, turn, !error || hasUsedTools);
   record.lessons.push(...said.lessons);
   session.emit({ type: 'role_end', iteration: number, ...turn });

@@ -1,4 +1,4 @@
-import { clip, plain } from '../text/words.js';
+import { clipMiddle, plain } from '../text/words.js';
 
 /** What Ralph takes from an agent's final message. */
 export interface Reply {
@@ -66,7 +66,7 @@ export function readReply(raw: string, phrases: { promise: string; blockedPhrase
 
   return {
     claimed: tag?.name === 'promise' && says(phrases.promise),
-    blocked: blocks ? clip(tag.content.trim(), 1000) || 'no reason given' : undefined,
+    blocked: blocks ? clipMiddle(tag.content.trim(), 20_000) || 'no reason given' : undefined,
     verdict: tag?.name === 'verdict' ? (['approve', 'reject'] as const).find(says) : undefined,
     summary: blocksOf(text, 'summary').at(-1),
     subject: blocksOf(text, 'commit').at(-1)?.split('\n')[0]?.trim(),

@@ -1,6 +1,6 @@
 import { agentsOnPath } from '../agents/choose.js';
 import { tasksOf } from '../checks/nx/targets.js';
-import { asRalphError } from '../errors.js';
+import { asRalphError, UsageError } from '../errors.js';
 import type { Role, Stop } from '../events.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';
 import { OPTION_SPECS } from '../options/specs.js';
@@ -109,7 +109,8 @@ function agentNameOf(job: Job): string {
     return [describeRoster(roster), ...keyWarnings(job, roster)].join('\n');
   } catch (error) {
     const fault = asRalphError(error);
-    if (!fault) throw error;
+    // An agent may be missing on this machine, but a wrong option is wrong everywhere.
+    if (!fault || fault instanceof UsageError) throw error;
     return `none. ${fault.message} ${fault.remedy}`;
   }
 }

@@ -18,6 +18,7 @@ const BUDGETS = [
 
 /** The agents that the options name for these roles, or for all. Each must be there now, and not only once it is needed. */
 export function rosterOf(settings: Settings, given: { env: Env; agent?: Agent }, roles?: ReadonlySet<Role>): Roster {
+  const named = [...new Map(settings.roleAgent.map(readRoleAgent))].filter(([role]) => roles?.has(role) ?? true);
   const main: Member = { agent: given.agent ?? chooseAgent(settings, given.env) };
   const members = new Map([[labelOf(main), main]]);
   const memberFor = (label: string, flag: string): Member => {
@@ -29,7 +30,6 @@ export function rosterOf(settings: Settings, given: { env: Env; agent?: Agent },
     return member;
   };
 
-  const named = [...new Map(settings.roleAgent.map(readRoleAgent))].filter(([role]) => roles?.has(role) ?? true);
   const byRole = new Map(named.map(([role, label]) => [role, memberFor(label, '--role-agent')]));
   const fallbacks = settings.fallbackAgent.map((label) => memberFor(label, '--fallback-agent'));
   const roster = new Roster(main, byRole, fallbacks);

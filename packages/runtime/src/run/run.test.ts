@@ -173,4 +173,10 @@ test('a prompt says that it does not use the plan that it was given', async () =
   assert.match(notices, /--plan is not used with a prompt/);
 });
 
+test('a dry run refuses an option that a real one would', async () => {
+  const options = { dryRun: true, roleAgent: 'nobody=claude' };
+  const { outcome, message } = await runIn(plannedRepository(['One']), scriptedAgent([]), options);
+  assert.deepEqual([outcome, message], ['invalid', '--role-agent cannot be "nobody=claude".']);
+});
+
 test.run();

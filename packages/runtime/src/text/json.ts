@@ -26,6 +26,8 @@ export function unpasted(text: string): string {
 
 /** Words for a parser's error, given the text that stands there. */
 export function jsonFault(code: Jsonc.ParseErrorCode, found: string): { cause: string; remedy: string } {
+  if (/^(?:<{7}|>{7})(?:\s|$)/.test(found))
+    return { cause: 'merge-conflict markers', remedy: 'Resolve the conflict, then run again.' };
   const name = jsonc().printParseErrorCode(code);
   const word = name === 'InvalidSymbol' ? /^\w+/.exec(found)?.[0] : undefined;
   if (word) {

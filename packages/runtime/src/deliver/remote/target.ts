@@ -37,7 +37,7 @@ export async function remoteUrlOf(repo: Repo): Promise<string> {
 
 export const NAME_A_BRANCH = 'Run "git checkout -B NAME" first. Ralph then pushes to the branch of that name.';
 
-async function findRemote(repo: Repo, branch: string | undefined): Promise<string> {
+export async function findRemote(repo: Repo, branch: string | undefined): Promise<string> {
   const remotes = (await answer(repo, ['remote']))?.split('\n') ?? [];
   const keys = branch
     ? [`branch.${branch}.pushRemote`, 'remote.pushDefault', `branch.${branch}.remote`]

@@ -1,7 +1,7 @@
 import type { ParseErrorCode } from 'jsonc-parser';
 import { jsonc, jsonFault, unpasted } from '../../text/json.js';
 import { indentAt, lineEnding } from '../edit.js';
-import { conflict, CONFLICT_MARKER, LIMITS, Refusal, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
+import { LIMITS, Refusal, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
 import { keyOf, type Syntax, type Value } from './value.js';
 
 export const JSON_SYNTAX: Syntax = {
@@ -65,7 +65,6 @@ export function parseJsonTree(text: string): Value {
 }
 
 function invalid(code: ParseErrorCode, found: string, line: number): Refusal {
-  if (CONFLICT_MARKER.test(found.replace(/[\r\n].*/s, ''))) return conflict(line);
   const { cause, remedy } = jsonFault(code, found);
   return new Refusal(line, cause, remedy);
 }

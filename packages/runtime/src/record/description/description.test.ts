@@ -7,9 +7,11 @@ import type { IterationRecord, Stop } from '../../events.js';
 import { sectionFor } from '../../deliver/forge/issues.js';
 import { appendTo, planWith } from '../../plan/append.js';
 import type { Entry } from '../entries.js';
+import { formatIteration } from '../log.js';
 import { PlanStore } from '../store.js';
 import { toStored } from '../stored-iteration.js';
 import { describePlan } from './description.js';
+import { disarmFully } from './quote.js';
 
 const PLAN = '# Shop\n\nSell things.\n\n- [ ] One\n  - it adds up\n- [ ] Two\n';
 const TWO = { id: 'phase_2', key: 'Two', title: 'Two', position: 2, total: 2 };
@@ -81,6 +83,33 @@ test("an agent's words mention nobody, close nothing, and hold no markup or secr
   const html = new MarkdownIt({ html: true }).render(describe([{ result: 'completed', summary }]).body);
   assert.doesNotMatch(html.replace(/<code>.*?<\/code>/g, ''), /@\w|<!--|<img|<h1|<a /);
   assert.doesNotMatch(html, /(fixes|closes):? *[\w/]*#\d|\[skip ci\]|hunter2/i);
+});
+
+test("a package's name can be copied, the user's answers are told, and a project is no criterion", () => {
+  const summary = 'Uses @nx/js and `npm i @nx/vite`.';
+  const { body } = describe(
+    [
+      { result: 'blocked', question: 'Which bank?' },
+      { result: 'progress', summary },
+    ],
+    {
+      plan: '- [ ] One\n  - project: cart\n  - it adds up\n',
+      then: [{ kind: 'answer', key: 'One', note: 'Ours.' }],
+    },
+  );
+  assert.match(body, /Which bank\?\n {2}- \*\*Answer:\*\* Ours\.[^]*Criteria: it adds up\n/);
+  for (const text of [body, disarmFully(summary)])
+    assert.ok(text.includes('Uses `@nx/js` and `npm i @nx/vite`.'), text);
+});
+
+test('what a commit leaves out of a list is counted, in the log too', () => {
+  const files = Array.from({ length: 20 }, (_, at) => `${at}.ts`);
+  const survivors = files.map((file) => ({ file, line: 1, original: 'a', replacement: 'b' }));
+  const proof = { grade: 'proven', reason: '', mutants: { tried: 20, survived: 20, survivors } } as const;
+  const log = formatIteration(
+    toStored(recordWith({ proof, refusals: [{ rule: 'size', message: 'Too big.', files }] })),
+  );
+  assert.match(log, /Survived: 11\.ts.*\n- Survived: 8 more[^]*Too big\. Files: 0\.ts.*11\.ts and 8 more/);
 });
 
 test("a long plan stays within GitHub's limit", () => {

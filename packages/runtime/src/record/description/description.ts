@@ -4,7 +4,7 @@ import { duration } from '../../output/durations.js';
 import { dotted, spending } from '../../output/figures.js';
 import { askedIn } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
-import { openQuestions } from '../exchanges.js';
+import { answered, openQuestions } from '../exchanges.js';
 import { usageOf } from '../log.js';
 import { isClosed } from '../progress.js';
 import { publicWords } from '../stop.js';
@@ -35,6 +35,7 @@ type Quote = (text: string, most?: number) => string;
 /** GitHub takes 65,536 characters, and the caller may add a few lines. */
 const LONGEST_BODY = 60_000;
 const MOST_CONCERNS = 20;
+const MOST_DECISIONS = 10;
 const MOST_PHASES = 100;
 
 /** Says how a plan stands, what was asked, what to look at first, what changed with its evidence, and the cost. */
@@ -46,6 +47,7 @@ export function describePlan(sources: DescriptionSources): Description {
     [
       standingOf(sources, work, quote),
       section('What was asked', goalOf({ ...state.plan, goal: askedIn(state.plan) }, redact)),
+      section('What was decided', decisionsIn(state.progress, quote)),
       section('What to look at first', concernList(work, quote)),
       section('What changed', changes.join('\n')),
       section('Cost', costOf(iterations)),
@@ -100,6 +102,17 @@ function goalOf({ goal }: Plan, redact: DescriptionSources['redact']): string {
     .join('\n')
     .replace(/\n{3,}/g, '\n\n')
     .trim();
+}
+
+/** The user's answers to the agent's questions, which are part of the task. */
+function decisionsIn({ phases, closing }: PlanState['progress'], quote: Quote): string {
+  const lines = [...phases, closing].flatMap((history) =>
+    (answered(history?.exchanges) ?? []).map(
+      ({ question = '', note = '' }) => `- ${quote(question)}\n  - **Answer:** ${quote(note, 500)}`,
+    ),
+  );
+  const more = lines.length > MOST_DECISIONS ? [`- And ${lines.length - MOST_DECISIONS} more, in progress.json.`] : [];
+  return [...lines.slice(0, MOST_DECISIONS), ...more].join('\n');
 }
 
 function concernList(work: readonly PhaseWork[], quote: Quote): string {

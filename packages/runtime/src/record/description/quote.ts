@@ -7,6 +7,9 @@ const CLOSES_AN_ISSUE = new RegExp(
 );
 const SKIPS_CI = /\[((?:skip[ -](?:ci|actions)|(?:ci|actions)[ -]skip|no ci))\]/gi;
 const CODE_SPAN = /((?<![`\\])`[^`]+`(?!`))/;
+const MENTION = /(?<![a-z\d])@(?=[a-z\d])(?![\w.-]*\/\w)/gi;
+/** Such as `@nx/js`, which people copy. It would also mention a team, but not as code. */
+const SCOPED_NAME = /((?<![a-z\d])@[a-z\d][\w.-]*\/[\w./-]*\w)/i;
 /** Invisible, and enough to keep a name from being a mention. */
 const WORD_JOINER = '\u2060';
 
@@ -20,7 +23,10 @@ export function disarm(text: string): string {
 
 /** The same for a commit message that a forge shows, where a mention notifies too. */
 export function disarmFully(text: string): string {
-  return disarm(text).replace(/(?<![a-z\d])@(?=[a-z\d])/gi, `@${WORD_JOINER}`);
+  return disarm(text)
+    .split(CODE_SPAN)
+    .map((part, at) => (at % 2 === 1 ? part.replace(MENTION, `@${WORD_JOINER}`) : withoutMentions(part)))
+    .join('');
 }
 
 /** Someone's words as one line of Markdown that mentions nobody. Code spans stay, and all other markup becomes text. */
@@ -33,5 +39,12 @@ export function asMarkdown(text: string, most: number): string {
 }
 
 function escaped(text: string): string {
-  return text.replace(/[\\`*_[\]<>&|~$]/g, '\\$&').replaceAll('@', `@${WORD_JOINER}`);
+  return withoutMentions(text, (part) => part.replace(/[\\`*_[\]<>&|~$]/g, '\\$&'));
+}
+
+function withoutMentions(text: string, escape = (part: string): string => part): string {
+  return text
+    .split(SCOPED_NAME)
+    .map((part, at) => (at % 2 === 1 ? `\`${part}\`` : escape(part).replace(MENTION, `@${WORD_JOINER}`)))
+    .join('');
 }

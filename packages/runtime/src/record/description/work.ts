@@ -15,6 +15,7 @@ export interface PhaseWork extends Pick<
   Phase,
   'key' | 'position' | 'title' | 'description' | 'criteria' | 'done' | 'optional'
 > {
+  project?: string;
   /** Oldest first, as are those that were accepted. */
   iterations: StoredIteration[];
   accepted: StoredIteration[];
@@ -30,14 +31,22 @@ export function workOf(state: PlanState, iterations: readonly StoredIteration[])
   const byPosition = groupBy(iterations, ({ phase }) => place(phase));
   const closing = {
     ...{ key: CLOSING_KEY, position: 0, title: 'Final review and repairs', description: '' },
-    ...{ criteria: state.plan.checklist, done: state.progress.closing?.done ?? false, optional: false },
+    ...{
+      criteria: state.plan.checklist,
+      done: state.progress.closing?.done ?? false,
+      optional: false,
+      project: undefined,
+    },
   };
   return [...state.plan.phases, ...(byPosition.has(closing.position) ? [closing] : [])].map(
-    ({ key, position, title, description, criteria, done, optional }) => {
+    ({ key, position, title, description, criteria, done, optional, project }) => {
+      // No project's name has a space, so such a bullet is a criterion after all.
+      const named = project?.includes(' ') ? undefined : project;
       const own = byPosition.get(position) ?? [];
       const completion = done ? own.findLast(({ result }) => result === 'completed') : undefined;
       return {
-        ...{ key, position, title, description, criteria, done, optional, completion },
+        ...{ key, position, title, description, done, optional, completion, project: named },
+        criteria: criteria.filter((criterion) => !named || !criterion.startsWith('project:')),
         iterations: own,
         accepted: own.filter(({ result }) => result === 'completed' || result === 'progress'),
         byHand: done && !completion && !isClosing({ position }),

@@ -2,6 +2,7 @@ import { knownFailuresText } from '../../closing.js';
 import type { Outcome } from '../../events.js';
 import type { ParkedAttempt } from '../../commands/parked-attempt.js';
 import type { LoopStatus } from '../../commands/status.js';
+import { ATTEMPTS } from '../../git/attempts.js';
 import type { Progress } from '../progress.generated.js';
 import { oneLine, shellWord } from '../../text/words.js';
 import type { PlanReport, Step } from './data.js';
@@ -36,7 +37,7 @@ export function advise(status: LoopStatus, past: Past, spelling: Spelling, hasNo
   const again = step('Run again', run);
   const parked = [
     ...attempts.map(({ show }) => step('Read the parked work', show)),
-    ...past.parkedElsewhere.map(({ command }) => step('Fetch the parked work', command)),
+    ...past.parkedElsewhere.map(({ command }) => step('Fetch the parked work, if it was pushed', command)),
   ].slice(0, 1);
   const trouble = standingFailure(past);
   const failure = trouble?.iteration;
@@ -89,12 +90,21 @@ export function advise(status: LoopStatus, past: Past, spelling: Spelling, hasNo
   return { standing: 'open', label: 'unfinished', reason: lines(why, refusal, ahead), steps, failure };
 }
 
-/** The attempts that a plan's open phases will pick up, where this clone has no such ref. */
-export function parkedElsewhere({ phases, closing }: Progress, here: readonly ParkedAttempt[]): Step[] {
+/**
+ * The attempts that a plan's open phases will pick up, where this clone has no such ref. Only the remote knows whether
+ * one was pushed, and git fails on a missing ref but not on a pattern.
+ */
+export function parkedElsewhere(
+  { phases, closing }: Progress,
+  here: readonly ParkedAttempt[],
+  remote?: string,
+): Step[] {
+  if (remote === undefined) return [];
+  const command = `git fetch ${shellWord(remote)} "${ATTEMPTS}*:${ATTEMPTS}*"`;
   return [...phases, ...(closing ? [closing] : [])].flatMap(({ title, done, attempt }) =>
     done || attempt === undefined || here.some(({ ref }) => ref === attempt)
       ? []
-      : { purpose: oneLine(title, 300), command: `git fetch origin ${shellWord(`${attempt}:${attempt}`)}` },
+      : { purpose: oneLine(title, 300), command },
   );
 }
 

@@ -78,6 +78,7 @@ export interface PhaseReport extends Spend, PhaseReview {
 export interface PhaseReview {
   description: string;
   criteria: readonly string[];
+  project?: string;
   /** It is ticked, and Ralph did not tick it. */
   byHand: boolean;
   /** What needs a person's eye, the weightiest first. */
@@ -87,7 +88,12 @@ export interface PhaseReview {
   evidence: string[];
   proof?: { grade: Grade; reason: string; details: string[] };
   /** The verdicts of the reviewer or the architect, oldest first. */
-  reviews: { iteration: number; role: RoleResult['role']; approved: boolean; words: string }[];
+  reviews: (Rendered & { iteration: number; role: RoleResult['role']; approved: boolean; words: string })[];
+}
+
+export interface Rendered {
+  /** A verdict's Markdown, with no tag of the author's own, no link and no image. */
+  html?: string;
 }
 
 export interface FileDiff {
@@ -123,7 +129,7 @@ export interface IterationReport extends Spend {
   checksMs: number;
   /** Some of the checks, those that failed first. */
   named: NamedCheck[];
-  refusals: Refusal[];
+  refusals: (Refusal & Rendered & { moreFiles?: number })[];
   notes: string[];
   /** What its agents said as they failed. Known only where it ran. */
   errors: string[];

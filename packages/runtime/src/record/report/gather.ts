@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { findRemote } from '../../deliver/remote/target.js';
 import { asRalphError } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
 import { readHead } from '../../git/head.js';
@@ -24,6 +25,7 @@ import type { Workspace } from '../../workspace/workspace.js';
 import { ralphCommand } from '../../workspace/program.js';
 import { shorten } from './iteration.js';
 import { readLocalRuns } from './local-runs.js';
+import { renderVerdicts } from './markdown.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { storeOf, statusOf, type LoopStatus } from '../../commands/status.js';
 
@@ -54,11 +56,12 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
   const workspace = nxRoot ?? root;
   const stored = await Promise.all(loops.map(({ plan }) => orWarn(() => readIterations(root, plan))));
   const [since = new Date().toISOString()] = stored.flatMap((iterations) => iterations?.[0]?.startedAt ?? []).sort();
-  const [graph, commits = [], attempts = [], head] = await Promise.all([
+  const [graph, commits = [], attempts = [], head, remote] = await Promise.all([
     nxRoot === undefined ? undefined : orWarn(() => graphOf(found, env)),
     repo && orWarn(() => ralphCommits(repo, since)),
     orWarn(() => attemptsOf(found)),
     repo && orWarn(() => readHead(repo)),
+    repo && findRemote(repo, undefined).catch(() => undefined),
   ]);
 
   const redactor = redactorFor(found, env);
@@ -67,6 +70,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
   for (const [at, loop] of loops.entries()) {
     const status = statusOf(found, loop);
     const { state, earlier } = status.error ? {} : storeOf(root, loop.plan);
+    warnings.push(...status.warnings);
     // The files and commits of a plan that this one has replaced are still there, until its first run.
     const local = earlier ? undefined : await orWarn(() => readLocalRuns(loop.folder));
     const own = earlier ? [] : ofLatestPlan(commits.filter((commit) => isOfPlan(commit, loop.plan)));
@@ -75,12 +79,12 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
       ...joinHistory({
         state,
         stored: (!earlier && stored[at]) || [],
-        local: local ?? { iterations: [], ofLastRun: [] },
+        local: local ?? { iterations: [], whole: new Map(), ofLastRun: [] },
         commits: own.filter(({ kind }) => kind === 'work').reverse(),
         redact: redactor.text,
       }),
       attempts: parked.map((each) => ({ ...each, show: `${program} attempts show ${each.id}` })),
-      parkedElsewhere: state ? parkedElsewhere(state.progress, parked) : [],
+      parkedElsewhere: state ? parkedElsewhere(state.progress, parked, remote) : [],
     };
     const advice = advise(status, past, spellingFor(loop, status, { found, workspace, graph, program }), hasNote(loop));
     const plan = redactor.data(
@@ -95,6 +99,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
 
   if (repo) await orWarn(() => addDiffs(repo, plans, commits, redactor));
   rationOutput(plans);
+  renderVerdicts(plans);
   return {
     version: 1,
     workspace: basename(workspace),

@@ -55,7 +55,8 @@ export function joinHistory({
     .map((each) => ({ ...each, key: undefined, position: place?.(each), commit: commitOf(each) }));
 
   const byPosition = groupBy(iterations, ({ position }) => position);
-  const phases = (state ? workOf(state, stored) : []).map((work) => {
+  const records = stored.map((each) => local.whole.get(identityOf(each)) ?? each);
+  const phases = (state ? workOf(state, records) : []).map((work) => {
     const { key, position, title, done, optional } = work;
     const own = byPosition.get(position) ?? [];
     // The commits of a reworded phase bear its old key.

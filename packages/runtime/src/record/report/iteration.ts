@@ -34,9 +34,11 @@ export function pastIteration(record: StoredIteration): PastIteration {
     named: nameSome(record.checks),
     // The detail of a failed check is its output again.
     refusals: record.refusals
-      .slice(0, 2 * CHECKS_NAMED)
       .map((refusal) => splitRefusal(refusal, record.roles))
-      .map(({ rule, message, detail }) => ({ rule, message, detail: rule === 'checks' ? undefined : excerpt(detail) })),
+      .map(({ detail, ...refusal }) => ({
+        ...refusal,
+        detail: refusal.rule === 'checks' ? undefined : excerpt(detail),
+      })),
     errors: [],
     notes: notesOf(record),
     local: false,

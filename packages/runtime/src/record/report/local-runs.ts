@@ -1,7 +1,7 @@
 import { isClosing } from '../../closing.js';
 import { eventReader } from '../local/event-log.js';
 import type { PlanFolder } from '../local/folders.js';
-import { toStored } from '../stored-iteration.js';
+import { identityOf, toStored, type StoredIteration } from '../stored-iteration.js';
 import type { RunReport } from './data.js';
 import { nameSome, pastIteration, totalOf, type PastIteration } from './iteration.js';
 
@@ -9,6 +9,8 @@ import { nameSome, pastIteration, totalOf, type PastIteration } from './iteratio
 export interface LocalRuns {
   /** Oldest first. A number may come twice, where a branch was reset or switched. */
   iterations: PastIteration[];
+  /** By identity, with the texts that a commit abridges. */
+  whole: Map<string, StoredIteration>;
   lastRun?: RunReport;
   ofLastRun: PastIteration[];
 }
@@ -16,7 +18,7 @@ export interface LocalRuns {
 const MOST_ERRORS = 5;
 
 export function readLocalRuns(folder: PlanFolder): LocalRuns {
-  const runs: LocalRuns = { iterations: [], ofLastRun: [] };
+  const runs: LocalRuns = { iterations: [], whole: new Map(), ofLastRun: [] };
   const errors = new Map<number, string[]>();
   let justFailed: number | undefined;
   eventReader(folder, ({ event, timestamp }) => {
@@ -42,8 +44,11 @@ export function readLocalRuns(folder: PlanFolder): LocalRuns {
     run.ms = Date.parse(timestamp) - Date.parse(run.startedAt);
     if (event.type === 'verify_end' && event.scope !== 'change') run.failures = nameSome(event.checks);
     if (event.type === 'iteration_end') {
+      const { roles, refusals, notes, summary, question, proof } = event;
+      const whole = { ...toStored(event), roles, refusals, notes, summary, question, proof };
+      runs.whole.set(identityOf(whole), whole);
       const iteration = {
-        ...pastIteration({ ...toStored(event), checks: event.checks, refusals: event.refusals }),
+        ...pastIteration({ ...whole, checks: event.checks }),
         commit: event.commit === undefined ? undefined : { sha: event.commit.slice(0, 7), subject: '' },
         errors: errors.get(event.iteration)?.slice(-MOST_ERRORS) ?? [],
         local: true,

@@ -1,16 +1,13 @@
 import { concernsOf, evidenceOf } from '../description/evidence.js';
 import type { PhaseWork } from '../description/work.js';
-import type { Refusal } from '../../events.js';
 import { proofLines } from '../../proof.js';
-import type { StoredIteration } from '../stored-iteration.js';
+import type { StoredIteration, StoredRefusal } from '../stored-iteration.js';
 import { clip } from '../../text/words.js';
 import type { PhaseReview } from './data.js';
 
 const LONGEST_DESCRIPTION = 20_000;
-const MOST_REVIEWS = 10;
-const MOST_SUMMARIES = 10;
 
-/** What a person needs to judge a phase, but for its diff. It comes from committed files alone, so a clone has it all. */
+/** What a person needs to judge a phase, but for its diff. */
 export function reviewOf(work: PhaseWork, redact: (text: string) => string): PhaseReview {
   const { description, criteria, byHand, completion, accepted, iterations, done } = work;
   const judged = done
@@ -20,12 +17,13 @@ export function reviewOf(work: PhaseWork, redact: (text: string) => string): Pha
   return {
     description: clip(redact(description), LONGEST_DESCRIPTION),
     criteria,
+    project: work.project,
     byHand,
     concerns: concernsOf(work),
-    summaries: [...new Set(accepted.flatMap(({ summary }) => summary ?? []))].slice(-MOST_SUMMARIES),
+    summaries: [...new Set(accepted.flatMap(({ summary }) => summary ?? []))],
     evidence: judged ? evidenceOf({ ...judged, proof: undefined }) : [],
     proof: proof && { grade: proof.grade, reason: proof.reason, details: proofLines(proof).slice(1) },
-    reviews: iterations.flatMap(reviewsIn).slice(-MOST_REVIEWS),
+    reviews: iterations.flatMap(reviewsIn),
   };
 }
 
@@ -33,11 +31,14 @@ export function reviewOf(work: PhaseWork, redact: (text: string) => string): Pha
  * A refusal as a headline, and the words that go beneath it. The message of a role that read the work
  * repeats the start of those words, on one line.
  */
-export function splitRefusal({ rule, message, detail }: Refusal, roles: StoredIteration['roles']): Refusal {
+export function splitRefusal(
+  { rule, message, detail, files, moreFiles }: StoredRefusal,
+  roles: StoredIteration['roles'],
+): StoredRefusal {
   const turn = roles.findLast(({ role }) => role === rule);
   const [, headline, gist] = (turn && /^(.+?): (.+)$/s.exec(message)) ?? [];
-  if (!headline) return { rule, message, detail };
-  return { rule, message: `${headline}.`, detail: detail ?? turn?.words ?? gist };
+  if (!headline) return { rule, message, detail, ...(files && { files }), ...(moreFiles && { moreFiles }) };
+  return { rule, message: `${headline}.`, detail: turn?.words ?? detail ?? gist };
 }
 
 function reviewsIn({ iteration, roles, refusals }: StoredIteration): PhaseReview['reviews'] {

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import { test } from 'uvu';
 import { APPROVE, CLAIM, REJECT, scriptedAgent } from '../../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
-import { plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
+import { attemptsIn, plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
 import { repositoryAt, type Repository } from '../../../../../tools/fixtures/repository.js';
 import { resumeLoops, sendNote } from '../../commands/steer.js';
 import { findWorkspace } from '../../workspace/workspace.js';
@@ -37,7 +38,18 @@ test('a pause that was lifted is over, a clone is told of the parked work, and f
   });
   await runIn(repo, agent, { roles: ['coder', 'reviewer'], maxFailures: 1 });
   const { parkedElsewhere, steps, reason, phases, iterations } = await planIn(cloneOf(repo));
-  assert.match(parkedElsewhere[0].command, /^git fetch origin refs\/ralph\/attempts\//);
+  const clone = cloneOf(repo);
+  const [attempt] = attemptsIn(repo);
+  const [commit, follow] = [
+    repo.git('rev-parse', attempt),
+    () => execSync(steps[0].command, { cwd: clone.root, env: clone.env, stdio: 'ignore' }),
+  ];
+  // As if it had never been pushed.
+  repo.git('update-ref', '-d', attempt);
+  follow();
+  repo.git('update-ref', attempt, commit);
+  follow();
+  assert.deepEqual(attemptsIn(clone), [attempt]);
   assert.equal(steps[0].command, parkedElsewhere[0].command);
   assert.equal(iterations[0].refusals[0].detail, 'Two faults:\n- a\n- b');
   assert.doesNotMatch([reason, phases[0].refusal, iterations[0].refusals[0].message].join(), /Two faults/);
@@ -46,6 +58,29 @@ test('a pause that was lifted is over, a clone is told of the parked work, and f
   const resumed = await planIn(repo);
   assert.deepEqual([resumed.standing, resumed.label, resumed.parkedElsewhere], ['open', 'unfinished', []]);
   assert.match(resumed.steps.at(-1)?.command ?? '', /--max-failures=1/);
+});
+
+test('long words are whole where the loop ran, and a clone says what it lacks', async () => {
+  const repo = plannedRepository(['Cart']);
+  const [verdict, question] = [
+    `**Bad** <b>[a](http://b)\n${'More. '.repeat(1000)}So no.`,
+    `${'Well. '.repeat(400)}Which?`,
+  ];
+  const agent = scriptedAgent({
+    coder: [{ write: { cart: '' } }, { say: `<blocked>${question}</blocked>` }],
+    reviewer: [{ say: `${verdict}\n${REJECT}` }],
+  });
+  await runIn(repo, agent, { roles: ['coder', 'reviewer'] });
+  const [here, there] = [await planIn(repo), await planIn(cloneOf(repo))];
+  assert.equal(here.phases[0].reviews[0].words, verdict);
+  assert.match(here.phases[0].reviews[0].html ?? '', /^<p><strong>Bad<\/strong> &lt;b&gt;\[a\]\(http/);
+  assert.match(there.phases[0].reviews[0].words, /^\*\*Bad[^]*characters left out.*where the loop ran[^]*So no\.$/);
+  for (const { reason } of [here, there]) assert.ok(reason.endsWith(question));
+  assert.equal(there.iterations[1].notes.length, 1);
+
+  repo.write({ 'progress.json': `<<<<<<< HEAD\n${repo.read('progress.json')}=======\n>>>>>>> theirs\n` });
+  const { warnings } = await gather(findWorkspace(at(repo)), repo.env);
+  assert.match(warnings.join(), /progress\.json is damaged \(line 1: merge-conflict markers/);
 });
 
 test('a question that has its answer needs nobody', async () => {

@@ -1,4 +1,5 @@
 import type { Exchange } from '../../record/progress.generated.js';
+import { clipMiddle } from '../../text/words.js';
 import { bullets, paragraphs, section, type Terms } from './sections.js';
 
 const ALLOWANCES: Record<keyof Terms['allow'], { line: string; meaning: string }> = {
@@ -74,7 +75,7 @@ function wordsOf({ question, note }: Exchange): string {
   if (question === undefined) return `The user says: ${note}`;
   const answer =
     note === undefined ? 'No note answers it. The task, as it stands now, may.' : `The user answered: ${note}`;
-  return `The coder asked: ${question}\n${answer}`;
+  return `The coder asked: ${clipMiddle(question, 4000)}\n${answer}`;
 }
 
 /** For those who judge a change, which would otherwise seem to go beyond its task. */

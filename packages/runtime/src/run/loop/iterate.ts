@@ -7,7 +7,7 @@ import { coder, coderPromptFor } from '../../roles/coder.js';
 import { isDue, rolesOn } from '../../roles/roles.js';
 import { phaseTier } from '../../roles/tiers.js';
 import { historyOf } from '../../record/progress.js';
-import { clip, oneLine } from '../../text/words.js';
+import { clip, clipMiddle, oneLine } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn } from '../../trees/verdict.js';
 import { stopForDenial } from '../../checks/denied.js';
@@ -130,7 +130,7 @@ async function code(iteration: Iteration): Promise<Answer> {
   record.question = answer.blocked;
   if (answer.blocked !== undefined) note(iteration, `The agent is blocked: ${answer.blocked}`);
   record.subject = answer.subject && oneLine(session.redactor.text(answer.subject));
-  record.summary = answer.summary && clip(session.redactor.text(answer.summary), 1000);
+  record.summary = answer.summary && clipMiddle(session.redactor.text(answer.summary), 20_000);
   return answer;
 }
 

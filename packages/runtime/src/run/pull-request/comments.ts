@@ -31,7 +31,7 @@ export function dueComments(pushed: Pushed, heard: Conversation, redact: (text: 
       mark,
       text: [
         `The agent is blocked on "${quote(title)}", and asks:`,
-        `> ${quote(question)}`,
+        `> ${asMarkdown(redact(question), 21_000)}`,
         'Answer in a comment here. Ralph hears only people with write access.',
       ].join('\n\n'),
     })),

@@ -24,7 +24,6 @@ export interface Terms {
   untilFirstKill?: boolean;
 }
 
-const SURVIVORS_NAMED = 12;
 /** A mutant has hung once it takes this much longer than any run before it. */
 const PATIENCE = { factor: 3, ms: 2000 };
 
@@ -95,7 +94,7 @@ function testsOf({ path }: Edit, { checks, edits, graph = new Map() }: Study): N
 function summaryOf(trial: Trial | undefined): Proof['mutants'] {
   if (!trial || trial.killed + trial.survivors.length === 0) return undefined;
   const { killed, survivors } = trial;
-  const named = survivors.slice(0, SURVIVORS_NAMED).map(({ mutant }) => mutant);
+  const named = survivors.map(({ mutant }) => mutant);
   named.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   return { tried: killed + survivors.length, survived: survivors.length, survivors: named };
 }
