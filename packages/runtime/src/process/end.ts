@@ -20,9 +20,12 @@ const GIVE_UP_MS = 6000;
 
 /** Ends a family of processes by their ids: first asking, then by force. */
 export async function endProcesses(family: ProcessFamily): Promise<void> {
-  // Once the leader is gone, its id may belong to a stranger.
-  if (system.endTree)
-    return family.leader !== undefined && family.leaderRuns ? system.endTree(family.leader) : undefined;
+  if (system.endTree) {
+    // Once the leader is gone, its id may belong to a stranger.
+    const { leader, leaderRuns } = family;
+    if (leader !== undefined && leaderRuns && !(await system.endTree(leader))) send(leader, 'SIGKILL');
+    return;
+  }
 
   const began = Date.now();
   const asked = new Set<number>();

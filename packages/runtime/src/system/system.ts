@@ -8,8 +8,8 @@ export interface System {
   isAlive(pid: number, birth?: string): boolean;
   /** For how many milliseconds a process has run, at least. */
   ageOf(pid: number): number | undefined;
-  /** Ends a process and its descendants. Present where there are no process groups and no signals. */
-  endTree?(pid: number): Promise<void>;
+  /** Ends a process and its descendants, and tells whether it could. Present where there are no process groups and no signals. */
+  endTree?(pid: number): Promise<boolean>;
 
   /** Files have modes, any can be flushed or replaced while it is open, and a link is the same for a file and a folder. */
   posixFiles: boolean;

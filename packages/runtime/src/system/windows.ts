@@ -15,7 +15,7 @@ export const WINDOWS: System = {
   },
   async endTree(pid) {
     const { execa } = await import('execa');
-    await execa('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false, stdio: 'ignore' });
+    return !(await execa('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false, stdio: 'ignore' })).failed;
   },
   posixFiles: false,
   pauseSignal: 'SIGBREAK',
