@@ -1,10 +1,12 @@
 import type { CheckResult } from '../events.js';
 import { amending } from '../process/launcher.js';
+import { ALONE, UNCACHED } from './nx/results.js';
 import { runTasks } from './nx/tasks.js';
 import { targetsOf } from './nx/targets.js';
+import { withReports } from './runners/reports.js';
 import { runCheck, runCommand, type CheckLimits } from './shell.js';
 import type { WantedChecks } from './survey.js';
-import type { Check, ProbeRequest, Survey, NamedCheck } from './verifier.js';
+import type { Check, Probed, ProbeRequest, Survey, NamedCheck } from './verifier.js';
 
 /** Windows allows a command line of 32,767 characters. */
 const PROJECTS_PER_CALL = 200;
@@ -20,32 +22,30 @@ export function listChecks({ commands, supplied }: WantedChecks, survey: Survey)
   return [...tasks, ...[...(survey.graph ? commands : survey.commands), ...supplied].map((name) => ({ name }))];
 }
 
-/** Runs the named checks and no others. On a variant, Nx's cache is neither read nor written. */
-export async function runProbe(
-  { checks, survey, files, isVariant }: ProbeRequest,
-  supplied: readonly Check[],
-  given: CheckLimits,
-): Promise<CheckResult[]> {
+/** Runs the named checks and no others. Nx's cache is neither read nor written: it knows nothing of single tests. */
+export async function runProbe(request: ProbeRequest, supplied: readonly Check[], given: CheckLimits): Promise<Probed[]> {
+  const { checks, survey, files, isVariant, mutant } = request;
   const launcher = isVariant ? amending(given.launcher, () => ({ purpose: 'experiment' })) : given.launcher;
-  const limits = { ...given, launcher, maxBytes: OUTPUT_BYTES };
-  const flags = [
-    // Old settings on new sources are out of sync by design.
-    '--skip-sync',
-    ...(isVariant ? ['--skip-nx-cache'] : []),
-  ];
-  const results: CheckResult[] = [];
+  // A command may call Nx itself. Python trusts its bytecode after an edit of equal size within the same second.
+  const env = { ...given.env, NX_SKIP_NX_CACHE: 'true', PYTHONDONTWRITEBYTECODE: '1' };
+  const limits = { ...given, env, launcher, maxBytes: OUTPUT_BYTES };
+  // Old settings on new sources are out of sync by design.
+  const flags = ['--skip-sync', UNCACHED, ...(mutant === undefined ? [] : [ALONE])];
+  const { graph } = survey;
+  const results: Probed[] = [];
   for (const { projects, targets } of callsFor(checks)) {
-    if (limits.signal.aborted || !survey.graph) break;
+    if (limits.signal.aborted || !graph) break;
     const args = ['run-many', `--projects=${projects.join(',')}`, ...flags];
-    results.push(...(await runTasks({ args, targets }, survey.graph, limits)));
+    results.push(...(await withReports(request, limits, (each) => runTasks({ args, targets }, graph, each))));
   }
 
-  // A command may call Nx itself. Python trusts its bytecode after an edit of equal size within the same second.
-  const env = { ...limits.env, ...(isVariant && { NX_SKIP_NX_CACHE: 'true', PYTHONDONTWRITEBYTECODE: '1' }) };
   for (const { name } of checks.filter(({ project }) => project === undefined)) {
     if (limits.signal.aborted) break;
     const own = supplied.find((check) => check.name === name);
-    results.push(await (own ? runCheck(own, files, limits) : runCommand(name, { ...limits, env })));
+    const run = async (each: CheckLimits): Promise<CheckResult[]> => [
+      await (own ? runCheck(own, files, each) : runCommand(name, each)),
+    ];
+    results.push(...(await withReports(request, limits, run)));
   }
   return results;
 }

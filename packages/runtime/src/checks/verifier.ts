@@ -1,4 +1,5 @@
 import type { BaselinePart, CheckResult, Step, VerifyScope } from '../events.js';
+import type { TestRun } from './runners/runner.js';
 
 /**
  * The number that a measure printed, or why there is none. `fault` continues a sentence about the measure.
@@ -36,7 +37,7 @@ export interface Verifier {
   /** Every check that the surveyed tree has, in the order in which they run. */
   list(survey: Survey): NamedCheck[];
   /** Runs a few of them, for an experiment. Once it has `timedOut`, or its signal has aborted, the results say nothing. */
-  probe(request: ProbeRequest): Promise<{ results: CheckResult[]; timedOut: boolean }>;
+  probe(request: ProbeRequest): Promise<{ results: Probed[]; timedOut: boolean }>;
 }
 
 /** An Nx task has a project and a target. Any other check is a command, or one that a user of the library supplied. */
@@ -48,9 +49,15 @@ export interface NamedCheck {
 
 export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | 'signal'> {
   checks: readonly NamedCheck[];
-  /** The files hold a tree that will never land, so no cache may learn of it. */
+  /** The files hold a tree that will never land, so they are not trusted with anything of the user's. */
   isVariant: boolean;
+  /** The test files to run, from the workspace root. A runner may run more. */
+  only?: readonly string[];
+  /** The mutant to switch on in instrumented code. What the checks depend on has been built already. */
+  mutant?: string;
 }
+
+export type Probed = CheckResult & TestRun;
 
 export interface Survey {
   /** Absent outside Nx. */

@@ -1,0 +1,52 @@
+import type { Runner } from './runner.js';
+
+interface Outcome {
+  results: {
+    testResults: {
+      testFilePath: string;
+      testExecError?: unknown;
+      testResults: {
+        ancestorTitles: string[];
+        title: string;
+        status: string;
+        failureMessages: string[];
+        failureDetails?: { matcherResult?: object }[];
+      }[];
+    }[];
+  };
+}
+
+/** Jest's program, Nx's executor and Angular's builder all call `runCLI`. */
+export const jest: Runner = {
+  preload: (kit) => {
+    type Core = { runCLI(options: object, projects: unknown): Promise<Outcome> };
+    kit.onLoad<Core>(/\/@jest\/core\/build\/(index|jest)\.js$/, (core) => {
+      const runCLI: Core['runCLI'] = async (options, projects) => {
+        kit.claim(true);
+        const { files } = kit;
+        // Jest 30 wants paths, and Jest 29 objects. Each passes over the other's.
+        const filter = (paths: string[]): object => ({
+          filtered: paths.filter((path) => files?.includes(path)).flatMap((test) => [test, { test }]),
+        });
+        const some = files && { filter: kit.moduleOf(filter), passWithNoTests: true, collectCoverage: false };
+        const outcome = await core.runCLI({ ...options, bail: 0, ...(some && { ...some, coverage: false }) }, projects);
+        for (const { testFilePath: file, testExecError, testResults } of outcome.results.testResults) {
+          if (testExecError) kit.report({ file, name: '', status: 'failed', kind: 'loading', error: testExecError });
+          for (const { ancestorTitles, title, status, failureMessages, failureDetails } of testResults) {
+            const [stack] = failureMessages;
+            const compared = failureDetails?.[0]?.matcherResult;
+            kit.report({
+              file,
+              name: [...ancestorTitles, title].join(' > '),
+              status: status === 'passed' || status === 'failed' ? status : 'skipped',
+              kind: compared && 'assertion',
+              error: stack && { ...compared, message: '', stack },
+            });
+          }
+        }
+        return outcome;
+      };
+      return Object.defineProperties({ runCLI }, { ...Object.getOwnPropertyDescriptors(core), runCLI: {} });
+    });
+  },
+};

@@ -1,0 +1,68 @@
+import type { Kit, Runner } from './runner.js';
+
+/** Set below a runner: to its test file, where it has just one. */
+export const CLAIMED = 'REPORTING_TEST_FILE';
+
+/** A script for `node --require`. It writes what the runners report into its own folder, a file for each process. */
+export function preloadOf(runners: readonly Runner[], files: readonly string[] | undefined): string {
+  const preloads = runners.flatMap(({ preload }) => preload?.toString() ?? []);
+  // A compiler that keeps names wraps each function in a call of `__name`.
+  return `const __name = (value) => value;
+(${start.toString()})(require, __dirname, ${JSON.stringify({ files, claimed: CLAIMED })}, [${preloads.join()}]);\n`;
+}
+
+function start(
+  load: NodeJS.Require,
+  folder: string,
+  { files, claimed }: { files?: string[]; claimed: string },
+  preloads: ((kit: Kit) => void)[],
+): void {
+  const { env } = process;
+  if (env[claimed] !== undefined || !(load('node:worker_threads') as { isMainThread: boolean }).isMainThread) return;
+  // Taken now, before a test can replace them.
+  const { appendFileSync, existsSync, realpathSync } = load('node:fs') as typeof import('node:fs');
+  const { inspect } = load('node:util') as typeof import('node:util');
+  const own = `${folder}/${process.pid}-${Math.random().toString(36).slice(2)}`;
+  const task = `${env.NX_TASK_TARGET_PROJECT}:${env.NX_TASK_TARGET_TARGET}`;
+  const write = (entry: object): void => appendFileSync(`${own}.jsonl`, `${JSON.stringify({ task, ...entry })}\n`);
+  const shown = (value: unknown): string => (typeof value === 'string' ? value : inspect(value));
+
+  const patches: [RegExp, (exports: never) => unknown][] = [];
+  const { prototype } = load('node:module') as { prototype: { load(this: NodeJS.Module, path: string): void } };
+  const { load: loadModule } = prototype;
+  prototype.load = function (path) {
+    loadModule.call(this, path);
+    for (const [pattern, patch] of patches)
+      if (pattern.test(path.replaceAll('\\', '/'))) this.exports = patch(this.exports as never) ?? this.exports;
+  };
+
+  const program = process.argv[1] ?? '';
+  const kit: Kit = {
+    main: (existsSync(program) ? realpathSync(program) : program).replaceAll('\\', '/'),
+    files,
+    require: load,
+    onLoad: (pattern, patch) => void patches.push([pattern, patch]),
+    claim(isolated, file = '') {
+      if (env[claimed] !== undefined) return;
+      env[claimed] = file;
+      write({ isolated });
+    },
+    report({ error, ...test }) {
+      const { name, message, stack = '', expected, actual } = Object(error) as Record<string, string | undefined>;
+      const head = stack.includes(message ?? '') ? '' : `${name ?? 'Error'}: ${message}\n`;
+      const text = error === undefined ? undefined : (head + stack || shown(error)).slice(0, 8000);
+      const values = expected !== actual && { expected: shown(expected), actual: shown(actual) };
+      write({ test: { ...test, error: text, ...values } });
+    },
+    moduleOf(value) {
+      Object.assign(globalThis, { [own]: value });
+      appendFileSync(
+        `${own}.cjs`,
+        `module.exports = function (...all) { return globalThis[${JSON.stringify(own)}](...all); };`,
+      );
+      return `${own}.cjs`;
+    },
+  };
+  for (const preload of preloads) preload(kit);
+  process.on('exit', () => env[claimed] !== undefined && write({ exit: new Error().stack }));
+}

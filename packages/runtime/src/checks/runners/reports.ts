@@ -1,0 +1,91 @@
+import { mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import type { CheckResult } from '../../events.js';
+import { amending } from '../../process/launcher.js';
+import { readText, relativePath } from '../../text/files.js';
+import { entriesOf } from '../../text/folders.js';
+import { plain } from '../../text/words.js';
+import { withScratch } from '../nx/program.js';
+import type { CheckLimits } from '../shell.js';
+import type { ProbeRequest, Probed } from '../verifier.js';
+import { cargo } from './cargo.js';
+import { kindOfTest } from './failure.js';
+import { go } from './go.js';
+import { jasmine } from './jasmine.js';
+import { jest } from './jest.js';
+import { mocha } from './mocha.js';
+import { node } from './node.js';
+import { playwright } from './playwright.js';
+import { CLAIMED, preloadOf } from './preload.js';
+import { pytest } from './pytest.js';
+import type { Runner, TestResult } from './runner.js';
+import { vitest } from './vitest.js';
+
+const RUNNERS: readonly Runner[] = [node, vitest, jest, mocha, jasmine, playwright, pytest, cargo, go];
+
+/** Names the folder in which instrumented code says what it has reached, as `{ task, reached, file }`. */
+export const REPORTS = 'TEST_REPORTS_FOLDER';
+export const ACTIVE_MUTANT = 'ACTIVE_MUTANT';
+
+type Entry = { task: string; isolated?: boolean; exit?: string; test?: TestResult; reached?: string; file?: string };
+
+/** Runs checks so that their runners report each test, and adds those reports to the results. */
+export function withReports(
+  { survey, only, mutant }: ProbeRequest,
+  limits: CheckLimits,
+  run: (limits: CheckLimits) => Promise<CheckResult[]>,
+): Promise<Probed[]> {
+  return withScratch(limits.root, async (scratch) => {
+    const [root, folder] = [realpathSync(limits.root), mkdtempSync(join(scratch, 'tests-'))];
+    const preload = join(folder, 'preload.cjs');
+    const chosen = only?.map((file) => join(root, file));
+    writeFileSync(preload, preloadOf(RUNNERS, chosen));
+    const env = {
+      ...limits.env,
+      ...Object.fromEntries(RUNNERS.flatMap((runner) => Object.entries(runner.variables?.(folder, limits.env) ?? {}))),
+      NODE_OPTIONS: `${limits.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(preload)}`,
+      // A daemon would outlive the preload.
+      NX_DAEMON: 'false',
+      ...{ [CLAIMED]: undefined, [REPORTS]: folder, [ACTIVE_MUTANT]: mutant },
+    };
+    const launcher = amending(limits.launcher, ({ lent = [] }) => ({ lent: [...lent, folder] }));
+    const results = await run({ ...limits, env, launcher });
+
+    const local = (file: string): string => (isAbsolute(file) ? relativePath(root, file) : file);
+    const entries = entriesIn(folder);
+    return results.map((result) => {
+      const { name, project, output = '' } = result;
+      const own = entries.filter(({ task }) => project === undefined || task === name);
+      const task = project === undefined ? {} : { project, target: name.slice(project.length + 1) };
+      const roots = [join(root, survey.graph?.get(project ?? '')?.root ?? ''), root];
+      const others = RUNNERS.flatMap((runner) => runner.read?.({ folder, task, output, roots }) ?? []);
+      const tests = [...own.flatMap(({ test }) => test ?? []), ...others].map((given) => {
+        const error = given.error && plain(given.error).replaceAll(join(root, '/'), '');
+        const test = { ...given, file: local(given.file), error };
+        return test.status === 'failed' ? { ...test, kind: kindOfTest(test) } : test;
+      });
+      const claims = [...own.flatMap(({ isolated }) => isolated ?? []), ...others.map(() => false)];
+      return {
+        ...result,
+        tests,
+        isolated: claims.length > 0 && claims.every(Boolean),
+        exits: own.flatMap(({ exit }) => exit?.replaceAll('\\', '/') ?? []),
+        reached: own.flatMap(({ reached: id, file = '' }) => (id === undefined ? [] : { id, file: local(file) })),
+      };
+    });
+  });
+}
+
+function entriesIn(folder: string): Entry[] {
+  const files = entriesOf(folder).filter((entry) => entry.isFile() && entry.name.endsWith('.jsonl'));
+  return files
+    .flatMap(({ name }) => readText(join(folder, name)).split('\n'))
+    .flatMap((line) => {
+      try {
+        return JSON.parse(line) as Entry;
+      } catch {
+        // A process that was ended leaves half a line.
+        return [];
+      }
+    });
+}

@@ -1,0 +1,62 @@
+import type { Env } from '../../process/start.js';
+
+/**
+ * How a test or a check failed.
+ * - `assertion`: it compared, and found a difference.
+ * - `error`: it ran, and something threw.
+ * - `loading`: it could not be loaded or compiled, so it never ran.
+ * - `static`: a linter, a compiler or a threshold objected.
+ * - `unknown`: its output is not understood.
+ */
+export type FailureKind = 'assertion' | 'error' | 'loading' | 'static' | 'unknown';
+
+export interface TestResult {
+  /** From the workspace root. Empty where the runner does not say. */
+  file: string;
+  /** With those of its groups. Empty for a file as a whole: one that did not load, or a script without a runner. */
+  name: string;
+  status: 'passed' | 'failed' | 'skipped';
+  /** The message and the stack. */
+  error?: string;
+  /** Where the runner itself can tell. */
+  kind?: FailureKind;
+  expected?: string;
+  actual?: string;
+}
+
+/** What the runners behind one check have reported. */
+export interface TestRun {
+  tests: TestResult[];
+  /** Each test file had a process or a sandbox of its own. Only such runners leave out the files that were not chosen. */
+  isolated: boolean;
+  /** The stack with which each runner or test file ended, which names a caller of `process.exit`. */
+  exits: string[];
+  /** The places in instrumented code that ran, each with its test file where that is known. */
+  reached: { id: string; file: string }[];
+}
+
+/** A test runner, which Ralph reads with no edit to the project. */
+export interface Runner {
+  /** Runs at the start of every Node process of a check. It gets there as text, so it may use nothing but its `kit`. */
+  preload?: (kit: Kit) => void;
+  /** Variables that make it write its results into a folder. */
+  variables?(folder: string, env: Env): Record<string, string>;
+  /** Reads those, or what a failed check has printed. `roots` are the folders in which it may have run. */
+  read?(from: { folder: string; task: { project?: string; target?: string }; output: string; roots: string[] }): TestResult[];
+}
+
+/** What a preload has to work with. Its paths are absolute. */
+export interface Kit {
+  /** The program of this process, with forward slashes. */
+  main: string;
+  /** The test files to run. Absent for all. */
+  files?: string[];
+  require: NodeJS.Require;
+  /** Lets `patch` change or replace the exports of a CommonJS module as it is loaded. */
+  onLoad<Exports>(path: RegExp, patch: (exports: Exports) => Exports | void): void;
+  /** Says that this process is the runner. What it starts is then left alone, since a test may start a runner too. */
+  claim(isolated: boolean, file?: string): void;
+  report(test: Omit<TestResult, 'error' | 'expected' | 'actual'> & { error?: unknown }): void;
+  /** The path of a module that exports a function, for a runner that takes a reporter or a filter only by its path. */
+  moduleOf(value: (...args: never[]) => unknown): string;
+}
