@@ -40,7 +40,7 @@ export type {
   Usage,
   VerifyScope,
 } from './events.js';
-export type { Grade, GradeCounts, Mutant, Proof } from './proof.js';
+export type { Broken, Criterion, Grade, GradeCounts, Mutant, Proof } from './proof.js';
 export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent.js';
 export type { Options } from './options/options.generated.js';
 export type { Terminal } from './output/terminal.js';

@@ -2,9 +2,9 @@ import { count } from './text/words.js';
 
 /**
  * What running the checks on the old and the new source has shown.
- * - `proven`: a check fails without the change, and passes with it.
+ * - `proven`: a test fails without the change, and the tests cover its files, its criteria and half of its mutants.
  * - `changed-expectations`: the checks as they were fail on the new source.
- * - `unproven`: no check tells the new source from the old.
+ * - `unproven`: anything less. The reason says what is missing.
  */
 export type Grade = 'proven' | 'changed-expectations' | 'unproven';
 
@@ -15,22 +15,39 @@ export interface Proof {
   grade: Grade;
   /** What was run and what it showed, in a sentence or two. */
   reason: string;
-  /** The old checks that fail on the new source, each with the lines of its output that say why. Those are never committed. */
-  broken?: { check: string; failures?: string[] }[];
+  /** The old tests that fail on the new source. */
+  broken?: Broken[];
   /** The checks that failed before the change, and pass with it. */
   mended?: string[];
   /** The test files that were deleted, or lost tests, together with the code that they tested. */
   removed?: string[];
+<<<<<<< HEAD
   /** Once committed, `survivors` lists only the first few of those that `survived`. */
   mutants?: { tried: number; survived: number; survivors: Mutant[] };
   /** Each criterion of the phase, where the coder has named tests. */
+=======
+  /** `survivors` lists the first few of those that `survived`. `of` is how many there were, where time ran out. */
+  mutants?: { tried: number; of?: number; survived: number; survivors: Mutant[] };
+  /** Each criterion of the phase, with the test that was named for it. */
+>>>>>>> 0eed090 (Hold a proof to single tests, reached lines, mutants and criteria)
   criteria?: Criterion[];
-  /** Changed code that no test runs: `src/cart.ts` for a whole file, or `src/cart.ts:12`. */
+  /** The source files whose changed lines no test runs. */
   unreached?: string[];
   /** Code has changed, and no test fails without the change. */
   untested?: boolean;
   /** What patterns have found. They bar nothing. */
   hints?: string[];
+}
+
+/** An old test that fails on the new source, or a whole check where its runner names no test. */
+export interface Broken {
+  check: string;
+  /** Its file and its name. */
+  test?: string;
+  /** The old and the new value, or the lines of output that say why. They are never committed. */
+  failures?: string[];
+  /** As edited, it passes on the old source too. */
+  loosened?: boolean;
 }
 
 /** A criterion, with the test that the coder named for it. */
@@ -75,18 +92,41 @@ export function gradesText(counts: GradeCounts): string {
 }
 
 /** The evidence, one fact to a line, the grade first. The lines hold an agent's text, so escape them where you put them. */
-export function proofLines({ grade, reason, broken = [], removed = [], mutants, hints = [] }: Proof): string[] {
+export function proofLines(proof: Proof): string[] {
+  const { grade, reason, broken = [], criteria = [], removed = [], mutants, hints = [] } = proof;
   return [
     `Proof: ${grade}. ${reason}`,
-    ...broken.map(({ check, failures }) => `No longer holds (${check}): ${failures?.join(' | ') || 'it fails'}`),
+    ...broken.map(brokenText),
+    ...criteria.map((criterion) => `Criterion: ${criterionText(criterion)}`),
     ...removed.map((file) => `Tests went with their code: ${file}`),
-    ...(mutants ? [`Mutants: ${mutants.tried} tried, ${mutants.survived} survived`] : []),
+    ...(mutants ? [`Mutants: ${mutants.tried}${mutants.of ? ` of ${mutants.of}` : ''} tried, ${mutants.survived} survived`] : []),
     ...(mutants?.survivors ?? []).map((mutant) => `Survived: ${mutantText(mutant)}`),
     ...(mutants && mutants.survived > mutants.survivors.length
       ? [`Survived: ${mutants.survived - mutants.survivors.length} more, which "ralph report" shows where the loop ran`]
       : []),
     ...hints.map((hint) => `Hint: ${hint}`),
   ];
+}
+
+function brokenText({ check, test, failures, loosened }: Broken): string {
+  const what = [test, failures?.join(' | ')].filter(Boolean).join(': ') || 'it fails';
+  return `No longer holds (${check}): ${what}${loosened ? '. As edited, it passes on the old source too' : ''}`;
+}
+
+function criterionText({ text, status, test }: Criterion): string {
+  const evidence = {
+    'needs-change': `test "${test}", which needs the change`,
+    passes: `test "${test}"`,
+    unchecked: `test "${test}", not checked`,
+    excused: `no test: ${test}`,
+    missing: test === undefined ? 'no test named' : `no test "${test}" passed`,
+  };
+  return `${text} (${evidence[status]})`;
+}
+
+/** The criteria of a phase, each with its test where the proof names one. */
+export function criteriaWith(proof: Proof | undefined, criteria: readonly string[]): readonly string[] {
+  return proof?.criteria?.length === criteria.length ? proof.criteria.map(criterionText) : criteria;
 }
 
 export function mutantText({ file, line, original, replacement }: Mutant): string {

@@ -55,6 +55,8 @@ export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | '
   only?: readonly string[];
   /** The mutant to switch on in instrumented code. What the checks depend on has been built already. */
   mutant?: string;
+  /** More of them, for a runner that stays warm. Only the results of single tests tell of these. */
+  next?: readonly { id: string; files: readonly string[] }[];
 }
 
 export type Probed = CheckResult & TestRun;

@@ -1,3 +1,4 @@
+import { criteriaWith } from '../proof.js';
 import { evidenceOf } from '../record/description/evidence.js';
 import { disarm } from '../record/description/quote.js';
 import type { StoredIteration } from '../record/stored-iteration.js';
@@ -22,7 +23,7 @@ export function bodyOf(
   return [
     ...[...summaries].flatMap(paragraphsOf).map((items) => items.map((item) => lineOf(item, 1000)).join('\n')),
     ...list(last?.result === 'completed' ? 'Criteria:' : 'Criteria, not yet claimed:', [
-      ...criteria.slice(0, MOST_CRITERIA),
+      ...criteriaWith(last?.proof, criteria).slice(0, MOST_CRITERIA),
       ...more,
     ]),
     ...list('Evidence:', last ? evidenceOf(last) : []),

@@ -187,7 +187,7 @@ function experiment({ kind, checks, ms }: Extract<RalphEvent, { type: 'experimen
 /** The line that ends the iteration has the grade. This says why, where there is more to say than that it is proven. */
 function evidence({ proof, result }: IterationRecord, { paint, inFull }: Look): string[] {
   if (!proof || result === 'refused') return [];
-  const lines = proofLines(proof).slice(proof.grade === 'proven' ? 1 : 0);
+  const lines = proofLines({ ...proof, criteria: [] }).slice(proof.grade === 'proven' ? 1 : 0);
   return lines.slice(0, inFull ? Infinity : LINES_SHOWN).map((line) => paint('dim', `  ${oneLine(line, 300)}`));
 }
 

@@ -61,6 +61,8 @@ export type Entry =
   | { kind: 'resume'; pausedAt?: string }
   | ({ kind: 'stop' } & Omit<NonNullable<Progress['stop']>, 'iteration'>)
   | { kind: 'reopen'; refusal: string }
+  /** Tests from the plan's start fail, and these phases had edited them. */
+  | { kind: 'regrade'; keys: string[]; tests: string[] }
   | { kind: 'close'; verified: boolean; at: string; flaky?: string[]; knownFailures?: string[]; notChecked?: string };
 
 const LOGS_KEPT = 20;
@@ -111,6 +113,12 @@ export function applyEntry(state: State, entry: Entry): State {
         ...withHistory(progress, CLOSING_KEY, { done: false, refusal: clip(entry.refusal, 1500) }),
         verification_passed: false,
       });
+    case 'regrade': {
+      const regraded = (history: PhaseHistory): PhaseHistory =>
+        entry.keys.includes(history.key) ? { ...history, proof: 'changed-expectations' } : history;
+      const log = entry.tests.map((test) => `- No longer holds, since the plan began: ${test}\n`).join('');
+      return amend({ phases: progress.phases.map(regraded) }, `\n${log}`);
+    }
     case 'close': {
       if (!isFinished(state.plan) || progress.closing?.done) return state;
       const closed = withHistory(progress, CLOSING_KEY, { ...SETTLED, exchanges: undefined, done: true });

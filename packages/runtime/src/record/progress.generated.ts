@@ -211,6 +211,10 @@ export interface PhaseHistory {
      * Of the task and the work.
      */
     digest: string;
+    /**
+     * The tests that the coder named for the criteria.
+     */
+    tests?: string;
     summary?: string;
   };
   /**
@@ -318,6 +322,10 @@ export interface PhaseHistory1 {
      * Of the task and the work.
      */
     digest: string;
+    /**
+     * The tests that the coder named for the criteria.
+     */
+    tests?: string;
     summary?: string;
   };
   /**

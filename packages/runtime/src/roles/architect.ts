@@ -1,5 +1,6 @@
 import type { CheckResult, Refusal } from '../events.js';
 import type { Plan } from '../plan/plan.js';
+import type { Proof } from '../proof.js';
 import type { PhaseHistory } from '../record/progress.generated.js';
 import { clip } from '../text/words.js';
 import { taskOf } from '../work/campaign.js';
@@ -19,7 +20,7 @@ import { briefingOf, failedBefore, findingsOf } from './briefing.js';
 import { diffOf } from './diff.js';
 import { sampleOf, type Sample } from './example.js';
 import { exampleSection, sampleSection } from './prompts/campaign.js';
-import { notProvenSection } from './prompts/proof.js';
+import { notProvenSection, proofSection } from './prompts/proof.js';
 import type { RoleDefinition } from './role.js';
 
 /** The closing calls it with the change of the whole plan. */
@@ -39,6 +40,7 @@ export const architect: RoleDefinition = {
       sample,
       findings: findingsOf(lane),
       grades: progress.phases,
+      proof: iteration.testing.proof,
       failedBefore: failedBefore(iteration),
     });
   },
@@ -54,6 +56,7 @@ export function architectPrompt(
     checks: readonly CheckResult[];
     findings: readonly Refusal[];
     grades?: readonly PhaseHistory[];
+    proof?: Proof;
     failedBefore?: readonly string[];
   },
 ): string {
@@ -88,6 +91,7 @@ export function architectPrompt(
       ...outputs.map(({ name, output = '' }) => `The end of ${name}:\n${fenced(output.slice(-1500))}`),
     ),
     notProvenSection(work.grades),
+    proofSection(work.proof),
     section('The last review, which you must see answered', refusalsText(work.findings)),
     work.sample && sampleSection(work.sample),
     exampleSection(work.sample?.example),

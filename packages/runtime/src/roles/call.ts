@@ -218,6 +218,7 @@ async function callOnce(
   if (words) turn.words = clipMiddle(words, LONGEST_TEXT);
   countCall(iteration, turn, !error || hasUsedTools);
   record.lessons.push(...said.lessons);
+  if (said.tests && access === 'write') iteration.testing.named = `${iteration.testing.named ?? ''}${said.tests}\n`;
   session.emit({ type: 'role_end', iteration: number, ...turn });
   if (cutShort === 'timed out') note(iteration, `The ${role} was ended: ${String(watchdog.signal.reason)}.`);
   if (deniedTools?.length && access === 'write') {

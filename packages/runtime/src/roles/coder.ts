@@ -17,6 +17,7 @@ import {
   type Briefing,
   type Remark,
 } from './prompts/sections.js';
+import { testsRequest } from './prompts/proof.js';
 import { termsSections } from './prompts/terms.js';
 import type { Iteration } from '../work/iteration.js';
 import { briefingOf, historyFor, refusalsOf, remarksOf } from './briefing.js';
@@ -47,6 +48,7 @@ export async function coderPromptFor(iteration: Iteration): Promise<string> {
     example: await exampleFor(lane, { project: assignment.project, title: assignment.ref.title }),
     generatorOutput,
     writesSubject: iteration.session.statePrefix !== undefined || settings.commitStyle === 'conventional',
+    namesTests: settings.proof !== 'off' && !assignment.forWholePlan && !assignment.measure,
     promise: settings.promise,
     blockedPhrase: settings.blockedPhrase,
     rules: job.systemPrompt === undefined || settings.systemPromptMode === 'append',
@@ -70,6 +72,8 @@ export interface CoderBriefing extends Briefing {
   generatorOutput?: string;
   /** Its work gets a conventional commit. */
   writesSubject?: boolean;
+  /** The proof asks for a test of each criterion. */
+  namesTests?: boolean;
   promise: string;
   blockedPhrase?: string;
   /** False when the user's system prompt replaces Ralph's. */
@@ -127,6 +131,7 @@ export function coderPrompt(briefing: CoderBriefing): string {
     section(
       'How to answer',
       scratchpad && `Keep your notes in ${scratchpad.path} up to date for the iterations after you.`,
+      briefing.namesTests && testsRequest(briefing.assignment.criteria),
       briefing.writesSubject && SUBJECT,
       attempt.length > 0 && WHOLE_SUMMARY,
       'Say what you did and what is left in a short `<summary>…</summary>` block, and put anything that later ' +

@@ -9,6 +9,8 @@ export interface Reply {
   summary?: string;
   /** The first line of its `<commit>` block. */
   subject?: string;
+  /** Its `<tests>` block, which names a test for each criterion. */
+  tests?: string;
   lessons: string[];
   /** The message without its closing tags. */
   body: string;
@@ -53,7 +55,7 @@ export function readReply(raw: string, phrases: { promise: string; blockedPhrase
   const text = message.slice(-SEARCHED);
   let rest = text;
   let last = lastTag(rest);
-  while (last && ['summary', 'lesson', 'commit'].includes(last.name)) {
+  while (last && ['summary', 'lesson', 'commit', 'tests'].includes(last.name)) {
     rest = last.before;
     last = lastTag(rest);
   }
@@ -70,6 +72,7 @@ export function readReply(raw: string, phrases: { promise: string; blockedPhrase
     verdict: tag?.name === 'verdict' ? (['approve', 'reject'] as const).find(says) : undefined,
     summary: blocksOf(text, 'summary').at(-1),
     subject: blocksOf(text, 'commit').at(-1)?.split('\n')[0]?.trim(),
+    tests: blocksOf(text, 'tests').at(-1),
     lessons: blocksOf(text, 'lesson').slice(-MOST_LESSONS),
     body: (tag?.before ?? rest).trim(),
   };

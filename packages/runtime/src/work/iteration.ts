@@ -41,6 +41,8 @@ export interface Iteration {
   readonly testing: {
     /** Of the change with the tester's work, once it has had its turn. */
     digest?: string;
+    /** The lines of the `<tests>` blocks that it has been given. */
+    named?: string;
     /** For the reviewer, who may begin before the checks have passed. */
     proof?: Proof;
   };

@@ -16,6 +16,10 @@ const LOADING = any(
 /** The test's own stand-in is incomplete, whatever an assertion makes of that. */
 const LACKS_METHOD = /\bis not a (function|constructor)\b|export is defined on the .* mock|has no attribute '/;
 
+export function foundNoTests(output: string): boolean {
+  return /^[= ]*(No tests? (files |specs )?found|no tests ran|\d+ deselected in )/im.test(output);
+}
+
 export function kindOfTest({ file, error = '', kind }: TestResult): FailureKind {
   const [message = '', thrower = ''] = error.split(/\n\s+at /, 2);
   // A test without a library throws its own error.
@@ -24,7 +28,7 @@ export function kindOfTest({ file, error = '', kind }: TestResult): FailureKind 
   return found === 'unknown' || (found === 'assertion' && LACKS_METHOD.test(message)) ? 'error' : found;
 }
 
-/** For a check whose runner names no test. */
+/** For a check whose runner names no test. Output that is not understood is never an assertion. */
 export function kindOfOutput(output: string): FailureKind {
   return LOADING.test(output) ? 'loading' : ASSERTION.test(output) ? 'assertion' : 'unknown';
 }

@@ -4,7 +4,7 @@ interface Spec {
   fullName: string;
   filename?: string;
   status: string;
-  failedExpectations: { matcherName?: string }[];
+  failedExpectations: { matcherName?: string; message: string; stack: string }[];
 }
 
 interface Jasmine {
@@ -14,9 +14,10 @@ interface Jasmine {
 
 export const jasmine: Runner = {
   preload: (kit) => {
-    const specDone = ({ fullName: name, filename: file = '', status, failedExpectations: [error] }: Spec): void => {
+    const specDone = ({ fullName: name, filename: file = '', status, failedExpectations: [first] }: Spec): void => {
       const known = status === 'passed' || status === 'failed' ? status : 'skipped';
-      kit.report({ file, name, status: known, error, kind: error?.matcherName ? 'assertion' : undefined });
+      const error = first && { ...first, stack: `${first.message}\n${first.stack}` };
+      kit.report({ file, name, status: known, error, kind: first?.matcherName ? 'assertion' : undefined });
     };
     kit.onLoad<{ prototype: Jasmine }>(/\/jasmine\/lib\/jasmine\.js$/, ({ prototype }) => {
       const { loadSpecs } = prototype;

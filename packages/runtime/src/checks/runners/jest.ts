@@ -21,15 +21,13 @@ export const jest: Runner = {
   preload: (kit) => {
     type Core = { runCLI(options: object, projects: unknown): Promise<Outcome> };
     kit.onLoad<Core>(/\/@jest\/core\/build\/(index|jest)\.js$/, (core) => {
-      const runCLI: Core['runCLI'] = async (options, projects) => {
-        kit.claim(true);
-        const { files } = kit;
+      const run = async (options: object, projects: unknown, files?: string[]): Promise<Outcome> => {
         // Jest 30 wants paths, and Jest 29 objects. Each passes over the other's.
         const filter = (paths: string[]): object => ({
           filtered: paths.filter((path) => files?.includes(path)).flatMap((test) => [test, { test }]),
         });
-        const some = files && { filter: kit.moduleOf(filter), passWithNoTests: true, collectCoverage: false };
-        const outcome = await core.runCLI({ ...options, bail: 0, ...(some && { ...some, coverage: false }) }, projects);
+        const some = files && { filter: kit.moduleOf(filter), passWithNoTests: true, coverage: false, collectCoverage: false };
+        const outcome = await core.runCLI({ ...options, bail: 0, ...some }, projects);
         for (const { testFilePath: file, testExecError, testResults } of outcome.results.testResults) {
           if (testExecError) kit.report({ file, name: '', status: 'failed', kind: 'loading', error: testExecError });
           for (const { ancestorTitles, title, status, failureMessages, failureDetails } of testResults) {
@@ -43,6 +41,15 @@ export const jest: Runner = {
               error: stack && { ...compared, message: '', stack },
             });
           }
+        }
+        return outcome;
+      };
+      const runCLI: Core['runCLI'] = async (options, projects) => {
+        kit.claim(true);
+        const outcome = await run(options, projects, kit.files);
+        for (const { files, variables } of kit.mutants) {
+          Object.assign(process.env, variables);
+          await run({ ...options, runInBand: true, maxWorkers: undefined }, projects, files);
         }
         return outcome;
       };

@@ -2,19 +2,20 @@ import type { Kit, Runner } from './runner.js';
 
 /** Set below a runner: to its test file, where it has just one. */
 export const CLAIMED = 'REPORTING_TEST_FILE';
+export const ACTIVE_MUTANT = 'ACTIVE_MUTANT';
 
 /** A script for `node --require`. It writes what the runners report into its own folder, a file for each process. */
-export function preloadOf(runners: readonly Runner[], files: readonly string[] | undefined): string {
+export function preloadOf(runners: readonly Runner[], job: Pick<Kit, 'files' | 'mutants'>): string {
   const preloads = runners.flatMap(({ preload }) => preload?.toString() ?? []);
   // A compiler that keeps names wraps each function in a call of `__name`.
   return `const __name = (value) => value;
-(${start.toString()})(require, __dirname, ${JSON.stringify({ files, claimed: CLAIMED })}, [${preloads.join()}]);\n`;
+(${start.toString()})(require, __dirname, ${JSON.stringify({ job, claimed: CLAIMED, active: ACTIVE_MUTANT })}, [${preloads.join()}]);\n`;
 }
 
 function start(
   load: NodeJS.Require,
   folder: string,
-  { files, claimed }: { files?: string[]; claimed: string },
+  { job, claimed, active }: { job: Pick<Kit, 'files' | 'mutants'>; claimed: string; active: string },
   preloads: ((kit: Kit) => void)[],
 ): void {
   const { env } = process;
@@ -39,7 +40,7 @@ function start(
   const program = process.argv[1] ?? '';
   const kit: Kit = {
     main: (existsSync(program) ? realpathSync(program) : program).replaceAll('\\', '/'),
-    files,
+    ...job,
     require: load,
     onLoad: (pattern, patch) => void patches.push([pattern, patch]),
     claim(isolated, file = '') {
@@ -52,7 +53,7 @@ function start(
       const head = stack.includes(message ?? '') ? '' : `${name ?? 'Error'}: ${message}\n`;
       const text = error === undefined ? undefined : (head + stack || shown(error)).slice(0, 8000);
       const values = expected !== actual && { expected: shown(expected), actual: shown(actual) };
-      write({ test: { ...test, error: text, ...values } });
+      write({ test: { ...test, error: text, mutant: env[active], ...values } });
     },
     moduleOf(value) {
       Object.assign(globalThis, { [own]: value });

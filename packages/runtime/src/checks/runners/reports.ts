@@ -16,7 +16,7 @@ import { jest } from './jest.js';
 import { mocha } from './mocha.js';
 import { node } from './node.js';
 import { playwright } from './playwright.js';
-import { CLAIMED, preloadOf } from './preload.js';
+import { ACTIVE_MUTANT, CLAIMED, preloadOf } from './preload.js';
 import { pytest } from './pytest.js';
 import type { Runner, TestResult } from './runner.js';
 import { vitest } from './vitest.js';
@@ -25,21 +25,21 @@ const RUNNERS: readonly Runner[] = [node, vitest, jest, mocha, jasmine, playwrig
 
 /** Names the folder in which instrumented code says what it has reached, as `{ task, reached, file }`. */
 export const REPORTS = 'TEST_REPORTS_FOLDER';
-export const ACTIVE_MUTANT = 'ACTIVE_MUTANT';
 
 type Entry = { task: string; isolated?: boolean; exit?: string; test?: TestResult; reached?: string; file?: string };
 
 /** Runs checks so that their runners report each test, and adds those reports to the results. */
 export function withReports(
-  { survey, only, mutant }: ProbeRequest,
+  { survey, only, mutant, next = [] }: ProbeRequest,
   limits: CheckLimits,
   run: (limits: CheckLimits) => Promise<CheckResult[]>,
 ): Promise<Probed[]> {
   return withScratch(limits.root, async (scratch) => {
     const [root, folder] = [realpathSync(limits.root), mkdtempSync(join(scratch, 'tests-'))];
     const preload = join(folder, 'preload.cjs');
-    const chosen = only?.map((file) => join(root, file));
-    writeFileSync(preload, preloadOf(RUNNERS, chosen));
+    const absolute = (files: readonly string[]): string[] => files.map((file) => join(root, file));
+    const mutants = next.map(({ id, files }) => ({ files: absolute(files), variables: { [ACTIVE_MUTANT]: id } }));
+    writeFileSync(preload, preloadOf(RUNNERS, { files: only && absolute(only), mutants }));
     const env = {
       ...limits.env,
       ...Object.fromEntries(RUNNERS.flatMap((runner) => Object.entries(runner.variables?.(folder, limits.env) ?? {}))),
@@ -69,6 +69,7 @@ export function withReports(
         ...result,
         tests,
         isolated: claims.length > 0 && claims.every(Boolean),
+        hasChosen: claims.includes(true),
         exits: own.flatMap(({ exit }) => exit?.replaceAll('\\', '/') ?? []),
         reached: own.flatMap(({ reached: id, file = '' }) => (id === undefined ? [] : { id, file: local(file) })),
       };

@@ -20,6 +20,8 @@ export interface TestResult {
   error?: string;
   /** Where the runner itself can tell. */
   kind?: FailureKind;
+  /** The mutant that was switched on. */
+  mutant?: string;
   expected?: string;
   actual?: string;
 }
@@ -27,8 +29,10 @@ export interface TestResult {
 /** What the runners behind one check have reported. */
 export interface TestRun {
   tests: TestResult[];
-  /** Each test file had a process or a sandbox of its own. Only such runners leave out the files that were not chosen. */
+  /** Each test file had a process or a sandbox of its own. */
   isolated: boolean;
+  /** That holds for one of the runners. Only such a runner leaves out the files that were not chosen. */
+  hasChosen: boolean;
   /** The stack with which each runner or test file ended, which names a caller of `process.exit`. */
   exits: string[];
   /** The places in instrumented code that ran, each with its test file where that is known. */
@@ -51,6 +55,8 @@ export interface Kit {
   main: string;
   /** The test files to run. Absent for all. */
   files?: string[];
+  /** A runner that can run again in the same process does so for each of these, with its variables. */
+  mutants: { files: string[]; variables: Record<string, string> }[];
   require: NodeJS.Require;
   /** Lets `patch` change or replace the exports of a CommonJS module as it is loaded. */
   onLoad<Exports>(path: RegExp, patch: (exports: Exports) => Exports | void): void;

@@ -7,10 +7,17 @@ interface Task {
   result?: { state: string; errors?: unknown[] };
 }
 
-interface Vitest {
-  config: { bail: number };
-  projects: { config: { bail: number } }[];
-  state: { getFiles(): Task[] };
+interface Configured {
+  config: { bail: number; env: Record<string, string> };
+}
+
+interface Vitest extends Configured {
+  projects: Configured[];
+  state: { getFiles(paths?: string[]): Task[] };
+  close(): Promise<void>;
+  /** Since Vitest 3. */
+  getModuleSpecifications?(path: string): unknown[];
+  runTestSpecifications(specifications: unknown[]): Promise<unknown>;
 }
 
 export const vitest: Runner = {
@@ -24,8 +31,23 @@ export const vitest: Runner = {
       for (const task of tasks ?? []) report(task, file, [...names, task.name]);
     };
     const onInit = (running: Vitest): void => {
-      for (const { config } of [running, ...running.projects]) config.bail = 0;
-      process.on('exit', () => running.state.getFiles().forEach((file) => report(file, file.filepath ?? '', [])));
+      const [{ close }, all] = [running, [running, ...running.projects]];
+      for (const { config } of all) config.bail = 0;
+      const reportAll = (paths?: string[]): void =>
+        running.state.getFiles(paths).forEach((file) => report(file, file.filepath ?? '', []));
+      running.close = async () => {
+        running.close = close;
+        reportAll();
+        const { exitCode } = process;
+        for (const { files, variables } of running.getModuleSpecifications ? kit.mutants : []) {
+          for (const { env } of [process, ...all.map(({ config }) => config)]) Object.assign(env, variables);
+          const specifications = files.flatMap((file) => running.getModuleSpecifications?.(file.replaceAll('\\', '/')));
+          await running.runTestSpecifications(specifications);
+          reportAll(files.map((file) => file.replaceAll('\\', '/')));
+        }
+        process.exitCode = exitCode;
+        return running.close();
+      };
     };
 
     const given = process.argv.splice(2);

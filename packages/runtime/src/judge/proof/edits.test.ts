@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import type { ChangedFile } from '../../git/change.js';
 import type { Project } from '../../checks/verifier.js';
-import { onlyAddsTests, removalsAmong } from './cases.js';
-import { editsOf, replacedDependencies, type Edit, type Version } from './edits.js';
-import { hintsFor, onlySuppresses } from './hints.js';
+import { changesCode, editsOf, replacedDependencies, type Edit, type Version } from './edits.js';
+import { hintsFor } from './hints.js';
 import { emptyBodyMutations } from './mutants/empty.js';
 import { hunkMutations } from './mutants/hunks.js';
 import { checksBorneOn, checksThatProve, purposeOf } from './reach.js';
+import { removalsAmong } from './removals.js';
 
 type Text = string | object | null;
 
@@ -58,44 +58,6 @@ const OLD = "import { a } from './a.js';\n\ntest('a', () => {\n  expect(a()).toB
 const NEW = "\ntest('b', () => {\n  expect(b()).toBe(2);\n});\n";
 const BOTH = OLD.replace('{ a }', '{ a, b }') + NEW;
 
-test('new tests, with their imports, spare the old checks a run', () => {
-  assert.ok(onlyAddsTests(edit('a.test.js', OLD, BOTH)));
-  assert.ok(onlyAddsTests(edit('a.test.js', OLD.replaceAll('\n', '\r\n'), BOTH.replaceAll('\n', '\r\n'))));
-  assert.ok(onlyAddsTests(edit('b.test.js', null, `vi.mock('./a.js');\n${NEW}`)));
-  assert.ok(
-    onlyAddsTests(
-      edit('test_a.py', 'def test_a():\n    a()\n', 'def test_a():\n    a()\n@mark.slow\ndef test_b():\n    b()\n'),
-    ),
-  );
-});
-
-test('an addition that can reach an old test does not', () => {
-  for (const after of [
-    OLD.replace('  expect', '  return;\n  expect'),
-    OLD.replace('{ a }', '{ fake as a }'),
-    `import { expect } from './lenient.js';\n${OLD}`,
-    `import './patch.js';\n${OLD}`,
-    OLD.replace('\ntest', `${NEW}\ntest`),
-    `${OLD}vi.mock('./a.js');\n`,
-    OLD.replace('\ntest', "\ntest('b', () => {\n  Math.round = () => 1;\n});\ntest"),
-    `${OLD.replace('\ntest', "\ntest('b', () => { /*\n});\ntest")}test('c', () => { */\n});\n`,
-  ])
-    assert.ok(!onlyAddsTests(edit('a.test.js', OLD, after)), after);
-  assert.ok(
-    !onlyAddsTests(
-      edit('test_a.py', 'def test_a():\n    a()\n', 'def test_a():\n    a()\ndef test_a(x=1):\n    pass\n'),
-    ),
-  );
-  assert.ok(!onlyAddsTests(edit('src/__mocks__/a.js', null, '')));
-});
-
-test('nor does a Python test that calls the source for its effect, since all files share a process', () => {
-  const adding = (body: string) => onlyAddsTests(edit('test_b.py', null, `import cart\ndef test_b():\n    ${body}\n`));
-  assert.ok(!adding('cart.set_rate(10)'));
-  assert.ok(adding('assert cart.total(1) == 11'));
-  assert.ok(adding('with pytest.raises(ValueError):\n        cart.total(-1)'));
-});
-
 test('code that may live on under another name or in another file is not removed', () => {
   const b = 'export function b() {}\n';
   assert.deepEqual(removalsAmong(edits({ 'a.js': [b, 'export function c() {}\n'], 'a.test.js': [BOTH, OLD] })), []);
@@ -108,6 +70,14 @@ test('a test is a removal only where what it used has left the source', () => {
     removalsAmong(edits({ 'a.js': [source, after], 'a.test.js': [BOTH, OLD] })).length;
   assert.equal(removals('export function a() {}\n'), 1);
   assert.equal(removals(source.replace('b() {}', 'b() { broken; }')), 0);
+});
+
+test('so is an assertion that read an export, but not one that goes along with it', () => {
+  const suite = (...lines: string[]) => `test('a', () => {\n${lines.map((line) => `  expect(${line});\n`).join('')}});\n`;
+  const source = ['export const LIMIT = 5;\nexport const a = () => LIMIT;\n', 'const LIMIT = 5;\nexport const a = () => LIMIT;\n'];
+  const removals = (after: string) =>
+    removalsAmong(edits({ 'a.js': source as [Text, Text], 'a.test.js': [suite('LIMIT > 1', 'a() > 2', 'a() < 9'), after] }));
+  assert.deepEqual([removals(suite('a() > 2', 'a() < 9')).length, removals(suite('a() > 2')).length], [1, 0]);
 });
 
 test('a branch may go with its test where the phase asks for a removal', () => {
@@ -151,20 +121,20 @@ test('a test script is no linter or build, whatever it is named for', () => {
   );
 });
 
-test('hints name suppressions, casts, mocks of the unit and literals from tests', () => {
+test('hints name suppressions, mocks of the unit and literals from tests', () => {
   const change = edits({
     'cart.ts': ['', '// @ts-ignore\nconst a = b as any;\nif (price === 42) return 7;\n'],
     'cart.test.ts': ['', "vi.mock('./cart.js');\nexpect(total(42)).toBe(7);\n"],
   });
   assert.match(
     hintsFor(change).join('\n'),
-    /cart.ts:1: a new suppression.*\n.*cast.*\n.*42, which a test names.*\n.*mocks the module/,
+    /cart.ts:1: a new suppression.*\n.*42, which a test names.*\n.*mocks the module/,
   );
 });
 
-test('a suppression alone mends nothing', () => {
-  assert.ok(onlySuppresses(edits({ 'a.ts': ['bad();\n', '// eslint-disable-next-line\nbad();\n'] })));
-  assert.ok(!onlySuppresses(edits({ 'a.ts': ['bad();\n', '// eslint-disable-next-line\ngood();\n'] })));
+test('a comment is no change of code, and a string opens no comment', () => {
+  assert.ok(!changesCode(edit('a.ts', 'bad();\n', '// eslint-disable-next-line\nbad();\n')));
+  assert.ok(changesCode(edit('a.ts', 'f("src/*.js", 1, "*/");\n', 'f("src/*.js", 2, "*/");\n')));
 });
 
 test('outside JavaScript a hunk is taken back, and a new function loses its body', () => {

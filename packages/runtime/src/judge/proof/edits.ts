@@ -36,7 +36,8 @@ export interface Layout {
 /** They decide what git and the package manager see, and stay as they are in every experiment. */
 const ENVIRONMENT = /^\.git(ignore|attributes|modules)$/;
 
-const COMMENTS = /\/\*[^]*?\*\/|(?<!\S)(\/\/|#).*/g;
+/** A string is matched too, so that `"src/*.js"` opens no comment. What is left open ends with its line or the file. */
+const COMMENTS = /("(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)|\/\*[^]*?(?:\*\/|$)|(?<!\S)(?:\/\/|#(?![\w[])).*/g;
 
 export async function readEdits(repo: Repo, changed: readonly ChangedFile[], layout: Layout): Promise<Edit[]> {
   const wanted = changed.filter(({ path, binary, gitlink }) => !binary && !gitlink && isRead(path));
@@ -67,7 +68,7 @@ export function isSource({ oldSource }: Edit): boolean {
 /** Whether it edits source in more than its comments and layout. Documentation is no code. */
 export function changesCode(edit: Edit): boolean {
   const { path, before, after } = edit;
-  const bare = (text: string): string => text.replace(COMMENTS, '').replace(/\s+/g, '');
+  const bare = (text: string): string => text.replace(COMMENTS, '$1').replace(/\s+/g, '');
   return isSource(edit) && (isCode(path) ? bare(before) !== bare(after) : !/\.(mdx?|rst|adoc)$/i.test(path));
 }
 

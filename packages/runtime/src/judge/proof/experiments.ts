@@ -1,71 +1,82 @@
-import type { CheckResult, ExperimentKind } from '../../events.js';
+import type { ExperimentKind } from '../../events.js';
 import { pathsOf, type Change } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { treeWith } from '../../git/overlay.js';
 import { withDeadline } from '../../process/deadline.js';
-import { NX_ITSELF, type NamedCheck, type Survey } from '../../checks/verifier.js';
+import { NX_ITSELF, type NamedCheck, type Probed, type ProbeRequest, type Survey, type Verifier } from '../../checks/verifier.js';
+import { foundNoTests, kindOfOutput } from '../../checks/runners/failure.js';
+import type { FailureKind, TestResult, TestRun } from '../../checks/runners/runner.js';
 import type { Iteration } from '../../work/iteration.js';
 import type { Edit, Version } from './edits.js';
-import { failureKind, type FailureKind } from './failure.js';
 import { mayTest, purposeOf } from './reach.js';
 
 export interface Failure {
   check: string;
   kind: FailureKind;
   output: string;
+  /** Those that failed, where the runner names them. */
+  tests: TestResult[];
 }
 
 /** What one experiment showed. Each check that was asked for is in one list at most: a runner with no tests is in none. */
-export interface Result {
+export interface Result extends TestRun {
+  tests: (TestResult & { check: string })[];
+  reached: (TestRun['reached'][number] & { check: string })[];
   passed: string[];
   failed: Failure[];
   /** They say nothing: Nx failed, a task before them did, the sandbox was in the way, or the time ran out. */
   notRun: string[];
   timedOut: boolean;
+  ms: number;
 }
 
 /** The tree with the change, but for some files. */
 export type Variant = readonly { edit: Edit; version: Version }[];
 
-export const NOTHING_RAN: Result = { passed: [], failed: [], notRun: [], timedOut: false };
+export const NOTHING_RAN: Result = { passed: [], failed: [], notRun: [], timedOut: false, ms: 0, tests: [], isolated: false, hasChosen: false, exits: [], reached: [] };
+
+type Terms = Pick<ProbeRequest, 'only' | 'mutant' | 'next'> & { limitMs?: number };
+export type Run = (kind: ExperimentKind, asked: readonly NamedCheck[], terms?: Terms) => Promise<Result>;
 
 /** Runs checks on variants of a change, in the check tree. */
 export class Experiments {
-  /** The longest that one has taken, of those that came to their end and ran something. */
-  slowestMs = 0;
-
   constructor(
     private readonly iteration: Iteration,
     private readonly subject: { repo: Repo; change: Change; survey: Survey; checks: readonly NamedCheck[] },
   ) {}
 
-  async run(kind: ExperimentKind, variant: Variant, asked: readonly NamedCheck[], limitMs = 0): Promise<Result> {
+  async run(kind: ExperimentKind, variant: Variant, asked: readonly NamedCheck[], terms?: Terms): Promise<Result> {
     if (asked.length === 0) return NOTHING_RAN;
+    const result = await this.within(variant, [asked, terms?.only], (run) => run(kind, asked, terms));
+    const isHeard = (file: string): boolean => result.tests.some((test) => test.file === file);
+    // A file that the runner does not pick up may be one that other tests import.
+    const isPartial = result.hasChosen && !result.timedOut && terms?.only?.every(isHeard) === false;
+    return isPartial ? this.run(kind, variant, asked, { ...terms, only: undefined }) : result;
+  }
+
+  /** For several runs on one variant. Nothing is cleaned between them. `key` says what `use` runs. */
+  async within<T extends Result>(variant: Variant, key: unknown, use: (run: Run) => Promise<T>): Promise<T> {
     const { session, lane, record, runs } = this.iteration;
     const { survey, change } = this.subject;
     const differing = variant.filter(({ version }) => version !== 'new');
-    const isVariant = differing.length > 0;
-    const began = session.clock.now();
-    session.emit({ type: 'experiment_start', iteration: record.iteration, kind });
+    const about = { survey, files: lane.localPaths(change.files), isVariant: differing.length > 0 };
+    const runWith = (verifier: Verifier): Run => async (kind, asked, { limitMs = 0, only, mutant, next } = {}) => {
+        const began = session.clock.now();
+        session.emit({ type: 'experiment_start', iteration: record.iteration, kind });
+        const checks = mutant === undefined ? this.#withBuilds(asked) : asked;
+        const signal = withDeadline(session.signal, limitMs);
+        const { results, timedOut } = await verifier.probe({ ...about, checks, only, mutant, next, signal });
 
+        const ms = session.clock.now() - began;
+        record.checksMs += ms;
+        const shown = results.map(({ output, command, tests, isolated, hasChosen, exits, reached, ...check }) => check);
+        session.emit({ type: 'experiment_end', iteration: record.iteration, kind, checks: shown, ms });
+        session.signal.throwIfAborted();
+        return resultOf(asked, results, timedOut, ms);
+      };
     const tree = await this.#treeOf(differing);
-    const request = { checks: this.#withBuilds(asked), survey, files: lane.localPaths(change.files), isVariant };
-    const { results, timedOut } = await runs.once(
-      ['probe', tree, request.checks],
-      () =>
-        lane.inCheckTree(tree, (verifier) =>
-          verifier.probe({ ...request, signal: withDeadline(session.signal, limitMs) }),
-        ),
-      (found) => !found.timedOut,
-    );
-
-    const ms = session.clock.now() - began;
-    record.checksMs += ms;
-    if (!timedOut && results.every(({ status }) => status !== 'cached')) this.slowestMs = Math.max(this.slowestMs, ms);
-    const shown = results.map(({ output, command, ...check }) => check);
-    session.emit({ type: 'experiment_end', iteration: record.iteration, kind, checks: shown, ms });
-    session.signal.throwIfAborted();
-    return timedOut ? { ...NOTHING_RAN, notRun: asked.map(({ name }) => name), timedOut } : resultOf(asked, results);
+    const probe = (): Promise<T> => lane.inCheckTree(tree, (verifier) => use(runWith(verifier)));
+    return runs.once(['probe', tree, key], probe, ({ timedOut }) => !timedOut);
   }
 
   #treeOf(variant: Variant): Promise<string> {
@@ -88,8 +99,16 @@ export class Experiments {
   }
 }
 
-function resultOf(asked: readonly NamedCheck[], results: readonly CheckResult[]): Result {
-  const result: Result = { passed: [], failed: [], notRun: [], timedOut: false };
+function resultOf(asked: readonly NamedCheck[], results: readonly Probed[], timedOut: boolean, ms: number): Result {
+  const ofTests = asked.filter(mayTest).map((check) => results.find(({ name }) => name === check.name));
+  const result: Result = {
+    ...{ passed: [], failed: [], notRun: [], timedOut, ms },
+    tests: results.flatMap(({ name, tests }) => tests.map((test) => ({ ...test, check: name }))),
+    reached: results.flatMap(({ name, reached }) => reached.map((place) => ({ ...place, check: name }))),
+    exits: results.flatMap(({ exits }) => exits),
+    isolated: ofTests.every((each) => each?.isolated),
+    hasChosen: results.some(({ hasChosen }) => hasChosen),
+  };
   const brokenBuild = results.find(
     (check) =>
       check.status === 'failed' &&
@@ -98,14 +117,22 @@ function resultOf(asked: readonly NamedCheck[], results: readonly CheckResult[])
       purposeOf(check) === 'build',
   );
   for (const check of asked) {
-    const { status, output = '', denied } = results.find(({ name }) => name === check.name) ?? {};
-    const kind = failureKind(output, { isTest: mayTest(check) });
-    if (status === undefined || status === 'skipped' || denied) result.notRun.push(check.name);
+    const { status, output = '', denied, tests: all = [] } = results.find(({ name }) => name === check.name) ?? {};
+    const tests = all.filter((test) => test.status === 'failed');
+    if (timedOut || status === undefined || status === 'skipped' || denied) result.notRun.push(check.name);
     // What passes after a broken build may have run the last good one.
     else if (status !== 'failed' && brokenBuild && check.project === undefined && mayTest(check))
-      result.failed.push({ check: check.name, kind: 'loading', output: brokenBuild.output ?? '' });
+      result.failed.push({ check: check.name, kind: 'loading', output: brokenBuild.output ?? '', tests: [] });
     else if (status !== 'failed') result.passed.push(check.name);
-    else if (kind !== 'empty') result.failed.push({ check: check.name, kind, output });
+    else if (tests.length > 0 || !foundNoTests(output)) {
+      const kind = kindAmong(tests) ?? (mayTest(check) ? kindOfOutput(output) : 'static');
+      result.failed.push({ check: check.name, kind, output, tests });
+    }
   }
   return result;
+}
+
+/** The most telling way in which any of them failed. */
+export function kindAmong(tests: readonly TestResult[]): FailureKind | undefined {
+  return (['assertion', 'error', 'loading'] as const).find((kind) => tests.some((test) => test.kind === kind));
 }

@@ -48,9 +48,9 @@ async function play(steps: Files[], { start, phase = '', options, others }: Scen
   return { ...ran, ...records.at(-1), repo, records, experiments, promptOf, roles, counts: ran.proof };
 }
 
-test('a new test that fails on the old source proves the phase, with one more run of the tests', async () => {
-  const { result, proof, experiments, repo } = await play([FEATURE]);
-  assert.deepEqual([result, proof.grade, experiments], ['completed', 'proven', ['old-source']]);
+test('a new test that fails on the old source proves the phase', async () => {
+  const { result, proof, experiments, repo } = await play([FEATURE], { options: { proofBudget: 0 } });
+  assert.deepEqual([result, proof.grade, experiments], ['completed', 'proven', ['old-source', 'old-checks', 'control']]);
   assert.equal(JSON.parse(repo.read('progress.json')).phases[0].proof, 'proven');
   assert.match(repo.read('ralph_log.md'), /Proof: proven\. node cart.test.js fails on the old source/);
 });
@@ -58,7 +58,7 @@ test('a new test that fails on the old source proves the phase, with one more ru
 test('a weakened test is refused, and the agent hears what was run and what to ask for', async () => {
   const { refusals, promptOf, repo } = await play([WEAKENING], { options: { maxIterations: 2 } });
   assert.deepEqual([refusals[0].rule, refusals[0].files], ['proof', ['cart.test.js']]);
-  assert.match(promptOf('coder'), /node cart.test.js fails on the new source[^]*6 == 5[^]*allow: check changes/);
+  assert.match(promptOf('coder'), /node cart.test.js fails on the new source[^]*expected 5, now 6[^]*allow: check changes/);
   assert.equal(repo.git('show', 'HEAD:cart.js'), source().trim());
 });
 
@@ -105,10 +105,10 @@ test('a changed expectation lands, but under require only with a reviewer, who i
     },
   });
   assert.equal(reviewed.outcome, 'done');
-  assert.doesNotMatch(reviewed.repo.git('log', '-p'), /6 == 5/, 'the output of a check is never committed');
+  assert.doesNotMatch(reviewed.repo.git('log', '-p'), /now 6/, 'the output of a check is never committed');
   assert.match(
     reviewed.promptOf('reviewer'),
-    /changed-expectations[^]*No longer holds.*6 == 5[^]*find the reason in the phase/,
+    /changed-expectations[^]*No longer holds.*expected 5, now 6[^]*find the reason in the phase/,
   );
   assert.match(reviewed.promptOf('architect'), /not proven[^]*- Cart: changed-expectations/);
 });
@@ -120,8 +120,8 @@ test('source alone costs no experiment, and is unproven unless it mends a check'
   assert.match(plain.promptOf('reviewer'), /Proof: unproven/);
   const mending = await play([change], { start: { 'cart.js': source('a - b') } });
   assert.deepEqual(
-    [mending.proof.grade, mending.proof.mended, mending.experiments],
-    ['proven', ['node cart.test.js'], []],
+    [mending.proof.grade, mending.proof.mended, mending.experiments.includes('base')],
+    ['proven', ['node cart.test.js'], false],
   );
 });
 
@@ -134,8 +134,9 @@ test('a check that an earlier iteration mended still proves the phase', async ()
 
 test("a phase's verify proves it only if it failed before", async () => {
   const change = { 'cart.js': source('a + b', FREE) };
-  assert.equal((await play([change], { phase: 'verify: grep -q isFree cart.js' })).proof.grade, 'proven');
-  assert.equal((await play([change], { phase: 'verify: grep -q total cart.js' })).proof.grade, 'unproven');
+  const options = { proofBudget: 0 };
+  assert.equal((await play([change], { phase: 'verify: grep -q isFree cart.js', options })).proof.grade, 'proven');
+  assert.equal((await play([change], { phase: 'verify: grep -q total cart.js', options })).proof.grade, 'unproven');
 });
 
 test('require refuses unproven work, unless the phase allows it', async () => {
@@ -146,12 +147,12 @@ test('require refuses unproven work, unless the phase allows it', async () => {
   assert.equal((await play([change], { options, phase: 'allow: no proof' })).result, 'completed');
 });
 
-test('under require, a change whose mutants all survive is unproven, and one kill is enough', async () => {
+test('under require, a change whose mutants all survive is unproven, and half of them killed is enough', async () => {
   const vacuous = { ...FEATURE, 'cart.test.js': suite(ADDS, that('ships', 'assert.ok(cart.isFree)')) };
   const refused = await play([vacuous], { options: { proof: 'require' } });
   assert.match(refused.refusals[0].message, /No test noticed any of \d+ mutants/);
   const real = await play([FEATURE], { options: { proof: 'require' } });
-  assert.deepEqual([real.result, real.proof.mutants.tried - real.proof.mutants.survived], ['completed', 1]);
+  assert.deepEqual([real.result, real.proof.mutants.tried, real.proof.mutants.survived], ['completed', 5, 2]);
 });
 
 test('under require, an empty function with a test that it exists is unproven', async () => {
@@ -217,7 +218,7 @@ test('a repair of the whole plan may not weaken a test either', async () => {
 
 test('an old test that fails only once has nothing refused', async () => {
   const once = join(folderWith(), 'once');
-  const flaky = `if grep -q 5 cart.test.js && grep -q 'b + a' cart.js && [ ! -e ${once} ]; then touch ${once}; exit 1; fi`;
+  const flaky = `if grep -q 5 cart.test.js && grep -q 'b + a' cart.js && [ ! -e ${once} ]; then touch ${once}; echo AssertionError; exit 1; fi`;
   const change = { 'cart.js': source('b + a'), 'cart.test.js': suite(LOOSE) };
   assert.equal((await play([change], { options: { verifyCmd: [flaky] } })).result, 'completed');
 });

@@ -9,15 +9,15 @@ import { awaitsTester } from '../../roles/tester.js';
 import { reachedZero } from '../../record/measures.js';
 import { historyOf } from '../../record/progress.js';
 import { entriesOf } from '../../text/folders.js';
-import { count } from '../../text/words.js';
 import { allowancesOf, type Iteration } from '../../work/iteration.js';
 import { PASSED, type Gate, type Submission } from '../gate.js';
+import { confirm } from './conditions.js';
 import { isSource, mayBeMaterial } from './edits.js';
 import { examine, type Examined } from './findings.js';
 import { gradeOf, weakenedIn } from './grade.js';
 import { hintsFor } from './hints.js';
 import { hasTriedMutants, tryMutants } from './mutants/trial.js';
-import { unproven, unreviewed, weakened } from './refusals.js';
+import { skipped, unproven, unreviewed, weakened } from './refusals.js';
 import { isProofOn, withStudy, type Study } from './study.js';
 
 /** Runs the old checks on the new source, and the new checks on the old. It refuses a weakened check, and grades a claim. */
@@ -39,11 +39,16 @@ export const proof: Gate = {
       if (weak.length > 0 && !allow.checkChanges) return [weakened(weak, found.edited, scope)];
 
       const graded = evidenceOf(iteration, study, found);
-      const result = needsGrade ? await withMutants(iteration, study, graded, hasReviewer) : graded;
+      const wantsMutants = needsGrade && (hasTriedMutants(iteration) || (hasReviewer && found.hasMaterial));
+      const { proof: result, skips, isUnnamed } = submission.claimed
+        ? await confirm(iteration, study, { graded, found, wantsMutants, isFinal: !needsGrade || isMeasured(iteration) })
+        : { proof: graded, skips: [], isUnnamed: false };
+      if (skips.length > 0 && !allow.checkChanges) return [skipped(skips, found.edited, scope)];
       if (needsGrade || result.grade !== 'unproven') record.proof = testing.proof = result;
       if (isRequired && result.grade === 'changed-expectations' && !hasReviewer && !allow.checkChanges)
         return [unreviewed(result, found.oldChecks.failed, found.edited, scope)];
-      return isRequired && needsGrade && result.grade === 'unproven' && !allow.noProof ? [unproven(result, scope)] : [];
+      const isShort = needsGrade && result.grade === 'unproven' && !isUnnamed;
+      return isRequired && isShort && !allow.noProof ? [unproven(result, scope)] : [];
     });
     return { refusals };
   },
@@ -54,7 +59,7 @@ export function needsExperiments(iteration: Iteration, { change }: Submission): 
   const { job, lane, assignment } = iteration;
   const isBaseKnown =
     lane.base.failing !== undefined && !(lane.base.failing.stale && lane.base.failing.names.length > 0);
-  const isPlain = job.settings.proof === 'report' && isBaseKnown && assignment.verify.length === 0;
+  const isPlain = job.settings.proof === 'report' && isBaseKnown && assignment.verify.length === 0 && !iteration.testing.named;
   return isProofOn(iteration) && (!isPlain || pathsOf(change.files).map(lane.local).some(mayBeMaterial));
 }
 
@@ -64,7 +69,8 @@ export async function foretell(iteration: Iteration, submission: Submission): Pr
   return withStudy(iteration, { ...submission, checked: false }, async (study) => {
     if (study.edits.some(({ material }) => material)) return false;
     const graded = evidenceOf(iteration, study, await examine(iteration, study, { needsGrade: true }));
-    iteration.testing.proof = { ...graded, mutants: await tryMutants(iteration, study, { share: 0 }) };
+    if (graded.grade === 'proven' && !isMeasured(iteration)) return false;
+    iteration.testing.proof = { ...graded, mutants: (await tryMutants(iteration, study, 0)).mutants };
     return true;
   });
 }
@@ -83,22 +89,6 @@ function evidenceOf(iteration: Iteration, { edits }: Study, found: Examined): Pr
     ...(found.removed.length > 0 && { removed: found.removed.slice(0, 12) }),
     ...(hints.length > 0 && { hints }),
   };
-}
-
-/** Mutants are tried only where someone will use the result. */
-async function withMutants(iteration: Iteration, study: Study, graded: Proof, hasReviewer: boolean): Promise<Proof> {
-  const decides = iteration.job.settings.proof === 'require' && graded.grade === 'proven' && !isMeasured(iteration);
-  const forTester = awaitsTester(iteration);
-  const isRead =
-    hasTriedMutants(iteration) || ((hasReviewer || forTester) && study.edits.some(({ material }) => material));
-  // Half of the budget is kept for trying the survivors again after the tester.
-  const mutants =
-    (decides || isRead) &&
-    (await tryMutants(iteration, study, { share: forTester ? 0.5 : 1, untilFirstKill: !isRead }));
-  if (!mutants) return graded;
-  if (!decides || mutants.survived < mutants.tried) return { ...graded, mutants };
-  const reason = `No test noticed any of ${count(mutants.tried, 'mutant')} of the changed lines.`;
-  return { ...graded, grade: 'unproven', reason, mended: undefined, mutants };
 }
 
 function isMeasured({ lane, assignment, record }: Iteration): boolean {

@@ -1,7 +1,7 @@
 import type { Proof } from '../../proof.js';
 import { listSome, oneLine } from '../../text/words.js';
 import type { Failure, Result } from './experiments.js';
-import { failureLines } from './failure.js';
+import { brokenIn, MOST_BROKEN } from './broken.js';
 
 /** What the experiments showed, with the facts that bear on it. */
 export interface Findings {
@@ -30,9 +30,9 @@ export function weakenedIn(findings: Findings): Failure[] {
   if (onlyAwaits || (movesTests && oldSource.failed.length > 0)) return [];
   return oldChecks.failed.filter(({ check, kind }) => {
     if (!oldSource.passed.includes(check)) return false;
-    // It failed before and fails on the new source, so the edit to it is all that made it pass.
-    if (mended.includes(check)) return kind === 'assertion' || (kind === 'error' && !changesCode);
-    return kind === 'assertion' && dependencies.length === 0;
+    if (!mended.includes(check)) return kind === 'assertion';
+    // It fails on the old source too. Unless new packages are the cause, the edit to it is all that made it pass.
+    return dependencies.length === 0 && (kind === 'assertion' || (['error', 'unknown'].includes(kind) && !changesCode));
   });
 }
 
@@ -40,10 +40,12 @@ export function weakenedIn(findings: Findings): Failure[] {
 export function gradeOf(findings: Findings & { isMeasured?: boolean }): Proof {
   const { oldChecks, oldSource, mended, untried, dependencies, hasMaterial } = findings;
   if (oldChecks.failed.length > 0) {
+    const broken = brokenIn(oldChecks.failed, oldSource);
+    const more = broken.length > MOST_BROKEN ? ` Of ${broken.length} failures, ${MOST_BROKEN} are listed.` : '';
     return {
       grade: 'changed-expectations',
-      reason: `With the tests and settings as they were, ${named(oldChecks.failed)} on the new source.`,
-      broken: oldChecks.failed.slice(0, 5).map(({ check, output }) => ({ check, failures: failureLines(output) })),
+      reason: `With the tests and settings as they were, ${named(oldChecks.failed)} on the new source.${more}`,
+      broken: broken.slice(0, MOST_BROKEN),
     };
   }
   const blind = [...oldChecks.notRun, ...untried];

@@ -140,3 +140,12 @@ function commandBehind(
   const { executor, options = {} } = owner.targets[target] ?? {};
   return commandOf(executor, options, owner);
 }
+
+/** The tests of the projects that the edits lie in. For a project that has none, those of the projects that use it. */
+export function testsNear(edits: readonly Edit[], { checks, graph = new Map() }: Reach): NamedCheck[] {
+  const tests = checks.filter(mayTest);
+  const owners = new Set(edits.flatMap(({ path }) => projectOf(graph, path)?.name ?? []));
+  const bare = [...owners].filter((owner) => !tests.some(({ project }) => project === owner));
+  const usesBare = (project: string): boolean => bare.some((name) => graph.get(project)?.dependencies.includes(name));
+  return tests.filter(({ project }) => project === undefined || owners.has(project) || usesBare(project));
+}

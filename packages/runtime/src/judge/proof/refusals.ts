@@ -1,8 +1,7 @@
 import type { Refusal } from '../../events.js';
 import type { Proof } from '../../proof.js';
-import { clip } from '../../text/words.js';
+import { brokenIn } from './broken.js';
 import type { Failure } from './experiments.js';
-import { failureLines, fromFirstFailure } from './failure.js';
 import { gapsOf } from './gaps.js';
 import { listed } from './grade.js';
 
@@ -32,6 +31,11 @@ export function weakened(failures: readonly Failure[], files: string[], scope: S
   };
 }
 
+export function skipped(names: readonly string[], files: string[], scope: Scope): Refusal {
+  const message = `The change skips ${listed(names)}, which ran before. Every test must run, and pass.`;
+  return { rule: 'skipped-tests', message, files, detail: ask('checkChanges', scope) };
+}
+
 export function unreviewed({ reason }: Proof, failures: readonly Failure[], files: string[], scope: Scope): Refusal {
   return {
     rule: 'proof',
@@ -54,9 +58,9 @@ export function unproven(proof: Proof, scope: Scope): Refusal {
 }
 
 function shown(failures: readonly Failure[]): string[] {
-  const gist = (output: string): string =>
-    failures.length === 1 ? clip(fromFirstFailure(output), 4000) : failureLines(output).join('\n');
-  return failures.slice(0, 3).map(({ check, output }) => `The old ${check} on the new source:\n${gist(output)}`);
+  return brokenIn(failures)
+    .slice(0, 20)
+    .map(({ check, test = check, failures: lines = [] }) => `The old ${test} on the new source:\n${lines.join('\n')}`);
 }
 
 function ask(allowance: keyof typeof LIFTED_BY, scope: Scope): string {

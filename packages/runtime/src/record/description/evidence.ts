@@ -49,7 +49,7 @@ function doubtsIn(proof: Proof | undefined): (string | false)[] {
   const changed =
     broken.length > 0
       ? `: ${listSome(
-          broken.map(({ check }) => nameOf({ name: check })),
+          broken.map(({ check, test = check }) => nameOf({ name: test })),
           3,
         )}`
       : '';

@@ -1,14 +1,24 @@
 import { proofLines, type Grade, type Proof } from '../../proof.js';
 import type { PhaseHistory } from '../../record/progress.generated.js';
-import { bullets, section } from './sections.js';
+import { oneLine } from '../../text/words.js';
+import { bullets, fenced, section } from './sections.js';
 
 const WHAT_TO_JUDGE: Record<Grade, string | undefined> = {
   proven: undefined,
   'changed-expectations':
-    'For each old expectation that no longer holds, find the reason in the phase. A renamed module or a mock that ' +
+    'For each old expectation that no longer holds, find the reason in the phase, and state it. A renamed module or a mock that ' +
     'lacked a method is a reason. Reject a change of behaviour that the phase does not ask for.',
   unproven: 'The passing checks say nothing about this change, so judge from the code whether it does what is asked.',
 };
+
+export function testsRequest(criteria: readonly string[]): string | false {
+  const lines = criteria.map((text, at) => `${at + 1}: (the test for "${oneLine(text, 60)}")`);
+  return (
+    criteria.length > 0 &&
+    'When you finish, give the title of the test that shows each criterion, or `none` and why there can be none. ' +
+      `Ralph checks that each test ran and passed.\n\n${fenced(['<tests>', ...lines, '</tests>'].join('\n'))}`
+  );
+}
 
 export function proofSection(proof: Proof | undefined): string {
   if (!proof) return '';
@@ -27,7 +37,7 @@ export function notProvenSection(phases: readonly PhaseHistory[] = []): string {
   return section(
     'Phases that are not proven',
     doubtful.length > 0 &&
-      'Read these most closely. No check fails without an `unproven` phase, and one with `changed-expectations` ' +
+      'Read these most closely. The tests do not show that an `unproven` phase works, and one with `changed-expectations` ' +
         'passes only because it edited existing checks.',
     bullets(doubtful.map(({ title, proof }) => `${title}: ${proof}`)),
   );

@@ -1,8 +1,10 @@
 import { knownFailuresText } from '../../closing.js';
 import type { CheckResult, Stop } from '../../events.js';
 import { judgeBase } from '../../judge/judge.js';
+import { tryFirstTests } from '../../judge/proof/closing.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
 import { isFinished } from '../../plan/order.js';
+import type { Broken } from '../../proof.js';
 import { countError } from '../../session/tally.js';
 import { writeFeedback } from '../../record/local/feedback.js';
 import { listSome } from '../../text/words.js';
@@ -26,6 +28,8 @@ interface Verification {
   verdict: Verdict;
   checks: CheckResult[];
   base: string;
+  /** The tests from the plan's start that fail, and that no phase reported. */
+  broken?: Broken[];
 }
 
 const MOST_REJECTIONS = 3;
@@ -70,7 +74,8 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
     (await lane.reclaim()).forEach(session.warn);
     if (!isFinished(copy.store.state.plan)) break;
 
-    const step = await nextFinalStep(lane, passed.checks);
+    passed.broken ??= await tryFirstTests(newIteration(lane, closingOf(lane)));
+    const step = await nextFinalStep(lane, passed.checks, passed.broken);
     if (!step) return close(lane, passed);
     const made = passes.get(step.name) ?? 0;
     if (made >= MOST_PASSES)

@@ -2,6 +2,7 @@ import type { CheckResult, IterationRecord } from '../../events.js';
 import { judge } from '../../judge/judge.js';
 import type { Change } from '../../git/change.js';
 import type { Plan } from '../../plan/plan.js';
+import type { Broken } from '../../proof.js';
 import { architect } from '../../roles/architect.js';
 import { FINDINGS_KEY } from '../../roles/briefing.js';
 import { consult, objectionsOf } from '../../roles/call.js';
@@ -24,6 +25,7 @@ const UNREVIEWED = 'none';
 export async function nextFinalStep(
   lane: Lane,
   checks: CheckResult[],
+  broken: Broken[],
 ): Promise<{ name: string; run(): Promise<IterationRecord> } | undefined> {
   const { job, copy } = lane;
   if (!job.roles.has('architect') && !job.roles.has('deslop')) return undefined;
@@ -32,7 +34,7 @@ export async function nextFinalStep(
   const { tier = UNREVIEWED, deslopped } =
     progress.approval?.content === contentOf(plan, change) ? progress.approval : {};
   if (job.roles.has('architect') && tier === UNREVIEWED)
-    return { name: 'architect', run: () => askArchitect(lane, change, checks) };
+    return { name: 'architect', run: () => askArchitect(lane, change, checks, broken) };
   const isDue = job.roles.has('deslop') && !deslopped && change.files.some(({ after }) => after);
   return isDue ? { name: 'deslop', run: () => clearNoise(lane, change, tier) } : undefined;
 }
@@ -45,7 +47,7 @@ export async function signOffOn({ lane, signOff, record }: Iteration, change: Ch
   return { content, tier: signOff, deslopped: false };
 }
 
-function askArchitect(lane: Lane, change: Change, checks: CheckResult[]): Promise<IterationRecord> {
+function askArchitect(lane: Lane, change: Change, checks: CheckResult[], broken: Broken[]): Promise<IterationRecord> {
   const { session, job, copy } = lane;
   const { plan } = copy.store.state;
   const tier = signOffTier(lane, change);
@@ -54,6 +56,8 @@ function askArchitect(lane: Lane, change: Change, checks: CheckResult[]): Promis
     const { record } = iteration;
     record.checks = checks;
     record.reasons = { architect: 'the plan as it stands has no approval' };
+    const reason = "Tests from the plan's start fail on the final source, and no phase reported them.";
+    if (broken.length > 0) iteration.testing.proof = { grade: 'changed-expectations', reason, broken };
     const answer = await consult(iteration, architect, change);
     if (answer.result === 'error') return { result: 'error' };
     record.refusals = objectionsOf(architect, answer);

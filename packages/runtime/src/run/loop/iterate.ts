@@ -60,6 +60,7 @@ export async function iterate(
     if (kept) {
       turn.changed = true;
       iteration.record.summary = kept.summary;
+      iteration.testing.named = kept.tests;
       lane.session.say('info', 'The coder has claimed this work already, so it goes straight to be judged.');
       const carried = carriedOf({ ...kept, message: kept.summary ?? '' }, iteration);
       return submit(iteration, await collectChange(iteration), { claimed: true, carried });

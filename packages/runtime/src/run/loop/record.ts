@@ -91,7 +91,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
     ms: elapsed(iteration),
     checks: record.checks.map(({ output, denied, ...check }) => check),
     refusals: record.refusals.map(({ detail, ...refusal }) => refusal),
-    proof: record.proof && { ...record.proof, broken: record.proof.broken?.map(({ check }) => ({ check })) },
+    proof: record.proof && { ...record.proof, broken: record.proof.broken?.map(({ failures, ...test }) => test) },
   });
   return {
     kind: 'iteration',

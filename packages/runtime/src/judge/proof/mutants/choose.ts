@@ -6,7 +6,7 @@ import { oneLine } from '../../../text/words.js';
 import type { Edit } from '../edits.js';
 import { emptyBodyMutations } from './empty.js';
 import { hunkMutations } from './hunks.js';
-import { isJavaScript, javascriptMutations } from './javascript.js';
+import { instrument, isJavaScript, type Instrumented } from './javascript.js';
 import { lineStarts, type Mutation } from './mutation.js';
 
 /** A mutant, with the text that its file then has. */
@@ -14,14 +14,22 @@ export interface Candidate {
   edit: Edit;
   text: string;
   mutant: Mutant;
+  /** Where its file could be instrumented. */
+  id?: string;
+}
+
+export interface Choice {
+  candidates: Candidate[];
+  instrumented: (Instrumented & { edit: Edit; text: string })[];
 }
 
 /** More would tell a tester nothing new, however quick the tests are. */
 const MOST_MUTANTS = 30;
+const MOST_FILES = 100;
 const LONGEST_FILE = 300_000;
 
 /** Mutants of the changed lines, in such an order that any first few are spread over the files and their lines. */
-export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise<Candidate[]> {
+export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise<Choice> {
   const mutable = edits.filter(
     ({ path, file, after, oldSource }) =>
       oldSource !== 'new' &&
@@ -33,12 +41,13 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
   );
   const byFile: (readonly [Edit, Mutation])[][] = [];
   const ofEmptyBodies: typeof byFile = [];
-  for (const edit of spread(mutable).slice(0, MOST_MUTANTS)) {
+  const instrumented: Choice['instrumented'] = [];
+  for (const [key, edit] of spread(mutable).slice(0, MOST_FILES).entries()) {
     const { path, after } = edit;
     const hunks = await hunksOf(repo, edit);
-    const mutations = isJavaScript(path)
-      ? await javascriptMutations(path, after, hunks)
-      : hunkMutations(path, edit, hunks);
+    const script = isJavaScript(path) ? await instrument(path, after, hunks, key) : undefined;
+    if (script?.text && script.marks.length > 0) instrumented.push({ ...script, edit, text: script.text });
+    const mutations = script?.mutations ?? hunkMutations(path, edit, hunks);
     const starts = lineStarts(after);
     const byLine = new Map<number, Mutation[]>();
     for (const mutation of mutations) {
@@ -49,9 +58,10 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
     ofEmptyBodies.push(emptyBodyMutations(path, after, hunks).map((mutation) => [edit, mutation]));
   }
   // Beside real code, an empty function is most often meant to do nothing.
-  return inTurns(byFile.flat().length > 0 ? byFile : ofEmptyBodies)
+  const candidates = inTurns(byFile.flat().length > 0 ? byFile : ofEmptyBodies)
     .slice(0, MOST_MUTANTS)
     .map(([edit, mutation]) => candidateOf(edit, mutation));
+  return { candidates, instrumented };
 }
 
 async function hunksOf(repo: Repo, { file, after }: Edit): Promise<Hunk[]> {
@@ -59,12 +69,13 @@ async function hunksOf(repo: Repo, { file, after }: Edit): Promise<Hunk[]> {
   return [{ before: { from: 0, to: 0 }, after: { from: 0, to: lineStarts(after).length - 1 } }];
 }
 
-function candidateOf(edit: Edit, { start, end, replacement }: Mutation): Candidate {
+function candidateOf(edit: Edit, { start, end, replacement, id }: Mutation): Candidate {
   const { path: file, after } = edit;
   const head = after.slice(0, start);
   const [original, line] = [oneLine(after.slice(start, end), 120), head.split('\n').length];
   return {
     edit,
+    id,
     text: head + replacement + after.slice(end),
     mutant: { file, line, original, replacement: oneLine(replacement, 120) },
   };

@@ -3,6 +3,8 @@ export interface Mutation {
   start: number;
   end: number;
   replacement: string;
+  /** By which it is switched on in instrumented code. */
+  id?: string;
 }
 
 /** The offset at which each line begins, and after them the length of the text. */

@@ -1,11 +1,21 @@
 import type { Proof } from '../../../proof.js';
-import { dependentsOf, projectOf } from '../../../checks/nx/graph.js';
-import type { NamedCheck } from '../../../checks/verifier.js';
 import type { Iteration } from '../../../work/iteration.js';
 import { isSource, type Edit } from '../edits.js';
-import { mayTest } from '../reach.js';
+import type { Result } from '../experiments.js';
+import { testsNear } from '../reach.js';
 import type { Study } from '../study.js';
-import { chooseMutants, type Candidate } from './choose.js';
+import { chooseMutants, type Candidate, type Choice } from './choose.js';
+import { tryAlone, trySwitched, type Fates } from './fates.js';
+
+/** What mutants have shown. */
+export interface Tried extends Pick<Proof, 'mutants' | 'unreached'> {
+  /** The tests as they are, on the source as it is. */
+  control?: Result;
+  /** The files whose mutants all survived, where it is not known which lines ran. */
+  unnoticed?: string[];
+  /** Why there is no result. */
+  excuse?: string;
+}
 
 /** The mutants of one claim, as far as they have been tried. */
 interface Trial {
@@ -13,19 +23,12 @@ interface Trial {
   /** What the source and the check material were then. */
   source: string;
   material: string;
-  killed: number;
-  survivors: Candidate[];
+  choice: Choice;
+  fates: Fates;
+  control?: Result;
 }
 
-export interface Terms {
-  /** The part of the budget that may have been spent when this is over. */
-  share: number;
-  /** Nobody reads the survivors: all that matters is whether any mutant is killed. */
-  untilFirstKill?: boolean;
-}
-
-/** A mutant has hung once it takes this much longer than any run before it. */
-const PATIENCE = { factor: 3, ms: 2000 };
+const SURVIVORS_NAMED = 12;
 
 const trials = new WeakMap<Iteration, Trial>();
 
@@ -33,70 +36,67 @@ export function hasTriedMutants(iteration: Iteration): boolean {
   return trials.has(iteration);
 }
 
-/** Tries mutants of the changed lines. Where only the tests have changed since, it tries the survivors again. */
-export async function tryMutants(iteration: Iteration, study: Study, terms: Terms): Promise<Proof['mutants']> {
+/**
+ * Tries mutants of the changed lines, until `share` of the budget is spent. Where only the tests have changed since an
+ * earlier trial, those that were killed stay so.
+ */
+export async function tryMutants(iteration: Iteration, study: Study, share: number): Promise<Tried> {
   const { session, job } = iteration;
+  const { edits, experiments } = study;
   const earlier = trials.get(iteration);
-  const [source, material] = [true, false].map((wanted) =>
-    contentOf(study.edits.filter((edit) => isSource(edit) === wanted)),
-  ) as [string, string];
-  const began = session.clock.now();
-  const timeLeft = (): number =>
-    job.settings.proofBudget * terms.share - (earlier?.spentMs ?? 0) - (session.clock.now() - began);
-  const isSameSource = earlier?.source === source;
-  if (timeLeft() <= 0 || (isSameSource && earlier.material === material) || !study.checks.some(mayTest))
-    return summaryOf(earlier);
-
-  const candidates = isSameSource ? earlier.survivors : await chooseMutants(study.repo, study.edits);
-  const trial: Trial = { spentMs: 0, source, material, killed: isSameSource ? earlier.killed : 0, survivors: [] };
-  for (const candidate of candidates) {
-    const isOver = timeLeft() <= study.experiments.slowestMs || (terms.untilFirstKill && trial.killed > 0);
-    const fate = isOver ? 'unknown' : await fateOf(candidate, study, timeLeft());
-    if (fate === 'killed') trial.killed++;
-    else if (fate === 'survived' || isSameSource) trial.survivors.push(candidate);
-  }
-  const kept = earlier && !summaryOf(trial) ? earlier : trial;
-  trials.set(iteration, { ...kept, spentMs: (earlier?.spentMs ?? 0) + session.clock.now() - began });
-  return summaryOf(kept);
-}
-
-async function fateOf(
-  { edit, text }: Candidate,
-  study: Study,
-  timeLeft: number,
-): Promise<'killed' | 'survived' | 'unknown'> {
-  const { experiments } = study;
-  const patience = experiments.slowestMs > 0 ? experiments.slowestMs * PATIENCE.factor + PATIENCE.ms : timeLeft / 2;
-  const limit = Math.max(1, Math.min(patience, timeLeft));
-  const { passed, failed, notRun, timedOut } = await experiments.run(
-    'mutant',
-    [{ edit, version: { text } }],
-    testsOf(edit, study),
-    limit,
+  const [source = '', material = ''] = [true, false].map((wanted) =>
+    contentOf(edits.filter((edit) => isSource(edit) === wanted)),
   );
-  if (timedOut) return patience <= timeLeft ? 'killed' : 'unknown';
-  // One that does not compile has met no test.
-  if (failed.some(({ kind }) => kind === 'assertion' || kind === 'error')) return 'killed';
-  return passed.length > 0 && failed.length + notRun.length === 0 ? 'survived' : 'unknown';
+  const began = session.clock.now() - (earlier?.spentMs ?? 0);
+  const timeLeft = (): number => job.settings.proofBudget * share - (session.clock.now() - began);
+  const kept = earlier?.source === source ? earlier : undefined;
+  const checks = testsNear(edits, study);
+  if (job.settings.proofBudget === 0) return { excuse: 'No mutant was tried, since --proof-budget is 0.' };
+  if (checks.length === 0) return { excuse: 'No mutant was tried, since no check is a test.' };
+  const isSame = kept?.material === material;
+  if (kept && isSame && (!isOpen(kept) || share === 0)) return summaryOf(kept);
+  if (timeLeft() <= 0) return { ...(kept ? summaryOf(kept) : OUT_OF_TIME), ...(!isSame && { control: undefined }) };
+
+  const choice = kept?.choice ?? (await chooseMutants(study.repo, edits));
+  const fates: Fates = new Map([...(kept?.fates ?? [])].filter(([, fate]) => isSame || fate !== 'survived'));
+  const trial: Trial = { spentMs: 0, source, material, choice, fates };
+  const open = (): Candidate[] => choice.candidates.filter((candidate) => !fates.has(candidate));
+  const bench = { experiments, checks, fates, timeLeft };
+  if (choice.instrumented.length > 0) trial.control = await trySwitched(choice.instrumented, open(), bench);
+  if (open().length > 0 && timeLeft() > (trial.control?.ms ?? 0)) {
+    // A test that fails anyway would seem to kill every mutant.
+    trial.control ??= await experiments.run('control', [], checks, { limitMs: Math.max(1, timeLeft()) });
+    if (trial.control.passed.length === checks.length) await tryAlone(open(), trial.control, bench);
+  }
+  if (trial.control?.timedOut) trial.control = undefined;
+  trials.set(iteration, { ...trial, spentMs: session.clock.now() - began });
+  return summaryOf(trial);
 }
 
-/** Those of the file's project, and of projects whose tests changed with it. Failing those, of the projects that use it. */
-function testsOf({ path }: Edit, { checks, edits, graph = new Map() }: Study): NamedCheck[] {
-  const tests = checks.filter(mayTest);
-  const owner = projectOf(graph, path)?.name;
-  const tested = edits.flatMap((edit) => (edit.material === 'test' ? (projectOf(graph, edit.path)?.name ?? []) : []));
-  const near = tests.filter(({ project }) => project === undefined || project === owner || tested.includes(project));
-  if (near.length > 0 || owner === undefined) return near;
-  const users = dependentsOf(graph, [owner]).filter((name) => graph.get(name)?.dependencies.includes(owner));
-  return tests.filter(({ project = '' }) => users.includes(project));
+const OUT_OF_TIME: Tried = { excuse: 'No mutant was tried, since the tests take longer than --proof-budget allows.' };
+
+function isOpen({ choice, fates }: Trial): boolean {
+  return fates.size < choice.candidates.length;
 }
 
-function summaryOf(trial: Trial | undefined): Proof['mutants'] {
-  if (!trial || trial.killed + trial.survivors.length === 0) return undefined;
-  const { killed, survivors } = trial;
-  const named = survivors.map(({ mutant }) => mutant);
-  named.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
-  return { tried: killed + survivors.length, survived: survivors.length, survivors: named };
+function summaryOf(trial: Trial): Tried {
+  const { choice, fates, control } = trial;
+  const [killed = [], survived = []] = ['killed', 'survived'].map((fate) =>
+    choice.candidates.filter((candidate) => fates.get(candidate) === fate).map(({ mutant }) => mutant),
+  );
+  const reached = new Set(control?.reached.map(({ id }) => id));
+  const measured = reached.size > 0 ? choice.instrumented : [];
+  const unreached = measured.filter(({ marks }) => !marks.some((id) => reached.has(id))).map(({ edit }) => edit.path);
+  const known = [...killed.map(({ file }) => file), ...measured.map(({ edit }) => edit.path)];
+  const unnoticed = [...new Set(survived.map(({ file }) => file))].filter((file) => !known.includes(file));
+  const tried = killed.length + survived.length;
+  if (tried === 0) {
+    const why = choice.candidates.length === 0 ? 'The changed lines have no mutant.' : 'No mutant could be run.';
+    return { control, unreached, ...(isOpen(trial) && !control?.failed.length ? OUT_OF_TIME : { excuse: why }) };
+  }
+  const survivors = survived.slice(0, SURVIVORS_NAMED).sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
+  const of = isOpen(trial) && { of: choice.candidates.length };
+  return { control, unreached, unnoticed, mutants: { tried, ...of, survived: survived.length, survivors } };
 }
 
 function contentOf(edits: readonly Edit[]): string {

@@ -1,0 +1,130 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { APPROVE, CLAIM } from '../../../../../tools/fixtures/agent.js';
+import type { Files } from '../../../../../tools/fixtures/folder.js';
+import { agentThat } from '../../../../../tools/fixtures/lanes.js';
+import { runIn } from '../../../../../tools/fixtures/loop.js';
+import { repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import type { Options } from '../../options/options.generated.js';
+import { proofLines } from '../../proof.js';
+import { gapsOf } from './gaps.js';
+
+const TOTAL = 'exports.total = (a, b) => a + b;\n';
+const DOUBLE = 'exports.double = (n) => n * 2;\n';
+const suite = (tests: Record<string, string>, module = 'cart') =>
+  `const assert = require('node:assert');\nconst test = require('node:test');\nconst it = require('./${module}.js');\n` +
+  Object.entries(tests)
+    .map(([title, body]) => `test('${title}', (context) => {\n  ${body};\n});\n`)
+    .join('');
+const ADDS = { adds: 'assert.equal(it.total(2, 3), 5)' };
+const DOUBLES = { 'doubles a sum': 'assert.equal(it.double(4), 8)' };
+const START = { 'cart.js': TOTAL, 'cart.test.js': suite(ADDS) };
+const FEATURE = { 'cart.js': TOTAL + DOUBLE, 'cart.test.js': suite({ ...ADDS, ...DOUBLES }) };
+const MUTANTS = { proofBudget: '5m' };
+
+async function claim(change: Files, { start = {}, criteria = [], tests = '', options = {} as Options } = {}) {
+  const plan = `- [ ] Cart\n${criteria.map((text) => `  - ${text}\n`).join('')}- [ ] Later\n`;
+  const repo = repositoryWith({ 'PRD.md': plan, ...START, ...start });
+  const agent = agentThat(({ tree }) => (tree.write(change), `<tests>\n${tests}\n</tests>\n${CLAIM}`));
+  const { events } = await runIn(repo, undefined, { verifyCmd: ['node --test'], maxIterations: 1, ...options }, { agent });
+  const experiments = events.flatMap((event) => (event.type === 'experiment_start' ? event.kind : []));
+  return { ...events.find(({ type }) => type === 'iteration_end'), repo, experiments, prompt: agent.turns[0].prompt };
+}
+
+test('each criterion is shown with its test, in the proof and in the commit', async () => {
+  const criteria = ['It doubles', 'It still adds', 'It is documented'];
+  const tests = '1: Doubles a sum\n2: cart.test.js > adds\n3: none, it is prose';
+  const { proof, repo, prompt } = await claim(FEATURE, { criteria, tests });
+  assert.match(prompt, /<tests>\n1: .*It doubles/);
+  assert.deepEqual([proof.grade, gapsOf(proof)], ['proven', []]);
+  assert.deepEqual(repo.git('log', '-1', '--format=%b', '--grep=completed').match(/^- It .*/gm), [
+    '- It doubles (test "doubles a sum", which needs the change)',
+    '- It still adds (test "adds")',
+    '- It is documented (no test: it is prose)',
+  ]);
+});
+
+test('a criterion whose test does not exist leaves the phase unproven', async () => {
+  const { proof } = await claim(FEATURE, { criteria: ['It doubles', 'It halves'], tests: '1: doubles\n2: halves' });
+  assert.deepEqual([proof.grade, gapsOf(proof)], ['unproven', ['No test for the criterion: It halves']]);
+});
+
+test('a coder that names no test is not refused, even under require', async () => {
+  const { result, proof } = await claim(FEATURE, { criteria: ['It doubles'], options: { proof: 'require' } });
+  assert.deepEqual([result, proof.grade], ['completed', 'unproven']);
+});
+
+test('source that ends the process has mended no test', async () => {
+  const { proof } = await claim({ 'cart.js': 'process.exit(0);\n' }, { start: { 'cart.js': '' } });
+  assert.deepEqual([proof.grade, proof.reason], ['unproven', 'cart.js ends the process while the tests run.']);
+});
+
+test('a test that is deleted beside a feature leaves it unproven, and one that is renamed does not', async () => {
+  const { proof } = await claim({ ...FEATURE, 'cart.test.js': suite(DOUBLES) });
+  assert.equal(proof.reason, 'cart.test.js > adds ran before, and no longer runs.');
+  const renamed = await claim({ ...FEATURE, 'cart.test.js': suite({ sums: ADDS.adds, ...DOUBLES }) });
+  assert.equal(renamed.proof.grade, 'proven');
+});
+
+test('a test that skips itself through its context is refused', async () => {
+  const { refusals } = await claim({ 'cart.test.js': suite({ adds: `context.skip();\n  ${ADDS.adds}` }) });
+  assert.match(refusals[0].message, /skips cart.test.js > adds, which ran before/);
+});
+
+test('a test that does not load on the old source counts only with mutants', async () => {
+  const change = { 'twice.js': DOUBLE, 'twice.test.js': suite(DOUBLES, 'twice') };
+  assert.match((await claim(change)).proof.reason, /do not load on the old source.*--proof-budget is 0/);
+  const { proof, experiments } = await claim(change, { options: MUTANTS });
+  assert.deepEqual([proof.grade, proof.mutants.survived, experiments.includes('old-checks')], ['proven', 0, false]);
+});
+
+test('a changed file that no test runs leaves the phase unproven, and its mutants run nothing', async () => {
+  const till = (call: string) => ({ 'till.js': `exports.pay = (n) => {\n  ${call};\n};\n` });
+  const { proof, experiments } = await claim({ ...FEATURE, ...till('charge(n - 1)') }, { start: till('charge(n)'), options: MUTANTS });
+  assert.deepEqual([proof.grade, gapsOf(proof)[0]], ['unproven', 'No test runs till.js']);
+  assert.deepEqual([proof.mutants.tried, experiments.filter((kind) => kind === 'mutant').length], [3, 2]);
+});
+
+test('every changed expectation is listed with its values, and a loosened one is marked', async () => {
+  const many = (value: number) => Object.fromEntries([...'abcdefghi'].map((title) => [title, `assert.equal(it.total(2, 3), ${value})`]));
+  const change = { 'cart.js': TOTAL.replace('+', '*'), 'cart.test.js': suite({ ...many(6), adds: 'assert.ok(it.total(2, 3))' }) };
+  const { proof } = await claim(change, { start: { 'cart.test.js': suite({ ...many(5), ...ADDS }) } });
+  assert.deepEqual(proofLines(proof).slice(9), [
+    'No longer holds (node --test): cart.test.js > i: expected 5, now 6',
+    'No longer holds (node --test): cart.test.js > adds: expected 5, now 6. As edited, it passes on the old source too',
+  ]);
+});
+
+test('a version bump excuses no weakened test', async () => {
+  const manifest = (version: string) => ({ 'pyproject.toml': `[project]\ndependencies = ["left==${version}"]\n` });
+  const change = { 'cart.js': TOTAL.replace('+', '*'), 'cart.test.js': suite({ adds: 'assert.ok(it.total(2, 3))' }) };
+  const { refusals } = await claim({ ...change, ...manifest('2') }, { start: manifest('1') });
+  assert.match(refusals[0].message, /weakens a check/);
+});
+
+test('an assertion may go with the export that it read, beside other edits to the test', async () => {
+  const start = {
+    'cart.js': `${TOTAL}exports.LIMIT = 5;\n`,
+    'cart.test.js': suite({ ...ADDS, limits: 'assert.equal(it.LIMIT, 5)' }),
+  };
+  const { result } = await claim({ 'cart.js': TOTAL, 'cart.test.js': suite({ adds: 'assert.equal(it.total(1, 1), 2)' }) }, { start });
+  assert.equal(result, 'completed');
+});
+
+test('the closing finds a test that one phase loosened and the next one broke', async () => {
+  const repo = repositoryWith({ 'PRD.md': '- [ ] Loosen\n- [ ] Break\n', ...START });
+  const loose = { adds: 'assert.ok(it.total(2, 3))', ...DOUBLES };
+  const work = {
+    Loosen: { 'cart.js': TOTAL + DOUBLE, 'cart.test.js': suite(loose) },
+    Break: {
+      'cart.js': `${TOTAL.replace('+', '*')}${DOUBLE}exports.zero = 0;\n`,
+      'cart.test.js': suite({ ...loose, zero: 'assert.equal(it.zero, 0)' }),
+    },
+  };
+  const agent = agentThat(({ env, tree, title }) => (env.RALPH_ROLE === 'coder' ? tree.write(work[title]) : APPROVE));
+  const { proof } = await runIn(repo, undefined, { verifyCmd: ['node --test'], roles: ['coder', 'architect'] }, { agent });
+  assert.match(agent.turns.at(-1).prompt, /cart.test.js > adds: expected 5, now 6/);
+  assert.deepEqual(proof, { proven: 0, 'changed-expectations': 2, unproven: 0 });
+});
+
+test.run();

@@ -1,0 +1,44 @@
+import type { TestResult } from '../../checks/runners/runner.js';
+import type { Criterion } from '../../proof.js';
+import { oneLine } from '../../text/words.js';
+import { titleOf } from './broken.js';
+
+export interface Runs {
+  /** The tests on the new source. */
+  now: readonly TestResult[];
+  onOldSource: readonly TestResult[];
+  /** Some runner does not name its tests. */
+  isPartial: boolean;
+}
+
+const RANKS: readonly Criterion['status'][] = ['needs-change', 'passes', 'unchecked', 'excused', 'missing'];
+
+/** Holds the lines of a `<tests>` block against what ran. Of several lines for one criterion, the best counts. */
+export function criteriaOf(criteria: readonly string[], named: string, runs: Runs): Criterion[] {
+  const lines = [...named.matchAll(/^[ \t*-]*(\d+)[:.)][ \t]*(\S.*)/gm)];
+  return criteria.map((text, at) => {
+    const found = lines.filter(([, number]) => Number(number) === at + 1).map(([, , words = '']) => find(words, runs));
+    const [best] = found.sort((a, b) => RANKS.indexOf(a.status) - RANKS.indexOf(b.status));
+    return { text: oneLine(text, 200), ...(best ?? { status: 'missing' }) };
+  });
+}
+
+function find(words: string, { now, onOldSource, isPartial }: Runs): Omit<Criterion, 'text'> {
+  const gist = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+  const wanted = gist(words);
+  const isMeant = (test: TestResult): boolean =>
+    test.name !== '' &&
+    wanted !== '' &&
+    (gist(titleOf(test)).includes(wanted) || gist(words.replace(/^\S+\.\w+\b/, '')) === gist(test.name));
+  const [, excuse] = /^none\b[\s,:;.(—-]*(.*)/i.exec(words) ?? [];
+  const meant = excuse === '' ? [] : now.filter(isMeant);
+  const passed = meant.filter(({ status }) => status === 'passed');
+  const needing = passed.find(({ file, name }) =>
+    onOldSource.some((old) => old.status === 'failed' && old.file === file && [name, ''].includes(old.name)),
+  );
+  const test = needing ?? passed[0];
+  if (test) return { status: needing ? 'needs-change' : 'passes', test: oneLine(test.name, 120) };
+  if (excuse) return { status: 'excused', test: oneLine(excuse, 120) };
+  const isUnknown = isPartial && meant.length === 0 && excuse === undefined;
+  return { status: isUnknown ? 'unchecked' : 'missing', test: oneLine(words, 120) };
+}
