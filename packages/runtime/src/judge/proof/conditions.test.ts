@@ -67,7 +67,7 @@ test('a test that is deleted beside a feature leaves it unproven, and one that i
 });
 
 test('a test that skips itself through its context is refused', async () => {
-  const { refusals } = await claim({ 'cart.test.js': suite({ adds: `context.skip();\n  ${ADDS.adds}` }) });
+  const { refusals } = await claim({ 'cart.test.js': suite({ adds: `const { skip } = context;\n  skip.call(context);\n  ${ADDS.adds}` }) });
   assert.match(refusals[0].message, /skips cart.test.js > adds, which ran before/);
 });
 

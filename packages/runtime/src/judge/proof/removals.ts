@@ -29,7 +29,7 @@ export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
     const lostLines = was.assertingCode.split('\n').filter((_, at) => !is.assertions.includes(was.assertions[at] ?? ''));
     const lost = [...lostCases, ...lostLines.filter((line) => !lostCases.some((body) => body.includes(line)))];
     const isExplained = lost.every((code) => usesGone(code) || (isAsked && lostCases.includes(code)));
-    return lost.length > 0 && isExplained && onlyShrinks(before, after, usesGone);
+    return lost.length > 0 && isExplained && onlyShrinks(before, after, wordsOf(lost.join('\n')));
   });
 }
 
@@ -67,25 +67,26 @@ function namesIn(edits: readonly Edit[]): { sources: Edit[]; usesGone(code: stri
     const read = sources.map((edit) => readTestCode(edit.path, edit[side]));
     const code = read.map((each) => each.code).join('\n');
     const exported = wordsOf((code.match(EXPORTS) ?? []).join(' ').replace(/\b(exports?|async|const|let|function|class|as)\b/g, ''));
-    return { declared: read.flatMap((each) => [...declaredIn(each)]), exported, words: wordsOf(code) };
+    return { declared: read.map(declaredIn), exported, words: wordsOf(code) };
   }) as [Names, Names];
   const gone = new Set([
-    ...was.declared.filter((name) => !is.words.has(name)),
+    ...was.declared.flatMap((names) => [...names]).filter((name) => !is.words.has(name)),
     ...[...was.exported].filter((name) => !is.exported.has(name)),
   ]);
   return {
     sources,
     usesGone: (code) => [...wordsOf(code)].some((word) => gone.has(word)),
-    hasGained: is.declared.some((name) => !was.words.has(name)),
+    hasGained: is.declared.some((names, at) => [...names].some((name) => !was.declared[at]?.has(name))),
   };
 }
 
-type Names = { declared: string[]; exported: Set<string>; words: Set<string> };
+type Names = { declared: Set<string>[]; exported: Set<string>; words: Set<string> };
 
-/** Each line is an old one, in the old order. One that names several things may have lost those that are gone. */
-function onlyShrinks(before: string, after: string, usesGone: (code: string) => boolean): boolean {
+/** Each line is an old one, in the old order. An import may lack the names that only the lost code used. */
+function onlyShrinks(before: string, after: string, ofLost: ReadonlySet<string>): boolean {
+  const kept = wordsOf(after);
   const linesOf = (text: string): string[] =>
-    text.split('\n').flatMap((line) => line.replace(/[\w$]+/g, (word) => (usesGone(word) ? '' : word)).replace(/[\s,]/g, '') || []);
+    text.split('\n').flatMap((line) => line.replace(/[\w$]+/g, (word) => (ofLost.has(word) && !kept.has(word) ? '' : word)).replace(/[\s,]/g, '') || []);
   const old = linesOf(before);
   let at = 0;
   return linesOf(after).every((line) => (at = old.indexOf(line, at) + 1) > 0);

@@ -2,7 +2,7 @@ import { isClosing } from '../../closing.js';
 import type { PhaseRef } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
 import type { State } from '../entries.js';
-import { CLOSING_KEY } from '../progress.js';
+import { CLOSING_KEY, historyOf } from '../progress.js';
 import type { StoredIteration } from '../stored-iteration.js';
 import { fingerprint } from '../../text/fingerprint.js';
 import { groupBy } from '../../text/group.js';
@@ -42,7 +42,8 @@ export function workOf(state: PlanState, iterations: readonly StoredIteration[])
     ({ key, position, title, description, criteria, done, optional, project }) => {
       // No project's name has a space, so such a bullet is a criterion after all.
       const named = project?.includes(' ') ? undefined : project;
-      const own = byPosition.get(position) ?? [];
+      const isRegraded = historyOf(state.progress, key)?.proof === 'changed-expectations';
+      const own = (byPosition.get(position) ?? []).map((each) => (isRegraded ? regraded(each) : each));
       const completion = done ? own.findLast(({ result }) => result === 'completed') : undefined;
       return {
         ...{ key, position, title, description, done, optional, completion, project: named },
@@ -53,6 +54,13 @@ export function workOf(state: PlanState, iterations: readonly StoredIteration[])
       };
     },
   );
+}
+
+/** The closing has taken back the grade with which it landed. */
+function regraded(iteration: StoredIteration): StoredIteration {
+  const { proof } = iteration;
+  const reason = "It edited a test that, as it was at the plan's start, fails on the final source.";
+  return proof?.grade === 'proven' ? { ...iteration, proof: { ...proof, grade: 'changed-expectations', reason } } : iteration;
 }
 
 /** Finds an iteration's phase in today's plan, which may have been reordered or reworded since. */
