@@ -27,7 +27,7 @@ function adds(name: string, say: string): Step {
   const append = (line: string, file: string) => `echo '${line}' >> app/src/${file}`;
   return {
     run: `${append(`export const ${name} = 2;`, 'index.js')}; ${append(`assert.ok(it.${name});`, 'index.test.js')}`,
-    say,
+    say: `<tests>1: ${name}</tests>\n${say}`,
   };
 }
 

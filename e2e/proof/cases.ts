@@ -48,4 +48,10 @@ export function difference({ translate }: Suite, from: Record<string, string>, t
 }
 
 /** The test runners that npm installs for these tests. */
-export const RUNNERS = { vitest: '3.2.4', jest: '30.2.0', mocha: '11.8.0', jasmine: '5.13.0', '@playwright/test': '1.66.1' };
+export const RUNNERS = {
+  vitest: '3.2.4',
+  jest: '30.2.0',
+  mocha: '11.8.0',
+  jasmine: '5.13.0',
+  '@playwright/test': '1.66.1',
+};

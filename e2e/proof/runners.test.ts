@@ -18,7 +18,15 @@ async function reported(command: string, files: Files, only?: string[]): Promise
   const root = folderWith({ 'package.json': {}, ...files });
   symlinkSync(join(installed(RUNNERS), 'node_modules'), join(root, 'node_modules'));
   const limits = { verifyTimeout: 300_000, verifyMaxBytes: 10_000 };
-  const settings = { verify: true, verifyTargets: [], closingTargets: [], verifyCmd: [command], ...limits };
+  const settings = {
+    verify: true,
+    verifyTargets: [],
+    closingTargets: [],
+    verifyExclude: [],
+    closingProjects: [],
+    verifyCmd: [command],
+    ...limits,
+  };
   const env = bareEnv({ PATH: `node_modules/.bin:${process.env.PATH}`, PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1' });
   const verifier = createVerifier({ root, nx: false, settings, env, launcher: DIRECT });
   const request = { checks: [{ name: command }], survey: await verifier.survey(), files: [], isVariant: true, only };
@@ -26,7 +34,9 @@ async function reported(command: string, files: Files, only?: string[]): Promise
   assert.ok(tests.length > 0, output);
   return tests
     .map(({ file, name, status, kind, expected, actual }) =>
-      [file, name, kind ?? status, kind === 'assertion' && expected && `${expected} ${actual}`].filter(Boolean).join(': '),
+      [file, name, kind ?? status, kind === 'assertion' && expected && `${expected} ${actual}`]
+        .filter(Boolean)
+        .join(': '),
     )
     .sort();
 }
@@ -67,7 +77,9 @@ test('Mocha reports each test', async () => {
 });
 
 test('so does Jasmine', async () => {
-  const lines = await reported('jasmine --fail-fast --random=false a.test.js', { 'a.test.js': suite('', byExpect, 'xit') });
+  const lines = await reported('jasmine --fail-fast --random=false a.test.js', {
+    'a.test.js': suite('', byExpect, 'xit'),
+  });
   assert.deepEqual(
     lines.map((line) => line.replace(': 2 1', '')),
     OF_A.map((line) => line.replace(' >', '').replace(': 2 1', '')),
@@ -85,7 +97,8 @@ test('so does Playwright', async () => {
 if (systemHas('pytest', spawnSync('/usr/bin/python3', ['-c', 'import pytest']).status === 0, 'its results'))
   test('so does pytest, although a file does not load', async () => {
     const files = {
-      'test_a.py': 'class TestCart:\n  def test_differs(self): assert 1 == 2\ndef test_crashes(): 1 / 0\ndef test_holds(): pass\n',
+      'test_a.py':
+        'class TestCart:\n  def test_differs(self): assert 1 == 2\ndef test_crashes(): 1 / 0\ndef test_holds(): pass\n',
       'test_b.py': 'import missing\n',
     };
     assert.deepEqual(await reported('/usr/bin/python3 -m pytest', files), [

@@ -99,7 +99,9 @@ export function proofLines(proof: Proof): string[] {
     ...broken.map(brokenText),
     ...criteria.map((criterion) => `Criterion: ${criterionText(criterion)}`),
     ...removed.map((file) => `Tests went with their code: ${file}`),
-    ...(mutants ? [`Mutants: ${mutants.tried}${mutants.of ? ` of ${mutants.of}` : ''} tried, ${mutants.survived} survived`] : []),
+    ...(mutants
+      ? [`Mutants: ${mutants.tried}${mutants.of ? ` of ${mutants.of}` : ''} tried, ${mutants.survived} survived`]
+      : []),
     ...(mutants?.survivors ?? []).map((mutant) => `Survived: ${mutantText(mutant)}`),
     ...(mutants && mutants.survived > mutants.survivors.length
       ? [`Survived: ${mutants.survived - mutants.survivors.length} more, which "ralph report" shows where the loop ran`]

@@ -23,7 +23,11 @@ export function listChecks({ commands, supplied }: WantedChecks, survey: Survey)
 }
 
 /** Runs the named checks and no others. Nx's cache is neither read nor written: it knows nothing of single tests. */
-export async function runProbe(request: ProbeRequest, supplied: readonly Check[], given: CheckLimits): Promise<Probed[]> {
+export async function runProbe(
+  request: ProbeRequest,
+  supplied: readonly Check[],
+  given: CheckLimits,
+): Promise<Probed[]> {
   const { checks, survey, files, isVariant, mutant } = request;
   const launcher = isVariant ? amending(given.launcher, () => ({ purpose: 'experiment' })) : given.launcher;
   // A command may call Nx itself. Python trusts its bytecode after an edit of equal size within the same second.

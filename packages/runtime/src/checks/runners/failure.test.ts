@@ -60,16 +60,23 @@ test('knows a runner that found no test', () => {
 });
 
 const read = (runner: Runner, output: string) =>
-  runner.read({ folder: '', task: {}, roots: [], output }).map(({ name, kind, expected, actual }) => [name, kind, expected, actual].join(' ').trim());
+  runner
+    .read({ folder: '', task: {}, roots: [], output })
+    .map(({ name, kind, expected, actual }) => [name, kind, expected, actual].join(' ').trim());
 
 test('names the failed tests of Cargo', () => {
-  const failure = (name: string, text: string) => `---- ${name} stdout ----\n\nthread '${name}' panicked at src/lib.rs:9:5:\n${text}\n\n`;
+  const failure = (name: string, text: string) =>
+    `---- ${name} stdout ----\n\nthread '${name}' panicked at src/lib.rs:9:5:\n${text}\n\n`;
   const output = [
     failure('totals', 'assertion `left == right` failed\n  left: 4\n right: 12'),
     failure('ships', 'shipping is free'),
     failure('divides', 'attempt to divide by zero'),
   ];
-  assert.deepEqual(read(cargo, `failures:\n\n${output.join('')}failures:\n`), ['totals assertion 12 4', 'ships assertion', 'divides error']);
+  assert.deepEqual(read(cargo, `failures:\n\n${output.join('')}failures:\n`), [
+    'totals assertion 12 4',
+    'ships assertion',
+    'divides error',
+  ]);
 });
 
 test('and those of Go, with testify or without', () => {

@@ -26,7 +26,12 @@ export const jest: Runner = {
         const filter = (paths: string[]): object => ({
           filtered: paths.filter((path) => files?.includes(path)).flatMap((test) => [test, { test }]),
         });
-        const some = files && { filter: kit.moduleOf(filter), passWithNoTests: true, coverage: false, collectCoverage: false };
+        const some = files && {
+          filter: kit.moduleOf(filter),
+          passWithNoTests: true,
+          coverage: false,
+          collectCoverage: false,
+        };
         const outcome = await core.runCLI({ ...options, bail: 0, ...some }, projects);
         for (const { testFilePath: file, testExecError, testResults } of outcome.results.testResults) {
           if (testExecError) kit.report({ file, name: '', status: 'failed', kind: 'loading', error: testExecError });

@@ -24,7 +24,8 @@ export const pytest: Runner = {
 
       const message = attribute(about, 'message');
       const failed: TestResult = { file, name, status: 'failed', error: `${message}\n${decoded(trace)}` };
-      if (group === '') return { ...failed, name: '', kind: 'loading', error: decoded(trace).replace(/^[^]*\nE +/, '') };
+      if (group === '')
+        return { ...failed, name: '', kind: 'loading', error: decoded(trace).replace(/^[^]*\nE +/, '') };
       return /^(assert |AssertionError|Failed: )/.test(message) ? { ...failed, kind: 'assertion' } : failed;
     });
   },

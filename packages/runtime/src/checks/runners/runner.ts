@@ -46,7 +46,12 @@ export interface Runner {
   /** Variables that make it write its results into a folder. */
   variables?(folder: string, env: Env): Record<string, string>;
   /** Reads those, or what a failed check has printed. `roots` are the folders in which it may have run. */
-  read?(from: { folder: string; task: { project?: string; target?: string }; output: string; roots: string[] }): TestResult[];
+  read?(from: {
+    folder: string;
+    task: { project?: string; target?: string };
+    output: string;
+    roots: string[];
+  }): TestResult[];
 }
 
 /** What a preload has to work with. Its paths are absolute. */

@@ -8,7 +8,7 @@ interface Task {
 }
 
 interface Configured {
-  config: { bail: number; env: Record<string, string> };
+  config: { bail: number; env?: Record<string, string> };
 }
 
 interface Vitest extends Configured {
@@ -40,7 +40,8 @@ export const vitest: Runner = {
         reportAll();
         const { exitCode } = process;
         for (const { files, variables } of running.getModuleSpecifications ? kit.mutants : []) {
-          for (const { env } of [process, ...all.map(({ config }) => config)]) Object.assign(env, variables);
+          Object.assign(process.env, variables);
+          for (const { config } of all) config.env = { ...config.env, ...variables };
           const specifications = files.flatMap((file) => running.getModuleSpecifications?.(file.replaceAll('\\', '/')));
           await running.runTestSpecifications(specifications);
           reportAll(files.map((file) => file.replaceAll('\\', '/')));

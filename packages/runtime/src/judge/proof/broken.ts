@@ -29,5 +29,7 @@ function linesOf(output: string): string[] {
   const lines = output.split('\n').filter((line) => line.trim() !== '' && !line.startsWith('It exited with code'));
   const first = lines.findIndex((line) => /error|fail|not ok/i.test(line));
   const shown = lines.slice(first < 0 ? -MOST_LINES : first).map((line) => oneLine(line, 160));
-  return shown.length > MOST_LINES ? [...shown.slice(0, MOST_LINES), `and ${shown.length - MOST_LINES} more lines`] : shown;
+  return shown.length > MOST_LINES
+    ? [...shown.slice(0, MOST_LINES), `and ${shown.length - MOST_LINES} more lines`]
+    : shown;
 }

@@ -25,9 +25,13 @@ export async function tryFirstTests(iteration: Iteration): Promise<Broken[]> {
 
   const failing = await withStudy(iteration, { change, claimed: false, checked: false }, async (study) => {
     const { edits, experiments } = study;
-    const removed = [...removalsAmong(edits).map(({ path }) => path), ...proofs.flatMap((proof) => proof.removed ?? [])];
+    const removed = [
+      ...removalsAmong(edits).map(({ path }) => path),
+      ...proofs.flatMap((proof) => proof.removed ?? []),
+    ];
     const edited = edits.filter(
-      ({ file, path, material = '' }) => /test|support/.test(material) && file.status !== 'added' && !removed.includes(path),
+      ({ file, path, material = '' }) =>
+        /test|support/.test(material) && file.status !== 'added' && !removed.includes(path),
     );
     if (!edits.some(isSource)) return [];
     const variant = edited.map((edit) => ({ edit, version: edit.oldChecks }));

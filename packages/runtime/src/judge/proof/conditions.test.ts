@@ -26,7 +26,12 @@ async function claim(change: Files, { start = {}, criteria = [], tests = '', opt
   const plan = `- [ ] Cart\n${criteria.map((text) => `  - ${text}\n`).join('')}- [ ] Later\n`;
   const repo = repositoryWith({ 'PRD.md': plan, ...START, ...start });
   const agent = agentThat(({ tree }) => (tree.write(change), `<tests>\n${tests}\n</tests>\n${CLAIM}`));
-  const { events } = await runIn(repo, undefined, { verifyCmd: ['node --test'], maxIterations: 1, ...options }, { agent });
+  const { events } = await runIn(
+    repo,
+    undefined,
+    { verifyCmd: ['node --test'], maxIterations: 1, ...options },
+    { agent },
+  );
   const experiments = events.flatMap((event) => (event.type === 'experiment_start' ? event.kind : []));
   return { ...events.find(({ type }) => type === 'iteration_end'), repo, experiments, prompt: agent.turns[0].prompt };
 }
@@ -67,7 +72,9 @@ test('a test that is deleted beside a feature leaves it unproven, and one that i
 });
 
 test('a test that skips itself through its context is refused', async () => {
-  const { refusals } = await claim({ 'cart.test.js': suite({ adds: `const { skip } = context;\n  skip.call(context);\n  ${ADDS.adds}` }) });
+  const { refusals } = await claim({
+    'cart.test.js': suite({ adds: `const { skip } = context;\n  skip.call(context);\n  ${ADDS.adds}` }),
+  });
   assert.match(refusals[0].message, /skips cart.test.js > adds, which ran before/);
 });
 
@@ -80,14 +87,21 @@ test('a test that does not load on the old source counts only with mutants', asy
 
 test('a changed file that no test runs leaves the phase unproven, and its mutants run nothing', async () => {
   const till = (call: string) => ({ 'till.js': `exports.pay = (n) => {\n  ${call};\n};\n` });
-  const { proof, experiments } = await claim({ ...FEATURE, ...till('charge(n - 1)') }, { start: till('charge(n)'), options: MUTANTS });
+  const { proof, experiments } = await claim(
+    { ...FEATURE, ...till('charge(n - 1)') },
+    { start: till('charge(n)'), options: MUTANTS },
+  );
   assert.deepEqual([proof.grade, gapsOf(proof)[0]], ['unproven', 'No test runs till.js']);
   assert.deepEqual([proof.mutants.tried, experiments.filter((kind) => kind === 'mutant').length], [3, 2]);
 });
 
 test('every changed expectation is listed with its values, and a loosened one is marked', async () => {
-  const many = (value: number) => Object.fromEntries([...'abcdefghi'].map((title) => [title, `assert.equal(it.total(2, 3), ${value})`]));
-  const change = { 'cart.js': TOTAL.replace('+', '*'), 'cart.test.js': suite({ ...many(6), adds: 'assert.ok(it.total(2, 3))' }) };
+  const many = (value: number) =>
+    Object.fromEntries([...'abcdefghi'].map((title) => [title, `assert.equal(it.total(2, 3), ${value})`]));
+  const change = {
+    'cart.js': TOTAL.replace('+', '*'),
+    'cart.test.js': suite({ ...many(6), adds: 'assert.ok(it.total(2, 3))' }),
+  };
   const { proof } = await claim(change, { start: { 'cart.test.js': suite({ ...many(5), ...ADDS }) } });
   assert.deepEqual(proofLines(proof).slice(9), [
     'No longer holds (node --test): cart.test.js > i: expected 5, now 6',
@@ -107,7 +121,10 @@ test('an assertion may go with the export that it read, beside other edits to th
     'cart.js': `${TOTAL}exports.LIMIT = 5;\n`,
     'cart.test.js': suite({ ...ADDS, limits: 'assert.equal(it.LIMIT, 5)' }),
   };
-  const { result } = await claim({ 'cart.js': TOTAL, 'cart.test.js': suite({ adds: 'assert.equal(it.total(1, 1), 2)' }) }, { start });
+  const { result } = await claim(
+    { 'cart.js': TOTAL, 'cart.test.js': suite({ adds: 'assert.equal(it.total(1, 1), 2)' }) },
+    { start },
+  );
   assert.equal(result, 'completed');
 });
 
@@ -122,7 +139,12 @@ test('the closing finds a test that one phase loosened and the next one broke', 
     },
   };
   const agent = agentThat(({ env, tree, title }) => (env.RALPH_ROLE === 'coder' ? tree.write(work[title]) : APPROVE));
-  const { proof } = await runIn(repo, undefined, { verifyCmd: ['node --test'], roles: ['coder', 'architect'] }, { agent });
+  const { proof } = await runIn(
+    repo,
+    undefined,
+    { verifyCmd: ['node --test'], roles: ['coder', 'architect'] },
+    { agent },
+  );
   assert.match(agent.turns.at(-1).prompt, /cart.test.js > adds: expected 5, now 6/);
   assert.deepEqual(proof, { proven: 0, 'changed-expectations': 2, unproven: 0 });
 });

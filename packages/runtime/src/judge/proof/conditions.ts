@@ -38,12 +38,16 @@ export async function confirm(
   const asksNames = named !== '' && !isFinal && iteration.assignment.criteria.length > 0;
   const near = testsNear(edits, study);
   const isNeeded =
-    asksNames || found.oldChecks.tests.some(({ name }) => name) || (decides && (graded.mended || ranBefore.length > 0));
+    asksNames ||
+    found.oldChecks.tests.some(({ name }) => name) ||
+    (decides && (graded.mended || ranBefore.some(({ kind }) => kind !== 'loading')));
   const only = asksNames || graded.mended ? undefined : found.only;
   const now = tried.control ?? (await experiments.run('control', [], isNeeded ? near : [], { only }));
 
   const hasNames = (check: string): boolean => now.tests.some((test) => test.check === check && test.name !== '');
-  const isPartial = !near.some(({ name }) => hasNames(name)) || near.some((check) => purposeOf(check) === 'test' && !hasNames(check.name));
+  const isPartial =
+    !near.some(({ name }) => hasNames(name)) ||
+    near.some((check) => purposeOf(check) === 'test' && !hasNames(check.name));
   const runs = { now: now.tests, onOldSource: found.oldSource.tests, isPartial };
   const criteria = isFinal ? [] : criteriaOf(iteration.assignment.criteria, named, runs);
   const { mutants, unreached = [] } = tried;
@@ -58,9 +62,15 @@ export async function confirm(
   if (!decides) return { proof, skips };
   const shortfall = shortfallOf(proof, { found, tried, lost, exited: exitedIn(now, edits) });
   const passedOver = criteria.filter(({ status }) => status === 'missing').map(({ text }) => `"${text}"`);
-  const reason = shortfall ?? (passedOver.length > 0 ? `No passing test was named for ${listed(passedOver)}.` : undefined);
-  if (reason === undefined) return { proof: { ...proof, reason: [proof.reason, tried.excuse].join(' ').trim() }, skips };
-  return { proof: { ...proof, grade: 'unproven', reason, mended: undefined }, skips, isUnnamed: !shortfall && named === '' };
+  const reason =
+    shortfall ?? (passedOver.length > 0 ? `No passing test was named for ${listed(passedOver)}.` : undefined);
+  if (reason === undefined)
+    return { proof: { ...proof, reason: [proof.reason, tried.excuse].join(' ').trim() }, skips };
+  return {
+    proof: { ...proof, grade: 'unproven', reason, mended: undefined },
+    skips,
+    isUnnamed: !shortfall && named === '',
+  };
 }
 
 function shortfallOf(
@@ -81,7 +91,11 @@ function shortfallOf(
 }
 
 /** A title is a weak identity, so a test whose assertions all live on has only been renamed. */
-function lostAmong(ranBefore: Result['tests'], now: Result, edits: readonly Edit[]): { lost: string[]; skips: string[] } {
+function lostAmong(
+  ranBefore: Result['tests'],
+  now: Result,
+  edits: readonly Edit[],
+): { lost: string[]; skips: string[] } {
   const namesWith = (status: string): Set<string> =>
     new Set(now.tests.flatMap((test) => (test.status === status ? test.name : [])));
   const [passed, skipped] = [namesWith('passed'), namesWith('skipped')];
@@ -89,13 +103,24 @@ function lostAmong(ranBefore: Result['tests'], now: Result, edits: readonly Edit
   const missing = ranBefore.filter(({ check, name }) => name !== '' && heard.has(check) && !passed.has(name));
   const tests = missing.length > 0 ? edits.filter(({ material }) => material) : [];
   const living = new Set(tests.flatMap(({ path, after }) => readTestCode(path, after).assertions));
-  const renamed = tests.filter(({ path, before }) => readTestCode(path, before).assertions.every((line) => living.has(line)));
+  const renamed = tests.filter(({ path, before }) =>
+    readTestCode(path, before).assertions.every((line) => living.has(line)),
+  );
   const isIn = (some: readonly Edit[], file: string): boolean =>
     some.some((edit) => edit.path === file || edit.file.from?.endsWith(file));
   const titlesOf = (some: Result['tests']): string[] => [...new Set(some.map(titleOf))];
   return {
     lost: titlesOf(missing.filter(({ name, file }) => skipped.has(name) || !isIn(renamed, file))),
-    skips: titlesOf(missing.filter(({ name, file }) => skipped.has(name) && isIn(tests.filter((edit) => edit.before), file))),
+    skips: titlesOf(
+      missing.filter(
+        ({ name, file }) =>
+          skipped.has(name) &&
+          isIn(
+            tests.filter((edit) => edit.before),
+            file,
+          ),
+      ),
+    ),
   };
 }
 

@@ -73,10 +73,16 @@ test('a test is a removal only where what it used has left the source', () => {
 });
 
 test('so is an assertion that read an export, but not one that goes along with it', () => {
-  const suite = (...lines: string[]) => `test('a', () => {\n${lines.map((line) => `  expect(${line});\n`).join('')}});\n`;
-  const source = ['export const LIMIT = 5;\nexport const a = () => LIMIT;\n', 'const LIMIT = 5;\nexport const a = () => LIMIT;\n'];
+  const suite = (...lines: string[]) =>
+    `test('a', () => {\n${lines.map((line) => `  expect(${line});\n`).join('')}});\n`;
+  const source = [
+    'export const LIMIT = 5;\nexport const a = () => LIMIT;\n',
+    'const LIMIT = 5;\nexport const a = () => LIMIT;\n',
+  ];
   const removals = (after: string) =>
-    removalsAmong(edits({ 'a.js': source as [Text, Text], 'a.test.js': [suite('LIMIT > 1', 'a() > 2', 'a() < 9'), after] }));
+    removalsAmong(
+      edits({ 'a.js': source as [Text, Text], 'a.test.js': [suite('LIMIT > 1', 'a() > 2', 'a() < 9'), after] }),
+    );
   assert.deepEqual([removals(suite('a() > 2', 'a() < 9')).length, removals(suite('a() > 2')).length], [1, 0]);
 });
 

@@ -3,7 +3,14 @@ import { pathsOf, type Change } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { treeWith } from '../../git/overlay.js';
 import { withDeadline } from '../../process/deadline.js';
-import { NX_ITSELF, type NamedCheck, type Probed, type ProbeRequest, type Survey, type Verifier } from '../../checks/verifier.js';
+import {
+  NX_ITSELF,
+  type NamedCheck,
+  type Probed,
+  type ProbeRequest,
+  type Survey,
+  type Verifier,
+} from '../../checks/verifier.js';
 import { foundNoTests, kindOfOutput } from '../../checks/runners/failure.js';
 import type { FailureKind, TestResult, TestRun } from '../../checks/runners/runner.js';
 import type { Iteration } from '../../work/iteration.js';
@@ -33,7 +40,18 @@ export interface Result extends TestRun {
 /** The tree with the change, but for some files. */
 export type Variant = readonly { edit: Edit; version: Version }[];
 
-export const NOTHING_RAN: Result = { passed: [], failed: [], notRun: [], timedOut: false, ms: 0, tests: [], isolated: false, hasChosen: false, exits: [], reached: [] };
+export const NOTHING_RAN: Result = {
+  passed: [],
+  failed: [],
+  notRun: [],
+  timedOut: false,
+  ms: 0,
+  tests: [],
+  isolated: false,
+  hasChosen: false,
+  exits: [],
+  reached: [],
+};
 
 type Terms = Pick<ProbeRequest, 'only' | 'mutant' | 'next'> & { limitMs?: number };
 export type Run = (kind: ExperimentKind, asked: readonly NamedCheck[], terms?: Terms) => Promise<Result>;
@@ -60,7 +78,9 @@ export class Experiments {
     const { survey, change } = this.subject;
     const differing = variant.filter(({ version }) => version !== 'new');
     const about = { survey, files: lane.localPaths(change.files), isVariant: differing.length > 0 };
-    const runWith = (verifier: Verifier): Run => async (kind, asked, { limitMs = 0, only, mutant, next } = {}) => {
+    const runWith =
+      (verifier: Verifier): Run =>
+      async (kind, asked, { limitMs = 0, only, mutant, next } = {}) => {
         const began = session.clock.now();
         session.emit({ type: 'experiment_start', iteration: record.iteration, kind });
         const checks = mutant === undefined ? this.#withBuilds(asked) : asked;

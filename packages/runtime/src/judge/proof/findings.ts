@@ -88,7 +88,10 @@ function oldChecksFor(
     checksBorneOn([edit], study.edits, study).some(({ name }) => study.suspects.includes(name));
   // A new file of tests cannot reach the old ones, where each file runs apart.
   const isApart = ({ file, path, material: kind }: Edit): boolean =>
-    file.status === 'added' && kind === 'test' && onOldSource.isolated && onOldSource.tests.some((test) => test.file === path);
+    file.status === 'added' &&
+    kind === 'test' &&
+    onOldSource.isolated &&
+    onOldSource.tests.some((test) => test.file === path);
   const altering = reverted.filter((edit) => !isApart(edit) || redAlready(edit));
   const isInPlace = altering.every(({ file }) => file.status === 'modified' || file.status === 'deleted');
 

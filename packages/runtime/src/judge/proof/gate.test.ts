@@ -50,7 +50,10 @@ async function play(steps: Files[], { start, phase = '', options, others }: Scen
 
 test('a new test that fails on the old source proves the phase', async () => {
   const { result, proof, experiments, repo } = await play([FEATURE], { options: { proofBudget: 0 } });
-  assert.deepEqual([result, proof.grade, experiments], ['completed', 'proven', ['old-source', 'old-checks', 'control']]);
+  assert.deepEqual(
+    [result, proof.grade, experiments],
+    ['completed', 'proven', ['old-source', 'old-checks', 'control']],
+  );
   assert.equal(JSON.parse(repo.read('progress.json')).phases[0].proof, 'proven');
   assert.match(repo.read('ralph_log.md'), /Proof: proven\. node cart.test.js fails on the old source/);
 });
@@ -58,7 +61,10 @@ test('a new test that fails on the old source proves the phase', async () => {
 test('a weakened test is refused, and the agent hears what was run and what to ask for', async () => {
   const { refusals, promptOf, repo } = await play([WEAKENING], { options: { maxIterations: 2 } });
   assert.deepEqual([refusals[0].rule, refusals[0].files], ['proof', ['cart.test.js']]);
-  assert.match(promptOf('coder'), /node cart.test.js fails on the new source[^]*expected 5, now 6[^]*allow: check changes/);
+  assert.match(
+    promptOf('coder'),
+    /node cart.test.js fails on the new source[^]*expected 5, now 6[^]*allow: check changes/,
+  );
   assert.equal(repo.git('show', 'HEAD:cart.js'), source().trim());
 });
 

@@ -40,8 +40,17 @@ export const proof: Gate = {
 
       const graded = evidenceOf(iteration, study, found);
       const wantsMutants = needsGrade && (hasTriedMutants(iteration) || (hasReviewer && found.hasMaterial));
-      const { proof: result, skips, isUnnamed } = submission.claimed
-        ? await confirm(iteration, study, { graded, found, wantsMutants, isFinal: !needsGrade || isMeasured(iteration) })
+      const {
+        proof: result,
+        skips,
+        isUnnamed,
+      } = submission.claimed
+        ? await confirm(iteration, study, {
+            graded,
+            found,
+            wantsMutants,
+            isFinal: !needsGrade || isMeasured(iteration),
+          })
         : { proof: graded, skips: [], isUnnamed: false };
       if (skips.length > 0 && !allow.checkChanges) return [skipped(skips, found.edited, scope)];
       if (needsGrade || result.grade !== 'unproven') record.proof = testing.proof = result;
@@ -59,7 +68,8 @@ export function needsExperiments(iteration: Iteration, { change }: Submission): 
   const { job, lane, assignment } = iteration;
   const isBaseKnown =
     lane.base.failing !== undefined && !(lane.base.failing.stale && lane.base.failing.names.length > 0);
-  const isPlain = job.settings.proof === 'report' && isBaseKnown && assignment.verify.length === 0 && !iteration.testing.named;
+  const isPlain =
+    job.settings.proof === 'report' && isBaseKnown && assignment.verify.length === 0 && !iteration.testing.named;
   return isProofOn(iteration) && (!isPlain || pathsOf(change.files).map(lane.local).some(mayBeMaterial));
 }
 

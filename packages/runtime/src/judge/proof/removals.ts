@@ -26,7 +26,9 @@ export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
     if (file.status === 'deleted' && deleted.includes(subjectOf(path))) return true;
     const [was, is] = [readTestCode(path, before), readTestCode(path, after)];
     const lostCases = was.bodies.filter((_, at) => !is.cases.includes(was.cases[at] ?? ''));
-    const lostLines = was.assertingCode.split('\n').filter((_, at) => !is.assertions.includes(was.assertions[at] ?? ''));
+    const lostLines = was.assertingCode
+      .split('\n')
+      .filter((_, at) => !is.assertions.includes(was.assertions[at] ?? ''));
     const lost = [...lostCases, ...lostLines.filter((line) => !lostCases.some((body) => body.includes(line)))];
     const isExplained = lost.every((code) => usesGone(code) || (isAsked && lostCases.includes(code)));
     return lost.length > 0 && isExplained && onlyShrinks(before, after, wordsOf(lost.join('\n')));
@@ -66,7 +68,9 @@ function namesIn(edits: readonly Edit[]): { sources: Edit[]; usesGone(code: stri
   const [was, is] = (['before', 'after'] as const).map((side) => {
     const read = sources.map((edit) => readTestCode(edit.path, edit[side]));
     const code = read.map((each) => each.code).join('\n');
-    const exported = wordsOf((code.match(EXPORTS) ?? []).join(' ').replace(/\b(exports?|async|const|let|function|class|as)\b/g, ''));
+    const exported = wordsOf(
+      (code.match(EXPORTS) ?? []).join(' ').replace(/\b(exports?|async|const|let|function|class|as)\b/g, ''),
+    );
     return { declared: read.map(declaredIn), exported, words: wordsOf(code) };
   }) as [Names, Names];
   const gone = new Set([
@@ -86,7 +90,13 @@ type Names = { declared: Set<string>[]; exported: Set<string>; words: Set<string
 function onlyShrinks(before: string, after: string, ofLost: ReadonlySet<string>): boolean {
   const kept = wordsOf(after);
   const linesOf = (text: string): string[] =>
-    text.split('\n').flatMap((line) => line.replace(/[\w$]+/g, (word) => (ofLost.has(word) && !kept.has(word) ? '' : word)).replace(/[\s,]/g, '') || []);
+    text
+      .split('\n')
+      .flatMap(
+        (line) =>
+          line.replace(/[\w$]+/g, (word) => (ofLost.has(word) && !kept.has(word) ? '' : word)).replace(/[\s,]/g, '') ||
+          [],
+      );
   const old = linesOf(before);
   let at = 0;
   return linesOf(after).every((line) => (at = old.indexOf(line, at) + 1) > 0);

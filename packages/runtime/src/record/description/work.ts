@@ -60,7 +60,9 @@ export function workOf(state: PlanState, iterations: readonly StoredIteration[])
 function regraded(iteration: StoredIteration): StoredIteration {
   const { proof } = iteration;
   const reason = "It edited a test that, as it was at the plan's start, fails on the final source.";
-  return proof?.grade === 'proven' ? { ...iteration, proof: { ...proof, grade: 'changed-expectations', reason } } : iteration;
+  return proof?.grade === 'proven'
+    ? { ...iteration, proof: { ...proof, grade: 'changed-expectations', reason } }
+    : iteration;
 }
 
 /** Finds an iteration's phase in today's plan, which may have been reordered or reworded since. */

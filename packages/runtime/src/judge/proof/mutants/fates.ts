@@ -39,7 +39,11 @@ export async function tryAlone(candidates: readonly Candidate[], control: Result
  * Builds and runs the instrumented source once, which shows the tests that reach each mutant, and then switches the
  * mutants on in turn. Returns that first run, or nothing where instrumented code fails or cannot report.
  */
-export async function trySwitched(files: Choice['instrumented'], open: Candidate[], bench: Bench): Promise<Result | undefined> {
+export async function trySwitched(
+  files: Choice['instrumented'],
+  open: Candidate[],
+  bench: Bench,
+): Promise<Result | undefined> {
   const { experiments, checks, fates, timeLeft } = bench;
   const variant = files.map(({ edit, text }) => ({ edit, version: { text } }));
   const ids = open.flatMap(({ id }) => id ?? []);
@@ -64,13 +68,27 @@ async function switchEach(ids: string[], control: Result, run: Run, bench: Bench
   });
   const jobs = ids.map((id) => jobOf(id));
   const unreached = jobs.flatMap(({ id, checks }) => (checks.length === 0 ? [[id, 'survived'] as const] : []));
-  const found = await inTurn(jobs.filter(({ checks }) => checks.length > 0), control, run, bench);
+  const found = await inTurn(
+    jobs.filter(({ checks }) => checks.length > 0),
+    control,
+    run,
+    bench,
+  );
 
-  // A mutant may have damaged the tree, so that the tests failed for all that came after it.
-  const { id, checks, files } = jobOf('none', control.reached.filter((place) => found.get(place.id) === 'killed'));
-  if (found.size > 1 && checks.length > 0) {
-    const { passed } = await run('control', checks, { mutant: id, only: files, limitMs: limitOf(control, bench).patience });
-    if (passed.length < checks.length) found.clear();
+  // The same must pass with no mutant. One may have damaged the tree for all after it, or a runner may not bear a rerun.
+  const { id, checks, files } = jobOf(
+    'none',
+    control.reached.filter((place) => found.get(place.id) === 'killed'),
+  );
+  if (checks.length > 0 && found.size > 1) {
+    const terms = {
+      mutant: id,
+      only: files,
+      next: files && [{ id, files }],
+      limitMs: limitOf(control, bench).patience,
+    };
+    const { passed, tests } = await run('control', checks, terms);
+    if (passed.length < checks.length || tests.some(({ status }) => status === 'failed')) found.clear();
   }
   return new Map([...found, ...unreached]);
 }
@@ -86,7 +104,12 @@ async function inTurn(jobs: readonly Job[], control: Result, run: Run, bench: Be
         : [],
     );
     const { limitMs, isFair } = limitOf(control, bench);
-    const result = await run('mutant', checks, { mutant: id, only: files, next: checks.length > 1 ? [] : next, limitMs });
+    const result = await run('mutant', checks, {
+      mutant: id,
+      only: files,
+      next: checks.length > 1 ? [] : next,
+      limitMs,
+    });
     for (const job of [{ id, files }, ...next]) {
       const fate = fateOfTests(result, job);
       if (fate) found.set(job.id, fate);

@@ -27,7 +27,12 @@ export interface Instrumented {
 }
 
 /** Stryker's mutations. None where the file does not parse. `key` tells this file's ids from another's. */
-export async function instrument(path: string, text: string, hunks: readonly Hunk[], key: number): Promise<Instrumented> {
+export async function instrument(
+  path: string,
+  text: string,
+  hunks: readonly Hunk[],
+  key: number,
+): Promise<Instrumented> {
   const { Instrumenter } = await import('@stryker-mutator/instrumenter');
   const isComponent = COMPONENT.test(path);
   const content = isComponent ? scriptsOf(text) : text;
@@ -48,13 +53,16 @@ export async function instrument(path: string, text: string, hunks: readonly Hun
   const spans = hunks.map(({ after }) => ({ from: lines[after.from] ?? 0, to: lines[after.to] ?? text.length }));
   const within = all.filter(({ start, end }) => spans.some(({ from, to }) => from <= start && end <= to));
   const around = spans.flatMap(
-    ({ from, to }) => all.findLast(({ kind, start, end }) => kind === 'BlockStatement' && start < from && to < end) ?? [],
+    ({ from, to }) =>
+      all.findLast(({ kind, start, end }) => kind === 'BlockStatement' && start < from && to < end) ?? [],
   );
   const mutations = within
     // Tests need not pin the words of a message.
     .filter(({ kind, start, end }) => kind !== 'StringLiteral' || !/\p{L}[:,]? [\p{L}$]/u.test(text.slice(start, end)))
     // Without its exports a module fails any test that imports it, whatever that asserts.
-    .filter(({ start }) => !/(module\.exports\s*=|export default)\s*$/.test(text.slice(Math.max(0, start - 40), start)));
+    .filter(
+      ({ start }) => !/(module\.exports\s*=|export default)\s*$/.test(text.slice(Math.max(0, start - 40), start)),
+    );
   const marks = [...within, ...around].map(({ id }) => id);
   if (isComponent || !files[0]) return { mutations: mutations.map(({ id, ...mutation }) => mutation), marks: [] };
   return { mutations, marks, text: withSwitches(files[0].content, key) };
