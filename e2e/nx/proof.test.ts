@@ -41,11 +41,11 @@ test('a weakened test is refused, and the honest retry is proven wherever the gr
   );
 });
 
-test("an added test costs one more run of its own project's tests, and of what they depend on, and of nothing else", () => {
+test("experiments run the project's own tests, and what they depend on, and nothing else", () => {
   const times = (name: string) => executed.filter((task) => task === name).length;
-  // The baseline and two claims. Beyond those, three experiments for the refusal and one for the proof.
+  // The baseline and two claims. Beyond those, three experiments for the refusal and three for the proof.
   // Each begins on an empty tree and without the cache, so it builds again.
-  assert.deepEqual(['cart:test', 'cart:lint', 'app:test', 'money:build'].map(times), [7, 3, 3, 5]);
+  assert.deepEqual(['cart:test', 'cart:lint', 'app:test', 'money:build'].map(times), [9, 3, 3, 7]);
 });
 
 test('the cache has learned nothing of a tree that an experiment passed on', async () => {

@@ -24,13 +24,13 @@ export const REPLAY: Script = {
         'adds the prices up': `assert.match(total([{ cents: 100 }, { cents: 50 }]), /1\\.50/)`,
       }),
     }),
-    claim('cart calls format() with no currency, so dollars are now the default.', {
+    claim('cart calls format() with no currency, so dollars are now the default.\n<tests>1: formats euros</tests>', {
       'libs/money/money.js': money("currency = 'USD'"),
       'libs/cart/cart.test.js': SHOP['libs/cart/cart.test.js'] ?? null,
     }),
   ],
   'Euros/tester': [
-    claim('Added a test for euros.', {
+    claim('Added a test for euros.\n<tests>1: formats euros</tests>', {
       'libs/money/euros.test.js': testFile('format', 'money', {
         'formats euros': `assert.equal(format(150, 'EUR'), '€1.50')`,
       }),
