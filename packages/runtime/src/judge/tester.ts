@@ -15,6 +15,7 @@ export const tester: Gate = {
   async judge(iteration, { change: claim, claimed }) {
     const { assignment, testing } = iteration;
     if (!claimed || assignment.forWholePlan) return PASSED;
+    const { named } = testing;
     let change = claim;
     for (const role of testing.digest === undefined ? rolesOn('after-claim', iteration) : []) {
       if (!isDue(role, iteration)) continue;
@@ -23,6 +24,6 @@ export const tester: Gate = {
       ({ change } = answer);
     }
     if (iteration.record.roles.some(({ role }) => role === 'tester')) testing.digest = digestOf(change.files);
-    return { refusals: [], added: change.tree !== claim.tree };
+    return { refusals: [], added: change.tree !== claim.tree || testing.named !== named };
   },
 };

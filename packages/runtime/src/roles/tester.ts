@@ -8,6 +8,7 @@ import { changeOfPhase } from '../trees/history.js';
 import type { Iteration } from '../work/iteration.js';
 import { briefingOf } from './briefing.js';
 import { bullets, checksSection, phaseSection, prompt, section } from './prompts/sections.js';
+import { testsRequest } from './prompts/proof.js';
 import { termsSections } from './prompts/terms.js';
 import type { RoleDefinition } from './role.js';
 
@@ -44,6 +45,7 @@ export const tester: RoleDefinition = {
         `The work is in ${listSome(pathsOf(files).map(lane.local), 40)}.`,
       ),
       checksSection(briefing),
+      section('Name the tests', testsRequest(assignment.criteria)),
       section(
         'Rules',
         'Touch only tests and their fixtures: any other edit is undone. ' +

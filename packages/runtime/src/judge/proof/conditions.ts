@@ -15,27 +15,33 @@ import type { Study } from './study.js';
 export interface Confirmed {
   proof: Proof;
   /** The tests that ran before, and that an edit to them skips. */
-  skips: string[];
+  skips?: string[];
   /** All that it lacks is that no tests were named. */
   isUnnamed?: boolean;
 }
 
-/**
- * Runs the new tests on the new source, and holds a `proven` to its other conditions.
- * `isFinal`: the grade does not rest on tests, so only skipped ones are looked for.
- */
-export async function confirm(
-  iteration: Iteration,
-  study: Study,
-  { graded, found, wantsMutants, isFinal }: { graded: Proof; found: Examined; wantsMutants: boolean; isFinal: boolean },
-): Promise<Confirmed> {
+interface Terms {
+  graded: Proof;
+  found: Examined;
+  criteria: readonly string[];
+  /** The grade does not rest on tests, so only skipped ones are looked for. */
+  isFinal: boolean;
+  /** Someone will read the survivors, whatever the grade. */
+  wantsMutants: boolean;
+  /** Of the budget for mutants. */
+  share: number;
+}
+
+/** Runs the new tests on the new source, and holds a `proven` to its other conditions. */
+export async function confirm(iteration: Iteration, study: Study, terms: Terms): Promise<Confirmed> {
+  const { graded, found, isFinal, wantsMutants, share } = terms;
   const { edits, experiments } = study;
   const { named = '' } = iteration.testing;
   const decides = graded.grade === 'proven' && !isFinal;
-  const tried: Tried = decides || wantsMutants ? await tryMutants(iteration, study, 1) : {};
+  const tried: Tried = decides || wantsMutants ? await tryMutants(iteration, study, share) : {};
 
   const ranBefore = [...found.oldChecks.tests, ...found.oldSource.tests].filter(({ status }) => status !== 'skipped');
-  const asksNames = named !== '' && !isFinal && iteration.assignment.criteria.length > 0;
+  const asksNames = named !== '' && terms.criteria.length > 0;
   const near = testsNear(edits, study);
   const isNeeded =
     asksNames ||
@@ -49,7 +55,7 @@ export async function confirm(
     !near.some(({ name }) => hasNames(name)) ||
     near.some((check) => purposeOf(check) === 'test' && !hasNames(check.name));
   const runs = { now: now.tests, onOldSource: found.oldSource.tests, isPartial };
-  const criteria = isFinal ? [] : criteriaOf(iteration.assignment.criteria, named, runs);
+  const criteria = criteriaOf(terms.criteria, named, runs);
   const { mutants, unreached = [] } = tried;
   const proof: Proof = {
     ...graded,

@@ -11,7 +11,7 @@ import { historyOf } from '../../record/progress.js';
 import { entriesOf } from '../../text/folders.js';
 import { allowancesOf, type Iteration } from '../../work/iteration.js';
 import { PASSED, type Gate, type Submission } from '../gate.js';
-import { confirm } from './conditions.js';
+import { confirm, type Confirmed } from './conditions.js';
 import { isSource, mayBeMaterial } from './edits.js';
 import { examine, type Examined } from './findings.js';
 import { gradeOf, weakenedIn } from './grade.js';
@@ -39,19 +39,20 @@ export const proof: Gate = {
       if (weak.length > 0 && !allow.checkChanges) return [weakened(weak, found.edited, scope)];
 
       const graded = evidenceOf(iteration, study, found);
-      const wantsMutants = needsGrade && (hasTriedMutants(iteration) || (hasReviewer && found.hasMaterial));
-      const {
-        proof: result,
-        skips,
-        isUnnamed,
-      } = submission.claimed
-        ? await confirm(iteration, study, {
-            graded,
-            found,
-            wantsMutants,
-            isFinal: !needsGrade || isMeasured(iteration),
-          })
-        : { proof: graded, skips: [], isUnnamed: false };
+      const forTester = awaitsTester(iteration);
+      const isFinal = !needsGrade || isMeasured(iteration);
+      const terms = {
+        isFinal,
+        // Whoever asks before a claim has named no tests yet.
+        criteria: isFinal || submission.asked ? [] : assignment.criteria,
+        wantsMutants: needsGrade && (hasTriedMutants(iteration) || ((hasReviewer || forTester) && found.hasMaterial)),
+        // Half of the budget is kept for trying the survivors again after the tester.
+        share: forTester ? 0.5 : 1,
+      };
+      const confirmed = submission.claimed
+        ? await confirm(iteration, study, { graded, found, ...terms })
+        : { proof: graded };
+      const { proof: result, skips = [], isUnnamed }: Confirmed = confirmed;
       if (skips.length > 0 && !allow.checkChanges) return [skipped(skips, found.edited, scope)];
       if (needsGrade || result.grade !== 'unproven') record.proof = testing.proof = result;
       if (isRequired && result.grade === 'changed-expectations' && !hasReviewer && !allow.checkChanges)
