@@ -86,6 +86,7 @@ test('an agent that echoes its prompt has said nothing', () => {
       verdict: undefined,
       summary: undefined,
       subject: undefined,
+      tests: undefined,
       lessons: [],
     });
   }
