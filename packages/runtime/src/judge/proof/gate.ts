@@ -43,8 +43,8 @@ export const proof: Gate = {
       const isFinal = !needsGrade || isMeasured(iteration);
       const terms = {
         isFinal,
-        // Whoever asks before a claim has named no tests yet.
-        criteria: isFinal || submission.asked ? [] : assignment.criteria,
+        // Whoever asks before a claim has named no tests yet, and prose needs none.
+        criteria: isFinal || submission.asked || !(found.changesCode || testing.named) ? [] : assignment.criteria,
         wantsMutants: needsGrade && (hasTriedMutants(iteration) || ((hasReviewer || forTester) && found.hasMaterial)),
         // Half of the budget is kept for trying the survivors again after the tester.
         share: forTester ? 0.5 : 1,

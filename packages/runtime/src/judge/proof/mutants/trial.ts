@@ -28,8 +28,6 @@ interface Trial {
   control?: Result;
 }
 
-const SURVIVORS_NAMED = 12;
-
 const trials = new WeakMap<Iteration, Trial>();
 
 export function hasTriedMutants(iteration: Iteration): boolean {
@@ -94,7 +92,7 @@ function summaryOf(trial: Trial): Tried {
     const why = choice.candidates.length === 0 ? 'The changed lines have no mutant.' : 'No mutant could be run.';
     return { control, unreached, ...(isOpen(trial) && !control?.failed.length ? OUT_OF_TIME : { excuse: why }) };
   }
-  const survivors = survived.slice(0, SURVIVORS_NAMED).sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
+  const survivors = survived.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   const of = isOpen(trial) && { of: choice.candidates.length };
   return { control, unreached, unnoticed, mutants: { tried, ...of, survived: survived.length, survivors } };
 }
