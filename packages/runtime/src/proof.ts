@@ -21,15 +21,9 @@ export interface Proof {
   mended?: string[];
   /** The test files that were deleted, or lost tests, together with the code that they tested. */
   removed?: string[];
-<<<<<<< HEAD
-  /** Once committed, `survivors` lists only the first few of those that `survived`. */
-  mutants?: { tried: number; survived: number; survivors: Mutant[] };
-  /** Each criterion of the phase, where the coder has named tests. */
-=======
-  /** `survivors` lists the first few of those that `survived`. `of` is how many there were, where time ran out. */
+  /** Once committed, `survivors` lists only the first few of those that `survived`. `of` is how many there were, where time ran out. */
   mutants?: { tried: number; of?: number; survived: number; survivors: Mutant[] };
   /** Each criterion of the phase, with the test that was named for it. */
->>>>>>> 0eed090 (Hold a proof to single tests, reached lines, mutants and criteria)
   criteria?: Criterion[];
   /** The source files whose changed lines no test runs. */
   unreached?: string[];
