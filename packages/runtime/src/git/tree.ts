@@ -97,7 +97,13 @@ export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promis
   // This command takes no `:(literal)`, and `./` keeps a leading colon or space as it is.
   const asked = paths.filter((path) => isWithinReach(repo, path)).map((path) => `./${path}`);
   if (asked.length === 0) return new Set();
-  const ignored = await answer(repo, ['check-ignore', '-z', '--stdin'], asked.join('\0'));
+  const ask = (...flags: string[]): Promise<string | undefined> =>
+    answer(repo, ['check-ignore', ...flags, '-z', '--stdin'], asked.join('\0'));
+  // Only without its index does git speak of a path in a submodule.
+  const ignored = await ask().catch((error: unknown) => {
+    if (!String(error).includes('is in submodule')) throw error;
+    return ask('--no-index');
+  });
   return new Set(fields(ignored ?? '').map((path) => path.slice(2)));
 }
 

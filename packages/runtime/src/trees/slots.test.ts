@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, rmSync, utimesSync } from 'node:fs';
+import { existsSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
@@ -29,6 +29,15 @@ test('the trees of a repository that was deleted go after a week', async () => {
   utimesSync(join(tree, '../../slot.json'), then, then);
   await runElsewhere();
   assert.ok(!existsSync(tree));
+});
+
+test('a cache folder that cannot be written stops the run with the remedy, before any call', async () => {
+  const repo = plannedRepository(['One']);
+  writeFileSync(join(repo.env.HOME, '.cache'), '');
+  const agent = agentThat(() => {});
+  const { outcome, remedy } = await runIn(repo, undefined, {}, { agent });
+  assert.deepEqual([outcome, agent.turns], ['failed', []]);
+  assert.match(remedy, /XDG_CACHE_HOME/);
 });
 
 test.run();

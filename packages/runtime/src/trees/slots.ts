@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { errorCode, RalphError } from '../errors.js';
 import type { Repo } from '../git/git.js';
 import { endProcesses } from '../process/end.js';
 import type { Session } from '../session/session.js';
@@ -29,9 +30,7 @@ const KEPT_MS = 7 * 86_400_000;
 
 /** The first slot of this checkout that is free. So there are only as many as lanes have ever worked at once. */
 export async function takeSlot({ tag }: Session, checkout: Repo): Promise<Slot> {
-  // It will hold copies of .env files.
-  mkdirSync(treesHomeOf(checkout), { recursive: true, mode: 0o700 });
-  const home = realpathSync(treesHomeOf(checkout));
+  const home = makeHome(treesHomeOf(checkout));
   await pruneSlots(dirname(home), tag);
   for (let number = 1; ; number++) {
     const folder = join(home, String(number));
@@ -50,6 +49,20 @@ export async function takeSlot({ tag }: Session, checkout: Repo): Promise<Slot> 
 /** Where a slot has one of its trees. It bears the checkout's name, from which some tools take the project's. */
 export function placeIn({ folder }: Slot, kind: 'work' | 'check', checkout: Repo): { root: string; index: string } {
   return { root: join(folder, kind, basename(checkout.root) || 'root'), index: join(folder, `${kind}.index`) };
+}
+
+function makeHome(folder: string): string {
+  try {
+    // It will hold copies of .env files.
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    accessSync(folder, constants.W_OK);
+    return realpathSync(folder);
+  } catch (error) {
+    throw new RalphError(
+      `Ralph cannot keep its trees in ${folder} (${errorCode(error)}).`,
+      'Set XDG_CACHE_HOME to a folder outside the repository that you can write to.',
+    );
+  }
 }
 
 async function lockIfFree(folder: string, tag: string): Promise<Lock | undefined> {

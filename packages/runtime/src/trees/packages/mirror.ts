@@ -26,7 +26,7 @@ export interface Roots {
 }
 
 /** Tools refill these, and they name the folder in which they were made. */
-export const CACHES = /[\\/](node_modules[\\/]\.(cache|vite|vite-temp)|__pycache__)$/;
+export const CACHES = /[\\/](node_modules[\\/]\.(cache|tmp|vite|vite-temp)|__pycache__)$/;
 /** pnpm writes the checkout's absolute path into its shims and records, and Python into scripts and editable installs. */
 const NAMES_THE_CHECKOUT =
   /[\\/](node_modules[\\/](\.bin[\\/][^\\/]+|\.modules\.yaml|\.pnpm-workspace-state[^\\/]*)|site-packages[\\/]([^\\/]+\.(pth|egg-link)|_+editable[^\\/]*\.py|[^\\/]+[\\/]direct_url\.json))$/;

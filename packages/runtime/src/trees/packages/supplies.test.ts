@@ -7,8 +7,10 @@ import { folderWith, writeFiles } from '../../../../../tools/fixtures/folder.js'
 import { agentThat, worktreesOf } from '../../../../../tools/fixtures/lanes.js';
 import { attemptsIn, plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
 import { bareEnv, repositoryAt, repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import { findRepo } from '../../git/repo.js';
 import { which } from '../../process/which.js';
 import { treesHomeOf } from '../../record/local/folders.js';
+import { environmentIn } from '../environment.js';
 
 const inWorktree = (repo, agent, options = {}) => runIn(repo, undefined, { worktree: true, ...options }, { agent });
 const npm = ({ root, env }, ...args) => execFileSync('npm', ['install', '--no-audit', ...args], { cwd: root, env });
@@ -64,6 +66,27 @@ test('an edit among the packages reaches neither a check nor the next run, and o
   assert.deepEqual(seen, [seen[0], seen[0]]);
   assert.deepEqual([repo.read('Two'), repo.read('node_modules/a/patched')], ['2', '1']);
   assert.deepEqual([readdirSync(treesHomeOf(repo)), existsSync(join(forgotten, 'work'))], [['1'], false]);
+});
+
+test("a folder that is committed after a run gets its packages, without the user's build records", async () => {
+  const repo = plannedRepository(['One', 'Two'], { '.gitignore': 'node_modules\n' });
+  repo.write({ 'web/index.js': '', 'web/node_modules/a/i': '1', 'web/node_modules/.tmp/app.tsbuildinfo': '' });
+  const agent = agentThat(({ tree, title }) => tree.write({ [title]: '1' }));
+  await inWorktree(repo, agent, { maxPhases: 1 });
+  repo.commit('add web');
+
+  const verifyCmd = ['[ "$(ls -A web/node_modules)" = a ]'];
+  const { outcome, message } = await inWorktree(repo, agent, { verifyCmd, maxIterations: 1 });
+  assert.equal(outcome, 'done', message);
+});
+
+test("a submodule's folders on PATH lead to the tree, and those that git ignores to the checkout too", async () => {
+  const library = repositoryWith({ '.gitignore': 'built\n', 'bin/tool': '' });
+  const repo = plannedRepository(['One']);
+  repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.root, 'vendor');
+  const env = { PATH: `${repo.root}/vendor/bin:${repo.root}/vendor/built` };
+  const { PATH } = await environmentIn(findRepo(repo.root, repo.env), '/tree', env, { workspace: '' });
+  assert.equal(PATH, `/tree/vendor/bin:/tree/vendor/built:${repo.root}/vendor/built`);
 });
 
 test("a link that replaces the packages is not followed into the checkout's", async () => {

@@ -121,7 +121,10 @@ export class Supplies {
     await bringNeighbours(roots, manifests);
     this.#source ??= sealsOf('checkout', roots.from, packages);
 
-    const hasCopied = await this.#repair(this.#source);
+    // Packages are due once their folder is in the tree, which a later commit may bring.
+    const homeless = packages.filter((path) => !has(roots.to, dirname(path)));
+    const due = Object.entries(this.#source).filter(([path]) => !folderOf(path, homeless));
+    const hasCopied = await this.#repair(Object.fromEntries(due));
     const stock = this.#stock as Stock;
     if (!stock.installed && (isFirst || hasCopied))
       for (const folder of this.#folders)
@@ -183,7 +186,7 @@ export class Supplies {
     for (const path of isCopy ? [] : this.#sealed)
       if (!this.#local.packages.includes(path)) removeAll(join(roots.to, path));
     for (const path of isCopy ? new Set(broken) : this.#local.packages) {
-      const folder = this.#local.packages.find((each) => `${path}/`.startsWith(`${each}/`));
+      const folder = folderOf(path, this.#local.packages);
       if (folder && has(roots.to, dirname(folder))) await mirror(roots, path, stopping, path !== folder);
     }
     this.#stock = { version: 1, source, seals: {}, installedFor: {}, made: [] };
@@ -252,4 +255,8 @@ export class Supplies {
   async #tracked(patterns: readonly string[]): Promise<string[]> {
     return fields(await git(this.#clone.repo, ['ls-files', '-z', '--', ...patterns]));
   }
+}
+
+function folderOf(path: string, folders: readonly string[]): string | undefined {
+  return folders.find((each) => `${path}/`.startsWith(`${each}/`));
 }
