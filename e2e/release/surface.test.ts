@@ -22,7 +22,7 @@ const EVENTS = words(`
   experiment_end agent_text agent_reasoning agent_tool_call agent_tool_result commit notice wait progress`);
 
 const COMMANDS = words(`
-  init plan campaign import feedback run finish pause resume cancel note reset status report log attempts check guard
+  init plan campaign import feedback run finish pause resume cancel note reset status report watch log attempts check guard
   doctor create-cron ci completion version`);
 
 const GENERATORS = words('init campaign ci remove skill');

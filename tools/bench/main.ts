@@ -14,6 +14,7 @@ import { parseArgs } from 'node:util';
 import { packRalph, PROJECT_ROOT } from '../pack.js';
 import { measureCampaign, measureLanes } from './parts/campaign.js';
 import { measureChecks, type Row } from './parts/checks.js';
+import { measureFirstCall } from './parts/first-call.js';
 import { measureGraph } from './parts/graph.js';
 import { measureLongPlan } from './parts/long-plan.js';
 import { measureOverhead } from './parts/overhead.js';
@@ -31,6 +32,7 @@ const FULL: Parts = {
   'checks-medium': () => measureChecks({ projects: 200, phases: 20, samples: 3 }),
   'checks-large': () => measureChecks({ projects: 1000, phases: 20, samples: 1 }),
   failure: () => measureFailure(200),
+  'first-call': () => measureFirstCall(200),
   'whole-run': () => measureWholeRun({ size: 200, phases: 8 }),
   trees: () => measureTrees({ projects: 200, later: 3, sandbox: true }),
   'overhead-small': () => measureOverhead({ files: 100, iterations: 200, peer: true }),
@@ -45,6 +47,7 @@ const FULL: Parts = {
 const QUICK: Parts = {
   checks: () => measureChecks({ projects: 20, phases: 3, samples: 1 }),
   failure: () => measureFailure(50),
+  'first-call': () => measureFirstCall(20),
   'whole-run': () => measureWholeRun({ size: 20, phases: 2 }),
   trees: () => measureTrees({ projects: 20, later: 1, sandbox: true }),
   overhead: () => measureOverhead({ files: 100, iterations: 40, peer: false }),

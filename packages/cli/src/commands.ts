@@ -18,6 +18,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   reset: entry('Steer', 'Delete a checkpoint.', () => import('./commands/reset.js')),
   status: entry('Look', 'Show how every loop in the workspace stands.', () => import('./commands/status.js')),
   report: entry('Look', 'Write a web page of what landed, what did not, and what it cost.', () => import('./commands/report.js')),
+  watch: entry('Look', 'Serve that page live, with what the agents are doing.', () => import('./commands/watch.js')),
   log: entry('Look', "Show an iteration's transcript, or follow the live one.", () => import('./commands/log.js')),
   attempts: entry('Look', 'List, show or restore work that was not accepted.', () => import('./commands/attempts.js')),
   check: entry('Look', "Give Ralph's verdict on the working tree.", () => import('./commands/check.js')),

@@ -9,14 +9,16 @@ import { Plan } from './plan.js';
 import { Plans } from './plans.js';
 import { useSelection } from './selection.js';
 
-export function App({ report }: { report: Report }): JSX.Element {
+/** `now` is what the running loops are doing, where the page is live. */
+export function App({ report, now }: { report: Report; now?: JSX.Element }): JSX.Element {
   const selection = useSelection(report.plans);
   const { plan } = selection;
   // It adds up every iteration of every plan, and no selection changes it.
   const overview = useMemo(() => <Overview report={report} />, [report]);
   // Once every plan is done, the review comes before the commands that follow it.
   const isUnfinished = report.plans.some(({ standing }) => standing !== 'done');
-  const next = <NextSteps plans={report.plans} selection={selection} />;
+  const waiting = report.plans.filter(({ standing }) => !now || standing !== 'running');
+  const next = waiting.length > 0 && <NextSteps plans={waiting} selection={selection} />;
   return (
     <div class="page">
       <header class="masthead">
@@ -27,6 +29,7 @@ export function App({ report }: { report: Report }): JSX.Element {
       </header>
       <main>
         {overview}
+        {now}
         {report.warnings.map((warning) => (
           <p class="notice warn">{warning}</p>
         ))}

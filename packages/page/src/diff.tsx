@@ -28,7 +28,9 @@ export function Diff({ diff: { files, shown, command } }: { diff: NonNullable<Ph
       )}
       {shown.map((file) => {
         const size = file.additions + file.deletions;
-        return <File file={file} startsOpen={size <= OPEN.file && (room -= size) >= 0} />;
+        return (
+          <File key={`${file.commit} ${file.path}`} file={file} startsOpen={size <= OPEN.file && (room -= size) >= 0} />
+        );
       })}
       {isCut && (
         <div class="foot">

@@ -5,6 +5,7 @@ import { Lines } from './diff.js';
 import { count, dotted, duration, moment, spent, whole } from './format.js';
 import { Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
 import { Prose } from './prose.js';
+import { timesOf } from './sums.js';
 
 type Turn = IterationReport['roles'][number];
 
@@ -40,7 +41,16 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
         <span class="quiet">Iteration {it.iteration}</span> {it.title}{' '}
         <Pill tone={RESULT_TONES[it.result]}>{it.result}</Pill>
       </h3>
-      <p class="quiet">{dotted(moment(it.startedAt), spent(it), `tier ${it.tier}`)}</p>
+      <p class="quiet">
+        {dotted(
+          moment(it.startedAt),
+          spent(it),
+          ...timesOf([it])
+            .slice(1)
+            .map(([kind, ms]) => `${kind} ${duration(ms)}`),
+          `tier ${it.tier}`,
+        )}
+      </p>
       {it.summary && <blockquote>{it.summary}</blockquote>}
 
       <div class="facts">

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { IterationReport, PlanReport, Report } from './data.js';
 import { count, dollars, dotted, duration, moment, percent, tokens, whole } from './format.js';
 import { nameOf } from './marks.js';
-import { progressOf, splitOf, sum, sumKnown } from './sums.js';
+import { progressOf, splitOf, sum, sumKnown, timesOf } from './sums.js';
 
 const DAY_MS = 86_400_000;
 
@@ -55,7 +55,10 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
             value={duration(ms)}
             parts={{ agent, checks: checking }}
             of={ms}
-            notes={[`agent ${duration(agent)}`, `checks ${duration(checking)}`]}
+            notes={[
+              `agent ${duration(agent)}`,
+              ...timesOf(iterations).map(([kind, time]) => `${kind} ${duration(time)}`),
+            ]}
           />
           <Tile
             name="Checks"

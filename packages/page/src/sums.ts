@@ -18,13 +18,26 @@ export function progressOf({ phases }: PlanReport): { done: number; total: numbe
 }
 
 /** The parts add up to the iteration. Where the reviewer reads while checks run, that time is the checks'. */
-export function splitOf({ ms, checksMs, roles }: IterationReport): { agent: number; checks: number; other: number } {
-  const checks = Math.min(ms, checksMs);
+export function splitOf({ ms, checksMs, times = {}, roles }: IterationReport): {
+  agent: number;
+  checks: number;
+  other: number;
+} {
+  const checks = Math.min(ms, checksMs + sum(Object.values(times), (time) => time));
   const agent = Math.min(
     ms - checks,
     sum(roles, (role) => role.ms),
   );
   return { agent, checks, other: ms - checks - agent };
+}
+
+/** The time of the checks, and of each other kind of verification that took any. */
+export function timesOf(iterations: readonly IterationReport[]): [kind: string, ms: number][] {
+  const others = (['experiments', 'mutants', 'hooks'] as const).map((kind): [string, number] => [
+    kind,
+    sum(iterations, ({ times }) => times?.[kind] ?? 0),
+  ]);
+  return [['checks', sum(iterations, ({ checksMs }) => checksMs)], ...others.filter(([, ms]) => ms > 0)];
 }
 
 /** The longest iteration. One that waited out a rate limit counts without its wait, or it would flatten all the others. */

@@ -172,6 +172,8 @@ export interface ChangeSummary {
   paths: string[];
 }
 
+export type Times = Partial<Record<'experiments' | 'mutants' | 'hooks', number>>;
+
 export interface IterationRecord {
   iteration: number;
   startedAt: string;
@@ -184,6 +186,8 @@ export interface IterationRecord {
   roles: RoleResult[];
   checks: CheckResult[];
   checksMs: number;
+  /** In milliseconds. Release 0.1 counted experiments and mutants among the checks. */
+  times?: Times;
   refusals: Refusal[];
   /** What is worth knowing but bars nothing, such as an edit to test configuration. */
   notes: string[];

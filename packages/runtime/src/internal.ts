@@ -3,10 +3,11 @@
 export { asRalphError, UsageError } from './errors.js';
 export { EXIT_CODES } from './events.js';
 export { createRepository } from './git/repo.js';
-export { answerStopHook, checkTree, draftCampaign, openPlans, openRequests } from './library.js';
+export { answerStopHook, checkTree, draftCampaign, openPlans, openRequests, watchReport } from './library.js';
 export { readOptions } from './options/given.js';
 export { OPTION_SPECS } from './options/specs.js';
 export type { OptionSpec } from './options/specs.js';
+export { duration } from './output/durations.js';
 export { dotted, spending } from './output/figures.js';
 export { defuse, defuseJson } from './output/escape.js';
 export { table } from './output/layout.js';

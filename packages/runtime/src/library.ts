@@ -14,6 +14,7 @@ import type { Imported, ImportRequest } from './commands/import/import.js';
 import type { RequestQuery } from './commands/open-requests.js';
 import type { Status } from './commands/status.js';
 import type { ReportRequest } from './record/report/write.js';
+import type { Watch, WatchRequest } from './record/report/live/serve.js';
 import type { Diagnosis } from './commands/doctor.js';
 import type { GuardRequest, TreeJudgement } from './commands/own-work.js';
 import type { HookAnswer } from './commands/stop-hook.js';
@@ -106,6 +107,11 @@ export async function diagnose(request?: Pick<RunRequest, 'options' | 'cwd' | 'e
 /** Writes the HTML report, and returns it as data too. */
 export async function writeReport(request?: ReportRequest): Promise<{ path: string; report: Report }> {
   return (await import('./record/report/write.js')).writeReport(request);
+}
+
+/** Serves the report, live, until it is closed. */
+export async function watchReport(request?: WatchRequest): Promise<Watch> {
+  return (await import('./record/report/live/serve.js')).watchReport(request);
 }
 
 /** Prints an iteration's transcripts, and follows them while it runs. */

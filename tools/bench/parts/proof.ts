@@ -41,6 +41,7 @@ async function tasksOfClaims(size: number, proof: string): Promise<number[]> {
     ...workspace,
     command: (agent) => [ralph, 'run', ...flags, `--agent-command=${agent}`],
   });
+  await player.printed('Baseline of the dependents');
 
   const counts: number[] = [];
   for (const [, filesOf] of CLAIMS) {

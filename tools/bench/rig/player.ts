@@ -4,6 +4,7 @@ import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { folderWith, writeFiles, type Files } from '../../fixtures/folder.js';
 
 export interface Entry {
@@ -21,6 +22,8 @@ export interface Player {
   opening: number;
   /** Writes files where the waiting agent works. */
   write(files: Files): void;
+  /** Waits until the loop has printed this, or has ended. */
+  printed(text: string): Promise<void>;
   /** Has the agent run a shell command. */
   tell(command: string): Promise<void>;
   /** Has the agent claim and exit. Returns the milliseconds until the next agent starts, or the loop ends. */
@@ -76,6 +79,9 @@ export async function startPlayer({ root, env, command, claim = RALPH_CLAIM }: E
   return {
     opening: await untilHeard(began),
     write: (files) => writeFiles(cwd, files),
+    async printed(text) {
+      while (!isOver() && !readFileSync(log, 'utf8').includes(text)) await sleep(100);
+    },
     tell: async (line) => void (await say(line)),
     claim: () => say(`echo "${claim}"; exit 0`),
     memory: () => memory,

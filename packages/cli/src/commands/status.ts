@@ -1,4 +1,4 @@
-import { count, countGrades, dotted, EXIT_CODES, gradesText, oneLine, spending } from 'nx-ralph/internal';
+import { count, countGrades, dotted, duration, EXIT_CODES, gradesText, oneLine, spending } from 'nx-ralph/internal';
 import { readStatus, type LoopStatus } from 'nx-ralph/runtime';
 import { campaignLines } from '../campaign-lines.js';
 import { flagsFor, type Command } from '../command.js';
@@ -45,7 +45,7 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
   const grades = countGrades(phases.map(({ proof }) => proof ?? undefined));
   const details = [
     grades && gradesText(grades),
-    running && `process ${running.pid}, since ${running.since}`,
+    ...(running ? runningLines(running) : []),
     loop.interrupted && 'a run was killed; the next one recovers its work',
     stop &&
       !loop.pauseReason &&
@@ -62,6 +62,15 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
   ];
   const verdict = loop.knownFailures.length > 0 ? ', with known failures' : loop.verified ? ', verified' : '';
   return [`${name}: ${loop.state}${verdict}`, ...lines.map((line) => `  ${line}`)];
+}
+
+function runningLines({ pid, since, elapsedMs, usage, step, lanes }: NonNullable<LoopStatus['running']>): string[] {
+  return [
+    dotted(`process ${pid}, since ${since}`, duration(elapsedMs), spending(usage ?? undefined), step ?? ''),
+    ...lanes.map(({ iteration, roles, step: own, folder }) =>
+      dotted(iteration !== null && `iteration ${iteration}`, roles.join(', '), own ?? '', `in ${oneLine(folder, 500)}`),
+    ),
+  ];
 }
 
 function phaseLines({ phases, running }: LoopStatus, inFull: boolean): string[] {

@@ -69,7 +69,7 @@ test('follows a live run into its next iteration, and ends with it', async () =>
   assert.match(await one, /phase 1 of 2 completed.*\n$/);
 });
 
-test('waits for the first iteration of a run that has just started', async () => {
+test('shows a run that has just started from its beginning', async () => {
   const repo = plannedRepository(['Cart']);
   await runIn(repo, scriptedAgent([{ say: 'earlier' }]), { maxIterations: 1 });
   let log: Promise<string> | undefined;
@@ -79,7 +79,7 @@ test('waits for the first iteration of a run that has just started', async () =>
     { maxIterations: 1 },
     { onEvent: ({ type }) => type === 'run_start' && (log = logOf(repo)) },
   );
-  assert.match((await log) ?? '', /^Iteration 2 [^]*│ later/);
+  assert.match((await log) ?? '', /^Ralph · [^]*baseline checks running\n✓ Baseline[^]*\nIteration 2 [^]*│ later/);
 });
 
 test("finds a prompt's latest run", async () => {

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
 import type { Emit, RalphEvent } from '../events.js';
+import { Activity } from '../output/activity.js';
 import { linesOf } from '../output/lines.js';
 import { Page } from '../output/page.js';
 import { painterFor } from '../output/paint.js';
@@ -28,6 +29,7 @@ export interface LogRequest extends Selection, Pick<TranscriptView, 'prompt' | '
 }
 
 const POLL_MS = 200;
+const STEP_EVERY_MS = 10_000;
 
 /** Prints an iteration from its events and transcripts. */
 export async function printLog(request: LogRequest): Promise<void> {
@@ -37,7 +39,7 @@ export async function printLog(request: LogRequest): Promise<void> {
   const isRunning = (): boolean => follow && !signal?.aborted && holderOf(folder.lock) !== undefined;
 
   let { start, latest } = findStart(folder, iteration);
-  // A loop that has just started may still be at its baseline. Its lock's tag holds the id of its run.
+  // A loop that has just taken its lock may have logged nothing yet. The lock's tag holds the id of its run.
   const hasBegun = (): boolean => start !== undefined && holderOf(folder.lock)?.tag.includes(start.runId) === true;
   while (iteration === undefined && !hasBegun() && isRunning()) {
     await sleep(POLL_MS);
@@ -46,24 +48,31 @@ export async function printLog(request: LogRequest): Promise<void> {
   if (!start) throw nothingToShow(iteration, latest);
 
   const { runId, first } = start;
-  const { print, end } = printerFor(terminal, env);
+  const { print, say, end } = printerFor(terminal, env);
   const view: TranscriptView = { ...request, agent: '', redactor: redactorFor(workspace, env) };
   const transcripts = new Map<string, TranscriptReader>();
   const shown = new Set<number>();
-  let over = false;
+  const activity = new Activity();
+  let [over, stepAt] = [false, 0];
   const readEvents = eventReader(folder, ({ event, ...logged }) => {
     if (logged.runId !== runId) return void (over ||= shown.size > 0);
     if (event.type === 'run_start') view.agent = event.agent;
+    if (event.type === 'run_start' && first === 0) shown.add(0);
     if (opensIteration(event) && (iteration === undefined ? event.iteration >= first : event.iteration === first)) {
       shown.add(event.iteration);
     }
     if (over || shown.size === 0) return;
-    if (
-      'iteration' in event &&
-      !shown.has(event.iteration) &&
-      !(event.type === 'verify_end' && event.scope === 'final')
-    )
-      return;
+    const at = Date.parse(logged.timestamp);
+    activity.note(event, at);
+    const isOutside =
+      'scope' in event ? event.scope !== 'change' : event.type === 'progress' && !activity.of(event.iteration).phase;
+    if ('iteration' in event && !shown.has(event.iteration) && !isOutside) return;
+
+    const isDue = event.type === 'progress' ? at - stepAt >= STEP_EVERY_MS : event.type === 'verify_start' && isOutside;
+    if (isDue && activity.steps()) {
+      say(activity.steps());
+      stepAt = at;
+    }
 
     const nameOf = (call: { iteration: number; role: string; agent?: string }): string =>
       `${call.iteration} ${call.role} ${call.agent ?? view.agent}`;
@@ -105,13 +114,19 @@ function chooseLoop(workspace: Workspace): PlanFolder {
   return folders.sort((a, b) => rank(b) - rank(a))[0] ?? prompt;
 }
 
-/** The last time that an iteration of this number began: prompts count from 1 in every run. */
+/**
+ * The last time that an iteration of this number began: prompts count from 1 in every run.
+ * A run that has no iteration is shown from its start, while it is going on or is all that there is.
+ */
 function findStart(
   folder: PlanFolder,
   wanted: number | undefined,
 ): { start?: { runId: string; first: number }; latest?: number } {
   const result: ReturnType<typeof findStart> = {};
+  const tag = holderOf(folder.lock)?.tag;
   eventReader(folder, ({ runId, event }: LoggedEvent) => {
+    if (event.type === 'run_start' && wanted === undefined && (!result.latest || tag?.includes(runId)))
+      result.start = { runId, first: 0 };
     if (!opensIteration(event)) return;
     result.latest = event.iteration;
     if (event.iteration === (wanted ?? event.iteration)) result.start = { runId, first: event.iteration };
@@ -124,7 +139,7 @@ function opensIteration(event: RalphEvent): event is Extract<RalphEvent, { type:
   return event.type === 'iteration_start' || (event.type === 'role_start' && event.role === 'planner');
 }
 
-function printerFor(terminal: Terminal, env: Env): { print: Emit; end(): void } {
+function printerFor(terminal: Terminal, env: Env): { print: Emit; say(step: string): void; end(): void } {
   const paint = painterFor(terminal.stdout, env);
   const page = new Page(terminal, paint);
   let begun = false;
@@ -143,7 +158,7 @@ function printerFor(terminal: Terminal, env: Env): { print: Emit; end(): void } 
     const lines = linesOf(event, { paint, columns: page.columns, inFull: true });
     if (lines.length > 0) page.print(lines.join('\n'));
   };
-  return { print, end: () => page.finishLines() };
+  return { print, say: (step) => page.print(paint('dim', `  ${step}`)), end: () => page.finishLines() };
 }
 
 function nothingToShow(iteration: number | undefined, latest: number | undefined): RalphError {

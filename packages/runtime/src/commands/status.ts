@@ -20,6 +20,8 @@ import { findWorkspace, type Selection, type Workspace } from '../workspace/work
 import type { CampaignStatus } from './campaign/standing.js';
 import { campaignStatusOf } from './campaign/status.js';
 import { lastStopOf, type LastStop } from './last-stop.js';
+import type { Running } from './running-loop.js';
+import { runningOf } from './running.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */
 export interface Status {
@@ -55,8 +57,7 @@ export interface LoopStatus {
   /** The checks that have failed, and then passed on the same tree. */
   flaky: string[];
   usage: Usage | null;
-  /** `phases` are the ids of those being worked on. */
-  running: { pid: number; since: string; phases: string[] } | null;
+  running: Running | null;
   /** A run was killed, and the next one will recover its work. */
   interrupted: boolean;
   /** What looks like work in the plan, and was not read as such. */
@@ -113,9 +114,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
     lastCommand: null,
     flaky: [],
     usage: null,
-    running: holder
-      ? { pid: holder.pid, since: holder.since, phases: journals.flatMap(({ phase }) => phase?.id ?? []) }
-      : null,
+    running: holder ? runningOf(loop.folder, holder, journals) : null,
     interrupted: !holder && journals.length > 0,
     warnings: [],
     campaign: null,
@@ -184,7 +183,7 @@ function isUnmended({ progress, failure }: State, isHeld: boolean): boolean {
   return [...progress.phases, progress.closing].some((history) => history?.refusal !== undefined && !history.done);
 }
 
-function journalsOf({ repo, root }: Workspace, { plan, folder }: KnownLoop): JournalData[] {
+export function journalsOf({ repo, root }: Workspace, { plan, folder }: KnownLoop): JournalData[] {
   const lanes = entriesOf(folder.lanes).filter((entry) => entry.isFile() && entry.name.endsWith('.json'));
   const paths = [treeFolderOf({ repo, root }).journal, ...lanes.map(({ name }) => join(folder.lanes, name))];
   return paths.flatMap((path) => readJournal(path)?.data ?? []).filter(({ layout }) => layout.plan === plan);

@@ -18,7 +18,7 @@ interface Doing {
 export class Activity {
   private readonly lanes = new Map<number, Doing>();
   private wait?: { reason: keyof typeof WAITING; until?: number };
-  private usage?: Usage;
+  usage?: Usage;
   private began?: number;
   /** When work that prints nothing, and is still going on, began. */
   silentSince?: number;
@@ -49,9 +49,16 @@ export class Activity {
     this.silentSince = this.steps() ? (this.silentSince ?? now) : undefined;
   }
 
-  /** What Ralph itself is doing, as opposed to an agent. */
-  steps(): string {
-    return [...this.lanes.values()].flatMap(({ checking, step }) => dotted(checking, step) || []).join(' | ');
+  /** What one iteration is doing. */
+  of(iteration: number): { phase?: PhaseRef; roles: Role[]; step: string } {
+    const { phase, roles = [], checking, step } = this.lanes.get(iteration) ?? {};
+    return { phase, roles: [...roles], step: dotted(checking, step) };
+  }
+
+  /** What Ralph itself is doing, as opposed to an agent. `outside` leaves out the iterations. */
+  steps({ outside = false } = {}): string {
+    const all = [...this.lanes.keys()].map((iteration) => this.of(iteration));
+    return all.flatMap(({ phase, step }) => (step && !(outside && phase) ? step : [])).join(' | ');
   }
 
   /** Whole seconds until the wait in progress ends, where that is known. */

@@ -43,6 +43,13 @@ const LINES_SHOWN = 8;
 const BOILERPLATE =
   /^\s+at .*(:\d+\)?|<anonymous>\))( \{)?$|^npm (error|ERR!) (Lifecycle|code \d|path|workspace|location|command)|^\W*ELIFECYCLE|^Warning: command ".*" exited/;
 
+/** How test runners head a failed test, the most telling first: Jest, Vitest, pytest, Go, Cargo, Karma, Node, Mocha and TAP. */
+const FAILED_TEST = [
+  /^\s*● (?!Console)|^\s*FAIL .* > |^_{3,} \S.* _{3,}$|^\s*--- FAIL: |^---- .* stdout ----$|\) \S.* FAILED$/,
+  /^\s*([✖✗✕×] (?!failing tests|\d+ problem)|not ok \d|FAIL )/,
+  /^\s*\d+ failing$/,
+];
+
 /** The whole lines that tell of an event. Streamed text, diagnostics and the end of a run are printed elsewhere. */
 export function linesOf(event: RalphEvent, look: Look): string[] {
   const { paint, columns } = look;
@@ -158,8 +165,14 @@ function verification(
 function failure({ name, excused, output = '' }: CheckResult, look: Look): string[] {
   if (excused) return [look.paint('yellow', `  ! ${oneLine(name)} failed, which is allowed`)];
   const lines = linesIn(output);
-  const shown = look.inFull ? lines : lines.filter((line) => !BOILERPLATE.test(line)).slice(-LINES_SHOWN);
+  const shown = look.inFull ? lines : excerptOf(lines.filter((line) => !BOILERPLATE.test(line)));
   return [look.paint('red', `  ✗ ${oneLine(name)} failed`), ...quote(shown, look)];
+}
+
+/** From the first failed test on. Where none is named, the end. */
+function excerptOf(lines: string[]): string[] {
+  const start = FAILED_TEST.map((pattern) => lines.findIndex((line) => pattern.test(line))).find((at) => at >= 0);
+  return lines.slice(Math.min(start ?? Infinity, Math.max(0, lines.length - LINES_SHOWN))).slice(0, LINES_SHOWN);
 }
 
 /** The failure was shown, with its output, when the checks ended. */

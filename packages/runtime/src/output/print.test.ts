@@ -260,6 +260,24 @@ test('JSON Lines keep the text that the terminal would defuse', async () => {
   assert.equal(lines.length, 2);
 });
 
+const FAILURES = {
+  Jest: ['FAIL src/cart.spec.ts', '  ● cart › adds the tax'],
+  Vitest: [' × adds the tax 3ms', ' FAIL  src/cart.spec.ts > cart > adds the tax'],
+  Node: ['✔ counts', '✖ adds the tax (1.2ms)'],
+  pytest: ['=== FAILURES ===', '______ test adds the tax ______'],
+  Mocha: ['  1 failing', '  1) cart adds the tax:'],
+};
+for (const [runner, heading] of Object.entries(FAILURES)) {
+  test(`the excerpt of a failure in ${runner} names the test, and not the footer`, async () => {
+    const output = [...Array(20).fill('passed'), ...heading, 'Expected: 12', ...Array(20).fill('footer')].join('\n');
+    const failed = { name: 'cart:test', status: 'failed', ms: 1, output };
+    const { stdout } = await printed([
+      { type: 'verify_end', iteration: 7, scope: 'change', passed: false, checks: [failed], ms: 1 },
+    ]);
+    assert.match(stdout, /adds the tax.*\n.*Expected: 12/);
+  });
+}
+
 test('the drafting of a plan is not headed as a prompt', async () => {
   const { seen, emit, close } = printer();
   emit(start({ mode: 'prompt', roles: ['planner', 'architect'] }));

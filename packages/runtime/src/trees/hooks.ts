@@ -36,9 +36,10 @@ export class GitHooks {
   async run(
     subject: Subject,
     messages: readonly string[],
-  ): Promise<{ tree: string; message: string; failure?: string }> {
+  ): Promise<{ tree: string; message: string; failure?: string; ms?: number }> {
     const { tree } = subject;
     if (!(await this.#has(subject, ...COMMIT_HOOKS))) return { tree, message: messages[0] ?? '' };
+    const began = this.#session.clock.now();
     const objection: Objection = (each) => this.objection(subject, each);
     const message = (await firstAccepted(objection, messages.slice(0, -1))) ?? messages.at(-1) ?? '';
     const { result, tree: left } = await this.#tree.rewrite(subject, async () => {
@@ -46,7 +47,12 @@ export class GitHooks {
       const made = await this.#git([...COMMIT, '--no-gpg-sign'], message);
       return made.failure === undefined ? this.#git(['cat-file', 'commit', 'HEAD']) : made;
     });
-    return { tree: left, message: result.stdout.slice(result.stdout.indexOf('\n\n') + 2), failure: result.failure };
+    return {
+      tree: left,
+      message: result.stdout.slice(result.stdout.indexOf('\n\n') + 2),
+      failure: result.failure,
+      ms: this.#session.clock.now() - began,
+    };
   }
 
   async objection(subject: Subject, message: string): Promise<string | undefined> {

@@ -176,7 +176,7 @@ export class Committer implements Lander {
     const entry = work.entry();
     copy.store.apply(entry);
     await this.#save();
-    const tree = await this.#withState(judged);
+    let tree = await this.#withState(judged);
     const messages = workMessages(
       work.occasion,
       copy.style,
@@ -184,11 +184,19 @@ export class Committer implements Lander {
     );
     const { branch, target = branch, base: commit } = copy.journal.data;
     const hooked = await this.#setup.hooks?.run({ tree, head: { branch: target, commit } }, messages);
+    if (hooked?.ms !== undefined) work.onHooks?.(hooked.ms);
     copy.session.signal.throwIfAborted();
 
     const rewritten = await takeRewrites(copy, tree, hooked?.tree ?? tree);
     if (hooked?.failure !== undefined) return { refusal: commitRefusal(hooked.failure) };
     if (rewritten.length > 0) return { rewritten };
+    if (hooked?.ms !== undefined && work.onHooks) {
+      // The record is written again, so that the commit holds the time of its own hooks.
+      await copy.own.reload();
+      copy.store.apply(work.entry());
+      await this.#save();
+      tree = await this.#withState(judged);
+    }
     return this.#publish(tree, work.occasion, hooked?.message ?? messages[0] ?? '').catch((error: unknown) => {
       if (error instanceof CommitBarred) return { refusal: pushRefusal(error) };
       throw error;

@@ -22,6 +22,8 @@ export interface AcceptedWork {
   occasion: Occasion;
   /** What to record together with it. */
   entry(): Entry;
+  /** Hears how long the commit hooks took. */
+  onHooks?(ms: number): void;
   /** Judges the tree as it is now: on a base that has `moved`, or after a hook has rewritten it. */
   judgeAgain(moved: boolean): Promise<Verdict>;
 }

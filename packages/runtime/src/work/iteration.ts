@@ -1,4 +1,4 @@
-import type { IterationRecord, Refusal, Role, Tier } from '../events.js';
+import type { IterationRecord, Refusal, Role, Tier, Times } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
 import type { Proof } from '../proof.js';
 import type { Session } from '../session/session.js';
@@ -69,6 +69,7 @@ export function newIteration(
     roles: [],
     checks: [],
     checksMs: 0,
+    times: {},
     refusals: [],
     notes: [],
     lessons: [],
@@ -111,6 +112,11 @@ export function isAsInherited({ inherited }: Iteration, { files }: Change): bool
   const contentOf = (some: readonly ChangedFile[]): string =>
     some.map(({ path, after }) => `${path} ${after}`).join('\n');
   return contentOf(inherited) === contentOf(files);
+}
+
+export function addTime({ record }: Iteration, kind: keyof Times, ms: number): void {
+  const times = (record.times ??= {});
+  times[kind] = Math.round((times[kind] ?? 0) + ms);
 }
 
 /** Puts something in the log, and on the screen at once. */

@@ -13,7 +13,7 @@ import {
 } from '../../checks/verifier.js';
 import { foundNoTests, kindOfOutput } from '../../checks/runners/failure.js';
 import type { FailureKind, TestResult, TestRun } from '../../checks/runners/runner.js';
-import type { Iteration } from '../../work/iteration.js';
+import { addTime, type Iteration } from '../../work/iteration.js';
 import type { Edit, Version } from './edits.js';
 import { mayTest, purposeOf } from './reach.js';
 
@@ -88,7 +88,7 @@ export class Experiments {
         const { results, timedOut } = await verifier.probe({ ...about, checks, only, mutant, next, signal });
 
         const ms = session.clock.now() - began;
-        record.checksMs += ms;
+        addTime(this.iteration, kind === 'mutant' || kind === 'control' ? 'mutants' : 'experiments', ms);
         const shown = results.map(({ output, command, tests, isolated, hasChosen, exits, reached, ...check }) => check);
         session.emit({ type: 'experiment_end', iteration: record.iteration, kind, checks: shown, ms });
         session.signal.throwIfAborted();

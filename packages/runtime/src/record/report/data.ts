@@ -127,6 +127,7 @@ export interface IterationReport extends Spend {
   roles: (Spend & Pick<RoleResult, 'role' | 'result' | 'model'>)[];
   checks: Record<CheckResult['status'], number>;
   checksMs: number;
+  times?: IterationRecord['times'];
   /** Some of the checks, those that failed first. */
   named: NamedCheck[];
   refusals: (Refusal & Rendered & { moreFiles?: number })[];

@@ -16,6 +16,8 @@ export interface Budget {
   left: number;
 }
 
+type Commit = Pick<RalphCommit, 'sha' | 'parents' | 'paths'>;
+
 interface Span {
   base: string;
   tip: string;
@@ -26,7 +28,7 @@ interface Span {
 export async function diffOf(
   repo: Repo,
   plan: string,
-  commits: readonly RalphCommit[],
+  commits: readonly Commit[],
   budget: Budget,
 ): Promise<PhaseReport['diff']> {
   const isWork = (path: string): boolean => !belongsToLoop({ plan, contracts: [], constraints: [] }, path);
@@ -57,11 +59,7 @@ export async function diffOf(
 }
 
 /** One span for all the commits, unless a commit between them has changed the same files. */
-async function spansOf(
-  repo: Repo,
-  commits: readonly RalphCommit[],
-  isWork: (path: string) => boolean,
-): Promise<Span[]> {
+async function spansOf(repo: Repo, commits: readonly Commit[], isWork: (path: string) => boolean): Promise<Span[]> {
   const each = commits.map(({ sha, parents: [base = ''], paths }) => ({
     base,
     tip: sha,

@@ -37,7 +37,7 @@ const OUTPUT_CUT_TO = 600;
 const NO_FREE_TEXT = ['standing', 'label', 'command', 'show', 'grade', 'from'];
 
 /** Reads all that the report shows. What cannot be read becomes a warning: the report matters most when something broke. */
-export async function gather(found: Workspace, env: Env): Promise<Report> {
+export async function gather(found: Workspace, env: Env, readGraph = graphOf): Promise<Report> {
   const { repo, root } = found;
   const loops = findLoops(found);
   const warnings: string[] = [];
@@ -57,7 +57,7 @@ export async function gather(found: Workspace, env: Env): Promise<Report> {
   const stored = await Promise.all(loops.map(({ plan }) => orWarn(() => readIterations(root, plan))));
   const [since = new Date().toISOString()] = stored.flatMap((iterations) => iterations?.[0]?.startedAt ?? []).sort();
   const [graph, commits = [], attempts = [], head, remote] = await Promise.all([
-    nxRoot === undefined ? undefined : orWarn(() => graphOf(found, env)),
+    nxRoot === undefined ? undefined : orWarn(() => readGraph(found, env)),
     repo && orWarn(() => ralphCommits(repo, since)),
     orWarn(() => attemptsOf(found)),
     repo && orWarn(() => readHead(repo)),

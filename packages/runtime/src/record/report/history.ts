@@ -45,7 +45,8 @@ export function joinHistory({
   const numbered = new Map(
     [...(isCurrent ? unlogged : []), ...committed].map((each) => [
       each.iteration,
-      richer.get(identityOf(each)) ?? each,
+      // The local time goes on through the landing, of which a clone cannot know.
+      { ...(richer.get(identityOf(each)) ?? each), ms: each.ms },
     ]),
   );
   const place = state && placer(state);

@@ -17,7 +17,7 @@ const ORDER: readonly CheckResult['status'][] = ['failed', 'skipped', 'passed', 
 
 /** An iteration as the page shows it, with as much output as the record has. */
 export function pastIteration(record: StoredIteration): PastIteration {
-  const { iteration, startedAt, ms, phase, result, checksMs, change, summary } = record;
+  const { iteration, startedAt, ms, phase, result, checksMs, times, change, summary } = record;
   const roles = record.roles.map(({ role, result, model, ms, usage }) => ({
     ...{ role, result, model, ms },
     tokens: usage && totalTokens(usage),
@@ -25,7 +25,7 @@ export function pastIteration(record: StoredIteration): PastIteration {
   }));
   return {
     ...totalOf(roles),
-    ...{ iteration, startedAt, ms, result, roles, checksMs, change, summary },
+    ...{ iteration, startedAt, ms, result, roles, checksMs, times, change, summary },
     position: phase.position,
     key: phase.key,
     title: phase.title,

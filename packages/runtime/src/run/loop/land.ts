@@ -5,7 +5,7 @@ import { count } from '../../text/words.js';
 import { moveIn } from '../../trees/moved-plan.js';
 import { isAccepted, type Verdict } from '../../trees/verdict.js';
 import { verifiedAfter } from '../../trees/verified.js';
-import { collectChange, type Iteration } from '../../work/iteration.js';
+import { addTime, collectChange, type Iteration } from '../../work/iteration.js';
 import { entryOf, summaryOf, type Ending } from './record.js';
 
 /** Lands judged work with the iteration's record. Where the branch has moved, the work is judged again on its tip. */
@@ -23,6 +23,7 @@ export async function land(iteration: Iteration, verdict: Verdict, ending: Endin
     verdict,
     occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase, criteria: assignment.criteria },
     entry: () => ({ ...entryOf(iteration, ending), ...(move && { moved: move }) }),
+    onHooks: (ms) => addTime(iteration, 'hooks', ms),
     async judgeAgain(moved) {
       const again = await judge(iteration, await collectChange(iteration), { claimed: result === 'completed', moved });
       record.change = await summaryOf(iteration, again.change);

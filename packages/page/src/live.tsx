@@ -1,0 +1,115 @@
+import type { JSX } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Live, LiveLane } from '../../runtime/src/record/report/live/data.js';
+import { App } from './app.js';
+import type { Report } from './data.js';
+import { Diff, Lines } from './diff.js';
+import { count, dollars, dotted, duration, tokens } from './format.js';
+import { Pill } from './marks.js';
+
+const EVERY_MS = 1000;
+/** In pixels. A reader this near the end wants to follow it. */
+const NEAR_END = 24;
+
+/** The report as `ralph watch` serves it. Only data is replaced, so the reader's place and choices stay. */
+export function LiveApp({ first }: { first: Report }): JSX.Element {
+  const [report, setReport] = useState(first);
+  const [live, setLive] = useState<Live>();
+  const [isLost, setLost] = useState(false);
+
+  useEffect(() => {
+    let revision: string | undefined;
+    const poll = async (): Promise<void> => {
+      const now = await ask<Live>('live');
+      setLive(now);
+      if (now.revision !== revision) setReport(await ask<Report>('report'));
+      revision = now.revision;
+    };
+    const again = async (): Promise<void> => {
+      if (!document.hidden)
+        setLost(
+          await poll().then(
+            () => false,
+            () => true,
+          ),
+        );
+      setTimeout(again, EVERY_MS);
+    };
+    void again();
+  }, []);
+
+  const now = (
+    <section aria-label="Now" class="now">
+      {isLost && <p class="notice warn">"ralph watch" does not answer, so this page is no longer live.</p>}
+      {live?.loops.length === 0 && !isLost && <p class="quiet">No loop is running. One that starts will show here.</p>}
+      {live?.loops.map(({ plan, project, elapsedMs, usage, step, lanes }) => (
+        <div key={plan}>
+          <div class="heading">
+            <h2>Now: {project ?? plan}</h2>
+            <span class="quiet">
+              {dotted(
+                step ?? '',
+                duration(elapsedMs),
+                usage ? `${tokens(usage.inputTokens + usage.outputTokens)} tokens` : '',
+                dollars(usage?.costUsd),
+              )}
+            </span>
+          </div>
+          <div class="lanes">
+            {lanes.map((lane) => (
+              <Lane key={lane.folder} lane={lane} />
+            ))}
+          </div>
+        </div>
+      ))}
+    </section>
+  );
+  return <App report={report} now={now} />;
+}
+
+async function ask<T>(path: string): Promise<T> {
+  const response = await fetch(path);
+  if (!response.ok) throw new Error(await response.text());
+  return (await response.json()) as T;
+}
+
+function Lane({ lane: { folder, iteration, phase, roles, step, words, diff } }: { lane: LiveLane }): JSX.Element {
+  const output = useRef<HTMLPreElement>(null);
+  const follows = useRef(true);
+  useLayoutEffect(() => void (follows.current && output.current?.scrollTo(0, output.current.scrollHeight)), [words]);
+  const onScroll = ({
+    currentTarget: { scrollHeight, scrollTop, clientHeight },
+  }: {
+    currentTarget: HTMLElement;
+  }): void => {
+    follows.current = scrollHeight - scrollTop - clientHeight < NEAR_END;
+  };
+  return (
+    <article class="card lane" aria-label={phase ?? 'Between iterations'}>
+      <header>
+        <h3>
+          {iteration !== null && <span class="quiet">Iteration {iteration} </span>}
+          {phase ?? 'Between iterations'}
+          {roles.map((role) => (
+            <Pill tone="busy">{role}</Pill>
+          ))}
+        </h3>
+        <p class="busy">{step}</p>
+        <code class="quiet">{folder}</code>
+      </header>
+      {phase !== null && (
+        <pre ref={output} tabIndex={0} onScroll={onScroll}>
+          {words || 'The agent has said nothing yet.'}
+        </pre>
+      )}
+      {diff && diff.files > 0 && (
+        <>
+          <h4>
+            So far <span class="quiet">{count(diff.files, 'file')}</span> <Lines of={diff} />
+          </h4>
+          <Diff diff={diff} />
+        </>
+      )}
+    </article>
+  );
+}
