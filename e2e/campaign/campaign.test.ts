@@ -53,6 +53,33 @@ test('a campaign runs through Nx, libraries first, and takes in a project that h
   );
 });
 
+test('a codemod does a campaign that is split by owner', async () => {
+  const workspace = workspaceWith({
+    ...{
+      'libs/a/project.json': { name: 'a' },
+      'libs/b/project.json': { name: 'b' },
+      'libs/c/project.json': { name: 'c' },
+    },
+    ...{ 'libs/a/log.js': OLD, 'libs/b/log.js': OLD, '.github/CODEOWNERS': '/libs/a/ @shop/payments\n' },
+  });
+  const flags = ['--split=owners', '--codemod=echo "log(1);" > {projectRoot}/log.js'];
+  assert.match(
+    String((await workspace.ralph([...CAMPAIGN, ...flags])).all),
+    /The 2 plans are in campaigns\/replace-oldlog\./,
+  );
+  const ran = await workspace.ralph([
+    'run',
+    '--plan=campaigns/replace-oldlog',
+    '--agent-command=false',
+    '--roles=coder',
+  ]);
+  assert.equal(ran.exitCode, 0, String(ran.all));
+  assert.match(
+    String((await workspace.ralph(['status'])).all),
+    /2 at first, 0 on the base[^]*@shop\/payments: 1 merged\n +no owner: 1 merged/,
+  );
+});
+
 test('a red dependent is left to its own phase, and a project that changes nothing is set aside', async () => {
   const workspace = workspaceWith({
     ...projectAt('libs/a', { source: 'export const a = 1;', test: '' }),

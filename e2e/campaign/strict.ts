@@ -22,7 +22,7 @@ const USES: Record<string, string[]> = {
 const [STUBBORN, WAITING, CLEAN] = ['legacy', ['invoices', 'admin'], 'tidy'];
 const PLAN = 'campaigns/turn-on-strict.md';
 const MEASURE =
-  'tsc -p {projectRoot} --listFilesOnly && tsc -p {projectRoot} --strict --noEmit | grep -c "^{projectRoot}/.*error TS"';
+  'tsc -b {projectRoot} --noCheck && tsc -p {projectRoot} --strict --noEmit | grep -c "^{projectRoot}/.*error TS"';
 
 /** Twelve projects turn on `strict`. One agent hides its errors until its project is set aside, and later fixes them. */
 export async function strictCampaign(): Promise<Workspace> {

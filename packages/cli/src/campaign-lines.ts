@@ -1,18 +1,25 @@
-import { listSome, oneLine } from 'nx-ralph/internal';
-import type { LoopStatus } from 'nx-ralph/runtime';
+import { dotted, listSome, oneLine, shellWord } from 'nx-ralph/internal';
+import type { LoopStatus, Status } from 'nx-ralph/runtime';
 
-const MARKS = { done: '✓', failing: '✗', ready: '·', waiting: '…' } as const;
+const MARKS = { done: '✓', 'set-aside': '!', failing: '✗', ready: '·', waiting: '…' } as const;
+const GROUPS = [
+  ['merged', 'merged'],
+  ['inReview', 'in review'],
+  ['waiting', 'waiting'],
+  ['left', 'left for people'],
+] as const;
 const BARS = '▁▂▃▄▅▆▇█';
 const MOST_BARS = 30;
 const MOST_LEVELS = 12;
 
 /** The measure over time and, `inFull`, the projects by their level in the graph, libraries first. */
-export function campaignLines(campaign: LoopStatus['campaign'], inFull: boolean): string[] {
+export function campaignLines({ campaign, plan }: LoopStatus, inFull: boolean): string[] {
   if (!campaign) return [];
   const { measure, projects } = campaign;
   const totals = measure ? [measure.first, ...measure.history.map(({ total }) => total)] : [];
   const trend = measure ? [`measure: ${measure.first} at first, ${measure.now} now ${barsOf(totals)}`.trim()] : [];
-  if (!inFull || projects.length < 2) return trend;
+  const left = projects.flatMap(({ name, aside }) => (aside ? leftLine({ name, plan, ...aside }) : []));
+  if (!inFull || projects.length < 2) return [...trend, ...left];
 
   const highest = projects.reduce((most, { level }) => Math.max(most, level), 1);
   const rows = Array.from({ length: Math.min(highest, MOST_LEVELS) }, (_, at) => {
@@ -27,7 +34,33 @@ export function campaignLines(campaign: LoopStatus['campaign'], inFull: boolean)
     return groups.length > 0 ? [`  level ${at + 1}${isRest ? '+' : ''}  ${groups.join('   ')}`] : [];
   });
   const legend = Object.entries(MARKS).map(([state, mark]) => `${mark} ${state}`);
-  return [...trend, `projects, libraries first (${legend.join(', ')}):`, ...rows.flat()];
+  return [...trend, `projects, libraries first (${legend.join(', ')}):`, ...rows.flat(), ...left];
+}
+
+/** A split campaign, with a line for each owner. */
+export function wholeCampaignLines({ folder, measure, owners }: NonNullable<Status['campaigns']>[number]): string[] {
+  const tally = (some: typeof owners): string =>
+    dotted(
+      ...GROUPS.map(([key, words]) => {
+        const { length } = some.flatMap<unknown>((each) => each[key]);
+        return length > 0 && `${length} ${words}`;
+      }),
+    );
+  const lines = [
+    ...(measure
+      ? [`measure: ${measure.first} at first, ${measure.merged} on the base, ${measure.now} after review`]
+      : []),
+    ...owners.flatMap((each) => [
+      `${oneLine(each.owner, 80) || 'no owner'}: ${tally([each])}`,
+      ...each.left.map((project) => `  ${leftLine(project)}`),
+    ]),
+  ];
+  return [`${folder}: ${tally(owners)}`, ...lines.map((line) => `  ${line}`)];
+}
+
+function leftLine({ name, plan, reason, asks }: { name: string; plan: string; reason: string; asks: boolean }): string {
+  const answer = asks ? ` Answer with: ralph note --plan ${shellWord(plan)} "…"` : '';
+  return `! ${oneLine(name, 40)} ${asks ? 'asks' : 'is set aside'}: ${oneLine(reason, 400)}${answer}`;
 }
 
 function barsOf(totals: readonly number[]): string {

@@ -10,6 +10,7 @@ type Standing = NonNullable<PlanReport['campaign']>;
 
 const TONES: Record<Standing['projects'][number]['state'], Tone> = {
   done: 'good',
+  'set-aside': 'bad',
   failing: 'bad',
   ready: 'busy',
   waiting: 'idle',

@@ -36,9 +36,9 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
   return (await import('./commands/campaign/campaign.js')).draftCampaign(request);
 }
 
-/** How every loop in a workspace stands. It writes nothing and starts no process. */
+/** How every loop in a workspace stands. It writes nothing, and starts no process but git for a split campaign. */
 export async function readStatus(selection?: Selection): Promise<Status> {
-  return (await import('./commands/status.js')).readStatus(selection);
+  return (await import('./commands/status.js')).readWholeStatus(selection);
 }
 
 /** The plans that are neither closed nor paused, for a CI service to hand out. It writes nothing. */

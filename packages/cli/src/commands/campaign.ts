@@ -7,6 +7,8 @@ import { readTextArgument } from '../text-argument.js';
 type Flags = Pick<Options, 'plan' | 'workingDir'> & {
   projects?: string[];
   measure?: string;
+  codemod?: string;
+  split?: string;
   migrations?: string | true;
   dryRun?: boolean;
 };
@@ -16,7 +18,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 export const command: Command<Flags> = {
   operands: [{ name: '[instruction]', description: 'A text, a Markdown file, or - for standard input.' }],
   details: [
-    'It writes a plan with one phase per Nx project, libraries first, and calls no agent. {project} and {projectRoot} are filled in, in the instruction and in the measure.',
+    'It writes a plan with one phase per Nx project, libraries first, and calls no agent. {project} and {projectRoot} are filled in, in the instruction, the measure and the codemod.',
     'Projects whose measure is 0 are left out. Run it again to add those that have become due since.',
   ].join('\n\n'),
   flags: [
@@ -31,6 +33,18 @@ export const command: Command<Flags> = {
       kind: 'string',
       placeholder: 'command',
       description: 'Prints how much is left to do in a project. A phase is done at 0.',
+    },
+    {
+      flag: 'codemod',
+      kind: 'string',
+      placeholder: 'command',
+      description: 'Runs first in each project. The agent gets only what it leaves.',
+    },
+    {
+      flag: 'split',
+      kind: 'string',
+      placeholder: 'owners|n',
+      description: 'Write a plan for each owner in CODEOWNERS, or for each n projects.',
     },
     {
       flag: 'migrations',
@@ -70,8 +84,8 @@ export const command: Command<Flags> = {
         onMeasured,
       });
       if (!dryRun) for (const [path, bytes] of files) replaceFile(path, bytes);
-      const [text = ''] = files.values();
-      print(dryRun ? `${text.toString()}\n${summary}\n\nThis was a dry run: nothing was written.`.trim() : summary);
+      const texts = [...files].flatMap(([path, bytes]) => (path.endsWith('.json') ? [] : bytes.toString()));
+      print(dryRun ? `${texts.join('\n')}\n${summary}\n\nThis was a dry run: nothing was written.`.trim() : summary);
       return 0;
     } catch (error) {
       if (!signal.aborted) throw error;

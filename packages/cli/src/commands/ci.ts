@@ -7,6 +7,7 @@ import { print, printExactly, warn } from '../print.js';
 interface Flags {
   pr?: boolean;
   label?: string;
+  maxOpen?: string;
   only?: string;
   affectedSince?: string;
   previous?: string;
@@ -23,6 +24,7 @@ export const command: Command<Flags> = {
   flags: [
     { flag: 'pr', kind: 'boolean', description: 'Judge each plan by its own branch and its pull request.' },
     { flag: 'label', kind: 'string', placeholder: 'name', description: 'With --pr, also the issues with this label.' },
+    { flag: 'max-open', kind: 'string', placeholder: 'n', description: 'With --pr, the most open pull requests.' },
     { flag: 'only', kind: 'string', placeholder: 'names', description: 'Projects or plan files, separated by commas.' },
     {
       flag: 'affected-since',
@@ -51,10 +53,11 @@ export const command: Command<Flags> = {
 };
 
 /** A workflow passes an empty text for an input that was not given. */
-async function printPlans({ only = '', affectedSince, previous, pr, label }: Flags): Promise<void> {
+async function printPlans({ only = '', affectedSince, previous, pr, label, maxOpen = '' }: Flags): Promise<void> {
+  if (!/^\d*$/.test(maxOpen)) throw new UsageError('--max-open must be a whole number.', 'Give 0 for no limit.');
   const names = only.split(',').flatMap((name) => name.trim() || []);
   const { plans, again } = await (pr || label ? openRequests : openPlans)({
-    ...{ label, onNotice: warn },
+    ...{ label, maxOpen: Number(maxOpen), onNotice: warn },
     only: names,
     affectedSince: affectedSince || undefined,
     previous: previous ? parseList(previous) : [],

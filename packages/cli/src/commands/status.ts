@@ -1,6 +1,7 @@
+import { posix } from 'node:path';
 import { count, countGrades, dotted, duration, EXIT_CODES, gradesText, oneLine, spending } from 'nx-ralph/internal';
 import { readStatus, type LoopStatus } from 'nx-ralph/runtime';
-import { campaignLines } from '../campaign-lines.js';
+import { campaignLines, wholeCampaignLines } from '../campaign-lines.js';
 import { flagsFor, type Command } from '../command.js';
 import { print, printJson, warn } from '../print.js';
 import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
@@ -18,9 +19,15 @@ export const command: Command<SelectionFlags & { json?: boolean }> = {
   examples: ['status', 'status --project app', 'status --json --plan docs/tasks.md'],
   async run({ flags }) {
     const status = await readStatus(selectionOf(flags));
-    const { loops, prompt } = status;
+    const { loops, prompt, campaigns = [] } = status;
+    const isSummed = ({ plan, state, interrupted, lastFailure }: LoopStatus): boolean =>
+      loops.length > 1 &&
+      (state === 'closed' || state === 'open') && !lastFailure &&
+      !interrupted &&
+      campaigns.some(({ folder }) => posix.dirname(plan) === folder);
     const parts = [
-      ...loops.map((loop) => describe(loop, loops.length === 1).join('\n')),
+      ...campaigns.map((campaign) => wholeCampaignLines(campaign).join('\n')),
+      ...loops.filter((loop) => !isSummed(loop)).map((loop) => describe(loop, loops.length === 1).join('\n')),
       ...(prompt ? [`A prompt is running: process ${prompt.pid}, since ${prompt.since}.`] : []),
     ];
     if (flags.json) printJson(status);
@@ -57,7 +64,7 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
   const lines = [
     figures,
     ...details.filter((line) => typeof line === 'string'),
-    ...campaignLines(loop.campaign, inFull),
+    ...campaignLines(loop, inFull),
     ...phaseLines(loop, inFull),
   ];
   const verdict = loop.knownFailures.length > 0 ? ', with known failures' : loop.verified ? ', verified' : '';

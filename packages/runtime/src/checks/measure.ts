@@ -5,6 +5,8 @@ import { oneLine, plain } from '../text/words.js';
 import { describeExit, type CheckLimits } from './shell.js';
 import type { Measurement } from './verifier.js';
 
+type Printed = Record<'stdout' | 'stderr', string>;
+
 const KEPT_BYTES = 4000;
 /** A count may be followed by words, as in `12 total`, but by no other number. */
 const COUNT = /^(\d{1,15}(?:\.\d+)?)(?:\s+(?!.*(?<!\S)\d+(?![\w./-])).*)?$/;
@@ -36,10 +38,7 @@ export async function runCodemod(command: string, limits: CheckLimits): Promise<
   };
 }
 
-async function runInShell(
-  command: string,
-  limits: CheckLimits,
-): Promise<{ printed: { stdout: string; stderr: string }; exit: Exit }> {
+async function runInShell(command: string, limits: CheckLimits): Promise<{ printed: Printed; exit: Exit }> {
   const [stdout, stderr] = [new Excerpt(KEPT_BYTES), new Excerpt(KEPT_BYTES)];
   const exit = await stream(limits.launcher, {
     purpose: 'check',
@@ -60,7 +59,7 @@ export function doubtAbout(name: string, missing: string): string {
 }
 
 /** The number on the last line, or else what is wrong. */
-export function readCount({ stdout, stderr }: { stdout: string; stderr: string }, { code }: Exit): number | string {
+export function readCount({ stdout, stderr }: Printed, { code }: Exit): number | string {
   const [last = '', earlier = ''] = stdout
     .split('\n')
     .map((line) => line.trim())

@@ -13,6 +13,7 @@ import { dependentsOf, projectOf } from '../checks/nx/graph.js';
 import { showProjects } from '../checks/nx/show.js';
 import type { ProjectGraph } from '../checks/verifier.js';
 import { findLoops } from '../workspace/loops.js';
+import { filesIn, reasonToWait } from '../workspace/parts.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { storeOf } from './status.js';
 
@@ -84,13 +85,13 @@ async function listOpen(
   return { open: plans, due: librariesFirst(plans.filter(isWanted), graph) };
 }
 
-/** One number for an open plan, and none for any other. */
+/** One number for an open plan that waits for no other, and none for the rest. */
 function judgedIfOpen(root: string, path: string): number[] {
   try {
     const { state, layout } = storeOf(root, path);
     const contract = readContract(root, layout);
     if (isClosed(state.progress, state.plan) || contract.pausedIn || ownPause(state.progress, contract)) return [];
-    return [judgedIn(state.progress)];
+    return reasonToWait(state.plan, filesIn(root)) ? [] : [judgedIn(state.progress)];
   } catch (error) {
     // A plan that cannot be read gets a job, which fails with the cause while the other plans go on.
     if (asRalphError(error)) return [0];

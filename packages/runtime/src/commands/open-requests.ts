@@ -13,6 +13,7 @@ import { dueComments, type Pushed } from '../run/pull-request/comments.js';
 import { readCommitted } from '../record/committed.js';
 import { isClosed } from '../record/progress.js';
 import { relativePath } from '../text/files.js';
+import { count } from '../text/words.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { findLoops } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
@@ -35,6 +36,8 @@ export interface ProposedPlan extends OpenPlan {
 export interface RequestQuery extends PlanQuery {
   /** Issues with this label start plans. */
   label?: string;
+  /** No plan gets a new pull request while this many are open. 0 is no limit. */
+  maxOpen?: number;
   /** Told of what is passed over, and of each wait for the forge. */
   onNotice?(message: string): void;
 }
@@ -44,7 +47,7 @@ export interface RequestQuery extends PlanQuery {
  * pull request has news. It reads the branches from a whole clone of the base, and writes nothing.
  */
 export async function openRequests(query: RequestQuery): Promise<OpenPlans<ProposedPlan>> {
-  const { only = [], previous = [], label, onNotice, cwd, affectedSince } = query;
+  const { only = [], previous = [], label, onNotice, cwd, affectedSince, maxOpen = 0 } = query;
   const workspace = findWorkspace(query);
   const { root, nxRoot } = workspace;
   const contact = await contactForge(workspace, query.env ?? process.env, onNotice);
@@ -95,7 +98,11 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
     if (found && (only.length === 0 || only.includes(plan) || only.includes(project)))
       due.push({ plan, id: idOfPlan(plan), judged: 0, branch: '', pullRequest: '', issue: '', ...found, project });
   }
-  return roundAfter(previous, { open: due, due });
+  let room = maxOpen > 0 ? maxOpen - requests.size : Infinity;
+  const fitting = due.filter(({ pullRequest }) => pullRequest !== '' || room-- > 0);
+  const held = due.length - fitting.length;
+  if (held > 0) onNotice?.(`At most ${maxOpen} pull requests may be open, which holds back ${count(held, 'plan')}.`);
+  return roundAfter(previous, { open: due, due: fitting });
 }
 
 /** A blocked plan waits for its answer, so that the same question is not paid for every night. */

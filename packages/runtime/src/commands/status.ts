@@ -17,8 +17,9 @@ import { entriesOf } from '../text/folders.js';
 import { findLoops, promptFolder, type KnownLoop } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
-import type { CampaignStatus } from './campaign/standing.js';
+import type { CampaignStatus, WholeCampaign } from './campaign/standing.js';
 import { campaignStatusOf } from './campaign/status.js';
+import { wholeCampaigns } from './campaign/whole.js';
 import { lastStopOf, type LastStop } from './last-stop.js';
 import type { Running } from './running-loop.js';
 import { runningOf } from './running.js';
@@ -29,6 +30,8 @@ export interface Status {
   loops: LoopStatus[];
   /** A loop in prompt mode has no plan, and shows only while it runs. */
   prompt: { pid: number; since: string } | null;
+  /** Those that are split into several plans. Absent where there is none. */
+  campaigns?: WholeCampaign[];
 }
 
 export interface LoopStatus {
@@ -87,6 +90,14 @@ export function readStatus(selection?: Selection): Status {
     loops: findLoops(workspace).map((loop) => statusOf(workspace, loop)),
     prompt: prompt ? { pid: prompt.pid, since: prompt.since } : null,
   };
+}
+
+/** The same with the split campaigns, for whose branches it asks git. */
+export async function readWholeStatus(selection?: Selection): Promise<Status> {
+  const status = readStatus(selection);
+  const plans = status.loops.flatMap(({ plan, campaign }) => (campaign ? plan : []));
+  const campaigns = plans.length > 0 ? await wholeCampaigns(findWorkspace(selection), plans) : [];
+  return { ...status, ...(campaigns.length > 0 && { campaigns }) };
 }
 
 /** The plan and its state, as they stand in the user's checkout. */

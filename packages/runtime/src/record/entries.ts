@@ -55,6 +55,7 @@ export type Entry =
       moved?: Progress['moved'];
     }
   | { kind: 'answer'; key: string; note: string }
+  | { kind: 'aside'; key: string; reason: string }
   | { kind: 'parked'; key: string; ref: string }
   | { kind: 'context'; file: string; goal: string; text: string; replaces: boolean }
   | { kind: 'pause'; reason: string; at: string; contract: boolean }
@@ -86,6 +87,8 @@ export function applyEntry(state: State, entry: Entry): State {
           exchanges: withNotes(historyOf(progress, entry.key)?.exchanges, [entry.note]),
         }),
       );
+    case 'aside':
+      return amend(withHistory(progress, keyInPlan(state.plan, entry.key), { aside: clip(entry.reason, 800) }));
     case 'parked':
       return amend(
         withHistory(progress, keyInPlan(state.plan, entry.key), { attempt: entry.ref }),
@@ -101,7 +104,12 @@ export function applyEntry(state: State, entry: Entry): State {
       );
     case 'resume': {
       if (entry.pausedAt !== undefined && entry.pausedAt !== progress.paused?.at) return state;
-      const afresh = (history: PhaseHistory): PhaseHistory => ({ ...history, tries: undefined, refused: undefined });
+      const afresh = (history: PhaseHistory): PhaseHistory => ({
+        ...history,
+        tries: undefined,
+        refused: undefined,
+        aside: undefined,
+      });
       const closing = progress.closing && afresh(progress.closing);
       const resumed = amend({ paused: undefined, rejections: undefined, phases: progress.phases.map(afresh), closing });
       return { ...resumed, failure: state.failure && { ...state.failure, consecutiveFailures: 0 } };
@@ -269,6 +277,7 @@ function historyAfter(before: PhaseHistory | undefined, record: IterationRecord,
     usage: addUsage(before?.usage, usageOf(record)),
     measure: measureAfter(before, record),
     generated: record.generated ?? before?.generated,
+    aside: undefined,
   };
   // An outage or a Ctrl+C says nothing about the phase, and must not bring it nearer to a pause.
   if (result === 'error' || result === 'interrupted' || result === 'dropped') return spent;

@@ -184,6 +184,10 @@ export interface PhaseHistory {
     lowest?: number;
   };
   /**
+   * Why it was set aside, until it is tried again.
+   */
+  aside?: string;
+  /**
    * Ralph has run its migration or codemod.
    */
   generated?: boolean;
@@ -294,6 +298,10 @@ export interface PhaseHistory1 {
     now: number;
     lowest?: number;
   };
+  /**
+   * Why it was set aside, until it is tried again.
+   */
+  aside?: string;
   /**
    * Ralph has run its migration or codemod.
    */

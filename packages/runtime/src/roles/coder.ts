@@ -45,7 +45,7 @@ export async function coderPromptFor(iteration: Iteration): Promise<string> {
     red,
     advice,
     measured: record.measure?.before ?? historyOf(lane.copy.store.state.progress, assignment.ref.key)?.measure?.now,
-    example: await exampleFor(lane, { project: assignment.project, title: assignment.ref.title }),
+    example: await exampleFor(lane, assignment.ref),
     generatorOutput,
     writesSubject: iteration.session.statePrefix !== undefined || settings.commitStyle === 'conventional',
     namesTests: settings.proof !== 'off' && !assignment.forWholePlan && !assignment.measure,

@@ -6,6 +6,7 @@ import { newTally } from '../session/tally.js';
 import { recoverCheckout } from '../trees/recovery/checkout.js';
 import { recoverClones } from '../trees/recovery/recover.js';
 import { reasonToIdle } from '../workspace/idle.js';
+import { filesIn, reasonToWait } from '../workspace/parts.js';
 import { announce, chooseAgents } from './agents.js';
 import { describeRun } from './dry-run.js';
 import { withoutEarlierPlan } from './earlier-plan.js';
@@ -15,6 +16,7 @@ import { remember } from './last-run.js';
 import { cancelledWhileQueued, warnOfOpenLibraries } from './many.js';
 import { nextCommand } from './next.js';
 import { warnOfStalePackages } from './packages.js';
+import { runParts } from './parts.js';
 import { preflight } from './preflight.js';
 import { joinPullRequest } from './pull-request/join.js';
 import { joinUpstream } from './push.js';
@@ -23,7 +25,11 @@ import { refuseForeignCheckpoint, resumed } from './resume.js';
 import { inSession, takeTurn } from './session.js';
 
 /** Runs a loop to its end. Whatever stops it is in the result; only a bug in Ralph rejects. */
-export function run(given: RunRequest = {}): Promise<RunResult> {
+export function run(request: RunRequest = {}): Promise<RunResult> {
+  return runParts(request, runOne);
+}
+
+function runOne(given: RunRequest): Promise<RunResult> {
   return inSession(given, async (session, onEnd) => {
     const { request, saved } = resumed(given);
     session.tally = newTally(saved?.counters);
@@ -61,7 +67,8 @@ export function run(given: RunRequest = {}): Promise<RunResult> {
     const recovered = await recoverClones(session, placed);
     const caughtUp = await upstream.sendLeftovers(await jobAfter(session, placed, recovered || turn.waited));
     const current = await withoutEarlierPlan(session, caughtUp);
-    const idle = await reasonToIdle(current);
+    const waits = proposal.branches ? undefined : reasonToWait(current.store.state.plan, filesIn(current.store.root));
+    const idle = (await reasonToIdle(current)) ?? waits;
     if (idle) return idle;
     onEnd(remember(session, current));
 

@@ -17,6 +17,14 @@ export interface CampaignOptions {
    */
   measure?: string;
   /**
+   * A command that runs first in each project. The agent gets only what it leaves.
+   */
+  codemod?: string;
+  /**
+   * Write a plan for each owner in CODEOWNERS, with owners, or for each N projects.
+   */
+  split?: number | string;
+  /**
    * Make the plan from the list that nx migrate wrote. Default: migrations.json.
    */
   migrations?: boolean | string;

@@ -8,9 +8,8 @@ import { registerPlugin } from '../init/nx-json.js';
 import type { CampaignOptions } from './campaign.generated.js';
 
 export default async function campaign(tree: Tree, { plan, ...given }: CampaignOptions): Promise<() => void> {
-  const { instruction, projects, measure, migrations } = given;
   try {
-    const request = { instruction, projects, measure, migrations, options: { plan }, cwd: tree.root, throughNx: true };
+    const request = { ...given, options: { plan }, cwd: tree.root, throughNx: true };
     const { files, summary } = await draftCampaign(request);
     for (const [path, bytes] of files) tree.write(relative(realpathSync(tree.root), path), bytes);
     if (files.size > 0) registerPlugin(tree, packageNameIn(tree.root));

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
 import { shadowRepository } from '../../git/repo.js';
+import { findVisible } from '../../git/visible.js';
 import type { Options, Settings } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
 import type { Plan } from '../../plan/plan.js';
@@ -21,18 +22,24 @@ import { showProjects } from '../../checks/nx/show.js';
 import { pluginOptions, readGraph } from '../../checks/nx/workspace.js';
 import type { Project, ProjectGraph } from '../../checks/verifier.js';
 import { pathAmong } from '../../workspace/locate.js';
+import { partsIn } from '../../workspace/parts.js';
 import { findWorkspace, type Workspace } from '../../workspace/workspace.js';
 import type { Draft } from './draft.js';
 import { draftMigrations } from './migrations.js';
+import { ownersOf, readCodeOwners } from './owners.js';
 import { draftProjects, usualNameOf } from './projects.js';
+import type { Split } from './split.js';
 import { summaryOf } from './summary.js';
 
 export interface CampaignRequest {
-  /** `{project}` and `{projectRoot}` are filled in, here and in `measure`. */
+  /** `{project}` and `{projectRoot}` are filled in, here and in `measure` and `codemod`. */
   instruction?: string;
   /** As for `nx run-many`. Default: all. */
   projects?: readonly string[];
   measure?: string;
+  codemod?: string;
+  /** `owners`, or the number of projects in a plan. */
+  split?: string | number;
   /** In place of an instruction: the list that `nx migrate` wrote, or true for migrations.json. */
   migrations?: string | boolean;
   options?: Pick<Options, 'plan' | 'workingDir'>;
@@ -46,25 +53,28 @@ export interface CampaignRequest {
 }
 
 export interface Campaign {
-  /** The plan and its progress.json by their absolute paths, where they differ from what is there. */
+  /** Each plan and its progress.json by their absolute paths, where they differ from what is there. */
   files: Map<string, Buffer>;
   /** What remains, what it costs at least, and what to do next. */
   summary: string;
 }
 
 const LONGEST_INSTRUCTION = 6000;
+/** An owner with more projects gets several pull requests. */
+const MOST_FOR_AN_OWNER = 50;
 
 /** Works out a campaign's plan. It calls no agent, and writes nothing. */
 export async function draftCampaign(request: CampaignRequest): Promise<Campaign> {
-  const { instruction = '', migrations, options, env = process.env } = request;
+  const { instruction = '', migrations, split, options, env = process.env } = request;
   checkRequest(request);
   const workspace = findWorkspace({ options: { workingDir: options?.workingDir }, cwd: request.cwd, env });
   const { cwd, root, nxRoot } = workspace;
   if (!nxRoot) throw new UsageError(`A campaign needs an Nx workspace, and ${cwd} is in none.`, 'Run this in one.');
   const usual = join(nxRoot, 'campaigns', `${migrations ? 'nx-migrations' : usualNameOf(instruction)}.md`);
-  const file = options?.plan === undefined ? usual : resolve(cwd, options.plan);
+  const named = options?.plan === undefined ? usual : resolve(cwd, options.plan);
+  const file = split === undefined ? named : named.replace(/\.md$/i, '');
   const path = relativePath(root, file);
-  const earlier = earlierPlan(workspace, file);
+  const earlier = earlierPlans(workspace, file, split !== undefined);
   const { settings } = resolveOptions(
     [{ source: 'nx.json', values: pluginOptions(nxRoot) }, ...workspace.variables],
     'plan',
@@ -73,22 +83,23 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
   const list = typeof migrations === 'string' ? pathAmong([cwd, nxRoot], migrations) : join(nxRoot, 'migrations.json');
   const session = new Session({ env, signal: request.signal });
   const draft = migrations
-    ? draftMigrations(path, earlier, { root: nxRoot, file: list })
+    ? draftMigrations(path, earlier[0], { root: nxRoot, file: list })
     : await withLauncher(workspace, env, async (launcher) => {
         session.launcher = launcher;
         const found = await survey(session, { ...workspace, nxRoot }, settings, request);
-        return draftProjects(path, earlier, { instruction, ...found });
+        const how = split === undefined ? undefined : splitOf(split, { ...workspace, nxRoot }, found.graph);
+        return draftProjects(path, earlier, { instruction, codemod: request.codemod?.trim(), split: how, ...found });
       }).finally(() => session.end());
 
-  const { plan } = draft;
-  const isNew = plan !== undefined && !earlier?.bytes.equals(plan.bytes);
-  const files = new Map(isNew ? [[file, plan.bytes], ...progressFile(root, plan, draft.counts)] : []);
-  return { files, summary: summaryOf(draft, { workspace, settings, isNew, throughNx: request.throughNx }) };
+  const changed = draft.plans.filter((plan, at) => !earlier[at]?.bytes.equals(plan.bytes));
+  const files = new Map(changed.flatMap((plan) => filesFor(root, plan, draft.counts)));
+  const isNew = files.size > 0;
+  return { files, summary: summaryOf(draft, { workspace, settings, file, isNew, throughNx: request.throughNx }) };
 }
 
-function checkRequest({ instruction, migrations, measure, projects = [] }: CampaignRequest): void {
-  if (migrations && (instruction !== undefined || measure !== undefined || projects.length > 0)) {
-    throw new UsageError('--migrations takes no instruction, --measure or --projects.', 'Leave them out.');
+function checkRequest({ instruction, migrations, measure, codemod, split, projects = [] }: CampaignRequest): void {
+  if (migrations && (instruction ?? measure ?? codemod ?? split ?? projects[0]) !== undefined) {
+    throw new UsageError('--migrations takes no instruction, and no flag but --plan.', 'Leave the others out.');
   }
   if (!migrations && !instruction?.trim()) {
     throw new UsageError(
@@ -102,23 +113,49 @@ function checkRequest({ instruction, migrations, measure, projects = [] }: Campa
       'Keep the details in a file, and name it in a short instruction.',
     );
   }
-  if (measure !== undefined && !/^.*\S.*$/.test(measure.trim())) {
-    throw new UsageError('--measure must be one line that prints a number.', 'Put a longer command in a script.');
+  for (const [flag, command] of Object.entries({ measure, codemod })) {
+    if (command !== undefined && !/^.*\S.*$/.test(command.trim()))
+      throw new UsageError(`--${flag} must be one line.`, 'Put a longer command in a script.');
+  }
+  if (split !== undefined && !/^(owners|[1-9]\d*)$/.test(String(split))) {
+    throw new UsageError(`--split cannot be "${split}".`, 'Give "owners", or the number of projects in a plan.');
   }
 }
 
-function earlierPlan({ root, repo }: Workspace, file: string): Plan | undefined {
+function splitOf(split: string | number, workspace: Workspace & { nxRoot: string }, graph: ProjectGraph): Split {
+  if (split !== 'owners') return { most: Number(split) };
+  const { repo, root, nxRoot } = workspace;
+  const folderOf = (project: Project): string => relativePath(root, join(nxRoot, project.root)) || '.';
+  const projects = [...graph.values()];
+  const files = findVisible(repo, nxRoot, /./).map((file) => relativePath(root, file));
+  const owners = ownersOf(readCodeOwners(root), projects.map(folderOf), files);
+  return {
+    owners: new Map(projects.map((each) => [each.name, owners.get(folderOf(each)) ?? ''])),
+    most: MOST_FOR_AN_OWNER,
+  };
+}
+
+/** `file` is a folder where the campaign `isSplit`. */
+function earlierPlans({ root, repo }: Workspace, file: string, isSplit: boolean): Plan[] {
   const path = relativePath(root, file);
-  if (!/\.md$/i.test(file) || !isInside(root, file)) {
+  if (!(isSplit || /\.md$/i.test(file)) || !isInside(root, file)) {
     throw new UsageError(
       `A campaign cannot be written to ${path}.`,
       'Give --plan a file in the workspace that ends in .md.',
     );
   }
-  if (holderOf(planFolder(localRoot(repo, root), path).lock)) {
-    throw new RalphError(`A loop is running on ${path}.`, 'Let it finish, or end it with "ralph cancel".');
+  const parts = partsIn(root, isSplit ? path : path.replace(/\.md$/i, ''));
+  if (isSplit ? existsSync(`${file}.md`) : parts.length > 0) {
+    throw new UsageError(
+      `This campaign was written ${isSplit ? 'without' : 'with'} --split.`,
+      'Give the same flags again, or delete its plans and their state to start over.',
+    );
   }
-  return existsSync(file) ? readPlan(file, path) : undefined;
+  const plans = !isSplit && existsSync(file) ? [readPlan(file, path)] : parts;
+  const paths = isSplit ? plans.map((plan) => plan.path) : [path];
+  const busy = paths.find((each) => holderOf(planFolder(localRoot(repo, root), each).lock));
+  if (busy) throw new RalphError(`A loop is running on ${busy}.`, 'Let it finish, or end it with "ralph cancel".');
+  return plans;
 }
 
 /** The selected projects, and the way to run a measure as a run would: in a check tree. */
@@ -183,16 +220,17 @@ function refuseUnmatched(patterns: readonly string[], selected: readonly Project
   );
 }
 
-/** By this file every command knows the plan for one. It starts with the measures, for `status` and the report. */
-function progressFile(root: string, plan: Plan, counts: Draft['counts']): [string, Buffer][] {
+/** The plan, and the progress file by which every command knows it for one. That starts with the measures. */
+function filesFor(root: string, plan: Plan, counts: Draft['counts']): [string, Buffer][] {
+  const own: [string, Buffer] = [join(root, plan.path), plan.bytes];
   const path = stateFilesOf(plan.path).progress;
   const found = parseProgress(readIfPresent(join(root, path)), path, new Date());
   // A run repairs a damaged file, and keeps a copy.
-  if (found.fault) return [];
+  if (found.fault) return [own];
   const progress = alignWithPlan(found.progress, plan);
   const phases = progress.phases.map((history, at) => {
     const now = counts?.get(plan.phases[at]?.project ?? '');
     return now && !history.done ? { ...history, measure: { first: history.measure?.first ?? now, now } } : history;
   });
-  return [[join(root, path), Buffer.from(formatJson({ ...progress, phases }))]];
+  return [own, [join(root, path), Buffer.from(formatJson({ ...progress, phases }))]];
 }

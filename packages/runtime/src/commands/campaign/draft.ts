@@ -2,8 +2,8 @@ import type { Plan } from '../../plan/plan.js';
 
 /** What a kind of campaign makes of its plan. */
 export interface Draft {
-  /** Absent where there was none, and nothing is due. */
-  plan?: Plan;
+  /** Several where it is split. Empty where there was none, and nothing is due. */
+  plans: Plan[];
   /** What the measures printed, by project. */
   counts?: ReadonlyMap<string, number>;
   /** What was found, in a sentence or two. */

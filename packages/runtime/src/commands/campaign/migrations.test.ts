@@ -10,7 +10,7 @@ function draft(list: object | string, earlier?: Plan) {
     'migrations.json': list,
     'ai/do.md': '\uFEFF# Do\r\n\r\n- [ ] this\r\n- verify: false\r\n',
   });
-  return draftMigrations('plan.md', earlier, { root, file: join(root, 'migrations.json') }).plan;
+  return draftMigrations('plan.md', earlier, { root, file: join(root, 'migrations.json') }).plans[0];
 }
 
 const migrations = [

@@ -28,8 +28,8 @@ export function draftMigrations(path: string, earlier: Plan | undefined, list: {
     return { ...phase, needs: previous ? [{ title: previous.title }] : [] };
   });
   const findings = earlier && phases.length > 0 ? [`Added ${count(phases.length, 'migration')}.`] : [];
-  if (earlier) return { plan: extendedPlan(earlier, phases), findings };
-  return { plan: phases.length > 0 ? newPlan(path, 'Nx migrations', INTRO, phases) : undefined, findings };
+  if (earlier) return { plans: [extendedPlan(earlier, phases)], findings };
+  return { plans: phases.length > 0 ? [newPlan(path, 'Nx migrations', INTRO, phases)] : [], findings };
 }
 
 function readList(root: string, file: string): Omit<NewPhase, 'needs'>[] {

@@ -26,7 +26,7 @@ export function orderProjects(graph: ProjectGraph, chosen: ReadonlySet<string>):
 }
 
 /** The strongly connected components, each after all that it uses (Kosaraju's algorithm). */
-function circlesOf(names: readonly string[], usesOf: (name: string) => readonly string[]): string[][] {
+export function circlesOf(names: readonly string[], usesOf: (name: string) => readonly string[]): string[][] {
   const users = new Map(names.map((name): [string, string[]] => [name, []]));
   for (const name of names) for (const used of usesOf(name)) users.get(used)?.push(name);
   const [seen, assigned] = [new Set<string>(), new Set<string>()];

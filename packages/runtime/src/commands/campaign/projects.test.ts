@@ -23,11 +23,11 @@ async function draft(
 ) {
   const { instruction = 'Fix {projectRoot}', counts, earlier } = given;
   const graph = graphOf(uses);
-  const { plan } = await draftProjects('plan.md', earlier, {
+  const { plans } = await draftProjects('plan.md', earlier ? [earlier] : [], {
     ...{ instruction, graph, selected: [...graph.values()], measure: counts && 'count `pwd` {projectRoot}' },
     run: async (_, { name }) => ({ value: counts?.[name] ?? 0 }),
   });
-  return plan;
+  return plans[0];
 }
 
 const needsIn = ({ phases }: Plan) =>

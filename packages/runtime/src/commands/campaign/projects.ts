@@ -1,25 +1,32 @@
+import { posix } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
 import { markPhase } from '../../plan/mark.js';
+import { partText } from '../../plan/part.js';
 import type { Phase, Plan } from '../../plan/plan.js';
 import { digest } from '../../record/local/folders.js';
+import { groupBy } from '../../text/group.js';
 import { clip, count, listSome, shellWord, slug } from '../../text/words.js';
 import { doubtAbout } from '../../checks/measure.js';
 import type { Measurement, Project, ProjectGraph } from '../../checks/verifier.js';
 import { campaignTitle, taskOf } from '../../work/campaign.js';
 import type { Draft } from './draft.js';
 import { orderProjects } from './order.js';
+import { splitProjects, type Split } from './split.js';
 import { extendedPlan, newPlan, titleFrom, type NewPhase } from './text.js';
 
-/** One instruction for some projects. Both texts may hold `{project}` and `{projectRoot}`. */
+/** One instruction for some projects. Its texts may hold `{project}` and `{projectRoot}`. */
 export interface Change {
   instruction: string;
   measure?: string;
+  codemod?: string;
+  split?: Split;
   graph: ProjectGraph;
   selected: readonly Project[];
   run(command: string, project: Project): Promise<Measurement>;
 }
 
 const INTRO = 'A campaign: each phase makes the same change in one project.';
+const NEVER_ABOVE = 'The measure prints 0 in every project. If work is left, check its pattern and its paths.';
 
 /** The same instruction always leads to the same file, so that running the command again finds it. */
 export function usualNameOf(instruction: string): string {
@@ -28,44 +35,67 @@ export function usualNameOf(instruction: string): string {
   return isWhole && /^[ -~]*$/.test(title) ? name : `${name}-${digest(instruction.trim(), 4)}`;
 }
 
-/** A phase for each project that is due. Of an `earlier` plan it keeps every word, and opens what has become due again. */
-export async function draftProjects(path: string, earlier: Plan | undefined, change: Change): Promise<Draft> {
-  const { instruction, measure, graph, selected } = change;
+/**
+ * A phase for each project that is due, in the plan at `path` or, where it is split, in that folder's plans. Of the
+ * `earlier` ones it keeps every word, and opens what has become due again.
+ */
+export async function draftProjects(path: string, earlier: readonly Plan[], change: Change): Promise<Draft> {
+  const { instruction, measure, codemod, graph, selected, split } = change;
   const task = titleOf(instruction).title;
-  const present = phasesOf(earlier, task, change);
+  const present = new Map(earlier.flatMap((plan) => phasesOf(plan, task, change)));
   const { counts, doubt } = await measureAll(change, present);
   const isAbove = (name: string): boolean => (counts.get(name) ?? 0) > 0;
   const due = new Set(selected.flatMap(({ name }) => (!present.has(name) && (!measure || isAbove(name)) ? name : [])));
-  const reopened = [...present].filter(([name, { done }]) => done && isAbove(name));
+  const reopened = [...present].flatMap(([name, { done }]) => (done && isAbove(name) ? name : []));
 
   const order = orderProjects(graph, new Set([...present.keys(), ...due]));
+  const isOpen = (name: string): boolean => isAbove(name) || !(present.get(name)?.done || present.get(name)?.optional);
+  const open = new Map([...order].map(([name, needs]) => [name, needs.filter(isOpen)]));
+  const homes = split && splitProjects(path, open, earlier, split);
+  const pathOf = (name: string): string => homes?.get(name)?.path ?? path;
   const needsOf = (name: string): NewPhase['needs'] =>
-    (order.get(name) ?? []).map((project) => present.get(project) ?? { project, title: campaignTitle(project, task) });
-  const phases = [...order.keys()]
-    .flatMap((name) => (due.has(name) ? (graph.get(name) ?? []) : []))
-    .map((project): NewPhase => ({
-      title: campaignTitle(project.name, task),
-      description: fill(instruction, project),
-      project: project.name,
-      measure: measure && fill(measure, project, shellWord),
-      needs: needsOf(project.name),
-    }));
+    (order.get(name) ?? [])
+      .filter((need) => pathOf(need) === pathOf(name))
+      .map((project) => present.get(project) ?? { project, title: campaignTitle(project, task) });
+  const phases = groupBy(
+    [...order.keys()]
+      .flatMap((name) => (due.has(name) ? (graph.get(name) ?? []) : []))
+      .map((project) => ({
+        title: campaignTitle(project.name, task),
+        description: fill(instruction, project),
+        project: project.name,
+        codemod: codemod && fill(codemod, project, shellWord),
+        measure: measure && fill(measure, project, shellWord),
+        needs: needsOf(project.name),
+      })),
+    ({ project }) => pathOf(project),
+  );
+
+  const extended = earlier.map((plan) => {
+    const own = plan.phases.filter((phase) => present.get(phase.project ?? '') === phase);
+    const risen = own.filter(({ done, project = '' }) => done && isAbove(project));
+    const newNeeds = [...risen, ...own.filter(({ done }) => !done)].map(({ key, project = '' }) => {
+      return [key, needsOf(project).filter((need) => due.has(need.project ?? ''))] as const;
+    });
+    const opened = risen.reduce((sum, { key }) => markPhase(sum, key, 'open'), plan);
+    return withNeedsIfSound(opened, phases.get(plan.path) ?? [], new Map(newNeeds));
+  });
+  const known = new Set(earlier.map((plan) => plan.path));
+  const added = [...phases].flatMap(([file, some]) => {
+    if (known.has(file)) return [];
+    const home = homes?.get(some[0]?.project ?? '');
+    const heading = home ? `${task} (${posix.basename(file, '.md')})` : task;
+    return newPlan(file, heading, [INTRO, home && partText(home)].filter(Boolean).join('\n\n'), some);
+  });
 
   const atZero = selected.filter(({ name }) => !present.has(name) && !due.has(name)).map(({ name }) => name);
   const findings = [
     atZero.length > 0 && `Left out ${count(atZero.length, 'project')} at 0 already: ${listSome(atZero)}.`,
-    doubt,
-    earlier && due.size > 0 && `Added ${listSome([...due])}.`,
-    reopened.length > 0 && `Opened again, since the measure has risen: ${listSome(reopened.map(([name]) => name))}.`,
+    doubt ?? (present.size + due.size === 0 && NEVER_ABOVE),
+    earlier.length > 0 && due.size > 0 && `Added ${listSome([...due])}.`,
+    reopened.length > 0 && `Opened again, since the measure has risen: ${listSome(reopened)}.`,
   ].filter((line) => typeof line === 'string');
-  if (!earlier) return { plan: phases.length > 0 ? newPlan(path, task, INTRO, phases) : undefined, counts, findings };
-
-  const opened = reopened.reduce((plan, [, { key }]) => markPhase(plan, key, 'open'), earlier);
-  const waiting = opened.phases.filter(({ done, project = '', key }) => !done && present.get(project)?.key === key);
-  const newNeeds = waiting.map(({ key, project = '' }) => {
-    return [key, needsOf(project).filter((need) => due.has(need.project ?? ''))] as const;
-  });
-  return { plan: withNeedsIfSound(opened, phases, new Map(newNeeds)), counts, findings };
+  return { plans: [...extended, ...added], counts, findings };
 }
 
 /** Where the graph has turned round since the plan was written, the new dependencies of old phases would close a circle. */
@@ -79,18 +109,19 @@ function withNeedsIfSound(plan: Plan, phases: NewPhase[], needs: Map<string, New
 }
 
 /** The campaign's phases so far, by project, with those that the user has renamed or struck through. */
-function phasesOf(plan: Plan | undefined, task: string, { measure }: Change): Map<string, Phase> {
-  const own = plan?.phases.filter(({ project }) => project !== undefined) ?? [];
-  if (plan && !own.some((phase) => taskOf(phase) === task)) {
+function phasesOf(plan: Plan, task: string, change: Change): [string, Phase][] {
+  const own = plan.phases.filter(({ project }) => project !== undefined);
+  if (!own.some((phase) => taskOf(phase) === task)) {
     throw new UsageError(
       `${plan.path} holds another plan, and is left as it is.`,
       'Give --plan a new file, or give the instruction with which this one was written.',
     );
   }
-  if (plan && !measure && own.some((phase) => phase.measure)) {
-    throw new UsageError(`The phases in ${plan.path} have a measure.`, 'Give the same --measure again.');
+  for (const kind of ['measure', 'codemod'] as const) {
+    if (!change[kind] && own.some((phase) => phase[kind]))
+      throw new UsageError(`The phases in ${plan.path} have a ${kind}.`, `Give the same --${kind} again.`);
   }
-  return new Map(own.map((phase) => [phase.project ?? '', phase]));
+  return own.map((phase) => [phase.project ?? '', phase]);
 }
 
 /** One after another, since two measures may write the same file. An open phase is due whatever its measure prints. */

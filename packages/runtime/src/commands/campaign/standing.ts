@@ -14,10 +14,31 @@ export interface CampaignProject {
   phase: string;
   position: number;
   /** `failing`: its last attempts were refused, blocked or got nowhere. `waiting`: for a phase that it depends on. */
-  state: 'done' | 'failing' | 'ready' | 'waiting';
+  state: 'done' | 'set-aside' | 'failing' | 'ready' | 'waiting';
+  /** Why it was set aside for people. `asks`: that is the agent's question, which `ralph note` answers. */
+  aside?: { reason: string; asks: boolean };
   /** The ids of the phases that it depends on. */
   needs: string[];
   /** From 1. A project stands one level above the highest that it needs. */
   level: number;
   measure: { first: number; now: number } | null;
+}
+
+/** How a split campaign stands as a whole, by the branches as they were last fetched. */
+export interface WholeCampaign {
+  /** From the repository's root. */
+  folder: string;
+  /** The sum over the projects: at first, on the base, and with the work that is in review. */
+  measure: { first: number; merged: number; now: number } | null;
+  owners: OwnerStatus[];
+}
+
+/** The names of an owner's projects. */
+export interface OwnerStatus {
+  /** Empty for those that nobody owns. */
+  owner: string;
+  merged: string[];
+  inReview: string[];
+  waiting: string[];
+  left: { name: string; plan: string; reason: string; asks: boolean }[];
 }

@@ -1,6 +1,7 @@
 import type { IterationRecord } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
 import type { State } from '../../record/entries.js';
+import { openQuestions } from '../../record/exchanges.js';
 import type { CampaignProject, CampaignStatus } from './standing.js';
 
 type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure'>;
@@ -15,18 +16,22 @@ export function campaignStatusOf(
   const byKey = new Map(plan.phases.map((phase) => [phase.key, phase]));
   const needsOf = (phase: Phase): Phase[] => phase.dependsOn.flatMap((key) => byKey.get(key) ?? []);
   const levels = levelsOf(plan.phases);
+  const questions = new Map(openQuestions(progress).map(({ key, question }) => [key, question]));
 
   const projects = plan.phases.flatMap((phase): CampaignProject[] => {
-    const { measure, tries = 0, refusal, progressed } = histories.get(phase.key) ?? {};
+    const { measure, tries = 0, refusal, progressed, aside: why } = histories.get(phase.key) ?? {};
     const isWaiting = needsOf(phase).some(({ done, optional }) => !done && !optional);
     const isFailing = refusal !== undefined || (tries > 0 && !progressed);
+    const question = questions.get(phase.key);
+    const reason = phase.done ? undefined : (question ?? why);
     if (phase.project === undefined || phase.optional) return [];
     return [
       {
         name: phase.project,
         phase: phase.id,
         position: phase.position,
-        state: phase.done ? 'done' : isWaiting ? 'waiting' : isFailing ? 'failing' : 'ready',
+        state: phase.done ? 'done' : reason ? 'set-aside' : isWaiting ? 'waiting' : isFailing ? 'failing' : 'ready',
+        ...(reason && { aside: { reason, asks: question !== undefined } }),
         needs: needsOf(phase).map(({ id }) => id),
         level: levels.get(phase.key) ?? 1,
         measure: measure ? { first: measure.first, now: measure.now } : null,

@@ -1,5 +1,6 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Settings } from '../../options/options.generated.js';
+import { partOf } from '../../plan/part.js';
 import type { Phase } from '../../plan/plan.js';
 import { foldersUp, isInside, relativePath } from '../../text/files.js';
 import { count, shellWord } from '../../text/words.js';
@@ -13,39 +14,46 @@ import type { Draft } from './draft.js';
 
 /** What remains of a campaign, the fewest agent calls that it takes, and how to start it. */
 export function summaryOf(
-  { plan, findings }: Draft,
+  { plans, findings }: Draft,
   {
     workspace,
     settings,
+    file,
     isNew,
     throughNx,
-  }: { workspace: Workspace; settings: Settings; isNew: boolean; throughNx?: boolean },
+  }: { workspace: Workspace; settings: Settings; file: string; isNew: boolean; throughNx?: boolean },
 ): string {
-  const { cwd, root } = workspace;
-  if (!plan) return [...findings, 'Nothing is due, so no plan was written.'].join('\n');
-  const open = plan.phases.filter(({ done, optional }) => !done && !optional);
-  const path = relativePath(cwd, join(root, plan.path));
-  const state = isNew ? `The plan is in ${path}.` : `Nothing new is due, so ${path} stays as it is.`;
+  const { cwd } = workspace;
+  if (plans.length === 0) return [...findings, 'Nothing is due, so no plan was written.'].join('\n');
+  const isSplit = plans.some(partOf);
+  const open = plans.flatMap(({ phases }) => phases).filter(({ done, optional }) => !done && !optional);
+  const path = relativePath(cwd, file);
+  const state = isNew
+    ? `The ${plans.length > 1 ? `${plans.length} plans are` : 'plan is'} in ${path}.`
+    : `Nothing new is due, so ${path} stays as it is.`;
   if (open.length === 0) return [...findings, state, 'No project remains.'].join('\n');
 
   const isUpgrade = open.some(({ migration }) => migration);
   const remaining = `${count(open.length, isUpgrade ? 'migration' : 'project')} ${open.length === 1 ? 'remains' : 'remain'}`;
   const run =
-    (throughNx && nxRunOf(join(root, plan.path), workspace)) ||
+    (throughNx && !isSplit && nxRunOf(file, workspace)) ||
     commandLine({ from: throughNx ? cwd : '.', cwd }, 'run', '--plan', shellWord(path));
-  const room = 2 * open.length > settings.maxIterations && settings.maxIterations > 0;
-  const all = `${run}${room ? ` --max-iterations=${2 * open.length}` : ''}`;
+  const most = Math.min(open.length, Math.max(...plans.map(({ phases }) => phases.length)));
+  const room = 2 * most > settings.maxIterations && settings.maxIterations > 0;
+  const all = `${run}${room ? ` --max-iterations=${2 * most}` : ''}`;
   const steps = isUpgrade
     ? ['Install the new packages, and commit what "nx migrate" changed.', `Run the migrations:  ${all}`]
     : [
-        `Read ${path} over. What you add under its title holds for every project.`,
-        `Do one project, and look at its commit:  ${run} --max-phases=1`,
-        `Do the rest:  ${all} --keep-going --concurrency=4`,
+        isSplit
+          ? `Read the plans over, then commit and push ${path}.`
+          : `Read ${path} over. What you add under its title holds for every project.`,
+        `Do one project, and look at its commit:  ${run}${isSplit ? ' --pr' : ''} --max-phases=1`,
+        `Do the rest:  ${all}${isSplit ? ' --pr' : ''} --keep-going --concurrency=4`,
       ];
   return [
     ...findings,
     state,
-    `${remaining}, which takes ${callsFor(open, settings)}`,
+    `${remaining}, which takes ${callsFor(open, plans.length, settings)}`,
     '',
     'Next:',
     ...steps.map((step, at) => `  ${at + 1}. ${step}`),
@@ -60,15 +68,19 @@ function nxRunOf(file: string, { nxRoot }: Workspace): string | undefined {
   return `${nxCommand(nxRoot)} run ${planProjectName(relativePath(nxRoot, file))}:ralph`;
 }
 
-function callsFor(open: readonly Phase[], { roles }: Settings): string {
+function callsFor(open: readonly Phase[], plans: number, { roles }: Settings): string {
   const among = (...some: Settings['roles']): string[] =>
     some.filter((role) => role === 'coder' || roles.includes(role));
   const [each, closing] = [among('coder', 'reviewer'), among('architect', 'deslop')];
-  const { length } = open.filter(({ migration, criteria }) => !migration || criteria.length > 0);
-  const least = length * each.length + closing.length;
+  const hasCodemod = ({ codemod, measure }: Phase): boolean => Boolean(codemod && measure);
+  const { length } = open.filter((phase) => (phase.migration ? phase.criteria.length > 0 : !hasCodemod(phase)));
+  const first = open.some(hasCodemod) ? among('reviewer') : [];
+  const least = length * each.length + first.length + plans * closing.length;
   const parts = [
-    length > 0 && `${each.join(', ')} for ${length < open.length ? `the ${length} with a prompt` : 'each'}`,
-    closing.length > 0 && `${closing.join(', ')} at the end`,
+    first.length > 0 && "reviewer for the codemod's first project",
+    length > 0 &&
+      `${each.join(', ')} for ${length < open.length ? `the ${length} ${open.some(hasCodemod) ? 'without it' : 'with a prompt'}` : 'each'}`,
+    closing.length > 0 && `${closing.join(', ')} at the end${plans > 1 ? ' of each plan' : ''}`,
   ].filter(Boolean);
   const cheaper = least > length ? ` With --roles=coder it takes at least ${length}.` : '';
   return `at least ${count(least, 'agent call')}${parts.length > 0 ? ` (${parts.join('; ')})` : ''}.${cheaper}`;

@@ -1,12 +1,13 @@
 /** Writes phases as Markdown, so that no text of the user's or of a package's is taken for a phase or a directive. */
 import { RalphError } from '../../errors.js';
+import { COMMANDS } from '../../plan/directives.js';
 import { applyEdits, lineEnding } from '../../plan/edit.js';
 import type { Phase, Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { encode } from '../../text/encoding.js';
 import { oneLine } from '../../text/words.js';
 
-export interface NewPhase extends Pick<Phase, 'title' | 'project' | 'measure' | 'migration'> {
+export interface NewPhase extends Pick<Phase, 'title' | 'project' | 'measure' | 'migration' | 'codemod'> {
   /** Any text. */
   description: string;
   /** One line each. */
@@ -59,15 +60,15 @@ export function extendedPlan(
   return readBack(encode({ ...source, text: applyEdits(source.text, edits) }), earlier.path, phases);
 }
 
-function linesOf({ title, description, bullets = [], project, measure, migration, needs }: NewPhase): string[] {
+function linesOf(phase: NewPhase): string[] {
+  const { title, description, bullets = [], project, needs } = phase;
   const quoted = description
     .trim()
     .replaceAll('<!--', '&lt;!--')
     .split(/\r\n?|\n/);
   const directives = [
     project !== undefined && `project: ${PLAIN_NAME.test(project) ? project : code(project)}`,
-    migration !== undefined && `migration: ${code(migration)}`,
-    measure !== undefined && `measure: ${code(measure)}`,
+    ...COMMANDS.map((kind) => phase[kind] !== undefined && `${kind}: ${code(phase[kind])}`),
   ].filter((line) => line !== false);
   return [
     `- [ ] ${title}`,
@@ -99,12 +100,12 @@ function readBack(bytes: Buffer, path: string, phases: readonly NewPhase[]): Pla
   const read = plan.phases.slice(plan.phases.length - phases.length);
   const wrong = phases.find((meant, at) => {
     const found = read[at];
-    const keys = ['project', 'measure', 'migration'] as const;
+    const keys = ['project', ...COMMANDS] as const;
     return !found || found.done || found.optional || keys.some((key) => found[key] !== meant[key]);
   });
   if (!wrong) return plan;
   throw new RalphError(
     `The phase "${wrong.title}" would not be read back from ${path} as it was written.`,
-    'Put the measure in a script, or give --plan a new file.',
+    'Put its command in a script, or give --plan a new file.',
   );
 }

@@ -56,3 +56,8 @@ export async function findPlanBranch(
   }
   return found;
 }
+
+/** The setting of git's that names the branch from which a plan's own was started. */
+export function baseKey(branch: string): string {
+  return `branch.${branch}.ralphBase`;
+}

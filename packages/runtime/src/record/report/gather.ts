@@ -93,7 +93,12 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
     );
     // Cut only now: half a secret would not be found.
     const phases = plan.phases.map((phase) => ({ ...phase, title: oneLine(phase.title, 300) }));
-    plans.push({ ...plan, title: oneLine(plan.title), phases, campaign: status.campaign ?? undefined });
+    plans.push({
+      ...plan,
+      title: oneLine(plan.title),
+      phases,
+      campaign: redactor.data(status.campaign ?? undefined, NO_FREE_TEXT),
+    });
   }
   plans.sort((a, b) => urgencyOf(a) - urgencyOf(b) || latestOf(b).localeCompare(latestOf(a)));
 

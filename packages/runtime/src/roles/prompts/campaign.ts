@@ -21,12 +21,13 @@ export function measureSection(command: string | undefined, value: number | unde
 
 export function exampleSection(example: Example | undefined): string {
   if (!example) return '';
-  const { project, patch, more } = example;
+  const { project, patch, more, lessons = [] } = example;
   return section(
     'An example',
     `The same change was accepted in ${project}. Follow its approach where it fits.`,
-    fenced(patch),
+    patch && fenced(patch),
     more > 0 && `It changed ${count(more, 'more file')}.`,
+    lessons.length > 0 && `What was learnt there:\n\n${bullets(lessons)}`,
   );
 }
 

@@ -1,5 +1,6 @@
 /** What Ralph runs for a phase before any agent: its migration, its codemod, or both. */
 import { measureChange } from '../../judge/measure/measure.js';
+import { firstPartOf } from '../../roles/example.js';
 import { Halt } from '../../session/halt.js';
 import { historyOf } from '../../record/progress.js';
 import { takeRewrites } from '../../trees/rewrites.js';
@@ -52,7 +53,8 @@ async function applyCodemod(iteration: Iteration, codemod: string): Promise<bool
   const { session, lane, assignment } = iteration;
   const { plan } = lane.copy.store.state;
   const phase = plan.phases.find(({ key }) => key === assignment.ref.key);
-  iteration.isFirstUse = !phase || !forerunnersOf(plan, phase).some((earlier) => earlier.codemod);
+  const hasForerunner = phase && forerunnersOf(plan, phase).some((earlier) => earlier.codemod);
+  iteration.isFirstUse = !hasForerunner && !(await firstPartOf(lane));
   session.say('info', `Running the codemod: ${codemod}`);
   const { output, take, passed } = await rewrite(iteration, (verifier) => verifier.codemod(codemod, session.signal));
   if (!passed && iteration.isFirstUse) {

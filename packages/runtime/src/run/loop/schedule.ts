@@ -48,6 +48,8 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     settled.add(phase.key);
     if (ending.end === 'stopped') stop ??= ending.stop;
     if (ending.end !== 'given up') return;
+    if (phase.project !== undefined)
+      lane.copy.record({ kind: 'aside', key: phase.key, reason: session.redactor.text(ending.reason) });
     if (!settings.keepGoing || !job.mode.canPause) {
       stop ??= pausePlan(lane, ending.reason);
       return;

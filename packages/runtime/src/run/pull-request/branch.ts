@@ -1,6 +1,8 @@
+import { posix } from 'node:path';
 import { RalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
 import {
+  baseKey,
   findPlanBranch,
   firstBranchOf,
   isPlanBranch,
@@ -8,15 +10,18 @@ import {
   type PlanBranch,
 } from '../../deliver/forge/branches.js';
 import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
+import { readBlobs } from '../../git/change.js';
 import { answer, git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
 import type { Remote } from '../../deliver/remote/remote.js';
 import { findTarget } from '../../deliver/remote/target.js';
+import { partOf } from '../../plan/part.js';
 import type { Session } from '../../session/session.js';
 import { isClosed } from '../../record/progress.js';
 import { clip, shellWord } from '../../text/words.js';
 import { reasonToIdle } from '../../workspace/idle.js';
 import type { Job } from '../../workspace/job.js';
+import { reasonToWait } from '../../workspace/parts.js';
 import { remoteFor } from '../push.js';
 import { forgeFor } from './forge.js';
 
@@ -68,7 +73,7 @@ export async function enterBranch(session: Session, job: Job, branches: Branches
 
   const [tip, local] = [await own.tip(), await resolveCommit(repo, `refs/heads/${name}`)];
   const isEmpty = !tip && (!local || (head.commit !== undefined && (await isAncestor(repo, local, head.commit))));
-  const needless = isEmpty ? await reasonToStay(job, branches) : undefined;
+  const needless = isEmpty ? ((await reasonToStay(job, branches)) ?? (await waitsOnBase(job, branches))) : undefined;
   if (needless) return needless;
 
   const start = isEmpty ? await startOf(job, branches) : (local ?? tip ?? '');
@@ -99,14 +104,25 @@ async function reasonToStay(job: Job, { repo, base, current }: Branches): Promis
   return isThere ? { outcome: 'nothing-to-do', message: `The plan is closed, and ${branch} has its work.` } : undefined;
 }
 
+/** A part of a campaign starts from a base that has the others, or each pull request would bring its own copy of them. */
+async function waitsOnBase({ store }: Job, { repo, base }: Branches): Promise<Stop | undefined> {
+  const { plan } = store.state;
+  const part = partOf(plan);
+  if (!part) return undefined;
+  const tip = await base.tip();
+  const names = [plan.path, ...part.waitsFor].map((path) => `${tip}:${path}`);
+  const blobs = tip === undefined ? undefined : await readBlobs(repo, names);
+  if (blobs?.has(`${tip}:${plan.path}`)) return reasonToWait(plan, (path) => blobs.get(`${tip}:${path}`));
+  throw new RalphError(
+    `${plan.path} is not on ${base.name}.`,
+    `Commit ${posix.dirname(plan.path)}, and get it onto that branch. Every pull request of the campaign starts there.`,
+  );
+}
+
 /** Never another branch of Ralph's, whose commits belong to another pull request or have been squashed. */
 async function startOf(job: Job, { repo, base, current }: Branches): Promise<string> {
   if (!isPlanBranch(current)) return 'HEAD';
   const isMerged = numberOf(current, job.folder.id) > 0;
   const local = isMerged ? undefined : await resolveCommit(repo, `refs/heads/${base.target.branch}`);
   return local ?? (await base.tip()) ?? 'HEAD';
-}
-
-function baseKey(branch: string): string {
-  return `branch.${branch}.ralphBase`;
 }

@@ -1,0 +1,52 @@
+import { posix } from 'node:path';
+import { partOf } from '../../plan/part.js';
+import { groupBy } from '../../text/group.js';
+import { standingsOf, type Standing } from '../../work/parts.js';
+import { partsIn } from '../../workspace/parts.js';
+import { unlessRefused } from '../../workspace/unless-refused.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import type { OwnerStatus, WholeCampaign } from './standing.js';
+import { campaignStatusOf } from './status.js';
+
+/** The split campaigns to which these plans belong. It starts no process where there is none. */
+export async function wholeCampaigns(workspace: Workspace, plans: readonly string[]): Promise<WholeCampaign[]> {
+  const campaigns: WholeCampaign[] = [];
+  for (const folder of new Set(plans.map((plan) => posix.dirname(plan)))) {
+    const parts = (unlessRefused(() => partsIn(workspace.root, folder)) ?? []).map(({ path }) => path);
+    if (parts.length === 0) continue;
+    const standings = await standingsOf(workspace, parts);
+    const sumOf = (field: 'first' | 'now', stateOf: (standing: Standing) => Standing['base']): number =>
+      standings
+        .flatMap((each) => stateOf(each).progress.phases)
+        .reduce((sum, { measure }) => sum + (measure?.[field] ?? 0), 0);
+    const measure = {
+      first: sumOf('first', latestOf),
+      merged: sumOf('now', ({ base }) => base),
+      now: sumOf('now', latestOf),
+    };
+    const owners = [...groupBy(standings, ({ base }) => partOf(base.plan)?.owner ?? '')].map(ownerStatusOf);
+    campaigns.push({ folder, measure: measure.first > 0 ? measure : null, owners });
+  }
+  return campaigns;
+}
+
+function ownerStatusOf([owner, standings]: [string, Standing[]]): OwnerStatus {
+  const status: OwnerStatus = { owner, merged: [], inReview: [], waiting: [], left: [] };
+  for (const standing of standings) {
+    const { phases, path } = standing.base.plan;
+    const merged = new Set(phases.flatMap(({ done, project }) => (done && project) || []));
+    const [onBase = [], latest = []] = [standing.base, latestOf(standing)].map(
+      (state) => campaignStatusOf(state, () => [])?.projects,
+    );
+    // The base may have gained a project since the branch left it.
+    for (const { name, state, aside } of new Map([...onBase, ...latest].map((each) => [each.name, each])).values()) {
+      if (aside && !merged.has(name)) status.left.push({ name, plan: path, ...aside });
+      else status[merged.has(name) ? 'merged' : state === 'done' ? 'inReview' : 'waiting'].push(name);
+    }
+  }
+  return status;
+}
+
+function latestOf({ base, ahead }: Standing): Standing['base'] {
+  return ahead?.state ?? base;
+}
