@@ -9,7 +9,7 @@ import { system } from '../system/current.js';
 const WORK = { write: { a: '1' } };
 const holds = ({ root }: Repository) => ({
   ...WORK,
-  run: `cd '${root}'; touch .git/held; while [ ! -e .git/go ]; do sleep 0.02; done`,
+  run: `cd '${root}/.git/..'; touch .git/held; while [ ! -e .git/go ]; do sleep 0.02; done`,
 });
 
 test("a commit hook's refusal fails the iteration and reaches the next prompt", async () => {
@@ -66,7 +66,7 @@ test('commits are signed as the user set it up, and a key that cannot sign is fo
 test('no process of an agent or a check outlives its iteration, even one that left the group and ignores SIGTERM', async () => {
   const repo = plannedRepository(['One']);
   const stray = (trap = '') =>
-    `cd '${repo.root}'; setsid sh -c '${trap} echo $$ >> .git/strays; touch .git/up; exec sleep 600' > /dev/null 2>&1 & while [ ! -e .git/up ]; do sleep 0.01; done; rm .git/up`;
+    `cd '${repo.root}/.git/..'; setsid sh -c '${trap} echo $$ >> .git/strays; touch .git/up; exec sleep 600' > /dev/null 2>&1 & while [ ! -e .git/up ]; do sleep 0.01; done; rm .git/up`;
   let living: string[] = [];
   const strays = () => repo.read('.git/strays').trim().split('\n');
   await runIn(

@@ -6,6 +6,7 @@ import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { readHead } from '../git/head.js';
 import { editsInSubmodules } from '../git/submodules.js';
 import type { NamedCheck } from '../checks/verifier.js';
+import { amending } from '../process/launcher.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
 import { createVerifier, type VerifierSetup } from '../checks/create.js';
@@ -14,6 +15,7 @@ import type { Job } from '../workspace/job.js';
 import type { CheckTree, Subject } from './check-tree.js';
 import { Committer, type LanderSetup } from './lander.js';
 import { withoutCommits, type Lander } from './landing.js';
+import { withRootMoved } from './packages/mirror.js';
 import type { Verified } from './verified.js';
 import type { WorkingCopy } from './working-copy.js';
 
@@ -76,8 +78,16 @@ export class Lane {
       ? new Committer(copy, { ...commits, onMove: (files) => this.#follow(files) })
       : withoutCommits(copy);
     this.#parts = parts;
-    const place = checkTree && { root: join(checkTree.root, this.prefix), env: checkTree.env };
-    this.#verifier = verifierFor(session, job, place && { ...place, shownAs: { from: checkTree.root, to: copy.root } });
+    const place = checkTree && {
+      root: join(checkTree.root, this.prefix),
+      env: checkTree.env,
+      shownAs: { from: checkTree.root, to: copy.root },
+      // A command such as `cd /path/to/checkout && npm test` would test the user's files, and not the change.
+      launcher: amending(session.launcher, ({ file, shell }) =>
+        shell ? { file: withRootMoved({ from: job.workspace.root, to: checkTree.root }, file) } : {},
+      ),
+    };
+    this.#verifier = verifierFor(session, job, place);
   }
 
   /** Surveys the base. Where that fails, the trees are given up. */
@@ -225,7 +235,8 @@ export function needsCheckTree({ plan, graph, mode, settings, request }: Job): b
 export function verifierFor(
   session: Session,
   job: Job,
-  place: Pick<VerifierSetup, 'root' | 'env' | 'graph' | 'shownAs'> = {
+  place: Pick<VerifierSetup, 'root' | 'env' | 'graph' | 'shownAs' | 'launcher'> = {
+    launcher: session.launcher,
     root: job.home,
     env: session.env,
     graph: job.graph,
@@ -236,7 +247,6 @@ export function verifierFor(
     nx: job.graph !== undefined,
     project: job.project?.name,
     settings: job.settings,
-    launcher: session.launcher,
     checks: job.request.checks,
     ofPhases: job.store.state.plan.phases.flatMap(({ verify }) => verify),
     requireTests: job.contract.requireTests,

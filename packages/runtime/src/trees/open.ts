@@ -1,4 +1,4 @@
-import { basename, isAbsolute, join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { disarmFully } from '../record/description/quote.js';
 import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
@@ -142,8 +142,8 @@ export function needsOf({ workspace: { root }, home, graph, settings }: Job): Ne
   const filesIn = (commands: readonly string[]): string[] =>
     commands
       .flatMap((each) => each.split(/[\s'"=;&|]+/))
-      .flatMap((word) => (isAbsolute(word) ? [] : resolve(home, word)))
-      .filter((path) => isInside(root, path) && lookAt(path)?.isFile())
+      .map((word) => resolve(home, word))
+      .filter((path) => isInside(root, path) && !isInside(join(root, '.git'), path) && lookAt(path)?.isFile())
       .map((path) => relativePath(root, path));
   // A check such as `node dist/cli.js` must run what the change builds, and not the user's last build.
   const isBuilt = (path: string): boolean =>

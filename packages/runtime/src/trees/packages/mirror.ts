@@ -95,16 +95,21 @@ function linkTarget({ from, to }: Roots, link: string): string {
   return staysInside ? written : join(to, relative(from, target));
 }
 
-/** Works on bytes, read as Latin-1. The root must be a whole path: `/app` is no part of `/usr/app` or `/apple`. */
+/** Works on bytes, read as Latin-1. */
 function relocated({ from, to }: Roots, text: string): string {
   if (text === '') return text;
   const bytesOf = (path: string): string => Buffer.from(path).toString('latin1');
-  const root = bytesOf(from).replace(/[^\w]/g, '\\$&');
   const asUrl = (path: string): string => pathToFileURL(path).href;
   const withUrls = text
     .replaceAll(`"${asUrl(from)}"`, () => `"${asUrl(to)}"`)
     .replaceAll(`${asUrl(from)}/`, () => `${asUrl(to)}/`);
-  return withUrls.replace(new RegExp(`(?<![\\w./-])${root}(?=[\\\\/"':;\\s]|$)`, 'g'), () => bytesOf(to));
+  return withRootMoved({ from: bytesOf(from), to: bytesOf(to) }, withUrls);
+}
+
+/** The root must be a whole path: `/app` is no part of `/usr/app` or `/apple`. A tree's `.git` is not the checkout's. */
+export function withRootMoved({ from, to }: Roots, text: string): string {
+  const root = from.replace(/[^\w]/g, '\\$&');
+  return text.replace(new RegExp(`(?<![\\w./-])${root}(?=[\\\\/"':;&|)\\s]|$)(?!.\\.git\\b)`, 'g'), () => to);
 }
 
 /** Only Windows asks what a link leads to. */

@@ -92,10 +92,25 @@ test("a submodule's folders on PATH lead to the tree, and those that git ignores
 test("a link that replaces the packages is not followed into the checkout's", async () => {
   const repo = plannedRepository(['One'], { '.gitignore': 'node_modules\n' });
   repo.write({ 'node_modules/a/i': '1' });
-  const verifyCmd = [`[ ! -L node_modules ] && rm -r node_modules && ln -s '${repo.root}/node_modules'`];
+  const verifyCmd = [`[ ! -L node_modules ] && rm -r node_modules && ln -s '${repo.root}/.git/../node_modules'`];
   const agent = agentThat(({ tree }) => tree.write({ a: '1' }));
   const { outcome } = await inWorktree(repo, agent, { verifyCmd });
   assert.deepEqual([outcome, repo.read('node_modules/a/i')], ['done', '1']);
+});
+
+test('a check that names the checkout by its full path tests the change', async () => {
+  const repo = plannedRepository(['One']);
+  repo.write({ 'check.sh': '#!/bin/sh\ncd "$(dirname "$0")" && test ! -e broken\n' });
+  const agent = agentThat(({ tree }) => tree.write({ broken: '1' }));
+  const verifyCmd = [`sh ${repo.root}/check.sh`, `cd ${repo.root} && test ! -e broken`];
+  const { events } = await inWorktree(repo, agent, { verifyCmd, maxIterations: 1, retryChecks: 0 });
+  const results = events.flatMap(({ type, checks }) =>
+    type === 'verify_end' ? [checks.map(({ status }) => status)] : [],
+  );
+  assert.deepEqual(results, [
+    ['passed', 'passed'],
+    ['failed', 'failed'],
+  ]);
 });
 
 for (const flags of [[], ['--no-package-lock']]) {
