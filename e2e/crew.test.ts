@@ -31,7 +31,7 @@ test('a kill between the approval and the end of deslop resumes at deslop, on th
   assert.match(String(all), /^<RALPH_DONE>$/m);
   assert.deepEqual(
     agent.calls().map(({ role }) => role),
-    ['coder', 'reviewer', 'deslop', 'deslop'],
+    ['coder', 'tester', 'reviewer', 'deslop', 'deslop'],
   );
   assert.deepEqual([repo.git('show', 'HEAD:a'), repo.git('status', '--porcelain')], ['approved\ncleaned', '']);
 });

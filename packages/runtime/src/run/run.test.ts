@@ -156,7 +156,7 @@ test('the whole crew closes a plan, in place and from worktrees', async () => {
     assert.equal(outcome, 'done', message);
     assert.deepEqual(
       agent.calls().map(({ role }) => role),
-      ['coder', 'reviewer', 'deslop'],
+      ['coder', 'tester', 'reviewer', 'deslop'],
     );
     assert.deepEqual([repo.read('a'), repo.git('status', '--porcelain')], ['2', '']);
     assert.equal(repo.git('worktree', 'list').split('\n').length, 1);
