@@ -13,9 +13,13 @@ import { sandboxedWorkspace } from './workspace.js';
 const PROGRAMS: ProgramName[] = ['claude', 'codex', 'copilot', 'opencode', 'gemini'];
 
 for (const name of hasSandbox() ? PROGRAMS : []) {
-  test(`${name} finishes a phase inside, and nothing that it needs is denied`, async () => {
-    const workspace = sandboxedWorkspace({ ...PROJECTS, 'apps/app/PRD.md': planOf('Say more', 'Later') });
-    const work = 'echo "// More." >> apps/app/src/index.js && node_modules/.bin/nx run app:test; echo no > ~/stray';
+  test(`${name} finishes a phase inside at low effort, hears ralph check, and nothing that it needs is denied`, async () => {
+    const workspace = sandboxedWorkspace({
+      ...PROJECTS,
+      'apps/app/PRD.md': planOf('Say more\n  - tier: low', 'Later'),
+    });
+    const work =
+      'echo "// More." >> apps/app/src/index.js && node_modules/.bin/nx run app:test; ralph check; echo no > ~/stray';
     const agent = await realAgent(name, (prompt) =>
       prompt.includes('You are the reviewer') ? [{ text: APPROVE }] : [{ run: work }, { text: CLAIM }],
     );
@@ -23,6 +27,7 @@ for (const name of hasSandbox() ? PROGRAMS : []) {
     const args = ['run', '--sandbox', '--roles=coder,reviewer', '--max-phases=1', '--max-iterations=1', ...agent.args];
     const { exitCode, all } = await workspace.ralph(args, { env: agent.env });
     assert.equal(exitCode, 0, String(all));
+    assert.match(agent.questions.flatMap(({ results }) => results).join(), /Passed: 1 changed file, 1 check/);
     assert.match(workspace.git('show', 'HEAD:apps/app/src/index.js'), /More/);
     assert.match(workspace.read('apps/app/ralph_log.md'), /Checks: 1 passed \(app:test\)/);
     assert.ok(!readdirSync(agent.env.HOME).includes('stray'));
