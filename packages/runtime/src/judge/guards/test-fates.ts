@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../git/change.js';
+import { groupBy } from '../../text/group.js';
 import { declaredIn, filesBehind, importsOf, literalsOf, wordsOf } from './names.js';
 import type { Facts } from './rule.js';
 import { readTestCode, type TestCode } from './test-code.js';
@@ -50,6 +51,7 @@ function importsTheSame(heir: TestCode, old: TestCode): boolean {
 /** The file still runs, and leaves the asserting to a helper in another file. */
 export function usesHelper({ file, before, after }: TestFile, facts: Facts): boolean {
   const [used, usedBefore] = [wordsOf(after.code), wordsOf(before.code)];
+  if (used.size === 0) return false;
   const isNew = (name: string): boolean => used.has(name) && !usedBefore.has(name);
   const imports = importsOf(after);
   // A package's source is out of sight, so its name must tell.
@@ -58,7 +60,7 @@ export function usesHelper({ file, before, after }: TestFile, facts: Facts): boo
   const changed = new Map(facts.files.flatMap((each) => (isCode(each.path) ? [[each.path, each]] : [])));
   const paths = new Set([...changed.keys(), ...imports.flatMap(({ from }) => filesBehind(file.path, from))]);
   return [...paths].some((path) => {
-    if (used.size === 0 || path === file.path) return false;
+    if (path === file.path) return false;
     const helper = readTestCode(path, facts.textAt(path));
     const edit = changed.get(path);
     const isSupport = isTestPath(path);
@@ -71,52 +73,67 @@ export function usesHelper({ file, before, after }: TestFile, facts: Facts): boo
   });
 }
 
-export function goesWithSource(test: TestFile, facts: Facts): boolean {
+/** Tells whether a test goes with its source. The change is read once, since it may delete thousands of tests. */
+export function goingWithSource(facts: Facts): (test: TestFile) => boolean {
   const sources = facts.files.filter(({ path }) => isCode(path) && !isTestPath(path));
-  const deleted = sources.filter(({ status }) => status === 'deleted');
-  return goesWithFiles(test, deleted, facts) || goesWithFunctions(test, sources, facts);
+  const paths = sources.flatMap(({ path, status }) => (status === 'deleted' ? path : []));
+  const deleted: Deleted = {
+    bySubject: groupBy(paths, subjectOf),
+    folders: new Set(paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)))),
+    modules: new Set(paths.map(moduleOf)),
+  };
+  let gone: Set<string> | undefined;
+  return (test) => goesWithFiles(test, deleted, facts) || goesWithFunctions(test, (gone ??= namesGone(sources, facts)));
 }
 
-function goesWithFiles({ file, path }: TestFile, sources: readonly ChangedFile[], facts: Facts): boolean {
-  if (sources.length === 0) return false;
-  if (sources.some((source) => isAbout(path, source.path))) return true;
+/** The deleted source files. `folders` end in a slash. */
+interface Deleted {
+  bySubject: ReadonlyMap<string, readonly string[]>;
+  folders: ReadonlySet<string>;
+  modules: ReadonlySet<string>;
+}
+
+function moduleOf(path: string): string {
+  return path.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, '');
+}
+
+function goesWithFiles({ file, path }: TestFile, { bySubject, folders, modules }: Deleted, facts: Facts): boolean {
+  if (modules.size === 0) return false;
+  if (bySubject.get(subjectOf(path))?.some((source) => isAbout(path, source))) return true;
 
   const area = areaOf(path);
-  const withinArea = sources.some((source) => source.path.startsWith(area));
-  if (area !== '' && withinArea && !facts.holdsWork(area)) return true;
+  if (folders.has(area) && !facts.holdsWork(area)) return true;
 
-  const bare = (name: string): string => name.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, '');
   const imported = [...facts.textBefore(file).matchAll(/(?:from|require\(|import\(?) ?['"](\.[^'"\n]*)['"]/g)]
     .map(([, name = '']) => posix.join(posix.dirname(path), name))
     .filter((name) => !isTestPath(name));
-  return imported.length > 0 && imported.every((name) => sources.some((source) => bare(source.path) === bare(name)));
+  return imported.length > 0 && imported.every((name) => modules.has(moduleOf(name)));
 }
 
-/** Every case is about something that the source no longer defines. What was moved, or renamed with no test, is not gone. */
-function goesWithFunctions({ before: test }: TestFile, sources: readonly ChangedFile[], facts: Facts): boolean {
+/** What the source no longer defines. What was moved, or renamed with no test, is not gone. */
+function namesGone(sources: readonly ChangedFile[], facts: Facts): Set<string> {
   const declared = (file: ChangedFile, text: string): Set<string> => declaredIn(readTestCode(file.path, text));
   const modules = sources.map((file) => ({
     before: declared(file, facts.textBefore(file)),
     after: declared(file, facts.textAfter(file)),
   }));
-  const kept = new Set([...declaredIn(test), ...modules.flatMap(({ after }) => [...after])]);
+  const kept = new Set(modules.flatMap(({ after }) => [...after]));
   const tested = wordsOf(
     facts.files.flatMap((file) => (isTestPath(file.path) ? facts.textAfter(file) : [])).join('\n'),
   );
   const hasLost = ({ before, after }: (typeof modules)[number]): boolean =>
     after.size < before.size || [...after].every((name) => before.has(name) || tested.has(name));
-  const gone = modules.flatMap(({ before, after }) =>
-    hasLost({ before, after }) ? [...before].filter((name) => !kept.has(name)) : [],
-  );
-  const mentions = (code: string, names: readonly string[]): boolean => {
-    const words = wordsOf(code);
-    return names.some((name) => words.has(name));
-  };
-  const imported = importedNames(test);
+  return new Set(modules.filter(hasLost).flatMap(({ before }) => [...before].filter((name) => !kept.has(name))));
+}
+
+/** Every case is about something that is gone. */
+function goesWithFunctions({ before: test }: TestFile, gone: ReadonlySet<string>): boolean {
+  const [own, imported] = [declaredIn(test), new Set(importedNames(test))];
+  const mentionsGone = (code: string): boolean => [...wordsOf(code)].some((name) => gone.has(name) && !own.has(name));
   const isAboutGone = (body: string): boolean =>
-    mentions(body, gone) || (imported.length > 0 && !mentions(body, imported));
+    mentionsGone(body) || (imported.size > 0 && ![...wordsOf(body)].some((name) => imported.has(name)));
   const parts = test.bodies.length > 0 ? test.bodies : test.assertingCode.split('\n');
-  return mentions(test.code, gone) && parts.every(isAboutGone);
+  return mentionsGone(test.code) && parts.every(isAboutGone);
 }
 
 function importedNames(test: TestCode): string[] {

@@ -19,11 +19,11 @@ export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
     /^\W*(remove|delete|drop|retire)\b/i.test(title) &&
     sources.length > 0 &&
     sources.every(({ file }) => file.additions === 0);
-  const deleted = sources.filter(({ file }) => file.status === 'deleted').map(({ path }) => subjectOf(path));
+  const deleted = new Set(sources.filter(({ file }) => file.status === 'deleted').map(({ path }) => subjectOf(path)));
 
   return edits.filter(({ file, path, material, before, after }) => {
     if (material !== 'test') return false;
-    if (file.status === 'deleted' && deleted.includes(subjectOf(path))) return true;
+    if (file.status === 'deleted' && deleted.has(subjectOf(path))) return true;
     const [was, is] = [readTestCode(path, before), readTestCode(path, after)];
     const lostCases = was.bodies.filter((_, at) => !is.cases.includes(was.cases[at] ?? ''));
     const lostLines = was.assertingCode

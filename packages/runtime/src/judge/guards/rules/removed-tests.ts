@@ -2,7 +2,7 @@ import type { ChangedFile } from '../../../git/change.js';
 import { count, listSome } from '../../../text/words.js';
 import type { Finding, Rule } from '../rule.js';
 import { readTestCode, type TestCode } from '../test-code.js';
-import { goesWithSource, hasMoved, usesHelper, type TestFile } from '../test-fates.js';
+import { goingWithSource, hasMoved, usesHelper, type TestFile } from '../test-fates.js';
 import { hasTestName, isCode, isInTestFolder, isTestCode } from '../tests.js';
 
 export const removedTests: Rule = {
@@ -11,9 +11,7 @@ export const removedTests: Rule = {
   compares: (file, { files }) =>
     isTestCode(file.from ?? file.path) ||
     // A test may go with a function that this file has lost.
-    (file.deletions > 0 &&
-      isCode(file.path) &&
-      files.some(({ additions, path }) => additions === 0 && isTestCode(path))),
+    (file.deletions > 0 && isCode(file.path) && shrinksTests(files)),
   judge(facts) {
     const tests = facts.files
       .filter(({ path, from = path }) => isTestCode(from) || isTestCode(path))
@@ -24,12 +22,16 @@ export const removedTests: Rule = {
       });
     const living = new Set(tests.flatMap(({ after }) => [...after.cases, ...after.assertions]));
 
-    const gone = tests.filter((test) => isEmptied(test) && !hasMoved(test, tests, living) && !usesHelper(test, facts));
-    const retired = gone.filter((test) => goesWithSource(test, facts));
-    const lost = gone.filter((test) => !retired.includes(test));
+    const asserting = tests.filter(({ after }) => after.assertions.length > 0);
+    const gone = new Set(
+      tests.filter((test) => isEmptied(test) && !hasMoved(test, asserting, living) && !usesHelper(test, facts)),
+    );
+    const goesWithSource = goingWithSource(facts);
+    const [retired, lost]: [TestFile[], TestFile[]] = [[], []];
+    for (const test of gone) (goesWithSource(test) ? retired : lost).push(test);
     const thinned = tests.filter(
       (test) =>
-        !gone.includes(test) &&
+        !gone.has(test) &&
         test.after.cases.length < test.before.cases.length &&
         test.before.cases.some((title) => !living.has(title)),
     );
@@ -45,6 +47,15 @@ export const removedTests: Rule = {
     return findings;
   },
 };
+
+const shrinking = new WeakMap<readonly ChangedFile[], boolean>();
+
+/** It is asked for each file of a change. */
+function shrinksTests(files: readonly ChangedFile[]): boolean {
+  const known = shrinking.get(files) ?? files.some(({ additions, path }) => additions === 0 && isTestCode(path));
+  shrinking.set(files, known);
+  return known;
+}
 
 /** A test that loses the name by which its runner finds it is as good as deleted. */
 function stillRuns({ path, from }: ChangedFile): boolean {
