@@ -71,8 +71,8 @@ test('a history that is only in the log goes on, past a torn line', () => {
       [3, undefined, undefined],
     ],
   );
-  appendFileSync(join(root, FILE), '{"version":2}\n');
-  assert.throws(() => readIterations(root, 'PRD.md'), /format 2, from a later release/);
+  appendFileSync(join(root, FILE), '{"version":3}\n');
+  assert.throws(() => readIterations(root, 'PRD.md'), /format 3, from a later release/);
 });
 
 test('an edit to the file is taken back', () => {
@@ -105,12 +105,12 @@ test('a redacted record still ticks its phase', () => {
   assert.doesNotMatch(readFileSync(join(root, FILE), 'utf8'), /swordfish/);
 });
 
-test('progress.json of format 1.0 opens, and is written as 1.1', () => {
+test('progress.json of format 1.0 opens, and is written as 1.2', () => {
   const old = { version: '1.0', generator: 'nx-ralph', iteration: 1, carried: 'kept' };
   const root = folderWith({ 'PRD.md': '- [ ] Cart\n', 'progress.json': old });
   assert.deepEqual(storeIn(root).warnings, []);
   assert.equal(record(root, recordOf(2)).carried, 'kept');
-  assert.match(readFileSync(join(root, 'progress.json'), 'utf8'), /"version": "1.1"/);
+  assert.match(readFileSync(join(root, 'progress.json'), 'utf8'), /"version": "1.2"/);
 });
 
 test.run();

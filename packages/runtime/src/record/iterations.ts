@@ -9,7 +9,8 @@ import { fromLaterRelease } from './stored.js';
 
 export type { StoredIteration };
 
-const VERSION = 1;
+/** Of a line. Version 2 only adds keys: times, criteria with their tests, and counts of what was cut. */
+const VERSION = 2;
 /** Left out of a line while they are empty: the file is hashed at every commit. */
 const LISTS = ['roles', 'checks', 'refusals', 'notes', 'lessons'];
 const NO_CHECKS = { passed: 0, cached: 0, failed: 0, skipped: 0 };

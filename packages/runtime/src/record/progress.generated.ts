@@ -5,9 +5,9 @@
  */
 export interface Progress {
   /**
-   * Ralph writes 1.1, which adds a phase's carried summary and a log entry's key.
+   * Ralph writes 1.2. Each version only adds keys to the one before.
    */
-  version: '1.0' | '1.1';
+  version: '1.0' | '1.1' | '1.2';
   /**
    * Tells this file from another tool's.
    */

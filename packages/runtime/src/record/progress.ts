@@ -24,7 +24,7 @@ const fitsFailure = schemaTest({ ...failureSchema, required: [] });
 
 export function newProgress(now: Date): Progress {
   return {
-    version: '1.1',
+    version: '1.2',
     generator: 'nx-ralph',
     created_at: now.toISOString(),
     iteration: 0,
