@@ -33,7 +33,8 @@ let hasProc: boolean | undefined;
 
 /** Deno opens /proc only with every permission. */
 function teller(): typeof PROC {
-  return (hasProc ??= readProc(process.pid, 'stat') !== '') ? PROC : MACOS;
+  hasProc ??= readProc(process.pid, 'stat') !== '';
+  return hasProc ? PROC : MACOS;
 }
 
 function listFromProc(variable: string, elder?: number): ProcessInfo[] {

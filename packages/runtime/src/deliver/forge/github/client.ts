@@ -43,6 +43,7 @@ export function connect({ api, token, repository, pause }: Access): Client {
       fetch: (url: string, init: RequestInit) => fetch(url, { ...init, signal: AbortSignal.timeout(TIME_LIMIT_MS) }),
     },
     retry: { retries: 2, doNotRetry: Array.from({ length: 100 }, (_, at) => 400 + at) },
+    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The plugin awaits them, whatever its types say.
     throttle: { ...waiting, onRateLimit: waitOut, onSecondaryRateLimit: waitOut },
   });
   client.hook.wrap('request', async (send, options) => {
