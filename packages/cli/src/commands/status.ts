@@ -22,7 +22,8 @@ export const command: Command<SelectionFlags & { json?: boolean }> = {
     const { loops, prompt, campaigns = [] } = status;
     const isSummed = ({ plan, state, interrupted, lastFailure }: LoopStatus): boolean =>
       loops.length > 1 &&
-      (state === 'closed' || state === 'open') && !lastFailure &&
+      (state === 'closed' || state === 'open') &&
+      !lastFailure &&
       !interrupted &&
       campaigns.some(({ folder }) => posix.dirname(plan) === folder);
     const parts = [
