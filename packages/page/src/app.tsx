@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { Attention } from './attention.js';
+import { Owners } from './campaign.js';
 import type { Report } from './data.js';
 import { dotted, moment } from './format.js';
 import { NextSteps } from './next-steps.js';
@@ -32,6 +33,9 @@ export function App({ report, now }: { report: Report; now?: JSX.Element }): JSX
         {now}
         {report.warnings.map((warning) => (
           <p class="notice warn">{warning}</p>
+        ))}
+        {report.campaigns?.map((campaign) => (
+          <Owners campaign={campaign} />
         ))}
         {isUnfinished && next}
         <Attention plans={report.plans} selection={selection} />

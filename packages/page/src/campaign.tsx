@@ -1,11 +1,12 @@
 import type { JSX } from 'preact';
-import type { PlanReport } from './data.js';
+import type { PlanReport, Report } from './data.js';
 import { count, dotted, moment, whole } from './format.js';
 import { drawingOf } from './graph.js';
 import { byProject } from './layout.js';
 import { Mark, type Tone } from './marks.js';
 import type { Selection } from './selection.js';
 
+type Whole = NonNullable<Report['campaigns']>[number];
 type Standing = NonNullable<PlanReport['campaign']>;
 
 const TONES: Record<Standing['projects'][number]['state'], Tone> = {
@@ -23,7 +24,7 @@ export function Campaign({ plan, selection }: { plan: PlanReport; selection: Sel
   const projects = byProject(plan.campaign.projects);
   const tally = Object.keys(TONES).map((state) => {
     const { length } = projects.filter((project) => project.state === state);
-    return length > 0 && `${whole(length)} ${state}`;
+    return length > 0 && `${whole(length)} ${state.replace('-', ' ')}`;
   });
   return (
     <section class="campaign" aria-labelledby="campaign">
@@ -36,9 +37,58 @@ export function Campaign({ plan, selection }: { plan: PlanReport; selection: Sel
         {projects.length > 0 && (
           <Projects projects={projects} select={(phase) => selection.select(plan, { phase, at: 'phase' })} />
         )}
+        <Left projects={projects.flatMap(({ name, aside }) => (aside ? { name, plan: plan.path, ...aside } : []))} />
       </div>
     </section>
   );
+}
+
+/** A campaign that is split into several plans, with a row for each owner. */
+export function Owners({ campaign: { folder, measure, owners } }: { campaign: Whole }): JSX.Element {
+  return (
+    <section class="campaign" aria-label={folder}>
+      <div class="heading">
+        <h2>{folder}</h2>
+        {measure && (
+          <span class="quiet">
+            {dotted(
+              `${whole(measure.first)} at first`,
+              `${whole(measure.merged)} on the base`,
+              `${whole(measure.now)} after review`,
+            )}
+          </span>
+        )}
+      </div>
+      <div class="card">
+        <table class="owners">
+          <tr>
+            {['Owner', 'Merged', 'In review', 'Waiting', 'Left for people'].map((name) => (
+              <th scope="col">{name}</th>
+            ))}
+          </tr>
+          {owners.map(({ owner, merged, inReview, waiting, left }) => (
+            <tr>
+              <th scope="row">{owner || 'No owner'}</th>
+              {[merged, inReview, waiting, left.map(({ name }) => name)].map((names) => (
+                <td title={names.join(', ')}>{whole(names.length)}</td>
+              ))}
+            </tr>
+          ))}
+        </table>
+        <Left projects={owners.flatMap(({ left }) => left)} />
+      </div>
+    </section>
+  );
+}
+
+function Left({ projects }: { projects: Whole['owners'][number]['left'] }): JSX.Element {
+  const lines = projects.map(({ name, plan, reason, asks }) => (
+    <p class="left">
+      <strong>{name}</strong> {asks ? 'asks' : 'is set aside'}: {reason}{' '}
+      {asks && <code>ralph note --plan {plan} "…"</code>}
+    </p>
+  ));
+  return <>{lines}</>;
 }
 
 function Trend({ measure: { first, now, history } }: { measure: NonNullable<Standing['measure']> }): JSX.Element {
@@ -57,12 +107,26 @@ function Trend({ measure: { first, now, history } }: { measure: NonNullable<Stan
         {last && <span class="quiet">{dotted(`after ${count(last.iteration, 'iteration')}`, moment(last.at))}</span>}
       </figcaption>
       {last && (
-        <svg viewBox={`0 0 ${width} 100`} preserveAspectRatio="none" role="img" aria-label="The measure by iteration">
-          <path class="area" d={`${line}V100H0Z`} />
-          <path d={line} />
-        </svg>
+        <div class="plot">
+          <Axis labels={[whole(most), '0']} direction="up" />
+          <svg viewBox={`0 0 ${width} 100`} preserveAspectRatio="none" role="img" aria-label="The measure by iteration">
+            <path class="area" d={`${line}V100H0Z`} />
+            <path d={line} />
+          </svg>
+          <Axis labels={['0', 'Iterations', whole(width)]} direction="along" />
+        </div>
       )}
     </figure>
+  );
+}
+
+function Axis({ labels, direction }: { labels: string[]; direction: 'up' | 'along' }): JSX.Element {
+  return (
+    <div class={`quiet axis ${direction}`} aria-hidden>
+      {labels.map((label) => (
+        <span>{label}</span>
+      ))}
+    </div>
   );
 }
 

@@ -1,4 +1,4 @@
-import type { CampaignStatus } from '../../commands/campaign/standing.js';
+import type { CampaignStatus, WholeCampaign } from '../../commands/campaign/standing.js';
 import type { ParkedAttempt } from '../../commands/parked-attempt.js';
 import type { ChangeSummary, CheckResult, IterationRecord, Outcome, Refusal, RoleResult } from '../../events.js';
 import type { Grade } from '../../proof.js';
@@ -14,6 +14,8 @@ export interface Report {
   /** What could not be read. */
   warnings: string[];
   plans: PlanReport[];
+  /** Those that are split into several plans. */
+  campaigns?: WholeCampaign[];
 }
 
 export interface PlanReport {

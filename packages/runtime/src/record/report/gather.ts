@@ -17,6 +17,7 @@ import { findNxRoot } from '../../checks/nx/workspace.js';
 import type { ProjectGraph } from '../../checks/verifier.js';
 import { advise, parkedElsewhere, type Spelling } from './advice.js';
 import { attemptsOf } from '../../commands/attempts.js';
+import { wholeCampaigns } from '../../commands/campaign/whole.js';
 import type { PlanReport, Report } from './data.js';
 import { DIFF_LIMITS, diffOf } from './diffs.js';
 import { joinHistory } from './history.js';
@@ -105,6 +106,12 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
   if (repo) await orWarn(() => addDiffs(repo, plans, commits, redactor));
   rationOutput(plans);
   renderVerdicts(plans);
+  const campaigns = await orWarn(() =>
+    wholeCampaigns(
+      found,
+      plans.flatMap(({ path, campaign }) => (campaign ? path : [])),
+    ),
+  );
   return {
     version: 1,
     workspace: basename(workspace),
@@ -113,6 +120,7 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
     projects: [...(graph?.values() ?? [])].map(({ name, dependencies }) => ({ name, dependencies })),
     warnings: warnings.map(redactor.text),
     plans,
+    ...(campaigns?.length && { campaigns: redactor.data(campaigns) }),
   };
 }
 
