@@ -53,7 +53,7 @@ test('a campaign runs through Nx, libraries first, and takes in a project that h
   );
 });
 
-test('a codemod does a campaign that is split by owner', async () => {
+test('a codemod does a campaign that is split by owner, and a branch may not undo it', async () => {
   const workspace = workspaceWith({
     ...{
       'libs/a/project.json': { name: 'a' },
@@ -78,6 +78,11 @@ test('a codemod does a campaign that is split by owner', async () => {
     String((await workspace.ralph(['status'])).all),
     /2 at first, 0 on the base[^]*@shop\/payments: 1 merged\n +no owner: 1 merged/,
   );
+
+  workspace.commit('Log the old way', { 'libs/a/log.js': OLD, 'libs/c/log.js': OLD, campaigns: null });
+  const { exitCode, all } = await workspace.ralph(['check', '--base=HEAD^']);
+  assert.equal(exitCode, 1, String(all));
+  assert.match(String(all), /"Replace oldLog" in a rose from 0 to 1[^]*in c rose from 0 to 1/);
 });
 
 test('a red dependent is left to its own phase, and a project that changes nothing is set aside', async () => {

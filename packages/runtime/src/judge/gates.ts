@@ -3,6 +3,7 @@ import { claim } from './claim.js';
 import { fixers } from './fixers.js';
 import type { Gate } from './gate.js';
 import { guards } from './guards.js';
+import { campaigns } from './measure/campaigns.js';
 import { measure } from './measure/measure.js';
 import { movedTests } from './moved-tests.js';
 import { proof } from './proof/gate.js';
@@ -10,4 +11,15 @@ import { review } from './review.js';
 import { tester } from './tester.js';
 
 /** All that stands between a change and the branch, cheapest first. */
-export const GATES: readonly Gate[] = [fixers, guards, measure, claim, checks, movedTests, proof, tester, review];
+export const GATES: readonly Gate[] = [
+  fixers,
+  guards,
+  measure,
+  campaigns,
+  claim,
+  checks,
+  movedTests,
+  proof,
+  tester,
+  review,
+];

@@ -28,7 +28,7 @@ export function partOf(plan: Plan): Part | undefined {
 }
 
 /** The rest of the plan's own paragraph that begins so. A formatter may have wrapped it. */
-function paragraphAfter({ source }: Plan, start: string): string | undefined {
+export function paragraphAfter({ source }: Plan, start: string): string | undefined {
   const paragraphs = source.prose.join('\n').split('\n\n');
   return paragraphs
     .map((text) => text.trim().replaceAll('\n', ' '))

@@ -1,5 +1,11 @@
 /** A campaign is an ordinary plan. What tells its phases from others is their titles: `PROJECT - the same words`. */
+import type { Project } from '../checks/verifier.js';
 import type { Phase, Plan } from '../plan/plan.js';
+
+/** By this sentence `ralph check` finds a campaign, even one that has been put away. */
+export const INTRO = 'A campaign: each phase makes the same change in one project.';
+/** Comes before the measure for the projects that have no phase, as those at 0 and those yet to be made. */
+export const HELD = 'In any other project, this must not rise:';
 
 export function campaignTitle(project: string, task: string): string {
   return `${project} - ${task}`;
@@ -20,4 +26,9 @@ export function forerunnersOf(plan: Plan, phase: Pick<Phase, 'project' | 'title'
 /** The first phase of a campaign runs alone, since its work is the example for the others. */
 export function runsAlone(plan: Plan, phase: Phase): boolean {
   return taskOf(phase) !== undefined && forerunnersOf(plan, phase).length === 0;
+}
+
+/** `${project}` is the shell's own. */
+export function fill(text: string, { name, root }: Project, quote = (value: string) => value): string {
+  return text.replace(/(?<!\$)\{project(Root)?\}/g, (_, isRoot?: string) => quote(isRoot ? root : name));
 }

@@ -8,11 +8,11 @@ import { groupBy } from '../../text/group.js';
 import { clip, count, listSome, shellWord, slug } from '../../text/words.js';
 import { doubtAbout } from '../../checks/measure.js';
 import type { Measurement, Project, ProjectGraph } from '../../checks/verifier.js';
-import { campaignTitle, taskOf } from '../../work/campaign.js';
+import { campaignTitle, fill, HELD, INTRO, taskOf } from '../../work/campaign.js';
 import type { Draft } from './draft.js';
 import { orderProjects } from './order.js';
 import { splitProjects, type Split } from './split.js';
-import { extendedPlan, newPlan, titleFrom, type NewPhase } from './text.js';
+import { code, extendedPlan, newPlan, titleFrom, type NewPhase } from './text.js';
 
 /** One instruction for some projects. Its texts may hold `{project}` and `{projectRoot}`. */
 export interface Change {
@@ -25,7 +25,6 @@ export interface Change {
   run(command: string, project: Project): Promise<Measurement>;
 }
 
-const INTRO = 'A campaign: each phase makes the same change in one project.';
 const NEVER_ABOVE = 'The measure prints 0 in every project. If work is left, check its pattern and its paths.';
 
 /** The same instruction always leads to the same file, so that running the command again finds it. */
@@ -80,12 +79,13 @@ export async function draftProjects(path: string, earlier: readonly Plan[], chan
     const opened = risen.reduce((sum, { key }) => markPhase(sum, key, 'open'), plan);
     return withNeedsIfSound(opened, phases.get(plan.path) ?? [], new Map(newNeeds));
   });
+  const held = measure && selected.length === graph.size && `${HELD} ${code(measure)}`;
   const known = new Set(earlier.map((plan) => plan.path));
   const added = [...phases].flatMap(([file, some]) => {
     if (known.has(file)) return [];
     const home = homes?.get(some[0]?.project ?? '');
     const heading = home ? `${task} (${posix.basename(file, '.md')})` : task;
-    return newPlan(file, heading, [INTRO, home && partText(home)].filter(Boolean).join('\n\n'), some);
+    return newPlan(file, heading, [INTRO, held, home && partText(home)].filter(Boolean).join('\n\n'), some);
   });
 
   const atZero = selected.filter(({ name }) => !present.has(name) && !due.has(name)).map(({ name }) => name);
@@ -154,9 +154,4 @@ function titleOf(instruction: string): ReturnType<typeof titleFrom> {
       .replace(/\s+(?:in|of|for|from|to)\s+\{project(?:Root)?\}(?![/\w])/g, '')
       .replace(/\{project(?:Root)?\}/g, 'PROJECT'),
   );
-}
-
-/** `${project}` is the shell's own. */
-function fill(text: string, { name, root }: Project, quote = (value: string) => value): string {
-  return text.replace(/(?<!\$)\{project(Root)?\}/g, (_, isRoot?: string) => quote(isRoot ? root : name));
 }

@@ -90,7 +90,7 @@ function asBullet(line: string): string {
   return `  - ${line}`;
 }
 
-function code(text: string): string {
+export function code(text: string): string {
   return text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``;
 }
 

@@ -38,7 +38,7 @@ export async function measureBase(lane: Lane, command: string): Promise<Measurem
   return found;
 }
 
-/** What the phase's measure prints on a tree. It is not run twice on the same one. */
+/** What a measure prints on a tree. It is not run twice on the same one. */
 export function measureChange({ runs, lane }: Iteration, tree: string, command: string): Promise<Measurement> {
   return runs.once(['measure', tree, command], () => measureOn(lane, tree, command));
 }
@@ -104,7 +104,8 @@ async function judgePlan(iteration: Iteration, submission: Submission): Promise<
   return refusals;
 }
 
-async function hiding(
+/** Refuses what hides work from a measure, unless the checks may be changed. */
+export async function hiding(
   iteration: Iteration,
   { change }: Submission,
   own: Measure & { value: number },
