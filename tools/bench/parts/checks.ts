@@ -207,6 +207,6 @@ function findingsOf(rows: readonly Row[], agent: string): Finding[] {
     { what: `Agent that ${agent}: Ralph's tasks beyond the floor`, value: ralph['beyond floor'], most: 0 },
     against(CONTENDERS.a),
     against(CONTENDERS.b, 1),
-    against(CONTENDERS.bound, 1.25),
+    against(CONTENDERS.bound),
   ];
 }

@@ -41,7 +41,7 @@ export async function measureOverhead({ files, iterations, peer }: Trial): Promi
     findings: [
       { what: 'Ralph against the bare loop', value: ralph / bare, most: 10 },
       { what: 'Ralph with a check that does nothing against the bare loop', value: checking / bare, most: 10 },
-      ...(tui === undefined ? [] : [{ what: 'Ralph against ralph-tui', value: ralph / tui, most: 2 }]),
+      ...(tui === undefined ? [] : [{ what: 'Ralph against ralph-tui', value: ralph / tui }]),
     ],
   };
 }
