@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import { COMMANDS } from '../../packages/cli/src/commands.js';
@@ -45,6 +46,13 @@ test('every command works on Deno with the permissions that the docs give it', a
   await until(() => !hold.isHeld());
 
   await succeeds('guard');
+  await succeeds('check', '--verify-cmd=true');
+  const watching = ralph('watch');
+  const [printed] = await Promise.race([once(watching.stdout, 'data'), watching.then(({ all }) => [all])]);
+  const address = /http:\S+/.exec(String(printed))?.[0] ?? assert.fail(String(printed));
+  assert.equal((await fetch(address)).status, 200);
+  watching.kill();
+  await watching;
   await succeeds('plan', 'A shop', '--plan=next.md', '--agent-command=true', '--dry-run');
   await succeeds('log', '1');
   await succeeds('attempts');

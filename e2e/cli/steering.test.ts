@@ -6,7 +6,7 @@ import { coder, exits, gate, plainFolder, planOf, testOnBoth } from './runtimes.
 testOnBoth('a running plan takes a note and a pause from another terminal', async (ralph) => {
   const repo = repositoryWith({ 'PRD.md': planOf('One', 'Two') });
   const hold = gate();
-  const agent = coder({ write: { a: '1' }, run: hold.run }, { write: { a: '2' } });
+  const agent = coder({ write: { a: '1' }, run: hold.run }, { write: { a: '2' } }, { write: { a: '3' } });
   const args = ['run', ...agent.flags, '--verify-cmd=true'];
   const running = ralph(repo, args);
   await hold.reached(running);
@@ -19,6 +19,7 @@ testOnBoth('a running plan takes a note and a pause from another terminal', asyn
   await exits(0, ralph(repo, ['resume']));
   assert.match((await exits(0, ralph(repo, args))).stdout, /<RALPH_DONE>$/);
   assert.match(agent.calls()[1].prompt, /MIND-THE-CENTS/);
+  assert.match(agent.calls()[1].prompt, /Phase 1 of 2/, 'the phase did not land over the note');
 });
 
 testOnBoth('cancel reaches a prompt outside any repository, and returns once it has stopped', async (ralph) => {

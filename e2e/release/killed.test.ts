@@ -87,7 +87,8 @@ for (const name of ['killed-before-finish-moved', 'killed-after-finish-moved']) 
     repo.write({ 'README.md': MY_EDIT });
     assert.match(await succeed(program, repo, ['finish', '--tidy']), /^# Shop/);
 
-    const files = repo.git('ls-files').replace(/\d{4}-\d\d-\d\d/, 'DATE');
+    // The archive has a file of spending only while the frozen calls count for the daily budget.
+    const files = repo.git('ls-files', ':!*.spending.jsonl').replace(/\d{4}-\d\d-\d\d/, 'DATE');
     assert.equal(files, '.ralph/archive/DATE-shop.md\nREADME.md\ncart.txt\ndraft.txt\npay.txt\nprogress.txt');
     assertOnDisk(repo, { 'README.md': MY_EDIT });
     assert.equal(repo.git('status', '--porcelain'), 'M README.md');

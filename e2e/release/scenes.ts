@@ -36,7 +36,7 @@ export const MY_NOTES = 'My notes.\n';
 export const MY_EDIT = 'A shop, and my edit.\n';
 
 /** A change with a test that needs it, so that the proof gate runs the new test on the old source. */
-export const OLD_PRICE = { 'price.txt': 'old\n', 'tests/expected.txt': 'old\n' };
+const OLD_PRICE = { 'price.txt': 'old\n', 'tests/expected.txt': 'old\n' };
 export const NEW_PRICE = { 'price.txt': 'new\n', 'tax.txt': 'new\n', 'tests/expected.txt': 'new\n' };
 const COMPARE = 'cmp -s price.txt tests/expected.txt';
 export const PRICE_CHECK = `--verify-cmd=${COMPARE}`;

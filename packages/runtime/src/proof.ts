@@ -129,3 +129,13 @@ export function mutantText({ file, line, original, replacement }: Mutant): strin
   const quoted = (code: string): string => (code === '' ? 'nothing' : `\`${code}\``);
   return `${file}:${line}: ${quoted(original)} replaced by ${quoted(replacement)}`;
 }
+
+/** What more tests could add to a proof, one gap to a line. With none, a tester has nothing to do. */
+export function gapsOf({ untested, criteria = [], unreached = [], mutants }: Proof): string[] {
+  return [
+    ...(untested ? ['No test fails without the change.'] : []),
+    ...criteria.filter(({ status }) => status === 'missing').map(({ text }) => `No test for the criterion: ${text}`),
+    ...unreached.map((place) => `No test runs ${place}`),
+    ...(mutants?.survivors ?? []).map((mutant) => `No test failed with ${mutantText(mutant)}`),
+  ];
+}

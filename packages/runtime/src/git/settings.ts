@@ -49,7 +49,7 @@ let installed: string | undefined;
  * The journal names objects and refs, which git by default leaves unflushed. Before 2.36 it can flush only objects,
  * and since then it warns of the older setting.
  */
-export function flushSetting(version: string): Setting {
+function flushSetting(version: string): Setting {
   return /version 2\.3[0-5]\./.test(version) ? ['core.fsyncObjectFiles', 'true'] : ['core.fsync', 'all'];
 }
 

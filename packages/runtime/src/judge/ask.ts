@@ -5,7 +5,7 @@ import type { Iteration } from '../work/iteration.js';
 import { leftoversOf } from '../work/leftovers.js';
 import { Runs } from '../work/runs.js';
 import { judge } from './judge.js';
-import { gapsOf } from './proof/gaps.js';
+import { gapsOf } from '../proof.js';
 
 /** What a claim on the tree as it is would hear. The agent is still at work, so nothing is written there or recorded. */
 export async function answerCheck(iteration: Iteration): Promise<{ passed: boolean; text: string }> {

@@ -58,6 +58,6 @@ async function productsOf({ lane, assignment }: Iteration, change: Change): Prom
   return [...added, ...assignment.files.map((file) => posix.join(lane.prefix, file))];
 }
 
-export function allowsCheckChanges({ job, assignment }: Iteration): boolean {
+function allowsCheckChanges({ job, assignment }: Iteration): boolean {
   return job.settings.allowCheckChanges || assignment.allow.checkChanges;
 }

@@ -55,7 +55,7 @@ export function toStored(record: IterationRecord & Partial<StoredIteration>): St
 }
 
 /** Keeps a text's start and its conclusion, and says what lies between and where that is. */
-export function abridge(text: string, most: number = LONGEST_TEXT): string {
+function abridge(text: string, most: number = LONGEST_TEXT): string {
   if (text.length <= most) return text;
   const kept = Math.floor((most - 100) / 2);
   const gap = `[… ${count(text.length - 2 * kept, 'character')} left out. "ralph report" shows all where the loop ran.]`;

@@ -1,6 +1,6 @@
 import { pathsOf, type ChangedFile } from '../git/change.js';
 import { isTestPath } from '../judge/guards/tests.js';
-import { gapsOf } from '../judge/proof/gaps.js';
+import { gapsOf } from '../proof.js';
 import { digest } from '../record/local/folders.js';
 import { historyOf } from '../record/progress.js';
 import { count, listSome } from '../text/words.js';

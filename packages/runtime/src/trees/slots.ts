@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { errorCode, RalphError } from '../errors.js';
 import type { Repo } from '../git/git.js';
@@ -54,10 +54,10 @@ export function placeIn({ folder }: Slot, kind: 'work' | 'check', checkout: Repo
 function makeHome(folder: string): string {
   try {
     // It will hold copies of .env files.
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    accessSync(folder, constants.W_OK);
+    mkdirSync(join(folder, '1'), { recursive: true, mode: 0o700 });
     return realpathSync(folder);
   } catch (error) {
+    if (!errorCode(error)) throw error;
     throw new RalphError(
       `Ralph cannot keep its trees in ${folder} (${errorCode(error)}).`,
       'Set XDG_CACHE_HOME to a folder outside the repository that you can write to.',

@@ -11,7 +11,11 @@ export class Runs {
   }
 
   /** `key` must name the tree. A judgement that runs a thing twice means to, so each time has a result of its own. */
-  async once<T>(key: readonly unknown[], run: () => Promise<T>, isWhole = (_: T): boolean => true): Promise<T> {
+  async once<T>(
+    key: readonly unknown[],
+    run: () => Promise<T>,
+    isWhole: (result: T) => boolean = () => true,
+  ): Promise<T> {
     const name = JSON.stringify(key);
     const time = (this.#times.get(name) ?? 0) + 1;
     this.#times.set(name, time);

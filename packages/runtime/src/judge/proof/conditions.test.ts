@@ -6,8 +6,7 @@ import { agentThat } from '../../../../../tools/fixtures/lanes.js';
 import { runIn } from '../../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../../tools/fixtures/repository.js';
 import type { Options } from '../../options/options.generated.js';
-import { proofLines } from '../../proof.js';
-import { gapsOf } from './gaps.js';
+import { gapsOf, proofLines } from '../../proof.js';
 
 const TOTAL = 'exports.total = (a, b) => a + b;\n';
 const DOUBLE = 'exports.double = (n) => n * 2;\n';

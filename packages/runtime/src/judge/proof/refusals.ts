@@ -1,8 +1,7 @@
 import type { Refusal } from '../../events.js';
-import type { Proof } from '../../proof.js';
+import { gapsOf, type Proof } from '../../proof.js';
 import { brokenIn } from './broken.js';
 import type { Failure } from './experiments.js';
-import { gapsOf } from './gaps.js';
 import { listed } from './grade.js';
 
 /** What lifts a refusal: a line in the phase or, for work that has no phase, an option. */

@@ -45,8 +45,8 @@ export function joinHistory({
   const numbered = new Map(
     [...(isCurrent ? unlogged : []), ...committed].map((each) => [
       each.iteration,
-      // The local time goes on through the landing, of which a clone cannot know.
-      { ...(richer.get(identityOf(each)) ?? each), ms: each.ms },
+      // The local time goes on through the landing, of which a clone cannot know. Earlier releases showed that one.
+      { ...(richer.get(identityOf(each)) ?? each), ...(each.times && { ms: each.ms }) },
     ]),
   );
   const place = state && placer(state);

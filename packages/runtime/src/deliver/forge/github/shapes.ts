@@ -75,7 +75,14 @@ export function pullRequestOf({ number, title, head, base, ...raw }: RawPullRequ
 }
 
 export function remarkOf(kind: Remark['kind'], raw: { id: Id; user: User; body?: string }, at = ''): Remark {
-  return { kind, id: Number(raw.id), author: raw.user?.login ?? '', byApp: raw.user?.type === 'Bot', body: raw.body ?? '', at };
+  return {
+    kind,
+    id: Number(raw.id),
+    author: raw.user?.login ?? '',
+    byApp: raw.user?.type === 'Bot',
+    body: raw.body ?? '',
+    at,
+  };
 }
 
 /** Once later commits have changed the lines, only their original numbers are left. */
