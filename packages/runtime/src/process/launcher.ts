@@ -16,6 +16,8 @@ export interface Confining {
   describe(agents: readonly string[]): string;
   /** The policy and what it has denied so far, for an agent. */
   briefing(): string;
+  /** A temporary folder that is removed even if Ralph is killed. */
+  scratch(): string;
   close(): Promise<void>;
 }
 

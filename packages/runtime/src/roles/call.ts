@@ -141,7 +141,10 @@ async function callOnce(
   const watchdog = startWatchdog(settings);
   const lastWord = awaitLastWord(prompt, settings);
   const env = agentEnvironment(job, lane.cwd, lane.copy.tree.env);
-  const mailbox = access === 'write' && iteration.check ? openMailbox(iteration.check, env, watchdog.feed) : undefined;
+  const mailbox =
+    access === 'write' && iteration.check
+      ? openMailbox(iteration.check, env, watchdog.feed, session.launcher.sandbox?.scratch())
+      : undefined;
   const began = session.clock.now();
   session.emit({ type: 'role_start', iteration: number, role, tier, model, transcript: path, agent: other });
 

@@ -7,7 +7,6 @@ import { partOf } from '../plan/part.js';
 import type { Phase } from '../plan/plan.js';
 import { lessonsForPrompt } from '../record/lessons.js';
 import type { Progress } from '../record/progress.generated.js';
-import { commitsOfPlan } from '../trees/history.js';
 import type { Lane } from '../trees/lane.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { forerunnersOf, taskOf } from '../work/campaign.js';
@@ -61,7 +60,7 @@ export async function exampleFor(lane: Lane, { key }: Pick<Phase, 'key'>): Promi
   const forerunners = forerunnersOf(state.plan, phase);
   const { repo } = copy;
   if (!repo || layout.plan === undefined || forerunners.length === 0) return undefined;
-  const all = await commitsOfPlan(copy);
+  const all = await copy.commitsOfPlan();
   const work = all
     .filter(({ kind }) => kind === 'work')
     .map((commit) => ({ ...commit, paths: commit.paths.filter((path) => !belongsToLoop(layout, path)) }));

@@ -35,8 +35,13 @@ process.exitCode = passed ? 0 : 1;
  * Gives one call its `ralph check`. Files cross every sandbox, which sockets do not. A question is only the name of a
  * file that Ralph never opens, and the answers lie where the sandbox lets no agent write.
  */
-export function openMailbox(check: NonNullable<Iteration['check']>, env: Env, onBusy: () => void): Mailbox {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-check-')));
+export function openMailbox(
+  check: NonNullable<Iteration['check']>,
+  env: Env,
+  onBusy: () => void,
+  parent = tmpdir(),
+): Mailbox {
+  const folder = realpathSync(mkdtempSync(join(parent, 'ralph-check-')));
   const [questions, client] = [join(folder, 'questions'), join(folder, 'check.mjs')];
   const pathName = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
   const path = env[pathName] ?? '';

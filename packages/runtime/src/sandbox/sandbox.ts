@@ -38,6 +38,7 @@ export class Sandbox implements Launcher {
   readonly sandbox: Confining = {
     describe: (agents) => describePolicy(this.policy, agents, this.env),
     briefing: () => briefing(this.policy, [...this.#denied.values()]),
+    scratch: () => this.#folder,
     close: () => this.#close(),
   };
   readonly policy: Policy;

@@ -1,12 +1,11 @@
 import { pathsOf, readBlobs, type Change } from '../git/change.js';
-import { isOfPhase, planCommits, type RalphCommit } from '../git/history.js';
+import { isOfPhase, type RalphCommit } from '../git/history.js';
 import { differInProse } from '../options/contract.js';
 import type { Plan } from '../plan/plan.js';
 import { readIterations } from '../record/iterations.js';
 import { historyOf } from '../record/progress.js';
 import { belongsToLoop } from '../workspace/own-files.js';
 import type { Lane } from './lane.js';
-import type { WorkingCopy } from './working-copy.js';
 
 /** The attempt together with the accepted work on its phase. */
 export async function changeOfPhase(lane: Lane, key: string, attempt: Change): Promise<Change> {
@@ -38,14 +37,6 @@ export async function withRewording({ copy }: Lane, change: Change): Promise<Cha
   return { ...change, files: [...change.files, ...reworded] };
 }
 
-/** The plan's commits up to the base, newest first. */
-export async function commitsOfPlan(copy: WorkingCopy, most?: number): Promise<RalphCommit[]> {
-  const { layout, state } = copy.store;
-  if (!copy.repo || layout.plan === undefined) return [];
-  const from = copy.journal.data.commits ? copy.base : undefined;
-  return planCommits(copy.repo, layout.plan, { since: state.progress.created_at, most, from });
-}
-
 /**
  * Every file that the plan's accepted work has touched, in this run or an earlier one, from the workspace root. Its
  * commits tell. After a squash, in a shallow clone or with no commits, its stored iterations do. Those name only their
@@ -55,7 +46,7 @@ export async function touchedByPlan({ session, copy, local }: Lane): Promise<{ f
   const { layout, state, paths: own } = copy.store;
   if (layout.plan === undefined) return { files: [...session.touched], isPartial: false };
   const keys = new Set(state.plan.phases.map(({ key }) => key));
-  const allCommits = await commitsOfPlan(copy);
+  const allCommits = await copy.commitsOfPlan();
   const allIterations = readIterations(copy.root, layout.plan);
   // What came before an earlier closing belongs to an earlier plan in the same file.
   const first = allIterations.find(({ phase }) => keys.has(phase.key))?.iteration ?? 0;
@@ -87,7 +78,7 @@ async function withAcceptedWork({ copy, start }: Lane, attempt: Change, key?: st
   const { layout, state } = copy.store;
   // With no commits to tell, accepted work is all that this run has changed.
   if (layout.plan === undefined || !copy.journal.data.commits) return copy.between(start, attempt.tree);
-  const all = await commitsOfPlan(copy);
+  const all = await copy.commitsOfPlan();
   const commits = key === undefined ? ofThisPlan(all, state.plan) : all.filter((commit) => isOfPhase(commit, key));
   const paths = new Set([...commits.flatMap((commit) => commit.paths), ...pathsOf(attempt.files)]);
   const { files, ...range } = await copy.between(commits.at(-1)?.parents[0] ?? attempt.base, attempt.tree);

@@ -19,7 +19,6 @@ import { toStored } from '../record/stored-iteration.js';
 import { slug } from '../text/words.js';
 import { belongsToAnyLoop } from '../workspace/own-files.js';
 import type { CheckoutHead } from './checkout-head.js';
-import { commitsOfPlan } from './history.js';
 import type { GitHooks } from './hooks.js';
 import type { AcceptedWork, Lander, Landing } from './landing.js';
 import { takeRewrites } from './rewrites.js';
@@ -204,7 +203,7 @@ export class Committer implements Lander {
   }
 
   async #save(): Promise<void> {
-    this.#lastCommit ??= (await commitsOfPlan(this.#copy, 1))[0]?.sha;
+    this.#lastCommit ??= (await this.#copy.commitsOfPlan(1))[0]?.sha;
     this.#copy.store.save(this.#lastCommit);
   }
 

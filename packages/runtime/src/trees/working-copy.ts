@@ -3,6 +3,7 @@ import type { PhaseRef } from '../events.js';
 import { carry, parkAttempt, readAttempt, type Attempt } from '../git/attempts.js';
 import { diffTrees, pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
+import { planCommits, type RalphCommit } from '../git/history.js';
 import { stageScriptModes } from '../git/modes.js';
 import { treeWith } from '../git/overlay.js';
 import { restorePaths, stageAll } from '../git/tree.js';
@@ -138,6 +139,14 @@ export class WorkingCopy {
   async overlaid(change: Change, from: string, paths: readonly string[]): Promise<Change> {
     if (!this.repo || paths.length === 0) return change;
     return this.between(change.base, await treeWith(this.repo, change.tree, { from, paths }));
+  }
+
+  /** The plan's commits up to the base, newest first. */
+  async commitsOfPlan(most?: number): Promise<RalphCommit[]> {
+    const { layout, state } = this.store;
+    if (!this.repo || layout.plan === undefined) return [];
+    const from = this.journal.data.commits ? this.base : undefined;
+    return planCommits(this.repo, layout.plan, { since: state.progress.created_at, most, from });
   }
 
   /** Undoes forbidden edits to this loop's own files, and adopts the rest. Returns what to log. */

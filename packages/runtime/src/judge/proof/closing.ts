@@ -1,7 +1,7 @@
 import { isOfPhase } from '../../git/history.js';
 import type { Broken } from '../../proof.js';
 import { readIterations } from '../../record/iterations.js';
-import { changeOfPlan, commitsOfPlan } from '../../trees/history.js';
+import { changeOfPlan } from '../../trees/history.js';
 import type { Iteration } from '../../work/iteration.js';
 import { brokenIn, MOST_BROKEN } from './broken.js';
 import { isSource } from './edits.js';
@@ -46,7 +46,7 @@ export async function tryFirstTests(iteration: Iteration): Promise<Broken[]> {
   const proven = state.progress.phases.filter(({ proof }) => proof === 'proven').map(({ key }) => key);
   if (broken.length === 0 || proven.length === 0) return broken;
   const tests = broken.map(({ check, test = check }) => test);
-  const edits = (await commitsOfPlan(copy)).filter(({ paths }) =>
+  const edits = (await copy.commitsOfPlan()).filter(({ paths }) =>
     paths.some((path) => tests.some((test) => test.startsWith(lane.local(path)))),
   );
   const keys = proven.filter((key) => edits.length === 0 || edits.some((commit) => isOfPhase(commit, key)));

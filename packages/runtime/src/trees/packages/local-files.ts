@@ -7,7 +7,6 @@ import { literal } from '../../git/tree.js';
 import { repositoryAt } from '../../git/view.js';
 import { isInside, readText, relativePath } from '../../text/files.js';
 import { has } from '../../checks/manifest.js';
-import type { Needs } from './supplies.js';
 
 /** What package managers and checks read. */
 const NEEDED = /(^|\/)(node_modules\/?|\.env[^/]*|[^/]+\.env|\.npmrc|\.yarnrc(\.yml)?|\.pnp\.[^/]+|\.yarn\/.*)$/;
@@ -15,7 +14,10 @@ const NEEDED = /(^|\/)(node_modules\/?|\.env[^/]*|[^/]+\.env|\.npmrc|\.yarnrc(\.
 const INCLUDE = '.worktreeinclude';
 
 /** The files and folders of a checkout that git does not track, and that Ralph's trees need copies of. */
-export async function localFilesOf(checkout: Repo, { workspace = '', named = [] }: Partial<Needs>): Promise<string[]> {
+export async function localFilesOf(
+  checkout: Repo,
+  { workspace = '', named = [] }: { workspace?: string; named?: readonly string[] },
+): Promise<string[]> {
   const [ignored, included, hooks, asked] = await Promise.all([
     untracked(checkout, '--ignored', '--directory', '--exclude-standard'),
     has(checkout.root, INCLUDE) ? untracked(checkout, '--ignored', '--directory', `--exclude-from=${INCLUDE}`) : [],
