@@ -125,7 +125,7 @@ export function criteriaWith(proof: Proof | undefined, criteria: readonly string
   return proof?.criteria?.length === criteria.length ? proof.criteria.map(criterionText) : criteria;
 }
 
-export function mutantText({ file, line, original, replacement }: Mutant): string {
+function mutantText({ file, line, original, replacement }: Mutant): string {
   const quoted = (code: string): string => (code === '' ? 'nothing' : `\`${code}\``);
   return `${file}:${line}: ${quoted(original)} replaced by ${quoted(replacement)}`;
 }
