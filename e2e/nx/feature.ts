@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
@@ -45,6 +45,8 @@ it('reaches the server', () => {
   '.hooks/commit-msg': '#!/bin/sh\n[ "$(head -1 "$1" | wc -c)" -le 100 ]\n',
 };
 
+const ASK = 'ralph check >> "$TASK_LOG.heard"';
+
 /** The coder neither formats nor runs `nx sync`: each would have cost a refusal. */
 function coderSteps(tarball: string) {
   const total = (imports: string, sum: string): string =>
@@ -66,13 +68,17 @@ function coderSteps(tarball: string) {
       run: `npx nx g ${library('tax').join(' ')} && npm pkg set 'dependencies.@shop/tax=*' -w libs/cart && npm install`,
     },
     {
-      run: 'sed -i.old s/USD/EUR/ libs/money/src/lib/format.ts && rm libs/money/src/lib/*.old && (cd libs/money && npx vitest run -u) && touch "$TASK_LOG.outage"',
+      run: [
+        `sed -i.old s/USD/EUR/ libs/money/src/lib/format.ts && rm libs/money/src/lib/*.old; ${ASK}`,
+        `sed -i.old s/toMatchSnapshot/toBeDefined/ libs/money/src/lib/format.spec.ts && rm libs/money/src/lib/*.old; ${ASK}`,
+        'git checkout libs/money/src/lib/format.spec.ts && (cd libs/money && npx vitest run -u) && touch "$TASK_LOG.outage"',
+      ].join('; '),
     },
     { write: { 'libs/cart/src/lib/round.ts': null, 'libs/cart/src/lib/round.spec.ts': null } },
-  ];
+  ].map((step) => ({ ...step, run: `${step.run ?? 'true'} && ${ASK}` }));
 }
 
-/** A feature of four phases in a workspace that Nx generated takes three calls a phase and two to close, and no more. */
+/** A feature of four phases in a workspace that Nx generated takes two calls a phase and two to close, and no more. */
 export async function buildFeature(): Promise<Workspace> {
   const workspace = await prepared();
   const agent = scriptedAgent({ coder: coderSteps(await packTinySum(workspace)) });
@@ -86,9 +92,15 @@ export async function buildFeature(): Promise<Workspace> {
   const { exitCode, all } = await workspace.nx(args);
   assert.equal(exitCode, 0, String(all));
 
-  const phase = ['coder', 'tester', 'reviewer'];
+  const phase = ['coder', 'reviewer'];
   const roles = agent.calls().map(({ role }) => role);
   assert.deepEqual(roles, [...phase, ...phase, ...phase, ...phase, 'architect', 'deslop'], String(all));
+  const heard = readFileSync(`${workspace.env.TASK_LOG}.heard`, 'utf8');
+  assert.deepEqual(
+    heard.match(/^Passed|money:test failed|weakens a check/gm),
+    ['Passed', 'Passed', 'money:test failed', 'weakens a check', 'Passed', 'Passed'],
+    heard,
+  );
   assert.match(String(all), /@shop\/cart:test is flaky[^]*<RALPH_DONE>/);
   assert.match(workspace.read('libs/cart/tsconfig.lib.json'), /\.\.\/tax/);
   assert.match(workspace.read('libs/money/src/lib/__snapshots__/format.spec.ts.snap'), /EUR/);

@@ -32,7 +32,9 @@ export async function play(
   if (suite.packages) symlinkSync(join(installed(suite.packages), 'node_modules'), join(repo.root, 'node_modules'));
 
   const agent = agentThat(({ tree }) => tree.write(difference(suite, start, applied(start, steps))));
-  const ran = await runIn(repo, undefined, { verifyCmd: ['sh scripts/test.sh'], maxIterations: 1, proof }, { agent });
+  // The budget that is the default in the sandbox. The fixture and its HOME are thrown away.
+  const options = { verifyCmd: ['sh scripts/test.sh'], maxIterations: 1, proof, proofBudget: '2m' };
+  const ran = await runIn(repo, undefined, options, { agent });
   rmSync(repo.root, { recursive: true });
   return playedIn(ran, name);
 }

@@ -65,7 +65,7 @@ async function checkChange(
     survey: await lane.workingSurveyOf(change),
     includeOwn: forWholePlan || lane.base.red.length > 0,
     fresh: wholePlan?.fresh || (await isBeyondHashes(iteration, change)),
-    edited: lane.localPaths(change.files),
+    edited: lane.localPaths(change.files.filter(({ status }) => status !== 'deleted')),
     // Work that lands although it fails must be known in full.
     stopsEarly: !job.settings.autoCommitOnFailure,
     onFailure: onRefusal,

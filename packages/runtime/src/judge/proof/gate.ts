@@ -94,9 +94,11 @@ function evidenceOf(iteration: Iteration, { edits }: Study, found: Examined): Pr
     sources.flatMap(({ path }) => testsBeside(lane.cwd, path)),
   );
   const graded = gradeOf({ ...found, isMeasured: isMeasured(iteration) });
+  // A file that is gone leaves nothing to test.
+  const leavesSource = edits.some((edit) => isSource(edit) && edit.file.status !== 'deleted');
   return {
     ...graded,
-    ...(graded.grade === 'unproven' && found.changesCode && { untested: true }),
+    ...(graded.grade === 'unproven' && found.changesCode && leavesSource && { untested: true }),
     ...(found.removed.length > 0 && { removed: found.removed.slice(0, 12) }),
     ...(hints.length > 0 && { hints }),
   };
