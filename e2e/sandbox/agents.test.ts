@@ -32,6 +32,9 @@ for (const name of hasSandbox() ? PROGRAMS : []) {
     assert.match(workspace.read('apps/app/ralph_log.md'), /Checks: 1 passed \(app:test\)/);
     assert.ok(!readdirSync(agent.env.HOME).includes('stray'));
     assert.doesNotMatch(String(all), /did not let/);
+    // Gemini has no setting for it.
+    const { effort } = agent.questions.find(({ tools }) => tools.length > 0) ?? {};
+    assert.equal(effort, name === 'gemini' ? undefined : 'low');
     assert.equal(workspace.git('status', '--porcelain'), '');
   });
 }

@@ -27,7 +27,7 @@ const on = (...names: string[]) => Object.fromEntries(names.map((name) => [name,
 
 export const SETUPS: Record<ProgramName, Setup> = {
   claude: {
-    model: 'claude-sonnet-4-5',
+    model: 'claude-sonnet-4-6',
     env: (url) => ({
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: KEY,
@@ -100,7 +100,12 @@ export const SETUPS: Record<ProgramName, Setup> = {
           scripted: {
             npm: '@ai-sdk/openai-compatible',
             options: { baseURL: `${url}/v1`, apiKey: KEY },
-            models: { scripted: { cost: { input: 3, output: 15, cache_read: 0.3 } } },
+            models: {
+              scripted: {
+                cost: { input: 3, output: 15, cache_read: 0.3 },
+                variants: { low: { reasoningEffort: 'low' } },
+              },
+            },
           },
         },
       }),

@@ -2,6 +2,7 @@ import { halves, textOf, typed, USAGE, type Turn, type Wire } from './wire.js';
 
 interface Body {
   model: string;
+  output_config?: { effort?: string };
   system?: unknown;
   tools?: { name: string }[];
   messages: { role: string; content: string | { type: string; content?: unknown }[] }[];
@@ -18,11 +19,12 @@ const ERROR_TYPES: Record<number, string> = {
 export const anthropic: Wire = {
   path: /\/v1\/messages$/,
 
-  read({ model, system, tools = [], messages }: Body) {
+  read({ model, output_config, system, tools = [], messages }: Body) {
     const contents = messages.filter(({ role }) => role === 'user').map(({ content }) => content);
     const blocks = contents.flatMap((content) => (typeof content === 'string' ? [] : content));
     return {
       model,
+      effort: output_config?.effort,
       system: textOf(system),
       prompt: contents.map(textOf).join('\n'),
       tools: tools.map(({ name }) => name),

@@ -2,6 +2,7 @@ import { halves, textOf, USAGE, type ServerEvent, type Wire } from './wire.js';
 
 interface Body {
   model: string;
+  reasoning_effort?: string;
   tools?: { function?: { name: string } }[];
   messages: { role: string; content: unknown }[];
 }
@@ -12,11 +13,12 @@ const ERROR_CODES: Record<number, string> = { 401: 'invalid_api_key', 429: 'rate
 export const chat: Wire = {
   path: /\/chat\/completions$/,
 
-  read({ model, tools = [], messages }: Body) {
+  read({ model, reasoning_effort, tools = [], messages }: Body) {
     const from = (...roles: string[]): string[] =>
       messages.filter(({ role }) => roles.includes(role)).map(({ content }) => textOf(content));
     return {
       model,
+      effort: reasoning_effort,
       system: from('system', 'developer').join('\n'),
       prompt: from('user').join('\n'),
       tools: tools.flatMap((tool) => tool.function?.name ?? []),

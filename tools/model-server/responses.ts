@@ -3,6 +3,7 @@ import { textOf, typed, USAGE, type Turn, type Wire } from './wire.js';
 
 interface Body {
   model: string;
+  reasoning?: { effort?: string };
   instructions?: string;
   tools?: { name?: string; type: string }[];
   input: { type?: string; role?: string; content?: unknown; output?: unknown }[];
@@ -12,11 +13,12 @@ interface Body {
 export const responses: Wire = {
   path: /\/responses$/,
 
-  read({ model, instructions = '', tools = [], input }: Body) {
+  read({ model, reasoning, instructions = '', tools = [], input }: Body) {
     const from = (wanted: string): string[] =>
       input.filter(({ role }) => role === wanted).map(({ content }) => textOf(content));
     return {
       model,
+      effort: reasoning?.effort,
       system: [instructions, ...from('developer')].join('\n'),
       prompt: from('user').join('\n'),
       tools: tools.map(({ name, type }) => name ?? type),

@@ -1,6 +1,8 @@
 /** One request to the model, whatever the protocol. */
 export interface Question {
   model: string;
+  /** The reasoning effort, where the request names one. */
+  effort?: string;
   system: string;
   /** All the text of the user's turns: Ralph's prompt, and what the agent program adds to it. */
   prompt: string;

@@ -3,6 +3,7 @@ import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
 import type { CallSetup, Program } from '../program.js';
 import { watchMountPoints } from './codex-mounts.js';
+import { profileWith } from './codex-profile.js';
 import { system } from '../../system/current.js';
 
 type OutputLine =
@@ -38,24 +39,28 @@ export const codex: Program<OutputLine> = {
     const isConfined = request.launcher?.sandbox !== undefined;
     const writes = request.access === 'write' && !isConfined;
     const mode = isConfined ? 'danger-full-access' : writes ? 'workspace-write' : 'read-only';
-    // `--config` is deprecated, but these have no flag, and a profile would have to lie in the user's home.
-    const config = {
+    const settings = {
       // Without this its sandbox denies local sockets and pipes too, and Nx cannot run.
       ...(writes && { 'sandbox_workspace_write.network_access': true }),
       ...(request.effort && { model_reasoning_effort: request.effort }),
       ...instructions,
     };
+    const profile = profileWith(settings, request.env, setup.extraArgs);
+    const unmount = writes ? watchMountPoints([request.cwd, '/tmp', request.env.TMPDIR || '/tmp']) : undefined;
     return {
       args: [
         ...['--ask-for-approval=never', 'exec', '--json', '--ephemeral', '--skip-git-repo-check'],
         '--disable=unbounded_connection_retries',
         ...(ownSandbox ? [] : [`--sandbox=${mode}`]),
-        ...Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${JSON.stringify(value)}`]),
+        ...profile.args,
         ...(request.model ? [`--model=${request.model}`] : []),
       ],
       env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${LOGGED}` },
       input: instructions ? request.prompt : promptWithSystem(request),
-      cleanUp: writes ? watchMountPoints([request.cwd, '/tmp', request.env.TMPDIR || '/tmp']) : undefined,
+      cleanUp() {
+        profile.cleanUp?.();
+        unmount?.();
+      },
     };
   },
 
