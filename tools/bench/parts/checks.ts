@@ -26,7 +26,12 @@ export const CONTENDERS = {
 export const AGENTS = { claims: 'claims at once', pauses: 'pauses first', checks: 'checks first' };
 
 /** The agent's own checks, with the Nx of the tree in which it works. */
-export const BY_AGENT = `node_modules/.bin/nx affected -t ${TARGETS.join(' ')}`;
+const BY_AGENT = `node_modules/.bin/nx affected -t ${TARGETS.join(' ')}`;
+
+/** How an agent checks first. Under Ralph, that is the command which its prompt names. */
+export function checkIn(contender: string): string {
+  return `${contender === CONTENDERS.ralph ? 'ralph check' : `${BY_AGENT} --base=HEAD`} < /dev/null > /dev/null 2>&1`;
+}
 
 /** Of more tasks than this, A runs only so many, and its time is scaled up. Every project's checks do the same work. */
 const MOST_SAMPLED = 400;
@@ -115,8 +120,7 @@ async function loop({ own, steps, open }: Stage, contender: string, agent: strin
       player.write(files);
       // A model writes its final message after its last edit, and the daemon uses that time.
       if (agent === AGENTS.pauses) await untilQuiet();
-      // The command that Ralph's prompt names.
-      if (agent === AGENTS.checks) await player.tell(`${BY_AGENT} --base=HEAD < /dev/null > /dev/null 2>&1`);
+      if (agent === AGENTS.checks) await player.tell(checkIn(contender));
       const byAgent = workspace.executed();
       score.ms.push(await player.claim());
       const executed = workspace.executed();

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import type { Workspace } from '../../../e2e/support/nx.js';
-import { folderWith } from '../../fixtures/folder.js';
 import { PLAIN_LOOP, planOf } from '../rig/contenders.js';
 import { inTurn, range, timed, type Finding, type Measured } from '../rig/figures.js';
 import { historyOf } from '../rig/history.js';
 import { startPlayer, type Player } from '../rig/player.js';
 import { untilQuiet } from '../rig/quiet.js';
-import { layeredProjects, rootOf, sourceOf, TARGETS, workspaceOf, type Project } from '../rig/workspace.js';
-import { AGENTS, BY_AGENT, CONTENDERS, succeed } from './checks.js';
+import { layeredProjects, rootOf, sourceOf, TARGETS, TEST, workspaceOf, type Project } from '../rig/workspace.js';
+import { AGENTS, checkIn, CONTENDERS, succeed } from './checks.js';
 
 type Row = { contender: string; agent: string; 'total s': number; tasks: number };
 
@@ -24,11 +23,14 @@ interface Setup {
   own: Project;
   phases: number;
   iterations: number;
+  /** Added to every project's test. */
+  testMs?: number;
 }
 
 const BOTH = [CONTENDERS.b, CONTENDERS.ralph];
-/** What any loop behind `nx run` must pay: a plugin, that call, and one `nx affected` for each iteration. */
-const NX_ALONE = 'Nx alone';
+const BY_HAND = 'Ralph, with nx affected by hand';
+/** As long as a small project's Vitest or Jest takes. The tests wait, so that the figure holds on a slow machine too. */
+const REALISTIC_TEST_MS = 3000;
 
 /** The time until the agent hears that a library fails its own test. B runs all that is affected, as release 0.1 did. */
 export function measureFailure(dependents: number): Promise<Measured<Row>> {
@@ -50,48 +52,50 @@ export function measureFailure(dependents: number): Promise<Measured<Row>> {
       await player.claim();
       player.expectEnd();
     }
-    const ratio = ratioOf(rows, CONTENDERS.ralph, `A failing change with ${dependents} dependents`);
+    const ratio = ratioOf(rows, CONTENDERS.b, `A failing change with ${dependents} dependents`);
     return { rows, findings: [{ ...ratio, most: 0.1 }] };
   });
 }
 
-/** From the start of `nx run app:ralph` to its end, with the agent's own checks. */
-export async function measureWholeRun({ size, phases }: { size: number; phases: number }): Promise<Measured<Row>> {
+/** From the start of `nx run app:ralph` to its end, with an agent that checks first, as real ones do. */
+export function measureWholeRun({ size, phases }: { size: number; phases: number }): Promise<Measured<Row>> {
   const projects = layeredProjects(size);
   const own = projects.find(({ layer }) => layer === 'app') as Project;
   const steps = historyOf(projects, own, phases);
-  const setup = { contenders: [...BOTH, NX_ALONE], projects, own, phases, iterations: steps.length };
-  const measured: Measured<Row> = { rows: [], findings: [] };
-  for (const agent of Object.values(AGENTS)) {
-    const rows = await withLoops(setup, async (loops) => {
-      for (const [round, { files }] of steps.entries()) {
-        for (const loop of inTurn(loops, round)) {
-          await untilQuiet();
-          loop.player.write(files);
-          if (agent === AGENTS.pauses) await untilQuiet();
-          const check = `${BY_AGENT} --base=HEAD < /dev/null > /dev/null 2>&1`;
-          if (agent === AGENTS.checks) loop.ms += await timed(() => loop.player.tell(check));
-          loop.ms += await loop.player.claim();
-        }
+  const contenders = [...BOTH, BY_HAND];
+  const setup = { contenders, projects, own, phases, iterations: steps.length, testMs: REALISTIC_TEST_MS };
+  return withLoops(setup, async (loops) => {
+    for (const [round, { files }] of steps.entries()) {
+      for (const loop of inTurn(loops, round)) {
+        await untilQuiet();
+        loop.player.write(files);
+        loop.ms += await timed(() => loop.player.tell(checkIn(loop.contender)));
+        loop.ms += await loop.player.claim();
       }
-      for (const { player } of loops) player.expectEnd();
-      return loops.map((loop) => rowOf(loop, agent));
-    });
-    measured.rows.push(...rows);
-    const what = `A whole run with an agent that ${agent}`;
-    measured.findings.push({ ...ratioOf(rows, CONTENDERS.ralph, what), most: 1 }, ratioOf(rows, NX_ALONE, what));
-  }
-  return measured;
+    }
+    for (const { player } of loops) player.expectEnd();
+    const rows = loops.map((loop) => rowOf(loop, AGENTS.checks));
+    return {
+      rows,
+      findings: [BY_HAND, CONTENDERS.b].map((other) => ({ ...ratioOf(rows, other, 'A whole run'), most: 0.9 })),
+    };
+  });
 }
 
 /** Starts the loops where someone has been at work: the daemon runs, and the cache holds the own project's tasks. */
 async function withLoops<T>(setup: Setup, play: (loops: Loop[]) => Promise<T>): Promise<T> {
-  const { contenders, projects, own, phases } = setup;
+  const { contenders, projects, own, phases, testMs } = setup;
   const workspaces: Workspace[] = [];
   const loops: Loop[] = [];
   try {
     for (const contender of contenders) {
-      const files = { [planIn(own)]: planOf(phases) };
+      const tests = testMs
+        ? projects.map((project) => [
+            `${rootOf(project)}/src/index.test.js`,
+            `${TEST}setTimeout(() => {}, ${testMs});\n`,
+          ])
+        : [];
+      const files = { [planIn(own)]: planOf(phases), ...Object.fromEntries(tests) };
       const plugins = contender === CONTENDERS.b ? [] : ['ralph'];
       const workspace = workspaceOf(projects, { plugins, daemon: true, files });
       workspaces.push(workspace);
@@ -112,21 +116,9 @@ async function withLoops<T>(setup: Setup, play: (loops: Loop[]) => Promise<T>): 
 
 function commandOf(contender: string, workspace: Workspace, agent: string, { own, iterations }: Setup): string[] {
   const [nx = '', ...affected] = affectedIn(workspace);
-  if (contender === CONTENDERS.ralph)
-    return [nx, 'run', `${own.name}:ralph`, '--roles=coder', `--agent-command=${agent}`];
-  const loopOn = (plan: string): string[] => [
-    'node',
-    PLAIN_LOOP,
-    agent,
-    String(iterations),
-    plan,
-    nx,
-    ...affected,
-    '--uncommitted',
-  ];
-  if (contender === CONTENDERS.b) return loopOn(planIn(own));
-  // Its plan lies outside the workspace, where a tick costs nothing.
-  return ['sh', '-c', `"$0" run ${own.name}:lint && exec "$@"`, nx, ...loopOn(join(folderWith({ plan: '' }), 'plan'))];
+  return contender === CONTENDERS.b
+    ? ['node', PLAIN_LOOP, agent, String(iterations), planIn(own), nx, ...affected, '--uncommitted']
+    : [nx, 'run', `${own.name}:ralph`, '--roles=coder', `--agent-command=${agent}`];
 }
 
 function planIn(project: Project): string {
@@ -141,10 +133,10 @@ function rowOf({ contender, workspace, ms }: Loop, agent: string): Row {
   return { contender, agent, 'total s': ms / 1000, tasks: workspace.executed().length };
 }
 
-function ratioOf(rows: readonly Row[], contender: string, what: string): Finding {
+function ratioOf(rows: readonly Row[], other: string, what: string): Finding {
   const secondsOf = (name: string): number => rows.find((row) => row.contender === name)?.['total s'] ?? NaN;
   return {
-    what: `${what}: "${contender}" against "${CONTENDERS.b}"`,
-    value: secondsOf(contender) / secondsOf(CONTENDERS.b),
+    what: `${what}: "${CONTENDERS.ralph}" against "${other}"`,
+    value: secondsOf(CONTENDERS.ralph) / secondsOf(other),
   };
 }
