@@ -19,11 +19,13 @@ const NO_CHECKS = { passed: 0, cached: 0, failed: 0, skipped: 0 };
 export function readIterations(root: string, plan: string): StoredIteration[] {
   const files = stateFilesOf(plan);
   const textOf = (path: string): string => decode(readIfPresent(join(root, path)) ?? Buffer.alloc(0)).text;
-  const stored = textOf(files.iterations)
-    .split('\n')
-    .flatMap((line) => parseLine(line, files.iterations) ?? []);
+  const stored = parseIterations(textOf(files.iterations), files.iterations);
   const migrated = migrateLog(textOf(files.log), new Set(stored.map(identityOf)));
   return [...migrated, ...stored].sort((a, b) => a.iteration - b.iteration);
+}
+
+export function parseIterations(text: string, path: string): StoredIteration[] {
+  return text.split('\n').flatMap((line) => parseLine(line, path) ?? []);
 }
 
 /** One line of iterations.jsonl. */

@@ -7,6 +7,7 @@ import { readPlan } from '../plan/read.js';
 import { decode } from '../text/encoding.js';
 import { isInside, readIfPresent, replaceFile } from '../text/files.js';
 import { applyEntry, type Entry, type State } from './entries.js';
+import { parseIterations, readIterations, type StoredIteration } from './iterations.js';
 import { lessonsToKeep } from './lessons.js';
 import { digest } from './local/folders.js';
 import { LOG_HEADER } from './log.js';
@@ -89,6 +90,12 @@ export class PlanStore {
   get context(): string | undefined {
     const path = this.#contextPath(this.#state.progress.context?.file);
     return path && (this.#extras.get(path) ?? this.#held.get(path))?.toString();
+  }
+
+  /** The iterations so far. Those of a prompt are never saved. */
+  pastIterations(): StoredIteration[] {
+    const { plan } = this.layout;
+    return plan === undefined ? parseIterations(this.#state.iterations, '') : readIterations(this.root, plan);
   }
 
   /** Changes the state in memory; `save` writes it. Tells whether it changed anything. */

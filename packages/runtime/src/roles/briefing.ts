@@ -3,7 +3,6 @@ import { join, resolve } from 'node:path';
 import type { Refusal } from '../events.js';
 import type { Entry } from '../record/entries.js';
 import { answered, withNotes } from '../record/exchanges.js';
-import { readIterations } from '../record/iterations.js';
 import { lessonsForPrompt } from '../record/lessons.js';
 import { readFeedback } from '../record/local/feedback.js';
 import { goalDigestOf } from '../record/new-plan.js';
@@ -96,10 +95,9 @@ export function refusalsOf({ job, lane, assignment }: Iteration): Refusal[] {
 
 /** What the tester and the reviewer said of the phase's refused attempts, and what the coder answered. Oldest first. */
 export function remarksOf({ lane: { copy }, assignment }: Iteration): Remark[] {
-  const { layout, state } = copy.store;
   const { key } = assignment.ref;
-  if (layout.plan === undefined || assignment.forWholePlan || !historyOf(state.progress, key)?.iterations) return [];
-  const own = readIterations(copy.root, layout.plan).filter(({ phase }) => fingerprint(phase.key) === fingerprint(key));
+  if (assignment.forWholePlan || !historyOf(copy.store.state.progress, key)?.iterations) return [];
+  const own = copy.store.pastIterations().filter(({ phase }) => fingerprint(phase.key) === fingerprint(key));
   const remarks = own.slice(own.findLastIndex(({ result }) => result === 'completed') + 1).flatMap((record) =>
     record.roles.flatMap(({ role, result, words }) => {
       const isFinding = result === 'rejected' || (role === 'tester' && record.result === 'refused');

@@ -4,7 +4,6 @@ import type { Tier } from '../events.js';
 import type { Change } from '../git/change.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Phase } from '../plan/plan.js';
-import { readIterations } from '../record/iterations.js';
 import type { Lane } from '../trees/lane.js';
 import { DEFAULT_TIER, type TierChoice } from '../work/iteration.js';
 import type { RoleDefinition } from './role.js';
@@ -22,11 +21,11 @@ export function phaseTier(phase: Pick<Phase, 'tier'>, refused: number): TierChoi
 
 /** For whoever reads the change of the whole plan. */
 export function signOffTier(lane: Lane, change: Change): TierChoice {
-  const { store, root } = lane.copy;
+  const { store } = lane.copy;
   const paths = lane.localPaths(change.files);
   const { graph = new Map() } = lane.base.survey;
   const projects = paths.flatMap((path) => projectOf(graph, path)?.name ?? []);
-  const past = store.layout.plan === undefined ? [] : readIterations(root, store.layout.plan);
+  const past = store.pastIterations();
   return architectTier({
     paths,
     reach: dependentsOf(graph, projects).length,

@@ -89,6 +89,16 @@ test("the tester's diagnosis reaches the coder, and a reviewer sees its findings
   assert.match(agent.calls('reviewer')[1].prompt, /Earlier findings[^]*IT-LEAKS[^]*MY-ANSWER[^]*Settle these first/);
 });
 
+test('the reviewer of a prompt sees its earlier findings too', async () => {
+  const agent = scriptedAgent({
+    coder: [{ write: { 'a.js': '1' } }, { write: { 'a.js': '2' }, say: `<summary>MY-ANSWER</summary>\n${CLAIM}` }],
+    reviewer: [{ say: `IT-LEAKS\n${REJECT}` }, {}],
+  });
+  const { outcome } = await runIn(repositoryWith({}), agent, { roles: ['reviewer'] }, { prompt: 'Add a.js' });
+  assert.equal(outcome, 'done');
+  assert.match(agent.calls('reviewer')[1].prompt, /Earlier findings[^]*IT-LEAKS[^]*MY-ANSWER/);
+});
+
 test('a secret in a note reaches the next agent, and no commit', async () => {
   const repo = plannedRepository(['One']);
   const agent = scriptedAgent([{ write: { a: '1' }, say: 'Half.' }]);
