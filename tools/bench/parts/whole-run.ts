@@ -29,6 +29,8 @@ interface Setup {
 
 const BOTH = [CONTENDERS.b, CONTENDERS.ralph];
 const BY_HAND = 'Ralph, with nx affected by hand';
+/** Like B, it believes each result the first time. It has no target. */
+const NO_RERUNS = 'Ralph, with --retry-checks=0';
 /** As long as a small project's Vitest or Jest takes. The tests wait, so that the figure holds on a slow machine too. */
 const REALISTIC_TEST_MS = 3000;
 
@@ -62,23 +64,23 @@ export function measureWholeRun({ size, phases }: { size: number; phases: number
   const projects = layeredProjects(size);
   const own = projects.find(({ layer }) => layer === 'app') as Project;
   const steps = historyOf(projects, own, phases);
-  const contenders = [...BOTH, BY_HAND];
+  const contenders = [...BOTH, BY_HAND, NO_RERUNS];
   const setup = { contenders, projects, own, phases, iterations: steps.length, testMs: REALISTIC_TEST_MS };
   return withLoops(setup, async (loops) => {
     for (const [round, { files }] of steps.entries()) {
       for (const loop of inTurn(loops, round)) {
         await untilQuiet();
         loop.player.write(files);
-        loop.ms += await timed(() => loop.player.tell(checkIn(loop.contender)));
+        loop.ms += await timed(() =>
+          loop.player.tell(checkIn(loop.contender === NO_RERUNS ? CONTENDERS.ralph : loop.contender)),
+        );
         loop.ms += await loop.player.claim();
       }
     }
     for (const { player } of loops) player.expectEnd();
     const rows = loops.map((loop) => rowOf(loop, AGENTS.checks));
-    return {
-      rows,
-      findings: [BY_HAND, CONTENDERS.b].map((other) => ({ ...ratioOf(rows, other, 'A whole run'), most: 0.9 })),
-    };
+    const findings = [CONTENDERS.b, BY_HAND].map((other) => ({ ...ratioOf(rows, other, 'A whole run'), most: 0.9 }));
+    return { rows, findings: [...findings, ratioOf(rows, CONTENDERS.b, 'A whole run', NO_RERUNS)] };
   });
 }
 
@@ -116,9 +118,10 @@ async function withLoops<T>(setup: Setup, play: (loops: Loop[]) => Promise<T>): 
 
 function commandOf(contender: string, workspace: Workspace, agent: string, { own, iterations }: Setup): string[] {
   const [nx = '', ...affected] = affectedIn(workspace);
+  const flags = ['--roles=coder', ...(contender === NO_RERUNS ? ['--retry-checks=0'] : [])];
   return contender === CONTENDERS.b
     ? ['node', PLAIN_LOOP, agent, String(iterations), planIn(own), nx, ...affected, '--uncommitted']
-    : [nx, 'run', `${own.name}:ralph`, '--roles=coder', `--agent-command=${agent}`];
+    : [nx, 'run', `${own.name}:ralph`, ...flags, `--agent-command=${agent}`];
 }
 
 function planIn(project: Project): string {
@@ -133,10 +136,10 @@ function rowOf({ contender, workspace, ms }: Loop, agent: string): Row {
   return { contender, agent, 'total s': ms / 1000, tasks: workspace.executed().length };
 }
 
-function ratioOf(rows: readonly Row[], other: string, what: string): Finding {
+function ratioOf(rows: readonly Row[], other: string, what: string, subject = CONTENDERS.ralph): Finding {
   const secondsOf = (name: string): number => rows.find((row) => row.contender === name)?.['total s'] ?? NaN;
   return {
-    what: `${what}: "${CONTENDERS.ralph}" against "${other}"`,
-    value: secondsOf(CONTENDERS.ralph) / secondsOf(other),
+    what: `${what}: "${subject}" against "${other}"`,
+    value: secondsOf(subject) / secondsOf(other),
   };
 }
