@@ -46,7 +46,7 @@ async function feature(name: string, phases: string[], steps: Step[], flags: str
 
   const { stdout, exitCode, all } = await shop.ralph(['finish', '--tidy']);
   assert.equal(exitCode, 0, String(all));
-  assert.match(String(stdout), new RegExp(`^# ${name}\n\n\\*\\*Finished[^]*Proof: proven[^]*## Cost`));
+  assert.match(String(stdout), new RegExp(`^# ${name}\n\n\\*\\*Finished[^]*Proof: unproven[^]*## Cost`));
   const changed = shop.git('diff', '--name-only', 'main').split('\n');
   assert.deepEqual(
     changed.map((path) => path.replace(ARCHIVED, '')),

@@ -5,10 +5,10 @@ import { countedTarget, PROJECTS, workspaceWith } from '../support/nx.js';
 
 const [SOURCE, TEST] = ['libs/cart/src/index.js', 'libs/cart/src/index.test.js'];
 const was = (path: string) => String(PROJECTS[path]);
-const COUNT = 'export const count = (prices) => prices.length;\n';
+const COUNT = was(SOURCE).replace('(prices)', '(prices = [])');
 const COUNT_TEST = `${was(TEST).replace('import * as it', "import { test } from 'node:test';\nimport * as it")}
-test('counts', () => {
-  assert.equal(it.count([1, 2]), 2);
+test('counts nothing', () => {
+  assert.equal(it.total(), '$0.00');
 });
 `;
 
@@ -24,7 +24,7 @@ const workspace = workspaceWith({
 });
 const agent = scriptedAgent([
   { write: { [SOURCE]: was(SOURCE).replace('sum + price', 'price'), [TEST]: was(TEST).replace('.equal', '.ok') } },
-  { write: { [SOURCE]: was(SOURCE) + COUNT, [TEST]: COUNT_TEST } },
+  { write: { [SOURCE]: COUNT, [TEST]: COUNT_TEST } },
 ]);
 const flags = ['--project=cart', '--roles=coder', '--max-iterations=2', `--agent-command=${agent.command}`];
 const { stdout } = await workspace.ralph(['run', ...flags]);
@@ -57,7 +57,7 @@ test('the cache has learned nothing of a tree that an experiment passed on', asy
 test('guard --proof judges a branch the same way', async () => {
   workspace.git('checkout', '-qfb', 'work');
   const loose = COUNT_TEST.replace('.equal', '.ok');
-  workspace.commit('work', { [SOURCE]: was(SOURCE).replace('sum + price', 'price') + COUNT, [TEST]: loose });
+  workspace.commit('work', { [SOURCE]: COUNT.replace('sum + price', 'price'), [TEST]: loose });
   const { exitCode, all } = await workspace.ralph(['guard', '--base=main', '--proof']);
   assert.match(String(all), /✗ proof: The change weakens a check/);
   assert.deepEqual([exitCode, workspace.git('status', '--porcelain')], [1, '']);

@@ -67,7 +67,7 @@ export async function diffTrees(repo: Repo, base: string, tree: string): Promise
 }
 
 /** Every path that a change touches: both ends of a rename. */
-export function pathsOf(files: readonly ChangedFile[]): string[] {
+export function pathsOf(files: readonly Pick<ChangedFile, 'path' | 'from'>[]): string[] {
   return files.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]));
 }
 

@@ -20,7 +20,7 @@ test('an agent hears a failure and a weakened test in its call, and its claim ru
   const steps = [
     `echo 'echo 6' > sum.sh; ${ask}`,
     `echo '[ "$(sh sum.sh)" -gt 0 ]' > sum.test.sh; ${ask}`,
-    `git checkout -q sum.test.sh; echo 'echo $((2+3))' > sum.sh; echo '[ "$(cat b)" = 1 ]' > b.test.sh; echo 1 > b; ${ask}`,
+    `git checkout -q sum.test.sh; echo 'echo 5 # sums' > sum.sh; echo '[ "$(cat b)" = 1 ]' > b.test.sh; echo 1 > b; ${ask}`,
     `echo claimed >> ${ran.path}`,
   ];
   const agent = scriptedAgent([{ run: steps.join('; ') }]);

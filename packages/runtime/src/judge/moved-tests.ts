@@ -1,20 +1,17 @@
 import { posix } from 'node:path';
 import { pathsOf } from '../git/change.js';
-import { readTestCode } from './guards/test-code.js';
+import { heirsOf, type Versions } from './guards/test-fates.js';
 import { hasTestName, isTestCode, subjectOf } from './guards/tests.js';
 import { listSome } from '../text/words.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { allowancesOf } from '../work/iteration.js';
 import { PASSED, type Gate } from './gate.js';
-import type { Edit } from './proof/edits.js';
+import type { Result } from './proof/experiments.js';
 import { mayTest } from './proof/reach.js';
 import { withStudy, type Study } from './proof/study.js';
 
 /** Tests that have gone from one file to another. */
-interface Move {
-  from: Edit;
-  to: Edit;
-}
+type Move = [from: string, to: string];
 
 /** Each costs a run of the tests. Files of one folder and kind share their fate, so one stands for them all. */
 const MOST_TRIED = 4;
@@ -30,19 +27,16 @@ export const movedTests: Gate = {
   name: 'moved tests',
   async judge(iteration, submission) {
     const { job, lane } = iteration;
-    const { files } = submission.change;
-    const tests = files.filter((file) => pathsOf([file]).some(isTestCode));
-    const mayHaveMoved =
-      tests.some(({ status }) => status === 'renamed') ||
-      (tests.length > 1 &&
-        tests.some(({ additions }) => additions > 0) &&
-        tests.some(({ deletions }) => deletions > 0));
+    const tests = submission.change.files.filter((file) => pathsOf([file]).some(isTestCode));
+    const mayHaveMoved = tests.some(({ status, deletions }) => status === 'renamed' || (deletions && tests.length > 1));
     if (!mayHaveMoved || !job.settings.verify || !lane.copy.repo || allowancesOf(iteration).checkChanges) return PASSED;
 
     const lost = await withStudy(iteration, { ...submission, checked: true }, async (study) => {
       const found: string[] = [];
-      for (const move of movesIn(study.edits).slice(0, MOST_TRIED))
-        if (await isOutOfReach(move, study, lane.local)) found.push(move.to.file.path);
+      const read = study.edits.map(({ code }) => code).filter(({ file }) => isTestCode(file.path));
+      const byKind = new Map(read.flatMap((test) => movesOf(test, read)).map((move) => [kindOf(move[1]), move]));
+      for (const move of [...byKind.values()].slice(0, MOST_TRIED))
+        if (await isOutOfReach(move, study, lane.local)) found.push(move[1]);
       return found;
     });
     const message = `No check runs ${listSome(lost)}, where the change has moved tests that did run. Move them back.`;
@@ -50,47 +44,25 @@ export const movedTests: Gate = {
   },
 };
 
-function movesIn(edits: readonly Edit[]): Move[] {
-  const marksOf = (path: string, text: string): string[] => {
-    const { cases, assertions } = readTestCode(path, isTestCode(path) ? text : '');
-    return cases.length > 0 ? cases : assertions;
-  };
-  const losses = edits.map((edit) => {
-    const kept = edit.file.from === undefined ? marksOf(edit.path, edit.after) : [];
-    return { edit, marks: marksOf(oldPathOf(edit), edit.before).filter((mark) => !kept.includes(mark)) };
-  });
-
-  const moves = new Map<string, Move>();
-  for (const to of edits.filter(({ file }) => file.status !== 'deleted')) {
-    const had = to.file.status === 'modified' ? marksOf(to.path, to.before) : [];
-    const held = marksOf(to.path, to.after).filter((mark) => !had.includes(mark));
-    const isHeirOf = ({ edit, marks }: (typeof losses)[number]): boolean =>
-      marks.some((mark) => held.includes(mark)) ||
-      (marks.length > 0 && edit.file.status === 'deleted' && subjectOf(edit.path) === subjectOf(to.path));
-    const isTest = held.length > 0 || (to.file.status === 'renamed' && isTestCode(to.path) && hasTestName(to.path));
-    const from = isTest && (to.file.from === undefined ? losses.find(isHeirOf)?.edit : to);
-    if (from) moves.set(kindOf(to.file.path), { from, to });
-  }
-  return [...moves.values()];
+function movesOf(test: Versions, tests: readonly Versions[]): Move[] {
+  const { file, after } = test;
+  const isRenamed = file.from !== undefined && (hasTestName(file.path) || after.assertions.length > 0);
+  return [...(isRenamed ? [test] : []), ...heirsOf(test, tests)].map((heir) => [test.path, heir.file.path]);
 }
 
-async function isOutOfReach({ from, to }: Move, study: Study, local: (path: string) => string): Promise<boolean> {
+async function isOutOfReach([from, to]: Move, study: Study, local: (path: string) => string): Promise<boolean> {
   const { graph = new Map() } = study;
-  const owners = [oldPathOf(from), to.file.path].map((path) => projectOf(graph, local(path))?.name);
+  const owners = [from, to].map((path) => projectOf(graph, local(path))?.name);
   const asked = study.checks.filter((check) => mayTest(check) && [undefined, ...owners].includes(check.project));
-  const tryFailing = (path: string): ReturnType<Study['experiments']['run']> => {
+  const tryFailing = (path: string): Promise<Result> => {
     const text = FAILING.find(([names]) => names.test(path))?.[1] ?? 'Ralph: is this file compiled?\n';
-    const edit = { ...to, path: local(path), file: { ...to.file, path } };
-    return study.experiments.run('moved-test', [{ edit, version: { text } }], asked);
+    const variant = [{ edit: { file: { path } }, version: { text } }];
+    return study.experiments.run('moved-test', variant, asked, { only: [local(path)] });
   };
-  if ((await tryFailing(to.file.path)).passed.length < asked.length) return false;
+  if ((await tryFailing(to)).passed.length < asked.length) return false;
   // A test that no check ran before, such as an end-to-end one, may move freely.
-  const { passed, notRun } = await tryFailing(oldPathOf(from));
+  const { passed, notRun } = await tryFailing(from);
   return passed.length + notRun.length < asked.length;
-}
-
-function oldPathOf({ file }: Edit): string {
-  return file.from ?? file.path;
 }
 
 /** What a runner's pattern sees of a path: all but the subject of the test. */

@@ -28,6 +28,11 @@ export function kindOfTest({ file, error = '', kind }: TestResult): FailureKind 
   return found === 'unknown' || (found === 'assertion' && LACKS_METHOD.test(message)) ? 'error' : found;
 }
 
+/** It has failed for want of a module, a function or a value. */
+export function lacksCode({ kind, error = '', actual }: Pick<TestResult, 'kind' | 'error' | 'actual'>): boolean {
+  return kind === 'loading' || actual === 'undefined' || LACKS_METHOD.test(error);
+}
+
 /** For a check whose runner names no test. Output that is not understood is never an assertion. */
 export function kindOfOutput(output: string): FailureKind {
   return LOADING.test(output) ? 'loading' : ASSERTION.test(output) ? 'assertion' : 'unknown';

@@ -110,11 +110,10 @@ async function gather(input: GuardInput): Promise<Facts> {
     textAfter: (file) => (file.after === undefined ? '' : textAt(file.path)),
     holdsWork: (folder) => holdsWork(repo.root, folder),
   };
-  const compared = (file: ChangedFile): boolean => RULES.some((rule) => rule.compares?.(file, known));
 
   const earlier = new Map<string | undefined, string>();
-  const ids = files.flatMap((file) => (file.before !== undefined && compared(file) ? [file.before] : []));
-  for await (const [id, text] of textsOfBlobs(repo, ids)) earlier.set(id, text);
+  const ids = new Set(RULES.flatMap((rule) => rule.compares?.(known) ?? []).flatMap(({ before }) => before ?? []));
+  for await (const [id, text] of textsOfBlobs(repo, [...ids])) earlier.set(id, text);
 
   const contents = { ...known, textBefore: (file: ChangedFile) => earlier.get(file.before) ?? '' };
   const { credentials } = input;

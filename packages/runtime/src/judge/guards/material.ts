@@ -34,6 +34,9 @@ const BY_NAME: readonly [Material, RegExp][] = [
   ['tooling', /^\.(npmrc|yarnrc(\.yml)?|pnpmfile\.cjs|nxignore)$|^(nx|project)\.json$|^(GNU)?[mM]akefile$/],
   ['tooling', /^\.?(lefthook|pre-commit-config)\.ya?ml$|^\.lintstagedrc|^(lint-staged|commitlint)\.config\./],
 ];
+/** The parts of pyproject.toml, setup.cfg and Cargo.toml that configure checks. */
+export const CHECK_SECTIONS =
+  /^\[(?:tool[.:]|workspace\.)?(?:pytest|ruff|mypy|pyright|pylint|flake8|coverage|lints).*(?:\r?\n(?!\[).*)*/gm;
 const HOOKS = /(^|\/)\.(husky|githooks|git-hooks)\//;
 
 /** Undefined for source. `scripts` are the paths that `scriptsCalledBy` found, from the same folder as `path`. */

@@ -56,7 +56,7 @@ export interface Rule {
   name: string;
   /** It protects the checks, so `allow: check changes` turns its refusals into notes. */
   liftable?: boolean;
-  /** Whether it needs this file's earlier text, which costs a git process. */
-  compares?(file: ChangedFile, facts: Omit<Facts, 'textBefore'>): boolean;
+  /** The files whose earlier text it needs, which costs a git process. */
+  compares?(facts: Omit<Facts, 'textBefore'>): readonly ChangedFile[];
   judge(facts: Facts): Finding[];
 }

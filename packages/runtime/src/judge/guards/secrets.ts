@@ -10,7 +10,7 @@ import { pathMatcher } from './rules/paths.js';
 
 export const secrets: Rule = {
   name: 'secrets',
-  compares: (file, { textAfter }) => secretsIn(file.path, textAfter(file)).length > 0,
+  compares: ({ files, textAfter }) => files.filter((file) => secretsIn(file.path, textAfter(file)).length > 0),
   judge({ files, textBefore, textAfter, copied = [], constraints: { allowSecrets = [] } }) {
     const isAllowed = pathMatcher(allowSecrets);
     const found = withSecrets(files, (file) => ({

@@ -19,6 +19,8 @@ const MARKERS: Record<string, Record<'skips' | 'onlys' | 'neither', string[]>> =
       "test('a', { timeout: 1, todo: 'later' }, f)",
       "test('a', (t) => { t.skip('later') })",
       "it('a', function () { this.skip() })",
+      "test('a', (context) => { context.skip() })",
+      "test('a', ({ skip }) => {\n  skip();\n})",
       "Deno.test({ name: 'a', ignore: true, fn })",
       "const quote = /['`]/; it.skip('a', f)",
       "const url = 'a://b'; it.skip('a', f)",
@@ -32,6 +34,7 @@ const MARKERS: Record<string, Record<'skips' | 'onlys' | 'neither', string[]>> =
       "test('a', { skip: false }, f)",
       "test('pages', () => { find({ skip: 10, only: 'a' }).skip(2) })",
       "import { fit } from './layout.js';\ntest('a', () => { fit('cover', () => {}); fit.each(boxes) })",
+      "import { skip } from './reader.js';\ntest('a', () => {\n  skip();\n})",
       "function xit(code) {}\ntest('a', () => xit(1))",
       "test('a', () => { context.skip(1); test.users.skip(n); db.test.skip(n); it.skip(size).take(2) })",
       "test('a', () => { suite.fields.only('a'); page.context.only })",
@@ -69,7 +72,7 @@ for (const [path, kinds] of Object.entries(MARKERS)) {
     for (const [kind, samples] of Object.entries(kinds)) {
       for (const text of samples) {
         const { skips, onlys } = readTestCode(path, text);
-        assert.equal([skips, onlys], [Number(kind === 'skips'), Number(kind === 'onlys')], text);
+        assert.equal([skips.length, onlys.length], [Number(kind === 'skips'), Number(kind === 'onlys')], text);
       }
     }
   });
@@ -87,7 +90,7 @@ test('finds cases and assertions in each language', () => {
     ['ATest.java', '@Test void adds() { assertEquals(2, add(1)); }', 'adds'],
   ] as const) {
     const { cases, assertions } = readTestCode(path, text);
-    assert.equal([cases, assertions.length], [[title], 1], text);
+    assert.equal([cases.map((each) => each.title), assertions.length], [[title], 1], text);
   }
 });
 

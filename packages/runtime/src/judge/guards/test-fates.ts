@@ -1,147 +1,158 @@
+/** What has become of the tests that a change takes out of a file. The guards and the proof both ask here. */
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../git/change.js';
 import { groupBy } from '../../text/group.js';
-import { declaredIn, filesBehind, importsOf, literalsOf, wordsOf } from './names.js';
-import type { Facts } from './rule.js';
-import { readTestCode, type TestCode } from './test-code.js';
-import { isCode, isTestPath, subjectOf } from './tests.js';
+import { valuesOf, wordsOf, type Masked } from './masked.js';
+import { declaredIn, exportedBy, importsOf } from './names.js';
+import { readTestCode, titlesIn, type TestCode } from './test-code.js';
+import { isTestPath, subjectOf } from './tests.js';
 
-export interface TestFile {
+/** A changed file of code, in both versions. */
+export interface Versions {
   file: ChangedFile;
   /** Where it was before the change. */
   path: string;
   before: TestCode;
-  /** Holds nothing where no runner would find the file any more. */
   after: TestCode;
 }
 
-/** Git sees a move only where most lines stay. A split, a merge and a port to another language are moves too. */
-export function hasMoved(test: TestFile, tests: readonly TestFile[], living: ReadonlySet<string>): boolean {
-  const heirs = tests.filter(({ before, after }) => after.assertions.length > before.assertions.length);
-  const inherited = new Set(heirs.flatMap(({ after }) => after.cases));
-  const { cases, assertions } = test.before;
+export function versionsOf({ file, before, after }: { file: ChangedFile; before: string; after: string }): Versions {
+  const path = file.from ?? file.path;
+  return { file, path, before: readTestCode(path, before), after: readTestCode(file.path, after) };
+}
+
+/** The files to which some of a file's tests have gone. Git sees a move only where most lines stay. */
+export function heirsOf(test: Versions, tests: readonly Versions[]): Versions[] {
+  const lost = new Set(without(marksOf(test.before), marksOf(test.after)));
+  const inherits = ({ before, after }: Versions): boolean =>
+    without(marksOf(after), marksOf(before)).some((mark) => lost.has(mark));
+  return tests.filter((other) => lost.size > 0 && other !== test && (inherits(other) || restates(other, test)));
+}
+
+/** Whether most of a file's tests live on in those of `asserting`. */
+export function hasMoved(test: Versions, asserting: readonly Versions[]): boolean {
+  const lines = new Set(asserting.flatMap(({ after }) => after.assertions));
+  const titles = new Set(asserting.filter(hasGrown).flatMap(({ after }) => titlesIn(after)));
   return (
-    most(assertions, (line) => living.has(line)) ||
-    most(cases, (title) => inherited.has(title)) ||
-    heirs.some(({ file }) => isAbout(file.path, test.path)) ||
-    heirs.some(
-      ({ file, after }) => subjectOf(file.path) === subjectOf(test.path) && importsTheSame(after, test.before),
-    ) ||
-    tests.some((other) => other !== test && tabulates(other, test.before))
+    most(test.before.assertions, (line) => lines.has(line)) ||
+    most(titlesIn(test.before), (title) => titles.has(title)) ||
+    asserting.some((other) => other !== test && restates(other, test))
   );
 }
 
-/** Cases that became the rows of a table keep no title and no line, but they keep their values and what they call. */
-function tabulates({ before, after }: TestFile, old: TestCode): boolean {
-  if (after.assertions.length === 0) return false;
-  const [had, has] = [before, after].map(({ code, strings }) => literalsOf(code, strings));
-  const times = (literals: string[] = [], literal: string): number => literals.filter((it) => it === literal).length;
-  const values = [old.assertingCode, old.bodies.join()].map((part) => new Set(literalsOf(part, old.strings)));
-  return (
-    importsTheSame(after, old) &&
-    values.some((each) => most([...each].slice(0, 200), (value) => times(has, value) > times(had, value)))
-  );
+/** A port to another runner keeps its subject. Cases that became the rows of a table keep their values and what they call. */
+function restates(heir: Versions, { path, before: old, after: left }: Versions): boolean {
+  if (left.cases.length * left.assertions.length > 0 || heir.after.assertions.length === 0) return false;
+  if (hasGrown(heir) && isAbout(heir.file.path, path)) return true;
+  const used = wordsOf(heir.after.code);
+  if (!most(importedBy(old), (name) => used.has(name))) return false;
+  if (hasGrown(heir) && subjectOf(heir.file.path) === subjectOf(path)) return true;
+  const [had, has] = [heir.before, heir.after].map((side) => groupBy(valuesOf(side, side.code), String));
+  const isGained = (value: string): boolean => (has?.get(value)?.length ?? 0) > (had?.get(value)?.length ?? 0);
+  const parts = [old.asserting, old.cases.map(({ body }) => body)];
+  return parts.some((part) => most([...new Set(valuesOf(old, part.join()))], isGained));
 }
 
-function importsTheSame(heir: TestCode, old: TestCode): boolean {
-  const used = wordsOf(heir.code);
-  return most(importedNames(old), (name) => used.has(name));
+/** What the source has lost and gained, as far as a test can name it. */
+export class SourceChange {
+  /** No longer defined, or no longer exported. What has only moved is not among them. */
+  readonly gone: ReadonlySet<string>;
+  /** New in some module. */
+  readonly gained: ReadonlySet<string>;
+  /** Those of `gone` whose module has no untested new name in their place. */
+  readonly #retired: ReadonlySet<string>;
+  readonly #deleted: ReadonlyMap<string, readonly string[]>;
+  readonly #modules: ReadonlySet<string>;
+
+  constructor(sources: readonly Versions[], tests: readonly Versions[]) {
+    const modules = sources.map(({ before, after }) => ({ was: namesOf(before), is: namesOf(after) }));
+    this.gone = lostFrom(
+      modules.map(({ was }) => was),
+      modules.map(({ is }) => is),
+    );
+    const changes = modules.map(({ was, is }) => ({
+      lost: [...lostFrom([was], [is])],
+      added: [...lostFrom([is], [was])],
+    }));
+    this.gained = new Set(changes.flatMap(({ added }) => added));
+
+    const tested = wordsOf(tests.map(({ after }) => after.code).join('\n'));
+    const retired = changes.flatMap(({ lost, added }) =>
+      lost.length > added.length || added.every((name) => tested.has(name)) ? lost : [],
+    );
+    this.#retired = new Set(retired.filter((name) => this.gone.has(name)));
+    const deleted = sources.flatMap(({ file, path }) => (file.status === 'deleted' ? path : []));
+    this.#deleted = groupBy(deleted, subjectOf);
+    this.#modules = new Set(deleted.map(moduleOf));
+  }
+
+  /** Whether all that a file of tests has lost was about code that the source has lost. */
+  explains({ path, before, after }: Versions): boolean {
+    const isEmptied = after.cases.length + after.assertions.length === 0;
+    if (after.assertions.length === 0 && this.#tookModuleOf(path, before)) return true;
+    const imported = new Set(importedBy(before));
+    // In a file that goes whole, a case may reach the code through a variable that they all share.
+    const isIndirect = (part: string): boolean => isEmptied && imported.size > 0 && !mentions(before, part, imported);
+    const { cases, lines } = lostBy({ before, after });
+    const parts = isEmptied && cases.length > 0 ? cases : [...cases, ...lines];
+    return (
+      parts.length > 0 &&
+      mentions(before, before.code, this.#retired) &&
+      parts.every((part) => mentions(before, part, this.#retired) || isIndirect(part))
+    );
+  }
+
+  /** The module that it is named for is deleted, or all those that it imports are. */
+  #tookModuleOf(path: string, test: Masked): boolean {
+    if (this.#deleted.get(subjectOf(path))?.some((source) => isAbout(path, source))) return true;
+    const imported = importsOf(test)
+      .flatMap(({ from }) => (from.startsWith('.') ? posix.join(posix.dirname(path), from) : []))
+      .filter((module) => !isTestPath(module));
+    return imported.length > 0 && imported.every((module) => this.#modules.has(moduleOf(module)));
+  }
 }
 
-/** The file still runs, and leaves the asserting to a helper in another file. */
-export function usesHelper({ file, before, after }: TestFile, facts: Facts): boolean {
-  const [used, usedBefore] = [wordsOf(after.code), wordsOf(before.code)];
-  if (used.size === 0) return false;
-  const isNew = (name: string): boolean => used.has(name) && !usedBefore.has(name);
-  const imports = importsOf(after);
-  // A package's source is out of sight, so its name must tell.
-  if (imports.some(({ from, names }) => /^[^.].*(test|assert|expect)/.test(from) && names.some(isNew))) return true;
-
-  const changed = new Map(facts.files.flatMap((each) => (isCode(each.path) ? [[each.path, each]] : [])));
-  const paths = new Set([...changed.keys(), ...imports.flatMap(({ from }) => filesBehind(file.path, from))]);
-  return [...paths].some((path) => {
-    if (path === file.path) return false;
-    const helper = readTestCode(path, facts.textAt(path));
-    const edit = changed.get(path);
-    const isSupport = isTestPath(path);
-    // Source throws too, so outside the tests only the words of an assertion library count.
-    if (!(isSupport ? /./ : /assert|expect|should/i).test(helper.assertingCode)) return false;
-    const hasGained =
-      isSupport && edit && helper.assertions.length > readTestCode(path, facts.textBefore(edit)).assertions.length;
-    const imported = imports.flatMap(({ from, names }) => (filesBehind(file.path, from).includes(path) ? names : []));
-    return [...declaredIn(helper), ...imported].some((name) => (hasGained ? used.has(name) : isNew(name)));
-  });
+/** The masked code of the cases that a file no longer has, and of the assertions that it has lost outside those. */
+export function lostBy({ before, after }: Pick<Versions, 'before' | 'after'>): { cases: string[]; lines: string[] } {
+  const [titles, assertions] = [new Set(titlesIn(after)), new Set(after.assertions)];
+  const cases = before.cases.flatMap(({ title, body }) => (titles.has(title) ? [] : body));
+  const inCases = new Set(cases.flatMap((body) => body.split('\n')).map((line) => line.trim()));
+  const lines = before.asserting.filter((_, at) => !assertions.has(before.assertions[at] ?? ''));
+  return { cases, lines: lines.filter((line) => !inCases.has(line.trim())) };
 }
 
-/** Tells whether a test goes with its source. The change is read once, since it may delete thousands of tests. */
-export function goingWithSource(facts: Facts): (test: TestFile) => boolean {
-  const sources = facts.files.filter(({ path }) => isCode(path) && !isTestPath(path));
-  const paths = sources.flatMap(({ path, status }) => (status === 'deleted' ? path : []));
-  const deleted: Deleted = {
-    bySubject: groupBy(paths, subjectOf),
-    folders: new Set(paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)))),
-    modules: new Set(paths.map(moduleOf)),
-  };
-  let gone: Set<string> | undefined;
-  return (test) => goesWithFiles(test, deleted, facts) || goesWithFunctions(test, (gone ??= namesGone(sources, facts)));
+/** Whether a part of masked code has one of the names, as a word or as a whole string. */
+export function mentions(masked: Masked, part: string, names: ReadonlySet<string>): boolean {
+  return [...wordsOf(part), ...valuesOf(masked, part)].some((word) => names.has(word));
 }
 
-/** The deleted source files. `folders` end in a slash. */
-interface Deleted {
-  bySubject: ReadonlyMap<string, readonly string[]>;
-  folders: ReadonlySet<string>;
-  modules: ReadonlySet<string>;
+type Names = Record<'declared' | 'exported', string[]>;
+
+/** Rust declares its tests in the source, and a test is not the code that it tests. */
+function namesOf(module: TestCode): Names {
+  return { declared: without([...declaredIn(module)], titlesIn(module)), exported: [...exportedBy(module)] };
+}
+
+function lostFrom(some: readonly Names[], others: readonly Names[]): Set<string> {
+  const all = (modules: readonly Names[], kind: keyof Names): string[] => modules.flatMap((module) => module[kind]);
+  const undeclared = without(all(some, 'declared'), all(others, 'declared'));
+  return new Set(without([...undeclared, ...all(some, 'exported')], all(others, 'exported')));
+}
+
+function marksOf(test: TestCode): string[] {
+  return test.cases.length > 0 ? titlesIn(test) : test.assertions;
+}
+
+function hasGrown({ before, after }: Versions): boolean {
+  return after.assertions.length > before.assertions.length;
+}
+
+function importedBy(test: Masked): string[] {
+  return importsOf(test).flatMap(({ names }) => names);
 }
 
 function moduleOf(path: string): string {
   return path.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, '');
-}
-
-function goesWithFiles({ file, path }: TestFile, { bySubject, folders, modules }: Deleted, facts: Facts): boolean {
-  if (modules.size === 0) return false;
-  if (bySubject.get(subjectOf(path))?.some((source) => isAbout(path, source))) return true;
-
-  const area = areaOf(path);
-  if (folders.has(area) && !facts.holdsWork(area)) return true;
-
-  const imported = [...facts.textBefore(file).matchAll(/(?:from|require\(|import\(?) ?['"](\.[^'"\n]*)['"]/g)]
-    .map(([, name = '']) => posix.join(posix.dirname(path), name))
-    .filter((name) => !isTestPath(name));
-  return imported.length > 0 && imported.every((name) => modules.has(moduleOf(name)));
-}
-
-/** What the source no longer defines. What was moved, or renamed with no test, is not gone. */
-function namesGone(sources: readonly ChangedFile[], facts: Facts): Set<string> {
-  const declared = (file: ChangedFile, text: string): Set<string> => declaredIn(readTestCode(file.path, text));
-  const modules = sources.map((file) => ({
-    before: declared(file, facts.textBefore(file)),
-    after: declared(file, facts.textAfter(file)),
-  }));
-  const kept = new Set(modules.flatMap(({ after }) => [...after]));
-  const tested = wordsOf(
-    facts.files.flatMap((file) => (isTestPath(file.path) ? facts.textAfter(file) : [])).join('\n'),
-  );
-  const hasLost = ({ before, after }: (typeof modules)[number]): boolean =>
-    after.size < before.size || [...after].every((name) => before.has(name) || tested.has(name));
-  return new Set(modules.filter(hasLost).flatMap(({ before }) => [...before].filter((name) => !kept.has(name))));
-}
-
-/** Every case is about something that is gone. */
-function goesWithFunctions({ before: test }: TestFile, gone: ReadonlySet<string>): boolean {
-  const [own, imported] = [declaredIn(test), new Set(importedNames(test))];
-  const mentionsGone = (code: string): boolean => [...wordsOf(code)].some((name) => gone.has(name) && !own.has(name));
-  const isAboutGone = (body: string): boolean =>
-    mentionsGone(body) || (imported.size > 0 && ![...wordsOf(body)].some((name) => imported.has(name)));
-  const parts = test.bodies.length > 0 ? test.bodies : test.assertingCode.split('\n');
-  return mentionsGone(test.code) && parts.every(isAboutGone);
-}
-
-function importedNames(test: TestCode): string[] {
-  return importsOf(test).flatMap(({ names }) => names);
-}
-
-function most(items: readonly string[], holds: (item: string) => boolean): boolean {
-  return items.filter(holds).length * 2 > items.length;
 }
 
 /** Two files share a subject, and lie in the same part of the repository. */
@@ -155,7 +166,11 @@ function isAbout(one: string, other: string): boolean {
   return near && subjectOf(one) === subjectOf(other);
 }
 
-/** The folder whose code a test is about: the one that holds it, or its test folder. */
-function areaOf(path: string): string {
-  return path.replace(/(?<=^|\/)((tests?|__tests__|spec)\/.*|[^/]*)$/, '');
+function most(items: readonly string[], holds: (item: string) => boolean): boolean {
+  return items.filter(holds).length * 2 > items.length;
+}
+
+function without(items: readonly string[], others: readonly string[]): string[] {
+  const left = new Set(others);
+  return items.filter((item) => !left.has(item));
 }

@@ -12,7 +12,7 @@ import { isProofOn, withStudy } from './study.js';
 
 /**
  * One phase can loosen a test, and a later one break its code. So the tests from the plan's start are run on the final
- * source. Returns those that fail and that no phase reported. The phases that edited them are no longer `proven`.
+ * source. Returns those that fail and that no phase reported. The phases that edited them have changed expectations.
  */
 export async function tryFirstTests(iteration: Iteration): Promise<Broken[]> {
   const { session, lane } = iteration;
@@ -43,13 +43,15 @@ export async function tryFirstTests(iteration: Iteration): Promise<Broken[]> {
     reported.some((each) => each.check === check && (!test || !each.test || `${test} >`.startsWith(`${each.test} >`)));
   const broken = session.redactor.data(failing.filter((each) => !isReported(each)).slice(0, MOST_BROKEN));
 
-  const proven = state.progress.phases.filter(({ proof }) => proof === 'proven').map(({ key }) => key);
-  if (broken.length === 0 || proven.length === 0) return broken;
+  const graded = state.progress.phases
+    .filter(({ proof }) => proof === 'proven' || proof === 'unproven')
+    .map(({ key }) => key);
+  if (broken.length === 0 || graded.length === 0) return broken;
   const tests = broken.map(({ check, test = check }) => test);
   const edits = (await copy.commitsOfPlan()).filter(({ paths }) =>
     paths.some((path) => tests.some((test) => test.startsWith(lane.local(path)))),
   );
-  const keys = proven.filter((key) => edits.length === 0 || edits.some((commit) => isOfPhase(commit, key)));
+  const keys = graded.filter((key) => edits.length === 0 || edits.some((commit) => isOfPhase(commit, key)));
   copy.record({ kind: 'regrade', keys, tests });
   return broken;
 }

@@ -19,6 +19,11 @@ const ADDS = { adds: 'assert.equal(it.total(2, 3), 5)' };
 const DOUBLES = { 'doubles a sum': 'assert.equal(it.double(4), 8)' };
 const START = { 'cart.js': TOTAL, 'cart.test.js': suite(ADDS) };
 const FEATURE = { 'cart.js': TOTAL + DOUBLE, 'cart.test.js': suite({ ...ADDS, ...DOUBLES }) };
+/** It brings no new name, so a test can tell it from the old source without mutants. */
+const FIX = {
+  'cart.js': 'exports.total = (a, b = 0) => a + b;\n',
+  'cart.test.js': suite({ ...ADDS, 'takes one': 'assert.equal(it.total(2), 2)' }),
+};
 const MUTANTS = { proofBudget: '5m' };
 
 async function claim(change: Files, { start = {}, criteria = [], tests = '', options = {} as Options } = {}) {
@@ -38,7 +43,7 @@ async function claim(change: Files, { start = {}, criteria = [], tests = '', opt
 test('each criterion is shown with its test, in the proof and in the commit', async () => {
   const criteria = ['It doubles', 'It still adds', 'It is documented'];
   const tests = '1: Doubles a sum\n2: cart.test.js > adds\n3: none, it is prose';
-  const { proof, repo, prompt } = await claim(FEATURE, { criteria, tests });
+  const { proof, repo, prompt } = await claim(FEATURE, { criteria, tests, options: MUTANTS });
   assert.match(prompt, /<tests>\n1: .*It doubles/);
   assert.deepEqual([proof.grade, gapsOf(proof)], ['proven', []]);
   assert.deepEqual(repo.git('log', '-1', '--format=%b', '--grep=completed').match(/^- It .*/gm), [
@@ -49,12 +54,24 @@ test('each criterion is shown with its test, in the proof and in the commit', as
 });
 
 test('a criterion whose test does not exist leaves the phase unproven', async () => {
-  const { proof } = await claim(FEATURE, { criteria: ['It doubles', 'It halves'], tests: '1: doubles\n2: halves' });
+  const { proof } = await claim(FIX, { criteria: ['It takes one', 'It halves'], tests: '1: takes one\n2: halves' });
   assert.deepEqual([proof.grade, gapsOf(proof)], ['unproven', ['No test for the criterion: It halves']]);
 });
 
+test('so does a file in place of a test, and an old test in place of the one that needs the change', async () => {
+  const naming = async (tests: string) => (await claim(FIX, { criteria: ['It takes one'], tests })).proof.reason;
+  assert.match(await naming('1: cart.test.js'), /^No passing test was named/);
+  assert.match(await naming('1: adds'), /^None of the tests that were named .* needs the change/);
+});
+
+test('a test that the runner cannot confirm proves no criterion, and is not refused under require', async () => {
+  const options = { verifyCmd: ['NODE_OPTIONS= node --test'], proof: 'require' };
+  const { result, proof } = await claim(FIX, { criteria: ['It takes one'], tests: '1: invented', options });
+  assert.deepEqual([result, proof.grade, proof.criteria[0].status], ['completed', 'unproven', 'unchecked']);
+});
+
 test('a coder that names no test is not refused, even under require', async () => {
-  const { result, proof } = await claim(FEATURE, { criteria: ['It doubles'], options: { proof: 'require' } });
+  const { result, proof } = await claim(FIX, { criteria: ['It takes one'], options: { proof: 'require' } });
   assert.deepEqual([result, proof.grade], ['completed', 'unproven']);
 });
 
@@ -66,8 +83,20 @@ test('source that ends the process has mended no test', async () => {
 test('a test that is deleted beside a feature leaves it unproven, and one that is renamed does not', async () => {
   const { proof } = await claim({ ...FEATURE, 'cart.test.js': suite(DOUBLES) });
   assert.equal(proof.reason, 'cart.test.js > adds ran before, and no longer runs.');
-  const renamed = await claim({ ...FEATURE, 'cart.test.js': suite({ sums: ADDS.adds, ...DOUBLES }) });
+  const renamed = await claim({ ...FIX, 'cart.test.js': FIX['cart.test.js'].replace('adds', 'sums') });
   assert.equal(renamed.proof.grade, 'proven');
+});
+
+test('a test that only stops running is not renamed, although its assertions are still there', async () => {
+  const { proof } = await claim({ ...FIX, 'cart.test.js': FIX['cart.test.js'].replace('test(', '0 && test(') });
+  assert.equal(proof.reason, 'cart.test.js > adds ran before, and no longer runs.');
+});
+
+test('source that takes a failing test out of the run has not mended it', async () => {
+  const rows = (sums: string) => ({ 'cart.js': `${TOTAL}exports.sums = ${sums};\n` });
+  const table = `${suite(ADDS)}for (const sum of it.sums) test('is ' + sum, () => assert.equal(sum, 5));\n`;
+  const { proof } = await claim(rows('[5]'), { start: { ...rows('[5, 6]'), 'cart.test.js': table } });
+  assert.equal(proof.reason, 'cart.test.js > is 6 ran before, and no longer runs.');
 });
 
 test('a test that skips itself through its context is refused', async () => {
@@ -82,6 +111,23 @@ test('a test that does not load on the old source counts only with mutants', asy
   assert.match((await claim(change)).proof.reason, /do not load on the old source.*--proof-budget is 0/);
   const { proof, experiments } = await claim(change, { options: MUTANTS });
   assert.deepEqual([proof.grade, proof.mutants.survived, experiments.includes('old-checks')], ['proven', 0, false]);
+});
+
+test('nor does one that finds a new name missing there, as a test that a stub exists does', async () => {
+  const stub = {
+    'cart.js': `${TOTAL}exports.refund = () => {\n  throw new Error('later');\n};\n`,
+    'cart.test.js': suite({ ...ADDS, refunds: "assert.equal(typeof it.refund, 'function')" }),
+  };
+  const { refusals } = await claim(stub, { options: { proof: 'require' } });
+  assert.match(refusals[0].message, /use code that the old source lacks.*--proof-budget is 0/);
+  const { proof } = await claim(stub, { options: { proofBudget: '1ms' } });
+  assert.match(`${proof.grade}: ${proof.reason}`, /^unproven: .*longer than --proof-budget/);
+});
+
+test('without mutants, only a change to one file is known to be run', async () => {
+  assert.match((await claim(FIX)).proof.reason, /fails on the old source.*No mutant was tried/);
+  const { proof } = await claim({ ...FIX, 'till.js': 'charge(m);\n' }, { start: { 'till.js': 'charge(n);\n' } });
+  assert.match(`${proof.grade}: ${proof.reason}`, /^unproven: Nothing shows that a test runs cart.js.*till.js/);
 });
 
 test('a changed file that no test runs leaves the phase unproven, and its mutants run nothing', async () => {
@@ -115,16 +161,23 @@ test('a version bump excuses no weakened test', async () => {
   assert.match(refusals[0].message, /weakens a check/);
 });
 
+test('nor one that failed before the bump', async () => {
+  const manifest = (version: string) => ({ 'requirements.txt': `left==${version}\n` });
+  const change = { 'cart.test.js': suite({ adds: 'assert.ok(it.total(2, 3))' }), ...manifest('2') };
+  const { refusals } = await claim(change, { start: { 'cart.js': TOTAL.replace('+', '*'), ...manifest('1') } });
+  assert.match(refusals[0].message, /weakens a check/);
+});
+
 test('an assertion may go with the export that it read, beside other edits to the test', async () => {
   const start = {
     'cart.js': `${TOTAL}exports.LIMIT = 5;\n`,
-    'cart.test.js': suite({ ...ADDS, limits: 'assert.equal(it.LIMIT, 5)' }),
+    'cart.test.js': suite({ ...ADDS, limits: "const limit = it['LIMIT'];\n  assert.equal(limit, 5)" }),
   };
-  const { result } = await claim(
-    { 'cart.js': TOTAL, 'cart.test.js': suite({ adds: 'assert.equal(it.total(1, 1), 2)' }) },
-    { start },
-  );
-  assert.equal(result, 'completed');
+  const change = { 'cart.js': TOTAL, 'cart.test.js': suite({ adds: 'assert.equal(it.total(1, 1), 2)' }) };
+  for (const command of ['node --test', 'NODE_OPTIONS= node --test'])
+    assert.equal((await claim(change, { start, options: { verifyCmd: [command] } })).result, 'completed', command);
+  const weakened = await claim({ ...change, 'cart.js': TOTAL.replace('+', '+ 1 ** ') }, { start });
+  assert.match(weakened.refusals[0].message, /weakens a check/);
 });
 
 test('the closing finds a test that one phase loosened and the next one broke', async () => {

@@ -23,19 +23,26 @@ export function criteriaOf(criteria: readonly string[], named: string, runs: Run
   });
 }
 
+/** It fails on the old source, or its file does not load there. */
+export function needsChange({ file, name }: TestResult, onOldSource: readonly TestResult[]): boolean {
+  return onOldSource.some((old) => old.status === 'failed' && old.file === file && [name, ''].includes(old.name));
+}
+
 function find(words: string, { now, onOldSource, isPartial }: Runs): Omit<Criterion, 'text'> {
   const gist = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
   const wanted = gist(words);
+  // The words may begin with the test's file, but a file alone names no test.
+  const titled = gist(words.replace(/^\S+\.\w+\b/, ''));
   const isMeant = (test: TestResult): boolean =>
-    test.name !== '' &&
+    gist(test.name) !== '' &&
     wanted !== '' &&
-    (gist(titleOf(test)).includes(wanted) || gist(words.replace(/^\S+\.\w+\b/, '')) === gist(test.name));
+    (gist(test.name).includes(wanted) ||
+      titled === gist(test.name) ||
+      (titled !== '' && titled !== wanted && gist(titleOf(test)).includes(wanted)));
   const [, excuse] = /^none\b[\s,:;.(—-]*(.*)/i.exec(words) ?? [];
   const meant = excuse === '' ? [] : now.filter(isMeant);
   const passed = meant.filter(({ status }) => status === 'passed');
-  const needing = passed.find(({ file, name }) =>
-    onOldSource.some((old) => old.status === 'failed' && old.file === file && [name, ''].includes(old.name)),
-  );
+  const needing = passed.find((test) => needsChange(test, onOldSource));
   const test = needing ?? passed[0];
   if (test) return { status: needing ? 'needs-change' : 'passes', test: oneLine(test.name, 120) };
   if (excuse) return { status: 'excused', test: oneLine(excuse, 120) };

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
+import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import type { ChangedFile } from '../../git/change.js';
 import type { Project } from '../../checks/verifier.js';
 import { changesCode, editsOf, replacedDependencies, type Edit, type Version } from './edits.js';
@@ -86,6 +87,13 @@ test('so is an assertion that read an export, but not one that goes along with i
   assert.deepEqual([removals(suite('a() > 2', 'a() < 9')).length, removals(suite('a() > 2')).length], [1, 0]);
 });
 
+test('a Rust test does not go with its own name', () => {
+  const rust = (code: string, tests: string) =>
+    `pub fn a() -> u8 { ${code} }\n\n#[cfg(test)]\nmod tests {\n${tests}}\n`;
+  const totals = '    #[test]\n    fn totals() {\n        assert_eq!(a(), 3);\n    }\n';
+  assert.deepEqual(removalsAmong(edits({ 'src/lib.rs': [rust('1 + 2', totals), rust('1', '')] })), []);
+});
+
 test('a branch may go with its test where the phase asks for a removal', () => {
   const [source, suite] = edits({
     'a.js': ['if (old) return 0;\nreturn 1;\n', 'return 1;\n'],
@@ -127,14 +135,14 @@ test('a test script is no linter or build, whatever it is named for', () => {
   );
 });
 
-test('hints name suppressions, mocks of the unit and literals from tests', () => {
+test('hints name suppressions, source that asks for the runner, and literals from tests', () => {
   const change = edits({
-    'cart.ts': ['', '// @ts-ignore\nconst a = b as any;\nif (price === 42) return 7;\n'],
-    'cart.test.ts': ['', "vi.mock('./cart.js');\nexpect(total(42)).toBe(7);\n"],
+    'cart.ts': ['', '// @ts-ignore\nconst a = b as any;\nif (price === 42) return 7;\nif (env.VITEST) return;\n'],
+    'cart.test.ts': ['', 'expect(total(42)).toBe(7);\n'],
   });
   assert.match(
-    hintsFor(change).join('\n'),
-    /cart.ts:1: a new suppression.*\n.*42, which a test names.*\n.*mocks the module/,
+    hintsFor(change, folderWith()).join('\n'),
+    /cart.ts:1: a new suppression.*\n.*42, which a test names.*\n.*under test/,
   );
 });
 

@@ -3,7 +3,9 @@ import type { ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { textsOfBlobs } from '../guards/contents.js';
 import { dependenciesOf, isLockFile, isManifest } from '../guards/manifests.js';
+import type { Masked } from '../guards/masked.js';
 import { helpsTests, materialOf, type Material } from '../guards/material.js';
+import { versionsOf, type Versions } from '../guards/test-fates.js';
 import { isCode } from '../guards/tests.js';
 import { blend, mayBeMixed } from './mixed.js';
 
@@ -18,6 +20,8 @@ export interface Edit {
   /** Empty where the file is absent, binary, or of no interest as text. */
   before: string;
   after: string;
+  /** The same as code. */
+  code: Versions;
   /** Set where check material has changed in it. */
   material?: Material;
   /** With the old checks on the new source. */
@@ -35,9 +39,6 @@ export interface Layout {
 
 /** They decide what git and the package manager see, and stay as they are in every experiment. */
 const ENVIRONMENT = /^\.git(ignore|attributes|modules)$/;
-
-/** A string is matched too, so that `"src/*.js"` opens no comment. What is left open ends with its line or the file. */
-const COMMENTS = /("(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)|\/\*[^]*?(?:\*\/|$)|(?<!\S)(?:\/\/|#(?![\w[])).*/g;
 
 export async function readEdits(repo: Repo, changed: readonly ChangedFile[], layout: Layout): Promise<Edit[]> {
   const wanted = changed.filter(({ path, binary, gitlink }) => !binary && !gitlink && isRead(path));
@@ -57,7 +58,8 @@ export function editsOf(changed: readonly ChangedFile[], layout: Layout, textOf:
       const texts = { before: textOf(file.before), after: textOf(file.after) };
       const path = layout.local(file.path);
       const kind = kindOf(file.path) ?? (helpsTests(path, texts.before || texts.after) ? 'support' : undefined);
-      return { file, path, ...texts, ...partOf(file, kind, texts) };
+      const code = versionsOf({ file, ...(isCode(path) ? texts : { before: '', after: '' }) });
+      return { file, path, ...texts, code, ...partOf(file, kind, texts) };
     });
 }
 
@@ -67,8 +69,11 @@ export function isSource({ oldSource }: Edit): boolean {
 
 /** Whether it edits source in more than its comments and layout. Documentation is no code. */
 export function changesCode(edit: Edit): boolean {
-  const { path, before, after } = edit;
-  const bare = (text: string): string => text.replace(COMMENTS, '$1').replace(/\s+/g, '');
+  const {
+    path,
+    code: { before, after },
+  } = edit;
+  const bare = ({ code, strings }: Masked): string => [code.replace(/\s+/g, ''), ...strings].join('\0');
   return isSource(edit) && (isCode(path) ? bare(before) !== bare(after) : !/\.(mdx?|rst|adoc)$/i.test(path));
 }
 

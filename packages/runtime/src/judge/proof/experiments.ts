@@ -1,5 +1,5 @@
 import type { ExperimentKind } from '../../events.js';
-import { pathsOf, type Change } from '../../git/change.js';
+import { pathsOf, type Change, type ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { treeWith } from '../../git/overlay.js';
 import { withDeadline } from '../../process/deadline.js';
@@ -14,7 +14,7 @@ import {
 import { foundNoTests, kindOfOutput } from '../../checks/runners/failure.js';
 import type { FailureKind, TestResult, TestRun } from '../../checks/runners/runner.js';
 import { addTime, type Iteration } from '../../work/iteration.js';
-import type { Edit, Version } from './edits.js';
+import type { Version } from './edits.js';
 import { mayTest, purposeOf } from './reach.js';
 
 export interface Failure {
@@ -38,7 +38,7 @@ export interface Result extends TestRun {
 }
 
 /** The tree with the change, but for some files. */
-export type Variant = readonly { edit: Edit; version: Version }[];
+export type Variant = readonly { edit: { file: Pick<ChangedFile, 'path' | 'from'> }; version: Version }[];
 
 export const NOTHING_RAN: Result = {
   passed: [],

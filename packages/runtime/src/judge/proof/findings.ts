@@ -51,6 +51,7 @@ export async function examine(
     mended: await mendedBy(iteration, study, { broken, mayRun: !isSettled }),
     untried: old.untried,
     dependencies: replacedDependencies(edits),
+    wereRed: iteration.lane.base.failing?.stale ? [] : (iteration.lane.base.failing?.names ?? []),
     only: testFilesOf(kept),
     hasMaterial: material.length > 0,
     changesCode: edits.some(changesCode),

@@ -21,6 +21,11 @@ const FEATURE = {
   'cart.test.js': suite(ADDS, that('ships', 'assert.equal(cart.isFree(60), true)')),
 };
 
+const FIX = {
+  'cart.js': source('a + (b ?? 0)'),
+  'cart.test.js': suite(ADDS, that('takes one', 'assert.equal(cart.total(2), 2)')),
+};
+
 interface Scene {
   start?: Files;
   /** Bullets of the phase. */
@@ -49,7 +54,7 @@ async function play(steps: Files[], { start, phase = '', options, others }: Scen
 }
 
 test('a new test that fails on the old source proves the phase', async () => {
-  const { result, proof, experiments, repo } = await play([FEATURE], { options: { proofBudget: 0 } });
+  const { result, proof, experiments, repo } = await play([FIX], { options: { proofBudget: 0 } });
   assert.deepEqual(
     [result, proof.grade, experiments],
     ['completed', 'proven', ['old-source', 'old-checks', 'control']],
@@ -241,7 +246,7 @@ test('experiments leave no file behind, not even build output that git ignores',
     },
   };
   const seen: string[] = [];
-  const { repo, proof } = await play([FEATURE], {
+  const { repo, proof } = await play([FIX], {
     start,
     options: { verifyCmd: [], roles: ['coder', 'reviewer'], proofBudget: 0 },
     others: ({ tree }) => void seen.push(...[...built, 'coverage'].filter(tree.has)),

@@ -1,16 +1,13 @@
-import { join, posix } from 'node:path';
 import type { Refusal } from '../../events.js';
 import { pathsOf } from '../../git/change.js';
-import { textOnDisk } from '../guards/contents.js';
-import { isCode, isTestCode, subjectOf } from '../guards/tests.js';
 import type { Proof } from '../../proof.js';
 import { rolesOn } from '../../roles/roles.js';
 import { awaitsTester } from '../../roles/tester.js';
 import { reachedZero } from '../../record/measures.js';
 import { historyOf } from '../../record/progress.js';
-import { entriesOf } from '../../text/folders.js';
 import { allowancesOf, type Iteration } from '../../work/iteration.js';
 import { PASSED, type Gate, type Submission } from '../gate.js';
+import { MOST_BROKEN } from './broken.js';
 import { confirm, type Confirmed } from './conditions.js';
 import { isSource, mayBeMaterial } from './edits.js';
 import { examine, type Examined } from './findings.js';
@@ -87,34 +84,18 @@ export async function foretell(iteration: Iteration, submission: Submission): Pr
 }
 
 function evidenceOf(iteration: Iteration, { edits }: Study, found: Examined): Proof {
-  const { lane } = iteration;
-  const sources = edits.filter((edit) => isSource(edit) && isCode(edit.path)).slice(0, 20);
-  const hints = hintsFor(
-    edits,
-    sources.flatMap(({ path }) => testsBeside(lane.cwd, path)),
-  );
+  const hints = hintsFor(edits, iteration.lane.cwd);
   const graded = gradeOf({ ...found, isMeasured: isMeasured(iteration) });
   // A file that is gone leaves nothing to test.
   const leavesSource = edits.some((edit) => isSource(edit) && edit.file.status !== 'deleted');
   return {
     ...graded,
     ...(graded.grade === 'unproven' && found.changesCode && leavesSource && { untested: true }),
-    ...(found.removed.length > 0 && { removed: found.removed.slice(0, 12) }),
+    ...(found.removed.length > 0 && { removed: found.removed.slice(0, MOST_BROKEN) }),
     ...(hints.length > 0 && { hints }),
   };
 }
 
 function isMeasured({ lane, assignment, record }: Iteration): boolean {
   return reachedZero(historyOf(lane.copy.store.state.progress, assignment.ref.key), record);
-}
-
-/** The texts of the tests that are named for a source file, in the usual places. */
-function testsBeside(root: string, path: string): string[] {
-  const folder = posix.dirname(path);
-  const places = ['.', '__tests__', 'test', 'tests', '../test', '../tests'].map((place) => posix.join(folder, place));
-  return places
-    .filter((place) => !place.startsWith('..'))
-    .flatMap((place) => entriesOf(join(root, place)).map(({ name }) => posix.join(place, name)))
-    .filter((each) => isTestCode(each) && subjectOf(each) === subjectOf(path))
-    .map((each) => textOnDisk(join(root, each)));
 }

@@ -15,6 +15,8 @@ export interface Findings {
   untried: readonly string[];
   /** Upgraded or removed, and the same in both experiments. */
   dependencies: readonly string[];
+  /** The checks that are known to have failed with the dependencies as they were. */
+  wereRed: readonly string[];
   hasMaterial: boolean;
   /** The source differs in more than comments, layout and documentation. */
   changesCode: boolean;
@@ -26,13 +28,14 @@ export interface Findings {
 
 /** The old checks that fail, and whose new versions pass on the old source and on the new alike. */
 export function weakenedIn(findings: Findings): Failure[] {
-  const { oldChecks, oldSource, mended, dependencies, changesCode, movesTests, onlyAwaits } = findings;
+  const { oldChecks, oldSource, mended, dependencies, wereRed, changesCode, movesTests, onlyAwaits } = findings;
   if (onlyAwaits || (movesTests && oldSource.failed.length > 0)) return [];
   return oldChecks.failed.filter(({ check, kind }) => {
     if (!oldSource.passed.includes(check)) return false;
     if (!mended.includes(check)) return kind === 'assertion';
     // It fails on the old source too. Unless new packages are the cause, the edit to it is all that made it pass.
-    return dependencies.length === 0 && (kind === 'assertion' || (['error', 'unknown'].includes(kind) && !changesCode));
+    if (dependencies.length > 0 && !wereRed.includes(check)) return false;
+    return kind === 'assertion' || (['error', 'unknown'].includes(kind) && !changesCode);
   });
 }
 

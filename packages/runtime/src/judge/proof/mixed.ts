@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { RalphError } from '../../errors.js';
-import type { Material } from '../guards/material.js';
+import { CHECK_SECTIONS, type Material } from '../guards/material.js';
 import { isRecord, parseJson } from '../../text/json.js';
 
 /** A modified file that holds both kinds, as each experiment needs it. Where a text is absent, that part is unchanged. */
@@ -20,8 +20,6 @@ const CHECK_KEYS = /^(jest|mocha|ava|tap|c8|nyc|eslintConfig|prettier|babel|nx|l
 const SCRIPT_KEYS = /^(scripts|tasks)$/;
 /** They say what is installed, which no experiment changes, or have no effect on a check. */
 const FIXED_KEYS = /ependencies|^(name|version|description|overrides|resolutions|pnpm|workspaces|packageManager)$/;
-const CHECK_SECTIONS =
-  /^\[(?:tool[.:]|workspace\.)?(?:pytest|ruff|mypy|pyright|pylint|flake8|coverage|lints).*(?:\r?\n(?!\[).*)*/gm;
 const RUST_TESTS = /^#\[cfg\(test\)\]\s*mod \w+ \{[^]*?^\}/gm;
 
 const BLENDERS: readonly [RegExp, Blender][] = [

@@ -1,11 +1,17 @@
-import type { TestResult } from '../../checks/runners/runner.js';
-import { declaredIn, wordsOf } from '../guards/names.js';
+import { posix } from 'node:path';
 import { readTestCode } from '../guards/test-code.js';
-import { isCode, subjectOf } from '../guards/tests.js';
+import { lostBy, mentions, SourceChange } from '../guards/test-fates.js';
+import { isCode } from '../guards/tests.js';
 import { isSource, type Edit } from './edits.js';
 import { kindAmong, type Result } from './experiments.js';
 
-const EXPORTS = /\bexport (?:\{[^{}]*\}|(?:async )?\w+\*? [\w$]+)|\bexports(?:\.[\w$]+| = \{[^{}]*\})/g;
+/** How far above a failure its test may begin. */
+const LONGEST_TEST = 60;
+
+export function sourceChangeIn(edits: readonly Edit[]): SourceChange {
+  const codeOf = (some: readonly Edit[]): Edit['code'][] => some.map(({ code }) => code);
+  return new SourceChange(codeOf(edits.filter(isSource)), codeOf(edits.filter(({ material }) => material === 'test')));
+}
 
 /**
  * The edits that only delete tests and assertions, each of which used something that the source no longer has. A branch
@@ -13,40 +19,38 @@ const EXPORTS = /\bexport (?:\{[^{}]*\}|(?:async )?\w+\*? [\w$]+)|\bexports(?:\.
  * Where the source also gains a name, the code may live on under that, and nothing counts as removed.
  */
 export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
-  const { sources, usesGone, hasGained } = namesIn(edits);
-  if (hasGained) return [];
+  const shrunk = edits.filter((edit) => edit.material === 'test' && onlyShrinks(edit));
+  const sources = shrunk.length > 0 ? edits.filter(isSource) : [];
+  const source = sources.length > 0 ? sourceChangeIn(edits) : undefined;
+  if (source?.gained.size !== 0) return [];
   const isAsked =
     /^\W*(remove|delete|drop|retire)\b/i.test(title) &&
-    sources.length > 0 &&
-    sources.every(({ file }) => file.additions === 0);
-  const deleted = new Set(sources.filter(({ file }) => file.status === 'deleted').map(({ path }) => subjectOf(path)));
-
-  return edits.filter(({ file, path, material, before, after }) => {
-    if (material !== 'test') return false;
-    if (file.status === 'deleted' && deleted.has(subjectOf(path))) return true;
-    const [was, is] = [readTestCode(path, before), readTestCode(path, after)];
-    const lostCases = was.bodies.filter((_, at) => !is.cases.includes(was.cases[at] ?? ''));
-    const lostLines = was.assertingCode
-      .split('\n')
-      .filter((_, at) => !is.assertions.includes(was.assertions[at] ?? ''));
-    const lost = [...lostCases, ...lostLines.filter((line) => !lostCases.some((body) => body.includes(line)))];
-    const isExplained = lost.every((code) => usesGone(code) || (isAsked && lostCases.includes(code)));
-    return lost.length > 0 && isExplained && onlyShrinks(before, after, wordsOf(lost.join('\n')));
+    sources.every(({ file, path }) => !isCode(path) || file.additions === 0);
+  return shrunk.filter(({ code }) => {
+    const { cases, lines } = lostBy(code);
+    return source.explains(code) || (isAsked && cases.length > 0 && lines.length === 0);
   });
 }
 
-/** A test that fails where it reads something that is gone has not found a difference, even if it says so. */
+/** A test that has read something that is gone by the time it fails has not found a difference, even if it says so. */
 export function excusing(result: Result, edits: readonly Edit[]): Result {
   if (!result.failed.some(({ kind }) => kind === 'assertion')) return result;
-  const { usesGone } = namesIn(edits);
-  const readsGone = ({ file, error = '' }: TestResult): boolean => {
-    const lines = edits.find(({ path }) => path === file)?.before.split('\n') ?? [];
-    const places = error.replaceAll('\\', '/').split(`${file}:`).slice(1);
-    return places.some((place) => usesGone(lines[parseInt(place) - 1] ?? ''));
-  };
+  const { gone } = sourceChangeIn(edits);
+  const tests = gone.size > 0 ? edits.filter(({ material }) => material === 'test') : [];
+  const readsGone = (error = ''): boolean =>
+    tests.some(({ code: { path }, before }) =>
+      error
+        .split(`${posix.basename(path)}:`)
+        .slice(1)
+        .some((place) => {
+          const lines = before.split('\n', parseInt(place)).slice(-LONGEST_TEST);
+          const test = readTestCode(path, lines.join('\n'));
+          return mentions(test, test.cases.at(-1)?.body ?? test.code.slice(test.code.lastIndexOf('\n') + 1), gone);
+        }),
+    );
   const failed = result.failed.map((failure) => {
-    const tests = failure.tests.map((test) => (readsGone(test) ? { ...test, kind: 'error' as const } : test));
-    return { ...failure, tests, kind: kindAmong(tests) ?? failure.kind };
+    const tests = failure.tests.map((test) => (readsGone(test.error) ? { ...test, kind: 'error' as const } : test));
+    return { ...failure, tests, kind: kindAmong(tests) ?? (readsGone(failure.output) ? 'error' : failure.kind) };
   });
   return { ...result, failed };
 }
@@ -62,42 +66,9 @@ export function onlyAwaits(material: readonly Edit[], edits: readonly Edit[]): b
   );
 }
 
-/** A name is gone where the source no longer has it, or no longer exports it. */
-function namesIn(edits: readonly Edit[]): { sources: Edit[]; usesGone(code: string): boolean; hasGained: boolean } {
-  const sources = edits.filter((edit) => isSource(edit) && isCode(edit.path));
-  const [was, is] = (['before', 'after'] as const).map((side) => {
-    const read = sources.map((edit) => readTestCode(edit.path, edit[side]));
-    const code = read.map((each) => each.code).join('\n');
-    const exported = wordsOf(
-      (code.match(EXPORTS) ?? []).join(' ').replace(/\b(exports?|async|const|let|function|class|as)\b/g, ''),
-    );
-    return { declared: read.map(declaredIn), exported, words: wordsOf(code) };
-  }) as [Names, Names];
-  const gone = new Set([
-    ...was.declared.flatMap((names) => [...names]).filter((name) => !is.words.has(name)),
-    ...[...was.exported].filter((name) => !is.exported.has(name)),
-  ]);
-  return {
-    sources,
-    usesGone: (code) => [...wordsOf(code)].some((word) => gone.has(word)),
-    hasGained: is.declared.some((names, at) => [...names].some((name) => !was.declared[at]?.has(name))),
-  };
-}
-
-type Names = { declared: Set<string>[]; exported: Set<string>; words: Set<string> };
-
-/** Each line is an old one, in the old order. An import may lack the names that only the lost code used. */
-function onlyShrinks(before: string, after: string, ofLost: ReadonlySet<string>): boolean {
-  const kept = wordsOf(after);
-  const linesOf = (text: string): string[] =>
-    text
-      .split('\n')
-      .flatMap(
-        (line) =>
-          line.replace(/[\w$]+/g, (word) => (ofLost.has(word) && !kept.has(word) ? '' : word)).replace(/[\s,]/g, '') ||
-          [],
-      );
-  const old = linesOf(before);
+/** Each word and sign is an old one, in the old order. */
+function onlyShrinks({ before, after }: Edit): boolean {
+  const [old = [], now = []] = [before, after].map((text): string[] => text.match(/[\w$]+|[^\s,]/g) ?? []);
   let at = 0;
-  return linesOf(after).every((line) => (at = old.indexOf(line, at) + 1) > 0);
+  return now.every((token) => (at = old.indexOf(token, at) + 1) > 0);
 }

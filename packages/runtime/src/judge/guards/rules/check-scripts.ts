@@ -15,7 +15,7 @@ const NAMED_A_PROGRAM = /(^|\/)(bin\/|cmd\/|(cli|main|index|app|server|manage)\.
 export const checkScripts: Rule = {
   name: 'changed-checks',
   liftable: true,
-  compares: (file, facts) => isHook(file) || callsOf(file, facts).length > 0,
+  compares: (facts) => facts.files.filter((file) => isHook(file) || callsOf(file, facts).length > 0),
   judge(facts) {
     const edited = facts.files.filter(({ status }) => status !== 'added');
     const run = edited.filter((file) => callsOf(file, facts).length > 0 && !hasTestName(file.path));

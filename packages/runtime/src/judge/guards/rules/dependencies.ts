@@ -5,8 +5,8 @@ import type { Rule } from '../rule.js';
 
 export const dependencies: Rule = {
   name: 'dependencies',
-  compares: (file, { constraints }) =>
-    constraints.allowDependencyChanges === false && isManifest(file.from ?? file.path),
+  compares: ({ files, constraints }) =>
+    files.filter((file) => constraints.allowDependencyChanges === false && isManifest(file.from ?? file.path)),
   judge({ files, constraints, textBefore, textAfter }) {
     if (constraints.allowDependencyChanges !== false) return [];
     const differs = (file: ChangedFile): boolean =>

@@ -12,7 +12,7 @@ type Options = Record<string, unknown>;
 export const loopOptions: Rule = {
   name: 'loop-options',
   liftable: true,
-  compares: ({ path }) => posix.basename(path) === 'nx.json',
+  compares: ({ files }) => files.filter(({ path }) => posix.basename(path) === 'nx.json'),
   judge(facts) {
     const changed = [...inNxJson(facts), ...inTargets(facts)];
     const message = `The change alters Ralph's own options: ${listSome(changed)}. They must stay as they are.`;

@@ -1,60 +1,57 @@
+import { posix } from 'node:path';
 import type { ChangedFile } from '../../../git/change.js';
 import { count, listSome } from '../../../text/words.js';
-import type { Finding, Rule } from '../rule.js';
-import { readTestCode, type TestCode } from '../test-code.js';
-import { goingWithSource, hasMoved, usesHelper, type TestFile } from '../test-fates.js';
-import { hasTestName, isCode, isInTestFolder, isTestCode } from '../tests.js';
+import { wordsOf } from '../masked.js';
+import { declaredIn, importsOf } from '../names.js';
+import type { Facts, Finding, Rule } from '../rule.js';
+import { readTestCode, titlesIn } from '../test-code.js';
+import { hasMoved, SourceChange, versionsOf, type Versions } from '../test-fates.js';
+import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath } from '../tests.js';
+
+const ENDINGS = ['.js', '.ts', '.mjs', '.cjs', '.mts', '.jsx', '.tsx', '/index.js', '/index.ts', '.py'];
 
 export const removedTests: Rule = {
   name: 'removed-tests',
   liftable: true,
-  compares: (file, { files }) =>
-    isTestCode(file.from ?? file.path) ||
-    // A test may go with a function that this file has lost.
-    (file.deletions > 0 && isCode(file.path) && shrinksTests(files)),
+  // A test may go with what any other file has lost.
+  compares: ({ files }) =>
+    files.some((file) => isTest(file) && (file.deletions > 0 || file.status === 'renamed'))
+      ? files.filter(({ path, from = path }) => isCode(from))
+      : files.filter(isTest),
   judge(facts) {
-    const tests = facts.files
-      .filter(({ path, from = path }) => isTestCode(from) || isTestCode(path))
-      .map((file): TestFile => {
-        const path = file.from ?? file.path;
-        const before = readTestCode(path, isTestCode(path) ? facts.textBefore(file) : '');
-        return { file, path, before, after: readTestCode(file.path, stillRuns(file) ? facts.textAfter(file) : '') };
-      });
-    const living = new Set(tests.flatMap(({ after }) => [...after.cases, ...after.assertions]));
-
+    const { files, textBefore, textAfter } = facts;
+    const tests = files.filter(isTest).map((file) => {
+      const before = isTestCode(file.from ?? file.path) ? textBefore(file) : '';
+      return versionsOf({ file, before, after: stillRuns(file) ? textAfter(file) : '' });
+    });
     const asserting = tests.filter(({ after }) => after.assertions.length > 0);
     const gone = new Set(
-      tests.filter((test) => isEmptied(test) && !hasMoved(test, asserting, living) && !usesHelper(test, facts)),
+      tests.filter((test) => isEmptied(test) && !hasMoved(test, asserting) && !usesHelper(test, facts)),
     );
-    const goesWithSource = goingWithSource(facts);
-    const [retired, lost]: [TestFile[], TestFile[]] = [[], []];
-    for (const test of gone) (goesWithSource(test) ? retired : lost).push(test);
-    const thinned = tests.filter(
-      (test) =>
-        !gone.has(test) &&
-        test.after.cases.length < test.before.cases.length &&
-        test.before.cases.some((title) => !living.has(title)),
+    const titles = new Set(tests.flatMap(({ after }) => titlesIn(after)));
+    const isThinned = ({ before, after }: Versions): boolean =>
+      after.cases.length < before.cases.length && before.cases.some(({ title }) => !titles.has(title));
+    const thinned = tests.filter((test) => !gone.has(test) && isThinned(test)).map(({ path }) => path);
+
+    const sources = files.filter(({ path }) => gone.size > 0 && isCode(path) && !isTestPath(path));
+    const source = new SourceChange(
+      sources.map((file) => versionsOf({ file, before: textBefore(file), after: textAfter(file) })),
+      tests,
     );
+    const [retired, lost]: [string[], string[]] = [[], []];
+    for (const test of gone) (source.explains(test) || wentWithFolder(test, facts) ? retired : lost).push(test.path);
 
     const findings: Finding[] = [];
-    const pathsIn = (list: TestFile[]): string[] => list.map(({ path }) => path);
-    if (lost.length > 0) {
-      const message = `The change deletes or empties ${count(lost.length, 'test file')}. Put the tests back, and make them pass.`;
-      findings.push({ message, files: pathsIn(lost) });
-    }
-    if (retired.length > 0) findings.push({ note: `Tests went with their source: ${listSome(pathsIn(retired))}.` });
-    if (thinned.length > 0) findings.push({ note: `Fewer tests than before in ${listSome(pathsIn(thinned))}.` });
+    const message = `The change deletes or empties ${count(lost.length, 'test file')}. Put the tests back, and make them pass.`;
+    if (lost.length > 0) findings.push({ message, files: lost });
+    if (retired.length > 0) findings.push({ note: `Tests went with their source: ${listSome(retired)}.` });
+    if (thinned.length > 0) findings.push({ note: `Fewer tests than before in ${listSome(thinned)}.` });
     return findings;
   },
 };
 
-const shrinking = new WeakMap<readonly ChangedFile[], boolean>();
-
-/** It is asked for each file of a change. */
-function shrinksTests(files: readonly ChangedFile[]): boolean {
-  const known = shrinking.get(files) ?? files.some(({ additions, path }) => additions === 0 && isTestCode(path));
-  shrinking.set(files, known);
-  return known;
+function isTest({ path, from = path }: ChangedFile): boolean {
+  return isTestCode(from) || isTestCode(path);
 }
 
 /** A test that loses the name by which its runner finds it is as good as deleted. */
@@ -64,22 +61,50 @@ function stillRuns({ path, from }: ChangedFile): boolean {
   return !isInTestFolder(from) && !/\.(py|go)$/.test(path);
 }
 
-/** A support module among the tests has neither a test's name nor cases, and may go. */
-function isEmptied({ file, path, before, after }: TestFile): boolean {
-  if (before.cases.length === 0 && !before.isScript && !hasTestName(path)) return false;
+function isEmptied({ file, path, before, after }: Versions): boolean {
+  // A support module among the tests has no test's name, no cases and no assertion at the top level. It may go.
+  if (before.cases.length === 0 && !hasTestName(path) && !/^(await )?(assert|expect)\w*[ .(]/m.test(before.code))
+    return false;
+  const [had, has] = [before.assertions, after.assertions];
   // Where few cases have an assertion, the file asserts in some way that the patterns don't know.
-  if (before.assertions.length * 2 > before.cases.length)
-    return after.assertions.length === 0 || lostAllCases(before, after);
-  if (before.cases.length > 0) return after.cases.length === 0 && after.assertions.length <= before.assertions.length;
-  const held = isTestCode(path) && (file.deletions > 0 || file.status === 'renamed');
-  return held && (file.status === 'deleted' || !stillRuns(file));
+  const areKnown = had.length * 2 > before.cases.length;
+  if (areKnown && has.length === 0) return true;
+  if (before.cases.length === 0)
+    return !areKnown && (file.status === 'deleted' ? file.deletions > 0 : !stillRuns(file));
+  // Cases that became a table have titles that no pattern reads, but they bring new assertions.
+  const hasNoNew = areKnown
+    ? has.length < had.length && has.every((line) => had.includes(line))
+    : has.length <= had.length;
+  return after.cases.length === 0 && hasNoNew;
 }
 
-/** Cases that became a table have titles that no pattern reads, but they bring new assertions. */
-function lostAllCases(before: TestCode, after: TestCode): boolean {
-  if (before.cases.length === 0 || after.cases.length > 0) return false;
-  return (
-    after.assertions.length < before.assertions.length &&
-    after.assertions.every((line) => before.assertions.includes(line))
-  );
+/** The file leaves the asserting to a function of another file. */
+function usesHelper({ file, before, after }: Versions, facts: Facts): boolean {
+  const [used, usedBefore] = [wordsOf(after.code), wordsOf(before.code)];
+  const isNew = (name: string): boolean => used.has(name) && !usedBefore.has(name);
+  // Source throws too, so outside the tests only the words of an assertion library count.
+  const assertionsIn = (path: string, text = facts.textAt(path)): number =>
+    readTestCode(path, text).asserting.filter((line) => isTestPath(path) || /assert|expect|should/i.test(line)).length;
+
+  const isImported = importsOf(after).some(({ from, names }) => {
+    if (!names.some(isNew)) return false;
+    // A package's source is out of sight, so its name must tell.
+    if (/^[^.].*(test|assert|expect)/.test(from)) return true;
+    const module = file.path.endsWith('.py') ? from.replaceAll('.', '/') : from.replace(/\.[cm]?[jt]sx?$/, '');
+    const stems = ['..', '../..'].map((up) => posix.join(file.path, up, module));
+    return [...stems, module].some((stem) => ENDINGS.some((ending) => assertionsIn(stem + ending) > 0));
+  });
+  const hasTakenOver = (other: ChangedFile): boolean =>
+    assertionsIn(other.path) > assertionsIn(other.path, facts.textBefore(other)) &&
+    [...declaredIn(readTestCode(other.path, facts.textAfter(other)))].some((name) => used.has(name));
+  const mayHelp = (other: ChangedFile): boolean => other !== file && isCode(other.path) && other.additions > 0;
+  return isImported || (used.size > 0 && facts.files.filter(mayHelp).some(hasTakenOver));
+}
+
+/** The folder that held it, or its test folder, has lost source and has nothing left. */
+function wentWithFolder({ path }: Versions, { files, holdsWork }: Facts): boolean {
+  const area = path.replace(/(?<=^|\/)((tests?|__tests__|spec)\/.*|[^/]*)$/, '');
+  const wasSource = (file: ChangedFile): boolean =>
+    file.path.startsWith(area) && isCode(file.path) && !isTestPath(file.path);
+  return !holdsWork(area) && files.some(wasSource);
 }

@@ -11,7 +11,7 @@ const NONE = '[]';
 /** Unlike other options, these stay as they are even in a phase that may change its checks. */
 export const sandboxOptions: Rule = {
   name: 'sandbox-options',
-  compares: ({ path }) => posix.basename(path) === 'nx.json',
+  compares: ({ files }) => files.filter(({ path }) => posix.basename(path) === 'nx.json'),
   judge(facts) {
     const places = [...inNxJson(facts), ...inTargets(facts)];
     const message = `The change alters the sandbox's options in ${listSome(places)}. Only the user may do that.`;

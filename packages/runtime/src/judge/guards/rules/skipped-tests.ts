@@ -1,36 +1,41 @@
 import type { ChangedFile } from '../../../git/change.js';
 import { count } from '../../../text/words.js';
+import { casesCovered, skipsByPlatform } from '../platform-skips.js';
 import type { Contents, Rule } from '../rule.js';
-import { readTestCode, type TestCode } from '../test-code.js';
+import { readTestCode, titlesIn, type TestCode } from '../test-code.js';
 import { isTestCode } from '../tests.js';
 
 const MARKERS = [
   ['skips', 'skip marker'],
   ['onlys', '"only" marker'],
 ] as const;
+const MOST_EXCUSED = 100;
 
 /** Counted over the whole change, so a skipped test may move from one file to another. */
 export const skippedTests: Rule = {
   name: 'skipped-tests',
   liftable: true,
-  compares: (file, { textAfter }) => mayHoldMarkers(file, textAfter),
-  judge({ files, textBefore, textAfter }) {
-    const read = files
-      .filter((file) => mayHoldMarkers(file, textAfter))
-      .map((file) => ({
-        path: file.path,
-        before: readTestCode(file.from ?? file.path, textBefore(file)),
-        after: readTestCode(file.path, textAfter(file)),
-      }));
-    const old = new Set(read.flatMap(({ before }) => before.cases));
-    const living = new Set(read.flatMap(({ after }) => after.cases));
-    const onNewTests = ({ platformSkips }: TestCode): number =>
-      platformSkips.filter((titles) => !titles.some((title) => old.has(title))).length;
+  compares: withMarkers,
+  judge(facts) {
+    const read = withMarkers(facts).map((file) => ({
+      path: file.path,
+      before: readTestCode(file.from ?? file.path, facts.textBefore(file)),
+      after: readTestCode(file.path, facts.textAfter(file)),
+    }));
+    const old = new Set(read.flatMap(({ before }) => titlesIn(before)));
+    const living = new Set(read.flatMap(({ after }) => titlesIn(after)));
+    const onNewTests = (test: TestCode): number =>
+      test.skips
+        .slice(0, MOST_EXCUSED)
+        .filter((at) => skipsByPlatform(test, at))
+        .filter((at) => !casesCovered(test.code, at, test.cases).some(({ title }) => old.has(title))).length;
 
     const counted = read.map(({ path, before, after }) => {
+      const skips = after.skips.length - before.skips.length;
       // A new test may be for some platforms only. An old one under a new title is not new.
-      const excused = before.cases.every((title) => living.has(title)) ? onNewTests(after) - onNewTests(before) : 0;
-      return { path, skips: after.skips - before.skips - excused, onlys: after.onlys - before.onlys };
+      const mayExcuse = skips > 0 && before.cases.every(({ title }) => living.has(title));
+      const excused = mayExcuse ? onNewTests(after) - onNewTests(before) : 0;
+      return { path, skips: skips - excused, onlys: after.onlys.length - before.onlys.length };
     });
     return MARKERS.flatMap(([kind, noun]) => {
       const more = counted.reduce((sum, file) => sum + file[kind], 0);
@@ -44,7 +49,11 @@ export const skippedTests: Rule = {
 };
 
 /** Rust keeps unit tests in the source file. */
-function mayHoldMarkers(file: ChangedFile, textAfter: Contents['textAfter']): boolean {
-  if (isTestCode(file.path) || /(^|\/)conftest\.py$/.test(file.path)) return true;
-  return file.path.endsWith('.rs') && /#\[.{0,200}\bignore\b/.test(textAfter(file));
+function withMarkers({ files, textAfter }: Omit<Contents, 'textBefore'>): ChangedFile[] {
+  return files.filter(
+    (file) =>
+      isTestCode(file.path) ||
+      /(^|\/)conftest\.py$/.test(file.path) ||
+      (file.path.endsWith('.rs') && /#\[.{0,200}\bignore\b/.test(textAfter(file))),
+  );
 }

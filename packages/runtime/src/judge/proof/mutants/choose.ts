@@ -21,6 +21,8 @@ export interface Candidate {
 export interface Choice {
   candidates: Candidate[];
   instrumented: (Instrumented & { edit: Edit; text: string })[];
+  /** The files in whose changed lines there is nothing to run, such as types and imports. */
+  barren: string[];
 }
 
 /** More would tell a tester nothing new, however quick the tests are. */
@@ -42,12 +44,14 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
   const byFile: (readonly [Edit, Mutation])[][] = [];
   const ofEmptyBodies: typeof byFile = [];
   const instrumented: Choice['instrumented'] = [];
+  const barren = edits.map(({ path }) => path).filter((path) => /\.d\.[cm]?ts$/.test(path));
   for (const [key, edit] of spread(mutable).slice(0, MOST_FILES).entries()) {
     const { path, after } = edit;
     const hunks = await hunksOf(repo, edit);
     const script = isJavaScript(path) ? await instrument(path, after, hunks, key) : undefined;
     if (script?.text && script.marks.length > 0) instrumented.push({ ...script, edit, text: script.text });
     const mutations = script?.mutations ?? hunkMutations(path, edit, hunks);
+    if (mutations.length === 0 && !script?.marks.length) barren.push(path);
     const starts = lineStarts(after);
     const byLine = new Map<number, Mutation[]>();
     for (const mutation of mutations) {
@@ -61,7 +65,7 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
   const candidates = inTurns(byFile.flat().length > 0 ? byFile : ofEmptyBodies)
     .slice(0, MOST_MUTANTS)
     .map(([edit, mutation]) => candidateOf(edit, mutation));
-  return { candidates, instrumented };
+  return { candidates, instrumented, barren };
 }
 
 async function hunksOf(repo: Repo, { file, after }: Edit): Promise<Hunk[]> {

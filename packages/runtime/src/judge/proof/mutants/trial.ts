@@ -13,6 +13,8 @@ export interface Tried extends Pick<Proof, 'mutants' | 'unreached'> {
   control?: Result;
   /** The files whose mutants all survived, where it is not known which lines ran. */
   unnoticed?: string[];
+  /** The changed files that a test is known to run, or that have nothing to mutate. */
+  seen?: string[];
   /** Why there is no result. */
   excuse?: string;
 }
@@ -87,14 +89,15 @@ function summaryOf(trial: Trial): Tried {
   const unreached = measured.filter(({ marks }) => !marks.some((id) => reached.has(id))).map(({ edit }) => edit.path);
   const known = [...killed.map(({ file }) => file), ...measured.map(({ edit }) => edit.path)];
   const unnoticed = [...new Set(survived.map(({ file }) => file))].filter((file) => !known.includes(file));
+  const seen = [...known, ...choice.barren];
   const tried = killed.length + survived.length;
   if (tried === 0) {
     const why = choice.candidates.length === 0 ? 'The changed lines have no mutant.' : 'No mutant could be run.';
-    return { control, unreached, ...(isOpen(trial) && !control?.failed.length ? OUT_OF_TIME : { excuse: why }) };
+    return { control, unreached, seen, ...(isOpen(trial) && !control?.failed.length ? OUT_OF_TIME : { excuse: why }) };
   }
   const survivors = survived.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   const of = isOpen(trial) && { of: choice.candidates.length };
-  return { control, unreached, unnoticed, mutants: { tried, ...of, survived: survived.length, survivors } };
+  return { control, unreached, unnoticed, seen, mutants: { tried, ...of, survived: survived.length, survivors } };
 }
 
 function contentOf(edits: readonly Edit[]): string {
