@@ -73,8 +73,8 @@ export function createVerifier(setup: VerifierSetup): Verifier {
   const choose = (graph: ProjectGraph, earlier?: Choice): Choice | undefined => {
     if (!settings.verify) return undefined;
     const choice = chooseChecks(root, graph, { ...settings, detect, requireTests }, earlier);
-    // A command of the user's may run any project's tests.
-    return wanted.commands.length + supplied.length > 0 ? { ...choice, untested: [] } : choice;
+    // A check in code may run any project's tests.
+    return supplied.length > 0 ? { ...choice, untested: [] } : choice;
   };
   let environments = environmentsOf(setup, setup.graph);
   let surveyed = false;

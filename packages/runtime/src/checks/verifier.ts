@@ -92,6 +92,8 @@ export interface Choice {
   untested: readonly string[];
   /** The same, for those that have an end-to-end target. */
   endToEnd: readonly string[];
+  /** By project, the test targets that would be checks if the user had named no others. */
+  unnamed: ReadonlyMap<string, readonly string[]>;
 }
 
 export interface VerifyRequest {

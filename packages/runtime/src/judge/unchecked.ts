@@ -6,13 +6,13 @@ import { listSome } from '../text/words.js';
 import { hasTestName, isTestCode } from './guards/tests.js';
 
 export const UNCHECKED_REMEDY =
-  'Add a test target, name one with --verify-targets, or leave the project out with --verify-exclude.';
+  'Add a test target that does not watch, name one with --verify-targets, or leave the project out with --verify-exclude.';
 
 /** What the checks leave out of the own projects, those that hold `files`, and their dependents. Each is a sentence. */
 export interface Unchecked {
   /** Tests that no check runs, and that nobody has asked to leave out. With these, a plan is not verified. */
   tests?: string;
-  /** What the user has excluded, and end-to-end tests. */
+  /** What the user has excluded or not named, and end-to-end tests. */
   leftOut?: string;
 }
 
@@ -32,7 +32,11 @@ export function uncheckedIn(root: string, { graph, choice, own }: Survey, files:
   const tests = paths.map((path) => relativePath(root, path)).filter((path) => isTestCode(path) && hasTestName(path));
   const holders = new Set(tests.map((path) => projectOf(graph, path)?.name));
   const [untested, endToEnd] = [suspects.filter((name) => holders.has(name)), among(choice.endToEnd)];
+  const unnamed = among([...choice.unnamed.keys()])
+    .filter((name) => !untested.includes(name))
+    .flatMap((name) => choice.unnamed.get(name)?.map((target) => `${name}:${target}`) ?? []);
   const leftOut = [
+    unnamed.length > 0 && `${listSome(unnamed, 20)} (not in --verify-targets)`,
     excluded.length > 0 && `${listSome(excluded, 20)} (--verify-exclude)`,
     endToEnd.length > 0 && `the end-to-end tests of ${listSome(endToEnd, 20)} (--closing-targets runs them)`,
   ].filter(Boolean);

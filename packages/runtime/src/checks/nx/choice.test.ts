@@ -45,6 +45,18 @@ const CASES = {
     [],
   ],
   'a watch that is turned off': [{ test: 'ng test --watch=false' }, ['test']],
+  'a runner that watches unasked': [
+    { test: 'ng test', unit: 'react-scripts test', spec: { executor: '@angular/build:karma' }, lint: 'ng lint' },
+    ['lint'],
+  ],
+  'the same, told to run once': [
+    {
+      test: command('ng test', { options: { command: 'ng test', watch: false } }),
+      cra: 'CI=true react-scripts test',
+      spec: { executor: '@angular/build:karma', options: { watch: false } },
+    },
+    ['test', 'cra', 'spec'],
+  ],
   'publishing and fixing': [{ ship: 'jest && npm publish', tidy: 'eslint --fix .', test: 'jest' }, ['test']],
   'end-to-end tests': [{ e2e: 'jest', browser: 'playwright test', smoke: { executor: '@nx/cypress:cypress' } }, []],
   'the same tests again, and other tests': [
@@ -125,6 +137,38 @@ test('tests that no check runs are named, as far as the work reaches', () => {
   });
   const wishes = { verifyTargets: ['test', 'specs'], closingTargets: ['e2e'] };
   assert.deepEqual(uncheckedIn(root, surveyWith(wishes)), { tests: 'No check runs the tests of demo.' });
+});
+
+const COMMANDS = {
+  'npx prettier --check . && eslint a': 'a, b',
+  'npx jest libs/a/one.spec.ts': 'b',
+  'cd libs/b && npm run specs': 'a',
+  'npx nx run a:test': 'b',
+  'npx vitest run': undefined,
+  './ci.sh': undefined,
+};
+for (const [line, left] of Object.entries(COMMANDS))
+  test(`beside the command ${line}, the tests that nothing runs are those of ${left ?? 'no project'}`, () => {
+    const { root, graph } = workspaceOf(
+      { 'libs/a': { lint: 'eslint' }, 'libs/b': { lint: 'eslint', specs: './specs.sh' } },
+      { 'libs/a/one.spec.ts': '', 'libs/b/one.spec.ts': '' },
+    );
+    const { tests } = uncheckedIn(root, { graph, choice: chooseChecks(root, graph, { verifyCmd: [line] }) });
+    assert.equal(tests, left && `No check runs the tests of ${left}.`);
+  });
+
+test('a test target that the named ones lack is named, unless it repeats one of them', () => {
+  const { root, graph } = workspaceOf(
+    {
+      old: { 'test:lib': 'vitest', test: 'vitest run', 'test:db': 'vitest --config=db.config.ts' },
+      fresh: { unit: 'jest' },
+    },
+    { 'old/a.spec.ts': '', 'fresh/a.spec.ts': '' },
+  );
+  assert.deepEqual(uncheckedIn(root, { graph, choice: chooseChecks(root, graph, { verifyTargets: ['test:lib'] }) }), {
+    tests: 'No check runs the tests of fresh.',
+    leftOut: 'Left out: old:test:db (not in --verify-targets).',
+  });
 });
 
 test.run();

@@ -4,11 +4,11 @@ import type { Settings } from '../../options/options.generated.js';
 import { remembered } from '../definitions.js';
 import { readRecipes } from '../recipes.js';
 import type { Choice, Project, ProjectGraph } from '../verifier.js';
-import { readTarget, type Reading, type TargetKind } from './kinds.js';
+import { readTarget, testedBy, type Reading, type TargetKind } from './kinds.js';
 import { isRalphTarget, targetsOf } from './targets.js';
 
 export type Wishes = Partial<
-  Pick<Settings, 'verifyTargets' | 'closingTargets' | 'verifyExclude' | 'closingProjects'>
+  Pick<Settings, 'verifyTargets' | 'closingTargets' | 'verifyExclude' | 'closingProjects' | 'verifyCmd'>
 > & {
   /** False takes only the targets that are named. */
   detect?: boolean;
@@ -34,7 +34,8 @@ export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes =
     [...readings.values()].flatMap((all) => all.get(target)?.kind ?? []);
   const isFit = (kind?: TargetKind): boolean => kind !== 'unfit' && kind !== 'e2e';
 
-  const found = (): string[] => [...[...readings.values()].flatMap(checksAmong), ...(earlier?.targets ?? [])].sort();
+  const found = (): string[] =>
+    [...[...readings.values()].flatMap((each) => checksAmong(each)), ...(earlier?.targets ?? [])].sort();
   const isTest = (target: string): boolean =>
     kindsOf(target).some((kind) => kind === 'test' || kind === 'e2e' || (kind === 'other' && /test/.test(target)));
   const targets = [...new Set(named.length > 0 || !detect ? named : [...USUAL_TARGETS, ...found()])].filter(
@@ -45,6 +46,8 @@ export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes =
 
   const checked = new Map<string, Project>();
   const [untested, endToEnd]: [string[], string[]] = [[], []];
+  const unnamed = new Map<string, string[]>();
+  const byCommand = new Set(wishes.verifyCmd?.flatMap((command) => testedBy(command, recipesIn('.'), graph)));
   for (const project of graph.values()) {
     const own = readings.get(project.name);
     const kept = Object.entries(own ? project.targets : {}).filter(
@@ -52,18 +55,22 @@ export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes =
     );
     checked.set(project.name, { ...project, targets: Object.fromEntries(kept) });
     const runs = kept.map(([name]) => name).filter((name) => targets.includes(name) || closingTargets.includes(name));
+    const others = own && requireTests ? checksAmong(own, runs).filter((name) => !runs.includes(name)) : [];
+    const tests = others.filter((name) => own?.get(name)?.kind === 'test');
+    if (tests.length > 0 && !byCommand.has(project.name)) unnamed.set(project.name, tests);
     // A target that Ralph cannot read may well run tests.
     if (runs.some((name) => ['test', 'e2e', 'other', 'unfit'].includes(own?.get(name)?.kind ?? ''))) continue;
     const isEndToEnd = [...(own?.values() ?? [])].some(({ kind }) => kind === 'e2e');
-    if (requireTests) (isEndToEnd ? endToEnd : untested).push(project.name);
+    if (requireTests && (isEndToEnd || !byCommand.has(project.name)))
+      (isEndToEnd ? endToEnd : untested).push(project.name);
   }
   const atClosing = projectsMatching(graph, wishes.closingProjects);
-  return { targets, checked, excluded, atClosing, untested, endToEnd };
+  return { targets, checked, excluded, atClosing, untested, endToEnd, unnamed };
 }
 
-/** A project's checks, without those that only repeat another, as `test:coverage` does `test`. */
-function checksAmong(readings: ReadonlyMap<string, Reading>): string[] {
-  const rank = (name: string): number => (USUAL_TARGETS.includes(name) ? 0 : name.length);
+/** A project's checks, without those that only repeat another, as `test:coverage` does `test`. `chosen` ones go first. */
+function checksAmong(readings: ReadonlyMap<string, Reading>, chosen: readonly string[] = []): string[] {
+  const rank = (name: string): number => (chosen.includes(name) ? -1 : USUAL_TARGETS.includes(name) ? 0 : name.length);
   const checks = [...readings].filter(([, { kind }]) => USUAL_TARGETS.includes(kind));
   const taken = new Set<string>();
   return checks

@@ -1,8 +1,10 @@
+import { posix } from 'node:path';
 import { commandOf } from '../definitions.js';
 import { listOf, objectAt } from '../manifest.js';
-import { recipesReached } from '../reached.js';
+import { recipesReached, stepsOf } from '../reached.js';
 import type { Recipes } from '../recipes.js';
-import type { Project } from '../verifier.js';
+import type { Project, ProjectGraph } from '../verifier.js';
+import { projectOf } from './graph.js';
 
 /** `unfit`: it never ends, reaches the outside world, rewrites what it should check, or runs the whole workspace. */
 export type TargetKind = 'lint' | 'typecheck' | 'test' | 'build' | 'e2e' | 'unfit' | 'other';
@@ -40,6 +42,12 @@ const UNFIT_STEP = [
   /^((npm|pnpm|yarn|changeset|lerna) publish|(vercel|netlify|firebase|wrangler|cdk) deploy|docker push)( |$)/,
   /^nx (run-many|affected|release)\b|no test specified/,
 ];
+/** These watch even without a terminal, unless they are told not to. */
+const WATCHES_UNASKED = /^(ng|react-scripts|craco) test( |$)|^@angular\/build:karma$/;
+const RUNS_ONCE = /--(no-watch|watch(All)?[= ]false)|"watch(All)?":false|CI=/;
+const OTHER_RUNNER = /^(?!npm |run |make )\S+ test( |$)|^nx .*test/;
+/** Ralph cannot tell what such a file runs. */
+const SCRIPT_FILE = /^((node|tsx|python3?|(ba|z)?sh) +[^\s-]|\S*\/)/;
 /** What may stand before a program's name. */
 const PREAMBLE = /^((cross-env|env|npx|bunx|pnpm|yarn|exec|(uv|poetry) run|python3? -m|c8|nyc|\w+=\S*) +)*/;
 const BY_PATH = /^(node( --\S+)* )?\S*node_modules\/\S*?([\w-]+)(\.[cm]?js)?(?= |$)/;
@@ -50,13 +58,13 @@ export function readTarget(project: Project, name: string, recipesIn: (folder: s
   const { executor = '', options = {}, continuous, metadata } = project.targets[name] ?? {};
   const { command, folder } = commandOf(executor, options, project);
   const behind = recipesReached(command, recipesIn(folder)).map(({ commands }) => commands);
-  const lines = [executor, command, ...behind]
-    .flatMap((each) => each.split(/&&|\|\|?|;|\n/))
-    .map((line) => line.trim().replace(PREAMBLE, '').replace(BY_PATH, '$3'));
+  const lines = [executor, command, ...behind].flatMap((each) => each.split(/&&|\|\|?|;|\n/)).map(fromProgram);
   const { technologies, nonAtomizedTarget } = objectAt(metadata);
   const rewrites = [options.watch, options.watchAll, options.updateSnapshot, options.update].includes(true);
   const isUnfit = lines.some((line) => UNFIT_STEP.some((pattern) => pattern.test(line)));
-  if (continuous === true || rewrites || isUnfit) return { kind: 'unfit', steps: [] };
+  const watches =
+    lines.some((line) => WATCHES_UNASKED.test(line)) && !RUNS_ONCE.test(JSON.stringify([options, behind]));
+  if (continuous === true || rewrites || isUnfit || watches) return { kind: 'unfit', steps: [] };
 
   const byName = NAMES.find(([, pattern]) => pattern.test(name))?.[0];
   const said = [...lines, ...listOf(technologies).map(String)];
@@ -69,4 +77,25 @@ export function readTarget(project: Project, name: string, recipesIn: (folder: s
   const fixes = lines.some((line) => / --(fix|write)\b/.test(line));
   if (byName) return { ...reading, kind: byTool === 'test' ? 'test' : byName };
   return { ...reading, kind: (!isVariant && !fixes && byTool) || 'other' };
+}
+
+/** The projects whose tests a command of the user's may run: those that a runner is given, or else all in its folder. */
+export function testedBy(command: string, recipes: Recipes, graph: ProjectGraph): string[] {
+  const all = [{ commands: command, folder: '.' }, ...recipesReached(command, recipes)];
+  return all
+    .flatMap(({ commands, folder }) => stepsOf(commands, folder))
+    .flatMap(({ line, folder }) => {
+      const step = fromProgram(line);
+      const isRunner = TOOLS.find(([, pattern]) => pattern.test(step))?.[0] === 'test' || OTHER_RUNNER.test(step);
+      if (!isRunner && !SCRIPT_FILE.test(step)) return [];
+      const words = isRunner ? step.split(/[\s=,:'"]+/).slice(1) : [];
+      const meant = words.flatMap((word) => graph.get(word) ?? projectOf(graph, posix.join(folder, word)) ?? []);
+      const given = meant.filter(({ root }) => root !== '.');
+      const inside = [...graph.values()].filter(({ root }) => folder === '.' || `${root}/`.startsWith(`${folder}/`));
+      return (given.length > 0 ? given : inside).map(({ name }) => name);
+    });
+}
+
+function fromProgram(line: string): string {
+  return line.trim().replace(PREAMBLE, '').replace(BY_PATH, '$3');
 }

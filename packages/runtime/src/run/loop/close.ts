@@ -154,8 +154,8 @@ async function standingOf(
   checks: readonly CheckResult[],
 ): Promise<{ verified: boolean; notChecked?: string; remedy?: string }> {
   const { survey } = lane.base;
-  const { untested = [], excluded = [], endToEnd = [] } = survey.choice ?? {};
-  if (checks.length === 0 || untested.length + excluded.length + endToEnd.length === 0)
+  const { untested = [], excluded = [], endToEnd = [], unnamed = [] } = survey.choice ?? {};
+  if (checks.length === 0 || [...untested, ...excluded, ...endToEnd, ...unnamed].length === 0)
     return { verified: checks.length > 0 };
   const { tests, leftOut } = uncheckedIn(lane.cwd, survey, (await touchedByPlan(lane)).files);
   const notChecked = [tests && `${tests} So the work is not verified.`, leftOut].filter(Boolean).join(' ') || undefined;
