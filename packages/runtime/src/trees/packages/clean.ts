@@ -15,7 +15,7 @@ export async function installAnew(setup: InstallSetup, packages: readonly string
   for (const path of packages) removeAll(join(roots.to, path));
   for (const path of packages.toSorted((a, b) => a.length - b.length)) {
     const cwd = join(roots.to, dirname(path));
-    const locked = cleanInstallIn(cwd);
+    const locked = cleanInstallIn(roots.to, cwd);
     if (!locked && !installsUnlocked(roots.to, cwd)) continue;
     const command = locked ?? `${packageManagerOf(cwd)} install`;
     say('info', `Running "${command}" in the check tree (--fresh).`);

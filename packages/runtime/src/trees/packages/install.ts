@@ -4,8 +4,9 @@ import type { CheckResult } from '../../events.js';
 import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import { digest } from '../../record/local/folders.js';
-import { foldersUp, readIfPresent } from '../../text/files.js';
+import { foldersUp, readIfPresent, relativePath } from '../../text/files.js';
 import { has, objectAt, packageManagerOf, type Json, type PackageManager } from '../../checks/manifest.js';
+import { memberTest } from '../../checks/nx/project-roots.js';
 import { runCommand } from '../../checks/shell.js';
 import type { Roots } from './mirror.js';
 
@@ -80,7 +81,7 @@ export async function wantedIn(
   list: Listing,
 ): Promise<{ file: string; key: string; command: string } | undefined> {
   const cwd = join(root, folder);
-  const lock = lockIn(cwd);
+  const lock = ownLockIn(root, cwd);
   if (lock) return { file: join(folder, lock.name), key: lock.content, command: lock.installer.command };
   if (!installsUnlocked(root, cwd)) return undefined;
   const key = await dependenciesIn(root, folder, list);
@@ -125,8 +126,8 @@ export async function install(setup: InstallSetup, root: string, command: string
 }
 
 /** The command that installs a folder's packages from nothing. Undefined where it has no lock file. */
-export function cleanInstallIn(folder: string): string | undefined {
-  const { clean, command } = lockIn(folder)?.installer ?? {};
+export function cleanInstallIn(root: string, folder: string): string | undefined {
+  const { clean, command } = ownLockIn(root, folder)?.installer ?? {};
   return clean ?? command;
 }
 
@@ -139,6 +140,14 @@ export function staleInstallIn(folder: string): { message: string; remedy: strin
     message: `The packages in ${packages} are behind ${lock.name}.`,
     remedy: `Run "${packageManagerOf(folder)} install" there.`,
   };
+}
+
+/** A package manager ignores a lock file that is left over in a member of its workspace, unless pnpm is told to keep one. */
+function ownLockIn(root: string, folder: string): ReturnType<typeof lockIn> {
+  const isMemberOf = (up: string): boolean =>
+    hasMembers(up) && !has(folder, 'node_modules/.pnpm') && memberTest(up, jsonOf)(relativePath(up, folder));
+  const lock = lockIn(folder);
+  return lock && foldersUp(folder, root).slice(1).some(isMemberOf) ? undefined : lock;
 }
 
 function lockIn(folder: string): { installer: Installer; name: string; path: string; content: string } | undefined {

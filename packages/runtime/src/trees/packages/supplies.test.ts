@@ -80,6 +80,22 @@ test("a folder that is committed after a run gets its packages, without the user
   assert.equal(outcome, 'done', message);
 });
 
+test("a lock file that is left over in a workspace's member starts no install, and one outside does", async () => {
+  const repo = plannedRepository(['One'], {
+    '.gitignore': 'node_modules\n',
+    'pnpm-workspace.yaml': 'packages:\n  - docs\n',
+    ...Object.fromEntries(['docs', 'site'].map((folder) => [`${folder}/pnpm-lock.yaml`, 'old'])),
+  });
+  repo.write({ 'docs/node_modules/a/i': '1', 'site/node_modules/a/i': '1' });
+  const bin = folderWith({ pnpm: '#!/bin/sh\nbasename "$PWD" >> "$HOME/installs"\n' });
+  repo.env.PATH = `${bin}:${repo.env.PATH}`;
+  await inWorktree(
+    repo,
+    agentThat(({ tree }) => tree.write({ a: '1' })),
+  );
+  assert.deepEqual([...new Set(readFileSync(join(repo.env.HOME, 'installs'), 'utf8').match(/\w+/g))], ['site']);
+});
+
 test("a submodule's folders on PATH lead to the tree, and those that git ignores to the checkout too", async () => {
   const library = repositoryWith({ '.gitignore': 'built\n', 'bin/tool': '' });
   const repo = plannedRepository(['One']);
