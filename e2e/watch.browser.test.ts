@@ -29,7 +29,7 @@ await until(() => printed.includes('\n'));
 const url = /http:\S+/.exec(printed)?.[0] ?? '';
 
 test.after(async () => {
-  for (const gate of ['more', 'end']) writeFileSync(join(gates, gate), '');
+  for (const gate of ['more', 'end', 'prompt']) writeFileSync(join(gates, gate), '');
   watching.kill('SIGINT');
   await watching;
 });
@@ -81,6 +81,16 @@ test("the page follows two lanes to the end, redacted, and keeps the reader's pl
   } finally {
     await browser.close();
   }
+});
+
+test("a prompt's run shows too", async () => {
+  const command = `echo "On the note."; ${waitFor('prompt')}; echo "${CLAIM}"`;
+  const running = ralph(repo, ['run', 'Add a note', `--agent-command=${command}`]);
+  const lanesNow = async () => (await (await fetch(`${url}live`)).json()).loops.flatMap(({ lanes }) => lanes);
+  await until(async () => (await lanesNow())[0]?.words.includes('On the note.'));
+  assert.deepEqual((await lanesNow())[0].roles, ['coder']);
+  writeFileSync(join(gates, 'prompt'), '');
+  assert.equal((await running).exitCode, 0);
 });
 
 test.run();

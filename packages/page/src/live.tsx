@@ -45,7 +45,7 @@ export function LiveApp({ first }: { first: Report }): JSX.Element {
       {live?.loops.map(({ plan, project, elapsedMs, usage, step, lanes }) => (
         <div key={plan}>
           <div class="heading">
-            <h2>Now: {project ?? plan}</h2>
+            <h2>Now: {project ?? plan ?? 'a prompt'}</h2>
             <span class="quiet">
               {dotted(
                 step ?? '',

@@ -70,7 +70,7 @@ export function Plan({ plan, selection }: { plan: PlanReport; selection: Selecti
 
 function runInWords(run: RunReport): string {
   return dotted(
-    `Last run: ${moment(run.startedAt)}`,
+    `Latest run: ${moment(run.startedAt)}`,
     run.agent,
     `${count(run.phasesFinished, 'phase')} in ${count(run.iterations, 'iteration')}`,
     spent(run),

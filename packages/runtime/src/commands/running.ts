@@ -7,9 +7,11 @@ import type { Holder } from '../record/local/lock.js';
 import type { Running } from './running-loop.js';
 
 type Call = Extract<RalphEvent, { type: 'role_start' }>;
+/** A prompt has no journal, and its one lane is at the latest iteration. */
+type Lane = Pick<JournalData, 'root'> & Partial<Pick<JournalData, 'iteration' | 'phase'>>;
 
-/** What the run that holds a plan is doing, as far as its events and journals tell. */
-export function runningOf(folder: PlanFolder, holder: Holder, journals: readonly JournalData[]): Running {
+/** What the run that holds a loop is doing, as far as its events and journals tell. */
+export function runningOf(folder: PlanFolder, holder: Holder, journals: readonly Lane[]): Running {
   const activity = new Activity();
   const calls = new Map<number, Call>();
   let agent = '';
@@ -28,7 +30,7 @@ export function runningOf(folder: PlanFolder, holder: Holder, journals: readonly
     elapsedMs: Math.max(0, now - Date.parse(holder.since)),
     usage: activity.usage ?? null,
     step: activity.countdown(now) || activity.steps({ outside: true }) || null,
-    lanes: journals.map(({ root, iteration }) => {
+    lanes: journals.map(({ root, iteration = [...calls.keys()].at(-1) ?? 0 }) => {
       const { phase, roles, step } = activity.of(iteration);
       const call = phase && calls.get(iteration);
       return {

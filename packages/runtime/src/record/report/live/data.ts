@@ -9,7 +9,8 @@ export interface Live {
 }
 
 export interface LiveLoop extends Pick<Running, 'elapsedMs' | 'usage' | 'step'> {
-  plan: string;
+  /** Null for a prompt. */
+  plan: string | null;
   project: string | null;
   lanes: LiveLane[];
 }

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { RunningLane } from '../../../commands/running-loop.js';
+import { runningOf } from '../../../commands/running.js';
 import { journalsOf, statusOf } from '../../../commands/status.js';
 import { transcriptReader } from '../../../commands/transcript.js';
 import { asRalphError } from '../../../errors.js';
@@ -12,10 +13,11 @@ import { snapshot } from '../../../git/tree.js';
 import { copyIndex, viewOf } from '../../../git/view.js';
 import type { Redactor } from '../../../output/redact.js';
 import { oneLine, plain, shellWord } from '../../../text/words.js';
-import { findLoops, type KnownLoop } from '../../../workspace/loops.js';
+import { findLoops, promptFolder } from '../../../workspace/loops.js';
 import type { Workspace } from '../../../workspace/workspace.js';
-import { digest } from '../../local/folders.js';
+import { digest, type PlanFolder } from '../../local/folders.js';
 import type { JournalData } from '../../local/journal.js';
+import { holderOf } from '../../local/lock.js';
 import { DIFF_LIMITS, diffOf } from '../diffs.js';
 import type { Live, LiveLane } from './data.js';
 
@@ -28,7 +30,7 @@ export function lookingAt(workspace: Workspace, redactor: Redactor): () => Promi
   return async () => {
     const earlier = heard;
     heard = new Map();
-    const wordsOf = ({ folder }: KnownLoop, { transcript, agent }: NonNullable<RunningLane['call']>): string => {
+    const wordsOf = (folder: PlanFolder, { transcript, agent }: NonNullable<RunningLane['call']>): string => {
       const path = join(folder.transcripts, basename(transcript));
       const read = earlier.get(path) ?? listenTo(path, agent, redactor);
       heard.set(path, read);
@@ -44,10 +46,22 @@ export function lookingAt(workspace: Workspace, redactor: Redactor): () => Promi
       for (const { call, ...lane } of status.running.lanes) {
         const journal = lane.phase === null ? undefined : journals.find(({ root }) => root === lane.folder);
         const diff = journal && workspace.repo && (await diffSoFar(workspace.repo, loop.plan, journal));
-        lanes.push({ ...lane, words: call ? wordsOf(loop, call) : '', diff: redactor.data(diff, ['command', 'from']) });
+        lanes.push({
+          ...lane,
+          words: call ? wordsOf(loop.folder, call) : '',
+          diff: redactor.data(diff, ['command', 'from']),
+        });
       }
       const { elapsedMs, usage, step } = status.running;
       loops.push({ plan: status.plan, project: status.project, elapsedMs, usage, step, lanes });
+    }
+    // A prompt works in the checkout, where the user's editor shows its diff.
+    const folder = promptFolder(workspace);
+    const holder = workspace.named ? undefined : holderOf(folder.lock);
+    if (holder) {
+      const { elapsedMs, usage, step, lanes } = runningOf(folder, holder, [{ root: workspace.root }]);
+      const heardOf = lanes.map(({ call, ...lane }) => ({ ...lane, words: call ? wordsOf(folder, call) : '' }));
+      loops.push({ plan: null, project: null, elapsedMs, usage, step, lanes: heardOf });
     }
     const settled = all.map(({ status }) => [
       { ...status, running: status.running?.lanes.map((lane) => lane.iteration) },
