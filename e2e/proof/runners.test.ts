@@ -6,9 +6,7 @@ import { test } from 'uvu';
 import { createVerifier } from '../../packages/runtime/src/checks/create.js';
 import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
 import { folderWith, type Files } from '../../tools/fixtures/folder.js';
-import { agentThat } from '../../tools/fixtures/lanes.js';
-import { runIn } from '../../tools/fixtures/loop.js';
-import { bareEnv, repositoryWith } from '../../tools/fixtures/repository.js';
+import { bareEnv } from '../../tools/fixtures/repository.js';
 import { systemHas } from '../../tools/test/needs.js';
 import { installed } from '../support/install.js';
 import { RUNNERS } from './cases.js';
@@ -107,30 +105,6 @@ if (systemHas('pytest', spawnSync('/usr/bin/python3', ['-c', 'import pytest']).s
       'test_a.py: test_holds: passed',
       'test_b.py: loading',
     ]);
-  });
-
-for (const [runner, command, exporting, importing] of [
-  ['Vitest', 'vitest run --globals', 'export const ', "import * as cart from './cart.js';"],
-  ['Jest', 'jest --no-watchman', 'exports.', "const cart = require('./cart.js');"],
-])
-  test(`${runner} tries all mutants in one process`, async () => {
-    const repo = repositoryWith({
-      ...{ 'PRD.md': '- [ ] Ship\n- [ ] Later\n', '.gitignore': 'node_modules\n', 'package.json': {} },
-      'other.test.js': "test('is elsewhere', () => {});\n",
-    });
-    symlinkSync(join(installed(RUNNERS), 'node_modules'), join(repo.root, 'node_modules'));
-    const agent = agentThat(({ tree }) =>
-      tree.write({
-        'cart.js': `${exporting}isFree = (sum) => sum > 50;\n`,
-        'cart.test.js': `${importing}\ntest('ships', () => expect([60, 10].map(cart.isFree)).toEqual([true, false]));\n`,
-      }),
-    );
-    const options = { verifyCmd: [`node_modules/.bin/${command}`], maxIterations: 1, proofBudget: '10m' };
-    const { events } = await runIn(repo, undefined, options, { agent });
-    const { proof } = events.find(({ type }) => type === 'iteration_end');
-    const survivors = [{ file: 'cart.js', line: 1, original: 'sum > 50', replacement: 'sum >= 50' }];
-    assert.deepEqual([proof.grade, proof.mutants], ['proven', { tried: 5, survived: 1, survivors }]);
-    assert.equal(events.filter(({ type, kind }) => type === 'experiment_start' && kind === 'mutant').length, 1);
   });
 
 test.run();

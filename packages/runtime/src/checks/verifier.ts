@@ -1,5 +1,5 @@
 import type { BaselinePart, CheckResult, Step, VerifyScope } from '../events.js';
-import type { TestRun } from './runners/runner.js';
+import type { Batch, TestRun } from './runners/runner.js';
 
 /**
  * The number that a measure printed, or why there is none. `fault` continues a sentence about the measure.
@@ -55,8 +55,12 @@ export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | '
   only?: readonly string[];
   /** The mutant to switch on in instrumented code. What the checks depend on has been built already. */
   mutant?: string;
-  /** More of them, for a runner that stays warm. Only the results of single tests tell of these. */
-  next?: readonly { id: string; files: readonly string[] }[];
+  /** Only the test files that are one of these files, or import one. A runner may run more. */
+  related?: readonly string[];
+  /** For a runner that stays warm. Only the results of single tests tell of these. */
+  batches?: readonly Batch[];
+  /** Linters and coverage thresholds are left out, since they would object to mutated code for no test's sake. */
+  testsOnly?: boolean;
 }
 
 export type Probed = CheckResult & TestRun;

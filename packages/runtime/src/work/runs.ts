@@ -3,11 +3,18 @@ export class Runs {
   readonly #results: Map<string, unknown>;
   readonly #keeps: boolean;
   readonly #times = new Map<string, number>();
+  readonly #own = new Map<new () => unknown, unknown>();
 
   /** Given the iteration's own, it is for one question, and adds to them. */
   constructor(shared?: Runs) {
     this.#results = shared ? shared.#results : new Map();
     this.#keeps = shared !== undefined;
+  }
+
+  /** The one object of a class, for a gate that builds on its earlier runs. A question shares none with the claim. */
+  own<T>(Kind: new () => T): T {
+    if (!this.#own.has(Kind)) this.#own.set(Kind, new Kind());
+    return this.#own.get(Kind) as T;
   }
 
   /** `key` must name the tree. A judgement that runs a thing twice means to, so each time has a result of its own. */

@@ -1,5 +1,10 @@
 import type { Runner } from './runner.js';
 
+interface Options {
+  _?: string[];
+  [name: string]: unknown;
+}
+
 interface Outcome {
   results: {
     testResults: {
@@ -19,20 +24,16 @@ interface Outcome {
 /** Jest's program, Nx's executor and Angular's builder all call `runCLI`. */
 export const jest: Runner = {
   preload: (kit) => {
-    type Core = { runCLI(options: object, projects: unknown): Promise<Outcome> };
+    type Core = { runCLI(options: Options, projects: unknown): Promise<Outcome> };
     kit.onLoad<Core>(/\/@jest\/core\/build\/(index|jest)\.js$/, (core) => {
-      const run = async (options: object, projects: unknown, files?: string[]): Promise<Outcome> => {
+      const run = async (options: Options, projects: unknown, files?: string[]): Promise<Outcome> => {
         // Jest 30 wants paths, and Jest 29 objects. Each passes over the other's.
         const filter = (paths: string[]): object => ({
           filtered: paths.filter((path) => files?.includes(path)).flatMap((test) => [test, { test }]),
         });
-        const some = files && {
-          filter: kit.moduleOf(filter),
-          passWithNoTests: true,
-          coverage: false,
-          collectCoverage: false,
-        };
-        const outcome = await core.runCLI({ ...options, bail: 0, ...some }, projects);
+        const some = files && { filter: kit.moduleOf(filter), passWithNoTests: true };
+        const bare = (files || kit.testsOnly) && { coverage: false, collectCoverage: false };
+        const outcome = await core.runCLI({ ...options, bail: 0, ...some, ...bare }, projects);
         for (const { testFilePath: file, testExecError, testResults } of outcome.results.testResults) {
           if (testExecError) kit.report({ file, name: '', status: 'failed', kind: 'loading', error: testExecError });
           for (const { ancestorTitles, title, status, failureMessages, failureDetails } of testResults) {
@@ -51,11 +52,19 @@ export const jest: Runner = {
       };
       const runCLI: Core['runCLI'] = async (options, projects) => {
         kit.claim(true);
-        const outcome = await run(options, projects, kit.files);
-        for (const { files, variables } of kit.mutants) {
-          Object.assign(process.env, variables);
-          await run({ ...options, runInBand: true, maxWorkers: undefined }, projects, files);
-        }
+        const runBatches = kit.stayWarm();
+        // Related files would take the place of those that the command names.
+        const isNamed = options._?.length || options.testPathPattern || options.testPathPatterns;
+        const related = kit.related && !isNamed && { _: kit.related, findRelatedTests: true, passWithNoTests: true };
+        const outcome = await run({ ...options, ...related }, projects, kit.files);
+        await runBatches(async ({ file, ids, pattern = options.testNamePattern }, switchTo) => {
+          for (const id of ids) {
+            switchTo(id);
+            await run({ ...options, runInBand: true, maxWorkers: undefined, testNamePattern: pattern }, projects, [
+              file,
+            ]);
+          }
+        });
         return outcome;
       };
       return Object.defineProperties({ runCLI }, { ...Object.getOwnPropertyDescriptors(core), runCLI: {} });

@@ -1,11 +1,14 @@
-import type { Kit, Runner } from './runner.js';
+import type { Batch, Kit, Runner } from './runner.js';
 
 /** Set below a runner: to its test file, where it has just one. */
 export const CLAIMED = 'REPORTING_TEST_FILE';
+/** The id of the mutant that is switched on, or the path of a file that holds it. */
 export const ACTIVE_MUTANT = 'ACTIVE_MUTANT';
 
+type Job = Pick<Kit, 'files' | 'related' | 'testsOnly'> & { batches: Batch[] };
+
 /** A script for `node --require`. It writes what the runners report into its own folder, a file for each process. */
-export function preloadOf(runners: readonly Runner[], job: Pick<Kit, 'files' | 'mutants'>): string {
+export function preloadOf(runners: readonly Runner[], job: Job): string {
   const preloads = runners.flatMap(({ preload }) => preload?.toString() ?? []);
   // A compiler that keeps names wraps each function in a call of `__name`.
   return `const __name = (value) => value;
@@ -15,13 +18,14 @@ export function preloadOf(runners: readonly Runner[], job: Pick<Kit, 'files' | '
 function start(
   load: NodeJS.Require,
   folder: string,
-  { job, claimed, active }: { job: Pick<Kit, 'files' | 'mutants'>; claimed: string; active: string },
+  { job, claimed, active }: { job: Job; claimed: string; active: string },
   preloads: ((kit: Kit) => void)[],
 ): void {
   const { env } = process;
-  if (env[claimed] !== undefined || !(load('node:worker_threads') as { isMainThread: boolean }).isMainThread) return;
+  const { isMainThread, Worker } = load('node:worker_threads') as typeof import('node:worker_threads');
+  if (env[claimed] !== undefined || !isMainThread) return;
   // Taken now, before a test can replace them.
-  const { appendFileSync, existsSync, realpathSync } = load('node:fs') as typeof import('node:fs');
+  const { appendFileSync, existsSync, realpathSync, writeFileSync } = load('node:fs') as typeof import('node:fs');
   const { inspect } = load('node:util') as typeof import('node:util');
   const own = `${folder}/${process.pid}-${Math.random().toString(36).slice(2)}`;
   const task = `${env.NX_TASK_TARGET_PROJECT}:${env.NX_TASK_TARGET_TARGET}`;
@@ -37,6 +41,26 @@ function start(
       if (pattern.test(path.replaceAll('\\', '/'))) this.exports = patch(this.exports as never) ?? this.exports;
   };
 
+  let mutant = env[active];
+  const killed = new Set<string | undefined>();
+  const runBatches: ReturnType<Kit['stayWarm']> = async (run) => {
+    if (job.batches.length === 0) return;
+    // A thread of its own, since a mutant may never give this one back.
+    const timer = `let timer; require('node:worker_threads').parentPort.on('message', (ms) => {
+      clearTimeout(timer); timer = setTimeout(() => process.kill(process.pid, 'SIGKILL'), ms); });`;
+    const watchdog = new Worker(timer, { eval: true });
+    for (const batch of job.batches) {
+      const ids = batch.ids.filter((id) => !killed.has(id));
+      // The last is the control.
+      if (ids.length < 2) continue;
+      await run({ ...batch, ids }, (id = '') => {
+        writeFileSync(`${own}.mutant`, (mutant = id));
+        watchdog.postMessage(batch.limitMs);
+      });
+    }
+    await watchdog.terminate();
+  };
+
   const program = process.argv[1] ?? '';
   const kit: Kit = {
     main: (existsSync(program) ? realpathSync(program) : program).replaceAll('\\', '/'),
@@ -48,12 +72,18 @@ function start(
       env[claimed] = file;
       write({ isolated });
     },
+    stayWarm() {
+      write({ isWarm: true });
+      if (job.batches.length > 0) env[active] = `${own}.mutant`;
+      return runBatches;
+    },
     report({ error, ...test }) {
+      if (test.status === 'failed') killed.add(mutant);
       const { name, message, stack = '', expected, actual } = Object(error) as Record<string, string | undefined>;
       const head = stack.includes(message ?? '') ? '' : `${name ?? 'Error'}: ${message}\n`;
       const text = error === undefined ? undefined : (head + stack || shown(error)).slice(0, 8000);
       const values = expected !== actual && { expected: shown(expected), actual: shown(actual) };
-      write({ test: { ...test, error: text, mutant: env[active], ...values } });
+      write({ test: { ...test, error: text, mutant, ...values } });
     },
     moduleOf(value) {
       Object.assign(globalThis, { [own]: value });
@@ -64,6 +94,8 @@ function start(
       return `${own}.cjs`;
     },
   };
+  if (job.testsOnly && /\/node_modules\/(eslint|prettier|xo|standard|oxlint|@biomejs)\//.test(kit.main))
+    process.exit(0);
   for (const preload of preloads) preload(kit);
   process.on('exit', () => env[claimed] !== undefined && write({ exit: new Error().stack }));
 }

@@ -18,19 +18,24 @@ import { node } from './node.js';
 import { playwright } from './playwright.js';
 import { ACTIVE_MUTANT, CLAIMED, preloadOf } from './preload.js';
 import { pytest } from './pytest.js';
-import type { Runner, TestResult } from './runner.js';
+import type { Runner, TestResult, TestRun } from './runner.js';
 import { vitest } from './vitest.js';
 
 const RUNNERS: readonly Runner[] = [node, vitest, jest, mocha, jasmine, playwright, pytest, cargo, go];
 
-/** Names the folder in which instrumented code says what it has reached, as `{ task, reached, file }`. */
+/** Names the folder in which instrumented code says what it has reached, as `{ task, reached }`. */
 export const REPORTS = 'TEST_REPORTS_FOLDER';
 
-type Entry = { task: string; isolated?: boolean; exit?: string; test?: TestResult; reached?: string; file?: string };
+interface Entry extends Partial<Pick<TestRun, 'isolated' | 'isWarm'>> {
+  task: string;
+  exit?: string;
+  test?: TestResult;
+  reached?: TestRun['reached'][number];
+}
 
 /** Runs checks so that their runners report each test, and adds those reports to the results. */
 export function withReports(
-  { survey, only, mutant, next = [] }: ProbeRequest,
+  { survey, only, related, mutant, batches = [], testsOnly }: ProbeRequest,
   limits: CheckLimits,
   run: (limits: CheckLimits) => Promise<CheckResult[]>,
 ): Promise<Probed[]> {
@@ -38,8 +43,11 @@ export function withReports(
     const [root, folder] = [realpathSync(limits.root), mkdtempSync(join(scratch, 'tests-'))];
     const preload = join(folder, 'preload.cjs');
     const absolute = (files: readonly string[]): string[] => files.map((file) => join(root, file));
-    const mutants = next.map(({ id, files }) => ({ files: absolute(files), variables: { [ACTIVE_MUTANT]: id } }));
-    writeFileSync(preload, preloadOf(RUNNERS, { files: only && absolute(only), mutants }));
+    const job = {
+      ...{ files: only && absolute(only), related: related && absolute(related), testsOnly },
+      batches: batches.map((batch) => ({ ...batch, file: join(root, batch.file) })),
+    };
+    writeFileSync(preload, preloadOf(RUNNERS, job));
     const env = {
       ...limits.env,
       ...Object.fromEntries(RUNNERS.flatMap((runner) => Object.entries(runner.variables?.(folder, limits.env) ?? {}))),
@@ -71,7 +79,8 @@ export function withReports(
         isolated: claims.length > 0 && claims.every(Boolean),
         hasChosen: claims.includes(true),
         exits: own.flatMap(({ exit }) => exit?.replaceAll('\\', '/') ?? []),
-        reached: own.flatMap(({ reached: id, file = '' }) => (id === undefined ? [] : { id, file: local(file) })),
+        isWarm: own.some(({ isWarm }) => isWarm),
+        reached: own.flatMap(({ reached }) => (reached ? { ...reached, file: local(reached.file) } : [])),
       };
     });
   });

@@ -35,8 +35,20 @@ export interface TestRun {
   hasChosen: boolean;
   /** The stack with which each runner or test file ended, which names a caller of `process.exit`. */
   exits: string[];
-  /** The places in instrumented code that ran, each with its test file where that is known. */
-  reached: { id: string; file: string }[];
+  /** One of the runners can try a `Batch`, and knows which test files are `related`. */
+  isWarm: boolean;
+  /** The places in instrumented code that ran, each with its test file and its test's title where those are known. */
+  reached: { id: string; file: string; title?: string }[];
+}
+
+/** Mutants to try in turn with one test file, in a runner that is running already. */
+export interface Batch {
+  file: string;
+  ids: string[];
+  /** A regular expression for the names of the tests to run. Absent for all. */
+  pattern?: string;
+  /** A mutant that takes longer ends the runner. */
+  limitMs: number;
 }
 
 /** A test runner, which Ralph reads with no edit to the project. */
@@ -60,13 +72,16 @@ export interface Kit {
   main: string;
   /** The test files to run. Absent for all. */
   files?: string[];
-  /** A runner that can run again in the same process does so for each of these, with its variables. */
-  mutants: { files: string[]; variables: Record<string, string> }[];
+  related?: string[];
+  /** Coverage is to be switched off. */
+  testsOnly?: boolean;
   require: NodeJS.Require;
   /** Lets `patch` change or replace the exports of a CommonJS module as it is loaded. */
   onLoad<Exports>(path: RegExp, patch: (exports: Exports) => Exports | void): void;
   /** Says that this process is the runner. What it starts is then left alone, since a test may start a runner too. */
   claim(isolated: boolean, file?: string): void;
+  /** Says that the runner stays warm. The result is to be called after its first run, with a way to run a batch. */
+  stayWarm(): (run: (batch: Batch, switchTo: (id?: string) => void) => Promise<void>) => Promise<void>;
   report(test: Omit<TestResult, 'error' | 'expected' | 'actual'> & { error?: unknown }): void;
   /** The path of a module that exports a function, for a runner that takes a reporter or a filter only by its path. */
   moduleOf(value: (...args: never[]) => unknown): string;

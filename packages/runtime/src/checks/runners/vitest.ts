@@ -7,17 +7,19 @@ interface Task {
   result?: { state: string; errors?: unknown[] };
 }
 
-interface Configured {
-  config: { bail: number; env?: Record<string, string> };
+interface Project {
+  config: { bail: number; related?: string[]; poolOptions?: Record<string, object> };
+  serializedConfig?: object;
 }
 
-interface Vitest extends Configured {
-  projects: Configured[];
-  state: { getFiles(paths?: string[]): Task[] };
+interface Vitest extends Project {
+  projects: Project[];
+  state: { getFiles(): Task[] };
   close(): Promise<void>;
   /** Since Vitest 3. */
-  getModuleSpecifications?(path: string): unknown[];
+  getModuleSpecifications?(path: string): { pool: string; project: Project }[];
   runTestSpecifications(specifications: unknown[]): Promise<unknown>;
+  setGlobalTestNamePattern(pattern: string): void;
 }
 
 export const vitest: Runner = {
@@ -30,32 +32,59 @@ export const vitest: Runner = {
       if (!tasks || error) kit.report({ file, name, status, error, kind: name === '' ? 'loading' : undefined });
       for (const task of tasks ?? []) report(task, file, [...names, task.name]);
     };
+    const slashed = (path: string): string => path.replaceAll('\\', '/');
+    let onFileEnd: ((file: Task) => void) | undefined;
+
+    /** Its files then follow each other in one worker, which loads their modules anew for each. */
+    const shareWorker = (project: Project, pool: string): void => {
+      const { config } = project;
+      const single = { ...config.poolOptions?.[pool], singleFork: true, singleThread: true, isolate: true };
+      config.poolOptions = { ...config.poolOptions, [pool]: single };
+      // Vitest 4 has no such option: it shares a worker only where it does not isolate.
+      Object.assign(config, { isolate: false, maxWorkers: 1 });
+      const value = { ...project.serializedConfig, isolate: true };
+      Object.defineProperty(project, 'serializedConfig', { value, configurable: true });
+    };
     const onInit = (running: Vitest): void => {
-      const [{ close }, all] = [running, [running, ...running.projects]];
-      for (const { config } of all) config.bail = 0;
-      const reportAll = (paths?: string[]): void =>
-        running.state.getFiles(paths).forEach((file) => report(file, file.filepath ?? '', []));
+      const { close } = running;
+      for (const { config } of [running, ...running.projects]) config.bail = 0;
+      const runBatches = running.getModuleSpecifications && kit.stayWarm();
+      // An empty filter would choose every file.
+      const related = kit.files?.length === 0 ? [] : kit.related;
+      if (runBatches && related) running.config.related = related.map(slashed);
       running.close = async () => {
         running.close = close;
-        reportAll();
+        running.state.getFiles().forEach((file) => report(file, file.filepath ?? '', []));
         const { exitCode } = process;
-        for (const { files, variables } of running.getModuleSpecifications ? kit.mutants : []) {
-          Object.assign(process.env, variables);
-          for (const { config } of all) config.env = { ...config.env, ...variables };
-          const specifications = files.flatMap((file) => running.getModuleSpecifications?.(file.replaceAll('\\', '/')));
-          await running.runTestSpecifications(specifications);
-          reportAll(files.map((file) => file.replaceAll('\\', '/')));
-        }
+        await runBatches?.(async ({ file, ids, pattern = '' }, switchTo) => {
+          running.setGlobalTestNamePattern(pattern);
+          for (const specification of running.getModuleSpecifications?.(slashed(file)) ?? []) {
+            const left = [...ids];
+            onFileEnd = (task) => (report(task, file, []), switchTo(left.shift()));
+            const { project, pool } = specification;
+            const shares = ['forks', 'threads'].includes(pool);
+            if (shares) shareWorker(project, pool);
+            switchTo(left.shift());
+            for (const some of shares ? [ids] : ids.map((id) => [id]))
+              await running.runTestSpecifications(some.map(() => specification));
+            delete project.serializedConfig;
+          }
+        });
         process.exitCode = exitCode;
         return running.close();
       };
     };
+    const onTestModuleEnd = ({ task }: { task: Task }): void => onFileEnd?.(task);
 
     const given = process.argv.splice(2);
-    const reporters = [kit.moduleOf(() => ({ onInit })), ...(/--reporter/.test(given.join()) ? [] : ['default'])];
+    const reporters = [
+      kit.moduleOf(() => ({ onInit, onTestModuleEnd })),
+      ...(/--reporter/.test(given.join()) ? [] : ['default']),
+    ];
     // An option that is given twice is an error.
-    const kept = given.filter((word) => !kit.files || !/^--(coverage(\.enabled)?|passWithNoTests)(=|$)/.test(word));
-    const some = kit.files ? [...kit.files, '--passWithNoTests', '--coverage.enabled=false'] : [];
+    const isBare = kit.files || kit.testsOnly;
+    const kept = given.filter((word) => !isBare || !/^--(coverage(\.enabled)?|passWithNoTests)(=|$)/.test(word));
+    const some = isBare ? [...(kit.files ?? []), '--passWithNoTests', '--coverage.enabled=false'] : [];
     const end = kept.includes('--') ? kept.indexOf('--') : kept.length;
     kept.splice(end, 0, ...reporters.map((name) => `--reporter=${name}`), ...some);
     process.argv.push(...kept);

@@ -1,6 +1,7 @@
 import type { Criterion, Proof } from '../../proof.js';
 import type { Iteration } from '../../work/iteration.js';
 import { criteriaOf, needsChange } from './criteria.js';
+import type { Result } from './experiments.js';
 import type { Examined } from './findings.js';
 import { listed } from './grade.js';
 import { lostAmong } from './lost.js';
@@ -46,7 +47,18 @@ export async function confirm(iteration: Iteration, study: Study, terms: Terms):
     (decides && (graded.mended || ranBefore.some(({ kind }) => kind !== 'loading')));
   const isNarrow = ranBefore.every(({ file }) => found.only?.includes(file) || found.edited.includes(file));
   const only = asksNames || graded.mended || !isNarrow ? undefined : found.only;
-  const now = tried.control ?? (await experiments.run('control', [], isNeeded ? near : [], { only }));
+  // The mutants' control may have left out the test files that import no changed file.
+  const covers = ({ tests }: Result): boolean => {
+    const met = criteriaOf(asksNames ? terms.criteria : [], named, { now: tests, onOldSource: [], isPartial: false });
+    const files = new Set(tests.map(({ file }) => file));
+    return (
+      !graded.mended &&
+      ranBefore.every(({ file }) => files.has(file)) &&
+      met.every(({ status }) => status !== 'missing')
+    );
+  };
+  const control = !tried.control?.related || covers(tried.control) ? tried.control : undefined;
+  const now = control ?? (await experiments.run('control', [], isNeeded ? near : [], { only }));
 
   // A check may also have been mended by running less. One that is a script has no list to compare.
   const isScript = now.tests.length > 0 && now.tests.every(({ name }) => name === '');

@@ -35,6 +35,8 @@ export interface Result extends TestRun {
   notRun: string[];
   timedOut: boolean;
   ms: number;
+  /** Set where a runner has left out the test files that import none of these. */
+  related?: readonly string[];
 }
 
 /** The tree with the change, but for some files. */
@@ -49,11 +51,12 @@ export const NOTHING_RAN: Result = {
   tests: [],
   isolated: false,
   hasChosen: false,
+  isWarm: false,
   exits: [],
   reached: [],
 };
 
-type Terms = Pick<ProbeRequest, 'only' | 'mutant' | 'next'> & { limitMs?: number };
+type Terms = Pick<ProbeRequest, 'only' | 'related' | 'mutant' | 'batches'> & { limitMs?: number };
 export type Run = (kind: ExperimentKind, asked: readonly NamedCheck[], terms?: Terms) => Promise<Result>;
 
 /** Runs checks on variants of a change, in the check tree. */
@@ -80,19 +83,23 @@ export class Experiments {
     const about = { survey, files: lane.localPaths(change.files), isVariant: differing.length > 0 };
     const runWith =
       (verifier: Verifier): Run =>
-      async (kind, asked, { limitMs = 0, only, mutant, next } = {}) => {
+      async (kind, asked, { limitMs = 0, ...terms } = {}) => {
         const began = session.clock.now();
         session.emit({ type: 'experiment_start', iteration: record.iteration, kind });
-        const checks = mutant === undefined ? this.#withBuilds(asked) : asked;
+        const checks = terms.mutant === undefined ? this.#withBuilds(asked) : asked;
         const signal = withDeadline(session.signal, limitMs);
-        const { results, timedOut } = await verifier.probe({ ...about, checks, only, mutant, next, signal });
+        const testsOnly = kind === 'mutant' || kind === 'control';
+        const { results, timedOut } = await verifier.probe({ ...terms, ...about, checks, testsOnly, signal });
 
         const ms = session.clock.now() - began;
-        addTime(this.iteration, kind === 'mutant' || kind === 'control' ? 'mutants' : 'experiments', ms);
-        const shown = results.map(({ output, command, tests, isolated, hasChosen, exits, reached, ...check }) => check);
+        addTime(this.iteration, testsOnly ? 'mutants' : 'experiments', ms);
+        const shown = results.map(
+          ({ output, command, tests, isolated, hasChosen, isWarm, exits, reached, ...check }) => check,
+        );
         session.emit({ type: 'experiment_end', iteration: record.iteration, kind, checks: shown, ms });
         session.signal.throwIfAborted();
-        return resultOf(asked, results, timedOut, ms);
+        const result = resultOf(asked, results, timedOut, ms);
+        return result.isWarm ? { ...result, related: terms.related } : result;
       };
     const tree = await this.#treeOf(differing);
     const probe = (): Promise<T> => lane.inCheckTree(tree, (verifier) => use(runWith(verifier)));
@@ -127,6 +134,7 @@ function resultOf(asked: readonly NamedCheck[], results: readonly Probed[], time
     reached: results.flatMap(({ name, reached }) => reached.map((place) => ({ ...place, check: name }))),
     exits: results.flatMap(({ exits }) => exits),
     isolated: ofTests.every((each) => each?.isolated),
+    isWarm: results.some(({ isWarm }) => isWarm),
     hasChosen: results.some(({ hasChosen }) => hasChosen),
   };
   const brokenBuild = results.find(

@@ -20,7 +20,7 @@ export interface Candidate {
 
 export interface Choice {
   candidates: Candidate[];
-  instrumented: (Instrumented & { edit: Edit; text: string })[];
+  instrumented: (Instrumented & { edit: Edit })[];
   /** The files in whose changed lines there is nothing to run, such as types and imports. */
   barren: string[];
 }
@@ -48,8 +48,8 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
   for (const [key, edit] of spread(mutable).slice(0, MOST_FILES).entries()) {
     const { path, after } = edit;
     const hunks = await hunksOf(repo, edit);
-    const script = isJavaScript(path) ? await instrument(path, after, hunks, key) : undefined;
-    if (script?.text && script.marks.length > 0) instrumented.push({ ...script, edit, text: script.text });
+    const script = isJavaScript(path) ? await instrument(path, after, hunks, String(key)) : undefined;
+    if (script?.marks.length) instrumented.push({ ...script, edit });
     const mutations = script?.mutations ?? hunkMutations(path, edit, hunks);
     if (mutations.length === 0 && !script?.marks.length) barren.push(path);
     const starts = lineStarts(after);

@@ -1,37 +1,18 @@
-import type { NamedCheck } from '../../../checks/verifier.js';
-import { kindAmong, type Experiments, type Result, type Run } from '../experiments.js';
+import type { Result, Run } from '../experiments.js';
+import { patienceAfter, type Bench, type Fate, type Job } from './bench.js';
 import type { Candidate, Choice } from './choose.js';
+import { tryWarm } from './warm.js';
 
-/** One that does not load or compile has met no test, and is `void`. */
-type Fate = 'killed' | 'survived' | 'void';
-export type Fates = Map<Candidate, Fate>;
-
-interface Bench {
-  experiments: Experiments;
-  checks: readonly NamedCheck[];
-  fates: Fates;
-  timeLeft(): number;
-}
-
-/** A mutant with the tests that reach it. Without `files`, it is not known which of a check's tests do. */
-interface Job {
-  id: string;
-  checks: NamedCheck[];
-  files?: string[];
-}
-
-/** A mutant has hung once it takes this much longer than the tests without it. */
-const PATIENCE = { factor: 3, ms: 2000 };
-
-/** Writes each mutant into a clean tree, and runs all the tests. `control` is their run without one. */
+/** Writes each mutant into a clean tree, and runs the tests. `control` is their run without one. */
 export async function tryAlone(candidates: readonly Candidate[], control: Result, bench: Bench): Promise<void> {
   const { experiments, checks, fates, timeLeft } = bench;
+  const { related } = control;
   for (const candidate of candidates) {
     if (timeLeft() <= control.ms) return;
     const { edit, text } = candidate;
     const { limitMs, isFair } = limitOf(control, bench);
-    const result = await experiments.run('mutant', [{ edit, version: { text } }], checks, { limitMs });
-    if (!result.timedOut || isFair) fates.set(candidate, fateOfChecks(result));
+    const result = await experiments.run('mutant', [{ edit, version: { text } }], checks, { related, limitMs });
+    if (!result.timedOut || isFair) fates.set(candidate, fateOf(result));
   }
 }
 
@@ -44,11 +25,14 @@ export async function trySwitched(
   open: Candidate[],
   bench: Bench,
 ): Promise<Result | undefined> {
-  const { experiments, checks, fates, timeLeft } = bench;
+  const { experiments, checks, related, fates, timeLeft } = bench;
   const variant = files.map(({ edit, text }) => ({ edit, version: { text } }));
   const ids = open.flatMap(({ id }) => id ?? []);
   const { found, ...control } = await experiments.within(variant, [checks, ids], async (run) => {
-    const first = await run('control', checks, { limitMs: Math.max(1, timeLeft()) });
+    let first = await run('control', checks, { related, limitMs: Math.max(1, timeLeft()) });
+    // A test may also reach a file that it does not import, as through a program that it starts.
+    if (first.related && !first.timedOut && unreachedAmong(files, first).length > 0)
+      first = await run('control', checks, { limitMs: Math.max(1, timeLeft()) });
     const works = first.passed.length === checks.length && first.reached.length > 0;
     return { ...first, found: works ? await switchEach(ids, first, run, bench) : undefined };
   });
@@ -57,6 +41,11 @@ export async function trySwitched(
     if (fate) fates.set(candidate, fate);
   }
   return found && control;
+}
+
+export function unreachedAmong(files: Choice['instrumented'], control: Result): string[] {
+  const reached = new Set(control.reached.map(({ id }) => id));
+  return files.filter(({ marks }) => !marks.some((id) => reached.has(id))).map(({ edit }) => edit.path);
 }
 
 async function switchEach(ids: string[], control: Result, run: Run, bench: Bench): Promise<Map<string, Fate>> {
@@ -68,74 +57,36 @@ async function switchEach(ids: string[], control: Result, run: Run, bench: Bench
   });
   const jobs = ids.map((id) => jobOf(id));
   const unreached = jobs.flatMap(({ id, checks }) => (checks.length === 0 ? [[id, 'survived'] as const] : []));
-  const found = await inTurn(
-    jobs.filter(({ checks }) => checks.length > 0),
-    control,
-    run,
-    bench,
-  );
+  const reached = jobs.filter(({ checks }) => checks.length > 0);
+  const warm = control.isWarm ? await tryWarm(reached, control, run, bench) : new Map<string, Fate>();
 
-  // The same must pass with no mutant. One may have damaged the tree for all after it, or a runner may not bear a rerun.
+  const termsOf = (mutant: string, only?: string[]): object => ({ mutant, only, related: control.related });
+  const found = new Map<string, Fate>();
+  for (const { id, checks, files } of reached) {
+    if (warm.has(id) || bench.timeLeft() <= 0) continue;
+    const { limitMs, isFair } = limitOf(control, bench);
+    const result = await run('mutant', checks, { ...termsOf(id, files), limitMs });
+    if (!result.timedOut || isFair) found.set(id, fateOf(result));
+  }
+
+  // The same must pass with no mutant, since one may have damaged the tree for all after it.
   const { id, checks, files } = jobOf(
     'none',
     control.reached.filter((place) => found.get(place.id) === 'killed'),
   );
-  if (checks.length > 0 && found.size > 1) {
-    const terms = {
-      mutant: id,
-      only: files,
-      next: files && [{ id, files }],
-      limitMs: limitOf(control, bench).patience,
-    };
-    const { passed, tests } = await run('control', checks, terms);
-    if (passed.length < checks.length || tests.some(({ status }) => status === 'failed')) found.clear();
+  if (checks.length > 0 && found.size + warm.size > 1) {
+    const { passed } = await run('control', checks, { ...termsOf(id, files), limitMs: patienceAfter(control) });
+    if (passed.length < checks.length) found.clear();
   }
-  return new Map([...found, ...unreached]);
+  return new Map([...warm, ...found, ...unreached]);
 }
 
-/** Each run tries the first that is left. A runner that stays warm goes on with the others, as far as it gets. */
-async function inTurn(jobs: readonly Job[], control: Result, run: Run, bench: Bench): Promise<Map<string, Fate>> {
-  const found = new Map<string, Fate>();
-  for (const { id, checks, files } of jobs) {
-    if (found.has(id) || bench.timeLeft() <= 0) continue;
-    const next = jobs.flatMap((job) =>
-      job.id !== id && !found.has(job.id) && job.files && job.checks.length === 1 && job.checks[0] === checks[0]
-        ? { id: job.id, files: job.files }
-        : [],
-    );
-    const { limitMs, isFair } = limitOf(control, bench);
-    const result = await run('mutant', checks, {
-      mutant: id,
-      only: files,
-      next: checks.length > 1 ? [] : next,
-      limitMs,
-    });
-    for (const job of [{ id, files }, ...next]) {
-      const fate = fateOfTests(result, job);
-      if (fate) found.set(job.id, fate);
-    }
-    const hasGoneOn = result.tests.some(({ mutant }) => mutant !== undefined && mutant !== id);
-    // The check may fail for what no single test reports.
-    if (result.timedOut ? isFair && !found.has(id) : !hasGoneOn || !found.has(id)) found.set(id, fateOfChecks(result));
-  }
-  return found;
+function limitOf(control: Result, { timeLeft }: Bench): { limitMs: number; isFair: boolean } {
+  const patience = patienceAfter(control);
+  return { limitMs: Math.max(1, Math.min(patience, timeLeft())), isFair: patience <= timeLeft() };
 }
 
-function limitOf({ ms }: Result, { timeLeft }: Bench): { patience: number; limitMs: number; isFair: boolean } {
-  const patience = ms * PATIENCE.factor + PATIENCE.ms;
-  return { patience, limitMs: Math.max(1, Math.min(patience, timeLeft())), isFair: patience <= timeLeft() };
-}
-
-function fateOfChecks({ timedOut, failed, notRun }: Result): Fate {
+function fateOf({ timedOut, failed, notRun }: Result): Fate {
   if (timedOut || failed.some(({ kind }) => kind !== 'loading')) return 'killed';
   return failed.length + notRun.length === 0 ? 'survived' : 'void';
-}
-
-/** Undefined unless the mutant has run, and a test has failed or all of its files have reported. */
-function fateOfTests(result: Result, { id, files }: Omit<Job, 'checks'>): Fate | undefined {
-  if (!result.reached.some((place) => place.id === `!${id}`)) return undefined;
-  const tests = result.tests.filter(({ mutant }) => mutant === id);
-  const kind = kindAmong(tests.filter(({ status }) => status === 'failed'));
-  if (kind) return kind === 'loading' ? 'void' : 'killed';
-  return files?.every((file) => tests.some((test) => test.file === file)) ? 'survived' : undefined;
 }

@@ -12,6 +12,14 @@ const SILENT = {
 } satisfies ConstructorParameters<typeof Instrumenter>[0];
 
 const COMPONENT = /\.(vue|svelte)$/;
+const SCRIPTS = /(?<=<script\b(?:[^>"]|"[^"]{0,200}"){0,200}>)([^]*?)(?=<\/script>)/;
+/** The compilers of Vue and Angular read their arguments, which must stay as they are written. */
+const MACRO =
+  /^(define(Props|Emits|Options|Model)|withDefaults|(input|model|output|(view|content)Child(ren)?)(\.required)?)$/;
+const OPENS_MESSAGE = /(Error|Exception|\b(console|log|logger)\.\w+)\(\s*$/;
+const OPENS_EXPORTS = /(module\.exports\s*=|export default)\s*$/;
+/** An endless loop is ended once it has passed this many switches. */
+const MOST_STEPS = 2e7;
 
 export function isJavaScript(path: string): boolean {
   return /\.[cm]?[jt]sx?$/.test(path) || COMPONENT.test(path);
@@ -21,34 +29,61 @@ export interface Instrumented {
   /** Of the changed lines. */
   mutations: Mutation[];
   /** The file with all of its mutants in it, each behind a switch. */
-  text?: string;
+  text: string;
   /** The places in or around the changed lines that say when they run. */
   marks: string[];
 }
 
-/** Stryker's mutations. None where the file does not parse. `key` tells this file's ids from another's. */
+/** Stryker's mutations. Undefined where the file does not parse. `key` tells this file's ids from another's. */
 export async function instrument(
   path: string,
   text: string,
   hunks: readonly Hunk[],
-  key: number,
-): Promise<Instrumented> {
+  key: string,
+): Promise<Instrumented | undefined> {
+  if (!COMPONENT.test(path)) return instrumentScript(text, /\.[cm]?ts$/.test(path) ? 'ts' : 'tsx', hunks, key);
+  const parts = text.split(SCRIPTS);
+  const whole: Instrumented = { mutations: [], marks: [], text: '' };
+  for (const [at, part] of parts.entries()) {
+    // What comes before it becomes blank, so that every offset stays.
+    const before = parts.slice(0, at).join('');
+    const [blank, language] = [before.replace(/./g, ' '), /lang=.[jt]sx/.test(before) ? 'tsx' : 'ts'];
+    const script = at % 2 === 1 ? await instrumentScript(blank + part, language, hunks, `${key}_${at}`) : undefined;
+    whole.text += script ? `\n${script.text}` : part;
+    whole.mutations.push(...(script?.mutations ?? []));
+    whole.marks.push(...(script?.marks ?? []));
+  }
+  return whole;
+}
+
+async function instrumentScript(
+  text: string,
+  language: string,
+  hunks: readonly Hunk[],
+  key: string,
+): Promise<Instrumented | undefined> {
   const { Instrumenter } = await import('@stryker-mutator/instrumenter');
-  const isComponent = COMPONENT.test(path);
-  const content = isComponent ? scriptsOf(text) : text;
-  // Stryker's parser for JavaScript would load the project's Babel configuration into this process. That for TSX loads none.
-  const name = /\.[cm]?ts$/.test(path) ? 'source.ts' : 'source.tsx';
+  // No comment may spare a line its mutants.
+  const content = text.replace(/(?<=\/[/*]\s?)Stryker/g, 'stryker');
+  // Stryker's parser for JavaScript would load the project's Babel configuration into this process. Those for TypeScript load none.
   const { mutants, files } = await new Instrumenter(SILENT)
-    .instrument([{ name, content, mutate: true }], { plugins: null, excludedMutations: [], ignorers: [] })
+    .instrument([{ name: `source.${language}`, content, mutate: true }], {
+      plugins: null,
+      excludedMutations: [],
+      ignorers: [{ shouldIgnore: macroAround }],
+    })
     .catch(() => ({ mutants: [], files: [] }));
+  if (!files[0]) return undefined;
 
   // Babel counts these as line breaks too.
   const starts = [0, ...[...text.matchAll(/\r\n|[\n\r\u2028\u2029]/g)].map((match) => match.index + match[0].length)];
   const offsetOf = ({ line, column }: { line: number; column: number }): number => (starts[line] ?? 0) + column;
-  const all = mutants.map(({ id, location, replacement, mutatorName: kind }) => ({
-    ...{ id: `${key}.${id}`, start: offsetOf(location.start), end: offsetOf(location.end) },
-    ...{ replacement, kind },
-  }));
+  const all = mutants
+    .filter(({ status }) => status !== 'Ignored')
+    .map(({ id, location, replacement, mutatorName: kind }) => ({
+      ...{ id: `${key}.${id}`, start: offsetOf(location.start), end: offsetOf(location.end) },
+      ...{ replacement, kind },
+    }));
   const lines = lineStarts(text);
   const spans = hunks.map(({ after }) => ({ from: lines[after.from] ?? 0, to: lines[after.to] ?? text.length }));
   const within = all.filter(({ start, end }) => spans.some(({ from, to }) => from <= start && end <= to));
@@ -56,50 +91,60 @@ export async function instrument(
     ({ from, to }) =>
       all.findLast(({ kind, start, end }) => kind === 'BlockStatement' && start < from && to < end) ?? [],
   );
+  const follows = (pattern: RegExp, start: number): boolean => pattern.test(text.slice(Math.max(0, start - 40), start));
+  const isMessage = ({ start, end }: Mutation): boolean =>
+    follows(OPENS_MESSAGE, start) || /\p{L}[:,]? [\p{L}$]/u.test(text.slice(start, end));
   const mutations = within
     // Tests need not pin the words of a message.
-    .filter(({ kind, start, end }) => kind !== 'StringLiteral' || !/\p{L}[:,]? [\p{L}$]/u.test(text.slice(start, end)))
+    .filter((mutation) => mutation.kind !== 'StringLiteral' || !isMessage(mutation))
     // Without its exports a module fails any test that imports it, whatever that asserts.
-    .filter(
-      ({ start }) => !/(module\.exports\s*=|export default)\s*$/.test(text.slice(Math.max(0, start - 40), start)),
-    );
+    .filter(({ start }) => !follows(OPENS_EXPORTS, start));
   const marks = [...within, ...around].map(({ id }) => id);
-  if (isComponent || !files[0]) return { mutations: mutations.map(({ id, ...mutation }) => mutation), marks: [] };
-  return { mutations, marks, text: withSwitches(files[0].content, key) };
+  return { mutations, marks, text: withSwitches(files[0].content, key, new Set(marks)) };
 }
 
-/** All but the scripts becomes blank, so that every offset stays. */
-function scriptsOf(text: string): string {
-  const parts = text.split(/(?<=<script\b[^>]{0,200}>)([^]*?)(?=<\/script>)/);
-  return parts.map((part, at) => (at % 2 === 1 ? part : part.replace(/./g, ' '))).join('');
+function macroAround(path: object): string | undefined {
+  const { parentPath } = path as { parentPath?: { type: string; get(key: string): object } };
+  const callee = parentPath?.type === 'CallExpression' ? String(parentPath.get('callee')) : '';
+  return MACRO.test(callee) ? callee : undefined;
 }
 
 /**
- * Stryker's own switches report to its runners. These write to a file, from any runner, once for each place.
- * `!` before an id says that the mutant itself has run.
+ * Stryker's own switches report to its runners. These write to a file, from any runner, once for each of the `marks` and
+ * for each test. `!` before an id says that the mutant itself has run.
  */
-function withSwitches(code: string, key: number): string {
+function withSwitches(code: string, key: string, marks: ReadonlySet<string>): string {
   const [note, reach, isOn] = ['note', 'reach', 'isOn'].map((name) => `${name}_mutant_${key}`);
   const switches = `
 function ${note}(id) {
-  if (${note}[id]) return true;
+  const [vitest, jest] = [globalThis.__vitest_worker__, globalThis[Symbol.for('$$jest-matchers-object')]?.state];
+  const title = (vitest?.current?.type === 'test' ? vitest.current.name : jest?.currentTestName) || undefined;
+  if (${note}[id] && ${note}.title === title) return true;
   try {
     const { env, getBuiltinModule } = globalThis.process;
-    const jest = globalThis[Symbol.for('$$jest-matchers-object')];
-    const file = globalThis.__vitest_worker__?.filepath ?? jest?.state?.testPath ?? env.${CLAIMED};
-    const line = JSON.stringify({ task: env.NX_TASK_TARGET_PROJECT + ':' + env.NX_TASK_TARGET_TARGET, reached: id, file });
+    const reached = { id, title, file: vitest?.filepath ?? jest?.testPath ?? env.${CLAIMED} ?? '' };
+    const line = JSON.stringify({ task: env.NX_TASK_TARGET_PROJECT + ':' + env.NX_TASK_TARGET_TARGET, reached });
     getBuiltinModule('fs').appendFileSync(env.${REPORTS} + '/reached.jsonl', line + '\\n');
   } catch {}
+  ${note}.title = title;
   return (${note}[id] = true);
 }
 function ${reach}(...ids) {
-  if (!${isOn}.id) for (const id of ids) ${note}('${key}.' + id);
+  if (!${isOn}.id) for (const id of ids) ${note}(id);
 }
 function ${isOn}(id) {
-  if (${isOn}.id === undefined) ${isOn}.id = globalThis.process?.env?.${ACTIVE_MUTANT} ?? '';
-  return ${isOn}.id === '${key}.' + id && ${note}('!' + ${isOn}.id);
+  if (${isOn}.id === undefined) {
+    const given = globalThis.process?.env?.${ACTIVE_MUTANT} ?? '';
+    ${isOn}.id = given.endsWith('.mutant') ? globalThis.process.getBuiltinModule('fs').readFileSync(given, 'utf8') : given;
+    ${isOn}.steps = 0;
+  }
+  if (${isOn}.id && ++${isOn}.steps > ${MOST_STEPS}) throw new Error('The mutant does not end');
+  return ${isOn}.id === id && (${note}['!' + id] || ${note}('!' + id));
 }
 `;
-  const body = code.replaceAll('stryCov_9fa48("', `${reach}("`).replaceAll('stryMutAct_9fa48("', `${isOn}("`);
+  const body = code.replace(/stry(Cov|MutAct)_9fa48\(("[\d", ]+)\)/g, (_, kind: string, list: string) => {
+    const ids = (list.match(/\d+/g) ?? []).map((id) => `${key}.${id}`).filter((id) => marks.has(id));
+    return `${kind === 'Cov' ? reach : isOn}(${JSON.stringify(ids).slice(1, -1)})`;
+  });
   return body.replace(/^(#!.*\n)?/, '$1// @ts-nocheck\n') + switches;
 }

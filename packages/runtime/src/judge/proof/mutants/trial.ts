@@ -4,8 +4,9 @@ import { isSource, type Edit } from '../edits.js';
 import type { Result } from '../experiments.js';
 import { testsNear } from '../reach.js';
 import type { Study } from '../study.js';
+import type { Bench } from './bench.js';
 import { chooseMutants, type Candidate, type Choice } from './choose.js';
-import { tryAlone, trySwitched, type Fates } from './fates.js';
+import { tryAlone, trySwitched, unreachedAmong } from './fates.js';
 
 /** What mutants have shown. */
 export interface Tried extends Pick<Proof, 'mutants' | 'unreached'> {
@@ -26,14 +27,16 @@ interface Trial {
   source: string;
   material: string;
   choice: Choice;
-  fates: Fates;
+  fates: Bench['fates'];
   control?: Result;
 }
 
-const trials = new WeakMap<Iteration, Trial>();
+class Trials {
+  latest?: Trial;
+}
 
-export function hasTriedMutants(iteration: Iteration): boolean {
-  return trials.has(iteration);
+export function hasTriedMutants({ runs }: Iteration): boolean {
+  return runs.own(Trials).latest !== undefined;
 }
 
 /**
@@ -43,7 +46,8 @@ export function hasTriedMutants(iteration: Iteration): boolean {
 export async function tryMutants(iteration: Iteration, study: Study, share: number): Promise<Tried> {
   const { session, job } = iteration;
   const { edits, experiments } = study;
-  const earlier = trials.get(iteration);
+  const trials = iteration.runs.own(Trials);
+  const earlier = trials.latest;
   const [source = '', material = ''] = [true, false].map((wanted) =>
     contentOf(edits.filter((edit) => isSource(edit) === wanted)),
   );
@@ -58,10 +62,13 @@ export async function tryMutants(iteration: Iteration, study: Study, share: numb
   if (timeLeft() <= 0) return { ...(kept ? summaryOf(kept) : OUT_OF_TIME), ...(!isSame && { control: undefined }) };
 
   const choice = kept?.choice ?? (await chooseMutants(study.repo, edits));
-  const fates: Fates = new Map([...(kept?.fates ?? [])].filter(([, fate]) => isSame || fate !== 'survived'));
+  const fates = new Map([...(kept?.fates ?? [])].filter(([, fate]) => isSame || fate !== 'survived'));
   const trial: Trial = { spentMs: 0, source, material, choice, fates };
   const open = (): Candidate[] => choice.candidates.filter((candidate) => !fates.has(candidate));
-  const bench = { experiments, checks, fates, timeLeft };
+  const isPlain =
+    edits.every(({ material = 'test' }) => material === 'test') && choice.candidates.every(({ id }) => id);
+  const related = isPlain ? edits.flatMap(({ path, file }) => (file.status === 'deleted' ? [] : path)) : undefined;
+  const bench = { experiments, checks, related, fates, timeLeft };
   if (choice.instrumented.length > 0) trial.control = await trySwitched(choice.instrumented, open(), bench);
   if (open().length > 0 && timeLeft() > (trial.control?.ms ?? 0)) {
     // A test that fails anyway would seem to kill every mutant.
@@ -69,7 +76,7 @@ export async function tryMutants(iteration: Iteration, study: Study, share: numb
     if (trial.control.passed.length === checks.length) await tryAlone(open(), trial.control, bench);
   }
   if (trial.control?.timedOut) trial.control = undefined;
-  trials.set(iteration, { ...trial, spentMs: session.clock.now() - began });
+  trials.latest = { ...trial, spentMs: session.clock.now() - began };
   return summaryOf(trial);
 }
 
@@ -84,9 +91,8 @@ function summaryOf(trial: Trial): Tried {
   const [killed = [], survived = []] = ['killed', 'survived'].map((fate) =>
     choice.candidates.filter((candidate) => fates.get(candidate) === fate).map(({ mutant }) => mutant),
   );
-  const reached = new Set(control?.reached.map(({ id }) => id));
-  const measured = reached.size > 0 ? choice.instrumented : [];
-  const unreached = measured.filter(({ marks }) => !marks.some((id) => reached.has(id))).map(({ edit }) => edit.path);
+  const measured = control?.reached.length ? choice.instrumented : [];
+  const unreached = control ? unreachedAmong(measured, control) : [];
   const known = [...killed.map(({ file }) => file), ...measured.map(({ edit }) => edit.path)];
   const unnoticed = [...new Set(survived.map(({ file }) => file))].filter((file) => !known.includes(file));
   const seen = [...known, ...choice.barren];
