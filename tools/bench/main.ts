@@ -20,6 +20,7 @@ import { measureLongPlan } from './parts/long-plan.js';
 import { measureOverhead } from './parts/overhead.js';
 import { measureProof } from './parts/proof.js';
 import { measureTrees } from './parts/trees.js';
+import { measureVerdict } from './parts/verdict.js';
 import { measureFailure, measureWholeRun } from './parts/whole-run.js';
 import { drawChart } from './rig/chart.js';
 import type { Measured } from './rig/figures.js';
@@ -40,6 +41,11 @@ const FULL: Parts = {
   'long-plan': () => measureLongPlan(1000),
   graph: () => measureGraph({ projects: 1000, rounds: 60 }),
   proof: () => measureProof([20, 200]),
+  'verdict-vitest3': () => measureVerdict({ runner: 'vitest', version: '3.2.4', waitMs: 10, claims: 3 }),
+  'verdict-vitest4': () => measureVerdict({ runner: 'vitest', version: '4.1.12', waitMs: 10, claims: 3 }),
+  'verdict-jest': () => measureVerdict({ runner: 'jest', version: '30.2.0', waitMs: 10, claims: 3 }),
+  'verdict-instant-vitest4': () => measureVerdict({ runner: 'vitest', version: '4.1.12', waitMs: 0, claims: 3 }),
+  'verdict-instant-jest': () => measureVerdict({ runner: 'jest', version: '30.2.0', waitMs: 0, claims: 3 }),
   'campaign-long': () => measureCampaign(1000),
   'campaign-lanes': () => measureLanes({ projects: 1000, phases: 8, seconds: 90 }),
 };
@@ -54,6 +60,8 @@ const QUICK: Parts = {
   'long-plan': () => measureLongPlan(100),
   graph: () => measureGraph({ projects: 100, rounds: 3 }),
   proof: () => measureProof([20]),
+  'verdict-vitest': () => measureVerdict({ runner: 'vitest', version: '3.2.4', waitMs: 10, claims: 1 }),
+  'verdict-jest': () => measureVerdict({ runner: 'jest', version: '30.2.0', waitMs: 10, claims: 1 }),
   'campaign-long': () => measureCampaign(40),
   'campaign-lanes': () => measureLanes({ projects: 40, phases: 4, seconds: 3 }),
 };
