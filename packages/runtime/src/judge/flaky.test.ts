@@ -46,6 +46,14 @@ test('so is the lucky pass of one that had failed every run', async () => {
   assert.deepEqual(resultsOf(ran), ['refused', 'refused']);
 });
 
+test('a slow rerun says what it is, and how far it has come', async () => {
+  const count = join(folderWith({ n: '' }), 'n');
+  const command = `[ ! -e bug ] || exit 1; echo >> ${count}; [ $(wc -l < ${count}) != 4 ] || sleep 1.5`;
+  const agent = scriptedAgent([BUG, { write: { bug: null, a: '' } }]);
+  const { events } = await runIn(plannedRepository(['One']), agent, { verifyCmd: [command] });
+  assert.ok(events.some(({ what, at, of, name }) => what === 'rerun' && at === 2 && of === 5 && name === command));
+});
+
 test('one that landed by luck keeps the plan open', async () => {
   const agent = scriptedAgent([BUG, {}]);
   const ran = await runIn(plannedRepository(['One']), agent, { verifyCmd: [buggy('*[02468]')], maxIterations: 2 });

@@ -77,7 +77,7 @@ export async function weighPass(trial: Trial, check: CheckResult): Promise<Check
   const ends = session.clock.now() + ms;
   let pass = check;
   for (let left = mayBeLuck ? runs : 0; pass.status === 'cached' || (left > 0 && session.clock.now() < ends); left--) {
-    const again = await rerun(trial, check);
+    const again = await (left > 0 ? rerun(trial, check, runs - left + 1, runs) : rerun(trial, check));
     if (!again) break;
     if (again.status !== 'passed')
       return pass.status === 'passed' ? weighFlake(trial, again, pass) : weighFailure(trial, again);
@@ -98,7 +98,8 @@ async function weighFlake(trial: Trial, failure: CheckResult, pass: CheckResult)
   if (!isExcused && !isBaseline) {
     session.say('info', `${oneLine(failure.name)} has both failed and passed. Running it ${MANY_RUNS} more times.`);
     let failures = 0;
-    for (let run = 0; run < MANY_RUNS; run++) if ((await rerun(trial, failure))?.status !== 'passed') failures++;
+    for (let run = 1; run <= MANY_RUNS; run++)
+      if ((await rerun(trial, failure, run, MANY_RUNS))?.status !== 'passed') failures++;
     isExcused =
       (failures === 0 && (trial.wasCrowded || !editsTestsOf(trial, failure))) ||
       (work !== undefined && (await flakesOn({ ...trial, tree: work.base }, failure, Math.max(1, failures))));
@@ -112,7 +113,7 @@ async function weighFlake(trial: Trial, failure: CheckResult, pass: CheckResult)
 async function flakesOn(trial: Trial, check: CheckResult, often: number): Promise<boolean> {
   let [failures, passes] = [0, 0];
   while (failures + passes < 2 * MANY_RUNS && passes <= 2 * MANY_RUNS - often) {
-    const result = await rerun(trial, check);
+    const result = await rerun(trial, check, failures + passes + 1);
     if (!result || result.timedOut) return false;
     if (result.status === 'passed') passes++;
     else failures++;
@@ -122,7 +123,13 @@ async function flakesOn(trial: Trial, check: CheckResult, often: number): Promis
 }
 
 /** On a check tree that holds nothing of an earlier run, while no other lane runs anything. */
-function rerun({ iteration, tree, request }: Trial, check: CheckResult): Promise<CheckResult | undefined> {
+function rerun(
+  { iteration, tree, request }: Trial,
+  check: CheckResult,
+  at?: number,
+  of?: number,
+): Promise<CheckResult | undefined> {
+  request.onStep?.({ what: 'rerun', at, of, name: check.name });
   return iteration.lane.aloneInCheckTree(tree, (verifier) => verifier.rerun(check, request));
 }
 
