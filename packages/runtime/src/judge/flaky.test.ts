@@ -8,6 +8,7 @@ import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { readStatus } from '../commands/status.js';
+import { REAL_CLOCK } from '../session/clock.js';
 import { mayBeFlaky } from './flaky.js';
 
 /** A check that fails on these of its runs, of which the baseline is the first. */
@@ -52,6 +53,17 @@ test('a slow rerun says what it is, and how far it has come', async () => {
   const agent = scriptedAgent([BUG, { write: { bug: null, a: '' } }]);
   const { events } = await runIn(plannedRepository(['One']), agent, { verifyCmd: [command] });
   assert.ok(events.some(({ what, at, of, name }) => what === 'rerun' && at === 2 && of === 5 && name === command));
+});
+
+test('the checks that have failed share one minute of further runs', async () => {
+  const log = join(folderWith({ log: '' }), 'log');
+  const verifyCmd = ['a', 'b', 'c'].map((name) => `[ ! -e bug ] && { [ ! -e fixed ] || printf ${name} >> ${log}; }`);
+  // Each run of the last check takes 15 s on this clock.
+  const clock = { ...REAL_CLOCK, now: () => 15_000 * (readFileSync(log, 'utf8').split('c').length - 1) };
+  const agent = scriptedAgent([BUG, { write: { bug: null, fixed: '' } }]);
+  const ran = await runIn(plannedRepository(['One', 'Two']), agent, { verifyCmd, maxPhases: 1 }, { clock });
+  assert.deepEqual(resultsOf(ran), ['refused', 'completed']);
+  assert.equal(clock.now(), 45_000);
 });
 
 test('one that landed by luck keeps the plan open', async () => {

@@ -66,15 +66,18 @@ export function suspectAtClosing({ session }: Iteration, check: CheckResult): vo
   session.suspects.set(key, session.suspects.get(key) ?? 'failed');
 }
 
-/** What stands of a pass. Where the check has failed on this phase's work, it may be luck, or come from the cache. */
-export async function weighPass(trial: Trial, check: CheckResult): Promise<CheckResult> {
+/** The passes that may be luck, or come from the cache, since the check has failed on this phase's work. */
+export function doubtedAmong({ iteration, request }: Trial, passes: readonly CheckResult[]): CheckResult[] {
+  return passes.filter((check) => request.scope !== 'baseline' && suspicionOf(iteration, check));
+}
+
+/** What stands of a doubted pass. A broken library fails all its dependents, so those `among` it share the time. */
+export async function weighPass(trial: Trial, check: CheckResult, among: number): Promise<CheckResult> {
   const { iteration } = trial;
   const { session, job } = iteration;
-  const suspicion = trial.request.scope !== 'baseline' && suspicionOf(iteration, check);
-  if (!suspicion) return check;
   const mayBeLuck = job.settings.retryChecks > 0 && mayBeFlaky(check);
-  const { runs, ms } = suspicion === 'unsteady' ? { runs: MANY_RUNS, ms: Infinity } : AFTER_FIX;
-  const ends = session.clock.now() + ms;
+  const { runs, ms } = suspicionOf(iteration, check) === 'unsteady' ? { runs: MANY_RUNS, ms: Infinity } : AFTER_FIX;
+  const ends = session.clock.now() + ms / among;
   let pass = check;
   for (let left = mayBeLuck ? runs : 0; pass.status === 'cached' || (left > 0 && session.clock.now() < ends); left--) {
     const again = await (left > 0 ? rerun(trial, check, runs - left + 1, runs) : rerun(trial, check));

@@ -4,7 +4,7 @@ import { oneLine } from '../text/words.js';
 import { has } from '../checks/manifest.js';
 import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
 import { allowancesOf, type Iteration } from '../work/iteration.js';
-import { isWorthRerun, suspect, suspectAtClosing, weighFailure, weighPass, type Trial } from './flaky.js';
+import { doubtedAmong, isWorthRerun, suspect, suspectAtClosing, weighFailure, weighPass, type Trial } from './flaky.js';
 import { isLeftToLater } from './later.js';
 
 /**
@@ -94,8 +94,10 @@ async function verifyAndWeigh(
   if (!isMoot && request.survey.graph && failures.some(({ name }) => mayFail(name)))
     return verifyAndWeigh(subject, request, outputs, weighed);
   let isRefused = results().some((check) => isRed(check) && !mayFail(check.name));
-  for (const check of open.filter((each) => !isRed(each))) {
-    const verdict = isRefused ? check : await weighPass(trial, check);
+  const passes = open.filter((each) => !isRed(each));
+  const doubted = doubtedAmong(trial, passes);
+  for (const check of doubted) {
+    const verdict = isRefused ? check : await weighPass(trial, check, doubted.length);
     weighed.set(check.name, verdict);
     isRefused ||= isRed(verdict);
   }
