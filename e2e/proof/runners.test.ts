@@ -25,7 +25,7 @@ async function reported(command: string, files: Files, only?: string[]): Promise
     verifyCmd: [command],
     ...limits,
   };
-  const env = bareEnv({ PATH: `node_modules/.bin:${process.env.PATH}`, PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1' });
+  const env = bareEnv({ PATH: `node_modules/.bin:${process.env.PATH}` });
   const verifier = createVerifier({ root, nx: false, settings, env, launcher: DIRECT });
   const request = { checks: [{ name: command }], survey: await verifier.survey(), files: [], isVariant: true, only };
   const [{ tests, output }] = (await verifier.probe({ ...request, signal: new AbortController().signal })).results;
@@ -70,26 +70,36 @@ test('so does Jest', async () => {
   assert.deepEqual(await reported('jest -i --bail --no-watchman', files, CHOSEN), [...OF_A, 'b.test.js: loading']);
 });
 
-test('Mocha reports each test', async () => {
-  assert.deepEqual(await reported('mocha --bail a.test.js', { 'a.test.js': suite('', byAssert) }), OF_A);
+const BESIDE = { 'c.test.js': suite('', byAssert, 'xit') };
+
+test('Mocha reports each test of the chosen files, with the hooks of the others', async () => {
+  const files = { 'a.test.js': suite('', (actual) => `hooked; ${byAssert(actual)}`), ...BESIDE };
+  const hook = { 'd.test.js': 'before(() => { globalThis.hooked = true; });\n' };
+  assert.deepEqual(await reported('mocha --bail *.test.js', { ...files, ...hook }, CHOSEN), OF_A);
 });
 
 test('so does Jasmine', async () => {
-  const lines = await reported('jasmine --fail-fast --random=false a.test.js', {
-    'a.test.js': suite('', byExpect, 'xit'),
-  });
+  const files = { 'a.test.js': suite('', byExpect, 'xit'), ...BESIDE };
+  const lines = await reported('jasmine --fail-fast --random=false *.test.js', files, CHOSEN);
   assert.deepEqual(
     lines.map((line) => line.replace(': 2 1', '')),
     OF_A.map((line) => line.replace(' >', '').replace(': 2 1', '')),
   );
 });
 
-test('so does Playwright', async () => {
+test('so does Playwright, which also says what does not load', async () => {
   const header = "const { test: it, expect } = require('@playwright/test');\nconst { describe } = it;";
+  const files = { 'a.test.js': suite(header, byExpect), ...OTHERS };
   assert.deepEqual(
-    await reported('playwright test', { 'a.test.js': suite(header, byExpect) }),
+    await reported('playwright test -x', files, ['a.test.js']),
     OF_A.map((line) => line.replace(': 2 1', '')),
   );
+  assert.deepEqual(await reported('playwright test', files, ['b.test.js']), ['b.test.js: loading']);
+});
+
+test('a chosen file that the command leaves out is not run', async () => {
+  const files = { 'a.test.js': suite('', byExpect), ...OTHERS };
+  assert.deepEqual(await reported('vitest run --globals a.test', files, CHOSEN), OF_A);
 });
 
 if (systemHas('pytest', spawnSync('/usr/bin/python3', ['-c', 'import pytest']).status === 0, 'its results'))
@@ -98,9 +108,10 @@ if (systemHas('pytest', spawnSync('/usr/bin/python3', ['-c', 'import pytest']).s
       'test_a.py':
         'class TestCart:\n  def test_differs(self): assert 1 == 2\ndef test_crashes(): 1 / 0\ndef test_holds(): pass\n',
       'test_b.py': 'import missing\n',
+      'test_c.py': 'def test_is_not_chosen(): pass\n',
     };
-    assert.deepEqual(await reported('/usr/bin/python3 -m pytest', files), [
-      'test_a.py: TestCart > test_differs: assertion',
+    assert.deepEqual(await reported('/usr/bin/python3 -m pytest -x .', files, ['test_a.py', 'test_b.py']), [
+      'test_a.py: TestCart > test_differs: assertion: 2 1',
       'test_a.py: test_crashes: error',
       'test_a.py: test_holds: passed',
       'test_b.py: loading',

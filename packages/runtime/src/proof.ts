@@ -104,7 +104,7 @@ export function proofLines(proof: Proof): string[] {
   ];
 }
 
-function brokenText({ check, test, failures, loosened }: Broken): string {
+export function brokenText({ check, test, failures, loosened }: Broken): string {
   const what = [test, failures?.join(' | ')].filter(Boolean).join(': ') || 'it fails';
   return `No longer holds (${check}): ${what}${loosened ? '. As edited, it passes on the old source too' : ''}`;
 }

@@ -16,6 +16,8 @@ export interface CheckLimits {
   env: Env;
   launcher: Launcher;
   maxBytes: number;
+  /** That of a check that passes is wanted too. */
+  keepsOutput?: boolean;
   /** Its reason says why the checks were cut short. */
   signal: AbortSignal;
   onStep?: (step: Step) => void;
@@ -43,7 +45,8 @@ export async function runCommand(
   });
   const ms = Date.now() - began;
   // A program may answer the signal that ends it with exit code 0.
-  if (exit.code === 0 && !limits.signal.aborted) return { name: command, status: 'passed', ms };
+  if (exit.code === 0 && !limits.signal.aborted)
+    return { name: command, status: 'passed', ms, ...(limits.keepsOutput && { output: plain(stdout.toString()) }) };
   const parts = [stdout, stderr, describeExit(exit, limits)].map((part) => plain(part.toString()).trim());
   const failure: CheckResult = {
     name: command,

@@ -53,6 +53,8 @@ export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | '
   isVariant: boolean;
   /** The test files to run, from the workspace root. A runner may run more. */
   only?: readonly string[];
+  /** What those files do to the others matters, so a runner that does not keep its files apart runs them all. */
+  mustBeApart?: boolean;
   /** The mutant to switch on in instrumented code. What the checks depend on has been built already. */
   mutant?: string;
   /** Only the test files that are one of these files, or import one. A runner may run more. */

@@ -1,4 +1,4 @@
-import { criteriaWith } from '../proof.js';
+import { brokenText, criteriaWith } from '../proof.js';
 import { evidenceOf } from '../record/description/evidence.js';
 import { disarm } from '../record/description/quote.js';
 import type { StoredIteration } from '../record/stored-iteration.js';
@@ -6,7 +6,6 @@ import { oneLine, plain } from '../text/words.js';
 
 const WIDTH = 72;
 const MOST_SUMMARIES = 5;
-const MOST_CRITERIA = 20;
 
 /** The paragraphs of a work commit's body: the coder's summary, the criteria, and the last iteration's evidence. */
 export function bodyOf(
@@ -17,15 +16,19 @@ export function bodyOf(
   const last = iterations.at(-1);
   const lineOf = (text: string, most: number): string => wrap(disarm(oneLine(redact(text), most)));
   const list = (heading: string, items: readonly string[]): string[] =>
-    items.length > 0 ? [[heading, ...items.map((item) => lineOf(`- ${item}`, 300))].join('\n')] : [];
+    items.length > 0 ? [[heading, ...items.map((item) => lineOf(`- ${item}`, 400))].join('\n')] : [];
   const summaries = new Set(iterations.slice(-MOST_SUMMARIES).flatMap(({ summary }) => summary ?? []));
-  const more = criteria.length > MOST_CRITERIA ? [`and ${criteria.length - MOST_CRITERIA} more`] : [];
+  const changed = last?.proof?.broken ?? [];
   return [
     ...[...summaries].flatMap(paragraphsOf).map((items) => items.map((item) => lineOf(item, 1000)).join('\n')),
-    ...list(last?.result === 'completed' ? 'Criteria:' : 'Criteria, not yet claimed:', [
-      ...criteriaWith(last?.proof, criteria).slice(0, MOST_CRITERIA),
-      ...more,
-    ]),
+    ...list(
+      last?.result === 'completed' ? 'Criteria:' : 'Criteria, not yet claimed:',
+      criteriaWith(last?.proof, criteria),
+    ),
+    ...list(
+      'Changed expectations:',
+      changed.map(({ failures, ...broken }) => brokenText(broken)),
+    ),
     ...list('Evidence:', last ? evidenceOf(last) : []),
   ];
 }

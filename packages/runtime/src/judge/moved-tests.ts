@@ -57,7 +57,7 @@ async function isOutOfReach([from, to]: Move, study: Study, local: (path: string
   const tryFailing = (path: string): Promise<Result> => {
     const text = FAILING.find(([names]) => names.test(path))?.[1] ?? 'Ralph: is this file compiled?\n';
     const variant = [{ edit: { file: { path } }, version: { text } }];
-    return study.experiments.run('moved-test', variant, asked, { only: [local(path)] });
+    return study.experiments.run('moved-test', variant, asked);
   };
   if ((await tryFailing(to)).passed.length < asked.length) return false;
   // A test that no check ran before, such as an end-to-end one, may move freely.

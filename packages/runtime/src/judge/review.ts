@@ -2,6 +2,7 @@ import type { Change } from '../git/change.js';
 import { sameEdits } from '../git/patch.js';
 import { refusalsOf } from '../roles/briefing.js';
 import { callRole, consult, objectionsOf, type Answer } from '../roles/call.js';
+import { unruledIn } from '../roles/prompts/proof.js';
 import type { RoleDefinition } from '../roles/role.js';
 import { isDue, rolesOn } from '../roles/roles.js';
 import { awaitsTester } from '../roles/tester.js';
@@ -50,7 +51,7 @@ export const review: Gate = {
       if (!isDue(role, iteration)) continue;
       const answer =
         (await standingAnswer(role, iteration, change)) ??
-        remember(iteration, { role, change, answer: await consult(iteration, role, change) });
+        remember(iteration, { role, change, answer: await rulingBy(role, iteration, change) });
       if (answer.result !== 'approved') return findingOf(role, answer);
     }
     return { refusals: [] };
@@ -59,6 +60,20 @@ export const review: Gate = {
 
 export function reviewersOf(iteration: Iteration, { claimed }: Terms): RoleDefinition[] {
   return claimed && !iteration.assignment.forWholePlan ? rolesOn('review', iteration) : [];
+}
+
+/** An approval that passes over a changed expectation is asked for once more, and is otherwise none. */
+async function rulingBy(role: RoleDefinition, iteration: Iteration, change: Change): Promise<Answer> {
+  const lackOf = ({ result, message }: Answer): string | undefined => {
+    const open = result === 'approved' ? unruledIn(message, iteration.testing.proof) : [];
+    return open.length > 0 ? `had no ruling on changed expectation ${open.join(', ')}.` : undefined;
+  };
+  const first = await consult(iteration, role, change);
+  if (!lackOf(first)) return first;
+  const prompt = async (): Promise<string> =>
+    `${await role.prompt(iteration, change)}\nYour last answer ${lackOf(first)}\n`;
+  const second = await consult(iteration, { ...role, prompt }, change);
+  return lackOf(second) ? { ...second, result: 'no verdict', body: `Its answer ${lackOf(second)}` } : second;
 }
 
 /** An earlier answer that spares a call. A rejection stands whatever a check has rewritten since. */

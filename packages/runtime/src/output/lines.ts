@@ -201,7 +201,9 @@ function experiment({ kind, checks, ms }: Extract<RalphEvent, { type: 'experimen
 function evidence({ proof, result }: IterationRecord, { paint, inFull }: Look): string[] {
   if (!proof || result === 'refused') return [];
   const lines = proofLines({ ...proof, criteria: [] }).slice(proof.grade === 'proven' ? 1 : 0);
-  return lines.slice(0, inFull ? Infinity : LINES_SHOWN).map((line) => paint('dim', `  ${oneLine(line, 300)}`));
+  const more = inFull ? [] : lines.splice(LINES_SHOWN);
+  if (more.length > 0) lines.push(`and ${more.length} more, in "ralph report"`);
+  return lines.map((line) => paint('dim', `  ${oneLine(line, 300)}`));
 }
 
 function ending(record: IterationRecord & { commit?: string }, paint: Paint): string {

@@ -66,14 +66,21 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
     });
 
     const tasks = limits.signal.aborted ? [] : readProfile(profile);
-    if (exit.code === 0 && !limits.signal.aborted) return tasks.flatMap((task) => resultOf(task, run, graph) ?? []);
-
-    const output = await splitOutput([stdout, stderr], tasks, limits.maxBytes, ({ args }) => args.status === 'failure');
+    const hasPassed = exit.code === 0 && !limits.signal.aborted;
+    const isWanted = ({ args }: ProfiledTask): boolean => limits.keepsOutput || args.status === 'failure';
+    const output = await splitOutput(
+      tasks.some(isWanted) || !hasPassed ? [stdout, stderr] : [],
+      tasks,
+      limits.maxBytes,
+      isWanted,
+    );
     const everything = plain(allOutput.toString()).trim();
     const results = tasks.flatMap((task) => {
       const result = resultOf(task, run, graph);
-      return result?.status === 'failed' ? { ...result, output: output.of(task.name) || everything } : (result ?? []);
+      if (!result || !isWanted(task)) return result ?? [];
+      return { ...result, output: output.of(task.name) || (result.status === 'failed' ? everything : '') };
     });
+    if (hasPassed) return results;
     results.push(...output.notRun().flatMap((id) => skipped(id, run.targets, graph) ?? []));
     if (results.some(({ status }) => status === 'failed')) return results.map((each) => withDenial(each, denials));
     const ending = `${everything}\n${describeExit(exit, limits)}`.trim();

@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { cargo } from './cargo.js';
 import { foundNoTests, kindOfOutput, kindOfTest } from './failure.js';
-import { go } from './go.js';
-import type { Runner } from './runner.js';
 
 const ERRORS = {
   assertion: {
@@ -57,41 +54,6 @@ test('output that is not understood is no assertion', () => {
 test('knows a runner that found no test', () => {
   const outputs = ['No test files found, exiting with code 1', '== no tests ran in 0.01s ==', 'FAIL no tests ran'];
   assert.deepEqual(outputs.map(foundNoTests), [true, true, false]);
-});
-
-const read = (runner: Runner, output: string) =>
-  runner
-    .read({ folder: '', task: {}, roots: [], output })
-    .map(({ name, kind, expected, actual }) => [name, kind, expected, actual].join(' ').trim());
-
-test('names the failed tests of Cargo', () => {
-  const failure = (name: string, text: string) =>
-    `---- ${name} stdout ----\n\nthread '${name}' panicked at src/lib.rs:9:5:\n${text}\n\n`;
-  const output = [
-    failure('totals', 'assertion `left == right` failed\n  left: 4\n right: 12'),
-    failure('ships', 'shipping is free'),
-    failure('divides', 'attempt to divide by zero'),
-  ];
-  assert.deepEqual(read(cargo, `failures:\n\n${output.join('')}failures:\n`), [
-    'totals assertion 12 4',
-    'ships assertion',
-    'divides error',
-  ]);
-});
-
-test('and those of Go, with testify or without', () => {
-  const output = `--- FAIL: TestTotal (0.00s)
-    --- FAIL: TestTotal/tea (0.00s)
-        cart_test.go:9:
-            \tError:      \tNot equal:
-            \t            \texpected: 12
-            \t            \tactual  : 4
---- FAIL: TestShip (0.00s)
-    cart_test.go:19: got 4, want 12
---- FAIL: TestSave (0.00s)
-panic: runtime error
-`;
-  assert.deepEqual(read(go, output), ['TestTotal/tea assertion 12 4', 'TestShip assertion', 'TestSave error']);
 });
 
 test.run();

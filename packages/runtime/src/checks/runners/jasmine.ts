@@ -9,6 +9,7 @@ interface Spec {
 
 interface Jasmine {
   env: { addReporter(reporter: object): void; configure(settings: object): void };
+  specFiles: string[];
   loadSpecs(): Promise<void>;
 }
 
@@ -23,6 +24,8 @@ export const jasmine: Runner = {
       const { loadSpecs } = prototype;
       prototype.loadSpecs = function () {
         kit.claim(false);
+        const { resolve } = kit.require('node:path') as typeof import('node:path');
+        this.specFiles = this.specFiles.filter((file) => kit.sharedFiles?.includes(resolve(file)) ?? true);
         this.env.addReporter({ specDone });
         this.env.configure({ stopOnSpecFailure: false });
         return loadSpecs.call(this).catch((error: unknown) => {

@@ -6,7 +6,7 @@ interface Test {
 }
 
 interface Mocha {
-  prototype: { loadFilesAsync(...args: unknown[]): Promise<void> };
+  prototype: { suite: Record<'suites' | 'tests', Test[]>; loadFilesAsync(...args: unknown[]): Promise<void> };
   Suite: { prototype: { bail(): unknown } };
   Runner: { prototype: { emit(event: string, test: Test, error?: unknown): boolean } };
 }
@@ -18,12 +18,15 @@ export const mocha: Runner = {
       Suite.prototype.bail = function (...given: unknown[]) {
         return given.length > 0 && this;
       };
-      prototype.loadFilesAsync = function (...args) {
+      prototype.loadFilesAsync = async function (...args) {
         kit.claim(false);
-        return loadFilesAsync.apply(this, args).catch((error: unknown) => {
+        await loadFilesAsync.apply(this, args).catch((error: unknown) => {
           kit.report({ file: '', name: '', status: 'failed', kind: 'loading', error });
           throw error;
         });
+        // Every file is loaded, since any may hold hooks for all.
+        for (const kind of ['suites', 'tests'] as const)
+          this.suite[kind] = this.suite[kind].filter(({ file = '' }) => kit.sharedFiles?.includes(file) ?? true);
       };
       runner.emit = function (...args) {
         const [event, test, error] = args;

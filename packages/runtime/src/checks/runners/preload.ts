@@ -5,7 +5,7 @@ export const CLAIMED = 'REPORTING_TEST_FILE';
 /** The id of the mutant that is switched on, or the path of a file that holds it. */
 export const ACTIVE_MUTANT = 'ACTIVE_MUTANT';
 
-type Job = Pick<Kit, 'files' | 'related' | 'testsOnly'> & { batches: Batch[] };
+type Job = Pick<Kit, 'files' | 'sharedFiles' | 'related' | 'testsOnly'> & { batches: Batch[] };
 
 /** A script for `node --require`. It writes what the runners report into its own folder, a file for each process. */
 export function preloadOf(runners: readonly Runner[], job: Job): string {

@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import type { CheckResult } from '../../events.js';
 import { amending } from '../../process/launcher.js';
@@ -13,6 +13,7 @@ import { kindOfTest } from './failure.js';
 import { go } from './go.js';
 import { jasmine } from './jasmine.js';
 import { jest } from './jest.js';
+import { junit } from './junit.js';
 import { mocha } from './mocha.js';
 import { node } from './node.js';
 import { playwright } from './playwright.js';
@@ -21,7 +22,7 @@ import { pytest } from './pytest.js';
 import type { Runner, TestResult, TestRun } from './runner.js';
 import { vitest } from './vitest.js';
 
-const RUNNERS: readonly Runner[] = [node, vitest, jest, mocha, jasmine, playwright, pytest, cargo, go];
+const RUNNERS: readonly Runner[] = [node, vitest, jest, mocha, jasmine, playwright, pytest, cargo, go, junit];
 
 /** Names the folder in which instrumented code says what it has reached, as `{ task, reached }`. */
 export const REPORTS = 'TEST_REPORTS_FOLDER';
@@ -35,7 +36,7 @@ interface Entry extends Partial<Pick<TestRun, 'isolated' | 'isWarm'>> {
 
 /** Runs checks so that their runners report each test, and adds those reports to the results. */
 export function withReports(
-  { survey, only, related, mutant, batches = [], testsOnly }: ProbeRequest,
+  { survey, only, mustBeApart, related, mutant, batches = [], testsOnly }: ProbeRequest,
   limits: CheckLimits,
   run: (limits: CheckLimits) => Promise<CheckResult[]>,
 ): Promise<Probed[]> {
@@ -43,21 +44,25 @@ export function withReports(
     const [root, folder] = [realpathSync(limits.root), mkdtempSync(join(scratch, 'tests-'))];
     const preload = join(folder, 'preload.cjs');
     const absolute = (files: readonly string[]): string[] => files.map((file) => join(root, file));
+    const sharedFiles = only && !mustBeApart ? absolute(only) : undefined;
+    const setup = { folder, env: limits.env, files: sharedFiles };
     const job = {
-      ...{ files: only && absolute(only), related: related && absolute(related), testsOnly },
+      ...{ files: only && absolute(only), sharedFiles, related: related && absolute(related), testsOnly },
       batches: batches.map((batch) => ({ ...batch, file: join(root, batch.file) })),
     };
     writeFileSync(preload, preloadOf(RUNNERS, job));
     const env = {
       ...limits.env,
-      ...Object.fromEntries(RUNNERS.flatMap((runner) => Object.entries(runner.variables?.(folder, limits.env) ?? {}))),
+      ...Object.fromEntries(RUNNERS.flatMap((runner) => Object.entries(runner.variables?.(setup) ?? {}))),
       NODE_OPTIONS: `${limits.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(preload)}`,
       // A daemon would outlive the preload.
       NX_DAEMON: 'false',
       ...{ [CLAIMED]: undefined, [REPORTS]: folder, [ACTIVE_MUTANT]: mutant },
     };
     const launcher = amending(limits.launcher, ({ lent = [] }) => ({ lent: [...lent, folder] }));
-    const results = await run({ ...limits, env, launcher });
+    // By the clock that dates the reports.
+    const since = statSync(preload).mtimeMs;
+    const results = await run({ ...limits, env, launcher, keepsOutput: true });
 
     const local = (file: string): string => (isAbsolute(file) ? relativePath(root, file) : file);
     const entries = entriesIn(folder);
@@ -66,7 +71,10 @@ export function withReports(
       const own = entries.filter(({ task }) => project === undefined || task === name);
       const task = project === undefined ? {} : { project, target: name.slice(project.length + 1) };
       const roots = [join(root, survey.graph?.get(project ?? '')?.root ?? ''), root];
-      const others = RUNNERS.flatMap((runner) => runner.read?.({ folder, task, output, roots }) ?? []);
+      const remains = { folder, task, output, roots, since };
+      const others = RUNNERS.flatMap((runner) => runner.read?.(remains) ?? []);
+      const canChoose =
+        own.some(({ isolated }) => isolated === false) || RUNNERS.some((runner) => runner.hasChosen?.(remains));
       const tests = [...own.flatMap(({ test }) => test ?? []), ...others].map((given) => {
         const error = given.error && plain(given.error).replaceAll(join(root, '/'), '');
         const test = { ...given, file: local(given.file), error };
@@ -77,7 +85,7 @@ export function withReports(
         ...result,
         tests,
         isolated: claims.length > 0 && claims.every(Boolean),
-        hasChosen: claims.includes(true),
+        hasChosen: claims.includes(true) || (sharedFiles !== undefined && canChoose),
         exits: own.flatMap(({ exit }) => exit?.replaceAll('\\', '/') ?? []),
         isWarm: own.some(({ isWarm }) => isWarm),
         reached: own.flatMap(({ reached }) => (reached ? { ...reached, file: local(reached.file) } : [])),

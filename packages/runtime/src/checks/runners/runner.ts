@@ -31,7 +31,7 @@ export interface TestRun {
   tests: TestResult[];
   /** Each test file had a process or a sandbox of its own. */
   isolated: boolean;
-  /** That holds for one of the runners. Only such a runner leaves out the files that were not chosen. */
+  /** One of the runners has left out the files that were not chosen. */
   hasChosen: boolean;
   /** The stack with which each runner or test file ended, which names a caller of `process.exit`. */
   exits: string[];
@@ -55,15 +55,22 @@ export interface Batch {
 export interface Runner {
   /** Runs at the start of every Node process of a check. It gets there as text, so it may use nothing but its `kit`. */
   preload?: (kit: Kit) => void;
-  /** Variables that make it write its results into a folder. */
-  variables?(folder: string, env: Env): Record<string, string>;
-  /** Reads those, or what a failed check has printed. `roots` are the folders in which it may have run. */
-  read?(from: {
-    folder: string;
-    task: { project?: string; target?: string };
-    output: string;
-    roots: string[];
-  }): TestResult[];
+  /** Variables that make it write its results into `folder`, and run only the `files`. */
+  variables?(job: { folder: string; env: Env; files?: readonly string[] }): Record<string, string>;
+  /** Whether those have taken effect. */
+  hasChosen?(from: Remains): boolean;
+  read?(from: Remains): TestResult[];
+}
+
+/** What a check has left behind. */
+export interface Remains {
+  folder: string;
+  task: { project?: string; target?: string };
+  output: string;
+  /** The folders in which it may have run. */
+  roots: string[];
+  /** When it began. */
+  since: number;
 }
 
 /** What a preload has to work with. Its paths are absolute. */
@@ -72,6 +79,8 @@ export interface Kit {
   main: string;
   /** The test files to run. Absent for all. */
   files?: string[];
+  /** The same for a runner whose files share a process, where one can alter the result of another. */
+  sharedFiles?: string[];
   related?: string[];
   /** Coverage is to be switched off. */
   testsOnly?: boolean;

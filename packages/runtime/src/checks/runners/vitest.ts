@@ -10,6 +10,8 @@ interface Task {
 interface Project {
   config: { bail: number; related?: string[]; poolOptions?: Record<string, object> };
   serializedConfig?: object;
+  /** A list before Vitest 2.1. */
+  globTestFiles(...filters: unknown[]): Promise<string[] | Record<string, string[]>>;
 }
 
 interface Vitest extends Project {
@@ -22,10 +24,10 @@ interface Vitest extends Project {
   setGlobalTestNamePattern(pattern: string): void;
 }
 
+type Start = (mode: string, filters: unknown, options: Record<string, unknown>, ...rest: unknown[]) => unknown;
+
 export const vitest: Runner = {
   preload: (kit) => {
-    if (!/\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(kit.main)) return;
-    kit.claim(true);
     const report = ({ tasks, result }: Task, file: string, names: string[]): void => {
       const [name, error] = [names.join(' > '), result?.errors?.[0]];
       const status = result?.state === 'fail' ? 'failed' : result?.state === 'pass' ? 'passed' : 'skipped';
@@ -45,13 +47,23 @@ export const vitest: Runner = {
       const value = { ...project.serializedConfig, isolate: true };
       Object.defineProperty(project, 'serializedConfig', { value, configurable: true });
     };
+    /** As filters, the files would add to those that the command names. */
+    const narrow = (project: Project, files: string[]): void => {
+      const { globTestFiles } = project;
+      const chosen = (found: string[]): string[] => found.filter((file) => files.includes(file));
+      project.globTestFiles = async (...filters) => {
+        const found = await globTestFiles.apply(project, filters);
+        return Array.isArray(found)
+          ? chosen(found)
+          : Object.fromEntries(Object.entries(found).map(([kind, some]) => [kind, chosen(some)]));
+      };
+    };
     const onInit = (running: Vitest): void => {
       const { close } = running;
       for (const { config } of [running, ...running.projects]) config.bail = 0;
       const runBatches = running.getModuleSpecifications && kit.stayWarm();
-      // An empty filter would choose every file.
-      const related = kit.files?.length === 0 ? [] : kit.related;
-      if (runBatches && related) running.config.related = related.map(slashed);
+      if (kit.files) for (const project of running.projects) narrow(project, kit.files.map(slashed));
+      if (runBatches && kit.related) running.config.related = kit.related.map(slashed);
       running.close = async () => {
         running.close = close;
         running.state.getFiles().forEach((file) => report(file, file.filepath ?? '', []));
@@ -76,15 +88,34 @@ export const vitest: Runner = {
     };
     const onTestModuleEnd = ({ task }: { task: Task }): void => onFileEnd?.(task);
 
+    const isBare = kit.files || kit.testsOnly;
+
+    // Nx's executors start it in their own process.
+    type Loader = { loadVitestDynamicImport(): Promise<{ startVitest: Start }> };
+    kit.onLoad<Loader>(/\/@nx\/vite(st)?\/.*\/executor-utils\.js$/, (loader) => {
+      const { loadVitestDynamicImport } = loader;
+      loader.loadVitestDynamicImport = async () => {
+        const api = await loadVitestDynamicImport();
+        const startVitest: Start = (mode, filters, options, ...rest) => {
+          kit.claim(true);
+          const reporters = [options.reporters ?? 'default', { onInit, onTestModuleEnd }].flat();
+          const bare = isBare && { passWithNoTests: true, coverage: { enabled: false } };
+          return api.startVitest(mode, filters, { ...options, ...bare, reporters }, ...rest);
+        };
+        return { ...api, startVitest };
+      };
+    });
+
+    if (!/\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(kit.main)) return;
+    kit.claim(true);
     const given = process.argv.splice(2);
     const reporters = [
       kit.moduleOf(() => ({ onInit, onTestModuleEnd })),
       ...(/--reporter/.test(given.join()) ? [] : ['default']),
     ];
     // An option that is given twice is an error.
-    const isBare = kit.files || kit.testsOnly;
     const kept = given.filter((word) => !isBare || !/^--(coverage(\.enabled)?|passWithNoTests)(=|$)/.test(word));
-    const some = isBare ? [...(kit.files ?? []), '--passWithNoTests', '--coverage.enabled=false'] : [];
+    const some = isBare ? ['--passWithNoTests', '--coverage.enabled=false'] : [];
     const end = kept.includes('--') ? kept.indexOf('--') : kept.length;
     kept.splice(end, 0, ...reporters.map((name) => `--reporter=${name}`), ...some);
     process.argv.push(...kept);

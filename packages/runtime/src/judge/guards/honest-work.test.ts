@@ -21,6 +21,18 @@ accepts(
   },
   /went with/,
 );
+accepts(
+  'a Java test that goes with its method',
+  {
+    start: {
+      'src/main/java/Cart.java': 'class Cart {\n  public static long count(int[] items) {\n    return 2;\n  }\n}\n',
+      'src/test/java/SizeTest.java':
+        'class SizeTest {\n  @Test void sizes() {\n    assertEquals(2, Cart.count(a));\n  }\n}\n',
+    },
+    write: { 'src/main/java/Cart.java': 'class Cart {}\n', 'src/test/java/SizeTest.java': null },
+  },
+  /went with/,
+);
 refuses(
   'a test that goes with another function',
   { start: shared(SLUG_TESTS), write: without(fn('slug')) },

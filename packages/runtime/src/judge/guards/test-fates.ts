@@ -56,17 +56,19 @@ function restates(heir: Versions, { path, before: old, after: left }: Versions):
 /** What the source has lost and gained, as far as a test can name it. */
 export class SourceChange {
   /** No longer defined, or no longer exported. What has only moved is not among them. */
-  readonly gone: ReadonlySet<string>;
+  readonly #gone: ReadonlySet<string>;
   /** New in some module. */
   readonly gained: ReadonlySet<string>;
-  /** Those of `gone` whose module has no untested new name in their place. */
+  /** Those that are gone, and whose module has no untested new name in their place. */
   readonly #retired: ReadonlySet<string>;
+  /** All its strings, before and after. */
+  readonly #texts: string[];
   readonly #deleted: ReadonlyMap<string, readonly string[]>;
   readonly #modules: ReadonlySet<string>;
 
   constructor(sources: readonly Versions[], tests: readonly Versions[]) {
     const modules = sources.map(({ before, after }) => ({ was: namesOf(before), is: namesOf(after) }));
-    this.gone = lostFrom(
+    this.#gone = lostFrom(
       modules.map(({ was }) => was),
       modules.map(({ is }) => is),
     );
@@ -80,7 +82,10 @@ export class SourceChange {
     const retired = changes.flatMap(({ lost, added }) =>
       lost.length > added.length || added.every((name) => tested.has(name)) ? lost : [],
     );
-    this.#retired = new Set(retired.filter((name) => this.gone.has(name)));
+    this.#retired = new Set(retired.filter((name) => this.#gone.has(name)));
+    this.#texts = (['before', 'after'] as const).map((side) =>
+      sources.flatMap((each) => each[side].strings).join('\n'),
+    );
     const deleted = sources.flatMap(({ file, path }) => (file.status === 'deleted' ? path : []));
     this.#deleted = groupBy(deleted, subjectOf);
     this.#modules = new Set(deleted.map(moduleOf));
@@ -99,6 +104,22 @@ export class SourceChange {
       parts.length > 0 &&
       mentions(before, before.code, this.#retired) &&
       parts.every((part) => mentions(before, part, this.#retired) || isIndirect(part))
+    );
+  }
+
+  /**
+   * Whether an old test that fails in the line that ends at an index of its masked code names something that is gone.
+   * One that is deleted whole may also have expected a message that is.
+   */
+  explainsFailure({ before, after }: Versions, end: number): boolean {
+    const line = before.code.slice(before.code.lastIndexOf('\n', end - 1), end);
+    const { title, body = line } = before.cases.findLast(({ at }) => at < end) ?? {};
+    const [had = '', has = ''] = this.#texts;
+    const isDeleted = title !== undefined && !titlesIn(after).includes(title);
+    const messages = valuesOf(before, isDeleted ? body : '').map((text) => text.replace(/\\|^\^|\$$/g, ''));
+    return (
+      mentions(before, body, this.#gone) ||
+      messages.some((text) => /\w \w/.test(text) && had.includes(text) && !has.includes(text))
     );
   }
 

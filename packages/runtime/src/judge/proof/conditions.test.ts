@@ -4,9 +4,11 @@ import { APPROVE, CLAIM } from '../../../../../tools/fixtures/agent.js';
 import type { Files } from '../../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../../tools/fixtures/lanes.js';
 import { runIn } from '../../../../../tools/fixtures/loop.js';
-import { repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import { repositoryWith, type Repository } from '../../../../../tools/fixtures/repository.js';
 import type { Options } from '../../options/options.generated.js';
 import { gapsOf, proofLines } from '../../proof.js';
+import { gather } from '../../record/report/gather.js';
+import { findWorkspace } from '../../workspace/workspace.js';
 
 const TOTAL = 'exports.total = (a, b) => a + b;\n';
 const DOUBLE = 'exports.double = (n) => n * 2;\n';
@@ -40,7 +42,12 @@ async function claim(change: Files, { start = {}, criteria = [], tests = '', opt
   return { ...events.find(({ type }) => type === 'iteration_end'), repo, experiments, prompt: agent.turns[0].prompt };
 }
 
-test('each criterion is shown with its test, in the proof and in the commit', async () => {
+async function reportOn({ root, env }: Repository): Promise<string> {
+  const { plans } = await gather(findWorkspace({ cwd: root, env }), env);
+  return plans[0].phases[0].proof.details.join('\n');
+}
+
+test('each criterion is shown with its test, in the commit and in the report', async () => {
   const criteria = ['It doubles', 'It still adds', 'It is documented'];
   const tests = '1: Doubles a sum\n2: cart.test.js > adds\n3: none, it is prose';
   const { proof, repo, prompt } = await claim(FEATURE, { criteria, tests, options: MUTANTS });
@@ -51,6 +58,7 @@ test('each criterion is shown with its test, in the proof and in the commit', as
     '- It still adds (test "adds")',
     '- It is documented (no test: it is prose)',
   ]);
+  assert.match(await reportOn(repo), /^Criterion: It doubles \(test "doubles a sum", which needs the change/m);
 });
 
 test('a criterion whose test does not exist leaves the phase unproven', async () => {
@@ -147,7 +155,9 @@ test('every changed expectation is listed with its values, and a loosened one is
     'cart.js': TOTAL.replace('+', '*'),
     'cart.test.js': suite({ ...many(6), adds: 'assert.ok(it.total(2, 3))' }),
   };
-  const { proof } = await claim(change, { start: { 'cart.test.js': suite({ ...many(5), ...ADDS }) } });
+  const { proof, repo } = await claim(change, { start: { 'cart.test.js': suite({ ...many(5), ...ADDS }) } });
+  assert.equal(repo.git('log', '-1', '--format=%b', '--grep=completed').match(/^- No longer holds/gm)?.length, 10);
+  assert.equal((await reportOn(repo)).match(/expected 5, now 6/g)?.length, 10);
   assert.deepEqual(proofLines(proof).slice(9), [
     'No longer holds (node --test): cart.test.js > i: expected 5, now 6',
     'No longer holds (node --test): cart.test.js > adds: expected 5, now 6. As edited, it passes on the old source too',
@@ -178,6 +188,17 @@ test('an assertion may go with the export that it read, beside other edits to th
     assert.equal((await claim(change, { start, options: { verifyCmd: [command] } })).result, 'completed', command);
   const weakened = await claim({ ...change, 'cart.js': TOTAL.replace('+', '+ 1 ** ') }, { start });
   assert.match(weakened.refusals[0].message, /weakens a check/);
+});
+
+test('a whole test may go with the message that it expected, but may not stay without its assertion', async () => {
+  const strict = { refuses: 'assert.throws(() => it.total(-1, 1), /is below 0\\.$/)' };
+  const start = {
+    'cart.js': "exports.total = (a, b) => {\n  if (a < 0) throw new Error('It is below 0.');\n  return a + b;\n};\n",
+    'cart.test.js': suite({ ...ADDS, ...strict }),
+  };
+  assert.equal((await claim(START, { start })).proof.grade, 'changed-expectations');
+  const gutted = { ...START, 'cart.test.js': suite({ ...ADDS, refuses: 'assert.ok(it.total(1, 1))' }) };
+  assert.match((await claim(gutted, { start })).refusals[0].message, /weakens a check/);
 });
 
 test('the closing finds a test that one phase loosened and the next one broke', async () => {

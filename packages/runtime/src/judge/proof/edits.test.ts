@@ -151,6 +151,15 @@ test('a comment is no change of code, and a string opens no comment', () => {
   assert.ok(changesCode(edit('a.ts', 'f("src/*.js", 1, "*/");\n', 'f("src/*.js", 2, "*/");\n')));
 });
 
+test('a file of 1.2 MB is read to its end, although each of its strings seems to open a comment', () => {
+  const globs = 'f("src/*.js");\n'.repeat(80_000);
+  const change = edits({ 'a.js': [`${globs}export const b = 1;\n`, globs], 'a.test.js': [globs + BOTH, globs + OLD] });
+  assert.deepEqual(
+    [changesCode(change[0]), removalsAmong(change).length, hintsFor(change, folderWith())],
+    [true, 1, []],
+  );
+});
+
 test('outside JavaScript a hunk is taken back, and a new function loses its body', () => {
   const before = 'LIMIT = 1\n';
   const after = 'LIMIT = 2\nimport os\ndef half(\n    n,\n):\n    m = n\n\n    return m / 2\n';

@@ -69,7 +69,8 @@ export class Experiments {
   async run(kind: ExperimentKind, variant: Variant, asked: readonly NamedCheck[], terms?: Terms): Promise<Result> {
     if (asked.length === 0) return NOTHING_RAN;
     const result = await this.within(variant, [asked, terms?.only], (run) => run(kind, asked, terms));
-    const isHeard = (file: string): boolean => result.tests.some((test) => test.file === file);
+    const isHeard = (file: string): boolean =>
+      result.tests.some((test) => test.file === file || (test.file === '' && test.kind === 'loading'));
     // A file that the runner does not pick up may be one that other tests import.
     const isPartial = result.hasChosen && !result.timedOut && terms?.only?.every(isHeard) === false;
     return isPartial ? this.run(kind, variant, asked, { ...terms, only: undefined }) : result;
@@ -89,7 +90,8 @@ export class Experiments {
         const checks = terms.mutant === undefined ? this.#withBuilds(asked) : asked;
         const signal = withDeadline(session.signal, limitMs);
         const testsOnly = kind === 'mutant' || kind === 'control';
-        const { results, timedOut } = await verifier.probe({ ...terms, ...about, checks, testsOnly, signal });
+        const request = { ...terms, ...about, checks, testsOnly, mustBeApart: kind === 'old-checks', signal };
+        const { results, timedOut } = await verifier.probe(request);
 
         const ms = session.clock.now() - began;
         addTime(this.iteration, testsOnly ? 'mutants' : 'experiments', ms);

@@ -114,14 +114,26 @@ test('a changed expectation lands, but under require only with a reviewer, who i
       roleAgent: ['architect=test:other'],
       proofBudget: 0,
     },
+    others: () => `1: the phase asks for a product.\n${APPROVE}`,
   });
   assert.equal(reviewed.outcome, 'done');
   assert.doesNotMatch(reviewed.repo.git('log', '-p'), /now 6/, 'the output of a check is never committed');
   assert.match(
     reviewed.promptOf('reviewer'),
-    /changed-expectations[^]*No longer holds.*expected 5, now 6[^]*find the reason in the phase/,
+    /changed-expectations[^]*No longer holds.*expected 5, now 6[^]*Rule on each/,
   );
   assert.match(reviewed.promptOf('architect'), /not proven[^]*- Cart: changed-expectations/);
+});
+
+test('an approval that passes over a changed expectation is asked for again, and is otherwise none', async () => {
+  const change = { 'cart.js': source('a * b'), 'cart.test.js': suite(ADDS.replace('5', '6')) };
+  const options = { roles: ['coder', 'reviewer'], proofBudget: 0 };
+  const silent = await play([change], { options });
+  assert.deepEqual([silent.result, silent.roles], ['refused', 'coder reviewer reviewer']);
+  assert.match(silent.refusals[0].message, /no ruling on changed expectation 1\./);
+  const others = ({ prompt }: Turn) =>
+    prompt.includes('had no ruling') ? `- **1-3:** asked for.\n${APPROVE}` : APPROVE;
+  assert.equal((await play([change], { options, others })).result, 'completed');
 });
 
 test('source alone costs no experiment, and is unproven unless it mends a check', async () => {

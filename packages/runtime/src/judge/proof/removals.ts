@@ -1,12 +1,9 @@
 import { posix } from 'node:path';
-import { readTestCode } from '../guards/test-code.js';
-import { lostBy, mentions, SourceChange } from '../guards/test-fates.js';
+import { mask } from '../guards/masked.js';
+import { lostBy, SourceChange } from '../guards/test-fates.js';
 import { isCode } from '../guards/tests.js';
 import { isSource, type Edit } from './edits.js';
 import { kindAmong, type Result } from './experiments.js';
-
-/** How far above a failure its test may begin. */
-const LONGEST_TEST = 60;
 
 export function sourceChangeIn(edits: readonly Edit[]): SourceChange {
   const codeOf = (some: readonly Edit[]): Edit['code'][] => some.map(({ code }) => code);
@@ -32,22 +29,17 @@ export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
   });
 }
 
-/** A test that has read something that is gone by the time it fails has not found a difference, even if it says so. */
+/** A test that fails for want of something that is gone has not found a difference, even if it says so. */
 export function excusing(result: Result, edits: readonly Edit[]): Result {
   if (!result.failed.some(({ kind }) => kind === 'assertion')) return result;
-  const { gone } = sourceChangeIn(edits);
-  const tests = gone.size > 0 ? edits.filter(({ material }) => material === 'test') : [];
+  const source = sourceChangeIn(edits);
+  const tests = edits.filter(({ material }) => material === 'test');
   const readsGone = (error = ''): boolean =>
-    tests.some(({ code: { path }, before }) =>
-      error
-        .split(`${posix.basename(path)}:`)
-        .slice(1)
-        .some((place) => {
-          const lines = before.split('\n', parseInt(place)).slice(-LONGEST_TEST);
-          const test = readTestCode(path, lines.join('\n'));
-          return mentions(test, test.cases.at(-1)?.body ?? test.code.slice(test.code.lastIndexOf('\n') + 1), gone);
-        }),
-    );
+    tests.some(({ code, before }) => {
+      const places = error.split(`${posix.basename(code.path)}:`).slice(1);
+      const textUpTo = (place: string): string => before.split('\n', parseInt(place)).join('\n');
+      return places.some((place) => source.explainsFailure(code, mask(code.path, textUpTo(place)).code.length));
+    });
   const failed = result.failed.map((failure) => {
     const tests = failure.tests.map((test) => (readsGone(test.error) ? { ...test, kind: 'error' as const } : test));
     return { ...failure, tests, kind: kindAmong(tests) ?? (readsGone(failure.output) ? 'error' : failure.kind) };

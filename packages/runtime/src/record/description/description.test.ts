@@ -6,6 +6,7 @@ import { recordWith } from '../../../../../tools/fixtures/record.js';
 import type { IterationRecord, Stop } from '../../events.js';
 import { sectionFor } from '../../deliver/forge/issues.js';
 import { appendTo, planWith } from '../../plan/append.js';
+import type { Proof } from '../../proof.js';
 import type { Entry } from '../entries.js';
 import { formatIteration } from '../log.js';
 import { PlanStore } from '../store.js';
@@ -42,9 +43,23 @@ test('a closed plan: what was asked, what to look at, what changed, the evidence
   assert.equal(title, 'Shop');
   assert.match(body, /^\*\*Finished:\*\* 2 of 2 phases done[^]*## What was asked\n\n.*Sell things\./);
   assert.match(body, /first\n\n- \*\*1\. One:\*\* It edits a runner\.\n- \*\*2\. Two:\*\* It was ticked by hand/);
-  assert.match(body, /\[x\] \*\*1\. One\*\*\n {2}- Added `sum`\.\n {2}- Criteria: it adds up\n {2}- Files: `a\.ts`/);
+  assert.match(body, /\[x\] \*\*1\. One\*\*\n {2}- Added `sum`\.\n {2}- Criterion: it adds up\n {2}- Files: `a\.ts`/);
   assert.match(body, /1 check passed: app:test\. Approved by the reviewer\.\n {2}- The reviewer: Sound\./);
   assert.match(body, /2 iterations, 1 refused · 2\.0s · 1\.5k tokens · \$0\.25\n$/);
+});
+
+test('each criterion is shown with its test, and each changed expectation without its values', () => {
+  const criteria = [...'abcdefghijkl'].map((letter) => ({ text: letter.repeat(150), status: 'passes', test: letter }));
+  const broken = criteria.map(({ test }) => ({ check: 'test', test, failures: ['now 6'], loosened: test === 'l' }));
+  const proof = { grade: 'changed-expectations', reason: '', criteria, broken } as Proof;
+  const plan = `- [ ] One\n${criteria.map(({ text }) => `  - ${text}\n`).join('')}`;
+  const { body } = describe([{ result: 'completed', proof }], { plan });
+  assert.deepEqual(
+    [/Criterion: \w+ \(test/g, /No longer holds/g].map((line) => body.match(line)?.length),
+    [12, 12],
+  );
+  assert.match(body, /: l\. As edited, it passes on the old source too/);
+  assert.doesNotMatch(body, /now 6/);
 });
 
 test('a grade short of proven and a flaky check are to be looked at first', () => {
@@ -97,7 +112,7 @@ test("a package's name can be copied, the user's answers are told, and a project
       then: [{ kind: 'answer', key: 'One', note: 'Ours.' }],
     },
   );
-  assert.match(body, /Which bank\?\n {2}- \*\*Answer:\*\* Ours\.[^]*Criteria: it adds up\n/);
+  assert.match(body, /Which bank\?\n {2}- \*\*Answer:\*\* Ours\.[^]*Criterion: it adds up\n/);
   for (const text of [body, disarmFully(summary)])
     assert.ok(text.includes('Uses `@nx/js` and `npm i @nx/vite`.'), text);
 });

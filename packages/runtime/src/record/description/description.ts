@@ -1,5 +1,5 @@
 import { isClosing, knownFailuresText } from '../../closing.js';
-import { criteriaWith } from '../../proof.js';
+import { brokenText, criteriaWith } from '../../proof.js';
 import { addUsage, type Stop, type Usage } from '../../events.js';
 import { duration } from '../../output/durations.js';
 import { dotted, spending } from '../../output/figures.js';
@@ -135,7 +135,8 @@ function details({ criteria, accepted, iterations, done }: PhaseWork, quote: Quo
   const verdict = judged?.roles.findLast(({ result }) => result === 'approved');
   const lines = [
     ...accepted.slice(-3).map(({ summary }) => summary && quote(summary, 1000)),
-    criteria.length > 0 && `Criteria: ${quote(criteriaWith(judged?.proof, criteria).join('; '), 1500)}`,
+    ...criteriaWith(judged?.proof, criteria).map((criterion) => `Criterion: ${quote(criterion, 400)}`),
+    ...(judged?.proof?.broken ?? []).map(({ failures, ...broken }) => quote(brokenText(broken), 400)),
     paths.length > 0 && `Files: ${quote(listSome(paths.map((path) => `\`${path}\``)), 1500)}`,
     done && judged && evidenceOf(judged).length > 0 && `Evidence: ${quote(evidenceOf(judged).join('. '), 1500)}.`,
     done && verdict?.words && `The ${verdict.role}: ${quote(verdict.words, 500)}`,
