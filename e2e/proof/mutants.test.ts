@@ -38,7 +38,7 @@ const IN_JEST = { exporting: 'exports.', importing: "const cart = require('./car
 const IN_VITEST = { exporting: 'export const ', importing: "import * as cart from './cart.js';\n" };
 
 for (const [runner, command, { exporting, importing }, packages] of [
-  ['Vitest 3', VITEST, IN_VITEST],
+  ['Vitest 3 on Vite 6', VITEST, IN_VITEST, { vitest: '3.2.4', vite: '6.4.6' }],
   ['Vitest 4', VITEST, IN_VITEST, { vitest: '4.1.12' }],
   ['Jest', JEST, IN_JEST],
 ] as const)

@@ -5,6 +5,7 @@ export const CLAIMED = 'REPORTING_TEST_FILE';
 /** The id of the mutant that is switched on, or the path of a file that holds it. */
 export const ACTIVE_MUTANT = 'ACTIVE_MUTANT';
 
+type Fs = typeof import('node:fs');
 type Job = Pick<Kit, 'files' | 'sharedFiles' | 'related' | 'testsOnly'> & { batches: Batch[] };
 
 /** A script for `node --require`. It writes what the runners report into its own folder, a file for each process. */
@@ -25,7 +26,7 @@ function start(
   const { isMainThread, Worker } = load('node:worker_threads') as typeof import('node:worker_threads');
   if (env[claimed] !== undefined || !isMainThread) return;
   // Taken now, before a test can replace them.
-  const { appendFileSync, existsSync, realpathSync, writeFileSync } = load('node:fs') as typeof import('node:fs');
+  const { appendFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = load('node:fs') as Fs;
   const { inspect } = load('node:util') as typeof import('node:util');
   const own = `${folder}/${process.pid}-${Math.random().toString(36).slice(2)}`;
   const task = `${env.NX_TASK_TARGET_PROJECT}:${env.NX_TASK_TARGET_TARGET}`;
@@ -87,11 +88,11 @@ function start(
     },
     moduleOf(value) {
       Object.assign(globalThis, { [own]: value });
-      appendFileSync(
-        `${own}.cjs`,
-        `module.exports = function (...all) { return globalThis[${JSON.stringify(own)}](...all); };`,
-      );
-      return `${own}.cjs`;
+      // Vite 6 reads no other file outside the project.
+      const path = `${own}/node_modules/given.cjs`;
+      mkdirSync(`${own}/node_modules`, { recursive: true });
+      writeFileSync(path, `module.exports = function (...all) { return globalThis[${JSON.stringify(own)}](...all); };`);
+      return path;
     },
   };
   if (job.testsOnly && /\/node_modules\/(eslint|prettier|xo|standard|oxlint|@biomejs)\//.test(kit.main))

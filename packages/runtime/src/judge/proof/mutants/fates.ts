@@ -60,25 +60,26 @@ async function switchEach(ids: string[], control: Result, run: Run, bench: Bench
   const reached = jobs.filter(({ checks }) => checks.length > 0);
   const warm = control.isWarm ? await tryWarm(reached, control, run, bench) : new Map<string, Fate>();
 
-  const termsOf = (mutant: string, only?: string[]): object => ({ mutant, only, related: control.related });
+  const { related } = control;
   const found = new Map<string, Fate>();
-  for (const { id, checks, files } of reached) {
-    if (warm.has(id) || bench.timeLeft() <= 0) continue;
+  for (const { id, checks, files: only } of reached) {
     const { limitMs, isFair } = limitOf(control, bench);
-    const result = await run('mutant', checks, { ...termsOf(id, files), limitMs });
-    if (!result.timedOut || isFair) found.set(id, fateOf(result));
+    const isDue = !warm.has(id) && bench.timeLeft() > 0;
+    const result = isDue && (await run('mutant', checks, { mutant: id, only, related, limitMs }));
+    const fate = result && (isFair || !result.timedOut) ? fateOf(result) : warm.get(id);
+    // Those that a warm runner has left open are mostly survivors, so its later results would flatter the tests.
+    if (!fate) break;
+    found.set(id, fate);
   }
 
   // The same must pass with no mutant, since one may have damaged the tree for all after it.
-  const { id, checks, files } = jobOf(
-    'none',
-    control.reached.filter((place) => found.get(place.id) === 'killed'),
-  );
-  if (checks.length > 0 && found.size + warm.size > 1) {
-    const { passed } = await run('control', checks, { ...termsOf(id, files), limitMs: patienceAfter(control) });
+  const killed = control.reached.filter(({ id }) => !warm.has(id) && found.get(id) === 'killed');
+  const { id, checks, files: only } = jobOf('none', killed);
+  if (checks.length > 0 && found.size > 1) {
+    const { passed } = await run('control', checks, { mutant: id, only, related, limitMs: patienceAfter(control) });
     if (passed.length < checks.length) found.clear();
   }
-  return new Map([...warm, ...found, ...unreached]);
+  return new Map([...found, ...unreached]);
 }
 
 function limitOf(control: Result, { timeLeft }: Bench): { limitMs: number; isFair: boolean } {
