@@ -57,6 +57,16 @@ if (hasSandbox()) {
     rmSync(TMPDIR, { recursive: true });
   });
 
+  test("a campaign's measure is confined by default", async () => {
+    const workspace = sandboxedWorkspace({ 'libs/a/project.json': { name: 'a' } });
+    const stray = join(workspace.root, 'stray');
+    const campaign = ['campaign', 'Renew', `--measure=touch ${stray}; echo 1`, '--dry-run'];
+    await exits(0, workspace.ralph(campaign));
+    assert.ok(!existsSync(stray));
+    await exits(0, workspace.ralph([...campaign, '--no-sandbox']));
+    assert.ok(existsSync(stray));
+  });
+
   test("two lanes work inside, the user's Nx finds what their checks cached, and no plugin ever loads outside", async () => {
     const outside = folderWith();
     const workspace = sandboxedWorkspace({

@@ -1,17 +1,11 @@
 import { draftCampaign, EXIT_CODES, replaceFile } from 'nx-ralph/internal';
 import type { Options } from 'nx-ralph/runtime';
-import { flagsFor, type Command } from '../command.js';
+import { flagsFor, type Command, type Flag } from '../command.js';
 import { print, warn } from '../print.js';
 import { readTextArgument } from '../text-argument.js';
 
-type Flags = Pick<Options, 'plan' | 'workingDir'> & {
-  projects?: string[];
-  measure?: string;
-  codemod?: string;
-  split?: string;
-  migrations?: string | true;
-  dryRun?: boolean;
-};
+type Flags = Pick<Options, 'plan' | 'workingDir' | 'sandbox' | 'dryRun'> &
+  Pick<Parameters<typeof draftCampaign>[0], 'projects' | 'measure' | 'codemod' | 'split' | 'migrations'>;
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -22,52 +16,24 @@ export const command: Command<Flags> = {
     'Projects whose measure is 0 are left out. Run it again to add those that have become due since.',
   ].join('\n\n'),
   flags: [
+    { ...text('projects', 'list', 'Names, patterns or tags, as for nx run-many. Default: all.'), kind: 'list' },
+    text('measure', 'command', 'Prints how much is left to do in a project. A phase is done at 0.'),
+    text('codemod', 'command', 'Runs first in each project. The agent gets only what it leaves.'),
+    text('split', 'owners|n', 'Write a plan for each owner in CODEOWNERS, or for each n projects.'),
     {
-      flag: 'projects',
-      kind: 'list',
-      placeholder: 'list',
-      description: 'Names, patterns or tags, as for nx run-many. Default: all.',
-    },
-    {
-      flag: 'measure',
-      kind: 'string',
-      placeholder: 'command',
-      description: 'Prints how much is left to do in a project. A phase is done at 0.',
-    },
-    {
-      flag: 'codemod',
-      kind: 'string',
-      placeholder: 'command',
-      description: 'Runs first in each project. The agent gets only what it leaves.',
-    },
-    {
-      flag: 'split',
-      kind: 'string',
-      placeholder: 'owners|n',
-      description: 'Write a plan for each owner in CODEOWNERS, or for each n projects.',
-    },
-    {
-      flag: 'migrations',
-      kind: 'string',
-      placeholder: 'file',
+      ...text('migrations', 'file', 'Make the plan from the list that nx migrate wrote. Default: migrations.json.'),
       needsValue: false,
-      description: 'Make the plan from the list that nx migrate wrote. Default: migrations.json.',
     },
-    {
-      flag: 'plan',
-      kind: 'string',
-      placeholder: 'file',
-      description: 'The Markdown file. Default: one in campaigns/.',
-    },
+    text('plan', 'file', 'The Markdown file. Default: one in campaigns/.'),
     { flag: 'dry-run', kind: 'boolean', description: 'Print the plan, and write nothing. The measures still run.' },
-    ...flagsFor('workingDir'),
+    ...flagsFor('workingDir', 'sandbox'),
   ],
   examples: [
     'campaign "Replace moment with date-fns" --measure "git grep -lw moment -- {projectRoot} | wc -l"',
     'campaign "Move the tests to Vitest" --projects "tag:type:lib,!legacy"',
     'campaign --migrations',
   ],
-  async run({ operands: [word], flags: { plan, workingDir, dryRun, ...flags } }) {
+  async run({ operands: [word], flags: { plan, workingDir, sandbox, dryRun, ...flags } }) {
     const instruction = word === undefined ? undefined : (await readTextArgument(word, process.cwd())).text;
     // A measure runs in a process group of its own, which a Ctrl+C does not reach.
     const cancellation = new AbortController();
@@ -79,7 +45,7 @@ export const command: Command<Flags> = {
       const { files, summary } = await draftCampaign({
         ...flags,
         instruction,
-        options: { plan, workingDir },
+        options: { plan, workingDir, sandbox },
         signal,
         onMeasured,
       });
@@ -94,3 +60,7 @@ export const command: Command<Flags> = {
     }
   },
 };
+
+function text(flag: string, placeholder: string, description: string): Flag {
+  return { flag, kind: 'string', placeholder, description };
+}

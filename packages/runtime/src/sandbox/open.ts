@@ -46,16 +46,18 @@ export async function openSandbox(
 
 /**
  * For a command that is no run, but loads the workspace's configuration. The user's own Nx loads that too,
- * so the sandbox is used only where it is asked for.
+ * so the sandbox is used only where it is asked for. One that runs commands gives its `options`, and is confined as a run is.
  */
 export async function withLauncher<T>(
   workspace: Workspace,
   env: Env,
   use: (launcher: Launcher) => Promise<T>,
+  options?: Options,
 ): Promise<T> {
   // A hook or an agent may call such a command, and one sandbox cannot start inside another.
-  const settings = env.SANDBOX_RUNTIME ? undefined : wantedSandbox(workspace);
-  const launcher: Launcher = settings?.isAskedFor ? await openSandbox(workspace, settings, env, () => {}) : DIRECT;
+  const settings = env.SANDBOX_RUNTIME ? undefined : wantedSandbox(workspace, options);
+  const isConfined = settings && (settings.isAskedFor || options);
+  const launcher: Launcher = isConfined ? await openSandbox(workspace, settings, env, () => {}) : DIRECT;
   return use(launcher).finally(() => launcher.sandbox?.close());
 }
 

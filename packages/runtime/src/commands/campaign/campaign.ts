@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
+import type { Repo } from '../../git/git.js';
 import { shadowRepository } from '../../git/repo.js';
 import { findVisible } from '../../git/visible.js';
 import type { Options, Settings } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
 import type { Plan } from '../../plan/plan.js';
 import { readPlan } from '../../plan/read.js';
+import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import { withLauncher } from '../../sandbox/open.js';
 import { Session } from '../../session/session.js';
@@ -42,7 +44,7 @@ export interface CampaignRequest {
   split?: string | number;
   /** In place of an instruction: the list that `nx migrate` wrote, or true for migrations.json. */
   migrations?: string | boolean;
-  options?: Pick<Options, 'plan' | 'workingDir'>;
+  options?: Pick<Options, 'plan' | 'workingDir' | 'sandbox'>;
   cwd?: string;
   env?: Env;
   signal?: AbortSignal;
@@ -82,14 +84,16 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
 
   const list = typeof migrations === 'string' ? pathAmong([cwd, nxRoot], migrations) : join(nxRoot, 'migrations.json');
   const session = new Session({ env, signal: request.signal });
+  const surveyed = async (launcher: Launcher): Promise<Draft> => {
+    session.launcher = launcher;
+    const found = await survey(session, { ...workspace, nxRoot }, settings, request);
+    const how = split === undefined ? undefined : splitOf(split, { ...workspace, nxRoot }, found.graph);
+    return draftProjects(path, earlier, { instruction, codemod: request.codemod?.trim(), split: how, ...found });
+  };
+  const forMeasures = request.measure === undefined ? undefined : { ...options };
   const draft = migrations
     ? draftMigrations(path, earlier[0], { root: nxRoot, file: list })
-    : await withLauncher(workspace, env, async (launcher) => {
-        session.launcher = launcher;
-        const found = await survey(session, { ...workspace, nxRoot }, settings, request);
-        const how = split === undefined ? undefined : splitOf(split, { ...workspace, nxRoot }, found.graph);
-        return draftProjects(path, earlier, { instruction, codemod: request.codemod?.trim(), split: how, ...found });
-      }).finally(() => session.end());
+    : await withLauncher(workspace, env, surveyed, forMeasures).finally(() => session.end());
 
   const changed = draft.plans.filter((plan, at) => !earlier[at]?.bytes.equals(plan.bytes));
   const files = new Map(changed.flatMap((plan) => filesFor(root, plan, draft.counts)));
@@ -175,31 +179,19 @@ async function survey(
   refuseUnmatched(patterns, selected, graph);
 
   const prefix = relativePath(workspace.root, root);
-  let lent: ReturnType<typeof lendCheckTree> | undefined;
-  const lend = async (): ReturnType<typeof lendCheckTree> => {
-    const checkout =
-      workspace.repo ?? (await shadowRepository(workspace.root, localRoot(undefined, workspace.root), env));
-    return lendCheckTree(session, checkout, {
-      workspace: prefix,
-      usesNx: true,
-      named: [],
-      installMs: settings.verifyTimeout,
-    });
-  };
+  const { setupCmd, verifyTimeout: installMs } = settings;
+  const needs = { workspace: prefix, usesNx: true, named: [], setupCmd, installMs };
+  let lent: Awaited<ReturnType<typeof lendCheckTree>> | undefined;
+  const checkout = async (): Promise<Repo> =>
+    workspace.repo ?? shadowRepository(workspace.root, localRoot(undefined, workspace.root), env);
   return {
     graph,
     selected,
     measure: measure?.trim(),
     async run(command, { name }) {
-      const { tree, subject } = await (lent ??= lend());
-      const verifier = createVerifier({
-        root: join(tree.root, prefix),
-        env: tree.env,
-        nx: true,
-        graph,
-        settings,
-        launcher,
-      });
+      const { tree, subject } = (lent ??= await lendCheckTree(session, await checkout(), needs));
+      const place = { root: join(tree.root, prefix), env: tree.env, launcher };
+      const verifier = createVerifier({ ...place, nx: true, graph, settings });
       const found = await tree.run(subject, () => verifier.measure(command, signal));
       if ('value' in found) onMeasured?.(name, found.value);
       return found;
