@@ -114,8 +114,8 @@ test('the workflow carries two plans to the end and a failing one to its pause, 
   }
 });
 
-test('the workflow goes from a label to a pull request, through a review, and after a squash to the next issue', async () => {
-  const agent = scriptedAgent([{ run: 'echo done > "app/$RALPH_ITERATION-$$.txt"' }]);
+test('the workflow goes from a label to a pull request, through a review and a conflict, and after a squash to the next issue', async () => {
+  const agent = scriptedAgent([{ run: `echo done > "app/$RALPH_ITERATION-$$.txt"; sed -i '/^[<=>]/d' app/*.txt` }]);
   const hub = await startHub('invented-read-token', 'invented-write-token');
   const files = { 'app/project.json': { name: 'app' } };
   const service = { ...(await hosted(files, [commandOf(agent), '--label=ralph'])), hub };
@@ -154,12 +154,19 @@ test('the workflow goes from a label to a pull request, through a review, and af
   const [reply] = await hub.as('writer', 'GET /issues/3/comments');
   assert.match(origin.git('show', '-s', /changed in (\w+)/.exec(reply.body)[1]), 'Address the review by writer');
 
+  const colleague = origin.clone();
+  const [mine] = origin.git('diff', '--name-only', `main...${request.head.ref}`, '--', 'app/1-*').split('\n');
+  colleague.commit('Get in the way', { [mine]: 'theirs\n' });
+  colleague.git('push', '-q');
+  const pushed = await runWorkflow(service, 'workflow_dispatch', dispatchedBy(await expect([wake], 'push')));
+  assert.equal(outline(pushed), [list, 'app', compare], logOf(pushed));
+
   await squashMerge(service, 3);
   assert.ok(dispatchedBy(await expect([wake], 'pull_request', { pull_request: request, sender: { login: 'queue' } })));
   await expect([list, 'app', compare], 'workflow_dispatch');
   assert.match((await hub.as('writer', 'GET /pulls/4')).body, /\*\*Finished.*\nCloses #2\n/s);
   await squashMerge(service, 4);
-  assert.is(agent.calls().length, 3);
+  assert.is(agent.calls().length, 4);
   for (const { env } of agent.calls()) assert.not.match(JSON.stringify(env), /invented-(read|write)-token/);
   await hub.close();
 });

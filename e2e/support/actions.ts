@@ -100,11 +100,11 @@ function permits(permissions: Record<string, string>, request: string): boolean 
   return name === undefined ? reads : permissions[name] === 'write' || (reads && permissions[name] === 'read');
 }
 
-/** Notes its arguments, and knows of one person with write access. */
+/** Notes its arguments, and knows of one person with write access and one open pull request. */
 const GH = `#!/bin/sh
 test -n "$GH_TOKEN" || exit 4
 { printf '%s\\t' "$@"; echo; } >> "$0.log"
-case "$1 $2" in api*/writer/permission) echo write ;; api*) echo read ;; esac
+case "$1 $2" in api*/writer/permission) echo write ;; 'api --paginate') echo ralph/prd-1f3a ;; api*) echo read ;; esac
 `;
 
 async function runJob(service: Service, job, shared, { tools, variables }): Promise<Job> {

@@ -202,6 +202,8 @@ export interface IterationRecord {
   measure?: { before: number; after?: number };
   /** Ralph ran the phase's migration or codemod. */
   generated?: boolean;
+  /** The other phases that a codemod finished in it. The same checks saw them, and the same commit holds them. */
+  together?: { phase: PhaseRef; measure: { before: number; after: number } }[];
   summary?: string;
   /** The subject that the coder proposes for a conventional commit. */
   subject?: string;

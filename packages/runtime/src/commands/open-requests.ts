@@ -4,8 +4,10 @@ import { findPlanBranch, numberOf } from '../deliver/forge/branches.js';
 import type { Forge, PullRequest } from '../deliver/forge/forge.js';
 import { listenTo, newFailures, reviewPhases } from '../deliver/forge/hearing.js';
 import { questionsIn } from '../deliver/forge/questions.js';
-import { answer } from '../git/git.js';
+import { forkOfConflict } from '../deliver/merge.js';
+import { answer, git, type Repo } from '../git/git.js';
 import { readCommits } from '../git/history.js';
+import { withIdentity } from '../git/repo.js';
 import { findTarget } from '../deliver/remote/target.js';
 import { graphOf } from '../sandbox/open.js';
 import { wasRejected } from '../run/pull-request/branch.js';
@@ -85,7 +87,7 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
     if (committed === 'unreadable') return job;
     if (!committed) return undefined;
     const commits = await readCommits(repo, [tracking + branch, '--not', 'HEAD']);
-    const isDue = !request || (await needsWork(forge, request, { ...committed, commits }));
+    const isDue = !request || (await needsWork(forge, request, { ...committed, commits }, repo));
     return isDue ? { ...job, judged: judgedIn(committed.state.progress) } : undefined;
   }
 
@@ -106,14 +108,16 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
 }
 
 /** A blocked plan waits for its answer, so that the same question is not paid for every night. */
-async function needsWork(forge: Forge, request: PullRequest, pushed: Pushed): Promise<boolean> {
+async function needsWork(forge: Forge, request: PullRequest, pushed: Pushed, repo: Repo): Promise<boolean> {
   const { plan, progress } = pushed.state;
   const heard = await listenTo(forge, request);
   const questions = questionsIn(progress, heard);
   // Whoever has pushed since may have answered in the plan itself.
   const isWaiting = questions.length > 0 && pushed.commits[0]?.kind !== undefined;
+  const conflicts = async (): Promise<unknown> =>
+    forkOfConflict(await withIdentity(repo), pushed.commits[0]?.sha ?? 'HEAD', await git(repo, ['rev-parse', 'HEAD']));
   return (
-    (!isClosed(progress, plan) && pushed.pause === undefined && !isWaiting) ||
+    (pushed.pause === undefined && !isWaiting && (!isClosed(progress, plan) || (await conflicts()) !== undefined)) ||
     questions.some(({ answers }) => answers.length > 0) ||
     reviewPhases(heard, plan).length > 0 ||
     dueComments(pushed, heard, (text) => text).length > 0 ||

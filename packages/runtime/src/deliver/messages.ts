@@ -14,6 +14,8 @@ export interface Occasion {
   /** Such as `completed phase 3 - Title`. Absent for the commit of the plan itself. */
   what?: string;
   phase?: PhaseRef;
+  /** The other phases that it completes. */
+  together?: readonly { key: string }[];
   criteria?: readonly string[];
 }
 
@@ -73,7 +75,11 @@ function workSubjects(shown: Occasion, style: MessageStyle, last: StoredIteratio
   const { subject = '', result } = last ?? {};
   const proposed = result !== 'refused' && isConventional(subject) ? [disarm(subject)] : [];
   if (format !== undefined) return [...proposed, usualSubject(shown, style)];
-  const derived = shown.phase ? subjectsFrom(shown.phase, shown.phase.project ?? project, result === 'completed') : [];
+  const { phase, together = [] } = shown;
+  const several = phase && together.length > 0 && { ...phase, title: `${phase.title}, and ${together.length} more` };
+  const derived = phase
+    ? subjectsFrom(several || phase, (!several && phase.project) || project, result === 'completed')
+    : [];
   return [...proposed, ...derived, ...[statePrefix, 'feat'].map((prefix) => `${prefix}: iteration ${shown.iteration}`)];
 }
 
@@ -84,7 +90,7 @@ function usualSubject(shown: Occasion, { format, plan, project, redact }: Messag
 }
 
 /** `phase 3 - Title`. */
-export function phaseName({ position, title }: PhaseRef): string {
+export function phaseName({ position, title }: Pick<PhaseRef, 'position' | 'title'>): string {
   return isClosing({ position }) ? oneLine(title, 100) : `phase ${position} - ${oneLine(title, 100)}`;
 }
 

@@ -62,6 +62,8 @@ export async function carry(
 }
 
 /** Unsigned, since no branch is to hold it. */
-export function plainCommit(repo: Repo, tree: string, message: string, parent?: string): Promise<string> {
-  return git(repo, ['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), tree], { input: message });
+export function plainCommit(repo: Repo, tree: string, message: string, ...parents: string[]): Promise<string> {
+  return git(repo, ['commit-tree', '--no-gpg-sign', ...parents.map((parent) => `-p${parent}`), tree], {
+    input: message,
+  });
 }

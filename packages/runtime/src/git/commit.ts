@@ -36,10 +36,10 @@ export async function commitIndex(
 /** Makes a commit, signed where the user signs, and moves no ref. */
 export async function commitTree(
   repo: Repo,
-  { tree, parent, message }: { tree: string; parent?: string; message: string },
+  { tree, parents = [], message }: { tree: string; parents?: readonly string[]; message: string },
   signing: Signing,
 ): Promise<string> {
-  const args = ['commit-tree', ...(parent ? ['-p', parent] : []), tree];
+  const args = ['commit-tree', ...parents.map((parent) => `-p${parent}`), tree];
   if (!(await signsCommits(repo))) return git(repo, args, { input: message });
   const { stdout, failure } = await withSigningProgram(repo, [...args, '-S'], message, signing);
   if (failure === undefined) return stdout.trim();

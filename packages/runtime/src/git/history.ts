@@ -8,6 +8,12 @@ const KINDS = ['plan', 'work', 'stop', 'close', 'finish', 'attempt'] as const;
 /** `plan` holds the user's words, `work` an agent's accepted work, and `stop`, `close` and `finish` only state. */
 export type CommitKind = (typeof KINDS)[number];
 
+/** Has `readCommits` give paths. Those of a merge are the files that differ from both parents. */
+export const WITH_PATHS: readonly string[] = ['-c', '--no-renames', '--name-only'];
+
+/** Five fields and the paths. A merge has a NUL before its paths, as each commit has before its hash. */
+const LOGGED = /\0((?:[^\0]*\0){5})(?:\n|\0(?!\w{40,64}\0[\w ]*\0\d))?((?:[^\0]+\0)*)/g;
+
 /** A commit, and what its trailers say. Commits are found by those, because a rebase changes every hash. */
 export interface RalphCommit {
   sha: string;
@@ -32,16 +38,18 @@ interface Name {
 
 /** The last lines of a commit's message. */
 export function trailersOf(
-  { kind, iteration, plan, key }: { kind: CommitKind; iteration: number; plan: string; key?: string },
+  about: { kind: CommitKind; iteration: number; plan: string; key?: string; together?: readonly { key: string }[] },
   redact: (text: string) => string,
 ): string[] {
+  const { kind, iteration, plan, together = [] } = about;
+  const keys = [about, ...together].flatMap(({ key }) => key ?? []);
   return [
     planTrailer(plan),
-    ...(key === undefined ? [] : [`Ralph-Phase: ${trailerValue(redact(key))}`]),
+    ...keys.map((key) => `Ralph-Phase: ${trailerValue(redact(key))}`),
     `Ralph-Kind: ${kind}`,
     `Ralph-Iteration: ${iteration}`,
     `Ralph-Plan-Digest: ${fingerprint(plan)}`,
-    ...(key === undefined ? [] : [`Ralph-Phase-Digest: ${fingerprint(key)}`]),
+    ...keys.map((key) => `Ralph-Phase-Digest: ${fingerprint(key)}`),
   ];
 }
 
@@ -105,7 +113,7 @@ export async function readCommits(repo: Repo, args: readonly string[]): Promise<
   const format = ['', '%H', '%P', '%cI', '%(trailers:only,unfold)', '%B'].join('%x00');
   const log = ['-c', 'log.showRoot=false', 'log', '-z', '--no-show-signature', '--encoding=UTF-8'];
   const output = await git(repo, [...log, `--format=${format}`, ...args, '--']);
-  return [...output.matchAll(/\0((?:[^\0]*\0){5})\n?((?:[^\0]+\0)*)/g)].map(([, header = '', paths = '']) => ({
+  return [...output.matchAll(LOGGED)].map(([, header = '', paths = '']) => ({
     ...parseCommit(header.split('\0')),
     paths: paths.split('\0').slice(0, -1),
   }));
@@ -131,7 +139,7 @@ async function searchBranch(
   const from = (Date.parse(since) || 0) - 86_400_000;
   const recent = from > 0 ? [`--since=${new Date(from).toISOString()}`] : [];
   try {
-    return await readCommits(repo, ['--no-renames', '--name-only', '--fixed-strings', ...filters, ...recent, tip]);
+    return await readCommits(repo, [...WITH_PATHS, '--fixed-strings', ...filters, ...recent, tip]);
   } catch (error) {
     const { branch, commit } = await readHead(repo);
     if (branch !== undefined && commit === undefined) return [];
@@ -171,7 +179,7 @@ function fromFirstRelease(message: string, phase: Name | undefined): Pick<RalphC
 function matcherOf(identifier: string): (name: Name | undefined) => boolean {
   const [digest, shown] = [fingerprint(identifier), trailerValue(identifier)];
   return (name) => {
-    if (!name || name.digest !== undefined) return name?.digest === digest;
+    if (!name || name.digest !== undefined) return name?.digest?.split(',').includes(digest) ?? false;
     if (!name.shown.includes(MASK)) return name.shown === shown;
     // Release 0.1 redacted its trailers.
     const parts = name.shown.split(MASK).map((part) => part.replace(/[^\w\s]/g, '\\$&'));

@@ -108,6 +108,10 @@ export function phaseNumber({ position, total }: PhaseRef): string {
   return isClosing({ position }) ? 'closing' : `phase ${position} of ${total}`;
 }
 
+export function andMore({ together = [] }: Pick<IterationRecord, 'together'>): string {
+  return together.length > 0 ? ` and ${together.length} more` : '';
+}
+
 export function usageOf({ roles }: IterationRecord): Usage | undefined {
   return roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
 }
@@ -211,7 +215,7 @@ function ending(record: IterationRecord & { commit?: string }, paint: Paint): st
   return dotted(
     paint(
       style,
-      `${sign} ${phaseNumber(record.phase)} ${record.result === 'progress' ? 'in progress' : record.result}`,
+      `${sign} ${phaseNumber(record.phase)}${andMore(record)} ${record.result === 'progress' ? 'in progress' : record.result}`,
     ),
     record.proof && paint(record.proof.grade === 'proven' ? undefined : 'yellow', record.proof.grade),
     record.measure?.after !== undefined && `measure ${record.measure.before} → ${record.measure.after}`,

@@ -12,7 +12,7 @@ import { listSome, oneLine, plain } from '../text/words.js';
 import { duration } from './durations.js';
 import { checksRun, dollars, spending, tally, tokens } from './figures.js';
 import { fit, table, widthOf } from './layout.js';
-import { MARKS, usageOf, type Look } from './lines.js';
+import { andMore, MARKS, usageOf, type Look } from './lines.js';
 import type { Paint } from './paint.js';
 
 interface Figures {
@@ -39,7 +39,7 @@ export class Summary {
     if (event.type !== 'iteration_end') return;
     const before = this.phases.get(event.phase.key);
     this.phases.set(event.phase.key, {
-      phase: event.phase,
+      phase: { ...event.phase, title: oneLine(event.phase.title, 60) + andMore(event) },
       // A deslop pass that finds nothing to do leaves the approval standing.
       result: before?.result === 'approved' && event.result === 'unchanged' ? 'approved' : event.result,
       grade: event.result === 'completed' ? event.proof?.grade : undefined,
@@ -68,7 +68,7 @@ export class Summary {
 
     const rows = phases.map(({ phase, result, grade, ...figures }) => {
       const [sign, style] = MARKS[result];
-      const name = isClosing(phase) ? 'Closing' : `${phase.position}. ${oneLine(phase.title, 60)}`;
+      const name = isClosing(phase) ? 'Closing' : `${phase.position}. ${phase.title}`;
       return [`${paint(style, sign)} ${fit(name, room)}`, ...graded(grade), ...cells(figures)];
     });
     const [top = '', ...body] = table(

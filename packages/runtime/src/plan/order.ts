@@ -27,6 +27,6 @@ export function canRunBeside(plan: Plan, phase: Phase, running: readonly Phase[]
   });
 }
 
-function isDue(phase: Phase): boolean {
+export function isDue(phase: Pick<Phase, 'done' | 'optional'>): boolean {
   return !phase.done && !phase.optional;
 }

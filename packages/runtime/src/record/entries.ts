@@ -169,8 +169,9 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
   const accepted = result === 'completed' || result === 'progress';
   const why = clip(record.refusals.map(({ message }) => message).join(' '), 1500);
 
-  const plan = finished ? markPhase(state.plan, key, 'done') : state.plan;
-  const before = withAnswers(state.progress, key, entry.userNotes);
+  const others = (record.together ?? []).reduce((sum, each) => withFinished(sum, { ...record, ...each }), state);
+  const plan = finished ? markPhase(others.plan, key, 'done') : others.plan;
+  const before = withAnswers(others.progress, key, entry.userNotes);
   const successes = before.auto_improve_counter + Number(accepted);
   const detail = clip(why || record.summary || '', 300);
   const history = historyOf(before, key);
@@ -222,12 +223,21 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
     accepted && history?.refusal && entry.edited ? { refusal: history.refusal, by: entry.edited } : undefined;
   return {
     plan,
-    progress: finished ? alignWithPlan(progress, plan) : progress,
+    progress: finished || record.together ? alignWithPlan(progress, plan) : progress,
     failure,
     lessons: addLessons(state.lessons, iteration, lessonsOf(record, { milestone, mended })),
     log: state.log + formatIteration(stored, { phase: historyOf(progress, key)?.usage, run: entry.runUsage }),
     iterations: state.iterations + formatLine(stored),
   };
+}
+
+/** Ticks a phase that was finished together with another, which has the iteration's time to its name. */
+function withFinished(state: State, record: IterationRecord): State {
+  const key = keyInPlan(state.plan, record.phase.key);
+  const history = historyOf(state.progress, key);
+  if (!history) return state;
+  const changes = { ...historyAfter(history, { ...record, ms: 0 }, ''), proof: record.proof?.grade };
+  return { ...state, plan: markPhase(state.plan, key, 'done'), progress: withHistory(state.progress, key, changes) };
 }
 
 /** An entry is redacted, so it may hold a stand-in for the key. */
@@ -281,7 +291,8 @@ function historyAfter(before: PhaseHistory | undefined, record: IterationRecord,
   };
   // An outage or a Ctrl+C says nothing about the phase, and must not bring it nearer to a pause.
   if (result === 'error' || result === 'interrupted' || result === 'dropped') return spent;
-  if (result === 'approved' || (result === 'completed' && !isClosing(phase))) return { ...spent, ...SETTLED };
+  if (result === 'approved' || (result === 'completed' && (!isClosing(phase) || before?.done)))
+    return { ...spent, ...SETTLED };
 
   const blocked = result === 'blocked' || undefined;
   // A falling measure is progress, so the counts that would give the phase up start again.

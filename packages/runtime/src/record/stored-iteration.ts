@@ -71,6 +71,12 @@ export function notesOf({ switches = [], question, ...record }: IterationRecord)
     : [...notes, BLOCKED + question];
 }
 
+/** An iteration once for each of its phases. What it changed and noted is told with the first. */
+export function byPhase<T extends Pick<IterationRecord, 'together'>>(iteration: T): T[] {
+  const others = (iteration.together ?? []).map((each) => ({ ...iteration, ...each, change: undefined, notes: [] }));
+  return [iteration, ...others];
+}
+
 /** A number alone may come twice, where a branch was reset or switched. */
 export function identityOf({ iteration, startedAt }: Pick<IterationRecord, 'iteration' | 'startedAt'>): string {
   return `${iteration} ${startedAt}`;

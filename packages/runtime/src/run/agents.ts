@@ -8,13 +8,14 @@ import { pruneEvents, pruneTranscripts } from '../record/local/prune.js';
 import { isClosed } from '../record/progress.js';
 import { projectVariables } from '../checks/nx/environment.js';
 import type { Job } from '../workspace/job.js';
+import { unlessRefused } from '../workspace/unless-refused.js';
 import { describeRoster, rosterOf } from './roster.js';
 
-/** Gives the session the agent of each role. A closed plan needs none. */
+/** Gives the session the agent of each role. A closed plan needs none, unless its pull request turns out to conflict. */
 export function chooseAgents(session: Session, job: Job): void {
   const { plan, progress } = job.store.state;
-  if (isClosed(progress, plan) && !job.settings.repair) return;
-  session.roster = rosterFor(job);
+  if (!isClosed(progress, plan) || job.settings.repair) session.roster = rosterFor(job);
+  else if (job.settings.pr) session.roster = unlessRefused(() => rosterFor(job)) ?? session.roster;
 }
 
 export function rosterFor({ settings, request, roles }: Job): Roster {

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { addUsage, EXIT_CODES, type Outcome, type RunResult } from '../events.js';
-import { tryGit } from '../git/git.js';
-import { readHead } from '../git/head.js';
+import { isPlanBranch } from '../deliver/forge/branches.js';
+import { tryGitPatiently, type Repo } from '../git/git.js';
+import { readHead, type Head } from '../git/head.js';
 import { findRepo } from '../git/repo.js';
 import { readOptions } from '../options/given.js';
 import type { RunRequest } from '../session/request.js';
@@ -14,14 +15,15 @@ const ENDS_ALL: readonly Outcome[] = ['cancelled', 'max-phases', 'budget', 'time
 /** Where `plan` names the folder of a split campaign, runs its plans one after another. Otherwise it runs the one. */
 export async function runParts(
   request: RunRequest,
-  runOne: (request: RunRequest) => Promise<RunResult>,
+  runOne: (request: RunRequest, onStart?: () => Promise<unknown>) => Promise<RunResult>,
 ): Promise<RunResult> {
   const folder = request.prompt === undefined ? request.options?.plan : undefined;
   const given = folder === undefined ? undefined : unlessRefused(() => readOptions(request));
   const root = given && folder && resolve(given.cwd, folder);
   const parts = (root && unlessRefused(() => partsIn(root, '.'))) || [];
   const repo = root && parts.length > 0 ? findRepo(root, request.env ?? process.env) : undefined;
-  const start = repo && (await readHead(repo)).branch;
+  const start = repo && (await readHead(repo));
+  const goBack = async (): Promise<string | undefined> => repo && start && returnTo(repo, start);
   const { maxPhases = 0, maxCost = 0 } = given?.settings ?? {};
 
   let sum: RunResult | undefined;
@@ -30,17 +32,26 @@ export async function runParts(
     if (sum && maxPhases > 0 && phases <= 0) return { ...sum, verified: false, ...(sum.exitCode === 0 && AT_MOST) };
     if (sum && maxCost > 0 && cost <= 0) return { ...sum, verified: false, ...SPENT };
     const limits = { ...(maxPhases > 0 && { maxPhases: phases }), ...(maxCost > 0 && { maxCost: cost }) };
-    const result = await runOne({ ...request, options: { ...request.options, ...limits, plan: `${folder}/${path}` } });
+    const options = { ...request.options, ...limits, plan: `${folder}/${path}` };
+    const result = await runOne({ ...request, options }, goBack);
     sum = sum ? together(sum, result) : result;
-
-    // `--pr` has switched to the plan's branch, and the next must start from the base.
-    const hasMoved = repo && start && (await readHead(repo)).branch !== start;
-    const isBack = !hasMoved || (await tryGit(repo, ['switch', '--quiet', start.replace('refs/heads/', '')])).ok;
-    if (!isBack || ENDS_ALL.includes(result.outcome) || request.pauseSignal?.aborted) break;
+    const fault = await goBack();
+    if (fault) return { ...sum, ...STRANDED, message: `Git cannot switch back to where you were:\n${fault}` };
+    if (ENDS_ALL.includes(result.outcome) || request.pauseSignal?.aborted) break;
   }
   return sum ?? runOne(request);
 }
 
+/** `--pr` starts each plan on its own branch. Returns what keeps the checkout there, if anything. */
+async function returnTo(repo: Repo, { branch, commit = '' }: Head): Promise<string | undefined> {
+  const { branch: now = '' } = await readHead(repo);
+  if (now === branch || !isPlanBranch(now.replace('refs/heads/', ''))) return undefined;
+  const place = branch ? [branch.replace('refs/heads/', '')] : ['--detach', commit];
+  const { ok, stderr } = await tryGitPatiently(repo, ['switch', '--quiet', ...place]);
+  return ok ? undefined : stderr.trim();
+}
+
+const STRANDED = { outcome: 'failed', exitCode: EXIT_CODES.failed, remedy: 'Switch yourself, and run again.' } as const;
 const AT_MOST = { outcome: 'max-phases', message: 'Finished as many phases as asked.' } as const;
 const SPENT = { outcome: 'budget', exitCode: EXIT_CODES.budget, message: 'The plans have spent --max-cost.' } as const;
 

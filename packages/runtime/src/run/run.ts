@@ -29,7 +29,8 @@ export function run(request: RunRequest = {}): Promise<RunResult> {
   return runParts(request, runOne);
 }
 
-function runOne(given: RunRequest): Promise<RunResult> {
+/** `onStart` is called once a run in clones needs the checkout on its branch no longer. */
+function runOne(given: RunRequest, onStart?: () => Promise<unknown>): Promise<RunResult> {
   return inSession(given, async (session, onEnd) => {
     const { request, saved } = resumed(given);
     session.tally = newTally(saved?.counters);
@@ -80,8 +81,9 @@ function runOne(given: RunRequest): Promise<RunResult> {
 
     // Open lanes, loop, and leave each in order.
     const open = await laneOpener(session, job, { commits, upstream, treeLock: turn.lock });
+    if (commits && job.settings.worktree) await onStart?.();
     announce(session, job);
     warnOfOpenLibraries(session, job);
-    return runLoop(open).finally(() => warnOfStalePackages(session, job));
+    return runLoop(open, proposal.branches).finally(() => warnOfStalePackages(session, job));
   });
 }

@@ -8,6 +8,7 @@ import { commitTree, gitThatSigns } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { treeWith } from '../git/overlay.js';
 import { stage } from '../git/tree.js';
+import type { Merge } from '../deliver/merge.js';
 import { subjectOf } from '../deliver/messages.js';
 import { isOnABranch } from '../deliver/branch.js';
 import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits } from '../deliver/destination.js';
@@ -46,6 +47,8 @@ export class Committer implements Lander {
   readonly #setup: LanderSetup;
   #lastCommit: string | undefined;
   #removed: readonly string[] = [];
+  /** Set while the base is a merge that no branch holds. */
+  #merge: Merge['parents'] | undefined;
 
   constructor(copy: WorkingCopy, setup: LanderSetup) {
     if (!copy.repo) throw new Error('Outside git nothing is committed');
@@ -59,7 +62,9 @@ export class Committer implements Lander {
     return this.#setup.destination.exclusively(async () => {
       let { verdict } = work;
       for (let race = 0, rewrites = 0, isStale = false; race < MOST_RACES; race++) {
-        const conflicts = await this.catchUp();
+        const [own] = this.#merge ?? [];
+        if (own && own !== (await this.#setup.destination.tip(own))) return { result: 'superseded' };
+        const conflicts = own ? undefined : await this.catchUp();
         const moved = conflicts !== undefined;
         if (moved && !this.#isOpen(work.occasion)) return { result: 'superseded' };
         if (conflicts?.length) return { result: 'refused', refusals: [conflictRefusal(conflicts)] };
@@ -94,11 +99,21 @@ export class Committer implements Lander {
       await this.#landState({ kind: 'stop', iteration: journal.data.iteration, what: `stopped - ${outcome}` });
   }
 
+  async standOn({ commit, parents }: Merge): Promise<void> {
+    this.#merge = parents;
+    await this.#moveTo(commit);
+  }
+
   /** Returns the attempt's conflicts on the tip, or undefined where nothing moved. */
   async catchUp({ isStopping = false } = {}): Promise<string[] | undefined> {
-    const [copy, repo, { destination, head, onMove }] = [this.#copy, this.#repo, this.#setup];
+    const tip = await this.#setup.destination.tip(this.#merge?.[0] ?? this.#copy.base);
+    this.#merge = undefined;
+    return this.#moveTo(tip, isStopping);
+  }
+
+  async #moveTo(tip: string, isStopping = false): Promise<string[] | undefined> {
+    const [copy, repo, { head, onMove }] = [this.#copy, this.#repo, this.#setup];
     const { base, own } = copy;
-    const tip = await destination.tip(base);
     if (tip === base) return own.refresh().then(() => undefined);
     this.#lastCommit = undefined;
 
@@ -220,8 +235,10 @@ export class Committer implements Lander {
 
   async #publish(tree: string, occasion: Occasion, message: string): Promise<Made> {
     const [copy, { checkout, destination, head }] = [this.#copy, this.#setup];
-    const { base: parent, session } = copy;
-    const commit = await commitTree(checkout, { tree, parent, message }, session);
+    const { base, session } = copy;
+    const parents = this.#merge ?? ([base] as const);
+    const [parent] = parents;
+    const commit = await commitTree(checkout, { tree, parents, message }, session);
     copy.journal.write({ publishing: commit });
     await head?.move(commit, parent);
     let isKept = false;
@@ -233,6 +250,7 @@ export class Committer implements Lander {
       isKept = error instanceof WorkWaits || (await isOnABranch(checkout, commit));
       throw isKept ? new WorkWaits(error.message, error.remedy) : error;
     } finally {
+      if (isKept) this.#merge = undefined;
       if (isKept) copy.settle(commit);
       else await head?.move(parent, commit);
     }

@@ -1,5 +1,6 @@
 import type { Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
+import type { Merge } from '../deliver/merge.js';
 import type { Occasion } from '../deliver/messages.js';
 import type { Entry } from '../record/entries.js';
 import { isAccepted, refusalsIn, type Verdict } from './verdict.js';
@@ -9,6 +10,8 @@ import type { WorkingCopy } from './working-copy.js';
 export interface Lander {
   /** Moves to the tip of the branch on which work lands. */
   catchUp(): Promise<unknown>;
+  /** Makes a merge the base. Work that lands on it is that merge, and `catchUp` gives it up. Absent without commits. */
+  standOn?(merge: Merge): Promise<void>;
   /** Lands work together with its tick and its state. */
   land(work: AcceptedWork): Promise<Landing>;
   /** Records that the plan is closed. False where the branch has moved, and the verdict no longer holds. */

@@ -25,6 +25,8 @@ export interface Assignment extends Pick<
 > {
   /** The Nx project that the phase names as its own. */
   project?: string;
+  /** The other phases whose codemods have run for it. */
+  together?: readonly Phase[];
   /** As events and the state name it. */
   ref: PhaseRef;
   /** As messages name it: `phase 3 - Title`. */

@@ -1,10 +1,12 @@
+import { phaseName } from '../../deliver/messages.js';
 import type { IterationRecord } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
 import type { State } from '../../record/entries.js';
 import { openQuestions } from '../../record/exchanges.js';
+import { byPhase } from '../../record/stored-iteration.js';
 import type { CampaignProject, CampaignStatus } from './standing.js';
 
-type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure'>;
+type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure' | 'together'>;
 
 /** Null for a plan with no project and no measure, whose iterations are then not read. */
 export function campaignStatusOf(
@@ -23,7 +25,7 @@ export function campaignStatusOf(
     const isWaiting = needsOf(phase).some(({ done, optional }) => !done && !optional);
     const isFailing = refusal !== undefined || (tries > 0 && !progressed);
     const question = questions.get(phase.key);
-    const reason = phase.done ? undefined : (question ?? why);
+    const reason = phase.done ? undefined : (question ?? why?.replace(`${phaseName(phase)}: `, ''));
     if (phase.project === undefined || phase.optional) return [];
     return [
       {
@@ -52,7 +54,7 @@ function historyOf(
   iterations: readonly Measured[],
 ): NonNullable<CampaignStatus['measure']>['history'] {
   let total = [...values.values()].reduce((sum, value) => sum + value, 0);
-  return iterations.flatMap(({ iteration, startedAt, phase, result, measure }) => {
+  return iterations.flatMap(byPhase).flatMap(({ iteration, startedAt, phase, result, measure }) => {
     const was = values.get(phase.key);
     const now = result === 'completed' || result === 'progress' ? measure?.after : measure?.before;
     if (was === undefined || now === undefined || now === was) return [];

@@ -95,6 +95,6 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
     `archive the plan "${redact(state.plan.title || plan)}"`,
     state.progress.iteration,
   );
-  const to = await commitTree(repo, { tree, parent: tip, message }, session);
+  const to = await commitTree(repo, { tree, parents: [tip], message }, session);
   return { move: { from: head, to, rebuilds: tail.length > 0 }, notes };
 }

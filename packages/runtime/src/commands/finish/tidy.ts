@@ -53,7 +53,7 @@ export async function tidy(tail: readonly WholeCommit[], setup: TidySetup): Prom
     const tree = last && (await treeWith(repo, last.tree, { from: base, paths: state }));
     if (!tree || (tree === tipTree && isOfPlan(last, plan))) continue;
     const authored = { ...repo, env: { ...repo.env, ...last.author } };
-    tip = await commitTree(authored, { tree, parent: tip, message: await messageFor(run, last, setup) }, signing);
+    tip = await commitTree(authored, { tree, parents: [tip], message: await messageFor(run, last, setup) }, signing);
     [tipTree, made] = [tree, made + 1];
   }
 

@@ -26,7 +26,9 @@ export const measure: Gate = {
     const all = measuresOf(lane, [...phases, ...codemods]);
     const edit = mayEdit || all.length === 0 ? undefined : await editedMeasure(iteration, change, all);
     if (edit) return { refusals: [edit] };
-    return { refusals: await (assignment.forWholePlan ? judgePlan : judgePhase)(iteration, submission) };
+    const others = assignment.forWholePlan ? finishedPhases(lane) : (assignment.together ?? []);
+    const own = await judgePhase(iteration, submission);
+    return { refusals: [...own, ...(await judgeFinished(iteration, submission, others))] };
   },
 };
 
@@ -41,6 +43,12 @@ export async function measureBase(lane: Lane, command: string): Promise<Measurem
 /** What a measure prints on a tree. It is not run twice on the same one. */
 export function measureChange({ runs, lane }: Iteration, tree: string, command: string): Promise<Measurement> {
   return runs.once(['measure', tree, command], () => measureOn(lane, tree, command));
+}
+
+/** What the measure of each phase prints on a tree. NaN where it fails. */
+export async function measureAll(lane: Lane, tree: string, phases: readonly Phase[]): Promise<number[]> {
+  const measures = phases.map(({ measure = '' }) => ({ command: measure }));
+  return (await measureEach(lane, tree, measures)).map((each) => ('value' in each ? each.value : NaN));
 }
 
 /** The measures that the closing has just seen at 0, as one check. */
@@ -77,18 +85,17 @@ async function judgePhase(iteration: Iteration, submission: Submission): Promise
   return refused(`The phase was claimed, but its measure prints ${value}. It must print 0.`);
 }
 
-async function judgePlan(iteration: Iteration, submission: Submission): Promise<Refusal[]> {
-  const { session, lane } = iteration;
+async function judgeFinished(
+  iteration: Iteration,
+  submission: Submission,
+  phases: readonly Phase[],
+): Promise<Refusal[]> {
+  const { session, lane, assignment } = iteration;
   const { claimed, committed } = submission;
-  const measures = measuresOf(lane, finishedPhases(lane));
+  const measures = measuresOf(lane, phases);
   if (measures.length === 0) return [];
-  session.say('info', `Running the plan's ${count(measures.length, 'measure')}.`);
-  // One after another, since two measures may write the same file.
-  const found = await lane.inCheckTree(submission.change.tree, async (verifier) => {
-    const all: Measurement[] = [];
-    for (const { command } of measures) all.push(await verifier.measure(command, session.signal));
-    return all;
-  });
+  if (assignment.forWholePlan) session.say('info', `Running the plan's ${count(measures.length, 'measure')}.`);
+  const found = await measureEach(lane, submission.change.tree, measures);
 
   const refusals: Refusal[] = [];
   for (const [at, each] of measures.entries()) {
@@ -129,6 +136,15 @@ function measuresOf(
 
 function finishedPhases({ copy }: Lane): Phase[] {
   return copy.store.state.plan.phases.filter(({ done }) => done);
+}
+
+/** One after another, since two measures may write the same file. */
+function measureEach(lane: Lane, tree: string, measures: readonly Measure[]): Promise<Measurement[]> {
+  return lane.inCheckTree(tree, async (verifier) => {
+    const all: Measurement[] = [];
+    for (const { command } of measures) all.push(await verifier.measure(command, lane.session.signal));
+    return all;
+  });
 }
 
 function measureOn(lane: Lane, tree: string, command: string): Promise<Measurement> {

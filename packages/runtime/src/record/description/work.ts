@@ -3,7 +3,7 @@ import type { PhaseRef } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
 import type { State } from '../entries.js';
 import { CLOSING_KEY, historyOf } from '../progress.js';
-import type { StoredIteration } from '../stored-iteration.js';
+import { byPhase, type StoredIteration } from '../stored-iteration.js';
 import { fingerprint } from '../../text/fingerprint.js';
 import { groupBy } from '../../text/group.js';
 import { oneLine } from '../../text/words.js';
@@ -28,7 +28,7 @@ export interface PhaseWork extends Pick<
 /** Every phase in the plan's order, and then the closing if any iteration was spent on it. */
 export function workOf(state: PlanState, iterations: readonly StoredIteration[]): PhaseWork[] {
   const place = placer(state);
-  const byPosition = groupBy(iterations, ({ phase }) => place(phase));
+  const byPosition = groupBy(iterations.flatMap(byPhase), ({ phase }) => place(phase));
   const closing = {
     ...{ key: CLOSING_KEY, position: 0, title: 'Final review and repairs', description: '' },
     ...{

@@ -56,7 +56,7 @@ export function readLocalRuns(folder: PlanFolder): LocalRuns {
       runs.iterations.push(iteration);
       runs.ofLastRun.push(iteration);
       const { tokens, costUsd } = totalOf([run, iteration]);
-      const finished = Number(event.result === 'completed' && !isClosing(event.phase));
+      const finished = Number(event.result === 'completed' && !isClosing(event.phase)) + (event.together?.length ?? 0);
       Object.assign(run, {
         tokens,
         costUsd,

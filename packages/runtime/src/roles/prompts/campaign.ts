@@ -46,7 +46,7 @@ export function generatorSection(output: string | undefined, codemod: string | u
 export function sampleSection({ projects, outliers }: Sample): string {
   return section(
     'How to review this campaign',
-    `The same change was made in ${count(projects, 'project')}, and each was checked by itself. Do not read them all. ` +
+    `The same change was made in ${count(projects, 'project')}, and each passed its checks. Do not read them all. ` +
       'Judge the approach by the example, then read these, where the work is largest or lies outside the projects:',
     bullets(outliers),
   );

@@ -1,13 +1,20 @@
 /** What Ralph runs for a phase before any agent: its migration, its codemod, or both. */
 import { measureChange } from '../../judge/measure/measure.js';
+import type { Phase } from '../../plan/plan.js';
 import { firstPartOf } from '../../roles/example.js';
 import { Halt } from '../../session/halt.js';
 import { historyOf } from '../../record/progress.js';
+import type { Lane } from '../../trees/lane.js';
 import { takeRewrites } from '../../trees/rewrites.js';
 import { nextStepsIn, PROMPT_ONLY } from '../../checks/nx/migrate.js';
 import type { Verifier } from '../../checks/verifier.js';
 import { forerunnersOf } from '../../work/campaign.js';
 import { hasProvenMeasure, type Iteration } from '../../work/iteration.js';
+
+/** No agent can stand in for a generator that did not run. */
+const FIX_MIGRATION = 'Install the new packages if you have not, or fix what it reports. To skip it, tick its phase.';
+/** For a codemod that has never worked, and so is most likely mistyped. Any other leaves its failure to the agent. */
+const FIX_CODEMOD = 'Fix it in the plan, or take its line out of this phase. It runs at the workspace root.';
 
 /**
  * Runs them, unless the tree holds their work already. Tells whether that can stand for the coder's claim: the phase
@@ -15,70 +22,74 @@ import { hasProvenMeasure, type Iteration } from '../../work/iteration.js';
  */
 export async function generate(iteration: Iteration): Promise<boolean> {
   const { lane, assignment, record, inherited } = iteration;
-  const { codemod, criteria, steps, ref } = assignment;
+  const { codemod, ref } = assignment;
   const migration = assignment.migration?.endsWith(PROMPT_ONLY) ? undefined : assignment.migration;
   if (migration === undefined && codemod === undefined) return false;
   const history = historyOf(lane.copy.store.state.progress, ref.key);
   iteration.generatorOutput = '';
   if (history?.generated && (inherited.length > 0 || history.progressed)) return false;
 
-  if (migration !== undefined) await migrate(iteration, migration);
-  const passed = codemod === undefined || (await applyCodemod(iteration, codemod));
+  const advice = migration && nextStepsIn((await runStep(iteration, 'migrate', migration, FIX_MIGRATION)).output);
+  // Not as a note, which would be committed.
+  if (advice) lane.session.warn(`The migration says: ${advice}`);
+  iteration.isFirstUse = codemod !== undefined && (await isFirstUse(lane, ref));
+  const remedy = iteration.isFirstUse ? FIX_CODEMOD : undefined;
+  const passed = codemod === undefined || (await runStep(iteration, 'codemod', codemod, remedy)).passed;
   record.generated = true;
-  const asksMore = steps.length > 0 || criteria.some((text) => !text.startsWith('project:'));
-  if (!passed || asksMore || history?.refusal !== undefined) return false;
+  if (!passed || asksMore(assignment) || history?.refusal !== undefined) return false;
   return codemod === undefined || isNothingLeft(iteration);
 }
 
-async function migrate(iteration: Iteration, migration: string): Promise<void> {
-  const { session } = iteration;
-  session.say('info', `Running the migration ${migration}.`);
-  const { output, take, passed } = await rewrite(iteration, (verifier) => verifier.migrate(migration, session.signal));
-  if (!passed) {
-    // No agent can stand in for a generator that did not run, so none is called.
-    throw new Halt({
-      outcome: 'failed',
-      message: `The migration ${migration} failed:\n${output}`,
-      remedy: 'Install the new packages if you have not, or fix what it reports. To skip it, tick its phase.',
-    });
-  }
-  await take();
-  const advice = nextStepsIn(output);
-  // Not as a note, which would be committed.
-  if (advice) session.warn(`The migration says: ${advice}`);
+/** Whether a phase has more to it than its migration or codemod. */
+export function asksMore({ steps, criteria }: Pick<Phase, 'steps' | 'criteria'>): boolean {
+  return steps.length > 0 || criteria.some((text) => !text.startsWith('project:'));
 }
 
-/** One that has worked elsewhere leaves a project on which it fails to the agent. Any other is most likely mistyped. */
-async function applyCodemod(iteration: Iteration, codemod: string): Promise<boolean> {
-  const { session, lane, assignment } = iteration;
+/** Whether a phase's codemod has yet to be accepted anywhere. */
+export async function isFirstUse(lane: Lane, { key }: Pick<Phase, 'key'>): Promise<boolean> {
   const { plan } = lane.copy.store.state;
-  const phase = plan.phases.find(({ key }) => key === assignment.ref.key);
-  const hasForerunner = phase && forerunnersOf(plan, phase).some((earlier) => earlier.codemod);
-  iteration.isFirstUse = !hasForerunner && !(await firstPartOf(lane));
-  session.say('info', `Running the codemod: ${codemod}`);
-  const { output, take, passed } = await rewrite(iteration, (verifier) => verifier.codemod(codemod, session.signal));
-  if (!passed && iteration.isFirstUse) {
-    throw new Halt({
-      outcome: 'failed',
-      message: `The codemod of ${assignment.name} failed:\n${codemod}\n${output}`,
-      remedy: 'Fix it in the plan, or take its line out of this phase. It runs at the workspace root.',
-    });
-  }
-  if (!passed) session.warn(`The codemod failed on ${assignment.name}, so the agent goes on from what it left.`);
+  const phase = plan.phases.find((each) => each.key === key);
+  return !(phase && forerunnersOf(plan, phase).some(({ codemod }) => codemod)) && !(await firstPartOf(lane));
+}
+
+/** Runs the codemods of some phases, and takes in what they write. Returns the phases on which they failed. */
+export async function runCodemods(lane: Lane, phases: readonly Phase[]): Promise<Phase[]> {
+  const failed: Phase[] = [];
+  const { take } = await rewrite(lane, async (verifier) => {
+    for (const phase of phases)
+      if (!(await verifier.codemod(phase.codemod ?? '', lane.session.signal)).passed) failed.push(phase);
+  });
   await take();
-  return passed;
+  return failed;
+}
+
+/** Runs one of the two, and takes in what it writes. Where it fails and there is a `remedy`, the run stops. */
+async function runStep(
+  iteration: Iteration,
+  kind: 'migrate' | 'codemod',
+  command: string,
+  remedy?: string,
+): ReturnType<Verifier['codemod']> {
+  const { session, lane, assignment } = iteration;
+  session.say('info', kind === 'migrate' ? `Running the migration ${command}.` : `Running the codemod: ${command}`);
+  const { result, take } = await rewrite(lane, (verifier) => verifier[kind](command, session.signal));
+  iteration.generatorOutput = [iteration.generatorOutput, result.output].filter(Boolean).join('\n');
+  const failure =
+    kind === 'migrate' ? `The migration ${command} failed:` : `The codemod of ${assignment.name} failed:\n${command}`;
+  if (!result.passed && remedy) throw new Halt({ outcome: 'failed', message: `${failure}\n${result.output}`, remedy });
+  if (!result.passed) session.warn(`The codemod failed on ${assignment.name}, so the agent goes on from what it left.`);
+  await take();
+  return result;
 }
 
 /** `take` brings what it has written into the work. */
-async function rewrite(
-  iteration: Iteration,
-  run: (verifier: Verifier) => ReturnType<Verifier['codemod']>,
-): Promise<{ passed: boolean; output: string; take(): Promise<unknown> }> {
-  const { lane } = iteration;
+async function rewrite<T>(
+  lane: Lane,
+  run: (verifier: Verifier) => Promise<T>,
+): Promise<{ result: T; take(): Promise<unknown> }> {
   const { tree } = await lane.copy.change();
   const { result, tree: left } = await lane.rewriting(tree, run);
-  iteration.generatorOutput = [iteration.generatorOutput, result.output].filter(Boolean).join('\n');
-  return { ...result, take: () => takeRewrites(lane.copy, tree, left) };
+  return { result, take: () => takeRewrites(lane.copy, tree, left) };
 }
 
 /** Only a measure can tell that a codemod has done all of the work. */

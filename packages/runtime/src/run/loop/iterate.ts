@@ -23,11 +23,13 @@ import type { Turn } from './stop-rules.js';
 /**
  * One pass over one assignment: the agent writes, Ralph judges, and accepted work lands.
  * The `baseline` may still be running. Where it stops the run, that is `unfit`, and the work is kept unjudged.
+ * `prepare` does what needs no agent, and tells whether that can stand for a claim.
  */
 export async function iterate(
   lane: Lane,
   assignment: Assignment,
   baseline: Promise<Stop | undefined>,
+  prepare = generate,
 ): Promise<Turn & { record: IterationRecord; unfit?: Stop }> {
   const refused = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused ?? 0;
   const turn: Turn = { changed: false };
@@ -52,7 +54,7 @@ export async function iterate(
       };
     const { measured } = lane.base;
     if (measured && measured.command === assignment.measure) iteration.record.measure = { before: measured.value };
-    if ((await generate(iteration)) && !iteration.userNotes.areWaiting()) {
+    if ((await prepare(iteration)) && !iteration.userNotes.areWaiting()) {
       turn.changed = true;
       return submit(iteration, await collectChange(iteration), { claimed: true, carried: '' });
     }

@@ -16,12 +16,13 @@ export async function land(iteration: Iteration, verdict: Verdict, ending: Endin
   const isFailing = result === 'refused';
   record.notes.push(...(await lane.reclaim()));
 
-  const { completed, progress } = assignment.subjects;
+  const { criteria, subjects, together } = assignment;
+  const { completed, progress } = subjects;
   const what = isFailing ? `failing work on ${assignment.name}` : result === 'completed' ? completed : progress;
   const move = await moveIn(lane, verdict.change);
   const landing = await lane.lander.land({
     verdict,
-    occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase, criteria: assignment.criteria },
+    occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase, criteria, together },
     entry: () => ({ ...entryOf(iteration, ending), ...(move && { moved: move }) }),
     onHooks: (ms) => addTime(iteration, 'hooks', ms),
     async judgeAgain(moved) {

@@ -5,9 +5,11 @@ import { stopFor } from '../../session/halt.js';
 import { isClosed } from '../../record/progress.js';
 import type { Lane } from '../../trees/lane.js';
 import { leave } from '../../trees/leave.js';
+import type { Branches } from '../pull-request/branch.js';
 import { turnToWholePlan } from './baseline.js';
 import { saveCheckpoint } from './checkpoint.js';
 import { closePlan, confirmClosed, type Closed } from './close.js';
+import { mergeBase } from './merge.js';
 import { liftPause } from './pause.js';
 import { workThrough } from './schedule.js';
 
@@ -17,7 +19,7 @@ export interface LoopResult extends Closed {
 }
 
 /** Works through a plan until it is closed or something stops it. However it ends, every lane is left in order. */
-export async function runLoop(open: () => Promise<Lane>): Promise<LoopResult> {
+export async function runLoop(open: () => Promise<Lane>, branches?: Branches): Promise<LoopResult> {
   const lanes: [Lane, ...Lane[]] = [await open()];
   const [first] = lanes;
   const bugs: unknown[] = [];
@@ -26,7 +28,9 @@ export async function runLoop(open: () => Promise<Lane>): Promise<LoopResult> {
     return stop ?? { outcome: 'failed', message: 'Ralph has a bug.' };
   };
 
-  let stop: Closed = await drive(lanes, open).catch((error: unknown) => orBug(first.session.stopFor(error), error));
+  let stop: Closed = await drive(lanes, open, branches).catch((error: unknown) =>
+    orBug(first.session.stopFor(error), error),
+  );
   for (const lane of lanes) {
     await leave(lane, stop, { isLast: lane === lanes.at(-1) }).catch((error: unknown) => {
       const fault = orBug(stopFor(error), error);
@@ -50,18 +54,20 @@ function gradesIn(lanes: readonly Lane[]): GradeCounts | undefined {
   return countGrades([...new Map(done.map(({ key, proof }) => [key, proof])).values()]);
 }
 
-async function drive(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>): Promise<Closed> {
+async function drive(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>, branches?: Branches): Promise<Closed> {
   const [lane] = lanes;
   saveCheckpoint(lane);
   await lane.lander.catchUp();
-  const { plan, progress } = lane.copy.store.state;
   liftPause(lane);
 
   const forWholePlan = (close: typeof closePlan): Promise<Closed | undefined> => {
     turnToWholePlan(lane);
     return close(lane);
   };
-  let stop = isClosed(progress, plan) ? await forWholePlan(confirmClosed) : undefined;
-  while (!stop) stop = (await workThrough(lanes, open)) ?? (await forWholePlan(closePlan));
+  let stop: Closed | undefined = await mergeBase(lane, branches);
+  const { plan, progress } = lane.copy.store.state;
+  if (!stop && isClosed(progress, plan)) stop = await forWholePlan(confirmClosed);
+  while (!stop)
+    stop = (await workThrough(lanes, open)) ?? (await mergeBase(lane, branches)) ?? (await forWholePlan(closePlan));
   return stop;
 }

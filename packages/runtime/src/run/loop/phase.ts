@@ -12,6 +12,7 @@ import { quotedCommand } from '../../workspace/aim.js';
 import type { Job } from '../../workspace/job.js';
 import { checkDependents, takeUp, type Beside } from './baseline.js';
 import { saveCheckpoint } from './checkpoint.js';
+import { generate } from './generate.js';
 import { iterate } from './iterate.js';
 import { NO_NEIGHBOURS, type Neighbours } from './neighbours.js';
 import { pauseOf, pausePlan } from './pause.js';
@@ -22,17 +23,23 @@ export type PhaseEnd =
   { end: 'finished' | 'yielded' } | { end: 'given up'; reason: string } | { end: 'stopped'; stop: Stop };
 
 /** Iterates on one assignment until it is finished, or a limit is reached. The plan may be edited meanwhile. */
-export async function workOn(lane: Lane, current: () => Assignment, neighbours = NO_NEIGHBOURS): Promise<PhaseEnd> {
+export async function workOn(
+  lane: Lane,
+  current: () => Assignment,
+  neighbours = NO_NEIGHBOURS,
+  prepare = generate,
+): Promise<PhaseEnd> {
   let beside: Beside | undefined;
   const baseline = (): Beside['stop'] => (beside ??= checkDependents(lane, current(), neighbours)).stop;
-  return iterateOn(lane, current, neighbours, baseline).finally(() => beside?.end());
+  const turn = (assignment: Assignment): ReturnType<typeof iterate> => iterate(lane, assignment, baseline(), prepare);
+  return iterateOn(lane, current, neighbours, turn).finally(() => beside?.end());
 }
 
 async function iterateOn(
   lane: Lane,
   current: () => Assignment,
   neighbours: Neighbours,
-  baseline: () => Beside['stop'],
+  takeTurn: (assignment: Assignment) => ReturnType<typeof iterate>,
 ): Promise<PhaseEnd> {
   const { session, job, copy } = lane;
   const { tally } = session;
@@ -60,7 +67,7 @@ async function iterateOn(
     copy.store.mark(assignment.ref.key, 'doing');
 
     const history = historyOf(copy.store.state.progress, assignment.ref.key);
-    const turn = await iterate(lane, assignment, baseline());
+    const turn = await takeTurn(assignment);
     if (turn.unfit) return stopOrSetAside(turn.unfit);
     const { result, question } = turn.record;
     countError(tally, turn.record);

@@ -23,6 +23,7 @@ export interface Ending {
   carried?: string;
   landed?: { commit?: string };
   approval?: Progress['approval'];
+  together?: IterationRecord['together'];
 }
 
 const MOST_NAMED = 12;
@@ -67,6 +68,7 @@ export async function recorded(
   } finally {
     rmSync(diffFile(iteration), { force: true });
     record.result = ending.result;
+    if (ending.together) record.together = ending.together;
     record.ms = elapsed(iteration);
     session.emit({ type: 'iteration_end', ...record, commit: ending.landed?.commit });
   }
@@ -79,7 +81,7 @@ export function wantsAgent(error: unknown): boolean {
 }
 
 /** The iteration as the committed files hold it: redacted, and with no raw output. */
-export function entryOf(iteration: Iteration, { result, carried, approval }: Ending): Entry {
+export function entryOf(iteration: Iteration, { result, carried, approval, together }: Ending): Entry {
   const { session, record, userNotes, red } = iteration;
   const runUrl = ciRunUrl(session.env);
   const textsOf = (texts: string[]): string[] | undefined =>
@@ -87,6 +89,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval }: End
   const stored = session.redactor.data<IterationRecord>({
     ...record,
     result,
+    together,
     reasons: reasonsOf(iteration, result),
     ms: elapsed(iteration),
     checks: record.checks.map(({ output, denied, ...check }) => check),

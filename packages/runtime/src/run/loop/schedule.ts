@@ -9,6 +9,7 @@ import { phaseAssignment, type Assignment } from '../../work/assignment.js';
 import { overBudget } from '../../work/budget.js';
 import { runsAlone } from '../../work/campaign.js';
 import { takeUp } from './baseline.js';
+import { workTogether } from './batch.js';
 import { describeLeftovers } from './leftovers.js';
 import { neighboursOf } from './neighbours.js';
 import { liftPause, pausePlan } from './pause.js';
@@ -26,6 +27,8 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   /** Finished or given up: another lane's copy of the plan may not know yet. */
   const settled = new Set<string>();
   const givenUp = new Map<string, string>();
+  /** No codemod finishes these beside others. */
+  const alone = new Set<string>();
   const faults: unknown[] = [];
   let stop: Stop | undefined;
   let plan = lanes[0].copy.store.state.plan;
@@ -36,8 +39,9 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     !isOver() &&
     running.size < settings.concurrency &&
     !reached(tally.phasesFinished + running.size, settings.maxPhases);
+  const busy = (): Phase[] => [...running.values()].map(({ phase }) => phase);
   const next = (from: Plan): Phase | undefined => {
-    const others = [...running.values()].map(({ phase }) => phase);
+    const others = busy();
     if (others.some((other) => runsAlone(from, other))) return undefined;
     return readyPhases(from).find(
       (phase) => !settled.has(phase.key) && (others.length === 0 || canRunBeside(from, phase, others)),
@@ -46,6 +50,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
 
   async function conclude(lane: Lane, phase: Phase, ending: PhaseEnd): Promise<void> {
     settled.add(phase.key);
+    alone.add(phase.key);
     if (ending.end === 'stopped') stop ??= ending.stop;
     if (ending.end !== 'given up') return;
     if (phase.project !== undefined)
@@ -77,6 +82,8 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       if (!idle && !next(plan)) return;
       const lane = idle ?? (await openLane());
       await lane.lander.catchUp();
+      const halt = hasRoom() ? await workTogether(lane, busy(), alone) : undefined;
+      stop ??= halt;
       ({ plan } = lane.copy.store.state);
       const phase = hasRoom() ? next(plan) : undefined;
       if (!phase) return;
