@@ -52,7 +52,7 @@ export function Owners({ campaign: { folder, measure, owners } }: { campaign: Wh
         {measure && (
           <span class="quiet">
             {dotted(
-              `${whole(measure.first)} at first`,
+              `Measure: ${whole(measure.first)} at first`,
               `${whole(measure.merged)} on the base`,
               `${whole(measure.now)} after review`,
             )}
@@ -70,7 +70,9 @@ export function Owners({ campaign: { folder, measure, owners } }: { campaign: Wh
             <tr>
               <th scope="row">{owner || 'No owner'}</th>
               {[merged, inReview, waiting, left.map(({ name }) => name)].map((names) => (
-                <td title={names.join(', ')}>{whole(names.length)}</td>
+                <td class={names.length > 0 ? '' : 'quiet'} title={names.join(', ')}>
+                  {whole(names.length)}
+                </td>
               ))}
             </tr>
           ))}
@@ -84,7 +86,7 @@ export function Owners({ campaign: { folder, measure, owners } }: { campaign: Wh
 function Left({ projects }: { projects: Whole['owners'][number]['left'] }): JSX.Element {
   const lines = projects.map(({ name, plan, reason, asks }) => (
     <p class="left">
-      <strong>{name}</strong> {asks ? 'asks' : 'is set aside'}: {reason}{' '}
+      <strong>{name}</strong> {asks ? 'asks' : 'is set aside'}: {reason}
       {asks && <code>ralph note --plan {plan} "…"</code>}
     </p>
   ));
@@ -122,7 +124,7 @@ function Trend({ measure: { first, now, history } }: { measure: NonNullable<Stan
 
 function Axis({ labels, direction }: { labels: string[]; direction: 'up' | 'along' }): JSX.Element {
   return (
-    <div class={`quiet axis ${direction}`} aria-hidden>
+    <div class={`quiet scale ${direction}`} aria-hidden>
       {labels.map((label) => (
         <span>{label}</span>
       ))}

@@ -9,6 +9,7 @@ export const STANDING_TONES: Record<PlanReport['standing'], Tone> = {
   stuck: 'bad',
   running: 'busy',
   open: 'idle',
+  waiting: 'idle',
   done: 'good',
 };
 

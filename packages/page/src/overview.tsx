@@ -12,7 +12,10 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
   const done = sum(plans, (plan) => progressOf(plan).done);
   const total = sum(plans, (plan) => progressOf(plan).total);
   const byHand = sum(plans, ({ phases }) => phases.filter((phase) => phase.byHand).length);
-  const commits = sum(plans, ({ phases }) => sum(phases, (phase) => phase.commits.length));
+  const commits = sum(
+    plans,
+    ({ phases }) => new Set(phases.flatMap((each) => each.commits.map(({ sha }) => sha))).size,
+  );
   const refused = iterations.filter(({ result }) => result === 'refused');
   const ms = sum(iterations, (each) => each.ms);
   const agent = sum(iterations, (each) => splitOf(each).agent);
@@ -89,7 +92,10 @@ function Period({ iterations, now }: { iterations: readonly IterationReport[]; n
   const [first] = iterations.map(({ startedAt }) => startedAt).sort();
   if (first === undefined) return null;
   const recent = iterations.filter(({ startedAt }) => Date.parse(now) - Date.parse(startedAt) < DAY_MS);
-  const finished = recent.filter(({ result, position }) => result === 'completed' && position !== 0).length;
+  const finished = sum(
+    recent,
+    ({ result, position, together = 0 }) => Number(result === 'completed' && position !== 0) + together,
+  );
   const lately = dotted(
     `${count(finished, 'phase')} in ${count(recent.length, 'iteration')}`,
     dollars(sumKnown(recent, (each) => each.costUsd)),
@@ -115,6 +121,7 @@ function Verdict({ plans }: { plans: readonly PlanReport[] }): JSX.Element | nul
   if (those('running').length > 0) return <span class="busy">Ralph is at work.</span>;
   if (those('open').length > 0)
     return <span class="idle">{subject(those('open'), 'is ready to run', 'are ready to run')}</span>;
+  if (those('waiting').length > 0) return <span class="idle">The rest waits for a merge.</span>;
   const doubtful = sum(plans, ({ phases }) => phases.filter(({ concerns }) => concerns.length > 0).length);
   if (doubtful > 0)
     return <span class="warn">{doubtful === 1 ? '1 needs' : `${whole(doubtful)} need`} a closer look.</span>;

@@ -48,7 +48,7 @@ export function Review({
           <p class="quiet">
             {dotted(
               phase.project,
-              tries > 0 ? count(tries, 'iteration') : 'No iteration',
+              tries > 0 ? count(tries, 'iteration') : !phase.proof && 'No iteration',
               commits.length > 0 && count(commits.length, 'commit'),
               tries > 0 && spent(phase),
             )}
@@ -120,8 +120,9 @@ export function Review({
   );
 }
 
-function whyNoDiff({ iterations }: PlanReport, { position }: PhaseReport): string {
-  const hasLanded = iterations.some((each) => each.position === position && each.result === 'completed');
+function whyNoDiff({ iterations }: PlanReport, { position, byHand }: PhaseReport): string {
+  const hasLanded =
+    position > 0 ? !byHand : iterations.some((each) => each.position === position && each.result === 'completed');
   return hasLanded
     ? 'Its commits are not here: they were squashed or never made, or the clone is shallow.'
     : 'Ralph committed no work for it.';

@@ -31,6 +31,8 @@ export interface WholeCampaign {
   /** The sum over the projects: at first, on the base, and with the work that is in review. */
   measure: { first: number; merged: number; now: number } | null;
   owners: OwnerStatus[];
+  /** The plans that are not to be started here: each is further on its own `branch`, or `waits` for others to merge. */
+  elsewhere: { plan: string; branch?: string; isStuck: boolean; waits?: string }[];
 }
 
 /** The names of an owner's projects. */

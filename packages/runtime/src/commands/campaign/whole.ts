@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { partOf } from '../../plan/part.js';
 import { groupBy } from '../../text/group.js';
 import { standingsOf, type Standing } from '../../work/parts.js';
-import { partsIn } from '../../workspace/parts.js';
+import { filesIn, partsIn, reasonToWait } from '../../workspace/parts.js';
 import { unlessRefused } from '../../workspace/unless-refused.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { OwnerStatus, WholeCampaign } from './standing.js';
@@ -25,7 +25,13 @@ export async function wholeCampaigns(workspace: Workspace, plans: readonly strin
       now: sumOf('now', latestOf),
     };
     const owners = [...groupBy(standings, ({ base }) => partOf(base.plan)?.owner ?? '')].map(ownerStatusOf);
-    campaigns.push({ folder, measure: measure.first > 0 ? measure : null, owners });
+    const elsewhere = standings.flatMap(({ base: { plan }, ahead }) => {
+      const branch = ahead?.ref.slice(ahead.ref.lastIndexOf('/ralph/') + 1);
+      const isStuck = owners.some(({ left }) => left.some((each) => each.plan === plan.path));
+      const waits = reasonToWait(plan, filesIn(workspace.root))?.message;
+      return branch || waits ? { plan: plan.path, branch, isStuck, waits } : [];
+    });
+    campaigns.push({ folder, measure: measure.first > 0 ? measure : null, owners, elsewhere });
   }
   return campaigns;
 }

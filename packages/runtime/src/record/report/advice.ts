@@ -1,5 +1,6 @@
 import { knownFailuresText } from '../../closing.js';
 import type { Outcome } from '../../events.js';
+import type { WholeCampaign } from '../../commands/campaign/standing.js';
 import type { ParkedAttempt } from '../../commands/parked-attempt.js';
 import type { LoopStatus } from '../../commands/status.js';
 import { ATTEMPTS } from '../../git/attempts.js';
@@ -88,6 +89,15 @@ export function advise(status: LoopStatus, past: Past, spelling: Spelling, hasNo
   const why = isAnswered ? 'Its question has an answer.' : outcome !== 'done' && message;
   const steps = [...parked, step('Continue', run)];
   return { standing: 'open', label: 'unfinished', reason: lines(why, refusal, ahead), steps, failure };
+}
+
+/** For a part of a campaign whose files here tell less than its branch, or than the other parts. */
+export function adviseElsewhere({ branch, isStuck, waits = '' }: WholeCampaign['elsewhere'][number]): Advice {
+  if (!branch) return { standing: 'waiting', label: 'waiting', reason: waits, steps: [] };
+  const steps = [{ purpose: 'Look at it', command: `git switch ${shellWord(branch)}` }];
+  return isStuck
+    ? { standing: 'stuck', label: 'left for people', reason: 'On its own branch, a project is set aside.', steps }
+    : { standing: 'waiting', label: 'in review', reason: 'Its work is on its own branch.', steps };
 }
 
 /**

@@ -24,7 +24,7 @@ export interface PlanReport {
   project?: string;
   title: string;
   /** `stuck` needs a person; `open` only needs another run. */
-  standing: 'stuck' | 'running' | 'open' | 'done';
+  standing: 'stuck' | 'running' | 'open' | 'waiting' | 'done';
   /** The standing in a word or two, such as `paused`. */
   label: string;
   /** Why it stands so. */
@@ -124,6 +124,8 @@ export interface IterationReport extends Spend {
   /** Of the phase in today's plan. Absent where that has been removed. */
   position?: number;
   title: string;
+  /** How many more phases it finished. */
+  together?: number;
   result: IterationRecord['result'];
   tier: string;
   roles: (Spend & Pick<RoleResult, 'role' | 'result' | 'model'>)[];

@@ -11,11 +11,13 @@ import type { Env } from '../../process/start.js';
 import { readIterations } from '../iterations.js';
 import { Notes } from '../local/inbox.js';
 import { relativePath } from '../../text/files.js';
+import { groupBy } from '../../text/group.js';
 import { oneLine, shellWord } from '../../text/words.js';
+import { projectOf } from '../../checks/nx/graph.js';
 import { nxCommand } from '../../checks/nx/program.js';
 import { findNxRoot } from '../../checks/nx/workspace.js';
 import type { ProjectGraph } from '../../checks/verifier.js';
-import { advise, parkedElsewhere, type Spelling } from './advice.js';
+import { advise, adviseElsewhere, parkedElsewhere, type Spelling } from './advice.js';
 import { attemptsOf } from '../../commands/attempts.js';
 import { wholeCampaigns } from '../../commands/campaign/whole.js';
 import type { PlanReport, Report } from './data.js';
@@ -30,7 +32,7 @@ import { renderVerdicts } from './markdown.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { storeOf, statusOf, type LoopStatus } from '../../commands/status.js';
 
-const URGENCY: readonly PlanReport['standing'][] = ['stuck', 'running', 'open', 'done'];
+const URGENCY: readonly PlanReport['standing'][] = ['stuck', 'running', 'open', 'waiting', 'done'];
 /** In characters. Output beyond this is cut short, oldest first, so that a long history stays a small file. */
 const OUTPUT_IN_FULL = 1_000_000;
 const OUTPUT_CUT_TO = 600;
@@ -101,17 +103,19 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
       campaign: redactor.data(status.campaign ?? undefined, NO_FREE_TEXT),
     });
   }
+  const parts = plans.flatMap(({ path, campaign }) => (campaign ? path : []));
+  const campaigns = await orWarn(() => wholeCampaigns(found, parts));
+  for (const part of campaigns?.flatMap(({ elsewhere }) => elsewhere) ?? []) {
+    const plan = plans.find(({ path, standing }) => path === part.plan && standing === 'open');
+    if (plan && `refs/heads/${part.branch}` !== head?.branch) Object.assign(plan, adviseElsewhere(part));
+  }
   plans.sort((a, b) => urgencyOf(a) - urgencyOf(b) || latestOf(b).localeCompare(latestOf(a)));
 
-  if (repo) await orWarn(() => addDiffs(repo, plans, commits, redactor));
+  const homeOf = (path: string): string | undefined =>
+    graph && projectOf(graph, relativePath(workspace, join(root, path)))?.name;
+  if (repo) await orWarn(() => addDiffs(repo, plans, commits, { redactor, homeOf }));
   rationOutput(plans);
   renderVerdicts(plans);
-  const campaigns = await orWarn(() =>
-    wholeCampaigns(
-      found,
-      plans.flatMap(({ path, campaign }) => (campaign ? path : [])),
-    ),
-  );
   return {
     version: 1,
     workspace: basename(workspace),
@@ -167,14 +171,23 @@ async function addDiffs(
   repo: Repo,
   plans: readonly PlanReport[],
   all: readonly RalphCommit[],
-  redactor: Redactor,
+  { redactor, homeOf }: { redactor: Redactor; homeOf(path: string): string | undefined },
 ): Promise<void> {
   const bySha = new Map(all.map((commit) => [commit.sha.slice(0, 7), commit]));
   const budget = { left: DIFF_LIMITS.report };
   const phases = plans.flatMap(({ path, phases }) => phases.toReversed().map((phase) => ({ path, phase })));
   phases.sort((a, b) => Number(b.phase.concerns.length > 0) - Number(a.phase.concerns.length > 0));
+  const uses = phases.flatMap(({ phase: { commits, project } }) =>
+    project ? commits.map(({ sha }) => ({ sha, project })) : [],
+  );
+  const sharers = groupBy(uses, ({ sha }) => sha);
   for (const { path, phase } of phases) {
-    const commits = phase.commits.flatMap(({ sha }) => bySha.get(sha) ?? []);
+    // A commit that finishes several projects shows each of them without the others.
+    const others = phase.commits.flatMap(({ sha }) => sharers.get(sha) ?? []).map(({ project }) => project);
+    const isShown = (file: string): boolean => homeOf(file) === phase.project || !others.includes(homeOf(file) ?? '');
+    const commits = phase.commits
+      .flatMap(({ sha }) => bySha.get(sha) ?? [])
+      .map((each) => ({ ...each, paths: each.paths.filter(isShown) }));
     phase.diff = redactor.data(await diffOf(repo, path, commits, budget), NO_FREE_TEXT);
   }
 }

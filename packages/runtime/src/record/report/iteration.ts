@@ -29,6 +29,7 @@ export function pastIteration(record: StoredIteration): PastIteration {
     position: phase.position,
     key: phase.key,
     title: phase.title,
+    ...(record.together && { together: record.together.length }),
     tier: `${record.tier} (${record.tierReason})`,
     checks: record.checkCounts,
     named: nameSome(record.checks),
