@@ -7,6 +7,7 @@
 import { rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { packRalph } from '../../tools/pack.js';
+import { wholeCircle } from '../campaign/circle.js';
 import { migrationCampaign } from '../campaign/migrate.js';
 import { strictCampaign } from '../campaign/strict.js';
 import { nodeFolderFor } from '../support/consumer.js';
@@ -33,6 +34,7 @@ const nodes: Record<number, string> = {};
 const rows = [
   { title: 'campaign strict', node: undefined, run: strictCampaign },
   { title: 'campaign migrations', node: undefined, run: migrationCampaign },
+  { title: 'campaign circle', node: undefined, run: wholeCircle },
   { title: 'feature', node: undefined, run: buildFeature },
   ...installations.map((row) => ({
     ...row,

@@ -14,6 +14,7 @@ import { parseArgs } from 'node:util';
 import { packRalph, PROJECT_ROOT } from '../pack.js';
 import { measureCampaign, measureLanes } from './parts/campaign.js';
 import { measureChecks, type Row } from './parts/checks.js';
+import { measureCodemod, measureOwners } from './parts/codemod.js';
 import { measureFirstCall } from './parts/first-call.js';
 import { measureGraph } from './parts/graph.js';
 import { measureLongPlan } from './parts/long-plan.js';
@@ -48,6 +49,8 @@ const FULL: Parts = {
   'verdict-instant-jest': () => measureVerdict({ runner: 'jest', version: '30.2.0', waitMs: 0, claims: 3 }),
   'campaign-long': () => measureCampaign(1000),
   'campaign-lanes': () => measureLanes({ projects: 1000, phases: 8, seconds: 90 }),
+  'campaign-codemod': () => measureCodemod(200),
+  'campaign-owners': () => measureOwners(1000),
 };
 
 const QUICK: Parts = {
@@ -64,6 +67,8 @@ const QUICK: Parts = {
   'verdict-jest': () => measureVerdict({ runner: 'jest', version: '30.2.0', waitMs: 10, claims: 1 }),
   'campaign-long': () => measureCampaign(40),
   'campaign-lanes': () => measureLanes({ projects: 40, phases: 4, seconds: 3 }),
+  'campaign-codemod': () => measureCodemod(30),
+  'campaign-owners': () => measureOwners(80),
 };
 
 const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });

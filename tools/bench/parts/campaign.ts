@@ -7,8 +7,8 @@ import { inTurn, median, range, timed, type Measured } from '../rig/figures.js';
 import { startPlayer, type Player } from '../rig/player.js';
 import { layeredProjects, workspaceOf } from '../rig/workspace.js';
 
-const CAMPAIGN = ['campaign', 'Raise the revision of {project}'];
-const MEASURE = "--measure=grep -c 'revision = 0' {projectRoot}/src/index.js";
+export const CAMPAIGN = ['campaign', 'Raise the revision of {project}'];
+export const MEASURE = "--measure=grep -c 'revision = 0' {projectRoot}/src/index.js";
 const WORK = `sed -i 's/revision = 0/revision = 1/' */"$RALPH_PROJECT"/src/index.js`;
 /** How many phases stand for the tenth, and for the last. */
 const SAMPLE = 9;
@@ -95,7 +95,7 @@ async function plannedWorkspace(size: number): Promise<Workspace> {
   return workspace;
 }
 
-async function succeed(workspace: Workspace, args: string[]): Promise<void> {
+export async function succeed(workspace: Workspace, args: string[]): Promise<void> {
   const { exitCode, all } = await workspace.ralph(args);
   if (exitCode !== 0) throw new Error(`ralph ${args.join(' ')} failed:\n${String(all).slice(-3000)}`);
 }
