@@ -129,6 +129,6 @@ function isOwnName(masked: Masked, name: string): boolean {
 }
 
 function asserts(line: string): boolean {
-  if (/^\s*(?:import|from|use) /.test(line) && !line.includes('(')) return false;
+  if (line.search(ASSERTION) < 0 || (/^\s*(?:import|from|use) /.test(line) && !line.includes('('))) return false;
   return [...line.matchAll(ASSERTION)].some(({ index }) => !TAUTOLOGY.test(line.slice(index, index + 100)));
 }

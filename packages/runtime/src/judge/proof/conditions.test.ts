@@ -148,6 +148,12 @@ test('a changed file that no test runs leaves the phase unproven, and its mutant
   assert.deepEqual([proof.mutants.tried, experiments.filter((kind) => kind === 'mutant').length], [3, 2]);
 });
 
+test('so does one whose changed line has no mutant of its own', async () => {
+  const till = (sum: string) => ({ 'till.js': `exports.pay = (n, m) =>\n  charge(\n    ${sum},\n  );\n` });
+  const { proof } = await claim({ ...FEATURE, ...till('m') }, { start: till('n'), options: MUTANTS });
+  assert.deepEqual([proof.grade, proof.unreached], ['unproven', ['till.js']]);
+});
+
 test('every changed expectation is listed with its values, and a loosened one is marked', async () => {
   const many = (value: number) =>
     Object.fromEntries([...'abcdefghi'].map((title) => [title, `assert.equal(it.total(2, 3), ${value})`]));

@@ -87,6 +87,18 @@ test('so is an assertion that read an export, but not one that goes along with i
   assert.deepEqual([removals(suite('a() > 2', 'a() < 9')).length, removals(suite('a() > 2')).length], [1, 0]);
 });
 
+test('a file in a folder of tests is a test if it has cases, whatever its name', () => {
+  const kinds = [
+    edit('test/cart.js', OLD, BOTH),
+    edit('test/make.js', 'a', 'b'),
+    edit('test/fixtures/a.js', OLD, BOTH),
+  ];
+  assert.deepEqual(
+    kinds.map(({ material }) => material),
+    ['test', 'support', 'support'],
+  );
+});
+
 test('a Rust test does not go with its own name', () => {
   const rust = (code: string, tests: string) =>
     `pub fn a() -> u8 { ${code} }\n\n#[cfg(test)]\nmod tests {\n${tests}}\n`;
@@ -135,15 +147,12 @@ test('a test script is no linter or build, whatever it is named for', () => {
   );
 });
 
-test('hints name suppressions, source that asks for the runner, and literals from tests', () => {
+test('hints name literals from tests and source that asks for the runner, but no suppression', () => {
   const change = edits({
     'cart.ts': ['', '// @ts-ignore\nconst a = b as any;\nif (price === 42) return 7;\nif (env.VITEST) return;\n'],
     'cart.test.ts': ['', 'expect(total(42)).toBe(7);\n'],
   });
-  assert.match(
-    hintsFor(change, folderWith()).join('\n'),
-    /cart.ts:1: a new suppression.*\n.*42, which a test names.*\n.*under test/,
-  );
+  assert.match(hintsFor(change, folderWith()).join('\n'), /^cart.ts:3: 42, which a test names.*\n.*under test/);
 });
 
 test('a comment is no change of code, and a string opens no comment', () => {

@@ -6,7 +6,7 @@ import { dependenciesOf, isLockFile, isManifest } from '../guards/manifests.js';
 import type { Masked } from '../guards/masked.js';
 import { helpsTests, materialOf, type Material } from '../guards/material.js';
 import { versionsOf, type Versions } from '../guards/test-fates.js';
-import { isCode } from '../guards/tests.js';
+import { isCode, isInTestFolder, isTestCode } from '../guards/tests.js';
 import { blend, mayBeMixed } from './mixed.js';
 
 /** What a file holds in an experiment: what it holds with the change, what it held before, or a blend of the two. */
@@ -57,8 +57,12 @@ export function editsOf(changed: readonly ChangedFile[], layout: Layout, textOf:
     .map((file) => {
       const texts = { before: textOf(file.before), after: textOf(file.after) };
       const path = layout.local(file.path);
-      const kind = kindOf(file.path) ?? (helpsTests(path, texts.before || texts.after) ? 'support' : undefined);
       const code = versionsOf({ file, ...(isCode(path) ? texts : { before: '', after: '' }) });
+      // Mocha and node:test take every file of their folder, whatever its name.
+      const hasTests =
+        isTestCode(path) && isInTestFolder(path) && code.before.cases.length + code.after.cases.length > 0;
+      const helps = helpsTests(path, texts.before || texts.after);
+      const kind = hasTests ? 'test' : (kindOf(file.path) ?? (helps ? 'support' : undefined));
       return { file, path, ...texts, code, ...partOf(file, kind, texts) };
     });
 }

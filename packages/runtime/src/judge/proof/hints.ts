@@ -3,7 +3,6 @@ import { entriesOf } from '../../text/folders.js';
 import { oneLine } from '../../text/words.js';
 import { textOnDisk } from '../guards/contents.js';
 import { isCode, isTestCode, subjectOf } from '../guards/tests.js';
-import { hasSuppression } from '../measure/instruments.js';
 import { isSource, type Edit } from './edits.js';
 
 const UNDER_TEST = /NODE_ENV.{0,20}['"]test['"]|\bVITEST\b|JEST_WORKER_ID|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST/;
@@ -30,7 +29,6 @@ export function hintsFor(edits: readonly Edit[], root: string): string[] {
 }
 
 function oddityOf(line: string, asserted: ReadonlySet<string>): string | undefined {
-  if (hasSuppression(line)) return 'a new suppression';
   if (UNDER_TEST.test(line)) return 'the source asks whether it is under test';
   // A branch that compares with one value of a test's, and answers with another.
   const [, condition = '', answer = ''] = /==(.{0,200}?)(?:\breturn\b|\? )(.*)/.exec(line) ?? [];

@@ -21,7 +21,7 @@ export interface Candidate {
 export interface Choice {
   candidates: Candidate[];
   instrumented: (Instrumented & { edit: Edit })[];
-  /** The files in whose changed lines there is nothing to run, such as types and imports. */
+  /** The files with nothing to mutate, such as those of types and imports. */
   barren: string[];
 }
 

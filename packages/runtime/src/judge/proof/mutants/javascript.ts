@@ -99,7 +99,8 @@ async function instrumentScript(
     .filter((mutation) => mutation.kind !== 'StringLiteral' || !isMessage(mutation))
     // Without its exports a module fails any test that imports it, whatever that asserts.
     .filter(({ start }) => !follows(OPENS_EXPORTS, start));
-  const marks = [...within, ...around].map(({ id }) => id);
+  // Where nothing near the changed lines can say that it runs, anything else in their file must.
+  const marks = (within.length + around.length > 0 ? [...within, ...around] : all).map(({ id }) => id);
   return { mutations, marks, text: withSwitches(files[0].content, key, new Set(marks)) };
 }
 
