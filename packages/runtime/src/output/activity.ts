@@ -41,7 +41,7 @@ export class Activity {
     }
     if (event.type === 'verify_start') lane.checking = CHECKING[event.scope];
     if (event.type === 'experiment_start') lane.checking = EXPERIMENTS[event.kind];
-    if (event.type === 'verify_end' || event.type === 'experiment_end') lane.checking = lane.step = undefined;
+    if (event.type === 'verify_end' || event.type === 'experiment_end') lane.checking = undefined;
     if (event.type === 'progress') lane.step = stepText(event);
     const idle = !lane.phase && !lane.checking && !lane.step && lane.roles.size === 0;
     if (idle || event.type === 'iteration_end') this.lanes.delete(event.iteration);

@@ -1,4 +1,5 @@
 import type { NamedCheck } from '../../../checks/verifier.js';
+import type { Step } from '../../../events.js';
 import type { Experiments, Result } from '../experiments.js';
 import type { Candidate } from './choose.js';
 
@@ -13,6 +14,7 @@ export interface Bench {
   related?: string[];
   fates: Map<Candidate, Fate>;
   timeLeft(): number;
+  tell(step: Step): void;
 }
 
 /** A mutant with the tests that reach it. Without `files`, it is not known which of a check's tests do. */

@@ -7,8 +7,9 @@ import { tryWarm } from './warm.js';
 export async function tryAlone(candidates: readonly Candidate[], control: Result, bench: Bench): Promise<void> {
   const { experiments, checks, fates, timeLeft } = bench;
   const { related } = control;
-  for (const candidate of candidates) {
+  for (const [at, candidate] of candidates.entries()) {
     if (timeLeft() <= control.ms) return;
+    bench.tell({ what: 'mutant', at: at + 1, of: candidates.length });
     const { edit, text } = candidate;
     const { limitMs, isFair } = limitOf(control, bench);
     const result = await experiments.run('mutant', [{ edit, version: { text } }], checks, { related, limitMs });
@@ -65,6 +66,7 @@ async function switchEach(ids: string[], control: Result, run: Run, bench: Bench
   for (const { id, checks, files: only } of reached) {
     const { limitMs, isFair } = limitOf(control, bench);
     const isDue = !warm.has(id) && bench.timeLeft() > 0;
+    if (isDue) bench.tell({ what: 'mutant', at: found.size + 1, of: reached.length });
     const result = isDue && (await run('mutant', checks, { mutant: id, only, related, limitMs }));
     const fate = result && (isFair || !result.timedOut) ? fateOf(result) : warm.get(id);
     // Those that a warm runner has left open are mostly survivors, so its later results would flatter the tests.

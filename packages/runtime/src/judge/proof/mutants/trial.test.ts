@@ -3,6 +3,7 @@ import { test } from 'uvu';
 import type { Files } from '../../../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../../../tools/fixtures/loop.js';
+import { Activity } from '../../../output/activity.js';
 import { proofLines } from '../../../proof.js';
 import type { RunRequest } from '../../../session/request.js';
 
@@ -25,6 +26,21 @@ test('where the time runs out, the proof says how many mutants were tried', asyn
   const onEvent = ({ type, kind }) => void (type === 'experiment_end' && kind === 'mutant' && (ahead += 360_000));
   const proof = await proofOf('isFree(60) && !isFree(10)', 'node --test', {}, { clock, onEvent });
   assert.match(proofLines(proof).join('\n'), /^Mutants: 2 of 5 tried/m);
+});
+
+test('a slow mutant is counted while it runs, and none is afterwards', async () => {
+  let ahead = 0;
+  const clock = { now: () => Date.now() + ahead, sleep: async () => {} };
+  const activity = new Activity();
+  const steps: string[] = [];
+  const onEvent = (event) => {
+    if (event.type === 'experiment_end' && event.kind === 'mutant') ahead += 600_000;
+    activity.note(event, 0);
+    if (/^(progress|experiment_end)$/.test(event.type)) steps.push(activity.steps());
+  };
+  const slow = "isFree(51) && !isFree(50) || !require('node:child_process').execSync('sleep 1.5')";
+  await proofOf(slow, 'node --test', {}, { clock, onEvent });
+  assert.deepEqual(steps.slice(-3), ['trying mutants · mutant 1 of 5', 'mutant 1 of 5', '']);
 });
 
 test('a linter in the test command kills no mutant', async () => {

@@ -1,4 +1,5 @@
 import type { Proof } from '../../../proof.js';
+import { withSteps } from '../../../session/steps.js';
 import type { Iteration } from '../../../work/iteration.js';
 import { isSource, type Edit } from '../edits.js';
 import type { Result } from '../experiments.js';
@@ -68,13 +69,15 @@ export async function tryMutants(iteration: Iteration, study: Study, share: numb
   const isPlain =
     edits.every(({ material = 'test' }) => material === 'test') && choice.candidates.every(({ id }) => id);
   const related = isPlain ? edits.flatMap(({ path, file }) => (file.status === 'deleted' ? [] : path)) : undefined;
-  const bench = { experiments, checks, related, fates, timeLeft };
-  if (choice.instrumented.length > 0) trial.control = await trySwitched(choice.instrumented, open(), bench);
-  if (open().length > 0 && timeLeft() > (trial.control?.ms ?? 0)) {
-    // A test that fails anyway would seem to kill every mutant.
-    trial.control ??= await experiments.run('control', [], checks, { limitMs: Math.max(1, timeLeft()) });
-    if (trial.control.passed.length === checks.length) await tryAlone(open(), trial.control, bench);
-  }
+  await withSteps(session.emit, iteration.record.iteration, async (tell) => {
+    const bench = { experiments, checks, related, fates, timeLeft, tell };
+    if (choice.instrumented.length > 0) trial.control = await trySwitched(choice.instrumented, open(), bench);
+    if (open().length > 0 && timeLeft() > (trial.control?.ms ?? 0)) {
+      // A test that fails anyway would seem to kill every mutant.
+      trial.control ??= await experiments.run('control', [], checks, { limitMs: Math.max(1, timeLeft()) });
+      if (trial.control.passed.length === checks.length) await tryAlone(open(), trial.control, bench);
+    }
+  });
   if (trial.control?.timedOut) trial.control = undefined;
   trials.latest = { ...trial, spentMs: session.clock.now() - began };
   return summaryOf(trial);

@@ -11,6 +11,7 @@ export async function tryWarm(jobs: Job[], control: Result, run: Run, bench: Ben
     const checks = bench.checks.filter((check) => some.some((job) => job.checks.includes(check)));
     const batches = batchesOf(some, control);
     const limitMs = Math.max(1, bench.timeLeft());
+    bench.tell({ what: `${some.length} of ${jobs.length} in one process` });
     const result = await run('mutant', checks, { mutant: 'none', only: [], batches, limitMs });
     // A survivor takes longest, so a part of the results would flatter the tests.
     if (result.timedOut) break;
