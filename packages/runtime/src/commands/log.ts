@@ -44,6 +44,8 @@ export async function printLog(request: LogRequest): Promise<void> {
   while (iteration === undefined && !hasBegun() && isRunning()) {
     await sleep(POLL_MS);
     ({ start, latest } = findStart(folder, iteration));
+    // A run that was waited for is shown whole, however far it has come meanwhile.
+    if (start) start.first = 0;
   }
   if (!start) throw nothingToShow(iteration, latest);
 
