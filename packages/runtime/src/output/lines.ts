@@ -151,11 +151,13 @@ function verification(
   { scope, part, passed, checks, ms }: Extract<RalphEvent, { type: 'verify_end' }>,
   look: Look,
 ): string[] {
-  const failures = checks.filter(({ status }) => status === 'failed');
+  const failures = checks.filter(({ status, excused }) => status === 'failed' && !excused);
   const most = look.inFull ? Infinity : FAILURES_SHOWN;
   const shown = failures.slice(0, most).flatMap((check) => failure(check, look));
   const rest = failures.slice(most).map(({ name }) => oneLine(name, 60));
   if (rest.length > 0) shown.push(look.paint('red', `  ✗ also failed: ${listSome(rest)}`));
+  const allowed = checks.flatMap(({ name, status, excused }) => (status === 'failed' && excused ? oneLine(name) : []));
+  if (allowed.length > 0) shown.push(look.paint('yellow', `  ! ${listSome(allowed)} failed, which is allowed`));
   for (const { name } of checks.filter(({ flaky }) => flaky))
     shown.push(look.paint('yellow', `  ! ${oneLine(name)} is flaky: it failed, and passed on a rerun`));
   // The line that ends the iteration sums up the checks of its change.
@@ -166,8 +168,7 @@ function verification(
   return [...shown, `${sign} ${dotted(name, checksRun(tally(checks)), duration(ms))}`];
 }
 
-function failure({ name, excused, output = '' }: CheckResult, look: Look): string[] {
-  if (excused) return [look.paint('yellow', `  ! ${oneLine(name)} failed, which is allowed`)];
+function failure({ name, output = '' }: CheckResult, look: Look): string[] {
   const lines = linesIn(output);
   const shown = look.inFull ? lines : excerptOf(lines.filter((line) => !BOILERPLATE.test(line)));
   return [look.paint('red', `  ✗ ${oneLine(name)} failed`), ...quote(shown, look)];

@@ -285,6 +285,15 @@ test('the drafting of a plan is not headed as a prompt', async () => {
   assert.match(seen.stdout, /^Ralph · planning\n/);
 });
 
+test('allowed failures share one line, and push no real one out of sight', async () => {
+  const allowed = ['a', 'b', 'c'].map((name) => ({ name, status: 'failed', ms: 1, excused: 'known' }));
+  const checks = [...allowed, { name: 'd', status: 'failed', ms: 1, output: 'no tax' }];
+  const { stdout } = await printed([
+    { type: 'verify_end', iteration: 1, scope: 'change', passed: false, checks, ms: 5 },
+  ]);
+  assert.equal(stdout, '  ✗ d failed\n  │ no tax\n  ! a, b, c failed, which is allowed\n');
+});
+
 test('through a pipe, a long verification says now and then how far it has come', () => {
   const stdout = { text: '', write: (text: string) => (stdout.text += text) };
   const { settings } = resolveOptions([], 'plan');

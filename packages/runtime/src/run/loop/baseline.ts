@@ -149,7 +149,7 @@ function weighBaseline(
   const where = assignment.project ?? "the loop's own project";
   return {
     outcome: 'failed',
-    message: `${listSome(names)} failed before any change, outside ${where}, and would bar all its work.`,
-    remedy: `Mend that first, or excuse it with ${setting}`,
+    message: `${listSome(names)} failed before any change, outside ${where}. That would block every phase.`,
+    remedy: `Fix it first, or excuse it with ${setting}`,
   };
 }
