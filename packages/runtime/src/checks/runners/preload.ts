@@ -62,6 +62,7 @@ function start(
     await watchdog.terminate();
   };
 
+  let modules = 0;
   const program = process.argv[1] ?? '';
   const kit: Kit = {
     main: (existsSync(program) ? realpathSync(program) : program).replaceAll('\\', '/'),
@@ -87,11 +88,14 @@ function start(
       write({ test: { ...test, error: text, mutant, ...values } });
     },
     moduleOf(value) {
-      Object.assign(globalThis, { [own]: value });
       // Vite 6 reads no other file outside the project.
-      const path = `${own}/node_modules/given.cjs`;
+      const path = `${own}/node_modules/${modules++}.cjs`;
+      Object.assign(globalThis, { [path]: value });
       mkdirSync(`${own}/node_modules`, { recursive: true });
-      writeFileSync(path, `module.exports = function (...all) { return globalThis[${JSON.stringify(own)}](...all); };`);
+      writeFileSync(
+        path,
+        `module.exports = function (...all) { return globalThis[${JSON.stringify(path)}](...all); };`,
+      );
       return path;
     },
   };
