@@ -92,7 +92,11 @@ test('a test that is deleted beside a feature leaves it unproven, and one that i
   const { proof } = await claim({ ...FEATURE, 'cart.test.js': suite(DOUBLES) });
   assert.equal(proof.reason, 'cart.test.js > adds ran before, and no longer runs.');
   const renamed = await claim({ ...FIX, 'cart.test.js': FIX['cart.test.js'].replace('adds', 'sums') });
-  assert.equal(renamed.proof.grade, 'proven');
+  const mended = await claim(
+    { ...START, 'cart.test.js': suite({ sums: ADDS.adds }) },
+    { start: { 'cart.js': TOTAL.replace('+', '-') } },
+  );
+  assert.deepEqual([renamed.proof.grade, mended.proof.grade], ['proven', 'proven']);
 });
 
 test('a test that only stops running is not renamed, although its assertions are still there', async () => {

@@ -34,7 +34,8 @@ export function lostAmong(lists: Lists, edits: readonly Edit[]): { lost: string[
     .filter((name) => !now.tests.some(({ check }) => check === name));
 
   // A title is a weak identity. A test has only been renamed if its assertions live on, and a new test runs in its place.
-  const [old, needing] = [keysOf(oldChecks, 'passed', 'failed'), keysOf(oldSource, 'failed')];
+  const hasNew = tests.some(({ code }) => code.after.assertions.length > code.before.assertions.length);
+  const [old, needing] = [keysOf(oldChecks, 'passed', 'failed'), keysOf(hasNew ? oldSource : [], 'failed')];
   const heirs = [...passed].filter((key) => key.startsWith('\n') && !old.has(key) && !needing.has(key));
   const living = new Set(edits.flatMap(({ material, code }) => (material ? code.after.assertions : [])));
   const areRenamed =
