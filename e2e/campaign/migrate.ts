@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { scriptedAgent } from '../../tools/fixtures/agent.js';
+import { APPROVE_EACH, scriptedAgent } from '../../tools/fixtures/agent.js';
 import { folderWith, type Files } from '../../tools/fixtures/folder.js';
 import { consumerOf, registryEnv } from '../support/consumer.js';
 import { NX_VERSION, PROJECTS, type Workspace } from '../support/nx.js';
@@ -86,6 +86,7 @@ async function runMigrations(workspace: Workspace): Promise<void> {
 
   const money = 'libs/money/src/index.js';
   const agent = scriptedAgent({
+    reviewer: [{ say: APPROVE_EACH }],
     [`${PLUGIN}:rename-answer/coder`]: [
       { run: "sed -i.bak 's/it.answer/it.result/' libs/unrelated/src/index.test.js; rm libs/unrelated/src/*.bak" },
     ],

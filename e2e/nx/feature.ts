@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { scriptedAgent } from '../../tools/fixtures/agent.js';
+import { APPROVE_EACH, scriptedAgent } from '../../tools/fixtures/agent.js';
 import { folderWith } from '../../tools/fixtures/folder.js';
 import { TARBALL } from '../../tools/pack.js';
 import { registryEnv } from '../support/consumer.js';
@@ -81,7 +81,7 @@ function coderSteps(tarball: string) {
 /** A feature of four phases in a workspace that Nx generated takes two calls a phase and two to close, and no more. */
 export async function buildFeature(): Promise<Workspace> {
   const workspace = await prepared();
-  const agent = scriptedAgent({ coder: coderSteps(await packTinySum(workspace)) });
+  const agent = scriptedAgent({ coder: coderSteps(await packTinySum(workspace)), reviewer: [{ say: APPROVE_EACH }] });
   const args = [
     'run',
     '@shop/cart:ralph',
