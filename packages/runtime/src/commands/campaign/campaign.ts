@@ -192,7 +192,8 @@ async function survey(
       const { tree, subject } = (lent ??= await lendCheckTree(session, await checkout(), needs));
       const place = { root: join(tree.root, prefix), env: tree.env, launcher };
       const verifier = createVerifier({ ...place, nx: true, graph, settings });
-      const found = await tree.run(subject, () => verifier.measure(command, signal));
+      // As in the closing, the measures share one tree. Cleaning it for each would take time in the square of its size.
+      const found = await tree.read(subject, () => verifier.measure(command, signal));
       if ('value' in found) onMeasured?.(name, found.value);
       return found;
     },
