@@ -117,6 +117,7 @@ const agent = scriptedAgent([
 const PRINTS: Record<string, RegExp> = {
   'npm install --save-dev ralph@file:../nx-ralph/nx-ralph-0.2.0.tgz': /added \d+ packages/,
   'npx nx g ralph:init --project=app': /^(?![^]*will re-run)[^]*CREATE apps\/app\/PRD\.md/,
+  'npx --no-install ralph doctor': /^0 faults/m,
   'npx nx run app:ralph --dry-run': /Goodbye, world/,
   'npx nx run app:ralph': /<RALPH_DONE>/,
   'npx nx run app:ralph-status': /✓ 1\. Farewell/,
