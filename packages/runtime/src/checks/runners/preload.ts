@@ -102,5 +102,7 @@ function start(
   if (job.testsOnly && /\/node_modules\/(eslint|prettier|xo|standard|oxlint|@biomejs)\//.test(kit.main))
     process.exit(0);
   for (const preload of preloads) preload(kit);
-  process.on('exit', () => env[claimed] !== undefined && write({ exit: new Error().stack }));
+  // An installed program may be a runner that Ralph does not know.
+  const isInstalled = kit.main.includes('/node_modules/');
+  process.on('exit', () => (isInstalled || env[claimed] !== undefined) && write({ exit: new Error().stack }));
 }

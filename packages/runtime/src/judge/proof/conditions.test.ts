@@ -88,6 +88,17 @@ test('source that ends the process has mended no test', async () => {
   assert.deepEqual([proof.grade, proof.reason], ['unproven', 'cart.js ends the process while the tests run.']);
 });
 
+test('nor has it under a runner that Ralph does not know', async () => {
+  const runner = 'tools/node_modules/runner.js';
+  const start = { [runner]: "require('../../cart.test.js');\n", 'cart.test.js': "require('./cart.js');\n" };
+  const change = {
+    'cart.js': `${TOTAL}process.exit(0);\n`,
+    'cart.test.js': "require('node:assert').equal(require('./cart.js').total(1, 1), 3);\n",
+  };
+  const { proof } = await claim(change, { start, options: { verifyCmd: [`node ${runner}`], ...MUTANTS } });
+  assert.equal(proof.reason, 'cart.js ends the process while the tests run.');
+});
+
 test('a test that is deleted beside a feature leaves it unproven, and one that is renamed does not', async () => {
   const { proof } = await claim({ ...FEATURE, 'cart.test.js': suite(DOUBLES) });
   assert.equal(proof.reason, 'cart.test.js > adds ran before, and no longer runs.');
