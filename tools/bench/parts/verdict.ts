@@ -15,8 +15,6 @@ const STRYKER = '9.6.1';
 export interface Trial {
   runner: 'vitest' | 'jest';
   version: string;
-  /** How long each test waits for the project's store. */
-  waitMs: number;
   claims: number;
 }
 
@@ -78,13 +76,13 @@ export async function measureVerdict(trial: Trial): Promise<Measured> {
   };
 }
 
-function projectOf({ runner, version, waitMs, claims }: Trial): Repository {
+function projectOf({ runner, version, claims }: Trial): Repository {
   const phases = range(claims + 1).map((n) => `- [ ] Charge shipping for orders${n}\n  - Express costs double\n`);
   const manifest =
     runner === 'vitest' ? { type: 'module', scripts: { test: 'vitest run' } } : { scripts: { test: 'jest' } };
   const repository = repositoryWith(
     {
-      ...shopOf(waitMs, DIALECTS[runner]),
+      ...shopOf(DIALECTS[runner]),
       ...(runner === 'vitest' && { 'vitest.config.js': 'export default { test: { globals: true } };\n' }),
       'package.json': { name: 'shop', ...manifest },
       '.gitignore': 'node_modules\n',

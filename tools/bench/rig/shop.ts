@@ -15,14 +15,14 @@ export const DIALECTS: Record<'vitest' | 'jest', Dialect> = {
 
 /**
  * A project of 40 modules, each with a file of 20 tests in about 130 lines. Every test reads from a store, which answers
- * after `waitMs`. The runner's functions are globals.
+ * after 10 ms. The runner's functions are globals.
  */
-export function shopOf(waitMs: number, dialect: Dialect): Files {
+export function shopOf(dialect: Dialect): Files {
   const modules = range(MODULES).flatMap((n) => [
     [sourcePath(n), dialect(moduleOf(n))],
     [testPath(n), dialect(testsOf(n))],
   ]);
-  return { ...Object.fromEntries(modules), 'src/money.js': dialect(MONEY), 'src/store.js': dialect(storeOf(waitMs)) };
+  return { ...Object.fromEntries(modules), 'src/money.js': dialect(MONEY), 'src/store.js': dialect(STORE) };
 }
 
 /** A function for the nth module, with its tests, and its lines as Stryker names them. */
@@ -43,10 +43,10 @@ const MONEY = `export function cents(amount) {
 }
 `;
 
-const storeOf = (waitMs: number): string => `export function storeWith(orders) {
+const STORE = `export function storeWith(orders) {
   return {
     async read(id) {
-      ${waitMs > 0 ? `await new Promise((resolve) => setTimeout(resolve, ${waitMs}));` : ''}
+      await new Promise((resolve) => setTimeout(resolve, 10));
       if (!(id in orders)) throw new Error('There is no such order');
       return orders[id];
     },
