@@ -112,7 +112,7 @@ export function brokenText({ check, test, failures, loosened }: Broken): string 
 function criterionText({ text, status, test }: Criterion): string {
   const evidence = {
     'needs-change': `test "${test}", which needs the change`,
-    passes: `test "${test}"`,
+    passes: `test "${test}", which does not need the change`,
     unchecked: `test "${test}", not checked`,
     excused: `no test: ${test}`,
     missing: test === undefined ? 'no test named' : `no test "${test}" passed`,

@@ -55,7 +55,7 @@ test('each criterion is shown with its test, in the commit and in the report', a
   assert.deepEqual([proof.grade, gapsOf(proof)], ['proven', []]);
   assert.deepEqual(repo.git('log', '-1', '--format=%b', '--grep=completed').match(/^- It .*/gm), [
     '- It doubles (test "doubles a sum", which needs the change)',
-    '- It still adds (test "adds")',
+    '- It still adds (test "adds", which does not need the change)',
     '- It is documented (no test: it is prose)',
   ]);
   assert.match(await reportOn(repo), /^Criterion: It doubles \(test "doubles a sum", which needs the change/m);
