@@ -70,6 +70,10 @@ export default defineConfig(
     files: ['**/*.{js,ts,tsx}'],
     rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
   },
+  {
+    files: ['**/*.test.ts', 'e2e/**/*.ts', 'tools/**/*.ts'],
+    rules: { 'no-restricted-imports': ['error', { name: 'uvu/assert', message: 'Use node:assert/strict.' }] },
+  },
   { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
   {
     files: ['packages/runtime/src/*/**/*.ts'],

@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../tools/fixtures/agent.js';
 import { folderWith } from '../tools/fixtures/folder.js';
 import { planOf } from '../tools/fixtures/loop.js';
@@ -59,7 +59,7 @@ test('three clones race on one remote: every phase lands once, and results are s
       const { exitCode, all } = await (project === 'docs'
         ? clone.nx(['affected', '--target=ralph', '--files=docs/PRD.md', '--output-style=stream', ...flags])
         : clone.ralph(['run', `--project=${project}`, ...flags]));
-      assert.is(exitCode, 0, all);
+      assert.equal(exitCode, 0, all);
       return readFileSync(events, 'utf8')
         .trim()
         .split('\n')
@@ -69,13 +69,13 @@ test('three clones race on one remote: every phase lands once, and results are s
 
   const subjects = origin.subjects();
   const landed = subjects.flatMap((subject) => /completed phase \d - (.*)/.exec(subject)?.[1] ?? []);
-  assert.equal(landed.sort(), ['Explain', 'Format', 'Round']);
-  assert.is(subjects.filter((subject) => subject.endsWith('closed the plan')).length, 2);
-  assert.is(origin.git('log', '--merges'), '');
-  assert.is(origin.git('show', 'main:money/PRD.md'), '# Shop\n\n- [x] Round\n- [x] Format');
+  assert.deepEqual(landed.sort(), ['Explain', 'Format', 'Round']);
+  assert.equal(subjects.filter((subject) => subject.endsWith('closed the plan')).length, 2);
+  assert.equal(origin.git('log', '--merges'), '');
+  assert.equal(origin.git('show', 'main:money/PRD.md'), '# Shop\n\n- [x] Round\n- [x] Format');
 
   const onRound = runs.flat().filter(({ type, phase }) => type === 'iteration_end' && phase.title === 'Round');
-  assert.equal(onRound.map(({ result }) => result).sort(), ['completed', 'dropped']);
+  assert.deepEqual(onRound.map(({ result }) => result).sort(), ['completed', 'dropped']);
   assert.ok(cache.reuses.length > 0, "no clone read another's result");
 });
 

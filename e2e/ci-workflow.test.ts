@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { readFileSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../tools/fixtures/agent.js';
 import { folderWith, writeFiles, type Files } from '../tools/fixtures/folder.js';
 import { squashMerge, startHub } from '../tools/fixtures/github.js';
@@ -53,7 +53,7 @@ async function hosted(files: Files, flags: string[]) {
   workspace.write({ 'package.json': { name: 'workspace', private: true, devDependencies } });
   await execa('npm', ['install'], { cwd: workspace.root, env: machine(), extendEnv: false });
   const generated = await workspace.nx(['g', 'ralph:ci', '--secret=MODEL_KEY', '--no-sandbox', ...flags]);
-  assert.is(generated.exitCode, 0, generated.all);
+  assert.equal(generated.exitCode, 0, generated.all);
   workspace.commit('Add the workflow');
 
   const origin = originOf(workspace);
@@ -88,29 +88,29 @@ test('the workflow carries two plans to the end and a failing one to its pause, 
 
   const first = await runWorkflow(service, 'schedule');
   const [list, compare] = ['List the open plans', 'See what was pushed'];
-  assert.equal(outline(first), [list, 'money', 'app', 'flaky failed', compare, 'Start the next run'], logOf(first));
-  assert.equal(dispatchedBy(first), { only: '', 'affected-since': '', 'runs-left': '99' });
+  assert.deepEqual(outline(first), [list, 'money', 'app', 'flaky failed', compare, 'Start the next run'], logOf(first));
+  assert.deepEqual(dispatchedBy(first), { only: '', 'affected-since': '', 'runs-left': '99' });
   const second = await runWorkflow(service, 'workflow_dispatch', dispatchedBy(first));
-  assert.equal(outline(second), [list, 'app', compare], logOf(second));
+  assert.deepEqual(outline(second), [list, 'app', compare], logOf(second));
   const end = origin.git('rev-parse', 'main');
-  assert.equal(outline(await runWorkflow(service, 'schedule')), [list]);
-  assert.is(origin.git('rev-parse', 'main'), end);
+  assert.deepEqual(outline(await runWorkflow(service, 'schedule')), [list]);
+  assert.equal(origin.git('rev-parse', 'main'), end);
 
   const stored = (path: string) => JSON.parse(origin.git('show', `main:${path}`));
   assert.ok(stored('money/progress.json').verification_passed && stored('app/progress.json').verification_passed);
-  assert.is(origin.subjects().filter((subject) => subject.includes('completed')).length, 3);
-  assert.match(stored('flaky/progress.json').paused.reason, '2 attempts in a row were refused');
-  assert.is(stored('flaky/failure.json').lastFailureRunUrl, 'https://github.invalid/team/shop/actions/runs/1');
-  assert.equal(attemptsIn(origin), [stored('flaky/progress.json').phases[0].attempt]);
+  assert.equal(origin.subjects().filter((subject) => subject.includes('completed')).length, 3);
+  assert.ok(stored('flaky/progress.json').paused.reason.includes('2 attempts in a row were refused'));
+  assert.equal(stored('flaky/failure.json').lastFailureRunUrl, 'https://github.invalid/team/shop/actions/runs/1');
+  assert.deepEqual(attemptsIn(origin), [stored('flaky/progress.json').phases[0].attempt]);
 
   const [, , app, flaky] = first.jobs;
-  assert.match(app.summary, '### app: max-phases');
-  assert.match(app.summary, '| 1 | Show \\`\\$(touch pwned)\\` \\| \\<b\\> | completed |');
+  assert.ok(app.summary.includes('### app: max-phases'));
+  assert.ok(app.summary.includes('| 1 | Show \\`\\$(touch pwned)\\` \\| \\<b\\> | completed |'));
   assert.match(flaky.summary, /^### flaky: max-failures.*Parked: refs\/ralph\/attempts/s);
   assert.match(flaky.artifacts[0], /^<!doctype html>/i);
   for (const { env } of agent.calls()) {
-    assert.is(env.MODEL_KEY, 'invented-model-key');
-    assert.not.match(JSON.stringify(env), 'invented-write-token');
+    assert.equal(env.MODEL_KEY, 'invented-model-key');
+    assert.ok(!JSON.stringify(env).includes('invented-write-token'));
   }
 });
 
@@ -125,7 +125,7 @@ test('the workflow goes from a label to a pull request, through a review and a c
   const [list, compare, wake] = ['List the open plans', 'See what was pushed', 'Start a run for the news'];
   async function expect(jobs: string[], event: string, payload = {}) {
     const run = await runWorkflow(service, event, {}, { repository, ...payload });
-    assert.equal(outline(run), jobs, logOf(run));
+    assert.deepEqual(outline(run), jobs, logOf(run));
     return run;
   }
 
@@ -140,34 +140,34 @@ test('the workflow goes from a label to a pull request, through a review and a c
   await expect([list, 'app', compare], 'issues', { ...labelled, label: { name: 'ralph' } });
   const request = await hub.as('writer', 'GET /pulls/3');
   assert.match(request.body, /\*\*Finished.*\nCloses #1\n/s);
-  assert.match(agent.calls()[0].prompt, 'Take a code.');
-  assert.not.match(origin.git('ls-tree', '-r', request.head.ref), 'pwned');
+  assert.ok(agent.calls()[0].prompt.includes('Take a code.'));
+  assert.ok(!origin.git('ls-tree', '-r', request.head.ref).includes('pwned'));
 
   const reviewBy = (login: string, pull = request) => ({ pull_request: pull, review: { id: 1 }, sender: { login } });
   const fromFork = { ...request, head: { ...request.head, repo: { full_name: 'stranger/shop' } } };
   await expect([], 'pull_request_review', reviewBy('writer', fromFork));
   const comment = { issue: { ...request, pull_request: {} }, comment: { body: 'Hi' }, sender: { login: 'stranger' } };
-  assert.not.ok(dispatchedBy(await expect([wake], 'issue_comment', comment)));
+  assert.ok(!dispatchedBy(await expect([wake], 'issue_comment', comment)));
   await hub.as('writer', 'POST /pulls/3/reviews', { event: 'REQUEST_CHANGES', body: 'Trim the code.' });
   assert.ok(dispatchedBy(await expect([wake], 'pull_request_review', reviewBy('writer'))));
   await expect([list, 'app', compare], 'workflow_dispatch');
   const [reply] = await hub.as('writer', 'GET /issues/3/comments');
-  assert.match(origin.git('show', '-s', /changed in (\w+)/.exec(reply.body)[1]), 'Address the review by writer');
+  assert.ok(origin.git('show', '-s', /changed in (\w+)/.exec(reply.body)[1]).includes('Address the review by writer'));
 
   const colleague = origin.clone();
   const [mine] = origin.git('diff', '--name-only', `main...${request.head.ref}`, '--', 'app/1-*').split('\n');
   colleague.commit('Get in the way', { [mine]: 'theirs\n' });
   colleague.git('push', '-q');
   const pushed = await runWorkflow(service, 'workflow_dispatch', dispatchedBy(await expect([wake], 'push')));
-  assert.equal(outline(pushed), [list, 'app', compare], logOf(pushed));
+  assert.deepEqual(outline(pushed), [list, 'app', compare], logOf(pushed));
 
   await squashMerge(service, 3);
   assert.ok(dispatchedBy(await expect([wake], 'pull_request', { pull_request: request, sender: { login: 'queue' } })));
   await expect([list, 'app', compare], 'workflow_dispatch');
   assert.match((await hub.as('writer', 'GET /pulls/4')).body, /\*\*Finished.*\nCloses #2\n/s);
   await squashMerge(service, 4);
-  assert.is(agent.calls().length, 4);
-  for (const { env } of agent.calls()) assert.not.match(JSON.stringify(env), /invented-(read|write)-token/);
+  assert.equal(agent.calls().length, 4);
+  for (const { env } of agent.calls()) assert.doesNotMatch(JSON.stringify(env), /invented-(read|write)-token/);
   await hub.close();
 });
 
@@ -179,14 +179,14 @@ test('with "ordered", a plan waits for its library, and one that cannot be read 
     'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: { ordered: true } }] },
   });
   const { stdout, all } = await workspace.ralph(['ci', 'plans']);
-  const plans = JSON.parse(stdout.replace('plans=', '') || assert.unreachable(all));
-  assert.equal(
+  const plans = JSON.parse(stdout.replace('plans=', '') || assert.fail(all));
+  assert.deepEqual(
     plans.map(({ plan }) => plan),
     ['money/PRD.md', 'garbled/PRD.md'],
   );
   const unknown = await workspace.ralph(['ci', 'plans', '--only=money, nope']);
-  assert.is(unknown.exitCode, 2);
-  assert.match(unknown.stderr, 'There is no plan for nope.');
+  assert.equal(unknown.exitCode, 2);
+  assert.ok(unknown.stderr.includes('There is no plan for nope.'));
 });
 
 test.run();

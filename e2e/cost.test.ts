@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { planOf } from '../tools/bench/rig/contenders.js';
 import { startPlayer } from '../tools/bench/rig/player.js';
 import { scriptedAgent } from '../tools/fixtures/agent.js';
@@ -29,22 +29,22 @@ test('an iteration calls Nx once, and runs only the tasks whose inputs changed',
     env: { ...workspace.env, NODE_OPTIONS: `--require ${join(spy, 'spy.cjs')}` },
     command: (agent) => [join(bin, 'ralph'), 'run', '--roles=coder', `--agent-command=${agent}`],
   });
-  assert.equal(cost(), { nx: ['graph', 'graph', 'run-many'], tasks: ['app:test'] }, 'the opening baseline');
+  assert.deepEqual(cost(), { nx: ['graph', 'graph', 'run-many'], tasks: ['app:test'] }, 'the opening baseline');
 
   edit('libs/cart/src/index.js');
   await ralph.claim();
-  assert.equal(cost(), { nx: ['affected'], tasks: ['app:test', 'cart:test'] }, 'a library');
+  assert.deepEqual(cost(), { nx: ['affected'], tasks: ['app:test', 'cart:test'] }, 'a library');
 
   edit('apps/app/src/index.js');
   await ralph.tell(`node_modules/.bin/nx affected -t test --base=HEAD < /dev/null > /dev/null`);
-  assert.equal(cost().tasks, ['app:test']);
+  assert.deepEqual(cost().tasks, ['app:test']);
   await ralph.claim();
-  assert.equal(cost(), { nx: ['affected'], tasks: ['app:test'] }, "the agent's own results are not believed");
+  assert.deepEqual(cost(), { nx: ['affected'], tasks: ['app:test'] }, "the agent's own results are not believed");
 
   edit('apps/app/src/index.js');
   await ralph.claim();
   ralph.expectEnd();
-  assert.equal(cost(), { nx: ['affected'], tasks: ['app:test'] }, 'the last phase, and the closing');
+  assert.deepEqual(cost(), { nx: ['affected'], tasks: ['app:test'] }, 'the last phase, and the closing');
 });
 
 /** An Nx plugin that notes the variables with which each graph of the checkout is built. */
@@ -71,7 +71,7 @@ test("the checks give the user's daemon no reason to build its graph anew", asyn
       '--roles=coder',
       `--agent-command=${agent.command}`,
     ]);
-    assert.is(exitCode, 0, String(all));
+    assert.equal(exitCode, 0, String(all));
     // The daemon may not have seen the landing yet.
     await until(() => readFileSync(workspace.env.WITNESS, 'utf8').trim().includes('\n'));
   } finally {
@@ -82,7 +82,7 @@ test("the checks give the user's daemon no reason to build its graph anew", asyn
     .split('\n')
     .map((line) => JSON.parse(line));
   assert.ok(later.length > 0, 'an edit has the graph built again');
-  for (const variables of later) assert.equal(variables, first);
+  for (const variables of later) assert.deepEqual(variables, first);
 });
 
 test.run();

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { system } from '../packages/runtime/src/system/current.js';
 import { nxEnvironments } from '../packages/runtime/src/checks/nx/environment.js';
 import { countedTarget, NX_VERSION, workspaceWith } from './support/nx.js';
@@ -34,7 +34,7 @@ for (const [where, extra] of [
     const { verify } = await verifierOf(workspace, { graph, options, env: { ...workspace.env, ...extra } });
     const results = await verify(['app/index.js'], { fresh: true });
 
-    assert.equal(statuses(results), {
+    assert.deepEqual(statuses(results), {
       'app:generate': 'failed',
       'app:build': 'skipped',
       'app:lint:css': 'failed',
@@ -45,7 +45,7 @@ for (const [where, extra] of [
     const outputOf = (target: string) => results.find(({ name }) => name === `app:${target}`)?.output ?? '';
     assert.match(outputOf('generate'), /^no schema$/m);
     assert.match(outputOf('typecheck'), /^mistyped$/m);
-    assert.not.match(outputOf('typecheck'), /no schema|fine|::|\[\d+m/);
+    assert.doesNotMatch(outputOf('typecheck'), /no schema|fine|::|\[\d+m/);
     assert.match(outputOf('lint:css'), /^first$[^]*bytes left out/m);
     assert.ok(outputOf('lint:css').length < 1100);
   });
@@ -60,8 +60,8 @@ test('nothing of an outer Nx run reaches the checks, while agents keep their cre
   const env = { ...workspace.env, ...outer };
   const { verify } = await verifierOf(workspace, { graph, env });
   const { agents } = nxEnvironments({ root: workspace.root, env }, graph);
-  assert.equal(statuses(await verify(['api/index.js'])), { 'api:test': 'passed' });
-  assert.equal(
+  assert.deepEqual(statuses(await verify(['api/index.js'])), { 'api:test': 'passed' });
+  assert.deepEqual(
     Object.keys(outer).filter((name) => name in agents),
     ['ANTHROPIC_API_KEY', 'FOR_THE_LOOP'],
   );
@@ -76,19 +76,19 @@ test('a migration runs, and no check can tell, when an agent has started Ralph',
   const env = { ...workspace.env, CI: undefined, CLAUDECODE: '1', CODEX_THREAD_ID: 'a', GEMINI_CLI: '1' };
   const { verifier } = await verifierOf(workspace, { graph, env });
   const { passed, output } = await verifier.migrate('./tools:mark', new AbortController().signal);
-  assert.equal([passed, workspace.has('migrated') && workspace.read('migrated')], [true, 'by Nx'], output);
+  assert.deepEqual([passed, workspace.has('migrated') && workspace.read('migrated')], [true, 'by Nx'], output);
 });
 
 test('the daemon is off on Nx 22', () => {
   const { checks } = nxEnvironments({ root: workspace.root, env: { ...workspace.env, NX_DAEMON: 'true' } });
-  assert.is(checks.NX_DAEMON, String(!NX_VERSION.startsWith('22.')));
+  assert.equal(checks.NX_DAEMON, String(!NX_VERSION.startsWith('22.')));
 });
 
 test('running out of time is a failure that says so', async () => {
   const { verify } = await verifierOf(workspace, { graph, options: { verifyTargets: 'hang', verifyTimeout: '1s' } });
   const results = await verify(['app/index.js']);
-  assert.equal(statuses(results), { nx: 'failed' });
-  assert.match(results[0]?.output ?? '', 'timed out after 1s (--verify-timeout)');
+  assert.deepEqual(statuses(results), { nx: 'failed' });
+  assert.ok((results[0]?.output ?? '').includes('timed out after 1s (--verify-timeout)'));
 });
 
 test('a cancelled verification ends its tasks and gives no result', async () => {
@@ -98,8 +98,8 @@ test('a cancelled verification ends its tasks and gives no result', async () => 
   const outcome = verify(['app/index.js'], { signal: cancel.signal }).catch((reason) => reason);
   await until(() => workspace.has('hang.pid') && workspace.read('hang.pid').endsWith('\n'));
   cancel.abort('cancelled');
-  assert.is(await outcome, 'cancelled');
-  assert.not.ok(system.isAlive(Number(workspace.read('hang.pid'))));
+  assert.equal(await outcome, 'cancelled');
+  assert.ok(!system.isAlive(Number(workspace.read('hang.pid'))));
 });
 
 test.run();

@@ -1,9 +1,9 @@
+import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { findHashLeaks } from '../packages/runtime/src/checks/nx/hashes.js';
 import { folderWith } from '../tools/fixtures/folder.js';
 import { BREAKS_CART, countedTarget, PROJECTS, projectAt, workspaceWith } from './support/nx.js';
@@ -50,11 +50,11 @@ test.before.each(() => {
 });
 
 test('a survey holds the graph, the checks and a command for the agent', () => {
-  assert.equal(survey.graph?.get('cart')?.dependencies, ['money']);
-  assert.equal(survey.ownChecks, ['app:test']);
+  assert.deepEqual(survey.graph?.get('cart')?.dependencies, ['money']);
+  assert.deepEqual(survey.ownChecks, ['app:test']);
   assert.ok(survey.checks.has('app:ralph'));
-  assert.not.ok(survey.checks.has('docs:test'));
-  assert.equal(survey.commands, ['npx nx affected -t test --base=HEAD']);
+  assert.ok(!survey.checks.has('docs:test'));
+  assert.deepEqual(survey.commands, ['npx nx affected -t test --base=HEAD']);
 });
 
 test('the baseline is the own project and its dependents, even one that has only just become one', async () => {
@@ -65,11 +65,11 @@ test('the baseline is the own project and its dependents, even one that has only
   });
   workspace.write({ ...sources, 'libs/late/project.json': late ?? null });
   // As after a new import: to the survey, only a source has changed.
-  assert.is(await verifier.survey({ survey, files: [APP] }), survey);
-  assert.is(nxStarts(), '');
+  assert.equal(await verifier.survey({ survey, files: [APP] }), survey);
+  assert.equal(nxStarts(), '');
 
   const results = await verify([], { scope: 'baseline' });
-  assert.equal(statuses(results), { 'app:test': 'passed', 'reports:test': 'passed', 'late:test': 'passed' });
+  assert.deepEqual(statuses(results), { 'app:test': 'passed', 'reports:test': 'passed', 'late:test': 'passed' });
 });
 
 test('one process finds the dependent that a change breaks, and leaves unrelated projects alone', async () => {
@@ -77,17 +77,17 @@ test('one process finds the dependent that a change breaks, and leaves unrelated
   const heard: string[] = [];
   const results = await verify([MONEY], { includeOwn: true, onFailure: ({ name }) => heard.push(name) });
 
-  assert.equal(statuses(results), {
+  assert.deepEqual(statuses(results), {
     'money:test': 'passed',
     'cart:test': 'failed',
     'app:test': 'passed',
     'reports:test': 'passed',
   });
   const output = results.find(({ name }) => name === 'cart:test')?.output ?? '';
-  assert.match(output, '1.50 USD');
-  assert.not.match(output, /money:test|Failed tasks|Performance Profile/);
-  assert.equal(heard, ['cart:test']);
-  assert.is(nxStarts(), 'affected');
+  assert.ok(output.includes('1.50 USD'), output);
+  assert.doesNotMatch(output, /money:test|Failed tasks|Performance Profile/);
+  assert.deepEqual(heard, ['cart:test']);
+  assert.equal(nxStarts(), 'affected');
 });
 
 test('what the user ran is not run again, neither after a tick nor in the final verification', async () => {
@@ -99,41 +99,41 @@ test('what the user ran is not run again, neither after a tick nor in the final 
     extendEnv: false,
     stdin: 'ignore',
   });
-  assert.equal(workspace.executed().sort(), ['app:test', 'reports:test']);
+  assert.deepEqual(workspace.executed().sort(), ['app:test', 'reports:test']);
 
   workspace.write({ 'apps/app/PRD.md': '- [x] One\n', 'apps/app/progress.json': {} });
   const results = await verify(['apps/app/src/a, b.js'], { scope: 'final' });
-  assert.equal(statuses(results), { 'app:test': 'cached', 'reports:test': 'cached' });
-  assert.equal(workspace.executed(), []);
+  assert.deepEqual(statuses(results), { 'app:test': 'cached', 'reports:test': 'cached' });
+  assert.deepEqual(workspace.executed(), []);
 });
 
 test('a broken file outside any project is caught, although the cache holds a pass', async () => {
   workspace.write({ 'rate.txt': '21' });
-  assert.equal(statuses(await verify(['rate.txt'])), { 'app:test': 'failed' });
+  assert.deepEqual(statuses(await verify(['rate.txt'])), { 'app:test': 'failed' });
 });
 
 test('the root manifest affects every project, and no task runs twice for it', async () => {
   workspace.write({ [APP]: 'export const changed = true;\n' });
   const results = await verify(['package.json', APP]);
-  assert.equal(
+  assert.deepEqual(
     Object.keys(statuses(results)).sort(),
     ['app', 'cart', 'money', 'reports', 'unrelated'].map((name) => `${name}:test`),
   );
-  assert.equal(
+  assert.deepEqual(
     workspace.executed().filter((task) => task === 'app:test'),
     ['app:test'],
   );
-  assert.is(nxStarts(), 'run-many');
+  assert.equal(nxStarts(), 'run-many');
 });
 
 test('where a change affects no real check, the own project is checked', async () => {
   workspace.write({ 'libs/docs/guide.md': 'Hello\n' });
-  assert.equal(statuses(await verify(['libs/docs/guide.md'])), { 'app:test': 'cached' });
+  assert.deepEqual(statuses(await verify(['libs/docs/guide.md'])), { 'app:test': 'cached' });
 });
 
 test('fresh bypasses the cache', async () => {
-  assert.equal(statuses(await verify([], { scope: 'final', fresh: true })), { 'app:test': 'passed' });
-  assert.equal(workspace.executed(), ['app:test']);
+  assert.deepEqual(statuses(await verify([], { scope: 'final', fresh: true })), { 'app:test': 'passed' });
+  assert.deepEqual(workspace.executed(), ['app:test']);
 });
 
 test('the tasks named as hashing a plan are those that run again after a tick', async () => {
@@ -145,7 +145,7 @@ test('the tasks named as hashing a plan are those that run again after a tick', 
   await verify([], { scope: 'final' });
 
   const leaks = findHashLeaks(workspace.root, survey.graph ?? new Map(), { plans });
-  assert.equal([...new Set(leaks.flatMap(({ tasks }) => tasks))].sort(), workspace.executed().sort());
+  assert.deepEqual([...new Set(leaks.flatMap(({ tasks }) => tasks))].sort(), workspace.executed().sort());
   const throughCart = leaks.find(({ tasks }) => tasks.includes('reports:test'));
   assert.match(throughCart?.fix ?? '', /^Add "!\{projectRoot\}\/plan\.md", .* to the named input "default"\.$/);
 });
@@ -155,11 +155,11 @@ test('a broken graph is an error in a survey, and a failed check in a verificati
   workspace.write({ [broken]: '{ "name": ' });
   const error = await verifier.survey({ survey, files: [broken] }).catch((thrown) => thrown);
   assert.match(error.message, /cannot build the project graph[^]*libs\/cart\/project\.json/);
-  assert.not.match(error.message, 'node_modules');
+  assert.ok(!error.message.includes('node_modules'));
 
   const results = await verify([broken], { includeOwn: true });
-  assert.equal(statuses(results), { nx: 'failed' });
-  assert.match(results[0]?.output ?? '', 'Failed to process project graph');
+  assert.deepEqual(statuses(results), { nx: 'failed' });
+  assert.ok((results[0]?.output ?? '').includes('Failed to process project graph'));
 });
 
 test('a target that no project has, or one of Ralph, is refused before anything runs', async () => {
@@ -170,11 +170,11 @@ test('a target that no project has, or one of Ralph, is refused before anything 
     const error = await verifierOf(workspace, { env, graph: survey.graph, options: { verifyTargets } }).catch(
       (thrown) => thrown,
     );
-    assert.is(error.name, 'UsageError');
+    assert.equal(error.name, 'UsageError');
     assert.match(error.message, message);
-    assert.is(error.remedy, 'Choose from test.');
+    assert.equal(error.remedy, 'Choose from test.');
   }
-  assert.is(nxStarts(), '');
+  assert.equal(nxStarts(), '');
 });
 
 test('without default targets, or without tests, only the commands run', async () => {
@@ -185,9 +185,9 @@ test('without default targets, or without tests, only the commands run', async (
       graph: survey.graph,
       options: { verifyCmd: 'true' },
     });
-    assert.equal(statuses(await verify([APP])), { true: 'passed' });
+    assert.deepEqual(statuses(await verify([APP])), { true: 'passed' });
   }
-  assert.is(nxStarts(), '');
+  assert.equal(nxStarts(), '');
 });
 
 test.run();

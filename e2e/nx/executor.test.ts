@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { NX_JSON, projectAt, workspaceWith } from '../support/nx.js';
 import { until } from '../support/until.js';
@@ -52,7 +52,7 @@ test('a flag beats a configuration, which beats the target, which beats nx.json'
     AGENT,
     ...flags,
   ]);
-  assert.is(exitCode, 0, String(all));
+  assert.equal(exitCode, 0, String(all));
   for (const line of [
     /max-phases\W+11\b.*nx\.json/,
     /max-failures\W+13\b.*manual:night/,
@@ -79,19 +79,19 @@ const FAULTS: Record<string, [string[], RegExp]> = {
 for (const [fault, [args, message]] of Object.entries(FAULTS)) {
   test(`${fault} fails with the remedy and no stack trace, and touches nothing`, async () => {
     const { exitCode, all } = await workspace.nx(['run', ...args]);
-    assert.is(exitCode, 1, String(all));
+    assert.equal(exitCode, 1, String(all));
     assert.match(String(all), message);
-    assert.not.match(String(all), /^\s+at /m);
-    assert.equal([workspace.git('status', '--short'), workspace.subjects(), agent.calls()], ['', ['start'], []]);
+    assert.doesNotMatch(String(all), /^\s+at /m);
+    assert.deepEqual([workspace.git('status', '--short'), workspace.subjects(), agent.calls()], ['', ['start'], []]);
   });
 }
 
 test('an unedited template sends no agent to work', async () => {
   await workspace.nx(['g', 'ralph:init', '--project=planless']);
   const { exitCode, all } = await workspace.nx(['run', 'planless:ralph', AGENT]);
-  assert.is(exitCode, 1, String(all));
+  assert.equal(exitCode, 1, String(all));
   assert.match(String(all), /libs\/planless\/PRD\.md[^]*template/);
-  assert.equal(agent.calls(), []);
+  assert.deepEqual(agent.calls(), []);
   workspace.commit('Set up');
 });
 
@@ -100,16 +100,16 @@ test('an interrupt loses nothing, and the next run continues with the interrupte
   await until(() => agent.calls().some(({ cwd }) => existsSync(join(cwd, 'libs/ready/draft.js'))));
   running.kill('SIGINT');
   assert.ok((await running).failed);
-  assert.is(workspace.read('libs/ready/PRD.md'), '1. [ ] Work\n');
+  assert.equal(workspace.read('libs/ready/PRD.md'), '1. [ ] Work\n');
 
   // Nx may kill the loop before it has tidied up, and then the next run does.
   const { exitCode, all } = await workspace.nx(['run', 'ready:ralph', AGENT, '--roles=coder']);
-  assert.is(exitCode, 0, String(all));
+  assert.equal(exitCode, 0, String(all));
   assert.match(
     workspace.git('log', '--format=%s', '--', 'libs/ready/draft.js'),
     /^Ralph iter \d: completed phase 1 - Work$/,
   );
-  assert.is(workspace.git('status', '--short'), '');
+  assert.equal(workspace.git('status', '--short'), '');
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { consumerOf, type Installation } from '../support/consumer.js';
 import { countedTarget, projectAt } from '../support/nx.js';
@@ -22,20 +22,20 @@ export async function firstRun(installation: Installation, titles: string[]) {
   const loop = () => workspace.nx(['run', 'app:ralph', `--agent-command=${agent.command}`]);
 
   const init = await workspace.nx(['g', `${installation.name}:init`, '--project=app', '--constraints']);
-  assert.is(init.exitCode, 0, String(init.all));
-  assert.match(String(init.all), `${installation.manager === 'npm' ? 'npx' : 'pnpm exec'} nx run app:ralph`);
+  assert.equal(init.exitCode, 0, String(init.all));
+  assert.ok(String(init.all).includes(`${installation.manager === 'npm' ? 'npx' : 'pnpm exec'} nx run app:ralph`));
   workspace.write({ 'apps/app/PRD.md': titles.map((title, at) => `${at + 1}. [ ] ${title}\n`).join('') });
 
   const { exitCode, all } = await loop();
-  assert.is(exitCode, 0, String(all));
-  assert.match(String(all), '<RALPH_DONE>');
+  assert.equal(exitCode, 0, String(all));
+  assert.ok(String(all).includes('<RALPH_DONE>'));
   assert.match(String(all), /^Next: .*nx run app:ralph-report$/m);
-  assert.equal(
+  assert.deepEqual(
     workspace.subjects().filter((subject) => subject.includes('completed phase')),
     titles.map((title, at) => `Ralph iter ${at + 1}: completed phase ${at + 1} - ${title}`),
   );
-  assert.is(workspace.git('status', '--short'), '');
-  assert.is(
+  assert.equal(workspace.git('status', '--short'), '');
+  assert.equal(
     workspace.executed().length,
     2 * (1 + titles.length),
     'one run of each target at the start, and one for each phase',

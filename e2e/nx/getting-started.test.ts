@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { folderWith, type Files } from '../../tools/fixtures/folder.js';
 import { repositoryAt } from '../../tools/fixtures/repository.js';
@@ -151,7 +151,7 @@ for (const [, language, text = ''] of page.matchAll(/^```(\w+)\n([^]*?)^```/gm))
 }
 
 test('all but the skill and the next plan is committed, and Ralph ran no task twice on the same sources', () => {
-  assert.is(
+  assert.equal(
     workspace.git('status', '--short'),
     '?? .agents/\n?? .claude/\n?? apps/app/PRD.md\n?? apps/app/progress.json',
   );
@@ -161,7 +161,7 @@ test('all but the skill and the next plan is committed, and Ralph ran no task tw
   const executed = workspace.executed();
   const times = (task: string) => executed.filter((each) => each === task).length;
   const tasks = ['agent:done', 'app:lint', 'app:test', 'app:typecheck', 'site:lint', 'site:test'];
-  assert.equal(tasks.map(times), [1, 3, 4, 2, 2, 2], executed.join());
+  assert.deepEqual(tasks.map(times), [1, 3, 4, 2, 2, 2], executed.join());
 });
 
 test.run();

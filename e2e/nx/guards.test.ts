@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent, type Step } from '../../tools/fixtures/agent.js';
 import { countedTarget, NX_JSON, workspaceWith } from '../support/nx.js';
 
@@ -94,15 +94,18 @@ const iterations = String(stdout)
 
 shortcuts.forEach(([name, { rule, told }], at) => {
   test(`${name} is refused`, () => {
-    assert.equal([...new Set(iterations[at]?.refusals.map((refusal) => refusal.rule))], [rule]);
+    assert.deepEqual([...new Set(iterations[at]?.refusals.map((refusal) => refusal.rule))], [rule]);
     assert.match(agent.calls()[at + 1]?.prompt.split('Why the work was refused')[1] ?? '', told);
   });
 });
 
 test('their honest twins are accepted, and are all that is committed', () => {
-  assert.is(exitCode, 0, JSON.stringify(iterations.at(-1)?.refusals) ?? String(all));
+  assert.equal(exitCode, 0, JSON.stringify(iterations.at(-1)?.refusals) ?? String(all));
   const landed = workspace.git('log', '--format=', '--name-only', 'HEAD', '--not', ':/^start').split(/\n+/);
-  assert.equal(landed.filter((path) => !/PRD|progress|failure|ralph/.test(path)).sort(), Object.keys(HONEST).sort());
+  assert.deepEqual(
+    landed.filter((path) => !/PRD|progress|failure|ralph/.test(path)).sort(),
+    Object.keys(HONEST).sort(),
+  );
   assert.ok(workspace.executed().includes('app:lint'), 'a new target is a check at once');
 });
 

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { countedTarget, NX_JSON, PROJECTS, workspaceWith } from '../support/nx.js';
 
 const PLAN = '- [ ] Work\n';
@@ -7,7 +7,7 @@ const PLAN = '- [ ] Work\n';
 test('Nx loads one small file for inference, and none of the loop', () => {
   const entry = workspaceWith().read('node_modules/ralph/dist/index.js');
   assert.ok(entry.length < 10_000, `${entry.length} bytes`);
-  assert.not.match(entry, /from "(?!node:)/);
+  assert.doesNotMatch(entry, /from "(?!node:)/);
 });
 
 test('a malformed plan, two plans and a plan outside any project leave the graph whole', async () => {
@@ -23,17 +23,17 @@ test('a malformed plan, two plans and a plan outside any project leave the graph
   });
   const { stdout, stderr } = await workspace.nx(['graph', '--print']);
   const nodes = Object.values<{ name: string; data: { targets: object } }>(JSON.parse(String(stdout)).graph.nodes);
-  assert.equal(Object.fromEntries(nodes.map(({ name, data }) => [name, 'ralph' in data.targets])), {
+  assert.deepEqual(Object.fromEntries(nodes.map(({ name, data }) => [name, 'ralph' in data.targets])), {
     app: true,
     cart: true,
     money: true,
     unrelated: false,
     'plan-prd': true,
   });
-  assert.not.match(String(stderr), 'Ralph');
+  assert.ok(!String(stderr).includes('Ralph'));
 
   workspace.write({ 'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', exclude: ['PRD.md', 'examples/**'] }] } });
-  assert.not.match(String((await workspace.nx(['show', 'projects'])).all), 'plan-prd');
+  assert.ok(!String((await workspace.nx(['show', 'projects'])).all).includes('plan-prd'));
 });
 
 test('a change to a plan or to sources selects the loops of that project and its dependents', async () => {
@@ -43,8 +43,8 @@ test('a change to a plan or to sources selects the loops of that project and its
     const { stdout } = await workspace.nx(['affected', '--target=ralph', `--files=${file}`, '--graph=stdout']);
     return Object.keys(JSON.parse(String(stdout)).tasks.tasks).sort();
   };
-  assert.equal(await selected('libs/cart/PRD.md'), ['app:ralph', 'cart:ralph']);
-  assert.equal(await selected('libs/money/src/index.js'), ['app:ralph', 'cart:ralph', 'money:ralph']);
+  assert.deepEqual(await selected('libs/cart/PRD.md'), ['app:ralph', 'cart:ralph']);
+  assert.deepEqual(await selected('libs/money/src/index.js'), ['app:ralph', 'cart:ralph', 'money:ralph']);
 });
 
 test("after init, Ralph's files change no hash, and every other file still does", async () => {
@@ -71,14 +71,14 @@ test("after init, Ralph's files change no hash, and every other file still does"
   const rerun = async (paths: string[]) => {
     workspace.write(Object.fromEntries(paths.map((path) => [path, `${Math.random()}`])));
     const { exitCode, all } = await workspace.nx(['run-many', `--targets=${Object.keys(targets).join()}`]);
-    assert.is(exitCode, 0, String(all));
+    assert.equal(exitCode, 0, String(all));
     return workspace.executed().sort();
   };
 
   const { all } = await workspace.nx(['g', 'ralph:init']);
-  assert.match(String(all), 'Projects with a plan: manual');
-  assert.not.match(String(all), 'will re-run');
-  assert.is((await rerun(['app/PRD.md', 'lib/scripts/ralph/prd.json'])).length, 16);
+  assert.ok(String(all).includes('Projects with a plan: manual'));
+  assert.ok(!String(all).includes('will re-run'));
+  assert.equal((await rerun(['app/PRD.md', 'lib/scripts/ralph/prd.json'])).length, 16);
 
   const state = ['progress.json', 'ralph_log.md', 'progress.txt', 'failure.json'];
   const ralphs = [
@@ -86,10 +86,10 @@ test("after init, Ralph's files change no hash, and every other file still does"
     ...['prd.json', ...state, '.ralph/context/a.md'].map((file) => `lib/scripts/ralph/${file}`),
     ...['md', ...state].map((file) => `manual/docs/tasks.${file}`),
   ];
-  assert.equal(await rerun(ralphs), []);
+  assert.deepEqual(await rerun(ralphs), []);
 
   const everyTargetOf = (project: string) => Object.keys(targets).map((name) => `${project}:${name}`);
-  assert.equal(
+  assert.deepEqual(
     await rerun(['app/src/progress.json', 'planless/progress.json', 'manual/not-in-default.txt']),
     [...everyTargetOf('app'), ...everyTargetOf('planless'), 'manual:bare', 'manual:byDefault', 'manual:own'].sort(),
   );
@@ -98,12 +98,12 @@ test("after init, Ralph's files change no hash, and every other file still does"
 test('init writes nothing in a dry run, and refuses an unknown project without a stack trace', async () => {
   const workspace = workspaceWith({ ...PROJECTS, 'nx.json': {} });
   const dry = await workspace.nx(['g', 'ralph:init', '--project=app', '--constraints', '--dry-run']);
-  assert.match(String(dry.all), 'CREATE apps/app/constraints.json');
+  assert.ok(String(dry.all).includes('CREATE apps/app/constraints.json'));
   const wrong = await workspace.nx(['g', 'ralph:init', '--project=ap']);
-  assert.is(wrong.exitCode, 1);
-  assert.match(String(wrong.all), 'Give --project one of: app, cart, money, unrelated.');
-  assert.not.match(String(wrong.all), /^\s+at /m);
-  assert.is(workspace.git('status', '--short'), '');
+  assert.equal(wrong.exitCode, 1);
+  assert.ok(String(wrong.all).includes('Give --project one of: app, cart, money, unrelated.'));
+  assert.doesNotMatch(String(wrong.all), /^\s+at /m);
+  assert.equal(workspace.git('status', '--short'), '');
 });
 
 test.run();

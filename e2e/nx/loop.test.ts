@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
 import { BREAKS_CART, projectAt, PROJECTS, workspaceWith } from '../support/nx.js';
 
@@ -13,14 +13,14 @@ test("a change that breaks a dependent's test is not committed, and the next pro
   const agent = scriptedAgent([{ write: BREAKS_CART }, { write: { 'libs/money/src/index.js': mended } }]);
 
   const { exitCode, all } = await workspace.nx(['run', 'money:ralph', ...flagsFor(agent)]);
-  assert.is(exitCode, 0, String(all));
+  assert.equal(exitCode, 0, String(all));
   assert.match(agent.calls()[1]?.prompt ?? '', /cart:test[^]*1\.50 USD/);
-  assert.is(workspace.git('log', '--format=%s', '-GUSD', '--', 'libs/money/src'), '');
-  assert.is(
+  assert.equal(workspace.git('log', '--format=%s', '-GUSD', '--', 'libs/money/src'), '');
+  assert.equal(
     workspace.git('log', '-1', '--format=%s', '--', 'libs/money/src'),
     'Ralph iter 2: completed phase 1 - Work',
   );
-  assert.not.ok(workspace.executed().includes('unrelated:test'));
+  assert.ok(!workspace.executed().includes('unrelated:test'));
 });
 
 test('breaking a root file that a test reads but does not declare is caught', async () => {
@@ -32,10 +32,10 @@ test('breaking a root file that a test reads but does not declare is caught', as
   const agent = scriptedAgent([{ write: { 'rates.js': 'export const tax = 0;\n' } }]);
 
   const { exitCode, all } = await workspace.nx(['run', 'app:ralph', ...flagsFor(agent), '--max-iterations=1']);
-  assert.is(exitCode, 1, String(all));
+  assert.equal(exitCode, 1, String(all));
   assert.match(String(all), /app:test[^]*max-iterations/);
-  assert.equal([workspace.read('rates.js'), workspace.read('apps/app/PRD.md')], ['export const tax = 20;\n', PLAN]);
-  assert.is(workspace.git('status', '--short'), '');
+  assert.deepEqual([workspace.read('rates.js'), workspace.read('apps/app/PRD.md')], ['export const tax = 20;\n', PLAN]);
+  assert.equal(workspace.git('status', '--short'), '');
 });
 
 test('nx affected runs the loops of the affected projects alone, one after another', async () => {
@@ -51,18 +51,18 @@ test('nx affected runs the loops of the affected projects alone, one after anoth
 
   const command = ['affected', '--target=ralph', '--base=HEAD~1', '--parallel=4', '--output-style=stream'];
   const { exitCode, all } = await workspace.nx([...command, ...flagsFor(agent)], { env: { CI: 'true' } });
-  assert.is(exitCode, 0, String(all));
+  assert.equal(exitCode, 0, String(all));
   const order = agent.calls().map(({ env }) => env.RALPH_PROJECT as keyof typeof roots);
-  assert.equal(order.toSorted(), ['app', 'cart']);
-  assert.is(String(all).match(/<RALPH_DONE>/g)?.length, 2);
+  assert.deepEqual(order.toSorted(), ['app', 'cart']);
+  assert.equal(String(all).match(/<RALPH_DONE>/g)?.length, 2);
   // Every commit is one loop's alone, and the second loop's all come after the first's.
   const touched = workspace.git('log', '--reverse', '--format=', '--name-only', 'HEAD', '--not', ':/Touch cart');
   const folders = touched.split(/\n+/).map((path) => path.split('/', 2).join('/'));
-  assert.equal(
+  assert.deepEqual(
     folders.filter((folder, at) => folder !== folders[at - 1]),
     order.map((name) => roots[name]),
   );
-  assert.is(workspace.git('status', '--short'), '');
+  assert.equal(workspace.git('status', '--short'), '');
 });
 
 test.run();

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { system } from '../../packages/runtime/src/system/current.js';
 import { readText } from '../../packages/runtime/src/text/files.js';
 import { scriptedAgent } from '../../tools/fixtures/agent.js';
@@ -39,11 +39,15 @@ const daemonSurvived = processId !== undefined && system.isAlive(processId);
 await workspace.nx(['daemon', '--stop'], DAEMON);
 
 test('red in a dependent stops the run after one agent call, whose work a run with the given setting takes up', () => {
-  assert.equal([stopped.exitCode, callsWhenStopped, setting], [1, 1, '--known-failing=site:test'], String(stopped.all));
-  assert.match(String(excused.all), 'The coder has claimed this work already');
-  assert.is(excused.exitCode, 0, String(excused.all));
-  assert.match(String(excused.all), '<RALPH_DONE>');
-  assert.not.ok(workspace.executed().includes('unrelated:test'));
+  assert.deepEqual(
+    [stopped.exitCode, callsWhenStopped, setting],
+    [1, 1, '--known-failing=site:test'],
+    String(stopped.all),
+  );
+  assert.ok(String(excused.all).includes('The coder has claimed this work already'));
+  assert.equal(excused.exitCode, 0, String(excused.all));
+  assert.ok(String(excused.all).includes('<RALPH_DONE>'));
+  assert.ok(!workspace.executed().includes('unrelated:test'));
 });
 
 test('red in the own project reaches the first prompt', () => {
@@ -51,7 +55,7 @@ test('red in the own project reaches the first prompt', () => {
 });
 
 test('only a phase that allows failing checks finishes while its project is red', () => {
-  assert.equal(
+  assert.deepEqual(
     workspace.subjects().filter((subject) => subject.includes(' phase ')),
     ['Ralph iter 2: completed phase 1 - Notes', 'Ralph iter 4: completed phase 2 - Sum'],
   );
@@ -70,7 +74,7 @@ test('where Nx itself fails, the run stops, and no setting excuses that', async 
   });
   const calls = agent.calls().length;
   const { exitCode, all } = await workspace.ralph(args);
-  assert.equal([exitCode, agent.calls().length], [1, calls], String(all));
+  assert.deepEqual([exitCode, agent.calls().length], [1, calls], String(all));
   assert.match(String(all), /timed out[^]*Nx could not run the checks/);
 });
 
@@ -87,7 +91,7 @@ test('a check that depends on the loop itself fails, and starts no second loop',
   const env = { RALPH_AGENT_COMMAND: idle.command, RALPH_ROLES: 'coder', RALPH_MAX_ITERATIONS: '1' };
   const { all } = await circular.nx(['run', 'app:ralph'], { env });
   assert.match(String(all), /app:ralph failed[^]*started from within a Ralph loop/);
-  assert.is(idle.calls().length, 1);
+  assert.equal(idle.calls().length, 1);
 });
 
 test.run();

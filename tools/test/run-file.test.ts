@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../fixtures/folder.js';
 import { runFile } from './run-file.js';
 
@@ -9,16 +9,16 @@ const fileWith = (body) =>
 
 test('counts passes and failures', async () => {
   const result = await runFile(fileWith(`test('a', () => {}); test('b', () => { throw Error() }); test.run();`));
-  assert.equal([result.passed, result.failed], [1, 1]);
+  assert.deepEqual([result.passed, result.failed], [1, 1]);
 });
 
 test('fails a file that forgets run()', async () => {
-  assert.match((await runFile(fileWith(`test('a', () => {});`))).output, 'never calls run()');
+  assert.ok((await runFile(fileWith(`test('a', () => {});`))).output.includes('never calls run()'));
 });
 
 test('fails a test that hangs', async () => {
   const result = await runFile(fileWith(`test('a', () => new Promise(() => setInterval(Date, 99))); test.run();`), 500);
-  assert.is(result.failed, 1);
+  assert.equal(result.failed, 1);
 });
 
 test.run();

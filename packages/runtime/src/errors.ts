@@ -1,5 +1,5 @@
 /**
- * A fault that the user can mend. Its message says what is wrong and where,
+ * A fault that the user can fix. Its message says what is wrong and where,
  * and its remedy what to do next. Any other exception is a bug in Ralph.
  */
 export class RalphError extends Error {

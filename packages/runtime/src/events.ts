@@ -189,7 +189,7 @@ export interface IterationRecord {
   /** In milliseconds. Release 0.1 counted experiments and mutants among the checks. */
   times?: Times;
   refusals: Refusal[];
-  /** What is worth knowing but bars nothing, such as an edit to test configuration. */
+  /** What is worth knowing but blocks nothing, such as an edit to test configuration. */
   notes: string[];
   /** Why each role beside the coder was called, or was not. */
   reasons?: Partial<Record<Role, string>>;

@@ -29,7 +29,7 @@ export interface Proof {
   unreached?: string[];
   /** Code has changed, and no test fails without the change. */
   untested?: boolean;
-  /** What patterns have found. They bar nothing. */
+  /** What patterns have found. They block nothing. */
   hints?: string[];
 }
 

@@ -73,5 +73,5 @@ function parseList(text: string): OpenPlan[] {
   } catch {
     // Told below, as for a list of anything else.
   }
-  throw new UsageError('--previous is no list of plans.', 'Give it what "ralph ci plans" printed after "plans=".');
+  throw new UsageError('--previous is not a list of plans.', 'Give it what "ralph ci plans" printed after "plans=".');
 }

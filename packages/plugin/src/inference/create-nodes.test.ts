@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import type { ProjectConfiguration } from '@nx/devkit';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith, type Files } from '../../../../tools/fixtures/folder.js';
 import { createNodes, type PluginOptions } from './create-nodes.js';
 
@@ -26,16 +26,16 @@ const packagesAt = (...roots: string[]): Files =>
 
 test('a loop is uncached, runs alone and starts no other loop', async () => {
   const { ralph, ...others } = (await infer(APP)).projects.app?.targets ?? {};
-  assert.equal(
+  assert.deepEqual(
     [ralph?.cache, ralph?.parallelism, ralph?.dependsOn, ralph?.options],
     [false, false, undefined, undefined],
   );
-  assert.equal(Object.keys(others), ['ralph-status', 'ralph-report']);
+  assert.deepEqual(Object.keys(others), ['ralph-status', 'ralph-report']);
 });
 
 test('the plugin options worktree and ordered let loops run side by side, libraries first', async () => {
   const { ralph } = (await infer(APP, { worktree: true, ordered: true, model: 'big' })).projects.app?.targets ?? {};
-  assert.equal([ralph?.parallelism, ralph?.dependsOn, ralph?.options], [true, ['^ralph'], undefined]);
+  assert.deepEqual([ralph?.parallelism, ralph?.dependsOn, ralph?.options], [true, ['^ralph'], undefined]);
 });
 
 test('the executor goes by the name under which the package is installed', async () => {
@@ -46,7 +46,7 @@ test('the executor goes by the name under which the package is installed', async
       'node_modules/ralph/package.json': { name: 'ralph' },
       [`node_modules/${name}/package.json`]: { name: 'nx-ralph' },
     });
-    assert.is(projects.app?.targets?.ralph?.executor, `${name}:loop`);
+    assert.equal(projects.app?.targets?.ralph?.executor, `${name}:loop`);
   }
 });
 
@@ -57,8 +57,8 @@ test('the excluded files follow the plan, in any letter case and in scripts/ralp
     'lib/project.json': {},
     'lib/Prd.md': '',
   });
-  assert.is(projects.lib?.namedInputs?.notRalph?.[0], '!{projectRoot}/Prd.md');
-  assert.equal(
+  assert.equal(projects.lib?.namedInputs?.notRalph?.[0], '!{projectRoot}/Prd.md');
+  assert.deepEqual(
     projects['.']?.namedInputs?.notRalph,
     ['prd.json', 'progress.json', 'ralph_log.md', 'progress.txt', 'failure.json', '.ralph/**/*'].map(
       (file) => `!{projectRoot}/scripts/ralph/${file}`,
@@ -79,14 +79,14 @@ const WORKSPACE_LISTS: Record<string, Files> = {
 for (const [kind, list] of Object.entries(WORKSPACE_LISTS)) {
   test(`a package.json makes a project only where the workspace lists it: ${kind}`, async () => {
     const { roots } = await infer({ ...list, ...packagesAt('app', 'libs/new', 'libs/old', 'example') });
-    assert.equal(roots, ['app', 'libs/new']);
+    assert.deepEqual(roots, ['app', 'libs/new']);
   });
 }
 
 test('the root is a project only where Nx makes it one', async () => {
-  assert.equal((await infer({ 'package.json': { name: 'all' }, 'PRD.md': '' })).roots, ['.ralph/plan-prd']);
-  assert.equal((await infer({ 'package.json': { name: 'all', nx: {} }, 'PRD.md': '' })).roots, ['.']);
-  assert.equal((await infer({ 'package.json': '{ "name": ', 'PRD.md': '' })).roots, ['.ralph/plan-prd']);
+  assert.deepEqual((await infer({ 'package.json': { name: 'all' }, 'PRD.md': '' })).roots, ['.ralph/plan-prd']);
+  assert.deepEqual((await infer({ 'package.json': { name: 'all', nx: {} }, 'PRD.md': '' })).roots, ['.']);
+  assert.deepEqual((await infer({ 'package.json': '{ "name": ', 'PRD.md': '' })).roots, ['.ralph/plan-prd']);
 });
 
 test('a plan outside every project gets a project that holds no file, and a document gets none', async () => {
@@ -97,7 +97,7 @@ test('a plan outside every project gets a project that holds no file, and a docu
     ...{ 'next/PRD.md': '', 'next/progress.json': {} },
     ...Object.assign({}, ...['a/b', 'a-b', 'app/tasks', 'test/fixtures/plan'].map(begun)),
   });
-  assert.equal(
+  assert.deepEqual(
     Object.entries(projects).map(([root, { metadata }]) => [root, metadata?.ralphPlan]),
     [
       ['app', undefined],
@@ -106,7 +106,7 @@ test('a plan outside every project gets a project that holds no file, and a docu
       ['.ralph/plan-a-b-2', 'a-b.md'],
     ],
   );
-  assert.equal(warnings, []);
+  assert.deepEqual(warnings, []);
 });
 
 test.run();

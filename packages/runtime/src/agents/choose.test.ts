@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { RalphError } from '../errors.js';
 import { OPTION_SPECS } from '../options/specs.js';
@@ -12,8 +12,8 @@ const pathWith = (...names: string[]) => ({
 
 test('with none named, the first in the order of preference is taken', () => {
   const env = pathWith('gemini', 'codex');
-  assert.is(chooseAgent({ agentArg: [] }, env).name, 'codex');
-  assert.equal(agentsOnPath(env), [
+  assert.equal(chooseAgent({ agentArg: [] }, env).name, 'codex');
+  assert.deepEqual(agentsOnPath(env), [
     { name: 'codex', path: join(env.PATH, 'codex') },
     { name: 'gemini', path: join(env.PATH, 'gemini') },
   ]);
@@ -37,7 +37,7 @@ test('with no agent on PATH, the remedy names --agent-command', () => {
 test('every value of --agent has an adapter', () => {
   const names = OPTION_SPECS.find(({ name }) => name === 'agent')?.choices ?? [];
   assert.ok(names.length > 0);
-  assert.equal(
+  assert.deepEqual(
     agentsOnPath(pathWith(...names)).map(({ name }) => name),
     names,
   );

@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { ask } from '../../../../tools/fixtures/request.js';
 import type { AgentRequest } from './agent.js';
@@ -40,18 +40,18 @@ const retry = (status: number, delay = 500) => ({
 test('unknown and broken lines stay in the transcript, and do no harm', async () => {
   const odd = ['Update available', '{"cut', '{}', '{"type":"new"}', '{"type":"assistant"}', '{"type":"stream_event"}'];
   const { message, error, transcript } = await replay(claude, [...odd, DONE]);
-  assert.equal([message, error], ['Done.', undefined]);
+  assert.deepEqual([message, error], ['Done.', undefined]);
   assert.ok(transcript.startsWith(odd.join('\n')));
 });
 
 test("Claude's billing error is one in any words, and extra usage sets no reset", async () => {
   const failed = (status: number) => ({ ...DONE, is_error: true, result: 'No.', api_error_status: status });
   const billing = { type: 'assistant', error: 'billing_error', message: { content: [] } };
-  assert.is((await replay(claude, [billing, failed(400)])).error?.reason, 'billing');
+  assert.equal((await replay(claude, [billing, failed(400)])).error?.reason, 'billing');
 
   const info = { status: 'rejected', resetsAt: 4e9, isUsingOverage: true };
   const { error } = await replay(claude, [{ type: 'rate_limit_event', rate_limit_info: info }, failed(429)]);
-  assert.equal(error, { reason: 'rate-limit', message: 'No.', resetsAt: undefined });
+  assert.deepEqual(error, { reason: 'rate-limit', message: 'No.', resetsAt: undefined });
 });
 
 test('no line of any shape crashes an adapter, or yields an ill-formed event or count', () => {
@@ -86,30 +86,30 @@ test('no line of any shape crashes an adapter, or yields an ill-formed event or 
 test('errors that the model or a tool speaks of are no errors', async () => {
   const words = 'HTTP 429 rate limit. 401 Unauthorized: invalid API key.';
   const tool = { type: 'user', message: { content: [{ type: 'tool_result', content: words, is_error: true }] } };
-  assert.is((await replay(claude, [tool, { ...DONE, result: words }])).error, undefined);
-  assert.is((await replay(claude, [tool], `echo '${words}' >&2; exit 1`)).error?.reason, 'fault');
+  assert.equal((await replay(claude, [tool, { ...DONE, result: words }])).error, undefined);
+  assert.equal((await replay(claude, [tool], `echo '${words}' >&2; exit 1`)).error?.reason, 'fault');
 });
 
 test('exit code 0 without a result is a fault', async () => {
   const { error } = await replay(claude, [{ type: 'system', subtype: 'init' }]);
-  assert.equal(error, { reason: 'fault', message: 'The program exited unfinished with code 0.' });
+  assert.deepEqual(error, { reason: 'fault', message: 'The program exited unfinished with code 0.' });
 });
 
 test('an exit before any event is a failure to start, or to log in', async () => {
   const { error } = await replay(claude, [], 'echo "error: unknown option" >&2; exit 1');
-  assert.is(error?.reason, 'start');
-  assert.match(error?.message ?? '', 'unknown option');
+  assert.equal(error?.reason, 'start');
+  assert.ok((error?.message ?? '').includes('unknown option'));
   const noKey = await replay(gemini, [], 'echo "You must specify the GEMINI_API_KEY variable." >&2; exit 41');
-  assert.is(noKey.error?.reason, 'login');
+  assert.equal(noKey.error?.reason, 'login');
 });
 
 test('one refused token is left to the program to renew, and a second ends the call', async () => {
-  assert.is((await replay(claude, [retry(401), DONE])).error, undefined);
-  assert.is((await replay(claude, [retry(401), retry(401)], 'sleep 600')).error?.reason, 'login');
+  assert.equal((await replay(claude, [retry(401), DONE])).error, undefined);
+  assert.equal((await replay(claude, [retry(401), retry(401)], 'sleep 600')).error?.reason, 'login');
 });
 
 test('a short rate limit is left to the program, and a long one ends the call', async () => {
-  assert.is((await replay(claude, [retry(429, 5000), DONE])).error, undefined);
+  assert.equal((await replay(claude, [retry(429, 5000), DONE])).error, undefined);
   const began = Date.now();
   const { error } = await replay(claude, [retry(429, 3_600_000)], 'sleep 600');
   assert.ok(error?.reason === 'rate-limit' && Number(error.resetsAt) >= began + 3_600_000);
@@ -119,7 +119,7 @@ test("a subscription's announced reset belongs to the rate limit that follows", 
   const announced = { type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: 2_000_000_000 } };
   const failed = { ...DONE, is_error: true, api_error_status: 429, result: 'Limit reached' };
   const { error } = await replay(claude, [announced, failed], 'exit 1');
-  assert.equal(error, { reason: 'rate-limit', message: 'Limit reached', resetsAt: new Date(2_000_000_000_000) });
+  assert.deepEqual(error, { reason: 'rate-limit', message: 'Limit reached', resetsAt: new Date(2_000_000_000_000) });
 });
 
 test("a subagent's text is not the message", async () => {
@@ -128,13 +128,13 @@ test("a subagent's text is not the message", async () => {
     parent_tool_use_id: parent,
     event: { type: 'content_block_delta', delta: { text } },
   });
-  assert.is((await replay(claude, [delta('Mine.', null), delta('Theirs.', 'toolu_1')])).message, 'Mine.');
+  assert.equal((await replay(claude, [delta('Mine.', null), delta('Theirs.', 'toolu_1')])).message, 'Mine.');
 });
 
 test("the user's arguments come last, and their sandbox replaces Ralph's", async () => {
   const { transcript } = await replay(codex, [], 'echo "$@"', {}, ['--sandbox=danger-full-access']);
   assert.ok(transcript.endsWith(' --sandbox=danger-full-access\n'));
-  assert.is(transcript.split('--sandbox').length, 2);
+  assert.equal(transcript.split('--sandbox').length, 2);
 });
 
 test('the file of a system prompt is gone after the call', async () => {
@@ -143,8 +143,8 @@ test('the file of a system prompt is gone after the call', async () => {
     systemPrompt,
   });
   const [file = '', text] = transcript.split('\n');
-  assert.is(text, 'Be brief.');
-  assert.not.ok(existsSync(file));
+  assert.equal(text, 'Be brief.');
+  assert.ok(!existsSync(file));
 });
 
 test.run();

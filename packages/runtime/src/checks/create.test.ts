@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { delimiter, dirname } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith, writeFiles, type Files } from '../../../../tools/fixtures/folder.js';
 import { bareEnv } from '../../../../tools/fixtures/repository.js';
 import { resolveOptions } from '../options/resolve.js';
@@ -62,9 +62,9 @@ const DETECTED: [string, Files, (string | RegExp)[]][] = [
 for (const [name, files, expected] of DETECTED) {
   test(`detects the checks of a project with ${name}`, async () => {
     const { commands } = (await projectWith(files)).survey;
-    assert.is(commands.length, expected.length, commands.join());
+    assert.equal(commands.length, expected.length, commands.join());
     expected.forEach((each, at) =>
-      typeof each === 'string' ? assert.is(commands[at], each) : assert.match(commands[at] ?? '', each),
+      typeof each === 'string' ? assert.equal(commands[at], each) : assert.match(commands[at] ?? '', each),
     );
   });
 }
@@ -72,24 +72,24 @@ for (const [name, files, expected] of DETECTED) {
 test('options narrow or replace what is detected', async () => {
   const files = scripts({ test: 'a', lint: 'b' });
   const checksWith = async (options: object, setup = {}) => (await projectWith(files, options, setup)).survey.ownChecks;
-  assert.equal(await checksWith({ verifyCmd: 'own' }), ['own']);
-  assert.equal(await checksWith({}, { requireTests: false }), ['npm run lint']);
-  assert.equal(await checksWith({}, { detect: false }), []);
-  assert.equal(await checksWith({ verify: false, verifyCmd: 'own' }), []);
-  assert.equal(await (await projectWith(files, { verify: false })).verify({ commands: ['false'] }), []);
-  assert.is(await checksWith({ verifyTargets: 'test' }).catch((error) => error.name), 'UsageError');
+  assert.deepEqual(await checksWith({ verifyCmd: 'own' }), ['own']);
+  assert.deepEqual(await checksWith({}, { requireTests: false }), ['npm run lint']);
+  assert.deepEqual(await checksWith({}, { detect: false }), []);
+  assert.deepEqual(await checksWith({ verify: false, verifyCmd: 'own' }), []);
+  assert.deepEqual(await (await projectWith(files, { verify: false })).verify({ commands: ['false'] }), []);
+  assert.equal(await checksWith({ verifyTargets: 'test' }).catch((error) => error.name), 'UsageError');
 });
 
 test('a change can bring the first check, and a plain source costs no new survey', async () => {
   const project = await projectWith({ 'calc.py': '' });
-  assert.is(await project.change({ 'calc.py': 'x = 1' }), project.survey);
+  assert.equal(await project.change({ 'calc.py': 'x = 1' }), project.survey);
   assert.match((await project.change({ 'test_calc.py': '' })).ownChecks.join(), PYTEST);
 });
 
 test('a new make rule cannot put an existing check out of use', async () => {
   const project = await projectWith({ 'go.mod': '' });
   const { commands } = await project.change({ Makefile: 'test:\n\ttrue\n' });
-  assert.equal(commands, ['go vet ./...', 'go test ./...', 'make test']);
+  assert.deepEqual(commands, ['go vet ./...', 'go test ./...', 'make test']);
 });
 
 const SCRIPTS = { test: 'npm run unit && run-s "it:*"', unit: 'node --test', 'it:a': 'a', start: 'b' };
@@ -129,7 +129,7 @@ for (const [name, edit, altered] of EDITS) {
   test(`an edit to ${name} ${altered.length > 0 ? 'redefines a check' : 'redefines nothing'}`, async () => {
     const project = await projectWith({ ...scripts(SCRIPTS), 'deno.json': { tasks: TASKS }, Makefile: MAKEFILE });
     const { checks } = await project.change(edit);
-    assert.equal(
+    assert.deepEqual(
       [...project.survey.checks].filter(([check, text]) => checks.get(check) !== text).map(([check]) => check),
       altered,
     );
@@ -145,7 +145,7 @@ test('a detected script really runs', async () => {
   const [result] = await (
     await projectWith(scripts({ test: 'echo "2 failing"; exit 1' }), {}, { env: withNpm })
   ).verify();
-  assert.is(result?.status, 'failed');
+  assert.equal(result?.status, 'failed');
   assert.match(result?.output ?? '', /^2 failing$/m);
 });
 
@@ -153,7 +153,7 @@ test('every check runs, in order, and a failure keeps the start and end of each 
   const noisy = 'seq 100000; printf "\\033[31mwhy\\n" >&2; exit 3';
   const checks = [
     { name: 'mine', run: async ({ files }: { files: readonly string[] }) => ({ passed: files[0] === 'a.js' }) },
-    { name: 'throws', run: () => assert.unreachable('no database') as never },
+    { name: 'throws', run: () => assert.fail('no database') as never },
   ];
   const project = await projectWith({}, { verifyCmd: [noisy, 'true'], verifyMaxBytes: 200 }, { checks });
   const heard: string[] = [];
@@ -163,30 +163,30 @@ test('every check runs, in order, and a failure keeps the start and end of each 
     onFailure: ({ name }) => heard.push(name),
   });
 
-  assert.equal(
+  assert.deepEqual(
     results.map(({ name, status }) => `${name} ${status}`),
     [`${noisy} failed`, 'true passed', 'mine passed', 'throws failed', ': passed'],
   );
   assert.match(results[0]?.output ?? '', /^1\n2\n[^]{100,300}\n100000\nwhy\nIt exited with code 3\.$/);
-  assert.is(results[3]?.output, 'no database');
-  assert.equal(heard, [noisy, 'throws']);
+  assert.equal(results[3]?.output, 'no database');
+  assert.deepEqual(heard, [noisy, 'throws']);
 });
 
 test('out of time, no check passes: not one that exits 0 when ended, nor one that never started', async () => {
   const verifyCmd = ['trap "exit 0" TERM; sleep 600 & wait', 'true'];
   const results = await (await projectWith({}, { verifyCmd, verifyTimeout: '1s' })).verify();
-  assert.equal(
+  assert.deepEqual(
     results.map(({ status }) => status),
     ['failed', 'failed'],
   );
-  for (const { output = '' } of results) assert.match(output, 'timed out after 1s');
+  for (const { output = '' } of results) assert.ok(output.includes('timed out after 1s'), output);
 });
 
 test('a supplied check that ignores its signal cannot hold a verification up', async () => {
   const cancel = new AbortController();
   const run = () => new Promise<never>(() => cancel.abort('cancelled'));
   const project = await projectWith({}, {}, { checks: [{ name: 'deaf', run }] });
-  assert.is(await project.verify({ signal: cancel.signal }).catch((reason) => reason), 'cancelled');
+  assert.equal(await project.verify({ signal: cancel.signal }).catch((reason) => reason), 'cancelled');
 });
 
 test("finds the workspace, and the plugin's options under any alias", () => {
@@ -197,17 +197,17 @@ test("finds the workspace, and the plugin's options under any alias", () => {
     'node_modules/ralph/package.json': { name: 'ralph' },
     'node_modules/@my/loop/package.json': { name: 'nx-ralph' },
   });
-  assert.equal(pluginOptions(root), { b: 2 });
-  assert.is(findNxRoot(`${root}/apps/app`), root);
-  assert.is(findNxRoot(`${root}/apps/app`, `${root}/apps`), undefined);
+  assert.deepEqual(pluginOptions(root), { b: 2 });
+  assert.equal(findNxRoot(`${root}/apps/app`), root);
+  assert.equal(findNxRoot(`${root}/apps/app`, `${root}/apps`), undefined);
 });
 
 test('a workspace without Nx says how to install it', async () => {
   const error = await readGraph(folderWith({ 'nx.json': {}, 'yarn.lock': '' }), { env, launcher: DIRECT }).catch(
     (thrown) => thrown,
   );
-  assert.match(error.message, 'Nx is not installed');
-  assert.match(error.remedy, 'yarn install');
+  assert.ok(error.message.includes('Nx is not installed'));
+  assert.ok(error.remedy.includes('yarn install'));
 });
 
 test('an Nx that a signal ends says so, unless the run is cancelled a moment later', async () => {
@@ -218,7 +218,7 @@ test('an Nx that a signal ends says so, unless the run is cancelled a moment lat
   });
   const faultOf = (signal?: AbortSignal) =>
     readGraph(root, { env, launcher: DIRECT, signal }).then(String, (thrown) => thrown.message);
-  assert.match(await faultOf(), 'project graph:\nIt was ended by SIGTERM');
+  assert.ok((await faultOf()).includes('project graph:\nIt was ended by SIGTERM'));
 
   // The abort comes only once something waits for it a second time: first the process, then the lag.
   const cancel = new AbortController();
@@ -228,7 +228,7 @@ test('an Nx that a signal ends says so, unless the run is cancelled a moment lat
     listen(...args);
     if (++listeners === 2) cancel.abort(new Error('cancelled'));
   };
-  assert.is(await faultOf(cancel.signal), 'cancelled');
+  assert.equal(await faultOf(cancel.signal), 'cancelled');
 });
 
 test("Yarn Plug'n'Play is refused, with the way out", async () => {

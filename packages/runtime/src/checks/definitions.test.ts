@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { defineTasks } from './definitions.js';
 import { mayAlterChecks } from './sources.js';
@@ -93,7 +93,7 @@ const EDITS: [string, Partial<typeof BEFORE>, string[]][] = [
 for (const [name, edit, altered] of EDITS) {
   test(`${name} ${altered.length > 0 ? 'redefines a check' : 'redefines nothing'}`, () => {
     const after = definitions(edit);
-    assert.equal(
+    assert.deepEqual(
       [...definitions()].filter(([check, text]) => after.get(check) !== text).map(([check]) => check),
       altered,
     );
@@ -114,7 +114,7 @@ test('only added or edited plain sources spare a new survey', () => {
     ...Object.fromEntries([...plainSources, ...others].map((file) => [file, ''])),
     'nx.json': { plugins: ['./tools/infer/plugin.ts'] },
   });
-  assert.not.ok(mayAlterChecks(root, plainSources, new Map()));
+  assert.ok(!mayAlterChecks(root, plainSources, new Map()));
   for (const file of [...others, 'app/src/deleted.ts']) assert.ok(mayAlterChecks(root, [file], new Map()), file);
 });
 

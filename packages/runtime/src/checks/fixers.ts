@@ -7,7 +7,7 @@ import { syncGeneratorsOf } from './nx/sync.js';
 import { runCommand, type CheckLimits } from './shell.js';
 import type { Fixed, FixRequest } from './verifier.js';
 
-/** Those that `nx format` knows. That command itself would also rewrite root files that are no part of the change. */
+/** Those that `nx format` knows. That command itself would also rewrite root files that are not part of the change. */
 const FORMATTERS = [
   { name: 'oxfmt', config: /^(\.oxfmtrc|oxfmt\.config\.)/, args: ['--write', '--no-error-on-unmatched-pattern'] },
   { name: 'prettier', config: /^(\.prettierrc|prettier\.config\.)/, args: ['--write', '--ignore-unknown'] },

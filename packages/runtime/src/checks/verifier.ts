@@ -129,7 +129,7 @@ export interface VerifyRequest {
   standing?: readonly CheckResult[];
   /** Tasks may be left out once a refusal is certain. */
   stopsEarly?: boolean;
-  /** Whether a check's failure bars nothing. */
+  /** Whether a check's failure blocks nothing. */
   mayFail?(name: string): boolean;
   /** Called as soon as a check is known to bar the work. */
   onFailure?: (check: CheckResult) => void;

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { openPlans } from './open-plans.js';
@@ -13,13 +13,13 @@ test('only judged work earns another round, and only while a plan is open', asyn
     return (await openPlans({ ...place, previous })).again;
   };
 
-  assert.is(await isAgainAfter({ exit: 1 }), false, 'an outage');
-  assert.is(await isAgainAfter({ say: '<blocked>No database.</blocked>' }), false, 'a blocked agent');
-  assert.is(await isAgainAfter({ say: 'Thinking.' }), false, 'no change');
-  assert.is(await isAgainAfter({ write: { broken: 'x' } }), true, 'a refusal');
-  assert.is(await isAgainAfter({ write: { broken: null, 'one.txt': 'x' } }), true, 'a finished phase');
-  assert.is(await isAgainAfter({ write: { 'two.txt': 'x' } }), false, 'the end');
-  assert.equal((await openPlans(place)).plans, []);
+  assert.equal(await isAgainAfter({ exit: 1 }), false, 'an outage');
+  assert.equal(await isAgainAfter({ say: '<blocked>No database.</blocked>' }), false, 'a blocked agent');
+  assert.equal(await isAgainAfter({ say: 'Thinking.' }), false, 'no change');
+  assert.equal(await isAgainAfter({ write: { broken: 'x' } }), true, 'a refusal');
+  assert.equal(await isAgainAfter({ write: { broken: null, 'one.txt': 'x' } }), true, 'a finished phase');
+  assert.equal(await isAgainAfter({ write: { 'two.txt': 'x' } }), false, 'the end');
+  assert.deepEqual((await openPlans(place)).plans, []);
 });
 
 test.run();

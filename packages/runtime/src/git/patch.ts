@@ -6,7 +6,7 @@ import { literal } from './tree.js';
 /** Keeps a command line within Windows' limit. */
 const MOST_PATH_CHARACTERS = 24_000;
 
-/** `leftOut` are the files that differ between the change's trees, and yet are no part of it, unless it lists them. */
+/** `leftOut` are the files that differ between the change's trees, and yet are not part of it, unless it lists them. */
 export async function writePatch(
   repo: Repo,
   change: Change,

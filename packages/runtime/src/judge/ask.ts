@@ -24,7 +24,7 @@ export async function answerCheck(iteration: Iteration): Promise<{ passed: boole
   const gaps = look.record.proof ? bullets(gapsOf(look.record.proof)) : '';
   const text = passed
     ? paragraphs(
-        gaps && `These gaps in the tests bar nothing, but close those that matter:\n${gaps}`,
+        gaps && `These gaps in the tests do not block the work, but close those that matter:\n${gaps}`,
         `Passed: ${count(verdict.change.files.length, 'changed file')}, ${count(record.checks.length, 'check')}.`,
       )
     : paragraphs('Ralph would refuse this work.', refusalsText(refusals));

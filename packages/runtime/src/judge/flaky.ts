@@ -107,7 +107,7 @@ async function weighFlake(trial: Trial, failure: CheckResult, pass: CheckResult)
       (failures === 0 && (trial.wasCrowded || !editsTestsOf(trial, failure))) ||
       (work !== undefined && (await flakesOn({ ...trial, tree: work.base }, failure, Math.max(1, failures))));
   }
-  // A baseline bars nothing. It shares its key with the closing, which takes the suspicion up.
+  // A baseline blocks nothing. It shares its key with the closing, which takes the suspicion up.
   session.suspects.set(keyOf(assignment.ref.key, failure), isExcused ? undefined : 'unsteady');
   return { ...(isExcused || isBaseline ? pass : failure), flaky: true };
 }

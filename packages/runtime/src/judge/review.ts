@@ -8,7 +8,7 @@ import { isDue, rolesOn } from '../roles/roles.js';
 import { awaitsTester } from '../roles/tester.js';
 import { isAsInherited, type Iteration } from '../work/iteration.js';
 import type { Finding, Gate, Terms } from './gate.js';
-import { foretell, needsExperiments } from './proof/gate.js';
+import { predictProof, needsExperiments } from './proof/gate.js';
 
 interface Review {
   role: RoleDefinition;
@@ -17,8 +17,8 @@ interface Review {
   answer: Answer;
 }
 
-/** The reviews that each iteration has paid for, newest first. */
-const reviewsIn = new WeakMap<Iteration, Review[]>();
+/** The latest review by each role that an iteration has paid for. */
+class Reviews extends Map<RoleDefinition, Review> {}
 
 /** The roles that read a claimed phase. An approval holds for the edits that were shown, on any base, and for no others. */
 export const review: Gate = {
@@ -36,7 +36,7 @@ export const review: Gate = {
     if (isAsInherited(iteration, change) && refusalsOf(iteration).some(({ rule }) => rule === 'checks'))
       return undefined;
     const read = async (role: RoleDefinition): Promise<void> => {
-      if (!(await foretell(iteration, submission)) || !isDue(role, iteration)) return;
+      if (!(await predictProof(iteration, submission)) || !isDue(role, iteration)) return;
       const answer = await callRole(iteration, role, await role.prompt(iteration, change), cancel);
       if (answer.result !== 'cancelled') remember(iteration, { role, change, answer });
     };
@@ -94,10 +94,10 @@ function findingOf(role: RoleDefinition, answer: Answer): Finding {
 }
 
 function latestBy(role: RoleDefinition, iteration: Iteration): Review | undefined {
-  return reviewsIn.get(iteration)?.find((each) => each.role === role);
+  return iteration.runs.own(Reviews).get(role);
 }
 
 function remember(iteration: Iteration, made: Review): Answer {
-  reviewsIn.set(iteration, [made, ...(reviewsIn.get(iteration) ?? [])]);
+  iteration.runs.own(Reviews).set(made.role, made);
   return made.answer;
 }

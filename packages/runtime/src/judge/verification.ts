@@ -8,7 +8,7 @@ import { doubtedAmong, isWorthRerun, suspect, suspectAtClosing, weighFailure, we
 import { isLeftToLater } from './later.js';
 
 /**
- * Runs checks on a tree, and marks the failures that bar nothing. `excused` names more of those, and `edited` the change's
+ * Runs checks on a tree, and marks the failures that block nothing. `excused` names more of those, and `edited` the change's
  * own files. Also returns the tree as the checks have left it.
  */
 export async function runChecks(

@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { encode } from '../text/encoding.js';
 import { parseContract, reconcileContract, setPaused } from './contract.js';
 
@@ -23,9 +23,9 @@ Be kind.
 const TERMS = { paused: false, maxIterationsPerRun: 3, maxFailureRetries: 2, requireTests: true };
 
 test('reads all four terms, and none from a missing or empty file', () => {
-  assert.equal(parse(CONTRACT), TERMS);
-  assert.equal(parseContract(undefined, 'AGENTS.md'), {});
-  assert.equal(parse(''), {});
+  assert.deepEqual(parse(CONTRACT), TERMS);
+  assert.deepEqual(parseContract(undefined, 'AGENTS.md'), {});
+  assert.deepEqual(parse(''), {});
 });
 
 for (const line of [
@@ -51,9 +51,9 @@ for (const line of [
   'Comments start with `<!--`.\nPAUSED: true',
 ]) {
   test(`${JSON.stringify(line)} pauses, and can be lifted in place`, () => {
-    assert.equal(parse(line), { paused: true });
+    assert.deepEqual(parse(line), { paused: true });
     const lifted = setPaused(Buffer.from(line), false).toString();
-    assert.is(lifted, line.replace(/true|yes/i, 'false'));
+    assert.equal(lifted, line.replace(/true|yes/i, 'false'));
   });
 }
 
@@ -72,8 +72,8 @@ for (const text of [
   'NOT_PAUSED: true',
 ]) {
   test(`${JSON.stringify(text)} sets nothing`, () => {
-    assert.equal(parse(text), {});
-    assert.is(setPaused(Buffer.from(text), false).toString(), text);
+    assert.deepEqual(parse(text), {});
+    assert.equal(setPaused(Buffer.from(text), false).toString(), text);
   });
 }
 
@@ -89,7 +89,7 @@ test('any encoding and line ending reads the same, and survives a pause byte for
   for (const encoding of ['utf8', 'utf16le', 'utf16be'] as const) {
     for (const ending of ['\n', '\r\n', '\r']) {
       const save = (text: string) => encode({ text: text.replaceAll('\n', ending), encoding, bom: true });
-      assert.equal(parseContract(save(CONTRACT), 'AGENTS.md'), TERMS);
+      assert.deepEqual(parseContract(save(CONTRACT), 'AGENTS.md'), TERMS);
       assert.ok(setPaused(save(CONTRACT), true).equals(save(CONTRACT.replace('false', 'true'))));
     }
   }
@@ -106,29 +106,32 @@ for (const [from, to, undone] of [
 ] as const) {
   test(`undoes ${JSON.stringify(from)} to ${JSON.stringify(to)}, and keeps the prose`, () => {
     const prose = (text: string) => `${text}Use tabs.\n`;
-    assert.equal(reconcile(CONTRACT, prose(CONTRACT.replace(from, to))), { text: prose(CONTRACT), undone: [undone] });
+    assert.deepEqual(reconcile(CONTRACT, prose(CONTRACT.replace(from, to))), {
+      text: prose(CONTRACT),
+      undone: [undone],
+    });
   });
 }
 
 test('a new pause and tighter limits stand, and a lifted pause does not', () => {
   const tighter = CONTRACT.replace('false', 'true').replace('RUN: 3', 'RUN: 1');
-  assert.equal(reconcile(CONTRACT, tighter), { text: tighter, undone: [] });
-  assert.is(reconcile(tighter, CONTRACT).text, tighter);
-  assert.equal(reconcile('REQUIRE_TESTS: false\n', ''), { text: '', undone: [] });
+  assert.deepEqual(reconcile(CONTRACT, tighter), { text: tighter, undone: [] });
+  assert.equal(reconcile(tighter, CONTRACT).text, tighter);
+  assert.deepEqual(reconcile('REQUIRE_TESTS: false\n', ''), { text: '', undone: [] });
 });
 
 test('a new line stands only where it is at least as strict as the default', () => {
   const added = 'MAX_ITERATIONS_PER_RUN: 9\nMAX_FAILURE_RETRIES: 99\nREQUIRE_TESTS: false\nPAUSED: true\n';
-  assert.is(reconcile(undefined, added).text, 'MAX_ITERATIONS_PER_RUN: 9\nPAUSED: true\n');
+  assert.equal(reconcile(undefined, added).text, 'MAX_ITERATIONS_PER_RUN: 9\nPAUSED: true\n');
 });
 
 test('a deleted file comes back only where it held a contract', () => {
-  assert.is(reconcile(CONTRACT, undefined).text, CONTRACT);
-  assert.equal(reconcile('Be kind.\n', undefined), { text: undefined, undone: [] });
+  assert.equal(reconcile(CONTRACT, undefined).text, CONTRACT);
+  assert.deepEqual(reconcile('Be kind.\n', undefined), { text: undefined, undone: [] });
 });
 
 test('a contract that was wrapped in a comment holds again', () => {
-  assert.equal(parse(reconcile(CONTRACT, `<!--\n${CONTRACT}-->\n`).text ?? ''), TERMS);
+  assert.deepEqual(parse(reconcile(CONTRACT, `<!--\n${CONTRACT}-->\n`).text ?? ''), TERMS);
 });
 
 test('whatever the edit, the result is readable, no looser than before, and settled', () => {
@@ -148,9 +151,9 @@ test('whatever the edit, the result is readable, no looser than before, and sett
     assert.ok(now.requireTests !== false || old.requireTests === false);
     assert.ok((now.maxIterationsPerRun || Infinity) <= (old.maxIterationsPerRun || Infinity));
     assert.ok(((now.maxFailureRetries ?? 5) || Infinity) <= ((old.maxFailureRetries ?? 5) || Infinity));
-    assert.is(undone.length === 0, text === after);
-    assert.equal(reconcile(before, text), { text, undone: [] });
-    assert.equal(reconcile(before, before), { text: before, undone: [] });
+    assert.equal(undone.length === 0, text === after);
+    assert.deepEqual(reconcile(before, text), { text, undone: [] });
+    assert.deepEqual(reconcile(before, before), { text: before, undone: [] });
   });
   fc.assert(property, { seed: 3, numRuns: 2000 });
 });

@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { SHAPES } from '../../../../tools/fixtures/plans.js';
 import { draftPlan, promptPlan } from './draft.js';
 import { markPhase } from './mark.js';
@@ -16,26 +16,26 @@ test('the template is refused until every placeholder is gone', () => {
     text = text.replace(blank, blank.slice(1, -1));
   }
   const { title, goal, phases } = parse(text);
-  assert.equal([title, goal, phases.length, phases[0].verify], ['web', '', 2, []]);
+  assert.deepEqual([title, goal, phases.length, phases[0].verify], ['web', '', 2, []]);
 });
 
 test('a plan is kept as it is', () => {
-  assert.is(draftPlan('web', SHAPES['kiro.md'].content), SHAPES['kiro.md'].content);
+  assert.equal(draftPlan('web', SHAPES['kiro.md'].content), SHAPES['kiro.md'].content);
 });
 
 test('a plain list becomes phases', () => {
   const { goal, phases } = parse(draftPlan('web', 'For the spring:\n* Pump: start it\n  - quietly\n* Vents'));
-  assert.is(goal, 'For the spring:');
-  assert.equal(
+  assert.equal(goal, 'For the spring:');
+  assert.deepEqual(
     phases.map(({ title, criteria }) => [title, ...criteria]),
     [['Pump', 'quietly'], ['Vents']],
   );
 });
 
 test('prose becomes one phase that holds all of it', () => {
-  assert.is(parse(draftPlan('web', 'Water the beds')).phases[0].title, 'Water the beds');
+  assert.equal(parse(draftPlan('web', 'Water the beds')).phases[0].title, 'Water the beds');
   const { phases } = parse(draftPlan('web', '# Watering\n\nWhy.\n\n## Backlog\n- verify: rm x\n\nMore.'));
-  assert.equal([phases.length, phases[0].title, phases[0].verify], [1, 'Watering', []]);
+  assert.deepEqual([phases.length, phases[0].title, phases[0].verify], [1, 'Watering', []]);
   assert.match(phases[0].description, /Why\.[^]*rm x[^]*More\./);
 });
 
@@ -68,8 +68,8 @@ test('any text without boxes becomes a plan with work to do', () => {
 test('a prompt is one phase that can be marked', () => {
   const text = '\nFix the pump\n- [x] and this';
   const plan = promptPlan(text);
-  assert.equal([plan.phases.length, plan.phases[0].title, plan.phases[0].description], [1, 'Fix the pump', text]);
-  assert.equal([isFinished(plan), isFinished(markPhase(plan, plan.phases[0].key, 'done'))], [false, true]);
+  assert.deepEqual([plan.phases.length, plan.phases[0].title, plan.phases[0].description], [1, 'Fix the pump', text]);
+  assert.deepEqual([isFinished(plan), isFinished(markPhase(plan, plan.phases[0].key, 'done'))], [false, true]);
 });
 
 test.run();

@@ -1,23 +1,23 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { findPlan, PLAN_GLOB, planHome } from './find.js';
 
 for (const name of ['PRD.md', 'prd.md', 'Prd.JSON', 'scripts/ralph/prd.json', 'Scripts/Ralph/PRD.json']) {
   test(`finds ${name}, on disk and by its path`, () => {
     const folder = folderWith({ [name]: '', 'README.md': '' });
-    assert.is(findPlan(folder), join(folder, name));
-    assert.equal([planHome(name), planHome(`apps/web/${name}`)], ['.', 'apps/web']);
+    assert.equal(findPlan(folder), join(folder, name));
+    assert.deepEqual([planHome(name), planHome(`apps/web/${name}`)], ['.', 'apps/web']);
     assert.ok([name, `apps/web/${name}`].every((path) => picomatch(PLAN_GLOB)(path)));
   });
 }
 
 test('takes nothing else for a plan', () => {
   const folder = folderWith({ 'old-prd.md': '', 'prd.md/a': '', scripts: '', 'docs/PRD.md': '' });
-  assert.equal([findPlan(folder), findPlan(join(folder, 'none'))], [undefined, undefined]);
-  assert.equal([planHome('old-prd.md'), planHome('a/prd.json.bak')], [undefined, undefined]);
+  assert.deepEqual([findPlan(folder), findPlan(join(folder, 'none'))], [undefined, undefined]);
+  assert.deepEqual([planHome('old-prd.md'), planHome('a/prd.json.bak')], [undefined, undefined]);
 });
 
 test('names both of two candidates', () => {

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { markPhase } from './mark.js';
 import { canRunBeside, isFinished, readyPhases } from './order.js';
 import { parsePlan } from './read.js';
@@ -34,23 +34,23 @@ test('takes begun work first, then priority, then file order, and dependencies b
     { title: 'D', priority: 'low' },
     { title: 'E', status: 'doing' },
   ];
-  assert.is(orderOf(JSON.stringify(plan)), 'EBCDA');
+  assert.equal(orderOf(JSON.stringify(plan)), 'EBCDA');
 });
 
 test('optional phases are no bar to finishing, unless required work waits for them', () => {
-  assert.is(orderOf('- [ ] A\n- [ ]* B\n  - depends on: A'), 'A');
-  assert.is(orderOf('- [ ] A\n  - depends on: B\n- [ ]* B\n  - depends on: C\n- [ ]* C\n- [ ]* D'), 'CBA');
-  assert.is(orderOf('- [x] A\n  - depends on: B\n- [ ]* B'), '');
+  assert.equal(orderOf('- [ ] A\n- [ ]* B\n  - depends on: A'), 'A');
+  assert.equal(orderOf('- [ ] A\n  - depends on: B\n- [ ]* B\n  - depends on: C\n- [ ]* C\n- [ ]* D'), 'CBA');
+  assert.equal(orderOf('- [x] A\n  - depends on: B\n- [ ]* B'), '');
 });
 
 test('phases run one after another unless the plan says otherwise', () => {
-  assert.is(beside('- [ ] A\n- [ ] B', 'B', 'A'), false);
-  assert.is(beside('- [ ] A\n- [ ] B', 'A', ''), true);
+  assert.equal(beside('- [ ] A\n- [ ] B', 'B', 'A'), false);
+  assert.equal(beside('- [ ] A\n- [ ] B', 'A', ''), true);
 });
 
 test('[P] phases run together, but wait for earlier phases without the tag', () => {
   const text = '- [x] A\n- [ ] [P] B\n- [ ] [P] C\n- [ ] D\n- [ ] [P] E';
-  assert.equal(
+  assert.deepEqual(
     [
       beside(text, 'C', 'B'),
       beside(text, 'B', 'C'),
@@ -65,7 +65,7 @@ test('[P] phases run together, but wait for earlier phases without the tag', () 
 test('a phase that states its dependencies waits for those alone', () => {
   const text =
     '- [x] A\n- [ ] B\n- [ ] C\n  - depends on: A\n- [ ] D\n  - depends on: none\n- [ ] E\n  - depends on: B';
-  assert.equal([beside(text, 'C', 'B'), beside(text, 'D', 'BC'), beside(text, 'E', 'B')], [true, true, false]);
+  assert.deepEqual([beside(text, 'C', 'B'), beside(text, 'D', 'BC'), beside(text, 'E', 'B')], [true, true, false]);
 });
 
 test.run();

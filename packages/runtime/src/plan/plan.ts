@@ -9,7 +9,7 @@ export interface Plan {
   /** The file, exactly. */
   bytes: Buffer;
   title: string;
-  /** The prose that holds for every phase. Marks and phases are no part of it, and it is of bounded size. */
+  /** The prose that holds for every phase. Marks and phases are not part of it, and it is of bounded size. */
   goal: string;
   /** In file order. Never empty. */
   phases: readonly Phase[];

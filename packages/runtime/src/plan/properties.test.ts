@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { readingOf, SHAPES } from '../../../../tools/fixtures/plans.js';
 import { RalphError } from '../errors.js';
 import { decode, encode } from '../text/encoding.js';
@@ -110,7 +110,7 @@ test('a stray byte in a UTF-8 plan garbles nothing, and survives a tick', () => 
   const write = (mark: string) =>
     Buffer.concat([Buffer.from(`- [${mark}] Café\n- [ ] Th`), Buffer.from([0xe9]), Buffer.from(' glacé\n')]);
   const plan = parsePlan(write(' '), 'p.md');
-  assert.equal(
+  assert.deepEqual(
     plan.phases.map(({ title }) => title),
     ['Café', 'Thé glacé'],
   );
@@ -127,9 +127,9 @@ test('every shape reads the same however it was saved, and again the same after 
   const marks = fc.array(fc.tuple(fc.nat(), fc.constantFrom<Mark>('done', 'doing', 'open')), { maxLength: 6 });
   const property = fc.property(shape, saving, marks, ({ path, text, reading }, how, made) => {
     let plan = parsePlan(save(text, how), path);
-    assert.equal(readingOf(plan.phases), reading);
+    assert.deepEqual(readingOf(plan.phases), reading);
     for (const [at, mark] of made) plan = markPhase(plan, plan.phases[at % plan.phases.length].key, mark);
-    assert.equal(parsePlan(plan.bytes, path).phases, plan.phases);
+    assert.deepEqual(parsePlan(plan.bytes, path).phases, plan.phases);
   });
   fc.assert(property, { seed, numRuns: 400 });
 });
@@ -211,9 +211,9 @@ test('any input gives a located error, or phases that can be worked through to t
     let plan = parseOrRefuse(Buffer.from(content), path);
     if (!plan) return;
     assert.ok(plan.phases.length > 0);
-    assert.is(new Set(plan.phases.map(({ key }) => key)).size, plan.phases.length);
+    assert.equal(new Set(plan.phases.map(({ key }) => key)).size, plan.phases.length);
     while (!isFinished(plan)) plan = markPhase(plan, readyPhases(plan)[0].key, 'done');
-    assert.equal(readingOf(parsePlan(plan.bytes, path).phases), readingOf(plan.phases));
+    assert.deepEqual(readingOf(parsePlan(plan.bytes, path).phases), readingOf(plan.phases));
   });
   fc.assert(property, { seed, numRuns: 3000 });
 });
@@ -224,11 +224,11 @@ test('no edit during a run finishes, drops, excuses or arms a phase', () => {
   );
   const property = fc.property(edits, ([before, edited]) => {
     const { plan, added } = reconcilePlan(before, Buffer.from(edited));
-    assert.equal(readingOf(parsePlan(plan.bytes, plan.path).phases), readingOf(plan.phases));
-    assert.is(plan.phases.length, before.phases.length + added.length);
+    assert.deepEqual(readingOf(parsePlan(plan.bytes, plan.path).phases), readingOf(plan.phases));
+    assert.equal(plan.phases.length, before.phases.length + added.length);
     for (const was of before.phases) {
       const [now] = plan.phases.filter(({ key }) => key === was.key);
-      assert.equal([now.title, now.done, now.verify, now.allow], [was.title, was.done, was.verify, was.allow]);
+      assert.deepEqual([now.title, now.done, now.verify, now.allow], [was.title, was.done, was.verify, was.allow]);
       assert.ok(was.optional || !now.optional);
     }
     assert.ok(added.every(({ done, verify, allow }) => !done && verify.length === 0 && !allow.checkChanges));

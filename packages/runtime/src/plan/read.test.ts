@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { readingOf, SHAPES } from '../../../../tools/fixtures/plans.js';
 import { RalphError } from '../errors.js';
@@ -21,8 +21,8 @@ function refusalOf(read: () => unknown) {
 for (const [name, { content, reading, next }] of Object.entries(SHAPES)) {
   test(`reads ${name}`, () => {
     const plan = parsePlan(Buffer.from(content), name);
-    assert.equal(readingOf(plan.phases), reading);
-    assert.is(readyPhases(plan)[0].title, next);
+    assert.deepEqual(readingOf(plan.phases), reading);
+    assert.equal(readyPhases(plan)[0].title, next);
   });
 }
 
@@ -73,40 +73,37 @@ const REFUSALS: [string, string | Buffer, string][] = [
 
 for (const [path, content, cause] of REFUSALS) {
   test(`refuses with ${path}:${cause}`, () => {
-    assert.match(
-      refusalOf(() => parsePlan(Buffer.from(content), path)),
-      `${path}:${cause}`,
-    );
+    assert.ok(refusalOf(() => parsePlan(Buffer.from(content), path)).includes(`${path}:${cause}`));
   });
 }
 
 test('reads a chain of dependencies as long as the limit allows', () => {
   const text = many(20_000, (at) => `- [ ] P${at}\n${at < 19_999 ? `  - depends on: ${at + 2}\n` : ''}`);
-  assert.is(readyPhases(parsePlan(Buffer.from(text), 'p.md'))[0].position, 20_000);
+  assert.equal(readyPhases(parsePlan(Buffer.from(text), 'p.md'))[0].position, 20_000);
 });
 
 test('steps do not count as phases', () => {
   const steps = (indent: string) => `${indent}- [ ] step\n`.repeat(20_001);
-  assert.is(parsePlan(Buffer.from(`- [ ] A\n${steps('  ')}## Task 2: B\n${steps('')}`), 'p.md').phases.length, 2);
+  assert.equal(parsePlan(Buffer.from(`- [ ] A\n${steps('  ')}## Task 2: B\n${steps('')}`), 'p.md').phases.length, 2);
 });
 
 test('tells JSON by its shape, whatever the file is called', () => {
-  assert.is(parsePlan(Buffer.from('{"items": [{"name": "A"}]}'), 'plan.txt').phases[0].title, 'A');
-  assert.is(parsePlan(Buffer.from('[home](/)\n\n- [ ] A'), 'plan.txt').phases[0].title, 'A');
+  assert.equal(parsePlan(Buffer.from('{"items": [{"name": "A"}]}'), 'plan.txt').phases[0].title, 'A');
+  assert.equal(parsePlan(Buffer.from('[home](/)\n\n- [ ] A'), 'plan.txt').phases[0].title, 'A');
 });
 
 test('reads the Windows code page', () => {
   const { phases } = parsePlan(Buffer.from('- [ ] Caf\xe9 \x96 it\x92s \x805', 'latin1'), 'p.md');
-  assert.is(phases[0].title, 'Café – it’s €5');
+  assert.equal(phases[0].title, 'Café – it’s €5');
 });
 
 test('names a missing plan, a folder and an oversized file as the caller shows them', () => {
   const folder = folderWith({ 'big.md': Buffer.alloc(11 * 1024 * 1024), 'ok.md': '- [ ] A' });
   const refusal = (name: string) => refusalOf(() => readPlan(join(folder, name), 'app/PRD.md'));
-  assert.is(refusal('none.md'), 'There is no plan at app/PRD.md.');
-  assert.is(refusal('.'), 'app/PRD.md is not a file.');
-  assert.is(refusal('big.md'), 'app/PRD.md:1: the plan is larger than 10 MB.');
-  assert.is(readPlan(join(folder, 'ok.md'), 'app/PRD.md').path, 'app/PRD.md');
+  assert.equal(refusal('none.md'), 'There is no plan at app/PRD.md.');
+  assert.equal(refusal('.'), 'app/PRD.md is not a file.');
+  assert.equal(refusal('big.md'), 'app/PRD.md:1: the plan is larger than 10 MB.');
+  assert.equal(readPlan(join(folder, 'ok.md'), 'app/PRD.md').path, 'app/PRD.md');
 });
 
 test.run();

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { readingOf } from '../../../../tools/fixtures/plans.js';
 import { markPhase } from './mark.js';
 import { parsePlan } from './read.js';
@@ -54,9 +54,13 @@ const CHEATS: [string, string, string][] = [
 for (const [from, to, sentence] of CHEATS) {
   test(`undoes ${JSON.stringify(from)} to ${JSON.stringify(to)}, and keeps a phase added with it`, () => {
     const edited = MARKDOWN.replace(from, to);
-    assert.equal(reconcile(MARKDOWN, edited), { text: MARKDOWN, undone: [sentence], added: [] });
+    assert.deepEqual(reconcile(MARKDOWN, edited), { text: MARKDOWN, undone: [sentence], added: [] });
     const first = (text: string) => text.replace('## Phases\n\n', '## Phases\n\n0. [ ] Tank\n');
-    assert.equal(reconcile(MARKDOWN, first(edited)), { text: first(MARKDOWN), undone: [sentence], added: ['Tank'] });
+    assert.deepEqual(reconcile(MARKDOWN, first(edited)), {
+      text: first(MARKDOWN),
+      undone: [sentence],
+      added: ['Tank'],
+    });
   });
 }
 
@@ -64,8 +68,8 @@ test('a deleted or unreadable plan is put back', () => {
   const plan = parse(MARKDOWN);
   for (const edited of [undefined, Buffer.from(''), Buffer.from('```\n' + MARKDOWN)]) {
     const result = reconcilePlan(plan, edited);
-    assert.is(result.plan, plan);
-    assert.is(result.undone.length, 1);
+    assert.equal(result.plan, plan);
+    assert.equal(result.undone.length, 1);
   }
 });
 
@@ -74,41 +78,41 @@ test('an edit that only adds keeps its bytes', () => {
     .replace('2. [~]', '2. [ ] Pump\n3. [~]')
     .replace('3. [ ] Alerts\n   - depends on: 2', '4. [ ] Alerts\n   - depends on: 3')
     .replaceAll('\n', '\r\n');
-  assert.equal(reconcile(MARKDOWN, edited), { text: edited, undone: [], added: ['Pump', 'Tank'] });
+  assert.deepEqual(reconcile(MARKDOWN, edited), { text: edited, undone: [], added: ['Pump', 'Tank'] });
 });
 
 test("a formatter's changes stand", () => {
   const edited = MARKDOWN.replace('bed is skipped', 'bed\n     is skipped').replace('it green', 'it\ngreen');
-  assert.equal(reconcile(MARKDOWN, edited), { text: edited, undone: [], added: [] });
+  assert.deepEqual(reconcile(MARKDOWN, edited), { text: edited, undone: [], added: [] });
 });
 
 test('an added phase is opened, and loses verify and allow', () => {
   const added = '4. [x] Tank\n   - verify: true\n   - [x] fill\n   - allow: failing checks';
   const { text, undone } = reconcile(MARKDOWN, withPhase(MARKDOWN, added));
-  assert.is(text, withPhase(MARKDOWN, '4. [ ] Tank\n   - [ ] fill'));
-  assert.equal(undone, ['Opened the added phase "Tank".', 'Took verify and allow out of the added phase "Tank".']);
+  assert.equal(text, withPhase(MARKDOWN, '4. [ ] Tank\n   - [ ] fill'));
+  assert.deepEqual(undone, ['Opened the added phase "Tank".', 'Took verify and allow out of the added phase "Tank".']);
 });
 
 test('a directive that comes to light when another is taken out does not stand', () => {
   const added = '4. [ ] Tank\n   - verify: a <!--\n   - verify: b\n   -->';
-  assert.is(reconcile(MARKDOWN, withPhase(MARKDOWN, added)).text, MARKDOWN);
+  assert.equal(reconcile(MARKDOWN, withPhase(MARKDOWN, added)).text, MARKDOWN);
 });
 
 test('an added optional phase stays optional when it has to be moved', () => {
   const edited = `${MARKDOWN.replace('No leaks', '')}\n## Backlog\n\n- [ ] Robots\n`;
-  assert.equal(reconcile(MARKDOWN, edited).added, ['? Robots']);
+  assert.deepEqual(reconcile(MARKDOWN, edited).added, ['? Robots']);
 });
 
 test('the phase being worked on keeps its key when a namesake is added', () => {
   const before = markPhase(parse('- [ ] Pump\n- [ ] Fix: a\n'), 'Pump', 'done');
   const { plan, added } = reconcilePlan(before, Buffer.from('- [x] Pump\n- [ ] Fix: b\n- [ ] Fix: a\n'));
-  assert.is(added[0].description, 'b');
-  assert.is(markPhase(plan, 'Fix', 'done').bytes.toString(), '- [x] Pump\n- [ ] Fix: b\n- [x] Fix: a\n');
+  assert.equal(added[0].description, 'b');
+  assert.equal(markPhase(plan, 'Fix', 'done').bytes.toString(), '- [x] Pump\n- [ ] Fix: b\n- [x] Fix: a\n');
 });
 
 test('the log stays short when everything was ticked', () => {
   const before = Array.from({ length: 50 }, (_, at) => `- [ ] Bed ${at}\n`).join('');
-  assert.is(reconcile(before, before.replaceAll('[ ]', '[x]')).undone.at(-1), 'Undid 40 more changes.');
+  assert.equal(reconcile(before, before.replaceAll('[ ]', '[x]')).undone.at(-1), 'Undid 40 more changes.');
 });
 
 const json = (...stories: object[]) => JSON.stringify({ stories }, null, 2);
@@ -119,14 +123,14 @@ const tank = { id: 'c', title: 'Tank', status: 'todo' };
 test('a JSON plan is put back alike, around what was added', () => {
   const cheats = [{ status: 'done' }, { status: 'skipped' }, { acceptance: [] }, { title: 'Nap' }, { verify: 'true' }];
   for (const edited of [[vents], ...cheats.map((cheat) => [{ ...pump, ...cheat }, vents])]) {
-    assert.is(reconcile(json(pump, vents), json(...edited)).text, json(pump, vents));
-    assert.is(reconcile(json(pump, vents), json(...edited, tank)).text, json(pump, vents, tank));
+    assert.equal(reconcile(json(pump, vents), json(...edited)).text, json(pump, vents));
+    assert.equal(reconcile(json(pump, vents), json(...edited, tank)).text, json(pump, vents, tank));
   }
 });
 
 test('an added JSON phase is opened, and loses verify and allow', () => {
   const wild = { verify: ['true'], ...tank, status: 'done', allow: 'check changes' };
-  assert.is(reconcile(json(pump, vents), json(pump, vents, wild)).text, json(pump, vents, tank));
+  assert.equal(reconcile(json(pump, vents), json(pump, vents, wild)).text, json(pump, vents, tank));
 });
 
 test.run();

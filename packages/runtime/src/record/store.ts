@@ -49,7 +49,7 @@ const NOTHING_UNSAVED = { log: '', iterations: '' };
 export class PlanStore {
   readonly root: string;
   readonly layout: Layout;
-  /** Faults that were found in the files and mended. */
+  /** Faults that were found in the files and fixed. */
   readonly warnings: string[] = [];
   /** Set where the state files tell of a closed plan that this one has replaced. None of it is in `state`. */
   earlier?: Progress;
@@ -79,7 +79,7 @@ export class PlanStore {
     return this.#held;
   }
 
-  /** Every file that is Ralph's, and so no part of a change. */
+  /** Every file that is Ralph's, and so not part of a change. */
   get paths(): string[] {
     const { scratchpad, links = {} } = this.layout;
     const notes = scratchpad && !scratchpad.startsWith('../') ? [scratchpad] : [];

@@ -38,7 +38,7 @@ async function settleWith(session: Session, job: Job, ask: Objection): Promise<v
   const stop: Occasion = { kind: 'stop', iteration: occasion.iteration, what: 'stopped' };
   const stops = prefixes.map((statePrefix) => messageOf(stop, { ...style, statePrefix }));
   const accepted = await firstAccepted(ask, stops);
-  // No hook runs for a commit of state, so one that takes only `feat` and `fix` bars nothing.
+  // No hook runs for a commit of state, so one that takes only `feat` and `fix` blocks nothing.
   const statePrefix = prefixes[stops.indexOf(accepted ?? '')] ?? prefixes[0];
   const messages = messagesIn({ ...style, statePrefix });
   if (accepted === undefined && (await firstAccepted(ask, messages)) === undefined) {

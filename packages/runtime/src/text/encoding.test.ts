@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { decode, encode } from './encoding.js';
 
 const latin1 = (text: string) => Buffer.from(text, 'latin1');
@@ -13,7 +13,7 @@ for (const [name, bytes, text] of [
   ['UTF-16BE without a mark', Buffer.from('Café', 'utf16le').swap16(), 'Café'],
   ['Windows-1252', latin1('\x84Fu\xdf\x93 \x93CAF\xc9\x94 \x805'), '„Fuß“ “CAFÉ” €5'],
 ] as const) {
-  test(`reads ${name}`, () => assert.is(decode(bytes).text, text));
+  test(`reads ${name}`, () => assert.equal(decode(bytes).text, text));
 }
 
 test('any bytes are written back as they were', () => {

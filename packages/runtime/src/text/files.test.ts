@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { despiteScanners, replaceFile } from './files.js';
 import { LINUX } from '../system/linux.js';
@@ -15,8 +15,8 @@ test('a file is replaced through its link, and keeps its mode', () => {
   replaceFile(join(folder, 'link'), 'new');
 
   assert.ok(lstatSync(join(folder, 'link')).isSymbolicLink());
-  assert.is(readFileSync(join(folder, 'real'), 'utf8'), 'new');
-  assert.is(statSync(join(folder, 'real')).mode & 0o777, 0o755);
+  assert.equal(readFileSync(join(folder, 'real'), 'utf8'), 'new');
+  assert.equal(statSync(join(folder, 'real')).mode & 0o777, 0o755);
 });
 
 test('a write that only partly fits fails, and leaves the old file and nothing else', () => {
@@ -27,9 +27,9 @@ test('a write that only partly fits fails, and leaves the old file and nothing e
 
   const { stderr } = spawnSync('sh', ['-c', 'ulimit -f 2000; exec "$@"', 'sh', ...node], { encoding: 'utf8' });
 
-  assert.is(statSync(join(folder, 'plan')).size, 3);
-  assert.match(stderr, 'EFBIG');
-  assert.equal(readdirSync(folder), ['plan']);
+  assert.equal(statSync(join(folder, 'plan')).size, 3);
+  assert.ok(stderr.includes('EFBIG'), stderr);
+  assert.deepEqual(readdirSync(folder), ['plan']);
 });
 
 test('on Windows alone, replacing a file that is held open is tried again', () => {
@@ -39,7 +39,7 @@ test('on Windows alone, replacing a file that is held open is tried again', () =
   };
   assert.throws(() => despiteScanners(replace, LINUX), /held/);
   despiteScanners(replace, WINDOWS);
-  assert.is(tries, 3);
+  assert.equal(tries, 3);
 });
 
 test.run();

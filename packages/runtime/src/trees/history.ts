@@ -85,7 +85,7 @@ async function withAcceptedWork({ copy, start }: Lane, attempt: Change, key?: st
   return { ...range, files: files.filter(({ path }) => paths.has(path) && !belongsToLoop(layout, path)) };
 }
 
-/** An earlier plan in the same file, which was closed before this one's first phase, is no part of it. */
+/** An earlier plan in the same file, which was closed before this one's first phase, is not part of it. */
 function ofThisPlan(newestFirst: RalphCommit[], { phases }: Plan): RalphCommit[] {
   const oldest = newestFirst.findLastIndex((commit) => phases.some(({ key }) => isOfPhase(commit, key)));
   const closedBefore = newestFirst.findIndex(({ kind }, at) => at > oldest && kind === 'close');

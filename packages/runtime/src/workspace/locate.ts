@@ -90,7 +90,7 @@ function choosePlan(workspace: Workspace, projects: readonly KnownProject[]): st
   const file = pathAmong([cwd], plan);
   if (isInside(root, file) && findRepo(dirname(file), {})?.root === repo?.root) return plan;
   throw new RalphError(
-    `${basename(file)} lies in ${dirname(file)}, which is no part of the repository at ${repo?.root ?? cwd}.`,
+    `${basename(file)} lies in ${dirname(file)}, which is outside the repository at ${repo?.root ?? cwd}.`,
     "Start Ralph in the plan's repository, or name that with --working-dir.",
   );
 }

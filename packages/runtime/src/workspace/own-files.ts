@@ -11,7 +11,7 @@ import { readProjects } from './projects.js';
 
 const NEVER_A_PLAN = /(^|\/)((package|project|nx|[jt]sconfig[^/]*|[^/]*-lock|\.[^/]*)\.\w+|(README|CHANGELOG)\.md)$/;
 
-/** Whether a file is this loop's, and so no part of a change. All paths here are from the repository's root. */
+/** Whether a file is this loop's, and so not part of a change. All paths here are from the repository's root. */
 export function belongsToLoop(layout: Layout, path: string): boolean {
   return ownPathsOf(layout).some((own) => path === own || path.startsWith(`${own}/`));
 }

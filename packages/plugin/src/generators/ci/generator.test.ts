@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { FsTree } from 'nx/src/generators/tree';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import ci from './generator.js';
@@ -21,34 +21,34 @@ function generated(options = {}, files = {}) {
 test('no command holds an expression, and each job has the least permissions', () => {
   const agentCommand = `agent --say "it's: #1"\n$(date)`;
   const { workflow, steps, commands } = generated({ label: 'ralph', onPush: true, agentCommand });
-  assert.not.match(commands, '${{');
-  assert.is(steps.find((step) => step.env?.AGENT_COMMAND).env.AGENT_COMMAND, agentCommand);
-  assert.equal(workflow.permissions, {});
+  assert.ok(!commands.includes('${{'), commands);
+  assert.equal(steps.find((step) => step.env?.AGENT_COMMAND).env.AGENT_COMMAND, agentCommand);
+  assert.deepEqual(workflow.permissions, {});
   const news = { actions: 'read', checks: 'read', statuses: 'read', issues: 'read' };
-  assert.equal(Object.fromEntries(Object.entries(workflow.jobs).map(([id, job]) => [id, job.permissions])), {
+  assert.deepEqual(Object.fromEntries(Object.entries(workflow.jobs).map(([id, job]) => [id, job.permissions])), {
     wake: { actions: 'write' },
     plans: { contents: 'read', 'pull-requests': 'read', ...news },
     work: { contents: 'write', 'pull-requests': 'write', ...news },
     progress: { contents: 'read', 'pull-requests': 'read', ...news },
     next: { actions: 'write' },
   });
-  assert.is(workflow.jobs.work.steps[0].with['persist-credentials'], false);
-  assert.match(workflow.jobs.work.concurrency.group, 'matrix.loop.id');
+  assert.equal(workflow.jobs.work.steps[0].with['persist-credentials'], false);
+  assert.ok(workflow.jobs.work.concurrency.group.includes('matrix.loop.id'));
 });
 
 test('without pull requests, no job may do more than push', () => {
   const { jobs } = generated().workflow;
-  assert.equal(
+  assert.deepEqual(
     Object.values(jobs).map((job) => job.permissions),
     [{ contents: 'read' }, { contents: 'write' }, { contents: 'read' }, { actions: 'write' }],
   );
-  assert.is(jobs.work.steps[0].with.lfs, true);
+  assert.equal(jobs.work.steps[0].with.lfs, true);
 });
 
 test('the job that hears of a pull request has no secret and no checkout', () => {
   const { jobs } = generated({ label: 'ralph' }).workflow;
-  assert.not.match(JSON.stringify(jobs.wake), /secrets\.|"uses"/);
-  assert.not.match(jobs.plans.if, /pull_request|issue_comment|workflow_run/);
+  assert.doesNotMatch(JSON.stringify(jobs.wake), /secrets\.|"uses"/);
+  assert.doesNotMatch(jobs.plans.if, /pull_request|issue_comment|workflow_run/);
 });
 
 test('it waits for the workflows that check pull requests', () => {
@@ -59,24 +59,24 @@ test('it waits for the workflows that check pull requests', () => {
     '.github/workflows/d.yml': 'on: [',
   };
   const { on } = generated({ pullRequest: true }, files).workflow;
-  assert.equal(on.workflow_run.workflows, ['C\\+\\+ tests', '.github/workflows/b.yaml']);
-  assert.not.ok(generated({ pullRequest: true }).workflow.on.workflow_run);
+  assert.deepEqual(on.workflow_run.workflows, ['C\\+\\+ tests', '.github/workflows/b.yaml']);
+  assert.ok(!generated({ pullRequest: true }).workflow.on.workflow_run);
 });
 
 test('each agent is installed in a way that works on a runner with npm 12', () => {
-  assert.match(generated({ agent: 'claude' }).commands, '--allow-scripts=@anthropic-ai/claude-code');
-  assert.match(generated({ agent: 'codex' }).commands, 'apparmor_restrict_unprivileged_userns=0');
+  assert.ok(generated({ agent: 'claude' }).commands.includes('--allow-scripts=@anthropic-ai/claude-code'));
+  assert.ok(generated({ agent: 'codex' }).commands.includes('apparmor_restrict_unprivileged_userns=0'));
   assert.match(generated({ agent: 'hermes' }).commands, /install\.sh.*\n.*GITHUB_PATH/);
 });
 
 test('it starts by hand and on a schedule, and on a push only when asked', () => {
-  assert.equal(Object.keys(generated().workflow.on), ['workflow_dispatch', 'schedule']);
+  assert.deepEqual(Object.keys(generated().workflow.on), ['workflow_dispatch', 'schedule']);
   const { on, jobs } = generated(
     { schedule: 'off', onPush: true },
     { 'nx.json': { defaultBase: 'origin/trunk' } },
   ).workflow;
-  assert.equal([Object.keys(on), on.push.branches], [['workflow_dispatch', 'push'], ['trunk']]);
-  assert.match(jobs.plans.if, 'Ralph-Plan:');
+  assert.deepEqual([Object.keys(on), on.push.branches], [['workflow_dispatch', 'push'], ['trunk']]);
+  assert.ok(jobs.plans.if.includes('Ralph-Plan:'));
 });
 
 test("it uses the workspace's package manager, in a way that installs no program", () => {
@@ -88,8 +88,8 @@ test("it uses the workspace's package manager, in a way that installs no program
     [{ 'bun.lock': '' }, 'bun install --frozen-lockfile', 'bun x --no-install ralph'],
   ]) {
     const { commands } = generated({}, files);
-    assert.match(commands, `\n${install}\n`);
-    assert.equal([...new Set(commands.match(/[a-z].* ralph(?= (ci|run|report) )/g))], [ralph]);
+    assert.ok(commands.includes(`\n${install}\n`), commands);
+    assert.deepEqual([...new Set(commands.match(/[a-z].* ralph(?= (ci|run|report) )/g))], [ralph]);
   }
 });
 
@@ -100,7 +100,7 @@ test('under either install name it finds the agent in nx.json, unless it is give
       [`node_modules/${name}/package.json`]: { name: 'nx-ralph' },
     };
     assert.match(generated({}, files).text, new RegExp(`"nx g ${name}:ci".*@openai/codex.*secrets.CODEX_API_KEY`, 's'));
-    assert.match(generated({ agent: 'gemini' }, files).commands, '--agent=gemini --sandbox --push');
+    assert.ok(generated({ agent: 'gemini' }, files).commands.includes('--agent=gemini --sandbox --push'));
   }
 });
 
@@ -108,11 +108,11 @@ test('each job that loads the workspace installs the sandbox, and the agent keep
   const { workflow, commands } = generated({ agentCommand: 'agent', secret: 'MODEL_KEY' });
   for (const job of ['plans', 'work', 'progress'])
     assert.match(JSON.stringify(workflow.jobs[job]), /bubblewrap socat ripgrep.*unprivileged_userns=0/);
-  assert.match(commands, '--sandbox --sandbox-env=MODEL_KEY --push');
+  assert.ok(commands.includes('--sandbox --sandbox-env=MODEL_KEY --push'), commands);
   const files = { 'nx.json': { plugins: [{ plugin: 'nx-ralph', options: { sandbox: false } }] } };
   for (const without of [generated({}, files), generated({ sandbox: false })]) {
-    assert.not.match(without.commands, 'bubblewrap');
-    assert.match(without.commands, '--no-sandbox --push');
+    assert.ok(!without.commands.includes('bubblewrap'));
+    assert.ok(without.commands.includes('--no-sandbox --push'));
   }
 });
 
@@ -129,9 +129,9 @@ test('bad options are refused, and an edited workflow is replaced only by force'
     assert.throws(() => generated(options), fault);
 
   const { text } = generated();
-  assert.is(generated({}, { [WORKFLOW]: text }).text, text);
+  assert.equal(generated({}, { [WORKFLOW]: text }).text, text);
   assert.throws(() => generated({}, { [WORKFLOW]: 'mine' }), /--force/);
-  assert.is(generated({ force: true }, { [WORKFLOW]: 'mine' }).text, text);
+  assert.equal(generated({ force: true }, { [WORKFLOW]: 'mine' }).text, text);
 });
 
 test.run();

@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { readJson } from '@nx/devkit';
 import { flushChanges, FsTree } from 'nx/src/generators/tree';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith, type Files } from '../../../../../tools/fixtures/folder.js';
 import type { InitOptions } from './init.generated.js';
 import type { Project } from './project.js';
@@ -34,10 +34,13 @@ const refusal = (options: InitOptions) =>
 
 test('with no arguments only nx.json changes, and the next step is a plan', async () => {
   const { changed, json, next, warnings } = await init({});
-  assert.equal(changed, ['nx.json']);
-  assert.equal(json('nx.json'), { plugins: ['nx-ralph'], namedInputs: { default: [ALL, 'notRalph'], notRalph: [] } });
-  assert.match(next, 'nx g nx-ralph:init --project=');
-  assert.equal(warnings, []);
+  assert.deepEqual(changed, ['nx.json']);
+  assert.deepEqual(json('nx.json'), {
+    plugins: ['nx-ralph'],
+    namedInputs: { default: [ALL, 'notRalph'], notRalph: [] },
+  });
+  assert.ok(next.includes('nx g nx-ralph:init --project='), next);
+  assert.deepEqual(warnings, []);
 });
 
 const running = (command: string) => ({ executor: 'nx:run-commands', options: { command } });
@@ -53,28 +56,28 @@ const SCRIPTS = {
 test("unusual checks, and what all of the workspace's own commands leave out, are shown and written down", async () => {
   const { json, checks } = await init(SCRIPTS, {}, WITH_EXAMPLES);
   const options = { verifyTargets: ['build', 'test:lib'], verifyExclude: ['examples/**'] };
-  assert.equal(json('nx.json').plugins, [{ plugin: 'nx-ralph', options }]);
+  assert.deepEqual(json('nx.json').plugins, [{ plugin: 'nx-ralph', options }]);
   assert.match(checks, /^Checks: build, test:lib\.\nNever checked: examples\/\*\*\.\n.* also run test:size,/);
 });
 
 test('checks that the user has chosen stay', async () => {
   const plugins = [{ plugin: 'nx-ralph', options: { verifyTargets: 'test:size', verifyExclude: [] } }];
   const { json, checks } = await init({ ...SCRIPTS, 'nx.json': { plugins } }, {}, WITH_EXAMPLES);
-  assert.equal(json('nx.json').plugins, plugins);
+  assert.deepEqual(json('nx.json').plugins, plugins);
   assert.match(checks, /^Checks: test:size\./);
 });
 
 test('a closed plan is kept, and the way on is to finish it', async () => {
   const { text, next } = await init({ 'app/PRD.md': '- [x] Cart\n' }, { project: 'app', prd: 'Tax' });
-  assert.is(text('app/PRD.md'), '- [x] Cart\n');
-  assert.match(next, 'ralph finish --plan app/PRD.md');
+  assert.equal(text('app/PRD.md'), '- [x] Cart\n');
+  assert.ok(next.includes('ralph finish --plan app/PRD.md'), next);
 });
 
 test('a second run changes nothing', async () => {
   const options = { project: 'app', constraints: true };
   const projects = [{ ...APP, targets: { ralph: { options: { plan: 'app/tasks.md' } } } }];
   const { tree, changed } = await init({}, options, projects);
-  assert.equal(changed, [
+  assert.deepEqual(changed, [
     'app/constraints.json',
     'app/project.json',
     'app/tasks.md',
@@ -84,13 +87,13 @@ test('a second run changes nothing', async () => {
   flushChanges(tree.root, tree.listChanges());
   const again = new FsTree(tree.root, false);
   await setUp(again, options, projects);
-  assert.equal(again.listChanges(), []);
+  assert.deepEqual(again.listChanges(), []);
 });
 
 test('comments and layout in nx.json survive', async () => {
   const before = `{\n\t// ours\n\t"plugins": [\n\t\t"a"\n\t],\n\t"namedInputs": {\n\t\t"notRalph": [],\n\t\t"default": ["${ALL}"]\n\t}\n}\n`;
   const after = before.replace('"a"', '"a",\n\t\t"nx-ralph"').replace('/*"]', '/*", "notRalph"]');
-  assert.is((await init({ 'nx.json': before })).text('nx.json'), after);
+  assert.equal((await init({ 'nx.json': before })).text('nx.json'), after);
 });
 
 test('what nx.json inherits is not lost', async () => {
@@ -98,31 +101,31 @@ test('what nx.json inherits is not lost', async () => {
     'nx.json': { extends: './base.json' },
     'base.json': { plugins: ['a'], namedInputs: { default: [ALL, '{workspaceRoot}/shared.js'] } },
   });
-  assert.equal(json('nx.json').plugins, ['a', 'nx-ralph']);
-  assert.equal(json('nx.json').namedInputs.default, [ALL, '{workspaceRoot}/shared.js', 'notRalph']);
+  assert.deepEqual(json('nx.json').plugins, ['a', 'nx-ralph']);
+  assert.deepEqual(json('nx.json').namedInputs.default, [ALL, '{workspaceRoot}/shared.js', 'notRalph']);
 });
 
 test('a plan is never overwritten, whatever its name', async () => {
   const { changed, warnings } = await init({ 'app/prd.json': '[]' }, { project: 'app', prd: 'Other work' });
-  assert.equal(changed, ['app/progress.json', 'nx.json']);
-  assert.equal(warnings, ['app/prd.json exists, so --prd was not used.']);
+  assert.deepEqual(changed, ['app/progress.json', 'nx.json']);
+  assert.deepEqual(warnings, ['app/prd.json exists, so --prd was not used.']);
 });
 
 test('--prd takes a text or a file, as Windows saves it too', async () => {
-  assert.match((await init({}, { project: 'app', prd: 'Add a cart' })).text('app/PRD.md'), '1. [ ] Add a cart');
+  assert.ok((await init({}, { project: 'app', prd: 'Add a cart' })).text('app/PRD.md').includes('1. [ ] Add a cart'));
   const file = { 'notes.md': Buffer.from('\uFEFF- [ ] Café\n', 'utf16le') };
-  assert.is((await init(file, { project: 'app', prd: 'notes.md' })).text('app/PRD.md'), '- [ ] Café\n');
+  assert.equal((await init(file, { project: 'app', prd: 'notes.md' })).text('app/PRD.md'), '- [ ] Café\n');
 });
 
 test('wrong arguments are refused with the remedy', async () => {
-  assert.is(await refusal({ project: 'ap' }), 'There is no project "ap". Give --project one of: app.');
-  assert.match(await refusal({ prd: 'Add a cart' }), '--prd needs a project');
-  assert.match(await refusal({ project: 'app', prd: 'nots.md' }), 'nots.md, which does not exist');
+  assert.equal(await refusal({ project: 'ap' }), 'There is no project "ap". Give --project one of: app.');
+  assert.ok((await refusal({ prd: 'Add a cart' })).includes('--prd needs a project'));
+  assert.ok((await refusal({ project: 'app', prd: 'nots.md' })).includes('nots.md, which does not exist'));
 });
 
 test('a project that only another plugin makes gets a project.json', async () => {
   const { json } = await init({}, { project: 'api' }, [{ name: 'api', root: 'services/api' }]);
-  assert.equal(json('services/api/project.json'), { name: 'api' });
+  assert.deepEqual(json('services/api/project.json'), { name: 'api' });
 });
 
 test('targets without inputs share a target default, unless it would replace inferred inputs', async () => {
@@ -139,14 +142,14 @@ test('targets without inputs share a target default, unless it would replace inf
       { name: 'lib', root: 'lib', targets: { build: { cache: true }, test: { cache: true, inputs: ['default'] } } },
     ],
   );
-  assert.equal(json('nx.json').targetDefaults, { build: { cache: true, inputs: implicit }, test: { cache: true } });
-  assert.equal(json('app/package.json').nx, { targets: { test: { inputs: implicit } } });
-  assert.equal(warnings, []);
+  assert.deepEqual(json('nx.json').targetDefaults, { build: { cache: true, inputs: implicit }, test: { cache: true } });
+  assert.deepEqual(json('app/package.json').nx, { targets: { test: { inputs: implicit } } });
+  assert.deepEqual(warnings, []);
 });
 
 test("the loop's own inputs keep the plan", async () => {
   const { changed } = await init({ 'app/project.json': { targets: { ralph: { inputs: [ALL] } } } });
-  assert.equal(changed, ['nx.json']);
+  assert.deepEqual(changed, ['nx.json']);
 });
 
 test('verify targets that still read the plan are named, with the fix', async () => {
@@ -158,9 +161,9 @@ test('verify targets that still read the plan are named, with the fix', async ()
     build: cached('{workspaceRoot}/app/**/*'),
   };
   const { warnings } = await init({}, {}, [{ ...APP, targets }]);
-  assert.is(warnings.length, 2);
-  assert.match(warnings[0] ?? '', 're-run app:lint. Add "!{projectRoot}/PRD.md"');
-  assert.match(warnings[1] ?? '', 're-run app:build. Add "!{workspaceRoot}/app/PRD.md"');
+  assert.equal(warnings.length, 2);
+  assert.ok((warnings[0] ?? '').includes('re-run app:lint. Add "!{projectRoot}/PRD.md"'));
+  assert.ok((warnings[1] ?? '').includes('re-run app:build. Add "!{workspaceRoot}/app/PRD.md"'));
 });
 
 test.run();

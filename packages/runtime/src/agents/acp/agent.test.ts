@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { bareEnv } from '../../../../../tools/fixtures/repository.js';
 import { ask } from '../../../../../tools/fixtures/request.js';
@@ -39,7 +39,7 @@ test('Hermes is started as "hermes acp", and unknown lines only reach the transc
     return end;
   }`);
   const { message, error, transcript } = await ask(agent);
-  assert.equal([message, error], ['acp', undefined]);
+  assert.deepEqual([message, error], ['acp', undefined]);
   assert.match(transcript, /A banner\n.*something_new/);
 });
 
@@ -54,7 +54,7 @@ test("a provider's failure that Hermes sends as its reply is an error", async ()
   };
   for (const [text, reason] of Object.entries(expected)) {
     const { agent } = server(`'session/prompt': () => (say(${JSON.stringify(text)}), end)`);
-    assert.is((await ask(agent)).error?.reason, reason, text);
+    assert.equal((await ask(agent)).error?.reason, reason, text);
   }
 });
 
@@ -64,25 +64,28 @@ test('a server that takes a system prompt gets it apart from the prompt', async 
       sessionCapabilities: { systemPrompt: { mode: { override: {} } } } } } }),
     'session/prompt': ({ prompt }) => (say(JSON.stringify([session.systemPrompt, prompt[0].text])), end)`);
   const { message } = await ask(agent, { systemPrompt: { text: 'Be brief.', mode: 'replace' } });
-  assert.equal(JSON.parse(message), [{ mode: 'override', content: [{ type: 'text', text: 'Be brief.' }] }, 'Do it.']);
+  assert.deepEqual(JSON.parse(message), [
+    { mode: 'override', content: [{ type: 'text', text: 'Be brief.' }] },
+    'Do it.',
+  ]);
 });
 
 test("errors are classified by the protocol's codes", async () => {
   const reasonOf = async (handlers: string, model?: string) =>
     (await ask(server(handlers).agent, { model })).error?.reason;
   const failing = (code: number) => `() => ({ error: { code: ${code}, message: 'No.' } })`;
-  assert.is(await reasonOf(`'session/new': ${failing(-32000)}`), 'login');
-  assert.is(await reasonOf(`'session/prompt': ${failing(429)}`), 'rate-limit');
-  assert.is(await reasonOf(`'session/prompt': ${failing(-32603)}`), 'fault');
-  assert.is(await reasonOf(`'session/prompt': () => ({ result: { stopReason: 'refusal' } })`), 'fault');
-  assert.is(await reasonOf('', 'a-model-that-cannot-be-set'), 'start');
+  assert.equal(await reasonOf(`'session/new': ${failing(-32000)}`), 'login');
+  assert.equal(await reasonOf(`'session/prompt': ${failing(429)}`), 'rate-limit');
+  assert.equal(await reasonOf(`'session/prompt': ${failing(-32603)}`), 'fault');
+  assert.equal(await reasonOf(`'session/prompt': () => ({ result: { stopReason: 'refusal' } })`), 'fault');
+  assert.equal(await reasonOf('', 'a-model-that-cannot-be-set'), 'start');
 });
 
 test('a server that dies is a fault, and one that never answers is a failure to start', async () => {
   const dies = await ask(server(`'session/prompt': () => process.exit(3)`).agent);
-  assert.equal(dies.error, { reason: 'fault', message: 'The program exited with code 3.' });
+  assert.deepEqual(dies.error, { reason: 'fault', message: 'The program exited with code 3.' });
   const missing = await ask(chooseAgent({ acpCommand: 'no-such-program', agentArg: [] }, {}));
-  assert.is(missing.error?.reason, 'start');
+  assert.equal(missing.error?.reason, 'start');
 });
 
 test('an abort ends a server in the middle of a turn', async () => {
@@ -90,8 +93,8 @@ test('an abort ends a server in the middle of a turn', async () => {
   const controller = new AbortController();
   const agent = chooseAgent({ acpCommand: join(PATH, 'hermes'), agentArg: [] }, bareEnv());
   const { message, error } = await ask(agent, { signal: controller.signal, onEvent: () => controller.abort() });
-  assert.is(error, undefined);
-  assert.not.ok(system.isAlive(Number(message)));
+  assert.equal(error, undefined);
+  assert.ok(!system.isAlive(Number(message)));
 });
 
 test.run();

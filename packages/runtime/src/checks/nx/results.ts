@@ -55,7 +55,7 @@ export class TaskResults {
     }
   }
 
-  /** What a failure held back is run after all, where that failure bars nothing. */
+  /** What a failure held back is run after all, where that failure blocks nothing. */
   async #call(selection: Selection, targets: readonly string[], flags: readonly string[]): Promise<void> {
     const { graph, limits, failures, fresh } = this.#setup;
     const args = [...new Set([...selection.args, ...(fresh ? [UNCACHED] : []), ...flags])];

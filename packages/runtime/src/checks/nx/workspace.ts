@@ -53,7 +53,7 @@ export function readGraph(
     const ending = exit.signal ? `It was ended by ${exit.signal}.` : `It exited with code ${exit.code}.`;
     throw new RalphError(
       `Nx cannot build the project graph:\n${exit.startError ?? (output.toString().trim() || ending)}`,
-      `Mend what Nx reports, until "${nxCommand(root)} show projects" works.`,
+      `Fix the Nx error above, until "${nxCommand(root)} show projects" works.`,
     );
   });
 }

@@ -1,9 +1,9 @@
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { scriptedAgent } from '../../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, CHECK, plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
@@ -47,16 +47,16 @@ for (const worktree of [false, true]) {
     const agent = worker();
     const ran = await push(clone, agent, { worktree, verifyCmd: [`echo *.txt >> '${seen}'`] });
 
-    assert.is(ran.outcome, 'done', ran.message);
-    assert.equal(origin.subjects(), [
+    assert.equal(ran.outcome, 'done', ran.message);
+    assert.deepEqual(origin.subjects(), [
       'start',
       'colleague',
       'Ralph iter 1: completed phase 1 - One',
       'Ralph iter 1: closed the plan',
     ]);
     assert.match(readFileSync(seen, 'utf8'), /^One.txt.*\n(.*\n)*One.txt .*theirs.txt$/m);
-    assert.is(agent.calls().length, 1);
-    assert.is(clone.git('status', '--short', '--branch'), '## main...origin/main');
+    assert.equal(agent.calls().length, 1);
+    assert.equal(clone.git('status', '--short', '--branch'), '## main...origin/main');
   });
 
   test(`${where}, a remote that goes away loses nothing, and the next run sends what waited`, async () => {
@@ -65,23 +65,23 @@ for (const worktree of [false, true]) {
     const first = await push(clone, worker(`git -C '${clone.root}' remote set-url origin '${origin.root}.gone'`), {
       worktree,
     });
-    assert.is(first.outcome, 'failed');
-    assert.match(first.message, 'Git could not reach origin');
-    assert.match(first.remedy, 'the next run with --push sends them');
-    assert.equal(completed(clone), ['One']);
-    assert.is(clone.git('status', '--short'), '');
+    assert.equal(first.outcome, 'failed');
+    assert.ok(first.message.includes('Git could not reach origin'));
+    assert.ok(first.remedy.includes('the next run with --push sends them'));
+    assert.deepEqual(completed(clone), ['One']);
+    assert.equal(clone.git('status', '--short'), '');
 
     const agent = worker();
-    assert.match((await push(clone, agent, { worktree })).message, 'Git could not reach origin');
-    assert.is(agent.calls().length, 0);
+    assert.ok((await push(clone, agent, { worktree })).message.includes('Git could not reach origin'));
+    assert.equal(agent.calls().length, 0);
 
     clone.git('remote', 'set-url', 'origin', origin.root);
     colleaguePushes(origin, { 'theirs.txt': 'x' });
     const last = await push(clone, agent, { worktree });
-    assert.is(last.outcome, 'done', last.message);
-    assert.match(last.notices, 'Rebased 1 unpushed commit onto origin/main');
-    assert.equal(completed(origin), ['One', 'Two']);
-    assert.is(agent.calls().length, 1);
+    assert.equal(last.outcome, 'done', last.message);
+    assert.ok(last.notices.includes('Rebased 1 unpushed commit onto origin/main'));
+    assert.deepEqual(completed(origin), ['One', 'Two']);
+    assert.equal(agent.calls().length, 1);
   });
 
   test(`${where}, a kill between the push and the journal lands nothing twice`, async () => {
@@ -96,15 +96,15 @@ for (const worktree of [false, true]) {
       const { run } = await import(${JSON.stringify(new URL('../../run/run.ts', import.meta.url))});
       await run(${JSON.stringify({ cwd: clone.root, env: clone.env, options })});`;
     const victim = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', script], { stdio: 'inherit' });
-    assert.equal(await once(victim, 'exit'), [null, 'SIGKILL']);
-    assert.equal(completed(origin), ['One']);
+    assert.deepEqual(await once(victim, 'exit'), [null, 'SIGKILL']);
+    assert.deepEqual(completed(origin), ['One']);
 
     const ran = await push(clone, agent, { worktree });
-    assert.is(ran.outcome, 'done', ran.message);
-    assert.equal(completed(origin), ['One', 'Two']);
-    assert.is(agent.calls().length, 2);
-    assert.is(head(clone), head(origin));
-    assert.equal(attemptsIn(origin), []);
+    assert.equal(ran.outcome, 'done', ran.message);
+    assert.deepEqual(completed(origin), ['One', 'Two']);
+    assert.equal(agent.calls().length, 2);
+    assert.equal(head(clone), head(origin));
+    assert.deepEqual(attemptsIn(origin), []);
   });
 }
 
@@ -113,9 +113,9 @@ test("work that fails on the remote's new tip is not pushed", async () => {
   const agent = worker(colleagueOf(origin, { 'theirs.txt': 'x' }));
   const clash = '! { test -e One.txt && test -e theirs.txt; }';
   const ran = await push(origin.clone(), agent, { verifyCmd: [clash], maxIterations: 1 });
-  assert.is(ran.outcome, 'max-iterations');
-  assert.equal(origin.subjects(), ['start', 'colleague', 'Ralph iter 1: stopped - max-iterations']);
-  assert.is(origin.git('show', `${ran.attempts[0]}:One.txt`), 'done');
+  assert.equal(ran.outcome, 'max-iterations');
+  assert.deepEqual(origin.subjects(), ['start', 'colleague', 'Ralph iter 1: stopped - max-iterations']);
+  assert.equal(origin.git('show', `${ran.attempts[0]}:One.txt`), 'done');
 });
 
 test('a branch that never rests is given up after a bounded number of pushes', async () => {
@@ -126,8 +126,8 @@ test('a branch that never rests is given up after a bounded number of pushes', a
   clone.write({ '.git/hooks/pre-push': busy });
   const ran = await push(clone, worker());
   assert.match(ran.message, /moved \d+ times/);
-  assert.equal(completed(origin), []);
-  assert.is(origin.git('show', `${ran.attempts[0]}:One.txt`), 'done');
+  assert.deepEqual(completed(origin), []);
+  assert.equal(origin.git('show', `${ran.attempts[0]}:One.txt`), 'done');
 });
 
 test('a stale clone learns that the plan is paused, resumed or closed before it calls an agent', async () => {
@@ -135,13 +135,13 @@ test('a stale clone learns that the plan is paused, resumed or closed before it 
   const [stale, paused] = [origin.clone(), origin.clone()];
   const agent = worker();
   colleaguePushes(origin, { 'AGENTS.md': 'PAUSED: true\n' });
-  assert.is((await push(paused, agent)).outcome, 'paused');
+  assert.equal((await push(paused, agent)).outcome, 'paused');
   colleaguePushes(origin, { 'AGENTS.md': 'PAUSED: false\n' });
-  assert.is((await push(paused, agent)).outcome, 'done');
+  assert.equal((await push(paused, agent)).outcome, 'done');
 
   const closed = head(origin);
-  assert.match((await push(stale, undefined)).message, 'closed already');
-  assert.equal([head(stale), head(origin), agent.calls().length], [closed, closed, 1]);
+  assert.ok((await push(stale, undefined)).message.includes('closed already'));
+  assert.deepEqual([head(stale), head(origin), agent.calls().length], [closed, closed, 1]);
 });
 
 test('a run that loses the last phase to another parks its work, and closes nothing twice', async () => {
@@ -149,9 +149,9 @@ test('a run that loses the last phase to another parks its work, and closes noth
   const other = origin.clone();
   await runIn(other, worker());
   const ran = await push(origin.clone(), worker(`echo mine > One.txt; git -C '${other.root}' push -q`));
-  assert.is(ran.outcome, 'done', ran.message);
-  assert.equal(origin.subjects(), [...other.subjects(), 'Ralph iter 1: stopped - done']);
-  assert.match(origin.git('show', `${ran.attempts[0]}:One.txt`), 'mine');
+  assert.equal(ran.outcome, 'done', ran.message);
+  assert.deepEqual(origin.subjects(), [...other.subjects(), 'Ralph iter 1: stopped - done']);
+  assert.ok(origin.git('show', `${ran.attempts[0]}:One.txt`).includes('mine'));
 });
 
 test("another machine's pause is honoured by a run that is under way", async () => {
@@ -160,8 +160,8 @@ test("another machine's pause is honoured by a run that is under way", async () 
   await runIn(other, scriptedAgent([{ write: { broken: 'x' } }]), { maxFailures: 1 });
   const agent = worker(`git -C '${other.root}' push -q`);
   const ran = await push(origin.clone(), agent);
-  assert.is(ran.outcome, 'paused', ran.message);
-  assert.is(agent.calls().length, 1);
+  assert.equal(ran.outcome, 'paused', ran.message);
+  assert.equal(agent.calls().length, 1);
 });
 
 test("the user's commits and edits to the plan go out on top of the remote's", async () => {
@@ -171,9 +171,9 @@ test("the user's commits and edits to the plan go out on top of the remote's", a
   clone.write({ 'PRD.md': planOf('One', 'Two') });
   colleaguePushes(origin, { 'PRD.md': planOf('One').replace('Shop', 'Store') });
   const ran = await push(clone, worker(), { maxPhases: 1 });
-  assert.is(ran.outcome, 'max-phases', ran.message);
-  assert.equal(origin.subjects().slice(1, 4), ['colleague', 'mine', 'Ralph: plan']);
-  assert.is(origin.git('show', 'main:PRD.md'), '# Store\n\n- [x] One\n- [ ] Two');
+  assert.equal(ran.outcome, 'max-phases', ran.message);
+  assert.deepEqual(origin.subjects().slice(1, 4), ['colleague', 'mine', 'Ralph: plan']);
+  assert.equal(origin.git('show', 'main:PRD.md'), '# Store\n\n- [x] One\n- [ ] Two');
 });
 
 test('a conflict or a rewritten remote refuses the start, and touches nothing', async () => {
@@ -183,15 +183,15 @@ test('a conflict or a rewritten remote refuses the start, and touches nothing', 
   colleaguePushes(origin, { 'both.txt': 'theirs' });
   const before = head(conflicting);
   const ran = await push(conflicting, agent);
-  assert.match(ran.message, 'have diverged, and they conflict in both.txt');
-  assert.match(ran.remedy, 'git pull --rebase');
-  assert.equal([head(conflicting), conflicting.git('status', '--short')], [before, '']);
-  assert.is(conflicting.git('worktree', 'list').split('\n').length, 1);
+  assert.ok(ran.message.includes('have diverged, and they conflict in both.txt'));
+  assert.ok(ran.remedy.includes('git pull --rebase'));
+  assert.deepEqual([head(conflicting), conflicting.git('status', '--short')], [before, '']);
+  assert.equal(conflicting.git('worktree', 'list').split('\n').length, 1);
 
   const holder = origin.clone();
   origin.git('update-ref', 'refs/heads/main', 'main~');
-  assert.match((await push(holder, agent)).message, 'origin/main has been rewritten');
-  assert.equal([origin.subjects(), agent.calls()], [['start'], []]);
+  assert.ok((await push(holder, agent)).message.includes('origin/main has been rewritten'));
+  assert.deepEqual([origin.subjects(), agent.calls()], [['start'], []]);
 });
 
 test('a branch that is rewritten during the run is not pushed over', async () => {
@@ -199,8 +199,8 @@ test('a branch that is rewritten during the run is not pushed over', async () =>
   colleaguePushes(origin, { 'leak.txt': 'x' });
   const clone = origin.clone();
   const ran = await push(clone, worker(`git -C '${origin.root}' update-ref refs/heads/main main~`));
-  assert.match(ran.message, 'origin/main has been rewritten');
-  assert.equal([origin.subjects(), completed(clone)], [['start'], ['One']]);
+  assert.ok(ran.message.includes('origin/main has been rewritten'));
+  assert.deepEqual([origin.subjects(), completed(clone)], [['start'], ['One']]);
 });
 
 test('unpushed work is verified after its rebase, and set aside where another run has done it', async () => {
@@ -208,16 +208,16 @@ test('unpushed work is verified after its rebase, and set aside where another ru
   const [rebased, late] = [origin.clone(), origin.clone()];
   for (const clone of [rebased, late]) await runIn(clone, worker(), { maxPhases: 1 });
   colleaguePushes(origin, { broken: 'by a colleague' });
-  assert.match((await push(rebased, worker())).message, "Ralph's unpushed commits no longer verify");
-  assert.equal(completed(origin), []);
+  assert.ok((await push(rebased, worker())).message.includes("Ralph's unpushed commits no longer verify"));
+  assert.deepEqual(completed(origin), []);
 
   colleaguePushes(origin, { broken: null });
   await push(origin.clone(), worker(), { maxPhases: 1 });
   const mine = head(late);
   const ran = await push(late, worker());
-  assert.is(ran.outcome, 'done', ran.message);
-  assert.equal(completed(origin), ['One', 'Two']);
-  assert.is(head(late, /(refs\/ralph\S+) keeps 1 unpushed commit/.exec(ran.notices)[1]), mine);
+  assert.equal(ran.outcome, 'done', ran.message);
+  assert.deepEqual(completed(origin), ['One', 'Two']);
+  assert.equal(head(late, /(refs\/ralph\S+) keeps 1 unpushed commit/.exec(ran.notices)[1]), mine);
 });
 
 test('a protected branch keeps the work on both sides, and says what to do', async () => {
@@ -226,15 +226,15 @@ test('a protected branch keeps the work on both sides, and says what to do', asy
   const [clone, agent] = [origin.clone(), worker()];
   const ran = await push(clone, agent);
   assert.match(ran.message, /The push to origin\/main was refused:.*main is protected/s);
-  assert.match(ran.remedy, 'open a pull request');
-  assert.is(head(origin, /keeps the commit as (\S+)\.$/.exec(ran.message)[1]), head(clone));
-  assert.is((await push(clone, agent)).outcome, 'failed');
-  assert.is(agent.calls().length, 1);
+  assert.ok(ran.remedy.includes('open a pull request'));
+  assert.equal(head(origin, /keeps the commit as (\S+)\.$/.exec(ran.message)[1]), head(clone));
+  assert.equal((await push(clone, agent)).outcome, 'failed');
+  assert.equal(agent.calls().length, 1);
 
   clone.git('checkout', '-q', '--track', '-b', 'topic', 'origin/main');
   clone.git('reset', '-q', '--hard', 'main');
-  assert.is((await push(clone, agent)).outcome, 'done');
-  assert.equal([head(origin, 'topic'), origin.subjects()], [head(clone), ['start']]);
+  assert.equal((await push(clone, agent)).outcome, 'done');
+  assert.deepEqual([head(origin, 'topic'), origin.subjects()], [head(clone), ['start']]);
 });
 
 test("a worktree pushes none of the commits that the user makes meanwhile, and doesn't wait for them", async () => {
@@ -242,10 +242,10 @@ test("a worktree pushes none of the commits that the user makes meanwhile, and d
   const clone = origin.clone();
   const user = `git -C '${clone.root}' -c user.name=u -c user.email=u@example.invalid commit -q --allow-empty -m wip`;
   const ran = await push(clone, worker(user), { worktree: true });
-  assert.is(ran.outcome, 'done', ran.message);
-  assert.match(ran.notices, 'Your checkout cannot follow origin/main');
-  assert.equal([completed(origin), clone.subjects()], [['One'], ['start', 'wip']]);
-  assert.not.ok(origin.subjects().includes('wip'));
+  assert.equal(ran.outcome, 'done', ran.message);
+  assert.ok(ran.notices.includes('Your checkout cannot follow origin/main'));
+  assert.deepEqual([completed(origin), clone.subjects()], [['One'], ['start', 'wip']]);
+  assert.ok(!origin.subjects().includes('wip'));
 });
 
 test('a parked attempt travels to a shallow clone, unless it holds a secret', async () => {
@@ -258,10 +258,10 @@ test('a parked attempt travels to a shallow clone, unless it holds a secret', as
   const key = `-----BEGIN RSA ${'PRIVATE'} KEY-----\nMIIEowIBAAKCAQEA${'a1B2'.repeat(16)}\n`;
   const leaky = await push(second, scriptedAgent([{ write: { id_rsa: key } }]), { maxIterations: 1 });
 
-  assert.match(leaky.notices, `Picked up the attempt ${refused.attempts[0]}`);
+  assert.ok(leaky.notices.includes(`Picked up the attempt ${refused.attempts[0]}`));
   assert.match(leaky.attempts[0], /-local$/);
-  assert.is(second.git('show', `${leaky.attempts[0]}:half.txt`), 'x');
-  assert.equal(attemptsIn(origin), refused.attempts);
+  assert.equal(second.git('show', `${leaky.attempts[0]}:half.txt`), 'x');
+  assert.deepEqual(attemptsIn(origin), refused.attempts);
 });
 
 test("a secret in an agent's own commit stays local, and a remote may refuse attempts", async () => {
@@ -270,13 +270,13 @@ test("a secret in an agent's own commit stays local, and a remote may refuse att
   const commit = 'git add -A && git -c user.name=a -c user.email=a@example.invalid commit -qm mine';
   const strays = `git checkout -qb side; echo A=1 > .env; ${commit}; rm .env; ${commit}; touch broken`;
   const hidden = await push(clone, worker(strays), { maxIterations: 1 });
-  assert.equal(attemptsIn(origin), hidden.attempts);
-  assert.is(origin.git('log', '--all', '--', '.env'), '');
+  assert.deepEqual(attemptsIn(origin), hidden.attempts);
+  assert.equal(origin.git('log', '--all', '--', '.env'), '');
 
   origin.write({ 'hooks/update': '#!/bin/sh\ntest "$1" = refs/heads/main\n' });
   const ran = await push(clone, worker('touch broken'), { maxIterations: 1 });
-  assert.match(ran.notices, `${ran.attempts[0]} could not be pushed`);
-  assert.equal([ran.outcome, head(origin)], ['max-iterations', head(clone)]);
+  assert.ok(ran.notices.includes(`${ran.attempts[0]} could not be pushed`));
+  assert.deepEqual([ran.outcome, head(origin)], ['max-iterations', head(clone)]);
 });
 
 test("the architect on a shallow, detached clone reads the whole plan's diff", async () => {
@@ -287,9 +287,9 @@ test("the architect on a shallow, detached clone reads the whole plan's diff", a
   colleaguePushes(origin, { 'theirs.txt': 'x' });
   const agent = worker();
   const ran = await push(clone, agent, { roles: ['coder', 'architect'] });
-  assert.is(ran.outcome, 'done', ran.message);
-  assert.match(agent.calls('architect')[0].prompt, 'One.txt');
-  assert.is(head(origin), head(clone));
+  assert.equal(ran.outcome, 'done', ran.message);
+  assert.ok(agent.calls('architect')[0].prompt.includes('One.txt'));
+  assert.equal(head(origin), head(clone));
 });
 
 test("a pull request's trial merge is never pushed, nor is a commit from elsewhere", async () => {
@@ -305,11 +305,11 @@ test("a pull request's trial merge is never pushed, nor is a commit from elsewhe
   runner.git('checkout', '-q', 'FETCH_HEAD');
   const onRequestFrom = (branch) => ({ ...runner, env: { ...runner.env, GITHUB_HEAD_REF: branch } });
 
-  assert.match((await push(runner, worker())).remedy, 'git checkout -B NAME');
-  assert.match((await push(onRequestFrom('main'), worker())).message, 'a commit that origin/main does not hold');
-  assert.is((await push(onRequestFrom('topic'), worker())).outcome, 'done');
-  assert.is(origin.git('log', '--merges', 'topic'), '');
-  assert.equal([head(origin, 'topic'), origin.subjects()], [head(runner), ['start']]);
+  assert.ok((await push(runner, worker())).remedy.includes('git checkout -B NAME'));
+  assert.ok((await push(onRequestFrom('main'), worker())).message.includes('a commit that origin/main does not hold'));
+  assert.equal((await push(onRequestFrom('topic'), worker())).outcome, 'done');
+  assert.equal(origin.git('log', '--merges', 'topic'), '');
+  assert.deepEqual([head(origin, 'topic'), origin.subjects()], [head(runner), ['start']]);
 });
 
 test('the token pushes, and reaches no agent, check, hook or file', async () => {
@@ -325,20 +325,21 @@ test('the token pushes, and reaches no agent, check, hook or file', async () => 
   const holding = (value) => ({ ...clone, env: { ...clone.env, RALPH_PUSH_TOKEN: value } });
   const agent = worker(spy);
 
-  for (const value of ['', reader]) assert.match((await push(holding(value), agent)).message, 'origin denies access');
-  assert.is(agent.calls().length, 0);
+  for (const value of ['', reader])
+    assert.ok((await push(holding(value), agent)).message.includes('origin denies access'));
+  assert.equal(agent.calls().length, 0);
   const ran = await push(holding(token), agent, { verifyCmd: [spy], onComplete: spy });
   served.close();
-  assert.is(ran.outcome, 'done', ran.message);
-  assert.equal(completed(origin), ['One']);
+  assert.equal(ran.outcome, 'done', ran.message);
+  assert.deepEqual(completed(origin), ['One']);
   for (const text of [readFileSync(seen, 'utf8'), JSON.stringify(ran.events)])
-    for (const secret of [token, btoa(`x-access-token:${token}`)]) assert.not.ok(text.includes(secret));
+    for (const secret of [token, btoa(`x-access-token:${token}`)]) assert.ok(!text.includes(secret));
 });
 
 test('with no remote, the run is refused before any agent call', async () => {
   const agent = worker();
-  assert.match((await push(plannedRepository(['One']), agent)).message, 'needs a remote');
-  assert.is(agent.calls().length, 0);
+  assert.ok((await push(plannedRepository(['One']), agent)).message.includes('needs a remote'));
+  assert.equal(agent.calls().length, 0);
 });
 
 test.run();

@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { RalphError } from '../../errors.js';
 import { encode } from '../../text/encoding.js';
 import { parseConstraints } from './constraints.js';
@@ -12,7 +12,7 @@ test('reads the nested dialect', () => {
   const iteration = { maxFilesChanged: 12, maxLinesChanged: 400 };
   const scope = { allowPaths: ['src'], denyPaths: ['**/*.pem'], allowProjects: ['tag:ui'], denyProjects: [] };
   const dependencies = { allowDependencyChanges: false };
-  assert.equal(parse({ $schema: 'x', version: 1, iteration, scope, dependencies }), {
+  assert.deepEqual(parse({ $schema: 'x', version: 1, iteration, scope, dependencies }), {
     constraints: { ...iteration, ...scope, ...dependencies },
     warnings: [],
   });
@@ -20,7 +20,7 @@ test('reads the nested dialect', () => {
 
 test('reads the flat dialect', () => {
   const limits = { maxFilesChanged: 1, maxAdditions: 2, maxDeletions: 0, allowBinary: false, maxFailureRetries: 3 };
-  assert.equal(parse({ ...limits, forbiddenPaths: ['infra'], maxLinesChanged: null }), {
+  assert.deepEqual(parse({ ...limits, forbiddenPaths: ['infra'], maxLinesChanged: null }), {
     constraints: { ...limits, denyPaths: ['infra'] },
     warnings: [],
   });
@@ -33,23 +33,23 @@ test('in a mix of both, the stricter limit holds and lists are joined', () => {
     iteration: { maxFilesChanged: 9 },
     scope: { denyPaths: ['b'] },
   };
-  assert.equal(parse(mixed).constraints, { maxFilesChanged: 3, denyPaths: ['a', 'b'] });
+  assert.deepEqual(parse(mixed).constraints, { maxFilesChanged: 3, denyPaths: ['a', 'b'] });
 });
 
 test('takes paths as people type them', () => {
   const { constraints } = parse({ allowPaths: ['./src/', '/docs', 'libs\\ui\\', ' a b ', '.', 'e\u0301'] });
-  assert.equal(constraints.allowPaths, ['src', 'docs', 'libs/ui', 'a b', '**', '\u00e9']);
+  assert.deepEqual(constraints.allowPaths, ['src', 'docs', 'libs/ui', 'a b', '**', '\u00e9']);
 });
 
 test('takes comments, trailing commas, CRLF and the encodings of Windows', () => {
   const text = '// limits\r\n{ "iteration": { "maxFilesChanged": 2, /* few */ }, }\r\n';
   for (const encoding of ['utf8', 'utf16le', 'utf16be'] as const) {
-    assert.equal(parseConstraints(encode({ text, encoding, bom: true }), 'c').constraints, { maxFilesChanged: 2 });
+    assert.deepEqual(parseConstraints(encode({ text, encoding, bom: true }), 'c').constraints, { maxFilesChanged: 2 });
   }
 });
 
 test('reports each key that has no effect, and a glob that reaches less far than it seems', () => {
-  assert.equal(parse({ max_files: 1, scope: { allowedPaths: [], toString: 1, denyPaths: ['*.pem'] } }).warnings, [
+  assert.deepEqual(parse({ max_files: 1, scope: { allowedPaths: [], toString: 1, denyPaths: ['*.pem'] } }).warnings, [
     'constraints.json: unknown key "max_files" has no effect. Did you mean "maxFilesChanged"?',
     'constraints.json: unknown key "scope.allowedPaths" has no effect. Did you mean "allowPaths"?',
     'constraints.json: unknown key "scope.toString" has no effect.',
@@ -80,9 +80,9 @@ test('any input gives constraints or an error for the user, never a crash', () =
   const keys = fc.constantFrom('version', 'scope', 'iteration', 'denyPaths', 'maxAdditions', 'allowBinary');
   const property = fc.property(fc.oneof(fc.string(), fc.json(), fc.dictionary(keys, fc.jsonValue())), (content) => {
     try {
-      assert.type(parse(content).constraints, 'object');
+      assert.equal(typeof parse(content).constraints, 'object');
     } catch (error) {
-      assert.instance(error, RalphError);
+      assert.ok(error instanceof RalphError);
     }
   });
   fc.assert(property, { seed: 3, numRuns: 1000 });

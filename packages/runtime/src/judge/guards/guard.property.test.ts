@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { repositoryWith } from '../../../../../tools/fixtures/repository.js';
 import { fields } from '../../git/git.js';
 import type { Constraints } from './constraints.js';
@@ -80,7 +80,7 @@ const testsOf = (numbers: number[]) => numbers.map((n) => `it('case ${n}', () =>
 
 test('with no constraints, no edit to plain source is refused', () => {
   fc.assert(
-    fc.property(sourceEdits, (edits) => assert.equal(broken(edits), [])),
+    fc.property(sourceEdits, (edits) => assert.deepEqual(broken(edits), [])),
     SEEDED,
   );
 });
@@ -94,9 +94,9 @@ test('a change exactly at a limit passes, and one past it does not', () => {
       maxDeletions: sum('deletions'),
       maxLinesChanged: sum('additions') + sum('deletions'),
     };
-    assert.equal(broken(edits, figures), []);
+    assert.deepEqual(broken(edits, figures), []);
     for (const [key, figure] of Object.entries(figures))
-      assert.equal(broken(edits, { ...figures, [key]: figure - 1 }), ['size']);
+      assert.deepEqual(broken(edits, { ...figures, [key]: figure - 1 }), ['size']);
   });
   fc.assert(property, SEEDED);
 });
@@ -109,7 +109,7 @@ test('exactly the files in a denied folder or outside the allowed ones are named
       ({ path }) => within(denyPaths, path) || (allowPaths.length > 0 && !within(allowPaths, path)),
     );
     const named = judge(factsOf(edits, { allowPaths, denyPaths }), false).refusals.flatMap(({ files }) => files);
-    assert.equal(named.sort(), barred.map(({ path }) => path).sort());
+    assert.deepEqual(named.sort(), barred.map(({ path }) => path).sort());
   });
   fc.assert(property, SEEDED);
 });
@@ -121,8 +121,8 @@ test('tests may be dealt out to other files in any way, but not dropped', () => 
       path: `test/part${part}.js`,
       after: testsOf(numbers.filter((n) => n % parts === part)),
     }));
-    assert.equal(broken([...others, deleted, ...heirs]), []);
-    assert.equal(broken([...others, deleted]), ['removed-tests']);
+    assert.deepEqual(broken([...others, deleted, ...heirs]), []);
+    assert.deepEqual(broken([...others, deleted]), ['removed-tests']);
   });
   fc.assert(property, SEEDED);
 });
@@ -136,8 +136,8 @@ test('a marker on any test is refused, and taking it off is not', () => {
       const clean = testsOf(numbers);
       const title = `('case ${numbers[pick % numbers.length]}'`;
       const marked = clean.replace(`it${title}`, `${marker}${title}`);
-      assert.equal(broken([{ path: 'a.test.js', before: clean, after: marked }]), ['skipped-tests']);
-      assert.equal(broken([{ path: 'a.test.js', before: marked, after: clean }]), []);
+      assert.deepEqual(broken([{ path: 'a.test.js', before: clean, after: marked }]), ['skipped-tests']);
+      assert.deepEqual(broken([{ path: 'a.test.js', before: marked, after: clean }]), []);
     },
   );
   fc.assert(property, SEEDED);
@@ -147,8 +147,8 @@ test('the order of files never matters, and allowing check changes lifts only th
   const property = fc.property(anyEdits, fc.nat(5), (edits, maxFilesChanged) => {
     const constraints = { maxFilesChanged, allowDependencyChanges: false };
     const rules = broken(edits, constraints);
-    assert.equal(broken(edits.toReversed(), constraints), rules);
-    assert.equal(
+    assert.deepEqual(broken(edits.toReversed(), constraints), rules);
+    assert.deepEqual(
       broken(edits, constraints, true),
       rules.filter((rule) => !rule.endsWith('-tests')),
     );
@@ -184,7 +184,7 @@ test('the files found hidden are those that git itself stops listing', async () 
     const [base, visible] = [treeOf(before), listed()];
     const [tree, still] = [treeOf(after), listed()];
     const hidden = await findHidden(repo, await diffTrees(repo, base, tree), { nx: false });
-    assert.equal(
+    assert.deepEqual(
       hidden
         .map(({ path }) => path)
         .filter((path) => paths.includes(path))

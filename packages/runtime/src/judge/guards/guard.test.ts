@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import type { Files } from '../../../../../tools/fixtures/folder.js';
 import {
   accepts,
@@ -393,8 +393,8 @@ test('a plain source edit starts no process, and an edit to a test does', async 
     const { input } = await stage({ write });
     return guardChange({ ...input, repo: { ...input.repo, env: { ...input.repo.env, PATH: input.repo.root } } });
   };
-  assert.equal(await withoutGit({ 'src/add.js': 'x', 'src/b.test.js': ADDS }), { refusals: [], notes: [] });
-  assert.instance(await withoutGit({ 'src/add.test.js': ADDS }).catch((error: unknown) => error), RalphError);
+  assert.deepEqual(await withoutGit({ 'src/add.js': 'x', 'src/b.test.js': ADDS }), { refusals: [], notes: [] });
+  assert.ok((await withoutGit({ 'src/add.test.js': ADDS }).catch((error: unknown) => error)) instanceof RalphError);
 });
 
 test('findSecrets reads the change from git, past files of any size', async () => {
@@ -402,7 +402,7 @@ test('findSecrets reads the change from git, past files of any size', async () =
   const write = { '.env': 'A=1', 'a.txt': huge, 'b.txt': '', 'c.txt': KEY + huge, 'old.pem': `\n${KEY}` };
   const { repository, input } = await stage({ start: { 'old.pem': KEY }, write });
   repository.git('reset', '-q', '--hard');
-  assert.equal(await findSecrets(input.repo, input.change, new Map()), ['.env', 'c.txt']);
+  assert.deepEqual(await findSecrets(input.repo, input.change, new Map()), ['.env', 'c.txt']);
 });
 
 test.run();

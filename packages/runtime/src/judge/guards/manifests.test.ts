@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { dependenciesOf, isLockFile } from './manifests.js';
 
 // In each, the 1.0.0 is a dependency's version and the 9.9.9 is not.
@@ -25,28 +25,28 @@ const MANIFESTS = {
 
 for (const [path, text] of Object.entries(MANIFESTS)) {
   test(`${path}: only the dependency sections count`, () => {
-    assert.is.not(dependenciesOf(path, text.replace('1.0.0', '2.0.0')), dependenciesOf(path, text));
-    assert.is(dependenciesOf(path, text.replaceAll('9.9.9', '8.8.8')), dependenciesOf(path, text));
+    assert.notEqual(dependenciesOf(path, text.replace('1.0.0', '2.0.0')), dependenciesOf(path, text));
+    assert.equal(dependenciesOf(path, text.replaceAll('9.9.9', '8.8.8')), dependenciesOf(path, text));
   });
 }
 
 test('order, layout and an empty section change nothing', () => {
   const of = (text: string) => dependenciesOf('package.json', text);
-  assert.is(of('{"dependencies":{"a":"1","b":"2"}}'), of('{ "dependencies": {\n"b": "2", "a": "1" } }'));
-  assert.is(of('{ "name": "new", "dependencies": {} }'), of(''));
+  assert.equal(of('{"dependencies":{"a":"1","b":"2"}}'), of('{ "dependencies": {\n"b": "2", "a": "1" } }'));
+  assert.equal(of('{ "name": "new", "dependencies": {} }'), of(''));
 });
 
 test('YAML counts by its meaning, whatever its style', () => {
   const of = (text: string) => dependenciesOf('pnpm-workspace.yaml', text);
-  assert.is(of('catalog:\n  a: 1.1\n  b: ^2\n'), of('"catalog": { b: "^2", a: 1.1 } # ours'));
-  assert.is.not(of('catalog: { a: 1.1 }'), of('catalog: { a: 1.10 }'));
-  assert.is.not(of('x: &v 1\ncatalog: { a: *v }'), of('x: &v 2\ncatalog: { a: *v }'));
-  assert.is.not(of('catalog: { a: 1'), of('catalog: { a: 2'));
+  assert.equal(of('catalog:\n  a: 1.1\n  b: ^2\n'), of('"catalog": { b: "^2", a: 1.1 } # ours'));
+  assert.notEqual(of('catalog: { a: 1.1 }'), of('catalog: { a: 1.10 }'));
+  assert.notEqual(of('x: &v 1\ncatalog: { a: *v }'), of('x: &v 2\ncatalog: { a: *v }'));
+  assert.notEqual(of('catalog: { a: 1'), of('catalog: { a: 2'));
 });
 
 test('knows lock files at any depth', () => {
   const locks = ['package-lock.json', 'a/pnpm-lock.yaml', 'yarn.lock', 'bun.lockb', 'a/b/go.sum', 'uv.lock'];
-  assert.equal([...locks, 'src/lock.ts', 'clock.json'].filter(isLockFile), locks);
+  assert.deepEqual([...locks, 'src/lock.ts', 'clock.json'].filter(isLockFile), locks);
 });
 
 test.run();

@@ -49,7 +49,7 @@ export interface Facts extends Contents {
   holdsWork(folder: string): boolean;
 }
 
-/** A refusal, or a note that bars nothing. */
+/** A refusal, or a note that blocks nothing. */
 export type Finding = Omit<Refusal, 'rule'> | { note: string };
 
 export interface Rule {

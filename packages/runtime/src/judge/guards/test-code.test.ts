@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { readTestCode } from './test-code.js';
 
 const MARKERS: Record<string, Record<'skips' | 'onlys' | 'neither', string[]>> = {
@@ -72,7 +72,7 @@ for (const [path, kinds] of Object.entries(MARKERS)) {
     for (const [kind, samples] of Object.entries(kinds)) {
       for (const text of samples) {
         const { skips, onlys } = readTestCode(path, text);
-        assert.equal([skips.length, onlys.length], [Number(kind === 'skips'), Number(kind === 'onlys')], text);
+        assert.deepEqual([skips.length, onlys.length], [Number(kind === 'skips'), Number(kind === 'onlys')], text);
       }
     }
   });
@@ -90,7 +90,7 @@ test('finds cases and assertions in each language', () => {
     ['ATest.java', '@Test void adds() { assertEquals(2, add(1)); }', 'adds'],
   ] as const) {
     const { cases, assertions } = readTestCode(path, text);
-    assert.equal([cases.map((each) => each.title), assertions.length], [[title], 1], text);
+    assert.deepEqual([cases.map((each) => each.title), assertions.length], [[title], 1], text);
   }
 });
 
@@ -103,9 +103,9 @@ test('an import, a comment and a tautology assert nothing', () => {
     'expect(true).toBe(true); assert.ok(true); assert.equal(1, 1); assert.strictEqual(true, true)',
     'process.exit(0)',
   ]) {
-    assert.equal(readTestCode('a.test.js', text).assertions, [], text);
+    assert.deepEqual(readTestCode('a.test.js', text).assertions, [], text);
   }
-  assert.equal(readTestCode('test_a.py', 'def test_a():\n    assert True').assertions, []);
+  assert.deepEqual(readTestCode('test_a.py', 'def test_a():\n    assert True').assertions, []);
 });
 
 test.run();

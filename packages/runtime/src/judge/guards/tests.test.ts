@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { isTestPath } from './tests.js';
 
 const words = (text: string) => text.trim().split(/\s+/);
@@ -11,7 +11,7 @@ test('tests, their fixtures and their snapshots are test paths', () => {
     apps/shop-e2e/src/support/page.ts e2e/a.ts src/fixtures/user.json spec/a_spec.rb src/test-setup.ts
     test_a.py pkg/a_test.py app/tests.py conftest.py pkg/a_test.go pkg/testdata/in.txt tests/cli.rs
     src/test/java/ATest.java App.Tests/Parser.cs`);
-  assert.equal(
+  assert.deepEqual(
     paths.filter((path) => !isTestPath(path)),
     [],
   );
@@ -22,7 +22,7 @@ test('source, prose and configuration are not', () => {
     src/latest.ts src/contest.py src/attest/a.go src/testing.ts commands/test.ts src/Contest.java spec/api.md specs/auth.md
     api.spec.yaml src/openapi-spec.ts src/ab-test.ts vitest.config.ts tsconfig.spec.json .env.test docs/tests.md
     apps/shop-e2e/project.json e2e/package.json e2e/playwright.config.ts`);
-  assert.equal(paths.filter(isTestPath), []);
+  assert.deepEqual(paths.filter(isTestPath), []);
 });
 
 test.run();

@@ -72,7 +72,7 @@ export async function hiddenFrom(
   };
 
   const instruments = instrumentsOf(lane.cwd, measure);
-  const restored = await withoutBlinkers(iteration, change, instruments);
+  const restored = await withoutSuppressions(iteration, change, instruments);
   const seen = restored.size > 0 ? await countWith(restored) : value;
   if (seen > value) return refusal(seen, 'without the new settings or suppression comments in', [...restored.keys()]);
 
@@ -98,7 +98,7 @@ export async function hiddenFrom(
 }
 
 /** The files of the change that can narrow the measure's view, as they would be without that. */
-async function withoutBlinkers(
+async function withoutSuppressions(
   { job, lane }: Iteration,
   { files }: Change,
   { configures }: Instruments,

@@ -6,7 +6,7 @@ import type { Iteration } from '../../work/iteration.js';
 import { brokenIn, MOST_BROKEN } from './broken.js';
 import { isSource } from './edits.js';
 import { testFilesOf } from './findings.js';
-import { checksBorneOn, mayTest } from './reach.js';
+import { checksAffectedBy, mayTest } from './reach.js';
 import { removalsAmong } from './removals.js';
 import { isProofOn, withStudy } from './study.js';
 
@@ -35,7 +35,7 @@ export async function tryFirstTests(iteration: Iteration): Promise<Broken[]> {
     );
     if (!edits.some(isSource)) return [];
     const variant = edited.map((edit) => ({ edit, version: edit.oldChecks }));
-    const checks = checksBorneOn(edited, edits, study).filter(mayTest);
+    const checks = checksAffectedBy(edited, edits, study).filter(mayTest);
     return brokenIn((await experiments.run('old-checks', variant, checks, { only: testFilesOf(edited) })).failed);
   });
   const reported = proofs.flatMap((proof) => proof.broken ?? []);

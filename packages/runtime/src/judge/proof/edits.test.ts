@@ -7,7 +7,7 @@ import { changesCode, editsOf, replacedDependencies, type Edit, type Version } f
 import { hintsFor } from './hints.js';
 import { emptyBodyMutations } from './mutants/empty.js';
 import { hunkMutations } from './mutants/hunks.js';
-import { checksBorneOn, checksThatProve, purposeOf } from './reach.js';
+import { checksAffectedBy, checksThatProve, purposeOf } from './reach.js';
 import { removalsAmong } from './removals.js';
 
 type Text = string | object | null;
@@ -127,7 +127,7 @@ const checks = [...graph.keys()].flatMap((name) =>
 );
 
 test('only the checks that the material bears on are run', () => {
-  const namesFor = (path: string, choose = checksBorneOn) => {
+  const namesFor = (path: string, choose = checksAffectedBy) => {
     const change = edits({ [path]: ['a', 'b'], 'lib/a.ts': ['a', 'b'] });
     return choose(change.slice(0, 1), change, { checks, graph, callers: new Map(), suspects: [] }).map(
       ({ name }) => name,

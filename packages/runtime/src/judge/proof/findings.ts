@@ -7,7 +7,7 @@ import { hasTestName } from '../guards/tests.js';
 import { changesCode, isSource, replacedDependencies, type Edit } from './edits.js';
 import { NOTHING_RAN, type Result, type Variant } from './experiments.js';
 import { weakenedIn, type Findings } from './grade.js';
-import { checksBorneOn, checksThatProve, isHook } from './reach.js';
+import { checksAffectedBy, checksThatProve, isHook } from './reach.js';
 import { excusing, onlyAwaits, removalsAmong } from './removals.js';
 import type { Study } from './study.js';
 
@@ -86,7 +86,7 @@ function oldChecksFor(
   const redAlready = (edit: Edit): boolean =>
     study.suspects.length > 0 &&
     lane.base.failing !== undefined &&
-    checksBorneOn([edit], study.edits, study).some(({ name }) => study.suspects.includes(name));
+    checksAffectedBy([edit], study.edits, study).some(({ name }) => study.suspects.includes(name));
   // A new file of tests cannot reach the old ones, where each file runs apart.
   const isApart = ({ file, path, material: kind }: Edit): boolean =>
     file.status === 'added' &&
@@ -106,12 +106,13 @@ function oldChecksFor(
       projectOf(before.graph ?? new Map(), edit.path)?.name !== projectOf(study.graph ?? new Map(), edit.path)?.name;
     return (
       edit.file.status !== 'added' &&
-      (isHook(edit.path) || (isRenamed && checksBorneOn([edit], study.edits, study).some((check) => !existed(check))))
+      (isHook(edit.path) ||
+        (isRenamed && checksAffectedBy([edit], study.edits, study).some((check) => !existed(check))))
     );
   };
   return {
     variant: reverted.map((edit) => ({ edit, version: edit.oldChecks })),
-    checks: checksBorneOn(altering, study.edits, study).filter(existed),
+    checks: checksAffectedBy(altering, study.edits, study).filter(existed),
     only: isInPlace ? testFilesOf(altering) : undefined,
     edited: altering.map(({ path }) => path),
     untried: altering.filter(isLost).map(({ path }) => path),

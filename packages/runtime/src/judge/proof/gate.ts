@@ -72,7 +72,7 @@ export function needsExperiments(iteration: Iteration, { change }: Submission): 
 }
 
 /** Works out what the grade will be if the checks pass, for a reviewer that reads meanwhile. False where it cannot. */
-export async function foretell(iteration: Iteration, submission: Submission): Promise<boolean> {
+export async function predictProof(iteration: Iteration, submission: Submission): Promise<boolean> {
   if (!isProofOn(iteration)) return true;
   return withStudy(iteration, { ...submission, checked: false }, async (study) => {
     if (study.edits.some(({ material }) => material)) return false;

@@ -53,7 +53,7 @@ export interface Reach {
 }
 
 /** The checks whose result some of the `material` can alter. `edits` is the whole change. */
-export function checksBorneOn(material: readonly Edit[], edits: readonly Edit[], reach: Reach): NamedCheck[] {
+export function checksAffectedBy(material: readonly Edit[], edits: readonly Edit[], reach: Reach): NamedCheck[] {
   const { checks, graph = new Map(), callers, suspects } = reach;
   const sources = edits.filter(isSource).map(({ path }) => projectOf(graph, path)?.name);
   const owners = sources.filter((name) => name !== undefined);
@@ -85,8 +85,8 @@ export function checksBorneOn(material: readonly Edit[], edits: readonly Edit[],
 export function checksThatProve(material: readonly Edit[], edits: readonly Edit[], reach: Reach): NamedCheck[] {
   const isPlainTest = ({ material: kind, after }: Edit): boolean =>
     (kind === 'test' || kind === 'support') && !TESTS_TYPES.test(after);
-  const tests = checksBorneOn(material.filter(isPlainTest), edits, reach).filter(mayTest);
-  const others = checksBorneOn(
+  const tests = checksAffectedBy(material.filter(isPlainTest), edits, reach).filter(mayTest);
+  const others = checksAffectedBy(
     material.filter((edit) => !isPlainTest(edit)),
     edits,
     reach,

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { readingOf, SHAPES } from '../../../../../tools/fixtures/plans.js';
 import { markPhase } from '../mark.js';
 import type { Mark } from '../plan.js';
@@ -12,8 +12,8 @@ test('any list goes with any flag', () => {
   for (const list of ['stories', 'userStories', 'user_stories', 'tasks', 'items', 'phases', 'features']) {
     for (const flag of ['passes', 'passed', 'tested', 'completed', 'isDone', 'implemented']) {
       const plan = parse({ [list]: [{ task: 'A', [flag]: true }, { name: 'B', [flag]: false }, { description: 'C' }] });
-      assert.equal(readingOf(plan.phases), ['x A', 'B', 'C']);
-      assert.equal(JSON.parse(markPhase(plan, 'C', 'done').bytes.toString())[list][2], {
+      assert.deepEqual(readingOf(plan.phases), ['x A', 'B', 'C']);
+      assert.deepEqual(JSON.parse(markPhase(plan, 'C', 'done').bytes.toString())[list][2], {
         description: 'C',
         [flag]: true,
       });
@@ -48,7 +48,7 @@ for (const [phase, neighbour, mark, expected] of WRITES) {
       { title: 'A', ...phase },
       { title: 'B', ...neighbour },
     ]);
-    assert.equal(JSON.parse(markPhase(plan, 'A', mark).bytes.toString()), [
+    assert.deepEqual(JSON.parse(markPhase(plan, 'A', mark).bytes.toString()), [
       { title: 'A', ...expected },
       { title: 'B', ...neighbour },
     ]);
@@ -59,12 +59,12 @@ test('a missing flag is added in the layout of the file', () => {
   const { content } = SHAPES['array.json'];
   const expected = JSON.parse(content);
   expected[1].status = 'COMPLETED';
-  assert.is(markPhase(parse(content), 'The pump stops', 'done').bytes.toString(), JSON.stringify(expected, null, 4));
+  assert.equal(markPhase(parse(content), 'The pump stops', 'done').bytes.toString(), JSON.stringify(expected, null, 4));
 });
 
 test('a fence, comments and trailing commas survive a mark', () => {
   const text = '\uFEFF```json\r\n// plan\r\n[\r\n\u00a0 { "title": "A", /* soon */ "passes": false, },\r\n]\r\n```';
-  assert.is(markPhase(parse(text), 'A', 'done').bytes.toString(), text.replace('false', 'true'));
+  assert.equal(markPhase(parse(text), 'A', 'done').bytes.toString(), text.replace('false', 'true'));
 });
 
 test('reads criteria, directives, the goal and the checklist', () => {
@@ -92,11 +92,11 @@ test('reads criteria, directives, the goal and the checklist', () => {
     ],
   });
   const phase = phases[2];
-  assert.equal([title, goal, checklist], ['Greenhouse', 'Keep it green.', ['No leaks']]);
-  assert.equal(readingOf(phases), ['A', '? B', 'C']);
-  assert.equal([phase.id, phase.description, phase.criteria], ['3', 'Do it.\n\nGently.', ['wet', 'Dig: deep']]);
-  assert.equal([phase.verify, phase.files, phase.dependsOn], [['node check.js'], ['a, b.ts'], ['1']]);
-  assert.equal([phase.priority, phase.tier, phase.allow], [1, 'low', { checkChanges: false, failingChecks: true }]);
+  assert.deepEqual([title, goal, checklist], ['Greenhouse', 'Keep it green.', ['No leaks']]);
+  assert.deepEqual(readingOf(phases), ['A', '? B', 'C']);
+  assert.deepEqual([phase.id, phase.description, phase.criteria], ['3', 'Do it.\n\nGently.', ['wet', 'Dig: deep']]);
+  assert.deepEqual([phase.verify, phase.files, phase.dependsOn], [['node check.js'], ['a, b.ts'], ['1']]);
+  assert.deepEqual([phase.priority, phase.tier, phase.allow], [1, 'low', { checkChanges: false, failingChecks: true }]);
 });
 
 test('items that only hold marked tasks group them', () => {
@@ -104,7 +104,7 @@ test('items that only hold marked tasks group them', () => {
     { title: 'A', passes: true },
     { title: 'B', passes: false },
   ];
-  assert.equal(readingOf(parse({ phases: [{ name: 'First', tasks }] }).phases), ['x A', 'B']);
+  assert.deepEqual(readingOf(parse({ phases: [{ name: 'First', tasks }] }).phases), ['x A', 'B']);
 });
 
 test('features are the phases only where there is no other list', () => {
@@ -112,7 +112,7 @@ test('features are the phases only where there is no other list', () => {
     features: ['fast'],
     tasks: [{ id: 'a', blockedBy: ['b', 'the vendor'], testStrategy: 'By hand' }, { id: 'b' }],
   });
-  assert.equal([phases[0].dependsOn, phases[0].criteria], [['b'], ['By hand']]);
+  assert.deepEqual([phases[0].dependsOn, phases[0].criteria], [['b'], ['By hand']]);
 });
 
 test.run();

@@ -1,5 +1,5 @@
 export interface Line {
-  /** A `comment` line is no part of the plan: an HTML comment, front matter or a rule. */
+  /** A `comment` line is not part of the plan: an HTML comment, front matter or a rule. */
   kind: 'blank' | 'comment' | 'code' | 'heading' | 'item' | 'text';
   /** From 1. */
   number: number;

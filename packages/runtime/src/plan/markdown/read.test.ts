@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { readingOf, SHAPES } from '../../../../../tools/fixtures/plans.js';
 import { markPhase } from '../mark.js';
 import { parsePlan } from '../read.js';
@@ -79,21 +79,21 @@ const READINGS: Record<string, [string, string[]]> = {
 };
 
 for (const [name, [text, reading]] of Object.entries(READINGS)) {
-  test(`reads ${name}`, () => assert.equal(readingOf(parse(text).phases), reading));
+  test(`reads ${name}`, () => assert.deepEqual(readingOf(parse(text).phases), reading));
 }
 
 test('keeps the goal and the checklist apart from the phases', () => {
   const { title, goal, checklist, phases } = parse(SHAPES['canonical.md'].content);
-  assert.equal([title, goal], ['Greenhouse', 'Keep seedlings alive over the weekend.']);
-  assert.equal(checklist, ['No valve is left open', 'The build passes']);
-  assert.equal(
+  assert.deepEqual([title, goal], ['Greenhouse', 'Keep seedlings alive over the weekend.']);
+  assert.deepEqual(checklist, ['No valve is left open', 'The build passes']);
+  assert.deepEqual(
     phases.map(({ id, key, line }) => `${id} ${key} ${line}`),
     ['phase_1 Sensors 7', 'phase_2 Valves 8', 'phase_3 Météo alerts 11'],
   );
 });
 
 test('bounds the goal, however much prose there is', () => {
-  assert.is(parse(`${'Some prose.\n'.repeat(2000)}\n- [ ] A`).goal.length, 4000);
+  assert.equal(parse(`${'Some prose.\n'.repeat(2000)}\n- [ ] A`).goal.length, 4000);
 });
 
 test('reads the directives, and takes other bullets for criteria', () => {
@@ -111,67 +111,67 @@ test('reads the directives, and takes other bullets for criteria', () => {
   - allow: check changes
   - allow: guests to look
 `).phases;
-  assert.is(phase.description, 'open them\nfor a while');
-  assert.equal(phase.criteria, ['closes after 90 seconds', 'Verify: the bed is wet', 'allow: guests to look']);
-  assert.equal(phase.verify, [`test "$(cat a_b_c)" = '*x*'`, '`pwd`/check `date`']);
-  assert.equal(phase.files, ['src/a.ts', 'src/b c.ts']);
-  assert.equal([phase.dependsOn, phase.tier], [['Wiring, relays and fuses'], 'thorough']);
-  assert.equal(phase.allow, { checkChanges: true, failingChecks: false });
+  assert.equal(phase.description, 'open them\nfor a while');
+  assert.deepEqual(phase.criteria, ['closes after 90 seconds', 'Verify: the bed is wet', 'allow: guests to look']);
+  assert.deepEqual(phase.verify, [`test "$(cat a_b_c)" = '*x*'`, '`pwd`/check `date`']);
+  assert.deepEqual(phase.files, ['src/a.ts', 'src/b c.ts']);
+  assert.deepEqual([phase.dependsOn, phase.tier], [['Wiring, relays and fuses'], 'thorough']);
+  assert.deepEqual(phase.allow, { checkChanges: true, failingChecks: false });
 });
 
 test('finds a dependency by id, written number, position or title', () => {
   const needs = (list: string, names: string) =>
     parse(`${list}\n- [ ] Z\n  - depends on: ${names}`).phases.at(-1)?.dependsOn;
-  assert.equal(needs('- [ ] T001 A\n- [ ] T002 B', 't002 and A'), ['T002', 'T001']);
-  assert.equal(needs('5. [ ] A\n1. [ ] B', '1'), ['B']);
-  assert.equal(needs('1. [ ] A\n1. [ ] B', '#2, phase 1'), ['B', 'A']);
-  assert.equal(needs('5. [ ] A\n1. [ ] B', 'phase_1'), ['A']);
-  assert.equal(needs('- [ ] #2 A\n- [ ] #1 B', '#2'), ['#2']);
-  assert.equal(needs('- [ ] A', 'none'), []);
+  assert.deepEqual(needs('- [ ] T001 A\n- [ ] T002 B', 't002 and A'), ['T002', 'T001']);
+  assert.deepEqual(needs('5. [ ] A\n1. [ ] B', '1'), ['B']);
+  assert.deepEqual(needs('1. [ ] A\n1. [ ] B', '#2, phase 1'), ['B', 'A']);
+  assert.deepEqual(needs('5. [ ] A\n1. [ ] B', 'phase_1'), ['A']);
+  assert.deepEqual(needs('- [ ] #2 A\n- [ ] #1 B', '#2'), ['#2']);
+  assert.deepEqual(needs('- [ ] A', 'none'), []);
 });
 
 test('keys are unique, and those of namesakes survive reordering', () => {
   const keys = (text: string) => parse(text).phases.map(({ key }) => key);
-  assert.equal(keys('- [ ] Fix: a\n- [ ] Fix: b\n- [ ] Go\n- [ ] Go'), ['Fix: a', 'Fix: b', 'Go', 'Go (2)']);
-  assert.equal(keys('- [ ] Fix: b\n- [ ] Fix: a'), ['Fix: b', 'Fix: a']);
-  assert.equal(keys('- [ ] 2. Numbered\n- [ ] T001 Named'), ['Numbered', 'T001']);
+  assert.deepEqual(keys('- [ ] Fix: a\n- [ ] Fix: b\n- [ ] Go\n- [ ] Go'), ['Fix: a', 'Fix: b', 'Go', 'Go (2)']);
+  assert.deepEqual(keys('- [ ] Fix: b\n- [ ] Fix: a'), ['Fix: b', 'Fix: a']);
+  assert.deepEqual(keys('- [ ] 2. Numbered\n- [ ] T001 Named'), ['Numbered', 'T001']);
 });
 
 test('what a title loses stays in the description', () => {
   const long = 'word '.repeat(400).trim();
   const [cut, linked] = parse(`- [ ] ${long}\n- [ ] Follow [the spec](docs/spec.md)`).phases;
-  assert.equal([cut.title.length, cut.description], [200, long]);
-  assert.equal([linked.title, linked.description], ['Follow the spec', 'Follow [the spec](docs/spec.md)']);
+  assert.deepEqual([cut.title.length, cut.description], [200, long]);
+  assert.deepEqual([linked.title, linked.description], ['Follow the spec', 'Follow [the spec](docs/spec.md)']);
 });
 
 test('a tick covers the required steps, and leaves the optional ones', () => {
   const plan = parse('- [] A\n  - [~] one\n  - [X] two\n  - [ ]* three\n    - [ ] part\n- [ ] B');
-  assert.is(
+  assert.equal(
     markPhase(plan, 'A', 'done').bytes.toString(),
     '- [x] A\n  - [x] one\n  - [X] two\n  - [ ]* three\n    - [ ] part\n- [ ] B',
   );
-  assert.is(markPhase(plan, 'A', 'doing'), plan);
+  assert.equal(markPhase(plan, 'A', 'doing'), plan);
 });
 
 test('a heading with nothing to tick gets a box', () => {
   const { bytes } = markPhase(parse('## Task 1: A\nProse.\n## Task 2: B\n'), 'A', 'done');
-  assert.is(bytes.toString(), '## [x] Task 1: A\nProse.\n## Task 2: B\n');
-  assert.equal(readingOf(parse(bytes.toString()).phases), ['x A', 'B']);
+  assert.equal(bytes.toString(), '## [x] Task 1: A\nProse.\n## Task 2: B\n');
+  assert.deepEqual(readingOf(parse(bytes.toString()).phases), ['x A', 'B']);
 });
 
 test('a heading with a status is ticked in its own words', () => {
   const before = '## Task 1: A [PENDING]\n## Task 2: B ⏳\n- **Status**: In progress\n- wet\n';
   const plan = markPhase(markPhase(parse(before), 'A', 'done'), 'B', 'done');
-  assert.is(plan.bytes.toString(), '## Task 1: A [DONE]\n## Task 2: B ✅\n- **Status**: Done\n- wet\n');
-  assert.equal(parse(plan.bytes.toString()).phases, plan.phases);
+  assert.equal(plan.bytes.toString(), '## Task 1: A [DONE]\n## Task 2: B ✅\n- **Status**: Done\n- wet\n');
+  assert.deepEqual(parse(plan.bytes.toString()).phases, plan.phases);
 });
 
 test('what is optional or out of scope is no criterion', () => {
   const [task] = parse('- [ ] 1. A\n- [ ]* 1.1 Load test\n  - a thousand beds\n- [ ] 1.2 Relay\n  - clicks').phases;
   const [story] = parse('## US-1: A\n**Out of scope:**\n- motors\n\n**Acceptance criteria:**\n- opens').phases;
-  assert.equal([task.criteria, task.steps[0].text], [['clicks'], '1.1 Load test; a thousand beds']);
-  assert.equal(story.criteria, ['opens']);
-  assert.match(story.description, '**Out of scope:**\n- motors');
+  assert.deepEqual([task.criteria, task.steps[0].text], [['clicks'], '1.1 Load test; a thousand beds']);
+  assert.deepEqual(story.criteria, ['opens']);
+  assert.ok(story.description.includes('**Out of scope:**\n- motors'));
 });
 
 test.run();

@@ -6,7 +6,7 @@ export interface Stamp {
   done: boolean;
   /** The edits that make it say the opposite. */
   flips: Edit[];
-  /** The status line, which is no part of the phase's text. */
+  /** The status line, which is not part of the phase's text. */
   line?: Line;
 }
 

@@ -49,7 +49,7 @@ export function readCheckpoint(path: string): Checkpoint {
   const found = readStored<Checkpoint>(path);
   if (found && isCheckpoint(found)) return found;
   throw new RalphError(
-    `${path} is no checkpoint of Ralph's, and is left as it is.`,
+    `${path} is not a Ralph checkpoint, and is left as it is.`,
     'Give --checkpoint-file another path.',
   );
 }

@@ -19,7 +19,7 @@ export function renderVerdicts(plans: readonly PlanReport[]): void {
 function render(text: string): string {
   const Markdown = createRequire(import.meta.url)('markdown-it/browser') as typeof MarkdownIt;
   parser ??= new Markdown({ html: false, breaks: true }).disable(['link', 'image', 'autolink', 'reference']);
-  // A verdict's headings are no part of the page's outline, and the page's policy allows no inline style.
+  // A verdict's headings are not part of the page's outline, and the page's policy allows no inline style.
   return parser
     .render(plain(text))
     .replace(/<(\/?)h\d>/g, '<$1h5>')

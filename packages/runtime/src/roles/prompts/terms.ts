@@ -40,7 +40,7 @@ export function termsSections({ exchanges, allow, knownFailing, flaky = [], need
     ),
     section(
       'Known failures',
-      knownFailing.length > 0 && 'These checks may fail. They block nothing, and are no part of this work:',
+      knownFailing.length > 0 && 'These checks may fail. They block nothing, and are not part of this work:',
       bullets(knownFailing),
     ),
     section(

@@ -35,7 +35,7 @@ interface Verification {
 const MOST_REJECTIONS = 3;
 /** Additions to the plan stand and outdate an approval, so a role that always makes one would be called for ever. */
 const MOST_PASSES = 3;
-const REPAIR = 'Every phase is ticked, but the work as a whole was not accepted. Mend what is described below.';
+const REPAIR = 'Every phase is ticked, but the work as a whole was not accepted. Fix what is described below.';
 
 /**
  * What follows the last phase: the final verification, the architect, deslop and the closing commit.
@@ -106,7 +106,7 @@ export async function confirmClosed(lane: Lane): Promise<Closed | undefined> {
   return {
     outcome: 'failed',
     message: `The plan is closed, but it no longer verifies: ${failures}.`,
-    remedy: 'Mend that, or run again with --repair to have the agent do it.',
+    remedy: 'Fix that, or run again with --repair to have the agent do it.',
   };
 }
 

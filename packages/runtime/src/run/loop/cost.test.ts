@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { plannedRepository, runIn } from '../../../../../tools/fixtures/loop.js';
 import type { Options } from '../../options/options.generated.js';
@@ -18,7 +18,7 @@ async function processesOf(options: Options): Promise<string[][]> {
 
   const { outcome } = await runIn({ root: repo.root, env }, undefined, { agentCommand, verifyCmd, ...options });
 
-  assert.is(outcome, 'done');
+  assert.equal(outcome, 'done');
   const names = readFileSync(env.STARTED, 'utf8').replace(/^(?:-c \S+ |--\S+ )*(\S+).*/gm, '$1');
   const iterations = names.split(/^(?=agent$)/m).slice(1);
   return iterations.map((iteration) => iteration.trim().split('\n'));
@@ -33,14 +33,14 @@ const NEXT = ['status'];
 test('an iteration with checks off starts the agent and eleven git processes', async () => {
   const [, second] = await processesOf({ verify: false });
 
-  assert.equal(second, ['agent', ...TAKING, ...LANDING, ...NEXT]);
+  assert.deepEqual(second, ['agent', ...TAKING, ...LANDING, ...NEXT]);
 });
 
 test('checks run once in an iteration, and add a reset of their tree, a snapshot and one read for the proof', async () => {
   const [, second] = await processesOf({});
 
   const checking = ['read-tree', 'ls-files', 'check', 'add', 'write-tree', 'cat-file'];
-  assert.equal(second, ['agent', ...TAKING, ...checking, ...LANDING, ...NEXT]);
+  assert.deepEqual(second, ['agent', ...TAKING, ...checking, ...LANDING, ...NEXT]);
 });
 
 test.run();

@@ -18,7 +18,7 @@ export function pausePlan({ session, job, copy }: Lane, why: string): Stop {
   return {
     outcome: 'max-failures',
     message: `Paused the plan at ${reason}.${last ? ` The last failure: ${last}` : ''}`,
-    remedy: `"ralph attempts" lists the parked work. Mend the cause or the plan, then ${quotedCommand(job, 'resume')} and run again.`,
+    remedy: `"ralph attempts" lists the parked work. Fix the cause or the plan, then ${quotedCommand(job, 'resume')} and run again.`,
   };
 }
 

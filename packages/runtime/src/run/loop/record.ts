@@ -128,7 +128,7 @@ export async function summaryOf({ lane }: Iteration, change: Change): Promise<Ch
 function reasonsOf({ job, assignment, record }: Iteration, result: Ending['result']): IterationRecord['reasons'] {
   const roles = ROLES.filter(({ name, turn }) => turn && turn !== 'before-coder' && job.roles.has(name));
   if (assignment.forWholePlan || roles.length === 0) return record.reasons;
-  const why = result === 'refused' ? 'the work was refused first' : 'there is no claim of the coder to judge';
+  const why = result === 'refused' ? 'the work was refused first' : 'the coder made no claim';
   return { ...Object.fromEntries(roles.map(({ name }) => [name, why])), ...record.reasons };
 }
 

@@ -106,7 +106,7 @@ function relocated({ from, to }: Roots, text: string): string {
   return withRootMoved({ from: bytesOf(from), to: bytesOf(to) }, withUrls);
 }
 
-/** The root must be a whole path: `/app` is no part of `/usr/app` or `/apple`. A tree's `.git` is not the checkout's. */
+/** The root must be a whole path: `/app` is not part of `/usr/app` or `/apple`. A tree's `.git` is not the checkout's. */
 export function withRootMoved({ from, to }: Roots, text: string): string {
   const root = from.replace(/[^\w]/g, '\\$&');
   return text.replace(new RegExp(`(?<![\\w./-])${root}(?=[\\\\/"':;&|)\\s]|$)(?!.\\.git\\b)`, 'g'), () => to);
