@@ -40,6 +40,9 @@ const forbid = (files, ...patterns) => ({
   rules: { 'no-restricted-imports': ['error', { patterns }] },
 });
 
+const secondAssert = { name: 'uvu/assert', message: 'Use node:assert/strict.' };
+const wholeLoop = { regex: '/fixtures/loop\\.js$', message: 'A file that runs the loop is named *.loop.test.ts.' };
+
 export default defineConfig(
   { ignores: ['dist', 'tmp', '.nx', '**/node_modules'] },
   { files: ['**/*.{js,ts,tsx}'], extends: [js.configs.recommended, ts.configs.recommended] },
@@ -72,7 +75,12 @@ export default defineConfig(
   },
   {
     files: ['**/*.test.ts', 'e2e/**/*.ts', 'tools/**/*.ts'],
-    rules: { 'no-restricted-imports': ['error', { name: 'uvu/assert', message: 'Use node:assert/strict.' }] },
+    rules: { 'no-restricted-imports': ['error', { paths: [secondAssert] }] },
+  },
+  {
+    files: ['packages/**/*.test.ts'],
+    ignores: ['**/*.loop.test.ts'],
+    rules: { 'no-restricted-imports': ['error', { paths: [secondAssert], patterns: [wholeLoop] }] },
   },
   { files: ['packages/runtime/**/*.ts'], ignores: ['**/*.test.ts'], rules: { 'no-console': 'error' } },
   {

@@ -6,7 +6,7 @@
  *     npm test -- guard e2e/cli   the files whose path holds one of these words
  *     npm test -- --complete      fail, and don't just say so, where the system lacks Chromium, zsh, fish or pytest
  */
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { packRalph } from '../pack.js';
@@ -61,7 +61,7 @@ process.exitCode = total.failed > 0 ? 1 : 0;
 /** Most of the time goes to the files that run the loop. One of them stands for all. */
 function isQuick(file: string): boolean {
   if (file.startsWith('e2e/')) return false;
-  return file.endsWith('/run/run.test.ts') || !readFileSync(file, 'utf8').includes('/fixtures/loop.js');
+  return file.endsWith('/run/run.loop.test.ts') || !file.endsWith('.loop.test.ts');
 }
 
 function testFilesIn(folder: string): string[] {
