@@ -24,7 +24,7 @@ testOnBoth('the printed cron command finishes a plan with no environment, from a
 
   const { stdout, stderr } = await exits(0, ralph(repo, ['create-cron', 'every 10 minutes', ...options]));
   const [words, line = '', ...more] = stdout.split('\n');
-  assert.deepEqual([words, line.slice(0, 13), more], ['# Ralph: Every 10 minutes', '*/10 * * * * ', []]);
+  assert.deepEqual([words, line.slice(0, 13), more], ['# Ralph: every 10 minutes', '*/10 * * * * ', []]);
   assert.doesNotMatch(line, /[^\\]%/);
 
   await exits(

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { OPTION_SPECS, readOptions, UsageError } from 'nx-ralph/internal';
+import { oneLine, OPTION_SPECS, readOptions, UsageError } from 'nx-ralph/internal';
 import type { Options } from 'nx-ralph/runtime';
 import { runFlags, type Command } from '../command.js';
 import { cronCommand, LONGEST_COMMAND } from '../cron/line.js';
@@ -51,8 +51,7 @@ export const command: Command<Options & { cronLog?: string }> = {
       );
     }
 
-    const { default: cronstrue } = await import('cronstrue');
-    printExactly(`# Ralph: ${cronstrue.toString(cron, { use24HourTimeFormat: true })}\n${cron} ${line}`);
+    printExactly(`# Ralph: ${oneLine(schedule)}\n${cron} ${line}`);
     warn(
       '',
       `Add these lines with "crontab -e". The output goes to ${log}.`,
