@@ -11,7 +11,7 @@ import { openUncommitted } from '../trees/open.js';
 import { recoverCheckout } from '../trees/recovery/checkout.js';
 import { refusalsIn } from '../trees/verdict.js';
 import { readGraph } from '../checks/nx/workspace.js';
-import { phaseAssignment } from '../work/assignment.js';
+import { phaseAssignment, unlistedPhase } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { readJob, type Job } from '../workspace/job.js';
 import { MODES } from '../workspace/modes.js';
@@ -67,10 +67,10 @@ async function judgeByHand(
 ): Promise<Pick<TreeJudgement, 'refusals' | 'proof'>> {
   const lane = await openUncommitted(session, job, { base: change.base });
   try {
-    const { plan } = lane.copy.store.state;
-    const [phase] = plan.phases;
-    if (!phase) throw new Error('A prompt is a plan of one phase');
-    const iteration = newIteration(lane, phaseAssignment(phase, plan, job.mode));
+    const iteration = newIteration(lane, {
+      ...phaseAssignment(lane, unlistedPhase('The branch')),
+      allowedIn: 'branch',
+    });
     const verdict = await judge(iteration, change, { claimed: true, asked: true, byHand: true });
     return session.redactor.data({ refusals: refusalsIn(verdict), proof: iteration.record.proof });
   } finally {

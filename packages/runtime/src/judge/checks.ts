@@ -11,7 +11,6 @@ import { requiredOutputs } from './claim.js';
 import type { Gate, Submission } from './gate.js';
 import { closingMeasures } from './measure/measure.js';
 import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
-import { wholePlanRequest } from './whole-plan.js';
 
 const NO_CHECKS: Refusal = {
   rule: 'no-checks',
@@ -24,17 +23,16 @@ export const checks: Gate = {
   judgesCommits: true,
   allowsReaders: true,
   async judge(iteration, submission) {
-    const { job, assignment, record } = iteration;
-    const { committed, change, claimed, byHand } = submission;
-    const isPush = committed && !assignment.forWholePlan;
+    const { job, record } = iteration;
+    const { committed, pushing, change, claimed, byHand } = submission;
     const ran: Awaited<ReturnType<typeof runChecks>> = committed
-      ? { checks: await (isPush ? checkCommits : checkPlan)(iteration, submission) }
+      ? { checks: await checkBase(iteration, submission) }
       : await iteration.runs.once(['checks', change.base, change.tree, claimed], () =>
           checkChange(iteration, submission),
         );
     record.checks = [...ran.checks, ...closingMeasures(iteration, submission)];
 
-    const needsCheck = job.settings.verify && job.mode.demandsChecks && !isPush && !hasProvenMeasure(iteration);
+    const needsCheck = job.settings.verify && job.mode.demandsChecks && !pushing && !hasProvenMeasure(iteration);
     // A person may well change only what no check reads.
     const isUnchecked =
       needsCheck && record.checks.length === 0 && !(byHand && iteration.lane.base.survey.ownChecks.length > 0);
@@ -48,14 +46,13 @@ export const checks: Gate = {
   },
 };
 
-/** What the change affects. Work on the whole plan must also pass all that `checkPlan` runs. */
+/** What the change affects. Work on the whole plan must also pass all that `checkBase` runs. */
 async function checkChange(
   iteration: Iteration,
   { change, claimed, onRefusal }: Submission,
 ): ReturnType<typeof runChecks> {
   const { job, lane, assignment } = iteration;
-  const { forWholePlan } = assignment;
-  const wholePlan = forWholePlan ? await wholePlanRequest(iteration) : undefined;
+  const wholePlan = await assignment.finalChecks?.();
   return runChecks(iteration, change.tree, {
     scope: 'change',
     outputs: claimed ? await requiredOutputs(iteration) : [],
@@ -63,7 +60,7 @@ async function checkChange(
     ...wholePlan,
     files: [...new Set([...lane.localPaths(change.files), ...lane.base.suspect, ...(wholePlan?.files ?? [])])],
     survey: await lane.workingSurveyOf(change),
-    includeOwn: forWholePlan || lane.base.red.length > 0,
+    includeOwn: wholePlan !== undefined || lane.base.red.length > 0,
     fresh: wholePlan?.fresh || (await isBeyondHashes(iteration, change)),
     edited: lane.localPaths(change.files.filter(({ status }) => status !== 'deleted')),
     // Work that lands although it fails must be known in full.
@@ -86,18 +83,15 @@ async function isBeyondHashes({ session, job, lane }: Iteration, { files }: Chan
   return unseen.length > 0;
 }
 
-/** What commits that waited to be pushed affect. */
-function checkCommits(iteration: Iteration, { change, excused }: Submission): Promise<CheckResult[]> {
-  return runChecksOnBase(iteration, { scope: 'change', files: iteration.lane.localPaths(change.files), excused });
-}
-
-/** The final verification: the project, all that the plan affected, and what each phase asked for. */
-async function checkPlan(iteration: Iteration): Promise<CheckResult[]> {
-  const { job, lane } = iteration;
+/** What unpushed commits affect, or else the final verification: the project, all that the plan affected, and each `verify`. */
+async function checkBase(iteration: Iteration, { change, pushing }: Submission): Promise<CheckResult[]> {
+  const { job, lane, assignment } = iteration;
+  if (!assignment.finalChecks)
+    return runChecksOnBase(iteration, { scope: 'change', files: lane.localPaths(change.files), ...pushing });
   const { fresh, verify } = job.settings;
   const { checks: landedOn } = lane.base;
   if (!job.mode.checksProject && landedOn && !landedOn.some(isRed) && !fresh) return [...landedOn];
-  const request = { scope: 'final', ...(await wholePlanRequest(iteration)) } as const;
+  const request = { scope: 'final', ...(await assignment.finalChecks()) } as const;
   if (fresh && verify) {
     const failure = await lane.reinstall();
     return (failure ? [failure] : await runChecksOnBase(iteration, request)).map(explainedAsFresh);

@@ -11,7 +11,6 @@ import { hasWorkOn } from '../trees/history.js';
 import { hasProvenMeasure, type Iteration } from '../work/iteration.js';
 import { PASSED, type Gate, type Submission } from './gate.js';
 import { reviewersOf } from './review.js';
-import { phasesAnsweredFor } from './whole-plan.js';
 
 /** What bars a claim before any check is spent on it. */
 export const claim: Gate = {
@@ -34,7 +33,7 @@ export const claim: Gate = {
 async function missingFiles(iteration: Iteration, { change, claimed, committed }: Submission): Promise<Refusal[]> {
   const { job, lane, assignment } = iteration;
   const { repo, root } = lane.copy;
-  const done = claimed || committed ? phasesAnsweredFor(iteration) : [];
+  const done = claimed || committed ? assignment.finished() : [];
   const holds = async (path: string): Promise<boolean> =>
     repo && job.settings.autoCommit && isInside(root, join(root, path))
       ? (await git(repo, ['ls-tree', change.tree, '--', ...literal([path])])) !== ''
@@ -48,7 +47,7 @@ async function missingFiles(iteration: Iteration, { change, claimed, committed }
       const isOutput = repo !== undefined && (await ignoredAmong(repo, places)).size > 0;
       if (!isOutput && !(await Promise.all(places.map(holds))).includes(true)) files.push(file);
     }
-    const who = phase !== assignment && 'position' in phase ? `Phase ${phase.position}` : 'The phase';
+    const who = phase === assignment ? 'The phase' : `Phase ${phase.position}`;
     const message = `${who} requires ${listSome(files)}, which must exist. An empty folder needs a file such as .gitkeep.`;
     if (files.length > 0) refusals.push({ rule: 'files', message, files });
   }
@@ -71,11 +70,10 @@ function placesOf({ job, lane }: Iteration, { project }: { project?: string }, f
   return ['.', ...roots].map((home) => posix.join(home, file));
 }
 
-/** Not where something else can confirm that the code is right as it stands. The closing looks at a repair again. */
+/** Not where something else can confirm that the code is right as it stands. */
 function needsChange(iteration: Iteration, submission: Submission): boolean {
   const { job, assignment } = iteration;
   const isConfirmable =
-    assignment.forWholePlan ||
     hasProvenMeasure(iteration) ||
     // A migration is for every workspace, and many leave this one as it is.
     assignment.migration !== undefined ||
@@ -83,5 +81,5 @@ function needsChange(iteration: Iteration, submission: Submission): boolean {
     feedbackOf(assignment.ref) !== undefined ||
     (assignment.verify.length > 0 && job.settings.verify) ||
     reviewersOf(iteration, submission).length > 0;
-  return job.mode.demandsChange && !submission.moved && !isConfirmable;
+  return assignment.needsChange && !submission.moved && !isConfirmable;
 }

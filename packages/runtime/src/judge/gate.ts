@@ -40,8 +40,8 @@ export interface Terms {
   asked?: boolean;
   /** It was asked for outside a loop. The tree is judged as it is, and nothing that rewrites it counts. */
   byHand?: boolean;
-  /** The checks whose failure was excused when it landed. */
-  excused?: readonly string[];
+  /** It is committed, and waits to be pushed. The failures that were `excused` when it landed still are. */
+  pushing?: { excused: readonly string[] };
 }
 
 export interface Finding extends Pick<Evidence, 'refusals' | 'undecided'> {

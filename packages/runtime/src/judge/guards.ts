@@ -1,14 +1,12 @@
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { CONFLICT_MARKER } from '../git/attempts.js';
-import type { Change } from '../git/change.js';
 import { pathAndFolders } from '../git/ignored.js';
 import { editsInSubmodules } from '../git/submodules.js';
 import { textOnDisk } from './guards/contents.js';
 import { guardChange } from './guards/guard.js';
 import { findHidden } from './guards/ignores.js';
 import { conflictRefusal } from '../deliver/refusals.js';
-import { changeOfPhase } from '../trees/history.js';
-import { note, type Iteration } from '../work/iteration.js';
+import { note } from '../work/iteration.js';
 import { PASSED, type Gate } from './gate.js';
 
 /** The rules in `judge/guards/`, as they stood before the agent ran. */
@@ -16,7 +14,7 @@ export const guards: Gate = {
   name: 'guards',
   isFree: () => true,
   async judge(iteration, { change, byHand }) {
-    const { job, lane } = iteration;
+    const { job, lane, assignment } = iteration;
     const { repo, unborn } = lane.copy;
     if (!repo) return PASSED;
     const conflicted = change.files.filter(
@@ -42,22 +40,10 @@ export const guards: Gate = {
       credentials: iteration.session.redactor.credentials,
       before: lane.base.survey,
       after: await lane.surveyOf(change),
-      products: await productsOf(iteration, change),
-      allowCheckChanges: allowsCheckChanges(iteration),
+      products: lane.base.survey.phaseCommands?.length ? await assignment.products(change) : [],
+      allowCheckChanges: assignment.allow.checkChanges,
     });
     for (const message of notes) note(iteration, message);
     return { refusals };
   },
 };
-
-/** What the phase is to deliver, and what it has itself added in earlier iterations. */
-async function productsOf({ lane, assignment }: Iteration, change: Change): Promise<string[]> {
-  if (!lane.base.survey.phaseCommands?.length || assignment.forWholePlan) return [];
-  const { files } = await changeOfPhase(lane, assignment.ref.key, change);
-  const added = files.flatMap(({ status, path }) => (status === 'added' ? path : []));
-  return [...added, ...assignment.files.map((file) => posix.join(lane.prefix, file))];
-}
-
-function allowsCheckChanges({ job, assignment }: Iteration): boolean {
-  return job.settings.allowCheckChanges || assignment.allow.checkChanges;
-}

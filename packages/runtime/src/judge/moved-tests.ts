@@ -4,7 +4,6 @@ import { heirsOf, type Versions } from './guards/test-fates.js';
 import { hasTestName, isTestCode, subjectOf } from './guards/tests.js';
 import { listSome } from '../text/words.js';
 import { projectOf } from '../checks/nx/graph.js';
-import { allowancesOf } from '../work/iteration.js';
 import { PASSED, type Gate } from './gate.js';
 import type { Result } from './proof/experiments.js';
 import { mayTest } from './proof/reach.js';
@@ -29,7 +28,8 @@ export const movedTests: Gate = {
     const { job, lane } = iteration;
     const tests = submission.change.files.filter((file) => pathsOf([file]).some(isTestCode));
     const mayHaveMoved = tests.some(({ status, deletions }) => status === 'renamed' || (deletions && tests.length > 1));
-    if (!mayHaveMoved || !job.settings.verify || !lane.copy.repo || allowancesOf(iteration).checkChanges) return PASSED;
+    if (!mayHaveMoved || !job.settings.verify || !lane.copy.repo || iteration.assignment.allow.checkChanges)
+      return PASSED;
 
     const lost = await withStudy(iteration, { ...submission, checked: true }, async (study) => {
       const found: string[] = [];

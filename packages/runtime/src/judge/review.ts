@@ -59,7 +59,7 @@ export const review: Gate = {
 };
 
 export function reviewersOf(iteration: Iteration, { claimed }: Terms): RoleDefinition[] {
-  return claimed && !iteration.assignment.forWholePlan ? rolesOn('review', iteration) : [];
+  return claimed ? rolesOn('review', iteration) : [];
 }
 
 /** An approval that passes over a changed expectation is asked for once more, and is otherwise none. */

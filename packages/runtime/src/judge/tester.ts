@@ -13,8 +13,8 @@ export const tester: Gate = {
     evidence.some(({ gate }) => gate === 'proof') &&
     evidence.every(({ gate, refusals }) => gate === 'proof' || refusals.length === 0),
   async judge(iteration, { change: claim, claimed }) {
-    const { assignment, testing } = iteration;
-    if (!claimed || assignment.forWholePlan) return PASSED;
+    const { testing } = iteration;
+    if (!claimed) return PASSED;
     const { named } = testing;
     let change = claim;
     for (const role of testing.digest === undefined ? rolesOn('after-claim', iteration) : []) {

@@ -3,9 +3,8 @@ import { withSteps } from '../session/steps.js';
 import { oneLine } from '../text/words.js';
 import { has } from '../checks/manifest.js';
 import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
-import { allowancesOf, type Iteration } from '../work/iteration.js';
+import type { Iteration } from '../work/iteration.js';
 import { doubtedAmong, isWorthRerun, suspect, suspectAtClosing, weighFailure, weighPass, type Trial } from './flaky.js';
-import { isLeftToLater } from './later.js';
 
 /**
  * Runs checks on a tree, and marks the failures that block nothing. `excused` names more of those, and `edited` the change's
@@ -121,8 +120,8 @@ function isExcused(
 ): boolean {
   if (iteration.job.settings.knownFailing.includes(name)) return name !== NX_ITSELF;
   const wasRed = iteration.lane.baseline?.find((check) => check.name === name);
-  if (wasRed && isLeftToLater(iteration, wasRed)) return true;
-  return allowancesOf(iteration).failingChecks && survey.ownChecks.includes(name) && !commands.includes(name);
+  if (wasRed && iteration.assignment.leavesToLater(wasRed)) return true;
+  return iteration.assignment.allow.failingChecks && survey.ownChecks.includes(name) && !commands.includes(name);
 }
 
 export function isRed({ status }: Pick<CheckResult, 'status'>): boolean {

@@ -16,7 +16,8 @@ import {
   type Diff,
 } from './prompts/sections.js';
 import { allowLines, repairsSection, termsSections } from './prompts/terms.js';
-import { briefingOf, failedBefore, findingsOf } from './briefing.js';
+import { findingsOf } from '../work/whole-plan.js';
+import { briefingOf } from './briefing.js';
 import { diffOf } from './diff.js';
 import { sampleOf, type Sample } from './example.js';
 import { exampleSection, sampleSection } from './prompts/campaign.js';
@@ -41,7 +42,7 @@ export const architect: RoleDefinition = {
       findings: findingsOf(lane),
       grades: progress.phases,
       proof: iteration.testing.proof,
-      failedBefore: failedBefore(iteration),
+      failedBefore: [...new Set(progress.phases.flatMap((phase) => phase.failedBefore ?? []))],
     });
   },
 };

@@ -12,12 +12,9 @@ import { readText, relativePath } from '../text/files.js';
 import { fingerprint } from '../text/fingerprint.js';
 import { slug } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
-import { allowancesOf, offersCheck, type Iteration } from '../work/iteration.js';
+import { offersCheck, type Iteration } from '../work/iteration.js';
 import { contextForPrompt, contextSnapshot, withProject } from './prompts/context.js';
 import type { Briefing, Remark, Terms } from './prompts/sections.js';
-
-/** Where the architect's findings are kept in full. */
-export const FINDINGS_KEY = '(the final review)';
 
 const MOST_REMARKS = 6;
 const GUIDES = ['CONTRIBUTING.md', '.github/CONTRIBUTING.md', 'docs/CONTRIBUTING.md'];
@@ -50,24 +47,18 @@ export function briefingOf(iteration: Iteration): Briefing {
 function termsOf(iteration: Iteration): Terms {
   const { session, job, lane, assignment, userNotes } = iteration;
   const { progress } = lane.copy.store.state;
-  const decided = assignment.forWholePlan ? progress.phases.flatMap(({ exchanges }) => answered(exchanges) ?? []) : [];
+  const finished = new Set(assignment.finished().map(({ key }) => key));
+  const decided = progress.phases.flatMap(({ key, exchanges }) => (finished.has(key) && answered(exchanges)) || []);
   const own = withNotes(historyOf(progress, assignment.ref.key)?.exchanges, userNotes.tell()) ?? [];
   const exchanges = [...decided, ...own];
   const standing = progress.standingNotes?.filter((text) => !exchanges.some(({ note }) => note === text)) ?? [];
   return {
     exchanges: [...standing.map((note) => ({ note })), ...exchanges],
-    allow: allowancesOf(iteration),
-    needsProof: job.settings.proof === 'require' && !assignment.forWholePlan && !assignment.allow.noProof,
+    allow: assignment.allow,
+    needsProof: job.settings.proof === 'require' && assignment.isGraded && !assignment.allow.noProof,
     knownFailing: job.settings.knownFailing,
     flaky: [...new Set([...(progress.flaky ?? []), ...session.flaky])],
   };
-}
-
-/** What was failing before the work began, and so had to be fixed along with it. */
-export function failedBefore({ lane, assignment, red }: Iteration): string[] {
-  const { progress } = lane.copy.store.state;
-  if (assignment.forWholePlan) return [...new Set(progress.phases.flatMap((phase) => phase.failedBefore ?? []))];
-  return historyOf(progress, assignment.ref.key)?.failedBefore ?? red.map(({ message }) => message);
 }
 
 /** What a role may know of earlier iterations. Phases that run side by side hear nothing of each other's words. */
@@ -87,34 +78,25 @@ export function refusalsOf({ job, lane, assignment }: Iteration): Refusal[] {
   const summary = historyOf(progress, key)?.refusal;
   const latest =
     summary === undefined ? [] : (readFeedback(job.folder, key) ?? [{ rule: 'earlier', message: summary }]);
-  if (!assignment.forWholePlan || !progress.rejections?.unanswered) return latest;
   // A repair that was refused in its turn must still answer the architect.
-  const findings = findingsOf(lane);
+  const findings = assignment.objections();
   return [...findings, ...latest.filter(({ message }) => message !== findings[0]?.message)];
 }
 
 /** What the tester and the reviewer said of the phase's refused attempts, and what the coder answered. Oldest first. */
 export function remarksOf({ lane: { copy }, assignment }: Iteration): Remark[] {
   const { key } = assignment.ref;
-  if (assignment.forWholePlan || !historyOf(copy.store.state.progress, key)?.iterations) return [];
+  if (!historyOf(copy.store.state.progress, key)?.iterations) return [];
   const own = copy.store.pastIterations().filter(({ phase }) => fingerprint(phase.key) === fingerprint(key));
   const remarks = own.slice(own.findLastIndex(({ result }) => result === 'completed') + 1).flatMap((record) =>
     record.roles.flatMap(({ role, result, words }) => {
-      const isFinding = result === 'rejected' || (role === 'tester' && record.result === 'refused');
+      const isFinding = role === 'tester' ? record.result === 'refused' : role !== 'architect' && result === 'rejected';
       const text = role === 'coder' ? record.summary : isFinding && words;
       return text ? { iteration: record.iteration, role, text } : [];
     }),
   );
   const first = remarks.findIndex(({ role }) => role !== 'coder');
   return first === -1 ? [] : remarks.slice(first).slice(-MOST_REMARKS);
-}
-
-/** Why the architect last withheld its approval. */
-export function findingsOf({ job, copy }: Lane): Refusal[] {
-  const message = copy.store.state.progress.rejections?.findings;
-  if (message === undefined) return [];
-  const full = readFeedback(job.folder, FINDINGS_KEY);
-  return full?.[0]?.message === message ? full : [{ rule: 'architect', message }];
 }
 
 /** A new context snapshot, where the plan has none for its present goal. */

@@ -48,7 +48,7 @@ export async function coderPromptFor(iteration: Iteration): Promise<string> {
     example: await exampleFor(lane, assignment.ref),
     generatorOutput,
     writesSubject: iteration.session.statePrefix !== undefined || settings.commitStyle === 'conventional',
-    namesTests: settings.proof !== 'off' && !assignment.forWholePlan && !assignment.measure,
+    namesTests: settings.proof !== 'off' && assignment.isGraded && !assignment.measure,
     promise: settings.promise,
     blockedPhrase: settings.blockedPhrase,
     rules: job.systemPrompt === undefined || settings.systemPromptMode === 'append',
@@ -171,8 +171,8 @@ function baselineSection({ red, refusals, terms }: CoderBriefing): string {
 }
 
 /** Without this, an agent whose task needs the refused edit tries it again until the plan pauses. */
-function howToAsk({ refusals, planPath, assignment }: CoderBriefing): string {
-  const isPhase = planPath !== undefined && !assignment.forWholePlan;
+function howToAsk({ refusals, assignment }: CoderBriefing): string {
+  const isPhase = assignment.allowedIn === 'phase';
   const allowance = isPhase ? 'add `allow: check changes` to the phase' : 'run with `--allow-check-changes`';
   const requests = [
     refusals.some(({ rule }) => isLiftable(rule) || rule === 'hidden-from-measure') && allowance,

@@ -59,7 +59,7 @@ export async function exampleFor(lane: Lane, { key }: Pick<Phase, 'key'>): Promi
   const { state, layout } = copy.store;
   const forerunners = forerunnersOf(state.plan, phase);
   const { repo } = copy;
-  if (!repo || layout.plan === undefined || forerunners.length === 0) return undefined;
+  if (!repo || forerunners.length === 0) return undefined;
   const all = await copy.commitsOfPlan();
   const work = all
     .filter(({ kind }) => kind === 'work')

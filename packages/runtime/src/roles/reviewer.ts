@@ -16,10 +16,11 @@ import { proofSection } from './prompts/proof.js';
 import type { Proof } from '../proof.js';
 import { changeOfPlan } from '../trees/history.js';
 import type { Iteration } from '../work/iteration.js';
-import { briefingOf, failedBefore, remarksOf } from './briefing.js';
+import { briefingOf, remarksOf } from './briefing.js';
 import { diffOf, phaseDiffOf } from './diff.js';
 import type { RoleDefinition } from './role.js';
 import { signOffTier } from './tiers.js';
+import { historyOf } from '../record/progress.js';
 
 export const reviewer: RoleDefinition = {
   name: 'reviewer',
@@ -29,7 +30,7 @@ export const reviewer: RoleDefinition = {
   isDue: () => ({ due: true, why: 'the phase is claimed' }),
   tier: ({ signOff }) => signOff,
   async prompt(iteration, change) {
-    const { lane, record } = iteration;
+    const { lane, assignment, record, red } = iteration;
     const whole = signsOff(iteration) ? await changeOfPlan(lane, change) : undefined;
     iteration.signOff = whole && (record.tier === 'thorough' ? record.tier : signOffTier(lane, whole).tier);
     return reviewerPrompt(briefingOf(iteration), {
@@ -38,7 +39,8 @@ export const reviewer: RoleDefinition = {
       proof: iteration.testing.proof,
       summary: record.summary,
       remarks: remarksOf(iteration),
-      failedBefore: failedBefore(iteration),
+      failedBefore:
+        historyOf(lane.copy.store.state.progress, assignment.key)?.failedBefore ?? red.map(({ message }) => message),
       checklist: whole && lane.copy.store.state.plan.checklist,
     });
   },

@@ -11,14 +11,11 @@ import { tester } from './tester.js';
 export const ROLES: readonly RoleDefinition[] = [oracle, coder, tester, reviewer, architect, deslop];
 
 /** The run's roles that have a turn, whether or not they are due. */
-export function rolesOn(
-  turn: RoleDefinition['turn'],
-  { job, record, isFirstUse }: Pick<Iteration, 'job' | 'record' | 'isFirstUse'>,
-): RoleDefinition[] {
+export function rolesOn(turn: RoleDefinition['turn'], { assignment, record, isFirstUse }: Iteration): RoleDefinition[] {
   // A migration or a codemod is not an agent: its work needs the checks alone.
   const isGeneratorAlone = record.generated && !record.roles.some(({ role }) => role === 'coder');
   if (isGeneratorAlone && turn !== 'before-coder' && !(turn === 'review' && isFirstUse)) return [];
-  return ROLES.filter((role) => role.turn === turn && job.roles.has(role.name));
+  return ROLES.filter((role) => role.turn === turn && assignment.roles.has(role.name));
 }
 
 /** The reason goes into the record. */

@@ -61,7 +61,9 @@ export const tester: RoleDefinition = {
 
 /** Whether a gap in the proof of this claim would have the tester called. */
 export function awaitsTester(iteration: Iteration): boolean {
-  return iteration.job.roles.has('tester') && iteration.testing.digest === undefined && !reasonToSpare(iteration);
+  return (
+    iteration.assignment.roles.has('tester') && iteration.testing.digest === undefined && !reasonToSpare(iteration)
+  );
 }
 
 export function digestOf(files: readonly ChangedFile[]): string {

@@ -11,12 +11,13 @@ import { readIterations } from '../record/iterations.js';
 import { listSome } from '../text/words.js';
 import { openInClone, openInPlace } from '../trees/open.js';
 import { isAccepted } from '../trees/verdict.js';
-import { phaseAssignment, planAssignment, type Assignment } from '../work/assignment.js';
+import { phaseAssignment, unlistedPhase } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import type { Job } from '../workspace/job.js';
 import { everyLoop } from '../workspace/loops.js';
 import { belongsToLoop } from '../workspace/own-files.js';
 import { commitPlanEdits } from './preflight.js';
+import type { Phase } from '../plan/plan.js';
 
 /**
  * Refuses to push an agent's work that no longer passes the gates: it may have been rebased since it
@@ -39,9 +40,9 @@ export async function judgeBacklog(
   try {
     const { files, ...range } = await diffTrees(repo, since, base);
     const change = { ...range, files: files.filter(({ path }) => !belongsToLoop(store.layout, path)) };
-    const look = newIteration(lane, assignmentOf(work, job));
-    if (isAccepted(await judge(look, change, { claimed: false, committed: true, excused: excusedIn(work, job) })))
-      return;
+    const look = newIteration(lane, phaseAssignment(lane, phaseOf(work, job)));
+    const pushing = { excused: excusedIn(work, job) };
+    if (isAccepted(await judge(look, change, { claimed: false, committed: true, pushing }))) return;
     const red = look.record.checks.filter(isBarring).map(({ name }) => name);
     throw new RalphError(
       `Ralph's unpushed commits no longer verify: ${listSome(red)} failed.`,
@@ -53,11 +54,10 @@ export async function judgeBacklog(
 }
 
 /** That of this plan's newest commit, with its allowances. */
-function assignmentOf(work: readonly RalphCommit[], { store, mode }: Job): Assignment {
-  const { plan } = store.state;
-  const newest = work.find((commit) => isOfPlan(commit, store.layout.plan ?? ''));
-  const phase = plan.phases.find(({ key }) => newest && isOfPhase(newest, key));
-  return phase ? phaseAssignment(phase, plan, mode) : { ...planAssignment(plan, 'Push'), forWholePlan: false };
+function phaseOf(work: readonly RalphCommit[], { store }: Job): Phase {
+  const { path, phases } = store.state.plan;
+  const newest = work.find((commit) => isOfPlan(commit, path));
+  return phases.find(({ key }) => newest && isOfPhase(newest, key)) ?? unlistedPhase('Push');
 }
 
 /** The failures with which each plan's newest commit landed. */

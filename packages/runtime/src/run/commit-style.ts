@@ -1,13 +1,19 @@
 import { RalphError } from '../errors.js';
 import type { Repo } from '../git/git.js';
 import { statePrefixes } from '../deliver/conventional.js';
-import { messageOf, subjectOf, workMessages, type MessageStyle, type Occasion } from '../deliver/messages.js';
+import {
+  messageOf,
+  phaseName,
+  subjectOf,
+  workMessages,
+  type MessageStyle,
+  type Occasion,
+} from '../deliver/messages.js';
 import { readyPhases } from '../plan/order.js';
 import type { Session } from '../session/session.js';
 import { clip } from '../text/words.js';
 import { firstAccepted, withHook, type Objection } from '../trees/hooks.js';
 import { needsOf, styleOf } from '../trees/open.js';
-import { phaseAssignment } from '../work/assignment.js';
 import type { Job } from '../workspace/job.js';
 
 /**
@@ -53,12 +59,12 @@ async function settleWith(session: Session, job: Job, ask: Objection): Promise<v
   session.statePrefix = statePrefix;
 }
 
-function nextOccasion({ store, mode }: Job): Occasion {
+function nextOccasion({ store }: Job): Occasion {
   const { plan, progress } = store.state;
   const [next] = readyPhases(plan);
-  const assignment = next && phaseAssignment(next, plan, mode);
-  const what = assignment?.subjects.completed ?? 'repair the plan';
-  return { kind: 'work', iteration: progress.iteration + 1, what, phase: assignment?.ref };
+  const phase = next && { ...next, project: undefined, total: plan.phases.length };
+  const what = phase ? `completed ${phaseName(phase)}` : 'repair the plan';
+  return { kind: 'work', iteration: progress.iteration + 1, what, phase };
 }
 
 function refused(message: string, objection: string, remedy: string): RalphError {

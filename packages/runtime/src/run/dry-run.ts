@@ -24,7 +24,7 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
   const { plan, progress } = store.state;
   const lane = await openPlain(session, job);
   const [phase] = readyPhases(plan);
-  const assignment = phase && phaseAssignment(phase, plan, job.mode, lane.base.survey.graph);
+  const assignment = phase && phaseAssignment(lane, phase);
   if (assignment?.project) lane.turnTo([assignment.project]);
   const { survey } = lane.base;
   const context = contextEntry(lane);

@@ -2,7 +2,6 @@ import { pathsOf, readBlobs, type Change } from '../git/change.js';
 import { isOfPhase, type RalphCommit } from '../git/history.js';
 import { differInProse } from '../options/contract.js';
 import type { Plan } from '../plan/plan.js';
-import { readIterations } from '../record/iterations.js';
 import { historyOf } from '../record/progress.js';
 import { belongsToLoop } from '../workspace/own-files.js';
 import type { Lane } from './lane.js';
@@ -43,11 +42,10 @@ export async function withRewording({ copy }: Lane, change: Change): Promise<Cha
  * first files, so the list may be partial.
  */
 export async function touchedByPlan({ session, copy, local }: Lane): Promise<{ files: string[]; isPartial: boolean }> {
-  const { layout, state, paths: own } = copy.store;
-  if (layout.plan === undefined) return { files: [...session.touched], isPartial: false };
+  const { state, paths: own } = copy.store;
   const keys = new Set(state.plan.phases.map(({ key }) => key));
   const allCommits = await copy.commitsOfPlan();
-  const allIterations = readIterations(copy.root, layout.plan);
+  const allIterations = copy.store.pastIterations();
   // What came before an earlier closing belongs to an earlier plan in the same file.
   const first = allIterations.find(({ phase }) => keys.has(phase.key))?.iteration ?? 0;
   const start =

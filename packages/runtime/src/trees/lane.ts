@@ -5,12 +5,11 @@ import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { readHead } from '../git/head.js';
 import { editsInSubmodules } from '../git/submodules.js';
-import type { NamedCheck } from '../checks/verifier.js';
+import type { NamedCheck, Survey, Verifier } from '../checks/verifier.js';
 import { amending } from '../process/launcher.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
 import { createVerifier, type VerifierSetup } from '../checks/create.js';
-import type { Survey, Verifier } from '../checks/verifier.js';
 import type { Job } from '../workspace/job.js';
 import type { CheckTree, Subject } from './check-tree.js';
 import { Committer, type LanderSetup } from './lander.js';
@@ -226,9 +225,9 @@ export class Lane {
 }
 
 /** A prompt runs only what its options name. */
-export function needsCheckTree({ plan, graph, mode, settings, request }: Job): boolean {
+export function needsCheckTree({ graph, mode, settings, request }: Job): boolean {
   const named = [...(settings.verify ? [...settings.verifyCmd, ...(request.checks ?? [])] : []), ...settings.fixCmd];
-  return plan !== undefined || graph !== undefined || mode.demandsChecks || named.length > 0;
+  return graph !== undefined || mode.demandsChecks || named.length > 0;
 }
 
 /** The checks of a job. Without a `place`, they can be listed as the user's checkout has them, and must not be run. */

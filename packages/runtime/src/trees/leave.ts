@@ -7,10 +7,10 @@ import { finishMove } from './finish-move.js';
 import type { Lane } from './lane.js';
 
 /** Takes a lane off its phase. Where a later run can pick the work up, it is parked. */
-export async function leavePhase({ copy }: Lane): Promise<void> {
-  const { phase, commits, layout } = copy.journal.data;
+export async function leavePhase({ job, copy }: Lane): Promise<void> {
+  const { phase, commits } = copy.journal.data;
   if (phase) copy.store.mark(phase.key, 'open');
-  if (commits && layout.plan !== undefined) await copy.setAside('attempt', phase);
+  if (commits && job.mode.parksWork) await copy.setAside('attempt', phase);
 }
 
 /** The orderly stop: parks the attempt, commits only state, and gives up the trees. `isLast`: of the run's lanes. */

@@ -195,13 +195,13 @@ function copyOf(session: Session, job: Job, tree: WorkTree, journal: Journal): W
 
 function startJournal(
   session: Session,
-  { store, project, settings, unseen }: Job,
+  { store, mode, project, settings, unseen }: Job,
   path: string | undefined,
   tree: Pick<JournalData, 'root' | 'index' | 'base' | 'branch' | 'commits' | 'target'> & { unseen?: string[] },
 ): Journal {
   const { layout, state } = store;
   // A prompt's work stays in the tree, so there is nothing to recover.
-  const journal = new Journal(layout.plan === undefined ? undefined : path, {
+  const journal = new Journal(mode.parksWork ? path : undefined, {
     version: JOURNAL_VERSION,
     tag: session.tag,
     untrusted: session.env[GUARD_VARIABLE],

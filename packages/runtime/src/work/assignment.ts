@@ -1,32 +1,18 @@
-import type { PhaseRef } from '../events.js';
+import { posix } from 'node:path';
+import type { CheckResult, PhaseRef, Refusal, Role } from '../events.js';
 import { phaseName } from '../deliver/messages.js';
+import type { Change } from '../git/change.js';
 import { unquote } from '../plan/directives.js';
-import type { Phase, Plan } from '../plan/plan.js';
-import { CLOSING_KEY } from '../record/progress.js';
-import { clipMiddle } from '../text/words.js';
-import type { ProjectGraph } from '../checks/verifier.js';
-import type { ModeRules } from '../workspace/modes.js';
+import type { Phase } from '../plan/plan.js';
+import { changeOfPhase } from '../trees/history.js';
+import type { Lane } from '../trees/lane.js';
+import type { VerifyRequest } from '../checks/verifier.js';
 
-/** What an iteration is to achieve: a phase of the plan, or a step of its closing. */
-export interface Assignment extends Pick<
-  Phase,
-  | 'description'
-  | 'flow'
-  | 'section'
-  | 'criteria'
-  | 'steps'
-  | 'verify'
-  | 'files'
-  | 'allow'
-  | 'tier'
-  | 'measure'
-  | 'migration'
-  | 'codemod'
-> {
-  /** The Nx project that the phase names as its own. */
-  project?: string;
-  /** The other phases whose codemods have run for it. */
-  together?: readonly Phase[];
+/**
+ * What an iteration is to achieve, and what it answers for: a phase, or the whole plan (`whole-plan.ts`). Gates and
+ * roles ask it what to do, and never which of the two it is. Its `allow` includes what the options allow.
+ */
+export interface Assignment extends Phase {
   /** As events and the state name it. */
   ref: PhaseRef;
   /** As messages name it: `phase 3 - Title`. */
@@ -35,53 +21,88 @@ export interface Assignment extends Pick<
   heading: string;
   /** What a commit says of accepted work on it. */
   subjects: { completed: string; progress: string };
-  /**
-   * It answers for the whole plan, so it must pass all that the final verification runs, with no allowance.
-   * The architect reads it, in place of the tester and the reviewer.
-   */
-  forWholePlan: boolean;
+  /** The other phases whose codemods have run for it. */
+  together?: readonly Phase[];
+  /** Those of the run's roles that may be called on it. */
+  roles: ReadonlySet<Role>;
+  /** Where the user can allow what a gate refuses. */
+  allowedIn: 'phase' | 'run' | 'branch';
+  /** The proof grades its claim. */
+  isGraded: boolean;
+  /** A claim that changed nothing is refused, unless something else confirms it. */
+  needsChange: boolean;
+  mayEditMeasures: boolean;
+  /** The phases whose `verify`, `files` and measure must still hold. Later work may have undone what they showed. */
+  finished(): Phase[];
+  /** What it must pass beyond the checks that its change affects. */
+  finalChecks?(): Promise<Required<Pick<VerifyRequest, 'files' | 'commands' | 'everyProject' | 'fresh' | 'closing'>>>;
+  /** Whether a check that was red before the work began is for a later phase to fix. */
+  leavesToLater(check: CheckResult): boolean;
+  /** The files that it delivers, and so may edit even where a `verify` runs them. */
+  products(change: Change): Promise<string[]>;
+  /** What the architect has found, and it must answer. */
+  objections(): Refusal[];
 }
 
-export function phaseAssignment(phase: Phase, plan: Plan, mode: ModeRules, graph?: ProjectGraph): Assignment {
+export function phaseAssignment(lane: Lane, phase: Phase): Assignment {
+  const { mode, roles, settings } = lane.job;
   const { id, key, title, position } = phase;
-  const project = projectOfPhase(phase, graph);
-  const ref = { id, key, title, position, total: plan.phases.length, ...(project && { project }) };
+  const project = projectOfPhase(lane, phase);
+  const ref = {
+    id,
+    key,
+    title,
+    position,
+    total: lane.copy.store.state.plan.phases.length,
+    ...(project && { project }),
+  };
   const name = phaseName(ref);
+  const checkChanges = phase.allow.checkChanges || settings.allowCheckChanges;
   return {
     ...phase,
+    ...mode.present(ref, phase.description),
     project,
     criteria: project ? phase.criteria.filter((text) => !namesProject(text, project)) : phase.criteria,
-    description: clipMiddle(phase.description, mode.longestDescription),
+    allow: { ...phase.allow, checkChanges, failingChecks: phase.allow.failingChecks || settings.allowFailingChecks },
     ref,
     name,
-    heading: mode.heading(ref),
     subjects: { completed: `completed ${name}`, progress: `progress on ${name}` },
-    forWholePlan: false,
+    roles,
+    allowedIn: mode.allowedIn,
+    isGraded: true,
+    needsChange: mode.demandsChange,
+    mayEditMeasures: checkChanges && phase.measure === undefined,
+    finished: () => [],
+    leavesToLater: (check) => isLeftToLater(lane, { ...phase, project }, check),
+    async products(change) {
+      const { files } = await changeOfPhase(lane, key, change);
+      const added = files.flatMap(({ status, path }) => (status === 'added' ? path : []));
+      return [...added, ...phase.files.map((file) => posix.join(lane.prefix, file))];
+    },
+    objections: () => [],
   };
 }
 
+/** Work that no plan lists. */
+export function unlistedPhase(title: string, description = ''): Phase {
+  const lists = { criteria: [], steps: [], verify: [], files: [], dependsOn: [] };
+  const place = { id: 'phase_1', key: title, position: 1, line: 1, done: false, optional: false };
+  return { ...lists, ...place, title, description, allow: { checkChanges: false, failingChecks: false } };
+}
+
 /** `project:` counts only where it names an Nx project. */
-export function projectOfPhase({ project = '' }: Phase, graph: ProjectGraph | undefined): string | undefined {
-  return graph?.get(project)?.name;
+export function projectOfPhase({ base }: Lane, { project = '' }: Phase): string | undefined {
+  return base.survey.graph?.get(project)?.name;
 }
 
 function namesProject(criterion: string, project: string): boolean {
   return criterion.startsWith('project:') && unquote(criterion.slice('project:'.length)) === project;
 }
 
-/** Work on the plan as a whole. Events and the state know all of it under one key, at position 0. */
-export function planAssignment(plan: Plan, title: string, description = ''): Assignment {
-  return {
-    ref: { id: 'closing', key: CLOSING_KEY, title, position: 0, total: plan.phases.length },
-    name: title,
-    heading: title,
-    subjects: { completed: title.toLowerCase(), progress: title.toLowerCase() },
-    forWholePlan: true,
-    description,
-    criteria: [],
-    steps: [],
-    verify: [],
-    files: [],
-    allow: { checkChanges: false, failingChecks: false },
-  };
+/** The phase of the check's own project, or the next migration. Otherwise the plan would stop before it gets there. */
+function isLeftToLater({ copy }: Lane, { key, project, migration }: Phase, check: CheckResult): boolean {
+  if (check.project === undefined) return false;
+  const isForeign = project !== undefined && check.project !== project;
+  const others = copy.store.state.plan.phases.filter((phase) => !phase.done && !phase.optional && phase.key !== key);
+  return others.some((phase) => (isForeign && phase.project === check.project) || (migration && phase.migration));
 }

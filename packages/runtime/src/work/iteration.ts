@@ -83,19 +83,6 @@ export function newIteration(
   return { session, job, lane, assignment, record, advice: [], unjudged: {}, testing: {}, ...found };
 }
 
-/** What the phase allows, or an option does. Work on the whole plan must pass every check. */
-export function allowancesOf({
-  job: { settings },
-  assignment,
-}: Pick<Iteration, 'job' | 'assignment'>): Assignment['allow'] {
-  const { allow, forWholePlan } = assignment;
-  return {
-    ...allow,
-    checkChanges: allow.checkChanges || settings.allowCheckChanges,
-    failingChecks: !forWholePlan && (allow.failingChecks || settings.allowFailingChecks),
-  };
-}
-
 /** Whether the roles that write get `ralph check`. */
 export function offersCheck({ job }: Iteration): boolean {
   return job.settings.verify && needsCheckTree(job);

@@ -1,5 +1,5 @@
 import type { Mode, PhaseRef } from '../events.js';
-import { clip } from '../text/words.js';
+import { clip, clipMiddle } from '../text/words.js';
 
 /** All that the loop does differently for a plan and for a prompt. */
 export interface ModeRules {
@@ -13,9 +13,12 @@ export interface ModeRules {
   keepsContext: boolean;
   /** A phase that is given up can be set aside, or pause the plan. Otherwise the run just ends. */
   canPause: boolean;
-  /** How a prompt heads the work, and how many characters of its description it holds. */
-  heading(phase: PhaseRef): string;
-  longestDescription: number;
+  /** Unaccepted work is parked when a run stops or was killed. Otherwise it stays in the tree. */
+  parksWork: boolean;
+  /** Where the user can allow what a gate refuses. */
+  allowedIn: 'phase' | 'run';
+  /** The work as a prompt shows it. */
+  present(phase: PhaseRef, description: string): { heading: string; description: string };
   /** How a run that is done begins its last message. */
   finished: string;
 }
@@ -28,8 +31,12 @@ export const MODES: Record<Mode, ModeRules> = {
     checksProject: true,
     keepsContext: true,
     canPause: true,
-    heading: ({ position, total, title }) => `Phase ${position} of ${total}: ${clip(title, 500)}`,
-    longestDescription: 30_000,
+    parksWork: true,
+    allowedIn: 'phase',
+    present: ({ position, total, title }, description) => ({
+      heading: `Phase ${position} of ${total}: ${clip(title, 500)}`,
+      description: clipMiddle(description, 30_000),
+    }),
     finished: 'Every phase is done',
   },
   prompt: {
@@ -39,8 +46,9 @@ export const MODES: Record<Mode, ModeRules> = {
     checksProject: false,
     keepsContext: false,
     canPause: false,
-    heading: () => 'The task',
-    longestDescription: Infinity,
+    parksWork: false,
+    allowedIn: 'run',
+    present: (_, description) => ({ heading: 'The task', description }),
     finished: 'The agent says that the task is done',
   },
 };

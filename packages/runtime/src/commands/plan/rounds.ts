@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { Stop } from '../../events.js';
 import { beforeCall } from '../../run/loop/phase.js';
 import { callLimit } from '../../run/loop/stop-rules.js';
-import { promptPlan } from '../../plan/draft.js';
 import { architect } from '../../roles/architect.js';
 import { consult, objectionsOf, type Answer } from '../../roles/call.js';
 import { planner, plannerPrompt, planReviewPrompt, type PlanningBrief } from '../../roles/planner.js';
@@ -11,7 +10,7 @@ import { Halt } from '../../session/halt.js';
 import { countError } from '../../session/tally.js';
 import { replaceFile } from '../../text/files.js';
 import type { Lane } from '../../trees/lane.js';
-import { phaseAssignment } from '../../work/assignment.js';
+import { phaseAssignment, unlistedPhase } from '../../work/assignment.js';
 import { newIteration, type Iteration } from '../../work/iteration.js';
 import { readDrafts, type Draft } from './drafts.js';
 import type { Homes } from './homes.js';
@@ -82,11 +81,8 @@ async function ask(iteration: Iteration, role: RoleDefinition): Promise<Answer> 
 }
 
 function roundOf(lane: Lane, number: number): Iteration {
-  const plan = promptPlan('Draft the plan');
-  const [phase] = plan.phases;
-  if (!phase) throw new Error('A plan has a phase');
   const tier = { tier: 'thorough', tierReason: 'every phase rests on the plan' } as const;
-  return newIteration(lane, phaseAssignment(phase, plan, lane.job.mode), { number, tier });
+  return newIteration(lane, phaseAssignment(lane, unlistedPhase('Draft the plan')), { number, tier });
 }
 
 function blockedBy(reason: string): Stop {

@@ -10,7 +10,7 @@ import { oneLine, shellWord } from '../../text/words.js';
 import { projectOf } from '../../checks/nx/graph.js';
 import type { Project } from '../../checks/verifier.js';
 import { fill, HELD, INTRO, taskOf } from '../../work/campaign.js';
-import { allowancesOf, note } from '../../work/iteration.js';
+import { note } from '../../work/iteration.js';
 import { unlessRefused } from '../../workspace/unless-refused.js';
 import { PASSED, type Gate } from '../gate.js';
 import { editedMeasure } from './hiding.js';
@@ -28,7 +28,7 @@ export const campaigns: Gate = {
     if (!graph) return PASSED;
     const touched = new Set(lane.localPaths(change.files).flatMap((path) => projectOf(graph, path) ?? []));
     const measures = [...touched].flatMap((project) => measuresIn(project, plans));
-    const edit = !allowancesOf(iteration).checkChanges && (await editedMeasure(iteration, change, measures));
+    const edit = !iteration.assignment.allow.checkChanges && (await editedMeasure(iteration, change, measures));
     if (edit) return { refusals: [edit] };
 
     const refusals: Refusal[] = [];

@@ -4,7 +4,7 @@ import { provenMeasures } from '../../record/measures.js';
 import { count, oneLine } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import type { Measurement } from '../../checks/verifier.js';
-import { allowancesOf, note, type Iteration } from '../../work/iteration.js';
+import { note, type Iteration } from '../../work/iteration.js';
 import { PASSED, type Gate, type Submission } from '../gate.js';
 import { editedMeasure, hiddenFrom } from './hiding.js';
 import type { Measure } from './instruments.js';
@@ -15,18 +15,17 @@ export const measure: Gate = {
   judgesCommits: true,
   async judge(iteration, submission) {
     const { lane, assignment } = iteration;
-    const { committed, change } = submission;
-    if (committed && !assignment.forWholePlan) return PASSED;
+    const { pushing, change } = submission;
+    if (pushing) return PASSED;
 
-    // Only a phase that answers to no measure may be allowed to edit one.
-    const mayEdit = allowancesOf(iteration).checkChanges && !assignment.measure && !assignment.forWholePlan;
     const { phases } = lane.copy.store.state.plan;
     // What a codemod does lands unread, so it is no more the agent's to edit than a measure is.
     const codemods = phases.flatMap((phase) => (phase.codemod ? { ...phase, measure: phase.codemod } : []));
     const all = measuresOf(lane, [...phases, ...codemods]);
-    const edit = mayEdit || all.length === 0 ? undefined : await editedMeasure(iteration, change, all);
+    const edit =
+      assignment.mayEditMeasures || all.length === 0 ? undefined : await editedMeasure(iteration, change, all);
     if (edit) return { refusals: [edit] };
-    const others = assignment.forWholePlan ? finishedPhases(lane) : (assignment.together ?? []);
+    const others = assignment.together ?? assignment.finished();
     const own = await judgePhase(iteration, submission);
     return { refusals: [...own, ...(await judgeFinished(iteration, submission, others))] };
   },
@@ -56,15 +55,15 @@ export function closingMeasures(
   { job, lane, assignment }: Iteration,
   { claimed, committed }: Submission,
 ): CheckResult[] {
-  const counts = job.settings.verify && assignment.forWholePlan && (claimed || committed);
+  const counts = job.settings.verify && (claimed || committed);
   const proven = provenMeasures(lane.copy.store.state);
-  const { length } = counts ? measuresOf(lane, finishedPhases(lane)).filter(({ command }) => proven.has(command)) : [];
+  const { length } = counts ? measuresOf(lane, assignment.finished()).filter(({ command }) => proven.has(command)) : [];
   return length > 0 ? [{ name: `${count(length, 'measure')} at 0`, status: 'passed', ms: 0 }] : [];
 }
 
 async function judgePhase(iteration: Iteration, submission: Submission): Promise<Refusal[]> {
   const { lane, assignment, record } = iteration;
-  const [own] = measuresOf(lane, [{ ...assignment, title: assignment.ref.title }]);
+  const [own] = measuresOf(lane, [assignment]);
   if (!own) return [];
   const { command } = own;
   const refused = (message: string, detail?: string): Refusal[] => [{ rule: 'measure', message, command, detail }];
@@ -94,7 +93,7 @@ async function judgeFinished(
   const { claimed, committed } = submission;
   const measures = measuresOf(lane, phases);
   if (measures.length === 0) return [];
-  if (assignment.forWholePlan) session.say('info', `Running the plan's ${count(measures.length, 'measure')}.`);
+  if (!assignment.together) session.say('info', `Running the plan's ${count(measures.length, 'measure')}.`);
   const found = await measureEach(lane, submission.change.tree, measures);
 
   const refusals: Refusal[] = [];
@@ -118,7 +117,7 @@ export async function hiding(
   own: Measure & { value: number },
 ): Promise<Refusal[]> {
   const refusal = await hiddenFrom(iteration, change, own);
-  if (!refusal || !allowancesOf(iteration).checkChanges) return refusal ? [refusal] : [];
+  if (!refusal || !iteration.assignment.allow.checkChanges) return refusal ? [refusal] : [];
   note(iteration, `Allowed as a check change: ${refusal.message}`);
   return [];
 }
@@ -132,10 +131,6 @@ function measuresOf(
     command === undefined ? [] : { command, title, home: base.survey.graph?.get(project)?.root },
   );
   return [...new Map(measures.map((each) => [each.command, each])).values()];
-}
-
-function finishedPhases({ copy }: Lane): Phase[] {
-  return copy.store.state.plan.phases.filter(({ done }) => done);
 }
 
 /** One after another, since two measures may write the same file. */

@@ -1,6 +1,5 @@
 import { isOfPhase } from '../../git/history.js';
 import type { Broken } from '../../proof.js';
-import { readIterations } from '../../record/iterations.js';
 import { changeOfPlan } from '../../trees/history.js';
 import type { Iteration } from '../../work/iteration.js';
 import { brokenIn, MOST_BROKEN } from './broken.js';
@@ -17,9 +16,9 @@ import { isProofOn, withStudy } from './study.js';
 export async function tryFirstTests(iteration: Iteration): Promise<Broken[]> {
   const { session, lane } = iteration;
   const { copy } = lane;
-  const { layout, state } = copy.store;
-  if (!isProofOn(iteration) || layout.plan === undefined || state.plan.phases.length < 2) return [];
-  const proofs = readIterations(copy.root, layout.plan).flatMap(({ proof }) => proof ?? []);
+  const { state } = copy.store;
+  if (!isProofOn(iteration) || state.plan.phases.length < 2) return [];
+  const proofs = copy.store.pastIterations().flatMap(({ proof }) => proof ?? []);
   const change = await changeOfPlan(lane, await copy.change());
   if (change.files.every(({ status }) => status === 'added')) return [];
 

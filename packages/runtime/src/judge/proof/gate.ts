@@ -5,7 +5,7 @@ import { rolesOn } from '../../roles/roles.js';
 import { awaitsTester } from '../../roles/tester.js';
 import { reachedZero } from '../../record/measures.js';
 import { historyOf } from '../../record/progress.js';
-import { allowancesOf, type Iteration } from '../../work/iteration.js';
+import type { Iteration } from '../../work/iteration.js';
 import { PASSED, type Gate, type Submission } from '../gate.js';
 import { MOST_BROKEN } from './broken.js';
 import { confirm, type Confirmed } from './conditions.js';
@@ -23,11 +23,10 @@ export const proof: Gate = {
   async judge(iteration, submission) {
     const { job, assignment, record, testing } = iteration;
     if (!isProofOn(iteration)) return PASSED;
-    const needsGrade = submission.claimed && !assignment.forWholePlan;
+    const needsGrade = submission.claimed && assignment.isGraded;
     const isRequired = job.settings.proof === 'require';
     const hasReviewer = needsGrade && rolesOn('review', iteration).length > 0;
-    const allow = allowancesOf(iteration);
-    const scope = submission.byHand ? 'branch' : job.plan !== undefined && !assignment.forWholePlan ? 'phase' : 'run';
+    const { allow, allowedIn: scope } = assignment;
     record.proof = undefined;
 
     const refusals = await withStudy(iteration, { ...submission, checked: true }, async (study): Promise<Refusal[]> => {

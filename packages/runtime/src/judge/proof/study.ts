@@ -1,4 +1,4 @@
-import { pathsOf, type Change } from '../../git/change.js';
+import { pathsOf } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { changeOfPhase } from '../../trees/history.js';
 import type { NamedCheck } from '../../checks/verifier.js';
@@ -32,7 +32,7 @@ export async function withStudy<T>(
   const { job, lane, assignment, record } = iteration;
   const { repo } = lane.copy;
   if (!repo) throw new Error('Outside git there is no change to study');
-  const change: Change = assignment.forWholePlan ? attempt : await changeOfPhase(lane, assignment.ref.key, attempt);
+  const change = await changeOfPhase(lane, assignment.ref.key, attempt);
   const survey = await lane.workingSurveyOf(attempt);
   const { graph } = survey;
 

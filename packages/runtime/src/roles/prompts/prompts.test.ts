@@ -20,7 +20,8 @@ import { fenced } from './sections.js';
 
 const planOf = (text: string) => parsePlan(Buffer.from(text), 'PRD.md');
 const plan = planOf('# Shop\n\n- [ ] One\n');
-const assignmentOf = (phase: Phase) => phaseAssignment(phase, plan, MODES.plan);
+const lane = { job: { mode: MODES.plan, settings: {} }, copy: { store: { state: { plan } } }, base: { survey: {} } };
+const assignmentOf = (phase: Phase) => phaseAssignment(lane, phase);
 const terms = { exchanges: [], allow: plan.phases[0].allow, knownFailing: [] };
 const briefing = {
   terms,

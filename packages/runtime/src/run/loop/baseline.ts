@@ -1,5 +1,4 @@
 import type { CheckResult, Stop } from '../../events.js';
-import { isLeftToLater } from '../../judge/later.js';
 import { measureBase } from '../../judge/measure/measure.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
 import { failuresOf, isBarring, isRed, runChecksOnBase } from '../../judge/verification.js';
@@ -9,9 +8,10 @@ import { stopForDenial } from '../../checks/denied.js';
 import { doubtAbout } from '../../checks/measure.js';
 import { dependentsOf } from '../../checks/nx/graph.js';
 import { NX_ITSELF } from '../../checks/verifier.js';
-import { planAssignment, projectOfPhase, type Assignment } from '../../work/assignment.js';
+import { projectOfPhase, type Assignment } from '../../work/assignment.js';
 import { newIteration, type Iteration } from '../../work/iteration.js';
 import type { Neighbours } from './neighbours.js';
+import { planAssignment } from '../../work/whole-plan.js';
 
 /** Turns a lane to a phase's project, and learns how its checks and its measure stand before any work on it. */
 export async function takeUp(lane: Lane, assignment: Assignment, neighbours: Neighbours): Promise<Stop | undefined> {
@@ -34,9 +34,9 @@ export async function takeUp(lane: Lane, assignment: Assignment, neighbours: Nei
 
 /** The closing answers for the project of every phase. A phase without one has the plan's, which may be all. */
 export function turnToWholePlan(lane: Lane): void {
-  const { job, base, copy } = lane;
+  const { job, copy } = lane;
   const done = copy.store.state.plan.phases.filter((phase) => phase.done);
-  const named = done.map((phase) => projectOfPhase(phase, base.survey.graph) ?? job.project?.name);
+  const named = done.map((phase) => projectOfPhase(lane, phase) ?? job.project?.name);
   const own = new Set([job.project?.name, ...named].filter((name) => name !== undefined));
   lane.turnTo(named.includes(undefined) || own.size === 0 ? undefined : [...own]);
 }
@@ -60,8 +60,7 @@ export function checkDependents(lane: Lane, assignment: Assignment, neighbours: 
     lane.isBaselinePartial = stop !== undefined;
     return stop;
   };
-  const isDue = lane.isBaselinePartial && !assignment.forWholePlan;
-  const stop = isDue ? neighbours.inTurn(check, 'dependents') : Promise.resolve(undefined);
+  const stop = lane.isBaselinePartial ? neighbours.inTurn(check, 'dependents') : Promise.resolve(undefined);
   // A fault is thrown where `stop` is awaited.
   const settled = stop.catch(() => undefined);
   return {
@@ -95,7 +94,7 @@ async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop |
 }
 
 function lookAt(lane: Lane): Iteration {
-  return newIteration(lane, planAssignment(lane.copy.store.state.plan, 'Baseline'));
+  return newIteration(lane, planAssignment(lane, 'Baseline'));
 }
 
 /** Takes note of what is red, and tells whether that stops the run. `isRest` adds to what the own project's checks showed. */
@@ -122,7 +121,7 @@ function weighBaseline(
   }
   const denied = stopForDenial(found);
   if (denied) return denied;
-  const later = found.filter((check) => isLeftToLater({ lane, assignment }, check));
+  const later = found.filter(assignment.leavesToLater);
   if (later.length > 0)
     session.say('info', `Red, and left to a later phase: ${listSome(later.map(({ name }) => name))}.`);
   const red = found.filter((check) => !later.includes(check));

@@ -80,12 +80,12 @@ function readyAmong({ copy }: Lane, wanted: ReadonlySet<string>, running: readon
 
 /** Undefined where the phases have landed. Otherwise nothing of the attempt stays, and it returns those to blame. */
 async function attempt(lane: Lane, phases: readonly Phase[]): Promise<Phase[] | undefined> {
-  const { session, job, copy } = lane;
+  const { session, copy } = lane;
   session.say('info', `Running the codemod for ${count(phases.length, 'phase')}, to check them together.`);
   const before = await measureAll(lane, copy.base, phases);
   const unmeasured = phases.filter((_, at) => !before[at]);
   if (unmeasured.length > 0) return unmeasured;
-  const all = phases.map((phase) => phaseAssignment(phase, copy.store.state.plan, job.mode, lane.base.survey.graph));
+  const all = phases.map((phase) => phaseAssignment(lane, phase));
   const [lead, ...rest] = all;
   if (!lead) return [];
 

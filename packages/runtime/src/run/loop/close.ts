@@ -11,12 +11,14 @@ import { listSome } from '../../text/words.js';
 import { touchedByPlan } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn, type Verdict } from '../../trees/verdict.js';
-import { planAssignment, type Assignment } from '../../work/assignment.js';
+import type { Assignment } from '../../work/assignment.js';
 import { newIteration } from '../../work/iteration.js';
 import { nextFinalStep } from './final-review.js';
 import { pausePlan } from './pause.js';
-import { beforeCall, reasonToGiveUp, workOn } from './phase.js';
+import { beforeCall, reasonToGiveUp, workOnPlan } from './phase.js';
 import { callLimit, repairLimit } from './stop-rules.js';
+import { planAssignment } from '../../work/whole-plan.js';
+import { CLOSING_KEY } from '../../record/progress.js';
 
 export interface Closed extends Stop {
   /** The plan is done, and checks have passed on it. */
@@ -44,7 +46,7 @@ const REPAIR = 'Every phase is ticked, but the work as a whole was not accepted.
  */
 export async function closePlan(lane: Lane): Promise<Closed | undefined> {
   const { session, job, copy } = lane;
-  const repair = (): Assignment => planAssignment(copy.store.state.plan, 'Repair the plan', REPAIR);
+  const repair = (): Assignment => planAssignment(lane, 'Repair the plan', REPAIR);
   const passes = new Map<string, number>();
   let passed: Verification | undefined;
   let repairs = 0;
@@ -61,9 +63,8 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
       const stalled = repairLimit(emptyRepairs, copy.store.state.progress.closing?.refusal, job.settings);
       if (stalled) return stalled;
       const before = copy.base;
-      const ending = await workOn(lane, repair);
-      if (ending.end === 'stopped') return ending.stop;
-      if (ending.end === 'given up') return pausePlan(lane, ending.reason);
+      const stop = await workOnPlan(lane, repair);
+      if (stop) return stop;
       // The architect's objections have a limit of their own.
       emptyRepairs = !mustAnswer && (await copy.since(before)).files.length === 0 ? emptyRepairs + 1 : 0;
       passed = undefined;
@@ -74,7 +75,7 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
     (await lane.reclaim()).forEach(session.warn);
     if (!isFinished(copy.store.state.plan)) break;
 
-    passed.broken ??= await tryFirstTests(newIteration(lane, closingOf(lane)));
+    passed.broken ??= await tryFirstTests(newIteration(lane, planAssignment(lane, '')));
     const step = await nextFinalStep(lane, passed.checks, passed.broken);
     if (!step) return close(lane, passed);
     const made = passes.get(step.name) ?? 0;
@@ -111,7 +112,7 @@ export async function confirmClosed(lane: Lane): Promise<Closed | undefined> {
 }
 
 async function verifyPlan(lane: Lane): Promise<Verification> {
-  const look = newIteration(lane, closingOf(lane));
+  const look = newIteration(lane, planAssignment(lane, ''));
   const verdict = await judgeBase(look);
   return { verdict, checks: look.record.checks, base: lane.copy.base };
 }
@@ -121,7 +122,7 @@ async function verifyOrReopen(lane: Lane): Promise<Verification | undefined> {
   const verification = await verifyPlan(lane);
   if (isAccepted(verification.verdict)) return verification;
   const refusals = session.redactor.data(refusalsIn(verification.verdict));
-  writeFeedback(job.folder, closingOf(lane).ref.key, refusals);
+  writeFeedback(job.folder, CLOSING_KEY, refusals);
   copy.record({ kind: 'reopen', refusal: refusals.map(({ message }) => message).join(' ') });
   return undefined;
 }
@@ -132,7 +133,7 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
   const { iteration } = copy.store.state.progress;
   const closed = await lane.lander.landClosing({
     verdict,
-    occasion: { kind: 'close', iteration, what: 'closed the plan', phase: closingOf(lane).ref },
+    occasion: { kind: 'close', iteration, what: 'closed the plan', phase: planAssignment(lane, '').ref },
     entry: () => ({
       kind: 'close',
       verified: standing.verified,
@@ -172,12 +173,8 @@ function excusedAmong(checks: readonly CheckResult[]): string[] {
 }
 
 function reasonToPause(lane: Lane): string | undefined {
-  const { plan, progress } = lane.copy.store.state;
+  const { progress } = lane.copy.store.state;
   const { count = 0 } = progress.rejections ?? {};
   if (count >= MOST_REJECTIONS) return `the final review: the architect withheld its approval ${count} times`;
-  return reasonToGiveUp(lane, planAssignment(plan, 'Final review'));
-}
-
-function closingOf({ copy }: Lane): Assignment {
-  return planAssignment(copy.store.state.plan, '');
+  return reasonToGiveUp(lane, planAssignment(lane, 'Final review'));
 }

@@ -4,7 +4,6 @@ import type { Change } from '../../git/change.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Broken } from '../../proof.js';
 import { architect } from '../../roles/architect.js';
-import { FINDINGS_KEY } from '../../roles/briefing.js';
 import { consult, objectionsOf } from '../../roles/call.js';
 import { deslop } from '../../roles/deslop.js';
 import { signOffTier } from '../../roles/tiers.js';
@@ -13,7 +12,7 @@ import { digest } from '../../record/local/folders.js';
 import { changeOfPlan } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn } from '../../trees/verdict.js';
-import { planAssignment } from '../../work/assignment.js';
+import { FINDINGS_KEY, planAssignment } from '../../work/whole-plan.js';
 import { DEFAULT_TIER, note, type Iteration } from '../../work/iteration.js';
 import { land } from './land.js';
 import { recorded, summaryOf, type Ending } from './record.js';
@@ -52,7 +51,7 @@ function askArchitect(lane: Lane, change: Change, checks: CheckResult[], broken:
   const { plan } = copy.store.state;
   const tier = signOffTier(lane, change);
 
-  return recorded(lane, planAssignment(plan, 'Final review'), tier, async (iteration) => {
+  return recorded(lane, planAssignment(lane, 'Final review'), tier, async (iteration) => {
     const { record } = iteration;
     record.checks = checks;
     record.reasons = { architect: 'the plan as it stands has no approval' };
@@ -73,7 +72,7 @@ function clearNoise(lane: Lane, change: Change, approvedAt: string): Promise<Ite
   const { plan } = copy.store.state;
   const approval = { content: contentOf(plan, change), tier: approvedAt, deslopped: true };
 
-  return recorded(lane, planAssignment(plan, 'Deslop'), DEFAULT_TIER, async (iteration) => {
+  return recorded(lane, planAssignment(lane, 'Deslop'), DEFAULT_TIER, async (iteration) => {
     const { record } = iteration;
     record.reasons = { deslop: 'the plan has changed files' };
     // A pass that is cut short is not an attempt for a repair to pick up.

@@ -28,15 +28,14 @@ import type { Turn } from './stop-rules.js';
 export async function iterate(
   lane: Lane,
   assignment: Assignment,
-  baseline: Promise<Stop | undefined>,
-  prepare = generate,
+  { baseline, prepare = generate }: { baseline?: Promise<Stop | undefined>; prepare?: typeof generate },
 ): Promise<Turn & { record: IterationRecord; unfit?: Stop }> {
   const refused = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused ?? 0;
   const turn: Turn = { changed: false };
   lane.session.tally.iterations++;
   let unfit: Stop | undefined;
   const submit: typeof decide = async (iteration, change, terms) => {
-    unfit = await baseline.catch((error: unknown) => {
+    unfit = await baseline?.catch((error: unknown) => {
       if (terms.claimed) keepClaim(iteration);
       throw error;
     });

@@ -76,8 +76,8 @@ async function adoptAsBase(iteration: Iteration, change: Change, isFailing: bool
   const [command, value] = [iteration.assignment.measure, record.measure?.after];
   const measured = command === undefined || value === undefined ? undefined : { command, value };
   const failing = { names: record.checks.filter(isRed).map(({ name }) => name) };
-  const landed = { files, checks: record.checks, graph: survey.graph, closing: iteration.assignment.forWholePlan };
-  const verified = verifiedAfter(lane.base.verified, landed);
+  const closing = iteration.assignment.finalChecks !== undefined;
+  const verified = verifiedAfter(lane.base.verified, { files, checks: record.checks, graph: survey.graph, closing });
   lane.base = { survey, verified, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
   for (const file of files) session.touched.add(file);
   if (diffStat && files.length > 0)

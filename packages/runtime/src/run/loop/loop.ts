@@ -60,14 +60,14 @@ async function drive(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>, branch
   await lane.lander.catchUp();
   liftPause(lane);
 
-  const forWholePlan = (close: typeof closePlan): Promise<Closed | undefined> => {
+  const closing = (close: typeof closePlan): Promise<Closed | undefined> => {
     turnToWholePlan(lane);
     return close(lane);
   };
   let stop: Closed | undefined = await mergeBase(lane, branches);
   const { plan, progress } = lane.copy.store.state;
-  if (!stop && isClosed(progress, plan)) stop = await forWholePlan(confirmClosed);
+  if (!stop && isClosed(progress, plan)) stop = await closing(confirmClosed);
   while (!stop)
-    stop = (await workThrough(lanes, open)) ?? (await mergeBase(lane, branches)) ?? (await forWholePlan(closePlan));
+    stop = (await workThrough(lanes, open)) ?? (await mergeBase(lane, branches)) ?? (await closing(closePlan));
   return stop;
 }

@@ -11,14 +11,13 @@ import { isFinished } from '../../plan/order.js';
 import { listSome } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import { projectOf } from '../../checks/nx/graph.js';
-import { planAssignment, type Assignment } from '../../work/assignment.js';
+import type { Assignment } from '../../work/assignment.js';
 import type { Iteration } from '../../work/iteration.js';
 import type { Branches } from '../pull-request/branch.js';
 import { turnToWholePlan } from './baseline.js';
 import { runCodemods } from './generate.js';
-import { NO_NEIGHBOURS } from './neighbours.js';
-import { pausePlan } from './pause.js';
-import { workOn } from './phase.js';
+import { workOnPlan } from './phase.js';
+import { planAssignment } from '../../work/whole-plan.js';
 
 /** By file that conflicts, the phases whose codemods can change it again. None where it needs the agent. */
 type Makers = ReadonlyMap<string, readonly Phase[]>;
@@ -53,25 +52,23 @@ export async function mergeBase(lane: Lane, branches: Branches | undefined): Pro
       copy.record({ kind: 'reopen', refusal: `The branch conflicts with ${base.name}.` });
     return stands;
   };
-  const ending = await workOn(lane, () => assignmentFor(lane, base.name, merge, makers), NO_NEIGHBOURS, prepare);
-  if (ending.end === 'stopped') return ending.stop;
-  if (ending.end === 'given up') return pausePlan(lane, ending.reason);
+  const stop = await workOnPlan(lane, () => assignmentFor(lane, base.name, merge, makers), prepare);
+  if (stop) return stop;
   // Either branch may have moved meanwhile.
   await lander.catchUp();
   return mergeBase(lane, branches);
 }
 
-function assignmentFor({ copy, local }: Lane, base: string, { fork, parents }: Merge, makers: Makers): Assignment {
-  const { plan } = copy.store.state;
-  const files = [...makers].flatMap(([path, phases]) => (phases.length === 0 ? local(path) : []));
+function assignmentFor(lane: Lane, base: string, { fork, parents }: Merge, makers: Makers): Assignment {
+  const files = [...makers].flatMap(([path, phases]) => (phases.length === 0 ? lane.local(path) : []));
   const text = [
     `Ralph has merged ${base} into this branch. Make the plan's finished work hold on it, and keep what the base changed.`,
     files.length > 0 &&
       `Resolve the conflicts in ${listSome(files, 100)}. In the markers, HEAD is the base. A file that one side has ` +
         `deleted, or that is binary, has none. "git diff ${fork.slice(0, 12)} ${parents[0].slice(0, 12)}" shows this branch's work.`,
   ];
-  const checkChanges = plan.phases.some(({ done, allow }) => done && allow.checkChanges);
-  const assignment = planAssignment(plan, `Merge ${base}`, text.filter(Boolean).join('\n\n'));
+  const assignment = planAssignment(lane, `Merge ${base}`, text.filter(Boolean).join('\n\n'));
+  const checkChanges = [assignment, ...assignment.finished()].some(({ allow }) => allow.checkChanges);
   return { ...assignment, allow: { ...assignment.allow, checkChanges } };
 }
 

@@ -12,8 +12,6 @@ export interface Neighbours {
   inTurn<T>(baseline: () => Promise<T>, part?: BaselinePart): Promise<T | undefined>;
 }
 
-export const NO_NEIGHBOURS: Neighbours = { isOver: () => false, inTurn: (baseline) => baseline() };
-
 /**
  * Baselines that share the cores all end late, and so do the verifications that follow them. Taken in turn, they
  * let the first agents start early, find common dependents in the cache, and keep the lanes out of step.

@@ -14,78 +14,91 @@ import { checkDependents, takeUp, type Beside } from './baseline.js';
 import { saveCheckpoint } from './checkpoint.js';
 import { generate } from './generate.js';
 import { iterate } from './iterate.js';
-import { NO_NEIGHBOURS, type Neighbours } from './neighbours.js';
+import type { Neighbours } from './neighbours.js';
 import { pauseOf, pausePlan } from './pause.js';
 import { backOffMs, growthLimit, NO_STREAKS, phaseLimit, runLimit, streaksAfter } from './stop-rules.js';
 
-/** `yielded`: another lane has stopped the run. */
-export type PhaseEnd =
-  { end: 'finished' | 'yielded' } | { end: 'given up'; reason: string } | { end: 'stopped'; stop: Stop };
-
-/** Iterates on one assignment until it is finished, or a limit is reached. The plan may be edited meanwhile. */
-export async function workOn(
-  lane: Lane,
-  current: () => Assignment,
-  neighbours = NO_NEIGHBOURS,
-  prepare = generate,
-): Promise<PhaseEnd> {
-  let beside: Beside | undefined;
-  const baseline = (): Beside['stop'] => (beside ??= checkDependents(lane, current(), neighbours)).stop;
-  const turn = (assignment: Assignment): ReturnType<typeof iterate> => iterate(lane, assignment, baseline(), prepare);
-  return iterateOn(lane, current, neighbours, turn).finally(() => beside?.end());
+/** With neither, the work is finished, or another lane has stopped the run. */
+export interface PhaseEnd {
+  stop?: Stop;
+  /** Why the work was given up. */
+  givenUp?: string;
 }
 
-async function iterateOn(
-  lane: Lane,
-  current: () => Assignment,
-  neighbours: Neighbours,
-  takeTurn: (assignment: Assignment) => ReturnType<typeof iterate>,
-): Promise<PhaseEnd> {
+interface Steps {
+  /** Comes before the first turn. Returns why there can be none. */
+  takeUp?(assignment: Assignment): Promise<Stop | undefined>;
+  takeTurn(assignment: Assignment): ReturnType<typeof iterate>;
+  isOver?(): boolean;
+}
+
+/** Iterates on a phase, after its own project's baseline and beside that of the dependents. */
+export function workOnPhase(lane: Lane, current: () => Assignment, neighbours: Neighbours): Promise<PhaseEnd> {
+  let beside: Beside | undefined;
+  return iterateOn(lane, current, {
+    isOver: neighbours.isOver,
+    takeUp: (assignment) => takeUp(lane, assignment, neighbours),
+    async takeTurn(assignment) {
+      beside ??= checkDependents(lane, assignment, neighbours);
+      const turn = await iterate(lane, assignment, { baseline: beside.stop });
+      if (turn.record.result === 'completed') lane.session.tally.phasesFinished++;
+      return turn;
+    },
+  }).finally(() => beside?.end());
+}
+
+/** Iterates on the whole plan, which needs no baseline and cannot be set aside. Returns why the run must stop. */
+export async function workOnPlan(lane: Lane, current: () => Assignment, prepare = generate): Promise<Stop | undefined> {
+  const { stop, givenUp } = await iterateOn(lane, current, { takeTurn: (each) => iterate(lane, each, { prepare }) });
+  return givenUp === undefined ? stop : pausePlan(lane, givenUp);
+}
+
+/** Until the assignment is finished, or a limit is reached. The plan may be edited meanwhile. */
+async function iterateOn(lane: Lane, current: () => Assignment, steps: Steps): Promise<PhaseEnd> {
   const { session, job, copy } = lane;
   const { tally } = session;
   let streaks = NO_STREAKS;
   const limit = (): Stop | undefined => runLimit(tally, job.settings, streaks);
 
-  for (let first = true; !neighbours.isOver(); first = false) {
+  for (let first = true; !steps.isOver?.(); first = false) {
     const stop = await beforeCall(lane, limit());
-    if (stop) return { end: 'stopped', stop };
+    if (stop) return { stop };
     const assignment = current();
+    const { key, name } = assignment;
     const grown = growthLimit(copy.own.phasesAdded, copy.store.state.plan.phases.length);
-    if (grown) return { end: 'stopped', stop: pausePlan(lane, `${assignment.name}: ${grown}`) };
+    if (grown) return { stop: pausePlan(lane, `${name}: ${grown}`) };
     // One project's trouble is no reason to leave the others undone.
     const stopOrSetAside = (stop: Stop): PhaseEnd =>
       job.settings.keepGoing && assignment.project !== undefined
-        ? { end: 'given up', reason: `${assignment.name}: ${oneLine(stop.message, 600).replace(/\.$/, '')}` }
-        : { end: 'stopped', stop };
-    const unfit = first && !assignment.forWholePlan && (await takeUp(lane, assignment, neighbours));
+        ? { givenUp: `${name}: ${oneLine(stop.message, 600).replace(/\.$/, '')}` }
+        : { stop };
+    const unfit = first && (await steps.takeUp?.(assignment));
     if (unfit) return stopOrSetAside(unfit);
-    if (neighbours.isOver()) break;
-    if (first) await copy.pickUp(assignment.ref.key);
+    if (steps.isOver?.()) break;
+    if (first) await copy.pickUp(key);
     // Another lane may have taken the last iteration meanwhile.
     const spent = limit();
-    if (spent) return { end: 'stopped', stop: spent };
-    copy.store.mark(assignment.ref.key, 'doing');
+    if (spent) return { stop: spent };
+    copy.store.mark(key, 'doing');
 
-    const history = historyOf(copy.store.state.progress, assignment.ref.key);
-    const turn = await takeTurn(assignment);
+    const history = historyOf(copy.store.state.progress, key);
+    const turn = await steps.takeTurn(assignment);
     if (turn.unfit) return stopOrSetAside(turn.unfit);
-    const { result, question } = turn.record;
+    const { result, question, checks, refusals } = turn.record;
     countError(tally, turn.record);
-    if (result === 'completed' && !assignment.forWholePlan) tally.phasesFinished++;
     streaks = hasFallen(history, turn.record) ? NO_STREAKS : streaksAfter(streaks, turn, job.settings);
     saveCheckpoint(lane);
 
-    if (result === 'completed' || result === 'dropped') return { end: 'finished' };
+    if (result === 'completed' || result === 'dropped') break;
     if (result === 'blocked')
-      return stopOrSetAside(stopForDenial(turn.record.checks.filter(isBarring)) ?? blockedBy(job, question));
-    if (turn.record.refusals.some(({ rule }) => rule === 'push'))
-      return { end: 'given up', reason: `${assignment.name}: the remote refuses its commit` };
-    const reason = result === 'error' ? undefined : reasonToGiveUp(lane, assignment);
-    if (reason) return { end: 'given up', reason };
+      return stopOrSetAside(stopForDenial(checks.filter(isBarring)) ?? blockedBy(job, question));
+    if (refusals.some(({ rule }) => rule === 'push')) return { givenUp: `${name}: the remote refuses its commit` };
+    const givenUp = result === 'error' ? undefined : reasonToGiveUp(lane, assignment);
+    if (givenUp) return { givenUp };
     const stall = streaks.deniedTools?.length ? undefined : limit();
     if (stall?.outcome === 'stalled') return stopOrSetAside(stall);
   }
-  return { end: 'yielded' };
+  return {};
 }
 
 export function reasonToGiveUp({ job, copy }: Lane, { ref, name }: Assignment): string | undefined {

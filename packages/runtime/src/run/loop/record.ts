@@ -125,9 +125,9 @@ export async function summaryOf({ lane }: Iteration, change: Change): Promise<Ch
 }
 
 /** With those of the roles whose turn never came. */
-function reasonsOf({ job, assignment, record }: Iteration, result: Ending['result']): IterationRecord['reasons'] {
-  const roles = ROLES.filter(({ name, turn }) => turn && turn !== 'before-coder' && job.roles.has(name));
-  if (assignment.forWholePlan || roles.length === 0) return record.reasons;
+function reasonsOf({ assignment, record }: Iteration, result: Ending['result']): IterationRecord['reasons'] {
+  const roles = ROLES.filter(({ name, turn }) => turn && turn !== 'before-coder' && assignment.roles.has(name));
+  if (roles.length === 0) return record.reasons;
   const why = result === 'refused' ? 'the work was refused first' : 'the coder made no claim';
   return { ...Object.fromEntries(roles.map(({ name }) => [name, why])), ...record.reasons };
 }

@@ -13,7 +13,7 @@ import { workTogether } from './batch.js';
 import { describeLeftovers } from './leftovers.js';
 import { neighboursOf } from './neighbours.js';
 import { liftPause, pausePlan } from './pause.js';
-import { workOn, type PhaseEnd } from './phase.js';
+import { workOnPhase, type PhaseEnd } from './phase.js';
 
 /**
  * Works through the open phases, those that are independent side by side. Returns why the run
@@ -48,19 +48,19 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
     );
   };
 
-  async function conclude(lane: Lane, phase: Phase, ending: PhaseEnd): Promise<void> {
+  async function conclude(lane: Lane, phase: Phase, { stop: halt, givenUp: reason }: PhaseEnd): Promise<void> {
     settled.add(phase.key);
     alone.add(phase.key);
-    if (ending.end === 'stopped') stop ??= ending.stop;
-    if (ending.end !== 'given up') return;
+    stop ??= halt;
+    if (reason === undefined) return;
     if (phase.project !== undefined)
-      lane.copy.record({ kind: 'aside', key: phase.key, reason: session.redactor.text(ending.reason) });
+      lane.copy.record({ kind: 'aside', key: phase.key, reason: session.redactor.text(reason) });
     if (!settings.keepGoing || !job.mode.canPause) {
-      stop ??= pausePlan(lane, ending.reason);
+      stop ??= pausePlan(lane, reason);
       return;
     }
-    givenUp.set(phase.key, ending.reason);
-    session.warn(`Set aside ${ending.reason}.`);
+    givenUp.set(phase.key, reason);
+    session.warn(`Set aside ${reason}.`);
     await leavePhase(lane);
   }
 
@@ -92,7 +92,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       if (lanes.length === 1 && first.project === undefined)
         stop ??= overBudget(lane) ?? (await takeUp(lane, first, neighbours));
       if (isOver()) return;
-      const ended = workOn(lane, () => assignmentOf(lane, phase), neighbours)
+      const ended = workOnPhase(lane, () => assignmentOf(lane, phase), neighbours)
         .then((ending) => conclude(lane, phase, ending))
         .catch((error: unknown) => void faults.push(error))
         .finally(() => running.delete(lane));
@@ -125,7 +125,6 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
 }
 
 /** As the plan has it now: phases that were added above it have moved it. */
-function assignmentOf({ job, copy, base }: Lane, phase: Phase): Assignment {
-  const { plan } = copy.store.state;
-  return phaseAssignment(plan.phases.find(({ key }) => key === phase.key) ?? phase, plan, job.mode, base.survey.graph);
+function assignmentOf(lane: Lane, phase: Phase): Assignment {
+  return phaseAssignment(lane, lane.copy.store.state.plan.phases.find(({ key }) => key === phase.key) ?? phase);
 }
