@@ -8,7 +8,19 @@ import ts from 'typescript-eslint';
 /** The runtime's folders. Each may import only those after it. A file belongs to the longest that holds it. */
 const LAYERS = [
   ...['record/report', 'commands', 'run', 'judge', 'roles', 'work', 'trees', 'deliver', 'record/description'],
-  ...['sandbox', 'workspace', 'session', 'judge/guards', 'agents', 'checks', 'record', 'git', 'output', 'plan'],
+  ...[
+    'sandbox',
+    'workspace',
+    'session',
+    'judge/guards',
+    'agents',
+    'checks',
+    'workspace/kinds',
+    'record',
+    'git',
+    'output',
+    'plan',
+  ],
   ...['options', 'process', 'text', 'system'],
 ];
 const RUNTIME = fileURLToPath(new URL('packages/runtime/src', import.meta.url));

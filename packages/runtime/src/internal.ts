@@ -30,6 +30,6 @@ export { chooseChecks, projectsMatching, USUAL_TARGETS } from './checks/nx/choic
 export { findHashLeaks } from './checks/nx/hashes.js';
 export { PLAN_KEY, planProjectName } from './checks/nx/plan-project.js';
 export { nxCommand } from './checks/nx/program.js';
-export { TEST_DATA } from './workspace/plan-files.js';
+export { isAmongTests, LOCK_FILES } from './workspace/kinds/files.js';
 export { commandLine } from './workspace/program.js';
 export { projectRootTest } from './checks/nx/project-roots.js';

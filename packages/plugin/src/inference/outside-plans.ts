@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { ProjectConfiguration } from '@nx/devkit';
-import { PLAN_ENDINGS, PLAN_KEY, planHome, planProjectName, stateFilesOf, TEST_DATA } from 'nx-ralph/internal';
+import { PLAN_ENDINGS, PLAN_KEY, planHome, planProjectName, stateFilesOf, isAmongTests } from 'nx-ralph/internal';
 import { targetsFor, type Setting } from './targets.js';
 
 /**
@@ -18,7 +18,7 @@ export function outsidePlans(
     const named = PLAN_ENDINGS.map((ending) => file.replace(/\.progress\.json$/, ending));
     const plan = planHome(file) === undefined ? named.find(has) : file;
     // Its path goes into a shell command, in quotes that these signs would break on some system.
-    if (plan === undefined || TEST_DATA.test(posix.dirname(plan)) || /["$`%\\{}]/.test(plan)) return [];
+    if (plan === undefined || isAmongTests(posix.dirname(plan)) || /["$`%\\{}]/.test(plan)) return [];
     const home = planHome(plan) ?? posix.dirname(plan);
     const folders = home === '.' ? [] : home.split('/').map((_, at, parts) => parts.slice(0, at + 1).join('/'));
     const isPlan = planHome(plan) === '.' || has(stateFilesOf(plan).progress);

@@ -6,6 +6,7 @@ import { entriesOf } from '../text/folders.js';
 import { has, packageManagerOf } from './manifest.js';
 import type { Recipes } from './recipes.js';
 import { system } from '../system/current.js';
+import { isNeverSource } from '../workspace/kinds/output.js';
 
 export interface Detected {
   command: string;
@@ -32,7 +33,8 @@ const RECIPE_NAMES: Record<Kind, string[]> = {
 /** What a language's own tools offer, with no recipe. */
 const TOOLS: ((project: ProjectFolder) => Detected[])[] = [deno, python, go, cargo];
 
-export const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
+/** The files that pytest and `deno test` pick up. */
+const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
 
 /**
  * The usual checks of a project outside Nx. A make rule knows best how to call a language's tools, and replaces
@@ -116,7 +118,6 @@ function cargo({ root }: ProjectFolder): Detected[] {
 }
 
 const MAX_FOLDERS = 500;
-const NOT_SOURCES = /^(\..*|node_modules|venv|env|site-packages|vendor|target|dist|build|__pycache__)$/;
 
 /** Looks breadth first, and in folders named for tests before others, so that a huge tree costs little. */
 function hasTests(root: string, ending: RegExp): boolean {
@@ -125,7 +126,7 @@ function hasTests(root: string, ending: RegExp): boolean {
     const folder = queue.shift() ?? root;
     for (const entry of entriesOf(folder)) {
       if (entry.isFile() && TEST_FILE.test(entry.name) && ending.test(entry.name)) return true;
-      if (!entry.isDirectory() || NOT_SOURCES.test(entry.name)) continue;
+      if (!entry.isDirectory() || isNeverSource(entry.name)) continue;
       queue[/^tests?$/.test(entry.name) ? 'unshift' : 'push'](join(folder, entry.name));
     }
   }

@@ -1,18 +1,18 @@
 import { lstatSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { entriesOf } from '../text/folders.js';
 import { objectAt, readManifest } from './manifest.js';
 import { streamNx, streamScript } from './nx/program.js';
 import { syncGeneratorsOf } from './nx/sync.js';
 import { runCommand, type CheckLimits } from './shell.js';
 import type { Fixed, FixRequest } from './verifier.js';
+import { isLockFile } from '../workspace/kinds/files.js';
 
 /** Those that `nx format` knows. That command itself would also rewrite root files that are not part of the change. */
 const FORMATTERS = [
   { name: 'oxfmt', config: /^(\.oxfmtrc|oxfmt\.config\.)/, args: ['--write', '--no-error-on-unmatched-pattern'] },
   { name: 'prettier', config: /^(\.prettierrc|prettier\.config\.)/, args: ['--write', '--ignore-unknown'] },
 ];
-const LOCK_FILE = /^(package-lock\.json|pnpm-lock\.yaml)$/;
 /** Keeps a command line within what Windows allows. */
 const FILES_AT_ONCE = 100;
 
@@ -55,5 +55,5 @@ function formatterOf(root: string): string[] | undefined {
 
 function isFormattable(root: string, path: string): boolean {
   const isFile = lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile() ?? false;
-  return isFile && !path.startsWith('../') && !LOCK_FILE.test(posix.basename(path));
+  return isFile && !path.startsWith('../') && !isLockFile(path);
 }

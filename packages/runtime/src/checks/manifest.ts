@@ -2,9 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { foldersUp, readIfPresent } from '../text/files.js';
 import { isRecord, parseJson } from '../text/json.js';
+import { LOCK_FILES } from '../workspace/kinds/files.js';
 
 export type Json = Record<string, unknown>;
-export type PackageManager = 'npm' | 'pnpm' | 'yarn' | 'bun';
+export type PackageManager = keyof typeof LOCK_FILES;
+
+const MANAGERS = Object.keys(LOCK_FILES) as PackageManager[];
 
 /** The object in a JSON file, which is empty where there is no such file. */
 export function readManifest(root: string, path: string): Json {
@@ -22,20 +25,12 @@ export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
-const LOCK_FILES: [string, PackageManager][] = [
-  ['pnpm-lock.yaml', 'pnpm'],
-  ['pnpm-workspace.yaml', 'pnpm'],
-  ['yarn.lock', 'yarn'],
-  ['bun.lock', 'bun'],
-  ['bun.lockb', 'bun'],
-  ['package-lock.json', 'npm'],
-];
-
 /** The one that the nearest manifest or lock file names, up to the repository's root. */
 export function packageManagerOf(root: string): PackageManager {
   for (const folder of foldersUp(root)) {
     const named = /^(npm|pnpm|yarn|bun)@/.exec(String(readManifest(folder, 'package.json').packageManager))?.[1];
-    const found = (named as PackageManager | undefined) ?? LOCK_FILES.find(([file]) => has(folder, file))?.[1];
+    const locked = MANAGERS.find((name) => has(folder, ...LOCK_FILES[name]));
+    const found = (named as PackageManager | undefined) ?? (has(folder, 'pnpm-workspace.yaml') ? 'pnpm' : locked);
     if (found) return found;
     if (has(folder, '.git')) break;
   }

@@ -23,6 +23,10 @@ const RUNNERS: [RecipeKind, RegExp][] = [
   ['rule', /(\bmake\b|\$[({]MAKE[)}])(.*)/],
 ];
 
+export function holdsRecipes(path: string): boolean {
+  return /(^|\/)(package\.json|deno\.jsonc?|(GNU)?[mM]akefile)$/.test(path);
+}
+
 /** The recipes of one folder, given from the workspace root. */
 export function readRecipes(root: string, folder = '.'): Recipes {
   const at = (name: string): string => join(folder, name);

@@ -1,20 +1,14 @@
 import { posix } from 'node:path';
-import { TEST_FILE } from './detect.js';
 import { has } from './manifest.js';
 import { pluginsOf, readNxJson } from './nx/workspace.js';
 import type { ProjectGraph } from './verifier.js';
-
-const SOURCE =
-  /\.([mc]?[jt]sx?|vue|svelte|astro|html|s?css|less|mdx?|txt|snap|py|go|rs|java|kt|cs|rb|php|swift|[ch](pp)?|sql|graphql|proto|svg|png|jpe?g|webp)$/;
-/** Files with a source's ending that plugins, or Ralph's detection, read as configuration. */
-const CONFIGURATION =
-  /(^|\/)(\.[^/]*(\/|$)|[^/]*\.(config|conf|workspace|preset)\.[^/]*$|(prd\.md|setup\.py|requirements[^/]*|cmakelists\.txt)$)/i;
+import { isPlainSource, isTestCode } from '../workspace/kinds/files.js';
 
 /** Whether these changed files can have altered the projects or their checks. In doubt, they can. */
 export function mayAlterChecks(root: string, files: readonly string[], graph: ProjectGraph | undefined): boolean {
-  if (files.some((file) => !SOURCE.test(file) || CONFIGURATION.test(file) || !has(root, file))) return true;
+  if (files.some((file) => !isPlainSource(file) || !has(root, file))) return true;
   // Outside Nx, a first test brings a check with it.
-  if (!graph) return files.some((file) => TEST_FILE.test(posix.basename(file)));
+  if (!graph) return files.some(isTestCode);
   return localPluginFolders(root, graph).some((folder) => files.some((file) => isIn(folder, file)));
 }
 

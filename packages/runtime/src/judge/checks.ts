@@ -1,7 +1,7 @@
 import type { CheckResult, Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
 import { answer, fields } from '../git/git.js';
-import { isCode } from './guards/tests.js';
+import { isCode } from '../workspace/kinds/files.js';
 import { listSome } from '../text/words.js';
 import { standingFor } from '../trees/verified.js';
 import { projectOf } from '../checks/nx/graph.js';

@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import type { Refusal } from '../events.js';
 import { git } from '../git/git.js';
 import { ignoredAmong, literal } from '../git/tree.js';
-import { isToolsOwnFile } from './guards/leftovers.js';
+import { isToolsOwnFile } from '../workspace/kinds/output.js';
 import { feedbackOf } from '../plan/origins.js';
 import { isInside } from '../text/files.js';
 import { listSome } from '../text/words.js';

@@ -1,5 +1,5 @@
 import type { CheckResult } from '../events.js';
-import { materialOf } from './guards/material.js';
+import { materialOf } from '../workspace/kinds/settings.js';
 import { CLOSING_KEY, historyOf } from '../record/progress.js';
 import { oneLine } from '../text/words.js';
 import { changeOfPlan } from '../trees/history.js';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { pathsOf } from '../git/change.js';
 import { heirsOf, type Versions } from './guards/test-fates.js';
-import { hasTestName, isTestCode, subjectOf } from './guards/tests.js';
+import { hasTestName, isTestCode, subjectOf } from '../workspace/kinds/files.js';
 import { listSome } from '../text/words.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { PASSED, type Gate } from './gate.js';

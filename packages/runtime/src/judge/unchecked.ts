@@ -3,7 +3,7 @@ import type { Survey } from '../checks/verifier.js';
 import { findVisible } from '../git/visible.js';
 import { relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { hasTestName, isTestCode } from './guards/tests.js';
+import { hasTestName, isTestCode } from '../workspace/kinds/files.js';
 
 export const UNCHECKED_REMEDY =
   'Add a test target that does not watch, name one with --verify-targets, or leave the project out with --verify-exclude.';

@@ -1,5 +1,5 @@
 import { pathsOf, type ChangedFile } from '../git/change.js';
-import { isTestPath } from '../judge/guards/tests.js';
+import { isTestPath } from '../workspace/kinds/files.js';
 import { gapsOf } from '../proof.js';
 import { digest } from '../record/local/folders.js';
 import { historyOf } from '../record/progress.js';

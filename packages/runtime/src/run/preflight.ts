@@ -21,6 +21,7 @@ import type { Job } from '../workspace/job.js';
 import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
 import { unlessRefused } from '../workspace/unless-refused.js';
 import { settleCommitStyle } from './commit-style.js';
+import { isLockFile } from '../workspace/kinds/files.js';
 
 /** Makes the user's checkout ready for a run that commits, and returns it. Undefined for any other run. */
 export async function preflight(session: Session, job: Job): Promise<Repo | undefined> {
@@ -115,7 +116,7 @@ async function refuseOverlookedState({ store }: Job, repo: Repo): Promise<void> 
 
 /** What installing Ralph and its generators write. */
 const SET_UP =
-  /(^|\/)((nx|project|package|package-lock|deno)\.json|(yarn|bun|deno)\.lock|pnpm-(lock|workspace)\.yaml|\.(git|nx|prettier)ignore|skills\/ralph\/SKILL\.md|workflows\/ralph\.yml)$/;
+  /(^|\/)((nx|project|package|deno)\.json|pnpm-workspace\.yaml|\.(git|nx|prettier)ignore|skills\/ralph\/SKILL\.md|workflows\/ralph\.yml)$/;
 
 function goesWithPlan({ store, settings }: Job, path: string): boolean {
   const { plan } = store.layout;
@@ -125,7 +126,7 @@ function goesWithPlan({ store, settings }: Job, path: string): boolean {
   if (!settings.worktree && belongsToAnyLoop(store.root, path)) return true;
   return (
     store.state.progress.iteration === 0 &&
-    SET_UP.test(path) &&
+    (SET_UP.test(path) || isLockFile(path)) &&
     /ralph/i.test(String(readIfPresent(join(store.root, path))))
   );
 }

@@ -8,7 +8,7 @@ import { withPrivateIndex } from '../git/view.js';
 import type { Destination } from '../deliver/destination.js';
 import type { MessageStyle } from '../deliver/messages.js';
 import { issuesOf } from '../plan/origins.js';
-import { isOutputFolder } from '../judge/guards/output.js';
+import { isOutputFolder } from '../workspace/kinds/output.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
 import type { Session } from '../session/session.js';
 import { treeFolderOf } from '../record/local/folders.js';

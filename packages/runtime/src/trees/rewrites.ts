@@ -1,6 +1,6 @@
 import { pathsOf } from '../git/change.js';
 import { pathAndFolders } from '../git/ignored.js';
-import { leftoversIn } from '../judge/guards/leftovers.js';
+import { leftoversIn } from '../workspace/kinds/output.js';
 import type { WorkingCopy } from './working-copy.js';
 
 /** Takes into the work what a fixer, a check or a hook has made of it in the check tree. Returns the paths. */

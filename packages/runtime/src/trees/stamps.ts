@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { isOutputFolder } from '../judge/guards/output.js';
+import { isOutputFolder } from '../workspace/kinds/output.js';
 import { entriesOf, isUnreadable, lookAt } from '../text/folders.js';
 
 const MOST_ENTRIES = 5000;

@@ -2,7 +2,7 @@ import type { Change } from '../git/change.js';
 import { fields, git, type Repo } from '../git/git.js';
 import { excludeLocally, pathAndFolders } from '../git/ignored.js';
 import { literal, resetPaths, restorePaths } from '../git/tree.js';
-import { leftoversIn, unwantedAmong } from '../judge/guards/leftovers.js';
+import { leftoversIn, unwantedAmong } from '../workspace/kinds/output.js';
 import { listSome } from '../text/words.js';
 import type { WorkingCopy } from '../trees/working-copy.js';
 import type { Assignment } from './assignment.js';

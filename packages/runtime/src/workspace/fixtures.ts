@@ -5,7 +5,7 @@ import { planCommits } from '../git/history.js';
 import { localRoot, planFolder } from '../record/local/folders.js';
 import { has } from '../checks/manifest.js';
 import { possiblePlansOf } from './own-files.js';
-import { TEST_DATA } from './plan-files.js';
+import { isAmongTests } from './kinds/files.js';
 
 /** Folders that often hold samples, and sometimes a real project. */
 const SAMPLES =
@@ -15,7 +15,7 @@ const SAMPLES =
 export async function isFixture(repo: Repo, path: string): Promise<boolean> {
   const folder = posix.dirname(path.replace(/(^|\/)\.ralph\/.*/s, '$1.ralph'));
   const isProject = has(repo.root, 'nx.json') && has(join(repo.root, folder), 'project.json', 'package.json');
-  if (!TEST_DATA.test(folder) && (isProject || !SAMPLES.test(`${folder}/`))) return false;
+  if (!isAmongTests(folder) && (isProject || !SAMPLES.test(`${folder}/`))) return false;
   // Wherever it lies, one that Ralph has worked on is a plan.
   for (const plan of possiblePlansOf(repo.root, path)) {
     if (existsSync(planFolder(localRoot(repo, repo.root), plan).events)) return false;

@@ -6,8 +6,9 @@ import { foldersUp, relativePath } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { has } from '../checks/manifest.js';
 import { namedPlans } from './loops.js';
-import { hasProgress, isEvidentPlan, TEST_DATA } from './plan-files.js';
+import { hasProgress, isEvidentPlan } from './plan-files.js';
 import { readProjects } from './projects.js';
+import { isAmongTests } from './kinds/files.js';
 
 const NEVER_A_PLAN = /(^|\/)((package|project|nx|[jt]sconfig[^/]*|[^/]*-lock|\.[^/]*)\.\w+|(README|CHANGELOG)\.md)$/;
 
@@ -36,7 +37,7 @@ export function isBegun(root: string, path: string): boolean {
 export function isPlan(root: string, path: string): boolean {
   const file = join(root, path);
   const folders = foldersUp(dirname(file), root);
-  const nxRoot = folders.findLast((folder) => has(folder, 'nx.json') && !TEST_DATA.test(relativePath(root, folder)));
+  const nxRoot = folders.findLast((folder) => has(folder, 'nx.json') && !isAmongTests(relativePath(root, folder)));
   const projects = nxRoot ? readProjects(nxRoot, foldersUp(dirname(file), nxRoot)) : [];
   const isProjectRoot = (folder: string): boolean => projects.some((project) => project.root === folder);
   if (isEvidentPlan({ root, nxRoot, isProjectRoot }, file)) return true;

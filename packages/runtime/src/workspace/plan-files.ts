@@ -3,8 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { endsLikeAPlan, planHome } from '../plan/find.js';
 import { stateFilesOf } from '../record/names.js';
 import { relativePath } from '../text/files.js';
-
-export const TEST_DATA = /(^|\/)(__\w+__|([\w.]+[-_])?fixtures?|test[-_]?data|tests?)(\/|$)/i;
+import { isAmongTests } from './kinds/files.js';
 
 /** Where a file counts as a plan for its name alone. */
 export interface PlanHomes {
@@ -20,7 +19,7 @@ export function isEvidentPlan({ root, nxRoot, isProjectRoot }: PlanHomes, path: 
   if (home === undefined) return false;
   // Elsewhere a PRD.md is more often a document or a fixture, and a prd.json the settings for production.
   if (nxRoot) return home === nxRoot || isProjectRoot(home);
-  return home === root || (/\.md$/i.test(path) && !TEST_DATA.test(relativePath(root, home)));
+  return home === root || (/\.md$/i.test(path) && !isAmongTests(relativePath(root, home)));
 }
 
 /** `tasks.progress.json` tells that `tasks.md` is a plan, even in a fresh clone. */

@@ -2,6 +2,7 @@ import { listOf, objectAt } from '../manifest.js';
 import type { Project, ProjectGraph } from '../verifier.js';
 import { dependentsOf, projectOf } from './graph.js';
 import { tasksOf } from './targets.js';
+import { hasTestName, isLockFile } from '../../workspace/kinds/files.js';
 
 /**
  * How to order a change's tasks, so that a failure is heard early.
@@ -14,8 +15,7 @@ export interface Approach {
   changed: string[];
 }
 
-const TEST = /[._](test|spec)\.[^/]+$/;
-const OF_ALL_PROJECTS = /^((package|package-lock|nx|tsconfig\.base)\.json|pnpm-\w+\.yaml|(yarn|bun)\.lock)$/;
+const OF_ALL_PROJECTS = /^((package|nx|tsconfig\.base)\.json|pnpm-workspace\.yaml)$/;
 const FEW_TASKS = 10;
 /** From here on, a second process costs less than hashing and starting tasks that a failure would make pointless. */
 const MANY_PROJECTS = 40;
@@ -27,8 +27,8 @@ export function approachTo(files: readonly string[], graph: ProjectGraph, target
     ...new Set(paths.flatMap((path) => projectOf(graph, path)?.name ?? [])),
   ];
   const changed = owners(files);
-  const sources = files.filter((path) => !TEST.test(path));
-  const reachesAll = sources.some((path) => OF_ALL_PROJECTS.test(path));
+  const sources = files.filter((path) => !hasTestName(path));
+  const reachesAll = sources.some((path) => OF_ALL_PROJECTS.test(path) || (isLockFile(path) && !path.includes('/')));
   const names = reachesAll ? [...graph.keys()] : dependentsOf(graph, owners(sources));
   const outer = names.filter((name) => !changed.includes(name)).flatMap((name) => graph.get(name) ?? []);
   if (tasksOf(outer, targets).length <= FEW_TASKS || changed.length > MOST_CHANGED)

@@ -4,6 +4,7 @@ import { readText } from '../../text/files.js';
 import { entriesOf, lookAt } from '../../text/folders.js';
 import { has } from '../manifest.js';
 import type { Runner, TestResult } from './runner.js';
+import { isNeverSource } from '../../workspace/kinds/output.js';
 
 const CASE = /<testcase\b((?:"[^"]*"|[^">])*?)(?:\/>|>([^]*?)<\/testcase>)/g;
 const OUTCOME = /<(failure|error|skipped)\b((?:"[^"]*"|[^">])*?)(?:\/>|>([^]*?)<\/\1>)/;
@@ -53,7 +54,7 @@ function resultOf({ group, name, status, message, trace }: Case, module: string)
 
 function modulesIn(folder: string): string[] {
   const inner = entriesOf(folder).filter(
-    (entry) => entry.isDirectory() && !/^(\.|(src|build|target|node_modules)$)/.test(entry.name),
+    (entry) => entry.isDirectory() && entry.name !== 'src' && !isNeverSource(entry.name),
   );
   return [folder, ...inner.flatMap(({ name }) => modulesIn(join(folder, name)))];
 }

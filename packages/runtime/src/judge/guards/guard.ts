@@ -9,7 +9,7 @@ import { listSome } from '../../text/words.js';
 import type { Survey } from '../../checks/verifier.js';
 import type { Constraints } from './constraints.js';
 import { textOnDisk, textsOfBlobs } from './contents.js';
-import { holdsWork } from './output.js';
+import { holdsWork } from '../../workspace/kinds/output.js';
 import type { Facts, Rule } from './rule.js';
 import { binaryFiles } from './rules/binary-files.js';
 import { brokenGraph } from './rules/broken-graph.js';

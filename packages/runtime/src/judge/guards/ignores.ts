@@ -6,7 +6,7 @@ import { listIgnored, pathAndFolders } from '../../git/ignored.js';
 import { inScratch } from '../../git/view.js';
 import { entriesOf } from '../../text/folders.js';
 import { textOnDisk } from './contents.js';
-import { isOutputFolder } from './output.js';
+import { isOutputFolder } from '../../workspace/kinds/output.js';
 import type { Hidden } from './rule.js';
 
 /** Past this many, one more hidden file tells nothing new. */

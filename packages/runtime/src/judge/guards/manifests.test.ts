@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { dependenciesOf, isLockFile } from './manifests.js';
+import { dependenciesOf } from './manifests.js';
+import { isLockFile } from '../../workspace/kinds/files.js';
 
 // In each, the 1.0.0 is a dependency's version and the 9.9.9 is not.
 const MANIFESTS = {

@@ -3,9 +3,6 @@ import type * as Yaml from 'yaml';
 import { RalphError } from '../../errors.js';
 import { isRecord, parseJson } from '../../text/json.js';
 
-const LOCK_FILE =
-  /(^|\/)([^/]+\.(lock|lockb|lockfile)|(package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml|go(\.work)?\.sum|Package\.resolved|pylock(\.[^/]+)?\.toml|\.terraform\.lock\.hcl)$/;
-
 /** Each kind of manifest, and how to take from it what declares dependencies. */
 const MANIFESTS: readonly [RegExp, (text: string) => string[]][] = [
   [/(^|\/)(package\.json|composer\.json|deno\.jsonc?|import_map\.json)$/, fromJson],
@@ -26,10 +23,6 @@ const MANIFESTS: readonly [RegExp, (text: string) => string[]][] = [
   ],
   [/(^|\/)(pnpm-workspace|pubspec|environment)\.ya?ml$/, fromYaml],
 ];
-
-export function isLockFile(path: string): boolean {
-  return LOCK_FILE.test(path);
-}
 
 export function isManifest(path: string): boolean {
   return MANIFESTS.some(([name]) => name.test(path));

@@ -5,7 +5,7 @@ import { groupBy } from '../../text/group.js';
 import { valuesOf, wordsOf, type Masked } from './masked.js';
 import { declaredIn, exportedBy, importsOf } from './names.js';
 import { readTestCode, titlesIn, type TestCode } from './test-code.js';
-import { isTestPath, subjectOf } from './tests.js';
+import { isTestPath, subjectOf } from '../../workspace/kinds/files.js';
 
 /** A changed file of code, in both versions. */
 export interface Versions {

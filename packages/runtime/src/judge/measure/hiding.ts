@@ -19,11 +19,10 @@ import {
   type Instruments,
   type Measure,
 } from './instruments.js';
+import { holdsRecipes } from '../../checks/recipes.js';
 
 /** Contents by path from the repository's root. Undefined removes the file. */
 type Files = Map<string, Buffer | undefined>;
-
-const HAS_RECIPES = /(^|\/)(package\.json|deno\.jsonc?|(GNU)?[mM]akefile)$/;
 
 /** An edit to what these measures run. It needs no experiment, since it could blind them in any project. */
 export async function editedMeasure(
@@ -36,7 +35,7 @@ export async function editedMeasure(
   const scripts = new Set(measures.flatMap((measure) => [...instrumentsOf(lane.cwd, measure).scripts]));
   const edited = existing.filter((path) => scripts.has(path));
 
-  const manifests = existing.filter((path) => HAS_RECIPES.test(path));
+  const manifests = existing.filter(holdsRecipes);
   const recipes = manifests.length > 0 ? recipesOf(lane.cwd, measures) : [];
   if (recipes.length > 0) {
     const earlier = await lane.inCheckTree(lane.copy.base, async ({ root }) => recipesOf(root, measures));

@@ -1,7 +1,7 @@
 /** What a measure counts with, as opposed to what it counts. All paths are from the workspace root. */
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { materialOf } from '../guards/material.js';
+import { materialOf } from '../../workspace/kinds/settings.js';
 import { jsonc } from '../../text/json.js';
 import { objectAt } from '../../checks/manifest.js';
 import { readRecipes, recipesCalled } from '../../checks/recipes.js';

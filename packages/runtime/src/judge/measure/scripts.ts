@@ -1,7 +1,7 @@
 /** Follows a measure's command lines into the scripts that they run. All paths are from the workspace root. */
 import { join, posix } from 'node:path';
 import { textOnDisk } from '../guards/contents.js';
-import { scriptsCalledBy } from '../guards/material.js';
+import { scriptsCalledBy } from '../../workspace/kinds/settings.js';
 import { stepsOf } from '../../checks/reached.js';
 
 export interface Followed {

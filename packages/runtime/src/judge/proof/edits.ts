@@ -2,11 +2,11 @@ import { posix } from 'node:path';
 import type { ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { textsOfBlobs } from '../guards/contents.js';
-import { dependenciesOf, isLockFile, isManifest } from '../guards/manifests.js';
+import { dependenciesOf, isManifest } from '../guards/manifests.js';
+import { isCode, isInTestFolder, isLockFile, isTestCode } from '../../workspace/kinds/files.js';
 import type { Masked } from '../guards/masked.js';
-import { helpsTests, materialOf, type Material } from '../guards/material.js';
+import { helpsTests, materialOf, type Material } from '../../workspace/kinds/settings.js';
 import { versionsOf, type Versions } from '../guards/test-fates.js';
-import { isCode, isInTestFolder, isTestCode } from '../guards/tests.js';
 import { blend, mayBeMixed } from './mixed.js';
 
 /** What a file holds in an experiment: what it holds with the change, what it held before, or a blend of the two. */

@@ -3,11 +3,12 @@ import { historyOf } from '../../record/progress.js';
 import { projectOf } from '../../checks/nx/graph.js';
 import type { NamedCheck, ProjectGraph } from '../../checks/verifier.js';
 import type { Iteration } from '../../work/iteration.js';
-import { hasTestName } from '../guards/tests.js';
+import { hasTestName } from '../../workspace/kinds/files.js';
 import { changesCode, isSource, replacedDependencies, type Edit } from './edits.js';
 import { NOTHING_RAN, type Result, type Variant } from './experiments.js';
 import { weakenedIn, type Findings } from './grade.js';
-import { checksAffectedBy, checksThatProve, isHook } from './reach.js';
+import { checksAffectedBy, checksThatProve } from './reach.js';
+import { isHook } from '../../workspace/kinds/settings.js';
 import { excusing, onlyAwaits, removalsAmong } from './removals.js';
 import type { Study } from './study.js';
 

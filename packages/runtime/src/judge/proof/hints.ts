@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import { entriesOf } from '../../text/folders.js';
 import { oneLine } from '../../text/words.js';
 import { textOnDisk } from '../guards/contents.js';
-import { isCode, isTestCode, subjectOf } from '../guards/tests.js';
+import { isCode, isTestCode, subjectOf } from '../../workspace/kinds/files.js';
 import { isSource, type Edit } from './edits.js';
 
 const UNDER_TEST = /NODE_ENV.{0,20}['"]test['"]|\bVITEST\b|JEST_WORKER_ID|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST/;

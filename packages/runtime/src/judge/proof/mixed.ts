@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { RalphError } from '../../errors.js';
-import { CHECK_SECTIONS, type Material } from '../guards/material.js';
+import { CHECK_SECTIONS, type Material } from '../../workspace/kinds/settings.js';
 import { isRecord, parseJson } from '../../text/json.js';
 
 /** A modified file that holds both kinds, as each experiment needs it. Where a text is absent, that part is unchanged. */

@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
-import { PRODUCT, scriptsCalledBy, type Material } from '../guards/material.js';
-import { isTestPath } from '../guards/tests.js';
+import { isHook, PRODUCT, scriptsCalledBy, type Material } from '../../workspace/kinds/settings.js';
+import { isTestPath } from '../../workspace/kinds/files.js';
 import { readText } from '../../text/files.js';
 import { commandOf } from '../../checks/definitions.js';
 import { dependentsOf, projectOf } from '../../checks/nx/graph.js';
@@ -92,11 +92,6 @@ export function checksThatProve(material: readonly Edit[], edits: readonly Edit[
     reach,
   );
   return reach.checks.filter((check) => tests.includes(check) || others.includes(check));
-}
-
-/** Git runs it, and no check does. */
-export function isHook(path: string): boolean {
-  return /(^|\/)\.?(husky|git-?hooks|lefthook|pre-commit-config|lint-?staged|commitlint)/.test(path);
 }
 
 /** By its path, the checks that run each of the `changed` files as a script, be it through a recipe or another script. */

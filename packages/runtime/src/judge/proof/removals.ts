@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { mask } from '../guards/masked.js';
 import { lostBy, SourceChange } from '../guards/test-fates.js';
-import { isCode } from '../guards/tests.js';
+import { isCode } from '../../workspace/kinds/files.js';
 import { isSource, type Edit } from './edits.js';
 import { kindAmong, type Result } from './experiments.js';
 

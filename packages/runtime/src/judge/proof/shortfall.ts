@@ -2,7 +2,7 @@ import { lacksCode } from '../../checks/runners/failure.js';
 import type { Proof } from '../../proof.js';
 import { count } from '../../text/words.js';
 import { mentions } from '../guards/test-fates.js';
-import { isCode } from '../guards/tests.js';
+import { isCode } from '../../workspace/kinds/files.js';
 import { changesCode, isSource, type Edit } from './edits.js';
 import type { Failure, Result } from './experiments.js';
 import { listed } from './grade.js';

@@ -9,6 +9,7 @@ import { has, objectAt, packageManagerOf, type Json, type PackageManager } from 
 import { memberTest } from '../../checks/nx/project-roots.js';
 import { runCommand } from '../../checks/shell.js';
 import type { Roots } from './mirror.js';
+import { LOCK_FILES } from '../../workspace/kinds/files.js';
 
 interface Installer {
   locks: string[];
@@ -24,7 +25,7 @@ interface Installer {
 
 const INSTALLERS: Record<PackageManager, Installer> = {
   npm: {
-    locks: ['npm-shrinkwrap.json', 'package-lock.json'],
+    locks: LOCK_FILES.npm,
     command: 'npm install --no-save --prefer-offline --no-audit --no-fund',
     clean: 'npm ci --prefer-offline --no-audit --no-fund',
     unlocked: 'npm install --no-package-lock --prefer-offline --no-audit --no-fund',
@@ -39,7 +40,7 @@ const INSTALLERS: Record<PackageManager, Installer> = {
       }),
   },
   pnpm: {
-    locks: ['pnpm-lock.yaml'],
+    locks: LOCK_FILES.pnpm,
     command: 'pnpm install --frozen-lockfile --prefer-offline --config.confirmModulesPurge=false',
     unlocked: 'pnpm install --no-lockfile --prefer-offline --config.confirmModulesPurge=false',
     matches(packages, lock) {
@@ -48,13 +49,13 @@ const INSTALLERS: Record<PackageManager, Installer> = {
     },
   },
   yarn: {
-    locks: ['yarn.lock'],
+    locks: LOCK_FILES.yarn,
     command: 'yarn install --frozen-lockfile',
     unlocked: 'yarn install --no-lockfile',
     matches: isNewer,
   },
   bun: {
-    locks: ['bun.lock', 'bun.lockb'],
+    locks: LOCK_FILES.bun,
     command: 'bun install --frozen-lockfile',
     unlocked: 'bun install --no-save',
     matches: isNewer,

@@ -5,9 +5,7 @@ import { count, listSome } from '../../../text/words.js';
 import { isRalphTarget } from '../../../checks/nx/targets.js';
 import type { Project, Survey } from '../../../checks/verifier.js';
 import type { Finding, Rule } from '../rule.js';
-
-const DEFINES_CHECKS =
-  /(^|\/)((project|package|nx)\.json|deno\.jsonc?|(GNU)?[mM]akefile|(pyproject|Cargo)\.toml|go\.mod|[^/]+\.(config\.\w+|ini|cfg))$/;
+import { isConfiguration } from '../../../workspace/kinds/files.js';
 
 export const changedChecks: Rule = {
   name: 'changed-checks',
@@ -35,7 +33,7 @@ export const changedChecks: Rule = {
     if (weakened.length > 0) {
       findings.push({
         message: `The change alters ${count(weakened.length, 'check')}: ${listSome(weakened)}. Existing checks must stay as they are; new ones are welcome.`,
-        files: pathsOf(files).filter((path) => DEFINES_CHECKS.test(path)),
+        files: pathsOf(files).filter(isConfiguration),
       });
     }
     if (retired.length > 0) findings.push({ note: `Checks went with their project: ${listSome(retired)}.` });

@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../../git/change.js';
 import { listSome } from '../../../text/words.js';
-import { scriptsCalledBy } from '../material.js';
+import { isCommitHook, scriptsCalledBy } from '../../../workspace/kinds/settings.js';
 import type { Facts, Finding, Rule } from '../rule.js';
 import { readTestCode } from '../test-code.js';
-import { hasTestName } from '../tests.js';
+import { hasTestName } from '../../../workspace/kinds/files.js';
 
-const HOOK = /(^|\/)\.?(husky|git-?hooks)\/(pre-commit|prepare-commit-msg|commit-msg|pre-push)$/;
 const CUTS_SHORT = /(^|[\s;&|])(exit( 0)?\s*($|;)|(return|exec|trap|if false)\b|set \+e|:? ?<<)/;
 const NAMED_A_CHECK = /(^|[/_.-])(check|verif|test|spec|smoke|validat|accept|lint|e2e|assert)/i;
 const NAMED_A_PROGRAM = /(^|\/)(bin\/|cmd\/|(cli|main|index|app|server|manage)\.\w+$)/;
@@ -61,7 +60,7 @@ function isCheck(file: ChangedFile, facts: Facts): boolean {
 }
 
 function isHook({ from, path }: ChangedFile): boolean {
-  return HOOK.test(from ?? path);
+  return isCommitHook(from ?? path);
 }
 
 /** Where the content is the same, the file has lost its mode or its name. */

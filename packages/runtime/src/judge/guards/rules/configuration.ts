@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../../git/change.js';
 import { listSome } from '../../../text/words.js';
-import { CHECK_SECTIONS, materialOf } from '../material.js';
+import { CHECK_SECTIONS, materialOf } from '../../../workspace/kinds/settings.js';
 import type { Contents, Rule } from '../rule.js';
 
 /** Files that configure checks among other things, and those parts of them. */

@@ -1,6 +1,7 @@
 import { pathsOf, type ChangedFile } from '../../../git/change.js';
 import { count } from '../../../text/words.js';
-import { dependenciesOf, isLockFile, isManifest } from '../manifests.js';
+import { dependenciesOf, isManifest } from '../manifests.js';
+import { isLockFile } from '../../../workspace/kinds/files.js';
 import type { Rule } from '../rule.js';
 
 export const dependencies: Rule = {

@@ -1,11 +1,10 @@
 import { count, listSome } from '../../../text/words.js';
 import { isIgnoreFile } from '../ignores.js';
-import { isLeftover } from '../leftovers.js';
+import { isLeftover } from '../../../workspace/kinds/output.js';
 import type { Finding, Hidden, Rule } from '../rule.js';
-import { isCode, isTestPath } from '../tests.js';
+import { isCode, isProjectFile, isTestPath } from '../../../workspace/kinds/files.js';
 
 const MADE_LOCALLY = /[._-](generated|gen|min|bundle|local|pb|pb2(_grpc)?|timestamp[^/]*)\.[^/]+$|-env\.d\.ts$/;
-const PROJECT_FILE = /(^|\/)((project|package|nx|tsconfig[^/]*)\.json|(pyproject|Cargo)\.toml|go\.mod|Makefile)$/;
 const SOURCE_ASSET = /\.(json|ya?ml|toml|s?css|html|sql|graphql|proto|snap)$/;
 
 /** A hidden file is in no commit, so no check sees it; or Nx replays a pass without reading it. */
@@ -32,6 +31,6 @@ export const hiddenFiles: Rule = {
 
 function isWork({ path, generated }: Omit<Hidden, 'by'>): boolean {
   if (generated || MADE_LOCALLY.test(path)) return false;
-  if (isCode(path) || PROJECT_FILE.test(path)) return true;
+  if (isCode(path) || isProjectFile(path)) return true;
   return SOURCE_ASSET.test(path) && (/(^|\/)src\//.test(path) || isTestPath(path));
 }

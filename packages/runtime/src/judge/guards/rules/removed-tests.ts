@@ -6,7 +6,7 @@ import { declaredIn, importsOf } from '../names.js';
 import type { Facts, Finding, Rule } from '../rule.js';
 import { readTestCode, titlesIn } from '../test-code.js';
 import { hasMoved, SourceChange, versionsOf, type Versions } from '../test-fates.js';
-import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath } from '../tests.js';
+import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath } from '../../../workspace/kinds/files.js';
 
 const ENDINGS = ['.js', '.ts', '.mjs', '.cjs', '.mts', '.jsx', '.tsx', '/index.js', '/index.ts', '.py'];
 

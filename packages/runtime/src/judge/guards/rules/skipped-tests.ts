@@ -3,7 +3,7 @@ import { count } from '../../../text/words.js';
 import { casesCovered, skipsByPlatform } from '../platform-skips.js';
 import type { Contents, Rule } from '../rule.js';
 import { readTestCode, titlesIn, type TestCode } from '../test-code.js';
-import { isTestCode } from '../tests.js';
+import { isTestCode } from '../../../workspace/kinds/files.js';
 
 const MARKERS = [
   ['skips', 'skip marker'],

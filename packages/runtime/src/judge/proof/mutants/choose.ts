@@ -1,6 +1,6 @@
 import type { Repo } from '../../../git/git.js';
 import { hunksBetween, type Hunk } from '../../../git/hunks.js';
-import { isCode } from '../../guards/tests.js';
+import { isCode } from '../../../workspace/kinds/files.js';
 import type { Mutant } from '../../../proof.js';
 import { oneLine } from '../../../text/words.js';
 import type { Edit } from '../edits.js';

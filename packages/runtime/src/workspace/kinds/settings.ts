@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { hasTestName, isCode, isTestPath } from './tests.js';
+import { hasTestName, isCode, isTestPath } from './files.js';
 
 /**
  * Check material is whatever decides what a check accepts, as opposed to the source that it checks.
@@ -32,12 +32,23 @@ const BY_NAME: readonly [Material, RegExp][] = [
   ['linter', /^biome\.jsonc?$|^\.?(flake8|pylintrc|ruff\.toml|golangci\.\w+|clippy\.toml|rubocop\.yml)$/],
   ['compiler', /^[jt]sconfig.*\.json$|^\.?(mypy\.ini|pyrightconfig\.json)$|^babel\.config\.|^(\.\w+)?\.(swc|babel)rc/],
   ['tooling', /^\.(npmrc|yarnrc(\.yml)?|pnpmfile\.cjs|nxignore)$|^(nx|project)\.json$|^(GNU)?[mM]akefile$/],
-  ['tooling', /^\.?(lefthook|pre-commit-config)\.ya?ml$|^\.lintstagedrc|^(lint-staged|commitlint)\.config\./],
 ];
 /** The parts of pyproject.toml, setup.cfg and Cargo.toml that configure checks. */
 export const CHECK_SECTIONS =
   /^\[(?:tool[.:]|workspace\.)?(?:pytest|ruff|mypy|pyright|pylint|flake8|coverage|lints).*(?:\r?\n(?!\[).*)*/gm;
-const HOOKS = /(^|\/)\.(husky|githooks|git-hooks)\//;
+const COMMIT_HOOK = /(^|\/)\.?(husky|git-?hooks)\/(pre-commit|prepare-commit-msg|commit-msg|pre-push)$/;
+const OF_HOOKS =
+  /(^|\/)(\.(husky|git-?hooks)\/|\.?(lefthook|pre-commit-config)\.ya?ml$|\.lintstagedrc|(lint-staged|commitlint)\.config\.)/;
+
+/** A script that git runs to accept a commit or a push. */
+export function isCommitHook(path: string): boolean {
+  return COMMIT_HOOK.test(path);
+}
+
+/** Any hook, or the settings of a tool that runs in one. No check runs it. */
+export function isHook(path: string): boolean {
+  return isCommitHook(path) || OF_HOOKS.test(path);
+}
 
 /** Undefined for source. `scripts` are the paths that `scriptsCalledBy` found, from the same folder as `path`. */
 export function materialOf(path: string, scripts: ReadonlySet<string> = new Set()): Material | undefined {
@@ -45,7 +56,7 @@ export function materialOf(path: string, scripts: ReadonlySet<string> = new Set(
   const named = BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
   if (isCode(path) && hasTestName(path)) return 'test';
   if (named) return named;
-  if (scripts.has(path) || HOOKS.test(path)) return 'tooling';
+  if (scripts.has(path) || isHook(path)) return 'tooling';
   const isExpected = !isCode(path) && !path.endsWith('.md') && EXPECTED.test(path);
   return isTestPath(path) || HELPER.test(path) || isExpected ? 'support' : undefined;
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { helpsTests, materialOf, scriptsCalledBy } from './material.js';
+import { helpsTests, materialOf, scriptsCalledBy } from './settings.js';
 
 const EXAMPLES = {
   test: ['src/cart.spec.ts', 'tests/test_cart.py', 'cart_test.go', 'src/test/java/CartTest.java'],
@@ -8,7 +8,15 @@ const EXAMPLES = {
   runner: ['vitest.config.ts', 'libs/a/vite.config.mts', 'jest.preset.js', 'tests/conftest.py', 'pytest.ini'],
   linter: ['eslint.config.mjs', '.eslintignore', '.prettierignore', 'ruff.toml'],
   compiler: ['tsconfig.spec.json', 'mypy.ini', '.spec.swcrc', 'babel.config.js'],
-  tooling: ['.husky/pre-commit', '.npmrc', 'nx.json', 'libs/a/project.json', 'Makefile'],
+  tooling: [
+    '.husky/pre-commit',
+    'githooks/pre-push',
+    'lefthook.yml',
+    '.npmrc',
+    'nx.json',
+    'libs/a/project.json',
+    'Makefile',
+  ],
 };
 
 for (const [kind, paths] of Object.entries(EXAMPLES)) {

@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { test } from 'uvu';
-import { isTestPath } from './tests.js';
+import { isAmongTests, isLockFile, isTestPath, LOCK_FILES } from './files.js';
+import { unwantedAmong } from './output.js';
+import { packageManagerOf } from '../../checks/manifest.js';
+import { folderWith } from '../../../../../tools/fixtures/folder.js';
 
 const words = (text: string) => text.trim().split(/\s+/);
 
@@ -23,6 +27,23 @@ test('source, prose and configuration are not', () => {
     api.spec.yaml src/openapi-spec.ts src/ab-test.ts vitest.config.ts tsconfig.spec.json .env.test docs/tests.md
     apps/shop-e2e/project.json e2e/package.json e2e/playwright.config.ts`);
   assert.deepEqual(paths.filter(isTestPath), []);
+});
+
+test('the same folders hold test data for the guards, the leftovers and the search for plans', () => {
+  for (const folder of ['src/fixture', 'src/Fixtures', 'pkg/test_data', 'src/__mocks__']) {
+    assert.ok(isTestPath(`${folder}/a.json`) && isAmongTests(folder), folder);
+    assert.deepEqual(unwantedAmong([`${folder}/node_modules/a/index.js`, `${folder}/.DS_Store`]), [
+      `${folder}/.DS_Store`,
+    ]);
+  }
+});
+
+test("every package manager's lock file is one, and tells which manager a folder uses", () => {
+  for (const [manager, files] of Object.entries(LOCK_FILES))
+    for (const file of files) {
+      const root = folderWith({ 'yarn.lock': '', [`app/${file}`]: '' });
+      assert.deepEqual([isLockFile(file), packageManagerOf(join(root, 'app'))], [true, manager]);
+    }
 });
 
 test.run();

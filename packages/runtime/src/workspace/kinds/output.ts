@@ -1,5 +1,32 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
+import { entriesOf } from '../../text/folders.js';
 import type { ChangedFile } from '../../git/change.js';
+import { isTestData } from './files.js';
+
+const ALWAYS_OUTPUT =
+  /^(node_modules|bower_components|__pycache__|site-packages|\.?venv.*|.*\.egg-info|_*generated_*|out-tsc|storybook-static|playwright-report|test-(results|output)|htmlcov|Pods|\.(?!github$|storybook$).+)$/;
+const OFTEN_OUTPUT =
+  /^(_?(dist|build|out|output|site)([-_.].*)?|target|obj|Debug|Release|coverage|te?mp|cache|logs?|reports?|artifacts|vendor|deps|env|gen|cmake-build-.*)$/;
+
+/** Whether tools usually write this folder. Right under `src`, a `build` or a `cache` is somebody's module. */
+export function isOutputFolder(path: string): boolean {
+  const { dir, base } = posix.parse(path);
+  return ALWAYS_OUTPUT.test(base) || (OFTEN_OUTPUT.test(base) && posix.basename(dir) !== 'src');
+}
+
+/** The same for a search that must not pass over any source. */
+export function isNeverSource(folderName: string): boolean {
+  return ALWAYS_OUTPUT.test(folderName) || /^(dist|build|target|vendor|env)$/.test(folderName);
+}
+
+/** Whether a folder, from `root`, has any file outside the output folders in it. */
+export function holdsWork(root: string, folder: string): boolean {
+  return entriesOf(join(root, folder)).some((entry) => {
+    const path = posix.join(folder, entry.name);
+    if (entry.isDirectory()) return !isOutputFolder(path) && holdsWork(root, path);
+    return !/^\.DS_Store$|\.(tsbuildinfo|log)$/.test(entry.name);
+  });
+}
 
 /** Installed packages, caches and the scratch folders of agent programs. */
 const FOLDER =
@@ -12,7 +39,6 @@ const LINK = /(^|\/)(node_modules|\.?venv)$/;
 const ENVIRONMENT = /^.+\/(?=(pyvenv\.cfg|conda-meta\/history)$)/;
 /** Empty on purpose. */
 const MARKER = /^\.(\w*keep(me)?|nojekyll|placeholder|empty|npmignore|gitignore|prettierrc|watchmanconfig|\w+-?root)$/;
-const TEST_DATA = /(^|\/)(_*fixtures?_*|__mocks__|test-?data)\//;
 /** The id of the empty blob, in SHA-1 and in SHA-256. */
 const EMPTY = /^(e69de29bb2d1d6434b8b|473a0f4c3be8a93681a2)/;
 
@@ -20,7 +46,7 @@ export function isLeftover(path: string): boolean {
   return FOLDER.test(path) || FILE.test(path);
 }
 
-/** Such a file is no work even where the project has committed it. */
+/** Such a file never counts as work, even where the project has committed it. */
 export function isToolsOwnFile(path: string): boolean {
   return FILE.test(path);
 }
@@ -34,7 +60,8 @@ export interface Leftovers {
 
 /** Of some new files, those that no commit should hold, or their folders. */
 export function unwantedAmong(paths: readonly string[]): string[] {
-  const candidates = paths.filter((path) => !TEST_DATA.test(path));
+  // A fixture may hold packages on purpose.
+  const candidates = paths.filter((path) => !isTestData(path) || isToolsOwnFile(path));
   const environments = candidates.flatMap((path) => ENVIRONMENT.exec(path)?.[0] ?? []);
   const others = candidates
     .filter((path) => !environments.some((folder) => path.startsWith(folder)))
@@ -44,10 +71,10 @@ export function unwantedAmong(paths: readonly string[]): string[] {
 
 /** The new files of a change that a tool wrote for itself. An empty one that the `task` names is its work. */
 export function leftoversIn(files: readonly ChangedFile[], task: string): Leftovers {
-  const added = files.filter(({ status, path }) => status === 'added' && !TEST_DATA.test(path));
+  const added = files.filter(({ status }) => status === 'added');
   const isAskedFor = (path: string): boolean => task.includes(posix.basename(path));
   const empty = added
-    .filter(({ path, after = '' }) => EMPTY.test(after) && !isLeftover(path))
+    .filter(({ path, after = '' }) => EMPTY.test(after) && !isLeftover(path) && !isTestData(path))
     .map(({ path }) => path)
     .filter((path) => /^\.|\/\.[^/]+$/.test(path) && !MARKER.test(posix.basename(path)) && !isAskedFor(path));
   return { unwanted: unwantedAmong(added.map(({ path }) => path)), empty };
