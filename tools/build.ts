@@ -15,7 +15,9 @@ const shared: BuildOptions = {
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  packages: 'external',
+  // The devDependencies that we import are taken in: we use little of each, and one of Octokit's asks for Node 22,
+  // so Yarn 1 would refuse it on Node 20, where it works.
+  external: Object.keys(manifest.dependencies),
   plugins: [narrowIndex],
   define: { REPORT_PAGE: JSON.stringify(await bundlePage()) },
   outdir: 'dist',
@@ -54,9 +56,6 @@ rmSync('dist', { recursive: true, force: true });
 const [main, keeper] = await Promise.all([
   build({
     ...shared,
-    // Octokit is taken in. One of its dependencies asks for Node 22, so Yarn 1 would refuse it on Node 20, where it works.
-    packages: 'bundle',
-    external: Object.keys(manifest.dependencies),
     metafile: true,
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decode, UsageError } from 'nx-ralph/internal';
+import { decodeExactly, UsageError } from 'nx-ralph/internal';
 
 /** Far above what any model takes in. */
 const MOST_BYTES = 10 * 1024 * 1024;
@@ -57,7 +57,7 @@ async function readStandardInput(): Promise<string> {
 }
 
 function textOf(bytes: Buffer, name: string): string {
-  const { text } = decode(bytes);
+  const { text } = decodeExactly(bytes, name);
   if (text.includes('\0')) throw new UsageError(`${name} is not text.`, 'Give a Markdown or text file.');
   return text;
 }

@@ -23,7 +23,7 @@ export { countGrades, gradesText, proofLines } from './proof.js';
 export { readCheckpoint } from './record/local/checkpoint.js';
 export { stateFilesOf } from './record/names.js';
 export { formatJson, newProgress } from './record/progress.js';
-export { decode } from './text/encoding.js';
+export { decodeExactly } from './text/encoding.js';
 export { replaceFile } from './text/files.js';
 export { count, listSome, oneLine, plain, shellWord } from './text/words.js';
 export { chooseChecks, projectsMatching, USUAL_TARGETS } from './checks/nx/choice.js';

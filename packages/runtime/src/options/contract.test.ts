@@ -86,13 +86,18 @@ test('a bad value is an error with its line', () => {
 });
 
 test('any encoding and line ending reads the same, and survives a pause byte for byte', () => {
-  for (const encoding of ['utf8', 'utf16le', 'utf16be'] as const) {
+  for (const bom of ['utf-8', 'utf-16le', 'utf-16be'] as const) {
     for (const ending of ['\n', '\r\n', '\r']) {
-      const save = (text: string) => encode({ text: text.replaceAll('\n', ending), encoding, bom: true });
+      const save = (text: string) => encode({ text: text.replaceAll('\n', ending), bom });
       assert.deepEqual(parseContract(save(CONTRACT), 'AGENTS.md'), TERMS);
       assert.ok(setPaused(save(CONTRACT), true).equals(save(CONTRACT.replace('false', 'true'))));
     }
   }
+});
+
+test('prose in a Windows code page survives a pause', () => {
+  const save = (paused: boolean) => Buffer.from(`Café\nPAUSED: ${paused}\n`, 'latin1');
+  assert.deepEqual(setPaused(save(false), true), save(true));
 });
 
 for (const [from, to, undone] of [

@@ -39,6 +39,7 @@ const TERMS: readonly Term[] = [
   { key: 'REQUIRE_TESTS', name: 'requireTests', absent: true },
 ];
 
+const AFTER_LINE = /(?<=\n|\r(?!\n))/;
 /** A comment that goes on past its line must stay where it is when the line moves. */
 const OPEN_COMMENT = /<!--(?!.*-->).*/s;
 
@@ -64,7 +65,7 @@ export function setPaused(bytes: Buffer, paused: boolean): Buffer {
     const line = lines[at] ?? '';
     lines[at] = `${line.slice(0, column)}${paused}${line.slice(column + written.length)}`;
   }
-  return stale.length === 0 ? bytes : encode({ ...decode(bytes), text: lines.join('') });
+  return stale.length === 0 ? bytes : withLines(bytes, lines);
 }
 
 /**
@@ -107,7 +108,7 @@ export function reconcileContract(
     lines = lines.flatMap((line, at) => (dropped.has(at) ? (OPEN_COMMENT.exec(line)?.[0] ?? []) : line));
     if (missing) lines = restore(lines, old, oldLines, first?.at);
   }
-  return { bytes: undone.length === 0 ? after : encode({ ...decode(after), text: lines.join('') }), undone };
+  return { bytes: undone.length === 0 ? after : withLines(after, lines), undone };
 }
 
 /** Whether two versions differ in more than their terms. */
@@ -151,7 +152,16 @@ function strictest(entries: readonly Entry[], term: Term): (Entry & { value: Val
 
 /** Each with its own line ending. */
 function linesOf(bytes: Buffer | undefined): string[] {
-  return bytes?.length ? decode(bytes).text.split(/(?<=\n|\r(?!\n))/) : [];
+  return bytes?.length ? decode(bytes).text.split(AFTER_LINE) : [];
+}
+
+/** The file with other lines. Those that it had keep their bytes, even where they are not valid UTF-8. */
+function withLines(bytes: Buffer, lines: readonly string[]): Buffer {
+  const { bom } = decode(bytes);
+  if (bom) return encode({ text: lines.join(''), bom });
+  const written = bytes.toString('latin1').split(AFTER_LINE);
+  const kept = new Map(linesOf(bytes).map((line, at) => [line, Buffer.from(written[at] ?? '', 'latin1')]));
+  return Buffer.concat(lines.map((line) => kept.get(line) ?? Buffer.from(line)));
 }
 
 function entriesOf(lines: readonly string[]): Entry[] {

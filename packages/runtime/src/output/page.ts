@@ -1,6 +1,7 @@
+import { wrapAnsi } from 'fast-wrap-ansi';
 import { plain } from '../text/words.js';
 import { inert, inertMidLine, splitUnfinished } from './escape.js';
-import { fit, startThatFits, widthOf } from './layout.js';
+import { fit, widthOf } from './layout.js';
 import type { Paint, Style } from './paint.js';
 import { writeTo, type Terminal } from './terminal.js';
 
@@ -55,9 +56,9 @@ export class Page {
   stream(voice: Voice, piece: string): void {
     if (!this.shared) this.finishLines((key) => key !== voice.key);
     const before = this.unfinished.get(voice.key)?.text ?? '';
-    const lines = inertMidLine(before + plain(this.live ? piece.replaceAll('\t', '  ') : piece)).split('\n');
+    const text = inertMidLine(before + plain(this.live ? piece.replaceAll('\t', '  ') : piece));
     const width = this.live ? Math.max(10, this.columns - widthOf(voice.gutter)) : LONGEST_LINE;
-    const rows = this.live || this.shared ? lines.flatMap((line) => wrap(line, width)) : lines;
+    const rows = (this.live || this.shared ? wrapAnsi(text, width, { hard: true, trim: false }) : text).split('\n');
     const last = rows.pop() ?? '';
     const [ready, held] = this.live || this.shared ? ['', last] : splitUnfinished(last);
     this.unfinished.set(voice.key, { voice, text: held });
@@ -103,16 +104,4 @@ export class Page {
     this.rowsDrawn = 0;
     return rows === 0 ? '' : `\r\x1b[K${'\x1b[A\x1b[K'.repeat(rows - 1)}`;
   }
-}
-
-/** Breaks a line between words where it can. */
-function wrap(line: string, width: number): string[] {
-  const rows: string[] = [];
-  let rest = line;
-  for (let row = startThatFits(rest, width); row.length < rest.length; row = startThatFits(rest, width)) {
-    const space = rest.lastIndexOf(' ', row.length);
-    rows.push(space > 0 ? rest.slice(0, space) : row);
-    rest = rest.slice(space > 0 ? space + 1 : row.length);
-  }
-  return [...rows, rest];
 }

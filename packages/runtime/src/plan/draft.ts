@@ -69,8 +69,7 @@ export function promptPlan(text: string): Plan {
     warnings: [],
     source: {
       text,
-      encoding: 'utf8',
-      bom: false,
+      bom: null,
       format: 'markdown',
       prose: [],
       phases,

@@ -13,15 +13,14 @@ import { reconcilePlan } from './reconcile.js';
 const seed = 6;
 
 const saving = fc.record({
-  encoding: fc.constantFrom('utf8', 'utf16le', 'utf16be', 'latin1'),
-  bom: fc.boolean(),
+  bom: fc.constantFrom(null, 'utf-8', 'utf-16le', 'utf-16be'),
   eol: fc.constantFrom('\n', '\r\n', '\r'),
   ending: fc.constantFrom('', '\n', '\n\n'),
 });
 type Saving = typeof saving extends fc.Arbitrary<infer T> ? T : never;
 
-function save(text: string, { encoding, bom, eol, ending }: Saving) {
-  return encode({ text: (text + ending).replaceAll('\n', eol), encoding, bom: bom && encoding !== 'latin1' });
+function save(text: string, { bom, eol, ending }: Saving) {
+  return encode({ text: (text + ending).replaceAll('\n', eol), bom });
 }
 
 const box = fc.constantFrom(' ', '', '-', '~', '\u00a0', 'x', 'X');
@@ -104,17 +103,6 @@ test('ticking a table, YAML or front matter changes one word and no other byte, 
     },
   );
   fc.assert(property, { seed, numRuns: 200 });
-});
-
-test('a stray byte in a UTF-8 plan garbles nothing, and survives a tick', () => {
-  const write = (mark: string) =>
-    Buffer.concat([Buffer.from(`- [${mark}] Café\n- [ ] Th`), Buffer.from([0xe9]), Buffer.from(' glacé\n')]);
-  const plan = parsePlan(write(' '), 'p.md');
-  assert.deepEqual(
-    plan.phases.map(({ title }) => title),
-    ['Café', 'Thé glacé'],
-  );
-  assert.ok(markPhase(plan, 'Café', 'done').bytes.equals(write('x')));
 });
 
 const shape = fc.constantFrom(...Object.entries(SHAPES)).map(([path, { content, reading }]) => ({

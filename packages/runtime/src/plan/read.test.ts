@@ -47,6 +47,8 @@ const REFUSALS: [string, string | Buffer, string][] = [
   ['p.md', '- [ ] A\n  - tier: best\n', '2: unknown tier "best"'],
   ['p.md', '- [ ] A\n  - verify:\n', '2: "verify:" has no value'],
   ['p.md', Buffer.concat([Buffer.from('- [x] A\n'), Buffer.from('- [ ] B\n', 'utf16le')]), '2: a zero byte'],
+  ['p.md', Buffer.from('- [ ] A\n- [ ] Caf\xe9', 'latin1'), '2: this is not UTF-8 text'],
+  ['p.md', Buffer.from('- [ ] A', 'utf16le'), '1: a zero byte'],
   ['p.md', many(20_001, (at) => `- [ ] P${at}\n`), '20001: more than 20,000 phases'],
   ['p.md', `- [ ] A\n## Verification\n${'- [ ] a\n'.repeat(20_001)}`, '20003: more than 20,000 checks'],
   ['p.md', Buffer.alloc(10 * 1024 * 1024 + 1, 'a'), '1: the plan is larger than 10 MB'],
@@ -90,11 +92,6 @@ test('steps do not count as phases', () => {
 test('tells JSON by its shape, whatever the file is called', () => {
   assert.equal(parsePlan(Buffer.from('{"items": [{"name": "A"}]}'), 'plan.txt').phases[0].title, 'A');
   assert.equal(parsePlan(Buffer.from('[home](/)\n\n- [ ] A'), 'plan.txt').phases[0].title, 'A');
-});
-
-test('reads the Windows code page', () => {
-  const { phases } = parsePlan(Buffer.from('- [ ] Caf\xe9 \x96 it\x92s \x805', 'latin1'), 'p.md');
-  assert.equal(phases[0].title, 'Café – it’s €5');
 });
 
 test('names a missing plan, a folder and an oversized file as the caller shows them', () => {

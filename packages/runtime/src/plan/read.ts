@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { errorCode, RalphError } from '../errors.js';
-import { decode } from '../text/encoding.js';
+import { decode, decodeExactly } from '../text/encoding.js';
 import { clip } from '../text/words.js';
 import { countLineBreaks } from './edit.js';
 import { DIALECTS } from './dialects.js';
@@ -23,11 +23,14 @@ export function readPlan(file: string, shownAs: string = file, tag?: string): Pl
 /** Throws a `RalphError` that reads `path:line: cause` for whatever is no plan. `tag` is one of Task Master's. */
 export function parsePlan(bytes: Buffer, path: string, tag?: string): Plan {
   if (bytes.length > LIMITS.bytes) throw tooLarge(path);
-  const decoded = decode(bytes);
-  const { text } = decoded;
+  const { text } = decode(bytes);
   let document: Document | undefined;
   return located(path, () => {
-    const reading = read({ path, text, tag, markdown: () => (document ??= readDocument(text)) });
+    const file = { path, text, tag, markdown: () => (document ??= readDocument(text)) };
+    refuseForeign(file);
+    checkText(text);
+    const decoded = decodeExactly(bytes, path);
+    const reading = read(file);
     const { format, title, prose, checklist, entries, summaries = [] } = reading;
     const { phases, warnings } = linkPhases(entries);
     refusePlaceholders(phases);
@@ -56,8 +59,6 @@ export function parseAgain({ path, source }: Plan, bytes: Buffer): Plan {
 }
 
 function read(file: PlanText): Reading {
-  refuseForeign(file);
-  checkText(file.text);
   for (const dialect of DIALECTS) {
     const reading = dialect(file);
     if (reading) return reading;

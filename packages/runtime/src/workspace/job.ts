@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../errors.js';
 import type { Mode, Role } from '../events.js';
@@ -17,7 +17,8 @@ import { localRoot, planFolder, type PlanFolder } from '../record/local/folders.
 import { PlanStore, filesOf, type Layout } from '../record/store.js';
 import { readContract } from '../record/contracts.js';
 import { stateFilesOf } from '../record/names.js';
-import { isInside, readIfPresent, readText, relativePath } from '../text/files.js';
+import { decodeExactly } from '../text/encoding.js';
+import { isInside, readIfPresent, relativePath } from '../text/files.js';
 import type { ProjectGraph } from '../checks/verifier.js';
 import { locate, pathAmong, type Location } from './locate.js';
 import { MODES, type ModeRules } from './modes.js';
@@ -196,7 +197,7 @@ function specsFolder({ workspace: { cwd, root }, home }: Location, specs: string
 
 function textOrFile(folders: [string, string], value: string, flag: string): string {
   const path = value.length < 1024 && !/[\n\0]/.test(value) ? pathAmong(folders, value) : '';
-  if (existsSync(path) && statSync(path).isFile()) return readText(path);
+  if (existsSync(path) && statSync(path).isFile()) return decodeExactly(readFileSync(path), value).text;
   if (!/^\S+\.(md|markdown|txt)$/i.test(value)) return value;
   throw new UsageError(`There is no file ${value}.`, `Give ${flag} a file that exists, or a text.`);
 }

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import type { Tree } from '@nx/devkit';
 import {
-  decode,
+  decodeExactly,
   draftPlan,
   formatJson,
   newProgress,
@@ -50,7 +50,7 @@ function textOf(prd: string, workspaceRoot: string): string {
   // `npx` leaves the folder that the user typed in as INIT_CWD.
   const folders = [process.env.INIT_CWD ?? process.cwd(), workspaceRoot];
   const file = folders.map((folder) => resolve(folder, prd)).find(isFile);
-  if (file) return decode(readFileSync(file)).text;
+  if (file) return decodeExactly(readFileSync(file), prd).text;
   if (!/^\S+\.(md|markdown|txt|json)$/i.test(prd)) return prd;
   throw new UsageError(
     `--prd names the file ${prd}, which does not exist.`,

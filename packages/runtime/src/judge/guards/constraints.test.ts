@@ -43,8 +43,8 @@ test('takes paths as people type them', () => {
 
 test('takes comments, trailing commas, CRLF and the encodings of Windows', () => {
   const text = '// limits\r\n{ "iteration": { "maxFilesChanged": 2, /* few */ }, }\r\n';
-  for (const encoding of ['utf8', 'utf16le', 'utf16be'] as const) {
-    assert.deepEqual(parseConstraints(encode({ text, encoding, bom: true }), 'c').constraints, { maxFilesChanged: 2 });
+  for (const bom of ['utf-8', 'utf-16le', 'utf-16be'] as const) {
+    assert.deepEqual(parseConstraints(encode({ text, bom }), 'c').constraints, { maxFilesChanged: 2 });
   }
 });
 

@@ -1,6 +1,6 @@
 import { visit } from 'jsonc-parser';
 import { RalphError } from '../../errors.js';
-import { decode } from '../../text/encoding.js';
+import { decodeExactly } from '../../text/encoding.js';
 import { isRecord, parseJson, unpasted } from '../../text/json.js';
 import { schemaTest } from '../../text/schema.js';
 import { oneLine } from '../../text/words.js';
@@ -41,7 +41,7 @@ export function parseConstraints(bytes: Buffer, path: string): { constraints: Co
 
 function settingsOf(bytes: Buffer, path: string): [label: string, key: string, value: unknown][] {
   if (bytes.length > MOST_BYTES) throw new RalphError(`${path} is larger than 1 MB.`, 'Name folders, not each file.');
-  const { text } = decode(bytes);
+  const { text } = decodeExactly(bytes, path);
   checkShape(text, path);
   const root = parseJson(text, path);
   if (!isRecord(root)) throw wrong(path, 'the file', root, 'an object, such as { "maxFilesChanged": 12 }');
