@@ -3,6 +3,7 @@ import type { CheckResult, PhaseRef, Refusal, Role } from '../events.js';
 import { phaseName } from '../deliver/messages.js';
 import type { Change } from '../git/change.js';
 import { unquote } from '../plan/directives.js';
+import { isOpen } from '../plan/order.js';
 import type { Phase } from '../plan/plan.js';
 import { changeOfPhase } from '../trees/history.js';
 import type { Lane } from '../trees/lane.js';
@@ -103,6 +104,6 @@ function namesProject(criterion: string, project: string): boolean {
 function isLeftToLater({ copy }: Lane, { key, project, migration }: Phase, check: CheckResult): boolean {
   if (check.project === undefined) return false;
   const isForeign = project !== undefined && check.project !== project;
-  const others = copy.store.state.plan.phases.filter((phase) => !phase.done && !phase.optional && phase.key !== key);
+  const others = copy.store.state.plan.phases.filter((phase) => isOpen(phase) && phase.key !== key);
   return others.some((phase) => (isForeign && phase.project === check.project) || (migration && phase.migration));
 }

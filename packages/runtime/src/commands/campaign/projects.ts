@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
 import { markPhase } from '../../plan/mark.js';
+import { isOpen } from '../../plan/order.js';
 import { partText } from '../../plan/part.js';
 import type { Phase, Plan } from '../../plan/plan.js';
 import { digest } from '../../record/local/folders.js';
@@ -48,8 +49,8 @@ export async function draftProjects(path: string, earlier: readonly Plan[], chan
   const reopened = [...present].flatMap(([name, { done }]) => (done && isAbove(name) ? name : []));
 
   const order = orderProjects(graph, new Set([...present.keys(), ...due]));
-  const isOpen = (name: string): boolean => isAbove(name) || !(present.get(name)?.done || present.get(name)?.optional);
-  const open = new Map([...order].map(([name, needs]) => [name, needs.filter(isOpen)]));
+  const hasWork = (name: string): boolean => isAbove(name) || isOpen(present.get(name) ?? {});
+  const open = new Map([...order].map(([name, needs]) => [name, needs.filter(hasWork)]));
   const homes = split && splitProjects(path, open, earlier, split);
   const pathOf = (name: string): string => homes?.get(name)?.path ?? path;
   const needsOf = (name: string): NewPhase['needs'] =>

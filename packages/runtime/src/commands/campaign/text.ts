@@ -2,6 +2,7 @@
 import { RalphError } from '../../errors.js';
 import { COMMANDS } from '../../plan/directives.js';
 import { applyEdits, lineEnding } from '../../plan/edit.js';
+import { isOpen } from '../../plan/order.js';
 import type { Phase, Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { encode } from '../../text/encoding.js';
@@ -101,7 +102,7 @@ function readBack(bytes: Buffer, path: string, phases: readonly NewPhase[]): Pla
   const wrong = phases.find((meant, at) => {
     const found = read[at];
     const keys = ['project', ...COMMANDS] as const;
-    return !found || found.done || found.optional || keys.some((key) => found[key] !== meant[key]);
+    return !found || !isOpen(found) || keys.some((key) => found[key] !== meant[key]);
   });
   if (!wrong) return plan;
   throw new RalphError(

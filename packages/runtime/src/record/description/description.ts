@@ -3,6 +3,7 @@ import { brokenText, criteriaWith } from '../../proof.js';
 import { addUsage, type Stop, type Usage } from '../../events.js';
 import { duration } from '../../output/durations.js';
 import { dotted, spending } from '../../output/figures.js';
+import { isOpen } from '../../plan/order.js';
 import { askedIn } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
 import { answered, openQuestions } from '../exchanges.js';
@@ -67,7 +68,7 @@ export function describePlan(sources: DescriptionSources): Description {
 }
 
 function standingOf({ state: { plan, progress }, stop }: DescriptionSources, work: PhaseWork[], quote: Quote): string {
-  const phases = work.filter((phase) => !isClosing(phase) && (phase.done || !phase.optional));
+  const phases = work.filter((phase) => !isClosing(phase) && (phase.done || isOpen(phase)));
   const done = `${phases.filter((phase) => phase.done).length} of ${count(phases.length, 'phase')} done`;
   if (isClosed(progress, plan)) {
     const known = progress.known_failures;
@@ -125,7 +126,7 @@ function concernList(work: readonly PhaseWork[], quote: Quote): string {
 }
 
 function headline(phase: PhaseWork, quote: Quote): string {
-  const optional = phase.optional && !phase.done ? ' (optional)' : '';
+  const optional = phase.optional ? ' (optional)' : '';
   return `- [${phase.done ? 'x' : ' '}] **${nameOf(phase, quote, 150)}**${optional}`;
 }
 

@@ -2,7 +2,7 @@
 import type { Refusal, Stop } from '../../events.js';
 import { judge } from '../../judge/judge.js';
 import { measureAll } from '../../judge/measure/measure.js';
-import { canRunBeside, isDue } from '../../plan/order.js';
+import { canRunBeside, isOpen } from '../../plan/order.js';
 import type { Phase } from '../../plan/plan.js';
 import { Notes } from '../../record/local/inbox.js';
 import { count, listSome } from '../../text/words.js';
@@ -67,7 +67,7 @@ function isPlain(phase: Phase): boolean {
 /** Those of the open phases that need only each other, and that may overtake the ones that are left out. */
 function readyAmong({ copy }: Lane, wanted: ReadonlySet<string>, running: readonly Phase[]): Phase[] {
   const { plan } = copy.store.state;
-  const open = plan.phases.filter(isDue);
+  const open = plan.phases.filter(isOpen);
   const unmet = new Set(open.map(({ key }) => key));
   const others = [...running];
   return open.filter((phase) => {
