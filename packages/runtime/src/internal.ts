@@ -28,7 +28,7 @@ export { replaceFile } from './text/files.js';
 export { count, listSome, oneLine, plain, shellWord } from './text/words.js';
 export { chooseChecks, projectsMatching, USUAL_TARGETS } from './checks/nx/choice.js';
 export { findHashLeaks } from './checks/nx/hashes.js';
-export { PLAN_KEY, planProjectName } from './checks/nx/plan-project.js';
+export { installedPackage, isLoop, packageNameIn, PLAN_KEY, planProjectName } from './checks/nx/ralph.js';
 export { nxCommand } from './checks/nx/program.js';
 export { isAmongTests, LOCK_FILES } from './workspace/kinds/files.js';
 export { commandLine } from './workspace/program.js';

@@ -1,10 +1,9 @@
 import { posix } from 'node:path';
 import type { CreateNodesResult, CreateNodesV2 } from '@nx/devkit';
-import { planHome, projectRootTest } from 'nx-ralph/internal';
+import { installedPackage, packageNameIn, planHome, projectRootTest } from 'nx-ralph/internal';
 import type { Options } from 'nx-ralph/runtime';
 import { readManifest } from '../manifest.js';
 import { exclusionsFor, NOT_RALPH } from '../not-ralph.js';
-import { installedPackage, packageNameIn } from '../package-name.js';
 import { outsidePlans, projectFor } from './outside-plans.js';
 import { targetsFor } from './targets.js';
 

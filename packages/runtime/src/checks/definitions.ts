@@ -4,7 +4,8 @@ import { listOf, objectAt, readManifest, type Json } from './manifest.js';
 import { pluginOptions, readNxJson } from './nx/workspace.js';
 import { recipesReached, type Reached } from './reached.js';
 import { readRecipes, type Recipes } from './recipes.js';
-import { isRalphTarget, targetsOf } from './nx/targets.js';
+import { targetsOf } from './nx/targets.js';
+import { isRalphTarget } from './nx/ralph.js';
 import type { Project, ProjectGraph } from './verifier.js';
 
 /** A check's name, and a text that differs once the check is redefined. */

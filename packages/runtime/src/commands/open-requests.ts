@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { asRalphError } from '../errors.js';
+import { asRalphError, unlessRefused } from '../errors.js';
 import { findPlanBranch, numberOf } from '../deliver/forge/branches.js';
 import type { Forge, PullRequest } from '../deliver/forge/forge.js';
 import { listenTo, newFailures, reviewPhases } from '../deliver/forge/hearing.js';
@@ -19,7 +19,6 @@ import { count } from '../text/words.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { findLoops } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
 import { findWorkspace } from '../workspace/workspace.js';
 import { contactForge, idOfPlan, sortIssues } from './import/intake.js';
 import { openPlanAt } from './import/places.js';

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RalphError, UsageError } from '../errors.js';
+import { RalphError, unlessRefused, UsageError } from '../errors.js';
 import { setPaused } from '../options/contract.js';
 import { loopsAround, promptFolder, refuseMissingPlan } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { refuseWhileHeld } from './held-checkout.js';
 import { storeOf } from './status.js';

@@ -8,7 +8,7 @@ import { pruneEvents, pruneTranscripts } from '../record/local/prune.js';
 import { isClosed } from '../record/progress.js';
 import { projectVariables } from '../checks/nx/environment.js';
 import type { Job } from '../workspace/job.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
+import { unlessRefused } from '../errors.js';
 import { describeRoster, rosterOf } from './roster.js';
 
 /** Gives the session the agent of each role. A closed plan needs none, unless its pull request turns out to conflict. */

@@ -15,7 +15,7 @@ import { usualPlansOf } from '../workspace/choice.js';
 import type { Job } from '../workspace/job.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { describeProjects } from '../workspace/projects.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
+import { unlessRefused } from '../errors.js';
 
 /** `ralph cancel` is also for a run that waited its turn: one whose Nx command had begun before the cancel. */
 export function cancelledWhileQueued({ env }: Session, { folder }: Job): Stop | undefined {

@@ -7,7 +7,7 @@ import { findRepo } from '../git/repo.js';
 import { readOptions } from '../options/given.js';
 import type { RunRequest } from '../session/request.js';
 import { partsIn } from '../workspace/parts.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
+import { unlessRefused } from '../errors.js';
 
 /** Any other ending is one plan's own trouble, which holds up no other. */
 const ENDS_ALL: readonly Outcome[] = ['cancelled', 'max-phases', 'budget', 'timeout', 'agent-error'];

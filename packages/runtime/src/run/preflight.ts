@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { RalphError } from '../errors.js';
+import { RalphError, unlessRefused } from '../errors.js';
 import { diffTrees } from '../git/change.js';
 import { commitIndex, trySigning } from '../git/commit.js';
 import type { Repo } from '../git/git.js';
@@ -19,7 +19,6 @@ import { styleOf } from '../trees/open.js';
 import { sortOutLeftovers } from '../work/leftovers.js';
 import type { Job } from '../workspace/job.js';
 import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
 import { settleCommitStyle } from './commit-style.js';
 import { isLockFile } from '../workspace/kinds/files.js';
 

@@ -5,7 +5,7 @@ import { DIRECT, type Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { pluginOptions, readGraph } from '../checks/nx/workspace.js';
 import type { ProjectGraph } from '../checks/verifier.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
+import { unlessRefused } from '../errors.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type { SandboxSettings } from './policy.js';
 import type { Sandbox } from './sandbox.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { RalphError, UsageError } from '../errors.js';
+import { RalphError, unlessRefused, UsageError } from '../errors.js';
 import { readDotEnv } from '../options/environment.js';
 import type { Settings } from '../options/options.generated.js';
 import { guarded } from '../process/guarded.js';
@@ -11,7 +11,6 @@ import { withoutLinks } from '../text/fences.js';
 import { isInside } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { findLoops } from '../workspace/loops.js';
-import { unlessRefused } from '../workspace/unless-refused.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { readAgentNeeds, type AgentNeeds } from './agents.js';
 import { gitFilesIn } from './git-settings.js';

@@ -3,7 +3,7 @@ import { relativePath } from '../text/files.js';
 import { shellWord } from '../text/words.js';
 import type { Job } from './job.js';
 import { everyLoop } from './loops.js';
-import { unlessRefused } from './unless-refused.js';
+import { unlessRefused } from '../errors.js';
 
 type Place = Pick<Job, 'workspace' | 'plan'>;
 

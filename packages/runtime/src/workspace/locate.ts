@@ -17,6 +17,7 @@ import { allPlans } from './loops.js';
 import { hasProgress, homeOf } from './plan-files.js';
 import { describeProjects, type KnownProject } from './projects.js';
 import { workspaceAt, type Workspace } from './workspace.js';
+import { isLoop } from '../checks/nx/ralph.js';
 
 /** Where a loop works. All paths are absolute. */
 export interface Location {
@@ -64,7 +65,7 @@ export async function locate(
     throw new UsageError(`There is no project "${name}".`, `Name one of ${listSome([...graph.keys()].sort(), 30)}.`);
   }
   const optionsOf = ({ targets }: Project): Record<string, unknown> =>
-    (targets[target]?.executor?.endsWith(':loop') && targets[target].options) || {};
+    (isLoop(target, targets[target] ?? {}) && targets[target]?.options) || {};
   const told = [...graph.values()].map((each) => {
     return { name: each.name, root: resolve(nxRoot, each.root), plan: optionsOf(each).plan };
   });

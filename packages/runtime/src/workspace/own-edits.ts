@@ -12,7 +12,7 @@ import type { PlanStore } from '../record/store.js';
 import { readIfPresent } from '../text/files.js';
 import { isFixture } from './fixtures.js';
 import { belongsToAnyLoop, isPlan } from './own-files.js';
-import { unlessRefused } from './unless-refused.js';
+import { unlessRefused } from '../errors.js';
 
 /** What becomes of an edit to a file that is not the agent's to change. */
 export interface Ruling {

@@ -7,7 +7,7 @@ import { parsePlan } from '../plan/read.js';
 import { readIfPresent } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
 import { listSome } from '../text/words.js';
-import { unlessRefused } from './unless-refused.js';
+import { unlessRefused } from '../errors.js';
 
 /** The plans of the split campaign in a folder, each after those that it waits for. Paths are from `root`. */
 export function partsIn(root: string, folder: string): Plan[] {

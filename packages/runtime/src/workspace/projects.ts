@@ -8,7 +8,8 @@ import { objectAt, type Json } from '../checks/manifest.js';
 import { pluginOptions, readNxJson } from '../checks/nx/workspace.js';
 import { planAmong } from './plan-files.js';
 import { projectRootTest } from '../checks/nx/project-roots.js';
-import { unlessRefused } from './unless-refused.js';
+import { unlessRefused } from '../errors.js';
+import { isLoop } from '../checks/nx/ralph.js';
 
 /** An Nx project as its own files tell of it. Asking Nx takes seconds, and fails while the graph is broken. */
 export interface KnownProject {
@@ -99,8 +100,7 @@ function salvage(path: string): Json {
 function planOptionsOf(targets: unknown): Json {
   const options = Object.entries(objectAt(targets)).flatMap(([name, target]): [string, unknown][] => {
     const { plan } = objectAt(target, 'options');
-    const isLoop = name === 'ralph' || /:loop$/.test(String(objectAt(target).executor ?? name));
-    return isLoop && plan !== undefined ? [[name, plan]] : [];
+    return isLoop(name, objectAt(target)) && plan !== undefined ? [[name, plan]] : [];
   });
   return Object.fromEntries(options);
 }

@@ -1,6 +1,6 @@
+import { isLoop, PLAN_KEY } from 'nx-ralph/internal';
 import { posix } from 'node:path';
 import type { ExecutorContext } from '@nx/devkit';
-import { PLAN_KEY } from 'nx-ralph/internal';
 
 /** The plan, where the project is only the one that inference made for it. */
 export function planOf(project: string, { projectsConfigurations }: ExecutorContext): string | undefined {
@@ -12,7 +12,7 @@ export function planOf(project: string, { projectsConfigurations }: ExecutorCont
 export function loopThatNames(plan: string, { projectsConfigurations }: ExecutorContext): string | undefined {
   for (const [name, { root, metadata, targets = {} }] of Object.entries(projectsConfigurations.projects)) {
     for (const [target, { executor, options }] of metadata?.[PLAN_KEY] ? [] : Object.entries(targets)) {
-      const named: unknown = executor?.endsWith(':loop') && options?.plan;
+      const named: unknown = isLoop(target, { executor }) && options?.plan;
       if (typeof named === 'string' && [posix.normalize(named), posix.join(root, named)].includes(plan))
         return `${name}:${target}`;
     }

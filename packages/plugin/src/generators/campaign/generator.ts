@@ -1,9 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
 import { logger, type Tree } from '@nx/devkit';
-import { draftCampaign } from 'nx-ralph/internal';
+import { draftCampaign, packageNameIn } from 'nx-ralph/internal';
 import { RalphError } from 'nx-ralph/runtime';
-import { packageNameIn } from '../../package-name.js';
 import { registerPlugin } from '../init/nx-json.js';
 import type { CampaignOptions } from './campaign.generated.js';
 

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { generateFiles, logger, readJson, readNxJson, type Tree } from '@nx/devkit';
 import type { Options } from 'nx-ralph/runtime';
 import type { Manifest } from '../../manifest.js';
-import { packageNameIn } from '../../package-name.js';
+import { packageNameIn } from 'nx-ralph/internal';
 import { agentSteps } from './agents.js';
 import type { CiOptions } from './ci.generated.js';
 import schema from './ci.schema.json' with { type: 'json' };

@@ -1,3 +1,4 @@
+import { isLoop } from 'nx-ralph/internal';
 import { posix } from 'node:path';
 import { readNxJson, type TargetConfiguration, type Tree } from '@nx/devkit';
 import type { JSONPath } from 'jsonc-parser';
@@ -53,6 +54,7 @@ function listsToAmend(named: Record<string, Inputs> = {}, targets: object = {}, 
   );
   const lists: [JSONPath, Inputs | undefined][] = [
     ...Object.entries(named).map(([name, inputs]): [JSONPath, Inputs] => [['namedInputs', name], inputs]),
+    // The plan is a real input of the loop: it decides when `nx affected` selects it.
     ...entries
       .filter(([[name], target]) => !isLoop(String(name), target))
       .map(([path, target]): [JSONPath, Inputs | undefined] => [[targetsKey, ...path, 'inputs'], target.inputs]),
@@ -66,11 +68,6 @@ function isWholeProject(input: Inputs[number]): boolean {
   const isOwnFileset = typeof input === 'object' && 'fileset' in input && !('dependencies' in input);
   const pattern = isOwnFileset ? input.fileset : input;
   return pattern === WHOLE_PROJECT || pattern === '{projectRoot}/**';
-}
-
-/** The plan is a real input of the loop: it decides when `nx affected` selects it. */
-export function isLoop(name: string, { executor = name }: TargetConfiguration): boolean {
-  return name === 'ralph' || /ralph:loop$/.test(executor);
 }
 
 /** A cached target with no inputs ignores `default` for its own project, so it is given what it had implicitly. */

@@ -1,9 +1,18 @@
 import { join, posix } from 'node:path';
 import { globAsync, type Tree } from '@nx/devkit';
-import { finishCommand, listSome, nxCommand, PLAN_GLOB, planHome, shellWord, UsageError } from 'nx-ralph/internal';
-import { packageNameIn } from '../../package-name.js';
+import {
+  finishCommand,
+  isLoop,
+  listSome,
+  nxCommand,
+  packageNameIn,
+  PLAN_GLOB,
+  planHome,
+  shellWord,
+  UsageError,
+} from 'nx-ralph/internal';
 import { settleChecks } from './checks.js';
-import { excludeNamedPlans, isLoop, keepOutOfHashes } from './hashes.js';
+import { excludeNamedPlans, keepOutOfHashes } from './hashes.js';
 import type { InitOptions } from './init.generated.js';
 import { describeLeaks, graphAfterEdits } from './leaks.js';
 import { registerPlugin } from './nx-json.js';

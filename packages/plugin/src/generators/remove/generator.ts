@@ -1,6 +1,5 @@
 import { formatFiles, getPackageManagerCommand, logger, type Tree } from '@nx/devkit';
-import { findLeftovers, shellWord } from 'nx-ralph/internal';
-import { packageNameIn } from '../../package-name.js';
+import { findLeftovers, packageNameIn, shellWord } from 'nx-ralph/internal';
 import { withRemedy } from '../errors.js';
 import { readProjects } from '../init/graph.js';
 import type { RemoveOptions } from './remove.generated.js';

@@ -5,7 +5,8 @@ import { remembered } from '../definitions.js';
 import { readRecipes } from '../recipes.js';
 import type { Choice, Project, ProjectGraph } from '../verifier.js';
 import { readTarget, testedBy, type Reading, type TargetKind } from './kinds.js';
-import { isRalphTarget, targetsOf } from './targets.js';
+import { targetsOf } from './targets.js';
+import { isRalphTarget } from './ralph.js';
 
 export type Wishes = Partial<
   Pick<Settings, 'verifyTargets' | 'closingTargets' | 'verifyExclude' | 'closingProjects' | 'verifyCmd'>

@@ -1,7 +1,8 @@
 import { UsageError } from '../../errors.js';
 import { listSome } from '../../text/words.js';
 import { listOf } from '../manifest.js';
-import type { Project, ProjectGraph, Target } from '../verifier.js';
+import type { Project, ProjectGraph } from '../verifier.js';
+import { isRalphTarget } from './ralph.js';
 
 /** Nx ignores a target that no project has, which would turn a typing error into a pass. */
 export function checkNamedTargets(
@@ -23,10 +24,6 @@ export function checkNamedTargets(
       : `${flag} names "${wrong}", but no project has that target.`,
     usable.length > 0 ? `Choose from ${listSome(usable, 20)}.` : 'Add that target to a project, or use --verify-cmd.',
   );
-}
-
-export function isRalphTarget(name: string, { executor = '' }: Target): boolean {
-  return /^ralph($|[-:])/.test(name) || /^(nx-)?ralph:|:loop$/.test(executor);
 }
 
 /** Those of `targets` that check something in this project. */

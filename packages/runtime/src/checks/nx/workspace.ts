@@ -10,11 +10,10 @@ import { foldersUp, readIfPresent } from '../../text/files.js';
 import { plain, shellWord } from '../../text/words.js';
 import { nestedEnv } from './environment.js';
 import { has, listOf, objectAt, readManifest, type Json } from '../manifest.js';
-import { PLAN_KEY } from './plan-project.js';
+import { isOwnPackage, packageNameIn, PLAN_KEY } from './ralph.js';
 import { nxCommand, streamNx, withScratch } from './program.js';
 import type { Project, ProjectGraph } from '../verifier.js';
 
-const PACKAGE_NAME = 'nx-ralph';
 const USUAL_TASKS_AT_ONCE = 3;
 /** Blank lines, and stack frames within Nx and Node. */
 const NOISE = /^\s*($|at .*(node_modules|node:|<anonymous>))/;
@@ -59,16 +58,13 @@ export function readGraph(
 }
 
 /** The options of this plugin's entry in nx.json, under whatever name the package is installed. */
-export function pluginOptions(root: string): Record<string, unknown> {
-  const isOurs = (name: string): boolean =>
-    (packageAt(root, name) ?? (name === 'ralph' ? PACKAGE_NAME : name)) === PACKAGE_NAME;
-  return pluginsOf(readNxJson(root)).find(({ name }) => isOurs(name))?.options ?? {};
+export function pluginOptions(root: string, nxJson = readNxJson(root)): Json {
+  return pluginsOf(nxJson).find(({ name }) => isOwnPackage(root, name))?.options ?? {};
 }
 
-/** The command that gives a project a plan. Nx knows the generator only by the name under which it is installed. */
+/** The command that gives a project a plan. */
 export function initCommand(root: string, project: string): string {
-  const name = packageAt(root, 'ralph') === PACKAGE_NAME ? 'ralph' : PACKAGE_NAME;
-  return `${nxCommand(root)} g ${name}:init --project=${shellWord(project)}`;
+  return `${nxCommand(root)} g ${packageNameIn(root)}:init --project=${shellWord(project)}`;
 }
 
 /** nx.json, over the preset that it extends. */
@@ -94,13 +90,6 @@ export function pluginsOf(nxJson: Json): { name: string; options: Json }[] {
     name: typeof entry === 'string' ? entry : String(objectAt(entry).plugin),
     options: objectAt(entry, 'options'),
   }));
-}
-
-/** The own name of the package that is installed as `name`. */
-function packageAt(root: string, name: string): unknown {
-  const manifest = `node_modules/${name}/package.json`;
-  const folder = foldersUp(root).find((each) => has(each, manifest));
-  return folder === undefined ? undefined : readManifest(folder, manifest).name;
 }
 
 /** As Nx writes it, and hands it to an executor. */

@@ -4,7 +4,7 @@ import { partOf } from '../../plan/part.js';
 import type { Phase } from '../../plan/plan.js';
 import { foldersUp, isInside, relativePath } from '../../text/files.js';
 import { count, shellWord } from '../../text/words.js';
-import { planProjectName } from '../../checks/nx/plan-project.js';
+import { planProjectName } from '../../checks/nx/ralph.js';
 import { nxCommand } from '../../checks/nx/program.js';
 import { homeOf } from '../../workspace/plan-files.js';
 import { commandLine } from '../../workspace/program.js';

@@ -3,7 +3,7 @@ import { partOf } from '../../plan/part.js';
 import { groupBy } from '../../text/group.js';
 import { standingsOf, type Standing } from '../../work/parts.js';
 import { filesIn, partsIn, reasonToWait } from '../../workspace/parts.js';
-import { unlessRefused } from '../../workspace/unless-refused.js';
+import { unlessRefused } from '../../errors.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { OwnerStatus, WholeCampaign } from './standing.js';
 import { campaignStatusOf } from './status.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { join, posix } from 'node:path';
-import { RalphError } from '../../errors.js';
+import { RalphError, unlessRefused } from '../../errors.js';
 import type { Forge, Issue, PullRequest } from '../../deliver/forge/forge.js';
 import { admit, NotAdmitted } from '../../deliver/forge/issues.js';
 import { planOf } from '../../deliver/forge/marks.js';
@@ -15,7 +15,6 @@ import { stateFilesOf } from '../../record/names.js';
 import { entriesOf } from '../../text/folders.js';
 import type { ProjectGraph } from '../../checks/verifier.js';
 import { everyLoop } from '../../workspace/loops.js';
-import { unlessRefused } from '../../workspace/unless-refused.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { destinationsIn, type Destination } from './places.js';
 

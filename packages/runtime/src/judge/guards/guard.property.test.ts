@@ -24,6 +24,7 @@ interface Edit {
 function factsOf(edits: Edit[], constraints: Constraints = {}): Facts {
   const lines = (text?: string) => (text ? text.split('\n').length : 0);
   return {
+    root: '',
     files: edits.map((edit) => ({
       ...edit,
       status: edit.from

@@ -18,12 +18,11 @@ import { checkScripts } from './rules/check-scripts.js';
 import { configuration } from './rules/configuration.js';
 import { dependencies } from './rules/dependencies.js';
 import { hiddenFiles } from './rules/hidden-files.js';
-import { loopOptions } from './rules/loop-options.js';
+import { loopOptions, sandboxOptions } from './rules/options.js';
 import { nestedRepository } from './rules/nested-repository.js';
 import { paths } from './rules/paths.js';
 import { projects } from './rules/projects.js';
 import { removedTests } from './rules/removed-tests.js';
-import { sandboxOptions } from './rules/sandbox-options.js';
 import { size } from './rules/size.js';
 import { skippedTests } from './rules/skipped-tests.js';
 import { submoduleEdits } from './rules/submodule-edits.js';
@@ -107,6 +106,7 @@ async function gather(input: GuardInput): Promise<Facts> {
   const textAt = (path: string): string => textOnDisk(join(repo.root, path));
   const known: Omit<Facts, 'textBefore'> = {
     ...{ files, constraints, workspace, before, after, stranded, products, hidden, textAt },
+    root: repo.root,
     textAfter: (file) => (file.after === undefined ? '' : textAt(file.path)),
     holdsWork: (folder) => holdsWork(repo.root, folder),
   };

@@ -32,6 +32,8 @@ export interface CopiedSecret {
 /** All that a rule may know. */
 export interface Facts extends Contents {
   constraints: Constraints;
+  /** Of the repository that holds the change. */
+  root: string;
   /** The workspace's root from the repository's; empty where they are the same. */
   workspace: string;
   before: Survey;

@@ -11,7 +11,7 @@ import { projectOf } from '../../checks/nx/graph.js';
 import type { Project } from '../../checks/verifier.js';
 import { fill, HELD, INTRO, taskOf } from '../../work/campaign.js';
 import { note } from '../../work/iteration.js';
-import { unlessRefused } from '../../workspace/unless-refused.js';
+import { unlessRefused } from '../../errors.js';
 import { PASSED, type Gate } from '../gate.js';
 import { editedMeasure } from './hiding.js';
 import type { Measure } from './instruments.js';

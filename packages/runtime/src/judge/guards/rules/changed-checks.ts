@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { RalphError } from '../../../errors.js';
 import { pathsOf } from '../../../git/change.js';
 import { count, listSome } from '../../../text/words.js';
-import { isRalphTarget } from '../../../checks/nx/targets.js';
+import { isRalphTarget } from '../../../checks/nx/ralph.js';
 import type { Project, Survey } from '../../../checks/verifier.js';
 import type { Finding, Rule } from '../rule.js';
 import { isConfiguration } from '../../../workspace/kinds/files.js';

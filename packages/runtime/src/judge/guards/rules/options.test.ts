@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { sandboxOptions } from './sandbox-options.js';
+import { sandboxOptions } from './options.js';
+import { folderWith } from '../../../../../../tools/fixtures/folder.js';
 
 const survey = (loops) => ({
   graph: new Map(
@@ -10,12 +11,14 @@ const survey = (loops) => ({
     ]),
   ),
 });
-const nxJson = (options) => JSON.stringify({ plugins: [{ plugin: 'ralph', options }] });
+const root = folderWith({ 'node_modules/looper/package.json': { name: 'nx-ralph' } });
 
-function judged({ plugin = [{}, {}], loops = [{}, {}] }) {
+function judged({ plugin = [{}, {}], loops = [{}, {}], name = 'ralph' }) {
+  const nxJson = (options) => JSON.stringify({ plugins: [{ plugin: name, options }] });
   const texts = { textBefore: () => nxJson(plugin[0]), textAfter: () => nxJson(plugin[1]) };
   const facts = {
     files: [{ path: 'nx.json' }],
+    root,
     workspace: '',
     ...texts,
     before: survey(loops[0]),
@@ -39,6 +42,11 @@ test('other options, and a new loop with a policy that exists, are left to the o
     judged({ loops: [{ a: { sandbox: true } }, { a: { sandbox: true }, b: { sandbox: true }, c: {} }] }),
     [],
   );
+});
+
+test('the plugin is known under any name that it is installed as', () => {
+  assert.deepEqual(judged({ plugin: [{}, { sandbox: false }], name: 'looper' }), ['nx.json']);
+  assert.deepEqual(judged({ plugin: [{}, { sandbox: false }], name: 'other' }), []);
 });
 
 test.run();
