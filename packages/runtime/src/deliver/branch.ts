@@ -2,10 +2,10 @@ import { join, posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
 import { diffTrees, isEmptyBlob, pathsOf } from '../git/change.js';
-import { answer, fields, git, holds, tryGit, type Repo } from '../git/git.js';
-import { clearStaleLocks, isAncestor, openOperation, readHead, resolveCommit } from '../git/head.js';
-import { excludeLocally, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
-import { ignoredAmong, overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
+import { fields, git, holds, tryGit, type Repo } from '../git/git.js';
+import { clearStaleLocks, isAncestor, listRefs, openOperation, readHead, resolveCommit } from '../git/head.js';
+import { excludeLocally, ignoredAmong, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
+import { overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import type { TreeFolder } from '../record/local/folders.js';
 import { readStored } from '../record/stored.js';
@@ -46,7 +46,7 @@ const PATIENCE_MS = 10_000;
  * Once a commit has had to wait, the rest of the run follows it, so that the user has one branch to merge.
  */
 export function branchDestination({ repo, branch, folder, id, exclusively, warn, clear }: BranchSetup): Destination {
-  let waiting: { name: string; error: RalphError } | undefined;
+  let waiting: { name: string; why: string } | undefined;
 
   async function tip(base: string): Promise<string> {
     if (waiting) return (await resolveCommit(repo, `refs/heads/${waiting.name}`)) ?? base;
@@ -69,11 +69,9 @@ export function branchDestination({ repo, branch, folder, id, exclusively, warn,
           await clearStaleLocks(repo, branch);
           continue;
         }
-        const name = `ralph/${id}/${commit.slice(0, 7)}`;
-        waiting = { name, error: waitingError(name, `it cannot land in your checkout:\n${fault}`) };
+        waiting = { name: waitingBranch(id, commit), why: `it cannot land in your checkout:\n${fault}` };
       }
-      await git(repo, ['update-ref', '-m', 'ralph', `refs/heads/${waiting.name}`, commit]);
-      throw waiting.error;
+      throw await leaveWaiting(repo, commit, waiting.name, waiting.why);
     },
   };
 }
@@ -127,33 +125,26 @@ async function obstacle(repo: Repo, args: string[]): Promise<string | undefined>
 }
 
 /** Keeps a commit that cannot land on a branch of its own. Returns the error that says so. */
-export async function leaveWaiting(
-  { repo, id }: Pick<BranchSetup, 'repo' | 'id'>,
-  commit: string,
-  why: string,
-): Promise<RalphError> {
-  const name = `ralph/${id}/${commit.slice(0, 7)}`;
+export async function leaveWaiting(repo: Repo, commit: string, name: string, why: string): Promise<RalphError> {
   await git(repo, ['update-ref', '-m', 'ralph', `refs/heads/${name}`, commit]);
   return waitingError(name, why);
 }
 
+export function waitingBranch(id: string, commit: string): string {
+  return `ralph/${id}/${commit.slice(0, 7)}`;
+}
+
 /** Whether some branch holds a commit: the one on which it landed, or one on which it waits. */
 export async function isOnABranch(repo: Repo, commit: string): Promise<boolean> {
-  return (await answer(repo, ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/heads/'])) !== undefined;
+  return (await listRefs(repo, '--count=1', `--contains=${commit}`, 'refs/heads/')).length > 0;
 }
 
 /** Work that waits on a branch would be done a second time, so no run starts before it is merged or deleted. */
 export async function refuseWhileWorkWaits(repo: Repo, id: string): Promise<void> {
   const { commit } = await readHead(repo);
   const unmerged = commit === undefined ? [] : [`--no-merged=${commit}`];
-  const names = await answer(repo, [
-    'for-each-ref',
-    '--format=%(refname:short)',
-    ...unmerged,
-    `refs/heads/ralph/${id}/`,
-  ]);
-  const [name] = names?.split('\n') ?? [];
-  if (name) throw waitingError(name, 'it has not been merged.');
+  const [ref] = await listRefs(repo, ...unmerged, `refs/heads/ralph/${id}/`);
+  if (ref) throw waitingError(ref.replace('refs/heads/', ''), 'it has not been merged.');
 }
 
 /** Takes back what a killed fast-forward had written into the user's checkout, or writes again what a power cut emptied. */

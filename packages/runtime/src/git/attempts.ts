@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { lookAt } from '../text/folders.js';
 import { answer, git, gitError, tryGit, type Repo } from './git.js';
 import { resolveCommit } from './head.js';
-import { resetPaths, stage, unmergedPaths, WRITING_EVERYWHERE } from './tree.js';
-import { inScratch } from './view.js';
+import { inScratch } from './overlay.js';
+import { resetPaths, stage, unmergedPaths } from './tree.js';
 
 export const ATTEMPTS = 'refs/ralph/attempts/';
 /** Ends the ref of an attempt that holds a secret, and so is never pushed. */
@@ -48,7 +48,7 @@ export async function carry(
   const work = await plainCommit(repo, tree, CARRIED, base);
   // `merge-tree` would need no folder, but only git 2.38 has it.
   return inScratch(repo, onto, async (view) => {
-    const args = [...WRITING_EVERYWHERE, 'merge-recursive', base, '--', onto, work];
+    const args = ['merge-recursive', base, '--', onto, work];
     const env = { [`GITHEAD_${onto}`]: 'HEAD', [`GITHEAD_${work}`]: `${work.slice(0, 7)} (${CARRIED})` };
     const { ok, stderr } = await tryGit(view, args, { env });
     const conflicts = ok ? [] : await unmergedPaths(view);
@@ -57,13 +57,12 @@ export async function carry(
     const isFile = (path: string): boolean => lookAt(join(view.root, path))?.isDirectory() === false;
     await resetPaths(view, onto, conflicts);
     await stage(view, conflicts.filter(isFile));
-    return { tree: await git(view, [...WRITING_EVERYWHERE, 'write-tree']), conflicts };
+    return { tree: await git(view, ['write-tree']), conflicts };
   });
 }
 
 /** Unsigned, since no branch is to hold it. */
 export function plainCommit(repo: Repo, tree: string, message: string, ...parents: string[]): Promise<string> {
-  return git(repo, ['commit-tree', '--no-gpg-sign', ...parents.map((parent) => `-p${parent}`), tree], {
-    input: message,
-  });
+  const args = ['commit-tree', '--no-gpg-sign', ...parents.map((parent) => `-p${parent}`), tree];
+  return git(repo, args, { input: message });
 }

@@ -13,7 +13,8 @@ import { trySigning } from './commit.js';
 import { answer, holds, type Repo } from './git.js';
 import { isAncestor, readHead, resolveCommit } from './head.js';
 import { findRepo, withIdentity } from './repo.js';
-import { ignoredAmong, restorePaths } from './tree.js';
+import { ignoredAmong } from './ignored.js';
+import { restorePaths } from './tree.js';
 
 const FAILED = /git \S+ failed/;
 

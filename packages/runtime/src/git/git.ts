@@ -4,13 +4,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { errorCode, RalphError } from '../errors.js';
+import { endProcesses, TAG_VARIABLE } from '../process/end.js';
 import { withoutPushToken } from '../process/push-token.js';
 import type { Env } from '../process/start.js';
+import { system } from '../system/current.js';
 import { clip } from '../text/words.js';
 import { despiteLocks } from './locks.js';
-import { noteRunning } from './running.js';
 import { gitEnvironment } from './settings.js';
-import { system } from '../system/current.js';
 
 /** One working tree of a repository. All paths are absolute. */
 export interface Repo {
@@ -22,7 +22,7 @@ export interface Repo {
   env: Env;
 }
 
-export interface GitOptions {
+interface GitOptions {
   input?: string | Buffer;
   env?: Env;
 }
@@ -47,6 +47,11 @@ export const IN_ENGLISH: Env = { LANGUAGE: 'en' };
  * That a name is a tree's and no commit's is a true answer, although git words it as an error.
  */
 const DAMAGE = /^((error|fatal): (?!.*dereferences to)|warning: ignoring broken ref)/m;
+
+/** How long one git command may take once its run is stopping. A filter that waits would hold it for ever. */
+const PATIENCE_MS = 15_000;
+/** The git commands of this process that have not ended yet. */
+const running = new Set<{ child: ChildProcess; tag?: string; since: number }>();
 
 /** Runs git and returns its output without the last line break. A failure is an error. */
 export async function git(repo: GitFolder, args: readonly string[], options?: GitOptions): Promise<string> {
@@ -110,6 +115,16 @@ export async function tryGit(repo: GitFolder, args: readonly string[], options: 
   }
 }
 
+/** Ends those git commands of a run that have kept it from stopping for too long. `stoppingSince` is a time. */
+export async function endStuckCommands(runTag: string, stoppingSince: number): Promise<void> {
+  for (const entry of running) {
+    const { child, tag, since } = entry;
+    if (!tag?.startsWith(runTag) || Date.now() - Math.max(since, stoppingSince) < PATIENCE_MS) continue;
+    running.delete(entry);
+    if (child.pid !== undefined) await endProcesses({ leader: child.pid, leaderRuns: child.exitCode === null });
+  }
+}
+
 /** Splits the output of a command that was given `-z`. */
 export function fields(output: string): string[] {
   return output.split('\0').filter((field) => field !== '');
@@ -125,7 +140,9 @@ function startGit(repo: GitFolder, args: readonly string[], { input, env }: GitO
     // Ctrl+C must not cut a git command short: Ralph stops at the next safe point.
     detached: !system.endTree,
   });
-  noteRunning(child, repo.env);
+  const entry = { child, tag: repo.env[TAG_VARIABLE], since: Date.now() };
+  running.add(entry);
+  child.once('close', () => running.delete(entry));
   // Git may exit without reading its input, and its exit code then tells why.
   child.stdin?.on('error', () => {}).end(input);
   return child;

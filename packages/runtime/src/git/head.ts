@@ -30,6 +30,11 @@ export function resolveCommit(repo: Repo, name: string): Promise<string | undefi
   return answer(repo, ['rev-parse', '-q', '--verify', '--end-of-options', `${name}^{commit}`]);
 }
 
+/** The full names of the refs that some patterns and filters of `git for-each-ref` select. */
+export async function listRefs(repo: Repo, ...selectors: string[]): Promise<string[]> {
+  return (await answer(repo, ['for-each-ref', '--format=%(refname)', ...selectors]))?.split('\n') ?? [];
+}
+
 /** Both commits must exist. Ask `resolveCommit` first for one that a shallow clone may lack, or git may have pruned. */
 export function isAncestor(repo: Repo, ancestor: string, commit: string): Promise<boolean> {
   return holds(repo, ['merge-base', '--is-ancestor', ancestor, commit]);
@@ -72,15 +77,8 @@ export async function putHead(repo: Repo, { branch, commit }: Head & { commit: s
   // Its line in the reflog would make a commit that has just come in look like the run's.
   if (branch && (await readHead(repo)).branch !== branch)
     await git(repo, ['symbolic-ref', '-m', 'ralph', 'HEAD', branch]);
-  const args = [
-    'update-ref',
-    '-m',
-    'ralph',
-    ...(branch ? [] : ['--no-deref']),
-    'HEAD',
-    commit,
-    ...(from ? [from] : []),
-  ];
+  const ref = branch ? ['HEAD'] : ['--no-deref', 'HEAD'];
+  const args = ['update-ref', '-m', 'ralph', ...ref, commit, ...(from ? [from] : [])];
   await git(repo, args).catch(async (error: unknown) => {
     if (from === undefined || (await readHead(repo)).commit === from) throw error;
     throw new RalphError('A commit came in just as Ralph was moving the branch.', 'It stays. Run again to go on.');
@@ -92,8 +90,6 @@ export function clearStaleLocks({ root, gitDir, commonDir }: Repo, branch: strin
   const tables = [gitDir, commonDir].map((folder) => join(folder, 'reftable', 'tables.list'));
   const files = [...['index', 'HEAD', 'ORIG_HEAD'].map((name) => join(gitDir, name)), ...tables];
   if (branch !== undefined && !existsSync(join(commonDir, 'reftable'))) files.push(join(commonDir, branch));
-  return removeStaleLocks(
-    root,
-    files.map((path) => `${path}.lock`),
-  );
+  const locks = files.map((path) => `${path}.lock`);
+  return removeStaleLocks(root, locks);
 }

@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { repositoryAt, repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
 import { messageOf, phaseName } from '../deliver/messages.js';
-import { backlogOf } from '../deliver/remote/backlog.js';
+import { backlogOf } from '../deliver/remote/catch-up.js';
 import { createRedactor } from '../output/redact.js';
 import type { Repo } from './git.js';
 import { isOfPhase, ofLatestPlan, planCommits, ralphCommits, type RalphCommit } from './history.js';

@@ -1,13 +1,11 @@
-import { appendFileSync, existsSync, lstatSync, mkdirSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readIfPresent } from '../text/files.js';
+import { isInside, readIfPresent } from '../text/files.js';
+import { lookAt } from '../text/folders.js';
 import { listSome } from '../text/words.js';
 import { answer, fields, git, type Repo } from './git.js';
-import { literal } from './tree.js';
 
 const HEADING = '# Ralph: a change uncovered these files, which git had ignored';
-/** Keeps a command line within Windows' limit. */
-const PATHS_AT_ONCE = 100;
 
 /** The files that git ignores. A folder that a rule names stands for all that it holds, and ends with a slash. */
 export async function listIgnored(repo: Repo): Promise<string[]> {
@@ -17,27 +15,37 @@ export async function listIgnored(repo: Repo): Promise<string[]> {
   return entries.flatMap((entry) => (entry.startsWith('!! ') ? entry.slice(3) : []));
 }
 
+/** Those of some paths that git ignores. With `--no-index`, that includes tracked files that a rule names. */
+export async function ignoredAmong(repo: Repo, paths: readonly string[], ...flags: string[]): Promise<Set<string>> {
+  // This command takes no `:(literal)`, and `./` keeps a leading colon or space as it is.
+  const asked = paths.filter((path) => isWithinReach(repo, path)).map((path) => `./${path}`);
+  if (asked.length === 0) return new Set();
+  try {
+    const ignored = await answer(repo, ['check-ignore', ...flags, '-z', '--stdin'], asked.join('\0'));
+    return new Set(fields(ignored ?? '').map((path) => path.slice(2)));
+  } catch (error) {
+    // Only without its index does git answer for a path in a submodule.
+    if (flags.length > 0 || !String(error).includes('is in submodule')) throw error;
+    return ignoredAmong(repo, paths, '--no-index');
+  }
+}
+
 /** What `git add` would now take of some paths that were ignored. */
 export async function uncoveredAmong(repo: Repo, paths: readonly string[]): Promise<string[]> {
-  if (paths.length === 0) return [];
-  // Git refuses a path behind a link, and a slash would put a folder that has become one behind itself.
-  const asked = paths.filter((path) => existsSync(join(repo.root, path)) && !isBehindLink(repo, path));
-  const input = asked.map((path) => `./${path.replace(/\/$/, '')}\0`).join('');
-  const covered = new Set(fields((await answer(repo, ['check-ignore', '--no-index', '-z', '--stdin'], input)) ?? ''));
-  const doubtful = asked.filter((path) => !covered.has(`./${path.replace(/\/$/, '')}`));
-  const uncovered: string[] = [];
-  for (let at = 0; at < doubtful.length; at += PATHS_AT_ONCE) {
-    const flags = ['--others', '--exclude-standard', '--directory', '--no-empty-directory'];
-    const some = doubtful.slice(at, at + PATHS_AT_ONCE);
-    const seen = fields(await git(repo, ['ls-files', '-z', ...flags, '--', ...literal(some)]));
-    // Git may name a new folder in place of the file in it that was asked for.
-    uncovered.push(
-      ...seen.flatMap((path) =>
-        some.some((each) => isWithin(path, each)) ? path : some.filter((each) => isWithin(each, path)),
-      ),
-    );
-  }
-  return uncovered;
+  const present = paths.filter((path) => existsSync(join(repo.root, path)));
+  // With its slash, a folder that has become a link would lie behind that link.
+  const covered = await ignoredAmong(repo, present.map(withoutSlash), '--no-index');
+  const doubtful = present.filter((path) => !covered.has(withoutSlash(path)) && isWithinReach(repo, path));
+  if (doubtful.length === 0) return [];
+  const seen = await untrackedFiles(repo, '--exclude-standard', '--directory', '--no-empty-directory');
+  // Git may name a new folder in place of the file in it that was asked for.
+  return seen.flatMap((path) =>
+    doubtful.some((each) => isWithin(path, each)) ? path : doubtful.filter((each) => isWithin(each, path)),
+  );
+}
+
+export async function untrackedFiles(repo: Repo, ...flags: string[]): Promise<string[]> {
+  return fields(await git(repo, ['ls-files', '-z', '--others', ...flags]));
 }
 
 /** Has git ignore these paths in this clone, whatever .gitignore says short of naming them with `!`. Returns the new text. */
@@ -69,7 +77,18 @@ function isWithin(path: string, entry: string): boolean {
   return path === entry || (entry.endsWith('/') && path.startsWith(entry));
 }
 
-function isBehindLink({ root }: Repo, path: string): boolean {
-  const folders = pathAndFolders(path).slice(0, -1);
-  return folders.some((folder) => lstatSync(join(root, folder.slice(0, -1))).isSymbolicLink());
+/** The folders above a path, outermost first and with no slash. */
+export function foldersAbove(path: string): string[] {
+  return pathAndFolders(path).slice(0, -1).map(withoutSlash);
+}
+
+export function withoutSlash(path: string): string {
+  return path.replace(/\/$/, '');
+}
+
+/** Git refuses to answer for a path outside the tree, or behind a link. */
+function isWithinReach({ root }: Repo, path: string): boolean {
+  return (
+    isInside(root, join(root, path)) && !foldersAbove(path).some((each) => lookAt(join(root, each))?.isSymbolicLink())
+  );
 }

@@ -43,9 +43,8 @@ export async function removeStaleLocks(root: string, locks: readonly string[]): 
 function lockNamedIn(message: string, commonDir: string): string | undefined {
   if (message.includes('write error')) return undefined;
   if (message.includes('cannot lock references')) return join(commonDir, 'reftable', 'tables.list.lock');
-  return /(?<=['"«„“]\s?)([A-Za-z]:)?\/.*?\/(index|[A-Z_]{4,}|shallow|packed-refs|refs\/\S+?)\.lock\b/.exec(
-    message,
-  )?.[0];
+  const quoted = /(?<=['"«„“]\s?)([A-Za-z]:)?\/.*?\/(index|[A-Z_]{4,}|shallow|packed-refs|refs\/\S+?)\.lock\b/;
+  return quoted.exec(message)?.[0];
 }
 
 async function removeIfStale(root: string, lock: string): Promise<boolean> {

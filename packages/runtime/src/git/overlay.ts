@@ -1,8 +1,12 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { git, type Repo } from './git.js';
-import { literal, resetPaths, WRITING_EVERYWHERE } from './tree.js';
-import { inScratch } from './view.js';
+import { withSettings } from './settings.js';
+import { literal, resetPaths } from './tree.js';
+import { viewOf } from './view.js';
 
-export interface Overlay {
+interface Overlay {
   /** These paths become what they are in `from`, which may lack them. */
   from?: string;
   paths?: readonly string[];
@@ -19,15 +23,27 @@ export async function treeWith(repo: Repo, tree: string, overlay: Overlay): Prom
   return inScratch(repo, tree, async (view) => {
     await resetPaths(view, from, paths);
     const entries: string[] = [];
-    for (const [path, input] of contents ?? []) {
+    for (const [path, content] of contents ?? []) {
       const [mode] = (await git(view, ['ls-tree', tree, '--', ...literal([path])])).split(' ');
-      const id = await git(repo, ['hash-object', '-w', fromDisk ? `--path=${path}` : '--no-filters', '--stdin'], {
-        input: input ?? '',
-      });
-      entries.push(`${input === undefined ? '0' : mode || '100644'} ${id}\t${path}\0`);
+      const filters = fromDisk ? `--path=${path}` : '--no-filters';
+      const id = await git(repo, ['hash-object', '-w', filters, '--stdin'], { input: content ?? '' });
+      entries.push(`${content === undefined ? '0' : mode || '100644'} ${id}\t${path}\0`);
     }
-    const update = [...WRITING_EVERYWHERE, 'update-index', '-z', '--index-info'];
-    if (entries.length > 0) await git(view, update, { input: entries.join('') });
-    return git(view, [...WRITING_EVERYWHERE, 'write-tree']);
+    if (entries.length > 0) await git(view, ['update-index', '-z', '--index-info'], { input: entries.join('') });
+    return git(view, ['write-tree']);
   });
+}
+
+/** Lends an empty folder, with an index that holds a tree. Even in a sparse checkout, all files can be written. */
+export async function inScratch<T>(repo: Repo, tree: string, use: (view: Repo) => Promise<T>): Promise<T> {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-index-')));
+  try {
+    mkdirSync(join(folder, 'files'));
+    const env = withSettings(repo.env, [['core.sparseCheckout', 'false']]);
+    const view = viewOf({ ...repo, env }, join(folder, 'files'), join(folder, 'index'));
+    await git(view, ['read-tree', tree]);
+    return await use(view);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }

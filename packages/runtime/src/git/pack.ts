@@ -1,6 +1,6 @@
 import { DIRECT } from '../process/launcher.js';
-import { stream } from '../process/stream.js';
 import { answer, git, type Repo } from './git.js';
+import { launchGit } from './launch.js';
 import { gitEnvironment } from './settings.js';
 
 /** Git would wait for 6,700, and each commit of a long plan holds a new copy of its log. */
@@ -18,5 +18,5 @@ export async function packObjects(repo: Repo, signal: AbortSignal): Promise<void
   // Packing the refs would lock them under another lane's commit.
   const settings = [`gc.auto=${Math.min(configured, LOOSE_OBJECTS)}`, 'gc.autoDetach=false', 'gc.packRefs=false'];
   const args = [...settings.flatMap((setting) => ['-c', setting]), 'gc', '--auto', '--quiet'];
-  await stream(DIRECT, { purpose: 'commit', file: 'git', args, cwd: repo.root, env: gitEnvironment(repo), signal });
+  await launchGit(DIRECT, { purpose: 'commit', args, cwd: repo.root, env: gitEnvironment(repo), signal });
 }

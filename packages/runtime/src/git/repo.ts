@@ -1,9 +1,10 @@
-import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Env } from '../process/start.js';
-import { foldersUp, readIfPresent } from '../text/files.js';
-import { answer, git, type Repo } from './git.js';
 import { system } from '../system/current.js';
+import { foldersUp, readIfPresent } from '../text/files.js';
+import { removeAll } from '../text/folders.js';
+import { answer, git, tryGit, type Repo } from './git.js';
+import * as fs from 'node:fs';
 
 /** A file in the git folder of each of Ralph's own clones. It names the user's checkout. */
 export const CLONE_MARK = 'ralph-clone';
@@ -66,4 +67,15 @@ function isGitEntry(path: string): boolean {
 
 function readLine(path: string): string {
   return readIfPresent(path)?.toString().trim() ?? '';
+}
+
+/** Deletes a linked worktree whatever it holds. Git may have forgotten it already, and a record that stays does no harm. */
+export async function removeWorktree(repo: Repo, root: string): Promise<void> {
+  [annexOf(root), root].forEach(removeAll);
+  await tryGit(repo, ['worktree', 'remove', '--force', '--force', root]);
+}
+
+/** A folder beside one of Ralph's trees, for what git must not see. */
+export function annexOf(path: string): string {
+  return `${path}.annex`;
 }

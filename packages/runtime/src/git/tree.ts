@@ -1,7 +1,9 @@
-import { existsSync, lstatSync, rmdirSync, unlinkSync } from 'node:fs';
+import { existsSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { foldersUp, isInside } from '../text/files.js';
-import { answer, fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
+import { foldersUp } from '../text/files.js';
+import { lookAt } from '../text/folders.js';
+import type { Change } from './change.js';
+import { fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { vetNestedRepositories } from './nested.js';
 
 const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
@@ -37,6 +39,21 @@ export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<s
   return unborn;
 }
 
+/**
+ * Under `core.fileMode=false`, git stages a new script as one that cannot be run. This stages it as it is on disk, and
+ * tells whether that changed the tree. Some file systems show every file as executable, so a script is known by its `#!`.
+ */
+export async function stageScriptModes(repo: Repo, { files, tree }: Change): Promise<boolean> {
+  const isScript = (file: string, stats = lookAt(file)): boolean =>
+    stats?.isFile() === true && (stats.mode & 0o100) > 0 && readFileSync(file).toString('latin1', 0, 2) === '#!';
+  const scripts = files.flatMap(({ path, status }) =>
+    status === 'added' && isScript(join(repo.root, path)) ? path : [],
+  );
+  if (scripts.length === 0) return false;
+  await git(repo, ['update-index', '--chmod=+x', '-z', '--stdin'], { input: scripts.join('\0') });
+  return (await git(repo, ['write-tree'])) !== tree;
+}
+
 /** Makes some entries of the index what they are in a tree. The files stay. */
 export async function resetPaths(repo: Repo, tree: string, paths: readonly string[]): Promise<void> {
   if (paths.length === 0) return;
@@ -48,25 +65,33 @@ export async function restorePaths(repo: Repo, tree: string, paths: readonly str
   if (paths.length === 0) return;
   await resetPaths(repo, tree, paths);
   // Only now, so that a tree that git cannot read costs no file.
-  for (const path of paths) remove(repo, path);
-  await stopOverlooking(repo, await outsideCone(repo, paths));
+  for (const file of paths.map((path) => join(repo.root, path))) {
+    // A folder in a file's place holds what git never saw, and stays.
+    if (lookAt(file)?.isDirectory() !== false) continue;
+    rmSync(file, { force: true });
+    removeEmptyFolders(dirname(file), repo.root);
+  }
+  await widenCone(repo, paths);
   await writeFromIndex(repo, paths);
 }
 
 /** Writes those of some files and folders that a sparse checkout leaves out. */
 export async function bringIntoSight(repo: Repo, paths: readonly string[]): Promise<void> {
-  const absent = await outsideCone(repo, paths);
-  await stopOverlooking(repo, absent);
+  const absent = await widenCone(repo, paths);
   if (absent.length > 0) await writeFromIndex(repo, absent);
 }
 
-async function outsideCone(repo: Repo, paths: readonly string[]): Promise<string[]> {
+/** Has git stop overlooking those of some files and folders that a sparse checkout leaves out. Returns the files. */
+async function widenCone(repo: Repo, paths: readonly string[]): Promise<string[]> {
   if (!isSparse(repo)) return [];
   const wanted = new Set(paths);
   const isWanted = (path: string): boolean => wanted.has(path) || (path.includes('/') && isWanted(posix.dirname(path)));
-  const entries = fields(await git(repo, ['ls-files', '-t', '-z']));
-  const skipped = entries.flatMap((entry) => (entry.startsWith('S') ? entry.slice(2) : []));
-  return skipped.filter((path) => isWanted(path) && !existsSync(join(repo.root, path)));
+  const absent = fields(await git(repo, ['ls-files', '-t', '-z']))
+    .flatMap((entry) => (entry.startsWith('S') ? entry.slice(2) : []))
+    .filter((path) => isWanted(path) && !existsSync(join(repo.root, path)));
+  for (const flag of absent.length > 0 ? ['--no-assume-unchanged', '--no-skip-worktree'] : [])
+    await git(repo, ['update-index', flag, '-z', '--stdin'], { input: absent.join('\0') });
+  return absent;
 }
 
 async function writeFromIndex(repo: Repo, paths: readonly string[]): Promise<void> {
@@ -93,20 +118,6 @@ export async function unmergedPaths(repo: Repo): Promise<string[]> {
   return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
 }
 
-export async function ignoredAmong(repo: Repo, paths: readonly string[]): Promise<Set<string>> {
-  // This command takes no `:(literal)`, and `./` keeps a leading colon or space as it is.
-  const asked = paths.filter((path) => isWithinReach(repo, path)).map((path) => `./${path}`);
-  if (asked.length === 0) return new Set();
-  const ask = (...flags: string[]): Promise<string | undefined> =>
-    answer(repo, ['check-ignore', ...flags, '-z', '--stdin'], asked.join('\0'));
-  // Only without its index does git speak of a path in a submodule.
-  const ignored = await ask().catch((error: unknown) => {
-    if (!String(error).includes('is in submodule')) throw error;
-    return ask('--no-index');
-  });
-  return new Set(fields(ignored ?? '').map((path) => path.slice(2)));
-}
-
 /** The files whose changes git has been told to overlook. Those that a sparse checkout leaves out are not among them. */
 export async function overlookedPaths(repo: Repo): Promise<string[]> {
   const sparse = isSparse(repo);
@@ -116,31 +127,16 @@ export async function overlookedPaths(repo: Repo): Promise<string[]> {
     .map((entry) => entry.slice(2));
 }
 
-async function stopOverlooking(repo: Repo, paths: readonly string[]): Promise<void> {
-  for (const flag of paths.length > 0 ? ['--no-assume-unchanged', '--no-skip-worktree'] : []) {
-    await git(repo, ['update-index', flag, '-z', '--stdin'], { input: paths.join('\0') });
-  }
-}
-
 export function isSparse({ gitDir }: Repo): boolean {
   return existsSync(join(gitDir, 'info', 'sparse-checkout'));
 }
 
-/** Git refuses to speak of a path outside the tree, or behind a link. */
-function isWithinReach({ root }: Repo, path: string): boolean {
-  const file = join(root, path);
-  const isLink = (folder: string): boolean =>
-    folder !== root && existsSync(folder) && lstatSync(folder).isSymbolicLink();
-  return isInside(root, file) && !foldersUp(dirname(file), root).some(isLink);
-}
-
-/** Removes a file and the folders that it leaves empty. A folder in its place holds what git never saw, and stays. */
-function remove(repo: Repo, path: string): void {
+/** Removes a folder and those above it, below `top`, for as long as they are empty. */
+export function removeEmptyFolders(folder: string, top: string): void {
   try {
-    unlinkSync(join(repo.root, path));
-    for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) rmdirSync(join(repo.root, folder));
+    for (const each of foldersUp(folder, top).slice(0, -1)) rmdirSync(each);
   } catch {
-    // It was gone already, or the folder holds more.
+    // It holds more.
   }
 }
 

@@ -1,10 +1,7 @@
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import { git, type Repo } from './git.js';
-import { findRepo } from './repo.js';
+import { copyFileSync, mkdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Repo } from './git.js';
 import { withSettings } from './settings.js';
-import { WRITING_EVERYWHERE } from './tree.js';
 
 /** Each would tie an index to files in the user's git folder, or to a program that watches their checkout. */
 const SELF_CONTAINED = ['core.splitIndex', 'core.fsmonitor', 'core.untrackedCache', 'index.sparse'];
@@ -36,23 +33,4 @@ export function copyIndex(from: string, to: string): void {
   copyFileSync(from, to);
   // Git trusts an entry's cached times only when the index is newer than they are.
   utimesSync(to, stats.atime, stats.mtime);
-}
-
-/** Lends an empty folder, with an index that holds a tree. */
-export async function inScratch<T>(repo: Repo, tree: string, use: (view: Repo) => Promise<T>): Promise<T> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-index-')));
-  try {
-    mkdirSync(join(folder, 'files'));
-    const view = viewOf(repo, join(folder, 'files'), join(folder, 'index'));
-    await git(view, [...WRITING_EVERYWHERE, 'read-tree', tree]);
-    return await use(view);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-/** The repository that has its root in one of a tree's folders, such as a submodule. */
-export function repositoryAt({ root, env }: Repo, path: string): Repo | undefined {
-  const found = existsSync(join(root, path, '.git')) ? findRepo(join(root, path), env) : undefined;
-  return found?.root === resolve(root, path) ? found : undefined;
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { CONFLICT_MARKER } from '../git/attempts.js';
 import { pathAndFolders } from '../git/ignored.js';
-import { editsInSubmodules } from '../git/submodules.js';
+import { editsInSubmodules } from '../git/nested.js';
 import { textOnDisk } from './guards/contents.js';
 import { guardChange } from './guards/guard.js';
 import { findHidden } from './guards/ignores.js';

@@ -38,7 +38,7 @@ test('agents, checks, Nx, installs, experiments and pushes start through the lau
   const probe = (isVariant) => runProbe({ checks: [{ name: 'true' }], survey: {}, files: [], isVariant }, [], limits);
   await assert.rejects(probe(true), { message: 'experiment' });
   await assert.rejects(probe(false), { message: 'check' });
-  await assert.rejects(gitOnline({ repo, launcher, urls: [], stopping: signal }, ['fetch']), { message: 'remote' });
+  await assert.rejects(gitOnline({ repo, launcher, urls: [], signal }, ['fetch']), { message: 'remote' });
 });
 
 test.run();

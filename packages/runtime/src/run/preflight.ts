@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { RalphError, unlessRefused } from '../errors.js';
 import { diffTrees } from '../git/change.js';
-import { commitIndex, trySigning } from '../git/commit.js';
-import type { Repo } from '../git/git.js';
+import { COMMIT, gitThatSigns, trySigning } from '../git/commit.js';
+import { gitError, type Repo } from '../git/git.js';
 import { openOperation, readHead, refuseOpenOperation } from '../git/head.js';
 import { withIdentity } from '../git/repo.js';
-import { emptyTree, ignoredAmong, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
+import { emptyTree, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
+import { ignoredAmong } from '../git/ignored.js';
 import { withPrivateIndex } from '../git/view.js';
 import { findSecrets } from '../judge/guards/secrets.js';
 import { refuseWhileWorkWaits } from '../deliver/branch.js';
@@ -81,7 +82,6 @@ export async function commitEditsToPlan(session: Session, job: Job, repo: Repo):
 
 /** The first commit of a repository takes every file. */
 async function commitAsPlan(session: Session, job: Job, repo: Repo, taken: readonly string[]): Promise<void> {
-  const { launcher, signal } = session;
   const isFirst = (await readHead(repo)).commit === undefined;
   const occasion: Occasion = {
     kind: 'plan',
@@ -90,7 +90,8 @@ async function commitAsPlan(session: Session, job: Job, repo: Repo, taken: reado
   const message = messageOf(occasion, styleOf(session, job));
   if (isFirst) await snapshot(repo, job.unseen);
   else await stage(repo, taken);
-  await commitIndex(repo, message, { launcher, signal, pathspecs: isFirst ? [] : literal(taken) });
+  const failure = await gitThatSigns(repo, [...COMMIT, '--', ...literal(isFirst ? [] : taken)], session, message);
+  if (failure !== undefined) throw gitError(COMMIT, failure);
   const { commit: sha = '' } = await readHead(repo);
   const subject = subjectOf(message);
   session.say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { annexOf } from '../git/worktree.js';
+import { annexOf } from '../git/repo.js';
 import type { Command, Env } from '../process/start.js';
 import { withoutLinks } from '../text/fences.js';
 import { foldersUp, isInside } from '../text/files.js';

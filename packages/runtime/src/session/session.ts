@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import prettyMs from 'pretty-ms';
 import type { Stop, Usage } from '../events.js';
 import { withoutGitLocation } from '../git/repo.js';
-import { endStuckCommands } from '../git/running.js';
+import { endStuckCommands } from '../git/git.js';
 import { REAL_CLOCK, type Clock } from './clock.js';
 import { Halt, stopFor } from './halt.js';
 import { createRedactor } from '../output/redact.js';

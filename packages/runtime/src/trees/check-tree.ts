@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import type { CheckResult } from '../events.js';
 import type { Repo } from '../git/git.js';
 import { readHead, type Head } from '../git/head.js';
-import pLimit from 'p-limit';
 import { uncoveredAmong } from '../git/ignored.js';
+import { annexOf } from '../git/repo.js';
 import { snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
-import { annexOf } from '../git/worktree.js';
 import type { Env } from '../process/start.js';
 import type { Session } from '../session/session.js';
 import { shareNxCache, type SharedCache } from './packages/nx-cache.js';
 import type { Needs } from './packages/supplies.js';
 import { placeIn, takeSlot, type Slot } from './slots.js';
 import { Tree } from './tree.js';
+import pLimit from 'p-limit';
 
 /** What a use of the check tree is to see: a git tree, as an uncommitted change on a commit. */
 export interface Subject {

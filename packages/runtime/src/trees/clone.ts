@@ -3,10 +3,11 @@ import { dirname, join } from 'node:path';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, fields, git, type Repo } from '../git/git.js';
 import { readHead, resolveCommit, type Head } from '../git/head.js';
+import { untrackedFiles, withoutSlash } from '../git/ignored.js';
+import { nestedRepositoriesIn, repositoryAt } from '../git/nested.js';
 import { CLONE_MARK } from '../git/repo.js';
-import { gitlinksOf } from '../git/submodules.js';
 import { bringIntoSight, isSparse } from '../git/tree.js';
-import { copyIndex, repositoryAt, viewOf } from '../git/view.js';
+import { copyIndex, viewOf } from '../git/view.js';
 import { digest } from '../record/local/folders.js';
 import { readIfPresent } from '../text/files.js';
 import { entriesOf, lookAt, removeAll } from '../text/folders.js';
@@ -65,16 +66,15 @@ export class Clone {
 
   /** Every file that the index lacks, ignored or not. A folder stands for all that it holds. */
   async untracked(): Promise<string[]> {
-    const paths = fields(await git(this.repo, ['ls-files', '-z', '--others', '--directory']));
-    return paths.map((path) => path.replace(/\/$/, ''));
+    return (await untrackedFiles(this.repo, '--directory')).map(withoutSlash);
   }
 
   /** Gives each submodule, or those among `paths`, the commit that the index names. It uses no network. */
   async fillSubmodules(isKept: Kept, paths?: readonly string[]): Promise<string[]> {
     const { root } = this.repo;
     const empty: string[] = [];
-    for (const { path, commit } of existsSync(join(root, '.gitmodules')) ? await gitlinksOf(this.repo) : []) {
-      if (paths && !paths.includes(path)) continue;
+    for (const { path, commit } of existsSync(join(root, '.gitmodules')) ? await nestedRepositoriesIn(this.repo) : []) {
+      if (!commit || (paths && !paths.includes(path))) continue;
       const original = repositoryAt(this.checkout, path);
       if (!original || !(await resolveCommit(original, commit))) {
         removeAll(join(root, path));

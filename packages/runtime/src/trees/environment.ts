@@ -1,16 +1,16 @@
 import { delimiter, isAbsolute, join, relative } from 'node:path';
-import type { Repo } from '../git/git.js';
-import { confinedTo } from '../git/settings.js';
-import { ignoredAmong } from '../git/tree.js';
-import { annexOf } from '../git/worktree.js';
-import type { Env } from '../process/start.js';
-import { isInside, relativePath } from '../text/files.js';
 import { has } from '../checks/manifest.js';
 import { nxEnvironments } from '../checks/nx/environment.js';
+import type { Repo } from '../git/git.js';
+import { ignoredAmong } from '../git/ignored.js';
+import { annexOf } from '../git/repo.js';
+import { confinedTo } from '../git/settings.js';
+import type { Env } from '../process/start.js';
+import { system } from '../system/current.js';
+import { isInside, relativePath } from '../text/files.js';
 import type { Job } from '../workspace/job.js';
 import { isEnvironment } from './packages/local-files.js';
 import type { Needs } from './packages/supplies.js';
-import { system } from '../system/current.js';
 
 /** Lists of folders, which `npx`, pnpm's shims and Python's `activate` point at the checkout. */
 const FOLDERS =

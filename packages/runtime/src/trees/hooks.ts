@@ -1,10 +1,10 @@
 import { cpSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { COMMIT, launchGit, type GitOutcome } from '../git/commit.js';
+import type { PrePush } from '../deliver/destination.js';
+import { COMMIT } from '../git/commit.js';
 import type { Repo } from '../git/git.js';
 import { hooksFolder, isHook } from '../git/hooks.js';
-import type { PrePush } from '../deliver/destination.js';
-import { PUSH_LIMITS } from '../deliver/remote/git.js';
+import { launchGit, TIME_LIMITS, type GitOutcome } from '../git/launch.js';
 import { withDeadline, withGrace } from '../process/deadline.js';
 import type { Session } from '../session/session.js';
 import { isInside } from '../text/files.js';
@@ -69,7 +69,7 @@ export class GitHooks {
     const [subject, stopping] = [{ tree: commit, head: { branch: ref, commit } }, this.#session.signal];
     const run = async (): Promise<GitOutcome> => {
       const args = [...(await this.#alone('pre-push')), remote, url];
-      return withGrace(stopping, PUSH_LIMITS, (signal) =>
+      return withGrace(stopping, TIME_LIMITS.remote, (signal) =>
         this.#git(args, `${commit} ${commit} ${ref} ${tip}\n`, signal),
       );
     };

@@ -1,5 +1,9 @@
 import { isClosing } from '../closing.js';
-import type { Destination } from '../deliver/destination.js';
+import { isOnABranch } from '../deliver/branch.js';
+import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits, type Destination } from '../deliver/destination.js';
+import type { Merge } from '../deliver/merge.js';
+import { fill, messageOf, subjectOf, workMessages, type Occasion } from '../deliver/messages.js';
+import { COMBINATION, commitRefusal, conflictRefusal, pushRefusal, rewriteRefusal } from '../deliver/refusals.js';
 import { RalphError } from '../errors.js';
 import type { Refusal } from '../events.js';
 import { carry } from '../git/attempts.js';
@@ -8,12 +12,6 @@ import { commitTree, gitThatSigns } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { treeWith } from '../git/overlay.js';
 import { stage } from '../git/tree.js';
-import type { Merge } from '../deliver/merge.js';
-import { subjectOf } from '../deliver/messages.js';
-import { isOnABranch } from '../deliver/branch.js';
-import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits } from '../deliver/destination.js';
-import { fill, messageOf, workMessages, type Occasion } from '../deliver/messages.js';
-import { COMBINATION, commitRefusal, conflictRefusal, pushRefusal, rewriteRefusal } from '../deliver/refusals.js';
 import { isFinished } from '../plan/order.js';
 import { historyOf } from '../record/progress.js';
 import { toStored } from '../record/stored-iteration.js';
@@ -268,11 +266,7 @@ export class Committer implements Lander {
     if (tag === undefined) return;
     const name = fill(tag, occasion, style.project, (value) => value && slug(style.redact(value)));
     const args = ['tag', '--annotate', '--file=-', '--', name, commit];
-    const failure = await gitThatSigns(checkout, args, {
-      launcher: session.launcher,
-      signal: session.signal,
-      input: subject,
-    });
+    const failure = await gitThatSigns(checkout, args, session, subject);
     if (failure !== undefined) session.warn(`The commit stands, without the tag ${name}. git tag failed: ${failure}`);
   }
 

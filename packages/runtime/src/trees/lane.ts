@@ -1,15 +1,15 @@
 import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { createVerifier, type VerifierSetup } from '../checks/create.js';
+import type { NamedCheck, Survey, Verifier } from '../checks/verifier.js';
 import { RalphError } from '../errors.js';
 import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { readHead } from '../git/head.js';
-import { editsInSubmodules } from '../git/submodules.js';
-import type { NamedCheck, Survey, Verifier } from '../checks/verifier.js';
+import { editsInSubmodules } from '../git/nested.js';
 import { amending } from '../process/launcher.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
-import { createVerifier, type VerifierSetup } from '../checks/create.js';
 import type { Job } from '../workspace/job.js';
 import type { CheckTree, Subject } from './check-tree.js';
 import { Committer, type LanderSetup } from './lander.js';

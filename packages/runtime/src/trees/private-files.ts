@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { readBlobs, type Change, type ChangedFile } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
-import { ignoredBy, layerOf } from '../git/ignore.js';
 import { excludeLocally, listIgnored, pathAndFolders, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
 import { resetPaths } from '../git/tree.js';
-import { isOutputFolder } from '../workspace/kinds/output.js';
-import { isCode, isTestPath } from '../workspace/kinds/files.js';
+import { layerOf } from '../git/visible.js';
 import type { Journal } from '../record/local/journal.js';
 import { readText } from '../text/files.js';
 import { entriesOf } from '../text/folders.js';
+import { isCode, isTestPath } from '../workspace/kinds/files.js';
+import { isOutputFolder } from '../workspace/kinds/output.js';
 import { copiesAmong, stampOf, stampTest, withContents } from './stamps.js';
 
 const NAMED_AS_PRIVATE = /^\.|\.(env|db|sqlite3?|pem|key|log)$|[._-]local\b|^local_|secret|credential/i;
@@ -119,12 +119,10 @@ export class PrivateFiles {
 /** The files and folders among `paths` that one ignore file used to cover, and does not name with `!` now. */
 function exposedBy(file: string, texts: { before: string; now: string }, paths: readonly string[]): string[] {
   const folder = file.slice(0, -'.gitignore'.length);
-  const [before, now] = [layerOf(file, texts.before, folder), layerOf(file, texts.now, folder)];
+  const [before, now] = [layerOf(texts.before, folder), layerOf(texts.now, folder)];
   const exposed = paths.flatMap((path) => {
     const steps = pathAndFolders(path).filter((step) => step.startsWith(folder) && step !== folder);
-    return steps.some((step) => now.test(step).unignored)
-      ? []
-      : (steps.find((step) => ignoredBy([before], step)) ?? []);
+    return steps.some((step) => now(step).unignored) ? [] : (steps.find((step) => before(step).ignored) ?? []);
   });
   return [...new Set(exposed)];
 }

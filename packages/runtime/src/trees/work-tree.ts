@@ -2,12 +2,11 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { answer, git, type Repo } from '../git/git.js';
 import type { Head } from '../git/head.js';
-import { nestedRepositoriesIn, vetRepository } from '../git/nested.js';
+import { nestedRepositoriesIn, repositoryAt, vetNestedRepositories } from '../git/nested.js';
 import { uncommittedPaths } from '../git/tree.js';
-import { repositoryAt } from '../git/view.js';
 import type { Env } from '../process/start.js';
-import type { Session } from '../session/session.js';
 import { localRoot } from '../record/local/folders.js';
+import type { Session } from '../session/session.js';
 import { listSome } from '../text/words.js';
 import type { Needs } from './packages/supplies.js';
 import { placeIn, type Slot } from './slots.js';
@@ -60,7 +59,8 @@ export async function cloneAsWorkTree(
 export async function rescueNested(session: Session, checkout: Repo, view: Repo): Promise<void> {
   const shelter = join(localRoot(checkout, checkout.root), 'kept', session.runId);
   const rescued: string[] = [];
-  for (const path of await nestedRepositoriesIn(view)) {
+  await vetNestedRepositories(view);
+  for (const { path } of await nestedRepositoriesIn(view)) {
     const nested = repositoryAt(view, path);
     if (!nested || !(await holdsWork(nested, repositoryAt(checkout, path)))) continue;
     cpSync(nested.root, join(shelter, path), { recursive: true, verbatimSymlinks: true });
@@ -71,7 +71,6 @@ export async function rescueNested(session: Session, checkout: Repo, view: Repo)
 }
 
 async function holdsWork(nested: Repo, original: Repo | undefined): Promise<boolean> {
-  await vetRepository(nested);
   if (!original || (await uncommittedPaths(nested)).length > 0) return true;
   // The reflog also knows the commits that a later checkout left behind.
   const commits = await answer(nested, ['rev-list', '--no-walk', '--reflog', '--all']);

@@ -1,20 +1,19 @@
 import { join } from 'node:path';
+import { messageOf, phaseName, type MessageStyle } from '../deliver/messages.js';
 import type { PhaseRef } from '../events.js';
 import { carry, parkAttempt, readAttempt, type Attempt } from '../git/attempts.js';
 import { diffTrees, pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
 import { planCommits, type RalphCommit } from '../git/history.js';
-import { stageScriptModes } from '../git/modes.js';
 import { treeWith } from '../git/overlay.js';
-import { restorePaths, stageAll } from '../git/tree.js';
+import { restorePaths, stageAll, stageScriptModes } from '../git/tree.js';
 import { isIgnoreFile } from '../judge/guards/ignores.js';
 import { findSecrets } from '../judge/guards/secrets.js';
-import { messageOf, phaseName, type MessageStyle } from '../deliver/messages.js';
-import type { Session } from '../session/session.js';
 import type { Entry } from '../record/entries.js';
 import type { Journal } from '../record/local/journal.js';
 import { historyOf } from '../record/progress.js';
 import type { PlanStore } from '../record/store.js';
+import type { Session } from '../session/session.js';
 import { flush, replaceFile } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { judgeOtherLoops, judgeOwnFiles, type Ruling } from '../workspace/own-edits.js';
@@ -114,7 +113,7 @@ export class WorkingCopy {
     this.unborn = await stageAll(repo, [...this.journal.data.unseen, ...(await this.#private.uncovered())]);
     const change = await this.between(base, await git(repo, ['write-tree']));
     if (change.files.some(({ gitlink }) => gitlink)) await this.tree.keepSubmoduleCommits?.();
-    const isStale = (await this.#private.recognize(change)) || (await stageScriptModes(repo, change.files));
+    const isStale = (await this.#private.recognize(change)) || (await stageScriptModes(repo, change));
     return isStale ? this.since(base) : change;
   }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ignoredBy, layerOf } from '../git/ignore.js';
+import { layerOf } from '../git/visible.js';
 import { decode } from '../text/encoding.js';
 import { foldersUp, readIfPresent, relativePath } from '../text/files.js';
 import { jsonc } from '../text/json.js';
@@ -31,11 +31,9 @@ export function readProjects(nxRoot: string, folders: readonly string[]): KnownP
     return manifest;
   };
   const isProjectRoot = projectRootTest(nxRoot, read);
-  const rules = readIfPresent(join(nxRoot, '.nxignore'));
-  const layers = rules && [layerOf('.nxignore', rules.toString(), '')];
+  const rules = layerOf(readIfPresent(join(nxRoot, '.nxignore'))?.toString() ?? '');
   const isHidden = (folder: string): boolean =>
-    !!layers &&
-    foldersUp(folder, nxRoot).some((each) => each !== nxRoot && ignoredBy(layers, `${relativePath(nxRoot, each)}/`));
+    foldersUp(folder, nxRoot).some((each) => each !== nxRoot && rules(`${relativePath(nxRoot, each)}/`).ignored);
   const roots = [...new Set(folders)].filter(
     (folder) => !isHidden(folder) && isProjectRoot(relativePath(nxRoot, folder) || '.'),
   );

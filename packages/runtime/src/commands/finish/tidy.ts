@@ -2,7 +2,8 @@ import { isClosing } from '../../closing.js';
 import type { PhaseWork } from '../../record/description/work.js';
 import { RalphError } from '../../errors.js';
 import { diffTrees, pathsOf } from '../../git/change.js';
-import { commitTree, type Signing } from '../../git/commit.js';
+import { commitTree } from '../../git/commit.js';
+import type { Launching } from '../../git/launch.js';
 import { git, type Repo } from '../../git/git.js';
 import { isOfPlan } from '../../git/history.js';
 import { treeWith } from '../../git/overlay.js';
@@ -14,7 +15,7 @@ import type { Wording } from './wording.js';
 
 export interface TidySetup {
   repo: Repo;
-  signing: Signing;
+  signing: Launching;
   wording: Wording;
   plan: string;
   work: readonly PhaseWork[];

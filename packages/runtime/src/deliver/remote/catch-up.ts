@@ -1,12 +1,16 @@
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { readBlobs } from '../../git/change.js';
-import { gitThatSigns, type Signing } from '../../git/commit.js';
-import { answer, git, tryGit, tryGitPatiently, type GitResult, type Repo } from '../../git/git.js';
+import { gitThatSigns } from '../../git/commit.js';
+import { answer, git, tryGit, tryGitPatiently, type Repo } from '../../git/git.js';
 import { isAncestor, putHead, readHead, refuseOpenOperation, resolveCommit } from '../../git/head.js';
-import { isOfPhase, isOfPlan, type RalphCommit } from '../../git/history.js';
+import { isOfPhase, isOfPlan, readCommits, type RalphCommit } from '../../git/history.js';
+import type { Launching } from '../../git/launch.js';
+import { findRepo, removeWorktree } from '../../git/repo.js';
 import { emptyTree, unmergedPaths } from '../../git/tree.js';
-import { withWorktree } from '../../git/worktree.js';
 import { isFinished } from '../../plan/order.js';
 import { parsePlan } from '../../plan/read.js';
 import type { TreeFolder } from '../../record/local/folders.js';
@@ -14,7 +18,6 @@ import { CLOSING_KEY } from '../../record/progress.js';
 import type { Layout } from '../../record/store.js';
 import { clip, count, listSome, shellWord } from '../../text/words.js';
 import { asArrival } from '../branch.js';
-import { backlogOf } from './backlog.js';
 import { rewritten } from './destination.js';
 import { refuseToOverwrite } from './obstacles.js';
 import type { Remote } from './remote.js';
@@ -34,7 +37,7 @@ export interface CatchingUp {
   forward(commit: string, parent: string): Promise<string | undefined>;
   /** Commits the edits to the plan, or refuses the start for other edits. */
   clearTree(): Promise<unknown>;
-  signing: Signing;
+  signing: Launching;
   say(level: 'info' | 'warn', message: string): void;
 }
 
@@ -121,46 +124,43 @@ async function isSuperseded(
 }
 
 /** In a worktree of its own, so that neither a conflict nor a kill shows in the user's checkout. */
-function rebased({ repo, remote, layout, signing }: CatchingUp, head: string, tip: string): Promise<string> {
+async function rebased({ repo, remote, layout, signing }: CatchingUp, head: string, tip: string): Promise<string> {
   const plainly = ['rebase.updateRefs', 'rerere.enabled'].flatMap((key) => ['-c', `${key}=false`]);
-  return withWorktree(repo, head, async (worktree) => {
-    const unattended = { ...worktree, env: { ...worktree.env, GIT_EDITOR: 'true' } };
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-aside-')));
+  try {
+    await git(repo, ['worktree', 'add', '--quiet', '--force', '--detach', root, head]);
+    const worktree = findRepo(root, { ...repo.env, GIT_EDITOR: 'true' });
+    if (worktree?.root !== root) throw new Error(`git made no worktree at ${root}`);
     for (let step = ['-q', '--merge', '--no-autosquash', tip]; ; step = ['--continue']) {
-      const failure = await gitThatSigns(unattended, [...plainly, 'rebase', ...step], signing);
-      if (failure === undefined) return git(worktree, ['rev-parse', 'HEAD']);
+      const failure = await gitThatSigns(worktree, [...plainly, 'rebase', ...step], signing);
+      if (failure === undefined) return await git(worktree, ['rev-parse', 'HEAD']);
       const conflicts = await unmergedPaths(worktree);
       if (await replayState(worktree, conflicts, layout)) continue;
-      throw diverged(
-        remote,
-        conflicts.length > 0 ? `they conflict in ${listSome(conflicts)}` : `git says: ${clip(failure, 1000)}`,
-      );
+      const why = conflicts.length > 0 ? `they conflict in ${listSome(conflicts)}` : `git says: ${clip(failure, 1000)}`;
+      throw diverged(remote, why);
     }
-  });
+  } finally {
+    await removeWorktree(repo, root);
+  }
 }
 
 /** Uncommitted edits come along, or else nothing moves. Nor does it where a commit has come in on top of `head`. */
-async function moveTo(
-  { repo, remote, folder, say }: CatchingUp,
-  head: string | undefined,
-  commit: string,
-): Promise<void> {
+async function moveTo(setup: CatchingUp, head: string | undefined, commit: string): Promise<void> {
+  const { repo, remote, folder, say } = setup;
   const parent = head ?? (await emptyTree(repo));
   await refuseToOverwrite(repo, parent, commit);
   await tryGit(repo, ['update-index', '-q', '--refresh']);
-  const readTrees = (...trees: string[]): Promise<GitResult> =>
-    tryGitPatiently(repo, ['read-tree', '-m', '-u', ...trees]);
+  const checkout = { repo, folder, warn: (message: string) => say('warn', message) };
   // `git reset --keep` would move the branch from wherever it stands by then.
-  const move = async (): Promise<GitResult> => {
-    const result = await readTrees(parent, commit);
+  const { ok, stderr } = await asArrival(checkout, { commit, parent }, async () => {
+    const result = await tryGitPatiently(repo, ['read-tree', '-m', '-u', parent, commit]);
     if (!result.ok) return result;
     await putHead(repo, { ...(await readHead(repo)), commit }, head).catch(async (error: unknown) => {
-      await readTrees(commit, 'HEAD');
+      await tryGitPatiently(repo, ['read-tree', '-m', '-u', commit, 'HEAD']);
       throw error;
     });
     return result;
-  };
-  const checkout = { repo, folder, warn: (message: string) => say('warn', message) };
-  const { ok, stderr } = await asArrival(checkout, { commit, parent }, move);
+  });
   if (ok) return;
   throw new RalphError(
     `This checkout cannot catch up with ${remote.name}:\n${clip(stderr.trim(), 1000)}`,
@@ -177,4 +177,10 @@ function diverged({ name, target }: Remote, why: string): RalphError {
 
 function notOnBranch({ name }: Remote): RalphError {
   return new RalphError(`HEAD is detached, at a commit that ${name} does not hold.`, NAME_A_BRANCH);
+}
+
+/** What `head` has beyond `tip`, newest first, without paths. */
+export async function backlogOf(repo: Repo, head: string, tip: string | undefined): Promise<RalphCommit[]> {
+  // A branch that is new to the remote still starts from one that is not.
+  return head === tip ? [] : readCommits(repo, [head, '--not', tip ?? '--remotes']);
 }

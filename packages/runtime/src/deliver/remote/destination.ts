@@ -1,7 +1,7 @@
 import { RalphError } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
 import { isAncestor } from '../../git/head.js';
-import { leaveWaiting } from '../branch.js';
+import { leaveWaiting, waitingBranch } from '../branch.js';
 import { CommitBarred, IN_PLACE, WorkWaits, type Destination } from '../destination.js';
 import { refuseToOverwrite } from './obstacles.js';
 import type { Remote } from './remote.js';
@@ -67,7 +67,8 @@ export function remoteDestination({ repo, remote, id, local, onPushed }: Pushing
       if (pushed !== undefined) return pushed;
       if (!(await local.publish(commit, parent))) {
         if (await isAncestor(repo, parent, await local.tip(parent))) return false;
-        throw await leaveWaiting({ repo, id }, commit, `your checkout cannot take it either. ${fault?.message}`);
+        const why = `your checkout cannot take it either. ${fault?.message}`;
+        throw await leaveWaiting(repo, commit, waitingBranch(id, commit), why);
       }
       if (isRaised || !fault) return true;
       isRaised = true;

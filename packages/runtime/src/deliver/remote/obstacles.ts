@@ -1,10 +1,11 @@
-import { existsSync, lstatSync } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import { diffTrees } from '../../git/change.js';
 import { git, tryGit, type Repo } from '../../git/git.js';
-import { listIgnored, pathAndFolders } from '../../git/ignored.js';
-import { ignoredAmong, overlookedPaths } from '../../git/tree.js';
+import { foldersAbove, ignoredAmong, listIgnored } from '../../git/ignored.js';
+import { overlookedPaths } from '../../git/tree.js';
+import { lookAt } from '../../text/folders.js';
 import { listSome } from '../../text/words.js';
 
 export async function refuseToOverwrite(repo: Repo, from: string, to: string): Promise<void> {
@@ -19,18 +20,13 @@ export async function refuseToOverwrite(repo: Repo, from: string, to: string): P
 /** What git would overwrite without a word on the way between two trees: files that it ignores, and edits that it overlooks. */
 export async function unseenInTheWay(repo: Repo, from: string, to: string): Promise<string[]> {
   const { files } = await diffTrees(repo, from, to);
-  const statOf = (path: string): ReturnType<typeof lstatSync> | undefined =>
-    existsSync(join(repo.root, path)) ? lstatSync(join(repo.root, path)) : undefined;
+  const statOf = (path: string): Stats | undefined => lookAt(join(repo.root, path));
   const differs = async (path: string, blob: string | undefined): Promise<boolean> =>
     !statOf(path)?.isFile() || (await git(repo, ['hash-object', '--', path])) !== blob;
 
   // A file may also stand where a folder is to come.
   const arriving = files.filter(({ status }) => status === 'added' || status === 'renamed');
-  const folders = arriving.flatMap(({ path }) =>
-    pathAndFolders(path)
-      .slice(0, -1)
-      .map((folder) => folder.slice(0, -1)),
-  );
+  const folders = arriving.flatMap(({ path }) => foldersAbove(path));
   const taken = [
     ...arriving.map(({ path }) => path).filter(statOf),
     ...[...new Set(folders)].filter((path) => statOf(path)?.isDirectory() === false),

@@ -1,13 +1,15 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import { ATTEMPTS, LOCAL_ONLY } from '../../git/attempts.js';
-import { answer, git, tryGit, type Repo } from '../../git/git.js';
-import { isAncestor } from '../../git/head.js';
+import { git, tryGit, type Repo } from '../../git/git.js';
+import { isAncestor, listRefs } from '../../git/head.js';
+import type { GitOutcome } from '../../git/launch.js';
 import type { Launcher } from '../../process/launcher.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import { listSome } from '../../text/words.js';
 import type { PrePush } from '../destination.js';
-import { gitOnline, type Connection, type RemoteReply } from './git.js';
-import { transferLfs } from './lfs.js';
+import { gitOnline } from './git.js';
 import type { Target } from './target.js';
 import { barredWorkflow, MOVED_WORKFLOWS, withWorkflowsAside } from './workflows.js';
 
@@ -31,6 +33,8 @@ const REFUSED = /\[(remote )?rejected\]|failed to push some refs/;
 /** Another push had the branch at that instant. */
 const BUSY = /cannot lock ref|failed to (lock|update ref)|fetch first|incorrect old value/;
 
+const FIX_IT = 'Fix what it reports, then run again.';
+
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
 const PUSH = ['push', '--porcelain', '--no-follow-tags', '--no-recurse-submodules'];
 
@@ -39,33 +43,26 @@ export class Remote {
   /** Such as `origin/main`. */
   readonly name: string;
   readonly target: Target;
-  readonly #setup: RemoteSetup;
-  readonly #connection: Connection;
   readonly #ref: string;
   /** The attempts that the remote has, or has refused. */
   readonly #offered = new Set<string>();
   /** As it was last seen. */
   #tip: string | undefined;
 
-  constructor(setup: RemoteSetup) {
-    const { repo, launcher, target, stopping } = setup;
-    this.name = `${target.remote}/${target.branch}`;
-    this.target = target;
-    this.#setup = setup;
-    this.#connection = { repo, launcher, urls: target.urls, stopping };
-    this.#ref = `refs/heads/${target.branch}`;
+  constructor(private readonly setup: RemoteSetup) {
+    this.target = setup.target;
+    this.name = `${this.target.remote}/${this.target.branch}`;
+    this.#ref = `refs/heads/${this.target.branch}`;
   }
 
   /** The branch's commit, fetched. Undefined where the remote has no such branch yet. */
   async tip(): Promise<string | undefined> {
-    const { repo, target, warn } = this.#setup;
+    const { repo, warn } = this.setup;
     const tip = (this.#tip = (await this.#list(this.#ref)).get(this.#ref));
-    if (tip === undefined) return undefined;
     // Whatever keeps git from reading the commit here, a fetch is the remedy.
-    const isHere = (await tryGit(repo, ['rev-list', '--quiet', '--objects', tip, '--not', '--all'])).ok;
-    if (!isHere) await this.#withRetries([...FETCH, '--', target.remote, this.#ref]);
-    if (!isHere && repo.env[PUSH_TOKEN])
-      await transferLfs(this.#connection, 'fetch', target.remote, [tip]).catch(({ message }: Error) => warn(message));
+    if (!tip || (await tryGit(repo, ['rev-list', '--quiet', '--objects', tip, '--not', '--all'])).ok) return tip;
+    await this.#withRetries(FETCH, [this.#ref]);
+    if (repo.env[PUSH_TOKEN]) await this.#transferLfs('fetch', [tip]).catch(({ message }: Error) => warn(message));
     return tip;
   }
 
@@ -76,145 +73,153 @@ export class Remote {
 
   /** Makes a commit the branch's tip. False where the branch has gained commits that this one lacks. */
   async push(commit: string, prePush?: PrePush): Promise<boolean> {
-    const { repo, target } = this.#setup;
+    const { repo } = this.setup;
     // With a token, this is a runner, on which nobody has installed hooks on purpose.
     if (prePush && !repo.env[PUSH_TOKEN]) await this.#ask(prePush, commit);
     await this.#pushAttempts();
-    await transferLfs(this.#connection, 'push', target.remote, [commit]);
+    await this.#transferLfs('push', [commit]);
     for (let tries = 0; ; tries++) {
-      const reply = await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${this.#ref}`]);
-      if (reply.ok) this.#tip = commit;
-      if (reply.ok) return true;
+      const { failure } = await this.#git(PUSH, [`${commit}:${this.#ref}`]);
+      if (failure === undefined) this.#tip = commit;
+      if (failure === undefined) return true;
       // Only the remote knows: a connection can break after the push has arrived.
       const tip = await this.tip();
       if (tip !== undefined && (await isAncestor(repo, commit, tip))) return true;
       if (tip !== undefined && !(await isAncestor(repo, tip, commit))) return false;
-      if (REFUSED.test(reply.said) && !BUSY.test(reply.said))
-        throw barredWorkflow(reply.said) ?? (await this.#refusal(reply, commit));
-      await this.#beforeRetry(reply, tries);
+      if (REFUSED.test(failure) && !BUSY.test(failure))
+        throw barredWorkflow(failure) ?? (await this.#refusal(failure, commit));
+      await this.#beforeRetry(failure, tries);
     }
   }
 
   /** Fails where this user may not push at all, which is better known before an agent has been paid. */
   async checkAccess(commit: string): Promise<void> {
-    const args = [...PUSH, '--dry-run', '--', this.#setup.target.remote, `${commit}:${this.#ref}`];
-    const reply = await gitOnline(this.#connection, args);
-    if (!reply.ok && NO_ACCESS.test(reply.said)) throw this.#unreachable(reply);
+    const { failure = '' } = await this.#git([...PUSH, '--dry-run'], [`${commit}:${this.#ref}`]);
+    this.#raiseIfDenied(failure);
   }
 
   /** Fetches the attempts that other machines have parked, which a clone leaves out. */
   async fetchAttempts(): Promise<void> {
-    const { target, warn } = this.#setup;
+    const { repo, target, warn } = this.setup;
     const there = [...(await this.#list(`${ATTEMPTS}*`)).keys()];
     for (const ref of there) this.#offered.add(ref);
-    const here = new Set(await this.#attemptsUnder(ATTEMPTS));
+    const here = new Set(await listRefs(repo, ATTEMPTS));
     const missing = there.filter((ref) => ref.startsWith(ATTEMPTS) && !ref.endsWith(LOCAL_ONLY) && !here.has(ref));
     if (missing.length === 0) return;
     // An attempt needs its base, and none of the history below that.
     const depth = (await this.#isShallow()) ? ['--depth=2'] : [];
-    const input = missing.map((ref) => `${ref}:${ref}\n`).join('');
-    const { ok, said } = await gitOnline(this.#connection, [...FETCH, ...depth, '--stdin', '--', target.remote], input);
-    if (!ok) warn(`The parked attempts could not be fetched from ${target.remote}:\n${said}`);
+    const { failure } = await this.#git(
+      [...FETCH, ...depth, '--stdin'],
+      [],
+      missing.map((ref) => `${ref}:${ref}\n`).join(''),
+    );
+    if (failure !== undefined) warn(`The parked attempts could not be fetched from ${target.remote}:\n${failure}`);
   }
 
   /** Lengthens a shallow clone's history until it is enough, or whole. */
   async deepen(isEnough: () => Promise<boolean>): Promise<void> {
     for (const step of ['--deepen=32', '--deepen=256', '--deepen=2048', '--unshallow']) {
       if (!(await this.#isShallow()) || (await isEnough())) return;
-      await this.#withRetries([...FETCH, step, '--', this.#setup.target.remote, this.#ref]);
+      await this.#withRetries([...FETCH, step], [this.#ref]);
     }
   }
 
-  /** The hook has its say before anything leaves the machine. It is not told a password that the address holds. */
+  /** The hook runs before anything leaves the machine. It is not told a password that the address holds. */
   async #ask(prePush: PrePush, commit: string): Promise<void> {
     const { remote, urls } = this.target;
     const url = (urls.at(-1) ?? '').replace(/(?<=^https?:\/\/)[^/]*@/, '');
     const said = await prePush({ commit, remote, url, ref: this.#ref, tip: this.#tip ?? '0'.repeat(commit.length) });
-    if (said === undefined) return;
-    throw new RalphError(
-      `The pre-push hook refused the push to ${this.name}:\n${said}`,
-      'Fix what it reports, then run again.',
-    );
+    if (said !== undefined)
+      throw new RalphError(`The pre-push hook refused the push to ${this.name}:\n${said}`, FIX_IT);
   }
 
   /** They go ahead of the commit whose state names them. A remote that takes no such refs still gets the commit. */
   async #pushAttempts(): Promise<void> {
-    const { id, target, warn } = this.#setup;
-    const parked = await this.#attemptsUnder(`${ATTEMPTS}${id}/`);
+    const { repo, id, target, warn } = this.setup;
+    const parked = await listRefs(repo, `${ATTEMPTS}${id}/`);
     const unsent = parked.filter((ref) => !ref.endsWith(LOCAL_ONLY) && !this.#offered.has(ref));
     if (unsent.length === 0) return;
-    await transferLfs(this.#connection, 'push', target.remote, unsent).catch(({ message }: Error) => warn(message));
-    const { ok, said, stdout } = await this.#withRetries([...PUSH, '--', target.remote, ...unsent], REFUSED);
+    await this.#transferLfs('push', unsent).catch(({ message }: Error) => warn(message));
+    const { failure, stdout } = await this.#withRetries(PUSH, unsent, REFUSED);
     for (const ref of unsent) this.#offered.add(ref);
-    if (ok) return;
-    const barred = barredWorkflow(said) ? (stdout.match(/(?<=^!\t)[^:]+/gm) ?? []) : [];
+    if (failure === undefined) return;
+    const barred = barredWorkflow(failure) ? (stdout.match(/(?<=^!\t)[^:]+/gm) ?? []) : [];
     for (const ref of barred) await this.#pushWithoutWorkflows(ref);
-    if (barred.length === 0) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${said}`);
+    if (barred.length === 0) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${failure}`);
   }
 
   /** The machine may be a runner that is about to vanish, with the only copy. */
   async #pushWithoutWorkflows(attempt: string): Promise<void> {
-    const { repo, target, warn } = this.#setup;
+    const { repo, target, warn } = this.setup;
     const ref = `${attempt}-workflows-aside`;
     if (this.#offered.has(ref)) return;
-    const refspec = `${await withWorkflowsAside(repo, attempt)}:${ref}`;
-    const { ok, said } = await this.#withRetries([...PUSH, '--', target.remote, refspec], REFUSED);
-    const result = ok ? `It is kept there as ${ref}, with its workflows in ${MOVED_WORKFLOWS}.` : said;
+    const { failure } = await this.#withRetries(PUSH, [`${await withWorkflowsAside(repo, attempt)}:${ref}`], REFUSED);
+    const result = failure ?? `It is kept there as ${ref}, with its workflows in ${MOVED_WORKFLOWS}.`;
     warn(`${target.remote} does not take the workflows in ${attempt}. ${result}`);
   }
 
   /** The machine may be a runner that is about to vanish, so the remote is asked to keep the commit as an attempt. */
-  async #refusal({ said }: RemoteReply, commit: string): Promise<RalphError> {
-    const { id, target } = this.#setup;
-    const ref = `${ATTEMPTS}${id}/unpushed-${commit.slice(0, 7)}`;
-    const { ok: kept } = await gitOnline(this.#connection, [...PUSH, '--', target.remote, `${commit}:${ref}`]);
+  async #refusal(said: string, commit: string): Promise<RalphError> {
+    const ref = `${ATTEMPTS}${this.setup.id}/unpushed-${commit.slice(0, 7)}`;
+    const { failure } = await this.#git(PUSH, [`${commit}:${ref}`]);
+    const kept = failure === undefined ? `\n${this.target.remote} keeps the commit as ${ref}.` : '';
     return new RalphError(
-      `The push to ${this.name} was refused:\n${said}${kept ? `\n${target.remote} keeps the commit as ${ref}.` : ''}`,
+      `The push to ${this.name} was refused:\n${said}${kept}`,
       'If the branch is protected, use --pr to open a pull request, as the workflow of "nx g ralph:ci --pull-request" ' +
         'does. Otherwise fix the cause, and run again.',
     );
   }
 
+  /** Git LFS would upload from a hook, which Ralph's pushes skip, and download in a checkout, which has no token. */
+  async #transferLfs(direction: 'push' | 'fetch', commits: readonly string[]): Promise<void> {
+    // Git LFS makes this folder when it first handles a file.
+    if (!existsSync(join(this.setup.repo.commonDir, 'lfs'))) return;
+    const { failure } = await this.#git(['lfs', direction], commits);
+    if (failure === undefined || failure.includes("'lfs' is not a git command")) return;
+    const way = direction === 'push' ? 'upload to' : 'download from';
+    throw new RalphError(`Git LFS could not ${way} ${this.target.remote}:\n${failure}`, FIX_IT);
+  }
+
   async #list(pattern: string): Promise<Map<string, string>> {
-    const { stdout } = await this.#withRetries(['ls-remote', '--refs', '--', this.#setup.target.remote, pattern]);
+    const { stdout } = await this.#withRetries(['ls-remote', '--refs'], [pattern]);
     return new Map([...stdout.matchAll(/^(\w+)\t(\S+)$/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
   }
 
+  #git(command: readonly string[], refs: readonly string[], input?: string): Promise<GitOutcome> {
+    const { repo, launcher, target, stopping: signal } = this.setup;
+    return gitOnline({ repo, launcher, signal, urls: target.urls }, [...command, '--', target.remote, ...refs], input);
+  }
+
   /** Tries until the command works, or fails with what is an `expected` answer. */
-  async #withRetries(args: readonly string[], expected?: RegExp): Promise<RemoteReply> {
+  async #withRetries(command: readonly string[], refs: readonly string[], expected?: RegExp): Promise<GitOutcome> {
     for (let tries = 0; ; tries++) {
-      const reply = await gitOnline(this.#connection, args);
-      if (reply.ok || expected?.test(reply.said)) return reply;
-      await this.#beforeRetry(reply, tries);
+      const reply = await this.#git(command, refs);
+      if (reply.failure === undefined || expected?.test(reply.failure)) return reply;
+      await this.#beforeRetry(reply.failure, tries);
     }
   }
 
-  async #beforeRetry(reply: RemoteReply, tries: number): Promise<void> {
-    const { stopping, pause, target } = this.#setup;
-    const ms = PAUSES_MS[tries];
-    if (ms === undefined || stopping.aborted || NO_ACCESS.test(reply.said) || NO_REPOSITORY.test(reply.said))
-      throw this.#unreachable(reply);
-    await pause(ms, `Git could not reach ${target.remote}.`);
+  async #beforeRetry(said: string, tries: number): Promise<void> {
+    const { stopping, pause, target } = this.setup;
+    const [ms, problem] = [PAUSES_MS[tries], `Git could not reach ${target.remote}`];
+    this.#raiseIfDenied(said);
+    if (ms === undefined || stopping.aborted || NO_REPOSITORY.test(said))
+      throw new RalphError(
+        `${problem}:\n${said}`,
+        `Run again when "git fetch ${target.remote}" works, or go on without --push.`,
+      );
+    await pause(ms, `${problem}.`);
   }
 
-  #unreachable({ said }: RemoteReply): RalphError {
-    const { remote } = this.#setup.target;
-    return NO_ACCESS.test(said)
-      ? new RalphError(
-          `${remote} denies access:\n${said}`,
-          `Give git credentials that may push, or put a token in ${PUSH_TOKEN}. Then run again.`,
-        )
-      : new RalphError(
-          `Git could not reach ${remote}:\n${said}`,
-          `Run again when "git fetch ${remote}" works, or go on without --push.`,
-        );
-  }
-
-  async #attemptsUnder(prefix: string): Promise<string[]> {
-    return (await answer(this.#setup.repo, ['for-each-ref', '--format=%(refname)', prefix]))?.split('\n') ?? [];
+  #raiseIfDenied(said: string): void {
+    if (!NO_ACCESS.test(said)) return;
+    throw new RalphError(
+      `${this.target.remote} denies access:\n${said}`,
+      `Give git credentials that may push, or put a token in ${PUSH_TOKEN}. Then run again.`,
+    );
   }
 
   async #isShallow(): Promise<boolean> {
-    return (await git(this.#setup.repo, ['rev-parse', '--is-shallow-repository'])) === 'true';
+    return (await git(this.setup.repo, ['rev-parse', '--is-shallow-repository'])) === 'true';
   }
 }

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { diffTrees, pathsOf } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { isOfPlan, readCommits } from '../../git/history.js';
-import { ignoredAmong, restorePaths, stage } from '../../git/tree.js';
+import { ignoredAmong } from '../../git/ignored.js';
+import { restorePaths, stage } from '../../git/tree.js';
 import { reconcilePlan } from '../../plan/reconcile.js';
 import type { Entry, State } from '../../record/entries.js';
 import { readIterations, type StoredIteration } from '../../record/iterations.js';
@@ -29,11 +30,8 @@ export async function replayState(worktree: Repo, conflicts: readonly string[], 
   const parent = `${commit.sha}^`;
   const readAt = async (revision: string): Promise<PlanStore> => {
     const differing = await Promise.all([parent, 'HEAD'].map((other) => diffTrees(worktree, other, commit.sha)));
-    await restorePaths(
-      worktree,
-      revision,
-      [...new Set(differing.flatMap(({ files }) => pathsOf(files)))].filter(isState),
-    );
+    const paths = new Set(differing.flatMap(({ files }) => pathsOf(files)));
+    await restorePaths(worktree, revision, [...paths].filter(isState));
     return new PlanStore(worktree.root, layout);
   };
   const recordedAt = async (revision: string): Promise<Recorded> => ({
@@ -47,10 +45,8 @@ export async function replayState(worktree: Repo, conflicts: readonly string[], 
   for (const entry of entriesBetween(before, after)) store.apply(entry);
   store.save();
   const ignored = await ignoredAmong(worktree, store.paths);
-  await stage(
-    worktree,
-    store.paths.filter((path) => !ignored.has(path)),
-  );
+  const tracked = store.paths.filter((path) => !ignored.has(path));
+  await stage(worktree, tracked);
   return true;
 }
 

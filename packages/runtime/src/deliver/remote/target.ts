@@ -1,6 +1,6 @@
 import { RalphError } from '../../errors.js';
 import { answer, git, type Repo } from '../../git/git.js';
-import { readHead } from '../../git/head.js';
+import { listRefs, readHead } from '../../git/head.js';
 import type { Env } from '../../process/start.js';
 import { listSome } from '../../text/words.js';
 
@@ -20,12 +20,10 @@ export interface Target {
 export async function findTarget(repo: Repo): Promise<Target> {
   const local = (await readHead(repo)).branch?.replace('refs/heads/', '');
   const remote = await findRemote(repo, local);
-  const [fetchUrl, pushUrl, branch] = await Promise.all([
-    git(repo, ['remote', 'get-url', '--', remote]),
-    git(repo, ['remote', 'get-url', '--push', '--', remote]),
-    local ?? branchOfDetachedHead(repo, remote),
-  ]);
-  return { remote, urls: [...new Set([fetchUrl, pushUrl])], branch };
+  const urls = await Promise.all(
+    [[], ['--push']].map((flags) => git(repo, ['remote', 'get-url', ...flags, '--', remote])),
+  );
+  return { remote, urls: [...new Set(urls)], branch: local ?? (await branchOfDetachedHead(repo, remote)) };
 }
 
 /** The address of the remote that `git push` would use. Empty where there is no remote. */
@@ -46,23 +44,22 @@ export async function findRemote(repo: Repo, branch: string | undefined): Promis
   const only = remotes.length === 1 ? remotes : [];
   const remote = [...configured, 'origin', ...only].find((name) => name !== undefined && remotes.includes(name));
   if (remote !== undefined) return remote;
-  throw remotes.length === 0
-    ? new RalphError(
-        'Pushing, or working with GitHub, needs a remote, and there is none.',
-        'Add one with "git remote add".',
-      )
-    : new RalphError(
-        `Ralph cannot choose among the remotes ${listSome(remotes)}.`,
-        'Name one with "git config remote.pushDefault NAME".',
-      );
+  if (remotes.length === 0)
+    throw new RalphError(
+      'Pushing, or working with GitHub, needs a remote, and there is none.',
+      'Add one with "git remote add".',
+    );
+  throw new RalphError(
+    `Ralph cannot choose among the remotes ${listSome(remotes)}.`,
+    'Name one with "git config remote.pushDefault NAME".',
+  );
 }
 
 async function branchOfDetachedHead(repo: Repo, remote: string): Promise<string> {
   const named = branchOfCiRun(repo.env);
   if (named !== undefined) return named;
   const prefix = `refs/remotes/${remote}/`;
-  const refs = await answer(repo, ['for-each-ref', '--format=%(refname)', '--points-at=HEAD', prefix]);
-  const names = (refs?.split('\n') ?? []).map((ref) => ref.slice(prefix.length));
+  const names = (await listRefs(repo, '--points-at=HEAD', prefix)).map((ref) => ref.slice(prefix.length));
   const [only, another] = names.filter((name) => name !== 'HEAD');
   if (only !== undefined && another === undefined) return only;
   throw new RalphError('HEAD is detached, and nothing says to which branch to push.', NAME_A_BRANCH);

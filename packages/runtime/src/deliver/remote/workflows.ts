@@ -1,8 +1,8 @@
 /** GitHub takes a change to .github/workflows, on any ref, only from a token with a permission of its own. */
 import { plainCommit } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
-import { resetPaths, WRITING_EVERYWHERE } from '../../git/tree.js';
-import { inScratch } from '../../git/view.js';
+import { inScratch } from '../../git/overlay.js';
+import { resetPaths } from '../../git/tree.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
 import { CommitBarred } from '../destination.js';
 
@@ -23,9 +23,9 @@ export function barredWorkflow(said: string): CommitBarred | undefined {
 export async function withWorkflowsAside(repo: Repo, attempt: string): Promise<string> {
   const tree = await inScratch(repo, attempt, async (view) => {
     const own = await answer(view, ['rev-parse', '-q', '--verify', `${attempt}:${FOLDER}`]);
-    if (own) await git(view, [...WRITING_EVERYWHERE, 'read-tree', `--prefix=${MOVED_WORKFLOWS}/`, own]);
+    if (own) await git(view, ['read-tree', `--prefix=${MOVED_WORKFLOWS}/`, own]);
     await resetPaths(view, `${attempt}^`, [FOLDER]);
-    return git(view, [...WRITING_EVERYWHERE, 'write-tree']);
+    return git(view, ['write-tree']);
   });
   return plainCommit(repo, tree, `Ralph: an attempt, with its workflows in ${MOVED_WORKFLOWS}`, `${attempt}^`);
 }

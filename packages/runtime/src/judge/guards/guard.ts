@@ -3,7 +3,7 @@ import type { RalphError } from '../../errors.js';
 import type { Refusal } from '../../events.js';
 import type { Change, ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
-import type { Stranded } from '../../git/submodules.js';
+import type { Stranded } from '../../git/nested.js';
 import type { Redactor } from '../../output/redact.js';
 import { listSome } from '../../text/words.js';
 import type { Survey } from '../../checks/verifier.js';

@@ -3,7 +3,7 @@ import { dirname, join, posix } from 'node:path';
 import { pathsOf, readBlobs, type Change } from '../../git/change.js';
 import { answer, fields, git, type Repo } from '../../git/git.js';
 import { listIgnored, pathAndFolders } from '../../git/ignored.js';
-import { inScratch } from '../../git/view.js';
+import { inScratch } from '../../git/overlay.js';
 import { entriesOf } from '../../text/folders.js';
 import { textOnDisk } from './contents.js';
 import { isOutputFolder } from '../../workspace/kinds/output.js';

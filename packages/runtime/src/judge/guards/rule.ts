@@ -1,7 +1,7 @@
 import type { RalphError } from '../../errors.js';
 import type { Refusal } from '../../events.js';
 import type { ChangedFile } from '../../git/change.js';
-import type { Stranded } from '../../git/submodules.js';
+import type { Stranded } from '../../git/nested.js';
 import type { Survey } from '../../checks/verifier.js';
 import type { Constraints } from './constraints.js';
 

@@ -1,13 +1,13 @@
-import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
 import { ATTEMPTS } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { isAncestor, resolveCommit } from '../../git/head.js';
-import { literal } from '../../git/tree.js';
+import { literal, removeEmptyFolders } from '../../git/tree.js';
 import { digest, localRoot, planFolder, treeFolderOf } from '../../record/local/folders.js';
 import { stateFilesOf } from '../../record/names.js';
 import { readStored } from '../../record/stored.js';
-import { foldersUp, readIfPresent, removeDurably, replaceDurably } from '../../text/files.js';
+import { readIfPresent, removeDurably, replaceDurably } from '../../text/files.js';
 import type { Workspace } from '../../workspace/workspace.js';
 
 type UsersTree = Pick<Workspace, 'repo' | 'root'>;
@@ -71,8 +71,9 @@ export async function completePutAway(tree: UsersTree): Promise<void> {
     for (const { path, was, content } of step.edits) {
       const file = join(root, path);
       if (digestOf(readIfPresent(file)) !== was) continue;
-      if (content === undefined) removeWithEmptyFolders(file, join(root, dirname(step.plan)));
+      if (content === undefined) rmSync(file, { force: true });
       else replaceDurably(file, Buffer.from(content, 'base64'));
+      removeEmptyFolders(dirname(file), join(root, dirname(step.plan)));
     }
     const paths = literal(step.edits.map(({ path }) => path));
     if (repo && step.commit) await git(repo, ['reset', '-q', '--', ...paths]);
@@ -111,15 +112,6 @@ async function moveRefs(repo: Repo, from: string, to: string): Promise<void> {
     return `update ${to}${ref.slice(from.length)} ${sha}\ndelete ${ref}\n`;
   });
   if (commands) await git(repo, ['update-ref', '--stdin'], { input: commands.join('') });
-}
-
-function removeWithEmptyFolders(file: string, top: string): void {
-  rmSync(file, { force: true });
-  try {
-    for (const folder of foldersUp(dirname(file), top).slice(0, -1)) rmdirSync(folder);
-  } catch {
-    // It holds more.
-  }
 }
 
 function digestOf(bytes: Buffer | undefined): string | undefined {

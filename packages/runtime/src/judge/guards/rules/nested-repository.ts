@@ -1,4 +1,4 @@
-import { declaredSubmodules } from '../../../git/submodules.js';
+import { declaredSubmodules } from '../../../git/nested.js';
 import { count } from '../../../text/words.js';
 import type { Rule } from '../rule.js';
 
