@@ -24,8 +24,6 @@ export class Call {
   /** Tool names by the program's id for each use. */
   readonly tools = new Map<string, string>();
 
-  readonly #identity: AgentIdentity;
-  readonly #request: Pick<AgentRequest, 'onEvent' | 'onUsage'>;
   readonly #stop = new AbortController();
   readonly #message = new Tail();
   readonly #denied = new Set<string>();
@@ -35,10 +33,10 @@ export class Call {
   #pending?: { error: AgentError; since: number };
   #patience?: ReturnType<typeof setTimeout>;
 
-  constructor(identity: AgentIdentity, request: Pick<AgentRequest, 'onEvent' | 'onUsage'>) {
-    this.#identity = identity;
-    this.#request = request;
-  }
+  constructor(
+    private readonly identity: AgentIdentity,
+    private readonly request: Pick<AgentRequest, 'onEvent' | 'onUsage'>,
+  ) {}
 
   /** Aborts when the program should be ended, because its retries cannot help. */
   get hopeless(): AbortSignal {
@@ -69,7 +67,8 @@ export class Call {
     else this.say(text);
   }
 
-  useTool(tool: string, input: unknown): void {
+  useTool(tool: string, input: unknown, id?: string): void {
+    if (id !== undefined) this.tools.set(id, tool);
     this.#message.clear();
     this.#emit({ type: 'agent_tool_call', tool: describe(tool), input: clip(describeInput(input), TOOL_TEXT_LIMIT) });
   }
@@ -92,7 +91,7 @@ export class Call {
       outputTokens: figure(usage.outputTokens),
       ...(usage.costUsd !== undefined && { costUsd: figure(usage.costUsd) }),
     });
-    if (this.#usage) this.#request.onUsage?.(this.#usage);
+    if (this.#usage) this.request.onUsage?.(this.#usage);
   }
 
   /** Puts the program's totals in place of what was counted on the way. */
@@ -155,12 +154,12 @@ export class Call {
 
   #classify(failure: ReportedFailure): AgentError {
     const resetsAt = [this.resetsAt, failure.resetsAt].find((time) => time && !Number.isNaN(time.getTime()));
-    return classify({ ...failure, message: describe(failure.message), resetsAt }, this.#identity);
+    return classify({ ...failure, message: describe(failure.message), resetsAt }, this.identity);
   }
 
   #emit(event: AgentEvent): void {
     this.#recover();
-    this.#request.onEvent(event);
+    this.request.onEvent(event);
   }
 
   #recover(): void {

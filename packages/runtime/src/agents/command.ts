@@ -1,7 +1,5 @@
-import { stream } from '../process/stream.js';
 import type { Agent, AgentReply, AgentRequest } from './agent.js';
-import { describeExit, neverStarted, STDERR_LIMIT } from './exit.js';
-import { launcherOf, purposeOf } from './launch.js';
+import { describeExit, neverStarted, runProcess } from './process.js';
 import { Tail } from './tail.js';
 import { system } from '../system/current.js';
 
@@ -23,33 +21,17 @@ export function promptWithSystem({ systemPrompt, prompt }: AgentRequest): string
   return systemPrompt ? `${systemPrompt.text.trimEnd()}\n\n${prompt}` : prompt;
 }
 
-async function callCommand(commandLine: string, request: AgentRequest): Promise<AgentReply> {
-  const { cwd, env, signal } = request;
+async function callCommand(file: string, request: AgentRequest): Promise<AgentReply> {
   const stdout = new Tail();
-  const stderr = new Tail(STDERR_LIMIT);
-  const exit = await stream(launcherOf(request), {
-    purpose: purposeOf(request),
-    file: commandLine,
-    shell: true,
-    cwd,
-    env,
-    signal,
-    input: promptWithSystem(request),
-    onStdout(text) {
-      stdout.add(text);
-      request.onOutput(text);
-      request.onEvent({ type: 'agent_text', text });
-    },
-    onStderr(text) {
-      stderr.add(text);
-      request.onOutput(text);
-    },
-  });
-
+  const onStdout = (text: string): void => {
+    stdout.add(text);
+    request.onEvent({ type: 'agent_text', text });
+  };
+  const ending = await runProcess(request, { file, shell: true, input: promptWithSystem(request), onStdout });
   const reply = { message: stdout.toString() };
-  if (exit.code === 0 || signal.aborted) return reply;
-  const message = describeExit('The command', exit, stderr.toString());
-  if (!neverStarted(exit)) return { ...reply, error: { reason: 'fault', message } };
+  if (ending.exit.code === 0 || request.signal.aborted) return reply;
+  const message = describeExit('The command', ending);
+  if (!neverStarted(ending)) return { ...reply, error: { reason: 'fault', message } };
   const remedy = 'Check that --agent-command names a program that is installed and executable.';
   return { ...reply, error: { reason: 'start', message, remedy } };
 }

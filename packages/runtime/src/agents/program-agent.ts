@@ -1,12 +1,9 @@
 import { readLines } from '../process/lines.js';
-import { stream } from '../process/stream.js';
 import type { Agent, AgentReply, AgentRequest } from './agent.js';
 import { Call } from './call.js';
-import { STDERR_LIMIT, unexplainedExit } from './exit.js';
-import { launcherOf, purposeOf } from './launch.js';
+import { runProcess, STDERR_LIMIT, unexplainedExit } from './process.js';
 import type { CallSetup, Program } from './program.js';
 import { withScratch } from './scratch.js';
-import { Tail } from './tail.js';
 
 /** The program at `path` as an agent: a new process for each call, read through its adapter. */
 export function programAgent(program: Program, path: string, extraArgs: readonly string[]): Agent {
@@ -14,23 +11,18 @@ export function programAgent(program: Program, path: string, extraArgs: readonly
     name: program.name,
     reports: { tokens: true, dollars: program.reportsDollars },
     call: (given) =>
-      withScratch(given, (request, scratch) => {
-        const call = new Call(program, request);
-        return callProgram({ program, path, request, call, setup: { extraArgs, scratch } }).finally(() => call.close());
-      }),
+      withScratch(given, (request, scratch) => callProgram(program, path, request, { extraArgs, scratch })),
   };
 }
 
-interface ProgramCall {
-  program: Program;
-  path: string;
-  request: AgentRequest;
-  call: Call;
-  setup: CallSetup;
-}
-
-async function callProgram({ program, path, request, call, setup }: ProgramCall): Promise<AgentReply> {
+async function callProgram(
+  program: Program,
+  path: string,
+  request: AgentRequest,
+  setup: CallSetup,
+): Promise<AgentReply> {
   const { args, env, cleanUp, input = request.prompt } = program.launch(request, setup);
+  const call = new Call(program, request);
   let started = false;
   const events = readLines((line) => {
     if (!line.startsWith('{')) return;
@@ -38,33 +30,19 @@ async function callProgram({ program, path, request, call, setup }: ProgramCall)
     tolerate(() => program.onLine(JSON.parse(line) as never, call));
   });
   const log = readLines((line) => program.onLog?.(line, call), STDERR_LIMIT);
-  const stderr = new Tail(STDERR_LIMIT);
 
-  const exit = await stream(launcherOf(request), {
-    purpose: purposeOf(request),
-    file: path,
-    args: [...args, ...setup.extraArgs],
-    cwd: request.cwd,
-    env: { ...request.env, ...env },
-    input,
-    signal: AbortSignal.any([request.signal, call.hopeless]),
-    onStdout(text) {
-      request.onOutput(text);
-      events.add(text);
-    },
-    onStderr(text) {
-      request.onOutput(text);
-      stderr.add(text);
-      log.add(text);
-    },
-  }).finally(cleanUp);
-  events.end();
-  log.end();
-  tolerate(() => program.onExit?.(exit, call, setup));
-
-  if (request.signal.aborted) return { ...call.close(), error: undefined };
-  if (call.finished && exit.code === 0) return call.close();
-  return call.close(unexplainedExit(program, { exit, stderr: stderr.toString(), started }));
+  try {
+    const command = { file: path, args: [...args, ...setup.extraArgs], env, input, signal: call.hopeless };
+    const ending = await runProcess(request, { ...command, onStdout: events.add, onStderr: log.add });
+    events.end();
+    log.end();
+    tolerate(() => program.onExit?.(ending.exit, call, setup));
+    if (request.signal.aborted) return { ...call.close(), error: undefined };
+    return call.close(call.finished && ending.exit.code === 0 ? undefined : unexplainedExit(program, ending, started));
+  } finally {
+    call.close();
+    cleanUp?.();
+  }
 }
 
 /** Passes over output that is not JSON, or not in the shape that the adapter knows. The transcript has it. */

@@ -9,7 +9,7 @@ export interface Replay {
   end(): void;
 }
 
-/** Reads a transcript's lines as the agent's adapter read them live. What is no message of its protocol is text. */
+/** Reads a transcript's lines as the agent's adapter read them live. Lines outside its protocol are text. */
 export function replay(agent: string, onEvent: (event: AgentEvent) => void): Replay {
   const program = PROGRAMS.find(({ name }) => name === agent);
   const call = new Call({ name: agent, login: '' }, { onEvent });

@@ -1,10 +1,9 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { amending } from '../process/launcher.js';
+import { amending, DIRECT } from '../process/launcher.js';
 import { readIfPresent } from '../text/files.js';
 import type { AgentReply, AgentRequest } from './agent.js';
-import { launcherOf } from './launch.js';
 
 /** The path of a file that lasts as long as one call, written if `content` is given. */
 export type Scratch = (name: string, content?: string | Uint8Array) => string;
@@ -30,7 +29,7 @@ export async function withScratch(
       prompt = prompt.split(file).join(copy);
       return copy;
     });
-    const launcher = amending(launcherOf(request), () => ({ lent: folder === undefined ? [] : [folder] }));
+    const launcher = amending(request.launcher ?? DIRECT, () => ({ lent: folder === undefined ? [] : [folder] }));
     return await call({ ...request, prompt, readable, launcher }, scratch);
   } finally {
     if (folder !== undefined) rmSync(folder, { recursive: true, force: true });

@@ -3,17 +3,14 @@ export const MESSAGE_LIMIT = 1024 * 1024;
 
 /** Keeps the end of a text of any length. */
 export class Tail {
-  readonly #most: number;
   #text = '';
 
-  constructor(most = MESSAGE_LIMIT) {
-    this.#most = most;
-  }
+  constructor(private readonly most = MESSAGE_LIMIT) {}
 
   add(text: string): void {
     this.#text += text;
     // Cutting only now and then keeps the cost linear.
-    if (this.#text.length > 2 * this.#most) this.#text = this.toString();
+    if (this.#text.length > 2 * this.most) this.#text = this.toString();
   }
 
   clear(): void {
@@ -21,6 +18,6 @@ export class Tail {
   }
 
   toString(): string {
-    return this.#text.slice(-this.#most);
+    return this.#text.slice(-this.most);
   }
 }

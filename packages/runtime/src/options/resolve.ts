@@ -32,7 +32,7 @@ export function resolveOptions(layers: readonly Layer[], mode: Mode): Resolved {
       if (given === undefined || given === null) continue;
       const spec = specFor(key, source);
       const reading = readValue(spec, given);
-      if ('expected' in reading) throw badValue({ spec, source, given, expected: reading.expected });
+      if ('expected' in reading) throw badValue(spec, source, given, reading.expected);
       if (spec.name in settings || (agentChosen && AGENT_CHOICES.includes(spec.name))) continue;
       settings[spec.name] = reading.value;
       origins[spec.name] = { given, source };
@@ -72,11 +72,8 @@ function nearest(typed: string): OptionSpec | undefined {
   return OPTION_SPECS.filter((spec) => likeness(spec) >= 0.5).sort((a, b) => likeness(b) - likeness(a))[0];
 }
 
-function badValue(fault: { spec: OptionSpec; source: string; given: unknown; expected: string }): UsageError {
-  const { spec, source, given, expected } = fault;
-  const name = { flag: `--${spec.flag}`, environment: spec.variable, '.env': `${spec.variable} in .env` }[source];
-  return new UsageError(
-    `${name ?? `${spec.name} (${source})`} cannot be ${clip(JSON.stringify(given), 100)}.`,
-    `Give ${expected}.`,
-  );
+function badValue(spec: OptionSpec, source: string, given: unknown, expected: string): UsageError {
+  const names = { flag: `--${spec.flag}`, environment: spec.variable, '.env': `${spec.variable} in .env` };
+  const name = names[source as keyof typeof names] ?? `${spec.name} (${source})`;
+  return new UsageError(`${name} cannot be ${clip(JSON.stringify(given), 100)}.`, `Give ${expected}.`);
 }

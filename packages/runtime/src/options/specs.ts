@@ -4,29 +4,16 @@ import schema from './options.schema.json' with { type: 'json' };
 export type OptionName = keyof Options;
 
 /** One option of the schema, with every name that it goes by. */
-export interface OptionSpec {
-  name: OptionName;
-  /** `max-iterations`, without the dashes in front. */
-  flag: string;
-  variable: string;
-  kind: 'boolean' | 'integer' | 'number' | 'string' | 'duration' | 'list' | 'names';
-  group: string;
+export type OptionSpec = (typeof OPTION_SPECS)[number];
+
+type Kind = 'boolean' | 'integer' | 'number' | 'string' | 'duration' | 'list' | 'names';
+
+interface Property {
   description: string;
-  /** What help calls the value, such as `file`. */
-  placeholder: string;
   default?: unknown;
-  /** Where prompt mode differs. */
-  promptDefault?: unknown;
-  choices?: readonly string[];
   minimum?: number;
   maximum?: number;
   pattern?: string;
-  short?: string;
-  alias?: string;
-  pluginOnly: boolean;
-}
-
-interface Property extends Pick<OptionSpec, 'description' | 'default' | 'minimum' | 'maximum' | 'pattern'> {
   type?: string;
   $ref?: string;
   enum?: string[];
@@ -39,30 +26,27 @@ interface Property extends Pick<OptionSpec, 'description' | 'default' | 'minimum
   'x-plugin-only'?: boolean;
 }
 
-export const OPTION_SPECS: readonly OptionSpec[] = Object.entries<Property>(schema.properties).map(toSpec);
-
-export function flagOf(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}
-
-function toSpec([name, property]: [string, Property]): OptionSpec {
-  const kind = (property.type ?? property.$ref?.split('/').at(-1)) as OptionSpec['kind'];
+export const OPTION_SPECS = Object.entries<Property>(schema.properties).map(([name, property]) => {
+  const kind = (property.type ?? property.$ref?.split('/').at(-1)) as Kind;
   return {
+    ...property,
     name: name as OptionName,
+    /** `max-iterations`, without the dashes in front. */
     flag: flagOf(name),
     variable: `RALPH_${flagOf(name).replaceAll('-', '_').toUpperCase()}`,
     kind,
     group: property['x-group'],
-    description: property.description,
+    /** What help calls the value, such as `file`. */
     placeholder: property['x-value'] ?? (kind === 'duration' ? 'duration' : 'n'),
-    default: property.default,
+    /** Where prompt mode differs. */
     promptDefault: property['x-prompt-default'],
     choices: property.enum ?? property['x-choices'],
-    minimum: property.minimum,
-    maximum: property.maximum,
-    pattern: property.pattern,
     short: property['x-short'],
     alias: property['x-alias'],
     pluginOnly: property['x-plugin-only'] ?? false,
   };
+});
+
+export function flagOf(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }

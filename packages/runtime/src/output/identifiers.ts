@@ -3,22 +3,8 @@ import { isClosing } from '../closing.js';
 type Holder = Readonly<Record<string, unknown>>;
 
 const ALWAYS = new Set([
-  ...[
-    'type',
-    'kind',
-    'mode',
-    'role',
-    'roles',
-    'tier',
-    'result',
-    'outcome',
-    'status',
-    'scope',
-    'level',
-    'rule',
-    'grade',
-    'topic',
-  ],
+  ...['type', 'kind', 'mode', 'role', 'roles', 'tier', 'scope', 'level', 'rule', 'topic'],
+  ...['result', 'outcome', 'status', 'grade'],
   ...['id', 'runId', 'agent', 'project', 'sha', 'commit', 'ref', 'attempts'],
   ...['plan', 'path', 'paths', 'file', 'files', 'transcript', 'next'],
   ...['at', 'until', 'timestamp', 'startedAt', 'createdAt', 'parkedAt', 'pausedAt'],

@@ -1,6 +1,6 @@
 import type { Emit } from '../events.js';
-import { openJson, openJsonFile } from './json.js';
-import { openLogFile } from './log-file.js';
+import { openJsonFile, openLogFile } from './files.js';
+import { openJson } from './json.js';
 import type { OpenOutput, Output, OutputSetup } from './output.js';
 import { openTerminal } from './print.js';
 import { openWebhook } from './webhook.js';

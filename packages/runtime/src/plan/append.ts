@@ -1,10 +1,11 @@
 import { RalphError } from '../errors.js';
 import { encode } from '../text/encoding.js';
 import { oneLine, plain } from '../text/words.js';
-import { applyEdits, indentAt, lineEnding, type Edit } from './edit.js';
+import { applyEdits, lineEnding } from './edit.js';
+import { insertion } from './graft.js';
 import { feedbackOf } from './origins.js';
 import type { Phase, Plan, Source } from './plan.js';
-import { parsePlan } from './read.js';
+import { parseAgain, tryPlan } from './read.js';
 
 /** Phases whose words come from outside the repository. None of those words is ever read as structure. */
 export interface Addition {
@@ -68,49 +69,31 @@ const LAYOUTS = [
   ['##', asTable],
   ['##', asElements],
 ] as const;
+type Layout = (typeof LAYOUTS)[number];
 
 /** A new Markdown plan. */
 export function planWith(path: string, title: string, addition: Addition): Plan {
-  function* files(): Generator<Buffer> {
-    for (const style of STYLES)
-      yield Buffer.from(`# ${titleIn(style, title)}\n\n${sectionOf(addition, style, LAYOUTS[0], 0)}`);
-  }
-  return firstSound(files(), path, [], addition);
+  const texts = STYLES.map((style) => `# ${titleIn(style, title)}\n\n${sectionOf(addition, style, LAYOUTS[0], 0)}`);
+  return firstSound(texts, path, { bom: null, phases: [] }, addition);
 }
 
 /** The plan with more phases at its end, and all else as it was. */
 export function appendTo(plan: Plan, addition: Addition): Plan {
-  const { tag } = plan.source;
-  const { source, phases } = parsePlan(plan.bytes, plan.path, tag);
-  const { text, format } = source;
-  const eol = lineEnding(text);
-  function* files(): Generator<Buffer> {
-    for (const style of STYLES) {
-      if (format !== 'markdown')
-        yield encode({ ...source, text: applyEdits(text, [dataEdit(source, addition, style)]) });
-      for (const layout of format === 'markdown' ? LAYOUTS : []) {
-        const section = sectionOf(addition, style, layout, phases.length).replaceAll('\n', eol);
-        yield encode({ ...source, text: `${text}${text.endsWith(eol) ? '' : eol}${eol}${section}` });
-      }
-    }
-  }
-  return firstSound(files(), plan.path, phases, addition, tag);
+  const { source } = parseAgain(plan, plan.bytes);
+  const eol = lineEnding(source.text);
+  const start = source.text + eol.repeat(source.text.endsWith(eol) ? 1 : 2);
+  const texts = STYLES.flatMap((style) =>
+    source.format === 'markdown'
+      ? LAYOUTS.map((layout) => start + sectionOf(addition, style, layout, source.phases.length).replaceAll('\n', eol))
+      : withObjects(source, addition, style),
+  );
+  return firstSound(texts, plan.path, source, addition);
 }
 
-function sectionOf(
-  addition: Addition,
-  style: Style,
-  [level, dialect]: (typeof LAYOUTS)[number],
-  before: number,
-): string {
+function sectionOf(addition: Addition, style: Style, [level, dialect]: Layout, before: number): string {
   const { heading, intro, context, phases } = addition;
-  const blocks = [
-    `${level} ${heading}`,
-    intro,
-    quoted(context, style).join('\n'),
-    dialect(phases, style, before).join('\n'),
-  ];
-  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+  const [shared, own] = [quoted(context, style).join('\n'), dialect(phases, style, before).join('\n')];
+  return `${[`${level} ${heading}`, intro, shared, own].filter(Boolean).join('\n\n')}\n`;
 }
 
 function boxed({ id, title, done }: NewPhase, style: Style): string {
@@ -122,17 +105,12 @@ function quoted(text: string | undefined, { quote }: Style): string[] {
 }
 
 /** JSON is YAML too. A phase with no flag is open, and gets the file's own flag when it is ticked. */
-function dataEdit({ text, spans }: Source, { phases }: Addition, style: Style): Edit {
-  const { start = 0, end: after = 0 } = spans.at(-1) ?? {};
-  const end = text.slice(0, after).trimEnd().length;
-  const dash = /^ *- +/.exec(text.slice(text.lastIndexOf('\n', start) + 1, end))?.[0];
-  const indent = dash ?? indentAt(text, start);
-  const gap = indent === undefined ? ' ' : lineEnding(text) + indent;
-  const objects = phases.map(({ id, title, text: description = '' }) => {
-    const fields = { id, title: titleIn(style, title), description: linesOf(description).join('\n') };
-    return dash ? gap + JSON.stringify(fields) : `,${gap}${JSON.stringify(fields, null, 2).replaceAll('\n', gap)}`;
+function withObjects(source: Source, { phases }: Addition, style: Style): string {
+  const edits = phases.map(({ id, title, text = '' }) => {
+    const fields = { id, title: titleIn(style, title), description: linesOf(text).join('\n') };
+    return insertion(source, source.phases.at(-1), fields);
   });
-  return { start: end, end, text: objects.join('') };
+  return applyEdits(source.text, edits);
 }
 
 function titleIn(style: Style, title: string): string {
@@ -146,24 +124,14 @@ function linesOf(text: string): string[] {
     .split('\n');
 }
 
-/** The reader is the judge: it must find the old phases as they were, and new ones that hold nothing but words. */
-function firstSound(
-  files: Iterable<Buffer>,
-  path: string,
-  before: readonly Phase[],
-  { phases }: Addition,
-  tag?: string,
-): Plan {
-  const wanted = [...before.map(outlineOf), ...phases.map(({ id, done = false }) => outlineOf({ key: id, done }))];
+/** The first text that reads as the old phases, unchanged, and then new ones that hold nothing but words. */
+function firstSound(texts: string[], path: string, old: Pick<Source, 'bom' | 'tag' | 'phases'>, added: Addition): Plan {
+  const wanted = [...old.phases, ...added.phases.map(({ id, done }) => ({ key: id, done }))].map(outlineOf);
   let fault = '';
-  for (const bytes of files) {
-    try {
-      const plan = parsePlan(bytes, path, tag);
-      if (plan.phases.map(outlineOf).join('\n') === wanted.join('\n')) return plan;
-    } catch (error) {
-      if (!(error instanceof RalphError)) throw error;
-      fault = ` ${error.message}`;
-    }
+  for (const text of texts) {
+    const plan = tryPlan(encode({ ...old, text }), path, old.tag);
+    if (plan instanceof RalphError) fault = ` ${plan.message}`;
+    else if (plan.phases.map(outlineOf).join('\n') === wanted.join('\n')) return plan;
   }
   throw new RalphError(
     `No phases can be added to ${path} without changing how it reads.${fault}`,
@@ -171,22 +139,12 @@ function firstSound(
   );
 }
 
+const WORDS_AND_PLACE = ['id', 'position', 'line', 'title', 'description', 'flow', 'section'];
+
 /** All of a phase but its words and its place, so a directive that is added to `Phase` is compared too. */
-function outlineOf({
-  key = '',
-  id,
-  position,
-  line,
-  title = '',
-  description,
-  flow,
-  section,
-  ...rest
-}: Partial<Phase>): string {
+function outlineOf({ key = '', title = '', ...phase }: Partial<Phase>): string {
   const isSet = (value: unknown): boolean =>
     typeof value === 'object' && value !== null ? Object.values(value).some(isSet) : Boolean(value);
-  const fields = Object.entries({ ...rest, key: feedbackOf({ key, title }) ?? key }).filter(([, value]) =>
-    isSet(value),
-  );
-  return JSON.stringify(fields.sort(([a], [b]) => a.localeCompare(b)));
+  const fields = Object.entries(phase).filter(([name, value]) => !WORDS_AND_PLACE.includes(name) && isSet(value));
+  return JSON.stringify([feedbackOf({ key, title }) ?? key, fields.sort(([a], [b]) => a.localeCompare(b))]);
 }

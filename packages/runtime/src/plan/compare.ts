@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../text/group.js';
 import { followPhases } from './follow.js';
 import { markOf, overstated } from './mark.js';
 import { issuesOf } from './origins.js';
@@ -39,13 +40,7 @@ export function comparePlans(before: Plan, after: Plan, onlyAdded = false): Comp
 
 /** Phases that read the same are paired first, so that a new namesake is not taken for a rewording. */
 function originsOf(before: Plan, after: Plan, onlyAdded: boolean): (Phase | undefined)[] {
-  const byWording = new Map<string, Phase[]>();
-  for (const phase of before.phases.toReversed()) {
-    const wording = wordingOf(phase);
-    const twins = byWording.get(wording);
-    if (twins) twins.push(phase);
-    else byWording.set(wording, [phase]);
-  }
+  const byWording = groupBy(before.phases.toReversed(), wordingOf);
   const same = after.phases.map((phase) => byWording.get(wordingOf(phase))?.pop());
   const taken = new Set(same);
   const reworded = followPhases(

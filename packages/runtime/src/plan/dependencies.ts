@@ -1,3 +1,4 @@
+import { groupBy } from '../text/group.js';
 import { oneLine } from '../text/words.js';
 import { unquote } from './directives.js';
 import type { Entry, Need, Warning } from './reading.js';
@@ -5,7 +6,7 @@ import { Refusal } from './refusal.js';
 
 const NOTHING = /^(?:none|nothing|n\/a|[-–—]|)\.?$/i;
 
-/** For each phase, the indexes of those that it depends on. */
+/** For each phase, the indexes of those that it depends on. Refuses a circle. */
 export function resolveNeeds(entries: readonly Entry[]): { needs: number[][]; warnings: Warning[] } {
   const warnings: Warning[] = [];
   if (!entries.some((entry) => entry.needs?.length)) return { needs: entries.map(() => []), warnings };
@@ -26,11 +27,14 @@ export function resolveNeeds(entries: readonly Entry[]): { needs: number[][]; wa
         return [];
       });
   };
-  return { needs: entries.map((entry) => [...new Set(entry.needs?.flatMap(resolve))]), warnings };
+  const needs = entries.map((entry) => [...new Set(entry.needs?.flatMap(resolve))]);
+  const [first, ...others] = findCycle(needs).flatMap((index) => entries[index] ?? []);
+  if (first) throw circular(first, others);
+  return { needs, warnings };
 }
 
 /** The indexes along one circle, or none. It keeps its own stack: a chain may be as long as the plan. */
-export function findCycle(needs: readonly (readonly number[])[]): number[] {
+function findCycle(needs: readonly (readonly number[])[]): number[] {
   const visited = new Map<number, 'on the path' | 'cleared'>();
   for (const start of needs.keys()) {
     const path = visited.has(start) ? [] : [{ index: start, next: 0 }];
@@ -51,52 +55,36 @@ export function findCycle(needs: readonly (readonly number[])[]): number[] {
   return [];
 }
 
-/** A summary's name stands for all its phases, unless a phase goes by that name too. */
+/** Looks a name up as an id, a title, a summary, a project, the number written before a phase, and last a position. */
 function finder(entries: readonly Entry[]): (name: string) => { indexes: number[]; isSummary?: boolean } {
-  const findPhase = phaseFinder(entries);
-  const summaries = indexBy(entries, (entry) => entry.partOf);
-  const taken = indexBy(summaries.size > 0 ? entries : [], ({ id, number, content }) => [id, number, content.title]);
-  return (written) => {
-    const name = normal(unquote(written));
-    const members = taken.has(name) ? undefined : summaries.get(name);
-    return members ? { indexes: members, isSummary: true } : { indexes: findPhase(name) };
-  };
-}
-
-/** Looks a name up as an id, a title, a phase's project, the number written before a phase, and last a position. */
-function phaseFinder(entries: readonly Entry[]): (name: string) => number[] {
   const ids = indexBy(entries, (entry) => [entry.id]);
   const titles = indexBy(entries, (entry) => [entry.content.title]);
+  const summaries = indexBy(entries, (entry) => entry.partOf ?? []);
   const projects = indexBy(entries, (entry) => [entry.content.project]);
   const numbers = indexBy(entries, (entry) => [entry.number]);
-  return (name) => {
-    const named = ids.get(name) ?? titles.get(name);
-    if (named) return named;
+  const byNumber = (name: string): number[] | undefined => {
     const number = /^(?:#|(?:phase|task|story|step)[ _]?)?(\d+(?:\.\d+)*)$/.exec(name)?.[1];
-    if (number === undefined) return projects.get(name) ?? [];
+    if (number === undefined) return projects.get(name);
     const numbered = name.startsWith('phase_') ? undefined : (numbers.get(number) ?? ids.get(number));
     if (numbered?.length === 1) return numbered;
     const entry = entries[Number(number) - 1];
     // Where 3 was deleted from 1, 2, 3, 4, the phase that now stands third is not the one meant.
     const goesByAnother = entry?.id !== undefined || numbers.get(entry?.number ?? '')?.length === 1;
-    return entry && (name.startsWith('phase_') || numbered || !goesByAnother) ? [Number(number) - 1] : (numbered ?? []);
+    return entry && (name.startsWith('phase_') || numbered || !goesByAnother) ? [Number(number) - 1] : numbered;
+  };
+  return (written) => {
+    const name = normal(unquote(written));
+    const named = ids.get(name) ?? titles.get(name);
+    const members = named || numbers.get(name) ? undefined : summaries.get(name);
+    return { indexes: named ?? members ?? byNumber(name) ?? [], isSummary: members !== undefined };
   };
 }
 
-function indexBy(
-  entries: readonly Entry[],
-  namesOf: (entry: Entry) => readonly (string | undefined)[] | undefined,
-): Map<string, number[]> {
-  const indexes = new Map<string, number[]>();
-  entries.forEach((entry, index) => {
-    for (const written of namesOf(entry) ?? []) {
-      const name = normal(written ?? '');
-      const known = indexes.get(name);
-      if (known) known.push(index);
-      else if (name) indexes.set(name, [index]);
-    }
-  });
-  return indexes;
+/** The indexes of the entries that go by each name. */
+function indexBy(entries: readonly Entry[], namesOf: (entry: Entry) => (string | undefined)[]): Map<string, number[]> {
+  const names = entries.flatMap((entry, index) => namesOf(entry).flatMap((name) => (name ? { name, index } : [])));
+  const groups = [...groupBy(names, ({ name }) => normal(name))];
+  return new Map(groups.map(([name, group]) => [name, group.map(({ index }) => index)]));
 }
 
 function normal(name: string): string {
@@ -111,4 +99,12 @@ function unresolved(name: string, matches: number, line: number): Refusal {
   return matches === 0
     ? new Refusal(line, `unknown dependency "${name}"`, 'Name a phase of this plan by its id, number or title.')
     : new Refusal(line, `the dependency "${name}" fits ${matches} phases`, 'Give each of them a name of its own.');
+}
+
+function circular(first: Entry, others: readonly Entry[]): Refusal {
+  const names = [first, ...others.slice(0, 9)].map(({ id, content }) => id ?? `"${content.title}"`);
+  const last = others.length > 9 ? `${others.length - 9} more` : names.pop();
+  const between = names.length > 0 ? `between ${names.join(', ')} and ${last}` : `of ${last} on itself`;
+  const line = first.needs?.[0]?.line ?? first.content.line;
+  return new Refusal(line, `circular dependency ${between}`, 'Remove one of those dependencies.');
 }

@@ -1,7 +1,6 @@
-import { readBoxes } from './dialects/boxes.js';
+import { readBoxes, readPhaseHeadings } from './dialects/boxes.js';
 import { readFrontMatter } from './dialects/front-matter.js';
 import { readJson } from './dialects/json.js';
-import { readPhaseHeadings } from './dialects/phase-headings.js';
 import { readTables } from './dialects/tables.js';
 import { readTaskElements } from './dialects/task-elements.js';
 import { readYaml } from './dialects/yaml.js';
@@ -10,7 +9,7 @@ import type { PlanText, Reading } from './reading.js';
 /** Gives nothing for a file of another kind, and throws a `Refusal` for a faulty one of its own. */
 type Dialect = (file: PlanText) => Reading | undefined;
 
-/** The first that reads a file has it. No tick may change which one that is. */
+/** The first that can read a file is used. No tick may change which one that is. */
 export const DIALECTS: readonly Dialect[] = [
   readYaml,
   readJson,

@@ -35,10 +35,8 @@ export function readMigration(text: string): string | undefined {
   return /^(?:@[\w.~-]+\/)?\w[\w.~-]*:\S.*$/.exec(readMeasure(text) ?? '')?.[0];
 }
 
-/** For a directive of which a phase has one at most. */
-export function onlyOne(name: string, earlier: string | undefined, value: string, line: number): string {
-  if (earlier === undefined || earlier === value) return value;
-  throw new Refusal(line, `a second "${name}:" in one phase`, 'Keep one of them, or split the phase in two.');
+export function readCommand(kind: (typeof COMMANDS)[number], text: string): string | undefined {
+  return kind === 'migration' ? readMigration(text) : readMeasure(text);
 }
 
 export function readPaths(text: string): string[] {

@@ -1,10 +1,10 @@
 import { RalphError } from '../errors.js';
 import { oneLine } from '../text/words.js';
-import { NO_ALLOWANCES } from './directives.js';
+import { readDocument } from './markdown/document.js';
 import type { Line } from './markdown/line.js';
-import { readLines } from './markdown/lines.js';
-import type { Phase, PhaseSpan, Plan } from './plan.js';
-import { parsePlan } from './read.js';
+import type { Plan } from './plan.js';
+import { planOf, tryPlan } from './read.js';
+import type { Entry, Reading } from './reading.js';
 import { located } from './refusal.js';
 import { template, VERIFICATION } from './template.js';
 
@@ -12,7 +12,7 @@ import { template, VERIFICATION } from './template.js';
 export function draftPlan(name: string, text = ''): string {
   const heading = oneLine(name);
   if (!text.trim()) return template(heading);
-  const { lines } = located('the text for the plan', () => readLines(text));
+  const { lines } = located('the text for the plan', () => readDocument(text));
   // A plan with a fault is kept too: the run names the line, where wrapping it would bury its phases.
   if (lines.some((line) => line.box) || isPlan(text)) return text.endsWith('\n') ? text : `${text}\n`;
 
@@ -41,43 +41,10 @@ export function draftPlan(name: string, text = ''): string {
 /** Prompt mode's plan. No file stands behind it, so its bytes never change. */
 export function promptPlan(text: string): Plan {
   const title = titleOf(text);
-  const phase: Phase = {
-    id: 'phase_1',
-    key: title,
-    position: 1,
-    line: 1,
-    title,
-    description: text,
-    done: false,
-    optional: false,
-    criteria: [],
-    steps: [],
-    verify: [],
-    files: [],
-    dependsOn: [],
-    allow: NO_ALLOWANCES,
-  };
-  const span: PhaseSpan = { start: 0, end: text.length, marks: { done: [], open: [] }, disarm: [], optional: false };
-  const phases = [phase];
-  return {
-    path: 'prompt',
-    bytes: Buffer.from(text),
-    title,
-    goal: '',
-    phases,
-    checklist: [],
-    warnings: [],
-    source: {
-      text,
-      bom: null,
-      format: 'markdown',
-      prose: [],
-      phases,
-      spans: [span],
-      summaries: [],
-      marks: new Map(),
-    },
-  };
+  const span = { start: 0, end: text.length, marks: { done: [], open: [] } };
+  const entries: Entry[] = [{ state: 'open', content: { line: 1, title, description: text }, span }];
+  const reading: Reading = { format: 'markdown', title, entries, goal: [], prose: [], checklist: [], warnings: [] };
+  return planOf('prompt', Buffer.from(text), { text, bom: null }, reading);
 }
 
 /** Longer prose is quoted beneath the phase, so that none of it is taken for a heading or a directive. */
@@ -94,10 +61,5 @@ function titleOf(text: string): string {
 }
 
 function isPlan(text: string): boolean {
-  try {
-    return parsePlan(Buffer.from(text), 'PRD.md').phases.length > 0;
-  } catch (error) {
-    if (error instanceof RalphError) return false;
-    throw error;
-  }
+  return !(tryPlan(Buffer.from(text), 'PRD.md') instanceof RalphError);
 }

@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
-import { errorCode, RalphError } from '../errors.js';
+import { RalphError } from '../errors.js';
+import { MISSING, unlessFailing } from '../text/folders.js';
 
 /** Matches every path that `planHome` knows. Nx's globs mind letter case. */
 export const PLAN_GLOB = '**/[Pp][Rr][Dd].{[Mm][Dd],[Jj][Ss][Oo][Nn]}';
@@ -37,7 +38,7 @@ export function onePlanOf(plans: readonly string[]): string | undefined {
   );
 }
 
-/** The folder whose plan a posix path is, `.` for the top. Undefined for a file that is no plan by its name. */
+/** The folder whose plan a posix path is, `.` for the top. Undefined for a file whose name is not that of a plan. */
 export function planHome(path: string): string | undefined {
   const name = /(?:^|\/)(?:scripts\/ralph\/prd\.json|prd\.(?:md|json))$/i.exec(path);
   if (!name) return undefined;
@@ -45,11 +46,6 @@ export function planHome(path: string): string | undefined {
 }
 
 function named(folder: string, pattern: RegExp): string[] {
-  try {
-    const names = readdirSync(folder).filter((name) => pattern.test(name));
-    return names.sort().map((name) => join(folder, name));
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return [];
-    throw error;
-  }
+  const names = unlessFailing(MISSING, () => readdirSync(folder))?.sort() ?? [];
+  return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
 }

@@ -13,35 +13,34 @@ export function* grafts(before: Plan, after: Plan, { origins, added, altered }: 
   });
   yield applyEdits(after.source.text, restored);
 
-  const last = before.phases.at(-1);
-  if (!last) return;
+  const { source } = before;
   let neighbour: Phase | undefined;
   const inPlace = after.phases.flatMap((phase, index) => {
     neighbour = origins[index] ?? neighbour;
-    return origins[index] ? [] : insertion(before, neighbour, carried(after, phase, before));
+    return origins[index] ? [] : insertion(source, neighbour, carried(after, phase, before));
   });
-  yield applyEdits(before.source.text, inPlace);
+  yield applyEdits(source.text, inPlace);
 
-  const { text, format } = before.source;
   const texts = added.map((phase) => carried(after, phase, before));
-  yield applyEdits(
-    text,
-    texts.map((phase) => insertion(before, last, phase)),
-  );
-  if (format === 'markdown') yield [text, '# Added phases', ...texts, ''].join(lineEnding(text).repeat(2));
+  const atEnd = texts.map((phase) => insertion(source, before.phases.at(-1), phase));
+  yield applyEdits(source.text, atEnd);
+  if (source.format === 'markdown')
+    yield [source.text, '# Added phases', ...texts, ''].join(lineEnding(source.text).repeat(2));
 }
 
-/** Puts a phase's text after its neighbour, or first of all. */
-function insertion(plan: Plan, neighbour: Phase | undefined, phase: string): Edit {
-  const { start = 0, end = 0 } = plan.source.spans[(neighbour?.position ?? 1) - 1] ?? {};
-  const gap = gapAt(plan.source, start, phase);
-  return neighbour ? { start: end, end, text: gap + phase } : { start, end: start, text: phase + gap };
+/** Puts a phase after its neighbour, or first of all. It is given as text, or as the fields of a JSON object. */
+export function insertion(source: Source, neighbour: Phase | undefined, phase: string | object): Edit {
+  const { start = 0, end = 0 } = source.spans[(neighbour?.position ?? 1) - 1] ?? {};
+  const gap = gapAt(source, start, typeof phase === 'string' && phase.startsWith('#'));
+  const indent = gap.startsWith(',') ? 2 : 0;
+  const text = typeof phase === 'string' ? phase : JSON.stringify(phase, null, indent).replaceAll('\n', gap.slice(1));
+  return neighbour ? { start: end, end, text: gap + text } : { start, end: start, text: text + gap };
 }
 
 /** What stands between two phases, the first of which begins at `start`. */
-function gapAt({ text, format }: Source, start: number, phase: string): string {
+function gapAt({ text, format }: Source, start: number, isHeading: boolean): string {
   const eol = lineEnding(text);
-  if (format === 'markdown') return eol.repeat(phase.startsWith('#') ? 2 : 1);
+  if (format === 'markdown') return eol.repeat(isHeading ? 2 : 1);
   const dash = format === 'yaml' && /^[ \t]*- +(?![^])/m.exec(text.slice(Math.max(0, start - 200), start));
   if (dash) return eol + dash[0];
   const indent = indentAt(text, start);

@@ -1,5 +1,5 @@
 import { encode } from '../text/encoding.js';
-import { applyEdits, countLineBreaks, type Edit } from './edit.js';
+import { applyEdits, countLineBreaks } from './edit.js';
 import type { Mark, Phase, PhaseSpan, Plan, Source, Summary } from './plan.js';
 
 /** The plan with one phase marked, and no other byte changed. Marking a done phase `open` unticks it. */
@@ -21,7 +21,7 @@ export function markPhase(plan: Plan, key: string, wanted: Mark): Plan {
     ),
   ];
   // A flag that a JSON phase lacked gets a line of its own.
-  const shift = linesAdded(span.marks[mark]) - linesAdded(madeAt(span, source.marks.get(index)));
+  const shift = linesAdded(span, mark) - linesAdded(span, source.marks.get(index));
   const phases = plan.phases.map((other, at) => {
     if (at === index) return { ...phase, ...stateAfter(parsed, span, mark) };
     return at > index && shift !== 0 ? { ...other, line: other.line + shift } : other;
@@ -54,15 +54,11 @@ function stateAfter(parsed: Phase, span: PhaseSpan, mark: Mark): Pick<Phase, 'do
   return {
     done,
     doing: mark === 'doing',
-    optional: !done && (parsed.done ? span.optional : parsed.optional),
+    optional: !done && (parsed.done ? span.optional === true : parsed.optional),
     steps: done === parsed.done ? parsed.steps : parsed.steps.map((step) => (step.optional ? step : { ...step, done })),
   };
 }
 
-function madeAt(span: PhaseSpan, mark: Mark | undefined): readonly Edit[] | undefined {
-  return mark && span.marks[mark];
-}
-
-function linesAdded(edits: readonly Edit[] = []): number {
-  return edits.reduce((sum, edit) => sum + countLineBreaks(edit.text), 0);
+function linesAdded({ marks }: PhaseSpan, mark: Mark | undefined): number {
+  return (mark && marks[mark]?.reduce((sum, edit) => sum + countLineBreaks(edit.text), 0)) ?? 0;
 }

@@ -17,7 +17,7 @@ export interface Plan {
   checklist: readonly string[];
   /** What looks like work and was not read as such, each as `path:line: what`. */
   warnings: readonly string[];
-  /** For this folder alone. */
+  /** What it takes to edit the file. */
   source: Source;
 }
 
@@ -69,6 +69,9 @@ export interface Phase {
 /** `doing` and `open` change a file only where it has a word for work in progress. */
 export type Mark = 'done' | 'doing' | 'open';
 
+/** The edits that give something each mark. Without `doing`, the file has no word for that. */
+export type Marks = { done: readonly Edit[]; open: readonly Edit[]; doing?: readonly Edit[] };
+
 /** The file as it was parsed, and the marks made since. Offsets into it stay true however often the plan is marked. */
 export interface Source extends Decoded {
   /** What the phases are written in. */
@@ -90,17 +93,16 @@ export interface Summary {
   /** By index in `phases`. */
   members: readonly number[];
   done: boolean;
-  marks: { done: readonly Edit[]; open: readonly Edit[] };
+  marks: Marks;
 }
 
 /** Where a phase stands in the text, and how to change it there. */
 export interface PhaseSpan {
   start: number;
   end: number;
-  /** The edits that give it each mark. Without `doing`, the file has no word for that. */
-  marks: { done: readonly Edit[]; open: readonly Edit[]; doing?: readonly Edit[] };
+  marks: Marks;
   /** The edits that take out the directives that run a command or lift a limit. */
-  disarm: readonly Edit[];
+  disarm?: readonly Edit[];
   /** Whether it is optional while it is open. */
-  optional: boolean;
+  optional?: boolean;
 }

@@ -1,5 +1,6 @@
 import type { Document } from './markdown/document.js';
 import type { Phase, PhaseSpan, Source, Summary } from './plan.js';
+import type { State } from './status.js';
 
 export const LONGEST_GOAL = 4000;
 export const DEFAULT_TAG = 'master';
@@ -13,7 +14,7 @@ export interface PlanText {
   markdown(): Document;
 }
 
-/** What a dialect gives. Keys and dependencies are worked out afterwards, alike for all. */
+/** What a dialect gives. Keys and dependencies are worked out afterwards, in the same way for all. */
 export interface Reading {
   format: Source['format'];
   title: string;
@@ -32,10 +33,9 @@ export interface Warning {
   text: string;
 }
 
-type Content = Omit<Phase, 'id' | 'key' | 'position' | 'optional' | 'dependsOn' | 'statesDependencies'>;
-
 export interface Entry {
-  content: Content;
+  state: State;
+  content: Pick<Phase, 'line' | 'title' | 'description'> & Partial<Phase>;
   /** The file's own name for the phase. */
   id?: string;
   /** The number written before it. Numbers change when a phase is put in, so an id that is one makes no key. */
@@ -46,8 +46,6 @@ export interface Entry {
   /** The names of the summaries over it. To depend on a summary is to depend on all its phases. */
   partOf?: string[];
   needs?: Need[];
-  /** It is never built, and nothing waits for it. */
-  cancelled?: boolean;
   span: PhaseSpan;
 }
 

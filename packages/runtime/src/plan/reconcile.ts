@@ -8,7 +8,7 @@ import { grafts } from './graft.js';
 import { namer } from './link.js';
 import { markOf } from './mark.js';
 import type { Phase, Plan } from './plan.js';
-import { parseAgain } from './read.js';
+import { parseAgain, tryPlan } from './read.js';
 
 export interface Reconciled {
   /** Its phases keep the keys that they had before. */
@@ -71,7 +71,7 @@ function tame(plan: Plan, added: readonly Phase[]): { plan: Plan | RalphError; u
   if (wild.length === 0) return { plan, undone: [] };
   const edits = wild.flatMap((phase) => {
     const span = plan.source.spans[phase.position - 1];
-    return span ? [...span.marks.open, ...span.disarm] : [];
+    return [...(span?.marks.open ?? []), ...(span?.disarm ?? [])];
   });
   const undone = wild.flatMap((phase) => [
     ...(markOf(phase) === 'open' ? [] : [`Opened the added phase "${phase.title}".`]),
@@ -94,13 +94,8 @@ function withFormerKeys(plan: Plan, { origins }: Comparison, undone: string[]): 
   return { plan: { ...plan, phases }, undone: brief(undone), added: phases.filter((_, index) => !origins[index]) };
 }
 
-function tryParse(plan: Plan, bytes: Buffer): Plan | RalphError {
-  try {
-    return parseAgain(plan, bytes);
-  } catch (error) {
-    if (error instanceof RalphError) return error;
-    throw error;
-  }
+function tryParse({ path, source }: Plan, bytes: Buffer): Plan | RalphError {
+  return tryPlan(bytes, path, source.tag);
 }
 
 function brief(sentences: string[]): string[] {

@@ -39,8 +39,13 @@ export function tooDeep(line: number): Refusal {
   return new Refusal(line, `nested more than ${LIMITS.depth} levels deep`, 'Flatten that part of the plan.');
 }
 
-export const CONFLICT_MARKER = /^(?:<{7}|>{7})(?: |$)/;
+export function refuseConflictMarker(text: string, line: number): void {
+  if (/^(?:<{7}|>{7})(?:\s|$)/.test(text))
+    throw new Refusal(line, 'merge-conflict markers', 'Resolve the conflict, then run again.');
+}
 
-export function conflict(line: number): Refusal {
-  return new Refusal(line, 'merge-conflict markers', 'Resolve the conflict, then run again.');
+export function splitLines(text: string): string[] {
+  const lines = text.split(/\r\n?|\n/, LIMITS.lines + 2);
+  if (lines.length > LIMITS.lines + 1) throw tooMany('lines', LIMITS.lines, LIMITS.lines + 1);
+  return lines;
 }

@@ -1,4 +1,5 @@
-import type { Mark } from './plan.js';
+import type { Edit } from './edit.js';
+import type { Mark, Marks } from './plan.js';
 
 /** What a file may say of a phase. A deferred one is built if another needs it, and a cancelled one never. */
 export type State = Mark | 'deferred' | 'cancelled';
@@ -22,7 +23,16 @@ export function stateNamed(word: string): State | undefined {
 
 /** The mark that a phase in this state has, and so needs no edit to get. */
 export function markIn(state: State): Mark {
-  return state === 'deferred' || state === 'cancelled' ? 'open' : state;
+  return isPostponed(state) ? 'open' : state;
+}
+
+export function isPostponed(state: State): state is 'deferred' | 'cancelled' {
+  return state === 'deferred' || state === 'cancelled';
+}
+
+/** The marks of something that is either done or open, given the edits that make it the other. */
+export function toggling(done: boolean, edits: readonly Edit[]): Marks {
+  return done ? { done: [], open: edits } : { done: edits, open: [] };
 }
 
 /** Words such as "blocked" are read, but never written. */

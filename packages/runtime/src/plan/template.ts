@@ -1,4 +1,4 @@
-import type { Phase } from './plan.js';
+import type { Entry } from './reading.js';
 import { Refusal } from './refusal.js';
 
 const BLANKS = {
@@ -39,9 +39,9 @@ ${VERIFICATION}`;
 }
 
 /** No agent is ever sent to work on what the template left to fill in. */
-export function refusePlaceholders(phases: readonly Phase[]): void {
+export function refusePlaceholders(entries: readonly Entry[]): void {
   const blanks = new Set(Object.values(BLANKS));
-  for (const { title, description, criteria, line } of phases) {
+  for (const { title, description, criteria = [], line } of entries.map(({ content }) => content)) {
     const blank = [title, description, ...criteria].find((text) => blanks.has(text));
     if (!blank) continue;
     throw new Refusal(

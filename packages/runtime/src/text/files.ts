@@ -18,6 +18,7 @@ import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { errorCode } from '../errors.js';
 import { decode } from './encoding.js';
 import { leadsToHidden, refuseWriteBeyondFence } from './fences.js';
+import { unlessFailing } from './folders.js';
 import { system } from '../system/current.js';
 import type { System } from '../system/system.js';
 
@@ -124,11 +125,9 @@ export function isInside(folder: string, path: string): boolean {
 
 function takeAfter(path: string, { mode, uid, gid }: Stats): void {
   const made = statSync(path);
-  try {
+  // Only root may give a file away, and some file systems know no owners or modes.
+  unlessFailing(['EPERM', 'EINVAL', 'ENOSYS', 'ENOTSUP'], () => {
     if (made.mode !== mode) chmodSync(path, mode);
     if (made.uid !== uid || made.gid !== gid) chownSync(path, uid, gid);
-  } catch (error) {
-    // Only root may give a file away, and some file systems know no owners or modes.
-    if (!['EPERM', 'EINVAL', 'ENOSYS', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
-  }
+  });
 }

@@ -2,29 +2,32 @@ import { chmodSync, lstatSync, readdirSync, rmSync, type Dirent, type Stats } fr
 import { join } from 'node:path';
 import { errorCode } from '../errors.js';
 
-/** None for a folder that is gone, or closed to this user. */
-export function entriesOf(folder: string): Dirent[] {
+export const MISSING = ['ENOENT', 'ENOTDIR'];
+/** Git passes over such a path too. */
+const UNREADABLE = [...MISSING, 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'];
+
+/** What a call of the file system gives, or nothing where it fails with one of these codes. */
+export function unlessFailing<T>(codes: readonly string[], call: () => T): T | undefined {
   try {
-    return readdirSync(folder, { withFileTypes: true });
+    return call();
   } catch (error) {
-    if (isUnreadable(error)) return [];
+    if (codes.includes(errorCode(error) ?? '')) return undefined;
     throw error;
   }
 }
 
-/** Git passes over such a path too. */
 export function isUnreadable(error: unknown): boolean {
-  return ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'].includes(errorCode(error) ?? '');
+  return UNREADABLE.includes(errorCode(error) ?? '');
+}
+
+/** None for a folder that is gone, or closed to this user. */
+export function entriesOf(folder: string): Dirent[] {
+  return unlessFailing(UNREADABLE, () => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** Undefined for a path that is not there, as where a file stands in place of its folder. It follows no link. */
 export function lookAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (isUnreadable(error)) return undefined;
-    throw error;
-  }
+  return unlessFailing(UNREADABLE, () => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 /** Removes a file or folder, even one that a tool has made read-only, as Go does with its modules. */

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
-import { errorCode } from '../errors.js';
+import { unlessFailing } from './folders.js';
 
 const CHUNK = 256 * 1024;
 
@@ -12,13 +12,8 @@ export function growingFile(path: string, onText: (text: string) => void): () =>
   const decoder = new StringDecoder('utf8');
   let offset = 0;
   return () => {
-    let file: number;
-    try {
-      file = openSync(path, 'r');
-    } catch (error) {
-      if (errorCode(error) === 'ENOENT') return;
-      throw error;
-    }
+    const file = unlessFailing(['ENOENT'], () => openSync(path, 'r'));
+    if (file === undefined) return;
     try {
       const buffer = Buffer.allocUnsafe(CHUNK);
       for (let size; (size = readSync(file, buffer, 0, CHUNK, offset)) > 0; offset += size) {

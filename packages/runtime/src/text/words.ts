@@ -1,8 +1,8 @@
 import stripAnsi from 'strip-ansi';
 
-/** `1 file`, `2 files`. */
+/** `1 file`, `2 files`, `3 boxes`. */
 export function count(n: number, noun: string): string {
-  return `${n} ${noun}${n === 1 ? '' : 's'}`;
+  return `${n} ${noun}${n === 1 ? '' : noun.endsWith('x') ? 'es' : 's'}`;
 }
 
 /** `a, b and 3 more`. */

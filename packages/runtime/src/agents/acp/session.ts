@@ -7,18 +7,12 @@ import { promptWithSystem } from '../command.js';
 import type { ReportedFailure } from '../failure.js';
 import { nameOf, onTool } from './updates.js';
 
-export interface Conversation {
-  sdk: typeof Acp;
-  stream: Acp.Stream;
-  request: AgentRequest;
-  call: Call;
-}
-
 const AUTH_REQUIRED = -32000;
 const READING_KINDS: readonly string[] = ['read', 'search', 'think'];
 
 /** Opens a session and sends the prompt. It rejects when the connection closes before the turn has ended. */
-export async function converse({ sdk, stream, request, call }: Conversation): Promise<void> {
+export async function converse(stream: Acp.Stream, request: AgentRequest, call: Call): Promise<void> {
+  const sdk = await import('@agentclientprotocol/sdk');
   const client = sdk
     .client({ name: 'ralph' })
     .onRequest('session/request_permission', ({ params }) => decide(params, request, call));

@@ -21,8 +21,7 @@ export function onTool(tool: ToolCallUpdate, call: Call): void {
   const { toolCallId, status, rawInput } = tool;
   const hasInput = Object.keys(rawInput ?? {}).some((key) => key !== 'cwd');
   if (!call.tools.has(toolCallId) && (hasInput || (status ?? 'pending') !== 'pending')) {
-    call.tools.set(toolCallId, nameOf(tool));
-    call.useTool(nameOf(tool), hasInput ? rawInput : tool.title);
+    call.useTool(nameOf(tool), hasInput ? rawInput : tool.title, toolCallId);
   }
   if (status !== 'completed' && status !== 'failed') return;
   const texts = (tool.content ?? []).flatMap((part) =>

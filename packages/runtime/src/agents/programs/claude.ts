@@ -106,8 +106,7 @@ function onStreamEvent(event: StreamEvent, call: Call): void {
 
 function onBlock(block: Block, call: Call): void {
   if (block.type === 'tool_use') {
-    call.tools.set(block.id, block.name);
-    call.useTool(block.name, block.input);
+    call.useTool(block.name, block.input, block.id);
   } else if (block.type === 'tool_result') {
     const { content = '', is_error = false } = block;
     const output = typeof content === 'string' ? content : content.flatMap(({ text }) => text ?? []).join('\n');

@@ -15,7 +15,7 @@ export function watchMountPoints(writable: readonly string[]): () => void {
       try {
         rmdirSync(path);
       } catch {
-        // It was never made, or it holds something and so is no mount point.
+        // It was never made, or it holds something and so is not a mount point.
       }
     }
   };

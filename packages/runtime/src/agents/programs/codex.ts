@@ -104,8 +104,7 @@ function instructionsFor({ systemPrompt }: AgentRequest, { scratch }: CallSetup)
 
 function onItem(item: Item, completed: boolean, call: Call): void {
   const onTool = (name: string, input: unknown, output?: unknown): void => {
-    if (!call.tools.has(item.id)) call.useTool(name, input);
-    call.tools.set(item.id, name);
+    if (!call.tools.has(item.id)) call.useTool(name, input, item.id);
     if (item.status === 'declined') call.deny(name);
     if (completed) call.toolResult(output, item.status === 'failed' || item.status === 'declined');
   };

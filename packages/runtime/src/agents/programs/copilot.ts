@@ -66,8 +66,7 @@ export const copilot: Program<OutputLine> = {
       case 'assistant.message':
         return call.conclude(line.data.content);
       case 'tool.execution_start':
-        call.tools.set(line.data.toolCallId, line.data.toolName);
-        return call.useTool(line.data.toolName, line.data.arguments);
+        return call.useTool(line.data.toolName, line.data.arguments, line.data.toolCallId);
       case 'tool.execution_complete': {
         const { toolCallId, success, result, error, shellExecution } = line.data;
         if (isDenial(error)) call.deny(call.tools.get(toolCallId));

@@ -78,8 +78,7 @@ export const gemini: Program<OutputLine> = {
       case 'message':
         return line.role === 'assistant' ? call.say(line.content) : undefined;
       case 'tool_use':
-        call.tools.set(line.tool_id, line.tool_name);
-        return call.useTool(line.tool_name, line.parameters);
+        return call.useTool(line.tool_name, line.parameters, line.tool_id);
       case 'tool_result':
         if (DENIALS.includes(line.error?.type ?? '')) call.deny(call.tools.get(line.tool_id));
         call.begin();

@@ -37,6 +37,9 @@ interface Config {
 
 /** OpenCode's own words for a refused call. A tool that a rule forbids outright is unavailable. */
 const DENIAL = /^(The user has specified a rule|The user rejected permission|Model tried to call unavailable tool)/;
+const UNKNOWN_MODEL = /^timestamp=\S+ level=ERROR \S+ message=failed \S+ error="\w*ModelNotFoundError: ([^"]*)/;
+const FAILED_REQUEST =
+  /^timestamp=\S+ level=ERROR \S+ message="stream error" .* small=false .*mode=(?:primary|all) error\S*="(.*)"/;
 
 /** OpenCode. */
 export const opencode: Program<OutputLine> = {
@@ -93,14 +96,9 @@ export const opencode: Program<OutputLine> = {
   },
 
   onLog(line, call) {
-    const unknown = /^timestamp=\S+ level=ERROR \S+ message=failed \S+ error="\w*ModelNotFoundError: ([^"]*)/.exec(
-      line,
-    );
-    if (unknown?.[1]) return call.abandon({ message: unknown[1], status: 404 });
-    const failed =
-      /^timestamp=\S+ level=ERROR \S+ message="stream error" .* small=false .*mode=(?:primary|all) error\S*="(.*)"/.exec(
-        line,
-      );
+    const unknown = UNKNOWN_MODEL.exec(line)?.[1];
+    if (unknown) return call.abandon({ message: unknown, status: 404 });
+    const failed = FAILED_REQUEST.exec(line);
     if (!failed?.[1]) return;
     call.retrying({ message: failed[1].replace(/^\w+Error: /, '') });
     // It sits out a Retry-After of any length, and never says how long that is.

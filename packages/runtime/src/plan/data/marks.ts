@@ -1,6 +1,6 @@
 import { oneLine } from '../../text/words.js';
 import type { Edit } from '../edit.js';
-import type { Mark, PhaseSpan } from '../plan.js';
+import type { Mark, Marks } from '../plan.js';
 import { Refusal } from '../refusal.js';
 import { cased, isPlainlyOpen, markIn, stateNamed, type State } from '../status.js';
 import { fields, type Literal, type Syntax, type Value } from './value.js';
@@ -37,7 +37,7 @@ export function readMarks(
   phase: Value,
   vocabulary: Vocabulary,
   { text, syntax }: { text: string; syntax: Syntax },
-): { state: State; marks: PhaseSpan['marks'] } {
+): { state: State; marks: Marks } {
   const flag = flagOf(phase);
   const state = flag ? stateOf(flag) : 'open';
   const byStatus = flag

@@ -1,9 +1,10 @@
 import { oneLine } from '../../text/words.js';
-import { readAllowances, readMeasure, readMigration, NO_ALLOWANCES, readPaths, readTier } from '../directives.js';
+import { COMMANDS, NO_ALLOWANCES, readAllowances, readCommand, readPaths, readTier } from '../directives.js';
 import type { Edit } from '../edit.js';
 import type { Phase } from '../plan.js';
 import { DEFAULT_TAG, type Entry, type Reading } from '../reading.js';
-import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
+import { Refusal } from '../refusal.js';
+import { isPostponed } from '../status.js';
 import { chooseList, chooseTag, LISTS } from './list.js';
 import { readMarks, vocabularyOf, type Vocabulary } from './marks.js';
 import { needsOf } from './needs.js';
@@ -22,6 +23,7 @@ const DETAILS = ['description', 'details', 'notes'];
 const CRITERIA = ['acceptance', 'acceptancecriteria', 'steps', 'stepstoverify', 'subtasks', 'tests', ...LISTS];
 const CHECKLISTS = ['verification', 'successcriteria', 'acceptancecriteria', 'definitionofdone', 'qualitygates'];
 const OWN_CRITERIA = [...new Set([...CRITERIA, 'criteria', 'teststrategy', ...CHECKLISTS])];
+const USE_AN_ALLOWANCE = 'Use "check changes", "failing checks" or "no proof".';
 const PRIORITIES = ['critical', 'high', 'medium', 'low'];
 
 /** Reads the plan in a tree of JSON or YAML. */
@@ -33,8 +35,6 @@ export function readData(root: Value, file: DataFile): Reading {
     const remedy = 'List them under "stories", "userStories", "tasks", "items" or "phases".';
     throw new Refusal(root.line, 'no phases', remedy);
   }
-  const excess = items[LIMITS.phases];
-  if (excess) throw tooManyPhases(excess.line);
 
   const tag = plan.key?.written;
   const vocabulary = vocabularyOf(items);
@@ -74,45 +74,32 @@ function readEntry(phase: Value, vocabulary: Vocabulary, file: DataFile): Entry 
   details.delete(title);
   const { state, marks } = readMarks(phase, vocabulary, file);
   const [tier] = fields(phase, ['tier']).flatMap((value) => textsOf(value).map((word) => readTier(word, value.line)));
-  const isOptional = fields(phase, ['optional']).some(({ literal }) => String(literal).toLowerCase() === 'true');
+  const isFlagged = fields(phase, ['optional']).some(({ literal }) => String(literal).toLowerCase() === 'true');
+  const optional = isFlagged || isPostponed(state);
   return {
     id,
     needs: needsOf(phase),
-    cancelled: state === 'cancelled',
+    state,
     content: {
       line: phase.line,
       title,
       description: [...details].join('\n\n'),
-      done: state === 'done',
-      doing: state === 'doing',
       priority: priorityOf(phase),
       criteria: textsIn(phase, OWN_CRITERIA),
-      steps: [],
       verify: textsIn(phase, ['verify']),
       files: fields(phase, ['files', 'expectedfiles']).flatMap(pathsOf),
       tier,
       project: textsIn(phase, ['project'])[0],
-      measure: measureOf(fields(phase, ['measure'])),
-      codemod: measureOf(fields(phase, ['codemod'])),
-      migration: migrationOf(fields(phase, ['migration'])),
+      ...Object.fromEntries(COMMANDS.map((kind) => [kind, fields(phase, [kind]).map(commandOf)[0]])),
       allow: allowOf(phase),
     },
-    span: {
-      start: phase.start,
-      end: phase.end,
-      marks,
-      disarm: disarm(phase),
-      optional: isOptional || state === 'deferred' || state === 'cancelled',
-    },
+    span: { start: phase.start, end: phase.end, marks, disarm: disarm(phase), optional },
   };
 }
 
-function measureOf(values: readonly Value[]): string | undefined {
-  return readMeasure(values.flatMap(textsOf)[0] ?? '');
-}
-
-function migrationOf(values: readonly Value[]): string | undefined {
-  return readMigration(values.flatMap(textsOf)[0] ?? '');
+function commandOf(value: Value): string | undefined {
+  const kind = COMMANDS.find((each) => each === value.key?.name);
+  return kind && readCommand(kind, textsOf(value)[0] ?? '');
 }
 
 function pathsOf(value: Value): string[] {
@@ -135,13 +122,7 @@ function allowOf(phase: Value): Phase['allow'] {
     const granted = value.children.flatMap(({ key, literal }) => (literal === true && key ? key.written : []));
     for (const text of value.type === 'object' ? granted : textsOf(value)) {
       const allowances = readAllowances(text);
-      if (!allowances) {
-        throw new Refusal(
-          value.line,
-          `cannot allow "${oneLine(text, 40)}"`,
-          'Use "check changes", "failing checks" or "no proof".',
-        );
-      }
+      if (!allowances) throw new Refusal(value.line, `cannot allow "${oneLine(text, 40)}"`, USE_AN_ALLOWANCE);
       for (const allowance of allowances) allow[allowance] = true;
     }
   }
@@ -150,12 +131,7 @@ function allowOf(phase: Value): Phase['allow'] {
 
 /** Each property goes with the comma before it, or where none is kept before it, with the one after it. */
 function disarm({ children }: Value): Edit[] {
-  const isPower = (value: Value): boolean => {
-    const name = value.key?.name;
-    if (name === 'measure' || name === 'codemod') return measureOf([value]) !== undefined;
-    if (name === 'migration') return migrationOf([value]) !== undefined;
-    return name === 'verify' || name === 'allow';
-  };
+  const isPower = (value: Value): boolean => ['verify', 'allow'].includes(value.key?.name ?? '') || !!commandOf(value);
   const firstKept = children.findIndex((child) => !isPower(child));
   return children.flatMap((child, index) => {
     if (!isPower(child)) return [];

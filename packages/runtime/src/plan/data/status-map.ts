@@ -3,7 +3,7 @@ import { fields, keyOf, textsIn, type Value } from './value.js';
 /** The method's own tools accept no others. */
 export const STORY_WORDS = { done: 'done', doing: 'in-progress', open: 'backlog' };
 
-const NO_STORY = /^epic-[^-]+$|-retro(?:spective)?$/i;
+const NOT_A_STORY = /^epic-[^-]+$|-retro(?:spective)?$/i;
 
 /** The stories of BMAD's sprint-status.yaml, such as `1-2-open-the-vents: done`, as the objects that a list would hold. */
 export function storiesByStatus(plan: Value): Value[] | undefined {
@@ -12,7 +12,7 @@ export function storiesByStatus(plan: Value): Value[] | undefined {
   const [folder] = textsIn(plan, ['storylocation']);
   return map.children.flatMap((status): Value[] => {
     const { written = '', start = status.start } = status.key ?? {};
-    if (NO_STORY.test(written)) return [];
+    if (NOT_A_STORY.test(written)) return [];
     const words = written.replace(/^(?:\d+[a-z]?[-.]){2}/, '').replace(/[-_]+/g, ' ');
     const texts = {
       id: written,

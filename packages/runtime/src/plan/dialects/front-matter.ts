@@ -1,12 +1,12 @@
 import { readData } from '../data/read.js';
 import { fields } from '../data/value.js';
-import { parseYaml, YAML } from '../data/yaml.js';
 import { readLabel } from '../markdown/label.js';
 import { NameIndex } from '../markdown/names.js';
 import { outline } from '../markdown/outline.js';
 import { asProse, readingOf } from '../markdown/reading.js';
 import { summaryOf } from '../markdown/summaries.js';
 import type { PlanText, Reading } from '../reading.js';
+import { parseYaml, YAML } from './yaml.js';
 
 /** Markdown with `todos` in its front matter, as Cursor writes it. The text below only describes them. */
 export function readFrontMatter(file: PlanText): Reading | undefined {

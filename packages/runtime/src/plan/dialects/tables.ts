@@ -1,4 +1,3 @@
-import { NO_ALLOWANCES } from '../directives.js';
 import type { Document } from '../markdown/document.js';
 import { isPutOff, sectionOf, type Section } from '../markdown/label.js';
 import { NameIndex } from '../markdown/names.js';
@@ -8,7 +7,8 @@ import { asProse, readingOf } from '../markdown/reading.js';
 import { statusWriter } from '../markdown/status-cell.js';
 import { findTaskTables, type Task, type TaskTable } from '../markdown/task-table.js';
 import type { Entry, PlanText, Reading } from '../reading.js';
-import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
+import { Refusal } from '../refusal.js';
+import { isPostponed } from '../status.js';
 
 /** Markdown whose phases are the rows of tables with a status, where those outnumber its boxes. */
 export function readTables(file: PlanText): Reading | undefined {
@@ -26,8 +26,6 @@ export function readTables(file: PlanText): Reading | undefined {
   // Beside other phases, a table that cannot be read is passed over, with a warning.
   if (fault && whole.candidates.length > 0) return undefined;
   if (fault) throw new Refusal(fault.line, fault.cause, fault.remedy);
-  const excess = tasks[LIMITS.phases];
-  if (excess) throw tooManyPhases(excess.line.number);
 
   const { prose, ...rest } = asProse(whole);
   const taken = new Set(
@@ -71,35 +69,19 @@ function sectionAt({ headings }: Document, { table }: TaskTable): Section | unde
 
 function entriesOf(tasks: readonly Task[], isPutOff: boolean): Entry[] {
   const write = statusWriter(tasks.flatMap(({ status }) => status ?? []));
-  return tasks.flatMap(({ line, label, status, needs, details }): Entry[] => {
+  return tasks.flatMap(({ line, label, status, needs, details }) => {
     if (!status) return [];
-    const cancelled = status.state === 'cancelled' || /^~~.+~~$/.test(label.title);
-    const entry: Entry = {
+    const isStruck = /^~~.+~~$/.test(label.title);
+    const optional = isPutOff || isStruck || isPostponed(status.state);
+    const description = [label.description, ...details].join('\n').trim();
+    return {
       id: label.id,
       number: label.number ?? label.ordinal,
       numberedId: label.number !== undefined,
       needs: needs === undefined ? undefined : [{ text: needs, line: line.number, unknown: 'warn' }],
-      cancelled,
-      content: {
-        line: line.number,
-        title: label.title || line.text,
-        description: [label.description, ...details].join('\n').trim(),
-        done: status.state === 'done',
-        doing: status.state === 'doing',
-        criteria: [],
-        steps: [],
-        verify: [],
-        files: [],
-        allow: NO_ALLOWANCES,
-      },
-      span: {
-        start: line.start,
-        end: line.start + line.raw.length,
-        marks: write(status),
-        disarm: [],
-        optional: isPutOff || cancelled || status.state === 'deferred',
-      },
+      state: isStruck && status.state !== 'done' ? 'cancelled' : status.state,
+      content: { line: line.number, title: label.title || line.text, description },
+      span: { start: line.start, end: line.start + line.raw.length, marks: write(status), optional },
     };
-    return [entry];
   });
 }

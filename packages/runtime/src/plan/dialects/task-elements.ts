@@ -1,12 +1,11 @@
 import { oneLine } from '../../text/words.js';
-import { NO_ALLOWANCES } from '../directives.js';
 import { readLabel } from '../markdown/label.js';
 import type { Line } from '../markdown/line.js';
 import { outline } from '../markdown/outline.js';
 import { asProse, readingOf } from '../markdown/reading.js';
 import type { Entry, PlanText, Reading } from '../reading.js';
-import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
-import { stateNamed } from '../status.js';
+import { Refusal } from '../refusal.js';
+import { isPostponed, stateNamed, toggling } from '../status.js';
 
 const OPENING = /^\s*<task(?=[\s>])[^>]{0,500}(?=>)/i;
 const CHECKLIST = /^<(\/?)(?:verification|success_criteria)>$/i;
@@ -23,7 +22,7 @@ export function readTaskElements(file: PlanText): Reading | undefined {
     const boundary = CHECKLIST.exec(line.text);
     if (opens(line)) {
       if (open) break;
-      if (tasks.push((open = [line])) > LIMITS.phases) throw tooManyPhases(line.number);
+      tasks.push((open = [line]));
     } else if (open) open.push(line);
     else if (boundary) isCheck = !boundary[1];
     else if (!/^<\/?tasks>$/i.test(line.text)) (isCheck ? checks : others).push(line);
@@ -61,30 +60,17 @@ function entryOf(lines: [Line, ...Line[]]): Entry {
   const done = state === 'done';
   const start = head.start + (status?.index ?? tag.length);
   const flip = [{ start, end: start + (status?.[0].length ?? 0), text: done ? '' : ' status="done"' }];
+  // What <verify> holds is as often a sentence as a command, so it goes to the agent like the other elements.
+  const description = [label.description, action, rest.replace(/^\s+/gm, '').trim()].filter(Boolean).join('\n');
+  const criteria = criterion ? [oneLine(criterion, Infinity)] : [];
+  const optional = isCheckpoint || isPostponed(state);
   return {
     id: attribute('id')?.[1] ?? label.id,
     number: label.ordinal,
     numberedId: !attribute('id') && label.ordinal !== undefined,
-    cancelled: state === 'cancelled',
-    content: {
-      line: head.number,
-      title: label.title,
-      // What <verify> holds is as often a sentence as a command, so it goes to the agent like the other elements.
-      description: [label.description, action, rest.replace(/^\s+/gm, '').trim()].filter(Boolean).join('\n'),
-      done,
-      doing: false,
-      criteria: criterion ? [oneLine(criterion, Infinity)] : [],
-      steps: [],
-      verify: [],
-      files: [],
-      allow: NO_ALLOWANCES,
-    },
-    span: {
-      start: head.start,
-      end: last.start + last.raw.length,
-      marks: done ? { done: [], open: flip } : { done: flip, open: [] },
-      disarm: [],
-      optional: isCheckpoint || state === 'deferred' || state === 'cancelled',
-    },
+    // A mark can only tick an element or untick it.
+    state: state === 'doing' ? 'open' : state,
+    content: { line: head.number, title: label.title, description, criteria },
+    span: { start: head.start, end: last.start + last.raw.length, marks: toggling(done, flip), optional },
   };
 }

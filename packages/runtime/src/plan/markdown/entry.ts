@@ -1,30 +1,20 @@
 import { oneLine } from '../../text/words.js';
-import {
-  COMMANDS,
-  onlyOne,
-  readAllowances,
-  readMeasure,
-  readMigration,
-  NO_ALLOWANCES,
-  readPaths,
-  readTier,
-  unquote,
-} from '../directives.js';
+import { COMMANDS, NO_ALLOWANCES, readAllowances, readCommand, readPaths, readTier, unquote } from '../directives.js';
 import type { Edit } from '../edit.js';
-import type { Phase, PhaseSpan } from '../plan.js';
+import type { Marks, Phase } from '../plan.js';
 import type { Entry, Need } from '../reading.js';
 import { Refusal } from '../refusal.js';
+import { toggling } from '../status.js';
 import { isPutOff, sectionOf, type Label } from './label.js';
 import type { Box, Line } from './line.js';
 import { hasBoxes, type Candidate } from './outline.js';
-import { readStamp, type Stamp } from './stamp.js';
+import { readStamp } from './stamp.js';
 
 /** An item beneath a phase, with the lines that continue it. */
 interface Item {
   line: Line;
-  /** The end of the line above it, and of its own last line. */
-  from: number;
-  to: number;
+  /** The end of its last line. */
+  end: number;
   text: string;
   optional: boolean;
   nested: boolean;
@@ -32,7 +22,7 @@ interface Item {
 
 const DIRECTIVE = /^(verify|files|depends on|tier|allow):\s*/;
 /** These are directives only where the value has the right form. */
-const MAYBE_DIRECTIVE = /^(project|measure|migration|codemod):\s*(.+)/;
+const MAYBE_DIRECTIVE = /^(project|measure|migration|codemod):\s*(?=.)/;
 /** A line that heads a list: `**Out of scope:**`. */
 const LABEL = /^(?:[^:]{1,60}:[*_]*|\*\*[^*]{1,60}\*\*)$/;
 
@@ -60,13 +50,11 @@ export function readEntry(candidate: Candidate): Entry {
     numberedId: label.number !== undefined,
     key: label.stored && keyOf(label.stored, paragraphs),
     needs,
-    cancelled: head.box?.struck,
+    state: done ? 'done' : head.box?.struck ? 'cancelled' : 'open',
     content: {
       line: head.number,
       title,
       description,
-      done,
-      doing: false,
       parallel: label.parallel,
       steps: steps.map(({ box, text, optional }) => ({ text, done: box.done, optional })),
       flow: flowOf(label.description, parts, directives.criteria),
@@ -75,7 +63,7 @@ export function readEntry(candidate: Candidate): Entry {
     span: {
       start: candidate.start ?? head.start,
       end: endOf(body.findLast((line) => line.kind !== 'blank') ?? head),
-      marks: stamp ? restamp(stamp) : marksOf(head, required, done),
+      marks: stamp?.marks ?? marksOf(head, required, done),
       disarm,
       optional: head.box?.optional === true || isPutOff(section),
     },
@@ -115,19 +103,12 @@ function readBody(head: Line, body: readonly Line[]): (Item | string)[] {
       if (open) open.text += `; ${line.text}`;
       else parts.push(`- ${line.text}`);
     } else if (line.kind === 'item') {
-      open = {
-        line,
-        from: line.start - line.gap,
-        to: endOf(line),
-        text: line.text,
-        optional,
-        nested: parent !== undefined,
-      };
+      open = { line, end: endOf(line), text: line.text, optional, nested: parent !== undefined };
       parts.push(open);
       ancestors.push(open);
     } else if (open && line.kind === 'text' && line.indent > open.line.indent) {
       open.text += ` ${line.text}`;
-      open.to = endOf(line);
+      open.end = endOf(line);
     } else {
       open = undefined;
       parts.push(line.kind === 'code' ? ' '.repeat(Math.max(0, line.indent - margin)) + line.text : line.text);
@@ -168,58 +149,51 @@ function flowOf(lead: string, parts: readonly (Item | string)[], criteria: reado
   return isMixed ? withoutGaps(flow) : undefined;
 }
 
-type Bullets = Pick<
-  Phase,
-  'criteria' | 'verify' | 'files' | 'tier' | 'allow' | 'project' | 'measure' | 'migration' | 'codemod'
-> & {
-  needs?: Need[];
-  disarm: Edit[];
-};
+type Bullets = Partial<Phase> & { criteria: string[]; needs?: Need[]; disarm: Edit[] };
 
 function readBullets(items: readonly Item[]): Bullets {
-  const [criteria, verify, files]: [string[], string[], string[][]] = [[], [], []];
-  const found: Omit<Bullets, 'files'> = {
-    criteria,
-    verify,
-    allow: { ...NO_ALLOWANCES },
-    disarm: [],
-  };
-  for (const { line, text, from, to } of items) {
-    const [prefix = '', name] = DIRECTIVE.exec(text) ?? [];
+  const [verify, files]: [string[], string[][]] = [[], []];
+  const allow = { ...NO_ALLOWANCES };
+  const found: Bullets = { criteria: [], disarm: [] };
+  for (const { line, text, end } of items) {
+    const [prefix = '', name] = DIRECTIVE.exec(text) ?? MAYBE_DIRECTIVE.exec(text) ?? [];
     const value = text.slice(prefix.length);
     const allowances = name === 'allow' ? readAllowances(value) : undefined;
-    const [, maybe, rest = ''] = MAYBE_DIRECTIVE.exec(text) ?? [];
-    const kind = COMMANDS.find((each) => each === maybe);
-    const command = kind && (kind === 'migration' ? readMigration : readMeasure)(rest);
-    if (maybe === 'project') found.project ??= unquote(rest);
-    if (name && name !== 'depends on' && !unquote(value)) {
+    const kind = COMMANDS.find((each) => each === name);
+    const command = kind && readCommand(kind, value);
+    if (name === 'project') found.project ??= unquote(value);
+    if (name !== 'depends on' && DIRECTIVE.test(text) && !unquote(value)) {
       throw new Refusal(line.number, `"${name}:" has no value`, 'Write the value on the same line.');
+    }
+    if (command && (found[kind] ?? command) !== command) {
+      throw new Refusal(
+        line.number,
+        `a second "${kind}:" in one phase`,
+        'Keep one of them, or split the phase in two.',
+      );
     }
     if (name === 'verify') verify.push(unquote(value));
     else if (name === 'files') files.push(readPaths(value));
     else if (name === 'depends on') (found.needs ??= []).push({ text: value, line: line.number });
     else if (name === 'tier') found.tier = readTier(value, line.number);
-    else if (allowances) for (const allowance of allowances) found.allow[allowance] = true;
-    else if (kind && command) found[kind] = onlyOne(kind, found[kind], command, line.number);
-    else if (text) criteria.push(text);
-    if (name === 'verify' || allowances || command) found.disarm.push({ start: from, end: to, text: '' });
+    else if (allowances) for (const allowance of allowances) allow[allowance] = true;
+    else if (command) found[kind] = command;
+    else if (text) found.criteria.push(text);
+    if (name === 'verify' || allowances || command) found.disarm.push({ start: line.start - line.gap, end, text: '' });
   }
-  return { ...found, files: files.flat() };
+  return { ...found, verify, files: files.flat(), allow };
 }
 
-function marksOf(head: Line, required: readonly Box[], done: boolean): PhaseSpan['marks'] {
+function marksOf(head: Line, required: readonly Box[], done: boolean): Marks {
   const boxes = head.box ? [head.box, ...required] : required;
-  const flips = boxes
-    .filter((box) => box.done === done)
-    .map(({ start, end }) => ({ start, end, text: done ? ' ' : 'x' }));
-  if (done) return { done: [], open: flips };
+  if (boxes.length > 0) return toggling(done, boxes.filter((box) => box.done === done).map(flip));
   // A heading with no box to tick gets one.
   const at = head.start + (/^\s*#*\s*/.exec(head.raw)?.[0].length ?? 0);
-  return { open: [], done: boxes.length > 0 ? flips : [{ start: at, end: at, text: '[x] ' }] };
+  return toggling(false, [{ start: at, end: at, text: '[x] ' }]);
 }
 
-function restamp({ done, flips }: Stamp): PhaseSpan['marks'] {
-  return done ? { done: [], open: flips } : { done: flips, open: [] };
+export function flip({ start, end, done }: Box): Edit {
+  return { start, end, text: done ? ' ' : 'x' };
 }
 
 function endOf(line: Line): number {

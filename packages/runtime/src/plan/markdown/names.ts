@@ -1,3 +1,5 @@
+import { groupBy } from '../../text/group.js';
+
 /** What a box, a heading or a row calls a piece of work. */
 export interface Name {
   id?: string;
@@ -6,15 +8,14 @@ export interface Name {
 
 /** Finds the same work where a file names it twice, as in a summary and in the details. */
 export class NameIndex<T> {
-  readonly #byTitle = new Map<string, [Name, T][]>();
-  readonly #byId = new Map<string, [Name, T][]>();
+  readonly #byTitle: Map<string, [Name, T][]>;
+  readonly #byId: Map<string, [Name, T][]>;
 
   constructor(items: readonly T[], nameOf: (item: T) => Name) {
-    for (const item of items) {
-      const name = nameOf(item);
-      add(this.#byTitle, titleOf(name.title), [name, item]);
-      add(this.#byId, idOf(name), [name, item]);
-    }
+    const named = items.map((item): [Name, T] => [nameOf(item), item]);
+    this.#byTitle = groupBy(named, ([name]) => titleOf(name.title));
+    this.#byTitle.delete('');
+    this.#byId = groupBy(named, ([name]) => idOf(name));
   }
 
   /** Nothing where several fit. */
@@ -24,8 +25,7 @@ export class NameIndex<T> {
     const dash = name.title.search(/ [-–—] /);
     const titled =
       this.#byTitle.get(titleOf(name.title)) ?? this.#byTitle.get(titleOf(name.title.slice(0, Math.max(0, dash))));
-    const numbered = name.id ? this.#byId.get(idOf(name)) : undefined;
-    if (!titled && !numbered) return undefined;
+    const numbered = idOf(name) ? this.#byId.get(idOf(name)) : undefined;
     return (
       only(titled, (other) => !numberOf(name) || !numberOf(other) || numberOf(name) === numberOf(other)) ??
       only(numbered, (other) => areAkin(name, other))
@@ -41,20 +41,12 @@ function only<T>(found: readonly [Name, T][] = [], fits: (name: Name) => boolean
   return second ? undefined : first?.[1];
 }
 
-function add<T>(index: Map<string, T[]>, key: string, value: T): void {
-  const known = index.get(key);
-  if (known) known.push(value);
-  else if (key) index.set(key, [value]);
-}
-
 /** Numbers start again in each part of a long plan, so an id alone is not enough. */
 function areAkin(one: Name, other: Name): boolean {
-  const words = new Set(wordsOf(one.title).filter((word) => word.length > 3));
-  return one.title === one.id || other.title === other.id || wordsOf(other.title).some((word) => words.has(word));
-}
-
-function wordsOf(title: string): string[] {
-  return titleOf(title).split(' ');
+  const [own, others] = [titleOf(one.title).split(' '), titleOf(other.title).split(' ')];
+  return (
+    one.title === one.id || other.title === other.id || own.some((word) => word.length > 3 && others.includes(word))
+  );
 }
 
 function titleOf(title: string): string {

@@ -1,4 +1,4 @@
-import { LIMITS, tooManyPhases } from '../refusal.js';
+import { LIMITS, tooMany } from '../refusal.js';
 import { readLabel, readUnit, sectionOf, withoutEmphasis, type Label, type Section } from './label.js';
 import type { Line } from './line.js';
 import { readStamp } from './stamp.js';
@@ -39,7 +39,8 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
   let headings: { level: number; section?: Section }[] = [];
   let current: Candidate | undefined;
   let previous: Line | undefined;
-  let phases = 0;
+  // Counting here refuses an oversized plan before its phases are read.
+  const counts = { phases: 0, checks: 0 };
 
   const announced = boxesBeforeHeadings(lines, readWork);
   const announcing = new Set(announced.values());
@@ -74,7 +75,8 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
         ...(above && !line.text.includes(above.text) && { details: [{ ...above, kind: 'text', box: undefined }] }),
       };
       result.candidates.push(current);
-      if (section !== 'checklist' && !unit && ++phases > LIMITS.phases) throw tooManyPhases(line.number);
+      const kind = section === 'checklist' ? 'checks' : 'phases';
+      if (line.box && ++counts[kind] > LIMITS.phases) throw tooMany(kind, LIMITS.phases, line.number);
     } else {
       current = undefined;
       (section === 'checklist' ? result.checklist : result.prose).push(line);
@@ -84,7 +86,7 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
   return result;
 }
 
-/** A box just before a heading with the same id is that heading's mark, and no step of the task above. */
+/** A box just before a heading with the same id is that heading's mark, and not a step of the task above. */
 function boxesBeforeHeadings(lines: readonly Line[], readWork: ReadWork): Map<Line, Line> {
   const boxes = new Map<Line, Line>();
   let above: Line | undefined;

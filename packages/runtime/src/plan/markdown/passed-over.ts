@@ -1,10 +1,9 @@
 import { count } from '../../text/words.js';
 import type { Entry, Warning } from '../reading.js';
-import type { Document } from './document.js';
+import { describeHiding, type Document } from './document.js';
 import { nameOf, type Heading } from './headings.js';
 import { readLabel, readStage, readUnit, kindOf, sectionOf } from './label.js';
 import type { Line } from './line.js';
-import { describeHiding } from './lines.js';
 import { NameIndex, type Name } from './names.js';
 import { findTaskTables } from './task-table.js';
 
@@ -31,23 +30,13 @@ export function passedOver(document: Document, prose: readonly Line[], entries: 
   const { headings, hidings } = document;
   const isMuch = (n: number, least: number): boolean => n >= least && 3 * n >= entries.length;
   const open = prose.filter((line) => !headings.over(line.number).some((each) => sectionOf(each.line.text)));
+  const phases = entries.map(({ id, content: { title, line } }) => ({ id, title, line }));
   let restates: ReturnType<typeof restatement> | undefined;
-  const isNew = (name: Name, line: number): boolean => {
-    restates ??= restatement(
-      document,
-      entries.map(({ id, content: { title, line } }) => ({ id, title, line })),
-    );
-    return !restates(name, line);
-  };
-  const warn = (lines: readonly Line[], least: number, noun: string, remedy: string): Warning[] =>
-    lines[0] && (least === 0 || isMuch(lines.length, least))
-      ? [
-          {
-            line: lines[0].number,
-            text: `passed over ${count(lines.length, noun).replace('boxs', 'boxes')}. ${remedy}`,
-          },
-        ]
-      : [];
+  const isNew = (name: Name, line: number): boolean => !(restates ??= restatement(document, phases))(name, line);
+  const warn = (lines: readonly Line[], noun: string, remedy: string): Warning[] =>
+    lines
+      .slice(0, 1)
+      .map(({ number }) => ({ line: number, text: `passed over ${count(lines.length, noun)}. ${remedy}` }));
 
   const tables = findTaskTables(open).flatMap(({ table, namesWork, tasks, fault }): Warning[] => {
     const rows = tasks.filter(({ label, line }) => isNew(label, line.number)).length;
@@ -67,29 +56,22 @@ export function passedOver(document: Document, prose: readonly Line[], entries: 
     const isWork = unit ? kindOf(unit) === 'task' : readStage(line.text) !== undefined;
     return isWork && isNew(nameOf(heading), line.number);
   });
+  const headed = isMuch(bare.length, 2) ? bare : [];
   const boxes = open.filter((line) => line.box && isNew(readLabel(line.text), line.number));
   const signed = open.filter((line) => !line.box && isSignedTask(line));
+  const isSigned = isMuch(signed.length, 3) && !signed.every(({ text }) => DONE.test(text));
+  const isInPhase = (offset = -1): boolean => entries.some(({ span }) => offset >= span.start && offset < span.end);
   const hidden = hidings.filter(
-    ({ boxes, line }) =>
-      boxes >= 3 && boxes > entries.length && !entries.some(({ span }) => isWithin(span, document.lines[line - 1])),
+    ({ boxes, line }) => boxes >= 3 && boxes > entries.length && !isInPhase(document.lines[line - 1]?.start),
   );
   return [
     ...tables,
-    ...warn(boxes, 0, 'box', 'They are not in the list that Ralph reads; move them there if they are work.'),
-    ...warn(bare, 2, 'heading', 'They name work, but the plan does not list it; add it if it is to be done.'),
-    ...warn(
-      signed.every(({ text }) => DONE.test(text)) ? [] : signed,
-      3,
-      'line',
-      'They look like tasks; start each with "- [ ]" if it is one.',
-    ),
+    ...warn(boxes, 'box', 'They are not in the list that Ralph reads; move them there if they are work.'),
+    ...warn(headed, 'heading', 'They name work, but the plan does not list it; add it if it is to be done.'),
+    ...warn(isSigned ? signed : [], 'line', 'They look like tasks; start each with "- [ ]" if it is one.'),
     ...hidden.map((hiding) => ({
       line: hiding.line,
       text: `passed over: ${describeHiding(hiding)}. Move them out if they are work.`,
     })),
   ];
-}
-
-function isWithin({ start, end }: { start: number; end: number }, line: Line | undefined): boolean {
-  return line !== undefined && line.start >= start && line.start < end;
 }

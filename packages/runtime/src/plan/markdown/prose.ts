@@ -1,3 +1,4 @@
+import { groupBy } from '../../text/group.js';
 import { clip } from '../../text/words.js';
 import { LONGEST_GOAL, type Entry } from '../reading.js';
 import type { Heading, Headings } from './headings.js';
@@ -21,25 +22,15 @@ export function sortProse(
   });
   const holders = new Set(chains.flat());
   const required = chains.filter((_, index) => !entries[index]?.span.optional);
-  const common = new Set(
+  const common = new Set<Heading | undefined>(
     headings
       .over(entries.find(({ span }) => !span.optional)?.content.line ?? 0)
       .filter((heading) => required.every((chain) => chain.includes(heading))),
   );
 
-  const owned = new Map<Heading, Line[]>();
-  const general: Line[] = [];
-  const aboutPhases = new Set<Line>();
-  for (const line of prose) {
-    const owner = headings.over(line.number).find((heading) => holders.has(heading));
-    if (!owner || common.has(owner)) {
-      general.push(line);
-      if (owner && owner.line.marker !== '#') aboutPhases.add(line);
-    } else if (owned.has(owner)) owned.get(owner)?.push(line);
-    else owned.set(owner, [line]);
-  }
-
-  const texts = new Map([...owned].map(([heading, lines]) => [heading, sectionText(heading, lines)]));
+  const ownerOf = (line: Line): Heading | undefined => headings.over(line.number).find((each) => holders.has(each));
+  const owned = groupBy(prose, (line) => (common.has(ownerOf(line)) ? undefined : ownerOf(line)));
+  const texts = new Map([...owned].map(([heading, lines]) => [heading, heading && sectionText(heading, lines)]));
   const sections = chains.map((chain) =>
     chain
       .flatMap((heading) => texts.get(heading) || [])
@@ -47,10 +38,12 @@ export function sortProse(
       .reverse()
       .join('\n\n'),
   );
+  const general = owned.get(undefined) ?? [];
   const goal = proseOf(general);
-  if (aboutPhases.size === 0 || goal.join('\n').length <= LONGEST_GOAL) return { goal, sections };
-  const rest = general.filter((line) => !aboutPhases.has(line));
-  return { goal: [...proseOf([...aboutPhases]), ...proseOf(rest)], sections };
+  if (goal.join('\n').length <= LONGEST_GOAL) return { goal, sections };
+  // The goal will be cut, so the prose that stands over the phases goes first.
+  const parts = groupBy(general, (line) => (ownerOf(line)?.line.marker ?? '#') !== '#');
+  return { goal: [true, false].flatMap((isOverPhases) => proseOf(parts.get(isOverPhases) ?? [])), sections };
 }
 
 /** Without the headings that have no prose of their own, and with no two blank lines in a row. */

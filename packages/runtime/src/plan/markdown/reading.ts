@@ -1,10 +1,9 @@
 import type { Summary } from '../plan.js';
 import type { Entry, Reading } from '../reading.js';
-import { LIMITS, Refusal, tooManyPhases } from '../refusal.js';
-import type { Document } from './document.js';
+import { Refusal } from '../refusal.js';
+import { describeHiding, type Document } from './document.js';
 import { readEntry } from './entry.js';
 import type { Line } from './line.js';
-import { describeHiding } from './lines.js';
 import type { Candidate, Outline } from './outline.js';
 import { passedOver } from './passed-over.js';
 import { proseOf, sortProse } from './prose.js';
@@ -46,8 +45,6 @@ export function readOutline(document: Document, { title, candidates, checklist, 
   const isCheck = ({ section, head }: Candidate): boolean => hasWork && section === 'checklist' && head.kind === 'item';
   const listed = withWork(candidates.filter((candidate) => !isCheck(candidate)));
   if (listed.length === 0) return undefined;
-  const excess = listed[LIMITS.phases];
-  if (excess) throw tooManyPhases(excess.head.number);
 
   const { phases, summaries } = findSummaries(listed, document.headings);
   const entries = phases.map(readEntry);
@@ -56,7 +53,7 @@ export function readOutline(document: Document, { title, candidates, checklist, 
     const names = [label.id, label.title, number ?? label.ordinal].filter((name) => name !== undefined);
     for (const entry of members.flatMap((index) => entries[index] ?? [])) (entry.partOf ??= []).push(...names);
   }
-  // A summary's words stay prose, but its mark is none.
+  // A summary's words stay prose, without its mark.
   const summedUp = summaries.flatMap(({ candidate: { head, body } }): Line[] => [
     { ...head, kind: 'text', text: `- ${head.text}`, box: undefined },
     ...body,
@@ -64,7 +61,7 @@ export function readOutline(document: Document, { title, candidates, checklist, 
   return readingOf(document, {
     title,
     entries,
-    summaries: summaries.map(({ line, members, done, marks }) => ({ line, members, done, marks })),
+    summaries: summaries.map(({ candidate, ...summary }) => summary),
     prose: inOrder(prose, summedUp),
     checklist: inOrder(checklist, candidates.filter(isCheck).flatMap(linesOf)),
   });

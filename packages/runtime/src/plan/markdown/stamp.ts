@@ -1,11 +1,12 @@
 import type { Edit } from '../edit.js';
+import type { Marks } from '../plan.js';
+import { cased, toggling } from '../status.js';
 import type { Line } from './line.js';
 
 /** How a heading without boxes says whether it is done: `Task 2: Pumps [DONE]`, `✅`, or a line `Status: done`. */
-export interface Stamp {
+interface Stamp {
   done: boolean;
-  /** The edits that make it say the opposite. */
-  flips: Edit[];
+  marks: Marks;
   /** The status line, which is not part of the phase's text. */
   line?: Line;
 }
@@ -37,7 +38,7 @@ export function readStamp(head: Line, body: readonly Line[]): Stamp | undefined 
   const flips = tokens
     .filter(({ text }) => IS_DONE.test(text) === done)
     .map((token) => ({ ...token, text: opposite(token.text) }));
-  return { done, flips, line };
+  return { done, marks: toggling(done, flips), line };
 }
 
 export function withoutStamp(heading: string): string {
@@ -66,8 +67,5 @@ function tokensIn(text: string | undefined, offset: number): Edit[] {
 
 function opposite(token: string): string {
   const isDone = IS_DONE.test(token);
-  if (!/^\w/.test(token)) return isDone ? '⬜' : '✅';
-  const word = isDone ? 'Todo' : 'Done';
-  if (token === token.toUpperCase()) return word.toUpperCase();
-  return token === token.toLowerCase() ? word.toLowerCase() : word;
+  return /^\w/.test(token) ? cased(isDone ? 'todo' : 'done', token) : isDone ? '⬜' : '✅';
 }

@@ -1,5 +1,5 @@
 import type { Edit } from '../edit.js';
-import type { PhaseSpan } from '../plan.js';
+import type { Marks } from '../plan.js';
 import { cased, isPlainlyOpen, markIn, stateNamed, type State } from '../status.js';
 import type { Cell } from './table.js';
 
@@ -28,7 +28,7 @@ export function readStatus({ text, start }: Cell): Status | undefined {
 }
 
 /** Writes each status as the table's other rows have it, or else in the manner of the row's own. */
-export function statusWriter(all: readonly Status[]): (own: Status) => PhaseSpan['marks'] {
+export function statusWriter(all: readonly Status[]): (own: Status) => Marks {
   const plain = all.filter(({ text }) => !/[*_`]/.test(text));
   const done = plain.find(({ state }) => state === 'done');
   const open = plain.find(({ state, sign, word }) => state === 'open' && (word ? isPlainlyOpen(word) : sign));

@@ -1,18 +1,20 @@
+import { groupBy } from '../../text/group.js';
 import type { Summary } from '../plan.js';
+import { toggling } from '../status.js';
 import type { Heading, Headings } from './headings.js';
 import type { Box, Line } from './line.js';
 import { isPutOff } from './label.js';
 import { hasBoxes, isMarked, type Candidate } from './outline.js';
-import { hasDirectives } from './entry.js';
+import { flip, hasDirectives } from './entry.js';
 
-export interface Summarized {
+interface Summarized {
   phases: Candidate[];
-  /** Each with the box that it is. */
+  /** Each with its box. */
   summaries: (Summary & { candidate: Candidate })[];
 }
 
 /**
- * A box that only sums up the work under a heading of its name is no phase, or that work would be done twice.
+ * A box that only sums up the work under a heading of its name is not a phase, or that work would be done twice.
  * Where the heading is a task with no mark of its own, the box is the phase, and the heading's text its details.
  */
 export function findSummaries(candidates: readonly Candidate[], headings: Headings): Summarized {
@@ -48,24 +50,15 @@ export function findSummaries(candidates: readonly Candidate[], headings: Headin
   return { phases, summaries };
 }
 
-export function summaryOf({ number }: Line, { start, end, done }: Box, members: readonly number[]): Summary {
-  const flip = [{ start, end, text: done ? ' ' : 'x' }];
-  return { line: number, members, done, marks: done ? { done: [], open: flip } : { done: flip, open: [] } };
+export function summaryOf({ number }: Line, box: Box, members: readonly number[]): Summary {
+  return { line: number, members, done: box.done, marks: toggling(box.done, [flip(box)]) };
 }
 
 /** A heading that several boxes name is summed up by none. */
 function boxesByHeading(candidates: readonly Candidate[], headings: Headings): Map<Heading, Candidate> {
-  const boxes = new Map<Heading, Candidate>();
-  const contested = new Set<Heading>();
-  for (const candidate of candidates) {
-    const { head, label, body } = candidate;
-    if (head.kind !== 'item' || hasBoxes(body)) continue;
-    const heading = headings.named(label, head.number);
-    if (heading && boxes.has(heading)) contested.add(heading);
-    if (heading) boxes.set(heading, candidate);
-  }
-  for (const heading of contested) boxes.delete(heading);
-  return boxes;
+  const boxes = candidates.filter(({ head, body }) => head.kind === 'item' && !hasBoxes(body));
+  const naming = groupBy(boxes, ({ label, head }) => headings.named(label, head.number));
+  return new Map([...naming].flatMap(([heading, [box, other]]) => (heading && box && !other ? [[heading, box]] : [])));
 }
 
 function groupUnder(headings: Headings, candidates: readonly Candidate[]): Map<Heading, Candidate[]> {

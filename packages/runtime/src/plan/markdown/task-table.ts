@@ -24,30 +24,10 @@ export interface Task {
 }
 
 // Headers are compared in lower case, and the first that a table has counts.
-const WORK = [
-  'task',
-  'tasks',
-  'user story',
-  'story',
-  'todo',
-  'to do',
-  'ticket',
-  'work item',
-  'step',
-  'phase',
-  'milestone',
-];
-const TITLES = [
-  ...WORK.slice(0, -3),
-  'title',
-  'name',
-  'summary',
-  'feature',
-  'item',
-  'description',
-  'goal',
-  ...WORK.slice(-3),
-];
+const TASKS = ['task', 'tasks', 'user story', 'story', 'todo', 'to do', 'ticket', 'work item'];
+const STAGES = ['step', 'phase', 'milestone'];
+const WORK = [...TASKS, ...STAGES];
+const TITLES = [...TASKS, 'title', 'name', 'summary', 'feature', 'item', 'description', 'goal', ...STAGES];
 const IDS = ['id', '#', 'no', 'nr', 'key', 'ref'];
 const STATUSES = ['status', 'state', 'done', 'complete', 'completed', 'progress', '✓', '✅', ''];
 const NEEDS = ['depends on', 'dependencies', 'depends', 'deps', 'needs', 'blocked by', 'requires', 'after'];
