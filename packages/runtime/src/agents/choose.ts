@@ -18,7 +18,7 @@ import { opencode } from './programs/opencode.js';
 /** In the order of preference. */
 export const PROGRAMS: readonly (Program | AcpProgram)[] = [claude, codex, copilot, opencode, gemini, hermes];
 
-export type AgentChoice = Pick<Settings, 'agent' | 'agentCommand' | 'acpCommand' | 'agentArg'>;
+type AgentChoice = Pick<Settings, 'agent' | 'agentCommand' | 'acpCommand' | 'agentArg'>;
 
 /** The agent that the settings name, or else the first on PATH. It never stands one in for another. */
 export function chooseAgent({ agent, agentCommand, acpCommand, agentArg }: AgentChoice, env: Env): Agent {

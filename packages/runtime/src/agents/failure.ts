@@ -1,4 +1,4 @@
-import { oneLine } from '../text/words.js';
+import { millisecondsIn, oneLine } from '../text/words.js';
 import type { AgentError } from './agent.js';
 
 /** A failure as the program itself reports it. Never made from what the model or a tool said. */
@@ -35,21 +35,19 @@ const NO_CREDIT = [
 const MAY_BE_NO_CREDIT = /check your plan and billing details|out of extra usage/i;
 const PASSING_LIMIT = /rate.limits|resource.?exhausted|per.?(minute|day)/i;
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+/** As in "retry after 7200s", "will reset in 1h30m" and "try again in 2 hours 5 minutes". */
+const DELAY = /(?:(?:retry|again|resets?) (?:after|in)|wait) ((?:\d+(?:\.\d+)? ?[a-z]+[, ]*(?:and )?)+)/i;
 
 export function classify(failure: ReportedFailure, { name, login }: AgentIdentity, now = Date.now()): AgentError {
   const message = oneLine(withoutEnvelope(failure.message), 500);
-  const resetsAt = failure.resetsAt ?? resetIn(failure.message, now);
+  const delay = millisecondsIn(DELAY.exec(failure.message)?.[1] ?? '');
+  const resetsAt = failure.resetsAt ?? (delay > 0 ? new Date(now + delay) : undefined);
   switch (statusOf(failure, resetsAt)) {
     case 401:
     case 403:
       return { reason: 'login', message, remedy: login };
     case 402:
-      return {
-        reason: 'billing',
-        message,
-        remedy: `Add credit to the account that ${name} uses, or name a --fallback-agent.`,
-      };
+      return { reason: 'billing', message, remedy: `Add credit to the account that ${name} uses, or name a --fallback-agent.` };
     case 404:
       return { reason: 'start', message, remedy: `Check --model, and the provider that ${name} is set to use.` };
     case 429:
@@ -75,20 +73,6 @@ function withoutEnvelope(message: string): string {
 function statusOf({ status, message }: ReportedFailure, resetsAt: Date | undefined): number | undefined {
   if (NO_CREDIT.some((wording) => wording.test(message))) return 402;
   if (MAY_BE_NO_CREDIT.test(message)) return resetsAt || PASSING_LIMIT.test(message) ? 429 : 402;
-  return status ?? statusIn(message);
-}
-
-function statusIn(message: string): number | undefined {
   const stated = /\b(?:status|HTTP|Error code)\W{1,3}([45]\d\d)\b/.exec(message)?.[1];
-  return stated ? Number(stated) : WORDINGS.find(([, wording]) => wording.test(message))?.[0];
-}
-
-/** Reads "retry after 7200s", "will reset in 1h30m" and "try again in 2 hours 5 minutes". */
-function resetIn(message: string, now: number): Date | undefined {
-  const span = /(?:(?:retry|again|resets?) (?:after|in)|wait) ((?:\d+(?:\.\d+)? ?[a-z]+[, ]*(?:and )?)+)/i.exec(
-    message,
-  );
-  const parts = [...(span?.[1] ?? '').matchAll(/([\d.]+) ?(ms|[smhd])/g)];
-  const ms = parts.reduce((sum, [, figure, unit = '']) => sum + Number(figure) * (UNIT_MS[unit] ?? 0), 0);
-  return ms > 0 ? new Date(now + ms) : undefined;
+  return status ?? (stated ? Number(stated) : WORDINGS.find(([, wording]) => wording.test(message))?.[0]);
 }

@@ -4,13 +4,8 @@ import { Call } from './call.js';
 import { PROGRAMS } from './choose.js';
 import { tolerate } from './program-agent.js';
 
-export interface Replay {
-  add(line: string): void;
-  end(): void;
-}
-
 /** Reads a transcript's lines as the agent's adapter read them live. Lines outside its protocol are text. */
-export function replay(agent: string, onEvent: (event: AgentEvent) => void): Replay {
+export function replay(agent: string, onEvent: (event: AgentEvent) => void): { add(line: string): void; end(): void } {
   const program = PROGRAMS.find(({ name }) => name === agent);
   const call = new Call({ name: agent, login: '' }, { onEvent });
   let midLine = false;

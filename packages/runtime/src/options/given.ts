@@ -4,16 +4,12 @@ import { readDotEnv, variablesLayer } from './environment.js';
 import type { Options, Settings } from './options.generated.js';
 import { resolveOptions } from './resolve.js';
 
+type Given = { options?: Options; cwd?: string; env?: Env };
+
 /** Checks and resolves flags, `RALPH_*` variables and `.env`, for a command that starts no run. */
-export function readOptions(given: { options?: Options; cwd?: string; env?: Env }): {
-  settings: Settings;
-  cwd: string;
-} {
-  const layers = [
-    { source: 'flag', values: { ...given.options } },
-    variablesLayer('environment', given.env ?? process.env),
-  ];
-  const cwd = resolve(given.cwd ?? '.', resolveOptions(layers, 'plan').settings.workingDir ?? '.');
+export function readOptions({ options, cwd: start = '.', env = process.env }: Given): { settings: Settings; cwd: string } {
+  const layers = [{ source: 'flag', values: { ...options } }, variablesLayer('environment', env)];
+  const cwd = resolve(start, resolveOptions(layers, 'plan').settings.workingDir ?? '.');
   const { settings } = resolveOptions([...layers, variablesLayer('.env', readDotEnv(join(cwd, '.env')))], 'plan');
   return { settings, cwd };
 }

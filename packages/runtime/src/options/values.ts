@@ -1,9 +1,9 @@
+import { millisecondsIn } from '../text/words.js';
 import type { OptionSpec } from './specs.js';
 
 /** A value as the loop uses it, or what was expected in its place. */
 export type Reading = { value: unknown } | { expected: string };
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 /** Timers overflow a little above this. */
 const LONGEST_DAYS = 24;
 
@@ -25,8 +25,7 @@ function readBoolean(given: unknown): Reading {
 function readDuration(text: string): Reading {
   if (text === '0') return { value: 0 };
   if (!/^(\d+(\.\d+)?(ms|s|m|h|d))+$/.test(text)) return { expected: 'a duration such as 90s, 10m or 1h30m, or 0' };
-  let ms = 0;
-  for (const [, amount, unit = ''] of text.matchAll(/([\d.]+)([a-z]+)/g)) ms += Number(amount) * (UNIT_MS[unit] ?? 0);
+  const ms = millisecondsIn(text);
   return ms > LONGEST_DAYS * 86_400_000 ? { expected: `at most ${LONGEST_DAYS}d, or 0` } : { value: Math.ceil(ms) };
 }
 

@@ -60,7 +60,7 @@ export function noPhases(file: PlanText): Refusal {
     return new Refusal(hiding.line, `no phases; ${describeHiding(hiding)}`, remedy);
   }
   const table = findTaskTables(lines).find(({ namesWork }) => namesWork);
-  if (table?.fault) return new Refusal(table.fault.line, `no phases; ${table.fault.cause}`, table.fault.remedy);
+  if (table?.fault) return new Refusal(table.fault.line, `no phases; ${table.fault.message}`, table.fault.remedy);
   const signed = lines.find(isSignedTask);
   if (signed) return new Refusal(signed.number, 'no phases; the tasks have signs in place of boxes', AS_BOXES);
   return new Refusal(1, 'no phases', AS_BOXES);

@@ -3,8 +3,8 @@ import type { Launcher } from './launcher.js';
 import type { Command, Exit } from './start.js';
 
 export interface Streaming extends Command {
-  /** Written to standard input, which is closed either way. */
-  input?: string;
+  /** Written to standard input, which is then closed. */
+  input?: string | Readable;
   signal?: AbortSignal;
   onStdout?: (text: string) => void;
   onStderr?: (text: string) => void;
@@ -43,7 +43,8 @@ export async function stream(
 
   signal?.addEventListener('abort', interrupt);
   if (signal?.aborted) interrupt();
-  child.stdin.end(input);
+  if (typeof input === 'object') input.pipe(child.stdin);
+  else child.stdin.end(input);
   await Promise.race([child.exited, interrupted]);
   signal?.removeEventListener('abort', interrupt);
   await child.end();

@@ -34,6 +34,14 @@ export function oneLine(text: string, most = 200): string {
   return clip(plain(text).replace(/\s+/g, ' ').trim(), most);
 }
 
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** Adds up a span of time such as `1h30m` or `2 hours 5 minutes`. */
+export function millisecondsIn(text: string): number {
+  const parts = [...text.matchAll(/([\d.]+) ?(ms|[smhd])/g)];
+  return parts.reduce((sum, [, figure, unit = '']) => sum + Number(figure) * (UNIT_MS[unit] ?? 0), 0);
+}
+
 export { shellWord } from '../system/shell-word.js';
 
 /** Lower-case letters, digits and dashes: safe in a file name and in a git ref. */

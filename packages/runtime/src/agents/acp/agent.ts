@@ -1,7 +1,6 @@
 import { PassThrough } from 'node:stream';
 import type { AnyMessage } from '@agentclientprotocol/sdk';
 import { errorMessage } from '../../errors.js';
-import { DIRECT, type Launcher } from '../../process/launcher.js';
 import { readLines } from '../../process/lines.js';
 import type { Command } from '../../process/start.js';
 import { isRecord } from '../../text/json.js';
@@ -50,9 +49,8 @@ async function callServer(identity: AgentIdentity, server: Server, request: Agen
     // The SDK also rejects when the server has exited. The exit then tells why.
     .catch((error) => exited || call.fail({ message: errorMessage(error) }))
     .finally(() => over.abort());
-  const launcher = keepingInput(request.launcher ?? DIRECT, toServer);
-  const command = { ...server, signal: over.signal, onStdout: lines.add };
-  const ending = await runProcess({ ...request, launcher }, command).finally(() => {
+  const command = { ...server, input: toServer, signal: over.signal, onStdout: lines.add };
+  const ending = await runProcess(request, command).finally(() => {
     exited = true;
     incoming.close().catch(ignore);
   });
@@ -63,15 +61,4 @@ async function callServer(identity: AgentIdentity, server: Server, request: Agen
   const reply = call.close();
   const message = reply.message.trim();
   return identity.isFailure?.(message) ? { ...reply, error: classify({ message }, identity) } : reply;
-}
-
-/** A server reads `input` for as long as it runs, while other programs have their standard input closed at once. */
-function keepingInput(launcher: Launcher, input: PassThrough): Launcher {
-  return {
-    async start(command) {
-      const child = await launcher.start(command);
-      input.pipe(child.stdin);
-      return { ...child, stdin: new PassThrough() };
-    },
-  };
 }

@@ -33,7 +33,6 @@ interface Result {
 const WRITING = ['--permission-mode=acceptEdits', '--allowedTools=Bash,PowerShell'];
 const READING = ['--permission-mode=dontAsk', '--tools=Read,Grep,Glob', '--strict-mcp-config'];
 
-/** Claude Code. */
 export const claude: Program<OutputLine> = {
   name: 'claude',
   install: 'Install it with "npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code".',
@@ -70,9 +69,11 @@ export const claude: Program<OutputLine> = {
       case 'user':
         if (line.error === 'billing_error') call.outOfCredit = true;
         return line.message.content.forEach((block) => onBlock(block, call));
-      case 'system':
+      case 'system': {
         if (line.subtype !== 'api_retry') return;
-        return call.retrying({ message: describeRetry(line), status: line.error_status }, line.retry_delay_ms);
+        const message = `${line.error.replaceAll('_', ' ')}${line.error_status ? ` (HTTP ${line.error_status})` : ''}`;
+        return call.retrying({ message, status: line.error_status }, line.retry_delay_ms);
+      }
       case 'rate_limit_event': {
         // On extra usage it is still served, so a later error has nothing to do with this reset.
         const { status, resetsAt, isUsingOverage } = line.rate_limit_info;
@@ -84,10 +85,6 @@ export const claude: Program<OutputLine> = {
     }
   },
 };
-
-function describeRetry({ error, error_status }: { error: string; error_status: number | null }): string {
-  return `${error.replaceAll('_', ' ')}${error_status ? ` (HTTP ${error_status})` : ''}`;
-}
 
 /** Tokens are counted as they come, since a call that is cut short has no result. */
 function onStreamEvent(event: StreamEvent, call: Call): void {

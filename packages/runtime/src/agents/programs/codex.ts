@@ -23,7 +23,6 @@ type Item = { id: string; status?: string } & (
 /** Only its log says how long it means to wait before a retry, and that the sandbox has refused a command. */
 const LOGGED = 'codex_core::responses_retry=warn,codex_sandboxing::violation=warn';
 
-/** The Codex CLI. */
 export const codex: Program<OutputLine> = {
   name: 'codex',
   install: 'Install it with "npm install -g @openai/codex".',

@@ -28,9 +28,10 @@ interface UsageFile {
 
 const WRITING = ['--allow-all-tools'];
 const READING = ['--available-tools=view,grep,glob', '--deny-tool=write', '--deny-tool=shell'];
+const DENIALS = ['denied', 'rejected'];
+const WITHHELD = /^Tool '\S+' does not exist/;
 const STATUSES: Record<string, number> = { authentication: 401, authorization: 403, quota: 402, rate_limit: 429 };
 
-/** The GitHub Copilot CLI. */
 export const copilot: Program<OutputLine> = {
   name: 'copilot',
   install: 'Install it with "npm install -g @github/copilot".',
@@ -69,7 +70,7 @@ export const copilot: Program<OutputLine> = {
         return call.useTool(line.data.toolName, line.data.arguments, line.data.toolCallId);
       case 'tool.execution_complete': {
         const { toolCallId, success, result, error, shellExecution } = line.data;
-        if (isDenial(error)) call.deny(call.tools.get(toolCallId));
+        if (DENIALS.includes(error?.code ?? '') || WITHHELD.test(error?.message ?? '')) call.deny(call.tools.get(toolCallId));
         return call.toolResult(result?.content ?? error?.message, !success || Boolean(shellExecution?.exitCode));
       }
       case 'model.call_failure':
@@ -89,9 +90,3 @@ export const copilot: Program<OutputLine> = {
     call.setUsage(models.map(({ usage }) => ({ ...usage, cachedTokens: usage.cacheReadTokens })));
   },
 };
-
-function isDenial(error: ToolEnd['error']): boolean {
-  return (
-    error?.code === 'denied' || error?.code === 'rejected' || /^Tool '\S+' does not exist/.test(error?.message ?? '')
-  );
-}

@@ -47,7 +47,6 @@ const SECRET = /TOKEN|SECRET|PASSW|_KEY$|CREDENTIAL|WEBHOOK/;
 
 const DENIALS = ['policy_violation', 'tool_not_registered'];
 
-/** The Gemini CLI. */
 export const gemini: Program<OutputLine> = {
   name: 'gemini',
   install: 'Install it with "npm install -g @google/gemini-cli".',
@@ -57,6 +56,7 @@ export const gemini: Program<OutputLine> = {
 
   launch(request, { scratch }) {
     const { access, model, systemPrompt, env, readable = [] } = request;
+    const isOnGitHub = Boolean(env.GITHUB_SHA) || env.SURFACE === 'Github';
     const replace = systemPrompt?.mode === 'replace';
     return {
       args: [
@@ -67,7 +67,7 @@ export const gemini: Program<OutputLine> = {
       ],
       env: {
         ...(replace && { GEMINI_SYSTEM_MD: scratch('system.md', systemPrompt.text) }),
-        ...(isOnGitHub(env) && unlisted(env)),
+        ...(isOnGitHub && unlisted(env)),
       },
       input: withoutFileReferences(replace ? request.prompt : promptWithSystem(request)),
     };
@@ -102,10 +102,6 @@ export const gemini: Program<OutputLine> = {
     call.explain([401, 403, 404, 429].find((status) => status % 256 === code));
   },
 };
-
-function isOnGitHub(env: Env): boolean {
-  return Boolean(env.GITHUB_SHA) || env.SURFACE === 'Github';
-}
 
 /**
  * On GitHub, Gemini keeps the job's secrets from its shell with a list of variables that lacks Nx's and Ralph's, and

@@ -4,7 +4,6 @@ import type { AcpProgram } from '../program.js';
 const FAILURE =
   /^(Error: )?(HTTP [45]\d\d\b|Error code: [45]\d\d\b|API call failed after \d+ retries|Billing or credits exhausted|Provider temporarily unavailable)/;
 
-/** Hermes Agent. */
 export const hermes: AcpProgram = {
   name: 'hermes',
   install: 'Install it as https://hermes-agent.nousresearch.com/docs/getting-started/installation describes.',

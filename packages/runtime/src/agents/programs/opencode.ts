@@ -41,7 +41,6 @@ const UNKNOWN_MODEL = /^timestamp=\S+ level=ERROR \S+ message=failed \S+ error="
 const FAILED_REQUEST =
   /^timestamp=\S+ level=ERROR \S+ message="stream error" .* small=false .*mode=(?:primary|all) error\S*="(.*)"/;
 
-/** OpenCode. */
 export const opencode: Program<OutputLine> = {
   name: 'opencode',
   install: 'Install it with "npm install -g --allow-scripts=opencode-ai opencode-ai".',

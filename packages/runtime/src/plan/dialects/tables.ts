@@ -1,5 +1,5 @@
 import type { Document } from '../markdown/document.js';
-import { isPutOff, sectionOf, type Section } from '../markdown/label.js';
+import { isPutOff, type Section } from '../markdown/label.js';
 import { NameIndex } from '../markdown/names.js';
 import { isMarked, outline, type Candidate } from '../markdown/outline.js';
 import { restatement } from '../markdown/passed-over.js';
@@ -7,7 +7,6 @@ import { asProse, readingOf } from '../markdown/reading.js';
 import { statusWriter } from '../markdown/status-cell.js';
 import { findTaskTables, type Task, type TaskTable } from '../markdown/task-table.js';
 import type { Entry, PlanText, Reading } from '../reading.js';
-import { Refusal } from '../refusal.js';
 import { isPostponed } from '../status.js';
 
 /** Markdown whose phases are the rows of tables with a status, where those outnumber its boxes. */
@@ -17,7 +16,8 @@ export function readTables(file: PlanText): Reading | undefined {
   if (found.length === 0) return undefined;
   const whole = outline(document.lines);
   const others = whole.candidates.filter(({ section }) => !section);
-  const tables = listsOfWork(document, found, others);
+  const sectionOf = ({ table }: TaskTable): Section | undefined => whole.sections.get(table.header.line);
+  const tables = listsOfWork(document, found.filter((table) => sectionOf(table) !== 'checklist'), others);
   const tasks = tables.flatMap((table) => table.tasks);
   const named = new NameIndex(tasks, ({ label }) => label);
   if (tasks.length <= others.filter((other) => isMarked(other) || !named.find(other.label)).length) return undefined;
@@ -25,30 +25,23 @@ export function readTables(file: PlanText): Reading | undefined {
   const fault = tables.find((table) => table.fault)?.fault;
   // Beside other phases, a table that cannot be read is passed over, with a warning.
   if (fault && whole.candidates.length > 0) return undefined;
-  if (fault) throw new Refusal(fault.line, fault.cause, fault.remedy);
+  if (fault) throw fault;
 
   const { prose, ...rest } = asProse(whole);
-  const taken = new Set(
-    tables.flatMap(({ table: { header, rows } }) => [
-      header.line.number + 1,
-      ...[header, ...rows].map(({ line }) => line.number),
-    ]),
-  );
-  const isAllBacklog = tables.every((table) => sectionAt(document, table) === 'backlog');
+  const taken = new Set(tables.flatMap(({ table }) => table.lines));
+  const isAllBacklog = tables.every((table) => sectionOf(table) === 'backlog');
   return readingOf(document, {
     ...rest,
-    prose: prose.filter(({ number }) => !taken.has(number)),
-    entries: tables.flatMap((table) => entriesOf(table.tasks, !isAllBacklog && isPutOff(sectionAt(document, table)))),
+    prose: prose.filter((line) => !taken.has(line)),
+    entries: tables.flatMap((table) => entriesOf(table.tasks, !isAllBacklog && isPutOff(sectionOf(table)))),
   });
 }
 
-/** Leaves out the tables that belong to a phase or a checklist, or only sum up work that is listed elsewhere. */
+/** Leaves out the tables that belong to a phase, or only sum up work that is listed elsewhere. */
 function listsOfWork(document: Document, tables: readonly TaskTable[], others: readonly Candidate[]): TaskTable[] {
   const marked = others.filter(isMarked);
   const inPhases = new Set(marked.flatMap(({ body }) => body));
-  const free = tables.filter(
-    (each) => !inPhases.has(each.table.header.line) && sectionAt(document, each) !== 'checklist',
-  );
+  const free = tables.filter(({ table }) => !inPhases.has(table.header.line));
   const ofWork = free.filter(({ namesWork }) => namesWork);
   const kept = ofWork.length > 0 || others.length > 0 ? ofWork : free;
   const restates = restatement(document, [
@@ -58,13 +51,6 @@ function listsOfWork(document: Document, tables: readonly TaskTable[], others: r
   return kept.filter(
     ({ tasks }) => 2 * tasks.filter(({ label, line }) => restates(label, line.number)).length < tasks.length,
   );
-}
-
-function sectionAt({ headings }: Document, { table }: TaskTable): Section | undefined {
-  const over = headings
-    .over(table.header.line.number)
-    .filter((heading) => heading !== headings.all[0] || heading.line.marker !== '#');
-  return over.map(({ line }) => sectionOf(line.text)).find(Boolean);
 }
 
 function entriesOf(tasks: readonly Task[], isPutOff: boolean): Entry[] {
@@ -81,7 +67,7 @@ function entriesOf(tasks: readonly Task[], isPutOff: boolean): Entry[] {
       needs: needs === undefined ? undefined : [{ text: needs, line: line.number, unknown: 'warn' }],
       state: isStruck && status.state !== 'done' ? 'cancelled' : status.state,
       content: { line: line.number, title: label.title || line.text, description },
-      span: { start: line.start, end: line.start + line.raw.length, marks: write(status), optional },
+      span: { start: line.start, end: line.end, marks: write(status), optional },
     };
   });
 }

@@ -71,6 +71,6 @@ function entryOf(lines: [Line, ...Line[]]): Entry {
     // A mark can only tick an element or untick it.
     state: state === 'doing' ? 'open' : state,
     content: { line: head.number, title: label.title, description, criteria },
-    span: { start: head.start, end: last.start + last.raw.length, marks: toggling(done, flip), optional },
+    span: { start: head.start, end: last.end, marks: toggling(done, flip), optional },
   };
 }

@@ -79,14 +79,15 @@ function split(text: string): Line[] {
       kind: trimmed ? 'text' : 'blank',
       number: index + 1,
       start,
+      end: start + raw.length,
       gap,
       raw,
       indent: indentOf(raw),
       text: trimmed,
       marker: '',
     };
-    gap = spaced.startsWith('\r\n', start + raw.length) ? 2 : 1;
-    start += raw.length + gap;
+    gap = spaced.startsWith('\r\n', line.end) ? 2 : 1;
+    start = line.end + gap;
     return line;
   });
 }

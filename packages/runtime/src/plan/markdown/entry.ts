@@ -62,7 +62,7 @@ export function readEntry(candidate: Candidate): Entry {
     },
     span: {
       start: candidate.start ?? head.start,
-      end: endOf(body.findLast((line) => line.kind !== 'blank') ?? head),
+      end: (body.findLast((line) => line.kind !== 'blank') ?? head).end,
       marks: stamp?.marks ?? marksOf(head, required, done),
       disarm,
       optional: head.box?.optional === true || isPutOff(section),
@@ -103,12 +103,12 @@ function readBody(head: Line, body: readonly Line[]): (Item | string)[] {
       if (open) open.text += `; ${line.text}`;
       else parts.push(`- ${line.text}`);
     } else if (line.kind === 'item') {
-      open = { line, end: endOf(line), text: line.text, optional, nested: parent !== undefined };
+      open = { line, end: line.end, text: line.text, optional, nested: parent !== undefined };
       parts.push(open);
       ancestors.push(open);
     } else if (open && line.kind === 'text' && line.indent > open.line.indent) {
       open.text += ` ${line.text}`;
-      open.end = endOf(line);
+      open.end = line.end;
     } else {
       open = undefined;
       parts.push(line.kind === 'code' ? ' '.repeat(Math.max(0, line.indent - margin)) + line.text : line.text);
@@ -194,8 +194,4 @@ function marksOf(head: Line, required: readonly Box[], done: boolean): Marks {
 
 export function flip({ start, end, done }: Box): Edit {
   return { start, end, text: done ? ' ' : 'x' };
-}
-
-function endOf(line: Line): number {
-  return line.start + line.raw.length;
 }

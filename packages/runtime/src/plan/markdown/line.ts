@@ -3,8 +3,9 @@ export interface Line {
   kind: 'blank' | 'comment' | 'code' | 'heading' | 'item' | 'text';
   /** From 1. */
   number: number;
-  /** Its offset in the file. */
+  /** Its offsets in the file, without its line ending. */
   start: number;
+  end: number;
   /** The length of the line ending before it. */
   gap: number;
   /** As long as in the file, with odd spaces made plain. */

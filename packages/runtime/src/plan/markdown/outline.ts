@@ -23,6 +23,7 @@ export interface Outline {
   /** The lines of no candidate: those of a checklist, and the others. */
   checklist: Line[];
   prose: Line[];
+  sections: Map<Line, Section>;
 }
 
 type ReadWork = (heading: string) => Label | undefined;
@@ -35,6 +36,7 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
     candidates: [],
     checklist: [],
     prose: [],
+    sections: new Map(),
   };
   let headings: { level: number; section?: Section }[] = [];
   let current: Candidate | undefined;
@@ -56,6 +58,7 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
       headings.push({ level: line.marker.length, section: unit ? undefined : sectionOf(line.text) });
     }
     const section = headings.findLast((heading) => heading.section)?.section;
+    if (section) result.sections.set(line, section);
     if (!unit && current && belongs(line, current, previous)) {
       current.body.push(line);
     } else if (unit || line.box) {

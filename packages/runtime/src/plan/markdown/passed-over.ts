@@ -42,7 +42,7 @@ export function passedOver(document: Document, prose: readonly Line[], entries: 
     const rows = tasks.filter(({ label, line }) => isNew(label, line.number)).length;
     const isWork = namesWork || (!fault && tasks.some(({ status }) => status?.state === 'open'));
     if (!isWork || 2 * rows <= tasks.length || !isMuch(rows, 2)) return [];
-    const why = fault ? `${fault.cause}. ${fault.remedy}` : 'the plan is another list. Give each row a box there.';
+    const why = fault ? `${fault.message}. ${fault.remedy}` : 'the plan is another list. Give each row a box there.';
     return [
       { line: fault?.line ?? table.header.line.number, text: `passed over a table of ${count(rows, 'task')}: ${why}` },
     ];

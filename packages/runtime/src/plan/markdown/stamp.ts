@@ -30,7 +30,7 @@ export function readStamp(head: Line, body: readonly Line[]): Stamp | undefined 
   const tail = tailOf(head.raw);
   const tokens = [
     ...tokensIn(LEAD.exec(head.raw.slice(0, REACH))?.[0], head.start),
-    ...tokensIn(tail, head.start + head.raw.length - tail.length),
+    ...tokensIn(tail, head.end - tail.length),
     ...(line ? statusOf(line) : []),
   ];
   if (tokens.length === 0) return undefined;

@@ -4,6 +4,7 @@ import type { Line } from './line.js';
 export interface Table {
   header: Row;
   rows: Row[];
+  lines: Line[];
 }
 
 export interface Row {
@@ -31,8 +32,9 @@ export function findTables(lines: readonly Line[]): Table[] {
       table = above = undefined;
     } else if (table) {
       table.rows.push(rowOf(line));
+      table.lines.push(line);
     } else if (above && line.raw.includes('-') && rowOf(line).cells.every(({ text }) => DELIMITER.test(text))) {
-      tables.push((table = { header: rowOf(above), rows: [] }));
+      tables.push((table = { header: rowOf(above), rows: [], lines: [above, line] }));
     } else {
       above = line;
     }

@@ -1,4 +1,5 @@
 import { oneLine } from '../../text/words.js';
+import { Refusal } from '../refusal.js';
 import { readLabel, withoutEmphasis, type Label } from './label.js';
 import type { Line } from './line.js';
 import { readStatus, type Status } from './status-cell.js';
@@ -11,7 +12,7 @@ export interface TaskTable {
   namesWork: boolean;
   tasks: Task[];
   /** Why the rows cannot be ticked. */
-  fault?: { line: number; cause: string; remedy: string };
+  fault?: Refusal;
 }
 
 export interface Task {
@@ -74,22 +75,17 @@ function readTaskTable(table: Table): TaskTable | undefined {
   return tasks.length > 0 ? { table, namesWork, tasks, fault: faultOf(table, status, tasks) } : undefined;
 }
 
-function faultOf({ header, rows }: Table, status: number | undefined, tasks: readonly Task[]): TaskTable['fault'] {
+function faultOf({ header, rows }: Table, status: number | undefined, tasks: readonly Task[]): Refusal | undefined {
   if (status === undefined) {
     const remedy = 'Add a Status column, with "todo" or "done" in each row.';
-    return { line: header.line.number, cause: 'the table has no status column', remedy };
+    return new Refusal(header.line.number, 'the table has no status column', remedy);
   }
   const line = tasks.find((task) => !task.status)?.line;
   const row = rows.find((each) => each.line === line);
   if (!row) return undefined;
-  const text = row.cells[status]?.text;
-  return {
-    line: row.line.number,
-    cause: text
-      ? `cannot tell whether "${oneLine(text, 40)}" in the table means done`
-      : 'a row of the table has no status cell',
-    remedy: 'Write "todo" or "done" there.',
-  };
+  const text = oneLine(textAt(row, status), 40);
+  const cause = text ? `cannot tell whether "${text}" in the table means done` : 'a row of the table has no status cell';
+  return new Refusal(row.line.number, cause, 'Write "todo" or "done" there.');
 }
 
 /** `| **Phase 1** | | |` heads the rows below it, and `| **Total** | 12 |` sums up those above. */
