@@ -47,7 +47,11 @@ export function classify(failure: ReportedFailure, { name, login }: AgentIdentit
     case 403:
       return { reason: 'login', message, remedy: login };
     case 402:
-      return { reason: 'billing', message, remedy: `Add credit to the account that ${name} uses, or name a --fallback-agent.` };
+      return {
+        reason: 'billing',
+        message,
+        remedy: `Add credit to the account that ${name} uses, or name a --fallback-agent.`,
+      };
     case 404:
       return { reason: 'start', message, remedy: `Check --model, and the provider that ${name} is set to use.` };
     case 429:

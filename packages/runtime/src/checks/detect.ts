@@ -1,8 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Env } from '../process/start.js';
 import { which } from '../process/which.js';
-import { readText } from '../text/files.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, readText } from '../text/files.js';
 import { has, packageManagerOf } from './manifest.js';
 import type { Recipes } from './recipes.js';
 import { system } from '../system/current.js';

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf } from '../text/files.js';
 import { objectAt, readManifest } from './manifest.js';
 import { streamNx, streamScript } from './nx/program.js';
 import { syncGeneratorsOf } from './nx/sync.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { agentsOnPath } from '../agents/choose.js';
 import { asRalphError, RalphError } from '../errors.js';
 import { git } from '../git/git.js';
-import { readOptions } from '../options/given.js';
+import { readOptions } from '../options/environment.js';
 import type { Settings } from '../options/options.generated.js';
 import { planHome } from '../plan/find.js';
 import type { Env } from '../process/start.js';

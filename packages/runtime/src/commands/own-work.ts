@@ -8,7 +8,7 @@ import { emptyTree, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import { parseConstraints, type Constraints } from '../judge/guards/constraints.js';
 import type { Judgement } from '../judge/guards/guard.js';
-import { readOptions } from '../options/given.js';
+import { readOptions } from '../options/environment.js';
 import type { Options } from '../options/options.generated.js';
 import type { Proof } from '../proof.js';
 import { localRoot } from '../record/local/folders.js';

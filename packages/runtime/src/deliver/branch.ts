@@ -9,8 +9,7 @@ import { overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import type { TreeFolder } from '../record/local/folders.js';
 import { readStored } from '../record/stored.js';
-import { flush, removeDurably, replaceDurably } from '../text/files.js';
-import { lookAt } from '../text/folders.js';
+import { flush, lookAt, removeDurably, replaceDurably } from '../text/files.js';
 import { clip } from '../text/words.js';
 import type { Destination } from './destination.js';
 

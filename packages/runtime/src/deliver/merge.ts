@@ -6,7 +6,7 @@ import { treeWith } from '../git/overlay.js';
 import { markPhase } from '../plan/mark.js';
 import type { Plan } from '../plan/plan.js';
 import { parseAgain } from '../plan/read.js';
-import { withoutNewTicks } from '../plan/untick.js';
+import { withoutNewTicks } from '../plan/reconcile.js';
 
 /** A merge of a pull request's base into its branch, which is still to be completed and verified. */
 export interface Merge {

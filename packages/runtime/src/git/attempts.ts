@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { lookAt } from '../text/folders.js';
+import { lookAt } from '../text/files.js';
 import { answer, git, gitError, tryGit, type Repo } from './git.js';
 import { resolveCommit } from './head.js';
 import { inScratch } from './overlay.js';

@@ -1,7 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isInside, readIfPresent } from '../text/files.js';
-import { lookAt } from '../text/folders.js';
+import { isInside, lookAt, readIfPresent } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { answer, fields, git, type Repo } from './git.js';
 

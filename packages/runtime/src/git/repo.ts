@@ -1,8 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { Env } from '../process/start.js';
 import { system } from '../system/current.js';
-import { foldersUp, readIfPresent } from '../text/files.js';
-import { removeAll } from '../text/folders.js';
+import { foldersUp, readIfPresent, removeAll } from '../text/files.js';
 import { answer, git, tryGit, type Repo } from './git.js';
 import * as fs from 'node:fs';
 

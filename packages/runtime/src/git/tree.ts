@@ -1,7 +1,6 @@
 import { existsSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { foldersUp } from '../text/files.js';
-import { lookAt } from '../text/folders.js';
+import { foldersUp, lookAt } from '../text/files.js';
 import type { Change } from './change.js';
 import { fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { vetNestedRepositories } from './nested.js';

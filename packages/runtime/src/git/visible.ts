@@ -1,8 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Ignore, Options } from 'ignore';
-import { foldersUp, readIfPresent, relativePath } from '../text/files.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, foldersUp, readIfPresent, relativePath } from '../text/files.js';
 import type { Repo } from './git.js';
 
 // An import would first have Node scan the package for its exports, which slows `ralph status`.

@@ -4,9 +4,10 @@ import type * as Dotenv from 'dotenv';
 import type { Env } from '../process/start.js';
 import { decode } from '../text/encoding.js';
 import { readIfPresent } from '../text/files.js';
-import type { Layer } from './resolve.js';
+import { readValue, resolveOptions, type Layer } from './resolve.js';
 import { OPTION_SPECS } from './specs.js';
-import { readValue } from './values.js';
+import { join, resolve } from 'node:path';
+import type { Options, Settings } from './options.generated.js';
 
 /** The options that `RALPH_*` variables set. An empty variable sets nothing. */
 export function variablesLayer(source: string, env: Env): Layer {
@@ -29,4 +30,17 @@ export function readDotEnv(path: string): Env {
   if (!bytes) return {};
   // Node's own parser loses the variable after a line of spaces.
   return (createRequire(import.meta.url)('dotenv') as typeof Dotenv).parse(decode(bytes).text);
+}
+
+type Given = { options?: Options; cwd?: string; env?: Env };
+
+/** Checks and resolves flags, `RALPH_*` variables and `.env`, for a command that starts no run. */
+export function readOptions({ options, cwd: start = '.', env = process.env }: Given): {
+  settings: Settings;
+  cwd: string;
+} {
+  const layers = [{ source: 'flag', values: { ...options } }, variablesLayer('environment', env)];
+  const cwd = resolve(start, resolveOptions(layers, 'plan').settings.workingDir ?? '.');
+  const { settings } = resolveOptions([...layers, variablesLayer('.env', readDotEnv(join(cwd, '.env')))], 'plan');
+  return { settings, cwd };
 }

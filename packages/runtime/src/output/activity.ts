@@ -1,7 +1,6 @@
 import { addUsage, type PhaseRef, type RalphEvent, type Role, type Step, type Usage } from '../events.js';
 import { oneLine } from '../text/words.js';
-import { seconds } from './durations.js';
-import { dotted, spending } from './figures.js';
+import { dotted, seconds, spending } from './figures.js';
 import { EXPERIMENTS, phaseNumber } from './lines.js';
 
 const CHECKING = { baseline: 'baseline checks running', change: 'checks running', final: 'final checks running' };

@@ -1,5 +1,6 @@
 import { totalTokens, type CheckResult, type Usage } from '../events.js';
 import { count } from '../text/words.js';
+import prettyMs from 'pretty-ms';
 
 /** `950`, `12.3k`, `4.1M`. */
 export function tokens(usage: Usage | undefined): string {
@@ -37,4 +38,13 @@ export function checksRun({ passed, cached, failed, skipped }: Tally): string {
 /** Joins the parts that are there. */
 export function dotted(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
+}
+
+/** `0.4s`, `12s`, `3m 5s`, `1h 20m`. */
+export function duration(ms: number): string {
+  return ms < 9950 ? `${(ms / 1000).toFixed(1)}s` : seconds(Math.round(ms / 1000));
+}
+
+export function seconds(whole: number): string {
+  return whole < 1 ? '0s' : prettyMs(whole * 1000, { unitCount: 2 });
 }

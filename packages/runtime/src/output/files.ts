@@ -3,8 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { errorMessage, RalphError } from '../errors.js';
 import type { RalphEvent } from '../events.js';
 import { defuseJson } from './escape.js';
-import { eventAsJson } from './json.js';
 import type { OpenOutput } from './output.js';
+import { writeTo } from './terminal.js';
 
 export const openJsonFile = lineFile('jsonOutput', '--json-output', eventAsJson);
 export const openLogFile = lineFile('logFile', '--log-file', eventAsText);
@@ -52,4 +52,14 @@ function pairs(value: unknown, key: string): string[] {
     return Object.entries(value).flatMap(([name, item]) => pairs(item, key === '' ? name : `${key}.${name}`));
   }
   return [`${key}=${/^[\w./:-]+$/.test(String(value)) ? String(value) : JSON.stringify(value)}`];
+}
+
+/** JSON Lines on standard output. */
+export const openJson: OpenOutput = ({ settings, terminal }) => {
+  if (!settings.json || !terminal) return undefined;
+  return { write: (event, time) => writeTo(terminal.stdout, `${eventAsJson(event, time)}\n`) };
+};
+
+export function eventAsJson(event: RalphEvent, time: Date): string {
+  return defuseJson(JSON.stringify({ type: event.type, timestamp: time.toISOString(), event }));
 }

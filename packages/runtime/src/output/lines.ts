@@ -3,10 +3,8 @@ import type { CheckResult, IterationRecord, PhaseRef, RalphEvent, Refusal, RoleR
 import { addUsage, type ExperimentKind, type Usage } from '../events.js';
 import { proofLines } from '../proof.js';
 import { clip, count, listSome, oneLine, plain } from '../text/words.js';
-import { duration } from './durations.js';
-import { checksRun, dotted, spending, tally } from './figures.js';
-import { fit } from './layout.js';
-import type { Paint, Style } from './paint.js';
+import { checksRun, dotted, duration, spending, tally } from './figures.js';
+import { fit, type Paint, type Style } from './terminal.js';
 
 export interface Look {
   paint: Paint;

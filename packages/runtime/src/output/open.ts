@@ -1,6 +1,5 @@
 import type { Emit } from '../events.js';
-import { openJsonFile, openLogFile } from './files.js';
-import { openJson } from './json.js';
+import { openJson, openJsonFile, openLogFile } from './files.js';
 import type { OpenOutput, Output, OutputSetup } from './output.js';
 import { openTerminal } from './print.js';
 import { openWebhook } from './webhook.js';

@@ -1,9 +1,7 @@
 import { wrapAnsi } from 'fast-wrap-ansi';
 import { plain } from '../text/words.js';
 import { inert, inertMidLine, splitUnfinished } from './escape.js';
-import { fit, widthOf } from './layout.js';
-import type { Paint, Style } from './paint.js';
-import { writeTo, type Terminal } from './terminal.js';
+import { fit, widthOf, writeTo, type Paint, type Style, type Terminal } from './terminal.js';
 
 /** One speaker's streamed text. */
 export interface Voice {

@@ -3,14 +3,13 @@ import type { Settings } from '../options/options.generated.js';
 import type { Env } from '../process/start.js';
 import { oneLine, plain } from '../text/words.js';
 import { Activity } from './activity.js';
-import { seconds } from './durations.js';
+import { seconds } from './figures.js';
 import { DONE_MARKER, defuse } from './escape.js';
 import { heading, linesOf, type Look } from './lines.js';
 import type { OpenOutput, Output } from './output.js';
 import { Page } from './page.js';
-import { painterFor, type Paint, type Style } from './paint.js';
+import { painterFor, type Paint, type Style, type Terminal } from './terminal.js';
 import { outcomeLines, Summary } from './summary.js';
-import type { Terminal } from './terminal.js';
 
 const LEVELS: Record<LogLevel, { rank: number; style: Style }> = {
   debug: { rank: 0, style: 'dim' },

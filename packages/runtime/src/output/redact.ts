@@ -2,7 +2,7 @@ import type { Env } from '../process/start.js';
 import { MASK, standInFor } from '../text/fingerprint.js';
 import { isRecord } from '../text/json.js';
 import { credentialIn, isPublicName, secretsIn } from '../text/secret-values.js';
-import { isIdentifier } from './identifiers.js';
+import { isClosing } from '../closing.js';
 
 /** Stands before everything that is committed, printed or sent. */
 export interface Redactor {
@@ -93,4 +93,30 @@ function unfinishedAt(text: string, secret: string): number {
     if (text[at] === secret[0] && secret.startsWith(text.slice(at))) return at;
   }
   return text.length;
+}
+
+type Holder = Readonly<Record<string, unknown>>;
+
+const ALWAYS = new Set([
+  ...['type', 'kind', 'mode', 'role', 'roles', 'tier', 'scope', 'level', 'rule', 'topic'],
+  ...['result', 'outcome', 'status', 'grade'],
+  ...['id', 'runId', 'agent', 'project', 'sha', 'commit', 'ref', 'attempts'],
+  ...['plan', 'path', 'paths', 'file', 'files', 'transcript', 'next'],
+  ...['at', 'until', 'timestamp', 'startedAt', 'createdAt', 'parkedAt', 'pausedAt'],
+]);
+
+/** Fields whose name is also used for free text. */
+const SOMETIMES = new Map<string, (holder: Holder) => boolean>([
+  // That of a shell check is its command line.
+  ['name', ({ project }) => project !== undefined],
+  // Otherwise it is made of the phase's title.
+  ['key', ({ key, id, position }) => key === id || (typeof position === 'number' && isClosing({ position }))],
+  ['reason', ({ type }) => type === 'wait'],
+  ['goal', ({ kind }) => kind === 'context'],
+  ['content', (holder) => 'deslopped' in holder],
+]);
+
+/** Whether a field of an event, a record or an entry is something that code compares or looks up. Any other is free text. */
+function isIdentifier(field: string, holder: Holder): boolean {
+  return ALWAYS.has(field) || (SOMETIMES.get(field)?.(holder) ?? false);
 }

@@ -9,11 +9,9 @@ import {
 } from '../events.js';
 import { gradesText, type Grade } from '../proof.js';
 import { listSome, oneLine, plain } from '../text/words.js';
-import { duration } from './durations.js';
-import { checksRun, dollars, spending, tally, tokens } from './figures.js';
-import { fit, table, widthOf } from './layout.js';
+import { checksRun, dollars, duration, spending, tally, tokens } from './figures.js';
+import { fit, table, widthOf, type Paint } from './terminal.js';
 import { andMore, MARKS, usageOf, type Look } from './lines.js';
-import type { Paint } from './paint.js';
 
 interface Figures {
   attempts: number;

@@ -1,6 +1,6 @@
 import { errorMessage, UsageError } from '../errors.js';
 import { count } from '../text/words.js';
-import { eventAsJson } from './json.js';
+import { eventAsJson } from './files.js';
 import type { OpenOutput } from './output.js';
 
 /** What may wait for a slow receiver, in characters. */

@@ -4,8 +4,7 @@ import { readingOf, SHAPES } from '../../../../tools/fixtures/plans.js';
 import { appendTo } from './append.js';
 import { followPhases } from './follow.js';
 import { markPhase } from './mark.js';
-import { readyPhases } from './order.js';
-import type { Plan } from './plan.js';
+import { readyPhases, type Plan } from './plan.js';
 import { parsePlan } from './read.js';
 import { reconcilePlan } from './reconcile.js';
 

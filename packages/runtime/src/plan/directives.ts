@@ -1,7 +1,7 @@
 import type { Tier } from '../events.js';
 import { oneLine } from '../text/words.js';
 import type { Phase } from './plan.js';
-import { Refusal } from './refusal.js';
+import { Refusal } from './reading.js';
 
 const TIERS: readonly Tier[] = ['low', 'standard', 'thorough'];
 const ALLOWANCES: readonly (keyof Phase['allow'])[] = ['checkChanges', 'failingChecks', 'noProof'];

@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import { SHAPES } from '../../../../tools/fixtures/plans.js';
 import { draftPlan, promptPlan } from './draft.js';
 import { markPhase } from './mark.js';
-import { isFinished } from './order.js';
+import { isFinished } from './plan.js';
 import { parsePlan } from './read.js';
 
 const parse = (text: string) => parsePlan(Buffer.from(text), 'PRD.md');

@@ -4,8 +4,7 @@ import { readDocument } from './markdown/document.js';
 import type { Line } from './markdown/line.js';
 import type { Plan } from './plan.js';
 import { planOf, tryPlan } from './read.js';
-import type { Entry, Reading } from './reading.js';
-import { located } from './refusal.js';
+import { located, type Entry, type Reading } from './reading.js';
 import { template, VERIFICATION } from './template.js';
 
 /** The PRD.md that `init` writes: a template, or the user's text as a plan that can be run. */

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { RalphError } from '../errors.js';
-import { MISSING, unlessFailing } from '../text/folders.js';
+import { MISSING, unlessFailing } from '../text/files.js';
 
 /** Matches every path that `planHome` knows. Nx's globs mind letter case. */
 export const PLAN_GLOB = '**/[Pp][Rr][Dd].{[Mm][Dd],[Jj][Ss][Oo][Nn]}';

@@ -1,9 +1,8 @@
 import { groupBy } from '../text/group.js';
 import { oneLine } from '../text/words.js';
-import { resolveNeeds } from './dependencies.js';
-import { NO_ALLOWANCES } from './directives.js';
+import { NO_ALLOWANCES, unquote } from './directives.js';
 import type { Phase } from './plan.js';
-import type { Entry, Warning } from './reading.js';
+import { Refusal, type Entry, type Need, type Warning } from './reading.js';
 
 const NO_DETAILS = { criteria: [], steps: [], verify: [], files: [], allow: NO_ALLOWANCES };
 
@@ -67,4 +66,109 @@ function requiredOf(entries: readonly Entry[], needs: readonly number[][]): Set<
   const isWaitedFor = (index: number): boolean => !['done', 'cancelled'].includes(entries[index]?.state ?? '');
   for (const index of required) for (const other of needs[index]?.filter(isWaitedFor) ?? []) required.add(other);
   return required;
+}
+
+const NOTHING = /^(?:none|nothing|n\/a|[-–—]|)\.?$/i;
+
+/** For each phase, the indexes of those that it depends on. Refuses a circle. */
+function resolveNeeds(entries: readonly Entry[]): { needs: number[][]; warnings: Warning[] } {
+  const warnings: Warning[] = [];
+  if (!entries.some((entry) => entry.needs?.length)) return { needs: entries.map(() => []), warnings };
+  const find = finder(entries);
+  const resolve = ({ text, line, unknown }: Need): number[] => {
+    // A title may hold a comma, so the whole text is tried first.
+    const whole = find(text).indexes;
+    if (whole.length === 1 && !NOTHING.test(text.trim())) return whole;
+    const names = whole.length > 0 ? [text] : text.split(/[,;&]|\band\b/);
+    return [...new Set(names)]
+      .filter((name) => !NOTHING.test(name.trim()))
+      .flatMap((name) => {
+        const { indexes, isSummary } = find(name);
+        if (indexes.length === 1 || isSummary) return indexes;
+        const fault = unresolved(oneLine(name, 60), indexes.length, line);
+        if (!unknown) throw fault;
+        if (unknown === 'warn') warnings.push({ line, text: `${fault.message}, passed over. ${fault.remedy}` });
+        return [];
+      });
+  };
+  const needs = entries.map((entry) => [...new Set(entry.needs?.flatMap(resolve))]);
+  const [first, ...others] = findCycle(needs).flatMap((index) => entries[index] ?? []);
+  if (first) throw circular(first, others);
+  return { needs, warnings };
+}
+
+/** The indexes along one circle, or none. It keeps its own stack: a chain may be as long as the plan. */
+function findCycle(needs: readonly (readonly number[])[]): number[] {
+  const visited = new Map<number, 'on the path' | 'cleared'>();
+  for (const start of needs.keys()) {
+    const path = visited.has(start) ? [] : [{ index: start, next: 0 }];
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      visited.set(top.index, 'on the path');
+      const other = needs[top.index]?.[top.next++];
+      if (other === undefined) {
+        visited.set(top.index, 'cleared');
+        path.pop();
+      } else if (visited.get(other) === 'on the path') {
+        const indexes = path.map(({ index }) => index);
+        return indexes.slice(indexes.indexOf(other));
+      } else if (!visited.has(other)) {
+        path.push({ index: other, next: 0 });
+      }
+    }
+  }
+  return [];
+}
+
+/** Looks a name up as an id, a title, a summary, a project, the number written before a phase, and last a position. */
+function finder(entries: readonly Entry[]): (name: string) => { indexes: number[]; isSummary?: boolean } {
+  const ids = indexBy(entries, (entry) => [entry.id]);
+  const titles = indexBy(entries, (entry) => [entry.content.title]);
+  const summaries = indexBy(entries, (entry) => entry.partOf ?? []);
+  const projects = indexBy(entries, (entry) => [entry.content.project]);
+  const numbers = indexBy(entries, (entry) => [entry.number]);
+  const byNumber = (name: string): number[] | undefined => {
+    const number = /^(?:#|(?:phase|task|story|step)[ _]?)?(\d+(?:\.\d+)*)$/.exec(name)?.[1];
+    if (number === undefined) return projects.get(name);
+    const numbered = name.startsWith('phase_') ? undefined : (numbers.get(number) ?? ids.get(number));
+    if (numbered?.length === 1) return numbered;
+    const entry = entries[Number(number) - 1];
+    // Where 3 was deleted from 1, 2, 3, 4, the phase that now stands third is not the one meant.
+    const goesByAnother = entry?.id !== undefined || numbers.get(entry?.number ?? '')?.length === 1;
+    return entry && (name.startsWith('phase_') || numbered || !goesByAnother) ? [Number(number) - 1] : numbered;
+  };
+  return (written) => {
+    const name = normal(unquote(written));
+    const named = ids.get(name) ?? titles.get(name);
+    const members = named || numbers.get(name) ? undefined : summaries.get(name);
+    return { indexes: named ?? members ?? byNumber(name) ?? [], isSummary: members !== undefined };
+  };
+}
+
+/** The indexes of the entries that go by each name. */
+function indexBy(entries: readonly Entry[], namesOf: (entry: Entry) => (string | undefined)[]): Map<string, number[]> {
+  const names = entries.flatMap((entry, index) => namesOf(entry).flatMap((name) => (name ? { name, index } : [])));
+  const groups = [...groupBy(names, ({ name }) => normal(name))];
+  return new Map(groups.map(([name, group]) => [name, group.map(({ index }) => index)]));
+}
+
+function normal(name: string): string {
+  return name
+    .normalize()
+    .toLowerCase()
+    .replace(/\s+/g, ' ')
+    .replace(/^["“]|["”]?\.?$/g, '');
+}
+
+function unresolved(name: string, matches: number, line: number): Refusal {
+  return matches === 0
+    ? new Refusal(line, `unknown dependency "${name}"`, 'Name a phase of this plan by its id, number or title.')
+    : new Refusal(line, `the dependency "${name}" fits ${matches} phases`, 'Give each of them a name of its own.');
+}
+
+function circular(first: Entry, others: readonly Entry[]): Refusal {
+  const names = [first, ...others.slice(0, 9)].map(({ id, content }) => id ?? `"${content.title}"`);
+  const last = others.length > 9 ? `${others.length - 9} more` : names.pop();
+  const between = names.length > 0 ? `between ${names.join(', ')} and ${last}` : `of ${last} on itself`;
+  const line = first.needs?.[0]?.line ?? first.content.line;
+  return new Refusal(line, `circular dependency ${between}`, 'Remove one of those dependencies.');
 }

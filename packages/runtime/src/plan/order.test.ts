@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { markPhase } from './mark.js';
-import { canRunBeside, isFinished, readyPhases } from './order.js';
+import { canRunBeside, isFinished, readyPhases } from './plan.js';
 import { parsePlan } from './read.js';
 
 const parse = (text: string) => parsePlan(Buffer.from(text), 'plan');

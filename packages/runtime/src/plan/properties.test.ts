@@ -5,8 +5,7 @@ import { readingOf, SHAPES } from '../../../../tools/fixtures/plans.js';
 import { RalphError } from '../errors.js';
 import { decode, encode } from '../text/encoding.js';
 import { markPhase } from './mark.js';
-import { isFinished, readyPhases } from './order.js';
-import type { Mark, Plan } from './plan.js';
+import { isFinished, readyPhases, type Mark, type Plan } from './plan.js';
 import { parsePlan } from './read.js';
 import { reconcilePlan } from './reconcile.js';
 

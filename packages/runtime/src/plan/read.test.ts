@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { readingOf, SHAPES } from '../../../../tools/fixtures/plans.js';
 import { RalphError } from '../errors.js';
-import { readyPhases } from './order.js';
+import { readyPhases } from './plan.js';
 import { parsePlan, readPlan } from './read.js';
 
 function refusalOf(read: () => unknown) {

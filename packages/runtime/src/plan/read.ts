@@ -2,15 +2,23 @@ import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { RalphError } from '../errors.js';
 import { decode, decodeExactly, type Decoded } from '../text/encoding.js';
-import { MISSING, unlessFailing } from '../text/folders.js';
+import { MISSING, unlessFailing } from '../text/files.js';
 import { clip } from '../text/words.js';
 import { DIALECTS } from './dialects.js';
 import { linkPhases } from './link.js';
 import { overstated } from './mark.js';
 import { readDocument, type Document } from './markdown/document.js';
 import type { Plan, Source } from './plan.js';
-import { LONGEST_GOAL, type PlanText, type Reading, type Warning } from './reading.js';
-import { LIMITS, located, tooLarge, tooManyPhases } from './refusal.js';
+import {
+  LIMITS,
+  located,
+  LONGEST_GOAL,
+  tooLarge,
+  tooManyPhases,
+  type PlanText,
+  type Reading,
+  type Warning,
+} from './reading.js';
 import { refusePlaceholders } from './template.js';
 import { noPhases, refuseUnreadable } from './unread.js';
 

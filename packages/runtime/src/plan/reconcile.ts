@@ -6,9 +6,10 @@ import { COMMANDS } from './directives.js';
 import { applyEdits } from './edit.js';
 import { grafts } from './graft.js';
 import { namer } from './link.js';
-import { markOf } from './mark.js';
+import { markOf, markPhase } from './mark.js';
 import type { Phase, Plan } from './plan.js';
 import { parseAgain, tryPlan } from './read.js';
+import { followPhases } from './follow.js';
 
 export interface Reconciled {
   /** Its phases keep the keys that they had before. */
@@ -101,4 +102,13 @@ function tryParse({ path, source }: Plan, bytes: Buffer): Plan | RalphError {
 function brief(sentences: string[]): string[] {
   const more = sentences.length - MOST_SENTENCES;
   return more > 0 ? [...sentences.slice(0, MOST_SENTENCES), `Undid ${count(more, 'more change')}.`] : sentences;
+}
+
+/** An edited plan without the ticks that the known one lacks. A text that is not a plan stays as it is. */
+export function withoutNewTicks(known: Plan, edited: Buffer): Buffer {
+  const plan = tryParse(known, edited);
+  if (plan instanceof RalphError) return edited;
+  const before = followPhases(known.phases, plan.phases);
+  const ticked = plan.phases.filter(({ done }, at) => done && !before[at]?.done);
+  return ticked.reduce((result, { key }) => markPhase(result, key, 'open'), plan).bytes;
 }

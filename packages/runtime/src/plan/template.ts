@@ -1,5 +1,4 @@
-import type { Entry } from './reading.js';
-import { Refusal } from './refusal.js';
+import { Refusal, type Entry } from './reading.js';
 
 const BLANKS = {
   first: '<First phase>',

@@ -3,8 +3,7 @@ import { countLineBreaks } from './edit.js';
 import { describeHiding } from './markdown/document.js';
 import { isSignedTask } from './markdown/passed-over.js';
 import { findTaskTables } from './markdown/task-table.js';
-import type { PlanText } from './reading.js';
-import { Refusal } from './refusal.js';
+import { Refusal, type PlanText } from './reading.js';
 
 /** A kind of file, known by a pattern for the start of its text, or in `ENDINGS` for its name. */
 type Kind = [pattern: RegExp, name: string, remedy: string];

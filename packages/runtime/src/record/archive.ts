@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { IterationRecord } from '../events.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf } from '../text/files.js';
 import { slug } from '../text/words.js';
 import type { State } from './entries.js';
 import { lessonsToKeep } from './lessons.js';

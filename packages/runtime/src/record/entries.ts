@@ -1,8 +1,7 @@
 import { isClosing } from '../closing.js';
 import { addByAgent, addUsage, type IterationRecord, type Usage } from '../events.js';
 import { markPhase } from '../plan/mark.js';
-import { isFinished } from '../plan/order.js';
-import type { Plan } from '../plan/plan.js';
+import { isFinished, type Plan } from '../plan/plan.js';
 import { fingerprint } from '../text/fingerprint.js';
 import { clip } from '../text/words.js';
 import { answered, openQuestions, withNotes, withQuestion } from './exchanges.js';

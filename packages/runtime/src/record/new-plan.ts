@@ -1,6 +1,5 @@
 import { followPhases } from '../plan/follow.js';
-import { isFinished } from '../plan/order.js';
-import type { Plan } from '../plan/plan.js';
+import { isFinished, type Plan } from '../plan/plan.js';
 import { digest } from './local/folders.js';
 import type { Progress } from './progress.generated.js';
 

@@ -1,11 +1,9 @@
 import { RalphError } from '../errors.js';
-import { widthOf } from '../output/layout.js';
+import { widthOf } from '../output/terminal.js';
 import { followPhases } from '../plan/follow.js';
-import { isFinished } from '../plan/order.js';
-import type { Plan } from '../plan/plan.js';
+import { isFinished, type Plan } from '../plan/plan.js';
 import { DEFAULT_TAG } from '../plan/reading.js';
-import { isRecord, parseJson } from '../text/json.js';
-import { schemaTest } from '../text/schema.js';
+import { isRecord, parseJson, schemaTest } from '../text/json.js';
 import type { Failure } from './failure.generated.js';
 import failureSchema from './failure.schema.json' with { type: 'json' };
 import type { PhaseHistory, Progress } from './progress.generated.js';

@@ -3,7 +3,7 @@ import { diffTrees, pathsOf, type Change, type ChangedFile } from '../git/change
 import { answer, git, type Repo } from '../git/git.js';
 import { commitsOfPhase, type RalphCommit } from '../git/history.js';
 import { literal } from '../git/tree.js';
-import { partOf } from '../plan/part.js';
+import { partOf } from '../plan/origins.js';
 import type { Phase } from '../plan/plan.js';
 import { lessonsForPrompt } from '../record/lessons.js';
 import type { Progress } from '../record/progress.generated.js';

@@ -2,8 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Env } from '../process/start.js';
-import { replaceFile } from '../text/files.js';
-import { entriesOf, removeAll } from '../text/folders.js';
+import { entriesOf, removeAll, replaceFile } from '../text/files.js';
 import { shellWord } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
 

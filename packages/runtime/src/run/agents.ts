@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isModelKey } from '../agents/keys.js';
+import { isModelKey } from '../agents/choose.js';
 import { isCi } from '../session/ci.js';
 import { NO_AGENT, type Roster } from '../session/roster.js';
 import type { Session } from '../session/session.js';

@@ -9,7 +9,7 @@ import {
   type MessageStyle,
   type Occasion,
 } from '../deliver/messages.js';
-import { readyPhases } from '../plan/order.js';
+import { readyPhases } from '../plan/plan.js';
 import type { Session } from '../session/session.js';
 import { clip } from '../text/words.js';
 import { firstAccepted, withHook, type Objection } from '../trees/hooks.js';

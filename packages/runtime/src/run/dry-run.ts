@@ -4,7 +4,7 @@ import { asRalphError, UsageError } from '../errors.js';
 import type { Role, Stop } from '../events.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';
 import { OPTION_SPECS } from '../options/specs.js';
-import { readyPhases } from '../plan/order.js';
+import { readyPhases } from '../plan/plan.js';
 import { contextEntry } from '../roles/briefing.js';
 import { coderPromptFor } from '../roles/coder.js';
 import type { Session } from '../session/session.js';

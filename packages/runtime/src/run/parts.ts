@@ -4,7 +4,7 @@ import { isPlanBranch } from '../deliver/forge/branches.js';
 import { tryGitPatiently, type Repo } from '../git/git.js';
 import { readHead, type Head } from '../git/head.js';
 import { findRepo } from '../git/repo.js';
-import { readOptions } from '../options/given.js';
+import { readOptions } from '../options/environment.js';
 import type { RunRequest } from '../session/request.js';
 import { partsIn } from '../workspace/parts.js';
 import { unlessRefused } from '../errors.js';

@@ -4,7 +4,7 @@ import { RalphError, UsageError } from '../errors.js';
 import { FORGE_TOKENS } from '../deliver/forge/open.js';
 import { readHead } from '../git/head.js';
 import { CLONE_MARK, createRepository, findRepo } from '../git/repo.js';
-import { readOptions } from '../options/given.js';
+import { readOptions } from '../options/environment.js';
 import { NESTED } from '../session/locks.js';
 import type { RunRequest } from '../session/request.js';
 import type { Session } from '../session/session.js';

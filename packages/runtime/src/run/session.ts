@@ -1,5 +1,5 @@
 import { EXIT_CODES, type RunResult, type Stop } from '../events.js';
-import { readOptions } from '../options/given.js';
+import { readOptions } from '../options/environment.js';
 import { resolveOptions } from '../options/resolve.js';
 import type { OutputSetup } from '../output/output.js';
 import { lockPlan } from '../session/locks.js';

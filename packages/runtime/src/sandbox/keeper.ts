@@ -11,7 +11,7 @@ import { createInterface } from 'node:readline';
 import type { FilesystemPathEntry, SandboxManager, SandboxViolationEvent } from '@anthropic-ai/sandbox-runtime';
 import { errorMessage } from '../errors.js';
 import { system } from '../system/current.js';
-import { entriesOf, removeAll } from '../text/folders.js';
+import { entriesOf, removeAll } from '../text/files.js';
 import { denialLogged } from './denials.js';
 import type { Message, Question, Tools } from './protocol.js';
 

@@ -2,8 +2,7 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'nod
 import { dirname, join } from 'node:path';
 import type { Env } from '../process/start.js';
 import { withoutLinks } from '../text/fences.js';
-import { isInside } from '../text/files.js';
-import { entriesOf, lookAt } from '../text/folders.js';
+import { entriesOf, isInside, lookAt } from '../text/files.js';
 import type { AgentNeeds } from './agents.js';
 import { inHome, MOVED } from './homes.js';
 import type { Rules } from './protocol.js';

@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Env } from '../process/start.js';
-import { readText } from '../text/files.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, readText } from '../text/files.js';
 
 /**
  * The Unix sockets of this machine, behind which Docker, an ssh agent or the Nx daemon would act with the user's rights.

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
-import { unlessFailing } from './folders.js';
+import { unlessFailing } from './files.js';
 
 const CHUNK = 256 * 1024;
 

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type * as Jsonc from 'jsonc-parser';
 import { RalphError } from '../errors.js';
 import { decode } from './encoding.js';
+import type * as JsonSchema from '@cfworker/json-schema';
 
 /** Parses JSON as people save it: in any encoding, with comments and trailing commas. */
 export function parseJson(content: Uint8Array | string, path: string): unknown {
@@ -49,4 +50,19 @@ export function jsonc(): typeof Jsonc {
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A test of parsed JSON against a draft 7 schema. Unknown keys pass at any depth, since a later release may add them. */
+export function schemaTest(schema: object): (value: unknown) => boolean {
+  let validator: JsonSchema.Validator | undefined;
+  return (value) => (validator ??= compile(schema)).validate(value).valid;
+}
+
+/** The library is loaded at the first test, so a command that finds no stored file does not wait for it. */
+function compile(schema: object): JsonSchema.Validator {
+  const { Validator } = createRequire(import.meta.url)('@cfworker/json-schema') as typeof JsonSchema;
+  const open = JSON.stringify(schema, (key, value: unknown) =>
+    key === 'additionalProperties' && !value ? undefined : value,
+  );
+  return new Validator(JSON.parse(open) as JsonSchema.Schema, '7');
 }

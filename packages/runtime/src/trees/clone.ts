@@ -9,8 +9,7 @@ import { CLONE_MARK } from '../git/repo.js';
 import { bringIntoSight, isSparse } from '../git/tree.js';
 import { copyIndex, viewOf } from '../git/view.js';
 import { digest } from '../record/local/folders.js';
-import { readIfPresent } from '../text/files.js';
-import { entriesOf, lookAt, removeAll } from '../text/folders.js';
+import { entriesOf, lookAt, readIfPresent, removeAll } from '../text/files.js';
 
 /** Which of the files that git does not track may stay. Paths are from the root, and have no slash at the end. */
 export type Kept = (path: string) => boolean | 'some within';

@@ -12,7 +12,7 @@ import { commitTree, gitThatSigns } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { treeWith } from '../git/overlay.js';
 import { stage } from '../git/tree.js';
-import { isFinished } from '../plan/order.js';
+import { isFinished } from '../plan/plan.js';
 import { historyOf } from '../record/progress.js';
 import { toStored } from '../record/stored-iteration.js';
 import { slug } from '../text/words.js';

@@ -6,8 +6,7 @@ import { excludeLocally, listIgnored, pathAndFolders, uncoveredAmong, uncoveredN
 import { resetPaths } from '../git/tree.js';
 import { layerOf } from '../git/visible.js';
 import type { Journal } from '../record/local/journal.js';
-import { readText } from '../text/files.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, readText } from '../text/files.js';
 import { isCode, isTestPath } from '../workspace/kinds/files.js';
 import { isOutputFolder } from '../workspace/kinds/output.js';
 import { copiesAmong, stampOf, stampTest, withContents } from './stamps.js';

@@ -8,8 +8,7 @@ import { treesHomeOf } from '../record/local/folders.js';
 import { readJournal } from '../record/local/journal.js';
 import { tryLock, type Lock } from '../record/local/lock.js';
 import { readStored } from '../record/stored.js';
-import { isInside, replaceDurably } from '../text/files.js';
-import { entriesOf, lookAt, removeAll } from '../text/folders.js';
+import { entriesOf, isInside, lookAt, removeAll, replaceDurably } from '../text/files.js';
 
 /** A folder with one work tree and one check tree. A lane has it to itself, and leaves it for a later one. */
 export interface Slot {

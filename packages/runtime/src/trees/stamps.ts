@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { isOutputFolder } from '../workspace/kinds/output.js';
-import { entriesOf, isUnreadable, lookAt } from '../text/folders.js';
+import { entriesOf, isUnreadable, lookAt } from '../text/files.js';
 
 const MOST_ENTRIES = 5000;
 const MAY_HOLD_DATA = /secret|credential|data|cert|key|ssh|aws|private/i;

@@ -1,11 +1,9 @@
 import { join, posix } from 'node:path';
 import type { Stop } from '../events.js';
-import { isFinished } from '../plan/order.js';
-import { PART, partOf } from '../plan/part.js';
-import type { Plan } from '../plan/plan.js';
+import { isFinished, type Plan } from '../plan/plan.js';
+import { PART, partOf } from '../plan/origins.js';
 import { parsePlan } from '../plan/read.js';
-import { readIfPresent } from '../text/files.js';
-import { entriesOf } from '../text/folders.js';
+import { entriesOf, readIfPresent } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { unlessRefused } from '../errors.js';
 

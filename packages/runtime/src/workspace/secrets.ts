@@ -6,8 +6,7 @@ import { assignmentsIn, ENV_FILE, isEnvFile } from '../judge/guards/env-files.js
 import { readDotEnv } from '../options/environment.js';
 import { createRedactor, type Redactor } from '../output/redact.js';
 import type { Env } from '../process/start.js';
-import { foldersUp, readText } from '../text/files.js';
-import { entriesOf, isUnreadable } from '../text/folders.js';
+import { entriesOf, foldersUp, isUnreadable, readText } from '../text/files.js';
 import { findNxRoot } from '../checks/nx/workspace.js';
 
 /** Transcripts, attempts and plans are raw on disk. This knows the secrets that a run started in `cwd` knows. */

@@ -1,10 +1,13 @@
 import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
-import type { CallSetup, Program } from '../program.js';
-import { watchMountPoints } from './codex-mounts.js';
-import { profileWith } from './codex-profile.js';
+import type { CallSetup, Launch, Program } from '../program.js';
 import { system } from '../../system/current.js';
+import { existsSync, mkdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { homedir } from 'node:os';
+import type { Env } from '../../process/start.js';
 
 type OutputLine =
   | { type: 'item.started' | 'item.completed'; item: Item }
@@ -131,4 +134,39 @@ export function resetTimeIn(message: string, now = new Date()): Date | undefined
   if (time === undefined) return undefined;
   // The seconds are left out, so only the end of that minute is safe.
   return new Date(Date.parse(`${day?.replace(/(?<=\d)[a-z]{2},/, ',') ?? now.toDateString()} ${time}`) + 60_000);
+}
+
+const PROTECTED = ['.git', '.agents', '.aws', '.codex'];
+
+/**
+ * To keep these names read-only in each writable folder, Codex's sandbox on Linux makes the missing
+ * ones, and leaves them behind when it is ended during a command. Returns what removes them again.
+ */
+function watchMountPoints(writable: readonly string[]): () => void {
+  const paths = writable.flatMap((folder) => PROTECTED.map((name) => join(folder, name)));
+  const missing = paths.filter((path) => !existsSync(path));
+  return () => {
+    for (const path of missing) {
+      try {
+        rmdirSync(path);
+      } catch {
+        // It was never made, or it holds something and so is not a mount point.
+      }
+    }
+  };
+}
+
+/** Hands Codex the settings that have no flag, as a profile that lasts for one call. It reads profiles only in its home. */
+function profileWith(settings: object, env: Env, extraArgs: readonly string[]): Launch {
+  const lines = Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
+  if (lines.length === 0) return { args: [] };
+  // Codex takes only one profile, so beside the user's own there is only the deprecated flag.
+  if (extraArgs.some((arg) => /^(-p|--profile)/.test(arg))) return { args: lines.map((line) => `--config=${line}`) };
+
+  const home = env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
+  const name = `ralph-${randomUUID()}`;
+  const file = join(home, `${name}.config.toml`);
+  mkdirSync(home, { recursive: true });
+  writeFileSync(file, lines.join('\n'), { mode: 0o600 });
+  return { args: [`--profile=${name}`], cleanUp: () => rmSync(file, { force: true }) };
 }

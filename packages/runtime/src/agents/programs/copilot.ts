@@ -70,7 +70,8 @@ export const copilot: Program<OutputLine> = {
         return call.useTool(line.data.toolName, line.data.arguments, line.data.toolCallId);
       case 'tool.execution_complete': {
         const { toolCallId, success, result, error, shellExecution } = line.data;
-        if (DENIALS.includes(error?.code ?? '') || WITHHELD.test(error?.message ?? '')) call.deny(call.tools.get(toolCallId));
+        if (DENIALS.includes(error?.code ?? '') || WITHHELD.test(error?.message ?? ''))
+          call.deny(call.tools.get(toolCallId));
         return call.toolResult(result?.content ?? error?.message, !success || Boolean(shellExecution?.exitCode));
       }
       case 'model.call_failure':

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../../text/files.js';
-import { entriesOf, lookAt } from '../../text/folders.js';
+import { entriesOf, lookAt, readText } from '../../text/files.js';
 import { has } from '../manifest.js';
 import type { Runner, TestResult } from './runner.js';
 import { isNeverSource } from '../../workspace/kinds/output.js';

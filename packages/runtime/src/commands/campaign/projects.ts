@@ -1,9 +1,8 @@
 import { posix } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
 import { markPhase } from '../../plan/mark.js';
-import { isOpen } from '../../plan/order.js';
-import { partText } from '../../plan/part.js';
-import type { Phase, Plan } from '../../plan/plan.js';
+import { isOpen, type Phase, type Plan } from '../../plan/plan.js';
+import { partText } from '../../plan/origins.js';
 import { digest } from '../../record/local/folders.js';
 import { groupBy } from '../../text/group.js';
 import { clip, count, listSome, shellWord, slug } from '../../text/words.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import { partOf } from '../../plan/part.js';
+import { partOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
 import { ownersOf } from './owners.js';
 import { draftProjects } from './projects.js';

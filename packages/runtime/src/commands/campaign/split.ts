@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { partOf, type Part } from '../../plan/part.js';
+import { partOf, type Part } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
 import { groupBy } from '../../text/group.js';
 import { slug } from '../../text/words.js';

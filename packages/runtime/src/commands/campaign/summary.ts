@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { Settings } from '../../options/options.generated.js';
-import { partOf } from '../../plan/part.js';
+import { partOf } from '../../plan/origins.js';
 import type { Phase } from '../../plan/plan.js';
 import { foldersUp, isInside, relativePath } from '../../text/files.js';
 import { count, shellWord } from '../../text/words.js';

@@ -2,8 +2,7 @@
 import { RalphError } from '../../errors.js';
 import { COMMANDS } from '../../plan/directives.js';
 import { applyEdits, lineEnding } from '../../plan/edit.js';
-import { isOpen } from '../../plan/order.js';
-import type { Phase, Plan } from '../../plan/plan.js';
+import { isOpen, type Phase, type Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { encode } from '../../text/encoding.js';
 import { oneLine } from '../../text/words.js';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { partOf } from '../../plan/part.js';
+import { partOf } from '../../plan/origins.js';
 import { groupBy } from '../../text/group.js';
 import { standingsOf, type Standing } from '../../work/parts.js';
 import { filesIn, partsIn, reasonToWait } from '../../workspace/parts.js';

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
-import { isFinished } from '../../plan/order.js';
-import type { Plan } from '../../plan/plan.js';
+import { isFinished, type Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { isClosed } from '../../record/progress.js';
 import type { PlanStore } from '../../record/store.js';

@@ -12,7 +12,7 @@ import { readPlan } from '../../plan/read.js';
 import type { Env } from '../../process/start.js';
 import { planFolder } from '../../record/local/folders.js';
 import { stateFilesOf } from '../../record/names.js';
-import { entriesOf } from '../../text/folders.js';
+import { entriesOf } from '../../text/files.js';
 import type { ProjectGraph } from '../../checks/verifier.js';
 import { everyLoop } from '../../workspace/loops.js';
 import type { Workspace } from '../../workspace/workspace.js';

@@ -11,7 +11,7 @@ import { isOfPhase, isOfPlan, readCommits, type RalphCommit } from '../../git/hi
 import type { Launching } from '../../git/launch.js';
 import { findRepo, removeWorktree } from '../../git/repo.js';
 import { emptyTree, unmergedPaths } from '../../git/tree.js';
-import { isFinished } from '../../plan/order.js';
+import { isFinished } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import type { TreeFolder } from '../../record/local/folders.js';
 import { CLOSING_KEY } from '../../record/progress.js';

@@ -5,7 +5,7 @@ import { diffTrees } from '../../git/change.js';
 import { git, tryGit, type Repo } from '../../git/git.js';
 import { foldersAbove, ignoredAmong, listIgnored } from '../../git/ignored.js';
 import { overlookedPaths } from '../../git/tree.js';
-import { lookAt } from '../../text/folders.js';
+import { lookAt } from '../../text/files.js';
 import { listSome } from '../../text/words.js';
 
 export async function refuseToOverwrite(repo: Repo, from: string, to: string): Promise<void> {

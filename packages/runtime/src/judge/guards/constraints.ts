@@ -1,8 +1,7 @@
 import { visit } from 'jsonc-parser';
 import { RalphError } from '../../errors.js';
 import { decodeExactly } from '../../text/encoding.js';
-import { isRecord, parseJson, unpasted } from '../../text/json.js';
-import { schemaTest } from '../../text/schema.js';
+import { isRecord, parseJson, schemaTest, unpasted } from '../../text/json.js';
 import { oneLine } from '../../text/words.js';
 import type { Constraints } from './constraints.generated.js';
 import schema from './constraints.schema.json' with { type: 'json' };

@@ -2,7 +2,7 @@ import { closeSync, lstatSync, openSync, readSync } from 'node:fs';
 import { streamBlobs } from '../../git/blobs.js';
 import type { Repo } from '../../git/git.js';
 import { decode } from '../../text/encoding.js';
-import { isUnreadable } from '../../text/folders.js';
+import { isUnreadable } from '../../text/files.js';
 
 /** The guard reads this much of a file, so a huge one costs no memory. */
 export const HEAD_BYTES = 2 * 1024 * 1024;

@@ -4,7 +4,7 @@ import { pathsOf, readBlobs, type Change } from '../../git/change.js';
 import { answer, fields, git, type Repo } from '../../git/git.js';
 import { listIgnored, pathAndFolders } from '../../git/ignored.js';
 import { inScratch } from '../../git/overlay.js';
-import { entriesOf } from '../../text/folders.js';
+import { entriesOf } from '../../text/files.js';
 import { textOnDisk } from './contents.js';
 import { isOutputFolder } from '../../workspace/kinds/output.js';
 import type { Hidden } from './rule.js';

@@ -2,7 +2,7 @@ import type { Refusal } from '../../events.js';
 import { readBlobs } from '../../git/change.js';
 import { answer, fields, type Repo } from '../../git/git.js';
 import { readMeasure } from '../../plan/directives.js';
-import { paragraphAfter } from '../../plan/part.js';
+import { paragraphAfter } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { groupBy } from '../../text/group.js';

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { entriesOf } from '../../text/folders.js';
+import { entriesOf } from '../../text/files.js';
 import { oneLine } from '../../text/words.js';
 import { textOnDisk } from '../guards/contents.js';
 import { isCode, isTestCode, subjectOf } from '../../workspace/kinds/files.js';

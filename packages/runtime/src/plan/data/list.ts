@@ -1,8 +1,7 @@
 import { count, listSome } from '../../text/words.js';
-import { DEFAULT_TAG, type Warning } from '../reading.js';
-import { Refusal } from '../refusal.js';
+import { DEFAULT_TAG, Refusal, type Warning } from '../reading.js';
 import { flagOf } from './marks.js';
-import { fields, type Value } from './value.js';
+import { fields, keyOf, textsIn, type Value } from './value.js';
 
 export const LISTS = ['stories', 'userstories', 'tasks', 'items', 'phases'];
 /** These are the plan only where no list above has marks. */
@@ -72,4 +71,31 @@ function hasMarks(list: Value): boolean {
 function ungroup(item: Value): Value[] {
   const list = flagOf(item) ? undefined : onlyOf(listsIn(item, LISTS));
   return list && hasMarks(list) ? list.children.flatMap(ungroup) : [item];
+}
+
+/** The method's own tools accept no others. */
+export const STORY_WORDS = { done: 'done', doing: 'in-progress', open: 'backlog' };
+
+const NOT_A_STORY = /^epic-[^-]+$|-retro(?:spective)?$/i;
+
+/** The stories of BMAD's sprint-status.yaml, such as `1-2-open-the-vents: done`, as the objects that a list would hold. */
+export function storiesByStatus(plan: Value): Value[] | undefined {
+  const [map] = fields(plan, ['developmentstatus']);
+  if (map?.type !== 'object') return undefined;
+  const [folder] = textsIn(plan, ['storylocation']);
+  return map.children.flatMap((status): Value[] => {
+    const { written = '', start = status.start } = status.key ?? {};
+    if (NOT_A_STORY.test(written)) return [];
+    const words = written.replace(/^(?:\d+[a-z]?[-.]){2}/, '').replace(/[-_]+/g, ' ');
+    const texts = {
+      id: written,
+      title: words.charAt(0).toUpperCase() + words.slice(1),
+      description: `Read its story, ${written}.md${folder ? ` in ${folder}` : ''}, or else its epic.`,
+    };
+    const named = (name: string, value: Value): Value => ({ ...value, key: keyOf(name, start, start) });
+    const children = Object.entries(texts).map(([name, literal]) =>
+      named(name, { ...status, type: 'literal', literal }),
+    );
+    return [{ ...status, start, type: 'object', children: [...children, named('status', status)] }];
+  });
 }

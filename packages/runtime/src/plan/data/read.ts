@@ -2,13 +2,10 @@ import { oneLine } from '../../text/words.js';
 import { COMMANDS, NO_ALLOWANCES, readAllowances, readCommand, readPaths, readTier } from '../directives.js';
 import type { Edit } from '../edit.js';
 import type { Phase } from '../plan.js';
-import { DEFAULT_TAG, type Entry, type Reading } from '../reading.js';
-import { Refusal } from '../refusal.js';
+import { DEFAULT_TAG, Refusal, type Entry, type Need, type Reading } from '../reading.js';
 import { isPostponed } from '../status.js';
-import { chooseList, chooseTag, LISTS } from './list.js';
+import { chooseList, chooseTag, LISTS, storiesByStatus, STORY_WORDS } from './list.js';
 import { readMarks, vocabularyOf, type Vocabulary } from './marks.js';
-import { needsOf } from './needs.js';
-import { storiesByStatus, STORY_WORDS } from './status-map.js';
 import { fields, textsIn, textsOf, type Syntax, type Value } from './value.js';
 
 interface DataFile {
@@ -139,4 +136,33 @@ function disarm({ children }: Value): Edit[] {
       index < firstKept ? [child.key?.start, children[index + 1]?.key?.start] : [children[index - 1]?.end, child.end];
     return { start: start ?? child.start, end: end ?? child.end, text: '' };
   });
+}
+
+const DEPENDENCIES = ['dependson', 'dependencies', 'depends', 'deps', 'blockedby'];
+const REFERENCES = ['dependsonid', 'dependson', 'taskid', 'storyid', 'id', 'target', 'task', 'story', 'title', 'name'];
+/** Kinds of link that keep nothing waiting. */
+const MERE_LINK = /^(?:relate[sd]|parent|child|discovered|duplicate|soft|optional)/i;
+
+function needsOf(phase: Value): Need[] | undefined {
+  const lists = fields(phase, DEPENDENCIES);
+  if (lists.length === 0) return undefined;
+  return lists.flatMap((list) =>
+    (list.type === 'array' ? list.children : [list]).flatMap((item) =>
+      namesIn(item).map((text): Need => {
+        // Under the other names, a word may as well be a package.
+        const isReference = item.type === 'object' || /^#?\d+(?:\.\d+)*$/.test(text);
+        const unknown = list.key?.name === 'dependson' ? undefined : isReference ? 'warn' : 'ignore';
+        return { text, line: list.line, unknown };
+      }),
+    ),
+  );
+}
+
+/** A dependency is a name, an object that holds one, or an object with lists such as `blockedBy`. */
+function namesIn(item: Value): string[] {
+  if (item.type !== 'object') return textsOf(item);
+  if (textsIn(item, ['type', 'dependencytype']).some((type) => MERE_LINK.test(type))) return [];
+  const [reference] = fields(item, [...REFERENCES, ...DEPENDENCIES, 'requires', 'after']);
+  if (reference) return (reference.type === 'array' ? reference.children : [reference]).flatMap(namesIn);
+  return fields(item, ['blocks']).length > 0 ? [] : textsOf(item);
 }

@@ -1,5 +1,5 @@
 import type { Edit } from '../edit.js';
-import { Refusal } from '../refusal.js';
+import { Refusal } from '../reading.js';
 
 export type Literal = string | number | boolean | null;
 

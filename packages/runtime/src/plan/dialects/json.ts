@@ -2,8 +2,7 @@ import { jsonc, jsonFault, unpasted } from '../../text/json.js';
 import { readData } from '../data/read.js';
 import { keyOf, type Syntax, type Value } from '../data/value.js';
 import { indentAt, lineEnding } from '../edit.js';
-import type { PlanText, Reading } from '../reading.js';
-import { LIMITS, Refusal, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
+import { LIMITS, Refusal, tooDeep, tooMany, tooManyPhases, type PlanText, type Reading } from '../reading.js';
 
 /** A list of tasks in JSON, whatever the file is called. */
 export function readJson({ path, text, tag }: PlanText): Reading | undefined {

@@ -3,8 +3,7 @@ import { readLabel } from '../markdown/label.js';
 import type { Line } from '../markdown/line.js';
 import { outline } from '../markdown/outline.js';
 import { asProse, readingOf } from '../markdown/reading.js';
-import type { Entry, PlanText, Reading } from '../reading.js';
-import { Refusal } from '../refusal.js';
+import { Refusal, type Entry, type PlanText, type Reading } from '../reading.js';
 import { isPostponed, stateNamed, toggling } from '../status.js';
 
 const OPENING = /^\s*<task(?=[\s>])[^>]{0,500}(?=>)/i;

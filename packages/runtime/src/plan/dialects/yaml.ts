@@ -4,8 +4,17 @@ import { unpasted } from '../../text/json.js';
 import { readData } from '../data/read.js';
 import { keyOf, type Syntax, type Value } from '../data/value.js';
 import { lineEnding } from '../edit.js';
-import type { PlanText, Reading } from '../reading.js';
-import { LIMITS, Refusal, refuseConflictMarker, splitLines, tooDeep, tooMany, tooManyPhases } from '../refusal.js';
+import {
+  LIMITS,
+  Refusal,
+  refuseConflictMarker,
+  splitLines,
+  tooDeep,
+  tooMany,
+  tooManyPhases,
+  type PlanText,
+  type Reading,
+} from '../reading.js';
 import { cased } from '../status.js';
 import { JSON_SYNTAX } from './json.js';
 

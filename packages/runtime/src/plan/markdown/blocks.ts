@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type MarkdownIt from 'markdown-it';
-import { LIMITS, tooDeep, tooMany } from '../refusal.js';
+import { LIMITS, tooDeep, tooMany } from '../reading.js';
 
 /** A run of lines that is not ordinary text. Lines count from 0, and `end` is the first one after it. */
 export interface Block {

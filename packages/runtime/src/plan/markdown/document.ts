@@ -1,7 +1,6 @@
-import { LIMITS, Refusal, refuseConflictMarker, splitLines, tooDeep } from '../refusal.js';
+import { LIMITS, Refusal, refuseConflictMarker, splitLines, tooDeep } from '../reading.js';
 import { findBlocks, type Block } from './blocks.js';
 import { Headings } from './headings.js';
-import { unboxLegends } from './legend.js';
 import type { Line } from './line.js';
 
 /** A Markdown file, read once for all the dialects that look at it. */
@@ -177,4 +176,29 @@ function withoutComments(text: string): string {
   if (!text.includes('<!--')) return text.trim();
   if (text.startsWith('<!--') && !text.includes('-->')) return '';
   return text.replace(/(`[^`]*`)|<!--(?:(?!<!--).)*?-->|<!--\s*$/g, '$1').trim();
+}
+
+const OPEN = /^[\W_]*(?:not (?:yet )?(?:started|done)|to.?do|pending|open|incomplete|planned)[\W_]*$/i;
+const OTHER = /^[\W_]*(?:done|completed?|in.progress)\b/i;
+
+/** A list that explains the marks (`[ ] Not started`, `[x] Done`) is prose. It shows each mark once. */
+function unboxLegends(lines: readonly Line[]): void {
+  let run: Line[] = [];
+  for (const line of [...lines, undefined]) {
+    if (line?.kind === 'item' && line.box) {
+      run.push(line);
+    } else if (run.length > 0) {
+      if (isLegend(run)) for (const entry of run) entry.box = undefined;
+      run = [];
+    }
+  }
+}
+
+function isLegend(run: readonly Line[]): boolean {
+  if (run.length < 2 || run.length > 10) return false;
+  const marks = run.map(({ raw, start, box }) => box && raw.slice(box.start - start, box.end - start).trim());
+  const says = (pattern: RegExp, line?: Line): boolean => pattern.test(line?.text.slice(0, 40) ?? '');
+  return (
+    new Set(marks).size === run.length && says(OPEN, run[marks.indexOf('')]) && run.some((line) => says(OTHER, line))
+  );
 }

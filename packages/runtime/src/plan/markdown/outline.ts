@@ -1,4 +1,4 @@
-import { LIMITS, tooMany } from '../refusal.js';
+import { LIMITS, tooMany } from '../reading.js';
 import { readLabel, readUnit, sectionOf, withoutEmphasis, type Label, type Section } from './label.js';
 import type { Line } from './line.js';
 import { readStamp } from './stamp.js';

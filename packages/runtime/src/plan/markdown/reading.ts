@@ -1,6 +1,5 @@
 import type { Summary } from '../plan.js';
-import type { Entry, Reading } from '../reading.js';
-import { Refusal } from '../refusal.js';
+import { Refusal, type Entry, type Reading } from '../reading.js';
 import { describeHiding, type Document } from './document.js';
 import { readEntry } from './entry.js';
 import type { Line } from './line.js';

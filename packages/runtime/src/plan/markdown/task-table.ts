@@ -1,5 +1,5 @@
 import { oneLine } from '../../text/words.js';
-import { Refusal } from '../refusal.js';
+import { Refusal } from '../reading.js';
 import { readLabel, withoutEmphasis, type Label } from './label.js';
 import type { Line } from './line.js';
 import { readStatus, type Status } from './status-cell.js';
@@ -84,7 +84,9 @@ function faultOf({ header, rows }: Table, status: number | undefined, tasks: rea
   const row = rows.find((each) => each.line === line);
   if (!row) return undefined;
   const text = oneLine(textAt(row, status), 40);
-  const cause = text ? `cannot tell whether "${text}" in the table means done` : 'a row of the table has no status cell';
+  const cause = text
+    ? `cannot tell whether "${text}" in the table means done`
+    : 'a row of the table has no status cell';
   return new Refusal(row.line.number, cause, 'Write "todo" or "done" there.');
 }
 

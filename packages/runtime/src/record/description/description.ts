@@ -1,11 +1,9 @@
 import { isClosing, knownFailuresText } from '../../closing.js';
 import { brokenText, criteriaWith } from '../../proof.js';
 import { addUsage, type Stop, type Usage } from '../../events.js';
-import { duration } from '../../output/durations.js';
-import { dotted, spending } from '../../output/figures.js';
-import { isOpen } from '../../plan/order.js';
+import { dotted, duration, spending } from '../../output/figures.js';
+import { isOpen, type Plan } from '../../plan/plan.js';
 import { askedIn } from '../../plan/origins.js';
-import type { Plan } from '../../plan/plan.js';
 import { answered, openQuestions } from '../exchanges.js';
 import { usageOf } from '../log.js';
 import { isClosed } from '../progress.js';

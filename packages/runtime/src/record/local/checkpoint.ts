@@ -3,7 +3,7 @@ import { RalphError } from '../../errors.js';
 import type { Outcome } from '../../events.js';
 import type { Options } from '../../options/options.generated.js';
 import { replaceDurably } from '../../text/files.js';
-import { schemaTest } from '../../text/schema.js';
+import { schemaTest } from '../../text/json.js';
 import { formatJson } from '../progress.js';
 import { readStored } from '../stored.js';
 

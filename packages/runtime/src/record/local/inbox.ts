@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent, readText, replaceDurably, replaceFile } from '../../text/files.js';
-import { entriesOf } from '../../text/folders.js';
+import { entriesOf, readIfPresent, readText, replaceDurably, replaceFile } from '../../text/files.js';
 import type { PlanFolder } from './folders.js';
 
 const ALWAYS = '.always.note';

@@ -1,7 +1,6 @@
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../../text/files.js';
-import { entriesOf } from '../../text/folders.js';
+import { entriesOf, replaceFile } from '../../text/files.js';
 import type { PlanFolder } from './folders.js';
 
 const MB = 1024 * 1024;

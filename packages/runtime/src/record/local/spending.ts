@@ -1,9 +1,8 @@
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { IterationRecord, Usage } from '../../events.js';
-import { readIfPresent } from '../../text/files.js';
+import { entriesOf, readIfPresent } from '../../text/files.js';
 import { fingerprint } from '../../text/fingerprint.js';
-import { entriesOf } from '../../text/folders.js';
 import { isRecord } from '../../text/json.js';
 import { identityOf } from '../stored-iteration.js';
 import { fromLaterRelease } from '../stored.js';

@@ -2,8 +2,7 @@
 import type { Refusal, Stop } from '../../events.js';
 import { judge } from '../../judge/judge.js';
 import { measureAll } from '../../judge/measure/measure.js';
-import { canRunBeside, isOpen } from '../../plan/order.js';
-import type { Phase } from '../../plan/plan.js';
+import { canRunBeside, isOpen, type Phase } from '../../plan/plan.js';
 import { Notes } from '../../record/local/inbox.js';
 import { count, listSome } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';

@@ -3,7 +3,7 @@ import type { CheckResult, Stop } from '../../events.js';
 import { judgeBase } from '../../judge/judge.js';
 import { tryFirstTests } from '../../judge/proof/closing.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
-import { isFinished } from '../../plan/order.js';
+import { isFinished } from '../../plan/plan.js';
 import type { Broken } from '../../proof.js';
 import { countError } from '../../session/tally.js';
 import { writeFeedback } from '../../record/local/feedback.js';

@@ -1,6 +1,5 @@
 import type { Stop } from '../../events.js';
-import { canRunBeside, isFinished, readyPhases } from '../../plan/order.js';
-import type { Phase, Plan } from '../../plan/plan.js';
+import { canRunBeside, isFinished, readyPhases, type Phase, type Plan } from '../../plan/plan.js';
 import { reached, RUN_AGAIN } from '../../session/tally.js';
 import { count } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';

@@ -15,7 +15,7 @@ import { answer, git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
 import type { Remote } from '../../deliver/remote/remote.js';
 import { findTarget } from '../../deliver/remote/target.js';
-import { partOf } from '../../plan/part.js';
+import { partOf } from '../../plan/origins.js';
 import type { Session } from '../../session/session.js';
 import { isClosed } from '../../record/progress.js';
 import { clip, shellWord } from '../../text/words.js';

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { RalphError } from '../../errors.js';
 import type { CheckResult } from '../../events.js';
-import { removeAll } from '../../text/folders.js';
+import { removeAll } from '../../text/files.js';
 import { packageManagerOf } from '../../checks/manifest.js';
 import { cleanInstallIn, install, installsUnlocked, type InstallSetup } from './install.js';
 import { mirror } from './mirror.js';

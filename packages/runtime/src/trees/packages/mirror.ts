@@ -15,8 +15,7 @@ import {
 import { copyFile, readdir } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isInside } from '../../text/files.js';
-import { lookAt } from '../../text/folders.js';
+import { isInside, lookAt } from '../../text/files.js';
 import { system } from '../../system/current.js';
 
 /** The root of the user's checkout, and that of one of Ralph's trees. */

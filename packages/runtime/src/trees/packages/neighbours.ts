@@ -1,7 +1,6 @@
 import { mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { isInside, readText } from '../../text/files.js';
-import { entriesOf, lookAt } from '../../text/folders.js';
+import { entriesOf, isInside, lookAt, readText } from '../../text/files.js';
 import { mirror, type Roots } from './mirror.js';
 
 /**

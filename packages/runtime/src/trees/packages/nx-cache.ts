@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { answer, type Repo } from '../../git/git.js';
 import type { Env } from '../../process/start.js';
 import { digest } from '../../record/local/folders.js';
-import { entriesOf, lookAt, removeAll } from '../../text/folders.js';
+import { entriesOf, lookAt, removeAll } from '../../text/files.js';
 import { objectAt } from '../../checks/manifest.js';
 import { readNxJson } from '../../checks/nx/workspace.js';
 import { system } from '../../system/current.js';

@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
 import { statSync, type Stats } from 'node:fs';
 import { join, sep } from 'node:path';
-import { entriesOf, lookAt } from '../../text/folders.js';
+import { entriesOf, lookAt } from '../../text/files.js';
 import { CACHES } from './mirror.js';
 
 /** A digest for each installed package, by its path, that any write within it changes. A tool's cache has an empty one. */

@@ -8,8 +8,7 @@ import { readCommits } from '../../git/history.js';
 import type { Session } from '../../session/session.js';
 import { digest, localRoot } from '../../record/local/folders.js';
 import { isAfterDeath, type JournalData } from '../../record/local/journal.js';
-import { readIfPresent } from '../../text/files.js';
-import { lookAt, removeAll } from '../../text/folders.js';
+import { lookAt, readIfPresent, removeAll } from '../../text/files.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
 import type { WorkingCopy } from '../working-copy.js';
 

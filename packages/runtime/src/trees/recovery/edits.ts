@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { reconcilePlan } from '../../plan/reconcile.js';
-import { withoutNewTicks } from '../../plan/untick.js';
+import { reconcilePlan, withoutNewTicks } from '../../plan/reconcile.js';
 import { reconcileWithin } from '../../record/contracts.js';
 import { isAfterDeath } from '../../record/local/journal.js';
 import type { Layout, PlanStore } from '../../record/store.js';

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { entriesOf } from '../../text/folders.js';
+import { entriesOf } from '../../text/files.js';
 import type { ChangedFile } from '../../git/change.js';
 import { isTestData } from './files.js';
 
