@@ -24,7 +24,11 @@ const WITHOUT_PHASES: readonly Kind[] = [
   [/^<(?:\?xml|!doctype|html)/i, 'HTML or XML', CONVERT],
   [/^\*+ (?:TODO|DONE) /m, 'an Org file', CONVERT],
   [/^# Task ID: /, "one of Task Master's task files", 'Name its list with --plan .taskmaster/tasks/tasks.json.'],
-  [/^(?:tasks|stories|phases|todos):[ \t]*[\r\n]\s*- \w+:/m, 'YAML under another name', 'End its name in .yaml.'],
+  [
+    /^(?:tasks|stories|phases|todos):[ \t]*[\r\n]\s*- \w+:/m,
+    'YAML under another name',
+    'End its name in .yaml, and name it with --plan.',
+  ],
 ];
 const ENDINGS: readonly Kind[] = [
   [/\.[ct]sv$/i, "a spreadsheet's export", 'Make it a Markdown table with a Task and a Status column.'],
