@@ -1,8 +1,7 @@
 import { RalphError } from '../errors.js';
 import type { RunResult, Stop } from '../events.js';
 import type { Forge, PullRequest } from '../deliver/forge/forge.js';
-import { idOf, listenTo, newFailures, reviewPhases } from '../deliver/forge/hearing.js';
-import { questionsIn } from '../deliver/forge/questions.js';
+import { idOf, listenTo, newFailures, questionsIn, reviewPhases } from '../deliver/forge/hearing.js';
 import { appendTo, type NewPhase } from '../plan/append.js';
 import { flagsToCarry } from '../run/next.js';
 import { commitPlanEdits } from '../run/preflight.js';

@@ -13,7 +13,7 @@ import { flush, lookAt, removeDurably, replaceDurably } from '../text/files.js';
 import { clip } from '../text/words.js';
 import type { Destination } from './destination.js';
 
-export interface BranchSetup {
+interface BranchSetup {
   /** The user's checkout. */
   repo: Repo;
   /** Absent on a detached head. */

@@ -78,3 +78,9 @@ export async function removeWorktree(repo: Repo, root: string): Promise<void> {
 export function annexOf(path: string): string {
   return `${path}.annex`;
 }
+
+export async function hooksFolder(repo: Repo): Promise<string> {
+  // Without the settings that Ralph adds, one of which turns hooks off.
+  const env = { GIT_CONFIG_PARAMETERS: repo.env.GIT_CONFIG_PARAMETERS };
+  return resolve(repo.root, await git(repo, ['rev-parse', '--git-path', 'hooks'], { env }));
+}

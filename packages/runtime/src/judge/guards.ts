@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { CONFLICT_MARKER } from '../git/attempts.js';
 import { pathAndFolders } from '../git/ignored.js';
 import { editsInSubmodules } from '../git/nested.js';
+import { conflictRefusal } from '../trees/landing.js';
 import { textOnDisk } from './guards/contents.js';
 import { guardChange } from './guards/guard.js';
 import { findHidden } from './guards/ignores.js';
-import { conflictRefusal } from '../deliver/refusals.js';
 import { note } from '../work/iteration.js';
 import { PASSED, type Gate } from './gate.js';
 

@@ -8,7 +8,7 @@ import type { ProcessInfo } from '../system/system.js';
  */
 export const TAG_VARIABLE = 'AGENT_RALPH_TAG';
 
-export interface ProcessFamily {
+interface ProcessFamily {
   tag?: string;
   /** The process that Ralph started, which leads a process group. */
   leader?: number;

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { RalphError } from '../errors.js';
-import { hooksFolder } from '../git/hooks.js';
 import { fields, git, type Repo } from '../git/git.js';
+import { hooksFolder } from '../git/repo.js';
 import { literal } from '../git/tree.js';
 import { isInside } from '../text/files.js';
 

@@ -6,13 +6,12 @@ import { readHead, type Head } from '../git/head.js';
 import { uncoveredAmong } from '../git/ignored.js';
 import { annexOf } from '../git/repo.js';
 import { snapshot } from '../git/tree.js';
-import { withPrivateIndex } from '../git/view.js';
 import type { Env } from '../process/start.js';
 import type { Session } from '../session/session.js';
 import { shareNxCache, type SharedCache } from './packages/nx-cache.js';
 import type { Needs } from './packages/supplies.js';
-import { placeIn, takeSlot, type Slot } from './slots.js';
-import { Tree } from './tree.js';
+import { takeSlot, viewOfCheckout, type Slot } from './slots.js';
+import { openTree, type Tree } from './tree.js';
 import pLimit from 'p-limit';
 
 /** What a use of the check tree is to see: a git tree, as an uncommitted change on a commit. */
@@ -23,37 +22,29 @@ export interface Subject {
 
 /** The one place where checks, experiments, measures, fixers and hooks run. Its uses take turns, and must not nest. */
 export class CheckTree {
-  readonly #tree: Tree;
-  readonly #cache: SharedCache | undefined;
+  readonly root: string;
+  readonly env: Env;
   readonly #inTurn = pLimit(1);
   /** The subject that it holds, while nothing has run there since. */
   #untouched: string | undefined;
 
-  private constructor(tree: Tree, cache: SharedCache | undefined) {
-    this.#tree = tree;
-    this.#cache = cache;
+  private constructor(
+    private readonly tree: Tree,
+    private readonly cache?: SharedCache,
+  ) {
+    this.root = tree.root;
+    this.env = { ...tree.env, ...cache?.env };
   }
 
-  /** It writes no file of the tree before its first use. */
-  static async open(session: Session, checkout: Repo, slot: Slot, needs: Needs): Promise<CheckTree> {
-    const tree = await Tree.open(session, checkout, placeIn(slot, 'check', checkout), needs);
-    return new CheckTree(
-      tree,
-      needs.usesNx ? await shareNxCache(checkout, needs.workspace, annexOf(tree.root)) : undefined,
-    );
-  }
-
-  get root(): string {
-    return this.#tree.root;
+  static async open(session: Session, slot: Slot, needs: Needs): Promise<CheckTree> {
+    const tree = await openTree(session, slot, 'check', needs);
+    if (!needs.usesNx) return new CheckTree(tree);
+    return new CheckTree(tree, await shareNxCache(slot.checkout, needs.workspace, annexOf(tree.root)));
   }
 
   /** Why the setup commands failed on the tree that it holds. */
   get setupFailure(): Error | undefined {
-    return this.#tree.supplies.failure;
-  }
-
-  get env(): Env {
-    return { ...this.#tree.env, ...this.#cache?.env };
+    return this.tree.supplies.failure;
   }
 
   /** For what only reads, and so spares the next use its cleaning. */
@@ -62,11 +53,11 @@ export class CheckTree {
       const key = JSON.stringify(subject);
       if (this.#untouched !== key) {
         this.#untouched = undefined;
-        await this.#tree.hold(subject.tree, subject.head);
-        this.#cache?.link();
+        await this.tree.hold(subject.tree, subject.head);
+        this.cache?.link();
         this.#untouched = key;
       }
-      return use().finally(this.#cache?.link);
+      return use().finally(this.cache?.link);
     });
   }
 
@@ -80,7 +71,7 @@ export class CheckTree {
 
   /** The same, and returns the tree as `use` has left it. */
   rewrite<T>(subject: Subject, use: () => Promise<T>): Promise<{ result: T; tree: string }> {
-    const { clone, supplies } = this.#tree;
+    const { clone, supplies } = this.tree;
     return this.run(subject, async () => {
       const result = await use();
       // A check that has deleted its own folder has rewritten nothing.
@@ -91,7 +82,7 @@ export class CheckTree {
 
   /** Installs the packages from nothing. Returns the install that failed, if one did. */
   reinstall(subject: Subject): Promise<CheckResult | undefined> {
-    return this.run(subject, () => this.#tree.supplies.reinstall());
+    return this.run(subject, () => this.tree.supplies.reinstall());
   }
 }
 
@@ -102,8 +93,6 @@ export async function lendCheckTree(
   needs: Needs,
 ): Promise<{ tree: CheckTree; subject: Subject; release(): void }> {
   const slot = await takeSlot(session, checkout);
-  session.defer(slot.release);
-  const files = await snapshot(withPrivateIndex(checkout, join(slot.folder, 'checkout.index')));
-  const subject = { tree: files, head: await readHead(checkout) };
-  return { tree: await CheckTree.open(session, checkout, slot, needs), subject, release: slot.release };
+  const subject = { tree: await snapshot(viewOfCheckout(slot)), head: await readHead(checkout) };
+  return { tree: await CheckTree.open(session, slot, needs), subject, release: slot.release };
 }

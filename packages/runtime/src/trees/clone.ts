@@ -27,17 +27,17 @@ const COPIED = ['shallow', 'info/exclude', 'info/attributes', 'git-crypt'];
  */
 export class Clone {
   readonly repo: Repo;
-  readonly checkout: Repo;
   readonly #index: string;
-  readonly #passedOn: string;
   readonly #submodules = new Map<string, Clone>();
   #borrowed: Promise<{ config: string; refs: string }> | undefined;
   #first: string | undefined;
   #shown: string | undefined;
 
-  constructor(checkout: Repo, { root, index }: { root: string; index: string }, passedOn = `${PASSED_ON}|${PROGRAMS}`) {
-    this.#passedOn = passedOn;
-    this.checkout = checkout;
+  constructor(
+    readonly checkout: Repo,
+    { root, index }: { root: string; index: string },
+    private readonly passedOn = `${PASSED_ON}|${PROGRAMS}`,
+  ) {
     this.repo = viewOf(checkout, root, index);
     this.#index = index;
   }
@@ -107,7 +107,7 @@ export class Clone {
 
   /** Has the folder's own git stand on a commit, with the files staged. Its stashes last for as long as that commit does. */
   async show({ branch, commit }: Head): Promise<void> {
-    const { config, refs } = await (this.#borrowed ??= borrow(this.checkout, this.#passedOn));
+    const { config, refs } = await (this.#borrowed ??= borrow(this.checkout, this.passedOn));
     const { commonDir } = this.checkout;
     const at = (name: string): string => join(this.repo.root, '.git', name);
     const stash = ['refs/stash', 'logs/refs/stash'].map((name) => [name, readIfPresent(at(name))] as const);

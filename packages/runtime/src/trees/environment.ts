@@ -31,13 +31,10 @@ export async function environmentIn(
   const pathName = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
   const folders = env[pathName]?.split(delimiter) ?? [];
   // Ignored programs that a tree gets no copy of, such as a downloaded compiler, are still found in the checkout.
-  const uncopied = folders.filter(
-    (path) => isWithin(path) && !path.includes('node_modules') && !isEnvironment(path, '..'),
-  );
-  const tools = await ignoredAmong(
-    checkout,
-    uncopied.map((path) => relativePath(from, path)),
-  );
+  const uncopied = folders
+    .filter((path) => isWithin(path) && !path.includes('node_modules') && !isEnvironment(path, '..'))
+    .map((path) => relativePath(from, path));
+  const tools = await ignoredAmong(checkout, uncopied);
   const isSetUp = Boolean(needs.setupCmd?.length);
   const PATH = [
     ...(isSetUp ? [join(to, needs.workspace, '.venv', system.python.folder)] : []),

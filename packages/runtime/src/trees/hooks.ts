@@ -1,12 +1,13 @@
-import { cpSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { PrePush } from '../deliver/destination.js';
 import { COMMIT } from '../git/commit.js';
 import type { Repo } from '../git/git.js';
-import { hooksFolder, isHook } from '../git/hooks.js';
 import { launchGit, TIME_LIMITS, type GitOutcome } from '../git/launch.js';
+import { hooksFolder } from '../git/repo.js';
 import { withDeadline, withGrace } from '../process/deadline.js';
 import type { Session } from '../session/session.js';
+import { system } from '../system/current.js';
 import { isInside } from '../text/files.js';
 import { shellWord } from '../text/words.js';
 import { lendCheckTree, type CheckTree, type Subject } from './check-tree.js';
@@ -19,18 +20,14 @@ export type Objection = (message: string) => Promise<string | undefined>;
 
 /** The user's git hooks. They run in the check tree: those of a commit on one that is made there only for them. */
 export class GitHooks {
-  readonly #session: Session;
-  readonly #checkout: Repo;
-  readonly #tree: CheckTree;
-  readonly #limitMs: number;
   #folder: Promise<string> | undefined;
 
-  constructor(session: Session, checkout: Repo, tree: CheckTree, limitMs: number) {
-    this.#session = session;
-    this.#checkout = checkout;
-    this.#tree = tree;
-    this.#limitMs = limitMs;
-  }
+  constructor(
+    private readonly session: Session,
+    private readonly checkout: Repo,
+    private readonly tree: CheckTree,
+    private readonly limitMs: number,
+  ) {}
 
   /** Commits with the first of some messages that is accepted. Returns it and the tree, as the hooks have left them. */
   async run(
@@ -39,26 +36,22 @@ export class GitHooks {
   ): Promise<{ tree: string; message: string; failure?: string; ms?: number }> {
     const { tree } = subject;
     if (!(await this.#has(subject, ...COMMIT_HOOKS))) return { tree, message: messages[0] ?? '' };
-    const began = this.#session.clock.now();
+    const began = this.session.clock.now();
     const objection: Objection = (each) => this.objection(subject, each);
     const message = (await firstAccepted(objection, messages.slice(0, -1))) ?? messages.at(-1) ?? '';
-    const { result, tree: left } = await this.#tree.rewrite(subject, async () => {
+    const { result, tree: left } = await this.tree.rewrite(subject, async () => {
       await this.#install();
       const made = await this.#git([...COMMIT, '--no-gpg-sign'], message);
       return made.failure === undefined ? this.#git(['cat-file', 'commit', 'HEAD']) : made;
     });
-    return {
-      tree: left,
-      message: result.stdout.slice(result.stdout.indexOf('\n\n') + 2),
-      failure: result.failure,
-      ms: this.#session.clock.now() - began,
-    };
+    const written = result.stdout.slice(result.stdout.indexOf('\n\n') + 2);
+    return { tree: left, message: written, failure: result.failure, ms: this.session.clock.now() - began };
   }
 
   async objection(subject: Subject, message: string): Promise<string | undefined> {
     if (!(await this.#has(subject, 'commit-msg'))) return undefined;
-    const { failure } = await this.#tree.run(subject, async () => {
-      writeFileSync(join(this.#tree.root, '.git', 'COMMIT_EDITMSG'), message);
+    const { failure } = await this.tree.run(subject, async () => {
+      writeFileSync(join(this.tree.root, '.git', 'COMMIT_EDITMSG'), message);
       return this.#git([...(await this.#alone('commit-msg')), '.git/COMMIT_EDITMSG']);
     });
     return failure;
@@ -66,15 +59,14 @@ export class GitHooks {
 
   /** A run that is stopping still pushes its state, so the hook gets a moment for that. */
   readonly prePush: PrePush = async ({ commit, remote, url, ref, tip }) => {
-    const [subject, stopping] = [{ tree: commit, head: { branch: ref, commit } }, this.#session.signal];
+    const [subject, stopping] = [{ tree: commit, head: { branch: ref, commit } }, this.session.signal];
+    const input = `${commit} ${commit} ${ref} ${tip}\n`;
     const run = async (): Promise<GitOutcome> => {
       const args = [...(await this.#alone('pre-push')), remote, url];
-      return withGrace(stopping, TIME_LIMITS.remote, (signal) =>
-        this.#git(args, `${commit} ${commit} ${ref} ${tip}\n`, signal),
-      );
+      return withGrace(stopping, TIME_LIMITS.remote, (signal) => this.#git(args, input, signal));
     };
     try {
-      return (await this.#has(subject, 'pre-push')) ? (await this.#tree.run(subject, run)).failure : undefined;
+      return (await this.#has(subject, 'pre-push')) ? (await this.tree.run(subject, run)).failure : undefined;
     } catch (error) {
       if (!stopping.aborted) throw error;
       return 'The run stopped before the hook could start.';
@@ -84,7 +76,7 @@ export class GitHooks {
   async #has(subject: Subject, ...names: string[]): Promise<boolean> {
     const { path, isInTree } = await this.#where();
     const look = async (): Promise<boolean> => names.some((name) => isHook(join(path, name)));
-    return isInTree ? this.#tree.read(subject, look) : look();
+    return isInTree ? this.tree.read(subject, look) : look();
   }
 
   /** Git's arguments for running one hook. `git hook run` gives it no input before 2.40. */
@@ -94,31 +86,27 @@ export class GitHooks {
 
   /** A folder of hooks in the checkout is the check tree's own there. The checkout may lie inside its git folder. */
   async #where(): Promise<{ path: string; isInTree: boolean }> {
-    const { root, commonDir } = this.#checkout;
-    const folder = await (this.#folder ??= hooksFolder(this.#checkout));
+    const { root, commonDir } = this.checkout;
+    const folder = await (this.#folder ??= hooksFolder(this.checkout));
     const isInTree = isInside(root, folder) && !(isInside(root, commonDir) && isInside(commonDir, folder));
-    return { path: isInTree ? join(this.#tree.root, relative(root, folder)) : folder, isInTree };
+    return { path: isInTree ? join(this.tree.root, relative(root, folder)) : folder, isInTree };
   }
 
   /** Hooks in git's folder are copied, so that a link or a path that leads out of there ends in the check tree. Returns their folder. */
   async #install(): Promise<string> {
     const { path } = await this.#where();
-    const gitDir = join(this.#tree.root, '.git');
-    const folder = isInside(this.#checkout.commonDir, path) ? join(gitDir, 'hooks') : path;
+    const gitDir = join(this.tree.root, '.git');
+    const folder = isInside(this.checkout.commonDir, path) ? join(gitDir, 'hooks') : path;
     if (folder !== path) cpSync(path, folder, { recursive: true, verbatimSymlinks: true });
     writeFileSync(join(gitDir, 'config'), `[core]\n\thooksPath = ${JSON.stringify(folder)}\n`, { flag: 'a' });
     return folder;
   }
 
-  #git(
-    args: string[],
-    input?: string,
-    signal = withDeadline(this.#session.signal, this.#limitMs),
-  ): Promise<GitOutcome> {
-    const identity = Object.entries(this.#checkout.env).filter(([name]) => /^GIT_(AUTHOR|COMMITTER)_/.test(name));
+  #git(args: string[], input?: string, signal = withDeadline(this.session.signal, this.limitMs)): Promise<GitOutcome> {
+    const identity = Object.entries(this.checkout.env).filter(([name]) => /^GIT_(AUTHOR|COMMITTER)_/.test(name));
     // Ralph uploads the content of LFS files itself, from the repository that has the remote.
-    const env = { ...Object.fromEntries(identity), ...this.#tree.env, GIT_LFS_SKIP_PUSH: '1' };
-    return launchGit(this.#session.launcher, { purpose: 'commit', args, cwd: this.#tree.root, env, input, signal });
+    const env = { ...Object.fromEntries(identity), ...this.tree.env, GIT_LFS_SKIP_PUSH: '1' };
+    return launchGit(this.session.launcher, { purpose: 'commit', args, cwd: this.tree.root, env, input, signal });
   }
 }
 
@@ -138,4 +126,9 @@ export async function withHook<T>(
 export async function firstAccepted(objection: Objection, messages: readonly string[]): Promise<string | undefined> {
   for (const message of messages) if ((await objection(message)) === undefined) return message;
   return undefined;
+}
+
+/** Git passes over a hook that is not executable. Windows has no such mark. */
+function isHook(path: string): boolean {
+  return existsSync(path) && (!system.posixFiles || (statSync(path).mode & 0o111) !== 0);
 }

@@ -3,7 +3,6 @@ import { isOnABranch } from '../deliver/branch.js';
 import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits, type Destination } from '../deliver/destination.js';
 import type { Merge } from '../deliver/merge.js';
 import { fill, messageOf, subjectOf, workMessages, type Occasion } from '../deliver/messages.js';
-import { COMBINATION, commitRefusal, conflictRefusal, pushRefusal, rewriteRefusal } from '../deliver/refusals.js';
 import { RalphError } from '../errors.js';
 import type { Refusal } from '../events.js';
 import { carry } from '../git/attempts.js';
@@ -15,11 +14,11 @@ import { stage } from '../git/tree.js';
 import { isFinished } from '../plan/plan.js';
 import { historyOf } from '../record/progress.js';
 import { toStored } from '../record/stored-iteration.js';
-import { slug } from '../text/words.js';
+import { listSome, slug } from '../text/words.js';
 import { belongsToAnyLoop } from '../workspace/own-files.js';
 import type { CheckoutHead } from './checkout-head.js';
 import type { GitHooks } from './hooks.js';
-import type { AcceptedWork, Lander, Landing } from './landing.js';
+import { conflictRefusal, type AcceptedWork, type Lander, type Landing } from './landing.js';
 import { takeRewrites } from './rewrites.js';
 import { accepts, isAccepted, refusalsIn } from './verdict.js';
 import type { WorkingCopy } from './working-copy.js';
@@ -38,30 +37,36 @@ export interface LanderSetup {
   onMove?(files: string[]): Promise<void>;
 }
 
+/** Follows the refusals of work that was accepted before the branch moved. */
+const COMBINATION: Refusal = {
+  rule: 'conflict',
+  message: 'The work was accepted alone, but not together with what has landed meanwhile. The tree now holds both.',
+};
+const HOOK_REFUSED: Refusal = { rule: 'commit', message: 'git commit failed: a hook or the signing refused it.' };
+
 /** Turns accepted work and recorded state into commits. The branch gets no commit that wasn't judged on its parent. */
 export class Committer implements Lander {
-  readonly #copy: WorkingCopy;
   readonly #repo: Repo;
-  readonly #setup: LanderSetup;
   #lastCommit: string | undefined;
   #removed: readonly string[] = [];
   /** Set while the base is a merge that no branch holds. */
   #merge: Merge['parents'] | undefined;
 
-  constructor(copy: WorkingCopy, setup: LanderSetup) {
+  constructor(
+    private readonly copy: WorkingCopy,
+    private readonly setup: LanderSetup,
+  ) {
     if (!copy.repo) throw new Error('Outside git nothing is committed');
-    this.#copy = copy;
     this.#repo = copy.repo;
-    this.#setup = setup;
   }
 
   /** Ticks, writes the state and commits, all in one commit. */
   land(work: AcceptedWork): Promise<Landing> {
-    return this.#setup.destination.exclusively(async () => {
+    return this.setup.destination.exclusively(async () => {
       let { verdict } = work;
       for (let race = 0, rewrites = 0, isStale = false; race < MOST_RACES; race++) {
         const [own] = this.#merge ?? [];
-        if (own && own !== (await this.#setup.destination.tip(own))) return { result: 'superseded' };
+        if (own && own !== (await this.setup.destination.tip(own))) return { result: 'superseded' };
         const conflicts = own ? undefined : await this.catchUp();
         const moved = conflicts !== undefined;
         if (moved && !this.#isOpen(work.occasion)) return { result: 'superseded' };
@@ -75,21 +80,24 @@ export class Committer implements Lander {
         const made = await this.#orTakenBack(() => this.#commitWork(change.tree, work));
         if (made.commit) return { result: 'landed', change, commit: made.commit };
         if (made.refusal) return { result: 'refused', refusals: [made.refusal] };
-        isStale = made.rewritten !== undefined;
-        if (made.rewritten && ++rewrites > 1) return { result: 'refused', refusals: [rewriteRefusal(made.rewritten)] };
+        const files = made.rewritten;
+        isStale = files !== undefined;
+        if (!files || ++rewrites === 1) continue;
+        const message = `A commit hook rewrites ${listSome(files)} anew at every commit.`;
+        return { result: 'refused', refusals: [{ rule: 'commit', message, files }] };
       }
       throw lostEveryRace('The branch');
     });
   }
 
   async landClosing(closing: AcceptedWork): Promise<boolean> {
-    if (this.#copy.store.layout.plan !== undefined) return this.#landState(closing.occasion, closing);
-    this.#copy.record(closing.entry());
+    if (this.copy.store.layout.plan !== undefined) return this.#landState(closing.occasion, closing);
+    this.copy.record(closing.entry());
     return true;
   }
 
   async landStop(outcome: string, removed: readonly string[] = []): Promise<void> {
-    const { store, journal, base } = this.#copy;
+    const { store, journal, base } = this.copy;
     // A prompt has no state to commit.
     if (store.layout.plan === undefined) return;
     this.#removed = removed;
@@ -104,13 +112,13 @@ export class Committer implements Lander {
 
   /** Returns the attempt's conflicts on the tip, or undefined where nothing moved. */
   async catchUp({ isStopping = false } = {}): Promise<string[] | undefined> {
-    const tip = await this.#setup.destination.tip(this.#merge?.[0] ?? this.#copy.base);
+    const tip = await this.setup.destination.tip(this.#merge?.[0] ?? this.copy.base);
     this.#merge = undefined;
     return this.#moveTo(tip, isStopping);
   }
 
   async #moveTo(tip: string, isStopping = false): Promise<string[] | undefined> {
-    const [copy, repo, { head, onMove }] = [this.#copy, this.#repo, this.#setup];
+    const [copy, repo, { head, onMove }] = [this.copy, this.#repo, this.setup];
     const { base, own } = copy;
     if (tip === base) return own.refresh().then(() => undefined);
     this.#lastCommit = undefined;
@@ -136,8 +144,8 @@ export class Committer implements Lander {
 
   /** Commits without hooks. With a `closing`, it returns false where the branch has moved and the verdict no longer holds. */
   #landState(occasion: Occasion, closing?: AcceptedWork): Promise<boolean> {
-    const copy = this.#copy;
-    return this.#setup.destination.exclusively(async () => {
+    const copy = this.copy;
+    return this.setup.destination.exclusively(async () => {
       for (let race = 0; race < MOST_RACES; race++) {
         await this.catchUp({ isStopping: !closing });
         if (closing && !(await this.#stillHolds(closing))) return false;
@@ -160,22 +168,22 @@ export class Committer implements Lander {
   }
 
   async #stillHolds({ verdict, judgeAgain }: AcceptedWork): Promise<boolean> {
-    const { base, root, store } = this.#copy;
+    const { base, root, store } = this.copy;
     if (accepts(verdict, base)) return true;
     if (!isFinished(store.state.plan)) return false;
     // Ticks and logs are written after every verification, so those of other loops call for none either.
-    const moved = pathsOf((await this.#copy.diff(verdict.change.tree, base)).files);
+    const moved = pathsOf((await this.copy.diff(verdict.change.tree, base)).files);
     return moved.every((path) => belongsToAnyLoop(root, path)) || accepts(await judgeAgain(true), base);
   }
 
   /** Unless a commit lands, the state that was written for it goes again. */
   async #orTakenBack(commit: () => Promise<Made>): Promise<Made> {
-    const { journal, own, base } = this.#copy;
+    const { journal, own, base } = this.copy;
     let made: Made = {};
     try {
       return (made = await commit());
     } finally {
-      if (!made.commit && this.#copy.base === base) {
+      if (!made.commit && this.copy.base === base) {
         await own.reload();
         journal.write({ publishing: undefined });
       }
@@ -184,23 +192,20 @@ export class Committer implements Lander {
 
   /** The commit holds the judged tree and Ralph's own files. What a hook writes beyond those must be judged first. */
   async #commitWork(judged: string, work: AcceptedWork): Promise<Made> {
-    const copy = this.#copy;
+    const copy = this.copy;
     const entry = work.entry();
     copy.store.apply(entry);
     await this.#save();
     let tree = await this.#withState(judged);
-    const messages = workMessages(
-      work.occasion,
-      copy.style,
-      entry.kind === 'iteration' ? [toStored(entry.record)] : [],
-    );
+    const iterations = entry.kind === 'iteration' ? [toStored(entry.record)] : [];
+    const messages = workMessages(work.occasion, copy.style, iterations);
     const { branch, target = branch, base: commit } = copy.journal.data;
-    const hooked = await this.#setup.hooks?.run({ tree, head: { branch: target, commit } }, messages);
+    const hooked = await this.setup.hooks?.run({ tree, head: { branch: target, commit } }, messages);
     if (hooked?.ms !== undefined) work.onHooks?.(hooked.ms);
     copy.session.signal.throwIfAborted();
 
     const rewritten = await takeRewrites(copy, tree, hooked?.tree ?? tree);
-    if (hooked?.failure !== undefined) return { refusal: commitRefusal(hooked.failure) };
+    if (hooked?.failure !== undefined) return { refusal: { ...HOOK_REFUSED, detail: hooked.failure } };
     if (rewritten.length > 0) return { rewritten };
     if (hooked?.ms !== undefined && work.onHooks) {
       // The record is written again, so that the commit holds the time of its own hooks.
@@ -210,29 +215,31 @@ export class Committer implements Lander {
       tree = await this.#withState(judged);
     }
     return this.#publish(tree, work.occasion, hooked?.message ?? messages[0] ?? '').catch((error: unknown) => {
-      if (error instanceof CommitBarred) return { refusal: pushRefusal(error) };
+      // No agent can fix this one, so it pauses the plan at once.
+      if (error instanceof CommitBarred)
+        return { refusal: { rule: 'push', message: `${error.message} ${error.remedy}` } };
       throw error;
     });
   }
 
   async #save(): Promise<void> {
-    this.#lastCommit ??= (await this.#copy.commitsOfPlan(1))[0]?.sha;
-    this.#copy.store.save(this.#lastCommit);
+    this.#lastCommit ??= (await this.copy.commitsOfPlan(1))[0]?.sha;
+    this.copy.store.save(this.#lastCommit);
   }
 
   /** A tree with Ralph's own files as they are now. */
   async #withState(tree: string): Promise<string> {
     await git(this.#repo, ['read-tree', '--reset', tree]);
-    await stage(this.#repo, [...(await this.#copy.own.committable()), ...this.#removed]);
+    await stage(this.#repo, [...(await this.copy.own.committable()), ...this.#removed]);
     return git(this.#repo, ['write-tree']);
   }
 
   async #isBase(tree: string): Promise<boolean> {
-    return (await this.#copy.diff(this.#copy.base, tree)).files.length === 0;
+    return (await this.copy.diff(this.copy.base, tree)).files.length === 0;
   }
 
   async #publish(tree: string, occasion: Occasion, message: string): Promise<Made> {
-    const [copy, { checkout, destination, head }] = [this.#copy, this.#setup];
+    const [copy, { checkout, destination, head }] = [this.copy, this.setup];
     const { base, session } = copy;
     const parents = this.#merge ?? ([base] as const);
     const [parent] = parents;
@@ -241,7 +248,7 @@ export class Committer implements Lander {
     await head?.move(commit, parent);
     let isKept = false;
     try {
-      isKept = await destination.publish(commit, parent, this.#setup.hooks?.prePush);
+      isKept = await destination.publish(commit, parent, this.setup.hooks?.prePush);
     } catch (error) {
       if (!(error instanceof RalphError) || error instanceof CommitBarred) throw error;
       // Once the destination has kept the commit on a branch, it is no attempt any more.
@@ -261,8 +268,8 @@ export class Committer implements Lander {
   }
 
   async #tag(commit: string, occasion: Occasion, subject: string): Promise<void> {
-    const { style, session } = this.#copy;
-    const { tag, checkout } = this.#setup;
+    const { style, session } = this.copy;
+    const { tag, checkout } = this.setup;
     if (tag === undefined) return;
     const name = fill(tag, occasion, style.project, (value) => value && slug(style.redact(value)));
     const args = ['tag', '--annotate', '--file=-', '--', name, commit];
@@ -272,7 +279,7 @@ export class Committer implements Lander {
 
   /** Whether the work is still wanted. The closing has no history until it is begun. */
   #isOpen({ phase }: Occasion): boolean {
-    const { plan, progress } = this.#copy.store.state;
+    const { plan, progress } = this.copy.store.state;
     if (!phase) return false;
     return isClosing(phase)
       ? !historyOf(progress, phase.key)?.done

@@ -3,6 +3,7 @@ import type { Change } from '../git/change.js';
 import type { Merge } from '../deliver/merge.js';
 import type { Occasion } from '../deliver/messages.js';
 import type { Entry } from '../record/entries.js';
+import { listSome } from '../text/words.js';
 import { isAccepted, refusalsIn, type Verdict } from './verdict.js';
 import type { WorkingCopy } from './working-copy.js';
 
@@ -56,4 +57,9 @@ export function withoutCommits(copy: WorkingCopy): Lander {
     },
     landStop: async () => {},
   };
+}
+
+export function conflictRefusal(files: string[]): Refusal {
+  const message = `The work conflicts with what has landed meanwhile. Resolve the conflict markers in ${listSome(files)}.`;
+  return { rule: 'conflict', message, files };
 }

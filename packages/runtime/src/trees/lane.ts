@@ -19,7 +19,7 @@ import type { Verified } from './verified.js';
 import type { WorkingCopy } from './working-copy.js';
 
 /** What is known of a lane's base. It is replaced whenever the base moves. */
-export interface BaseFacts {
+interface BaseFacts {
   readonly survey: Survey;
   /** The checks of the loop's own project that fail. */
   readonly red: readonly Refusal[];
@@ -35,20 +35,18 @@ export interface BaseFacts {
 }
 
 /** The parts that `trees/open.ts` puts together. */
-export interface LaneParts {
+interface LaneParts {
   copy: WorkingCopy;
   /** Absent where the lane runs nothing, and only reads which checks there are. */
   checkTree?: CheckTree;
   /** Absent where nothing is committed. */
   commits?: LanderSetup;
   /** Gives up the trees. */
-  close?(): Promise<void>;
+  close(): Promise<void> | void;
 }
 
 /** A work tree and a check tree, in which phases are worked on one at a time. */
 export class Lane {
-  readonly session: Session;
-  readonly job: Job;
   readonly copy: WorkingCopy;
   readonly lander: Lander;
   /** The way from the repository's root to the workspace's. Empty where they are the same. */
@@ -62,21 +60,21 @@ export class Lane {
   isBaselinePartial = false;
   /** The edits in submodules that were there at the start, and so are no agent's. */
   editsAtStart: ReadonlyMap<string, string> = new Map();
-  readonly #parts: LaneParts;
   readonly #verifier: Verifier;
   #surveyed: { change: Change; survey: Promise<Survey | RalphError> } | undefined;
 
-  private constructor(session: Session, job: Job, parts: LaneParts) {
+  private constructor(
+    readonly session: Session,
+    readonly job: Job,
+    private readonly parts: LaneParts,
+  ) {
     const { copy, checkTree, commits } = parts;
-    this.session = session;
-    this.job = job;
     this.copy = copy;
     this.prefix = relativePath(job.workspace.root, job.home);
     this.start = copy.base;
     this.lander = commits
       ? new Committer(copy, { ...commits, onMove: (files) => this.#follow(files) })
       : withoutCommits(copy);
-    this.#parts = parts;
     const place = checkTree && {
       root: join(checkTree.root, this.prefix),
       env: checkTree.env,
@@ -94,11 +92,7 @@ export class Lane {
     const lane = new Lane(session, job, parts);
     const { base, repo } = lane.copy;
     try {
-      lane.base = {
-        survey: await lane.#survey(base),
-        red: [],
-        suspect: [],
-      };
+      lane.base = { survey: await lane.#survey(base), red: [], suspect: [] };
       if (repo && parts.commits) lane.editsAtStart = await editsInSubmodules(repo);
       return lane;
     } catch (error) {
@@ -140,12 +134,12 @@ export class Lane {
 
   /** Gives the check tree newly installed packages. Returns the install that failed, if one did. */
   async reinstall(): Promise<CheckResult | undefined> {
-    return this.#parts.checkTree?.reinstall(await this.#subject(this.copy.base));
+    return this.parts.checkTree?.reinstall(await this.#subject(this.copy.base));
   }
 
   /** Whether there may be a check to run. Otherwise no check tree is prepared for one. */
   get hasChecks(): boolean {
-    return this.#parts.checkTree !== undefined && this.job.settings.verify && needsCheckTree(this.job);
+    return this.parts.checkTree !== undefined && this.job.settings.verify && needsCheckTree(this.job);
   }
 
   /** Every check that a surveyed tree has, in the order in which they run. */
@@ -181,7 +175,7 @@ export class Lane {
 
   /** Where the work tree is the user's checkout, takes an agent's commits back into its change. Returns what to log. */
   async keepHead(): Promise<string[]> {
-    return (await this.#parts.commits?.head?.keep(this.copy)) ?? [];
+    return (await this.parts.commits?.head?.keep(this.copy)) ?? [];
   }
 
   /** The same, and undoes forbidden edits to the loop's own files. */
@@ -191,13 +185,13 @@ export class Lane {
 
   /** Gives up trees that hold no work. */
   async close(): Promise<void> {
-    await this.#parts.close?.();
+    await this.parts.close();
     this.copy.release();
   }
 
   get #checkTree(): CheckTree {
-    if (!this.#parts.checkTree) throw new Error('This lane has no check tree');
-    return this.#parts.checkTree;
+    if (!this.parts.checkTree) throw new Error('This lane has no check tree');
+    return this.parts.checkTree;
   }
 
   async #subject(tree: string): Promise<Subject> {
@@ -209,10 +203,10 @@ export class Lane {
   /** `files` are those that differ from the base's last survey. */
   async #survey(tree: string, files?: string[]): Promise<Survey> {
     const survey = async (): Promise<Survey> => {
-      if (this.#parts.checkTree?.setupFailure) throw this.#parts.checkTree.setupFailure;
+      if (this.parts.checkTree?.setupFailure) throw this.parts.checkTree.setupFailure;
       return this.#verifier.survey(files && { survey: this.base.survey, files }, this.session.signal);
     };
-    const readsFiles = this.hasChecks || (this.#parts.checkTree && this.job.graph);
+    const readsFiles = this.hasChecks || (this.parts.checkTree && this.job.graph);
     return readsFiles ? this.#checkTree.read(await this.#subject(tree), survey) : survey();
   }
 

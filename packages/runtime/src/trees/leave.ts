@@ -3,8 +3,8 @@ import type { Stop } from '../events.js';
 import { WorkWaits } from '../deliver/destination.js';
 import { Halt } from '../session/halt.js';
 import { stopEntry } from '../record/stop.js';
-import { finishMove } from './finish-move.js';
 import type { Lane } from './lane.js';
+import { finishMove } from './moved-plan.js';
 
 /** Takes a lane off its phase. Where a later run can pick the work up, it is parked. */
 export async function leavePhase({ job, copy }: Lane): Promise<void> {

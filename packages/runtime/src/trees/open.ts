@@ -6,7 +6,6 @@ import { readHead } from '../git/head.js';
 import { foldersAbove, ignoredAmong } from '../git/ignored.js';
 import { shadowRepository, withIdentity } from '../git/repo.js';
 import { bringIntoSight, snapshot } from '../git/tree.js';
-import { withPrivateIndex } from '../git/view.js';
 import { issuesOf } from '../plan/origins.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
 import { disarmFully } from '../record/description/quote.js';
@@ -22,14 +21,14 @@ import { CheckTree } from './check-tree.js';
 import { CheckoutHead } from './checkout-head.js';
 import { GitHooks } from './hooks.js';
 import type { LanderSetup } from './lander.js';
-import { Lane, needsCheckTree, type LaneParts } from './lane.js';
+import { Lane, needsCheckTree } from './lane.js';
 import type { Needs } from './packages/supplies.js';
-import { placeIn, takeSlot, type Slot } from './slots.js';
+import { placeIn, takeSlot, viewOfCheckout, type Slot } from './slots.js';
 import { cloneAsWorkTree, rescueNested, type WorkTree } from './work-tree.js';
 import { WorkingCopy } from './working-copy.js';
 
 /** Where a committing lane starts, and where its commits go. */
-export interface Route {
+interface Route {
   /** The user's checkout. */
   repo: Repo;
   base: string;
@@ -37,33 +36,48 @@ export interface Route {
   destination: Destination;
 }
 
+/** What tells one kind of lane from another. */
+interface Opening {
+  tree: WorkTree;
+  start: Pick<JournalData, 'base'> & Partial<JournalData>;
+  /** Absent where a kill would leave nothing to recover. */
+  journalPath?: string;
+  /** The slot with its check tree. */
+  checksIn?: Slot;
+  commits?: LanderSetup;
+  close?(journal: Journal): Promise<void> | void;
+}
+
 /** A clone of Ralph's own, from which accepted work lands. `number` tells the lanes of a run apart. */
 export async function openInClone(session: Session, job: Job, route: Route, number: number): Promise<Lane> {
   const { repo: checkout, branch: target, destination } = route;
   const base = await destination.tip(route.base);
-  const slot = await lend(session, checkout);
+  const slot = await takeSlot(session, checkout);
   const needs = needsOf(job);
   // Git brings neither an agent's script that is not committed, nor state that it ignores.
   const named = [...needs.named, ...(await ignoredAmong(checkout, job.store.paths))];
   const head = { branch: target, commit: base };
-  const tree = await cloneAsWorkTree(session, checkout, { slot, needs: { ...needs, named }, head, files: base });
+  const tree = await cloneAsWorkTree(session, slot, { ...needs, named }, { tree: base, head });
   await bringIntoSight(tree.repo, ownPathsOf(job.store.layout));
 
-  const path = join(job.folder.lanes, `${number}.json`);
-  slot.reserve(path);
-  const { root, index } = placeIn(slot, 'work', checkout);
+  const journalPath = join(job.folder.lanes, `${number}.json`);
+  slot.reserve(journalPath);
   const unseen = needs.named.filter((each) => tree.supplied?.includes(each));
-  const journal = startJournal(session, job, path, { root, index, base, target, unseen, commits: true });
-  session.say('info', `Working in ${root}.`);
-  return Lane.open(session, job, {
-    copy: copyOf(session, job, tree, journal),
-    ...(await committing(session, job, { checkout, destination }, slot)),
-    async close() {
-      await rescueNested(session, checkout, tree.repo);
-      journal.remove();
-      slot.reserve(undefined);
-      slot.release();
-    },
+  const start = { ...placeIn(slot, 'work'), base, target, unseen };
+  const close = async (journal: Journal): Promise<void> => {
+    await rescueNested(session, checkout, tree.repo);
+    journal.remove();
+    slot.reserve(undefined);
+    slot.release();
+  };
+  session.say('info', `Working in ${tree.root}.`);
+  return openLane(session, job, {
+    tree,
+    start,
+    journalPath,
+    checksIn: slot,
+    commits: { checkout, destination },
+    close,
   });
 }
 
@@ -72,20 +86,8 @@ export async function openInPlace(session: Session, job: Job, route: Route): Pro
   const { repo: checkout, base, branch, destination } = route;
   // State that is out of sight would be written anew, without its history.
   await bringIntoSight(checkout, ownPathsOf(job.store.layout));
-  const slot = await lend(session, checkout);
-  const repo = withPrivateIndex(checkout, join(slot.folder, 'checkout.index'));
-  const { root } = checkout;
-  const journal = startJournal(session, job, treeFolderOf(job.workspace).journal, {
-    root,
-    base,
-    branch,
-    commits: true,
-  });
-  return Lane.open(session, job, {
-    copy: copyOf(session, job, { root, repo, env: session.env }, journal),
-    ...(await committing(session, job, { checkout, destination, head: new CheckoutHead(checkout, branch) }, slot)),
-    close: async () => slot.release(),
-  });
+  const commits = { checkout, destination, head: new CheckoutHead(checkout, branch) };
+  return openLane(session, job, { ...(await inCheckout(session, job, checkout)), start: { base, branch }, commits });
 }
 
 /**
@@ -97,43 +99,25 @@ export async function openUncommitted(
   job: Job,
   { base, onlyLooks = base !== undefined }: { base?: string; onlyLooks?: boolean } = {},
 ): Promise<Lane> {
-  const { root, repo: own } = job.workspace;
-  const tracked = own ?? (needsShadow(job) ? await shadowRepository(root, job.folder.scratch, session.env) : undefined);
-  if (!tracked) return openPlain(session, job);
-  const checkout = await withIdentity(tracked);
-  const slot = await lend(session, checkout);
-  const repo = withPrivateIndex(checkout, join(slot.folder, 'checkout.index'));
-  const path = onlyLooks ? undefined : treeFolderOf(job.workspace).journal;
-  const journal = startJournal(session, job, path, {
-    root,
-    base: base ?? (await snapshot(repo, job.unseen)),
-    commits: false,
-  });
-  return Lane.open(session, job, {
-    copy: copyOf(session, job, { root, repo, env: session.env }, journal),
-    checkTree: await CheckTree.open(session, checkout, slot, needsOf(job)),
-    close: async () => slot.release(),
-  });
+  if (!job.workspace.repo && !needsShadow(job)) return openPlain(session, job);
+  const place = await inCheckout(session, job, await repositoryOf(session, job));
+  const start = { base: base ?? (await snapshot(place.tree.repo, job.unseen)) };
+  return openLane(session, job, { ...place, start, ...(onlyLooks && { journalPath: undefined }) });
 }
 
 /** A clone with the user's files as they are, for agents that only read. Nothing leaves it. */
 export async function openCopy(session: Session, job: Job): Promise<Lane> {
-  const { root, repo } = job.workspace;
-  const checkout = await withIdentity(repo ?? (await shadowRepository(root, job.folder.scratch, session.env)));
-  const slot = await lend(session, checkout);
-  const base = await snapshot(withPrivateIndex(checkout, join(slot.folder, 'checkout.index')), job.unseen);
-  const place = { slot, needs: needsOf(job), head: await readHead(checkout), files: base };
+  const slot = await takeSlot(session, await repositoryOf(session, job));
+  const base = await snapshot(viewOfCheckout(slot), job.unseen);
+  const clone = await cloneAsWorkTree(session, slot, needsOf(job), { tree: base, head: await readHead(slot.checkout) });
   // Its git stays on the user's commit, of which the base is no more than a snapshot.
-  const tree = { ...(await cloneAsWorkTree(session, checkout, place)), show: undefined };
-  const journal = startJournal(session, job, undefined, { ...placeIn(slot, 'work', checkout), base, commits: false });
-  return Lane.open(session, job, { copy: copyOf(session, job, tree, journal), close: async () => slot.release() });
+  const tree = { ...clone, show: undefined };
+  return openLane(session, job, { tree, start: { ...placeIn(slot, 'work'), base }, close: slot.release });
 }
 
 /** The user's own folder, with no git and no check tree. Opening it writes nothing. */
 export function openPlain(session: Session, job: Job): Promise<Lane> {
-  const { root } = job.workspace;
-  const journal = startJournal(session, job, undefined, { root, base: '', commits: false });
-  return Lane.open(session, job, { copy: copyOf(session, job, { root, env: session.env }, journal) });
+  return openLane(session, job, { tree: { root: job.workspace.root, env: session.env }, start: { base: '' } });
 }
 
 export function needsOf({ workspace: { root }, home, graph, settings }: Job): Needs {
@@ -168,53 +152,47 @@ export function styleOf({ redactor, statePrefix }: Session, { store, project, se
   return { plan: store.layout.plan, project: project?.name, format, statePrefix, unverified: !verify, redact };
 }
 
-/** The run lets go of it in any case. */
-async function lend(session: Session, checkout: Repo): Promise<Slot> {
-  const slot = await takeSlot(session, checkout);
-  session.defer(slot.release);
-  return slot;
+async function repositoryOf({ env }: Session, { workspace, folder }: Job): Promise<Repo> {
+  return withIdentity(workspace.repo ?? (await shadowRepository(workspace.root, folder.scratch, env)));
 }
 
-async function committing(
+async function inCheckout(
   session: Session,
   job: Job,
-  setup: LanderSetup,
-  slot: Slot,
-): Promise<Pick<LaneParts, 'checkTree' | 'commits'>> {
-  const checkTree = await CheckTree.open(session, setup.checkout, slot, needsOf(job));
-  const hooks = new GitHooks(session, setup.checkout, checkTree, job.settings.verifyTimeout);
-  return { checkTree, commits: { ...setup, hooks, tag: job.settings.autoTag } };
+  checkout: Repo,
+): Promise<Omit<Opening, 'start'> & { tree: { repo: Repo } }> {
+  const slot = await takeSlot(session, checkout);
+  const tree = { root: checkout.root, repo: viewOfCheckout(slot), env: session.env };
+  return { tree, journalPath: treeFolderOf(job.workspace).journal, checksIn: slot, close: slot.release };
 }
 
-function copyOf(session: Session, job: Job, tree: WorkTree, journal: Journal): WorkingCopy {
-  const store = new PlanStore(tree.root, job.store.layout, job.store.state.plan);
-  const checkout = job.workspace.root;
-  return new WorkingCopy({ session, tree, checkout, store, journal, id: job.folder.id, style: styleOf(session, job) });
-}
-
-function startJournal(
-  session: Session,
-  { store, mode, project, settings, unseen }: Job,
-  path: string | undefined,
-  tree: Pick<JournalData, 'root' | 'index' | 'base' | 'branch' | 'commits' | 'target'> & { unseen?: string[] },
-): Journal {
-  const { layout, state } = store;
+async function openLane(session: Session, job: Job, opening: Opening): Promise<Lane> {
+  const { tree, checksIn, commits, close } = opening;
+  const { settings, workspace, folder } = job;
+  const { layout, state } = job.store;
   // A prompt's work stays in the tree, so there is nothing to recover.
-  const journal = new Journal(mode.parksWork ? path : undefined, {
+  const journal = new Journal(layout.plan === undefined ? undefined : opening.journalPath, {
     version: JOURNAL_VERSION,
     tag: session.tag,
     untrusted: session.env[GUARD_VARIABLE],
+    root: tree.root,
     layout,
-    project: project?.name,
+    project: job.project?.name,
     messageFormat: settings.autoCommitMessage,
     statePrefix: session.statePrefix,
-    unseen,
+    commits: commits !== undefined,
+    unseen: job.unseen,
     iteration: state.progress.iteration,
     pending: [],
-    ...tree,
+    ...opening.start,
   });
   session.journals.add(journal);
-  return journal;
+  const [store, style] = [new PlanStore(tree.root, layout, state.plan), styleOf(session, job)];
+  const copy = new WorkingCopy({ session, tree, checkout: workspace.root, store, journal, id: folder.id, style });
+  const checkTree = checksIn && (await CheckTree.open(session, checksIn, needsOf(job)));
+  const hooks = commits && checkTree && new GitHooks(session, commits.checkout, checkTree, settings.verifyTimeout);
+  const lander = commits && { ...commits, hooks, tag: settings.autoTag };
+  return Lane.open(session, job, { copy, checkTree, commits: lander, close: () => close?.(journal) });
 }
 
 /** Whether, outside git, an option needs to know what has changed. */

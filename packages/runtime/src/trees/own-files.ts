@@ -15,12 +15,8 @@ import type { Ruling } from '../workspace/own-edits.js';
 
 /** The plan and its state in a work tree. They can always be made again, from the base and the journal. */
 export class OwnFiles {
-  store: PlanStore;
   /** How many phases were added to the plan here. */
   phasesAdded = 0;
-  readonly #journal: Journal;
-  readonly #repo: Repo | undefined;
-  readonly #checkout: string;
   readonly #isIgnored = new Map<string, boolean>();
   /** Git cannot put back the files that it ignores. */
   #atBase: Map<string, Buffer | undefined>;
@@ -28,11 +24,12 @@ export class OwnFiles {
   #planEdited = false;
 
   /** The `checkout` has the lasting copies of the files that git ignores. */
-  constructor(store: PlanStore, journal: Journal, repo: Repo | undefined, checkout: string) {
-    this.store = store;
-    this.#journal = journal;
-    this.#repo = repo;
-    this.#checkout = checkout;
+  constructor(
+    public store: PlanStore,
+    private readonly journal: Journal,
+    private readonly repo: Repo | undefined,
+    private readonly checkout: string,
+  ) {
     this.#atBase = this.#contents();
   }
 
@@ -55,7 +52,7 @@ export class OwnFiles {
   /** Those that git does not ignore. */
   async committable(): Promise<string[]> {
     const unknown = this.store.paths.filter((path) => !this.#isIgnored.has(path));
-    const ignored = this.#repo ? await ignoredAmong(this.#repo, unknown) : new Set();
+    const ignored = this.repo ? await ignoredAmong(this.repo, unknown) : new Set();
     for (const path of unknown) this.#isIgnored.set(path, ignored.has(path));
     return this.store.paths.filter((path) => !this.#isIgnored.get(path));
   }
@@ -63,17 +60,14 @@ export class OwnFiles {
   /** Reads the state again from the base and the journal, whatever the files hold now. */
   async reload(): Promise<void> {
     const { root, layout, state, paths } = this.store;
-    const { base, pending, ticksFrom, commits } = this.#journal.data;
-    if (this.#repo && layout.plan !== undefined) {
+    const { base, pending, ticksFrom, commits } = this.journal.data;
+    if (this.repo && layout.plan !== undefined) {
       const inGit = await this.committable();
       const generated = paths.filter((path) => !this.isHandWritten(path));
-      await restorePaths(
-        this.#repo,
-        base,
-        generated.filter((path) => inGit.includes(path)),
-      );
+      const tracked = generated.filter((path) => inGit.includes(path));
+      await restorePaths(this.repo, base, tracked);
       for (const path of commits ? generated.filter((each) => !inGit.includes(each)) : []) {
-        if (root !== this.#checkout) this.#atBase.set(path, this.#inCheckout(path));
+        if (root !== this.checkout) this.#atBase.set(path, this.#inCheckout(path));
         this.store.put(path, this.#atBase.get(path));
       }
     }
@@ -89,24 +83,24 @@ export class OwnFiles {
   async refresh(): Promise<void> {
     const { root, paths } = this.store;
     const shared =
-      root === this.#checkout ? [] : paths.filter((path) => this.#isIgnored.get(path) && !this.isHandWritten(path));
+      root === this.checkout ? [] : paths.filter((path) => this.#isIgnored.get(path) && !this.isHandWritten(path));
     if (shared.some((path) => !isDeepStrictEqual(this.#inCheckout(path), this.#atBase.get(path)))) await this.reload();
   }
 
   /** All that the files hold has landed. No commit takes those to the checkout that git ignores, so this does. */
   settle(): void {
     const now = this.#contents();
-    for (const [path, bytes] of this.store.root === this.#checkout ? [] : now) {
+    for (const [path, bytes] of this.store.root === this.checkout ? [] : now) {
       if (!bytes || !this.#isIgnored.get(path)) continue;
       const before = this.isHandWritten(path) ? this.#atBase.get(path) : this.#inCheckout(path);
-      if (!before?.equals(bytes)) replaceDurably(join(this.#checkout, path), bytes);
+      if (!before?.equals(bytes)) replaceDurably(join(this.checkout, path), bytes);
     }
     this.#atBase = now;
     this.#planEdited = false;
   }
 
   #inCheckout(path: string): Buffer | undefined {
-    return readIfPresent(join(this.#checkout, path));
+    return readIfPresent(join(this.checkout, path));
   }
 
   #contents(): Map<string, Buffer | undefined> {
@@ -118,7 +112,7 @@ export class OwnFiles {
   async #dropTicksSince(commit: string): Promise<void> {
     const { layout, state } = this.store;
     const name = `${commit}:${layout.plan}`;
-    const known = this.#repo && layout.plan !== undefined && (await readBlobs(this.#repo, [name])).get(name);
+    const known = this.repo && layout.plan !== undefined && (await readBlobs(this.repo, [name])).get(name);
     const bytes = known && withoutNewTicks(parseAgain(state.plan, known), state.plan.bytes);
     if (bytes && !bytes.equals(state.plan.bytes)) this.store.adoptPlan(parseAgain(state.plan, bytes));
   }

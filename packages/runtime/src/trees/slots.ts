@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { errorCode, RalphError } from '../errors.js';
 import type { Repo } from '../git/git.js';
+import { withPrivateIndex } from '../git/view.js';
 import { endProcesses } from '../process/end.js';
 import type { Session } from '../session/session.js';
 import { treesHomeOf } from '../record/local/folders.js';
@@ -12,6 +13,7 @@ import { entriesOf, isInside, lookAt, removeAll, replaceDurably } from '../text/
 
 /** A folder with one work tree and one check tree. A lane has it to itself, and leaves it for a later one. */
 export interface Slot {
+  checkout: Repo;
   folder: string;
   /** Notes the journal that knows of work in its work tree. Until that is recovered, no other lane gets the slot. */
   reserve(journal: string | undefined): void;
@@ -28,26 +30,29 @@ interface SlotNote {
 const KEPT_MS = 7 * 86_400_000;
 
 /** The first slot of this checkout that is free. So there are only as many as lanes have ever worked at once. */
-export async function takeSlot({ tag }: Session, checkout: Repo): Promise<Slot> {
+export async function takeSlot(session: Session, checkout: Repo): Promise<Slot> {
   const home = makeHome(treesHomeOf(checkout));
-  await pruneSlots(dirname(home), tag);
+  await pruneSlots(dirname(home), session.tag);
   for (let number = 1; ; number++) {
     const folder = join(home, String(number));
-    const lock = await lockIfFree(folder, tag);
+    const lock = await lockIfFree(folder, session.tag);
     if (!lock) continue;
-    const reserve = (journal?: string): void =>
-      replaceDurably(
-        notePath(folder),
-        JSON.stringify({ version: 1, gitDir: checkout.gitDir, journal } satisfies SlotNote),
-      );
+    session.defer(lock.release);
+    const note: SlotNote = { version: 1, gitDir: checkout.gitDir };
+    const reserve = (journal?: string): void => replaceDurably(notePath(folder), JSON.stringify({ ...note, journal }));
     reserve();
-    return { folder, reserve, release: lock.release };
+    return { checkout, folder, reserve, release: lock.release };
   }
 }
 
 /** Where a slot has one of its trees. It bears the checkout's name, from which some tools take the project's. */
-export function placeIn({ folder }: Slot, kind: 'work' | 'check', checkout: Repo): { root: string; index: string } {
+export function placeIn({ folder, checkout }: Slot, kind: 'work' | 'check'): { root: string; index: string } {
   return { root: join(folder, kind, basename(checkout.root) || 'root'), index: join(folder, `${kind}.index`) };
+}
+
+/** The user's checkout, through an index of the slot's own. */
+export function viewOfCheckout({ folder, checkout }: Slot): Repo {
+  return withPrivateIndex(checkout, join(folder, 'checkout.index'));
 }
 
 function makeHome(folder: string): string {

@@ -1,16 +1,16 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { answer, git, type Repo } from '../git/git.js';
-import type { Head } from '../git/head.js';
 import { nestedRepositoriesIn, repositoryAt, vetNestedRepositories } from '../git/nested.js';
 import { uncommittedPaths } from '../git/tree.js';
 import type { Env } from '../process/start.js';
 import { localRoot } from '../record/local/folders.js';
 import type { Session } from '../session/session.js';
 import { listSome } from '../text/words.js';
+import type { Subject } from './check-tree.js';
 import type { Needs } from './packages/supplies.js';
-import { placeIn, type Slot } from './slots.js';
-import { Tree } from './tree.js';
+import type { Slot } from './slots.js';
+import { openTree } from './tree.js';
 
 /** Where the agent works: a clone of Ralph's own, or the user's checkout. */
 export interface WorkTree {
@@ -29,15 +29,15 @@ export interface WorkTree {
   afterSwitch?(paths: readonly string[]): Promise<void>;
 }
 
-/** A clone that holds the tree `files` on `head`, and nothing that an earlier lane left there. */
+/** A clone that holds a tree on a commit, and nothing that an earlier lane left there. */
 export async function cloneAsWorkTree(
   session: Session,
-  checkout: Repo,
-  { slot, needs, head, files }: { slot: Slot; needs: Needs; head: Head; files: string },
+  slot: Slot,
+  needs: Needs,
+  { tree, head }: Subject,
 ): Promise<WorkTree & { repo: Repo }> {
-  const tree = await Tree.open(session, checkout, placeIn(slot, 'work', checkout), needs);
-  const { clone, supplies, root, env } = tree;
-  await tree.hold(files, head);
+  const { clone, supplies, root, env, hold } = await openTree(session, slot, 'work', needs);
+  await hold(tree, head);
   if (supplies.failure) throw supplies.failure;
   return {
     root,

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { messageOf, phaseName, type MessageStyle } from '../deliver/messages.js';
+import { messageOf, phaseName, type MessageStyle, type Occasion } from '../deliver/messages.js';
 import type { PhaseRef } from '../events.js';
 import { carry, parkAttempt, readAttempt, type Attempt } from '../git/attempts.js';
 import { diffTrees, pathsOf, type Change, type ChangedFile } from '../git/change.js';
@@ -19,10 +19,10 @@ import { listSome } from '../text/words.js';
 import { judgeOtherLoops, judgeOwnFiles, type Ruling } from '../workspace/own-edits.js';
 import { isBegun } from '../workspace/own-files.js';
 import { OwnFiles } from './own-files.js';
-import { PrivateFiles } from './private-files.js';
+import { isPrivate, PrivateFiles } from './private-files.js';
 import type { WorkTree } from './work-tree.js';
 
-export interface CopySetup {
+interface CopySetup {
   session: Session;
   tree: WorkTree;
   /** The root of the user's checkout. */
@@ -214,11 +214,10 @@ export class WorkingCopy {
     if (!repo || ref === undefined || !this.journal.data.commits || this.attempt.length > 0) return;
     await this.#private?.list(this.tree.supplied);
     const parked = await readAttempt(repo, ref);
-    const isOmitted = (file: ChangedFile): boolean =>
-      this.store.paths.includes(file.path) || this.#private?.isExposedBy(file) === true;
-    const paths = parked
-      ? (await this.diff(parked.base, parked.tree)).files.filter(isOmitted).map(({ path }) => path)
-      : [];
+    const isOmitted = ({ status, path }: ChangedFile): boolean =>
+      this.store.paths.includes(path) || (['added', 'renamed'].includes(status) && isPrivate(this.journal.data, path));
+    const files = parked ? (await this.diff(parked.base, parked.tree)).files : [];
+    const paths = files.filter(isOmitted).map(({ path }) => path);
     const work = parked && { ...parked, tree: await treeWith(repo, parked.tree, { from: parked.base, paths }) };
     const carried = work && (await carry(repo, work, base));
     if (!carried || carried.conflicts.length > 0)
@@ -235,12 +234,8 @@ export class WorkingCopy {
     const { repo, style } = this;
     if (!repo) throw new Error('Outside git there is no tree to park');
     const { iteration, phase } = this.journal.data;
-    const occasion = {
-      kind: 'attempt',
-      iteration,
-      what: `${why}${phase ? ` on ${phaseName(phase)}` : ''}`,
-      phase,
-    } as const;
+    const what = phase ? `${why} on ${phaseName(phase)}` : why;
+    const occasion: Occasion = { kind: 'attempt', iteration, what, phase };
     const message = messageOf(occasion, { plan: style.plan ?? 'prompt', redact: style.redact });
     const secret = (await findSecrets(repo, await this.diff(base, tree), this.session.redactor.credentials)).length > 0;
     const ref = await parkAttempt(repo, { base, tree, secret, name: `${this.#id}/${iteration}`, message });

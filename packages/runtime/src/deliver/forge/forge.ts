@@ -1,32 +1,5 @@
-/** A repository on a service such as GitHub. Every failure is a `RalphError`, and every text is untrusted. */
-export interface Forge {
-  /** Such as `owner/name`. */
-  readonly name: string;
-  defaultBranch(): Promise<string>;
-  canWrite(login: string): Promise<boolean>;
-
-  issue(number: number): Promise<Issue>;
-  /** The open ones, oldest first. */
-  issuesLabelled(label: string): Promise<Issue[]>;
-  /** Oldest first. */
-  labellings(issue: Issue): Promise<Labelling[]>;
-  /** Undefined where the issue has changed since, and the forge cannot tell what it said then. */
-  asLabelled(issue: Issue, labelling: Labelling): Promise<Issue | undefined>;
-
-  /** Those from the repository's own branches, never from a fork. */
-  openPullRequests(): Promise<PullRequest[]>;
-  /** The branch's open one, or else its newest. */
-  pullRequestFor(branch: string): Promise<PullRequest | undefined>;
-  createPullRequest(draft: Pick<PullRequest, 'branch' | 'base' | 'title' | 'body'>): Promise<PullRequest>;
-  describe(request: PullRequest, body: string): Promise<void>;
-
-  /** All that has been submitted and not dismissed, oldest first. */
-  remarks(request: PullRequest): Promise<Remark[]>;
-  /** On the head commit. */
-  failedChecks(request: PullRequest): Promise<FailedCheck[]>;
-  /** In a thread of inline comments, or else in the conversation. */
-  comment(request: PullRequest, body: string, thread?: number): Promise<void>;
-}
+/** Only the type, since `openForge` loads the client on demand. */
+export type { GitHub as Forge } from './github.js';
 
 /** What a forge is opened with. */
 export interface Access {
@@ -101,6 +74,3 @@ export interface FailedCheck {
   /** What it printed. This may take several requests. */
   output(): Promise<string>;
 }
-
-/** The most characters that Ralph posts at once. GitHub takes 65,536. */
-export const LONGEST_POST = 63_000;

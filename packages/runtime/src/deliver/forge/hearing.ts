@@ -1,6 +1,10 @@
 import type { NewPhase } from '../../plan/append.js';
 import { feedbackOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
+import { openQuestions } from '../../record/exchanges.js';
+import type { Progress } from '../../record/progress.generated.js';
+import { historyOf } from '../../record/progress.js';
+import { fingerprint } from '../../text/fingerprint.js';
 import { clip, oneLine } from '../../text/words.js';
 import type { FailedCheck, Forge, Place, PullRequest, Remark } from './forge.js';
 import { markOf } from './marks.js';
@@ -89,4 +93,26 @@ function showPlace(place: Place): string {
   const shown = hunk.split('\n').slice(-Math.min(HUNK_LINES + span, 200));
   const where = `${whereIs(place)}${lines && outdated ? ', in an earlier version' : ''}`;
   return hunk ? [where, '', ...shown.map((line) => `    ${clip(line, 300)}`)].join('\n') : where;
+}
+
+/** A blocked agent's question, on a pull request. */
+export interface Question {
+  key: string;
+  title: string;
+  question: string;
+  /** Of the comment that asks it. */
+  mark: string;
+  /** What writers have commented since it was asked, in these words or in those of an earlier run. */
+  answers: Remark[];
+}
+
+export function questionsIn(progress: Progress, { remarks, posts }: Conversation): Question[] {
+  return openQuestions(progress).map((open) => {
+    // An answer changes the last note, and so ends the round.
+    const notes = historyOf(progress, open.key)?.exchanges?.flatMap(({ note }) => note ?? []) ?? [];
+    const round = `question ${fingerprint(JSON.stringify([open.key, notes.length, notes.at(-1)]))}`;
+    const [, asked] = [...posts].find(([mark]) => mark.startsWith(round)) ?? [];
+    const answers = remarks.filter(({ kind, id }) => kind === 'comment' && asked && id > asked.id);
+    return { ...open, mark: `${round} ${fingerprint(open.question)}`, answers };
+  });
 }

@@ -1,8 +1,10 @@
 /** The hidden comments by which Ralph knows its own posts again, in any clone. */
 import { clip } from '../../text/words.js';
 import { numberOf } from './branches.js';
-import { LONGEST_POST, type PullRequest } from './forge.js';
+import type { PullRequest } from './forge.js';
 
+/** The most characters that Ralph posts at once. GitHub takes 65,536. */
+const LONGEST_POST = 63_000;
 const END = '<!-- ralph:end -->';
 const TAIL = 1000;
 const PLAN = /<!-- ralph:plan (\S+)((?: \d+)*) -->/;

@@ -11,22 +11,16 @@ import type { Access, Forge } from './forge.js';
 /** Where a token may be, besides `PUSH_TOKEN`. */
 export const FORGE_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
 
-export interface ForgeSetup extends Pick<Access, 'pause'> {
+interface ForgeSetup extends Pick<Access, 'pause'> {
   env: Env;
   cwd: string;
   /** The address of the git remote. It is asked for only where the environment does not name the repository. */
   remoteUrl(): Promise<string>;
 }
 
-export interface OpenForge {
-  forge: Forge;
-  token: string;
-  /** The host of its pages and its git remotes. */
-  host: string;
-}
-
-/** Finds the repository and a token, and loads the client. It makes no request. */
-export async function openForge({ env, cwd, remoteUrl, pause }: ForgeSetup): Promise<OpenForge> {
+/** Finds the repository and a token, and loads the client. It makes no request. `host` has its pages and git remotes. */
+export async function openForge(setup: ForgeSetup): Promise<{ forge: Forge; token: string; host: string }> {
+  const { env, cwd, remoteUrl, pause } = setup;
   const address = addressOf(env, env.GITHUB_REPOSITORY && env.GITHUB_API_URL ? '' : await remoteUrl());
   const host = new URL(address.api).hostname.replace(/^api\./, '');
   // Git takes USER:TOKEN too.
@@ -36,7 +30,7 @@ export async function openForge({ env, cwd, remoteUrl, pause }: ForgeSetup): Pro
   const checksToken = given.find((each) => !each.startsWith('github_pat_'));
   const path = env.GITHUB_EVENT_PATH;
   const bytes = path && readIfPresent(path);
-  const { GitHub } = await import('./github/github.js');
+  const { GitHub } = await import('./github.js');
   const event = bytes && parseJson(bytes, path);
   return { forge: new GitHub({ ...address, token, checksToken, pause, event }), token, host };
 }

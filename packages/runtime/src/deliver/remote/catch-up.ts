@@ -24,7 +24,7 @@ import type { Remote } from './remote.js';
 import { replayState } from './replay.js';
 import { NAME_A_BRANCH } from './target.js';
 
-export interface CatchingUp {
+interface CatchingUp {
   /** The user's checkout, whose lock the caller holds. */
   repo: Repo;
   remote: Remote;

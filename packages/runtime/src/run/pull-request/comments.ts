@@ -1,8 +1,7 @@
 /** What Ralph has to say on a pull request, beyond its description. */
 import { asMarkdown } from '../../record/description/quote.js';
 import { workOf, type PhaseWork } from '../../record/description/work.js';
-import { idOf, type Conversation } from '../../deliver/forge/hearing.js';
-import { questionsIn } from '../../deliver/forge/questions.js';
+import { idOf, questionsIn, type Conversation } from '../../deliver/forge/hearing.js';
 import { commitsOfPhase, type RalphCommit } from '../../git/history.js';
 import { feedbackOf } from '../../plan/origins.js';
 import type { Committed } from '../../record/committed.js';

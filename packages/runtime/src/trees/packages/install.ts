@@ -1,14 +1,15 @@
 import { existsSync, statSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { dirname, join, posix } from 'node:path';
+import { RalphError } from '../../errors.js';
 import type { CheckResult } from '../../events.js';
 import type { Launcher } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import { digest } from '../../record/local/folders.js';
-import { foldersUp, readIfPresent, relativePath } from '../../text/files.js';
+import { foldersUp, readIfPresent, relativePath, removeAll } from '../../text/files.js';
 import { has, objectAt, packageManagerOf, type Json, type PackageManager } from '../../checks/manifest.js';
 import { memberTest } from '../../checks/nx/project-roots.js';
 import { runCommand } from '../../checks/shell.js';
-import type { Roots } from './mirror.js';
+import { mirror, type Roots } from './mirror.js';
 import { LOCK_FILES } from '../../workspace/kinds/files.js';
 
 interface Installer {
@@ -62,6 +63,9 @@ const INSTALLERS: Record<PackageManager, Installer> = {
   },
 };
 
+/** No edit to the project can fix these. */
+const MACHINE_FAULT = /\b(ENOTFOUND|EAI_AGAIN|ECONN\w+|ETIMEDOUT|ENOTCACHED|ENOSPC|E40[13]|E50\d)\b|code 12[67]\.$/;
+
 export interface InstallSetup {
   roots: Roots;
   env: Env;
@@ -100,7 +104,7 @@ export async function installedIn({ from, to }: Roots, folder: string, list: Lis
 }
 
 /** Whether a folder with no lock file has packages of its own to install. */
-export function installsUnlocked(root: string, folder: string): boolean {
+function installsUnlocked(root: string, folder: string): boolean {
   return has(folder, 'package.json') && !foldersUp(folder, root).slice(1).some(hasMembers);
 }
 
@@ -124,12 +128,6 @@ export async function install(setup: InstallSetup, root: string, command: string
   const result = await runCommand(command, { root, env, launcher, signal: signal(), maxBytes: 4000 }, 'install');
   stopping.throwIfAborted();
   return result.status === 'failed' ? result : undefined;
-}
-
-/** The command that installs a folder's packages from nothing. Undefined where it has no lock file. */
-export function cleanInstallIn(root: string, folder: string): string | undefined {
-  const { clean, command } = ownLockIn(root, folder)?.installer ?? {};
-  return clean ?? command;
 }
 
 /** What to tell the user where a folder's installed packages are not those of its lock file. */
@@ -179,4 +177,34 @@ function isNewer(packages: string, lock: string): boolean {
 
 function textOf(path: string): string {
   return readIfPresent(path)?.toString().replaceAll('\r\n', '\n') ?? '';
+}
+
+/** Replaces some node_modules by new installs. Returns the one that failed, where an agent could repair it. */
+export async function installAnew(setup: InstallSetup, packages: readonly string[]): Promise<CheckResult | undefined> {
+  const { roots, say, stopping } = setup;
+  for (const path of packages) removeAll(join(roots.to, path));
+  for (const path of packages.toSorted((a, b) => a.length - b.length)) {
+    const cwd = join(roots.to, dirname(path));
+    const installer = ownLockIn(roots.to, cwd)?.installer;
+    const locked = installer?.clean ?? installer?.command;
+    if (!locked && !installsUnlocked(roots.to, cwd)) continue;
+    const command = locked ?? `${packageManagerOf(cwd)} install`;
+    say('info', `Running "${command}" in the check tree (--fresh).`);
+    const failure = await install(setup, cwd, command);
+    if (failure && locked) return blamed(failure);
+    if (!failure) continue;
+    // With no lock file, nothing promises that an install works.
+    say('warn', `There is no lock file and "${command}" fails, so --fresh takes ${path} as it is.`);
+    await mirror(roots, path, stopping);
+  }
+  return undefined;
+}
+
+/** An agent is asked to repair a lock file that does not install, but not a network. */
+function blamed(failure: CheckResult): CheckResult {
+  if (!MACHINE_FAULT.test(failure.output ?? '')) return failure;
+  throw new RalphError(
+    `--fresh could not install the packages with "${failure.name}":\n${failure.output}`,
+    'Fix the error above, then run again.',
+  );
 }

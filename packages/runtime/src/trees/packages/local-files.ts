@@ -1,9 +1,9 @@
 import { join, posix } from 'node:path';
 import { has } from '../../checks/manifest.js';
 import type { Repo } from '../../git/git.js';
-import { hooksFolder } from '../../git/hooks.js';
 import { foldersAbove, untrackedFiles, withoutSlash } from '../../git/ignored.js';
 import { submodulesOf } from '../../git/nested.js';
+import { hooksFolder } from '../../git/repo.js';
 import { literal } from '../../git/tree.js';
 import { relativePath } from '../../text/files.js';
 

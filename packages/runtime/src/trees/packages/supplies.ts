@@ -12,8 +12,7 @@ import { readStored } from '../../record/stored.js';
 import type { Session } from '../../session/session.js';
 import { isInside, lookAt, relativePath, removeAll, replaceFile } from '../../text/files.js';
 import type { Clone, Kept } from '../clone.js';
-import { installAnew } from './clean.js';
-import { install, installedIn, wantedIn, type InstallSetup } from './install.js';
+import { install, installAnew, installedIn, wantedIn, type InstallSetup } from './install.js';
 import { isEnvironment, isPackages, localFilesOf } from './local-files.js';
 import { mirror } from './mirror.js';
 import { bringNeighbours } from './neighbours.js';
@@ -64,8 +63,6 @@ export class Supplies {
   /** Why the setup commands did not pass on the tree that it holds. */
   failure: RalphError | undefined;
   readonly #setup: InstallSetup;
-  readonly #clone: Clone;
-  readonly #needs: Needs;
   readonly #record: string;
   #stock: Stock | undefined;
   /** What is copied from the checkout. */
@@ -74,12 +71,15 @@ export class Supplies {
   /** An install has failed, so the next run must not trust the stock. */
   #isUnsound = false;
 
-  constructor(session: Session, clone: Clone, env: Env, needs: Needs) {
+  constructor(
+    session: Session,
+    private readonly clone: Clone,
+    env: Env,
+    private readonly needs: Needs,
+  ) {
     const roots = { from: clone.checkout.root, to: clone.repo.root };
     const signal = (): AbortSignal => withDeadline(session.signal, needs.installMs);
     this.#setup = { roots, env, launcher: session.launcher, signal, stopping: session.signal, say: session.say };
-    this.#clone = clone;
-    this.#needs = needs;
     // Neither in the tree nor in its annex, where agents and checks may write.
     this.#record = `${roots.to}.json`;
     this.#stock = readStored<Stock>(this.#record);
@@ -96,7 +96,7 @@ export class Supplies {
   async kept(): Promise<Kept> {
     const { from, to } = this.#setup.roots;
     if (!this.#source) {
-      const local = await localFilesOf(this.#clone.checkout, this.#needs);
+      const local = await localFilesOf(this.clone.checkout, this.needs);
       const packages = local.filter((path) => isPackages(path) || isEnvironment(from, path));
       this.#local = { packages, files: local.filter((path) => !packages.includes(path)) };
     }
@@ -127,12 +127,11 @@ export class Supplies {
     const hasCopied = await this.#repair(Object.fromEntries(due));
     const stock = this.#stock as Stock;
     if (!stock.installed && (isFirst || hasCopied))
-      for (const folder of this.#folders)
-        stock.installedFor[folder] = await installedIn(roots, folder, (patterns) => this.#tracked(patterns));
+      for (const folder of this.#folders) stock.installedFor[folder] = await installedIn(roots, folder, this.#tracked);
     const hasRun = await this.follow();
     if (hasCopied || hasRun) this.#seal();
-    if (this.#needs.setupCmd && !this.failure && manifests.some((path) => /(pyproject\.toml|setup\.py)$/.test(path)))
-      await checkPython(this.#setup, this.#needs.workspace);
+    if (this.needs.setupCmd && !this.failure && manifests.some((path) => /(pyproject\.toml|setup\.py)$/.test(path)))
+      await checkPython(this.#setup, this.needs.workspace);
     return hasRun;
   }
 
@@ -143,7 +142,7 @@ export class Supplies {
     if (!stock || stopping.aborted) return false;
     let hasInstalled = false;
     for (const folder of this.#folders) {
-      const wanted = await wantedIn(roots.to, folder, (patterns) => this.#tracked(patterns));
+      const wanted = await wantedIn(roots.to, folder, this.#tracked);
       if (!wanted || wanted.key === stock.installedFor[folder]) continue;
       say('info', `The packages in ${roots.to} are behind ${wanted.file}. Running "${wanted.command}" there.`);
       removeAll(this.#record);
@@ -195,7 +194,7 @@ export class Supplies {
 
   async #setUp(stock: Stock): Promise<boolean> {
     const { roots, say } = this.#setup;
-    const { setupCmd, workspace } = this.#needs;
+    const { setupCmd, workspace } = this.needs;
     if (!setupCmd) return false;
     const cwd = join(roots.to, workspace);
     // An editable install follows its sources by itself.
@@ -205,33 +204,29 @@ export class Supplies {
     const named = words.map((word) => resolve(cwd, word)).filter((path) => isInside(roots.to, path));
     const patterns = [...MANIFESTS, ...PINS, ...literal(named.map((path) => relativePath(roots.to, path) || '.'))];
     const inputs =
-      words.length > 0 ? await git(this.#clone.repo, ['ls-files', '--stage', '--', ...patterns]) : undefined;
+      words.length > 0 ? await git(this.clone.repo, ['ls-files', '--stage', '--', ...patterns]) : undefined;
     const key = inputs === undefined ? undefined : digest(JSON.stringify([setupCmd, inputs]));
     if (key === stock.madeFor && (key !== undefined || stock.made.length === 0)) return false;
 
     removeAll(this.#record);
     for (const path of stock.made) removeAll(join(roots.to, path));
-    const before = new Set(await this.#clone.untracked());
+    const before = new Set(await this.clone.untracked());
     let failure: CheckResult | undefined;
     for (const command of setupCmd) {
       say('info', `Running "${command}" in ${roots.to} (--setup-cmd).`);
       if ((failure = await install(this.#setup, cwd, command))) break;
     }
-    stock.made = (await this.#clone.untracked()).filter((path) => !before.has(path));
+    stock.made = (await this.clone.untracked()).filter((path) => !before.has(path));
     stock.madeFor = failure ? '' : key;
     stock.installed ??= [];
-    this.failure =
-      failure &&
-      new RalphError(
-        `The setup command "${failure.name}" failed:\n${failure.output}`,
-        'Fix the error above, or --setup-cmd.',
-      );
+    const problem = failure && `The setup command "${failure.name}" failed:\n${failure.output}`;
+    this.failure = problem ? new RalphError(problem, 'Fix the error above, or --setup-cmd.') : undefined;
     return true;
   }
 
   /** An install may have undone what the setup wrote among the packages. */
   async #adoptInstalled(stock: Stock): Promise<void> {
-    stock.installed = (await this.#clone.untracked()).filter(isPackages);
+    stock.installed = (await this.clone.untracked()).filter(isPackages);
     stock.madeFor &&= '';
   }
 
@@ -247,14 +242,13 @@ export class Supplies {
 
   /** Where a lock file may stand. */
   get #folders(): string[] {
-    const { workspace } = this.#needs;
+    const { workspace } = this.needs;
     const withPackages = this.#sealed.filter(isPackages).map((path) => posix.dirname(path));
     return [...new Set(['.', ...foldersAbove(workspace), workspace || '.', ...withPackages])];
   }
 
-  async #tracked(patterns: readonly string[]): Promise<string[]> {
-    return fields(await git(this.#clone.repo, ['ls-files', '-z', '--', ...patterns]));
-  }
+  readonly #tracked = async (patterns: readonly string[]): Promise<string[]> =>
+    fields(await git(this.clone.repo, ['ls-files', '-z', '--', ...patterns]));
 }
 
 function folderOf(path: string, folders: readonly string[]): string | undefined {

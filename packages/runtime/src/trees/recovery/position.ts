@@ -3,14 +3,14 @@ import { REFLOG_MARK } from '../../git/commit.js';
 import { git, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
 import { readCommits } from '../../git/history.js';
-import { pathAndFolders } from '../../git/ignored.js';
 import { isOnABranch } from '../../deliver/branch.js';
 import type { JournalData } from '../../record/local/journal.js';
 import { newestPublished, onArrivals } from '../checkout-head.js';
+import { isPrivate } from '../private-files.js';
 import { unnotedCommit } from './earlier.js';
 
 /** How far a killed run had come. */
-export interface Position {
+interface Position {
   /** Its journal, put right. */
   data: JournalData;
   /** Its last commit has landed after all. */
@@ -48,10 +48,9 @@ export async function positionInCheckout(repo: Repo, written: JournalData): Prom
   return { data: { ...data, ...(await onArrivals(repo, data, base)) }, tip };
 }
 
-async function exposePrivateFiles(repo: Repo, { base, ignored = {} }: JournalData, tip: string): Promise<boolean> {
-  const adding = ['--name-only', '--no-renames', '--diff-filter=A', tip, '--not', base, '--remotes'];
-  const added = (await readCommits(repo, adding)).flatMap(({ paths }) => paths);
-  return added.flatMap(pathAndFolders).some((path) => Object.hasOwn(ignored, path));
+async function exposePrivateFiles(repo: Repo, data: JournalData, tip: string): Promise<boolean> {
+  const adding = ['--name-only', '--no-renames', '--diff-filter=A', tip, '--not', data.base, '--remotes'];
+  return (await readCommits(repo, adding)).some(({ paths }) => paths.some((path) => isPrivate(data, path)));
 }
 
 function landed(data: JournalData, base: string): JournalData {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { branchDestination } from '../../deliver/branch.js';
@@ -14,16 +14,18 @@ import { findRepo, removeWorktree, withIdentity } from '../../git/repo.js';
 import { overlookedPaths, restorePaths } from '../../git/tree.js';
 import { copyIndex, viewOf } from '../../git/view.js';
 import { promptPlan } from '../../plan/draft.js';
+import { reconcilePlan, withoutNewTicks } from '../../plan/reconcile.js';
 import { endProcesses } from '../../process/end.js';
 import { guarded } from '../../process/guarded.js';
+import { reconcileWithin } from '../../record/contracts.js';
 import { planFolder, treeFolderOf } from '../../record/local/folders.js';
-import { Journal, readJournal, type JournalData } from '../../record/local/journal.js';
+import { isAfterDeath, Journal, readJournal, type JournalData } from '../../record/local/journal.js';
 import { stateFilesOf } from '../../record/names.js';
 import { filesOf, PlanStore, type Layout } from '../../record/store.js';
 import { credentialPaths } from '../../sandbox/homes.js';
 import type { Session } from '../../session/session.js';
 import { fence } from '../../text/fences.js';
-import { entriesOf, isDraft, removeDurably } from '../../text/files.js';
+import { entriesOf, isDraft, readIfPresent, removeDurably } from '../../text/files.js';
 import type { Job } from '../../workspace/job.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
 import { CheckoutHead, nameCommits } from '../checkout-head.js';
@@ -31,7 +33,6 @@ import { Committer } from '../lander.js';
 import { rescueNested } from '../work-tree.js';
 import { WorkingCopy } from '../working-copy.js';
 import { restoreSavedFiles, undoExperiment } from './earlier.js';
-import { editsSince, surviving } from './edits.js';
 import { positionInCheckout, positionInClone } from './position.js';
 
 /**
@@ -183,12 +184,29 @@ function removeDrafts(root: string, layout: Layout, plan: string): void {
 async function restoreOwnFiles(repo: Repo, layout: Layout, base: string): Promise<Set<string>> {
   const own = filesOf(layout);
   const unseen = new Set([...(await ignoredAmong(repo, own)), ...(await overlookedPaths(repo))]);
-  await restorePaths(
-    repo,
-    base,
-    own.filter((each) => !unseen.has(each)),
-  );
+  const tracked = own.filter((each) => !unseen.has(each));
+  await restorePaths(repo, base, tracked);
   return unseen;
+}
+
+/** The plan or one of its rules, as the tree holds it. A `late` edit came after the run's death, and so is the user's. */
+type Edit = { path: string; bytes: Buffer | undefined; late: boolean };
+
+function editsSince(root: string, { plan = '', contracts, constraints }: Layout, lastAliveMs: number): Edit[] {
+  return [plan, ...contracts, ...constraints].map((path) => ({
+    path,
+    bytes: readIfPresent(join(root, path)),
+    late: isAfterDeath(statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0, lastAliveMs),
+  }));
+}
+
+/** The user's later edits stand, but for ticks, which an agent that outlived its run may have made. */
+function surviving(store: PlanStore, { path, bytes, late }: Edit): Buffer | undefined {
+  const { plan } = store.state;
+  if (path === store.layout.plan)
+    return late && bytes ? withoutNewTicks(plan, bytes) : reconcilePlan(plan, bytes).plan.bytes;
+  if (late) return bytes;
+  return store.layout.contracts.includes(path) ? reconcileWithin(store, path, bytes).bytes : store.held.get(path);
 }
 
 /** Parks the attempt, and returns its ref if it holds work. Where nothing is committed, the work also stays. */

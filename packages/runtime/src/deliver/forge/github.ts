@@ -1,9 +1,7 @@
-import { RalphError } from '../../../errors.js';
-import type { Access, FailedCheck, Forge, Issue, Labelling, PullRequest, Remark } from '../forge.js';
+import type { Access, FailedCheck, Issue, Labelling, Place, PullRequest, Remark } from './forge.js';
+import { connect, unless, type Client, type Listed } from './client.js';
+import { RalphError } from '../../errors.js';
 import { failedChecks } from './checks.js';
-import { connect, type Client } from './client.js';
-import { unless } from './failures.js';
-import { issueOf, labelledIn, placeOf, pullRequestOf, remarkOf, type RawPullRequest } from './shapes.js';
 
 /** GitHub's word for write access, in the old spelling and the new. */
 const WRITERS = ['admin', 'maintain', 'write', 'push'];
@@ -11,23 +9,30 @@ const PAGE = { per_page: 100 };
 const LAST_EDIT = `query ($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) { issue(number: $number) { title body lastEditedAt } }
 }`;
+interface LabelEvent {
+  action?: string;
+  issue?: Listed<'issues'>;
+  label?: { name: string };
+  sender?: { login: string };
+  repository?: { full_name: string };
+}
 interface LastEdit {
   data?: { repository?: { issue?: { title: string; body: string; lastEditedAt: string | null } } };
 }
 
-export class GitHub implements Forge {
+/** A repository on GitHub. Every failure is a `RalphError`, and every text is untrusted. */
+export class GitHub {
+  /** Such as `owner/name`. */
   readonly name: string;
   readonly #client: Client;
   readonly #repo: { owner: string; repo: string };
-  readonly #access: Access;
   readonly #writers = new Map<string, boolean>();
 
-  constructor(access: Access) {
+  constructor(private readonly access: Access) {
     const [owner = '', repo = ''] = access.repository.split('/');
     this.name = access.repository;
     this.#client = connect(access);
     this.#repo = { owner, repo };
-    this.#access = access;
   }
 
   async defaultBranch(): Promise<string> {
@@ -54,6 +59,7 @@ export class GitHub implements Forge {
     return issueOf(data);
   }
 
+  /** The open ones, oldest first. */
   async issuesLabelled(label: string): Promise<Issue[]> {
     const query = { ...this.#repo, ...PAGE, labels: label, state: 'open' } as const;
     const found = await this.#client.paginate('GET /repos/{owner}/{repo}/issues', query);
@@ -61,17 +67,22 @@ export class GitHub implements Forge {
   }
 
   async labellings(issue: Issue): Promise<Labelling[]> {
-    return (await this.#events(issue)).flatMap(({ event, label, actor, created_at: at }) =>
-      event === 'labeled' && label ? { label: label.name, by: actor?.login ?? '', at } : [],
+    return (await this.#events(issue)).flatMap((each) =>
+      each.event === 'labeled' && 'label' in each
+        ? { label: each.label.name, by: each.actor?.login ?? '', at: each.created_at }
+        : [],
     );
   }
 
-  /** The REST API does not tell of edits. A job's event holds the text itself, and GraphQL the time of the last edit. */
+  /** Undefined where the issue may have changed since. A job's event holds the text, and GraphQL the last edit's time. */
   async asLabelled(issue: Issue, labelling: Labelling): Promise<Issue | undefined> {
-    const seen = labelledIn(this.#access.event, this.name, labelling);
-    if (seen?.number === issue.number) return { ...issue, title: seen.title, body: seen.body };
+    const { action, issue: seen, label, sender, repository } = (this.access.event ?? {}) as LabelEvent;
+    const isSame =
+      label?.name === labelling.label && sender?.login === labelling.by && repository?.full_name === this.name;
+    if (action === 'labeled' && isSame && seen?.number === issue.number)
+      return { ...issue, title: seen.title, body: seen.body ?? '' };
 
-    const url = this.#access.api.replace(/(\/api)\/v3$|$/, '$1/graphql');
+    const url = this.access.api.replace(/(\/api)\/v3$|$/, '$1/graphql');
     const variables = { ...this.#repo, number: issue.number };
     const reply = await unless([404], this.#client.request({ method: 'POST', url, query: LAST_EDIT, variables }));
     const now = (reply?.data as LastEdit | undefined)?.data?.repository?.issue;
@@ -89,6 +100,7 @@ export class GitHub implements Forge {
     return ownAmong(await this.#client.paginate('GET /repos/{owner}/{repo}/pulls', query));
   }
 
+  /** The branch's open one, or else its newest. */
   async pullRequestFor(branch: string): Promise<PullRequest | undefined> {
     const query = { ...this.#repo, ...PAGE, state: 'all', head: `${this.#repo.owner}:${branch}` } as const;
     const found = ownAmong(await this.#client.paginate('GET /repos/{owner}/{repo}/pulls', query))
@@ -97,7 +109,10 @@ export class GitHub implements Forge {
     return found.find(({ state }) => state === 'open') ?? found[0];
   }
 
-  async createPullRequest({ branch, ...draft }: Parameters<Forge['createPullRequest']>[0]): Promise<PullRequest> {
+  async createPullRequest({
+    branch,
+    ...draft
+  }: Pick<PullRequest, 'branch' | 'base' | 'title' | 'body'>): Promise<PullRequest> {
     const fields = { ...this.#repo, ...draft, head: branch };
     return pullRequestOf((await this.#client.request('POST /repos/{owner}/{repo}/pulls', fields)).data);
   }
@@ -107,6 +122,7 @@ export class GitHub implements Forge {
     await this.#client.request('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', fields);
   }
 
+  /** All that has been submitted and not dismissed, oldest first. */
   async remarks({ number }: PullRequest): Promise<Remark[]> {
     const { paginate } = this.#client;
     const pull = { ...this.#repo, ...PAGE, pull_number: number };
@@ -128,8 +144,8 @@ export class GitHub implements Forge {
   }
 
   failedChecks({ head }: PullRequest): Promise<FailedCheck[]> {
-    const { token, checksToken = token } = this.#access;
-    return failedChecks(connect({ ...this.#access, token: checksToken }), { ...this.#repo, ref: head });
+    const { token, checksToken = token } = this.access;
+    return failedChecks(connect({ ...this.access, token: checksToken }), { ...this.#repo, ref: head });
   }
 
   async comment({ number }: PullRequest, body: string, thread?: number): Promise<void> {
@@ -143,20 +159,50 @@ export class GitHub implements Forge {
     await this.#client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', fields);
   }
 
-  #events({ number }: Issue): Promise<RawEvent[]> {
+  #events({ number }: Issue): Promise<Listed<'issues/{issue_number}/events'>[]> {
     const query = { ...this.#repo, ...PAGE, issue_number: number };
     return this.#client.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/events', query);
   }
 }
 
-interface RawEvent {
-  event: string;
-  created_at: string;
-  actor: { login: string } | null;
-  label?: { name: string } | null;
+/** A fork can have a branch of the same name. */
+function ownAmong(requests: readonly Listed<'pulls'>[]): PullRequest[] {
+  return requests.filter(({ head, base }) => head.repo?.id === base.repo.id).map(pullRequestOf);
 }
 
-/** A fork can have a branch of the same name. */
-function ownAmong(requests: readonly RawPullRequest[]): PullRequest[] {
-  return requests.filter(({ head, base }) => head.repo?.id === base.repo.id).map(pullRequestOf);
+function issueOf({ number, title, body, user, labels, state, updated_at: updatedAt }: Listed<'issues'>): Issue {
+  const names = labels.map((label) => (typeof label === 'string' ? label : (label.name ?? '')));
+  return {
+    number,
+    title,
+    updatedAt,
+    body: body ?? '',
+    author: user?.login ?? '',
+    labels: names,
+    isOpen: state === 'open',
+  };
+}
+
+function pullRequestOf(raw: Omit<Listed<'pulls'>, 'labels' | 'user' | 'requested_teams'>): PullRequest {
+  const { number, title, html_url: url, body, head, base } = raw;
+  const state = raw.state === 'open' ? 'open' : raw.merged_at ? 'merged' : 'closed';
+  return { number, title, url, state, body: body ?? '', branch: head.ref, base: base.ref, head: head.sha };
+}
+
+type Written = Pick<Listed<'issues/{issue_number}/comments'>, 'id' | 'user' | 'body'>;
+
+function remarkOf(kind: Remark['kind'], { id, user, body }: Written, at = ''): Remark {
+  return { kind, id: Number(id), author: user?.login ?? '', byApp: user?.type === 'Bot', body: body ?? '', at };
+}
+
+/** Once later commits have changed the lines, only their original numbers are left. */
+function placeOf(raw: Listed<'pulls/{pull_number}/comments'>): Place {
+  const [first, last] = raw.line ? [raw.start_line, raw.line] : [raw.original_start_line, raw.original_line];
+  return {
+    thread: Number(raw.in_reply_to_id ?? raw.id),
+    path: raw.path,
+    lines: last && raw.subject_type !== 'file' ? { first: first ?? last, last } : undefined,
+    outdated: !raw.line || raw.side === 'LEFT',
+    hunk: raw.diff_hunk,
+  };
 }

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { REPOSITORY, startHub, tokenOf } from '../../../../../../tools/fixtures/github.js';
-import { serve } from '../../../../../../tools/fixtures/remote.js';
-import { admit } from '../issues.js';
-import { openForge } from '../open.js';
+import { REPOSITORY, startHub, tokenOf } from '../../../../../tools/fixtures/github.js';
+import { serve } from '../../../../../tools/fixtures/remote.js';
+import { admit } from './issues.js';
+import { openForge } from './open.js';
 import { GitHub } from './github.js';
 
 let hub, waits;

@@ -1,21 +1,19 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
-import { clip, clipMiddle } from '../../../text/words.js';
-import type { FailedCheck } from '../forge.js';
-import type { Client } from './client.js';
-import { unless } from './failures.js';
-import type { Id } from './shapes.js';
+import { clip, clipMiddle } from '../../text/words.js';
+import type { FailedCheck } from './forge.js';
+import { unless, type Client } from './client.js';
 
 /** A check that was cancelled, or waits for approval, says nothing about the code. */
 const FAILED = ['failure', 'timed_out', 'error'];
 const MOST_ANNOTATIONS = 20;
 const LOG_LINES = 80;
 
-interface Repository {
-  owner: string;
-  repo: string;
-}
+type Repository = Record<'owner' | 'repo', string>;
+/** Octokit gives a bigint only for a number past 2^53, which no id has reached. */
+type Id = number | bigint;
+type Workflow = { id: Id; path: string; check_suite_id?: Id };
 
 interface CheckRun {
   id: Id;
@@ -30,11 +28,17 @@ interface CheckRun {
 export async function failedChecks(client: Client, commit: Repository & { ref: string }): Promise<FailedCheck[]> {
   const { ref, ...repository } = commit;
   const query = { ...commit, per_page: 100 };
+  const workflows = (): Promise<Workflow[]> =>
+    client.paginate('GET /repos/{owner}/{repo}/actions/runs', { ...repository, head_sha: ref, per_page: 100 });
   const runs =
     (await unless([403], client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', query))) ??
-    (await jobsOf(client, commit));
+    (await jobsOf(client, repository, await workflows()));
   const statuses = await unless([404], client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', query));
-  const own = runs.some(({ conclusion }) => FAILED.includes(conclusion ?? '')) ? await ownSuites(client, commit) : [];
+  const hasFailed = runs.some(({ conclusion }) => FAILED.includes(conclusion ?? ''));
+  // The jobs of Ralph's own workflow show up as checks too, and no change to the code would fix one.
+  const own = ((hasFailed && (await unless([403, 404], workflows()))) || []).flatMap(({ path, check_suite_id: id }) =>
+    /\/ralph\.yml(@|$)/.test(path) && id ? id : [],
+  );
 
   const all = [
     ...runs
@@ -58,23 +62,16 @@ export async function failedChecks(client: Client, commit: Repository & { ref: s
 }
 
 /** A fine-grained token cannot call the Checks API. It can list the jobs of Actions, each of which is a check run. */
-async function jobsOf(client: Client, { ref, ...repository }: Repository & { ref: string }): Promise<CheckRun[]> {
+async function jobsOf(client: Client, repository: Repository, workflows: readonly Workflow[]): Promise<CheckRun[]> {
   const query = { ...repository, per_page: 100 };
   const jobs: CheckRun[] = [];
-  for (const run of await client.paginate('GET /repos/{owner}/{repo}/actions/runs', { ...query, head_sha: ref })) {
+  for (const run of workflows) {
     const route = 'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs';
     const shared = { check_suite: { id: run.check_suite_id }, app: { slug: 'github-actions' } };
     for (const { id, name, conclusion } of await client.paginate(route, { ...query, run_id: Number(run.id) }))
       jobs.push({ id, name, conclusion, ...shared, output: { annotations_count: 0 } });
   }
   return jobs;
-}
-
-/** The jobs of Ralph's own workflow show up as checks too, and no change to the code would fix one. */
-async function ownSuites(client: Client, { ref, ...repository }: Repository & { ref: string }): Promise<Id[]> {
-  const query = { ...repository, head_sha: ref, per_page: 100 };
-  const runs = await unless([403, 404], client.paginate('GET /repos/{owner}/{repo}/actions/runs', query));
-  return (runs ?? []).flatMap(({ path, check_suite_id: id }) => (/\/ralph\.yml(@|$)/.test(path) && id ? id : []));
 }
 
 async function annotationsOf(client: Client, repository: Repository, id: Id): Promise<string> {
