@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { createVerifier } from '../../packages/runtime/src/checks/create.js';
+import { Verifier } from '../../packages/runtime/src/checks/create.js';
 import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
 import { repositoryWith } from '../../tools/fixtures/repository.js';
 import { installed, pointToModules } from '../support/install.js';
@@ -43,7 +43,7 @@ test("Nx's executors for Vitest and Jest report each test of the chosen files, a
     ...{ verify: true, verifyTargets: ['test'], verifyCmd: [], verifyTimeout: 300_000, verifyMaxBytes: 10_000 },
     ...{ closingTargets: [], verifyExclude: [], closingProjects: [] },
   };
-  const verifier = createVerifier({ root, nx: true, settings, env, launcher: DIRECT });
+  const verifier = new Verifier({ root, nx: true, settings, env, launcher: DIRECT });
   const { results } = await verifier.probe({
     checks: ['cart', 'idle', 'tax'].map((name) => ({ name: `${name}:test`, project: name, target: 'test' })),
     ...{ survey: await verifier.survey(), files: [], isVariant: true, signal: new AbortController().signal },

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import { createVerifier } from '../../packages/runtime/src/checks/create.js';
+import { Verifier } from '../../packages/runtime/src/checks/create.js';
 import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
 import { folderWith, type Files } from '../../tools/fixtures/folder.js';
 import { bareEnv } from '../../tools/fixtures/repository.js';
@@ -26,7 +26,7 @@ async function reported(command: string, files: Files, only?: string[]): Promise
     ...limits,
   };
   const env = bareEnv({ PATH: `node_modules/.bin:${process.env.PATH}` });
-  const verifier = createVerifier({ root, nx: false, settings, env, launcher: DIRECT });
+  const verifier = new Verifier({ root, nx: false, settings, env, launcher: DIRECT });
   const request = { checks: [{ name: command }], survey: await verifier.survey(), files: [], isVariant: true, only };
   const [{ tests, output }] = (await verifier.probe({ ...request, signal: new AbortController().signal })).results;
   assert.ok(tests.length > 0, output);

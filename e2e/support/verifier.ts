@@ -1,7 +1,7 @@
 import type { CheckResult } from '../../packages/runtime/src/events.js';
 import { resolveOptions } from '../../packages/runtime/src/options/resolve.js';
 import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
-import { createVerifier, type VerifierSetup } from '../../packages/runtime/src/checks/create.js';
+import { Verifier, type VerifierSetup } from '../../packages/runtime/src/checks/create.js';
 import type { VerifyRequest } from '../../packages/runtime/src/checks/verifier.js';
 import type { Workspace } from './nx.js';
 
@@ -9,7 +9,7 @@ import type { Workspace } from './nx.js';
 export async function verifierOf(workspace: Workspace, setup: Partial<VerifierSetup> & { options?: object } = {}) {
   const { settings } = resolveOptions([{ source: 'flag', values: { ...setup.options } }], 'plan');
   const { root, env } = workspace;
-  const verifier = createVerifier({ root, env, launcher: DIRECT, nx: true, project: 'app', settings, ...setup });
+  const verifier = new Verifier({ root, env, launcher: DIRECT, nx: true, project: 'app', settings, ...setup });
   const survey = await verifier.survey();
   const signal = new AbortController().signal;
   return {

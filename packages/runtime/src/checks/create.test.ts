@@ -5,8 +5,9 @@ import { folderWith, writeFiles, type Files } from '../../../../tools/fixtures/f
 import { bareEnv } from '../../../../tools/fixtures/repository.js';
 import { resolveOptions } from '../options/resolve.js';
 import { DIRECT } from '../process/launcher.js';
-import { createVerifier, type VerifierSetup } from './create.js';
-import { findNxRoot, pluginOptions, readGraph } from './nx/workspace.js';
+import { Verifier, type VerifierSetup } from './create.js';
+import { findNxRoot, pluginOptions } from './nx/workspace.js';
+import { readGraph } from './nx/ask.js';
 import type { VerifyRequest } from './verifier.js';
 
 const env = bareEnv();
@@ -14,7 +15,7 @@ const env = bareEnv();
 async function projectWith(files: Files, options: object = {}, setup: Partial<VerifierSetup> = {}) {
   const root = folderWith({ '.git/HEAD': '', ...files });
   const { settings } = resolveOptions([{ source: 'flag', values: { ...options } }], 'plan');
-  const verifier = createVerifier({ root, env, launcher: DIRECT, nx: false, settings, ...setup });
+  const verifier = new Verifier({ root, env, launcher: DIRECT, nx: false, settings, ...setup });
   const survey = await verifier.survey();
   return {
     survey,

@@ -5,22 +5,31 @@ import { startTimer } from '../process/deadline.js';
 import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { Failures } from './failures.js';
-import { runFixers } from './fixers.js';
+import { runFixers, type Fixed, type FixRequest } from './fixers.js';
 import { runCodemod, runMeasure } from './measure.js';
 import { runNxChecks } from './nx/checks.js';
-import { checkNamedProjects, chooseChecks } from './nx/choice.js';
-import { nxEnvironments, type Environments } from './nx/environment.js';
+import { checkWishes, chooseChecks } from './nx/choice.js';
+import { nxEnvironments } from './nx/environment.js';
 import { dependentsOf, projectOf } from './nx/graph.js';
 import { runMigration } from './nx/migrate.js';
 import { rerunTask } from './nx/results.js';
 import { checkSync } from './nx/sync.js';
-import { checkNamedTargets } from './nx/targets.js';
-import { readGraph } from './nx/workspace.js';
-import { listChecks, runProbe } from './probe.js';
-import { runCheck, runCommand, type CheckLimits } from './shell.js';
+import { readGraph } from './nx/ask.js';
+import { runProbe } from './probe.js';
+import { runCheck, type CheckLimits } from './shell.js';
 import { mayAlterChecks } from './sources.js';
-import { ownChecksOf, surveyCommands, surveyDetected, surveyNx, type WantedChecks } from './survey.js';
-import type { Check, Choice, ProbeRequest, ProjectGraph, Survey, Verifier, VerifyRequest } from './verifier.js';
+import { ownChecksOf, surveyCommands, surveyNx, type WantedChecks } from './survey.js';
+import type {
+  Check,
+  Choice,
+  NamedCheck,
+  Probed,
+  ProbeRequest,
+  ProjectGraph,
+  Survey,
+  VerifyRequest,
+} from './verifier.js';
+import { detectChecks } from './detect.js';
 
 export interface VerifierSetup {
   /** The workspace root, in the check tree. */
@@ -30,17 +39,7 @@ export interface VerifierSetup {
   project?: string;
   /** Just read, so that the first survey starts no process. */
   graph?: ProjectGraph;
-  settings: Pick<
-    Settings,
-    | 'verify'
-    | 'verifyTargets'
-    | 'closingTargets'
-    | 'verifyExclude'
-    | 'closingProjects'
-    | 'verifyCmd'
-    | 'verifyTimeout'
-    | 'verifyMaxBytes'
-  >;
+  settings: Settings;
   env: Env;
   launcher: Launcher;
   checks?: readonly Check[];
@@ -54,78 +53,139 @@ export interface VerifierSetup {
   detect?: boolean;
 }
 
-interface Step {
-  name: string;
-  run(): Promise<CheckResult>;
-}
+/** Enough for the end of what a measure, a codemod or a migration prints. */
+const STEP_BYTES = 4000;
 
-export function createVerifier(setup: VerifierSetup): Verifier {
-  const { root, launcher, nx, project, settings, detect = true, requireTests = true } = setup;
-  const supplied = settings.verify ? (setup.checks ?? []) : [];
-  const closingTargets = settings.verify ? settings.closingTargets : [];
-  const wanted: WantedChecks = {
-    root,
-    closingTargets,
-    commands: settings.verify ? settings.verifyCmd : [],
-    ofPhases: settings.verify ? [...new Set(setup.ofPhases)] : [],
-    supplied: supplied.map(({ name }) => name),
-  };
-  const choose = (graph: ProjectGraph, earlier?: Choice): Choice | undefined => {
-    if (!settings.verify) return undefined;
-    const choice = chooseChecks(root, graph, { ...settings, detect, requireTests }, earlier);
-    // A check in code may run any project's tests.
-    return supplied.length > 0 ? { ...choice, untested: [] } : choice;
-  };
-  let environments = environmentsOf(setup, setup.graph);
-  let surveyed = false;
+/** Runs the checks of one loop in one working tree. It reports what happened; the loop decides what that means. */
+export class Verifier {
+  readonly root: string;
+  readonly #setup: VerifierSetup & { detect: boolean; requireTests: boolean };
+  readonly #wanted: WantedChecks;
   /** Surveys that outlived a change to sources, whose imports may have added edges to the graph. */
-  const outlived = new WeakSet<Survey>();
-  const shown = <T extends object>(result: T): T => {
-    const { from = '', to = '' } = setup.shownAs ?? {};
-    const { output } = result as { output?: string };
-    return output ? { ...result, output: output.split(from).join(to) } : result;
-  };
+  readonly #outlived = new WeakSet<Survey>();
+  #env: Env;
+  #hasSurveyed = false;
 
-  async function survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey> {
-    if (since && !mayAlterChecks(root, since.files, since.survey.graph)) {
-      if (since.files.length > 0) outlived.add(since.survey);
-      return since.survey;
-    }
-    const given = surveyed || since ? undefined : setup.graph;
-    const graph = nx ? (given ?? (await readGraph(root, { env: environments.checks, launcher, signal }))) : undefined;
-    if (!surveyed) {
-      // Later on, a missing target is a fault of the change, and the guard's to refuse.
-      if (settings.verify && !since) checkNamedTargets(settings.verifyTargets, graph);
-      if (!since && (nx || detect)) checkNamedTargets(closingTargets, graph, '--closing-targets');
-      if (settings.verify && !since && (nx || detect)) {
-        checkNamedProjects(settings.verifyExclude, graph, '--verify-exclude');
-        checkNamedProjects(settings.closingProjects, graph, '--closing-projects');
-      }
-      environments = environmentsOf(setup, graph);
-      surveyed = true;
-    }
-    const own = since ? since.survey.own : project === undefined ? undefined : [project];
-    if (graph) return surveyNx(wanted, graph, own, choose(graph, since?.survey.choice));
-    if (!settings.verify || !detect || wanted.commands.length > 0) return surveyCommands(wanted);
-    return surveyDetected(wanted, { env: setup.env, requireTests, earlier: since?.survey });
+  constructor({ detect = true, requireTests = true, ...setup }: VerifierSetup) {
+    const { root, settings, ofPhases, checks = [] } = setup;
+    const { closingTargets, verifyCmd: commands } = settings;
+    this.root = root;
+    this.#setup = { ...setup, detect, requireTests, checks: settings.verify ? checks : [] };
+    this.#wanted = settings.verify
+      ? { root, closingTargets, commands, ofPhases: [...new Set(ofPhases)], supplied: checks.map(({ name }) => name) }
+      : { root, closingTargets: [], commands: [], ofPhases: [], supplied: [] };
+    this.#env = environmentOf(setup, setup.graph);
   }
 
-  function turnTo(survey: Survey, own: Survey['own']): Survey {
-    const ownChecks = survey.choice ? ownChecksOf(wanted, survey.choice, own) : survey.ownChecks;
+  /**
+   * Looks at the tree as it is now. Given an earlier survey and the files changed since, it returns that survey where
+   * those files cannot have altered it. Throws a RalphError when the project graph is broken.
+   */
+  async survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey> {
+    const { root, launcher, nx, project, settings, detect, requireTests } = this.#setup;
+    const wanted = this.#wanted;
+    if (since && !mayAlterChecks(root, since.files, since.survey.graph)) {
+      if (since.files.length > 0) this.#outlived.add(since.survey);
+      return since.survey;
+    }
+    const given = this.#hasSurveyed || since ? undefined : this.#setup.graph;
+    const graph = nx ? (given ?? (await readGraph(root, { env: this.#env, launcher, signal }))) : undefined;
+    if (!this.#hasSurveyed) {
+      // Later on, a missing target is a fault of the change, and the guard's to refuse.
+      if (settings.verify && !since)
+        checkWishes(nx || detect ? settings : { verifyTargets: settings.verifyTargets }, graph);
+      this.#env = environmentOf(this.#setup, graph);
+      this.#hasSurveyed = true;
+    }
+    const own = since ? since.survey.own : project === undefined ? undefined : [project];
+    if (graph) return surveyNx(wanted, graph, own, this.#choose(graph, since?.survey.choice));
+    if (!settings.verify || !detect || wanted.commands.length > 0) return surveyCommands(wanted);
+    const found = detectChecks(this.#setup, since?.survey.commands).filter(
+      ({ kind }) => requireTests || kind !== 'test',
+    );
+    return surveyCommands({ ...wanted, commands: found.map(({ command }) => command) });
+  }
+
+  /** The same survey, with these projects as the loop's own. The surveys that follow from it keep them. */
+  turnTo(survey: Survey, own: Survey['own']): Survey {
+    const ownChecks = survey.choice ? ownChecksOf(this.#wanted, survey.choice, own) : survey.ownChecks;
     const turned = survey.graph ? { ...survey, own, ownChecks } : survey;
-    if (outlived.has(survey)) outlived.add(turned);
+    if (this.#outlived.has(survey)) this.#outlived.add(turned);
     return turned;
   }
 
+  /** Every check that the surveyed tree has, in the order in which they run. */
+  list(survey: Survey): NamedCheck[] {
+    const others = [...this.#commandsOf(survey), ...this.#wanted.supplied];
+    return [...(survey.choice?.tasks ?? []), ...others.map((name) => ({ name }))];
+  }
+
+  /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
+  async verify(request: VerifyRequest): Promise<CheckResult[]> {
+    if (!this.#setup.settings.verify) return [];
+    const { signal, onStep } = request;
+    return (await this.#within(signal, (limits) => this.#runAll(request, { ...limits, onStep }))).map(this.#shown);
+  }
+
+  /** Runs one check of a verification again, without the cache, after whatever may build for it. */
+  async rerun(check: CheckResult, request: VerifyRequest): Promise<CheckResult | undefined> {
+    const { graph } = request.survey;
+    const result = await this.#within(request.signal, async (limits) => {
+      if (graph && check.project !== undefined) return rerunTask(check, graph, limits);
+      // Nothing declares what a command needs, so all that came before it runs first.
+      const before = { ...request, stopsEarly: false, closing: false, fresh: false, onFailure: undefined };
+      return (await this.#runAll(before, limits, check.name)).find(({ name }) => name === check.name);
+    });
+    return result && this.#shown(result);
+  }
+
+  /** Runs a few checks for an experiment. Once it has `timedOut`, or its signal has aborted, the results say nothing. */
+  probe(request: ProbeRequest): Promise<{ results: Probed[]; timedOut: boolean }> {
+    return this.#timed(request.signal, async (limits) => {
+      const results = await runProbe(request, this.#setup.checks ?? [], limits);
+      return { results: results.map(this.#shown), timedOut: limits.signal.aborted };
+    });
+  }
+
+  /** Runs the commands that fix a change before it is judged. */
+  fix(request: FixRequest, signal: AbortSignal): Promise<Fixed> {
+    return this.#within(signal, (limits) => runFixers(request, limits));
+  }
+
+  /** Runs a phase's `measure` as a check is run, even where checks are off. */
+  measure = this.#asStep(runMeasure);
+  /** The same for a phase's `codemod`. */
+  codemod = this.#asStep(runCodemod);
+  /** The same for the generator of an Nx migration, `package:name`. */
+  migrate = this.#asStep(runMigration);
+
+  #asStep<T extends object>(run: (what: string, limits: CheckLimits) => Promise<T>) {
+    return (what: string, signal: AbortSignal): Promise<T> =>
+      this.#within(signal, (limits) => run(what, { ...limits, maxBytes: STEP_BYTES })).then(this.#shown);
+  }
+
+  #choose(graph: ProjectGraph, earlier?: Choice): Choice | undefined {
+    const { root, settings, detect, requireTests } = this.#setup;
+    if (!settings.verify) return undefined;
+    const choice = chooseChecks(root, graph, { ...settings, detect, requireTests }, earlier);
+    // A check in code may run any project's tests.
+    return this.#wanted.supplied.length > 0 ? { ...choice, untested: [] } : choice;
+  }
+
+  /** In Nx, the survey's commands also tell an agent how to run the tasks. */
+  #commandsOf({ graph, commands }: Survey): readonly string[] {
+    return graph ? this.#wanted.commands : commands;
+  }
+
   /** With `again`, it ends at that check, which gets no cache. */
-  async function runAll(request: VerifyRequest, limits: CheckLimits, again?: string): Promise<CheckResult[]> {
-    const stale = nx && request.scope === 'baseline' && request.part !== 'own' && outlived.has(request.survey);
-    const graph = stale
-      ? await readGraph(root, { env: limits.env, launcher, signal: request.signal })
-      : request.survey.graph;
+  async #runAll(request: VerifyRequest, limits: CheckLimits, again?: string): Promise<CheckResult[]> {
+    const { root, launcher, nx, checks: supplied = [] } = this.#setup;
+    const { survey, scope, signal } = request;
+    const stale = nx && scope === 'baseline' && request.part !== 'own' && this.#outlived.has(survey);
+    const graph = stale ? await readGraph(root, { env: limits.env, launcher, signal }) : survey.graph;
     const failures = new Failures(request);
-    const { own } = request.survey;
-    const choice = stale && graph ? choose(graph, request.survey.choice) : request.survey.choice;
+    const { own } = survey;
+    const choice = stale && graph ? this.#choose(graph, survey.choice) : survey.choice;
     const tasks = graph &&
       choice && { graph: dueIn(choice, request), whole: graph, targets: choice.targets, own, failures };
     // No earlier result covers the projects that wait for the closing.
@@ -133,95 +193,53 @@ export function createVerifier(setup: VerifierSetup): Verifier {
     const results = [...(standing ?? (tasks ? await runNxChecks(tasks, request, limits) : []))];
     if (request.part === 'dependents') return results;
     if (failures.stoppedEarly) return withStopNoted(results);
-    // A workspace that is out of sync at the start is no reason to stop: the first change brings `nx sync` with it.
-    if (graph && request.scope !== 'baseline' && !standing && results.length > 0 && !failures.isCertain)
-      results.push(...(await checkSync(graph, limits).then((each) => failures.among(each))));
+    // A workspace that is out of sync at the start need not stop the run: the first change brings `nx sync` with it.
+    if (graph && scope !== 'baseline' && !standing && results.length > 0 && !failures.isCertain)
+      results.push(...failures.among(await checkSync(graph, limits)));
 
-    const regular = nx ? wanted.commands : request.survey.commands;
     // A command may start Nx too.
     const uncached = { ...limits, env: { ...limits.env, ...(nx && { NX_SKIP_NX_CACHE: 'true' }) } };
-    const shellStep = (name: string): Step => ({
-      name,
-      run: () => runCommand(name, request.fresh || name === again ? uncached : limits),
-    });
-    const steps: Step[] = [
-      ...[...new Set(regular)].map(shellStep),
-      ...supplied.map((check) => ({ name: check.name, run: () => runCheck(check, request.files, limits) })),
-      ...[...new Set(request.commands)].filter((command) => !regular.includes(command)).map(shellStep),
-    ];
-    for (const [at, { name, run }] of steps.entries()) {
+    const steps = [...new Set([...this.#commandsOf(survey), ...supplied, ...(request.commands ?? [])])];
+    for (const [at, step] of steps.entries()) {
+      const name = typeof step === 'string' ? step : step.name;
       limits.onStep?.({ what: 'command', at: at + 1, of: steps.length, name });
       // Out of time, a check has not passed either.
       const result: CheckResult = limits.signal.aborted
         ? { name, status: 'failed', ms: 0, output: `It never started. ${String(limits.signal.reason)}` }
-        : await run();
+        : await runCheck(step, request.files, request.fresh || name === again ? uncached : limits);
       results.push(...failures.among([result]));
       if (name === again) return results;
     }
     if (!tasks || !request.closing || failures.isCertain) return results;
 
     // An end-to-end project depends on the one that it tests.
-    const around = { ...tasks, targets: closingTargets, own: own && [...own, ...dependentsOf(tasks.graph, own)] };
-    const last = await runNxChecks(around, { ...request, scope: 'final', stopsEarly: false }, limits);
+    const around = { targets: this.#wanted.closingTargets, own: own && [...own, ...dependentsOf(tasks.graph, own)] };
+    const last = await runNxChecks({ ...tasks, ...around }, { ...request, scope: 'final', stopsEarly: false }, limits);
     const news = last.filter(({ name, status }) => status !== 'cached' || !results.some((each) => each.name === name));
     return [...results.filter(({ name }) => !news.some((each) => each.name === name)), ...news];
   }
 
-  async function verify(request: VerifyRequest): Promise<CheckResult[]> {
-    if (!settings.verify) return [];
-    return (await withinLimits(request.signal, (limits) => runAll(request, { ...limits, onStep: request.onStep }))).map(
-      shown,
-    );
-  }
-
-  async function rerun(check: CheckResult, request: VerifyRequest): Promise<CheckResult | undefined> {
-    const { graph } = request.survey;
-    const result = await withinLimits(request.signal, async (limits) => {
-      if (graph && check.project !== undefined) return rerunTask(check, graph, limits);
-      // Nothing declares what a command needs, so all that came before it runs first.
-      const before = { ...request, stopsEarly: false, closing: false, fresh: false, onFailure: undefined };
-      return (await runAll(before, limits, check.name)).find(({ name }) => name === check.name);
-    });
-    return result && shown(result);
-  }
-
-  async function probe(request: ProbeRequest): ReturnType<Verifier['probe']> {
-    return timed(request.signal, async (limits) => {
-      const results = await runProbe(request, supplied, limits);
-      return { results: results.map(shown), timedOut: limits.signal.aborted };
-    });
-  }
-
-  async function withinLimits<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
-    const result = await timed(cancel, run);
+  async #within<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
+    const result = await this.#timed(cancel, run);
     cancel.throwIfAborted();
     return result;
   }
 
-  async function timed<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
+  async #timed<T>(cancel: AbortSignal, run: (limits: CheckLimits) => Promise<T>): Promise<T> {
+    const { root, launcher, settings } = this.#setup;
     const limit = new AbortController();
     const reason = `Verification timed out after ${prettyMs(settings.verifyTimeout)} (--verify-timeout).`;
     const timer = startTimer(settings.verifyTimeout, () => limit.abort(reason));
     const signal = AbortSignal.any([cancel, limit.signal]);
-    try {
-      return await run({ root, env: environments.checks, launcher, maxBytes: settings.verifyMaxBytes, signal });
-    } finally {
-      timer.stop();
-    }
+    return run({ root, env: this.#env, launcher, maxBytes: settings.verifyMaxBytes, signal }).finally(() =>
+      timer.stop(),
+    );
   }
 
-  return {
-    root,
-    survey,
-    turnTo,
-    verify,
-    rerun,
-    fix: (request, signal) => withinLimits(signal, (limits) => runFixers(request, limits)),
-    list: (survey) => listChecks(wanted, survey),
-    probe,
-    migrate: (id, signal) => withinLimits(signal, (limits) => runMigration(id, limits)).then(shown),
-    codemod: (command, signal) => withinLimits(signal, (limits) => runCodemod(command, limits)).then(shown),
-    measure: (command, signal) => withinLimits(signal, (limits) => runMeasure(command, limits)).then(shown),
+  readonly #shown = <T extends object>(result: T): T => {
+    const { from = '', to = '' } = this.#setup.shownAs ?? {};
+    const { output } = result as { output?: string };
+    return output ? { ...result, output: output.split(from).join(to) } : result;
   };
 }
 
@@ -240,9 +258,7 @@ function withStopNoted(results: CheckResult[]): CheckResult[] {
   return results.map((each) => (each === first ? { ...each, output: `${each.output ?? ''}\n${note}` } : each));
 }
 
-function environmentsOf(setup: VerifierSetup, graph: ProjectGraph | undefined): Environments {
-  if (setup.nx) return nxEnvironments(setup, graph);
+function environmentOf(setup: VerifierSetup, graph: ProjectGraph | undefined): Env {
   // Bytecode would litter the change, and Python trusts it after an edit of equal size within the same second.
-  const env = { PYTHONDONTWRITEBYTECODE: '1', ...setup.env };
-  return { checks: env, agents: env };
+  return setup.nx ? nxEnvironments(setup, graph).checks : { PYTHONDONTWRITEBYTECODE: '1', ...setup.env };
 }

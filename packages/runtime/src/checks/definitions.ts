@@ -2,9 +2,8 @@ import { posix } from 'node:path';
 import { isRecord } from '../text/json.js';
 import { listOf, objectAt, readManifest, type Json } from './manifest.js';
 import { pluginOptions, readNxJson } from './nx/workspace.js';
-import { recipesReached, type Reached } from './reached.js';
-import { readRecipes, type Recipes } from './recipes.js';
-import { targetsOf } from './nx/targets.js';
+import { Recipes, type Reached } from './recipes.js';
+import { commandOf, targetsOf } from './nx/targets.js';
 import { isRalphTarget } from './nx/ralph.js';
 import type { Project, ProjectGraph } from './verifier.js';
 
@@ -15,14 +14,8 @@ export type Definition = [name: string, text: string];
  * A check, and each recipe that it calls. The first recipe is part of the check. The others
  * have entries of their own, so that a new one behind `test:*` is a new check, not a changed one.
  */
-export function defineCommand(
-  name: string,
-  command: string,
-  recipes: Recipes,
-  settings: unknown = command,
-): Definition[] {
-  const reached = recipesReached(command, recipes);
-  const first = reached.find(({ folder }) => folder === recipes.place.folder);
+export function defineCommand(name: string, settings: unknown, reached: readonly Reached[], home = '.'): Definition[] {
+  const first = reached.find(({ folder }) => folder === home);
   const others = reached.filter((each) => each !== first);
   return [[name, canonical([settings, first && [first.name, first.text]])], ...defineRecipes(name, others)];
 }
@@ -34,16 +27,18 @@ export function defineRecipes(check: string, recipes: readonly Reached[]): Defin
 /** Defines every verify task, every task that one is declared to depend on, and every target of Ralph's. */
 export function defineTasks(root: string, graph: ProjectGraph, targets: readonly string[]): Definition[] {
   const nxJson = readNxJson(root);
-  const ofPlugin = pluginOptions(root);
-  const recipesIn = remembered((folder) => readRecipes(root, folder));
-  const configurationIn = remembered((folder) => [
-    objectAt(readManifest(root, posix.join(folder, 'package.json')), 'nx'),
-    readManifest(root, posix.join(folder, 'project.json')),
-  ]);
+  const ofPlugin = pluginOptions(root, nxJson);
+  const recipes = new Recipes(root);
+  const files = new Map(
+    [...graph.values()].map((project) => {
+      const read = (name: string): Json => readManifest(root, posix.join(project.root, name));
+      return [project, [objectAt(read('package.json'), 'nx'), read('project.json')]];
+    }),
+  );
   /** What people wrote about a target. What plugins infer follows the sources, and changes with honest work. */
   const declared = (project: Project, name: string, key: string): unknown[] =>
     [
-      ...configurationIn(project.root).map((each) => objectAt(each, 'targets', name)),
+      ...(files.get(project) ?? []).map((each) => objectAt(each, 'targets', name)),
       ...defaultsFor(name, project, nxJson),
     ]
       .map((each) => objectAt(each)[key])
@@ -58,7 +53,7 @@ export function defineTasks(root: string, graph: ProjectGraph, targets: readonly
   }
 
   return [...graph.values()].flatMap((project) => {
-    const sources = [nxJson, ...configurationIn(project.root)];
+    const sources = [nxJson, ...(files.get(project) ?? [])];
     const namedInputs: Json = Object.assign({}, ...sources.map((each) => objectAt(each, 'namedInputs')));
     const checks = targetsOf(project, [...names]).flatMap((name) => {
       const { executor, options = {}, configurations, defaultConfiguration, cache } = project.targets[name] ?? {};
@@ -73,8 +68,8 @@ export function defineTasks(root: string, graph: ProjectGraph, targets: readonly
         // Inferred targets build on these two.
         namedInputs: namedInputsBehind(['default', 'production', ...inputs.flat()], namedInputs),
       };
-      const { command, folder } = commandOf(executor, options, project);
-      return defineCommand(`${project.name}:${name}`, command, recipesIn(folder), settings);
+      const { command, folder } = commandOf(project, name);
+      return defineCommand(`${project.name}:${name}`, settings, recipes.reached(command, folder), folder);
     });
     const loops = Object.entries(project.targets)
       .filter(([name, target]) => isRalphTarget(name, target))
@@ -118,28 +113,9 @@ function namedInputsBehind(inputs: readonly unknown[], namedInputs: Json): Json 
   return reached;
 }
 
-export function commandOf(
-  executor: string | undefined,
-  options: Json,
-  project: Project,
-): { command: string; folder: string } {
-  if (executor === 'nx:run-script') return { command: `npm run ${String(options.script)}`, folder: project.root };
-  const lines = [options.command, options.commands].flat().map((each) => (isRecord(each) ? each.command : each));
-  return { command: lines.join('\n'), folder: typeof options.cwd === 'string' ? options.cwd : '.' };
-}
-
 /** JSON with sorted keys, so that reordering a file redefines nothing. */
 function canonical(value: unknown): string {
   return JSON.stringify(value, (_, inner: unknown) =>
     isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
   );
-}
-
-export function remembered<T>(read: (folder: string) => T): (folder: string) => T {
-  const known = new Map<string, T>();
-  return (folder) => {
-    const value = known.get(folder) ?? read(folder);
-    known.set(folder, value);
-    return value;
-  };
 }

@@ -3,21 +3,16 @@ import type { Env } from '../process/start.js';
 import { which } from '../process/which.js';
 import { entriesOf, readText } from '../text/files.js';
 import { has, packageManagerOf } from './manifest.js';
-import type { Recipes } from './recipes.js';
+import { Recipes } from './recipes.js';
 import { system } from '../system/current.js';
 import { isNeverSource } from '../workspace/kinds/output.js';
 
-export interface Detected {
+interface Detected {
   command: string;
   kind: Kind;
 }
 
-export interface ProjectFolder {
-  root: string;
-  env: Env;
-  recipes: Recipes;
-}
-
+type ProjectFolder = { root: string; env: Env };
 type Kind = (typeof KINDS)[number];
 
 /** In the order in which they run: the quick ones first, and a build before the tests that may need it. */
@@ -39,13 +34,13 @@ const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
  * The usual checks of a project outside Nx. A make rule knows best how to call a language's tools, and replaces
  * them; but a command in `kept` stays, so that a new rule cannot put an existing check out of use.
  */
-export function detectChecks(project: ProjectFolder, kept: ReadonlySet<string> = new Set()): Detected[] {
-  const { script, task, rule } = project.recipes;
+export function detectChecks(project: ProjectFolder, kept: readonly string[] = []): Detected[] {
+  const { script, task, rule } = new Recipes(project.root).in();
   const real = new Map([...script].filter(([, { commands }]) => !commands.includes('no test specified')));
   const rules = recipesNamed(rule, 'make');
   const tools = TOOLS.flatMap((tool) => tool(project)).filter(({ command, kind }) => {
     const replacements = command.startsWith('deno ') ? [...rules, ...recipesNamed(task, '')] : rules;
-    return kept.has(command) || !replacements.some((each) => each.kind === kind);
+    return kept.includes(command) || !replacements.some((each) => each.kind === kind);
   });
   const scripts = real.size > 0 ? recipesNamed(real, `${packageManagerOf(project.root)} run`) : [];
   const all = [...scripts, ...recipesNamed(task, 'deno task'), ...tools, ...rules];

@@ -2,11 +2,12 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { entriesOf } from '../text/files.js';
 import { objectAt, readManifest } from './manifest.js';
-import { streamNx, streamScript } from './nx/program.js';
+import { nodeProgram, nxProgram } from './nx/program.js';
 import { syncGeneratorsOf } from './nx/sync.js';
-import { runCommand, type CheckLimits } from './shell.js';
-import type { Fixed, FixRequest } from './verifier.js';
+import { capture, runCommand, type CheckLimits } from './shell.js';
+import type { ProjectGraph } from './verifier.js';
 import { isLockFile } from '../workspace/kinds/files.js';
+import type { CheckResult } from '../events.js';
 
 /** Those that `nx format` knows. That command itself would also rewrite root files that are not part of the change. */
 const FORMATTERS = [
@@ -16,16 +17,28 @@ const FORMATTERS = [
 /** Keeps a command line within what Windows allows. */
 const FILES_AT_ONCE = 100;
 
+export interface Fixed {
+  ran: boolean;
+  /** Of the user's commands. */
+  failed: CheckResult[];
+}
+
+export interface FixRequest {
+  /** From the workspace root. */
+  files: readonly string[];
+  /** Absent outside Nx, where only the commands run. */
+  graph?: ProjectGraph;
+  commands: readonly string[];
+}
+
 /**
  * Runs `nx sync`, the user's commands, and last the formatter. A fixer refuses nothing, since the checks will tell
  * what it could not fix.
  */
 export async function runFixers({ files, graph, commands }: FixRequest, limits: CheckLimits): Promise<Fixed> {
-  const { root: cwd, env, launcher, signal } = limits;
-  const ignore = (): void => {};
-  const call = { purpose: 'check', cwd, env, signal, onStdout: ignore, onStderr: ignore } as const;
+  const { root: cwd, env } = limits;
   const syncs = graph !== undefined && Object.values(syncGeneratorsOf(cwd, graph)).includes(true);
-  if (syncs) await streamNx(launcher, ['sync'], call);
+  if (syncs) await capture(nxProgram(['sync'], limits), limits);
 
   const results = [];
   for (const command of commands) results.push(await runCommand(command, limits));
@@ -33,7 +46,7 @@ export async function runFixers({ files, graph, commands }: FixRequest, limits: 
   const formatter = graph && formatterOf(cwd);
   const paths = files.filter((path) => isFormattable(cwd, path)).map((path) => `./${path}`);
   for (let at = 0; formatter && at < paths.length; at += FILES_AT_ONCE)
-    await streamScript(launcher, [...formatter, ...paths.slice(at, at + FILES_AT_ONCE)], call);
+    await capture(nodeProgram([...formatter, ...paths.slice(at, at + FILES_AT_ONCE)], env), limits);
   const failed = results.filter(({ status }) => status === 'failed');
   return { ran: syncs || results.length > 0 || formatter !== undefined, failed };
 }

@@ -1,13 +1,8 @@
-import { Excerpt } from '../process/excerpt.js';
 import type { Exit } from '../process/start.js';
-import { stream } from '../process/stream.js';
-import { oneLine, plain } from '../text/words.js';
-import { describeExit, type CheckLimits } from './shell.js';
+import { oneLine } from '../text/words.js';
+import { capture, type CheckLimits, type Generated, type Ran } from './shell.js';
 import type { Measurement } from './verifier.js';
 
-type Printed = Record<'stdout' | 'stderr', string>;
-
-const KEPT_BYTES = 4000;
 /** A count may be followed by words, as in `12 total`, but by no other number. */
 const COUNT = /^(\d{1,15}(?:\.\d+)?)(?:\s+(?!.*(?<!\S)\d+(?![\w./-])).*)?$/;
 /** `missing-tool | wc -l` prints 0 and exits 0. Only these words, from a shell or a launcher, tell that nothing was counted. */
@@ -20,37 +15,16 @@ const SEARCH_FAILED =
 const MISSING_PATH = /^.*(?:No such file|unknown revision or path not in the working tree).*$/gm;
 
 export async function runMeasure(command: string, limits: CheckLimits): Promise<Measurement> {
-  const { printed, exit } = await runInShell(command, limits);
-  const value = limits.signal.aborted ? 'was cut short' : readCount(printed, exit);
-  const missing = value === 0 && printed.stderr.match(MISSING_PATH)?.[0];
-  if (typeof value === 'number') return { value, ...(missing && { missing }) };
-  const output = [printed.stdout, printed.stderr, describeExit(exit, limits)].filter(Boolean).join('\n');
-  return { fault: value, output };
+  const ran = await capture(command, limits);
+  const value = limits.signal.aborted ? 'was cut short' : readCount(ran, ran.exit);
+  const missing = value === 0 && ran.stderr.match(MISSING_PATH)?.[0];
+  return typeof value === 'number' ? { value, ...(missing && { missing }) } : { fault: value, output: ran.output };
 }
 
-/** Exit code 1 is no failure: `eslint --fix` gives it for what it has left, and `ast-grep` where nothing matches. */
-export async function runCodemod(command: string, limits: CheckLimits): Promise<{ passed: boolean; output: string }> {
-  const { printed, exit } = await runInShell(command, limits);
-  const passed = !limits.signal.aborted && (exit.code === 0 || (exit.code === 1 && !NEVER_RAN.test(printed.stderr)));
-  return {
-    passed,
-    output: [printed.stdout, printed.stderr, !passed && describeExit(exit, limits)].filter(Boolean).join('\n'),
-  };
-}
-
-async function runInShell(command: string, limits: CheckLimits): Promise<{ printed: Printed; exit: Exit }> {
-  const [stdout, stderr] = [new Excerpt(KEPT_BYTES), new Excerpt(KEPT_BYTES)];
-  const exit = await stream(limits.launcher, {
-    purpose: 'check',
-    file: command,
-    shell: true,
-    cwd: limits.root,
-    env: limits.env,
-    signal: limits.signal,
-    onStdout: (text) => stdout.add(text),
-    onStderr: (text) => stderr.add(text),
-  });
-  return { printed: { stdout: plain(String(stdout)).trim(), stderr: plain(String(stderr)).trim() }, exit };
+/** Exit code 1 is not a failure: `eslint --fix` gives it for what it has left, and `ast-grep` where nothing matches. */
+export async function runCodemod(command: string, limits: CheckLimits): Promise<Generated> {
+  const { passed, exit, stderr, output } = await capture(command, limits);
+  return { passed: passed || (exit.code === 1 && !limits.signal.aborted && !NEVER_RAN.test(stderr)), output };
 }
 
 /** For a measure that is at 0 before any work, and did not find a path. */
@@ -59,7 +33,7 @@ export function doubtAbout(name: string, missing: string): string {
 }
 
 /** The number on the last line, or else what is wrong. */
-export function readCount({ stdout, stderr }: Printed, { code }: Exit): number | string {
+export function readCount({ stdout, stderr }: Pick<Ran, 'stdout' | 'stderr'>, { code }: Exit): number | string {
   const [last = '', earlier = ''] = stdout
     .split('\n')
     .map((line) => line.trim())

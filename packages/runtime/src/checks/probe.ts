@@ -1,26 +1,15 @@
-import type { CheckResult } from '../events.js';
 import { amending } from '../process/launcher.js';
 import { ALONE, UNCACHED } from './nx/results.js';
 import { runTasks } from './nx/tasks.js';
-import { targetsOf } from './nx/targets.js';
 import { withReports } from './runners/reports.js';
-import { runCheck, runCommand, type CheckLimits } from './shell.js';
-import type { WantedChecks } from './survey.js';
-import type { Check, Probed, ProbeRequest, Survey, NamedCheck } from './verifier.js';
+import { runCheck, type CheckLimits } from './shell.js';
+import type { Check, NamedCheck, Probed, ProbeRequest } from './verifier.js';
+import { groupBy } from '../text/group.js';
 
 /** Windows allows a command line of 32,767 characters. */
 const PROJECTS_PER_CALL = 200;
 /** How a check failed is read from its output, where the failure may stand among thousands of passes. */
 const OUTPUT_BYTES = 2 * 1024 * 1024;
-
-/** Every check that a tree has, in the order in which they run. */
-export function listChecks({ commands, supplied }: WantedChecks, survey: Survey): NamedCheck[] {
-  const { checked, targets = [] } = survey.choice ?? {};
-  const tasks = [...(checked?.values() ?? [])].flatMap((project) =>
-    targetsOf(project, targets).map((target) => ({ name: `${project.name}:${target}`, project: project.name, target })),
-  );
-  return [...tasks, ...[...(survey.graph ? commands : survey.commands), ...supplied].map((name) => ({ name }))];
-}
 
 /** Runs the named checks and no others. Nx's cache is neither read nor written: it knows nothing of single tests. */
 export async function runProbe(
@@ -45,26 +34,19 @@ export async function runProbe(
 
   for (const { name } of checks.filter(({ project }) => project === undefined)) {
     if (limits.signal.aborted) break;
-    const own = supplied.find((check) => check.name === name);
-    const run = async (each: CheckLimits): Promise<CheckResult[]> => [
-      await (own ? runCheck(own, files, each) : runCommand(name, each)),
-    ];
-    results.push(...(await withReports(request, limits, run)));
+    const check = supplied.find((each) => each.name === name) ?? name;
+    results.push(...(await withReports(request, limits, async (each) => [await runCheck(check, files, each)])));
   }
   return results;
 }
 
 /** Nx runs every target for every project, so only projects that want the same targets share a call. */
 function callsFor(checks: readonly NamedCheck[]): { projects: string[]; targets: string[] }[] {
-  const wanted = new Map<string, string[]>();
-  for (const { project, target } of checks)
-    if (project !== undefined && target !== undefined) wanted.set(project, [...(wanted.get(project) ?? []), target]);
-
   const calls: { projects: string[]; targets: string[] }[] = [];
-  for (const [project, targets] of wanted) {
-    const call = calls.find(
-      (each) => String(each.targets) === String(targets) && each.projects.length < PROJECTS_PER_CALL,
-    );
+  for (const [project, tasks] of groupBy(checks, (check) => check.project)) {
+    if (project === undefined) continue;
+    const targets = tasks.flatMap(({ target }) => target ?? []);
+    const call = calls.find((each) => `${each.targets}` === `${targets}` && each.projects.length < PROJECTS_PER_CALL);
     if (call) call.projects.push(project);
     else calls.push({ projects: [project], targets });
   }

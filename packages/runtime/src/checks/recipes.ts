@@ -1,9 +1,12 @@
-import { join } from 'node:path';
-import { readText } from '../text/files.js';
+import { dirname, join } from 'node:path';
+import { findVisible } from '../git/visible.js';
+import { readText, relativePath } from '../text/files.js';
 import { has, listOf, objectAt, readManifest } from './manifest.js';
+import { memberTest } from './nx/project-roots.js';
+import { stepsOf, type ShellStep } from './steps.js';
 
 /** A package script, a Deno task or a make rule. */
-export interface Recipe {
+interface Recipe {
   /** All that decides what it does. */
   text: string;
   /** Its command lines, which may call other recipes. */
@@ -12,59 +15,111 @@ export interface Recipe {
   needs: readonly string[];
 }
 
-export type RecipeKind = 'script' | 'task' | 'rule';
-export interface Recipes extends Record<RecipeKind, ReadonlyMap<string, Recipe>> {
-  place: { root: string; folder: string };
+/** A recipe that a command runs. */
+export interface Reached extends Recipe {
+  /** Such as `script test`, or `script test in packages/cart` for one in another folder. */
+  name: string;
+  folder: string;
 }
 
-const RUNNERS: [RecipeKind, RegExp][] = [
-  ['script', /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|node --run)\b(.*)/],
-  ['task', /\b(deno task)\b(.*)/],
-  ['rule', /(\bmake\b|\$[({]MAKE[)}])(.*)/],
+type Kind = 'script' | 'task' | 'rule';
+type Book = Record<Kind, ReadonlyMap<string, Recipe>>;
+
+const RUNNERS: [Kind, RegExp][] = [
+  ['script', /\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|node --run|turbo|lerna|wsrun)\b(.*)/],
+  ['task', /\bdeno task\b(.*)/],
+  ['rule', /\bmake\b(.*)/],
 ];
+const IN_PACKAGES =
+  /\b(npm|pnpm|yarn|bun)\b.*\s(--workspaces?|-ws?|-r|--recursive|--filter|-F|workspaces?)(?![\w-])|\b(turbo|lerna|wsrun)\s/;
 
 export function holdsRecipes(path: string): boolean {
   return /(^|\/)(package\.json|deno\.jsonc?|(GNU)?[mM]akefile)$/.test(path);
 }
 
-/** The recipes of one folder, given from the workspace root. */
-export function readRecipes(root: string, folder = '.'): Recipes {
+/** The recipes of a workspace, each read when it is first needed. Folders are given from the root. */
+export class Recipes {
+  readonly #books = new Map<string, Book>();
+  #members?: string[];
+
+  constructor(readonly root: string) {}
+
+  in(folder = '.'): Book {
+    const book = this.#books.get(folder) ?? readBook(this.root, folder);
+    this.#books.set(folder, book);
+    return book;
+  }
+
+  /** Every recipe that a command runs, directly or through others, and in the packages and folders that it goes to. */
+  reached(command: string, home = '.'): Reached[] {
+    const reached = new Map<string, Reached>();
+    const visit = (kind: Kind, pattern: string, folder: string): void => {
+      const book = this.in(folder);
+      // Deno runs a package script where it has no task of that name.
+      if (kind === 'task' && !book.task.has(pattern)) visit('script', pattern, folder);
+      for (const [own, recipe] of matching(pattern, book[kind])) {
+        const name = folder === home ? `${kind} ${own}` : `${kind} ${own} in ${folder}`;
+        if (reached.has(name)) continue;
+        reached.set(name, { ...recipe, name, folder });
+        for (const need of recipe.needs) visit(kind, need, folder);
+        follow(recipe.commands, folder);
+      }
+    };
+    const follow = (commands: string, start: string): void => {
+      for (const step of stepsOf(commands, start)) {
+        for (const [kind, runner] of RUNNERS) {
+          const given = runner.exec(step.words.join(' '))?.[1];
+          if (given === undefined) continue;
+          // `concurrently` writes npm:name, and a bare `make` builds the first rule.
+          const names = given.match(/[\w@*][^\s"';&|]*/g)?.map((word) => word.replace(/^(npm|pnpm|yarn|bun):/, ''));
+          for (const folder of this.#foldersOf(step, start))
+            for (const name of names ?? [...this.in(folder).rule.keys()].slice(0, 1)) visit(kind, name, folder);
+        }
+      }
+    };
+    follow(command, home);
+    return [...reached.values()];
+  }
+
+  /** The steps of a command, and of every recipe that it runs. */
+  steps(command: string, home = '.'): ShellStep[] {
+    const behind = this.reached(command, home).flatMap(({ commands, folder }) => stepsOf(commands, folder));
+    return [...stepsOf(command, home), ...behind];
+  }
+
+  /** Where a step may find its recipes. A package manager also looks upwards, so the starting folder always counts. */
+  #foldersOf({ words, folder }: ShellStep, start: string): string[] {
+    const [line = ''] = words.join(' ').split(' -- ');
+    const packages = IN_PACKAGES.test(line) ? this.#packagesAmong(line.split(/[\s=]/)) : [];
+    return [start, folder, ...packages].filter((each) => !each.startsWith('..'));
+  }
+
+  /** The workspace's packages that these words name, or else all. */
+  #packagesAmong(words: readonly string[]): string[] {
+    const { root } = this;
+    this.#members ??= findVisible(undefined, root, /^package\.json$/)
+      .map((file) => relativePath(root, dirname(file)))
+      .filter(Boolean)
+      .filter(memberTest(root, (path) => readManifest('', path)));
+    const namesOf = (folder: string): unknown[] => [
+      folder,
+      `./${folder}`,
+      readManifest(root, `${folder}/package.json`).name,
+    ];
+    const named = this.#members.filter((folder) => namesOf(folder).some((name) => words.includes(String(name))));
+    return named.length > 0 ? named : this.#members;
+  }
+}
+
+function readBook(root: string, folder: string): Book {
   const at = (name: string): string => join(folder, name);
   const denoFile = has(root, at('deno.json')) ? 'deno.json' : 'deno.jsonc';
   const makefile = ['GNUmakefile', 'makefile', 'Makefile'].find((name) => has(root, at(name)));
   return {
-    place: { root, folder },
     script: scriptsOf(objectAt(readManifest(root, at('package.json')), 'scripts')),
     task: tasksOf(objectAt(readManifest(root, at(denoFile)), 'tasks')),
     rule: rulesOf(makefile ? readText(join(root, at(makefile))) : ''),
   };
-}
-
-/** The text of each recipe that a command line calls, directly or through others, under a name such as `script test`. */
-export function recipesCalled(command: string, recipes: Recipes): Map<string, string> {
-  const reached = new Map<string, string>();
-  const visit = (kind: RecipeKind, pattern: string): void => {
-    // Deno runs a package script where it has no task of that name.
-    if (kind === 'task' && !recipes.task.has(pattern)) visit('script', pattern);
-    for (const [name, recipe] of matching(pattern, recipes[kind])) {
-      if (reached.has(`${kind} ${name}`)) continue;
-      reached.set(`${kind} ${name}`, recipe.text);
-      for (const need of recipe.needs) visit(kind, need);
-      follow(recipe.commands);
-    }
-  };
-  const follow = (commands: string): void => {
-    for (const line of commands.split(/[;&|\n]/)) {
-      for (const [kind, runner] of RUNNERS) {
-        const words = runner.exec(line)?.[2]?.match(/[\w@*][^\s"']*/g) ?? [];
-        // `concurrently` writes npm:name, and a bare `make` builds the first rule.
-        for (const word of words) visit(kind, word.replace(/^(npm|pnpm|yarn|bun):/, ''));
-        if (kind === 'rule' && runner.test(line) && words.length === 0) visit(kind, [...recipes.rule.keys()][0] ?? '');
-      }
-    }
-  };
-  follow(command);
-  return reached;
 }
 
 function matching(pattern: string, recipes: ReadonlyMap<string, Recipe>): [string, Recipe][] {
@@ -126,8 +181,9 @@ function rulesOf(makefile: string): Map<string, Recipe> {
   const named = [...rules].filter(([name]) => /^[\w-]+$/.test(name));
   return new Map(
     named.map(([name, { needs, lines }]) => {
-      const commands = lines.map(withProgram).join('\n');
-      return [name, { text: JSON.stringify([commands, setting]), commands, needs }];
+      const written = lines.map(withProgram).join('\n');
+      const commands = written.replace(/^[@+-]+/gm, '').replace(/\$[({]MAKE[)}]/g, 'make');
+      return [name, { text: JSON.stringify([written, setting]), commands, needs }];
     }),
   );
 }

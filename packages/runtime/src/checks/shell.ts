@@ -1,4 +1,4 @@
-import { errorMessage, RalphError } from '../errors.js';
+import { errorMessage, unlessRefused } from '../errors.js';
 import type { CheckResult, Step } from '../events.js';
 import { Excerpt } from '../process/excerpt.js';
 import type { Launcher } from '../process/launcher.js';
@@ -6,7 +6,7 @@ import type { Command, Denied, Env, Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { plain } from '../text/words.js';
 import { withDenial } from './denied.js';
-import { readRecipes, type Recipes } from './recipes.js';
+import { Recipes } from './recipes.js';
 import type { Check } from './verifier.js';
 import { withoutWatching } from './watching.js';
 
@@ -23,58 +23,65 @@ export interface CheckLimits {
   onStep?: (step: Step) => void;
 }
 
+/** A process that has ended. Its texts are plain, and cut to the limit. */
+export interface Ran extends Record<'stdout' | 'stderr', string> {
+  exit: Exit;
+  passed: boolean;
+  /** Both streams and, unless it passed, how it ended. */
+  output: string;
+  ms: number;
+  denials: Denied[];
+}
+
+export type Generated = Pick<Ran, 'passed' | 'output'>;
+
+/** Runs a program, or a command line, at the workspace root. */
+export async function capture(
+  program: string | (Partial<Command> & { file: string }),
+  limits: CheckLimits,
+): Promise<Ran> {
+  const { root: cwd, env, launcher, signal, maxBytes } = limits;
+  const began = Date.now();
+  const [out, err] = [new Excerpt(maxBytes), new Excerpt(maxBytes)];
+  const denials: Denied[] = [];
+  const exit = await stream(launcher, {
+    ...({ purpose: 'check', cwd, env, signal } as const),
+    ...(typeof program === 'string' ? { file: program, shell: true } : program),
+    onStdout: (text) => out.add(text),
+    onStderr: (text) => err.add(text),
+    onDenial: (denied) => denials.push(denied),
+  });
+  // A program may answer the signal that ends it with exit code 0.
+  const passed = exit.code === 0 && !signal.aborted;
+  const [stdout, stderr] = [plain(out.toString()), plain(err.toString())];
+  const parts = [stdout, stderr, passed ? '' : describeExit(exit, limits)].map((part) => part.trim());
+  return { exit, passed, stdout, stderr, output: parts.filter(Boolean).join('\n'), ms: Date.now() - began, denials };
+}
+
 export async function runCommand(
-  command: string,
+  name: string,
   limits: CheckLimits,
   purpose: Command['purpose'] = 'check',
 ): Promise<CheckResult> {
-  const began = Date.now();
-  const [stdout, stderr] = [new Excerpt(limits.maxBytes), new Excerpt(limits.maxBytes)];
-  const once = withoutWatching(command, () => scriptsIn(limits.root));
-  const denials: Denied[] = [];
-  const exit = await stream(limits.launcher, {
-    purpose,
-    file: once.command,
-    shell: true,
-    cwd: limits.root,
-    env: { ...once.env, ...limits.env },
-    signal: limits.signal,
-    onStdout: (text) => stdout.add(text),
-    onStderr: (text) => stderr.add(text),
-    onDenial: (denied) => denials.push(denied),
-  });
-  const ms = Date.now() - began;
-  // A program may answer the signal that ends it with exit code 0.
-  if (exit.code === 0 && !limits.signal.aborted)
-    return { name: command, status: 'passed', ms, ...(limits.keepsOutput && { output: plain(stdout.toString()) }) };
-  const parts = [stdout, stderr, describeExit(exit, limits)].map((part) => plain(part.toString()).trim());
-  const failure: CheckResult = {
-    name: command,
-    status: 'failed',
-    ms,
-    command: once.command,
-    output: parts.filter((part) => part !== '').join('\n'),
-    ...endedBy(limits),
-  };
-  return withDenial(failure, denials);
-}
-
-/** A manifest that cannot be read is for the check itself to report. */
-function scriptsIn(root: string): Recipes['script'] {
-  try {
-    return readRecipes(root).script;
-  } catch (error) {
-    if (error instanceof RalphError) return new Map();
-    throw error;
-  }
+  // A manifest that cannot be read is for the check itself to report.
+  const { command = name, env } = unlessRefused(() => withoutWatching(name, new Recipes(limits.root))) ?? {};
+  const program = { purpose, file: command, shell: true, env: { ...env, ...limits.env } };
+  const { passed, stdout, output, ms, denials } = await capture(program, limits);
+  if (passed) return { name, status: 'passed', ms, ...(limits.keepsOutput && { output: stdout }) };
+  return withDenial({ name, status: 'failed', ms, command, output, ...endedBy(limits) }, denials);
 }
 
 function endedBy({ signal }: CheckLimits): Pick<CheckResult, 'timedOut'> {
   return signal.aborted ? { timedOut: true } : {};
 }
 
-/** Runs a check that a user of the library supplied. One that throws, or ignores the signal, has failed. */
-export async function runCheck(check: Check, files: readonly string[], limits: CheckLimits): Promise<CheckResult> {
+/** Runs a command, or a check that a user of the library supplied. One that throws, or ignores the signal, has failed. */
+export async function runCheck(
+  check: Check | string,
+  files: readonly string[],
+  limits: CheckLimits,
+): Promise<CheckResult> {
+  if (typeof check === 'string') return runCommand(check, limits);
   const { root, signal, maxBytes } = limits;
   const began = Date.now();
   let giveUp = (): void => {};

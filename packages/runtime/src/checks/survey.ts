@@ -1,12 +1,11 @@
-import type { Env } from '../process/start.js';
 import { shellWord } from '../text/words.js';
 import { defineCommand, defineRecipes, defineTasks, type Definition } from './definitions.js';
-import { detectChecks } from './detect.js';
 import { nxCommand } from './nx/program.js';
-import { recipesReached, stepsOf } from './reached.js';
-import { readRecipes } from './recipes.js';
-import { callsFor, targetsOf, tasksOf } from './nx/targets.js';
+import { callsFor } from './nx/targets.js';
+import { Recipes } from './recipes.js';
+import { stepsOf } from './steps.js';
 import type { Choice, ProjectGraph, Survey } from './verifier.js';
+import { isRalphTarget } from './nx/ralph.js';
 
 /** What the user asked to have checked. */
 export interface WantedChecks {
@@ -25,65 +24,42 @@ export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey[
   const shell = surveyCommands(wanted);
   if (!choice || choice.targets.length + closingTargets.length === 0) return { ...shell, graph, own };
 
-  const { targets, checked } = choice;
-  const projects = [...checked.values()];
-  const present = targets.filter((target) => projects.some((each) => targetsOf(each, [target]).length > 0));
+  const { targets, tasks, checked } = choice;
+  const present = targets.filter((target) => tasks.some((task) => task.target === target));
   // Unlike --uncommitted, this base also counts new files.
   const affected = callsFor(present, graph, checked).map(({ targets: some, exclude }) => {
     const without = exclude.length > 0 ? ` ${shellWord(`--exclude=${exclude.join(',')}`)}` : '';
     return `${nxCommand(root)} affected -t ${some.map(shellWord).join(' ')} --base=HEAD${without}`;
   });
-  return {
-    ...shell,
-    graph,
-    choice,
-    checks: new Map([
-      ...defineTasks(root, graph, [...targets, ...closingTargets, ...targetsCalled(wanted, shell)]),
-      ...shell.checks,
-    ]),
-    own,
-    ownChecks: ownChecksOf(wanted, choice, own),
-    commands: [...affected, ...shell.commands],
-  };
+  const defined = defineTasks(root, graph, [...targets, ...closingTargets, ...targetsCalled(wanted, shell)]);
+  const [checks, commands] = [new Map([...defined, ...shell.checks]), [...affected, ...shell.commands]];
+  return { ...shell, graph, choice, checks, own, ownChecks: ownChecksOf(wanted, choice, own), commands };
 }
 
 /** The words of a command that starts Nx, any of which may name a target. */
 function targetsCalled({ commands }: WantedChecks, { phaseCommands = [] }: Survey): string[] {
-  const lines = [...commands, ...phaseCommands.map(({ line }) => line)];
-  const words = lines.flatMap((line) => /\bnx ([^;&|]*)/.exec(line)?.[1]?.split(/[\s,=]+/) ?? []);
-  return words.flatMap((word) => [word, word.slice(word.indexOf(':') + 1)]).filter((word) => !/^ralph\b/.test(word));
+  const lines = [...stepsOf(commands.join('\n')), ...phaseCommands].map(({ words }) => words.join(' '));
+  const words = lines.flatMap((line) => /\bnx (.*)/.exec(line)?.[1]?.split(/[\s,=]+/) ?? []);
+  return words.flatMap((word) => [word, word.slice(word.indexOf(':') + 1)]).filter((word) => !isRalphTarget(word, {}));
 }
 
-export function ownChecksOf(wanted: WantedChecks, { checked, targets }: Choice, own: Survey['own']): string[] {
-  const projects = own?.flatMap((name) => checked.get(name) ?? []) ?? checked.values();
-  return [...tasksOf(projects, targets), ...wanted.commands, ...wanted.supplied];
+export function ownChecksOf(wanted: WantedChecks, { tasks }: Choice, own: Survey['own']): string[] {
+  const ownTasks = tasks.filter(({ project = '' }) => own?.includes(project) ?? true);
+  return [...ownTasks.map(({ name }) => name), ...wanted.commands, ...wanted.supplied];
 }
 
 export function surveyCommands({ root, commands, ofPhases, supplied }: WantedChecks): Survey {
-  const recipes = commands.length + ofPhases.length > 0 ? readRecipes(root) : undefined;
-  const defined = recipes ? commands.flatMap((command) => defineCommand(command, command, recipes)) : [];
-  const phases = recipes ? ofPhases.map((command) => ({ command, reached: recipesReached(command, recipes) })) : [];
+  const recipes = new Recipes(root);
   return {
     checks: new Map([
-      ...defined,
-      ...phases.flatMap(({ command, reached }) => (commands.includes(command) ? [] : defineRecipes(command, reached))),
+      ...commands.flatMap((command) => defineCommand(command, command, recipes.reached(command))),
+      ...ofPhases.flatMap((command) =>
+        commands.includes(command) ? [] : defineRecipes(command, recipes.reached(command)),
+      ),
       ...supplied.map((name): Definition => [name, name]),
     ]),
-    phaseCommands: phases
-      .flatMap(({ command, reached }) => [{ commands: command, folder: '.' }, ...reached])
-      .flatMap(({ commands: lines, folder }) => stepsOf(lines, folder)),
+    phaseCommands: ofPhases.flatMap((command) => recipes.steps(command)),
     ownChecks: [...commands, ...supplied],
     commands,
   };
-}
-
-/** Surveys a project outside Nx for which no command was given. */
-export function surveyDetected(
-  wanted: WantedChecks,
-  how: { env: Env; requireTests: boolean; earlier?: Survey },
-): Survey {
-  const project = { root: wanted.root, env: how.env, recipes: readRecipes(wanted.root) };
-  const found = detectChecks(project, new Set(how.earlier?.commands));
-  const commands = found.filter(({ kind }) => how.requireTests || kind !== 'test').map(({ command }) => command);
-  return surveyCommands({ ...wanted, commands });
 }

@@ -1,5 +1,6 @@
 import type { BaselinePart, CheckResult, Step, VerifyScope } from '../events.js';
 import type { Batch, TestRun } from './runners/runner.js';
+import type { ShellStep } from './steps.js';
 
 /**
  * The number that a measure printed, or why there is none. `fault` continues a sentence about the measure.
@@ -10,42 +11,17 @@ export type Measurement = { value: number; missing?: string } | { fault: string;
 /** The name of the failed check where Nx itself failed or ran out of time, so that tasks may not have run. */
 export const NX_ITSELF = 'nx';
 
-/** Runs the checks of one loop in one working tree. It reports what happened; the loop decides what that means. */
-export interface Verifier {
-  /** Of the workspace. */
-  readonly root: string;
-  /**
-   * Looks at the tree as it is now. Given an earlier survey and the files changed
-   * since, it returns that survey where those files cannot have altered it.
-   * Throws a RalphError when the project graph is broken.
-   */
-  survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey>;
-  /** The same survey, with these projects as the loop's own. The surveys that follow from it keep them. */
-  turnTo(survey: Survey, own: readonly string[] | undefined): Survey;
-  /** Runs a phase's `measure` as a check is run, even where checks are off. */
-  measure(command: string, signal: AbortSignal): Promise<Measurement>;
-  /** Runs the generator of an Nx migration, `package:name`, in the same way. */
-  migrate(id: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
-  /** Runs a phase's `codemod` in the same way. */
-  codemod(command: string, signal: AbortSignal): Promise<{ passed: boolean; output: string }>;
-  /** Rejects with the signal's reason when it is aborted, so that half a verification never looks like a pass. */
-  verify(request: VerifyRequest): Promise<CheckResult[]>;
-  /** Runs one check of a verification again, without the cache, after whatever may build for it. Undefined where it is none. */
-  rerun(check: CheckResult, request: VerifyRequest): Promise<CheckResult | undefined>;
-  /** Runs the commands that fix a change before it is judged. */
-  fix(request: FixRequest, signal: AbortSignal): Promise<Fixed>;
-  /** Every check that the surveyed tree has, in the order in which they run. */
-  list(survey: Survey): NamedCheck[];
-  /** Runs a few of them, for an experiment. Once it has `timedOut`, or its signal has aborted, the results say nothing. */
-  probe(request: ProbeRequest): Promise<{ results: Probed[]; timedOut: boolean }>;
-}
-
 /** An Nx task has a project and a target. Any other check is a command, or one that a user of the library supplied. */
 export interface NamedCheck {
   name: string;
   project?: string;
   target?: string;
+  /** Where its programs tell. `purposeOf` has the whole answer. */
+  purpose?: Purpose;
 }
+
+/** What a check does. One of `unknown` purpose may do any of it. */
+export type Purpose = 'test' | 'lint' | 'typecheck' | 'build' | 'unknown';
 
 export interface ProbeRequest extends Pick<VerifyRequest, 'survey' | 'files' | 'signal'> {
   checks: readonly NamedCheck[];
@@ -74,8 +50,8 @@ export interface Survey {
   choice?: Choice;
   /** Each check that the tree defines, by name, with a text that differs once the check is redefined. */
   checks: ReadonlyMap<string, string>;
-  /** Each command line behind the `verify` of any phase, with the folder in which it runs. */
-  phaseCommands?: readonly { line: string; folder: string }[];
+  /** Each step behind the `verify` of any phase. */
+  phaseCommands?: readonly ShellStep[];
   /** The loop's own project: the plan's, or that of the phase at hand. The closing has those of all phases. */
   own?: readonly string[];
   /** The names of the checks of the loop's own project, shell checks included. Without a project, of all checks. */
@@ -90,6 +66,8 @@ export interface Choice {
   targets: readonly string[];
   /** The graph, without the tasks that must not be run. */
   checked: ProjectGraph;
+  /** Those tasks that are checks. */
+  tasks: readonly NamedCheck[];
   /** The projects that are never checked. */
   excluded: readonly string[];
   /** Those that are checked only when they are edited, and when the plan closes. */
@@ -134,20 +112,6 @@ export interface VerifyRequest {
   /** Called as soon as a check is known to bar the work. */
   onFailure?: (check: CheckResult) => void;
   onStep?: (step: Step) => void;
-}
-
-export interface Fixed {
-  ran: boolean;
-  /** Of the user's commands. */
-  failed: CheckResult[];
-}
-
-export interface FixRequest {
-  /** From the workspace root. */
-  files: readonly string[];
-  /** Absent outside Nx, where only the commands run. */
-  graph?: ProjectGraph;
-  commands: readonly string[];
 }
 
 /** A check that a user of the library supplies. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { readRecipes } from './recipes.js';
+import { Recipes } from './recipes.js';
 import { withoutWatching } from './watching.js';
 
 const CASES: [command: string, scripts: object, runs: string][] = [
@@ -25,7 +25,7 @@ const CASES: [command: string, scripts: object, runs: string][] = [
 for (const [given, scripts, runs] of CASES) {
   test(`${given} with ${JSON.stringify(scripts)} runs as ${runs}`, () => {
     const root = folderWith({ 'package.json': { scripts } });
-    const { command, env } = withoutWatching(given, () => readRecipes(root).script);
+    const { command, env } = withoutWatching(given, new Recipes(root));
     assert.equal(`${env.CI ? 'CI ' : ''}${command}`, runs);
   });
 }

@@ -1,5 +1,6 @@
 import type { Env } from '../process/start.js';
 import type { Recipes } from './recipes.js';
+import { programLine, stepsOf } from './steps.js';
 
 /** The test runners that can watch, when they would, and the arguments that stop them. Later arguments win. */
 const RUNNERS: [watches: RegExp, args: string][] = [
@@ -12,38 +13,25 @@ const RUNNERS: [watches: RegExp, args: string][] = [
   [/^(mocha|ava)\b.* (--watch|-w)( |$)/, '--no-watch'],
 ];
 
-/** What may stand before a program's name. */
-const PREAMBLE = /^((cross-env|env|npx|bunx|pnpm exec|\w+=\S*) +)*/;
 const SCRIPT_CALL = /^(npm|pnpm|yarn|bun(?= run)) (?:run(?:-script)? )?([\w:.-]+)( -- .*)?$/;
-const OPERATORS = /&&|\|\|?|;|\n/;
 
 /**
  * A check's command line, and variables for it, such that its test runner runs once. `CI` also changes builds, Nx and
  * the tests themselves, so it is set only for a script that may watch and that no argument can reach.
  */
-export function withoutWatching(command: string, scriptsOf: () => Recipes['script']): { command: string; env: Env } {
+export function withoutWatching(command: string, recipes: Recipes): { command: string; env: Env } {
   const [, manager, name = '', given = ''] = SCRIPT_CALL.exec(command.trim()) ?? [];
-  const scripts = manager ? scriptsOf() : undefined;
-  const steps = (scripts ? (scripts.get(name)?.commands ?? '') : command)
-    .split(OPERATORS)
-    .map(programOf)
-    .filter(Boolean);
+  const scripts = manager ? recipes.in().script : undefined;
+  const commands = scripts ? (scripts.get(name)?.commands ?? '') : command;
+  const last = stepsOf(commands).map(programLine).at(-1);
   const argsFor = (step: string): string | undefined => RUNNERS.find(([watches]) => watches.test(step))?.[1];
-  const isScriptsEnd = !scripts?.has(`post${name}`) && !scripts?.get(name)?.commands.includes('>');
-  const args = isScriptsEnd ? argsFor(`${steps.at(-1)}${given.slice(3)}`) : undefined;
+  const isScriptsEnd = !scripts || (!scripts.has(`post${name}`) && !commands.includes('>'));
+  const args = isScriptsEnd ? argsFor(`${last}${given.slice(3)}`) : undefined;
   if (args) return { command: `${command.trim()}${manager === 'npm' && given === '' ? ' --' : ''} ${args}`, env: {} };
 
-  const called = steps.flatMap(
-    (step) => scripts?.get(SCRIPT_CALL.exec(step)?.[2] ?? '')?.commands.split(OPERATORS) ?? [],
-  );
-  const all = [...steps, ...called.map(programOf)];
+  const all = /test/.test(command) ? recipes.steps(commands).map(programLine) : [];
   const mayWatch = all.some(
     (step) => (argsFor(step) && !step.startsWith('vitest')) || /(?<!no-)watch(?!\w*[= ]false)/i.test(step),
   );
-  const isTestsAlone = /test/.test(command) && !all.some((step) => /\b(nx|build)\b/.test(step));
-  return { command, env: mayWatch && isTestsAlone ? { CI: 'true' } : {} };
-}
-
-function programOf(step: string): string {
-  return step.trim().replace(PREAMBLE, '');
+  return { command, env: mayWatch && !all.some((step) => /\b(nx|build)\b/.test(step)) ? { CI: 'true' } : {} };
 }

@@ -10,7 +10,7 @@ import { Session } from '../session/session.js';
 import { openUncommitted } from '../trees/open.js';
 import { recoverCheckout } from '../trees/recovery/checkout.js';
 import { refusalsIn } from '../trees/verdict.js';
-import { readGraph } from '../checks/nx/workspace.js';
+import { readGraph } from '../checks/nx/ask.js';
 import { phaseAssignment, unlistedPhase } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { readJob, type Job } from '../workspace/job.js';

@@ -10,7 +10,7 @@ import { isClosed } from '../record/progress.js';
 import { relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { dependentsOf, projectOf } from '../checks/nx/graph.js';
-import { showProjects } from '../checks/nx/show.js';
+import { showProjects } from '../checks/nx/ask.js';
 import type { ProjectGraph } from '../checks/verifier.js';
 import { findLoops } from '../workspace/loops.js';
 import { filesIn, reasonToWait } from '../workspace/parts.js';

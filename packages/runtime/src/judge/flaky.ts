@@ -6,6 +6,7 @@ import { changeOfPlan } from '../trees/history.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
 import type { Iteration } from '../work/iteration.js';
+import { mayTest } from '../checks/purpose.js';
 
 /** One verification, whose results are to be weighed. */
 export interface Trial {
@@ -23,17 +24,14 @@ const MANY_RUNS = 10;
 /** Such a bug may also have failed each run so far. Most failures like that are real and then fixed, so this is brief. */
 const AFTER_FIX = { runs: 5, ms: 60_000 };
 
-/** Tools that give the same answer for the same files. */
-const STEADY = /\b(\w*lint|tsc|type-?check|check-types|build|prettier|format|sync|ruff|flake8|mypy|vet|clippy)\b/;
-const RUNS_TESTS = /test|spec|e2e/;
-/** Even those can lose a race for a file or a port, or run out of memory or network. */
+/** Linters and compilers give the same answer for the same files, unless they lose a race or run out of something. */
 const ACCIDENT =
   /\b(TS6305|EBUSY|EMFILE|ENOTEMPTY|ENOMEM|EADDRINUSE|ECONN\w+|ETIMEDOUT|EAI_AGAIN|SIGKILL)\b|out of memory/;
 
 export function mayBeFlaky({ name, project, output = '', denied }: CheckResult): boolean {
   if (denied) return false;
   const what = project === undefined ? name : name.slice(project.length + 1);
-  return name !== NX_ITSELF && (RUNS_TESTS.test(what) || !STEADY.test(what) || ACCIDENT.test(output));
+  return name !== NX_ITSELF && (mayTest({ name: what }) || ACCIDENT.test(output));
 }
 
 export function isWorthRerun(iteration: Iteration, check: CheckResult): boolean {

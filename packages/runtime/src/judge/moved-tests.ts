@@ -6,7 +6,7 @@ import { listSome } from '../text/words.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { PASSED, type Gate } from './gate.js';
 import type { Result } from './proof/experiments.js';
-import { mayTest } from './proof/reach.js';
+import { mayTest } from '../checks/purpose.js';
 import { withStudy, type Study } from './proof/study.js';
 
 /** Tests that have gone from one file to another. */

@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
-import { stepsOf } from '../checks/reached.js';
+import { stepsOf } from '../checks/steps.js';
 
 /** The refusals of one iteration on the first phase, as `rule: message`. */
 async function refusalsOf(start: object, edit: object, { phase = '', ...options }: Record<string, unknown> = {}) {
@@ -33,8 +33,10 @@ test('nor can one in a folder that the verify goes to', async () => {
     ['cd api || exit 1; cd v1; cd -; sh check.sh', 'api'],
     ['pushd api; popd; sh check.sh', '.'],
   ])
-    assert.deepEqual(stepsOf(command, '.').at(-1), { line: 'sh check.sh', folder }, command);
-  assert.deepEqual(stepsOf('pnpm -C api exec ./check.sh', '.'), [{ line: 'pnpm exec ./check.sh', folder: 'api' }]);
+    assert.deepEqual(stepsOf(command, '.').at(-1), { words: ['sh', 'check.sh'], folder, isPiped: false }, command);
+  assert.deepEqual(stepsOf('pnpm -C api exec ./check.sh', '.'), [
+    { words: ['pnpm', 'exec', './check.sh'], folder: 'api', isPiped: false },
+  ]);
 });
 
 test('nor can a package script that it names, or the file behind that', async () => {

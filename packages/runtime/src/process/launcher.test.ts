@@ -9,7 +9,7 @@ import { findRepo } from '../git/repo.js';
 import { gitOnline } from '../deliver/remote/git.js';
 import { install } from '../trees/packages/install.js';
 import { runTasks } from '../checks/nx/tasks.js';
-import { readGraph } from '../checks/nx/workspace.js';
+import { readGraph } from '../checks/nx/ask.js';
 import { runProbe } from '../checks/probe.js';
 import { runCommand } from '../checks/shell.js';
 import type { Launcher } from './launcher.js';

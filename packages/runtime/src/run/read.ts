@@ -12,7 +12,7 @@ import { treeFolderOf } from '../record/local/folders.js';
 import { holderOf } from '../record/local/lock.js';
 import { checkoutAt, takeCheckout } from '../trees/recovery/checkout.js';
 import { has } from '../checks/manifest.js';
-import { readGraph, toGraph } from '../checks/nx/workspace.js';
+import { readGraph, toGraph } from '../checks/nx/ask.js';
 import type { ProjectGraph } from '../checks/verifier.js';
 import { readJob, type Job, type JobRequest } from '../workspace/job.js';
 import { variablesAround } from '../workspace/secrets.js';

@@ -4,7 +4,7 @@ import type { Clock } from './clock.js';
 import type { Options } from '../options/options.generated.js';
 import type { Terminal } from '../output/terminal.js';
 import type { Env } from '../process/start.js';
-import type { NxGraph } from '../checks/nx/workspace.js';
+import type { NxGraph } from '../checks/nx/ask.js';
 import type { Check } from '../checks/verifier.js';
 
 export interface RunRequest {

@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { createVerifier, type VerifierSetup } from '../checks/create.js';
-import type { NamedCheck, Survey, Verifier } from '../checks/verifier.js';
+import { Verifier, type VerifierSetup } from '../checks/create.js';
+import type { NamedCheck, Survey } from '../checks/verifier.js';
 import { RalphError } from '../errors.js';
 import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
@@ -235,7 +235,7 @@ export function verifierFor(
     graph: job.graph,
   },
 ): Verifier {
-  return createVerifier({
+  return new Verifier({
     ...place,
     nx: job.graph !== undefined,
     project: job.project?.name,

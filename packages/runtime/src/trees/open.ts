@@ -26,6 +26,7 @@ import type { Needs } from './packages/supplies.js';
 import { placeIn, takeSlot, viewOfCheckout, type Slot } from './slots.js';
 import { cloneAsWorkTree, rescueNested, type WorkTree } from './work-tree.js';
 import { WorkingCopy } from './working-copy.js';
+import { wordsIn } from '../checks/steps.js';
 
 /** Where a committing lane starts, and where its commits go. */
 interface Route {
@@ -124,7 +125,7 @@ export function needsOf({ workspace: { root }, home, graph, settings }: Job): Ne
   const { agentCommand = '', acpCommand = '', agentArg, verifyCmd, fixCmd, setupCmd, verifyTimeout } = settings;
   const filesIn = (commands: readonly string[]): string[] =>
     commands
-      .flatMap((each) => each.split(/[\s'"=;&|]+/))
+      .flatMap(wordsIn)
       .map((word) => resolve(home, word))
       .filter((path) => isInside(root, path) && !isInside(join(root, '.git'), path) && lookAt(path)?.isFile())
       .map((path) => relativePath(root, path));

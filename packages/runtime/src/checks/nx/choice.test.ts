@@ -4,6 +4,7 @@ import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { uncheckedIn } from '../../judge/unchecked.js';
 import { checkNamedProjects, chooseChecks, projectsMatching } from './choice.js';
 import { callsFor, tasksOf } from './targets.js';
+import { purposeOf } from '../purpose.js';
 
 /** Projects by folder. A text is a package script, and an object a target. */
 function workspaceOf(projects, files = {}) {
@@ -58,6 +59,7 @@ const CASES = {
     ['test', 'cra', 'spec'],
   ],
   'publishing and fixing': [{ ship: 'jest && npm publish', tidy: 'eslint --fix .', test: 'jest' }, ['test']],
+  'publishing through pnpm': [{ test: 'jest && pnpm publish' }, []],
   'end-to-end tests': [{ e2e: 'jest', browser: 'playwright test', smoke: { executor: '@nx/cypress:cypress' } }, []],
   'the same tests again, and other tests': [
     { test: 'vitest', 'test:coverage': 'vitest run --coverage', 'test:db': 'vitest --config=db.config.ts' },
@@ -169,6 +171,14 @@ test('a test target that the named ones lack is named, unless it repeats one of 
     tests: 'No check runs the tests of fresh.',
     leftOut: 'Left out: old:test:db (not in --verify-targets).',
   });
+});
+
+test('an experiment knows a check by what it runs, as the choice of checks does', () => {
+  const { root, graph } = workspaceOf({
+    app: { 'test:eslint': 'eslint .', unit: 'jest', lint: 'eslint src && jest a', all: 'tsc --noEmit && node t.js' },
+  });
+  const purposes = chooseChecks(root, graph).tasks.map((task) => [task.target, purposeOf(task)]);
+  assert.deepEqual(Object.fromEntries(purposes), { 'test:eslint': 'lint', unit: 'test', lint: 'test', all: 'unknown' });
 });
 
 test.run();

@@ -1,12 +1,12 @@
 import picomatch from 'picomatch';
 import { UsageError } from '../../errors.js';
 import type { Settings } from '../../options/options.generated.js';
-import { remembered } from '../definitions.js';
-import { readRecipes } from '../recipes.js';
+import { Recipes } from '../recipes.js';
 import type { Choice, Project, ProjectGraph } from '../verifier.js';
-import { readTarget, testedBy, type Reading, type TargetKind } from './kinds.js';
+import { readTarget, testedBy, type Reading, type TargetKind } from '../purpose.js';
 import { targetsOf } from './targets.js';
 import { isRalphTarget } from './ralph.js';
+import { listSome } from '../../text/words.js';
 
 export type Wishes = Partial<
   Pick<Settings, 'verifyTargets' | 'closingTargets' | 'verifyExclude' | 'closingProjects' | 'verifyCmd'>
@@ -23,13 +23,13 @@ export const USUAL_TARGETS: readonly string[] = ['lint', 'typecheck', 'test', 'b
 /** The one answer to "which tasks are checks?". What an `earlier` choice took stays, so that no new target can replace it. */
 export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes = {}, earlier?: Choice): Choice {
   const { verifyTargets: named = [], closingTargets = [], detect = true, requireTests = true } = wishes;
-  const recipesIn = remembered((folder) => readRecipes(root, folder));
+  const recipes = new Recipes(root);
   const excluded = projectsMatching(graph, wishes.verifyExclude);
   const readings = new Map<string, Map<string, Reading>>();
   for (const project of [...graph.values()].filter(({ name }) => !excluded.includes(name))) {
     const names = targetsOf(project, Object.keys(project.targets));
     const others = names.filter((name) => !isRalphTarget(name, project.targets[name] ?? {}));
-    readings.set(project.name, new Map(others.map((name) => [name, readTarget(project, name, recipesIn)])));
+    readings.set(project.name, new Map(others.map((name) => [name, readTarget(project, name, recipes)])));
   }
   const kindsOf = (target: string): TargetKind[] =>
     [...readings.values()].flatMap((all) => all.get(target)?.kind ?? []);
@@ -48,7 +48,7 @@ export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes =
   const checked = new Map<string, Project>();
   const [untested, endToEnd]: [string[], string[]] = [[], []];
   const unnamed = new Map<string, string[]>();
-  const byCommand = new Set(wishes.verifyCmd?.flatMap((command) => testedBy(command, recipesIn('.'), graph)));
+  const byCommand = new Set(wishes.verifyCmd?.flatMap((command) => testedBy(command, recipes, graph)));
   for (const project of graph.values()) {
     const own = readings.get(project.name);
     const kept = Object.entries(own ? project.targets : {}).filter(
@@ -66,7 +66,12 @@ export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes =
       (isEndToEnd ? endToEnd : untested).push(project.name);
   }
   const atClosing = projectsMatching(graph, wishes.closingProjects);
-  return { targets, checked, excluded, atClosing, untested, endToEnd, unnamed };
+  const tasks = [...checked].flatMap(([project, each]) =>
+    targetsOf(each, targets).map((target) => {
+      return { name: `${project}:${target}`, project, target, purpose: readings.get(project)?.get(target)?.purpose };
+    }),
+  );
+  return { targets, tasks, checked, excluded, atClosing, untested, endToEnd, unnamed };
 }
 
 /** A project's checks, without those that only repeat another, as `test:coverage` does `test`. `chosen` ones go first. */
@@ -99,6 +104,32 @@ export function projectsMatching(graph: ProjectGraph, patterns: readonly string[
     for (const name of graph.has(text) ? [text] : names) found[text === pattern ? 'add' : 'delete'](name);
   }
   return [...found];
+}
+
+/** Refuses a name that matches nothing. */
+export function checkWishes(wishes: Wishes, graph: ProjectGraph | undefined): void {
+  checkNamedTargets(wishes.verifyTargets ?? [], graph, '--verify-targets');
+  checkNamedTargets(wishes.closingTargets ?? [], graph, '--closing-targets');
+  checkNamedProjects(wishes.verifyExclude ?? [], graph, '--verify-exclude');
+  checkNamedProjects(wishes.closingProjects ?? [], graph, '--closing-projects');
+}
+
+/** Nx ignores a target that no project has, which would turn a typing error into a pass. */
+function checkNamedTargets(named: readonly string[], graph: ProjectGraph | undefined, flag: string): void {
+  if (named.length === 0) return;
+  if (!graph) throw new UsageError(`${flag} names Nx targets, but there is no nx.json here.`, 'Use --verify-cmd.');
+
+  const all = [...graph.values()].flatMap(({ targets }) => Object.entries(targets));
+  const ours = new Set(all.filter(([name, target]) => isRalphTarget(name, target)).map(([name]) => name));
+  const usable = [...new Set(all.map(([name]) => name))].filter((name) => !ours.has(name)).sort();
+  const wrong = named.find((name) => !usable.includes(name));
+  if (wrong === undefined) return;
+  throw new UsageError(
+    ours.has(wrong)
+      ? `${flag} names "${wrong}", which is Ralph's own target.`
+      : `${flag} names "${wrong}", but no project has that target.`,
+    usable.length > 0 ? `Choose from ${listSome(usable, 20)}.` : 'Add that target to a project, or use --verify-cmd.',
+  );
 }
 
 export function checkNamedProjects(patterns: readonly string[], graph: ProjectGraph | undefined, flag: string): void {

@@ -2,9 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, parse } from 'node:path';
 import { RalphError } from '../../errors.js';
-import type { Launcher } from '../../process/launcher.js';
-import type { Exit } from '../../process/start.js';
-import { stream, type Streaming } from '../../process/stream.js';
+import type { Command, Env } from '../../process/start.js';
 import { which } from '../../process/which.js';
 import { foldersUp } from '../../text/files.js';
 import { has, objectAt, packageManagerOf, readManifest } from '../manifest.js';
@@ -13,16 +11,10 @@ import { system } from '../../system/current.js';
 /** Where a workspace without a package.json keeps Nx. */
 const WRAPPED = '.nx/installation';
 
-export interface NxInstallation {
-  bin: string;
-  major: number;
-  minor: number;
-}
-
-type NxCall = Omit<Streaming, 'file' | 'args' | 'purpose'> & { purpose?: 'nx' | 'check' };
+type Program = Pick<Command, 'file' | 'args' | 'env'>;
 
 /** The workspace's own Nx. Ralph brings none, since another version would compute other hashes. */
-export function findNx(root: string): NxInstallation | undefined {
+export function findNx(root: string): { bin: string; major: number; minor: number } | undefined {
   const folder = [join(root, WRAPPED), ...foldersUp(root)]
     .map((each) => join(each, 'node_modules', 'nx'))
     .find((each) => has(each, 'package.json'));
@@ -32,10 +24,10 @@ export function findNx(root: string): NxInstallation | undefined {
   return { bin: join(folder, String(objectAt(manifest, 'bin').nx)), major, minor };
 }
 
-/** Runs Nx at the workspace root, which is `cwd`. */
-export function streamNx(launcher: Launcher, args: readonly string[], call: NxCall): Promise<Exit> {
-  const nx = findNx(call.cwd);
-  if (!nx && foldersUp(call.cwd).some((folder) => has(folder, '.pnp.cjs', '.pnp.js'))) {
+/** How to start Nx at the workspace root. */
+export function nxProgram(args: readonly string[], { root, env }: { root: string; env: Env }): Program {
+  const nx = findNx(root);
+  if (!nx && foldersUp(root).some((folder) => has(folder, '.pnp.cjs', '.pnp.js'))) {
     throw new RalphError(
       "This workspace uses Yarn Plug'n'Play, and Ralph needs a node_modules folder.",
       'Run "yarn config set nodeLinker node-modules", and then "yarn install".',
@@ -43,20 +35,19 @@ export function streamNx(launcher: Launcher, args: readonly string[], call: NxCa
   }
   if (!nx) {
     throw new RalphError(
-      `${call.cwd} has an nx.json, but Nx is not installed there.`,
-      `Run "${packageManagerOf(call.cwd)} install" in that folder.`,
+      `${root} has an nx.json, but Nx is not installed there.`,
+      `Run "${packageManagerOf(root)} install" in that folder.`,
     );
   }
-  return streamScript(launcher, [nx.bin, ...args], call);
+  return nodeProgram([nx.bin, ...args], env);
 }
 
-/** Runs one of the workspace's Node scripts, given with its arguments. */
-export function streamScript(launcher: Launcher, args: readonly string[], call: NxCall): Promise<Exit> {
-  const node = process.versions.deno ? which('node', call.env) : process.execPath;
-  if (node) return stream(launcher, { purpose: 'nx', ...call, file: node, args: [...args] });
+/** How to start one of the workspace's Node scripts, given with its arguments. */
+export function nodeProgram(args: readonly string[], env: Env): Program {
+  const node = process.versions.deno ? which('node', env) : process.execPath;
+  if (node) return { file: node, args, env };
   // Nx's daemon does not start under Deno.
-  const env = { ...call.env, NX_DAEMON: 'false' };
-  return stream(launcher, { purpose: 'nx', ...call, env, file: process.execPath, args: ['run', '-A', ...args] });
+  return { file: process.execPath, args: ['run', '-A', ...args], env: { ...env, NX_DAEMON: 'false' } };
 }
 
 /** How a person starts Nx in this workspace. */

@@ -1,11 +1,9 @@
 import type { CheckResult } from '../../events.js';
-import { Excerpt } from '../../process/excerpt.js';
 import type { Env } from '../../process/start.js';
-import { plain } from '../../text/words.js';
 import { listOf, objectAt } from '../manifest.js';
-import { describeExit, type CheckLimits } from '../shell.js';
+import { capture, type CheckLimits } from '../shell.js';
 import type { ProjectGraph } from '../verifier.js';
-import { nxCommand, streamNx } from './program.js';
+import { nxCommand, nxProgram } from './program.js';
 import { readNxJson } from './workspace.js';
 
 /** Nx takes any of these for a sign of CI. */
@@ -29,19 +27,11 @@ export function syncGeneratorsOf(root: string, graph: ProjectGraph): { global: b
  * ones always. Only a failure is returned, since a pass says nothing of the work.
  */
 export async function checkSync(graph: ProjectGraph, limits: CheckLimits): Promise<CheckResult[]> {
-  const { root: cwd, env, signal } = limits;
-  const { global, ofTasks } = syncGeneratorsOf(cwd, graph);
-  if (!global && !(ofTasks && isCi(env))) return [];
-
-  const began = Date.now();
-  const printed = new Excerpt(limits.maxBytes);
-  const keep = (text: string): void => printed.add(text);
-  const call = { purpose: 'check', cwd, env, signal, onStdout: keep, onStderr: keep } as const;
-  const exit = await streamNx(limits.launcher, ['sync:check'], call);
-  if (exit.code === 0 && !signal.aborted) return [];
-  const output = `${plain(printed.toString()).trim()}\n${describeExit(exit, limits)}`;
-  const command = `${nxCommand(cwd)} sync:check`;
-  return [{ name: 'nx sync:check', status: 'failed', ms: Date.now() - began, output, command }];
+  const { global, ofTasks } = syncGeneratorsOf(limits.root, graph);
+  if (!global && !(ofTasks && isCi(limits.env))) return [];
+  const { passed, ms, output } = await capture(nxProgram(['sync:check'], limits), limits);
+  const command = `${nxCommand(limits.root)} sync:check`;
+  return passed ? [] : [{ name: 'nx sync:check', status: 'failed', ms, output, command }];
 }
 
 function isCi(env: Env): boolean {

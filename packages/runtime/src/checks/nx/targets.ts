@@ -1,29 +1,13 @@
-import { UsageError } from '../../errors.js';
-import { listSome } from '../../text/words.js';
 import { listOf } from '../manifest.js';
 import type { Project, ProjectGraph } from '../verifier.js';
-import { isRalphTarget } from './ralph.js';
+import { isRecord } from '../../text/json.js';
 
-/** Nx ignores a target that no project has, which would turn a typing error into a pass. */
-export function checkNamedTargets(
-  named: readonly string[],
-  graph: ProjectGraph | undefined,
-  flag = '--verify-targets',
-): void {
-  if (named.length === 0) return;
-  if (!graph) throw new UsageError(`${flag} names Nx targets, but there is no nx.json here.`, 'Use --verify-cmd.');
-
-  const all = [...graph.values()].flatMap(({ targets }) => Object.entries(targets));
-  const ours = new Set(all.filter(([name, target]) => isRalphTarget(name, target)).map(([name]) => name));
-  const usable = [...new Set(all.map(([name]) => name))].filter((name) => !ours.has(name)).sort();
-  const wrong = named.find((name) => !usable.includes(name));
-  if (wrong === undefined) return;
-  throw new UsageError(
-    ours.has(wrong)
-      ? `${flag} names "${wrong}", which is Ralph's own target.`
-      : `${flag} names "${wrong}", but no project has that target.`,
-    usable.length > 0 ? `Choose from ${listSome(usable, 20)}.` : 'Add that target to a project, or use --verify-cmd.',
-  );
+/** What a target runs, and where. */
+export function commandOf(project: Project, target: string): { command: string; folder: string } {
+  const { executor, options = {} } = project.targets[target] ?? {};
+  if (executor === 'nx:run-script') return { command: `npm run ${String(options.script)}`, folder: project.root };
+  const lines = [options.command, options.commands].flat().map((each) => (isRecord(each) ? each.command : each));
+  return { command: lines.join('\n'), folder: typeof options.cwd === 'string' ? options.cwd : '.' };
 }
 
 /** Those of `targets` that check something in this project. */

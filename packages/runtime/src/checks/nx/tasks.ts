@@ -7,9 +7,10 @@ import { readIfPresent } from '../../text/files.js';
 import { plain } from '../../text/words.js';
 import { withDenial } from '../denied.js';
 import { countTasks, readNxOutput, type NxOutput } from './output.js';
-import { streamNx, withScratch } from './program.js';
+import { nxProgram, withScratch } from './program.js';
 import { describeExit, type CheckLimits } from '../shell.js';
 import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
+import { stream } from '../../process/stream.js';
 
 export const BAIL = '--nx-bail';
 
@@ -53,10 +54,13 @@ export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): 
     const args = [...run.args, ...bail, `--targets=${run.targets.join(',')}`, '--output-style=static'];
     const denials: Denied[] = [];
     const tasksIn = (name: string): number => run.targets.filter((target) => graph.get(name)?.targets[target]).length;
-    const exit = await streamNx(limits.launcher, args, {
+    const exit = await stream(limits.launcher, {
+      ...nxProgram(args, {
+        ...limits,
+        env: { ...limits.env, NX_PROFILE: relative(realpathSync(limits.root), profile) },
+      }),
       purpose: 'check',
       cwd: limits.root,
-      env: { ...limits.env, NX_PROFILE: relative(realpathSync(limits.root), profile) },
       lent: [lent],
       input: run.input,
       signal: limits.signal,

@@ -19,9 +19,9 @@ import { alignWithPlan, formatJson, parseProgress } from '../../record/progress.
 import { isInside, readIfPresent, relativePath } from '../../text/files.js';
 import { listSome } from '../../text/words.js';
 import { lendCheckTree } from '../../trees/check-tree.js';
-import { createVerifier } from '../../checks/create.js';
-import { showProjects } from '../../checks/nx/show.js';
-import { pluginOptions, readGraph } from '../../checks/nx/workspace.js';
+import { Verifier } from '../../checks/create.js';
+import { readGraph, showProjects } from '../../checks/nx/ask.js';
+import { pluginOptions } from '../../checks/nx/workspace.js';
 import type { Project, ProjectGraph } from '../../checks/verifier.js';
 import { pathAmong } from '../../workspace/locate.js';
 import { partsIn } from '../../workspace/parts.js';
@@ -191,7 +191,7 @@ async function survey(
     async run(command, { name }) {
       const { tree, subject } = (lent ??= await lendCheckTree(session, await checkout(), needs));
       const place = { root: join(tree.root, prefix), env: tree.env, launcher };
-      const verifier = createVerifier({ ...place, nx: true, graph, settings });
+      const verifier = new Verifier({ ...place, nx: true, graph, settings });
       // As in the closing, the measures share one tree. Cleaning it for each would take time in the square of its size.
       const found = await tree.read(subject, () => verifier.measure(command, signal));
       if ('value' in found) onMeasured?.(name, found.value);

@@ -4,8 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { materialOf } from '../../workspace/kinds/settings.js';
 import { jsonc } from '../../text/json.js';
 import { objectAt } from '../../checks/manifest.js';
-import { readRecipes, recipesCalled } from '../../checks/recipes.js';
+import { Recipes } from '../../checks/recipes.js';
 import { followScripts } from './scripts.js';
+import { programLine } from '../../checks/steps.js';
 
 export interface Measure {
   command: string;
@@ -37,30 +38,31 @@ const CONFIGURATION: readonly [programs: RegExp, configures: (path: string) => b
 const IGNORE_FILE = /(^|\/)\.(\w*ignore|gitattributes|ripgreprc)$/;
 const SETTINGS = /(^|\/)\.[^/]|config[^/]*$|\.(toml|ini|cfg|conf)$/i;
 const LIST_OF_EXCEPTIONS = /ignore|allow|exclu|except|skip|baseline|suppress/i;
-const SEARCH = /^\s*(git\s+)?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|awk|sed|jq|xargs)\s/;
+const SEARCH = /^(git )?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|awk|sed|jq|xargs) /;
 const FILE_OPTION =
-  /(?:\b(?:grep|rg|awk|sed|jq)\s[^|;&]*?(?<=\s)-\w*f|--(?:file|config|exclude-from|ignore-file|ignore-path))[ =]["']?([^\s"';|&]+)/g;
-const RECIPE_RUNNER = /\b(npm|pnpm|yarn|bun|make|deno task|node --run)\b/;
+  /(?:\b(?:grep|rg|awk|sed|jq) .*?(?<= )-\w*f|--(?:file|config|exclude-from|ignore-file|ignore-path))[ =](\S+)/g;
 
 export function instrumentsOf(root: string, measure: Measure): Instruments {
-  const commands = [measure.command, ...recipesOf(root, [measure]).flatMap(linesOf)].join('\n');
-  // A command may change to its project's folder first.
-  const { texts, steps } = followScripts(root, commands, ['.', ...(measure.home ? [measure.home] : [])]);
+  const recipes = new Recipes(root);
+  const folders = foldersOf(measure);
+  const own = folders.flatMap((folder) => recipes.steps(measure.command, folder));
+  const { texts, steps } = followScripts(root, own, folders);
   const sources = [...texts.values()].join('\n');
-  const programs = commands
-    .replace(/"[^"$`]*"|'[^']*'/g, '')
-    .split(/[;&|\n()`]/)
-    .filter((part) => !SEARCH.test(part));
-  const tests = CONFIGURATION.filter(([names]) => names.test(`${programs.join('\n')}\n${sources}`));
-  const options = steps.flatMap(({ line, folder }) =>
-    [...line.matchAll(FILE_OPTION)].map(([, path = '']) => posix.join(folder, path)),
+  // Any other word is a pattern or a message, which may name a tool without running it.
+  const programs = own
+    .flatMap((step) => (SEARCH.test(programLine(step)) ? [] : step.words))
+    .filter((word) => /^[\w@$./:=-]+$/.test(word));
+  const tests = CONFIGURATION.filter(([names]) => names.test(`${programs.join(' ')}\n${sources}`));
+  const options = steps.flatMap(({ words, folder }) =>
+    [...words.join(' ').matchAll(FILE_OPTION)].map(([, path = '']) => posix.join(folder, path)),
   );
   const configures = (path: string): boolean => {
     const name = posix.basename(path);
     const isList = LIST_OF_EXCEPTIONS.test(name) && sources.includes(name);
     return IGNORE_FILE.test(path) || isList || options.includes(path) || tests.some(([, test]) => test(path));
   };
-  const isAskedAbout = (path: string): boolean => `${commands}\n${sources}`.includes(posix.parse(path).name);
+  const said = [measure.command, ...own.flatMap(({ words }) => words), sources].join(' ');
+  const isAskedAbout = (path: string): boolean => said.includes(posix.parse(path).name);
   return {
     scripts: new Set(texts.keys()),
     configures,
@@ -70,13 +72,16 @@ export function instrumentsOf(root: string, measure: Measure): Instruments {
 
 /** The texts of the package scripts, Deno tasks and make rules that these measures call. */
 export function recipesOf(root: string, measures: readonly Measure[]): string[] {
-  return measures
-    .filter(({ command }) => RECIPE_RUNNER.test(command))
-    .flatMap(({ command, home }) =>
-      ['.', ...(home ? [home] : [])].flatMap((folder) => [
-        ...recipesCalled(command, readRecipes(root, folder)).values(),
-      ]),
-    );
+  const recipes = new Recipes(root);
+  const reached = measures.flatMap((each) =>
+    foldersOf(each).flatMap((folder) => recipes.reached(each.command, folder)),
+  );
+  return reached.map(({ text }) => text);
+}
+
+/** A command may change to its project's folder first, in some way that cannot be read. */
+function foldersOf({ home }: Measure): string[] {
+  return home ? ['.', home] : ['.'];
 }
 
 const STRICTNESS = /^(strict|alwaysStrict|exactOptional|useUnknown|no(Implicit|Unchecked|Unused|Fallthrough|Property))/;
@@ -119,9 +124,4 @@ export function withoutNewSuppressions(before: string, after: string): string {
       hasSuppression(line) && !isOld(line) ? line.replace(SUPPRESSING_CODE, '').replace(SUPPRESSION, 'note') : line,
     )
     .join('\n');
-}
-
-/** A recipe's text is JSON, whose strings are its command lines. */
-function linesOf(recipe: string): string[] {
-  return (recipe.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => JSON.parse(quoted) as string);
 }

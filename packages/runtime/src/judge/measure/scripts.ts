@@ -1,33 +1,25 @@
 /** Follows a measure's command lines into the scripts that they run. All paths are from the workspace root. */
 import { join, posix } from 'node:path';
 import { textOnDisk } from '../guards/contents.js';
-import { scriptsCalledBy } from '../../workspace/kinds/settings.js';
-import { stepsOf } from '../../checks/reached.js';
-
-export interface Followed {
-  /** The text of each script by its path, which is empty for a guess that is no file. */
-  texts: Map<string, string>;
-  /** The command lines, those of shell scripts too, once for each folder in which they may run. */
-  steps: ReturnType<typeof stepsOf>;
-}
+import { scriptsRunBy, stepsOf, type ShellStep } from '../../checks/steps.js';
 
 const RELATIVE_IMPORT = /\b(?:from|import|require|source)\s*\(?\s*["']?(\.\.?\/[^\s"';]+)/g;
 const PYTHON_IMPORT = /^[ \t]*(?:from ([\w.]+) )?import ([\w., ]+)/gm;
 /** How a shell script spells its own folder, or the root. Both are tried. */
 const COMPUTED_FOLDER = /\$\(dirname [^)]*\)|\$(?:\w+|\{[^}]*\}|\([^()]*\))(?="?\/)/g;
 
-export function followScripts(root: string, commands: string, folders: readonly string[]): Followed {
-  const { texts, steps }: Followed = { texts: new Map(), steps: [] };
+/** Returns the text of each script, which is empty for a guess that is not a file, and the steps of shell scripts too. */
+export function followScripts(
+  root: string,
+  own: readonly ShellStep[],
+  folders: readonly string[],
+): { texts: Map<string, string>; steps: ShellStep[] } {
+  const [texts, steps] = [new Map<string, string>(), [] as ShellStep[]];
 
-  function run(lines: string, start: string, caller?: string): void {
-    for (const step of stepsOf(lines, start)) {
-      steps.push(step);
-      const checking = scriptsCalledBy(step.line);
-      for (const called of scriptsCalledBy(step.line, { isTest: true })) {
-        const path = posix.join(step.folder, called);
-        if (!caller || checking.includes(called) || shareTop(caller, path)) read(path, step.folder);
-      }
-    }
+  function run(step: ShellStep, caller?: string): void {
+    steps.push(step);
+    for (const path of scriptsRunBy(step, { isTest: true }))
+      if (!caller || scriptsRunBy(step).includes(path) || shareTop(caller, path)) read(path, step.folder);
   }
   function read(path: string, folder: string): void {
     if (texts.has(path) || path.includes('node_modules/')) return;
@@ -35,12 +27,12 @@ export function followScripts(root: string, commands: string, folders: readonly 
     texts.set(path, text);
     for (const imported of importsOf(path, text)) if (shareTop(path, imported)) read(imported, folder);
     if (!/\.(ba|z)?sh$/.test(path) && !/^#!.*\b(ba|da|z)?sh\b/.test(text)) return;
-    const lines = text.replace(/^\s*#.*|\\\n/gm, '').replace(COMPUTED_FOLDER, '.');
+    const lines = text.replace(COMPUTED_FOLDER, '.');
     for (const start of new Set([...folders, folder, posix.dirname(path)]))
-      run(lines.replaceAll('\n', ';'), start, path);
+      for (const step of stepsOf(lines, start, { isFile: true })) run(step, path);
   }
 
-  for (const folder of folders) run(commands, folder);
+  for (const step of own) run(step);
   return { texts, steps };
 }
 

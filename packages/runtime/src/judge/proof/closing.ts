@@ -5,7 +5,8 @@ import type { Iteration } from '../../work/iteration.js';
 import { brokenIn, MOST_BROKEN } from './broken.js';
 import { isSource } from './edits.js';
 import { testFilesOf } from './findings.js';
-import { checksAffectedBy, mayTest } from './reach.js';
+import { checksAffectedBy } from './reach.js';
+import { mayTest } from '../../checks/purpose.js';
 import { removalsAmong } from './removals.js';
 import { isProofOn, withStudy } from './study.js';
 

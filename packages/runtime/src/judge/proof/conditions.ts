@@ -6,7 +6,8 @@ import type { Examined } from './findings.js';
 import { listed } from './grade.js';
 import { lostAmong } from './lost.js';
 import { tryMutants, type Tried } from './mutants/trial.js';
-import { purposeOf, testsNear } from './reach.js';
+import { testsNear } from './reach.js';
+import { purposeOf } from '../../checks/purpose.js';
 import { shortfallOf } from './shortfall.js';
 import type { Study } from './study.js';
 

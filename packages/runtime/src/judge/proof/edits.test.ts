@@ -7,7 +7,8 @@ import { changesCode, editsOf, replacedDependencies, type Edit, type Version } f
 import { hintsFor } from './hints.js';
 import { emptyBodyMutations } from './mutants/empty.js';
 import { hunkMutations } from './mutants/hunks.js';
-import { checksAffectedBy, checksThatProve, purposeOf } from './reach.js';
+import { checksAffectedBy, checksThatProve } from './reach.js';
+import { purposeOf } from '../../checks/purpose.js';
 import { removalsAmong } from './removals.js';
 
 type Text = string | object | null;

@@ -3,19 +3,13 @@ import { pathsOf, type Change, type ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { treeWith } from '../../git/overlay.js';
 import { withDeadline } from '../../process/deadline.js';
-import {
-  NX_ITSELF,
-  type NamedCheck,
-  type Probed,
-  type ProbeRequest,
-  type Survey,
-  type Verifier,
-} from '../../checks/verifier.js';
+import { NX_ITSELF, type NamedCheck, type Probed, type ProbeRequest, type Survey } from '../../checks/verifier.js';
+import type { Verifier } from '../../checks/create.js';
 import { foundNoTests, kindOfOutput } from '../../checks/runners/failure.js';
 import type { FailureKind, TestResult, TestRun } from '../../checks/runners/runner.js';
 import { addTime, type Iteration } from '../../work/iteration.js';
 import type { Version } from './edits.js';
-import { mayTest, purposeOf } from './reach.js';
+import { mayTest, purposeOf } from '../../checks/purpose.js';
 
 export interface Failure {
   check: string;

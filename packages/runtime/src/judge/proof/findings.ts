@@ -11,6 +11,7 @@ import { checksAffectedBy, checksThatProve } from './reach.js';
 import { isHook } from '../../workspace/kinds/settings.js';
 import { excusing, onlyAwaits, removalsAmong } from './removals.js';
 import type { Study } from './study.js';
+import { wordsIn } from '../../checks/steps.js';
 
 export interface Examined extends Findings {
   /** The material that the first experiment took back. */
@@ -99,7 +100,7 @@ function oldChecksFor(
 
   const added = reverted.filter(({ file }) => file.status === 'added').map(({ path }) => path);
   const namesNewFile = (command: string): boolean =>
-    command.split(/[\s'"=;&|]+/).some((word) => added.includes(posix.normalize(word)));
+    wordsIn(command).some((word) => added.includes(posix.normalize(word)));
   const existed = ({ name }: NamedCheck): boolean =>
     (before.checks.has(name) || assignment.verify.includes(name)) && !namesNewFile(name);
   const isLost = (edit: Edit): boolean => {

@@ -1,47 +1,27 @@
 import { join, posix } from 'node:path';
-import { isHook, PRODUCT, scriptsCalledBy, type Material } from '../../workspace/kinds/settings.js';
-import { isTestPath } from '../../workspace/kinds/files.js';
+import { isHook, isInProduct, type Material } from '../../workspace/kinds/settings.js';
 import { readText } from '../../text/files.js';
-import { commandOf } from '../../checks/definitions.js';
+import { commandOf } from '../../checks/nx/targets.js';
 import { dependentsOf, projectOf } from '../../checks/nx/graph.js';
-import { readRecipes, recipesCalled } from '../../checks/recipes.js';
-import type { NamedCheck, ProjectGraph } from '../../checks/verifier.js';
+import { Recipes } from '../../checks/recipes.js';
+import type { NamedCheck, ProjectGraph, Purpose } from '../../checks/verifier.js';
 import { isSource, type Edit } from './edits.js';
-
-/** What a check does, by its name. One of `unknown` purpose may do any of it. */
-export type Purpose = 'test' | 'lint' | 'types' | 'build' | 'unknown';
-
-const PURPOSES: readonly [Purpose, RegExp][] = [
-  ['test', /(?<![a-z])(tests?|specs?|e2e|jest|vitest|mocha|pytest|unittest|rspec|cypress|playwright)(?![a-z/])/i],
-  ['unknown', /[;&|\n]/],
-  ['lint', /lint\b|\b(format|fmt|prettier|ruff|flake8|vet|clippy|biome)\b/],
-  ['types', /\b(type-?check|check-types|tsc|mypy|pyright)\b/],
-  ['build', /\b(build|compile)\b/],
-];
+import { mayTest, purposeOf } from '../../checks/purpose.js';
+import { scriptsRunBy } from '../../checks/steps.js';
 
 /** A test is also compiled, and may hide a type error. */
 const BEARS_ON: Record<Material, readonly Purpose[]> = {
-  test: ['test', 'types'],
-  support: ['test', 'types'],
+  test: ['test', 'typecheck'],
+  support: ['test', 'typecheck'],
   runner: ['test'],
   linter: ['lint'],
-  compiler: ['test', 'types', 'build'],
-  tooling: ['test', 'lint', 'types', 'build'],
+  compiler: ['test', 'typecheck', 'build'],
+  tooling: ['test', 'lint', 'typecheck', 'build'],
 };
 
 /** Material that other projects may use. */
 const SHARED = /(^|\/)(testing|mocks|test[-_]?(utils?|helpers?|support))[/.]|preset|\.(base|shared)\./;
 const TESTS_TYPES = /\b(expectTypeOf|assertType|expectType)\b|@ts-expect-error/;
-
-export function purposeOf({ name, target = name }: NamedCheck): Purpose {
-  const purpose = PURPOSES.find(([, pattern]) => pattern.test(target))?.[0] ?? 'unknown';
-  // In `node test/format.js`, the word names what is tested.
-  return purpose !== 'test' && scriptsCalledBy(target, { isTest: true }).some(isTestPath) ? 'unknown' : purpose;
-}
-
-export function mayTest(check: NamedCheck): boolean {
-  return ['test', 'unknown'].includes(purposeOf(check));
-}
 
 export interface Reach {
   checks: readonly NamedCheck[];
@@ -100,18 +80,13 @@ export function callersOf(
   { root, checks, graph }: { root: string } & Pick<Reach, 'checks' | 'graph'>,
 ): Map<string, string[]> {
   const callers = new Map<string, string[]>();
-  const recipes = new Map<string, ReturnType<typeof readRecipes>>();
+  const recipes = new Recipes(root);
   // Most changes lie in the product, where no script is looked for.
-  for (const check of changed.every((path) => PRODUCT.test(path)) ? [] : checks) {
-    const { command, folder } = commandBehind(check, graph);
-    const own = recipes.get(folder) ?? readRecipes(root, folder);
-    recipes.set(folder, own);
-    const texts = [...recipesCalled(command, own).keys()].map((key) => {
-      const [kind, name] = key.split(/ (.*)/) as ['script' | 'task' | 'rule', string];
-      return own[kind].get(name)?.commands ?? '';
-    });
+  for (const check of changed.every(isInProduct) ? [] : checks) {
+    const owner = graph?.get(check.project ?? '');
+    const { command, folder } = owner ? commandOf(owner, check.target ?? '') : { command: check.name, folder: '.' };
     const isTest = purposeOf(check) === 'test';
-    const scripts = scriptsCalledBy([command, ...texts].join('\n'), { isTest }).map((path) => posix.join(folder, path));
+    const scripts = recipes.steps(command, folder).flatMap((step) => scriptsRunBy(step, { isTest }));
     for (const path of changed.filter((each) => scripts.some((script) => runs(root, script, each))))
       callers.set(path, [...(callers.get(path) ?? []), check.name]);
   }
@@ -124,16 +99,6 @@ function runs(root: string, script: string, path: string): boolean {
   const folder = posix.dirname(script);
   const isBeside = /(^|\/)(scripts?|tools?|ci)$/.test(folder) && path.startsWith(`${folder}/`);
   return isBeside && readText(join(root, script)).includes(posix.basename(path));
-}
-
-function commandBehind(
-  { name, project, target = '' }: NamedCheck,
-  graph?: ProjectGraph,
-): { command: string; folder: string } {
-  const owner = graph?.get(project ?? '');
-  if (!owner) return { command: name, folder: '.' };
-  const { executor, options = {} } = owner.targets[target] ?? {};
-  return commandOf(executor, options, owner);
 }
 
 /** The tests of the projects that the edits lie in. For a project that has none, those of the projects that use it. */

@@ -7,7 +7,7 @@ import { historyOf } from '../../record/progress.js';
 import type { Lane } from '../../trees/lane.js';
 import { takeRewrites } from '../../trees/rewrites.js';
 import { nextStepsIn, PROMPT_ONLY } from '../../checks/nx/migrate.js';
-import type { Verifier } from '../../checks/verifier.js';
+import type { Verifier } from '../../checks/create.js';
 import { forerunnersOf } from '../../work/campaign.js';
 import { hasProvenMeasure, type Iteration } from '../../work/iteration.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { helpsTests, materialOf, scriptsCalledBy } from './settings.js';
+import { helpsTests, materialOf } from './settings.js';
 
 const EXAMPLES = {
   test: ['src/cart.spec.ts', 'tests/test_cart.py', 'cart_test.go', 'src/test/java/CartTest.java'],
@@ -46,21 +46,6 @@ test('a shell helper is known by its verdicts, since a test script loads the pro
   assert.ok(helpsTests('common.sh', 'same() { [ "$1" = "$2" ] || echo FAIL; }'));
   assert.ok(helpsTests('helpers.sh', 'assert_same() { [ "$1" = "$2" ]; }'));
   assert.ok(!helpsTests('utils.sh', 'total() { echo $(($1 + 10)); }'));
-});
-
-test('finds the scripts that a command runs, and not the files that it only reads', () => {
-  for (const [command, scripts] of [
-    ['sh scripts/check.sh && ./verify', ['scripts/check.sh', 'verify']],
-    ['CI=1 npx tsx "tools/smoke.ts" data/check.json', ['tools/smoke.ts']],
-    ['node --import tsx --require=./ci/setup.cjs run-tests.js', ['ci/setup.cjs', 'run-tests.js']],
-    ['uv run python check.py | tee out', ['check.py']],
-    ['grep -q done scripts/check.sh', []],
-    ['node src/check.js', []],
-    ['node cart.js --total', []],
-    ['python -m pytest tests/test_a.py', []],
-  ] as const)
-    assert.deepEqual(scriptsCalledBy(command), scripts, command);
-  assert.deepEqual(scriptsCalledBy('node all.js', { isTest: true }), ['all.js']);
 });
 
 test.run();

@@ -50,7 +50,7 @@ export function isHook(path: string): boolean {
   return isCommitHook(path) || OF_HOOKS.test(path);
 }
 
-/** Undefined for source. `scripts` are the paths that `scriptsCalledBy` found, from the same folder as `path`. */
+/** Undefined for source. `scripts` are the files that checks run, from the same folder as `path`. */
 export function materialOf(path: string, scripts: ReadonlySet<string> = new Set()): Material | undefined {
   const name = posix.basename(path);
   const named = BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
@@ -63,56 +63,13 @@ export function materialOf(path: string, scripts: ReadonlySet<string> = new Set(
 
 /** Whether code that lies among the source only serves the tests, going by its name and by what it uses. */
 export function helpsTests(path: string, text: string): boolean {
-  if (path.endsWith('.sh') && !PRODUCT.test(path)) {
+  if (path.endsWith('.sh') && !isInProduct(path)) {
     const mayHelp = MAY_HELP.test(path) || MAY_HELP_SHELL.test(path);
     return /(^|\/)assert(s|ions)?\.sh$/.test(path) || (mayHelp && SHELL_ASSERTS.test(text));
   }
-  return MAY_HELP.test(path) && (USES_RUNNER.test(text) || (ASSERTS.test(text) && !PRODUCT.test(path)));
+  return MAY_HELP.test(path) && (USES_RUNNER.test(text) || (ASSERTS.test(text) && !isInProduct(path)));
 }
 
-const INTERPRETER = /^(node|nodejs|tsx|ts-node|bun|deno|sh|bash|zsh|python[\d.]*|ruby|perl|php|pwsh|source|\.)$/;
-const WRAPPER = /^(\w+=.*|env|cross-env|npx|pnpm|yarn|exec|uv|poetry|run|time|then|do|if|!)$/;
-/** Their value is a file that is run before the script. */
-const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader|--test-reporter)$/;
-const CHECKING = /(^|[/_.-])(scripts?|tools?|ci|checks?|tests?|specs?|verify|validate|lint|smoke|run(ner)?)([/_.-]|$)/i;
-export const PRODUCT = /(^|\/)(src|lib|app)\//;
-const SHELL_TOOL = /^(tools?|scripts?|ci)\/.*\.sh$/;
-
-/**
- * The scripts that a shell command runs in order to check something, as it spells them. A command may also run the
- * product itself, so a script counts only where its name speaks of checking, unless the command `isTest`.
- */
-export function scriptsCalledBy(command: string, { isTest = false } = {}): string[] {
-  return command
-    .split(/[;&|\n()]+/)
-    .flatMap((part) =>
-      filesRunBy(
-        part
-          .trim()
-          .replace(/^[@-]+/, '')
-          .replace(/["']/g, '')
-          .split(/\s+|(?<=--[\w-]+)=/),
-      ),
-    )
-    .map((path) => posix.normalize(path.replaceAll('\\', '/')))
-    .filter((path) => (!PRODUCT.test(path) || SHELL_TOOL.test(path)) && (isTest || CHECKING.test(path)));
-}
-
-function filesRunBy(words: readonly string[]): string[] {
-  const [program = '', ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
-  if (!INTERPRETER.test(posix.basename(program))) return program.includes('/') ? [program] : [];
-  const files: string[] = [];
-  for (const [at, word] of args.entries()) {
-    if (word === '-m' && program.includes('python')) return filesOfModule(args[at + 1] ?? '');
-    if (/^(-[cemp]|--eval|--check)$/.test(word)) break;
-    if (word.startsWith('-') || word === 'run') continue;
-    files.push(word);
-    if (!PRELOAD.test(args[at - 1] ?? '')) break;
-  }
-  return files.filter((word) => /[./]/.test(word));
-}
-
-function filesOfModule(name: string): string[] {
-  const path = name.replaceAll('.', '/');
-  return [`${path}.py`, `${path}/__main__.py`];
+export function isInProduct(path: string): boolean {
+  return /(^|\/)(src|lib|app)\//.test(path);
 }

@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../../git/change.js';
 import { listSome } from '../../../text/words.js';
-import { isCommitHook, scriptsCalledBy } from '../../../workspace/kinds/settings.js';
+import { isCommitHook } from '../../../workspace/kinds/settings.js';
 import type { Facts, Finding, Rule } from '../rule.js';
 import { readTestCode } from '../test-code.js';
 import { hasTestName } from '../../../workspace/kinds/files.js';
+import { scriptsRunBy, type ShellStep } from '../../../checks/steps.js';
 
 const CUTS_SHORT = /(^|[\s;&|])(exit( 0)?\s*($|;)|(return|exec|trap|if false)\b|set \+e|:? ?<<)/;
 const NAMED_A_CHECK = /(^|[/_.-])(check|verif|test|spec|smoke|validat|accept|lint|e2e|assert)/i;
@@ -34,18 +35,13 @@ export const checkScripts: Rule = {
   },
 };
 
-/** The command lines of the plan that run a file. */
-function callsOf(
-  file: ChangedFile,
-  { before, workspace, products = [] }: Pick<Facts, 'before' | 'workspace' | 'products'>,
-): string[] {
-  const path = file.from ?? file.path;
-  if (products.includes(path)) return [];
-  return (before.phaseCommands ?? []).flatMap(({ line, folder }) => {
-    if (!line.includes(posix.basename(path))) return [];
-    const scripts = scriptsCalledBy(line, { isTest: true });
-    return scripts.some((script) => posix.join(workspace, folder, script) === path) ? line : [];
-  });
+/** The steps of the plan's commands that run a file. */
+function callsOf({ path: now, from: path = now }: ChangedFile, facts: Omit<Facts, 'textBefore'>): ShellStep[] {
+  const { before, workspace, products = [] } = facts;
+  const steps = products.includes(path) ? [] : (before.phaseCommands ?? []);
+  return steps.filter((step) =>
+    scriptsRunBy(step, { isTest: true }).some((each) => posix.join(workspace, each) === path),
+  );
 }
 
 /** A `verify` may also run the program under work, or a file of tests that the phase adds to. */
@@ -54,7 +50,9 @@ function isCheck(file: ChangedFile, facts: Facts): boolean {
   const { cases, code } = readTestCode(path, facts.textBefore(file));
   if (cases.length > 0 && !path.endsWith('.sh')) return false;
   if (NAMED_A_CHECK.test(posix.basename(path)) || /(^|\/)(checks?|tests?|ci|e2e)\//.test(path)) return true;
-  const takesNoArguments = callsOf(file, facts).some((line) => line.trimEnd().endsWith(posix.basename(path)));
+  const takesNoArguments = callsOf(file, facts).some(
+    ({ words, isPiped }) => !isPiped && words.at(-1)?.endsWith(posix.basename(path)),
+  );
   const canFail = path.endsWith('.sh') || /\b(assert|expect|exit|throw|raise)/.test(code);
   return takesNoArguments && canFail && !NAMED_A_PROGRAM.test(path);
 }

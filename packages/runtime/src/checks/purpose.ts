@@ -1,16 +1,19 @@
 import { posix } from 'node:path';
-import { commandOf } from '../definitions.js';
-import { listOf, objectAt } from '../manifest.js';
-import { recipesReached, stepsOf } from '../reached.js';
-import type { Recipes } from '../recipes.js';
-import type { Project, ProjectGraph } from '../verifier.js';
-import { projectOf } from './graph.js';
+import { commandOf } from './nx/targets.js';
+import { listOf, objectAt } from './manifest.js';
+import type { Recipes } from './recipes.js';
+import { programLine, scriptsRunBy, stepsOf } from './steps.js';
+import type { NamedCheck, Project, ProjectGraph, Purpose } from './verifier.js';
+import { projectOf } from './nx/graph.js';
+import { isTestPath } from '../workspace/kinds/files.js';
 
 /** `unfit`: it never ends, reaches the outside world, rewrites what it should check, or runs the whole workspace. */
 export type TargetKind = 'lint' | 'typecheck' | 'test' | 'build' | 'e2e' | 'unfit' | 'other';
 
 export interface Reading {
   kind: TargetKind;
+  /** Where its programs tell. */
+  purpose?: Purpose;
   /** Its command lines that check something, without the flags that only change how they report. */
   steps: string[];
 }
@@ -33,13 +36,22 @@ const NAMES: [TargetKind, RegExp][] = [
   ['build', /^build$/],
 ];
 
+/** The same for any check, where only its name or its command line is known. */
+const PURPOSES: readonly [Purpose, RegExp][] = [
+  ['test', /(?<![a-z])(tests?|specs?|e2e|jest|vitest|mocha|pytest|unittest|rspec|cypress|playwright)(?![a-z/])/i],
+  ['unknown', /[;&|\n]/],
+  ['lint', /lint\b|\b(format|fmt|sync|prettier|ruff|flake8|vet|clippy|biome)\b/],
+  ['typecheck', /\b(type-?check|check-types|tsc|mypy|pyright)\b/],
+  ['build', /\b(build|compile)\b/],
+];
+
 const UNFIT_NAME =
   /(^|[-:_])(watch|dev|serve|start|ui|debug|deploy|publish|release|update|fix|bench(mark)?)($|[-:_])|--/;
 const UNFIT_STEP = [
   /\s--(watch(All)?|ui|inspect-brk)(=true)?(?! false)( |$)|^((vue-)?tsc|mocha|ava|vitest)\b.* -w( |$)/,
   /^(vitest (watch|dev|bench)|cypress open|nodemon|(ng|webpack) serve|(vite|next|astro) (dev|preview))( |$)/,
   /^(jest|vitest|ava|playwright)\b.* (-u|--update(Snapshot|-snapshots)?)( |$)/,
-  /^((npm|pnpm|yarn|changeset|lerna) publish|(vercel|netlify|firebase|wrangler|cdk) deploy|docker push)( |$)/,
+  /^(((npm|changeset|lerna) )?publish|(vercel|netlify|firebase|wrangler|cdk) deploy|docker push)( |$)/,
   /^nx (run-many|affected|release)\b|no test specified/,
 ];
 /** These watch even without a terminal, unless they are told not to. */
@@ -48,29 +60,43 @@ const RUNS_ONCE = /--(no-watch|watch(All)?[= ]false)|"watch(All)?":false|CI=/;
 const OTHER_RUNNER = /^(?!npm |run |make )\S+ test( |$)|^nx .*test/;
 /** Ralph cannot tell what such a file runs. */
 const SCRIPT_FILE = /^((node|tsx|python3?|(ba|z)?sh) +[^\s-]|\S*\/)/;
-/** What may stand before a program's name. */
-const PREAMBLE = /^((cross-env|env|npx|bunx|pnpm|yarn|exec|(uv|poetry) run|python3? -m|c8|nyc|\w+=\S*) +)*/;
-const BY_PATH = /^(node( --\S+)* )?\S*node_modules\/\S*?([\w-]+)(\.[cm]?js)?(?= |$)/;
 const REPORTING = / (run(?= |$)|--(?!config|project|dir|testPath)\S+)/g;
 
+/** What a check does. Its programs decide where they tell, and otherwise its name does. */
+export function purposeOf({ name, target = name, purpose }: NamedCheck): Purpose {
+  const named = PURPOSES.find(([, pattern]) => pattern.test(target))?.[0] ?? 'unknown';
+  if (purpose || named === 'test') return purpose ?? named;
+  // In `node test/format.js`, the word names what is tested.
+  return stepsOf(target).some((step) => scriptsRunBy(step, { isTest: true }).some(isTestPath)) ? 'unknown' : named;
+}
+
+export function mayTest(check: NamedCheck): boolean {
+  return ['test', 'unknown'].includes(purposeOf(check));
+}
+
 /** Tells what a target is by what it runs: its executor, its commands and the scripts behind them, and Nx's metadata. */
-export function readTarget(project: Project, name: string, recipesIn: (folder: string) => Recipes): Reading {
+export function readTarget(project: Project, name: string, recipes: Recipes): Reading {
   const { executor = '', options = {}, continuous, metadata } = project.targets[name] ?? {};
-  const { command, folder } = commandOf(executor, options, project);
-  const behind = recipesReached(command, recipesIn(folder)).map(({ commands }) => commands);
-  const lines = [executor, command, ...behind].flatMap((each) => each.split(/&&|\|\|?|;|\n/)).map(fromProgram);
+  const { command, folder } = commandOf(project, name);
+  const all = recipes.steps(command, folder);
+  const lines = [executor, ...all.map(programLine)];
   const { technologies, nonAtomizedTarget } = objectAt(metadata);
   const rewrites = [options.watch, options.watchAll, options.updateSnapshot, options.update].includes(true);
   const isUnfit = lines.some((line) => UNFIT_STEP.some((pattern) => pattern.test(line)));
   const watches =
-    lines.some((line) => WATCHES_UNASKED.test(line)) && !RUNS_ONCE.test(JSON.stringify([options, behind]));
+    lines.some((line) => WATCHES_UNASKED.test(line)) &&
+    !RUNS_ONCE.test(JSON.stringify([options, all.map(({ words }) => words.join(' '))]));
   if (continuous === true || rewrites || isUnfit || watches) return { kind: 'unfit', steps: [] };
 
   const byName = NAMES.find(([, pattern]) => pattern.test(name))?.[0];
   const said = [...lines, ...listOf(technologies).map(String)];
   const byTool = TOOLS.find(([, pattern]) => said.some((line) => pattern.test(line)))?.[0];
-  const steps = lines.filter((line) => TOOLS.some(([, pattern]) => pattern.test(line)));
-  const reading = { steps: steps.map((line) => line.replace(REPORTING, '')) };
+  const steps = lines.filter(toolOf);
+  // A program that is not known may run tests, beside a linter too.
+  const kinds = new Set(lines.filter((line) => !/^(nx:|npm run |$)/.test(line)).map(toolOf));
+  const sole = (['lint', 'typecheck'] as const).find((kind) => kinds.size === 1 && kinds.has(kind));
+  const purpose = byTool === 'test' || byTool === 'e2e' ? 'test' : sole;
+  const reading: Omit<Reading, 'kind'> = { purpose, steps: steps.map((line) => line.replace(REPORTING, '')) };
   if (byTool === 'e2e' || /(^|[-:_])e2e($|[-:_])/.test(name)) return { ...reading, kind: 'e2e' };
   // A build often checks types on its way. Nx splits a target into one for each file only for its cloud.
   const isVariant = /^(build|pre|post)/.test(name) || UNFIT_NAME.test(name) || nonAtomizedTarget !== undefined;
@@ -81,21 +107,18 @@ export function readTarget(project: Project, name: string, recipesIn: (folder: s
 
 /** The projects whose tests a command of the user's may run: those that a runner is given, or else all in its folder. */
 export function testedBy(command: string, recipes: Recipes, graph: ProjectGraph): string[] {
-  const all = [{ commands: command, folder: '.' }, ...recipesReached(command, recipes)];
-  return all
-    .flatMap(({ commands, folder }) => stepsOf(commands, folder))
-    .flatMap(({ line, folder }) => {
-      const step = fromProgram(line);
-      const isRunner = TOOLS.find(([, pattern]) => pattern.test(step))?.[0] === 'test' || OTHER_RUNNER.test(step);
-      if (!isRunner && !SCRIPT_FILE.test(step)) return [];
-      const words = isRunner ? step.split(/[\s=,:'"]+/).slice(1) : [];
-      const meant = words.flatMap((word) => graph.get(word) ?? projectOf(graph, posix.join(folder, word)) ?? []);
-      const given = meant.filter(({ root }) => root !== '.');
-      const inside = [...graph.values()].filter(({ root }) => folder === '.' || `${root}/`.startsWith(`${folder}/`));
-      return (given.length > 0 ? given : inside).map(({ name }) => name);
-    });
+  return recipes.steps(command).flatMap((step) => {
+    const [line, { folder }] = [programLine(step), step];
+    const isRunner = toolOf(line) === 'test' || OTHER_RUNNER.test(line);
+    if (!isRunner && !SCRIPT_FILE.test(line)) return [];
+    const words = isRunner ? line.split(/[\s=,:]+/).slice(1) : [];
+    const meant = words.flatMap((word) => graph.get(word) ?? projectOf(graph, posix.join(folder, word)) ?? []);
+    const given = meant.filter(({ root }) => root !== '.');
+    const inside = [...graph.values()].filter(({ root }) => folder === '.' || `${root}/`.startsWith(`${folder}/`));
+    return (given.length > 0 ? given : inside).map(({ name }) => name);
+  });
 }
 
-function fromProgram(line: string): string {
-  return line.trim().replace(PREAMBLE, '').replace(BY_PATH, '$3');
+function toolOf(line: string): TargetKind | undefined {
+  return TOOLS.find(([, pattern]) => pattern.test(line))?.[0];
 }

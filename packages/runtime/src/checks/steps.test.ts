@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import { test } from 'uvu';
+import { folderWith } from '../../../../tools/fixtures/folder.js';
+import { Recipes } from './recipes.js';
+import { programLine, scriptsRunBy, stepsOf } from './steps.js';
+
+const scriptsCalledBy = (command: string, how?: object) => stepsOf(command).flatMap((step) => scriptsRunBy(step, how));
+
+test('finds the scripts that a command runs, and not the files that it only reads', () => {
+  for (const [command, scripts] of [
+    ['sh scripts/check.sh && ./verify', ['scripts/check.sh', 'verify']],
+    ['CI=1 npx tsx "tools/smoke.ts" data/check.json', ['tools/smoke.ts']],
+    ['node --import tsx --require=./ci/setup.cjs run-tests.js', ['ci/setup.cjs', 'run-tests.js']],
+    ['uv run python check.py | tee out', ['check.py']],
+    ['grep -q done scripts/check.sh', []],
+    ['node src/check.js', []],
+    ['node cart.js --total', []],
+    ['python -m pytest tests/test_a.py', []],
+  ] as const)
+    assert.deepEqual(scriptsCalledBy(command), scripts, command);
+  assert.deepEqual(scriptsCalledBy('node all.js', { isTest: true }), ['all.js']);
+});
+
+test('quotes, comments and substitutions are read as a shell reads them', () => {
+  for (const [command, lines] of [
+    ['echo "a && jest --watch" # ; vitest', ['echo a && jest --watch']],
+    ['CI="a b" npx jest -t "a|b"', ['jest -t a|b']],
+    ['make -j$(nproc) test', ['nproc', 'make -j$ test']],
+    ['echo "$(sh count.sh)" `date`', ['date', 'sh count.sh', 'echo $(sh count.sh) $']],
+    ['f() { python3 -m pytest; }', ['f', 'pytest']],
+    ['node tools\\check.js ${', ['node tools/check.js $']],
+  ] as const)
+    assert.deepEqual(stepsOf(command).map(programLine), lines, command);
+});
+
+test('the scripts behind a command are found in the folder that it goes to', () => {
+  const root = folderWith({
+    Makefile: 'test:\n\t@$(MAKE) -C api check\n',
+    'api/Makefile': 'check:\n\t-npm test\n',
+    'api/package.json': { scripts: { test: 'sh check.sh' } },
+  });
+  assert.deepEqual(
+    new Recipes(root).steps('make test').flatMap((step) => scriptsRunBy(step)),
+    ['api/check.sh'],
+  );
+});
+
+test.run();

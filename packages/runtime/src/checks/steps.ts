@@ -1,0 +1,128 @@
+/** The one reader of shell. It finds the commands that a text may run, and runs nothing. */
+import { posix } from 'node:path';
+import { parse, type ParseEntry } from 'shell-quote';
+import { isInProduct } from '../workspace/kinds/settings.js';
+
+/** One simple command. */
+export interface ShellStep {
+  /** Without their quotes. Variables are not expanded. */
+  words: string[];
+  folder: string;
+  /** Another command reads its output. */
+  isPiped: boolean;
+}
+
+/** What may stand before a program's name. */
+const WRAPPER = /^(\w+=.*|env|cross-env|npx|bunx|pnpm|yarn|exec|uv|poetry|run|c8|nyc|time|then|else|do|if|!)$/s;
+const BY_PATH = /^python3? -m |^(?:node(?: --\S+)* )?\S*node_modules\/\S*?([\w-]+)(?:\.[cm]?js)?(?= |$)/;
+const TAKES_FOLDER = /^(npm|pnpm|yarn|bun|make|deno|uv|poetry|env)$/;
+const FOLDER_FLAG = /^(?:--prefix|--dir|--directory|--cwd|-C)(?:=(.+))?$/;
+
+/** Each line of a recipe has a shell of its own. In a script file, a `cd` holds for the lines after it. */
+export function stepsOf(commands: string, start = '.', { isFile = false } = {}): ShellStep[] {
+  const lines = commands.replace(/\\\r?\n/g, ' ').split('\n');
+  return (isFile ? [lines] : lines.map((line) => [line])).flatMap((some) => walk(some.flatMap(tokensOf), start));
+}
+
+/** A step as a line that begins with its program's own name, such as `jest --ci`. */
+export function programLine({ words }: ShellStep): string {
+  return fromProgram(words).join(' ').replace(BY_PATH, '$1');
+}
+
+/** Every word that may be a name or a path, the values of flags too. */
+export function wordsIn(commands: string): string[] {
+  return stepsOf(commands).flatMap(({ words }) => words.flatMap((word) => word.split(/[\s=]/)));
+}
+
+function tokensOf(line: string): ParseEntry[] {
+  // A backslash before a letter belongs to a Windows path.
+  const text = line.replace(/`([^`]*)`/g, '$($1)').replace(/\\(?=\w)/g, '/');
+  try {
+    return [...parse(text, (name) => `$${name}`), { op: ';' }];
+  } catch {
+    // The parser refuses `${` where it finds no name, or no end.
+    return text.includes('${') ? tokensOf(text.replaceAll('${', '$')) : [];
+  }
+}
+
+function walk(tokens: ParseEntry[], start: string): ShellStep[] {
+  const steps: ShellStep[] = [];
+  let shell = { words: [] as string[], here: start, previous: start };
+  const outer: (typeof shell)[] = [];
+  const endStep = (isPiped: boolean): void => {
+    const [words, { here, previous }] = [shell.words.splice(0), shell];
+    const [program = '', to = '-', script = ''] = fromProgram(words);
+    if (/^(cd|pushd|popd)$/.test(program)) {
+      shell = { words: [], here: to === '-' ? previous : posix.join(here, to, '.'), previous: here };
+    } else if (/^(ba|da|z)?sh$/.test(posix.basename(program)) && /^-\w*c$/.test(to)) {
+      steps.push(...stepsOf(script, here));
+    } else if (words.length > 0) {
+      const quoted = words.flatMap((word) => /\$\((.*)\)/.exec(word)?.[1] ?? []);
+      steps.push(...quoted.flatMap((inner) => stepsOf(inner, here)), { ...placed(words, here), isPiped });
+    }
+  };
+  for (const token of tokens) {
+    if (typeof token === 'string') {
+      if (token === '{' || token === '}') endStep(false);
+      else shell.words.push(token);
+    } else if ('comment' in token) {
+      continue;
+    } else if (token.op.endsWith('(')) {
+      outer.push(shell);
+      shell = { ...shell, words: [] };
+    } else if (/^[;&|)]+$/.test(token.op)) {
+      endStep(token.op === '|' || token.op === '|&');
+      if (token.op === ')') shell = outer.pop() ?? shell;
+    } else {
+      shell.words.push(token.op === 'glob' ? token.pattern : token.op);
+    }
+  }
+  return steps;
+}
+
+/** Follows a flag that names the folder to run in, and takes it out. */
+function placed(words: string[], here: string): Omit<ShellStep, 'isPiped'> {
+  const at = words.findIndex((word) => word === '--' || FOLDER_FLAG.test(word));
+  const [flag, joined] = FOLDER_FLAG.exec(words[at] ?? '') ?? [];
+  if (!flag || !words.slice(0, at).some((word) => TAKES_FOLDER.test(word))) return { words, folder: here };
+  return { words: words.toSpliced(at, joined ? 1 : 2), folder: posix.join(here, joined ?? words[at + 1] ?? '', '.') };
+}
+
+function fromProgram(words: readonly string[]): string[] {
+  return words.slice(words.findIndex((word) => !WRAPPER.test(word)));
+}
+
+const INTERPRETER = /^(node|nodejs|tsx|ts-node|bun|deno|sh|bash|zsh|python[\d.]*|ruby|perl|php|pwsh|source|\.)$/;
+/** Their value is a file that is run before the script. */
+const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader|--test-reporter)$/;
+const CHECKING = /(^|[/_.-])(scripts?|tools?|ci|checks?|tests?|specs?|verify|validate|lint|smoke|run(ner)?)([/_.-]|$)/i;
+const SHELL_TOOL = /^(tools?|scripts?|ci)\/.*\.sh$/;
+
+/**
+ * The script files that a step runs in order to check something. A command may also run the product itself, so a
+ * script counts only where its name speaks of checking, unless the command `isTest`.
+ */
+export function scriptsRunBy({ words, folder }: ShellStep, { isTest = false } = {}): string[] {
+  return filesRunBy(fromProgram(words).flatMap((word) => word.split(/(?<=^--[\w-]+)=/)))
+    .map((path) => posix.normalize(path))
+    .filter((path) => (!isInProduct(path) || SHELL_TOOL.test(path)) && (isTest || CHECKING.test(path)))
+    .map((path) => posix.join(folder, path));
+}
+
+function filesRunBy([program = '', ...args]: readonly string[]): string[] {
+  if (!INTERPRETER.test(posix.basename(program))) return program.includes('/') ? [program] : [];
+  const files: string[] = [];
+  for (const [at, word] of args.entries()) {
+    if (word === '-m' && program.includes('python')) return filesOfModule(args[at + 1] ?? '');
+    if (/^(-[cemp]|--eval|--check)$/.test(word)) break;
+    if (word.startsWith('-') || word === 'run') continue;
+    files.push(word);
+    if (!PRELOAD.test(args[at - 1] ?? '')) break;
+  }
+  return files.filter((word) => /[./]/.test(word));
+}
+
+function filesOfModule(name: string): string[] {
+  const path = name.replaceAll('.', '/');
+  return [`${path}.py`, `${path}/__main__.py`];
+}
