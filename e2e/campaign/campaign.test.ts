@@ -53,6 +53,17 @@ test('a campaign runs through Nx, libraries first, and takes in a project that h
   );
 });
 
+test("commands that read the graph add only Nx's own ignored folder to the checkout", async () => {
+  const workspace = workspaceWith({ ...PROJECTS, 'apps/app/src/log.js': OLD, 'apps/app/PRD.md': '- [ ] One\n' });
+  const files = () => workspace.git('status', '--porcelain', '--ignored', '--', ':!.nx');
+  const before = files();
+  // "ci plans" reads the graph by the same call as "import", which needs GitHub.
+  for (const args of [['doctor'], [...CAMPAIGN, '--dry-run'], ['ci', 'plans']]) {
+    assert.match(String((await workspace.ralph(args)).stdout), /The graph has|1 project remains|"project":"app"/);
+    assert.equal(files(), before, args[0]);
+  }
+});
+
 test('a codemod does a campaign that is split by owner, and a branch may not undo it', async () => {
   const workspace = workspaceWith({
     ...{

@@ -1,24 +1,27 @@
 import { OPTION_SPECS, type OptionSpec } from 'nx-ralph/internal';
-import type { Options } from 'nx-ralph/runtime';
+import type { Options, Selection } from 'nx-ralph/runtime';
 
 /** What a file in commands/ exports as `command`. Parsing, help and completion all come from it. */
-export interface Command<Flags = Options> {
+export interface Command<Flags = unknown> {
   /** As help shows them: `<required>` or `[optional]`. */
-  operands?: readonly Operand[];
+  operands?: readonly { name: string; description: string; choices?: readonly string[] }[];
   /** For help, below the summary. */
   details?: string;
   flags: readonly Flag[];
   /** Command lines, without `ralph` in front. */
   examples: readonly string[];
-  /** Gets only the flags that were given, by their camel-case names and with their values as text. */
-  run(call: {
-    operands: readonly (string | undefined)[];
-    flags: Flags;
-    commands: Readonly<Record<string, Entry>>;
-  }): ExitCode | Promise<ExitCode>;
+  /** Returns the exit code, where that is not 0. */
+  run(call: Call<Flags>): number | void | Promise<number | void>;
 }
 
-type ExitCode = number;
+export interface Call<Flags = unknown> {
+  operands: readonly (string | undefined)[];
+  /** Only those that were given, by their camel-case names and with their values as text. */
+  flags: Options & Flags;
+  /** The loops that the `SELECTION` flags choose. */
+  selection: Selection;
+  commands: Readonly<Record<string, Entry>>;
+}
 
 /** A command's line in the table of all. */
 export interface Entry {
@@ -28,12 +31,6 @@ export interface Entry {
   load(): Promise<{ command: Command<never> }>;
 }
 
-export interface Operand {
-  name: string;
-  description: string;
-  choices?: readonly string[];
-}
-
 export type Flag = Pick<OptionSpec, 'flag' | 'description'> &
   Partial<Pick<OptionSpec, 'placeholder' | 'choices' | 'short' | 'alias' | 'group' | 'default' | 'promptDefault'>> & {
     kind: OptionSpec['kind'];
@@ -41,12 +38,25 @@ export type Flag = Pick<OptionSpec, 'flag' | 'description'> &
     needsValue?: false;
   };
 
-/** Every option of a run. */
-export function runFlags(): Flag[] {
-  return OPTION_SPECS.filter(({ pluginOnly }) => !pluginOnly);
+export const RUN_FLAGS: readonly Flag[] = OPTION_SPECS.filter(({ pluginOnly }) => !pluginOnly);
+export const JSON_FLAG = switchFlag('json', 'Print one JSON object.');
+/** The flags with which a command chooses among loops. */
+export const SELECTION: readonly Flag[] = [
+  valueFlag('plan', 'file', "Only this plan's loop."),
+  valueFlag('project', 'name', "Only this Nx project's loop."),
+  ...flagsFor('workingDir'),
+];
+
+export function switchFlag(flag: string, description: string, more?: Partial<Flag>): Flag {
+  return { flag, kind: 'boolean', description, ...more };
 }
 
-/** Some options of a run, for a command that shares them. */
+export function valueFlag(flag: string, placeholder: string, description: string, more?: Partial<Flag>): Flag {
+  return { flag, kind: 'string', placeholder, description, ...more };
+}
+
+/** Some options of a run, for a command that shares them and takes no prompt. */
 export function flagsFor(...names: (keyof Options)[]): Flag[] {
-  return OPTION_SPECS.filter(({ name }) => names.includes(name)).map((spec) => ({ ...spec, group: undefined }));
+  const specs = OPTION_SPECS.filter(({ name }) => names.includes(name));
+  return specs.map(({ group, promptDefault, ...spec }) => spec);
 }

@@ -1,14 +1,13 @@
 import { count, EXIT_CODES, listSome, plain, proofLines } from 'nx-ralph/internal';
 import type { Refusal, TreeJudgement } from 'nx-ralph/runtime';
-import { flagsFor, type Flag } from './command.js';
+import { flagsFor, valueFlag, type Flag } from './command.js';
 import { print, printJson } from './print.js';
 
-export const BASE: Flag = {
-  flag: 'base',
-  kind: 'string',
-  placeholder: 'ref',
-  description: 'Judge all since the branch left this ref, by the constraints that stood there.',
-};
+export const BASE: Flag = valueFlag(
+  'base',
+  'ref',
+  'Judge all since the branch left this ref, by the constraints that stood there.',
+);
 
 /** The options of a run that bear on the checks. */
 export const FOR_CHECKS: Flag[] = flagsFor(
@@ -19,13 +18,13 @@ export const FOR_CHECKS: Flag[] = flagsFor(
   'verifyTargets',
   'verifyTimeout',
   'knownFailing',
-).map((flag) => ({ ...flag, promptDefault: undefined }));
+);
 
-export function printJudgement(judgement: TreeJudgement, json = false): { exitCode: number } {
+export function printJudgement(judgement: TreeJudgement, json = false): number {
   const passed = judgement.refusals.length === 0;
   if (json) printJson({ version: 1, passed, ...judgement });
   else print(...linesOf(judgement));
-  return { exitCode: passed ? 0 : EXIT_CODES.failed };
+  return passed ? 0 : EXIT_CODES.failed;
 }
 
 function linesOf({ refusals, notes, files, constraints, proof }: TreeJudgement): string[] {

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Commander from 'commander';
 import { EXIT_CODES, UsageError } from 'nx-ralph/internal';
+import type { Options, Selection } from 'nx-ralph/runtime';
 import type { Command, Flag } from './command.js';
 import { COMMANDS } from './commands.js';
 import { printExactly, warn } from './print.js';
@@ -57,7 +58,8 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     declare(parser.description([summary, command.details].filter(Boolean).join('\n\n')), command);
     parser.action(async () => {
       const operands = parser.processedArgs as string[];
-      exitCode = await command.run({ operands, flags: parser.opts() as never, commands: COMMANDS });
+      const flags = parser.opts<never>();
+      exitCode = (await command.run({ operands, flags, selection: selectionOf(flags), commands: COMMANDS })) ?? 0;
     });
   }
   program.commandsGroup('Set up:').helpCommand('help [command]', 'Show the help for a command.');
@@ -70,6 +72,14 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     if (error.code.startsWith('commander.help')) return error.exitCode === 0 ? 0 : EXIT_CODES.invalid;
     throw usageError(error, Object.hasOwn(COMMANDS, name) ? `ralph ${name}` : 'ralph');
   }
+}
+
+/** Nx starts a target such as `app:ralph-status` at the workspace root, and names the project in a variable. */
+function selectionOf({ plan, planTag, project, workingDir }: Options): Selection {
+  const { NX_TASK_TARGET_TARGET: target = '', NX_TASK_TARGET_PROJECT: ofTask } = process.env;
+  // The targets of a plan outside any project name that plan.
+  const isOurs = /^ralph-(status|report)$/.test(target) && plan === undefined;
+  return { options: { plan, planTag, project: project ?? (isOurs ? ofTask : undefined), workingDir } };
 }
 
 function declare(parser: Commander.Command, { operands = [], flags, examples }: Command<never>): void {

@@ -5,15 +5,9 @@ import { decodeExactly, UsageError } from 'nx-ralph/internal';
 /** Far above what any model takes in. */
 const MOST_BYTES = 10 * 1024 * 1024;
 
-export interface TextArgument {
-  text: string;
-  /** Where the text came from a file. */
-  path?: string;
-}
-
 /** Reads an argument that is a text, the path of a file, or `-` for standard input. */
-export async function readTextArgument(word: string, cwd: string): Promise<TextArgument> {
-  const path = word === '-' ? undefined : fileNamedBy(word, cwd);
+export async function readTextArgument(word: string): Promise<{ text: string; path?: string }> {
+  const path = word === '-' ? undefined : fileNamedBy(word);
   const text = word === '-' ? await readStandardInput() : path ? textOf(readFileSync(path), path) : word;
   if (text.trim() !== '') return { text, path };
   throw new UsageError(
@@ -23,8 +17,8 @@ export async function readTextArgument(word: string, cwd: string): Promise<TextA
 }
 
 /** A mistyped path must not become an agent's whole instruction. */
-export function fileNamedBy(word: string, cwd: string): string | undefined {
-  const path = resolve(cwd, word);
+export function fileNamedBy(word: string): string | undefined {
+  const path = resolve(word);
   const oneWord = !/\s/.test(word) && !/^https?:\/\//.test(word);
   const pathLike = oneWord
     ? /[\\/]|\.[a-z]\w{0,7}$/i.test(word)

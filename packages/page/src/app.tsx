@@ -1,14 +1,14 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { Attention } from './attention.js';
+import { Attention, NextSteps } from './attention.js';
 import { Owners } from './campaign.js';
 import type { Report } from './data.js';
 import { dotted, moment } from './format.js';
-import { NextSteps } from './next-steps.js';
 import { Overview } from './overview.js';
 import { Plan } from './plan.js';
 import { Plans } from './plans.js';
 import { useSelection } from './selection.js';
+import { Each } from './parts.js';
 
 /** `now` is what the running loops are doing, where the page is live. */
 export function App({ report, now }: { report: Report; now?: JSX.Element }): JSX.Element {
@@ -19,21 +19,19 @@ export function App({ report, now }: { report: Report; now?: JSX.Element }): JSX
   // Once every plan is done, the review comes before the commands that follow it.
   const isUnfinished = report.plans.some(({ standing }) => standing !== 'done');
   const waiting = report.plans.filter(({ standing }) => !now || standing !== 'running');
-  const next = waiting.length > 0 && <NextSteps plans={waiting} selection={selection} />;
+  const next = <NextSteps plans={waiting} selection={selection} />;
   return (
     <div class="page">
       <header class="masthead">
         <span class="brand">Ralph</span>
         <span class="workspace">{report.workspace}</span>
         <span class="quiet">{dotted(report.branch, moment(report.createdAt))}</span>
-        <button type="button" class="theme" title="Light or dark" aria-label="Light or dark" onClick={switchTheme} />
+        <button class="theme" title="Light or dark" aria-label="Light or dark" onClick={switchTheme} />
       </header>
       <main>
         {overview}
         {now}
-        {report.warnings.map((warning) => (
-          <p class="notice warn">{warning}</p>
-        ))}
+        <Each as="p" class="notice warn" of={report.warnings} />
         {report.campaigns?.map((campaign) => (
           <Owners campaign={campaign} />
         ))}

@@ -1,39 +1,31 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { PlanReport } from './data.js';
-import { count } from './format.js';
-import { Mark, nameOf, phaseName } from './marks.js';
+import { Mark, nameOf, phaseName, Standing } from './marks.js';
 import type { Selection } from './selection.js';
+import { Steps } from './command.js';
+import { Section, useFirst } from './parts.js';
 
-const AT_FIRST = 4;
-
-/** The landed work that a person should not take on trust. */
-export function Attention({
-  plans,
-  selection,
-}: {
+interface Props {
   plans: readonly PlanReport[];
   selection: Selection;
-}): JSX.Element | null {
-  const [most, setMost] = useState(AT_FIRST);
+}
+
+/** The landed work that a person should not take on trust. */
+export function Attention({ plans, selection }: Props): JSX.Element | null {
   const listed = plans.flatMap((plan) =>
     plan.phases.flatMap((phase) => (phase.concerns.length > 0 ? { plan, phase } : [])),
   );
+  const [shown, more] = useFirst(listed, 4, 'phase');
   if (listed.length === 0) return null;
   return (
-    <section aria-labelledby="attention">
-      <h2 id="attention">Review these first</h2>
+    <Section id="attention" title="Review these first">
       <div class="card">
         <ul class="attention">
-          {listed.slice(0, most).map(({ plan, phase }) => (
+          {shown.map(({ plan, phase }) => (
             <li key={`${plan.path} ${phase.position}`}>
               <Mark tone="warn" />
               <div>
-                <button
-                  type="button"
-                  class="link"
-                  onClick={() => selection.select(plan, { phase: phase.position, at: 'phase' })}
-                >
+                <button class="link" onClick={() => selection.select(plan, { phase: phase.position, at: 'phase' })}>
                   {plans.length > 1 && `${nameOf(plan)} · `}
                   {phaseName(phase)}
                 </button>
@@ -45,12 +37,42 @@ export function Attention({
             </li>
           ))}
         </ul>
-        {listed.length > most && (
-          <button type="button" class="more" onClick={() => setMost(Infinity)}>
-            Show {count(listed.length - most, 'more phase')}
-          </button>
-        )}
+        {more}
       </div>
-    </section>
+    </Section>
+  );
+}
+
+/** Why each unfinished plan stopped, and what to type. */
+export function NextSteps({ plans, selection }: Props): JSX.Element | null {
+  const unfinished = plans.filter(({ standing }) => standing !== 'done');
+  const listed = unfinished.length > 0 ? unfinished : plans.filter(({ steps }) => steps.length > 0);
+  const [shown, more] = useFirst(listed, 3, 'plan');
+  if (listed.length === 0) return null;
+  return (
+    <Section id="next" title="What to do next">
+      <div class="card">
+        {shown.map((plan) => (
+          <article class="next" key={plan.path}>
+            <div>
+              <h3>
+                {nameOf(plan)} <Standing plan={plan} />
+              </h3>
+              <p>{plan.reason}</p>
+              {plan.failure !== undefined && (
+                <button
+                  class="link"
+                  onClick={() => selection.select(plan, { iteration: plan.failure, at: 'iteration' })}
+                >
+                  See what went wrong in iteration {plan.failure}
+                </button>
+              )}
+            </div>
+            <Steps steps={plan.steps} />
+          </article>
+        ))}
+        {more}
+      </div>
+    </Section>
   );
 }

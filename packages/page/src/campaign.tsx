@@ -1,15 +1,21 @@
 import type { JSX } from 'preact';
-import type { PlanReport, Report } from './data.js';
+import {
+  leftIn,
+  measureText,
+  type CampaignProject,
+  type CampaignStatus,
+  type LeftProject,
+  type PlanReport,
+  type WholeCampaign,
+} from './data.js';
 import { count, dotted, moment, whole } from './format.js';
-import { drawingOf } from './graph.js';
+import { Graph } from './graph.js';
 import { byProject } from './layout.js';
 import { Mark, type Tone } from './marks.js';
 import type { Selection } from './selection.js';
+import { Each, Section } from './parts.js';
 
-type Whole = NonNullable<Report['campaigns']>[number];
-type Standing = NonNullable<PlanReport['campaign']>;
-
-const TONES: Record<Standing['projects'][number]['state'], Tone> = {
+const TONES: Record<CampaignProject['state'], Tone> = {
   done: 'good',
   'set-aside': 'bad',
   failing: 'bad',
@@ -26,40 +32,41 @@ export function Campaign({ plan, selection }: { plan: PlanReport; selection: Sel
     const { length } = projects.filter((project) => project.state === state);
     return length > 0 && `${whole(length)} ${state.replace('-', ' ')}`;
   });
+  const graph = projects.map(({ name, needs }) => ({ name, dependencies: needs }));
+  const nodes = new Map(
+    projects.map(({ name, position, state, measure }) => {
+      const title = dotted(name, state, measure !== null && `${measure.first} at first, ${measure.now} now`);
+      const rest = <span class="quiet figure">{measure && whole(measure.now)}</span>;
+      const select = (): void => selection.select(plan, { phase: position, at: 'phase' });
+      return [name, { title, mark: <Mark tone={TONES[state]} label={state} />, rest, select }];
+    }),
+  );
   return (
-    <section class="campaign" aria-labelledby="campaign">
-      <div class="heading">
-        <h2 id="campaign">{projects.length > 0 ? 'Projects' : 'The measure'}</h2>
-        <span class="quiet">{dotted(...tally)}</span>
-      </div>
-      <div class="card">
+    <Section id="campaign" title={projects.length > 0 ? 'Projects' : 'The measure'} aside={dotted(...tally)}>
+      <div class="card campaign">
         {measure && <Trend measure={measure} />}
         {projects.length > 0 && (
-          <Projects projects={projects} select={(phase) => selection.select(plan, { phase, at: 'phase' })} />
+          <Graph
+            projects={graph}
+            label="The campaign. Each project waits for those to its right."
+            nodeOf={(name) => nodes.get(name)}
+          />
         )}
-        <Left projects={projects.flatMap(({ name, aside }) => (aside ? { name, plan: plan.path, ...aside } : []))} />
+        <Left projects={leftIn(plan.path, projects)} />
       </div>
-    </section>
+    </Section>
   );
 }
 
 /** A campaign that is split into several plans, with a row for each owner. */
-export function Owners({ campaign: { folder, measure, owners } }: { campaign: Whole }): JSX.Element {
+export function Owners({ campaign: { folder, measure, owners } }: { campaign: WholeCampaign }): JSX.Element {
   return (
-    <section class="campaign" aria-label={folder}>
-      <div class="heading">
-        <h2>{folder}</h2>
-        {measure && (
-          <span class="quiet">
-            {dotted(
-              `Measure: ${whole(measure.first)} at first`,
-              `${whole(measure.merged)} on the base`,
-              `${whole(measure.now)} after review`,
-            )}
-          </span>
-        )}
-      </div>
-      <div class="card">
+    <Section
+      id={`owners-${encodeURIComponent(folder)}`}
+      title={folder}
+      aside={measure && `Measure: ${measureText(measure)}`}
+    >
+      <div class="card campaign">
         <table class="owners">
           <tr>
             {['Owner', 'Merged', 'In review', 'Waiting', 'Left for people'].map((name) => (
@@ -79,11 +86,11 @@ export function Owners({ campaign: { folder, measure, owners } }: { campaign: Wh
         </table>
         <Left projects={owners.flatMap(({ left }) => left)} />
       </div>
-    </section>
+    </Section>
   );
 }
 
-function Left({ projects }: { projects: Whole['owners'][number]['left'] }): JSX.Element {
+function Left({ projects }: { projects: LeftProject[] }): JSX.Element {
   const lines = projects.map(({ name, plan, reason, asks }) => (
     <p class="left">
       <strong>{name}</strong> {asks ? 'asks' : 'is set aside'}: {reason}
@@ -93,7 +100,7 @@ function Left({ projects }: { projects: Whole['owners'][number]['left'] }): JSX.
   return <>{lines}</>;
 }
 
-function Trend({ measure: { first, now, history } }: { measure: NonNullable<Standing['measure']> }): JSX.Element {
+function Trend({ measure: { first, now, history } }: { measure: NonNullable<CampaignStatus['measure']> }): JSX.Element {
   const last = history.at(-1);
   const most = history.reduce((highest, { total }) => Math.max(highest, total), first) || 1;
   const heightOf = (total: number): number => 100 - (100 * total) / most;
@@ -125,40 +132,7 @@ function Trend({ measure: { first, now, history } }: { measure: NonNullable<Stan
 function Axis({ labels, direction }: { labels: string[]; direction: 'up' | 'along' }): JSX.Element {
   return (
     <div class={`quiet scale ${direction}`} aria-hidden>
-      {labels.map((label) => (
-        <span>{label}</span>
-      ))}
-    </div>
-  );
-}
-
-function Projects(props: { projects: Standing['projects']; select(position: number): void }): JSX.Element {
-  const { projects, select } = props;
-  const { size, boxOf, edges } = drawingOf(projects.map(({ name, needs }) => ({ name, dependencies: needs })));
-  const { width, height } = size;
-
-  return (
-    <div class="graph" tabIndex={0} role="group" aria-label="The campaign. Each project waits for those to its right.">
-      <div class="canvas" style={{ width: `${width}px`, height: `${height}px` }}>
-        <svg width={width} height={height} aria-hidden>
-          <path d={edges.map(({ path }) => path).join('')} />
-        </svg>
-        {projects.map(({ name, position, state, measure }) => (
-          <button
-            type="button"
-            key={name}
-            class="node"
-            style={boxOf(name)}
-            title={dotted(name, state, measure !== null && `${measure.first} at first, ${measure.now} now`)}
-            tabIndex={-1}
-            onClick={() => select(position)}
-          >
-            <Mark tone={TONES[state]} label={state} />
-            <strong>{name}</strong>
-            <span class="quiet figure">{measure && whole(measure.now)}</span>
-          </button>
-        ))}
-      </div>
+      <Each as="span" of={labels} />
     </div>
   );
 }

@@ -31,7 +31,7 @@ function Command({ command }: { command: string }): JSX.Element {
   return (
     <span class="command">
       <code ref={code}>{command}</code>
-      <button type="button" aria-live="polite" onClick={() => void copy()} onBlur={() => setLabel('Copy')}>
+      <button aria-live="polite" onClick={() => void copy()} onBlur={() => setLabel('Copy')}>
         {label}
       </button>
     </span>

@@ -18,7 +18,7 @@ export function Diff({ diff: { files, shown, command } }: { diff: NonNullable<Ph
         <ul class="files" aria-label="Changed files">
           {shown.map((file, at) => (
             <li>
-              <button type="button" class="link" onClick={() => reveal(at)}>
+              <button class="link" onClick={() => reveal(at)}>
                 {file.path}
               </button>{' '}
               {!file.binary && <Lines of={file} />}
@@ -49,14 +49,10 @@ function reveal(at: number): void {
   file.querySelector('summary')?.focus({ preventScroll: true });
 }
 
-export function Lines({
-  of: { additions, deletions },
-}: {
-  of: Pick<FileDiff, 'additions' | 'deletions'>;
-}): JSX.Element {
+export function Lines({ of }: { of: Pick<FileDiff, 'additions' | 'deletions'> }): JSX.Element {
   return (
     <span class="figure">
-      <span class="good">+{whole(additions)}</span> <span class="bad">−{whole(deletions)}</span>
+      <span class="good">+{whole(of.additions)}</span> <span class="bad">−{whole(of.deletions)}</span>
     </span>
   );
 }

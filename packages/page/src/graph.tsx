@@ -1,10 +1,7 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { PlanReport, Report } from './data.js';
+import type { Report } from './data.js';
 import { layOut } from './layout.js';
-import { Mark, Progress, STANDING_TONES } from './marks.js';
-import type { Selection } from './selection.js';
-import { progressOf } from './sums.js';
 
 const HEIGHT = 44;
 const GAP = { x: 44, y: 12 };
@@ -14,103 +11,64 @@ interface Point {
   y: number;
 }
 
-/** Where a graph's nodes and edges go. Nodes are as wide as the longest name needs. */
-export function drawingOf(projects: Report['projects']): {
-  size: { width: number; height: number };
-  node: { width: number; height: number };
-  at(name: string): Point;
-  boxOf(name: string): Record<'left' | 'top' | 'width' | 'height', string>;
-  edges: { from: string; to: string; path: string }[];
-} {
-  const spots = layOut(projects);
-  const node = { width: Math.max(152, ...projects.map(({ name }) => 84 + 8 * name.length)), height: HEIGHT };
+export interface GraphProps {
+  projects: Report['projects'];
+  label: string;
+  /** Its edges stand out, and the pane scrolls to it. */
+  chosen?: string;
+  /** Undefined for a project that has only its name to show. */
+  nodeOf(name: string): { title?: string; mark: JSX.Element; rest: ComponentChildren; select(): void } | undefined;
+}
+
+export function Graph({ projects, label, chosen, nodeOf }: GraphProps): JSX.Element {
+  const spots = useMemo(() => layOut(projects), [projects]);
+  // Nodes are as wide as the longest name needs.
+  const nodeWidth = Math.max(152, ...projects.map(({ name }) => 84 + 8 * name.length));
   const at = (name: string): Point => {
     const { column = 0, row = 0 } = spots.get(name) ?? {};
-    return { x: column * (node.width + GAP.x), y: row * (HEIGHT + GAP.y) };
+    return { x: column * (nodeWidth + GAP.x), y: row * (HEIGHT + GAP.y) };
   };
-  const points = projects.map(({ name }) => at(name));
-  return {
-    size: {
-      width: Math.max(...points.map(({ x }) => x)) + node.width,
-      height: Math.max(...points.map(({ y }) => y)) + HEIGHT,
-    },
-    node,
-    at,
-    boxOf: (name) => ({
-      left: `${at(name).x}px`,
-      top: `${at(name).y}px`,
-      width: `${node.width}px`,
-      height: `${HEIGHT}px`,
-    }),
-    edges: projects.flatMap(({ name: from, dependencies }) =>
-      dependencies.filter((to) => spots.has(to)).map((to) => ({ from, to, path: curve(at(from), at(to), node.width) })),
-    ),
-  };
-}
-
-interface GraphProps {
-  projects: Report['projects'];
-  plans: readonly PlanReport[];
-  selection: Selection;
-}
-
-export function Graph({ projects, plans, selection }: GraphProps): JSX.Element {
-  const { size, node, at, boxOf, edges } = useMemo(() => drawingOf(projects), [projects]);
-  const { width, height } = size;
-  const chosen = selection.plan?.project;
+  const width = Math.max(...projects.map(({ name }) => at(name).x)) + nodeWidth;
+  const height = Math.max(...projects.map(({ name }) => at(name).y)) + HEIGHT;
 
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (chosen === undefined || !pane.current) return;
     const { clientWidth, clientHeight } = pane.current;
-    pane.current.scrollTo(
-      at(chosen).x + (node.width - clientWidth) / 2,
-      at(chosen).y + (node.height - clientHeight) / 2,
-    );
+    pane.current.scrollTo(at(chosen).x + (nodeWidth - clientWidth) / 2, at(chosen).y + (HEIGHT - clientHeight) / 2);
   }, [chosen, projects.length]);
 
+  const edges = projects.flatMap(({ name: from, dependencies }) => dependencies.map((to) => ({ from, to })));
   const path = (near: boolean): string =>
     edges
-      .filter(({ from, to }) => (from === chosen || to === chosen) === near)
-      .map((edge) => edge.path)
+      .filter(({ from, to }) => spots.has(to) && (from === chosen || to === chosen) === near)
+      .map(({ from, to }) => curve(at(from), at(to), nodeWidth))
       .join('');
 
   return (
-    <div
-      class="graph"
-      ref={pane}
-      tabIndex={0}
-      role="group"
-      aria-label="Project graph. Each project uses those to its right."
-    >
+    <div class="graph" ref={pane} tabIndex={0} role="group" aria-label={label}>
       <div class="canvas" style={{ width: `${width}px`, height: `${height}px` }}>
         <svg width={width} height={height} aria-hidden>
           <path d={path(false)} />
           <path d={path(true)} class="near" />
         </svg>
         {projects.map(({ name }) => {
-          const plan = name === chosen ? selection.plan : plans.find(({ project }) => project === name);
-          const style = boxOf(name);
-          return plan ? (
-            <button
-              type="button"
-              key={name}
-              class="node"
-              style={style}
-              title={name}
-              tabIndex={-1}
-              aria-pressed={name === chosen}
-              onClick={() => selection.select(plan)}
-            >
-              <Mark tone={STANDING_TONES[plan.standing]} label={plan.label} />
+          const node = nodeOf(name);
+          const style = {
+            left: `${at(name).x}px`,
+            top: `${at(name).y}px`,
+            width: `${nodeWidth}px`,
+            height: `${HEIGHT}px`,
+          };
+          const box = { style, title: node?.title ?? name };
+          return node ? (
+            <button key={name} {...box} class="node" tabIndex={-1} aria-pressed={name === chosen} onClick={node.select}>
+              {node.mark}
               <strong>{name}</strong>
-              <span class="quiet figure">
-                {progressOf(plan).done}/{progressOf(plan).total}
-              </span>
-              <Progress plan={plan} />
+              {node.rest}
             </button>
           ) : (
-            <div key={name} class="node planless" style={style} title={name}>
+            <div key={name} {...box} class="node planless">
               <span>{name}</span>
             </div>
           );

@@ -4,7 +4,7 @@ import type { IterationReport, NamedCheck } from './data.js';
 import { Lines } from './diff.js';
 import { count, dotted, duration, moment, spent, whole } from './format.js';
 import { Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
-import { Prose } from './prose.js';
+import { Each, Prose } from './parts.js';
 import { timesOf } from './sums.js';
 
 type Turn = IterationReport['roles'][number];
@@ -35,22 +35,19 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
     ({ rule, message }) =>
       rule !== 'checks' || !named.some(({ name, output }) => output && message === `${name} failed.`),
   );
+  const times = timesOf([it]);
+  const ran = dotted(
+    `${whole(checks.passed + checks.failed)} run`,
+    `${whole(checks.cached)} cached`,
+    duration(it.checksMs),
+  );
   return (
     <article class="iteration" aria-label={`Iteration ${it.iteration}`}>
       <h3>
         <span class="quiet">Iteration {it.iteration}</span> {it.title}{' '}
         <Pill tone={RESULT_TONES[it.result]}>{it.result}</Pill>
       </h3>
-      <p class="quiet">
-        {dotted(
-          moment(it.startedAt),
-          spent(it),
-          ...timesOf([it])
-            .slice(1)
-            .map(([kind, ms]) => `${kind} ${duration(ms)}`),
-          `tier ${it.tier}`,
-        )}
-      </p>
+      <p class="quiet">{dotted(moment(it.startedAt), spent(it), ...times.slice(1), `tier ${it.tier}`)}</p>
       {it.summary && <blockquote>{it.summary}</blockquote>}
 
       <div class="facts">
@@ -70,16 +67,7 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
         </div>
         <div>
           <h4>
-            Checks{' '}
-            <span class="quiet">
-              {named.length > 0
-                ? dotted(
-                    `${whole(checks.passed + checks.failed)} run`,
-                    `${whole(checks.cached)} cached`,
-                    duration(it.checksMs),
-                  )
-                : 'none ran'}
-            </span>
+            Checks <span class="quiet">{named.length > 0 ? ran : 'none ran'}</span>
           </h4>
           <ul>
             {named.map(({ name, status, excused, flaky }) => (
@@ -98,11 +86,7 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
             {change && <Lines of={change} />}
           </h4>
           <ul>
-            {change?.paths.map((path) => (
-              <li>
-                <code>{path}</code>
-              </li>
-            ))}
+            <Each as="li" of={change?.paths.map(asCode) ?? []} />
             {change && change.files > change.paths.length && (
               <li class="quiet">and {whole(change.files - change.paths.length)} more</li>
             )}
@@ -120,11 +104,7 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
           {html && <Prose html={html} />}
           {files.length > 0 && (
             <ul class="files">
-              {files.map((file) => (
-                <li>
-                  <code>{file}</code>
-                </li>
-              ))}
+              <Each as="li" of={files.map(asCode)} />
               {moreFiles && <li class="quiet">and {whole(moreFiles)} more, which a report shows where the loop ran</li>}
             </ul>
           )}
@@ -134,14 +114,16 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
       {it.errors.map((error) => (
         <Finding heading="The agent failed." rule="agent" text={error} />
       ))}
-      {it.notes.map((note) => (
-        <p class="notice warn">{note}</p>
-      ))}
+      <Each as="p" class="notice warn" of={it.notes} />
       {!it.local && (it.checks.failed > 0 || it.result === 'error') && (
         <p class="quiet">Output is never committed. A report made where the loop ran has it.</p>
       )}
     </article>
   );
+}
+
+function asCode(path: string): JSX.Element {
+  return <code>{path}</code>;
 }
 
 export function Failures({ checks }: { checks: readonly NamedCheck[] }): JSX.Element {
@@ -155,17 +137,9 @@ export function Failures({ checks }: { checks: readonly NamedCheck[] }): JSX.Ele
   );
 }
 
-function Finding({
-  heading,
-  rule,
-  text,
-  children,
-}: {
-  heading: string;
-  rule: string;
-  text?: string;
-  children?: ComponentChildren;
-}): JSX.Element {
+type FindingProps = { heading: string; rule: string; text?: string; children?: ComponentChildren };
+
+function Finding({ heading, rule, text, children }: FindingProps): JSX.Element {
   const output = useRef<HTMLPreElement>(null);
   // A check says what matters last, and a reviewer first.
   useLayoutEffect(() => output.current?.scrollTo(0, rule === 'checks' ? output.current.scrollHeight : 0), [text]);

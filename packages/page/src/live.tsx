@@ -1,10 +1,9 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Live, LiveLane } from '../../runtime/src/record/report/live/data.js';
 import { App } from './app.js';
-import type { Report } from './data.js';
+import { spendOf, type Live, type LiveLane, type Report } from './data.js';
 import { Diff, Lines } from './diff.js';
-import { count, dollars, dotted, duration, tokens } from './format.js';
+import { count, dotted, spent } from './format.js';
 import { Pill } from './marks.js';
 
 const EVERY_MS = 1000;
@@ -24,15 +23,10 @@ export function LiveApp({ first }: { first: Report }): JSX.Element {
       setLive(now);
       if (now.revision !== revision) setReport(await ask<Report>('report'));
       revision = now.revision;
+      setLost(false);
     };
     const again = async (): Promise<void> => {
-      if (!document.hidden)
-        setLost(
-          await poll().then(
-            () => false,
-            () => true,
-          ),
-        );
+      if (!document.hidden) await poll().catch(() => setLost(true));
       setTimeout(again, EVERY_MS);
     };
     void again();
@@ -46,14 +40,7 @@ export function LiveApp({ first }: { first: Report }): JSX.Element {
         <div key={plan}>
           <div class="heading">
             <h2>Now: {project ?? plan ?? 'a prompt'}</h2>
-            <span class="quiet">
-              {dotted(
-                step ?? '',
-                duration(elapsedMs),
-                usage ? `${tokens(usage.inputTokens + usage.outputTokens)} tokens` : '',
-                dollars(usage?.costUsd),
-              )}
-            </span>
+            <span class="quiet">{dotted(step ?? '', spent(spendOf({ ms: elapsedMs, usage })))}</span>
           </div>
           <div class="lanes">
             {lanes.map((lane) => (
@@ -77,12 +64,8 @@ function Lane({ lane: { folder, iteration, phase, roles, step, words, diff } }: 
   const output = useRef<HTMLPreElement>(null);
   const follows = useRef(true);
   useLayoutEffect(() => void (follows.current && output.current?.scrollTo(0, output.current.scrollHeight)), [words]);
-  const onScroll = ({
-    currentTarget: { scrollHeight, scrollTop, clientHeight },
-  }: {
-    currentTarget: HTMLElement;
-  }): void => {
-    follows.current = scrollHeight - scrollTop - clientHeight < NEAR_END;
+  const onScroll = ({ currentTarget: pane }: { currentTarget: HTMLElement }): void => {
+    follows.current = pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_END;
   };
   return (
     <article class="card lane" aria-label={phase ?? 'Between iterations'}>

@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
-import type { IterationReport, PhaseReport, PlanReport } from './data.js';
+import { progressOf, type IterationReport, type PhaseReport, type PlanReport } from './data.js';
 import { percent } from './format.js';
-import { progressOf } from './sums.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'idle';
 
@@ -50,6 +49,10 @@ export function Mark({ tone, label }: { tone: Tone; label?: string }): JSX.Eleme
 
 export function Pill({ tone, children }: { tone: Tone; children: string }): JSX.Element {
   return <span class={`pill ${tone}`}>{children}</span>;
+}
+
+export function Standing({ plan }: { plan: PlanReport }): JSX.Element {
+  return <Pill tone={STANDING_TONES[plan.standing]}>{plan.label}</Pill>;
 }
 
 export function Progress({ plan }: { plan: PlanReport }): JSX.Element {

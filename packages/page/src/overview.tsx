@@ -1,8 +1,16 @@
 import type { JSX } from 'preact';
-import type { IterationReport, PlanReport, Report } from './data.js';
+import {
+  phasesFinishedBy,
+  progressOf,
+  sum,
+  totalOf,
+  type IterationReport,
+  type PlanReport,
+  type Report,
+} from './data.js';
 import { count, dollars, dotted, duration, moment, percent, tokens, whole } from './format.js';
 import { nameOf } from './marks.js';
-import { progressOf, splitOf, sum, sumKnown, timesOf } from './sums.js';
+import { splitOf, timesOf } from './sums.js';
 
 const DAY_MS = 86_400_000;
 
@@ -17,14 +25,12 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
     ({ phases }) => new Set(phases.flatMap((each) => each.commits.map(({ sha }) => sha))).size,
   );
   const refused = iterations.filter(({ result }) => result === 'refused');
-  const ms = sum(iterations, (each) => each.ms);
+  const { ms, costUsd: cost, tokens: used } = totalOf(iterations);
   const agent = sum(iterations, (each) => splitOf(each).agent);
   const checking = sum(iterations, (each) => splitOf(each).checks);
   const ran = sum(iterations, ({ checks }) => checks.passed + checks.failed);
   const cached = sum(iterations, ({ checks }) => checks.cached);
-  const cost = sumKnown(iterations, (each) => each.costUsd);
-  const used = sumKnown(iterations, (each) => each.tokens);
-  const wasted = sumKnown(refused, (each) => each.costUsd) ?? 0;
+  const wasted = totalOf(refused).costUsd ?? 0;
 
   return (
     <section aria-label="Overview">
@@ -58,10 +64,7 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
             value={duration(ms)}
             parts={{ agent, checks: checking }}
             of={ms}
-            notes={[
-              `agent ${duration(agent)}`,
-              ...timesOf(iterations).map(([kind, time]) => `${kind} ${duration(time)}`),
-            ]}
+            notes={[`agent ${duration(agent)}`, ...timesOf(iterations)]}
           />
           <Tile
             name="Checks"
@@ -92,14 +95,8 @@ function Period({ iterations, now }: { iterations: readonly IterationReport[]; n
   const [first] = iterations.map(({ startedAt }) => startedAt).sort();
   if (first === undefined) return null;
   const recent = iterations.filter(({ startedAt }) => Date.parse(now) - Date.parse(startedAt) < DAY_MS);
-  const finished = sum(
-    recent,
-    ({ result, position, together = 0 }) => Number(result === 'completed' && position !== 0) + together,
-  );
-  const lately = dotted(
-    `${count(finished, 'phase')} in ${count(recent.length, 'iteration')}`,
-    dollars(sumKnown(recent, (each) => each.costUsd)),
-  );
+  const finished = `${count(phasesFinishedBy(recent), 'phase')} in ${count(recent.length, 'iteration')}`;
+  const lately = dotted(finished, dollars(totalOf(recent).costUsd));
   return (
     <p class="period quiet">
       Ralph's work since {moment(first)}.{' '}

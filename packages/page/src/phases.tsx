@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { IterationReport, PhaseReport, PlanReport } from './data.js';
+import { groupBy, type PhaseReport, type PlanReport } from './data.js';
 import { Lines } from './diff.js';
 import { count, dollars, duration, percent, tokens } from './format.js';
 import { GRADE_TONES, Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
@@ -12,7 +12,7 @@ const MARKS_SHOWN = 6;
 export function Phases({ plan, selection }: { plan: PlanReport; selection: Selection }): JSX.Element {
   const { phases } = plan;
   const [all, setAll] = useState(phases.length <= AT_FIRST + 2);
-  const tries = useMemo(() => byPosition(plan.iterations), [plan]);
+  const tries = useMemo(() => groupBy(plan.iterations, ({ position }) => position), [plan]);
   const weight = (phase: PhaseReport): number => (priced ? phase.costUsd : counted ? phase.tokens : phase.ms) ?? 0;
   const counted = phases.some((phase) => phase.tokens !== undefined);
   const priced = phases.some((phase) => phase.costUsd !== undefined);
@@ -52,7 +52,6 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
                     <span class="quiet number">{phase.position || ''}</span>
                     <div>
                       <button
-                        type="button"
                         class={phase.done || own.length > 0 ? '' : 'quiet'}
                         onClick={() => selection.select(plan, { phase: phase.position, at: 'phase' })}
                       >
@@ -98,7 +97,7 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
         </tbody>
       </table>
       {!all && (
-        <button type="button" class="more" onClick={() => setAll(true)}>
+        <button class="more" onClick={() => setAll(true)}>
           Show all {count(phases.filter(({ position }) => position > 0).length, 'phase')}
         </button>
       )}
@@ -110,13 +109,4 @@ function stateOf({ done, optional, refusal, concerns }: PhaseReport, begun: bool
   if (done) return concerns.length > 0 ? ['warn', 'done, and needs a look'] : ['good', 'done'];
   if (refusal) return ['bad', 'refused'];
   return begun ? ['busy', 'begun'] : ['idle', optional ? 'optional' : 'open'];
-}
-
-function byPosition(iterations: readonly IterationReport[]): Map<number | undefined, IterationReport[]> {
-  const groups = new Map<number | undefined, IterationReport[]>();
-  for (const each of iterations) {
-    if (!groups.has(each.position)) groups.set(each.position, []);
-    groups.get(each.position)?.push(each);
-  }
-  return groups;
 }

@@ -1,12 +1,11 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { PlanReport, Report } from './data.js';
+import { progressOf, totalOf, type PlanReport, type Report } from './data.js';
 import { count, dollars, dotted } from './format.js';
-import { Graph } from './graph.js';
+import { Graph, type GraphProps } from './graph.js';
 import { around } from './layout.js';
 import { Mark, nameOf, Progress, STANDING_TONES } from './marks.js';
 import type { Selection } from './selection.js';
-import { progressOf, sumKnown } from './sums.js';
 
 /** A larger graph says little at a glance, so it starts as the chosen project and its neighbours. */
 const SHOWN_WHOLE = 20;
@@ -30,6 +29,13 @@ export function Plans({ report, selection }: { report: Report; selection: Select
     if (row.offsetTop < scrollTop || row.offsetTop + row.offsetHeight > scrollTop + clientHeight)
       list.current.scrollTop = row.offsetTop - clientHeight / 3;
   }, [selection.plan]);
+  const nodeOf: GraphProps['nodeOf'] = (name) => {
+    const plan = name === chosen ? selection.plan : plans.find(({ project }) => project === name);
+    if (!plan) return undefined;
+    const mark = <Mark tone={STANDING_TONES[plan.standing]} label={plan.label} />;
+    const rest = [<span class="quiet figure">{fraction(plan)}</span>, <Progress plan={plan} />];
+    return { mark, rest, select: () => selection.select(plan) };
+  };
   return (
     <section aria-labelledby="plans">
       <div class="heading">
@@ -67,13 +73,11 @@ export function Plans({ report, selection }: { report: Report; selection: Select
                 label={plan.label}
               />
               <strong>{nameOf(plan)}</strong>
-              <span class="figure">
-                {progressOf(plan).done}/{progressOf(plan).total}
-              </span>
+              <span class="figure">{fraction(plan)}</span>
               <span class="quiet title">
                 {dotted(plan.title, plan.standing === 'stuck' ? plan.label : needsALook(plan) && 'needs a look')}
               </span>
-              <span class="quiet figure">{dollars(sumKnown(plan.iterations, ({ costUsd }) => costUsd))}</span>
+              <span class="quiet figure">{dollars(totalOf(plan.iterations).costUsd)}</span>
               {projects.length <= 1 && <Progress plan={plan} />}
             </label>
           ))}
@@ -81,13 +85,19 @@ export function Plans({ report, selection }: { report: Report; selection: Select
         {projects.length > 1 && (
           <Graph
             projects={whole || chosen === undefined ? projects : around(projects, chosen)}
-            plans={plans}
-            selection={selection}
+            label="Project graph. Each project uses those to its right."
+            chosen={chosen}
+            nodeOf={nodeOf}
           />
         )}
       </div>
     </section>
   );
+}
+
+function fraction(plan: PlanReport): string {
+  const { done, total } = progressOf(plan);
+  return `${done}/${total}`;
 }
 
 function needsALook({ phases }: PlanReport): boolean {

@@ -3,42 +3,20 @@ import type { PhaseReport, PlanReport } from './data.js';
 import { Diff, Lines } from './diff.js';
 import { count, dotted, spent } from './format.js';
 import { GRADE_TONES, Mark, phaseName, Pill } from './marks.js';
-import { Prose } from './prose.js';
+import { Each, Jumps, Prose, Section } from './parts.js';
 import type { Selection } from './selection.js';
 
+type Props = { plan: PlanReport; phase: PhaseReport; selection: Selection };
+
 /** All that is needed to judge one phase: what was asked, the evidence, what was said of it, and the change. */
-export function Review({
-  plan,
-  phase,
-  selection,
-}: {
-  plan: PlanReport;
-  phase: PhaseReport;
-  selection: Selection;
-}): JSX.Element {
+export function Review({ plan, phase, selection }: Props): JSX.Element {
   const { description, criteria, concerns, summaries, evidence, proof, reviews, commits, diff } = phase;
   const tries = plan.iterations.filter(({ position }) => position === phase.position).length;
   const at = plan.phases.indexOf(phase);
-  const jump = (label: string, to: PhaseReport | undefined): JSX.Element => (
-    <button
-      type="button"
-      aria-disabled={!to}
-      onClick={() => to && selection.select(plan, { phase: to.position, at: 'phase' })}
-    >
-      {label}
-    </button>
-  );
+  const around = { '← Previous phase': plan.phases[at - 1], 'Next phase →': plan.phases[at + 1] };
+  const go = ({ position }: PhaseReport): void => selection.select(plan, { phase: position, at: 'phase' });
   return (
-    <section id="phase" tabIndex={-1} aria-labelledby="review">
-      <div class="heading">
-        <h2 id="review">Review</h2>
-        {plan.phases.length > 1 && (
-          <span class="jumps">
-            {jump('← Previous phase', plan.phases[at - 1])}
-            {jump('Next phase →', plan.phases[at + 1])}
-          </span>
-        )}
-      </div>
+    <Section id="phase" title="Review" aside={plan.phases.length > 1 && <Jumps to={around} go={go} />}>
       <article class="card" key={phase.position}>
         <div class="review">
           <h3>
@@ -53,9 +31,7 @@ export function Review({
               tries > 0 && spent(phase),
             )}
           </p>
-          {concerns.map((concern) => (
-            <p class="notice warn">{concern}</p>
-          ))}
+          <Each as="p" class="notice warn" of={concerns} />
 
           <div class="sides">
             <div>
@@ -63,23 +39,16 @@ export function Review({
               {description && <p class="prose">{description}</p>}
               {!description && criteria.length === 0 && <p class="quiet">The plan gives only the title.</p>}
               <ul class="bullets">
-                {criteria.map((criterion) => (
-                  <li>{criterion}</li>
-                ))}
+                <Each as="li" of={criteria} />
               </ul>
               {summaries.length > 0 && <h4>What the coder says</h4>}
-              {summaries.map((summary) => (
-                <blockquote>{summary}</blockquote>
-              ))}
+              <Each as="blockquote" of={summaries} />
             </div>
             <div>
               <h4>Evidence</h4>
               {evidence.length === 0 && !proof && <p class="quiet">None{phase.done ? '' : ' yet'}.</p>}
               <ul class="bullets">
-                {proof && <li>{proof.reason}</li>}
-                {[...(proof?.details ?? []), ...evidence].map((line) => (
-                  <li>{line}</li>
-                ))}
+                <Each as="li" of={[proof?.reason, ...(proof?.details ?? []), ...evidence]} />
               </ul>
               {reviews.length > 0 && <h4>Reviews</h4>}
               {reviews.map(({ iteration, role, approved, words, html = '' }) => (
@@ -116,7 +85,7 @@ export function Review({
         </div>
         {diff && <Diff diff={diff} />}
       </article>
-    </section>
+    </Section>
   );
 }
 

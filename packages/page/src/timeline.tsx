@@ -1,23 +1,25 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { IterationReport, PlanReport } from './data.js';
 import { duration, percent } from './format.js';
 import { Mark, RESULT_TONES } from './marks.js';
 import { wentWrong } from './selection.js';
 import { scaleOf, splitOf } from './sums.js';
+import { Each, Jumps, Section } from './parts.js';
+import { Iteration } from './iteration.js';
 
 /** Above this many, bars are too narrow for a mark and a number each. */
 const ROOMY = 48;
+const PARTS = { agent: 'agent', checks: 'checks', other: 'git and waiting' };
 
 interface TimelineProps {
   plan: PlanReport;
   chosen: IterationReport;
   select(iteration: number): void;
-  children: ComponentChildren;
 }
 
 /** One bar for each iteration. The bars are radio buttons, which gives them the arrow keys and a single tab stop. */
-export function Timeline({ plan, chosen, select, children }: TimelineProps): JSX.Element {
+export function Timeline({ plan, chosen, select }: TimelineProps): JSX.Element {
   const { iterations } = plan;
   const roomy = iterations.length <= ROOMY;
   const top = useMemo(() => scaleOf(iterations), [plan]);
@@ -36,59 +38,36 @@ export function Timeline({ plan, chosen, select, children }: TimelineProps): JSX
   }, [chosen]);
 
   const failures = iterations.filter(wentWrong);
-  const jump = (label: string, to: IterationReport | undefined): JSX.Element => (
-    <button type="button" aria-disabled={!to} onClick={() => to && select(to.iteration)}>
-      {label}
-    </button>
-  );
+  const around = {
+    '← Earlier failure': failures.findLast(({ iteration }) => iteration < chosen.iteration),
+    'Later failure →': failures.find(({ iteration }) => iteration > chosen.iteration),
+  };
+  const legend = Object.entries(PARTS).map(([kind, name]) => (
+    <li>
+      <span class={kind} /> {name}
+    </li>
+  ));
+  const jumps = failures.length > 0 && <Jumps to={around} go={({ iteration }) => select(iteration)} />;
   return (
-    <>
-      <div class="heading">
-        <h2 id="timeline">Timeline</h2>
-        <ul class="legend quiet">
-          <li>
-            <span class="agent" /> agent
-          </li>
-          <li>
-            <span class="checks" /> checks
-          </li>
-          <li>
-            <span class="other" /> git and waiting
-          </li>
-        </ul>
-        {failures.length > 0 && (
-          <span class="jumps">
-            {jump(
-              '← Earlier failure',
-              failures.findLast(({ iteration }) => iteration < chosen.iteration),
-            )}
-            {jump(
-              'Later failure →',
-              failures.find(({ iteration }) => iteration > chosen.iteration),
-            )}
-          </span>
-        )}
-      </div>
+    <Section id="iteration" title="Timeline" aside={[<ul class="legend quiet">{legend}</ul>, jumps]}>
       <div class="card">
         <div class="chart">
           <div class="axis quiet" aria-hidden>
-            <span>{duration(top)}</span>
-            <span>{duration(top / 2)}</span>
-            <span>0</span>
+            <Each as="span" of={[duration(top), duration(top / 2), '0']} />
           </div>
           <div
             class={`bars ${roomy ? 'roomy' : ''}`}
             ref={pane}
             role="radiogroup"
-            aria-labelledby="timeline"
+            aria-labelledby="iteration-title"
             onChange={({ target }) => select(Number((target as HTMLInputElement).value))}
           >
             {bars}
           </div>
         </div>
-        {children}
+        <Iteration it={chosen} />
       </div>
-    </>
+    </Section>
   );
 }
 

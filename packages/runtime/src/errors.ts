@@ -64,3 +64,10 @@ export function unlessRefused<T>(read: () => T): T | undefined {
     throw error;
   }
 }
+
+/** Like `asRalphError`, but a bug is thrown again. */
+export function faultOf(thrown: unknown): RalphError {
+  const error = asRalphError(thrown);
+  if (!error) throw thrown;
+  return error;
+}

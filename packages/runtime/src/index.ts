@@ -45,10 +45,10 @@ export type { Agent, AgentError, AgentReply, AgentRequest } from './agents/agent
 export type { Options } from './options/options.generated.js';
 export type { Terminal } from './output/terminal.js';
 export type { PlanRequest } from './commands/plan/planner.js';
-export type { FeedbackRequest } from './commands/feedback.js';
-export type { Imported, ImportRequest } from './commands/import/import.js';
+export type { FeedbackRequest } from './commands/github/feedback.js';
+export type { Imported, ImportRequest } from './commands/github/import.js';
 export type { Env } from './process/start.js';
-export type { ParkedAttempt } from './commands/parked-attempt.js';
+export type { ParkedAttempt } from './record/model.js';
 export type { Finished, FinishRequest } from './commands/finish/finish.js';
 export type { Report } from './record/report/data.js';
 export type { Selection } from './workspace/workspace.js';

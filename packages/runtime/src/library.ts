@@ -3,18 +3,18 @@ import type { RunResult } from './events.js';
 import type { PlanRequest } from './commands/plan/planner.js';
 import type { Campaign, CampaignRequest } from './commands/campaign/campaign.js';
 import type { Restored } from './commands/attempts.js';
-import type { ParkedAttempt } from './commands/parked-attempt.js';
+import type { ParkedAttempt } from './record/model.js';
 import type { Finished, FinishRequest } from './commands/finish/finish.js';
 import type { Report } from './record/report/data.js';
 import type { LogRequest } from './commands/log.js';
 import type { Selection } from './workspace/workspace.js';
 import type { OpenPlans, PlanQuery } from './commands/open-plans.js';
-import type { FeedbackRequest } from './commands/feedback.js';
-import type { Imported, ImportRequest } from './commands/import/import.js';
-import type { RequestQuery } from './commands/open-requests.js';
+import type { FeedbackRequest } from './commands/github/feedback.js';
+import type { Imported, ImportRequest } from './commands/github/import.js';
+import type { RequestQuery } from './commands/github/open-requests.js';
 import type { Status } from './commands/status.js';
 import type { ReportRequest } from './record/report/write.js';
-import type { Watch, WatchRequest } from './record/report/live/serve.js';
+import type { Watch, WatchRequest } from './record/report/serve.js';
 import type { Diagnosis } from './commands/doctor.js';
 import type { GuardRequest, TreeJudgement } from './commands/own-work.js';
 import type { HookAnswer } from './commands/stop-hook.js';
@@ -48,17 +48,17 @@ export async function openPlans(query?: PlanQuery): Promise<OpenPlans> {
 
 /** The same where each plan has a branch and a pull request. It asks the forge, and writes nothing. */
 export async function openRequests(query: RequestQuery): Promise<OpenPlans> {
-  return (await import('./commands/open-requests.js')).openRequests(query);
+  return (await import('./commands/github/open-requests.js')).openRequests(query);
 }
 
 /** Writes plans from GitHub issues, and leaves them uncommitted. */
 export async function importIssues(request: ImportRequest): Promise<Imported> {
-  return (await import('./commands/import/import.js')).importIssues(request);
+  return (await import('./commands/github/import.js')).importIssues(request);
 }
 
 /** Adds what is new on a plan's pull request to the plan, and pushes that. Only a bug in Ralph rejects. */
 export async function takeFeedback(request?: FeedbackRequest): Promise<RunResult> {
-  return (await import('./commands/feedback.js')).takeFeedback(request);
+  return (await import('./commands/github/feedback.js')).takeFeedback(request);
 }
 
 /** Pauses loops after the iteration in progress, and keeps them from starting until they are resumed. */
@@ -111,7 +111,7 @@ export async function writeReport(request?: ReportRequest): Promise<{ path: stri
 
 /** Serves the report, live, until it is closed. */
 export async function watchReport(request?: WatchRequest): Promise<Watch> {
-  return (await import('./record/report/live/serve.js')).watchReport(request);
+  return (await import('./record/report/serve.js')).watchReport(request);
 }
 
 /** Prints an iteration's transcripts, and follows them while it runs. */

@@ -1,6 +1,6 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { count, dotted, oneLine, spending } from 'nx-ralph/internal';
+import { count, dotted, JUDGED, oneLine, parseRecord, spending } from 'nx-ralph/internal';
 import type { RalphEvent } from 'nx-ralph/runtime';
 
 type Event<Type> = Extract<RalphEvent, { type: Type }>;
@@ -34,7 +34,7 @@ export async function summaryOf(path: string): Promise<string> {
 /** Whether the last run in a file of events accepted or refused any work, and so came nearer to an end. */
 export async function hasAdvanced(path: string): Promise<boolean> {
   const { iterations } = await lastRunIn(path);
-  return iterations.some(({ result }) => ['completed', 'progress', 'approved', 'refused'].includes(result));
+  return iterations.some(({ result }) => JUDGED.includes(result));
 }
 
 function rowOf({ iteration, phase, result, refusals, commit = '' }: Event<'iteration_end'>): string {
@@ -52,22 +52,13 @@ async function lastRunIn(path: string): Promise<Run> {
   let run: Run = { iterations: [] };
   if (!existsSync(path)) return run;
   for await (const line of createInterface(createReadStream(path))) {
-    const event = eventOf(line);
+    const event = parseRecord(line)?.event as RalphEvent | undefined;
     if (event && run.end) run = { iterations: [] };
     if (event?.type === 'run_start') run = { start: event, iterations: [] };
     if (event?.type === 'iteration_end') run.iterations.push(event);
     if (event?.type === 'run_end') run.end = event;
   }
   return run;
-}
-
-function eventOf(line: string): RalphEvent | undefined {
-  try {
-    return (JSON.parse(line) as { event?: RalphEvent }).event;
-  } catch {
-    // A killed run leaves half a line.
-    return undefined;
-  }
 }
 
 /** Words from a plan or an agent make no link, image or markup. */

@@ -9,14 +9,13 @@ import {
   table,
   UsageError,
 } from 'nx-ralph/internal';
-import { listAttempts, restoreAttempt, showAttempt, type ParkedAttempt, type Selection } from 'nx-ralph/runtime';
-import type { Command } from '../command.js';
+import { listAttempts, restoreAttempt, showAttempt, type ParkedAttempt } from 'nx-ralph/runtime';
+import { JSON_FLAG, SELECTION, type Call, type Command } from '../command.js';
 import { print, printExactly, printJson, warn } from '../print.js';
-import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
 
 const PATCH_STYLES = { '+': 'green', '-': 'red', '@': 'cyan' } as const;
 
-export const command: Command<SelectionFlags & { json?: boolean }> = {
+export const command: Command = {
   operands: [
     {
       name: '[action]',
@@ -27,62 +26,47 @@ export const command: Command<SelectionFlags & { json?: boolean }> = {
   ],
   details:
     'Work that was not accepted when a run stopped is kept under refs/ralph/attempts. "restore" applies it to the working tree and commits nothing. It never overwrites uncommitted work.',
-  flags: [...selectionFlags(), { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' }],
+  flags: [...SELECTION, JSON_FLAG],
   examples: ['attempts', 'attempts show', 'attempts restore 3f2a9c1'],
-  run({ operands: [action = 'list', name], flags }) {
+  run(call) {
+    const [action = 'list', name] = call.operands;
     if (action === 'list' && name !== undefined)
       throw new UsageError('"list" takes no attempt.', `Try "ralph attempts show ${shellWord(name)}".`);
-    const act = action === 'show' ? show : action === 'restore' ? restore : list;
-    return act({ name, selection: selectionOf(flags), json: flags.json });
+    return action === 'list' ? list(call) : action === 'show' ? show(call) : restore(call);
   },
 };
 
-interface Call {
-  name?: string;
-  selection: Selection;
-  json?: boolean;
-}
-
-async function list({ selection, json }: Call): Promise<number> {
+async function list({ selection, flags: { json } }: Call): Promise<void> {
   const attempts = await listAttempts(selection);
   const rows = attempts.map(({ id, parkedAt, plan, iteration, what, secret }) => [
     id,
-    localTime(parkedAt),
+    // Swedish dates read 2027-01-31 09:30.
+    new Date(parkedAt).toLocaleString('sv').slice(0, 16),
     oneLine(plan, 60),
     String(iteration),
     oneLine(what, 70) + (secret ? ' (holds a secret; never pushed)' : ''),
   ]);
-  if (json) printJson({ version: 1, attempts });
-  else if (rows.length === 0) print('No work is parked here.');
-  else
-    print(
-      ...table([['Id', 'Parked', 'Plan', 'Iteration', 'What'], ...rows], 5),
-      '',
-      '"ralph attempts show ID" prints one, and "ralph attempts restore ID" applies it.',
-    );
-  return 0;
+  if (json) return printJson({ version: 1, attempts });
+  if (rows.length === 0) return print('No work is parked here.');
+  print(...table([['Id', 'Parked', 'Plan', 'Iteration', 'What'], ...rows], 5));
+  print('', '"ralph attempts show ID" prints one, and "ralph attempts restore ID" applies it.');
 }
 
-async function show({ name, selection, json }: Call): Promise<number> {
+async function show({ operands: [, name], selection, flags: { json } }: Call): Promise<void> {
   const { attempt, patch } = await showAttempt(name, selection);
   const paint = painterFor(process.stdout, process.env);
   const lines = defuse(`${headline(attempt)}\n${attempt.ref}\n\n${patch}`).split('\n');
   if (json) printJson({ version: 1, attempt, patch });
   else printExactly(lines.map((line) => paint(PATCH_STYLES[line[0] as keyof typeof PATCH_STYLES], line)).join('\n'));
-  return 0;
 }
 
-async function restore({ name, selection, json }: Call): Promise<number> {
+async function restore({ operands: [, name], selection, flags: { json } }: Call): Promise<number> {
   const restored = await restoreAttempt(name, selection);
   const { attempt, files, conflicts, changedPlan } = restored;
   if (json) printJson({ version: 1, ...restored });
+  else if (files.length === 0) print(headline(attempt), 'It holds no work to restore.');
   else
-    print(
-      headline(attempt),
-      files.length > 0
-        ? `Restored ${count(files.length, 'file')}, staged and not committed: ${listSome(files)}`
-        : 'It holds no work to restore.',
-    );
+    print(headline(attempt), `Restored ${count(files.length, 'file')}, staged and not committed: ${listSome(files)}`);
   if (changedPlan) warn(`Its edits to ${attempt.plan} were left out. "ralph attempts show ${attempt.id}" has them.`);
   if (conflicts.length === 0) return 0;
   warn(
@@ -94,9 +78,4 @@ async function restore({ name, selection, json }: Call): Promise<number> {
 
 function headline({ id, iteration, what }: ParkedAttempt): string {
   return `${id}, iteration ${iteration}: ${oneLine(what)}`;
-}
-
-function localTime(iso: string): string {
-  const time = new Date(iso);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
 }

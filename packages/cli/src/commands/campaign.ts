@@ -1,13 +1,10 @@
 import { draftCampaign, EXIT_CODES, replaceFile } from 'nx-ralph/internal';
-import type { Options } from 'nx-ralph/runtime';
-import { flagsFor, type Command, type Flag } from '../command.js';
+import { flagsFor, switchFlag, valueFlag, type Command } from '../command.js';
 import { print, warn } from '../print.js';
 import { readTextArgument } from '../text-argument.js';
+import { withSignals } from '../foreground.js';
 
-type Flags = Pick<Options, 'plan' | 'workingDir' | 'sandbox' | 'dryRun'> &
-  Pick<Parameters<typeof draftCampaign>[0], 'projects' | 'measure' | 'codemod' | 'split' | 'migrations'>;
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+type Flags = Pick<Parameters<typeof draftCampaign>[0], 'projects' | 'measure' | 'codemod' | 'split' | 'migrations'>;
 
 export const command: Command<Flags> = {
   operands: [{ name: '[instruction]', description: 'A text, a Markdown file, or - for standard input.' }],
@@ -16,16 +13,15 @@ export const command: Command<Flags> = {
     'Projects whose measure is 0 are left out. Run it again to add those that have become due since.',
   ].join('\n\n'),
   flags: [
-    { ...text('projects', 'list', 'Names, patterns or tags, as for nx run-many. Default: all.'), kind: 'list' },
-    text('measure', 'command', 'Prints how much is left to do in a project. A phase is done at 0.'),
-    text('codemod', 'command', 'Runs first in each project. The agent gets only what it leaves.'),
-    text('split', 'owners|n', 'Write a plan for each owner in CODEOWNERS, or for each n projects.'),
-    {
-      ...text('migrations', 'file', 'Make the plan from the list that nx migrate wrote. Default: migrations.json.'),
+    valueFlag('projects', 'list', 'Names, patterns or tags, as for nx run-many. Default: all.', { kind: 'list' }),
+    valueFlag('measure', 'command', 'Prints how much is left to do in a project. A phase is done at 0.'),
+    valueFlag('codemod', 'command', 'Runs first in each project. The agent gets only what it leaves.'),
+    valueFlag('split', 'owners|n', 'Write a plan for each owner in CODEOWNERS, or for each n projects.'),
+    valueFlag('migrations', 'file', 'Make the plan from the list that nx migrate wrote. Default: migrations.json.', {
       needsValue: false,
-    },
-    text('plan', 'file', 'The Markdown file. Default: one in campaigns/.'),
-    { flag: 'dry-run', kind: 'boolean', description: 'Print the plan, and write nothing. The measures still run.' },
+    }),
+    valueFlag('plan', 'file', 'The Markdown file. Default: one in campaigns/.'),
+    switchFlag('dry-run', 'Print the plan, and write nothing. The measures still run.'),
     ...flagsFor('workingDir', 'sandbox'),
   ],
   examples: [
@@ -34,33 +30,20 @@ export const command: Command<Flags> = {
     'campaign --migrations',
   ],
   async run({ operands: [word], flags: { plan, workingDir, sandbox, dryRun, ...flags } }) {
-    const instruction = word === undefined ? undefined : (await readTextArgument(word, process.cwd())).text;
-    // A measure runs in a process group of its own, which a Ctrl+C does not reach.
-    const cancellation = new AbortController();
-    for (const signal of SIGNALS) process.once(signal, () => cancellation.abort());
-    const { signal } = cancellation;
+    const instruction = word === undefined ? undefined : (await readTextArgument(word)).text;
     const onMeasured = (project: string, value: number): void => warn(`${project}: ${value}`);
-
-    try {
-      const { files, summary } = await draftCampaign({
-        ...flags,
-        instruction,
-        options: { plan, workingDir, sandbox },
-        signal,
-        onMeasured,
-      });
-      if (!dryRun) for (const [path, bytes] of files) replaceFile(path, bytes);
-      const texts = [...files].flatMap(([path, bytes]) => (path.endsWith('.json') ? [] : bytes.toString()));
-      print(dryRun ? `${texts.join('\n')}\n${summary}\n\nThis was a dry run: nothing was written.`.trim() : summary);
-      return 0;
-    } catch (error) {
-      if (!signal.aborted) throw error;
+    const request = { ...flags, instruction, options: { plan, workingDir, sandbox }, onMeasured };
+    // A measure runs in a process group of its own, which a Ctrl+C does not reach.
+    const campaign = await withSignals(({ signal }) =>
+      draftCampaign({ ...request, signal }).catch((error: Error) => (signal.aborted ? null : Promise.reject(error))),
+    );
+    if (!campaign) {
       warn('Cancelled. Nothing was written.');
       return EXIT_CODES.cancelled;
     }
+    const { files, summary } = campaign;
+    if (!dryRun) for (const [path, bytes] of files) replaceFile(path, bytes);
+    const texts = [...files].flatMap(([path, bytes]) => (path.endsWith('.json') ? [] : bytes.toString()));
+    print(dryRun ? `${texts.join('\n')}\n${summary}\n\nThis was a dry run: nothing was written.`.trim() : summary);
   },
 };
-
-function text(flag: string, placeholder: string, description: string): Flag {
-  return { flag, kind: 'string', placeholder, description };
-}

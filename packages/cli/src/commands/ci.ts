@@ -1,18 +1,10 @@
 import { defuseJson, openPlans, openRequests, UsageError, type OpenPlan } from 'nx-ralph/internal';
 import { RalphError } from 'nx-ralph/runtime';
 import { hasAdvanced, summaryOf } from '../ci/summary.js';
-import type { Command } from '../command.js';
+import { switchFlag, valueFlag, type Call, type Command } from '../command.js';
 import { print, printExactly, warn } from '../print.js';
 
-interface Flags {
-  pr?: boolean;
-  label?: string;
-  maxOpen?: string;
-  only?: string;
-  affectedSince?: string;
-  previous?: string;
-  events?: string;
-}
+type Flags = Partial<Record<'label' | 'maxOpen' | 'only' | 'affectedSince' | 'previous' | 'events', string>>;
 
 /** GitHub's limit on a matrix. The rest get their turn when these are done. */
 const MOST_JOBS = 256;
@@ -22,23 +14,17 @@ export const command: Command<Flags> = {
     '"plans" prints plans=<JSON>: those that are neither closed nor paused, libraries first. "summary" prints a run as Markdown. "result" exits 1 where a run reached no verdict on any work. None writes anything.',
   operands: [{ name: '<step>', description: 'plans, summary or result.', choices: ['plans', 'summary', 'result'] }],
   flags: [
-    { flag: 'pr', kind: 'boolean', description: 'Judge each plan by its own branch and its pull request.' },
-    { flag: 'label', kind: 'string', placeholder: 'name', description: 'With --pr, also the issues with this label.' },
-    { flag: 'max-open', kind: 'string', placeholder: 'n', description: 'With --pr, the most open pull requests.' },
-    { flag: 'only', kind: 'string', placeholder: 'names', description: 'Projects or plan files, separated by commas.' },
-    {
-      flag: 'affected-since',
-      kind: 'string',
-      placeholder: 'ref',
-      description: 'Only the plans of projects that are affected since this git ref.',
-    },
-    {
-      flag: 'previous',
-      kind: 'string',
-      placeholder: 'json',
-      description: 'An earlier list. Also prints again=true where work is left and a plan has advanced since.',
-    },
-    { flag: 'events', kind: 'string', placeholder: 'file', description: "The run's --json-output." },
+    switchFlag('pr', 'Judge each plan by its own branch and its pull request.'),
+    valueFlag('label', 'name', 'With --pr, also the issues with this label.'),
+    valueFlag('max-open', 'n', 'With --pr, the most open pull requests.'),
+    valueFlag('only', 'names', 'Projects or plan files, separated by commas.'),
+    valueFlag('affected-since', 'ref', 'Only the plans of projects that are affected since this git ref.'),
+    valueFlag(
+      'previous',
+      'json',
+      'An earlier list. Also prints again=true where work is left and a plan has advanced since.',
+    ),
+    valueFlag('events', 'file', "The run's --json-output."),
   ],
   examples: ['ci plans', 'ci plans --affected-since origin/main', 'ci summary --events events.jsonl'],
   async run({ operands: [step], flags }) {
@@ -48,12 +34,12 @@ export const command: Command<Flags> = {
     else if (step === 'summary') print(await summaryOf(flags.events));
     else if (!(await hasAdvanced(flags.events)))
       throw new RalphError('The run ended without a verdict on any work.', 'Its log says what it waited for.');
-    return 0;
   },
 };
 
 /** A workflow passes an empty text for an input that was not given. */
-async function printPlans({ only = '', affectedSince, previous, pr, label, maxOpen = '' }: Flags): Promise<void> {
+async function printPlans(flags: Call<Flags>['flags']): Promise<void> {
+  const { only = '', affectedSince, previous, pr, label, maxOpen = '' } = flags;
   if (!/^\d*$/.test(maxOpen)) throw new UsageError('--max-open must be a whole number.', 'Give 0 for no limit.');
   const names = only.split(',').flatMap((name) => name.trim() || []);
   const { plans, again } = await (pr || label ? openRequests : openPlans)({

@@ -1,12 +1,6 @@
 import type { Command } from '../command.js';
-import { bash } from '../completion/bash.js';
-import { fish } from '../completion/fish.js';
-import { powershell } from '../completion/powershell.js';
-import { wordsOf } from '../completion/words.js';
-import { zsh } from '../completion/zsh.js';
 import { printExactly } from '../print.js';
-
-const SCRIPTS = { bash, zsh, fish, powershell };
+import { SCRIPTS, wordsOf } from '../completion.js';
 
 export const command: Command = {
   operands: [{ name: '<shell>', description: 'bash, zsh, fish or powershell.', choices: Object.keys(SCRIPTS) }],
@@ -22,6 +16,5 @@ export const command: Command = {
       Object.entries(commands).map(async ([name, { summary, load }]) => wordsOf(name, summary, (await load()).command)),
     );
     printExactly(SCRIPTS[shell as keyof typeof SCRIPTS](words));
-    return 0;
   },
 };

@@ -4,13 +4,13 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { oneLine, OPTION_SPECS, readOptions, UsageError } from 'nx-ralph/internal';
 import type { Options } from 'nx-ralph/runtime';
-import { runFlags, type Command } from '../command.js';
+import { RUN_FLAGS, valueFlag, type Command } from '../command.js';
 import { cronCommand, LONGEST_COMMAND } from '../cron/line.js';
 import { toCron } from '../cron/schedule.js';
 import { printExactly, warn } from '../print.js';
 import { fileNamedBy } from '../text-argument.js';
 
-export const command: Command<Options & { cronLog?: string }> = {
+export const command: Command<{ cronLog?: string }> = {
   operands: [
     {
       name: '<schedule>',
@@ -20,13 +20,8 @@ export const command: Command<Options & { cronLog?: string }> = {
   ],
   details: 'The line runs "ralph run" in this folder, with the options given here. Ralph does not install it.',
   flags: [
-    {
-      flag: 'cron-log',
-      kind: 'string',
-      placeholder: 'file',
-      description: 'Where the output goes. By default a file in ~/.local/state/ralph.',
-    },
-    ...runFlags(),
+    valueFlag('cron-log', 'file', 'Where the output goes. By default a file in ~/.local/state/ralph.'),
+    ...RUN_FLAGS,
   ],
   examples: [
     'create-cron "every 10 minutes"',
@@ -39,7 +34,7 @@ export const command: Command<Options & { cronLog?: string }> = {
     // What is wrong should show now, not in a log at night.
     readOptions({ options });
     if (prompt === '-') throw new UsageError('Cron gives a job no standard input.', 'Give a text or a file.');
-    const operands = prompt === undefined ? [] : ['--', fileNamedBy(prompt, folder) ?? prompt];
+    const operands = prompt === undefined ? [] : ['--', fileNamedBy(prompt) ?? prompt];
 
     const log = cronLog === undefined ? defaultLog(folder) : resolve(cronLog);
     const words = [...thisProgram(), 'run', ...asArguments(options), ...operands];
@@ -57,7 +52,6 @@ export const command: Command<Options & { cronLog?: string }> = {
       `Add these lines with "crontab -e". The output goes to ${log}.`,
       "Cron passes on no other variable of this shell, so use the agent's saved login, or set its key in the crontab.",
     );
-    return 0;
   },
 };
 

@@ -1,18 +1,17 @@
 import { count, EXIT_CODES } from 'nx-ralph/internal';
-import { diagnose, type Diagnosis, type Options } from 'nx-ralph/runtime';
-import { flagsFor, type Command } from '../command.js';
+import { diagnose, type Diagnosis } from 'nx-ralph/runtime';
+import { flagsFor, JSON_FLAG, SELECTION, type Command } from '../command.js';
 import { print, printJson } from '../print.js';
-import { selectionFlags } from '../selection.js';
 
 const MARKS: Record<Diagnosis['status'], string> = { ok: '✓', warning: '!', fault: '✗' };
 
-export const command: Command<Options> = {
+export const command: Command = {
   details: 'It calls no agent and runs no check. It exits 1 at a fault (✗), and 0 with only warnings (!).',
   flags: [
-    ...selectionFlags(),
+    ...SELECTION,
     ...flagsFor('agent', 'agentCommand', 'acpCommand', 'verifyTargets', 'verifyExclude', 'verifyCmd', 'constraints'),
     ...flagsFor('sandbox'),
-    { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' },
+    JSON_FLAG,
   ],
   examples: ['doctor', 'doctor --project app --agent codex'],
   async run({ flags: { json, ...options } }) {

@@ -1,22 +1,17 @@
 import { finishPlan } from 'nx-ralph/runtime';
-import type { Command } from '../command.js';
+import { SELECTION, switchFlag, type Command } from '../command.js';
 import { print, warn } from '../print.js';
-import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
 
-export const command: Command<SelectionFlags & { tidy?: boolean }> = {
+export const command: Command<{ tidy?: boolean }> = {
   details:
     'It moves the plan to .ralph/archive, removes its state, keeps the lessons, and commits that. It prints a description for the pull request to standard output, and all else to standard error.',
   flags: [
-    {
-      flag: 'tidy',
-      kind: 'boolean',
-      description: "Also rebuild the plan's unpublished commits as one for each phase, with no state in them.",
-    },
-    ...selectionFlags(),
+    switchFlag('tidy', "Also rebuild the plan's unpublished commits as one for each phase, with no state in them."),
+    ...SELECTION,
   ],
   examples: ['finish', 'finish --project app --tidy > ../description.md'],
-  async run({ flags }) {
-    const finished = await finishPlan({ ...selectionOf(flags), tidy: flags.tidy });
+  async run({ flags, selection }) {
+    const finished = await finishPlan({ ...selection, tidy: flags.tidy });
     const { plan, archive, description, kept, commit, oldTip, notes } = finished;
     print(`# ${description.title}`, '', description.body);
     warn(
@@ -26,6 +21,5 @@ export const command: Command<SelectionFlags & { tidy?: boolean }> = {
       `The state files and this description are kept in ${kept}.`,
       'There is room for the next plan now.',
     );
-    return 0;
   },
 };

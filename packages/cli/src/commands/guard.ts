@@ -1,40 +1,28 @@
-import { guardTree, type GuardRequest } from 'nx-ralph/runtime';
-import { flagsFor, type Command } from '../command.js';
-import { runInForeground } from '../foreground.js';
+import { guardTree } from 'nx-ralph/runtime';
+import { flagsFor, JSON_FLAG, SELECTION, valueFlag, type Command } from '../command.js';
+import { withSignals } from '../foreground.js';
 import { BASE, FOR_CHECKS, printJudgement } from '../judgement.js';
-import { selectionFlags } from '../selection.js';
 
-type Options = NonNullable<GuardRequest['options']>;
-type Flags = Omit<Options, 'proof'> & { proof?: Options['proof'] | true; base?: string; json?: boolean };
-
-export const command: Command<Flags> = {
+export const command: Command<{ base?: string; json?: boolean }> = {
   details: 'It judges all that differs from HEAD, staged or not, and exits 1 where a rule refuses it.',
   flags: [
     BASE,
-    {
-      flag: 'proof',
-      kind: 'string',
-      placeholder: 'mode',
+    valueFlag('proof', 'mode', 'Do all that "ralph check" does. Alone, it means report.', {
       needsValue: false,
       choices: ['report', 'require'],
-      description: 'Do all that "ralph check" does. Alone, it means report.',
-    },
+    }),
     ...FOR_CHECKS.map((flag) => ({ ...flag, group: 'With --proof' })),
     ...flagsFor('constraints'),
-    ...selectionFlags(),
-    { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' },
+    ...SELECTION,
+    JSON_FLAG,
   ],
   examples: ['guard', 'guard --base origin/main --proof', 'guard --project app --json'],
-  run({ flags: { base, json, proof, ...options } }) {
-    const judge = async ({ signal }: { signal?: AbortSignal } = {}): Promise<{ exitCode: number }> => {
-      const judgement = await guardTree({
-        options: { ...options, proof: proof === true ? 'report' : proof },
-        base,
-        signal,
-      });
-      return printJudgement(judgement, json);
-    };
+  run({ flags: { base, json, proof, ...given } }) {
+    // Alone, the flag is true.
+    const options = { ...given, proof: String(proof) === 'true' ? 'report' : proof } as const;
+    const judge = async (signal?: AbortSignal): Promise<number> =>
+      printJudgement(await guardTree({ options, base, signal }), json);
     // A cancel must get the time to end the checks.
-    return proof === undefined ? judge().then(({ exitCode }) => exitCode) : runInForeground({}, judge);
+    return proof === undefined ? judge() : withSignals(({ signal }) => judge(signal));
   },
 };

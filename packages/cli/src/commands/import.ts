@@ -1,19 +1,18 @@
 import { count } from 'nx-ralph/internal';
 import { importIssues } from 'nx-ralph/runtime';
-import { flagsFor, type Command } from '../command.js';
+import { flagsFor, valueFlag, type Command } from '../command.js';
 import { print, warn } from '../print.js';
-import type { SelectionFlags } from '../selection.js';
 
-export const command: Command<SelectionFlags & { label?: string }> = {
+export const command: Command<{ label?: string }> = {
   operands: [{ name: '[issues...]', description: 'Their numbers or addresses. With none, all that have the label.' }],
   details: [
     'A task list becomes phases, and other text one phase. The plan goes to the project that a label names, uncommitted and never over an open plan. A closed plan in its place is archived.',
     "An issue by someone without write access needs a label from someone who has it. No directive is taken from an issue's text.",
   ].join('\n\n'),
   flags: [
-    { flag: 'label', kind: 'string', placeholder: 'name', description: 'Only open issues with this label.' },
-    { flag: 'project', kind: 'string', placeholder: 'name', description: "Write this Nx project's plan." },
-    { flag: 'plan', kind: 'string', placeholder: 'file', description: 'Write the plan to this Markdown file.' },
+    valueFlag('label', 'name', 'Only open issues with this label.'),
+    valueFlag('project', 'name', "Write this Nx project's plan."),
+    valueFlag('plan', 'file', 'Write the plan to this Markdown file.'),
     ...flagsFor('workingDir'),
   ],
   examples: ['import 12', 'import 12 13 --project cart', 'import --label ralph'],
@@ -28,6 +27,5 @@ export const command: Command<SelectionFlags & { label?: string }> = {
       print(`Wrote ${plan} (${count(phases, 'phase')}) from ${from}.`, `Next: ${next}`);
     }
     if (written.length + known.length + skipped.length === 0) print(`No open issue has the label "${label}".`);
-    return 0;
   },
 };

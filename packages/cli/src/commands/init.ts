@@ -11,12 +11,12 @@ import {
   readOptions,
   stateFilesOf,
 } from 'nx-ralph/internal';
-import { RalphError, type Options } from 'nx-ralph/runtime';
+import { RalphError } from 'nx-ralph/runtime';
 import { flagsFor, type Command } from '../command.js';
 import { print } from '../print.js';
 import { readTextArgument } from '../text-argument.js';
 
-export const command: Command<Pick<Options, 'workingDir'>> = {
+export const command: Command = {
   operands: [{ name: '[plan]', description: 'A text, in which \\n is a line break; a file; or - for standard input.' }],
   details:
     'It writes PRD.md and progress.json, and makes a git repository where there is none. It replaces nothing. In an Nx workspace, use "nx g ralph:init", which also sets up the targets and the cache.',
@@ -24,7 +24,7 @@ export const command: Command<Pick<Options, 'workingDir'>> = {
   examples: ['init', 'init "# Shop\\n- [ ] Add a cart\\n- [ ] Add a checkout"', 'init notes/idea.md'],
   async run({ operands: [word], flags }) {
     const { cwd } = readOptions({ options: flags });
-    const given = word === undefined ? undefined : await readTextArgument(word, process.cwd());
+    const given = word === undefined ? undefined : await readTextArgument(word);
     const existing = findPlan(cwd);
     const finish = existing && finishCommand(existing, process.cwd());
     const wayOn = finish && `To start another, archive it first: ${finish}`;
@@ -51,6 +51,5 @@ export const command: Command<Pick<Options, 'workingDir'>> = {
     const run = commandLine({ cwd }, 'run');
     if (wayOn) print(`The plan is closed. ${wayOn}`);
     else print(given || existing ? `Next: ${run}` : `Next: write the phases into ${plan}, then: ${run}`);
-    return 0;
   },
 };

@@ -2,15 +2,14 @@ import { existsSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { EXIT_CODES, readCheckpoint, readOptions, UsageError } from 'nx-ralph/internal';
-import type { Options } from 'nx-ralph/runtime';
-import { flagsFor, type Command } from '../command.js';
+import { flagsFor, switchFlag, valueFlag, type Command } from '../command.js';
 import { print, warn } from '../print.js';
 
-export const command: Command<Pick<Options, 'checkpointFile' | 'workingDir'> & { force?: boolean }> = {
+export const command: Command<{ force?: boolean }> = {
   details: 'It deletes no other kind of file, and leaves the plan, its progress and all work as they are.',
   flags: [
-    { flag: 'checkpoint-file', kind: 'string', placeholder: 'file', description: 'The checkpoint to delete.' },
-    { flag: 'force', short: 'f', kind: 'boolean', description: 'Do not ask.' },
+    valueFlag('checkpoint-file', 'file', 'The checkpoint to delete.'),
+    switchFlag('force', 'Do not ask.', { short: 'f' }),
     ...flagsFor('workingDir'),
   ],
   examples: ['reset --checkpoint-file ../task.json', 'reset --checkpoint-file ../task.json --force'],
@@ -20,10 +19,7 @@ export const command: Command<Pick<Options, 'checkpointFile' | 'workingDir'> & {
       throw new UsageError('No checkpoint is named.', 'Give --checkpoint-file, or set RALPH_CHECKPOINT_FILE.');
     }
     const path = resolve(cwd, settings.checkpointFile);
-    if (!existsSync(path)) {
-      print(`There is no checkpoint at ${path}.`);
-      return 0;
-    }
+    if (!existsSync(path)) return print(`There is no checkpoint at ${path}.`);
 
     readCheckpoint(path);
     if (!force && !(await agrees(`Delete ${path}? Its run could no longer be resumed. [y/N]`))) {
@@ -32,7 +28,6 @@ export const command: Command<Pick<Options, 'checkpointFile' | 'workingDir'> & {
     }
     rmSync(path);
     print(`Deleted ${path}.`);
-    return 0;
   },
 };
 

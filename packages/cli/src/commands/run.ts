@@ -1,4 +1,4 @@
-import { runFlags, type Command } from '../command.js';
+import { RUN_FLAGS, type Command } from '../command.js';
 import { runInForeground } from '../foreground.js';
 import { readTextArgument } from '../text-argument.js';
 
@@ -9,7 +9,7 @@ export const command: Command = {
     'Every option is also a variable, such as RALPH_MAX_ITERATIONS, and every switch has a --no- form. Durations read 90s, 10m or 1h30m, and 0 turns a limit off. Ctrl+C cancels with the state saved; Ctrl+\\ pauses after the iteration.',
     'Exit codes: 0 done or paused, 1 failed, 2 cancelled or invalid arguments, 3 timeout, 4 out of iterations or budget, 5 blocked.',
   ].join('\n\n'),
-  flags: runFlags(),
+  flags: RUN_FLAGS,
   examples: [
     'run',
     'run --project app --max-phases 1',
@@ -19,7 +19,7 @@ export const command: Command = {
     'run --dry-run',
   ],
   async run({ operands: [word], flags }) {
-    const prompt = word === undefined ? undefined : (await readTextArgument(word, process.cwd())).text;
+    const prompt = word === undefined ? undefined : (await readTextArgument(word)).text;
     return runInForeground({ prompt, options: flags });
   },
 };

@@ -1,99 +1,20 @@
-import { posix } from 'node:path';
-import { count, countGrades, dotted, duration, EXIT_CODES, gradesText, oneLine, spending } from 'nx-ralph/internal';
-import { readStatus, type LoopStatus } from 'nx-ralph/runtime';
-import { campaignLines, wholeCampaignLines } from '../campaign-lines.js';
-import { flagsFor, type Command } from '../command.js';
+import { EXIT_CODES, statusText } from 'nx-ralph/internal';
+import { readStatus } from 'nx-ralph/runtime';
+import { flagsFor, JSON_FLAG, SELECTION, type Command } from '../command.js';
 import { print, printJson, warn } from '../print.js';
-import { selectionFlags, selectionOf, type SelectionFlags } from '../selection.js';
 
-/** Of a long plan, this many phases around the first open one. */
-const MOST_PHASES = 12;
-
-export const command: Command<SelectionFlags & { json?: boolean }> = {
+export const command: Command = {
   details: 'It writes nothing, and needs no agent. It exits 1 where a plan cannot be read.',
-  flags: [
-    ...selectionFlags(),
-    ...flagsFor('planTag'),
-    { flag: 'json', kind: 'boolean', description: 'Print one JSON object.' },
-  ],
+  flags: [...SELECTION, ...flagsFor('planTag'), JSON_FLAG],
   examples: ['status', 'status --project app', 'status --json --plan docs/tasks.md'],
-  async run({ flags }) {
-    const status = await readStatus(selectionOf(flags));
-    const { loops, prompt, campaigns = [] } = status;
-    const isSummed = ({ plan, state, interrupted, lastFailure }: LoopStatus): boolean =>
-      loops.length > 1 &&
-      (state === 'closed' || state === 'open') &&
-      !lastFailure &&
-      !interrupted &&
-      campaigns.some(({ folder }) => posix.dirname(plan) === folder);
-    const parts = [
-      ...campaigns.map((campaign) => wholeCampaignLines(campaign).join('\n')),
-      ...loops.filter((loop) => !isSummed(loop)).map((loop) => describe(loop, loops.length === 1).join('\n')),
-      ...(prompt ? [`A prompt is running: process ${prompt.pid}, since ${prompt.since}.`] : []),
-    ];
+  async run({ flags, selection }) {
+    const status = await readStatus(selection);
     if (flags.json) printJson(status);
-    else print(parts.join('\n\n') || 'There is no plan here. "ralph init" starts one.');
+    else print(statusText(status));
 
-    for (const warning of loops.flatMap(({ warnings }) => warnings)) warn(`ralph: ${warning}`);
-    const errors = loops.flatMap(({ error }) => error ?? []);
+    for (const warning of status.loops.flatMap(({ warnings }) => warnings)) warn(`ralph: ${warning}`);
+    const errors = status.loops.flatMap(({ error }) => error ?? []);
     for (const { message, remedy } of errors) warn(`ralph: ${message}`, remedy);
     return errors.length > 0 ? EXIT_CODES.failed : 0;
   },
 };
-
-function describe(loop: LoopStatus, inFull: boolean): string[] {
-  const { phases, running, stop, lastFailure, consecutiveFailures: failures } = loop;
-  const name = loop.project ? `${loop.project} (${loop.plan})` : loop.plan;
-  if (loop.error) return [`${name}: ${loop.state}`];
-  const figures = dotted(
-    `${loop.phasesDone} of ${count(phases.length, 'phase')} done`,
-    `iteration ${loop.iteration}`,
-    spending(loop.usage ?? undefined),
-  );
-  const grades = countGrades(phases.map(({ proof }) => proof ?? undefined));
-  const details = [
-    grades && gradesText(grades),
-    ...(running ? runningLines(running) : []),
-    loop.interrupted && 'a run was killed; the next one recovers its work',
-    stop &&
-      !loop.pauseReason &&
-      `last run: ${stop.outcome}. ${stop.question ? `The agent asks: ${oneLine(stop.question, 2000)}` : oneLine(stop.message, 500)}`,
-    loop.pauseReason && `${running ? 'pausing' : 'paused'}: ${oneLine(loop.pauseReason)}`,
-    loop.flaky.length > 0 && `flaky: ${oneLine(loop.flaky.join(', '), 500)}`,
-    lastFailure && `last failure${failures > 1 ? ` (${failures} in a row)` : ''}: ${oneLine(lastFailure.summary)}`,
-  ];
-  const lines = [
-    figures,
-    ...details.filter((line) => typeof line === 'string'),
-    ...campaignLines(loop, inFull),
-    ...phaseLines(loop, inFull),
-  ];
-  const verdict = loop.knownFailures.length > 0 ? ', with known failures' : loop.verified ? ', verified' : '';
-  return [`${name}: ${loop.state}${verdict}`, ...lines.map((line) => `  ${line}`)];
-}
-
-function runningLines({ pid, since, elapsedMs, usage, step, lanes }: NonNullable<LoopStatus['running']>): string[] {
-  return [
-    dotted(`process ${pid}, since ${since}`, duration(elapsedMs), spending(usage ?? undefined), step ?? ''),
-    ...lanes.map(({ iteration, roles, step: own, folder }) =>
-      dotted(iteration !== null && `iteration ${iteration}`, roles.join(', '), own ?? '', `in ${oneLine(folder, 500)}`),
-    ),
-  ];
-}
-
-function phaseLines({ phases, running }: LoopStatus, inFull: boolean): string[] {
-  const firstOpen = phases.findIndex(({ done, optional }) => !done && !optional);
-  const lines = phases.map(({ id, title, done, optional, proof }, at) => {
-    const mark = done ? '✓' : running?.phases.includes(id) ? '▸' : '·';
-    return `${mark} ${at + 1}. ${oneLine(title, 100)}${optional ? ' (optional)' : ''}${proof ? ` · ${proof}` : ''}`;
-  });
-  if (!inFull) {
-    const active = lines.filter((line) => line.startsWith('▸'));
-    return active.length > 0 ? active : lines.filter((_, at) => at === firstOpen);
-  }
-  const from = Math.max(0, Math.min(firstOpen - 2, lines.length - MOST_PHASES));
-  const shown = lines.slice(from, from + MOST_PHASES);
-  return shown.length < lines.length
-    ? [...shown, `… and ${lines.length - shown.length} more; --json lists all`]
-    : shown;
-}

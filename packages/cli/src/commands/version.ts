@@ -5,8 +5,5 @@ import { print } from '../print.js';
 export const command: Command = {
   flags: [],
   examples: ['version'],
-  run() {
-    print(manifest.version);
-    return 0;
-  },
+  run: () => print(manifest.version),
 };

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { shellWord, UsageError } from 'nx-ralph/internal';
 
-export interface Job {
+interface Job {
   folder: string;
   /** Cron starts a job with almost no environment. */
   env: Record<string, string>;

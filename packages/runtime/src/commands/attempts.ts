@@ -14,7 +14,7 @@ import { ownPathsOf } from '../workspace/own-files.js';
 import { redactorFor } from '../workspace/secrets.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { refuseWhileHeld } from './held-checkout.js';
-import type { ParkedAttempt } from './parked-attempt.js';
+import type { ParkedAttempt } from '../record/model.js';
 
 export interface Restored {
   attempt: ParkedAttempt;

@@ -1,7 +1,7 @@
-import { existsSync, mkdtempSync, rmdirSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentsOnPath } from '../agents/choose.js';
-import { asRalphError, RalphError } from '../errors.js';
+import { faultOf, RalphError } from '../errors.js';
 import { git } from '../git/git.js';
 import { readOptions } from '../options/environment.js';
 import type { Settings } from '../options/options.generated.js';
@@ -34,27 +34,30 @@ export interface Diagnosis {
   remedy?: string;
 }
 
+type Request = Pick<RunRequest, 'options' | 'cwd' | 'env'>;
 type Finding = Omit<Diagnosis, 'topic'>;
 
 const OLDEST = { Node: '20.19', Deno: '2.0', git: '2.30' };
 
 /** Looks for whatever would keep a run from working, in the way that a run looks. */
-export async function diagnose(request: Pick<RunRequest, 'options' | 'cwd' | 'env'> = {}): Promise<Diagnosis[]> {
+export async function diagnose(request: Request = {}): Promise<Diagnosis[]> {
   const session = new Session({ env: request.env });
   return examineAll(session, request).finally(() => session.launcher.sandbox?.close());
 }
 
-async function examineAll(
-  session: Session,
-  request: Pick<RunRequest, 'options' | 'cwd' | 'env'>,
-): Promise<Diagnosis[]> {
+async function examineAll(session: Session, request: Request): Promise<Diagnosis[]> {
   const { options = {}, env = process.env } = request;
   const workspace = findWorkspace(request);
   const { cwd, root, repo, nxRoot } = workspace;
   const loops = findLoops(workspace);
   const diagnoses: Diagnosis[] = [];
   const examine = async (topic: Diagnosis['topic'], look: () => Finding[] | Promise<Finding[]>): Promise<void> => {
-    diagnoses.push(...(await orFault(look)).map((finding) => ({ topic, ...finding })));
+    try {
+      diagnoses.push(...(await look()).map((finding) => ({ topic, ...finding })));
+    } catch (thrown) {
+      const { message, remedy } = faultOf(thrown);
+      diagnoses.push({ topic, status: 'fault', message, remedy });
+    }
   };
 
   await examine('runtime', () => {
@@ -114,26 +117,17 @@ async function examineAll(
   return session.redactor.data([...distinct.values()]);
 }
 
-async function orFault(look: () => Finding[] | Promise<Finding[]>): Promise<Finding[]> {
-  try {
-    return await look();
-  } catch (thrown) {
-    const error = asRalphError(thrown);
-    if (!error) throw thrown;
-    return [{ status: 'fault', message: error.message, remedy: error.remedy }];
-  }
-}
-
 function versionOf(program: keyof typeof OLDEST, version: string): Finding {
   const oldest = OLDEST[program];
   if (version.localeCompare(oldest, 'en', { numeric: true }) >= 0) return ok(`${program} ${version}.`);
   throw new RalphError(`${program} ${version} is too old.`, `Install ${program} ${oldest} or later.`);
 }
 
-/** Only a write tells: modes say nothing of a read-only mount, a full disk or Deno's permissions. */
+/** Modes say nothing of a full disk or Deno's permissions, so it tries a write, but not among the user's files. */
 function writable({ root, repo }: Workspace, env: Env): Finding[] {
   const trees = treesHomeOf({ env, root });
-  for (const folder of [root, repo?.commonDir ?? root, foldersUp(trees).find(existsSync) ?? trees])
+  accessSync(root, constants.W_OK);
+  for (const folder of [repo?.commonDir ?? [], foldersUp(trees).find(existsSync) ?? trees].flat())
     rmdirSync(mkdtempSync(join(folder, '.ralph-doctor-')));
   return [ok(`${root} is writable. Ralph's own trees go in ${trees}.`)];
 }

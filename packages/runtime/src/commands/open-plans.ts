@@ -16,6 +16,7 @@ import { findLoops } from '../workspace/loops.js';
 import { filesIn, reasonToWait } from '../workspace/parts.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { storeOf } from './status.js';
+import { JUDGED, sum } from '../record/model.js';
 
 /** A plan that is neither closed nor paused. */
 export interface OpenPlan {
@@ -45,24 +46,8 @@ export interface OpenPlans<Plan = OpenPlan> {
   again: boolean;
 }
 
-export async function openPlans({ previous = [], ...query }: PlanQuery = {}, graph?: ProjectGraph): Promise<OpenPlans> {
-  return roundAfter(previous, await listOpen(query, graph));
-}
-
-export function roundAfter<Plan extends OpenPlan>(
-  previous: readonly OpenPlan[],
-  { open, due }: { open: Plan[]; due: Plan[] },
-): OpenPlans<Plan> {
-  const judged = new Map(open.map((each) => [each.plan, each.judged]));
-  // A plan that is no longer open has been closed or paused.
-  const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);
-  return { plans: due, again: advanced && due.length > 0 };
-}
-
-async function listOpen(
-  { only = [], affectedSince, env = process.env, cwd }: PlanQuery,
-  known?: ProjectGraph,
-): Promise<{ open: OpenPlan[]; due: OpenPlan[] }> {
+export async function openPlans(query: PlanQuery = {}, known?: ProjectGraph): Promise<OpenPlans> {
+  const { only = [], previous = [], affectedSince, env = process.env, cwd } = query;
   const workspace = findWorkspace({ cwd, env });
   const { root, nxRoot } = workspace;
   const loops = findLoops(workspace);
@@ -74,7 +59,7 @@ async function listOpen(
   const open = loops
     .filter(({ plan, project }) => only.length === 0 || only.includes(plan) || only.includes(project?.name ?? ''))
     .flatMap((loop) => judgedIfOpen(root, loop.plan).map((judged) => ({ ...loop, judged })));
-  if (open.length === 0) return { open: [], due: [] };
+  if (open.length === 0) return { plans: [], again: false };
 
   const graph = known ?? (await graphOf(workspace, env));
   const plans = open.map(({ plan, project, folder, judged }): OpenPlan => {
@@ -82,7 +67,17 @@ async function listOpen(
     return { plan, project: owner?.name ?? '', id: folder.id, judged };
   });
   const isWanted = affectedSince === undefined ? () => true : await affectedTest(workspace, env, affectedSince);
-  return { open: plans, due: librariesFirst(plans.filter(isWanted), graph) };
+  return roundAfter(previous, { open: plans, due: librariesFirst(plans.filter(isWanted), graph) });
+}
+
+export function roundAfter<Plan extends OpenPlan>(
+  previous: readonly OpenPlan[],
+  { open, due }: { open: Plan[]; due: Plan[] },
+): OpenPlans<Plan> {
+  const judged = new Map(open.map((each) => [each.plan, each.judged]));
+  // A plan that is no longer open has been closed or paused.
+  const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);
+  return { plans: due, again: advanced && due.length > 0 };
 }
 
 /** One number for an open plan that waits for no other, and none for the rest. */
@@ -100,8 +95,7 @@ function judgedIfOpen(root: string, path: string): number[] {
 }
 
 export function judgedIn({ results }: Progress): number {
-  const { completed = 0, progress = 0, approved = 0, refused = 0 } = results ?? {};
-  return completed + progress + approved + refused;
+  return sum(JUDGED, (result) => results?.[result] ?? 0);
 }
 
 /** Under the plugin's `ordered` option, a plan also waits until those of its libraries are closed or paused. */

@@ -4,7 +4,7 @@ import { eventReader } from '../record/local/event-log.js';
 import type { PlanFolder } from '../record/local/folders.js';
 import type { JournalData } from '../record/local/journal.js';
 import type { Holder } from '../record/local/lock.js';
-import type { Running } from './running-loop.js';
+import type { Running } from '../record/model.js';
 
 type Call = Extract<RalphEvent, { type: 'role_start' }>;
 /** A prompt has no journal, and its one lane is at the latest iteration. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { asRalphError } from '../errors.js';
+import { faultOf } from '../errors.js';
 import type { Usage } from '../events.js';
 import type { Grade } from '../proof.js';
 import { PlanStore } from '../record/store.js';
@@ -20,7 +20,7 @@ import type { CampaignStatus, WholeCampaign } from './campaign/standing.js';
 import { campaignStatusOf } from './campaign/status.js';
 import { wholeCampaigns } from './campaign/whole.js';
 import { lastStopOf, type LastStop } from './last-stop.js';
-import type { Running } from './running-loop.js';
+import type { Running } from '../record/model.js';
 import { runningOf } from './running.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */
@@ -134,9 +134,8 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
   try {
     return { ...known, ...readProgress(workspace, loop, journals), ...running };
   } catch (thrown) {
-    const error = asRalphError(thrown);
-    if (!error) throw thrown;
-    return { ...known, error: { message: error.message, remedy: error.remedy }, ...running };
+    const { message, remedy } = faultOf(thrown);
+    return { ...known, error: { message, remedy }, ...running };
   }
 }
 
@@ -177,7 +176,7 @@ function readProgress(
     lastCommand: lastRun?.command ?? null,
     stop: journals.length > 0 ? null : lastStopOf(store.state, lastRun, pauseReason !== null),
     lastFailure:
-      failure?.lastFailureSummary && isUnmended(store.state, journals.length > 0)
+      failure?.lastFailureSummary && isUnfixed(store.state, journals.length > 0)
         ? { summary: failure.lastFailureSummary, at: failure.lastFailureAt, runUrl: failure.lastFailureRunUrl }
         : null,
     flaky: progress.flaky ?? [],
@@ -188,7 +187,7 @@ function readProgress(
 }
 
 /** A count with no iteration behind it was left by another tool. While a run has the tree, a tick may be the agent's. */
-function isUnmended({ progress, failure }: State, isHeld: boolean): boolean {
+function isUnfixed({ progress, failure }: State, isHeld: boolean): boolean {
   if (progress.iteration === 0 || isHeld) return Boolean(failure?.consecutiveFailures);
   return [...progress.phases, progress.closing].some((history) => history?.refusal !== undefined && !history.done);
 }

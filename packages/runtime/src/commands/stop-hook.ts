@@ -1,4 +1,4 @@
-import { asRalphError } from '../errors.js';
+import { faultOf } from '../errors.js';
 import { treeFolderOf } from '../record/local/folders.js';
 import { readStored } from '../record/stored.js';
 import { paragraphs, refusalsText } from '../roles/prompts/sections.js';
@@ -35,8 +35,7 @@ export async function answerStopHook(input: string, request: GuardRequest = {}):
     const event = parseJson(input || '{}', "The hook's input");
     return await decide(isRecord(event) && event.stop_hook_active === true, request);
   } catch (error) {
-    const fault = asRalphError(error);
-    if (!fault) throw error;
+    const fault = faultOf(error);
     return { systemMessage: `Ralph could not check the work. ${fault.message} ${fault.remedy}` };
   }
 }

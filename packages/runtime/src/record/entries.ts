@@ -13,6 +13,7 @@ import { hasFallen, measureAfter } from './measures.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
 import { toStored } from './stored-iteration.js';
+import { hasLanded } from './model.js';
 
 /** The content of a plan and its state files. */
 export interface State {
@@ -165,7 +166,7 @@ function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' 
   const key = keyInPlan(state.plan, phase.key);
   const stored = toStored(record);
   const finished = result === 'completed' && state.plan.phases.some((each) => each.key === key);
-  const accepted = result === 'completed' || result === 'progress';
+  const accepted = hasLanded(record);
   const why = clip(record.refusals.map(({ message }) => message).join(' '), 1500);
 
   const others = (record.together ?? []).reduce((sum, each) => withFinished(sum, { ...record, ...each }), state);

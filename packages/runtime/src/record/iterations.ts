@@ -5,7 +5,7 @@ import { isRecord } from '../text/json.js';
 import { migrateLog } from './migrate-log.js';
 import { stateFilesOf } from './names.js';
 import { identityOf, type StoredIteration } from './stored-iteration.js';
-import { fromLaterRelease } from './stored.js';
+import { fromLaterRelease, parseRecord } from './stored.js';
 
 export type { StoredIteration };
 
@@ -30,20 +30,15 @@ export function parseIterations(text: string, path: string): StoredIteration[] {
 
 /** One line of iterations.jsonl. */
 export function formatLine(iteration: StoredIteration): string {
-  const fields = Object.entries(iteration).filter(([name, value]) => !(LISTS.includes(name) && isEmpty(value)));
+  const fields = Object.entries(iteration).filter(([name, value]) => !LISTS.includes(name) || value.length > 0);
   const checkCounts = Object.fromEntries(Object.entries(iteration.checkCounts).filter(([, count]) => count > 0));
   return `${JSON.stringify({ version: VERSION, ...Object.fromEntries(fields), checkCounts })}\n`;
 }
 
 /** A line that is torn or damaged, or a conflict marker, is passed over. */
 function parseLine(line: string, path: string): StoredIteration | undefined {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-  if (!isRecord(parsed)) return undefined;
+  const parsed = parseRecord(line);
+  if (!parsed) return undefined;
   const { version, checkCounts, ...fields } = parsed;
   if (typeof version === 'number' && version > VERSION) throw fromLaterRelease(path, version);
   const found: Record<string, unknown> = { ...Object.fromEntries(LISTS.map((name) => [name, []])), ...fields };
@@ -55,8 +50,4 @@ function parseLine(line: string, path: string): StoredIteration | undefined {
     LISTS.every((name) => Array.isArray(found[name]));
   if (!fits || !isRecord(checkCounts)) return undefined;
   return { ...found, checkCounts: { ...NO_CHECKS, ...checkCounts } } as StoredIteration;
-}
-
-function isEmpty(value: unknown): boolean {
-  return Array.isArray(value) && value.length === 0;
 }

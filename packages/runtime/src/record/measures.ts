@@ -1,6 +1,7 @@
 import type { IterationRecord } from '../events.js';
 import type { Plan } from '../plan/plan.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
+import { hasLanded } from './model.js';
 
 type Measured = Pick<IterationRecord, 'measure' | 'result'>;
 
@@ -18,7 +19,7 @@ export function measureAfter(history: PhaseHistory | undefined, record: Measured
   if (!record.measure) return known;
   const { before, after = before } = record.measure;
   const first = known?.first || before;
-  if (record.result === 'completed' || record.result === 'progress') return { first, now: after };
+  if (hasLanded(record)) return { first, now: after };
   // Another machine has finished the phase meanwhile.
   if (history?.done) return known;
   return { first, now: before, lowest: hasFallen(history, record) ? after : known?.lowest };

@@ -7,17 +7,22 @@ import { isRecord } from '../text/json.js';
  * parse is as good as absent.
  */
 export function readStored<T extends { version: number }>(path: string, newest = 1): T | undefined {
-  let value: unknown;
-  try {
-    value = JSON.parse(readIfPresent(path)?.toString() ?? 'null');
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-  }
-  if (!isRecord(value) || typeof value.version !== 'number' || value.version < 1) return undefined;
+  const value = parseRecord(readIfPresent(path)?.toString() ?? '');
+  if (typeof value?.version !== 'number' || value.version < 1) return undefined;
   if (value.version > newest) throw fromLaterRelease(path, value.version);
   return value as T;
 }
 
 export function fromLaterRelease(path: string, version: unknown): RalphError {
   return new RalphError(`${path} has format ${String(version)}, from a later release of Ralph.`, 'Update nx-ralph.');
+}
+
+/** Undefined for what a kill has torn, a conflict marker, and anything else that is not a JSON object. */
+export function parseRecord(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = text === '' ? undefined : JSON.parse(text);
+    return isRecord(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,7 +1,8 @@
 import type { ExecutorContext } from '@nx/devkit';
 import { run } from 'nx-ralph/runtime';
 import { flagsOf, type ExecutorOptions } from './flags.js';
-import { loopThatNames, planOf } from './outside.js';
+import { posix } from 'node:path';
+import { isLoop, PLAN_KEY } from 'nx-ralph/internal';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -41,4 +42,22 @@ export default async function loop(merged: ExecutorOptions, context: ExecutorCon
 /** Nx builds its graph once for all its tasks, and another of them may have changed the workspace since. */
 function freshGraph({ projectGraph, taskGraph }: ExecutorContext): ExecutorContext['projectGraph'] | undefined {
   return Object.keys(taskGraph?.tasks ?? {}).length === 1 ? projectGraph : undefined;
+}
+
+/** The plan, where the project is only the one that inference made for it. */
+export function planOf(project: string, { projectsConfigurations }: ExecutorContext): string | undefined {
+  const plan: unknown = projectsConfigurations.projects[project]?.metadata?.[PLAN_KEY];
+  return typeof plan === 'string' ? plan : undefined;
+}
+
+/** Inference cannot see that a real project runs a plan that lies outside it. `run-many` must not run that twice. */
+function loopThatNames(plan: string, { projectsConfigurations }: ExecutorContext): string | undefined {
+  for (const [name, { root, metadata, targets = {} }] of Object.entries(projectsConfigurations.projects)) {
+    for (const [target, { executor, options }] of metadata?.[PLAN_KEY] ? [] : Object.entries(targets)) {
+      const named: unknown = isLoop(target, { executor }) && options?.plan;
+      if (typeof named === 'string' && [posix.normalize(named), posix.join(root, named)].includes(plan))
+        return `${name}:${target}`;
+    }
+  }
+  return undefined;
 }

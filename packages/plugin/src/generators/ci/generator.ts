@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { generateFiles, logger, readJson, readNxJson, type Tree } from '@nx/devkit';
-import type { Options } from 'nx-ralph/runtime';
 import type { Manifest } from '../../manifest.js';
 import { packageNameIn } from 'nx-ralph/internal';
 import { agentSteps } from './agents.js';
@@ -10,6 +9,7 @@ import type { CiOptions } from './ci.generated.js';
 import schema from './ci.schema.json' with { type: 'json' };
 import { workflowsOnPullRequests } from './other-workflows.js';
 import { managerSteps } from './package-managers.js';
+import { pluginEntry } from '../init/nx-json.js';
 
 const WORKFLOW = '.github/workflows/ralph.yml';
 const DEFAULTS = schema.properties;
@@ -20,8 +20,7 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
   const pullRequest = options.pullRequest === true || label !== undefined;
   const packageName = packageNameIn(tree.root);
   const nxJson = readNxJson(tree) ?? {};
-  const entry = nxJson.plugins?.find((each) => typeof each !== 'string' && each.plugin === packageName);
-  const configured = (entry as { options?: Options } | undefined)?.options ?? {};
+  const configured = pluginEntry(tree, packageName).options ?? {};
   const agent = agentSteps(options, configured);
   const sandbox = options.sandbox ?? configured.sandbox ?? true;
   const versionFile = ['.nvmrc', '.node-version'].find((file) => tree.exists(file));

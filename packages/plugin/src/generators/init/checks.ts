@@ -1,8 +1,8 @@
-import { globAsync, readJson, readNxJson, type Tree } from '@nx/devkit';
+import { globAsync, readJson, type Tree } from '@nx/devkit';
 import { chooseChecks, listSome, projectsMatching, USUAL_TARGETS } from 'nx-ralph/internal';
 import { setInJson } from '../edit-json.js';
-import { adoptInherited } from './nx-json.js';
-import type { Graph } from './leaks.js';
+import { adoptInherited, pluginEntry } from './nx-json.js';
+import type { Graph } from './after-edits.js';
 
 const CI_FILES = ['.github/**/*.{yml,yaml}', '.circleci/config.yml', '{.gitlab-ci,*-pipelines}.yml'];
 const NX_CALL = /\bnx (?:run-many|affected)\b[^\n;&|]*/g;
@@ -18,11 +18,8 @@ interface Call {
  * commands leave projects out, that is written among the plugin's options. What is there already stays.
  */
 export async function settleChecks(tree: Tree, graph: Graph, packageName: string): Promise<string> {
-  const plugins = readNxJson(tree)?.plugins ?? [];
-  const at = plugins.findIndex((each) => (typeof each === 'string' ? each : each.plugin) === packageName);
-  const entry = plugins[at];
-  const given = ((typeof entry === 'object' && entry.options) || {}) as Record<string, unknown>;
-  const [named, excluded] = [given.verifyTargets, given.verifyExclude].map(namesIn);
+  const { at, options } = pluginEntry(tree, packageName);
+  const [named, excluded] = [options?.verifyTargets, options?.verifyExclude].map(namesIn);
 
   const calls = await callsIn(tree);
   const all = chooseChecks(tree.root, graph, { verifyTargets: named }).targets;
@@ -46,7 +43,7 @@ export async function settleChecks(tree: Tree, graph: Graph, packageName: string
   };
   if (Object.keys(added).length > 0) {
     adoptInherited(tree, 'plugins');
-    if (typeof entry === 'string') setInJson(tree, 'nx.json', ['plugins', at], { plugin: packageName });
+    if (!options) setInJson(tree, 'nx.json', ['plugins', at], { plugin: packageName });
     for (const [key, value] of Object.entries(added))
       setInJson(tree, 'nx.json', ['plugins', at, 'options', key], value);
   }

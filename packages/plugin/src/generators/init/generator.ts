@@ -1,7 +1,7 @@
 import { formatFiles, logger, type Tree } from '@nx/devkit';
 import { withRemedy } from '../errors.js';
 import { keepFromFormatter } from './formatter.js';
-import { readProjects } from './graph.js';
+import { readProjects } from './project.js';
 import type { InitOptions } from './init.generated.js';
 import { setUp } from './set-up.js';
 

@@ -1,6 +1,7 @@
 import { join, posix } from 'node:path';
 import { globAsync, type Tree } from '@nx/devkit';
 import {
+  findHashLeaks,
   finishCommand,
   isLoop,
   listSome,
@@ -14,7 +15,7 @@ import {
 import { settleChecks } from './checks.js';
 import { excludeNamedPlans, keepOutOfHashes } from './hashes.js';
 import type { InitOptions } from './init.generated.js';
-import { describeLeaks, graphAfterEdits } from './leaks.js';
+import { afterEdits } from './after-edits.js';
 import { registerPlugin } from './nx-json.js';
 import type { Project } from './project.js';
 import { scaffoldConstraints, scaffoldPlan, type Scaffold } from './scaffold.js';
@@ -48,25 +49,21 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
 
   const plans = [...projects.flatMap(plansOf), ...(scaffold ? [scaffold.plan] : [])];
   const foreseen = plans.length > 0 ? plans : projects.map(({ root }) => posix.join(root, 'PRD.md'));
-  const graph = graphAfterEdits(tree, projects, foreseen);
+  const graph = new Map(projects.map((project) => [project.name, afterEdits(tree, project, foreseen)]));
   const checks = await settleChecks(tree, graph, packageName);
+  const leaks = findHashLeaks(tree.root, graph, { plans: foreseen });
   const warnings = [
     scaffold?.state === 'kept' && options.prd !== undefined && `${scaffold.plan} exists, so --prd was not used.`,
-    ...describeLeaks(tree, graph, foreseen),
+    ...leaks.map(({ tasks, fix }) => `Ralph's own writes will re-run ${listSome(tasks, 5)}. ${fix}`),
   ].filter((warning) => typeof warning === 'string');
 
   const planned = projects.filter((project) => plansOf(project).length > 0).map(({ name }) => name);
   const nx = nxCommand(tree.root);
   const finish = scaffold?.state === 'kept' && finishCommand(join(tree.root, scaffold.plan), tree.root);
-  if (finish) {
-    const steps = [`  1. Archive it:  ${finish}`, '  2. Run this command again.'];
-    return { warnings, checks, next: [`${scaffold.plan} is a closed plan. To start another:`, ...steps].join('\n') };
-  }
-  return {
-    warnings,
-    checks,
-    next: chosen && scaffold ? stepsFor(nx, chosen, scaffold) : firstStep(nx, packageName, planned),
-  };
+  const next = chosen && scaffold ? stepsFor(nx, chosen, scaffold) : firstStep(nx, packageName, planned);
+  if (!finish) return { warnings, checks, next };
+  const steps = [`  1. Archive it:  ${finish}`, '  2. Run this command again.'];
+  return { warnings, checks, next: [`${scaffold.plan} is a closed plan. To start another:`, ...steps].join('\n') };
 }
 
 function choose(projects: readonly Project[], { project: name, prd }: InitOptions): Project | undefined {

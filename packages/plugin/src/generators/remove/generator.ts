@@ -1,7 +1,7 @@
 import { formatFiles, getPackageManagerCommand, logger, type Tree } from '@nx/devkit';
 import { findLeftovers, packageNameIn, shellWord } from 'nx-ralph/internal';
 import { withRemedy } from '../errors.js';
-import { readProjects } from '../init/graph.js';
+import { readProjects } from '../init/project.js';
 import type { RemoveOptions } from './remove.generated.js';
 import { tearDown } from './tear-down.js';
 

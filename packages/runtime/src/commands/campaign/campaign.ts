@@ -26,7 +26,7 @@ import type { Project, ProjectGraph } from '../../checks/verifier.js';
 import { pathAmong } from '../../workspace/locate.js';
 import { partsIn } from '../../workspace/parts.js';
 import { findWorkspace, type Workspace } from '../../workspace/workspace.js';
-import type { Draft } from './draft.js';
+import type { Draft } from './text.js';
 import { draftMigrations } from './migrations.js';
 import { ownersOf, readCodeOwners } from './owners.js';
 import { draftProjects, usualNameOf } from './projects.js';

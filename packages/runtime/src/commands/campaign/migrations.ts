@@ -6,8 +6,7 @@ import { isInside, readIfPresent, readText, relativePath } from '../../text/file
 import { isRecord, parseJson } from '../../text/json.js';
 import { count } from '../../text/words.js';
 import { PROMPT_ONLY } from '../../checks/nx/migrate.js';
-import type { Draft } from './draft.js';
-import { extendedPlan, newPlan, type NewPhase } from './text.js';
+import { extendedPlan, newPlan, type Draft, type NewPhase } from './text.js';
 
 const INTRO = 'The migrations that `nx migrate` listed, in its order. Ralph runs each generator itself.';
 /** A phase's description holds 8,000 characters. The agent reads a longer prompt from its file. */

@@ -9,10 +9,9 @@ import { clip, count, listSome, shellWord, slug } from '../../text/words.js';
 import { doubtAbout } from '../../checks/measure.js';
 import type { Measurement, Project, ProjectGraph } from '../../checks/verifier.js';
 import { campaignTitle, fill, HELD, INTRO, taskOf } from '../../work/campaign.js';
-import type { Draft } from './draft.js';
+import { code, extendedPlan, newPlan, titleFrom, type Draft, type NewPhase } from './text.js';
 import { orderProjects } from './order.js';
 import { splitProjects, type Split } from './split.js';
-import { code, extendedPlan, newPlan, titleFrom, type NewPhase } from './text.js';
 
 /** One instruction for some projects. Its texts may hold `{project}` and `{projectRoot}`. */
 export interface Change {

@@ -1,4 +1,4 @@
-// The report's page uses these types too, so this file imports nothing.
+// The report's page runs this file too, so it imports nothing.
 
 /** How a plan stands on the project graph, and how its measures have fallen. */
 export interface CampaignStatus {
@@ -42,5 +42,15 @@ export interface OwnerStatus {
   merged: string[];
   inReview: string[];
   waiting: string[];
-  left: { name: string; plan: string; reason: string; asks: boolean }[];
+  left: LeftProject[];
+}
+
+export type LeftProject = { name: string; plan: string } & NonNullable<CampaignProject['aside']>;
+
+export function leftIn(plan: string, projects: readonly CampaignProject[]): LeftProject[] {
+  return projects.flatMap(({ name, aside }) => (aside ? { name, plan, ...aside } : []));
+}
+
+export function measureText({ first, merged, now }: NonNullable<WholeCampaign['measure']>): string {
+  return `${first} at first, ${merged} on the base, ${now} after review`;
 }

@@ -5,6 +5,7 @@ import type { State } from '../../record/entries.js';
 import { openQuestions } from '../../record/exchanges.js';
 import { byPhase } from '../../record/stored-iteration.js';
 import type { CampaignProject, CampaignStatus } from './standing.js';
+import { hasLanded, sum } from '../../record/model.js';
 
 type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure' | 'together'>;
 
@@ -20,30 +21,28 @@ export function campaignStatusOf(
   const levels = levelsOf(plan.phases);
   const questions = new Map(openQuestions(progress).map(({ key, question }) => [key, question]));
 
-  const projects = plan.phases.flatMap((phase): CampaignProject[] => {
+  const projects = plan.phases.flatMap((phase): CampaignProject | [] => {
     const { measure, tries = 0, refusal, progressed, aside: why } = histories.get(phase.key) ?? {};
     const isWaiting = needsOf(phase).some(({ done, optional }) => !done && !optional);
     const isFailing = refusal !== undefined || (tries > 0 && !progressed);
     const question = questions.get(phase.key);
     const reason = phase.done ? undefined : (question ?? why?.replace(`${phaseName(phase)}: `, ''));
     if (phase.project === undefined || phase.optional) return [];
-    return [
-      {
-        name: phase.project,
-        phase: phase.id,
-        position: phase.position,
-        state: phase.done ? 'done' : reason ? 'set-aside' : isWaiting ? 'waiting' : isFailing ? 'failing' : 'ready',
-        ...(reason && { aside: { reason, asks: question !== undefined } }),
-        needs: needsOf(phase).map(({ id }) => id),
-        level: levels.get(phase.key) ?? 1,
-        measure: measure ? { first: measure.first, now: measure.now } : null,
-      },
-    ];
+    return {
+      name: phase.project,
+      phase: phase.id,
+      position: phase.position,
+      state: phase.done ? 'done' : reason ? 'set-aside' : isWaiting ? 'waiting' : isFailing ? 'failing' : 'ready',
+      ...(reason && { aside: { reason, asks: question !== undefined } }),
+      needs: needsOf(phase).map(({ id }) => id),
+      level: levels.get(phase.key) ?? 1,
+      measure: measure ? { first: measure.first, now: measure.now } : null,
+    };
   });
 
   const measured = progress.phases.flatMap(({ key, measure }) => (measure ? { key, ...measure } : []));
   if (measured.length === 0) return { projects, measure: null };
-  const sumOf = (field: 'first' | 'now'): number => measured.reduce((sum, each) => sum + each[field], 0);
+  const sumOf = (field: 'first' | 'now'): number => sum(measured, (each) => each[field]);
   const history = historyOf(new Map(measured.map(({ key, first }) => [key, first])), iterations());
   return { projects, measure: { first: sumOf('first'), now: sumOf('now'), history } };
 }
@@ -53,10 +52,10 @@ function historyOf(
   values: Map<string, number>,
   iterations: readonly Measured[],
 ): NonNullable<CampaignStatus['measure']>['history'] {
-  let total = [...values.values()].reduce((sum, value) => sum + value, 0);
+  let total = sum([...values.values()], Number);
   return iterations.flatMap(byPhase).flatMap(({ iteration, startedAt, phase, result, measure }) => {
     const was = values.get(phase.key);
-    const now = result === 'completed' || result === 'progress' ? measure?.after : measure?.before;
+    const now = hasLanded({ result }) ? measure?.after : measure?.before;
     if (was === undefined || now === undefined || now === was) return [];
     values.set(phase.key, now);
     total += now - was;

@@ -10,18 +10,20 @@ import { homeOf } from '../../workspace/plan-files.js';
 import { commandLine } from '../../workspace/program.js';
 import { readProjects } from '../../workspace/projects.js';
 import type { Workspace } from '../../workspace/workspace.js';
-import type { Draft } from './draft.js';
+import type { Draft } from './text.js';
+
+interface Setting {
+  workspace: Workspace;
+  settings: Settings;
+  file: string;
+  isNew: boolean;
+  throughNx?: boolean;
+}
 
 /** What remains of a campaign, the fewest agent calls that it takes, and how to start it. */
 export function summaryOf(
   { plans, findings }: Draft,
-  {
-    workspace,
-    settings,
-    file,
-    isNew,
-    throughNx,
-  }: { workspace: Workspace; settings: Settings; file: string; isNew: boolean; throughNx?: boolean },
+  { workspace, settings, file, isNew, throughNx }: Setting,
 ): string {
   const { cwd } = workspace;
   if (plans.length === 0) return [...findings, 'Nothing is due, so no plan was written.'].join('\n');
@@ -76,12 +78,6 @@ function callsFor(open: readonly Phase[], plans: number, { roles }: Settings): s
   const { length } = open.filter((phase) => (phase.migration ? phase.criteria.length > 0 : !hasCodemod(phase)));
   const first = open.some(hasCodemod) ? among('reviewer') : [];
   const least = length * each.length + first.length + plans * closing.length;
-  const parts = [
-    first.length > 0 && "reviewer for the codemod's first project",
-    length > 0 &&
-      `${each.join(', ')} for ${length < open.length ? `the ${length} ${open.some(hasCodemod) ? 'without it' : 'with a prompt'}` : 'each'}`,
-    closing.length > 0 && `${closing.join(', ')} at the end${plans > 1 ? ' of each plan' : ''}`,
-  ].filter(Boolean);
   const cheaper = least > length ? ` With --roles=coder it takes at least ${length}.` : '';
-  return `at least ${count(least, 'agent call')}${parts.length > 0 ? ` (${parts.join('; ')})` : ''}.${cheaper}`;
+  return `at least ${count(least, 'agent call')}.${cheaper}`;
 }

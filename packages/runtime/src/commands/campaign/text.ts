@@ -109,3 +109,13 @@ function readBack(bytes: Buffer, path: string, phases: readonly NewPhase[]): Pla
     'Put its command in a script, or give --plan a new file.',
   );
 }
+
+/** What a kind of campaign makes of its plan. */
+export interface Draft {
+  /** Several where it is split. Empty where there was none, and nothing is due. */
+  plans: Plan[];
+  /** What the measures printed, by project. */
+  counts?: ReadonlyMap<string, number>;
+  /** What was found, in a sentence or two. */
+  findings: string[];
+}

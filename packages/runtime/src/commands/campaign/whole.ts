@@ -7,6 +7,7 @@ import { unlessRefused } from '../../errors.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { OwnerStatus, WholeCampaign } from './standing.js';
 import { campaignStatusOf } from './status.js';
+import { sum } from '../../record/model.js';
 
 /** The split campaigns to which these plans belong. It starts no process where there is none. */
 export async function wholeCampaigns(workspace: Workspace, plans: readonly string[]): Promise<WholeCampaign[]> {
@@ -15,15 +16,10 @@ export async function wholeCampaigns(workspace: Workspace, plans: readonly strin
     const parts = (unlessRefused(() => partsIn(workspace.root, folder)) ?? []).map(({ path }) => path);
     if (parts.length === 0) continue;
     const standings = await standingsOf(workspace, parts);
-    const sumOf = (field: 'first' | 'now', stateOf: (standing: Standing) => Standing['base']): number =>
-      standings
-        .flatMap((each) => stateOf(each).progress.phases)
-        .reduce((sum, { measure }) => sum + (measure?.[field] ?? 0), 0);
-    const measure = {
-      first: sumOf('first', latestOf),
-      merged: sumOf('now', ({ base }) => base),
-      now: sumOf('now', latestOf),
-    };
+    const total = (field: 'first' | 'now', states: readonly Standing['base'][]): number =>
+      sum(states, ({ progress }) => sum(progress.phases, ({ measure }) => measure?.[field] ?? 0));
+    const [bases, latest] = [standings.map(({ base }) => base), standings.map(latestOf)];
+    const measure = { first: total('first', latest), merged: total('now', bases), now: total('now', latest) };
     const owners = [...groupBy(standings, ({ base }) => partOf(base.plan)?.owner ?? '')].map(ownerStatusOf);
     const elsewhere = standings.flatMap(({ base: { plan }, ahead }) => {
       const branch = ahead?.ref.slice(ahead.ref.lastIndexOf('/ralph/') + 1);

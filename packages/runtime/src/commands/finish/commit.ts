@@ -19,7 +19,7 @@ import { tailFrom } from './tail.js';
 import { tidy } from './tidy.js';
 import { isConventionalBefore, wordingAfter } from './wording.js';
 
-export interface Finishing {
+interface Finishing {
   loop: KnownLoop;
   state: State;
   iterations: readonly StoredIteration[];
@@ -73,14 +73,8 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
       .flatMap((commit) => (commit.kind === 'plan' && isOfPlan(commit, plan) ? commit.paths : []))
       .filter((path) => belongsToLoop({ plan, contracts: [], constraints: [] }, path));
     const own = [...new Set([...contents.keys(), ...cleared])].filter((path) => path !== archive);
-    const rebuilt = await tidy(tail, {
-      repo,
-      signing: session,
-      wording,
-      plan,
-      work: workOf(state, iterations),
-      state: own,
-    });
+    const work = workOf(state, iterations);
+    const rebuilt = await tidy(tail, { repo, signing: session, wording, plan, work, state: own });
     notes.push(`Rebuilt ${count(tail.length, 'commit')} as ${rebuilt.made}. Git confirms that the code is the same.`);
     tip = rebuilt.tip;
   } else if (finishing.tidy) notes.push('There is no commit to rebuild.');

@@ -13,7 +13,7 @@ import { listSome } from '../../text/words.js';
 import type { WholeCommit } from './tail.js';
 import type { Wording } from './wording.js';
 
-export interface TidySetup {
+interface TidySetup {
   repo: Repo;
   signing: Launching;
   wording: Wording;
@@ -24,7 +24,7 @@ export interface TidySetup {
 }
 
 /** Consecutive commits that become one. */
-export interface Run<Commit> {
+interface Run<Commit> {
   commits: Commit[];
   /** What their work is on. Absent where they hold only state. */
   topic?: string;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { asRalphError } from '../../errors.js';
+import { faultOf } from '../../errors.js';
 import type { Stop } from '../../events.js';
 import { planFlag } from '../../workspace/aim.js';
 import { finishCommand } from '../../workspace/closed-plan.js';
@@ -10,23 +10,19 @@ import type { Draft } from './drafts.js';
 import { writeNew, type Home } from './homes.js';
 import type { Drafting } from './rounds.js';
 
+type Ending = Stop & { next?: string };
+
 /** Spells a run for each plan that `aims` names, as one command. */
 type Suggest = (aims: string[][]) => string;
 
 /** Writes what was paid for, and says where it is. Only a plan whose rounds came to their end gets a plan's name. */
-export function deliver(
-  place: Location,
-  drafting: Drafting,
-  only: Home | undefined,
-  suggest: Suggest,
-): Stop & { next?: string } {
+export function deliver(place: Location, drafting: Drafting, only: Home | undefined, suggest: Suggest): Ending {
   try {
     return drafting.readable
       ? deliverPlans(place, drafting.readable, drafting.stop, suggest)
       : deliverText(place, drafting, only);
   } catch (error) {
-    const fault = asRalphError(error);
-    if (!fault) throw error;
+    const fault = faultOf(error);
     return {
       outcome: 'failed',
       message: `The plan could not be written: ${fault.message}`,
@@ -40,16 +36,12 @@ function deliverPlans(
   { drafts, objection }: NonNullable<Drafting['readable']>,
   stop: Stop | undefined,
   suggest: Suggest,
-): Stop & { next?: string } {
+): Ending {
   const remark = objection && `\n<!-- Not approved. ${oneLine(objection, 4000).replace(/--+(?=!?>)/g, '-')} -->\n`;
   const written = drafts.map((draft) => {
     const file = writeNew(draft.file, draft.text + (remark ?? ''), stop !== undefined);
-    return {
-      ...draft,
-      displaced: file !== draft.file,
-      finish: finishCommand(draft.file, cwd),
-      path: relativePath(cwd, file),
-    };
+    const finish = finishCommand(draft.file, cwd);
+    return { ...draft, displaced: file !== draft.file, finish, path: relativePath(cwd, file) };
   });
   const files = listSome(
     written.map(({ path, plan }) => `${path} (${count(plan.phases.length, 'phase')})`),

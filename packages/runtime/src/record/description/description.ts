@@ -2,7 +2,6 @@ import { isClosing, knownFailuresText } from '../../closing.js';
 import { brokenText, criteriaWith } from '../../proof.js';
 import { addUsage, type Stop, type Usage } from '../../events.js';
 import { dotted, duration, spending } from '../../output/figures.js';
-import { isOpen, type Plan } from '../../plan/plan.js';
 import { askedIn } from '../../plan/origins.js';
 import { answered, openQuestions } from '../exchanges.js';
 import { usageOf } from '../log.js';
@@ -13,6 +12,7 @@ import { clip, count, listSome, oneLine } from '../../text/words.js';
 import { concernsOf, evidenceOf } from './evidence.js';
 import { asMarkdown, disarm } from './quote.js';
 import { workOf, type PhaseWork, type PlanState } from './work.js';
+import { progressOf } from '../model.js';
 
 /** What a pull request says of a plan. */
 export interface Description {
@@ -21,7 +21,7 @@ export interface Description {
   body: string;
 }
 
-export interface DescriptionSources {
+interface DescriptionSources {
   state: PlanState;
   iterations: readonly StoredIteration[];
   /** How the run has just ended. Without it, the stored state alone says why a plan is unfinished. */
@@ -45,8 +45,8 @@ export function describePlan(sources: DescriptionSources): Description {
   const work = workOf(state, iterations);
   const bodyWith = (changes: string[]): string =>
     [
-      standingOf(sources, work, quote),
-      section('What was asked', goalOf({ ...state.plan, goal: askedIn(state.plan) }, redact)),
+      standingOf(sources, quote),
+      section('What was asked', goalOf(redact(askedIn(state.plan)))),
       section('What was decided', decisionsIn(state.progress, quote)),
       section('What to look at first', concernList(work, quote)),
       section('What changed', changes.join('\n')),
@@ -65,9 +65,9 @@ export function describePlan(sources: DescriptionSources): Description {
   };
 }
 
-function standingOf({ state: { plan, progress }, stop }: DescriptionSources, work: PhaseWork[], quote: Quote): string {
-  const phases = work.filter((phase) => !isClosing(phase) && (phase.done || isOpen(phase)));
-  const done = `${phases.filter((phase) => phase.done).length} of ${count(phases.length, 'phase')} done`;
+function standingOf({ state: { plan, progress }, stop }: DescriptionSources, quote: Quote): string {
+  const counted = progressOf(plan);
+  const done = `${counted.done} of ${count(counted.total, 'phase')} done`;
   if (isClosed(progress, plan)) {
     const known = progress.known_failures;
     const rest = progress.not_checked ? ` ${quote(progress.not_checked, 2000)}` : '';
@@ -89,8 +89,8 @@ function standingOf({ state: { plan, progress }, stop }: DescriptionSources, wor
 }
 
 /** It keeps its paragraphs and lists. The issues that it closes are for the caller to name. */
-function goalOf({ goal }: Plan, redact: DescriptionSources['redact']): string {
-  const text = clip(redact(goal).replace(/^(Closes #.*|\s*(```|~~~).*)$/gm, ''), 3000);
+function goalOf(goal: string): string {
+  const text = clip(goal.replace(/^(Closes #.*|\s*(```|~~~).*)$/gm, ''), 3000);
   const lines = disarm(text)
     .split('\n')
     .map((line) => {
@@ -128,9 +128,8 @@ function headline(phase: PhaseWork, quote: Quote): string {
   return `- [${phase.done ? 'x' : ' '}] **${nameOf(phase, quote, 150)}**${optional}`;
 }
 
-function details({ criteria, accepted, iterations, done }: PhaseWork, quote: Quote): string[] {
+function details({ criteria, accepted, judged, done }: PhaseWork, quote: Quote): string[] {
   const paths = [...new Set(accepted.flatMap(({ change }) => change?.paths ?? []))];
-  const judged = iterations.findLast(({ result }) => result === 'completed' || result === 'approved');
   const verdict = judged?.roles.findLast(({ result }) => result === 'approved');
   const lines = [
     ...accepted.slice(-3).map(({ summary }) => summary && quote(summary, 1000)),

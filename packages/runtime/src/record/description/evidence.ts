@@ -46,13 +46,8 @@ function flakyAmong(checks: StoredIteration['checks']): string[] {
 
 function doubtsIn(proof: Proof | undefined): (string | false)[] {
   const { grade, broken = [], removed = [], mutants, hints = [] } = proof ?? {};
-  const changed =
-    broken.length > 0
-      ? `: ${listSome(
-          broken.map(({ check, test = check }) => nameOf({ name: test })),
-          3,
-        )}`
-      : '';
+  const tests = broken.map(({ check, test = check }) => nameOf({ name: test }));
+  const changed = tests.length > 0 ? `: ${listSome(tests, 3)}` : '';
   return [
     grade === 'changed-expectations' && `It changes what the checks expect, and the old ones fail on it${changed}.`,
     grade === 'unproven' && 'It is unproven: the checks do not show that it works.',

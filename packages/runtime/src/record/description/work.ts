@@ -7,6 +7,7 @@ import { byPhase, type StoredIteration } from '../stored-iteration.js';
 import { fingerprint } from '../../text/fingerprint.js';
 import { groupBy } from '../../text/group.js';
 import { oneLine } from '../../text/words.js';
+import { hasLanded } from '../model.js';
 
 export type PlanState = Pick<State, 'plan' | 'progress'>;
 
@@ -21,6 +22,8 @@ export interface PhaseWork extends Pick<
   accepted: StoredIteration[];
   /** The one that ticked it, while it is ticked. */
   completion?: StoredIteration;
+  /** The last that completed it or, for the closing, approved it. */
+  judged?: StoredIteration;
   /** It is ticked, and no iteration did that. */
   byHand: boolean;
 }
@@ -49,7 +52,8 @@ export function workOf(state: PlanState, iterations: readonly StoredIteration[])
         ...{ key, position, title, description, done, optional, completion, project: named },
         criteria: criteria.filter((criterion) => !named || !criterion.startsWith('project:')),
         iterations: own,
-        accepted: own.filter(({ result }) => result === 'completed' || result === 'progress'),
+        accepted: own.filter(hasLanded),
+        judged: own.findLast(({ result }) => result === 'completed' || result === 'approved'),
         byHand: done && !completion && !isClosing({ position }),
       };
     },

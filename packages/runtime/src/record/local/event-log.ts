@@ -5,7 +5,7 @@ import { readLines } from '../../process/lines.js';
 import { growingFile } from '../../text/growing-file.js';
 import { isRecord } from '../../text/json.js';
 import type { PlanFolder } from './folders.js';
-import { fromLaterRelease } from '../stored.js';
+import { fromLaterRelease, parseRecord } from '../stored.js';
 
 /** One line of a plan's events.jsonl. */
 export interface LoggedEvent {
@@ -38,13 +38,8 @@ export function eventLog(folder: PlanFolder, runId: string): Emit {
 /** Each call hands on the events that were logged since the one before. Blank and torn lines are passed over. */
 export function eventReader(folder: PlanFolder, onEvent: (logged: LoggedEvent) => void): () => void {
   const lines = readLines((line) => {
-    let logged: unknown;
-    try {
-      logged = JSON.parse(line);
-    } catch {
-      return;
-    }
-    if (!isRecord(logged) || !isRecord(logged.event)) return;
+    const logged = parseRecord(line);
+    if (!isRecord(logged?.event)) return;
     if (logged.version !== 1) throw fromLaterRelease(folder.events, logged.version);
     onEvent(logged as unknown as LoggedEvent);
   }, LONGEST_LINE);

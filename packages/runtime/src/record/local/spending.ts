@@ -5,7 +5,7 @@ import { entriesOf, readIfPresent } from '../../text/files.js';
 import { fingerprint } from '../../text/fingerprint.js';
 import { isRecord } from '../../text/json.js';
 import { identityOf } from '../stored-iteration.js';
-import { fromLaterRelease } from '../stored.js';
+import { fromLaterRelease, parseRecord } from '../stored.js';
 
 /** What one agent call used. */
 export interface Expense {
@@ -55,13 +55,8 @@ export function expenseId(record: IterationRecord, call: number): string {
 }
 
 function parseLine(line: string, path: string): Expense | undefined {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-  if (!isRecord(parsed) || !isRecord(parsed.usage)) return undefined;
+  const parsed = parseRecord(line);
+  if (!isRecord(parsed?.usage)) return undefined;
   if (parsed.version !== VERSION) throw fromLaterRelease(path, parsed.version);
   return parsed as unknown as Expense;
 }

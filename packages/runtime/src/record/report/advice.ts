@@ -1,13 +1,12 @@
 import { knownFailuresText } from '../../closing.js';
 import type { Outcome } from '../../events.js';
 import type { WholeCampaign } from '../../commands/campaign/standing.js';
-import type { ParkedAttempt } from '../../commands/parked-attempt.js';
+import { hasLanded, type ParkedAttempt } from '../model.js';
 import type { LoopStatus } from '../../commands/status.js';
 import { ATTEMPTS } from '../../git/attempts.js';
 import type { Progress } from '../progress.generated.js';
 import { oneLine, shellWord } from '../../text/words.js';
-import type { PlanReport, Step } from './data.js';
-import { standingFailure, whyRefused } from './trouble.js';
+import type { IterationReport, PlanReport, Step } from './data.js';
 
 /** How commands about one plan are spelt in this workspace. */
 export interface Spelling {
@@ -22,6 +21,14 @@ export interface Spelling {
 export type Advice = Pick<PlanReport, 'standing' | 'label' | 'reason' | 'steps' | 'failure'>;
 type Past = Pick<PlanReport, 'phases' | 'iterations' | 'attempts' | 'parkedElsewhere' | 'lastRun'>;
 
+/** For a plan that is open on this pull request's branch only because the branch left its base before that work. */
+export const MERGED: Advice = {
+  standing: 'done',
+  label: 'merged',
+  reason: 'It is done on the base branch.',
+  steps: [],
+};
+
 /** Running again would end the same way. */
 const NEEDS_A_PERSON: Partial<Record<Outcome, string>> = {
   blocked: 'blocked',
@@ -34,7 +41,6 @@ const NEEDS_A_PERSON: Partial<Record<Outcome, string>> = {
 export function advise(status: LoopStatus, past: Past, spelling: Spelling, hasNote: boolean): Advice {
   const { run, ralph } = spelling;
   const { lastRun, attempts, iterations } = past;
-  const step = (purpose: string, command: string): Step => ({ purpose, command });
   const again = step('Run again', run);
   const parked = [
     ...attempts.map(({ show }) => step('Read the parked work', show)),
@@ -80,7 +86,12 @@ export function advise(status: LoopStatus, past: Past, spelling: Spelling, hasNo
         : [...(last?.local ? [step('Read the transcript', ralph('log'))] : []), ...parked, again];
     return { standing: 'stuck', label, reason, steps, failure };
   }
-  if (status.state === 'closed') return closed(status, past, spelling);
+  if (status.state === 'closed') {
+    const review = past.phases.some(({ commits }) => commits.length > 0)
+      ? [step('Review the commits', spelling.commits)]
+      : [];
+    return { standing: 'done', ...verdictOn(status), steps: [...review, step('Archive the plan', ralph('finish'))] };
+  }
 
   const next = status.phases.find(({ done, optional }) => !done && !optional);
   const ahead = next ? `Next: ${next.title}` : 'Every phase is ticked; the final verification is still to come.';
@@ -94,7 +105,7 @@ export function advise(status: LoopStatus, past: Past, spelling: Spelling, hasNo
 /** For a part of a campaign whose files here tell less than its branch, or than the other parts. */
 export function adviseElsewhere({ branch, isStuck, waits = '' }: WholeCampaign['elsewhere'][number]): Advice {
   if (!branch) return { standing: 'waiting', label: 'waiting', reason: waits, steps: [] };
-  const steps = [{ purpose: 'Look at it', command: `git switch ${shellWord(branch)}` }];
+  const steps = [step('Look at it', `git switch ${shellWord(branch)}`)];
   return isStuck
     ? { standing: 'stuck', label: 'left for people', reason: 'On its own branch, a project is set aside.', steps }
     : { standing: 'waiting', label: 'in review', reason: 'Its work is on its own branch.', steps };
@@ -118,18 +129,6 @@ export function parkedElsewhere(
   );
 }
 
-function closed(status: LoopStatus, { phases }: Past, spelling: Spelling): Advice {
-  const worked = phases.some(({ commits }) => commits.length > 0);
-  return {
-    standing: 'done',
-    ...verdictOn(status),
-    steps: [
-      ...(worked ? [{ purpose: 'Review the commits', command: spelling.commits }] : []),
-      { purpose: 'Archive the plan', command: spelling.ralph('finish') },
-    ],
-  };
-}
-
 function verdictOn({ verified, knownFailures }: LoopStatus): Pick<Advice, 'label' | 'reason'> {
   if (knownFailures.length > 0)
     return { label: 'done, known failures', reason: `Every phase is done. ${knownFailuresText(knownFailures)}.` };
@@ -138,6 +137,27 @@ function verdictOn({ verified, knownFailures }: LoopStatus): Pick<Advice, 'label
     : { label: 'done, unverified', reason: 'Every phase is ticked, but no check has confirmed the whole.' };
 }
 
+function step(purpose: string, command: string): Step {
+  return { purpose, command };
+}
+
 function lines(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n');
+}
+
+const FAILED: readonly IterationReport['result'][] = ['refused', 'error', 'blocked', 'unchanged'];
+
+/** The latest failure that still stands: its phase is open, and no work on that phase was accepted since. */
+function standingFailure({ phases, iterations }: Past): IterationReport | undefined {
+  const open = new Set<number | undefined>(phases.filter(({ done }) => !done).map(({ position }) => position));
+  for (const each of iterations.toReversed()) {
+    if (!open.has(each.position)) continue;
+    if (FAILED.includes(each.result)) return each;
+    if (hasLanded(each) || each.result === 'approved') open.delete(each.position);
+  }
+  return undefined;
+}
+
+export function whyRefused(iteration: IterationReport | undefined): string | undefined {
+  return iteration?.refusals.map(({ message }) => message).join(' ') || undefined;
 }

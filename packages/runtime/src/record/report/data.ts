@@ -1,5 +1,5 @@
 import type { CampaignStatus, WholeCampaign } from '../../commands/campaign/standing.js';
-import type { ParkedAttempt } from '../../commands/parked-attempt.js';
+import type { ParkedAttempt, Running, RunningLane, Spend } from '../model.js';
 import type { ChangeSummary, CheckResult, IterationRecord, Outcome, Refusal, RoleResult } from '../../events.js';
 import type { Grade } from '../../proof.js';
 
@@ -51,12 +51,6 @@ export interface Step {
   command: string;
 }
 
-export interface Spend {
-  ms: number;
-  tokens?: number;
-  costUsd?: number;
-}
-
 export interface PhaseReport extends Spend, PhaseReview {
   position: number;
   title: string;
@@ -93,7 +87,7 @@ export interface PhaseReview {
   reviews: (Rendered & { iteration: number; role: RoleResult['role']; approved: boolean; words: string })[];
 }
 
-export interface Rendered {
+interface Rendered {
   /** A verdict's Markdown, with no tag of the author's own, no link and no image. */
   html?: string;
 }
@@ -158,4 +152,24 @@ export interface RunReport extends Spend {
   phasesFinished: number;
   /** Of a baseline or final verification that no iteration followed. */
   failures: NamedCheck[];
+}
+
+/** What the page of `ralph watch` asks for every second. */
+export interface Live {
+  /** Differs once the report is out of date. */
+  revision: string;
+  loops: LiveLoop[];
+}
+
+interface LiveLoop extends Pick<Running, 'elapsedMs' | 'usage' | 'step'> {
+  /** Null for a prompt. */
+  plan: string | null;
+  project: string | null;
+  lanes: LiveLane[];
+}
+
+export interface LiveLane extends Omit<RunningLane, 'call'> {
+  /** The end of what the latest call has said and done. */
+  words: string;
+  diff?: PhaseReport['diff'];
 }

@@ -1,10 +1,11 @@
 import { StringDecoder } from 'node:string_decoder';
-import { diffTrees, pathsOf, type ChangedFile } from '../../git/change.js';
+import { diffTrees } from '../../git/change.js';
 import { streamGit, type Repo } from '../../git/git.js';
 import { readCommits, type RalphCommit } from '../../git/history.js';
 import { readLines } from '../../process/lines.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
 import type { FileDiff, PhaseReport } from './data.js';
+import { sum } from '../model.js';
 
 /** In characters. A file past a limit keeps its name and figures, and the start of its patch. */
 export const DIFF_LIMITS = { file: 100_000, phase: 500_000, report: 5_000_000 };
@@ -41,8 +42,10 @@ export async function diffOf(
   for (const span of spans) {
     const { files: changed } = await diffTrees(repo, span.base, span.tip);
     const commit = spans.length > 1 ? span.tip.slice(0, 7) : undefined;
-    const shown = changed.map((file) =>
-      pathsOf([file]).some((path) => span.paths.has(path)) ? unread(file, commit) : undefined,
+    const shown = changed.map(({ path, from, status, additions, deletions, binary }): FileDiff | undefined =>
+      span.paths.has(path) || span.paths.has(from ?? path)
+        ? { path, from, status, additions, deletions, binary, commit, patch: '' }
+        : undefined,
     );
     if (own.left > 0) await readPatches(repo, span, shown, own);
     else for (const file of shown) if (file) file.cut = true;
@@ -51,8 +54,8 @@ export async function diffOf(
   budget.left -= allowed - own.left;
   return {
     files: new Set(files.map(({ path }) => path)).size,
-    additions: files.reduce((sum, { additions }) => sum + additions, 0),
-    deletions: files.reduce((sum, { deletions }) => sum + deletions, 0),
+    additions: sum(files, ({ additions }) => additions),
+    deletions: sum(files, ({ deletions }) => deletions),
     shown: files.slice(0, MOST_FILES),
     command: `git show ${commits.map(({ sha }) => sha.slice(0, 12)).join(' ')}`,
   };
@@ -76,13 +79,6 @@ async function spansOf(repo: Repo, commits: readonly Commit[], isWork: (path: st
   const isLinear =
     between.length - others.length === each.length && others.every(({ parents }) => parents.length === 1);
   return isLinear && !others.some(({ paths }) => paths.some((path) => whole.paths.has(path))) ? [whole] : each;
-}
-
-function unread(
-  { path, from, status, additions, deletions, binary }: ChangedFile,
-  commit: string | undefined,
-): FileDiff {
-  return { path, from, status, additions, deletions, binary, commit, patch: '' };
 }
 
 /** Git prints the patches in the order in which it lists the files. `files` has a gap for each that is not wanted. */

@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { findRemote } from '../../deliver/remote/target.js';
-import { asRalphError } from '../../errors.js';
+import { faultOf } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
 import { readHead } from '../../git/head.js';
 import { isOfPlan, ofLatestPlan, planTrailer, ralphCommits, type RalphCommit } from '../../git/history.js';
@@ -15,9 +15,8 @@ import { groupBy } from '../../text/group.js';
 import { oneLine, shellWord } from '../../text/words.js';
 import { projectOf } from '../../checks/nx/graph.js';
 import { nxCommand } from '../../checks/nx/program.js';
-import { findNxRoot } from '../../checks/nx/workspace.js';
 import type { ProjectGraph } from '../../checks/verifier.js';
-import { advise, adviseElsewhere, parkedElsewhere, type Spelling } from './advice.js';
+import { advise, adviseElsewhere, MERGED, parkedElsewhere, type Spelling } from './advice.js';
 import { attemptsOf } from '../../commands/attempts.js';
 import { wholeCampaigns } from '../../commands/campaign/whole.js';
 import type { PlanReport, Report } from './data.js';
@@ -31,6 +30,9 @@ import { readLocalRuns } from './local-runs.js';
 import { renderVerdicts } from './markdown.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { storeOf, statusOf, type LoopStatus } from '../../commands/status.js';
+import { isPlanBranch } from '../../deliver/forge/branches.js';
+import { standingsOf } from '../../work/parts.js';
+import { isClosed } from '../progress.js';
 
 const URGENCY: readonly PlanReport['standing'][] = ['stuck', 'running', 'open', 'waiting', 'done'];
 /** In characters. Output beyond this is cut short, oldest first, so that a long history stays a small file. */
@@ -41,21 +43,19 @@ const NO_FREE_TEXT = ['standing', 'label', 'command', 'show', 'grade', 'from'];
 
 /** Reads all that the report shows. What cannot be read becomes a warning: the report matters most when something broke. */
 export async function gather(found: Workspace, env: Env, readGraph = graphOf): Promise<Report> {
-  const { repo, root } = found;
+  const { repo, root, nxRoot } = found;
   const loops = findLoops(found);
   const warnings: string[] = [];
   const orWarn = async <T>(read: () => T | Promise<T>): Promise<T | undefined> => {
     try {
       return await read();
     } catch (thrown) {
-      const error = asRalphError(thrown);
-      if (!error) throw thrown;
+      const error = faultOf(thrown);
       warnings.push(`${error.message}\n${error.remedy}`);
       return undefined;
     }
   };
 
-  const nxRoot = findNxRoot(found.cwd, repo?.root);
   const workspace = nxRoot ?? root;
   const stored = await Promise.all(loops.map(({ plan }) => orWarn(() => readIterations(root, plan))));
   const [since = new Date().toISOString()] = stored.flatMap((iterations) => iterations?.[0]?.startedAt ?? []).sort();
@@ -67,6 +67,7 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
     repo && findRemote(repo, undefined).catch(() => undefined),
   ]);
 
+  const branch = head?.branch?.replace('refs/heads/', '');
   const redactor = redactorFor(found, env);
   const program = ralphCommand(workspace);
   const plans: PlanReport[] = [];
@@ -82,33 +83,32 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
       ...joinHistory({
         state,
         stored: (!earlier && stored[at]) || [],
-        local: local ?? { iterations: [], whole: new Map(), ofLastRun: [] },
+        local,
         commits: own.filter(({ kind }) => kind === 'work').reverse(),
         redact: redactor.text,
       }),
       attempts: parked.map((each) => ({ ...each, show: `${program} attempts show ${each.id}` })),
       parkedElsewhere: state ? parkedElsewhere(state.progress, parked, remote) : [],
     };
-    const advice = advise(status, past, spellingFor(loop, status, { found, workspace, graph, program }), hasNote(loop));
+    const spelling = spellingFor(loop, status, { found, workspace, graph, program });
+    const advice = advise(status, past, spelling, new Notes(loop.folder).areWaiting());
     const plan = redactor.data(
       { path: loop.plan, project: loop.project?.name, title: state?.plan.title ?? '', ...advice, ...past },
       NO_FREE_TEXT,
     );
     // Cut only now: half a secret would not be found.
     const phases = plan.phases.map((phase) => ({ ...phase, title: oneLine(phase.title, 300) }));
-    plans.push({
-      ...plan,
-      title: oneLine(plan.title),
-      phases,
-      campaign: redactor.data(status.campaign ?? undefined, NO_FREE_TEXT),
-    });
+    const campaign = redactor.data(status.campaign ?? undefined, NO_FREE_TEXT);
+    plans.push({ ...plan, title: oneLine(plan.title), phases, campaign });
   }
+  if (isPlanBranch(branch ?? '')) await orWarn(() => markMerged(found, plans));
   const parts = plans.flatMap(({ path, campaign }) => (campaign ? path : []));
   const campaigns = await orWarn(() => wholeCampaigns(found, parts));
   for (const part of campaigns?.flatMap(({ elsewhere }) => elsewhere) ?? []) {
     const plan = plans.find(({ path, standing }) => path === part.plan && standing === 'open');
-    if (plan && `refs/heads/${part.branch}` !== head?.branch) Object.assign(plan, adviseElsewhere(part));
+    if (plan && !(part.branch && part.branch === branch)) Object.assign(plan, adviseElsewhere(part));
   }
+  const latestOf = ({ iterations }: PlanReport): string => iterations.at(-1)?.startedAt ?? '';
   plans.sort((a, b) => urgencyOf(a) - urgencyOf(b) || latestOf(b).localeCompare(latestOf(a)));
 
   const homeOf = (path: string): string | undefined =>
@@ -119,13 +119,25 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
   return {
     version: 1,
     workspace: basename(workspace),
-    branch: head?.branch?.replace('refs/heads/', ''),
+    branch,
     createdAt: new Date().toISOString(),
     projects: [...(graph?.values() ?? [])].map(({ name, dependencies }) => ({ name, dependencies })),
     warnings: warnings.map(redactor.text),
     plans,
     ...(campaigns?.length && { campaigns: redactor.data(campaigns) }),
   };
+}
+
+/** A pull request's branch holds the other plans as they were when it left its base. */
+async function markMerged(workspace: Workspace, plans: readonly PlanReport[]): Promise<void> {
+  const open = new Map(plans.filter(({ standing }) => standing === 'open').map((plan) => [plan.path, plan]));
+  for (const { base } of await standingsOf(workspace, [...open.keys()])) {
+    const plan = open.get(base.plan.path);
+    // A phase that the base lacks is new work.
+    const known = new Set(base.plan.phases.map(({ title }) => oneLine(title, 300)));
+    if (isClosed(base.progress, base.plan) && plan?.phases.every(({ title, done }) => done || known.has(title)))
+      Object.assign(plan, MERGED);
+  }
 }
 
 function spellingFor(
@@ -162,10 +174,6 @@ function urgencyOf({ standing, phases }: PlanReport): number {
   return 2 * URGENCY.indexOf(standing) + Number(phases.every(({ concerns }) => concerns.length === 0));
 }
 
-function hasNote({ folder }: KnownLoop): boolean {
-  return new Notes(folder).areWaiting();
-}
-
 /** Where the patches do not all fit, the phases that need a look get theirs first, and then the newest. */
 async function addDiffs(
   repo: Repo,
@@ -190,10 +198,6 @@ async function addDiffs(
       .map((each) => ({ ...each, paths: each.paths.filter(isShown) }));
     phase.diff = redactor.data(await diffOf(repo, path, commits, budget), NO_FREE_TEXT);
   }
-}
-
-function latestOf({ iterations }: PlanReport): string {
-  return iterations.at(-1)?.startedAt ?? '';
 }
 
 function rationOutput(plans: readonly PlanReport[]): void {

@@ -1,33 +1,25 @@
-import { totalTokens, type CheckResult } from '../../events.js';
+import type { CheckResult } from '../../events.js';
 import { notesOf, type StoredIteration } from '../stored-iteration.js';
 import { plain } from '../../text/words.js';
-import type { IterationReport, NamedCheck, Spend } from './data.js';
+import type { IterationReport, NamedCheck } from './data.js';
 import { splitRefusal } from './review.js';
+import { spendOf, totalOf } from '../model.js';
 
-/** An iteration, with its phase as it was known then. */
-export interface PastIteration extends IterationReport {
-  position: number;
-  /** Empty where only a log of release 0.1 tells of it. */
-  key: string;
-}
+/** An iteration, with what is known only where it ran. */
+export type KnownIteration = StoredIteration & { local?: { commit?: string; errors: string[] } };
 
 const CHECKS_NAMED = 10;
 const LONGEST_OUTPUT = 12_000;
 const ORDER: readonly CheckResult['status'][] = ['failed', 'skipped', 'passed', 'cached'];
 
 /** An iteration as the page shows it, with as much output as the record has. */
-export function pastIteration(record: StoredIteration): PastIteration {
+export function pastIteration(record: KnownIteration): IterationReport {
   const { iteration, startedAt, ms, phase, result, checksMs, times, change, summary } = record;
-  const roles = record.roles.map(({ role, result, model, ms, usage }) => ({
-    ...{ role, result, model, ms },
-    tokens: usage && totalTokens(usage),
-    costUsd: usage?.costUsd,
-  }));
+  const roles = record.roles.map(({ role, result, model, ...turn }) => ({ role, result, model, ...spendOf(turn) }));
   return {
     ...totalOf(roles),
     ...{ iteration, startedAt, ms, result, roles, checksMs, times, change, summary },
     position: phase.position,
-    key: phase.key,
     title: phase.title,
     ...(record.together && { together: record.together.length }),
     tier: `${record.tier} (${record.tierReason})`,
@@ -40,9 +32,9 @@ export function pastIteration(record: StoredIteration): PastIteration {
         ...refusal,
         detail: refusal.rule === 'checks' ? undefined : excerpt(detail),
       })),
-    errors: [],
+    errors: record.local?.errors ?? [],
     notes: notesOf(record),
-    local: false,
+    local: record.local !== undefined,
   };
 }
 
@@ -50,16 +42,6 @@ export function nameSome(checks: readonly CheckResult[]): NamedCheck[] {
   return ORDER.flatMap((wanted) => checks.filter(({ status }) => status === wanted))
     .slice(0, CHECKS_NAMED)
     .map(({ ms, output, ...check }) => ({ ...check, output: check.status === 'failed' ? excerpt(output) : undefined }));
-}
-
-/** A figure that no part has stays unknown, since an agent that reports no cost is not free. */
-export function totalOf(parts: readonly Spend[]): Spend {
-  const sum = (key: keyof Spend): number | undefined =>
-    parts.reduce<number | undefined>(
-      (total, part) => (part[key] === undefined ? total : (total ?? 0) + part[key]),
-      undefined,
-    );
-  return { ms: sum('ms') ?? 0, tokens: sum('tokens'), costUsd: sum('costUsd') };
 }
 
 /** Keeps the start of a text and, mostly, its end. */

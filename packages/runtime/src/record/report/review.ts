@@ -9,10 +9,7 @@ const LONGEST_DESCRIPTION = 20_000;
 
 /** What a person needs to judge a phase, but for its diff. */
 export function reviewOf(work: PhaseWork, redact: (text: string) => string): PhaseReview {
-  const { description, criteria, byHand, completion, accepted, iterations, done } = work;
-  const judged = done
-    ? iterations.findLast(({ result }) => result === 'completed' || result === 'approved')
-    : undefined;
+  const { description, criteria, byHand, completion, accepted, iterations, judged, done } = work;
   const proof = completion?.proof;
   return {
     description: clip(redact(description), LONGEST_DESCRIPTION),
@@ -21,7 +18,7 @@ export function reviewOf(work: PhaseWork, redact: (text: string) => string): Pha
     byHand,
     concerns: concernsOf(work),
     summaries: [...new Set(accepted.flatMap(({ summary }) => summary ?? []))],
-    evidence: judged ? evidenceOf({ ...judged, proof: undefined }) : [],
+    evidence: done && judged ? evidenceOf({ ...judged, proof: undefined }) : [],
     proof: proof && { grade: proof.grade, reason: proof.reason, details: proofLines(proof).slice(1) },
     reviews: iterations.flatMap(reviewsIn),
   };

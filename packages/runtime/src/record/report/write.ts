@@ -16,10 +16,8 @@ export interface ReportRequest extends Selection {
   output?: string;
 }
 
-export async function writeReport({ output, ...selection }: ReportRequest = {}): Promise<{
-  path: string;
-  report: Report;
-}> {
+export async function writeReport(request: ReportRequest = {}): Promise<{ path: string; report: Report }> {
+  const { output, ...selection } = request;
   const found = findWorkspace(selection);
   const [only] = found.named ? findLoops(found) : [];
   if (only) refuseMissingPlan(found, [only]);

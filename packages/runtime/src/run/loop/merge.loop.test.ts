@@ -5,7 +5,7 @@ import type { Files } from '../../../../../tools/fixtures/folder.js';
 import { hastyClock, hostedWith, squashMerge } from '../../../../../tools/fixtures/github.js';
 import { agentThat, type Turn } from '../../../../../tools/fixtures/lanes.js';
 import { runIn } from '../../../../../tools/fixtures/loop.js';
-import { openRequests } from '../../commands/open-requests.js';
+import { openRequests } from '../../commands/github/open-requests.js';
 
 const hubs = [];
 test.after(() => Promise.all(hubs.map((hub) => hub.close())));

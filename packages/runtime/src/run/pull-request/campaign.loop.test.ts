@@ -5,8 +5,8 @@ import { hastyClock, hostedWith, squashMerge } from '../../../../../tools/fixtur
 import { agentThat } from '../../../../../tools/fixtures/lanes.js';
 import { runIn } from '../../../../../tools/fixtures/loop.js';
 import { draftProjects } from '../../commands/campaign/projects.js';
-import { takeFeedback } from '../../commands/feedback.js';
-import { openRequests } from '../../commands/open-requests.js';
+import { takeFeedback } from '../../commands/github/feedback.js';
+import { openRequests } from '../../commands/github/open-requests.js';
 import { readWholeStatus } from '../../commands/status.js';
 import { stateFilesOf } from '../../record/names.js';
 import { formatJson, newProgress } from '../../record/progress.js';
@@ -81,6 +81,11 @@ test('each owner gets a pull request, and one waits for a merge', async () => {
   await squashMerge(service, 1);
   assert.equal(service.origin.git('show', 'main:a1'), 'new');
   assert.deepEqual(await due(), ['renew/for-c.md']);
+
+  clone.git('pull', '-q', '--ff-only');
+  clone.git('switch', '-q', clone.git('branch', '--list', '--format=%(refname:short)', 'ralph/renew-for-b-*'));
+  const onOldBranch = await gather(findWorkspace({ cwd: clone.root, env: clone.env }), clone.env);
+  assert.equal(onOldBranch.plans.find(({ path }) => path === 'renew/for-a.md').label, 'merged');
 });
 
 test('two clones, a review, a conflict and merges out of order bring the measure on main to 0', async () => {

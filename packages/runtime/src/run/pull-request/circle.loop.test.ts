@@ -4,9 +4,9 @@ import { test } from 'uvu';
 import { CLAIM, scriptedAgent } from '../../../../../tools/fixtures/agent.js';
 import { hastyClock, hostedWith, squashMerge, tokenOf } from '../../../../../tools/fixtures/github.js';
 import { planOf, runIn } from '../../../../../tools/fixtures/loop.js';
-import { takeFeedback } from '../../commands/feedback.js';
-import { importIssues } from '../../commands/import/import.js';
-import { openRequests } from '../../commands/open-requests.js';
+import { takeFeedback } from '../../commands/github/feedback.js';
+import { importIssues } from '../../commands/github/import.js';
+import { openRequests } from '../../commands/github/open-requests.js';
 
 const hubs = [];
 test.after(() => Promise.all(hubs.map((hub) => hub.close())));

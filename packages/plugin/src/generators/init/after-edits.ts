@@ -1,25 +1,14 @@
 import { posix } from 'node:path';
 import { readNxJson, type TargetConfiguration, type Tree } from '@nx/devkit';
-import { findHashLeaks, listSome, planHome } from 'nx-ralph/internal';
+import { findHashLeaks, planHome } from 'nx-ralph/internal';
 import { exclusionsFor, NOT_RALPH } from '../../not-ralph.js';
 import { projectFilesOf, type Project } from './project.js';
-
-/** Names the verify tasks whose hash still changes when Ralph writes for these plans, each with its fix. */
-export function describeLeaks(tree: Tree, graph: Graph, plans: readonly string[]): string[] {
-  return findHashLeaks(tree.root, graph, { plans }).map(
-    ({ tasks, fix }) => `Ralph's own writes will re-run ${listSome(tasks, 5)}. ${fix}`,
-  );
-}
 
 export type Graph = Parameters<typeof findHashLeaks>[1];
 type GraphProject = NonNullable<ReturnType<Graph['get']>>;
 
-export function graphAfterEdits(tree: Tree, projects: readonly Project[], plans: readonly string[]): Graph {
-  return new Map(projects.map((project) => [project.name, afterEdits(tree, project, plans)]));
-}
-
 /** The project as Nx will see it. The graph is from before this run's edits, which a dry run never saves. */
-function afterEdits(tree: Tree, project: Project, plans: readonly string[]): GraphProject {
+export function afterEdits(tree: Tree, project: Project, plans: readonly string[]): GraphProject {
   const { name, root, tags = [], dependencies = [] } = project;
   const { namedInputs, targetDefaults = {} } = readNxJson(tree) ?? {};
   const files = projectFilesOf(tree, project).map(({ settings }) => settings);

@@ -38,12 +38,8 @@ export interface Imported {
 }
 
 /** Writes plans from issues, and commits nothing. Where an issue that was named cannot be imported, it writes none. */
-export async function importIssues({
-  issues: words = [],
-  label,
-  onWait,
-  ...selection
-}: ImportRequest): Promise<Imported> {
+export async function importIssues(request: ImportRequest): Promise<Imported> {
+  const { issues: words = [], label, onWait, ...selection } = request;
   if (words.length === 0 && !label?.trim())
     throw new UsageError('No issue is named.', 'Give their numbers, or a label with --label.');
   const { env = process.env } = selection;

@@ -3,15 +3,15 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import pLimit from 'p-limit';
-import type { ProjectGraph } from '../../../checks/verifier.js';
-import { errorMessage, RalphError } from '../../../errors.js';
-import { graphOf } from '../../../sandbox/open.js';
-import { findLoops, refuseMissingPlan } from '../../../workspace/loops.js';
-import { redactorFor } from '../../../workspace/secrets.js';
-import { findWorkspace, type Selection } from '../../../workspace/workspace.js';
-import { gather } from '../gather.js';
-import { toHtml } from '../html.js';
-import { lookingAt } from './look.js';
+import type { ProjectGraph } from '../../checks/verifier.js';
+import { errorMessage, RalphError } from '../../errors.js';
+import { graphOf } from '../../sandbox/open.js';
+import { findLoops, refuseMissingPlan } from '../../workspace/loops.js';
+import { redactorFor } from '../../workspace/secrets.js';
+import { findWorkspace, type Selection } from '../../workspace/workspace.js';
+import { gather } from './gather.js';
+import { toHtml } from './html.js';
+import { lookingAt } from './live.js';
 
 export interface WatchRequest extends Selection {
   /** Default: any free one. */

@@ -1,24 +1,24 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import type { RunningLane } from '../../../commands/running-loop.js';
-import { runningOf } from '../../../commands/running.js';
-import { journalsOf, statusOf } from '../../../commands/status.js';
-import { transcriptReader } from '../../../commands/transcript.js';
-import { asRalphError } from '../../../errors.js';
-import type { AgentEvent } from '../../../events.js';
-import { diffTrees, pathsOf } from '../../../git/change.js';
-import type { Repo } from '../../../git/git.js';
-import { snapshot } from '../../../git/tree.js';
-import { copyIndex, viewOf } from '../../../git/view.js';
-import type { Redactor } from '../../../output/redact.js';
-import { oneLine, plain, shellWord } from '../../../text/words.js';
-import { findLoops, promptFolder } from '../../../workspace/loops.js';
-import type { Workspace } from '../../../workspace/workspace.js';
-import { digest, type PlanFolder } from '../../local/folders.js';
-import type { JournalData } from '../../local/journal.js';
-import { holderOf } from '../../local/lock.js';
-import { DIFF_LIMITS, diffOf } from '../diffs.js';
+import type { RunningLane } from '../model.js';
+import { runningOf } from '../../commands/running.js';
+import { journalsOf, statusOf } from '../../commands/status.js';
+import { transcriptReader } from '../../commands/transcript.js';
+import { asRalphError } from '../../errors.js';
+import type { AgentEvent } from '../../events.js';
+import { diffTrees, pathsOf } from '../../git/change.js';
+import type { Repo } from '../../git/git.js';
+import { snapshot } from '../../git/tree.js';
+import { copyIndex, viewOf } from '../../git/view.js';
+import type { Redactor } from '../../output/redact.js';
+import { oneLine, plain, shellWord } from '../../text/words.js';
+import { findLoops, promptFolder } from '../../workspace/loops.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import { digest, type PlanFolder } from '../local/folders.js';
+import type { JournalData } from '../local/journal.js';
+import { holderOf } from '../local/lock.js';
+import { DIFF_LIMITS, diffOf } from './diffs.js';
 import type { Live, LiveLane } from './data.js';
 
 const MOST_WORDS = 20_000;
@@ -37,35 +37,33 @@ export function lookingAt(workspace: Workspace, redactor: Redactor): () => Promi
       return read();
     };
 
-    const all = findLoops(workspace).map((loop) => ({ loop, status: statusOf(workspace, loop) }));
     const loops: Live['loops'] = [];
-    for (const { loop, status } of all) {
-      if (!status.running) continue;
-      const journals = journalsOf(workspace, loop);
+    const all = findLoops(workspace).map((loop) => ({ ...statusOf(workspace, loop), folder: loop.folder }));
+    const prompt = promptFolder(workspace);
+    const holder = workspace.named ? undefined : holderOf(prompt.lock);
+    const ofPrompt = {
+      plan: null,
+      project: null,
+      folder: prompt,
+      running: holder && runningOf(prompt, holder, [workspace]),
+    };
+    for (const { plan, project, folder, running } of [...all, ofPrompt]) {
+      if (!running) continue;
+      // A prompt works in the checkout, where the user's editor shows its diff.
+      const journals = plan === null ? [] : journalsOf(workspace, { plan, folder });
       const lanes: LiveLane[] = [];
-      for (const { call, ...lane } of status.running.lanes) {
+      for (const { call, ...lane } of running.lanes) {
         const journal = lane.phase === null ? undefined : journals.find(({ root }) => root === lane.folder);
-        const diff = journal && workspace.repo && (await diffSoFar(workspace.repo, loop.plan, journal));
+        const diff = journal && workspace.repo && (await diffSoFar(workspace.repo, plan ?? '', journal));
         lanes.push({
           ...lane,
-          words: call ? wordsOf(loop.folder, call) : '',
+          words: call ? wordsOf(folder, call) : '',
           diff: redactor.data(diff, ['command', 'from']),
         });
       }
-      const { elapsedMs, usage, step } = status.running;
-      loops.push({ plan: status.plan, project: status.project, elapsedMs, usage, step, lanes });
+      loops.push({ plan, project, elapsedMs: running.elapsedMs, usage: running.usage, step: running.step, lanes });
     }
-    // A prompt works in the checkout, where the user's editor shows its diff.
-    const folder = promptFolder(workspace);
-    const holder = workspace.named ? undefined : holderOf(folder.lock);
-    if (holder) {
-      const { elapsedMs, usage, step, lanes } = runningOf(folder, holder, [{ root: workspace.root }]);
-      const heardOf = lanes.map(({ call, ...lane }) => ({ ...lane, words: call ? wordsOf(folder, call) : '' }));
-      loops.push({ plan: null, project: null, elapsedMs, usage, step, lanes: heardOf });
-    }
-    const settled = all.map(({ status }) => [
-      { ...status, running: status.running?.lanes.map((lane) => lane.iteration) },
-    ]);
+    const settled = all.map((status) => ({ ...status, running: status.running?.lanes.map((lane) => lane.iteration) }));
     return { revision: digest(JSON.stringify(settled)), loops };
   };
 }

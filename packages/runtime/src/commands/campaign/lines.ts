@@ -1,24 +1,23 @@
-import { dotted, listSome, oneLine, shellWord } from 'nx-ralph/internal';
-import type { LoopStatus, Status } from 'nx-ralph/runtime';
+import { dotted } from '../../output/figures.js';
+import { listSome, oneLine, shellWord } from '../../text/words.js';
+import type { LoopStatus } from '../status.js';
+import { leftIn, measureText, type LeftProject, type WholeCampaign } from './standing.js';
 
 const MARKS = { done: '✓', 'set-aside': '!', failing: '✗', ready: '·', waiting: '…' } as const;
-const GROUPS = [
+const OWNER_GROUPS = [
   ['merged', 'merged'],
   ['inReview', 'in review'],
   ['waiting', 'waiting'],
   ['left', 'left for people'],
 ] as const;
-const BARS = '▁▂▃▄▅▆▇█';
-const MOST_BARS = 30;
 const MOST_LEVELS = 12;
 
-/** The measure over time and, `inFull`, the projects by their level in the graph, libraries first. */
+/** The measure and, `inFull`, the projects by their level in the graph, libraries first. */
 export function campaignLines({ campaign, plan }: LoopStatus, inFull: boolean): string[] {
   if (!campaign) return [];
   const { measure, projects } = campaign;
-  const totals = measure ? [measure.first, ...measure.history.map(({ total }) => total)] : [];
-  const trend = measure ? [`measure: ${measure.first} at first, ${measure.now} now ${barsOf(totals)}`.trim()] : [];
-  const left = projects.flatMap(({ name, aside }) => (aside ? leftLine({ name, plan, ...aside }) : []));
+  const trend = measure ? [`measure: ${measure.first} at first, ${measure.now} now`] : [];
+  const left = leftIn(plan, projects).map(leftLine);
   if (!inFull || projects.length < 2) return [...trend, ...left];
 
   const highest = projects.reduce((most, { level }) => Math.max(most, level), 1);
@@ -38,18 +37,16 @@ export function campaignLines({ campaign, plan }: LoopStatus, inFull: boolean): 
 }
 
 /** A split campaign, with a line for each owner. */
-export function wholeCampaignLines({ folder, measure, owners }: NonNullable<Status['campaigns']>[number]): string[] {
+export function wholeCampaignLines({ folder, measure, owners }: WholeCampaign): string[] {
   const tally = (some: typeof owners): string =>
     dotted(
-      ...GROUPS.map(([key, words]) => {
+      ...OWNER_GROUPS.map(([key, words]) => {
         const { length } = some.flatMap<unknown>((each) => each[key]);
         return length > 0 && `${length} ${words}`;
       }),
     );
   const lines = [
-    ...(measure
-      ? [`measure: ${measure.first} at first, ${measure.merged} on the base, ${measure.now} after review`]
-      : []),
+    ...(measure ? [`measure: ${measureText(measure)}`] : []),
     ...owners.flatMap((each) => [
       `${oneLine(each.owner, 80) || 'no owner'}: ${tally([each])}`,
       ...each.left.map((project) => `  ${leftLine(project)}`),
@@ -58,16 +55,7 @@ export function wholeCampaignLines({ folder, measure, owners }: NonNullable<Stat
   return [`${folder}: ${tally(owners)}`, ...lines.map((line) => `  ${line}`)];
 }
 
-function leftLine({ name, plan, reason, asks }: { name: string; plan: string; reason: string; asks: boolean }): string {
+function leftLine({ name, plan, reason, asks }: LeftProject): string {
   const answer = asks ? ` Answer with: ralph note --plan ${shellWord(plan)} "…"` : '';
   return `! ${oneLine(name, 40)} ${asks ? 'asks' : 'is set aside'}: ${oneLine(reason, 400)}${answer}`;
-}
-
-function barsOf(totals: readonly number[]): string {
-  const most = totals.reduce((a, b) => Math.max(a, b), 0);
-  const length = totals.length < 2 || most === 0 ? 0 : Math.min(totals.length, MOST_BARS);
-  return Array.from({ length }, (_, at) => {
-    const total = totals[Math.round((at * (totals.length - 1)) / (length - 1))] ?? 0;
-    return BARS[Math.ceil((total / most) * (BARS.length - 1))];
-  }).join('');
 }

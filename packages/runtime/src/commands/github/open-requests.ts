@@ -1,30 +1,30 @@
 import { join } from 'node:path';
-import { asRalphError, unlessRefused } from '../errors.js';
-import { findPlanBranch, numberOf } from '../deliver/forge/branches.js';
-import type { Forge, PullRequest } from '../deliver/forge/forge.js';
-import { listenTo, newFailures, questionsIn, reviewPhases } from '../deliver/forge/hearing.js';
-import { forkOfConflict } from '../deliver/merge.js';
-import { answer, git, type Repo } from '../git/git.js';
-import { readCommits } from '../git/history.js';
-import { withIdentity } from '../git/repo.js';
-import { findTarget } from '../deliver/remote/target.js';
-import { graphOf } from '../sandbox/open.js';
-import { wasRejected } from '../run/pull-request/branch.js';
-import { dueComments, type Pushed } from '../run/pull-request/comments.js';
-import { readCommitted } from '../record/committed.js';
-import { isClosed } from '../record/progress.js';
-import { relativePath } from '../text/files.js';
-import { count } from '../text/words.js';
-import { projectOf } from '../checks/nx/graph.js';
-import { findLoops } from '../workspace/loops.js';
-import { layoutOf } from '../workspace/own-files.js';
-import { findWorkspace } from '../workspace/workspace.js';
-import { contactForge, idOfPlan, sortIssues } from './import/intake.js';
-import { openPlanAt } from './import/places.js';
-import { judgedIn, openPlans, roundAfter, type OpenPlan, type OpenPlans, type PlanQuery } from './open-plans.js';
+import { asRalphError, unlessRefused } from '../../errors.js';
+import { findPlanBranch, numberOf } from '../../deliver/forge/branches.js';
+import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
+import { listenTo, newFailures, questionsIn, reviewPhases } from '../../deliver/forge/hearing.js';
+import { forkOfConflict } from '../../deliver/merge.js';
+import { answer, git, type Repo } from '../../git/git.js';
+import { readCommits } from '../../git/history.js';
+import { withIdentity } from '../../git/repo.js';
+import { findTarget } from '../../deliver/remote/target.js';
+import { graphOf } from '../../sandbox/open.js';
+import { wasRejected } from '../../run/pull-request/branch.js';
+import { dueComments, type Pushed } from '../../run/pull-request/comments.js';
+import { readCommitted } from '../../record/committed.js';
+import { isClosed } from '../../record/progress.js';
+import { relativePath } from '../../text/files.js';
+import { count } from '../../text/words.js';
+import { projectOf } from '../../checks/nx/graph.js';
+import { findLoops } from '../../workspace/loops.js';
+import { layoutOf } from '../../workspace/own-files.js';
+import { findWorkspace } from '../../workspace/workspace.js';
+import { contactForge, idOfPlan, sortIssues } from './intake.js';
+import { openPlanAt } from './places.js';
+import { judgedIn, openPlans, roundAfter, type OpenPlan, type OpenPlans, type PlanQuery } from '../open-plans.js';
 
 /** A plan that has, or will have, a pull request. Its fields are text, as a workflow passes them on. */
-export interface ProposedPlan extends OpenPlan {
+interface ProposedPlan extends OpenPlan {
   /** Empty until the plan has a branch. */
   branch: string;
   /** The number of its open pull request, or empty. */
