@@ -47,7 +47,7 @@ export const command: Command = {
       if (!isThere) writeFileSync(join(cwd, name), content, { flag: 'wx' });
       print(`${isThere ? 'Kept' : 'Wrote'} ${name}.`);
     }
-    if (await createRepository(cwd)) print(`Created a git repository in ${cwd}.`);
+    if (createRepository(cwd)) print(`Created a git repository in ${cwd}.`);
     const run = commandLine({ cwd }, 'run');
     if (wayOn) print(`The plan is closed. ${wayOn}`);
     else print(given || existing ? `Next: ${run}` : `Next: write the phases into ${plan}, then: ${run}`);

@@ -1,3 +1,4 @@
+import { unseenInTheWay } from '../deliver/remote/destination.js';
 import { RalphError, UsageError } from '../errors.js';
 import { ATTEMPTS, LOCAL_ONLY, plainCommit } from '../git/attempts.js';
 import { diffTrees, pathsOf } from '../git/change.js';
@@ -7,7 +8,6 @@ import { isOfPlan, refCommits } from '../git/history.js';
 import { treeWith } from '../git/overlay.js';
 import { withIdentity } from '../git/repo.js';
 import { uncommittedPaths, unmergedPaths, WRITING_EVERYWHERE } from '../git/tree.js';
-import { unseenInTheWay } from '../deliver/remote/obstacles.js';
 import { listSome } from '../text/words.js';
 import { findLoops, refuseMissingPlan } from '../workspace/loops.js';
 import { ownPathsOf } from '../workspace/own-files.js';

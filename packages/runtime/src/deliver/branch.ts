@@ -4,26 +4,25 @@ import { RalphError } from '../errors.js';
 import { diffTrees, isEmptyBlob, pathsOf } from '../git/change.js';
 import { fields, git, holds, tryGit, type Repo } from '../git/git.js';
 import { clearStaleLocks, isAncestor, listRefs, openOperation, readHead, resolveCommit } from '../git/head.js';
-import { excludeLocally, ignoredAmong, listIgnored, uncoveredAmong, uncoveredNote } from '../git/ignored.js';
+import { coverAgain, ignoredAmong, listIgnored } from '../git/ignored.js';
 import { overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
-import type { TreeFolder } from '../record/local/folders.js';
+import { treeFolderOf, type TreeFolder } from '../record/local/folders.js';
 import { readStored } from '../record/stored.js';
 import { flush, lookAt, removeDurably, replaceDurably } from '../text/files.js';
 import { clip } from '../text/words.js';
 import type { Destination } from './destination.js';
 
-interface BranchSetup {
-  /** The user's checkout. */
+export interface Checkout {
   repo: Repo;
-  /** Absent on a detached head. */
+  /** The run's. Absent on a detached head. */
   branch?: string;
-  folder: TreeFolder;
+  warn?(message: string): void;
+}
+
+interface BranchSetup extends Checkout, Pick<Destination, 'exclusively'> {
   /** Names the plan in the branch on which work waits. */
   id: string;
-  /** Runs something while holding the checkout's lock. */
-  exclusively: Destination['exclusively'];
-  warn?(message: string): void;
   /** Commits what it can of the edits that are in the way. */
   clear?(): Promise<void>;
 }
@@ -44,7 +43,7 @@ const PATIENCE_MS = 10_000;
  * Lands from a clone by fast-forwarding the user's branch, and never touches their uncommitted edits.
  * Once a commit has had to wait, the rest of the run follows it, so that the user has one branch to merge.
  */
-export function branchDestination({ repo, branch, folder, id, exclusively, warn, clear }: BranchSetup): Destination {
+export function branchDestination({ repo, branch, id, exclusively, warn, clear }: BranchSetup): Destination {
   let waiting: { name: string; why: string } | undefined;
 
   async function tip(base: string): Promise<string> {
@@ -60,7 +59,7 @@ export function branchDestination({ repo, branch, folder, id, exclusively, warn,
       for (const began = Date.now(); !waiting; await sleep(100)) {
         // A fast-forward from an older commit would bring back what the user has just reset away.
         if ((await tip(parent)) !== parent) return false;
-        const fault = await fastForward({ repo, branch, folder, warn }, commit, parent);
+        const fault = await fastForward({ repo, branch, warn }, commit, parent);
         if (fault === undefined) return true;
         if (!BUSY.test(fault)) await clear?.();
         if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
@@ -76,11 +75,8 @@ export function branchDestination({ repo, branch, folder, id, exclusively, warn,
 }
 
 /** Moves the user's branch ahead. Returns what is in the way, if anything. */
-export async function fastForward(
-  { repo, branch, folder, warn }: Pick<BranchSetup, 'repo' | 'branch' | 'folder' | 'warn'>,
-  commit: string,
-  parent: string,
-): Promise<string | undefined> {
+export async function fastForward(checkout: Checkout, commit: string, parent: string): Promise<string | undefined> {
+  const { repo, branch } = checkout;
   if ((await readHead(repo)).branch !== branch) {
     if (branch === undefined) return 'You have left the detached head on which the run began.';
     // Unlike update-ref, fetch refuses a branch that is checked out elsewhere, or being rebased.
@@ -89,7 +85,7 @@ export async function fastForward(
   const operation = openOperation(repo);
   if (operation) return `A ${operation} is open.`;
 
-  return asArrival({ repo, folder, warn }, { commit, parent }, async () => {
+  return asArrival(checkout, { commit, parent }, async () => {
     const whateverIsConfigured = ['--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
     const fault = await obstacle(repo, ['merge', '-q', '--ff-only', ...whateverIsConfigured, commit]);
     // Git writes the index and the files before it moves the branch, which may then fail.
@@ -103,16 +99,16 @@ export async function fastForward(
 
 /** Has git `move` the user's checkout, such that a kill halfway can be undone, and their ignored files stay ignored. */
 export async function asArrival<T>(
-  { repo, folder, warn }: Pick<BranchSetup, 'repo' | 'folder' | 'warn'>,
-  { commit, parent }: Pick<Arrival, 'commit' | 'parent'>,
+  { repo, warn }: Checkout,
+  step: Omit<Arrival, 'version'>,
   move: () => Promise<T>,
 ): Promise<T> {
-  const arriving = fields(await git(repo, ['diff-tree', '-r', '-z', '--name-only', parent, commit]));
+  const folder = treeFolderOf({ repo, root: repo.root });
+  const arriving = fields(await git(repo, ['diff-tree', '-r', '-z', '--name-only', step.parent, step.commit]));
   const ignored = arriving.some((path) => posix.basename(path) === '.gitignore') ? await listIgnored(repo) : [];
-  replaceDurably(folder.arrival, JSON.stringify({ version: 1, commit, parent, ignored } satisfies Arrival));
+  replaceDurably(folder.arrival, JSON.stringify({ version: 1, ...step, ignored } satisfies Arrival));
   const result = await move();
-  const uncovered = await uncoveredAmong(repo, ignored);
-  if (excludeLocally(repo, uncovered) !== '') warn?.(uncoveredNote(uncovered));
+  await coverAgain(repo, ignored, warn);
   flushFiles(repo, arriving);
   removeDurably(folder.arrival);
   return result;
@@ -152,7 +148,7 @@ export async function undoBrokenArrival(repo: Repo, folder: TreeFolder): Promise
   if (!arrival) return;
   const head = await readHead(repo);
   await clearStaleLocks(repo, head.branch);
-  excludeLocally(repo, await uncoveredAmong(repo, arrival.ignored ?? []));
+  await coverAgain(repo, arrival.ignored ?? []);
   if (head.commit !== undefined && (await resolveCommit(repo, arrival.commit))) {
     const now = await snapshot(withPrivateIndex(repo, `${folder.arrival}.index`));
     const { files } = await diffTrees(repo, arrival.commit, now);

@@ -1,6 +1,6 @@
 import { RalphError } from '../errors.js';
 import { carry, plainCommit } from '../git/attempts.js';
-import { readBlobs } from '../git/change.js';
+import { readBlob } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
 import { treeWith } from '../git/overlay.js';
 import { markPhase } from '../plan/mark.js';
@@ -43,11 +43,9 @@ export async function draftMerge(
 ): Promise<Merge | undefined> {
   const fork = await forkOfConflict(repo, own, base);
   if (fork === undefined) return undefined;
-  const read = async (tree: string, path: string): Promise<Buffer | undefined> =>
-    [...(await readBlobs(repo, [`${tree}:${path}`])).values()][0];
 
   // A tick would conflict with any edit beside it, so the ticks are made again afterwards.
-  const unticked = withoutNewTicks(parseAgain(plan, (await read(base, plan.path)) ?? plan.bytes), plan.bytes);
+  const unticked = withoutNewTicks(parseAgain(plan, (await readBlob(repo, base, plan.path)) ?? plan.bytes), plan.bytes);
   const work = await treeWith(repo, own, { contents: new Map([[plan.path, unticked]]), fromDisk: true });
   const { tree: marked, conflicts: all } = await carry(repo, { base: fork, tree: work }, base);
 
@@ -56,10 +54,10 @@ export async function draftMerge(
     const isProse = path === plan.path || isHandWritten(path);
     if (isProse && !/\.(md|txt)$/i.test(path))
       throw new RalphError(`The pull request conflicts with its base in ${path}.`, 'Merge the base by hand.');
-    const bytes = await read(isProse ? marked : own, path);
+    const bytes = await readBlob(repo, isProse ? marked : own, path);
     contents.set(path, bytes && Buffer.from(bytes.toString('latin1').replace(MARKERS, ''), 'latin1'));
   }
-  const merged = parseAgain(plan, contents.get(plan.path) ?? (await read(marked, plan.path)) ?? plan.bytes);
+  const merged = parseAgain(plan, contents.get(plan.path) ?? (await readBlob(repo, marked, plan.path)) ?? plan.bytes);
   const done = new Set(plan.phases.flatMap((phase) => (phase.done ? phase.key : [])));
   const ticked = merged.phases.reduce((sum, { key }) => (done.has(key) ? markPhase(sum, key, 'done') : sum), merged);
   contents.set(plan.path, ticked.bytes);

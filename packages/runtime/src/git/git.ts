@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { errorCode, RalphError } from '../errors.js';
 import { endProcesses, TAG_VARIABLE } from '../process/end.js';
-import { withoutPushToken } from '../process/push-token.js';
+import { withoutPushToken } from '../process/guarded.js';
 import type { Env } from '../process/start.js';
 import { system } from '../system/current.js';
 import { clip } from '../text/words.js';

@@ -14,14 +14,14 @@ export async function listIgnored(repo: Repo): Promise<string[]> {
   return entries.flatMap((entry) => (entry.startsWith('!! ') ? entry.slice(3) : []));
 }
 
-/** Those of some paths that git ignores. With `--no-index`, that includes tracked files that a rule names. */
+/** Those of some paths that git ignores. `--no-index` adds tracked files, and `--verbose` those named with `!`. */
 export async function ignoredAmong(repo: Repo, paths: readonly string[], ...flags: string[]): Promise<Set<string>> {
   // This command takes no `:(literal)`, and `./` keeps a leading colon or space as it is.
   const asked = paths.filter((path) => isWithinReach(repo, path)).map((path) => `./${path}`);
   if (asked.length === 0) return new Set();
   try {
     const ignored = await answer(repo, ['check-ignore', ...flags, '-z', '--stdin'], asked.join('\0'));
-    return new Set(fields(ignored ?? '').map((path) => path.slice(2)));
+    return new Set(fields(ignored ?? '').flatMap((field) => (field.startsWith('./') ? field.slice(2) : [])));
   } catch (error) {
     // Only without its index does git answer for a path in a submodule.
     if (flags.length > 0 || !String(error).includes('is in submodule')) throw error;
@@ -43,6 +43,10 @@ export async function uncoveredAmong(repo: Repo, paths: readonly string[]): Prom
   );
 }
 
+export async function trackedFiles(repo: Repo, patterns: readonly string[]): Promise<string[]> {
+  return fields(await git(repo, ['ls-files', '-z', '--', ...patterns]));
+}
+
 export async function untrackedFiles(repo: Repo, ...flags: string[]): Promise<string[]> {
   return fields(await git(repo, ['ls-files', '-z', '--others', ...flags]));
 }
@@ -60,11 +64,18 @@ export function excludeLocally({ commonDir }: Repo, paths: readonly string[], he
   return text;
 }
 
-export function uncoveredNote(paths: readonly string[]): string {
-  return (
-    `A change uncovered ${listSome(paths)}, which git had ignored there or elsewhere. Ralph leaves that out of ` +
-    'every commit, and has named it in .git/info/exclude. What belongs in git is yours to add, with "git add -f".'
-  );
+/** Has git ignore again those of some paths that it no longer does, and returns them. */
+export async function coverAgain(
+  repo: Repo,
+  paths: readonly string[],
+  warn?: (note: string) => void,
+): Promise<string[]> {
+  const uncovered = await uncoveredAmong(repo, paths);
+  const note =
+    `A change uncovered ${listSome(uncovered)}, which git had ignored there or elsewhere. Ralph leaves that out of ` +
+    'every commit, and has named it in .git/info/exclude. What belongs in git is yours to add, with "git add -f".';
+  if (excludeLocally(repo, uncovered) !== '') warn?.(note);
+  return uncovered;
 }
 
 /** A path, and each folder above it with a slash at its end. */

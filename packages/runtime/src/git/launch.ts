@@ -1,9 +1,9 @@
 import { withGrace } from '../process/deadline.js';
 import { Excerpt } from '../process/excerpt.js';
-import type { Launcher } from '../process/launcher.js';
+import { DIRECT, type Launcher } from '../process/launcher.js';
 import { stream, type Streaming } from '../process/stream.js';
 import { plain } from '../text/words.js';
-import type { Repo } from './git.js';
+import { answer, git, type Repo } from './git.js';
 import { despiteLocks } from './locks.js';
 import { gitEnvironment } from './settings.js';
 
@@ -25,6 +25,9 @@ export const TIME_LIMITS = {
   /** Time for a large fetch, or a pre-push hook that runs tests. A run that is stopping still pushes its state. */
   remote: { ms: 15 * 60_000, graceMs: 30_000 },
 };
+
+/** Git would wait for 6,700, and each commit of a long plan holds a new copy of its log. */
+const LOOSE_OBJECTS = 500;
 
 /** Runs git through a launcher, which also ends the hooks and helpers that git starts. */
 export async function launchGit(launcher: Launcher, call: Omit<Streaming, 'file'>): Promise<GitOutcome> {
@@ -55,4 +58,19 @@ export function gitWithinLimits(
   const localFault = ({ failure }: GitOutcome): string | undefined =>
     call.purpose === 'signing' || failure?.includes(repo.commonDir.replaceAll('\\', '/')) ? failure : undefined;
   return despiteLocks(repo, () => withGrace(stopping, TIME_LIMITS[call.purpose], run), localFault);
+}
+
+/**
+ * Does the housekeeping that Ralph's commits leave out, unless the user has turned it off. It runs none of the
+ * repository's code. It is safe to end at any time, and a failure costs nothing but disk space.
+ */
+export async function packObjects(repo: Repo, signal: AbortSignal): Promise<void> {
+  const configured = Number((await answer(repo, ['config', '--int', 'gc.auto'])) ?? LOOSE_OBJECTS);
+  // The last value is Ralph's own.
+  const isOff = (await git(repo, ['config', '--bool', '--get-all', 'maintenance.auto'])).split('\n').at(-2) === 'false';
+  if (configured <= 0 || isOff) return;
+  // Packing the refs would lock them under another lane's commit.
+  const settings = [`gc.auto=${Math.min(configured, LOOSE_OBJECTS)}`, 'gc.autoDetach=false', 'gc.packRefs=false'];
+  const args = [...settings.flatMap((setting) => ['-c', setting]), 'gc', '--auto', '--quiet'];
+  await launchGit(DIRECT, { purpose: 'commit', args, cwd: repo.root, env: gitEnvironment(repo), signal });
 }

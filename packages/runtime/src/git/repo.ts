@@ -1,9 +1,9 @@
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Env } from '../process/start.js';
 import { system } from '../system/current.js';
 import { foldersUp, readIfPresent, removeAll } from '../text/files.js';
 import { answer, git, tryGit, type Repo } from './git.js';
-import * as fs from 'node:fs';
 
 /** A file in the git folder of each of Ralph's own clones. It names the user's checkout. */
 export const CLONE_MARK = 'ralph-clone';
@@ -14,21 +14,20 @@ export function findRepo(folder: string, env: Env): Repo | undefined {
   if (root === undefined) return undefined;
   const dotGit = join(root, '.git');
   // In a linked worktree or a submodule, `.git` is a file that names the real folder.
-  const gitDir = fs.statSync(dotGit).isFile() ? resolve(root, readLine(dotGit).replace(/^gitdir: /, '')) : dotGit;
+  const gitDir = statSync(dotGit).isFile() ? resolve(root, readLine(dotGit).replace(/^gitdir: /, '')) : dotGit;
   const commonDir = resolve(gitDir, readLine(join(gitDir, 'commondir')));
   return { root, gitDir, commonDir, env: withoutGitLocation(env) };
 }
 
-/** Makes `folder` a repository, unless it lies in one. Tells whether it did. */
-export async function createRepository(folder: string): Promise<boolean> {
+/** Makes `folder` a repository, unless it lies in one. Tells whether it did. `ralph init` may start no process. */
+export function createRepository(folder: string): boolean {
   if (findRepo(folder, {})) return false;
-  const { init } = await import('isomorphic-git');
-  await init({ fs, dir: folder, defaultBranch: 'main' });
-  // isomorphic-git writes settings for a file system with no modes, links or letter case.
-  if (system.posixFiles) {
-    fs.writeFileSync(join(folder, '.git', 'config'), '[core]\n\trepositoryformatversion = 0\n\tbare = false\n');
-  }
-  fs.writeFileSync(join(folder, '.git', 'info', 'exclude'), 'node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n');
+  const at = (name: string): string => join(folder, '.git', name);
+  for (const name of ['objects', 'refs/heads', 'hooks', 'info']) mkdirSync(at(name), { recursive: true });
+  const onWindows = system.posixFiles ? '' : '\tfilemode = false\n\tsymlinks = false\n\tignorecase = true\n';
+  writeFileSync(at('config'), `[core]\n\trepositoryformatversion = 0\n\tbare = false\n${onWindows}`);
+  writeFileSync(at('info/exclude'), 'node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n');
+  writeFileSync(at('HEAD'), 'ref: refs/heads/main\n');
   return true;
 }
 
@@ -36,9 +35,9 @@ export async function createRepository(folder: string): Promise<boolean> {
 export async function shadowRepository(root: string, scratch: string, env: Env): Promise<Repo> {
   const gitDir = join(scratch, 'shadow.git');
   const repo = { root, gitDir, commonDir: gitDir, env: { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root } };
-  fs.mkdirSync(join(gitDir, 'info'), { recursive: true });
+  mkdirSync(join(gitDir, 'info'), { recursive: true });
   await git(repo, ['init', '--quiet']);
-  fs.writeFileSync(join(gitDir, 'info', 'exclude'), 'node_modules/\n.venv/\n');
+  writeFileSync(join(gitDir, 'info', 'exclude'), 'node_modules/\n.venv/\n');
   return repo;
 }
 
@@ -61,7 +60,7 @@ export function withoutGitLocation(env: Env): Env {
 
 /** Like git, this passes over a `.git` folder with no HEAD. Codex's sandbox makes such folders, also in /tmp. */
 function isGitEntry(path: string): boolean {
-  return fs.existsSync(path) && (fs.statSync(path).isFile() || fs.existsSync(join(path, 'HEAD')));
+  return existsSync(path) && (statSync(path).isFile() || existsSync(join(path, 'HEAD')));
 }
 
 function readLine(path: string): string {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { CONFLICT_MARKER } from '../git/attempts.js';
 import { pathAndFolders } from '../git/ignored.js';
 import { editsInSubmodules } from '../git/nested.js';
-import { conflictRefusal } from '../trees/landing.js';
+import { conflictRefusal } from '../trees/lander.js';
 import { textOnDisk } from './guards/contents.js';
 import { guardChange } from './guards/guard.js';
 import { findHidden } from './guards/ignores.js';

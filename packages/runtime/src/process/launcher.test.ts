@@ -5,8 +5,8 @@ import { acpAgent } from '../agents/acp/agent.js';
 import { commandAgent } from '../agents/command.js';
 import { programAgent } from '../agents/program-agent.js';
 import { claude } from '../agents/programs/claude.js';
+import { Remote } from '../deliver/remote/remote.js';
 import { findRepo } from '../git/repo.js';
-import { gitOnline } from '../deliver/remote/git.js';
 import { install } from '../trees/packages/install.js';
 import { runTasks } from '../checks/nx/tasks.js';
 import { readGraph } from '../checks/nx/ask.js';
@@ -24,7 +24,7 @@ test('agents, checks, Nx, installs, experiments and pushes start through the lau
   const request = { prompt: '', cwd: root, env, launcher, signal, onEvent: quiet, onOutput: quiet };
   const limits = { root, env, launcher, signal, maxBytes: 0 };
   const roots = { from: `${root}/none`, to: root };
-  const setup = { roots, env, launcher, signal: () => signal, stopping: signal, say: quiet };
+  const setup = { roots, env, session: { launcher, signal }, limitMs: 0 };
 
   const server = acpAgent({ name: 'acp', login: '' }, { file: 'true' });
   for (const agent of [commandAgent('true'), programAgent(claude, 'true', []), server]) {
@@ -38,7 +38,9 @@ test('agents, checks, Nx, installs, experiments and pushes start through the lau
   const probe = (isVariant) => runProbe({ checks: [{ name: 'true' }], survey: {}, files: [], isVariant }, [], limits);
   await assert.rejects(probe(true), { message: 'experiment' });
   await assert.rejects(probe(false), { message: 'check' });
-  await assert.rejects(gitOnline({ repo, launcher, urls: [], signal }, ['fetch']), { message: 'remote' });
+  await assert.rejects(new Remote({ launcher, signal }, repo, { remote: 'origin', urls: [], branch: 'main' }).tip(), {
+    message: 'remote',
+  });
 });
 
 test.run();

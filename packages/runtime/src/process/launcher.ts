@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { endProcesses, TAG_VARIABLE } from './end.js';
-import { withoutPushToken } from './push-token.js';
+import { withoutPushToken } from './guarded.js';
 import type { Command, Exit, Started } from './start.js';
 import { system } from '../system/current.js';
 

@@ -7,9 +7,6 @@ export interface LineReader {
 /** Splits a stream into lines. What a line holds beyond `maxLength` is dropped, so an endless one costs no memory. */
 export function readLines(onLine: (line: string) => void, maxLength = 8 * 1024 * 1024): LineReader {
   let pending = '';
-  const keep = (piece: string): void => {
-    if (pending.length < maxLength) pending += piece.slice(0, maxLength - pending.length);
-  };
   const flush = (): void => {
     const line = pending;
     pending = '';
@@ -17,13 +14,10 @@ export function readLines(onLine: (line: string) => void, maxLength = 8 * 1024 *
   };
   return {
     add(text) {
-      const pieces = text.split('\n');
-      const rest = pieces.pop() ?? '';
-      for (const piece of pieces) {
-        keep(piece);
-        flush();
+      for (const [at, piece] of text.split('\n').entries()) {
+        if (at > 0) flush();
+        pending += piece.slice(0, maxLength - pending.length);
       }
-      keep(rest);
     },
     end() {
       if (pending !== '') flush();

@@ -3,7 +3,6 @@ import { readHead } from '../git/head.js';
 import { branchDestination } from '../deliver/branch.js';
 import { IN_PLACE, type Destination } from '../deliver/destination.js';
 import type { Session } from '../session/session.js';
-import { treeFolderOf } from '../record/local/folders.js';
 import type { Lock } from '../record/local/lock.js';
 import { listSome } from '../text/words.js';
 import type { Lane } from '../trees/lane.js';
@@ -52,8 +51,7 @@ async function openerFor(
     return landing().finally(lock.release);
   };
   const clear = (): Promise<void> => commitEditsToPlan(session, job, repo);
-  const folder = treeFolderOf(job.workspace);
-  const landing = { repo, branch, folder, id: job.folder.id, exclusively, warn: session.warn, clear };
+  const landing = { repo, branch, id: job.folder.id, exclusively, warn: session.warn, clear };
   const destination = upstream.beyond(branchDestination(landing));
   return (number) => openInClone(session, job, { repo, base, branch, destination }, number);
 }

@@ -2,14 +2,12 @@ import { git, type Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import type { RalphCommit } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
-import { fastForward } from '../deliver/branch.js';
-import { IN_PLACE, lostEveryRace, MOST_RACES, type Destination } from '../deliver/destination.js';
+import { lostEveryRace, MOST_RACES, type Destination } from '../deliver/destination.js';
 import { backlogOf, catchUpWith } from '../deliver/remote/catch-up.js';
 import { remoteDestination } from '../deliver/remote/destination.js';
-import { Remote, type RemoteSetup } from '../deliver/remote/remote.js';
+import { Remote } from '../deliver/remote/remote.js';
 import { findTarget } from '../deliver/remote/target.js';
 import type { Session } from '../session/session.js';
-import { treeFolderOf } from '../record/local/folders.js';
 import { count } from '../text/words.js';
 import { withHook } from '../trees/hooks.js';
 import { needsOf } from '../trees/open.js';
@@ -48,25 +46,20 @@ export async function joinUpstream(
   const { workspace, settings } = first;
   if (!settings.push || !workspace.repo || (await reasonToIdle(first))?.outcome === 'nothing-to-do') return NO_UPSTREAM;
 
-  const { say, warn, launcher } = session;
-  const { id } = first.folder;
   const repo = await withIdentity(workspace.repo);
   const { branch } = await readHead(repo);
-  const remote = branches?.own ?? remoteFor(session, { repo, id, target: await findTarget(repo) });
-  const folder = treeFolderOf(workspace);
-  const forward = (commit: string, parent: string): Promise<string | undefined> =>
-    fastForward({ repo, branch, folder, warn }, commit, parent);
+  const remote = branches?.own ?? new Remote(session, repo, await findTarget(repo), first.folder.id);
   let tip: string | undefined;
 
   async function catchUp(job: Job): Promise<void> {
     await remote.fetchAttempts();
     tip = await remote.tip();
     const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
-    const signing = { launcher, signal: session.signal };
-    const [{ layout }, { planTag }] = [job.store, job.settings];
-    const setup = { repo, remote, layout, planTag, id, folder, forward, clearTree, signing, say };
-    if (tip !== undefined || !branches) return catchUpWith(setup, tip);
-    await catchUpWith({ ...setup, remote: branches.base }, await branches.base.tip());
+    const followed = tip === undefined && branches ? branches.base : remote;
+    await catchUpWith(
+      { session, job, repo, remote: followed, clearTree },
+      followed === remote ? tip : await followed.tip(),
+    );
   }
 
   async function send(from: Job, isDue: (backlog: RalphCommit[]) => boolean): Promise<Job> {
@@ -80,7 +73,8 @@ export async function joinUpstream(
       const hook = { checkout: repo, needs: needsOf(job), name: 'pre-push' } as const;
       if (await withHook(session, hook, ({ prePush }) => remote.push(head, prePush))) {
         tip = head;
-        if (backlog.length > 0) say('info', `Pushed ${count(backlog.length, 'earlier commit')} to ${remote.name}.`);
+        if (backlog.length > 0)
+          session.say('info', `Pushed ${count(backlog.length, 'earlier commit')} to ${remote.name}.`);
         return job;
       }
       await catchUp(job);
@@ -99,23 +93,8 @@ export async function joinUpstream(
       await remote.deepen(() => holdsHistoryOfPlan(repo, job));
       return job;
     },
-    beyond(local) {
-      let isBehind = false;
-      // The remote has the work, so a checkout that cannot follow it is no reason to stop.
-      const follow = async (commit: string): Promise<void> => {
-        const ok = (await forward(commit, await local.tip(commit))) === undefined;
-        if (!ok && !isBehind) warn(`Your checkout cannot follow ${remote.name}. "git pull --rebase" catches up.`);
-        isBehind = !ok;
-      };
-      return remoteDestination({ repo, remote, id, local, onPushed: local === IN_PLACE ? undefined : follow });
-    },
+    beyond: (local) => remoteDestination(remote, local, { repo, branch, warn: session.warn }),
   };
-}
-
-export function remoteFor(session: Session, setup: Pick<RemoteSetup, 'repo' | 'id' | 'target'>): Remote {
-  const { launcher, warn, signal: stopping } = session;
-  const pause: RemoteSetup['pause'] = (ms, message) => session.wait(ms, { reason: 'back-off', message });
-  return new Remote({ ...setup, launcher, warn, stopping, pause });
 }
 
 /** The architect reads the plan's whole diff, which is found among the commits since the plan was begun. */

@@ -67,7 +67,7 @@ export async function withRepository(session: Session, job: Job): Promise<Job> {
   if (repo || job.plan === undefined) return job;
   // A start that is refused for want of an agent must leave no repository behind.
   rosterFor(job);
-  await createRepository(root);
+  createRepository(root);
   session.say('info', `Created a git repository in ${root}.`);
   return read(session, job.request, job.graph);
 }

@@ -10,31 +10,23 @@ const TICKS = 100;
 /** It differs from macOS in that /proc tells of processes, with no program to start. */
 export const LINUX: System = {
   ...MACOS,
-  listProcesses: (variable, elder) => teller().listProcesses(variable, elder),
-  birthOf: (pid) => teller().birthOf(pid),
-  isAlive: (pid, birth) => teller().isAlive(pid, birth),
-  ageOf: (pid) => teller().ageOf(pid),
-};
-
-const PROC: Pick<System, 'listProcesses' | 'birthOf' | 'isAlive' | 'ageOf'> = {
-  listProcesses: async (variable, elder) => listFromProc(variable, elder),
-  birthOf: (pid) => statOf(pid)?.birth,
+  listProcesses: async (variable, elder) => (hasProc() ? listFromProc(variable, elder) : MACOS.listProcesses(variable)),
+  birthOf: (pid) => (hasProc() ? statOf(pid)?.birth : MACOS.birthOf(pid)),
   isAlive(pid, birth) {
+    if (!hasProc()) return MACOS.isAlive(pid, birth);
     const stat = statOf(pid);
     return stat !== undefined && (birth === undefined || birth.startsWith(ASKED) || stat.birth === birth);
   },
   ageOf(pid) {
+    if (!hasProc()) return MACOS.ageOf(pid);
     const stat = statOf(pid);
     return stat && (uptime() - Number(stat.birth) / TICKS) * 1000;
   },
 };
 
-let hasProc: boolean | undefined;
-
 /** Deno opens /proc only with every permission. */
-function teller(): typeof PROC {
-  hasProc ??= readProc(process.pid, 'stat') !== '';
-  return hasProc ? PROC : MACOS;
+function hasProc(): boolean {
+  return readStat(process.pid) !== '';
 }
 
 function listFromProc(variable: string, elder?: number): ProcessInfo[] {
@@ -58,10 +50,9 @@ function statOf(pid: number): { ppid: number; group: number; birth?: string } | 
   return { ppid: Number(fields[1]), group: Number(fields[2]), birth: fields[19] };
 }
 
-const statBuffer = Buffer.alloc(1024);
-
 /** It is read for every process on the machine after every child, so it spares the extra calls of readFileSync. */
 function readStat(pid: number): string {
+  const statBuffer = Buffer.allocUnsafe(1024);
   let file: number | undefined;
   try {
     file = openSync(`/proc/${pid}/stat`, 'r');

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckResult } from '../events.js';
 import type { Repo } from '../git/git.js';
-import { readHead, type Head } from '../git/head.js';
+import { readHead } from '../git/head.js';
 import { uncoveredAmong } from '../git/ignored.js';
 import { annexOf } from '../git/repo.js';
 import { snapshot } from '../git/tree.js';
@@ -11,14 +11,8 @@ import type { Session } from '../session/session.js';
 import { shareNxCache, type SharedCache } from './packages/nx-cache.js';
 import type { Needs } from './packages/supplies.js';
 import { takeSlot, viewOfCheckout, type Slot } from './slots.js';
-import { openTree, type Tree } from './tree.js';
+import { openTree, type Subject, type Tree } from './tree.js';
 import pLimit from 'p-limit';
-
-/** What a use of the check tree is to see: a git tree, as an uncommitted change on a commit. */
-export interface Subject {
-  tree: string;
-  head: Head;
-}
 
 /** The one place where checks, experiments, measures, fixers and hooks run. Its uses take turns, and must not nest. */
 export class CheckTree {
@@ -53,7 +47,7 @@ export class CheckTree {
       const key = JSON.stringify(subject);
       if (this.#untouched !== key) {
         this.#untouched = undefined;
-        await this.tree.hold(subject.tree, subject.head);
+        await this.tree.hold(subject);
         this.cache?.link();
         this.#untouched = key;
       }
@@ -71,12 +65,12 @@ export class CheckTree {
 
   /** The same, and returns the tree as `use` has left it. */
   rewrite<T>(subject: Subject, use: () => Promise<T>): Promise<{ result: T; tree: string }> {
-    const { clone, supplies } = this.tree;
+    const { repo, supplies } = this.tree;
     return this.run(subject, async () => {
       const result = await use();
       // A check that has deleted its own folder has rewritten nothing.
       if (!existsSync(join(this.root, '.git'))) return { result, tree: subject.tree };
-      return { result, tree: await snapshot(clone.repo, await uncoveredAmong(clone.repo, supplies.paths)) };
+      return { result, tree: await snapshot(repo, await uncoveredAmong(repo, supplies.paths)) };
     });
   }
 

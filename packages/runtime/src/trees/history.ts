@@ -8,12 +8,7 @@ import type { Lane } from './lane.js';
 
 /** The attempt together with the accepted work on its phase. */
 export async function changeOfPhase(lane: Lane, key: string, attempt: Change): Promise<Change> {
-  return hasProgress(lane, key) ? withAcceptedWork(lane, attempt, key) : attempt;
-}
-
-/** The same for the whole plan. */
-export function changeOfPlan(lane: Lane, attempt: Change): Promise<Change> {
-  return withAcceptedWork(lane, attempt);
+  return hasProgress(lane, key) ? changeOfPlan(lane, attempt, key) : attempt;
 }
 
 /** Whether anything has changed since the phase began. An attempt may just take back its accepted progress. */
@@ -71,8 +66,8 @@ function hasProgress({ copy }: Lane, key: string): boolean {
   return historyOf(copy.store.state.progress, key)?.progressed === true;
 }
 
-/** Other people's commits may lie between Ralph's, so only the files that Ralph's touched are kept. */
-async function withAcceptedWork({ copy, start }: Lane, attempt: Change, key?: string): Promise<Change> {
+/** The attempt with the accepted work of the plan, or of one phase. Files that only other people's commits touched are left out. */
+export async function changeOfPlan({ copy, start }: Lane, attempt: Change, key?: string): Promise<Change> {
   const { layout, state } = copy.store;
   // With no commits to tell, accepted work is all that this run has changed.
   if (layout.plan === undefined || !copy.journal.data.commits) return copy.between(start, attempt.tree);

@@ -10,8 +10,9 @@ import type { Session } from '../session/session.js';
 import { system } from '../system/current.js';
 import { isInside } from '../text/files.js';
 import { shellWord } from '../text/words.js';
-import { lendCheckTree, type CheckTree, type Subject } from './check-tree.js';
+import { lendCheckTree, type CheckTree } from './check-tree.js';
 import type { Needs } from './packages/supplies.js';
+import type { Subject } from './tree.js';
 
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 

@@ -6,21 +6,21 @@ import { fill, messageOf, subjectOf, workMessages, type Occasion } from '../deli
 import { RalphError } from '../errors.js';
 import type { Refusal } from '../events.js';
 import { carry } from '../git/attempts.js';
-import { pathsOf } from '../git/change.js';
+import { pathsOf, type Change } from '../git/change.js';
 import { commitTree, gitThatSigns } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
 import { treeWith } from '../git/overlay.js';
 import { stage } from '../git/tree.js';
 import { isFinished } from '../plan/plan.js';
+import type { Entry } from '../record/entries.js';
 import { historyOf } from '../record/progress.js';
 import { toStored } from '../record/stored-iteration.js';
 import { listSome, slug } from '../text/words.js';
 import { belongsToAnyLoop } from '../workspace/own-files.js';
 import type { CheckoutHead } from './checkout-head.js';
 import type { GitHooks } from './hooks.js';
-import { conflictRefusal, type AcceptedWork, type Lander, type Landing } from './landing.js';
 import { takeRewrites } from './rewrites.js';
-import { accepts, isAccepted, refusalsIn } from './verdict.js';
+import { accepts, isAccepted, refusalsIn, type Verdict } from './verdict.js';
 import type { WorkingCopy } from './working-copy.js';
 
 export interface LanderSetup {
@@ -44,8 +44,30 @@ const COMBINATION: Refusal = {
 };
 const HOOK_REFUSED: Refusal = { rule: 'commit', message: 'git commit failed: a hook or the signing refused it.' };
 
+/** Makes accepted work the base of a working copy: as a commit, or as a mere snapshot. */
+export type Lander = Pick<Committer, 'land' | 'landClosing' | 'landStop' | 'catchUp'> &
+  Partial<Pick<Committer, 'standOn'>>;
+
+interface AcceptedWork {
+  verdict: Verdict;
+  occasion: Occasion;
+  /** What to record together with it. */
+  entry(): Entry;
+  /** Hears how long the commit hooks took. */
+  onHooks?(ms: number): void;
+  /** Judges the tree as it is now: on a base that has `moved`, or after a hook has rewritten it. */
+  judgeAgain(moved: boolean): Promise<Verdict>;
+}
+
+type Landing =
+  | { result: 'landed'; change: Change; commit?: string }
+  /** With no refusals, a gate could not decide. */
+  | { result: 'refused'; refusals: Refusal[] }
+  /** Someone else has finished or removed the phase meanwhile. */
+  | { result: 'superseded' };
+
 /** Turns accepted work and recorded state into commits. The branch gets no commit that wasn't judged on its parent. */
-export class Committer implements Lander {
+export class Committer {
   readonly #repo: Repo;
   #lastCommit: string | undefined;
   #removed: readonly string[] = [];
@@ -90,12 +112,14 @@ export class Committer implements Lander {
     });
   }
 
+  /** Records that the plan is closed. False where the branch has moved, and the verdict no longer holds. */
   async landClosing(closing: AcceptedWork): Promise<boolean> {
     if (this.copy.store.layout.plan !== undefined) return this.#landState(closing.occasion, closing);
     this.copy.record(closing.entry());
     return true;
   }
 
+  /** Commits what has been recorded, and no work. The `removed` files of Ralph's go with it. */
   async landStop(outcome: string, removed: readonly string[] = []): Promise<void> {
     const { store, journal, base } = this.copy;
     // A prompt has no state to commit.
@@ -105,6 +129,7 @@ export class Committer implements Lander {
       await this.#landState({ kind: 'stop', iteration: journal.data.iteration, what: `stopped - ${outcome}` });
   }
 
+  /** Makes a merge the base. Work that lands on it is that merge, and `catchUp` gives it up. */
   async standOn({ commit, parents }: Merge): Promise<void> {
     this.#merge = parents;
     await this.#moveTo(commit);
@@ -142,7 +167,7 @@ export class Committer implements Lander {
     return conflicts.filter((path) => !notes.includes(path));
   }
 
-  /** Commits without hooks. With a `closing`, it returns false where the branch has moved and the verdict no longer holds. */
+  /** Commits without hooks. */
   #landState(occasion: Occasion, closing?: AcceptedWork): Promise<boolean> {
     const copy = this.copy;
     return this.setup.destination.exclusively(async () => {
@@ -215,10 +240,9 @@ export class Committer implements Lander {
       tree = await this.#withState(judged);
     }
     return this.#publish(tree, work.occasion, hooked?.message ?? messages[0] ?? '').catch((error: unknown) => {
+      if (!(error instanceof CommitBarred)) throw error;
       // No agent can fix this one, so it pauses the plan at once.
-      if (error instanceof CommitBarred)
-        return { refusal: { rule: 'push', message: `${error.message} ${error.remedy}` } };
-      throw error;
+      return { refusal: { rule: 'push', message: `${error.message} ${error.remedy}` } };
     });
   }
 
@@ -292,4 +316,29 @@ interface Made {
   commit?: string;
   refusal?: Refusal;
   rewritten?: string[];
+}
+
+/** Accepted work stays in the tree. The user's index and their branch stay as they are. */
+export function withoutCommits(copy: WorkingCopy): Lander {
+  return {
+    catchUp: async () => undefined,
+    async land({ verdict: given, entry, judgeAgain }) {
+      const isStale = (await copy.since(given.change.tree)).files.length > 0;
+      const verdict = isStale ? await judgeAgain(false) : given;
+      if (!isAccepted(verdict)) return { result: 'refused', refusals: refusalsIn(verdict) };
+      copy.record(entry());
+      copy.settle((await copy.change()).tree);
+      return { result: 'landed', change: verdict.change };
+    },
+    async landClosing({ entry }) {
+      copy.record(entry());
+      return true;
+    },
+    landStop: async () => {},
+  };
+}
+
+export function conflictRefusal(files: string[]): Refusal {
+  const message = `The work conflicts with what has landed meanwhile. Resolve the conflict markers in ${listSome(files)}.`;
+  return { rule: 'conflict', message, files };
 }

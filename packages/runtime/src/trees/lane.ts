@@ -11,10 +11,10 @@ import { amending } from '../process/launcher.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
 import type { Job } from '../workspace/job.js';
-import type { CheckTree, Subject } from './check-tree.js';
-import { Committer, type LanderSetup } from './lander.js';
-import { withoutCommits, type Lander } from './landing.js';
+import type { CheckTree } from './check-tree.js';
+import { Committer, withoutCommits, type Lander, type LanderSetup } from './lander.js';
 import { withRootMoved } from './packages/mirror.js';
+import type { Subject } from './tree.js';
 import type { Verified } from './verified.js';
 import type { WorkingCopy } from './working-copy.js';
 
@@ -228,15 +228,10 @@ export function needsCheckTree({ graph, mode, settings, request }: Job): boolean
 export function verifierFor(
   session: Session,
   job: Job,
-  place: Pick<VerifierSetup, 'root' | 'env' | 'graph' | 'shownAs' | 'launcher'> = {
-    launcher: session.launcher,
-    root: job.home,
-    env: session.env,
-    graph: job.graph,
-  },
+  place?: Pick<VerifierSetup, 'root' | 'env' | 'shownAs' | 'launcher'>,
 ): Verifier {
   return new Verifier({
-    ...place,
+    ...(place ?? { launcher: session.launcher, root: job.home, env: session.env, graph: job.graph }),
     nx: job.graph !== undefined,
     project: job.project?.name,
     settings: job.settings,

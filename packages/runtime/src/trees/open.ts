@@ -24,7 +24,7 @@ import type { LanderSetup } from './lander.js';
 import { Lane, needsCheckTree } from './lane.js';
 import type { Needs } from './packages/supplies.js';
 import { placeIn, takeSlot, viewOfCheckout, type Slot } from './slots.js';
-import { cloneAsWorkTree, rescueNested, type WorkTree } from './work-tree.js';
+import { openWorkTree, rescueNested, type WorkTree } from './tree.js';
 import { WorkingCopy } from './working-copy.js';
 import { wordsIn } from '../checks/steps.js';
 
@@ -58,12 +58,13 @@ export async function openInClone(session: Session, job: Job, route: Route, numb
   // Git brings neither an agent's script that is not committed, nor state that it ignores.
   const named = [...needs.named, ...(await ignoredAmong(checkout, job.store.paths))];
   const head = { branch: target, commit: base };
-  const tree = await cloneAsWorkTree(session, slot, { ...needs, named }, { tree: base, head });
+  const opened = await openWorkTree(session, slot, { ...needs, named }, { tree: base, head });
+  const tree = { ...opened, show: (commit: string) => opened.clone.show({ ...head, commit }) };
   await bringIntoSight(tree.repo, ownPathsOf(job.store.layout));
 
   const journalPath = join(job.folder.lanes, `${number}.json`);
   slot.reserve(journalPath);
-  const unseen = needs.named.filter((each) => tree.supplied?.includes(each));
+  const unseen = needs.named.filter((each) => tree.supplies.paths.includes(each));
   const start = { ...placeIn(slot, 'work'), base, target, unseen };
   const close = async (journal: Journal): Promise<void> => {
     await rescueNested(session, checkout, tree.repo);
@@ -71,15 +72,9 @@ export async function openInClone(session: Session, job: Job, route: Route, numb
     slot.reserve(undefined);
     slot.release();
   };
+  const commits = { checkout, destination };
   session.say('info', `Working in ${tree.root}.`);
-  return openLane(session, job, {
-    tree,
-    start,
-    journalPath,
-    checksIn: slot,
-    commits: { checkout, destination },
-    close,
-  });
+  return openLane(session, job, { tree, start, journalPath, checksIn: slot, commits, close });
 }
 
 /** The user's checkout, in which accepted work is committed. */
@@ -102,7 +97,7 @@ export async function openUncommitted(
 ): Promise<Lane> {
   if (!job.workspace.repo && !needsShadow(job)) return openPlain(session, job);
   const place = await inCheckout(session, job, await repositoryOf(session, job));
-  const start = { base: base ?? (await snapshot(place.tree.repo, job.unseen)) };
+  const start = { base: base ?? (await snapshot(place.tree.repo as Repo, job.unseen)) };
   return openLane(session, job, { ...place, start, ...(onlyLooks && { journalPath: undefined }) });
 }
 
@@ -110,9 +105,8 @@ export async function openUncommitted(
 export async function openCopy(session: Session, job: Job): Promise<Lane> {
   const slot = await takeSlot(session, await repositoryOf(session, job));
   const base = await snapshot(viewOfCheckout(slot), job.unseen);
-  const clone = await cloneAsWorkTree(session, slot, needsOf(job), { tree: base, head: await readHead(slot.checkout) });
   // Its git stays on the user's commit, of which the base is no more than a snapshot.
-  const tree = { ...clone, show: undefined };
+  const tree = await openWorkTree(session, slot, needsOf(job), { tree: base, head: await readHead(slot.checkout) });
   return openLane(session, job, { tree, start: { ...placeIn(slot, 'work'), base }, close: slot.release });
 }
 
@@ -136,13 +130,8 @@ export function needsOf({ workspace: { root }, home, graph, settings }: Job): Ne
     ...filesIn([agentCommand, acpCommand, ...agentArg, ...fixCmd, ...setupCmd]),
     ...filesIn(verifyCmd).filter((path) => !isBuilt(path)),
   ];
-  return {
-    workspace: relativePath(root, home),
-    usesNx: graph !== undefined,
-    named,
-    setupCmd,
-    installMs: verifyTimeout,
-  };
+  const workspace = relativePath(root, home);
+  return { workspace, usesNx: graph !== undefined, named, setupCmd, installMs: verifyTimeout };
 }
 
 export function styleOf({ redactor, statePrefix }: Session, { store, project, settings }: Job): MessageStyle {
@@ -157,11 +146,7 @@ async function repositoryOf({ env }: Session, { workspace, folder }: Job): Promi
   return withIdentity(workspace.repo ?? (await shadowRepository(workspace.root, folder.scratch, env)));
 }
 
-async function inCheckout(
-  session: Session,
-  job: Job,
-  checkout: Repo,
-): Promise<Omit<Opening, 'start'> & { tree: { repo: Repo } }> {
+async function inCheckout(session: Session, job: Job, checkout: Repo): Promise<Omit<Opening, 'start'>> {
   const slot = await takeSlot(session, checkout);
   const tree = { root: checkout.root, repo: viewOfCheckout(slot), env: session.env };
   return { tree, journalPath: treeFolderOf(job.workspace).journal, checksIn: slot, close: slot.release };
@@ -189,7 +174,7 @@ async function openLane(session: Session, job: Job, opening: Opening): Promise<L
   });
   session.journals.add(journal);
   const [store, style] = [new PlanStore(tree.root, layout, state.plan), styleOf(session, job)];
-  const copy = new WorkingCopy({ session, tree, checkout: workspace.root, store, journal, id: folder.id, style });
+  const copy = new WorkingCopy(session, tree, journal, { checkout: workspace.root, store, id: folder.id, style });
   const checkTree = checksIn && (await CheckTree.open(session, checksIn, needsOf(job)));
   const hooks = commits && checkTree && new GitHooks(session, commits.checkout, checkTree, settings.verifyTimeout);
   const lander = commits && { ...commits, hooks, tag: settings.autoTag };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readBlobs } from '../git/change.js';
+import { readBlob } from '../git/change.js';
 import type { Repo } from '../git/git.js';
 import { ignoredAmong } from '../git/ignored.js';
 import { restorePaths } from '../git/tree.js';
@@ -111,8 +111,7 @@ export class OwnFiles {
   /** Only Ralph ticks. A commit that is made in the checkout while that is the work tree may take an agent's tick along. */
   async #dropTicksSince(commit: string): Promise<void> {
     const { layout, state } = this.store;
-    const name = `${commit}:${layout.plan}`;
-    const known = this.repo && layout.plan !== undefined && (await readBlobs(this.repo, [name])).get(name);
+    const known = this.repo && layout.plan !== undefined && (await readBlob(this.repo, commit, layout.plan));
     const bytes = known && withoutNewTicks(parseAgain(state.plan, known), state.plan.bytes);
     if (bytes && !bytes.equals(state.plan.bytes)) this.store.adoptPlan(parseAgain(state.plan, bytes));
   }

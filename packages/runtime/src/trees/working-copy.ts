@@ -20,15 +20,12 @@ import { judgeOtherLoops, judgeOwnFiles, type Ruling } from '../workspace/own-ed
 import { isBegun } from '../workspace/own-files.js';
 import { OwnFiles } from './own-files.js';
 import { isPrivate, PrivateFiles } from './private-files.js';
-import type { WorkTree } from './work-tree.js';
+import type { WorkTree } from './tree.js';
 
 interface CopySetup {
-  session: Session;
-  tree: WorkTree;
   /** The root of the user's checkout. */
   checkout: string;
   store: PlanStore;
-  journal: Journal;
   /** Names the plan in refs. */
   id: string;
   style: MessageStyle;
@@ -41,9 +38,8 @@ interface CopySetup {
  * so it is the same whatever an agent does with git. The journal is written before each step that a kill could split.
  */
 export class WorkingCopy {
-  readonly session: Session;
-  readonly tree: WorkTree;
-  readonly journal: Journal;
+  readonly root: string;
+  readonly repo: Repo | undefined;
   readonly style: MessageStyle;
   readonly own: OwnFiles;
   /** The refs of the attempts that were parked here. */
@@ -57,24 +53,19 @@ export class WorkingCopy {
   /** The same two trees are compared several times over. */
   #lastDiff: Change | undefined;
 
-  constructor(setup: CopySetup) {
-    const { session, tree, journal, checkout } = setup;
-    this.session = session;
-    this.tree = tree;
-    this.journal = journal;
-    this.style = setup.style;
-    this.own = new OwnFiles(setup.store, journal, tree.repo, checkout);
-    this.#id = setup.id;
+  constructor(
+    readonly session: Session,
+    readonly tree: WorkTree,
+    readonly journal: Journal,
+    { checkout, store, id, style, wasKilled }: CopySetup,
+  ) {
+    this.root = tree.root;
+    this.repo = tree.repo;
+    this.style = style;
+    this.own = new OwnFiles(store, journal, tree.repo, checkout);
+    this.#id = id;
     const warn = tree.root === checkout ? session.warn : undefined;
-    this.#private = tree.repo && new PrivateFiles(tree.repo, journal, { warn, wasKilled: setup.wasKilled });
-  }
-
-  get root(): string {
-    return this.tree.root;
-  }
-
-  get repo(): Repo | undefined {
-    return this.tree.repo;
+    this.#private = tree.repo && new PrivateFiles(tree.repo, journal, { warn, wasKilled });
   }
 
   get store(): PlanStore {
@@ -89,7 +80,7 @@ export class WorkingCopy {
   /** Notes what is being worked on, and what git ignores. Work that is parked from now on is that phase's to pick up. */
   async begin(iteration: number, phase: PhaseRef | undefined): Promise<void> {
     this.journal.write({ iteration, phase });
-    await this.#private?.list(this.tree.supplied);
+    await this.#private?.list(this.tree.supplies?.paths);
   }
 
   /** Changes the state files. The next commit takes the change along. */
@@ -112,7 +103,7 @@ export class WorkingCopy {
     if (!repo || !this.#private) return { base, tree: base, files: [] };
     this.unborn = await stageAll(repo, [...this.journal.data.unseen, ...(await this.#private.uncovered())]);
     const change = await this.between(base, await git(repo, ['write-tree']));
-    if (change.files.some(({ gitlink }) => gitlink)) await this.tree.keepSubmoduleCommits?.();
+    if (change.files.some(({ gitlink }) => gitlink)) await this.tree.clone?.keepSubmoduleCommits();
     const isStale = (await this.#private.recognize(change)) || (await stageScriptModes(repo, change));
     return isStale ? this.since(base) : change;
   }
@@ -183,7 +174,9 @@ export class WorkingCopy {
   async take(tree: string, paths: readonly string[]): Promise<void> {
     if (!this.repo || paths.length === 0) return;
     await restorePaths(this.repo, tree, paths);
-    await this.tree.afterSwitch?.(paths);
+    const { clone, supplies } = this.tree;
+    if (supplies) await clone?.fillSubmodules(await supplies.kept(), paths);
+    await supplies?.follow();
   }
 
   /** Replaces the work that the tree holds, `from`, by other work, which may lie on another base. */
@@ -212,7 +205,7 @@ export class WorkingCopy {
     const { repo, base, session } = this;
     const ref = historyOf(this.store.state.progress, key)?.attempt;
     if (!repo || ref === undefined || !this.journal.data.commits || this.attempt.length > 0) return;
-    await this.#private?.list(this.tree.supplied);
+    await this.#private?.list(this.tree.supplies?.paths);
     const parked = await readAttempt(repo, ref);
     const isOmitted = ({ status, path }: ChangedFile): boolean =>
       this.store.paths.includes(path) || (['added', 'renamed'].includes(status) && isPrivate(this.journal.data, path));

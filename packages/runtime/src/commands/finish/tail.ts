@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Remote } from '../../deliver/remote/remote.js';
 import { findTarget } from '../../deliver/remote/target.js';
 import { RalphError } from '../../errors.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { readHead } from '../../git/head.js';
 import { readCommits, type RalphCommit } from '../../git/history.js';
-import { DIRECT } from '../../process/launcher.js';
 import type { Env } from '../../process/start.js';
 import type { Session } from '../../session/session.js';
 
@@ -77,8 +75,7 @@ async function untrackedTip(session: Session, repo: Repo): Promise<string | unde
     remotes.map((name) => answer(repo, ['config', '--get-all', `remote.${name}.fetch`])),
   );
   if (fetched.every((refspecs) => refspecs?.includes('refs/heads/*:refs/remotes/'))) return undefined;
-  const setup = { repo, launcher: DIRECT, target: await findTarget(repo), id: '', stopping: session.signal };
-  const remote = new Remote({ ...setup, pause: (ms) => sleep(ms), warn: (message) => session.warn(message) });
+  const remote = new Remote(session, repo, await findTarget(repo));
   return remote.tip().catch((error: unknown) => {
     if (!(error instanceof RalphError)) throw error;
     throw new RalphError(

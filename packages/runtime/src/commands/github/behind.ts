@@ -32,9 +32,9 @@ async function baseOf(
 ): Promise<{ remote: Remote; tip: string } | undefined> {
   const target = await findTarget(repo);
   if (isPlanBranch(target.branch)) return undefined;
-  const once = { stopping: AbortSignal.abort(), pause: async () => {}, warn() {} };
+  const once = { launcher, signal: AbortSignal.abort(), wait: async () => {}, warn() {} };
   for (const branch of new Set([target.branch, await forge.defaultBranch()])) {
-    const remote = new Remote({ ...once, repo, launcher, id: '', target: { ...target, branch } });
+    const remote = new Remote(once, repo, { ...target, branch });
     const tip = await remote.tip();
     if (tip) return { remote, tip };
   }

@@ -1,7 +1,6 @@
 import { RalphError } from '../../errors.js';
 import type { Issue } from '../../deliver/forge/forge.js';
-import { sectionFor } from '../../deliver/forge/issues.js';
-import { visible } from '../../deliver/forge/visible.js';
+import { sectionFor, visible } from '../../deliver/forge/issues.js';
 import { appendTo, planWith } from '../../plan/append.js';
 import { issuesOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';

@@ -3,17 +3,15 @@ import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { clip, clipMiddle } from '../../text/words.js';
 import type { FailedCheck } from './forge.js';
-import { unless, type Client } from './client.js';
+import { unless, type Client, type Listed } from './client.js';
 
 /** A check that was cancelled, or waits for approval, says nothing about the code. */
 const FAILED = ['failure', 'timed_out', 'error'];
 const MOST_ANNOTATIONS = 20;
 const LOG_LINES = 80;
 
-type Repository = Record<'owner' | 'repo', string>;
 /** Octokit gives a bigint only for a number past 2^53, which no id has reached. */
 type Id = number | bigint;
-type Workflow = { id: Id; path: string; check_suite_id?: Id };
 
 interface CheckRun {
   id: Id;
@@ -25,15 +23,12 @@ interface CheckRun {
 }
 
 /** Check runs, and the commit statuses that older services set. Each name counts by its latest result. */
-export async function failedChecks(client: Client, commit: Repository & { ref: string }): Promise<FailedCheck[]> {
-  const { ref, ...repository } = commit;
-  const query = { ...commit, per_page: 100 };
-  const workflows = (): Promise<Workflow[]> =>
-    client.paginate('GET /repos/{owner}/{repo}/actions/runs', { ...repository, head_sha: ref, per_page: 100 });
-  const runs =
-    (await unless([403], client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', query))) ??
-    (await jobsOf(client, repository, await workflows()));
-  const statuses = await unless([404], client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', query));
+export async function failedChecks(client: Client, ref: string): Promise<FailedCheck[]> {
+  const workflows = (): Promise<Listed<'actions/runs'>[]> => client.list('actions/runs', { head_sha: ref });
+  const runs: CheckRun[] =
+    (await unless([403], client.list('commits/{ref}/check-runs', { ref }))) ??
+    (await jobsOf(client, await workflows()));
+  const statuses = await unless([404], client.list('commits/{ref}/statuses', { ref }));
   const hasFailed = runs.some(({ conclusion }) => FAILED.includes(conclusion ?? ''));
   // The jobs of Ralph's own workflow show up as checks too, and no change to the code would fix one.
   const own = ((hasFailed && (await unless([403, 404], workflows()))) || []).flatMap(({ path, check_suite_id: id }) =>
@@ -48,8 +43,8 @@ export async function failedChecks(client: Client, commit: Repository & { ref: s
         output: async () =>
           paragraphs(
             clipMiddle(paragraphs(output.title, output.summary, output.text), 3000),
-            output.annotations_count > 0 && (await annotationsOf(client, repository, id)),
-            app?.slug === 'github-actions' && (await logOf(client, repository, id)),
+            output.annotations_count > 0 && (await annotationsOf(client, id)),
+            app?.slug === 'github-actions' && (await logOf(client, id)),
           ),
       })),
     ...(statuses ?? []).map(({ id, context, state, description, target_url: url }) => ({
@@ -62,21 +57,19 @@ export async function failedChecks(client: Client, commit: Repository & { ref: s
 }
 
 /** A fine-grained token cannot call the Checks API. It can list the jobs of Actions, each of which is a check run. */
-async function jobsOf(client: Client, repository: Repository, workflows: readonly Workflow[]): Promise<CheckRun[]> {
-  const query = { ...repository, per_page: 100 };
+async function jobsOf(client: Client, workflows: readonly Listed<'actions/runs'>[]): Promise<CheckRun[]> {
   const jobs: CheckRun[] = [];
   for (const run of workflows) {
-    const route = 'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs';
     const shared = { check_suite: { id: run.check_suite_id }, app: { slug: 'github-actions' } };
-    for (const { id, name, conclusion } of await client.paginate(route, { ...query, run_id: Number(run.id) }))
+    for (const { id, name, conclusion } of await client.list('actions/runs/{run_id}/jobs', { run_id: run.id }))
       jobs.push({ id, name, conclusion, ...shared, output: { annotations_count: 0 } });
   }
   return jobs;
 }
 
-async function annotationsOf(client: Client, repository: Repository, id: Id): Promise<string> {
+async function annotationsOf(client: Client, id: Id): Promise<string> {
   const route = 'GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations';
-  const { data } = await client.request(route, { ...repository, check_run_id: Number(id), per_page: 100 });
+  const { data } = await client.request(route, { ...client.repo, check_run_id: Number(id), per_page: 100 });
   // GitHub sends a list. An emulator of it wraps that in an object.
   return ((Array.isArray(data) ? data : Object.values(data).find(Array.isArray)) as typeof data)
     .filter(({ annotation_level: level }) => level === 'failure')
@@ -86,9 +79,9 @@ async function annotationsOf(client: Client, repository: Repository, id: Id): Pr
 }
 
 /** The lines up to the last error, since the runner's clean-up follows that. A log may have expired. */
-async function logOf(client: Client, repository: Repository, id: Id): Promise<string | undefined> {
+async function logOf(client: Client, id: Id): Promise<string | undefined> {
   const route = 'GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs';
-  const fields = { ...repository, job_id: Number(id), request: { parseSuccessResponseBody: false } };
+  const fields = { ...client.repo, job_id: Number(id), request: { parseSuccessResponseBody: false } };
   const reply = await unless([403, 404, 410], client.request(route, fields));
   if (!reply) return undefined;
 

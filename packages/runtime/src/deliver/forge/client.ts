@@ -1,20 +1,21 @@
 import { Octokit } from '@octokit/core';
-import { paginateRest, type PaginateInterface, type PaginatingEndpoints } from '@octokit/plugin-paginate-rest';
+import { paginateRest, type PaginatingEndpoints } from '@octokit/plugin-paginate-rest';
 import { retry } from '@octokit/plugin-retry';
 import { throttling } from '@octokit/plugin-throttling';
 import { RalphError } from '../../errors.js';
-import { PUSH_TOKEN } from '../../process/push-token.js';
+import { PUSH_TOKEN } from '../../process/guarded.js';
 import { oneLine } from '../../text/words.js';
 import type { Access } from './forge.js';
 
-export type Client = Octokit & { paginate: PaginateInterface };
+export interface Client extends Pick<Octokit, 'request'> {
+  repo: Record<'owner' | 'repo', string>;
+  /** Every page of a list below the repository's address. */
+  list<Path extends string>(path: Path, fields?: object): Promise<Listed<Path>[]>;
+}
+
 /** One entry of a list below a repository's address, as GitHub sends it. */
-export type Listed<
-  Path extends string,
-  Route = `GET /repos/{owner}/{repo}/${Path}`,
-> = Route extends keyof PaginatingEndpoints
-  ? Extract<PaginatingEndpoints[Route]['response']['data'], unknown[]>[number]
-  : never;
+export type Listed<Path extends string> = Extract<Page<`GET /repos/{owner}/{repo}/${Path}`>, unknown[]>[number];
+type Page<Route> = PaginatingEndpoints[Route & keyof PaginatingEndpoints]['response']['data'];
 
 const TIME_LIMIT_MS = 30_000;
 /** GitHub asks for a second between requests that write. */
@@ -66,7 +67,11 @@ export function connect({ api, token, repository, pause }: Access): Client {
       throw explain(error as Failure, { api, repository });
     }
   });
-  return client;
+  const [owner = '', name = ''] = repository.split('/');
+  const repo = { owner, repo: name };
+  const list: Client['list'] = (path, fields) =>
+    client.paginate(`GET /repos/{owner}/{repo}/${path as string}`, { ...repo, per_page: 100, ...fields });
+  return { request: client.request, repo, list };
 }
 
 /** What Octokit throws. There is no response where the connection failed. */
@@ -81,26 +86,23 @@ class GitHubError extends RalphError {
   status?: number;
 }
 
-function explain(failure: Failure, where: { api: string; repository: string }): GitHubError {
+function explain(failure: Failure, where: Pick<Access, 'api' | 'repository'>): GitHubError {
   const { request, response } = failure;
   const said = oneLine(failure.message.replace(/ - https:\/\/\S+$/, ''), 500);
   const isLimited = response?.status === 429 || (response?.status === 403 && /rate limit/i.test(said));
   if (response && (isLimited || isSpent(response))) {
-    const reset = isSpent(response) && new Date(Number(response.headers['x-ratelimit-reset']) * 1000).toJSON();
-    return new GitHubError(
-      `GitHub's rate limit was reached: ${said}`,
-      `Run again ${reset ? `after ${reset}` : 'later'}.`,
-    );
+    const reset = new Date(Number(response.headers['x-ratelimit-reset']) * 1000).toJSON();
+    const when = isSpent(response) && reset ? `after ${reset}` : 'later';
+    return new GitHubError(`GitHub's rate limit was reached: ${said}`, `Run again ${when}.`);
   }
   if (!response || response.status >= 500) {
     const how = response ? `failed with status ${response.status}` : `could not be reached: ${said}`;
     return new GitHubError(`GitHub (${where.api}) ${how}`, 'Run again when it answers.');
   }
   const asked = request ? `${request.method} ${new URL(request.url).pathname}` : 'a request';
-  const problem = `GitHub answered ${asked} with ${response.status}: ${said}`;
-  return Object.assign(new GitHubError(problem, remedyFor(response, said, where.repository)), {
-    status: response.status,
-  });
+  const remedy = remedyFor(response, said, where.repository);
+  const error = new GitHubError(`GitHub answered ${asked} with ${response.status}: ${said}`, remedy);
+  return Object.assign(error, { status: response.status });
 }
 
 /** For a request that may fail with these statuses without being a fault. */

@@ -3,10 +3,9 @@ import { test } from 'uvu';
 import { parsePlan } from '../../plan/read.js';
 import { findPlanBranch } from './branches.js';
 import { reviewPhases } from './hearing.js';
-import { sectionFor } from './issues.js';
+import { sectionFor, visible } from './issues.js';
 import { planOf, withOwnPart } from './marks.js';
 import { addressOf } from './open.js';
-import { visible } from './visible.js';
 
 test('the repository is found from any form of remote, and no unknown host is sent a token', () => {
   for (const url of [

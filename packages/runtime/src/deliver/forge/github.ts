@@ -5,7 +5,6 @@ import { failedChecks } from './checks.js';
 
 /** GitHub's word for write access, in the old spelling and the new. */
 const WRITERS = ['admin', 'maintain', 'write', 'push'];
-const PAGE = { per_page: 100 };
 const LAST_EDIT = `query ($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) { issue(number: $number) { title body lastEditedAt } }
 }`;
@@ -25,25 +24,22 @@ export class GitHub {
   /** Such as `owner/name`. */
   readonly name: string;
   readonly #client: Client;
-  readonly #repo: { owner: string; repo: string };
   readonly #writers = new Map<string, boolean>();
 
   constructor(private readonly access: Access) {
-    const [owner = '', repo = ''] = access.repository.split('/');
     this.name = access.repository;
     this.#client = connect(access);
-    this.#repo = { owner, repo };
   }
 
   async defaultBranch(): Promise<string> {
-    return (await this.#client.request('GET /repos/{owner}/{repo}', this.#repo)).data.default_branch;
+    return (await this.#client.request('GET /repos/{owner}/{repo}', this.#client.repo)).data.default_branch;
   }
 
   /** `author_association` would be cheaper, but it counts members and collaborators who may only read. */
   async canWrite(username: string): Promise<boolean> {
     if (username && !this.#writers.has(username)) {
       const route = 'GET /repos/{owner}/{repo}/collaborators/{username}/permission';
-      const reply = await unless([404], this.#client.request(route, { ...this.#repo, username }));
+      const reply = await unless([404], this.#client.request(route, { ...this.#client.repo, username }));
       this.#writers.set(username, WRITERS.includes(reply?.data.permission ?? ''));
     }
     return this.#writers.get(username) ?? false;
@@ -51,7 +47,7 @@ export class GitHub {
 
   async issue(number: number): Promise<Issue> {
     const route = 'GET /repos/{owner}/{repo}/issues/{issue_number}';
-    const { data } = await this.#client.request(route, { ...this.#repo, issue_number: number });
+    const { data } = await this.#client.request(route, { ...this.#client.repo, issue_number: number });
     if (data.pull_request) throw new RalphError(`#${number} is a pull request.`, 'Give the number of an issue.');
     // GitHub redirects to an issue that was transferred, and its new number means something else here.
     if (data.number !== number)
@@ -61,17 +57,15 @@ export class GitHub {
 
   /** The open ones, oldest first. */
   async issuesLabelled(label: string): Promise<Issue[]> {
-    const query = { ...this.#repo, ...PAGE, labels: label, state: 'open' } as const;
-    const found = await this.#client.paginate('GET /repos/{owner}/{repo}/issues', query);
+    const found = await this.#client.list('issues', { labels: label, state: 'open' });
     return found.flatMap((each) => (each.pull_request ? [] : issueOf(each))).sort((a, b) => a.number - b.number);
   }
 
   async labellings(issue: Issue): Promise<Labelling[]> {
-    return (await this.#events(issue)).flatMap((each) =>
-      each.event === 'labeled' && 'label' in each
-        ? { label: each.label.name, by: each.actor?.login ?? '', at: each.created_at }
-        : [],
+    const labelled = (await this.#events(issue)).flatMap((each) =>
+      each.event === 'labeled' && 'label' in each ? each : [],
     );
+    return labelled.map(({ label, actor, created_at: at }) => ({ label: label.name, by: actor?.login ?? '', at }));
   }
 
   /** Undefined where the issue may have changed since. A job's event holds the text, and GraphQL the last edit's time. */
@@ -83,7 +77,7 @@ export class GitHub {
       return { ...issue, title: seen.title, body: seen.body ?? '' };
 
     const url = this.access.api.replace(/(\/api)\/v3$|$/, '$1/graphql');
-    const variables = { ...this.#repo, number: issue.number };
+    const variables = { ...this.#client.repo, number: issue.number };
     const reply = await unless([404], this.#client.request({ method: 'POST', url, query: LAST_EDIT, variables }));
     const now = (reply?.data as LastEdit | undefined)?.data?.repository?.issue;
     const labelledAt = Date.parse(labelling.at);
@@ -96,40 +90,34 @@ export class GitHub {
   }
 
   async openPullRequests(): Promise<PullRequest[]> {
-    const query = { ...this.#repo, ...PAGE, state: 'open' } as const;
-    return ownAmong(await this.#client.paginate('GET /repos/{owner}/{repo}/pulls', query));
+    return ownAmong(await this.#client.list('pulls', { state: 'open' }));
   }
 
   /** The branch's open one, or else its newest. */
   async pullRequestFor(branch: string): Promise<PullRequest | undefined> {
-    const query = { ...this.#repo, ...PAGE, state: 'all', head: `${this.#repo.owner}:${branch}` } as const;
-    const found = ownAmong(await this.#client.paginate('GET /repos/{owner}/{repo}/pulls', query))
+    const found = ownAmong(
+      await this.#client.list('pulls', { state: 'all', head: `${this.#client.repo.owner}:${branch}` }),
+    )
       .filter((each) => each.branch === branch)
       .sort((a, b) => b.number - a.number);
     return found.find(({ state }) => state === 'open') ?? found[0];
   }
 
-  async createPullRequest({
-    branch,
-    ...draft
-  }: Pick<PullRequest, 'branch' | 'base' | 'title' | 'body'>): Promise<PullRequest> {
-    const fields = { ...this.#repo, ...draft, head: branch };
+  async createPullRequest(draft: Pick<PullRequest, 'branch' | 'base' | 'title' | 'body'>): Promise<PullRequest> {
+    const fields = { ...this.#client.repo, head: draft.branch, base: draft.base, title: draft.title, body: draft.body };
     return pullRequestOf((await this.#client.request('POST /repos/{owner}/{repo}/pulls', fields)).data);
   }
 
   async describe({ number }: PullRequest, body: string): Promise<void> {
-    const fields = { ...this.#repo, pull_number: number, body };
+    const fields = { ...this.#client.repo, pull_number: number, body };
     await this.#client.request('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', fields);
   }
 
   /** All that has been submitted and not dismissed, oldest first. */
   async remarks({ number }: PullRequest): Promise<Remark[]> {
-    const { paginate } = this.#client;
-    const pull = { ...this.#repo, ...PAGE, pull_number: number };
-    const issue = { ...this.#repo, ...PAGE, issue_number: number };
-    const reviews = await paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', pull);
-    const lines = await paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', pull);
-    const comments = await paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', issue);
+    const reviews = await this.#client.list('pulls/{pull_number}/reviews', { pull_number: number });
+    const lines = await this.#client.list('pulls/{pull_number}/comments', { pull_number: number });
+    const comments = await this.#client.list('issues/{issue_number}/comments', { issue_number: number });
 
     const withdrawn = new Set(reviews.flatMap(({ id, state }) => (/PENDING|DISMISSED/.test(state) ? id : [])));
     return [
@@ -145,23 +133,22 @@ export class GitHub {
 
   failedChecks({ head }: PullRequest): Promise<FailedCheck[]> {
     const { token, checksToken = token } = this.access;
-    return failedChecks(connect({ ...this.access, token: checksToken }), { ...this.#repo, ref: head });
+    return failedChecks(connect({ ...this.access, token: checksToken }), head);
   }
 
   async comment({ number }: PullRequest, body: string, thread?: number): Promise<void> {
     if (thread !== undefined) {
       const route = 'POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies';
-      const fields = { ...this.#repo, pull_number: number, comment_id: thread, body };
+      const fields = { ...this.#client.repo, pull_number: number, comment_id: thread, body };
       // The thread's first comment may have been deleted, and no thread takes a reply from someone with a pending review.
       if (await unless([404, 422], this.#client.request(route, fields))) return;
     }
-    const fields = { ...this.#repo, issue_number: number, body };
+    const fields = { ...this.#client.repo, issue_number: number, body };
     await this.#client.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', fields);
   }
 
   #events({ number }: Issue): Promise<Listed<'issues/{issue_number}/events'>[]> {
-    const query = { ...this.#repo, ...PAGE, issue_number: number };
-    return this.#client.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/events', query);
+    return this.#client.list('issues/{issue_number}/events', { issue_number: number });
   }
 }
 
@@ -170,17 +157,9 @@ function ownAmong(requests: readonly Listed<'pulls'>[]): PullRequest[] {
   return requests.filter(({ head, base }) => head.repo?.id === base.repo.id).map(pullRequestOf);
 }
 
-function issueOf({ number, title, body, user, labels, state, updated_at: updatedAt }: Listed<'issues'>): Issue {
-  const names = labels.map((label) => (typeof label === 'string' ? label : (label.name ?? '')));
-  return {
-    number,
-    title,
-    updatedAt,
-    body: body ?? '',
-    author: user?.login ?? '',
-    labels: names,
-    isOpen: state === 'open',
-  };
+function issueOf({ number, title, body, user, state, updated_at: updatedAt, ...raw }: Listed<'issues'>): Issue {
+  const labels = raw.labels.map((label) => (typeof label === 'string' ? label : (label.name ?? '')));
+  return { number, title, updatedAt, labels, body: body ?? '', author: user?.login ?? '', isOpen: state === 'open' };
 }
 
 function pullRequestOf(raw: Omit<Listed<'pulls'>, 'labels' | 'user' | 'requested_teams'>): PullRequest {

@@ -7,8 +7,8 @@ import { historyOf } from '../../record/progress.js';
 import { fingerprint } from '../../text/fingerprint.js';
 import { clip, oneLine } from '../../text/words.js';
 import type { FailedCheck, Forge, Place, PullRequest, Remark } from './forge.js';
+import { visible } from './issues.js';
 import { markOf } from './marks.js';
-import { visible } from './visible.js';
 
 /** What has been said on a pull request by those who count, oldest first. */
 export interface Conversation {

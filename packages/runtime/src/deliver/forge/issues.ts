@@ -1,7 +1,6 @@
 import { RalphError } from '../../errors.js';
 import type { Addition, NewPhase } from '../../plan/append.js';
 import type { Forge, Issue, Labelling } from './forge.js';
-import { visible } from './visible.js';
 
 /** An issue that is not Ralph's to work on. Among many, it is passed over. */
 export class NotAdmitted extends RalphError {}
@@ -89,4 +88,12 @@ function splitTasks(text: string): { tasks: Omit<NewPhase, 'id'>[]; rest: string
     })),
     rest: rest.join('\n').replace(/\n{3,}/g, '\n\n'),
   };
+}
+
+/** What a reader of the rendered Markdown sees of it. Comments and invisible characters could hide instructions. */
+export function visible(markdown: string): string {
+  return markdown
+    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
+    .replace(/^( {0,3}(`{3,}(?!.*`)|~{3,}).*\n[^]*?^ {0,3}\2.*$)|(`[^`\n]+`)|<!--[^]*?(?:-->|$(?![^]))/gm, '$1$3')
+    .replace(/(?![\u200c\u200d])\p{Cf}|[\u{e0000}-\u{e01ef}]/gu, '');
 }

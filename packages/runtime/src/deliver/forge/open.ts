@@ -1,7 +1,6 @@
 import { RalphError } from '../../errors.js';
-import { isGuarded, safePath } from '../../process/guarded.js';
+import { isGuarded, PUSH_TOKEN, safePath } from '../../process/guarded.js';
 import { DIRECT } from '../../process/launcher.js';
-import { PUSH_TOKEN } from '../../process/push-token.js';
 import type { Env } from '../../process/start.js';
 import { stream } from '../../process/stream.js';
 import { readIfPresent } from '../../text/files.js';

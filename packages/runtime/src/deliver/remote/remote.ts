@@ -4,26 +4,15 @@ import { RalphError } from '../../errors.js';
 import { ATTEMPTS, LOCAL_ONLY } from '../../git/attempts.js';
 import { git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, listRefs } from '../../git/head.js';
-import type { GitOutcome } from '../../git/launch.js';
-import type { Launcher } from '../../process/launcher.js';
-import { PUSH_TOKEN } from '../../process/push-token.js';
+import { gitWithinLimits, type GitOutcome } from '../../git/launch.js';
+import { withSettings } from '../../git/settings.js';
+import { PUSH_TOKEN } from '../../process/guarded.js';
+import type { Env } from '../../process/start.js';
+import type { Session } from '../../session/session.js';
 import { listSome } from '../../text/words.js';
 import type { PrePush } from '../destination.js';
-import { gitOnline } from './git.js';
 import type { Target } from './target.js';
 import { barredWorkflow, MOVED_WORKFLOWS, withWorkflowsAside } from './workflows.js';
-
-export interface RemoteSetup {
-  repo: Repo;
-  launcher: Launcher;
-  target: Target;
-  /** Names the plan in attempt refs. */
-  id: string;
-  /** Aborts when the run begins to stop, after which nothing is tried twice. */
-  stopping: AbortSignal;
-  pause(ms: number, why: string): Promise<unknown>;
-  warn(message: string): void;
-}
 
 /** The pauses before a command that could not reach the remote is tried again. */
 const PAUSES_MS = [1000, 5000, 20_000];
@@ -42,27 +31,32 @@ const PUSH = ['push', '--porcelain', '--no-follow-tags', '--no-recurse-submodule
 export class Remote {
   /** Such as `origin/main`. */
   readonly name: string;
-  readonly target: Target;
   readonly #ref: string;
   /** The attempts that the remote has, or has refused. */
   readonly #offered = new Set<string>();
   /** As it was last seen. */
   #tip: string | undefined;
 
-  constructor(private readonly setup: RemoteSetup) {
-    this.target = setup.target;
-    this.name = `${this.target.remote}/${this.target.branch}`;
-    this.#ref = `refs/heads/${this.target.branch}`;
+  /** Once the session's signal aborts, nothing is tried twice. `id` names the plan in refs. */
+  constructor(
+    readonly session: Pick<Session, 'launcher' | 'signal' | 'wait' | 'warn'>,
+    readonly repo: Repo,
+    readonly target: Target,
+    readonly id = '',
+  ) {
+    this.name = `${target.remote}/${target.branch}`;
+    this.#ref = `refs/heads/${target.branch}`;
   }
 
   /** The branch's commit, fetched. Undefined where the remote has no such branch yet. */
   async tip(): Promise<string | undefined> {
-    const { repo, warn } = this.setup;
+    const { repo, session } = this;
     const tip = (this.#tip = (await this.#list(this.#ref)).get(this.#ref));
     // Whatever keeps git from reading the commit here, a fetch is the remedy.
     if (!tip || (await tryGit(repo, ['rev-list', '--quiet', '--objects', tip, '--not', '--all'])).ok) return tip;
     await this.#withRetries(FETCH, [this.#ref]);
-    if (repo.env[PUSH_TOKEN]) await this.#transferLfs('fetch', [tip]).catch(({ message }: Error) => warn(message));
+    if (repo.env[PUSH_TOKEN])
+      await this.#transferLfs('fetch', [tip]).catch(({ message }: Error) => session.warn(message));
     return tip;
   }
 
@@ -73,7 +67,7 @@ export class Remote {
 
   /** Makes a commit the branch's tip. False where the branch has gained commits that this one lacks. */
   async push(commit: string, prePush?: PrePush): Promise<boolean> {
-    const { repo } = this.setup;
+    const { repo } = this;
     // With a token, this is a runner, on which nobody has installed hooks on purpose.
     if (prePush && !repo.env[PUSH_TOKEN]) await this.#ask(prePush, commit);
     await this.#pushAttempts();
@@ -100,7 +94,7 @@ export class Remote {
 
   /** Fetches the attempts that other machines have parked, which a clone leaves out. */
   async fetchAttempts(): Promise<void> {
-    const { repo, target, warn } = this.setup;
+    const { repo, target, session } = this;
     const there = [...(await this.#list(`${ATTEMPTS}*`)).keys()];
     for (const ref of there) this.#offered.add(ref);
     const here = new Set(await listRefs(repo, ATTEMPTS));
@@ -108,12 +102,10 @@ export class Remote {
     if (missing.length === 0) return;
     // An attempt needs its base, and none of the history below that.
     const depth = (await this.#isShallow()) ? ['--depth=2'] : [];
-    const { failure } = await this.#git(
-      [...FETCH, ...depth, '--stdin'],
-      [],
-      missing.map((ref) => `${ref}:${ref}\n`).join(''),
-    );
-    if (failure !== undefined) warn(`The parked attempts could not be fetched from ${target.remote}:\n${failure}`);
+    const refspecs = missing.map((ref) => `${ref}:${ref}\n`).join('');
+    const { failure } = await this.#git([...FETCH, ...depth, '--stdin'], [], refspecs);
+    if (failure !== undefined)
+      session.warn(`The parked attempts could not be fetched from ${target.remote}:\n${failure}`);
   }
 
   /** Lengthens a shallow clone's history until it is enough, or whole. */
@@ -135,32 +127,32 @@ export class Remote {
 
   /** They go ahead of the commit whose state names them. A remote that takes no such refs still gets the commit. */
   async #pushAttempts(): Promise<void> {
-    const { repo, id, target, warn } = this.setup;
+    const { repo, id, target, session } = this;
     const parked = await listRefs(repo, `${ATTEMPTS}${id}/`);
     const unsent = parked.filter((ref) => !ref.endsWith(LOCAL_ONLY) && !this.#offered.has(ref));
     if (unsent.length === 0) return;
-    await this.#transferLfs('push', unsent).catch(({ message }: Error) => warn(message));
+    await this.#transferLfs('push', unsent).catch(({ message }: Error) => session.warn(message));
     const { failure, stdout } = await this.#withRetries(PUSH, unsent, REFUSED);
     for (const ref of unsent) this.#offered.add(ref);
     if (failure === undefined) return;
     const barred = barredWorkflow(failure) ? (stdout.match(/(?<=^!\t)[^:]+/gm) ?? []) : [];
     for (const ref of barred) await this.#pushWithoutWorkflows(ref);
-    if (barred.length === 0) warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${failure}`);
+    if (barred.length === 0) session.warn(`${listSome(unsent)} could not be pushed to ${target.remote}:\n${failure}`);
   }
 
   /** The machine may be a runner that is about to vanish, with the only copy. */
   async #pushWithoutWorkflows(attempt: string): Promise<void> {
-    const { repo, target, warn } = this.setup;
+    const { repo, target, session } = this;
     const ref = `${attempt}-workflows-aside`;
     if (this.#offered.has(ref)) return;
     const { failure } = await this.#withRetries(PUSH, [`${await withWorkflowsAside(repo, attempt)}:${ref}`], REFUSED);
     const result = failure ?? `It is kept there as ${ref}, with its workflows in ${MOVED_WORKFLOWS}.`;
-    warn(`${target.remote} does not take the workflows in ${attempt}. ${result}`);
+    session.warn(`${target.remote} does not take the workflows in ${attempt}. ${result}`);
   }
 
   /** The machine may be a runner that is about to vanish, so the remote is asked to keep the commit as an attempt. */
   async #refusal(said: string, commit: string): Promise<RalphError> {
-    const ref = `${ATTEMPTS}${this.setup.id}/unpushed-${commit.slice(0, 7)}`;
+    const ref = `${ATTEMPTS}${this.id}/unpushed-${commit.slice(0, 7)}`;
     const { failure } = await this.#git(PUSH, [`${commit}:${ref}`]);
     const kept = failure === undefined ? `\n${this.target.remote} keeps the commit as ${ref}.` : '';
     return new RalphError(
@@ -173,7 +165,7 @@ export class Remote {
   /** Git LFS would upload from a hook, which Ralph's pushes skip, and download in a checkout, which has no token. */
   async #transferLfs(direction: 'push' | 'fetch', commits: readonly string[]): Promise<void> {
     // Git LFS makes this folder when it first handles a file.
-    if (!existsSync(join(this.setup.repo.commonDir, 'lfs'))) return;
+    if (!existsSync(join(this.repo.commonDir, 'lfs'))) return;
     const { failure } = await this.#git(['lfs', direction], commits);
     if (failure === undefined || failure.includes("'lfs' is not a git command")) return;
     const way = direction === 'push' ? 'upload to' : 'download from';
@@ -185,9 +177,16 @@ export class Remote {
     return new Map([...stdout.matchAll(/^(\w+)\t(\S+)$/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
   }
 
-  #git(command: readonly string[], refs: readonly string[], input?: string): Promise<GitOutcome> {
-    const { repo, launcher, target, stopping: signal } = this.setup;
-    return gitOnline({ repo, launcher, signal, urls: target.urls }, [...command, '--', target.remote, ...refs], input);
+  /** It runs no hook, never asks a question, and never hangs for ever. */
+  #git(command: readonly string[], refs: readonly string[], input = ''): Promise<GitOutcome> {
+    const { repo, session, target } = this;
+    // A file monitor is a program that the repository names, and would inherit the token.
+    const args = ['-c', 'core.fsmonitor=false', ...command, '--', target.remote, ...refs];
+    return gitWithinLimits({ ...repo, env: withToken(repo.env, target.urls) }, session, {
+      purpose: 'remote',
+      args,
+      input,
+    });
   }
 
   /** Tries until the command works, or fails with what is an `expected` answer. */
@@ -200,15 +199,13 @@ export class Remote {
   }
 
   async #beforeRetry(said: string, tries: number): Promise<void> {
-    const { stopping, pause, target } = this.setup;
+    const { session, target } = this;
     const [ms, problem] = [PAUSES_MS[tries], `Git could not reach ${target.remote}`];
+    const remedy = `Run again when "git fetch ${target.remote}" works, or go on without --push.`;
     this.#raiseIfDenied(said);
-    if (ms === undefined || stopping.aborted || NO_REPOSITORY.test(said))
-      throw new RalphError(
-        `${problem}:\n${said}`,
-        `Run again when "git fetch ${target.remote}" works, or go on without --push.`,
-      );
-    await pause(ms, `${problem}.`);
+    if (ms === undefined || session.signal.aborted || NO_REPOSITORY.test(said))
+      throw new RalphError(`${problem}:\n${said}`, remedy);
+    await session.wait(ms, { reason: 'back-off', message: `${problem}.` });
   }
 
   #raiseIfDenied(said: string): void {
@@ -220,6 +217,24 @@ export class Remote {
   }
 
   async #isShallow(): Promise<boolean> {
-    return (await git(this.setup.repo, ['rev-parse', '--is-shallow-repository'])) === 'true';
+    return (await git(this.repo, ['rev-parse', '--is-shallow-repository'])) === 'true';
   }
+}
+
+/** Configuration for one process and these addresses alone, so that the token is in no file and on no command line. */
+function withToken(env: Env, urls: readonly string[]): Env {
+  const token = env[PUSH_TOKEN]?.trim();
+  if (!token) return env;
+  const basic = Buffer.from(token.includes(':') ? token : `x-access-token:${token}`).toString('base64');
+  // A key ends at its first equals sign.
+  const headers = urls
+    .filter((url) => /^https?:\/\//.test(url))
+    .map((url) => `http.${url.replaceAll('=', '%3D')}.extraHeader`);
+  // An empty value drops what is configured already, such as the header that a checkout has stored.
+  const settings = headers.flatMap((key): [string, string][] => [
+    [key, ''],
+    [key, `Authorization: Basic ${basic}`],
+    ['credential.helper', ''],
+  ]);
+  return withSettings(env, settings);
 }

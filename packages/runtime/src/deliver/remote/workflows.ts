@@ -3,7 +3,7 @@ import { plainCommit } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { inScratch } from '../../git/overlay.js';
 import { resetPaths } from '../../git/tree.js';
-import { PUSH_TOKEN } from '../../process/push-token.js';
+import { PUSH_TOKEN } from '../../process/guarded.js';
 import { CommitBarred } from '../destination.js';
 
 const FOLDER = '.github/workflows';

@@ -1,5 +1,5 @@
 import { closeSync, lstatSync, openSync, readSync } from 'node:fs';
-import { streamBlobs } from '../../git/blobs.js';
+import { streamBlobs } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { decode } from '../../text/encoding.js';
 import { isUnreadable } from '../../text/files.js';

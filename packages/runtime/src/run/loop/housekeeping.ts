@@ -1,4 +1,4 @@
-import { packObjects } from '../../git/pack.js';
+import { packObjects } from '../../git/launch.js';
 import { pruneTranscripts } from '../../record/local/prune.js';
 import type { Lane } from '../../trees/lane.js';
 

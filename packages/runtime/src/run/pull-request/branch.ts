@@ -13,7 +13,7 @@ import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
 import { readBlobs } from '../../git/change.js';
 import { answer, git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
-import type { Remote } from '../../deliver/remote/remote.js';
+import { Remote } from '../../deliver/remote/remote.js';
 import { findTarget } from '../../deliver/remote/target.js';
 import { partOf } from '../../plan/origins.js';
 import type { Session } from '../../session/session.js';
@@ -22,7 +22,6 @@ import { clip, shellWord } from '../../text/words.js';
 import { reasonToIdle } from '../../workspace/idle.js';
 import type { Job } from '../../workspace/job.js';
 import { reasonToWait } from '../../workspace/parts.js';
-import { remoteFor } from '../push.js';
 import { forgeFor } from './forge.js';
 
 /** A plan's own branch, and the one into which it is to be merged. */
@@ -42,7 +41,7 @@ export async function findBranches(session: Session, job: Job, repo: Repo): Prom
   const { id } = job.folder;
   const target = await findTarget(repo);
   const { forge, pushing } = await forgeFor(session, repo, target);
-  const remoteAt = (branch: string): Remote => remoteFor(session, { repo: pushing, id, target: { ...target, branch } });
+  const remoteAt = (branch: string): Remote => new Remote(session, pushing, { ...target, branch }, id);
 
   const prefix = firstBranchOf(id);
   const remote = await remoteAt(prefix).branchesLike(`${prefix}*`);

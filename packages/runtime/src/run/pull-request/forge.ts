@@ -2,7 +2,7 @@ import type { Forge } from '../../deliver/forge/forge.js';
 import { openForge } from '../../deliver/forge/open.js';
 import type { Repo } from '../../git/git.js';
 import type { Target } from '../../deliver/remote/target.js';
-import { PUSH_TOKEN } from '../../process/push-token.js';
+import { PUSH_TOKEN } from '../../process/guarded.js';
 import type { Session } from '../../session/session.js';
 
 /** The run's forge, and the repository as git should see it when it talks to the remote. */

@@ -2,9 +2,12 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { RalphError } from '../../errors.js';
 import type { CheckResult } from '../../events.js';
-import type { Launcher } from '../../process/launcher.js';
+import type { Repo } from '../../git/git.js';
+import { trackedFiles } from '../../git/ignored.js';
+import { withDeadline } from '../../process/deadline.js';
 import type { Env } from '../../process/start.js';
 import { digest } from '../../record/local/folders.js';
+import type { Session } from '../../session/session.js';
 import { foldersUp, readIfPresent, relativePath, removeAll } from '../../text/files.js';
 import { has, objectAt, packageManagerOf, type Json, type PackageManager } from '../../checks/manifest.js';
 import { memberTest } from '../../checks/nx/project-roots.js';
@@ -69,27 +72,22 @@ const MACHINE_FAULT = /\b(ENOTFOUND|EAI_AGAIN|ECONN\w+|ETIMEDOUT|ENOTCACHED|ENOS
 export interface InstallSetup {
   roots: Roots;
   env: Env;
-  launcher: Launcher;
-  /** For one install. */
-  signal(): AbortSignal;
-  stopping: AbortSignal;
-  say(level: 'info' | 'warn', message: string): void;
+  session: Session;
+  /** For one install. 0 is no limit. */
+  limitMs: number;
 }
-
-/** Lists the files of a tree that match some of git's patterns. */
-type Listing = (patterns: string[]) => Promise<string[]>;
 
 /** The install that a folder asks for, and a key that changes when it is due again. A member of a workspace has none. */
 export async function wantedIn(
-  root: string,
+  tree: Repo,
   folder: string,
-  list: Listing,
-): Promise<{ file: string; key: string; command: string } | undefined> {
+): Promise<Record<'file' | 'key' | 'command', string> | undefined> {
+  const { root } = tree;
   const cwd = join(root, folder);
   const lock = ownLockIn(root, cwd);
   if (lock) return { file: join(folder, lock.name), key: lock.content, command: lock.installer.command };
   if (!installsUnlocked(root, cwd)) return undefined;
-  const key = await dependenciesIn(root, folder, list);
+  const key = await dependenciesIn(root, folder, tree);
   // An agent may have left the manifest broken, which is for the checks to report.
   const manager = /^\w+/.exec(String(jsonOf(join(cwd, 'package.json')).packageManager ?? ''))?.[0];
   const installer = INSTALLERS[(manager ?? (has(cwd, 'pnpm-workspace.yaml') ? 'pnpm' : 'npm')) as PackageManager];
@@ -97,8 +95,8 @@ export async function wantedIn(
 }
 
 /** The key of what the checkout has installed in a folder. Without a lock file, its manifests are taken at their word. */
-export async function installedIn({ from, to }: Roots, folder: string, list: Listing): Promise<string | undefined> {
-  if (!lockIn(join(to, folder))) return dependenciesIn(from, folder, list);
+export async function installedIn(from: string, tree: Repo, folder: string): Promise<string | undefined> {
+  if (!lockIn(join(tree.root, folder))) return dependenciesIn(from, folder, tree);
   const lock = lockIn(join(from, folder));
   return lock?.installer.matches(join(from, folder, 'node_modules'), lock.path) ? lock.content : undefined;
 }
@@ -112,8 +110,10 @@ function hasMembers(folder: string): boolean {
   return has(folder, 'pnpm-workspace.yaml') || jsonOf(join(folder, 'package.json')).workspaces !== undefined;
 }
 
-async function dependenciesIn(root: string, folder: string, list: Listing): Promise<string> {
-  const members = hasMembers(join(root, folder)) ? await list([posix.join(folder, '*/package.json')]) : [];
+async function dependenciesIn(root: string, folder: string, tree: Repo): Promise<string> {
+  const members = hasMembers(join(root, folder))
+    ? await trackedFiles(tree, [posix.join(folder, '*/package.json')])
+    : [];
   const entries = [join(folder, 'package.json'), ...members].flatMap((path, at) =>
     Object.entries(jsonOf(join(root, path))).filter(
       ([key]) => /dependencies$/i.test(key) || (at > 0 && key === 'name'),
@@ -124,9 +124,16 @@ async function dependenciesIn(root: string, folder: string, list: Listing): Prom
 
 /** Returns a failure as that of a check. */
 export async function install(setup: InstallSetup, root: string, command: string): Promise<CheckResult | undefined> {
-  const { env, launcher, signal, stopping } = setup;
-  const result = await runCommand(command, { root, env, launcher, signal: signal(), maxBytes: 4000 }, 'install');
-  stopping.throwIfAborted();
+  const { env, session, limitMs } = setup;
+  const limits = {
+    root,
+    env,
+    launcher: session.launcher,
+    signal: withDeadline(session.signal, limitMs),
+    maxBytes: 4000,
+  };
+  const result = await runCommand(command, limits, 'install');
+  session.signal.throwIfAborted();
   return result.status === 'failed' ? result : undefined;
 }
 
@@ -135,10 +142,8 @@ export function staleInstallIn(folder: string): { message: string; remedy: strin
   const lock = lockIn(folder);
   const packages = join(folder, 'node_modules');
   if (!lock || !existsSync(packages) || lock.installer.matches(packages, lock.path)) return undefined;
-  return {
-    message: `The packages in ${packages} are behind ${lock.name}.`,
-    remedy: `Run "${packageManagerOf(folder)} install" there.`,
-  };
+  const remedy = `Run "${packageManagerOf(folder)} install" there.`;
+  return { message: `The packages in ${packages} are behind ${lock.name}.`, remedy };
 }
 
 /** A package manager ignores a lock file that is left over in a member of its workspace, unless pnpm is told to keep one. */
@@ -170,9 +175,8 @@ function jsonOf(path: string): Json {
 /** Yarn and Bun write the lock file a moment after the packages. */
 function isNewer(packages: string, lock: string): boolean {
   const timeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return ['.', '.yarn-integrity', '.yarn-state.yml'].some(
-    (name) => timeOf(join(packages, name)) >= timeOf(lock) - 5000,
-  );
+  const written = ['.', '.yarn-integrity', '.yarn-state.yml'].map((name) => timeOf(join(packages, name)));
+  return Math.max(...written) >= timeOf(lock) - 5000;
 }
 
 function textOf(path: string): string {
@@ -181,7 +185,7 @@ function textOf(path: string): string {
 
 /** Replaces some node_modules by new installs. Returns the one that failed, where an agent could repair it. */
 export async function installAnew(setup: InstallSetup, packages: readonly string[]): Promise<CheckResult | undefined> {
-  const { roots, say, stopping } = setup;
+  const { roots, session } = setup;
   for (const path of packages) removeAll(join(roots.to, path));
   for (const path of packages.toSorted((a, b) => a.length - b.length)) {
     const cwd = join(roots.to, dirname(path));
@@ -189,22 +193,17 @@ export async function installAnew(setup: InstallSetup, packages: readonly string
     const locked = installer?.clean ?? installer?.command;
     if (!locked && !installsUnlocked(roots.to, cwd)) continue;
     const command = locked ?? `${packageManagerOf(cwd)} install`;
-    say('info', `Running "${command}" in the check tree (--fresh).`);
+    session.say('info', `Running "${command}" in the check tree (--fresh).`);
     const failure = await install(setup, cwd, command);
-    if (failure && locked) return blamed(failure);
     if (!failure) continue;
+    const problem = `--fresh could not install the packages with "${failure.name}":\n${failure.output}`;
+    // An agent is asked to repair a lock file that does not install, but not a network.
+    if (locked && MACHINE_FAULT.test(failure.output ?? ''))
+      throw new RalphError(problem, 'Fix the error above, then run again.');
+    if (locked) return failure;
     // With no lock file, nothing promises that an install works.
-    say('warn', `There is no lock file and "${command}" fails, so --fresh takes ${path} as it is.`);
-    await mirror(roots, path, stopping);
+    session.say('warn', `There is no lock file and "${command}" fails, so --fresh takes ${path} as it is.`);
+    await mirror(roots, path, session.signal);
   }
   return undefined;
-}
-
-/** An agent is asked to repair a lock file that does not install, but not a network. */
-function blamed(failure: CheckResult): CheckResult {
-  if (!MACHINE_FAULT.test(failure.output ?? '')) return failure;
-  throw new RalphError(
-    `--fresh could not install the packages with "${failure.name}":\n${failure.output}`,
-    'Fix the error above, then run again.',
-  );
 }

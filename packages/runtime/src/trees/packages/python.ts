@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { RalphError } from '../../errors.js';
+import { withDeadline } from '../../process/deadline.js';
 import { stream } from '../../process/stream.js';
 import { which } from '../../process/which.js';
 import { isInside } from '../../text/files.js';
@@ -19,12 +20,18 @@ for folder in filter(None, sys.path):
 `;
 
 /** An environment within the checkout is copied. One elsewhere is not, and may have the checkout installed in it. */
-export async function checkPython({ roots, env, launcher, signal }: InstallSetup, workspace: string): Promise<void> {
+export async function checkPython({ roots, env, session, limitMs }: InstallSetup, workspace: string): Promise<void> {
   const file = which('python3', env) ?? which('python', env);
   if (!file) return;
   let printed = '';
-  const call = { file, args: ['-c', SOURCES], cwd: join(roots.to, workspace), env, signal: signal() };
-  await stream(launcher, { ...call, purpose: 'check', onStdout: (text) => (printed += text) });
+  const call = {
+    file,
+    args: ['-c', SOURCES],
+    cwd: join(roots.to, workspace),
+    env,
+    signal: withDeadline(session.signal, limitMs),
+  };
+  await stream(session.launcher, { ...call, purpose: 'check', onStdout: (text) => (printed += text) });
   const found = printed.split(/\r?\n/).find((folder) => folder !== '' && isInside(roots.from, folder));
   if (found === undefined) return;
   throw new RalphError(

@@ -2,10 +2,9 @@ import { dirname, join, posix, resolve } from 'node:path';
 import { has } from '../../checks/manifest.js';
 import { RalphError } from '../../errors.js';
 import type { CheckResult } from '../../events.js';
-import { fields, git } from '../../git/git.js';
-import { foldersAbove } from '../../git/ignored.js';
+import { git } from '../../git/git.js';
+import { foldersAbove, trackedFiles } from '../../git/ignored.js';
 import { literal } from '../../git/tree.js';
-import { withDeadline } from '../../process/deadline.js';
 import type { Env } from '../../process/start.js';
 import { digest } from '../../record/local/folders.js';
 import { readStored } from '../../record/stored.js';
@@ -13,11 +12,9 @@ import type { Session } from '../../session/session.js';
 import { isInside, lookAt, relativePath, removeAll, replaceFile } from '../../text/files.js';
 import type { Clone, Kept } from '../clone.js';
 import { install, installAnew, installedIn, wantedIn, type InstallSetup } from './install.js';
-import { isEnvironment, isPackages, localFilesOf } from './local-files.js';
-import { mirror } from './mirror.js';
-import { bringNeighbours } from './neighbours.js';
+import { bringNeighbours, isEnvironment, isPackages, localFilesOf } from './local-files.js';
+import { differing, mirror, sealsOf, type Seals } from './mirror.js';
 import { checkPython } from './python.js';
-import { differing, sealsOf, type Seals } from './seals.js';
 
 /** What a job needs of its trees. */
 export interface Needs {
@@ -47,13 +44,13 @@ interface Stock {
   madeFor?: string;
 }
 
-/** Compilers check these against the sources themselves, and are slow without them. */
-const COMPILER_CACHES = [
-  { folder: 'target', beside: 'Cargo.toml' },
-  { folder: '.gradle', beside: 'gradlew' },
-  { folder: '.angular', beside: 'package.json' },
-  { folder: '.nx', beside: 'nx.json' },
-];
+/** Each with the file that stands beside it. Compilers check these against the sources, and are slow without them. */
+const COMPILER_CACHES = new Map([
+  ['target', 'Cargo.toml'],
+  ['.gradle', 'gradlew'],
+  ['.angular', 'package.json'],
+  ['.nx', 'nx.json'],
+]);
 /** Git's patterns for the files that name dependencies, and for those that pin them. */
 const MANIFESTS = ['*package.json', '*pyproject.toml', '*setup.py', '*requirements*.txt', '*Cargo.toml', '*go.mod'];
 const PINS = ['*[.-]lock', '*[.-]lock.*', '*setup.cfg', '*Pipfile', '*Gemfile', '*environment.y*ml', '*composer.json'];
@@ -78,8 +75,7 @@ export class Supplies {
     private readonly needs: Needs,
   ) {
     const roots = { from: clone.checkout.root, to: clone.repo.root };
-    const signal = (): AbortSignal => withDeadline(session.signal, needs.installMs);
-    this.#setup = { roots, env, launcher: session.launcher, signal, stopping: session.signal, say: session.say };
+    this.#setup = { roots, env, session, limitMs: needs.installMs };
     // Neither in the tree nor in its annex, where agents and checks may write.
     this.#record = `${roots.to}.json`;
     this.#stock = readStored<Stock>(this.#record);
@@ -102,22 +98,20 @@ export class Supplies {
     }
     const paths = new Set([...this.#local.files, ...this.#sealed]);
     const above = new Set([...paths].flatMap(foldersAbove));
-    const isCache = (path: string): boolean =>
-      COMPILER_CACHES.some(
-        ({ folder, beside }) => posix.basename(path) === folder && has(to, posix.join(path, '..', beside)),
-      );
+    const isCache = (path: string, beside = COMPILER_CACHES.get(posix.basename(path))): boolean =>
+      beside !== undefined && has(to, posix.join(path, '..', beside));
     return (path) => paths.has(path) || isCache(path) || (above.has(path) && 'some within');
   }
 
   /** Puts back whatever has been written to, and follows the manifests. Tells whether it ran a command. */
   async provide(): Promise<boolean> {
-    const { roots, stopping } = this.#setup;
+    const { roots, session } = this.#setup;
     const { files, packages } = this.#local;
     // The tree's own version of a file counts, where it has one.
-    const tracked = new Set(files.length > 0 ? await this.#tracked(literal(files)) : []);
-    for (const path of files) if (!tracked.has(path)) await mirror(roots, path, stopping);
+    const tracked = new Set(files.length > 0 ? await trackedFiles(this.clone.repo, literal(files)) : []);
+    for (const path of files) if (!tracked.has(path)) await mirror(roots, path, session.signal);
     const isFirst = !this.#source;
-    const manifests = isFirst ? await this.#tracked(MANIFESTS) : [];
+    const manifests = isFirst ? await trackedFiles(this.clone.repo, MANIFESTS) : [];
     await bringNeighbours(roots, manifests);
     this.#source ??= sealsOf('checkout', roots.from, packages);
 
@@ -127,7 +121,8 @@ export class Supplies {
     const hasCopied = await this.#repair(Object.fromEntries(due));
     const stock = this.#stock as Stock;
     if (!stock.installed && (isFirst || hasCopied))
-      for (const folder of this.#folders) stock.installedFor[folder] = await installedIn(roots, folder, this.#tracked);
+      for (const folder of this.#folders)
+        stock.installedFor[folder] = await installedIn(roots.from, this.clone.repo, folder);
     const hasRun = await this.follow();
     if (hasCopied || hasRun) this.#seal();
     if (this.needs.setupCmd && !this.failure && manifests.some((path) => /(pyproject\.toml|setup\.py)$/.test(path)))
@@ -137,17 +132,18 @@ export class Supplies {
 
   /** Installs and sets up where the manifests are no longer those for which that was done. Tells whether it did. */
   async follow(): Promise<boolean> {
-    const { roots, say, stopping } = this.#setup;
+    const { roots, session } = this.#setup;
     const stock = this.#stock;
-    if (!stock || stopping.aborted) return false;
+    if (!stock || session.signal.aborted) return false;
     let hasInstalled = false;
     for (const folder of this.#folders) {
-      const wanted = await wantedIn(roots.to, folder, this.#tracked);
+      const wanted = await wantedIn(this.clone.repo, folder);
       if (!wanted || wanted.key === stock.installedFor[folder]) continue;
-      say('info', `The packages in ${roots.to} are behind ${wanted.file}. Running "${wanted.command}" there.`);
+      session.say('info', `The packages in ${roots.to} are behind ${wanted.file}. Running "${wanted.command}" there.`);
       removeAll(this.#record);
       const failure = await install(this.#setup, join(roots.to, folder), wanted.command);
-      if (failure) say('warn', `That failed, so the checks run on the packages as they are:\n${failure.output}`);
+      if (failure)
+        session.say('warn', `That failed, so the checks run on the packages as they are:\n${failure.output}`);
       this.#isUnsound ||= failure !== undefined;
       stock.installedFor[folder] = wanted.key;
       hasInstalled = true;
@@ -170,7 +166,7 @@ export class Supplies {
 
   /** Undoes all that was written in the packages, and takes over the checkout's. Tells whether it copied any. */
   async #repair(source: Seals): Promise<boolean> {
-    const { roots, stopping } = this.#setup;
+    const { roots, session } = this.#setup;
     const stock = this.#stock;
     const found = stock ? sealsOf('tree', roots.to, this.#sealed) : {};
     for (const path of Object.keys(found)) if (!stock?.seals[path]) removeAll(join(roots.to, path));
@@ -186,14 +182,14 @@ export class Supplies {
       if (!this.#local.packages.includes(path)) removeAll(join(roots.to, path));
     for (const path of isCopy ? new Set(broken) : this.#local.packages) {
       const folder = folderOf(path, this.#local.packages);
-      if (folder && has(roots.to, dirname(folder))) await mirror(roots, path, stopping, path !== folder);
+      if (folder && has(roots.to, dirname(folder))) await mirror(roots, path, session.signal, path !== folder);
     }
     this.#stock = { version: 1, source, seals: {}, installedFor: {}, made: [] };
     return true;
   }
 
   async #setUp(stock: Stock): Promise<boolean> {
-    const { roots, say } = this.#setup;
+    const { roots, session } = this.#setup;
     const { setupCmd, workspace } = this.needs;
     if (!setupCmd) return false;
     const cwd = join(roots.to, workspace);
@@ -203,9 +199,8 @@ export class Supplies {
     );
     const named = words.map((word) => resolve(cwd, word)).filter((path) => isInside(roots.to, path));
     const patterns = [...MANIFESTS, ...PINS, ...literal(named.map((path) => relativePath(roots.to, path) || '.'))];
-    const inputs =
-      words.length > 0 ? await git(this.clone.repo, ['ls-files', '--stage', '--', ...patterns]) : undefined;
-    const key = inputs === undefined ? undefined : digest(JSON.stringify([setupCmd, inputs]));
+    const inputs = words.length > 0 && (await git(this.clone.repo, ['ls-files', '--stage', '--', ...patterns]));
+    const key = inputs === false ? undefined : digest(JSON.stringify([setupCmd, inputs]));
     if (key === stock.madeFor && (key !== undefined || stock.made.length === 0)) return false;
 
     removeAll(this.#record);
@@ -213,7 +208,7 @@ export class Supplies {
     const before = new Set(await this.clone.untracked());
     let failure: CheckResult | undefined;
     for (const command of setupCmd) {
-      say('info', `Running "${command}" in ${roots.to} (--setup-cmd).`);
+      session.say('info', `Running "${command}" in ${roots.to} (--setup-cmd).`);
       if ((failure = await install(this.#setup, cwd, command))) break;
     }
     stock.made = (await this.clone.untracked()).filter((path) => !before.has(path));
@@ -246,9 +241,6 @@ export class Supplies {
     const withPackages = this.#sealed.filter(isPackages).map((path) => posix.dirname(path));
     return [...new Set(['.', ...foldersAbove(workspace), workspace || '.', ...withPackages])];
   }
-
-  readonly #tracked = async (patterns: readonly string[]): Promise<string[]> =>
-    fields(await git(this.clone.repo, ['ls-files', '-z', '--', ...patterns]));
 }
 
 function folderOf(path: string, folders: readonly string[]): string | undefined {

@@ -18,7 +18,7 @@ import { reconcilePlan, withoutNewTicks } from '../../plan/reconcile.js';
 import { endProcesses } from '../../process/end.js';
 import { guarded } from '../../process/guarded.js';
 import { reconcileWithin } from '../../record/contracts.js';
-import { planFolder, treeFolderOf } from '../../record/local/folders.js';
+import { planFolder } from '../../record/local/folders.js';
 import { isAfterDeath, Journal, readJournal, type JournalData } from '../../record/local/journal.js';
 import { stateFilesOf } from '../../record/names.js';
 import { filesOf, PlanStore, type Layout } from '../../record/store.js';
@@ -30,7 +30,7 @@ import type { Job } from '../../workspace/job.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
 import { CheckoutHead, nameCommits } from '../checkout-head.js';
 import { Committer } from '../lander.js';
-import { rescueNested } from '../work-tree.js';
+import { rescueNested } from '../tree.js';
 import { WorkingCopy } from '../working-copy.js';
 import { restoreSavedFiles, undoExperiment } from './earlier.js';
 import { positionInCheckout, positionInClone } from './position.js';
@@ -68,7 +68,7 @@ export async function recover(session: Session, given: Repo, path: string, desti
     const { project, messageFormat: format, statePrefix } = data;
     const style = { plan: layout.plan, project, format, statePrefix, redact: session.redactor.text };
     const tree = { root, repo, env: session.env };
-    return new WorkingCopy({ session, tree, checkout: checkout.root, store, journal, id, style, wasKilled: true });
+    return new WorkingCopy(session, tree, journal, { checkout: checkout.root, store, id, style, wasKilled: true });
   };
 
   if (layout.plan !== undefined) removeDrafts(root, layout, layout.plan);
@@ -110,9 +110,8 @@ export async function recover(session: Session, given: Repo, path: string, desti
   if (data.ticksFrom)
     session.warn('Commits have come onto the branch since the killed run began. They stay, unverified.');
   const saved = ref ? `Its tree is saved as ${ref}` : 'It left no unsaved work';
-  session.warn(
-    `Recovered from a killed run on ${layout.plan}. ${saved}, and the plan's marks are as that run knew them.`,
-  );
+  const marks = "the plan's marks are as that run knew them";
+  session.warn(`Recovered from a killed run on ${layout.plan}. ${saved}, and ${marks}.`);
   copy.release();
   forget(path);
 }
@@ -122,10 +121,14 @@ export async function recoverClones(session: Session, { workspace, folder }: Job
   const { repo } = workspace;
   if (!repo) return false;
   const paths = entriesOf(folder.lanes).flatMap(({ name }) => (name.endsWith('.json') ? join(folder.lanes, name) : []));
-  const landing = { repo, folder: treeFolderOf(workspace), id: folder.id, exclusively: IN_PLACE.exclusively };
   for (const path of paths) {
     const data = readJournal(path)?.data;
-    const destination = branchDestination({ ...landing, branch: data?.target });
+    const destination = branchDestination({
+      repo,
+      id: folder.id,
+      exclusively: IN_PLACE.exclusively,
+      branch: data?.target,
+    });
     if (!data?.holdsNothing)
       await recover(session, repo, path, destination).catch((error: unknown) => {
         // Its state is safe on a branch, which the error names.
@@ -209,12 +212,10 @@ function surviving(store: PlanStore, { path, bytes, late }: Edit): Buffer | unde
   return store.layout.contracts.includes(path) ? reconcileWithin(store, path, bytes).bytes : store.held.get(path);
 }
 
+type Carried = NonNullable<JournalData['carrying']>;
+
 /** Parks the attempt, and returns its ref if it holds work. Where nothing is committed, the work also stays. */
-async function saveWork(
-  copy: WorkingCopy,
-  attempt: NonNullable<JournalData['carrying']>,
-  onDisk: string,
-): Promise<string | undefined> {
+async function saveWork(copy: WorkingCopy, attempt: Carried, onDisk: string): Promise<string | undefined> {
   const { base, journal, store } = copy;
   // A context snapshot that the base does not name yet is no work.
   const isWork = ({ path }: ChangedFile): boolean => !belongsToLoop(store.layout, path);

@@ -1,5 +1,5 @@
 import type { Repo } from '../../../git/git.js';
-import { hunksBetween, type Hunk } from '../../../git/hunks.js';
+import { hunksBetween, type Hunk } from '../../../git/patch.js';
 import { isCode } from '../../../workspace/kinds/files.js';
 import type { Mutant } from '../../../proof.js';
 import { oneLine } from '../../../text/words.js';

@@ -1,4 +1,4 @@
-import type { Hunk } from '../../../git/hunks.js';
+import type { Hunk } from '../../../git/patch.js';
 import { isJavaScript } from './javascript.js';
 import { lineStarts, type Mutation } from './mutation.js';
 

@@ -1,4 +1,4 @@
-import type { Hunk, Span } from '../../../git/hunks.js';
+import type { Hunk, Span } from '../../../git/patch.js';
 import { lineStarts, type Mutation } from './mutation.js';
 
 const FUNCTION =

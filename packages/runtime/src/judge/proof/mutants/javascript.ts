@@ -1,7 +1,7 @@
 import type { Instrumenter } from '@stryker-mutator/instrumenter';
 import { ACTIVE_MUTANT, CLAIMED } from '../../../checks/runners/preload.js';
 import { REPORTS } from '../../../checks/runners/reports.js';
-import type { Hunk } from '../../../git/hunks.js';
+import type { Hunk } from '../../../git/patch.js';
 import { lineStarts, type Mutation } from './mutation.js';
 
 const never = (): boolean => false;
