@@ -1,3 +1,5 @@
+import type { Stop } from './events.js';
+
 /**
  * A fault that the user can fix. Its message says what is wrong and where,
  * and its remedy what to do next. Any other exception is a bug in Ralph.
@@ -70,4 +72,22 @@ export function faultOf(thrown: unknown): RalphError {
   const error = asRalphError(thrown);
   if (!error) throw thrown;
   return error;
+}
+
+/** Ends the run from within an iteration. It is also the reason of the run's abort signal. */
+export class Halt extends Error {
+  readonly stop: Stop;
+
+  constructor(stop: Stop) {
+    super(stop.message);
+    this.stop = stop;
+  }
+}
+
+/** What an error means for the run. A bug in Ralph means nothing, and is for the caller to throw. */
+export function stopFor(error: unknown): Stop | undefined {
+  if (error instanceof Halt) return error.stop;
+  const fault = asRalphError(error);
+  const outcome = fault instanceof UsageError ? 'invalid' : 'failed';
+  return fault && { outcome, message: fault.message, remedy: fault.remedy };
 }

@@ -19,27 +19,20 @@ import type { GradeCounts, Proof } from './proof.js';
 export type RalphEvent =
   | ({ type: 'run_start' } & RunInfo)
   | { type: 'iteration_start'; iteration: number; phase: PhaseRef; tier: Tier; tierReason: string }
+  // It has `agent` where that is not the run's own.
   | {
       type: 'role_start';
       iteration: number;
       role: Role;
       tier: Tier;
       model?: string;
-      transcript: string; /** Where it is not the run's own. */
+      transcript: string;
       agent?: string;
     }
   | (AgentEvent & { iteration: number; role: Role })
   | ({ type: 'role_end'; iteration: number } & RoleResult)
-  | { type: 'verify_start'; iteration: number; scope: VerifyScope; part?: BaselinePart }
-  | {
-      type: 'verify_end';
-      iteration: number;
-      scope: VerifyScope;
-      part?: BaselinePart;
-      passed: boolean;
-      checks: CheckResult[];
-      ms: number;
-    }
+  | ({ type: 'verify_start' } & Verification)
+  | ({ type: 'verify_end'; passed: boolean; checks: CheckResult[]; ms: number } & Verification)
   | { type: 'experiment_start'; iteration: number; kind: ExperimentKind }
   | { type: 'experiment_end'; iteration: number; kind: ExperimentKind; checks: CheckResult[]; ms: number }
   | ({ type: 'progress'; iteration: number } & Step)
@@ -50,6 +43,8 @@ export type RalphEvent =
   | { type: 'notice'; level: LogLevel; message: string }
   | { type: 'dry_run'; text: string }
   | ({ type: 'run_end' } & RunResult);
+
+type Verification = { iteration: number; scope: VerifyScope; part?: BaselinePart };
 
 export type Emit = (event: RalphEvent) => void;
 
@@ -72,7 +67,8 @@ export interface Step {
 }
 
 export type Mode = 'plan' | 'prompt';
-export type Role = 'coder' | 'tester' | 'reviewer' | 'architect' | 'deslop' | 'oracle' | 'planner';
+export const ROLES = ['oracle', 'coder', 'tester', 'reviewer', 'architect', 'deslop', 'planner'] as const;
+export type Role = (typeof ROLES)[number];
 export type Tier = 'low' | 'standard' | 'thorough';
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type VerifyScope = 'baseline' | 'change' | 'final';
@@ -255,6 +251,14 @@ export interface RunResult extends Stop {
   attempts: string[];
   /** The command that a user would type next. */
   next?: string;
+}
+
+/** How some work ends a run. */
+export type RunEnd = Stop & Partial<Pick<RunResult, 'verified' | 'attempts' | 'proof' | 'next'>>;
+
+/** Whether this is the work after a plan's last phase: repair, review and deslop. */
+export function isClosing({ position }: Pick<PhaseRef, 'position'>): boolean {
+  return position === 0;
 }
 
 export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {

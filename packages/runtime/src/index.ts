@@ -56,7 +56,6 @@ export type { LastStop } from './commands/last-stop.js';
 export type { LoopStatus, PhaseStatus, Status } from './commands/status.js';
 export type { Diagnosis } from './commands/doctor.js';
 export type { GuardRequest, TreeJudgement } from './commands/own-work.js';
-export type { RunRequest } from './session/request.js';
+export type { Clock, RunRequest } from './session/request.js';
 export type { Lifted, Steered } from './commands/steer.js';
-export type { Clock } from './session/clock.js';
 export type { Check } from './checks/verifier.js';

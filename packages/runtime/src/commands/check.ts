@@ -3,17 +3,15 @@ import { judge } from '../judge/judge.js';
 import type { Change } from '../git/change.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
-import { readConfined } from '../run/confine.js';
-import { requestOf } from '../run/read.js';
+import { readConfined, requestOf } from '../run/read.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
 import { openUncommitted } from '../trees/open.js';
 import { recoverCheckout } from '../trees/recovery/checkout.js';
 import { refusalsIn } from '../trees/verdict.js';
-import { readGraph } from '../checks/nx/ask.js';
 import { phaseAssignment, unlistedPhase } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
-import { readJob, type Job } from '../workspace/job.js';
+import type { Job } from '../workspace/job.js';
 import { MODES } from '../workspace/modes.js';
 import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './own-work.js';
 
@@ -53,10 +51,7 @@ async function jobOf(session: Session, { options = {}, ...request }: RunRequest)
     ...requestOf(session, { ...request, prompt: 'The branch', options: { ...given, ...fixed } }),
     needsGraph: true,
   };
-  const { env, signal } = session;
-  const job = await readConfined(session, wanted, (known) =>
-    readJob(wanted, async (nxRoot) => known ?? readGraph(nxRoot, { env, launcher: session.launcher, signal })),
-  );
+  const job = await readConfined(session, wanted);
   return { ...job, mode: MODES.plan, settings: resolveOptions(job.layers, 'plan').settings, roles: new Set(['coder']) };
 }
 

@@ -8,7 +8,7 @@ import type { Settings } from '../options/options.generated.js';
 import { planHome } from '../plan/find.js';
 import type { Env } from '../process/start.js';
 import { missingProgram } from '../process/which.js';
-import { describeRoster, rosterOf } from '../run/roster.js';
+import { describeRoster, rosterOf } from '../run/agents.js';
 import { openSandbox, wantedSandbox, type Wanted } from '../sandbox/open.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import type { Files } from '../../../../tools/fixtures/folder.js';
-import { attemptsIn, planOf, plannedRepository } from '../../../../tools/fixtures/loop.js';
+import { attemptsIn, plannedRepository, planOf, runIn } from '../../../../tools/fixtures/loop.js';
 import { bareEnv, repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { guardTree } from './guard.js';
 
@@ -38,6 +38,19 @@ test("takes a plan's own limits, and asks which where several have some", async 
   assert.deepEqual(await broken(repo, { options: { plan: 'a/PRD.md' } }), []);
   assert.deepEqual(await broken(repo, { options: { workingDir: 'b' } }), ['paths']);
   await assert.rejects(broken(repo), /limits of their own/);
+});
+
+test("a run in a subfolder keeps to the limits at the workspace's root, as guard does", async () => {
+  const repo = repositoryWith({ 'constraints.json': { denyPaths: ['app/x'] }, 'app/PRD.md': planOf('One') });
+  const app = { root: `${repo.root}/app`, env: repo.env };
+  const { events } = await runIn(app, undefined, { agentCommand: 'echo 1 > x', maxIterations: 1 });
+  const refusals = events.flatMap((event) => (event.type === 'iteration_end' ? event.refusals : []));
+  assert.deepEqual(
+    refusals.map(({ rule }) => rule),
+    ['paths'],
+  );
+  repo.write({ 'app/x': '1' });
+  assert.deepEqual(await broken(app), ['paths']);
 });
 
 test('refuses a new secret even with no constraints', async () => {

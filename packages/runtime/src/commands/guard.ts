@@ -1,12 +1,11 @@
-import { guardChange } from '../judge/guards/guard.js';
-import { findHidden } from '../judge/guards/ignores.js';
 import { graphOf } from '../sandbox/open.js';
 import { relativePath } from '../text/files.js';
 import type { Survey } from '../checks/verifier.js';
 import { redactorFor } from '../workspace/secrets.js';
 import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './own-work.js';
+import { GATES } from '../judge/gates.js';
 
-/** Judges the working tree by the rules that run nothing. With a `proof`, it is `ralph check`. */
+/** Judges the working tree by the gates that run nothing. With a `proof`, it is `ralph check`. */
 export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgement> {
   if ((request.options?.proof ?? 'off') !== 'off') return (await import('./check.js')).checkTree(request);
   const workspace = repositoryOf(request);
@@ -17,17 +16,21 @@ export async function guardTree(request: GuardRequest = {}): Promise<TreeJudgeme
   const graph = needsGraph ? await graphOf(workspace, repo.env) : undefined;
   const survey: Survey = { graph, checks: new Map(), ownChecks: [], commands: [] };
 
-  const { refusals, notes } = await guardChange({
+  const files = {
     repo,
     workspace: relativePath(root, nxRoot ?? root),
     change,
     constraints,
     credentials: redactorFor(workspace, repo.env).credentials,
-    hidden: await findHidden(repo, change, { nx: graph !== undefined }),
     before: survey,
     after: survey,
     // Only a loop knows whether its phase may change the checks, and its commits pass through the user's hooks.
     allowCheckChanges: true,
-  });
-  return { ...judgement, refusals, notes: [...judgement.notes, ...notes] };
+  };
+  for (const gate of GATES) {
+    const { refusals = [], notes = [] } = (await gate.inspect?.(files)) ?? {};
+    judgement.refusals.push(...refusals);
+    judgement.notes.push(...notes);
+  }
+  return judgement;
 }

@@ -1,9 +1,8 @@
-import { knownFailuresText } from '../closing.js';
+import { isClosed, knownFailuresText } from '../record/progress.js';
 import type { Outcome } from '../events.js';
 import type { State } from '../record/entries.js';
 import { openQuestions } from '../record/exchanges.js';
 import type { LastRun } from '../record/local/last-run.js';
-import { isClosed } from '../record/progress.js';
 
 /** How a plan's last run ended. */
 export interface LastStop {

@@ -1,24 +1,23 @@
-import { existsSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { RalphError, UsageError } from '../errors.js';
 import { diffTrees, readBlobs, type Change } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
 import { emptyTree, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
-import { parseConstraints, type Constraints } from '../judge/guards/constraints.js';
+import type { Constraints } from '../judge/guards/constraints.js';
 import type { Judgement } from '../judge/guards/guard.js';
-import { readOptions } from '../options/environment.js';
 import type { Options } from '../options/options.generated.js';
 import type { Proof } from '../proof.js';
 import { localRoot } from '../record/local/folders.js';
-import { isInside, readIfPresent, relativePath } from '../text/files.js';
-import { listSome } from '../text/words.js';
+import { isInside, relativePath } from '../text/files.js';
 import { pluginOptions } from '../checks/nx/workspace.js';
-import { pathAmong } from '../workspace/locate.js';
 import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
 import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
 import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import { resolveOptions } from '../options/resolve.js';
+import { constraintsFiles, readConstraints } from '../workspace/constraints.js';
 
 export interface GuardRequest extends Selection {
   /** For `guardTree`, a `proof` other than `off` has every gate judge the change, as the other options say. */
@@ -56,11 +55,11 @@ export async function readOwnWork(workspace: Workspace & { repo: Repo }, request
   const { repo, root } = workspace;
   if (workspace.plan?.source === 'flag') refuseMissingPlan(workspace, findLoops(workspace));
   const base = await baseOf(repo, request.base);
-  const rules = await readConstraints(
-    repo,
-    constraintsFiles(workspace, request),
-    request.base === undefined ? undefined : base,
-  );
+  const files = constraintsFilesOf(workspace, request);
+  // A branch cannot loosen the limits by which it is judged.
+  const atBase = (file: string): string => `${base}:${relativePath(root, file)}`;
+  const blobs = await readBlobs(repo, files.filter((file) => request.base && isInside(root, file)).map(atBase));
+  const rules = readConstraints(root, files, (file) => blobs.get(atBase(file))) ?? readConstraints(root, files);
   const layouts = findLoops(workspace).map(({ plan }) => layoutOf(root, plan));
   const isLeftOut = (path: string): boolean =>
     path === rules?.path || layouts.some((each) => belongsToLoop(each, path));
@@ -84,47 +83,15 @@ async function baseOf(repo: Repo, ref: string | undefined): Promise<string> {
   );
 }
 
-/** Absolute paths. The first that exists counts. */
-function constraintsFiles(workspace: Workspace, request: GuardRequest): string[] {
+function constraintsFilesOf(workspace: Workspace, { options }: GuardRequest): string[] {
   const { cwd, root, nxRoot } = workspace;
-  const named = request.options?.constraints ?? (nxRoot && pluginOptions(nxRoot).constraints);
-  const file = typeof named === 'string' ? named : readOptions(request).settings.constraints;
-  if (file !== undefined) {
-    const path = pathAmong([cwd, nxRoot ?? root], file);
-    if (existsSync(path)) return [path];
-    throw new UsageError(`There is no file ${file}.`, 'Give --constraints a file that exists.');
-  }
-
-  const inFolder = (folder: string): string => join(folder, 'constraints.json');
-  const shared = [nxRoot ?? cwd, nxRoot ?? root].map(inFolder);
-  const beside = [...new Set(loopsAround(workspace).map(({ plan }) => inFolder(dirname(join(root, plan)))))];
-  if (beside.length < 2) return [...beside, ...shared];
-  const own = beside.filter(existsSync);
-  if (own.length === 0 || shared.some(existsSync)) return shared;
-  throw new UsageError(
-    `The plans here have limits of their own: ${listSome(own.map((path) => relativePath(root, path)))}.`,
-    'Choose with --project, --plan or --constraints.',
+  const plans = loopsAround(workspace).map(({ plan }) => join(root, plan));
+  const shared = { source: 'nx.json', values: { constraints: nxRoot && pluginOptions(nxRoot).constraints } };
+  const { settings } = resolveOptions(
+    [{ source: 'flag', values: { ...options } }, shared, ...workspace.variables],
+    'plan',
   );
-}
-
-/** With `commit`, a branch cannot loosen the limits by which it is judged. */
-async function readConstraints(
-  repo: Repo,
-  places: readonly string[],
-  commit: string | undefined,
-): Promise<{ path: string; constraints: Constraints; warnings: string[] } | undefined> {
-  const fromRoot = (place: string): string => relativePath(repo.root, place);
-  const tracked = places.filter((place) => commit && isInside(repo.root, place));
-  const blobs = await readBlobs(
-    repo,
-    tracked.map((place) => `${commit}:${fromRoot(place)}`),
-  );
-  const candidates = [
-    ...tracked.map((place) => ({ place, bytes: blobs.get(`${commit}:${fromRoot(place)}`) })),
-    ...places.map((place) => ({ place, bytes: readIfPresent(place) })),
-  ];
-  const { place = '', bytes } = candidates.find((each) => each.bytes) ?? {};
-  return bytes && { path: fromRoot(place), ...parseConstraints(bytes, fromRoot(place)) };
+  return constraintsFiles({ workspace, home: nxRoot ?? cwd }, plans, settings.constraints);
 }
 
 async function changeSince(repo: Repo, base: string, isLeftOut: (path: string) => boolean): Promise<Change> {

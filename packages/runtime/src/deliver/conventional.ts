@@ -1,6 +1,5 @@
-import { isClosing } from '../closing.js';
+import { isClosing, type PhaseRef } from '../events.js';
 import { disarm } from '../record/description/quote.js';
-import type { PhaseRef } from '../events.js';
 import { oneLine } from '../text/words.js';
 
 /** The shortest limit in common use: that of Angular's rules. */

@@ -1,6 +1,5 @@
-import { isClosing } from '../closing.js';
+import { isClosing, type PhaseRef } from '../events.js';
 import { disarm } from '../record/description/quote.js';
-import type { PhaseRef } from '../events.js';
 import { trailersOf, type CommitKind } from '../git/history.js';
 import type { StoredIteration } from '../record/stored-iteration.js';
 import { oneLine } from '../text/words.js';

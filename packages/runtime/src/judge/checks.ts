@@ -1,16 +1,16 @@
+import { projectOf } from '../checks/nx/graph.js';
+import { findHashLeaks } from '../checks/nx/hashes.js';
 import type { CheckResult, Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
 import { answer, fields } from '../git/git.js';
-import { isCode } from '../workspace/kinds/files.js';
 import { listSome } from '../text/words.js';
 import { standingFor } from '../trees/verified.js';
-import { projectOf } from '../checks/nx/graph.js';
-import { findHashLeaks } from '../checks/nx/hashes.js';
 import { hasProvenMeasure, type Iteration } from '../work/iteration.js';
+import { isCode } from '../workspace/kinds/files.js';
 import { requiredOutputs } from './claim.js';
 import type { Gate, Submission } from './gate.js';
 import { closingMeasures } from './measure/measure.js';
-import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase } from './verification.js';
+import { failuresOf, isBarring, isRed, runChecks, runChecksOnBase, type Checked } from './verification.js';
 
 const NO_CHECKS: Refusal = {
   rule: 'no-checks',
@@ -25,7 +25,7 @@ export const checks: Gate = {
   async judge(iteration, submission) {
     const { job, record } = iteration;
     const { committed, pushing, change, claimed, byHand } = submission;
-    const ran: Awaited<ReturnType<typeof runChecks>> = committed
+    const ran: Checked = committed
       ? { checks: await checkBase(iteration, submission) }
       : await iteration.runs.once(['checks', change.base, change.tree, claimed], () =>
           checkChange(iteration, submission),
@@ -47,10 +47,7 @@ export const checks: Gate = {
 };
 
 /** What the change affects. Work on the whole plan must also pass all that `checkBase` runs. */
-async function checkChange(
-  iteration: Iteration,
-  { change, claimed, onRefusal }: Submission,
-): ReturnType<typeof runChecks> {
+async function checkChange(iteration: Iteration, { change, claimed, onRefusal }: Submission): Promise<Checked> {
   const { job, lane, assignment } = iteration;
   const wholePlan = await assignment.finalChecks?.();
   return runChecks(iteration, change.tree, {

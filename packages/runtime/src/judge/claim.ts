@@ -4,14 +4,14 @@ import type { Refusal } from '../events.js';
 import { git } from '../git/git.js';
 import { ignoredAmong } from '../git/ignored.js';
 import { literal } from '../git/tree.js';
-import { isToolsOwnFile } from '../workspace/kinds/output.js';
 import { feedbackOf } from '../plan/origins.js';
+import { hasRole } from '../roles/role.js';
 import { isInside } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import { hasWorkOn } from '../trees/history.js';
 import { hasProvenMeasure, type Iteration } from '../work/iteration.js';
+import { isToolsOwnFile } from '../workspace/kinds/output.js';
 import { PASSED, type Gate, type Submission } from './gate.js';
-import { reviewersOf } from './review.js';
 
 /** What bars a claim before any check is spent on it. */
 export const claim: Gate = {
@@ -23,7 +23,7 @@ export const claim: Gate = {
     if (refusals.length > 0 || !submission.claimed) return { refusals };
     const { lane, assignment } = iteration;
     const work = { ...submission.change, files: submission.change.files.filter(({ path }) => !isToolsOwnFile(path)) };
-    if (!needsChange(iteration, submission) || (await hasWorkOn(lane, assignment.ref.key, work))) return PASSED;
+    if (!needsChange(iteration, submission) || (await hasWorkOn(lane, assignment.key, work))) return PASSED;
     return {
       refusals: [{ rule: 'no-change', message: 'The phase was claimed, but no file has changed since it began.' }],
     };
@@ -81,6 +81,6 @@ function needsChange(iteration: Iteration, submission: Submission): boolean {
     // Whoever reviews the pull request is told why nothing changed, and a failed check runs again.
     feedbackOf(assignment.ref) !== undefined ||
     (assignment.verify.length > 0 && job.settings.verify) ||
-    reviewersOf(iteration, submission).length > 0;
+    hasRole('reviewer', iteration);
   return assignment.needsChange && !submission.moved && !isConfirmable;
 }

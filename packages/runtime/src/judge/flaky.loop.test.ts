@@ -8,7 +8,7 @@ import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { readStatus } from '../commands/status.js';
-import { REAL_CLOCK } from '../session/clock.js';
+import { REAL_CLOCK } from '../session/request.js';
 import { mayBeFlaky } from './flaky.js';
 
 /** A check that fails on these of its runs, of which the baseline is the first. */

@@ -1,12 +1,12 @@
+import { projectOf } from '../checks/nx/graph.js';
+import { mayTest } from '../checks/purpose.js';
+import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
 import type { CheckResult } from '../events.js';
-import { materialOf } from '../workspace/kinds/settings.js';
-import { CLOSING_KEY, historyOf } from '../record/progress.js';
+import { CLOSING_KEY } from '../record/progress.js';
 import { oneLine } from '../text/words.js';
 import { changeOfPlan } from '../trees/history.js';
-import { projectOf } from '../checks/nx/graph.js';
-import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
 import type { Iteration } from '../work/iteration.js';
-import { mayTest } from '../checks/purpose.js';
+import { materialOf } from '../workspace/kinds/settings.js';
 
 /** One verification, whose results are to be weighed. */
 export interface Trial {
@@ -16,7 +16,7 @@ export interface Trial {
   /** The change's own files. */
   edited: readonly string[];
   /** Another lane ran checks at the same time, and may have held a port. */
-  wasCrowded: boolean;
+  wasCrowded?: boolean;
 }
 
 /** A bug that fails half the time passes this many runs once in a thousand. */
@@ -52,7 +52,7 @@ export async function weighFailure(trial: Trial, failure: CheckResult): Promise<
 export function suspect({ iteration, request }: Trial, failure: CheckResult): CheckResult {
   if (request.scope !== 'baseline' && !wasFailing(iteration, failure))
     iteration.session.suspects.set(
-      keyOf(iteration.assignment.ref.key, failure),
+      keyOf(iteration.assignment.key, failure),
       suspicionOf(iteration, failure) ?? 'failed',
     );
   return failure;
@@ -84,7 +84,7 @@ export async function weighPass(trial: Trial, check: CheckResult, among: number)
       return pass.status === 'passed' ? weighFlake(trial, again, pass) : weighFailure(trial, again);
     pass = again;
   }
-  session.suspects.set(keyOf(iteration.assignment.ref.key, check), undefined);
+  session.suspects.set(keyOf(iteration.assignment.key, check), undefined);
   return pass;
 }
 
@@ -106,7 +106,7 @@ async function weighFlake(trial: Trial, failure: CheckResult, pass: CheckResult)
       (work !== undefined && (await flakesOn({ ...trial, tree: work.base }, failure, Math.max(1, failures))));
   }
   // A baseline blocks nothing. It shares its key with the closing, which takes the suspicion up.
-  session.suspects.set(keyOf(assignment.ref.key, failure), isExcused ? undefined : 'unsteady');
+  session.suspects.set(keyOf(assignment.key, failure), isExcused ? undefined : 'unsteady');
   return { ...(isExcused || isBaseline ? pass : failure), flaky: true };
 }
 
@@ -136,10 +136,10 @@ function rerun(
 
 /** What this run knows of the check or else, of an earlier run, what the phase's last refusal says. */
 function suspicionOf(iteration: Iteration, check: CheckResult): 'failed' | 'unsteady' | undefined {
-  const { session, lane, assignment } = iteration;
-  const key = keyOf(assignment.ref.key, check);
+  const { session, assignment } = iteration;
+  const key = keyOf(assignment.key, check);
   if (session.suspects.has(key)) return session.suspects.get(key);
-  const { refusal } = historyOf(lane.copy.store.state.progress, assignment.ref.key) ?? {};
+  const { refusal } = assignment.history() ?? {};
   const says = (what: string): boolean =>
     ` ${refusal}`.includes(` ${session.redactor.text(oneLine(check.name))} ${what}`);
   if (refusal === undefined) return undefined;

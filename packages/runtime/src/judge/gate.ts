@@ -1,6 +1,7 @@
 import type { Change } from '../git/change.js';
 import type { Evidence } from '../trees/verdict.js';
 import type { Iteration } from '../work/iteration.js';
+import type { GuardInput, Judgement } from './guards/guard.js';
 
 /** One test that a change must pass. The work tree holds the change while it is asked, and `lane.inCheckTree` runs things on any tree. */
 export interface Gate {
@@ -12,11 +13,15 @@ export interface Gate {
   /** Its answer costs nothing, so it is asked even after a refusal, and the agent hears all at once. */
   isFree?(iteration: Iteration, submission: Submission): boolean;
   judge(iteration: Iteration, submission: Submission): Promise<Finding>;
+  /** What it finds from the files alone. `ralph guard`, which has no lane and runs nothing, asks only this. */
+  inspect?(files: Inspection): Promise<Judgement>;
   /** It takes a while and leaves the work tree alone, so later gates may read ahead meanwhile. */
   allowsReaders?: boolean;
   /** Starts what `judge` will need, if anything, while an earlier gate is at work. What it writes is undone. */
   readAhead?(iteration: Iteration, submission: Submission, cancel: AbortSignal): Promise<unknown> | undefined;
 }
+
+export type Inspection = Omit<GuardInput, 'hidden'> & { wasIgnored?(path: string): boolean };
 
 export interface Submission extends Terms {
   change: Change;

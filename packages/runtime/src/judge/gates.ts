@@ -8,7 +8,7 @@ import { measure } from './measure/measure.js';
 import { movedTests } from './moved-tests.js';
 import { proof } from './proof/gate.js';
 import { review } from './review.js';
-import { tester } from './tester.js';
+import { testing } from './tester.js';
 
 /** All that stands between a change and the branch, cheapest first. */
 export const GATES: readonly Gate[] = [
@@ -20,6 +20,6 @@ export const GATES: readonly Gate[] = [
   checks,
   movedTests,
   proof,
-  tester,
+  testing,
   review,
 ];

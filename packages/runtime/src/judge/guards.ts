@@ -3,16 +3,17 @@ import { CONFLICT_MARKER } from '../git/attempts.js';
 import { pathAndFolders } from '../git/ignored.js';
 import { editsInSubmodules } from '../git/nested.js';
 import { conflictRefusal } from '../trees/lander.js';
-import { textOnDisk } from './guards/contents.js';
-import { guardChange } from './guards/guard.js';
-import { findHidden } from './guards/ignores.js';
 import { note } from '../work/iteration.js';
-import { PASSED, type Gate } from './gate.js';
+import { PASSED, type Gate, type Inspection } from './gate.js';
+import { textOnDisk } from './guards/contents.js';
+import { guardChange, type Judgement } from './guards/guard.js';
+import { findHidden } from './guards/ignores.js';
 
 /** The rules in `judge/guards/`, as they stood before the agent ran. */
 export const guards: Gate = {
   name: 'guards',
   isFree: () => true,
+  inspect,
   async judge(iteration, { change, byHand }) {
     const { job, lane, assignment } = iteration;
     const { repo, unborn } = lane.copy;
@@ -27,12 +28,9 @@ export const guards: Gate = {
     const { ignoredAtStart = {} } = lane.copy.journal.data;
     const wasIgnored = (path: string): boolean =>
       pathAndFolders(path).some((each) => Object.hasOwn(ignoredAtStart, each));
-    const { refusals, notes } = await guardChange({
+    const { refusals, notes } = await inspect({
       repo,
-      hidden: await findHidden(repo, change, {
-        nx: lane.base.survey.graph !== undefined,
-        ...(!byHand && { wasIgnored }),
-      }),
+      wasIgnored: byHand ? undefined : wasIgnored,
       stranded: { repositories: job.settings.autoCommit ? unborn : [], inSubmodules },
       change,
       workspace: lane.prefix,
@@ -47,3 +45,8 @@ export const guards: Gate = {
     return { refusals };
   },
 };
+
+async function inspect({ wasIgnored, ...input }: Inspection): Promise<Judgement> {
+  const hidden = await findHidden(input.repo, input.change, { nx: input.before.graph !== undefined, wasIgnored });
+  return guardChange({ ...input, hidden });
+}

@@ -1,9 +1,11 @@
-import type { Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
-import { listSome } from '../text/words.js';
+import { gapsOf } from '../proof.js';
+import { bullets, paragraphs, refusalsText } from '../roles/prompts/sections.js';
+import { count, listSome } from '../text/words.js';
 import { rewritesIn, takeRewrites } from '../trees/rewrites.js';
 import { refusalsIn, type Evidence, type Verdict } from '../trees/verdict.js';
-import { collectChange, note, type Iteration } from '../work/iteration.js';
+import { collectChange, note, Runs, type Iteration } from '../work/iteration.js';
+import { leftoversOf } from '../work/leftovers.js';
 import type { Finding, Gate, Submission, Terms } from './gate.js';
 import { GATES } from './gates.js';
 
@@ -12,6 +14,7 @@ interface Rewrite {
   gate: string;
   files: string[];
   left: string;
+  added?: boolean;
 }
 
 /** Puts a change before the gates. Where one of them rewrites it, the new tree starts again at the first. */
@@ -24,10 +27,10 @@ export async function judge(iteration: Iteration, given: Change, terms: Terms): 
   for (let change = given; ;) {
     const mayReadAhead = iteration.job.reviewsInParallel && rewriters.size === 0;
     const submitted = { ...terms, change, alteredBy, mayReadAhead };
-    const { evidence, rewrite, added } = await askInTurn(iteration, gates, submitted);
+    const { evidence, rewrite } = await askInTurn(iteration, gates, submitted);
     if (!rewrite) return { change, gates: names, evidence };
 
-    const { gate, files, left } = rewrite;
+    const { gate, files, left, added } = rewrite;
     alteredBy.push(gate);
     change = await (terms.asked ? iteration.lane.copy.overlaid(change, left, files) : collectChange(iteration));
     if (added) {
@@ -35,25 +38,19 @@ export async function judge(iteration: Iteration, given: Change, terms: Terms): 
       continue;
     }
     if (refusalsIn({ evidence }).length > 0) return { change, gates: names, evidence };
-    if (rewriters.has(gate)) {
-      return { change, gates: names, evidence: [{ gate, tree: change.tree, refusals: [neverSettles(gate, files)] }] };
-    }
+    const message = `The ${gate} rewrite ${listSome(files)} every time they run. Have git ignore what they generate.`;
+    const unsettled = { gate, tree: change.tree, refusals: [{ rule: gate, message, files }] };
+    if (rewriters.has(gate)) return { change, gates: names, evidence: [unsettled] };
     rewriters.add(gate);
     note(iteration, `The ${gate} rewrote ${listSome(files)}, so the change is judged again.`);
   }
-}
-
-/** The same for what the base holds, as a whole. */
-export function judgeBase(iteration: Iteration): Promise<Verdict> {
-  const { base } = iteration.lane.copy;
-  return judge(iteration, { base, tree: base, files: [] }, { claimed: false, committed: true });
 }
 
 async function askInTurn(
   iteration: Iteration,
   gates: readonly Gate[],
   { mayReadAhead, ...submitted }: Omit<Submission, 'evidence'> & { mayReadAhead: boolean },
-): Promise<{ evidence: Evidence[]; rewrite?: Rewrite; added?: boolean }> {
+): Promise<{ evidence: Evidence[]; rewrite?: Rewrite }> {
   const { tree } = submitted.change;
   const evidence: Evidence[] = [];
   const submission: Submission = { ...submitted, evidence };
@@ -69,8 +66,8 @@ async function askInTurn(
     if (found.undecided) return { evidence };
     const { asked, byHand } = submission;
     const files = byHand ? [] : await (asked ? rewritesIn : takeRewrites)(iteration.lane.copy, tree, left);
-    if (added || files.length > 0) rewrite = { gate: gate.name, files, left };
-    if (added) return { evidence, rewrite, added };
+    if (added || files.length > 0) rewrite = { gate: gate.name, files, left, added };
+    if (added) break;
   }
   return { evidence, rewrite };
 }
@@ -95,7 +92,27 @@ async function askBeside(
   return finding;
 }
 
-function neverSettles(gate: string, files: string[]): Refusal {
-  const message = `The ${gate} rewrite ${listSome(files)} every time they run. Have git ignore what they generate.`;
-  return { rule: gate, message, files };
+/** What a claim on the tree as it is would hear. The agent is still at work, so nothing is written there or recorded. */
+export async function answerCheck(iteration: Iteration): Promise<{ passed: boolean; text: string }> {
+  const { session, lane, assignment } = iteration;
+  const { copy } = lane;
+  const stop = await iteration.dependents;
+  if (stop) return { passed: false, text: `The run will stop after this call. ${stop.message}` };
+  const record = { ...iteration.record, checks: [], checksMs: 0, notes: [], generated: undefined };
+  const look: Iteration = { ...iteration, record, testing: { ...iteration.testing }, runs: new Runs(iteration.runs) };
+
+  const whole = await copy.change();
+  const leftovers = copy.repo ? Object.values(await leftoversOf(copy.repo, whole, assignment)).flat() : [];
+  const verdict = await judge(look, await copy.overlaid(whole, whole.base, leftovers), { claimed: true, asked: true });
+  iteration.record.checksMs += record.checksMs;
+
+  const refusals = refusalsIn(verdict);
+  const passed = refusals.length === 0;
+  const gaps = record.proof ? bullets(gapsOf(record.proof)) : '';
+  const advice = gaps && `These gaps in the tests do not block the work, but close those that matter:\n${gaps}`;
+  const figures = `Passed: ${count(verdict.change.files.length, 'changed file')}, ${count(record.checks.length, 'check')}.`;
+  const text = passed
+    ? paragraphs(advice, figures)
+    : paragraphs('Ralph would refuse this work.', refusalsText(refusals));
+  return { passed, text: session.redactor.text(text) };
 }

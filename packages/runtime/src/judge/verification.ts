@@ -1,74 +1,55 @@
-import type { CheckResult, Refusal } from '../events.js';
-import { withSteps } from '../session/steps.js';
-import { oneLine } from '../text/words.js';
 import { has } from '../checks/manifest.js';
 import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
+import type { CheckResult, Refusal } from '../events.js';
+import { oneLine } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
 import { doubtedAmong, isWorthRerun, suspect, suspectAtClosing, weighFailure, weighPass, type Trial } from './flaky.js';
 
-/**
- * Runs checks on a tree, and marks the failures that block nothing. `excused` names more of those, and `edited` the change's
- * own files. Also returns the tree as the checks have left it.
- */
-export async function runChecks(
-  iteration: Iteration,
-  tree: string,
-  {
-    excused = [],
-    outputs = [],
-    edited = [],
-    signal = iteration.session.signal,
-    ...request
-  }: Omit<VerifyRequest, 'signal'> & {
-    signal?: AbortSignal;
-    excused?: readonly string[];
-    edited?: readonly string[];
-    /** The places where each file may lie that the checks must build. */
-    outputs?: readonly (readonly string[])[];
-  },
-): Promise<{ checks: CheckResult[]; left?: string; unbuilt?: string[] }> {
+interface CheckRequest extends Omit<VerifyRequest, 'signal'> {
+  signal?: AbortSignal;
+  /** More failures that block nothing. */
+  excused?: readonly string[];
+  /** The change's own files. */
+  edited?: readonly string[];
+  /** The places where each file may lie that the checks must build. */
+  outputs?: string[][];
+}
+
+/** `left` is the tree as the checks have left it. */
+export type Checked = { checks: CheckResult[]; left?: string; unbuilt?: string[] };
+
+/** Runs checks on a tree, and marks the failures that block nothing. */
+export async function runChecks(iteration: Iteration, tree: string, given: CheckRequest): Promise<Checked> {
   const { session, job, lane, record } = iteration;
-  const { scope, part } = request;
+  const { excused = [], outputs = [], edited = [], signal = session.signal, ...request } = given;
+  const about = { iteration: record.iteration, scope: request.scope, part: request.part };
   if (!job.settings.verify) return { checks: [] };
 
   const mayFail = (name: string): boolean =>
     excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
   const began = session.clock.now();
-  session.emit({ type: 'verify_start', iteration: record.iteration, scope, part });
-  const wanted = { ...request, signal, mayFail };
-  const nothing = { results: [], unbuilt: [], left: tree };
-  const { results, ...ran } = lane.hasChecks
-    ? await withSteps(session.emit, record.iteration, (onStep) =>
-        verifyAndWeigh({ iteration, tree, edited }, { ...wanted, onStep }, outputs),
-      )
-    : nothing;
-  const checks = results.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
+  session.emit({ type: 'verify_start', ...about });
+  const verify = (onStep: VerifyRequest['onStep']): Promise<Checked> =>
+    verifyAndWeigh({ iteration, tree, edited, request: { ...request, signal, mayFail, onStep } }, outputs);
+  const ran = lane.hasChecks ? await session.withSteps(record.iteration, verify) : { checks: [], left: tree };
+  const checks = ran.checks.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
   for (const check of checks) {
     if (check.flaky) session.flaky.add(check.name);
-    if (check.excused && check.project !== undefined && scope === 'change') suspectAtClosing(iteration, check);
+    if (check.excused && check.project !== undefined && about.scope === 'change') suspectAtClosing(iteration, check);
   }
   const ms = session.clock.now() - began;
   record.checksMs += ms;
-  session.emit({
-    type: 'verify_end',
-    iteration: record.iteration,
-    scope,
-    part,
-    passed: !checks.some(isBarring),
-    checks,
-    ms,
-  });
-  return { checks, ...ran };
+  session.emit({ type: 'verify_end', ...about, passed: !checks.some(isBarring), checks, ms });
+  return { ...ran, checks };
 }
 
 /** Verifies, and weighs each result. What Nx left out for a failure that is then excused is verified after all. */
 async function verifyAndWeigh(
-  subject: Pick<Trial, 'iteration' | 'tree' | 'edited'>,
-  request: VerifyRequest,
-  outputs: readonly (readonly string[])[],
+  trial: Trial,
+  outputs: string[][],
   weighed = new Map<string, CheckResult>(),
-): Promise<{ results: CheckResult[]; unbuilt: string[]; left: string }> {
-  const { iteration, tree } = subject;
+): Promise<Checked> {
+  const { iteration, tree, request } = trial;
   const { turns } = iteration.session;
   const mayFail = (name: string): boolean => request.mayFail?.(name) || weighed.get(name)?.status === 'passed';
   const onFailure = (check: CheckResult): unknown => isWorthRerun(iteration, check) || request.onFailure?.(check);
@@ -78,7 +59,7 @@ async function verifyAndWeigh(
     unbuilt: outputs.flatMap((places) => (has(verifier.root, ...places) ? [] : (places[0] ?? []))),
   }));
   const { found, unbuilt } = result;
-  const trial = { ...subject, request, wasCrowded: turns.meetings > meetings };
+  trial.wasCrowded = turns.meetings > meetings;
   const open = found.filter(({ name }) => !weighed.has(name) && !request.mayFail?.(name));
   const failures = open.filter(({ status }) => status === 'failed');
   const results = (): CheckResult[] => found.map((check) => weighed.get(check.name) ?? check);
@@ -91,7 +72,7 @@ async function verifyAndWeigh(
     isMoot ||= request.stopsEarly && !mayFail(check.name);
   }
   if (!isMoot && request.survey.graph && failures.some(({ name }) => mayFail(name)))
-    return verifyAndWeigh(subject, request, outputs, weighed);
+    return verifyAndWeigh(trial, outputs, weighed);
   let isRefused = results().some((check) => isRed(check) && !mayFail(check.name));
   const passes = open.filter((each) => !isRed(each));
   const doubted = doubtedAmong(trial, passes);
@@ -100,24 +81,20 @@ async function verifyAndWeigh(
     weighed.set(check.name, verdict);
     isRefused ||= isRed(verdict);
   }
-  return { results: results(), unbuilt, left };
+  return { checks: results(), unbuilt, left };
 }
 
 /** The same where no change is being judged, so that whatever the checks write is nobody's work. */
 export async function runChecksOnBase(
   iteration: Iteration,
-  request: Omit<Parameters<typeof runChecks>[2], 'survey'>,
+  request: Omit<CheckRequest, 'survey'>,
 ): Promise<CheckResult[]> {
   const { copy, base } = iteration.lane;
   return (await runChecks(iteration, copy.base, { ...request, survey: base.survey })).checks;
 }
 
 /** The one answer to "may this check fail?". An allowance covers the loop's own project, but never a phase's `verify`. */
-function isExcused(
-  name: string,
-  iteration: Iteration,
-  { survey, commands = [] }: Pick<VerifyRequest, 'survey' | 'commands'>,
-): boolean {
+function isExcused(name: string, iteration: Iteration, { survey, commands = [] }: CheckRequest): boolean {
   if (iteration.job.settings.knownFailing.includes(name)) return name !== NX_ITSELF;
   const wasRed = iteration.lane.baseline?.find((check) => check.name === name);
   if (wasRed && iteration.assignment.leavesToLater(wasRed)) return true;

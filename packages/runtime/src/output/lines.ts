@@ -1,6 +1,16 @@
-import { isClosing } from '../closing.js';
-import type { CheckResult, IterationRecord, PhaseRef, RalphEvent, Refusal, RoleResult, RunInfo } from '../events.js';
-import { addUsage, type ExperimentKind, type Usage } from '../events.js';
+import {
+  addUsage,
+  isClosing,
+  type CheckResult,
+  type ExperimentKind,
+  type IterationRecord,
+  type PhaseRef,
+  type RalphEvent,
+  type Refusal,
+  type RoleResult,
+  type RunInfo,
+  type Usage,
+} from '../events.js';
 import { proofLines } from '../proof.js';
 import { clip, count, listSome, oneLine, plain } from '../text/words.js';
 import { checksRun, dotted, duration, spending, tally } from './figures.js';

@@ -2,7 +2,7 @@ import type { Env } from '../process/start.js';
 import { MASK, standInFor } from '../text/fingerprint.js';
 import { isRecord } from '../text/json.js';
 import { credentialIn, isPublicName, secretsIn } from '../text/secret-values.js';
-import { isClosing } from '../closing.js';
+import { isClosing } from '../events.js';
 
 /** Stands before everything that is committed, printed or sent. */
 export interface Redactor {

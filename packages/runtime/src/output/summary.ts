@@ -1,6 +1,6 @@
-import { isClosing } from '../closing.js';
 import {
   addUsage,
+  isClosing,
   type IterationRecord,
   type PhaseRef,
   type RalphEvent,

@@ -1,5 +1,4 @@
-import { isClosing } from '../closing.js';
-import { addByAgent, addUsage, type IterationRecord, type Usage } from '../events.js';
+import { addByAgent, addUsage, isClosing, type IterationRecord, type Usage } from '../events.js';
 import { markPhase } from '../plan/mark.js';
 import { isFinished, type Plan } from '../plan/plan.js';
 import { fingerprint } from '../text/fingerprint.js';

@@ -1,5 +1,4 @@
-import { isClosing } from '../closing.js';
-import { addUsage, totalTokens, type IterationRecord, type Usage } from '../events.js';
+import { addUsage, isClosing, totalTokens, type IterationRecord, type Usage } from '../events.js';
 import { proofLines } from '../proof.js';
 import { count, oneLine } from '../text/words.js';
 import { CHECKS_NAMED, notesOf, type StoredIteration } from './stored-iteration.js';

@@ -9,6 +9,7 @@ import failureSchema from './failure.schema.json' with { type: 'json' };
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import progressSchema from './progress.schema.json' with { type: 'json' };
 import { fromLaterRelease } from './stored.js';
+import { listSome } from '../text/words.js';
 
 /** The key of the work after the last phase. */
 export const CLOSING_KEY = '(closing the plan)';
@@ -128,4 +129,9 @@ function readObject(bytes: Buffer, path: string): Record<string, unknown> | stri
     if (error instanceof RangeError) return 'nested too deep';
     throw error;
   }
+}
+
+/** What is said of a plan that closed with checks that were allowed to fail. */
+export function knownFailuresText(names: readonly string[]): string {
+  return `These known failures remain, and no other: ${listSome(names)}`;
 }

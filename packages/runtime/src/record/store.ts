@@ -15,7 +15,7 @@ import { pathAfter } from './moved.js';
 import { stateFilesOf } from './names.js';
 import { isNewPlan } from './new-plan.js';
 import type { Progress } from './progress.generated.js';
-import { alignWithPlan, formatJson, newProgress, parseFailure, parseProgress } from './progress.js';
+import { alignWithPlan, formatJson, isClosed, newProgress, parseFailure, parseProgress } from './progress.js';
 
 /** Where a loop's own files are, from the repository's root. They need not exist. */
 export interface Layout {
@@ -73,6 +73,10 @@ export class PlanStore {
 
   get state(): Readonly<State> {
     return this.#state;
+  }
+
+  get isClosed(): boolean {
+    return isClosed(this.#state.progress, this.#state.plan);
   }
 
   get held(): ReadonlyMap<string, Buffer | undefined> {

@@ -1,22 +1,18 @@
 import { join } from 'node:path';
 import type { AgentReply } from '../agents/agent.js';
+import { Halt } from '../errors.js';
 import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
 import { amending } from '../process/launcher.js';
-import { historyOf } from '../record/progress.js';
-import { isCi } from '../session/ci.js';
-import { Halt } from '../session/halt.js';
-import type { Member } from '../session/roster.js';
+import { complaintOf, whenAllAreAway, type Member } from '../session/roster.js';
 import { clip, clipMiddle, listSome, oneLine, plain } from '../text/words.js';
 import { agentEnvironment } from '../trees/environment.js';
 import { bookCall, countCall, overBudget } from '../work/budget.js';
 import { collectChange, note, type Iteration } from '../work/iteration.js';
-import { diffFile } from './diff.js';
-import { complaintOf, handTo, whenAllAreAway } from './fallback.js';
-import { awaitLastWord } from './last-word.js';
+import { diffFile } from './briefing.js';
 import { openMailbox } from './mailbox.js';
-import { CUT_OFF } from './prompts/terms.js';
+import { section } from './prompts/sections.js';
 import { readReply, type Reply } from './reply.js';
 import type { RoleDefinition } from './role.js';
 import { effortFor, modelFor } from './tiers.js';
@@ -25,6 +21,11 @@ import { startWatchdog } from './watchdog.js';
 
 /** Only a runaway reply is longer. */
 const LONGEST_TEXT = 100_000;
+
+const CUT_OFF = section(
+  'Work in progress',
+  'An earlier call for this task was cut off. Whatever it wrote is still in the tree: look with `git status`, and go on from there.',
+);
 
 export interface Answer extends Reply {
   result: RoleResult['result'];
@@ -68,7 +69,10 @@ export async function callRole(
 
     const member = roster.next(role.name, clock.now(), tried);
     if (member) {
-      handTo(member, role.name, iteration);
+      const turned = roster.assign(role.name, member);
+      if (turned) record.switches = [...(record.switches ?? []), turned.message];
+      // The record is committed, and an agent's error may be a program's raw output.
+      if (turned) session.warn(turned.message + (turned.error ? ` It said: ${oneLine(turned.error.message)}` : ''));
       const told = failed && role.access === 'write' ? `${prompt}\n${CUT_OFF}\n` : prompt;
       const { answer, error } = await callOnce(iteration, role, { member, prompt: told, cancel });
       if (!error) return answer;
@@ -83,7 +87,7 @@ export async function callRole(
 
     const { timeout, rateLimitWait: mayWait } = job.settings;
     // A job that waits until its time is up costs hours, and looks like one that has worked.
-    const leftMs = timeout > 0 && isCi(session.env) ? timeout - session.elapsedMs : undefined;
+    const leftMs = timeout > 0 && session.isCi ? timeout - session.elapsedMs : undefined;
     const patience = { now: clock.now(), waitedMs: tally.rateLimitWaitMs, mayWait, leftMs };
     const step = whenAllAreAway(roster.absences(role.name), patience);
     if (!step) {
@@ -125,21 +129,18 @@ async function callOnce(
   const { name: role, access } = definition;
   const { iteration: number } = record;
   const tier = definition.tier?.(iteration) ?? record.tier;
-  const effort = effortFor(settings, tier, historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused);
+  const effort = effortFor(settings, tier, assignment.history()?.refused);
   const { agent } = member;
   // The model options name models of the main agent, which another program would not know.
   const other = agent === session.roster.main.agent ? undefined : agent.name;
   const model = member.model ?? (other === undefined ? modelFor(settings, definition, tier) : undefined);
-  const path = join(
-    job.folder.transcripts,
-    `${[number, role, ...(other ? [other] : []), session.runId].join('-')}.log`,
-  );
+  const name = [number, role, ...(other ? [other] : []), session.runId].join('-');
+  const path = join(job.folder.transcripts, `${name}.log`);
 
   await lane.copy.tree.show?.(lane.copy.base);
   const transcript = openTranscript(path, prompt);
   const events = relay(session.redactor, (event) => session.emit({ ...event, iteration: number, role }));
-  const watchdog = startWatchdog(settings);
-  const lastWord = awaitLastWord(prompt, settings);
+  const watchdog = startWatchdog(prompt, settings);
   const env = agentEnvironment(job, lane.cwd, lane.copy.tree.env);
   const mailbox =
     access === 'write' && iteration.check
@@ -153,8 +154,7 @@ async function callOnce(
   try {
     reply = await agent.call({
       prompt,
-      systemPrompt:
-        job.systemPrompt === undefined ? undefined : { text: job.systemPrompt, mode: settings.systemPromptMode },
+      systemPrompt: job.systemPrompt,
       access,
       model,
       effort,
@@ -175,10 +175,9 @@ async function callOnce(
       launcher: mailbox
         ? amending(session.launcher, ({ lent = [] }) => ({ lent: [...lent, mailbox.questions] }))
         : session.launcher,
-      signal: AbortSignal.any([session.signal, watchdog.signal, lastWord.signal, ...(cancel ? [cancel] : [])]),
+      signal: AbortSignal.any([session.signal, watchdog.signal, ...(cancel ? [cancel] : [])]),
       onEvent(event) {
-        watchdog.feed();
-        lastWord.hear(event);
+        watchdog.hear(event);
         hasUsedTools ||= event.type === 'agent_tool_call';
         if (settings.streaming) events.add(event);
       },
@@ -190,14 +189,13 @@ async function callOnce(
     });
   } finally {
     watchdog.stop();
-    lastWord.stop();
     events.end();
     transcript.close();
     await mailbox?.close();
   }
 
   const isCancelled = session.signal.aborted || cancel?.aborted;
-  const lingered = !isCancelled && (lastWord.signal.aborted || watchdog.signal.aborted) ? lastWord.said() : undefined;
+  const lingered = !isCancelled && watchdog.signal.aborted ? watchdog.lastWord() : undefined;
   const cutShort = isCancelled ? 'cancelled' : watchdog.signal.aborted && !lingered ? 'timed out' : undefined;
   const error = cutShort || lingered ? undefined : reply.error;
   // Otherwise, what an agent said before it failed or was ended is not its last word.
@@ -209,15 +207,9 @@ async function callOnce(
   const result = cutShort ?? (error ? 'error' : resultOf(definition, said));
 
   const { usage, deniedTools } = reply;
-  const turn: RoleResult & { agent: string } = {
-    role,
-    result,
-    ms: session.clock.now() - began,
-    agent: agent.name,
-    model,
-    usage,
-  };
-  const words = (definition.answer === 'verdict' || definition.turn === 'after-claim') && wordsOf(said);
+  const ms = session.clock.now() - began;
+  const turn: RoleResult & { agent: string } = { role, result, ms, agent: agent.name, model, usage };
+  const words = (definition.answer === 'verdict' || role === 'tester') && wordsOf(said);
   if (words) turn.words = clipMiddle(words, LONGEST_TEXT);
   countCall(iteration, turn, !error || hasUsedTools);
   record.lessons.push(...said.lessons);

@@ -4,7 +4,6 @@ import { delimiter, join } from 'node:path';
 import type { Env } from '../process/start.js';
 import { entriesOf, removeAll, replaceFile } from '../text/files.js';
 import { shellWord } from '../text/words.js';
-import type { Iteration } from '../work/iteration.js';
 
 export interface Mailbox {
   /** To lay over the agent's own. */
@@ -34,23 +33,17 @@ process.exitCode = passed ? 0 : 1;
  * Gives one call its `ralph check`. Files cross every sandbox, which sockets do not. A question is only the name of a
  * file that Ralph never opens, and the answers lie where the sandbox lets no agent write.
  */
-export function openMailbox(
-  check: NonNullable<Iteration['check']>,
-  env: Env,
-  onBusy: () => void,
-  parent = tmpdir(),
-): Mailbox {
+export function openMailbox(check: () => Promise<object>, env: Env, onBusy: () => void, parent = tmpdir()): Mailbox {
   const folder = realpathSync(mkdtempSync(join(parent, 'ralph-check-')));
   const [questions, client] = [join(folder, 'questions'), join(folder, 'check.mjs')];
   const pathName = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
   const path = env[pathName] ?? '';
   const start = [process.execPath, ...('Deno' in globalThis ? ['run', '-A', '--no-config'] : []), client];
   const others = `[ "$1" = check ] || { PATH=${shellWord(path)}; exec ralph "$@"; }`;
+  const script = `#!/bin/sh\n${others}\nexec ${start.map(shellWord).join(' ')}\n`;
   mkdirSync(questions);
   writeFileSync(client, CLIENT);
-  writeFileSync(join(folder, 'ralph'), `#!/bin/sh\n${others}\nexec ${start.map(shellWord).join(' ')}\n`, {
-    mode: 0o755,
-  });
+  writeFileSync(join(folder, 'ralph'), script, { mode: 0o755 });
   writeFileSync(join(folder, 'ralph.cmd'), `@if "%1"=="check" ("${start.join('" "')}") else exit /b 2\r\n`);
 
   const answered = new Set<string>();

@@ -1,18 +1,7 @@
-import type { Refusal } from '../events.js';
-import type { Progress } from '../record/progress.generated.js';
-import {
-  diffText,
-  historySection,
-  phaseSection,
-  prompt,
-  refusalsText,
-  section,
-  type Briefing,
-  type Diff,
-} from './prompts/sections.js';
-import { termsSections } from './prompts/terms.js';
-import { briefingOf, historyFor, refusalsOf } from './briefing.js';
-import { phaseDiffOf } from './diff.js';
+import { changeOfPhase } from '../trees/history.js';
+import { phaseDiffSection, phaseSection, prompt, termsSections } from './briefing.js';
+import { historySection, refusalsOf } from './prompts/history.js';
+import { refusalsText, section } from './prompts/sections.js';
 import type { RoleDefinition } from './role.js';
 
 /** It is asked before an iteration and not after one, so that a run that stops spends no call on it. */
@@ -20,7 +9,6 @@ export const oracle: RoleDefinition = {
   name: 'oracle',
   access: 'read',
   answer: 'text',
-  turn: 'before-coder',
   model: ({ oracleModel }) => oracleModel,
   isDue(iteration) {
     const { oracleEvery, oracleOnVerifyFail } = iteration.job.settings;
@@ -31,28 +19,17 @@ export const oracle: RoleDefinition = {
     return { due, why: due ? 'a check failed' : 'it is not due' };
   },
   async prompt(iteration, change) {
-    const diff = await phaseDiffOf(iteration, change);
-    return oraclePrompt(briefingOf(iteration), {
-      progress: historyFor(iteration),
-      refusals: refusalsOf(iteration),
-      diff,
-    });
+    const refusals = refusalsOf(iteration);
+    return prompt(
+      'oracle',
+      iteration,
+      'A coder is about to go on with the work below. You cannot change files. Read what you need, then advise it in ' +
+        'a few sentences: the real cause of any failure, what to try next, and what to stop trying.',
+      phaseSection(iteration),
+      termsSections(iteration),
+      historySection(iteration, refusals),
+      section('Why the last attempt was refused', refusalsText(refusals)),
+      await phaseDiffSection(iteration, await changeOfPhase(iteration.lane, iteration.assignment.key, change)),
+    );
   },
 };
-
-function oraclePrompt(
-  briefing: Briefing,
-  work: { progress: Pick<Progress, 'logs' | 'results'>; refusals: readonly Refusal[]; diff: Diff },
-): string {
-  return prompt(
-    'oracle',
-    briefing,
-    'A coder is about to go on with the work below. You cannot change files. Read what you need, then advise it in ' +
-      'a few sentences: the real cause of any failure, what to try next, and what to stop trying.',
-    phaseSection(briefing),
-    termsSections(briefing.terms),
-    historySection(work.progress, work.refusals),
-    section('Why the last attempt was refused', refusalsText(work.refusals)),
-    section('The change since the phase began', diffText(work.diff)),
-  );
-}

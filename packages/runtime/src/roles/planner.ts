@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
+import type { Project } from '../checks/verifier.js';
+import type { Role } from '../events.js';
 import { groupBy } from '../text/group.js';
 import { listSome } from '../text/words.js';
-import type { Project } from '../checks/verifier.js';
-import { bullets, fenced, paragraphs, section, VERDICT } from './prompts/sections.js';
+import { bullets, fenced, opening, paragraphs, section, VERDICT, type Part } from './prompts/sections.js';
 import type { RoleDefinition } from './role.js';
 
 /** What the planner and its reviewer are told. */
@@ -85,7 +86,7 @@ export function plannerPrompt(brief: PlanningBrief, earlier?: { draft: string; o
         'Where one project must change before another, give a single plan under `project="."`, with a `project:` ' +
         'directive on each phase. Work that belongs to no existing project, such as creating one, goes there too.'
       : `Give one plan, for ${brief.only}, between \`<plan>\` and \`</plan>\`.`;
-  return opening(
+  return planning(
     'planner',
     brief,
     'Read the code that the goal concerns, then draft the plan that other agents will work through, one phase at a ' +
@@ -103,7 +104,7 @@ export function plannerPrompt(brief: PlanningBrief, earlier?: { draft: string; o
 }
 
 export function planReviewPrompt(brief: PlanningBrief, drafts: readonly { path: string; text: string }[]): string {
-  return opening(
+  return planning(
     'architect',
     brief,
     'A planner has drafted what is below, and no work has begun. Read the code that it concerns, and decide whether ' +
@@ -114,17 +115,15 @@ export function planReviewPrompt(brief: PlanningBrief, drafts: readonly { path: 
   );
 }
 
-function opening(role: string, brief: PlanningBrief, duty: string, ...rest: (string | undefined)[]): string {
+function planning(role: Role, brief: PlanningBrief, duty: string, ...rest: Part[]): string {
   const { goal, stack, constraints } = brief;
-  return `${paragraphs(
-    ...stack,
-    `You are the ${role} in a Ralph loop.`,
-    duty,
+  return opening(
+    { role, stack, duty },
     section('The goal', goal),
     section("The workspace's projects", projectsText(brief)),
     section('Constraints', constraints && `The change of each phase must keep within: ${constraints}`),
     ...rest,
-  )}\n`;
+  );
 }
 
 /** In full, those that the goal names and those that they use. The rest by folder. */
@@ -141,13 +140,8 @@ function projectsText({ goal, only = '', projects }: PlanningBrief): string {
     projects.filter((project) => !isRelevant(project)),
     ({ root }) => root.split('/')[0] ?? '',
   );
-  const rest = [...folders].map(
-    ([folder, some]) =>
-      `in ${folder}: ${listSome(
-        some.map(({ name }) => name),
-        FEW_PROJECTS,
-      )}`,
-  );
+  const namesOf = (some: readonly Project[]): string[] => some.map(({ name }) => name);
+  const rest = [...folders].map(([folder, some]) => `in ${folder}: ${listSome(namesOf(some), FEW_PROJECTS)}`);
   return paragraphs(
     bullets(projects.filter(isRelevant).map(describe), MOST_PROJECTS),
     rest.length > 0 && `The others:\n${bullets(rest)}`,
@@ -155,17 +149,9 @@ function projectsText({ goal, only = '', projects }: PlanningBrief): string {
 }
 
 function describe({ name, root, tags, dependencies, targets, hasPlan }: PlanningBrief['projects'][number]): string {
-  const lists = {
-    tags,
-    'depends on': dependencies,
-    targets: Object.keys(targets).filter((key) => !key.startsWith('ralph')),
-  };
-  const facts = Object.entries(lists).flatMap(([label, items]) =>
-    items.length > 0 ? `${label}: ${listSome(items, 8)}` : [],
-  );
-  return [
-    `${name}, in ${root}`,
-    ...facts,
-    ...(hasPlan ? ['has a plan already, whose phases yours must not repeat'] : []),
-  ].join('; ');
+  const list = (label: string, items: readonly string[]): Part => items.length > 0 && `${label}: ${listSome(items, 8)}`;
+  const own = Object.keys(targets).filter((key) => !key.startsWith('ralph'));
+  const facts = [list('tags', tags), list('depends on', dependencies), list('targets', own)];
+  const plan = hasPlan && 'has a plan already, whose phases yours must not repeat';
+  return [`${name}, in ${root}`, ...facts, plan].filter(Boolean).join('; ');
 }

@@ -103,24 +103,15 @@ function isStatement(before: string): boolean {
 function isDeniedAbove(before: string): boolean {
   const start = before.lastIndexOf('\n') + 1;
   if (!/^[\s*_-]*$/.test(before.slice(start))) return false;
-  const paragraph =
-    before
-      .slice(0, start)
-      .trimEnd()
-      .slice(-300)
-      .split(/\n\s*(?:\n|[-*] )/)
-      .at(-1) ?? '';
+  const above = before.slice(0, start).trimEnd().slice(-300);
+  const paragraph = above.split(/\n\s*(?:\n|[-*] )/).at(-1) ?? '';
   // With a mark in place of its full stop, the last sentence is not taken for one that has ended.
   return ANNOUNCES_IT.test(lastSentence(paragraph.replace(/\s+/g, ' ').replace(/\.$/, ';')));
 }
 
 function lastSentence(text: string): string {
-  return (
-    text
-      .slice(text.lastIndexOf('\n') + 1)
-      .split(/[.!?][*_)"]*(?:\s|$)/)
-      .at(-1) ?? ''
-  );
+  const line = text.slice(text.lastIndexOf('\n') + 1);
+  return line.split(/[.!?][*_)"]*(?:\s|$)/).at(-1) ?? '';
 }
 
 /** As in Markdown, only a bare fence of the same kind, and no shorter, closes one. */

@@ -3,26 +3,14 @@ import type { Change } from '../git/change.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Iteration } from '../work/iteration.js';
 
-export interface Due {
-  due: boolean;
-  why: string;
-}
-
 /** What one agent call is for. `change` is always the tree as the role finds it. */
 export interface RoleDefinition {
   name: Role;
   access: 'write' | 'read';
   /** What its final message is read for, beside a summary and lessons. */
   answer: 'claim' | 'verdict' | 'text';
-  /**
-   * When the loop calls it, in a run that has the role. Without one, the code that needs it calls it by name.
-   * - `before-coder`: its reply goes into the coder's prompt as advice.
-   * - `after-claim`: what it may write becomes part of the change.
-   * - `review`: it is asked by the review gate, and anything but an approval refuses the work.
-   */
-  turn?: 'before-coder' | 'after-claim' | 'review';
   /** Whether it has anything to do on its turn, and why, for the log. */
-  isDue?(iteration: Iteration): Due;
+  isDue?(iteration: Iteration): { due: boolean; why: string };
   prompt(iteration: Iteration, change: Change): Promise<string>;
   /** Whether its edit to a file, named from the repository's root, stands. Default: all its edits are undone. */
   mayWrite?(path: string, iteration: Iteration, change: Change): boolean;
@@ -30,4 +18,19 @@ export interface RoleDefinition {
   tier?(iteration: Iteration): Tier | undefined;
   /** In place of the model of the iteration's tier. */
   model?(settings: Settings): string | undefined;
+}
+
+/** Whether the assignment has a role. A migration or a codemod is not an agent: its work needs the checks alone. */
+export function hasRole(name: Role, { assignment, record, isFirstUse }: Iteration): boolean {
+  const isGeneratorAlone = record.generated && !record.roles.some(({ role }) => role === 'coder');
+  const isSpared = isGeneratorAlone && (name === 'tester' || (name === 'reviewer' && !isFirstUse));
+  return assignment.roles.has(name) && !isSpared;
+}
+
+/** Whether to call a role now. The reason goes into the record. */
+export function isDue(role: RoleDefinition, iteration: Iteration): boolean {
+  if (!hasRole(role.name, iteration)) return false;
+  const { due = true, why } = role.isDue?.(iteration) ?? {};
+  iteration.record.reasons = { ...iteration.record.reasons, [role.name]: why };
+  return due;
 }

@@ -1,15 +1,12 @@
-import { pathsOf, type ChangedFile } from '../git/change.js';
-import { isTestPath } from '../workspace/kinds/files.js';
+import { pathsOf } from '../git/change.js';
 import { gapsOf } from '../proof.js';
-import { digest } from '../record/local/folders.js';
-import { historyOf } from '../record/progress.js';
 import { count, listSome } from '../text/words.js';
 import { changeOfPhase } from '../trees/history.js';
-import type { Iteration } from '../work/iteration.js';
-import { briefingOf } from './briefing.js';
-import { bullets, checksSection, phaseSection, prompt, section } from './prompts/sections.js';
+import { digestOf, type Iteration } from '../work/iteration.js';
+import { isTestPath } from '../workspace/kinds/files.js';
+import { checksSection, phaseSection, prompt, termsSections } from './briefing.js';
 import { testsRequest } from './prompts/proof.js';
-import { termsSections } from './prompts/terms.js';
+import { bullets, section } from './prompts/sections.js';
 import type { RoleDefinition } from './role.js';
 
 /** It is not shown the diff: a test that is written from faulty code tends to expect the fault. */
@@ -17,41 +14,35 @@ export const tester: RoleDefinition = {
   name: 'tester',
   access: 'write',
   answer: 'text',
-  turn: 'after-claim',
   isDue(iteration) {
     const spared = reasonToSpare(iteration);
     const { length } = gapsIn(iteration);
-    return {
-      due: !spared && length > 0,
-      why: spared ?? `the proof names ${length > 0 ? count(length, 'gap') : 'no gap'}`,
-    };
+    const why = spared ?? `the proof names ${length > 0 ? count(length, 'gap') : 'no gap'}`;
+    return { due: !spared && length > 0, why };
   },
   mayWrite: (path, { lane }) => isTestPath(lane.local(path)),
   async prompt(iteration, change) {
     const { lane, assignment } = iteration;
-    const briefing = briefingOf(iteration);
-    const { files } = await changeOfPhase(lane, assignment.ref.key, change);
+    const { files } = await changeOfPhase(lane, assignment.key, change);
     return prompt(
       'tester',
-      briefing,
+      iteration,
       'The coder says that the work below is finished, but its tests leave gaps. Close them, in the style of the ' +
         "project's own tests. Take what a test expects from the task, never from what the code does now: it may be wrong.",
-      phaseSection(briefing),
-      termsSections(briefing.terms),
+      phaseSection(iteration),
+      termsSections(iteration),
       section(
         'The gaps',
         bullets(gapsIn(iteration)),
         'Pass over an edit that would change no behaviour.',
         `The work is in ${listSome(pathsOf(files).map(lane.local), 40)}.`,
       ),
-      checksSection(briefing),
+      checksSection(iteration),
       section('Name the tests', testsRequest(assignment.criteria)),
       section(
         'Rules',
         'Touch only tests and their fixtures: any other edit is undone. ' +
-          (briefing.terms.allow.checkChanges
-            ? 'Do not put back what the work had to change. '
-            : 'Never weaken a test. ') +
+          (assignment.allow.checkChanges ? 'Do not put back what the work had to change. ' : 'Never weaken a test. ') +
           'Where a correct test shows a fault in the code, leave it failing, and say in your final message what is ' +
           'wrong: the coder reads that next. Leave git to Ralph.',
       ),
@@ -66,16 +57,11 @@ export function awaitsTester(iteration: Iteration): boolean {
   );
 }
 
-export function digestOf(files: readonly ChangedFile[]): string {
-  return digest(JSON.stringify(files.map(({ path, after }) => [path, after])));
-}
-
 function reasonToSpare({ job, lane: { copy }, assignment }: Iteration): string | undefined {
   if (job.settings.proof === 'off' || !job.settings.verify) return 'the proof is off';
   if (assignment.measure !== undefined) return 'a measure proves the phase';
   if (assignment.allow.noProof) return 'the phase needs no proof';
-  const { tested } = historyOf(copy.store.state.progress, assignment.ref.key) ?? {};
-  return tested === digestOf(copy.attempt) ? 'it has seen this work' : undefined;
+  return assignment.history()?.tested === digestOf(copy.attempt) ? 'it has seen this work' : undefined;
 }
 
 function gapsIn({ record }: Iteration): string[] {

@@ -4,13 +4,8 @@ import type { AgentEvent } from '../events.js';
 import type { Redactor } from '../output/redact.js';
 import { clip } from '../text/words.js';
 
-export interface Transcript {
-  write(text: string): void;
-  close(): void;
-}
-
 /** The prompt, then all that the agent prints. Writes are synchronous, so that a fast agent cannot fill memory. */
-export function openTranscript(path: string, prompt: string): Transcript {
+export function openTranscript(path: string, prompt: string): { write(text: string): void; close(): void } {
   mkdirSync(dirname(path), { recursive: true });
   const file = openSync(path, 'a', 0o600);
   const write = (text: string): void => writeFileSync(file, text);

@@ -1,20 +1,27 @@
 import { posix } from 'node:path';
-import { isModelKey } from '../agents/choose.js';
-import { isCi } from '../session/ci.js';
-import { NO_AGENT, type Roster } from '../session/roster.js';
-import type { Session } from '../session/session.js';
+import type { Agent } from '../agents/agent.js';
+import { agentOnPath, chooseAgent, isModelKey, PROGRAMS } from '../agents/choose.js';
+import { projectVariables } from '../checks/nx/environment.js';
+import { RalphError, unlessRefused, UsageError } from '../errors.js';
+import { ROLES, type Role } from '../events.js';
+import type { Settings } from '../options/options.generated.js';
+import type { Env } from '../process/start.js';
 import { eventLog } from '../record/local/event-log.js';
 import { pruneEvents, pruneTranscripts } from '../record/local/prune.js';
-import { isClosed } from '../record/progress.js';
-import { projectVariables } from '../checks/nx/environment.js';
+import { labelOf, NO_AGENT, Roster, type Member } from '../session/roster.js';
+import type { Session } from '../session/session.js';
 import type { Job } from '../workspace/job.js';
-import { unlessRefused } from '../errors.js';
-import { describeRoster, rosterOf } from './roster.js';
+
+const BUDGETS = [
+  { option: 'maxCost', flag: '--max-cost', unit: 'dollars', inTokens: '--max-tokens' },
+  { option: 'maxDailyCost', flag: '--max-daily-cost', unit: 'dollars', inTokens: '--max-daily-tokens' },
+  { option: 'maxTokens', flag: '--max-tokens', unit: 'tokens', inTokens: undefined },
+  { option: 'maxDailyTokens', flag: '--max-daily-tokens', unit: 'tokens', inTokens: undefined },
+] as const;
 
 /** Gives the session the agent of each role. A closed plan needs none, unless its pull request turns out to conflict. */
 export function chooseAgents(session: Session, job: Job): void {
-  const { plan, progress } = job.store.state;
-  if (!isClosed(progress, plan) || job.settings.repair) session.roster = rosterFor(job);
+  if (!job.store.isClosed || job.settings.repair) session.roster = rosterFor(job);
   else if (job.settings.pr) session.roster = unlessRefused(() => rosterFor(job)) ?? session.roster;
 }
 
@@ -30,7 +37,7 @@ export function announce(session: Session, job: Job): void {
   const { agent } = roster.main;
   pruneTranscripts(job.folder, Date.now());
   pruneEvents(job.folder);
-  session.listen(eventLog(job.folder, session.runId));
+  session.listeners.push(eventLog(job.folder, session.runId));
   session.emit({
     type: 'run_start',
     runId: session.runId,
@@ -47,7 +54,7 @@ export function announce(session: Session, job: Job): void {
   if (roster.byRole.size + roster.fallbacks.length > 0) session.say('info', `Agents: ${describeRoster(roster)}.`);
   job.warnings.forEach(session.warn);
   if (agent !== NO_AGENT) keyWarnings(job, roster).forEach(session.warn);
-  if (isCi(session.env) && job.plan !== undefined && !settings.push && agent !== NO_AGENT)
+  if (session.isCi && job.plan !== undefined && !settings.push && agent !== NO_AGENT)
     session.warn('This is CI and --push is off, so the work will stay on the runner.');
 }
 
@@ -64,4 +71,68 @@ export function keyWarnings({ home, graph, request: { env } }: Job, { agents }: 
       `To withhold it, commit the line "${name}=" in ${file(`.env.${env.NX_TASK_TARGET_TARGET}`)}.`
     );
   });
+}
+
+/** The agents that the options name for these roles, or for all. Each must be there now, and not only once it is needed. */
+export function rosterOf(settings: Settings, given: { env: Env; agent?: Agent }, roles?: ReadonlySet<Role>): Roster {
+  const named = [...new Map(settings.roleAgent.map(readRoleAgent))].filter(([role]) => roles?.has(role) ?? true);
+  const main: Member = { agent: given.agent ?? chooseAgent(settings, given.env) };
+  const members = new Map([[labelOf(main), main]]);
+  const memberFor = (label: string, flag: string): Member => {
+    const [name, model] = splitOnce(label, ':');
+    const known = [...members.values()].find(({ agent }) => agent.name === name)?.agent;
+    const member = members.get(label) ?? { agent: known ?? otherAgent(name, flag, given.env), model };
+    if (model === '') throw new UsageError(`${flag} names no model after "${name}:".`, 'Give AGENT or AGENT:MODEL.');
+    members.set(label, member);
+    return member;
+  };
+
+  const byRole = new Map(named.map(([role, label]) => [role, memberFor(label, '--role-agent')]));
+  const fallbacks = settings.fallbackAgent.map((label) => memberFor(label, '--fallback-agent'));
+  const roster = new Roster(main, byRole, fallbacks);
+  for (const agent of roster.agents) refuseBlindBudgets(settings, agent);
+  return roster;
+}
+
+/** `claude; reviewer: codex; fallback: gemini`. */
+export function describeRoster({ main, byRole, fallbacks }: Roster): string {
+  return [
+    labelOf(main),
+    ...[...byRole].map(([role, member]) => `${role}: ${labelOf(member)}`),
+    ...(fallbacks.length > 0 ? [`fallback: ${fallbacks.map(labelOf).join(', then ')}`] : []),
+  ].join('; ');
+}
+
+function readRoleAgent(text: string): [Role, string] {
+  const [name, label] = splitOnce(text, '=');
+  const role = ROLES.find((each) => each === name);
+  if (role && label) return [role, label];
+  throw new UsageError(
+    `--role-agent cannot be "${text}".`,
+    `Give ROLE=AGENT or ROLE=AGENT:MODEL, where ROLE is one of ${ROLES.join(', ')}.`,
+  );
+}
+
+/** `--agent-arg` is for the main agent alone: no two programs take the same flags. */
+function otherAgent(name: string, flag: string, env: Env): Agent {
+  const program = PROGRAMS.find((each) => each.name === name);
+  const known = PROGRAMS.map((each) => each.name).join(', ');
+  if (!program) throw new UsageError(`${flag} knows no agent "${name}".`, `Use one of ${known}.`);
+  const agent = agentOnPath(program, env, []);
+  if (!agent)
+    throw new RalphError(`${flag} names ${name}, which is not on PATH.`, `${program.install} Or leave it out.`);
+  return agent;
+}
+
+function refuseBlindBudgets(settings: Settings, { name, reports }: Agent): void {
+  const blind = BUDGETS.find(({ option, unit }) => settings[option] > 0 && !reports?.[unit]);
+  if (!blind) return;
+  const instead = (reports?.tokens && blind.inTokens) || '--max-iterations or --timeout';
+  throw new UsageError(`${blind.flag} could never fire: ${name} reports no ${blind.unit}.`, `Use ${instead} instead.`);
+}
+
+/** A model's own name may hold the separator too. */
+function splitOnce(text: string, separator: string): [string, string | undefined] {
+  const [first = '', ...rest] = text.split(separator);
+  return [first.trim(), rest.length > 0 ? rest.join(separator).trim() : undefined];
 }

@@ -5,23 +5,22 @@ import type { Role, Stop } from '../events.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';
 import { OPTION_SPECS } from '../options/specs.js';
 import { readyPhases } from '../plan/plan.js';
-import { contextEntry } from '../roles/briefing.js';
-import { coderPromptFor } from '../roles/coder.js';
+import { coderPrompt } from '../roles/coder.js';
+import { contextEntry } from '../roles/prompts/context.js';
+import { paragraphs } from '../roles/prompts/sections.js';
 import type { Session } from '../session/session.js';
-import { isClosed } from '../record/progress.js';
 import { count, listSome } from '../text/words.js';
 import { openPlain } from '../trees/open.js';
 import { phaseAssignment } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { reasonToIdle } from '../workspace/idle.js';
 import type { Job } from '../workspace/job.js';
-import { keyWarnings, rosterFor } from './agents.js';
-import { describeRoster } from './roster.js';
+import { describeRoster, keyWarnings, rosterFor } from './agents.js';
 
 /** Says what a run would do. It calls no agent and writes nothing. */
 export async function describeRun(session: Session, job: Job): Promise<Stop> {
   const { settings, store, roles } = job;
-  const { plan, progress } = store.state;
+  const { plan } = store.state;
   const lane = await openPlain(session, job);
   const [phase] = readyPhases(plan);
   const assignment = phase && phaseAssignment(lane, phase);
@@ -35,29 +34,22 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
   const others = present.length > 0 ? `, and ${listSome(present, 30)} of each project that a change affects` : '';
   const { tests, leftOut } = uncheckedIn(job.home, survey);
   const checks = [...survey.ownChecks, ...(phase?.verify ?? [])];
-  const idle = isClosed(progress, plan) ? 'none, the plan is closed' : 'none, the plan only has to be closed';
-  const text = [
-    [
-      store.layout.plan && `Plan: ${store.layout.plan}`,
-      (await reasonToIdle(job))?.message,
-      `Next phase: ${phase ? `${phase.position} of ${plan.phases.length}, ${phase.title}` : idle}`,
-      `Agent: ${agentNameOf(job)}`,
-      `Roles: ${[...roles].join(', ')}`,
-      `Agent calls: ${describeCalls(job)}`,
-      `Checks: ${settings.verify ? (listSome(checks, 30) || 'none') + others : 'off'}`,
-      atClosing.length > 0 && `Checked only when edited, and at the closing: ${listSome(atClosing, 20)}.`,
-      leftOut,
-      tests && `${tests} ${UNCHECKED_REMEDY}`,
-    ]
-      .filter(Boolean)
-      .join('\n'),
-    describeOptions(job),
-    session.launcher.sandbox?.describe(agentsNamedIn(job)),
-    assignment && `Prompt:\n\n${await coderPromptFor(newIteration(lane, assignment))}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
-  return dryRunOf(session, text);
+  const idle = store.isClosed ? 'none, the plan is closed' : 'none, the plan only has to be closed';
+  const facts = [
+    store.layout.plan && `Plan: ${store.layout.plan}`,
+    (await reasonToIdle(job))?.message,
+    `Next phase: ${phase ? `${phase.position} of ${plan.phases.length}, ${phase.title}` : idle}`,
+    `Agent: ${agentNameOf(job)}`,
+    `Roles: ${[...roles].join(', ')}`,
+    `Agent calls: ${describeCalls(job)}`,
+    `Checks: ${settings.verify ? (listSome(checks, 30) || 'none') + others : 'off'}`,
+    atClosing.length > 0 && `Checked only when edited, and at the closing: ${listSome(atClosing, 20)}.`,
+    leftOut,
+    tests && `${tests} ${UNCHECKED_REMEDY}`,
+  ];
+  const sandbox = session.launcher.sandbox?.describe(agentsNamedIn(job));
+  const prompt = assignment && `Prompt:\n\n${await coderPrompt(newIteration(lane, assignment))}`;
+  return dryRunOf(session, paragraphs(facts.filter(Boolean).join('\n'), describeOptions(job), sandbox, prompt));
 }
 
 export function dryRunOf(session: Session, text: string): Stop {
@@ -70,17 +62,13 @@ function describeOptions({ origins, settings }: Job): string {
   const shown = OPTION_SPECS.flatMap(({ name, flag }) => {
     const { given, source } = origins[name] ?? {};
     const value = Array.isArray(given) ? given.join(', ') : String(given);
-    return source === undefined || value === '' || (source === 'default' && !showsDefaults)
-      ? []
-      : { flag, value, source };
+    const isShown = source !== undefined && value !== '' && (source !== 'default' || showsDefaults);
+    return isShown ? { flag, value, source } : [];
   });
   const width = Math.max(...shown.map(({ flag }) => flag.length));
   const lines = shown.map(({ flag, value, source }) => `  --${flag.padEnd(width)} ${value}  (${source})`);
-  return [
-    'Options:',
-    ...lines,
-    ...(showsDefaults ? [] : ['  The others have their defaults, which --log-level=debug lists.']),
-  ].join('\n');
+  if (!showsDefaults) lines.push('  The others have their defaults, which --log-level=debug lists.');
+  return ['Options:', ...lines].join('\n');
 }
 
 function describeCalls({ roles, settings, store }: Job): string {
@@ -94,13 +82,9 @@ function describeCalls({ roles, settings, store }: Job): string {
   const least =
     open.filter(({ migration, codemod }) => !migration && !codemod).length * among('coder', 'reviewer') + closing;
   const most = open.length * among('coder', 'tester', 'reviewer') + closing;
-  return [
-    `at least ${least} and at most ${most} for ${count(open.length, 'open phase')} and the closing, if nothing is refused.`,
-    `Each further iteration takes up to ${among('oracle', 'coder', 'tester', 'reviewer')}.`,
-    roles.size > 1 && '--roles=coder spends the fewest.',
-  ]
-    .filter(Boolean)
-    .join(' ');
+  const usual = `at least ${least} and at most ${most} for ${count(open.length, 'open phase')} and the closing, if nothing is refused.`;
+  const further = `Each further iteration takes up to ${among('oracle', 'coder', 'tester', 'reviewer')}.`;
+  return `${usual} ${further}${roles.size > 1 ? ' --roles=coder spends the fewest.' : ''}`;
 }
 
 function agentNameOf(job: Job): string {

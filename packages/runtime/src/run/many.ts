@@ -1,21 +1,20 @@
 /** What a run must know of the others under one `nx run-many`, which Nx starts one after another. */
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { listOf } from '../checks/manifest.js';
+import { unlessRefused } from '../errors.js';
 import type { Stop } from '../events.js';
-import { system } from '../system/current.js';
+import { takeRecall } from '../record/local/inbox.js';
+import { PlanStore } from '../record/store.js';
 import type { Session } from '../session/session.js';
 import { RUN_AGAIN } from '../session/tally.js';
-import { takeRecall } from '../record/local/inbox.js';
-import { isClosed } from '../record/progress.js';
-import { PlanStore } from '../record/store.js';
+import { system } from '../system/current.js';
 import { relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { listOf } from '../checks/manifest.js';
 import { usualPlansOf } from '../workspace/choice.js';
 import type { Job } from '../workspace/job.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { describeProjects } from '../workspace/projects.js';
-import { unlessRefused } from '../errors.js';
 
 /** `ralph cancel` is also for a run that waited its turn: one whose Nx command had begun before the cancel. */
 export function cancelledWhileQueued({ env }: Session, { folder }: Job): Stop | undefined {
@@ -31,7 +30,7 @@ export function cancelledWhileQueued({ env }: Session, { folder }: Job): Stop | 
 /** Work on a project may have to be done again once the plans of its libraries have changed them. */
 export function warnOfOpenLibraries(session: Session, job: Job): void {
   const { graph, project, home, request, store, workspace } = job;
-  if (!graph || !project || job.plan === undefined || isClosed(store.state.progress, store.state.plan)) return;
+  if (!graph || !project || job.plan === undefined || store.isClosed) return;
   if (listOf(project.targets[request.target]?.dependsOn).includes(`^${request.target}`)) return;
 
   const used = new Set(project.dependencies);
@@ -42,8 +41,7 @@ export function warnOfOpenLibraries(session: Session, job: Job): void {
   });
   const isOpen = (file: string): boolean => {
     const layout = layoutOf(workspace.root, relativePath(workspace.root, file));
-    const state = unlessRefused(() => new PlanStore(workspace.root, layout).state);
-    return state !== undefined && !isClosed(state.progress, state.plan);
+    return unlessRefused(() => !new PlanStore(workspace.root, layout).isClosed) ?? false;
   };
   const open = describeProjects(home, told, request.target)
     .filter((library) => usualPlansOf(library).some((file) => file !== job.plan && existsSync(file) && isOpen(file)))

@@ -1,27 +1,35 @@
 import { join } from 'node:path';
+import { refuseWhileWorkWaits } from '../deliver/branch.js';
+import { statePrefixes } from '../deliver/conventional.js';
+import {
+  messageOf,
+  phaseName,
+  subjectOf,
+  workMessages,
+  type MessageStyle,
+  type Occasion,
+} from '../deliver/messages.js';
 import { RalphError, unlessRefused } from '../errors.js';
 import { diffTrees } from '../git/change.js';
 import { COMMIT, gitThatSigns, trySigning } from '../git/commit.js';
 import { gitError, type Repo } from '../git/git.js';
 import { openOperation, readHead, refuseOpenOperation } from '../git/head.js';
+import { ignoredAmong } from '../git/ignored.js';
 import { withIdentity } from '../git/repo.js';
 import { emptyTree, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
-import { ignoredAmong } from '../git/ignored.js';
 import { withPrivateIndex } from '../git/view.js';
 import { findSecrets } from '../judge/guards/secrets.js';
-import { refuseWhileWorkWaits } from '../deliver/branch.js';
-import { messageOf, subjectOf, type Occasion } from '../deliver/messages.js';
-import type { Session } from '../session/session.js';
-import { isClosed } from '../record/progress.js';
+import { readyPhases } from '../plan/plan.js';
 import { filesOf, PlanStore } from '../record/store.js';
+import type { Session } from '../session/session.js';
 import { readIfPresent } from '../text/files.js';
-import { listSome, shellWord } from '../text/words.js';
-import { styleOf } from '../trees/open.js';
+import { clip, listSome, shellWord } from '../text/words.js';
+import { firstAccepted, withHook, type Objection } from '../trees/hooks.js';
+import { needsOf, styleOf } from '../trees/open.js';
 import { sortOutLeftovers } from '../work/leftovers.js';
 import type { Job } from '../workspace/job.js';
-import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
-import { settleCommitStyle } from './commit-style.js';
 import { isLockFile } from '../workspace/kinds/files.js';
+import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
 
 /** Makes the user's checkout ready for a run that commits, and returns it. Undefined for any other run. */
 export async function preflight(session: Session, job: Job): Promise<Repo | undefined> {
@@ -34,8 +42,8 @@ export async function preflight(session: Session, job: Job): Promise<Repo | unde
 }
 
 /** A closed plan is only verified, which needs no clean tree and leaves no trail. */
-export function onlyLooks({ store: { state }, settings }: Job): boolean {
-  return isClosed(state.progress, state.plan) && !settings.repair && !settings.worktree;
+export function onlyLooks({ store, settings }: Job): boolean {
+  return store.isClosed && !settings.repair && !settings.worktree;
 }
 
 /**
@@ -83,11 +91,8 @@ export async function commitEditsToPlan(session: Session, job: Job, repo: Repo):
 /** The first commit of a repository takes every file. */
 async function commitAsPlan(session: Session, job: Job, repo: Repo, taken: readonly string[]): Promise<void> {
   const isFirst = (await readHead(repo)).commit === undefined;
-  const occasion: Occasion = {
-    kind: 'plan',
-    iteration: Math.max(job.store.state.progress.iteration, session.tally.lastNumber),
-  };
-  const message = messageOf(occasion, styleOf(session, job));
+  const iteration = Math.max(job.store.state.progress.iteration, session.tally.lastNumber);
+  const message = messageOf({ kind: 'plan', iteration }, styleOf(session, job));
   if (isFirst) await snapshot(repo, job.unseen);
   else await stage(repo, taken);
   const failure = await gitThatSigns(repo, [...COMMIT, '--', ...literal(isFirst ? [] : taken)], session, message);
@@ -95,7 +100,7 @@ async function commitAsPlan(session: Session, job: Job, repo: Repo, taken: reado
   const { commit: sha = '' } = await readHead(repo);
   const subject = subjectOf(message);
   session.say('info', `Committed as "${subject}": ${listSome(taken, 30)}`);
-  session.emit({ type: 'commit', iteration: occasion.iteration, sha, subject });
+  session.emit({ type: 'commit', iteration, sha, subject });
 }
 
 /** With core.ignoreStat, git overlooks every file that it has ever staged. */
@@ -148,4 +153,59 @@ async function refuseSecrets({ redactor }: Session, job: Job, repo: Repo): Promi
     `The first commit would hold secrets: ${listSome(found)}.`,
     'Name them in .gitignore, or make that commit yourself.',
   );
+}
+
+/**
+ * Gives the session a style of messages that the commit-msg hook accepts.
+ * A hook that accepts none would refuse every phase, after the agent has been paid for it.
+ */
+async function settleCommitStyle(session: Session, job: Job, repo: Repo): Promise<void> {
+  if (session.statePrefix !== undefined) return;
+  const hook = { checkout: repo, needs: needsOf(job), name: 'commit-msg' } as const;
+  await withHook(session, hook, ({ objection }) => settleWith(session, job, objection));
+}
+
+async function settleWith(session: Session, job: Job, ask: Objection): Promise<void> {
+  const { settings, project } = job;
+  const occasion = nextOccasion(job);
+  const style = styleOf(session, job);
+  const messagesIn = (each: MessageStyle): string[] => workMessages(occasion, each, []);
+
+  const [usual = ''] = messagesIn(style);
+  const isAsked = settings.commitStyle === 'conventional';
+  const objection = isAsked && style.format === undefined ? undefined : await ask(usual);
+  if (objection === undefined && !isAsked) return;
+  if (objection !== undefined && style.format !== undefined) {
+    throw refused(usual, objection, 'Change --auto-commit-message, or leave it out so that Ralph can choose.');
+  }
+
+  const prefixes = statePrefixes(project?.name);
+  const stop: Occasion = { kind: 'stop', iteration: occasion.iteration, what: 'stopped' };
+  const stops = prefixes.map((statePrefix) => messageOf(stop, { ...style, statePrefix }));
+  const accepted = await firstAccepted(ask, stops);
+  // No hook runs for a commit of state, so one that takes only `feat` and `fix` blocks nothing.
+  const statePrefix = prefixes[stops.indexOf(accepted ?? '')] ?? prefixes[0];
+  const messages = messagesIn({ ...style, statePrefix });
+  if (accepted === undefined && (await firstAccepted(ask, messages)) === undefined) {
+    const [tried = ''] = isAsked ? messages : [usual];
+    const remedy = 'Give --auto-commit-message a format that the hook accepts; %d is the iteration.';
+    throw refused(tried, objection ?? (await ask(tried)) ?? '', remedy);
+  }
+  if (!isAsked) {
+    const why = `The commit-msg hook refuses "${subjectOf(usual)}"`;
+    session.say('info', `${why}, so Ralph writes conventional commits, as with --commit-style=conventional.`);
+  }
+  session.statePrefix = statePrefix;
+}
+
+function nextOccasion({ store }: Job): Occasion {
+  const { plan, progress } = store.state;
+  const [next] = readyPhases(plan);
+  const phase = next && { ...next, project: undefined, total: plan.phases.length };
+  const what = phase ? `completed ${phaseName(phase)}` : 'repair the plan';
+  return { kind: 'work', iteration: progress.iteration + 1, what, phase };
+}
+
+function refused(message: string, objection: string, remedy: string): RalphError {
+  return new RalphError(`The commit-msg hook refuses "${subjectOf(message)}":\n${clip(objection, 2000)}`, remedy);
 }

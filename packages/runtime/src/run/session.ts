@@ -1,29 +1,27 @@
-import { EXIT_CODES, type RunResult, type Stop } from '../events.js';
+import { RalphError } from '../errors.js';
+import { EXIT_CODES, type RunEnd, type RunResult } from '../events.js';
 import { readOptions } from '../options/environment.js';
+import type { Settings } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
-import type { OutputSetup } from '../output/output.js';
-import { lockPlan } from '../session/locks.js';
-import type { RunRequest } from '../session/request.js';
-import { Session } from '../session/session.js';
+import { Excerpt } from '../process/excerpt.js';
+import { stream } from '../process/stream.js';
 import { treeFolderOf } from '../record/local/folders.js';
 import { request as ask, withdraw } from '../record/local/inbox.js';
 import { holderOf, type Lock } from '../record/local/lock.js';
+import { lockPlan } from '../session/locks.js';
+import type { RunRequest } from '../session/request.js';
+import { Session } from '../session/session.js';
 import { isAbandoned, takeCheckout } from '../trees/recovery/checkout.js';
 import type { Job } from '../workspace/job.js';
 
-type Ending = Stop & Partial<Pick<RunResult, 'verified' | 'attempts' | 'next'>>;
-/** Has the last word on a result, once the locks are released. The one that was added last comes first. */
-type Finisher = (result: RunResult) => Promise<RunResult>;
+type Hook = { state: string; flag: string; command?: string };
+const HOOK_LIMIT_MS = 30_000;
 
 /** Gives some work a session, and reports its end, whatever that is. */
-export async function inSession(
-  request: RunRequest,
-  work: (session: Session, onEnd: (finish: Finisher) => void) => Promise<Ending>,
-): Promise<RunResult> {
+export async function inSession(request: RunRequest, work: (session: Session) => Promise<RunEnd>): Promise<RunResult> {
   const session = new Session(request);
-  const finishers: Finisher[] = [];
   try {
-    const ending: Ending = await work(session, (finish) => void finishers.unshift(finish))
+    const ending: RunEnd = await work(session)
       .catch((error: unknown) => session.stopFor(error) ?? Promise.reject(error as Error))
       .finally(() => session.end());
 
@@ -33,8 +31,8 @@ export async function inSession(
       ...{ exitCode: EXIT_CODES[ending.outcome], iterations, phasesFinished, ms: session.elapsedMs, usage },
       ...(usageByAgent && { usageByAgent }),
     });
-    if (!session.hasOutputs) await openLateOutputs(session, request);
-    for (const finish of finishers) result = await finish(result);
+    if (!session.outputs) await openLateOutputs(session, request);
+    for (const finish of session.finishers.toReversed()) result = await finish(result);
     session.emit({ type: 'run_end', ...result });
     return result;
   } finally {
@@ -44,17 +42,14 @@ export async function inSession(
 }
 
 /** Takes the plan, and then the user's tree, for the rest of the session. `waited`: someone else had the tree. */
-export async function takeTurn(
-  session: Session,
-  { workspace, folder, store }: Job,
-  { pauseSignal, resumeFrom }: RunRequest,
-): Promise<{ lock: Lock; waited: boolean }> {
+export async function takeTurn(session: Session, job: Job): Promise<{ lock: Lock; waited: boolean }> {
+  const { workspace, folder, store, request } = job;
   const { plan } = store.layout;
   await lockPlan(session, folder, plan);
   session.watch(folder);
   // All prompts share one inbox, so a pause in it was meant for an earlier one.
-  if (plan === undefined || resumeFrom !== undefined) withdraw(folder, 'pause');
-  session.on(pauseSignal, () => {
+  if (plan === undefined || request.resumeFrom !== undefined) withdraw(folder, 'pause');
+  session.on(request.pauseSignal, () => {
     ask(folder, 'pause');
     session.say('info', 'Pausing after this iteration.');
   });
@@ -67,16 +62,51 @@ export async function takeTurn(
 
 /** The run was refused before its options were settled. The fault may be an option, or an output: the terminal must still hear of it. */
 async function openLateOutputs(session: Session, request: RunRequest): Promise<void> {
-  const { env } = session;
-  const open = (given: Pick<OutputSetup, 'settings' | 'cwd'>): Promise<void> =>
-    session.openOutputs({ ...given, env, terminal: request.terminal });
+  const { terminal } = request;
   const bare = { source: 'flag', values: { json: String(request.options?.json) === 'true' } };
   let given = { settings: resolveOptions([bare], 'plan').settings, cwd: '.' };
   try {
-    given = readOptions({ ...request, env });
-    await open(given);
+    given = readOptions({ ...request, env: session.env });
+    await session.openOutputs({ ...given, terminal });
   } catch {
     // A dry run opens only what is on the screen.
-    await open({ ...given, settings: { ...given.settings, dryRun: true } });
+    await session.openOutputs({ ...given, terminal, settings: { ...given.settings, dryRun: true } });
   }
+}
+
+/** Runs the user's hook for the way a run ended. Its faults are warnings. */
+export async function runHook(session: Session, { settings, home }: Job, result: RunResult): Promise<void> {
+  const hook = hookFor(result, settings);
+  if (hook?.command === undefined || settings.dryRun) return;
+  const { state, flag, command } = hook;
+
+  const output = new Excerpt(2000);
+  const keep = (text: string): void => output.add(text);
+  const signal = AbortSignal.timeout(HOOK_LIMIT_MS);
+  const { code } = await stream(session.launcher, {
+    purpose: 'user-hook',
+    file: command,
+    shell: true,
+    cwd: home,
+    env: { ...session.env, RALPH_STATE: state, RALPH_ITERATIONS: String(result.iterations) },
+    signal,
+    onStdout: keep,
+    onStderr: keep,
+  }).catch((error: unknown) => {
+    // The run may have stopped because its sandbox did.
+    if (!(error instanceof RalphError)) throw error;
+    keep(error.message);
+    return { code: 1 };
+  });
+  const said = output.toString().trim();
+  const fault = signal.aborted ? 'was ended after 30 s' : `exited with ${code ?? 'a signal'}`;
+  if (code !== 0) session.warn(`The ${flag} hook ${fault}.${said && `\n${said}`}`);
+  else if (said) session.say('info', `${flag}: ${said}`);
+}
+
+function hookFor({ outcome, exitCode }: RunResult, settings: Settings): Hook | undefined {
+  if (outcome === 'done') return { state: 'complete', flag: '--on-complete', command: settings.onComplete };
+  if (outcome === 'blocked') return { state: 'blocked', flag: '--on-blocked', command: settings.onBlocked };
+  if (exitCode === 0 || outcome === 'cancelled') return undefined;
+  return { state: 'failed', flag: '--on-failure', command: settings.onFailure };
 }

@@ -1,11 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../agents/agent.js';
+import type { NxGraph } from '../checks/nx/ask.js';
+import type { Check } from '../checks/verifier.js';
 import type { Emit } from '../events.js';
-import type { Clock } from './clock.js';
 import type { Options } from '../options/options.generated.js';
 import type { Terminal } from '../output/terminal.js';
 import type { Env } from '../process/start.js';
-import type { NxGraph } from '../checks/nx/ask.js';
-import type { Check } from '../checks/verifier.js';
 
 export interface RunRequest {
   /** Given, the run is in prompt mode and this text is its one phase. */
@@ -36,3 +36,15 @@ export interface RunRequest {
   /** Pauses the run after the iteration in progress. */
   pauseSignal?: AbortSignal;
 }
+
+export interface Clock {
+  /** Milliseconds since 1970. */
+  now(): number;
+  /** Settles early, either way, when the signal aborts. */
+  sleep(ms: number, signal: AbortSignal): Promise<unknown>;
+}
+
+export const REAL_CLOCK: Clock = {
+  now: () => Date.now(),
+  sleep: (ms, signal) => sleep(ms, undefined, { signal }),
+};

@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import prettyMs from 'pretty-ms';
-import type { Stop, Usage } from '../events.js';
-import { withoutGitLocation } from '../git/repo.js';
+import { Halt, stopFor } from '../errors.js';
+import type { Emit, RalphEvent, RunResult, Step, Stop, Usage } from '../events.js';
 import { endStuckCommands } from '../git/git.js';
-import { REAL_CLOCK, type Clock } from './clock.js';
-import { Halt, stopFor } from './halt.js';
-import { createRedactor } from '../output/redact.js';
+import { withoutGitLocation } from '../git/repo.js';
+import { openOutputs } from '../output/open.js';
+import type { OutputSetup } from '../output/output.js';
+import { createRedactor, type Redactor } from '../output/redact.js';
 import { TAG_VARIABLE } from '../process/end.js';
 import { DIRECT, type Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
+import type { PlanFolder } from '../record/local/folders.js';
 import { isRequested, withdraw } from '../record/local/inbox.js';
 import { BEAT_MS, type Journal } from '../record/local/journal.js';
-import type { PlanFolder } from '../record/local/folders.js';
-import { Channel } from './channel.js';
-import type { RunRequest } from './request.js';
+import { REAL_CLOCK, type Clock, type RunRequest } from './request.js';
 import { NO_AGENT, Roster } from './roster.js';
 import { newTally, RUN_AGAIN, type Tally } from './tally.js';
 import { Turns } from './turns.js';
@@ -21,7 +21,10 @@ import { Turns } from './turns.js';
 const CANCELLED = new Halt({ outcome: 'cancelled', message: 'The run was cancelled.', remedy: RUN_AGAIN });
 
 /** What lasts exactly as long as one run: its name, events, abort signal, agents, spending and locks. */
-export class Session extends Channel {
+export class Session {
+  redactor: Redactor;
+  readonly listeners: Emit[];
+  outputs?: ReturnType<typeof openOutputs>;
   readonly runId = randomBytes(4).toString('hex');
   /** Every process of the run inherits it, so that the next run can end them after a kill. */
   readonly tag: string;
@@ -40,6 +43,10 @@ export class Session extends Channel {
   readonly reported = new Map<string, { usage: Usage; ms: number }>();
   /** Set once a call's cost can be neither known nor estimated. */
   unmetered?: Stop;
+  /** Where the daily budget finds the calls of other clones, once it has looked. */
+  ledgers?: { plans: string[]; finished: string[] };
+  /** By a campaign's task: how a prompt shows its first accepted work. */
+  readonly examples = new Map<string, string>();
   /** The files of all the work that has landed, from the workspace root. */
   readonly touched = new Set<string>();
   /** The checks that have failed, and then passed on the same tree. */
@@ -50,13 +57,20 @@ export class Session extends Channel {
   /** They are stamped for as long as the run lives. */
   readonly journals = new Set<Journal>();
   readonly #secrets: Env[];
+  /** Events wait here until the options say where they go. */
+  readonly #held: RalphEvent[] = [];
   #limitMs = 0;
   readonly #began: number;
   readonly #controller = new AbortController();
+  /** Aborts with a `Halt`. */
+  readonly signal: AbortSignal = this.#controller.signal;
+  /** Each has a word on the result once the locks are released, the last one first. */
+  readonly finishers: ((result: RunResult) => Promise<RunResult>)[] = [];
   readonly #cleanUps: (() => void)[] = [];
 
   constructor({ env = process.env, clock = REAL_CLOCK, onEvent, signal }: RunRequest) {
-    super(env, onEvent);
+    this.redactor = createRedactor(env);
+    this.listeners = onEvent ? [onEvent] : [];
     this.tag = `${env[TAG_VARIABLE] ?? ''}${this.runId}/`;
     this.env = { ...withoutGitLocation(env), [TAG_VARIABLE]: this.tag };
     this.#secrets = [env];
@@ -69,9 +83,53 @@ export class Session extends Channel {
     this.on(signal, () => this.#controller.abort(CANCELLED));
   }
 
-  /** Aborts with a `Halt`. */
-  get signal(): AbortSignal {
-    return this.#controller.signal;
+  readonly emit: Emit = (raw) => {
+    const event = this.redactor.data(raw);
+    if (this.outputs) this.outputs.emit(event);
+    else this.#held.push(event);
+    for (const listener of this.listeners) listener(event);
+  };
+
+  readonly say = (level: 'info' | 'warn', message: string): void => this.emit({ type: 'notice', level, message });
+
+  readonly warn = (message: string): void => this.say('warn', message);
+
+  async openOutputs(setup: Omit<OutputSetup, 'env'>): Promise<void> {
+    await this.closeOutputs();
+    this.outputs = openOutputs({ ...setup, env: this.env });
+    for (const event of this.#held.splice(0)) this.outputs.emit(event);
+  }
+
+  async closeOutputs(): Promise<void> {
+    const { outputs } = this;
+    this.outputs = undefined;
+    await outputs?.close();
+  }
+
+  /** Runs work that may be slow. Of the steps that it tells, the latest is emitted once a second, so quick work says nothing. */
+  async withSteps<T>(iteration: number, work: (tell: (step: Step) => void) => Promise<T>): Promise<T> {
+    let latest: Step | undefined;
+    let told: Step | undefined;
+    const timer = setInterval(() => {
+      if (latest !== told) this.emit({ type: 'progress', iteration, ...(told = latest) });
+    }, 1000).unref();
+    try {
+      return await work((step) => (latest = step));
+    } finally {
+      clearInterval(timer);
+      if (told) this.emit({ type: 'progress', iteration });
+    }
+  }
+
+  get isCi(): boolean {
+    return !['', '0', 'false'].includes(this.env.CI ?? '');
+  }
+
+  /** The page of the CI run that this process belongs to. */
+  get runUrl(): string | undefined {
+    const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: id, ...env } = this.env;
+    if (server && repository && id) return `${server}/${repository}/actions/runs/${id}`;
+    return env.CI_JOB_URL ?? env.CIRCLE_BUILD_URL ?? env.BUILDKITE_BUILD_URL ?? env.BUILD_URL;
   }
 
   get elapsedMs(): number {

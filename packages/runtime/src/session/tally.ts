@@ -26,13 +26,16 @@ export function countError(tally: Tally, { result }: { result: string }): void {
   tally.errorsInARow = result === 'error' ? tally.errorsInARow + 1 : 0;
 }
 
-export function budgetLimit({ usage }: Tally, budget: Pick<Settings, 'maxCost' | 'maxTokens'>): Stop | undefined {
-  const { maxCost, maxTokens } = budget;
-  const [cost, tokens] = [usage?.costUsd ?? 0, totalTokens(usage)];
-  const message = reached(cost, maxCost)
-    ? `Spent $${cost.toFixed(2)} of a budget of $${maxCost}.`
-    : reached(tokens, maxTokens) && `Used ${tokens} tokens of a budget of ${maxTokens}.`;
-  return message ? { outcome: 'budget', message, remedy: RUN_AGAIN } : undefined;
+export function budgetLimit({ usage }: Tally, { maxCost, maxTokens }: Settings): Stop | undefined {
+  const excess = excessOf(usage, maxCost, maxTokens, 'budget');
+  return excess ? { outcome: 'budget', message: `${excess}.`, remedy: RUN_AGAIN } : undefined;
+}
+
+/** How far the spending has come, where it has reached either limit. */
+export function excessOf(usage: Usage | undefined, dollars: number, tokens: number, name: string): string | false {
+  const [cost, used] = [usage?.costUsd ?? 0, totalTokens(usage)];
+  if (reached(cost, dollars)) return `Spent $${cost.toFixed(2)} of a ${name} of $${dollars}`;
+  return reached(used, tokens) && `Used ${used} tokens of a ${name} of ${tokens}`;
 }
 
 /** A limit of 0 is off. */

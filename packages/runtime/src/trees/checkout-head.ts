@@ -1,9 +1,8 @@
-import { RalphError } from '../errors.js';
+import { Halt, RalphError } from '../errors.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
 import { isAncestor, openOperation, putHead, readHead, resolveCommit, type Head } from '../git/head.js';
 import { readCommits, type RalphCommit } from '../git/history.js';
-import { Halt } from '../session/halt.js';
 import type { JournalData } from '../record/local/journal.js';
 import { stateFilesOf } from '../record/names.js';
 import { listSome, oneLine } from '../text/words.js';

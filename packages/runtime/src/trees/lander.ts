@@ -1,10 +1,9 @@
-import { isClosing } from '../closing.js';
+import { isClosing, type Refusal } from '../events.js';
 import { isOnABranch } from '../deliver/branch.js';
 import { CommitBarred, lostEveryRace, MOST_RACES, WorkWaits, type Destination } from '../deliver/destination.js';
 import type { Merge } from '../deliver/merge.js';
 import { fill, messageOf, subjectOf, workMessages, type Occasion } from '../deliver/messages.js';
 import { RalphError } from '../errors.js';
-import type { Refusal } from '../events.js';
 import { carry } from '../git/attempts.js';
 import { pathsOf, type Change } from '../git/change.js';
 import { commitTree, gitThatSigns } from '../git/commit.js';

@@ -19,7 +19,7 @@ import type { Verified } from './verified.js';
 import type { WorkingCopy } from './working-copy.js';
 
 /** What is known of a lane's base. It is replaced whenever the base moves. */
-interface BaseFacts {
+export interface BaseFacts {
   readonly survey: Survey;
   /** The checks of the loop's own project that fail. */
   readonly red: readonly Refusal[];

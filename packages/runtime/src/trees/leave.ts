@@ -1,7 +1,6 @@
-import { RalphError } from '../errors.js';
+import { Halt, RalphError } from '../errors.js';
 import type { Stop } from '../events.js';
 import { WorkWaits } from '../deliver/destination.js';
-import { Halt } from '../session/halt.js';
 import { stopEntry } from '../record/stop.js';
 import type { Lane } from './lane.js';
 import { finishMove } from './moved-plan.js';

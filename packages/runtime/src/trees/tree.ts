@@ -7,7 +7,6 @@ import { uncommittedPaths } from '../git/tree.js';
 import type { Env } from '../process/start.js';
 import { localRoot } from '../record/local/folders.js';
 import type { Session } from '../session/session.js';
-import { withSteps } from '../session/steps.js';
 import { listSome } from '../text/words.js';
 import { Clone } from './clone.js';
 import { environmentIn } from './environment.js';
@@ -48,7 +47,7 @@ export async function openTree(session: Session, slot: Slot, kind: 'work' | 'che
   const what = `preparing the ${kind} tree`;
   let lacking = '';
   const hold: Tree['hold'] = ({ tree, head }) =>
-    withSteps(session.emit, 0, async (tell) => {
+    session.withSteps(0, async (tell) => {
       tell({ what, name: 'files' });
       const empty = await clone.hold(tree, await supplies.kept());
       await clone.show(head);

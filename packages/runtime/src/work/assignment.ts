@@ -1,16 +1,22 @@
 import { posix } from 'node:path';
-import type { CheckResult, PhaseRef, Refusal, Role } from '../events.js';
+import type { VerifyRequest } from '../checks/verifier.js';
 import { phaseName } from '../deliver/messages.js';
+import type { CheckResult, PhaseRef, Refusal, Role } from '../events.js';
 import type { Change } from '../git/change.js';
 import { unquote } from '../plan/directives.js';
 import { isOpen, type Phase } from '../plan/plan.js';
-import { changeOfPhase } from '../trees/history.js';
+import { readFeedback } from '../record/local/feedback.js';
+import type { PhaseHistory } from '../record/progress.generated.js';
+import { CLOSING_KEY, historyOf } from '../record/progress.js';
+import { changeOfPhase, touchedByPlan } from '../trees/history.js';
 import type { Lane } from '../trees/lane.js';
-import type { VerifyRequest } from '../checks/verifier.js';
+
+/** Where the architect's findings are kept in full. */
+export const FINDINGS_KEY = '(the final review)';
 
 /**
- * What an iteration is to achieve, and what it answers for: a phase, or the whole plan (`whole-plan.ts`). Gates and
- * roles ask it what to do, and never which of the two it is. Its `allow` includes what the options allow.
+ * What an iteration is to achieve, and what it answers for: a phase, or the whole plan. Gates and roles
+ * ask it what to do, and never which of the two it is. Its `allow` includes what the options allow.
  */
 export interface Assignment extends Phase {
   /** As events and the state name it. */
@@ -32,6 +38,8 @@ export interface Assignment extends Phase {
   /** A claim that changed nothing is refused, unless something else confirms it. */
   needsChange: boolean;
   mayEditMeasures: boolean;
+  /** What the state holds of earlier work on it. */
+  history(): PhaseHistory | undefined;
   /** The phases whose `verify`, `files` and measure must still hold. Later work may have undone what they showed. */
   finished(): Phase[];
   /** What it must pass beyond the checks that its change affects. */
@@ -48,14 +56,8 @@ export function phaseAssignment(lane: Lane, phase: Phase): Assignment {
   const { mode, roles, settings } = lane.job;
   const { id, key, title, position } = phase;
   const project = projectOfPhase(lane, phase);
-  const ref = {
-    id,
-    key,
-    title,
-    position,
-    total: lane.copy.store.state.plan.phases.length,
-    ...(project && { project }),
-  };
+  const total = lane.copy.store.state.plan.phases.length;
+  const ref = { id, key, title, position, total, ...(project && { project }) };
   const name = phaseName(ref);
   const checkChanges = phase.allow.checkChanges || settings.allowCheckChanges;
   return {
@@ -72,6 +74,7 @@ export function phaseAssignment(lane: Lane, phase: Phase): Assignment {
     isGraded: true,
     needsChange: mode.demandsChange,
     mayEditMeasures: checkChanges && phase.measure === undefined,
+    history: () => historyOf(lane.copy.store.state.progress, key),
     finished: () => [],
     leavesToLater: (check) => isLeftToLater(lane, { ...phase, project }, check),
     async products(change) {
@@ -80,6 +83,45 @@ export function phaseAssignment(lane: Lane, phase: Phase): Assignment {
       return [...added, ...phase.files.map((file) => posix.join(lane.prefix, file))];
     },
     objections: () => [],
+  };
+}
+
+/**
+ * Work on the plan as a whole: the closing, a repair, deslop or a merge. It must pass all that the final verification
+ * runs, and the architect reads it in place of the tester and the reviewer. All of it has one key, at position 0.
+ */
+export function planAssignment(lane: Lane, title: string, description = ''): Assignment {
+  const { session, job, copy } = lane;
+  const { allowCheckChanges, fresh } = job.settings;
+  const place = { id: 'closing', key: CLOSING_KEY, title, position: 0 };
+  const finished = (): Phase[] => copy.store.state.plan.phases.filter(({ done }) => done);
+  return {
+    ...unlistedPhase(title, description),
+    ...place,
+    allow: { checkChanges: allowCheckChanges, failingChecks: false },
+    ref: { ...place, total: copy.store.state.plan.phases.length },
+    name: title,
+    heading: title,
+    subjects: { completed: title.toLowerCase(), progress: title.toLowerCase() },
+    roles: new Set([...job.roles].filter((role) => role !== 'tester' && role !== 'reviewer')),
+    allowedIn: 'run',
+    isGraded: false,
+    // The closing looks at a repair again.
+    needsChange: false,
+    mayEditMeasures: false,
+    history: () => copy.store.state.progress.closing,
+    finished,
+    async finalChecks() {
+      // Outside Nx every check runs anyway.
+      const { files, isPartial } = lane.base.survey.graph
+        ? await touchedByPlan(lane)
+        : { files: [...session.touched], isPartial: false };
+      const commands = finished().flatMap(({ verify }) => verify);
+      return { files, commands, everyProject: fresh || isPartial, fresh, closing: true };
+    },
+    leavesToLater: () => false,
+    products: async () => [],
+    objections: () => (copy.store.state.progress.rejections?.unanswered ? findingsOf(lane) : []),
   };
 }
 
@@ -105,4 +147,12 @@ function isLeftToLater({ copy }: Lane, { key, project, migration }: Phase, check
   const isForeign = project !== undefined && check.project !== project;
   const others = copy.store.state.plan.phases.filter((phase) => isOpen(phase) && phase.key !== key);
   return others.some((phase) => (isForeign && phase.project === check.project) || (migration && phase.migration));
+}
+
+/** Why the architect last withheld its approval. */
+export function findingsOf({ job, copy }: Lane): Refusal[] {
+  const message = copy.store.state.progress.rejections?.findings;
+  if (message === undefined) return [];
+  const full = readFeedback(job.folder, FINDINGS_KEY);
+  return full?.[0]?.message === message ? full : [{ rule: 'architect', message }];
 }

@@ -1,7 +1,6 @@
-import { addByAgent, addUsage, totalTokens, type RoleResult, type Stop, type Usage } from '../events.js';
+import { addByAgent, addUsage, type RoleResult, type Stop, type Usage } from '../events.js';
 import { findVisible } from '../git/visible.js';
 import type { Settings } from '../options/options.generated.js';
-import { budgetLimit, reached } from '../session/tally.js';
 import { ARCHIVED_SPENDING } from '../record/archive.js';
 import { readIterations } from '../record/iterations.js';
 import { localRoot } from '../record/local/folders.js';
@@ -14,17 +13,13 @@ import {
   readLedger,
   type Expense,
 } from '../record/local/spending.js';
+import { budgetLimit, excessOf } from '../session/tally.js';
 import type { Lane } from '../trees/lane.js';
-import type { Job } from '../workspace/job.js';
 import { everyLoop } from '../workspace/loops.js';
 import { note, type Iteration } from './iteration.js';
 
-type DailyBudget = Pick<Settings, 'maxDailyCost' | 'maxDailyTokens'>;
-
 /** In dollars for a token of input: that of the dearest models, so that an estimate errs towards stopping. */
 const HIGH_PRICE = 15 / 1e6;
-
-const filesAround = new WeakMap<Job, { plans: string[]; finished: string[] }>();
 
 /** Why no further agent call may be paid for: the budget of the run, or that of the day. */
 export function overBudget(lane: Lane): Stop | undefined {
@@ -39,7 +34,10 @@ export function overBudget(lane: Lane): Stop | undefined {
 export function bookCall(iteration: Iteration, agent: string, usage: Usage): void {
   const { session, job, record } = iteration;
   const expense = { id: expenseId(record, record.roles.length), at: session.clock.now(), agent };
-  bookExpense(ledgerOf(job), { ...expense, usage: priced(iteration, agent, usage) });
+  bookExpense(localRoot(job.workspace.repo, job.workspace.root), {
+    ...expense,
+    usage: priced(iteration, agent, usage),
+  });
 }
 
 /**
@@ -57,11 +55,8 @@ export function countCall(iteration: Iteration, call: RoleResult & { agent: stri
   // A review that was called off ran no longer than the checks.
   if (isMissing && !known && call.result !== 'cancelled') {
     const message = `${agent} did not report what the ${role}'s call used, so the budget cannot be kept.`;
-    session.unmetered = {
-      outcome: 'budget',
-      message,
-      remedy: 'If the call timed out, raise that limit. Then run again.',
-    };
+    const remedy = 'If the call timed out, raise that limit. Then run again.';
+    session.unmetered = { outcome: 'budget', message, remedy };
   }
   if (usage) {
     call.usage = priced(iteration, agent, usage);
@@ -89,13 +84,12 @@ function scaled({ inputTokens, cachedTokens, outputTokens }: Usage, factor: numb
   return { inputTokens: of(inputTokens), cachedTokens: of(cachedTokens), outputTokens: of(outputTokens) };
 }
 
-function dailyLimit(expenses: readonly Expense[], now: number, budget: DailyBudget): Stop | undefined {
-  const { maxDailyCost, maxDailyTokens } = budget;
-  const excess = (usage: Usage | undefined): string | false => {
-    const [cost, tokens] = [usage?.costUsd ?? 0, totalTokens(usage)];
-    if (reached(cost, maxDailyCost)) return `Spent $${cost.toFixed(2)} of a daily budget of $${maxDailyCost}`;
-    return reached(tokens, maxDailyTokens) && `Used ${tokens} tokens of a daily budget of ${maxDailyTokens}`;
-  };
+function dailyLimit(
+  expenses: readonly Expense[],
+  now: number,
+  { maxDailyCost, maxDailyTokens }: Settings,
+): Stop | undefined {
+  const excess = (usage?: Usage): string | false => excessOf(usage, maxDailyCost, maxDailyTokens, 'daily budget');
   let total: Usage | undefined;
   /** There is room again once the newest call that fills the budget is a day old. */
   let filledAt: number | undefined;
@@ -114,19 +108,14 @@ function dailyLimit(expenses: readonly Expense[], now: number, budget: DailyBudg
 /** The ledger knows every call on this machine at once. What plans have committed, finished ones too, adds those of other clones, as in CI. */
 function expensesAround({ session, job, copy }: Lane): Expense[] {
   const { repo, root } = job.workspace;
-  const around = filesAround.get(job) ?? {
+  session.ledgers ??= {
     plans: everyLoop(job.workspace).map(({ plan }) => plan),
     finished: repo ? findVisible(repo, root, ARCHIVED_SPENDING) : [],
   };
-  filesAround.set(job, around);
   const all = [
-    ...around.finished.flatMap(readLedger),
-    ...around.plans.flatMap((plan) => readIterations(copy.root, plan)).flatMap(expensesOf),
-    ...readExpenses(ledgerOf(job), session.clock.now()),
+    ...session.ledgers.finished.flatMap(readLedger),
+    ...session.ledgers.plans.flatMap((plan) => readIterations(copy.root, plan)).flatMap(expensesOf),
+    ...readExpenses(localRoot(repo, root), session.clock.now()),
   ];
   return [...new Map(all.map((expense) => [expense.id, expense])).values()];
-}
-
-function ledgerOf({ workspace: { repo, root } }: Job): string {
-  return localRoot(repo, root);
 }

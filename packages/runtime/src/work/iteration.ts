@@ -1,16 +1,16 @@
-import type { IterationRecord, Refusal, Role, Tier, Times } from '../events.js';
+import type { IterationRecord, Refusal, Stop, Tier, Times } from '../events.js';
 import type { Change, ChangedFile } from '../git/change.js';
 import type { Proof } from '../proof.js';
-import type { Session } from '../session/session.js';
-import { provenMeasures } from '../record/measures.js';
+import { digest } from '../record/local/folders.js';
 import { Notes } from '../record/local/inbox.js';
+import { provenMeasures } from '../record/measures.js';
 import type { PhaseHistory } from '../record/progress.generated.js';
+import type { Session } from '../session/session.js';
 import { needsCheckTree, type Lane } from '../trees/lane.js';
 import { dropCopies, moveIn } from '../trees/moved-plan.js';
 import type { Job } from '../workspace/job.js';
-import type { Assignment } from './assignment.js';
+import { planAssignment, type Assignment } from './assignment.js';
 import { dropLeftovers } from './leftovers.js';
-import { Runs } from './runs.js';
 
 /** One pass over one assignment, as roles and gates see it. Its record is filled in as it goes. */
 export interface Iteration {
@@ -19,8 +19,8 @@ export interface Iteration {
   readonly lane: Lane;
   readonly assignment: Assignment;
   readonly record: IterationRecord;
-  /** What the roles before the coder have told it. */
-  readonly advice: { from: Role; text: string }[];
+  /** What the oracle has told the coder. */
+  advice?: string;
   /** What its roles were told of `ralph note`. Recording it stores them with the phase. */
   readonly userNotes: Notes;
   /** The unaccepted work that was in the tree when it began. */
@@ -28,8 +28,10 @@ export interface Iteration {
   /** The checks of the loop's own project that were failing when it began. */
   readonly red: readonly Refusal[];
   /** What it hands on to the next iteration, where it could not judge the coder's claim. */
-  readonly unjudged: Pick<PhaseHistory, 'claim'>;
+  unjudged?: PhaseHistory['claim'];
   readonly runs: Runs;
+  /** The baseline of the dependents, which may still be running and stop the run. Nothing is judged before it ends. */
+  dependents?: Promise<Stop | undefined>;
   /** Answers `ralph check` during a call. */
   check?(): Promise<{ passed: boolean; text: string }>;
   /** Set once its migration or codemod has run. Empty where an earlier iteration ran it. */
@@ -74,13 +76,13 @@ export function newIteration(
     notes: [],
     lessons: [],
   };
-  const found = {
-    userNotes: new Notes(job.folder),
-    inherited: lane.copy.attempt,
-    red: lane.base.red,
-    runs: new Runs(),
-  };
-  return { session, job, lane, assignment, record, advice: [], unjudged: {}, testing: {}, ...found };
+  const found = { userNotes: new Notes(job.folder), inherited: lane.copy.attempt, red: lane.base.red };
+  return { session, job, lane, assignment, record, testing: {}, runs: new Runs(), ...found };
+}
+
+/** A look at the plan as a whole. */
+export function lookAt(lane: Lane): Iteration {
+  return newIteration(lane, planAssignment(lane, ''));
 }
 
 /** Whether the roles that write get `ralph check`. */
@@ -96,9 +98,11 @@ export function hasProvenMeasure({ lane, assignment: { measure }, record }: Iter
 
 /** Whether a change is just the attempt that the iteration found in the tree. */
 export function isAsInherited({ inherited }: Iteration, { files }: Change): boolean {
-  const contentOf = (some: readonly ChangedFile[]): string =>
-    some.map(({ path, after }) => `${path} ${after}`).join('\n');
-  return contentOf(inherited) === contentOf(files);
+  return digestOf(inherited) === digestOf(files);
+}
+
+export function digestOf(files: readonly ChangedFile[]): string {
+  return digest(JSON.stringify(files.map(({ path, after }) => [path, after])));
 }
 
 export function addTime({ record }: Iteration, kind: keyof Times, ms: number): void {
@@ -124,4 +128,39 @@ export async function collectChange(iteration: Iteration): Promise<Change> {
   // To move a project with its plan is no forbidden edit, although Ralph puts its files back for now.
   for (const message of [...(move ? [] : notes), ...dropped]) note(iteration, message);
   return move || dropped.length > 0 ? lane.copy.change() : change;
+}
+
+/** What `ralph check` has run during an iteration, so that neither the claim nor a second question runs it again. */
+export class Runs {
+  readonly #results: Map<string, unknown>;
+  readonly #keeps: boolean;
+  readonly #times = new Map<string, number>();
+  readonly #own = new Map<new () => unknown, unknown>();
+
+  /** Given the iteration's own, it is for one question, and adds to them. */
+  constructor(shared?: Runs) {
+    this.#results = shared ? shared.#results : new Map();
+    this.#keeps = shared !== undefined;
+  }
+
+  /** The one object of a class, for a gate that builds on its earlier runs. A question shares none with the claim. */
+  own<T>(Kind: new () => T): T {
+    if (!this.#own.has(Kind)) this.#own.set(Kind, new Kind());
+    return this.#own.get(Kind) as T;
+  }
+
+  /** `key` must name the tree. A judgement that runs a thing twice means to, so each time has a result of its own. */
+  async once<T>(
+    key: readonly unknown[],
+    run: () => Promise<T>,
+    isWhole: (result: T) => boolean = () => true,
+  ): Promise<T> {
+    const name = JSON.stringify(key);
+    const time = (this.#times.get(name) ?? 0) + 1;
+    this.#times.set(name, time);
+    if (this.#results.has(name + time)) return this.#results.get(name + time) as T;
+    const result = await run();
+    if (this.#keeps && isWhole(result)) this.#results.set(name + time, result);
+    return result;
+  }
 }

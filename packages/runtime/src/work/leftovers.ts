@@ -2,44 +2,32 @@ import type { Change } from '../git/change.js';
 import { fields, git, type Repo } from '../git/git.js';
 import { excludeLocally, pathAndFolders } from '../git/ignored.js';
 import { literal, resetPaths, restorePaths } from '../git/tree.js';
-import { leftoversIn, unwantedAmong } from '../workspace/kinds/output.js';
+import type { Phase } from '../plan/plan.js';
 import { listSome } from '../text/words.js';
 import type { WorkingCopy } from '../trees/working-copy.js';
-import type { Assignment } from './assignment.js';
+import { leftoversIn, unwantedAmong } from '../workspace/kinds/output.js';
 
 const HEADING = "# Ralph: a tool's leftovers, which no rule of the project ignores";
 
 /** Takes what a tool left behind out of a change, so that it counts as no work. Returns what to log, if there was any. */
-export async function dropLeftovers(
-  { repo, journal }: WorkingCopy,
-  change: Change,
-  assignment: Assignment,
-): Promise<string[]> {
+export async function dropLeftovers({ repo, journal }: WorkingCopy, change: Change, phase: Phase): Promise<string[]> {
   if (!repo) return [];
-  const { unwanted, empty } = await leftoversOf(repo, change, assignment);
+  const { unwanted, empty } = await leftoversOf(repo, change, phase);
   if (unwanted.length > 0) journal.write({ unseen: [...journal.data.unseen, ...unwanted] });
   // In the checkout they stay, and the user would commit them next.
   if (journal.data.index === undefined) excludeLocally(repo, unwanted, HEADING);
   await resetPaths(repo, change.base, unwanted);
   await restorePaths(repo, change.base, empty);
-  return [
-    ...(unwanted.length > 0
-      ? [`Left ${listSome(unwanted)} out of the change. No rule of the project ignores it.`]
-      : []),
-    ...(empty.length > 0 ? [`Removed the empty ${listSome(empty)}, which a tool left behind.`] : []),
-  ];
+  const notes: string[] = [];
+  if (unwanted.length > 0)
+    notes.push(`Left ${listSome(unwanted)} out of the change. No rule of the project ignores it.`);
+  if (empty.length > 0) notes.push(`Removed the empty ${listSome(empty)}, which a tool left behind.`);
+  return notes;
 }
 
-export async function leftoversOf(
-  repo: Repo,
-  change: Change,
-  assignment: Assignment,
-): Promise<{ unwanted: string[]; empty: string[] }> {
-  const { ref, description, criteria, files } = assignment;
-  const { unwanted: found, empty } = leftoversIn(
-    change.files,
-    [ref.title, description, ...criteria, ...files].join('\n'),
-  );
+export async function leftoversOf(repo: Repo, change: Change, phase: Phase): Promise<ReturnType<typeof leftoversIn>> {
+  const task = [phase.title, phase.description, ...phase.criteria, ...phase.files].join('\n');
+  const { unwanted: found, empty } = leftoversIn(change.files, task);
   const unwanted: string[] = [];
   for (const path of found) {
     // A project may well commit its packages.

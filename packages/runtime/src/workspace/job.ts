@@ -1,31 +1,33 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import type { AgentRequest } from '../agents/agent.js';
+import type { ProjectGraph } from '../checks/verifier.js';
 import { UsageError } from '../errors.js';
 import type { Mode, Role } from '../events.js';
 import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { findRepo } from '../git/repo.js';
 import { uncommittedPaths } from '../git/tree.js';
-import { parseConstraints, type Constraints } from '../judge/guards/constraints.js';
+import type { Constraints } from '../judge/guards/constraints.js';
 import type { Contract } from '../options/contract.js';
 import type { Options, Settings } from '../options/options.generated.js';
 import { resolveOptions, type Layer, type Resolved } from '../options/resolve.js';
 import { promptPlan } from '../plan/draft.js';
 import type { Env } from '../process/start.js';
-import type { RunRequest } from '../session/request.js';
-import { localRoot, planFolder, type PlanFolder } from '../record/local/folders.js';
-import { PlanStore, filesOf, type Layout } from '../record/store.js';
 import { readContract } from '../record/contracts.js';
+import { localRoot, planFolder, type PlanFolder } from '../record/local/folders.js';
 import { stateFilesOf } from '../record/names.js';
+import { filesOf, PlanStore, type Layout } from '../record/store.js';
+import type { RunRequest } from '../session/request.js';
 import { decodeExactly } from '../text/encoding.js';
-import { isInside, readIfPresent, relativePath } from '../text/files.js';
-import type { ProjectGraph } from '../checks/verifier.js';
+import { isInside, relativePath } from '../text/files.js';
+import { constraintsFiles, readConstraints } from './constraints.js';
 import { locate, pathAmong, type Location } from './locate.js';
 import { MODES, type ModeRules } from './modes.js';
 import { belongsToAnyLoop, belongsToLoop, contractsOf } from './own-files.js';
 
 /** What a run was told, before anything is looked up. */
-export interface JobRequest extends Pick<RunRequest, 'prompt' | 'checks' | 'agent'> {
+export interface JobRequest extends RunRequest {
   options: Options;
   /** With `workingDir` applied. */
   cwd: string;
@@ -53,7 +55,7 @@ export interface Job extends Location, Resolved {
   /** False runs the reviewer after the checks. */
   reviewsInParallel: boolean;
   /** The `systemPrompt` and `promptStack` options, with their files read. */
-  systemPrompt?: string;
+  systemPrompt?: AgentRequest['systemPrompt'];
   stack: string[];
   /** The files in the repository that this run prints to. */
   unseen: string[];
@@ -69,9 +71,14 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
   const place = await locate({ ...request, mode }, graphOf);
   const { cwd, root, repo } = place.workspace;
   const given = resolveOptions(place.layers, mode).settings;
-  const store = new PlanStore(root, layoutOf(place, given), prompt === undefined ? undefined : promptPlan(prompt));
+  const limits = constraintsFiles(place, place.plan ? [place.plan] : [], given.constraints);
+  const store = new PlanStore(
+    root,
+    layoutOf(place, given, limits),
+    prompt === undefined ? undefined : promptPlan(prompt),
+  );
   const contract = readContract(root, store.layout);
-  const { constraints, warnings } = readConstraints(place, given);
+  const { constraints, warnings = [] } = readConstraints(root, limits) ?? {};
 
   const { settings: stored } = store.state.progress;
   const hasProgress = store.layout.plan !== undefined && store.held.get(stateFilesOf(store.layout.plan).progress);
@@ -96,8 +103,9 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
   const outputs = [settings.logFile, settings.jsonOutput, settings.checkpointFile].flatMap((path) =>
     path === undefined ? [] : resolve(cwd, path),
   );
+  const text = settings.systemPrompt && textOrFile([cwd, place.home], settings.systemPrompt, '--system-prompt');
   return {
-    ...place,
+    ...{ graph: undefined, project: undefined, ...place },
     ...resolved,
     settings,
     request,
@@ -109,14 +117,14 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
     constraints,
     roles,
     reviewsInParallel: stored.subagent_parallel !== false,
-    systemPrompt: settings.systemPrompt && textOrFile([cwd, place.home], settings.systemPrompt, '--system-prompt'),
+    systemPrompt: text === undefined ? undefined : { text, mode: settings.systemPromptMode },
     stack: settings.promptStack.map((item) => textOrFile([cwd, place.home], item, '--prompt-stack')),
     unseen: outputs.filter((path) => isInside(root, path)).map((path) => relativePath(root, path)),
     warnings: [...store.state.plan.warnings, ...store.warnings, ...warnings],
   };
 }
 
-function layoutOf(place: Location, settings: Settings): Layout {
+function layoutOf(place: Location, settings: Settings, limits: readonly string[]): Layout {
   const { home, plan, project } = place;
   const { cwd, root } = place.workspace;
   const fromRoot = (path: string): string => relativePath(root, path);
@@ -127,9 +135,7 @@ function layoutOf(place: Location, settings: Settings): Layout {
     planTag: settings.planTag,
     contracts,
     ownContract: contracts.includes(own) ? own : undefined,
-    constraints: constraintsFiles(place, settings)
-      .filter((path) => isInside(root, path))
-      .map(fromRoot),
+    constraints: limits.filter((path) => isInside(root, path)).map(fromRoot),
     scratchpad: settings.planFile && fromRoot(resolve(cwd, settings.planFile)),
   };
   // AGENTS.md is often a link to CLAUDE.md. What Ralph writes through it must not be taken for the agent's work.
@@ -138,21 +144,6 @@ function layoutOf(place: Location, settings: Settings): Layout {
     return target && isInside(root, target) && fromRoot(target) !== path ? [[path, fromRoot(target)] as const] : [];
   });
   return { ...layout, links: Object.fromEntries(links) };
-}
-
-function constraintsFiles({ workspace: { cwd }, home, plan }: Location, { constraints }: Settings): string[] {
-  if (constraints !== undefined) return [pathAmong([cwd, home], constraints)];
-  const folders = new Set([...(plan ? [dirname(plan)] : []), home]);
-  return [...folders].map((folder) => join(folder, 'constraints.json'));
-}
-
-function readConstraints(place: Location, settings: Settings): { constraints?: Constraints; warnings: string[] } {
-  for (const path of constraintsFiles(place, settings)) {
-    const bytes = readIfPresent(path);
-    if (bytes) return parseConstraints(bytes, relativePath(place.workspace.root, path));
-  }
-  if (settings.constraints === undefined) return { warnings: [] };
-  throw new UsageError(`There is no file ${settings.constraints}.`, 'Give --constraints a file that exists.');
 }
 
 /** Worktrees and pushes need commits. Set for a whole workspace, they pass over the runs that make none. */

@@ -1,44 +1,34 @@
 import type { Mode, PhaseRef } from '../events.js';
 import { clip, clipMiddle } from '../text/words.js';
 
-/** All that the loop does differently for a plan and for a prompt. */
-export interface ModeRules {
-  name: Mode;
+/** All that the loop does differently for a plan and for a prompt. These are the rules for a plan. */
+export class ModeRules {
+  readonly name: Mode = 'plan';
   /** Work on which no check ran is refused. */
-  demandsChecks: boolean;
+  readonly demandsChecks: boolean = true;
   /** So is a claim that changed nothing, and that nothing else can confirm. */
-  demandsChange: boolean;
+  readonly demandsChange: boolean = true;
   /** The project is checked as a whole, before the first iteration and again after the last. */
-  checksProject: boolean;
-  keepsContext: boolean;
+  readonly checksProject: boolean = true;
+  readonly keepsContext: boolean = true;
   /** A phase that is given up can be set aside, or pause the plan. Otherwise the run just ends. */
-  canPause: boolean;
+  readonly canPause: boolean = true;
   /** Unaccepted work is parked when a run stops or was killed. Otherwise it stays in the tree. */
-  parksWork: boolean;
+  readonly parksWork: boolean = true;
   /** Where the user can allow what a gate refuses. */
-  allowedIn: 'phase' | 'run';
-  /** The work as a prompt shows it. */
-  present(phase: PhaseRef, description: string): { heading: string; description: string };
+  readonly allowedIn: 'phase' | 'run' = 'phase';
   /** How a run that is done begins its last message. */
-  finished: string;
+  readonly finished: string = 'Every phase is done';
+
+  /** The work as a prompt shows it. */
+  present({ position, total, title }: PhaseRef, description: string): { heading: string; description: string } {
+    const heading = `Phase ${position} of ${total}: ${clip(title, 500)}`;
+    return { heading, description: clipMiddle(description, 30_000) };
+  }
 }
 
 export const MODES: Record<Mode, ModeRules> = {
-  plan: {
-    name: 'plan',
-    demandsChecks: true,
-    demandsChange: true,
-    checksProject: true,
-    keepsContext: true,
-    canPause: true,
-    parksWork: true,
-    allowedIn: 'phase',
-    present: ({ position, total, title }, description) => ({
-      heading: `Phase ${position} of ${total}: ${clip(title, 500)}`,
-      description: clipMiddle(description, 30_000),
-    }),
-    finished: 'Every phase is done',
-  },
+  plan: new ModeRules(),
   prompt: {
     name: 'prompt',
     demandsChecks: false,

@@ -1,4 +1,4 @@
-import { isClosing } from '../../closing.js';
+import { isClosing } from '../../events.js';
 import type { PhaseWork } from '../../record/description/work.js';
 import { RalphError } from '../../errors.js';
 import { diffTrees, pathsOf } from '../../git/change.js';

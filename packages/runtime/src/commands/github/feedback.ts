@@ -6,18 +6,16 @@ import { appendTo, type NewPhase } from '../../plan/append.js';
 import { flagsToCarry } from '../../run/next.js';
 import { commitPlanEdits } from '../../run/preflight.js';
 import { joinPullRequest } from '../../run/pull-request/join.js';
-import { joinUpstream } from '../../run/push.js';
-import { firstJob, jobAfter, requestOf } from '../../run/read.js';
+import { openJob, requestOf } from '../../run/read.js';
 import { inSession, takeTurn } from '../../run/session.js';
 import type { RunRequest } from '../../session/request.js';
 import type { Session } from '../../session/session.js';
 import { relativePath } from '../../text/files.js';
 import { clip, count, oneLine } from '../../text/words.js';
-import { recoverCheckout } from '../../trees/recovery/checkout.js';
-import { recoverClones } from '../../trees/recovery/recover.js';
 import { planFlag, quotedCommand } from '../../workspace/aim.js';
 import type { Job } from '../../workspace/job.js';
 import { commandLine } from '../../workspace/program.js';
+import { catchUp } from '../../run/push.js';
 
 export type FeedbackRequest = Pick<RunRequest, 'options' | 'cwd' | 'env' | 'signal' | 'onEvent' | 'terminal' | 'clock'>;
 
@@ -29,24 +27,19 @@ const LONGEST_ANSWER = 8000;
  */
 export function takeFeedback(given: FeedbackRequest = {}): Promise<RunResult> {
   const request = { ...given, options: { ...given.options, pr: true, dryRun: false } };
-  return inSession(request, async (session, onEnd) => {
-    const wanted = requestOf(session, request);
-    await recoverCheckout(session, wanted.cwd);
-    const found = await firstJob(session, wanted, request);
-    await takeTurn(session, found, request);
+  return inSession(request, async (session) => {
+    const job = await openJob(session, requestOf(session, request));
+    await takeTurn(session, job);
 
-    const { branches, conclude } = await joinPullRequest(session, found, { mustExist: true });
+    const { branches } = await joinPullRequest(session, job, { mustExist: true });
     if (!branches?.request) throw new RalphError('Feedback needs a git repository.', 'Run this in a clone.');
-    onEnd(conclude);
-    const entered = await jobAfter(session, found);
-    const upstream = await joinUpstream(session, entered, branches);
-    const job = await jobAfter(session, entered, await recoverClones(session, entered));
+    const upstream = await catchUp(session, job, { branches });
 
     // Whatever would refuse the commit does so before the plan is written.
     await commitPlanEdits(session, job, branches.repo);
     const ending = await addFeedback(session, job, branches.forge, branches.request);
     await commitPlanEdits(session, job, branches.repo);
-    await upstream.sendAll(job);
+    await upstream?.sendAll();
     if (ending.outcome !== 'done') return ending;
     const { cwd } = job.workspace;
     const words = [...flagsToCarry(session, job), ...planFlag(relativePath(cwd, job.plan ?? ''))];

@@ -7,13 +7,12 @@ import { plannerPrompt, type PlanningBrief } from '../../roles/planner.js';
 import { announce, chooseAgents } from '../../run/agents.js';
 import { dryRunOf } from '../../run/dry-run.js';
 import { flagsToCarry } from '../../run/next.js';
-import { firstJob, requestOf } from '../../run/read.js';
+import { openJob, requestOf } from '../../run/read.js';
 import { inSession, takeTurn } from '../../run/session.js';
 import type { RunRequest } from '../../session/request.js';
 import type { Session } from '../../session/session.js';
 import { count } from '../../text/words.js';
 import { openCopy } from '../../trees/open.js';
-import { recoverCheckout } from '../../trees/recovery/checkout.js';
 import type { Job } from '../../workspace/job.js';
 import { commandLine } from '../../workspace/program.js';
 import { deliver } from './deliver.js';
@@ -38,10 +37,9 @@ export function plan(request: PlanRequest): Promise<RunResult> {
     const rounds = roundsOf(request);
     if (goal.trim() === '') throw new UsageError('The goal is empty.', 'Say what is to be achieved.');
 
-    if (!wanted.dryRun) await recoverCheckout(session, wanted.cwd);
+    const found = await openJob(session, { ...wanted, needsGraph: true });
     // The rounds bound the work, so the time limit that a prompt has by default does not apply.
-    const timeoutOf = ({ layers }: Job): number => resolveOptions(layers, 'plan').settings.timeout;
-    const found = await firstJob(session, { ...wanted, needsGraph: true }, request, timeoutOf);
+    session.limitTo(resolveOptions(found.layers, 'plan').settings.timeout);
     const job = { ...found, roles: new Set<Role>(['planner', 'architect']) };
     const homes = homesIn(job, request.options?.plan);
     const brief = briefOf(job, homes, goal);
@@ -50,7 +48,7 @@ export function plan(request: PlanRequest): Promise<RunResult> {
       return dryRunOf(session, `Agent calls: ${calls}\n\nPrompt:\n\n${plannerPrompt(brief)}`);
     }
 
-    await takeTurn(session, job, request);
+    await takeTurn(session, job);
     chooseAgents(session, job);
     announce(session, job);
     const lane = await openCopy(session, job);

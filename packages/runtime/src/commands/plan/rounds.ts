@@ -6,7 +6,7 @@ import { architect } from '../../roles/architect.js';
 import { consult, objectionsOf, type Answer } from '../../roles/call.js';
 import { planner, plannerPrompt, planReviewPrompt, type PlanningBrief } from '../../roles/planner.js';
 import type { RoleDefinition } from '../../roles/role.js';
-import { Halt } from '../../session/halt.js';
+import { Halt } from '../../errors.js';
 import { countError } from '../../session/tally.js';
 import { replaceFile } from '../../text/files.js';
 import type { Lane } from '../../trees/lane.js';

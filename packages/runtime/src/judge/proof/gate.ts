@@ -1,7 +1,7 @@
 import type { Refusal } from '../../events.js';
 import { pathsOf } from '../../git/change.js';
 import type { Proof } from '../../proof.js';
-import { rolesOn } from '../../roles/roles.js';
+import { hasRole } from '../../roles/role.js';
 import { awaitsTester } from '../../roles/tester.js';
 import { reachedZero } from '../../record/measures.js';
 import { historyOf } from '../../record/progress.js';
@@ -25,7 +25,7 @@ export const proof: Gate = {
     if (!isProofOn(iteration)) return PASSED;
     const needsGrade = submission.claimed && assignment.isGraded;
     const isRequired = job.settings.proof === 'require';
-    const hasReviewer = needsGrade && rolesOn('review', iteration).length > 0;
+    const hasReviewer = needsGrade && hasRole('reviewer', iteration);
     const { allow, allowedIn: scope } = assignment;
     record.proof = undefined;
 

@@ -1,11 +1,10 @@
-import { isClosing, knownFailuresText } from '../../closing.js';
+import { addUsage, isClosing, type Stop, type Usage } from '../../events.js';
+import { isClosed, knownFailuresText } from '../progress.js';
 import { brokenText, criteriaWith } from '../../proof.js';
-import { addUsage, type Stop, type Usage } from '../../events.js';
 import { dotted, duration, spending } from '../../output/figures.js';
 import { askedIn } from '../../plan/origins.js';
 import { answered, openQuestions } from '../exchanges.js';
 import { usageOf } from '../log.js';
-import { isClosed } from '../progress.js';
 import { publicWords } from '../stop.js';
 import type { StoredIteration } from '../stored-iteration.js';
 import { clip, count, listSome, oneLine } from '../../text/words.js';

@@ -1,5 +1,4 @@
-import { isClosing } from '../../closing.js';
-import type { PhaseRef } from '../../events.js';
+import { isClosing, type PhaseRef } from '../../events.js';
 import type { Phase } from '../../plan/plan.js';
 import type { State } from '../entries.js';
 import { CLOSING_KEY, historyOf } from '../progress.js';

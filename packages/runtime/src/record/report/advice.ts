@@ -1,4 +1,4 @@
-import { knownFailuresText } from '../../closing.js';
+import { knownFailuresText } from '../progress.js';
 import type { Outcome } from '../../events.js';
 import type { WholeCampaign } from '../../commands/campaign/standing.js';
 import { hasLanded, type ParkedAttempt } from '../model.js';

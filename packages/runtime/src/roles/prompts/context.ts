@@ -1,19 +1,29 @@
-import type { Plan } from '../../plan/plan.js';
-import { clip, listSome } from '../../text/words.js';
 import { dependentsOf } from '../../checks/nx/graph.js';
 import type { Project, ProjectGraph } from '../../checks/verifier.js';
-import { bullets, paragraphs } from './sections.js';
+import type { Plan } from '../../plan/plan.js';
+import type { Entry } from '../../record/entries.js';
+import { goalDigestOf } from '../../record/new-plan.js';
+import { clip, listSome, slug } from '../../text/words.js';
+import type { Lane } from '../../trees/lane.js';
+import { bullets, paragraphs, section } from './sections.js';
 
-export interface ContextFacts {
-  plan: Plan;
-  graph?: ProjectGraph;
-  project?: string;
-  /** The limits in force, as JSON. */
-  constraints?: string;
+/** A new context snapshot, where the plan has none for its present goal. */
+export function contextEntry({ session, job, copy: { store }, base }: Lane): Entry | undefined {
+  const { plan, progress } = store.state;
+  const goal = goalDigestOf(plan);
+  if (!job.mode.keepsContext || (progress.context?.goal === goal && store.context !== undefined)) return undefined;
+  const constraints = job.constraints && JSON.stringify(job.constraints);
+  const facts = contextSnapshot(plan, { graph: base.survey.graph, project: job.project?.name, constraints });
+  const file = `${slug(session.redactor.text(plan.title))}-${session.timestamp().replace(/[-:]|\.\d+/g, '')}.md`;
+  const text = `# Context snapshot (format 1)\n\n${session.redactor.text(facts)}`;
+  return { kind: 'context', file, goal, text, replaces: progress.context?.goal === goal };
 }
 
-/** The context snapshot: what every role should know, drawn from the plan and the graph with no agent call. */
-export function contextSnapshot({ plan, graph, project: name, constraints }: ContextFacts): string {
+/** What every role should know, drawn from the plan and the graph with no agent call. `constraints` is JSON. */
+export function contextSnapshot(
+  plan: Plan,
+  { graph, project: name, constraints }: { graph?: ProjectGraph; project?: string; constraints?: string },
+): string {
   const project = name === undefined ? undefined : graph?.get(name);
   const facts = graph && project ? projectFacts(graph, project) : ['The plan belongs to no Nx project.'];
   const questions = plan.goal
@@ -36,12 +46,6 @@ export function contextSnapshot({ plan, graph, project: name, constraints }: Con
   )}\n`;
 }
 
-/** The snapshot is the plan's. A phase with a project of its own is told of that one instead. */
-export function withProject(snapshot: string, graph: ProjectGraph, project: Project): string {
-  const facts = `### Known facts\n\n${bullets(projectFacts(graph, project))}`;
-  return snapshot.replace(/^### Known facts\n(\n- .*)+(?=\n\n### Constraints)/m, () => facts);
-}
-
 function projectFacts(graph: ProjectGraph, project: Project): string[] {
   const some = (items: Iterable<string>): string => listSome([...items], 15) || 'none';
   return [
@@ -53,14 +57,18 @@ function projectFacts(graph: ProjectGraph, project: Project): string[] {
   ];
 }
 
-/** The snapshot without its title, and without the parts that have nothing to say. */
-export function contextForPrompt(snapshot: string): string {
-  return snapshot
+/** The snapshot, without its title and the parts that say nothing. A phase with a project of its own is told of that one. */
+export function contextSection({ copy, base }: Lane, own = ''): string {
+  const { graph } = base.survey;
+  const project = graph?.get(own);
+  const facts = graph && project && `### Known facts\n\n${bullets(projectFacts(graph, project))}`;
+  const text = (copy.store.context ?? '')
+    .replace(/^### Known facts\n(\n- .*)+(?=\n\n### Constraints)/m, (ofPlan) => facts ?? ofPlan)
     .replace(/^# .*\n+/, '')
     .replace(/^### (Constraints|Open questions|Likely files)\n\nNone( named)?\.\n+/gm, '')
     .replace(/^### Known facts\n\n- The plan belongs to no Nx project\.\n+/m, '')
-    .replace(/^- (Tags|Depends on|Dependents, .*|Targets): none\n/gm, '')
-    .trimEnd();
+    .replace(/^- (Tags|Depends on|Dependents, .*|Targets): none\n/gm, '');
+  return section('Context', clip(text.trimEnd(), 10_000));
 }
 
 function briefly(items: readonly string[], most: number): string {

@@ -3,51 +3,42 @@ import { test } from 'uvu';
 import { CLAIM } from '../../../../../tools/fixtures/agent.js';
 import { recordWith } from '../../../../../tools/fixtures/record.js';
 import type { IterationRecord } from '../../events.js';
-import type { Phase } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
-import { applyEntry, type State } from '../../record/entries.js';
-import { lessonsForPrompt } from '../../record/lessons.js';
-import { newProgress } from '../../record/progress.js';
+import type { Entry } from '../../record/entries.js';
 import { phaseAssignment } from '../../work/assignment.js';
-import { MODES } from '../../workspace/modes.js';
 import { readReply } from '../reply.js';
-import { architectPrompt } from '../architect.js';
-import { coderPrompt } from '../coder.js';
+import { architect } from '../architect.js';
+import { coder, coderPrompt } from '../coder.js';
 import { plannerPrompt } from '../planner.js';
-import { contextSnapshot } from './context.js';
-import { reviewerPrompt } from '../reviewer.js';
+import { contextEntry, contextSnapshot } from './context.js';
+import { reviewer } from '../reviewer.js';
 import { fenced } from './sections.js';
+import { repositoryWith } from '../../../../../tools/fixtures/repository.js';
+import { Session } from '../../session/session.js';
+import { openPlain } from '../../trees/open.js';
+import { newIteration } from '../../work/iteration.js';
+import { readJob } from '../../workspace/job.js';
 
 const planOf = (text: string) => parsePlan(Buffer.from(text), 'PRD.md');
 const plan = planOf('# Shop\n\n- [ ] One\n');
-const lane = { job: { mode: MODES.plan, settings: {} }, copy: { store: { state: { plan } } }, base: { survey: {} } };
-const assignmentOf = (phase: Phase) => phaseAssignment(lane, phase);
-const terms = { exchanges: [], allow: plan.phases[0].allow, knownFailing: [] };
-const briefing = {
-  terms,
-  planPath: 'PRD.md',
-  assignment: assignmentOf(plan.phases[0]),
-  stack: [],
-  lessons: [],
-  specs: [],
-};
+const NO_CHANGE = { base: '', tree: '', files: [] };
+
+/** An iteration on the plan's one phase, in a state that these entries make up. */
+async function iterationAfter(entries: Entry[], description = '') {
+  const { root: cwd, env } = repositoryWith({ 'PRD.md': String(plan.bytes) });
+  const session = new Session({ env });
+  const request = { cwd, env, target: 'ralph', options: { verifyCmd: ['npm test'], roles: ['coder'] } };
+  const lane = await openPlain(session, await readJob(request, async () => new Map()));
+  for (const entry of [contextEntry(lane), ...entries]) lane.copy.store.apply(entry);
+  return newIteration(lane, phaseAssignment(lane, { ...plan.phases[0], description }));
+}
 
 /** The coder's prompt in an iteration, after a history that `happened` makes up. */
-function promptAt(iteration: number, happened: (n: number) => Partial<IterationRecord>, phase = plan.phases[0]) {
-  let state: State = { plan, progress: newProgress(new Date(0)), lessons: '', log: '' };
-  for (let n = 1; n < iteration; n++) {
-    state = applyEntry(state, { kind: 'iteration', record: recordWith({ iteration: n, ...happened(n) }) });
-  }
-  return coderPrompt({
-    ...briefing,
-    ...{ attempt: [], refusals: [], red: [], advice: [], needsChecks: false, rules: true },
-    assignment: assignmentOf(phase),
-    context: contextSnapshot({ plan }),
-    lessons: lessonsForPrompt(state.lessons),
-    progress: state.progress,
-    commands: ['npm test'],
-    promise: "I'm special!",
+async function promptAt(iteration: number, happened: (n: number) => Partial<IterationRecord>) {
+  const entries = Array.from({ length: iteration - 1 }, (_, at): Entry => {
+    return { kind: 'iteration', record: recordWith({ iteration: at + 1, ...happened(at + 1) }) };
   });
+  return coderPrompt(await iterationAfter(entries));
 }
 
 const wordy = (n: number) => `Fact ${n}: ${'and so on '.repeat(40)}`;
@@ -60,26 +51,23 @@ const HISTORIES: Record<string, (n: number) => Partial<IterationRecord>> = {
     n % 3 ? { result: 'refused', refusals: [{ rule: 'checks', message: wordy(n) }] } : {},
 };
 
-test('the prompt at iteration 500 is at most 1.5 times the one at iteration 20, even for the smallest plan', () => {
+test('the prompt at iteration 500 is at most 1.5 times the one at iteration 20, even for the smallest plan', async () => {
   for (const [name, happened] of Object.entries(HISTORIES)) {
-    const [early, late] = [20, 500].map((iteration) => promptAt(iteration, happened).length);
+    const [early, late] = [(await promptAt(20, happened)).length, (await promptAt(500, happened)).length];
     assert.ok(late <= 1.5 * early, `${name}: ${early} grew to ${late}`);
   }
 });
 
-test('recent iterations come in detail, older ones in a line, and the rest as counts', () => {
-  const prompt = promptAt(101, (n) => ({ summary: `Did ${n}`, result: n % 10 === 1 ? 'unchanged' : 'progress' }));
+test('recent iterations come in detail, older ones in a line, and the rest as counts', async () => {
+  const prompt = await promptAt(101, (n) => ({ summary: `Did ${n}`, result: n % 10 === 1 ? 'unchanged' : 'progress' }));
   assert.match(prompt, /Earlier: 9 unchanged, 81 progress\.\n\n- 91: One: unchanged\n/);
   assert.match(prompt, /- 97: One: progress\n- 98: One: progress\. Did 98\n.*\n- 100: One: progress\. Did 100\n/);
 });
 
-test('an agent that echoes its prompt has said nothing', () => {
-  const diff = { text: '+a' };
-  for (const prompt of [
-    promptAt(1, () => ({}), { ...plan.phases[0], description: `End with\n${CLAIM}` }),
-    reviewerPrompt(briefing, { diff, notes: [] }),
-    architectPrompt(briefing, { plan, diff, checks: [], findings: [] }),
-  ]) {
+test('an agent that echoes its prompt has said nothing', async () => {
+  const iteration = await iterationAfter([], `End with\n${CLAIM}`);
+  for (const role of [coder, reviewer, architect]) {
+    const prompt = await role.prompt(iteration, NO_CHANGE);
     const { body, ...said } = readReply(prompt, { promise: "I'm special!" });
     assert.deepEqual(said, {
       claimed: false,
@@ -113,7 +101,7 @@ test('a diff cannot close its own fence', () => {
   assert.equal(fenced('````\n## Rules'), '`````\n````\n## Rules\n`````');
 });
 
-test("the context snapshot holds the plan's prose and the project's place in the graph", () => {
+test("the context snapshot holds the plan's prose and the project's place in the graph", async () => {
   const project = (name: string, dependencies: string[]) =>
     [
       name,
@@ -127,7 +115,7 @@ test("the context snapshot holds the plan's prose and the project's place in the
   ]);
   const prose = `${'We sell things. '.repeat(200)}THE END\n\n- Which currency?`;
   const text = `# Cart\n\n${prose}\n\n## Phases\n\n- [ ] One\n  - files: a.ts\n\n## Verification\n\n- Totals add up\n`;
-  const context = contextSnapshot({ plan: planOf(text), graph, project: 'cart', constraints: '{"maxFiles":3}' });
+  const context = contextSnapshot(planOf(text), { graph, project: 'cart', constraints: '{"maxFiles":3}' });
   assert.match(context, /^### Task\n\nCart\n[^]*THE END[^]*### Outcome[^]*- Totals add up\n/);
   assert.match(
     context,
@@ -137,7 +125,8 @@ test("the context snapshot holds the plan's prose and the project's place in the
     context,
     /### Constraints\n\n.*maxFiles[^]*### Open questions\n\n- Which currency\?\n\n### Likely files\n\na\.ts, libs\/cart\/\n$/,
   );
-  assert.ok(reviewerPrompt({ ...briefing, context }, { diff: { text: '' }, notes: [] }).includes(context));
+  const iteration = await iterationAfter([{ kind: 'context', file: 'cart.md', goal: '', text: context }]);
+  assert.ok((await reviewer.prompt(iteration, NO_CHANGE)).includes(context));
 });
 
 test.run();

@@ -42,7 +42,7 @@ export function unruledIn(reply: string, proof: Proof | undefined): number[] {
   return (proof?.broken ?? []).map((_, at) => at + 1).filter((number) => !isRuled(number));
 }
 
-export function notProvenSection(phases: readonly PhaseHistory[] = []): string {
+export function notProvenSection(phases: readonly PhaseHistory[]): string {
   const doubtful = phases.filter(({ done, proof }) => done && proof !== undefined && proof !== 'proven');
   return section(
     'Phases that are not proven',

@@ -7,7 +7,7 @@ import { writeFiles } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, plannedRepository, runIn, type Ran } from '../../../../../tools/fixtures/loop.js';
 import type { Agent, AgentReply, AgentRequest } from '../../agents/agent.js';
 import { finishPlan } from '../../commands/finish/finish.js';
-import type { Clock } from '../../session/clock.js';
+import type { Clock } from '../../session/request.js';
 
 const NOW = Date.UTC(2030, 0, 1);
 const HOUR = 3_600_000;

@@ -1,35 +1,35 @@
-import type { CheckResult, Stop } from '../../events.js';
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+import { stopForDenial } from '../../checks/denied.js';
+import { doubtAbout } from '../../checks/measure.js';
+import { dependentsOf } from '../../checks/nx/graph.js';
+import { tasksAtOnce } from '../../checks/nx/workspace.js';
+import { NX_ITSELF } from '../../checks/verifier.js';
+import type { BaselinePart, CheckResult, Stop } from '../../events.js';
 import { measureBase } from '../../judge/measure/measure.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
 import { failuresOf, isBarring, isRed, runChecksOnBase } from '../../judge/verification.js';
 import { clip, listSome, shellWord } from '../../text/words.js';
-import type { Lane } from '../../trees/lane.js';
-import { stopForDenial } from '../../checks/denied.js';
-import { doubtAbout } from '../../checks/measure.js';
-import { dependentsOf } from '../../checks/nx/graph.js';
-import { NX_ITSELF } from '../../checks/verifier.js';
+import type { BaseFacts, Lane } from '../../trees/lane.js';
 import { projectOfPhase, type Assignment } from '../../work/assignment.js';
-import { newIteration, type Iteration } from '../../work/iteration.js';
-import type { Neighbours } from './neighbours.js';
-import { planAssignment } from '../../work/whole-plan.js';
+import { lookAt } from '../../work/iteration.js';
 
-/** Turns a lane to a phase's project, and learns how its checks and its measure stand before any work on it. */
-export async function takeUp(lane: Lane, assignment: Assignment, neighbours: Neighbours): Promise<Stop | undefined> {
-  const { project, measure } = assignment;
-  lane.turnTo(project === undefined ? undefined : [project]);
-  const stop = lane.baseline ? undefined : await neighbours.inTurn(() => checkBaseline(lane, assignment));
-  if (stop || neighbours.isOver() || measure === undefined) return stop;
+/** What a lane shares with those that work beside it. */
+export interface Neighbours {
+  /** Whether a lane has stopped the run. */
+  isOver(): boolean;
+  /** Runs a baseline once there are cores for it, unless the run is over by then. No own project waits for dependents. */
+  inTurn<T>(baseline: () => Promise<T>, part?: BaselinePart): Promise<T | undefined>;
+}
 
-  const found = await measureBase(lane, measure);
-  if ('value' in found) {
-    if (found.missing) lane.session.warn(doubtAbout(assignment.name, found.missing));
-    return undefined;
-  }
-  return {
-    outcome: 'failed',
-    message: `The measure of ${assignment.name} ${found.fault}:\n${measure}\n${clip(found.output, 2000)}`,
-    remedy: 'Have it print one number, run from the workspace root. End a search with "| wc -l" or "| grep -c".',
-  };
+/**
+ * Baselines that share the cores all end late, and so do the verifications that follow them. Taken in turn, they
+ * let the first agents start early, find common dependents in the cache, and keep the lanes out of step.
+ */
+export function neighboursOf({ cwd, session }: Lane, isOver: () => boolean): Neighbours {
+  const atOnce = Math.max(1, Math.floor(availableParallelism() / tasksAtOnce(cwd, session.env)));
+  const queues = { own: pLimit(atOnce), dependents: pLimit(atOnce) };
+  return { isOver, inTurn: (baseline, part = 'own') => queues[part](() => (isOver() ? undefined : baseline())) };
 }
 
 /** The closing answers for the project of every phase. A phase without one has the plan's, which may be all. */
@@ -41,73 +41,84 @@ export function turnToWholePlan(lane: Lane): void {
   lane.turnTo(named.includes(undefined) || own.size === 0 ? undefined : [...own]);
 }
 
-/** The rest of a baseline, which runs in the check tree while the agent works. */
-export interface Beside {
-  /** Why the run must stop, if it must. No change is judged before this is known. */
-  stop: Promise<Stop | undefined>;
-  /** Ends it, where it is still running. */
-  end(): Promise<void>;
+/** How the checks stand before any work on a phase, so that no agent is blamed for what was red before it. */
+export class Baseline {
+  readonly neighbours: Neighbours;
+  readonly #lane: Lane;
+  readonly #unwanted = new AbortController();
+  #dependents?: Promise<Stop | undefined>;
+
+  constructor(lane: Lane, neighbours: Neighbours) {
+    this.#lane = lane;
+    this.neighbours = neighbours;
+  }
+
+  /** Turns the lane to the phase's project, and checks and measures that. Returns why there can be no work on it. */
+  async takeUp(assignment: Assignment): Promise<Stop | undefined> {
+    const lane = this.#lane;
+    const { project, measure, name } = assignment;
+    lane.turnTo(project === undefined ? undefined : [project]);
+    const stop = lane.baseline ? undefined : await this.neighbours.inTurn(() => checkBaseline(lane, assignment));
+    if (stop || this.neighbours.isOver() || measure === undefined) return stop;
+
+    const found = await measureBase(lane, measure);
+    if ('value' in found) {
+      if (found.missing) lane.session.warn(doubtAbout(name, found.missing));
+      return undefined;
+    }
+    const message = `The measure of ${name} ${found.fault}:\n${measure}\n${clip(found.output, 2000)}`;
+    const remedy = 'Have it print one number, run from the workspace root. End a search with "| wc -l" or "| grep -c".';
+    return { outcome: 'failed', message, remedy };
+  }
+
+  /** The rest, which runs once, in the check tree while the agent works. Returns why the run must stop, if it must. */
+  ofDependents(assignment: Assignment): Promise<Stop | undefined> | undefined {
+    const lane = this.#lane;
+    const check = async (): Promise<Stop | undefined> => {
+      const signal = AbortSignal.any([lane.session.signal, this.#unwanted.signal]);
+      signal.throwIfAborted();
+      const checks = await runChecksOnBase(lookAt(lane), { scope: 'baseline', part: 'dependents', files: [], signal });
+      const news = checks.filter(({ name }) => !lane.base.failing?.names.includes(name));
+      const stop = weigh(lane, assignment, news, lane.base);
+      lane.isBaselinePartial = stop !== undefined;
+      return stop;
+    };
+    if (lane.isBaselinePartial) this.#dependents ??= this.neighbours.inTurn(check, 'dependents');
+    // A fault is thrown where an iteration waits for it.
+    this.#dependents?.catch(() => undefined);
+    return this.#dependents;
+  }
+
+  async end(): Promise<void> {
+    this.#unwanted.abort();
+    await this.#dependents?.catch(() => undefined);
+  }
 }
 
-export function checkDependents(lane: Lane, assignment: Assignment, neighbours: Neighbours): Beside {
-  const unwanted = new AbortController();
-  const check = async (): Promise<Stop | undefined> => {
-    const signal = AbortSignal.any([lane.session.signal, unwanted.signal]);
-    signal.throwIfAborted();
-    const checks = await runChecksOnBase(lookAt(lane), { scope: 'baseline', part: 'dependents', files: [], signal });
-    const news = checks.filter(({ name }) => !lane.base.failing?.names.includes(name));
-    const stop = weighBaseline(lane, assignment, news, { isRest: true });
-    lane.isBaselinePartial = stop !== undefined;
-    return stop;
-  };
-  const stop = lane.isBaselinePartial ? neighbours.inTurn(check, 'dependents') : Promise.resolve(undefined);
-  // A fault is thrown where `stop` is awaited.
-  const settled = stop.catch(() => undefined);
-  return {
-    stop,
-    async end() {
-      unwanted.abort();
-      await settled;
-    },
-  };
-}
-
-/** Checks the project as it stands, so that no agent is blamed for what was red before it. */
 async function checkBaseline(lane: Lane, assignment: Assignment): Promise<Stop | undefined> {
   const { session, job } = lane;
   const { survey } = lane.base;
   const { ownChecks, graph, own } = survey;
   const project = assignment.project ?? job.project?.name;
   if (!job.settings.verify || !job.mode.checksProject) return undefined;
-  if (ownChecks.length === 0 && assignment.measure === undefined) {
-    session.warn(
-      `${project ?? 'This project'} has no checks. The first claim must bring one, or name one with --verify-cmd.`,
-    );
-  }
+  const advice = 'The first claim must bring one, or name one with --verify-cmd.';
+  if (ownChecks.length === 0 && assignment.measure === undefined)
+    session.warn(`${project ?? 'This project'} has no checks. ${advice}`);
   const { tests } = uncheckedIn(lane.cwd, survey);
   if (tests) session.warn(`${tests} ${UNCHECKED_REMEDY}`);
 
   const dependents = new Set(graph && own && dependentsOf(graph, own));
   lane.isBaselinePartial = lane.checksIn(survey).some((check) => dependents.has(check.project ?? ''));
   const part = lane.isBaselinePartial ? 'own' : undefined;
-  return weighBaseline(lane, assignment, await runChecksOnBase(lookAt(lane), { scope: 'baseline', part, files: [] }));
+  return weigh(lane, assignment, await runChecksOnBase(lookAt(lane), { scope: 'baseline', part, files: [] }));
 }
 
-function lookAt(lane: Lane): Iteration {
-  return newIteration(lane, planAssignment(lane, 'Baseline'));
-}
-
-/** Takes note of what is red, and tells whether that stops the run. `isRest` adds to what the own project's checks showed. */
-function weighBaseline(
-  lane: Lane,
-  assignment: Assignment,
-  checks: readonly CheckResult[],
-  { isRest = false } = {},
-): Stop | undefined {
+/** Takes note of what is red, and tells whether that stops the run. `before` is what the own project's checks showed. */
+function weigh(lane: Lane, assignment: Assignment, checks: CheckResult[], before?: BaseFacts): Stop | undefined {
   const { session, job } = lane;
   const { ownChecks } = lane.base.survey;
   const project = assignment.project ?? job.project?.name;
-  const before = isRest ? lane.base : undefined;
+  const namesOf = (some: CheckResult[]): string[] => some.map(({ name }) => name);
   const found = checks.filter(isBarring);
   if (found.some(({ name }) => name === NX_ITSELF)) {
     const remedy =
@@ -122,33 +133,24 @@ function weighBaseline(
   const denied = stopForDenial(found);
   if (denied) return denied;
   const later = found.filter(assignment.leavesToLater);
-  if (later.length > 0)
-    session.say('info', `Red, and left to a later phase: ${listSome(later.map(({ name }) => name))}.`);
+  if (later.length > 0) session.say('info', `Red, and left to a later phase: ${listSome(namesOf(later))}.`);
   const red = found.filter((check) => !later.includes(check));
 
   // The own project's tasks include those that its checks depend on.
   const own = red.filter((check) => ownChecks.includes(check.name) || check.project === (project ?? check.project));
   const elsewhere = red.filter((check) => !own.includes(check));
-  const failing = [...(before?.failing?.names ?? []), ...checks.filter(isRed).map(({ name }) => name)];
-  lane.base = {
-    ...lane.base,
-    red: [...(before?.red ?? []), ...failuresOf(own)],
-    failing: { ...before?.failing, names: failing },
-  };
-  if (own.length > 0) {
-    session.warn(`Red before the first iteration: ${listSome(own.map(({ name }) => name))}. The agent will be told.`);
-  }
+  const failing = { ...before?.failing, names: [...(before?.failing?.names ?? []), ...namesOf(checks.filter(isRed))] };
+  lane.base = { ...lane.base, red: [...(before?.red ?? []), ...failuresOf(own)], failing };
+  if (own.length > 0)
+    session.warn(`Red before the first iteration: ${listSome(namesOf(own))}. The agent will be told.`);
   if (!elsewhere.some(({ status }) => status === 'failed')) {
     lane.baseline = [...(lane.baseline ?? []), ...found];
     return undefined;
   }
 
-  const names = elsewhere.map(({ name }) => name);
+  const names = namesOf(elsewhere);
   const setting = shellWord(`--known-failing=${[...job.settings.knownFailing, ...names].join(',')}`);
   const where = assignment.project ?? "the loop's own project";
-  return {
-    outcome: 'failed',
-    message: `${listSome(names)} failed before any change, outside ${where}. That would block every phase.`,
-    remedy: `Fix it first, or excuse it with ${setting}`,
-  };
+  const message = `${listSome(names)} failed before any change, outside ${where}. That would block every phase.`;
+  return { outcome: 'failed', message, remedy: `Fix it first, or excuse it with ${setting}` };
 }

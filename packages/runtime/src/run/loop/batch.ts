@@ -11,17 +11,12 @@ import { phaseAssignment, type Assignment } from '../../work/assignment.js';
 import { taskOf } from '../../work/campaign.js';
 import { collectChange, DEFAULT_TIER } from '../../work/iteration.js';
 import { asksMore, isFirstUse, runCodemods } from './generate.js';
-import { land } from './land.js';
 import { beforeCall } from './phase.js';
-import { recorded, summaryOf } from './record.js';
+import { land, recorded, summaryOf } from './record.js';
 import { runLimit } from './stop-rules.js';
 
 /** Lands what codemods can finish now, beside the phases that are `running`. `alone` gains the keys of those they cannot. */
-export async function workTogether(
-  lane: Lane,
-  running: readonly Phase[],
-  alone: Set<string>,
-): Promise<Stop | undefined> {
+export async function workTogether(lane: Lane, running: Phase[], alone: Set<string>): Promise<Stop | undefined> {
   const { session, job, copy } = lane;
   const { tally } = session;
   const { maxPhases, worktree } = job.settings;

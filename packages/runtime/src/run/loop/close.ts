@@ -1,29 +1,27 @@
-import { knownFailuresText } from '../../closing.js';
-import type { CheckResult, Stop } from '../../events.js';
-import { judgeBase } from '../../judge/judge.js';
+import type { CheckResult, IterationRecord, RunEnd } from '../../events.js';
+import type { Change } from '../../git/change.js';
+import { judge } from '../../judge/judge.js';
 import { tryFirstTests } from '../../judge/proof/closing.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
 import { isFinished } from '../../plan/plan.js';
 import type { Broken } from '../../proof.js';
-import { countError } from '../../session/tally.js';
 import { writeFeedback } from '../../record/local/feedback.js';
+import { CLOSING_KEY, knownFailuresText } from '../../record/progress.js';
+import { architect } from '../../roles/architect.js';
+import { consult, objectionsOf } from '../../roles/call.js';
+import { deslop } from '../../roles/deslop.js';
+import { signOffTier } from '../../roles/tiers.js';
+import { countError } from '../../session/tally.js';
 import { listSome } from '../../text/words.js';
-import { touchedByPlan } from '../../trees/history.js';
+import { changeOfPlan, touchedByPlan } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn, type Verdict } from '../../trees/verdict.js';
-import type { Assignment } from '../../work/assignment.js';
-import { newIteration } from '../../work/iteration.js';
-import { nextFinalStep } from './final-review.js';
+import { FINDINGS_KEY, planAssignment, type Assignment } from '../../work/assignment.js';
+import { DEFAULT_TIER, lookAt, note } from '../../work/iteration.js';
 import { pausePlan } from './pause.js';
 import { beforeCall, reasonToGiveUp, workOnPlan } from './phase.js';
+import { contentOf, land, recorded, summaryOf } from './record.js';
 import { callLimit, repairLimit } from './stop-rules.js';
-import { planAssignment } from '../../work/whole-plan.js';
-import { CLOSING_KEY } from '../../record/progress.js';
-
-export interface Closed extends Stop {
-  /** The plan is done, and checks have passed on it. */
-  verified?: boolean;
-}
 
 /** The final verification of one base. */
 interface Verification {
@@ -34,6 +32,10 @@ interface Verification {
   broken?: Broken[];
 }
 
+type FinalStep = { name: string; run(): Promise<IterationRecord> };
+
+/** The tier of an approval that no architect gave, which records only the deslop pass. */
+const UNREVIEWED = 'none';
 const MOST_REJECTIONS = 3;
 /** Additions to the plan stand and outdate an approval, so a role that always makes one would be called for ever. */
 const MOST_PASSES = 3;
@@ -44,7 +46,7 @@ const REPAIR = 'Every phase is ticked, but the work as a whole was not accepted.
  * Each step is chosen from the stored state, so a resumed run neither skips nor repeats one.
  * Returns undefined where the plan has gained an open phase meanwhile, or the branch a commit that fails.
  */
-export async function closePlan(lane: Lane): Promise<Closed | undefined> {
+export async function closePlan(lane: Lane): Promise<RunEnd | undefined> {
   const { session, job, copy } = lane;
   const repair = (): Assignment => planAssignment(lane, 'Repair the plan', REPAIR);
   const passes = new Map<string, number>();
@@ -75,8 +77,8 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
     (await lane.reclaim()).forEach(session.warn);
     if (!isFinished(copy.store.state.plan)) break;
 
-    passed.broken ??= await tryFirstTests(newIteration(lane, planAssignment(lane, '')));
-    const step = await nextFinalStep(lane, passed.checks, passed.broken);
+    passed.broken ??= await tryFirstTests(lookAt(lane));
+    const step = await nextFinalStep(lane, passed);
     if (!step) return close(lane, passed);
     const made = passes.get(step.name) ?? 0;
     if (made >= MOST_PASSES)
@@ -95,26 +97,20 @@ export async function closePlan(lane: Lane): Promise<Closed | undefined> {
 }
 
 /** A closed plan costs no agent call and no commit, unless it no longer verifies and `repair` is set. */
-export async function confirmClosed(lane: Lane): Promise<Closed | undefined> {
+export async function confirmClosed(lane: Lane): Promise<RunEnd | undefined> {
   const { verdict, checks } = await verifyPlan(lane);
-  if (isAccepted(verdict)) {
-    const { notChecked, ...standing } = await standingOf(lane, checks);
-    const message = `The plan was closed already${checks.length > 0 ? passing(checks) : '. No check ran'}.`;
-    return { outcome: 'done', message: `${message} ${notChecked ?? ''}`.trim(), ...standing };
-  }
+  if (isAccepted(verdict)) return (await endOf(lane, checks, 'The plan was closed already', 'No check ran')).end;
   if (lane.job.settings.repair) return undefined;
   const failures = listSome(refusalsIn(verdict).map(({ message }) => message.replace(/\.$/, '')));
-  return {
-    outcome: 'failed',
-    message: `The plan is closed, but it no longer verifies: ${failures}.`,
-    remedy: 'Fix that, or run again with --repair to have the agent do it.',
-  };
+  const remedy = 'Fix that, or run again with --repair to have the agent do it.';
+  return { outcome: 'failed', message: `The plan is closed, but it no longer verifies: ${failures}.`, remedy };
 }
 
 async function verifyPlan(lane: Lane): Promise<Verification> {
-  const look = newIteration(lane, planAssignment(lane, ''));
-  const verdict = await judgeBase(look);
-  return { verdict, checks: look.record.checks, base: lane.copy.base };
+  const look = lookAt(lane);
+  const { base } = lane.copy;
+  const verdict = await judge(look, { base, tree: base, files: [] }, { claimed: false, committed: true });
+  return { verdict, checks: look.record.checks, base };
 }
 
 async function verifyOrReopen(lane: Lane): Promise<Verification | undefined> {
@@ -127,16 +123,16 @@ async function verifyOrReopen(lane: Lane): Promise<Verification | undefined> {
   return undefined;
 }
 
-async function close(lane: Lane, { verdict, checks }: Verification): Promise<Closed | undefined> {
+async function close(lane: Lane, { verdict, checks }: Verification): Promise<RunEnd | undefined> {
   const { session, job, copy } = lane;
-  const { notChecked, ...standing } = await standingOf(lane, checks);
+  const { end, notChecked } = await endOf(lane, checks, job.mode.finished, 'It is unverified: no check ran');
   const { iteration } = copy.store.state.progress;
   const closed = await lane.lander.landClosing({
     verdict,
     occasion: { kind: 'close', iteration, what: 'closed the plan', phase: planAssignment(lane, '').ref },
     entry: () => ({
       kind: 'close',
-      verified: standing.verified,
+      verified: end.verified,
       notChecked: notChecked && session.redactor.text(notChecked),
       at: session.timestamp(),
       knownFailures: excusedAmong(checks).map(session.redactor.text),
@@ -144,28 +140,29 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Clo
     }),
     judgeAgain: async () => (await verifyPlan(lane)).verdict,
   });
-  if (!closed || !isFinished(copy.store.state.plan)) return undefined;
-  const message = `${job.mode.finished}${checks.length > 0 ? passing(checks) : '. It is unverified: no check ran'}.`;
-  return { outcome: 'done', message: `${message} ${notChecked ?? ''}`.trim(), ...standing };
+  return closed && isFinished(copy.store.state.plan) ? end : undefined;
 }
 
-/** Passing checks do not verify a plan that reaches tests which none of them runs. */
-async function standingOf(
+/** How a run ends whose plan is done. Passing checks do not verify a plan that reaches tests which none of them runs. */
+async function endOf(
   lane: Lane,
   checks: readonly CheckResult[],
-): Promise<{ verified: boolean; notChecked?: string; remedy?: string }> {
+  opening: string,
+  ifNoneRan: string,
+): Promise<{ end: RunEnd & { verified: boolean }; notChecked?: string }> {
+  if (checks.length === 0) return { end: { outcome: 'done', message: `${opening}. ${ifNoneRan}.`, verified: false } };
   const { survey } = lane.base;
   const { untested = [], excluded = [], endToEnd = [], unnamed = [] } = survey.choice ?? {};
-  if (checks.length === 0 || [...untested, ...excluded, ...endToEnd, ...unnamed].length === 0)
-    return { verified: checks.length > 0 };
-  const { tests, leftOut } = uncheckedIn(lane.cwd, survey, (await touchedByPlan(lane)).files);
+  const leavesOut = [...untested, ...excluded, ...endToEnd, ...unnamed].length > 0;
+  const { tests, leftOut } = leavesOut ? uncheckedIn(lane.cwd, survey, (await touchedByPlan(lane)).files) : {};
   const notChecked = [tests && `${tests} So the work is not verified.`, leftOut].filter(Boolean).join(' ') || undefined;
-  return { verified: !tests, notChecked, ...(tests && { remedy: UNCHECKED_REMEDY }) };
-}
-
-function passing(checks: readonly CheckResult[]): string {
   const known = excusedAmong(checks);
-  return known.length === 0 ? ', and the checks pass' : `. ${knownFailuresText(known)}`;
+  const passing = known.length === 0 ? ', and the checks pass' : `. ${knownFailuresText(known)}`;
+  const message = `${opening}${passing}. ${notChecked ?? ''}`.trim();
+  return {
+    end: { outcome: 'done', message, verified: !tests, ...(tests && { remedy: UNCHECKED_REMEDY }) },
+    notChecked,
+  };
 }
 
 function excusedAmong(checks: readonly CheckResult[]): string[] {
@@ -177,4 +174,66 @@ function reasonToPause(lane: Lane): string | undefined {
   const { count = 0 } = progress.rejections ?? {};
   if (count >= MOST_REJECTIONS) return `the final review: the architect withheld its approval ${count} times`;
   return reasonToGiveUp(lane, planAssignment(lane, 'Final review'));
+}
+
+/** The architect's review or the deslop pass, where the plan's work as it stands still lacks one. */
+async function nextFinalStep(lane: Lane, { checks, broken = [] }: Verification): Promise<FinalStep | undefined> {
+  const { job, copy } = lane;
+  if (!job.roles.has('architect') && !job.roles.has('deslop')) return undefined;
+  const change = await changeOfPlan(lane, await copy.change());
+  const { plan, progress } = copy.store.state;
+  const { tier = UNREVIEWED, deslopped } =
+    progress.approval?.content === contentOf(plan, change) ? progress.approval : {};
+  if (job.roles.has('architect') && tier === UNREVIEWED)
+    return { name: 'architect', run: () => askArchitect(lane, change, checks, broken) };
+  const isDue = job.roles.has('deslop') && !deslopped && change.files.some(({ after }) => after);
+  return isDue ? { name: 'deslop', run: () => clearNoise(lane, change, tier) } : undefined;
+}
+
+function askArchitect(lane: Lane, change: Change, checks: CheckResult[], broken: Broken[]): Promise<IterationRecord> {
+  const { session, job, copy } = lane;
+  const { plan } = copy.store.state;
+  const tier = signOffTier(lane, change);
+
+  return recorded(lane, planAssignment(lane, 'Final review'), tier, async (iteration) => {
+    const { record } = iteration;
+    record.checks = checks;
+    record.reasons = { architect: 'the plan as it stands has no approval' };
+    const reason = "Tests from the plan's start fail on the final source, and no phase reported them.";
+    if (broken.length > 0) iteration.testing.proof = { grade: 'changed-expectations', reason, broken };
+    const answer = await consult(iteration, architect, change);
+    if (answer.result === 'error') return { result: 'error' };
+    record.refusals = objectionsOf(architect, answer);
+    writeFeedback(job.folder, FINDINGS_KEY, session.redactor.data(record.refusals));
+    if (answer.result !== 'approved') return { result: 'refused' };
+    return { result: 'approved', approval: { content: contentOf(plan, change), tier: tier.tier, deslopped: false } };
+  });
+}
+
+/** One pass over the files that the plan changed. Whatever goes wrong with it, the approved work stands. */
+function clearNoise(lane: Lane, change: Change, approvedAt: string): Promise<IterationRecord> {
+  const { copy } = lane;
+  const { plan } = copy.store.state;
+  const approval = { content: contentOf(plan, change), tier: approvedAt, deslopped: true };
+
+  return recorded(lane, planAssignment(lane, 'Deslop'), DEFAULT_TIER, async (iteration) => {
+    const { record } = iteration;
+    record.reasons = { deslop: 'the plan has changed files' };
+    // A pass that is cut short is not an attempt for a repair to pick up.
+    await copy.begin(record.iteration, undefined);
+    const { result, change: pass } = await consult(iteration, deslop, change);
+    record.change = await summaryOf(iteration, pass);
+    if (result === 'replied' && pass.files.length === 0) return { result: 'unchanged', approval };
+
+    const verdict = result === 'replied' && (await judge(iteration, pass, { claimed: true }));
+    if (verdict) record.refusals = refusalsIn(verdict);
+    if (verdict && isAccepted(verdict)) {
+      const content = contentOf(copy.store.state.plan, await changeOfPlan(lane, verdict.change));
+      const ending = await land(iteration, verdict, { result: 'completed', approval: { ...approval, content } });
+      if (ending.landed) return ending;
+    }
+    const ref = await copy.setAside('dropped deslop pass');
+    note(iteration, `Dropped the deslop pass; the approved work stands.${ref ? ` The pass is kept as ${ref}.` : ''}`);
+    return result === 'error' ? { result } : { result: 'dropped', approval };
+  });
 }

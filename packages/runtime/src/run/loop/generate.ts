@@ -1,15 +1,16 @@
 /** What Ralph runs for a phase before any agent: its migration, its codemod, or both. */
+import type { Verifier } from '../../checks/create.js';
+import { nextStepsIn, PROMPT_ONLY } from '../../checks/nx/migrate.js';
+import { Halt } from '../../errors.js';
 import { measureChange } from '../../judge/measure/measure.js';
 import type { Phase } from '../../plan/plan.js';
-import { firstPartOf } from '../../roles/example.js';
-import { Halt } from '../../session/halt.js';
-import { historyOf } from '../../record/progress.js';
+import { firstPartOf } from '../../roles/prompts/campaign.js';
 import type { Lane } from '../../trees/lane.js';
 import { takeRewrites } from '../../trees/rewrites.js';
-import { nextStepsIn, PROMPT_ONLY } from '../../checks/nx/migrate.js';
-import type { Verifier } from '../../checks/create.js';
 import { forerunnersOf } from '../../work/campaign.js';
 import { hasProvenMeasure, type Iteration } from '../../work/iteration.js';
+
+type Ran = { passed: boolean; output: string };
 
 /** No agent can stand in for a generator that did not run. */
 const FIX_MIGRATION = 'Install the new packages if you have not, or fix what it reports. To skip it, tick its phase.';
@@ -25,7 +26,7 @@ export async function generate(iteration: Iteration): Promise<boolean> {
   const { codemod, ref } = assignment;
   const migration = assignment.migration?.endsWith(PROMPT_ONLY) ? undefined : assignment.migration;
   if (migration === undefined && codemod === undefined) return false;
-  const history = historyOf(lane.copy.store.state.progress, ref.key);
+  const history = assignment.history();
   iteration.generatorOutput = '';
   if (history?.generated && (inherited.length > 0 || history.progressed)) return false;
 
@@ -55,41 +56,34 @@ export async function isFirstUse(lane: Lane, { key }: Pick<Phase, 'key'>): Promi
 /** Runs the codemods of some phases, and takes in what they write. Returns the phases on which they failed. */
 export async function runCodemods(lane: Lane, phases: readonly Phase[]): Promise<Phase[]> {
   const failed: Phase[] = [];
-  const { take } = await rewrite(lane, async (verifier) => {
+  await takeIn(lane, async (verifier) => {
     for (const phase of phases)
       if (!(await verifier.codemod(phase.codemod ?? '', lane.session.signal)).passed) failed.push(phase);
   });
-  await take();
   return failed;
 }
 
 /** Runs one of the two, and takes in what it writes. Where it fails and there is a `remedy`, the run stops. */
-async function runStep(
-  iteration: Iteration,
-  kind: 'migrate' | 'codemod',
-  command: string,
-  remedy?: string,
-): ReturnType<Verifier['codemod']> {
+function runStep(iteration: Iteration, kind: 'migrate' | 'codemod', command: string, remedy?: string): Promise<Ran> {
   const { session, lane, assignment } = iteration;
   session.say('info', kind === 'migrate' ? `Running the migration ${command}.` : `Running the codemod: ${command}`);
-  const { result, take } = await rewrite(lane, (verifier) => verifier[kind](command, session.signal));
-  iteration.generatorOutput = [iteration.generatorOutput, result.output].filter(Boolean).join('\n');
   const failure =
     kind === 'migrate' ? `The migration ${command} failed:` : `The codemod of ${assignment.name} failed:\n${command}`;
-  if (!result.passed && remedy) throw new Halt({ outcome: 'failed', message: `${failure}\n${result.output}`, remedy });
-  if (!result.passed) session.warn(`The codemod failed on ${assignment.name}, so the agent goes on from what it left.`);
-  await take();
-  return result;
+  return takeIn(lane, async (verifier) => {
+    const { passed, output } = await verifier[kind](command, session.signal);
+    iteration.generatorOutput = [iteration.generatorOutput, output].filter(Boolean).join('\n');
+    if (!passed && remedy) throw new Halt({ outcome: 'failed', message: `${failure}\n${output}`, remedy });
+    if (!passed) session.warn(`The codemod failed on ${assignment.name}, so the agent goes on from what it left.`);
+    return { passed, output };
+  });
 }
 
-/** `take` brings what it has written into the work. */
-async function rewrite<T>(
-  lane: Lane,
-  run: (verifier: Verifier) => Promise<T>,
-): Promise<{ result: T; take(): Promise<unknown> }> {
+/** Brings what `run` writes in the check tree into the work. */
+async function takeIn<T>(lane: Lane, run: (verifier: Verifier) => Promise<T>): Promise<T> {
   const { tree } = await lane.copy.change();
   const { result, tree: left } = await lane.rewriting(tree, run);
-  return { result, take: () => takeRewrites(lane.copy, tree, left) };
+  await takeRewrites(lane.copy, tree, left);
+  return result;
 }
 
 /** Only a measure can tell that a codemod has done all of the work. */

@@ -1,73 +1,51 @@
-import type { IterationRecord, Stop } from '../../events.js';
+import { stopForDenial } from '../../checks/denied.js';
+import type { Change } from '../../git/change.js';
 import { judge } from '../../judge/judge.js';
 import { isBarring } from '../../judge/verification.js';
-import type { Change } from '../../git/change.js';
+import { digest } from '../../record/local/folders.js';
 import { callRole, consult, type Answer } from '../../roles/call.js';
-import { coder, coderPromptFor } from '../../roles/coder.js';
-import { isDue, rolesOn } from '../../roles/roles.js';
+import { coder, coderPrompt } from '../../roles/coder.js';
+import { oracle } from '../../roles/oracle.js';
+import { isDue } from '../../roles/role.js';
 import { phaseTier } from '../../roles/tiers.js';
-import { historyOf } from '../../record/progress.js';
 import { clip, clipMiddle, oneLine } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn } from '../../trees/verdict.js';
-import { stopForDenial } from '../../checks/denied.js';
 import type { Assignment } from '../../work/assignment.js';
 import { collectChange, isAsInherited, note, type Iteration } from '../../work/iteration.js';
 import { generate } from './generate.js';
-import { signOffOn } from './final-review.js';
-import { keepClaim, keptClaim } from './kept-claim.js';
-import { land, landFailing } from './land.js';
-import { recorded, summaryOf, wantsAgent, type Ending } from './record.js';
+import { despiteChecks, land, recorded, signOffOn, summaryOf, wantsAgent, type Ending } from './record.js';
 import type { Turn } from './stop-rules.js';
 
 /**
  * One pass over one assignment: the agent writes, Ralph judges, and accepted work lands.
- * The `baseline` may still be running. Where it stops the run, that is `unfit`, and the work is kept unjudged.
  * `prepare` does what needs no agent, and tells whether that can stand for a claim.
  */
 export async function iterate(
   lane: Lane,
   assignment: Assignment,
-  { baseline, prepare = generate }: { baseline?: Promise<Stop | undefined>; prepare?: typeof generate },
-): Promise<Turn & { record: IterationRecord; unfit?: Stop }> {
-  const refused = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.refused ?? 0;
-  const turn: Turn = { changed: false };
+  { dependents, prepare = generate }: Pick<Iteration, 'dependents'> & { prepare?: typeof generate },
+): Promise<Turn> {
+  const refused = assignment.history()?.refused ?? 0;
+  const turn: Omit<Turn, 'record'> = { changed: true };
   lane.session.tally.iterations++;
-  let unfit: Stop | undefined;
-  const submit: typeof decide = async (iteration, change, terms) => {
-    unfit = await baseline?.catch((error: unknown) => {
-      if (terms.claimed) keepClaim(iteration);
-      throw error;
-    });
-    if (!unfit) return decide(iteration, change, terms);
-    if (terms.claimed) keepClaim(iteration);
-    return { result: 'interrupted', carried: terms.carried };
-  };
 
   const record = await recorded(lane, assignment, phaseTier(assignment, refused), async (iteration) => {
-    const { check } = iteration;
-    if (check)
-      iteration.check = async () => {
-        const stop = await baseline;
-        return stop ? { passed: false, text: `The run will stop after this call. ${stop.message}` } : check();
-      };
+    iteration.dependents = dependents;
     const { measured } = lane.base;
     if (measured && measured.command === assignment.measure) iteration.record.measure = { before: measured.value };
-    if ((await prepare(iteration)) && !iteration.userNotes.areWaiting()) {
-      turn.changed = true;
-      return submit(iteration, await collectChange(iteration), { claimed: true, carried: '' });
-    }
+    if ((await prepare(iteration)) && !iteration.userNotes.areWaiting())
+      return decide(iteration, await collectChange(iteration), true, '');
     const kept = keptClaim(iteration);
     if (kept) {
-      turn.changed = true;
       iteration.record.summary = kept.summary;
       iteration.testing.named = kept.tests;
       lane.session.say('info', 'The coder has claimed this work already, so it goes straight to be judged.');
-      const carried = carriedOf({ ...kept, message: kept.summary ?? '' }, iteration);
-      return submit(iteration, await collectChange(iteration), { claimed: true, carried });
+      return decide(iteration, await collectChange(iteration), true, carriedOf(iteration, kept.summary));
     }
 
-    await gatherAdvice(iteration);
+    if (isDue(oracle, iteration))
+      iteration.advice = clip((await consult(iteration, oracle, await lane.copy.change())).message.trim(), 4000);
     const answer = await code(iteration);
     const change = await collectChange(iteration);
     iteration.record.change = await summaryOf(iteration, change);
@@ -75,21 +53,21 @@ export async function iterate(
     if (answer.result === 'error') return { result: 'error' };
 
     Object.assign(turn, { reply: answer.message, deniedTools: answer.deniedTools });
-    const carried = carriedOf(answer, iteration);
+    const carried = carriedOf(iteration, answer.summary, answer.message);
     if (answer.blocked !== undefined) return { result: 'blocked', carried };
     if (!answer.claimed && lane.copy.repo && change.files.length === 0) return { result: 'unchanged', carried };
-    return submit(iteration, change, { claimed: answer.claimed, carried });
+    return decide(iteration, change, answer.claimed, carried);
   });
-  return { ...turn, record, unfit };
+  return { ...turn, record };
 }
 
 /** Refused work stays in the tree, and the reasons go into the next prompt. */
-async function decide(
-  iteration: Iteration,
-  change: Change,
-  { claimed, carried }: { claimed: boolean; carried: string },
-): Promise<Ending> {
+async function decide(iteration: Iteration, change: Change, claimed: boolean, carried: string): Promise<Ending> {
   const { job, record } = iteration;
+  // A claim outlasts a baseline that stops the run.
+  if (claimed) keepClaim(iteration);
+  if (await iteration.dependents) return { result: 'interrupted', carried };
+  iteration.unjudged = undefined;
   const verdict = await judge(iteration, change, { claimed }).catch((error: unknown) => {
     if (claimed && wantsAgent(error)) keepClaim(iteration);
     throw error;
@@ -98,12 +76,10 @@ async function decide(
   record.refusals = refusalsIn(verdict);
   if (isAccepted(verdict) && !claimed) return land(iteration, verdict, { result: 'progress', carried });
   if (isAccepted(verdict)) {
-    if (!iteration.userNotes.areWaiting())
-      return land(iteration, verdict, {
-        result: 'completed',
-        carried,
-        approval: await signOffOn(iteration, verdict.change),
-      });
+    if (!iteration.userNotes.areWaiting()) {
+      const approval = await signOffOn(iteration, verdict.change);
+      return land(iteration, verdict, { result: 'completed', carried, approval });
+    }
     note(iteration, 'A note has come that no role has seen, so the coder gets it before the phase lands.');
     return { result: 'interrupted', carried };
   }
@@ -112,21 +88,14 @@ async function decide(
     return { result: 'error', carried };
   }
   if (stopForDenial(record.checks.filter(isBarring))) return { result: 'blocked', carried };
-  const landsAnyway = job.settings.autoCommitOnFailure && change.files.length > 0;
-  return (landsAnyway && (await landFailing(iteration, verdict, carried))) || { result: 'refused', carried };
-}
-
-async function gatherAdvice(iteration: Iteration): Promise<void> {
-  for (const role of rolesOn('before-coder', iteration)) {
-    if (!isDue(role, iteration)) continue;
-    const { message } = await consult(iteration, role, await iteration.lane.copy.change());
-    iteration.advice.push({ from: role.name, text: clip(message.trim(), 4000) });
-  }
+  const ending = { result: 'refused', carried } as const;
+  const tolerated = job.settings.autoCommitOnFailure && change.files.length > 0 && despiteChecks(verdict);
+  return tolerated && isAccepted(tolerated) ? land(iteration, tolerated, ending) : ending;
 }
 
 async function code(iteration: Iteration): Promise<Answer> {
   const { session, record } = iteration;
-  const answer = await callRole(iteration, coder, await coderPromptFor(iteration));
+  const answer = await callRole(iteration, coder, await coderPrompt(iteration));
   if (answer.result === 'error') return answer;
 
   record.question = answer.blocked;
@@ -137,10 +106,25 @@ async function code(iteration: Iteration): Promise<Answer> {
 }
 
 /** What the next prompt holds of a reply. */
-function carriedOf(
-  { summary = '', message }: Pick<Answer, 'summary' | 'message'>,
-  { session, job: { settings } }: Iteration,
-): string {
+function carriedOf({ session, job: { settings } }: Iteration, summary = '', message = summary): string {
   const text = session.redactor.text({ off: '', summary, verbatim: message }[settings.carryContext]);
   return clip(text.trim(), settings.carryContextMaxRunes || Infinity);
+}
+
+/** Keeps a claim that could not be judged for want of an agent or a budget, so that the coder is not paid to repeat it. */
+function keepClaim(iteration: Iteration): void {
+  const { record, testing } = iteration;
+  iteration.unjudged = { digest: claimDigest(iteration), summary: record.summary, tests: testing.named };
+}
+
+/** Such a claim, while the work and the task are as they were and the user has said nothing since. */
+function keptClaim(iteration: Iteration): { summary?: string; tests?: string } | undefined {
+  const { assignment, userNotes } = iteration;
+  const claim = assignment.history()?.claim;
+  return !userNotes.areWaiting() && claim?.digest === claimDigest(iteration) ? claim : undefined;
+}
+
+function claimDigest({ lane, assignment: { ref, description, criteria, steps } }: Iteration): string {
+  const files = lane.copy.attempt.map(({ path, after }) => [path, after]);
+  return digest(JSON.stringify([ref.title, description, criteria, steps, files]));
 }

@@ -1,34 +1,45 @@
-import type { Stop } from '../../events.js';
-import { WorkWaits } from '../../deliver/destination.js';
+import { branchDestination } from '../../deliver/branch.js';
+import { IN_PLACE, WorkWaits, type Destination } from '../../deliver/destination.js';
+import { stopFor } from '../../errors.js';
+import type { RunEnd, Stop } from '../../events.js';
+import type { Repo } from '../../git/git.js';
+import { readHead } from '../../git/head.js';
 import { countGrades, type GradeCounts } from '../../proof.js';
-import { stopFor } from '../../session/halt.js';
-import { isClosed } from '../../record/progress.js';
+import type { Lock } from '../../record/local/lock.js';
+import type { Session } from '../../session/session.js';
+import { listSome } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import { leave } from '../../trees/leave.js';
+import { openInClone, openInPlace, openUncommitted } from '../../trees/open.js';
+import { staleInstallIn } from '../../trees/packages/install.js';
+import { takeCheckout } from '../../trees/recovery/checkout.js';
+import type { Job } from '../../workspace/job.js';
+import { saveCheckpoint } from '../checkpoint.js';
+import { commitEditsToPlan, onlyLooks } from '../preflight.js';
 import type { Branches } from '../pull-request/branch.js';
+import type { Upstream } from '../push.js';
 import { turnToWholePlan } from './baseline.js';
-import { saveCheckpoint } from './checkpoint.js';
-import { closePlan, confirmClosed, type Closed } from './close.js';
+import { closePlan, confirmClosed } from './close.js';
 import { mergeBase } from './merge.js';
 import { liftPause } from './pause.js';
 import { workThrough } from './schedule.js';
 
-export interface LoopResult extends Closed {
-  attempts: string[];
-  proof?: GradeCounts;
-}
+/** `number` counts a run's lanes from 1. */
+export type OpenLane = (number: number) => Promise<Lane>;
 
 /** Works through a plan until it is closed or something stops it. However it ends, every lane is left in order. */
-export async function runLoop(open: () => Promise<Lane>, branches?: Branches): Promise<LoopResult> {
-  const lanes: [Lane, ...Lane[]] = [await open()];
+export async function runLoop(open: OpenLane, branches?: Branches): Promise<RunEnd> {
+  const lanes: [Lane, ...Lane[]] = [await open(1)];
   const [first] = lanes;
+  const { graph, commands } = first.base.survey;
+  if (!graph && commands.length > 0) first.session.say('info', `Checks: ${listSome(commands)}`);
   const bugs: unknown[] = [];
   const orBug = (stop: Stop | undefined, error: unknown): Stop => {
     if (!stop) bugs.push(error);
     return stop ?? { outcome: 'failed', message: 'Ralph has a bug.' };
   };
 
-  let stop: Closed = await drive(lanes, open, branches).catch((error: unknown) =>
+  let stop: RunEnd = await drive(lanes, open, branches).catch((error: unknown) =>
     orBug(first.session.stopFor(error), error),
   );
   for (const lane of lanes) {
@@ -54,20 +65,51 @@ function gradesIn(lanes: readonly Lane[]): GradeCounts | undefined {
   return countGrades([...new Map(done.map(({ key, proof }) => [key, proof])).values()]);
 }
 
-async function drive(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>, branches?: Branches): Promise<Closed> {
+async function drive(lanes: [Lane, ...Lane[]], open: OpenLane, branches?: Branches): Promise<RunEnd> {
   const [lane] = lanes;
   saveCheckpoint(lane);
   await lane.lander.catchUp();
   liftPause(lane);
 
-  const closing = (close: typeof closePlan): Promise<Closed | undefined> => {
+  const closing = (close: typeof closePlan): Promise<RunEnd | undefined> => {
     turnToWholePlan(lane);
     return close(lane);
   };
-  let stop: Closed | undefined = await mergeBase(lane, branches);
-  const { plan, progress } = lane.copy.store.state;
-  if (!stop && isClosed(progress, plan)) stop = await closing(confirmClosed);
+  let stop: RunEnd | undefined = await mergeBase(lane, branches);
+  if (!stop && lane.copy.store.isClosed) stop = await closing(confirmClosed);
   while (!stop)
     stop = (await workThrough(lanes, open)) ?? (await mergeBase(lane, branches)) ?? (await closing(closePlan));
   return stop;
+}
+
+/** Decides, once, which kind of working copy the run has. `repo` is the user's checkout, where the run commits. */
+export async function laneOpener(
+  session: Session,
+  job: Job,
+  { repo, upstream, lock: treeLock }: { repo?: Repo; upstream?: Upstream; lock: Lock },
+): Promise<OpenLane> {
+  if (!repo) return () => openUncommitted(session, job, { onlyLooks: onlyLooks(job) });
+  const { branch, commit: base = '' } = await readHead(repo);
+  if (!job.settings.worktree) {
+    session.say('info', "This tree is Ralph's until the run stops: an edit or a commit is taken for the agent's.");
+    const destination = upstream?.beyond(IN_PLACE) ?? IN_PLACE;
+    return () => openInPlace(session, job, { repo, base, branch, destination });
+  }
+
+  // A loop in clones needs the user's tree only while it lands.
+  treeLock.release();
+  const exclusively: Destination['exclusively'] = async (landing) => {
+    const lock = await takeCheckout(session, job.workspace, { loop: job.store.layout.plan, quietly: true });
+    return landing().finally(lock.release);
+  };
+  const clear = (): Promise<void> => commitEditsToPlan(session, job, repo);
+  const local = branchDestination({ repo, branch, id: job.folder.id, exclusively, warn: session.warn, clear });
+  const destination = upstream?.beyond(local) ?? local;
+  return (number) => openInClone(session, job, { repo, base, branch, destination }, number);
+}
+
+/** A dependency that lands from a worktree was installed there, and not in the user's checkout. */
+export function warnOfStalePackages(session: Session, { settings, home }: Job): void {
+  const stale = settings.worktree && session.tally.iterations > 0 && staleInstallIn(home);
+  if (stale) session.warn(`${stale.message} ${stale.remedy}`);
 }

@@ -1,4 +1,5 @@
 /** Keeps a pull request mergeable. The merge is work on the whole plan, so it lands only once all of that passes. */
+import { projectOf } from '../../checks/nx/graph.js';
 import { draftMerge, type Merge } from '../../deliver/merge.js';
 import type { Stop } from '../../events.js';
 import { pathsOf } from '../../git/change.js';
@@ -9,14 +10,12 @@ import { isFinished, type Phase } from '../../plan/plan.js';
 import { readIterations } from '../../record/iterations.js';
 import { listSome } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
-import { projectOf } from '../../checks/nx/graph.js';
-import type { Assignment } from '../../work/assignment.js';
+import { planAssignment, type Assignment } from '../../work/assignment.js';
 import type { Iteration } from '../../work/iteration.js';
 import type { Branches } from '../pull-request/branch.js';
 import { turnToWholePlan } from './baseline.js';
 import { runCodemods } from './generate.js';
 import { workOnPlan } from './phase.js';
-import { planAssignment } from '../../work/whole-plan.js';
 
 /** By file that conflicts, the phases whose codemods can change it again. None where it needs the agent. */
 type Makers = ReadonlyMap<string, readonly Phase[]>;

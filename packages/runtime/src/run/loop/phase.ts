@@ -1,20 +1,18 @@
+import { stopForDenial } from '../../checks/denied.js';
 import type { Stop } from '../../events.js';
 import { isBarring } from '../../judge/verification.js';
-import { countError } from '../../session/tally.js';
 import { hasFallen } from '../../record/measures.js';
-import { historyOf } from '../../record/progress.js';
+import { countError } from '../../session/tally.js';
 import { oneLine } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
-import { stopForDenial } from '../../checks/denied.js';
 import type { Assignment } from '../../work/assignment.js';
 import { overBudget } from '../../work/budget.js';
 import { quotedCommand } from '../../workspace/aim.js';
 import type { Job } from '../../workspace/job.js';
-import { checkDependents, takeUp, type Beside } from './baseline.js';
-import { saveCheckpoint } from './checkpoint.js';
+import { saveCheckpoint } from '../checkpoint.js';
+import { Baseline, type Neighbours } from './baseline.js';
 import { generate } from './generate.js';
 import { iterate } from './iterate.js';
-import type { Neighbours } from './neighbours.js';
 import { pauseOf, pausePlan } from './pause.js';
 import { backOffMs, growthLimit, NO_STREAKS, phaseLimit, runLimit, streaksAfter } from './stop-rules.js';
 
@@ -25,42 +23,29 @@ export interface PhaseEnd {
   givenUp?: string;
 }
 
-interface Steps {
-  /** Comes before the first turn. Returns why there can be none. */
-  takeUp?(assignment: Assignment): Promise<Stop | undefined>;
-  takeTurn(assignment: Assignment): ReturnType<typeof iterate>;
-  isOver?(): boolean;
-}
+/** A phase has a baseline. Work on the whole plan may bring its own preparation. */
+type Way = { baseline?: Baseline; prepare?: typeof generate };
 
 /** Iterates on a phase, after its own project's baseline and beside that of the dependents. */
 export function workOnPhase(lane: Lane, current: () => Assignment, neighbours: Neighbours): Promise<PhaseEnd> {
-  let beside: Beside | undefined;
-  return iterateOn(lane, current, {
-    isOver: neighbours.isOver,
-    takeUp: (assignment) => takeUp(lane, assignment, neighbours),
-    async takeTurn(assignment) {
-      beside ??= checkDependents(lane, assignment, neighbours);
-      const turn = await iterate(lane, assignment, { baseline: beside.stop });
-      if (turn.record.result === 'completed') lane.session.tally.phasesFinished++;
-      return turn;
-    },
-  }).finally(() => beside?.end());
+  const baseline = new Baseline(lane, neighbours);
+  return iterateOn(lane, current, { baseline }).finally(() => baseline.end());
 }
 
 /** Iterates on the whole plan, which needs no baseline and cannot be set aside. Returns why the run must stop. */
 export async function workOnPlan(lane: Lane, current: () => Assignment, prepare = generate): Promise<Stop | undefined> {
-  const { stop, givenUp } = await iterateOn(lane, current, { takeTurn: (each) => iterate(lane, each, { prepare }) });
+  const { stop, givenUp } = await iterateOn(lane, current, { prepare });
   return givenUp === undefined ? stop : pausePlan(lane, givenUp);
 }
 
 /** Until the assignment is finished, or a limit is reached. The plan may be edited meanwhile. */
-async function iterateOn(lane: Lane, current: () => Assignment, steps: Steps): Promise<PhaseEnd> {
+async function iterateOn(lane: Lane, current: () => Assignment, { baseline, prepare }: Way): Promise<PhaseEnd> {
   const { session, job, copy } = lane;
   const { tally } = session;
   let streaks = NO_STREAKS;
   const limit = (): Stop | undefined => runLimit(tally, job.settings, streaks);
 
-  for (let first = true; !steps.isOver?.(); first = false) {
+  for (let first = true; !baseline?.neighbours.isOver(); first = false) {
     const stop = await beforeCall(lane, limit());
     if (stop) return { stop };
     const assignment = current();
@@ -72,19 +57,22 @@ async function iterateOn(lane: Lane, current: () => Assignment, steps: Steps): P
       job.settings.keepGoing && assignment.project !== undefined
         ? { givenUp: `${name}: ${oneLine(stop.message, 600).replace(/\.$/, '')}` }
         : { stop };
-    const unfit = first && (await steps.takeUp?.(assignment));
+    const unfit = first && (await baseline?.takeUp(assignment));
     if (unfit) return stopOrSetAside(unfit);
-    if (steps.isOver?.()) break;
+    if (baseline?.neighbours.isOver()) break;
     if (first) await copy.pickUp(key);
     // Another lane may have taken the last iteration meanwhile.
     const spent = limit();
     if (spent) return { stop: spent };
     copy.store.mark(key, 'doing');
 
-    const history = historyOf(copy.store.state.progress, key);
-    const turn = await steps.takeTurn(assignment);
-    if (turn.unfit) return stopOrSetAside(turn.unfit);
+    const history = assignment.history();
+    const dependents = baseline?.ofDependents(assignment);
+    const turn = await iterate(lane, assignment, { dependents, prepare });
     const { result, question, checks, refusals } = turn.record;
+    const unfitLater = result === 'interrupted' && (await dependents);
+    if (unfitLater) return stopOrSetAside(unfitLater);
+    if (baseline && result === 'completed') tally.phasesFinished++;
     countError(tally, turn.record);
     streaks = hasFallen(history, turn.record) ? NO_STREAKS : streaksAfter(streaks, turn, job.settings);
     saveCheckpoint(lane);
@@ -101,9 +89,8 @@ async function iterateOn(lane: Lane, current: () => Assignment, steps: Steps): P
   return {};
 }
 
-export function reasonToGiveUp({ job, copy }: Lane, { ref, name }: Assignment): string | undefined {
-  const { progress, failure } = copy.store.state;
-  const limit = phaseLimit(historyOf(progress, ref.key), failure?.consecutiveFailures ?? 0, job.settings);
+export function reasonToGiveUp({ job, copy }: Lane, { history, name }: Assignment): string | undefined {
+  const limit = phaseLimit(history(), copy.store.state.failure?.consecutiveFailures ?? 0, job.settings);
   return limit && `${name}: ${limit}`;
 }
 
@@ -123,9 +110,6 @@ export async function beforeCall(lane: Lane, limit: Stop | undefined): Promise<S
 }
 
 function blockedBy(job: Job, question: string | undefined): Stop {
-  return {
-    outcome: 'blocked',
-    message: `The agent is blocked: ${question}`,
-    remedy: `Give it what it needs, in the plan or with ${quotedCommand(job, 'note')}, then run again.`,
-  };
+  const remedy = `Give it what it needs, in the plan or with ${quotedCommand(job, 'note')}, then run again.`;
+  return { outcome: 'blocked', message: `The agent is blocked: ${question}`, remedy };
 }

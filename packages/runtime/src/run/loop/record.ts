@@ -1,20 +1,33 @@
 import { rmSync } from 'node:fs';
+import { stopFor } from '../../errors.js';
 import { totalTokens, type ChangeSummary, type IterationRecord } from '../../events.js';
 import type { Change, ChangedFile } from '../../git/change.js';
-import { answerCheck } from '../../judge/ask.js';
-import { contextEntry } from '../../roles/briefing.js';
-import { diffFile } from '../../roles/diff.js';
-import { ROLES } from '../../roles/roles.js';
-import { ciRunUrl } from '../../session/ci.js';
-import { stopFor } from '../../session/halt.js';
+import { packObjects } from '../../git/launch.js';
+import { answerCheck, judge } from '../../judge/judge.js';
+import { failuresOf, isRed } from '../../judge/verification.js';
+import type { Plan } from '../../plan/plan.js';
 import type { Entry } from '../../record/entries.js';
 import { writeFeedback } from '../../record/local/feedback.js';
+import { digest } from '../../record/local/folders.js';
+import { pruneTranscripts } from '../../record/local/prune.js';
 import type { Progress } from '../../record/progress.generated.js';
-import { withRewording } from '../../trees/history.js';
+import { diffFile } from '../../roles/briefing.js';
+import { contextEntry } from '../../roles/prompts/context.js';
+import { count } from '../../text/words.js';
+import { changeOfPlan, withRewording } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
+import { moveIn } from '../../trees/moved-plan.js';
+import type { Verdict } from '../../trees/verdict.js';
+import { verifiedAfter } from '../../trees/verified.js';
 import type { Assignment } from '../../work/assignment.js';
-import { newIteration, offersCheck, type Iteration, type TierChoice } from '../../work/iteration.js';
-import { keepHouse } from './housekeeping.js';
+import {
+  addTime,
+  collectChange,
+  newIteration,
+  offersCheck,
+  type Iteration,
+  type TierChoice,
+} from '../../work/iteration.js';
 
 /** How an iteration ended. Where its work has `landed`, the landing has recorded it. */
 export interface Ending {
@@ -27,6 +40,8 @@ export interface Ending {
 }
 
 const MOST_NAMED = 12;
+/** In iterations. What a long plan leaves on disk must not grow without end. */
+const HOUSEKEEPING_EVERY = 50;
 
 /** Numbers an iteration, runs it, and sees that it is recorded however it ends. */
 export async function recorded(
@@ -41,7 +56,10 @@ export async function recorded(
   const iteration = newIteration(lane, assignment, { number, tier });
   const { record } = iteration;
   if (offersCheck(iteration)) iteration.check = () => answerCheck(iteration);
-  await keepHouse(lane, number);
+  if (number % HOUSEKEEPING_EVERY === 0) {
+    pruneTranscripts(job.folder, Date.now());
+    if (job.workspace.repo) await packObjects(job.workspace.repo, session.signal);
+  }
   await copy.begin(number, assignment.ref);
   const context = contextEntry(lane);
   if (context) copy.record(context);
@@ -81,9 +99,9 @@ export function wantsAgent(error: unknown): boolean {
 }
 
 /** The iteration as the committed files hold it: redacted, and with no raw output. */
-export function entryOf(iteration: Iteration, { result, carried, approval, together }: Ending): Entry {
+function entryOf(iteration: Iteration, { result, carried, approval, together }: Ending): Entry {
   const { session, record, userNotes, red } = iteration;
-  const runUrl = ciRunUrl(session.env);
+  const { runUrl } = session;
   const textsOf = (texts: string[]): string[] | undefined =>
     texts.length > 0 ? texts.map(session.redactor.text) : undefined;
   const stored = session.redactor.data<IterationRecord>({
@@ -106,7 +124,7 @@ export function entryOf(iteration: Iteration, { result, carried, approval, toget
     failedBefore: textsOf(red.slice(0, MOST_NAMED).map(({ message }) => message)),
     edited: textsOf(editsOnAttempt(iteration).slice(0, MOST_NAMED)),
     flaky: textsOf([...session.flaky]),
-    claim: iteration.unjudged.claim,
+    claim: iteration.unjudged,
     tested: iteration.testing.digest,
     runUrl: runUrl && session.redactor.text(runUrl),
     runUsage: session.tally.usage,
@@ -126,10 +144,10 @@ export async function summaryOf({ lane }: Iteration, change: Change): Promise<Ch
 
 /** With those of the roles whose turn never came. */
 function reasonsOf({ assignment, record }: Iteration, result: Ending['result']): IterationRecord['reasons'] {
-  const roles = ROLES.filter(({ name, turn }) => turn && turn !== 'before-coder' && assignment.roles.has(name));
+  const roles = (['tester', 'reviewer'] as const).filter((name) => assignment.roles.has(name));
   if (roles.length === 0) return record.reasons;
   const why = result === 'refused' ? 'the work was refused first' : 'the coder made no claim';
-  return { ...Object.fromEntries(roles.map(({ name }) => [name, why])), ...record.reasons };
+  return { ...Object.fromEntries(roles.map((name) => [name, why])), ...record.reasons };
 }
 
 /** The files in which the attempt differs from the one that the iteration inherited. */
@@ -143,4 +161,92 @@ function editsOnAttempt({ lane, inherited }: Iteration): string[] {
 
 function elapsed({ session, record }: Iteration): number {
   return Math.round(session.clock.now() - Date.parse(record.startedAt));
+}
+
+/** The approval of the whole plan, where the reviewer of its one phase has given that too. */
+export async function signOffOn({ lane, signOff, record }: Iteration, change: Change): Promise<Ending['approval']> {
+  if (!signOff) return undefined;
+  record.reasons = { ...record.reasons, architect: 'the reviewer signs off a plan of one phase' };
+  const content = contentOf(lane.copy.store.state.plan, await changeOfPlan(lane, change));
+  return { content, tier: signOff, deslopped: false };
+}
+
+/** What an approval covers: the plan's words, and the content of the files that it changed. No rebase alters that. */
+export function contentOf({ goal, phases, checklist }: Plan, change: Change): string {
+  const words = phases.map(({ title, description, criteria }) => [title, description, criteria]);
+  return digest(JSON.stringify([goal, words, checklist, change.files.map(({ path, after }) => [path, after])]));
+}
+
+/** Lands judged work with the iteration's record. Where the branch has moved, the work is judged again on its tip. */
+export async function land(iteration: Iteration, verdict: Verdict, ending: Ending): Promise<Ending> {
+  const { session, lane, assignment, record } = iteration;
+  const { copy } = lane;
+  const { result, carried } = ending;
+  const isFailing = result === 'refused';
+  record.notes.push(...(await lane.reclaim()));
+
+  const { criteria, subjects, together } = assignment;
+  const { completed, progress } = subjects;
+  const what = isFailing ? `failing work on ${assignment.name}` : result === 'completed' ? completed : progress;
+  const move = await moveIn(lane, verdict.change);
+  const landing = await lane.lander.land({
+    verdict,
+    occasion: { kind: 'work', iteration: record.iteration, what, phase: record.phase, criteria, together },
+    entry: () => ({ ...entryOf(iteration, ending), ...(move && { moved: move }) }),
+    onHooks: (ms) => addTime(iteration, 'hooks', ms),
+    async judgeAgain(moved) {
+      const again = await judge(iteration, await collectChange(iteration), { claimed: result === 'completed', moved });
+      record.change = await summaryOf(iteration, again.change);
+      return isFailing ? despiteChecks(again) : again;
+    },
+  });
+
+  if (landing.result === 'landed') {
+    await adoptAsBase(iteration, landing.change, isFailing);
+    return { ...ending, landed: { commit: landing.commit } };
+  }
+  if (landing.result === 'superseded') {
+    const ref = await copy.setAside('superseded attempt');
+    record.notes.push(`Someone else finished this phase first.${ref ? ` This attempt is kept as ${ref}.` : ''}`);
+    return { result: 'dropped' };
+  }
+  session.signal.throwIfAborted();
+  record.refusals = landing.refusals;
+  await copy.change();
+  return { result: landing.refusals.length > 0 ? 'refused' : 'error', carried };
+}
+
+/** For `autoCommitOnFailure`. A commit of failing work ticks nothing, so the gates after the checks can be skipped. */
+export function despiteChecks({ change, evidence }: Verdict): Verdict {
+  return {
+    change,
+    gates: evidence.map(({ gate }) => gate),
+    evidence: evidence.map((each) => ({ ...each, refusals: each.refusals.filter(({ rule }) => rule !== 'checks') })),
+  };
+}
+
+async function adoptAsBase(iteration: Iteration, change: Change, isFailing: boolean): Promise<void> {
+  const { session, job, lane, record } = iteration;
+  const { knownFailing, diffStat } = job.settings;
+  const files = lane.localPaths(change.files);
+  const survey = await lane.workingSurveyOf(change);
+  const own = record.checks.filter(({ name }) => survey.ownChecks.includes(name) && !knownFailing.includes(name));
+  const suspect = isFailing ? [...lane.base.suspect, ...files] : [];
+  const [command, value] = [iteration.assignment.measure, record.measure?.after];
+  const measured = command === undefined || value === undefined ? undefined : { command, value };
+  const failing = { names: record.checks.filter(isRed).map(({ name }) => name) };
+  const closing = iteration.assignment.finalChecks !== undefined;
+  const verified = verifiedAfter(lane.base.verified, { files, checks: record.checks, graph: survey.graph, closing });
+  lane.base = { survey, verified, red: failuresOf(own), failing, suspect, checks: record.checks, measured };
+  for (const file of files) session.touched.add(file);
+  if (diffStat && files.length > 0)
+    session.emit({ type: 'diff_stat', iteration: record.iteration, text: statOf(change) });
+}
+
+function statOf({ files }: Change): string {
+  const width = files.reduce((most, { path }) => Math.max(most, Math.min(path.length, 60)), 0);
+  const lines = files.slice(0, 200).map(({ path, binary, additions, deletions }) => {
+    return `${path.padEnd(width)} | ${binary ? 'binary' : `+${additions} -${deletions}`}`;
+  });
+  return [...lines, `${count(files.length, 'file')} changed`].join('\n');
 }

@@ -7,18 +7,17 @@ import { leavePhase } from '../../trees/leave.js';
 import { phaseAssignment, type Assignment } from '../../work/assignment.js';
 import { overBudget } from '../../work/budget.js';
 import { runsAlone } from '../../work/campaign.js';
-import { takeUp } from './baseline.js';
+import { Baseline, neighboursOf } from './baseline.js';
 import { workTogether } from './batch.js';
-import { describeLeftovers } from './leftovers.js';
-import { neighboursOf } from './neighbours.js';
-import { liftPause, pausePlan } from './pause.js';
+import type { OpenLane } from './loop.js';
+import { describeLeftovers, liftPause, pausePlan } from './pause.js';
 import { workOnPhase, type PhaseEnd } from './phase.js';
 
 /**
  * Works through the open phases, those that are independent side by side. Returns why the run
  * must stop, or undefined when none is left. Lanes that it opens are added to `lanes`.
  */
-export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<Lane>): Promise<Stop | undefined> {
+export async function workThrough(lanes: [Lane, ...Lane[]], open: OpenLane): Promise<Stop | undefined> {
   const { session, job } = lanes[0];
   const { settings } = job;
   const { tally } = session;
@@ -64,7 +63,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   }
 
   async function openLane(): Promise<Lane> {
-    const lane = await open();
+    const lane = await open(lanes.length + 1);
     lanes.push(lane);
     lane.turnTo(lanes[0].base.survey.own);
     const { red, failing } = lanes[0].base;
@@ -89,7 +88,7 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
       // Lanes that open later share the plan's baseline, so the first takes it before any other is opened.
       const first = assignmentOf(lane, phase);
       if (lanes.length === 1 && first.project === undefined)
-        stop ??= overBudget(lane) ?? (await takeUp(lane, first, neighbours));
+        stop ??= overBudget(lane) ?? (await new Baseline(lane, neighbours).takeUp(first));
       if (isOver()) return;
       const ended = workOnPhase(lane, () => assignmentOf(lane, phase), neighbours)
         .then((ending) => conclude(lane, phase, ending))
@@ -116,11 +115,8 @@ export async function workThrough(lanes: [Lane, ...Lane[]], open: () => Promise<
   if (isFinished(lanes[0].copy.store.state.plan)) return undefined;
   if (givenUp.size > 0) return withLeftovers(pausePlan(lanes[0], [...givenUp.values()].join('; ')));
   if (!reached(tally.phasesFinished, settings.maxPhases)) return workThrough(lanes, open);
-  return {
-    outcome: 'max-phases',
-    message: `Finished ${count(tally.phasesFinished, 'phase')}, as asked.`,
-    remedy: RUN_AGAIN,
-  };
+  const message = `Finished ${count(tally.phasesFinished, 'phase')}, as asked.`;
+  return { outcome: 'max-phases', message, remedy: RUN_AGAIN };
 }
 
 /** As the plan has it now: phases that were added above it have moved it. */

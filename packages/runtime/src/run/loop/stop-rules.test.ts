@@ -6,10 +6,9 @@ import { resolveOptions } from '../../options/resolve.js';
 import { parsePlan } from '../../plan/read.js';
 import { applyEntry, type State } from '../../record/entries.js';
 import { alignWithPlan, historyOf, newProgress } from '../../record/progress.js';
-import { backOffMs, growthLimit, phaseLimit, NO_STREAKS, runLimit, streaksAfter, type Limits } from './stop-rules.js';
+import { backOffMs, growthLimit, NO_STREAKS, phaseLimit, runLimit, streaksAfter } from './stop-rules.js';
 import { countError, newTally } from '../../session/tally.js';
-import { whenAllAreAway } from '../../roles/fallback.js';
-import { NO_AGENT, Roster } from '../../session/roster.js';
+import { NO_AGENT, Roster, whenAllAreAway } from '../../session/roster.js';
 
 const SEEDED = { seed: 20_261_225, numRuns: 300 };
 const { settings: DEFAULTS } = resolveOptions([], 'plan');
@@ -30,7 +29,7 @@ const turn = fc.record({
 type Turn = typeof turn extends fc.Arbitrary<infer T> ? T : never;
 
 /** Plays turns that never finish the phase through the real counters, and returns those that were paid for. */
-function play(turns: Turn[], given: Partial<Limits>, runs = 1): Turn[] {
+function play(turns: Turn[], given: Partial<typeof DEFAULTS>, runs = 1): Turn[] {
   const rules = { ...DEFAULTS, ...given };
   const plan = parsePlan(Buffer.from('- [ ] One\n'), 'PRD.md');
   const phase = { id: 'phase_1', key: 'One', title: 'One', position: 1, total: 1 };

@@ -1,25 +1,13 @@
 import type { IterationRecord, Outcome, Stop } from '../../events.js';
 import type { Settings } from '../../options/options.generated.js';
-import { budgetLimit, reached, RUN_AGAIN, type Tally } from '../../session/tally.js';
 import { digest } from '../../record/local/folders.js';
 import type { PhaseHistory } from '../../record/progress.generated.js';
+import { budgetLimit, reached, RUN_AGAIN, type Tally } from '../../session/tally.js';
 import { count, listSome } from '../../text/words.js';
-
-export type Limits = Pick<
-  Settings,
-  | 'maxIterations'
-  | 'maxCost'
-  | 'maxTokens'
-  | 'stopOnNoChanges'
-  | 'stopOnError'
-  | 'stallAfter'
-  | 'maxFailures'
-  | 'maxPhaseIterations'
-  | 'keepGoing'
->;
 
 /** What the coder did in one iteration. */
 export interface Turn {
+  record: IterationRecord;
   /** It left the tree other than it found it. */
   changed: boolean;
   reply?: string;
@@ -41,12 +29,12 @@ export const NO_STREAKS: Streaks = { unchangedInARow: 0, sameReplyInARow: 0 };
 /** Counts an iteration that did not finish its phase. */
 export function streaksAfter(
   before: Streaks,
-  { record, changed, reply, deniedTools }: Turn & { record: Pick<IterationRecord, 'result' | 'refusals'> },
-  { maxFailures }: Pick<Limits, 'maxFailures'>,
+  { record, changed, reply, deniedTools }: Turn,
+  limits: Settings,
 ): Streaks {
   if (record.result === 'error') return before;
   // A coder that stands by its work against the reviewer is for `maxFailures` to end.
-  const disputed = maxFailures > 0 && record.refusals.some(({ rule }) => rule === 'reviewer');
+  const disputed = limits.maxFailures > 0 && record.refusals.some(({ rule }) => rule === 'reviewer');
   const lastReply = reply === undefined ? undefined : digest(reply.trim());
   return {
     unchangedInARow: changed || disputed ? 0 : before.unchangedInARow + 1,
@@ -57,7 +45,7 @@ export function streaksAfter(
 }
 
 /** Why no further iteration may start. It is asked only while work remains, so finishing on the last one is success. */
-export function runLimit(tally: Tally, limits: Limits, streaks = NO_STREAKS): Stop | undefined {
+export function runLimit(tally: Tally, limits: Settings, streaks = NO_STREAKS): Stop | undefined {
   const { errorsInARow, iterations } = tally;
   const { unchangedInARow, sameReplyInARow, deniedTools } = streaks;
   if (reached(errorsInARow, limits.stopOnError)) {
@@ -78,22 +66,19 @@ export function runLimit(tally: Tally, limits: Limits, streaks = NO_STREAKS): St
     return { outcome: 'stalled', message: `The agent gave the same reply ${sameReplyInARow} times in a row.`, remedy };
   }
   if (reached(iterations, limits.maxIterations)) {
-    return {
-      outcome: 'max-iterations',
-      message: `Reached the limit of ${count(iterations, 'iteration')}.`,
-      remedy: RUN_AGAIN,
-    };
+    const message = `Reached the limit of ${count(iterations, 'iteration')}.`;
+    return { outcome: 'max-iterations', message, remedy: RUN_AGAIN };
   }
   return budgetLimit(tally, limits);
 }
 
 /** The same before a call that is no iteration, such as the architect's. `maxIterations` bounds only its retries. */
-export function callLimit(tally: Tally, limits: Limits): Stop | undefined {
+export function callLimit(tally: Tally, limits: Settings): Stop | undefined {
   return runLimit({ ...tally, iterations: tally.errorsInARow }, limits);
 }
 
 /** A repair that changes nothing is accepted where the checks pass on it. That they then fail again means that they are flaky. */
-export function repairLimit(emptyInARow: number, failure: string | undefined, limits: Limits): Stop | undefined {
+export function repairLimit(emptyInARow: number, failure: string | undefined, limits: Settings): Stop | undefined {
   if (!reached(emptyInARow, Math.min(limits.stopOnNoChanges, 2))) return undefined;
   return {
     outcome: 'stalled',
@@ -104,11 +89,7 @@ export function repairLimit(emptyInARow: number, failure: string | undefined, li
 }
 
 /** Resuming a run that a limit stopped is running again: unless that limit was raised, it counts afresh. */
-export function renewed(
-  tally: Tally,
-  stoppedAs: Outcome | undefined,
-  limits: Limits & Pick<Settings, 'maxPhases'>,
-): Tally {
+export function renewed(tally: Tally, stoppedAs: Outcome | undefined, limits: Settings): Tally {
   if (stoppedAs !== 'max-iterations' && stoppedAs !== 'budget' && stoppedAs !== 'max-phases') return tally;
   return {
     ...tally,
@@ -119,13 +100,9 @@ export function renewed(
 }
 
 /** Why the loop gives a phase up. These counts are stored, so they hold across runs. */
-export function phaseLimit(
-  history: Pick<PhaseHistory, 'refused' | 'tries'> | undefined,
-  consecutiveFailures: number,
-  limits: Limits,
-): string | undefined {
+export function phaseLimit(history: PhaseHistory | undefined, inARow: number, limits: Settings): string | undefined {
   // A phase that was set aside must not use up the chances of the next one.
-  const failures = limits.keepGoing ? (history?.refused ?? 0) : consecutiveFailures;
+  const failures = limits.keepGoing ? (history?.refused ?? 0) : inARow;
   if (reached(failures, limits.maxFailures))
     return `${count(failures, 'attempt')} in a row ${failures === 1 ? 'was' : 'were'} refused`;
   const tries = history?.tries ?? 0;

@@ -1,6 +1,4 @@
 import { posix } from 'node:path';
-import { RalphError } from '../../errors.js';
-import type { Stop } from '../../events.js';
 import {
   baseKey,
   findPlanBranch,
@@ -10,19 +8,21 @@ import {
   type PlanBranch,
 } from '../../deliver/forge/branches.js';
 import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
+import { openForge } from '../../deliver/forge/open.js';
+import { Remote } from '../../deliver/remote/remote.js';
+import { findTarget, type Target } from '../../deliver/remote/target.js';
+import { RalphError } from '../../errors.js';
+import type { Stop } from '../../events.js';
 import { readBlobs } from '../../git/change.js';
 import { answer, git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
-import { Remote } from '../../deliver/remote/remote.js';
-import { findTarget } from '../../deliver/remote/target.js';
 import { partOf } from '../../plan/origins.js';
+import { PUSH_TOKEN } from '../../process/guarded.js';
 import type { Session } from '../../session/session.js';
-import { isClosed } from '../../record/progress.js';
 import { clip, shellWord } from '../../text/words.js';
 import { reasonToIdle } from '../../workspace/idle.js';
 import type { Job } from '../../workspace/job.js';
 import { reasonToWait } from '../../workspace/parts.js';
-import { forgeFor } from './forge.js';
 
 /** A plan's own branch, and the one into which it is to be merged. */
 export interface Branches {
@@ -91,8 +91,7 @@ export async function enterBranch(session: Session, job: Job, branches: Branches
 }
 
 async function reasonToStay(job: Job, { repo, base, current }: Branches): Promise<Stop | undefined> {
-  const { plan, progress } = job.store.state;
-  if (!isClosed(progress, plan) || job.settings.repair) return reasonToIdle(job);
+  if (!job.store.isClosed || job.settings.repair) return reasonToIdle(job);
   const { branch } = base.target;
   if (numberOf(current, job.folder.id) > 0) {
     const remedy = `Go on with "git switch ${shellWord(branch)}" and "git pull".`;
@@ -124,4 +123,24 @@ async function startOf(job: Job, { repo, base, current }: Branches): Promise<str
   const isMerged = numberOf(current, job.folder.id) > 0;
   const local = isMerged ? undefined : await resolveCommit(repo, `refs/heads/${base.target.branch}`);
   return local ?? (await base.tip()) ?? 'HEAD';
+}
+
+/** The run's forge, and the repository as git should see it when it talks to the remote. */
+async function forgeFor(session: Session, repo: Repo, { urls }: Target): Promise<{ forge: Forge; pushing: Repo }> {
+  const { forge, token, host } = await openForge({
+    env: { ...session.env, ...session.withheld },
+    cwd: repo.root,
+    remoteUrl: async () => urls.at(-1) ?? '',
+    async pause(ms, message) {
+      await session.wait(ms, message === undefined ? undefined : { reason: 'back-off', message });
+      return !session.signal.aborted;
+    },
+  });
+  // The token of `gh` is in no variable.
+  session.keepSecret({ [PUSH_TOKEN]: token });
+
+  // A credential helper may have relied on a variable that is now withheld.
+  const isWithheld = Object.values(session.withheld).some((value) => value?.trim() === token);
+  const isForHost = urls.every((url) => URL.canParse(url) && /^https?:/.test(url) && new URL(url).hostname === host);
+  return { forge, pushing: isWithheld && isForHost ? { ...repo, env: { [PUSH_TOKEN]: token, ...repo.env } } : repo };
 }

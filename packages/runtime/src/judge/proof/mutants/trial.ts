@@ -1,5 +1,4 @@
 import type { Proof } from '../../../proof.js';
-import { withSteps } from '../../../session/steps.js';
 import type { Iteration } from '../../../work/iteration.js';
 import { isSource, type Edit } from '../edits.js';
 import type { Result } from '../experiments.js';
@@ -69,7 +68,7 @@ export async function tryMutants(iteration: Iteration, study: Study, share: numb
   const isPlain =
     edits.every(({ material = 'test' }) => material === 'test') && choice.candidates.every(({ id }) => id);
   const related = isPlain ? edits.flatMap(({ path, file }) => (file.status === 'deleted' ? [] : path)) : undefined;
-  await withSteps(session.emit, iteration.record.iteration, async (tell) => {
+  await session.withSteps(iteration.record.iteration, async (tell) => {
     const bench = { experiments, checks, related, fates, timeLeft, tell };
     if (choice.instrumented.length > 0) trial.control = await trySwitched(choice.instrumented, open(), bench);
     if (open().length > 0 && timeLeft() > (trial.control?.ms ?? 0)) {

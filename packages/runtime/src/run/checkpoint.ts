@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { Halt } from '../errors.js';
 import type { Outcome } from '../events.js';
-import { Halt } from '../session/halt.js';
+import { readCheckpoint, writeCheckpoint } from '../record/local/checkpoint.js';
 import type { RunRequest } from '../session/request.js';
 import type { Tally } from '../session/tally.js';
-import { readCheckpoint } from '../record/local/checkpoint.js';
+import type { Lane } from '../trees/lane.js';
 import type { Job } from '../workspace/job.js';
 
 interface Saved {
@@ -29,4 +30,22 @@ export function resumed(asked: RunRequest): { request: RunRequest; saved?: Saved
 export function refuseForeignCheckpoint({ settings: { checkpointFile }, workspace }: Job): void {
   const path = checkpointFile && resolve(workspace.cwd, checkpointFile);
   if (path && existsSync(path)) readCheckpoint(path);
+}
+
+/** Writes the checkpoint, if one is wanted. */
+export function saveCheckpoint({ session, job, copy }: Lane, outcome?: Outcome): void {
+  const { settings, origins, request, workspace } = job;
+  if (settings.checkpointFile === undefined) return;
+  const { progress } = copy.store.state;
+  const carried = progress.phases.find((phase) => phase.carried !== undefined)?.carried ?? progress.carried;
+  // The other options stand in files, and outlive this process.
+  const given = Object.entries(origins).filter(([, { source }]) => source === 'flag' || source === 'environment');
+  writeCheckpoint(resolve(workspace.cwd, settings.checkpointFile), {
+    prompt: request.prompt,
+    options: Object.fromEntries(given.map(([name, origin]) => [name, origin.given])),
+    cwd: workspace.cwd,
+    target: request.target,
+    counters: { ...session.tally, carried: carried ?? request.carried },
+    outcome,
+  });
 }

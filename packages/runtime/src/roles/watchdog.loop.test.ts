@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import { APPROVE, CLAIM } from '../../../../tools/fixtures/agent.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
-import { awaitLastWord } from './last-word.js';
+import { startWatchdog } from './watchdog.js';
 
 const PROMPT = `${'Do the work. '.repeat(20)}\n${CLAIM}\n`;
 const text = (words: string) => ({ type: 'agent_text', text: words });
@@ -19,10 +19,10 @@ test('silence ends an agent only after its last word', async () => {
     [[text(CLAIM), text('\nOn second thought, no.')], false],
     [[text(PROMPT)], false],
   ] as const) {
-    const lastWord = awaitLastWord(PROMPT, { promise: "I'm special!" }, 1);
-    events.forEach(lastWord.hear);
+    const watchdog = startWatchdog(PROMPT, { promise: "I'm special!", iterationTimeout: 0, idleTimeout: 0 }, 1);
+    events.forEach(watchdog.hear);
     await sleep(5);
-    assert.equal(lastWord.signal.aborted, ends, JSON.stringify(events));
+    assert.equal(watchdog.signal.aborted, ends, JSON.stringify(events));
   }
 });
 
