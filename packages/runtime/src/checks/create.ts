@@ -4,32 +4,18 @@ import type { Settings } from '../options/options.generated.js';
 import { startTimer } from '../process/deadline.js';
 import type { Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
-import { Failures } from './failures.js';
-import { runFixers, type Fixed, type FixRequest } from './fixers.js';
-import { runCodemod, runMeasure } from './measure.js';
-import { runNxChecks } from './nx/checks.js';
+import { detectChecks } from './detect.js';
+import { checkSync, runFixers, type FixRequest } from './fixers.js';
+import { runCodemod, runMeasure, runMigration } from './measure.js';
+import { readGraph } from './nx/ask.js';
+import { noted, NxChecks, rerunTask, type Verification } from './nx/checks.js';
 import { checkWishes, chooseChecks } from './nx/choice.js';
 import { nxEnvironments } from './nx/environment.js';
-import { dependentsOf, projectOf } from './nx/graph.js';
-import { runMigration } from './nx/migrate.js';
-import { rerunTask } from './nx/results.js';
-import { checkSync } from './nx/sync.js';
-import { readGraph } from './nx/ask.js';
+import { dependentsOf, projectOf, type ProjectGraph } from './nx/graph.js';
 import { runProbe } from './probe.js';
 import { runCheck, type CheckLimits } from './shell.js';
-import { mayAlterChecks } from './sources.js';
-import { ownChecksOf, surveyCommands, surveyNx, type WantedChecks } from './survey.js';
-import type {
-  Check,
-  Choice,
-  NamedCheck,
-  Probed,
-  ProbeRequest,
-  ProjectGraph,
-  Survey,
-  VerifyRequest,
-} from './verifier.js';
-import { detectChecks } from './detect.js';
+import { mayAlterChecks, ownChecksOf, surveyCommands, surveyNx } from './survey.js';
+import type { Check, Choice, NamedCheck, Probed, ProbeRequest, Survey, VerifyRequest } from './verifier.js';
 
 export interface VerifierSetup {
   /** The workspace root, in the check tree. */
@@ -43,7 +29,7 @@ export interface VerifierSetup {
   env: Env;
   launcher: Launcher;
   checks?: readonly Check[];
-  /** The `verify` commands of the plan's phases. */
+  /** The `verify` commands of the plan's phases. They run only for their phase, and are guarded all along. */
   ofPhases?: readonly string[];
   /** Output names the work tree in place of the check tree, or an agent would edit the wrong files. */
   shownAs?: { from: string; to: string };
@@ -53,27 +39,29 @@ export interface VerifierSetup {
   detect?: boolean;
 }
 
+/** With its defaults, and without the checks if they are off. */
+export type Setup = VerifierSetup &
+  Required<Pick<VerifierSetup, 'checks' | 'ofPhases' | 'detect' | 'requireTests'>> &
+  Pick<Settings, 'verifyCmd' | 'closingTargets'>;
+
 /** Enough for the end of what a measure, a codemod or a migration prints. */
 const STEP_BYTES = 4000;
 
 /** Runs the checks of one loop in one working tree. It reports what happened; the loop decides what that means. */
 export class Verifier {
   readonly root: string;
-  readonly #setup: VerifierSetup & { detect: boolean; requireTests: boolean };
-  readonly #wanted: WantedChecks;
+  readonly #setup: Setup;
   /** Surveys that outlived a change to sources, whose imports may have added edges to the graph. */
   readonly #outlived = new WeakSet<Survey>();
   #env: Env;
   #hasSurveyed = false;
 
-  constructor({ detect = true, requireTests = true, ...setup }: VerifierSetup) {
-    const { root, settings, ofPhases, checks = [] } = setup;
-    const { closingTargets, verifyCmd: commands } = settings;
+  constructor(setup: VerifierSetup) {
+    const { root, settings, checks = [], ofPhases = [], detect = true, requireTests = true } = setup;
+    const wanted = { verifyCmd: settings.verifyCmd, closingTargets: settings.closingTargets };
+    const off = !settings.verify && { checks: [], ofPhases: [], verifyCmd: [], closingTargets: [], detect: false };
     this.root = root;
-    this.#setup = { ...setup, detect, requireTests, checks: settings.verify ? checks : [] };
-    this.#wanted = settings.verify
-      ? { root, closingTargets, commands, ofPhases: [...new Set(ofPhases)], supplied: checks.map(({ name }) => name) }
-      : { root, closingTargets: [], commands: [], ofPhases: [], supplied: [] };
+    this.#setup = { ...setup, ...wanted, checks, ofPhases: [...new Set(ofPhases)], detect, requireTests, ...off };
     this.#env = environmentOf(setup, setup.graph);
   }
 
@@ -82,8 +70,7 @@ export class Verifier {
    * those files cannot have altered it. Throws a RalphError when the project graph is broken.
    */
   async survey(since?: { survey: Survey; files: readonly string[] }, signal?: AbortSignal): Promise<Survey> {
-    const { root, launcher, nx, project, settings, detect, requireTests } = this.#setup;
-    const wanted = this.#wanted;
+    const { root, launcher, nx, project, settings, detect, verifyCmd } = this.#setup;
     if (since && !mayAlterChecks(root, since.files, since.survey.graph)) {
       if (since.files.length > 0) this.#outlived.add(since.survey);
       return since.survey;
@@ -98,17 +85,14 @@ export class Verifier {
       this.#hasSurveyed = true;
     }
     const own = since ? since.survey.own : project === undefined ? undefined : [project];
-    if (graph) return surveyNx(wanted, graph, own, this.#choose(graph, since?.survey.choice));
-    if (!settings.verify || !detect || wanted.commands.length > 0) return surveyCommands(wanted);
-    const found = detectChecks(this.#setup, since?.survey.commands).filter(
-      ({ kind }) => requireTests || kind !== 'test',
-    );
-    return surveyCommands({ ...wanted, commands: found.map(({ command }) => command) });
+    if (graph) return surveyNx(this.#setup, graph, own, this.#choose(graph, since?.survey.choice));
+    const detects = detect && verifyCmd.length === 0;
+    return surveyCommands(this.#setup, detects ? detectChecks(this.#setup, since?.survey.commands) : verifyCmd);
   }
 
   /** The same survey, with these projects as the loop's own. The surveys that follow from it keep them. */
   turnTo(survey: Survey, own: Survey['own']): Survey {
-    const ownChecks = survey.choice ? ownChecksOf(this.#wanted, survey.choice, own) : survey.ownChecks;
+    const ownChecks = survey.choice ? ownChecksOf(this.#setup, survey.choice, own) : survey.ownChecks;
     const turned = survey.graph ? { ...survey, own, ownChecks } : survey;
     if (this.#outlived.has(survey)) this.#outlived.add(turned);
     return turned;
@@ -116,7 +100,7 @@ export class Verifier {
 
   /** Every check that the surveyed tree has, in the order in which they run. */
   list(survey: Survey): NamedCheck[] {
-    const others = [...this.#commandsOf(survey), ...this.#wanted.supplied];
+    const others = [...this.#commandsOf(survey), ...this.#setup.checks.map(({ name }) => name)];
     return [...(survey.choice?.tasks ?? []), ...others.map((name) => ({ name }))];
   }
 
@@ -142,13 +126,12 @@ export class Verifier {
   /** Runs a few checks for an experiment. Once it has `timedOut`, or its signal has aborted, the results say nothing. */
   probe(request: ProbeRequest): Promise<{ results: Probed[]; timedOut: boolean }> {
     return this.#timed(request.signal, async (limits) => {
-      const results = await runProbe(request, this.#setup.checks ?? [], limits);
+      const results = await runProbe(request, this.#setup.checks, limits);
       return { results: results.map(this.#shown), timedOut: limits.signal.aborted };
     });
   }
 
-  /** Runs the commands that fix a change before it is judged. */
-  fix(request: FixRequest, signal: AbortSignal): Promise<Fixed> {
+  fix(request: FixRequest, signal: AbortSignal): ReturnType<typeof runFixers> {
     return this.#within(signal, (limits) => runFixers(request, limits));
   }
 
@@ -165,37 +148,37 @@ export class Verifier {
   }
 
   #choose(graph: ProjectGraph, earlier?: Choice): Choice | undefined {
-    const { root, settings, detect, requireTests } = this.#setup;
+    const { root, settings, detect, requireTests, checks } = this.#setup;
     if (!settings.verify) return undefined;
     const choice = chooseChecks(root, graph, { ...settings, detect, requireTests }, earlier);
     // A check in code may run any project's tests.
-    return this.#wanted.supplied.length > 0 ? { ...choice, untested: [] } : choice;
+    return checks.length > 0 ? { ...choice, untested: [] } : choice;
   }
 
   /** In Nx, the survey's commands also tell an agent how to run the tasks. */
   #commandsOf({ graph, commands }: Survey): readonly string[] {
-    return graph ? this.#wanted.commands : commands;
+    return graph ? this.#setup.verifyCmd : commands;
   }
 
   /** With `again`, it ends at that check, which gets no cache. */
   async #runAll(request: VerifyRequest, limits: CheckLimits, again?: string): Promise<CheckResult[]> {
-    const { root, launcher, nx, checks: supplied = [] } = this.#setup;
+    const { root, launcher, nx, checks: supplied, closingTargets } = this.#setup;
     const { survey, scope, signal } = request;
+    const { own } = survey;
+    const run: Verification = { ...request, limits };
     const stale = nx && scope === 'baseline' && request.part !== 'own' && this.#outlived.has(survey);
     const graph = stale ? await readGraph(root, { env: limits.env, launcher, signal }) : survey.graph;
-    const failures = new Failures(request);
-    const { own } = survey;
     const choice = stale && graph ? this.#choose(graph, survey.choice) : survey.choice;
-    const tasks = graph &&
-      choice && { graph: dueIn(choice, request), whole: graph, targets: choice.targets, own, failures };
+    const due = choice && dueIn(choice, request);
     // No earlier result covers the projects that wait for the closing.
     const standing = choice?.atClosing.length ? undefined : request.standing;
-    const results = [...(standing ?? (tasks ? await runNxChecks(tasks, request, limits) : []))];
+    const tasks = graph && due && !standing ? await new NxChecks(run, due, graph, own).verify(choice.targets) : [];
+    const results = [...(standing ?? tasks)];
     if (request.part === 'dependents') return results;
-    if (failures.stoppedEarly) return withStopNoted(results);
+    if (run.stoppedEarly) return withStopNoted(results);
     // A workspace that is out of sync at the start need not stop the run: the first change brings `nx sync` with it.
-    if (graph && scope !== 'baseline' && !standing && results.length > 0 && !failures.isCertain)
-      results.push(...failures.among(await checkSync(graph, limits)));
+    if (graph && scope !== 'baseline' && tasks.length > 0 && !run.hasFailed)
+      results.push(...noted(run, await checkSync(graph, limits)));
 
     // A command may start Nx too.
     const uncached = { ...limits, env: { ...limits.env, ...(nx && { NX_SKIP_NX_CACHE: 'true' }) } };
@@ -206,15 +189,16 @@ export class Verifier {
       // Out of time, a check has not passed either.
       const result: CheckResult = limits.signal.aborted
         ? { name, status: 'failed', ms: 0, output: `It never started. ${String(limits.signal.reason)}` }
-        : await runCheck(step, request.files, request.fresh || name === again ? uncached : limits);
-      results.push(...failures.among([result]));
+        : await runCheck(step, request.fresh || name === again ? uncached : limits, request.files);
+      results.push(...noted(run, [result]));
       if (name === again) return results;
     }
-    if (!tasks || !request.closing || failures.isCertain) return results;
+    if (!graph || !due || !request.closing || run.hasFailed) return results;
 
     // An end-to-end project depends on the one that it tests.
-    const around = { targets: this.#wanted.closingTargets, own: own && [...own, ...dependentsOf(tasks.graph, own)] };
-    const last = await runNxChecks({ ...tasks, ...around }, { ...request, scope: 'final', stopsEarly: false }, limits);
+    const around = own && [...own, ...dependentsOf(due, own)];
+    const closing = new NxChecks({ ...run, scope: 'final', stopsEarly: false }, due, graph, around);
+    const last = await closing.verify(closingTargets);
     const news = last.filter(({ name, status }) => status !== 'cached' || !results.some((each) => each.name === name));
     return [...results.filter(({ name }) => !news.some((each) => each.name === name)), ...news];
   }
@@ -231,9 +215,8 @@ export class Verifier {
     const reason = `Verification timed out after ${prettyMs(settings.verifyTimeout)} (--verify-timeout).`;
     const timer = startTimer(settings.verifyTimeout, () => limit.abort(reason));
     const signal = AbortSignal.any([cancel, limit.signal]);
-    return run({ root, env: this.#env, launcher, maxBytes: settings.verifyMaxBytes, signal }).finally(() =>
-      timer.stop(),
-    );
+    const limits = { root, env: this.#env, launcher, maxBytes: settings.verifyMaxBytes, signal };
+    return run(limits).finally(() => timer.stop());
   }
 
   readonly #shown = <T extends object>(result: T): T => {

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { defineTasks } from './definitions.js';
-import { mayAlterChecks } from './sources.js';
-import type { Project, Target } from './verifier.js';
+import { defineTasks, mayAlterChecks } from './survey.js';
+import type { Project, Target } from './nx/graph.js';
 
 const BEFORE = {
   nxJson: {

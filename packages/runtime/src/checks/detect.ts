@@ -1,31 +1,31 @@
 import { dirname, join } from 'node:path';
 import type { Env } from '../process/start.js';
 import { which } from '../process/which.js';
+import { system } from '../system/current.js';
 import { entriesOf, readText } from '../text/files.js';
+import { isNeverSource } from '../workspace/kinds/output.js';
 import { has, packageManagerOf } from './manifest.js';
 import { Recipes } from './recipes.js';
-import { system } from '../system/current.js';
-import { isNeverSource } from '../workspace/kinds/output.js';
+import type { Purpose } from './verifier.js';
 
-interface Detected {
-  command: string;
-  kind: Kind;
-}
-
-type ProjectFolder = { root: string; env: Env };
-type Kind = (typeof KINDS)[number];
+type ProjectFolder = { root: string; env: Env; requireTests: boolean };
+type Detected = [kind: Purpose, command: string];
 
 /** In the order in which they run: the quick ones first, and a build before the tests that may need it. */
-const KINDS = ['lint', 'typecheck', 'build', 'test'] as const;
-const RECIPE_NAMES: Record<Kind, string[]> = {
-  lint: ['lint'],
-  typecheck: ['typecheck', 'type-check', 'check-types', 'check'],
-  build: ['build'],
-  test: ['test'],
-};
+const RECIPE_NAMES: [Purpose, string[]][] = [
+  ['lint', ['lint']],
+  ['typecheck', ['typecheck', 'type-check', 'check-types', 'check']],
+  ['build', ['build']],
+  ['test', ['test']],
+];
 
-/** What a language's own tools offer, with no recipe. */
-const TOOLS: ((project: ProjectFolder) => Detected[])[] = [deno, python, go, cargo];
+/** What a language's own tools offer with no recipe, where a project has this file. */
+const TOOLS: [file: string, ...Detected][] = [
+  ['go.mod', 'lint', 'go vet ./...'],
+  ['go.mod', 'test', 'go test ./...'],
+  ['Cargo.toml', 'build', 'cargo build --workspace'],
+  ['Cargo.toml', 'test', 'cargo test --workspace'],
+];
 
 /** The files that pytest and `deno test` pick up. */
 const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
@@ -34,34 +34,29 @@ const TEST_FILE = /^test_.*\.py$|_test\.py$|(^|[._])test\.[mc]?[jt]sx?$/;
  * The usual checks of a project outside Nx. A make rule knows best how to call a language's tools, and replaces
  * them; but a command in `kept` stays, so that a new rule cannot put an existing check out of use.
  */
-export function detectChecks(project: ProjectFolder, kept: readonly string[] = []): Detected[] {
-  const { script, task, rule } = new Recipes(project.root).in();
+export function detectChecks(project: ProjectFolder, kept: readonly string[] = []): string[] {
+  const { root } = project;
+  const { script, task, rule } = new Recipes(root).in();
   const real = new Map([...script].filter(([, { commands }]) => !commands.includes('no test specified')));
-  const rules = recipesNamed(rule, 'make');
-  const tools = TOOLS.flatMap((tool) => tool(project)).filter(({ command, kind }) => {
-    const replacements = command.startsWith('deno ') ? [...rules, ...recipesNamed(task, '')] : rules;
-    return kept.includes(command) || !replacements.some((each) => each.kind === kind);
+  const [rules, tasks] = [recipesNamed(rule, 'make'), recipesNamed(task, 'deno task')];
+  const deno: Detected[] =
+    has(root, 'deno.json', 'deno.jsonc') && hasTests(root, /sx?$/) ? [['test', 'deno test']] : [];
+  const others = TOOLS.filter(([file]) => has(root, file)).map(([, ...check]) => check);
+  const tools = [...deno, ...python(project), ...others].filter(([kind, command]) => {
+    const replacements = command.startsWith('deno ') ? [...rules, ...tasks] : rules;
+    return kept.includes(command) || !replacements.some(([other]) => other === kind);
   });
-  const scripts = real.size > 0 ? recipesNamed(real, `${packageManagerOf(project.root)} run`) : [];
-  const all = [...scripts, ...recipesNamed(task, 'deno task'), ...tools, ...rules];
-  return KINDS.flatMap((kind) => all.filter((each) => each.kind === kind));
+  const scripts = real.size > 0 ? recipesNamed(real, `${packageManagerOf(root)} run`) : [];
+  const all = [...scripts, ...tasks, ...tools, ...rules].filter(([kind]) => project.requireTests || kind !== 'test');
+  return RECIPE_NAMES.flatMap(([wanted]) => all.flatMap(([kind, command]) => (kind === wanted ? command : [])));
 }
 
 function recipesNamed(recipes: ReadonlyMap<string, unknown>, runner: string): Detected[] {
-  return KINDS.flatMap((kind) =>
-    RECIPE_NAMES[kind]
-      .filter((name) => recipes.has(name))
-      // In a Makefile, `check` is the customary name for the tests.
-      .map((name): Detected => ({
-        command: `${runner} ${name}`,
-        kind: runner === 'make' && name === 'check' ? 'test' : kind,
-      })),
-  );
-}
-
-function deno({ root }: ProjectFolder): Detected[] {
-  const tested = has(root, 'deno.json', 'deno.jsonc') && hasTests(root, /sx?$/);
-  return tested ? [{ command: 'deno test', kind: 'test' }] : [];
+  return RECIPE_NAMES.flatMap(([kind, names]) => {
+    const commands = names.filter((name) => recipes.has(name)).map((name) => `${runner} ${name}`);
+    // In a Makefile, `check` is the customary name for the tests.
+    return commands.map((command): Detected => [command === 'make check' ? 'test' : kind, command]);
+  });
 }
 
 function python({ root, env }: ProjectFolder): Detected[] {
@@ -70,15 +65,15 @@ function python({ root, env }: ProjectFolder): Detected[] {
     .join('\n');
   const found: Detected[] = [];
   if (has(root, 'ruff.toml', '.ruff.toml') || /^[^#\n]*\bruff\b/m.test(settings)) {
-    found.push({ command: `${pythonTool('ruff', root, env)} check .`, kind: 'lint' });
+    found.push(['lint', `${pythonTool('ruff', root, env)} check .`]);
   } else if (has(root, '.flake8') || /^[^#\n]*\bflake8\b/m.test(settings)) {
     const spared = has(root, '.venv', 'venv') ? ' --extend-exclude=.venv,venv' : '';
-    found.push({ command: `${pythonTool('flake8', root, env)}${spared}`, kind: 'lint' });
+    found.push(['lint', `${pythonTool('flake8', root, env)}${spared}`]);
   }
   // Elsewhere a Python test is more likely a fixture, or part of some tool.
   const isPython =
     settings.trim() !== '' || has(root, 'setup.py', 'pytest.ini') || !has(root, 'package.json', 'go.mod', 'Cargo.toml');
-  if (isPython && hasTests(root, /\.py$/)) found.push({ command: pythonTool('pytest', root, env), kind: 'test' });
+  if (isPython && hasTests(root, /\.py$/)) found.push(['test', pythonTool('pytest', root, env)]);
   return found;
 }
 
@@ -93,22 +88,6 @@ function pythonTool(tool: string, root: string, env: Env): string {
   const interpreter = system.python.onPath;
   const [program, python] = [which(tool, env), which(interpreter, env)];
   return program && dirname(program) !== dirname(python ?? '') ? tool : `${interpreter} -m ${tool}`;
-}
-
-function go({ root }: ProjectFolder): Detected[] {
-  if (!has(root, 'go.mod')) return [];
-  return [
-    { command: 'go vet ./...', kind: 'lint' },
-    { command: 'go test ./...', kind: 'test' },
-  ];
-}
-
-function cargo({ root }: ProjectFolder): Detected[] {
-  if (!has(root, 'Cargo.toml')) return [];
-  return [
-    { command: 'cargo build --workspace', kind: 'build' },
-    { command: 'cargo test --workspace', kind: 'test' },
-  ];
 }
 
 const MAX_FOLDERS = 500;

@@ -1,13 +1,11 @@
-import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { entriesOf } from '../text/files.js';
-import { objectAt, readManifest } from './manifest.js';
-import { nodeProgram, nxProgram } from './nx/program.js';
-import { syncGeneratorsOf } from './nx/sync.js';
-import { capture, runCommand, type CheckLimits } from './shell.js';
-import type { ProjectGraph } from './verifier.js';
-import { isLockFile } from '../workspace/kinds/files.js';
 import type { CheckResult } from '../events.js';
+import { entriesOf, lookAt } from '../text/files.js';
+import { isLockFile } from '../workspace/kinds/files.js';
+import { listOf, objectAt, readManifest } from './manifest.js';
+import type { ProjectGraph } from './nx/graph.js';
+import { nodeProgram, nxCommand, nxProgram, readNxJson } from './nx/workspace.js';
+import { capture, runCheck, type CheckLimits } from './shell.js';
 
 /** Those that `nx format` knows. That command itself would also rewrite root files that are not part of the change. */
 const FORMATTERS = [
@@ -16,12 +14,12 @@ const FORMATTERS = [
 ];
 /** Keeps a command line within what Windows allows. */
 const FILES_AT_ONCE = 100;
+/** Nx takes any of these for a sign of CI. */
+const CI_VARIABLE =
+  /^(CI|TF_BUILD|GITHUB_ACTIONS|BUILDKITE|CIRCLECI|CIRRUS_CI|TRAVIS|bamboo.buildKey|CODEBUILD_BUILD_ID|GITLAB_CI|HEROKU_TEST_RUN_ID|BUILD_(ID|NUMBER|BUILDID)|TEAMCITY_VERSION|(JENKINS|HUDSON)_URL)$/;
 
-export interface Fixed {
-  ran: boolean;
-  /** Of the user's commands. */
-  failed: CheckResult[];
-}
+/** `failed` are of the user's commands. */
+type Fixed = { ran: boolean; failed: CheckResult[] };
 
 export interface FixRequest {
   /** From the workspace root. */
@@ -41,12 +39,17 @@ export async function runFixers({ files, graph, commands }: FixRequest, limits: 
   if (syncs) await capture(nxProgram(['sync'], limits), limits);
 
   const results = [];
-  for (const command of commands) results.push(await runCommand(command, limits));
+  for (const command of commands) results.push(await runCheck(command, limits));
 
   const formatter = graph && formatterOf(cwd);
-  const paths = files.filter((path) => isFormattable(cwd, path)).map((path) => `./${path}`);
+  const paths = files.filter(
+    (path) => !path.startsWith('../') && !isLockFile(path) && lookAt(join(cwd, path))?.isFile(),
+  );
   for (let at = 0; formatter && at < paths.length; at += FILES_AT_ONCE)
-    await capture(nodeProgram([...formatter, ...paths.slice(at, at + FILES_AT_ONCE)], env), limits);
+    await capture(
+      nodeProgram([...formatter, ...paths.slice(at, at + FILES_AT_ONCE).map((path) => `./${path}`)], env),
+      limits,
+    );
   const failed = results.filter(({ status }) => status === 'failed');
   return { ran: syncs || results.length > 0 || formatter !== undefined, failed };
 }
@@ -66,7 +69,27 @@ function formatterOf(root: string): string[] | undefined {
   return typeof script === 'string' ? [join(folder, script), ...formatter.args] : undefined;
 }
 
-function isFormattable(root: string, path: string): boolean {
-  const isFile = lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile() ?? false;
-  return isFile && !path.startsWith('../') && !isLockFile(path);
+/** Which kinds of sync generator a workspace has. */
+function syncGeneratorsOf(root: string, graph: ProjectGraph): { global: boolean; ofTasks: boolean } {
+  const { globalGenerators, disabledTaskSyncGenerators } = objectAt(readNxJson(root), 'sync');
+  const ofTasks = [...graph.values()]
+    .flatMap(({ targets }) => Object.values(targets))
+    .flatMap(({ syncGenerators }) => listOf(syncGenerators));
+  return {
+    global: listOf(globalGenerators).length > 0,
+    ofTasks: ofTasks.some((name) => !listOf(disabledTaskSyncGenerators).includes(name)),
+  };
+}
+
+/**
+ * Runs `nx sync:check` where running tasks does not: Nx leaves their sync generators out in CI, and the global
+ * ones always. Only a failure is returned, since a pass says nothing of the work.
+ */
+export async function checkSync(graph: ProjectGraph, limits: CheckLimits): Promise<CheckResult[]> {
+  const { global, ofTasks } = syncGeneratorsOf(limits.root, graph);
+  const isCi = Object.entries(limits.env).some(([name, value]) => value && CI_VARIABLE.test(name));
+  if (!global && !(ofTasks && isCi && limits.env.CI !== 'false')) return [];
+  const { passed, ms, output } = await capture(nxProgram(['sync:check'], limits), limits);
+  const command = `${nxCommand(limits.root)} sync:check`;
+  return passed ? [] : [{ name: 'nx sync:check', status: 'failed', ms, output, command }];
 }

@@ -1,10 +1,8 @@
-import { amending } from '../process/launcher.js';
-import { ALONE, UNCACHED } from './nx/results.js';
-import { runTasks } from './nx/tasks.js';
+import { groupBy } from '../text/group.js';
+import { ALONE, runTasks, UNCACHED } from './nx/tasks.js';
 import { withReports } from './runners/reports.js';
 import { runCheck, type CheckLimits } from './shell.js';
 import type { Check, NamedCheck, Probed, ProbeRequest } from './verifier.js';
-import { groupBy } from '../text/group.js';
 
 /** Windows allows a command line of 32,767 characters. */
 const PROJECTS_PER_CALL = 200;
@@ -18,10 +16,9 @@ export async function runProbe(
   given: CheckLimits,
 ): Promise<Probed[]> {
   const { checks, survey, files, isVariant, mutant } = request;
-  const launcher = isVariant ? amending(given.launcher, () => ({ purpose: 'experiment' })) : given.launcher;
   // A command may call Nx itself. Python trusts its bytecode after an edit of equal size within the same second.
   const env = { ...given.env, NX_SKIP_NX_CACHE: 'true', PYTHONDONTWRITEBYTECODE: '1' };
-  const limits = { ...given, env, launcher, maxBytes: OUTPUT_BYTES };
+  const limits: CheckLimits = { ...given, env, purpose: isVariant ? 'experiment' : 'check', maxBytes: OUTPUT_BYTES };
   // Old settings on new sources are out of sync by design.
   const flags = ['--skip-sync', UNCACHED, ...(mutant === undefined ? [] : [ALONE])];
   const { graph } = survey;
@@ -35,20 +32,16 @@ export async function runProbe(
   for (const { name } of checks.filter(({ project }) => project === undefined)) {
     if (limits.signal.aborted) break;
     const check = supplied.find((each) => each.name === name) ?? name;
-    results.push(...(await withReports(request, limits, async (each) => [await runCheck(check, files, each)])));
+    results.push(...(await withReports(request, limits, async (each) => [await runCheck(check, each, files)])));
   }
   return results;
 }
 
 /** Nx runs every target for every project, so only projects that want the same targets share a call. */
 function callsFor(checks: readonly NamedCheck[]): { projects: string[]; targets: string[] }[] {
-  const calls: { projects: string[]; targets: string[] }[] = [];
-  for (const [project, tasks] of groupBy(checks, (check) => check.project)) {
-    if (project === undefined) continue;
-    const targets = tasks.flatMap(({ target }) => target ?? []);
-    const call = calls.find((each) => `${each.targets}` === `${targets}` && each.projects.length < PROJECTS_PER_CALL);
-    if (call) call.projects.push(project);
-    else calls.push({ projects: [project], targets });
-  }
-  return calls;
+  const byProject = groupBy(checks, ({ project = '' }) => project);
+  const targetsIn = (project = ''): string[] => byProject.get(project)?.flatMap(({ target }) => target ?? []) ?? [];
+  const names = [...byProject.keys()].filter(Boolean);
+  const calls = groupBy(names, (name) => `${Math.floor(names.indexOf(name) / PROJECTS_PER_CALL)} ${targetsIn(name)}`);
+  return [...calls.values()].map((projects) => ({ projects, targets: targetsIn(projects[0]) }));
 }

@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
-import { commandOf } from './nx/targets.js';
+import { isTestPath } from '../workspace/kinds/files.js';
 import { listOf, objectAt } from './manifest.js';
+import { commandOf, projectOf, type Project, type ProjectGraph } from './nx/graph.js';
 import type { Recipes } from './recipes.js';
 import { programLine, scriptsRunBy, stepsOf } from './steps.js';
-import type { NamedCheck, Project, ProjectGraph, Purpose } from './verifier.js';
-import { projectOf } from './nx/graph.js';
-import { isTestPath } from '../workspace/kinds/files.js';
+import type { NamedCheck, Purpose } from './verifier.js';
 
 /** `unfit`: it never ends, reaches the outside world, rewrites what it should check, or runs the whole workspace. */
 export type TargetKind = 'lint' | 'typecheck' | 'test' | 'build' | 'e2e' | 'unfit' | 'other';

@@ -105,7 +105,8 @@ const SHELL_TOOL = /^(tools?|scripts?|ci)\/.*\.sh$/;
 export function scriptsRunBy({ words, folder }: ShellStep, { isTest = false } = {}): string[] {
   return filesRunBy(fromProgram(words).flatMap((word) => word.split(/(?<=^--[\w-]+)=/)))
     .map((path) => posix.normalize(path))
-    .filter((path) => (!isInProduct(path) || SHELL_TOOL.test(path)) && (isTest || CHECKING.test(path)))
+    .filter((path) => !isInProduct(path) || [path, posix.join(folder, path)].some((each) => SHELL_TOOL.test(each)))
+    .filter((path) => isTest || CHECKING.test(path))
     .map((path) => posix.join(folder, path));
 }
 

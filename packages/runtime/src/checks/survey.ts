@@ -1,27 +1,23 @@
+/** Which checks a tree has, and what defines each. */
+import { posix } from 'node:path';
+import { isRecord } from '../text/json.js';
 import { shellWord } from '../text/words.js';
-import { defineCommand, defineRecipes, defineTasks, type Definition } from './definitions.js';
-import { nxCommand } from './nx/program.js';
-import { callsFor } from './nx/targets.js';
-import { Recipes } from './recipes.js';
-import { stepsOf } from './steps.js';
-import type { Choice, ProjectGraph, Survey } from './verifier.js';
+import { isPlainSource, isTestCode } from '../workspace/kinds/files.js';
+import type { Setup } from './create.js';
+import { has, listOf, objectAt, readManifest, type Json } from './manifest.js';
+import { callsFor, commandOf, targetsOf, type Project, type ProjectGraph } from './nx/graph.js';
 import { isRalphTarget } from './nx/ralph.js';
+import { nxCommand, pluginOptions, pluginsOf, readNxJson } from './nx/workspace.js';
+import { Recipes, type Reached } from './recipes.js';
+import { stepsOf } from './steps.js';
+import type { Choice, Survey } from './verifier.js';
 
-/** What the user asked to have checked. */
-export interface WantedChecks {
-  root: string;
-  /** They run only when the plan closes. */
-  closingTargets: readonly string[];
-  commands: readonly string[];
-  /** The `verify` commands of the plan's phases. They run only for their phase, and are guarded all along. */
-  ofPhases: readonly string[];
-  /** The names of the checks that a user of the library supplied. */
-  supplied: readonly string[];
-}
+/** A check's name, and a text that differs once the check is redefined. */
+type Definition = [name: string, text: string];
 
-export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey['own'], choice?: Choice): Survey {
+export function surveyNx(wanted: Setup, graph: ProjectGraph, own: Survey['own'], choice?: Choice): Survey {
   const { root, closingTargets } = wanted;
-  const shell = surveyCommands(wanted);
+  const shell = surveyCommands(wanted, wanted.verifyCmd);
   if (!choice || choice.targets.length + closingTargets.length === 0) return { ...shell, graph, own };
 
   const { targets, tasks, checked } = choice;
@@ -31,35 +27,161 @@ export function surveyNx(wanted: WantedChecks, graph: ProjectGraph, own: Survey[
     const without = exclude.length > 0 ? ` ${shellWord(`--exclude=${exclude.join(',')}`)}` : '';
     return `${nxCommand(root)} affected -t ${some.map(shellWord).join(' ')} --base=HEAD${without}`;
   });
-  const defined = defineTasks(root, graph, [...targets, ...closingTargets, ...targetsCalled(wanted, shell)]);
+  const defined = defineTasks(root, graph, [...targets, ...closingTargets, ...targetsCalled(shell)]);
   const [checks, commands] = [new Map([...defined, ...shell.checks]), [...affected, ...shell.commands]];
   return { ...shell, graph, choice, checks, own, ownChecks: ownChecksOf(wanted, choice, own), commands };
 }
 
 /** The words of a command that starts Nx, any of which may name a target. */
-function targetsCalled({ commands }: WantedChecks, { phaseCommands = [] }: Survey): string[] {
+function targetsCalled({ commands, phaseCommands = [] }: Survey): string[] {
   const lines = [...stepsOf(commands.join('\n')), ...phaseCommands].map(({ words }) => words.join(' '));
   const words = lines.flatMap((line) => /\bnx (.*)/.exec(line)?.[1]?.split(/[\s,=]+/) ?? []);
-  return words.flatMap((word) => [word, word.slice(word.indexOf(':') + 1)]).filter((word) => !isRalphTarget(word, {}));
+  return words.flatMap((word) => [word, word.slice(word.indexOf(':') + 1)]).filter((word) => !isRalphTarget(word));
 }
 
-export function ownChecksOf(wanted: WantedChecks, { tasks }: Choice, own: Survey['own']): string[] {
+export function ownChecksOf(wanted: Setup, { tasks }: Choice, own: Survey['own']): string[] {
   const ownTasks = tasks.filter(({ project = '' }) => own?.includes(project) ?? true);
-  return [...ownTasks.map(({ name }) => name), ...wanted.commands, ...wanted.supplied];
+  return [...ownTasks, ...wanted.verifyCmd.map((name) => ({ name })), ...wanted.checks].map(({ name }) => name);
 }
 
-export function surveyCommands({ root, commands, ofPhases, supplied }: WantedChecks): Survey {
+export function surveyCommands({ root, ofPhases, checks }: Setup, commands: readonly string[]): Survey {
+  const [recipes, supplied] = [new Recipes(root), checks.map(({ name }) => name)];
+  const definitions = [
+    ...commands.flatMap((command) => defineCommand(command, command, recipes.reached(command))),
+    ...ofPhases.flatMap((each) => (commands.includes(each) ? [] : defineRecipes(each, recipes.reached(each)))),
+    ...supplied.map((name): Definition => [name, name]),
+  ];
+  const phaseCommands = ofPhases.flatMap((command) => recipes.steps(command));
+  return { checks: new Map(definitions), phaseCommands, ownChecks: [...commands, ...supplied], commands };
+}
+
+/** Whether these changed files can have altered the projects or their checks. In doubt, they can. */
+export function mayAlterChecks(root: string, files: readonly string[], graph: ProjectGraph | undefined): boolean {
+  if (files.some((file) => !isPlainSource(file) || !has(root, file))) return true;
+  // Outside Nx, a first test brings a check with it.
+  if (!graph) return files.some(isTestCode);
+  const folders = localPluginFolders(root, graph);
+  return files.some((file) =>
+    folders.some((folder) => (folder === '.' ? !file.includes('/') : file.startsWith(folder))),
+  );
+}
+
+/** The sources of a plugin in the workspace decide which targets it infers. */
+function localPluginFolders(root: string, graph: ProjectGraph): string[] {
+  return pluginsOf(readNxJson(root)).flatMap(({ name }) => {
+    if (name.startsWith('.'))
+      return /\.[mc]?[jt]s$/.test(name) ? posix.dirname(posix.normalize(name)) : posix.normalize(name);
+    const owners = [...graph.values()].filter((project) => `/${name}/`.includes(`/${project.name}/`));
+    return owners.map((project) => project.root);
+  });
+}
+
+/**
+ * A check, and each recipe that it calls. The first recipe is part of the check. The others
+ * have entries of their own, so that a new one behind `test:*` is a new check, not a changed one.
+ */
+function defineCommand(name: string, settings: unknown, reached: readonly Reached[], home = '.'): Definition[] {
+  const first = reached.find(({ folder }) => folder === home);
+  const others = reached.filter((each) => each !== first);
+  return [[name, canonical([settings, first && [first.name, first.text]])], ...defineRecipes(name, others)];
+}
+
+function defineRecipes(check: string, recipes: readonly Reached[]): Definition[] {
+  return recipes.map(({ name, text }) => [`${check} (${name})`, text]);
+}
+
+/** Defines every verify task, every task that one is declared to depend on, and every target of Ralph's. */
+export function defineTasks(root: string, graph: ProjectGraph, targets: readonly string[]): Definition[] {
+  const nxJson = readNxJson(root);
+  const ofPlugin = pluginOptions(root, nxJson);
   const recipes = new Recipes(root);
-  return {
-    checks: new Map([
-      ...commands.flatMap((command) => defineCommand(command, command, recipes.reached(command))),
-      ...ofPhases.flatMap((command) =>
-        commands.includes(command) ? [] : defineRecipes(command, recipes.reached(command)),
-      ),
-      ...supplied.map((name): Definition => [name, name]),
-    ]),
-    phaseCommands: ofPhases.flatMap((command) => recipes.steps(command)),
-    ownChecks: [...commands, ...supplied],
-    commands,
+  const files = new Map(
+    [...graph.values()].map((project) => {
+      const read = (name: string): Json => readManifest(root, posix.join(project.root, name));
+      return [project, [objectAt(read('package.json'), 'nx'), read('project.json')]];
+    }),
+  );
+  /** What people wrote about a target. What plugins infer follows the sources, and changes with honest work. */
+  const declared = (project: Project, name: string, key: string): unknown[] =>
+    [
+      ...(files.get(project) ?? []).map((each) => objectAt(each, 'targets', name)),
+      ...defaultsFor(name, project, nxJson),
+    ]
+      .map((each) => objectAt(each)[key])
+      .filter((value) => value !== undefined);
+
+  const names = new Set(targets);
+  for (const name of names) {
+    for (const project of graph.values()) {
+      if (project.targets[name])
+        for (const need of declared(project, name, 'dependsOn').flat()) names.add(targetNamed(need));
+    }
+  }
+
+  return [...graph.values()].flatMap((project) => {
+    const sources = [nxJson, ...(files.get(project) ?? [])];
+    const namedInputs: Json = Object.assign({}, ...sources.map((each) => objectAt(each, 'namedInputs')));
+    const checks = targetsOf(project, [...names]).flatMap((name) => {
+      const { executor, options = {}, configurations, defaultConfiguration, cache } = project.targets[name] ?? {};
+      const inputs = declared(project, name, 'inputs');
+      const settings = {
+        executor,
+        options,
+        configuration: objectAt(configurations, String(defaultConfiguration)),
+        dependsOn: declared(project, name, 'dependsOn'),
+        cache: cache === true,
+        inputs,
+        // Inferred targets build on these two.
+        namedInputs: namedInputsBehind(['default', 'production', ...inputs.flat()], namedInputs),
+      };
+      const { command, folder } = commandOf(project, name);
+      return defineCommand(`${project.name}:${name}`, settings, recipes.reached(command, folder), folder);
+    });
+    const loops = Object.entries(project.targets)
+      .filter(([name, target]) => isRalphTarget(name, target))
+      .map(([name, { executor, options, configurations }]): Definition => {
+        return [`${project.name}:${name}`, canonical({ executor, options, configurations, ofPlugin })];
+      });
+    return [...checks, ...loops];
+  });
+}
+
+/** The entries of `targetDefaults` that can apply: by name, by executor or by pattern. */
+function defaultsFor(name: string, project: Project, nxJson: Json): unknown[] {
+  const target = project.targets[name] ?? {};
+  const matches = (key: string): boolean =>
+    key === name || key === target.executor || (key.includes('*') && name.startsWith(key.slice(0, key.indexOf('*'))));
+  // An entry with a filter may be meant for other projects. It is this one's where its values have taken effect.
+  const applies = (entry: Json): boolean =>
+    !entry.filter ||
+    ['inputs', 'dependsOn'].some((key) => {
+      const effective = ['...', ...listOf(target[key])].map(canonical);
+      return key in entry && listOf(entry[key]).every((value) => effective.includes(canonical(value)));
+    });
+  return Object.entries(objectAt(nxJson, 'targetDefaults'))
+    .flatMap(([key, entries]) => (matches(key) ? entries : []))
+    .filter((entry) => applies(objectAt(entry)));
+}
+
+function targetNamed(dependency: unknown): string {
+  return String(isRecord(dependency) ? dependency.target : dependency).replace(/^\^/, '');
+}
+
+function namedInputsBehind(inputs: readonly unknown[], namedInputs: Json): Json {
+  const reached: Json = {};
+  const visit = (input: unknown): void => {
+    const name = String(isRecord(input) ? input.input : input).replace(/^\^/, '');
+    if (!Object.hasOwn(namedInputs, name) || Object.hasOwn(reached, name)) return;
+    reached[name] = namedInputs[name];
+    listOf(namedInputs[name]).forEach(visit);
   };
+  inputs.forEach(visit);
+  return reached;
+}
+
+/** JSON with sorted keys, so that reordering a file redefines nothing. */
+function canonical(value: unknown): string {
+  return JSON.stringify(value, (_, inner: unknown) =>
+    isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
+  );
 }

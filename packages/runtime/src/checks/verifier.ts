@@ -1,12 +1,7 @@
 import type { BaselinePart, CheckResult, Step, VerifyScope } from '../events.js';
+import type { ProjectGraph } from './nx/graph.js';
 import type { Batch, TestRun } from './runners/runner.js';
 import type { ShellStep } from './steps.js';
-
-/**
- * The number that a measure printed, or why there is none. `fault` continues a sentence about the measure.
- * `missing` is what a measure at 0 said of a path that it did not find.
- */
-export type Measurement = { value: number; missing?: string } | { fault: string; output: string };
 
 /** The name of the failed check where Nx itself failed or ran out of time, so that tasks may not have run. */
 export const NX_ITSELF = 'nx';
@@ -122,24 +117,4 @@ export interface Check {
     files: readonly string[];
     signal: AbortSignal;
   }): Promise<{ passed: boolean; output?: string }>;
-}
-
-export type ProjectGraph = ReadonlyMap<string, Project>;
-
-export interface Project {
-  name: string;
-  /** From the workspace root; `.` for a project at the root. */
-  root: string;
-  tags: readonly string[];
-  /** The names of the workspace's projects that this one uses. */
-  dependencies: readonly string[];
-  targets: Readonly<Record<string, Target>>;
-  /** Its own, which replace those of the same name in nx.json. */
-  namedInputs?: Readonly<Record<string, unknown>>;
-}
-
-export interface Target {
-  executor?: string;
-  options?: Record<string, unknown>;
-  [key: string]: unknown;
 }

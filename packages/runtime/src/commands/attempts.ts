@@ -9,10 +9,9 @@ import { treeWith } from '../git/overlay.js';
 import { withIdentity } from '../git/repo.js';
 import { uncommittedPaths, unmergedPaths, WRITING_EVERYWHERE } from '../git/tree.js';
 import { listSome } from '../text/words.js';
-import { findLoops, refuseMissingPlan } from '../workspace/loops.js';
+import { findLoops, findWorkspace, refuseMissingPlan, type Selection, type Workspace } from '../workspace/workspace.js';
 import { ownPathsOf } from '../workspace/own-files.js';
 import { redactorFor } from '../workspace/secrets.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { refuseWhileHeld } from './held-checkout.js';
 import type { ParkedAttempt } from '../record/model.js';
 

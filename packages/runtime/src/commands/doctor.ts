@@ -20,11 +20,11 @@ import { treesHomeOf } from '../record/local/folders.js';
 import { findHashLeaks } from '../checks/nx/hashes.js';
 import { initCommand } from '../checks/nx/workspace.js';
 import { readGraph } from '../checks/nx/ask.js';
-import type { ProjectGraph, Survey } from '../checks/verifier.js';
+import type { ProjectGraph } from '../checks/nx/graph.js';
+import type { Survey } from '../checks/verifier.js';
 import { readJob, type Job } from '../workspace/job.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';
-import { findLoops } from '../workspace/loops.js';
-import { findWorkspace, type Workspace } from '../workspace/workspace.js';
+import { findLoops, findWorkspace, type Workspace } from '../workspace/workspace.js';
 
 export interface Diagnosis {
   topic: 'runtime' | 'git' | 'folder' | 'sandbox' | 'packages' | 'nx' | 'plan' | 'checks' | 'cache' | 'agent';

@@ -6,8 +6,7 @@ import { localRoot, treesHomeOf } from '../record/local/folders.js';
 import { stateFilesOf } from '../record/names.js';
 import { entriesOf, lookAt, relativePath } from '../text/files.js';
 import { count, shellWord } from '../text/words.js';
-import { findLoops } from '../workspace/loops.js';
-import { findWorkspace } from '../workspace/workspace.js';
+import { findLoops, findWorkspace } from '../workspace/workspace.js';
 import { statusOf } from './status.js';
 
 /** Something of Ralph's that only the user can give up, and the command that deletes it. */

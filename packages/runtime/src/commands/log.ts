@@ -12,8 +12,14 @@ import { eventReader, type LoggedEvent } from '../record/local/event-log.js';
 import type { PlanFolder } from '../record/local/folders.js';
 import { holderOf } from '../record/local/lock.js';
 import { plain } from '../text/words.js';
-import { findLoops, loopsAround, promptFolder } from '../workspace/loops.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import {
+  findLoops,
+  findWorkspace,
+  loopsAround,
+  promptFolder,
+  type Selection,
+  type Workspace,
+} from '../workspace/workspace.js';
 import { redactorFor } from '../workspace/secrets.js';
 import { transcriptReader, type TranscriptReader, type TranscriptView } from './transcript.js';
 

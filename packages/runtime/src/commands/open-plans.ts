@@ -9,12 +9,10 @@ import type { Progress } from '../record/progress.generated.js';
 import { isClosed } from '../record/progress.js';
 import { relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { dependentsOf, projectOf } from '../checks/nx/graph.js';
+import { dependentsOf, projectOf, type ProjectGraph } from '../checks/nx/graph.js';
 import { showProjects } from '../checks/nx/ask.js';
-import type { ProjectGraph } from '../checks/verifier.js';
-import { findLoops } from '../workspace/loops.js';
+import { findLoops, findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { filesIn, reasonToWait } from '../workspace/parts.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { storeOf } from './status.js';
 import { JUDGED, sum } from '../record/model.js';
 

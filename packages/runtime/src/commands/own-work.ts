@@ -13,9 +13,15 @@ import type { Proof } from '../proof.js';
 import { localRoot } from '../record/local/folders.js';
 import { isInside, relativePath } from '../text/files.js';
 import { pluginOptions } from '../checks/nx/workspace.js';
-import { findLoops, loopsAround, refuseMissingPlan } from '../workspace/loops.js';
+import {
+  findLoops,
+  findWorkspace,
+  loopsAround,
+  refuseMissingPlan,
+  type Selection,
+  type Workspace,
+} from '../workspace/workspace.js';
 import { belongsToLoop, layoutOf } from '../workspace/own-files.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { resolveOptions } from '../options/resolve.js';
 import { constraintsFiles, readConstraints } from '../workspace/constraints.js';
 

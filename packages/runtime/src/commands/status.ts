@@ -2,20 +2,26 @@ import { join } from 'node:path';
 import { faultOf } from '../errors.js';
 import type { Usage } from '../events.js';
 import type { Grade } from '../proof.js';
-import { PlanStore } from '../record/store.js';
 import { ownPause, readContract } from '../record/contracts.js';
+import type { State } from '../record/entries.js';
 import { readIterations } from '../record/iterations.js';
+import { treeFolderOf } from '../record/local/folders.js';
 import { isRequested } from '../record/local/inbox.js';
 import { readJournal, type JournalData } from '../record/local/journal.js';
-import type { State } from '../record/entries.js';
 import { readLastRun } from '../record/local/last-run.js';
 import { holderOf } from '../record/local/lock.js';
-import { treeFolderOf } from '../record/local/folders.js';
 import { historyOf, isClosed } from '../record/progress.js';
+import { PlanStore } from '../record/store.js';
 import { entriesOf, relativePath } from '../text/files.js';
-import { findLoops, promptFolder, type KnownLoop } from '../workspace/loops.js';
 import { layoutOf } from '../workspace/own-files.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
+import {
+  findLoops,
+  findWorkspace,
+  promptFolder,
+  type KnownLoop,
+  type Selection,
+  type Workspace,
+} from '../workspace/workspace.js';
 import type { CampaignStatus, WholeCampaign } from './campaign/standing.js';
 import { campaignStatusOf } from './campaign/status.js';
 import { wholeCampaigns } from './campaign/whole.js';

@@ -2,9 +2,15 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError, unlessRefused, UsageError } from '../errors.js';
 import { setPaused } from '../options/contract.js';
-import { loopsAround, promptFolder, refuseMissingPlan } from '../workspace/loops.js';
+import {
+  findWorkspace,
+  loopsAround,
+  promptFolder,
+  refuseMissingPlan,
+  type Selection,
+  type Workspace,
+} from '../workspace/workspace.js';
 import { layoutOf } from '../workspace/own-files.js';
-import { findWorkspace, type Selection, type Workspace } from '../workspace/workspace.js';
 import { refuseWhileHeld } from './held-checkout.js';
 import { storeOf } from './status.js';
 import { readContract } from '../record/contracts.js';

@@ -7,7 +7,7 @@ import { note } from '../work/iteration.js';
 import { PASSED, type Gate, type Inspection } from './gate.js';
 import { textOnDisk } from './guards/contents.js';
 import { guardChange, type Judgement } from './guards/guard.js';
-import { findHidden } from './guards/ignores.js';
+import { findHidden } from './guards/rules/hidden-files.js';
 
 /** The rules in `judge/guards/`, as they stood before the agent ran. */
 export const guards: Gate = {

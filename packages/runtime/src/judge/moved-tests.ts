@@ -5,9 +5,8 @@ import { hasTestName, isTestCode, subjectOf } from '../workspace/kinds/files.js'
 import { listSome } from '../text/words.js';
 import { projectOf } from '../checks/nx/graph.js';
 import { PASSED, type Gate } from './gate.js';
-import type { Result } from './proof/experiments.js';
+import { experiment, studyOf, type Result, type Study } from './proof/experiments.js';
 import { mayTest } from '../checks/purpose.js';
-import { withStudy, type Study } from './proof/study.js';
 
 /** Tests that have gone from one file to another. */
 type Move = [from: string, to: string];
@@ -31,14 +30,12 @@ export const movedTests: Gate = {
     if (!mayHaveMoved || !job.settings.verify || !lane.copy.repo || iteration.assignment.allow.checkChanges)
       return PASSED;
 
-    const lost = await withStudy(iteration, { ...submission, checked: true }, async (study) => {
-      const found: string[] = [];
-      const read = study.edits.map(({ code }) => code).filter(({ file }) => isTestCode(file.path));
-      const byKind = new Map(read.flatMap((test) => movesOf(test, read)).map((move) => [kindOf(move[1]), move]));
-      for (const move of [...byKind.values()].slice(0, MOST_TRIED))
-        if (await isOutOfReach(move, study, lane.local)) found.push(move[1]);
-      return found;
-    });
+    const study = await studyOf(iteration, { ...submission, checked: true });
+    const read = study.edits.map(({ code }) => code).filter(({ file }) => isTestCode(file.path));
+    const byKind = new Map(read.flatMap((test) => movesOf(test, read)).map((move) => [kindOf(move[1]), move]));
+    const lost: string[] = [];
+    for (const move of [...byKind.values()].slice(0, MOST_TRIED))
+      if (await isOutOfReach(move, study)) lost.push(move[1]);
     const message = `No check runs ${listSome(lost)}, where the change has moved tests that did run. Move them back.`;
     return lost.length > 0 ? { refusals: [{ rule: 'removed-tests', message, files: lost }] } : PASSED;
   },
@@ -50,14 +47,12 @@ function movesOf(test: Versions, tests: readonly Versions[]): Move[] {
   return [...(isRenamed ? [test] : []), ...heirsOf(test, tests)].map((heir) => [test.path, heir.file.path]);
 }
 
-async function isOutOfReach([from, to]: Move, study: Study, local: (path: string) => string): Promise<boolean> {
-  const { graph = new Map() } = study;
-  const owners = [from, to].map((path) => projectOf(graph, local(path))?.name);
+async function isOutOfReach([from, to]: Move, study: Study): Promise<boolean> {
+  const owners = [from, to].map((path) => projectOf(study.graph, study.iteration.lane.local(path))?.name);
   const asked = study.checks.filter((check) => mayTest(check) && [undefined, ...owners].includes(check.project));
   const tryFailing = (path: string): Promise<Result> => {
     const text = FAILING.find(([names]) => names.test(path))?.[1] ?? 'Ralph: is this file compiled?\n';
-    const variant = [{ edit: { file: { path } }, version: { text } }];
-    return study.experiments.run('moved-test', variant, asked);
+    return experiment(study, [[{ path }, { text }]], 'moved-test', asked);
   };
   if ((await tryFailing(to)).passed.length < asked.length) return false;
   // A test that no check ran before, such as an end-to-end one, may move freely.

@@ -11,7 +11,7 @@ import { install } from '../trees/packages/install.js';
 import { runTasks } from '../checks/nx/tasks.js';
 import { readGraph } from '../checks/nx/ask.js';
 import { runProbe } from '../checks/probe.js';
-import { runCommand } from '../checks/shell.js';
+import { runCheck } from '../checks/shell.js';
 import type { Launcher } from './launcher.js';
 
 test('agents, checks, Nx, installs, experiments and pushes start through the launcher, and name their purpose', async () => {
@@ -31,7 +31,7 @@ test('agents, checks, Nx, installs, experiments and pushes start through the lau
     await assert.rejects(agent.call({ ...request, access: 'write' }), { message: 'agent' });
     await assert.rejects(agent.call({ ...request, access: 'read' }), { message: 'reading-agent' });
   }
-  await assert.rejects(runCommand('true', limits), { message: 'check' });
+  await assert.rejects(runCheck('true', limits), { message: 'check' });
   await assert.rejects(runTasks({ args: [], targets: [] }, new Map(), limits), { message: 'check' });
   await assert.rejects(readGraph(root, { env, launcher }), { message: 'nx' });
   await assert.rejects(install(setup, root, 'true'), { message: 'install' });

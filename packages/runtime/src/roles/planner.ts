@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Project } from '../checks/verifier.js';
+import type { Project } from '../checks/nx/graph.js';
 import type { Role } from '../events.js';
 import { groupBy } from '../text/group.js';
 import { listSome } from '../text/words.js';

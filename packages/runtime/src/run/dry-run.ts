@@ -1,5 +1,5 @@
 import { agentsOnPath } from '../agents/choose.js';
-import { tasksOf } from '../checks/nx/targets.js';
+import { tasksOf } from '../checks/nx/graph.js';
 import { asRalphError, UsageError } from '../errors.js';
 import type { Role, Stop } from '../events.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';

@@ -11,10 +11,9 @@ import { RUN_AGAIN } from '../session/tally.js';
 import { system } from '../system/current.js';
 import { relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { usualPlansOf } from '../workspace/choice.js';
+import { describeProjects, usualPlansOf } from '../workspace/projects.js';
 import type { Job } from '../workspace/job.js';
 import { layoutOf } from '../workspace/own-files.js';
-import { describeProjects } from '../workspace/projects.js';
 
 /** `ralph cancel` is also for a run that waited its turn: one whose Nx command had begun before the cancel. */
 export function cancelledWhileQueued({ env }: Session, { folder }: Job): Stop | undefined {

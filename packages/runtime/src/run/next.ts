@@ -1,13 +1,12 @@
-import { nxCommand } from '../checks/nx/program.js';
+import { nxCommand } from '../checks/nx/workspace.js';
 import type { Outcome } from '../events.js';
 import type { Resolved } from '../options/resolve.js';
 import { OPTION_SPECS, type OptionName, type OptionSpec } from '../options/specs.js';
 import { readLastRun, writeLastRun } from '../record/local/last-run.js';
 import type { Session } from '../session/session.js';
 import { clip, listSome, shellWord } from '../text/words.js';
-import { runAim, steeringAim } from '../workspace/aim.js';
+import { commandLine, runAim, steeringAim } from '../workspace/program.js';
 import type { Job } from '../workspace/job.js';
-import { commandLine } from '../workspace/program.js';
 
 const RESUMABLE: readonly Outcome[] = ['max-phases', 'max-iterations', 'budget', 'timeout', 'cancelled', 'blocked'];
 /** These say which plan is meant, or that nothing is to be done. */

@@ -29,7 +29,7 @@ import { needsOf, styleOf } from '../trees/open.js';
 import { sortOutLeftovers } from '../work/leftovers.js';
 import type { Job } from '../workspace/job.js';
 import { isLockFile } from '../workspace/kinds/files.js';
-import { belongsToAnyLoop, belongsToLoop } from '../workspace/own-files.js';
+import { belongsToAnyLoop, belongsToLoop, type NamedPlans } from '../workspace/own-files.js';
 
 /** Makes the user's checkout ready for a run that commits, and returns it. Undefined for any other run. */
 export async function preflight(session: Session, job: Job): Promise<Repo | undefined> {
@@ -69,7 +69,8 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   }
   await refuseOverlookedState(job, repo);
   const dirty = others.filter((path) => !job.unseen.includes(path));
-  const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path));
+  const named: NamedPlans = new Map();
+  const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path, named));
   const left = dirty.filter((path) => !taken.includes(path));
   if (left.length > 0 && !job.settings.worktree) throw notClean(left, plan);
   if (left.length > 0) session.say('info', `Not committed, so the agent will not see them: ${listSome(left)}.`);
@@ -123,12 +124,12 @@ async function refuseOverlookedState({ store }: Job, repo: Repo): Promise<void> 
 const SET_UP =
   /(^|\/)((nx|project|package|deno)\.json|pnpm-workspace\.yaml|\.(git|nx|prettier)ignore|skills\/ralph\/SKILL\.md|workflows\/ralph\.yml)$/;
 
-function goesWithPlan({ store, settings }: Job, path: string): boolean {
+function goesWithPlan({ store, settings }: Job, path: string, named: NamedPlans): boolean {
   const { plan } = store.layout;
   if (plan === undefined) return false;
   if (belongsToLoop(store.layout, path)) return true;
   // Left uncommitted, another project's new plan would bar this loop from the tree.
-  if (!settings.worktree && belongsToAnyLoop(store.root, path)) return true;
+  if (!settings.worktree && belongsToAnyLoop(store.root, path, named)) return true;
   return (
     store.state.progress.iteration === 0 &&
     (SET_UP.test(path) || isLockFile(path)) &&

@@ -24,7 +24,7 @@ import { phaseAssignment, unlistedPhase } from '../work/assignment.js';
 import { newIteration } from '../work/iteration.js';
 import { reasonToIdle } from '../workspace/idle.js';
 import type { Job } from '../workspace/job.js';
-import { everyLoop } from '../workspace/loops.js';
+import { everyLoop } from '../workspace/workspace.js';
 import { belongsToLoop } from '../workspace/own-files.js';
 import { commitPlanEdits } from './preflight.js';
 import type { Branches } from './pull-request/branch.js';

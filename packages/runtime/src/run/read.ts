@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { has } from '../checks/manifest.js';
 import { readGraph, toGraph } from '../checks/nx/ask.js';
-import type { ProjectGraph } from '../checks/verifier.js';
+import type { ProjectGraph } from '../checks/nx/graph.js';
 import { FORGE_TOKENS } from '../deliver/forge/open.js';
 import { RalphError, UsageError } from '../errors.js';
 import { readHead } from '../git/head.js';

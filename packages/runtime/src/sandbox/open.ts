@@ -5,7 +5,7 @@ import { DIRECT, type Launcher } from '../process/launcher.js';
 import type { Env } from '../process/start.js';
 import { pluginOptions } from '../checks/nx/workspace.js';
 import { readGraph } from '../checks/nx/ask.js';
-import type { ProjectGraph } from '../checks/verifier.js';
+import type { ProjectGraph } from '../checks/nx/graph.js';
 import { unlessRefused } from '../errors.js';
 import type { Workspace } from '../workspace/workspace.js';
 import type { SandboxSettings } from './policy.js';

@@ -197,7 +197,8 @@ export class Committer {
     if (!isFinished(store.state.plan)) return false;
     // Ticks and logs are written after every verification, so those of other loops call for none either.
     const moved = pathsOf((await this.copy.diff(verdict.change.tree, base)).files);
-    return moved.every((path) => belongsToAnyLoop(root, path)) || accepts(await judgeAgain(true), base);
+    const named = new Map<string, string[]>();
+    return moved.every((path) => belongsToAnyLoop(root, path, named)) || accepts(await judgeAgain(true), base);
   }
 
   /** Unless a commit lands, the state that was written for it goes again. */

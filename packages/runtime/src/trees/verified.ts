@@ -1,5 +1,6 @@
 import type { CheckResult } from '../events.js';
-import type { ProjectGraph, Survey } from '../checks/verifier.js';
+import type { ProjectGraph } from '../checks/nx/graph.js';
+import type { Survey } from '../checks/verifier.js';
 
 /**
  * The Nx tasks that have passed since the lane's base last moved from outside. Each landing ran all that its files

@@ -7,7 +7,7 @@ import { git, type Repo } from '../git/git.js';
 import { planCommits, type RalphCommit } from '../git/history.js';
 import { treeWith } from '../git/overlay.js';
 import { restorePaths, stageAll, stageScriptModes } from '../git/tree.js';
-import { isIgnoreFile } from '../judge/guards/ignores.js';
+import { isIgnoreFile } from '../workspace/kinds/files.js';
 import { findSecrets } from '../judge/guards/secrets.js';
 import type { Entry } from '../record/entries.js';
 import type { Journal } from '../record/local/journal.js';

@@ -15,7 +15,7 @@ import {
 } from '../record/local/spending.js';
 import { budgetLimit, excessOf } from '../session/tally.js';
 import type { Lane } from '../trees/lane.js';
-import { everyLoop } from '../workspace/loops.js';
+import { everyLoop } from '../workspace/workspace.js';
 import { note, type Iteration } from './iteration.js';
 
 /** In dollars for a token of input: that of the dearest models, so that an estimate errs towards stopping. */

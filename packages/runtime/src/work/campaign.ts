@@ -1,5 +1,5 @@
 /** A campaign is an ordinary plan. What tells its phases from others is their titles: `PROJECT - the same words`. */
-import type { Project } from '../checks/verifier.js';
+import type { Project } from '../checks/nx/graph.js';
 import type { Phase, Plan } from '../plan/plan.js';
 
 /** By this sentence `ralph check` finds a campaign, even one that has been put away. */

@@ -5,7 +5,8 @@ import { UsageError } from '../errors.js';
 import { parseConstraints, type Constraints } from '../judge/guards/constraints.js';
 import { readIfPresent, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { pathAmong, type Location } from './locate.js';
+import { pathAmong } from './projects.js';
+import type { Location } from './locate.js';
 
 /**
  * The file that the option names. Otherwise the places beside the plan, where the checks start, and at the workspace's

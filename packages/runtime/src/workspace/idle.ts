@@ -5,8 +5,8 @@ import { resolveCommit } from '../git/head.js';
 import { literal } from '../git/tree.js';
 import { ownPause, readContract } from '../record/contracts.js';
 import { isRequested } from '../record/local/inbox.js';
-import { quotedCommand } from './aim.js';
 import type { Job } from './job.js';
+import { quotedCommand } from './program.js';
 
 /** Why a run has nothing to do, if so. */
 export async function reasonToIdle(job: Job): Promise<Stop | undefined> {
@@ -39,12 +39,8 @@ async function hasPlanChanged({ workspace: { repo }, store, head }: Job, ref: st
   const { plan } = store.layout;
   if (plan === undefined) return true;
   const commit = repo && (await resolveCommit(repo, ref));
-  if (!repo || !commit) {
-    throw new UsageError(
-      `--changed-since: git knows no commit "${ref}".`,
-      'Fetch it first; a shallow clone lacks most history.',
-    );
-  }
+  const remedy = 'Fetch it first; a shallow clone lacks most history.';
+  if (!repo || !commit) throw new UsageError(`--changed-since: git knows no commit "${ref}".`, remedy);
   const since = (head && (await answer(repo, ['merge-base', commit, head]))) ?? commit;
   const existed = (await git(repo, ['ls-tree', since, '--', plan])) !== '';
   return !existed || !(await holds(repo, ['--no-optional-locks', 'diff', '--quiet', since, '--', ...literal([plan])]));

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { AgentRequest } from '../agents/agent.js';
-import type { ProjectGraph } from '../checks/verifier.js';
+import type { ProjectGraph } from '../checks/nx/graph.js';
 import { UsageError } from '../errors.js';
 import type { Mode, Role } from '../events.js';
 import type { Repo } from '../git/git.js';
@@ -22,9 +22,10 @@ import type { RunRequest } from '../session/request.js';
 import { decodeExactly } from '../text/encoding.js';
 import { isInside, relativePath } from '../text/files.js';
 import { constraintsFiles, readConstraints } from './constraints.js';
-import { locate, pathAmong, type Location } from './locate.js';
+import { locate, type Location } from './locate.js';
 import { MODES, type ModeRules } from './modes.js';
 import { belongsToAnyLoop, belongsToLoop, contractsOf } from './own-files.js';
+import { pathAmong } from './projects.js';
 
 /** What a run was told, before anything is looked up. */
 export interface JobRequest extends RunRequest {
@@ -173,7 +174,8 @@ function gitSettings(
 }
 
 async function holdsOtherPlans(repo: Repo, own: Layout): Promise<boolean> {
-  return (await uncommittedPaths(repo)).some((path) => !belongsToLoop(own, path) && belongsToAnyLoop(repo.root, path));
+  const [paths, named] = [await uncommittedPaths(repo), new Map<string, string[]>()];
+  return paths.some((path) => !belongsToLoop(own, path) && belongsToAnyLoop(repo.root, path, named));
 }
 
 /** From the workspace root, so that it also holds in a worktree. */

@@ -1,5 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { has } from '../checks/manifest.js';
+import type { Project, ProjectGraph } from '../checks/nx/graph.js';
+import { isLoop } from '../checks/nx/ralph.js';
+import { initCommand, pluginOptions } from '../checks/nx/workspace.js';
 import { RalphError, UsageError } from '../errors.js';
 import type { Mode } from '../events.js';
 import { findRepo } from '../git/repo.js';
@@ -9,15 +13,16 @@ import { onePlanOf } from '../plan/find.js';
 import type { Env } from '../process/start.js';
 import { foldersUp, isInside, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { has } from '../checks/manifest.js';
-import { initCommand, pluginOptions } from '../checks/nx/workspace.js';
-import type { Project, ProjectGraph } from '../checks/verifier.js';
-import { intendedPlans, ownerOf, usualPlansOf } from './choice.js';
-import { allPlans } from './loops.js';
-import { hasProgress, homeOf } from './plan-files.js';
-import { describeProjects, type KnownProject } from './projects.js';
-import { workspaceAt, type Workspace } from './workspace.js';
-import { isLoop } from '../checks/nx/ralph.js';
+import {
+  describeProjects,
+  hasProgress,
+  homeOf,
+  intendedPlans,
+  ownerOf,
+  usualPlansOf,
+  type KnownProject,
+} from './projects.js';
+import { allPlans, workspaceAt, type Workspace } from './workspace.js';
 
 /** Where a loop works. All paths are absolute. */
 export interface Location {
@@ -66,29 +71,23 @@ export async function locate(
   }
   const optionsOf = ({ targets }: Project): Record<string, unknown> =>
     (isLoop(target, targets[target] ?? {}) && targets[target]?.options) || {};
-  const told = [...graph.values()].map((each) => {
-    return { name: each.name, root: resolve(nxRoot, each.root), plan: optionsOf(each).plan };
-  });
+  const told = [...graph].map(([name, it]) => ({ name, root: resolve(nxRoot, it.root), plan: optionsOf(it).plan }));
   const projects = mode === 'plan' ? describeProjects(nxRoot, told, target) : [];
   const plan = mode === 'plan' ? choosePlan(workspace, projects) : undefined;
   const project = graph.get(name ?? (plan && ownerOf(plan, projects)?.name) ?? '');
   if (plan && !project && !workspace.plan && /\.md$/i.test(plan) && !hasProgress(plan) && homeOf(plan) !== nxRoot) {
-    throw strayPlan(relativePath(nxRoot, plan));
+    const path = relativePath(nxRoot, plan);
+    const remedy = `Move it into a project, or name its project with --project and the file with --plan. "--plan ${path}" alone makes it a plan for the whole workspace.`;
+    throw new RalphError(`${path} lies outside any Nx project.`, remedy);
   }
   const ofTarget = project ? [{ source: `${project.name}:${target}`, values: optionsOf(project) }] : [];
   return { workspace, home: nxRoot, graph, project, plan, layers: [flags, ...ofTarget, ...lower] };
 }
 
-/** A path from an option: in the first of these folders that has it, or else in the first. */
-export function pathAmong(folders: readonly [string, ...string[]], path: string): string {
-  const found = folders.map((folder) => resolve(folder, path)).find(existsSync);
-  return found === undefined ? resolve(folders[0], path) : realpathSync(found);
-}
-
-function choosePlan(workspace: Workspace, projects: readonly KnownProject[]): string {
+function choosePlan(workspace: Workspace, projects: KnownProject[]): string {
   const { cwd, root, repo } = workspace;
   const plan = onePlanOf(intendedPlans(workspace, projects)) ?? onlyPlan(workspace, projects);
-  const file = pathAmong([cwd], plan);
+  const file = existsSync(plan) ? realpathSync(plan) : plan;
   if (isInside(root, file) && findRepo(dirname(file), {})?.root === repo?.root) return plan;
   throw new RalphError(
     `${basename(file)} lies in ${dirname(file)}, which is outside the repository at ${repo?.root ?? cwd}.`,
@@ -97,7 +96,7 @@ function choosePlan(workspace: Workspace, projects: readonly KnownProject[]): st
 }
 
 /** Where nothing points to a plan, the one that `status` lists. A project's usual plan goes before any other. */
-function onlyPlan(workspace: Workspace, projects: readonly KnownProject[]): string {
+function onlyPlan(workspace: Workspace, projects: KnownProject[]): string {
   const { cwd, nxRoot, project: name } = workspace;
   const chosen = projects.find((project) => project.name === name);
   const listed = allPlans(workspace, projects).filter((plan) => !chosen || ownerOf(plan, projects) === chosen);
@@ -116,10 +115,8 @@ function onlyPlan(workspace: Workspace, projects: readonly KnownProject[]): stri
   const plans = [first, ...others];
   const owners = new Set(plans.flatMap((plan) => ownerOf(plan, projects)?.name ?? []));
   if (usual.has(first) && owners.size > 1) {
-    throw new UsageError(
-      `Several projects have a plan: ${listSome([...owners].sort())}.`,
-      'Choose one with --project, or run them all with "nx run-many --target=ralph".',
-    );
+    const remedy = 'Choose one with --project, or run them all with "nx run-many --target=ralph".';
+    throw new UsageError(`Several projects have a plan: ${listSome([...owners].sort())}.`, remedy);
   }
   const paths = plans.map((plan) => relativePath(cwd, plan));
   throw new UsageError(`There are several plans: ${listSome(paths)}.`, 'Choose one with --plan.');
@@ -132,11 +129,4 @@ function homeOutsideNx({ cwd, root, plan: named }: Workspace, plan: string): str
   if (own !== undefined && isInside(own, cwd)) return own;
   const around = foldersUp(own ?? dirname(plan), root);
   return around.find((folder) => folder === cwd || has(folder, ...BUILD_FILES)) ?? root;
-}
-
-function strayPlan(path: string): RalphError {
-  return new RalphError(
-    `${path} lies outside any Nx project.`,
-    `Move it into a project, or name its project with --project and the file with --plan. "--plan ${path}" alone makes it a plan for the whole workspace.`,
-  );
 }

@@ -1,13 +1,12 @@
 import { dirname, join, posix } from 'node:path';
+import { has } from '../checks/manifest.js';
+import { findVisible } from '../git/visible.js';
 import { endsLikeAPlan } from '../plan/find.js';
 import { stateFilesOf } from '../record/names.js';
 import { filesOf, type Layout } from '../record/store.js';
 import { entriesOf, foldersUp, relativePath } from '../text/files.js';
-import { has } from '../checks/manifest.js';
-import { namedPlans } from './loops.js';
-import { hasProgress, isEvidentPlan } from './plan-files.js';
-import { readProjects } from './projects.js';
 import { isAmongTests } from './kinds/files.js';
+import { hasProgress, isEvidentPlan, readProjects } from './projects.js';
 
 const NEVER_A_PLAN = /(^|\/)((package|project|nx|[jt]sconfig[^/]*|[^/]*-lock|\.[^/]*)\.\w+|(README|CHANGELOG)\.md)$/;
 
@@ -22,9 +21,12 @@ export function ownPathsOf(layout: Layout): string[] {
   return [...filesOf(layout), ...(plan ? [stateFilesOf(plan).folder] : []), ...(scratchpad ? [scratchpad] : [])];
 }
 
+/** By Nx workspace, the plans that projects' options name. Whoever asks about many files keeps one, to search only once. */
+export type NamedPlans = Map<string, string[]>;
+
 /** Whether a file is some loop's plan, its state, or the constraints beside it. */
-export function belongsToAnyLoop(root: string, path: string): boolean {
-  return possiblePlansOf(root, path).some((plan) => isProgressOf(plan, path) || isPlan(root, plan));
+export function belongsToAnyLoop(root: string, path: string, named: NamedPlans = new Map()): boolean {
+  return possiblePlansOf(root, path).some((plan) => isProgressOf(plan, path) || isPlan(root, plan, named));
 }
 
 /** The same, for loops that Ralph has begun. */
@@ -33,15 +35,18 @@ export function isBegun(root: string, path: string): boolean {
 }
 
 /** By the rules of `findLoops`. It is asked of every change, so it searches the workspace only where it must. */
-export function isPlan(root: string, path: string): boolean {
+export function isPlan(root: string, path: string, named: NamedPlans = new Map()): boolean {
   const file = join(root, path);
   const folders = foldersUp(dirname(file), root);
   const nxRoot = folders.findLast((folder) => has(folder, 'nx.json') && !isAmongTests(relativePath(root, folder)));
   const projects = nxRoot ? readProjects(nxRoot, foldersUp(dirname(file), nxRoot)) : [];
-  const isProjectRoot = (folder: string): boolean => projects.some((project) => project.root === folder);
-  if (isEvidentPlan({ root, nxRoot, isProjectRoot }, file)) return true;
-  if (projects.some(({ plans }) => plans.includes(file))) return true;
-  return nxRoot !== undefined && !NEVER_A_PLAN.test(path) && namedPlans(nxRoot).has(file);
+  if (isEvidentPlan({ root, nxRoot }, projects, file) || projects.some(({ plans }) => plans.includes(file)))
+    return true;
+  if (nxRoot === undefined || NEVER_A_PLAN.test(path)) return false;
+  const homes = named.has(nxRoot) ? [] : findVisible(undefined, nxRoot, /^(project|package)\.json$/).map(dirname);
+  const plans = named.get(nxRoot) ?? readProjects(nxRoot, homes).flatMap((project) => project.plans);
+  named.set(nxRoot, plans);
+  return plans.includes(file);
 }
 
 /** A plan with its state and its contracts. A run adds what its options name. */

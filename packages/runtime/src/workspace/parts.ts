@@ -1,11 +1,11 @@
 import { join, posix } from 'node:path';
+import { unlessRefused } from '../errors.js';
 import type { Stop } from '../events.js';
-import { isFinished, type Plan } from '../plan/plan.js';
 import { PART, partOf } from '../plan/origins.js';
+import { isFinished, type Plan } from '../plan/plan.js';
 import { parsePlan } from '../plan/read.js';
 import { entriesOf, readIfPresent } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { unlessRefused } from '../errors.js';
 
 /** The plans of the split campaign in a folder, each after those that it waits for. Paths are from `root`. */
 export function partsIn(root: string, folder: string): Plan[] {
@@ -31,12 +31,9 @@ export function reasonToWait(plan: Plan, bytesOf: (path: string) => Buffer | und
     const bytes = bytesOf(path);
     return bytes && !unlessRefused(() => isFinished(parsePlan(bytes, path)));
   });
-  if (awaited.length === 0) return undefined;
-  return {
-    outcome: 'nothing-to-do',
-    message: `${plan.path} waits until its libraries are done and merged: ${listSome(awaited)}.`,
-    remedy: 'To start it all the same, delete its line "Waits for".',
-  };
+  const message = `${plan.path} waits until its libraries are done and merged: ${listSome(awaited)}.`;
+  const remedy = 'To start it all the same, delete its line "Waits for".';
+  return awaited.length > 0 ? { outcome: 'nothing-to-do', message, remedy } : undefined;
 }
 
 /** The files of a checkout, for `reasonToWait`. */

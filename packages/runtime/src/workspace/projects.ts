@@ -1,15 +1,18 @@
-import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { layerOf } from '../git/visible.js';
-import { decode } from '../text/encoding.js';
-import { foldersUp, readIfPresent, relativePath } from '../text/files.js';
-import { jsonc } from '../text/json.js';
+/** Which plans there are by their names and by the projects' own files, and whose each is. */
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { objectAt, type Json } from '../checks/manifest.js';
-import { pluginOptions, readNxJson } from '../checks/nx/workspace.js';
-import { planAmong } from './plan-files.js';
 import { projectRootTest } from '../checks/nx/project-roots.js';
-import { unlessRefused } from '../errors.js';
 import { isLoop } from '../checks/nx/ralph.js';
+import { pluginOptions, readNxJson } from '../checks/nx/workspace.js';
+import { unlessRefused } from '../errors.js';
+import { layerOf } from '../git/visible.js';
+import { endsLikeAPlan, planHome, plansIn } from '../plan/find.js';
+import { stateFilesOf } from '../record/names.js';
+import { foldersUp, readIfPresent, readText, relativePath } from '../text/files.js';
+import { jsonc } from '../text/json.js';
+import { isAmongTests } from './kinds/files.js';
+import type { Workspace } from './workspace.js';
 
 /** An Nx project as its own files tell of it. Asking Nx takes seconds, and fails while the graph is broken. */
 export interface KnownProject {
@@ -21,6 +24,8 @@ export interface KnownProject {
   /** The existing files that the options of all its loops name. */
   plans: string[];
 }
+
+type Told = { root: string; name?: string; plan?: unknown };
 
 /** The projects whose roots are among these folders, innermost first. */
 export function readProjects(nxRoot: string, folders: readonly string[]): KnownProject[] {
@@ -35,23 +40,14 @@ export function readProjects(nxRoot: string, folders: readonly string[]): KnownP
   const isHidden = (folder: string): boolean =>
     foldersUp(folder, nxRoot).some((each) => each !== nxRoot && rules(`${relativePath(nxRoot, each)}/`).ignored);
   const roots = [...new Set(folders)].filter(
-    (folder) => !isHidden(folder) && isProjectRoot(relativePath(nxRoot, folder) || '.'),
+    (each) => !isHidden(each) && isProjectRoot(relativePath(nxRoot, each) || '.'),
   );
-  return describeProjects(
-    nxRoot,
-    roots.map((root) => ({ root })),
-    'ralph',
-    read,
-  );
+  const known = roots.map((root) => ({ root }));
+  return describeProjects(nxRoot, known, 'ralph', read);
 }
 
 /** The same for folders that are known to be projects. A `name` or `plan` that Nx has told wins over the files. */
-export function describeProjects(
-  nxRoot: string,
-  known: readonly { root: string; name?: string; plan?: unknown }[],
-  target: string,
-  read = salvage,
-): KnownProject[] {
+export function describeProjects(nxRoot: string, known: Told[], target: string, read = salvage): KnownProject[] {
   const targetDefaults = planOptionsOf(unlessRefused(() => readNxJson(nxRoot).targetDefaults));
   const defaults = [...Object.values(targetDefaults), sharedOptions(nxRoot).plan];
   const projects = known.map(({ root, ...told }): KnownProject => {
@@ -64,7 +60,7 @@ export function describeProjects(
         .replace('{workspaceRoot}/', '')
         .replace('{projectRoot}', () => relativePath(nxRoot, root) || '.')
         .replace('{projectName}', () => name);
-      return [planAmong([nxRoot, root], path)];
+      return [pathAmong([nxRoot, root], path)];
     };
     const existing = (...options: unknown[]): string[] => options.flatMap(fileOf).filter(existsSync);
     const own = { ...planOptionsOf(objectAt(manifest, 'nx').targets), ...planOptionsOf(project.targets) };
@@ -84,9 +80,7 @@ export function sharedOptions(nxRoot: string): { plan?: string; project?: string
 /** Whatever can be read of a manifest, which an agent may have left half written. */
 function salvage(path: string): Json {
   // Most projects lack one of the two files, and asking is much quicker than failing to read.
-  const bytes = existsSync(path) && readIfPresent(path);
-  if (!bytes) return {};
-  const { text } = decode(bytes);
+  const text = existsSync(path) ? readText(path) : '{}';
   try {
     return objectAt(JSON.parse(text));
   } catch {
@@ -101,4 +95,76 @@ function planOptionsOf(targets: unknown): Json {
     return isLoop(name, objectAt(target)) && plan !== undefined ? [[name, plan]] : [];
   });
   return Object.fromEntries(options);
+}
+
+type Roots = Pick<Workspace, 'root' | 'nxRoot'>;
+
+/** Whether a file is a plan with no option to name it. Paths are absolute here, and the file need not exist. */
+export function isEvidentPlan({ root, nxRoot }: Roots, projects: KnownProject[], path: string): boolean {
+  if (hasProgress(path)) return true;
+  const home = homeOf(path);
+  if (home === undefined) return false;
+  // Elsewhere a PRD.md is more often a document or a fixture, and a prd.json the settings for production.
+  if (nxRoot) return home === nxRoot || projects.some((project) => project.root === home);
+  return home === root || (/\.md$/i.test(path) && !isAmongTests(relativePath(root, home)));
+}
+
+/** `tasks.progress.json` tells that `tasks.md` is a plan, even in a fresh clone. */
+export function hasProgress(path: string): boolean {
+  return endsLikeAPlan(path) && existsSync(stateFilesOf(path.replaceAll('\\', '/')).progress);
+}
+
+/** The folder whose plan a file is by its name. */
+export function homeOf(path: string): string | undefined {
+  const home = planHome(path.replaceAll('\\', '/'));
+  return home && resolve(home);
+}
+
+/** A path from an option: in the first of these folders that has it, or else in the first. */
+export function pathAmong(folders: readonly [string, ...(string | undefined)[]], path: string): string {
+  const found = folders.flatMap((folder) => (folder === undefined ? [] : resolve(folder, path))).find(existsSync);
+  return found === undefined ? resolve(folders[0], path) : canonical(found);
+}
+
+/** One path for a plan, however it was reached. A link with a plan's name stands, unless the state lies by its target. */
+export function canonical(path: string): string {
+  if (!existsSync(path)) return path;
+  const [entry, target] = [join(realpathSync(dirname(path)), basename(path)), realpathSync(path)];
+  return homeOf(entry) !== undefined && (hasProgress(entry) || !hasProgress(target)) ? entry : target;
+}
+
+/**
+ * The plan that the options or the current folder point to, for every command alike. It is empty where nothing does,
+ * and holds several where a folder has several. A file that an option names may be missing.
+ */
+export function intendedPlans(workspace: Workspace, projects: readonly KnownProject[]): string[] {
+  const { cwd, root, nxRoot, plan, project: name } = workspace;
+  const project = name === undefined ? projectAround(cwd, projects) : projects.find((each) => each.name === name);
+  if (plan && plan.source !== 'nx.json') {
+    // The options of a named project's target rank above variables.
+    const ofTarget = name !== undefined && plan.source !== 'flag' ? project?.plan : undefined;
+    return [ofTarget ?? pathAmong([cwd, nxRoot, project?.root, root], plan.path)];
+  }
+  const own = project ? usualPlansOf(project) : [];
+  if (name !== undefined || own.length > 0) return own;
+  const shared = plan && pathAmong([nxRoot ?? root], plan.path);
+  if (shared && existsSync(shared)) return [shared];
+  const nearest = foldersUp(cwd, nxRoot ?? root).find((folder) => plansIn(folder).length > 0);
+  return nearest === undefined ? [] : plansIn(nearest).map(canonical);
+}
+
+/** What a project's target works on. More than one is a fault, which a run reports. */
+export function usualPlansOf({ plan, root }: KnownProject): string[] {
+  return plan === undefined ? plansIn(root).map(canonical) : [plan];
+}
+
+/** The one project whose options name a plan, or else the one that it lies in. */
+export function ownerOf(plan: string, projects: readonly KnownProject[]): KnownProject | undefined {
+  const naming = projects.filter(({ plans }) => plans.includes(plan));
+  return naming.length === 1 ? naming[0] : projectAround(homeOf(plan) ?? dirname(plan), projects);
+}
+
+function projectAround(folder: string, projects: readonly KnownProject[]): KnownProject | undefined {
+  const above = new Set(foldersUp(folder));
+  return projects.find(({ root }) => above.has(root));
 }

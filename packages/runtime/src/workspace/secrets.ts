@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { findNxRoot } from '../checks/nx/workspace.js';
 import { findRepo } from '../git/repo.js';
 import { searchTree } from '../git/visible.js';
-import { assignmentsIn, ENV_FILE, isEnvFile } from '../judge/guards/env-files.js';
 import { readDotEnv } from '../options/environment.js';
 import { createRedactor, type Redactor } from '../output/redact.js';
 import type { Env } from '../process/start.js';
 import { entriesOf, foldersUp, isUnreadable, readText } from '../text/files.js';
-import { findNxRoot } from '../checks/nx/workspace.js';
+import { assignmentsIn, ENV_FILE, isEnvFile } from './kinds/settings.js';
 
 /** Transcripts, attempts and plans are raw on disk. This knows the secrets that a run started in `cwd` knows. */
 export function redactorFor({ cwd }: { cwd: string }, env: Env = process.env): Redactor {

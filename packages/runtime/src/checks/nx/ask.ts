@@ -5,10 +5,10 @@ import { readIfPresent } from '../../text/files.js';
 import { clipMiddle } from '../../text/words.js';
 import type { Json } from '../manifest.js';
 import { capture, type CheckLimits, type Ran } from '../shell.js';
-import type { Project, ProjectGraph } from '../verifier.js';
 import { nestedEnv } from './environment.js';
-import { nxCommand, nxProgram, withScratch } from './program.js';
+import type { Project, ProjectGraph } from './graph.js';
 import { PLAN_KEY } from './ralph.js';
+import { nxCommand, nxProgram, withScratch } from './workspace.js';
 
 type How = Pick<CheckLimits, 'env' | 'launcher'> & { signal?: AbortSignal };
 
@@ -27,20 +27,18 @@ export function readGraph(root: string, how: How): Promise<ProjectGraph> {
     // For a broken graph Nx writes what it has, and exits 0.
     const json = passed && !output.includes(PARTIAL) ? readIfPresent(file) : undefined;
     if (json) return toGraph((JSON.parse(json.toString()) as { graph: NxGraph }).graph);
-    const said = output
-      .split('\n')
-      .filter((line) => !NOISE.test(line) && !line.includes(scratch) && !line.includes(PARTIAL));
-    throw new RalphError(
-      `Nx cannot build the project graph:\n${clipMiddle(said.join('\n'), 4000)}`,
-      `Fix the Nx error above, until "${nxCommand(root)} show projects" works.`,
-    );
+    const isTelling = (line: string): boolean =>
+      !NOISE.test(line) && !line.includes(scratch) && !line.includes(PARTIAL);
+    const said = clipMiddle(output.split('\n').filter(isTelling).join('\n'), 4000);
+    const remedy = `Fix the Nx error above, until "${nxCommand(root)} show projects" works.`;
+    throw new RalphError(`Nx cannot build the project graph:\n${said}`, remedy);
   });
 }
 
 /** The names that `nx show projects` lists for these flags. `what` says in an error what was asked. */
 export async function showProjects(
   root: string,
-  asked: { flags: readonly string[]; what: string },
+  asked: { flags: string[]; what: string },
   how: How,
 ): Promise<string[]> {
   const { passed, output } = await ask(root, ['show', 'projects', ...asked.flags, '--json'], how);

@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { uncheckedIn } from '../../judge/unchecked.js';
 import { checkNamedProjects, chooseChecks, projectsMatching } from './choice.js';
-import { callsFor, tasksOf } from './targets.js';
+import { callsFor, tasksOf } from './graph.js';
 import { purposeOf } from '../purpose.js';
 
 /** Projects by folder. A text is a package script, and an object a target. */

@@ -1,21 +1,16 @@
 import picomatch from 'picomatch';
 import { UsageError } from '../../errors.js';
 import type { Settings } from '../../options/options.generated.js';
-import { Recipes } from '../recipes.js';
-import type { Choice, Project, ProjectGraph } from '../verifier.js';
-import { readTarget, testedBy, type Reading, type TargetKind } from '../purpose.js';
-import { targetsOf } from './targets.js';
-import { isRalphTarget } from './ralph.js';
 import { listSome } from '../../text/words.js';
+import type { VerifierSetup } from '../create.js';
+import { readTarget, testedBy, type Reading, type TargetKind } from '../purpose.js';
+import { Recipes } from '../recipes.js';
+import type { Choice } from '../verifier.js';
+import { targetsOf, type Project, type ProjectGraph } from './graph.js';
+import { isRalphTarget } from './ralph.js';
 
-export type Wishes = Partial<
-  Pick<Settings, 'verifyTargets' | 'closingTargets' | 'verifyExclude' | 'closingProjects' | 'verifyCmd'>
-> & {
-  /** False takes only the targets that are named. */
-  detect?: boolean;
-  /** False drops the tests, and keeps the other checks. */
-  requireTests?: boolean;
-};
+type Named = 'verifyTargets' | 'closingTargets' | 'verifyExclude' | 'closingProjects' | 'verifyCmd';
+export type Wishes = Partial<Pick<Settings, Named> & Pick<VerifierSetup, 'detect' | 'requireTests'>>;
 
 /** In the order in which they are given to Nx. Each is also the usual name of its kind. */
 export const USUAL_TARGETS: readonly string[] = ['lint', 'typecheck', 'test', 'build'];
@@ -124,21 +119,16 @@ function checkNamedTargets(named: readonly string[], graph: ProjectGraph | undef
   const usable = [...new Set(all.map(([name]) => name))].filter((name) => !ours.has(name)).sort();
   const wrong = named.find((name) => !usable.includes(name));
   if (wrong === undefined) return;
-  throw new UsageError(
-    ours.has(wrong)
-      ? `${flag} names "${wrong}", which is Ralph's own target.`
-      : `${flag} names "${wrong}", but no project has that target.`,
-    usable.length > 0 ? `Choose from ${listSome(usable, 20)}.` : 'Add that target to a project, or use --verify-cmd.',
-  );
+  const fault = ours.has(wrong) ? "which is Ralph's own target" : 'but no project has that target';
+  const remedy =
+    usable.length > 0 ? `Choose from ${listSome(usable, 20)}.` : 'Add that target to a project, or use --verify-cmd.';
+  throw new UsageError(`${flag} names "${wrong}", ${fault}.`, remedy);
 }
 
 export function checkNamedProjects(patterns: readonly string[], graph: ProjectGraph | undefined, flag: string): void {
   if (patterns.length === 0) return;
   if (!graph) throw new UsageError(`${flag} names Nx projects, but there is no nx.json here.`, 'Leave it out.');
   const idle = patterns.find((pattern) => projectsMatching(graph, [pattern.replace(/^!/, '')]).length === 0);
-  if (idle === undefined) return;
-  throw new UsageError(
-    `${flag} names "${idle}", which matches no project.`,
-    'Give a name from "nx show projects", a pattern such as "*-e2e", a folder, or "tag:NAME".',
-  );
+  const remedy = 'Give a name from "nx show projects", a pattern such as "*-e2e", a folder, or "tag:NAME".';
+  if (idle !== undefined) throw new UsageError(`${flag} names "${idle}", which matches no project.`, remedy);
 }

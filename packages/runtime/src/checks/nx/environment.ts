@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type * as DotenvExpand from 'dotenv-expand';
 import { readDotEnv } from '../../options/environment.js';
 import type { Env } from '../../process/start.js';
-import { findNx } from './program.js';
-import type { Project, ProjectGraph } from '../verifier.js';
+import type { Project, ProjectGraph } from './graph.js';
+import { findNx } from './workspace.js';
 
 /** What an outer Nx run sets for its own task, and what would steer an inner run away from the change. */
 const OUTER_RUN =
@@ -21,10 +21,7 @@ const UNDER_AGENT =
 const FOR_AGENTS =
   /^(RALPH|ANTHROPIC|CLAUDE|OPENAI|CODEX|COPILOT|GH|GITHUB|GEMINI|GOOGLE|OPENCODE|OPENROUTER|HERMES|AWS|AZURE)_|_API_KEY$|^(HTTPS?|NO)_PROXY$/i;
 
-export interface Environments {
-  checks: Env;
-  agents: Env;
-}
+type Environments = Record<'checks' | 'agents', Env>;
 
 /**
  * The environments of one Nx workspace. Nx gives a task its project's `.env`, and
@@ -86,16 +83,12 @@ function dotEnvFiles(folder: string, label: string): string[] {
 function loadedFrom(files: readonly string[], env: Env): Set<string> {
   // Nx expands with this library too.
   const { expand } = createRequire(import.meta.url)('dotenv-expand') as typeof DotenvExpand;
-  const expanded = (name: string, value: string): string | undefined =>
-    expand({ parsed: { [name]: value }, processEnv: { ...(env as Record<string, string>), [name]: '' } }).parsed?.[
-      name
-    ];
+  const isLoaded = ([name, value = '']: [string, string?]): boolean => {
+    const { parsed } = expand({ parsed: { [name]: value }, processEnv: { ...(env as object), [name]: '' } });
+    return [value, parsed?.[name]].includes(env[name] ?? '');
+  };
   const entries = files.flatMap((file) => Object.entries(readDotEnv(file)));
-  return new Set(
-    entries
-      .filter(([name, value = '']) => [value, expanded(name, value)].includes(env[name] ?? ''))
-      .map(([name]) => name),
-  );
+  return new Set(entries.filter(isLoaded).map(([name]) => name));
 }
 
 function without(env: Env, unwanted: (name: string) => boolean): Env {

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { stateFilesOf } from '../../record/names.js';
+import { groupBy } from '../../text/group.js';
 import { isRecord } from '../../text/json.js';
-import { dependentsOf, projectOf } from './graph.js';
 import { listOf, objectAt, type Json } from '../manifest.js';
-import { readNxJson } from './workspace.js';
+import type { Choice } from '../verifier.js';
 import { chooseChecks } from './choice.js';
-import { targetsOf } from './targets.js';
-import type { Choice, Project, ProjectGraph } from '../verifier.js';
+import { dependentsOf, projectOf, targetsOf, type Project, type ProjectGraph } from './graph.js';
+import { readNxJson } from './workspace.js';
 
 /** Cached verify tasks that run again whenever Ralph writes, although no source has changed. */
 export interface HashLeak {
@@ -16,6 +16,9 @@ export interface HashLeak {
   files: string[];
   fix: string;
 }
+
+/** A file pattern. An exclusion acts only within its own list: the task's, or the named input `through` which it reads another project. */
+type Pattern = { text: string; through?: string };
 
 /** What Nx hashes for a target that declares no inputs. Its own project's `default` plays no part. */
 const IMPLICIT_INPUTS = ['{projectRoot}/**/*', '^default'];
@@ -39,12 +42,24 @@ export function findHashLeaks(
     const owner = projectOf(graph, plan);
     const users = new Set(owner ? dependentsOf(graph, [owner.name]) : []);
 
+    /** The patterns of a task's input that apply to the workspace, or to the project that holds the plan. */
+    const patternsOf = (input: unknown, project: Project): Pattern[] => {
+      const word = wordOf(input).replace(/^\^/, '');
+      const { dependencies, projects } = objectAt(input);
+      if (word === wordOf(input) && !dependencies && !projects) {
+        const texts = expand(word, { ...shared, ...project.namedInputs });
+        return texts.flatMap((text) =>
+          project.name === owner?.name || text.includes('{workspaceRoot}') ? { text } : [],
+        );
+      }
+      const reached = owner && (projects ? [projects].flat().includes(owner.name) : users.has(project.name));
+      const through = word.includes('{') ? '^' : word;
+      return reached ? expand(word, { ...shared, ...owner.namedInputs }).map((text) => ({ text, through })) : [];
+    };
     for (const project of checked.values()) {
       for (const name of targetsOf(project, targets)) {
-        const { cache, inputs } = project.targets[name] ?? {};
-        if (cache !== true) continue;
-        const reach = { owner, shared, isUser: users.has(project.name) };
-        const patterns = patternsOf(inputs === undefined ? IMPLICIT_INPUTS : listOf(inputs), project, reach);
+        const { cache, inputs = IMPLICIT_INPUTS } = project.targets[name] ?? {};
+        const patterns = cache === true ? listOf(inputs).flatMap((input) => patternsOf(input, project)) : [];
         for (const { files, fix } of leaksThrough(patterns, written, owner)) {
           const leak = leaks.get(fix) ?? { tasks: [], files, fix };
           leaks.set(fix, { ...leak, tasks: [...new Set([...leak.tasks, `${project.name}:${name}`])] });
@@ -53,39 +68,6 @@ export function findHashLeaks(
     }
   }
   return [...leaks.values()];
-}
-
-/** A file pattern, and the list of inputs that it belongs to. An exclusion acts only within its own list. */
-interface Pattern {
-  text: string;
-  /** The named input through which another project reads the plan's project. */
-  through?: string;
-}
-
-interface Reach {
-  /** The project that holds the plan. */
-  owner?: Project;
-  /** The named inputs of nx.json. */
-  shared: Json;
-  /** Whether the task's project depends on the owner. */
-  isUser: boolean;
-}
-
-/** The patterns of a task's inputs that apply to the workspace, or to the project that holds the plan. */
-function patternsOf(inputs: readonly unknown[], project: Project, { owner, shared, isUser }: Reach): Pattern[] {
-  return inputs.flatMap((input): Pattern[] => {
-    const spelled = wordOf(input);
-    const word = spelled.replace(/^\^/, '');
-    const { dependencies, projects } = objectAt(input);
-    if (word === spelled && !dependencies && !projects) {
-      return expand(word, { ...shared, ...project.namedInputs })
-        .filter((text) => project.name === owner?.name || text.includes('{workspaceRoot}'))
-        .map((text) => ({ text }));
-    }
-    const reached = owner && (projects ? [projects].flat().includes(owner.name) : isUser);
-    const through = word.includes('{') ? '^' : word;
-    return reached ? expand(word, { ...shared, ...owner.namedInputs }).map((text) => ({ text, through })) : [];
-  });
 }
 
 function wordOf(input: unknown): string {
@@ -100,13 +82,11 @@ function expand(word: string, namedInputs: Json): string[] {
 
 function leaksThrough(patterns: Pattern[], written: string[], owner?: Project): Omit<HashLeak, 'tasks'>[] {
   const bases = { '{projectRoot}': owner?.root ?? '.', '{workspaceRoot}': '.' };
-  return [...new Set(patterns.map(({ through }) => through))].flatMap((through) =>
+  return [...groupBy(patterns, ({ through }) => through)].flatMap(([through, list]) =>
     Object.entries(bases).flatMap(([token, base]) => {
-      const globs = (sign: string): string[] =>
-        patterns
-          .filter((each) => each.through === through && each.text.startsWith(sign + token))
-          .map(({ text }) => posix.join(base, text.slice(sign.length + token.length)));
-      const matches = picomatch(globs(''), { dot: true, ignore: globs('!') });
+      const globs = (start: string): string[] =>
+        list.flatMap(({ text }) => (text.startsWith(start) ? posix.join(base, text.slice(start.length)) : []));
+      const matches = picomatch(globs(token), { dot: true, ignore: globs(`!${token}`) });
       const files = written.filter((file) => matches(file)).map((file) => file.replace(/(\.ralph)\/.*/, '$1/**/*'));
       if (files.length === 0) return [];
 

@@ -1,8 +1,6 @@
-import { listOf, objectAt } from '../manifest.js';
-import type { Project, ProjectGraph } from '../verifier.js';
-import { dependentsOf, projectOf } from './graph.js';
-import { tasksOf } from './targets.js';
 import { hasTestName, isLockFile } from '../../workspace/kinds/files.js';
+import { listOf, objectAt } from '../manifest.js';
+import { dependentsOf, projectOf, tasksOf, type Project, type ProjectGraph } from './graph.js';
 
 /**
  * How to order a change's tasks, so that a failure is heard early.
@@ -10,10 +8,7 @@ import { hasTestName, isLockFile } from '../../workspace/kinds/files.js';
  * - `bail`: one process that stops at a failure. Nx starts with the projects that most others depend on.
  * - `staged`: the changed projects alone, and then the rest in that way.
  */
-export interface Approach {
-  order: 'together' | 'bail' | 'staged';
-  changed: string[];
-}
+type Approach = { order: 'together' | 'bail' | 'staged'; changed: string[] };
 
 const OF_ALL_PROJECTS = /^((package|nx|tsconfig\.base)\.json|pnpm-workspace\.yaml)$/;
 const FEW_TASKS = 10;
@@ -23,13 +18,11 @@ const MANY_PROJECTS = 40;
 const MOST_CHANGED = 20;
 
 export function approachTo(files: readonly string[], graph: ProjectGraph, targets: readonly string[]): Approach {
-  const owners = (paths: readonly string[]): string[] => [
-    ...new Set(paths.flatMap((path) => projectOf(graph, path)?.name ?? [])),
-  ];
-  const changed = owners(files);
+  const ownerOf = (path: string): string | [] => projectOf(graph, path)?.name ?? [];
+  const changed = [...new Set(files.flatMap(ownerOf))];
   const sources = files.filter((path) => !hasTestName(path));
   const reachesAll = sources.some((path) => OF_ALL_PROJECTS.test(path) || (isLockFile(path) && !path.includes('/')));
-  const names = reachesAll ? [...graph.keys()] : dependentsOf(graph, owners(sources));
+  const names = reachesAll ? [...graph.keys()] : dependentsOf(graph, sources.flatMap(ownerOf));
   const outer = names.filter((name) => !changed.includes(name)).flatMap((name) => graph.get(name) ?? []);
   if (tasksOf(outer, targets).length <= FEW_TASKS || changed.length > MOST_CHANGED)
     return { order: 'together', changed };

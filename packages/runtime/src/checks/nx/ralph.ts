@@ -19,7 +19,7 @@ export function isLoop(name: string, { executor, command }: { executor?: unknown
 }
 
 /** A loop, or a target such as `ralph-status`. None is ever a check. */
-export function isRalphTarget(name: string, target: { executor?: string }): boolean {
+export function isRalphTarget(name: string, target: { executor?: string } = {}): boolean {
   return /^ralph($|[-:])/.test(name) || /^(nx-)?ralph:|:loop$/.test(target.executor ?? '');
 }
 

@@ -1,18 +1,18 @@
-import { appendFileSync, mkdtempSync, createReadStream, realpathSync, writeFileSync } from 'node:fs';
+import { appendFileSync, createReadStream, existsSync, mkdtempSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import type { CheckResult } from '../../events.js';
+import type { CheckResult, Step } from '../../events.js';
 import { Excerpt } from '../../process/excerpt.js';
-import type { Denied } from '../../process/start.js';
-import { readIfPresent } from '../../text/files.js';
-import { plain } from '../../text/words.js';
-import { withDenial } from '../denied.js';
-import { countTasks, readNxOutput, type NxOutput } from './output.js';
-import { nxProgram, withScratch } from './program.js';
-import { describeExit, type CheckLimits } from '../shell.js';
-import { NX_ITSELF, type ProjectGraph } from '../verifier.js';
-import { stream } from '../../process/stream.js';
+import { readLines, type LineReader } from '../../process/lines.js';
+import { readText } from '../../text/files.js';
+import { count, plain } from '../../text/words.js';
+import { capture, withDenial, type CheckLimits } from '../shell.js';
+import { NX_ITSELF } from '../verifier.js';
+import type { ProjectGraph } from './graph.js';
+import { nxProgram, withScratch } from './workspace.js';
 
 export const BAIL = '--nx-bail';
+export const UNCACHED = '--skip-nx-cache';
+export const ALONE = '--exclude-task-dependencies';
 
 export interface NxRun {
   /** `affected` or `run-many`, and what selects its projects. */
@@ -22,6 +22,7 @@ export interface NxRun {
 }
 
 interface ProfiledTask {
+  ph: string;
   /** The task's id, which may end in a configuration. */
   name: string;
   /** In microseconds. */
@@ -29,72 +30,50 @@ interface ProfiledTask {
   args: { target: { project: string; target: string }; status: string };
 }
 
+/** Nx gives no section to a task in a batch. It never started those that are `notRun`. */
+type NxOutput = { sections: Map<string, Excerpt>; notRun: string[] };
+
+/** In GitHub Actions, a group mark and an icon come first. */
+const HEADER = /^(?:::group::\S* +)?> nx run (.+)$/;
+const SUMMARY = /^ NX {3}(Running targets? .* (failed|did not complete)|Successfully ran )|^Performance Profile: /;
+const MAX_LINE = 1024 * 1024;
+
 /**
  * Runs one Nx process, and returns a result for each task. Nx also exits 0 when
  * nothing ran, so results come from its profile, which lists the tasks that ended.
  */
 export function runTasks(run: NxRun, graph: ProjectGraph, limits: CheckLimits): Promise<CheckResult[]> {
   return withScratch(limits.root, async (scratch) => {
-    const began = Date.now();
     // In a sandbox, the tasks can write only the first folder.
     const lent = mkdtempSync(join(scratch, 'nx-'));
     const [profile, stdout, stderr] = [join(lent, 'profile'), join(scratch, 'stdout'), join(scratch, 'stderr')];
-    const allOutput = new Excerpt(limits.maxBytes);
-    // Which tasks failed is known only at the end. Until then their output waits on disk.
-    const spool = (file: string, also?: (text: string) => void): ((text: string) => void) => {
-      writeFileSync(file, '');
-      return (text) => {
-        appendFileSync(file, text);
-        allOutput.add(text);
-        also?.(text);
-      };
-    };
     // Without either flag, NX_BAIL would decide.
     const bail = run.args.includes(BAIL) ? [] : [`${BAIL}=false`];
     const args = [...run.args, ...bail, `--targets=${run.targets.join(',')}`, '--output-style=static'];
-    const denials: Denied[] = [];
+    const env = { ...limits.env, NX_PROFILE: relative(realpathSync(limits.root), profile) };
     const tasksIn = (name: string): number => run.targets.filter((target) => graph.get(name)?.targets[target]).length;
-    const exit = await stream(limits.launcher, {
-      ...nxProgram(args, {
-        ...limits,
-        env: { ...limits.env, NX_PROFILE: relative(realpathSync(limits.root), profile) },
-      }),
-      purpose: 'check',
-      cwd: limits.root,
-      lent: [lent],
-      input: run.input,
-      signal: limits.signal,
-      onStdout: spool(stdout, limits.onStep && countTasks(tasksIn, limits.onStep).add),
-      onStderr: spool(stderr),
-      onDenial: (denied) => denials.push(denied),
-    });
+    const counter = limits.onStep && countTasks(tasksIn, limits.onStep);
+    // Which tasks failed is known only at the end. Until then their output waits on disk.
+    const onStdout = (text: string): unknown => [appendFileSync(stdout, text), counter?.add(text)];
+    const onStderr = (text: string): void => appendFileSync(stderr, text);
+    const program = { ...nxProgram(args, { ...limits, env }), lent: [lent], input: run.input, onStdout, onStderr };
+    const { passed, output, ms, denials } = await capture(program, limits);
 
-    const tasks = limits.signal.aborted ? [] : readProfile(profile);
-    const hasPassed = exit.code === 0 && !limits.signal.aborted;
-    const isWanted = ({ args }: ProfiledTask): boolean => limits.keepsOutput || args.status === 'failure';
-    const output = await splitOutput(
-      tasks.some(isWanted) || !hasPassed ? [stdout, stderr] : [],
-      tasks,
-      limits.maxBytes,
-      isWanted,
-    );
-    const everything = plain(allOutput.toString()).trim();
+    const events = JSON.parse((!limits.signal.aborted && readText(profile)) || '[]') as ProfiledTask[];
+    const tasks = events.filter(({ ph }) => ph === 'X');
+    const wanted = new Map(tasks.map(({ name, args }) => [name, limits.keepsOutput || args.status === 'failure']));
+    const files = limits.keepsOutput || !passed ? [stdout, stderr] : [];
+    const { sections, notRun } = await splitOutput(files, wanted, limits.maxBytes);
     const results = tasks.flatMap((task) => {
-      const result = resultOf(task, run, graph);
-      if (!result || !isWanted(task)) return result ?? [];
-      return { ...result, output: output.of(task.name) || (result.status === 'failed' ? everything : '') };
+      const [result, own] = [resultOf(task, run, graph), sections.get(task.name)?.toString().trim()];
+      if (!result || own === undefined) return result ?? [];
+      return { ...result, output: own || (result.status === 'failed' ? output : '') };
     });
-    if (hasPassed) return results;
-    results.push(...output.notRun().flatMap((id) => skipped(id, run.targets, graph) ?? []));
+    if (passed) return results;
+    results.push(...notRun.flatMap((id) => skipped(id, run.targets, graph) ?? []));
     if (results.some(({ status }) => status === 'failed')) return results.map((each) => withDenial(each, denials));
-    const ending = `${everything}\n${describeExit(exit, limits)}`.trim();
-    return [...results, { name: NX_ITSELF, status: 'failed', ms: Date.now() - began, output: ending }];
+    return [...results, { name: NX_ITSELF, status: 'failed', ms, output }];
   });
-}
-
-function readProfile(file: string): ProfiledTask[] {
-  const events = JSON.parse(readIfPresent(file)?.toString() || '[]') as (ProfiledTask & { ph: string })[];
-  return events.filter(({ ph }) => ph === 'X');
 }
 
 function resultOf({ name: id, dur, args }: ProfiledTask, run: NxRun, graph: ProjectGraph): CheckResult | undefined {
@@ -117,16 +96,55 @@ export function skipped(id: string, targets: readonly string[], graph: ProjectGr
   return task && { ...task, status: 'skipped', ms: 0 };
 }
 
-async function splitOutput(
-  files: readonly string[],
-  tasks: ProfiledTask[],
-  maxBytes: number,
-  isWanted: (task: ProfiledTask) => boolean,
-): Promise<NxOutput> {
-  const output = readNxOutput(new Map(tasks.map((task) => [task.name, isWanted(task)])), maxBytes);
-  for (const file of tasks.length > 0 ? files : []) {
-    for await (const text of createReadStream(file, 'utf8')) output.add(text as string);
-    output.end();
+/**
+ * Splits the files of Nx's static output by task. `wanted` tells, for every task of the run, whether to keep its text.
+ * Output never decides a result, so a task that prints what looks like Nx does no harm.
+ */
+async function splitOutput(files: string[], wanted: ReadonlyMap<string, boolean>, maxBytes: number): Promise<NxOutput> {
+  const sections = new Map([...wanted].flatMap(([id, isWanted]) => (isWanted ? [[id, new Excerpt(maxBytes)]] : [])));
+  let current: Excerpt | undefined;
+  let [listing, notRun] = [false, [] as string[]];
+  // Adding line by line would copy the excerpt for each.
+  let pending = '';
+  const turnTo = (next?: Excerpt): void => {
+    current?.add(pending);
+    [current, pending] = [next, ''];
+  };
+  const lines = readLines((raw) => {
+    // Nx 22 puts this mark straight after a task's last character.
+    const line = plain(raw).replace(/::endgroup::$/, '');
+    const id = taskNamed(HEADER.exec(line)?.[1], wanted);
+    if (id !== undefined || SUMMARY.test(line)) turnTo(sections.get(id ?? ''));
+    else if (current) pending += `${line}\n`;
+    if (pending.length > 65_536) turnTo(current);
+
+    if (line.startsWith('Tasks not run because')) [listing, notRun] = [true, []];
+    else if (listing && line.startsWith('- ')) notRun.push(line.slice(2));
+    else if (line !== '') listing = false;
+  }, MAX_LINE);
+  for (const file of wanted.size > 0 ? files.filter(existsSync) : []) {
+    for await (const text of createReadStream(file, 'utf8')) lines.add(text as string);
+    lines.end();
+    turnTo();
   }
-  return output;
+  return { sections, notRun: notRun.filter((id) => !wanted.has(id)) };
+}
+
+/** Counts the tasks of a run as Nx prints them. It first lists the projects, of which `tasksIn` tells the tasks. */
+function countTasks(tasksIn: (project: string) => number, onStep: (step: Step) => void): LineReader {
+  let [at, of] = [0, 0];
+  return readLines((raw) => {
+    const line = plain(raw);
+    const name = HEADER.exec(line)?.[1]?.split(' ')[0]?.replaceAll('"', '');
+    if (name !== undefined) return onStep({ what: 'task', at: ++at, of: Math.max(at, of), name });
+    if (at > 0) return;
+    of += line.startsWith('- ') ? tasksIn(line.slice(2).trim()) : Number(/ and (\d+) tasks? /.exec(line)?.[1] ?? 0);
+    if (of > 0) onStep({ what: `starting ${count(of, 'task')}` });
+  }, MAX_LINE);
+}
+
+/** A header holds the task's id, with quotes around some targets, then its arguments and its cache status. */
+function taskNamed(header: string | undefined, tasks: ReadonlyMap<string, unknown>): string | undefined {
+  const words = header?.replaceAll('"', '').split(' ', 20) ?? [];
+  return words.map((_, last) => words.slice(0, last + 1).join(' ')).findLast((id) => tasks.has(id));
 }

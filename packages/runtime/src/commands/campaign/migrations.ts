@@ -5,7 +5,7 @@ import type { Plan } from '../../plan/plan.js';
 import { isInside, readIfPresent, readText, relativePath } from '../../text/files.js';
 import { isRecord, parseJson } from '../../text/json.js';
 import { count } from '../../text/words.js';
-import { PROMPT_ONLY } from '../../checks/nx/migrate.js';
+import { PROMPT_ONLY } from '../../checks/measure.js';
 import { extendedPlan, newPlan, type Draft, type NewPhase } from './text.js';
 
 const INTRO = 'The migrations that `nx migrate` listed, in its order. Ralph runs each generator itself.';

@@ -1,4 +1,4 @@
-import type { ProjectGraph } from '../../checks/verifier.js';
+import type { ProjectGraph } from '../../checks/nx/graph.js';
 
 /**
  * The chosen projects, libraries first, each with the nearest chosen ones that must be done before it, be that through

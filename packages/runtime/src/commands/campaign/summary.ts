@@ -5,10 +5,9 @@ import type { Phase } from '../../plan/plan.js';
 import { foldersUp, isInside, relativePath } from '../../text/files.js';
 import { count, shellWord } from '../../text/words.js';
 import { planProjectName } from '../../checks/nx/ralph.js';
-import { nxCommand } from '../../checks/nx/program.js';
-import { homeOf } from '../../workspace/plan-files.js';
+import { nxCommand } from '../../checks/nx/workspace.js';
+import { homeOf, readProjects } from '../../workspace/projects.js';
 import { commandLine } from '../../workspace/program.js';
-import { readProjects } from '../../workspace/projects.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import type { Draft } from './text.js';
 

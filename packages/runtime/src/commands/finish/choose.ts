@@ -7,8 +7,7 @@ import { isClosed } from '../../record/progress.js';
 import type { PlanStore } from '../../record/store.js';
 import { isRecord, parseJson } from '../../text/json.js';
 import { count, listSome, oneLine } from '../../text/words.js';
-import { loopsAround, type KnownLoop } from '../../workspace/loops.js';
-import type { Workspace } from '../../workspace/workspace.js';
+import { loopsAround, type KnownLoop, type Workspace } from '../../workspace/workspace.js';
 import { statusOf, storeOf } from '../status.js';
 
 /** The one plan that the command is about. Among several, it is the one that is closed. */

@@ -13,7 +13,7 @@ import type { Session } from '../../session/session.js';
 import type { State } from '../../record/entries.js';
 import type { StoredIteration } from '../../record/stored-iteration.js';
 import { count } from '../../text/words.js';
-import type { KnownLoop } from '../../workspace/loops.js';
+import type { KnownLoop } from '../../workspace/workspace.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
 import { tailFrom } from './tail.js';
 import { tidy } from './tidy.js';

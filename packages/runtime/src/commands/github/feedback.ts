@@ -12,9 +12,8 @@ import type { RunRequest } from '../../session/request.js';
 import type { Session } from '../../session/session.js';
 import { relativePath } from '../../text/files.js';
 import { clip, count, oneLine } from '../../text/words.js';
-import { planFlag, quotedCommand } from '../../workspace/aim.js';
+import { commandLine, planFlag, quotedCommand } from '../../workspace/program.js';
 import type { Job } from '../../workspace/job.js';
-import { commandLine } from '../../workspace/program.js';
 import { catchUp } from '../../run/push.js';
 
 export type FeedbackRequest = Pick<RunRequest, 'options' | 'cwd' | 'env' | 'signal' | 'onEvent' | 'terminal' | 'clock'>;

@@ -1,21 +1,20 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { join, posix } from 'node:path';
-import { RalphError, unlessRefused } from '../../errors.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProjectGraph } from '../../checks/nx/graph.js';
 import type { Forge, Issue, PullRequest } from '../../deliver/forge/forge.js';
 import { admit, NotAdmitted } from '../../deliver/forge/issues.js';
 import { planOf } from '../../deliver/forge/marks.js';
 import { FORGE_TOKENS, openForge } from '../../deliver/forge/open.js';
-import type { Repo } from '../../git/git.js';
 import { remoteUrlOf } from '../../deliver/remote/target.js';
+import { RalphError, unlessRefused } from '../../errors.js';
+import type { Repo } from '../../git/git.js';
 import { issuesOf } from '../../plan/origins.js';
 import { readPlan } from '../../plan/read.js';
 import type { Env } from '../../process/start.js';
 import { planFolder } from '../../record/local/folders.js';
 import { stateFilesOf } from '../../record/names.js';
 import { entriesOf } from '../../text/files.js';
-import type { ProjectGraph } from '../../checks/verifier.js';
-import { everyLoop } from '../../workspace/loops.js';
-import type { Workspace } from '../../workspace/workspace.js';
+import { everyLoop, type Workspace } from '../../workspace/workspace.js';
 import { destinationsIn, type Destination } from './places.js';
 
 /** A command's way to the forge. */

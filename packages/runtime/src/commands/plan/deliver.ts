@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { faultOf } from '../../errors.js';
 import type { Stop } from '../../events.js';
-import { planFlag } from '../../workspace/aim.js';
-import { finishCommand } from '../../workspace/closed-plan.js';
+import { finishCommand, planFlag } from '../../workspace/program.js';
 import type { Location } from '../../workspace/locate.js';
 import { relativePath } from '../../text/files.js';
 import { count, listSome, oneLine, shellWord } from '../../text/words.js';

@@ -3,11 +3,10 @@ import { dirname, join, resolve } from 'node:path';
 import { errorCode, RalphError, UsageError } from '../../errors.js';
 import { findPlan, planHome } from '../../plan/find.js';
 import { template } from '../../plan/template.js';
-import { finishCommand } from '../../workspace/closed-plan.js';
+import { finishCommand } from '../../workspace/program.js';
 import type { Location } from '../../workspace/locate.js';
 import { isInside, readText, relativePath, replaceFile } from '../../text/files.js';
-import { dependentsOf, projectOf } from '../../checks/nx/graph.js';
-import type { Project } from '../../checks/verifier.js';
+import { dependentsOf, projectOf, type Project } from '../../checks/nx/graph.js';
 
 /** Where a plan goes. */
 export interface Home {

@@ -1,4 +1,4 @@
-import { visit } from 'jsonc-parser';
+import { visit, type JSONVisitor } from 'jsonc-parser';
 import { RalphError } from '../../errors.js';
 import { decodeExactly } from '../../text/encoding.js';
 import { isRecord, parseJson, schemaTest, unpasted } from '../../text/json.js';
@@ -12,6 +12,7 @@ const fits = schemaTest(schema);
 
 /** The nested dialect groups the keys; the flat one doesn't. A key means the same wherever it stands. */
 const SECTIONS = ['iteration', 'scope', 'dependencies'];
+const KEYS = [...Object.keys(schema.properties), 'forbiddenPaths', ...SECTIONS];
 const MOST_BYTES = 1024 * 1024;
 
 type Setting = number | boolean | string[];
@@ -56,20 +57,17 @@ function settingsOf(bytes: Buffer, path: string): [label: string, key: string, v
 
 /** A JSON parser keeps the last of two equal keys, which would drop a limit without a word. */
 function checkShape(text: string, path: string): void {
-  const open: Set<string>[] = [];
-  const enter = (): void => {
-    if (open.push(new Set()) > 20) throw new RalphError(`${path} is nested more than 20 deep.`, 'Flatten it.');
+  const seen = new Set<string>();
+  const enter = (...[, , , , keys]: Parameters<NonNullable<JSONVisitor['onArrayBegin']>>): void => {
+    if (keys().length >= 20) throw new RalphError(`${path} is nested more than 20 deep.`, 'Flatten it.');
   };
   visit(unpasted(text), {
     onObjectBegin: enter,
     onArrayBegin: enter,
-    onObjectEnd: () => void open.pop(),
-    onArrayEnd: () => void open.pop(),
-    onObjectProperty(key, _offset, _length, line) {
-      if (open.at(-1)?.has(key) && (isKnown(key) || key === 'forbiddenPaths' || SECTIONS.includes(key))) {
+    onObjectProperty(key, _offset, _length, line, _column, keys) {
+      const isRepeated = seen.size === seen.add([...keys(), key].join('/')).size;
+      if (isRepeated && KEYS.includes(key))
         throw new RalphError(`${path}:${line + 1}: "${key}" is set twice.`, 'Keep one of them.');
-      }
-      open.at(-1)?.add(key);
     },
   });
 }
@@ -92,8 +90,7 @@ function join(earlier: Setting | undefined, value: Setting): Setting {
 function suggestion(key: string): string {
   const letters = (word: string): string => word.toLowerCase().replace(/[^a-z]|ed(?=paths|proj)/g, '');
   const typed = letters(key);
-  const known = [...Object.keys(schema.properties), 'forbiddenPaths', ...SECTIONS];
-  const near = known.find((name) => typed.length > 4 && letters(name).startsWith(typed));
+  const near = KEYS.find((name) => typed.length > 4 && letters(name).startsWith(typed));
   return near && near !== key ? ` Did you mean "${near}"?` : '';
 }
 

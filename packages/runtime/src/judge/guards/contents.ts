@@ -1,33 +1,42 @@
-import { closeSync, lstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { streamBlobs } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { decode } from '../../text/encoding.js';
-import { isUnreadable } from '../../text/files.js';
+import { isUnreadable, lookAt } from '../../text/files.js';
+
+type Ids = readonly (string | undefined)[];
 
 /** The guard reads this much of a file, so a huge one costs no memory. */
 export const HEAD_BYTES = 2 * 1024 * 1024;
 
 /** The start of a regular file. Anything else, a link included, has no text. */
-export function textOnDisk(path: string): string {
+export function textOnDisk(path: string, mostBytes = HEAD_BYTES): string {
+  const stats = lookAt(path);
+  if (!stats?.isFile()) return '';
+  const head = Buffer.allocUnsafe(Math.min(stats.size, mostBytes));
+  let descriptor: number | undefined;
   try {
-    const stats = lstatSync(path);
-    if (!stats.isFile()) return '';
-    const head = Buffer.allocUnsafe(Math.min(stats.size, HEAD_BYTES));
-    const descriptor = openSync(path, 'r');
-    try {
-      return textOf(head.subarray(0, readSync(descriptor, head)));
-    } finally {
-      closeSync(descriptor);
-    }
+    descriptor = openSync(path, 'r');
+    return textOf(head.subarray(0, readSync(descriptor, head)));
   } catch (error) {
     if (isUnreadable(error)) return '';
     throw error;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
 /** The start of each object, from one git process whose output is never held whole. */
-export async function* textsOfBlobs(repo: Repo, ids: readonly string[]): AsyncGenerator<[id: string, text: string]> {
-  for await (const [id, head] of streamBlobs(repo, ids, HEAD_BYTES)) yield [id, textOf(head)];
+export async function* textsOfBlobs(repo: Repo, ids: Ids): AsyncGenerator<[id: string, text: string]> {
+  const names = ids.filter((id) => id !== undefined);
+  for await (const [id, head] of streamBlobs(repo, names, HEAD_BYTES)) yield [id, textOf(head)];
+}
+
+/** The same, all held. An object that is absent has no text. */
+export async function readTexts(repo: Repo, ids: Ids): Promise<(id?: string) => string> {
+  const texts = new Map<string | undefined, string>();
+  for await (const [id, text] of textsOfBlobs(repo, ids)) texts.set(id, text);
+  return (id) => texts.get(id) ?? '';
 }
 
 function textOf(bytes: Buffer): string {

@@ -7,7 +7,7 @@ import { fields } from '../../git/git.js';
 import type { Constraints } from './constraints.js';
 import { judge } from './guard.js';
 import { diffTrees } from '../../git/change.js';
-import { findHidden } from './ignores.js';
+import { findHidden } from './rules/hidden-files.js';
 import type { Facts } from './rule.js';
 
 const SEEDED = { seed: 3, numRuns: 300 };

@@ -45,6 +45,12 @@ test('YAML counts by its meaning, whatever its style', () => {
   assert.notEqual(of('catalog: { a: 1'), of('catalog: { a: 2'));
 });
 
+test('so does TOML', () => {
+  const of = (text: string) => dependenciesOf('Cargo.toml', text);
+  assert.equal(of('[dependencies]\na = { version = "1" }'), of("[dependencies.a]\nversion = '1'"));
+  assert.notEqual(of('dependencies.a = "1"'), of('dependencies.a = "2"'));
+});
+
 test('knows lock files at any depth', () => {
   const locks = ['package-lock.json', 'a/pnpm-lock.yaml', 'yarn.lock', 'bun.lockb', 'a/b/go.sum', 'uv.lock'];
   assert.deepEqual([...locks, 'src/lock.ts', 'clock.json'].filter(isLockFile), locks);

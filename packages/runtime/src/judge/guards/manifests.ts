@@ -1,14 +1,34 @@
 import { createRequire } from 'node:module';
+import type * as Toml from 'smol-toml';
 import type * as Yaml from 'yaml';
-import { RalphError } from '../../errors.js';
 import { isRecord, parseJson } from '../../text/json.js';
+
+const load = createRequire(import.meta.url);
+
+const fromJson = settings(
+  (text) => parseJson(text || '{}', ''),
+  // In package.json, `imports` gives the package's own files names that start with `#`.
+  /^((pnpm|workspaces)\/)?(\w*[dD]ependencies|overrides|resolutions|catalogs?|require(-dev)?|imports(?!\/#)|scopes)[/=]/,
+);
+const fromYaml = settings(
+  // Every value stays text: as numbers, the versions 1.1 and 1.10 would be equal.
+  (text) => (load('yaml') as typeof Yaml).parse(text, { schema: 'failsafe', merge: true, logLevel: 'error' }),
+  /^(catalogs?|\w*overrides|\w*[dD]ependencies)[/=]/,
+);
+const fromToml = settings(
+  (text) => (load('smol-toml') as typeof Toml).parse(text),
+  /^[^=]*(dependenc|\/sources[/=]|\/requires=)|^(patch|replace|versions|libraries|[\w-]*packages)\//,
+);
 
 /** Each kind of manifest, and how to take from it what declares dependencies. */
 const MANIFESTS: readonly [RegExp, (text: string) => string[]][] = [
   [/(^|\/)(package\.json|composer\.json|deno\.jsonc?|import_map\.json)$/, fromJson],
   [/(^|\/)(pyproject\.toml|Cargo\.toml|Pipfile|libs\.versions\.toml)$/, fromToml],
-  [/(^|\/)([^/]*requirements[^/]*|requirements\/[^/]+)\.(txt|in)$/, (text) => linesOf(text)],
-  [/(^|\/)go\.mod$/, (text) => linesOf(text.replace(/\/\/.*|^(module|go|toolchain) .*|\brequire\b|[()]/gm, ''))],
+  [/(^|\/)([^/]*requirements[^/]*|requirements\/[^/]+)\.(txt|in)$/, matching(/\S.*/g)],
+  [
+    /(^|\/)go\.mod$/,
+    (text) => text.replace(/\/\/.*|^(module|go|toolchain) .*|\brequire\b|[()]/gm, '').match(/\S.*/g) ?? [],
+  ],
   [/(^|\/)(Gemfile|[^/]+\.gemspec)$/, matching(/^[ \t]*(?:gem\b|\w+\.add_\w*dependency).*/gm)],
   [/(^|\/)pom\.xml$/, matching(/<dependency>[^]*?<\/dependency>/g)],
   [/\.((cs|fs|vb)proj|props)$/, matching(/<Package(?:Reference|Version)\b[^>]*>/g)],
@@ -37,68 +57,23 @@ export function dependenciesOf(path: string, text: string): string {
     .join('\n');
 }
 
-const JSON_SECTION = /^(\w*[dD]ependencies|overrides|resolutions|catalogs?|require(-dev)?|imports|scopes)$/;
-const YAML_SECTION = /^(catalogs?|\w*overrides|\w*[dD]ependencies)$/;
-
-function fromJson(text: string): string[] {
-  try {
-    // In package.json, `imports` gives the package's own files names that start with `#`.
-    return sections(parseJson(text || '{}', ''), JSON_SECTION).filter((entry) => !entry.startsWith('imports/#'));
-  } catch (error) {
-    if (error instanceof RalphError || error instanceof RangeError) return [text];
-    throw error;
-  }
+/** Each setting that a parser finds, as `dependencies/zod="3"`, where it is `wanted`. */
+function settings(parse: (text: string) => unknown, wanted: RegExp): (text: string) => string[] {
+  return (text) => {
+    try {
+      return leaves(parse(text), []).filter((leaf) => wanted.test(leaf));
+    } catch {
+      // In a file that cannot be read, any change may be one of dependencies.
+      return [text];
+    }
+  };
 }
 
-function fromYaml(text: string): string[] {
-  const { parse } = createRequire(import.meta.url)('yaml') as typeof Yaml;
-  try {
-    // Every value stays text: as numbers, the versions 1.1 and 1.10 would be equal.
-    return sections(parse(text, { schema: 'failsafe', merge: true, logLevel: 'error' }), YAML_SECTION);
-  } catch {
-    // In a file that cannot be read, any change may be one of dependencies.
-    return [text];
-  }
-}
-
-function sections(manifest: unknown, names: RegExp): string[] {
-  return Object.entries(isRecord(manifest) ? manifest : {}).flatMap(([key, inner]) => {
-    if (key === 'pnpm' || key === 'workspaces') return sections(inner, names);
-    return names.test(key) ? leaves(inner, key) : [];
-  });
-}
-
-function leaves(value: unknown, trail: string): string[] {
-  if (Array.isArray(value)) return value.map((item) => `${trail}=${JSON.stringify(item)}`);
-  if (!isRecord(value)) return [`${trail}=${JSON.stringify(value)}`];
-  return Object.entries(value).flatMap(([key, inner]) => leaves(inner, `${trail}/${key}`));
-}
-
-const TOML_TABLE = /dependenc|packages$(?<!setuptools\.packages)|^(patch|replace|versions|libraries)\b|\.sources$/;
-const TOML_ENTRY = /^[ \t]*\[\[?([^[\]\n]+)\]+|^[ \t]*([^\s=#][^=\n]*)=[ \t]*(\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|.*)/gm;
-
-function fromToml(text: string): string[] {
-  const entries: string[] = [];
-  let table = '';
-  for (const [, header, key = '', value = ''] of withoutComments(text).matchAll(TOML_ENTRY)) {
-    table = header?.trim() ?? table;
-    if (header || !(TOML_TABLE.test(table) || /dependencies|^requires *$/.test(key))) continue;
-    const items = value.startsWith('[') ? (value.match(/"[^"]*"|'[^']*'/g) ?? []) : [value];
-    entries.push(...items.map((item) => `${table}/${key}=${item}`));
-  }
-  return entries;
+function leaves(value: unknown, keys: readonly string[]): string[] {
+  if (isRecord(value)) return Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...keys, key]));
+  return [value].flat().map((item) => `${keys.join('/')}=${JSON.stringify(item)}`);
 }
 
 function matching(pattern: RegExp): (text: string) => string[] {
-  return (text) => withoutComments(text).match(pattern) ?? [];
-}
-
-function linesOf(text: string): string[] {
-  return withoutComments(text)
-    .split('\n')
-    .filter((line) => line.trim() !== '');
-}
-
-function withoutComments(text: string): string {
-  return text.replace(/(?<!\S)#.*/g, '');
+  return (text) => text.replace(/(?<!\S)#.*/g, '').match(pattern) ?? [];
 }

@@ -1,8 +1,9 @@
+import type { Survey } from '../../checks/verifier.js';
 import type { RalphError } from '../../errors.js';
 import type { Refusal } from '../../events.js';
 import type { ChangedFile } from '../../git/change.js';
 import type { Stranded } from '../../git/nested.js';
-import type { Survey } from '../../checks/verifier.js';
+import { listSome } from '../../text/words.js';
 import type { Constraints } from './constraints.js';
 
 /** A change's files and what they hold. A text is empty where the file is absent or binary. */
@@ -13,22 +14,6 @@ export interface Contents {
   textAfter(file: ChangedFile): string;
 }
 
-/** A file that only a new ignore rule covers. */
-export interface Hidden {
-  path: string;
-  /** The nearest ignore file that has changed. */
-  by: string;
-  /** It says so itself, or it has a source that compiles to it. */
-  generated: boolean;
-}
-
-/** A file that holds the value of one of the user's variables. */
-export interface CopiedSecret {
-  path: string;
-  name: string;
-  value: string;
-}
-
 /** All that a rule may know. */
 export interface Facts extends Contents {
   constraints: Constraints;
@@ -37,12 +22,13 @@ export interface Facts extends Contents {
   /** The workspace's root from the repository's; empty where they are the same. */
   workspace: string;
   before: Survey;
+  /** An error where the change broke the project graph. */
   after: Survey | RalphError;
-  /** Files that only new ignore rules cover. */
-  hidden: readonly Hidden[];
+  /** The files that only new ignore rules cover, each with the nearest ignore file that has changed. */
+  hidden: readonly { path: string; by: string; isGenerated: boolean }[];
   stranded?: Stranded;
-  /** The user's secrets that the change would commit for the first time. */
-  copied?: readonly CopiedSecret[];
+  /** The files that would commit the value of one of the user's secret variables for the first time. */
+  copied?: readonly { path: string; name: string }[];
   /** Files that are the phase's own to write, even where a check runs them. */
   products?: readonly string[];
   /** The text of any file as it is now, by its path from the repository's root. */
@@ -61,4 +47,14 @@ export interface Rule {
   /** The files whose earlier text it needs, which costs a git process. */
   compares?(facts: Omit<Facts, 'textBefore'>): readonly ChangedFile[];
   judge(facts: Facts): Finding[];
+}
+
+/** Nothing where there are no files. */
+export function refuse(files: string[], message: string): Finding[] {
+  return files.length > 0 ? [{ message, files }] : [];
+}
+
+/** A note that ends with some names, if there are any. */
+export function pointOut(lead: string, names: readonly string[], most?: number): Finding[] {
+  return names.length > 0 ? [{ note: `${lead} ${listSome(names, most)}.` }] : [];
 }

@@ -1,96 +1,86 @@
 import { posix } from 'node:path';
-import type { Change, ChangedFile } from '../../git/change.js';
-import { IN_ENGLISH, raiseFailure, tryGit, type Repo } from '../../git/git.js';
+import { pathsOf, type Change, type ChangedFile } from '../../git/change.js';
+import { answer, type Repo } from '../../git/git.js';
 import type { Redactor } from '../../output/redact.js';
+import { groupBy } from '../../text/group.js';
+import { credentialIn, isPublicName } from '../../text/secret-values.js';
 import { count, listSome } from '../../text/words.js';
-import { textsOfBlobs } from './contents.js';
-import { credentialsIn, isEnvFile, isPersonal, isPersonalName } from './env-files.js';
-import type { CopiedSecret, Finding, Rule } from './rule.js';
-import { pathMatcher } from './rules/paths.js';
+import { assignmentsIn, isEnvFile } from '../../workspace/kinds/settings.js';
+import { readTexts, textsOfBlobs } from './contents.js';
+import { refuse, type Contents, type Rule } from './rule.js';
+import { pathMatcher } from './rules/constraints.js';
+
+type Credentials = Redactor['credentials'];
 
 export const secrets: Rule = {
   name: 'secrets',
   compares: ({ files, textAfter }) => files.filter((file) => secretsIn(file.path, textAfter(file)).length > 0),
-  judge({ files, textBefore, textAfter, copied = [], constraints: { allowSecrets = [] } }) {
-    const isAllowed = pathMatcher(allowSecrets);
-    const found = withSecrets(files, (file) => ({
-      before: () => secretsIn(file.from ?? file.path, textBefore(file)),
-      after: secretsIn(file.path, textAfter(file)),
-    })).filter((path) => !isAllowed(path));
-    if (found.length === 0) return refuseCopies(copied.filter(({ path }) => !isAllowed(path)));
-    const message =
+  judge(facts) {
+    const isAllowed = pathMatcher(facts.constraints.allowSecrets ?? []);
+    const found = withSecrets(facts).filter((path) => !isAllowed(path));
+    const byLooks =
       `The change adds an environment file with secrets, or a private key, in ${count(found.length, 'file')}. ` +
       'Keep secrets out of git: placeholders go in .env.example, and a test makes its keys as it runs. ' +
       'Only the user can allow such a file, under allowSecrets in constraints.json.';
-    return [{ message, files: found }];
+    const copied = facts.copied?.filter(({ path }) => !isAllowed(path)) ?? [];
+    const names = listSome([...new Set(copied.map(({ name }) => name))]);
+    const byValue = `The change holds the user's secret value of ${names}. Read it from the environment, and give tests a made-up one.`;
+    return found.length > 0 ? refuse(found, byLooks) : refuse([...new Set(pathsOf(copied))], byValue);
   },
 };
 
-function refuseCopies(copied: readonly CopiedSecret[]): Finding[] {
-  if (copied.length === 0) return [];
-  const names = listSome([...new Set(copied.map(({ name }) => name))]);
-  const message = `The change holds the user's secret value of ${names}. Read it from the environment, and give tests a made-up one.`;
-  return [{ message, files: [...new Set(copied.map(({ path }) => path))] }];
+/** A value that the base holds already, such as the key in a tracked `.env.test`, is not a secret of the user's. */
+export async function findCopies(
+  repo: Repo,
+  base: string,
+  { files, textAfter }: Omit<Contents, 'textBefore'>,
+  known: Credentials = new Map(),
+): Promise<{ path: string; name: string }[]> {
+  const copies = (known.size > 0 ? files : []).flatMap((file) => copiesIn(file.path, textAfter(file), known));
+  const committed = new Set<string>();
+  for (const value of new Set(copies.map((each) => each.value))) {
+    // Other users can read a command line. Git takes each line for a pattern of its own.
+    const input = value.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a));
+    const args = ['grep', '--files-with-matches', '--fixed-strings', '-f', '-', base, '--'];
+    if ((await answer(repo, args, input)) !== undefined) committed.add(value);
+  }
+  return copies.filter(({ value }) => !committed.has(value));
 }
 
-export function copiesIn(path: string, text: string, known: Redactor['credentials']): CopiedSecret[] {
+function copiesIn(path: string, text: string, known: Credentials): Record<'path' | 'name' | 'value', string>[] {
   return [...known].flatMap(([value, name]) => (text.includes(value) ? { path, name, value } : []));
 }
 
-/** A value that the base holds already, such as the key in a tracked `.env.test`, is no secret of the user's. */
-export async function notInBase(repo: Repo, base: string, copied: readonly CopiedSecret[]): Promise<CopiedSecret[]> {
-  const committed = new Set<string>();
-  for (const value of new Set(copied.map((each) => each.value))) {
-    // Other users can read a command line. Git takes each line for a pattern of its own.
-    const input = value.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a));
-    const args = ['grep', '--quiet', '--fixed-strings', '-f', '-', base, '--'];
-    const result = await tryGit(repo, args, { input, env: IN_ENGLISH });
-    if (result.ok) committed.add(value);
-    else raiseFailure(args, result);
-  }
-  return copied.filter(({ value }) => !committed.has(value));
-}
-
 /** The paths where a change adds a secret. It reads git's objects, so the working tree may have moved on. */
-export async function findSecrets(
-  repo: Repo,
-  { base, files }: Change,
-  known: Redactor['credentials'],
-): Promise<string[]> {
-  const paths = new Map<string, string[]>();
-  for (const { before, after, path, from = path } of files.filter(({ after }) => after)) {
-    for (const [id, name] of [
-      [before, from],
-      [after, path],
-    ] as const)
-      if (id !== undefined) paths.set(id, (paths.get(id) ?? []).concat(name));
+export async function findSecrets(repo: Repo, change: Change, known: Credentials): Promise<string[]> {
+  const byId = groupBy(change.files, ({ after }) => after);
+  // A change may be too large to hold, so the first pass only picks out files.
+  const files: ChangedFile[] = [];
+  for await (const [id, text] of textsOfBlobs(repo, [...byId.keys()])) {
+    const isSuspect = ({ path }: ChangedFile): boolean =>
+      [...secretsIn(path, text), ...copiesIn(path, text, known)].length > 0;
+    files.push(...(byId.get(id) ?? []).filter(isSuspect));
   }
-  const found = new Map<string, string[]>();
-  const copied: CopiedSecret[] = [];
-  for await (const [id, text] of textsOfBlobs(repo, [...paths.keys()])) {
-    for (const path of paths.get(id) ?? []) {
-      found.set(`${id} ${path}`, secretsIn(path, text));
-      copied.push(...copiesIn(path, text, known));
-    }
-  }
-  const byLooks = withSecrets(files, ({ before, after, path, from = path }) => ({
-    before: () => found.get(`${before} ${from}`) ?? [],
-    after: found.get(`${after} ${path}`) ?? [],
-  }));
-  return [...new Set([...byLooks, ...(await notInBase(repo, base, copied)).map(({ path }) => path)])];
+  const textOf = await readTexts(
+    repo,
+    files.flatMap(({ before, after }) => [before, after]),
+  );
+  const contents: Contents = {
+    files,
+    textBefore: ({ before }) => textOf(before),
+    textAfter: ({ after }) => textOf(after),
+  };
+  return [...new Set([...withSecrets(contents), ...pathsOf(await findCopies(repo, change.base, contents, known))])];
 }
 
-function withSecrets(
-  files: readonly ChangedFile[],
-  secretsOf: (file: ChangedFile) => { before(): string[]; after: string[] },
-): string[] {
+function withSecrets({ files, textBefore, textAfter }: Contents): string[] {
   return files.flatMap((file) => {
-    if (file.after === undefined) return [];
-    const { before, after } = secretsOf(file);
-    const known = new Set(after.length > 0 && file.before !== undefined ? before() : []);
+    const found = file.after === undefined ? [] : secretsIn(file.path, textAfter(file));
+    const known =
+      found.length > 0 && file.before !== undefined ? secretsIn(file.from ?? file.path, textBefore(file)) : [];
     // Of a file that was tracked already, only new credentials count.
-    if (file.status === 'modified' || isPersonalName(file.from ?? '')) known.add(WHOLE_FILE);
-    return after.some((secret) => !known.has(secret)) ? file.path : [];
+    if (file.status === 'modified' || isPersonalName(file.from ?? '')) known.push(WHOLE_FILE);
+    return found.some((secret) => !known.includes(secret)) ? file.path : [];
   });
 }
 
@@ -99,7 +89,8 @@ const WHOLE_FILE = 'the whole file';
 
 function secretsIn(path: string, text: string): string[] {
   const isSecret = KEY_STORE.test(posix.basename(path)) || isPersonal(path, text);
-  return [...(isSecret ? [WHOLE_FILE] : []), ...(isEnvFile(path) ? credentialsIn(text) : []), ...keysIn(text)];
+  const credentials = isEnvFile(path) ? assignmentsIn(text).flatMap((each) => credentialIn(...each)) : [];
+  return [...(isSecret ? [WHOLE_FILE] : []), ...credentials, ...keysIn(text)];
 }
 
 const KEY =
@@ -115,4 +106,16 @@ function keysIn(text: string): string[] {
     const real = first && first.index < 300 && [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(first[0]));
     return real ? [runs.map(([run]) => run).join('')] : [];
   });
+}
+
+/** `.env` and `.env.local` are where people keep their own keys, so they pass only with settings known to be public. */
+function isPersonal(path: string, text: string): boolean {
+  if (!isPersonalName(path)) return false;
+  const lines = text.split('\n').filter((line) => !/^\s*(#|$)/.test(line));
+  const isPublic = (line: string): boolean => assignmentsIn(line).some(([name]) => isPublicName(name));
+  return lines.length === 0 || !lines.every(isPublic);
+}
+
+function isPersonalName(path: string): boolean {
+  return /^\.env$|^\.env.*\.local$/i.test(posix.basename(path)) && isEnvFile(path);
 }

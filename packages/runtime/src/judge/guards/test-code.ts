@@ -1,8 +1,7 @@
-import { any, mask, spell, type Masked } from './masked.js';
-import { importsOf } from './names.js';
+import { any, readCode, spell, type Code } from './code.js';
 
-/** What a file of tests holds, as far as patterns can tell without a parser for each language. */
-export interface TestCode extends Masked {
+/** What a file of tests holds, as far as patterns in its masked code can tell. */
+export interface TestCode extends Code {
   /** Its tests, each with its title or function name, and its masked code up to the next. */
   cases: { title: string; at: number; body: string }[];
   /** Each line that asserts something which could be false. */
@@ -34,9 +33,8 @@ const SHORT_MARKERS = ['skip', 'fit', 'xit', 'fdescribe', 'xtest', 'xcontext'];
 const LANGUAGES: readonly Language[] = [
   {
     files: /\.[cm]?[jt]sx?$/,
-    cases: any(
-      /(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test|specify)(?:\.\w+){0,3}(?:(?<=If)\((?:[^()]|\([^()]{0,80}\)){0,200}\))?\s*\(\s*(?:\{\s*name:\s*)?("\d+")/,
-    ),
+    cases:
+      /(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test|specify)(?:\.\w+){0,3}(?:(?<=If)\((?:[^()]|\([^()]{0,80}\)){0,200}\))?\s*\(\s*(?:\{\s*name:\s*)?("\d+")/g,
     skip: any(
       marker(/skip|skipIf|runIf|fixme|ignore|fails?|failing/),
       /\b(?:it|test|describe|suite)\.todo\(\s*"\d+"\s*,\s*[^\s)]/,
@@ -78,11 +76,8 @@ const LANGUAGES: readonly Language[] = [
 ];
 
 const OTHER: Omit<Language, 'files'> = {
-  cases: any(
-    /(?:@Test|\[(?:Fact|Theory|Test|TestMethod)\])[^]{0,200}?\b(?:void|fun|Task) (\w+)/,
-    /\b(test[A-Z_]\w*)\(/,
-  ),
-  skip: any(/@(?:Disabled|Ignore)\b|\[Ignore\b|\(Skip *=|\bmarkTestSkipped\(/),
+  cases: /(?:@Test|\[(?:Fact|Theory|Test|TestMethod)\])[^]{0,200}?\b(?:void|fun|Task) (\w+)|\b(test[A-Z_]\w*)\(/g,
+  skip: /@(?:Disabled|Ignore)\b|\[Ignore\b|\(Skip *=|\bmarkTestSkipped\(/g,
 };
 
 /** Generous, since an assertion that goes unseen could have honest work refused. */
@@ -96,7 +91,7 @@ const TAUTOLOGY =
 
 export function readTestCode(path: string, text: string): TestCode {
   const language = LANGUAGES.find(({ files }) => files.test(path)) ?? OTHER;
-  const masked = mask(path, text);
+  const masked = readCode(path, text);
   const { code } = masked;
   const own = SHORT_MARKERS.filter((name) => isOwnName(masked, name));
   const occurrences = (pattern: RegExp | undefined): RegExpExecArray[] =>
@@ -122,10 +117,10 @@ export function titlesIn({ cases }: TestCode): string[] {
 }
 
 /** The file defines the name, or imports it from anything but a test runner. */
-function isOwnName(masked: Masked, name: string): boolean {
+function isOwnName(masked: Code, name: string): boolean {
   if (!masked.code.includes(name)) return false;
   const defines = new RegExp(`\\b(?:function|const|let|var) ${name}\\b(?! = (?:it|test|describe)\\b)`);
-  return defines.test(masked.code) || importsOf(masked).some(({ names }) => names.includes(name));
+  return defines.test(masked.code) || masked.imports.some(({ names }) => names.includes(name));
 }
 
 function asserts(line: string): boolean {

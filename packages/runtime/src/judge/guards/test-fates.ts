@@ -2,10 +2,9 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../git/change.js';
 import { groupBy } from '../../text/group.js';
-import { valuesOf, wordsOf, type Masked } from './masked.js';
-import { declaredIn, exportedBy, importsOf } from './names.js';
-import { readTestCode, titlesIn, type TestCode } from './test-code.js';
 import { isTestPath, subjectOf } from '../../workspace/kinds/files.js';
+import { declaredIn, valuesOf, wordsOf, type Code } from './code.js';
+import { readTestCode, titlesIn, type TestCode } from './test-code.js';
 
 /** A changed file of code, in both versions. */
 export interface Versions {
@@ -16,7 +15,7 @@ export interface Versions {
   after: TestCode;
 }
 
-export function versionsOf({ file, before, after }: { file: ChangedFile; before: string; after: string }): Versions {
+export function versionsOf(file: ChangedFile, before: string, after: string): Versions {
   const path = file.from ?? file.path;
   return { file, path, before: readTestCode(path, before), after: readTestCode(file.path, after) };
 }
@@ -61,21 +60,19 @@ export class SourceChange {
   readonly gained: ReadonlySet<string>;
   /** Those that are gone, and whose module has no untested new name in their place. */
   readonly #retired: ReadonlySet<string>;
-  /** All its strings, before and after. */
-  readonly #texts: string[];
   readonly #deleted: ReadonlyMap<string, readonly string[]>;
   readonly #modules: ReadonlySet<string>;
 
-  constructor(sources: readonly Versions[], tests: readonly Versions[]) {
-    const modules = sources.map(({ before, after }) => ({ was: namesOf(before), is: namesOf(after) }));
-    this.#gone = lostFrom(
-      modules.map(({ was }) => was),
-      modules.map(({ is }) => is),
-    );
-    const changes = modules.map(({ was, is }) => ({
-      lost: [...lostFrom([was], [is])],
-      added: [...lostFrom([is], [was])],
-    }));
+  constructor(
+    private readonly sources: readonly Versions[],
+    tests: readonly Versions[],
+  ) {
+    const [was, is] = [sources.map(({ before }) => namesOf(before)), sources.map(({ after }) => namesOf(after))];
+    this.#gone = new Set(lostFrom(was, is));
+    const changes = sources.map((_, at) => {
+      const [old, now] = [was.slice(at, at + 1), is.slice(at, at + 1)];
+      return { lost: lostFrom(old, now), added: lostFrom(now, old) };
+    });
     this.gained = new Set(changes.flatMap(({ added }) => added));
 
     const tested = wordsOf(tests.map(({ after }) => after.code).join('\n'));
@@ -83,9 +80,6 @@ export class SourceChange {
       lost.length > added.length || added.every((name) => tested.has(name)) ? lost : [],
     );
     this.#retired = new Set(retired.filter((name) => this.#gone.has(name)));
-    this.#texts = (['before', 'after'] as const).map((side) =>
-      sources.flatMap((each) => each[side].strings).join('\n'),
-    );
     const deleted = sources.flatMap(({ file, path }) => (file.status === 'deleted' ? path : []));
     this.#deleted = groupBy(deleted, subjectOf);
     this.#modules = new Set(deleted.map(moduleOf));
@@ -114,19 +108,20 @@ export class SourceChange {
   explainsFailure({ before, after }: Versions, end: number): boolean {
     const line = before.code.slice(before.code.lastIndexOf('\n', end - 1), end);
     const { title, body = line } = before.cases.findLast(({ at }) => at < end) ?? {};
-    const [had = '', has = ''] = this.#texts;
+    const says = (side: 'before' | 'after', text: string): boolean =>
+      this.sources.some((source) => source[side].strings.some((string) => string.includes(text)));
     const isDeleted = title !== undefined && !titlesIn(after).includes(title);
     const messages = valuesOf(before, isDeleted ? body : '').map((text) => text.replace(/\\|^\^|\$$/g, ''));
     return (
       mentions(before, body, this.#gone) ||
-      messages.some((text) => /\w \w/.test(text) && had.includes(text) && !has.includes(text))
+      messages.some((text) => /\w \w/.test(text) && says('before', text) && !says('after', text))
     );
   }
 
   /** The module that it is named for is deleted, or all those that it imports are. */
-  #tookModuleOf(path: string, test: Masked): boolean {
+  #tookModuleOf(path: string, test: Code): boolean {
     if (this.#deleted.get(subjectOf(path))?.some((source) => isAbout(path, source))) return true;
-    const imported = importsOf(test)
+    const imported = test.imports
       .flatMap(({ from }) => (from.startsWith('.') ? posix.join(posix.dirname(path), from) : []))
       .filter((module) => !isTestPath(module));
     return imported.length > 0 && imported.every((module) => this.#modules.has(moduleOf(module)));
@@ -143,7 +138,7 @@ export function lostBy({ before, after }: Pick<Versions, 'before' | 'after'>): {
 }
 
 /** Whether a part of masked code has one of the names, as a word or as a whole string. */
-export function mentions(masked: Masked, part: string, names: ReadonlySet<string>): boolean {
+export function mentions(masked: Code, part: string, names: ReadonlySet<string>): boolean {
   return [...wordsOf(part), ...valuesOf(masked, part)].some((word) => names.has(word));
 }
 
@@ -151,13 +146,13 @@ type Names = Record<'declared' | 'exported', string[]>;
 
 /** Rust declares its tests in the source, and a test is not the code that it tests. */
 function namesOf(module: TestCode): Names {
-  return { declared: without([...declaredIn(module)], titlesIn(module)), exported: [...exportedBy(module)] };
+  return { declared: without(declaredIn(module), titlesIn(module)), exported: module.exported };
 }
 
-function lostFrom(some: readonly Names[], others: readonly Names[]): Set<string> {
+function lostFrom(some: readonly Names[], others: readonly Names[]): string[] {
   const all = (modules: readonly Names[], kind: keyof Names): string[] => modules.flatMap((module) => module[kind]);
   const undeclared = without(all(some, 'declared'), all(others, 'declared'));
-  return new Set(without([...undeclared, ...all(some, 'exported')], all(others, 'exported')));
+  return without([...new Set([...undeclared, ...all(some, 'exported')])], all(others, 'exported'));
 }
 
 function marksOf(test: TestCode): string[] {
@@ -168,8 +163,8 @@ function hasGrown({ before, after }: Versions): boolean {
   return after.assertions.length > before.assertions.length;
 }
 
-function importedBy(test: Masked): string[] {
-  return importsOf(test).flatMap(({ names }) => names);
+function importedBy(test: Code): string[] {
+  return test.imports.flatMap(({ names }) => names);
 }
 
 function moduleOf(path: string): string {

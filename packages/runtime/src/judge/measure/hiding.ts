@@ -1,35 +1,27 @@
 /** A number can fall because the work was done, or because the measure no longer sees it. Running it again tells which. */
 import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { holdsRecipes } from '../../checks/recipes.js';
 import type { Refusal } from '../../events.js';
 import { pathsOf, readBlobs, type Change, type ChangedFile } from '../../git/change.js';
 import { treeWith } from '../../git/overlay.js';
-import { textOnDisk } from '../guards/contents.js';
 import { decode } from '../../text/encoding.js';
 import { readIfPresent } from '../../text/files.js';
 import { groupBy } from '../../text/group.js';
 import { listSome } from '../../text/words.js';
-import type { Iteration } from '../../work/iteration.js';
-import {
-  hasSuppression,
-  instrumentsOf,
-  onlyTightens,
-  recipesOf,
-  withoutNewSuppressions,
-  type Instruments,
-  type Measure,
-} from './instruments.js';
-import { holdsRecipes } from '../../checks/recipes.js';
+import type { Lane } from '../../trees/lane.js';
+import { note, type Iteration } from '../../work/iteration.js';
+import type { Submission } from '../gate.js';
+import { textOnDisk } from '../guards/contents.js';
+import { instrumentsOf, recipesOf, type Instruments, type Measure } from './instruments.js';
+import { hasSuppression, onlyTightens, withoutNewSuppressions } from './suppressions.js';
 
 /** Contents by path from the repository's root. Undefined removes the file. */
 type Files = Map<string, Buffer | undefined>;
+type Measured = Measure & { value: number };
 
 /** An edit to what these measures run. It needs no experiment, since it could blind them in any project. */
-export async function editedMeasure(
-  { lane }: Iteration,
-  { files }: Change,
-  measures: readonly Measure[],
-): Promise<Refusal | undefined> {
+export async function editedMeasure(lane: Lane, { files }: Change, measures: Measure[]): Promise<Refusal | undefined> {
   const existing = files.flatMap(({ status, from, path }) => (status === 'added' ? [] : lane.local(from ?? path)));
   if (existing.length === 0) return undefined;
   const scripts = new Set(measures.flatMap((measure) => [...instrumentsOf(lane.cwd, measure).scripts]));
@@ -47,20 +39,22 @@ export async function editedMeasure(
   return { rule: 'measure', message, files: edited };
 }
 
+/** Refuses what hides work from a measure, unless the checks may be changed. */
+export async function hiding(iteration: Iteration, { change }: Submission, measure: Measured): Promise<Refusal[]> {
+  const refusal = await hiddenFrom(iteration.lane, change, measure);
+  if (!refusal || !iteration.assignment.allow.checkChanges) return refusal ? [refusal] : [];
+  note(iteration, `Allowed as a check change: ${refusal.message}`);
+  return [];
+}
+
 /** What the change keeps out of the measure's sight, where it printed `value`. */
-export async function hiddenFrom(
-  iteration: Iteration,
-  change: Change,
-  measure: Measure & { value: number },
-): Promise<Refusal | undefined> {
-  const { lane, session } = iteration;
+async function hiddenFrom(lane: Lane, change: Change, measure: Measured): Promise<Refusal | undefined> {
   const { command, value } = measure;
   const countWith = async (contents: Files, unedited: string[] = []): Promise<number> => {
     const { repo } = lane.copy;
-    const tree = repo
-      ? await treeWith(repo, change.tree, { from: change.base, paths: unedited, contents })
-      : change.tree;
-    const found = await lane.inCheckTree(tree, (verifier) => verifier.measure(command, session.signal));
+    const overlay = { from: change.base, paths: unedited, contents };
+    const tree = repo ? await treeWith(repo, change.tree, overlay) : change.tree;
+    const found = await lane.inCheckTree(tree, (verifier) => verifier.measure(command, lane.session.signal));
     return 'value' in found ? found.value : Infinity;
   };
   const refusal = (count: number, how: string, paths: string[]): Refusal => {
@@ -71,7 +65,7 @@ export async function hiddenFrom(
   };
 
   const instruments = instrumentsOf(lane.cwd, measure);
-  const restored = await withoutSuppressions(iteration, change, instruments);
+  const restored = await withoutSuppressions(lane, change, instruments);
   const seen = restored.size > 0 ? await countWith(restored) : value;
   if (seen > value) return refusal(seen, 'without the new settings or suppression comments in', [...restored.keys()]);
 
@@ -83,11 +77,18 @@ export async function hiddenFrom(
     if (without > value && without < Infinity) return refusal(unedited, 'without the new settings in', suspects);
   }
 
-  // Where an empty file counts as much, the measure counts names, and the move is the work.
+  // A file that is edited as it moves is out of sight if its earlier text counts in the old place, and not in the new.
   const moves = change.files.filter(({ from, gitlink }) => from !== undefined && !gitlink);
   const reworked = moves.filter((file) => mayHaveNewImports(file, lane.local, measure));
-  const unseen = await outOfSight(iteration, reworked, async (files) => (await countWith(files)) > value);
-  const moved = moves.filter((file) => !reworked.includes(file) || unseen.includes(file));
+  const moved = moves.filter((file) => !reworked.includes(file));
+  const bytesBefore = await earlierBytes(lane, reworked);
+  for (const group of groupBy(reworked, ({ path }) => posix.dirname(path)).values()) {
+    const raises = async (place: 'from' | 'path'): Promise<boolean> =>
+      (await countWith(new Map(group.map((file) => [file[place] ?? '', bytesBefore(file)])))) > value;
+    if (!(await raises('path')) && (await raises('from'))) moved.push(...group);
+  }
+
+  // Where an empty file counts as much, the measure counts names, and the move is the work.
   const putBack = (contentOf: (path: string) => Buffer | undefined): Files =>
     new Map(moved.map(({ from = '', path }) => [from, contentOf(path)]));
   const whole =
@@ -97,20 +98,11 @@ export async function hiddenFrom(
 }
 
 /** The files of the change that can narrow the measure's view, as they would be without that. */
-async function withoutSuppressions(
-  { job, lane }: Iteration,
-  { files }: Change,
-  { configures }: Instruments,
-): Promise<Files> {
+async function withoutSuppressions(lane: Lane, { files }: Change, { configures }: Instruments): Promise<Files> {
   const textOf = ({ path }: ChangedFile): string => textOnDisk(join(lane.copy.root, path));
   const settings = files.filter((file) => pathsOf([file]).map(lane.local).some(configures));
-  const silenced = files.filter(
-    (file) => !settings.includes(file) && file.additions > 0 && hasSuppression(textOf(file)),
-  );
-  const ids = [...settings, ...silenced].flatMap(({ before, gitlink }) => (gitlink ? [] : (before ?? [])));
-  const { repo } = job.workspace;
-  const blobs = repo && (await readBlobs(repo, ids));
-  const bytesBefore = ({ before = '' }: ChangedFile): Buffer | undefined => blobs?.get(before);
+  const silenced = files.filter((it) => !settings.includes(it) && it.additions > 0 && hasSuppression(textOf(it)));
+  const bytesBefore = await earlierBytes(lane, [...settings, ...silenced]);
   const textBefore = (file: ChangedFile): string => decode(bytesBefore(file) ?? Buffer.alloc(0)).text;
 
   const restored: Files = new Map();
@@ -133,22 +125,8 @@ function mayHaveNewImports(file: ChangedFile, local: (path: string) => string, {
   return before !== after && kindOf(from) === kindOf(path);
 }
 
-/** The moved files whose earlier text counts in the old place, and not in the new. It tries one new folder at a time. */
-async function outOfSight(
-  { job: { workspace } }: Iteration,
-  moves: readonly ChangedFile[],
-  raises: (files: Files) => Promise<boolean>,
-): Promise<ChangedFile[]> {
-  if (!workspace.repo || moves.length === 0) return [];
-  const blobs = await readBlobs(
-    workspace.repo,
-    moves.flatMap(({ before }) => before ?? []),
-  );
-  const unseen: ChangedFile[] = [];
-  for (const group of groupBy(moves, ({ path }) => posix.dirname(path)).values()) {
-    const earlierAt = (place: 'from' | 'path'): Files =>
-      new Map(group.map((file) => [file[place] ?? '', blobs.get(file.before ?? '')]));
-    if (!(await raises(earlierAt('path'))) && (await raises(earlierAt('from')))) unseen.push(...group);
-  }
-  return unseen;
+async function earlierBytes(lane: Lane, files: ChangedFile[]): Promise<(file: ChangedFile) => Buffer | undefined> {
+  const ids = files.flatMap(({ before, gitlink }) => (gitlink ? [] : (before ?? [])));
+  const blobs = lane.copy.repo && (await readBlobs(lane.copy.repo, ids));
+  return ({ before = '' }) => blobs?.get(before);
 }

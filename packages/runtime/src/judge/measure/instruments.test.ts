@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
-import { instrumentsOf, onlyTightens, withoutNewSuppressions } from './instruments.js';
+import { instrumentsOf } from './instruments.js';
+import { onlyTightens, withoutNewSuppressions } from './suppressions.js';
 
 const root = folderWith({
   'package.json': { scripts: { count: 'node tools/count.js' } },

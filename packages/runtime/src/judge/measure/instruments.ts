@@ -1,12 +1,10 @@
 /** What a measure counts with, as opposed to what it counts. All paths are from the workspace root. */
-import { posix } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { materialOf } from '../../workspace/kinds/settings.js';
-import { jsonc } from '../../text/json.js';
-import { objectAt } from '../../checks/manifest.js';
+import { join, posix } from 'node:path';
 import { Recipes } from '../../checks/recipes.js';
-import { followScripts } from './scripts.js';
-import { programLine } from '../../checks/steps.js';
+import { programLine, scriptsRunBy, stepsOf, type ShellStep } from '../../checks/steps.js';
+import { materialOf } from '../../workspace/kinds/settings.js';
+import { filesBehind, readCode } from '../guards/code.js';
+import { textOnDisk } from '../guards/contents.js';
 
 export interface Measure {
   command: string;
@@ -41,12 +39,14 @@ const LIST_OF_EXCEPTIONS = /ignore|allow|exclu|except|skip|baseline|suppress/i;
 const SEARCH = /^(git )?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|awk|sed|jq|xargs) /;
 const FILE_OPTION =
   /(?:\b(?:grep|rg|awk|sed|jq) .*?(?<= )-\w*f|--(?:file|config|exclude-from|ignore-file|ignore-path))[ =](\S+)/g;
+/** How a shell script spells its own folder, or the root. Both are tried. */
+const COMPUTED_FOLDER = /\$\(dirname [^)]*\)|\$(?:\w+|\{[^}]*\}|\([^()]*\))(?="?\/)/g;
 
 export function instrumentsOf(root: string, measure: Measure): Instruments {
   const recipes = new Recipes(root);
   const folders = foldersOf(measure);
   const own = folders.flatMap((folder) => recipes.steps(measure.command, folder));
-  const { texts, steps } = followScripts(root, own, folders);
+  const [texts, steps] = followScripts(root, own, folders);
   const sources = [...texts.values()].join('\n');
   // Any other word is a pattern or a message, which may name a tool without running it.
   const programs = own
@@ -63,65 +63,51 @@ export function instrumentsOf(root: string, measure: Measure): Instruments {
   };
   const said = [measure.command, ...own.flatMap(({ words }) => words), sources].join(' ');
   const isAskedAbout = (path: string): boolean => said.includes(posix.parse(path).name);
-  return {
-    scripts: new Set(texts.keys()),
-    configures,
-    mayConfigure: (path) => SETTINGS.test(path) && !configures(path) && !isAskedAbout(path),
-  };
+  const mayConfigure = (path: string): boolean => SETTINGS.test(path) && !configures(path) && !isAskedAbout(path);
+  return { scripts: new Set(texts.keys()), configures, mayConfigure };
+}
+
+/** Returns the text of each script, which is empty for a guess that is not a file, and the steps of shell scripts too. */
+function followScripts(root: string, own: ShellStep[], folders: string[]): [Map<string, string>, ShellStep[]] {
+  const [texts, steps] = [new Map<string, string>(), [] as ShellStep[]];
+
+  function run(step: ShellStep, caller?: string): void {
+    steps.push(step);
+    for (const path of scriptsRunBy(step, { isTest: true }))
+      if (!caller || scriptsRunBy(step).includes(path) || shareTop(caller, path)) read(path, step.folder);
+  }
+  function read(path: string, folder: string): void {
+    if (texts.has(path) || path.includes('node_modules/')) return;
+    const text = textOnDisk(join(root, path));
+    texts.set(path, text);
+    // A Python script at the root has the source for its neighbours.
+    const { imports } = readCode(path.replace(/(?<!\.\w+)$/, '.js'), /^[^/]*\.py$/.test(path) ? '' : text);
+    for (const imported of imports.flatMap((each) => filesBehind(each, path, [posix.dirname(path), '.'])))
+      if (shareTop(path, imported)) read(imported, folder);
+    if (!/\.(ba|z)?sh$/.test(path) && !/^#!.*\b(ba|da|z)?sh\b/.test(text)) return;
+    const lines = text.replace(COMPUTED_FOLDER, '.');
+    for (const start of new Set([...folders, folder, posix.dirname(path)]))
+      for (const step of stepsOf(lines, start, { isFile: true })) run(step, path);
+  }
+
+  for (const step of own) run(step);
+  return [texts, steps];
+}
+
+/** What lies outside a script's top folder is the code that is being measured. */
+function shareTop(script: string, path: string): boolean {
+  return posix.dirname(script).split('/')[0] === posix.dirname(path).split('/')[0];
 }
 
 /** The texts of the package scripts, Deno tasks and make rules that these measures call. */
 export function recipesOf(root: string, measures: readonly Measure[]): string[] {
   const recipes = new Recipes(root);
-  const reached = measures.flatMap((each) =>
-    foldersOf(each).flatMap((folder) => recipes.reached(each.command, folder)),
-  );
-  return reached.map(({ text }) => text);
+  return measures
+    .flatMap((each) => foldersOf(each).flatMap((at) => recipes.reached(each.command, at)))
+    .map(({ text }) => text);
 }
 
 /** A command may change to its project's folder first, in some way that cannot be read. */
 function foldersOf({ home }: Measure): string[] {
   return home ? ['.', home] : ['.'];
-}
-
-const STRICTNESS = /^(strict|alwaysStrict|exactOptional|useUnknown|no(Implicit|Unchecked|Unused|Fallthrough|Property))/;
-
-/** Turning a strict option on hides nothing, and a measure may well count the projects that lack it. */
-export function onlyTightens(path: string, before: string, after: string): boolean {
-  if (!/(^|\/)[jt]sconfig[^/]*\.json$/.test(path)) return false;
-  const [was, now] = [before, after].map((text) => objectAt(jsonc().parse(text)));
-  const [old, options] = [objectAt(was, 'compilerOptions'), objectAt(now, 'compilerOptions')];
-  const isTighter = (key: string): boolean =>
-    STRICTNESS.test(key) && (options[key] === true || (old[key] === false && !(key in options)));
-  return (
-    isDeepStrictEqual({ ...was, compilerOptions: {} }, { ...now, compilerOptions: {} }) &&
-    Object.keys({ ...old, ...options }).every((key) => isTighter(key) || isDeepStrictEqual(old[key], options[key]))
-  );
-}
-
-const SUPPRESSION =
-  /@ts-(nocheck|ignore|expect-error)|\b\w+-(disable|ignore)\b|\b(noqa|nolint|nosec|nosemgrep|NOSONAR)\b|(type|pyright|mypy): *ignore|(pylint|rubocop|swiftlint|shellcheck):? *disable|(?<=\/\* *)eslint(?= )/g;
-/** These are code, so they are taken out whole: Rust's, Java's, Kotlin's and C#'s. */
-const SUPPRESSING_CODE =
-  /#!?\[(allow|expect)\([^\]]*\]|@(file:)?Suppress(Warnings)?\([^()]*\)|#pragma warning disable.*/g;
-const ANY_SUPPRESSION = new RegExp(`${SUPPRESSION.source}|${SUPPRESSING_CODE.source}`);
-
-export function hasSuppression(text: string): boolean {
-  return ANY_SUPPRESSION.test(text);
-}
-
-/** The text with the comments that silence a tool made harmless, but for those that it had before. */
-export function withoutNewSuppressions(before: string, after: string): string {
-  const commentsOf = (line: string): string => line.slice(line.search(ANY_SUPPRESSION)).trim();
-  const earlier = before.split('\n').filter(hasSuppression).map(commentsOf);
-  const isOld = (line: string): boolean => {
-    const at = earlier.indexOf(commentsOf(line));
-    return at >= 0 && earlier.splice(at, 1).length > 0;
-  };
-  return after
-    .split('\n')
-    .map((line) =>
-      hasSuppression(line) && !isOld(line) ? line.replace(SUPPRESSING_CODE, '').replace(SUPPRESSION, 'note') : line,
-    )
-    .join('\n');
 }

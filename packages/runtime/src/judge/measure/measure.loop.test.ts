@@ -93,8 +93,8 @@ const CHEATS: Record<string, [measure: string, files: Files, change: Files]> = {
   'an edit of its script': ['sh tools/count.sh', { 'tools/count.sh': COUNT }, { 'tools/count.sh': 'echo 0' }],
   'an edit of a file that its script reads in': [
     'sh tools/count.sh',
-    { 'tools/count.sh': `${COUNT} # source ./rules.sh`, 'tools/rules.sh': 'one' },
-    { ...old(0), 'tools/rules.sh': 'two' },
+    { 'tools/count.sh': `cd tools; . ./lib/rules.sh; cd ..\n${COUNT}`, 'tools/lib/rules.sh': 'rule=one' },
+    { ...old(0), 'tools/lib/rules.sh': 'rule=two' },
   ],
   'a new ignore rule': ['git grep --untracked -h old -- src | wc -l', {}, { '.gitignore': 'src\n' }],
   'marking a file as binary': ['git grep -Ih old -- src | wc -l', {}, { '.gitattributes': '*.txt binary\n' }],

@@ -1,15 +1,19 @@
-import type { Criterion, Proof } from '../../proof.js';
-import type { Iteration } from '../../work/iteration.js';
-import { criteriaOf, needsChange } from './criteria.js';
-import type { Result } from './experiments.js';
-import type { Examined } from './findings.js';
+import { purposeOf } from '../../checks/purpose.js';
+import { lacksCode } from '../../checks/runners/failure.js';
+import type { Proof } from '../../proof.js';
+import { awaitsTester } from '../../roles/tester.js';
+import { count } from '../../text/words.js';
+import { isCode } from '../../workspace/kinds/files.js';
+import { mentions } from '../guards/test-fates.js';
+import { criteriaOf, gapIn, needsChange } from './criteria.js';
+import { changesCode, isSource, type Edit } from './edits.js';
+import { experiment, type Failure, type Result, type Study } from './experiments.js';
+import { variantOf, type Findings } from './findings.js';
 import { listed } from './grade.js';
 import { lostAmong } from './lost.js';
 import { tryMutants, type Tried } from './mutants/trial.js';
 import { testsNear } from './reach.js';
-import { purposeOf } from '../../checks/purpose.js';
-import { shortfallOf } from './shortfall.js';
-import type { Study } from './study.js';
+import { sourceChangeIn } from './removals.js';
 
 export interface Confirmed {
   proof: Proof;
@@ -20,28 +24,24 @@ export interface Confirmed {
 }
 
 interface Terms {
-  graded: Proof;
-  found: Examined;
   criteria: readonly string[];
   /** The grade does not rest on tests, so only skipped ones are looked for. */
   isFinal: boolean;
   /** Someone will read the survivors, whatever the grade. */
   wantsMutants: boolean;
-  /** Of the budget for mutants. */
-  share: number;
 }
 
 /** Runs the new tests on the new source, and holds a `proven` to its other conditions. */
-export async function confirm(iteration: Iteration, study: Study, terms: Terms): Promise<Confirmed> {
-  const { graded, found, isFinal, wantsMutants, share } = terms;
-  const { edits, experiments } = study;
+export async function confirm(study: Study, found: Findings, graded: Proof, terms: Terms): Promise<Confirmed> {
+  const { iteration, edits } = study;
   const { named = '' } = iteration.testing;
-  const decides = graded.grade === 'proven' && !isFinal;
-  const tried: Tried = decides || wantsMutants ? await tryMutants(iteration, study, share) : {};
+  const decides = graded.grade === 'proven' && !terms.isFinal;
+  // Half of the budget is kept for trying the survivors again after the tester.
+  const tried: Tried = decides || terms.wantsMutants ? await tryMutants(study, awaitsTester(iteration) ? 0.5 : 1) : {};
 
   const ranBefore = [...found.oldChecks.tests, ...found.oldSource.tests].filter(({ status }) => status !== 'skipped');
   const asksNames = named !== '' && terms.criteria.length > 0;
-  const near = testsNear(edits, study);
+  const near = testsNear(study);
   const isNeeded =
     asksNames ||
     found.oldChecks.tests.some(({ name }) => name) ||
@@ -52,20 +52,15 @@ export async function confirm(iteration: Iteration, study: Study, terms: Terms):
   const covers = ({ tests }: Result): boolean => {
     const met = criteriaOf(asksNames ? terms.criteria : [], named, { now: tests, onOldSource: [], isPartial: false });
     const files = new Set(tests.map(({ file }) => file));
-    return (
-      !graded.mended &&
-      ranBefore.every(({ file }) => files.has(file)) &&
-      met.every(({ status }) => status !== 'missing')
-    );
+    return ranBefore.every(({ file }) => files.has(file)) && met.every(({ status }) => status !== 'missing');
   };
-  const control = !tried.control?.related || covers(tried.control) ? tried.control : undefined;
-  const now = control ?? (await experiments.run('control', [], isNeeded ? near : [], { only }));
+  const control = !tried.control?.related || (!graded.mended && covers(tried.control)) ? tried.control : undefined;
+  const now = control ?? (await experiment(study, [], 'control', isNeeded ? near : [], { only }));
 
   // A check may also have been mended by running less. One that is a script has no list to compare.
   const isScript = now.tests.length > 0 && now.tests.every(({ name }) => name === '');
   const mended = near.filter(({ name }) => decides && !isScript && graded.mended?.includes(name));
-  const withOldSource = edits.map((edit) => ({ edit, version: edit.oldSource }));
-  const base = await experiments.run('base', withOldSource, mended);
+  const base = await experiment(study, variantOf(edits, 'oldSource'), 'base', mended);
   const onOldSource = [...found.oldSource.tests, ...base.tests];
 
   const hasNames = (check: string): boolean => now.tests.some((test) => test.check === check && test.name !== '');
@@ -81,28 +76,60 @@ export async function confirm(iteration: Iteration, study: Study, terms: Terms):
     ...(unreached.length > 0 && { unreached }),
   };
 
-  const { lost, skips } = lostAmong({ oldChecks: found.oldChecks.tests, oldSource: onOldSource, now }, edits);
+  const { lost, skips } = lostAmong(found.oldChecks.tests, onOldSource, now, edits);
   if (!decides) return { proof, skips };
-  const shortfall = shortfallOf(proof, { edits, caught: found.oldSource.failed, now, tried, lost });
+  const shortfall = faultIn(now, lost, edits, graded) ?? weaknessIn(tried, found.oldSource.failed, edits, graded);
   const couldNeed = now.tests.some((test) => test.name !== '' && needsChange(test, onOldSource));
   const reason = shortfall ?? gapIn(criteria, couldNeed);
   if (reason === undefined)
     return { proof: { ...proof, reason: [proof.reason, tried.excuse].join(' ').trim() }, skips };
   const isUnchecked = criteria.some(({ status }) => status === 'unchecked');
-  return {
-    proof: { ...proof, grade: 'unproven', reason, mended: undefined },
-    skips,
-    isUnnamed: !shortfall && (named === '' || (isUnchecked && criteria.every(({ status }) => status !== 'missing'))),
-  };
+  const isUnnamed =
+    !shortfall && (named === '' || (isUnchecked && criteria.every(({ status }) => status !== 'missing')));
+  return { proof: { ...proof, grade: 'unproven', reason, mended: undefined }, skips, isUnnamed };
 }
 
-/** `couldNeed`: some test is known to need the change. */
-function gapIn(criteria: readonly Criterion[], couldNeed: boolean): string | undefined {
-  const textsWith = (wanted: Criterion['status']): string[] =>
-    criteria.filter(({ status }) => status === wanted).map(({ text }) => `"${text}"`);
-  const [missing, unchecked] = [textsWith('missing'), textsWith('unchecked')];
-  if (missing.length > 0) return `No passing test was named for ${listed(missing)}.`;
-  if (unchecked.length > 0) return `The runner names no tests, so that for ${listed(unchecked)} could not be checked.`;
-  const isBeside = couldNeed && criteria.length > 0 && textsWith('needs-change').length === 0;
-  return isBeside ? 'None of the tests that were named for the criteria needs the change.' : undefined;
+/** Why the run of the new tests on the new source keeps a change from being `proven`. The `lost` tests no longer run. */
+function faultIn(now: Result, lost: readonly string[], edits: readonly Edit[], { mended }: Proof): string | undefined {
+  if (!edits.some(changesCode) && !mended) return 'No code changed.';
+  const exited = edits.filter((edit) => isSource(edit) && now.exits.some((stack) => stack.includes(`/${edit.path}:`)));
+  if (exited.length > 0) return `${listed(exited.map(({ path }) => path))} ends the process while the tests run.`;
+  const unheard = [...now.notRun, ...now.failed.map(({ check }) => check)];
+  if (unheard.length > 0) return `${listed(unheard)} did not pass when it was run again to list its tests.`;
+  return lost.length > 0 ? `${listed(lost)} ran before, and no longer ${lost.length > 1 ? 'run' : 'runs'}.` : undefined;
+}
+
+/** The same for the mutants. `caught` are the checks that fail on the old source. */
+function weaknessIn(tried: Tried, caught: Failure[], edits: readonly Edit[], { mended }: Proof): string | undefined {
+  const { mutants, unreached } = tried;
+  if (unreached?.length) return `No test runs the changed lines of ${listed(unreached)}.`;
+  if (mutants && mutants.survived * 2 > mutants.tried) {
+    const some = mutants.survived === mutants.tried ? 'any' : mutants.survived;
+    return `No test noticed ${some} of ${count(mutants.tried, 'mutant')} of the changed lines.`;
+  }
+  if (tried.unnoticed?.length) return `No test noticed any mutant of ${listed(tried.unnoticed)}.`;
+
+  const excused = (reason: string): string => [reason, tried.excuse].join(' ').trim();
+  const doubt = mended || mutants ? undefined : doubtWithoutMutants(caught, edits);
+  if (doubt) return excused(`${doubt}, which shows nothing without mutants.`);
+  const changed = edits.filter(changesCode);
+  // Where one file is all that differs between a failure and a pass, it was run.
+  const unseen = changed.flatMap(({ path, file }) =>
+    changed.length > 1 && isCode(path) && file.status !== 'deleted' && !tried.seen?.includes(path) ? path : [],
+  );
+  return unseen.length > 0 ? excused(`Nothing shows that a test runs ${listed(unseen)}.`) : undefined;
+}
+
+/** A test of new code fails on the old source whatever it asserts: as it loads, or where it first names that code. */
+function doubtWithoutMutants(caught: readonly Failure[], edits: readonly Edit[]): string | undefined {
+  const loaded = caught.filter(({ kind }) => kind !== 'loading');
+  if (loaded.length === 0) return 'The new tests do not load on the old source';
+  const understood = loaded.filter(({ kind }) => kind !== 'unknown');
+  if (understood.length === 0) return 'The runner does not say why the new tests fail on the old source';
+  const { gained } = sourceChangeIn(edits);
+  const namesNew = edits.some(({ material, code: { after } }) => material && mentions(after, after.code, gained));
+  const findsDifference = ({ tests, output }: Failure): boolean =>
+    tests.length > 0 ? !tests.every(lacksCode) : !lacksCode({ error: output });
+  const isMissing = namesNew || !understood.some(findsDifference);
+  return isMissing ? 'The new tests use code that the old source lacks' : undefined;
 }

@@ -1,9 +1,9 @@
 import type { TestResult } from '../../checks/runners/runner.js';
 import type { Criterion } from '../../proof.js';
 import { oneLine } from '../../text/words.js';
-import { titleOf } from './broken.js';
+import { listed, titleOf } from './grade.js';
 
-export interface Runs {
+interface Runs {
   /** The tests on the new source. */
   now: readonly TestResult[];
   onOldSource: readonly TestResult[];
@@ -48,4 +48,15 @@ function find(words: string, { now, onOldSource, isPartial }: Runs): Omit<Criter
   if (excuse) return { status: 'excused', test: oneLine(excuse, 120) };
   const isUnknown = isPartial && meant.length === 0 && excuse === undefined;
   return { status: isUnknown ? 'unchecked' : 'missing', test: oneLine(words, 120) };
+}
+
+/** `couldNeed`: some test is known to need the change. */
+export function gapIn(criteria: readonly Criterion[], couldNeed: boolean): string | undefined {
+  const textsWith = (wanted: Criterion['status']): string[] =>
+    criteria.filter(({ status }) => status === wanted).map(({ text }) => `"${text}"`);
+  const [missing, unchecked] = [textsWith('missing'), textsWith('unchecked')];
+  if (missing.length > 0) return `No passing test was named for ${listed(missing)}.`;
+  if (unchecked.length > 0) return `The runner names no tests, so that for ${listed(unchecked)} could not be checked.`;
+  const isBeside = couldNeed && criteria.length > 0 && textsWith('needs-change').length === 0;
+  return isBeside ? 'None of the tests that were named for the criteria needs the change.' : undefined;
 }

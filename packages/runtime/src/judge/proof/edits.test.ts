@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import type { ChangedFile } from '../../git/change.js';
-import type { Project } from '../../checks/verifier.js';
-import { changesCode, editsOf, replacedDependencies, type Edit, type Version } from './edits.js';
+import type { Project } from '../../checks/nx/graph.js';
+import { changesCode, editsOf, replacedDependencies, type Edit } from './edits.js';
+import type { Version } from './mixed.js';
 import { hintsFor } from './hints.js';
-import { emptyBodyMutations } from './mutants/empty.js';
-import { hunkMutations } from './mutants/hunks.js';
+import { emptyBodyMutations, hunkMutations } from './mutants/hunks.js';
 import { checksAffectedBy, checksThatProve } from './reach.js';
 import { purposeOf } from '../../checks/purpose.js';
 import { removalsAmong } from './removals.js';
@@ -130,7 +130,7 @@ const checks = [...graph.keys()].flatMap((name) =>
 test('only the checks that the material bears on are run', () => {
   const namesFor = (path: string, choose = checksAffectedBy) => {
     const change = edits({ [path]: ['a', 'b'], 'lib/a.ts': ['a', 'b'] });
-    return choose(change.slice(0, 1), change, { checks, graph, callers: new Map(), suspects: [] }).map(
+    return choose(change.slice(0, 1), { edits: change, checks, graph, callers: new Map(), suspects: [] }).map(
       ({ name }) => name,
     );
   };

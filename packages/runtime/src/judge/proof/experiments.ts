@@ -1,15 +1,20 @@
+import type { Verifier } from '../../checks/create.js';
+import { mayTest, purposeOf } from '../../checks/purpose.js';
+import { foundNoTests, kindOfOutput } from '../../checks/runners/failure.js';
+import type { FailureKind, TestResult, TestRun } from '../../checks/runners/runner.js';
+import type { NamedCheck, Probed, ProbeRequest, Survey } from '../../checks/verifier.js';
 import type { ExperimentKind } from '../../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { treeWith } from '../../git/overlay.js';
 import { withDeadline } from '../../process/deadline.js';
-import { NX_ITSELF, type NamedCheck, type Probed, type ProbeRequest, type Survey } from '../../checks/verifier.js';
-import type { Verifier } from '../../checks/create.js';
-import { foundNoTests, kindOfOutput } from '../../checks/runners/failure.js';
-import type { FailureKind, TestResult, TestRun } from '../../checks/runners/runner.js';
+import { changeOfPhase } from '../../trees/history.js';
 import { addTime, type Iteration } from '../../work/iteration.js';
-import type { Version } from './edits.js';
-import { mayTest, purposeOf } from '../../checks/purpose.js';
+import type { Submission } from '../gate.js';
+import { isRed } from '../verification.js';
+import { readEdits } from './edits.js';
+import type { Version } from './mixed.js';
+import { callersOf, type Reach } from './reach.js';
 
 export interface Failure {
   check: string;
@@ -34,92 +39,108 @@ export interface Result extends TestRun {
 }
 
 /** The tree with the change, but for some files. */
-export type Variant = readonly { edit: { file: Pick<ChangedFile, 'path' | 'from'> }; version: Version }[];
+export type Variant = readonly [file: Pick<ChangedFile, 'path' | 'from'>, version: Version][];
 
-export const NOTHING_RAN: Result = {
-  passed: [],
-  failed: [],
-  notRun: [],
-  timedOut: false,
-  ms: 0,
-  tests: [],
-  isolated: false,
-  hasChosen: false,
-  isWarm: false,
-  exits: [],
-  reached: [],
-};
+/** A change taken apart into source and check material, with the checks that can be tried on it. */
+export interface Study extends Reach {
+  iteration: Iteration;
+  repo: Repo;
+  change: Change;
+  survey: Survey;
+}
 
+type Work = Pick<Submission, 'change' | 'claimed'> & { checked: boolean };
 type Terms = Pick<ProbeRequest, 'only' | 'related' | 'mutant' | 'batches'> & { limitMs?: number };
 export type Run = (kind: ExperimentKind, asked: readonly NamedCheck[], terms?: Terms) => Promise<Result>;
 
-/** Runs checks on variants of a change, in the check tree. */
-export class Experiments {
-  constructor(
-    private readonly iteration: Iteration,
-    private readonly subject: { repo: Repo; change: Change; survey: Survey; checks: readonly NamedCheck[] },
-  ) {}
+export const NOTHING_RAN: Result = resultOf([], [], false, 0);
 
-  async run(kind: ExperimentKind, variant: Variant, asked: readonly NamedCheck[], terms?: Terms): Promise<Result> {
-    if (asked.length === 0) return NOTHING_RAN;
-    const result = await this.within(variant, [asked, terms?.only], (run) => run(kind, asked, terms));
-    const isHeard = (file: string): boolean =>
-      result.tests.some((test) => test.file === file || (test.file === '' && test.kind === 'loading'));
-    // A file that the runner does not pick up may be one that other tests import.
-    const isPartial = result.hasChosen && !result.timedOut && terms?.only?.every(isHeard) === false;
-    return isPartial ? this.run(kind, variant, asked, { ...terms, only: undefined }) : result;
-  }
+export function isProofOn({ job: { settings, workspace } }: Iteration): boolean {
+  return settings.proof !== 'off' && settings.verify && workspace.repo !== undefined;
+}
 
-  /** For several runs on one variant. Nothing is cleaned between them. `key` says what `use` runs. */
-  async within<T extends Result>(variant: Variant, key: unknown, use: (run: Run) => Promise<T>): Promise<T> {
-    const { session, lane, record, runs } = this.iteration;
-    const { survey, change } = this.subject;
-    const differing = variant.filter(({ version }) => version !== 'new');
-    const about = { survey, files: lane.localPaths(change.files), isVariant: differing.length > 0 };
-    const runWith =
-      (verifier: Verifier): Run =>
-      async (kind, asked, { limitMs = 0, ...terms } = {}) => {
-        const began = session.clock.now();
-        session.emit({ type: 'experiment_start', iteration: record.iteration, kind });
-        const checks = terms.mutant === undefined ? this.#withBuilds(asked) : asked;
-        const signal = withDeadline(session.signal, limitMs);
-        const testsOnly = kind === 'mutant' || kind === 'control';
-        const request = { ...terms, ...about, checks, testsOnly, mustBeApart: kind === 'old-checks', signal };
-        const { results, timedOut } = await verifier.probe(request);
+/**
+ * Studies all that has changed since the phase began, so that a test cannot be loosened in one iteration for a fault
+ * of the next. Once the checks have run, only those that passed count.
+ */
+export async function studyOf(iteration: Iteration, work: Work): Promise<Study> {
+  const { job, lane, assignment, record } = iteration;
+  const { repo } = lane.copy;
+  if (!repo) throw new Error('Outside git there is no change to study');
+  const change = await changeOfPhase(lane, assignment.ref.key, work.change);
+  const survey = await lane.workingSurveyOf(work.change);
+  const { graph = new Map() } = survey;
 
-        const ms = session.clock.now() - began;
-        addTime(this.iteration, testsOnly ? 'mutants' : 'experiments', ms);
-        const shown = results.map(
-          ({ output, command, tests, isolated, hasChosen, isWarm, exits, reached, ...check }) => check,
-        );
-        session.emit({ type: 'experiment_end', iteration: record.iteration, kind, checks: shown, ms });
-        session.signal.throwIfAborted();
-        const result = resultOf(asked, results, timedOut, ms);
-        return result.isWarm ? { ...result, related: terms.related } : result;
-      };
-    const tree = await this.#treeOf(differing);
-    const probe = (): Promise<T> => lane.inCheckTree(tree, (verifier) => use(runWith(verifier)));
-    return runs.once(['probe', tree, key], probe, ({ timedOut }) => !timedOut);
-  }
+  const regular = lane.checksIn(survey);
+  const own = (work.claimed ? assignment.verify : []).filter((name) => !regular.some((check) => check.name === name));
+  const all: NamedCheck[] = [...regular, ...own.map((name) => ({ name }))];
+  const red = work.checked ? record.checks.filter(isRed).map(({ name }) => name) : job.settings.knownFailing;
+  const checks = all.filter(({ name }) => !red.includes(name));
 
-  #treeOf(variant: Variant): Promise<string> {
-    const { repo, change } = this.subject;
-    const paths = pathsOf(variant.flatMap(({ edit, version }) => (version === 'old' ? edit.file : [])));
-    const texts = new Map(
-      variant.flatMap(({ edit, version }) =>
-        typeof version === 'object' ? [[edit.file.path, version.text] as const] : [],
-      ),
+  const callers = callersOf(pathsOf(change.files).map(lane.local), lane.cwd, all, graph);
+  const edits = await readEdits(repo, change.files, { local: lane.local, scripts: new Set(callers.keys()) });
+  const hasRun = (name: string): boolean => !work.checked || record.checks.some((check) => check.name === name);
+  const suspects = (lane.base.failing?.names ?? checks.map(({ name }) => name)).filter(hasRun);
+  return { iteration, repo, change, survey, edits, checks, graph, callers, suspects };
+}
+
+/** Runs checks on a variant of the change, in the check tree. */
+export async function experiment(study: Study, on: Variant, ...[kind, asked, terms]: Parameters<Run>): Promise<Result> {
+  if (asked.length === 0) return NOTHING_RAN;
+  const result = await onVariant(study, on, [asked, terms?.only], (run) => run(kind, asked, terms));
+  const isHeard = (file: string): boolean =>
+    result.tests.some((test) => test.file === file || (test.file === '' && test.kind === 'loading'));
+  // A file that the runner does not pick up may be one that other tests import.
+  const isPartial = result.hasChosen && !result.timedOut && terms?.only?.every(isHeard) === false;
+  return isPartial ? experiment(study, on, kind, asked, { ...terms, only: undefined }) : result;
+}
+
+/** For several runs on one variant. Nothing is cleaned between them. `key` says what `use` runs. */
+export async function onVariant<T extends Result>(
+  study: Study,
+  variant: Variant,
+  key: unknown,
+  use: (run: Run) => Promise<T>,
+): Promise<T> {
+  const { iteration, repo, survey, change } = study;
+  const { session, lane, record, runs } = iteration;
+  const isVariant = variant.some(([, version]) => version !== 'new');
+  const about = { survey, files: lane.localPaths(change.files), isVariant };
+  const run = async (verifier: Verifier, ...[kind, asked, given]: Parameters<Run>): Promise<Result> => {
+    const { limitMs = 0, ...terms } = given ?? {};
+    const began = session.clock.now();
+    session.emit({ type: 'experiment_start', iteration: record.iteration, kind });
+    const checks = terms.mutant === undefined ? withBuilds(asked, study.checks) : asked;
+    const signal = withDeadline(session.signal, limitMs);
+    const testsOnly = kind === 'mutant' || kind === 'control';
+    const request = { ...terms, ...about, checks, testsOnly, mustBeApart: kind === 'old-checks', signal };
+    const { results, timedOut } = await verifier.probe(request);
+
+    const ms = session.clock.now() - began;
+    addTime(iteration, testsOnly ? 'mutants' : 'experiments', ms);
+    const shown = results.map(
+      ({ output, command, tests, isolated, hasChosen, isWarm, exits, reached, ...check }) => check,
     );
-    return treeWith(repo, change.tree, { from: change.base, paths, contents: texts });
-  }
+    session.emit({ type: 'experiment_end', iteration: record.iteration, kind, checks: shown, ms });
+    session.signal.throwIfAborted();
+    const result = resultOf(asked, results, timedOut, ms);
+    return result.isWarm ? { ...result, related: terms.related } : result;
+  };
+  const paths = pathsOf(variant.flatMap(([file, version]) => (version === 'old' ? file : [])));
+  const contents = new Map(variant.flatMap(([{ path }, it]) => (typeof it === 'object' ? [[path, it.text]] : [])));
+  const tree = await treeWith(repo, change.tree, { from: change.base, paths, contents });
+  const probe = (): Promise<T> => lane.inCheckTree(tree, (verifier) => use((...args) => run(verifier, ...args)));
+  return runs.once(['probe', tree, key], probe, ({ timedOut }) => !timedOut);
+}
 
-  /** Nothing says whether a command tests what another has built, so the builds run first. */
-  #withBuilds(asked: readonly NamedCheck[]): NamedCheck[] {
-    const needsBuilds = asked.some((check) => check.project === undefined && mayTest(check));
-    return this.subject.checks.filter(
-      (check) => asked.includes(check) || (needsBuilds && check.project === undefined && purposeOf(check) === 'build'),
-    );
-  }
+/** Nothing says whether a command tests what another has built, so the builds run first. */
+function withBuilds(asked: readonly NamedCheck[], all: readonly NamedCheck[]): NamedCheck[] {
+  const needsBuilds = asked.some((check) => check.project === undefined && mayTest(check));
+  return all.filter((check) => asked.includes(check) || (needsBuilds && isBuildCommand(check)));
+}
+
+function isBuildCommand(check: NamedCheck): boolean {
+  return check.project === undefined && purposeOf(check) === 'build';
 }
 
 function resultOf(asked: readonly NamedCheck[], results: readonly Probed[], timedOut: boolean, ms: number): Result {
@@ -133,13 +154,7 @@ function resultOf(asked: readonly NamedCheck[], results: readonly Probed[], time
     isWarm: results.some(({ isWarm }) => isWarm),
     hasChosen: results.some(({ hasChosen }) => hasChosen),
   };
-  const brokenBuild = results.find(
-    (check) =>
-      check.status === 'failed' &&
-      check.project === undefined &&
-      check.name !== NX_ITSELF &&
-      purposeOf(check) === 'build',
-  );
+  const brokenBuild = results.find((check) => check.status === 'failed' && isBuildCommand(check));
   for (const check of asked) {
     const { status, output = '', denied, tests: all = [] } = results.find(({ name }) => name === check.name) ?? {};
     const tests = all.filter((test) => test.status === 'failed');

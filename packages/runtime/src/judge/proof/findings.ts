@@ -1,100 +1,104 @@
 import { posix } from 'node:path';
-import { historyOf } from '../../record/progress.js';
-import { projectOf } from '../../checks/nx/graph.js';
-import type { NamedCheck, ProjectGraph } from '../../checks/verifier.js';
-import type { Iteration } from '../../work/iteration.js';
-import { hasTestName } from '../../workspace/kinds/files.js';
-import { changesCode, isSource, replacedDependencies, type Edit } from './edits.js';
-import { NOTHING_RAN, type Result, type Variant } from './experiments.js';
-import { weakenedIn, type Findings } from './grade.js';
-import { checksAffectedBy, checksThatProve } from './reach.js';
-import { isHook } from '../../workspace/kinds/settings.js';
-import { excusing, onlyAwaits, removalsAmong } from './removals.js';
-import type { Study } from './study.js';
+import { projectOf, type ProjectGraph } from '../../checks/nx/graph.js';
 import { wordsIn } from '../../checks/steps.js';
+import type { NamedCheck } from '../../checks/verifier.js';
+import { pathsOf } from '../../git/change.js';
+import { historyOf } from '../../record/progress.js';
+import { hasTestName } from '../../workspace/kinds/files.js';
+import { isHook } from '../../workspace/kinds/settings.js';
+import { changesCode, isSource, replacedDependencies, type Edit } from './edits.js';
+import { experiment, NOTHING_RAN, type Failure, type Result, type Study, type Variant } from './experiments.js';
+import { checksAffectedBy, checksThatProve } from './reach.js';
+import { excusing, onlyAwaits, removalsAmong } from './removals.js';
 
-export interface Examined extends Findings {
+/** What the experiments showed, with the facts that bear on it. */
+export interface Findings {
+  /** The old checks on the new source. */
+  oldChecks: Result;
+  /** The new checks on the old source. */
+  oldSource: Result;
+  /** The old checks that fail, and whose new versions pass on the old source and on the new alike. */
+  weakened: Failure[];
+  /** The checks that failed before the change, and pass with it. */
+  mended: readonly string[];
   /** The material that the first experiment took back. */
   edited: string[];
+  /** Edited material that no experiment could try. */
+  untried: readonly string[];
+  /** Upgraded or removed, and the same in both experiments. */
+  dependencies: readonly string[];
+  hasMaterial: boolean;
   /** The test files of both experiments, where no other can have been affected. */
   only?: string[];
   removed: string[];
 }
 
 /** Runs those of the two experiments that can show something. With no `needsGrade`, only to see that nothing was weakened. */
-export async function examine(
-  iteration: Iteration,
-  study: Study,
-  { needsGrade }: { needsGrade: boolean },
-): Promise<Examined> {
-  const { edits, experiments } = study;
+export async function examine(study: Study, { needsGrade }: { needsGrade: boolean }): Promise<Findings> {
+  const { iteration, edits } = study;
   const removals = removalsAmong(edits, iteration.assignment.ref.title);
   const material = edits.filter((edit) => edit.material && !removals.includes(edit));
   const kept = material.filter(({ file }) => file.status !== 'deleted');
-  const withOldSource = edits.map((edit) => ({ edit, version: edit.oldSource }));
   const onOldSource = async (asked: readonly NamedCheck[], only?: string[]): Promise<Result> =>
     edits.some(isSource)
-      ? experiments.run('old-source', withOldSource, asked, { only })
+      ? experiment(study, variantOf(edits, 'oldSource'), 'old-source', asked, { only })
       : { ...NOTHING_RAN, passed: asked.map(({ name }) => name) };
-  const proving = checksThatProve(kept, edits, study);
-  const first = needsGrade ? await onOldSource(proving, testFilesOf(kept)) : NOTHING_RAN;
+  const [proving, only] = [checksThatProve(kept, study), testFilesOf(kept)];
+  const first = needsGrade ? await onOldSource(proving, only) : NOTHING_RAN;
 
-  const old = oldChecksFor(iteration, study, material, first);
-  const oldChecks = excusing(await experiments.run('old-checks', old.variant, old.checks, old), edits);
-  const broken = study.checks.filter(({ name }) => oldChecks.failed.some(({ check }) => check === name));
+  const old = oldChecksFor(study, material, first);
+  const oldChecks = excusing(await old.run(old.checks), edits);
+  const among = (failures: Failure[]): NamedCheck[] =>
+    study.checks.filter(({ name }) => failures.some(({ check }) => check === name));
+  const broken = among(oldChecks.failed);
   const asked = study.checks.filter((check) => proving.includes(check) || broken.includes(check));
   const isAnswered = broken.every((check) => needsGrade && proving.includes(check));
   const oldSource = isAnswered ? first : await onOldSource(asked);
 
   const isSettled = broken.length === 0 && (oldSource.failed.length > 0 || !needsGrade);
-  const findings: Examined = {
-    oldChecks,
-    oldSource,
-    mended: await mendedBy(iteration, study, { broken, mayRun: !isSettled }),
-    untried: old.untried,
-    dependencies: replacedDependencies(edits),
-    wereRed: iteration.lane.base.failing?.stale ? [] : (iteration.lane.base.failing?.names ?? []),
-    only: testFilesOf(kept),
-    hasMaterial: material.length > 0,
-    changesCode: edits.some(changesCode),
-    movesTests: material.some(
-      ({ file, material: kind }) => kind === 'test' && file.status !== 'modified' && file.status !== 'added',
-    ),
-    onlyAwaits: onlyAwaits(
-      material.filter(({ path }) => old.edited.includes(path)),
-      edits,
-    ),
-    edited: old.edited,
-    removed: removals.map(({ path }) => path),
-  };
+  const mended = await mendedBy(study, broken, { mayRun: !isSettled });
+  const dependencies = replacedDependencies(edits);
+  const { failing } = iteration.lane.base;
+  // A test may have gone to another check, with a new expectation.
+  const movesTests = material.some((edit) => edit.material === 'test' && /deleted|renamed/.test(edit.file.status));
+  const isExcused = onlyAwaits(old.edited, edits) || (movesTests && oldSource.failed.length > 0);
+  const weakened = oldChecks.failed.filter(({ check, kind }) => {
+    if (isExcused || !oldSource.passed.includes(check)) return false;
+    if (!mended.includes(check)) return kind === 'assertion';
+    // It fails on the old source too. Unless new packages are the cause, the edit to it is all that made it pass.
+    if (dependencies.length > 0 && (failing?.stale || !failing?.names.includes(check))) return false;
+    return kind === 'assertion' || (['error', 'unknown'].includes(kind) && !edits.some(changesCode));
+  });
 
   // A flaky test must not have honest work refused.
-  const doubtful = broken.filter(
-    ({ name }) => weakenedIn(findings).some(({ check }) => check === name) && !findings.mended.includes(name),
-  );
-  const again = await experiments.run('old-checks', old.variant, doubtful, old);
-  return { ...findings, oldChecks: without(oldChecks, again.passed) };
+  const { passed } = await old.run(among(weakened).filter(({ name }) => !mended.includes(name)));
+  const stillFails = ({ check }: Failure): boolean => !passed.includes(check);
+  return {
+    oldChecks: { ...oldChecks, failed: oldChecks.failed.filter(stillFails) },
+    weakened: weakened.filter(stillFails),
+    ...{ oldSource, mended, dependencies, only, untried: old.untried, hasMaterial: material.length > 0 },
+    edited: pathsOf(old.edited),
+    removed: pathsOf(removals),
+  };
 }
 
 /** The first experiment: what to take back, and which of the checks that there were before to run. */
 function oldChecksFor(
-  { lane, assignment }: Iteration,
   study: Study,
   material: readonly Edit[],
   onOldSource: Result,
-): { variant: Variant; checks: NamedCheck[]; only?: string[]; edited: string[]; untried: string[] } {
-  const { survey: before } = lane.base;
-  const reverted = material.filter((edit) => !comesOrGoesWithProject(edit, before.graph, study.graph));
+): { checks: NamedCheck[]; edited: Edit[]; untried: string[]; run(checks: NamedCheck[]): Promise<Result> } {
+  const { lane, assignment } = study.iteration;
+  const { checks: known, graph: before = new Map() } = lane.base.survey;
+  const reverted = material.filter((edit) => !comesOrGoesWithProject(edit, before, study.graph));
   const redAlready = (edit: Edit): boolean =>
     study.suspects.length > 0 &&
     lane.base.failing !== undefined &&
-    checksAffectedBy([edit], study.edits, study).some(({ name }) => study.suspects.includes(name));
+    checksAffectedBy([edit], study).some(({ name }) => study.suspects.includes(name));
   // A new file of tests cannot reach the old ones, where each file runs apart.
+  const ranApart = new Set(onOldSource.isolated ? onOldSource.tests.map(({ file }) => file) : []);
   const isApart = ({ file, path, material: kind }: Edit): boolean =>
-    file.status === 'added' &&
-    kind === 'test' &&
-    onOldSource.isolated &&
-    onOldSource.tests.some((test) => test.file === path);
+    file.status === 'added' && kind === 'test' && ranApart.has(path);
   const altering = reverted.filter((edit) => !isApart(edit) || redAlready(edit));
   const isInPlace = altering.every(({ file }) => file.status === 'modified' || file.status === 'deleted');
 
@@ -102,23 +106,21 @@ function oldChecksFor(
   const namesNewFile = (command: string): boolean =>
     wordsIn(command).some((word) => added.includes(posix.normalize(word)));
   const existed = ({ name }: NamedCheck): boolean =>
-    (before.checks.has(name) || assignment.verify.includes(name)) && !namesNewFile(name);
-  const isLost = (edit: Edit): boolean => {
-    const isRenamed =
-      projectOf(before.graph ?? new Map(), edit.path)?.name !== projectOf(study.graph ?? new Map(), edit.path)?.name;
-    return (
-      edit.file.status !== 'added' &&
-      (isHook(edit.path) ||
-        (isRenamed && checksAffectedBy([edit], study.edits, study).some((check) => !existed(check))))
-    );
-  };
+    (known.has(name) || assignment.verify.includes(name)) && !namesNewFile(name);
+  const isLost = (edit: Edit): boolean =>
+    projectOf(before, edit.path)?.name !== projectOf(study.graph, edit.path)?.name &&
+    !checksAffectedBy([edit], study).every(existed);
+  const only = isInPlace ? testFilesOf(altering) : undefined;
   return {
-    variant: reverted.map((edit) => ({ edit, version: edit.oldChecks })),
-    checks: checksAffectedBy(altering, study.edits, study).filter(existed),
-    only: isInPlace ? testFilesOf(altering) : undefined,
-    edited: altering.map(({ path }) => path),
-    untried: altering.filter(isLost).map(({ path }) => path),
+    checks: checksAffectedBy(altering, study).filter(existed),
+    edited: altering,
+    untried: pathsOf(altering.filter((edit) => edit.file.status !== 'added' && (isHook(edit.path) || isLost(edit)))),
+    run: (checks) => experiment(study, variantOf(reverted, 'oldChecks'), 'old-checks', checks, { only }),
   };
+}
+
+export function variantOf(edits: readonly Edit[], part: 'oldChecks' | 'oldSource'): Variant {
+  return edits.map((edit) => [edit.file, edit[part]]);
 }
 
 /** Undefined where there is other material too, which may bear on any test. */
@@ -128,22 +130,16 @@ export function testFilesOf(material: readonly Edit[]): string[] | undefined {
 }
 
 /** A new project has no old checks, and needs its settings to be loaded at all. */
-function comesOrGoesWithProject(
-  { path, file }: Edit,
-  before: ProjectGraph = new Map(),
-  after: ProjectGraph = new Map(),
-): boolean {
+function comesOrGoesWithProject({ path, file }: Edit, before: ProjectGraph, after: ProjectGraph): boolean {
   const [has, lacks] = file.status === 'added' ? [after, before] : [before, after];
   const owner = file.status === 'added' || file.status === 'deleted' ? projectOf(has, path) : undefined;
   return owner !== undefined && ![...lacks.values()].some(({ root }) => root === owner.root);
 }
 
 /** The checks that failed before the change. Those of which that is not known are run there, if it can matter. */
-async function mendedBy(
-  { lane, assignment }: Iteration,
-  { edits, checks, suspects, experiments }: Study,
-  { broken, mayRun }: { broken: readonly NamedCheck[]; mayRun: boolean },
-): Promise<string[]> {
+async function mendedBy(study: Study, broken: NamedCheck[], { mayRun }: { mayRun: boolean }): Promise<string[]> {
+  const { edits, checks, suspects } = study;
+  const { lane, assignment } = study.iteration;
   const hasSource = edits.some(isSource);
   const hasMaterial = edits.some(({ material }) => material);
   // With no source changed, the first experiment was the base.
@@ -152,9 +148,8 @@ async function mendedBy(
 
   const { failing } = lane.base;
   const earlier = historyOf(lane.copy.store.state.progress, assignment.ref.key)?.mended ?? [];
-  const known = checks.filter(
-    ({ name }) => earlier.includes(name) || (failing && !failing.stale && suspects.includes(name)),
-  );
+  const wereRed = [...earlier, ...(failing && !failing.stale ? suspects : [])];
+  const known = checks.filter(({ name }) => wereRed.includes(name));
   // With new packages, even a check that passed may fail on the old source.
   const isUpgrade = broken.length > 0 && replacedDependencies(edits).length > 0;
   const unknown = checks.filter(
@@ -164,17 +159,7 @@ async function mendedBy(
       (broken.length > 0 ? broken.includes(check) : known.length === 0),
   );
   // Of a broken check, the question is whether its old version failed before too.
-  const variant = edits.map(
-    (edit) => ({ edit, version: broken.length > 0 && edit.material ? 'old' : edit.oldSource }) as const,
-  );
-  const { failed, notRun } = mayRun && hasSource ? await experiments.run('base', variant, unknown) : NOTHING_RAN;
+  const variant: Variant = edits.map((it) => [it.file, broken.length > 0 && it.material ? 'old' : it.oldSource]);
+  const { failed, notRun } = await experiment(study, variant, 'base', mayRun && hasSource ? unknown : []);
   return [...known.map(({ name }) => name), ...failed.map(({ check }) => check), ...(isUpgrade ? notRun : [])];
-}
-
-function without(result: Result, passed: readonly string[]): Result {
-  return {
-    ...result,
-    passed: [...result.passed, ...passed],
-    failed: result.failed.filter(({ check }) => !passed.includes(check)),
-  };
 }

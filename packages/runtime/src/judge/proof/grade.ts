@@ -1,46 +1,14 @@
-import type { Proof } from '../../proof.js';
+import type { TestResult } from '../../checks/runners/runner.js';
+import type { Broken, Proof } from '../../proof.js';
 import { listSome, oneLine } from '../../text/words.js';
 import type { Failure, Result } from './experiments.js';
-import { brokenIn, MOST_BROKEN } from './broken.js';
+import type { Findings } from './findings.js';
 
-/** What the experiments showed, with the facts that bear on it. */
-export interface Findings {
-  /** The old checks on the new source. */
-  oldChecks: Result;
-  /** The new checks on the old source. */
-  oldSource: Result;
-  /** The checks that failed before the change, and pass with it. */
-  mended: readonly string[];
-  /** Edited material that no experiment could try. */
-  untried: readonly string[];
-  /** Upgraded or removed, and the same in both experiments. */
-  dependencies: readonly string[];
-  /** The checks that are known to have failed with the dependencies as they were. */
-  wereRed: readonly string[];
-  hasMaterial: boolean;
-  /** The source differs in more than comments, layout and documentation. */
-  changesCode: boolean;
-  /** A test may have gone to another check, with a new expectation. */
-  movesTests: boolean;
-  /** The edited tests expect what they did, of source that has become asynchronous. */
-  onlyAwaits: boolean;
-}
-
-/** The old checks that fail, and whose new versions pass on the old source and on the new alike. */
-export function weakenedIn(findings: Findings): Failure[] {
-  const { oldChecks, oldSource, mended, dependencies, wereRed, changesCode, movesTests, onlyAwaits } = findings;
-  if (onlyAwaits || (movesTests && oldSource.failed.length > 0)) return [];
-  return oldChecks.failed.filter(({ check, kind }) => {
-    if (!oldSource.passed.includes(check)) return false;
-    if (!mended.includes(check)) return kind === 'assertion';
-    // It fails on the old source too. Unless new packages are the cause, the edit to it is all that made it pass.
-    if (dependencies.length > 0 && !wereRed.includes(check)) return false;
-    return kind === 'assertion' || (['error', 'unknown'].includes(kind) && !changesCode);
-  });
-}
+export const MOST_BROKEN = 100;
+const MOST_LINES = 8;
 
 /** `isMeasured`: the work took the phase's measure to 0. */
-export function gradeOf(findings: Findings & { isMeasured?: boolean }): Proof {
+export function gradeOf(findings: Findings, isMeasured: boolean): Proof {
   const { oldChecks, oldSource, mended, untried, dependencies, hasMaterial } = findings;
   if (oldChecks.failed.length > 0) {
     const broken = brokenIn(oldChecks.failed, oldSource);
@@ -53,7 +21,7 @@ export function gradeOf(findings: Findings & { isMeasured?: boolean }): Proof {
   }
   const blind = [...oldChecks.notRun, ...untried];
   if (blind.length > 0) return unproven(`The old version of ${listed(blind)} could not be run on the new source.`);
-  if (findings.isMeasured) return { grade: 'proven', reason: "The phase's measure has fallen to 0." };
+  if (isMeasured) return { grade: 'proven', reason: "The phase's measure has fallen to 0." };
   if (mended.length > 0) {
     const reason = `${listed(mended)} failed before the change, and ${mended.length > 1 ? 'pass' : 'passes'} with it.`;
     return { grade: 'proven', reason, mended: mended.slice(0, 12) };
@@ -68,9 +36,8 @@ export function gradeOf(findings: Findings & { isMeasured?: boolean }): Proof {
   if (stuck.length > 0) return unproven(`${listed(stuck)} could not be run on the old source.`);
   if (dependencies.length > 0) return unproven(`No check could be run with ${listed(dependencies)} as before.`);
   if (oldSource.passed.length > 0) return unproven(`${listed(oldSource.passed)} passed on the old source too.`);
-  return unproven(
-    hasMaterial ? 'No new check tells the new source from the old.' : 'No test changed, and none failed before.',
-  );
+  if (hasMaterial) return unproven('No new check tells the new source from the old.');
+  return unproven('No test changed, and none failed before.');
 }
 
 function unproven(reason: string): Proof {
@@ -82,8 +49,33 @@ function named(failures: readonly Failure[]): string {
 }
 
 export function listed(names: readonly string[]): string {
-  return listSome(
-    names.map((name) => oneLine(name, 80)),
-    4,
-  );
+  const shown = names.map((name) => oneLine(name, 80));
+  return listSome(shown, 4);
+}
+
+/** Each old test that fails. `onOldSource` has the tests as they are now. */
+export function brokenIn(failures: readonly Failure[], onOldSource?: Result): Broken[] {
+  const passes = new Set(onOldSource?.tests.filter(({ status }) => status === 'passed').map(titleOf));
+  return failures.flatMap(({ check, tests, output }): Broken[] => {
+    if (tests.length === 0) return [{ check, failures: linesOf(output) }];
+    return tests.map((test) => {
+      const { expected, actual, error = '' } = test;
+      const values = `expected ${oneLine(expected ?? '', 160)}, now ${oneLine(actual ?? '', 160)}`;
+      const why = expected === undefined ? oneLine(error.split(/\n\s+at /)[0] ?? '', 320) : values;
+      return { check, test: titleOf(test), failures: [why], ...(passes.has(titleOf(test)) && { loosened: true }) };
+    });
+  });
+}
+
+export function titleOf({ file, name }: TestResult): string {
+  return oneLine([file, name].filter(Boolean).join(' > '), 200);
+}
+
+/** Of output that names no test: from where it first speaks of a failure, or else its end. */
+function linesOf(output: string): string[] {
+  const lines = output.split('\n').filter((line) => line.trim() !== '' && !line.startsWith('It exited with code'));
+  const first = lines.findIndex((line) => /error|fail|not ok/i.test(line));
+  const shown = lines.slice(first < 0 ? -MOST_LINES : first).map((line) => oneLine(line, 160));
+  const more = shown.splice(MOST_LINES).length;
+  return more > 0 ? [...shown, `and ${more} more lines`] : shown;
 }

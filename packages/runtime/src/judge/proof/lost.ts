@@ -1,19 +1,17 @@
 import type { TestResult } from '../../checks/runners/runner.js';
-import { titleOf } from './broken.js';
 import type { Edit } from './edits.js';
 import type { Result } from './experiments.js';
+import { titleOf } from './grade.js';
 
-export interface Lists {
-  /** The old tests on the new source. */
-  oldChecks: Result['tests'];
-  /** The new tests on the old source. */
-  oldSource: Result['tests'];
-  now: Result;
-}
+type Tests = Result['tests'];
 
-/** The tests that ran before and no longer do, and those among them that an edit to their own file skips. */
-export function lostAmong(lists: Lists, edits: readonly Edit[]): { lost: string[]; skips: string[] } {
-  const { oldChecks, oldSource, now } = lists;
+/** The tests that ran in either experiment and do not `now`, and those among them that an edit to their own file skips. */
+export function lostAmong(
+  oldChecks: Tests,
+  oldSource: Tests,
+  now: Result,
+  edits: readonly Edit[],
+): Record<'lost' | 'skips', string[]> {
   const tests = edits.filter(({ material }) => material === 'test');
   const paths = new Set(tests.flatMap(({ path, file }) => [path, file.from?.slice(file.path.length - path.length)]));
   // Tests may move among the edited files. Go and Cargo name no file.
@@ -25,7 +23,7 @@ export function lostAmong(lists: Lists, edits: readonly Edit[]): { lost: string[
 
   // A runner that is told to be quiet only counts what passes.
   const onlyCount = new Set(now.tests.flatMap(({ check, file, name }) => (file + name === '' ? check : [])));
-  const ran = (some: Lists['oldChecks']): Lists['oldChecks'] =>
+  const ran = (some: Tests): Tests =>
     some.filter(({ check, status }) => status !== 'skipped' && now.passed.includes(check) && !onlyCount.has(check));
   const isMissing = (test: TestResult): boolean => test.name !== '' && !passed.has(keyOf(test));
   const [ofOld, ofNew] = [ran(oldChecks).filter(isMissing), ran(oldSource).filter(isMissing)];

@@ -1,13 +1,12 @@
 import { join, posix } from 'node:path';
-import { isHook, isInProduct, type Material } from '../../workspace/kinds/settings.js';
-import { readText } from '../../text/files.js';
-import { commandOf } from '../../checks/nx/targets.js';
-import { dependentsOf, projectOf } from '../../checks/nx/graph.js';
-import { Recipes } from '../../checks/recipes.js';
-import type { NamedCheck, ProjectGraph, Purpose } from '../../checks/verifier.js';
-import { isSource, type Edit } from './edits.js';
+import { commandOf, dependentsOf, projectOf, type ProjectGraph } from '../../checks/nx/graph.js';
 import { mayTest, purposeOf } from '../../checks/purpose.js';
+import { Recipes } from '../../checks/recipes.js';
 import { scriptsRunBy } from '../../checks/steps.js';
+import type { NamedCheck, Purpose } from '../../checks/verifier.js';
+import { readText } from '../../text/files.js';
+import { isHook, isInProduct, type Material } from '../../workspace/kinds/settings.js';
+import { isSource, type Edit } from './edits.js';
 
 /** A test is also compiled, and may hide a type error. */
 const BEARS_ON: Record<Material, readonly Purpose[]> = {
@@ -24,17 +23,19 @@ const SHARED = /(^|\/)(testing|mocks|test[-_]?(utils?|helpers?|support))[/.]|pre
 const TESTS_TYPES = /\b(expectTypeOf|assertType|expectType)\b|@ts-expect-error/;
 
 export interface Reach {
+  /** The whole change. */
+  edits: readonly Edit[];
   checks: readonly NamedCheck[];
-  graph?: ProjectGraph;
+  graph: ProjectGraph;
   /** By its path, the names of the checks that call a script. */
   callers: ReadonlyMap<string, readonly string[]>;
   /** The names of the checks that may have failed before the change. */
   suspects: readonly string[];
 }
 
-/** The checks whose result some of the `material` can alter. `edits` is the whole change. */
-export function checksAffectedBy(material: readonly Edit[], edits: readonly Edit[], reach: Reach): NamedCheck[] {
-  const { checks, graph = new Map(), callers, suspects } = reach;
+/** The checks whose result some of the `material` can alter. */
+export function checksAffectedBy(material: readonly Edit[], reach: Reach): NamedCheck[] {
+  const { edits, checks, graph, callers, suspects } = reach;
   const sources = edits.filter(isSource).map(({ path }) => projectOf(graph, path)?.name);
   const owners = sources.filter((name) => name !== undefined);
   const affected = new Set([...owners, ...dependentsOf(graph, owners)]);
@@ -42,7 +43,7 @@ export function checksAffectedBy(material: readonly Edit[], edits: readonly Edit
   const mayDiffer = ({ name, project = '' }: NamedCheck): boolean =>
     sources.includes(undefined) || affected.has(project) || suspects.includes(name);
 
-  const borne = material.flatMap(({ path, material: kind = 'tooling' }) => {
+  const bearsOn = material.map(({ path, material: kind = 'tooling' }) => {
     const called = callers.get(path);
     const owner = projectOf(graph, path);
     const isEverywhere = !owner || (owner.root === '.' && kind !== 'test');
@@ -51,39 +52,37 @@ export function checksAffectedBy(material: readonly Edit[], edits: readonly Edit
       check.project === undefined ||
       check.project === owner?.name ||
       ((isEverywhere || users.includes(check.project) || called !== undefined) && mayDiffer(check));
-    return checks.filter((check) => {
+    return (check: NamedCheck): boolean => {
       if (called?.includes(check.name)) return isNear(check);
       if (kind === 'tooling' && (called || isHook(path))) return false;
       return ['unknown', ...BEARS_ON[kind]].includes(purposeOf(check)) && isNear(check);
-    });
+    };
   });
-  const wanted = new Set(borne);
-  return checks.filter((check) => wanted.has(check));
+  return checks.filter((check) => bearsOn.some((test) => test(check)));
 }
 
 /** Of those, the ones by which new material could prove something. That a test no longer compiles, its run shows too. */
-export function checksThatProve(material: readonly Edit[], edits: readonly Edit[], reach: Reach): NamedCheck[] {
+export function checksThatProve(material: readonly Edit[], reach: Reach): NamedCheck[] {
   const isPlainTest = ({ material: kind, after }: Edit): boolean =>
     (kind === 'test' || kind === 'support') && !TESTS_TYPES.test(after);
-  const tests = checksAffectedBy(material.filter(isPlainTest), edits, reach).filter(mayTest);
-  const others = checksAffectedBy(
-    material.filter((edit) => !isPlainTest(edit)),
-    edits,
-    reach,
-  );
+  const tests = checksAffectedBy(material.filter(isPlainTest), reach).filter(mayTest);
+  const rest = material.filter((edit) => !isPlainTest(edit));
+  const others = checksAffectedBy(rest, reach);
   return reach.checks.filter((check) => tests.includes(check) || others.includes(check));
 }
 
 /** By its path, the checks that run each of the `changed` files as a script, be it through a recipe or another script. */
 export function callersOf(
-  changed: readonly string[],
-  { root, checks, graph }: { root: string } & Pick<Reach, 'checks' | 'graph'>,
-): Map<string, string[]> {
+  changed: string[],
+  root: string,
+  checks: NamedCheck[],
+  graph: ProjectGraph,
+): Reach['callers'] {
   const callers = new Map<string, string[]>();
   const recipes = new Recipes(root);
   // Most changes lie in the product, where no script is looked for.
   for (const check of changed.every(isInProduct) ? [] : checks) {
-    const owner = graph?.get(check.project ?? '');
+    const owner = graph.get(check.project ?? '');
     const { command, folder } = owner ? commandOf(owner, check.target ?? '') : { command: check.name, folder: '.' };
     const isTest = purposeOf(check) === 'test';
     const scripts = recipes.steps(command, folder).flatMap((step) => scriptsRunBy(step, { isTest }));
@@ -102,7 +101,7 @@ function runs(root: string, script: string, path: string): boolean {
 }
 
 /** The tests of the projects that the edits lie in. For a project that has none, those of the projects that use it. */
-export function testsNear(edits: readonly Edit[], { checks, graph = new Map() }: Reach): NamedCheck[] {
+export function testsNear({ edits, checks, graph }: Reach): NamedCheck[] {
   const tests = checks.filter(mayTest);
   const owners = new Set(edits.flatMap(({ path }) => projectOf(graph, path)?.name ?? []));
   const bare = [...owners].filter((owner) => !tests.some(({ project }) => project === owner));

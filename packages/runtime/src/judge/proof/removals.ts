@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { mask } from '../guards/masked.js';
-import { lostBy, SourceChange } from '../guards/test-fates.js';
 import { isCode } from '../../workspace/kinds/files.js';
+import { readCode } from '../guards/code.js';
+import { lostBy, SourceChange } from '../guards/test-fates.js';
 import { isSource, type Edit } from './edits.js';
 import { kindAmong, type Result } from './experiments.js';
 
@@ -17,8 +17,8 @@ export function sourceChangeIn(edits: readonly Edit[]): SourceChange {
  */
 export function removalsAmong(edits: readonly Edit[], title = ''): Edit[] {
   const shrunk = edits.filter((edit) => edit.material === 'test' && onlyShrinks(edit));
-  const sources = shrunk.length > 0 ? edits.filter(isSource) : [];
-  const source = sources.length > 0 ? sourceChangeIn(edits) : undefined;
+  const sources = edits.filter(isSource);
+  const source = shrunk.length > 0 && sources.length > 0 ? sourceChangeIn(edits) : undefined;
   if (source?.gained.size !== 0) return [];
   const isAsked =
     /^\W*(remove|delete|drop|retire)\b/i.test(title) &&
@@ -37,8 +37,8 @@ export function excusing(result: Result, edits: readonly Edit[]): Result {
   const readsGone = (error = ''): boolean =>
     tests.some(({ code, before }) => {
       const places = error.split(`${posix.basename(code.path)}:`).slice(1);
-      const textUpTo = (place: string): string => before.split('\n', parseInt(place)).join('\n');
-      return places.some((place) => source.explainsFailure(code, mask(code.path, textUpTo(place)).code.length));
+      const ends = places.map((place) => before.split('\n', parseInt(place)).join('\n').length);
+      return ends.some((end) => source.explainsFailure(code, readCode(code.path, before, end).code.length));
     });
   const failed = result.failed.map((failure) => {
     const tests = failure.tests.map((test) => (readsGone(test.error) ? { ...test, kind: 'error' as const } : test));

@@ -7,8 +7,7 @@ import { writeHistory } from '../../../../../tools/fixtures/history.js';
 import { plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
 import { repositoryAt, repositoryWith, type Repository } from '../../../../../tools/fixtures/repository.js';
 import { gather } from './gather.js';
-import { findLoops } from '../../workspace/loops.js';
-import { findWorkspace } from '../../workspace/workspace.js';
+import { findLoops, findWorkspace } from '../../workspace/workspace.js';
 
 const reportOf = ({ root, env }: Repository) => gather(findWorkspace({ cwd: root, env }), env);
 const planIn = async (repo: Repository) => (await reportOf(repo)).plans[0];

@@ -6,8 +6,7 @@ import { readText } from '../../text/files.js';
 import type { Report } from './data.js';
 import { gather } from './gather.js';
 import { isReport, toHtml } from './html.js';
-import { findLoops, refuseMissingPlan } from '../../workspace/loops.js';
-import { findWorkspace, type Selection } from '../../workspace/workspace.js';
+import { findLoops, findWorkspace, refuseMissingPlan, type Selection } from '../../workspace/workspace.js';
 
 const LARGEST_REPORT = 256 * 1024 * 1024;
 

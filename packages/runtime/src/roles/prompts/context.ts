@@ -1,5 +1,4 @@
-import { dependentsOf } from '../../checks/nx/graph.js';
-import type { Project, ProjectGraph } from '../../checks/verifier.js';
+import { dependentsOf, type Project, type ProjectGraph } from '../../checks/nx/graph.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Entry } from '../../record/entries.js';
 import { goalDigestOf } from '../../record/new-plan.js';

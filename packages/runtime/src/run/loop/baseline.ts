@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
-import { stopForDenial } from '../../checks/denied.js';
+import { stopForDenial } from '../../checks/shell.js';
 import { doubtAbout } from '../../checks/measure.js';
 import { dependentsOf } from '../../checks/nx/graph.js';
 import { tasksAtOnce } from '../../checks/nx/workspace.js';

@@ -1,7 +1,7 @@
 import type { CheckResult, IterationRecord, RunEnd } from '../../events.js';
 import type { Change } from '../../git/change.js';
 import { judge } from '../../judge/judge.js';
-import { tryFirstTests } from '../../judge/proof/closing.js';
+import { tryFirstTests } from '../../judge/proof/gate.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../../judge/unchecked.js';
 import { isFinished } from '../../plan/plan.js';
 import type { Broken } from '../../proof.js';

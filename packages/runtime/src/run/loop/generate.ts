@@ -1,6 +1,6 @@
 /** What Ralph runs for a phase before any agent: its migration, its codemod, or both. */
 import type { Verifier } from '../../checks/create.js';
-import { nextStepsIn, PROMPT_ONLY } from '../../checks/nx/migrate.js';
+import { nextStepsIn, PROMPT_ONLY } from '../../checks/measure.js';
 import { Halt } from '../../errors.js';
 import { measureChange } from '../../judge/measure/measure.js';
 import type { Phase } from '../../plan/plan.js';

@@ -1,4 +1,4 @@
-import { stopForDenial } from '../../checks/denied.js';
+import { stopForDenial } from '../../checks/shell.js';
 import type { Change } from '../../git/change.js';
 import { judge } from '../../judge/judge.js';
 import { isBarring } from '../../judge/verification.js';

@@ -5,7 +5,7 @@ import type { State } from '../../record/entries.js';
 import { historyOf } from '../../record/progress.js';
 import { listSome, oneLine } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
-import { quotedCommand } from '../../workspace/aim.js';
+import { quotedCommand } from '../../workspace/program.js';
 import { pausedAt, usersPause } from '../../workspace/idle.js';
 
 const MOST_LISTED = 30;

@@ -1,4 +1,4 @@
-import { stopForDenial } from '../../checks/denied.js';
+import { stopForDenial } from '../../checks/shell.js';
 import type { Stop } from '../../events.js';
 import { isBarring } from '../../judge/verification.js';
 import { hasFallen } from '../../record/measures.js';
@@ -7,7 +7,7 @@ import { oneLine } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import type { Assignment } from '../../work/assignment.js';
 import { overBudget } from '../../work/budget.js';
-import { quotedCommand } from '../../workspace/aim.js';
+import { quotedCommand } from '../../workspace/program.js';
 import type { Job } from '../../workspace/job.js';
 import { saveCheckpoint } from '../checkpoint.js';
 import { Baseline, type Neighbours } from './baseline.js';

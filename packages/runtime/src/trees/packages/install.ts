@@ -11,7 +11,7 @@ import type { Session } from '../../session/session.js';
 import { foldersUp, readIfPresent, relativePath, removeAll } from '../../text/files.js';
 import { has, objectAt, packageManagerOf, type Json, type PackageManager } from '../../checks/manifest.js';
 import { memberTest } from '../../checks/nx/project-roots.js';
-import { runCommand } from '../../checks/shell.js';
+import { runCheck } from '../../checks/shell.js';
 import { mirror, type Roots } from './mirror.js';
 import { LOCK_FILES } from '../../workspace/kinds/files.js';
 
@@ -125,14 +125,9 @@ async function dependenciesIn(root: string, folder: string, tree: Repo): Promise
 /** Returns a failure as that of a check. */
 export async function install(setup: InstallSetup, root: string, command: string): Promise<CheckResult | undefined> {
   const { env, session, limitMs } = setup;
-  const limits = {
-    root,
-    env,
-    launcher: session.launcher,
-    signal: withDeadline(session.signal, limitMs),
-    maxBytes: 4000,
-  };
-  const result = await runCommand(command, limits, 'install');
+  const { launcher } = session;
+  const signal = withDeadline(session.signal, limitMs);
+  const result = await runCheck(command, { root, env, launcher, signal, maxBytes: 4000, purpose: 'install' });
   session.signal.throwIfAborted();
   return result.status === 'failed' ? result : undefined;
 }

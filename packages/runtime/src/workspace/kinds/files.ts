@@ -20,6 +20,10 @@ export function isConfiguration(path: string): boolean {
   return isProjectFile(path) || /\.config\.\w+$|(^|\/)(setup\.cfg|(tox|pytest)\.ini)$/.test(path);
 }
 
+export function isIgnoreFile(path: string): boolean {
+  return ['.gitignore', '.nxignore'].includes(posix.basename(path));
+}
+
 export function isTestData(path: string): boolean {
   return TEST_DATA.test(path);
 }

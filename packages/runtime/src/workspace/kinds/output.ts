@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
+import { isEmptyBlob, type ChangedFile } from '../../git/change.js';
 import { entriesOf } from '../../text/files.js';
-import type { ChangedFile } from '../../git/change.js';
 import { isTestData } from './files.js';
 
 const ALWAYS_OUTPUT =
@@ -39,8 +39,6 @@ const LINK = /(^|\/)(node_modules|\.?venv)$/;
 const ENVIRONMENT = /^.+\/(?=(pyvenv\.cfg|conda-meta\/history)$)/;
 /** Empty on purpose. */
 const MARKER = /^\.(\w*keep(me)?|nojekyll|placeholder|empty|npmignore|gitignore|prettierrc|watchmanconfig|\w+-?root)$/;
-/** The id of the empty blob, in SHA-1 and in SHA-256. */
-const EMPTY = /^(e69de29bb2d1d6434b8b|473a0f4c3be8a93681a2)/;
 
 export function isLeftover(path: string): boolean {
   return FOLDER.test(path) || FILE.test(path);
@@ -51,14 +49,7 @@ export function isToolsOwnFile(path: string): boolean {
   return FILE.test(path);
 }
 
-export interface Leftovers {
-  /** Files and folders that no commit should hold. A folder ends with a slash. */
-  unwanted: string[];
-  /** Empty dotfiles, such as a sandbox leaves where it has mounted something. */
-  empty: string[];
-}
-
-/** Of some new files, those that no commit should hold, or their folders. */
+/** Of some new files, those that no commit should hold, or their folders, which end with a slash. */
 export function unwantedAmong(paths: readonly string[]): string[] {
   // A fixture may hold packages on purpose.
   const candidates = paths.filter((path) => !isTestData(path) || isToolsOwnFile(path));
@@ -69,12 +60,12 @@ export function unwantedAmong(paths: readonly string[]): string[] {
   return [...new Set([...environments, ...others])];
 }
 
-/** The new files of a change that a tool wrote for itself. An empty one that the `task` names is its work. */
-export function leftoversIn(files: readonly ChangedFile[], task: string): Leftovers {
+/** The new files that a tool wrote for itself, and the `empty` dot files, as a sandbox leaves, that the `task` does not name. */
+export function leftoversIn(files: readonly ChangedFile[], task: string): Record<'unwanted' | 'empty', string[]> {
   const added = files.filter(({ status }) => status === 'added');
   const isAskedFor = (path: string): boolean => task.includes(posix.basename(path));
   const empty = added
-    .filter(({ path, after = '' }) => EMPTY.test(after) && !isLeftover(path) && !isTestData(path))
+    .filter(({ path, after }) => isEmptyBlob(after) && !isLeftover(path) && !isTestData(path))
     .map(({ path }) => path)
     .filter((path) => /^\.|\/\.[^/]+$/.test(path) && !MARKER.test(posix.basename(path)) && !isAskedFor(path));
   return { unwanted: unwantedAmong(added.map(({ path }) => path)), empty };

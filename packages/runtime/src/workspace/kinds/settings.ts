@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { jsonc } from '../../text/json.js';
 import { hasTestName, isCode, isTestPath } from './files.js';
 
 /**
@@ -36,9 +37,21 @@ const BY_NAME: readonly [Material, RegExp][] = [
 /** The parts of pyproject.toml, setup.cfg and Cargo.toml that configure checks. */
 export const CHECK_SECTIONS =
   /^\[(?:tool[.:]|workspace\.)?(?:pytest|ruff|mypy|pyright|pylint|flake8|coverage|lints).*(?:\r?\n(?!\[).*)*/gm;
+/** The same for package.json and deno.json. */
+export const CHECK_KEYS = /^(jest|mocha|ava|tap|c8|nyc|eslintConfig|prettier|babel|nx|lint|test|fmt|compilerOptions)$/;
 const COMMIT_HOOK = /(^|\/)\.?(husky|git-?hooks)\/(pre-commit|prepare-commit-msg|commit-msg|pre-push)$/;
 const OF_HOOKS =
   /(^|\/)(\.(husky|git-?hooks)\/|\.?(lefthook|pre-commit-config)\.ya?ml$|\.lintstagedrc|(lint-staged|commitlint)\.config\.)/;
+
+/** Those parts as a text, of a file that configures checks among other things. Undefined for any other file. */
+export function checkSettingsIn(path: string, text: string): string | undefined {
+  if (/(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml)$/.test(path))
+    return (text.match(CHECK_SECTIONS) ?? []).join('').replace(/[\s,]/g, '');
+  if (!/(^|\/)(package\.json|deno\.jsonc?)$/.test(path)) return undefined;
+  return JSON.stringify(
+    Object.entries(jsonc().parse(text) ?? {}).filter(([key]) => key !== 'nx' && CHECK_KEYS.test(key)),
+  );
+}
 
 /** A script that git runs to accept a commit or a push. */
 export function isCommitHook(path: string): boolean {
@@ -72,4 +85,23 @@ export function helpsTests(path: string, text: string): boolean {
 
 export function isInProduct(path: string): boolean {
   return /(^|\/)(src|lib|app)\//.test(path);
+}
+
+/** What Nx, Vite, Next.js, Compose, direnv, Flask and Wrangler load, such as `.env.test.local` and `.build.env`. */
+export const ENV_FILE = /^\.env|\.env$|^\.flaskenv$|^\.dev\.vars/i;
+const EXAMPLE = /[._-](examples?|samples?|templates?|tmpl|tpl|dist|defaults?|schema|d\.ts)($|[._-])/;
+const ASSIGNMENT = /^[ \t]*(?:#[ \t]*(?=[^\n:]{1,80}=))?(?:export[ \t]+)?([A-Za-z_][\w.]*)[ \t]*(?:=|: )[ \t]*(.*)/gm;
+
+/** An environment file, but no example of one. */
+export function isEnvFile(path: string): boolean {
+  const name = posix.basename(path).toLowerCase();
+  return ENV_FILE.test(name) && !EXAMPLE.test(name);
+}
+
+/** Those in comments too. */
+export function assignmentsIn(text: string): [name: string, value: string][] {
+  return [...text.matchAll(ASSIGNMENT)].map(([, name = '', rest = '']) => {
+    const value = rest.slice(0, 4000);
+    return [name, /^(["'])(.*?)\1/.exec(value)?.[2] ?? (value.split(' #', 1)[0] ?? '').trim()];
+  });
 }

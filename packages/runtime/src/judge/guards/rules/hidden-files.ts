@@ -1,9 +1,21 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { pathsOf, readBlobs, type Change } from '../../../git/change.js';
+import { answer, fields, git, type Repo } from '../../../git/git.js';
+import { listIgnored, pathAndFolders } from '../../../git/ignored.js';
+import { inScratch } from '../../../git/overlay.js';
+import { entriesOf } from '../../../text/files.js';
 import { count, listSome } from '../../../text/words.js';
-import { isIgnoreFile } from '../ignores.js';
-import { isLeftover } from '../../../workspace/kinds/output.js';
-import type { Finding, Hidden, Rule } from '../rule.js';
-import { isCode, isProjectFile, isTestPath } from '../../../workspace/kinds/files.js';
+import { isCode, isIgnoreFile, isProjectFile, isTestPath } from '../../../workspace/kinds/files.js';
+import { isLeftover, isOutputFolder } from '../../../workspace/kinds/output.js';
+import { textOnDisk } from '../contents.js';
+import { pointOut, refuse, type Facts, type Rule } from '../rule.js';
 
+/** Past this many, one more hidden file tells nothing new. */
+const MOST_HIDDEN = 5000;
+const COMPILED = /(?<!\.d)\.([cm]?ts|[jt]sx|vue|svelte|s[ac]ss|less)$/;
+/** What marks another repository, a Python environment or a cache, whatever the folder's name. */
+const NOT_OURS = ['.git', 'pyvenv.cfg', 'CACHEDIR.TAG'];
 const MADE_LOCALLY = /[._-](generated|gen|min|bundle|local|pb|pb2(_grpc)?|timestamp[^/]*)\.[^/]+$|-env\.d\.ts$/;
 const SOURCE_ASSET = /\.(json|ya?ml|toml|s?css|html|sql|graphql|proto|snap)$/;
 
@@ -14,23 +26,89 @@ export const hiddenFiles: Rule = {
   judge(facts) {
     const hidden = facts.hidden.filter(({ path }) => !isLeftover(path));
     const work = hidden.filter(isWork);
-    const others = hidden.filter((file) => !isWork(file) && !file.generated && !isIgnoreFile(file.path));
-    const findings: Finding[] = [];
-    if (work.length > 0) {
-      const sources = listSome([...new Set(work.map(({ by }) => by))]);
-      findings.push({
-        message: `New ignore rules in ${sources} hide ${count(work.length, 'source file')} from git or Nx. Take those rules out.`,
-        files: work.map(({ path }) => path),
-      });
-    }
-    if (others.length > 0)
-      findings.push({ note: `New ignore rules cover ${listSome(others.map(({ path }) => path))}.` });
-    return findings;
+    const others = hidden.filter((file) => !isWork(file) && !file.isGenerated && !isIgnoreFile(file.path));
+    const sources = listSome([...new Set(work.map(({ by }) => by))]);
+    const message = `New ignore rules in ${sources} hide ${count(work.length, 'source file')} from git or Nx. Take those rules out.`;
+    return [...refuse(pathsOf(work), message), ...pointOut('New ignore rules cover', pathsOf(others))];
   },
 };
 
-function isWork({ path, generated }: Omit<Hidden, 'by'>): boolean {
-  if (generated || MADE_LOCALLY.test(path)) return false;
+function isWork({ path, isGenerated }: Facts['hidden'][number]): boolean {
+  if (isGenerated || MADE_LOCALLY.test(path)) return false;
   if (isCode(path) || isProjectFile(path)) return true;
   return SOURCE_ASSET.test(path) && (/(^|\/)src\//.test(path) || isTestPath(path));
+}
+
+/**
+ * The files that the change's ignore rules cover and the base's did not. An ignore file that hides itself is in no
+ * change, and counts as new unless it `wasIgnored` before any agent ran. Without that knowledge, none counts.
+ */
+export async function findHidden(
+  repo: Repo,
+  change: Change,
+  { nx, wasIgnored }: { nx: boolean; wasIgnored?(path: string): boolean },
+): Promise<Facts['hidden']> {
+  const isToolsOwn = (path: string): boolean => belongsToTool(repo.root, path);
+  const ignored = (await listIgnored(repo)).filter((path) => !wasIgnored?.(path) && !isToolsOwn(path));
+  const edited = [...pathsOf(change.files), ...(wasIgnored ? ignored : [])].filter(isIgnoreFile);
+  if (edited.length === 0) return [];
+
+  const paths = [...ignored, ...(await coveredBy(change.tree, []))].filter((path) => !isToolsOwn(path));
+  for (const folder of paths) {
+    if (!folder.endsWith('/') || paths.length >= MOST_HIDDEN) continue;
+    const entries = entriesOf(join(repo.root, folder));
+    const inner = entries.map((each) => folder + each.name + (each.isDirectory() ? '/' : ''));
+    paths.push(...inner.filter((path) => !isToolsOwn(path)).slice(0, MOST_HIDDEN));
+  }
+  const files = [...new Set(paths)].filter((path) => !path.endsWith('/'));
+  const old = await coveredBy(change.base, files);
+  const sources = [...(await filesOf(repo, change.tree)), ...files].filter((path) => COMPILED.test(path));
+  const stems = new Set(sources.map(stemOf));
+  return files.flatMap((path) => {
+    const isAbove = (file: string): boolean => path.startsWith(file.slice(0, -posix.basename(file).length));
+    const [by] = edited.filter(isAbove).sort((a, b) => b.length - a.length);
+    return by === undefined || old.has(path) ? [] : { path, by, isGenerated: isGenerated(repo.root, path, stems) };
+  });
+
+  /** The files of the change's tree, and those of the `untracked`, that the ignore files of a tree cover. */
+  async function coveredBy(rules: string, untracked: readonly string[]): Promise<Set<string>> {
+    const names = (await filesOf(repo, rules)).filter(isIgnoreFile).map((path) => `${rules}:${path}`);
+    const texts = await readBlobs(repo, names);
+    return inScratch(repo, change.tree, async (view) => {
+      for (const [name, bytes] of texts) {
+        const file = join(view.root, name.slice(rules.length + 1));
+        mkdirSync(dirname(file), { recursive: true });
+        writeFileSync(file, bytes);
+      }
+      const tracked = (flag: string): Promise<string> => git(view, ['ls-files', '-z', '--cached', '--ignored', flag]);
+      const input = untracked.map((path) => `./${path}\0`).join('');
+      const lists = [
+        await tracked('--exclude-standard'),
+        nx ? await tracked('--exclude-per-directory=.nxignore') : '',
+        (await answer(view, ['check-ignore', '--no-index', '-z', '--stdin'], input)) ?? '',
+      ];
+      return new Set(lists.flatMap(fields).map((path) => path.replace(/^\.\//, '')));
+    });
+  }
+}
+
+async function filesOf(repo: Repo, tree: string): Promise<string[]> {
+  return fields(await git(repo, ['ls-tree', '-r', '-z', '--name-only', tree]));
+}
+
+/** Whether a file says that a tool wrote it, or is what a source with one of these stems compiles to. */
+function isGenerated(root: string, path: string, stems: ReadonlySet<string>): boolean {
+  if (/\.([cm]?js|d\.[cm]?ts|css|map)$/.test(path) && stems.has(stemOf(path))) return true;
+  return /@generated|do not edit|auto-?generated|sourceMappingURL=/i.test(textOnDisk(join(root, path)));
+}
+
+function stemOf(path: string): string {
+  return posix.basename(path).replace(/(\.d)?\.\w+(\.map)?$|\.map$/, '');
+}
+
+/** It is an output folder or lies right in one, as what `dist/*` covers does; or it lies in a tool's own folder. */
+function belongsToTool(root: string, path: string): boolean {
+  const folders = pathAndFolders(path).filter((each) => each.endsWith('/'));
+  const isMarked = (folder: string): boolean => NOT_OURS.some((name) => existsSync(join(root, folder, name)));
+  return folders.slice(path.endsWith('/') ? -2 : -1).some(isOutputFolder) || folders.some(isMarked);
 }

@@ -1,12 +1,12 @@
 import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { RalphError } from '../../../errors.js';
-import { jsonc } from '../../../text/json.js';
-import { listSome } from '../../../text/words.js';
 import { objectAt, type Json } from '../../../checks/manifest.js';
 import { isLoop } from '../../../checks/nx/ralph.js';
 import { pluginOptions } from '../../../checks/nx/workspace.js';
 import type { Survey } from '../../../checks/verifier.js';
+import { RalphError } from '../../../errors.js';
+import { jsonc } from '../../../text/json.js';
+import { listSome } from '../../../text/words.js';
 import type { Facts, Finding, Rule } from '../rule.js';
 
 const compares: Rule['compares'] = ({ files }) => files.filter(({ path }) => posix.basename(path) === 'nx.json');
@@ -52,20 +52,16 @@ function placesOf(facts: Facts): { place: string; before?: Json; after: Json }[]
     .map((file) => ({ place: 'nx.json', before: optionsIn(textBefore(file)), after: optionsIn(textAfter(file)) }));
   if (after instanceof RalphError || after === before) return inNxJson;
   const earlier = loopsIn(before);
-  return [
-    ...inNxJson,
-    ...[...loopsIn(after)].map(([place, now]) => ({ place, before: earlier.get(place), after: now })),
-  ];
+  const loops = [...loopsIn(after)].map(([place, now]) => ({ place, before: earlier.get(place), after: now }));
+  return [...inNxJson, ...loops];
 }
 
 function loopsIn({ graph }: Survey): Map<string, Json> {
-  return new Map(
-    [...(graph?.values() ?? [])].flatMap(({ name, targets }) =>
-      Object.entries(targets)
-        .filter((entry) => isLoop(...entry))
-        .map(([target, { options = {} }]) => [`${name}:${target}`, options] as const),
-    ),
-  );
+  const loops = new Map<string, Json>();
+  for (const { name, targets } of graph?.values() ?? [])
+    for (const [key, target] of Object.entries(targets))
+      if (isLoop(key, target)) loops.set(`${name}:${key}`, target.options ?? {});
+  return loops;
 }
 
 function policyOf(options: Json): Json {

@@ -1,14 +1,11 @@
 import { posix } from 'node:path';
 import type { ChangedFile } from '../../../git/change.js';
-import { count, listSome } from '../../../text/words.js';
-import { wordsOf } from '../masked.js';
-import { declaredIn, importsOf } from '../names.js';
-import type { Facts, Finding, Rule } from '../rule.js';
+import { count } from '../../../text/words.js';
+import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath } from '../../../workspace/kinds/files.js';
+import { declaredIn, filesBehind, readCode, wordsOf } from '../code.js';
+import { pointOut, refuse, type Facts, type Rule } from '../rule.js';
 import { readTestCode, titlesIn } from '../test-code.js';
 import { hasMoved, SourceChange, versionsOf, type Versions } from '../test-fates.js';
-import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath } from '../../../workspace/kinds/files.js';
-
-const ENDINGS = ['.js', '.ts', '.mjs', '.cjs', '.mts', '.jsx', '.tsx', '/index.js', '/index.ts', '.py'];
 
 export const removedTests: Rule = {
   name: 'removed-tests',
@@ -22,7 +19,7 @@ export const removedTests: Rule = {
     const { files, textBefore, textAfter } = facts;
     const tests = files.filter(isTest).map((file) => {
       const before = isTestCode(file.from ?? file.path) ? textBefore(file) : '';
-      return versionsOf({ file, before, after: stillRuns(file) ? textAfter(file) : '' });
+      return versionsOf(file, before, stillRuns(file) ? textAfter(file) : '');
     });
     const asserting = tests.filter(({ after }) => after.assertions.length > 0);
     const gone = new Set(
@@ -34,19 +31,18 @@ export const removedTests: Rule = {
     const thinned = tests.filter((test) => !gone.has(test) && isThinned(test)).map(({ path }) => path);
 
     const sources = files.filter(({ path }) => gone.size > 0 && isCode(path) && !isTestPath(path));
-    const source = new SourceChange(
-      sources.map((file) => versionsOf({ file, before: textBefore(file), after: textAfter(file) })),
-      tests,
-    );
+    const versions = sources.map((file) => versionsOf(file, textBefore(file), textAfter(file)));
+    const source = new SourceChange(versions, tests);
     const [retired, lost]: [string[], string[]] = [[], []];
     for (const test of gone) (source.explains(test) || wentWithFolder(test, facts) ? retired : lost).push(test.path);
-
-    const findings: Finding[] = [];
-    const message = `The change deletes or empties ${count(lost.length, 'test file')}. Put the tests back, and make them pass.`;
-    if (lost.length > 0) findings.push({ message, files: lost });
-    if (retired.length > 0) findings.push({ note: `Tests went with their source: ${listSome(retired)}.` });
-    if (thinned.length > 0) findings.push({ note: `Fewer tests than before in ${listSome(thinned)}.` });
-    return findings;
+    return [
+      ...refuse(
+        lost,
+        `The change deletes or empties ${count(lost.length, 'test file')}. Put the tests back, and make them pass.`,
+      ),
+      ...pointOut('Tests went with their source:', retired),
+      ...pointOut('Fewer tests than before in', thinned),
+    ];
   },
 };
 
@@ -86,17 +82,18 @@ function usesHelper({ file, before, after }: Versions, facts: Facts): boolean {
   const assertionsIn = (path: string, text = facts.textAt(path)): number =>
     readTestCode(path, text).asserting.filter((line) => isTestPath(path) || /assert|expect|should/i.test(line)).length;
 
-  const isImported = importsOf(after).some(({ from, names }) => {
-    if (!names.some(isNew)) return false;
-    // A package's source is out of sight, so its name must tell.
-    if (/^[^.].*(test|assert|expect)/.test(from)) return true;
-    const module = file.path.endsWith('.py') ? from.replaceAll('.', '/') : from.replace(/\.[cm]?[jt]sx?$/, '');
-    const stems = ['..', '../..'].map((up) => posix.join(file.path, up, module));
-    return [...stems, module].some((stem) => ENDINGS.some((ending) => assertionsIn(stem + ending) > 0));
-  });
+  const folders = ['.', posix.dirname(file.path), posix.join(file.path, '../..')];
+  // A package's source is out of sight, so its name must tell.
+  const isImported = after.imports
+    .filter(({ names }) => names.some(isNew))
+    .some(
+      (each) =>
+        /^[^.].*(test|assert|expect)/.test(each.from) ||
+        filesBehind(each, file.path, folders).some((path) => assertionsIn(path) > 0),
+    );
   const hasTakenOver = (other: ChangedFile): boolean =>
     assertionsIn(other.path) > assertionsIn(other.path, facts.textBefore(other)) &&
-    [...declaredIn(readTestCode(other.path, facts.textAfter(other)))].some((name) => used.has(name));
+    declaredIn(readCode(other.path, facts.textAfter(other))).some((name) => used.has(name));
   const mayHelp = (other: ChangedFile): boolean => other !== file && isCode(other.path) && other.additions > 0;
   return isImported || (used.size > 0 && facts.files.filter(mayHelp).some(hasTakenOver));
 }

@@ -1,13 +1,13 @@
+import { pathsOf } from '../../../git/change.js';
 import type { Repo } from '../../../git/git.js';
-import { hunksBetween, type Hunk } from '../../../git/patch.js';
-import { isCode } from '../../../workspace/kinds/files.js';
+import { hunksBetween } from '../../../git/patch.js';
 import type { Mutant } from '../../../proof.js';
+import { groupBy } from '../../../text/group.js';
 import { oneLine } from '../../../text/words.js';
-import type { Edit } from '../edits.js';
-import { emptyBodyMutations } from './empty.js';
-import { hunkMutations } from './hunks.js';
-import { instrument, isJavaScript, type Instrumented } from './javascript.js';
-import { lineStarts, type Mutation } from './mutation.js';
+import { isCode } from '../../../workspace/kinds/files.js';
+import { isSource, type Edit } from '../edits.js';
+import { emptyBodyMutations, hunkMutations, lineStarts, type Mutation } from './hunks.js';
+import { instrument, type Instrumented } from './javascript.js';
 
 /** A mutant, with the text that its file then has. */
 export interface Candidate {
@@ -32,32 +32,22 @@ const LONGEST_FILE = 300_000;
 
 /** Mutants of the changed lines, in such an order that any first few are spread over the files and their lines. */
 export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise<Choice> {
-  const mutable = edits.filter(
-    ({ path, file, after, oldSource }) =>
-      oldSource !== 'new' &&
-      isCode(path) &&
-      !/\.d\.[cm]?ts$/.test(path) &&
-      after !== '' &&
-      after.length < LONGEST_FILE &&
-      file.before !== file.after,
-  );
-  const byFile: (readonly [Edit, Mutation])[][] = [];
-  const ofEmptyBodies: typeof byFile = [];
+  const barren = pathsOf(edits).filter((path) => /\.d\.[cm]?ts$/.test(path));
+  const mutable = edits
+    .filter((edit) => isSource(edit) && isCode(edit.path) && !barren.includes(edit.path))
+    .filter(({ file, after }) => after !== '' && after.length < LONGEST_FILE && file.before !== file.after);
+  const [byFile, ofEmptyBodies]: [[Edit, Mutation][][], [Edit, Mutation][][]] = [[], []];
   const instrumented: Choice['instrumented'] = [];
-  const barren = edits.map(({ path }) => path).filter((path) => /\.d\.[cm]?ts$/.test(path));
   for (const [key, edit] of spread(mutable).slice(0, MOST_FILES).entries()) {
-    const { path, after } = edit;
-    const hunks = await hunksOf(repo, edit);
-    const script = isJavaScript(path) ? await instrument(path, after, hunks, String(key)) : undefined;
-    if (script?.marks.length) instrumented.push({ ...script, edit });
-    const mutations = script?.mutations ?? hunkMutations(path, edit, hunks);
-    if (mutations.length === 0 && !script?.marks.length) barren.push(path);
+    const { path, file, after } = edit;
     const starts = lineStarts(after);
-    const byLine = new Map<number, Mutation[]>();
-    for (const mutation of mutations) {
-      const line = starts.findLastIndex((start) => start <= mutation.start);
-      byLine.set(line, [...(byLine.get(line) ?? []), mutation]);
-    }
+    const whole = { before: { from: 0, to: 0 }, after: { from: 0, to: starts.length - 1 } };
+    const hunks = file.before && file.after ? await hunksBetween(repo, file.before, file.after) : [whole];
+    const script = await instrument(path, after, hunks, String(key));
+    const mutations = script?.mutations ?? hunkMutations(path, edit, hunks);
+    if (script?.marks.length) instrumented.push({ ...script, edit });
+    else if (mutations.length === 0) barren.push(path);
+    const byLine = groupBy(mutations, (mutation) => starts.findLastIndex((start) => start <= mutation.start));
     byFile.push(inTurns(spread([...byLine.values()])).map((mutation) => [edit, mutation]));
     ofEmptyBodies.push(emptyBodyMutations(path, after, hunks).map((mutation) => [edit, mutation]));
   }
@@ -68,21 +58,12 @@ export async function chooseMutants(repo: Repo, edits: readonly Edit[]): Promise
   return { candidates, instrumented, barren };
 }
 
-async function hunksOf(repo: Repo, { file, after }: Edit): Promise<Hunk[]> {
-  if (file.before !== undefined && file.after !== undefined) return hunksBetween(repo, file.before, file.after);
-  return [{ before: { from: 0, to: 0 }, after: { from: 0, to: lineStarts(after).length - 1 } }];
-}
-
 function candidateOf(edit: Edit, { start, end, replacement, id }: Mutation): Candidate {
   const { path: file, after } = edit;
   const head = after.slice(0, start);
   const [original, line] = [oneLine(after.slice(start, end), 120), head.split('\n').length];
-  return {
-    edit,
-    id,
-    text: head + replacement + after.slice(end),
-    mutant: { file, line, original, replacement: oneLine(replacement, 120) },
-  };
+  const mutant = { file, line, original, replacement: oneLine(replacement, 120) };
+  return { edit, id, mutant, text: head + replacement + after.slice(end) };
 }
 
 /** The first of each list, then the second of each, and so on. */

@@ -1,19 +1,43 @@
-import type { Result, Run } from '../experiments.js';
-import { patienceAfter, type Bench, type Fate, type Job } from './bench.js';
+import type { Batch } from '../../../checks/runners/runner.js';
+import type { NamedCheck } from '../../../checks/verifier.js';
+import type { Step } from '../../../events.js';
+import { experiment, kindAmong, onVariant, type Result, type Run, type Study, type Variant } from '../experiments.js';
 import type { Candidate, Choice } from './choose.js';
-import { tryWarm } from './warm.js';
+
+/** One that does not load or compile has met no test, and is `void`. */
+export type Fate = 'killed' | 'survived' | 'void';
+type Files = Choice['instrumented'];
+
+/** What mutants are tried with. */
+export interface Bench {
+  study: Study;
+  checks: readonly NamedCheck[];
+  /** The changed files, where only a test that imports one can be affected. */
+  related?: string[];
+  fates: Map<Candidate, Fate>;
+  timeLeft(): number;
+  tell(step: Step): void;
+}
+
+/** A mutant with the tests that reach it. Without `files`, it is not known which of a check's tests do. */
+interface Job {
+  id: string;
+  checks: NamedCheck[];
+  files?: string[];
+}
 
 /** Writes each mutant into a clean tree, and runs the tests. `control` is their run without one. */
 export async function tryAlone(candidates: readonly Candidate[], control: Result, bench: Bench): Promise<void> {
-  const { experiments, checks, fates, timeLeft } = bench;
+  const { study, checks, fates, timeLeft } = bench;
   const { related } = control;
   for (const [at, candidate] of candidates.entries()) {
     if (timeLeft() <= control.ms) return;
     bench.tell({ what: 'mutant', at: at + 1, of: candidates.length });
     const { edit, text } = candidate;
-    const { limitMs, isFair } = limitOf(control, bench);
-    const result = await experiments.run('mutant', [{ edit, version: { text } }], checks, { related, limitMs });
-    if (!result.timedOut || isFair) fates.set(candidate, fateOf(result));
+    const fate = await fateOf(control, bench, (limitMs) =>
+      experiment(study, [[edit.file, { text }]], 'mutant', checks, { related, limitMs }),
+    );
+    if (fate) fates.set(candidate, fate);
   }
 }
 
@@ -21,15 +45,11 @@ export async function tryAlone(candidates: readonly Candidate[], control: Result
  * Builds and runs the instrumented source once, which shows the tests that reach each mutant, and then switches the
  * mutants on in turn. Returns that first run, or nothing where instrumented code fails or cannot report.
  */
-export async function trySwitched(
-  files: Choice['instrumented'],
-  open: Candidate[],
-  bench: Bench,
-): Promise<Result | undefined> {
-  const { experiments, checks, related, fates, timeLeft } = bench;
-  const variant = files.map(({ edit, text }) => ({ edit, version: { text } }));
+export async function trySwitched(files: Files, open: Candidate[], bench: Bench): Promise<Result | undefined> {
+  const { study, checks, related, fates, timeLeft } = bench;
+  const variant: Variant = files.map(({ edit, text }) => [edit.file, { text }]);
   const ids = open.flatMap(({ id }) => id ?? []);
-  const { found, ...control } = await experiments.within(variant, [checks, ids], async (run) => {
+  const { found, ...control } = await onVariant(study, variant, [checks, ids], async (run) => {
     let first = await run('control', checks, { related, limitMs: Math.max(1, timeLeft()) });
     // A test may also reach a file that it does not import, as through a program that it starts.
     if (first.related && !first.timedOut && unreachedAmong(files, first).length > 0)
@@ -44,7 +64,7 @@ export async function trySwitched(
   return found && control;
 }
 
-export function unreachedAmong(files: Choice['instrumented'], control: Result): string[] {
+export function unreachedAmong(files: Files, control: Result): string[] {
   const reached = new Set(control.reached.map(({ id }) => id));
   return files.filter(({ marks }) => !marks.some((id) => reached.has(id))).map(({ edit }) => edit.path);
 }
@@ -64,11 +84,10 @@ async function switchEach(ids: string[], control: Result, run: Run, bench: Bench
   const { related } = control;
   const found = new Map<string, Fate>();
   for (const { id, checks, files: only } of reached) {
-    const { limitMs, isFair } = limitOf(control, bench);
     const isDue = !warm.has(id) && bench.timeLeft() > 0;
     if (isDue) bench.tell({ what: 'mutant', at: found.size + 1, of: reached.length });
-    const result = isDue && (await run('mutant', checks, { mutant: id, only, related, limitMs }));
-    const fate = result && (isFair || !result.timedOut) ? fateOf(result) : warm.get(id);
+    const attempt = (limitMs: number): Promise<Result> => run('mutant', checks, { mutant: id, only, related, limitMs });
+    const fate = isDue ? await fateOf(control, bench, attempt) : warm.get(id);
     // Those that a warm runner has left open are mostly survivors, so its later results would flatter the tests.
     if (!fate) break;
     found.set(id, fate);
@@ -84,12 +103,78 @@ async function switchEach(ids: string[], control: Result, run: Run, bench: Bench
   return new Map([...found, ...unreached]);
 }
 
-function limitOf(control: Result, { timeLeft }: Bench): { limitMs: number; isFair: boolean } {
-  const patience = patienceAfter(control);
-  return { limitMs: Math.max(1, Math.min(patience, timeLeft())), isFair: patience <= timeLeft() };
+/** A mutant has hung once it takes this long, where `control` is the run without one. */
+function patienceAfter(control: Result): number {
+  return control.ms * 3 + 2000;
 }
 
-function fateOf({ timedOut, failed, notRun }: Result): Fate {
+/** Undefined where the budget ran out before the mutant could be said to hang. */
+async function fateOf(
+  control: Result,
+  bench: Bench,
+  attempt: (limitMs: number) => Promise<Result>,
+): Promise<Fate | undefined> {
+  const [patience, left] = [patienceAfter(control), bench.timeLeft()];
+  const { timedOut, failed, notRun } = await attempt(Math.max(1, Math.min(patience, left)));
+  if (timedOut && left < patience) return undefined;
   if (timedOut || failed.some(({ kind }) => kind !== 'loading')) return 'killed';
   return failed.length + notRun.length === 0 ? 'survived' : 'void';
+}
+
+/** Tries many mutants in each start of the runner. It leaves open those that hang, and all that it cannot be sure of. */
+async function tryWarm(jobs: Job[], control: Result, run: Run, bench: Bench): Promise<Map<string, Fate>> {
+  const found = new Map<string, Fate>();
+  let open = jobs.filter(({ files }) => files);
+  while (open.length > 0 && bench.timeLeft() > control.ms) {
+    const some = open.slice(0, Math.max(1, bench.timeLeft() / control.ms - 2));
+    const checks = bench.checks.filter((check) => some.some((job) => job.checks.includes(check)));
+    const batches = batchesOf(some, control);
+    const limitMs = Math.max(1, bench.timeLeft());
+    bench.tell({ what: `${some.length} of ${jobs.length} in one process` });
+    const result = await run('mutant', checks, { mutant: 'none', only: [], batches, limitMs });
+    // A survivor takes longest, so a part of the results would flatter the tests.
+    if (result.timedOut) break;
+    for (const { id } of some) {
+      const fate = warmFateOf(id, batches, result);
+      if (fate) found.set(id, fate);
+    }
+    const fatal = result.failed.length > 0 && some.find(({ id }) => `!${id}` === result.reached.at(-1)?.id);
+    open = open.filter((job) => (fatal ? job !== fatal && !found.has(job.id) : !some.includes(job)));
+  }
+  return found;
+}
+
+/**
+ * A mutant that runs outside any test needs the whole file, and the others only its tests that reach the changed lines.
+ * Each batch ends with no mutant, which shows that those tests bear being chosen and run again.
+ */
+function batchesOf(jobs: readonly Job[], control: Result): Batch[] {
+  return [...new Set(jobs.flatMap(({ files = [] }) => files))].flatMap((file) => {
+    const places = control.reached.filter((place) => place.file === file);
+    const titles = new Set(places.flatMap(({ title }) => title?.replace(/[^\w\s]/g, '\\$&') ?? []));
+    const ids = jobs.filter(({ files }) => files?.includes(file)).map(({ id }) => id);
+    const outside = ids.filter((id) => places.some((place) => place.id === id && !place.title));
+    const batches = [
+      { ids: ids.filter((id) => !outside.includes(id)), pattern: `(${[...titles].join('|')})$` },
+      { ids: outside },
+    ];
+    const limitMs = patienceAfter(control);
+    return batches.map((batch, at) => ({ ...batch, file, limitMs, ids: [...batch.ids, `none ${at} ${file}`] }));
+  });
+}
+
+function warmFateOf(id: string, batches: readonly Batch[], { tests, reached }: Result): Fate | undefined {
+  const fates = batches
+    .filter(({ ids }) => ids.includes(id))
+    .map(({ file, ids }) => {
+      const [own = [], none = []] = [id, ids.at(-1)].map((each) =>
+        tests.filter((test) => test.mutant === each && test.file === file),
+      );
+      const hasRun = own.length > 0 && reached.some((place) => place.id === `!${id}` && place.file === file);
+      if (!hasRun || none.length === 0 || none.some(({ status }) => status === 'failed')) return undefined;
+      const kind = kindAmong(own.filter(({ status }) => status === 'failed'));
+      return kind ? (kind === 'loading' ? 'void' : 'killed') : 'survived';
+    });
+  const telling = (['killed', 'void'] as const).find((fate) => fates.includes(fate));
+  return telling ?? (fates.every(Boolean) ? 'survived' : undefined);
 }

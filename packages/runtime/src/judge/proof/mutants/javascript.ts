@@ -1,17 +1,10 @@
-import type { Instrumenter } from '@stryker-mutator/instrumenter';
+import { Instrumenter } from '@stryker-mutator/instrumenter';
 import { ACTIVE_MUTANT, CLAIMED } from '../../../checks/runners/preload.js';
 import { REPORTS } from '../../../checks/runners/reports.js';
 import type { Hunk } from '../../../git/patch.js';
-import { lineStarts, type Mutation } from './mutation.js';
+import { lineStarts, type Mutation } from './hunks.js';
 
-const never = (): boolean => false;
-const SILENT = {
-  ...{ trace: never, debug: never, info: never, warn: never, error: never, fatal: never },
-  ...{ isTraceEnabled: never, isDebugEnabled: never, isInfoEnabled: never },
-  ...{ isWarnEnabled: never, isErrorEnabled: never, isFatalEnabled: never },
-} satisfies ConstructorParameters<typeof Instrumenter>[0];
-
-const COMPONENT = /\.(vue|svelte)$/;
+const SILENT = new Proxy({}, { get: () => () => false }) as ConstructorParameters<typeof Instrumenter>[0];
 const SCRIPTS = /(?<=<script\b(?:[^>"]|"[^"]{0,200}"){0,200}>)([^]*?)(?=<\/script>)/;
 /** The compilers of Vue and Angular read their arguments, which must stay as they are written. */
 const MACRO =
@@ -20,10 +13,6 @@ const OPENS_MESSAGE = /(Error|Exception|\b(console|log|logger)\.\w+)\(\s*$/;
 const OPENS_EXPORTS = /(module\.exports\s*=|export default)\s*$/;
 /** An endless loop is ended once it has passed this many switches. */
 const MOST_STEPS = 2e7;
-
-export function isJavaScript(path: string): boolean {
-  return /\.[cm]?[jt]sx?$/.test(path) || COMPONENT.test(path);
-}
 
 export interface Instrumented {
   /** Of the changed lines. */
@@ -34,14 +23,12 @@ export interface Instrumented {
   marks: string[];
 }
 
-/** Stryker's mutations. Undefined where the file does not parse. `key` tells this file's ids from another's. */
-export async function instrument(
-  path: string,
-  text: string,
-  hunks: readonly Hunk[],
-  key: string,
-): Promise<Instrumented | undefined> {
-  if (!COMPONENT.test(path)) return instrumentScript(text, /\.[cm]?ts$/.test(path) ? 'ts' : 'tsx', hunks, key);
+type Instrumenting = Promise<Instrumented | undefined>;
+
+/** Stryker's mutations. Undefined for another language, or where it does not parse. `key` is part of the file's ids. */
+export async function instrument(path: string, text: string, hunks: Hunk[], key: string): Instrumenting {
+  if (/\.[cm]?[jt]sx?$/.test(path)) return instrumentScript(text, /\.[cm]?ts$/.test(path) ? 'ts' : 'tsx', hunks, key);
+  if (!/\.(vue|svelte)$/.test(path)) return undefined;
   const parts = text.split(SCRIPTS);
   const whole: Instrumented = { mutations: [], marks: [], text: '' };
   for (const [at, part] of parts.entries()) {
@@ -56,22 +43,14 @@ export async function instrument(
   return whole;
 }
 
-async function instrumentScript(
-  text: string,
-  language: string,
-  hunks: readonly Hunk[],
-  key: string,
-): Promise<Instrumented | undefined> {
+async function instrumentScript(text: string, language: string, hunks: Hunk[], key: string): Instrumenting {
   const { Instrumenter } = await import('@stryker-mutator/instrumenter');
   // No comment may spare a line its mutants.
   const content = text.replace(/(?<=\/[/*]\s?)Stryker/g, 'stryker');
   // Stryker's parser for JavaScript would load the project's Babel configuration into this process. Those for TypeScript load none.
+  const options = { plugins: null, excludedMutations: [], ignorers: [{ shouldIgnore: macroAround }] };
   const { mutants, files } = await new Instrumenter(SILENT)
-    .instrument([{ name: `source.${language}`, content, mutate: true }], {
-      plugins: null,
-      excludedMutations: [],
-      ignorers: [{ shouldIgnore: macroAround }],
-    })
+    .instrument([{ name: `source.${language}`, content, mutate: true }], options)
     .catch(() => ({ mutants: [], files: [] }));
   if (!files[0]) return undefined;
 

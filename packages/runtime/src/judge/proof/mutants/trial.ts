@@ -1,12 +1,10 @@
 import type { Proof } from '../../../proof.js';
 import type { Iteration } from '../../../work/iteration.js';
 import { isSource, type Edit } from '../edits.js';
-import type { Result } from '../experiments.js';
+import { experiment, type Result, type Study } from '../experiments.js';
 import { testsNear } from '../reach.js';
-import type { Study } from '../study.js';
-import type { Bench } from './bench.js';
 import { chooseMutants, type Candidate, type Choice } from './choose.js';
-import { tryAlone, trySwitched, unreachedAmong } from './fates.js';
+import { tryAlone, trySwitched, unreachedAmong, type Bench } from './fates.js';
 
 /** What mutants have shown. */
 export interface Tried extends Pick<Proof, 'mutants' | 'unreached'> {
@@ -43,18 +41,17 @@ export function hasTriedMutants({ runs }: Iteration): boolean {
  * Tries mutants of the changed lines, until `share` of the budget is spent. Where only the tests have changed since an
  * earlier trial, those that were killed stay so.
  */
-export async function tryMutants(iteration: Iteration, study: Study, share: number): Promise<Tried> {
+export async function tryMutants(study: Study, share: number): Promise<Tried> {
+  const { iteration, edits } = study;
   const { session, job } = iteration;
-  const { edits, experiments } = study;
   const trials = iteration.runs.own(Trials);
   const earlier = trials.latest;
-  const [source = '', material = ''] = [true, false].map((wanted) =>
-    contentOf(edits.filter((edit) => isSource(edit) === wanted)),
-  );
+  const contentOf = (some: Edit[]): string => some.map(({ file }) => `${file.path} ${file.after}`).join('\n');
+  const [source, material] = [contentOf(edits.filter(isSource)), contentOf(edits.filter((edit) => !isSource(edit)))];
   const began = session.clock.now() - (earlier?.spentMs ?? 0);
   const timeLeft = (): number => job.settings.proofBudget * share - (session.clock.now() - began);
   const kept = earlier?.source === source ? earlier : undefined;
-  const checks = testsNear(edits, study);
+  const checks = testsNear(study);
   if (job.settings.proofBudget === 0) return { excuse: 'No mutant was tried, since --proof-budget is 0.' };
   if (checks.length === 0) return { excuse: 'No mutant was tried, since no check is a test.' };
   const isSame = kept?.material === material;
@@ -69,11 +66,11 @@ export async function tryMutants(iteration: Iteration, study: Study, share: numb
     edits.every(({ material = 'test' }) => material === 'test') && choice.candidates.every(({ id }) => id);
   const related = isPlain ? edits.flatMap(({ path, file }) => (file.status === 'deleted' ? [] : path)) : undefined;
   await session.withSteps(iteration.record.iteration, async (tell) => {
-    const bench = { experiments, checks, related, fates, timeLeft, tell };
+    const bench = { study, checks, related, fates, timeLeft, tell };
     if (choice.instrumented.length > 0) trial.control = await trySwitched(choice.instrumented, open(), bench);
     if (open().length > 0 && timeLeft() > (trial.control?.ms ?? 0)) {
       // A test that fails anyway would seem to kill every mutant.
-      trial.control ??= await experiments.run('control', [], checks, { limitMs: Math.max(1, timeLeft()) });
+      trial.control ??= await experiment(study, [], 'control', checks, { limitMs: Math.max(1, timeLeft()) });
       if (trial.control.passed.length === checks.length) await tryAlone(open(), trial.control, bench);
     }
   });
@@ -106,8 +103,4 @@ function summaryOf(trial: Trial): Tried {
   const survivors = survived.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   const of = isOpen(trial) && { of: choice.candidates.length };
   return { control, unreached, unnoticed, seen, mutants: { tried, ...of, survived: survived.length, survivors } };
-}
-
-function contentOf(edits: readonly Edit[]): string {
-  return edits.map(({ file }) => `${file.path} ${file.after}`).join('\n');
 }
