@@ -33,8 +33,8 @@ await (process.argv[2] === 'status' ? import('./ralph-status.js') : import('./ra
 const statusAlone: Plugin = {
   name: 'status-alone',
   setup(build) {
-    build.onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
-      path.endsWith('/status.js') ? null : { path, namespace: 'left-out' },
+    build.onResolve({ filter: /^\.\/commands\// }, ({ path, importer }) =>
+      path.endsWith('/status.js') || !importer.endsWith('commands.ts') ? null : { path, namespace: 'left-out' },
     );
     // Importing one of Node's modules loads all that it would otherwise load on demand.
     build.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
