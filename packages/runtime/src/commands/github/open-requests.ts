@@ -23,7 +23,7 @@ import { openPlanAt } from './places.js';
 import { judgedIn, openPlans, roundAfter, type OpenPlan, type OpenPlans, type PlanQuery } from '../open-plans.js';
 
 /** A plan that has, or will have, a pull request. Its fields are text, as a workflow passes them on. */
-interface ProposedPlan extends OpenPlan {
+export interface ProposedPlan extends OpenPlan {
   /** Empty until the plan has a branch. */
   branch: string;
   /** The number of its open pull request, or empty. */
