@@ -19,8 +19,8 @@ export class Call {
   finished = false;
   /** A reset time that the program has announced, for a rate limit that it may report later. */
   resetsAt?: Date;
-  /** The program has said that the account has no credit, for a failure that it may report later. */
-  outOfCredit = false;
+  /** The HTTP status of the program's failure, where it gives that apart from the failure. */
+  status?: number;
   /** Tool names by the program's id for each use. */
   readonly tools = new Map<string, string>();
 
@@ -111,11 +111,6 @@ export class Call {
     this.#stop.abort(this.#classify(failure));
   }
 
-  /** Adds the HTTP status to a failure that came without one. */
-  explain(status: number | undefined): void {
-    if (this.#failure) this.#failure.status ??= status;
-  }
-
   /** The program will try again, after `delayMs` if it says so. Ends the call where that cannot help soon. */
   retrying(failure: ReportedFailure, delayMs?: number): void {
     const resetsAt = delayMs === undefined ? undefined : new Date(Date.now() + delayMs);
@@ -140,7 +135,8 @@ export class Call {
 
   /** Ends the call. `otherwise` is the error, if any, when the program has named none. */
   close(otherwise?: AgentError): AgentReply {
-    const named = this.#failure ? this.#classify(this.#failure) : this.#pending?.error;
+    const failure = this.#failure && { ...this.#failure, status: this.status ?? this.#failure.status };
+    const named = failure ? this.#classify(failure) : this.#pending?.error;
     const cause = this.hopeless.reason as AgentError | undefined;
     const error = cause ?? (this.finished ? otherwise : (named ?? otherwise));
     this.#recover();

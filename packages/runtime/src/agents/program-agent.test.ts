@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
@@ -145,6 +145,16 @@ test('the file of a system prompt is gone after the call', async () => {
   const [file = '', text] = transcript.split('\n');
   assert.equal(text, 'Be brief.');
   assert.ok(!existsSync(file));
+});
+
+test("Codex's profile is gone after the call, and gives way to the user's own", async () => {
+  const home = folderWith();
+  const request = { effort: 'high', access: 'read', env: { PATH: process.env.PATH, CODEX_HOME: home } } as const;
+  const ours = await replay(codex, [], 'echo "$@"; cat "$CODEX_HOME"/ralph-*.config.toml', request);
+  assert.match(ours.transcript, /--profile=ralph-\S+\nmodel_reasoning_effort="high"$/);
+  assert.deepEqual(readdirSync(home), []);
+  const theirs = await replay(codex, [], 'echo "$@"', request, ['--profile=mine']);
+  assert.match(theirs.transcript, /git-repo-check (?!.*ralph-).*--config=model_reasoning_effort="high" --profile=mine/);
 });
 
 test.run();

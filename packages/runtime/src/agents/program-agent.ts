@@ -1,8 +1,8 @@
 import { readLines } from '../process/lines.js';
-import type { Agent, AgentReply, AgentRequest } from './agent.js';
+import type { Agent, AgentReply } from './agent.js';
 import { Call } from './call.js';
 import { runProcess, STDERR_LIMIT, unexplainedExit } from './process.js';
-import type { CallSetup, Program } from './program.js';
+import type { Program, ProgramRequest } from './program.js';
 import { withScratch } from './scratch.js';
 
 /** The program at `path` as an agent: a new process for each call, read through its adapter. */
@@ -10,19 +10,14 @@ export function programAgent(program: Program, path: string, extraArgs: readonly
   return {
     name: program.name,
     reports: { tokens: true, dollars: program.reportsDollars },
-    call: (given) =>
-      withScratch(given, (request, scratch) => callProgram(program, path, request, { extraArgs, scratch })),
+    call: (given) => withScratch(given, (request) => callProgram(program, path, { ...request, extraArgs })),
   };
 }
 
-async function callProgram(
-  program: Program,
-  path: string,
-  request: AgentRequest,
-  setup: CallSetup,
-): Promise<AgentReply> {
-  const { args, env, cleanUp, input = request.prompt } = program.launch(request, setup);
+async function callProgram(program: Program, path: string, request: ProgramRequest): Promise<AgentReply> {
+  const { args, env, input = request.prompt } = program.launch(request);
   const call = new Call(program, request);
+  request.afterCall(() => call.close());
   let started = false;
   const events = readLines((line) => {
     if (!line.startsWith('{')) return;
@@ -31,18 +26,13 @@ async function callProgram(
   });
   const log = readLines((line) => program.onLog?.(line, call), STDERR_LIMIT);
 
-  try {
-    const command = { file: path, args: [...args, ...setup.extraArgs], env, input, signal: call.hopeless };
-    const ending = await runProcess(request, { ...command, onStdout: events.add, onStderr: log.add });
-    events.end();
-    log.end();
-    tolerate(() => program.onExit?.(ending.exit, call, setup));
-    if (request.signal.aborted) return { ...call.close(), error: undefined };
-    return call.close(call.finished && ending.exit.code === 0 ? undefined : unexplainedExit(program, ending, started));
-  } finally {
-    call.close();
-    cleanUp?.();
-  }
+  const command = { file: path, args: [...args, ...request.extraArgs], env, input, signal: call.hopeless };
+  const ending = await runProcess(request, { ...command, onStdout: events.add, onStderr: log.add });
+  events.end();
+  log.end();
+  tolerate(() => program.onExit?.(ending.exit, call, request));
+  if (request.signal.aborted) return { ...call.close(), error: undefined };
+  return call.close(call.finished && ending.exit.code === 0 ? undefined : unexplainedExit(program, ending, started));
 }
 
 /** Passes over output that is not JSON, or not in the shape that the adapter knows. The transcript has it. */

@@ -1,8 +1,7 @@
 import type { Exit } from '../process/start.js';
-import type { AgentRequest } from './agent.js';
 import type { Call } from './call.js';
 import type { AgentIdentity } from './failure.js';
-import type { Scratch } from './scratch.js';
+import type { ScratchRequest } from './scratch.js';
 
 interface Installable extends AgentIdentity {
   /** The executable, and the value of `--agent`. */
@@ -21,28 +20,23 @@ export interface AcpProgram extends Installable {
 /** An agent program that takes its prompt on standard input and prints one JSON `OutputLine` for each event. */
 export interface Program<OutputLine = never> extends Installable {
   reportsDollars: boolean;
-  launch(request: AgentRequest, setup: CallSetup): Launch;
+  launch(request: ProgramRequest): Launch;
   /** A line in another shape than `OutputLine` may throw a TypeError. That line is then passed over. */
   onLine(line: OutputLine, call: Call): void;
   /** For what a program says only on standard error. */
   onLog?(line: string, call: Call): void;
-  onExit?(exit: Exit, call: Call, setup: CallSetup): void;
+  onExit?(exit: Exit, call: Call, request: ProgramRequest): void;
 }
 
-export interface CallSetup {
-  /** What `--agent-arg` adds after the adapter's own arguments. */
-  extraArgs: readonly string[];
-  scratch: Scratch;
-}
+/** `extraArgs` is what `--agent-arg` adds after the adapter's own arguments. */
+export type ProgramRequest = ScratchRequest & { extraArgs: readonly string[] };
 
-export interface Launch {
+interface Launch {
   args: string[];
   /** Laid over the request's environment. */
   env?: Record<string, string | undefined>;
   /** Default: the prompt. */
   input?: string;
-  /** Runs once the program and all that it started have ended. */
-  cleanUp?: () => void;
 }
 
 /** A flag with its value, if there is one and `--agent-arg` has not set that flag. */

@@ -5,8 +5,12 @@ import { amending, DIRECT } from '../process/launcher.js';
 import { readIfPresent } from '../text/files.js';
 import type { AgentReply, AgentRequest } from './agent.js';
 
-/** The path of a file that lasts as long as one call, written if `content` is given. */
-export type Scratch = (name: string, content?: string | Uint8Array) => string;
+export interface ScratchRequest extends AgentRequest {
+  /** The path of a file that lasts as long as the call, written if `content` is given. */
+  scratch: (name: string, content?: string | Uint8Array) => string;
+  /** Runs once the program and all that it started have ended. */
+  afterCall: (cleanUp: () => void) => void;
+}
 
 /**
  * Makes a call with a temporary folder of its own. The request's readable files are handed on as copies
@@ -14,10 +18,11 @@ export type Scratch = (name: string, content?: string | Uint8Array) => string;
  */
 export async function withScratch(
   request: AgentRequest,
-  call: (request: AgentRequest, scratch: Scratch) => Promise<AgentReply>,
+  call: (request: ScratchRequest) => Promise<AgentReply>,
 ): Promise<AgentReply> {
   let folder: string | undefined;
-  const scratch: Scratch = (name, content) => {
+  const cleanUps: (() => void)[] = [];
+  const scratch: ScratchRequest['scratch'] = (name, content) => {
     const file = join((folder ??= realpathSync(mkdtempSync(join(tmpdir(), 'ralph-agent-')))), name);
     if (content !== undefined) writeFileSync(file, content);
     return file;
@@ -30,8 +35,9 @@ export async function withScratch(
       return copy;
     });
     const launcher = amending(request.launcher ?? DIRECT, () => ({ lent: folder === undefined ? [] : [folder] }));
-    return await call({ ...request, prompt, readable, launcher }, scratch);
+    return await call({ ...request, prompt, readable, launcher, scratch, afterCall: (each) => cleanUps.push(each) });
   } finally {
+    for (const cleanUp of cleanUps) cleanUp();
     if (folder !== undefined) rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -16,6 +16,8 @@ import { clip, count, listSome, oneLine, plain } from '../text/words.js';
 import { checksRun, dotted, duration, spending, tally } from './figures.js';
 import { fit, type Paint, type Style } from './terminal.js';
 
+type EventOf<Type> = Extract<RalphEvent, { type: Type }>;
+
 export interface Look {
   paint: Paint;
   columns: number;
@@ -74,11 +76,6 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
       if (look.inFull) return quote(linesIn(`▸ ${event.tool} ${event.input}`), look);
       return [paint('dim', fit(`  │ ▸ ${oneLine(event.tool, 60)} ${oneLine(event.input, 500)}`.trimEnd(), columns))];
     case 'agent_tool_result':
-      if (look.inFull)
-        return quote(
-          linesIn(`${event.failed ? '✗ ' : ''}${event.output}`).map((line) => `  ${line}`),
-          look,
-        );
       return toolResult(event, look);
     case 'role_end':
       return [roleEnd(event, paint)];
@@ -95,7 +92,7 @@ export function linesOf(event: RalphEvent, look: Look): string[] {
         ...event.refusals
           .filter((refusal) => !repeatsCheck(refusal, event))
           .flatMap((refusal) => refused(refusal, look)),
-        ...notes(event, paint),
+        ...event.notes.map((note) => paint('yellow', `  ! ${oneLine(note, 500)}`)),
         ...evidence(event, look),
         ending(event, paint),
       ];
@@ -125,40 +122,34 @@ export function usageOf({ roles }: IterationRecord): Usage | undefined {
 }
 
 function opening({ mode, plan, project, agent, roles, phasesDone, phasesTotal }: RunInfo, paint: Paint): string[] {
+  const task = roles.includes('planner') ? 'planning' : 'prompt';
   const subject =
-    mode === 'prompt'
-      ? roles.includes('planner')
-        ? 'planning'
-        : 'prompt'
-      : dotted(project, plan, `${phasesDone} of ${count(phasesTotal, 'phase')} done`);
+    mode === 'prompt' ? task : dotted(project, plan, `${phasesDone} of ${count(phasesTotal, 'phase')} done`);
   return [
     `${paint('bold', 'Ralph')} · ${oneLine(subject, 500)}`,
     paint('dim', `agent: ${oneLine(agent, 100)} · roles: ${roles.join(', ')}`),
   ];
 }
 
-function toolResult({ output, failed }: { output: string; failed: boolean }, { paint, columns }: Look): string[] {
+function toolResult({ output, failed }: EventOf<'agent_tool_result'>, look: Look): string[] {
+  const { paint, columns, inFull } = look;
+  const sign = failed ? '✗ ' : '';
+  if (inFull) return quote(linesIn(sign + output), look, '  ');
   const lines = output.trim().split('\n');
   const more = lines.length > 1 ? ` (+${count(lines.length - 1, 'line')})` : '';
   const first = oneLine(lines[0] ?? '', 500);
   if (first === '' && !failed) return [];
-  const text = fit(`${failed ? '✗ ' : ''}${first}`, Math.max(10, columns - 6 - more.length)) + more;
+  const text = fit(sign + first, Math.max(10, columns - 6 - more.length)) + more;
   return [paint('dim', '  │   ') + paint(failed ? 'red' : 'dim', text)];
 }
 
 function roleEnd({ role, result, ms, usage }: RoleResult, paint: Paint): string {
   const style = ['claimed', 'replied', 'approved'].includes(result) ? undefined : 'yellow';
-  return (
-    paint('dim', '  └ ') +
-    paint(style, `${role}: ${result}`) +
-    paint('dim', ` · ${dotted(duration(ms), spending(usage))}`)
-  );
+  const figures = dotted(duration(ms), spending(usage));
+  return paint('dim', '  └ ') + paint(style, `${role}: ${result}`) + paint('dim', ` · ${figures}`);
 }
 
-function verification(
-  { scope, part, passed, checks, ms }: Extract<RalphEvent, { type: 'verify_end' }>,
-  look: Look,
-): string[] {
+function verification({ scope, part, passed, checks, ms }: EventOf<'verify_end'>, look: Look): string[] {
   const failures = checks.filter(({ status, excused }) => status === 'failed' && !excused);
   const most = look.inFull ? Infinity : FAILURES_SHOWN;
   const shown = failures.slice(0, most).flatMap((check) => failure(check, look));
@@ -198,12 +189,8 @@ function refused({ rule, message, detail = '' }: Refusal, look: Look): string[] 
   return [look.paint('red', `  ✗ refused (${oneLine(rule)}): ${oneLine(message, 500)}`), ...quote(findings, look)];
 }
 
-function notes({ notes }: IterationRecord, paint: Paint): string[] {
-  return notes.map((note) => paint('yellow', `  ! ${oneLine(note, 500)}`));
-}
-
 /** The mutants are summed up with the iteration. */
-function experiment({ kind, checks, ms }: Extract<RalphEvent, { type: 'experiment_end' }>, paint: Paint): string[] {
+function experiment({ kind, checks, ms }: EventOf<'experiment_end'>, paint: Paint): string[] {
   if (kind === 'mutant' || kind === 'control') return [];
   const failed = checks.filter(({ status }) => status === 'failed').map(({ name }) => oneLine(name, 60));
   const result = failed.length > 0 ? `${listSome(failed, 3)} failed` : checks.length > 0 ? 'passed' : 'nothing ran';
@@ -219,13 +206,11 @@ function evidence({ proof, result }: IterationRecord, { paint, inFull }: Look): 
   return lines.map((line) => paint('dim', `  ${oneLine(line, 300)}`));
 }
 
-function ending(record: IterationRecord & { commit?: string }, paint: Paint): string {
+function ending(record: EventOf<'iteration_end'>, paint: Paint): string {
   const [sign, style] = MARKS[record.result];
+  const result = record.result === 'progress' ? 'in progress' : record.result;
   return dotted(
-    paint(
-      style,
-      `${sign} ${phaseNumber(record.phase)}${andMore(record)} ${record.result === 'progress' ? 'in progress' : record.result}`,
-    ),
+    paint(style, `${sign} ${phaseNumber(record.phase)}${andMore(record)} ${result}`),
     record.proof && paint(record.proof.grade === 'proven' ? undefined : 'yellow', record.proof.grade),
     record.measure?.after !== undefined && `measure ${record.measure.before} → ${record.measure.after}`,
     checksRun(tally(record.checks)),
@@ -241,6 +226,6 @@ function linesIn(text: string): string[] {
     .filter((line) => line.trim() !== '');
 }
 
-function quote(lines: string[], { paint, inFull }: Look): string[] {
-  return lines.map((line) => paint('dim', `  │ ${clip(line.trimEnd(), inFull ? Infinity : 300)}`));
+function quote(lines: string[], { paint, inFull }: Look, indent = ''): string[] {
+  return lines.map((line) => paint('dim', `  │ ${indent}${clip(line.trimEnd(), inFull ? Infinity : 300)}`));
 }

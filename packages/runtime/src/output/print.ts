@@ -129,12 +129,8 @@ class Printer implements Output {
     if (LEVELS[level].rank < LEVELS[this.settings.logLevel].rank) return;
     const paint = this.paint.stderr;
     const start = `${paint('dim', time.toTimeString().slice(0, 8))} ${paint(LEVELS[level].style, level)} `;
-    const lines = plain(message).trimEnd().split('\n');
-    this.print(
-      lines.map((line, at) => (at === 0 ? start + line : `  ${line}`)),
-      this.prefix(),
-      'stderr',
-    );
+    const [first = '', ...rest] = plain(message).trimEnd().split('\n');
+    this.print([start + first, ...rest.map((line) => `  ${line}`)], this.prefix(), 'stderr');
   }
 
   private end(result: RunResult): void {
@@ -171,10 +167,8 @@ class Printer implements Output {
   }
 
   private look(prefix: string): Look {
-    return {
-      paint: this.paint.stdout,
-      columns: Math.max(20, (this.page.live ? this.page.columns : 160) - prefix.length),
-    };
+    const columns = this.page.live ? this.page.columns : 160;
+    return { paint: this.paint.stdout, columns: Math.max(20, columns - prefix.length) };
   }
 
   /** Nx groups a task's output itself, and GitHub's groups do not nest. */

@@ -1,12 +1,4 @@
-import {
-  addUsage,
-  isClosing,
-  type IterationRecord,
-  type PhaseRef,
-  type RalphEvent,
-  type RunResult,
-  type Usage,
-} from '../events.js';
+import { addUsage, isClosing, type IterationRecord, type RalphEvent, type RunResult, type Usage } from '../events.js';
 import { gradesText, type Grade } from '../proof.js';
 import { listSome, oneLine, plain } from '../text/words.js';
 import { checksRun, dollars, duration, spending, tally, tokens } from './figures.js';
@@ -20,12 +12,11 @@ interface Figures {
   usage?: Usage;
 }
 
+type Row = Figures & { name: string; result: IterationRecord['result']; grade?: Grade };
+
 /** Adds a run up, phase by phase, for its closing table. */
 export class Summary {
-  private readonly phases = new Map<
-    string,
-    Figures & { phase: PhaseRef; result: IterationRecord['result']; grade?: Grade }
-  >();
+  private readonly phases = new Map<string, Row>();
   private checks = tally([]);
   private readonly flaky = new Set<string>();
 
@@ -35,9 +26,10 @@ export class Summary {
       for (const { name, flaky } of event.checks) if (flaky) this.flaky.add(oneLine(name, 60));
     }
     if (event.type !== 'iteration_end') return;
-    const before = this.phases.get(event.phase.key);
-    this.phases.set(event.phase.key, {
-      phase: { ...event.phase, title: oneLine(event.phase.title, 60) + andMore(event) },
+    const { phase } = event;
+    const before = this.phases.get(phase.key);
+    this.phases.set(phase.key, {
+      name: isClosing(phase) ? 'Closing' : `${phase.position}. ${oneLine(phase.title, 60)}${andMore(event)}`,
       // A deslop pass that finds nothing to do leaves the approval standing.
       result: before?.result === 'approved' && event.result === 'unchanged' ? 'approved' : event.result,
       grade: event.result === 'completed' ? event.proof?.grade : undefined,
@@ -64,9 +56,8 @@ export class Summary {
     const graded = (text = ''): string[] => (gradeWidth > 0 ? [text] : []);
     const room = Math.max(16, columns - 6 - gradeWidth - widthOf(table([head, cells(total)], 0)[0] ?? ''));
 
-    const rows = phases.map(({ phase, result, grade, ...figures }) => {
+    const rows = phases.map(({ name, result, grade, ...figures }) => {
       const [sign, style] = MARKS[result];
-      const name = isClosing(phase) ? 'Closing' : `${phase.position}. ${phase.title}`;
       return [`${paint(style, sign)} ${fit(name, room)}`, ...graded(grade), ...cells(figures)];
     });
     const [top = '', ...body] = table(
@@ -92,10 +83,8 @@ export class Summary {
 }
 
 /** The outcome by name, and what to do about it. */
-export function outcomeLines(
-  { outcome, exitCode, message, remedy, attempts, next }: RunResult,
-  paint: Paint,
-): string[] {
+export function outcomeLines(result: RunResult, paint: Paint): string[] {
+  const { outcome, exitCode, message, remedy, attempts, next } = result;
   const style = exitCode === 0 ? 'green' : exitCode === 1 || outcome === 'invalid' ? 'red' : 'yellow';
   return [
     `${paint(style, `${outcome}:`)} ${plain(message)}`,

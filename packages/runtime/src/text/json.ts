@@ -15,7 +15,7 @@ export function parseJson(content: Uint8Array | string, path: string): unknown {
     const [error] = errors;
     if (!error) return value;
     const line = text.slice(0, error.offset).split(/\r\n?|\n/).length;
-    const { cause, remedy } = jsonFault(error.error, text.slice(error.offset, error.offset + 40));
+    const [cause, remedy] = jsonFault(error.error, text.slice(error.offset, error.offset + 40));
     throw new RalphError(`${path}:${line}: ${cause}.`, remedy);
   }
 }
@@ -26,21 +26,14 @@ export function unpasted(text: string): string {
 }
 
 /** Words for a parser's error, given the text that stands there. */
-export function jsonFault(code: Jsonc.ParseErrorCode, found: string): { cause: string; remedy: string } {
-  if (/^(?:<{7}|>{7})(?:\s|$)/.test(found))
-    return { cause: 'merge-conflict markers', remedy: 'Resolve the conflict, then run again.' };
+export function jsonFault(code: Jsonc.ParseErrorCode, found: string): [cause: string, remedy: string] {
+  if (/^(?:<{7}|>{7})(?:\s|$)/.test(found)) return ['merge-conflict markers', 'Resolve the conflict, then run again.'];
   const name = jsonc().printParseErrorCode(code);
   const word = name === 'InvalidSymbol' ? /^\w+/.exec(found)?.[0] : undefined;
-  if (word) {
-    return {
-      cause: `invalid JSON: the bare word ${word}`,
-      remedy: 'Put text in double quotes. Only true, false and null go without.',
-    };
-  }
-  if (/^['‘’“”]/.test(found)) {
-    return { cause: `invalid JSON: the quotation mark ${found.charAt(0)}`, remedy: 'Use straight double quotes.' };
-  }
-  return { cause: `invalid JSON: ${name.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`, remedy: 'Correct that line.' };
+  if (word)
+    return [`invalid JSON: the bare word ${word}`, 'Put text in double quotes. Only true, false and null go without.'];
+  if (/^['‘’“”]/.test(found)) return [`invalid JSON: the quotation mark ${found[0]}`, 'Use straight double quotes.'];
+  return [`invalid JSON: ${name.replace(/\B[A-Z]/g, ' $&').toLowerCase()}`, 'Correct that line.'];
 }
 
 /** Loaded when it is needed: that takes longer than all the reading in `ralph status`. */

@@ -40,7 +40,7 @@ export const claude: Program<OutputLine> = {
   keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   reportsDollars: true,
 
-  launch({ access, model, effort, systemPrompt, readable = [] }, { scratch, extraArgs }) {
+  launch({ access, model, effort, systemPrompt, readable = [], scratch, extraArgs }) {
     const systemFlag = systemPrompt?.mode === 'replace' ? '--system-prompt-file' : '--append-system-prompt-file';
     return {
       args: [
@@ -67,7 +67,7 @@ export const claude: Program<OutputLine> = {
         return line.parent_tool_use_id ? undefined : onStreamEvent(line.event, call);
       case 'assistant':
       case 'user':
-        if (line.error === 'billing_error') call.outOfCredit = true;
+        if (line.error === 'billing_error') call.status = 402;
         return line.message.content.forEach((block) => onBlock(block, call));
       case 'system': {
         if (line.subtype !== 'api_retry') return;
@@ -131,7 +131,7 @@ function onResult(result: Result, call: Call): void {
   if (result.is_error || result.subtype !== 'success') {
     call.fail({
       message: result.result ?? result.errors?.join(' ') ?? result.subtype,
-      status: call.outOfCredit ? 402 : result.api_error_status,
+      status: result.api_error_status,
     });
   } else {
     call.conclude(result.result);

@@ -1,13 +1,11 @@
-import type { AgentRequest } from '../agent.js';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { system } from '../../system/current.js';
 import type { Call } from '../call.js';
 import { promptWithSystem } from '../command.js';
-import type { CallSetup, Launch, Program } from '../program.js';
-import { system } from '../../system/current.js';
-import { existsSync, mkdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { randomUUID } from 'node:crypto';
-import { homedir } from 'node:os';
-import type { Env } from '../../process/start.js';
+import type { Program, ProgramRequest } from '../program.js';
 
 type OutputLine =
   | { type: 'item.started' | 'item.completed'; item: Item }
@@ -33,10 +31,12 @@ export const codex: Program<OutputLine> = {
   keys: ['CODEX_API_KEY', 'OPENAI_API_KEY'],
   reportsDollars: false,
 
-  launch(request, setup) {
-    const instructions = instructionsFor(request, setup);
+  launch(request) {
+    const instructions = instructionsFor(request);
     // Codex refuses a second --sandbox, so the user's stands alone.
-    const ownSandbox = setup.extraArgs.some((arg) => /^(-s|--sandbox|--dangerously-bypass-approvals|--yolo)/.test(arg));
+    const ownSandbox = request.extraArgs.some((arg) =>
+      /^(-s|--sandbox|--dangerously-bypass-approvals|--yolo)/.test(arg),
+    );
     // Its sandbox cannot start inside Ralph's, which then does the same job.
     const isConfined = request.launcher?.sandbox !== undefined;
     const writes = request.access === 'write' && !isConfined;
@@ -47,22 +47,17 @@ export const codex: Program<OutputLine> = {
       ...(request.effort && { model_reasoning_effort: request.effort }),
       ...instructions,
     };
-    const profile = profileWith(settings, request.env, setup.extraArgs);
-    const unmount = writes ? watchMountPoints([request.cwd, '/tmp', request.env.TMPDIR || '/tmp']) : undefined;
+    if (writes) request.afterCall(watchMountPoints([request.cwd, '/tmp', request.env.TMPDIR || '/tmp']));
     return {
       args: [
         ...['--ask-for-approval=never', 'exec', '--json', '--ephemeral', '--skip-git-repo-check'],
         '--disable=unbounded_connection_retries',
         ...(ownSandbox ? [] : [`--sandbox=${mode}`]),
-        ...profile.args,
+        ...profileWith(settings, request),
         ...(request.model ? [`--model=${request.model}`] : []),
       ],
       env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${LOGGED}` },
       input: instructions ? request.prompt : promptWithSystem(request),
-      cleanUp() {
-        profile.cleanUp?.();
-        unmount?.();
-      },
     };
   },
 
@@ -98,7 +93,7 @@ export const codex: Program<OutputLine> = {
   },
 };
 
-function instructionsFor({ systemPrompt }: AgentRequest, { scratch }: CallSetup): Record<string, string> | undefined {
+function instructionsFor({ systemPrompt, scratch }: ProgramRequest): Record<string, string> | undefined {
   if (systemPrompt?.mode === 'replace') return { model_instructions_file: scratch('system.md', systemPrompt.text) };
   const fits = systemPrompt && systemPrompt.text.length <= system.longestArgument;
   return fits ? { developer_instructions: systemPrompt.text } : undefined;
@@ -157,16 +152,17 @@ function watchMountPoints(writable: readonly string[]): () => void {
 }
 
 /** Hands Codex the settings that have no flag, as a profile that lasts for one call. It reads profiles only in its home. */
-function profileWith(settings: object, env: Env, extraArgs: readonly string[]): Launch {
+function profileWith(settings: object, { env, extraArgs, afterCall }: ProgramRequest): string[] {
   const lines = Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
-  if (lines.length === 0) return { args: [] };
+  if (lines.length === 0) return [];
   // Codex takes only one profile, so beside the user's own there is only the deprecated flag.
-  if (extraArgs.some((arg) => /^(-p|--profile)/.test(arg))) return { args: lines.map((line) => `--config=${line}`) };
+  if (extraArgs.some((arg) => /^(-p|--profile)/.test(arg))) return lines.map((line) => `--config=${line}`);
 
   const home = env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
   const name = `ralph-${randomUUID()}`;
   const file = join(home, `${name}.config.toml`);
   mkdirSync(home, { recursive: true });
   writeFileSync(file, lines.join('\n'), { mode: 0o600 });
-  return { args: [`--profile=${name}`], cleanUp: () => rmSync(file, { force: true }) };
+  afterCall(() => rmSync(file, { force: true }));
+  return [`--profile=${name}`];
 }

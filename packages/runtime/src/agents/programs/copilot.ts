@@ -39,7 +39,7 @@ export const copilot: Program<OutputLine> = {
   keys: ['COPILOT_GITHUB_TOKEN', 'COPILOT_PROVIDER_API_KEY', 'GH_TOKEN', 'GITHUB_TOKEN'],
   reportsDollars: false,
 
-  launch({ access, model, effort, systemPrompt, env, readable = [] }, { scratch, extraArgs }) {
+  launch({ access, model, effort, systemPrompt, env, readable = [], scratch, extraArgs }) {
     // Copilot's own system prompt cannot be replaced. It takes in the instruction files of these folders.
     const ours = systemPrompt && dirname(scratch('ralph.instructions.md', systemPrompt.text));
     const folders = [env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS, ours].filter(Boolean).join(',');

@@ -54,8 +54,8 @@ export const gemini: Program<OutputLine> = {
   keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   reportsDollars: false,
 
-  launch(request, { scratch }) {
-    const { access, model, systemPrompt, env, readable = [] } = request;
+  launch(request) {
+    const { access, model, systemPrompt, env, readable = [], scratch } = request;
     const isOnGitHub = Boolean(env.GITHUB_SHA) || env.SURFACE === 'Github';
     const replace = systemPrompt?.mode === 'replace';
     return {
@@ -99,7 +99,7 @@ export const gemini: Program<OutputLine> = {
 
   /** Its errors have no status, but it exits with that status modulo 256. */
   onExit({ code }, call) {
-    call.explain([401, 403, 404, 429].find((status) => status % 256 === code));
+    call.status = [401, 403, 404, 429].find((status) => status % 256 === code);
   },
 };
 

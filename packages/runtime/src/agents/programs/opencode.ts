@@ -1,8 +1,7 @@
 import { dirname, join } from 'node:path';
 import { parseJson } from '../../text/json.js';
-import type { AgentRequest } from '../agent.js';
 import type { Call } from '../call.js';
-import { unlessGiven, type CallSetup, type Program } from '../program.js';
+import { unlessGiven, type Program, type ProgramRequest } from '../program.js';
 import { retryAfter } from '../failure.js';
 
 type OutputLine =
@@ -47,7 +46,7 @@ export const opencode: Program<OutputLine> = {
   login: 'Run "opencode auth login", or set the API key of your provider.',
   reportsDollars: true,
 
-  launch(request, setup) {
+  launch(request) {
     const { access, model, systemPrompt } = request;
     const ownAgent = access === 'read' || systemPrompt?.mode === 'replace';
     return {
@@ -58,9 +57,9 @@ export const opencode: Program<OutputLine> = {
         ...(access === 'write' ? ['--auto'] : []),
         ...(ownAgent ? ['--agent=ralph'] : []),
         ...(model ? [`--model=${model}`] : []),
-        ...unlessGiven('--variant', request.effort, setup.extraArgs),
+        ...unlessGiven('--variant', request.effort, request.extraArgs),
       ],
-      env: ownAgent || systemPrompt ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(request, setup)) } : {},
+      env: ownAgent || systemPrompt ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(request)) } : {},
     };
   },
 
@@ -106,7 +105,7 @@ export const opencode: Program<OutputLine> = {
 };
 
 /** The rules go on an agent of Ralph's own, where no rule in the user's configuration can outrank them. */
-function configFor({ access, systemPrompt, env, readable = [] }: AgentRequest, { scratch }: CallSetup): Config {
+function configFor({ access, systemPrompt, env, readable = [], scratch }: ProgramRequest): Config {
   const config = parseJson(env.OPENCODE_CONFIG_CONTENT || '{}', 'OPENCODE_CONFIG_CONTENT') as Config;
   const file = systemPrompt && scratch('system.md', systemPrompt.text);
   const reading = {

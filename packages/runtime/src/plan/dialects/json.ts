@@ -19,11 +19,8 @@ export const JSON_SYNTAX: Syntax = {
     const indent = indentAt(text, last.key?.start ?? 0);
     const space = text.charAt(last.start - 1) === ':' ? '' : ' ';
     const gap = indent === undefined ? space : lineEnding(text) + indent;
-    return {
-      start: last.end,
-      end: last.end,
-      text: `,${gap}${JSON.stringify(name)}:${space}${JSON.stringify(literal)}`,
-    };
+    const property = `${JSON.stringify(name)}:${space}${JSON.stringify(literal)}`;
+    return { start: last.end, end: last.end, text: `,${gap}${property}` };
   },
 };
 
@@ -62,8 +59,7 @@ function parseJsonTree(text: string): Value {
       onLiteralValue: (literal: Value['literal'], start, length, line) =>
         void add('literal', start, length, line, literal),
       onError: (code, start, _length, line) => {
-        const { cause, remedy } = jsonFault(code, text.slice(start, start + 40));
-        throw new Refusal(line + 1, cause, remedy);
+        throw new Refusal(line + 1, ...jsonFault(code, text.slice(start, start + 40)));
       },
     },
     { allowTrailingComma: true },

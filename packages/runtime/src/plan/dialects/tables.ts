@@ -17,11 +17,8 @@ export function readTables(file: PlanText): Reading | undefined {
   const whole = outline(document.lines);
   const others = whole.candidates.filter(({ section }) => !section);
   const sectionOf = ({ table }: TaskTable): Section | undefined => whole.sections.get(table.header.line);
-  const tables = listsOfWork(
-    document,
-    found.filter((table) => sectionOf(table) !== 'checklist'),
-    others,
-  );
+  const outsideChecklist = found.filter((table) => sectionOf(table) !== 'checklist');
+  const tables = listsOfWork(document, outsideChecklist, others);
   const tasks = tables.flatMap((table) => table.tasks);
   const named = new NameIndex(tasks, ({ label }) => label);
   if (tasks.length <= others.filter((other) => isMarked(other) || !named.find(other.label)).length) return undefined;

@@ -18,11 +18,8 @@ interface Findings extends Pick<Outline, 'title' | 'checklist' | 'prose'> {
 export function readingOf(document: Document, { title, checklist, prose, entries, summaries }: Findings): Reading {
   const unclosed = document.hidings.find((hiding) => hiding.unclosed);
   if (unclosed) {
-    throw new Refusal(
-      unclosed.line,
-      `${describeHiding(unclosed)} and is never closed`,
-      `Close the ${unclosed.inside}.`,
-    );
+    const cause = `${describeHiding(unclosed)} and is never closed`;
+    throw new Refusal(unclosed.line, cause, `Close the ${unclosed.inside}.`);
   }
   const { goal, sections } = sortProse(document.headings, prose, entries);
   for (const [index, { content }] of entries.entries()) if (sections[index]) content.section = sections[index];
