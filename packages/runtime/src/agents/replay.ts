@@ -2,7 +2,7 @@ import type { AgentEvent } from '../events.js';
 import { onUpdate } from './acp/updates.js';
 import { Call } from './call.js';
 import { PROGRAMS } from './choose.js';
-import { tolerate } from './program-agent.js';
+import { tolerate } from './program.js';
 
 /** Reads a transcript's lines as the agent's adapter read them live. Lines outside its protocol are text. */
 export function replay(agent: string, onEvent: (event: AgentEvent) => void): { add(line: string): void; end(): void } {

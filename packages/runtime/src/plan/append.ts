@@ -1,8 +1,7 @@
 import { RalphError } from '../errors.js';
 import { encode } from '../text/encoding.js';
 import { oneLine, plain } from '../text/words.js';
-import { applyEdits, lineEnding } from './edit.js';
-import { insertion } from './graft.js';
+import { applyEdits, insertion, lineEnding } from './edit.js';
 import { feedbackOf } from './origins.js';
 import type { Phase, Plan, Source } from './plan.js';
 import { parseAgain, tryPlan } from './read.js';

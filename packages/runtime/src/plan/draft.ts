@@ -1,7 +1,6 @@
 import { RalphError } from '../errors.js';
 import { oneLine } from '../text/words.js';
-import { readDocument } from './markdown/document.js';
-import type { Line } from './markdown/line.js';
+import { readDocument, type Line } from './markdown/document.js';
 import type { Plan } from './plan.js';
 import { planOf, tryPlan } from './read.js';
 import { located, type Entry, type Reading } from './reading.js';

@@ -14,7 +14,7 @@ import {
   located,
   LONGEST_GOAL,
   tooLarge,
-  tooManyPhases,
+  tooMany,
   type PlanText,
   type Reading,
   type Warning,
@@ -46,7 +46,7 @@ export function parsePlan(bytes: Buffer, path: string, tag?: string): Plan {
     const decoded = decodeExactly(bytes, path);
     const reading = read(file);
     const excess = reading.entries[LIMITS.phases];
-    if (excess) throw tooManyPhases(excess.content.line);
+    if (excess) throw tooMany('phases', excess.content.line);
     refusePlaceholders(reading.entries);
     return planOf(path, bytes, { ...decoded, tag }, reading);
   });

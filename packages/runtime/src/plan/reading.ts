@@ -86,12 +86,8 @@ export function tooLarge(path: string): RalphError {
   return new RalphError(`${path}:1: the plan is larger than ${LIMITS.bytes / 1024 / 1024} MB.`, SPLIT_IT);
 }
 
-export function tooMany(things: string, limit: number, line: number): Refusal {
-  return new Refusal(line, `more than ${limit.toLocaleString('en-US')} ${things}`, SPLIT_IT);
-}
-
-export function tooManyPhases(line: number): Refusal {
-  return tooMany('phases', LIMITS.phases, line);
+export function tooMany(limit: 'phases' | 'lines' | 'values', line: number, things: string = limit): Refusal {
+  return new Refusal(line, `more than ${LIMITS[limit].toLocaleString('en-US')} ${things}`, SPLIT_IT);
 }
 
 export function tooDeep(line: number): Refusal {
@@ -105,6 +101,6 @@ export function refuseConflictMarker(text: string, line: number): void {
 
 export function splitLines(text: string): string[] {
   const lines = text.split(/\r\n?|\n/, LIMITS.lines + 2);
-  if (lines.length > LIMITS.lines + 1) throw tooMany('lines', LIMITS.lines, LIMITS.lines + 1);
+  if (lines.length > LIMITS.lines + 1) throw tooMany('lines', LIMITS.lines + 1);
   return lines;
 }

@@ -3,11 +3,10 @@ import { encode } from '../text/encoding.js';
 import { count } from '../text/words.js';
 import { comparePlans, type Comparison } from './compare.js';
 import { COMMANDS } from './directives.js';
-import { applyEdits } from './edit.js';
-import { grafts } from './graft.js';
+import { applyEdits, insertion, lineEnding } from './edit.js';
 import { namer } from './link.js';
 import { markOf, markPhase } from './mark.js';
-import type { Phase, Plan } from './plan.js';
+import type { Phase, PhaseSpan, Plan } from './plan.js';
 import { parseAgain, tryPlan } from './read.js';
 import { followPhases } from './follow.js';
 
@@ -111,4 +110,46 @@ export function withoutNewTicks(known: Plan, edited: Buffer): Buffer {
   const before = followPhases(known.phases, plan.phases);
   const ticked = plan.phases.filter(({ done }, at) => done && !before[at]?.done);
   return ticked.reduce((result, { key }) => markPhase(result, key, 'open'), plan).bytes;
+}
+
+/**
+ * Texts that may hold all of `before` and the phases that `after` added, those that keep most of the edit first.
+ * Both plans must be freshly parsed, and the caller checks each text by reading it.
+ */
+function* grafts(before: Plan, after: Plan, { origins, added, altered }: Comparison): Generator<string> {
+  const restored = after.phases.flatMap((phase, index) => {
+    const was = origins[index];
+    return was && altered.has(was) ? { ...spanOf(after, phase), text: textOf(before, was, after) } : [];
+  });
+  yield applyEdits(after.source.text, restored);
+
+  const { source } = before;
+  let neighbour: Phase | undefined;
+  const inPlace = after.phases.flatMap((phase, index) => {
+    neighbour = origins[index] ?? neighbour;
+    return origins[index] ? [] : insertion(source, neighbour, carried(after, phase, before));
+  });
+  yield applyEdits(source.text, inPlace);
+
+  const texts = added.map((phase) => carried(after, phase, before));
+  const atEnd = texts.map((phase) => insertion(source, before.phases.at(-1), phase));
+  yield applyEdits(source.text, atEnd);
+  if (source.format === 'markdown')
+    yield [source.text, '# Added phases', ...texts, ''].join(lineEnding(source.text).repeat(2));
+}
+
+/** A phase that a heading made optional leaves that heading behind, so it takes a star along. */
+function carried(from: Plan, phase: Phase, to: Plan): string {
+  const text = textOf(from, phase, to);
+  return phase.optional && from.source.format === 'markdown' ? text.replace(/^([^\r\n[]*\[.?\])(?=\s)/, '$1*') : text;
+}
+
+function textOf(from: Plan, phase: Phase, to: Plan): string {
+  const { start, end } = spanOf(from, phase);
+  return from.source.text.slice(start, end).replace(/\r\n?|\n/g, lineEnding(to.source.text));
+}
+
+function spanOf(plan: Plan, phase: Phase): Pick<PhaseSpan, 'start' | 'end'> {
+  const { start = 0, end = 0 } = plan.source.spans[phase.position - 1] ?? {};
+  return { start, end };
 }

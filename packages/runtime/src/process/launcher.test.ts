@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
 import { acpAgent } from '../agents/acp/agent.js';
 import { commandAgent } from '../agents/command.js';
-import { programAgent } from '../agents/program-agent.js';
+import { programAgent } from '../agents/program.js';
 import { claude } from '../agents/programs/claude.js';
 import { Remote } from '../deliver/remote/remote.js';
 import { findRepo } from '../git/repo.js';

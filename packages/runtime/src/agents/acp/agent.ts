@@ -8,7 +8,7 @@ import type { Agent, AgentReply, AgentRequest } from '../agent.js';
 import { Call } from '../call.js';
 import { classify, type AgentIdentity, type ReportedFailure } from '../failure.js';
 import { runProcess, unexplainedExit } from '../process.js';
-import { tolerate } from '../program-agent.js';
+import { tolerate } from '../program.js';
 import { withScratch } from '../scratch.js';
 import { nameOf, onTool, onUpdate } from './updates.js';
 import { basename, dirname } from 'node:path';

@@ -1,5 +1,5 @@
 import { kindOf, readStage, readUnit, type Kind, type Label } from '../markdown/label.js';
-import type { Line } from '../markdown/line.js';
+import type { Line } from '../markdown/document.js';
 import { hasBoxes, outline, type Candidate, type Outline } from '../markdown/outline.js';
 import { readOutline } from '../markdown/reading.js';
 import type { PlanText, Reading } from '../reading.js';

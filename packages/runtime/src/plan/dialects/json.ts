@@ -2,7 +2,7 @@ import { jsonc, jsonFault, unpasted } from '../../text/json.js';
 import { readData } from '../data/read.js';
 import { keyOf, type Syntax, type Value } from '../data/value.js';
 import { indentAt, lineEnding } from '../edit.js';
-import { LIMITS, Refusal, tooDeep, tooMany, tooManyPhases, type PlanText, type Reading } from '../reading.js';
+import { LIMITS, Refusal, tooDeep, tooMany, type PlanText, type Reading } from '../reading.js';
 
 /** A list of tasks in JSON, whatever the file is called. */
 export function readJson({ path, text, tag }: PlanText): Reading | undefined {
@@ -33,8 +33,8 @@ function parseJsonTree(text: string): Value {
   const add = (type: Value['type'], start: number, length: number, line: number, literal?: Value['literal']): Value => {
     const value: Value = { type, literal, children: [], start, end: start + length, line: line + 1, key };
     const siblings = open.at(-1)?.children.push(value) ?? 0;
-    if (type === 'object' && siblings > LIMITS.phases) throw tooManyPhases(value.line);
-    if (++values > LIMITS.values) throw tooMany('values', LIMITS.values, value.line);
+    if (type === 'object' && siblings > LIMITS.phases) throw tooMany('phases', value.line);
+    if (++values > LIMITS.values) throw tooMany('values', value.line);
     key = undefined;
     return value;
   };

@@ -1,6 +1,6 @@
 import { oneLine } from '../../text/words.js';
 import { readLabel } from '../markdown/label.js';
-import type { Line } from '../markdown/line.js';
+import type { Line } from '../markdown/document.js';
 import { outline } from '../markdown/outline.js';
 import { asProse, readingOf } from '../markdown/reading.js';
 import { Refusal, type Entry, type PlanText, type Reading } from '../reading.js';

@@ -11,7 +11,6 @@ import {
   splitLines,
   tooDeep,
   tooMany,
-  tooManyPhases,
   type PlanText,
   type Reading,
 } from '../reading.js';
@@ -65,7 +64,7 @@ export function parseYaml(original: string): Value {
     const [start, end] = (yaml.isNode(node) && node.range) || [0, 0];
     const line = lineAt(start);
     if (depth > LIMITS.depth) throw tooDeep(line);
-    if (++values > LIMITS.values) throw tooMany('values', LIMITS.values, line);
+    if (++values > LIMITS.values) throw tooMany('values', line);
     const value = { key, line, start, end: start + text.slice(start, end).trimEnd().length };
 
     if (yaml.isAlias(node)) {
@@ -107,7 +106,7 @@ function checkSize(lines: readonly string[]): void {
     const indent = /^( *)- +\w+:/.exec(line)?.[1]?.length;
     if (indent === undefined || indent > margin) continue;
     margin = indent;
-    if (++items > LIMITS.phases) throw tooManyPhases(index + 1);
+    if (++items > LIMITS.phases) throw tooMany('phases', index + 1);
   }
 }
 

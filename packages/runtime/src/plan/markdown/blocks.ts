@@ -53,7 +53,7 @@ function loadParser(): Parser {
       if (type === 'list_item_open') {
         // A list and its item are a level each.
         if (this.level > 2 * LIMITS.depth) throw tooDeep(this.line + 1);
-        if (++this.items > LIMITS.lines) throw tooMany('list items', LIMITS.lines, this.line + 1);
+        if (++this.items > LIMITS.lines) throw tooMany('lines', this.line + 1, 'list items');
       }
       if (type in KINDS) return super.push(type, tag, nesting);
       this.level += nesting;

@@ -5,7 +5,7 @@ import type { Marks, Phase } from '../plan.js';
 import { Refusal, type Entry, type Need } from '../reading.js';
 import { toggling } from '../status.js';
 import { isPutOff, sectionOf, type Label } from './label.js';
-import type { Box, Line } from './line.js';
+import type { Box, Line } from './document.js';
 import { hasBoxes, type Candidate } from './outline.js';
 import { readStamp } from './stamp.js';
 

@@ -1,5 +1,5 @@
 import { readLabel, readStage, readUnit } from './label.js';
-import type { Line } from './line.js';
+import type { Line } from './document.js';
 import { NameIndex, type Name } from './names.js';
 import { withoutStamp } from './stamp.js';
 

@@ -1,6 +1,6 @@
 import { LIMITS, tooMany } from '../reading.js';
 import { readLabel, readUnit, sectionOf, withoutEmphasis, type Label, type Section } from './label.js';
-import type { Line } from './line.js';
+import type { Line } from './document.js';
 import { readStamp } from './stamp.js';
 
 /** A box or a heading that may be a phase, with the lines that belong to it. */
@@ -79,7 +79,7 @@ export function outline(lines: readonly Line[], readWork: ReadWork = readUnit): 
       };
       result.candidates.push(current);
       const kind = section === 'checklist' ? 'checks' : 'phases';
-      if (line.box && ++counts[kind] > LIMITS.phases) throw tooMany(kind, LIMITS.phases, line.number);
+      if (line.box && ++counts[kind] > LIMITS.phases) throw tooMany('phases', line.number, kind);
     } else {
       current = undefined;
       (section === 'checklist' ? result.checklist : result.prose).push(line);

@@ -1,9 +1,8 @@
 import { count } from '../../text/words.js';
 import type { Entry, Warning } from '../reading.js';
-import { describeHiding, type Document } from './document.js';
+import { describeHiding, type Document, type Line } from './document.js';
 import { nameOf, type Heading } from './headings.js';
 import { readLabel, readStage, readUnit, kindOf, sectionOf } from './label.js';
-import type { Line } from './line.js';
 import { NameIndex, type Name } from './names.js';
 import { findTaskTables } from './task-table.js';
 

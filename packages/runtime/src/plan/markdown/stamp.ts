@@ -1,7 +1,7 @@
 import type { Edit } from '../edit.js';
 import type { Marks } from '../plan.js';
 import { cased, toggling } from '../status.js';
-import type { Line } from './line.js';
+import type { Line } from './document.js';
 
 /** How a heading without boxes says whether it is done: `Task 2: Pumps [DONE]`, `✅`, or a line `Status: done`. */
 interface Stamp {

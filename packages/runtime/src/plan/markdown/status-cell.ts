@@ -1,7 +1,7 @@
 import type { Edit } from '../edit.js';
 import type { Marks } from '../plan.js';
 import { cased, isPlainlyOpen, markIn, stateNamed, type State } from '../status.js';
-import type { Cell } from './table.js';
+import type { Cell } from './task-table.js';
 
 /** The part of a cell that gives a status: a box or a sign, a word, or both. A remark after it is left alone. */
 export interface Status extends Edit {
