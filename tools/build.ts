@@ -18,8 +18,6 @@ const shared: BuildOptions = {
   // The devDependencies that we import are taken in: we use little of each, and one of Octokit's asks for Node 22,
   // so Yarn 1 would refuse it on Node 20, where it works.
   external: Object.keys(manifest.dependencies),
-  // Its entry for Node is CommonJS, whose `require` would fail in a module.
-  alias: { 'isomorphic-git': './node_modules/isomorphic-git/index.js' },
   plugins: [narrowIndex],
   define: { REPORT_PAGE: JSON.stringify(await bundlePage()) },
   outdir: 'dist',

@@ -5,6 +5,7 @@
  * and the next run always gets on.
  */
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasSandbox } from '../../tools/fixtures/sandbox.js';
@@ -91,12 +92,22 @@ export async function playStory(mode: Mode, seed: number, mostKills: number): Pr
   return kills;
 }
 
-/** A pull may uncover the user's files, which rightly refuses the start. The user then does as the refusal says. */
-async function runHere(world: World, schedule: Schedule): Promise<Ran> {
+/** Unpushed commits, and files that a pull has uncovered, rightly refuse the start. The user does as the refusal says. */
+async function runHere(world: World, schedule: Schedule, isRetry = false): Promise<Ran> {
   const ran = await world.run(schedule);
-  if (world.lines('pulled-rules').length === 0 || !ran.output.includes('has uncommitted changes')) return ran;
+  if (ran.output.includes('would publish commits')) {
+    // Where a colleague was quicker, the next run catches up first.
+    const { status } = spawnSync('git', ['push', '-q', 'origin', 'main'], {
+      cwd: world.repo.root,
+      env: world.repo.env,
+    });
+    if (ran.wasKilled || (status !== 0 && schedule.acts.length === 0)) return ran;
+    return runHere(world, { ...schedule, acts: [] }, isRetry);
+  }
+  if (isRetry || world.lines('pulled-rules').length === 0 || !ran.output.includes('has uncommitted changes'))
+    return ran;
   appendFileSync(join(world.repo.root, '.git', 'info', 'exclude'), RULES);
-  return world.run(schedule);
+  return runHere(world, schedule, true);
 }
 
 /** Another machine takes the same plan one iteration further, and pushes its stop. */

@@ -100,7 +100,7 @@ test('no hook runs in the checkout while Ralph rebases, lands, pushes and tidies
   const [repo, colleague] = [origin.clone(), origin.clone()];
   colleague.commit('colleague', { theirs: '1' });
   colleague.git('push', '-q');
-  repo.commit('mine', { mine: '1' });
+  repo.commit('mine', { 'PRD.md': `${repo.read('PRD.md')}\nBe kind.\n` });
   const log = join(folderWith(), 'log');
   const names = `pre-commit commit-msg post-commit pre-push post-merge post-checkout pre-rebase post-rewrite
     post-index-change reference-transaction`.split(/\s+/);

@@ -1,8 +1,11 @@
 /** Repositories that are more than a plain clone. Where the machine has the sandbox, they are worked on inside it. */
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
+import { promisify } from 'node:util';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
+import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { originOf, serveOrigin } from '../../../../tools/fixtures/remote.js';
 import { bareEnv, repositoryAt, repositoryWith } from '../../../../tools/fixtures/repository.js';
@@ -35,6 +38,8 @@ if (hasGit('lfs')) {
     repo.git('lfs', 'install', '--local');
     repo.git('remote', 'set-url', 'origin', served.url.replace('//', '//user:invented-token@'));
     repo.commit('old logo', { 'old.dat': 'pixels' });
+    // The server runs in this process.
+    await promisify(execFile)('git', ['push', '-q'], { cwd: repo.root, env: repo.env });
 
     const script = 'rm old.dat; git checkout -q old.dat; { cat old.dat; printf +; } > new.dat';
     await finish(repo, script, { push: true, verifyCmd: ['! grep oid *.dat'] });
@@ -46,17 +51,36 @@ if (hasGit('lfs')) {
 }
 
 if (hasGit('crypt')) {
-  test('files of git-crypt are plain in both trees, and encrypted in the commit', async () => {
+  test('files of git-crypt are plain in both trees, which have no key, and encrypted in the commit', async () => {
     const repo = plannedRepository(['One']);
     repo.git('crypt', 'init');
     repo.commit('vault', { '.gitattributes': '*.vault filter=git-crypt diff=git-crypt\n', 'a.vault': 'plain\n' });
-    await finish(repo, 'rm a.vault; git checkout -q a.vault; echo more >> a.vault', {
-      verifyCmd: ['grep plain a.vault'],
+    const script = `echo more >> a.vault; git checkout -q .; git reset -q --hard; ${COMMIT} --allow-empty -am mine`;
+    await finish(repo, `test ! -e .git/git-crypt; ${script}`, {
+      verifyCmd: ['grep plain a.vault && test ! -e .git/git-crypt && git status'],
     });
     assert.match(repo.git('cat-file', 'blob', 'HEAD:a.vault'), /^\0GITCRYPT\0/);
     assert.deepEqual([repo.read('a.vault'), repo.git('status', '--short')], ['plain\nmore\n', '']);
   });
 }
+
+test('a tracked link with an absolute target in the checkout refuses the start, and other links do not', async () => {
+  const repo = plannedRepository(['One'], { 'lib/a': 'mine' });
+  const linkTo = (target) => {
+    rmSync(join(repo.root, 'link'), { force: true });
+    symlinkSync(target, join(repo.root, 'link'));
+    repo.commit('link');
+  };
+  symlinkSync(folderWith(), join(repo.root, 'elsewhere'));
+  linkTo(join(repo.root, 'lib'));
+  const { message } = await runIn(repo, undefined, { agentCommand: 'echo theirs > link/a', maxIterations: 1 });
+  assert.match(message, /The link link leads to .*lib, in your checkout/);
+  assert.equal(repo.read('lib/a'), 'mine');
+
+  linkTo('lib');
+  await finish(repo, 'echo theirs > link/a');
+  assert.equal(repo.git('show', 'HEAD:lib/a'), 'theirs');
+});
 
 test("an agent's commit in a submodule is checked, and the user can check it out", async () => {
   const repo = plannedRepository(['One']);

@@ -1,14 +1,14 @@
 import { IN_PLACE, lostEveryRace, MOST_RACES, type Destination } from '../deliver/destination.js';
-import { backlogOf, catchUpWith } from '../deliver/remote/catch-up.js';
+import { backlogOf, catchUpWith, refuseUsersCommits } from '../deliver/remote/catch-up.js';
+import { git, type Repo } from '../git/git.js';
+import { readHead } from '../git/head.js';
+import { isOfPhase, isOfPlan, type RalphCommit } from '../git/history.js';
+import { withIdentity } from '../git/repo.js';
 import { remoteDestination } from '../deliver/remote/destination.js';
 import { Remote } from '../deliver/remote/remote.js';
 import { findTarget } from '../deliver/remote/target.js';
 import { RalphError } from '../errors.js';
 import { diffTrees } from '../git/change.js';
-import { git, type Repo } from '../git/git.js';
-import { readHead } from '../git/head.js';
-import { isOfPhase, isOfPlan, type RalphCommit } from '../git/history.js';
-import { withIdentity } from '../git/repo.js';
 import { judge } from '../judge/judge.js';
 import { isBarring } from '../judge/verification.js';
 import type { Phase } from '../plan/plan.js';
@@ -59,16 +59,16 @@ async function joinUpstream(session: Session, job: Job, repo: Repo, branches?: B
   const { branch } = await readHead(repo);
   const remote = branches?.own ?? new Remote(session, repo, await findTarget(repo), job.folder.id);
   let tip: string | undefined;
+  /** The tip, or the base's while the remote lacks the branch. */
+  let published: string | undefined;
 
   async function pull(): Promise<void> {
     await remote.fetchAttempts();
     tip = await remote.tip();
     const clearTree = (): Promise<void> => commitPlanEdits(session, job, repo);
     const followed = tip === undefined && branches ? branches.base : remote;
-    await catchUpWith(
-      { session, job, repo, remote: followed, clearTree },
-      followed === remote ? tip : await followed.tip(),
-    );
+    published = followed === remote ? tip : await followed.tip();
+    await catchUpWith({ session, job, repo, remote: followed, clearTree }, published);
   }
 
   async function send(isDue: (backlog: RalphCommit[]) => boolean): Promise<void> {
@@ -77,6 +77,7 @@ async function joinUpstream(session: Session, job: Job, repo: Repo, branches?: B
       if (commit === undefined || commit === tip) return;
       const backlog = await backlogOf(repo, commit, tip);
       if (!isDue(backlog)) return;
+      await refuseUsersCommits(remote, commit, tip ?? published);
       await judgeBacklog(session, job, repo, backlog);
       const { commit: head = commit } = await readHead(repo);
       const hook = { checkout: repo, needs: needsOf(job), name: 'pre-push' } as const;
@@ -136,7 +137,7 @@ async function judgeBacklog(session: Session, job: Job, repo: Repo, backlog: rea
     const red = look.record.checks.filter(isBarring).map(({ name }) => name);
     throw new RalphError(
       `Ralph's unpushed commits no longer verify: ${listSome(red)} failed.`,
-      'Commit a fix and run again, or push them yourself.',
+      'Commit a fix, and push them yourself.',
     );
   } finally {
     await lane.close();

@@ -1,15 +1,17 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { cpSync, existsSync, mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { RalphError } from '../errors.js';
 import { diffTrees, pathsOf } from '../git/change.js';
 import { answer, fields, git, type Repo } from '../git/git.js';
 import { readHead, resolveCommit, type Head } from '../git/head.js';
-import { untrackedFiles, withoutSlash } from '../git/ignored.js';
+import { trackedFiles, untrackedFiles, withoutSlash } from '../git/ignored.js';
 import { nestedRepositoriesIn, repositoryAt } from '../git/nested.js';
 import { CLONE_MARK } from '../git/repo.js';
 import { bringIntoSight, isSparse } from '../git/tree.js';
 import { copyIndex, viewOf } from '../git/view.js';
 import { digest } from '../record/local/folders.js';
-import { entriesOf, lookAt, readIfPresent, removeAll } from '../text/files.js';
+import { withoutLinks } from '../text/fences.js';
+import { entriesOf, isInside, lookAt, readIfPresent, removeAll } from '../text/files.js';
 
 /** Which of the files that git does not track may stay. Paths are from the root, and have no slash at the end. */
 export type Kept = (path: string) => boolean | 'some within';
@@ -19,7 +21,7 @@ const PASSED_ON =
   '^(core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|longpaths|excludesfile|attributesfile)|user\\.(name|email)|extensions\\.objectformat)$';
 /** Not for a submodule, since Ralph's own git looks into that with its settings. */
 const PROGRAMS = '^(filter|diff)\\..+\\.|^remote\\..+\\.promisor$';
-const COPIED = ['shallow', 'info/exclude', 'info/attributes', 'git-crypt'];
+const COPIED = ['shallow', 'info/exclude', 'info/attributes'];
 
 /**
  * A folder of Ralph's own with the files of a git tree. Whatever runs there gets a `.git` to play with, which borrows
@@ -55,6 +57,7 @@ export class Clone {
       [repo.root, this.#index].forEach(removeAll);
       return write();
     });
+    if (this.#first === undefined) await this.#refuseLinksToCheckout();
     // The checks must see a change outside the cone of a sparse checkout.
     this.#first ??= tree;
     if (isSparse(repo)) await bringIntoSight(repo, pathsOf((await diffTrees(repo, this.#first, tree)).files));
@@ -134,7 +137,29 @@ export class Clone {
     for (const name of COPIED.filter((each) => existsSync(join(commonDir, each))))
       cpSync(join(commonDir, name), at(name), { recursive: true, dereference: true });
     copyIndex(this.#index, at('index'));
+    await this.#overlookEncrypted(at('index'));
     this.#shown = commit;
+  }
+
+  /** The folder's own git gets no key of git-crypt's. Were it to restore such a file, it would write it encrypted. */
+  async #overlookEncrypted(index: string): Promise<void> {
+    const keys = entriesOf(join(this.checkout.gitDir, 'git-crypt', 'keys'));
+    if (keys.length === 0) return;
+    const patterns = keys.map(({ name }) => `:(attr:filter=git-crypt${name === 'default' ? '' : `-${name}`})`);
+    const options = { input: (await trackedFiles(this.repo, patterns)).join('\0'), env: { GIT_INDEX_FILE: index } };
+    await git(this.repo, ['update-index', '--skip-worktree', '-z', '--stdin'], options);
+  }
+
+  /** Through such a link, an agent or a check would read and write the user's own files. */
+  async #refuseLinksToCheckout(): Promise<void> {
+    for (const entry of fields(await git(this.repo, ['ls-files', '-z', '--stage']))) {
+      if (!entry.startsWith('120000')) continue;
+      const path = entry.slice(entry.indexOf('\t') + 1);
+      const link = join(this.repo.root, path);
+      const target = lookAt(link)?.isSymbolicLink() ? readlinkSync(link) : '';
+      if (isAbsolute(target) && isInside(this.checkout.root, withoutLinks(target)))
+        throw new RalphError(`The link ${path} leads to ${target}, in your checkout.`, 'Make it relative, and commit.');
+    }
   }
 
   #sweep(path: string, isKept: Kept): void {
@@ -153,6 +178,7 @@ async function borrow(checkout: Repo, passedOn: string): Promise<{ config: strin
   ]);
   const lines = fields(settings).map((setting) => {
     const [key = '', ...value] = setting.split('\n');
+    if (/^\w+\.git-crypt/.test(key)) return '';
     // Git must know that objects may be missing, and has nowhere to fetch them from.
     if (key.startsWith('remote.')) return '[extensions]\n\tpartialClone = none\n';
     const [section, ...rest] = key.split('.');

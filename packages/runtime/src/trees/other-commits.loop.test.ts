@@ -98,6 +98,8 @@ test("the user's commit while Ralph asks the remote for its tip stays", async ()
   const env = { ...repo.env, PATH: `${folderWith({ git: script })}:${repo.env.PATH}` };
   const play = ({ tree }) => void (tree.write({ a: '1' }), repo.write({ '.git/due': '' }), publish());
   const first = await run({ ...repo, env }, play, { push: true });
+  assert.match((await run(repo, play, { push: true })).message, /would publish commits/);
+  repo.git('push', '-q');
   const { outcome, iterations } = await run(repo, play, { push: true });
   assert.deepEqual([outcome, first.iterations + iterations, authorOf(origin, 'mine')], ['done', 1, 'mine']);
 });

@@ -114,7 +114,7 @@ test('a pull just after Ralph has asked the remote for its tip is no sign of a r
 });
 
 const MOMENTS = [
-  { moment: 'rebases', pattern: '*" rebase "*', stops: /Every phase is done/ },
+  { moment: 'rebases', pattern: '*" rebase "*', stops: /would publish commits/ },
   { moment: 'prepares to move the checkout', pattern: '*"update-index -q --refresh"', stops: /A commit came in/ },
   { moment: 'moves the files', pattern: '*"read-tree -m -u"*', stops: /A commit came in/ },
 ];
@@ -129,6 +129,8 @@ for (const { moment, pattern, stops } of MOMENTS) {
 
     assert.match((await run(interrupted(repo, pattern, commit), works)).message, stops);
     assert.equal(repo.git('status', '--porcelain'), '');
+    assert.match((await run(repo, works)).message, /would publish commits/);
+    repo.git('push', '-q');
     assert.equal((await run(repo, works)).outcome, 'done');
     assert.deepEqual(origin.subjects().slice(1, 4), ['colleague', 'earlier', 'mine']);
   });

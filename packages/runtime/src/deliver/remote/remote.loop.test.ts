@@ -164,10 +164,22 @@ test("another machine's pause is honoured by a run that is under way", async () 
   assert.equal(agent.calls().length, 1);
 });
 
+test("the user's unpushed commits refuse the start, until they are pushed", async () => {
+  const origin = originWith('One');
+  const [clone, agent] = [origin.clone(), worker()];
+  clone.commit('mine', { 'mine.txt': 'x' });
+  const { message, remedy } = await push(clone, agent);
+  assert.match(message, /would publish commits that you have not pushed/);
+  assert.deepEqual([origin.subjects(), agent.calls()], [['start'], []]);
+
+  clone.git(.../"git (.*)"/.exec(remedy)[1].split(' '));
+  assert.equal((await push(clone, agent)).outcome, 'done');
+});
+
 test("the user's commits and edits to the plan go out on top of the remote's", async () => {
   const origin = originWith('One');
   const clone = origin.clone();
-  clone.commit('mine', { 'mine.txt': 'x' });
+  clone.commit('mine', { 'PRD.md': planOf('One', 'Later') });
   clone.write({ 'PRD.md': planOf('One', 'Two') });
   colleaguePushes(origin, { 'PRD.md': planOf('One').replace('Shop', 'Store') });
   const ran = await push(clone, worker(), { maxPhases: 1 });
