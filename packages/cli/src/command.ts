@@ -1,7 +1,7 @@
 import { OPTION_SPECS, type OptionSpec } from 'nx-ralph/internal';
 import type { Options, Selection } from 'nx-ralph/runtime';
 
-/** What a file in commands/ exports as `command`. Parsing, help and completion all come from it. */
+/** Parsing, help and completion all come from it. */
 export interface Command<Flags = unknown> {
   /** As help shows them: `<required>` or `[optional]`. */
   operands?: readonly { name: string; description: string; choices?: readonly string[] }[];
@@ -20,7 +20,6 @@ export interface Call<Flags = unknown> {
   flags: Options & Flags;
   /** The loops that the `SELECTION` flags choose. */
   selection: Selection;
-  commands: Readonly<Record<string, Entry>>;
 }
 
 /** A command's line in the table of all. */
@@ -28,7 +27,7 @@ export interface Entry {
   group: 'Work' | 'Steer' | 'Look' | 'Set up';
   summary: string;
   /** Only the command that is called gets loaded, which keeps the start quick. */
-  load(): Promise<{ command: Command<never> }>;
+  load(): Promise<Command<never>>;
 }
 
 export type Flag = Pick<OptionSpec, 'flag' | 'description'> &

@@ -35,7 +35,6 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .helpOption('-h, --help', 'Show this help.')
     .addHelpText('after', examplesText(EXAMPLES))
     .configureHelp({
-      optionTerm: termOf,
       subcommandTerm: (command) => command.name(),
       argumentDescription: ({ description }) => description,
     })
@@ -53,13 +52,13 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   for (const [key, { group, summary, load }] of Object.entries(COMMANDS)) {
     const parser = program.command(key).summary(summary).helpGroup(`${group}:`);
     if (key !== (name === 'help' ? rest[0] : name)) continue;
-    const { command } = await load();
+    const command = await load();
     words = spellOut(rest, command.flags);
     declare(parser.description([summary, command.details].filter(Boolean).join('\n\n')), command);
     parser.action(async () => {
       const operands = parser.processedArgs as string[];
       const flags = parser.opts<never>();
-      exitCode = (await command.run({ operands, flags, selection: selectionOf(flags), commands: COMMANDS })) ?? 0;
+      exitCode = (await command.run({ operands, flags, selection: selectionOf(flags) })) ?? 0;
     });
   }
   program.commandsGroup('Set up:').helpCommand('help [command]', 'Show the help for a command.');
@@ -93,17 +92,12 @@ function declare(parser: Commander.Command, { operands = [], flags, examples }: 
     const names = [flag.short && `-${flag.short}`, flag.alias && `--${flag.alias}`, `--${flag.flag}`].filter(Boolean);
     const option = new Option(names.join(', ') + value, describe(flag));
     if (flag.kind === 'list' || flag.kind === 'names') option.argParser((item, list: string[] = []) => [...list, item]);
-    if (flag.kind === 'boolean' && flag.default === true) onByDefault.add(option);
+    // Only the help reads these after this.
+    if (flag.kind === 'boolean' && flag.default === true) option.flags = option.flags.replace('--', '--[no-]');
     parser.addOption(flag.group ? option.helpGroup(`${flag.group}:`) : option);
     if (flag.kind === 'boolean') parser.addOption(new Option(`--no-${flag.flag}`).hideHelp());
   }
   parser.addHelpText('after', examplesText(examples));
-}
-
-const onByDefault = new WeakSet<Commander.Option>();
-
-function termOf(option: Commander.Option): string {
-  return onByDefault.has(option) ? option.flags.replace('--', '--[no-]') : option.flags;
 }
 
 function describe({ description, choices, default: usual, promptDefault }: Flag): string {

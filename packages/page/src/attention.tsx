@@ -2,13 +2,9 @@ import type { JSX } from 'preact';
 import type { PlanReport } from './data.js';
 import { Mark, nameOf, phaseName, Standing } from './marks.js';
 import type { Selection } from './selection.js';
-import { Steps } from './command.js';
-import { Section, useFirst } from './parts.js';
+import { Section, Steps, useFirst } from './parts.js';
 
-interface Props {
-  plans: readonly PlanReport[];
-  selection: Selection;
-}
+type Props = { plans: readonly PlanReport[]; selection: Selection };
 
 /** The landed work that a person should not take on trust. */
 export function Attention({ plans, selection }: Props): JSX.Element | null {
@@ -19,26 +15,24 @@ export function Attention({ plans, selection }: Props): JSX.Element | null {
   if (listed.length === 0) return null;
   return (
     <Section id="attention" title="Review these first">
-      <div class="card">
-        <ul class="attention">
-          {shown.map(({ plan, phase }) => (
-            <li key={`${plan.path} ${phase.position}`}>
-              <Mark tone="warn" />
-              <div>
-                <button class="link" onClick={() => selection.select(plan, { phase: phase.position, at: 'phase' })}>
-                  {plans.length > 1 && `${nameOf(plan)} · `}
-                  {phaseName(phase)}
-                </button>
-                <p>
-                  {phase.concerns[0]}{' '}
-                  {phase.concerns.length > 1 && <span class="quiet">And {phase.concerns.length - 1} more.</span>}
-                </p>
-              </div>
-            </li>
-          ))}
-        </ul>
-        {more}
-      </div>
+      <ul class="attention">
+        {shown.map(({ plan, phase }) => (
+          <li key={`${plan.path} ${phase.position}`}>
+            <Mark tone="warn" />
+            <div>
+              <button class="link" onClick={() => selection.select(plan, { phase: phase.position, at: 'phase' })}>
+                {plans.length > 1 && `${nameOf(plan)} · `}
+                {phaseName(phase)}
+              </button>
+              <p>
+                {phase.concerns[0]}{' '}
+                {phase.concerns.length > 1 && <span class="quiet">And {phase.concerns.length - 1} more.</span>}
+              </p>
+            </div>
+          </li>
+        ))}
+      </ul>
+      {more}
     </Section>
   );
 }
@@ -51,28 +45,23 @@ export function NextSteps({ plans, selection }: Props): JSX.Element | null {
   if (listed.length === 0) return null;
   return (
     <Section id="next" title="What to do next">
-      <div class="card">
-        {shown.map((plan) => (
-          <article class="next" key={plan.path}>
-            <div>
-              <h3>
-                {nameOf(plan)} <Standing plan={plan} />
-              </h3>
-              <p>{plan.reason}</p>
-              {plan.failure !== undefined && (
-                <button
-                  class="link"
-                  onClick={() => selection.select(plan, { iteration: plan.failure, at: 'iteration' })}
-                >
-                  See what went wrong in iteration {plan.failure}
-                </button>
-              )}
-            </div>
-            <Steps steps={plan.steps} />
-          </article>
-        ))}
-        {more}
-      </div>
+      {shown.map((plan) => (
+        <article class="next" key={plan.path}>
+          <div>
+            <h3>
+              {nameOf(plan)} <Standing plan={plan} />
+            </h3>
+            <p>{plan.reason}</p>
+            {plan.failure !== undefined && (
+              <button class="link" onClick={() => selection.select(plan, { iteration: plan.failure, at: 'iteration' })}>
+                See what went wrong in iteration {plan.failure}
+              </button>
+            )}
+          </div>
+          <Steps steps={plan.steps} />
+        </article>
+      ))}
+      {more}
     </Section>
   );
 }

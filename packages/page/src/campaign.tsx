@@ -1,30 +1,16 @@
 import type { JSX } from 'preact';
-import {
-  leftIn,
-  measureText,
-  type CampaignProject,
-  type CampaignStatus,
-  type LeftProject,
-  type PlanReport,
-  type WholeCampaign,
-} from './data.js';
+import { leftIn, measureText, type CampaignStatus, type LeftProject, type WholeCampaign } from './data.js';
 import { count, dotted, moment, whole } from './format.js';
 import { Graph } from './graph.js';
 import { byProject } from './layout.js';
-import { Mark, type Tone } from './marks.js';
-import type { Selection } from './selection.js';
+import { Mark } from './marks.js';
+import type { PlanProps } from './selection.js';
 import { Each, Section } from './parts.js';
 
-const TONES: Record<CampaignProject['state'], Tone> = {
-  done: 'good',
-  'set-aside': 'bad',
-  failing: 'bad',
-  ready: 'busy',
-  waiting: 'idle',
-};
+const TONES = { done: 'good', 'set-aside': 'bad', failing: 'bad', ready: 'busy', waiting: 'idle' } as const;
 
 /** A plan's projects on the graph, and its measure over time. */
-export function Campaign({ plan, selection }: { plan: PlanReport; selection: Selection }): JSX.Element | null {
+export function Campaign({ plan, selection }: PlanProps): JSX.Element | null {
   if (!plan.campaign) return null;
   const { measure } = plan.campaign;
   const projects = byProject(plan.campaign.projects);
@@ -33,6 +19,7 @@ export function Campaign({ plan, selection }: { plan: PlanReport; selection: Sel
     return length > 0 && `${whole(length)} ${state.replace('-', ' ')}`;
   });
   const graph = projects.map(({ name, needs }) => ({ name, dependencies: needs }));
+  const label = 'The campaign. Each project waits for those to its right.';
   const nodes = new Map(
     projects.map(({ name, position, state, measure }) => {
       const title = dotted(name, state, measure !== null && `${measure.first} at first, ${measure.now} now`);
@@ -42,50 +29,42 @@ export function Campaign({ plan, selection }: { plan: PlanReport; selection: Sel
     }),
   );
   return (
-    <Section id="campaign" title={projects.length > 0 ? 'Projects' : 'The measure'} aside={dotted(...tally)}>
-      <div class="card campaign">
-        {measure && <Trend measure={measure} />}
-        {projects.length > 0 && (
-          <Graph
-            projects={graph}
-            label="The campaign. Each project waits for those to its right."
-            nodeOf={(name) => nodes.get(name)}
-          />
-        )}
-        <Left projects={leftIn(plan.path, projects)} />
-      </div>
+    <Section
+      id="campaign"
+      title={projects.length > 0 ? 'Projects' : 'The measure'}
+      aside={dotted(...tally)}
+      card="campaign"
+    >
+      {measure && <Trend measure={measure} />}
+      {projects.length > 0 && <Graph projects={graph} label={label} nodeOf={(name) => nodes.get(name)} />}
+      <Left projects={leftIn(plan.path, projects)} />
     </Section>
   );
 }
 
 /** A campaign that is split into several plans, with a row for each owner. */
 export function Owners({ campaign: { folder, measure, owners } }: { campaign: WholeCampaign }): JSX.Element {
+  const aside = measure && `Measure: ${measureText(measure)}`;
   return (
-    <Section
-      id={`owners-${encodeURIComponent(folder)}`}
-      title={folder}
-      aside={measure && `Measure: ${measureText(measure)}`}
-    >
-      <div class="card campaign">
-        <table class="owners">
+    <Section id={`owners-${encodeURIComponent(folder)}`} title={folder} aside={aside} card="campaign">
+      <table class="owners">
+        <tr>
+          {['Owner', 'Merged', 'In review', 'Waiting', 'Left for people'].map((name) => (
+            <th scope="col">{name}</th>
+          ))}
+        </tr>
+        {owners.map(({ owner, merged, inReview, waiting, left }) => (
           <tr>
-            {['Owner', 'Merged', 'In review', 'Waiting', 'Left for people'].map((name) => (
-              <th scope="col">{name}</th>
+            <th scope="row">{owner || 'No owner'}</th>
+            {[merged, inReview, waiting, left.map(({ name }) => name)].map((names) => (
+              <td class={names.length > 0 ? '' : 'quiet'} title={names.join(', ')}>
+                {whole(names.length)}
+              </td>
             ))}
           </tr>
-          {owners.map(({ owner, merged, inReview, waiting, left }) => (
-            <tr>
-              <th scope="row">{owner || 'No owner'}</th>
-              {[merged, inReview, waiting, left.map(({ name }) => name)].map((names) => (
-                <td class={names.length > 0 ? '' : 'quiet'} title={names.join(', ')}>
-                  {whole(names.length)}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </table>
-        <Left projects={owners.flatMap(({ left }) => left)} />
-      </div>
+        ))}
+      </table>
+      <Left projects={owners.flatMap(({ left }) => left)} />
     </Section>
   );
 }

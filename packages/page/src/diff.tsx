@@ -1,16 +1,20 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { Steps } from './command.js';
-import type { FileDiff, PhaseReport } from './data.js';
-import { dotted, whole } from './format.js';
+import { count, dotted, whole } from './format.js';
+import { Steps } from './parts.js';
+import type { Diff as Change, FileDiff } from './data.js';
 import { rowsOf } from './patch.js';
 
 /** In lines. Beyond these a file starts closed, so that a lock file buries nothing. */
 const OPEN = { file: 400, phase: 1500 };
 const LISTED_FROM = 5;
 
-export function Diff({ diff: { files, shown, command } }: { diff: NonNullable<PhaseReport['diff']> }): JSX.Element {
+type HeadingProps = { title: string; of?: Pick<Change, 'files' | 'additions' | 'deletions'>; none?: string };
+
+export function Diff({ diff: { files, shown, command } }: { diff: Change }): JSX.Element {
   let room = OPEN.phase;
+  const fits = ({ additions, deletions }: FileDiff): boolean =>
+    additions + deletions <= OPEN.file && (room -= additions + deletions) >= 0;
   const isCut = shown.some(({ cut }) => cut) || new Set(shown.map(({ path }) => path)).size < files;
   return (
     <div class="diff">
@@ -26,12 +30,9 @@ export function Diff({ diff: { files, shown, command } }: { diff: NonNullable<Ph
           ))}
         </ul>
       )}
-      {shown.map((file) => {
-        const size = file.additions + file.deletions;
-        return (
-          <File key={`${file.commit} ${file.path}`} file={file} startsOpen={size <= OPEN.file && (room -= size) >= 0} />
-        );
-      })}
+      {shown.map((file) => (
+        <File key={`${file.commit} ${file.path}`} file={file} startsOpen={fits(file)} />
+      ))}
       {isCut && (
         <div class="foot">
           <Steps steps={[{ purpose: 'The diff is too large to show whole', command }]} />
@@ -57,16 +58,23 @@ export function Lines({ of }: { of: Pick<FileDiff, 'additions' | 'deletions'> })
   );
 }
 
+export function ChangeHeading({ title, of, none }: HeadingProps): JSX.Element {
+  return (
+    <h4>
+      {title} <span class="quiet">{of ? count(of.files, 'file') : none}</span> {of && <Lines of={of} />}
+    </h4>
+  );
+}
+
 function File({ file, startsOpen }: { file: FileDiff; startsOpen: boolean }): JSX.Element {
   const { path, from, status, binary, patch, cut, commit } = file;
   const [isOpen, setOpen] = useState(startsOpen);
+  const remarks = dotted(status !== 'modified' && status, binary && 'binary', commit && `in ${commit}`);
   return (
     <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
         <code>{from ? `${from} → ${path}` : path}</code>
-        <span class="quiet">
-          {dotted(status !== 'modified' && status, binary && 'binary', commit && `in ${commit}`)}
-        </span>
+        <span class="quiet">{remarks}</span>
         {!binary && <Lines of={file} />}
       </summary>
       {isOpen && (

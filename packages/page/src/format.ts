@@ -31,12 +31,8 @@ export function dollars(cost: number | undefined): string {
 }
 
 /** Time, tokens and dollars, as far as they are known. */
-export function spent(spend: Spend): string {
-  return dotted(
-    duration(spend.ms),
-    spend.tokens !== undefined && `${tokens(spend.tokens)} tokens`,
-    dollars(spend.costUsd),
-  );
+export function spent({ ms, tokens: used, costUsd }: Spend): string {
+  return dotted(duration(ms), used !== undefined && `${tokens(used)} tokens`, dollars(costUsd));
 }
 
 /** In the reader's own time zone. */

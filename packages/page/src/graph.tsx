@@ -6,10 +6,7 @@ import { layOut } from './layout.js';
 const HEIGHT = 44;
 const GAP = { x: 44, y: 12 };
 
-interface Point {
-  x: number;
-  y: number;
-}
+type Point = { x: number; y: number };
 
 export interface GraphProps {
   projects: Report['projects'];
@@ -54,12 +51,8 @@ export function Graph({ projects, label, chosen, nodeOf }: GraphProps): JSX.Elem
         </svg>
         {projects.map(({ name }) => {
           const node = nodeOf(name);
-          const style = {
-            left: `${at(name).x}px`,
-            top: `${at(name).y}px`,
-            width: `${nodeWidth}px`,
-            height: `${HEIGHT}px`,
-          };
+          const { x, y } = at(name);
+          const style = { left: `${x}px`, top: `${y}px`, width: `${nodeWidth}px`, height: `${HEIGHT}px` };
           const box = { style, title: node?.title ?? name };
           return node ? (
             <button key={name} {...box} class="node" tabIndex={-1} aria-pressed={name === chosen} onClick={node.select}>

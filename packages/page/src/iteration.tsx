@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { IterationReport, NamedCheck } from './data.js';
-import { Lines } from './diff.js';
-import { count, dotted, duration, moment, spent, whole } from './format.js';
+import { sum, type IterationReport, type NamedCheck } from './data.js';
+import { ChangeHeading } from './diff.js';
+import { dotted, duration, moment, spent, whole } from './format.js';
 import { Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
-import { Each, Prose } from './parts.js';
+import { Each, List, Prose } from './parts.js';
 import { timesOf } from './sums.js';
 
 type Turn = IterationReport['roles'][number];
@@ -20,27 +20,17 @@ const TURN_TONES: Record<Turn['result'], Tone> = {
   'timed out': 'warn',
   cancelled: 'idle',
 };
-const CHECK_TONES: Record<NamedCheck['status'], Tone> = {
-  passed: 'good',
-  cached: 'good',
-  failed: 'bad',
-  skipped: 'idle',
-};
+const CHECK_TONES = { passed: 'good', cached: 'good', failed: 'bad', skipped: 'idle' } as const;
 
 export function Iteration({ it }: { it: IterationReport }): JSX.Element {
   const { change, checks, named, commit } = it;
-  const unnamed = checks.passed + checks.cached + checks.failed + checks.skipped - named.length;
   // A failed check's output says more than the refusal that names it.
   const refusals = it.refusals.filter(
     ({ rule, message }) =>
       rule !== 'checks' || !named.some(({ name, output }) => output && message === `${name} failed.`),
   );
   const times = timesOf([it]);
-  const ran = dotted(
-    `${whole(checks.passed + checks.failed)} run`,
-    `${whole(checks.cached)} cached`,
-    duration(it.checksMs),
-  );
+  const ran = `${whole(checks.passed + checks.failed)} run · ${whole(checks.cached)} cached · ${duration(it.checksMs)}`;
   return (
     <article class="iteration" aria-label={`Iteration ${it.iteration}`}>
       <h3>
@@ -53,49 +43,22 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
       <div class="facts">
         <div>
           <h4>Roles</h4>
-          <ul>
-            {it.roles.map((turn) => (
-              <li>
-                <Mark tone={TURN_TONES[turn.result]} />
-                <span>
-                  {turn.role}: {turn.result}
-                  <small class="quiet">{dotted(turn.model, spent(turn))}</small>
-                </span>
-              </li>
-            ))}
-          </ul>
+          <List of={it.roles.map(turnItem)} />
         </div>
         <div>
           <h4>
             Checks <span class="quiet">{named.length > 0 ? ran : 'none ran'}</span>
           </h4>
-          <ul>
-            {named.map(({ name, status, excused, flaky }) => (
-              <li>
-                <Mark tone={excused || flaky ? 'warn' : CHECK_TONES[status]} />
-                <code>{name}</code>{' '}
-                <span class="quiet">{excused ? `${status}, allowed` : flaky ? 'flaky' : status}</span>
-              </li>
-            ))}
-            {unnamed > 0 && <li class="quiet">and {whole(unnamed)} more</li>}
-          </ul>
+          <List of={named.map(checkItem)} more={sum(Object.values(checks), Number) - named.length} />
         </div>
         <div>
-          <h4>
-            Change <span class="quiet">{change ? count(change.files, 'file') : 'none'}</span>{' '}
-            {change && <Lines of={change} />}
-          </h4>
-          <ul>
-            <Each as="li" of={change?.paths.map(asCode) ?? []} />
-            {change && change.files > change.paths.length && (
-              <li class="quiet">and {whole(change.files - change.paths.length)} more</li>
-            )}
-            {commit && (
-              <li class="quiet" title={commit.subject}>
-                Committed as <code>{commit.sha}</code>
-              </li>
-            )}
-          </ul>
+          <ChangeHeading title="Change" of={change} none="none" />
+          <List of={change?.paths.map(asCode) ?? []} more={change && change.files - change.paths.length} />
+          {commit && (
+            <p class="quiet" title={commit.subject}>
+              Committed as <code>{commit.sha}</code>
+            </p>
+          )}
         </div>
       </div>
 
@@ -122,19 +85,26 @@ export function Iteration({ it }: { it: IterationReport }): JSX.Element {
   );
 }
 
+function turnItem(turn: Turn): JSX.Element[] {
+  const details = <small class="quiet">{dotted(turn.model, spent(turn))}</small>;
+  return [<Mark tone={TURN_TONES[turn.result]} />, <span>{[`${turn.role}: ${turn.result}`, details]}</span>];
+}
+
+function checkItem({ name, status, excused, flaky }: NamedCheck): ComponentChildren {
+  const words = <span class="quiet">{excused ? `${status}, allowed` : flaky ? 'flaky' : status}</span>;
+  return [<Mark tone={excused || flaky ? 'warn' : CHECK_TONES[status]} />, asCode(name), ' ', words];
+}
+
 function asCode(path: string): JSX.Element {
   return <code>{path}</code>;
 }
 
 export function Failures({ checks }: { checks: readonly NamedCheck[] }): JSX.Element {
   const failed = checks.filter(({ status, output }) => status === 'failed' && output);
-  return (
-    <>
-      {failed.map(({ name, output, excused }) => (
-        <Finding heading={`${name} failed${excused ? ', which is allowed' : ''}.`} rule="checks" text={output} />
-      ))}
-    </>
-  );
+  const findings = failed.map(({ name, output, excused }) => (
+    <Finding heading={`${name} failed${excused ? ', which is allowed' : ''}.`} rule="checks" text={output} />
+  ));
+  return <>{findings}</>;
 }
 
 type FindingProps = { heading: string; rule: string; text?: string; children?: ComponentChildren };

@@ -1,13 +1,8 @@
 import type { PlanReport, Report } from './data.js';
 
 type Projects = Report['projects'];
-
+type Spot = { column: number; row: number };
 type Phases = NonNullable<PlanReport['campaign']>['projects'];
-
-export interface Spot {
-  column: number;
-  row: number;
-}
 
 /** A project, those that it uses and those that use it. */
 export function around(projects: Projects, name: string): Projects {

@@ -24,12 +24,6 @@ export const RESULT_TONES: Record<IterationReport['result'], Tone> = {
   error: 'bad',
 };
 
-export const GRADE_TONES: Record<NonNullable<PhaseReport['proof']>['grade'], Tone> = {
-  proven: 'good',
-  'changed-expectations': 'warn',
-  unproven: 'warn',
-};
-
 /** Each tone has a shape too, so that nothing is told by colour alone. */
 const SHAPES: Record<Tone, string> = {
   good: 'M4.5 8.4l2.4 2.4 4.6-5.2',
@@ -51,17 +45,25 @@ export function Pill({ tone, children }: { tone: Tone; children: string }): JSX.
   return <span class={`pill ${tone}`}>{children}</span>;
 }
 
+export function Grade({ phase: { proof } }: { phase: PhaseReport }): JSX.Element | null {
+  return proof ? <Pill tone={proof.grade === 'proven' ? 'good' : 'warn'}>{proof.grade}</Pill> : null;
+}
+
 export function Standing({ plan }: { plan: PlanReport }): JSX.Element {
   return <Pill tone={STANDING_TONES[plan.standing]}>{plan.label}</Pill>;
 }
 
+/** `parts` are the segments, by their class. */
+export type MeterProps = { parts: Record<string, number>; of: number; isStuck?: boolean };
+
+export function Meter({ parts, of, isStuck }: MeterProps): JSX.Element {
+  const bars = Object.entries(parts).map(([kind, part]) => <span class={kind} style={{ width: percent(part, of) }} />);
+  return <span class={`meter ${isStuck ? 'stuck' : ''}`} aria-hidden children={bars} />;
+}
+
 export function Progress({ plan }: { plan: PlanReport }): JSX.Element {
   const { done, total } = progressOf(plan);
-  return (
-    <span class={`meter ${plan.standing === 'stuck' ? 'stuck' : ''}`} aria-hidden>
-      <span class="landed" style={{ width: percent(done, total) }} />
-    </span>
-  );
+  return <Meter parts={{ landed: done }} of={total} isStuck={plan.standing === 'stuck'} />;
 }
 
 export function nameOf({ project, path }: PlanReport): string {

@@ -1,29 +1,20 @@
 import type { JSX } from 'preact';
-import {
-  phasesFinishedBy,
-  progressOf,
-  sum,
-  totalOf,
-  type IterationReport,
-  type PlanReport,
-  type Report,
-} from './data.js';
-import { count, dollars, dotted, duration, moment, percent, tokens, whole } from './format.js';
-import { nameOf } from './marks.js';
+import { phasesFinishedBy, progressOf, sum, totalOf, type PlanReport, type Report } from './data.js';
+import { count, dollars, dotted, duration, moment, tokens, whole } from './format.js';
+import { Meter, nameOf, type MeterProps } from './marks.js';
 import { splitOf, timesOf } from './sums.js';
+
+type TileProps = MeterProps & { name: string; value: string; notes: (string | false)[] };
 
 const DAY_MS = 86_400_000;
 
 /** The night in one sentence and five figures. */
 export function Overview({ report: { plans, createdAt: now } }: { report: Report }): JSX.Element {
   const iterations = plans.flatMap((plan) => plan.iterations);
-  const done = sum(plans, (plan) => progressOf(plan).done);
-  const total = sum(plans, (plan) => progressOf(plan).total);
-  const byHand = sum(plans, ({ phases }) => phases.filter((phase) => phase.byHand).length);
-  const commits = sum(
-    plans,
-    ({ phases }) => new Set(phases.flatMap((each) => each.commits.map(({ sha }) => sha))).size,
-  );
+  const phases = plans.flatMap((plan) => plan.phases);
+  const { done, total } = progressOf({ phases });
+  const byHand = phases.filter((phase) => phase.byHand).length;
+  const commits = new Set(phases.flatMap((phase) => phase.commits.map(({ sha }) => sha))).size;
   const refused = iterations.filter(({ result }) => result === 'refused');
   const { ms, costUsd: cost, tokens: used } = totalOf(iterations);
   const agent = sum(iterations, (each) => splitOf(each).agent);
@@ -31,6 +22,7 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
   const ran = sum(iterations, ({ checks }) => checks.passed + checks.failed);
   const cached = sum(iterations, ({ checks }) => checks.cached);
   const wasted = totalOf(refused).costUsd ?? 0;
+  const paidFor = [`${tokens(used)} tokens`, wasted > 0 && `${dollars(wasted)} refused`];
 
   return (
     <section aria-label="Overview">
@@ -78,11 +70,7 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
             value={dollars(cost) || tokens(used) || '–'}
             parts={{ agent: (cost ?? 0) - wasted, refused: wasted }}
             of={cost ?? 0}
-            notes={
-              cost === undefined
-                ? ['no cost reported']
-                : [`${tokens(used)} tokens`, wasted > 0 && `${dollars(wasted)} refused`]
-            }
+            notes={cost === undefined ? ['no cost reported'] : paidFor}
           />
         </dl>
       )}
@@ -91,7 +79,7 @@ export function Overview({ report: { plans, createdAt: now } }: { report: Report
 }
 
 /** The figures cover all of history. Where that is longer than a day, this tells what the last one added. */
-function Period({ iterations, now }: { iterations: readonly IterationReport[]; now: string }): JSX.Element | null {
+function Period({ iterations, now }: { iterations: PlanReport['iterations']; now: string }): JSX.Element | null {
   const [first] = iterations.map(({ startedAt }) => startedAt).sort();
   if (first === undefined) return null;
   const recent = iterations.filter(({ startedAt }) => Date.parse(now) - Date.parse(startedAt) < DAY_MS);
@@ -125,26 +113,13 @@ function Verdict({ plans }: { plans: readonly PlanReport[] }): JSX.Element | nul
   return <span class="good">Ready for review.</span>;
 }
 
-interface TileProps {
-  name: string;
-  value: string;
-  /** The meter's segments, by their class. */
-  parts: Record<string, number>;
-  of: number;
-  notes: (string | false)[];
-}
-
-function Tile({ name, value, parts, of, notes }: TileProps): JSX.Element {
+function Tile({ name, value, notes, ...meter }: TileProps): JSX.Element {
   return (
     <div class="tile">
       <dt>{name}</dt>
       <dd>
         <strong>{value}</strong>
-        <span class="meter" aria-hidden>
-          {Object.entries(parts).map(([kind, part]) => (
-            <span class={kind} style={{ width: percent(part, of) }} />
-          ))}
-        </span>
+        <Meter {...meter} />
         <span class="quiet notes">{notes.map((note) => note && <span>{note}</span>)}</span>
       </dd>
     </div>

@@ -1,24 +1,19 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { count } from './format.js';
+import { useRef, useState } from 'preact/hooks';
+import type { Step } from './data.js';
+import { count, whole } from './format.js';
 
-interface SectionProps {
-  /** An address can lead to it by this. */
-  id: string;
-  title: ComponentChildren;
-  /** Stands beside the title. */
-  aside?: ComponentChildren;
-  children: ComponentChildren;
-}
+/** An address can lead to a section by its `id`. `aside` stands beside the title, and `card` is a class for the body. */
+type SectionProps = { id: string; card?: string } & Partial<Record<'title' | 'aside' | 'children', ComponentChildren>>;
 
-export function Section({ id, title, aside, children }: SectionProps): JSX.Element {
+export function Section({ id, title, aside, card = '', children }: SectionProps): JSX.Element {
   return (
     <section id={id} tabIndex={-1} aria-labelledby={`${id}-title`}>
       <div class="heading">
         <h2 id={`${id}-title`}>{title}</h2>
         {typeof aside === 'string' ? <span class="quiet">{aside}</span> : aside}
       </div>
-      {children}
+      <div class={`card ${card}`}>{children}</div>
     </section>
   );
 }
@@ -51,7 +46,48 @@ export function Each({ as: Tag, of, class: kind }: EachProps): JSX.Element {
   return <>{of.map((item) => item && <Tag class={kind}>{item}</Tag>)}</>;
 }
 
+/** A list of the items that are there, and how many `more` were left out. */
+export function List({ of, more = 0, class: kind }: Omit<EachProps, 'as'> & { more?: number }): JSX.Element {
+  return (
+    <ul class={kind}>
+      <Each as="li" of={of} />
+      {more > 0 && <li class="quiet">and {whole(more)} more</li>}
+    </ul>
+  );
+}
+
 /** Markdown that the runtime has rendered, and in which the author's own tags are text. */
 export function Prose({ html }: { html: string }): JSX.Element {
   return <div class="markdown" dangerouslySetInnerHTML={{ __html: html }} />;
+}
+
+export function Steps({ steps }: { steps: readonly Step[] }): JSX.Element {
+  const items = steps.map((step) => <Command key={step.command} {...step} />);
+  return <ol class="steps">{items}</ol>;
+}
+
+function Command({ purpose, command }: Step): JSX.Element {
+  const code = useRef<HTMLElement>(null);
+  const [label, setLabel] = useState('Copy');
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(command);
+      setLabel('Copied');
+    } catch {
+      // A browser may keep the clipboard from a page that is not served securely.
+      if (code.current) getSelection()?.selectAllChildren(code.current);
+      setLabel('Selected');
+    }
+  };
+  return (
+    <li>
+      <span>{purpose}</span>
+      <span class="command">
+        <code ref={code}>{command}</code>
+        <button aria-live="polite" onClick={() => void copy()} onBlur={() => setLabel('Copy')}>
+          {label}
+        </button>
+      </span>
+    </li>
+  );
 }

@@ -1,15 +1,15 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { groupBy, type PhaseReport, type PlanReport } from './data.js';
+import { groupBy, type PhaseReport } from './data.js';
 import { Lines } from './diff.js';
 import { count, dollars, duration, percent, tokens } from './format.js';
-import { GRADE_TONES, Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
-import type { Selection } from './selection.js';
+import { Grade, Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
+import type { PlanProps } from './selection.js';
 
 const AT_FIRST = 12;
 const MARKS_SHOWN = 6;
 
-export function Phases({ plan, selection }: { plan: PlanReport; selection: Selection }): JSX.Element {
+export function Phases({ plan, selection }: PlanProps): JSX.Element {
   const { phases } = plan;
   const [all, setAll] = useState(phases.length <= AT_FIRST + 2);
   const tries = useMemo(() => groupBy(plan.iterations, ({ position }) => position), [plan]);
@@ -57,7 +57,7 @@ export function Phases({ plan, selection }: { plan: PlanReport; selection: Selec
                       >
                         {phase.title} {state === 'optional' && '(optional)'}
                       </button>{' '}
-                      {phase.proof && <Pill tone={GRADE_TONES[phase.proof.grade]}>{phase.proof.grade}</Pill>}
+                      <Grade phase={phase} />
                       {phase.byHand && <Pill tone="warn">ticked by hand</Pill>}
                       {!phase.done && phase.refusal && <p class="bad">{phase.refusal}</p>}
                       {commit && (

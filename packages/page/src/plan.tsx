@@ -1,17 +1,16 @@
 import type { JSX } from 'preact';
 import { Campaign } from './campaign.js';
-import { Steps } from './command.js';
-import type { PlanReport, RunReport } from './data.js';
+import { Section, Steps } from './parts.js';
+import type { RunReport } from './data.js';
 import { count, dotted, moment, spent } from './format.js';
 import { Failures } from './iteration.js';
 import { Standing } from './marks.js';
 import { Phases } from './phases.js';
 import { Review } from './review.js';
-import type { Selection } from './selection.js';
+import type { PlanProps } from './selection.js';
 import { Timeline } from './timeline.js';
-import { Section } from './parts.js';
 
-export function Plan({ plan, selection }: { plan: PlanReport; selection: Selection }): JSX.Element {
+export function Plan({ plan, selection }: PlanProps): JSX.Element {
   const { phase, iteration } = selection;
   const { lastRun, attempts, parkedElsewhere } = plan;
   const parked = [
@@ -24,30 +23,24 @@ export function Plan({ plan, selection }: { plan: PlanReport; selection: Selecti
   return (
     <>
       <Section id="plan" title={title} aside={dotted(plan.project, plan.path)}>
-        <div class="card">
-          {plan.phases.length > 0 ? <Phases plan={plan} selection={selection} /> : <p class="foot">{plan.reason}</p>}
-          {lastRun && (
-            <div class="foot">
-              <p class="quiet">{runInWords(lastRun)}</p>
-              <Failures checks={lastRun.failures} />
-            </div>
-          )}
-        </div>
+        {plan.phases.length > 0 ? <Phases plan={plan} selection={selection} /> : <p class="foot">{plan.reason}</p>}
+        {lastRun && (
+          <div class="foot">
+            <p class="quiet">{runInWords(lastRun)}</p>
+            <Failures checks={lastRun.failures} />
+          </div>
+        )}
       </Section>
 
       <Campaign plan={plan} selection={selection} />
 
       {phase && <Review plan={plan} phase={phase} selection={selection} />}
 
-      {iteration && (
-        <Timeline plan={plan} chosen={iteration} select={(number) => selection.adjust({ iteration: number })} />
-      )}
+      {iteration && <Timeline plan={plan} chosen={iteration} selection={selection} />}
 
       {parked.length > 0 && (
-        <Section id="parked" title="Parked work" aside={where}>
-          <div class="card parked">
-            <Steps steps={parked} />
-          </div>
+        <Section id="parked" title="Parked work" aside={where} card="parked">
+          <Steps steps={parked} />
         </Section>
       )}
     </>

@@ -5,6 +5,7 @@ import { count, dollars, dotted } from './format.js';
 import { Graph, type GraphProps } from './graph.js';
 import { around } from './layout.js';
 import { Mark, nameOf, Progress, STANDING_TONES } from './marks.js';
+import { Section } from './parts.js';
 import type { Selection } from './selection.js';
 
 /** A larger graph says little at a glance, so it starts as the chosen project and its neighbours. */
@@ -36,62 +37,57 @@ export function Plans({ report, selection }: { report: Report; selection: Select
     const rest = [<span class="quiet figure">{fraction(plan)}</span>, <Progress plan={plan} />];
     return { mark, rest, select: () => selection.select(plan) };
   };
+  const search = plans.length > SEEN_AT_A_GLANCE && (
+    <input
+      type="search"
+      placeholder={`Search ${count(plans.length, 'plan')}`}
+      aria-label="Search the plans"
+      value={selection.find}
+      onInput={({ currentTarget }) => selection.adjust({ find: currentTarget.value })}
+      onKeyDown={({ key }) => key === 'Enter' && found[0] && selection.select(found[0], { at: 'plan' })}
+    />
+  );
+  const showAll = projects.length > SHOWN_WHOLE && chosen !== undefined && (
+    <label class="quiet">
+      <input type="checkbox" checked={whole} onChange={() => setWhole(!whole)} /> Show all{' '}
+      {count(projects.length, 'project')}
+    </label>
+  );
   return (
-    <section aria-labelledby="plans">
-      <div class="heading">
-        <h2 id="plans">Plans</h2>
-        {plans.length > SEEN_AT_A_GLANCE && (
-          <input
-            type="search"
-            placeholder={`Search ${count(plans.length, 'plan')}`}
-            aria-label="Search the plans"
-            value={selection.find}
-            onInput={({ currentTarget }) => selection.adjust({ find: currentTarget.value })}
-            onKeyDown={({ key }) => key === 'Enter' && found[0] && selection.select(found[0], { at: 'plan' })}
-          />
-        )}
-        {projects.length > SHOWN_WHOLE && chosen !== undefined && (
-          <label class="quiet">
-            <input type="checkbox" checked={whole} onChange={() => setWhole(!whole)} /> Show all{' '}
-            {count(projects.length, 'project')}
+    <Section
+      id="plans"
+      title="Plans"
+      aside={[search, showAll]}
+      card={`plans ${projects.length > 1 ? 'with-graph' : ''}`}
+    >
+      <div class="plan-list" ref={list} role="radiogroup" aria-labelledby="plans-title">
+        {found.length === 0 && plans.length > 0 && <p class="quiet">No plan matches.</p>}
+        {found.map((plan) => (
+          <label key={plan.path}>
+            <input type="radio" name="plan" checked={plan === selection.plan} onChange={() => selection.select(plan)} />
+            <Mark
+              tone={plan.standing === 'done' && needsALook(plan) ? 'warn' : STANDING_TONES[plan.standing]}
+              label={plan.label}
+            />
+            <strong>{nameOf(plan)}</strong>
+            <span class="figure">{fraction(plan)}</span>
+            <span class="quiet title">
+              {dotted(plan.title, plan.standing === 'stuck' ? plan.label : needsALook(plan) && 'needs a look')}
+            </span>
+            <span class="quiet figure">{dollars(totalOf(plan.iterations).costUsd)}</span>
+            {projects.length <= 1 && <Progress plan={plan} />}
           </label>
-        )}
+        ))}
       </div>
-      <div class={`card plans ${projects.length > 1 ? 'with-graph' : ''}`}>
-        <div class="plan-list" ref={list} role="radiogroup" aria-labelledby="plans">
-          {found.length === 0 && plans.length > 0 && <p class="quiet">No plan matches.</p>}
-          {found.map((plan) => (
-            <label key={plan.path}>
-              <input
-                type="radio"
-                name="plan"
-                checked={plan === selection.plan}
-                onChange={() => selection.select(plan)}
-              />
-              <Mark
-                tone={plan.standing === 'done' && needsALook(plan) ? 'warn' : STANDING_TONES[plan.standing]}
-                label={plan.label}
-              />
-              <strong>{nameOf(plan)}</strong>
-              <span class="figure">{fraction(plan)}</span>
-              <span class="quiet title">
-                {dotted(plan.title, plan.standing === 'stuck' ? plan.label : needsALook(plan) && 'needs a look')}
-              </span>
-              <span class="quiet figure">{dollars(totalOf(plan.iterations).costUsd)}</span>
-              {projects.length <= 1 && <Progress plan={plan} />}
-            </label>
-          ))}
-        </div>
-        {projects.length > 1 && (
-          <Graph
-            projects={whole || chosen === undefined ? projects : around(projects, chosen)}
-            label="Project graph. Each project uses those to its right."
-            chosen={chosen}
-            nodeOf={nodeOf}
-          />
-        )}
-      </div>
-    </section>
+      {projects.length > 1 && (
+        <Graph
+          projects={whole || chosen === undefined ? projects : around(projects, chosen)}
+          label="Project graph. Each project uses those to its right."
+          chosen={chosen}
+          nodeOf={nodeOf}
+        />
+      )}
+    </Section>
   );
 }
 

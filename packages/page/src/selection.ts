@@ -1,6 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { IterationReport, PhaseReport, PlanReport } from './data.js';
-import { RESULT_TONES } from './marks.js';
 
 /** Where the reader is. */
 interface Place {
@@ -23,6 +22,8 @@ export interface Selection {
   /** For keys that are pressed many times, which would fill the browser's history. */
   adjust(place: Pick<Place, 'iteration' | 'find'>): void;
 }
+
+export type PlanProps = { plan: PlanReport; selection: Selection };
 
 /** The place is kept in the address, so that Back, a reload and a shared link find it again. */
 export function useSelection(plans: readonly PlanReport[]): Selection {
@@ -71,10 +72,6 @@ function revealOnArrival(): { id: string } | undefined {
   const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
   const id = new URLSearchParams(location.hash.slice(1)).get('at');
   return id && navigation?.type === 'navigate' ? { id } : undefined;
-}
-
-export function wentWrong({ result }: IterationReport): boolean {
-  return RESULT_TONES[result] === 'bad' || result === 'blocked';
 }
 
 /** The failure that still stands; otherwise the latest work. */

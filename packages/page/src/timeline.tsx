@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { IterationReport, PlanReport } from './data.js';
+import type { IterationReport } from './data.js';
 import { duration, percent } from './format.js';
 import { Mark, RESULT_TONES } from './marks.js';
-import { wentWrong } from './selection.js';
+import type { PlanProps } from './selection.js';
 import { scaleOf, splitOf } from './sums.js';
 import { Each, Jumps, Section } from './parts.js';
 import { Iteration } from './iteration.js';
@@ -12,14 +12,9 @@ import { Iteration } from './iteration.js';
 const ROOMY = 48;
 const PARTS = { agent: 'agent', checks: 'checks', other: 'git and waiting' };
 
-interface TimelineProps {
-  plan: PlanReport;
-  chosen: IterationReport;
-  select(iteration: number): void;
-}
-
 /** One bar for each iteration. The bars are radio buttons, which gives them the arrow keys and a single tab stop. */
-export function Timeline({ plan, chosen, select }: TimelineProps): JSX.Element {
+export function Timeline({ plan, chosen, selection }: PlanProps & { chosen: IterationReport }): JSX.Element {
+  const select = (iteration: number): void => selection.adjust({ iteration });
   const { iterations } = plan;
   const roomy = iterations.length <= ROOMY;
   const top = useMemo(() => scaleOf(iterations), [plan]);
@@ -37,7 +32,7 @@ export function Timeline({ plan, chosen, select }: TimelineProps): JSX.Element {
     if (hidden) pane.current.scrollLeft = offsetLeft - clientWidth / 2;
   }, [chosen]);
 
-  const failures = iterations.filter(wentWrong);
+  const failures = iterations.filter(({ result }) => RESULT_TONES[result] === 'bad' || result === 'blocked');
   const around = {
     '← Earlier failure': failures.findLast(({ iteration }) => iteration < chosen.iteration),
     'Later failure →': failures.find(({ iteration }) => iteration > chosen.iteration),
@@ -50,23 +45,21 @@ export function Timeline({ plan, chosen, select }: TimelineProps): JSX.Element {
   const jumps = failures.length > 0 && <Jumps to={around} go={({ iteration }) => select(iteration)} />;
   return (
     <Section id="iteration" title="Timeline" aside={[<ul class="legend quiet">{legend}</ul>, jumps]}>
-      <div class="card">
-        <div class="chart">
-          <div class="axis quiet" aria-hidden>
-            <Each as="span" of={[duration(top), duration(top / 2), '0']} />
-          </div>
-          <div
-            class={`bars ${roomy ? 'roomy' : ''}`}
-            ref={pane}
-            role="radiogroup"
-            aria-labelledby="iteration-title"
-            onChange={({ target }) => select(Number((target as HTMLInputElement).value))}
-          >
-            {bars}
-          </div>
+      <div class="chart">
+        <div class="axis quiet" aria-hidden>
+          <Each as="span" of={[duration(top), duration(top / 2), '0']} />
         </div>
-        <Iteration it={chosen} />
+        <div
+          class={`bars ${roomy ? 'roomy' : ''}`}
+          ref={pane}
+          role="radiogroup"
+          aria-labelledby="iteration-title"
+          onChange={({ target }) => select(Number((target as HTMLInputElement).value))}
+        >
+          {bars}
+        </div>
       </div>
+      <Iteration it={chosen} />
     </Section>
   );
 }

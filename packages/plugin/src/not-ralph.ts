@@ -8,10 +8,9 @@ export const NOT_RALPH = 'notRalph';
 
 /** The value of `NOT_RALPH` for a project with these plans, which are relative to its root. */
 export function exclusionsFor(plans: readonly string[]): string[] {
-  return [...new Set(plans.flatMap(filesWrittenFor))].map((file) => `!{projectRoot}/${file}`);
-}
-
-function filesWrittenFor(plan: string): string[] {
-  const { folder, iterations, ...files } = stateFilesOf(plan);
-  return [plan, ...Object.values(files), `${folder}/**/*`];
+  const written = plans.flatMap((plan) => {
+    const { folder, iterations, ...files } = stateFilesOf(plan);
+    return [plan, ...Object.values(files), `${folder}/**/*`];
+  });
+  return [...new Set(written)].map((file) => `!{projectRoot}/${file}`);
 }

@@ -1,24 +1,6 @@
 // Only re-exports belong here: the build leaves out those that an importer does not use.
 export { RalphError } from './errors.js';
-export {
-  cancelLoops,
-  diagnose,
-  finishPlan,
-  guardTree,
-  importIssues,
-  listAttempts,
-  pauseLoops,
-  plan,
-  printLog,
-  readStatus,
-  restoreAttempt,
-  resumeLoops,
-  run,
-  sendNote,
-  showAttempt,
-  takeFeedback,
-  writeReport,
-} from './library.js';
+export * from './library.js';
 export type {
   AgentEvent,
   ChangeSummary,
@@ -52,7 +34,7 @@ export type { ParkedAttempt } from './record/model.js';
 export type { Finished, FinishRequest } from './commands/finish/finish.js';
 export type { Report } from './record/report/data.js';
 export type { Selection } from './workspace/workspace.js';
-export type { LastStop } from './commands/last-stop.js';
+export type { LastStop } from './record/stop.js';
 export type { LoopStatus, PhaseStatus, Status } from './commands/status.js';
 export type { Diagnosis } from './commands/doctor.js';
 export type { GuardRequest, TreeJudgement } from './commands/own-work.js';

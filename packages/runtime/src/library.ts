@@ -1,10 +1,11 @@
-/** What users of the library call. Each loads its code on demand, so that a command pays only for its own. */
+/** What users of the library call. */
 
-/** The build drops a function that nobody uses, and with it the code that it would load. @__NO_SIDE_EFFECTS__ */
+/* @__NO_SIDE_EFFECTS__ */
+/** Loads a function's code at its first call, so that a command pays only for its own. */
 function onDemand<Args extends unknown[], Result>(
-  load: () => Promise<(...args: Args) => Result | Promise<Result>>,
-): (...args: Args) => Promise<Result> {
-  return async (...args) => (await load())(...args);
+  load: () => Promise<(...args: Args) => Result>,
+): (...args: Args) => Promise<Awaited<Result>> {
+  return async (...args): Promise<Awaited<Result>> => await (await load())(...args);
 }
 
 /** Runs a loop to its end. Whatever stops it is in the result; only a bug in Ralph rejects. */
@@ -13,17 +14,8 @@ export const run = onDemand(async () => (await import('./run/run.js')).run);
 /** Has an agent draft the plans for a goal, and leaves them uncommitted. Only a bug in Ralph rejects. */
 export const plan = onDemand(async () => (await import('./commands/plan/planner.js')).plan);
 
-/** Works out the plan for one change in many projects. It calls no agent, and writes nothing. */
-export const draftCampaign = onDemand(async () => (await import('./commands/campaign/campaign.js')).draftCampaign);
-
 /** How every loop in a workspace stands. It writes nothing, and starts no process but git for a split campaign. */
 export const readStatus = onDemand(async () => (await import('./commands/status.js')).readWholeStatus);
-
-/** The plans that are neither closed nor paused, for a CI service to hand out. It writes nothing. */
-export const openPlans = onDemand(async () => (await import('./commands/open-plans.js')).openPlans);
-
-/** The same where each plan has a branch and a pull request. It asks the forge, and writes nothing. */
-export const openRequests = onDemand(async () => (await import('./commands/github/open-requests.js')).openRequests);
 
 /** Writes plans from GitHub issues, and leaves them uncommitted. */
 export const importIssues = onDemand(async () => (await import('./commands/github/import.js')).importIssues);
@@ -49,18 +41,11 @@ export const finishPlan = onDemand(async () => (await import('./commands/finish/
 /** Judges the working tree against constraints.json. */
 export const guardTree = onDemand(async () => (await import('./commands/guard.js')).guardTree);
 
-export const checkTree = onDemand(async () => (await import('./commands/check.js')).checkTree);
-
-export const answerStopHook = onDemand(async () => (await import('./commands/stop-hook.js')).answerStopHook);
-
 /** Looks for whatever would keep a run from working. It calls no agent and runs no check. */
 export const diagnose = onDemand(async () => (await import('./commands/doctor.js')).diagnose);
 
 /** Writes the HTML report, and returns it as data too. */
 export const writeReport = onDemand(async () => (await import('./record/report/write.js')).writeReport);
-
-/** Serves the report, live, until it is closed. */
-export const watchReport = onDemand(async () => (await import('./record/report/serve.js')).watchReport);
 
 /** Prints an iteration's transcripts, and follows them while it runs. */
 export const printLog = onDemand(async () => (await import('./commands/log.js')).printLog);

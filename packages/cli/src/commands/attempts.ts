@@ -13,15 +13,12 @@ import { listAttempts, restoreAttempt, showAttempt, type ParkedAttempt } from 'n
 import { JSON_FLAG, SELECTION, type Call, type Command } from '../command.js';
 import { print, printExactly, printJson, warn } from '../print.js';
 
+const ACTIONS = { list, show, restore };
 const PATCH_STYLES = { '+': 'green', '-': 'red', '@': 'cyan' } as const;
 
 export const command: Command = {
   operands: [
-    {
-      name: '[action]',
-      description: 'list, which is the default, show or restore.',
-      choices: ['list', 'show', 'restore'],
-    },
+    { name: '[action]', description: 'list, which is the default, show or restore.', choices: Object.keys(ACTIONS) },
     { name: '[attempt]', description: 'Its id, its ref or its iteration. By default the newest.' },
   ],
   details:
@@ -32,7 +29,7 @@ export const command: Command = {
     const [action = 'list', name] = call.operands;
     if (action === 'list' && name !== undefined)
       throw new UsageError('"list" takes no attempt.', `Try "ralph attempts show ${shellWord(name)}".`);
-    return action === 'list' ? list(call) : action === 'show' ? show(call) : restore(call);
+    return ACTIONS[action as keyof typeof ACTIONS](call);
   },
 };
 

@@ -1,7 +1,6 @@
-import { draftCampaign, EXIT_CODES, replaceFile } from 'nx-ralph/internal';
+import { draftCampaign, EXIT_CODES, readTextArgument, replaceFile } from 'nx-ralph/internal';
 import { flagsFor, switchFlag, valueFlag, type Command } from '../command.js';
 import { print, warn } from '../print.js';
-import { readTextArgument } from '../text-argument.js';
 import { withSignals } from '../foreground.js';
 
 type Flags = Pick<Parameters<typeof draftCampaign>[0], 'projects' | 'measure' | 'codemod' | 'split' | 'migrations'>;

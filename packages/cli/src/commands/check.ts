@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { answerStopHook, checkTree } from 'nx-ralph/internal';
 import { flagsFor, JSON_FLAG, SELECTION, switchFlag, type Command } from '../command.js';
 import { withSignals } from '../foreground.js';
-import { BASE, FOR_CHECKS, printJudgement } from '../judgement.js';
+import { BASE, FOR_CHECKS, printJudgement } from './guard.js';
 import { printJson } from '../print.js';
 
 export const command: Command<{ base?: string; hook?: boolean }> = {

@@ -2,13 +2,17 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { oneLine, OPTION_SPECS, readOptions, UsageError } from 'nx-ralph/internal';
+import { fileNamedBy, oneLine, OPTION_SPECS, readOptions, shellWord, UsageError } from 'nx-ralph/internal';
 import type { Options } from 'nx-ralph/runtime';
 import { RUN_FLAGS, valueFlag, type Command } from '../command.js';
-import { cronCommand, LONGEST_COMMAND } from '../cron/line.js';
 import { toCron } from '../cron/schedule.js';
 import { printExactly, warn } from '../print.js';
-import { fileNamedBy } from '../text-argument.js';
+
+/** Cron starts a job with almost no environment, so `words` begin with the program's absolute path. */
+type CronJob = { folder: string; env: Record<string, string>; words: readonly string[]; log: string };
+
+/** Debian's and the BSDs' cron refuse or cut a longer command. */
+const LONGEST_COMMAND = 998;
 
 export const command: Command<{ cronLog?: string }> = {
   operands: [
@@ -83,4 +87,21 @@ function defaultLog(folder: string): string {
   const state = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
   const hash = createHash('sha256').update(folder).digest('hex').slice(0, 6);
   return resolve(state, 'ralph', `${basename(folder).replace(/[^\w.-]+/g, '-')}-${hash}.log`);
+}
+
+/** The command of a crontab line. It means the same to cron as to a shell that it is pasted into. */
+export function cronCommand({ folder, env, words, log }: CronJob): string {
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${cronWord(value)}`);
+  const run = [...variables, ...words.map(cronWord)].join(' ');
+  return `mkdir -p ${cronWord(dirname(log))} && { cd ${cronWord(folder)} && ${run}; } >> ${cronWord(log)} 2>&1`;
+}
+
+/** Cron ends a command at a bare `%`, even between quotes, and some crons halve a doubled backslash. */
+function cronWord(word: string): string {
+  if (/[\r\n]/.test(word)) {
+    throw new UsageError('A crontab line cannot hold a line break.', 'Put that text in a file, and name the file.');
+  }
+  if (word === '') return "''";
+  const parts = word.split('%').map((part) => part && shellWord(part).replace(/\\(?=\\)/g, "\\''"));
+  return parts.join('\\%');
 }

@@ -3,18 +3,15 @@ import { basename, join, relative } from 'node:path';
 import {
   commandLine,
   createRepository,
-  draftPlan,
   findPlan,
   finishCommand,
-  formatJson,
-  newProgress,
+  newPlanFiles,
   readOptions,
-  stateFilesOf,
+  readTextArgument,
 } from 'nx-ralph/internal';
 import { RalphError } from 'nx-ralph/runtime';
 import { flagsFor, type Command } from '../command.js';
 import { print } from '../print.js';
-import { readTextArgument } from '../text-argument.js';
 
 export const command: Command = {
   operands: [{ name: '[plan]', description: 'A text, in which \\n is a line break; a file; or - for standard input.' }],
@@ -37,12 +34,8 @@ export const command: Command = {
 
     const plan = existing ? relative(cwd, existing).replaceAll('\\', '/') : 'PRD.md';
     const text = given && given.text === word ? word.replaceAll('\\n', '\n') : given?.text;
-    const files = {
-      [plan]: existing ? '' : draftPlan(basename(cwd), text),
-      [stateFilesOf(plan).progress]: formatJson(newProgress(new Date())),
-    };
     mkdirSync(cwd, { recursive: true });
-    for (const [name, content] of Object.entries(files)) {
+    for (const [name, content] of newPlanFiles(plan, basename(cwd), existing ? undefined : text)) {
       const isThere = existsSync(join(cwd, name));
       if (!isThere) writeFileSync(join(cwd, name), content, { flag: 'wx' });
       print(`${isThere ? 'Kept' : 'Wrote'} ${name}.`);

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { readFileSync } from 'node:fs';
-import { cronCommand } from './line.js';
+import { cronCommand } from '../commands/create-cron.js';
 import { toCron } from './schedule.js';
 
 test('words become the cron fields that mean the same', () => {

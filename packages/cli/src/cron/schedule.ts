@@ -1,9 +1,18 @@
+import { Cron } from 'croner';
 import { UsageError } from 'nx-ralph/internal';
-import { checkRaw } from './raw.js';
 
 const DAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
 const FORMS =
   'Write it like "every 10 minutes", "every 2 hours on weekdays", "daily at 2:30am" or "monday and friday at 18:00", or give five cron fields.';
+
+const SHORTHANDS: Record<string, string> = {
+  '@hourly': '0 * * * *',
+  '@daily': '0 0 * * *',
+  '@weekly': '0 0 * * 0',
+  '@monthly': '0 0 1 * *',
+  '@yearly': '0 0 1 1 *',
+};
+const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 
 /**
  * Turns words into cron's five fields, and refuses whatever it would have to guess at.
@@ -84,4 +93,27 @@ function items(list: string): string[] {
 
 function sorted(numbers: number[]): number[] {
   return [...new Set(numbers)].sort((a, b) => a - b);
+}
+
+/** Returns a cron expression in the syntax that every cron reads, or says what is wrong with it. */
+function checkRaw(expression: string): string {
+  const fields = SHORTHANDS[expression] ?? expression;
+  try {
+    // Some crons allow no names in a range or a list, and few know Croner's extensions, such as L and #.
+    const plain = fields.replace(/[a-z]+/g, numberOf);
+    const runs = [fields, plain].map((pattern) => new Cron(pattern, { mode: '5-part' }).nextRun());
+    if (runs.includes(null)) throw new Error('its date never comes');
+    if (/[^\d*/, -]/.test(plain)) throw new Error('not every cron reads it');
+    return plain;
+  } catch (error) {
+    throw new UsageError(
+      `"${expression}" is not a usable cron expression: ${(error as Error).message.replace(/^CronPattern: |\.$/g, '')}.`,
+      'Give five fields: minute, hour, day of the month, month, day of the week. Or use words, as in "every 10 minutes".',
+    );
+  }
+}
+
+function numberOf(name: string): string {
+  if (MONTHS.includes(name)) return String(MONTHS.indexOf(name) + 1);
+  return name.length === 3 && dayNumber(name) >= 0 ? String(dayNumber(name)) : name;
 }

@@ -12,8 +12,10 @@ import { listSome } from '../text/words.js';
 import { findLoops, findWorkspace, refuseMissingPlan, type Selection, type Workspace } from '../workspace/workspace.js';
 import { ownPathsOf } from '../workspace/own-files.js';
 import { redactorFor } from '../workspace/secrets.js';
-import { refuseWhileHeld } from './held-checkout.js';
+import { refuseWhileHeld } from '../record/local/lock.js';
 import type { ParkedAttempt } from '../record/model.js';
+
+export type Shown = { attempt: ParkedAttempt; patch: string };
 
 export interface Restored {
   attempt: ParkedAttempt;
@@ -24,18 +26,15 @@ export interface Restored {
   changedPlan: boolean;
 }
 
-/** Newest first. */
-export function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
-  return selectedAttempts(findWorkspace(selection));
-}
-
 /** Attempts outlast their plan, so a missing plan is a fault only where it has none. */
-async function selectedAttempts(workspace: Workspace): Promise<ParkedAttempt[]> {
+export async function listAttempts(selection?: Selection): Promise<ParkedAttempt[]> {
+  const workspace = findWorkspace(selection);
   const attempts = await attemptsOf(workspace);
   if (workspace.named && attempts.length === 0) refuseMissingPlan(workspace, findLoops(workspace));
   return attempts;
 }
 
+/** Newest first. */
 export async function attemptsOf(workspace: Workspace): Promise<ParkedAttempt[]> {
   const { repo, named } = workspace;
   const loops = findLoops(workspace);
@@ -61,19 +60,16 @@ export async function attemptsOf(workspace: Workspace): Promise<ParkedAttempt[]>
 }
 
 /** What an attempt changed, as a patch, without Ralph's own bookkeeping. */
-export async function showAttempt(
-  name: string | undefined,
-  selection: Selection = {},
-): Promise<{ attempt: ParkedAttempt; patch: string }> {
-  const { workspace, repo, attempt } = await choose(name, selection);
+export async function showAttempt(name?: string, selection: Selection = {}): Promise<Shown> {
+  const [workspace, repo, attempt] = await choose(name, selection);
   const hidden = ownPaths(attempt).flatMap((path) => (path === attempt.plan ? [] : `:(exclude,literal)${path}`));
   const args = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', '--stat', '-p', `${attempt.ref}^`, attempt.ref];
   return { attempt, patch: redactorFor(workspace, selection.env).text(await git(repo, [...args, '--', ...hidden])) };
 }
 
 /** Applies an attempt to the working tree. It refuses, having touched nothing, where that could cost uncommitted work. */
-export async function restoreAttempt(name: string | undefined, selection: Selection = {}): Promise<Restored> {
-  const { workspace, repo, attempt } = await choose(name, selection);
+export async function restoreAttempt(name?: string, selection: Selection = {}): Promise<Restored> {
+  const [workspace, repo, attempt] = await choose(name, selection);
   refuseWhileHeld(workspace);
   refuseOpenOperation(repo);
   if ((await unmergedPaths(repo)).length > 0) throw new RalphError('A conflict is open.', 'Resolve it first.');
@@ -93,24 +89,17 @@ export async function restoreAttempt(name: string | undefined, selection: Select
     );
   }
   const named = await withIdentity(repo);
-  const args = [
-    ...WRITING_EVERYWHERE,
-    'cherry-pick',
-    '--no-commit',
-    await plainCommit(named, work, attempt.what, base),
-  ];
+  const commit = await plainCommit(named, work, attempt.what, base);
+  const args = [...WRITING_EVERYWHERE, 'cherry-pick', '--no-commit', commit];
   const { ok, stderr } = await tryGit(named, args);
   const conflicts = await unmergedPaths(repo);
   if (!ok && conflicts.length === 0) throw gitError(args, stderr);
   return { attempt, files, conflicts, changedPlan: omitted.includes(attempt.plan) };
 }
 
-async function choose(
-  name: string | undefined,
-  selection: Selection,
-): Promise<{ workspace: Workspace; repo: Repo; attempt: ParkedAttempt }> {
+async function choose(name: string | undefined, selection: Selection): Promise<[Workspace, Repo, ParkedAttempt]> {
   const workspace = findWorkspace(selection);
-  const all = await selectedAttempts(workspace);
+  const all = await listAttempts(selection);
   const commits =
     workspace.repo && name && /^[\da-f]{7,}$/i.test(name) ? await refCommits(workspace.repo, ATTEMPTS) : [];
   const hashed = commits.filter(({ sha }) => sha.startsWith(name?.toLowerCase() ?? '')).map(({ ref }) => ref);
@@ -124,7 +113,7 @@ async function choose(
     const ids = listSome([attempt, ...others].map(({ id }) => id));
     throw new UsageError(`Several attempts were parked in iteration ${name}.`, `Name one of ${ids}.`);
   }
-  return { workspace, repo: workspace.repo, attempt };
+  return [workspace, workspace.repo, attempt];
 }
 
 function overlap(a: string, b: string): boolean {

@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { CHECK } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
-import { checkTree } from './check.js';
-import { answerStopHook } from './stop-hook.js';
+import { answerStopHook, checkTree } from './check.js';
 
 const options = { verifyCmd: [CHECK] };
 

@@ -60,20 +60,24 @@ async function examineAll(session: Session, request: Request): Promise<Diagnosis
     }
   };
 
-  await examine('runtime', () => {
-    const { deno, node } = process.versions;
-    return [deno ? versionOf('Deno', deno) : versionOf('Node', node)];
-  });
+  const { deno, node } = process.versions;
+  await examine('runtime', () => [deno ? versionOf('Deno', deno) : versionOf('Node', node)]);
   await examine('git', async () => [
     versionOf('git', /\d[\d.]*\d/.exec(await git({ root, env }, ['--version']))?.[0] ?? '0'),
     ok(repo ? `The repository is ${repo.root}.` : 'There is no repository yet. A run on a plan creates one.'),
   ]);
   await examine('folder', () => writable(workspace, env));
   let wanted: Wanted | undefined;
-  await examine('sandbox', () => trySandbox(session, workspace, (wanted = wantedSandbox(workspace, options))));
+  await examine('sandbox', async () => {
+    wanted = wantedSandbox(workspace, options);
+    if (wanted) session.launcher = await openSandbox(workspace, wanted, session.env, session.warn);
+    return [
+      ok(wanted ? 'The sandbox is on, and starts.' : 'The sandbox is off, so agents and checks have all your rights.'),
+    ];
+  });
   await examine('packages', () => {
     const stale = staleInstallIn(nxRoot ?? root);
-    return stale ? [{ status: 'warning', ...stale }] : [];
+    return stale ? [warning(stale.message, stale.remedy)] : [];
   });
   const mayStartNx = session.launcher.sandbox !== undefined || !wanted?.isAskedFor;
 
@@ -101,7 +105,7 @@ async function examineAll(session: Session, request: Request): Promise<Diagnosis
       const done = phases.filter((phase) => phase.done).length;
       return [
         ok(`${loop.plan} has ${count(phases.length, 'phase')}, ${done} done.`),
-        ...job.warnings.map((message): Finding => ({ status: 'warning', message })),
+        ...job.warnings.map((each) => warning(each)),
       ];
     });
     let survey: Survey | undefined;
@@ -132,33 +136,23 @@ function writable({ root, repo }: Workspace, env: Env): Finding[] {
   return [ok(`${root} is writable. Ralph's own trees go in ${trees}.`)];
 }
 
-/** Where the sandbox is on and starts, the session keeps it. */
-async function trySandbox(session: Session, workspace: Workspace, settings: Wanted | undefined): Promise<Finding[]> {
-  if (!settings) return [ok('The sandbox is off, so agents and checks have all your rights.')];
-  session.launcher = await openSandbox(workspace, settings, session.env, session.warn);
-  return [ok('The sandbox is on, and starts.')];
-}
-
 function noPlan({ cwd, nxRoot }: Workspace): Finding {
   const start = nxRoot ? initCommand(nxRoot, 'NAME') : 'ralph init';
-  return {
-    status: 'warning',
-    message: `There is no plan in ${cwd}, so only a prompt can be run.`,
-    remedy: `Start one with "${start}", or name one with --plan.`,
-  };
+  const remedy = `Start one with "${start}", or name one with --plan.`;
+  return warning(`There is no plan in ${cwd}, so only a prompt can be run.`, remedy);
 }
 
 function checksOf(job: Job, survey: Survey): Finding[] {
   const { plan } = job.store.layout;
   const { ownChecks } = survey;
   const { tests, leftOut } = uncheckedIn(job.home, survey);
-  const untested: Finding[] = tests ? [{ status: 'warning', message: tests, remedy: UNCHECKED_REMEDY }] : [];
+  const untested = tests ? [warning(tests, UNCHECKED_REMEDY)] : [];
   if (ownChecks.length > 0)
     return [ok(`${plan} is checked by ${listSome(ownChecks)}. ${leftOut ?? ''}`.trim()), ...untested];
   const remedy = job.settings.verify
     ? 'Add a test target or a test script, or name a command with --verify-cmd. Otherwise the first phase must bring a check.'
     : 'Turn the verify option on.';
-  return [{ status: 'warning', message: `${plan} has no checks.`, remedy }, ...untested];
+  return [warning(`${plan} has no checks.`, remedy), ...untested];
 }
 
 function leaksOf({ graph, home, plan }: Job, survey: Survey | undefined): Finding[] {
@@ -166,11 +160,9 @@ function leaksOf({ graph, home, plan }: Job, survey: Survey | undefined): Findin
   const path = relativePath(home, plan);
   const leaks = findHashLeaks(home, graph, { plans: [path], choice: survey?.choice });
   if (leaks.length === 0) return [ok(`No verify task's hash depends on ${path} or its state files.`)];
-  return leaks.map(({ tasks, files, fix }) => ({
-    status: 'warning',
-    message: `The cache of ${listSome(tasks)} is lost whenever Ralph writes ${listSome(files)}.`,
-    remedy: fix,
-  }));
+  return leaks.map(({ tasks, files, fix }) =>
+    warning(`The cache of ${listSome(tasks)} is lost whenever Ralph writes ${listSome(files)}.`, fix),
+  );
 }
 
 function agentOf(settings: Settings, env: Env, cwd: string): Finding {
@@ -191,4 +183,8 @@ function agentOf(settings: Settings, env: Env, cwd: string): Finding {
 
 function ok(message: string): Finding {
   return { status: 'ok', message };
+}
+
+function warning(message: string, remedy?: string): Finding {
+  return { status: 'warning', message, ...(remedy && { remedy }) };
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { RalphError } from '../errors.js';
 import { answer, fields, git, type Repo } from '../git/git.js';
 import { localRoot, treesHomeOf } from '../record/local/folders.js';
@@ -7,10 +7,10 @@ import { stateFilesOf } from '../record/names.js';
 import { entriesOf, lookAt, relativePath } from '../text/files.js';
 import { count, shellWord } from '../text/words.js';
 import { findLoops, findWorkspace } from '../workspace/workspace.js';
-import { statusOf } from './status.js';
+import { refuseKilled, statusOf } from './status.js';
 
 /** Something of Ralph's that only the user can give up, and the command that deletes it. */
-export interface Leftover {
+interface Leftover {
   what: string;
   command: string;
 }
@@ -18,38 +18,31 @@ export interface Leftover {
 const GENERATED = ['.github/workflows/ralph.yml', '.claude/skills/ralph', '.agents/skills/ralph'];
 
 /** All that stays once Ralph is uninstalled. Commands are for `cwd`, and leave out the files that are being `deleted`. */
-export async function findLeftovers(
-  cwd: string,
-  deleted: readonly string[] = [],
-  env = process.env,
-): Promise<Leftover[]> {
-  const workspace = findWorkspace({ cwd, env });
+export async function findLeftovers(cwd: string, deleted: readonly string[]): Promise<Leftover[]> {
+  const workspace = findWorkspace({ cwd });
   const { repo, root } = workspace;
   const loops = findLoops(workspace);
-  for (const { plan, running, interrupted } of loops.map((loop) => statusOf(workspace, loop))) {
-    if (running) throw new RalphError(`A loop is running on ${plan}.`, 'End it first, with "ralph cancel".');
-    if (interrupted) throw new RalphError(`A run on ${plan} was killed.`, 'Run Ralph once more, to save its work.');
+  for (const status of loops.map((loop) => statusOf(workspace, loop))) {
+    if (status.running)
+      throw new RalphError(`A loop is running on ${status.plan}.`, 'End it first, with "ralph cancel".');
+    refuseKilled(status);
   }
 
-  const files = (what: string, paths: readonly string[]): Leftover[] => {
-    const there = paths.filter(existsSync).map((path) => relativePath(workspace.cwd, path));
-    const words = [...new Set(there)].filter((path) => !deleted.includes(path)).map(shellWord);
-    return words.length > 0 ? [{ what, command: `rm -rf -- ${words.join(' ')}` }] : [];
+  const files = (what: string, paths: readonly string[], folder = root): Leftover[] => {
+    const there = paths.map((path) => resolve(folder, path)).filter(existsSync);
+    const names = new Set(there.map((path) => relativePath(workspace.cwd, path)));
+    const words = [...names].filter((path) => !deleted.includes(path));
+    return words.length > 0 ? [{ what, command: `rm -rf -- ${words.map(shellWord).join(' ')}` }] : [];
   };
   const ofPlans = loops.flatMap(({ plan }) => {
     const { iterations, ...state } = stateFilesOf(plan);
-    return files(
-      `The plan ${plan}, with its state`,
-      [plan, ...Object.values(state)].map((path) => join(root, path)),
-    );
+    return files(`The plan ${plan}, with its state`, [plan, ...Object.values(state)]);
   });
-  const archives = repo ? await archivesIn(repo) : [];
-  const trees = treesHomeOf({ env, root });
+  const archived = repo ? fields(await git(repo, ['ls-files', '-z', '--', ':(glob)**/.ralph/archive/**'])) : [];
+  const archives = archived.map((path) => path.replace(/(^|\/)\.ralph\/archive\/.*/s, '$1.ralph/archive'));
+  const trees = treesHomeOf({ env: process.env, root });
   return [
-    ...files(
-      'The workflow and the skills, which need Ralph',
-      GENERATED.map((path) => join(workspace.cwd, path)),
-    ),
+    ...files('The workflow and the skills, which need Ralph', GENERATED, workspace.cwd),
     ...ofPlans,
     ...files('Archived plans', archives),
     ...(repo ? await refsIn(repo) : []),
@@ -62,11 +55,6 @@ function bytesIn(path: string): number {
   const stats = lookAt(path);
   const within = stats?.isDirectory() ? entriesOf(path).map(({ name }) => bytesIn(join(path, name))) : [];
   return within.reduce((sum, bytes) => sum + bytes, stats?.size ?? 0);
-}
-
-async function archivesIn(repo: Repo): Promise<string[]> {
-  const paths = fields(await git(repo, ['ls-files', '-z', '--', ':(glob)**/.ralph/archive/**']));
-  return paths.map((path) => join(repo.root, path.replace(/(^|\/)\.ralph\/archive\/.*/s, '$1.ralph/archive')));
 }
 
 async function refsIn(repo: Repo): Promise<Leftover[]> {

@@ -36,7 +36,6 @@ export interface LogRequest extends Selection, Pick<TranscriptView, 'prompt' | '
 const POLL_MS = 200;
 const STEP_EVERY_MS = 10_000;
 
-/** Prints an iteration from its events and transcripts. */
 export async function printLog(request: LogRequest): Promise<void> {
   const { iteration, follow = true, terminal, signal, env = process.env } = request;
   const workspace = findWorkspace(request);
@@ -89,10 +88,8 @@ export async function printLog(request: LogRequest): Promise<void> {
       const { iteration, role, agent = view.agent } = event;
       // By its name alone, since the repository may have been moved.
       const path = join(folder.transcripts, basename(event.transcript));
-      transcripts.set(
-        nameOf(event),
-        transcriptReader(path, { ...view, agent }, (said) => print({ ...said, iteration, role })),
-      );
+      const reader = transcriptReader(path, { ...view, agent }, (said) => print({ ...said, iteration, role }));
+      transcripts.set(nameOf(event), reader);
     }
     over = event.type === 'run_end' || (event.type === 'iteration_end' && iteration !== undefined);
   });
@@ -125,10 +122,7 @@ function chooseLoop(workspace: Workspace): PlanFolder {
  * The last time that an iteration of this number began: prompts count from 1 in every run.
  * A run that has no iteration is shown from its start, while it is going on or is all that there is.
  */
-function findStart(
-  folder: PlanFolder,
-  wanted: number | undefined,
-): { start?: { runId: string; first: number }; latest?: number } {
+function findStart(folder: PlanFolder, wanted?: number): { start?: { runId: string; first: number }; latest?: number } {
   const result: ReturnType<typeof findStart> = {};
   const tag = holderOf(folder.lock)?.tag;
   eventReader(folder, ({ runId, event }: LoggedEvent) => {
@@ -153,10 +147,8 @@ function printerFor(terminal: Terminal, env: Env): { print: Emit; say(step: stri
   const print: Emit = (event) => {
     if (event.type === 'agent_text' || event.type === 'agent_reasoning') {
       const key = `${event.iteration} ${event.role} ${event.type}`;
-      return page.stream(
-        { key, gutter: '  │ ', style: event.type === 'agent_reasoning' ? 'dim' : undefined },
-        event.text,
-      );
+      const style = event.type === 'agent_reasoning' ? 'dim' : undefined;
+      return page.stream({ key, gutter: '  │ ', style }, event.text);
     }
     if (event.type === 'iteration_start' && begun) page.print('');
     begun = true;

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { asRalphError, UsageError } from '../errors.js';
 import { fields, git } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
+import { pauseOf } from '../record/contracts.js';
 import { graphOf, withLauncher } from '../sandbox/open.js';
 import type { Env } from '../process/start.js';
-import { ownPause, readContract } from '../record/contracts.js';
 import type { Progress } from '../record/progress.generated.js';
 import { isClosed } from '../record/progress.js';
 import { relativePath } from '../text/files.js';
@@ -47,7 +47,6 @@ export interface OpenPlans<Plan = OpenPlan> {
 export async function openPlans(query: PlanQuery = {}, known?: ProjectGraph): Promise<OpenPlans> {
   const { only = [], previous = [], affectedSince, env = process.env, cwd } = query;
   const workspace = findWorkspace({ cwd, env });
-  const { root, nxRoot } = workspace;
   const loops = findLoops(workspace);
   const unknown = only.filter((name) => !loops.some(({ plan, project }) => name === plan || name === project?.name));
   if (unknown.length > 0) {
@@ -56,22 +55,19 @@ export async function openPlans(query: PlanQuery = {}, known?: ProjectGraph): Pr
   }
   const open = loops
     .filter(({ plan, project }) => only.length === 0 || only.includes(plan) || only.includes(project?.name ?? ''))
-    .flatMap((loop) => judgedIfOpen(root, loop.plan).map((judged) => ({ ...loop, judged })));
+    .flatMap((loop) => judgedIfOpen(workspace.root, loop.plan).map((judged) => ({ ...loop, judged })));
   if (open.length === 0) return { plans: [], again: false };
 
   const graph = known ?? (await graphOf(workspace, env));
   const plans = open.map(({ plan, project, folder, judged }): OpenPlan => {
-    const owner = graph.get(project?.name ?? '') ?? projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)));
-    return { plan, project: owner?.name ?? '', id: folder.id, judged };
+    const owner = graph.get(project?.name ?? '')?.name ?? projectAt(workspace, graph, plan);
+    return { plan, project: owner ?? '', id: folder.id, judged };
   });
   const isWanted = affectedSince === undefined ? () => true : await affectedTest(workspace, env, affectedSince);
-  return roundAfter(previous, { open: plans, due: librariesFirst(plans.filter(isWanted), graph) });
+  return roundAfter(previous, plans, librariesFirst(plans.filter(isWanted), graph));
 }
 
-export function roundAfter<Plan extends OpenPlan>(
-  previous: readonly OpenPlan[],
-  { open, due }: { open: Plan[]; due: Plan[] },
-): OpenPlans<Plan> {
+export function roundAfter<T extends OpenPlan>(previous: readonly OpenPlan[], open: T[], due: T[]): OpenPlans<T> {
   const judged = new Map(open.map((each) => [each.plan, each.judged]));
   // A plan that is no longer open has been closed or paused.
   const advanced = previous.some((each) => (judged.get(each.plan) ?? Infinity) > each.judged);
@@ -82,8 +78,7 @@ export function roundAfter<Plan extends OpenPlan>(
 function judgedIfOpen(root: string, path: string): number[] {
   try {
     const { state, layout } = storeOf(root, path);
-    const contract = readContract(root, layout);
-    if (isClosed(state.progress, state.plan) || contract.pausedIn || ownPause(state.progress, contract)) return [];
+    if (isClosed(state.progress, state.plan) || pauseOf(root, layout, state.progress)) return [];
     return reasonToWait(state.plan, filesIn(root)) ? [] : [judgedIn(state.progress)];
   } catch (error) {
     // A plan that cannot be read gets a job, which fails with the cause while the other plans go on.
@@ -125,4 +120,9 @@ async function affectedTest(workspace: Workspace, env: Env, ref: string): Promis
     ? await withLauncher(workspace, env, (launcher) => showProjects(nxRoot, asked, { env, launcher }))
     : [];
   return ({ plan, project }) => changed.includes(plan) || projects.includes(project);
+}
+
+/** The project around a path from the repository's root. */
+export function projectAt({ root, nxRoot }: Workspace, graph: ProjectGraph, path: string): string | undefined {
+  return projectOf(graph, relativePath(nxRoot ?? root, join(root, path)))?.name;
 }

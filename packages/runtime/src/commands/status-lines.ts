@@ -1,6 +1,7 @@
 /** `ralph status` in words. */
 import { posix } from 'node:path';
 import { dotted, duration, spending } from '../output/figures.js';
+import { isOpen } from '../plan/plan.js';
 import { countGrades, gradesText } from '../proof.js';
 import { progressOf, type Running } from '../record/model.js';
 import { count, oneLine } from '../text/words.js';
@@ -46,12 +47,7 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
     loop.flaky.length > 0 && `flaky: ${oneLine(loop.flaky.join(', '), 500)}`,
     lastFailure && `last failure${failures > 1 ? ` (${failures} in a row)` : ''}: ${oneLine(lastFailure.summary)}`,
   ];
-  const lines = [
-    figures,
-    ...details.filter((line) => typeof line === 'string'),
-    ...campaignLines(loop, inFull),
-    ...phaseLines(loop, inFull),
-  ];
+  const lines = [figures, ...details, ...campaignLines(loop, inFull), ...phaseLines(loop, inFull)].filter(Boolean);
   const verdict = loop.knownFailures.length > 0 ? ', with known failures' : loop.verified ? ', verified' : '';
   return [`${name}: ${loop.state}${verdict}`, ...lines.map((line) => `  ${line}`)];
 }
@@ -66,7 +62,7 @@ function runningLines({ pid, since, elapsedMs, usage, step, lanes }: Running): s
 }
 
 function phaseLines({ phases, running }: LoopStatus, inFull: boolean): string[] {
-  const firstOpen = phases.findIndex(({ done, optional }) => !done && !optional);
+  const firstOpen = phases.findIndex(isOpen);
   const lines = phases.map(({ id, title, done, optional, proof }, at) => {
     const mark = done ? '✓' : running?.phases.includes(id) ? '▸' : '·';
     return `${mark} ${at + 1}. ${oneLine(title, 100)}${optional ? ' (optional)' : ''}${proof ? ` · ${proof}` : ''}`;
@@ -77,7 +73,6 @@ function phaseLines({ phases, running }: LoopStatus, inFull: boolean): string[] 
   }
   const from = Math.max(0, Math.min(firstOpen - 2, lines.length - MOST_PHASES));
   const shown = lines.slice(from, from + MOST_PHASES);
-  return shown.length < lines.length
-    ? [...shown, `… and ${lines.length - shown.length} more; --json lists all`]
-    : shown;
+  const rest = lines.length - shown.length;
+  return rest > 0 ? [...shown, `… and ${rest} more; --json lists all`] : shown;
 }

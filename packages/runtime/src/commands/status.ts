@@ -1,17 +1,18 @@
 import { join } from 'node:path';
-import { faultOf } from '../errors.js';
+import { faultOf, RalphError } from '../errors.js';
 import type { Usage } from '../events.js';
+import type { Phase } from '../plan/plan.js';
 import type { Grade } from '../proof.js';
-import { ownPause, readContract } from '../record/contracts.js';
+import { pauseOf } from '../record/contracts.js';
 import type { State } from '../record/entries.js';
+import { PlanStore } from '../record/store.js';
 import { readIterations } from '../record/iterations.js';
 import { treeFolderOf } from '../record/local/folders.js';
 import { isRequested } from '../record/local/inbox.js';
 import { readJournal, type JournalData } from '../record/local/journal.js';
-import { readLastRun } from '../record/local/last-run.js';
+import { lastStopOf, readLastRun, type LastStop } from '../record/stop.js';
 import { holderOf } from '../record/local/lock.js';
 import { historyOf, isClosed } from '../record/progress.js';
-import { PlanStore } from '../record/store.js';
 import { entriesOf, relativePath } from '../text/files.js';
 import { layoutOf } from '../workspace/own-files.js';
 import {
@@ -23,9 +24,7 @@ import {
   type Workspace,
 } from '../workspace/workspace.js';
 import type { CampaignStatus, WholeCampaign } from './campaign/standing.js';
-import { campaignStatusOf } from './campaign/status.js';
-import { wholeCampaigns } from './campaign/whole.js';
-import { lastStopOf, type LastStop } from './last-stop.js';
+import { campaignStatusOf, wholeCampaigns } from './campaign/status.js';
 import type { Running } from '../record/model.js';
 import { runningOf } from './running.js';
 
@@ -76,11 +75,7 @@ export interface LoopStatus {
   error: { message: string; remedy: string } | null;
 }
 
-export interface PhaseStatus {
-  id: string;
-  title: string;
-  done: boolean;
-  optional: boolean;
+export interface PhaseStatus extends Pick<Phase, 'id' | 'title' | 'done' | 'optional'> {
   iterations: number;
   /** Null while it is open, and where it was finished by hand or with `proof: 'off'`. */
   proof: Grade | null;
@@ -145,11 +140,7 @@ export function statusOf(workspace: Workspace, loop: KnownLoop): LoopStatus {
   }
 }
 
-function readProgress(
-  { root, planTag }: Workspace,
-  loop: KnownLoop,
-  journals: readonly JournalData[],
-): Partial<LoopStatus> {
+function readProgress({ root, planTag }: Workspace, loop: KnownLoop, journals: JournalData[]): Partial<LoopStatus> {
   const store = storeOf(root, loop.plan, planTag);
   // In a worktree, an iteration that lands nothing stays in the journal until one does.
   for (const entry of journals.flatMap((journal) => (journal.root === root ? [] : journal.pending))) {
@@ -162,11 +153,8 @@ function readProgress(
   const { plan, progress, failure } = store.state;
   // What an earlier plan in this file left is there until this one's first run.
   const lastRun = store.earlier ? undefined : readLastRun(loop.folder);
-  const contract = readContract(root, store.layout);
-  const pauseReason =
-    ownPause(progress, contract) ??
-    (contract.pausedIn && `${contract.pausedIn} says PAUSED: true`) ??
-    (isRequested(loop.folder, 'pause') ? 'asked for with "ralph pause"' : null);
+  const asked = isRequested(loop.folder, 'pause') ? 'asked for with "ralph pause"' : null;
+  const pauseReason = pauseOf(root, store.layout, progress) ?? asked;
   return {
     state: isClosed(progress, plan) ? 'closed' : pauseReason === null ? 'open' : 'paused',
     iteration: Math.max(progress.iteration, ...journals.map(({ iteration }) => iteration)),
@@ -202,4 +190,9 @@ export function journalsOf({ repo, root }: Workspace, { plan, folder }: KnownLoo
   const lanes = entriesOf(folder.lanes).filter((entry) => entry.isFile() && entry.name.endsWith('.json'));
   const paths = [treeFolderOf({ repo, root }).journal, ...lanes.map(({ name }) => join(folder.lanes, name))];
   return paths.flatMap((path) => readJournal(path)?.data ?? []).filter(({ layout }) => layout.plan === plan);
+}
+
+/** For a command that would take away what the next run must recover. */
+export function refuseKilled({ plan, interrupted }: LoopStatus): void {
+  if (interrupted) throw new RalphError(`A run on ${plan} was killed.`, 'Run Ralph once more, to save its work.');
 }

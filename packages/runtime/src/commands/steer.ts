@@ -11,12 +11,11 @@ import {
   type Workspace,
 } from '../workspace/workspace.js';
 import { layoutOf } from '../workspace/own-files.js';
-import { refuseWhileHeld } from './held-checkout.js';
+import { holderOf, refuseWhileHeld } from '../record/local/lock.js';
 import { storeOf } from './status.js';
 import { readContract } from '../record/contracts.js';
 import { openQuestions } from '../record/exchanges.js';
 import { isRequested, leaveNote, recall, request, withdraw } from '../record/local/inbox.js';
-import { holderOf } from '../record/local/lock.js';
 import type { PlanFolder } from '../record/local/folders.js';
 import { stateFilesOf } from '../record/names.js';
 import { parseProgress } from '../record/progress.js';
@@ -35,10 +34,7 @@ export interface Lifted extends Steered {
   edited: string[];
 }
 
-interface Addressee {
-  plan?: string;
-  folder: PlanFolder;
-}
+type Addressee = Pick<Steered, 'plan'> & { folder: PlanFolder };
 
 /** The next prompt holds the whole of a note. */
 const LONGEST_NOTE = 8000;
@@ -81,25 +77,17 @@ export function sendNote(text: string, { always, ...selection }: Selection & { a
   }
   const workspace = findWorkspace(selection);
   const all = addressees(workspace);
-  const [only, ...others] = requireInbox(workspace, likeliest(workspace, all));
+  const isAsking = ({ plan }: Addressee): unknown =>
+    plan !== undefined && unlessRefused(() => openQuestions(storeOf(workspace.root, plan).state.progress))?.length;
+  // A note is for a loop that runs, or else for a plan whose agent waits for an answer.
+  const likely = all.filter(all.some(isRunning) ? isRunning : isAsking);
+  const [only, ...others] = requireInbox(workspace, likely.length > 0 ? likely : all);
   if (others.length > 0) {
-    const names = [only, ...others].map(({ plan }) => plan ?? 'a prompt');
-    throw new UsageError(
-      `A note is for one loop, and here are ${listSome(names)}.`,
-      'Choose with --project or --plan.',
-    );
+    const names = listSome([only, ...others].map(({ plan }) => plan ?? 'a prompt'));
+    throw new UsageError(`A note is for one loop, and here are ${names}.`, 'Choose with --project or --plan.');
   }
   leaveNote(only.folder, text, always);
   return steered(only);
-}
-
-/** A note is for a loop that runs, or else for a plan whose agent waits for an answer. */
-function likeliest({ root }: Workspace, all: Addressee[]): Addressee[] {
-  if (all.some(isRunning)) return all.filter(isRunning);
-  const asking = all.filter(
-    ({ plan }) => plan !== undefined && unlessRefused(() => openQuestions(storeOf(root, plan).state.progress))?.length,
-  );
-  return asking.length > 0 ? asking : all;
 }
 
 export function resumeLoops(selection: Selection = {}): Lifted[] {
@@ -142,10 +130,8 @@ function unpause(root: string, plan: string, files: readonly string[]): void {
 
 function addressees(workspace: Workspace): Addressee[] {
   const loops = loopsAround(workspace);
-  refuseMissingPlan(
-    workspace,
-    loops.filter((loop) => !isRunning(loop)),
-  );
+  const idle = loops.filter((loop) => !isRunning(loop));
+  refuseMissingPlan(workspace, idle);
   const prompt = { folder: promptFolder(workspace) };
   return !workspace.named && isRunning(prompt) ? [...loops, prompt] : loops;
 }

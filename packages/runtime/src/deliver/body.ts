@@ -1,5 +1,5 @@
 import { brokenText, criteriaWith } from '../proof.js';
-import { evidenceOf } from '../record/description/evidence.js';
+import { evidenceOf } from '../record/description/work.js';
 import { disarm } from '../record/description/quote.js';
 import type { StoredIteration } from '../record/stored-iteration.js';
 import { oneLine, plain } from '../text/words.js';

@@ -4,35 +4,47 @@ import type { IterationRecord } from '../events.js';
 import { entriesOf } from '../text/files.js';
 import { slug } from '../text/words.js';
 import type { State } from './entries.js';
+import { readIterations } from './iterations.js';
 import { lessonsToKeep } from './lessons.js';
 import { DAY_MS, expensesOf, formatExpense, readLedger, type Expense } from './local/spending.js';
 import { stateFilesOf } from './names.js';
 import type { Progress } from './progress.generated.js';
+import type { PlanStore } from './store.js';
+import type { StoredIteration } from './stored-iteration.js';
 
 export const ARCHIVED_SPENDING = /\.spending\.jsonl$/;
 
-/** A free name for a finished plan. It is never one by which Ralph would take the file for a plan again. */
-export function archivePathOf(root: string, plan: string, title: string, now: Date): string {
-  const stem = posix.join(stateFilesOf(plan).folder, 'archive', `${now.toISOString().slice(0, 10)}-${slug(title)}`);
-  for (let number = 1; ; number++) {
-    const path = `${stem}${number === 1 ? '' : `-${number}`}${posix.extname(plan)}`;
-    if (!existsSync(join(root, path))) return path;
-  }
+/** A closed plan, and what putting it away does to the files. */
+export interface Archiving {
+  state: State;
+  iterations: StoredIteration[];
+  /** Where the plan goes. */
+  archive: string;
+  /** What each file holds afterwards. `undefined`: it is gone. */
+  contents: Map<string, Buffer | undefined>;
 }
 
-/** What each file holds once a plan has moved to `archive`. `undefined`: it is gone. */
-export function contentsAfterArchiving(root: string, state: State, archive: string): Map<string, Buffer | undefined> {
+export function archivingOf({ root, state }: PlanStore, title: string, now: Date): Archiving {
   const { path: plan, bytes } = state.plan;
+  const files = stateFilesOf(plan);
+  // The name is never one by which Ralph would take the file for a plan again.
+  const stem = posix.join(files.folder, 'archive', `${now.toISOString().slice(0, 10)}-${slug(title)}`);
+  let archive = stem + posix.extname(plan);
+  for (let copy = 2; existsSync(join(root, archive)); copy++) archive = `${stem}-${copy}${posix.extname(plan)}`;
+
+  const iterations = readIterations(root, plan);
   const lessons = lessonsToKeep(state.lessons);
-  return new Map([
+  const contents = new Map([
     [archive, bytes],
-    [stateFilesOf(plan).lessons, lessons === '' ? undefined : Buffer.from(lessons)],
+    [files.lessons, lessons === '' ? undefined : Buffer.from(lessons)],
     ...[...historyFilesOf(root, plan, state.progress), plan].map((path) => [path, undefined] as const),
+    ...spendingAfter(root, archive, iterations, now),
   ]);
+  return { state, iterations, archive, contents };
 }
 
 /** Keeps the last day's calls beside the archived plan, for the daily budget of other clones. Older such files go. */
-export function spendingAfterArchiving(
+function spendingAfter(
   root: string,
   archive: string,
   iterations: readonly IterationRecord[],
@@ -43,10 +55,7 @@ export function spendingAfterArchiving(
   const stale = entriesOf(join(root, folder))
     .map(({ name }) => posix.join(folder, name))
     .filter((path) => ARCHIVED_SPENDING.test(path) && !readLedger(join(root, path)).some(isRecent));
-  const lines = iterations
-    .flatMap(expensesOf)
-    .filter(isRecent)
-    .map((expense) => `${formatExpense(expense)}\n`);
+  const lines = iterations.flatMap(expensesOf).flatMap((each) => (isRecent(each) ? `${formatExpense(each)}\n` : []));
   const files = stale.map((path): [string, Buffer | undefined] => [path, undefined]);
   return lines.length > 0 ? [...files, [`${archive}.spending.jsonl`, Buffer.from(lines.join(''))]] : files;
 }

@@ -6,8 +6,9 @@ import type { Repo } from '../git/git.js';
 import { replaceFile } from '../text/files.js';
 import { ownPause, readContract } from './contracts.js';
 import type { State } from './entries.js';
-import { readIterations, type StoredIteration } from './iterations.js';
+import { readIterations } from './iterations.js';
 import { filesOf, PlanStore, type Layout } from './store.js';
+import type { StoredIteration } from './stored-iteration.js';
 
 /** A plan as one commit holds it. */
 export interface Committed {

@@ -27,3 +27,9 @@ export function reconcileWithin(
 export function ownPause({ paused }: Progress, contract: Contract): string | undefined {
   return paused && !(paused.contract && contract.paused === false) ? paused.reason : undefined;
 }
+
+/** Why a plan is paused by its files. */
+export function pauseOf(root: string, layout: Layout, progress: Progress): string | undefined {
+  const contract = readContract(root, layout);
+  return ownPause(progress, contract) ?? (contract.pausedIn && `${contract.pausedIn} says PAUSED: true`);
+}

@@ -7,12 +7,12 @@ import { answered, openQuestions, withNotes, withQuestion } from './exchanges.js
 import type { Failure } from './failure.generated.js';
 import { formatLine } from './iterations.js';
 import { addLessons, lessonsOf } from './lessons.js';
-import { formatFlaky, formatIteration, usageOf } from './log.js';
+import { formatFlaky, formatIteration } from './log.js';
 import { hasFallen, measureAfter } from './measures.js';
+import { hasLanded, usageOf } from './model.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
 import { toStored } from './stored-iteration.js';
-import { hasLanded } from './model.js';
 
 /** The content of a plan and its state files. */
 export interface State {
@@ -65,6 +65,9 @@ export type Entry =
   | { kind: 'regrade'; keys: string[]; tests: string[] }
   | { kind: 'close'; verified: boolean; at: string; flaky?: string[]; knownFailures?: string[]; notChecked?: string };
 
+type Changes = Partial<PhaseHistory>;
+type IterationEntry = Extract<Entry, { kind: 'iteration' }>;
+
 const LOGS_KEPT = 20;
 const FLAKY_KEPT = 20;
 const CLOSING: PhaseHistory = { id: 'closing', key: CLOSING_KEY, title: 'Close the plan', done: false };
@@ -81,11 +84,7 @@ export function applyEntry(state: State, entry: Entry): State {
     case 'iteration':
       return applyIteration(state, entry);
     case 'answer':
-      return amend(
-        withHistory(progress, entry.key, {
-          exchanges: withNotes(historyOf(progress, entry.key)?.exchanges, [entry.note]),
-        }),
-      );
+      return amend(withNotesFor(progress, entry.key, [entry.note]));
     case 'aside':
       return amend(withHistory(progress, keyInPlan(state.plan, entry.key), { aside: clip(entry.reason, 800) }));
     case 'parked':
@@ -103,12 +102,7 @@ export function applyEntry(state: State, entry: Entry): State {
       );
     case 'resume': {
       if (entry.pausedAt !== undefined && entry.pausedAt !== progress.paused?.at) return state;
-      const afresh = (history: PhaseHistory): PhaseHistory => ({
-        ...history,
-        tries: undefined,
-        refused: undefined,
-        aside: undefined,
-      });
+      const afresh = (history: PhaseHistory): PhaseHistory => ({ ...history, ...UNTRIED, aside: undefined });
       const closing = progress.closing && afresh(progress.closing);
       const resumed = amend({ paused: undefined, rejections: undefined, phases: progress.phases.map(afresh), closing });
       return { ...resumed, failure: state.failure && { ...state.failure, consecutiveFailures: 0 } };
@@ -148,10 +142,10 @@ export function applyEntry(state: State, entry: Entry): State {
   }
 }
 
-const SETTLED: Partial<PhaseHistory> = {
+const UNTRIED: Changes = { tries: undefined, refused: undefined };
+const SETTLED: Changes = {
   generated: undefined,
-  tries: undefined,
-  refused: undefined,
+  ...UNTRIED,
   progressed: undefined,
   refusal: undefined,
   attempt: undefined,
@@ -159,7 +153,7 @@ const SETTLED: Partial<PhaseHistory> = {
   blocked: undefined,
 };
 
-function applyIteration(state: State, entry: Extract<Entry, { kind: 'iteration' }>): State {
+function applyIteration(state: State, entry: IterationEntry): State {
   const { record } = entry;
   const { iteration, phase, result } = record;
   const key = keyInPlan(state.plan, phase.key);
@@ -250,17 +244,15 @@ function keyInPlan({ phases }: Plan, key: string): string {
 function withAnswers(progress: Progress, key: string, notes: readonly string[] = []): Progress {
   if (notes.length === 0) return progress;
   const keys = new Set([key, ...openQuestions(progress).map((open) => open.key)]);
-  return [...keys].reduce(
-    (sum, each) => withHistory(sum, each, { exchanges: withNotes(historyOf(sum, each)?.exchanges, notes) }),
-    progress,
-  );
+  return [...keys].reduce((sum, each) => withNotesFor(sum, each, notes), progress);
+}
+
+function withNotesFor(progress: Progress, key: string, notes: readonly string[]): Progress {
+  return withHistory(progress, key, { exchanges: withNotes(historyOf(progress, key)?.exchanges, notes) });
 }
 
 /** What every later role on the phase must be told. */
-function toldAfter(
-  before: PhaseHistory | undefined,
-  { record, claim, failedBefore }: Extract<Entry, { kind: 'iteration' }>,
-): Partial<PhaseHistory> {
+function toldAfter(before: PhaseHistory | undefined, { record, claim, failedBefore }: IterationEntry): Changes {
   const isOver = record.result === 'completed' && !isClosing(record.phase);
   return {
     exchanges: isOver ? answered(before?.exchanges) : withQuestion(before?.exchanges, record.question),
@@ -270,15 +262,12 @@ function toldAfter(
 }
 
 /** What the tester has seen, and what the proof gate has found. */
-function provedAfter(
-  before: PhaseHistory | undefined,
-  { record: { result, proof }, tested }: Extract<Entry, { kind: 'iteration' }>,
-): Partial<PhaseHistory> {
+function provedAfter(before: PhaseHistory | undefined, { record: { result, proof }, tested }: IterationEntry): Changes {
   if (result === 'completed') return { proof: proof?.grade, tested: undefined, mended: undefined };
   return { tested: tested ?? before?.tested, mended: (result === 'progress' && proof?.mended) || before?.mended };
 }
 
-function historyAfter(before: PhaseHistory | undefined, record: IterationRecord, why: string): Partial<PhaseHistory> {
+function historyAfter(before: PhaseHistory | undefined, record: IterationRecord, why: string): Changes {
   const { result, phase } = record;
   const spent = {
     iterations: (before?.iterations ?? 0) + 1,
@@ -322,7 +311,7 @@ function withFlaky({ flaky = [] }: Progress, names: readonly string[] = []): str
   return all.length > 0 ? all.slice(-FLAKY_KEPT) : undefined;
 }
 
-function withHistory(progress: Progress, key: string, changes: Partial<PhaseHistory>): Progress {
+function withHistory(progress: Progress, key: string, changes: Changes): Progress {
   if (key === CLOSING_KEY) return { ...progress, closing: { ...CLOSING, ...progress.closing, ...changes } };
   return { ...progress, phases: progress.phases.map((each) => (each.key === key ? { ...each, ...changes } : each)) };
 }

@@ -1,13 +1,10 @@
 import { join } from 'node:path';
-import { decode } from '../text/encoding.js';
-import { readIfPresent } from '../text/files.js';
+import { readText } from '../text/files.js';
 import { isRecord } from '../text/json.js';
 import { migrateLog } from './migrate-log.js';
 import { stateFilesOf } from './names.js';
 import { identityOf, type StoredIteration } from './stored-iteration.js';
 import { fromLaterRelease, parseRecord } from './stored.js';
-
-export type { StoredIteration };
 
 /** Of a line. Version 2 only adds keys: times, criteria with their tests, and counts of what was cut. */
 const VERSION = 2;
@@ -18,9 +15,8 @@ const NO_CHECKS = { passed: 0, cached: 0, failed: 0, skipped: 0 };
 /** A plan's iterations by number, with those that release 0.1 wrote to ralph_log.md alone. `plan` is a path from `root`. */
 export function readIterations(root: string, plan: string): StoredIteration[] {
   const files = stateFilesOf(plan);
-  const textOf = (path: string): string => decode(readIfPresent(join(root, path)) ?? Buffer.alloc(0)).text;
-  const stored = parseIterations(textOf(files.iterations), files.iterations);
-  const migrated = migrateLog(textOf(files.log), new Set(stored.map(identityOf)));
+  const stored = parseIterations(readText(join(root, files.iterations)), files.iterations);
+  const migrated = migrateLog(readText(join(root, files.log)), new Set(stored.map(identityOf)));
   return [...migrated, ...stored].sort((a, b) => a.iteration - b.iteration);
 }
 

@@ -30,10 +30,8 @@ export function lessonsOf(record: IterationRecord, { milestone, mended }: Occasi
   if (!milestone) return lessons;
   const changed = change ? `changed ${listSome(change.paths, 3)}` : 'changed nothing';
   const passed = checks.filter(({ excused }) => !excused).map(({ name }) => name);
-  return [
-    ...lessons,
-    `Work on "${title}" ${changed}${passed.length > 0 ? `, and passed ${listSome(passed, 3)}` : ''}.`,
-  ];
+  const checked = passed.length > 0 ? `, and passed ${listSome(passed, 3)}` : '';
+  return [...lessons, `Work on "${title}" ${changed}${checked}.`];
 }
 
 /** Appends to progress.txt the lessons that it does not hold yet. */

@@ -1,4 +1,4 @@
-import { addUsage, isClosing, totalTokens, type IterationRecord, type Usage } from '../events.js';
+import { isClosing, totalTokens, type IterationRecord, type Usage } from '../events.js';
 import { proofLines } from '../proof.js';
 import { count, oneLine } from '../text/words.js';
 import { CHECKS_NAMED, notesOf, type StoredIteration } from './stored-iteration.js';
@@ -52,10 +52,6 @@ export function formatFlaky(names: readonly string[] = []): string {
   return names.length > 0 ? `\nFlaky: ${oneLine(names.join(', '), 1000).replaceAll('<', '&lt;')}\n` : '';
 }
 
-export function usageOf(record: Pick<IterationRecord, 'roles'>): Usage | undefined {
-  return record.roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
-}
-
 function formatChecks({ checks, checkCounts }: StoredIteration): string {
   return (['failed', 'skipped', 'passed', 'cached'] as const)
     .flatMap((status) => {
@@ -69,7 +65,7 @@ function formatChecks({ checks, checkCounts }: StoredIteration): string {
     .join(', ');
 }
 
-function listOf(some: readonly string[], total: number): string {
+export function listOf(some: readonly string[], total: number): string {
   return some.join(', ') + (total > some.length ? ` and ${total - some.length} more` : '');
 }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import type { IterationRecord } from '../events.js';
-import { pastIteration } from './report/iteration.js';
+import { pastIteration } from './report/history.js';
 import { formatIteration, LOG_HEADER } from './log.js';
 import { migrateLog } from './migrate-log.js';
 import { toStored } from './stored-iteration.js';
@@ -46,7 +46,6 @@ test('reads back all that the log holds of an iteration', () => {
         iteration: 7,
         startedAt: record.startedAt,
         position: 2,
-        key: '',
         title: record.phase.title,
         result: 'refused',
       },

@@ -14,13 +14,8 @@ export function migrateLog(text: string, known: ReadonlySet<string> = new Set())
     const [, number, startedAt = ''] = /^Iteration (\d+) \[.\] - (\S+)/.exec(section) ?? [];
     const iteration = Number(number);
     if (number === undefined || known.has(identityOf({ iteration, startedAt }))) return [];
-    const bullets = [...section.matchAll(/^- ([A-Za-z]+)(?: \((.*?)\))?: (.*)$/gm)].map(
-      ([, name = '', rule = '', value = '']) => ({
-        name,
-        rule,
-        value: value.replaceAll('&lt;', '<'),
-      }),
-    );
+    const lines = section.replaceAll('&lt;', '<').matchAll(/^- ([A-Za-z]+)(?: \((.*?)\))?: (.*)$/gm);
+    const bullets = [...lines].map(([, name = '', rule = '', value = '']) => ({ name, rule, value }));
     const all = (name: string): typeof bullets => bullets.filter((bullet) => bullet.name === name);
     const one = (name: string): string => all(name)[0]?.value ?? '';
     const [, result, seconds] = RESULTS.exec(one('Outcome')) ?? [];
@@ -76,15 +71,10 @@ function parseChecks(text: string): Pick<StoredIteration, 'checks' | 'checksMs' 
 }
 
 function parseChange(text: string): ChangeSummary | undefined {
-  const [, files, additions, deletions, paths = ''] =
-    /^(\d+) files?, \+(\d+) -(\d+): (.*?)(?: and \d+ more)?$/.exec(text) ?? [];
-  if (files === undefined) return undefined;
-  return {
-    files: Number(files),
-    additions: Number(additions),
-    deletions: Number(deletions),
-    paths: splitList(paths, Number(files)),
-  };
+  const match = /^(\d+) files?, \+(\d+) -(\d+): (.*?)(?: and \d+ more)?$/.exec(text);
+  if (!match) return undefined;
+  const [, files = 0, additions = 0, deletions = 0] = match.map(Number);
+  return { files, additions, deletions, paths: splitList(match[4] ?? '', files) };
 }
 
 /** Where that gives too many items, one of them holds a comma, and the list stays whole. */

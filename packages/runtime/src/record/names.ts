@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 
 /** The files that Ralph keeps beside a plan. */
-export interface StateFiles {
+interface StateFiles {
   progress: string;
   log: string;
   lessons: string;
@@ -10,6 +10,12 @@ export interface StateFiles {
   iterations: string;
   /** A folder: context snapshots, and copies of files that Ralph replaced. */
   folder: string;
+}
+
+/** The folder around a plan, before and after a phase moved it. Both are from the repository's root. */
+export interface Move {
+  from: string;
+  to: string;
 }
 
 /** Their paths, relative to whatever `plan` is relative to. Plans with other names can share a folder. */
@@ -24,4 +30,9 @@ export function stateFilesOf(plan: string): StateFiles {
     iterations: posix.join(dir, '.ralph', `${prefix}iterations.jsonl`),
     folder: posix.join(dir, '.ralph'),
   };
+}
+
+/** Where a path lies after the move. One outside the folder stays. */
+export function pathAfter({ from, to }: Move, path: string): string {
+  return path.startsWith(`${from}/`) ? to + path.slice(from.length) : path;
 }

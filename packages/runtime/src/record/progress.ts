@@ -6,6 +6,7 @@ import { DEFAULT_TAG } from '../plan/reading.js';
 import { isRecord, parseJson, schemaTest } from '../text/json.js';
 import type { Failure } from './failure.generated.js';
 import failureSchema from './failure.schema.json' with { type: 'json' };
+import { digest } from './local/folders.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import progressSchema from './progress.schema.json' with { type: 'json' };
 import { fromLaterRelease } from './stored.js';
@@ -70,18 +71,11 @@ export function alignWithPlan(progress: Progress, plan: Plan): Progress {
   const known = followPhases(progress.phases, plan.phases);
   const phases = plan.phases.map(({ id, key, title, done }, at): PhaseHistory => {
     const history = known[at];
-    const same = history?.id === id && history.key === key && history.title === title && history.done === done;
-    return same
-      ? history
-      : {
-          ...history,
-          id,
-          key,
-          title,
-          done,
-          ...(done && history?.carried !== undefined && { carried: undefined }),
-          ...(!done && history?.proof && { proof: undefined }),
-        };
+    if (history?.id === id && history.key === key && history.title === title && history.done === done) return history;
+    const stale = done
+      ? history?.carried !== undefined && { carried: undefined }
+      : history?.proof && { proof: undefined };
+    return { ...history, id, key, title, done, ...stale };
   });
   const { tag = DEFAULT_TAG } = plan.source;
   const aligned = {
@@ -134,4 +128,27 @@ function readObject(bytes: Buffer, path: string): Record<string, unknown> | stri
 /** What is said of a plan that closed with checks that were allowed to fail. */
 export function knownFailuresText(names: readonly string[]): string {
   return `These known failures remain, and no other: ${listSome(names)}`;
+}
+
+/**
+ * Whether a plan was written over the one that `progress` tells of. One that keeps a ticked phase of the old, or all
+ * of its phases, is the old one edited. Two plans may well share a phase such as "Update the docs".
+ */
+export function isNewPlan(progress: Progress, plan: Plan): boolean {
+  if (progress.phases.length === 0 || isFinished(plan)) return false;
+  const wasClosed = progress.closing?.done ?? progress.verification_passed;
+  const hasNewGoal = progress.context !== undefined && progress.context.goal !== goalDigestOf(plan);
+  if (!wasClosed && !hasNewGoal) return false;
+
+  const earlier = followPhases(progress.phases, plan.phases);
+  if (plan.phases.some(({ done }, at) => done && earlier[at])) return false;
+  const titles = new Set(plan.phases.map(({ title }) => title));
+  const kept = progress.phases.filter(({ title }) => titles.has(title));
+  if (wasClosed) return kept.length < progress.phases.length;
+  // An open plan is often reworded, so nothing of it may be left. Ids such as US-001 are in every plan.
+  return kept.length === 0 && plan.phases.every(({ key }, at) => !earlier[at] || earlier[at].key === key);
+}
+
+export function goalDigestOf({ title, goal }: Plan): string {
+  return digest(`${title}\n${goal}`);
 }

@@ -7,15 +7,22 @@ import { readPlan } from '../plan/read.js';
 import { decode } from '../text/encoding.js';
 import { isInside, readIfPresent, replaceFile } from '../text/files.js';
 import { applyEntry, type Entry, type State } from './entries.js';
-import { parseIterations, readIterations, type StoredIteration } from './iterations.js';
+import { parseIterations, readIterations } from './iterations.js';
 import { lessonsToKeep } from './lessons.js';
 import { digest } from './local/folders.js';
 import { LOG_HEADER } from './log.js';
-import { pathAfter } from './moved.js';
-import { stateFilesOf } from './names.js';
-import { isNewPlan } from './new-plan.js';
+import { pathAfter, stateFilesOf } from './names.js';
+import {
+  alignWithPlan,
+  formatJson,
+  isClosed,
+  isNewPlan,
+  newProgress,
+  parseFailure,
+  parseProgress,
+} from './progress.js';
 import type { Progress } from './progress.generated.js';
-import { alignWithPlan, formatJson, isClosed, newProgress, parseFailure, parseProgress } from './progress.js';
+import type { StoredIteration } from './stored-iteration.js';
 
 /** Where a loop's own files are, from the repository's root. They need not exist. */
 export interface Layout {

@@ -7,7 +7,12 @@ import { isRecord } from '../text/json.js';
  * parse is as good as absent.
  */
 export function readStored<T extends { version: number }>(path: string, newest = 1): T | undefined {
-  const value = parseRecord(readIfPresent(path)?.toString() ?? '');
+  return parseStored(readIfPresent(path)?.toString() ?? '', path, newest);
+}
+
+/** The same for one line of the file at `path`. */
+export function parseStored<T extends { version: number }>(text: string, path: string, newest = 1): T | undefined {
+  const value = parseRecord(text);
   if (typeof value?.version !== 'number' || value.version < 1) return undefined;
   if (value.version > newest) throw fromLaterRelease(path, value.version);
   return value as T;

@@ -2,7 +2,7 @@ import { nxCommand } from '../checks/nx/workspace.js';
 import type { Outcome } from '../events.js';
 import type { Resolved } from '../options/resolve.js';
 import { OPTION_SPECS, type OptionName, type OptionSpec } from '../options/specs.js';
-import { readLastRun, writeLastRun } from '../record/local/last-run.js';
+import { readLastRun, writeLastRun } from '../record/stop.js';
 import type { Session } from '../session/session.js';
 import { clip, listSome, shellWord } from '../text/words.js';
 import { commandLine, runAim, steeringAim } from '../workspace/program.js';

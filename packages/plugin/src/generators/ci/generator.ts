@@ -2,16 +2,16 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { generateFiles, logger, readJson, readNxJson, type Tree } from '@nx/devkit';
-import type { Manifest } from '../../manifest.js';
+import { parseDocument } from 'yaml';
 import { packageNameIn } from 'nx-ralph/internal';
 import { agentSteps } from './agents.js';
 import type { CiOptions } from './ci.generated.js';
 import schema from './ci.schema.json' with { type: 'json' };
-import { workflowsOnPullRequests } from './other-workflows.js';
 import { managerSteps } from './package-managers.js';
-import { pluginEntry } from '../init/nx-json.js';
+import { pluginEntry } from '../edit-json.js';
 
-const WORKFLOW = '.github/workflows/ralph.yml';
+const FOLDER = '.github/workflows';
+const WORKFLOW = `${FOLDER}/ralph.yml`;
 const DEFAULTS = schema.properties;
 
 export default function ci(tree: Tree, options: CiOptions): () => void {
@@ -26,7 +26,7 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
   const versionFile = ['.nvmrc', '.node-version'].find((file) => tree.exists(file));
 
   const before = tree.read(WORKFLOW, 'utf-8')?.replaceAll('\r\n', '\n');
-  generateFiles(tree, fileURLToPath(new URL('files', import.meta.url)), '.github/workflows', {
+  generateFiles(tree, fileURLToPath(new URL('files', import.meta.url)), FOLDER, {
     packageName,
     agent,
     manager: managerSteps(tree),
@@ -36,7 +36,7 @@ export default function ci(tree: Tree, options: CiOptions): () => void {
     onPush: options.onPush ?? false,
     pullRequest,
     label,
-    checks: workflowsOnPullRequests(tree, WORKFLOW),
+    checks: workflowsOnPullRequests(tree),
     sandbox,
     sandboxFlags: sandboxFlags(sandbox, options.secret),
     maxPhases: options.maxPhases ?? DEFAULTS.maxPhases.default,
@@ -88,7 +88,7 @@ function check(tree: Tree, { schedule, secret, agent, agentCommand, label, pullR
 }
 
 function warningsAbout(tree: Tree, packageName: string): string[] {
-  const { dependencies, devDependencies } = readJson<Manifest>(tree, 'package.json');
+  const { dependencies, devDependencies } = readJson<Record<string, Record<string, string>>>(tree, 'package.json');
   const source = { ...dependencies, ...devDependencies }[packageName] ?? '';
   return [
     /^(file:|link:|\.{0,2}\/)/.test(source) &&
@@ -96,4 +96,19 @@ function warningsAbout(tree: Tree, packageName: string): string[] {
     !existsSync(join(tree.root, '.git')) &&
       "This workspace is not a repository's root. GitHub reads workflows there, and this one expects the workspace there too.",
   ].filter((warning) => warning !== false);
+}
+
+/** The names of the other workflows that check pull requests. `workflow_run` must name those that it waits for. */
+function workflowsOnPullRequests(tree: Tree): string[] {
+  const paths = tree.children(FOLDER).map((name) => `${FOLDER}/${name}`);
+  return paths
+    .filter((path) => path !== WORKFLOW && /\.ya?ml$/.test(path))
+    .sort()
+    .flatMap((path) => {
+      const document = parseDocument(tree.read(path, 'utf-8') ?? '');
+      const { name = path, on } = (document.errors.length === 0 && document.toJS()) || {};
+      const events = typeof on === 'object' && !Array.isArray(on) ? Object.keys(on ?? {}) : [on].flat();
+      // The names are read as patterns.
+      return events.includes('pull_request') ? String(name).replace(/[*?+![\]\\]/g, '\\$&') : [];
+    });
 }

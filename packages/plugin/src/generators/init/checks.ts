@@ -1,17 +1,10 @@
 import { globAsync, readJson, type Tree } from '@nx/devkit';
 import { chooseChecks, listSome, projectsMatching, USUAL_TARGETS } from 'nx-ralph/internal';
-import { setInJson } from '../edit-json.js';
-import { adoptInherited, pluginEntry } from './nx-json.js';
-import type { Graph } from './after-edits.js';
+import { adoptInherited, pluginEntry, setInJson } from '../edit-json.js';
+import type { Graph } from './project.js';
 
 const CI_FILES = ['.github/**/*.{yml,yaml}', '.circleci/config.yml', '{.gitlab-ci,*-pipelines}.yml'];
 const NX_CALL = /\bnx (?:run-many|affected)\b[^\n;&|]*/g;
-
-/** One `nx run-many` or `nx affected` in the workspace's scripts or its CI. */
-interface Call {
-  targets: string[];
-  exclude: string[];
-}
 
 /**
  * Finds the workspace's checks, and returns what to tell of them. Where they go beyond the usual targets, or its own
@@ -51,21 +44,21 @@ export async function settleChecks(tree: Tree, graph: Graph, packageName: string
   const others = [...new Set(checking.flatMap(({ targets }) => targets))].filter(
     (target) => isPresent(target) && !verifyTargets.includes(target),
   );
-  return [
+  const lines = [
     `Checks: ${listSome(verifyTargets, 30) || 'none yet'}.`,
     verifyExclude.length > 0 && `Never checked: ${listSome(verifyExclude, 30)}.`,
     others.length > 0 && `Your scripts or CI also run ${listSome(others, 30)}, which Ralph does not.`,
     `To change that, set verifyTargets or verifyExclude on the plugin in nx.json.`,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  ];
+  return lines.filter(Boolean).join('\n');
 }
 
 function namesIn(value: unknown): string[] | undefined {
   return value === undefined ? undefined : String(value).split(',').filter(Boolean);
 }
 
-async function callsIn(tree: Tree): Promise<Call[]> {
+/** Each `nx run-many` or `nx affected` in the workspace's scripts or its CI. */
+async function callsIn(tree: Tree): Promise<{ targets: string[]; exclude: string[] }[]> {
   const scripts: object = tree.exists('package.json') ? (readJson(tree, 'package.json').scripts ?? {}) : {};
   const texts = [
     ...Object.values(scripts),

@@ -3,8 +3,7 @@ import { posix } from 'node:path';
 import { readNxJson, type TargetConfiguration, type Tree } from '@nx/devkit';
 import type { JSONPath } from 'jsonc-parser';
 import { exclusionsFor, NOT_RALPH } from '../../not-ralph.js';
-import { appendInJson, setInJson } from '../edit-json.js';
-import { adoptInherited } from './nx-json.js';
+import { adoptInherited, appendInJson, setInJson } from '../edit-json.js';
 import { projectFilesOf, type Project } from './project.js';
 
 type Inputs = NonNullable<TargetConfiguration['inputs']>;

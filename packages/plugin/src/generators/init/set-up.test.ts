@@ -120,7 +120,7 @@ test('--prd takes a text or a file, as Windows saves it too', async () => {
 test('wrong arguments are refused with the remedy', async () => {
   assert.equal(await refusal({ project: 'ap' }), 'There is no project "ap". Give --project one of: app.');
   assert.ok((await refusal({ prd: 'Add a cart' })).includes('--prd needs a project'));
-  assert.ok((await refusal({ project: 'app', prd: 'nots.md' })).includes('nots.md, which does not exist'));
+  assert.ok((await refusal({ project: 'app', prd: 'nots.md' })).includes('There is no file nots.md.'));
 });
 
 test('a project that only another plugin makes gets a project.json', async () => {

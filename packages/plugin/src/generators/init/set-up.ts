@@ -3,29 +3,45 @@ import { globAsync, type Tree } from '@nx/devkit';
 import {
   findHashLeaks,
   finishCommand,
+  formatJson,
   isLoop,
   listSome,
+  newPlanFiles,
   nxCommand,
   packageNameIn,
   PLAN_GLOB,
   planHome,
+  projectRootTest,
+  readJsonFile,
+  readTextArgument,
   shellWord,
   UsageError,
 } from 'nx-ralph/internal';
 import { settleChecks } from './checks.js';
 import { excludeNamedPlans, keepOutOfHashes } from './hashes.js';
 import type { InitOptions } from './init.generated.js';
-import { afterEdits } from './after-edits.js';
-import { registerPlugin } from './nx-json.js';
-import type { Project } from './project.js';
-import { scaffoldConstraints, scaffoldPlan, type Scaffold } from './scaffold.js';
+import { afterEdits, type Project } from './project.js';
+import { registerPlugin } from '../edit-json.js';
 
-export interface Advice {
+interface Advice {
   warnings: string[];
   /** What Ralph will run. */
   checks: string;
   /** What the user should do now. */
   next: string;
+}
+
+/** Limits that ordinary work stays within, with every key there to edit. */
+const CONSTRAINTS = {
+  version: 1,
+  iteration: { maxFilesChanged: 30, maxLinesChanged: 1500 },
+  scope: { allowPaths: [], denyPaths: ['.github/'], allowProjects: [], denyProjects: [] },
+  dependencies: { allowDependencyChanges: false },
+};
+
+interface Scaffold {
+  plan: string;
+  state: 'template' | 'drafted' | 'kept';
 }
 
 /** Makes all of `init`'s changes to the tree. */
@@ -44,8 +60,9 @@ export async function setUp(tree: Tree, options: InitOptions, projects: readonly
     excludeNamedPlans(tree, project, plansOf(project));
   }
 
-  const scaffold = chosen && scaffoldPlan(tree, chosen, { existing: plansOf(chosen)[0], prd: options.prd });
-  if (options.constraints) scaffoldConstraints(tree, scaffold ? posix.dirname(scaffold.plan) : '.');
+  const scaffold = chosen && (await scaffoldPlan(tree, chosen, plansOf(chosen)[0], options.prd));
+  const limits = posix.join(posix.dirname(scaffold?.plan ?? '.'), 'constraints.json');
+  if (options.constraints) writeIfMissing(tree, limits, formatJson(CONSTRAINTS));
 
   const plans = [...projects.flatMap(plansOf), ...(scaffold ? [scaffold.plan] : [])];
   const foreseen = plans.length > 0 ? plans : projects.map(({ root }) => posix.join(root, 'PRD.md'));
@@ -100,4 +117,22 @@ function firstStep(nx: string, packageName: string, planned: readonly string[]):
   const [first] = planned;
   if (first === undefined) return `Next, give a project a plan:  ${nx} g ${packageName}:init --project=<name>`;
   return `Projects with a plan: ${listSome(planned)}.\nNext, start a loop:  ${nx} run ${shellWord(`${first}:ralph`)}`;
+}
+
+/** Writes the plan and its progress.json, where they are missing. */
+async function scaffoldPlan(tree: Tree, { name, root }: Project, existing?: string, prd?: string): Promise<Scaffold> {
+  const plan = existing ?? posix.join(root, 'PRD.md');
+  const state = tree.exists(plan) ? 'kept' : prd === undefined ? 'template' : 'drafted';
+  // `npx` leaves the folder that the user typed in as INIT_CWD.
+  const given =
+    state === 'drafted' ? await readTextArgument(prd ?? '', [process.env.INIT_CWD ?? '.', tree.root]) : undefined;
+  for (const [path, content] of newPlanFiles(plan, name, given?.text)) writeIfMissing(tree, path, content);
+  // Inference cannot see a project that only another plugin makes.
+  if (!projectRootTest(tree.root, readJsonFile)(root))
+    writeIfMissing(tree, posix.join(root, 'project.json'), formatJson({ name }));
+  return { plan, state };
+}
+
+function writeIfMissing(tree: Tree, path: string, content: string): void {
+  if (!tree.exists(path)) tree.write(path, content);
 }

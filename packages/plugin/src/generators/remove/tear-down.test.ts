@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import { folderWith, type Files } from '../../../../../tools/fixtures/folder.js';
 import type { Project } from '../init/project.js';
 import { setUp } from '../init/set-up.js';
-import { tearDown } from './tear-down.js';
+import { tearDown } from './generator.js';
 
 const ALL = '{projectRoot}/**/*';
 const APP: Project = { name: 'app', root: 'app', targets: { test: { cache: true }, build: { cache: true } } };

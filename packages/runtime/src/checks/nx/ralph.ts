@@ -37,7 +37,15 @@ export function packageNameIn(root: string): string {
 
 export function installedPackage(root: string, name: string): Manifest | undefined {
   try {
-    const path = createRequire(join(root, 'package.json')).resolve(`${name}/package.json`);
+    return readJsonFile(createRequire(join(root, 'package.json')).resolve(`${name}/package.json`));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A missing or malformed file is undefined: Nx reports it, and the plugin must not break the graph over it. */
+export function readJsonFile(path: string): Manifest | undefined {
+  try {
     return JSON.parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')) as Manifest;
   } catch {
     return undefined;

@@ -3,14 +3,13 @@ import { join, resolve } from 'node:path';
 import { RalphError, UsageError } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
 import { shadowRepository } from '../../git/repo.js';
-import { findVisible } from '../../git/visible.js';
 import type { Options, Settings } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
 import type { Plan } from '../../plan/plan.js';
 import { readPlan } from '../../plan/read.js';
 import type { Launcher } from '../../process/launcher.js';
-import type { Env } from '../../process/start.js';
 import { withLauncher } from '../../sandbox/open.js';
+import type { RunRequest } from '../../session/request.js';
 import { Session } from '../../session/session.js';
 import { localRoot, planFolder } from '../../record/local/folders.js';
 import { holderOf } from '../../record/local/lock.js';
@@ -26,14 +25,13 @@ import type { Project, ProjectGraph } from '../../checks/nx/graph.js';
 import { pathAmong } from '../../workspace/projects.js';
 import { partsIn } from '../../workspace/parts.js';
 import { findWorkspace, type Workspace } from '../../workspace/workspace.js';
+import { draftProjects, usualNameOf, type Change } from './projects.js';
+import { splitOf } from './split.js';
 import type { Draft } from './text.js';
 import { draftMigrations } from './migrations.js';
-import { ownersOf, readCodeOwners } from './owners.js';
-import { draftProjects, usualNameOf } from './projects.js';
-import type { Split } from './split.js';
 import { summaryOf } from './summary.js';
 
-export interface CampaignRequest {
+export interface CampaignRequest extends Pick<RunRequest, 'cwd' | 'env' | 'signal'> {
   /** `{project}` and `{projectRoot}` are filled in, here and in `measure` and `codemod`. */
   instruction?: string;
   /** As for `nx run-many`. Default: all. */
@@ -45,29 +43,26 @@ export interface CampaignRequest {
   /** In place of an instruction: the list that `nx migrate` wrote, or true for migrations.json. */
   migrations?: string | boolean;
   options?: Pick<Options, 'plan' | 'workingDir' | 'sandbox'>;
-  cwd?: string;
-  env?: Env;
-  signal?: AbortSignal;
   /** Has the summary give Nx commands. */
   throughNx?: boolean;
   /** Called after each measure. */
   onMeasured?(project: string, value: number): void;
 }
 
-export interface Campaign {
+interface Campaign {
   /** Each plan and its progress.json by their absolute paths, where they differ from what is there. */
   files: Map<string, Buffer>;
   /** What remains, what it costs at least, and what to do next. */
   summary: string;
 }
 
-const LONGEST_INSTRUCTION = 6000;
-/** An owner with more projects gets several pull requests. */
-const MOST_FOR_AN_OWNER = 50;
+type InNx = Workspace & { nxRoot: string };
 
-/** Works out a campaign's plan. It calls no agent, and writes nothing. */
+const LONGEST_INSTRUCTION = 6000;
+
+/** Works out the plan for one change in many projects. It calls no agent, and writes nothing. */
 export async function draftCampaign(request: CampaignRequest): Promise<Campaign> {
-  const { instruction = '', migrations, split, options, env = process.env } = request;
+  const { instruction = '', migrations, split, options, throughNx, env = process.env } = request;
   checkRequest(request);
   const workspace = findWorkspace({ options: { workingDir: options?.workingDir }, cwd: request.cwd, env });
   const { cwd, root, nxRoot } = workspace;
@@ -77,18 +72,14 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
   const file = split === undefined ? named : named.replace(/\.md$/i, '');
   const path = relativePath(root, file);
   const earlier = earlierPlans(workspace, file, split !== undefined);
-  const { settings } = resolveOptions(
-    [{ source: 'nx.json', values: pluginOptions(nxRoot) }, ...workspace.variables],
-    'plan',
-  );
+  const layers = [{ source: 'nx.json', values: pluginOptions(nxRoot) }, ...workspace.variables];
+  const { settings } = resolveOptions(layers, 'plan');
 
   const list = typeof migrations === 'string' ? pathAmong([cwd, nxRoot], migrations) : join(nxRoot, 'migrations.json');
   const session = new Session({ env, signal: request.signal });
   const surveyed = async (launcher: Launcher): Promise<Draft> => {
     session.launcher = launcher;
-    const found = await survey(session, { ...workspace, nxRoot }, settings, request);
-    const how = split === undefined ? undefined : splitOf(split, { ...workspace, nxRoot }, found.graph);
-    return draftProjects(path, earlier, { instruction, codemod: request.codemod?.trim(), split: how, ...found });
+    return draftProjects(path, earlier, await survey(session, { ...workspace, nxRoot }, settings, request));
   };
   const forMeasures = request.measure === undefined ? undefined : { ...options };
   const draft = migrations
@@ -97,8 +88,7 @@ export async function draftCampaign(request: CampaignRequest): Promise<Campaign>
 
   const changed = draft.plans.filter((plan, at) => !earlier[at]?.bytes.equals(plan.bytes));
   const files = new Map(changed.flatMap((plan) => filesFor(root, plan, draft.counts)));
-  const isNew = files.size > 0;
-  return { files, summary: summaryOf(draft, { workspace, settings, file, isNew, throughNx: request.throughNx }) };
+  return { files, summary: summaryOf(draft, { workspace, settings, file, isNew: files.size > 0, throughNx }) };
 }
 
 function checkRequest({ instruction, migrations, measure, codemod, split, projects = [] }: CampaignRequest): void {
@@ -124,19 +114,6 @@ function checkRequest({ instruction, migrations, measure, codemod, split, projec
   if (split !== undefined && !/^(owners|[1-9]\d*)$/.test(String(split))) {
     throw new UsageError(`--split cannot be "${split}".`, 'Give "owners", or the number of projects in a plan.');
   }
-}
-
-function splitOf(split: string | number, workspace: Workspace & { nxRoot: string }, graph: ProjectGraph): Split {
-  if (split !== 'owners') return { most: Number(split) };
-  const { repo, root, nxRoot } = workspace;
-  const folderOf = (project: Project): string => relativePath(root, join(nxRoot, project.root)) || '.';
-  const projects = [...graph.values()];
-  const files = findVisible(repo, nxRoot, /./).map((file) => relativePath(root, file));
-  const owners = ownersOf(readCodeOwners(root), projects.map(folderOf), files);
-  return {
-    owners: new Map(projects.map((each) => [each.name, owners.get(folderOf(each)) ?? ''])),
-    most: MOST_FOR_AN_OWNER,
-  };
 }
 
 /** `file` is a folder where the campaign `isSplit`. */
@@ -165,10 +142,11 @@ function earlierPlans({ root, repo }: Workspace, file: string, isSplit: boolean)
 /** The selected projects, and the way to run a measure as a run would: in a check tree. */
 async function survey(
   session: Session,
-  workspace: Workspace & { nxRoot: string },
+  workspace: InNx,
   settings: Settings,
-  { projects = [], measure, onMeasured }: CampaignRequest,
-): Promise<Omit<Parameters<typeof draftProjects>[2], 'instruction'>> {
+  request: CampaignRequest,
+): Promise<Change> {
+  const { instruction = '', projects = [], measure, codemod, split, onMeasured } = request;
   const { env, launcher, signal } = session;
   const [root, how] = [workspace.nxRoot, { env, launcher, signal }];
   const graph = await readGraph(root, how);
@@ -185,9 +163,10 @@ async function survey(
   const checkout = async (): Promise<Repo> =>
     workspace.repo ?? shadowRepository(workspace.root, localRoot(undefined, workspace.root), env);
   return {
-    graph,
-    selected,
+    ...{ instruction, graph, selected },
     measure: measure?.trim(),
+    codemod: codemod?.trim(),
+    split: split === undefined ? undefined : splitOf(split, workspace, graph),
     async run(command, { name }) {
       const { tree, subject } = (lent ??= await lendCheckTree(session, await checkout(), needs));
       const place = { root: join(tree.root, prefix), env: tree.env, launcher };

@@ -1,15 +1,11 @@
 import { dotted } from '../../output/figures.js';
+import { sum } from '../../record/model.js';
 import { listSome, oneLine, shellWord } from '../../text/words.js';
 import type { LoopStatus } from '../status.js';
 import { leftIn, measureText, type LeftProject, type WholeCampaign } from './standing.js';
 
 const MARKS = { done: '✓', 'set-aside': '!', failing: '✗', ready: '·', waiting: '…' } as const;
-const OWNER_GROUPS = [
-  ['merged', 'merged'],
-  ['inReview', 'in review'],
-  ['waiting', 'waiting'],
-  ['left', 'left for people'],
-] as const;
+const OWNER_GROUPS = { merged: 'merged', inReview: 'in review', waiting: 'waiting', left: 'left for people' };
 const MOST_LEVELS = 12;
 
 /** The measure and, `inFull`, the projects by their level in the graph, libraries first. */
@@ -38,13 +34,13 @@ export function campaignLines({ campaign, plan }: LoopStatus, inFull: boolean): 
 
 /** A split campaign, with a line for each owner. */
 export function wholeCampaignLines({ folder, measure, owners }: WholeCampaign): string[] {
-  const tally = (some: typeof owners): string =>
-    dotted(
-      ...OWNER_GROUPS.map(([key, words]) => {
-        const { length } = some.flatMap<unknown>((each) => each[key]);
-        return length > 0 && `${length} ${words}`;
-      }),
-    );
+  const tally = (some: typeof owners): string => {
+    const sizes = Object.entries(OWNER_GROUPS).map(([key, words]) => {
+      const size = sum(some, (each) => each[key as keyof typeof OWNER_GROUPS].length);
+      return size > 0 && `${size} ${words}`;
+    });
+    return dotted(...sizes);
+  };
   const lines = [
     ...(measure ? [`measure: ${measureText(measure)}`] : []),
     ...owners.flatMap((each) => [

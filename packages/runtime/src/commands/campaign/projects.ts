@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
-import { RalphError, UsageError } from '../../errors.js';
+import { RalphError, unlessRefused, UsageError } from '../../errors.js';
 import { markPhase } from '../../plan/mark.js';
 import { isOpen, type Phase, type Plan } from '../../plan/plan.js';
 import { partText } from '../../plan/origins.js';
 import { digest } from '../../record/local/folders.js';
 import { groupBy } from '../../text/group.js';
-import { clip, count, listSome, shellWord, slug } from '../../text/words.js';
+import { clip, count, listSome, oneLine, shellWord, slug } from '../../text/words.js';
 import { doubtAbout, type Measurement } from '../../checks/measure.js';
 import type { Project, ProjectGraph } from '../../checks/nx/graph.js';
 import { campaignTitle, fill, HELD, INTRO, taskOf } from '../../work/campaign.js';
-import { code, extendedPlan, newPlan, titleFrom, type Draft, type NewPhase } from './text.js';
+import { code, extendedPlan, newPlan, type Draft, type NewPhase } from './text.js';
 import { orderProjects } from './order.js';
 import { splitProjects, type Split } from './split.js';
 
@@ -24,6 +24,7 @@ export interface Change {
   run(command: string, project: Project): Promise<Measurement>;
 }
 
+const LONGEST_TITLE = 60;
 const NEVER_ABOVE = 'The measure prints 0 in every project. If work is left, check its pattern and its paths.';
 
 /** The same instruction always leads to the same file, so that running the command again finds it. */
@@ -41,7 +42,7 @@ export async function draftProjects(path: string, earlier: readonly Plan[], chan
   const { instruction, measure, codemod, graph, selected, split } = change;
   const task = titleOf(instruction).title;
   const present = new Map(earlier.flatMap((plan) => phasesOf(plan, task, change)));
-  const { counts, doubt } = await measureAll(change, present);
+  const [counts, doubt] = await measureAll(change, present);
   const isAbove = (name: string): boolean => (counts.get(name) ?? 0) > 0;
   const due = new Set(selected.flatMap(({ name }) => (!present.has(name) && (!measure || isAbove(name)) ? name : [])));
   const reopened = [...present].flatMap(([name, { done }]) => (done && isAbove(name) ? name : []));
@@ -76,7 +77,9 @@ export async function draftProjects(path: string, earlier: readonly Plan[], chan
       return [key, needsOf(project).filter((need) => due.has(need.project ?? ''))] as const;
     });
     const opened = risen.reduce((sum, { key }) => markPhase(sum, key, 'open'), plan);
-    return withNeedsIfSound(opened, phases.get(plan.path) ?? [], new Map(newNeeds));
+    const more = phases.get(plan.path) ?? [];
+    // Where the graph has turned round since, the new dependencies of old phases would close a circle.
+    return unlessRefused(() => extendedPlan(opened, more, new Map(newNeeds))) ?? extendedPlan(opened, more);
   });
   const held = measure && selected.length === graph.size && `${HELD} ${code(measure)}`;
   const known = new Set(earlier.map((plan) => plan.path));
@@ -97,16 +100,6 @@ export async function draftProjects(path: string, earlier: readonly Plan[], chan
   return { plans: [...extended, ...added], counts, findings };
 }
 
-/** Where the graph has turned round since the plan was written, the new dependencies of old phases would close a circle. */
-function withNeedsIfSound(plan: Plan, phases: NewPhase[], needs: Map<string, NewPhase['needs']>): Plan {
-  try {
-    return extendedPlan(plan, phases, needs);
-  } catch (error) {
-    if (error instanceof RalphError) return extendedPlan(plan, phases);
-    throw error;
-  }
-}
-
 /** The campaign's phases so far, by project, with those that the user has renamed or struck through. */
 function phasesOf(plan: Plan, task: string, change: Change): [string, Phase][] {
   const own = plan.phases.filter(({ project }) => project !== undefined);
@@ -124,10 +117,7 @@ function phasesOf(plan: Plan, task: string, change: Change): [string, Phase][] {
 }
 
 /** One after another, since two measures may write the same file. An open phase is due whatever its measure prints. */
-async function measureAll(
-  change: Change,
-  present: ReadonlyMap<string, Phase>,
-): Promise<{ counts: Map<string, number>; doubt?: string }> {
+async function measureAll(change: Change, present: Map<string, Phase>): Promise<[Map<string, number>, doubt?: string]> {
   const counts = new Map<string, number>();
   let doubt: string | undefined;
   for (const project of change.selected) {
@@ -144,13 +134,19 @@ async function measureAll(
     counts.set(project.name, found.value);
     if (found.missing && !phase) doubt ??= doubtAbout(project.name, found.missing);
   }
-  return { counts, doubt };
+  return [counts, doubt];
 }
 
-function titleOf(instruction: string): ReturnType<typeof titleFrom> {
-  return titleFrom(
-    instruction
-      .replace(/\s+(?:in|of|for|from|to)\s+\{project(?:Root)?\}(?![/\w])/g, '')
-      .replace(/\{project(?:Root)?\}/g, 'PROJECT'),
-  );
+/** The start of an instruction, without the signs that mean something in a phase's first line. */
+function titleOf(instruction: string): { title: string; isWhole: boolean } {
+  const text = instruction
+    .replace(/\s+(?:in|of|for|from|to)\s+\{project(?:Root)?\}(?![/\w])/g, '')
+    .replace(/\{project(?:Root)?\}/g, 'PROJECT')
+    .replace(/^[\s#>-]+|[*`<>[\]~…]|(?<!\w)_+|_+(?!\w)/g, '');
+  const whole = oneLine(text.replace(/:(?=\s|$)/g, ','), Infinity);
+  const sentence = /^.*?(?=[.!?]\s+\p{Lu}|$)/u.exec(whole)?.[0] ?? '';
+  const cut =
+    sentence.length > LONGEST_TITLE ? sentence.slice(0, LONGEST_TITLE + 1).replace(/\s+\S*$|.$/u, '') : sentence;
+  const trim = (part: string): string => part.replace(/[\s.,;!?-]+$/, '');
+  return { title: trim(cut) || 'The change', isWhole: trim(cut) === trim(whole) };
 }

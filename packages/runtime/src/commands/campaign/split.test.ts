@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import { partOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
-import { ownersOf } from './owners.js';
+import { ownersOf } from './split.js';
 import { draftProjects } from './projects.js';
 
 /** A project's owner is the first letter of its name. */

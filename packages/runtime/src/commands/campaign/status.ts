@@ -1,29 +1,39 @@
+import { posix } from 'node:path';
 import { phaseName } from '../../deliver/messages.js';
+import { unlessRefused } from '../../errors.js';
 import type { IterationRecord } from '../../events.js';
-import type { Phase } from '../../plan/plan.js';
+import { partOf } from '../../plan/origins.js';
+import { isOpen, type Phase } from '../../plan/plan.js';
 import type { State } from '../../record/entries.js';
 import { openQuestions } from '../../record/exchanges.js';
-import { byPhase } from '../../record/stored-iteration.js';
-import type { CampaignProject, CampaignStatus } from './standing.js';
 import { hasLanded, sum } from '../../record/model.js';
+import { byPhase } from '../../record/stored-iteration.js';
+import { groupBy } from '../../text/group.js';
+import { standingsOf, type Standing } from '../../work/parts.js';
+import { filesIn, partsIn, reasonToWait } from '../../workspace/parts.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import { circlesOf } from './order.js';
+import type { CampaignProject, CampaignStatus, OwnerStatus, WholeCampaign } from './standing.js';
 
+type PlanState = Pick<State, 'plan' | 'progress'>;
+type Trend = NonNullable<CampaignStatus['measure']>['history'];
 type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure' | 'together'>;
 
 /** Null for a plan with no project and no measure, whose iterations are then not read. */
-export function campaignStatusOf(
-  { plan, progress }: Pick<State, 'plan' | 'progress'>,
-  iterations: () => readonly Measured[],
-): CampaignStatus | null {
+export function campaignStatusOf({ plan, progress }: PlanState, iterations: () => Measured[]): CampaignStatus | null {
   if (!plan.phases.some(({ project, measure }) => project ?? measure)) return null;
   const histories = new Map(progress.phases.map((history) => [history.key, history]));
   const byKey = new Map(plan.phases.map((phase) => [phase.key, phase]));
   const needsOf = (phase: Phase): Phase[] => phase.dependsOn.flatMap((key) => byKey.get(key) ?? []);
-  const levels = levelsOf(plan.phases);
+  const levels = new Map<string, number>();
+  const keysBefore = (key: string): readonly string[] => byKey.get(key)?.dependsOn ?? [];
+  for (const key of circlesOf([...byKey.keys()], keysBefore).flat())
+    levels.set(key, 1 + keysBefore(key).reduce((most, need) => Math.max(most, levels.get(need) ?? 0), 0));
   const questions = new Map(openQuestions(progress).map(({ key, question }) => [key, question]));
 
   const projects = plan.phases.flatMap((phase): CampaignProject | [] => {
     const { measure, tries = 0, refusal, progressed, aside: why } = histories.get(phase.key) ?? {};
-    const isWaiting = needsOf(phase).some(({ done, optional }) => !done && !optional);
+    const isWaiting = needsOf(phase).some(isOpen);
     const isFailing = refusal !== undefined || (tries > 0 && !progressed);
     const question = questions.get(phase.key);
     const reason = phase.done ? undefined : (question ?? why?.replace(`${phaseName(phase)}: `, ''));
@@ -48,10 +58,7 @@ export function campaignStatusOf(
 }
 
 /** `values` are the first of each phase, by key. */
-function historyOf(
-  values: Map<string, number>,
-  iterations: readonly Measured[],
-): NonNullable<CampaignStatus['measure']>['history'] {
+function historyOf(values: Map<string, number>, iterations: readonly Measured[]): Trend {
   let total = sum([...values.values()], Number);
   return iterations.flatMap(byPhase).flatMap(({ iteration, startedAt, phase, result, measure }) => {
     const was = values.get(phase.key);
@@ -63,16 +70,45 @@ function historyOf(
   });
 }
 
-/** A plan has no circle, so each round settles the phases whose dependencies have a level. */
-function levelsOf(phases: readonly Phase[]): Map<string, number> {
-  const levels = new Map<string, number>();
-  for (let left = phases, before = Infinity; left.length < before;) {
-    before = left.length;
-    left = left.filter(({ key, dependsOn }) => {
-      if (!dependsOn.every((need) => levels.has(need))) return true;
-      levels.set(key, 1 + dependsOn.reduce((most, need) => Math.max(most, levels.get(need) ?? 0), 0));
-      return false;
+/** The split campaigns to which these plans belong. It starts no process where there is none. */
+export async function wholeCampaigns(workspace: Workspace, plans: readonly string[]): Promise<WholeCampaign[]> {
+  const campaigns: WholeCampaign[] = [];
+  for (const folder of new Set(plans.map((plan) => posix.dirname(plan)))) {
+    const parts = (unlessRefused(() => partsIn(workspace.root, folder)) ?? []).map(({ path }) => path);
+    if (parts.length === 0) continue;
+    const standings = await standingsOf(workspace, parts);
+    const total = (field: 'first' | 'now', states: readonly State[]): number =>
+      sum(states, ({ progress }) => sum(progress.phases, ({ measure }) => measure?.[field] ?? 0));
+    const [bases, latest] = [standings.map(({ base }) => base), standings.map(latestOf)];
+    const measure = { first: total('first', latest), merged: total('now', bases), now: total('now', latest) };
+    const owners = [...groupBy(standings, ({ base }) => partOf(base.plan)?.owner ?? '')].map(ownerStatusOf);
+    const elsewhere = standings.flatMap(({ base: { plan }, ahead }) => {
+      const branch = ahead?.ref.slice(ahead.ref.lastIndexOf('/ralph/') + 1);
+      const isStuck = owners.some(({ left }) => left.some((each) => each.plan === plan.path));
+      const waits = reasonToWait(plan, filesIn(workspace.root))?.message;
+      return branch || waits ? { plan: plan.path, branch, isStuck, waits } : [];
     });
+    campaigns.push({ folder, measure: measure.first > 0 ? measure : null, owners, elsewhere });
   }
-  return levels;
+  return campaigns;
+}
+
+function ownerStatusOf([owner, standings]: [string, Standing[]]): OwnerStatus {
+  const projectsIn = (state: State): CampaignProject[] => campaignStatusOf(state, () => [])?.projects ?? [];
+  const status: OwnerStatus = { owner, merged: [], inReview: [], waiting: [], left: [] };
+  for (const standing of standings) {
+    const { phases, path } = standing.base.plan;
+    const merged = new Set(phases.flatMap(({ done, project }) => (done && project) || []));
+    const projects = [standing.base, latestOf(standing)].flatMap(projectsIn);
+    // The base may have gained a project since the branch left it.
+    for (const { name, state, aside } of new Map(projects.map((each) => [each.name, each])).values()) {
+      if (aside && !merged.has(name)) status.left.push({ name, plan: path, ...aside });
+      else status[merged.has(name) ? 'merged' : state === 'done' ? 'inReview' : 'waiting'].push(name);
+    }
+  }
+  return status;
+}
+
+function latestOf({ base, ahead }: Standing): State {
+  return ahead?.state ?? base;
 }

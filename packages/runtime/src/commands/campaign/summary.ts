@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Settings } from '../../options/options.generated.js';
 import { partOf } from '../../plan/origins.js';
-import type { Phase } from '../../plan/plan.js';
+import { isOpen, type Phase } from '../../plan/plan.js';
 import { foldersUp, isInside, relativePath } from '../../text/files.js';
 import { count, shellWord } from '../../text/words.js';
 import { planProjectName } from '../../checks/nx/ralph.js';
@@ -27,7 +27,7 @@ export function summaryOf(
   const { cwd } = workspace;
   if (plans.length === 0) return [...findings, 'Nothing is due, so no plan was written.'].join('\n');
   const isSplit = plans.some(partOf);
-  const open = plans.flatMap(({ phases }) => phases).filter(({ done, optional }) => !done && !optional);
+  const open = plans.flatMap(({ phases }) => phases).filter(isOpen);
   const path = relativePath(cwd, file);
   const state = isNew
     ? `The ${plans.length > 1 ? `${plans.length} plans are` : 'plan is'} in ${path}.`
@@ -51,14 +51,8 @@ export function summaryOf(
         `Do one project, and look at its commit:  ${run}${isSplit ? ' --pr' : ''} --max-phases=1`,
         `Do the rest:  ${all}${isSplit ? ' --pr' : ''} --keep-going --concurrency=4`,
       ];
-  return [
-    ...findings,
-    state,
-    `${remaining}, which takes ${callsFor(open, plans.length, settings)}`,
-    '',
-    'Next:',
-    ...steps.map((step, at) => `  ${at + 1}. ${step}`),
-  ].join('\n');
+  const cost = `${remaining}, which takes ${callsFor(open, plans.length, settings)}`;
+  return [...findings, state, cost, '', 'Next:', ...steps.map((step, at) => `  ${at + 1}. ${step}`)].join('\n');
 }
 
 /** Only a plan outside the projects has a target of its own. */

@@ -5,7 +5,6 @@ import { applyEdits, lineEnding } from '../../plan/edit.js';
 import { isOpen, type Phase, type Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { encode } from '../../text/encoding.js';
-import { oneLine } from '../../text/words.js';
 
 export interface NewPhase extends Pick<Phase, 'title' | 'project' | 'measure' | 'migration' | 'codemod'> {
   /** Any text. */
@@ -17,22 +16,8 @@ export interface NewPhase extends Pick<Phase, 'title' | 'project' | 'measure' | 
 
 type Need = Pick<Phase, 'title' | 'project'>;
 
-const LONGEST_TITLE = 60;
 /** A name that a list of dependencies would read as it stands, and as nothing else. */
 const PLAIN_NAME = /^(?!(none|nothing|n\/a|(phase|task|story|step)_?[\d.]+)$)(?!.*\band\b)[@a-z][\w@/.:-]*(?<!\.)$/i;
-
-/** The start of a text, without the signs that mean something in a phase's first line. */
-export function titleFrom(text: string): { title: string; isWhole: boolean } {
-  const whole = oneLine(
-    text.replace(/^[\s#>-]+|[*`<>[\]~…]|(?<!\w)_+|_+(?!\w)/g, '').replace(/:(?=\s|$)/g, ','),
-    Infinity,
-  );
-  const sentence = /^.*?(?=[.!?]\s+\p{Lu}|$)/u.exec(whole)?.[0] ?? '';
-  const cut =
-    sentence.length > LONGEST_TITLE ? sentence.slice(0, LONGEST_TITLE + 1).replace(/\s+\S*$|.$/u, '') : sentence;
-  const trim = (part: string): string => part.replace(/[\s.,;!?-]+$/, '');
-  return { title: trim(cut) || 'The change', isWhole: trim(cut) === trim(whole) };
-}
 
 export function newPlan(path: string, heading: string, intro: string, phases: readonly NewPhase[]): Plan {
   const text = `# ${heading}\n\n${intro}\n\n## Phases\n\n${phases.flatMap(linesOf).join('\n')}\n`;
@@ -53,7 +38,7 @@ export function extendedPlan(
   const edits = [
     ...present.flatMap(({ key }, index) => {
       const more = needs.get(key) ?? [];
-      return more.length > 0 ? insert(index, dependsOn(more).map(asBullet)) : [];
+      return more.length > 0 ? insert(index, dependsOn(more)) : [];
     }),
     insert(present.length - 1, phases.flatMap(linesOf)),
   ];
@@ -73,7 +58,8 @@ function linesOf(phase: NewPhase): string[] {
   return [
     `- [ ] ${title}`,
     ...(description.trim() ? quoted.map((line) => `  > ${line}`.trimEnd()) : []),
-    ...[...directives, ...bullets, ...dependsOn(needs)].map(asBullet),
+    ...[...directives, ...bullets].map((line) => `  - ${line}`),
+    ...dependsOn(needs),
   ];
 }
 
@@ -83,11 +69,7 @@ function dependsOn(needs: readonly Need[]): string[] {
     plain.map(({ project }) => project).join(', '),
     ...needs.filter((need) => !plain.includes(need)).map(({ title }) => title),
   ].filter(Boolean);
-  return (lists.length > 0 ? lists : ['none']).map((list) => `depends on: ${list}`);
-}
-
-function asBullet(line: string): string {
-  return `  - ${line}`;
+  return (lists.length > 0 ? lists : ['none']).map((list) => `  - depends on: ${list}`);
 }
 
 export function code(text: string): string {

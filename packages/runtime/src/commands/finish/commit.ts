@@ -1,3 +1,4 @@
+import type { Archiving } from '../../record/archive.js';
 import { workOf } from '../../record/description/work.js';
 import { RalphError } from '../../errors.js';
 import { commitTree } from '../../git/commit.js';
@@ -10,24 +11,13 @@ import { uncommittedPaths } from '../../git/tree.js';
 import { refuseWhileWorkWaits } from '../../deliver/branch.js';
 import { statePrefixes } from '../../deliver/conventional.js';
 import type { Session } from '../../session/session.js';
-import type { State } from '../../record/entries.js';
-import type { StoredIteration } from '../../record/stored-iteration.js';
 import { count } from '../../text/words.js';
 import type { KnownLoop } from '../../workspace/workspace.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
-import { tailFrom } from './tail.js';
-import { tidy } from './tidy.js';
+import { tailFrom, tidy } from './tidy.js';
 import { isConventionalBefore, wordingAfter } from './wording.js';
 
-interface Finishing {
-  loop: KnownLoop;
-  state: State;
-  iterations: readonly StoredIteration[];
-  archive: string;
-  /** What each file will hold. */
-  contents: ReadonlyMap<string, Buffer | undefined>;
-  tidy: boolean;
-}
+type Finishing = Archiving & { loop: KnownLoop; tidy: boolean };
 
 /** Commits that are written, and that no ref holds yet. */
 export interface Prepared {
@@ -64,9 +54,8 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
   const notes: string[] = [];
   let tip = head;
 
-  const { commits: tail = [], barrier } = finishing.tidy && first ? await tailFrom(session, repo, first) : {};
-  if (barrier)
-    notes.push(`${barrier.sha.slice(0, 7)} ${barrier.why}, so it and the commits before it stay as they are.`);
+  const { tail = [], note } = finishing.tidy && first ? await tailFrom(session, repo, first) : {};
+  if (note) notes.push(note);
   if (tail.length > 0) {
     // A plan's first commit may have cleared away the state of the one before it.
     const cleared = tail
@@ -74,22 +63,17 @@ export async function prepareCommits(session: Session, repo: Repo, finishing: Fi
       .filter((path) => belongsToLoop({ plan, contracts: [], constraints: [] }, path));
     const own = [...new Set([...contents.keys(), ...cleared])].filter((path) => path !== archive);
     const work = workOf(state, iterations);
-    const rebuilt = await tidy(tail, { repo, signing: session, wording, plan, work, state: own });
+    const rebuilt = await tidy(tail, { session, repo, wording, plan, work, state: own });
     notes.push(`Rebuilt ${count(tail.length, 'commit')} as ${rebuilt.made}. Git confirms that the code is the same.`);
     tip = rebuilt.tip;
   } else if (finishing.tidy) notes.push('There is no commit to rebuild.');
 
   const ignored = await ignoredAmong(repo, [...contents.keys()]);
   if (ignored.has(archive)) notes.push(`Git ignores ${archive}, so it is not committed.`);
-  const tree = await treeWith(repo, head, {
-    contents: new Map([...contents].filter(([path]) => !ignored.has(path))),
-    fromDisk: true,
-  });
-  const message = await wording.ofState(
-    'finish',
-    `archive the plan "${redact(state.plan.title || plan)}"`,
-    state.progress.iteration,
-  );
+  const tracked = new Map([...contents].filter(([path]) => !ignored.has(path)));
+  const tree = await treeWith(repo, head, { contents: tracked, fromDisk: true });
+  const what = `archive the plan "${redact(state.plan.title || plan)}"`;
+  const message = await wording.ofState('finish', what, state.progress.iteration);
   const to = await commitTree(repo, { tree, parents: [tip], message }, session);
   return { move: { from: head, to, rebuilds: tail.length > 0 }, notes };
 }

@@ -1,20 +1,32 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { RalphError, UsageError } from '../../errors.js';
+import { isFinished, isOpen, type Plan } from '../../plan/plan.js';
+import { parsePlan } from '../../plan/read.js';
+import { archivingOf } from '../../record/archive.js';
 import { describePlan, type Description } from '../../record/description/description.js';
-import { RalphError } from '../../errors.js';
 import { git } from '../../git/git.js';
 import { withIdentity } from '../../git/repo.js';
 import { closingIssues } from '../../plan/origins.js';
+import type { State } from '../../record/entries.js';
+import { isClosed } from '../../record/progress.js';
 import { lockPlan } from '../../session/locks.js';
 import { Session } from '../../session/session.js';
-import { archivePathOf, contentsAfterArchiving, spendingAfterArchiving } from '../../record/archive.js';
-import { readIterations } from '../../record/iterations.js';
+import { refuseKilled, statusOf, storeOf } from '../status.js';
 import { replaceFile } from '../../text/files.js';
+import { isRecord, parseJson } from '../../text/json.js';
+import { count, listSome, oneLine } from '../../text/words.js';
 import { takeCheckout } from '../../trees/recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../trees/recovery/put-away.js';
-import { findWorkspace, type KnownLoop, type Selection, type Workspace } from '../../workspace/workspace.js';
+import {
+  findWorkspace,
+  loopsAround,
+  type KnownLoop,
+  type Selection,
+  type Workspace,
+} from '../../workspace/workspace.js';
 import { redactorFor } from '../../workspace/secrets.js';
-import { refuseWhileHeld } from '../held-checkout.js';
-import { chooseLoop, closedStore } from './choose.js';
+import { refuseWhileHeld } from '../../record/local/lock.js';
 import { prepareCommits, type Prepared } from './commit.js';
 
 export interface FinishRequest extends Selection {
@@ -50,6 +62,7 @@ export async function finishPlan({ tidy = false, ...selection }: FinishRequest =
     if (cutShort?.result && (await hasBegun(workspace, cutShort))) return cutShort.result;
 
     const loop = chooseLoop(workspace);
+    refuseKilled(statusOf(workspace, loop));
     await lockPlan(session, loop.folder, loop.plan);
     session.redactor = redactorFor(workspace, session.env);
     return await putAway(session, workspace, loop, tidy);
@@ -60,22 +73,17 @@ export async function finishPlan({ tidy = false, ...selection }: FinishRequest =
 
 /** Everything is written and noted first. One move of the branch then decides whether it has happened. */
 async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, tidy: boolean): Promise<Finished> {
-  const { root } = workspace;
   const { plan } = loop;
-  const { state } = closedStore(workspace, loop);
-  const iterations = readIterations(root, plan);
   const now = new Date();
   const { text: redact } = session.redactor;
-
-  const archive = archivePathOf(root, plan, redact(state.plan.title), now);
-  const contents = new Map([
-    ...contentsAfterArchiving(root, state, archive),
-    ...spendingAfterArchiving(root, archive, iterations, now),
-  ]);
+  const store = storeOf(workspace.root, plan, workspace.planTag);
+  refuseOpen(store.state);
+  const archiving = archivingOf(store, redact(store.state.plan.title), now);
+  const { state, iterations, archive, contents } = archiving;
   const repo = workspace.repo && (await withIdentity(workspace.repo));
   if (tidy && !repo) throw new RalphError('--tidy needs a git repository.', 'Leave the option out.');
   const { move, notes }: Prepared = repo
-    ? await prepareCommits(session, repo, { loop, state, iterations, archive, contents, tidy })
+    ? await prepareCommits(session, repo, { ...archiving, loop, tidy })
     : { notes: [] };
 
   const shelf = shelfFor(workspace, plan, now);
@@ -94,4 +102,46 @@ async function putAway(session: Session, workspace: Workspace, loop: KnownLoop, 
     await completePutAway(workspace);
   }
   return result;
+}
+
+/** The one plan that the command is about. Among several, it is the one that is closed. */
+function chooseLoop(workspace: Workspace): KnownLoop {
+  const loops = loopsAround(workspace).filter(({ plan }) => existsSync(join(workspace.root, plan)));
+  const closed = loops.length > 1 ? loops.filter((loop) => statusOf(workspace, loop).state === 'closed') : loops;
+  const [only, ...others] = closed;
+  if (only && others.length === 0) return only;
+  if (loops.length === 0) {
+    const where = workspace.plan ? `at ${workspace.plan.path}` : 'here';
+    throw new RalphError(`There is no plan ${where} to finish.`, '"ralph status" lists the plans.');
+  }
+  const names = (some: readonly KnownLoop[]): string => listSome(some.map(({ plan }) => plan));
+  if (!only)
+    throw new RalphError(`None of these plans is closed: ${names(loops)}.`, '"ralph status" says what is left.');
+  throw new UsageError(`Several plans are closed: ${names(closed)}.`, 'Choose one with --project or --plan.');
+}
+
+function refuseOpen({ plan, progress }: State): void {
+  if (isClosed(progress, plan)) return refuseOpenTags(plan);
+  const { path } = plan;
+  const open = plan.phases.filter(isOpen).map(({ title }) => oneLine(title, 60));
+  throw new RalphError(
+    open.length > 0
+      ? `${path} is not closed. It has ${count(open.length, 'open phase')}: ${listSome(open, 3)}.`
+      : `${path} is not closed. Its final verification has not passed yet.`,
+    `Run Ralph until the plan is done${open.length > 0 ? ', after deleting any phase that you no longer want' : ''}. Nothing was changed.`,
+  );
+}
+
+/** A Task Master file holds a plan for each tag, and is archived as a whole. */
+function refuseOpenTags({ bytes, path, source }: Plan): void {
+  const file = source.format === 'json' ? parseJson(bytes, path) : undefined;
+  const open = Object.entries(isRecord(file) ? file : {}).flatMap(([tag, value]) => {
+    const hasTasks = isRecord(value) && Array.isArray(value.tasks) && value.tasks.length > 0;
+    return hasTasks && !isFinished(parsePlan(bytes, path, tag)) ? tag : [];
+  });
+  if (open.length === 0) return;
+  throw new RalphError(
+    `${path} has open tasks under other tags: ${listSome(open)}.`,
+    'Run them first, with --plan-tag.',
+  );
 }

@@ -20,10 +20,7 @@ export type FeedbackRequest = Pick<RunRequest, 'options' | 'cwd' | 'env' | 'sign
 
 const LONGEST_ANSWER = 8000;
 
-/**
- * Adds what is new on the plan's pull request to the plan, and pushes that, so that no other clone adds
- * it again. It calls no agent. Whatever stops it is in the result; only a bug in Ralph rejects.
- */
+/** Adds what is new on the plan's pull request to the plan, and pushes that, so that no other clone adds it again. */
 export function takeFeedback(given: FeedbackRequest = {}): Promise<RunResult> {
   const request = { ...given, options: { ...given.options, pr: true, dryRun: false } };
   return inSession(request, async (session) => {
@@ -59,10 +56,8 @@ async function addFeedback(session: Session, job: Job, forge: Forge, request: Pu
     session.say('info', `Left out ${count(heard.unheard, 'comment')} from people without write access.`);
   if (phases.length + answered.length === 0) {
     const hasChat = heard.remarks.some((each) => each.kind === 'comment' && !heard.posts.has(`reply ${idOf(each)}`));
-    const remedy = hasChat
-      ? 'A plain comment only answers a question. To ask for a change, submit a review.'
-      : undefined;
-    return { outcome: 'nothing-to-do', message: 'The pull request has no new feedback.', remedy };
+    const remedy = 'A plain comment only answers a question. To ask for a change, submit a review.';
+    return { outcome: 'nothing-to-do', message: 'The pull request has no new feedback.', ...(hasChat && { remedy }) };
   }
 
   const redacted = phases.map(({ id, title, text = '' }) => ({ id, title: redact(title), text: redact(text) }));
@@ -81,11 +76,8 @@ async function addFeedback(session: Session, job: Job, forge: Forge, request: Pu
   if (reason) store.apply({ kind: 'pause', reason, at: session.timestamp(), contract: false });
   store.save();
 
-  const added = [
-    phases.length > 0 && count(phases.length, 'phase'),
-    answered.length > 0 && count(answered.length, 'note'),
-  ];
-  const message = `Added ${added.filter(Boolean).join(' and ')} to ${plan.path}.`;
+  const added = Object.entries({ phase: phases, note: answered }).filter(([, { length }]) => length > 0);
+  const message = `Added ${added.map(([noun, { length }]) => count(length, noun)).join(' and ')} to ${plan.path}.`;
   if (!reason) return { outcome: 'done', message };
   const remedy = `Fix the cause or the plan, then ${quotedCommand(job, 'resume')} and run again.`;
   return { outcome: 'max-failures', message: `${message} Paused the plan at ${reason}.`, remedy };

@@ -8,7 +8,7 @@ import { draftPlan } from '../../plan/draft.js';
 import { parsePlan } from '../../plan/read.js';
 import { findWorkspace } from '../../workspace/workspace.js';
 import { importIssues } from './import.js';
-import { destinationsIn } from './places.js';
+import { destinationsIn } from './intake.js';
 
 let hub;
 test.before.each(async () => void (hub = await startHub()));

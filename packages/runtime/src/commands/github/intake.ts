@@ -1,21 +1,28 @@
-import { join, posix } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProjectGraph } from '../../checks/nx/graph.js';
+import { existsSync } from 'node:fs';
 import type { Forge, Issue, PullRequest } from '../../deliver/forge/forge.js';
 import { admit, NotAdmitted } from '../../deliver/forge/issues.js';
+import { RalphError, unlessRefused, UsageError } from '../../errors.js';
 import { planOf } from '../../deliver/forge/marks.js';
 import { FORGE_TOKENS, openForge } from '../../deliver/forge/open.js';
 import { remoteUrlOf } from '../../deliver/remote/target.js';
-import { RalphError, unlessRefused } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
+import { onePlanOf, plansIn } from '../../plan/find.js';
+import { isTemplate, namedFile } from '../plan/homes.js';
 import { issuesOf } from '../../plan/origins.js';
 import { readPlan } from '../../plan/read.js';
 import type { Env } from '../../process/start.js';
+import type { State } from '../../record/entries.js';
 import { planFolder } from '../../record/local/folders.js';
 import { stateFilesOf } from '../../record/names.js';
-import { entriesOf } from '../../text/files.js';
+import { entriesOf, foldersUp, relativePath } from '../../text/files.js';
 import { everyLoop, type Workspace } from '../../workspace/workspace.js';
-import { destinationsIn, type Destination } from './places.js';
+import { isClosed } from '../../record/progress.js';
+import { storeOf } from '../status.js';
+import { listSome } from '../../text/words.js';
+import { describeProjects, homeOf, ownerOf, usualPlansOf } from '../../workspace/projects.js';
 
 /** A command's way to the forge. */
 export interface Contact {
@@ -28,11 +35,19 @@ export interface Contact {
   requests: Map<string, PullRequest & { issues: number[] }>;
 }
 
-export async function contactForge(
-  { repo, cwd }: Workspace,
-  env: Env,
-  onWait?: (why: string) => void,
-): Promise<Contact> {
+/** Where an issue's plan goes. Paths are from the repository's root. */
+export interface Destination {
+  plan: string;
+  /** The plan that is there now, unless that is the template. It differs from `plan` where it is not Markdown. */
+  present?: string;
+  project?: string;
+}
+
+/** `cart`, or `project: cart`, `scope:cart`, `area/cart`. */
+const PREFIX = /^(?:project|scope|area|package|pkg|app|lib)\s*[:/]\s*/i;
+
+export async function contactForge(workspace: Workspace, env: Env, onWait?: (why: string) => void): Promise<Contact> {
+  const { repo, cwd } = workspace;
   if (!repo) throw new RalphError(`${cwd} is in no git repository.`, 'Run this in a clone.');
   const { forge, token } = await openForge({
     env,
@@ -57,7 +72,7 @@ export function idOfPlan(plan: string): string {
 }
 
 /** What is to become of some issues. */
-export interface Intake {
+interface Intake {
   fresh: (Destination & { issue: Issue })[];
   /** Each with the plan, or the pull request, that has it already. */
   known: { issue: number; where: string }[];
@@ -71,18 +86,20 @@ export async function sortIssues(
   { forge, requests }: Contact,
 ): Promise<Intake> {
   const destinationOf = destinationsIn(workspace, graph);
-  const plans = everyLoop(workspace).map(({ plan }) => plan);
   const homes = new Map<number, string>();
   const seen = new Set<string>();
   const lookBeside = (plan: string): void => {
-    for (const path of seen.has(plan) ? [] : [...archivedBeside(workspace.root, plan), plan]) {
+    if (seen.has(plan)) return;
+    const folder = posix.join(stateFilesOf(plan).folder, 'archive');
+    const archived = entriesOf(join(workspace.root, folder)).map(({ name }) => posix.join(folder, name));
+    for (const path of [...archived.filter((each) => each.endsWith('.md')), plan]) {
       const read = unlessRefused(() => readPlan(join(workspace.root, path), path));
       for (const number of read ? issuesOf(read) : []) homes.set(number, path);
     }
     seen.add(plan);
   };
   for (const { issues: numbers, url } of requests.values()) for (const number of numbers) homes.set(number, url);
-  plans.forEach(lookBeside);
+  for (const { plan } of everyLoop(workspace)) lookBeside(plan);
 
   const intake: Intake = { fresh: [], known: [], refused: [] };
   for (const issue of issues) {
@@ -99,7 +116,46 @@ export async function sortIssues(
   return intake;
 }
 
-function archivedBeside(root: string, plan: string): string[] {
-  const folder = posix.join(stateFilesOf(plan).folder, 'archive');
-  return entriesOf(join(root, folder)).flatMap(({ name }) => (name.endsWith('.md') ? posix.join(folder, name) : []));
+/** By the options, or else the issue's labels, or else the current folder. An issue's text has no say. */
+export function destinationsIn(workspace: Workspace, graph: ProjectGraph): (issue: Issue) => Destination {
+  const { cwd, root, nxRoot = cwd, plan: option, project: name } = workspace;
+  const told = [...graph.values()].map((each) => ({ name: each.name, root: resolve(nxRoot, each.root) }));
+  const projects = describeProjects(nxRoot, told, 'ralph');
+  const chosen = projects.find((each) => each.name === name);
+  if (name !== undefined && !chosen) {
+    const remedy =
+      graph.size > 0 ? `Name one of ${listSome([...graph.keys()].sort(), 30)}.` : 'Name a file with --plan.';
+    throw new UsageError(`There is no project "${name}".`, remedy);
+  }
+  const named = option && option.source !== 'nx.json' ? namedFile(workspace, option.path) : undefined;
+
+  return ({ number, labels }) => {
+    const names = labels.flatMap((label) => [label, label.replace(PREFIX, '')]).map((label) => label.toLowerCase());
+    const labelled = named || chosen ? [] : projects.filter((each) => names.includes(each.name.toLowerCase()));
+    if (labelled.length > 1) {
+      const which = listSome(labelled.map((each) => each.name).sort());
+      throw new NotAdmitted(`The labels of #${number} name several projects: ${which}.`, 'Choose one with --project.');
+    }
+    const around = projects.find((each) => foldersUp(cwd).includes(each.root));
+    const project = chosen ?? (named ? ownerOf(named, projects) : (labelled[0] ?? around));
+    const present = named ? displacedBy(named) : onePlanOf(project ? usualPlansOf(project) : plansIn(nxRoot));
+    const plan = present && /\.md$/i.test(present) ? present : (named ?? join(project?.root ?? nxRoot, 'PRD.md'));
+    return {
+      plan: relativePath(root, plan),
+      present: present && existsSync(present) && !isTemplate(present) ? relativePath(root, present) : undefined,
+      project: project?.name,
+    };
+  };
+}
+
+/** A PRD.md also takes the place of a prd.json in its folder. */
+function displacedBy(file: string): string {
+  const home = homeOf(file);
+  return (!existsSync(file) && home && onePlanOf(plansIn(home))) || file;
+}
+
+/** The plan that is in the way of a new one. */
+export function openPlanAt(root: string, present: string | undefined): State | undefined {
+  const state = present === undefined ? undefined : storeOf(root, present).state;
+  return state && !isClosed(state.progress, state.plan) ? state : undefined;
 }

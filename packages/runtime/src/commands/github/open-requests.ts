@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { asRalphError, unlessRefused } from '../../errors.js';
 import { findPlanBranch, numberOf } from '../../deliver/forge/branches.js';
 import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
@@ -8,19 +7,24 @@ import { answer, git, type Repo } from '../../git/git.js';
 import { readCommits } from '../../git/history.js';
 import { withIdentity } from '../../git/repo.js';
 import { findTarget } from '../../deliver/remote/target.js';
+import {
+  judgedIn,
+  openPlans,
+  projectAt,
+  roundAfter,
+  type OpenPlan,
+  type OpenPlans,
+  type PlanQuery,
+} from '../open-plans.js';
 import { graphOf } from '../../sandbox/open.js';
 import { wasRejected } from '../../run/pull-request/branch.js';
 import { dueComments, type Pushed } from '../../run/pull-request/comments.js';
 import { readCommitted } from '../../record/committed.js';
 import { isClosed } from '../../record/progress.js';
-import { relativePath } from '../../text/files.js';
 import { count } from '../../text/words.js';
-import { projectOf } from '../../checks/nx/graph.js';
 import { findLoops, findWorkspace } from '../../workspace/workspace.js';
 import { layoutOf } from '../../workspace/own-files.js';
-import { contactForge, idOfPlan, sortIssues } from './intake.js';
-import { openPlanAt } from './places.js';
-import { judgedIn, openPlans, roundAfter, type OpenPlan, type OpenPlans, type PlanQuery } from '../open-plans.js';
+import { contactForge, idOfPlan, openPlanAt, sortIssues } from './intake.js';
 
 /** A plan that has, or will have, a pull request. Its fields are text, as a workflow passes them on. */
 export interface ProposedPlan extends OpenPlan {
@@ -48,7 +52,6 @@ export interface RequestQuery extends PlanQuery {
 export async function openRequests(query: RequestQuery): Promise<OpenPlans<ProposedPlan>> {
   const { only = [], previous = [], label, onNotice, cwd, affectedSince, maxOpen = 0 } = query;
   const workspace = findWorkspace(query);
-  const { root, nxRoot } = workspace;
   const contact = await contactForge(workspace, query.env ?? process.env, onNotice);
   const { forge, repo, env, requests } = contact;
   const graph = await graphOf(workspace, env);
@@ -65,11 +68,11 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
     const id = idOfPlan(plan);
     const found = remote.some((name) => numberOf(name, id) > 0) && (await findPlanBranch(forge, id, { remote }));
     if (!found || !remote.includes(found.name)) {
-      const next = fresh.find((each) => each.plan === plan && unlessRefused(() => !openPlanAt(root, each.present)));
-      return (
-        onBase.find((each) => each.plan === plan) ??
-        (next && { project: next.project, issue: String(next.issue.number) })
+      const next = fresh.find(
+        (each) => each.plan === plan && unlessRefused(() => !openPlanAt(workspace.root, each.present)),
       );
+      const toImport = next && { project: next.project, issue: String(next.issue.number) };
+      return onBase.find((each) => each.plan === plan) ?? toImport;
     }
     const { name: branch, request } = found;
     if (request?.state === 'closed') {
@@ -77,8 +80,8 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
       return void onNotice?.(`${message} ${remedy}`);
     }
     const job = { branch, pullRequest: String(request?.number ?? '') };
-    const committed = await readCommitted(repo, tracking + branch, layoutOf(root, plan)).catch((error: unknown) =>
-      asRalphError(error) ? ('unreadable' as const) : Promise.reject(error as Error),
+    const committed = await readCommitted(repo, tracking + branch, layoutOf(workspace.root, plan)).catch(
+      (error: unknown) => (asRalphError(error) ? ('unreadable' as const) : Promise.reject(error as Error)),
     );
     // A plan that cannot be read gets a job, which fails with the cause.
     if (committed === 'unreadable') return job;
@@ -91,9 +94,8 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
   const known = [...onBase, ...findLoops(workspace), ...fresh].map(({ plan }) => plan);
   const due: ProposedPlan[] = [];
   for (const plan of new Set([...known, ...requests.keys()])) {
-    const owner = projectOf(graph, relativePath(nxRoot ?? root, join(root, plan)))?.name ?? '';
     const found = await dueFor(plan);
-    const project = found?.project ?? owner;
+    const project = found?.project ?? projectAt(workspace, graph, plan) ?? '';
     if (found && (only.length === 0 || only.includes(plan) || only.includes(project)))
       due.push({ plan, id: idOfPlan(plan), judged: 0, branch: '', pullRequest: '', issue: '', ...found, project });
   }
@@ -101,7 +103,7 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
   const fitting = due.filter(({ pullRequest }) => pullRequest !== '' || room-- > 0);
   const held = due.length - fitting.length;
   if (held > 0) onNotice?.(`At most ${maxOpen} pull requests may be open, which holds back ${count(held, 'plan')}.`);
-  return roundAfter(previous, { open: due, due: fitting });
+  return roundAfter(previous, due, fitting);
 }
 
 /** A blocked plan waits for its answer, so that the same question is not paid for every night. */

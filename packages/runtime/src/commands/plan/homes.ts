@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { errorCode, RalphError, UsageError } from '../../errors.js';
+import { errorCode, RalphError, unlessRefused, UsageError } from '../../errors.js';
 import { findPlan, planHome } from '../../plan/find.js';
-import { template } from '../../plan/template.js';
 import { finishCommand } from '../../workspace/program.js';
 import type { Location } from '../../workspace/locate.js';
 import { isInside, readText, relativePath, replaceFile } from '../../text/files.js';
 import { dependentsOf, projectOf, type Project } from '../../checks/nx/graph.js';
+import type { Workspace } from '../../workspace/workspace.js';
+import { isBlank } from './blank.js';
 
 /** Where a plan goes. */
 export interface Home {
@@ -38,7 +39,8 @@ export function homesIn(place: Location, named: string | undefined): Homes {
   };
 
   const single = place.project !== undefined || graph.size === 0;
-  const only = named === undefined ? (single ? homeOf(place.project) : undefined) : namedHome(place, named);
+  const file = named === undefined ? undefined : namedFile(place.workspace, named);
+  const only = file ? { file, path: relativePath(cwd, file), rank: 0 } : single ? homeOf(place.project) : undefined;
   if (only && isTaken(only.file)) {
     const finish = finishCommand(only.file, cwd);
     if (finish) throw new RalphError(`A closed plan is in the place of ${only.path}.`, `Archive it first: ${finish}`);
@@ -62,19 +64,14 @@ export function homesIn(place: Location, named: string | undefined): Homes {
 
 /** A PRD.md would also displace a prd.json in its folder. */
 export function isTaken(file: string): boolean {
-  try {
-    if (isBlank(file)) return false;
-    return existsSync(file) || (planHome(file.replaceAll('\\', '/')) !== undefined && !!findPlan(dirname(file)));
-  } catch (error) {
-    if (error instanceof RalphError) return true;
-    throw error;
-  }
+  const displaces = (): boolean => planHome(file.replaceAll('\\', '/')) !== undefined && !!findPlan(dirname(file));
+  return unlessRefused(() => !isTemplate(file) && (existsSync(file) || displaces())) ?? true;
 }
 
 /** Writes over no file but a blank template: `file` itself where it may, or else PRD.draft.md, PRD.draft-2.md … */
 export function writeNew(file: string, text: string, asDraft: boolean): string {
   mkdirSync(dirname(file), { recursive: true });
-  if (!asDraft && isBlank(file)) {
+  if (!asDraft && isTemplate(file)) {
     replaceFile(file, text);
     return file;
   }
@@ -89,16 +86,13 @@ export function writeNew(file: string, text: string, asDraft: boolean): string {
   }
 }
 
-/** The template as `init` wrote it, or as a formatter has spaced it since. */
-export function isBlank(file: string): boolean {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
-  const text = readText(file);
-  const unspaced = (each: string): string => each.replace(/\s+/g, '');
-  return unspaced(text) === unspaced(template(/^# (.*)/.exec(text)?.[1] ?? ''));
+export function isTemplate(file: string): boolean {
+  return statSync(file, { throwIfNoEntry: false })?.isFile() === true && isBlank(readText(file));
 }
 
-function namedHome({ workspace: { cwd, root } }: Location, named: string): Home {
+/** The file that `--plan` names for a new plan. */
+export function namedFile({ cwd, root }: Workspace, named: string): string {
   const file = resolve(cwd, named);
-  if (/\.md$/i.test(file) && isInside(root, file)) return { file, path: relativePath(cwd, file), rank: 0 };
+  if (/\.md$/i.test(file) && isInside(root, file)) return file;
   throw new UsageError(`A plan cannot be written to ${named}.`, `Give --plan a .md file within ${root}.`);
 }

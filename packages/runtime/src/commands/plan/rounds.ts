@@ -1,24 +1,27 @@
 import { join } from 'node:path';
+import { Halt, RalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
+import type { Plan } from '../../plan/plan.js';
+import { parsePlan } from '../../plan/read.js';
 import { beforeCall } from '../../run/loop/phase.js';
 import { callLimit } from '../../run/loop/stop-rules.js';
 import { architect } from '../../roles/architect.js';
 import { consult, objectionsOf, type Answer } from '../../roles/call.js';
 import { planner, plannerPrompt, planReviewPrompt, type PlanningBrief } from '../../roles/planner.js';
 import type { RoleDefinition } from '../../roles/role.js';
-import { Halt } from '../../errors.js';
 import { countError } from '../../session/tally.js';
 import { replaceFile } from '../../text/files.js';
+import { oneLine, plain } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import { phaseAssignment, unlistedPhase } from '../../work/assignment.js';
 import { newIteration, type Iteration } from '../../work/iteration.js';
-import { readDrafts, type Draft } from './drafts.js';
-import type { Homes } from './homes.js';
+import type { Home, Homes } from './homes.js';
 
 /** What the planner's calls have bought, however they ended. */
 export interface Drafting {
   /** The last set in which every plan could be read, and why the architect did not approve it. */
-  readable?: { drafts: Draft[]; objection?: string };
+  drafts?: Draft[];
+  objection?: string;
   /** The last message, where no set could be read, and why not. */
   unreadable?: { text: string; faults: string };
   /** A copy of the last message, which outlives a kill. */
@@ -27,11 +30,17 @@ export interface Drafting {
   stop?: Stop;
 }
 
+export interface Draft extends Home {
+  text: string;
+  plan: Plan;
+}
+
+/** The tags stand at the start of a line, so that a plan may speak of them. */
+const BLOCK = /^[ \t]*<plan(?:\s+project\s*=\s*["']?([^"'>\n]*?)["']?)?\s*>([^]*?)(<\/plan>[ \t]*$|(?![^]))/gim;
+const WRAPPED = /^(`{3,})(?:md|markdown)?[ \t]*\n([^]*?)\n\1[ \t]*$/m;
+
 /** The planner drafts and the architect reviews, until it approves or the rounds are spent. */
-export async function draftInRounds(
-  lane: Lane,
-  { brief, homes, rounds }: { brief: PlanningBrief; homes: Homes; rounds: number },
-): Promise<Drafting> {
+export async function draftInRounds(lane: Lane, brief: PlanningBrief, homes: Homes, rounds: number): Promise<Drafting> {
   const { session, job } = lane;
   const drafting: Drafting = {};
   let earlier: { draft: string; objection: string } | undefined;
@@ -44,8 +53,10 @@ export async function draftInRounds(
       const { drafts, faults } = readDrafts(text, homes);
       if (text.trim() !== '')
         replaceFile((drafting.copy = join(job.folder.transcripts, `${round}-draft-${session.runId}.md`)), text);
-      if (faults.length === 0) drafting.readable = { drafts };
-      if (blocked !== undefined) throw new Halt(blockedBy(blocked));
+      if (faults.length === 0) Object.assign(drafting, { drafts, objection: undefined });
+      const remedy = 'Answer that in the goal, and plan again.';
+      if (blocked !== undefined)
+        throw new Halt({ outcome: 'blocked', message: `The planner is blocked: ${blocked}`, remedy });
 
       if (faults.length > 0) {
         if (text.trim() !== '') drafting.unreadable = { text, faults: faults.join(' ') };
@@ -58,11 +69,13 @@ export async function draftInRounds(
       const [objection] = objectionsOf(reader, await ask(iteration, reader));
       if (!objection) break;
       earlier = { draft: text, objection: session.redactor.text(objection.detail ?? objection.message) };
-      drafting.readable = { drafts, objection: earlier.objection };
+      drafting.objection = earlier.objection;
     }
   } catch (error) {
-    drafting.stop = session.stopFor(error);
-    if (!drafting.stop) throw error;
+    const stop = session.stopFor(error);
+    if (!stop) throw error;
+    // Unlike a run, planning does not go on where it stopped.
+    drafting.stop = ['failed', 'agent-error', 'blocked'].includes(stop.outcome) ? stop : { ...stop, remedy: undefined };
   }
   return drafting;
 }
@@ -85,10 +98,40 @@ function roundOf(lane: Lane, number: number): Iteration {
   return newIteration(lane, phaseAssignment(lane, unlistedPhase('Draft the plan')), { number, tier });
 }
 
-function blockedBy(reason: string): Stop {
-  return {
-    outcome: 'blocked',
-    message: `The planner is blocked: ${reason}`,
-    remedy: 'Answer that in the goal, and plan again.',
-  };
+/** The plans in a planner's message, each read as a run would read it. The faults are for the planner to fix. */
+export function readDrafts(message: string, homes: Homes): { drafts: Draft[]; faults: string[] } {
+  const text = plain(message);
+  const blocks = [...text.matchAll(BLOCK)].map(([, name, body = '', end]) => ({ name, body, closed: end !== '' }));
+  const drafts: Draft[] = [];
+  const faults: string[] = [];
+
+  for (const { name, body, closed } of blocks.length > 0 ? blocks : [{ name: undefined, body: text, closed: true }]) {
+    const home = homes.of(name || undefined);
+    const label = oneLine(name ?? '');
+    const draft = home && closed ? draftOf(home, body) : `The plan for ${home?.path} is cut off: it has no </plan>.`;
+    if (!home) faults.push(homes.only ? `No plan is wanted for "${label}".` : `There is no project "${label}".`);
+    else if (closed && drafts.some(({ file }) => file === home.file))
+      faults.push(`There is more than one plan for ${home.path}.`);
+    else if (typeof draft === 'string') faults.push(draft);
+    else drafts.push(draft);
+  }
+  return { drafts: drafts.sort((a, b) => a.rank - b.rank), faults };
+}
+
+/** Returns the fault, where there is one. */
+function draftOf(home: Home, body: string): Draft | string {
+  // Models like to put a document in a code fence. A plan that only holds one has boxes outside it.
+  const inner = /\[ \]/.test(body.replace(WRAPPED, '')) ? body : (WRAPPED.exec(body)?.[2] ?? body);
+  const text = `${inner.trim()}\n`;
+  try {
+    const plan = parsePlan(Buffer.from(text), home.path);
+    const ticked = plan.phases.find(({ done }) => done);
+    if (ticked) return `${home.path}:${ticked.line}: this phase is ticked, and no work has been done.`;
+    return plan.phases.every(({ optional }) => optional)
+      ? `${home.path}: every phase is optional.`
+      : { ...home, text, plan };
+  } catch (error) {
+    if (error instanceof RalphError) return `${error.message.replace(/\.?$/, '.')} ${error.remedy}`;
+    throw error;
+  }
 }

@@ -6,10 +6,10 @@ import { ignoredAmong } from '../../git/ignored.js';
 import { restorePaths, stage } from '../../git/tree.js';
 import { reconcilePlan } from '../../plan/reconcile.js';
 import type { Entry, State } from '../../record/entries.js';
-import { readIterations, type StoredIteration } from '../../record/iterations.js';
+import { readIterations } from '../../record/iterations.js';
 import { historyOf } from '../../record/progress.js';
 import { PlanStore, type Layout } from '../../record/store.js';
-import { identityOf } from '../../record/stored-iteration.js';
+import { identityOf, type StoredIteration } from '../../record/stored-iteration.js';
 import { belongsToLoop, layoutOf } from '../../workspace/own-files.js';
 
 type Recorded = Pick<State, 'plan' | 'progress'> & { stored: StoredIteration[] };

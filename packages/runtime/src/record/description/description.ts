@@ -1,17 +1,15 @@
-import { addUsage, isClosing, type Stop, type Usage } from '../../events.js';
+import { isClosing, type Stop } from '../../events.js';
 import { isClosed, knownFailuresText } from '../progress.js';
 import { brokenText, criteriaWith } from '../../proof.js';
 import { dotted, duration, spending } from '../../output/figures.js';
 import { askedIn } from '../../plan/origins.js';
 import { answered, openQuestions } from '../exchanges.js';
-import { usageOf } from '../log.js';
+import { progressOf, sum, usageOf } from '../model.js';
 import { publicWords } from '../stop.js';
 import type { StoredIteration } from '../stored-iteration.js';
 import { clip, count, listSome, oneLine } from '../../text/words.js';
-import { concernsOf, evidenceOf } from './evidence.js';
+import { concernsOf, evidenceOf, workOf, type PhaseWork, type PlanState } from './work.js';
 import { asMarkdown, disarm } from './quote.js';
-import { workOf, type PhaseWork, type PlanState } from './work.js';
-import { progressOf } from '../model.js';
 
 /** What a pull request says of a plan. */
 export interface Description {
@@ -42,15 +40,14 @@ export function describePlan(sources: DescriptionSources): Description {
   const { state, iterations, redact } = sources;
   const quote: Quote = (text, most = 300) => asMarkdown(redact(text), most);
   const work = workOf(state, iterations);
+  const start = [
+    standingOf(sources, quote),
+    section('What was asked', goalOf(redact(askedIn(state.plan)))),
+    section('What was decided', decisionsIn(state.progress, quote)),
+    section('What to look at first', concernList(work, quote)),
+  ];
   const bodyWith = (changes: string[]): string =>
-    [
-      standingOf(sources, quote),
-      section('What was asked', goalOf(redact(askedIn(state.plan)))),
-      section('What was decided', decisionsIn(state.progress, quote)),
-      section('What to look at first', concernList(work, quote)),
-      section('What changed', changes.join('\n')),
-      section('Cost', costOf(iterations)),
-    ]
+    [...start, section('What changed', changes.join('\n')), section('Cost', costOf(iterations))]
       .filter(Boolean)
       .join('\n\n');
 
@@ -90,17 +87,12 @@ function standingOf({ state: { plan, progress }, stop }: DescriptionSources, quo
 /** It keeps its paragraphs and lists. The issues that it closes are for the caller to name. */
 function goalOf(goal: string): string {
   const text = clip(goal.replace(/^(Closes #.*|\s*(```|~~~).*)$/gm, ''), 3000);
-  const lines = disarm(text)
-    .split('\n')
-    .map((line) => {
-      const [, mark, words = ''] = /^[\s>]*(?:(#+|[-*+]|\d+\.) )?(.*)/.exec(line) ?? [];
-      const shown = asMarkdown(words, Infinity);
-      return mark === undefined ? shown : mark.startsWith('#') ? `**${shown}**` : `- ${shown}`;
-    });
-  return lines
-    .join('\n')
-    .replace(/\n{3,}/g, '\n\n')
-    .trim();
+  const shown = disarm(text).replace(/[^\n]+/g, (line) => {
+    const [, mark, words = ''] = /^[\s>]*(?:(#+|[-*+]|\d+\.) )?(.*)/.exec(line) ?? [];
+    const safe = asMarkdown(words, Infinity);
+    return mark === undefined ? safe : mark.startsWith('#') ? `**${safe}**` : `- ${safe}`;
+  });
+  return shown.replace(/\n{3,}/g, '\n\n').trim();
 }
 
 /** The user's answers to the agent's questions, which are part of the task. */
@@ -150,8 +142,8 @@ function costOf(iterations: readonly StoredIteration[]): string {
   const refused = iterations.filter(({ result }) => result === 'refused').length;
   return dotted(
     `${count(iterations.length, 'iteration')}${refused > 0 ? `, ${refused} refused` : ''}`,
-    duration(iterations.reduce((sum, { ms }) => sum + ms, 0)),
-    spending(iterations.map(usageOf).reduce<Usage | undefined>(addUsage, undefined)),
+    duration(sum(iterations, ({ ms }) => ms)),
+    spending(usageOf({ roles: iterations.flatMap(({ roles }) => roles) })),
   );
 }
 

@@ -31,15 +31,12 @@ export function disarmFully(text: string): string {
 
 /** Someone's words as one line of Markdown that mentions nobody. Code spans stay, and all other markup becomes text. */
 export function asMarkdown(text: string, most: number): string {
+  const escaped = (words: string): string => words.replace(/[\\`*_[\]<>&|~$]/g, '\\$&');
   return disarm(oneLine(text, most))
     .split(CODE_SPAN)
-    .map((part, at) => (at % 2 === 1 ? part : escaped(part)))
+    .map((part, at) => (at % 2 === 1 ? part : withoutMentions(part, escaped)))
     .join('')
     .replace(/^(\d*)([-+#.)=])/, '$1\\$2');
-}
-
-function escaped(text: string): string {
-  return withoutMentions(text, (part) => part.replace(/[\\`*_[\]<>&|~$]/g, '\\$&'));
 }
 
 function withoutMentions(text: string, escape = (part: string): string => part): string {

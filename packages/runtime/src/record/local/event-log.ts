@@ -2,10 +2,10 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Emit, RalphEvent } from '../../events.js';
 import { readLines } from '../../process/lines.js';
+import { parseStored } from '../stored.js';
 import { growingFile } from '../../text/growing-file.js';
 import { isRecord } from '../../text/json.js';
 import type { PlanFolder } from './folders.js';
-import { fromLaterRelease, parseRecord } from '../stored.js';
 
 /** One line of a plan's events.jsonl. */
 export interface LoggedEvent {
@@ -38,10 +38,8 @@ export function eventLog(folder: PlanFolder, runId: string): Emit {
 /** Each call hands on the events that were logged since the one before. Blank and torn lines are passed over. */
 export function eventReader(folder: PlanFolder, onEvent: (logged: LoggedEvent) => void): () => void {
   const lines = readLines((line) => {
-    const logged = parseRecord(line);
-    if (!isRecord(logged?.event)) return;
-    if (logged.version !== 1) throw fromLaterRelease(folder.events, logged.version);
-    onEvent(logged as unknown as LoggedEvent);
+    const logged = parseStored<LoggedEvent>(line, folder.events);
+    if (isRecord(logged?.event)) onEvent(logged);
   }, LONGEST_LINE);
   return growingFile(folder.events, lines.add);
 }

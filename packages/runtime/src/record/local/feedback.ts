@@ -5,10 +5,7 @@ import { replaceFile } from '../../text/files.js';
 import { digest, type PlanFolder } from './folders.js';
 import { readStored } from '../stored.js';
 
-interface Feedback {
-  version: 1;
-  refusals: Refusal[];
-}
+type Feedback = { version: 1; refusals: Refusal[] };
 
 /** Keeps the raw output behind a refusal for the phase's next prompt, in this run or a later one. */
 export function writeFeedback(folder: PlanFolder, key: string, refusals: Refusal[]): void {

@@ -5,33 +5,35 @@ import type { Repo } from '../../git/git.js';
 import { isInside } from '../../text/files.js';
 import { slug } from '../../text/words.js';
 
-/** What Ralph keeps about one plan and never commits. All paths are absolute. */
-export interface PlanFolder {
-  /** Names the plan in folders and refs. */
-  id: string;
-  lock: string;
-  events: string;
-  lastRun: string;
-  transcripts: string;
+/** What Ralph keeps about one plan and never commits. */
+const PLAN_FILES = {
+  lock: 'lock',
+  events: 'events.jsonl',
+  lastRun: 'last-run.json',
+  transcripts: 'transcripts',
   /** Why each phase's last attempt was refused, with the raw output. */
-  feedback: string;
+  feedback: 'feedback',
   /** What `pause`, `cancel` and `note` leave for the loop. */
-  inbox: string;
+  inbox: 'inbox',
   /** The journals of the plan's worktrees. */
-  lanes: string;
+  lanes: 'lanes',
   /** Private indexes, and diffs too large for a prompt. */
-  scratch: string;
-}
+  scratch: 'scratch',
+};
 
 /** The same for one working tree, which loops take in turns. */
-export interface TreeFolder {
-  lock: string;
-  journal: string;
+const TREE_FILES = {
+  lock: 'lock',
+  journal: 'journal.json',
   /** Present while a commit from a worktree is being checked out here. */
-  arrival: string;
+  arrival: 'arrival.json',
   /** What the stop hook has last judged. */
-  holds: string;
-}
+  holds: 'holds.json',
+};
+
+/** All paths are absolute. `id` names the plan in folders and refs. */
+export type PlanFolder = typeof PLAN_FILES & { id: string };
+export type TreeFolder = typeof TREE_FILES;
 
 /** The id of the loop in prompt mode, which has no plan file. */
 export const PROMPT_LOOP = 'prompt';
@@ -44,24 +46,16 @@ export function localRoot(repo: Repo | undefined, folder: string): string {
 /** `plan` is a path from the repository's root, or undefined for prompt mode. */
 export function planFolder(root: string, plan: string | undefined): PlanFolder {
   const id = plan === undefined ? PROMPT_LOOP : `${slug(plan.replace(/\.\w+$/, ''))}-${digest(plan, 4)}`;
-  const at = (name: string): string => join(root, 'plans', id, name);
-  return {
-    id,
-    lock: at('lock'),
-    events: at('events.jsonl'),
-    lastRun: at('last-run.json'),
-    transcripts: at('transcripts'),
-    feedback: at('feedback'),
-    inbox: at('inbox'),
-    lanes: at('lanes'),
-    scratch: at('scratch'),
-  };
+  return { id, ...within(join(root, 'plans', id), PLAN_FILES) };
 }
 
 export function treeFolderOf({ repo, root }: { repo?: Repo; root: string }): TreeFolder {
   const id = !repo || repo.gitDir === repo.commonDir ? 'main' : digest(repo.gitDir, 8);
-  const at = (name: string): string => join(localRoot(repo, root), 'trees', id, name);
-  return { lock: at('lock'), journal: at('journal.json'), arrival: at('arrival.json'), holds: at('holds.json') };
+  return within(join(localRoot(repo, root), 'trees', id), TREE_FILES);
+}
+
+function within<Names extends Record<string, string>>(folder: string, names: Names): Names {
+  return Object.fromEntries(Object.entries(names).map(([key, name]) => [key, join(folder, name)])) as Names;
 }
 
 export function digest(text: string, length = 16): string {

@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode } from '../../errors.js';
+import { errorCode, RalphError } from '../../errors.js';
 import { system } from '../../system/current.js';
 import { readStored } from '../stored.js';
+import { treeFolderOf } from './folders.js';
 
 /** Who asks for a lock. */
-export interface Claimant {
+interface Claimant {
   /** The plan, or `prompt`. */
   loop: string;
   /** Marks all of the run's processes. */
@@ -98,4 +99,14 @@ function link(from: string, to: string): boolean {
     if (errorCode(error) === 'EEXIST') return false;
     throw error;
   }
+}
+
+/** A loop that works in the user's checkout would take what a command writes there for its agent's work. */
+export function refuseWhileHeld(checkout: Parameters<typeof treeFolderOf>[0]): void {
+  const holder = holderOf(treeFolderOf(checkout).lock);
+  if (!holder) return;
+  throw new RalphError(
+    `The loop on ${holder.loop} (process ${holder.pid}) is working in this tree.`,
+    'Let it finish, or end it with "ralph cancel".',
+  );
 }

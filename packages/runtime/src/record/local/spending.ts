@@ -1,11 +1,10 @@
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { IterationRecord, Usage } from '../../events.js';
-import { entriesOf, readIfPresent } from '../../text/files.js';
+import { parseStored } from '../stored.js';
+import { entriesOf, readText } from '../../text/files.js';
 import { fingerprint } from '../../text/fingerprint.js';
-import { isRecord } from '../../text/json.js';
 import { identityOf } from '../stored-iteration.js';
-import { fromLaterRelease, parseRecord } from '../stored.js';
 
 /** What one agent call used. */
 export interface Expense {
@@ -18,7 +17,6 @@ export interface Expense {
 }
 
 export const DAY_MS = 86_400_000;
-const VERSION = 1;
 
 /** Adds to the ledger that all loops of a repository share, which has a file for each day. `root` is the local root. */
 export function bookExpense(root: string, expense: Expense): void {
@@ -36,11 +34,12 @@ export function readExpenses(root: string, now: number): Expense[] {
 }
 
 export function readLedger(path: string): Expense[] {
-  return (readIfPresent(path)?.toString().split('\n') ?? []).flatMap((line) => parseLine(line, path) ?? []);
+  const lines = readText(path).split('\n');
+  return lines.flatMap((line) => parseStored<Expense & { version: 1 }>(line, path) ?? []).filter(({ usage }) => usage);
 }
 
 export function formatExpense(expense: Expense): string {
-  return JSON.stringify({ version: VERSION, ...expense });
+  return JSON.stringify({ version: 1, ...expense });
 }
 
 export function expensesOf(record: IterationRecord): Expense[] {
@@ -52,13 +51,6 @@ export function expensesOf(record: IterationRecord): Expense[] {
 
 export function expenseId(record: IterationRecord, call: number): string {
   return `${identityOf(record)} ${fingerprint(record.phase.key)} ${call}`;
-}
-
-function parseLine(line: string, path: string): Expense | undefined {
-  const parsed = parseRecord(line);
-  if (!isRecord(parsed?.usage)) return undefined;
-  if (parsed.version !== VERSION) throw fromLaterRelease(path, parsed.version);
-  return parsed as unknown as Expense;
 }
 
 function fileOf(time: number): string {

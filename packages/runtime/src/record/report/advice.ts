@@ -4,6 +4,7 @@ import type { WholeCampaign } from '../../commands/campaign/standing.js';
 import { hasLanded, type ParkedAttempt } from '../model.js';
 import type { LoopStatus } from '../../commands/status.js';
 import { ATTEMPTS } from '../../git/attempts.js';
+import { isOpen } from '../../plan/plan.js';
 import type { Progress } from '../progress.generated.js';
 import { oneLine, shellWord } from '../../text/words.js';
 import type { IterationReport, PlanReport, Step } from './data.js';
@@ -18,7 +19,7 @@ export interface Spelling {
   commits: string;
 }
 
-export type Advice = Pick<PlanReport, 'standing' | 'label' | 'reason' | 'steps' | 'failure'>;
+type Advice = Pick<PlanReport, 'standing' | 'label' | 'reason' | 'steps' | 'failure'>;
 type Past = Pick<PlanReport, 'phases' | 'iterations' | 'attempts' | 'parkedElsewhere' | 'lastRun'>;
 
 /** For a plan that is open on this pull request's branch only because the branch left its base before that work. */
@@ -87,13 +88,12 @@ export function advise(status: LoopStatus, past: Past, spelling: Spelling, hasNo
     return { standing: 'stuck', label, reason, steps, failure };
   }
   if (status.state === 'closed') {
-    const review = past.phases.some(({ commits }) => commits.length > 0)
-      ? [step('Review the commits', spelling.commits)]
-      : [];
+    const hasCommits = past.phases.some(({ commits }) => commits.length > 0);
+    const review = hasCommits ? [step('Review the commits', spelling.commits)] : [];
     return { standing: 'done', ...verdictOn(status), steps: [...review, step('Archive the plan', ralph('finish'))] };
   }
 
-  const next = status.phases.find(({ done, optional }) => !done && !optional);
+  const next = status.phases.find(isOpen);
   const ahead = next ? `Next: ${next.title}` : 'Every phase is ticked; the final verification is still to come.';
   if (iterations.length === 0)
     return { standing: 'open', label: 'not started', reason: ahead, steps: [step('Start', run)] };
@@ -115,18 +115,12 @@ export function adviseElsewhere({ branch, isStuck, waits = '' }: WholeCampaign['
  * The attempts that a plan's open phases will pick up, where this clone has no such ref. Only the remote knows whether
  * one was pushed, and git fails on a missing ref but not on a pattern.
  */
-export function parkedElsewhere(
-  { phases, closing }: Progress,
-  here: readonly ParkedAttempt[],
-  remote?: string,
-): Step[] {
+export function parkedElsewhere({ phases, closing }: Progress, here: ParkedAttempt[], remote?: string): Step[] {
   if (remote === undefined) return [];
   const command = `git fetch ${shellWord(remote)} "${ATTEMPTS}*:${ATTEMPTS}*"`;
-  return [...phases, ...(closing ? [closing] : [])].flatMap(({ title, done, attempt }) =>
-    done || attempt === undefined || here.some(({ ref }) => ref === attempt)
-      ? []
-      : { purpose: oneLine(title, 300), command },
-  );
+  return [...phases, ...(closing ? [closing] : [])]
+    .filter(({ done, attempt }) => !done && attempt !== undefined && !here.some(({ ref }) => ref === attempt))
+    .map(({ title }) => step(oneLine(title, 300), command));
 }
 
 function verdictOn({ verified, knownFailures }: LoopStatus): Pick<Advice, 'label' | 'reason'> {

@@ -1,6 +1,6 @@
 import type { CampaignStatus, WholeCampaign } from '../../commands/campaign/standing.js';
+import type { ChangeSummary, CheckResult, IterationRecord, PhaseRef, Refusal, RoleResult, Stop } from '../../events.js';
 import type { ParkedAttempt, Running, RunningLane, Spend } from '../model.js';
-import type { ChangeSummary, CheckResult, IterationRecord, Outcome, Refusal, RoleResult } from '../../events.js';
 import type { Grade } from '../../proof.js';
 
 /** All that the report's page shows. It is embedded there as JSON. */
@@ -51,9 +51,7 @@ export interface Step {
   command: string;
 }
 
-export interface PhaseReport extends Spend, PhaseReview {
-  position: number;
-  title: string;
+export interface PhaseReport extends Spend, PhaseReview, Pick<PhaseRef, 'position' | 'title'> {
   done: boolean;
   optional: boolean;
   /** Why its last attempt was refused. */
@@ -61,14 +59,13 @@ export interface PhaseReport extends Spend, PhaseReview {
   /** Oldest first. */
   commits: Commit[];
   /** Of all its commits together. Absent where this clone has none of them. */
-  diff?: {
-    files: number;
-    additions: number;
-    deletions: number;
-    shown: FileDiff[];
-    /** Shows the whole of it. */
-    command: string;
-  };
+  diff?: Diff;
+}
+
+export interface Diff extends Omit<ChangeSummary, 'paths'> {
+  shown: FileDiff[];
+  /** Shows the whole of it. */
+  command: string;
 }
 
 export interface PhaseReview {
@@ -92,12 +89,10 @@ interface Rendered {
   html?: string;
 }
 
-export interface FileDiff {
+export interface FileDiff extends Pick<ChangeSummary, 'additions' | 'deletions'> {
   path: string;
   from?: string;
   status: 'added' | 'modified' | 'deleted' | 'renamed';
-  additions: number;
-  deletions: number;
   binary: boolean;
   /** Its hunks, as git prints them. */
   patch: string;
@@ -112,28 +107,22 @@ export interface Commit {
   subject: string;
 }
 
-export interface IterationReport extends Spend {
-  iteration: number;
-  startedAt: string;
+type Recorded = 'iteration' | 'startedAt' | 'result' | 'checksMs' | 'times' | 'notes' | 'change' | 'summary';
+
+export interface IterationReport extends Spend, Pick<IterationRecord, Recorded> {
   /** Of the phase in today's plan. Absent where that has been removed. */
   position?: number;
   title: string;
   /** How many more phases it finished. */
   together?: number;
-  result: IterationRecord['result'];
   tier: string;
   roles: (Spend & Pick<RoleResult, 'role' | 'result' | 'model'>)[];
   checks: Record<CheckResult['status'], number>;
-  checksMs: number;
-  times?: IterationRecord['times'];
   /** Some of the checks, those that failed first. */
   named: NamedCheck[];
   refusals: (Refusal & Rendered & { moreFiles?: number })[];
-  notes: string[];
   /** What its agents said as they failed. Known only where it ran. */
   errors: string[];
-  change?: ChangeSummary;
-  summary?: string;
   commit?: Commit;
   /** False where only the committed history tells of it, which holds no output. */
   local: boolean;
@@ -141,13 +130,10 @@ export interface IterationReport extends Spend {
 
 export type NamedCheck = Pick<CheckResult, 'name' | 'project' | 'status' | 'excused' | 'flaky' | 'output'>;
 
-export interface RunReport extends Spend {
+/** It has no outcome while it runs, and after a kill. */
+export interface RunReport extends Spend, Partial<Pick<Stop, 'outcome' | 'message' | 'remedy'>> {
   startedAt: string;
   agent: string;
-  /** Absent while it runs, and after a kill. */
-  outcome?: Outcome;
-  message?: string;
-  remedy?: string;
   iterations: number;
   phasesFinished: number;
   /** Of a baseline or final verification that no iteration followed. */
@@ -171,5 +157,5 @@ interface LiveLoop extends Pick<Running, 'elapsedMs' | 'usage' | 'step'> {
 export interface LiveLane extends Omit<RunningLane, 'call'> {
   /** The end of what the latest call has said and done. */
   words: string;
-  diff?: PhaseReport['diff'];
+  diff?: Diff;
 }

@@ -4,7 +4,7 @@ import { streamGit, type Repo } from '../../git/git.js';
 import { readCommits, type RalphCommit } from '../../git/history.js';
 import { readLines } from '../../process/lines.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
-import type { FileDiff, PhaseReport } from './data.js';
+import type { Diff, FileDiff } from './data.js';
 import { sum } from '../model.js';
 
 /** In characters. A file past a limit keeps its name and figures, and the start of its patch. */
@@ -13,25 +13,13 @@ const MOST_FILES = 300;
 const LONGEST_LINE = 5000;
 
 /** What a report may still spend on patches. */
-export interface Budget {
-  left: number;
-}
+type Budget = { left: number };
 
 type Commit = Pick<RalphCommit, 'sha' | 'parents' | 'paths'>;
-
-interface Span {
-  base: string;
-  tip: string;
-  paths: ReadonlySet<string>;
-}
+type Span = { base: string; tip: string; paths: ReadonlySet<string> };
 
 /** All that a phase's commits change, but for the plan and its state. `commits` are oldest first. */
-export async function diffOf(
-  repo: Repo,
-  plan: string,
-  commits: readonly Commit[],
-  budget: Budget,
-): Promise<PhaseReport['diff']> {
+export async function diffOf(repo: Repo, plan: string, commits: Commit[], budget: Budget): Promise<Diff | undefined> {
   const isWork = (path: string): boolean => !belongsToLoop({ plan, contracts: [], constraints: [] }, path);
   const spans = await spansOf(repo, commits, isWork);
   if (spans.length === 0) return undefined;
@@ -82,12 +70,7 @@ async function spansOf(repo: Repo, commits: readonly Commit[], isWork: (path: st
 }
 
 /** Git prints the patches in the order in which it lists the files. `files` has a gap for each that is not wanted. */
-async function readPatches(
-  repo: Repo,
-  { base, tip }: Span,
-  files: readonly (FileDiff | undefined)[],
-  budget: Budget,
-): Promise<void> {
+async function readPatches(repo: Repo, span: Span, files: (FileDiff | undefined)[], budget: Budget): Promise<void> {
   let [at, header, isInHunk] = [-1, '', false];
   const lines = readLines((line) => {
     if (line.startsWith('diff --git ')) {
@@ -106,7 +89,7 @@ async function readPatches(
     }
   }, LONGEST_LINE);
   const decoder = new StringDecoder();
-  for await (const chunk of streamGit(repo, ['diff-tree', '-r', '-p', '-M', base, tip], ''))
+  for await (const chunk of streamGit(repo, ['diff-tree', '-r', '-p', '-M', span.base, span.tip], ''))
     lines.add(decoder.write(chunk));
   lines.end();
 }

@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { projectAt } from '../../commands/open-plans.js';
 import { findRemote } from '../../deliver/remote/target.js';
 import { faultOf } from '../../errors.js';
 import type { Repo } from '../../git/git.js';
@@ -13,21 +14,19 @@ import { Notes } from '../local/inbox.js';
 import { relativePath } from '../../text/files.js';
 import { groupBy } from '../../text/group.js';
 import { oneLine, shellWord } from '../../text/words.js';
-import { projectOf, type ProjectGraph } from '../../checks/nx/graph.js';
+import type { ProjectGraph } from '../../checks/nx/graph.js';
 import { nxCommand } from '../../checks/nx/workspace.js';
 import { advise, adviseElsewhere, MERGED, parkedElsewhere, type Spelling } from './advice.js';
 import { attemptsOf } from '../../commands/attempts.js';
-import { wholeCampaigns } from '../../commands/campaign/whole.js';
+import { wholeCampaigns } from '../../commands/campaign/status.js';
 import type { PlanReport, Report } from './data.js';
 import { DIFF_LIMITS, diffOf } from './diffs.js';
-import { joinHistory } from './history.js';
+import { joinHistory, readLocalRuns, shorten } from './history.js';
 import { findLoops, type KnownLoop, type Workspace } from '../../workspace/workspace.js';
 import { ralphCommand } from '../../workspace/program.js';
-import { shorten } from './iteration.js';
-import { readLocalRuns } from './local-runs.js';
-import { renderVerdicts } from './markdown.js';
+import { renderVerdicts } from './review.js';
 import { redactorFor } from '../../workspace/secrets.js';
-import { storeOf, statusOf, type LoopStatus } from '../../commands/status.js';
+import { statusOf, storeOf, type LoopStatus } from '../../commands/status.js';
 import { isPlanBranch } from '../../deliver/forge/branches.js';
 import { standingsOf } from '../../work/parts.js';
 import { isClosed } from '../progress.js';
@@ -90,10 +89,8 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
     };
     const spelling = spellingFor(loop, status, { found, workspace, graph, program });
     const advice = advise(status, past, spelling, new Notes(loop.folder).areWaiting());
-    const plan = redactor.data(
-      { path: loop.plan, project: loop.project?.name, title: state?.plan.title ?? '', ...advice, ...past },
-      NO_FREE_TEXT,
-    );
+    const about = { path: loop.plan, project: loop.project?.name, title: state?.plan.title ?? '' };
+    const plan = redactor.data({ ...about, ...advice, ...past }, NO_FREE_TEXT);
     // Cut only now: half a secret would not be found.
     const phases = plan.phases.map((phase) => ({ ...phase, title: oneLine(phase.title, 300) }));
     const campaign = redactor.data(status.campaign ?? undefined, NO_FREE_TEXT);
@@ -109,8 +106,7 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
   const latestOf = ({ iterations }: PlanReport): string => iterations.at(-1)?.startedAt ?? '';
   plans.sort((a, b) => urgencyOf(a) - urgencyOf(b) || latestOf(b).localeCompare(latestOf(a)));
 
-  const homeOf = (path: string): string | undefined =>
-    graph && projectOf(graph, relativePath(workspace, join(root, path)))?.name;
+  const homeOf = (path: string): string | undefined => graph && projectAt(found, graph, path);
   if (repo) await orWarn(() => addDiffs(repo, plans, commits, { redactor, homeOf }));
   rationOutput(plans);
   renderVerdicts(plans);
@@ -204,9 +200,8 @@ function rationOutput(plans: readonly PlanReport[]): void {
     left -= text?.length ?? 0;
     return text && left < 0 ? shorten(text, OUTPUT_CUT_TO) : text;
   };
-  const newestFirst = plans
-    .flatMap(({ iterations }) => iterations)
-    .sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+  const newestFirst = plans.flatMap(({ iterations }) => iterations);
+  newestFirst.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   for (const { named, refusals } of newestFirst) {
     for (const check of named) check.output = ration(check.output);
     for (const refusal of refusals) refusal.detail = ration(refusal.detail);

@@ -1,14 +1,16 @@
 import { placer, workOf, type PlanState } from '../description/work.js';
+import type { CheckResult } from '../../events.js';
 import { commitsOfPhase, isOfPhase, type RalphCommit } from '../../git/history.js';
+import { eventReader } from '../local/event-log.js';
+import type { PlanFolder } from '../local/folders.js';
+import { phasesFinishedBy, spendOf, totalOf } from '../model.js';
 import { historyOf } from '../progress.js';
-import { identityOf, type StoredIteration } from '../stored-iteration.js';
+import { identityOf, notesOf, toStored, type StoredIteration } from '../stored-iteration.js';
 import { groupBy } from '../../text/group.js';
-import type { Commit, PlanReport } from './data.js';
-import { pastIteration, type KnownIteration } from './iteration.js';
-import type { LocalRuns } from './local-runs.js';
-import { reviewOf } from './review.js';
+import { plain } from '../../text/words.js';
+import type { Commit, IterationReport, NamedCheck, PlanReport, RunReport } from './data.js';
+import { reviewOf, splitRefusal } from './review.js';
 import { whyRefused } from './advice.js';
-import { totalOf } from '../model.js';
 
 interface Sources {
   /** Absent where the plan cannot be read. */
@@ -19,6 +21,22 @@ interface Sources {
   commits: readonly RalphCommit[];
   redact(text: string): string;
 }
+
+/** What the runs on this machine recorded of a plan, with the texts and the output that a commit leaves out. */
+interface LocalRuns {
+  byIdentity: Map<string, KnownIteration>;
+  lastRun?: RunReport;
+  ofLastRun: KnownIteration[];
+}
+
+const MOST_ERRORS = 5;
+
+/** An iteration, with what is known only where it ran. */
+type KnownIteration = StoredIteration & { local?: { commit?: string; errors: string[] } };
+
+const CHECKS_NAMED = 10;
+const LONGEST_OUTPUT = 12_000;
+const ORDER: readonly CheckResult['status'][] = ['failed', 'skipped', 'passed', 'cached'];
 
 /**
  * Joins what is known of a plan's past. The committed history says which iterations belong to this
@@ -54,9 +72,8 @@ export function joinHistory(sources: Sources): Pick<PlanReport, 'phases' | 'iter
     const { key, position, title, done, optional } = work;
     const own = byPosition.get(position) ?? [];
     // The commits of a reworded phase bear its old key.
-    const shas = new Set(
-      [...commitsOfPhase(commits, key).map(shown), ...own.flatMap(({ commit }) => commit ?? [])].map(({ sha }) => sha),
-    );
+    const named = [...commitsOfPhase(commits, key).map(shown), ...own.flatMap(({ commit }) => commit ?? [])];
+    const shas = new Set(named.map(({ sha }) => sha));
     const refusal = state && historyOf(state.progress, key)?.refusal;
     const last = own.at(-1);
     return {
@@ -84,4 +101,78 @@ function commitFinder(commits: readonly RalphCommit[]): (iteration: KnownIterati
 
 function shown({ sha, subject }: RalphCommit): Commit {
   return { sha: sha.slice(0, 7), subject };
+}
+
+export function readLocalRuns(folder: PlanFolder): LocalRuns {
+  const runs: LocalRuns = { byIdentity: new Map(), ofLastRun: [] };
+  const errors = new Map<number, string[]>();
+  let justFailed: number | undefined;
+  let run: Omit<RunReport, 'iterations' | 'phasesFinished'> | undefined;
+  eventReader(folder, ({ event, timestamp }) => {
+    // What the agent said as it failed comes right after the end of its turn.
+    if (justFailed !== undefined && (event.type === 'notice' || event.type === 'wait'))
+      errors.set(justFailed, [...(errors.get(justFailed) ?? []), event.message].slice(-MOST_ERRORS));
+    justFailed = event.type === 'role_end' && event.result === 'error' ? event.iteration : undefined;
+    if (event.type === 'iteration_start') errors.delete(event.iteration);
+
+    if (event.type === 'run_start') {
+      run = { startedAt: timestamp, agent: event.agent, ms: 0, failures: [] };
+      runs.ofLastRun = [];
+    }
+    if (!run) return;
+    run.ms = Date.parse(timestamp) - Date.parse(run.startedAt);
+    if (event.type === 'verify_end' && event.scope !== 'change') run.failures = nameSome(event.checks);
+    if (event.type === 'iteration_end') {
+      const { change, checkCounts } = toStored(event);
+      const local = { commit: event.commit?.slice(0, 7), errors: errors.get(event.iteration) ?? [] };
+      const iteration = { ...event, change, checkCounts, local };
+      runs.byIdentity.set(identityOf(iteration), iteration);
+      runs.ofLastRun.push(iteration);
+      if (event.result !== 'interrupted') run.failures = [];
+    }
+    if (event.type === 'run_end')
+      run = { ...run, outcome: event.outcome, message: event.message, remedy: event.remedy };
+  })();
+  const shown = runs.ofLastRun.map(pastIteration);
+  const figures = { ...totalOf(shown), iterations: shown.length, phasesFinished: phasesFinishedBy(shown) };
+  return { ...runs, lastRun: run && { ...figures, ...run } };
+}
+
+/** An iteration as the page shows it, with as much output as the record has. */
+export function pastIteration(record: KnownIteration): IterationReport {
+  const { iteration, startedAt, ms, phase, result, checksMs, times, change, summary } = record;
+  const roles = record.roles.map(({ role, result, model, ...turn }) => ({ role, result, model, ...spendOf(turn) }));
+  const refusals = record.refusals.map((refusal) => splitRefusal(refusal, record.roles));
+  return {
+    ...totalOf(roles),
+    ...{ iteration, startedAt, ms, result, roles, checksMs, times, change, summary },
+    position: phase.position,
+    title: phase.title,
+    ...(record.together && { together: record.together.length }),
+    tier: `${record.tier} (${record.tierReason})`,
+    checks: record.checkCounts,
+    named: nameSome(record.checks),
+    // The detail of a failed check is its output again.
+    refusals: refusals.map((each) => ({ ...each, detail: each.rule === 'checks' ? undefined : excerpt(each.detail) })),
+    errors: record.local?.errors ?? [],
+    notes: notesOf(record),
+    local: record.local !== undefined,
+  };
+}
+
+function nameSome(checks: readonly CheckResult[]): NamedCheck[] {
+  return ORDER.flatMap((wanted) => checks.filter(({ status }) => status === wanted))
+    .slice(0, CHECKS_NAMED)
+    .map(({ ms, output, ...check }) => ({ ...check, output: check.status === 'failed' ? excerpt(output) : undefined }));
+}
+
+/** Keeps the start of a text and, mostly, its end. */
+export function shorten(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const start = Math.floor(most / 4);
+  return `${text.slice(0, start)}\n[… "ralph log" shows the rest]\n${text.slice(start - most)}`;
+}
+
+function excerpt(output: string | undefined): string | undefined {
+  return output ? shorten(plain(output).trim(), LONGEST_OUTPUT) : undefined;
 }

@@ -1,7 +1,7 @@
 import { dependentsOf, type Project, type ProjectGraph } from '../../checks/nx/graph.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Entry } from '../../record/entries.js';
-import { goalDigestOf } from '../../record/new-plan.js';
+import { goalDigestOf } from '../../record/progress.js';
 import { clip, listSome, slug } from '../../text/words.js';
 import type { Lane } from '../../trees/lane.js';
 import { bullets, paragraphs, section } from './sections.js';

@@ -1,9 +1,10 @@
 import { count } from 'nx-ralph/internal';
-import { importIssues } from 'nx-ralph/runtime';
+import { importIssues, takeFeedback } from 'nx-ralph/runtime';
 import { flagsFor, valueFlag, type Command } from '../command.js';
+import { runInForeground } from '../foreground.js';
 import { print, warn } from '../print.js';
 
-export const command: Command<{ label?: string }> = {
+export const issues: Command<{ label?: string }> = {
   operands: [{ name: '[issues...]', description: 'Their numbers or addresses. With none, all that have the label.' }],
   details: [
     'A task list becomes phases, and other text one phase. The plan goes to the project that a label names, uncommitted and never over an open plan. A closed plan in its place is archived.',
@@ -28,4 +29,14 @@ export const command: Command<{ label?: string }> = {
     }
     if (written.length + known.length + skipped.length === 0) print(`No open issue has the label "${label}".`);
   },
+};
+
+export const feedback: Command = {
+  details: [
+    "Reviews, inline comments and failed checks become new phases, and an answer to a blocked agent's question a note. Only people with write access are heard.",
+    'It commits the plan on its branch and pushes it, so that no item is handled twice. It calls no agent: "ralph run --pr" does the work, and replies to each item.',
+  ].join('\n\n'),
+  flags: flagsFor('plan', 'project', 'maxFailures', 'workingDir', 'json'),
+  examples: ['feedback', 'feedback --project cart'],
+  run: ({ flags }) => runInForeground({ options: flags }, takeFeedback),
 };

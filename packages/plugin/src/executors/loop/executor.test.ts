@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { flagsOf } from './flags.js';
+import { flagsOf } from './executor.js';
 
 test("the target's own options and Nx's keys are no flags", () => {
   const target = { roles: ['coder'], maxIterations: 5 };

@@ -1,13 +1,14 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decodeExactly, UsageError } from 'nx-ralph/internal';
+import { UsageError } from '../errors.js';
+import { decodeExactly } from '../text/encoding.js';
 
 /** Far above what any model takes in. */
 const MOST_BYTES = 10 * 1024 * 1024;
 
-/** Reads an argument that is a text, the path of a file, or `-` for standard input. */
-export async function readTextArgument(word: string): Promise<{ text: string; path?: string }> {
-  const path = word === '-' ? undefined : fileNamedBy(word);
+/** Reads an argument that is a text, the path of a file in one of the `folders`, or `-` for standard input. */
+export async function readTextArgument(word: string, folders?: string[]): Promise<{ text: string; path?: string }> {
+  const path = word === '-' ? undefined : fileNamedBy(word, folders);
   const text = word === '-' ? await readStandardInput() : path ? textOf(readFileSync(path), path) : word;
   if (text.trim() !== '') return { text, path };
   throw new UsageError(
@@ -17,27 +18,20 @@ export async function readTextArgument(word: string): Promise<{ text: string; pa
 }
 
 /** A mistyped path must not become an agent's whole instruction. */
-export function fileNamedBy(word: string): string | undefined {
-  const path = resolve(word);
+export function fileNamedBy(word: string, folders = ['.']): string | undefined {
+  const path = folders.map((folder) => resolve(folder, word)).find(isFile);
+  if (path && statSync(path).size > MOST_BYTES) throw tooLong(word);
   const oneWord = !/\s/.test(word) && !/^https?:\/\//.test(word);
   const pathLike = oneWord
     ? /[\\/]|\.[a-z]\w{0,7}$/i.test(word)
     : /^(\.{0,2}[\\/]|[a-z]:\\).*\.(md|markdown|txt)$/i.test(word);
-  const size = sizeOfFile(path);
-  if (size !== undefined && size > MOST_BYTES) throw tooLong(word);
-  if (size !== undefined) return path;
-  if (!pathLike) return undefined;
+  if (path || !pathLike) return path;
   throw new UsageError(`There is no file ${word}.`, 'Correct the path. To pass it as text, put it in a sentence.');
 }
 
-function sizeOfFile(path: string): number | undefined {
-  try {
-    const stats = statSync(path);
-    return stats.isDirectory() ? undefined : stats.size;
-  } catch {
-    // Most texts are too long, or too odd, to be a path at all.
-    return undefined;
-  }
+/** Most texts are too long, or too odd, to be a path at all, and `statSync` throws at those. */
+function isFile(path: string): boolean {
+  return existsSync(path) && !statSync(path).isDirectory();
 }
 
 async function readStandardInput(): Promise<string> {

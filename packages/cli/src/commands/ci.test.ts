@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { hasAdvanced } from './summary.js';
+import { hasAdvanced } from './ci.js';
 
 function runOf(...results) {
   const events = [

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
-import { readDrafts } from './drafts.js';
+import { readDrafts } from './rounds.js';
 import { homesIn } from './homes.js';
 
 const root = folderWith();
