@@ -114,19 +114,19 @@ export class Verifier {
   /** Runs one check of a verification again, without the cache, after whatever may build for it. */
   async rerun(check: CheckResult, request: VerifyRequest): Promise<CheckResult | undefined> {
     const { graph } = request.survey;
-    const result = await this.#within(request.signal, async (limits) => {
+    const results = await this.#within(request.signal, (limits) => {
       if (graph && check.project !== undefined) return rerunTask(check, graph, limits);
       // Nothing declares what a command needs, so all that came before it runs first.
       const before = { ...request, stopsEarly: false, closing: false, fresh: false, onFailure: undefined };
-      return (await this.#runAll(before, limits, check.name)).find(({ name }) => name === check.name);
+      return this.#runAll(before, limits, check.name);
     });
-    return result && this.#shown(result);
+    return results.map(this.#shown).find(({ name }) => name === check.name);
   }
 
   /** Runs a few checks for an experiment. Once it has `timedOut`, or its signal has aborted, the results say nothing. */
   probe(request: ProbeRequest): Promise<{ results: Probed[]; timedOut: boolean }> {
     return this.#timed(request.signal, async (limits) => {
-      const results = await runProbe(request, this.#setup.checks, limits);
+      const results = await runProbe(request, [...this.#setup.checks], limits);
       return { results: results.map(this.#shown), timedOut: limits.signal.aborted };
     });
   }

@@ -72,13 +72,10 @@ function formatterOf(root: string): string[] | undefined {
 /** Which kinds of sync generator a workspace has. */
 function syncGeneratorsOf(root: string, graph: ProjectGraph): { global: boolean; ofTasks: boolean } {
   const { globalGenerators, disabledTaskSyncGenerators } = objectAt(readNxJson(root), 'sync');
-  const ofTasks = [...graph.values()]
-    .flatMap(({ targets }) => Object.values(targets))
-    .flatMap(({ syncGenerators }) => listOf(syncGenerators));
-  return {
-    global: listOf(globalGenerators).length > 0,
-    ofTasks: ofTasks.some((name) => !listOf(disabledTaskSyncGenerators).includes(name)),
-  };
+  const targets = [...graph.values()].flatMap((project) => Object.values(project.targets));
+  const names = targets.flatMap(({ syncGenerators }) => listOf(syncGenerators));
+  const ofTasks = names.some((name) => !listOf(disabledTaskSyncGenerators).includes(name));
+  return { global: listOf(globalGenerators).length > 0, ofTasks };
 }
 
 /**

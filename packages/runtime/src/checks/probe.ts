@@ -10,11 +10,7 @@ const PROJECTS_PER_CALL = 200;
 const OUTPUT_BYTES = 2 * 1024 * 1024;
 
 /** Runs the named checks and no others. Nx's cache is neither read nor written: it knows nothing of single tests. */
-export async function runProbe(
-  request: ProbeRequest,
-  supplied: readonly Check[],
-  given: CheckLimits,
-): Promise<Probed[]> {
+export async function runProbe(request: ProbeRequest, supplied: Check[], given: CheckLimits): Promise<Probed[]> {
   const { checks, survey, files, isVariant, mutant } = request;
   // A command may call Nx itself. Python trusts its bytecode after an edit of equal size within the same second.
   const env = { ...given.env, NX_SKIP_NX_CACHE: 'true', PYTHONDONTWRITEBYTECODE: '1' };

@@ -1,4 +1,6 @@
+/** What a check does, as its programs and its name tell: whether it tests, and whether it ends. */
 import { posix } from 'node:path';
+import type { Env } from '../process/start.js';
 import { isTestPath } from '../workspace/kinds/files.js';
 import { listOf, objectAt } from './manifest.js';
 import { commandOf, projectOf, type Project, type ProjectGraph } from './nx/graph.js';
@@ -61,6 +63,19 @@ const OTHER_RUNNER = /^(?!npm |run |make )\S+ test( |$)|^nx .*test/;
 const SCRIPT_FILE = /^((node|tsx|python3?|(ba|z)?sh) +[^\s-]|\S*\/)/;
 const REPORTING = / (run(?= |$)|--(?!config|project|dir|testPath)\S+)/g;
 
+/** The test runners that can watch, when they would, and the arguments that stop them. Later arguments win. */
+const WATCHERS: [watches: RegExp, args: string][] = [
+  [/^(react-scripts|craco|react-app-rewired|rescripts) test\b(?!.*--watchAll[= ]false)/, '--watchAll=false'],
+  [/^jest\b.* --watch(All)?(=true)?( |$)/, '--watch=false --watchAll=false'],
+  // With no terminal, only Vitest 1 and older watch unasked.
+  [/^vitest\b(?!.* (--)?run\b)/, '--run'],
+  [/^ng test\b(?!.* --(no-watch|watch[= ]false))/, '--watch=false'],
+  [/^karma start\b(?!.* --single-run)/, '--single-run'],
+  [/^(mocha|ava)\b.* (--watch|-w)( |$)/, '--no-watch'],
+];
+
+const SCRIPT_CALL = /^(npm|pnpm|yarn|bun(?= run)) (?:run(?:-script)? )?([\w:.-]+)( -- .*)?$/;
+
 /** What a check does. Its programs decide where they tell, and otherwise its name does. */
 export function purposeOf({ name, target = name, purpose }: NamedCheck): Purpose {
   const named = PURPOSES.find(([, pattern]) => pattern.test(target))?.[0] ?? 'unknown';
@@ -120,4 +135,25 @@ export function testedBy(command: string, recipes: Recipes, graph: ProjectGraph)
 
 function toolOf(line: string): TargetKind | undefined {
   return TOOLS.find(([, pattern]) => pattern.test(line))?.[0];
+}
+
+/**
+ * A check's command line, and variables for it, such that its test runner runs once. `CI` also changes builds, Nx and
+ * the tests themselves, so it is set only for a script that may watch and that no argument can reach.
+ */
+export function withoutWatching(command: string, recipes: Recipes): { command: string; env: Env } {
+  const [, manager, name = '', given = ''] = SCRIPT_CALL.exec(command.trim()) ?? [];
+  const scripts = manager ? recipes.in().script : undefined;
+  const commands = scripts ? (scripts.get(name)?.commands ?? '') : command;
+  const last = stepsOf(commands).map(programLine).at(-1);
+  const argsFor = (step: string): string | undefined => WATCHERS.find(([watches]) => watches.test(step))?.[1];
+  const isScriptsEnd = !scripts || (!scripts.has(`post${name}`) && !commands.includes('>'));
+  const args = isScriptsEnd ? argsFor(`${last}${given.slice(3)}`) : undefined;
+  if (args) return { command: `${command.trim()}${manager === 'npm' && given === '' ? ' --' : ''} ${args}`, env: {} };
+
+  const all = /test/.test(command) ? recipes.steps(commands).map(programLine) : [];
+  const mayWatch = all.some(
+    (step) => (argsFor(step) && !step.startsWith('vitest')) || /(?<!no-)watch(?!\w*[= ]false)/i.test(step),
+  );
+  return { command, env: mayWatch && !all.some((step) => /\b(nx|build)\b/.test(step)) ? { CI: 'true' } : {} };
 }

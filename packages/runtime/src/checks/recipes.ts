@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { findVisible } from '../git/visible.js';
 import { readText, relativePath } from '../text/files.js';
-import { has, listOf, objectAt, readManifest } from './manifest.js';
+import { has, listOf, objectAt, readManifest, type Json } from './manifest.js';
 import { memberTest } from './nx/project-roots.js';
 import { stepsOf, type ShellStep } from './steps.js';
 
@@ -57,9 +57,10 @@ export class Recipes {
       const book = this.in(folder);
       // Deno runs a package script where it has no task of that name.
       if (kind === 'task' && !book.task.has(pattern)) visit('script', pattern, folder);
-      for (const [own, recipe] of matching(pattern, book[kind])) {
+      const stem = /^([^*]+)\*/.exec(pattern)?.[1];
+      for (const [own, recipe] of book[kind]) {
         const name = folder === home ? `${kind} ${own}` : `${kind} ${own} in ${folder}`;
-        if (reached.has(name)) continue;
+        if (reached.has(name) || !(stem ? own.startsWith(stem) : own === pattern)) continue;
         reached.set(name, { ...recipe, name, folder });
         for (const need of recipe.needs) visit(kind, need, folder);
         follow(recipe.commands, folder);
@@ -101,12 +102,8 @@ export class Recipes {
       .map((file) => relativePath(root, dirname(file)))
       .filter(Boolean)
       .filter(memberTest(root, (path) => readManifest('', path)));
-    const namesOf = (folder: string): unknown[] => [
-      folder,
-      `./${folder}`,
-      readManifest(root, `${folder}/package.json`).name,
-    ];
-    const named = this.#members.filter((folder) => namesOf(folder).some((name) => words.includes(String(name))));
+    const nameOf = (folder: string): string => String(readManifest(root, `${folder}/package.json`).name);
+    const named = this.#members.filter((at) => [at, `./${at}`, nameOf(at)].some((name) => words.includes(name)));
     return named.length > 0 ? named : this.#members;
   }
 }
@@ -115,35 +112,26 @@ function readBook(root: string, folder: string): Book {
   const at = (name: string): string => join(folder, name);
   const denoFile = has(root, at('deno.json')) ? 'deno.json' : 'deno.jsonc';
   const makefile = ['GNUmakefile', 'makefile', 'Makefile'].find((name) => has(root, at(name)));
+  const each = (file: string, key: string, recipeOf: typeof scriptOf): Map<string, Recipe> => {
+    const all = objectAt(readManifest(root, at(file)), key);
+    return new Map(Object.keys(all).map((name) => [name, recipeOf(name, all)]));
+  };
   return {
-    script: scriptsOf(objectAt(readManifest(root, at('package.json')), 'scripts')),
-    task: tasksOf(objectAt(readManifest(root, at(denoFile)), 'tasks')),
+    script: each('package.json', 'scripts', scriptOf),
+    task: each(denoFile, 'tasks', taskOf),
     rule: rulesOf(makefile ? readText(join(root, at(makefile))) : ''),
   };
 }
 
-function matching(pattern: string, recipes: ReadonlyMap<string, Recipe>): [string, Recipe][] {
-  const star = pattern.indexOf('*');
-  return [...recipes].filter(([name]) => (star > 0 ? name.startsWith(pattern.slice(0, star)) : name === pattern));
+function scriptOf(name: string, scripts: Json): Recipe {
+  const steps = [scripts[`pre${name}`], scripts[name], scripts[`post${name}`]];
+  return { text: JSON.stringify(steps), commands: steps.join('\n'), needs: [] };
 }
 
-function scriptsOf(scripts: Record<string, unknown>): Map<string, Recipe> {
-  return new Map(
-    Object.keys(scripts).map((name) => {
-      const steps = [scripts[`pre${name}`], scripts[name], scripts[`post${name}`]];
-      return [name, { text: JSON.stringify(steps), commands: steps.join('\n'), needs: [] }];
-    }),
-  );
-}
-
-function tasksOf(tasks: Record<string, unknown>): Map<string, Recipe> {
-  return new Map(
-    Object.entries(tasks).map(([name, task]) => {
-      const commands = typeof task === 'string' ? task : String(objectAt(task).command ?? '');
-      const needs = listOf(objectAt(task).dependencies).map(String);
-      return [name, { text: JSON.stringify([commands, needs]), commands, needs }];
-    }),
-  );
+function taskOf(name: string, { [name]: task }: Json): Recipe {
+  const commands = typeof task === 'string' ? task : String(objectAt(task).command ?? '');
+  const needs = listOf(objectAt(task).dependencies).map(String);
+  return { text: JSON.stringify([commands, needs]), commands, needs };
 }
 
 /** Reads enough of make's syntax to tell when a rule's commands change. It runs nothing. */
@@ -162,10 +150,9 @@ function rulesOf(makefile: string): Map<string, Recipe> {
       open = names.trim().split(/\s+/);
       for (const name of open) {
         const rule = rules.get(name) ?? { needs: [], lines: [] };
-        rules.set(name, {
-          needs: [...rule.needs, ...(needs.match(/\S+/g) ?? [])],
-          lines: [...rule.lines, ...(inline ? [inline] : [])],
-        });
+        rules.set(name, rule);
+        rule.needs.push(...(needs.match(/\S+/g) ?? []));
+        if (inline) rule.lines.push(inline);
       }
     }
   }

@@ -6,9 +6,9 @@ import type { Launcher } from '../process/launcher.js';
 import type { Command, Denied, Env, Exit } from '../process/start.js';
 import { stream } from '../process/stream.js';
 import { oneLine, plain } from '../text/words.js';
+import { withoutWatching } from './purpose.js';
 import { Recipes } from './recipes.js';
 import type { Check } from './verifier.js';
-import { withoutWatching } from './watching.js';
 
 /** Where, and within which limits, the checks of one verification run. */
 export interface CheckLimits {

@@ -114,16 +114,12 @@ function filesRunBy([program = '', ...args]: readonly string[]): string[] {
   if (!INTERPRETER.test(posix.basename(program))) return program.includes('/') ? [program] : [];
   const files: string[] = [];
   for (const [at, word] of args.entries()) {
-    if (word === '-m' && program.includes('python')) return filesOfModule(args[at + 1] ?? '');
+    const module = word === '-m' && program.includes('python') && args[at + 1]?.replaceAll('.', '/');
+    if (module) return [`${module}.py`, `${module}/__main__.py`];
     if (/^(-[cemp]|--eval|--check)$/.test(word)) break;
     if (word.startsWith('-') || word === 'run') continue;
     files.push(word);
     if (!PRELOAD.test(args[at - 1] ?? '')) break;
   }
   return files.filter((word) => /[./]/.test(word));
-}
-
-function filesOfModule(name: string): string[] {
-  const path = name.replaceAll('.', '/');
-  return [`${path}.py`, `${path}/__main__.py`];
 }

@@ -95,27 +95,20 @@ export function defineTasks(root: string, graph: ProjectGraph, targets: readonly
   const nxJson = readNxJson(root);
   const ofPlugin = pluginOptions(root, nxJson);
   const recipes = new Recipes(root);
-  const files = new Map(
-    [...graph.values()].map((project) => {
-      const read = (name: string): Json => readManifest(root, posix.join(project.root, name));
-      return [project, [objectAt(read('package.json'), 'nx'), read('project.json')]];
-    }),
-  );
+  const read = ({ root: home }: Project, name: string): Json => readManifest(root, posix.join(home, name));
+  const filesOf = (each: Project): Json[] => [objectAt(read(each, 'package.json'), 'nx'), read(each, 'project.json')];
+  const files = new Map([...graph.values()].map((project) => [project, filesOf(project)]));
   /** What people wrote about a target. What plugins infer follows the sources, and changes with honest work. */
-  const declared = (project: Project, name: string, key: string): unknown[] =>
-    [
-      ...(files.get(project) ?? []).map((each) => objectAt(each, 'targets', name)),
-      ...defaultsFor(name, project, nxJson),
-    ]
-      .map((each) => objectAt(each)[key])
-      .filter((value) => value !== undefined);
+  const declared = (project: Project, name: string, key: string): unknown[] => {
+    const own = (files.get(project) ?? []).map((each) => objectAt(each, 'targets', name));
+    const values = [...own, ...defaultsFor(name, project, nxJson)].map((each) => objectAt(each)[key]);
+    return values.filter((value) => value !== undefined);
+  };
 
   const names = new Set(targets);
   for (const name of names) {
-    for (const project of graph.values()) {
-      if (project.targets[name])
-        for (const need of declared(project, name, 'dependsOn').flat()) names.add(targetNamed(need));
-    }
+    const needs = [...graph.values()].flatMap((each) => (each.targets[name] ? declared(each, name, 'dependsOn') : []));
+    for (const need of needs.flat()) names.add(nameIn(need, 'target'));
   }
 
   return [...graph.values()].flatMap((project) => {
@@ -163,20 +156,15 @@ function defaultsFor(name: string, project: Project, nxJson: Json): unknown[] {
     .filter((entry) => applies(objectAt(entry)));
 }
 
-function targetNamed(dependency: unknown): string {
-  return String(isRecord(dependency) ? dependency.target : dependency).replace(/^\^/, '');
+function namedInputsBehind(inputs: readonly unknown[], namedInputs: Json): Json {
+  const names = new Set(inputs.map((input) => nameIn(input, 'input')));
+  for (const name of names) for (const input of listOf(namedInputs[name])) names.add(nameIn(input, 'input'));
+  return Object.fromEntries(Object.entries(namedInputs).filter(([name]) => names.has(name)));
 }
 
-function namedInputsBehind(inputs: readonly unknown[], namedInputs: Json): Json {
-  const reached: Json = {};
-  const visit = (input: unknown): void => {
-    const name = String(isRecord(input) ? input.input : input).replace(/^\^/, '');
-    if (!Object.hasOwn(namedInputs, name) || Object.hasOwn(reached, name)) return;
-    reached[name] = namedInputs[name];
-    listOf(namedInputs[name]).forEach(visit);
-  };
-  inputs.forEach(visit);
-  return reached;
+/** Nx takes `^build` and `{ target: 'build' }` alike. */
+function nameIn(entry: unknown, key: 'target' | 'input'): string {
+  return String(isRecord(entry) ? entry[key] : entry).replace(/^\^/, '');
 }
 
 /** JSON with sorted keys, so that reordering a file redefines nothing. */

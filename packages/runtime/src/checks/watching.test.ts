@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { Recipes } from './recipes.js';
-import { withoutWatching } from './watching.js';
+import { withoutWatching } from './purpose.js';
 
 const CASES: [command: string, scripts: object, runs: string][] = [
   ['npm run test', { test: 'react-scripts test' }, 'npm run test -- --watchAll=false'],

@@ -15,9 +15,9 @@ import { foldersUp, isInside, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
 import {
   describeProjects,
-  hasProgress,
   homeOf,
   intendedPlans,
+  isEvidentPlan,
   ownerOf,
   usualPlansOf,
   type KnownProject,
@@ -38,16 +38,15 @@ export interface Location {
   layers: Layer[];
 }
 
+type Request = { mode: Mode; options: Options; cwd: string; env: Env; target: string; needsGraph?: boolean };
+
 const BUILD_FILES = ['package.json', 'deno.json', 'deno.jsonc', 'pyproject.toml', 'go.mod', 'Cargo.toml'];
 
 /**
  * Finds a run's workspace, project and plan. It writes nothing. `cwd` has `workingDir` applied, `target` is the
  * Nx target whose options count, and `needsGraph` reads the graph even for a prompt that names no project.
  */
-export async function locate(
-  request: { mode: Mode; options: Options; cwd: string; env: Env; target: string; needsGraph?: boolean },
-  graphOf: (nxRoot: string) => Promise<ProjectGraph>,
-): Promise<Location> {
+export async function locate(request: Request, graphOf: (nxRoot: string) => Promise<ProjectGraph>): Promise<Location> {
   const { mode, options, target } = request;
   const workspace = workspaceAt(request.cwd, options, request.env);
   const { cwd, repo, nxRoot, variables, project: name } = workspace;
@@ -75,7 +74,7 @@ export async function locate(
   const projects = mode === 'plan' ? describeProjects(nxRoot, told, target) : [];
   const plan = mode === 'plan' ? choosePlan(workspace, projects) : undefined;
   const project = graph.get(name ?? (plan && ownerOf(plan, projects)?.name) ?? '');
-  if (plan && !project && !workspace.plan && /\.md$/i.test(plan) && !hasProgress(plan) && homeOf(plan) !== nxRoot) {
+  if (plan && !project && !workspace.plan && /\.md$/i.test(plan) && !isEvidentPlan(workspace, [], plan)) {
     const path = relativePath(nxRoot, plan);
     const remedy = `Move it into a project, or name its project with --project and the file with --plan. "--plan ${path}" alone makes it a plan for the whole workspace.`;
     throw new RalphError(`${path} lies outside any Nx project.`, remedy);

@@ -7,9 +7,9 @@ import { isLoop } from '../checks/nx/ralph.js';
 import { pluginOptions, readNxJson } from '../checks/nx/workspace.js';
 import { unlessRefused } from '../errors.js';
 import { layerOf } from '../git/visible.js';
-import { endsLikeAPlan, planHome, plansIn } from '../plan/find.js';
+import { endsLikeAPlan, PLAN_ENDINGS, planHome, plansIn } from '../plan/find.js';
 import { stateFilesOf } from '../record/names.js';
-import { foldersUp, readIfPresent, readText, relativePath } from '../text/files.js';
+import { foldersUp, readText, relativePath } from '../text/files.js';
 import { jsonc } from '../text/json.js';
 import { isAmongTests } from './kinds/files.js';
 import type { Workspace } from './workspace.js';
@@ -36,13 +36,11 @@ export function readProjects(nxRoot: string, folders: readonly string[]): KnownP
     return manifest;
   };
   const isProjectRoot = projectRootTest(nxRoot, read);
-  const rules = layerOf(readIfPresent(join(nxRoot, '.nxignore'))?.toString() ?? '');
+  const rules = layerOf(readText(join(nxRoot, '.nxignore')));
   const isHidden = (folder: string): boolean =>
     foldersUp(folder, nxRoot).some((each) => each !== nxRoot && rules(`${relativePath(nxRoot, each)}/`).ignored);
-  const roots = [...new Set(folders)].filter(
-    (each) => !isHidden(each) && isProjectRoot(relativePath(nxRoot, each) || '.'),
-  );
-  const known = roots.map((root) => ({ root }));
+  const visible = [...new Set(folders)].filter((folder) => !isHidden(folder));
+  const known = visible.flatMap((root) => (isProjectRoot(relativePath(nxRoot, root) || '.') ? { root } : []));
   return describeProjects(nxRoot, known, 'ralph', read);
 }
 
@@ -109,6 +107,13 @@ export function isEvidentPlan({ root, nxRoot }: Roots, projects: KnownProject[],
   return home === root || (/\.md$/i.test(path) && !isAmongTests(relativePath(root, home)));
 }
 
+/** The same for files that were found. A progress file stands for its plan. */
+export function evidentPlans(roots: Roots, projects: KnownProject[], files: readonly string[]): string[] {
+  const behind = (path: string): string[] => PLAN_ENDINGS.map((end) => path.replace(/\.progress\.json$/, end));
+  const paths = files.flatMap((path) => (path.endsWith('.progress.json') ? behind(path).filter(existsSync) : path));
+  return paths.filter((path) => isEvidentPlan(roots, projects, path)).map(canonical);
+}
+
 /** `tasks.progress.json` tells that `tasks.md` is a plan, even in a fresh clone. */
 export function hasProgress(path: string): boolean {
   return endsLikeAPlan(path) && existsSync(stateFilesOf(path.replaceAll('\\', '/')).progress);
@@ -127,7 +132,7 @@ export function pathAmong(folders: readonly [string, ...(string | undefined)[]],
 }
 
 /** One path for a plan, however it was reached. A link with a plan's name stands, unless the state lies by its target. */
-export function canonical(path: string): string {
+function canonical(path: string): string {
   if (!existsSync(path)) return path;
   const [entry, target] = [join(realpathSync(dirname(path)), basename(path)), realpathSync(path)];
   return homeOf(entry) !== undefined && (hasProgress(entry) || !hasProgress(target)) ? entry : target;

@@ -29,9 +29,8 @@ export function variablesAround(cwd: string): Env[] {
 /** A file that git ignores is private, even with the name of an example. Ignored folders are large, so only their top counts. */
 function envFilesBelow(root: string): string[] {
   const { visible, ignored, passedOver } = searchTree(findRepo(root, {}), root, ENV_FILE);
-  const others = passedOver.flatMap((path) =>
-    findRepo(path, {})?.root === path ? envFilesBelow(path) : envFilesIn(path),
-  );
+  const isRepository = (path: string): boolean => findRepo(path, {})?.root === path;
+  const others = passedOver.flatMap((path) => (isRepository(path) ? envFilesBelow(path) : envFilesIn(path)));
   return [...visible.filter(isEnvFile), ...ignored, ...others];
 }
 

@@ -9,21 +9,13 @@ import { textOnDisk } from '../judge/guards/contents.js';
 import { readDotEnv, readOptions, variablesLayer } from '../options/environment.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions, type Layer } from '../options/resolve.js';
-import { onePlanOf, PLAN_ENDINGS } from '../plan/find.js';
+import { onePlanOf } from '../plan/find.js';
 import type { Env } from '../process/start.js';
 import { localRoot, planFolder, PROMPT_LOOP, type PlanFolder } from '../record/local/folders.js';
 import { holderOf } from '../record/local/lock.js';
 import { entriesOf, foldersUp, isInside, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import {
-  canonical,
-  intendedPlans,
-  isEvidentPlan,
-  ownerOf,
-  readProjects,
-  sharedOptions,
-  type KnownProject,
-} from './projects.js';
+import { evidentPlans, intendedPlans, ownerOf, readProjects, sharedOptions, type KnownProject } from './projects.js';
 
 /** Which loops a command is about: all in the workspace, unless `plan` or `project` names one. */
 export interface Selection {
@@ -62,6 +54,7 @@ export interface KnownLoop {
 }
 
 const OF_INTEREST = /^(prd\.(md|json)|project\.json|package\.json|.+\.progress\.json)$/i;
+const FIRST_PLAN = /"plan":("(?:[^"\\]|\\.)*")/;
 
 /** It searches no folder and starts no process, and works whatever an agent has broken. */
 export function findWorkspace({ options = {}, cwd, env = process.env }: Selection = {}): Workspace {
@@ -130,9 +123,8 @@ export function promptFolder({ repo, cwd, root }: Workspace): PlanFolder {
 /** Every plan that is known by its name, its state, a project's option or an earlier run. Absolute and sorted. */
 export function allPlans(place: Workspace, projects: KnownProject[], files = filesOfInterest(place)): string[] {
   const { repo, root } = place;
-  const evident = files.flatMap(planBehind).filter((path) => isEvidentPlan(place, projects, path));
   const others = [...projects.flatMap(({ plans }) => plans), ...plansRunHere(localRoot(repo, root), root)];
-  return [...new Set([...evident.map(canonical), ...others])].sort();
+  return [...new Set([...evidentPlans(place, projects, files), ...others])].sort();
 }
 
 function searchLoops(workspace: Workspace): KnownLoop[] {
@@ -171,22 +163,12 @@ function filesOfInterest({ repo, root, nxRoot }: Workspace): string[] {
   return files.map(({ name }) => join(root, name));
 }
 
-/** The file itself, or those whose progress it holds. */
-function planBehind(path: string): string[] {
-  if (!path.endsWith('.progress.json')) return [path];
-  return PLAN_ENDINGS.map((ending) => path.replace(/\.progress\.json$/, ending)).filter(existsSync);
-}
-
 function plansRunHere(local: string, root: string): string[] {
   return entriesOf(join(local, 'plans')).flatMap(({ name }) => {
     if (name === PROMPT_LOOP) return [];
     const running = holderOf(join(local, 'plans', name, 'lock'))?.loop;
-    const plan = running ?? firstPlanIn(join(local, 'plans', name, 'events.jsonl'));
-    return plan !== undefined && (running || existsSync(join(root, plan))) ? join(root, plan) : [];
+    const quoted = running ? undefined : FIRST_PLAN.exec(textOnDisk(join(local, 'plans', name, 'events.jsonl'), 8192));
+    const plan = running ?? (quoted?.[1] && (JSON.parse(quoted[1]) as string));
+    return plan && (running || existsSync(join(root, plan))) ? join(root, plan) : [];
   });
-}
-
-function firstPlanIn(events: string): string | undefined {
-  const quoted = /"plan":("(?:[^"\\]|\\.)*")/.exec(textOnDisk(events, 8192))?.[1];
-  return quoted && (JSON.parse(quoted) as string);
 }

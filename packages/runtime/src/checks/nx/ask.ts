@@ -10,6 +10,7 @@ import type { Project, ProjectGraph } from './graph.js';
 import { PLAN_KEY } from './ralph.js';
 import { nxCommand, nxProgram, withScratch } from './workspace.js';
 
+type Asked = { flags: readonly string[]; what: string };
 type How = Pick<CheckLimits, 'env' | 'launcher'> & { signal?: AbortSignal };
 
 const PARTIAL = 'Showing partial graph';
@@ -36,11 +37,7 @@ export function readGraph(root: string, how: How): Promise<ProjectGraph> {
 }
 
 /** The names that `nx show projects` lists for these flags. `what` says in an error what was asked. */
-export async function showProjects(
-  root: string,
-  asked: { flags: string[]; what: string },
-  how: How,
-): Promise<string[]> {
+export async function showProjects(root: string, asked: Asked, how: How): Promise<string[]> {
   const { passed, output } = await ask(root, ['show', 'projects', ...asked.flags, '--json'], how);
   // Plugins may print too.
   const list = /^\[(".*")?\]$/m.exec(output)?.[0];

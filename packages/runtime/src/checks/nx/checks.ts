@@ -1,19 +1,35 @@
 import type { CheckResult } from '../../events.js';
 import { shellWord } from '../../system/shell-word.js';
+import { hasTestName, isLockFile } from '../../workspace/kinds/files.js';
+import { listOf, objectAt } from '../manifest.js';
 import type { CheckLimits } from '../shell.js';
 import { NX_ITSELF, type VerifyRequest } from '../verifier.js';
-import { callsFor, dependentsOf, projectOf, targetsOf, tasksOf, type ProjectGraph } from './graph.js';
-import { approachTo } from './outwards.js';
+import { callsFor, dependentsOf, projectOf, targetsOf, tasksOf, type Project, type ProjectGraph } from './graph.js';
 import { ALONE, BAIL, runTasks, UNCACHED, type NxRun } from './tasks.js';
 import { findNx, nxCommand } from './workspace.js';
 
-type Selection = Omit<NxRun, 'targets'>;
+type Selection = Omit<NxRun, 'targets'> & { without?: string[] };
 
 /** They set the dependencies and scripts of all projects, yet to Nx they affect none. */
 const ROOT_MANIFESTS = ['package.json', 'pnpm-workspace.yaml'];
 const EVERY_PROJECT: Selection = { args: ['run-many'] };
 /** Windows allows a command line of 32,767 characters. */
 const MAX_ARGUMENT = 24_000;
+
+/**
+ * How to order a change's tasks, so that a failure is heard early.
+ * - `together`: so few depend on the change that the agent may as well hear of every failure.
+ * - `bail`: one process that stops at a failure. Nx starts with the projects that most others depend on.
+ * - `staged`: the changed projects alone, and then the rest in that way.
+ */
+type Approach = { order: 'together' | 'bail' | 'staged'; changed: string[] };
+
+const OF_ALL_PROJECTS = /^((package|nx|tsconfig\.base)\.json|pnpm-workspace\.yaml)$/;
+const FEW_TASKS = 10;
+/** From here on, a second process costs less than hashing and starting tasks that a failure would make pointless. */
+const MANY_PROJECTS = 40;
+/** A change to more than this has no centre to start from. */
+const MOST_CHANGED = 20;
 
 /** One verification, as far as it has come. */
 export interface Verification extends VerifyRequest {
@@ -86,9 +102,9 @@ export class NxChecks {
     // Nx would stop for a failure that is excused, too.
     const bail = tasksOf(graph.values(), targets).some((name) => run.mayFail?.(name)) ? [] : [BAIL];
     if (order === 'staged') {
-      await this.#runAll(selection, targets, [], ['*', ...changed.map((name) => `!${name}`)]);
+      await this.#runAll({ ...selection, without: ['*', ...changed.map((name) => `!${name}`)] }, targets);
       run.stoppedEarly = run.hasFailed;
-      return run.hasFailed ? undefined : this.#runAll(selection, targets, bail, changed);
+      return run.hasFailed ? undefined : this.#runAll({ ...selection, without: changed }, targets, bail);
     }
 
     await this.#runAll(selection, targets, bail);
@@ -119,22 +135,12 @@ export class NxChecks {
     }
   }
 
-  async #runAll(
-    selection: Selection,
-    wanted: readonly string[],
-    flags: string[] = [],
-    without: string[] = [],
-  ): Promise<void> {
+  async #runAll(selection: Selection, wanted: readonly string[], flags: string[] = []): Promise<void> {
     for (const [at, { targets, exclude }] of callsFor(wanted, this.whole, this.graph).entries()) {
       if (at > 0 && !this.#goesOn) return;
-      const names = [...without, ...exclude].join(',');
-      const args = [
-        ...selection.args,
-        ...(this.run.fresh ? [UNCACHED] : []),
-        ...(names && [`--exclude=${names}`]),
-        ...flags,
-      ];
-      await this.#call({ ...selection, targets, args: [...new Set(args)] });
+      const names = [...(selection.without ?? []), ...exclude].join(',');
+      const own = [...(this.run.fresh ? [UNCACHED] : []), ...(names ? [`--exclude=${names}`] : [])];
+      await this.#call({ ...selection, targets, args: [...new Set([...selection.args, ...own, ...flags])] });
     }
   }
 
@@ -160,16 +166,12 @@ export class NxChecks {
 }
 
 /** Runs one task without the cache, and all that it depends on. Where one of those fails, so does the task. */
-export async function rerunTask(
-  task: CheckResult,
-  graph: ProjectGraph,
-  limits: CheckLimits,
-): Promise<CheckResult | undefined> {
+export async function rerunTask(task: CheckResult, graph: ProjectGraph, limits: CheckLimits): Promise<CheckResult[]> {
   const { name, project = '' } = task;
   const call = { args: [...projects([project]).args, UNCACHED], targets: [name.slice(project.length + 1)] };
   const results = (await runTasks(call, graph, limits)).filter(({ status }) => status !== 'skipped');
   const result = results.find((each) => each.name === name) ?? results.find(({ status }) => status === 'failed');
-  return result && withCommand({ ...result, name, project }, limits.root, call);
+  return result ? [withCommand({ ...result, name, project }, limits.root, call)] : [];
 }
 
 function projects(names: readonly string[]): Selection {
@@ -184,4 +186,25 @@ function withCommand(result: CheckResult, root: string, { args }: NxRun): CheckR
   if (result.project === undefined || result.status !== 'failed') return result;
   const run = `${nxCommand(root)} run ${shellWord(result.name)}`;
   return { ...result, command: args.includes(UNCACHED) ? `${run} ${UNCACHED}` : run };
+}
+
+export function approachTo(files: readonly string[], graph: ProjectGraph, targets: readonly string[]): Approach {
+  const ownerOf = (path: string): string | [] => projectOf(graph, path)?.name ?? [];
+  const changed = [...new Set(files.flatMap(ownerOf))];
+  const sources = files.filter((path) => !hasTestName(path));
+  const reachesAll = sources.some((path) => OF_ALL_PROJECTS.test(path) || (isLockFile(path) && !path.includes('/')));
+  const names = reachesAll ? [...graph.keys()] : dependentsOf(graph, sources.flatMap(ownerOf));
+  const outer = names.filter((name) => !changed.includes(name)).flatMap((name) => graph.get(name) ?? []);
+  if (tasksOf(outer, targets).length <= FEW_TASKS || changed.length > MOST_CHANGED)
+    return { order: 'together', changed };
+
+  const isWorthIt = outer.length > MANY_PROJECTS || outer.some((project) => waitsForOthers(project, targets));
+  return { order: isWorthIt && changed.length > 0 ? 'staged' : 'bail', changed };
+}
+
+/** Nx starts first with tasks that others wait for, so a chain of builds would come before the library's own test. */
+function waitsForOthers(project: Project, targets: readonly string[]): boolean {
+  return targets
+    .flatMap((target) => listOf(project.targets[target]?.dependsOn))
+    .some((need) => (typeof need === 'string' ? need.startsWith('^') : objectAt(need).dependencies === true));
 }

@@ -26,15 +26,13 @@ export function chooseChecks(root: string, graph: ProjectGraph, wishes: Wishes =
     const others = names.filter((name) => !isRalphTarget(name, project.targets[name] ?? {}));
     readings.set(project.name, new Map(others.map((name) => [name, readTarget(project, name, recipes)])));
   }
-  const kindsOf = (target: string): TargetKind[] =>
-    [...readings.values()].flatMap((all) => all.get(target)?.kind ?? []);
+  const kindsOf = (name: string): TargetKind[] => [...readings.values()].flatMap((all) => all.get(name)?.kind ?? []);
   const isFit = (kind?: TargetKind): boolean => kind !== 'unfit' && kind !== 'e2e';
 
-  const found = (): string[] =>
-    [...[...readings.values()].flatMap((each) => checksAmong(each)), ...(earlier?.targets ?? [])].sort();
+  const found = [...readings.values()].flatMap((each) => checksAmong(each)).concat(earlier?.targets ?? []);
   const isTest = (target: string): boolean =>
     kindsOf(target).some((kind) => kind === 'test' || kind === 'e2e' || (kind === 'other' && /test/.test(target)));
-  const targets = [...new Set(named.length > 0 || !detect ? named : [...USUAL_TARGETS, ...found()])].filter(
+  const targets = [...new Set(named.length > 0 || !detect ? named : [...USUAL_TARGETS, ...found.sort()])].filter(
     (target) => !closingTargets.includes(target) && (requireTests || !isTest(target)),
   );
   // Whoever names a target that is unfit in every project means just that.

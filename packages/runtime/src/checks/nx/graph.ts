@@ -34,13 +34,11 @@ export function projectOf(graph: ProjectGraph, path: string): Project | undefine
 
 /** The projects that use any of `names`, directly or through others. */
 export function dependentsOf(graph: ProjectGraph, names: Iterable<string>): string[] {
-  const users = new Map<string, string[]>();
-  for (const { name, dependencies } of graph.values()) {
-    for (const dependency of dependencies) users.set(dependency, [...(users.get(dependency) ?? []), name]);
-  }
+  const edges = [...graph.values()].flatMap(({ name, dependencies }) => dependencies.map((used) => ({ name, used })));
+  const users = groupBy(edges, ({ used }) => used);
   const start = new Set(names);
   const reached = new Set(start);
-  for (const name of reached) for (const user of users.get(name) ?? []) reached.add(user);
+  for (const name of reached) for (const user of users.get(name) ?? []) reached.add(user.name);
   return [...reached].filter((name) => !start.has(name));
 }
 

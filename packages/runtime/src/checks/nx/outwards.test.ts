@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { approachTo } from './outwards.js';
+import { approachTo } from './checks.js';
 
 function orderOf(file, dependents, target = {}) {
   const project = (name, dependencies) => [

@@ -4,13 +4,7 @@ import { join } from 'node:path';
 import type picomatch from 'picomatch';
 
 /** What decides this, of a package.json or lerna.json. */
-interface Manifest {
-  name?: unknown;
-  nx?: unknown;
-  workspaces?: unknown;
-  packages?: unknown;
-}
-
+type Manifest = Partial<Record<'name' | 'nx' | 'workspaces' | 'packages', unknown>>;
 type ReadManifest = (path: string) => Manifest | undefined;
 
 /**
@@ -32,7 +26,22 @@ export function projectRootTest(workspaceRoot: string, readManifest: ReadManifes
 
 /** Tells whether the package manager's workspaces take in a folder. */
 export function memberTest(workspaceRoot: string, readManifest: ReadManifest): (folder: string) => boolean {
-  return packageTest(packageGlobs(workspaceRoot, readManifest));
+  const globs = packageGlobs(workspaceRoot, readManifest);
+  const manifestOf = (folder: string): string =>
+    `${folder.replace(/^!|\/package\.json$|\/$/g, '')}/package.json`.replace(/^\.\//, '');
+  const ignore = globs.filter((glob) => glob.startsWith('!')).map(manifestOf);
+  const listed = globs.filter((glob) => !glob.startsWith('!')).map(manifestOf);
+  // Nx reads a list of nothing but exclusions as "every other package".
+  const included = listed.length === 0 && ignore.length > 0 ? ['**/package.json'] : listed;
+  let matches: ((path: string) => boolean) | undefined;
+  return (folder) => {
+    if (included.length === 0 || folder === '.') return listed.includes('package.json');
+    // Loading picomatch takes longer than all the rest, and most lists hold only `libs/*` and the like.
+    const plainly = [folder.replace(/[^/]+$/, '*'), folder].some((glob) => listed.includes(`${glob}/package.json`));
+    if (plainly && ignore.length === 0) return true;
+    matches ??= (createRequire(import.meta.url)('picomatch') as typeof picomatch)(included, { ignore });
+    return matches(manifestOf(folder));
+  };
 }
 
 function packageGlobs(workspaceRoot: string, readManifest: ReadManifest): string[] {
@@ -52,22 +61,4 @@ function pnpmGlobs(yaml: string): string[] {
   const list = /^["']?packages["']?[ \t]*:(.*(?:\r?\n(?:[ \t\]-].*)?)*)/m.exec(bare)?.[1] ?? '';
   const items = list.replace(/^[ \t]*-[ \t]/gm, '').matchAll(/'([^']*)'|"([^"]*)"|[^\s,[\]]+/g);
   return [...items].map(([plain, single, double]) => single ?? double ?? plain);
-}
-
-function packageTest(globs: readonly string[]): (folder: string) => boolean {
-  const manifestOf = (folder: string): string =>
-    `${folder.replace(/^!|\/package\.json$|\/$/g, '')}/package.json`.replace(/^\.\//, '');
-  const ignore = globs.filter((glob) => glob.startsWith('!')).map(manifestOf);
-  const listed = globs.filter((glob) => !glob.startsWith('!')).map(manifestOf);
-  // Nx reads a list of nothing but exclusions as "every other package".
-  const included = listed.length === 0 && ignore.length > 0 ? ['**/package.json'] : listed;
-  let matches: ((path: string) => boolean) | undefined;
-  return (folder) => {
-    if (included.length === 0 || folder === '.') return listed.includes('package.json');
-    // Loading picomatch takes longer than all the rest, and most lists hold only `libs/*` and the like.
-    const plainly = [folder.replace(/[^/]+$/, '*'), folder].some((glob) => listed.includes(`${glob}/package.json`));
-    if (plainly && ignore.length === 0) return true;
-    matches ??= (createRequire(import.meta.url)('picomatch') as typeof picomatch)(included, { ignore });
-    return matches(manifestOf(folder));
-  };
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { entriesOf, lookAt, readText } from '../../text/files.js';
+import { isNeverSource } from '../../workspace/kinds/output.js';
 import { has } from '../manifest.js';
 import type { Runner, TestResult } from './runner.js';
-import { isNeverSource } from '../../workspace/kinds/output.js';
 
 const CASE = /<testcase\b((?:"[^"]*"|[^">])*?)(?:\/>|>([^]*?)<\/testcase>)/g;
 const OUTCOME = /<(failure|error|skipped)\b((?:"[^"]*"|[^">])*?)(?:\/>|>([^]*?)<\/\1>)/;
@@ -24,8 +24,7 @@ export const junit: Runner = {
 };
 
 /** A test as JUnit's XML has it. */
-export interface Case
-  extends Pick<TestResult, 'name' | 'status'>, Record<'file' | 'group' | 'message' | 'trace', string> {}
+type Case = Pick<TestResult, 'name' | 'status'> & Record<'file' | 'group' | 'message' | 'trace', string>;
 
 export function casesIn(xml: string): Case[] {
   // What a test has printed may look like anything.
@@ -52,10 +51,8 @@ function resultOf({ group, name, status, message, trace }: Case, module: string)
 }
 
 function modulesIn(folder: string): string[] {
-  const inner = entriesOf(folder).filter(
-    (entry) => entry.isDirectory() && entry.name !== 'src' && !isNeverSource(entry.name),
-  );
-  return [folder, ...inner.flatMap(({ name }) => modulesIn(join(folder, name)))];
+  const inner = entriesOf(folder).filter((each) => each.isDirectory() && each.name !== 'src');
+  return [folder, ...inner.flatMap(({ name }) => (isNeverSource(name) ? [] : modulesIn(join(folder, name))))];
 }
 
 function attribute(tag: string, name: string): string {

@@ -95,14 +95,13 @@ export function withReports(
 
 function entriesIn(folder: string): Entry[] {
   const files = entriesOf(folder).filter((entry) => entry.isFile() && entry.name.endsWith('.jsonl'));
-  return files
-    .flatMap(({ name }) => readText(join(folder, name)).split('\n'))
-    .flatMap((line) => {
-      try {
-        return JSON.parse(line) as Entry;
-      } catch {
-        // A process that was ended leaves half a line.
-        return [];
-      }
-    });
+  const lines = files.flatMap(({ name }) => readText(join(folder, name)).split('\n'));
+  return lines.flatMap((line) => {
+    try {
+      return JSON.parse(line) as Entry;
+    } catch {
+      // A process that was ended leaves half a line.
+      return [];
+    }
+  });
 }

@@ -10,10 +10,9 @@ import { readTexts, textOnDisk } from './contents.js';
 import type { Facts, Rule } from './rule.js';
 import { brokenGraph, changedChecks, checkScripts, configuration } from './rules/changed-checks.js';
 import { CONSTRAINTS } from './rules/constraints.js';
-import { hiddenFiles } from './rules/hidden-files.js';
+import { hiddenFiles, nestedRepository, submoduleEdits } from './rules/hidden-files.js';
 import { loopOptions, sandboxOptions } from './rules/options.js';
 import { removedTests } from './rules/removed-tests.js';
-import { nestedRepository, submoduleEdits } from './rules/repositories.js';
 import { skippedTests } from './rules/skipped-tests.js';
 import { findCopies, secrets } from './secrets.js';
 

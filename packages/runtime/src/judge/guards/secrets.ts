@@ -11,6 +11,8 @@ import { refuse, type Contents, type Rule } from './rule.js';
 import { pathMatcher } from './rules/constraints.js';
 
 type Credentials = Redactor['credentials'];
+type NewContents = Omit<Contents, 'textBefore'>;
+type Copy = Record<'path' | 'name' | 'value', string>;
 
 export const secrets: Rule = {
   name: 'secrets',
@@ -30,13 +32,8 @@ export const secrets: Rule = {
 };
 
 /** A value that the base holds already, such as the key in a tracked `.env.test`, is not a secret of the user's. */
-export async function findCopies(
-  repo: Repo,
-  base: string,
-  { files, textAfter }: Omit<Contents, 'textBefore'>,
-  known: Credentials = new Map(),
-): Promise<{ path: string; name: string }[]> {
-  const copies = (known.size > 0 ? files : []).flatMap((file) => copiesIn(file.path, textAfter(file), known));
+export async function findCopies(repo: Repo, base: string, now: NewContents, known?: Credentials): Promise<Copy[]> {
+  const copies = known?.size ? now.files.flatMap((file) => copiesIn(file.path, now.textAfter(file), known)) : [];
   const committed = new Set<string>();
   for (const value of new Set(copies.map((each) => each.value))) {
     // Other users can read a command line. Git takes each line for a pattern of its own.
@@ -47,7 +44,7 @@ export async function findCopies(
   return copies.filter(({ value }) => !committed.has(value));
 }
 
-function copiesIn(path: string, text: string, known: Credentials): Record<'path' | 'name' | 'value', string>[] {
+function copiesIn(path: string, text: string, known: Credentials): Copy[] {
   return [...known].flatMap(([value, name]) => (text.includes(value) ? { path, name, value } : []));
 }
 

@@ -73,12 +73,12 @@ const LANGUAGES: readonly Language[] = [
     cases: any(/\b(?:x?it|test|specify)[ (]("\d+")/, /\bdef (test\w*)/),
     skip: any(/^[ \t]*(?:xit|xdescribe|xcontext|skip|pending)\b(?! *=|[ (]\d|\.)/),
   },
+  {
+    files: /./,
+    cases: /(?:@Test|\[(?:Fact|Theory|Test|TestMethod)\])[^]{0,200}?\b(?:void|fun|Task) (\w+)|\b(test[A-Z_]\w*)\(/g,
+    skip: /@(?:Disabled|Ignore)\b|\[Ignore\b|\(Skip *=|\bmarkTestSkipped\(/g,
+  },
 ];
-
-const OTHER: Omit<Language, 'files'> = {
-  cases: /(?:@Test|\[(?:Fact|Theory|Test|TestMethod)\])[^]{0,200}?\b(?:void|fun|Task) (\w+)|\b(test[A-Z_]\w*)\(/g,
-  skip: /@(?:Disabled|Ignore)\b|\[Ignore\b|\(Skip *=|\bmarkTestSkipped\(/g,
-};
 
 /** Generous, since an assertion that goes unseen could have honest work refused. */
 const ASSERTION = any(
@@ -90,25 +90,25 @@ const TAUTOLOGY =
   /^(?:assert(?:\.ok|True|!)?[ (](?:true|True|1)\)?|expect\((true|\d+)\)\.to\w+\(\1?\)|assert(?:\.\w*[eE]qual|Equals?|_eq!)\((true|True|\d+), ?\2\))(?![\w ]*[=<>!+*/-])/;
 
 export function readTestCode(path: string, text: string): TestCode {
-  const language = LANGUAGES.find(({ files }) => files.test(path)) ?? OTHER;
+  const language = LANGUAGES.find(({ files }) => files.test(path));
   const masked = readCode(path, text);
   const { code } = masked;
-  const own = SHORT_MARKERS.filter((name) => isOwnName(masked, name));
+  const own = SHORT_MARKERS.filter((name) => code.includes(name) && isOwnName(masked, name));
   const occurrences = (pattern: RegExp | undefined): RegExpExecArray[] =>
     [...(pattern ? code.matchAll(pattern) : [])].filter(([text]) => !own.some((name) => text.trim().startsWith(name)));
 
   const asserting = code.split('\n').filter(asserts);
   return {
     ...masked,
-    cases: occurrences(language.cases).map(({ index: at, 1: first, 2: second }, number, all) => ({
+    cases: occurrences(language?.cases).map(({ index: at, 1: first, 2: second }, number, all) => ({
       at,
       title: spell(masked, first ?? second ?? ''),
       body: code.slice(at, all[number + 1]?.index),
     })),
     assertions: asserting.map((line) => spell(masked, line).replace(/[\s;]/g, '')),
     asserting,
-    skips: occurrences(language.skip).map(({ index }) => index),
-    onlys: occurrences(language.only).map(({ index }) => index),
+    skips: occurrences(language?.skip).map(({ index }) => index),
+    onlys: occurrences(language?.only).map(({ index }) => index),
   };
 }
 
@@ -118,7 +118,6 @@ export function titlesIn({ cases }: TestCode): string[] {
 
 /** The file defines the name, or imports it from anything but a test runner. */
 function isOwnName(masked: Code, name: string): boolean {
-  if (!masked.code.includes(name)) return false;
   const defines = new RegExp(`\\b(?:function|const|let|var) ${name}\\b(?! = (?:it|test|describe)\\b)`);
   return defines.test(masked.code) || masked.imports.some(({ names }) => names.includes(name));
 }

@@ -94,11 +94,8 @@ export class SourceChange {
     const isIndirect = (part: string): boolean => isEmptied && imported.size > 0 && !mentions(before, part, imported);
     const { cases, lines } = lostBy({ before, after });
     const parts = isEmptied && cases.length > 0 ? cases : [...cases, ...lines];
-    return (
-      parts.length > 0 &&
-      mentions(before, before.code, this.#retired) &&
-      parts.every((part) => mentions(before, part, this.#retired) || isIndirect(part))
-    );
+    const usesRetired = (part: string): boolean => mentions(before, part, this.#retired);
+    return parts.length > 0 && usesRetired(before.code) && parts.every((part) => usesRetired(part) || isIndirect(part));
   }
 
   /**
@@ -112,10 +109,8 @@ export class SourceChange {
       this.sources.some((source) => source[side].strings.some((string) => string.includes(text)));
     const isDeleted = title !== undefined && !titlesIn(after).includes(title);
     const messages = valuesOf(before, isDeleted ? body : '').map((text) => text.replace(/\\|^\^|\$$/g, ''));
-    return (
-      mentions(before, body, this.#gone) ||
-      messages.some((text) => /\w \w/.test(text) && says('before', text) && !says('after', text))
-    );
+    const isGone = (text: string): boolean => /\w \w/.test(text) && says('before', text) && !says('after', text);
+    return mentions(before, body, this.#gone) || messages.some(isGone);
   }
 
   /** The module that it is named for is deleted, or all those that it imports are. */

@@ -1,5 +1,6 @@
 import { purposeOf } from '../../checks/purpose.js';
 import { lacksCode } from '../../checks/runners/failure.js';
+import type { TestResult } from '../../checks/runners/runner.js';
 import type { Proof } from '../../proof.js';
 import { awaitsTester } from '../../roles/tester.js';
 import { count } from '../../text/words.js';
@@ -9,8 +10,7 @@ import { criteriaOf, gapIn, needsChange } from './criteria.js';
 import { changesCode, isSource, type Edit } from './edits.js';
 import { experiment, type Failure, type Result, type Study } from './experiments.js';
 import { variantOf, type Findings } from './findings.js';
-import { listed } from './grade.js';
-import { lostAmong } from './lost.js';
+import { listed, titleOf } from './grade.js';
 import { tryMutants, type Tried } from './mutants/trial.js';
 import { testsNear } from './reach.js';
 import { sourceChangeIn } from './removals.js';
@@ -30,6 +30,9 @@ interface Terms {
   /** Someone will read the survivors, whatever the grade. */
   wantsMutants: boolean;
 }
+
+type Tests = Result['tests'];
+type Losses = { lost: string[]; skips: string[] };
 
 /** Runs the new tests on the new source, and holds a `proven` to its other conditions. */
 export async function confirm(study: Study, found: Findings, graded: Proof, terms: Terms): Promise<Confirmed> {
@@ -132,4 +135,43 @@ function doubtWithoutMutants(caught: readonly Failure[], edits: readonly Edit[])
     tests.length > 0 ? !tests.every(lacksCode) : !lacksCode({ error: output });
   const isMissing = namesNew || !understood.some(findsDifference);
   return isMissing ? 'The new tests use code that the old source lacks' : undefined;
+}
+
+/** The tests that ran in either experiment and do not `now`, and those among them that an edit to their own file skips. */
+function lostAmong(oldChecks: Tests, oldSource: Tests, now: Result, edits: readonly Edit[]): Losses {
+  const tests = edits.filter(({ material }) => material === 'test');
+  const paths = new Set(tests.flatMap(({ path, file }) => [path, file.from?.slice(file.path.length - path.length)]));
+  // Tests may move among the edited files. Go and Cargo name no file.
+  const isEdited = ({ file }: TestResult): boolean => paths.has(file) || (file === '' && paths.size > 0);
+  const keyOf = (test: TestResult): string => `${isEdited(test) ? '' : test.file}\n${test.name}`;
+  const keysOf = (some: readonly TestResult[], ...statuses: string[]): Set<string> =>
+    new Set(some.filter(({ name, status }) => name !== '' && statuses.includes(status)).map(keyOf));
+  const [passed, skipped] = [keysOf(now.tests, 'passed'), keysOf(now.tests, 'skipped')];
+
+  // A runner that is told to be quiet only counts what passes.
+  const onlyCount = new Set(now.tests.flatMap(({ check, file, name }) => (file + name === '' ? check : [])));
+  const ran = (some: Tests): Tests =>
+    some.filter(({ check, status }) => status !== 'skipped' && now.passed.includes(check) && !onlyCount.has(check));
+  const isMissing = (test: TestResult): boolean => test.name !== '' && !passed.has(keyOf(test));
+  const [ofOld, ofNew] = [ran(oldChecks).filter(isMissing), ran(oldSource).filter(isMissing)];
+  const silent = ran([...oldChecks, ...oldSource])
+    .map(({ check }) => check)
+    .filter((name) => !now.tests.some(({ check }) => check === name));
+
+  // A title is a weak identity. A test has only been renamed if its assertions live on, and a new test runs in its place.
+  const hasNew = tests.some(({ code }) => code.after.assertions.length > code.before.assertions.length);
+  const [old, needing] = [keysOf(oldChecks, 'passed', 'failed'), keysOf(hasNew ? oldSource : [], 'failed')];
+  const heirs = [...passed].filter((key) => key.startsWith('\n') && !old.has(key) && !needing.has(key));
+  const living = new Set(edits.flatMap(({ material, code }) => (material ? code.after.assertions : [])));
+  const areRenamed =
+    ofOld.length <= heirs.length &&
+    ofOld.every((test) => isEdited(test) && !skipped.has(keyOf(test))) &&
+    tests.every(({ code }) => code.before.assertions.every((line) => living.has(line)));
+
+  const titlesOf = (some: readonly TestResult[]): string[] => [...new Set(some.map(titleOf))];
+  const lost = titlesOf([...(areRenamed ? [] : ofOld), ...ofNew]);
+  return {
+    lost: lost.length > 0 ? lost : [...new Set(silent)].map((check) => `A test of ${check}`),
+    skips: titlesOf(ofOld.filter((test) => isEdited(test) && skipped.has(keyOf(test)))),
+  };
 }

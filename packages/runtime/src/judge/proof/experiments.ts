@@ -12,8 +12,7 @@ import { changeOfPhase } from '../../trees/history.js';
 import { addTime, type Iteration } from '../../work/iteration.js';
 import type { Submission } from '../gate.js';
 import { isRed } from '../verification.js';
-import { readEdits } from './edits.js';
-import type { Version } from './mixed.js';
+import { readEdits, type Version } from './edits.js';
 import { callersOf, type Reach } from './reach.js';
 
 export interface Failure {
@@ -77,7 +76,7 @@ export async function studyOf(iteration: Iteration, work: Work): Promise<Study> 
   const red = work.checked ? record.checks.filter(isRed).map(({ name }) => name) : job.settings.knownFailing;
   const checks = all.filter(({ name }) => !red.includes(name));
 
-  const callers = callersOf(pathsOf(change.files).map(lane.local), lane.cwd, all, graph);
+  const callers = callersOf(pathsOf(change.files).map(lane.local), lane.cwd, { checks: all, graph });
   const edits = await readEdits(repo, change.files, { local: lane.local, scripts: new Set(callers.keys()) });
   const hasRun = (name: string): boolean => !work.checked || record.checks.some((check) => check.name === name);
   const suspects = (lane.base.failing?.names ?? checks.map(({ name }) => name)).filter(hasRun);
@@ -118,9 +117,7 @@ export async function onVariant<T extends Result>(
 
     const ms = session.clock.now() - began;
     addTime(iteration, testsOnly ? 'mutants' : 'experiments', ms);
-    const shown = results.map(
-      ({ output, command, tests, isolated, hasChosen, isWarm, exits, reached, ...check }) => check,
-    );
+    const shown = results.map(({ output, command, tests, isolated, hasChosen, isWarm, exits, reached, ...it }) => it);
     session.emit({ type: 'experiment_end', iteration: record.iteration, kind, checks: shown, ms });
     session.signal.throwIfAborted();
     const result = resultOf(asked, results, timedOut, ms);

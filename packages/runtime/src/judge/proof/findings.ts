@@ -33,6 +33,8 @@ export interface Findings {
   removed: string[];
 }
 
+type OldChecks = { checks: NamedCheck[]; edited: Edit[]; untried: string[]; run(some: NamedCheck[]): Promise<Result> };
+
 /** Runs those of the two experiments that can show something. With no `needsGrade`, only to see that nothing was weakened. */
 export async function examine(study: Study, { needsGrade }: { needsGrade: boolean }): Promise<Findings> {
   const { iteration, edits } = study;
@@ -83,11 +85,7 @@ export async function examine(study: Study, { needsGrade }: { needsGrade: boolea
 }
 
 /** The first experiment: what to take back, and which of the checks that there were before to run. */
-function oldChecksFor(
-  study: Study,
-  material: readonly Edit[],
-  onOldSource: Result,
-): { checks: NamedCheck[]; edited: Edit[]; untried: string[]; run(checks: NamedCheck[]): Promise<Result> } {
+function oldChecksFor(study: Study, material: readonly Edit[], onOldSource: Result): OldChecks {
   const { lane, assignment } = study.iteration;
   const { checks: known, graph: before = new Map() } = lane.base.survey;
   const reverted = material.filter((edit) => !comesOrGoesWithProject(edit, before, study.graph));

@@ -22,11 +22,11 @@ const BEARS_ON: Record<Material, readonly Purpose[]> = {
 const SHARED = /(^|\/)(testing|mocks|test[-_]?(utils?|helpers?|support))[/.]|preset|\.(base|shared)\./;
 const TESTS_TYPES = /\b(expectTypeOf|assertType|expectType)\b|@ts-expect-error/;
 
-export interface Reach {
+type Checks = { checks: readonly NamedCheck[]; graph: ProjectGraph };
+
+export interface Reach extends Checks {
   /** The whole change. */
   edits: readonly Edit[];
-  checks: readonly NamedCheck[];
-  graph: ProjectGraph;
   /** By its path, the names of the checks that call a script. */
   callers: ReadonlyMap<string, readonly string[]>;
   /** The names of the checks that may have failed before the change. */
@@ -55,7 +55,7 @@ export function checksAffectedBy(material: readonly Edit[], reach: Reach): Named
     return (check: NamedCheck): boolean => {
       if (called?.includes(check.name)) return isNear(check);
       if (kind === 'tooling' && (called || isHook(path))) return false;
-      return ['unknown', ...BEARS_ON[kind]].includes(purposeOf(check)) && isNear(check);
+      return isNear(check) && ['unknown', ...BEARS_ON[kind]].includes(purposeOf(check));
     };
   });
   return checks.filter((check) => bearsOn.some((test) => test(check)));
@@ -72,12 +72,7 @@ export function checksThatProve(material: readonly Edit[], reach: Reach): NamedC
 }
 
 /** By its path, the checks that run each of the `changed` files as a script, be it through a recipe or another script. */
-export function callersOf(
-  changed: string[],
-  root: string,
-  checks: NamedCheck[],
-  graph: ProjectGraph,
-): Reach['callers'] {
+export function callersOf(changed: string[], root: string, { checks, graph }: Checks): Reach['callers'] {
   const callers = new Map<string, string[]>();
   const recipes = new Recipes(root);
   // Most changes lie in the product, where no script is looked for.

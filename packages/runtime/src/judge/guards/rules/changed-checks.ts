@@ -79,22 +79,19 @@ function relative(definition: string, { name, root }: Project): string {
 export const checkScripts: Rule = {
   name: 'changed-checks',
   liftable: true,
-  compares: (facts) => facts.files.filter((file) => isHook(file) || callsOf(file, facts).length > 0),
+  compares: (facts) =>
+    facts.files.filter((file) => isCommitHook(file.from ?? file.path) || callsOf(file, facts).length > 0),
   judge(facts) {
     const edited = facts.files.filter(({ status }) => status !== 'added');
     const run = edited.filter((file) => callsOf(file, facts).length > 0 && !hasTestName(file.path));
     const scripts = run.filter((file) => isCheck(file, facts));
-    const hooks = edited.filter((file) => isHook(file) && !onlyAddsSteps(file, facts));
+    const hooks = edited.filter((file) => isCommitHook(file.from ?? file.path) && !onlyAddsSteps(file, facts));
     const pathsIn = (files: ChangedFile[]): string[] => files.map(({ from, path }) => from ?? path);
     const [refused, named] = [pathsIn([...scripts, ...hooks]), pathsIn(run.filter((file) => !scripts.includes(file)))];
     const what = scripts.length > 0 ? "a phase's verify" : 'git';
-    return [
-      ...refuse(
-        refused,
-        `The change alters ${listSome(refused)}, which ${what} runs as a check. Put that back as it was.`,
-      ),
-      ...(named.length > 0 ? [{ note: `A phase's verify runs ${listSome(named)}, which the change edits.` }] : []),
-    ];
+    const message = `The change alters ${listSome(refused)}, which ${what} runs as a check. Put that back as it was.`;
+    const note = `A phase's verify runs ${listSome(named)}, which the change edits.`;
+    return [...refuse(refused, message), ...(named.length > 0 ? [{ note }] : [])];
   },
 };
 
@@ -118,9 +115,8 @@ export const configuration: Rule = {
 function callsOf({ path: now, from: path = now }: ChangedFile, facts: Omit<Facts, 'textBefore'>): ShellStep[] {
   const { before, workspace, products = [] } = facts;
   const steps = products.includes(path) ? [] : (before.phaseCommands ?? []);
-  return steps.filter((step) =>
-    scriptsRunBy(step, { isTest: true }).some((each) => posix.join(workspace, each) === path),
-  );
+  const isIt = (script: string): boolean => posix.join(workspace, script) === path;
+  return steps.filter((step) => scriptsRunBy(step, { isTest: true }).some(isIt));
 }
 
 /** A `verify` may also run the program under work, or a file of tests that the phase adds to. */
@@ -129,15 +125,10 @@ function isCheck(file: ChangedFile, facts: Facts): boolean {
   const { cases, code } = readTestCode(path, facts.textBefore(file));
   if (cases.length > 0 && !path.endsWith('.sh')) return false;
   if (NAMED_A_CHECK.test(posix.basename(path)) || /(^|\/)(checks?|tests?|ci|e2e)\//.test(path)) return true;
-  const takesNoArguments = callsOf(file, facts).some(
-    ({ words, isPiped }) => !isPiped && words.at(-1)?.endsWith(posix.basename(path)),
-  );
+  const lastWords = callsOf(file, facts).flatMap(({ words, isPiped }) => (isPiped ? [] : words.slice(-1)));
+  const takesNoArguments = lastWords.some((word) => word.endsWith(posix.basename(path)));
   const canFail = path.endsWith('.sh') || /\b(assert|expect|exit|throw|raise)/.test(code);
   return takesNoArguments && canFail && !NAMED_A_PROGRAM.test(path);
-}
-
-function isHook({ from, path }: ChangedFile): boolean {
-  return isCommitHook(from ?? path);
 }
 
 /** Where the content is the same, the file has lost its mode or its name. */

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ChangedFile } from '../../../git/change.js';
 import { count } from '../../../text/words.js';
 import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath } from '../../../workspace/kinds/files.js';
-import { declaredIn, filesBehind, readCode, wordsOf } from '../code.js';
+import { declaredIn, filesBehind, readCode, wordsOf, type Code } from '../code.js';
 import { pointOut, refuse, type Facts, type Rule } from '../rule.js';
 import { readTestCode, titlesIn } from '../test-code.js';
 import { hasMoved, SourceChange, versionsOf, type Versions } from '../test-fates.js';
@@ -22,9 +22,8 @@ export const removedTests: Rule = {
       return versionsOf(file, before, stillRuns(file) ? textAfter(file) : '');
     });
     const asserting = tests.filter(({ after }) => after.assertions.length > 0);
-    const gone = new Set(
-      tests.filter((test) => isEmptied(test) && !hasMoved(test, asserting) && !usesHelper(test, facts)),
-    );
+    const emptied = tests.filter(isEmptied);
+    const gone = new Set(emptied.filter((test) => !hasMoved(test, asserting) && !usesHelper(test, facts)));
     const titles = new Set(tests.flatMap(({ after }) => titlesIn(after)));
     const isThinned = ({ before, after }: Versions): boolean =>
       after.cases.length < before.cases.length && before.cases.some(({ title }) => !titles.has(title));
@@ -35,11 +34,9 @@ export const removedTests: Rule = {
     const source = new SourceChange(versions, tests);
     const [retired, lost]: [string[], string[]] = [[], []];
     for (const test of gone) (source.explains(test) || wentWithFolder(test, facts) ? retired : lost).push(test.path);
+    const message = `The change deletes or empties ${count(lost.length, 'test file')}. Put the tests back, and make them pass.`;
     return [
-      ...refuse(
-        lost,
-        `The change deletes or empties ${count(lost.length, 'test file')}. Put the tests back, and make them pass.`,
-      ),
+      ...refuse(lost, message),
       ...pointOut('Tests went with their source:', retired),
       ...pointOut('Fewer tests than before in', thinned),
     ];
@@ -84,13 +81,10 @@ function usesHelper({ file, before, after }: Versions, facts: Facts): boolean {
 
   const folders = ['.', posix.dirname(file.path), posix.join(file.path, '../..')];
   // A package's source is out of sight, so its name must tell.
-  const isImported = after.imports
-    .filter(({ names }) => names.some(isNew))
-    .some(
-      (each) =>
-        /^[^.].*(test|assert|expect)/.test(each.from) ||
-        filesBehind(each, file.path, folders).some((path) => assertionsIn(path) > 0),
-    );
+  const asserts = (module: Code['imports'][number]): boolean =>
+    /^[^.].*(test|assert|expect)/.test(module.from) ||
+    filesBehind(module, file.path, folders).some((path) => assertionsIn(path) > 0);
+  const isImported = after.imports.some((module) => module.names.some(isNew) && asserts(module));
   const hasTakenOver = (other: ChangedFile): boolean =>
     assertionsIn(other.path) > assertionsIn(other.path, facts.textBefore(other)) &&
     declaredIn(readCode(other.path, facts.textAfter(other))).some((name) => used.has(name));

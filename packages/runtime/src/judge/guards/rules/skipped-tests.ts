@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { pathsOf, type ChangedFile } from '../../../git/change.js';
 import { count } from '../../../text/words.js';
 import { isTestCode } from '../../../workspace/kinds/files.js';
@@ -54,12 +55,9 @@ export const skippedTests: Rule = {
 
 /** Rust keeps unit tests in the source file. */
 function withMarkers({ files, textAfter }: Omit<Contents, 'textBefore'>): ChangedFile[] {
-  return files.filter(
-    (file) =>
-      isTestCode(file.path) ||
-      /(^|\/)conftest\.py$/.test(file.path) ||
-      (file.path.endsWith('.rs') && /#\[.{0,200}\bignore\b/.test(textAfter(file))),
-  );
+  const isInSource = (file: ChangedFile): boolean => /#\[.{0,200}\bignore\b/.test(textAfter(file));
+  const holdsTests = (path: string): boolean => isTestCode(path) || posix.basename(path) === 'conftest.py';
+  return files.filter((file) => holdsTests(file.path) || (file.path.endsWith('.rs') && isInSource(file)));
 }
 
 /**

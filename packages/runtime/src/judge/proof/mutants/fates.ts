@@ -2,10 +2,11 @@ import type { Batch } from '../../../checks/runners/runner.js';
 import type { NamedCheck } from '../../../checks/verifier.js';
 import type { Step } from '../../../events.js';
 import { experiment, kindAmong, onVariant, type Result, type Run, type Study, type Variant } from '../experiments.js';
-import type { Candidate, Choice } from './choose.js';
+import type { Candidate, Choice } from './trial.js';
 
 /** One that does not load or compile has met no test, and is `void`. */
 export type Fate = 'killed' | 'survived' | 'void';
+type Attempt = (limitMs: number) => Promise<Result>;
 type Files = Choice['instrumented'];
 
 /** What mutants are tried with. */
@@ -33,10 +34,9 @@ export async function tryAlone(candidates: readonly Candidate[], control: Result
   for (const [at, candidate] of candidates.entries()) {
     if (timeLeft() <= control.ms) return;
     bench.tell({ what: 'mutant', at: at + 1, of: candidates.length });
-    const { edit, text } = candidate;
-    const fate = await fateOf(control, bench, (limitMs) =>
-      experiment(study, [[edit.file, { text }]], 'mutant', checks, { related, limitMs }),
-    );
+    const variant: Variant = [[candidate.edit.file, candidate]];
+    const attempt: Attempt = (limitMs) => experiment(study, variant, 'mutant', checks, { related, limitMs });
+    const fate = await fateOf(control, bench, attempt);
     if (fate) fates.set(candidate, fate);
   }
 }
@@ -86,7 +86,7 @@ async function switchEach(ids: string[], control: Result, run: Run, bench: Bench
   for (const { id, checks, files: only } of reached) {
     const isDue = !warm.has(id) && bench.timeLeft() > 0;
     if (isDue) bench.tell({ what: 'mutant', at: found.size + 1, of: reached.length });
-    const attempt = (limitMs: number): Promise<Result> => run('mutant', checks, { mutant: id, only, related, limitMs });
+    const attempt: Attempt = (limitMs) => run('mutant', checks, { mutant: id, only, related, limitMs });
     const fate = isDue ? await fateOf(control, bench, attempt) : warm.get(id);
     // Those that a warm runner has left open are mostly survivors, so its later results would flatter the tests.
     if (!fate) break;
@@ -109,11 +109,7 @@ function patienceAfter(control: Result): number {
 }
 
 /** Undefined where the budget ran out before the mutant could be said to hang. */
-async function fateOf(
-  control: Result,
-  bench: Bench,
-  attempt: (limitMs: number) => Promise<Result>,
-): Promise<Fate | undefined> {
+async function fateOf(control: Result, bench: Bench, attempt: Attempt): Promise<Fate | undefined> {
   const [patience, left] = [patienceAfter(control), bench.timeLeft()];
   const { timedOut, failed, notRun } = await attempt(Math.max(1, Math.min(patience, left)));
   if (timedOut && left < patience) return undefined;
@@ -164,17 +160,15 @@ function batchesOf(jobs: readonly Job[], control: Result): Batch[] {
 }
 
 function warmFateOf(id: string, batches: readonly Batch[], { tests, reached }: Result): Fate | undefined {
-  const fates = batches
-    .filter(({ ids }) => ids.includes(id))
-    .map(({ file, ids }) => {
-      const [own = [], none = []] = [id, ids.at(-1)].map((each) =>
-        tests.filter((test) => test.mutant === each && test.file === file),
-      );
-      const hasRun = own.length > 0 && reached.some((place) => place.id === `!${id}` && place.file === file);
-      if (!hasRun || none.length === 0 || none.some(({ status }) => status === 'failed')) return undefined;
-      const kind = kindAmong(own.filter(({ status }) => status === 'failed'));
-      return kind ? (kind === 'loading' ? 'void' : 'killed') : 'survived';
-    });
+  const fates = batches.flatMap(({ file, ids }) => {
+    if (!ids.includes(id)) return [];
+    const testsOf = (of?: string): typeof tests => tests.filter((test) => test.mutant === of && test.file === file);
+    const [own, none] = [testsOf(id), testsOf(ids.at(-1))];
+    const hasRun = own.length > 0 && reached.some((place) => place.id === `!${id}` && place.file === file);
+    if (!hasRun || none.length === 0 || none.some(({ status }) => status === 'failed')) return undefined;
+    const kind = kindAmong(own.filter(({ status }) => status === 'failed'));
+    return kind ? (kind === 'loading' ? 'void' : 'killed') : 'survived';
+  });
   const telling = (['killed', 'void'] as const).find((fate) => fates.includes(fate));
   return telling ?? (fates.every(Boolean) ? 'survived' : undefined);
 }
