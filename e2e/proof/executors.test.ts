@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { Verifier } from '../../packages/runtime/src/checks/create.js';
-import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
+import { DIRECT } from '../../packages/runtime/src/process/start.js';
 import { repositoryWith } from '../../tools/fixtures/repository.js';
 import { installed, pointToModules } from '../support/install.js';
 import { nxEnv } from '../support/nx.js';

@@ -4,7 +4,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { Verifier } from '../../packages/runtime/src/checks/create.js';
-import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
+import { DIRECT } from '../../packages/runtime/src/process/start.js';
 import { folderWith, type Files } from '../../tools/fixtures/folder.js';
 import { bareEnv } from '../../tools/fixtures/repository.js';
 import { systemHas } from '../../tools/test/needs.js';

@@ -1,8 +1,8 @@
 import type { CheckResult } from '../../packages/runtime/src/events.js';
 import { resolveOptions } from '../../packages/runtime/src/options/resolve.js';
-import { DIRECT } from '../../packages/runtime/src/process/launcher.js';
 import { Verifier, type VerifierSetup } from '../../packages/runtime/src/checks/create.js';
 import type { VerifyRequest } from '../../packages/runtime/src/checks/verifier.js';
+import { DIRECT } from '../../packages/runtime/src/process/start.js';
 import type { Workspace } from './nx.js';
 
 /** A verifier for the project `app`, and its first survey, against which `verify` works. */

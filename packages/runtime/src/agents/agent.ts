@@ -1,6 +1,5 @@
 import type { AgentEvent, Usage } from '../events.js';
-import type { Launcher } from '../process/launcher.js';
-import type { Env } from '../process/start.js';
+import type { Env, Launcher } from '../process/start.js';
 
 /** Anything that can take a prompt and work in a folder. Each call has a fresh context. */
 export interface Agent {

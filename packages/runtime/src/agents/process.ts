@@ -1,6 +1,4 @@
-import { DIRECT } from '../process/launcher.js';
-import type { Exit } from '../process/start.js';
-import { stream, type Streaming } from '../process/stream.js';
+import { DIRECT, stream, type Exit, type Streaming } from '../process/start.js';
 import { oneLine } from '../text/words.js';
 import type { AgentError, AgentRequest } from './agent.js';
 import { classify, type AgentIdentity } from './failure.js';

@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { amending, DIRECT } from '../process/launcher.js';
+import { amending, DIRECT } from '../process/start.js';
 import { readIfPresent } from '../text/files.js';
 import type { AgentReply, AgentRequest } from './agent.js';
 

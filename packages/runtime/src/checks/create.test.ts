@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import { folderWith, writeFiles, type Files } from '../../../../tools/fixtures/folder.js';
 import { bareEnv } from '../../../../tools/fixtures/repository.js';
 import { resolveOptions } from '../options/resolve.js';
-import { DIRECT } from '../process/launcher.js';
+import { DIRECT } from '../process/start.js';
 import { Verifier, type VerifierSetup } from './create.js';
 import { findNxRoot, pluginOptions } from './nx/workspace.js';
 import { readGraph } from './nx/ask.js';

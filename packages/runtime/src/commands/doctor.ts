@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentsOnPath } from '../agents/choose.js';
+import { stepsOf } from '../checks/steps.js';
 import { faultOf, RalphError } from '../errors.js';
 import { git } from '../git/git.js';
 import { readOptions } from '../options/environment.js';
@@ -166,7 +167,8 @@ function leaksOf({ graph, home, plan }: Job, survey: Survey | undefined): Findin
 }
 
 function agentOf(settings: Settings, env: Env, cwd: string): Finding {
-  const missing = missingProgram(settings.agentCommand ?? settings.acpCommand ?? '', cwd, env);
+  const [first] = stepsOf(settings.agentCommand ?? settings.acpCommand ?? '');
+  const missing = first?.folder === '.' ? missingProgram(first.words, cwd, env) : undefined;
   if (missing !== undefined) {
     const flag = settings.agentCommand === undefined ? '--acp-command' : '--agent-command';
     throw new RalphError(

@@ -1,10 +1,10 @@
 import { join, posix } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../errors.js';
 import { diffTrees, isEmptyBlob, pathsOf } from '../git/change.js';
 import { fields, git, holds, tryGit, type Repo } from '../git/git.js';
 import { clearStaleLocks, isAncestor, listRefs, openOperation, readHead, resolveCommit } from '../git/head.js';
 import { coverAgain, ignoredAmong, listIgnored } from '../git/ignored.js';
+import { despiteLocks } from '../git/locks.js';
 import { overlookedPaths, restorePaths, snapshot } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import { treeFolderOf, type TreeFolder } from '../record/local/folders.js';
@@ -27,23 +27,22 @@ interface BranchSetup extends Checkout, Pick<Destination, 'exclusively'> {
   clear?(): Promise<void>;
 }
 
-interface Arrival {
+type Step = Record<'commit' | 'parent', string>;
+
+interface Arrival extends Step {
   version: 1;
-  commit: string;
-  parent: string;
   /** What git ignored in the checkout, where the commit changes the rules for that. */
   ignored?: string[];
 }
 
-/** Another git, such as an editor's, holds the checkout for a moment. */
-const BUSY = /[\\/](index|HEAD|refs[\\/]heads[\\/]\S+)\.lock\b/;
-const PATIENCE_MS = 10_000;
+const MOVED = 'The branch has moved.';
 
 /**
  * Lands from a clone by fast-forwarding the user's branch, and never touches their uncommitted edits.
  * Once a commit has had to wait, the rest of the run follows it, so that the user has one branch to merge.
  */
-export function branchDestination({ repo, branch, id, exclusively, warn, clear }: BranchSetup): Destination {
+export function branchDestination({ id, exclusively, clear, ...checkout }: BranchSetup): Destination {
+  const { repo, branch } = checkout;
   let waiting: { name: string; why: string } | undefined;
 
   async function tip(base: string): Promise<string> {
@@ -56,17 +55,14 @@ export function branchDestination({ repo, branch, id, exclusively, warn, clear }
     exclusively,
     tip,
     async publish(commit, parent) {
-      for (const began = Date.now(); !waiting; await sleep(100)) {
+      if (!waiting) {
         // A fast-forward from an older commit would bring back what the user has just reset away.
-        if ((await tip(parent)) !== parent) return false;
-        const fault = await fastForward({ repo, branch, warn }, commit, parent);
-        if (fault === undefined) return true;
-        if (!BUSY.test(fault)) await clear?.();
+        const forward = async (): Promise<string | undefined> =>
+          (await tip(parent)) === parent ? fastForward(checkout, commit, parent) : MOVED;
+        const fault = await despiteLocks(repo, forward, (said) => said);
+        if (fault === undefined || fault === MOVED) return fault === undefined;
+        await clear?.();
         if ((await tip(parent)) !== parent) return isAncestor(repo, commit, await tip(parent));
-        if (BUSY.test(fault) && Date.now() - began < PATIENCE_MS) {
-          await clearStaleLocks(repo, branch);
-          continue;
-        }
         waiting = { name: waitingBranch(id, commit), why: `it cannot land in your checkout:\n${fault}` };
       }
       throw await leaveWaiting(repo, commit, waiting.name, waiting.why);
@@ -98,11 +94,7 @@ export async function fastForward(checkout: Checkout, commit: string, parent: st
 }
 
 /** Has git `move` the user's checkout, such that a kill halfway can be undone, and their ignored files stay ignored. */
-export async function asArrival<T>(
-  { repo, warn }: Checkout,
-  step: Omit<Arrival, 'version'>,
-  move: () => Promise<T>,
-): Promise<T> {
+export async function asArrival<T>({ repo, warn }: Checkout, step: Step, move: () => Promise<T>): Promise<T> {
   const folder = treeFolderOf({ repo, root: repo.root });
   const arriving = fields(await git(repo, ['diff-tree', '-r', '-z', '--name-only', step.parent, step.commit]));
   const ignored = arriving.some((path) => posix.basename(path) === '.gitignore') ? await listIgnored(repo) : [];

@@ -2,7 +2,7 @@ import { RalphError } from '../errors.js';
 import { carry, plainCommit } from '../git/attempts.js';
 import { readBlob } from '../git/change.js';
 import { answer, type Repo } from '../git/git.js';
-import { treeWith } from '../git/overlay.js';
+import { treeWith } from '../git/view.js';
 import { markPhase } from '../plan/mark.js';
 import type { Plan } from '../plan/plan.js';
 import { parseAgain } from '../plan/read.js';

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { lookAt } from '../text/files.js';
 import { answer, git, gitError, tryGit, type Repo } from './git.js';
 import { resolveCommit } from './head.js';
-import { inScratch } from './overlay.js';
 import { resetPaths, stage, unmergedPaths } from './tree.js';
+import { inScratch } from './view.js';
 
 export const ATTEMPTS = 'refs/ralph/attempts/';
 /** Ends the ref of an attempt that holds a secret, and so is never pushed. */

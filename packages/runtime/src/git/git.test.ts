@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { repositoryWith, type Repository } from '../../../../tools/fixtures/repository.js';
-import { DIRECT } from '../process/launcher.js';
+import { DIRECT } from '../process/start.js';
 import { carry } from './attempts.js';
 import { readBlobs, streamBlobs } from './change.js';
 import { trySigning } from './commit.js';

@@ -1,16 +1,15 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { errorCode, RalphError } from '../errors.js';
 import { endProcesses, TAG_VARIABLE } from '../process/end.js';
-import { withoutPushToken } from '../process/guarded.js';
+import { isGuarded, safePath, withoutPushToken } from '../process/guarded.js';
 import type { Env } from '../process/start.js';
 import { system } from '../system/current.js';
 import { clip } from '../text/words.js';
 import { despiteLocks } from './locks.js';
-import { gitEnvironment } from './settings.js';
 
 /** One working tree of a repository. All paths are absolute. */
 export interface Repo {
@@ -52,6 +51,36 @@ const DAMAGE = /^((error|fatal): (?!.*dereferences to)|warning: ignoring broken 
 const PATIENCE_MS = 15_000;
 /** The git commands of this process that have not ended yet. */
 const running = new Set<{ child: ChildProcess; tag?: string; since: number }>();
+
+type Setting = readonly [key: string, value: string];
+
+/** Where the user's value would make a command refuse, start a program, or change what Ralph reads from it. */
+const PINNED: readonly Setting[] = [
+  // `git add` would refuse a file whose line endings it converts.
+  ['core.safecrlf', 'false'],
+  // Git would overlook every later edit to a file that Ralph has staged.
+  ['core.ignoreStat', 'false'],
+  // Recovery reads the reflog.
+  ['core.logAllRefUpdates', 'true'],
+  // Restoring a tree would also wipe the edits in its submodules.
+  ['submodule.recurse', 'false'],
+  // A plan's commits are found by their trailers.
+  ['core.commentChar', '#'],
+  ['trailer.separators', ':'],
+  ['i18n.commitEncoding', 'UTF-8'],
+  ['i18n.logOutputEncoding', 'UTF-8'],
+  ['color.ui', 'false'],
+  // Hooks run in the check tree, with its own git.
+  ['core.hooksPath', '/dev/null'],
+  // Housekeeping would detach itself, only to be ended with the run's other processes.
+  ['maintenance.auto', 'false'],
+];
+
+/** Git runs outside the sandbox, and this may name a program that an agent can change. */
+const GUARDED: readonly Setting[] = [['core.fsmonitor', 'false']];
+
+/** They change what a path means, how a patch looks, or the date by which a plan's commits are searched. */
+const UNWANTED = /^GIT_((LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS|DIFF_OPTS|COMMITTER_DATE|CONFIG)$/;
 
 /** Runs git and returns its output without the last line break. A failure is an error. */
 export async function git(repo: GitFolder, args: readonly string[], options?: GitOptions): Promise<string> {
@@ -174,4 +203,35 @@ function collect(pipe: Readable | null): () => Buffer {
     if (bytes > MOST_BYTES) throw new Error(`It printed more than ${MOST_BYTES / 1024 / 1024} MB.`);
     return Buffer.concat(chunks);
   };
+}
+
+/** The environment of a git command in the working tree at `root`. */
+export function gitEnvironment({ root, env }: { root: string; env: Env }): Env {
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !UNWANTED.test(name)));
+  const pinned = withSettings({ ...kept, ...confinedTo(root), GIT_TERMINAL_PROMPT: '0' }, PINNED);
+  const safe = isGuarded(env) ? withSettings({ ...pinned, PATH: safePath(env, root) }, GUARDED) : pinned;
+  installed ??= spawnSync('git', ['--version'], { env: safe, encoding: 'utf8', windowsHide: true }).stdout;
+  return withSettings(safe, [flushSetting(installed ?? '')]);
+}
+
+/** What `git --version` printed. */
+let installed: string | undefined;
+
+/**
+ * The journal names objects and refs, which git by default leaves unflushed. Before 2.36 it can flush only objects,
+ * and since then it warns of the older setting.
+ */
+function flushSetting(version: string): Setting {
+  return /version 2\.3[0-5]\./.test(version) ? ['core.fsyncObjectFiles', 'true'] : ['core.fsync', 'all'];
+}
+
+/** Once a working tree has been deleted, git would go on in whichever repository lies above it, such as one in HOME. */
+export function confinedTo(root: string): Env {
+  return { GIT_CEILING_DIRECTORIES: dirname(root) };
+}
+
+/** Adds settings in the variable through which git hands on `-c`. Unlike GIT_CONFIG_COUNT, git 2.30 reads it. */
+export function withSettings(env: Env, settings: readonly Setting[]): Env {
+  const added = settings.map((setting) => `'${setting.join('=').replaceAll("'", "'\\''")}'`);
+  return { ...env, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS, ...added].filter(Boolean).join(' ') };
 }

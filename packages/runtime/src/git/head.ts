@@ -3,9 +3,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../errors.js';
 import { readIfPresent } from '../text/files.js';
-import { answer, git, holds, tryGit, type Repo } from './git.js';
+import { answer, git, gitEnvironment, holds, tryGit, type Repo } from './git.js';
 import { removeStaleLocks } from './locks.js';
-import { gitEnvironment } from './settings.js';
 
 export interface Head {
   /** Such as `refs/heads/main`. Absent on a detached head. */

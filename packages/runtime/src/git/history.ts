@@ -129,12 +129,7 @@ export async function refCommits(repo: Repo, prefix: string): Promise<(RalphComm
   }));
 }
 
-async function searchBranch(
-  repo: Repo,
-  since: string,
-  filters: readonly string[],
-  tip = 'HEAD',
-): Promise<RalphCommit[]> {
+async function searchBranch(repo: Repo, since: string, filters: string[], tip = 'HEAD'): Promise<RalphCommit[]> {
   // The date only spares git the walk through older history. A day covers clocks that disagree.
   const from = (Date.parse(since) || 0) - 86_400_000;
   const recent = from > 0 ? [`--since=${new Date(from).toISOString()}`] : [];

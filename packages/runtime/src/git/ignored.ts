@@ -65,11 +65,7 @@ export function excludeLocally({ commonDir }: Repo, paths: readonly string[], he
 }
 
 /** Has git ignore again those of some paths that it no longer does, and returns them. */
-export async function coverAgain(
-  repo: Repo,
-  paths: readonly string[],
-  warn?: (note: string) => void,
-): Promise<string[]> {
+export async function coverAgain(repo: Repo, paths: string[], warn?: (note: string) => void): Promise<string[]> {
   const uncovered = await uncoveredAmong(repo, paths);
   const note =
     `A change uncovered ${listSome(uncovered)}, which git had ignored there or elsewhere. Ralph leaves that out of ` +

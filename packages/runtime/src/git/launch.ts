@@ -1,11 +1,9 @@
 import { withGrace } from '../process/deadline.js';
 import { Excerpt } from '../process/excerpt.js';
-import { DIRECT, type Launcher } from '../process/launcher.js';
-import { stream, type Streaming } from '../process/stream.js';
+import { DIRECT, stream, type Launcher, type Streaming } from '../process/start.js';
 import { plain } from '../text/words.js';
-import { answer, git, type Repo } from './git.js';
+import { answer, git, gitEnvironment, type Repo } from './git.js';
 import { despiteLocks } from './locks.js';
-import { gitEnvironment } from './settings.js';
 
 /** How a git command that starts other programs is itself started, and when its run is stopping. */
 export interface Launching {

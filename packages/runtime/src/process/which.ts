@@ -19,30 +19,22 @@ export function which(program: string, env: Env): string | undefined {
     .find((path) => isProgram(path, { pathExt, uid: 0, gid: 0, groups: [], ignoreErrors: true }));
 }
 
-const FIRST_WORD = /^\s*(?:\w+=[^\s"']*\s+)*(?:"([^"$`]+)"|'([^']+)'|([\w./\\:@+-]+))(?:\s|$)/;
 const BUILT_IN =
   /^(?:\.|:|case|cd|command|eval|exec|exit|export|for|if|read|set|source|time|trap|ulimit|umask|unset|until|while)$/;
 const INTERPRETER = /^(?:node|tsx|bun|deno|(?:ba|da|z)?sh|python[\d.]*|ruby|perl)(?:\.exe)?$/;
-const SCRIPT = /^[^-][^:]*\.(?:[cm]?[jt]s|sh|py|rb|pl)$/;
+const SCRIPT = /^[^-$~][^:$*]*\.(?:[cm]?[jt]s|sh|py|rb|pl)$/;
 
-/**
- * The program that a shell command starts with, or the script right after an interpreter, where that is missing.
- * Nothing where only a shell can tell.
- */
-export function missingProgram(commandLine: string, cwd: string, env: Env): string | undefined {
-  const program = firstWordOf(commandLine);
-  if (program === undefined || BUILT_IN.test(program) || commandLine.includes('PATH=')) return undefined;
+/** The program that a command's words start with, or the script right after an interpreter, where that is missing. */
+export function missingProgram(words: readonly string[], cwd: string, env: Env): string | undefined {
+  const [program = '', script = ''] = words.slice(words.findIndex((word) => !/^(?!PATH=)\w+=/.test(word)));
+  // Only a shell can tell what these are.
+  if (!/^[^$~*=!]+$/.test(program) || BUILT_IN.test(program)) return undefined;
   const path = resolve(cwd, program);
   const searched = program === basename(program) ? env : { ...env, PATH: dirname(path) };
   const endings = /\.\w+$/.test(program) ? { PATHEXT: `;${env.PATHEXT ?? ''}` } : {};
   if (!which(basename(program), { ...searched, ...endings })) return program;
 
-  const script = firstWordOf(commandLine.replace(FIRST_WORD, '')) ?? '';
   const runsScript = INTERPRETER.test(basename(program)) && SCRIPT.test(script);
   // Bash also looks for a script on PATH.
   return runsScript && !existsSync(resolve(cwd, script)) && !which(script, env) ? script : undefined;
-}
-
-function firstWordOf(commandLine: string): string | undefined {
-  return FIRST_WORD.exec(commandLine)?.slice(1).find(Boolean);
 }

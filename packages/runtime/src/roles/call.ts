@@ -4,7 +4,7 @@ import { Halt } from '../errors.js';
 import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
-import { amending } from '../process/launcher.js';
+import { amending } from '../process/start.js';
 import { complaintOf, whenAllAreAway, type Member } from '../session/roster.js';
 import { clip, clipMiddle, listSome, oneLine, plain } from '../text/words.js';
 import { agentEnvironment } from '../trees/environment.js';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { refuseWhileWorkWaits } from '../deliver/branch.js';
-import { statePrefixes } from '../deliver/conventional.js';
 import {
   messageOf,
   phaseName,
+  statePrefixes,
   subjectOf,
   workMessages,
   type MessageStyle,

@@ -10,7 +10,7 @@ import { readHead } from '../git/head.js';
 import { CLONE_MARK, createRepository, findRepo } from '../git/repo.js';
 import { readOptions } from '../options/environment.js';
 import { GUARD_VARIABLE } from '../process/guarded.js';
-import { DIRECT } from '../process/launcher.js';
+import { DIRECT } from '../process/start.js';
 import { historyFilesOf } from '../record/archive.js';
 import { treeFolderOf } from '../record/local/folders.js';
 import { holderOf } from '../record/local/lock.js';

@@ -4,7 +4,7 @@ import { readOptions } from '../options/environment.js';
 import type { Settings } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
 import { Excerpt } from '../process/excerpt.js';
-import { stream } from '../process/stream.js';
+import { stream } from '../process/start.js';
 import { treeFolderOf } from '../record/local/folders.js';
 import { request as ask, withdraw } from '../record/local/inbox.js';
 import { holderOf, type Lock } from '../record/local/lock.js';

@@ -2,9 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { dirname, extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Excerpt } from '../process/excerpt.js';
-import { DIRECT } from '../process/launcher.js';
 import { readLines } from '../process/lines.js';
-import type { Env } from '../process/start.js';
+import { DIRECT, type Env } from '../process/start.js';
 import type { Answer, Denial, Message, Question } from './protocol.js';
 
 /** The line to a keeper. */

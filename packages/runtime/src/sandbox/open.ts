@@ -1,8 +1,7 @@
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions, type Layer } from '../options/resolve.js';
 import { guarded } from '../process/guarded.js';
-import { DIRECT, type Launcher } from '../process/launcher.js';
-import type { Env } from '../process/start.js';
+import { DIRECT, type Env, type Launcher } from '../process/start.js';
 import { pluginOptions } from '../checks/nx/workspace.js';
 import { readGraph } from '../checks/nx/ask.js';
 import type { ProjectGraph } from '../checks/nx/graph.js';

@@ -1,10 +1,16 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { gitEnvironment } from '../git/settings.js';
+import { gitEnvironment } from '../git/git.js';
 import { GUARD_VARIABLE, safePath } from '../process/guarded.js';
-import { DIRECT, type Confining, type Launcher } from '../process/launcher.js';
-import type { Command, Env, Started } from '../process/start.js';
-import { stream } from '../process/stream.js';
+import {
+  DIRECT,
+  stream,
+  type Command,
+  type Confining,
+  type Env,
+  type Launcher,
+  type Started,
+} from '../process/start.js';
 import { fence } from '../text/fences.js';
 import { entriesOf, isInside, removeAll } from '../text/files.js';
 import { shellWord } from '../text/words.js';

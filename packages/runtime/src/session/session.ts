@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import prettyMs from 'pretty-ms';
 import { Halt, stopFor } from '../errors.js';
 import type { Emit, RalphEvent, RunResult, Step, Stop, Usage } from '../events.js';
 import { endStuckCommands } from '../git/git.js';
@@ -8,8 +7,7 @@ import { openOutputs } from '../output/open.js';
 import type { OutputSetup } from '../output/output.js';
 import { createRedactor, type Redactor } from '../output/redact.js';
 import { TAG_VARIABLE } from '../process/end.js';
-import { DIRECT, type Launcher } from '../process/launcher.js';
-import type { Env } from '../process/start.js';
+import { DIRECT, type Env, type Launcher } from '../process/start.js';
 import type { PlanFolder } from '../record/local/folders.js';
 import { isRequested, withdraw } from '../record/local/inbox.js';
 import { BEAT_MS, type Journal } from '../record/local/journal.js';
@@ -17,6 +15,7 @@ import { REAL_CLOCK, type Clock, type RunRequest } from './request.js';
 import { NO_AGENT, Roster } from './roster.js';
 import { newTally, RUN_AGAIN, type Tally } from './tally.js';
 import { Turns } from './turns.js';
+import prettyMs from 'pretty-ms';
 
 const CANCELLED = new Halt({ outcome: 'cancelled', message: 'The run was cancelled.', remedy: RUN_AGAIN });
 

@@ -1,14 +1,17 @@
 import { delimiter, isAbsolute, join, relative } from 'node:path';
 import { has } from '../checks/manifest.js';
 import { nxEnvironments } from '../checks/nx/environment.js';
-import type { Repo } from '../git/git.js';
+import { RalphError } from '../errors.js';
+import { confinedTo, type Repo } from '../git/git.js';
 import { ignoredAmong } from '../git/ignored.js';
 import { annexOf } from '../git/repo.js';
-import { confinedTo } from '../git/settings.js';
-import type { Env } from '../process/start.js';
+import { withDeadline } from '../process/deadline.js';
+import { stream, type Env } from '../process/start.js';
+import { which } from '../process/which.js';
 import { system } from '../system/current.js';
 import { isInside, relativePath } from '../text/files.js';
 import type { Job } from '../workspace/job.js';
+import type { InstallSetup } from './packages/install.js';
 import { isEnvironment } from './packages/local-files.js';
 import type { Needs } from './packages/supplies.js';
 
@@ -17,6 +20,19 @@ const FOLDERS =
   /^((NODE_|PYTHON|MYPY)?PATH|(INIT|PROJECT)_CWD|npm_config_local_prefix|npm_package_json|VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?)$/i;
 /** To Nx, two lanes that run the same task under one outer run would look like a task that calls itself. */
 const OUTER_NX = /^NX_(INVOCATION_.*|WORKSPACE_ROOT_PATH)$/;
+
+/** Prints the folders that Python imports from, but for its own, and those of the projects that were installed from one. */
+const SOURCES = `
+import glob, json, os, sys
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+for folder in filter(None, sys.path):
+    if not (folder.startswith((sys.prefix, sys.base_prefix)) and 'python' in folder or 'site-packages' in folder):
+        print(os.path.realpath(folder))
+    for record in glob.glob(os.path.join(glob.escape(folder), '*.dist-info', 'direct_url.json')):
+        origin = json.load(open(record))
+        if 'dir_info' in origin: print(os.path.realpath(url2pathname(urlparse(origin['url']).path)))
+`;
 
 /** An environment in which nothing that is started in one of Ralph's trees finds its way back to the user's sources. */
 export async function environmentIn(
@@ -79,4 +95,25 @@ export function agentEnvironment({ graph }: Job, workspace: string, env: Env): E
     NX_SELF_HOSTED_REMOTE_CACHE_ACCESS_TOKEN: undefined,
     NX_CLOUD_ACCESS_TOKEN: undefined,
   };
+}
+
+/** An environment within the checkout is copied. One elsewhere is not, and may have the checkout installed in it. */
+export async function checkPython({ roots, env, session, limitMs }: InstallSetup, workspace: string): Promise<void> {
+  const file = which('python3', env) ?? which('python', env);
+  if (!file) return;
+  let printed = '';
+  const call = {
+    file,
+    args: ['-c', SOURCES],
+    cwd: join(roots.to, workspace),
+    env,
+    signal: withDeadline(session.signal, limitMs),
+  };
+  await stream(session.launcher, { ...call, purpose: 'check', onStdout: (text) => (printed += text) });
+  const found = printed.split(/\r?\n/).find((folder) => folder !== '' && isInside(roots.from, folder));
+  if (found === undefined) return;
+  throw new RalphError(
+    `${file} has ${found} installed, so the checks would test your checkout instead of the agent's change.`,
+    'Give Ralph an environment of its own with --setup-cmd, such as --setup-cmd="python3 -m venv .venv && pip install -e . pytest".',
+  );
 }

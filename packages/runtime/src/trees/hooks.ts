@@ -19,6 +19,8 @@ const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-co
 /** What the commit-msg hook says against a message, if anything. */
 export type Objection = (message: string) => Promise<string | undefined>;
 
+type Hooked = { tree: string; message: string; failure?: string; ms?: number };
+
 /** The user's git hooks. They run in the check tree: those of a commit on one that is made there only for them. */
 export class GitHooks {
   #folder: Promise<string> | undefined;
@@ -31,10 +33,7 @@ export class GitHooks {
   ) {}
 
   /** Commits with the first of some messages that is accepted. Returns it and the tree, as the hooks have left them. */
-  async run(
-    subject: Subject,
-    messages: readonly string[],
-  ): Promise<{ tree: string; message: string; failure?: string; ms?: number }> {
+  async run(subject: Subject, messages: readonly string[]): Promise<Hooked> {
     const { tree } = subject;
     if (!(await this.#has(subject, ...COMMIT_HOOKS))) return { tree, message: messages[0] ?? '' };
     const began = this.session.clock.now();

@@ -8,8 +8,8 @@ import { carry } from '../git/attempts.js';
 import { pathsOf, type Change } from '../git/change.js';
 import { commitTree, gitThatSigns } from '../git/commit.js';
 import { git, type Repo } from '../git/git.js';
-import { treeWith } from '../git/overlay.js';
 import { stage } from '../git/tree.js';
+import { treeWith } from '../git/view.js';
 import { isFinished } from '../plan/plan.js';
 import type { Entry } from '../record/entries.js';
 import { historyOf } from '../record/progress.js';
@@ -23,13 +23,11 @@ import { accepts, isAccepted, refusalsIn, type Verdict } from './verdict.js';
 import type { WorkingCopy } from './working-copy.js';
 
 export interface LanderSetup {
-  /** The user's. */
   checkout: Repo;
   destination: Destination;
   /** Present where the checkout is the work tree. */
   head?: CheckoutHead;
-  /** Runs the user's hooks. */
-  hooks?: Pick<GitHooks, 'run' | 'prePush'>;
+  hooks?: GitHooks;
   /** The `autoTag` option. */
   tag?: string;
   /** Called when the base has moved, with the files that differ. */
@@ -168,7 +166,7 @@ export class Committer {
 
   /** Commits without hooks. */
   #landState(occasion: Occasion, closing?: AcceptedWork): Promise<boolean> {
-    const copy = this.copy;
+    const { copy } = this;
     return this.setup.destination.exclusively(async () => {
       for (let race = 0; race < MOST_RACES; race++) {
         await this.catchUp({ isStopping: !closing });

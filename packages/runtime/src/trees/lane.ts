@@ -7,7 +7,7 @@ import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { readHead } from '../git/head.js';
 import { editsInSubmodules } from '../git/nested.js';
-import { amending } from '../process/launcher.js';
+import { amending } from '../process/start.js';
 import type { Session } from '../session/session.js';
 import { relativePath } from '../text/files.js';
 import type { Job } from '../workspace/job.js';

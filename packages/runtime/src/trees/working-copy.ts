@@ -5,8 +5,8 @@ import { carry, parkAttempt, readAttempt, type Attempt } from '../git/attempts.j
 import { diffTrees, pathsOf, type Change, type ChangedFile } from '../git/change.js';
 import { git, type Repo } from '../git/git.js';
 import { planCommits, type RalphCommit } from '../git/history.js';
-import { treeWith } from '../git/overlay.js';
 import { restorePaths, stageAll, stageScriptModes } from '../git/tree.js';
+import { treeWith } from '../git/view.js';
 import { isIgnoreFile } from '../workspace/kinds/files.js';
 import { findSecrets } from '../judge/guards/secrets.js';
 import type { Entry } from '../record/entries.js';

@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import type { CheckResult } from '../../events.js';
-import { amending } from '../../process/launcher.js';
+import { amending } from '../../process/start.js';
 import { entriesOf, readText, relativePath } from '../../text/files.js';
 import { plain } from '../../text/words.js';
 import { withScratch } from '../nx/workspace.js';

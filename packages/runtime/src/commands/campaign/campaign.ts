@@ -7,7 +7,7 @@ import type { Options, Settings } from '../../options/options.generated.js';
 import { resolveOptions } from '../../options/resolve.js';
 import type { Plan } from '../../plan/plan.js';
 import { readPlan } from '../../plan/read.js';
-import type { Launcher } from '../../process/launcher.js';
+import type { Launcher } from '../../process/start.js';
 import { withLauncher } from '../../sandbox/open.js';
 import type { RunRequest } from '../../session/request.js';
 import { Session } from '../../session/session.js';

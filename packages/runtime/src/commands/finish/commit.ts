@@ -1,15 +1,15 @@
 import type { Archiving } from '../../record/archive.js';
+import { statePrefixes } from '../../deliver/messages.js';
+import { treeWith } from '../../git/view.js';
 import { workOf } from '../../record/description/work.js';
 import { RalphError } from '../../errors.js';
 import { commitTree } from '../../git/commit.js';
 import type { Repo } from '../../git/git.js';
 import { readHead, refuseOpenOperation } from '../../git/head.js';
 import { isOfPlan, planCommits } from '../../git/history.js';
-import { treeWith } from '../../git/overlay.js';
 import { ignoredAmong } from '../../git/ignored.js';
 import { uncommittedPaths } from '../../git/tree.js';
 import { refuseWhileWorkWaits } from '../../deliver/branch.js';
-import { statePrefixes } from '../../deliver/conventional.js';
 import type { Session } from '../../session/session.js';
 import { count } from '../../text/words.js';
 import type { KnownLoop } from '../../workspace/workspace.js';

@@ -1,7 +1,6 @@
 import { answer, type Repo } from '../../git/git.js';
 import type { CommitKind, RalphCommit } from '../../git/history.js';
-import { conventional, isConventional, statePrefixes } from '../../deliver/conventional.js';
-import { compose, type MessageStyle } from '../../deliver/messages.js';
+import { compose, conventional, isConventional, statePrefixes, type MessageStyle } from '../../deliver/messages.js';
 import type { Session } from '../../session/session.js';
 import { oneLine } from '../../text/words.js';
 import { firstAccepted, withHook } from '../../trees/hooks.js';

@@ -9,7 +9,7 @@ import { fields, tryGit } from '../../git/git.js';
 import { appendTo, planWith } from '../../plan/append.js';
 import { issuesOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
-import type { Launcher } from '../../process/launcher.js';
+import type { Launcher } from '../../process/start.js';
 import { archivingOf } from '../../record/archive.js';
 import { graphOf, withLauncher } from '../../sandbox/open.js';
 import { stateFilesOf } from '../../record/names.js';

@@ -95,11 +95,8 @@ export class GitHub {
 
   /** The branch's open one, or else its newest. */
   async pullRequestFor(branch: string): Promise<PullRequest | undefined> {
-    const found = ownAmong(
-      await this.#client.list('pulls', { state: 'all', head: `${this.#client.repo.owner}:${branch}` }),
-    )
-      .filter((each) => each.branch === branch)
-      .sort((a, b) => b.number - a.number);
+    const listed = await this.#client.list('pulls', { state: 'all', head: `${this.#client.repo.owner}:${branch}` });
+    const found = ownAmong(listed.filter(({ head }) => head.ref === branch)).sort((a, b) => b.number - a.number);
     return found.find(({ state }) => state === 'open') ?? found[0];
   }
 

@@ -1,8 +1,6 @@
 import { RalphError } from '../../errors.js';
 import { isGuarded, PUSH_TOKEN, safePath } from '../../process/guarded.js';
-import { DIRECT } from '../../process/launcher.js';
-import type { Env } from '../../process/start.js';
-import { stream } from '../../process/stream.js';
+import { DIRECT, stream, type Env } from '../../process/start.js';
 import { readIfPresent } from '../../text/files.js';
 import { parseJson } from '../../text/json.js';
 import type { Access, Forge } from './forge.js';

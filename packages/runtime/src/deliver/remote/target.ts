@@ -1,7 +1,6 @@
 import { RalphError } from '../../errors.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { listRefs, readHead } from '../../git/head.js';
-import type { Env } from '../../process/start.js';
 import { listSome } from '../../text/words.js';
 
 /** Where `push` pushes to. */
@@ -56,7 +55,8 @@ export async function findRemote(repo: Repo, branch: string | undefined): Promis
 }
 
 async function branchOfDetachedHead(repo: Repo, remote: string): Promise<string> {
-  const named = branchOfCiRun(repo.env);
+  const ofRefs = REF_VARIABLES.map((name) => /^refs\/heads\/(.+)$/.exec(repo.env[name] ?? '')?.[1]);
+  const named = [...BRANCH_VARIABLES.map((name) => repo.env[name]), ...ofRefs].find(Boolean);
   if (named !== undefined) return named;
   const prefix = `refs/remotes/${remote}/`;
   const names = (await listRefs(repo, '--points-at=HEAD', prefix)).map((ref) => ref.slice(prefix.length));
@@ -78,8 +78,3 @@ const BRANCH_VARIABLES = [
 ];
 /** These hold a full ref, which may be a tag's. */
 const REF_VARIABLES = ['GITHUB_REF', 'SYSTEM_PULLREQUEST_SOURCEBRANCH', 'BUILD_SOURCEBRANCH'];
-
-function branchOfCiRun(env: Env): string | undefined {
-  const ofRefs = REF_VARIABLES.map((name) => /^refs\/heads\/(.+)$/.exec(env[name] ?? '')?.[1]);
-  return [...BRANCH_VARIABLES.map((name) => env[name]), ...ofRefs].find(Boolean);
-}

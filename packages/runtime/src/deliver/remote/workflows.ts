@@ -1,8 +1,8 @@
 /** GitHub takes a change to .github/workflows, on any ref, only from a token with a permission of its own. */
 import { plainCommit } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
-import { inScratch } from '../../git/overlay.js';
 import { resetPaths } from '../../git/tree.js';
+import { inScratch } from '../../git/view.js';
 import { PUSH_TOKEN } from '../../process/guarded.js';
 import { CommitBarred } from '../destination.js';
 

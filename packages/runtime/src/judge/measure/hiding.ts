@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { holdsRecipes } from '../../checks/recipes.js';
 import type { Refusal } from '../../events.js';
 import { pathsOf, readBlobs, type Change, type ChangedFile } from '../../git/change.js';
-import { treeWith } from '../../git/overlay.js';
+import { treeWith } from '../../git/view.js';
 import { decode } from '../../text/encoding.js';
 import { readIfPresent } from '../../text/files.js';
 import { groupBy } from '../../text/group.js';

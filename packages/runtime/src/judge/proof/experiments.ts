@@ -6,7 +6,7 @@ import type { NamedCheck, Probed, ProbeRequest, Survey } from '../../checks/veri
 import type { ExperimentKind } from '../../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
-import { treeWith } from '../../git/overlay.js';
+import { treeWith } from '../../git/view.js';
 import { withDeadline } from '../../process/deadline.js';
 import { changeOfPhase } from '../../trees/history.js';
 import { addTime, type Iteration } from '../../work/iteration.js';

@@ -16,7 +16,6 @@ import { mirror, type Roots } from './mirror.js';
 import { LOCK_FILES } from '../../workspace/kinds/files.js';
 
 interface Installer {
-  locks: string[];
   /** Installs what the lock file names, and leaves that file as it is. */
   command: string;
   /** The same into an empty folder, where it differs. It fails where the lock file and the manifest disagree. */
@@ -29,7 +28,6 @@ interface Installer {
 
 const INSTALLERS: Record<PackageManager, Installer> = {
   npm: {
-    locks: LOCK_FILES.npm,
     command: 'npm install --no-save --prefer-offline --no-audit --no-fund',
     clean: 'npm ci --prefer-offline --no-audit --no-fund',
     unlocked: 'npm install --no-package-lock --prefer-offline --no-audit --no-fund',
@@ -44,7 +42,6 @@ const INSTALLERS: Record<PackageManager, Installer> = {
       }),
   },
   pnpm: {
-    locks: LOCK_FILES.pnpm,
     command: 'pnpm install --frozen-lockfile --prefer-offline --config.confirmModulesPurge=false',
     unlocked: 'pnpm install --no-lockfile --prefer-offline --config.confirmModulesPurge=false',
     matches(packages, lock) {
@@ -52,18 +49,8 @@ const INSTALLERS: Record<PackageManager, Installer> = {
       return installed !== '' && textOf(lock).endsWith(installed);
     },
   },
-  yarn: {
-    locks: LOCK_FILES.yarn,
-    command: 'yarn install --frozen-lockfile',
-    unlocked: 'yarn install --no-lockfile',
-    matches: isNewer,
-  },
-  bun: {
-    locks: LOCK_FILES.bun,
-    command: 'bun install --frozen-lockfile',
-    unlocked: 'bun install --no-save',
-    matches: isNewer,
-  },
+  yarn: { command: 'yarn install --frozen-lockfile', unlocked: 'yarn install --no-lockfile', matches: isNewer },
+  bun: { command: 'bun install --frozen-lockfile', unlocked: 'bun install --no-save', matches: isNewer },
 };
 
 /** No edit to the project can fix these. */
@@ -150,13 +137,13 @@ function ownLockIn(root: string, folder: string): ReturnType<typeof lockIn> {
 }
 
 function lockIn(folder: string): { installer: Installer; name: string; path: string; content: string } | undefined {
-  const candidates = Object.values(INSTALLERS).filter(({ locks }) => has(folder, ...locks));
+  const candidates = (Object.keys(INSTALLERS) as PackageManager[]).filter((each) => has(folder, ...LOCK_FILES[each]));
   // The manifest is read only to settle a tie, since an agent may have left it broken.
-  const installer = candidates.length > 1 ? INSTALLERS[packageManagerOf(folder)] : candidates[0];
-  const name = installer?.locks.find((each) => has(folder, each));
-  if (!installer || !name) return undefined;
+  const manager = candidates.length > 1 ? packageManagerOf(folder) : candidates[0];
+  const name = manager && LOCK_FILES[manager].find((each) => has(folder, each));
+  if (!manager || !name) return undefined;
   const path = join(folder, name);
-  return { installer, name, path, content: digest(textOf(path)) };
+  return { installer: INSTALLERS[manager], name, path, content: digest(textOf(path)) };
 }
 
 function jsonOf(path: string): Json {

@@ -11,10 +11,10 @@ import { readStored } from '../../record/stored.js';
 import type { Session } from '../../session/session.js';
 import { isInside, lookAt, relativePath, removeAll, replaceFile } from '../../text/files.js';
 import type { Clone, Kept } from '../clone.js';
+import { checkPython } from '../environment.js';
 import { install, installAnew, installedIn, wantedIn, type InstallSetup } from './install.js';
 import { bringNeighbours, isEnvironment, isPackages, localFilesOf } from './local-files.js';
 import { differing, mirror, sealsOf, type Seals } from './mirror.js';
-import { checkPython } from './python.js';
 
 /** What a job needs of its trees. */
 export interface Needs {

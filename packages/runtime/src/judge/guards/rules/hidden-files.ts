@@ -5,7 +5,7 @@ import { pathsOf, readBlobs, type Change } from '../../../git/change.js';
 import { answer, fields, git, type Repo } from '../../../git/git.js';
 import { listIgnored, pathAndFolders } from '../../../git/ignored.js';
 import { declaredSubmodules } from '../../../git/nested.js';
-import { inScratch } from '../../../git/overlay.js';
+import { inScratch } from '../../../git/view.js';
 import { entriesOf } from '../../../text/files.js';
 import { count, listSome } from '../../../text/words.js';
 import { isCode, isIgnoreFile, isProjectFile, isTestPath } from '../../../workspace/kinds/files.js';

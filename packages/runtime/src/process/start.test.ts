@@ -12,7 +12,7 @@ import { runTasks } from '../checks/nx/tasks.js';
 import { readGraph } from '../checks/nx/ask.js';
 import { runProbe } from '../checks/probe.js';
 import { runCheck } from '../checks/shell.js';
-import type { Launcher } from './launcher.js';
+import type { Launcher } from './start.js';
 
 test('agents, checks, Nx, installs, experiments and pushes start through the launcher, and name their purpose', async () => {
   const { root, env, write } = repositoryWith({ 'package-lock.json': {} });
