@@ -47,5 +47,5 @@ export async function gitThatSigns(
 }
 
 async function signsCommits(repo: Repo): Promise<boolean> {
-  return (await answer(repo, ['config', '--bool', 'commit.gpgSign'])) === 'true';
+  return repo.signs ?? (await answer(repo, ['config', '--bool', 'commit.gpgSign'])) === 'true';
 }

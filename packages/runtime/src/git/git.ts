@@ -19,6 +19,8 @@ export interface Repo {
   /** The git folder that all working trees share. */
   commonDir: string;
   env: Env;
+  /** False where `withIdentity` has found that commits are not signed, which spares each one a process. */
+  signs?: false;
 }
 
 interface GitOptions {

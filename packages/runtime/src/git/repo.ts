@@ -43,14 +43,17 @@ export async function shadowRepository(root: string, scratch: string, env: Env):
 
 /** Fills in `ralph-bot` for whatever part of an identity the user has not configured. */
 export async function withIdentity(repo: Repo): Promise<Repo> {
-  const configured = (await answer(repo, ['config', '--get-regexp', '^user\\.(name|email)$'])) ?? '';
+  const configured = (await answer(repo, ['config', '--get-regexp', '^(user\\.(name|email)|commit\\.gpgsign)$'])) ?? '';
   const has = (key: string): boolean => new RegExp(`^user\\.${key} .`, 'm').test(configured);
   const email = 'ralph-bot@localhost';
   const fallback = {
     ...(!has('name') && { GIT_AUTHOR_NAME: 'ralph-bot', GIT_COMMITTER_NAME: 'ralph-bot' }),
     ...(!has('email') && !repo.env.EMAIL && { GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_EMAIL: email }),
   };
-  return { ...repo, env: { ...fallback, ...repo.env } };
+  const signing = configured.match(/^commit\.gpgsign.*/gm)?.at(-1);
+  // Git itself must read any rarer way to say it.
+  const signs = signing === undefined || signing.endsWith(' false') ? false : undefined;
+  return { ...repo, signs, env: { ...fallback, ...repo.env } };
 }
 
 /** Git sets these for its hooks, where they would point every command at one tree and one index. */
