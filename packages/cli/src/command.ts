@@ -5,7 +5,6 @@ import type { Options, Selection } from 'nx-ralph/runtime';
 export interface Command<Flags = unknown> {
   /** As help shows them: `<required>` or `[optional]`. */
   operands?: readonly { name: string; description: string; choices?: readonly string[] }[];
-  /** For help, below the summary. */
   details?: string;
   flags: readonly Flag[];
   /** Command lines, without `ralph` in front. */
@@ -22,7 +21,6 @@ export interface Call<Flags = unknown> {
   selection: Selection;
 }
 
-/** A command's line in the table of all. */
 export interface Entry {
   group: 'Work' | 'Steer' | 'Look' | 'Set up';
   summary: string;
@@ -39,7 +37,6 @@ export type Flag = Pick<OptionSpec, 'flag' | 'description'> &
 
 export const RUN_FLAGS: readonly Flag[] = OPTION_SPECS.filter(({ pluginOnly }) => !pluginOnly);
 export const JSON_FLAG = switchFlag('json', 'Print one JSON object.');
-/** The flags with which a command chooses among loops. */
 export const SELECTION: readonly Flag[] = [
   valueFlag('plan', 'file', "Only this plan's loop."),
   valueFlag('project', 'name', "Only this Nx project's loop."),

@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { Attention, NextSteps } from './attention.js';
-import { Owners } from './campaign.js';
-import type { Report } from './data.js';
-import { dotted, moment } from './format.js';
-import { Overview } from './overview.js';
-import { Plan } from './plan.js';
+import { Attention, NextSteps, Overview } from './overview.js';
+import { Campaign, Owners } from './campaign.js';
+import type { Report, RunReport } from './data.js';
+import { count, dotted, moment, spent } from './format.js';
+import { Failures, Timeline } from './timeline.js';
+import { Each, Section, Standing, Steps } from './parts.js';
+import { Phases } from './phases.js';
 import { Plans } from './plans.js';
-import { useSelection } from './selection.js';
-import { Each } from './parts.js';
+import { Review } from './review.js';
+import { useSelection, type PlanProps } from './selection.js';
 
 /** `now` is what the running loops are doing, where the page is live. */
 export function App({ report, now }: { report: Report; now?: JSX.Element }): JSX.Element {
@@ -49,4 +50,51 @@ function switchTheme(): void {
   const { style } = document.documentElement;
   const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
   style.colorScheme = dark ? 'light' : 'dark';
+}
+
+function Plan({ plan, selection }: PlanProps): JSX.Element {
+  const { phase, iteration } = selection;
+  const { lastRun, attempts, parkedElsewhere } = plan;
+  const parked = [
+    ...attempts.map(({ iteration, what, show }) => ({ purpose: `Iteration ${iteration}: ${what}`, command: show })),
+    ...parkedElsewhere.map(({ purpose, command }) => ({ purpose: `${purpose}: not in this clone`, command })),
+  ];
+  const where =
+    parkedElsewhere.length > 0 ? 'Work that was not pushed is where the loop ran' : 'Not accepted, and not lost';
+  const title = [`${plan.title || plan.path} `, <Standing plan={plan} />];
+  return (
+    <>
+      <Section id="plan" title={title} aside={dotted(plan.project, plan.path)}>
+        {plan.phases.length > 0 ? <Phases plan={plan} selection={selection} /> : <p class="foot">{plan.reason}</p>}
+        {lastRun && (
+          <div class="foot">
+            <p class="quiet">{runInWords(lastRun)}</p>
+            <Failures checks={lastRun.failures} />
+          </div>
+        )}
+      </Section>
+
+      <Campaign plan={plan} selection={selection} />
+
+      {phase && <Review plan={plan} phase={phase} selection={selection} />}
+
+      {iteration && <Timeline plan={plan} chosen={iteration} selection={selection} />}
+
+      {parked.length > 0 && (
+        <Section id="parked" title="Parked work" aside={where} card="parked">
+          <Steps steps={parked} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function runInWords(run: RunReport): string {
+  return dotted(
+    `Latest run: ${moment(run.startedAt)}`,
+    run.agent,
+    `${count(run.phasesFinished, 'phase')} in ${count(run.iterations, 'iteration')}`,
+    spent(run),
+    run.outcome && `ended as ${run.outcome}`,
+  );
 }

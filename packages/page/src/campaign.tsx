@@ -3,9 +3,8 @@ import { leftIn, measureText, type CampaignStatus, type LeftProject, type WholeC
 import { count, dotted, moment, whole } from './format.js';
 import { Graph } from './graph.js';
 import { byProject } from './layout.js';
-import { Mark } from './marks.js';
+import { Each, Mark, Section } from './parts.js';
 import type { PlanProps } from './selection.js';
-import { Each, Section } from './parts.js';
 
 const TONES = { done: 'good', 'set-aside': 'bad', failing: 'bad', ready: 'busy', waiting: 'idle' } as const;
 

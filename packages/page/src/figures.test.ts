@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import type { IterationReport } from './data.js';
 import { rowsOf } from './patch.js';
-import { scaleOf } from './sums.js';
+import { scaleOf } from './format.js';
 
 const taking = (ms: number, agentMs = ms) => ({ ms, checksMs: 0, roles: [{ ms: agentMs }] }) as IterationReport;
 

@@ -4,7 +4,7 @@ import { App } from './app.js';
 import { spendOf, type Live, type LiveLane, type Report } from './data.js';
 import { ChangeHeading, Diff } from './diff.js';
 import { dotted, spent } from './format.js';
-import { Pill } from './marks.js';
+import { Pill } from './parts.js';
 
 const EVERY_MS = 1000;
 /** In pixels. A reader this near the end wants to follow it. */

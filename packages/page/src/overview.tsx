@@ -1,12 +1,14 @@
 import type { JSX } from 'preact';
 import { phasesFinishedBy, progressOf, sum, totalOf, type PlanReport, type Report } from './data.js';
-import { count, dollars, dotted, duration, moment, tokens, whole } from './format.js';
-import { Meter, nameOf, type MeterProps } from './marks.js';
-import { splitOf, timesOf } from './sums.js';
+import { count, dollars, dotted, duration, moment, splitOf, timesOf, tokens, whole } from './format.js';
+import { Mark, Meter, nameOf, phaseName, Section, Standing, Steps, useFirst, type MeterProps } from './parts.js';
+import type { Selection } from './selection.js';
 
 type TileProps = MeterProps & { name: string; value: string; notes: (string | false)[] };
 
 const DAY_MS = 86_400_000;
+
+type Props = { plans: readonly PlanReport[]; selection: Selection };
 
 /** The night in one sentence and five figures. */
 export function Overview({ report: { plans, createdAt: now } }: { report: Report }): JSX.Element {
@@ -123,5 +125,65 @@ function Tile({ name, value, notes, ...meter }: TileProps): JSX.Element {
         <span class="quiet notes">{notes.map((note) => note && <span>{note}</span>)}</span>
       </dd>
     </div>
+  );
+}
+
+/** The landed work that a person should not take on trust. */
+export function Attention({ plans, selection }: Props): JSX.Element | null {
+  const listed = plans.flatMap((plan) =>
+    plan.phases.flatMap((phase) => (phase.concerns.length > 0 ? { plan, phase } : [])),
+  );
+  const [shown, more] = useFirst(listed, 4, 'phase');
+  if (listed.length === 0) return null;
+  return (
+    <Section id="attention" title="Review these first">
+      <ul class="attention">
+        {shown.map(({ plan, phase }) => (
+          <li key={`${plan.path} ${phase.position}`}>
+            <Mark tone="warn" />
+            <div>
+              <button class="link" onClick={() => selection.select(plan, { phase: phase.position, at: 'phase' })}>
+                {plans.length > 1 && `${nameOf(plan)} · `}
+                {phaseName(phase)}
+              </button>
+              <p>
+                {phase.concerns[0]}{' '}
+                {phase.concerns.length > 1 && <span class="quiet">And {phase.concerns.length - 1} more.</span>}
+              </p>
+            </div>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </Section>
+  );
+}
+
+/** Why each unfinished plan stopped, and what to type. */
+export function NextSteps({ plans, selection }: Props): JSX.Element | null {
+  const unfinished = plans.filter(({ standing }) => standing !== 'done');
+  const listed = unfinished.length > 0 ? unfinished : plans.filter(({ steps }) => steps.length > 0);
+  const [shown, more] = useFirst(listed, 3, 'plan');
+  if (listed.length === 0) return null;
+  return (
+    <Section id="next" title="What to do next">
+      {shown.map((plan) => (
+        <article class="next" key={plan.path}>
+          <div>
+            <h3>
+              {nameOf(plan)} <Standing plan={plan} />
+            </h3>
+            <p>{plan.reason}</p>
+            {plan.failure !== undefined && (
+              <button class="link" onClick={() => selection.select(plan, { iteration: plan.failure, at: 'iteration' })}>
+                See what went wrong in iteration {plan.failure}
+              </button>
+            )}
+          </div>
+          <Steps steps={plan.steps} />
+        </article>
+      ))}
+      {more}
+    </Section>
   );
 }

@@ -3,7 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { groupBy, type PhaseReport } from './data.js';
 import { Lines } from './diff.js';
 import { count, dollars, duration, percent, tokens } from './format.js';
-import { Grade, Mark, Pill, RESULT_TONES, type Tone } from './marks.js';
+import { Grade, Mark, Pill, RESULT_TONES, type Tone } from './parts.js';
 import type { PlanProps } from './selection.js';
 
 const AT_FIRST = 12;

@@ -4,8 +4,7 @@ import { progressOf, totalOf, type PlanReport, type Report } from './data.js';
 import { count, dollars, dotted } from './format.js';
 import { Graph, type GraphProps } from './graph.js';
 import { around } from './layout.js';
-import { Mark, nameOf, Progress, STANDING_TONES } from './marks.js';
-import { Section } from './parts.js';
+import { Mark, nameOf, Progress, Section, STANDING_TONES } from './parts.js';
 import type { Selection } from './selection.js';
 
 /** A larger graph says little at a glance, so it starts as the chosen project and its neighbours. */

@@ -2,8 +2,7 @@ import type { JSX } from 'preact';
 import type { PhaseReport, PlanReport } from './data.js';
 import { ChangeHeading, Diff } from './diff.js';
 import { count, dotted, spent } from './format.js';
-import { Grade, Mark, phaseName, Pill } from './marks.js';
-import { Each, Jumps, List, Prose, Section } from './parts.js';
+import { Each, Grade, Jumps, List, Mark, phaseName, Pill, Prose, Section } from './parts.js';
 import type { PlanProps } from './selection.js';
 
 /** All that is needed to judge one phase: what was asked, the evidence, what was said of it, and the change. */

@@ -1,7 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { IterationReport, PhaseReport, PlanReport } from './data.js';
 
-/** Where the reader is. */
 interface Place {
   plan?: string;
   phase?: number;

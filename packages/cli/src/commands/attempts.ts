@@ -1,15 +1,5 @@
-import {
-  count,
-  defuse,
-  EXIT_CODES,
-  listSome,
-  oneLine,
-  painterFor,
-  shellWord,
-  table,
-  UsageError,
-} from 'nx-ralph/internal';
-import { listAttempts, restoreAttempt, showAttempt, type ParkedAttempt } from 'nx-ralph/runtime';
+import { count, defuse, listSome, oneLine, painterFor, shellWord, table, UsageError } from 'nx-ralph/internal';
+import { listAttempts, RalphError, restoreAttempt, showAttempt, type ParkedAttempt } from 'nx-ralph/runtime';
 import { JSON_FLAG, SELECTION, type Call, type Command } from '../command.js';
 import { print, printExactly, printJson, warn } from '../print.js';
 
@@ -57,7 +47,7 @@ async function show({ operands: [, name], selection, flags: { json } }: Call): P
   else printExactly(lines.map((line) => paint(PATCH_STYLES[line[0] as keyof typeof PATCH_STYLES], line)).join('\n'));
 }
 
-async function restore({ operands: [, name], selection, flags: { json } }: Call): Promise<number> {
+async function restore({ operands: [, name], selection, flags: { json } }: Call): Promise<void> {
   const restored = await restoreAttempt(name, selection);
   const { attempt, files, conflicts, changedPlan } = restored;
   if (json) printJson({ version: 1, ...restored });
@@ -65,12 +55,11 @@ async function restore({ operands: [, name], selection, flags: { json } }: Call)
   else
     print(headline(attempt), `Restored ${count(files.length, 'file')}, staged and not committed: ${listSome(files)}`);
   if (changedPlan) warn(`Its edits to ${attempt.plan} were left out. "ralph attempts show ${attempt.id}" has them.`);
-  if (conflicts.length === 0) return 0;
-  warn(
-    `ralph: Later commits conflict with it in ${listSome(conflicts)}.`,
+  if (conflicts.length === 0) return;
+  throw new RalphError(
+    `Later commits conflict with it in ${listSome(conflicts)}.`,
     'Resolve the conflicts that "git status" lists.',
   );
-  return EXIT_CODES.failed;
 }
 
 function headline({ id, iteration, what }: ParkedAttempt): string {

@@ -1,19 +1,6 @@
-import { createReadStream, existsSync } from 'node:fs';
-import { createInterface } from 'node:readline';
-import {
-  count,
-  defuseJson,
-  dotted,
-  JUDGED,
-  oneLine,
-  openPlans,
-  openRequests,
-  parseRecord,
-  spending,
-  UsageError,
-  type OpenPlan,
-} from 'nx-ralph/internal';
-import { RalphError, type RalphEvent } from 'nx-ralph/runtime';
+import { defuseJson, hasAdvanced, openPlans, openRequests, summaryOfRun, UsageError } from 'nx-ralph/internal';
+import type { OpenPlan } from 'nx-ralph/internal';
+import { RalphError } from 'nx-ralph/runtime';
 import { switchFlag, valueFlag, type Call, type Command } from '../command.js';
 import { print, printExactly, warn } from '../print.js';
 
@@ -21,11 +8,6 @@ type Flags = Partial<Record<'label' | 'maxOpen' | 'only' | 'affectedSince' | 'pr
 
 /** GitHub's limit on a matrix. The rest get their turn when these are done. */
 const MOST_JOBS = 256;
-
-type Event<Type> = Extract<RalphEvent, { type: Type }>;
-
-/** A job's summary may hold 1 MiB. */
-const MOST_ROWS = 200;
 
 export const command: Command<Flags> = {
   details:
@@ -37,11 +19,7 @@ export const command: Command<Flags> = {
     valueFlag('max-open', 'n', 'With --pr, the most open pull requests.'),
     valueFlag('only', 'names', 'Projects or plan files, separated by commas.'),
     valueFlag('affected-since', 'ref', 'Only the plans of projects that are affected since this git ref.'),
-    valueFlag(
-      'previous',
-      'json',
-      'An earlier list. Also prints again=true where work is left and a plan has advanced since.',
-    ),
+    valueFlag('previous', 'json', 'An earlier list. Adds again=true if work is left and a plan has advanced since.'),
     valueFlag('events', 'file', "The run's --json-output."),
   ],
   examples: ['ci plans', 'ci plans --affected-since origin/main', 'ci summary --events events.jsonl'],
@@ -49,7 +27,7 @@ export const command: Command<Flags> = {
     if (step === 'plans') await printPlans(flags);
     else if (!flags.events)
       throw new UsageError(`The ${step} needs --events.`, 'Give it the file that --json-output wrote.');
-    else if (step === 'summary') print(await summaryOf(flags.events));
+    else if (step === 'summary') print(await summaryOfRun(flags.events));
     else if (!(await hasAdvanced(flags.events)))
       throw new RalphError('The run ended without a verdict on any work.', 'Its log says what it waited for.');
   },
@@ -78,61 +56,4 @@ function parseList(text: string): OpenPlan[] {
     // Told below, as for a list of anything else.
   }
   throw new UsageError('--previous is not a list of plans.', 'Give it what "ralph ci plans" printed after "plans=".');
-}
-
-/** The last run in a file of events, as Markdown. */
-async function summaryOf(path: string): Promise<string> {
-  const { start, iterations, end } = await lastRunIn(path);
-  const name = start?.project ?? start?.plan ?? 'Ralph';
-  const figures =
-    end &&
-    dotted(
-      start && `${start.phasesDone + end.phasesFinished} of ${count(start.phasesTotal, 'phase')} done`,
-      count(end.iterations, 'iteration'),
-      spending(end.usage),
-    );
-  const table = ['| Iteration | Phase | Result | Why, or the commit |', '| --: | --- | --- | --- |'];
-  const parts = [
-    `### ${literal(name)}: ${end?.outcome ?? 'no outcome'}`,
-    end ? literal(`${end.message} ${end.remedy ?? ''}`) : "The run did not reach its end. The job's log says why.",
-    figures,
-    iterations.length > 0 && [...table, ...iterations.slice(-MOST_ROWS).map(rowOf)].join('\n'),
-    end?.attempts.map((ref) => `- Parked: ${literal(ref)}`).join('\n'),
-  ];
-  return parts.filter(Boolean).join('\n\n');
-}
-
-/** Whether the last run in a file of events accepted or refused any work, and so came nearer to an end. */
-export async function hasAdvanced(path: string): Promise<boolean> {
-  const { iterations } = await lastRunIn(path);
-  return iterations.some(({ result }) => JUDGED.includes(result));
-}
-
-function rowOf({ iteration, phase, result, refusals, commit = '' }: Event<'iteration_end'>): string {
-  const why = refusals.map(({ message }) => message).join(' ') || commit.slice(0, 7);
-  return `| ${[iteration, literal(phase.title), result, literal(why)].join(' | ')} |`;
-}
-
-interface Run {
-  start?: Event<'run_start'>;
-  iterations: Event<'iteration_end'>[];
-  end?: Event<'run_end'>;
-}
-
-async function lastRunIn(path: string): Promise<Run> {
-  let run: Run = { iterations: [] };
-  if (!existsSync(path)) return run;
-  for await (const line of createInterface(createReadStream(path))) {
-    const event = parseRecord(line)?.event as RalphEvent | undefined;
-    if (event && run.end) run = { iterations: [] };
-    if (event?.type === 'run_start') run = { start: event, iterations: [] };
-    if (event?.type === 'iteration_end') run.iterations.push(event);
-    if (event?.type === 'run_end') run.end = event;
-  }
-  return run;
-}
-
-/** Words from a plan or an agent make no link, image or markup. */
-function literal(text: string): string {
-  return oneLine(text, 1000).replace(/[\\`*_~[\]<>|&#$@!]|^[-+=]|:(?=\/\/)|(?<=www)\./gi, '\\$&');
 }

@@ -10,7 +10,6 @@ export const BASE: Flag = valueFlag(
   'Judge all since the branch left this ref, by the constraints that stood there.',
 );
 
-/** The options of a run that bear on the checks. */
 export const FOR_CHECKS: Flag[] = flagsFor(
   'proofBudget',
   'allowCheckChanges',

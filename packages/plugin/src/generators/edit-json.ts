@@ -2,7 +2,6 @@ import { readJson, readNxJson, type NxJsonConfiguration, type Tree } from '@nx/d
 import { applyEdits, createScanner, findNodeAtLocation, modify, parseTree, type JSONPath } from 'jsonc-parser';
 import type { Options } from 'nx-ralph/runtime';
 
-/** The value at a path, or undefined where the file has none. */
 export function readInJson(tree: Tree, file: string, path: JSONPath): unknown {
   return path.reduce<unknown>((value, key) => (value as Record<string, unknown>)?.[key], readJson(tree, file));
 }

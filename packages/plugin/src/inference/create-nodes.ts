@@ -57,7 +57,6 @@ export const createNodes: CreateNodesV2<PluginOptions> = [
   },
 ];
 
-/** The targets of a project that has a plan. */
 function targetsFor({ packageName, nxMajor, options }: Setting): Record<string, TargetConfiguration> {
   return {
     ralph: {

@@ -1,6 +1,5 @@
 import { faultOf, RalphError } from '../errors.js';
 import { judge } from '../judge/judge.js';
-import type { Change } from '../git/change.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
 import { readConfined, requestOf } from '../run/read.js';
@@ -20,7 +19,7 @@ import { newIteration } from '../work/iteration.js';
 import type { Job } from '../workspace/job.js';
 import { MODES } from '../workspace/modes.js';
 import { refuseWhileHeld } from '../record/local/lock.js';
-import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './own-work.js';
+import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './guard.js';
 
 /** What Claude Code and Codex both take from a stop hook. Without a `decision` the agent stops. */
 interface HookAnswer {
@@ -39,6 +38,8 @@ interface Holds {
 }
 
 const MOST_HOLDS = 3;
+const ADVICE =
+  'Fix this before you stop. If it is not your doing, or the user asked for it, say so and change nothing.';
 
 /** Puts a person's work before every gate that needs no agent. They run in a check tree, and write nothing here. */
 export async function checkTree(request: GuardRequest = {}): Promise<TreeJudgement> {
@@ -51,8 +52,21 @@ export async function checkTree(request: GuardRequest = {}): Promise<TreeJudgeme
     await recoverCheckout(session, workspace.cwd);
     const { change, constraints, judgement } = await readOwnWork(workspace, request);
     if (change.files.length === 0) return judgement;
-    const found = await judgeByHand(session, { ...(await jobOf(session, request)), constraints }, change);
-    return { ...judgement, ...found, notes: [...judgement.notes, ...notes] };
+    notes.unshift(...judgement.notes);
+    const lane = await openUncommitted(
+      session,
+      { ...(await jobOf(session, request)), constraints },
+      { base: change.base },
+    );
+    try {
+      const assignment = phaseAssignment(lane, unlistedPhase('The branch'));
+      const iteration = newIteration(lane, { ...assignment, allowedIn: 'branch' });
+      const verdict = await judge(iteration, change, { claimed: true, asked: true, byHand: true });
+      const found = session.redactor.data({ refusals: refusalsIn(verdict), proof: iteration.record.proof });
+      return { ...judgement, ...found, notes };
+    } finally {
+      await lane.close();
+    }
   } catch (error) {
     const stop = error instanceof RalphError ? undefined : session.stopFor(error);
     throw stop ? new RalphError(stop.message, stop.remedy ?? '') : error;
@@ -72,30 +86,9 @@ async function jobOf(session: Session, { options = {}, ...request }: RunRequest)
     allowFailingChecks: false,
     allowCheckChanges: given.allowCheckChanges ?? false,
   };
-  const wanted = {
-    ...requestOf(session, { ...request, prompt: 'The branch', options: { ...given, ...fixed } }),
-    needsGraph: true,
-  };
-  const job = await readConfined(session, wanted);
+  const wanted = requestOf(session, { ...request, prompt: 'The branch', options: { ...given, ...fixed } });
+  const job = await readConfined(session, { ...wanted, needsGraph: true });
   return { ...job, mode: MODES.plan, settings: resolveOptions(job.layers, 'plan').settings, roles: new Set(['coder']) };
-}
-
-async function judgeByHand(
-  session: Session,
-  job: Job,
-  change: Change,
-): Promise<Pick<TreeJudgement, 'refusals' | 'proof'>> {
-  const lane = await openUncommitted(session, job, { base: change.base });
-  try {
-    const iteration = newIteration(lane, {
-      ...phaseAssignment(lane, unlistedPhase('The branch')),
-      allowedIn: 'branch',
-    });
-    const verdict = await judge(iteration, change, { claimed: true, asked: true, byHand: true });
-    return session.redactor.data({ refusals: refusalsIn(verdict), proof: iteration.record.proof });
-  } finally {
-    await lane.close();
-  }
 }
 
 /** Holds an agent that is about to stop on work which Ralph refuses. `input` is the hook's standard input. */
@@ -124,14 +117,8 @@ async function decide(wasHeld: boolean, request: GuardRequest): Promise<HookAnsw
   const count = refusals.length === 0 ? 0 : (wasHeld ? (last?.count ?? 0) : 0) + 1;
   replaceFile(path, JSON.stringify({ version: 1, tree, count } satisfies Holds));
   if (count === 0) return {};
-  if (count > MOST_HOLDS)
-    return {
-      systemMessage: `Ralph still refuses the work: ${oneLine(refusals.map(({ message }) => message).join(' '), 600)}`,
-    };
-  const advice =
-    'Fix this before you stop. If it is not your doing, or the user asked for it, say so and change nothing.';
-  return {
-    decision: 'block',
-    reason: paragraphs('Ralph refuses the work in this tree.', refusalsText(refusals), advice),
-  };
+  const why = oneLine(refusals.map(({ message }) => message).join(' '), 600);
+  if (count > MOST_HOLDS) return { systemMessage: `Ralph still refuses the work: ${why}` };
+  const reason = paragraphs('Ralph refuses the work in this tree.', refusalsText(refusals), ADVICE);
+  return { decision: 'block', reason };
 }

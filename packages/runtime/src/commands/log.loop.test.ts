@@ -9,8 +9,7 @@ import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import type { Repository } from '../../../../tools/fixtures/repository.js';
 import type { AgentEvent } from '../events.js';
 import { createRedactor } from '../output/redact.js';
-import { printLog, type LogRequest } from './log.js';
-import { transcriptReader } from './transcript.js';
+import { printLog, transcriptReader, type LogRequest } from './log.js';
 
 function logOf({ root, env }: Repository, request: Partial<LogRequest> = {}) {
   const seen = { text: '' };

@@ -1,27 +1,23 @@
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { replay } from '../agents/replay.js';
 import { RalphError } from '../errors.js';
-import type { Emit, RalphEvent } from '../events.js';
+import type { AgentEvent, Emit, RalphEvent } from '../events.js';
 import { Activity } from '../output/activity.js';
 import { linesOf } from '../output/lines.js';
 import { Page } from '../output/page.js';
-import { painterFor, type Terminal } from '../output/terminal.js';
-import type { Env } from '../process/start.js';
+import type { Redactor } from '../output/redact.js';
+import { painterFor, type Paint, type Terminal } from '../output/terminal.js';
+import { readLines } from '../process/lines.js';
 import { eventReader, type LoggedEvent } from '../record/local/event-log.js';
 import type { PlanFolder } from '../record/local/folders.js';
 import { holderOf } from '../record/local/lock.js';
+import { growingFile } from '../text/growing-file.js';
 import { plain } from '../text/words.js';
-import {
-  findLoops,
-  findWorkspace,
-  loopsAround,
-  promptFolder,
-  type Selection,
-  type Workspace,
-} from '../workspace/workspace.js';
+import { findLoops, findWorkspace, loopsAround, promptFolder } from '../workspace/workspace.js';
+import type { Selection, Workspace } from '../workspace/workspace.js';
 import { redactorFor } from '../workspace/secrets.js';
-import { transcriptReader, type TranscriptReader, type TranscriptView } from './transcript.js';
 
 export interface LogRequest extends Selection, Pick<TranscriptView, 'prompt' | 'raw'> {
   /** Default: the latest, and while following, all that come after it. */
@@ -29,12 +25,27 @@ export interface LogRequest extends Selection, Pick<TranscriptView, 'prompt' | '
   /** Go on while the iteration runs. Default: true. */
   follow?: boolean;
   terminal: Terminal;
-  /** Ends the following. */
   signal?: AbortSignal;
 }
 
 const POLL_MS = 200;
 const STEP_EVERY_MS = 10_000;
+
+interface TranscriptView {
+  agent: string;
+  redactor: Redactor;
+  /** Also what the agent was told. */
+  prompt?: boolean;
+  /** The program's own output, where it would be read through its adapter. */
+  raw?: boolean;
+}
+
+/** `read` hands on the whole lines that have arrived, and `finish` the rest. */
+type TranscriptReader = { read(): void; finish(): void };
+
+/** A call that was repeated after a rate limit starts again in the same file. */
+const PROMPT_MARK = /=== prompt \(format \d+\) ===$/;
+const OUTPUT_MARK = '=== output ===';
 
 export async function printLog(request: LogRequest): Promise<void> {
   const { iteration, follow = true, terminal, signal, env = process.env } = request;
@@ -54,7 +65,9 @@ export async function printLog(request: LogRequest): Promise<void> {
   if (!start) throw nothingToShow(iteration, latest);
 
   const { runId, first } = start;
-  const { print, say, end } = printerFor(terminal, env);
+  const paint = painterFor(terminal.stdout, env);
+  const page = new Page(terminal, paint);
+  const print = printerFor(page, paint);
   const view: TranscriptView = { ...request, agent: '', redactor: redactorFor(workspace, env) };
   const transcripts = new Map<string, TranscriptReader>();
   const shown = new Set<number>();
@@ -76,7 +89,7 @@ export async function printLog(request: LogRequest): Promise<void> {
 
     const isDue = event.type === 'progress' ? at - stepAt >= STEP_EVERY_MS : event.type === 'verify_start' && isOutside;
     if (isDue && activity.steps()) {
-      say(activity.steps());
+      page.print(paint('dim', `  ${activity.steps()}`));
       stepAt = at;
     }
 
@@ -102,7 +115,7 @@ export async function printLog(request: LogRequest): Promise<void> {
     await sleep(POLL_MS);
   }
   for (const transcript of transcripts.values()) transcript.finish();
-  end();
+  page.finishLines();
 }
 
 /** The loop that was named, or that belongs to this folder. Among several: one that runs, or else the one that ran last. */
@@ -140,11 +153,9 @@ function opensIteration(event: RalphEvent): event is Extract<RalphEvent, { type:
   return event.type === 'iteration_start' || (event.type === 'role_start' && event.role === 'planner');
 }
 
-function printerFor(terminal: Terminal, env: Env): { print: Emit; say(step: string): void; end(): void } {
-  const paint = painterFor(terminal.stdout, env);
-  const page = new Page(terminal, paint);
+function printerFor(page: Page, paint: Paint): Emit {
   let begun = false;
-  const print: Emit = (event) => {
+  return (event) => {
     if (event.type === 'agent_text' || event.type === 'agent_reasoning') {
       const key = `${event.iteration} ${event.role} ${event.type}`;
       const style = event.type === 'agent_reasoning' ? 'dim' : undefined;
@@ -157,7 +168,6 @@ function printerFor(terminal: Terminal, env: Env): { print: Emit; say(step: stri
     const lines = linesOf(event, { paint, columns: page.columns, inFull: true });
     if (lines.length > 0) page.print(lines.join('\n'));
   };
-  return { print, say: (step) => page.print(paint('dim', `  ${step}`)), end: () => page.finishLines() };
 }
 
 function nothingToShow(iteration: number | undefined, latest: number | undefined): RalphError {
@@ -166,4 +176,39 @@ function nothingToShow(iteration: number | undefined, latest: number | undefined
   const where =
     'Transcripts stay on the machine where the loop ran; ralph_log.md, beside the plan, has a summary of each iteration.';
   return new RalphError(what, latest === undefined ? where : `The latest is ${latest}. ${where}`);
+}
+
+/** Reads a transcript, which is raw on disk, as redacted events. The prompt comes as reasoning, to set it apart. */
+export function transcriptReader(
+  path: string,
+  { agent, redactor, prompt, raw }: TranscriptView,
+  emit: (event: AgentEvent) => void,
+): TranscriptReader {
+  let type: 'agent_text' | 'agent_reasoning' = 'agent_text';
+  const pieces = redactor.stream((text) => emit({ type, text }));
+  const onEvent = (event: AgentEvent): void => {
+    if (event.type !== type) pieces.end();
+    if (!('text' in event)) return emit(redactor.data(event));
+    type = event.type;
+    pieces.add(event.text);
+  };
+
+  const output = replay(raw ? '' : agent, onEvent);
+  let inPrompt = false;
+  const lines = readLines((line) => {
+    const ofPrompt = inPrompt || PROMPT_MARK.test(line);
+    inPrompt = ofPrompt && line !== OUTPUT_MARK;
+    if (!ofPrompt) output.add(line);
+    else if (prompt) onEvent({ type: 'agent_reasoning', text: `${line}\n` });
+  });
+  const read = growingFile(path, lines.add);
+  return {
+    read,
+    finish() {
+      read();
+      lines.end();
+      output.end();
+      pieces.end();
+    },
+  };
 }

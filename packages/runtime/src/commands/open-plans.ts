@@ -16,7 +16,6 @@ import { filesIn, reasonToWait } from '../workspace/parts.js';
 import { storeOf } from './status.js';
 import { JUDGED, sum } from '../record/model.js';
 
-/** A plan that is neither closed nor paused. */
 export interface OpenPlan {
   /** From the repository's root. */
   plan: string;

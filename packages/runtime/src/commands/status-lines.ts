@@ -5,7 +5,7 @@ import { isOpen } from '../plan/plan.js';
 import { countGrades, gradesText } from '../proof.js';
 import { progressOf, type Running } from '../record/model.js';
 import { count, oneLine } from '../text/words.js';
-import { campaignLines, wholeCampaignLines } from './campaign/lines.js';
+import { campaignLines, wholeCampaignLines } from './campaign/status.js';
 import type { LoopStatus, Status } from './status.js';
 
 /** Of a long plan, this many phases around the first open one. */
@@ -47,7 +47,12 @@ function describe(loop: LoopStatus, inFull: boolean): string[] {
     loop.flaky.length > 0 && `flaky: ${oneLine(loop.flaky.join(', '), 500)}`,
     lastFailure && `last failure${failures > 1 ? ` (${failures} in a row)` : ''}: ${oneLine(lastFailure.summary)}`,
   ];
-  const lines = [figures, ...details, ...campaignLines(loop, inFull), ...phaseLines(loop, inFull)].filter(Boolean);
+  const lines = [
+    figures,
+    ...details,
+    ...campaignLines(loop.plan, loop.campaign, inFull),
+    ...phaseLines(loop, inFull),
+  ].filter(Boolean);
   const verdict = loop.knownFailures.length > 0 ? ', with known failures' : loop.verified ? ', verified' : '';
   return [`${name}: ${loop.state}${verdict}`, ...lines.map((line) => `  ${line}`)];
 }

@@ -1,32 +1,27 @@
 import { join } from 'node:path';
 import { faultOf, RalphError } from '../errors.js';
-import type { Usage } from '../events.js';
+import type { RalphEvent, Usage } from '../events.js';
+import { Activity } from '../output/activity.js';
 import type { Phase } from '../plan/plan.js';
 import type { Grade } from '../proof.js';
 import { pauseOf } from '../record/contracts.js';
 import type { State } from '../record/entries.js';
+import { eventReader } from '../record/local/event-log.js';
+import { treeFolderOf, type PlanFolder } from '../record/local/folders.js';
+import { readJournal, type JournalData } from '../record/local/journal.js';
+import { holderOf, type Holder } from '../record/local/lock.js';
 import { PlanStore } from '../record/store.js';
 import { readIterations } from '../record/iterations.js';
-import { treeFolderOf } from '../record/local/folders.js';
 import { isRequested } from '../record/local/inbox.js';
-import { readJournal, type JournalData } from '../record/local/journal.js';
 import { lastStopOf, readLastRun, type LastStop } from '../record/stop.js';
-import { holderOf } from '../record/local/lock.js';
 import { historyOf, isClosed } from '../record/progress.js';
 import { entriesOf, relativePath } from '../text/files.js';
 import { layoutOf } from '../workspace/own-files.js';
-import {
-  findLoops,
-  findWorkspace,
-  promptFolder,
-  type KnownLoop,
-  type Selection,
-  type Workspace,
-} from '../workspace/workspace.js';
+import { findLoops, findWorkspace, promptFolder } from '../workspace/workspace.js';
+import type { KnownLoop, Selection, Workspace } from '../workspace/workspace.js';
 import type { CampaignStatus, WholeCampaign } from './campaign/standing.js';
 import { campaignStatusOf, wholeCampaigns } from './campaign/status.js';
 import type { Running } from '../record/model.js';
-import { runningOf } from './running.js';
 
 /** What `ralph status --json` prints. Keys are only ever added. */
 export interface Status {
@@ -80,6 +75,10 @@ export interface PhaseStatus extends Pick<Phase, 'id' | 'title' | 'done' | 'opti
   /** Null while it is open, and where it was finished by hand or with `proof: 'off'`. */
   proof: Grade | null;
 }
+
+type Call = Extract<RalphEvent, { type: 'role_start' }>;
+/** A prompt has no journal, and its one lane is at the latest iteration. */
+type Lane = Pick<JournalData, 'root'> & Partial<Pick<JournalData, 'iteration' | 'phase'>>;
 
 /** Reads how every selected loop stands. It writes nothing and starts no process. */
 export function readStatus(selection?: Selection): Status {
@@ -195,4 +194,39 @@ export function journalsOf({ repo, root }: Workspace, { plan, folder }: KnownLoo
 /** For a command that would take away what the next run must recover. */
 export function refuseKilled({ plan, interrupted }: LoopStatus): void {
   if (interrupted) throw new RalphError(`A run on ${plan} was killed.`, 'Run Ralph once more, to save its work.');
+}
+
+/** What the run that holds a loop is doing, as far as its events and journals tell. */
+export function runningOf(folder: PlanFolder, holder: Holder, journals: readonly Lane[]): Running {
+  const activity = new Activity();
+  const calls = new Map<number, Call>();
+  let agent = '';
+  eventReader(folder, ({ runId, timestamp, event }) => {
+    if (!holder.tag.includes(runId)) return;
+    activity.note(event, Date.parse(timestamp));
+    if (event.type === 'run_start') agent = event.agent;
+    if (event.type === 'role_start') calls.set(event.iteration, event);
+  })();
+
+  const now = Date.now();
+  return {
+    pid: holder.pid,
+    since: holder.since,
+    phases: journals.flatMap(({ phase }) => phase?.id ?? []),
+    elapsedMs: Math.max(0, now - Date.parse(holder.since)),
+    usage: activity.usage ?? null,
+    step: activity.countdown(now) || activity.steps({ outside: true }) || null,
+    lanes: journals.map(({ root, iteration = [...calls.keys()].at(-1) ?? 0 }) => {
+      const { phase, roles, step } = activity.of(iteration);
+      const call = phase && calls.get(iteration);
+      return {
+        folder: root,
+        iteration: phase ? iteration : null,
+        phase: phase?.title ?? null,
+        roles,
+        step: (phase && step) || null,
+        call: call ? { role: call.role, agent: call.agent ?? agent, transcript: call.transcript } : null,
+      };
+    }),
+  };
 }

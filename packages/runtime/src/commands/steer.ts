@@ -2,14 +2,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError, unlessRefused, UsageError } from '../errors.js';
 import { setPaused } from '../options/contract.js';
-import {
-  findWorkspace,
-  loopsAround,
-  promptFolder,
-  refuseMissingPlan,
-  type Selection,
-  type Workspace,
-} from '../workspace/workspace.js';
+import { findWorkspace, loopsAround, promptFolder, refuseMissingPlan } from '../workspace/workspace.js';
+import type { Selection, Workspace } from '../workspace/workspace.js';
 import { layoutOf } from '../workspace/own-files.js';
 import { holderOf, refuseWhileHeld } from '../record/local/lock.js';
 import { storeOf } from './status.js';
@@ -22,7 +16,6 @@ import { parseProgress } from '../record/progress.js';
 import { readIfPresent, replaceFile } from '../text/files.js';
 import { listSome } from '../text/words.js';
 
-/** A loop that was told something. */
 export interface Steered {
   /** From the repository's root. Absent in prompt mode. */
   plan?: string;
@@ -110,7 +103,7 @@ export function resumeLoops(selection: Selection = {}): Lifted[] {
 function filesThatPause({ root }: Workspace, { plan }: Addressee): string[] {
   if (plan === undefined) return [];
   const { progress: path } = stateFilesOf(plan);
-  const { progress } = parseProgress(readIfPresent(join(root, path)), path, new Date());
+  const { progress } = parseProgress(readIfPresent(join(root, path)), path);
   const { pausedIn } = readContract(root, layoutOf(root, plan));
   return [...(pausedIn === undefined ? [] : [pausedIn]), ...(progress.paused ? [path] : [])];
 }

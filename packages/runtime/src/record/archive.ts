@@ -18,7 +18,6 @@ export const ARCHIVED_SPENDING = /\.spending\.jsonl$/;
 export interface Archiving {
   state: State;
   iterations: StoredIteration[];
-  /** Where the plan goes. */
   archive: string;
   /** What each file holds afterwards. `undefined`: it is gone. */
   contents: Map<string, Buffer | undefined>;

@@ -10,11 +10,9 @@ import { readIterations } from './iterations.js';
 import { filesOf, PlanStore, type Layout } from './store.js';
 import type { StoredIteration } from './stored-iteration.js';
 
-/** A plan as one commit holds it. */
 export interface Committed {
   state: State;
   iterations: StoredIteration[];
-  /** Why it is paused. */
   pause?: string;
 }
 

@@ -14,7 +14,6 @@ import type { PhaseHistory, Progress } from './progress.generated.js';
 import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
 import { toStored } from './stored-iteration.js';
 
-/** The content of a plan and its state files. */
 export interface State {
   plan: Plan;
   progress: Progress;
@@ -39,11 +38,9 @@ export type Entry =
       /** What its roles were told of `ralph note`, and of that, what holds for the plan. */
       userNotes?: string[];
       standingNotes?: string[];
-      /** The checks that were failing when it began. */
       failedBefore?: string[];
       /** The files that it edited, where it went on from a refused attempt. */
       edited?: string[];
-      /** The checks that the run has found flaky. */
       flaky?: string[];
       claim?: PhaseHistory['claim'];
       /** A digest of the change, where the tester has seen it. */

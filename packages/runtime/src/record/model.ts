@@ -24,7 +24,6 @@ export interface ParkedAttempt {
   secret: boolean;
 }
 
-/** A run that is going on. */
 export interface Running {
   pid: number;
   since: string;

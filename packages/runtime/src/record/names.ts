@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 
-/** The files that Ralph keeps beside a plan. */
 interface StateFiles {
   progress: string;
   log: string;

@@ -8,12 +8,12 @@ const saved = (value: object) => Buffer.from(JSON.stringify(value));
 test('unknown keys are kept at any depth', () => {
   const phases = [{ id: 'a', key: 'a', title: 'A', done: false, later: 1 }];
   const progress = { ...newProgress(now), phases, later: true };
-  assert.deepEqual(parseProgress(saved(progress), 'p', now), { progress });
+  assert.deepEqual(parseProgress(saved(progress), 'p'), { progress });
 });
 
 test('a key that does not fit the schema is dropped and named', () => {
   const stored = { ...newProgress(now), iteration: -1, results: { done: 'two' }, carried: 'kept' };
-  assert.deepEqual(parseProgress(saved(stored), 'p', now), {
+  assert.deepEqual(parseProgress(saved(stored), 'p'), {
     progress: { ...newProgress(now), carried: 'kept' },
     fault: 'is damaged (iteration, results)',
   });

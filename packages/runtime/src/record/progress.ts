@@ -39,12 +39,8 @@ export function newProgress(now: Date): Progress {
 }
 
 /** Reads progress.json. Of a damaged file, or another tool's, it takes what fits and names the `fault`. */
-export function parseProgress(
-  bytes: Buffer | undefined,
-  path: string,
-  now: Date,
-): { progress: Progress; fault?: string } {
-  const fresh = newProgress(now);
+export function parseProgress(bytes: Buffer | undefined, path: string): { progress: Progress; fault?: string } {
+  const fresh = newProgress(new Date());
   if (!bytes) return { progress: fresh };
   const found = readObject(bytes, path);
   if (typeof found === 'string') return { progress: fresh, fault: `is damaged (${found})` };

@@ -9,11 +9,9 @@ import { readStored } from './stored.js';
 
 const STORED = ['stalled', 'max-iterations', 'budget', 'timeout', 'agent-error', 'failed'] as const;
 
-/** How a plan's last run ended. */
 export interface LastStop {
   outcome: Outcome;
   message: string;
-  /** What a blocked agent asked. */
   question?: string;
 }
 

@@ -97,7 +97,6 @@ export class PlanStore {
     return [...new Set([...this.#held.keys(), ...Object.values(links), ...notes])];
   }
 
-  /** The context snapshot. */
   get context(): string | undefined {
     const path = this.#contextPath(this.#state.progress.context?.file);
     return path && (this.#extras.get(path) ?? this.#held.get(path))?.toString();
@@ -182,7 +181,7 @@ export class PlanStore {
     // The plan's reader has the better words for a folder that was named as the plan.
     const bytes = existsSync(file) && statSync(file).isDirectory() ? undefined : this.#hold(path);
     const stored = this.#hold(files.progress);
-    const { progress, fault } = parseProgress(stored, files.progress, new Date());
+    const { progress, fault } = parseProgress(stored, files.progress);
     const tag = this.layout.planTag ?? progress.plan_tag;
     const plan = known && bytes?.equals(known.bytes) ? known : readPlan(file, path, tag);
     if (stored && fault) {
@@ -195,19 +194,16 @@ export class PlanStore {
     }
     const context = this.#contextPath(progress.context?.file);
     if (context) this.#hold(context);
-    this.#hold(files.log);
-    this.#hold(files.iterations);
-    this.#hold(files.lessons);
+    for (const each of [files.log, files.iterations, files.lessons, files.failure]) this.#hold(each);
     if (isNewPlan(progress, plan)) {
       this.earlier = progress;
-      this.#hold(files.failure);
       const fresh = alignWithPlan({ ...newProgress(new Date()), settings: progress.settings }, plan);
       return { plan, progress: fresh, lessons: lessonsToKeep(this.#lessonsOnDisk(files.lessons)), ...NOTHING_UNSAVED };
     }
     return {
       plan,
       progress: alignWithPlan(progress, plan),
-      failure: parseFailure(this.#hold(files.failure), files.failure),
+      failure: parseFailure(this.#held.get(files.failure), files.failure),
       lessons: this.#lessonsOnDisk(files.lessons),
       ...NOTHING_UNSAVED,
     };

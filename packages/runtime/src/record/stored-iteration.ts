@@ -26,12 +26,9 @@ const LONGEST_VERDICT = 4000;
 export function toStored(record: IterationRecord & Partial<StoredIteration>): StoredIteration {
   const { change, summary, question, proof } = record;
   const checkCounts = { passed: 0, cached: 0, failed: 0, skipped: 0 };
-  const checks = record.checks.flatMap(({ output, ...check }) => {
-    const isAmongFirst = ++checkCounts[check.status] <= CHECKS_NAMED;
-    return isAmongFirst || check.excused || check.flaky || check.status === 'failed' || check.status === 'skipped'
-      ? check
-      : [];
-  });
+  const isNamed = ({ status, excused, flaky }: CheckResult): unknown =>
+    ++checkCounts[status] <= CHECKS_NAMED || excused || flaky || status === 'failed' || status === 'skipped';
+  const checks = record.checks.filter(isNamed).map(({ output, ...check }) => check);
   return {
     ...record,
     checks,

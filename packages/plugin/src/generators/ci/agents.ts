@@ -1,8 +1,7 @@
 import type { Options } from 'nx-ralph/runtime';
 import type { CiOptions } from './ci.generated.js';
 
-/** What the workflow needs to know of an agent. */
-export interface AgentSteps {
+interface AgentSteps {
   /** For `ralph run`, with a space at its end. Empty where nx.json says it all. */
   flag: string;
   install?: string;

@@ -1,8 +1,7 @@
 import { readJson, type Tree } from '@nx/devkit';
 import { LOCK_FILES } from 'nx-ralph/internal';
 
-/** The commands of one package manager. */
-export interface ManagerSteps {
+interface ManagerSteps {
   /** Absent where the runner has it. */
   setUp?: string;
   install: string;

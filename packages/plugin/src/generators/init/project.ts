@@ -1,14 +1,6 @@
 import { posix } from 'node:path';
-import {
-  createProjectGraphAsync,
-  readCachedProjectGraph,
-  readJson,
-  readNxJson,
-  type ProjectConfiguration,
-  type ProjectGraph,
-  type TargetConfiguration,
-  type Tree,
-} from '@nx/devkit';
+import { createProjectGraphAsync, readCachedProjectGraph, readJson, readNxJson } from '@nx/devkit';
+import type { ProjectConfiguration, ProjectGraph, TargetConfiguration, Tree } from '@nx/devkit';
 import { findHashLeaks, planHome } from 'nx-ralph/internal';
 import { exclusionsFor, NOT_RALPH } from '../../not-ralph.js';
 

@@ -45,7 +45,6 @@ export interface CampaignRequest extends Pick<RunRequest, 'cwd' | 'env' | 'signa
   options?: Pick<Options, 'plan' | 'workingDir' | 'sandbox'>;
   /** Has the summary give Nx commands. */
   throughNx?: boolean;
-  /** Called after each measure. */
   onMeasured?(project: string, value: number): void;
 }
 
@@ -196,7 +195,7 @@ function refuseUnmatched(patterns: readonly string[], selected: readonly Project
 function filesFor(root: string, plan: Plan, counts: Draft['counts']): [string, Buffer][] {
   const own: [string, Buffer] = [join(root, plan.path), plan.bytes];
   const path = stateFilesOf(plan.path).progress;
-  const found = parseProgress(readIfPresent(join(root, path)), path, new Date());
+  const found = parseProgress(readIfPresent(join(root, path)), path);
   // A run repairs a damaged file, and keeps a copy.
   if (found.fault) return [own];
   const progress = alignWithPlan(found.progress, plan);

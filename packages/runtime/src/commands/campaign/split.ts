@@ -14,7 +14,6 @@ import { circlesOf } from './order.js';
 export interface Split {
   /** By project. Absent where the plans go by size alone. */
   owners?: ReadonlyMap<string, string>;
-  /** The most projects in one plan. */
   most: number;
 }
 

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { phaseName } from '../../deliver/messages.js';
 import { unlessRefused } from '../../errors.js';
 import type { IterationRecord } from '../../events.js';
+import { dotted } from '../../output/figures.js';
 import { partOf } from '../../plan/origins.js';
 import { isOpen, type Phase } from '../../plan/plan.js';
 import type { State } from '../../record/entries.js';
@@ -9,15 +10,21 @@ import { openQuestions } from '../../record/exchanges.js';
 import { hasLanded, sum } from '../../record/model.js';
 import { byPhase } from '../../record/stored-iteration.js';
 import { groupBy } from '../../text/group.js';
+import { listSome, oneLine, shellWord } from '../../text/words.js';
 import { standingsOf, type Standing } from '../../work/parts.js';
 import { filesIn, partsIn, reasonToWait } from '../../workspace/parts.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { circlesOf } from './order.js';
-import type { CampaignProject, CampaignStatus, OwnerStatus, WholeCampaign } from './standing.js';
+import { leftIn, measureText } from './standing.js';
+import type { CampaignProject, CampaignStatus, LeftProject, OwnerStatus, WholeCampaign } from './standing.js';
 
 type PlanState = Pick<State, 'plan' | 'progress'>;
 type Trend = NonNullable<CampaignStatus['measure']>['history'];
 type Measured = Pick<IterationRecord, 'iteration' | 'startedAt' | 'phase' | 'result' | 'measure' | 'together'>;
+
+const MARKS = { done: '✓', 'set-aside': '!', failing: '✗', ready: '·', waiting: '…' } as const;
+const OWNER_GROUPS = { merged: 'merged', inReview: 'in review', waiting: 'waiting', left: 'left for people' };
+const MOST_LEVELS = 12;
 
 /** Null for a plan with no project and no measure, whose iterations are then not read. */
 export function campaignStatusOf({ plan, progress }: PlanState, iterations: () => Measured[]): CampaignStatus | null {
@@ -111,4 +118,52 @@ function ownerStatusOf([owner, standings]: [string, Standing[]]): OwnerStatus {
 
 function latestOf({ base, ahead }: Standing): State {
   return ahead?.state ?? base;
+}
+
+/** The measure and, `inFull`, the projects by their level in the graph, libraries first. */
+export function campaignLines(plan: string, campaign: CampaignStatus | null, inFull: boolean): string[] {
+  if (!campaign) return [];
+  const { measure, projects } = campaign;
+  const trend = measure ? [`measure: ${measure.first} at first, ${measure.now} now`] : [];
+  const left = leftIn(plan, projects).map(leftLine);
+  if (!inFull || projects.length < 2) return [...trend, ...left];
+
+  const highest = projects.reduce((most, { level }) => Math.max(most, level), 1);
+  const rows = Array.from({ length: Math.min(highest, MOST_LEVELS) }, (_, at) => {
+    const isRest = at + 1 === MOST_LEVELS && highest > MOST_LEVELS;
+    const here = projects.filter(({ level }) => level === at + 1 || (isRest && level > at));
+    const groups = Object.entries(MARKS).flatMap(([state, mark]) => {
+      const names = here
+        .filter((project) => project.state === state)
+        .map(({ name, measure }) => `${oneLine(name, 40)}${measure?.now ? ` (${measure.now})` : ''}`);
+      return names.length > 0 ? `${mark} ${listSome(names, 5)}` : [];
+    });
+    return groups.length > 0 ? [`  level ${at + 1}${isRest ? '+' : ''}  ${groups.join('   ')}`] : [];
+  });
+  const legend = Object.entries(MARKS).map(([state, mark]) => `${mark} ${state}`);
+  return [...trend, `projects, libraries first (${legend.join(', ')}):`, ...rows.flat(), ...left];
+}
+
+/** A split campaign, with a line for each owner. */
+export function wholeCampaignLines({ folder, measure, owners }: WholeCampaign): string[] {
+  const tally = (some: typeof owners): string => {
+    const sizes = Object.entries(OWNER_GROUPS).map(([key, words]) => {
+      const size = sum(some, (each) => each[key as keyof typeof OWNER_GROUPS].length);
+      return size > 0 && `${size} ${words}`;
+    });
+    return dotted(...sizes);
+  };
+  const lines = [
+    ...(measure ? [`measure: ${measureText(measure)}`] : []),
+    ...owners.flatMap((each) => [
+      `${oneLine(each.owner, 80) || 'no owner'}: ${tally([each])}`,
+      ...each.left.map((project) => `  ${leftLine(project)}`),
+    ]),
+  ];
+  return [`${folder}: ${tally(owners)}`, ...lines.map((line) => `  ${line}`)];
+}
+
+function leftLine({ name, plan, reason, asks }: LeftProject): string {
+  const answer = asks ? ` Answer with: ralph note --plan ${shellWord(plan)} "…"` : '';
+  return `! ${oneLine(name, 40)} ${asks ? 'asks' : 'is set aside'}: ${oneLine(reason, 400)}${answer}`;
 }

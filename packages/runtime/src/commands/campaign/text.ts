@@ -7,7 +7,6 @@ import { parsePlan } from '../../plan/read.js';
 import { encode } from '../../text/encoding.js';
 
 export interface NewPhase extends Pick<Phase, 'title' | 'project' | 'measure' | 'migration' | 'codemod'> {
-  /** Any text. */
   description: string;
   /** One line each. */
   bullets?: readonly string[];
@@ -92,7 +91,6 @@ function readBack(bytes: Buffer, path: string, phases: readonly NewPhase[]): Pla
   );
 }
 
-/** What a kind of campaign makes of its plan. */
 export interface Draft {
   /** Several where it is split. Empty where there was none, and nothing is due. */
   plans: Plan[];

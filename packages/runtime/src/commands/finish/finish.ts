@@ -1,13 +1,22 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { refuseWhileWorkWaits } from '../../deliver/branch.js';
+import { statePrefixes } from '../../deliver/conventional.js';
 import { RalphError, UsageError } from '../../errors.js';
+import { commitTree } from '../../git/commit.js';
+import { git, type Repo } from '../../git/git.js';
+import { readHead, refuseOpenOperation } from '../../git/head.js';
+import { isOfPlan, planCommits } from '../../git/history.js';
+import { ignoredAmong } from '../../git/ignored.js';
+import { treeWith } from '../../git/overlay.js';
+import { uncommittedPaths } from '../../git/tree.js';
 import { isFinished, isOpen, type Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
-import { archivingOf } from '../../record/archive.js';
+import { archivingOf, type Archiving } from '../../record/archive.js';
 import { describePlan, type Description } from '../../record/description/description.js';
-import { git } from '../../git/git.js';
 import { withIdentity } from '../../git/repo.js';
 import { closingIssues } from '../../plan/origins.js';
+import { workOf } from '../../record/description/work.js';
 import type { State } from '../../record/entries.js';
 import { isClosed } from '../../record/progress.js';
 import { lockPlan } from '../../session/locks.js';
@@ -18,16 +27,13 @@ import { isRecord, parseJson } from '../../text/json.js';
 import { count, listSome, oneLine } from '../../text/words.js';
 import { takeCheckout } from '../../trees/recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../trees/recovery/put-away.js';
-import {
-  findWorkspace,
-  loopsAround,
-  type KnownLoop,
-  type Selection,
-  type Workspace,
-} from '../../workspace/workspace.js';
+import { belongsToLoop } from '../../workspace/own-files.js';
+import { findWorkspace, loopsAround } from '../../workspace/workspace.js';
+import type { KnownLoop, Selection, Workspace } from '../../workspace/workspace.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { refuseWhileHeld } from '../../record/local/lock.js';
-import { prepareCommits, type Prepared } from './commit.js';
+import { rebuild, tailFrom } from './tidy.js';
+import { isConventionalBefore, Wording } from './wording.js';
 
 export interface FinishRequest extends Selection {
   /** Also rebuild the plan's unpublished commits as one for each phase, with no state in them. */
@@ -45,7 +51,15 @@ export interface Finished {
   commit?: string;
   /** The ref that holds the branch as it was before `tidy`. */
   oldTip?: string;
-  /** What else the user should know. */
+  notes: string[];
+}
+
+type Finishing = Archiving & { loop: KnownLoop; tidy: boolean };
+
+/** Commits that are written, and that no ref holds yet. */
+interface Prepared {
+  /** Absent where nothing can be committed. */
+  move?: { from: string; to: string; rebuilds: boolean };
   notes: string[];
 }
 
@@ -144,4 +158,55 @@ function refuseOpenTags({ bytes, path, source }: Plan): void {
     `${path} has open tasks under other tags: ${listSome(open)}.`,
     'Run them first, with --plan-tag.',
   );
+}
+
+/** Writes the commit that puts a plan away, on top of the plan's commits as they are or as `tidy` rebuilds them. */
+async function prepareCommits(session: Session, repo: Repo, finishing: Finishing): Promise<Prepared> {
+  const { loop, state, iterations, archive, contents } = finishing;
+  const { plan, folder } = loop;
+  refuseOpenOperation(repo);
+  await refuseWhileWorkWaits(repo, folder.id);
+
+  const [{ commit: head }, dirty] = await Promise.all([readHead(repo), uncommittedPaths(repo)]);
+  // As after --no-auto-commit: the ticks are uncommitted, and so is the work that they stand for.
+  if (head === undefined || (dirty.includes(plan) && dirty.some((path) => !contents.has(path)))) {
+    if (!finishing.tidy)
+      return { notes: ['Nothing was committed, because the plan and other changes are uncommitted too.'] };
+    throw new RalphError(
+      `--tidy rebuilds commits, and ${plan} has uncommitted changes.`,
+      'Commit them, or leave --tidy out.',
+    );
+  }
+
+  const commits = await planCommits(repo, plan, { since: state.progress.created_at });
+  const { text: redact } = session.redactor;
+  const first = finishing.tidy ? commits.at(-1) : undefined;
+  const project = loop.project?.name;
+  const [statePrefix] = first && (await isConventionalBefore(repo, first)) ? statePrefixes(project) : [];
+  const wording = new Wording(session, repo, { plan, project, statePrefix, redact }, commits[0]?.subject ?? '');
+  const notes: string[] = [];
+  let tip = head;
+
+  const { tail = [], note } = first ? await tailFrom(session, repo, first) : {};
+  if (note) notes.push(note);
+  if (tail.length > 0) {
+    // A plan's first commit may have cleared away the state of the one before it.
+    const cleared = tail
+      .flatMap((commit) => (commit.kind === 'plan' && isOfPlan(commit, plan) ? commit.paths : []))
+      .filter((path) => belongsToLoop({ plan, contracts: [], constraints: [] }, path));
+    const own = [...new Set([...contents.keys(), ...cleared])].filter((path) => path !== archive);
+    const work = workOf(state, iterations);
+    const rebuilt = await rebuild(tail, { session, repo, wording, plan, work, state: own });
+    notes.push(`Rebuilt ${count(tail.length, 'commit')} as ${rebuilt.made}. Git confirms that the code is the same.`);
+    tip = rebuilt.tip;
+  } else if (finishing.tidy) notes.push('There is no commit to rebuild.');
+
+  const ignored = await ignoredAmong(repo, [...contents.keys()]);
+  if (ignored.has(archive)) notes.push(`Git ignores ${archive}, so it is not committed.`);
+  const tracked = new Map([...contents].filter(([path]) => !ignored.has(path)));
+  const tree = await treeWith(repo, head, { contents: tracked, fromDisk: true });
+  const what = `archive the plan "${redact(state.plan.title || plan)}"`;
+  const message = await wording.ofState('finish', what, state.progress.iteration);
+  const to = await commitTree(repo, { tree, parents: [tip], message }, session);
+  return { move: { from: head, to, rebuilds: tail.length > 0 }, notes };
 }

@@ -39,7 +39,7 @@ const TRUNKS = ['refs/heads/main', 'refs/heads/master'];
  * Rebuilds commits as one for each phase, and returns the new tip. Work is never reordered, so each new commit holds
  * code that was verified as it stands. Phases whose commits are interleaved therefore keep more than one.
  */
-export async function tidy(tail: readonly RalphCommit[], setup: Setup): Promise<{ tip: string; made: number }> {
+export async function rebuild(tail: readonly RalphCommit[], setup: Setup): Promise<{ tip: string; made: number }> {
   const { session, repo, plan, work, state } = setup;
   const [base = '', old = ''] = [tail[0]?.parents[0], tail.at(-1)?.sha];
   const topics = new Map(

@@ -6,14 +6,35 @@ import { oneLine } from '../../text/words.js';
 import { firstAccepted, withHook } from '../../trees/hooks.js';
 import type { Needs } from '../../trees/packages/supplies.js';
 
-/** Writes messages in the style of a plan's commits, since the options of its runs are not known any more. */
-export interface Wording {
-  style: MessageStyle;
-  firstAccepted(messages: readonly string[]): Promise<string | undefined>;
-  ofState(kind: CommitKind, what: string, iteration: number): Promise<string>;
-}
-
 const NEEDS: Needs = { workspace: '', usesNx: false, named: [], installMs: 120_000 };
+
+/** Writes messages in the style of a plan's commits, since the options of its runs are not known any more. */
+export class Wording {
+  constructor(
+    private readonly session: Session,
+    private readonly repo: Repo,
+    readonly style: MessageStyle,
+    /** The subject of the plan's latest commit. */
+    private readonly model: string,
+  ) {}
+
+  firstAccepted(messages: readonly string[]): Promise<string | undefined> {
+    const hook = { checkout: this.repo, needs: NEEDS, name: 'commit-msg' } as const;
+    return withHook(this.session, hook, ({ objection }) => firstAccepted(objection, messages));
+  }
+
+  async ofState(kind: CommitKind, what: string, iteration: number): Promise<string> {
+    const { style, model } = this;
+    const subjects = [
+      ...(isConventional(model) || style.statePrefix ? [] : [oneLine(`Ralph: ${what}`, 100)]),
+      ...statePrefixes(style.project).map((prefix) => conventional(prefix, what)),
+      // A hook with rules of its own, such as a ticket's number, has been met by the user's format.
+      ...(model === '' || isConventional(model) ? [] : [model]),
+    ];
+    const messages = subjects.map((subject) => compose(subject, [], { kind, iteration }, style));
+    return (await this.firstAccepted(messages)) ?? messages[0] ?? '';
+  }
+}
 
 /** Whether most of the commits that people made before a plan have conventional subjects. */
 export async function isConventionalBefore(repo: Repo, { parents: [base] }: RalphCommit): Promise<boolean> {
@@ -21,32 +42,4 @@ export async function isConventionalBefore(repo: Repo, { parents: [base] }: Ralp
   const log = base && (await answer(repo, ['log', '--no-show-signature', '--format=%s', ...byPeople, base, '--']));
   const subjects = log ? log.split('\n') : [];
   return 2 * subjects.filter(isConventional).length > subjects.length;
-}
-
-/** `commits` are the plan's, newest first. */
-export function wordingAfter(
-  commits: readonly RalphCommit[],
-  session: Session,
-  repo: Repo,
-  style: MessageStyle,
-): Wording {
-  const model = commits[0]?.subject ?? '';
-  const accepted: Wording['firstAccepted'] = (messages) =>
-    withHook(session, { checkout: repo, needs: NEEDS, name: 'commit-msg' }, ({ objection }) =>
-      firstAccepted(objection, messages),
-    );
-  return {
-    style,
-    firstAccepted: accepted,
-    async ofState(kind, what, iteration) {
-      const subjects = [
-        ...(isConventional(model) || style.statePrefix ? [] : [oneLine(`Ralph: ${what}`, 100)]),
-        ...statePrefixes(style.project).map((prefix) => conventional(prefix, what)),
-        // A hook with rules of its own, such as a ticket's number, has been met by the user's format.
-        ...(model === '' || isConventional(model) ? [] : [model]),
-      ];
-      const messages = subjects.map((subject) => compose(subject, [], { kind, iteration }, style));
-      return (await accepted(messages)) ?? messages[0] ?? '';
-    },
-  };
 }

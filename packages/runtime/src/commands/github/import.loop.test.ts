@@ -80,10 +80,12 @@ test('the prompt holds the first 15,000 characters of a long text, and its end',
 
 test('a closed plan is archived, and the next starts with no history', async () => {
   const clone = cloneWith({ 'PRD.md': planOf('Old') });
-  await runIn(clone, scriptedAgent([{ write: { 'a.txt': 'a' } }]));
+  const usage = { inputTokens: 7, cachedTokens: 0, outputTokens: 1 };
+  await runIn(clone, scriptedAgent([{ write: { 'a.txt': 'a' }, usage }]));
   await issue('New');
   const [{ archived }] = (await imported(clone, { issues: [1] })).written;
   assert.match(clone.read(archived), /\[x\] Old/);
+  assert.match(clone.read(`${archived}.spending.jsonl`), /"inputTokens":7/);
   assert.deepEqual([keysIn(clone), clone.has('progress.json')], [['#1'], false]);
 });
 

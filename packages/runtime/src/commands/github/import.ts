@@ -31,7 +31,6 @@ export interface ImportRequest extends Selection {
   issues?: readonly (number | string)[];
   /** Only where someone with write access has added it. */
   label?: string;
-  /** Told of each wait for the forge. */
   onWait?(message: string): void;
 }
 

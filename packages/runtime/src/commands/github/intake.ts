@@ -24,7 +24,6 @@ import { storeOf } from '../status.js';
 import { listSome } from '../../text/words.js';
 import { describeProjects, homeOf, ownerOf, usualPlansOf } from '../../workspace/projects.js';
 
-/** A command's way to the forge. */
 export interface Contact {
   forge: Forge;
   repo: Repo;
@@ -71,7 +70,6 @@ export function idOfPlan(plan: string): string {
   return planFolder('', plan).id;
 }
 
-/** What is to become of some issues. */
 interface Intake {
   fresh: (Destination & { issue: Issue })[];
   /** Each with the plan, or the pull request, that has it already. */

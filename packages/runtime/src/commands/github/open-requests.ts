@@ -7,15 +7,8 @@ import { answer, git, type Repo } from '../../git/git.js';
 import { readCommits } from '../../git/history.js';
 import { withIdentity } from '../../git/repo.js';
 import { findTarget } from '../../deliver/remote/target.js';
-import {
-  judgedIn,
-  openPlans,
-  projectAt,
-  roundAfter,
-  type OpenPlan,
-  type OpenPlans,
-  type PlanQuery,
-} from '../open-plans.js';
+import { judgedIn, openPlans, projectAt, roundAfter } from '../open-plans.js';
+import type { OpenPlan, OpenPlans, PlanQuery } from '../open-plans.js';
 import { graphOf } from '../../sandbox/open.js';
 import { wasRejected } from '../../run/pull-request/branch.js';
 import { dueComments, type Pushed } from '../../run/pull-request/comments.js';

@@ -9,7 +9,6 @@ import { dependentsOf, projectOf, type Project } from '../../checks/nx/graph.js'
 import type { Workspace } from '../../workspace/workspace.js';
 import { isBlank } from './blank.js';
 
-/** Where a plan goes. */
 export interface Home {
   file: string;
   /** The same, as the user would type it. */
@@ -90,7 +89,6 @@ export function isTemplate(file: string): boolean {
   return statSync(file, { throwIfNoEntry: false })?.isFile() === true && isBlank(readText(file));
 }
 
-/** The file that `--plan` names for a new plan. */
 export function namedFile({ cwd, root }: Workspace, named: string): string {
   const file = resolve(cwd, named);
   if (/\.md$/i.test(file) && isInside(root, file)) return file;

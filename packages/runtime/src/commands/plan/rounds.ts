@@ -26,7 +26,6 @@ export interface Drafting {
   unreadable?: { text: string; faults: string };
   /** A copy of the last message, which outlives a kill. */
   copy?: string;
-  /** What ended the rounds early. */
   stop?: Stop;
 }
 

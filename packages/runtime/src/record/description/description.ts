@@ -11,7 +11,6 @@ import { clip, count, listSome, oneLine } from '../../text/words.js';
 import { concernsOf, evidenceOf, workOf, type PhaseWork, type PlanState } from './work.js';
 import { asMarkdown, disarm } from './quote.js';
 
-/** What a pull request says of a plan. */
 export interface Description {
   title: string;
   /** Markdown, with no heading for the title. */

@@ -3,12 +3,12 @@ import { RalphError } from '../../errors.js';
 import type { Outcome } from '../../events.js';
 import type { Options } from '../../options/options.generated.js';
 import { replaceDurably } from '../../text/files.js';
-import { schemaTest } from '../../text/json.js';
+import { isRecord } from '../../text/json.js';
 import { formatJson } from '../progress.js';
 import { readStored } from '../stored.js';
 
 /** A run, as `ralph resume` continues it. */
-export interface Checkpoint {
+interface Checkpoint {
   version: 1;
   kind: 'ralph-checkpoint';
   prompt?: string;
@@ -19,19 +19,6 @@ export interface Checkpoint {
   /** Absent while the run goes on, and after a kill. */
   outcome?: Outcome;
 }
-
-const isCheckpoint = schemaTest({
-  type: 'object',
-  required: ['kind', 'options', 'cwd'],
-  properties: {
-    kind: { const: 'ralph-checkpoint' },
-    prompt: { type: 'string' },
-    options: { type: 'object' },
-    cwd: { type: 'string' },
-    target: { type: 'string' },
-    counters: { type: 'object' },
-  },
-});
 
 export function writeCheckpoint(path: string, run: Omit<Checkpoint, 'version' | 'kind'>): void {
   replaceDurably(path, formatJson({ version: 1, kind: 'ralph-checkpoint', ...run } satisfies Checkpoint));
@@ -47,7 +34,7 @@ export function readCheckpoint(path: string): Checkpoint {
     );
   }
   const found = readStored<Checkpoint>(path);
-  if (found && isCheckpoint(found)) return found;
+  if (found?.kind === 'ralph-checkpoint' && isRecord(found.options) && typeof found.cwd === 'string') return found;
   throw new RalphError(
     `${path} is not a Ralph checkpoint, and is left as it is.`,
     'Give --checkpoint-file another path.',

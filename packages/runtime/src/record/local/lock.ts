@@ -7,7 +7,6 @@ import { system } from '../../system/current.js';
 import { readStored } from '../stored.js';
 import { treeFolderOf } from './folders.js';
 
-/** Who asks for a lock. */
 interface Claimant {
   /** The plan, or `prompt`. */
   loop: string;

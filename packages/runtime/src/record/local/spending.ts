@@ -6,7 +6,6 @@ import { entriesOf, readText } from '../../text/files.js';
 import { fingerprint } from '../../text/fingerprint.js';
 import { identityOf } from '../stored-iteration.js';
 
-/** What one agent call used. */
 export interface Expense {
   /** The same for the committed record of the call, so that it counts once. */
   id: string;

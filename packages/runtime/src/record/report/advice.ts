@@ -11,11 +11,9 @@ import type { IterationReport, PlanReport, Step } from './data.js';
 
 /** How commands about one plan are spelt in this workspace. */
 export interface Spelling {
-  /** Starts its loop. */
   run: string;
   /** Any other command of the program, aimed at the plan. */
   ralph(command: string): string;
-  /** Lists its commits. */
   commits: string;
 }
 
@@ -144,12 +142,10 @@ const FAILED: readonly IterationReport['result'][] = ['refused', 'error', 'block
 /** The latest failure that still stands: its phase is open, and no work on that phase was accepted since. */
 function standingFailure({ phases, iterations }: Past): IterationReport | undefined {
   const open = new Set<number | undefined>(phases.filter(({ done }) => !done).map(({ position }) => position));
-  for (const each of iterations.toReversed()) {
-    if (!open.has(each.position)) continue;
-    if (FAILED.includes(each.result)) return each;
+  return iterations.findLast((each) => {
     if (hasLanded(each) || each.result === 'approved') open.delete(each.position);
-  }
-  return undefined;
+    return open.has(each.position) && FAILED.includes(each.result);
+  });
 }
 
 export function whyRefused(iteration: IterationReport | undefined): string | undefined {

@@ -11,7 +11,6 @@ export interface Report {
   createdAt: string;
   /** Empty outside Nx. */
   projects: { name: string; dependencies: readonly string[] }[];
-  /** What could not be read. */
   warnings: string[];
   plans: PlanReport[];
   /** Those that are split into several plans. */
@@ -27,7 +26,6 @@ export interface PlanReport {
   standing: 'stuck' | 'running' | 'open' | 'waiting' | 'done';
   /** The standing in a word or two, such as `paused`. */
   label: string;
-  /** Why it stands so. */
   reason: string;
   steps: Step[];
   /** The iteration of the latest failure that nothing has put right. */
@@ -54,7 +52,6 @@ export interface Step {
 export interface PhaseReport extends Spend, PhaseReview, Pick<PhaseRef, 'position' | 'title'> {
   done: boolean;
   optional: boolean;
-  /** Why its last attempt was refused. */
   refusal?: string;
   /** Oldest first. */
   commits: Commit[];

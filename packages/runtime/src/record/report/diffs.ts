@@ -12,7 +12,6 @@ export const DIFF_LIMITS = { file: 100_000, phase: 500_000, report: 5_000_000 };
 const MOST_FILES = 300;
 const LONGEST_LINE = 5000;
 
-/** What a report may still spend on patches. */
 type Budget = { left: number };
 
 type Commit = Pick<RalphCommit, 'sha' | 'parents' | 'paths'>;

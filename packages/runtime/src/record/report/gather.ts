@@ -75,20 +75,14 @@ export async function gather(found: Workspace, env: Env, readGraph = graphOf): P
     // The files and commits of a plan that this one has replaced are still there, until its first run.
     const local = earlier ? undefined : await orWarn(() => readLocalRuns(loop.folder));
     const own = earlier ? [] : ofLatestPlan(commits.filter((commit) => isOfPlan(commit, loop.plan)));
+    const work = own.filter(({ kind }) => kind === 'work').reverse();
     const parked = attempts.filter(({ plan }) => plan === loop.plan && !earlier);
     const past = {
-      ...joinHistory({
-        state,
-        stored: (!earlier && stored[at]) || [],
-        local,
-        commits: own.filter(({ kind }) => kind === 'work').reverse(),
-        redact: redactor.text,
-      }),
+      ...joinHistory({ state, stored: (!earlier && stored[at]) || [], local, commits: work, redact: redactor.text }),
       attempts: parked.map((each) => ({ ...each, show: `${program} attempts show ${each.id}` })),
       parkedElsewhere: state ? parkedElsewhere(state.progress, parked, remote) : [],
     };
-    const spelling = spellingFor(loop, status, { found, workspace, graph, program });
-    const advice = advise(status, past, spelling, new Notes(loop.folder).areWaiting());
+    const advice = advise(status, past, spellingFor(found, loop, status, graph), new Notes(loop.folder).areWaiting());
     const about = { path: loop.plan, project: loop.project?.name, title: state?.plan.title ?? '' };
     const plan = redactor.data({ ...about, ...advice, ...past }, NO_FREE_TEXT);
     // Cut only now: half a secret would not be found.
@@ -134,11 +128,10 @@ async function markMerged(workspace: Workspace, plans: readonly PlanReport[]): P
   }
 }
 
-function spellingFor(
-  { plan, project }: KnownLoop,
-  { lastCommand }: LoopStatus,
-  { found, workspace, graph, program }: { found: Workspace; workspace: string; graph?: ProjectGraph; program: string },
-): Spelling {
+function spellingFor(found: Workspace, loop: KnownLoop, { lastCommand }: LoopStatus, graph?: ProjectGraph): Spelling {
+  const { plan, project } = loop;
+  const workspace = found.nxRoot ?? found.root;
+  const program = ralphCommand(workspace);
   const path = relativePath(workspace, join(found.root, plan));
   const isOnly = project && findLoops(found).every((loop) => loop.plan === plan || loop.project?.name !== project.name);
   const named = isOnly && !found.named ? ` --project ${shellWord(project.name)}` : ` --plan ${shellWord(path)}`;

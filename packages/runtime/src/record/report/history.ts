@@ -50,9 +50,8 @@ export function joinHistory(sources: Sources): Pick<PlanReport, 'phases' | 'iter
   // A commit always holds its own entry, so a run with a commit that this history lacks was on another branch.
   const elsewhere = unlogged.some(({ local }) => local?.commit);
   // Or a later run took place on another machine, such as in CI.
-  const overtaken = stored.some(
-    (each) => each.startedAt > (lastRun?.startedAt ?? '') && !byIdentity?.has(identityOf(each)),
-  );
+  const since = lastRun?.startedAt ?? '';
+  const overtaken = stored.some((each) => each.startedAt > since && !byIdentity?.has(identityOf(each)));
   const isCurrent = !elsewhere && !overtaken;
 
   // The local time goes on through the landing, of which a clone cannot know. Earlier releases showed that one.

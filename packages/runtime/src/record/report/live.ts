@@ -9,9 +9,8 @@ import pLimit from 'p-limit';
 import type { ProjectGraph } from '../../checks/nx/graph.js';
 import { errorMessage, faultOf, RalphError } from '../../errors.js';
 import type { RunningLane } from '../model.js';
-import { runningOf } from '../../commands/running.js';
-import { journalsOf, statusOf } from '../../commands/status.js';
-import { transcriptReader } from '../../commands/transcript.js';
+import { journalsOf, runningOf, statusOf } from '../../commands/status.js';
+import { transcriptReader } from '../../commands/log.js';
 import type { AgentEvent } from '../../events.js';
 import { diffTrees, pathsOf } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
@@ -20,14 +19,8 @@ import { copyIndex, viewOf } from '../../git/view.js';
 import type { Redactor } from '../../output/redact.js';
 import { graphOf } from '../../sandbox/open.js';
 import { oneLine, plain, shellWord } from '../../text/words.js';
-import {
-  findLoops,
-  findWorkspace,
-  promptFolder,
-  refuseMissingPlan,
-  type Selection,
-  type Workspace,
-} from '../../workspace/workspace.js';
+import { findLoops, findWorkspace, promptFolder, refuseMissingPlan } from '../../workspace/workspace.js';
+import type { Selection, Workspace } from '../../workspace/workspace.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { digest, type PlanFolder } from '../local/folders.js';
 import type { JournalData } from '../local/journal.js';

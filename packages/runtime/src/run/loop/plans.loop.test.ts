@@ -128,7 +128,7 @@ test("another tool's progress.json is kept as a copy, and Ralph's own is read ho
 
 test('a progress.json that is typed wrongly is never misread: the fault names its cause', () => {
   const faultOf = (keys: string) =>
-    parseProgress(Buffer.from(`{ "generator": "nx-ralph",\n${keys} }`), 'progress.json', new Date()).fault;
+    parseProgress(Buffer.from(`{ "generator": "nx-ralph",\n${keys} }`), 'progress.json').fault;
   assert.equal(faultOf('"iteration": NaN'), 'is damaged (line 2: invalid JSON: the bare word NaN)');
   assert.equal(faultOf('"settings": { "self_critique_enabled": "false" }'), 'is damaged (settings)');
   assert.equal(faultOf('"phases": [{ "id": "a", "key": "a", "title": "A", "refused": "2" }]'), 'is damaged (phases)');

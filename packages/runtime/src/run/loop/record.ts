@@ -9,7 +9,7 @@ import type { Plan } from '../../plan/plan.js';
 import type { Entry } from '../../record/entries.js';
 import { writeFeedback } from '../../record/local/feedback.js';
 import { digest } from '../../record/local/folders.js';
-import { pruneTranscripts } from '../../record/local/prune.js';
+import { pruneTranscripts } from '../../record/local/event-log.js';
 import type { Progress } from '../../record/progress.generated.js';
 import { diffFile } from '../../roles/briefing.js';
 import { contextEntry } from '../../roles/prompts/context.js';

@@ -3,9 +3,8 @@ import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith, writeFiles } from '../../../../../tools/fixtures/folder.js';
-import { eventLog, eventReader } from './event-log.js';
+import { eventLog, eventReader, pruneEvents, pruneTranscripts } from './event-log.js';
 import { planFolder } from './folders.js';
-import { pruneEvents, pruneTranscripts } from './prune.js';
 
 const DAY_MS = 86_400_000;
 const NOW = 100 * DAY_MS;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'uvu';
-import { folderWith } from '../../../../tools/fixtures/folder.js';
-import { hasAdvanced } from './ci.js';
+import { folderWith } from '../../../../../tools/fixtures/folder.js';
+import { hasAdvanced } from './run.js';
 
 function runOf(...results) {
   const events = [

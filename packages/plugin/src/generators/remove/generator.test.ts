@@ -4,7 +4,7 @@ import { flushChanges, FsTree } from 'nx/src/generators/tree';
 import { test } from 'uvu';
 import { folderWith, type Files } from '../../../../../tools/fixtures/folder.js';
 import type { Project } from '../init/project.js';
-import { setUp } from '../init/set-up.js';
+import { setUp } from '../init/generator.js';
 import { tearDown } from './generator.js';
 
 const ALL = '{projectRoot}/**/*';

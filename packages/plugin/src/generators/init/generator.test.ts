@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import { folderWith, type Files } from '../../../../../tools/fixtures/folder.js';
 import type { InitOptions } from './init.generated.js';
 import type { Project } from './project.js';
-import { setUp } from './set-up.js';
+import { setUp } from './generator.js';
 
 const ALL = '{projectRoot}/**/*';
 const APP: Project = { name: 'app', root: 'app' };
