@@ -78,10 +78,11 @@ test('the prompt holds the first 15,000 characters of a long text, and its end',
   assert.match(agent.calls()[0].prompt, /Halfway[^]*left out here[^]*The error/);
 });
 
-test('a closed plan is archived, and the next starts with no history', async () => {
+test('a closed plan is archived with its spending, and the next starts with no history', async () => {
   const clone = cloneWith({ 'PRD.md': planOf('Old') });
-  const usage = { inputTokens: 7, cachedTokens: 0, outputTokens: 1 };
-  await runIn(clone, scriptedAgent([{ write: { 'a.txt': 'a' }, usage }]));
+  await runIn(clone, scriptedAgent([{ write: { 'a.txt': 'a' } }]));
+  const paid = clone.read('.ralph/iterations.jsonl').replace('"role":"coder"', '$&,"usage":{"inputTokens":7}');
+  clone.write({ '.ralph/iterations.jsonl': paid });
   await issue('New');
   const [{ archived }] = (await imported(clone, { issues: [1] })).written;
   assert.match(clone.read(archived), /\[x\] Old/);
