@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { refuseWhileWorkWaits } from '../../deliver/branch.js';
-import { statePrefixes } from '../../deliver/conventional.js';
+import { statePrefixes } from '../../deliver/messages.js';
 import { RalphError, UsageError } from '../../errors.js';
 import { commitTree } from '../../git/commit.js';
 import { git, type Repo } from '../../git/git.js';
 import { readHead, refuseOpenOperation } from '../../git/head.js';
 import { isOfPlan, planCommits } from '../../git/history.js';
 import { ignoredAmong } from '../../git/ignored.js';
-import { treeWith } from '../../git/overlay.js';
+import { treeWith } from '../../git/view.js';
 import { uncommittedPaths } from '../../git/tree.js';
 import { isFinished, isOpen, type Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
@@ -28,8 +28,13 @@ import { count, listSome, oneLine } from '../../text/words.js';
 import { takeCheckout } from '../../trees/recovery/checkout.js';
 import { completePutAway, hasBegun, pendingPutAway, preparePutAway, shelfFor } from '../../trees/recovery/put-away.js';
 import { belongsToLoop } from '../../workspace/own-files.js';
-import { findWorkspace, loopsAround } from '../../workspace/workspace.js';
-import type { KnownLoop, Selection, Workspace } from '../../workspace/workspace.js';
+import {
+  findWorkspace,
+  loopsAround,
+  type KnownLoop,
+  type Selection,
+  type Workspace,
+} from '../../workspace/workspace.js';
 import { redactorFor } from '../../workspace/secrets.js';
 import { refuseWhileHeld } from '../../record/local/lock.js';
 import { rebuild, tailFrom } from './tidy.js';
