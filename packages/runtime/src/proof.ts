@@ -73,9 +73,8 @@ export type GradeCounts = Record<Grade, number>;
 /** Undefined where none has a grade. */
 export function countGrades(grades: readonly (Grade | undefined)[]): GradeCounts | undefined {
   if (grades.every((grade) => grade === undefined)) return undefined;
-  return Object.fromEntries(
-    GRADES.map((name) => [name, grades.filter((grade) => grade === name).length]),
-  ) as GradeCounts;
+  const counts = GRADES.map((name) => [name, grades.filter((grade) => grade === name).length]);
+  return Object.fromEntries(counts) as GradeCounts;
 }
 
 /** `5 phases: 4 proven, 1 unproven`. */

@@ -25,11 +25,10 @@ export const checks: Gate = {
   async judge(iteration, submission) {
     const { job, record } = iteration;
     const { committed, pushing, change, claimed, byHand } = submission;
+    const ofChange = (): Promise<Checked> => checkChange(iteration, submission);
     const ran: Checked = committed
       ? { checks: await checkBase(iteration, submission) }
-      : await iteration.runs.once(['checks', change.base, change.tree, claimed], () =>
-          checkChange(iteration, submission),
-        );
+      : await iteration.runs.once(['checks', change.base, change.tree, claimed], ofChange);
     record.checks = [...ran.checks, ...closingMeasures(iteration, submission)];
 
     const needsCheck = job.settings.verify && job.mode.demandsChecks && !pushing && !hasProvenMeasure(iteration);
@@ -39,10 +38,8 @@ export const checks: Gate = {
     const refusals = isUnchecked ? [NO_CHECKS] : failuresOf(record.checks.filter(isBarring));
     const { unbuilt: files = [], left } = ran;
     const message = `The phase requires ${listSome(files)}, which git ignores and no check builds. No commit would hold it.`;
-    return {
-      refusals: refusals.length === 0 && files.length > 0 ? [{ rule: 'files', message, files }] : refusals,
-      left,
-    };
+    if (refusals.length > 0 || files.length === 0) return { refusals, left };
+    return { refusals: [{ rule: 'files', message, files }], left };
   },
 };
 

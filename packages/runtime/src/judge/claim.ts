@@ -24,9 +24,8 @@ export const claim: Gate = {
     const { lane, assignment } = iteration;
     const work = { ...submission.change, files: submission.change.files.filter(({ path }) => !isToolsOwnFile(path)) };
     if (!needsChange(iteration, submission) || (await hasWorkOn(lane, assignment.key, work))) return PASSED;
-    return {
-      refusals: [{ rule: 'no-change', message: 'The phase was claimed, but no file has changed since it began.' }],
-    };
+    const message = 'The phase was claimed, but no file has changed since it began.';
+    return { refusals: [{ rule: 'no-change', message }] };
   },
 };
 

@@ -15,6 +15,8 @@ export interface Trial {
   request: VerifyRequest;
   /** The change's own files. */
   edited: readonly string[];
+  /** What stands of each check that has been weighed. */
+  weighed: Map<string, CheckResult>;
   /** Another lane ran checks at the same time, and may have held a port. */
   wasCrowded?: boolean;
 }
@@ -50,11 +52,8 @@ export async function weighFailure(trial: Trial, failure: CheckResult): Promise<
 
 /** Lets a failure stand, and remembers it for when the check passes. */
 export function suspect({ iteration, request }: Trial, failure: CheckResult): CheckResult {
-  if (request.scope !== 'baseline' && !wasFailing(iteration, failure))
-    iteration.session.suspects.set(
-      keyOf(iteration.assignment.key, failure),
-      suspicionOf(iteration, failure) ?? 'failed',
-    );
+  if (request.scope === 'baseline' || wasFailing(iteration, failure)) return failure;
+  iteration.session.suspects.set(keyOf(iteration.assignment.key, failure), suspicionOf(iteration, failure) ?? 'failed');
   return failure;
 }
 
@@ -62,11 +61,6 @@ export function suspect({ iteration, request }: Trial, failure: CheckResult): Ch
 export function suspectAtClosing({ session }: Iteration, check: CheckResult): void {
   const key = keyOf(CLOSING_KEY, check);
   session.suspects.set(key, session.suspects.get(key) ?? 'failed');
-}
-
-/** The passes that may be luck, or come from the cache, since the check has failed on this phase's work. */
-export function doubtedAmong({ iteration, request }: Trial, passes: readonly CheckResult[]): CheckResult[] {
-  return passes.filter((check) => request.scope !== 'baseline' && suspicionOf(iteration, check));
 }
 
 /** What stands of a doubted pass. A broken library fails all its dependents, so those `among` it share the time. */
@@ -124,18 +118,14 @@ async function flakesOn(trial: Trial, check: CheckResult, often: number): Promis
 }
 
 /** On a check tree that holds nothing of an earlier run, while no other lane runs anything. */
-function rerun(
-  { iteration, tree, request }: Trial,
-  check: CheckResult,
-  at?: number,
-  of?: number,
-): Promise<CheckResult | undefined> {
+function rerun(trial: Trial, check: CheckResult, at?: number, of?: number): Promise<CheckResult | undefined> {
+  const { iteration, tree, request } = trial;
   request.onStep?.({ what: 'rerun', at, of, name: check.name });
   return iteration.lane.aloneInCheckTree(tree, (verifier) => verifier.rerun(check, request));
 }
 
 /** What this run knows of the check or else, of an earlier run, what the phase's last refusal says. */
-function suspicionOf(iteration: Iteration, check: CheckResult): 'failed' | 'unsteady' | undefined {
+export function suspicionOf(iteration: Iteration, check: CheckResult): 'failed' | 'unsteady' | undefined {
   const { session, assignment } = iteration;
   const key = keyOf(assignment.key, check);
   if (session.suspects.has(key)) return session.suspects.get(key);

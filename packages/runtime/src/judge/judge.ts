@@ -9,6 +9,9 @@ import { leftoversOf } from '../work/leftovers.js';
 import type { Finding, Gate, Submission, Terms } from './gate.js';
 import { GATES } from './gates.js';
 
+/** One pass over the gates, each of which adds its evidence. */
+type Round = Submission & { evidence: Evidence[]; mayReadAhead: boolean };
+
 /** What a gate has written in the check tree. */
 interface Rewrite {
   gate: string;
@@ -26,8 +29,8 @@ export async function judge(iteration: Iteration, given: Change, terms: Terms): 
 
   for (let change = given; ;) {
     const mayReadAhead = iteration.job.reviewsInParallel && rewriters.size === 0;
-    const submitted = { ...terms, change, alteredBy, mayReadAhead };
-    const { evidence, rewrite } = await askInTurn(iteration, gates, submitted);
+    const evidence: Evidence[] = [];
+    const rewrite = await askInTurn(iteration, gates, { ...terms, change, evidence, alteredBy, mayReadAhead });
     if (!rewrite) return { change, gates: names, evidence };
 
     const { gate, files, left, added } = rewrite;
@@ -46,14 +49,9 @@ export async function judge(iteration: Iteration, given: Change, terms: Terms): 
   }
 }
 
-async function askInTurn(
-  iteration: Iteration,
-  gates: readonly Gate[],
-  { mayReadAhead, ...submitted }: Omit<Submission, 'evidence'> & { mayReadAhead: boolean },
-): Promise<{ evidence: Evidence[]; rewrite?: Rewrite }> {
-  const { tree } = submitted.change;
-  const evidence: Evidence[] = [];
-  const submission: Submission = { ...submitted, evidence };
+async function askInTurn(iteration: Iteration, gates: Gate[], round: Round): Promise<Rewrite | undefined> {
+  const { mayReadAhead, ...submission } = round;
+  const { tree } = round.change;
   let rewrite: Rewrite | undefined;
 
   for (const [at, gate] of gates.entries()) {
@@ -62,23 +60,18 @@ async function askInTurn(
     if (isRefused && !gate.isFree?.(iteration, submission)) continue;
     const readers = mayReadAhead && gate.allowsReaders ? gates.slice(at + 1) : [];
     const { left = tree, added, ...found } = await askBeside(readers, gate, iteration, submission);
-    evidence.push({ gate: gate.name, tree, ...found });
-    if (found.undecided) return { evidence };
+    round.evidence.push({ gate: gate.name, tree, ...found });
+    if (found.undecided) return undefined;
     const { asked, byHand } = submission;
     const files = byHand ? [] : await (asked ? rewritesIn : takeRewrites)(iteration.lane.copy, tree, left);
     if (added || files.length > 0) rewrite = { gate: gate.name, files, left, added };
     if (added) break;
   }
-  return { evidence, rewrite };
+  return rewrite;
 }
 
 /** Asks a gate, while those of the `readers` that can do so read ahead. Its refusal cancels them. */
-async function askBeside(
-  readers: readonly Gate[],
-  gate: Gate,
-  iteration: Iteration,
-  submission: Submission,
-): Promise<Finding> {
+async function askBeside(readers: Gate[], gate: Gate, iteration: Iteration, submission: Submission): Promise<Finding> {
   const pointless = new AbortController();
   const onRefusal = (): void => pointless.abort();
   const judging = gate.judge(iteration, { ...submission, onRefusal });

@@ -9,7 +9,7 @@ export const UNCHECKED_REMEDY =
   'Add a test target that does not watch, name one with --verify-targets, or leave the project out with --verify-exclude.';
 
 /** What the checks leave out of the own projects, those that hold `files`, and their dependents. Each is a sentence. */
-export interface Unchecked {
+interface Unchecked {
   /** Tests that no check runs, and that nobody has asked to leave out. With these, a plan is not verified. */
   tests?: string;
   /** What the user has excluded or not named, and end-to-end tests. */

@@ -3,7 +3,7 @@ import { NX_ITSELF, type VerifyRequest } from '../checks/verifier.js';
 import type { CheckResult, Refusal } from '../events.js';
 import { oneLine } from '../text/words.js';
 import type { Iteration } from '../work/iteration.js';
-import { doubtedAmong, isWorthRerun, suspect, suspectAtClosing, weighFailure, weighPass, type Trial } from './flaky.js';
+import { isWorthRerun, suspect, suspectAtClosing, suspicionOf, weighFailure, weighPass, type Trial } from './flaky.js';
 
 interface CheckRequest extends Omit<VerifyRequest, 'signal'> {
   signal?: AbortSignal;
@@ -29,8 +29,9 @@ export async function runChecks(iteration: Iteration, tree: string, given: Check
     excused.includes(session.redactor.text(name)) || excused.includes(name) || isExcused(name, iteration, request);
   const began = session.clock.now();
   session.emit({ type: 'verify_start', ...about });
+  const trial = { iteration, tree, edited, weighed: new Map<string, CheckResult>() };
   const verify = (onStep: VerifyRequest['onStep']): Promise<Checked> =>
-    verifyAndWeigh({ iteration, tree, edited, request: { ...request, signal, mayFail, onStep } }, outputs);
+    verifyAndWeigh({ ...trial, request: { ...request, signal, mayFail, onStep } }, outputs);
   const ran = lane.hasChecks ? await session.withSteps(record.iteration, verify) : { checks: [], left: tree };
   const checks = ran.checks.map((check) => (isRed(check) && mayFail(check.name) ? { ...check, excused: true } : check));
   for (const check of checks) {
@@ -44,12 +45,8 @@ export async function runChecks(iteration: Iteration, tree: string, given: Check
 }
 
 /** Verifies, and weighs each result. What Nx left out for a failure that is then excused is verified after all. */
-async function verifyAndWeigh(
-  trial: Trial,
-  outputs: string[][],
-  weighed = new Map<string, CheckResult>(),
-): Promise<Checked> {
-  const { iteration, tree, request } = trial;
+async function verifyAndWeigh(trial: Trial, outputs: string[][]): Promise<Checked> {
+  const { iteration, tree, request, weighed } = trial;
   const { turns } = iteration.session;
   const mayFail = (name: string): boolean => request.mayFail?.(name) || weighed.get(name)?.status === 'passed';
   const onFailure = (check: CheckResult): unknown => isWorthRerun(iteration, check) || request.onFailure?.(check);
@@ -72,10 +69,12 @@ async function verifyAndWeigh(
     isMoot ||= request.stopsEarly && !mayFail(check.name);
   }
   if (!isMoot && request.survey.graph && failures.some(({ name }) => mayFail(name)))
-    return verifyAndWeigh(trial, outputs, weighed);
+    return verifyAndWeigh(trial, outputs);
   let isRefused = results().some((check) => isRed(check) && !mayFail(check.name));
-  const passes = open.filter((each) => !isRed(each));
-  const doubted = doubtedAmong(trial, passes);
+  // A pass may be luck, or come from the cache, where the check has failed on this phase's work.
+  const doubted = open.filter(
+    (check) => request.scope !== 'baseline' && !isRed(check) && suspicionOf(iteration, check),
+  );
   for (const check of doubted) {
     const verdict = isRefused ? check : await weighPass(trial, check, doubted.length);
     weighed.set(check.name, verdict);

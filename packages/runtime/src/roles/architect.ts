@@ -9,6 +9,8 @@ import { notProvenSection, proofSection } from './prompts/proof.js';
 import { bullets, fenced, refusalsText, section, VERDICT } from './prompts/sections.js';
 import type { RoleDefinition } from './role.js';
 
+const NO_DIFF = 'Ralph has no diff to show. Judge the code as it stands.';
+
 /** The closing calls it with the change of the whole plan. */
 export const architect: RoleDefinition = {
   name: 'architect',
@@ -39,10 +41,7 @@ export const architect: RoleDefinition = {
       proofSection(iteration.testing.proof),
       section('The last review, which you must see answered', refusalsText(findingsOf(lane))),
       diff.isTooLarge && (await sampleSections(lane, change)),
-      section(
-        'The change since the plan began',
-        diff.text || 'Ralph has no diff to show. Judge the code as it stands.',
-      ),
+      section('The change since the plan began', diff.text || NO_DIFF),
       VERDICT,
     );
   },

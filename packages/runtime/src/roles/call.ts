@@ -1,10 +1,9 @@
 import { join } from 'node:path';
-import type { AgentReply } from '../agents/agent.js';
+import type { AgentError, AgentReply } from '../agents/agent.js';
 import { Halt } from '../errors.js';
 import type { Refusal, RoleResult } from '../events.js';
 import type { Change } from '../git/change.js';
 import { REFLOG_MARK } from '../git/commit.js';
-import { amending } from '../process/start.js';
 import { complaintOf, whenAllAreAway, type Member } from '../session/roster.js';
 import { clip, clipMiddle, listSome, oneLine, plain } from '../text/words.js';
 import { agentEnvironment } from '../trees/environment.js';
@@ -31,14 +30,14 @@ export interface Answer extends Reply {
   result: RoleResult['result'];
   message: string;
   deniedTools?: string[];
+  error?: AgentError;
 }
 
+type Call = { member: Member; prompt: string; cancel?: AbortSignal };
+type Consulted = Answer & { change: Change };
+
 /** Calls a role, and undoes what it may not write, even where the run is stopping. Returns the change that is left. */
-export async function consult(
-  iteration: Iteration,
-  role: RoleDefinition,
-  change: Change,
-): Promise<Answer & { change: Change }> {
+export async function consult(iteration: Iteration, role: RoleDefinition, change: Change): Promise<Consulted> {
   const allowed = (path: string): boolean => role.mayWrite?.(path, iteration, change) ?? false;
   const writer = role.name === 'deslop' ? role.name : `the ${role.name}`;
   const answer = await callRole(iteration, role, await role.prompt(iteration, change)).finally(async () => {
@@ -74,7 +73,8 @@ export async function callRole(
       // The record is committed, and an agent's error may be a program's raw output.
       if (turned) session.warn(turned.message + (turned.error ? ` It said: ${oneLine(turned.error.message)}` : ''));
       const told = failed && role.access === 'write' ? `${prompt}\n${CUT_OFF}\n` : prompt;
-      const { answer, error } = await callOnce(iteration, role, { member, prompt: told, cancel });
+      const answer = await callOnce(iteration, role, { member, prompt: told, cancel });
+      const { error } = answer;
       if (!error) return answer;
       const message = complaintOf({ member, error });
       if (!roster.sendAway(member, error, clock.now()))
@@ -119,16 +119,13 @@ function wordsOf({ body, summary = '' }: Reply): string {
   return (body.includes(summary) ? body : `${body}\n\n${summary}`).replace(/<\/?summary>/g, '').trim();
 }
 
-async function callOnce(
-  iteration: Iteration,
-  definition: RoleDefinition,
-  { member, prompt, cancel }: { member: Member; prompt: string; cancel?: AbortSignal },
-): Promise<{ answer: Answer; error?: AgentReply['error'] }> {
+async function callOnce(iteration: Iteration, definition: RoleDefinition, call: Call): Promise<Answer> {
+  const { member, prompt, cancel } = call;
   const { session, job, lane, assignment, record } = iteration;
   const { settings } = job;
   const { name: role, access } = definition;
   const { iteration: number } = record;
-  const tier = definition.tier?.(iteration) ?? record.tier;
+  const tier = (role === 'reviewer' && iteration.signOff) || record.tier;
   const effort = effortFor(settings, tier, assignment.history()?.refused);
   const { agent } = member;
   // The model options name models of the main agent, which another program would not know.
@@ -172,9 +169,7 @@ async function callOnce(
         ...(model !== undefined && { RALPH_MODEL: model }),
         ...(effort && { RALPH_EFFORT: effort }),
       },
-      launcher: mailbox
-        ? amending(session.launcher, ({ lent = [] }) => ({ lent: [...lent, mailbox.questions] }))
-        : session.launcher,
+      launcher: mailbox?.lentBy(session.launcher) ?? session.launcher,
       signal: AbortSignal.any([session.signal, watchdog.signal, ...(cancel ? [cancel] : [])]),
       onEvent(event) {
         watchdog.hear(event);
@@ -221,12 +216,11 @@ async function callOnce(
     note(iteration, `The ${role} was denied ${tools}. Check the agent's permission settings.`);
   }
   session.signal.throwIfAborted();
-  return { answer: { ...said, result, message, deniedTools }, error };
+  return { ...said, result, message, deniedTools, error };
 }
 
 function resultOf({ answer }: RoleDefinition, { verdict, claimed, blocked }: Reply): RoleResult['result'] {
-  if (answer === 'verdict')
-    return verdict === undefined ? 'no verdict' : verdict === 'approve' ? 'approved' : 'rejected';
+  if (answer === 'verdict') return verdict ? (verdict === 'approve' ? 'approved' : 'rejected') : 'no verdict';
   if (answer === 'text') return 'replied';
   return claimed ? 'claimed' : blocked === undefined ? 'replied' : 'blocked';
 }

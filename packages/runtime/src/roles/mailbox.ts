@@ -1,15 +1,15 @@
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import type { Env } from '../process/start.js';
+import { amending, type Env, type Launcher } from '../process/start.js';
 import { entriesOf, removeAll, replaceFile } from '../text/files.js';
 import { shellWord } from '../text/words.js';
 
-export interface Mailbox {
+interface Mailbox {
   /** To lay over the agent's own. */
   env: Env;
-  /** The one folder that the agent must be able to write. */
-  questions: string;
+  /** Lets the agent write the one folder that it must. */
+  lentBy(launcher: Launcher): Launcher;
   /** Waits for the judgement that is under way. */
   close(): Promise<void>;
 }
@@ -67,7 +67,7 @@ export function openMailbox(check: () => Promise<object>, env: Env, onBusy: () =
 
   return {
     env: { [pathName]: folder + delimiter + path, RALPH_BIN: folder },
-    questions,
+    lentBy: (launcher) => amending(launcher, ({ lent = [] }) => ({ lent: [...lent, questions] })),
     async close() {
       clearInterval(timer);
       await judging;

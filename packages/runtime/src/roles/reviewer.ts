@@ -12,7 +12,6 @@ export const reviewer: RoleDefinition = {
   access: 'read',
   answer: 'verdict',
   isDue: () => ({ due: true, why: 'the phase is claimed' }),
-  tier: ({ signOff }) => signOff,
   async prompt(iteration, change) {
     const { lane, assignment, record, red } = iteration;
     const whole = signsOff(iteration) ? await changeOfPlan(lane, change) : undefined;

@@ -1,4 +1,4 @@
-import type { Role, Tier } from '../events.js';
+import type { Role } from '../events.js';
 import type { Change } from '../git/change.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Iteration } from '../work/iteration.js';
@@ -14,8 +14,6 @@ export interface RoleDefinition {
   prompt(iteration: Iteration, change: Change): Promise<string>;
   /** Whether its edit to a file, named from the repository's root, stands. Default: all its edits are undone. */
   mayWrite?(path: string, iteration: Iteration, change: Change): boolean;
-  /** In place of the iteration's. */
-  tier?(iteration: Iteration): Tier | undefined;
   /** In place of the model of the iteration's tier. */
   model?(settings: Settings): string | undefined;
 }

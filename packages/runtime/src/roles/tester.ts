@@ -52,9 +52,8 @@ export const tester: RoleDefinition = {
 
 /** Whether a gap in the proof of this claim would have the tester called. */
 export function awaitsTester(iteration: Iteration): boolean {
-  return (
-    iteration.assignment.roles.has('tester') && iteration.testing.digest === undefined && !reasonToSpare(iteration)
-  );
+  const { assignment, testing } = iteration;
+  return assignment.roles.has('tester') && testing.digest === undefined && !reasonToSpare(iteration);
 }
 
 function reasonToSpare({ job, lane: { copy }, assignment }: Iteration): string | undefined {

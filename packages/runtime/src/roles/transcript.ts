@@ -33,11 +33,8 @@ export function relay(
         type = event.type;
         pieces.add(event.text);
         streamed += event.text.length;
-      } else {
-        emit(
-          'input' in event ? { ...event, input: shorten(event.input) } : { ...event, output: shorten(event.output) },
-        );
-      }
+      } else if ('input' in event) emit({ ...event, input: shorten(event.input) });
+      else emit({ ...event, output: shorten(event.output) });
       if (streamed > MOST_STREAMED) emit({ type, text: '\n[The rest is in the transcript.]\n' });
     },
     end: pieces.end,

@@ -1,15 +1,22 @@
-import { posix } from 'node:path';
+import { existsSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
 import type { Agent } from '../agents/agent.js';
 import { agentOnPath, chooseAgent, isModelKey, PROGRAMS } from '../agents/choose.js';
+import { listOf } from '../checks/manifest.js';
 import { projectVariables } from '../checks/nx/environment.js';
 import { RalphError, unlessRefused, UsageError } from '../errors.js';
 import { ROLES, type Role } from '../events.js';
 import type { Settings } from '../options/options.generated.js';
 import type { Env } from '../process/start.js';
 import { eventLog, pruneEvents, pruneTranscripts } from '../record/local/event-log.js';
+import { PlanStore } from '../record/store.js';
 import { labelOf, NO_AGENT, Roster, type Member } from '../session/roster.js';
 import type { Session } from '../session/session.js';
+import { relativePath } from '../text/files.js';
+import { listSome } from '../text/words.js';
 import type { Job } from '../workspace/job.js';
+import { layoutOf } from '../workspace/own-files.js';
+import { describeProjects, usualPlansOf } from '../workspace/projects.js';
 
 const BUDGETS = [
   { option: 'maxCost', flag: '--max-cost', unit: 'dollars', inTokens: '--max-tokens' },
@@ -55,6 +62,7 @@ export function announce(session: Session, job: Job): void {
   if (agent !== NO_AGENT) keyWarnings(job, roster).forEach(session.warn);
   if (session.isCi && job.plan !== undefined && !settings.push && agent !== NO_AGENT)
     session.warn('This is CI and --push is off, so the work will stay on the runner.');
+  warnOfOpenLibraries(session, job);
 }
 
 /** A project's `.env` is written for the product, yet Nx hands it to the loop, and agents prefer a key to a login. */
@@ -95,11 +103,9 @@ export function rosterOf(settings: Settings, given: { env: Env; agent?: Agent },
 
 /** `claude; reviewer: codex; fallback: gemini`. */
 export function describeRoster({ main, byRole, fallbacks }: Roster): string {
-  return [
-    labelOf(main),
-    ...[...byRole].map(([role, member]) => `${role}: ${labelOf(member)}`),
-    ...(fallbacks.length > 0 ? [`fallback: ${fallbacks.map(labelOf).join(', then ')}`] : []),
-  ].join('; ');
+  const parts = [labelOf(main), ...[...byRole].map(([role, member]) => `${role}: ${labelOf(member)}`)];
+  if (fallbacks.length > 0) parts.push(`fallback: ${fallbacks.map(labelOf).join(', then ')}`);
+  return parts.join('; ');
 }
 
 function readRoleAgent(text: string): [Role, string] {
@@ -134,4 +140,30 @@ function refuseBlindBudgets(settings: Settings, { name, reports }: Agent): void 
 function splitOnce(text: string, separator: string): [string, string | undefined] {
   const [first = '', ...rest] = text.split(separator);
   return [first.trim(), rest.length > 0 ? rest.join(separator).trim() : undefined];
+}
+
+/** Under `nx run-many`, work on a project may have to be done again once the plans of its libraries have changed them. */
+function warnOfOpenLibraries(session: Session, job: Job): void {
+  const { graph, project, home, request, store, workspace } = job;
+  if (!graph || !project || job.plan === undefined || store.isClosed) return;
+  if (listOf(project.targets[request.target]?.dependsOn).includes(`^${request.target}`)) return;
+
+  const used = new Set(project.dependencies);
+  for (const name of used) for (const next of graph.get(name)?.dependencies ?? []) used.add(next);
+  const libraries = [...used].flatMap((name) => (name === project.name ? [] : (graph.get(name) ?? [])));
+  const told = libraries.map(({ name, root, targets }) => {
+    return { name, root: resolve(home, root), plan: targets[request.target]?.options?.plan };
+  });
+  const isOpen = (file: string): boolean => {
+    const layout = layoutOf(workspace.root, relativePath(workspace.root, file));
+    return unlessRefused(() => !new PlanStore(workspace.root, layout).isClosed) ?? false;
+  };
+  const open = describeProjects(home, told, request.target)
+    .filter((library) => usualPlansOf(library).some((file) => file !== job.plan && existsSync(file) && isOpen(file)))
+    .map(({ name }) => name);
+  if (open.length === 0) return;
+  session.warn(
+    `${project.name} uses ${listSome(open.sort())}, whose ${open.length === 1 ? 'plan is' : 'plans are'} still open. ` +
+      'To have Nx run the plans of libraries first, set "ordered": true in the plugin\'s options in nx.json.',
+  );
 }

@@ -8,10 +8,7 @@ import type { Tally } from '../session/tally.js';
 import type { Lane } from '../trees/lane.js';
 import type { Job } from '../workspace/job.js';
 
-interface Saved {
-  counters: Partial<Tally> & { carried?: string };
-  outcome?: Outcome;
-}
+type Saved = { counters: Partial<Tally> & { carried?: string }; outcome?: Outcome };
 
 /** The run that `resumeFrom` names, with any new options over its own. Any other request is as it was. */
 export function resumed(asked: RunRequest): { request: RunRequest; saved?: Saved } {
@@ -32,7 +29,6 @@ export function refuseForeignCheckpoint({ settings: { checkpointFile }, workspac
   if (path && existsSync(path)) readCheckpoint(path);
 }
 
-/** Writes the checkpoint, if one is wanted. */
 export function saveCheckpoint({ session, job, copy }: Lane, outcome?: Outcome): void {
   const { settings, origins, request, workspace } = job;
   if (settings.checkpointFile === undefined) return;

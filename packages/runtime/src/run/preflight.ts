@@ -7,14 +7,13 @@ import {
   subjectOf,
   workMessages,
   type MessageStyle,
-  type Occasion,
 } from '../deliver/messages.js';
 import { RalphError, unlessRefused } from '../errors.js';
 import { diffTrees } from '../git/change.js';
 import { COMMIT, gitThatSigns, trySigning } from '../git/commit.js';
 import { gitError, type Repo } from '../git/git.js';
 import { openOperation, readHead, refuseOpenOperation } from '../git/head.js';
-import { ignoredAmong } from '../git/ignored.js';
+import { excludeLocally, ignoredAmong, pathAndFolders } from '../git/ignored.js';
 import { withIdentity } from '../git/repo.js';
 import { emptyTree, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
@@ -26,7 +25,7 @@ import { readIfPresent } from '../text/files.js';
 import { clip, listSome, shellWord } from '../text/words.js';
 import { firstAccepted, withHook, type Objection } from '../trees/hooks.js';
 import { needsOf, styleOf } from '../trees/open.js';
-import { sortOutLeftovers } from '../work/leftovers.js';
+import { LEFTOVERS, leftoversAmong } from '../work/leftovers.js';
 import type { Job } from '../workspace/job.js';
 import { isLockFile } from '../workspace/kinds/files.js';
 import { belongsToAnyLoop, belongsToLoop, type NamedPlans } from '../workspace/own-files.js';
@@ -54,8 +53,8 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   const { plan } = job.store.layout;
   refuseOpenOperation(repo);
 
-  const [{ others, exclude }, ignored, { commit }] = await Promise.all([
-    uncommittedPaths(repo).then((paths) => sortOutLeftovers(repo, paths)),
+  const [uncommitted, ignored, { commit }] = await Promise.all([
+    uncommittedPaths(repo),
     ignoredAmong(repo, plan === undefined ? [] : [plan]),
     readHead(repo),
     trySigning(repo, session),
@@ -68,14 +67,16 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
     );
   }
   await refuseOverlookedState(job, repo);
-  const dirty = others.filter((path) => !job.unseen.includes(path));
+  const unwanted = await leftoversAmong(repo, uncommitted);
+  const isLeftover = (path: string): boolean => pathAndFolders(path).some((each) => unwanted.includes(each));
+  const dirty = uncommitted.filter((path) => !job.unseen.includes(path) && !isLeftover(path));
   const named: NamedPlans = new Map();
   const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path, named));
   const left = dirty.filter((path) => !taken.includes(path));
   if (left.length > 0 && !job.settings.worktree) throw notClean(left, plan);
   if (left.length > 0) session.say('info', `Not committed, so the agent will not see them: ${listSome(left)}.`);
-  const excluded = exclude();
-  if (excluded) session.warn(excluded);
+  if (excludeLocally(repo, unwanted, LEFTOVERS) !== '')
+    session.warn(`No rule ignored ${listSome(unwanted)}, so Ralph has added one to .git/info/exclude.`);
   if (commit === undefined) await refuseSecrets(session, job, repo);
   await settleCommitStyle(session, job, repo);
   if (commit === undefined || taken.length > 0) await commitAsPlan(session, job, repo, taken);
@@ -167,8 +168,12 @@ async function settleCommitStyle(session: Session, job: Job, repo: Repo): Promis
 }
 
 async function settleWith(session: Session, job: Job, ask: Objection): Promise<void> {
-  const { settings, project } = job;
-  const occasion = nextOccasion(job);
+  const { settings, project, store } = job;
+  const { plan, progress } = store.state;
+  const [next] = readyPhases(plan);
+  const phase = next && { ...next, project: undefined, total: plan.phases.length };
+  const what = phase ? `completed ${phaseName(phase)}` : 'repair the plan';
+  const occasion = { kind: 'work', iteration: progress.iteration + 1, what, phase } as const;
   const style = styleOf(session, job);
   const messagesIn = (each: MessageStyle): string[] => workMessages(occasion, each, []);
 
@@ -181,7 +186,7 @@ async function settleWith(session: Session, job: Job, ask: Objection): Promise<v
   }
 
   const prefixes = statePrefixes(project?.name);
-  const stop: Occasion = { kind: 'stop', iteration: occasion.iteration, what: 'stopped' };
+  const stop = { kind: 'stop', iteration: occasion.iteration, what: 'stopped' } as const;
   const stops = prefixes.map((statePrefix) => messageOf(stop, { ...style, statePrefix }));
   const accepted = await firstAccepted(ask, stops);
   // No hook runs for a commit of state, so one that takes only `feat` and `fix` blocks nothing.
@@ -197,14 +202,6 @@ async function settleWith(session: Session, job: Job, ask: Objection): Promise<v
     session.say('info', `${why}, so Ralph writes conventional commits, as with --commit-style=conventional.`);
   }
   session.statePrefix = statePrefix;
-}
-
-function nextOccasion({ store }: Job): Occasion {
-  const { plan, progress } = store.state;
-  const [next] = readyPhases(plan);
-  const phase = next && { ...next, project: undefined, total: plan.phases.length };
-  const what = phase ? `completed ${phaseName(phase)}` : 'repair the plan';
-  return { kind: 'work', iteration: progress.iteration + 1, what, phase };
 }
 
 function refused(message: string, objection: string, remedy: string): RalphError {

@@ -1,16 +1,18 @@
 import { RalphError } from '../errors.js';
-import { EXIT_CODES, type RunEnd, type RunResult } from '../events.js';
+import { EXIT_CODES, type RunEnd, type RunResult, type Stop } from '../events.js';
 import { readOptions } from '../options/environment.js';
 import type { Settings } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
 import { Excerpt } from '../process/excerpt.js';
 import { stream } from '../process/start.js';
 import { treeFolderOf } from '../record/local/folders.js';
-import { request as ask, withdraw } from '../record/local/inbox.js';
+import { request as ask, takeRecall, withdraw } from '../record/local/inbox.js';
 import { holderOf, type Lock } from '../record/local/lock.js';
 import { lockPlan } from '../session/locks.js';
 import type { RunRequest } from '../session/request.js';
 import { Session } from '../session/session.js';
+import { RUN_AGAIN } from '../session/tally.js';
+import { system } from '../system/current.js';
 import { isAbandoned, takeCheckout } from '../trees/recovery/checkout.js';
 import type { Job } from '../workspace/job.js';
 
@@ -58,6 +60,17 @@ export async function takeTurn(session: Session, job: Job): Promise<{ lock: Lock
   const lock = await takeCheckout(session, workspace, { loop: plan });
   session.defer(lock.release);
   return { lock, waited };
+}
+
+/** `ralph cancel` is also for a run that waited its turn: one whose Nx command had begun before the cancel. */
+export function cancelledWhileQueued({ env }: Session, { folder }: Job): Stop | undefined {
+  const cancelledAt = takeRecall(folder);
+  if (cancelledAt === undefined || env.NX_TASK_TARGET_PROJECT === undefined) return undefined;
+  // Nx 24 sets the first variable, and Nx 23 the second.
+  const told = env.NX_INVOCATION_ANCESTOR_PIDS?.match(/\d+/g)?.at(-1) ?? env.NX_INVOCATION_ROOT_PID;
+  const age = system.ageOf(Number(told) || process.ppid);
+  if (age === undefined || Date.now() - age > cancelledAt) return undefined;
+  return { outcome: 'cancelled', message: 'The run was cancelled before it started.', remedy: RUN_AGAIN };
 }
 
 /** The run was refused before its options were settled. The fault may be an option, or an output: the terminal must still hear of it. */

@@ -1,6 +1,5 @@
 import { addByAgent, addUsage, type RoleResult, type Stop, type Usage } from '../events.js';
 import { findVisible } from '../git/visible.js';
-import type { Settings } from '../options/options.generated.js';
 import { ARCHIVED_SPENDING } from '../record/archive.js';
 import { readIterations } from '../record/iterations.js';
 import { localRoot } from '../record/local/folders.js';
@@ -24,10 +23,7 @@ const HIGH_PRICE = 15 / 1e6;
 /** Why no further agent call may be paid for: the budget of the run, or that of the day. */
 export function overBudget(lane: Lane): Stop | undefined {
   const { session, job } = lane;
-  const { maxDailyCost, maxDailyTokens } = job.settings;
-  const ofRun = budgetLimit(session.tally, job.settings) ?? session.unmetered;
-  if (ofRun || maxDailyCost + maxDailyTokens === 0) return ofRun;
-  return dailyLimit(expensesAround(lane), session.clock.now(), job.settings);
+  return budgetLimit(session.tally, job.settings) ?? session.unmetered ?? dailyLimit(lane);
 }
 
 /** Puts what the call under way has used into the day's ledger. The last word on a call counts. */
@@ -84,25 +80,21 @@ function scaled({ inputTokens, cachedTokens, outputTokens }: Usage, factor: numb
   return { inputTokens: of(inputTokens), cachedTokens: of(cachedTokens), outputTokens: of(outputTokens) };
 }
 
-function dailyLimit(
-  expenses: readonly Expense[],
-  now: number,
-  { maxDailyCost, maxDailyTokens }: Settings,
-): Stop | undefined {
+function dailyLimit(lane: Lane): Stop | undefined {
+  const { maxDailyCost, maxDailyTokens } = lane.job.settings;
+  if (maxDailyCost + maxDailyTokens === 0) return undefined;
+  const recent = expensesAround(lane).filter(({ at }) => at > lane.session.clock.now() - DAY_MS);
   const excess = (usage?: Usage): string | false => excessOf(usage, maxDailyCost, maxDailyTokens, 'daily budget');
   let total: Usage | undefined;
   /** There is room again once the newest call that fills the budget is a day old. */
   let filledAt: number | undefined;
-  for (const { at, usage } of expenses.filter(({ at }) => at > now - DAY_MS).sort((a, b) => b.at - a.at)) {
+  for (const { at, usage } of recent.sort((a, b) => b.at - a.at)) {
     total = addUsage(total, usage);
     if (excess(total)) filledAt ??= at;
   }
   if (filledAt === undefined) return undefined;
-  return {
-    outcome: 'budget',
-    message: `${excess(total)}, in all loops over the last 24 hours.`,
-    remedy: `Run again after ${new Date(filledAt + DAY_MS).toISOString()}, or raise the budget.`,
-  };
+  const remedy = `Run again after ${new Date(filledAt + DAY_MS).toISOString()}, or raise the budget.`;
+  return { outcome: 'budget', message: `${excess(total)}, in all loops over the last 24 hours.`, remedy };
 }
 
 /** The ledger knows every call on this machine at once. What plans have committed, finished ones too, adds those of other clones, as in CI. */

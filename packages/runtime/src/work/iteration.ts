@@ -55,14 +55,10 @@ export type TierChoice = Pick<IterationRecord, 'tier' | 'tierReason'>;
 export const DEFAULT_TIER: TierChoice = { tier: 'standard', tierReason: 'the default' };
 
 /** Without a `number`, it bears that of the last one: it is a look at the tree, which nothing records. */
-export function newIteration(
-  lane: Lane,
-  assignment: Assignment,
-  { number = lane.copy.store.state.progress.iteration, tier = DEFAULT_TIER } = {},
-): Iteration {
+export function newIteration(lane: Lane, assignment: Assignment, number?: number, tier = DEFAULT_TIER): Iteration {
   const { session, job } = lane;
   const record: IterationRecord = {
-    iteration: number,
+    iteration: number ?? lane.copy.store.state.progress.iteration,
     startedAt: session.timestamp(),
     ms: 0,
     phase: assignment.ref,
@@ -150,17 +146,13 @@ export class Runs {
   }
 
   /** `key` must name the tree. A judgement that runs a thing twice means to, so each time has a result of its own. */
-  async once<T>(
-    key: readonly unknown[],
-    run: () => Promise<T>,
-    isWhole: (result: T) => boolean = () => true,
-  ): Promise<T> {
+  async once<T>(key: readonly unknown[], run: () => Promise<T>, isWhole?: (result: T) => boolean): Promise<T> {
     const name = JSON.stringify(key);
     const time = (this.#times.get(name) ?? 0) + 1;
     this.#times.set(name, time);
     if (this.#results.has(name + time)) return this.#results.get(name + time) as T;
     const result = await run();
-    if (this.#keeps && isWhole(result)) this.#results.set(name + time, result);
+    if (this.#keeps && (isWhole?.(result) ?? true)) this.#results.set(name + time, result);
     return result;
   }
 }

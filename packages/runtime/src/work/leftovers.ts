@@ -1,13 +1,13 @@
 import type { Change } from '../git/change.js';
 import { fields, git, type Repo } from '../git/git.js';
-import { excludeLocally, pathAndFolders } from '../git/ignored.js';
+import { excludeLocally } from '../git/ignored.js';
 import { literal, resetPaths, restorePaths } from '../git/tree.js';
 import type { Phase } from '../plan/plan.js';
 import { listSome } from '../text/words.js';
 import type { WorkingCopy } from '../trees/working-copy.js';
 import { leftoversIn, unwantedAmong } from '../workspace/kinds/output.js';
 
-const HEADING = "# Ralph: a tool's leftovers, which no rule of the project ignores";
+export const LEFTOVERS = "# Ralph: a tool's leftovers, which no rule of the project ignores";
 
 /** Takes what a tool left behind out of a change, so that it counts as no work. Returns what to log, if there was any. */
 export async function dropLeftovers({ repo, journal }: WorkingCopy, change: Change, phase: Phase): Promise<string[]> {
@@ -15,7 +15,7 @@ export async function dropLeftovers({ repo, journal }: WorkingCopy, change: Chan
   const { unwanted, empty } = await leftoversOf(repo, change, phase);
   if (unwanted.length > 0) journal.write({ unseen: [...journal.data.unseen, ...unwanted] });
   // In the checkout they stay, and the user would commit them next.
-  if (journal.data.index === undefined) excludeLocally(repo, unwanted, HEADING);
+  if (journal.data.index === undefined) excludeLocally(repo, unwanted, LEFTOVERS);
   await resetPaths(repo, change.base, unwanted);
   await restorePaths(repo, change.base, empty);
   const notes: string[] = [];
@@ -37,19 +37,10 @@ export async function leftoversOf(repo: Repo, change: Change, phase: Phase): Pro
   return { unwanted, empty };
 }
 
-/** For a tree's `uncommitted` paths before a run: those that are no leftovers, and a way to have git ignore the rest. */
-export async function sortOutLeftovers(
-  repo: Repo,
-  uncommitted: readonly string[],
-): Promise<{ others: string[]; exclude(): string | undefined }> {
+/** For a tree's `uncommitted` paths before a run: those that are leftovers, or the folders that hold them. */
+export async function leftoversAmong(repo: Repo, uncommitted: readonly string[]): Promise<string[]> {
   const unwanted: string[] = [];
   for (const path of unwantedAmong(uncommitted))
     if ((await git(repo, ['ls-files', '-z', '--', ...literal([path])])) === '') unwanted.push(path);
-  return {
-    others: uncommitted.filter((path) => !pathAndFolders(path).some((each) => unwanted.includes(each))),
-    exclude: () =>
-      excludeLocally(repo, unwanted, HEADING) === ''
-        ? undefined
-        : `No rule ignored ${listSome(unwanted)}, so Ralph has added one to .git/info/exclude.`,
-  };
+  return unwanted;
 }

@@ -1,11 +1,12 @@
 /** Where the parts of a split campaign stand. Git holds all of it: each has a state on the base, and may have a branch. */
 import { baseKey, numberOf } from '../deliver/forge/branches.js';
-import { answer, type Repo } from '../git/git.js';
+import { answer } from '../git/git.js';
 import { readCommitted } from '../record/committed.js';
 import type { State } from '../record/entries.js';
 import { planFolder } from '../record/local/folders.js';
 import { PlanStore } from '../record/store.js';
 import { layoutOf } from '../workspace/own-files.js';
+import type { Workspace } from '../workspace/workspace.js';
 
 export interface Standing {
   base: State;
@@ -14,10 +15,7 @@ export interface Standing {
 }
 
 /** The base is the checkout, unless `--pr` has switched that to a plan's branch. */
-export async function standingsOf(
-  { root, repo }: { root: string; repo?: Repo },
-  plans: readonly string[],
-): Promise<Standing[]> {
+export async function standingsOf({ root, repo }: Workspace, plans: readonly string[]): Promise<Standing[]> {
   const format = '--format=%(HEAD)%(refname)';
   const listed = repo && (await answer(repo, ['for-each-ref', format, 'refs/heads/ralph/*', 'refs/remotes/*/ralph/*']));
   const branches = (listed?.split('\n').filter(Boolean) ?? []).map((line) => ({

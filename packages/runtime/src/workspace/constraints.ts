@@ -2,21 +2,21 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UsageError } from '../errors.js';
-import { parseConstraints, type Constraints } from '../judge/guards/constraints.js';
+import { parseConstraints } from '../judge/guards/constraints.js';
 import { readIfPresent, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { pathAmong } from './projects.js';
 import type { Location } from './locate.js';
+import { pathAmong } from './projects.js';
+
+type Place = Pick<Location, 'workspace' | 'home'>;
+type Found = ReturnType<typeof parseConstraints> & { path: string };
 
 /**
  * The file that the option names. Otherwise the places beside the plan, where the checks start, and at the workspace's
  * root. Paths are absolute. Several `plans` can only share a file.
  */
-export function constraintsFiles(
-  { workspace: { cwd, root, nxRoot }, home }: Pick<Location, 'workspace' | 'home'>,
-  plans: readonly string[],
-  named: string | undefined,
-): string[] {
+export function constraintsFiles({ workspace, home }: Place, plans: readonly string[], named?: string): string[] {
+  const { cwd, root, nxRoot } = workspace;
   if (named !== undefined) {
     const path = pathAmong([cwd, home, nxRoot ?? root], named);
     if (existsSync(path)) return [path];
@@ -34,11 +34,7 @@ export function constraintsFiles(
 }
 
 /** The first of the files that exists. Its `path` is from the repository's root. */
-export function readConstraints(
-  root: string,
-  files: readonly string[],
-  read: (file: string) => Buffer | undefined = readIfPresent,
-): { path: string; constraints: Constraints; warnings: string[] } | undefined {
+export function readConstraints(root: string, files: readonly string[], read = readIfPresent): Found | undefined {
   for (const file of files) {
     const [path, bytes] = [relativePath(root, file), read(file)];
     if (bytes) return { path, ...parseConstraints(bytes, path) };

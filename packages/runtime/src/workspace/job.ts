@@ -73,26 +73,21 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
   const { cwd, root, repo } = place.workspace;
   const given = resolveOptions(place.layers, mode).settings;
   const limits = constraintsFiles(place, place.plan ? [place.plan] : [], given.constraints);
-  const store = new PlanStore(
-    root,
-    layoutOf(place, given, limits),
-    prompt === undefined ? undefined : promptPlan(prompt),
-  );
+  const drafted = prompt === undefined ? undefined : promptPlan(prompt);
+  const store = new PlanStore(root, layoutOf(place, given, limits), drafted);
   const contract = readContract(root, store.layout);
   const { constraints, warnings = [] } = readConstraints(root, limits) ?? {};
 
   const { settings: stored } = store.state.progress;
   const hasProgress = store.layout.plan !== undefined && store.held.get(stateFilesOf(store.layout.plan).progress);
+  const { maxIterationsPerRun: maxPhases, maxFailureRetries: maxFailures } = contract;
   const beside: Layer[] = [
-    {
-      source: 'AGENTS.md',
-      values: { maxPhases: contract.maxIterationsPerRun, maxFailures: contract.maxFailureRetries },
-    },
+    { source: 'AGENTS.md', values: { maxPhases, maxFailures } },
     { source: 'constraints.json', values: { maxFailures: constraints?.maxFailureRetries } },
     { source: 'progress.json', values: hasProgress ? { maxIterations: stored.max_iterations } : {} },
   ];
   const resolved = resolveOptions([...place.layers, ...beside], mode);
-  const settings = { ...resolved.settings, ...gitSettings(resolved, mode), specs: specsFolder(place, given.specs) };
+  const settings = { ...gitSettings(resolved, mode), specs: specsFolder(place, given.specs) };
   // In place, another plan that is not committed yet would end up in this plan's pull request.
   if (settings.pr && repo && !settings.worktree) settings.worktree = await holdsOtherPlans(repo, store.layout);
 
@@ -101,9 +96,8 @@ export async function readJob(request: JobRequest, graphOf: (nxRoot: string) => 
   if (settings.oracleModel !== undefined || settings.oracleEvery > 0 || settings.oracleOnVerifyFail)
     roles.add('oracle');
 
-  const outputs = [settings.logFile, settings.jsonOutput, settings.checkpointFile].flatMap((path) =>
-    path === undefined ? [] : resolve(cwd, path),
-  );
+  const printed = [settings.logFile, settings.jsonOutput, settings.checkpointFile].filter((path) => path !== undefined);
+  const outputs = printed.map((path) => resolve(cwd, path));
   const text = settings.systemPrompt && textOrFile([cwd, place.home], settings.systemPrompt, '--system-prompt');
   return {
     ...{ graph: undefined, project: undefined, ...place },
@@ -148,10 +142,7 @@ function layoutOf(place: Location, settings: Settings, limits: readonly string[]
 }
 
 /** Worktrees and pushes need commits. Set for a whole workspace, they pass over the runs that make none. */
-function gitSettings(
-  { settings, origins }: Resolved,
-  mode: Mode,
-): Pick<Settings, 'worktree' | 'concurrency' | 'push' | 'pr'> {
+function gitSettings({ settings, origins }: Resolved, mode: Mode): Settings {
   const { autoCommit, worktree, concurrency, push, pr } = settings;
   const lands = autoCommit && mode === 'plan';
   const unmet = [
@@ -166,6 +157,7 @@ function gitSettings(
     throw new UsageError(`--${flag} needs ${needs}.`, `Leave it out, or run with ${needs}.`);
   }
   return {
+    ...settings,
     worktree: lands && (worktree || concurrency > 1),
     concurrency: lands ? concurrency : 1,
     push: (autoCommit && push) || (lands && pr),

@@ -11,7 +11,7 @@ import { judgedIn, openPlans, projectAt, roundAfter } from '../open-plans.js';
 import type { OpenPlan, OpenPlans, PlanQuery } from '../open-plans.js';
 import { graphOf } from '../../sandbox/open.js';
 import { wasRejected } from '../../run/pull-request/branch.js';
-import { dueComments, type Pushed } from '../../run/pull-request/comments.js';
+import { dueComments, type Pushed } from '../../run/pull-request/join.js';
 import { readCommitted } from '../../record/committed.js';
 import { isClosed } from '../../record/progress.js';
 import { count } from '../../text/words.js';

@@ -94,7 +94,7 @@ async function ask(iteration: Iteration, role: RoleDefinition): Promise<Answer> 
 
 function roundOf(lane: Lane, number: number): Iteration {
   const tier = { tier: 'thorough', tierReason: 'every phase rests on the plan' } as const;
-  return newIteration(lane, phaseAssignment(lane, unlistedPhase('Draft the plan')), { number, tier });
+  return newIteration(lane, phaseAssignment(lane, unlistedPhase('Draft the plan')), number, tier);
 }
 
 /** The plans in a planner's message, each read as a run would read it. The faults are for the planner to fix. */

@@ -6,7 +6,7 @@ import { clip } from '../../text/words.js';
 import type { Iteration } from '../../work/iteration.js';
 import { bullets, fenced, paragraphs, section } from './sections.js';
 
-export interface Remark {
+interface Remark {
   role: Role;
   text: string;
 }

@@ -10,7 +10,7 @@ import { readReply } from '../reply.js';
 import { architect } from '../architect.js';
 import { coder, coderPrompt } from '../coder.js';
 import { plannerPrompt } from '../planner.js';
-import { contextEntry, contextSnapshot } from './context.js';
+import { contextEntry, contextSnapshot } from '../briefing.js';
 import { reviewer } from '../reviewer.js';
 import { fenced } from './sections.js';
 import { repositoryWith } from '../../../../../tools/fixtures/repository.js';

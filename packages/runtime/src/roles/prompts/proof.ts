@@ -1,7 +1,7 @@
 import { brokenText, proofLines, type Grade, type Proof } from '../../proof.js';
 import type { PhaseHistory } from '../../record/progress.generated.js';
 import { clip, oneLine } from '../../text/words.js';
-import { bullets, fenced, section } from './sections.js';
+import { bullets, fenced, listSection, section } from './sections.js';
 
 const WHAT_TO_JUDGE: Record<Grade, string | undefined> = {
   proven: undefined,
@@ -44,11 +44,10 @@ export function unruledIn(reply: string, proof: Proof | undefined): number[] {
 
 export function notProvenSection(phases: readonly PhaseHistory[]): string {
   const doubtful = phases.filter(({ done, proof }) => done && proof !== undefined && proof !== 'proven');
-  return section(
+  return listSection(
     'Phases that are not proven',
-    doubtful.length > 0 &&
-      'Read these most closely. The tests do not show that an `unproven` phase works, and one with `changed-expectations` ' +
-        'passes only because it edited existing checks.',
-    bullets(doubtful.map(({ title, proof }) => `${title}: ${proof}`)),
+    'Read these most closely. The tests do not show that an `unproven` phase works, and one with `changed-expectations` ' +
+      'passes only because it edited existing checks.',
+    doubtful.map(({ title, proof }) => `${title}: ${proof}`),
   );
 }

@@ -1,4 +1,4 @@
-import type { CheckResult, IterationRecord, RunEnd } from '../../events.js';
+import type { CheckResult, IterationRecord, Role, RunEnd, Stop } from '../../events.js';
 import type { Change } from '../../git/change.js';
 import { judge } from '../../judge/judge.js';
 import { tryFirstTests } from '../../judge/proof/gate.js';
@@ -32,7 +32,8 @@ interface Verification {
   broken?: Broken[];
 }
 
-type FinalStep = { name: string; run(): Promise<IterationRecord> };
+type Done = Stop & { verified: boolean; notChecked?: string };
+type FinalStep = { name: Role; run(): Promise<IterationRecord> };
 
 /** The tier of an approval that no architect gave, which records only the deslop pass. */
 const UNREVIEWED = 'none';
@@ -99,7 +100,10 @@ export async function closePlan(lane: Lane): Promise<RunEnd | undefined> {
 /** A closed plan costs no agent call and no commit, unless it no longer verifies and `repair` is set. */
 export async function confirmClosed(lane: Lane): Promise<RunEnd | undefined> {
   const { verdict, checks } = await verifyPlan(lane);
-  if (isAccepted(verdict)) return (await endOf(lane, checks, 'The plan was closed already', 'No check ran')).end;
+  if (isAccepted(verdict)) {
+    const { notChecked, ...end } = await endOf(lane, checks, 'The plan was closed already', 'No check ran');
+    return end;
+  }
   if (lane.job.settings.repair) return undefined;
   const failures = listSome(refusalsIn(verdict).map(({ message }) => message.replace(/\.$/, '')));
   const remedy = 'Fix that, or run again with --repair to have the agent do it.';
@@ -125,7 +129,7 @@ async function verifyOrReopen(lane: Lane): Promise<Verification | undefined> {
 
 async function close(lane: Lane, { verdict, checks }: Verification): Promise<RunEnd | undefined> {
   const { session, job, copy } = lane;
-  const { end, notChecked } = await endOf(lane, checks, job.mode.finished, 'It is unverified: no check ran');
+  const { notChecked, ...end } = await endOf(lane, checks, job.mode.finished, 'It is unverified: no check ran');
   const { iteration } = copy.store.state.progress;
   const closed = await lane.lander.landClosing({
     verdict,
@@ -144,13 +148,8 @@ async function close(lane: Lane, { verdict, checks }: Verification): Promise<Run
 }
 
 /** How a run ends whose plan is done. Passing checks do not verify a plan that reaches tests which none of them runs. */
-async function endOf(
-  lane: Lane,
-  checks: readonly CheckResult[],
-  opening: string,
-  ifNoneRan: string,
-): Promise<{ end: RunEnd & { verified: boolean }; notChecked?: string }> {
-  if (checks.length === 0) return { end: { outcome: 'done', message: `${opening}. ${ifNoneRan}.`, verified: false } };
+async function endOf(lane: Lane, checks: CheckResult[], opening: string, ifNoneRan: string): Promise<Done> {
+  if (checks.length === 0) return { outcome: 'done', message: `${opening}. ${ifNoneRan}.`, verified: false };
   const { survey } = lane.base;
   const { untested = [], excluded = [], endToEnd = [], unnamed = [] } = survey.choice ?? {};
   const leavesOut = [...untested, ...excluded, ...endToEnd, ...unnamed].length > 0;
@@ -159,10 +158,7 @@ async function endOf(
   const known = excusedAmong(checks);
   const passing = known.length === 0 ? ', and the checks pass' : `. ${knownFailuresText(known)}`;
   const message = `${opening}${passing}. ${notChecked ?? ''}`.trim();
-  return {
-    end: { outcome: 'done', message, verified: !tests, ...(tests && { remedy: UNCHECKED_REMEDY }) },
-    notChecked,
-  };
+  return { outcome: 'done', message, verified: !tests, notChecked, ...(tests && { remedy: UNCHECKED_REMEDY }) };
 }
 
 function excusedAmong(checks: readonly CheckResult[]): string[] {
@@ -170,8 +166,7 @@ function excusedAmong(checks: readonly CheckResult[]): string[] {
 }
 
 function reasonToPause(lane: Lane): string | undefined {
-  const { progress } = lane.copy.store.state;
-  const { count = 0 } = progress.rejections ?? {};
+  const { count = 0 } = lane.copy.store.state.progress.rejections ?? {};
   if (count >= MOST_REJECTIONS) return `the final review: the architect withheld its approval ${count} times`;
   return reasonToGiveUp(lane, planAssignment(lane, 'Final review'));
 }

@@ -7,12 +7,11 @@ import { answerCheck, judge } from '../../judge/judge.js';
 import { failuresOf, isRed } from '../../judge/verification.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Entry } from '../../record/entries.js';
+import { pruneTranscripts } from '../../record/local/event-log.js';
 import { writeFeedback } from '../../record/local/feedback.js';
 import { digest } from '../../record/local/folders.js';
-import { pruneTranscripts } from '../../record/local/event-log.js';
 import type { Progress } from '../../record/progress.generated.js';
-import { diffFile } from '../../roles/briefing.js';
-import { contextEntry } from '../../roles/prompts/context.js';
+import { contextEntry, diffFile } from '../../roles/briefing.js';
 import { count } from '../../text/words.js';
 import { changeOfPlan, withRewording } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
@@ -53,7 +52,7 @@ export async function recorded(
   const { session, job, copy } = lane;
   const { tally } = session;
   const number = (tally.lastNumber = Math.max(tally.lastNumber, copy.store.state.progress.iteration) + 1);
-  const iteration = newIteration(lane, assignment, { number, tier });
+  const iteration = newIteration(lane, assignment, number, tier);
   const { record } = iteration;
   if (offersCheck(iteration)) iteration.check = () => answerCheck(iteration);
   if (number % HOUSEKEEPING_EVERY === 0) {
@@ -77,9 +76,8 @@ export async function recorded(
     // An agent that never got to work leaves no trail, so that a schedule with a bad key commits nothing.
     const idle =
       wantsAgent(error) && record.roles.every(({ result, usage }) => result === 'error' && totalTokens(usage) === 0);
-    const logged = copy.store.state.progress.logs.some(
-      (log) => log.iteration === number && log.timestamp === record.startedAt,
-    );
+    const { logs } = copy.store.state.progress;
+    const logged = logs.some((log) => log.iteration === number && log.timestamp === record.startedAt);
     if (!idle && !logged) copy.record(entryOf(iteration, ending));
     if (!idle) iteration.userNotes.consume();
     throw error;
@@ -218,11 +216,8 @@ export async function land(iteration: Iteration, verdict: Verdict, ending: Endin
 
 /** For `autoCommitOnFailure`. A commit of failing work ticks nothing, so the gates after the checks can be skipped. */
 export function despiteChecks({ change, evidence }: Verdict): Verdict {
-  return {
-    change,
-    gates: evidence.map(({ gate }) => gate),
-    evidence: evidence.map((each) => ({ ...each, refusals: each.refusals.filter(({ rule }) => rule !== 'checks') })),
-  };
+  const kept = evidence.map((each) => ({ ...each, refusals: each.refusals.filter(({ rule }) => rule !== 'checks') }));
+  return { change, gates: evidence.map(({ gate }) => gate), evidence: kept };
 }
 
 async function adoptAsBase(iteration: Iteration, change: Change, isFailing: boolean): Promise<void> {

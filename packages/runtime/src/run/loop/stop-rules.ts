@@ -15,7 +15,7 @@ export interface Turn {
 }
 
 /** The signs that work on one phase is getting nowhere. They start afresh with each phase and each run. */
-export interface Streaks {
+interface Streaks {
   unchangedInARow: number;
   sameReplyInARow: number;
   /** A digest of the coder's last reply. */
@@ -27,11 +27,8 @@ export interface Streaks {
 export const NO_STREAKS: Streaks = { unchangedInARow: 0, sameReplyInARow: 0 };
 
 /** Counts an iteration that did not finish its phase. */
-export function streaksAfter(
-  before: Streaks,
-  { record, changed, reply, deniedTools }: Turn,
-  limits: Settings,
-): Streaks {
+export function streaksAfter(before: Streaks, turn: Turn, limits: Settings): Streaks {
+  const { record, changed, reply, deniedTools } = turn;
   if (record.result === 'error') return before;
   // A coder that stands by its work against the reviewer is for `maxFailures` to end.
   const disputed = limits.maxFailures > 0 && record.refusals.some(({ rule }) => rule === 'reviewer');
@@ -80,12 +77,9 @@ export function callLimit(tally: Tally, limits: Settings): Stop | undefined {
 /** A repair that changes nothing is accepted where the checks pass on it. That they then fail again means that they are flaky. */
 export function repairLimit(emptyInARow: number, failure: string | undefined, limits: Settings): Stop | undefined {
   if (!reached(emptyInARow, Math.min(limits.stopOnNoChanges, 2))) return undefined;
-  return {
-    outcome: 'stalled',
-    message:
-      `The final verification both passes and fails on the same files, so ${count(emptyInARow, 'repair')} changed nothing. ${failure ?? ''}`.trim(),
-    remedy: 'Fix the flaky check, or excuse it with --known-failing. Then run again.',
-  };
+  const message = `The final verification both passes and fails on the same files, so ${count(emptyInARow, 'repair')} changed nothing.`;
+  const remedy = 'Fix the flaky check, or excuse it with --known-failing. Then run again.';
+  return { outcome: 'stalled', message: `${message} ${failure ?? ''}`.trim(), remedy };
 }
 
 /** Resuming a run that a limit stopped is running again: unless that limit was raised, it counts afresh. */
@@ -106,9 +100,8 @@ export function phaseLimit(history: PhaseHistory | undefined, inARow: number, li
   if (reached(failures, limits.maxFailures))
     return `${count(failures, 'attempt')} in a row ${failures === 1 ? 'was' : 'were'} refused`;
   const tries = history?.tries ?? 0;
-  return reached(tries, limits.maxPhaseIterations)
-    ? `it is not finished after ${count(tries, 'iteration')}`
-    : undefined;
+  if (!reached(tries, limits.maxPhaseIterations)) return undefined;
+  return `it is not finished after ${count(tries, 'iteration')}`;
 }
 
 /** An agent that adds phases as fast as it finishes them would never be done. A plan may double, or gain ten. */

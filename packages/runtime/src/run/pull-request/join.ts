@@ -1,21 +1,21 @@
-import { listenTo } from '../../deliver/forge/hearing.js';
+import { idOf, listenTo, questionsIn, type Conversation } from '../../deliver/forge/hearing.js';
 import { marked, withOwnPart } from '../../deliver/forge/marks.js';
 import { asRalphError, errorMessage, RalphError } from '../../errors.js';
 import { EXIT_CODES, type RunResult, type Stop } from '../../events.js';
 import { isAncestor } from '../../git/head.js';
-import { readCommits } from '../../git/history.js';
+import { commitsOfPhase, readCommits, type RalphCommit } from '../../git/history.js';
 import { withIdentity } from '../../git/repo.js';
-import { closingIssues, issuesOf } from '../../plan/origins.js';
+import { closingIssues, feedbackOf, issuesOf } from '../../plan/origins.js';
 import { readCommitted, type Committed } from '../../record/committed.js';
 import { describePlan } from '../../record/description/description.js';
 import { asMarkdown } from '../../record/description/quote.js';
+import { workOf, type PhaseWork } from '../../record/description/work.js';
 import { openQuestions } from '../../record/exchanges.js';
 import { isClosed } from '../../record/progress.js';
 import type { Layout } from '../../record/store.js';
 import type { Session } from '../../session/session.js';
 import type { Job } from '../../workspace/job.js';
 import { enterBranch, findBranches, type Branches } from './branch.js';
-import { dueComments } from './comments.js';
 
 /** The pull request of a run with `pr`. Any other run has none of this. */
 interface Proposal {
@@ -132,4 +132,66 @@ function adviceOn({ state: { plan, progress }, pause }: Committed, branch: strin
   return isClosed(progress, plan) || issuesOf(plan).length === 0
     ? ''
     : '---\nA merge would close the issues now, although the plan is unfinished.';
+}
+
+/** By its `mark`, no comment is posted twice. */
+type Comment = { mark: string; text: string; thread?: number };
+
+export interface Pushed extends Committed {
+  /** Those of the pull request, newest first. */
+  commits: readonly RalphCommit[];
+}
+
+type Quote = (text: string) => string;
+
+/** The comments that are due and not yet posted. They follow from the branch alone, so any clone can post them. */
+export function dueComments(pushed: Pushed, heard: Conversation, redact: (text: string) => string): Comment[] {
+  const quote: Quote = (text) => asMarkdown(redact(text), 2000);
+  return [
+    ...receipts(pushed, heard),
+    ...workOf(pushed.state, pushed.iterations).flatMap((phase) => replyFor(phase, pushed, heard, quote) ?? []),
+    ...questionsIn(pushed.state.progress, heard).map(({ mark, title, question }) => ({
+      mark,
+      text: [
+        `The agent is blocked on "${quote(title)}", and asks:`,
+        `> ${asMarkdown(redact(question), 21_000)}`,
+        'Answer in a comment here. Ralph hears only people with write access.',
+      ].join('\n\n'),
+    })),
+  ].filter(({ mark }) => !heard.posts.has(mark));
+}
+
+function receipts({ state: { progress } }: Pushed, { remarks }: Conversation): Comment[] {
+  const notes = [...progress.phases, progress.closing].flatMap((history) => history?.exchanges ?? []);
+  return remarks
+    .filter((remark) => notes.some(({ note }) => note?.includes(`(${idOf(remark)})`)))
+    .map((remark) => ({
+      mark: `reply ${idOf(remark)}`,
+      text: `The answer by ${remark.author} is now a note, which the agent reads when it goes on.`,
+    }));
+}
+
+function replyFor(phase: PhaseWork, pushed: Pushed, { remarks }: Conversation, quote: Quote): Comment | undefined {
+  const { key, title, done, accepted, completion } = phase;
+  const id = feedbackOf(phase);
+  if (id === undefined) return undefined;
+  const remark = remarks.find((each) => idOf(each) === id);
+  const commits = commitsOfPhase(pushed.commits, key).filter(({ kind }) => kind === 'work');
+  // What an earlier pull request has heard was answered there.
+  if (!remark && (!id.startsWith('CHECK') || (done && commits.length === 0))) return undefined;
+
+  const thread = remark?.place?.thread;
+  const about = `**${quote(title)}:**`;
+  if (!done) {
+    const text = `${about} not done yet, since the plan is paused at ${quote(pushed.pause ?? '')}.`;
+    return pushed.pause === undefined ? undefined : { mark: `held ${id}`, text, thread };
+  }
+  const changing = new Set(accepted.flatMap(({ iteration, change }) => (change?.files ? iteration : [])));
+  const fixes = commits.filter(({ iteration = 0 }) => changing.has(iteration)).map(({ sha }) => sha);
+  const result =
+    changing.size === 0 ? 'nothing was changed.' : `changed in ${fixes.reverse().join(', ') || 'this branch'}.`;
+  const why = completion
+    ? `> ${quote(completion.summary ?? 'The agent found this done, and the checks pass.')}`
+    : 'Someone ticked the phase by hand.';
+  return { mark: `reply ${id}`, text: `${about} ${result}\n\n${why}`, thread };
 }
