@@ -24,8 +24,10 @@ async function processesOf(options: Options): Promise<string[][]> {
   return iterations.map((iteration) => iteration.trim().split('\n'));
 }
 
-/** The agent's files become a git tree, and the guards ask what git ignores. */
-const TAKING = ['add', 'write-tree', 'diff-tree', 'status'];
+/** The agent's files become a git tree. */
+const TAKING = ['add', 'write-tree', 'diff-tree'];
+/** The guards ask what git ignores. */
+const GUARDING = ['status'];
 const LANDING = ['read-tree', 'update-index', 'write-tree', 'commit-tree', 'diff-tree', 'merge'];
 /** The next iteration begins with a list of what git ignores. */
 const NEXT = ['status'];
@@ -33,13 +35,13 @@ const NEXT = ['status'];
 test('an iteration with checks off starts the agent and eleven git processes', async () => {
   const [, second] = await processesOf({ verify: false });
 
-  assert.deepEqual(second, ['agent', ...TAKING, ...LANDING, ...NEXT]);
+  assert.deepEqual(second, ['agent', ...TAKING, ...GUARDING, ...LANDING, ...NEXT]);
 });
 
 test('checks run once in an iteration, and add a reset of their tree, a snapshot and one read for the proof', async () => {
   const [, second] = await processesOf({});
 
-  const checking = ['read-tree', 'ls-files', 'check', 'add', 'write-tree', 'cat-file'];
+  const checking = ['read-tree', 'ls-files', ...GUARDING, 'check', 'add', 'write-tree', 'cat-file'];
   assert.deepEqual(second, ['agent', ...TAKING, ...checking, ...LANDING, ...NEXT]);
 });
 
