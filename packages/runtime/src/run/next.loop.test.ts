@@ -144,7 +144,7 @@ test('doctor finds an agent command that is missing, and packages that are behin
     'no-such-agent -p',
     'A=1 ./PRD.md',
     'sh -c cat',
-    'cd . && anything',
+    'cd elsewhere && ./anything',
     'sh missing.sh',
     'sh "a b.sh" c.sh',
   ];
