@@ -71,7 +71,15 @@ async function runProgram(args: readonly string[]): Promise<number> {
     parser.action(async () => {
       const operands = parser.processedArgs as string[];
       const flags = parser.opts<never>();
-      exitCode = (await command.run({ operands, flags, selection: selectionOf(flags) })) ?? 0;
+      const call = {
+        operands,
+        flags,
+        // On Deno, a command that selects no plan needs no permission to read the environment.
+        get selection(): Selection {
+          return selectionOf(flags);
+        },
+      };
+      exitCode = (await command.run(call)) ?? 0;
     });
   }
   program.commandsGroup('Set up:').helpCommand('help [command]', 'Show the help for a command.');

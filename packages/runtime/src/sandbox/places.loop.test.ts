@@ -26,6 +26,15 @@ inside("an agent writes its work tree and that tree's git, and no other place", 
   assert.deepEqual([repository.read('a'), repository.git('status', '--porcelain')], ['git\n', '']);
 });
 
+inside("neither an agent nor a check reads git-crypt's key in the checkout", async () => {
+  const repository = plannedRepository(['Add a']);
+  writeFiles(repository.root, { '.git/git-crypt/keys/default': 'key' });
+  const cannotRead = `test -f ${repository.root}/.git/HEAD && ! cat ${repository.root}/.git/git-crypt/keys/default`;
+  const { outcome, message } = await byDefault(repository, `${cannotRead} && touch a`, { verifyCmd: [cannotRead] });
+  assert.equal(outcome, 'done', message);
+  assert.equal(repository.read('a'), '');
+});
+
 // The change is one name, which its only mutant empties. The witness hears that this mutant ran.
 for (const [place, folder] of [
   ['the tree', '__dirname'],

@@ -54,6 +54,8 @@ export function confinementOf(policy: Policy, command: Command, scratch: string,
     entriesOf(folder).flatMap(({ name }) => (agent?.state.test(name) ? join(folder, name) : [])),
   );
   const others = [...policy.agents.values()].flatMap((each) => (each === agent ? [] : privateTo(each, policy.env)));
+  // In the checkout, git does not work without them.
+  const keys = isOwn ? policy.git.map((folder) => join(folder, 'git-crypt')) : [];
   const passed = new Set([...policy.passed, ...(agent?.variables ?? [])]);
   // Within a granted folder too, a socket stays hidden until it is named itself.
   const isGranted = (path: string): boolean => policy.writable.includes(withoutLinks(path));
@@ -66,7 +68,7 @@ export function confinementOf(policy: Policy, command: Command, scratch: string,
       // For a missing path, the sandbox would put a placeholder into the tree.
       readOnly: [...(reads ? [tree] : []), ...[...policy.git, ...policy.kept].filter(existsSync)],
       hidden: [
-        ...[...policy.credentials, ...policy.hidden, ...sessions],
+        ...[...policy.credentials, ...policy.hidden, ...sessions, ...keys],
         ...[...others, ...sockets].filter((path) => !isGranted(path)),
       ].filter(existsSync),
       visible: [tree, ...policy.git],

@@ -49,7 +49,7 @@ function packageGlobs(workspaceRoot: string, readManifest: ReadManifest): string
   const pnpm = join(workspaceRoot, 'pnpm-workspace.yaml');
   const lists = [
     Array.isArray(workspaces) ? workspaces : (workspaces as Manifest | undefined)?.packages,
-    existsSync(pnpm) && pnpmGlobs(readFileSync(pnpm, 'utf8')),
+    existsSync(pnpm) && pnpmGlobs(new TextDecoder().decode(readFileSync(pnpm))),
     readManifest(join(workspaceRoot, 'lerna.json'))?.packages,
   ];
   return lists.flat().filter((glob) => typeof glob === 'string');
@@ -57,7 +57,7 @@ function packageGlobs(workspaceRoot: string, readManifest: ReadManifest): string
 
 /** The `packages` list, in block or flow style. Loading a YAML parser would slow every Nx command. */
 function pnpmGlobs(yaml: string): string[] {
-  const bare = yaml.replace(/^\uFEFF/, '').replace(/(^|[ \t])#.*/gm, '');
+  const bare = yaml.replace(/(^|[ \t])#.*/gm, '');
   const list = /^["']?packages["']?[ \t]*:(.*(?:\r?\n(?:[ \t\]-].*)?)*)/m.exec(bare)?.[1] ?? '';
   const items = list.replace(/^[ \t]*-[ \t]/gm, '').matchAll(/'([^']*)'|"([^"]*)"|[^\s,[\]]+/g);
   return [...items].map(([plain, single, double]) => single ?? double ?? plain);

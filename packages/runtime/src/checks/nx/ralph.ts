@@ -46,7 +46,7 @@ export function installedPackage(root: string, name: string): Manifest | undefin
 /** A missing or malformed file is undefined: Nx reports it, and the plugin must not break the graph over it. */
 export function readJsonFile(path: string): Manifest | undefined {
   try {
-    return JSON.parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')) as Manifest;
+    return JSON.parse(new TextDecoder().decode(readFileSync(path))) as Manifest;
   } catch {
     return undefined;
   }

@@ -3,8 +3,6 @@ import type * as Toml from 'smol-toml';
 import type * as Yaml from 'yaml';
 import { isRecord, parseJson } from '../../text/json.js';
 
-const load = createRequire(import.meta.url);
-
 const fromJson = settings(
   (text) => parseJson(text || '{}', ''),
   // In package.json, `imports` gives the package's own files names that start with `#`.
@@ -12,11 +10,11 @@ const fromJson = settings(
 );
 const fromYaml = settings(
   // Every value stays text: as numbers, the versions 1.1 and 1.10 would be equal.
-  (text) => (load('yaml') as typeof Yaml).parse(text, { schema: 'failsafe', merge: true, logLevel: 'error' }),
+  (text) => (createRequire(import.meta.url)('yaml') as typeof Yaml).parse(text, { schema: 'failsafe', merge: true, logLevel: 'error' }),
   /^(catalogs?|\w*overrides|\w*[dD]ependencies)[/=]/,
 );
 const fromToml = settings(
-  (text) => (load('smol-toml') as typeof Toml).parse(text),
+  (text) => (createRequire(import.meta.url)('smol-toml') as typeof Toml).parse(text),
   /^[^=]*(dependenc|\/sources[/=]|\/requires=)|^(patch|replace|versions|libraries|[\w-]*packages)\//,
 );
 
