@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { test } from 'uvu';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
@@ -128,6 +128,17 @@ test('blobs are cut to the limit, and those after a long or a missing one keep t
   const read: string[] = [];
   for await (const [name, head] of streamBlobs(repo, names, 5)) read.push(`${name}=${head.toString()}`);
   assert.deepEqual(read, ['HEAD:long=xxxxx', 'HEAD:empty=', 'HEAD:a.txt=one\n']);
+});
+
+test('restoring removes a new link to a folder, and one that leads nowhere', async () => {
+  const { repo } = sample();
+  symlinkSync('src', join(repo.root, 'linked'));
+  symlinkSync('gone', join(repo.root, 'broken'));
+
+  await restorePaths(repo, 'HEAD', ['broken', 'linked']);
+
+  assert.deepEqual(readdirSync(repo.root).sort(), ['.git', '.gitignore', 'a.txt', 'src']);
+  assert.deepEqual(readdirSync(join(repo.root, 'src')), ['b.txt']);
 });
 
 test.run();

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmdirSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { foldersUp, lookAt } from '../text/files.js';
+import { foldersUp, lookAt, removeAll } from '../text/files.js';
 import type { Change } from './change.js';
 import { fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { vetNestedRepositories } from './nested.js';
@@ -67,7 +67,7 @@ export async function restorePaths(repo: Repo, tree: string, paths: readonly str
   for (const file of paths.map((path) => join(repo.root, path))) {
     // A folder in a file's place holds what git never saw, and stays.
     if (lookAt(file)?.isDirectory() !== false) continue;
-    rmSync(file, { force: true });
+    removeAll(file);
     removeEmptyFolders(dirname(file), repo.root);
   }
   await widenCone(repo, paths);

@@ -13,6 +13,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
   type Dirent,
   type Stats,
@@ -164,6 +165,8 @@ export function lookAt(path: string): Stats | undefined {
 
 /** Removes a file or folder, even one that a tool has made read-only, as Go does with its modules. */
 export function removeAll(path: string): void {
+  // In Node 24.12, `rmSync` passes over a link that leads nowhere.
+  if (lookAt(path)?.isSymbolicLink()) return unlinkSync(path);
   const unlock = (folder: string): void => {
     chmodSync(folder, 0o700);
     for (const entry of entriesOf(folder)) if (entry.isDirectory()) unlock(join(folder, entry.name));
