@@ -33,6 +33,20 @@ test('quotes, comments and substitutions are read as a shell reads them', () => 
     assert.deepEqual(stepsOf(command).map(programLine), lines, command);
 });
 
+test('finds a script behind a computed folder, an inner shell or a Windows path', () => {
+  for (const [command, script] of [
+    ['cd "$(git rev-parse --show-toplevel)" && sh ci/check.sh', 'ci/check.sh'],
+    ['cd $ROOT && sh ci/check.sh', 'ci/check.sh'],
+    ['pnpm -C "$PWD" exec sh ci/check.sh', 'ci/check.sh'],
+    ["bash -euo pipefail -c 'npm ci && node check.js'", 'check.js'],
+    ['timeout 60 sh -c "cd api && node check.js"', 'api/check.js'],
+    ['cmd /d /c "npm ci && node check.js"', 'check.js'],
+    ['sh check.sh -c fast', 'check.sh'],
+    ['cd apps\\web && node ..\\..\\.ci\\check.js', '.ci/check.js'],
+  ] as const)
+    assert.deepEqual(scriptsCalledBy(command), [script], command);
+});
+
 test('the scripts behind a command are found in the folder that it goes to', () => {
   const root = folderWith({
     Makefile: 'test:\n\t@$(MAKE) -C api check\n',

@@ -16,6 +16,7 @@ export interface ShellStep {
 const WRAPPER = /^(\w+=.*|env|cross-env|npx|bunx|pnpm|yarn|exec|uv|poetry|run|c8|nyc|time|then|else|do|if|!)$/s;
 const BY_PATH = /^python3? -m |^(?:node(?: --\S+)* )?\S*node_modules\/\S*?([\w-]+)(?:\.[cm]?js)?(?= |$)/;
 const TAKES_FOLDER = /^(npm|pnpm|yarn|bun|make|deno|uv|poetry|env)$/;
+const SHELL = /(^|\/)((ba|da|z)?sh|cmd)(\.exe)?$/;
 const FOLDER_FLAG = /^(?:--prefix|--dir|--directory|--cwd|-C)(?:=(.+))?$/;
 
 /** Each line of a recipe has a shell of its own. In a script file, a `cd` holds for the lines after it. */
@@ -35,8 +36,8 @@ export function wordsIn(commands: string): string[] {
 }
 
 function tokensOf(line: string): ParseEntry[] {
-  // A backslash before a letter belongs to a Windows path.
-  const text = line.replace(/`([^`]*)`/g, '$($1)').replace(/\\(?=\w)/g, '/');
+  // A backslash before a name belongs to a Windows path.
+  const text = line.replace(/`([^`]*)`/g, '$($1)').replace(/\\(?=[\w.@])/g, '/');
   try {
     return [...parse(text, (name) => `$${name}`), { op: ';' }];
   } catch {
@@ -51,13 +52,14 @@ function walk(tokens: ParseEntry[], start: string): ShellStep[] {
   const outer: (typeof shell)[] = [];
   const endStep = (isPiped: boolean): void => {
     const [words, { here, previous }] = [shell.words.splice(0), shell];
-    const [program = '', to = '-', script = ''] = fromProgram(words);
+    const [program = '', to = '-'] = fromProgram(words);
+    const script = innerScript(words);
     if (/^(cd|pushd|popd)$/.test(program)) {
-      shell = { words: [], here: to === '-' ? previous : posix.join(here, to, '.'), previous: here };
-    } else if (/^(ba|da|z)?sh$/.test(posix.basename(program)) && /^-\w*c$/.test(to)) {
+      shell = { words: [], here: to === '-' ? previous : enter(here, to), previous: here };
+    } else if (script !== undefined && SHELL.test(program)) {
       steps.push(...stepsOf(script, here));
     } else if (words.length > 0) {
-      const quoted = words.flatMap((word) => /\$\((.*)\)/.exec(word)?.[1] ?? []);
+      const quoted = words.flatMap((word) => (word === script ? word : (/\$\((.*)\)/.exec(word)?.[1] ?? [])));
       steps.push(...quoted.flatMap((inner) => stepsOf(inner, here)), { ...placed(words, here), isPiped });
     }
   };
@@ -80,12 +82,25 @@ function walk(tokens: ParseEntry[], start: string): ShellStep[] {
   return steps;
 }
 
+/** The commands that a shell is handed as a text, also behind `timeout` or `docker run`. */
+function innerScript(words: readonly string[]): string | undefined {
+  const at = words.findIndex((word) => SHELL.test(word));
+  const args = at < 0 ? [] : words.slice(at + 1);
+  const first = args.findIndex((word) => !/^([-+]\S+|\/\w|pipefail)$/.test(word));
+  return first > 0 && /^(-\w*c|\/[cC])$/.test(args[first - 1] ?? '') ? args[first] : undefined;
+}
+
+/** A folder that is computed cannot be followed. Most often it is the root, or the one in which the command began. */
+function enter(here: string, to: string): string {
+  return to.startsWith('$') ? here : posix.join(here, to, '.');
+}
+
 /** Follows a flag that names the folder to run in, and takes it out. */
 function placed(words: string[], here: string): Omit<ShellStep, 'isPiped'> {
   const at = words.findIndex((word) => word === '--' || FOLDER_FLAG.test(word));
   const [flag, joined] = FOLDER_FLAG.exec(words[at] ?? '') ?? [];
   if (!flag || !words.slice(0, at).some((word) => TAKES_FOLDER.test(word))) return { words, folder: here };
-  return { words: words.toSpliced(at, joined ? 1 : 2), folder: posix.join(here, joined ?? words[at + 1] ?? '', '.') };
+  return { words: words.toSpliced(at, joined ? 1 : 2), folder: enter(here, joined ?? words[at + 1] ?? '') };
 }
 
 function fromProgram(words: readonly string[]): string[] {
