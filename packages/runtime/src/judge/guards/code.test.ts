@@ -24,6 +24,20 @@ test('finds imports, but not those in a comment or a string', () => {
   ]);
 });
 
+test('finds imports in every dialect', () => {
+  for (const [path, text] of [
+    ['x.js', "import { a } from './a'; function f(x: ?string) { return <p>{(x: any)}</p>; }"],
+    ['x.ts', "import { a } from './a'; export @tag class B { @field accessor c = 1; }"],
+    ['x.ts', "import a = require('./a');"],
+    ['x.js', "const a = require('./a').default;"],
+  ] as const)
+    assert.ok(
+      readCode(path, text).imports.some(({ from, names }) => from === './a' && names.includes('a')),
+      text,
+    );
+  assert.deepEqual(readCode('x.py', 'from .cart import *').imports, [{ from: '.cart', names: [] }]);
+});
+
 test('finds the exports of both kinds of module', () => {
   const exportsOf = (text: string) => [...new Set(readCode('a.ts', text).exported)].sort();
   assert.deepEqual(exportsOf('export const a = 1, b = 2; const c = 3; export interface D {}'), ['D', 'a', 'b']);

@@ -44,9 +44,14 @@ const DECLARED = any(
   /^[ \t]+(?!(?:if|for|while|switch|catch|function|return|else|new|try|match)\b)(?:[\w<>[\],.?]{1,40} ){0,6}([\w$]+)\([^()]{0,400}\)[^\n{;]{0,80}(?:\n[ \t]*)?\{/,
 );
 /** As Python and Kotlin write it. */
-const IMPORT = /^[ \t]*(?:from ([\w.]+) )?import (\([^)]{0,500}\)|[\w., ]+$)/gm;
+const IMPORT = /^[ \t]*(?:from ([\w.]+) )?import (\([^)]{0,500}\)|\*|[\w., ]+$)/gm;
 /** The parts of a node that hold its names. */
 const NAMING = /^(declarations?|specifiers|propert(y|ies)|id|key|local|imported|exported|object)$/;
+const DIALECTS: readonly Babel.ParserPlugin[][] = [
+  ['typescript', 'decorators-legacy'],
+  ['typescript', 'decorators'],
+  ['flow', 'decorators-legacy'],
+];
 /** A longer script is generated or bundled, and would take a second to parse. */
 const LONGEST_PARSED = 300_000;
 const TOOLS = /^(node:|(pytest|unittest|assert|vitest|chai|uvu|ava|tap|mocha|os|sys|re|json|math|typing)\b|@jest\/)/;
@@ -90,20 +95,26 @@ export function nodesIn(path: string, text: string): Node[] | undefined {
   if (!/\.[cm]?[jt]sx?$/.test(path) || text === '' || text.length > LONGEST_PARSED) return undefined;
   const { parse } = createRequire(import.meta.url)('@babel/parser') as typeof Babel;
   const jsx = path.endsWith('ts') ? [] : (['jsx'] as const);
-  const plugins: Babel.ParserPlugin[] = ['typescript', 'decorators-legacy', ...jsx];
-  try {
-    const nodes: Node[] = [parse(text, { plugins, sourceType: 'module', errorRecovery: true, attachComment: false })];
-    for (const node of nodes) for (const child of Object.values(node).flat()) if (child?.type) nodes.push(child);
-    return nodes;
-  } catch {
-    return undefined;
+  for (const dialect of DIALECTS) {
+    const plugins: Babel.ParserPlugin[] = [...dialect, ...jsx, 'decoratorAutoAccessors', 'exportDefaultFrom'];
+    try {
+      const nodes: Node[] = [parse(text, { plugins, sourceType: 'module', errorRecovery: true, attachComment: false })];
+      for (const node of nodes) for (const child of Object.values(node).flat()) if (child?.type) nodes.push(child);
+      return nodes;
+    } catch {
+      // The next dialect may fit.
+    }
   }
+  return undefined;
 }
 
 function importIn(node: Node): Code['imports'] {
   if ('source' in node && node.source?.type === 'StringLiteral')
     return [{ from: node.source.value, names: namesIn(node) }];
-  const call = node.type === 'VariableDeclarator' ? node.init : node;
+  if (node.type === 'TSImportEqualsDeclaration' && node.moduleReference.type === 'TSExternalModuleReference')
+    return [{ from: node.moduleReference.expression.value, names: namesIn(node) }];
+  let call = node.type === 'VariableDeclarator' ? node.init : node;
+  while (call !== node && call?.type === 'MemberExpression') call = call.object;
   if (call?.type !== 'CallExpression' || call.arguments[0]?.type !== 'StringLiteral') return [];
   const loads = call.callee.type === 'Import' || (call.callee.type === 'Identifier' && call.callee.name === 'require');
   return loads ? [{ from: call.arguments[0].value, names: namesIn(node) }] : [];
