@@ -56,4 +56,10 @@ test('knows lock files at any depth', () => {
   assert.deepEqual([...locks, 'src/lock.ts', 'clock.json'].filter(isLockFile), locks);
 });
 
+test("a platform's dependencies count, and the folders of a build do not", () => {
+  const cargo = `[target.'cfg(target_os = "linux")'.dependencies]\nnix = "1"`;
+  assert.notEqual(dependenciesOf('Cargo.toml', cargo), dependenciesOf('Cargo.toml', cargo.replace('"1"', '"2"')));
+  assert.equal(dependenciesOf('pyproject.toml', '[tool.hatch.build]\nsources = ["src"]'), '');
+});
+
 test.run();

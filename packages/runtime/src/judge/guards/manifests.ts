@@ -10,12 +10,17 @@ const fromJson = settings(
 );
 const fromYaml = settings(
   // Every value stays text: as numbers, the versions 1.1 and 1.10 would be equal.
-  (text) => (createRequire(import.meta.url)('yaml') as typeof Yaml).parse(text, { schema: 'failsafe', merge: true, logLevel: 'error' }),
+  (text) =>
+    (createRequire(import.meta.url)('yaml') as typeof Yaml).parse(text, {
+      schema: 'failsafe',
+      merge: true,
+      logLevel: 'error',
+    }),
   /^(catalogs?|\w*overrides|\w*[dD]ependencies)[/=]/,
 );
 const fromToml = settings(
   (text) => (createRequire(import.meta.url)('smol-toml') as typeof Toml).parse(text),
-  /^[^=]*(dependenc|\/sources[/=]|\/requires=)|^(patch|replace|versions|libraries|[\w-]*packages)\//,
+  /^[^=]*(dependenc|\/sources\/|\/requires=)|^(patch|replace|versions|libraries|[\w-]*packages)\//,
 );
 
 /** Each kind of manifest, and how to take from it what declares dependencies. */
@@ -69,7 +74,9 @@ function settings(parse: (text: string) => unknown, wanted: RegExp): (text: stri
 
 function leaves(value: unknown, keys: readonly string[]): string[] {
   if (isRecord(value)) return Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...keys, key]));
-  return [value].flat().map((item) => `${keys.join('/')}=${JSON.stringify(item)}`);
+  // A key may hold `=` too, as Cargo's `cfg(target_os = "linux")` does.
+  const trail = keys.join('/').replaceAll('=', '%3D');
+  return [value].flat().map((item) => `${trail}=${JSON.stringify(item)}`);
 }
 
 function matching(pattern: RegExp): (text: string) => string[] {
