@@ -3,7 +3,7 @@ import { RalphError } from '../../errors.js';
 import type { Outcome } from '../../events.js';
 import type { Options } from '../../options/options.generated.js';
 import { replaceDurably } from '../../text/files.js';
-import { isRecord } from '../../text/json.js';
+import { schemaTest } from '../../text/json.js';
 import { formatJson } from '../progress.js';
 import { readStored } from '../stored.js';
 
@@ -20,6 +20,19 @@ interface Checkpoint {
   outcome?: Outcome;
 }
 
+const isCheckpoint = schemaTest({
+  type: 'object',
+  required: ['kind', 'options', 'cwd', 'counters'],
+  properties: {
+    kind: { const: 'ralph-checkpoint' },
+    prompt: { type: 'string' },
+    options: { type: 'object' },
+    cwd: { type: 'string' },
+    target: { type: 'string' },
+    counters: { type: 'object' },
+  },
+});
+
 export function writeCheckpoint(path: string, run: Omit<Checkpoint, 'version' | 'kind'>): void {
   replaceDurably(path, formatJson({ version: 1, kind: 'ralph-checkpoint', ...run } satisfies Checkpoint));
   // Options are kept whole, and a webhook's URL or a command may hold a secret.
@@ -34,7 +47,7 @@ export function readCheckpoint(path: string): Checkpoint {
     );
   }
   const found = readStored<Checkpoint>(path);
-  if (found?.kind === 'ralph-checkpoint' && isRecord(found.options) && typeof found.cwd === 'string') return found;
+  if (found && isCheckpoint(found)) return found;
   throw new RalphError(
     `${path} is not a Ralph checkpoint, and is left as it is.`,
     'Give --checkpoint-file another path.',
