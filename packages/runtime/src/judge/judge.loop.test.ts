@@ -40,6 +40,12 @@ for (const [writer, files, options] of [
   });
 }
 
+test('the proof of an approved claim with no change says that nothing changed', async () => {
+  const agent = agentThat(({ access }) => (access === 'write' ? CLAIM : APPROVE));
+  const { events } = await runIn(plannedRepository(['Cart']), undefined, { ...REVIEWED, proof: 'report' }, { agent });
+  assert.equal(events.find(({ type }) => type === 'iteration_end').proof.reason, 'No source or test changed.');
+});
+
 test('an edit that the build takes back ticks nothing', async () => {
   const repo = plannedRepository(['Cart'], { 'source.txt': 'old\n', 'generated.txt': 'old\n' });
   const agent = scriptedAgent([{ write: { 'generated.txt': 'new\n' } }]);

@@ -13,7 +13,7 @@ import { diffTrees } from '../git/change.js';
 import { COMMIT, gitThatSigns, trySigning } from '../git/commit.js';
 import { gitError, type Repo } from '../git/git.js';
 import { openOperation, readHead, refuseOpenOperation } from '../git/head.js';
-import { excludeLocally, ignoredAmong, pathAndFolders } from '../git/ignored.js';
+import { excludeLocally, ignoredAmong, pathAndFolders, untrackedFiles } from '../git/ignored.js';
 import { withIdentity } from '../git/repo.js';
 import { emptyTree, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
@@ -74,12 +74,20 @@ export async function commitPlanEdits(session: Session, job: Job, repo: Repo): P
   const taken = commit === undefined ? dirty : dirty.filter((path) => goesWithPlan(job, path, named));
   const left = dirty.filter((path) => !taken.includes(path));
   if (left.length > 0 && !job.settings.worktree) throw notClean(left, plan);
-  if (left.length > 0) session.say('info', `Not committed, so the agent will not see them: ${listSome(left)}.`);
+  await sayUnseen(session, job, repo, left);
   if (excludeLocally(repo, unwanted, LEFTOVERS) !== '')
     session.warn(`No rule ignored ${listSome(unwanted)}, so Ralph has added one to .git/info/exclude.`);
   if (commit === undefined) await refuseSecrets(session, job, repo);
   await settleCommitStyle(session, job, repo);
   if (commit === undefined || taken.length > 0) await commitAsPlan(session, job, repo, taken);
+}
+
+/** An untracked file that a command names is copied to the trees. */
+async function sayUnseen(session: Session, job: Job, repo: Repo, left: readonly string[]): Promise<void> {
+  const named = needsOf(job).named.filter((path) => left.includes(path));
+  const copied = named.length > 0 ? await untrackedFiles(repo, '--', ...literal(named)) : [];
+  const unseen = left.filter((path) => !copied.includes(path));
+  if (unseen.length > 0) session.say('info', `Not committed, so the agent will not see them: ${listSome(unseen)}.`);
 }
 
 /** Every landing ticks the plan, so an edit that the user makes to it during a run has to be committed first. */

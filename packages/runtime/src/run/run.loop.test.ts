@@ -79,6 +79,14 @@ test('a stop parks the attempt and leaves a clean tree, and the next run picks i
   assert.equal(repo.git('show', 'HEAD:kept'), 'work');
 });
 
+test('an untracked file that a command names is not said to be unseen', async () => {
+  const repo = plannedRepository(['One']);
+  repo.write({ 'check.sh': 'true\n', 'mine.txt': 'mine' });
+  const { outcome, notices } = await runIn(repo, writes('a'), { verifyCmd: ['sh check.sh'] });
+  assert.equal(outcome, 'done');
+  assert.match(notices, /will not see them: mine\.txt\./);
+});
+
 test('edits to the plan get a commit of their own, and any other edit stays, and refuses a start in the checkout', async () => {
   const repo = plannedRepository(['One']);
   repo.write({ 'PRD.md': '- [ ] Other\n', 'mine.txt': 'mine' });

@@ -84,6 +84,7 @@ function evidenceOf({ iteration, edits }: Study, found: Findings): Proof {
   const leavesSource = edits.some((edit) => isSource(edit) && edit.file.status !== 'deleted');
   return {
     ...graded,
+    ...(graded.grade === 'unproven' && edits.length === 0 && { reason: 'No source or test changed.' }),
     ...(graded.grade === 'unproven' && edits.some(changesCode) && leavesSource && { untested: true }),
     ...(found.removed.length > 0 && { removed: found.removed.slice(0, MOST_BROKEN) }),
     ...(hints.length > 0 && { hints }),
