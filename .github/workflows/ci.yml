@@ -32,7 +32,7 @@ jobs:
       matrix:
         include:
           - os: macos-latest
-            tests: src/system/ src/process/ src/text/ src/plan/ src/git/git.test run/run.test
+            tests: src/system/ src/process/ src/text/ src/plan/ src/git/git.test run/run.loop.test
           # The other tests' fixtures are POSIX shell scripts.
           - os: windows-latest
             tests: src/system/ plan/dialects.test
@@ -42,7 +42,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v7
         with:
-          node-version: 22
+          node-version: 24
           cache: npm
       - run: npm ci --ignore-scripts
       - run: node --import tsx tools/test/main.ts ${{ matrix.tests }}

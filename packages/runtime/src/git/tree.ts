@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, rmdirSync } from 'node:fs';
+import { existsSync, rmdirSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { foldersUp, lookAt, removeAll } from '../text/files.js';
+import { foldersUp, lookAt, readStart, removeAll } from '../text/files.js';
 import type { Change } from './change.js';
 import { fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { vetNestedRepositories } from './nested.js';
@@ -44,7 +44,7 @@ export async function stageAll(repo: Repo, unseen: readonly string[]): Promise<s
  */
 export async function stageScriptModes(repo: Repo, { files, tree }: Change): Promise<boolean> {
   const isScript = (file: string, stats = lookAt(file)): boolean =>
-    stats?.isFile() === true && (stats.mode & 0o100) > 0 && readFileSync(file).toString('latin1', 0, 2) === '#!';
+    stats?.isFile() === true && (stats.mode & 0o100) > 0 && readStart(file, 2).toString('latin1') === '#!';
   const scripts = files.flatMap(({ path, status }) =>
     status === 'added' && isScript(join(repo.root, path)) ? path : [],
   );

@@ -9,6 +9,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  readSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -34,6 +35,15 @@ export function readIfPresent(path: string): Buffer | undefined {
     // Node's own message leaves the path out.
     if (errorCode(error) === 'EISDIR') (error as Error).message += ` '${path}'`;
     throw error;
+  }
+}
+
+export function readStart(path: string, mostBytes: number): Buffer {
+  const [start, descriptor] = [Buffer.allocUnsafe(mostBytes), openSync(path, 'r')];
+  try {
+    return start.subarray(0, readSync(descriptor, start));
+  } finally {
+    closeSync(descriptor);
   }
 }
 

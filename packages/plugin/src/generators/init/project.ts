@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { createProjectGraphAsync, readCachedProjectGraph, readJson, readNxJson } from '@nx/devkit';
 import type { ProjectConfiguration, ProjectGraph, TargetConfiguration, Tree } from '@nx/devkit';
-import { findHashLeaks, planHome } from 'nx-ralph/internal';
+import type { findHashLeaks } from 'nx-ralph/internal';
+import { planHome } from 'nx-ralph/internal';
 import { exclusionsFor, NOT_RALPH } from '../../not-ralph.js';
 
 /** A project as the graph has it, with inferred targets and target defaults merged in. */

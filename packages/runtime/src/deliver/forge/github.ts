@@ -63,7 +63,7 @@ export class GitHub {
 
   async labellings(issue: Issue): Promise<Labelling[]> {
     const labelled = (await this.#events(issue)).flatMap((each) =>
-      each.event === 'labeled' && 'label' in each ? each : [],
+      each.event === 'labeled' && 'label' in each && each.label ? each : [],
     );
     return labelled.map(({ label, actor, created_at: at }) => ({ label: label.name, by: actor?.login ?? '', at }));
   }

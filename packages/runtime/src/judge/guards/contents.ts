@@ -1,8 +1,7 @@
-import { closeSync, openSync, readSync } from 'node:fs';
 import { streamBlobs } from '../../git/change.js';
 import type { Repo } from '../../git/git.js';
 import { decode } from '../../text/encoding.js';
-import { isUnreadable, lookAt } from '../../text/files.js';
+import { isUnreadable, lookAt, readStart } from '../../text/files.js';
 
 type Ids = readonly (string | undefined)[];
 
@@ -13,16 +12,11 @@ export const HEAD_BYTES = 2 * 1024 * 1024;
 export function textOnDisk(path: string, mostBytes = HEAD_BYTES): string {
   const stats = lookAt(path);
   if (!stats?.isFile()) return '';
-  const head = Buffer.allocUnsafe(Math.min(stats.size, mostBytes));
-  let descriptor: number | undefined;
   try {
-    descriptor = openSync(path, 'r');
-    return textOf(head.subarray(0, readSync(descriptor, head)));
+    return textOf(readStart(path, Math.min(stats.size, mostBytes)));
   } catch (error) {
     if (isUnreadable(error)) return '';
     throw error;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

@@ -1,4 +1,4 @@
-import { Instrumenter } from '@stryker-mutator/instrumenter';
+import type { Instrumenter } from '@stryker-mutator/instrumenter';
 import { ACTIVE_MUTANT, CLAIMED } from '../../../checks/runners/preload.js';
 import { REPORTS } from '../../../checks/runners/reports.js';
 import type { Hunk } from '../../../git/patch.js';
