@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdtempSync, rmdirSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentsOnPath } from '../agents/choose.js';
 import { stepsOf } from '../checks/steps.js';
@@ -128,11 +128,10 @@ function versionOf(program: keyof typeof OLDEST, version: string): Finding {
   throw new RalphError(`${program} ${version} is too old.`, `Install ${program} ${oldest} or later.`);
 }
 
-/** Modes say nothing of a full disk or Deno's permissions, so it tries a write, but not among the user's files. */
+/** Modes say nothing of a full disk or Deno's permissions, so it makes an empty folder, which git does not see. */
 function writable({ root, repo }: Workspace, env: Env): Finding[] {
   const trees = treesHomeOf({ env, root });
-  accessSync(root, constants.W_OK);
-  for (const folder of [repo?.commonDir ?? [], foldersUp(trees).find(existsSync) ?? trees].flat())
+  for (const folder of [root, repo?.commonDir ?? root, foldersUp(trees).find(existsSync) ?? trees])
     rmdirSync(mkdtempSync(join(folder, '.ralph-doctor-')));
   return [ok(`${root} is writable. Ralph's own trees go in ${trees}.`)];
 }
