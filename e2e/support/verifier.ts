@@ -1,7 +1,7 @@
 import type { CheckResult } from '../../packages/runtime/src/events.js';
 import { resolveOptions } from '../../packages/runtime/src/options/resolve.js';
-import { Verifier, type VerifierSetup } from '../../packages/runtime/src/checks/create.js';
-import type { VerifyRequest } from '../../packages/runtime/src/checks/verifier.js';
+import { Verifier } from '../../packages/runtime/src/checks/create.js';
+import type { VerifierSetup, VerifyRequest } from '../../packages/runtime/src/checks/verifier.js';
 import { DIRECT } from '../../packages/runtime/src/process/start.js';
 import type { Workspace } from './nx.js';
 

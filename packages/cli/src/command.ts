@@ -19,6 +19,7 @@ export interface Call<Flags = unknown> {
   flags: Options & Flags;
   /** The loops that the `SELECTION` flags choose. */
   selection: Selection;
+  commands: Readonly<Record<string, Entry>>;
 }
 
 export interface Entry {

@@ -74,6 +74,7 @@ async function runProgram(args: readonly string[]): Promise<number> {
       const call = {
         operands,
         flags,
+        commands: COMMANDS,
         // On Deno, a command that selects no plan needs no permission to read the environment.
         get selection(): Selection {
           return selectionOf(flags);

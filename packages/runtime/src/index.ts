@@ -37,7 +37,7 @@ export type { Selection } from './workspace/workspace.js';
 export type { LastStop } from './record/stop.js';
 export type { LoopStatus, PhaseStatus, Status } from './commands/status.js';
 export type { Diagnosis } from './commands/doctor.js';
-export type { GuardRequest, TreeJudgement } from './commands/guard.js';
+export type { GuardRequest, TreeJudgement } from './commands/own-work.js';
 export type { Clock, RunRequest } from './session/request.js';
 export type { Lifted, Steered } from './commands/steer.js';
 export type { Check } from './checks/verifier.js';

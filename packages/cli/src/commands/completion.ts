@@ -1,5 +1,4 @@
 import type { Command } from '../command.js';
-import { COMMANDS } from '../commands.js';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { print, printExactly } from '../print.js';
 
@@ -14,9 +13,9 @@ export const completion: Command = {
     'completion fish > ~/.config/fish/completions/ralph.fish',
     'completion powershell | Out-String | Invoke-Expression',
   ],
-  async run({ operands: [shell] }) {
+  async run({ operands: [shell], commands }) {
     const words = await Promise.all(
-      Object.entries(COMMANDS).map(async ([name, { summary, load }]) => wordsOf(name, summary, await load())),
+      Object.entries(commands).map(async ([name, { summary, load }]) => wordsOf(name, summary, await load())),
     );
     printExactly(SCRIPTS[shell as keyof typeof SCRIPTS](words));
   },

@@ -5,10 +5,10 @@ import { folderWith, writeFiles, type Files } from '../../../../tools/fixtures/f
 import { bareEnv } from '../../../../tools/fixtures/repository.js';
 import { resolveOptions } from '../options/resolve.js';
 import { DIRECT } from '../process/start.js';
-import { Verifier, type VerifierSetup } from './create.js';
+import { Verifier } from './create.js';
 import { findNxRoot, pluginOptions } from './nx/workspace.js';
 import { readGraph } from './nx/ask.js';
-import type { VerifyRequest } from './verifier.js';
+import type { VerifierSetup, VerifyRequest } from './verifier.js';
 
 const env = bareEnv();
 

@@ -1,8 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { CheckResult } from '../events.js';
-import type { Settings } from '../options/options.generated.js';
 import { startTimer } from '../process/deadline.js';
-import type { Env, Launcher } from '../process/start.js';
+import type { Env } from '../process/start.js';
 import { detectChecks } from './detect.js';
 import { checkSync, runFixers, type FixRequest } from './fixers.js';
 import { runCodemod, runMeasure, runMigration } from './measure.js';
@@ -14,34 +13,16 @@ import { dependentsOf, projectOf, type ProjectGraph } from './nx/graph.js';
 import { runProbe } from './probe.js';
 import { runCheck, type CheckLimits } from './shell.js';
 import { mayAlterChecks, ownChecksOf, surveyCommands, surveyNx } from './survey.js';
-import type { Check, Choice, NamedCheck, Probed, ProbeRequest, Survey, VerifyRequest } from './verifier.js';
-
-export interface VerifierSetup {
-  /** The workspace root, in the check tree. */
-  root: string;
-  nx: boolean;
-  /** The loop's own project. */
-  project?: string;
-  /** Just read, so that the first survey starts no process. */
-  graph?: ProjectGraph;
-  settings: Settings;
-  env: Env;
-  launcher: Launcher;
-  checks?: readonly Check[];
-  /** The `verify` commands of the plan's phases. They run only for their phase, and are guarded all along. */
-  ofPhases?: readonly string[];
-  /** Output names the work tree in place of the check tree, or an agent would edit the wrong files. */
-  shownAs?: { from: string; to: string };
-  /** False drops the tests, and keeps the other checks. */
-  requireTests?: boolean;
-  /** False runs only what the user configured. */
-  detect?: boolean;
-}
-
-/** With its defaults, and without the checks if they are off. */
-export type Setup = VerifierSetup &
-  Required<Pick<VerifierSetup, 'checks' | 'ofPhases' | 'detect' | 'requireTests'>> &
-  Pick<Settings, 'verifyCmd' | 'closingTargets'>;
+import type {
+  Choice,
+  NamedCheck,
+  ProbeRequest,
+  Probed,
+  Setup,
+  Survey,
+  VerifierSetup,
+  VerifyRequest,
+} from './verifier.js';
 
 /** Enough for the end of what a measure, a codemod or a migration prints. */
 const STEP_BYTES = 4000;

@@ -3,14 +3,13 @@ import { posix } from 'node:path';
 import { isRecord } from '../text/json.js';
 import { shellWord } from '../text/words.js';
 import { isPlainSource, isTestCode } from '../workspace/kinds/files.js';
-import type { Setup } from './create.js';
 import { has, listOf, objectAt, readManifest, type Json } from './manifest.js';
 import { callsFor, commandOf, targetsOf, type Project, type ProjectGraph } from './nx/graph.js';
 import { isRalphTarget } from './nx/ralph.js';
 import { nxCommand, pluginOptions, pluginsOf, readNxJson } from './nx/workspace.js';
 import { Recipes, type Reached } from './recipes.js';
 import { stepsOf } from './steps.js';
-import type { Choice, Survey } from './verifier.js';
+import type { Choice, Setup, Survey } from './verifier.js';
 
 /** A check's name, and a text that differs once the check is redefined. */
 type Definition = [name: string, text: string];

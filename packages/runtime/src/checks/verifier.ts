@@ -2,6 +2,8 @@ import type { BaselinePart, CheckResult, Step, VerifyScope } from '../events.js'
 import type { ProjectGraph } from './nx/graph.js';
 import type { Batch, TestRun } from './runners/runner.js';
 import type { ShellStep } from './steps.js';
+import type { Settings } from '../options/options.generated.js';
+import type { Env, Launcher } from '../process/start.js';
 
 /** The name of the failed check where Nx itself failed or ran out of time, so that tasks may not have run. */
 export const NX_ITSELF = 'nx';
@@ -118,3 +120,30 @@ export interface Check {
     signal: AbortSignal;
   }): Promise<{ passed: boolean; output?: string }>;
 }
+
+export interface VerifierSetup {
+  /** The workspace root, in the check tree. */
+  root: string;
+  nx: boolean;
+  /** The loop's own project. */
+  project?: string;
+  /** Just read, so that the first survey starts no process. */
+  graph?: ProjectGraph;
+  settings: Settings;
+  env: Env;
+  launcher: Launcher;
+  checks?: readonly Check[];
+  /** The `verify` commands of the plan's phases. They run only for their phase, and are guarded all along. */
+  ofPhases?: readonly string[];
+  /** Output names the work tree in place of the check tree, or an agent would edit the wrong files. */
+  shownAs?: { from: string; to: string };
+  /** False drops the tests, and keeps the other checks. */
+  requireTests?: boolean;
+  /** False runs only what the user configured. */
+  detect?: boolean;
+}
+
+/** With its defaults, and without the checks if they are off. */
+export type Setup = VerifierSetup &
+  Required<Pick<VerifierSetup, 'checks' | 'ofPhases' | 'detect' | 'requireTests'>> &
+  Pick<Settings, 'verifyCmd' | 'closingTargets'>;

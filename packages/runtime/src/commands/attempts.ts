@@ -1,12 +1,12 @@
 import { unseenInTheWay } from '../deliver/remote/destination.js';
 import { RalphError, UsageError } from '../errors.js';
 import { ATTEMPTS, LOCAL_ONLY, plainCommit } from '../git/attempts.js';
-import { diffTrees, pathsOf } from '../git/change.js';
+import { diffTrees, pathsOf, uncommittedPaths } from '../git/change.js';
 import { git, gitError, tryGit, type Repo } from '../git/git.js';
 import { refuseOpenOperation } from '../git/head.js';
 import { isOfPlan, refCommits } from '../git/history.js';
 import { withIdentity } from '../git/repo.js';
-import { uncommittedPaths, unmergedPaths, WRITING_EVERYWHERE } from '../git/tree.js';
+import { unmergedPaths, WRITING_EVERYWHERE } from '../git/tree.js';
 import { treeWith } from '../git/view.js';
 import { listSome } from '../text/words.js';
 import { findLoops, findWorkspace, refuseMissingPlan, type Selection, type Workspace } from '../workspace/workspace.js';

@@ -19,7 +19,7 @@ import { newIteration } from '../work/iteration.js';
 import type { Job } from '../workspace/job.js';
 import { MODES } from '../workspace/modes.js';
 import { refuseWhileHeld } from '../record/local/lock.js';
-import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './guard.js';
+import { readOwnWork, repositoryOf, type GuardRequest, type TreeJudgement } from './own-work.js';
 
 /** What Claude Code and Codex both take from a stop hook. Without a `decision` the agent stops. */
 interface HookAnswer {

@@ -1,5 +1,4 @@
-import { fields, git, gitError, MOST_BYTES, streamGit, type Repo } from './git.js';
-import { literal } from './tree.js';
+import { fields, git, gitError, literal, MOST_BYTES, streamGit, type Repo } from './git.js';
 
 export interface ChangedFile {
   /** From the repository's root. For a rename, the new path. */
@@ -131,4 +130,10 @@ export async function* streamBlobs(
       }
     }
   }
+}
+
+/** Every path that is changed, staged or new. It writes nothing, not even the index. */
+export async function uncommittedPaths(repo: Repo): Promise<string[]> {
+  const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
+  return fields(await git(repo, args)).map((entry) => entry.slice(3));
 }

@@ -5,11 +5,12 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { errorCode, RalphError } from '../errors.js';
 import { endProcesses, TAG_VARIABLE } from '../process/end.js';
-import { isGuarded, safePath, withoutPushToken } from '../process/guarded.js';
+import { isGuarded, safePath } from '../process/guarded.js';
 import type { Env } from '../process/start.js';
 import { system } from '../system/current.js';
 import { clip } from '../text/words.js';
 import { despiteLocks } from './locks.js';
+import { withoutPushToken } from '../process/push-token.js';
 
 /** One working tree of a repository. All paths are absolute. */
 export interface Repo {
@@ -236,4 +237,9 @@ export function confinedTo(root: string): Env {
 export function withSettings(env: Env, settings: readonly Setting[]): Env {
   const added = settings.map((setting) => `'${setting.join('=').replaceAll("'", "'\\''")}'`);
   return { ...env, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS, ...added].filter(Boolean).join(' ') };
+}
+
+/** Paths are never patterns. */
+export function literal(paths: readonly string[]): string[] {
+  return paths.map((path) => `:(literal)${path}`);
 }

@@ -5,7 +5,7 @@ import { isGuarded } from '../process/guarded.js';
 import { isInside, lookAt, readText } from '../text/files.js';
 import { fields, git, tryGit, type Repo } from './git.js';
 import { findRepo, withoutGitLocation } from './repo.js';
-import { uncommittedPaths } from './tree.js';
+import { uncommittedPaths } from './change.js';
 
 /** What `git init` and `git clone` write, and a name to commit under. */
 const HARMLESS =

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { pathsOf, type Change } from './change.js';
-import { git, type Repo } from './git.js';
-import { literal } from './tree.js';
+import { git, literal, type Repo } from './git.js';
 
 /** Keeps a command line within Windows' limit. */
 const MOST_PATH_CHARACTERS = 24_000;

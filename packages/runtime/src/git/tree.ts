@@ -2,7 +2,7 @@ import { existsSync, rmdirSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { foldersUp, lookAt, readStart, removeAll } from '../text/files.js';
 import type { Change } from './change.js';
-import { fields, git, gitError, IN_ENGLISH, raiseFailure, tryGitPatiently, type Repo } from './git.js';
+import { fields, git, gitError, IN_ENGLISH, literal, raiseFailure, tryGitPatiently, type Repo } from './git.js';
 import { vetNestedRepositories } from './nested.js';
 
 const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
@@ -10,11 +10,6 @@ const FAULTS = /^(error|fatal): .*/gm;
 
 /** In a sparse checkout, git would stage a file outside the cone and not write it, so that no check could see it. */
 export const WRITING_EVERYWHERE: readonly string[] = ['-c', 'core.sparseCheckout=false'];
-
-/** Paths are never patterns. */
-export function literal(paths: readonly string[]): string[] {
-  return paths.map((path) => `:(literal)${path}`);
-}
 
 /** Stages the whole working tree, but for `unseen`, and returns it as a tree object. */
 export async function snapshot(repo: Repo, unseen: readonly string[] = []): Promise<string> {
@@ -104,12 +99,6 @@ async function writeFromIndex(repo: Repo, paths: readonly string[]): Promise<voi
 export async function stage(repo: Repo, paths: readonly string[]): Promise<void> {
   if (paths.length === 0) return;
   await git(repo, ['update-index', '--add', '--remove', '--ignore-skip-worktree-entries', '--', ...paths]);
-}
-
-/** Every path that is changed, staged or new. It writes nothing, not even the index. */
-export async function uncommittedPaths(repo: Repo): Promise<string[]> {
-  const args = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
-  return fields(await git(repo, args)).map((entry) => entry.slice(3));
 }
 
 export async function unmergedPaths(repo: Repo): Promise<string[]> {

@@ -1,8 +1,8 @@
 import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { git, withSettings, type Repo } from './git.js';
-import { literal, resetPaths } from './tree.js';
+import { git, literal, withSettings, type Repo } from './git.js';
+import { resetPaths } from './tree.js';
 
 /** Each would tie an index to files in the user's git folder, or to a program that watches their checkout. */
 const SELF_CONTAINED = ['core.splitIndex', 'core.fsmonitor', 'core.untrackedCache', 'index.sparse'];

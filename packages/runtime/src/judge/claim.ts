@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Refusal } from '../events.js';
-import { git } from '../git/git.js';
+import { git, literal } from '../git/git.js';
 import { ignoredAmong } from '../git/ignored.js';
-import { literal } from '../git/tree.js';
 import { feedbackOf } from '../plan/origins.js';
 import { hasRole } from '../roles/role.js';
 import { isInside } from '../text/files.js';

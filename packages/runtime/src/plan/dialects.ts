@@ -4,7 +4,8 @@ import { readJson } from './dialects/json.js';
 import { readTables } from './dialects/tables.js';
 import { readTaskElements } from './dialects/task-elements.js';
 import { readYaml } from './dialects/yaml.js';
-import type { PlanText, Reading } from './reading.js';
+import type { Reading } from './reading.js';
+import type { PlanText } from './markdown/document.js';
 
 /** Gives nothing for a file of another kind, and throws a `Refusal` for a faulty one of its own. */
 type Dialect = (file: PlanText) => Reading | undefined;

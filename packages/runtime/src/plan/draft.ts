@@ -1,10 +1,11 @@
 import { RalphError } from '../errors.js';
 import { oneLine } from '../text/words.js';
-import { readDocument, type Line } from './markdown/document.js';
+import { readDocument } from './markdown/document.js';
 import type { Plan } from './plan.js';
 import { planOf, tryPlan } from './read.js';
 import { located, type Entry, type Reading } from './reading.js';
 import { template, VERIFICATION } from './template.js';
+import type { Line } from './markdown/line.js';
 
 /** The PRD.md that `init` writes: a template, or the user's text as a plan that can be run. */
 export function draftPlan(name: string, text = ''): string {

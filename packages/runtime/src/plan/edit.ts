@@ -1,11 +1,4 @@
-import type { Phase, Source } from './plan.js';
-
-/** Replaces a stretch of a text. */
-export interface Edit {
-  start: number;
-  end: number;
-  text: string;
-}
+import type { Edit, Phase, Source } from './plan.js';
 
 /** The edits must not overlap. Those at one offset keep their order. */
 export function applyEdits(text: string, edits: readonly Edit[]): string {

@@ -1,6 +1,5 @@
 import type { Tier } from '../events.js';
 import type { Decoded } from '../text/encoding.js';
-import type { Edit } from './edit.js';
 
 /** A plan in any format. It is never changed in place: marking a phase gives a new one. */
 export interface Plan {
@@ -105,6 +104,13 @@ export interface PhaseSpan {
   disarm?: readonly Edit[];
   /** Whether it is optional while it is open. */
   optional?: boolean;
+}
+
+/** Replaces a stretch of a text. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
 }
 
 /** The phases that can be worked on now, best first. Empty only when the plan is finished. */

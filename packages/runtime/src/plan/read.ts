@@ -7,18 +7,9 @@ import { clip } from '../text/words.js';
 import { DIALECTS } from './dialects.js';
 import { linkPhases } from './link.js';
 import { overstated } from './mark.js';
-import { readDocument, type Document } from './markdown/document.js';
+import { readDocument, type Document, type PlanText } from './markdown/document.js';
 import type { Plan, Source } from './plan.js';
-import {
-  LIMITS,
-  located,
-  LONGEST_GOAL,
-  tooLarge,
-  tooMany,
-  type PlanText,
-  type Reading,
-  type Warning,
-} from './reading.js';
+import { LIMITS, located, LONGEST_GOAL, tooLarge, tooMany, type Reading, type Warning } from './reading.js';
 import { refusePlaceholders } from './template.js';
 import { noPhases, refuseUnreadable } from './unread.js';
 

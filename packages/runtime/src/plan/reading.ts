@@ -1,19 +1,9 @@
-import type { Document } from './markdown/document.js';
 import type { Phase, PhaseSpan, Source, Summary } from './plan.js';
 import type { State } from './status.js';
 import { RalphError } from '../errors.js';
 
 export const LONGEST_GOAL = 4000;
 export const DEFAULT_TAG = 'master';
-
-/** What a dialect is given. */
-export interface PlanText {
-  path: string;
-  text: string;
-  tag?: string;
-  /** Parses the text when it is first called. */
-  markdown(): Document;
-}
 
 /** What a dialect gives. Keys and dependencies are worked out afterwards, in the same way for all. */
 export interface Reading {

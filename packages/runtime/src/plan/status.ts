@@ -1,5 +1,4 @@
-import type { Edit } from './edit.js';
-import type { Mark, Marks } from './plan.js';
+import type { Edit, Mark, Marks } from './plan.js';
 
 /** What a file may say of a phase. A deferred one is built if another needs it, and a cancelled one never. */
 export type State = Mark | 'deferred' | 'cancelled';

@@ -1,9 +1,9 @@
 /** Says what a file is, where Ralph cannot read it as a plan. */
 import { countLineBreaks } from './edit.js';
-import { describeHiding } from './markdown/document.js';
+import { describeHiding, type PlanText } from './markdown/document.js';
 import { isSignedTask } from './markdown/passed-over.js';
 import { findTaskTables } from './markdown/task-table.js';
-import { Refusal, type PlanText } from './reading.js';
+import { Refusal } from './reading.js';
 
 /** A kind of file, known by a pattern for the start of its text, or in `ENDINGS` for its name. */
 type Kind = [pattern: RegExp, name: string, remedy: string];

@@ -5,9 +5,6 @@ import type { Env } from './start.js';
 /** Present while a sandbox is in use. It lists the folders that can be written from inside. */
 export const GUARD_VARIABLE = 'AGENT_RALPH_UNTRUSTED';
 
-/** Holds the token with which Ralph fetches and pushes. */
-export const PUSH_TOKEN = 'RALPH_PUSH_TOKEN';
-
 /** An environment in which what Ralph starts outside the sandbox runs no program from these folders. */
 export function guarded(env: Env, folders: readonly string[]): Env {
   return { ...env, [GUARD_VARIABLE]: folders.join(delimiter) };
@@ -24,9 +21,4 @@ export function safePath(env: Env, ...others: string[]): string {
     .split(delimiter)
     .filter((entry) => isAbsolute(entry) && !untrusted.some((folder) => isInside(folder, entry)))
     .join(delimiter);
-}
-
-/** No process inherits the token: agents, checks and hooks all run code that an agent wrote. */
-export function withoutPushToken({ [PUSH_TOKEN]: token, ...env }: Env): Env {
-  return env;
 }

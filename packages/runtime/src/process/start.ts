@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import { system } from '../system/current.js';
 import { endProcesses, TAG_VARIABLE } from './end.js';
-import { withoutPushToken } from './guarded.js';
+import { withoutPushToken } from './push-token.js';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 

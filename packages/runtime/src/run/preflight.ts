@@ -9,13 +9,13 @@ import {
   type MessageStyle,
 } from '../deliver/messages.js';
 import { RalphError, unlessRefused } from '../errors.js';
-import { diffTrees } from '../git/change.js';
+import { diffTrees, uncommittedPaths } from '../git/change.js';
 import { COMMIT, gitThatSigns, trySigning } from '../git/commit.js';
-import { gitError, type Repo } from '../git/git.js';
+import { gitError, literal, type Repo } from '../git/git.js';
 import { openOperation, readHead, refuseOpenOperation } from '../git/head.js';
 import { excludeLocally, ignoredAmong, pathAndFolders, untrackedFiles } from '../git/ignored.js';
 import { withIdentity } from '../git/repo.js';
-import { emptyTree, literal, overlookedPaths, snapshot, stage, uncommittedPaths } from '../git/tree.js';
+import { emptyTree, overlookedPaths, snapshot, stage } from '../git/tree.js';
 import { withPrivateIndex } from '../git/view.js';
 import { findSecrets } from '../judge/guards/secrets.js';
 import { readyPhases } from '../plan/plan.js';

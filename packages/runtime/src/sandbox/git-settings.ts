@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { RalphError } from '../errors.js';
-import { fields, git, type Repo } from '../git/git.js';
+import { fields, git, literal, type Repo } from '../git/git.js';
 import { hooksFolder } from '../git/repo.js';
-import { literal } from '../git/tree.js';
 import { isInside } from '../text/files.js';
 
 /** The settings whose value is a command that Ralph's git may run. */

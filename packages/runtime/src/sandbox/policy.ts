@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { RalphError, unlessRefused, UsageError } from '../errors.js';
 import { readDotEnv } from '../options/environment.js';
 import type { Settings } from '../options/options.generated.js';
-import { guarded, PUSH_TOKEN } from '../process/guarded.js';
+import { guarded } from '../process/guarded.js';
 import type { Env } from '../process/start.js';
 import { treesHomeOf } from '../record/local/folders.js';
 import { withoutLinks } from '../text/fences.js';
@@ -16,6 +16,7 @@ import { hostNamed } from './hosts.js';
 import { nxNeeds } from './nx.js';
 import { cleanedNpmrc, packageNeeds, type PackageNeeds } from './packages.js';
 import { socketFolders } from './sockets.js';
+import { PUSH_TOKEN } from '../process/push-token.js';
 
 export type SandboxSettings = Pick<
   Settings,

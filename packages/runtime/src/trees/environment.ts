@@ -13,7 +13,6 @@ import { isInside, relativePath } from '../text/files.js';
 import type { Job } from '../workspace/job.js';
 import type { InstallSetup } from './packages/install.js';
 import { isEnvironment } from './packages/local-files.js';
-import type { Needs } from './packages/supplies.js';
 
 /** Lists of folders, which `npx`, pnpm's shims and Python's `activate` point at the checkout. */
 const FOLDERS =
@@ -39,7 +38,7 @@ export async function environmentIn(
   checkout: Repo,
   to: string,
   env: Env,
-  needs: Pick<Needs, 'workspace' | 'setupCmd'>,
+  needs: { workspace: string; setupCmd?: readonly string[] },
 ): Promise<Env> {
   const { root: from } = checkout;
   const isWithin = (path: string): boolean => isAbsolute(path) && isInside(from, path);

@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { Verifier, type VerifierSetup } from '../checks/create.js';
-import type { NamedCheck, Survey } from '../checks/verifier.js';
+import { Verifier } from '../checks/create.js';
+import type { NamedCheck, Survey, VerifierSetup } from '../checks/verifier.js';
 import { RalphError } from '../errors.js';
 import type { CheckResult, Refusal } from '../events.js';
 import { pathsOf, type Change, type ChangedFile } from '../git/change.js';

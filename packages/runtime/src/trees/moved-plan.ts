@@ -4,8 +4,8 @@
  */
 import { join, posix } from 'node:path';
 import type { Change } from '../git/change.js';
-import { fields, git } from '../git/git.js';
-import { emptyTree, literal, restorePaths } from '../git/tree.js';
+import { fields, git, literal } from '../git/git.js';
+import { emptyTree, restorePaths } from '../git/tree.js';
 import { pathAfter, stateFilesOf, type Move } from '../record/names.js';
 import { PlanStore, type Layout } from '../record/store.js';
 import { readText } from '../text/files.js';

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { answer, git, type Repo } from '../git/git.js';
 import type { Head } from '../git/head.js';
 import { nestedRepositoriesIn, repositoryAt, vetNestedRepositories } from '../git/nested.js';
-import { uncommittedPaths } from '../git/tree.js';
 import type { Env } from '../process/start.js';
 import { localRoot } from '../record/local/folders.js';
 import type { Session } from '../session/session.js';
@@ -12,6 +11,7 @@ import { Clone } from './clone.js';
 import { environmentIn } from './environment.js';
 import { Supplies, type Needs } from './packages/supplies.js';
 import { placeIn, type Slot } from './slots.js';
+import { uncommittedPaths } from '../git/change.js';
 
 /** A clone with all else that it takes to build and test there. The work tree and the check tree are one each. */
 export interface Tree {

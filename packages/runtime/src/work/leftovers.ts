@@ -1,7 +1,7 @@
 import type { Change } from '../git/change.js';
-import { fields, git, type Repo } from '../git/git.js';
+import { fields, git, literal, type Repo } from '../git/git.js';
 import { excludeLocally } from '../git/ignored.js';
-import { literal, resetPaths, restorePaths } from '../git/tree.js';
+import { resetPaths, restorePaths } from '../git/tree.js';
 import type { Phase } from '../plan/plan.js';
 import { listSome } from '../text/words.js';
 import type { WorkingCopy } from '../trees/working-copy.js';

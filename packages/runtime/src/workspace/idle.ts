@@ -1,8 +1,7 @@
 import { UsageError } from '../errors.js';
 import type { Stop } from '../events.js';
-import { answer, git, holds } from '../git/git.js';
+import { answer, git, holds, literal } from '../git/git.js';
 import { resolveCommit } from '../git/head.js';
-import { literal } from '../git/tree.js';
 import { ownPause, readContract } from '../record/contracts.js';
 import { isRequested } from '../record/local/inbox.js';
 import type { Job } from './job.js';

@@ -7,7 +7,6 @@ import type { Mode, Role } from '../events.js';
 import type { Repo } from '../git/git.js';
 import { readHead } from '../git/head.js';
 import { findRepo } from '../git/repo.js';
-import { uncommittedPaths } from '../git/tree.js';
 import type { Constraints } from '../judge/guards/constraints.js';
 import type { Contract } from '../options/contract.js';
 import type { Options, Settings } from '../options/options.generated.js';
@@ -26,6 +25,7 @@ import { locate, type Location } from './locate.js';
 import { MODES, type ModeRules } from './modes.js';
 import { belongsToAnyLoop, belongsToLoop, contractsOf } from './own-files.js';
 import { pathAmong } from './projects.js';
+import { uncommittedPaths } from '../git/change.js';
 
 /** What a run was told, before anything is looked up. */
 export interface JobRequest extends RunRequest {

@@ -12,7 +12,6 @@ import { stateFilesOf } from '../record/names.js';
 import { foldersUp, readText, relativePath } from '../text/files.js';
 import { jsonc } from '../text/json.js';
 import { isAmongTests } from './kinds/files.js';
-import type { Workspace } from './workspace.js';
 
 /** An Nx project as its own files tell of it. Asking Nx takes seconds, and fails while the graph is broken. */
 export interface KnownProject {
@@ -95,7 +94,19 @@ function planOptionsOf(targets: unknown): Json {
   return Object.fromEntries(options);
 }
 
-type Roots = Pick<Workspace, 'root' | 'nxRoot'>;
+/** Where a command was typed, and what it was pointed at. All folders are absolute, with links resolved. */
+export interface Place {
+  cwd: string;
+  /** The repository's root. Outside git, the Nx workspace's, or else `cwd`. */
+  root: string;
+  /** Absent outside an Nx workspace. */
+  nxRoot?: string;
+  /** The `plan` option as it was typed. One in nx.json is no choice but a default, which each project applies. */
+  plan?: { path: string; source: string };
+  project?: string;
+}
+
+type Roots = Pick<Place, 'root' | 'nxRoot'>;
 
 /** Whether a file is a plan with no option to name it. Paths are absolute here, and the file need not exist. */
 export function isEvidentPlan({ root, nxRoot }: Roots, projects: KnownProject[], path: string): boolean {
@@ -142,7 +153,7 @@ function canonical(path: string): string {
  * The plan that the options or the current folder point to, for every command alike. It is empty where nothing does,
  * and holds several where a folder has several. A file that an option names may be missing.
  */
-export function intendedPlans(workspace: Workspace, projects: readonly KnownProject[]): string[] {
+export function intendedPlans(workspace: Place, projects: readonly KnownProject[]): string[] {
   const { cwd, root, nxRoot, plan, project: name } = workspace;
   const project = name === undefined ? projectAround(cwd, projects) : projects.find((each) => each.name === name);
   if (plan && plan.source !== 'nx.json') {

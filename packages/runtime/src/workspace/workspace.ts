@@ -15,7 +15,15 @@ import { localRoot, planFolder, PROMPT_LOOP, type PlanFolder } from '../record/l
 import { holderOf } from '../record/local/lock.js';
 import { entriesOf, foldersUp, isInside, relativePath } from '../text/files.js';
 import { listSome } from '../text/words.js';
-import { evidentPlans, intendedPlans, ownerOf, readProjects, sharedOptions, type KnownProject } from './projects.js';
+import {
+  evidentPlans,
+  intendedPlans,
+  ownerOf,
+  readProjects,
+  sharedOptions,
+  type KnownProject,
+  type Place,
+} from './projects.js';
 
 /** Which loops a command is about: all in the workspace, unless `plan` or `project` names one. */
 export interface Selection {
@@ -24,19 +32,10 @@ export interface Selection {
   env?: Env;
 }
 
-/** Where a command was typed, and what it was pointed at. All folders are absolute, with links resolved. */
-export interface Workspace {
-  cwd: string;
-  /** The repository's root. Outside git, the Nx workspace's, or else `cwd`. */
-  root: string;
+export interface Workspace extends Place {
   repo?: Repo;
-  /** Absent outside an Nx workspace. */
-  nxRoot?: string;
-  /** The `plan` option as it was typed. One in nx.json is no choice but a default, which each project applies. */
-  plan?: { path: string; source: string };
   /** The `planTag` option, where one was given. */
   planTag?: string;
-  project?: string;
   /** Whether a flag or a variable chose a plan or a project. */
   named: boolean;
   /** The options in the environment and in `.env` files, highest first. */

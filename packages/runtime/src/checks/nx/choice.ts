@@ -2,10 +2,9 @@ import picomatch from 'picomatch';
 import { UsageError } from '../../errors.js';
 import type { Settings } from '../../options/options.generated.js';
 import { listSome } from '../../text/words.js';
-import type { VerifierSetup } from '../create.js';
 import { readTarget, testedBy, type Reading, type TargetKind } from '../purpose.js';
 import { Recipes } from '../recipes.js';
-import type { Choice } from '../verifier.js';
+import type { Choice, VerifierSetup } from '../verifier.js';
 import { targetsOf, type Project, type ProjectGraph } from './graph.js';
 import { isRalphTarget } from './ralph.js';
 

@@ -9,7 +9,6 @@ import { readHead, refuseOpenOperation } from '../../git/head.js';
 import { isOfPlan, planCommits } from '../../git/history.js';
 import { ignoredAmong } from '../../git/ignored.js';
 import { treeWith } from '../../git/view.js';
-import { uncommittedPaths } from '../../git/tree.js';
 import { isFinished, isOpen, type Plan } from '../../plan/plan.js';
 import { parsePlan } from '../../plan/read.js';
 import { archivingOf, type Archiving } from '../../record/archive.js';
@@ -39,6 +38,7 @@ import { redactorFor } from '../../workspace/secrets.js';
 import { refuseWhileHeld } from '../../record/local/lock.js';
 import { rebuild, tailFrom } from './tidy.js';
 import { isConventionalBefore, Wording } from './wording.js';
+import { uncommittedPaths } from '../../git/change.js';
 
 export interface FinishRequest extends Selection {
   /** Also rebuild the plan's unpublished commits as one for each phase, with no state in them. */

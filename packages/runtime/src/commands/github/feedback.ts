@@ -1,6 +1,6 @@
 import { RalphError } from '../../errors.js';
 import type { RunResult, Stop } from '../../events.js';
-import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
+import type { PullRequest } from '../../deliver/forge/forge.js';
 import { idOf, listenTo, newFailures, questionsIn, reviewPhases } from '../../deliver/forge/hearing.js';
 import { appendTo, type NewPhase } from '../../plan/append.js';
 import { flagsToCarry } from '../../run/next.js';
@@ -15,6 +15,7 @@ import { clip, count, oneLine } from '../../text/words.js';
 import { commandLine, planFlag, quotedCommand } from '../../workspace/program.js';
 import type { Job } from '../../workspace/job.js';
 import { catchUp } from '../../run/push.js';
+import type { GitHub } from '../../deliver/forge/github.js';
 
 export type FeedbackRequest = Pick<RunRequest, 'options' | 'cwd' | 'env' | 'signal' | 'onEvent' | 'terminal' | 'clock'>;
 
@@ -43,7 +44,7 @@ export function takeFeedback(given: FeedbackRequest = {}): Promise<RunResult> {
   });
 }
 
-async function addFeedback(session: Session, job: Job, forge: Forge, request: PullRequest): Promise<Stop> {
+async function addFeedback(session: Session, job: Job, forge: GitHub, request: PullRequest): Promise<Stop> {
   const { store, settings } = job;
   const { plan, progress } = store.state;
   const redact = session.redactor.text;

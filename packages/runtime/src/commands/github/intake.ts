@@ -2,7 +2,7 @@ import { join, posix, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProjectGraph } from '../../checks/nx/graph.js';
 import { existsSync } from 'node:fs';
-import type { Forge, Issue, PullRequest } from '../../deliver/forge/forge.js';
+import type { Issue, PullRequest } from '../../deliver/forge/forge.js';
 import { admit, NotAdmitted } from '../../deliver/forge/issues.js';
 import { RalphError, unlessRefused, UsageError } from '../../errors.js';
 import { planOf } from '../../deliver/forge/marks.js';
@@ -23,9 +23,10 @@ import { isClosed } from '../../record/progress.js';
 import { storeOf } from '../status.js';
 import { listSome } from '../../text/words.js';
 import { describeProjects, homeOf, ownerOf, usualPlansOf } from '../../workspace/projects.js';
+import type { GitHub } from '../../deliver/forge/github.js';
 
 export interface Contact {
-  forge: Forge;
+  forge: GitHub;
   repo: Repo;
   token: string;
   /** For the processes that the command starts. */

@@ -1,6 +1,6 @@
 import { asRalphError, unlessRefused } from '../../errors.js';
 import { findPlanBranch, numberOf } from '../../deliver/forge/branches.js';
-import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
+import type { PullRequest } from '../../deliver/forge/forge.js';
 import { listenTo, newFailures, questionsIn, reviewPhases } from '../../deliver/forge/hearing.js';
 import { forkOfConflict } from '../../deliver/merge.js';
 import { answer, git, type Repo } from '../../git/git.js';
@@ -18,6 +18,7 @@ import { count } from '../../text/words.js';
 import { findLoops, findWorkspace } from '../../workspace/workspace.js';
 import { layoutOf } from '../../workspace/own-files.js';
 import { contactForge, idOfPlan, openPlanAt, sortIssues } from './intake.js';
+import type { GitHub } from '../../deliver/forge/github.js';
 
 /** A plan that has, or will have, a pull request. Its fields are text, as a workflow passes them on. */
 export interface ProposedPlan extends OpenPlan {
@@ -100,7 +101,7 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
 }
 
 /** A blocked plan waits for its answer, so that the same question is not paid for every night. */
-async function needsWork(forge: Forge, request: PullRequest, pushed: Pushed, repo: Repo): Promise<boolean> {
+async function needsWork(forge: GitHub, request: PullRequest, pushed: Pushed, repo: Repo): Promise<boolean> {
   const { plan, progress } = pushed.state;
   const heard = await listenTo(forge, request);
   const questions = questionsIn(progress, heard);

@@ -1,4 +1,5 @@
-import type { Forge, PullRequest } from './forge.js';
+import type { PullRequest } from './forge.js';
+import type { GitHub } from './github.js';
 
 /** The branch on which a plan is worked on. */
 export interface PlanBranch {
@@ -28,7 +29,7 @@ export function numberOf(branch: string, id: string): number {
  * So nothing is forced or deleted, and every clone arrives at the same name. The lists hold the branches that exist.
  */
 export async function findPlanBranch(
-  forge: Forge,
+  forge: GitHub,
   id: string,
   { remote, local = [] }: { remote: readonly string[]; local?: readonly string[] },
 ): Promise<PlanBranch> {

@@ -3,9 +3,9 @@ import { paginateRest, type PaginatingEndpoints } from '@octokit/plugin-paginate
 import { retry } from '@octokit/plugin-retry';
 import { throttling } from '@octokit/plugin-throttling';
 import { RalphError } from '../../errors.js';
-import { PUSH_TOKEN } from '../../process/guarded.js';
 import { oneLine } from '../../text/words.js';
 import type { Access } from './forge.js';
+import { PUSH_TOKEN } from '../../process/push-token.js';
 
 export interface Client extends Pick<Octokit, 'request'> {
   repo: Record<'owner' | 'repo', string>;

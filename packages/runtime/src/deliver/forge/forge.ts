@@ -1,6 +1,3 @@
-/** Only the type, since `openForge` loads the client on demand. */
-export type { GitHub as Forge } from './github.js';
-
 /** What a forge is opened with. */
 export interface Access {
   /** The address of the API. */

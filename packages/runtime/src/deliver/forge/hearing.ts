@@ -6,9 +6,10 @@ import type { Progress } from '../../record/progress.generated.js';
 import { historyOf } from '../../record/progress.js';
 import { fingerprint } from '../../text/fingerprint.js';
 import { clip, oneLine } from '../../text/words.js';
-import type { FailedCheck, Forge, Place, PullRequest, Remark } from './forge.js';
+import type { FailedCheck, Place, PullRequest, Remark } from './forge.js';
 import { visible } from './issues.js';
 import { markOf } from './marks.js';
+import type { GitHub } from './github.js';
 
 /** What has been said on a pull request by those who count, oldest first. */
 export interface Conversation {
@@ -24,7 +25,7 @@ const HUNK_LINES = 12;
 const LONGEST_REMARK = 20_000;
 
 /** Ralph posts with a writer's token or with an app's. A mark from anyone else counts as little as their words. */
-export async function listenTo(forge: Forge, request: PullRequest): Promise<Conversation> {
+export async function listenTo(forge: GitHub, request: PullRequest): Promise<Conversation> {
   const heard: Conversation = { remarks: [], posts: new Map(), unheard: 0 };
   for (const remark of await forge.remarks(request)) {
     const mark = markOf(remark.body);

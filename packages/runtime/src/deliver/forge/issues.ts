@@ -1,6 +1,7 @@
 import { RalphError } from '../../errors.js';
 import type { Addition, NewPhase } from '../../plan/append.js';
-import type { Forge, Issue, Labelling } from './forge.js';
+import type { Issue, Labelling } from './forge.js';
+import type { GitHub } from './github.js';
 
 /** An issue that is not Ralph's to work on. Among many, it is passed over. */
 export class NotAdmitted extends RalphError {}
@@ -9,7 +10,7 @@ export class NotAdmitted extends RalphError {}
  * The issue as someone with write access stands behind it: as its author, or by a label.
  * `label` is the one that was asked for. Without it, any will do.
  */
-export async function admit(forge: Forge, issue: Issue, label?: string): Promise<Issue> {
+export async function admit(forge: GitHub, issue: Issue, label?: string): Promise<Issue> {
   const { number, author } = issue;
   if (!issue.isOpen) throw new NotAdmitted(`#${number} is closed.`, 'Reopen it first.');
   const isOwn = await forge.canWrite(author);

@@ -1,9 +1,11 @@
 import { RalphError } from '../../errors.js';
-import { isGuarded, PUSH_TOKEN, safePath } from '../../process/guarded.js';
+import { isGuarded, safePath } from '../../process/guarded.js';
 import { DIRECT, stream, type Env } from '../../process/start.js';
 import { readIfPresent } from '../../text/files.js';
 import { parseJson } from '../../text/json.js';
-import type { Access, Forge } from './forge.js';
+import type { Access } from './forge.js';
+import type { GitHub } from './github.js';
+import { PUSH_TOKEN } from '../../process/push-token.js';
 
 /** Where a token may be, besides `PUSH_TOKEN`. */
 export const FORGE_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
@@ -16,7 +18,7 @@ interface ForgeSetup extends Pick<Access, 'pause'> {
 }
 
 /** Finds the repository and a token, and loads the client. It makes no request. `host` has its pages and git remotes. */
-export async function openForge(setup: ForgeSetup): Promise<{ forge: Forge; token: string; host: string }> {
+export async function openForge(setup: ForgeSetup): Promise<{ forge: GitHub; token: string; host: string }> {
   const { env, cwd, remoteUrl, pause } = setup;
   const address = addressOf(env, env.GITHUB_REPOSITORY && env.GITHUB_API_URL ? '' : await remoteUrl());
   const host = new URL(address.api).hostname.replace(/^api\./, '');

@@ -5,13 +5,13 @@ import { ATTEMPTS, LOCAL_ONLY } from '../../git/attempts.js';
 import { git, tryGit, withSettings, type Repo } from '../../git/git.js';
 import { isAncestor, listRefs } from '../../git/head.js';
 import { gitWithinLimits, type GitOutcome } from '../../git/launch.js';
-import { PUSH_TOKEN } from '../../process/guarded.js';
 import type { Env } from '../../process/start.js';
 import type { Session } from '../../session/session.js';
 import { listSome } from '../../text/words.js';
 import type { PrePush } from '../destination.js';
 import type { Target } from './target.js';
 import { barredWorkflow, MOVED_WORKFLOWS, withWorkflowsAside } from './workflows.js';
+import { PUSH_TOKEN } from '../../process/push-token.js';
 
 /** The pauses before a command that could not reach the remote is tried again. */
 const PAUSES_MS = [1000, 5000, 20_000];

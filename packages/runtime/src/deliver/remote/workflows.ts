@@ -3,8 +3,8 @@ import { plainCommit } from '../../git/attempts.js';
 import { answer, git, type Repo } from '../../git/git.js';
 import { resetPaths } from '../../git/tree.js';
 import { inScratch } from '../../git/view.js';
-import { PUSH_TOKEN } from '../../process/guarded.js';
 import { CommitBarred } from '../destination.js';
+import { PUSH_TOKEN } from '../../process/push-token.js';
 
 const FOLDER = '.github/workflows';
 export const MOVED_WORKFLOWS = '.github/unpushed-workflows';

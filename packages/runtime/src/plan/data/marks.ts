@@ -1,6 +1,5 @@
 import { oneLine } from '../../text/words.js';
-import type { Edit } from '../edit.js';
-import type { Mark, Marks } from '../plan.js';
+import type { Edit, Mark, Marks } from '../plan.js';
 import { Refusal } from '../reading.js';
 import { cased, isPlainlyOpen, markIn, stateNamed, type State } from '../status.js';
 import { fields, type Literal, type Syntax, type Value } from './value.js';

@@ -1,7 +1,6 @@
 import { oneLine } from '../../text/words.js';
 import { COMMANDS, NO_ALLOWANCES, readAllowances, readCommand, readPaths, readTier } from '../directives.js';
-import type { Edit } from '../edit.js';
-import type { Phase } from '../plan.js';
+import type { Edit, Phase } from '../plan.js';
 import { DEFAULT_TAG, Refusal, type Entry, type Need, type Reading } from '../reading.js';
 import { isPostponed } from '../status.js';
 import { chooseList, chooseTag, LISTS, storiesByStatus, STORY_WORDS } from './list.js';

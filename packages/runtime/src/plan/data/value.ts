@@ -1,5 +1,5 @@
-import type { Edit } from '../edit.js';
 import { Refusal } from '../reading.js';
+import type { Edit } from '../plan.js';
 
 export type Literal = string | number | boolean | null;
 

@@ -1,8 +1,9 @@
 import { kindOf, readStage, readUnit, type Kind, type Label } from '../markdown/label.js';
-import type { Line } from '../markdown/document.js';
 import { hasBoxes, outline, type Candidate, type Outline } from '../markdown/outline.js';
 import { readOutline } from '../markdown/reading.js';
-import type { PlanText, Reading } from '../reading.js';
+import type { Reading } from '../reading.js';
+import type { Line } from '../markdown/line.js';
+import type { PlanText } from '../markdown/document.js';
 
 /** Markdown in which headings such as `Phase 2` group nothing, and so are the phases. A tick gives one a box. */
 export function readPhaseHeadings(file: PlanText): Reading | undefined {

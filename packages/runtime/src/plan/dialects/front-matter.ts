@@ -5,8 +5,9 @@ import { NameIndex } from '../markdown/names.js';
 import { outline } from '../markdown/outline.js';
 import { asProse, readingOf } from '../markdown/reading.js';
 import { summaryOf } from '../markdown/summaries.js';
-import type { PlanText, Reading } from '../reading.js';
+import type { Reading } from '../reading.js';
 import { parseYaml, YAML } from './yaml.js';
+import type { PlanText } from '../markdown/document.js';
 
 /** Markdown with `todos` in its front matter, as Cursor writes it. The text below only describes them. */
 export function readFrontMatter(file: PlanText): Reading | undefined {

@@ -2,7 +2,8 @@ import { jsonc, jsonFault, unpasted } from '../../text/json.js';
 import { readData } from '../data/read.js';
 import { keyOf, type Syntax, type Value } from '../data/value.js';
 import { indentAt, lineEnding } from '../edit.js';
-import { LIMITS, Refusal, tooDeep, tooMany, type PlanText, type Reading } from '../reading.js';
+import { LIMITS, Refusal, tooDeep, tooMany, type Reading } from '../reading.js';
+import type { PlanText } from '../markdown/document.js';
 
 /** A list of tasks in JSON, whatever the file is called. */
 export function readJson({ path, text, tag }: PlanText): Reading | undefined {

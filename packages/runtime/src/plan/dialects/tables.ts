@@ -1,4 +1,4 @@
-import type { Document } from '../markdown/document.js';
+import type { Document, PlanText } from '../markdown/document.js';
 import { isPutOff, type Section } from '../markdown/label.js';
 import { NameIndex } from '../markdown/names.js';
 import { isMarked, outline, type Candidate } from '../markdown/outline.js';
@@ -6,7 +6,7 @@ import { restatement } from '../markdown/passed-over.js';
 import { asProse, readingOf } from '../markdown/reading.js';
 import { statusWriter } from '../markdown/status-cell.js';
 import { findTaskTables, type Task, type TaskTable } from '../markdown/task-table.js';
-import type { Entry, PlanText, Reading } from '../reading.js';
+import type { Entry, Reading } from '../reading.js';
 import { isPostponed } from '../status.js';
 
 /** Markdown whose phases are the rows of tables with a status, where those outnumber its boxes. */

@@ -1,10 +1,11 @@
 import { oneLine } from '../../text/words.js';
 import { readLabel } from '../markdown/label.js';
-import type { Line } from '../markdown/document.js';
 import { outline } from '../markdown/outline.js';
 import { asProse, readingOf } from '../markdown/reading.js';
-import { Refusal, type Entry, type PlanText, type Reading } from '../reading.js';
+import { Refusal, type Entry, type Reading } from '../reading.js';
 import { isPostponed, stateNamed, toggling } from '../status.js';
+import type { Line } from '../markdown/line.js';
+import type { PlanText } from '../markdown/document.js';
 
 const OPENING = /^\s*<task(?=[\s>])[^>]{0,500}(?=>)/i;
 const CHECKLIST = /^<(\/?)(?:verification|success_criteria)>$/i;

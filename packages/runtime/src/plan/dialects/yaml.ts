@@ -4,18 +4,10 @@ import { unpasted } from '../../text/json.js';
 import { readData } from '../data/read.js';
 import { keyOf, type Syntax, type Value } from '../data/value.js';
 import { lineEnding } from '../edit.js';
-import {
-  LIMITS,
-  Refusal,
-  refuseConflictMarker,
-  splitLines,
-  tooDeep,
-  tooMany,
-  type PlanText,
-  type Reading,
-} from '../reading.js';
+import { LIMITS, Refusal, refuseConflictMarker, splitLines, tooDeep, tooMany, type Reading } from '../reading.js';
 import { cased } from '../status.js';
 import { JSON_SYNTAX } from './json.js';
+import type { PlanText } from '../markdown/document.js';
 
 /** A list of tasks in YAML, with the same names as in JSON. */
 export function readYaml({ path, text, tag }: PlanText): Reading | undefined {

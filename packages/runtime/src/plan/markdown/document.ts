@@ -1,6 +1,7 @@
 import { LIMITS, Refusal, refuseConflictMarker, splitLines, tooDeep } from '../reading.js';
 import { findBlocks, type Block } from './blocks.js';
 import { Headings } from './headings.js';
+import type { Line } from './line.js';
 
 /** A Markdown file, read once for all the dialects that look at it. */
 export interface Document {
@@ -23,6 +24,15 @@ const MARKER = /^\s*([-*+•–]|\d{1,9}(?:\.\d{1,9}){1,8}\.?|\d{1,9}\\?[.)])(?:
 const TOO_DEEP = new RegExp(String.raw`^ *(?:> ?|(?:[-*+]|\d{1,9}[.)])[ \t]+){${LIMITS.depth + 1}}`);
 const BOX =
   /^((?:\*\*|~~)?\\?\[)( {0,3}(?:([xX✓✔✅☑]\ufe0f?)|[-~/>!?*]|\p{So}\ufe0f?) {0,3}|[ \t]{0,3})\\?\](?!\(|\[\w*\]$)(\\?\*(?=\s))?/u;
+
+/** What a dialect is given. */
+export interface PlanText {
+  path: string;
+  text: string;
+  tag?: string;
+  /** Parses the text when it is first called. */
+  markdown(): Document;
+}
 
 /**
  * Tells what each line is. The parser finds headings and code. Lists go by their lines alone,
@@ -200,35 +210,4 @@ function isLegend(run: readonly Line[]): boolean {
   return (
     new Set(marks).size === run.length && says(OPEN, run[marks.indexOf('')]) && run.some((line) => says(OTHER, line))
   );
-}
-
-export interface Line {
-  /** A `comment` line is not part of the plan: an HTML comment, front matter or a rule. */
-  kind: 'blank' | 'comment' | 'code' | 'heading' | 'item' | 'text';
-  /** From 1. */
-  number: number;
-  /** Its offsets in the file, without its line ending. */
-  start: number;
-  end: number;
-  /** The length of the line ending before it. */
-  gap: number;
-  /** As long as in the file, with odd spaces made plain. */
-  raw: string;
-  /** In columns. */
-  indent: number;
-  /** What follows the marker and the box. */
-  text: string;
-  /** A heading's `#` signs, or an item's bullet or number. */
-  marker: string;
-  box?: Box;
-}
-
-export interface Box {
-  /** The offsets of what stands between the brackets. */
-  start: number;
-  end: number;
-  done: boolean;
-  /** Starred, or struck through. */
-  optional: boolean;
-  struck: boolean;
 }

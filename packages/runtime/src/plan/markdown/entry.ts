@@ -1,13 +1,12 @@
 import { oneLine } from '../../text/words.js';
 import { COMMANDS, NO_ALLOWANCES, readAllowances, readCommand, readPaths, readTier, unquote } from '../directives.js';
-import type { Edit } from '../edit.js';
-import type { Marks, Phase } from '../plan.js';
+import type { Edit, Marks, Phase } from '../plan.js';
 import { Refusal, type Entry, type Need } from '../reading.js';
 import { toggling } from '../status.js';
 import { isPutOff, sectionOf, type Label } from './label.js';
-import type { Box, Line } from './document.js';
 import { hasBoxes, type Candidate } from './outline.js';
 import { readStamp } from './stamp.js';
+import type { Box, Line } from './line.js';
 
 /** An item beneath a phase, with the lines that continue it. */
 interface Item {

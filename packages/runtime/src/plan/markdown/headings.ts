@@ -1,7 +1,7 @@
 import { readLabel, readStage, readUnit } from './label.js';
-import type { Line } from './document.js';
 import { NameIndex, type Name } from './names.js';
 import { withoutStamp } from './stamp.js';
+import type { Line } from './line.js';
 
 export interface Heading {
   line: Line;

@@ -1,7 +1,7 @@
 import { LIMITS, tooMany } from '../reading.js';
 import { readLabel, readUnit, sectionOf, withoutEmphasis, type Label, type Section } from './label.js';
-import type { Line } from './document.js';
 import { readStamp } from './stamp.js';
+import type { Line } from './line.js';
 
 /** A box or a heading that may be a phase, with the lines that belong to it. */
 export interface Candidate {

@@ -1,10 +1,11 @@
 import { count } from '../../text/words.js';
 import type { Entry, Warning } from '../reading.js';
-import { describeHiding, type Document, type Line } from './document.js';
+import { describeHiding, type Document } from './document.js';
 import { nameOf, type Heading } from './headings.js';
 import { readLabel, readStage, readUnit, kindOf, sectionOf } from './label.js';
 import { NameIndex, type Name } from './names.js';
 import { findTaskTables } from './task-table.js';
+import type { Line } from './line.js';
 
 const SIGN = /^(?:>\s*(?:[-*+]|\d+\.)\s+)?(?:\[[ xX]?\]|[☐☑☒⬜🔲✅⏳🚧]\ufe0f?|TODO:)\s*\S/u;
 const DONE = /^[☑☒✅]/u;

@@ -1,6 +1,6 @@
 import type { Summary } from '../plan.js';
 import { LONGEST_GOAL, Refusal, type Entry, type Reading } from '../reading.js';
-import { describeHiding, type Document, type Line } from './document.js';
+import { describeHiding, type Document } from './document.js';
 import { readEntry } from './entry.js';
 import type { Candidate, Outline } from './outline.js';
 import { passedOver } from './passed-over.js';
@@ -8,6 +8,7 @@ import { findSummaries } from './summaries.js';
 import { groupBy } from '../../text/group.js';
 import { clip } from '../../text/words.js';
 import type { Heading, Headings } from './headings.js';
+import type { Line } from './line.js';
 
 /** What a dialect found in a Markdown file. */
 interface Findings extends Pick<Outline, 'title' | 'checklist' | 'prose'> {

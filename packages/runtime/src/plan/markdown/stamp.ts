@@ -1,7 +1,6 @@
-import type { Edit } from '../edit.js';
-import type { Marks } from '../plan.js';
+import type { Edit, Marks } from '../plan.js';
 import { cased, toggling } from '../status.js';
-import type { Line } from './document.js';
+import type { Line } from './line.js';
 
 /** How a heading without boxes says whether it is done: `Task 2: Pumps [DONE]`, `✅`, or a line `Status: done`. */
 interface Stamp {

@@ -1,7 +1,5 @@
-import type { Edit } from '../edit.js';
-import type { Marks } from '../plan.js';
+import type { Edit, Marks } from '../plan.js';
 import { cased, isPlainlyOpen, markIn, stateNamed, type State } from '../status.js';
-import type { Cell } from './task-table.js';
 
 /** The part of a cell that gives a status: a box or a sign, a word, or both. A remark after it is left alone. */
 export interface Status extends Edit {
@@ -14,6 +12,13 @@ const TICK = /[xX✅✔✓☑]/u;
 const NO_TICK = /^(?:\[.{0,3}\]|[-–—☐⬜🔲⏳🚧🔄❌✗✘⏸⚪🔴🟡🟠🔵📋]\ufe0f?|)$/u;
 const PARTS =
   /^([*_`]*)(\[.{0,3}\]|\p{So}\ufe0f?|[-–—xX](?![*_`\s]*\p{L})|)([*_`\s]*)(\p{L}[\p{L}'’_]*(?:[ -]\p{L}+){0,2}|)(?=[*_`\s]*(?:$|[-–—(,:;.\d\p{So}]))/u;
+
+/** Without the spaces around it. */
+export interface Cell {
+  text: string;
+  /** Its offset in the file. */
+  start: number;
+}
 
 /** Nothing where the cell says something else. */
 export function readStatus({ text, start }: Cell): Status | undefined {

@@ -2,10 +2,10 @@ import { groupBy } from '../../text/group.js';
 import type { Summary } from '../plan.js';
 import { toggling } from '../status.js';
 import type { Heading, Headings } from './headings.js';
-import type { Box, Line } from './document.js';
 import { isPutOff } from './label.js';
 import { hasBoxes, isMarked, type Candidate } from './outline.js';
 import { flip, hasDirectives } from './entry.js';
+import type { Box, Line } from './line.js';
 
 interface Summarized {
   phases: Candidate[];

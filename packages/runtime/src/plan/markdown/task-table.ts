@@ -1,8 +1,8 @@
 import { oneLine } from '../../text/words.js';
 import { Refusal } from '../reading.js';
 import { readLabel, withoutEmphasis, type Label } from './label.js';
-import type { Line } from './document.js';
-import { readStatus, type Status } from './status-cell.js';
+import { readStatus, type Cell, type Status } from './status-cell.js';
+import type { Line } from './line.js';
 
 /** A table whose rows may be work. */
 export interface TaskTable {
@@ -121,13 +121,6 @@ interface Table {
 interface Row {
   line: Line;
   cells: Cell[];
-}
-
-/** Without the spaces around it. */
-export interface Cell {
-  text: string;
-  /** Its offset in the file. */
-  start: number;
 }
 
 const DELIMITER = /^:?-+:?$/;

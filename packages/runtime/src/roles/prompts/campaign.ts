@@ -1,9 +1,8 @@
 import { posix } from 'node:path';
 import { projectOf } from '../../checks/nx/graph.js';
 import { diffTrees, pathsOf, type Change, type ChangedFile } from '../../git/change.js';
-import { answer, git, type Repo } from '../../git/git.js';
+import { answer, git, literal, type Repo } from '../../git/git.js';
 import { commitsOfPhase } from '../../git/history.js';
-import { literal } from '../../git/tree.js';
 import { partOf } from '../../plan/origins.js';
 import type { Phase } from '../../plan/plan.js';
 import { lessonsForPrompt } from '../../record/lessons.js';

@@ -22,10 +22,7 @@ import { turnToWholePlan } from './baseline.js';
 import { closePlan, confirmClosed } from './close.js';
 import { mergeBase } from './merge.js';
 import { liftPause } from './pause.js';
-import { workThrough } from './schedule.js';
-
-/** `number` counts a run's lanes from 1. */
-export type OpenLane = (number: number) => Promise<Lane>;
+import { workThrough, type OpenLane } from './schedule.js';
 
 /** Works through a plan until it is closed or something stops it. However it ends, every lane is left in order. */
 export async function runLoop(open: OpenLane, branches?: Branches): Promise<RunEnd> {

@@ -9,9 +9,11 @@ import { overBudget } from '../../work/budget.js';
 import { runsAlone } from '../../work/campaign.js';
 import { Baseline, neighboursOf } from './baseline.js';
 import { workTogether } from './batch.js';
-import type { OpenLane } from './loop.js';
 import { describeLeftovers, liftPause, pausePlan } from './pause.js';
 import { workOnPhase, type PhaseEnd } from './phase.js';
+
+/** `number` counts a run's lanes from 1. */
+export type OpenLane = (number: number) => Promise<Lane>;
 
 /**
  * Works through the open phases, those that are independent side by side. Returns why the run

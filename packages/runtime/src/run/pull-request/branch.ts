@@ -7,7 +7,7 @@ import {
   numberOf,
   type PlanBranch,
 } from '../../deliver/forge/branches.js';
-import type { Forge, PullRequest } from '../../deliver/forge/forge.js';
+import type { PullRequest } from '../../deliver/forge/forge.js';
 import { openForge } from '../../deliver/forge/open.js';
 import { Remote } from '../../deliver/remote/remote.js';
 import { findTarget, type Target } from '../../deliver/remote/target.js';
@@ -17,17 +17,18 @@ import { readBlobs } from '../../git/change.js';
 import { answer, git, tryGit, type Repo } from '../../git/git.js';
 import { isAncestor, readHead, resolveCommit } from '../../git/head.js';
 import { partOf } from '../../plan/origins.js';
-import { PUSH_TOKEN } from '../../process/guarded.js';
 import type { Session } from '../../session/session.js';
 import { clip, shellWord } from '../../text/words.js';
 import { reasonToIdle } from '../../workspace/idle.js';
 import type { Job } from '../../workspace/job.js';
 import { reasonToWait } from '../../workspace/parts.js';
+import type { GitHub } from '../../deliver/forge/github.js';
+import { PUSH_TOKEN } from '../../process/push-token.js';
 
 /** A plan's own branch, and the one into which it is to be merged. */
 export interface Branches {
   repo: Repo;
-  forge: Forge;
+  forge: GitHub;
   own: Remote;
   base: Remote;
   /** The open pull request, once there is one. */
@@ -126,7 +127,7 @@ async function startOf(job: Job, { repo, base, current }: Branches): Promise<str
 }
 
 /** The run's forge, and the repository as git should see it when it talks to the remote. */
-async function forgeFor(session: Session, repo: Repo, { urls }: Target): Promise<{ forge: Forge; pushing: Repo }> {
+async function forgeFor(session: Session, repo: Repo, { urls }: Target): Promise<{ forge: GitHub; pushing: Repo }> {
   const { forge, token, host } = await openForge({
     env: { ...session.env, ...session.withheld },
     cwd: repo.root,

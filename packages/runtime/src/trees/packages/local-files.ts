@@ -1,11 +1,10 @@
 import { mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join, posix, relative, resolve } from 'node:path';
 import { has } from '../../checks/manifest.js';
-import type { Repo } from '../../git/git.js';
+import { literal, type Repo } from '../../git/git.js';
 import { foldersAbove, untrackedFiles, withoutSlash } from '../../git/ignored.js';
 import { submodulesOf } from '../../git/nested.js';
 import { hooksFolder } from '../../git/repo.js';
-import { literal } from '../../git/tree.js';
 import { entriesOf, isInside, lookAt, readText, relativePath } from '../../text/files.js';
 import { mirror, type Roots } from './mirror.js';
 

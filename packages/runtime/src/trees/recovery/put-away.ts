@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
 import { ATTEMPTS } from '../../git/attempts.js';
-import { answer, git, type Repo } from '../../git/git.js';
+import { answer, git, literal, type Repo } from '../../git/git.js';
 import { isAncestor, resolveCommit } from '../../git/head.js';
-import { literal, removeEmptyFolders } from '../../git/tree.js';
+import { removeEmptyFolders } from '../../git/tree.js';
 import { digest, localRoot, planFolder, treeFolderOf } from '../../record/local/folders.js';
 import { stateFilesOf } from '../../record/names.js';
 import { readStored } from '../../record/stored.js';

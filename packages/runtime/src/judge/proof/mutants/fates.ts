@@ -2,7 +2,9 @@ import type { Batch } from '../../../checks/runners/runner.js';
 import type { NamedCheck } from '../../../checks/verifier.js';
 import type { Step } from '../../../events.js';
 import { experiment, kindAmong, onVariant, type Result, type Run, type Study, type Variant } from '../experiments.js';
-import type { Candidate, Choice } from './trial.js';
+import type { Edit } from '../edits.js';
+import type { Mutant } from '../../../proof.js';
+import type { Instrumented } from './javascript.js';
 
 /** One that does not load or compile has met no test, and is `void`. */
 export type Fate = 'killed' | 'survived' | 'void';
@@ -25,6 +27,22 @@ interface Job {
   id: string;
   checks: NamedCheck[];
   files?: string[];
+}
+
+/** A mutant, with the text that its file then has. */
+export interface Candidate {
+  edit: Edit;
+  text: string;
+  mutant: Mutant;
+  /** Where its file could be instrumented. */
+  id?: string;
+}
+
+export interface Choice {
+  candidates: Candidate[];
+  instrumented: (Instrumented & { edit: Edit })[];
+  /** The files with nothing to mutate, such as those of types and imports. */
+  barren: string[];
 }
 
 /** Writes each mutant into a clean tree, and runs the tests. `control` is their run without one. */

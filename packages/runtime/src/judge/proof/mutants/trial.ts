@@ -1,7 +1,7 @@
 import { pathsOf } from '../../../git/change.js';
 import type { Repo } from '../../../git/git.js';
 import { hunksBetween } from '../../../git/patch.js';
-import type { Mutant, Proof } from '../../../proof.js';
+import type { Proof } from '../../../proof.js';
 import { groupBy } from '../../../text/group.js';
 import { oneLine } from '../../../text/words.js';
 import type { Iteration } from '../../../work/iteration.js';
@@ -9,9 +9,9 @@ import { isCode } from '../../../workspace/kinds/files.js';
 import { isSource, type Edit } from '../edits.js';
 import { experiment, type Result, type Study } from '../experiments.js';
 import { testsNear } from '../reach.js';
-import { tryAlone, trySwitched, unreachedAmong, type Bench } from './fates.js';
+import { tryAlone, trySwitched, unreachedAmong, type Bench, type Candidate, type Choice } from './fates.js';
 import { emptyBodyMutations, hunkMutations, lineStarts, type Mutation } from './hunks.js';
-import { instrument, type Instrumented } from './javascript.js';
+import { instrument } from './javascript.js';
 
 /** What mutants have shown. */
 export interface Tried extends Pick<Proof, 'mutants' | 'unreached'> {
@@ -23,22 +23,6 @@ export interface Tried extends Pick<Proof, 'mutants' | 'unreached'> {
   seen?: string[];
   /** Why there is no result. */
   excuse?: string;
-}
-
-/** A mutant, with the text that its file then has. */
-export interface Candidate {
-  edit: Edit;
-  text: string;
-  mutant: Mutant;
-  /** Where its file could be instrumented. */
-  id?: string;
-}
-
-export interface Choice {
-  candidates: Candidate[];
-  instrumented: (Instrumented & { edit: Edit })[];
-  /** The files with nothing to mutate, such as those of types and imports. */
-  barren: string[];
 }
 
 /** More would tell a tester nothing new, however quick the tests are. */
