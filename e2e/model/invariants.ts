@@ -114,7 +114,7 @@ export function ticksAreTrue(world: World): void {
 
 /** What may stop a run in the checkout: an agent that left the branch or pushed, a pull, and a commit of the user's that crossed another. */
 const GOOD_REASONS =
-  /The agent switched to a detached head|gained commits while you committed|came in just as Ralph|"(by the agent|theirs \d+)" came onto the branch/;
+  /The agent switched to a detached head|gained commits while you committed|came in just as Ralph|was rebased while|"(by the agent|theirs \d+)" came onto the branch/;
 
 export function runGotOn({ wasKilled, code, output }: Ran, { mayStop }: { mayStop: boolean }): void {
   if (wasKilled || (mayStop && code === 1 && GOOD_REASONS.test(output))) return;

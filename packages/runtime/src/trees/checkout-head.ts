@@ -40,6 +40,8 @@ export class CheckoutHead {
     const isUsers = session.launcher.sandbox !== undefined;
     if (isUsers && misdeed)
       throw new RalphError(`You ${misdeed} in the tree that Ralph was working in.`, `Run again when you are done.`);
+    if (!isAhead && tip && (await isRebasedOnRemote(checkout, base, tip)))
+      throw new RalphError('The branch was rebased while Ralph was working in this tree.', 'Run again to go on.');
 
     const floor = !isAhead ? base : isUsers ? tip : await newestPublished(checkout, base, tip);
     const taken = tip === undefined ? [] : await readCommits(checkout, [tip, '--not', floor]);
@@ -71,6 +73,13 @@ export async function newestPublished(repo: Repo, base: string, tip: string): Pr
   const unpublished = await readCommits(repo, ['--first-parent', tip, '--not', base, '--remotes']);
   const commit = unpublished.length > 0 ? unpublished.at(-1)?.parents[0] : tip;
   return commit !== undefined && (await isAncestor(repo, base, commit)) ? commit : base;
+}
+
+/** As after `git pull --rebase`: `tip` has all the work of `base`, and published commits that it lacks. */
+async function isRebasedOnRemote(repo: Repo, base: string, tip: string): Promise<boolean> {
+  const count = async (...args: string[]): Promise<number> => Number(await git(repo, ['rev-list', '--count', ...args]));
+  const dropped = await count('--cherry-pick', '--left-only', '--no-merges', `${base}...${tip}`);
+  return dropped === 0 && (await count(tip, '--not', base)) > (await count(tip, '--not', base, '--remotes'));
 }
 
 /** What a journal must say once commits of others are its base. Their ticks do not count. */

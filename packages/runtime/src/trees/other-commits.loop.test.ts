@@ -180,6 +180,22 @@ test('an agent that resets the checkout to the remote costs the branch no finish
   assert.deepEqual(history(repo).slice(0, 2), ['start', 'One']);
 });
 
+test('a rebase onto the remote in the checkout stays and stops the run, and its ticks do not count', async () => {
+  const { repo, publish } = clones(['One', 'Two']);
+  const titles = [];
+  const play = ({ tree, title }) => {
+    if (titles.push(title) !== 2) return tree.write({ [title]: '1' });
+    publish();
+    repo.commit('ticks', { 'PRD.md': planOf('One', 'Two').replaceAll('[ ]', '[x]') });
+    repo.git('pull', '-q', '--rebase', '--autostash');
+    tree.write({ begun: '1' });
+  };
+  assert.match((await run(repo, play, IN_CHECKOUT)).message, /was rebased/);
+  assert.equal((await run(repo, play, IN_CHECKOUT)).outcome, 'done');
+  assert.deepEqual(history(repo).slice(0, 3), ['start', 'published', 'One']);
+  assert.deepEqual([titles, repo.read('begun')], [['One', 'Two', 'Two'], '1']);
+});
+
 test('a phase that comes in with a pull is worked on', async () => {
   const { repo, publish } = clones();
   const play = ({ tree, title }) => {
