@@ -43,7 +43,9 @@ const OLDEST = { Node: '20.19', Deno: '2.0', git: '2.30' };
 /** Looks for whatever would keep a run from working, in the way that a run looks. */
 export async function diagnose(request: Request = {}): Promise<Diagnosis[]> {
   const session = new Session({ env: request.env });
-  return examineAll(session, request).finally(() => session.launcher.sandbox?.close());
+  return examineAll(session, request)
+    .finally(() => session.end())
+    .finally(() => session.launcher.sandbox?.close());
 }
 
 async function examineAll(session: Session, request: Request): Promise<Diagnosis[]> {

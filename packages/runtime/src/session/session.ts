@@ -7,6 +7,7 @@ import { openOutputs } from '../output/open.js';
 import type { OutputSetup } from '../output/output.js';
 import { createRedactor, type Redactor } from '../output/redact.js';
 import { TAG_VARIABLE } from '../process/end.js';
+import { postLookout } from '../process/lookout.js';
 import { DIRECT, type Env, type Launcher } from '../process/start.js';
 import type { PlanFolder } from '../record/local/folders.js';
 import { isRequested, withdraw } from '../record/local/inbox.js';
@@ -79,7 +80,9 @@ export class Session {
       const since = Date.now();
       this.#every(() => endStuckCommands(this.tag, since));
     });
-    this.on(signal, () => this.#controller.abort(CANCELLED));
+    const cancel = (): void => this.#controller.abort(CANCELLED);
+    this.on(signal, cancel);
+    if (env.NX_TASK_TARGET_PROJECT !== undefined) this.defer(postLookout(cancel));
   }
 
   readonly emit: Emit = (raw) => {
