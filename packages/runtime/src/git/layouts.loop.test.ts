@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
+import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../tools/fixtures/folder.js';
 import { plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { originOf, serveOrigin } from '../../../../tools/fixtures/remote.js';
@@ -80,6 +81,19 @@ test('a tracked link with an absolute target in the checkout refuses the start, 
   linkTo('lib');
   await finish(repo, 'echo theirs > link/a');
   assert.equal(repo.git('show', 'HEAD:lib/a'), 'theirs');
+});
+
+test('a new link to files that the commit lacks is refused before a check can pass on them', async () => {
+  const repo = plannedRepository(['One'], { '.gitignore': 'dist\n', 'lib/a': 'tracked' });
+  repo.write({ 'dist/a': 'mine' });
+  const targets = ['"$PWD/dist"', `${repo.root}/dist`, 'lib'];
+  const run = (target) =>
+    `mkdir -p dist; touch dist/a; ln -sfn ${target} link; ln -sfn /dev/null masked; ln -sfn /in/an/image later`;
+  const agent = scriptedAgent(targets.map((target) => ({ run: run(target) })));
+  const { outcome } = await runIn(repo, agent, { verifyCmd: ['test ! -h link || test -e link/a'] });
+  assert.deepEqual([outcome, repo.git('show', 'HEAD:link')], ['done', 'lib']);
+  const refusals = agent.calls().map(({ prompt }) => /A link would lead nowhere in another clone/.test(prompt));
+  assert.deepEqual(refusals, [false, true, true]);
 });
 
 test("an agent's commit in a submodule is checked, and the user can check it out", async () => {

@@ -1,12 +1,12 @@
-/** The rules against work that would be in no commit: ignored, or inside another repository. */
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+/** The rules against work that would be in no commit: ignored, behind a link, or inside another repository. */
+import { existsSync, mkdirSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join, posix, resolve } from 'node:path';
 import { pathsOf, readBlobs, type Change } from '../../../git/change.js';
 import { answer, fields, git, type Repo } from '../../../git/git.js';
 import { listIgnored, pathAndFolders } from '../../../git/ignored.js';
 import { declaredSubmodules } from '../../../git/nested.js';
 import { inScratch } from '../../../git/view.js';
-import { entriesOf } from '../../../text/files.js';
+import { entriesOf, isInside, lookAt } from '../../../text/files.js';
 import { count, listSome } from '../../../text/words.js';
 import { isCode, isIgnoreFile, isProjectFile, isTestPath } from '../../../workspace/kinds/files.js';
 import { isLeftover, isOutputFolder } from '../../../workspace/kinds/output.js';
@@ -31,7 +31,12 @@ export const hiddenFiles: Rule = {
     const others = hidden.filter((file) => !isWork(file) && !file.isGenerated && !isIgnoreFile(file.path));
     const sources = listSome([...new Set(work.map(({ by }) => by))]);
     const message = `New ignore rules in ${sources} hide ${count(work.length, 'source file')} from git or Nx. Take those rules out.`;
-    return [...refuse(pathsOf(work), message), ...pointOut('New ignore rules cover', pathsOf(others))];
+    const links = pathsOf(facts.files).filter((path) => leadsOut(facts.root, path));
+    return [
+      ...refuse(pathsOf(work), message),
+      ...refuse(links, 'A link would lead nowhere in another clone. Give it a relative target in the repository.'),
+      ...pointOut('New ignore rules cover', pathsOf(others)),
+    ];
   },
 };
 
@@ -63,6 +68,15 @@ export const submoduleEdits: Rule = {
     return refuse(files, message);
   },
 };
+
+/** Through such a link, a check would pass on files that the commit lacks. One to /dev/null, or for an image, is harmless. */
+function leadsOut(root: string, path: string): boolean {
+  const link = join(root, path);
+  if (!lookAt(link)?.isSymbolicLink()) return false;
+  const written = readlinkSync(link);
+  if (isInside(root, resolve(dirname(link), written))) return isAbsolute(written);
+  return existsSync(link) && !statSync(link).isCharacterDevice();
+}
 
 function isWork({ path, isGenerated }: Facts['hidden'][number]): boolean {
   if (isGenerated || MADE_LOCALLY.test(path)) return false;
