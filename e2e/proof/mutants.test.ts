@@ -13,7 +13,7 @@ import { RUNNERS } from './cases.js';
 const [VITEST, JEST] = ['node_modules/.bin/vitest run --globals', 'node_modules/.bin/jest --no-watchman'];
 
 /** `log(word)` in a test notes that it has run. */
-async function claim(command: string, change: Files, { start = {}, packages = {}, criterion = '' } = {}) {
+async function claim(command: string, change: Files, { start = {}, packages = {}, criterion = '', startMs = 0 } = {}) {
   const log = repositoryAt(folderWith({ log: '' }));
   const header = `const log = (word) => require('node:fs').appendFileSync(${JSON.stringify(join(log.root, 'log'))}, word + ' ');\n`;
   const logging = (files: Files) =>
@@ -26,7 +26,11 @@ async function claim(command: string, change: Files, { start = {}, packages = {}
   symlinkSync(join(modules, 'node_modules'), join(repo.root, 'node_modules'));
   const agent = agentThat(({ tree }) => (tree.write(logging(change)), `<tests>\n1: ${criterion}\n</tests>\n${CLAIM}`));
   const options = { verifyCmd: [command], maxIterations: 1, proofBudget: '10m' };
-  const { events } = await runIn(repo, undefined, options, { agent });
+  // Given `startMs`, the clock moves only by that, at each start of the runner for mutants.
+  let now = Date.now();
+  const onEvent = ({ type, kind }) => type === 'experiment_start' && /control|mutant/.test(kind) && (now += startMs);
+  const slow = startMs > 0 && { onEvent, clock: { now: () => now, sleep: async () => {} } };
+  const { events } = await runIn(repo, undefined, options, { agent, ...slow });
   const { proof, refusals } = events.find(({ type }) => type === 'iteration_end');
   assert.deepEqual(refusals, []);
   const starts = events.filter(({ type, kind }) => type === 'experiment_start' && kind === 'mutant').length;
@@ -53,6 +57,22 @@ for (const [runner, command, { exporting, importing }, packages] of [
     assert.equal(runsOf('other'), 2, 'in the baseline and in the checks');
     assert.equal(runsOf('beside'), 4, 'in the checks, the control, and for the mutant that runs as the module loads');
   });
+
+for (const [runner, command, { exporting, importing }] of [
+  ['Vitest', VITEST, IN_VITEST],
+  ['Jest', JEST, IN_JEST],
+] as const)
+  test(`where ${runner} is slow to start, one start tries all mutants that the budget has room for`, async () => {
+    const change = { 'cart.js': `${exporting}isFree = (sum) => sum > 50;\n`, 'cart.test.js': importing + SHIPS };
+    const { mutants, starts } = await claim(command, change, { startMs: 200_000 });
+    assert.deepEqual([mutants.tried, mutants.survived, starts], [5, 1, 1]);
+  });
+
+test('a warm runner begins no more mutants than it can finish, and those that it has finished count', async () => {
+  const change = { 'cart.js': 'exports.isFree = (sum) => sum > 50;\n', 'cart.test.js': IN_JEST.importing + SHIPS };
+  const { mutants } = await claim(JEST, change, { startMs: 299_999 });
+  assert.deepEqual([mutants.tried, mutants.of], [1, 5]);
+});
 
 test('a test that needs an earlier one kills no mutant by failing without it', async () => {
   const change = {

@@ -39,6 +39,22 @@ export const jest: Runner = {
       passWithNoTests: true,
     });
 
+    /** Jest 30 compiles every package anew for each run of a test file, which is over a quarter of a mutant's work. */
+    const compileOnce = (): void => {
+      const vm = kit.require('node:vm') as typeof import('node:vm');
+      const [{ compileFunction }, scripts] = [vm, new Map<string, InstanceType<typeof vm.Script>>()];
+      vm.compileFunction = (code, parameters = [], options = {}) => {
+        const { filename = '', parsingContext } = options;
+        // An `import()` is tied to the run that compiled it.
+        if (!parsingContext || !filename.includes('node_modules') || /^#!|\bimport\s*\(/.test(code))
+          return compileFunction(code, parameters, options);
+        const source = `(function (${parameters.join()}) {\n${code}\n})`;
+        const script = scripts.get(filename + source) ?? new vm.Script(source, { filename, lineOffset: -1 });
+        scripts.set(filename + source, script);
+        return script.runInContext(parsingContext);
+      };
+    };
+
     type Core = { runCLI(options: Options, projects: unknown): Promise<{ results: { testResults: Outcome[] } }> };
     kit.onLoad<Core>(/\/@jest\/core\/build\/(index|jest)\.js$/, (core) => {
       const runCLI: Core['runCLI'] = async (given, projects) => {
@@ -52,6 +68,7 @@ export const jest: Runner = {
         const outcome = await core.runCLI({ ...options, ...related, ...(kit.files && only(kit.files)) }, projects);
         outcome.results.testResults.forEach(report);
 
+        compileOnce();
         await runBatches(async ({ file, ids, pattern: testNamePattern = given.testNamePattern }, switchTo) => {
           let at = 0;
           const reporter = kit.moduleOf(() => ({

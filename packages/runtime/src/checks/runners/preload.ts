@@ -50,10 +50,18 @@ function start(
     const timer = `let timer; require('node:worker_threads').parentPort.on('message', (ms) => {
       clearTimeout(timer); timer = setTimeout(() => process.kill(process.pid, 'SIGKILL'), ms); });`;
     const watchdog = new Worker(timer, { eval: true });
+    const began = Date.now();
+    let [round, runs] = [0, 0];
     for (const batch of job.batches) {
+      if (batch.round > round) {
+        round = batch.round;
+        const due = job.batches.flatMap((each) => (each.round === round ? each.ids : [])).length;
+        if (runs > 0 && Date.now() + ((Date.now() - began) / runs) * due > batch.endBy) break;
+      }
       const ids = batch.ids.filter((id) => !killed.has(id));
       // The last is the control.
       if (ids.length < 2) continue;
+      runs += ids.length;
       await run({ ...batch, ids }, (id = '') => {
         writeFileSync(`${own}.mutant`, (mutant = id));
         watchdog.postMessage(batch.limitMs);

@@ -49,6 +49,9 @@ export interface Batch {
   pattern?: string;
   /** A mutant that takes longer ends the runner. */
   limitMs: number;
+  /** Batches come in rounds. One after the first is begun only if, at the pace so far, it ends by this time. */
+  round: number;
+  endBy: number;
 }
 
 /** A test runner, which Ralph reads with no edit to the project. */

@@ -140,14 +140,19 @@ async function tryWarm(jobs: Job[], control: Result, run: Run, bench: Bench): Pr
   const found = new Map<string, Fate>();
   let open = jobs.filter(({ files }) => files);
   while (open.length > 0 && bench.timeLeft() > control.ms) {
-    const some = open.slice(0, Math.max(1, bench.timeLeft() / control.ms - 2));
-    const checks = bench.checks.filter((check) => some.some((job) => job.checks.includes(check)));
-    const batches = batchesOf(some, control);
     const limitMs = Math.max(1, bench.timeLeft());
-    bench.tell({ what: `${some.length} of ${jobs.length} in one process` });
+    const checks = bench.checks.filter((check) => open.some((job) => job.checks.includes(check)));
+    // The first round fits even if each mutant takes as long as a start. Of several runners, one could use up the rest.
+    const rounds = doubling(open, limitMs / control.ms - 2).slice(0, checks.length > 1 ? 1 : undefined);
+    const endBy = Date.now() + limitMs - control.ms;
+    const batches = rounds.flatMap((some, round) => batchesOf(some, control, { round, endBy }));
+    bench.tell({ what: `${rounds.flat().length} of ${jobs.length} in one process` });
     const result = await run('mutant', checks, { mutant: 'none', only: [], batches, limitMs });
     // A survivor takes longest, so a part of the results would flatter the tests.
     if (result.timedOut) break;
+    const hasRun = ({ id }: Job): boolean => result.reached.some((place) => place.id === `!${id}`);
+    const last = rounds.findLastIndex((round, at) => at === 0 || round.some(hasRun));
+    const some = rounds.slice(0, last + 1).flat();
     for (const { id } of some) {
       const fate = warmFateOf(id, batches, result);
       if (fate) found.set(id, fate);
@@ -158,11 +163,16 @@ async function tryWarm(jobs: Job[], control: Result, run: Run, bench: Bench): Pr
   return found;
 }
 
+function doubling(jobs: readonly Job[], first: number): Job[][] {
+  const size = Math.max(1, Math.floor(first));
+  return jobs.length === 0 ? [] : [jobs.slice(0, size), ...doubling(jobs.slice(size), size * 2)];
+}
+
 /**
  * A mutant that runs outside any test needs the whole file, and the others only its tests that reach the changed lines.
  * Each batch ends with no mutant, which shows that those tests bear being chosen and run again.
  */
-function batchesOf(jobs: readonly Job[], control: Result): Batch[] {
+function batchesOf(jobs: readonly Job[], control: Result, when: Pick<Batch, 'round' | 'endBy'>): Batch[] {
   return [...new Set(jobs.flatMap(({ files = [] }) => files))].flatMap((file) => {
     const places = control.reached.filter((place) => place.file === file);
     const titles = new Set(places.flatMap(({ title }) => title?.replace(/[^\w\s]/g, '\\$&') ?? []));
@@ -173,7 +183,8 @@ function batchesOf(jobs: readonly Job[], control: Result): Batch[] {
       { ids: outside },
     ];
     const limitMs = patienceAfter(control);
-    return batches.map((batch, at) => ({ ...batch, file, limitMs, ids: [...batch.ids, `none ${at} ${file}`] }));
+    const none = `none ${when.round} ${file}`;
+    return batches.map((batch, at) => ({ ...batch, ...when, file, limitMs, ids: [...batch.ids, `${none} ${at}`] }));
   });
 }
 
