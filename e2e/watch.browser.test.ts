@@ -62,7 +62,9 @@ test("the page follows two lanes to the end, redacted, and keeps the reader's pl
       await lane.getByText('I read <b>the plan</b>, with [redacted].').waitFor();
       await lane.getByText("+export const key = '[redacted]';").waitFor();
     }
-    assert.match(String((await ralph(repo, ['status'])).stdout), /iteration 1 · coder · in \S+\n.*iteration 2 · coder/);
+    const status = String((await ralph(repo, ['status'])).stdout);
+    // Either lane may be the first to begin.
+    assert.deepEqual(status.match(/(?<=iteration )\d(?= · coder · in \S+$)/gm)?.sort(), ['1', '2'], status);
     await page.setViewportSize({ width: 375, height: 740 });
     assert.equal(await page.evaluate('document.documentElement.scrollWidth - innerWidth'), 0);
 

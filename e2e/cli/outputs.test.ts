@@ -73,7 +73,8 @@ testOnBoth('a slow webhook is given up on event by event, and the order holds', 
 
 testOnBoth('a dead webhook is a warning that keeps its path secret', async (ralph) => {
   const { server, flag } = await receiver(() => {});
-  await once(server.close(), 'close');
+  // A port that is given up could go to another test's server.
+  server.on('connection', (socket) => socket.resetAndDestroy());
   const { all } = await exits(0, ralph(plainFolder(), ['run', 'Go', ...work(), flag]));
   assert.match(all, /warn The webhook .* missed/);
   assert.doesNotMatch(all, /SECRET-PATH/);

@@ -55,7 +55,7 @@ test('where tasks wait for others, the changed library comes first and alone, an
 });
 
 test('otherwise one process stops at the failure, and every failure of the changed project is heard', async () => {
-  const workspace = withDependents({ command: 'sleep 1' }, `! grep -s bad ${CHANGE}`);
+  const workspace = withDependents({ command: 'sleep 600' }, `! grep -s bad ${CHANGE}`);
   workspace.write({ 'nx.json': { ...JSON.parse(workspace.read('nx.json')), parallel: 1 }, [CHANGE]: 'bad' });
   const { verify } = await verifierOf(workspace, { project: 'core' });
   assert.deepEqual(statuses(await verify([CHANGE], EARLY)), { 'core:test': 'failed', 'core:lint': 'failed' });

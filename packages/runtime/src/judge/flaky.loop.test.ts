@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { check as isFormatted } from 'prettier';
 import { test } from 'uvu';
 import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
-import { folderWith } from '../../../../tools/fixtures/folder.js';
+import { folderWith, writeFiles } from '../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../tools/fixtures/lanes.js';
 import { CHECK, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { readStatus } from '../commands/status.js';
@@ -48,10 +48,12 @@ test('so is the lucky pass of one that had failed every run', async () => {
 });
 
 test('a slow rerun says what it is, and how far it has come', async () => {
-  const count = join(folderWith({ n: '' }), 'n');
-  const command = `[ ! -e bug ] || exit 1; echo >> ${count}; [ $(wc -l < ${count}) != 4 ] || sleep 1.5`;
+  const folder = folderWith({ n: '' });
+  const slow = `until [ -e ${folder}/told ]; do sleep 0.05; done`;
+  const command = `[ ! -e bug ] || exit 1; echo >> ${folder}/n; [ $(wc -l < ${folder}/n) != 4 ] || ${slow}`;
   const agent = scriptedAgent([BUG, { write: { bug: null, a: '' } }]);
-  const { events } = await runIn(plannedRepository(['One']), agent, { verifyCmd: [command] });
+  const onEvent = ({ what, at }) => void (what === 'rerun' && at === 2 && writeFiles(folder, { told: '' }));
+  const { events } = await runIn(plannedRepository(['One']), agent, { verifyCmd: [command] }, { onEvent });
   assert.ok(events.some(({ what, at, of, name }) => what === 'rerun' && at === 2 && of === 5 && name === command));
 });
 

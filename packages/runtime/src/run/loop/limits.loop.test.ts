@@ -123,7 +123,10 @@ for (const option of ['iterationTimeout', 'idleTimeout']) {
 test('a check that hangs fails at verify-timeout, and a long output is cut to its start and end', async () => {
   const repo = plannedRepository(['One']);
   const agent = scriptedAgent([{ write: { hang: '1' } }]);
-  await runIn(repo, agent, { verifyCmd: ['test ! -e hang || sleep 600'], verifyTimeout: '300ms', maxIterations: 2 });
+  // It starts no process, so that the baseline is in time on any machine.
+  const run = async ({ files }) => (files.includes('hang') ? new Promise(() => {}) : { passed: true });
+  const options = { verifyCmd: [], verifyTimeout: '300ms', maxIterations: 2 };
+  await runIn(repo, agent, options, { checks: [{ name: 'test', run }] });
   assert.match(agent.calls()[1].prompt, /timed out/);
 
   const loud = scriptedAgent([FAILS]);

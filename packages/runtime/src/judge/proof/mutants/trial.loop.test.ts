@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import type { Files } from '../../../../../../tools/fixtures/folder.js';
+import { folderWith, writeFiles, type Files } from '../../../../../../tools/fixtures/folder.js';
 import { agentThat } from '../../../../../../tools/fixtures/lanes.js';
 import { plannedRepository, runIn } from '../../../../../../tools/fixtures/loop.js';
 import { Activity } from '../../../output/activity.js';
@@ -33,12 +33,15 @@ test('a slow mutant is counted while it runs, and none is afterwards', async () 
   const clock = { now: () => Date.now() + ahead, sleep: async () => {} };
   const activity = new Activity();
   const steps: string[] = [];
+  const folder = folderWith();
   const onEvent = (event) => {
     if (event.type === 'experiment_end' && event.kind === 'mutant') ahead += 600_000;
+    if (event.what === 'mutant') writeFiles(folder, { told: '' });
     activity.note(event, 0);
     if (/^(progress|experiment_end)$/.test(event.type)) steps.push(activity.steps());
   };
-  const slow = "isFree(51) && !isFree(50) || !require('node:child_process').execSync('sleep 1.5')";
+  const wait = `until [ -e ${folder}/told ]; do sleep 0.05; done`;
+  const slow = `isFree(51) && !isFree(50) || !require('node:child_process').execSync('${wait}')`;
   await proofOf(slow, 'node --test', {}, { clock, onEvent });
   assert.deepEqual(steps.slice(-3), ['trying mutants · mutant 1 of 5', 'mutant 1 of 5', '']);
 });
