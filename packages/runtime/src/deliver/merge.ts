@@ -26,6 +26,7 @@ interface OwnFiles {
   isHandWritten(path: string): boolean;
 }
 
+export const DRAFT_SUBJECT = 'Ralph: unverified merge';
 const MARKERS = /^(<{7} .*|>{7} .*|(\|{7} [^]*?^)?={7})\r?\n/gm;
 
 /** Where a branch left its base, if the two conflict. */
@@ -64,6 +65,6 @@ export async function draftMerge(
 
   const conflicts = all.filter((path) => !paths.includes(path));
   const tree = await treeWith(repo, marked, { from: base, paths: conflicts, contents });
-  const commit = await plainCommit(repo, tree, 'Ralph: unverified merge', own, base);
+  const commit = await plainCommit(repo, tree, DRAFT_SUBJECT, own, base);
   return { commit, parents: [own, base], fork, conflicts, marked };
 }

@@ -7,7 +7,7 @@ import { readBlob } from '../../git/change.js';
 import { gitThatSigns } from '../../git/commit.js';
 import { answer, git, tryGit, tryGitPatiently, type Repo } from '../../git/git.js';
 import { isAncestor, putHead, readHead, refuseOpenOperation, resolveCommit } from '../../git/head.js';
-import { isOfPhase, isOfPlan, readCommits, WITH_PATHS, type RalphCommit } from '../../git/history.js';
+import { isOfPhase, isOfPlan, readCommits, type RalphCommit } from '../../git/history.js';
 import { findRepo, removeWorktree } from '../../git/repo.js';
 import { emptyTree, unmergedPaths } from '../../git/tree.js';
 import { isFinished } from '../../plan/plan.js';
@@ -16,10 +16,9 @@ import { CLOSING_KEY } from '../../record/progress.js';
 import type { Session } from '../../session/session.js';
 import { clip, count, listSome, shellWord } from '../../text/words.js';
 import type { Job } from '../../workspace/job.js';
-import { belongsToAnyLoop } from '../../workspace/own-files.js';
 import { asArrival, fastForward } from '../branch.js';
 import { refuseToOverwrite, rewritten } from './destination.js';
-import type { Remote } from './remote.js';
+import { usersCommits, type Remote } from './remote.js';
 import { replayState } from './replay.js';
 import { NAME_A_BRANCH } from './target.js';
 
@@ -176,12 +175,8 @@ export async function backlogOf(repo: Repo, head: string, tip: string | undefine
   return head === tip ? [] : readCommits(repo, [head, '--not', tip ?? '--remotes']);
 }
 
-/** The user's commits are theirs to publish, unless they hold only plans, which Ralph would commit and push anyway. */
 export async function refuseUsersCommits({ repo, target }: Remote, head: string, tip?: string): Promise<void> {
-  const unpushed = await readCommits(repo, [...WITH_PATHS, head, '--not', '--remotes', ...(tip ? [tip] : [])]);
-  const named = new Map<string, string[]>();
-  const isWork = (path: string): boolean => !belongsToAnyLoop(repo.root, path, named);
-  const own = unpushed.filter(({ kind, parents, paths }) => !kind && (parents.length === 0 || paths.some(isWork)));
+  const own = await usersCommits(repo, head, tip);
   if (own.length === 0) return;
   throw new RalphError(
     `Ralph would publish commits that you have not pushed: ${listSome(own.map(({ sha }) => sha.slice(0, 7)))}.`,

@@ -7,6 +7,7 @@ import { test } from 'uvu';
 import { scriptedAgent } from '../../../../../tools/fixtures/agent.js';
 import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import { attemptsIn, CHECK, plannedRepository, planOf, runIn } from '../../../../../tools/fixtures/loop.js';
+import { refsHold } from '../../../../../tools/fixtures/privacy.js';
 import { originOf, serveOrigin } from '../../../../../tools/fixtures/remote.js';
 
 const clock = { now: () => Date.now(), sleep: () => Promise.resolve() };
@@ -174,6 +175,16 @@ test("the user's unpushed commits refuse the start, until they are pushed", asyn
 
   clone.git(.../"git (.*)"/.exec(remedy)[1].split(' '));
   assert.equal((await push(clone, agent)).outcome, 'done');
+});
+
+test('an attempt does not publish the commit of the user on which it was made', async () => {
+  const origin = originWith('One');
+  const clone = origin.clone();
+  clone.commit('mine', { 'mine.txt': 'PRIVATE' });
+  await runIn(clone, worker('touch broken'), { maxIterations: 1 });
+  clone.git('reset', '-q', '--hard', 'origin/main');
+  await push(clone, worker('touch broken'), { maxIterations: 1 });
+  assert.deepEqual([attemptsIn(clone).length, attemptsIn(origin).length, refsHold(origin, 'PRIVATE')], [2, 1, false]);
 });
 
 test("the user's commits and edits to the plan go out on top of the remote's", async () => {

@@ -4,11 +4,14 @@ import { RalphError } from '../../errors.js';
 import { ATTEMPTS, LOCAL_ONLY } from '../../git/attempts.js';
 import { git, tryGit, withSettings, type Repo } from '../../git/git.js';
 import { isAncestor, listRefs } from '../../git/head.js';
+import { readCommits, WITH_PATHS, type RalphCommit } from '../../git/history.js';
 import { gitWithinLimits, type GitOutcome } from '../../git/launch.js';
 import type { Env } from '../../process/start.js';
 import type { Session } from '../../session/session.js';
 import { listSome } from '../../text/words.js';
+import { belongsToAnyLoop } from '../../workspace/own-files.js';
 import type { PrePush } from '../destination.js';
+import { DRAFT_SUBJECT } from '../merge.js';
 import type { Target } from './target.js';
 import { barredWorkflow, MOVED_WORKFLOWS, withWorkflowsAside } from './workflows.js';
 import { PUSH_TOKEN } from '../../process/push-token.js';
@@ -31,8 +34,8 @@ export class Remote {
   /** Such as `origin/main`. */
   readonly name: string;
   readonly #ref: string;
-  /** The attempts that the remote has, or has refused. */
-  readonly #offered = new Set<string>();
+  /** The attempts that the remote has, or is not to get. */
+  readonly #settled = new Set<string>();
   /** As it was last seen. */
   #tip: string | undefined;
 
@@ -69,7 +72,7 @@ export class Remote {
     const { repo } = this;
     // With a token, this is a runner, on which nobody has installed hooks on purpose.
     if (prePush && !repo.env[PUSH_TOKEN]) await this.#ask(prePush, commit);
-    await this.#pushAttempts();
+    await this.#pushAttempts(commit);
     await this.#transferLfs('push', [commit]);
     for (let tries = 0; ; tries++) {
       const { failure } = await this.#git(PUSH, [`${commit}:${this.#ref}`]);
@@ -95,7 +98,7 @@ export class Remote {
   async fetchAttempts(): Promise<void> {
     const { repo, target, session } = this;
     const there = [...(await this.#list(`${ATTEMPTS}*`)).keys()];
-    for (const ref of there) this.#offered.add(ref);
+    for (const ref of there) this.#settled.add(ref);
     const here = new Set(await listRefs(repo, ATTEMPTS));
     const missing = there.filter((ref) => ref.startsWith(ATTEMPTS) && !ref.endsWith(LOCAL_ONLY) && !here.has(ref));
     if (missing.length === 0) return;
@@ -125,14 +128,18 @@ export class Remote {
   }
 
   /** They go ahead of the commit whose state names them. A remote that takes no such refs still gets the commit. */
-  async #pushAttempts(): Promise<void> {
+  async #pushAttempts(commit: string): Promise<void> {
     const { repo, id, target, session } = this;
-    const parked = await listRefs(repo, `${ATTEMPTS}${id}/`);
-    const unsent = parked.filter((ref) => !ref.endsWith(LOCAL_ONLY) && !this.#offered.has(ref));
+    const unsent: string[] = [];
+    for (const ref of await listRefs(repo, `${ATTEMPTS}${id}/`)) {
+      if (ref.endsWith(LOCAL_ONLY) || this.#settled.has(ref)) continue;
+      this.#settled.add(ref);
+      // It would take along the commits on which it was made, even those that the user has dropped since.
+      if ((await usersCommits(repo, `${ref}^`, commit)).length === 0) unsent.push(ref);
+    }
     if (unsent.length === 0) return;
     await this.#transferLfs('push', unsent).catch(({ message }: Error) => session.warn(message));
     const { failure, stdout } = await this.#withRetries(PUSH, unsent, REFUSED);
-    for (const ref of unsent) this.#offered.add(ref);
     if (failure === undefined) return;
     const barred = barredWorkflow(failure) ? (stdout.match(/(?<=^!\t)[^:]+/gm) ?? []) : [];
     for (const ref of barred) await this.#pushWithoutWorkflows(ref);
@@ -143,7 +150,7 @@ export class Remote {
   async #pushWithoutWorkflows(attempt: string): Promise<void> {
     const { repo, target, session } = this;
     const ref = `${attempt}-workflows-aside`;
-    if (this.#offered.has(ref)) return;
+    if (this.#settled.has(ref)) return;
     const { failure } = await this.#withRetries(PUSH, [`${await withWorkflowsAside(repo, attempt)}:${ref}`], REFUSED);
     const result = failure ?? `It is kept there as ${ref}, with its workflows in ${MOVED_WORKFLOWS}.`;
     session.warn(`${target.remote} does not take the workflows in ${attempt}. ${result}`);
@@ -218,6 +225,18 @@ export class Remote {
   async #isShallow(): Promise<boolean> {
     return (await git(this.repo, ['rev-parse', '--is-shallow-repository'])) === 'true';
   }
+}
+
+/**
+ * The user's commits in `head` that neither a remote nor `tip` has. They are theirs to publish, unless they hold only
+ * plans, which Ralph would commit and push anyway. A merge that Ralph has drafted joins two commits of the remote.
+ */
+export async function usersCommits(repo: Repo, head: string, tip?: string): Promise<RalphCommit[]> {
+  const unpushed = await readCommits(repo, [...WITH_PATHS, head, '--not', '--remotes', ...(tip ? [tip] : [])]);
+  if (unpushed[0]?.subject === DRAFT_SUBJECT) return [];
+  const named = new Map<string, string[]>();
+  const isWork = (path: string): boolean => !belongsToAnyLoop(repo.root, path, named);
+  return unpushed.filter(({ kind, parents, paths }) => !kind && (parents.length === 0 || paths.some(isWork)));
 }
 
 /** Configuration for one process and these addresses alone, so that the token is in no file and on no command line. */
