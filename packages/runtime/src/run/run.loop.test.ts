@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'uvu';
 import { CLAIM, scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { attemptsIn, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
+import { storeOf } from '../commands/status.js';
+import { describePlan } from '../record/description/description.js';
 
 const writes = (...names: string[]) => scriptedAgent(names.map((name) => ({ write: { [name]: name } })));
 
@@ -61,6 +63,17 @@ test('a claim with no change is refused, and so is one for which no check ran', 
   assert.match(notices, /has no checks/);
   assert.match(unchecked.read('ralph_log.md'), /Refused \(no-checks\)/);
   for (const repo of [idle, unchecked]) assert.match(repo.read('PRD.md'), /\[ \] One/);
+});
+
+test('a phase that the reviewer accepts with no change says so, on the screen and in all that is kept', async () => {
+  const repo = plannedRepository(['Idle', 'Begun']);
+  const agent = scriptedAgent({ 'Begun/coder': [{ write: { a: '1' }, say: 'Nearly.' }, {}] });
+  const { outcome, notices } = await runIn(repo, agent, { roles: ['reviewer'], proof: 'off' });
+  const store = storeOf(repo.root, 'PRD.md');
+  const { body } = describePlan({ state: store.state, iterations: store.pastIterations(), redact: String });
+  assert.equal(outcome, 'done');
+  for (const text of [notices, repo.read('ralph_log.md'), body]) assert.equal(text.match(/with no change/g)?.length, 1);
+  assert.match(body, /look at first\n\n.*Idle.*with no change/);
 });
 
 test('a stop parks the attempt and leaves a clean tree, and the next run picks it up', async () => {

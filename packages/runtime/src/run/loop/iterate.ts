@@ -9,6 +9,7 @@ import { oracle } from '../../roles/oracle.js';
 import { isDue } from '../../roles/role.js';
 import { phaseTier } from '../../roles/tiers.js';
 import { clip, clipMiddle, oneLine } from '../../text/words.js';
+import { hasWorkOn } from '../../trees/history.js';
 import type { Lane } from '../../trees/lane.js';
 import { isAccepted, refusalsIn } from '../../trees/verdict.js';
 import type { Assignment } from '../../work/assignment.js';
@@ -63,7 +64,7 @@ export async function iterate(
 
 /** Refused work stays in the tree, and the reasons go into the next prompt. */
 async function decide(iteration: Iteration, change: Change, claimed: boolean, carried: string): Promise<Ending> {
-  const { job, record } = iteration;
+  const { job, lane, assignment, record } = iteration;
   // A claim outlasts a baseline that stops the run.
   if (claimed) keepClaim(iteration);
   if (await iteration.dependents) return { result: 'interrupted', carried };
@@ -77,6 +78,8 @@ async function decide(iteration: Iteration, change: Change, claimed: boolean, ca
   if (isAccepted(verdict) && !claimed) return land(iteration, verdict, { result: 'progress', carried });
   if (isAccepted(verdict)) {
     if (!iteration.userNotes.areWaiting()) {
+      if (assignment.needsChange && !record.change && !(await hasWorkOn(lane, assignment.key, verdict.change)))
+        note(iteration, 'The phase is accepted with no change to any file.');
       const approval = await signOffOn(iteration, verdict.change);
       return land(iteration, verdict, { result: 'completed', carried, approval });
     }
