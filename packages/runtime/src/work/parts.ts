@@ -3,7 +3,7 @@ import { baseKey, numberOf } from '../deliver/forge/branches.js';
 import { answer } from '../git/git.js';
 import { readCommitted } from '../record/committed.js';
 import type { State } from '../record/entries.js';
-import { planFolder } from '../record/local/folders.js';
+import { idOfPlan } from '../record/local/folders.js';
 import { PlanStore } from '../record/store.js';
 import { layoutOf } from '../workspace/own-files.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -32,7 +32,7 @@ export async function standingsOf({ root, repo }: Workspace, plans: readonly str
     const stateAt = async (ref: string): Promise<State | undefined> =>
       repo && (await readCommitted(repo, ref, layout))?.state;
     const standing: Standing = { base: (base && (await stateAt(base))) || new PlanStore(root, layout).state };
-    const { id } = planFolder(root, plan);
+    const id = idOfPlan(plan);
     for (const { ref } of branches.filter(({ name }) => numberOf(name, id) > 0)) {
       const state = await stateAt(ref);
       const { progress } = standing.ahead?.state ?? standing.base;

@@ -3,11 +3,15 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import { partOf } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
+import { idOfPlan } from '../../record/local/folders.js';
 import { ownersOf } from './split.js';
 import { draftProjects } from './projects.js';
 
 /** A project's owner is the first letter of its name. */
-async function split(uses: Record<string, string[]>, { due = Object.keys(uses), most = 50, earlier = [] } = {}) {
+async function split(
+  uses: Record<string, string[]>,
+  { due = Object.keys(uses), most = 50, earlier = [], folder = 'fix' } = {},
+) {
   const projects = Object.entries(uses).map(([name, dependencies]) => ({
     name,
     root: name,
@@ -15,7 +19,7 @@ async function split(uses: Record<string, string[]>, { due = Object.keys(uses), 
     dependencies,
     targets: {},
   }));
-  const { plans } = await draftProjects('fix', earlier, {
+  const { plans } = await draftProjects(folder, earlier, {
     ...{ instruction: 'Fix it', measure: 'count {projectRoot}', selected: projects },
     graph: new Map(projects.map((project) => [project.name, project])),
     split: { most, owners: new Map(projects.map(({ name }) => [name, name[0] === 'x' ? '' : `@shop/${name[0]}`])) },
@@ -30,6 +34,12 @@ const shown = (plans: Plan[]) =>
       .replaceAll('fix/', '')
       .trim(),
   );
+
+test('no two plans share a branch, although a long folder name leaves only a few digits to tell them apart', async () => {
+  const uses = Object.fromEntries(Array.from({ length: 60 }, (_, at) => [`a${at}`, []]));
+  const plans = await split(uses, { most: 1, folder: 'campaigns/swap-the-old-router-with-the-new-one' });
+  assert.equal(new Set(plans.map(({ path }) => idOfPlan(path))).size, 60);
+});
 
 test('each owner gets a plan that waits for its libraries, and owners in a circle take turns', async () => {
   assert.deepEqual(shown(await split({ a1: [], b1: ['a1'], a2: ['b1'], c1: [], c2: ['a2', 'c1'], x1: [] })), [

@@ -5,6 +5,7 @@ import { UsageError } from '../../errors.js';
 import { findVisible } from '../../git/visible.js';
 import { partOf, type Part } from '../../plan/origins.js';
 import type { Plan } from '../../plan/plan.js';
+import { idOfPlan } from '../../record/local/folders.js';
 import { readIfPresent, relativePath } from '../../text/files.js';
 import { groupBy } from '../../text/group.js';
 import { slug } from '../../text/words.js';
@@ -45,7 +46,7 @@ export function splitProjects(folder: string, order: Order, earlier: readonly Pl
   });
   const oldOf = groupBy(old, ({ owner }) => owner);
   // A plan that has been put away must stay gone for those that name it.
-  const taken = new Set(old.flatMap(({ path, waitsFor }) => [path, ...waitsFor]));
+  const taken = new Set(old.flatMap(({ path, waitsFor }) => [path, ...waitsFor]).map(idOfPlan));
   const ownerOf = (project: string): string => owners?.get(project) ?? '';
   const due = [...order.keys()].filter((project) => !homes.has(project));
   const stages = stagesOf(due, order, ownerOf);
@@ -56,7 +57,8 @@ export function splitProjects(folder: string, order: Order, earlier: readonly Pl
     const stem = posix.join(folder, owner ? `for-${slug(team)}` : owners ? 'unowned' : 'part');
     for (let number = 1; ; number++) {
       const path = `${stem}${number === 1 && owners ? '' : `-${number}`}.md`;
-      if (!taken.has(path) && taken.add(path)) return { path, owner, waitsFor: [], size: 0 };
+      // In a folder with a long name, two paths may have one id, and would share a branch and a pull request.
+      if (!taken.has(idOfPlan(path)) && taken.add(idOfPlan(path))) return { path, owner, waitsFor: [], size: 0 };
     }
   }
 

@@ -15,7 +15,7 @@ import { issuesOf } from '../../plan/origins.js';
 import { readPlan } from '../../plan/read.js';
 import type { Env } from '../../process/start.js';
 import type { State } from '../../record/entries.js';
-import { planFolder } from '../../record/local/folders.js';
+import { idOfPlan } from '../../record/local/folders.js';
 import { stateFilesOf } from '../../record/names.js';
 import { entriesOf, foldersUp, relativePath } from '../../text/files.js';
 import { everyLoop, type Workspace } from '../../workspace/workspace.js';
@@ -65,10 +65,6 @@ export async function contactForge(workspace: Workspace, env: Env, onWait?: (why
   }
   const others = Object.entries(env).filter(([name]) => !FORGE_TOKENS.includes(name));
   return { forge, repo, token, requests, env: Object.fromEntries(others) };
-}
-
-export function idOfPlan(plan: string): string {
-  return planFolder('', plan).id;
 }
 
 interface Intake {

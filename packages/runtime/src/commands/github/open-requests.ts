@@ -13,11 +13,12 @@ import { graphOf } from '../../sandbox/open.js';
 import { wasRejected } from '../../run/pull-request/branch.js';
 import { dueComments, type Pushed } from '../../run/pull-request/join.js';
 import { readCommitted } from '../../record/committed.js';
+import { idOfPlan } from '../../record/local/folders.js';
 import { isClosed } from '../../record/progress.js';
 import { count } from '../../text/words.js';
 import { findLoops, findWorkspace } from '../../workspace/workspace.js';
 import { layoutOf } from '../../workspace/own-files.js';
-import { contactForge, idOfPlan, openPlanAt, sortIssues } from './intake.js';
+import { contactForge, openPlanAt, sortIssues } from './intake.js';
 import type { GitHub } from '../../deliver/forge/github.js';
 
 /** A plan that has, or will have, a pull request. Its fields are text, as a workflow passes them on. */

@@ -45,8 +45,12 @@ export function localRoot(repo: Repo | undefined, folder: string): string {
 
 /** `plan` is a path from the repository's root, or undefined for prompt mode. */
 export function planFolder(root: string, plan: string | undefined): PlanFolder {
-  const id = plan === undefined ? PROMPT_LOOP : `${slug(plan.replace(/\.\w+$/, ''))}-${digest(plan, 4)}`;
+  const id = plan === undefined ? PROMPT_LOOP : idOfPlan(plan);
   return { id, ...within(join(root, 'plans', id), PLAN_FILES) };
+}
+
+export function idOfPlan(plan: string): string {
+  return `${slug(plan.replace(/\.\w+$/, ''))}-${digest(plan, 4)}`;
 }
 
 export function treeFolderOf({ repo, root }: { repo?: Repo; root: string }): TreeFolder {
