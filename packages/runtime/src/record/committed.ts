@@ -18,12 +18,11 @@ export interface Committed {
 
 /** Undefined where the commit has no such plan. It needs no working tree, so an agent may be at work in that. */
 export async function readCommitted(repo: Repo, commit: string, layout: Layout): Promise<Committed | undefined> {
-  const { plan } = layout;
   const blobs = await readBlobs(
     repo,
     filesOf(layout).map((path) => `${commit}:${path}`),
   );
-  if (plan === undefined || !blobs.has(`${commit}:${plan}`)) return undefined;
+  if (!blobs.has(`${commit}:${layout.plan}`)) return undefined;
 
   const root = mkdtempSync(join(tmpdir(), 'ralph-state-'));
   try {
@@ -32,7 +31,7 @@ export async function readCommitted(repo: Repo, commit: string, layout: Layout):
     const contract = readContract(root, layout);
     const pause =
       ownPause(state.progress, contract) ?? (contract.pausedIn && `${contract.pausedIn}, which says PAUSED: true`);
-    return { state, iterations: readIterations(root, plan), pause };
+    return { state, iterations: readIterations(root, state.plan.path), pause };
   } finally {
     rmSync(root, { recursive: true, force: true });
   }

@@ -170,7 +170,7 @@ function applyIteration(state: State, entry: IterationEntry): State {
     ...withHistory(before, key, {
       carried,
       ...historyAfter(history, record, why),
-      ...toldAfter(history, entry),
+      ...toldAfter(history, entry, finished),
       ...provedAfter(history, entry),
     }),
     iteration: Math.max(before.iteration, iteration),
@@ -249,10 +249,10 @@ function withNotesFor(progress: Progress, key: string, notes: readonly string[])
 }
 
 /** What every later role on the phase must be told. */
-function toldAfter(before: PhaseHistory | undefined, { record, claim, failedBefore }: IterationEntry): Changes {
-  const isOver = record.result === 'completed' && !isClosing(record.phase);
+function toldAfter(before: PhaseHistory | undefined, entry: IterationEntry, finished: boolean): Changes {
+  const { record, claim, failedBefore } = entry;
   return {
-    exchanges: isOver ? answered(before?.exchanges) : withQuestion(before?.exchanges, record.question),
+    exchanges: finished ? answered(before?.exchanges) : withQuestion(before?.exchanges, record.question),
     claim,
     failedBefore: before?.failedBefore ?? failedBefore,
   };

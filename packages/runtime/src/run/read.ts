@@ -105,9 +105,9 @@ function read({ env, launcher, signal }: Session, request: JobRequest, known?: P
 /** Where a new plan was written over another, takes the old one's history out of the tree. */
 export async function shelveEarlierPlan(session: Session, job: Job): Promise<void> {
   const { store, workspace } = job;
-  const { earlier, layout, root, state } = store;
-  const { plan } = layout;
-  if (!earlier || plan === undefined) return;
+  const { earlier, root, state } = store;
+  if (!earlier) return;
+  const plan = state.plan.path;
   const files = stateFilesOf(plan);
   const shelf = shelfFor(workspace, plan, new Date());
   const contents = new Map<string, Buffer | undefined>([

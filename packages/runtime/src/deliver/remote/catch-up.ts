@@ -103,8 +103,8 @@ async function rebaseOnto(setup: CatchingUp, tip: string): Promise<void> {
 
 /** Whether the commits hold only state, and work on phases that another run has finished since. */
 async function isSuperseded({ repo, job }: CatchingUp, backlog: RalphCommit[], tip: string): Promise<boolean> {
-  const { plan } = job.store.layout;
-  if (plan === undefined || backlog.some((each) => !isOfPlan(each, plan) || each.kind === 'plan')) return false;
+  const plan = job.store.state.plan.path;
+  if (backlog.some((each) => !isOfPlan(each, plan) || each.kind === 'plan')) return false;
   const theirs = await backlogOf(repo, tip, backlog[0]?.sha);
   const bytes = await readBlob(repo, tip, plan);
   if (!bytes || !theirs.some((each) => isOfPlan(each, plan) && each.kind !== 'plan')) return false;
