@@ -14,8 +14,19 @@ export interface PackageNeeds {
   hosts: string[];
   /** The variables that name the caches. One that the user lacks, or that cannot be shared, is `own(variable)`. */
   variables(own: (variable: string, mustWrite: boolean) => string, mayShare: boolean): Env;
-  /** What a Gradle home of Ralph's own takes from the user's, by its path in there. */
-  gradle: Map<string, string>;
+  /** Gradle asks for a lock over the loopback, on which a daemon outside would never hear it. */
+  gradle: StandIn;
+  /** Cargo and Go compile packages in their caches, where an agent's edit would reach the checks and the user. */
+  forAgents: StandIn[];
+}
+
+/** A folder of Ralph's own in place of one of the user's, to some `parts` of which it has links. */
+export interface StandIn {
+  variable: string;
+  original: string;
+  parts: string[];
+  /** The parts of the original that hold unpacked sources. */
+  unpacked?(): string[];
 }
 
 /** Tools record these paths, so they must not lead through a home that lasts for one process. */
@@ -39,8 +50,6 @@ const NAMED: Cache[] = [
   { variable: 'GOCACHE', usual: `${CACHES}/go-build`, mustWrite: true },
   { variable: 'GOPATH', usual: 'go', parts: ['pkg'] },
   { variable: 'CARGO_HOME', usual: '.cargo', parts: ['registry', 'git'] },
-  // Gradle asks for a lock over the loopback, on which a daemon outside would never hear it.
-  { variable: 'GRADLE_USER_HOME', mustWrite: true },
 ];
 /** These are reached through the home's links. */
 const LINKED = [
@@ -48,6 +57,8 @@ const LINKED = [
   '.m2/repository',
   ...['pnpm', 'yarn', 'Yarn', 'pip'].map((name) => `${CACHES}/${name}`),
 ];
+const CARGO_LOCKS = ['.package-cache', '.package-cache-mutate'];
+const CARGO_PARTS = ['bin', 'config', 'config.toml', 'credentials.toml', 'registry/cache', 'registry/index', 'git/db'];
 const CREDENTIAL = /^[^=\n]*(_auth|_authToken|_password)\s*=(?!\s*"?\$\{).*$/gim;
 
 /** `folders` are the workspace's root and the repository's. */
@@ -58,7 +69,9 @@ export function packageNeeds(folders: readonly string[], env: Env): PackageNeeds
   });
   const store = pnpmStore(folders, env);
   const gradle = env.GRADLE_USER_HOME || inHome(env, '.gradle');
-  const locks = ['', '-mutate'].map((end) => join(env.CARGO_HOME || inHome(env, '.cargo'), `.package-cache${end}`));
+  const cargo = env.CARGO_HOME || inHome(env, '.cargo');
+  const go = env.GOMODCACHE || join(env.GOPATH || inHome(env, 'go'), 'pkg/mod');
+  const locks = CARGO_LOCKS.map((name) => join(cargo, name));
   const others = [...locks, ...LINKED.map((name) => inHome(env, name)), env.YARN_CACHE_FOLDER, env.GOMODCACHE];
   return {
     shared: [
@@ -79,7 +92,21 @@ export function packageNeeds(folders: readonly string[], env: Env): PackageNeeds
       ...(store && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
       ...(has(gradle, 'caches/modules-2') && { GRADLE_RO_DEP_CACHE: join(gradle, 'caches') }),
     }),
-    gradle: new Map(gradleParts(gradle).map((name) => [name, join(gradle, name)])),
+    gradle: { variable: 'GRADLE_USER_HOME', original: gradle, parts: gradleParts(gradle) },
+    forAgents: [
+      {
+        variable: 'CARGO_HOME',
+        original: cargo,
+        parts: [...CARGO_PARTS, ...CARGO_LOCKS],
+        unpacked: () => ['registry/src', 'git/checkouts'],
+      },
+      {
+        variable: 'GOMODCACHE',
+        original: go,
+        parts: ['cache'],
+        unpacked: () => entriesOf(go).flatMap(({ name }) => (name === 'cache' ? [] : name)),
+      },
+    ].filter(({ original }) => existsSync(original)),
   };
 }
 

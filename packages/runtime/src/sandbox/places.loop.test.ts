@@ -35,6 +35,23 @@ inside("neither an agent nor a check reads git-crypt's key in the checkout", asy
   assert.equal(repository.read('a'), '');
 });
 
+inside("an agent's edit to a package of Cargo or Go reaches neither the checks nor the user's cache", async () => {
+  const repository = plannedRepository(['Add a']);
+  const { HOME } = repository.env;
+  const sources = ['.cargo/registry/src/hub/dep/lib.rs', 'go/pkg/mod/example.invalid/dep/dep.go'];
+  const archives = { '.cargo/registry/cache/dep.crate': 'crate\n', 'go/pkg/mod/cache/dep.zip': 'zip\n' };
+  writeFiles(HOME, { ...archives, ...Object.fromEntries(sources.map((path) => [path, 'original\n'])) });
+  const unpacked = '$CARGO_HOME/registry/src/hub/dep/lib.rs ${GOMODCACHE:-$GOPATH/pkg/mod}/example.invalid/dep/dep.go';
+  const script = `cat $CARGO_HOME/registry/cache/dep.crate $GOMODCACHE/cache/dep.zip > a
+    for file in ${unpacked}; do mkdir -p $(dirname $file) && echo patched > $file && cat $file >> a; done
+    for file in ${sources.join(' ')}; do echo patched > ${HOME}/$file; done 2>/dev/null`;
+  const verifyCmd = [`test "$(cat ${unpacked} | uniq)" = original`];
+  const { outcome, message } = await byDefault(repository, script, { verifyCmd });
+  assert.equal(outcome, 'done', message);
+  assert.equal(repository.read('a'), 'crate\nzip\npatched\npatched\n');
+  for (const path of sources) assert.equal(readFileSync(join(HOME, path), 'utf8'), 'original\n');
+});
+
 // The change is one name, which its only mutant empties. The witness hears that this mutant ran.
 for (const [place, folder] of [
   ['the tree', '__dirname'],

@@ -7,6 +7,7 @@ import { entriesOf, foldersUp, isInside } from '../text/files.js';
 import { holdsSecret } from '../text/secret-values.js';
 import { agentIn, privateTo, type AgentNeeds } from './agents.js';
 import { inHome } from './homes.js';
+import type { StandIn } from './packages.js';
 import type { Policy } from './policy.js';
 import type { Rules } from './protocol.js';
 
@@ -20,6 +21,8 @@ export interface Confinement {
   folders: string[];
   /** Where its tools keep their caches. */
   env: Env;
+  /** What those that are Ralph's own take from the user's. */
+  links: { path: string; target: string }[];
   /** The names of the command's variables that it does not get. */
   withheld: string[];
 }
@@ -60,13 +63,16 @@ export function confinementOf(policy: Policy, command: Command, scratch: string,
   // Within a granted folder too, a socket stays hidden until it is named itself.
   const isGranted = (path: string): boolean => policy.writable.includes(withoutLinks(path));
   const granted = experiments ? [] : policy.writable;
+  const standIns = [policy.packages.gradle, ...(purpose === 'agent' ? policy.packages.forAgents : [])];
+  const folderOf = ({ variable }: StandIn): string => own(variable);
+  const unpacked = standIns.flatMap((each) => each.unpacked?.().map((name) => join(each.original, name)) ?? []);
 
   return {
     tree,
     rules: {
       writable: [...(reads ? [] : [tree]), ...caches, ...granted, ...ofAgent(agent?.logins), ...lent],
       // For a missing path, the sandbox would put a placeholder into the tree.
-      readOnly: [...(reads ? [tree] : []), ...[...policy.git, ...policy.kept].filter(existsSync)],
+      readOnly: [...(reads ? [tree] : []), ...[...policy.git, ...policy.kept, ...unpacked].filter(existsSync)],
       hidden: [
         ...[...policy.credentials, ...policy.hidden, ...sessions, ...keys],
         ...[...others, ...sockets].filter((path) => !isGranted(path)),
@@ -78,8 +84,14 @@ export function confinementOf(policy: Policy, command: Command, scratch: string,
     folders: caches,
     env: {
       ...policy.packages.variables(own, mayShare),
+      ...Object.fromEntries(standIns.map((each) => [each.variable, folderOf(each)])),
       ...(experiments && { NX_CACHE_DIRECTORY: own('nx-cache'), NX_WORKSPACE_DATA_DIRECTORY: own('nx-data') }),
     },
+    links: standIns
+      .flatMap((each) =>
+        each.parts.map((name) => ({ path: join(folderOf(each), name), target: join(each.original, name) })),
+      )
+      .filter(({ target }) => existsSync(target)),
     withheld: Object.keys(env).filter((each) => holdsSecret(each, env[each] ?? '') && !passed.has(each)),
   };
 }

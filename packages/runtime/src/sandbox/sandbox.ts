@@ -146,8 +146,8 @@ export class Sandbox implements Launcher {
     confinement: Confinement,
     { temporary, home }: Record<'temporary' | 'home', string>,
   ): string {
-    const { tree, rules, agent, folders } = confinement;
-    const { npmrc, root, packages } = this.policy;
+    const { tree, rules, agent, folders, links } = confinement;
+    const { npmrc, root } = this.policy;
     for (const folder of [temporary, home, ...folders]) makeFolder(folder);
     // The user's Nx must find its cache under the real home, and the user's hook must not write into the void.
     const isUsers = command.purpose === 'user-hook' || (command.purpose === 'nx' && tree === root);
@@ -173,10 +173,6 @@ export class Sandbox implements Launcher {
       NODE_USE_ENV_PROXY: '1',
     };
     const script = `${temporary}.sh`;
-    const links = [...packages.gradle].map(([name, target]) => ({
-      path: join(confinement.env.GRADLE_USER_HOME ?? home, name),
-      target,
-    }));
     writeFileSync(script, startScript(command, rules, { env, links, tools: this.#tools }));
     return script;
   }
