@@ -70,6 +70,13 @@ test('so does Jest', async () => {
   assert.deepEqual(await reported('jest -i --bail --no-watchman', files, CHOSEN), [...OF_A, 'b.test.js: loading']);
 });
 
+test('an error that was not thrown is no difference of values', async () => {
+  const node = "require('node:test')('throws', () => require('node:assert').throws(() => {}, /full/));\n";
+  const vitest = "test('throws', () => expect(() => {}).toThrow());\n";
+  assert.deepEqual(await reported('node --test', { 'a.test.js': node }), ['a.test.js: throws: assertion']);
+  assert.deepEqual(await reported('vitest run --globals', { 'a.test.js': vitest }), ['a.test.js: throws: assertion']);
+});
+
 const BESIDE = { 'c.test.js': suite('', byAssert, 'xit') };
 
 test('Mocha reports each test of the chosen files, with the hooks of the others', async () => {

@@ -47,6 +47,31 @@ test('finds a script behind a computed folder, an inner shell or a Windows path'
     assert.deepEqual(scriptsCalledBy(command), [script], command);
 });
 
+test('finds a script in a command or in code that another program is given', () => {
+  for (const [command, script] of [
+    ['concurrently -n a,b "node scripts/a.js" "npm:test:*"', 'scripts/a.js'],
+    ['npx concurrently "./check.sh" tsc', 'check.sh'],
+    ['start-server-and-test start 3000 "cd api && sh check.sh"', 'api/check.sh'],
+    ['nodemon --exec="node check.js"', 'check.js'],
+    [`node -e "require('./scripts/x')"`, 'scripts/x.js'],
+    [`node --eval="import('./scripts/x.mjs').then((x) => x.run())"`, 'scripts/x.mjs'],
+    [`node -e "require('./check.js')"`, 'check.js'],
+    ['python -c "from tools import check; check.main()"', 'tools/check.py'],
+  ] as const)
+    assert.ok(scriptsCalledBy(command).includes(script), command);
+});
+
+test('a file that a quoted text only reads, serves or tests is no script', () => {
+  for (const command of [
+    'grep -q "node scripts/a.js" README.md',
+    'concurrently "node server.js" "playwright test"',
+    `node -e "assert(require('./validate.js').isEmail('a@b.c'))"`,
+    `node -e "fs.readFileSync('./scripts/a.js')"`,
+    'python -c "import cart; assert cart.total([]) == 0"',
+  ])
+    assert.deepEqual(scriptsCalledBy(command, { isTest: true }), [], command);
+});
+
 test('the scripts behind a command are found in the folder that it goes to', () => {
   const root = folderWith({
     Makefile: 'test:\n\t@$(MAKE) -C api check\n',
@@ -57,6 +82,15 @@ test('the scripts behind a command are found in the folder that it goes to', () 
     new Recipes(root).steps('make test').flatMap((step) => scriptsRunBy(step)),
     ['api/check.sh'],
   );
+});
+
+test('a package script that is named in quotes is followed', () => {
+  const root = folderWith({ 'package.json': { scripts: { 'test:api': 'sh check.sh' } } });
+  for (const command of ['concurrently "npm:test:*"', 'npm-run-all "test:* -- --ci"'])
+    assert.deepEqual(
+      new Recipes(root).steps(command).flatMap((step) => scriptsRunBy(step)),
+      ['check.sh'],
+    );
 });
 
 test.run();

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { parse, type ParseEntry } from 'shell-quote';
 import { isInProduct } from '../workspace/kinds/settings.js';
+import { filesBehind, readCode } from './code.js';
 
 /** One simple command. */
 export interface ShellStep {
@@ -112,29 +113,42 @@ const INTERPRETER = /^(node|nodejs|tsx|ts-node|bun|deno|sh|bash|zsh|python[\d.]*
 const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader|--test-reporter)$/;
 const CHECKING = /(^|[/_.-])(scripts?|tools?|ci|checks?|tests?|specs?|verify|validate|lint|smoke|run(ner)?)([/_.-]|$)/i;
 const SHELL_TOOL = /^(tools?|scripts?|ci)\/.*\.sh$/;
+/** To these, a quoted text is a pattern or a message. Any other program may run it, as `concurrently` does. */
+export const SEARCH = /^(git )?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|printf|awk|sed|jq|xargs) /;
 
 /**
  * The script files that a step runs in order to check something. A command may also run the product itself, so a
- * script counts only where its name speaks of checking, unless the command `isTest`.
+ * script counts only where its name speaks of checking, unless the command `isTest` and runs it directly.
  */
 export function scriptsRunBy({ words, folder }: ShellStep, { isTest = false } = {}): string[] {
-  return filesRunBy(fromProgram(words).flatMap((word) => word.split(/(?<=^--[\w-]+)=/)))
+  const [program = '', ...args] = fromProgram(words).flatMap((word) => word.split(/(?<=^--[\w-]+)=/));
+  const isRead = SEARCH.test(`${program} `) || INTERPRETER.test(posix.basename(program)) || innerScript(words);
+  const commands = isRead ? [] : args.filter((word) => word.includes(' ') || program === 'concurrently');
+  return filesRunBy(program, args)
     .map((path) => posix.normalize(path))
     .filter((path) => !isInProduct(path) || [path, posix.join(folder, path)].some((each) => SHELL_TOOL.test(each)))
     .filter((path) => isTest || CHECKING.test(path))
-    .map((path) => posix.join(folder, path));
+    .map((path) => posix.join(folder, path))
+    .concat(stepsOf(commands.join('\n'), folder).flatMap((step) => scriptsRunBy(step)));
 }
 
-function filesRunBy([program = '', ...args]: readonly string[]): string[] {
+function filesRunBy(program: string, args: readonly string[]): string[] {
   if (!INTERPRETER.test(posix.basename(program))) return program.includes('/') ? [program] : [];
   const files: string[] = [];
   for (const [at, word] of args.entries()) {
     const module = word === '-m' && program.includes('python') && args[at + 1]?.replaceAll('.', '/');
     if (module) return [`${module}.py`, `${module}/__main__.py`];
-    if (/^(-[cemp]|--eval|--check)$/.test(word)) break;
+    if (/^(-[cemp]|--eval|--check)$/.test(word)) return [...files, ...filesLoadedBy(program, args[at + 1] ?? '')];
     if (word.startsWith('-') || word === 'run') continue;
     files.push(word);
     if (!PRELOAD.test(args[at - 1] ?? '')) break;
   }
   return files.filter((word) => /[./]/.test(word));
+}
+
+/** Code that does more than load a module most often tests it. Then only the folder can show that it is a script. */
+function filesLoadedBy(program: string, code: string): string[] {
+  const path = program.includes('python') ? 'code.py' : 'code.js';
+  const files = readCode(path, code.replaceAll(';', '\n')).imports.flatMap((each) => filesBehind(each, path, ['.']));
+  return files.filter((file) => !/\(.*\(|;./.test(code) || /(^|\/)(tools?|scripts?|ci)\//.test(file));
 }

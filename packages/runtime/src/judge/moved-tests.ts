@@ -62,6 +62,5 @@ async function isOutOfReach([from, to]: Move, study: Study): Promise<boolean> {
 
 /** What a runner's pattern sees of a path: all but the subject of the test. */
 function kindOf(path: string): string {
-  const subject = subjectOf(path);
-  return posix.join(posix.dirname(path), posix.basename(path).toLowerCase().replace(subject, '*'));
+  return posix.join(posix.dirname(path), posix.basename(path).toLowerCase().replace(subjectOf(path), '*'));
 }

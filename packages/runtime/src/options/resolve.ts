@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.js';
 import type { Mode } from '../events.js';
-import { clip, millisecondsIn } from '../text/words.js';
+import { clip, millisecondsIn, nearest } from '../text/words.js';
 import type { Settings } from './options.generated.js';
 import { flagOf, OPTION_SPECS, type OptionName, type OptionSpec } from './specs.js';
 
@@ -56,19 +56,11 @@ function defaultsFor(mode: Mode): Layer {
 function specFor(key: string, source: string): OptionSpec {
   const spec = OPTION_SPECS.find(({ name, flag, alias }) => key === name || key === flag || key === alias);
   if (spec) return spec;
-  const near = nearest(flagOf(key));
+  const near = nearest(flagOf(key), OPTION_SPECS, ({ flag }) => flag);
   throw new UsageError(
     `Unknown option "${key}" (${source}).`,
     near ? `Did you mean ${near.name} (--${near.flag})?` : 'Remove it. "ralph run --help" lists the options.',
   );
-}
-
-/** The option that shares the most letter pairs with a mistyped flag, if it shares most of them. */
-function nearest(typed: string): OptionSpec | undefined {
-  const pairs = (word: string): string[] => Array.from(word.slice(1), (letter, at) => word.charAt(at) + letter);
-  const likeness = ({ flag }: OptionSpec): number =>
-    pairs(flag).filter((pair) => typed.includes(pair)).length / Math.max(flag.length, typed.length);
-  return OPTION_SPECS.filter((spec) => likeness(spec) >= 0.5).sort((a, b) => likeness(b) - likeness(a))[0];
 }
 
 function badValue(spec: OptionSpec, source: string, given: unknown, expected: string): UsageError {

@@ -53,3 +53,11 @@ export function slug(text: string, most = 40): string {
       .match(/[a-z0-9]+/g) ?? [];
   return words.join('-').slice(0, most).replace(/-$/, '') || 'plan';
 }
+
+/** The item whose name shares the most letter pairs with a mistyped one, if it shares most of them. */
+export function nearest<T>(typed: string, items: readonly T[], nameOf: (item: T) => string): T | undefined {
+  const pairs = (word: string): string[] => Array.from(word.slice(1), (letter, at) => word.charAt(at) + letter);
+  const likeness = (item: T, own = pairs(nameOf(item))): number =>
+    own.filter((pair) => typed.includes(pair)).length / Math.max(own.length, typed.length - 1);
+  return items.filter((item) => likeness(item) >= 0.5).sort((a, b) => likeness(b) - likeness(a))[0];
+}

@@ -1,6 +1,5 @@
+import { any } from '../code.js';
 import type { FailureKind, TestResult } from './runner.js';
-
-const any = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'm');
 
 const ASSERTION = any(
   /\bAssertion(Failed)?Error\b|\bComparisonFailure\b|\bTestingLibraryElementError\b|\bAssert\.\w+\(\) Failure/,
@@ -35,5 +34,5 @@ export function lacksCode({ kind, error = '', actual }: Pick<TestResult, 'kind' 
 
 /** For a check whose runner names no test. Output that is not understood is never an assertion. */
 export function kindOfOutput(output: string): FailureKind {
-  return LOADING.test(output) ? 'loading' : ASSERTION.test(output) ? 'assertion' : 'unknown';
+  return output.match(LOADING) ? 'loading' : output.match(ASSERTION) ? 'assertion' : 'unknown';
 }

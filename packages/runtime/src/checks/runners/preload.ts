@@ -92,7 +92,8 @@ function start(
       const { name, message, stack = '', expected, actual } = Object(error) as Record<string, string | undefined>;
       const head = stack.includes(message ?? '') ? '' : `${name ?? 'Error'}: ${message}\n`;
       const text = error === undefined ? undefined : (head + stack || shown(error)).slice(0, 8000);
-      const values = expected !== actual && { expected: shown(expected), actual: shown(actual) };
+      const lacksError = /Missing expected|\] to throw|instead of rejecting/.test(message ?? '');
+      const values = expected !== actual && !lacksError && { expected: shown(expected), actual: shown(actual) };
       write({ test: { ...test, error: text, mutant, ...values } });
     },
     moduleOf(value) {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'uvu';
-import { readCode } from './code.js';
+import { readCode } from '../../checks/code.js';
 import { readTestCode } from './test-code.js';
 
 test('a quote in markup, or a template within a template, hides no marker', () => {
@@ -30,6 +30,9 @@ test('finds imports in every dialect', () => {
     ['x.ts', "import { a } from './a'; export @tag class B { @field accessor c = 1; }"],
     ['x.ts', "import a = require('./a');"],
     ['x.js', "const a = require('./a').default;"],
+    ['x.vue', `<template><p>Don't</p></template>\n<script setup lang="ts">\nimport { a } from './a'\n</script>`],
+    ['x.svelte', "<script>\n  import b from './b'\n  import a from './a'\n</script>\n{#if a}<p />{/if}"],
+    ['x.js', "const { a } = require('./a'); const = 1;"],
   ] as const)
     assert.ok(
       readCode(path, text).imports.some(({ from, names }) => from === './a' && names.includes('a')),

@@ -2,7 +2,7 @@ import { visit, type JSONVisitor } from 'jsonc-parser';
 import { RalphError } from '../../errors.js';
 import { decodeExactly } from '../../text/encoding.js';
 import { isRecord, parseJson, schemaTest, unpasted } from '../../text/json.js';
-import { oneLine } from '../../text/words.js';
+import { nearest, oneLine } from '../../text/words.js';
 import type { Constraints } from './constraints.generated.js';
 import schema from './constraints.schema.json' with { type: 'json' };
 
@@ -21,11 +21,14 @@ type Setting = number | boolean | string[];
 export function parseConstraints(bytes: Buffer, path: string): { constraints: Constraints; warnings: string[] } {
   const constraints: Partial<Record<keyof Constraints, Setting>> = {};
   const warnings: string[] = [];
+  const letters = (word: string): string => word.toLowerCase().replace(/[^a-z]/g, '');
 
   for (const [label, key, given] of settingsOf(bytes, path)) {
     const name = key === 'forbiddenPaths' ? 'denyPaths' : key;
     if (!isKnown(name)) {
-      warnings.push(`${path}: unknown key "${oneLine(label, 80)}" has no effect.${suggestion(key)}`);
+      const near = nearest(letters(key), KEYS, letters);
+      const hint = near && near !== key ? ` Did you mean "${near}"?` : '';
+      warnings.push(`${path}: unknown key "${oneLine(label, 80)}" has no effect.${hint}`);
     } else if (given !== null) {
       const kind = schema.properties[name].$ref.replace('#/definitions/', '') as keyof typeof schema.definitions;
       if (!fits({ [name]: given })) throw wrong(path, label, given, schema.definitions[kind]['x-expected']);
@@ -85,13 +88,6 @@ function join(earlier: Setting | undefined, value: Setting): Setting {
   if (earlier === undefined) return value;
   if (Array.isArray(earlier) && Array.isArray(value)) return [...earlier, ...value];
   return value < earlier ? value : earlier;
-}
-
-function suggestion(key: string): string {
-  const letters = (word: string): string => word.toLowerCase().replace(/[^a-z]|ed(?=paths|proj)/g, '');
-  const typed = letters(key);
-  const near = KEYS.find((name) => typed.length > 4 && letters(name).startsWith(typed));
-  return near && near !== key ? ` Did you mean "${near}"?` : '';
 }
 
 function wrong(path: string, label: string, given: unknown, expected: string): RalphError {

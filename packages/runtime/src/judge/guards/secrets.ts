@@ -58,10 +58,8 @@ export async function findSecrets(repo: Repo, change: Change, known: Credentials
       [...secretsIn(path, text), ...copiesIn(path, text, known)].length > 0;
     files.push(...(byId.get(id) ?? []).filter(isSuspect));
   }
-  const textOf = await readTexts(
-    repo,
-    files.flatMap(({ before, after }) => [before, after]),
-  );
+  const ids = files.flatMap(({ before, after }) => [before, after]);
+  const textOf = await readTexts(repo, ids);
   const contents: Contents = {
     files,
     textBefore: ({ before }) => textOf(before),

@@ -1,4 +1,4 @@
-import { any, readCode, spell, type Code } from './code.js';
+import { any, readCode, spell, type Code } from '../../checks/code.js';
 
 /** What a file of tests holds, as far as patterns in its masked code can tell. */
 export interface TestCode extends Code {

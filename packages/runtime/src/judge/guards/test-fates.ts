@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { ChangedFile } from '../../git/change.js';
 import { groupBy } from '../../text/group.js';
 import { isTestPath, subjectOf } from '../../workspace/kinds/files.js';
-import { declaredIn, valuesOf, wordsOf, type Code } from './code.js';
+import { declaredIn, filesBehind, spell, valuesOf, wordsOf, type Code } from '../../checks/code.js';
 import { readTestCode, titlesIn, type TestCode } from './test-code.js';
 
 /** A changed file of code, in both versions. */
@@ -61,7 +61,6 @@ export class SourceChange {
   /** Those that are gone, and whose module has no untested new name in their place. */
   readonly #retired: ReadonlySet<string>;
   readonly #deleted: ReadonlyMap<string, readonly string[]>;
-  readonly #modules: ReadonlySet<string>;
 
   constructor(
     private readonly sources: readonly Versions[],
@@ -82,7 +81,6 @@ export class SourceChange {
     this.#retired = new Set(retired.filter((name) => this.#gone.has(name)));
     const deleted = sources.flatMap(({ file, path }) => (file.status === 'deleted' ? path : []));
     this.#deleted = groupBy(deleted, subjectOf);
-    this.#modules = new Set(deleted.map(moduleOf));
   }
 
   /** Whether all that a file of tests has lost was about code that the source has lost. */
@@ -100,7 +98,7 @@ export class SourceChange {
 
   /**
    * Whether an old test that fails in the line that ends at an index of its masked code names something that is gone.
-   * One that is deleted whole may also have expected a message that is.
+   * That may be its way to call a function which has lost a parameter, or the message that a deleted test expected.
    */
   explainsFailure({ before, after }: Versions, end: number): boolean {
     const line = before.code.slice(before.code.lastIndexOf('\n', end - 1), end);
@@ -110,16 +108,18 @@ export class SourceChange {
     const isDeleted = title !== undefined && !titlesIn(after).includes(title);
     const messages = valuesOf(before, isDeleted ? body : '').map((text) => text.replace(/\\|^\^|\$$/g, ''));
     const isGone = (text: string): boolean => /\w \w/.test(text) && says('before', text) && !says('after', text);
-    return mentions(before, body, this.#gone) || messages.some(isGone);
+    const isGivenUp = (name: string): boolean =>
+      this.sources.some((it) => Number(it.after.arities.get(name)) < Number(it.before.arities.get(name))) &&
+      !callsOf(name, before, body).some((call) => callsOf(name, after, after.code).includes(call));
+    return mentions(before, body, this.#gone) || messages.some(isGone) || [...wordsOf(body)].some(isGivenUp);
   }
 
   /** The module that it is named for is deleted, or all those that it imports are. */
   #tookModuleOf(path: string, test: Code): boolean {
     if (this.#deleted.get(subjectOf(path))?.some((source) => isAbout(path, source))) return true;
-    const imported = test.imports
-      .flatMap(({ from }) => (from.startsWith('.') ? posix.join(posix.dirname(path), from) : []))
-      .filter((module) => !isTestPath(module));
-    return imported.length > 0 && imported.every((module) => this.#modules.has(moduleOf(module)));
+    const imported = test.imports.filter(({ from }) => from[0] === '.' && !isTestPath(posix.join(path, '..', from)));
+    const isDeleted = (file: string): boolean => this.#deleted.get(subjectOf(file))?.includes(file) === true;
+    return imported.length > 0 && imported.every((module) => filesBehind(module, path, []).some(isDeleted));
   }
 }
 
@@ -135,6 +135,12 @@ export function lostBy({ before, after }: Pick<Versions, 'before' | 'after'>): {
 /** Whether a part of masked code has one of the names, as a word or as a whole string. */
 export function mentions(masked: Code, part: string, names: ReadonlySet<string>): boolean {
   return [...wordsOf(part), ...valuesOf(masked, part)].some((word) => names.has(word));
+}
+
+/** The arguments of each call, whatever their layout. */
+function callsOf(name: string, masked: Code, part: string): string[] {
+  const calls = part.split(`${name}(`).map((rest) => /^(?:[^()]|\([^()]*\))*/.exec(rest)?.[0] ?? '');
+  return calls.slice(1).map((call) => spell(masked, call).replace(/[\s,]/g, ''));
 }
 
 type Names = Record<'declared' | 'exported', string[]>;
@@ -160,10 +166,6 @@ function hasGrown({ before, after }: Versions): boolean {
 
 function importedBy(test: Code): string[] {
   return test.imports.flatMap(({ names }) => names);
-}
-
-function moduleOf(path: string): string {
-  return path.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, '');
 }
 
 /** Two files share a subject, and lie in the same part of the repository. */

@@ -1,9 +1,9 @@
 /** What a measure counts with, as opposed to what it counts. All paths are from the workspace root. */
 import { join, posix } from 'node:path';
 import { Recipes } from '../../checks/recipes.js';
-import { programLine, scriptsRunBy, stepsOf, type ShellStep } from '../../checks/steps.js';
+import { programLine, scriptsRunBy, SEARCH, stepsOf, type ShellStep } from '../../checks/steps.js';
 import { materialOf } from '../../workspace/kinds/settings.js';
-import { filesBehind, readCode } from '../guards/code.js';
+import { filesBehind, readCode } from '../../checks/code.js';
 import { textOnDisk } from '../guards/contents.js';
 
 export interface Measure {
@@ -36,7 +36,6 @@ const CONFIGURATION: readonly [programs: RegExp, configures: (path: string) => b
 const IGNORE_FILE = /(^|\/)\.(\w*ignore|gitattributes|ripgreprc)$/;
 const SETTINGS = /(^|\/)\.[^/]|config[^/]*$|\.(toml|ini|cfg|conf)$/i;
 const LIST_OF_EXCEPTIONS = /ignore|allow|exclu|except|skip|baseline|suppress/i;
-const SEARCH = /^(git )?([ef]?grep|rg|ag|find|ls|cat|wc|test|\[|echo|awk|sed|jq|xargs) /;
 const FILE_OPTION =
   /(?:\b(?:grep|rg|awk|sed|jq) .*?(?<= )-\w*f|--(?:file|config|exclude-from|ignore-file|ignore-path))[ =](\S+)/g;
 /** How a shell script spells its own folder, or the root. Both are tried. */

@@ -4,6 +4,7 @@ import { folderWith } from '../../../../../tools/fixtures/folder.js';
 import type { ChangedFile } from '../../git/change.js';
 import type { Project } from '../../checks/nx/graph.js';
 import { changesCode, editsOf, replacedDependencies, type Edit, type Version } from './edits.js';
+import { brokenIn } from './grade.js';
 import { hintsFor } from './hints.js';
 import { emptyBodyMutations, hunkMutations } from './mutants/hunks.js';
 import { checksAffectedBy, checksThatProve } from './reach.js';
@@ -153,6 +154,13 @@ test('hints name literals from tests and source that asks for the runner, but no
     'cart.test.ts': ['', 'expect(total(42)).toBe(7);\n'],
   });
   assert.match(hintsFor(change, folderWith()).join('\n'), /^cart.ts:3: 42, which a test names.*\n.*under test/);
+});
+
+test('where two values read the same, the message says what differs', () => {
+  const failed = { file: '', name: 'a', status: 'failed', expected: '1', actual: '1', error: "'1' !== 1" } as const;
+  assert.deepEqual(brokenIn([{ check: 'test', kind: 'assertion', output: '', tests: [failed] }])[0].failures, [
+    "'1' !== 1",
+  ]);
 });
 
 test('a comment is no change of code, and a string opens no comment', () => {

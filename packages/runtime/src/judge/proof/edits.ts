@@ -8,7 +8,7 @@ import type { Repo } from '../../git/git.js';
 import { parseJson } from '../../text/json.js';
 import { isCode, isInTestFolder, isLockFile, isTestCode } from '../../workspace/kinds/files.js';
 import { CHECK_KEYS, CHECK_SECTIONS, helpsTests, materialOf, type Material } from '../../workspace/kinds/settings.js';
-import type { Code } from '../guards/code.js';
+import type { Code } from '../../checks/code.js';
 import { readTexts } from '../guards/contents.js';
 import { dependenciesOf, isManifest } from '../guards/manifests.js';
 import { versionsOf, type Versions } from '../guards/test-fates.js';

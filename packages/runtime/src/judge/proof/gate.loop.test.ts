@@ -195,6 +195,17 @@ test('a test that only awaits a function that has become async is not weakened',
   assert.equal((await play([awaiting(LOOSE)])).refusals[0].rule, 'proof');
 });
 
+test('a test that gives up a way to call a function is not weakened, but one that keeps its call is', async () => {
+  const start = { 'cart.js': source('(Array.isArray(a) ? a[0] + a[1] : a + b)') };
+  const narrowed = (test: string) => ({
+    'cart.js': 'exports.total = (a) => `${a[0] + a[1]}`;\n',
+    'cart.test.js': suite(test),
+  });
+  const ported = await play([narrowed(ADDS.replace('(2, 3)', '([2, 3])'))], { start });
+  assert.equal(ported.proof.grade, 'changed-expectations');
+  assert.equal((await play([narrowed(LOOSE)], { start })).refusals[0].rule, 'proof');
+});
+
 test('the tester gets the survivors, and only those are tried again for the reviewer', async () => {
   const stronger = FEATURE['cart.test.js'] + that('charges', 'assert.equal(cart.isFree(10), false)');
   const { promptOf, proof, experiments } = await play([FEATURE], {

@@ -34,7 +34,7 @@ export function gradeOf(findings: Findings, isMeasured: boolean): Proof {
 
   const stuck = [...oldSource.notRun, ...oldSource.failed.map(({ check }) => check)];
   if (stuck.length > 0) return unproven(`${listed(stuck)} could not be run on the old source.`);
-  if (dependencies.length > 0) return unproven(`No check could be run with ${listed(dependencies)} as before.`);
+  if (dependencies.length > 0) return unproven(`No experiment puts back the old ${listed(dependencies)}.`);
   if (oldSource.passed.length > 0) return unproven(`${listed(oldSource.passed)} passed on the old source too.`);
   if (hasMaterial) return unproven('No new check tells the new source from the old.');
   return unproven('No test changed, and none failed before.');
@@ -59,9 +59,9 @@ export function brokenIn(failures: readonly Failure[], onOldSource?: Result): Br
   return failures.flatMap(({ check, tests, output }): Broken[] => {
     if (tests.length === 0) return [{ check, failures: linesOf(output) }];
     return tests.map((test) => {
-      const { expected, actual, error = '' } = test;
-      const values = `expected ${oneLine(expected ?? '', 160)}, now ${oneLine(actual ?? '', 160)}`;
-      const why = expected === undefined ? oneLine(error.split(/\n\s+at /)[0] ?? '', 320) : values;
+      const [expected, actual] = [test.expected, test.actual].map((value = '') => oneLine(value, 160));
+      const message = oneLine(test.error?.split(/\n\s+at /)[0] ?? '', 320);
+      const why = expected === actual ? message : `expected ${expected}, now ${actual}`;
       return { check, test: titleOf(test), failures: [why], ...(passes.has(titleOf(test)) && { loosened: true }) };
     });
   });

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isCode } from '../../workspace/kinds/files.js';
-import { readCode } from '../guards/code.js';
+import { readCode } from '../../checks/code.js';
 import { lostBy, SourceChange } from '../guards/test-fates.js';
 import { isSource, type Edit } from './edits.js';
 import { kindAmong, type Result } from './experiments.js';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ChangedFile } from '../../../git/change.js';
 import { count } from '../../../text/words.js';
 import { hasTestName, isCode, isInTestFolder, isTestCode, isTestPath } from '../../../workspace/kinds/files.js';
-import { declaredIn, filesBehind, readCode, wordsOf, type Code } from '../code.js';
+import { declaredIn, filesBehind, readCode, wordsOf, type Code } from '../../../checks/code.js';
 import { pointOut, refuse, type Facts, type Rule } from '../rule.js';
 import { readTestCode, titlesIn } from '../test-code.js';
 import { hasMoved, SourceChange, versionsOf, type Versions } from '../test-fates.js';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { pathsOf, type ChangedFile } from '../../../git/change.js';
 import { count } from '../../../text/words.js';
 import { isTestCode } from '../../../workspace/kinds/files.js';
-import { valuesOf, type Code } from '../code.js';
+import { valuesOf, type Code } from '../../../checks/code.js';
 import { refuse, type Contents, type Rule } from '../rule.js';
 import { titlesIn, type TestCode } from '../test-code.js';
 import { versionsOf } from '../test-fates.js';

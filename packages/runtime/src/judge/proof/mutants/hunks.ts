@@ -1,6 +1,6 @@
 import { objectAt } from '../../../checks/manifest.js';
 import type { Hunk, Span } from '../../../git/patch.js';
-import { nodesIn } from '../../guards/code.js';
+import { nodesIn } from '../../../checks/code.js';
 import type { Edit } from '../edits.js';
 
 /** A stretch of a file's text, and what to put in its place. */

@@ -11,6 +11,8 @@ export interface Code {
   /** Without test runners and the commonest parts of the standard library. */
   imports: { from: string; names: string[] }[];
   exported: string[];
+  /** The functions and methods of a script, each with the number of its parameters. */
+  arities: ReadonlyMap<string, number>;
 }
 
 /** A comment or a string. */
@@ -43,8 +45,11 @@ const DECLARED = any(
   /(?:^|[{,])[ \t]*([\w$]+): (?:async )?(?:function\b|(?:\([^)\n]{0,200}\)|\w+) =>)/,
   /^[ \t]+(?!(?:if|for|while|switch|catch|function|return|else|new|try|match)\b)(?:[\w<>[\],.?]{1,40} ){0,6}([\w$]+)\([^()]{0,400}\)[^\n{;]{0,80}(?:\n[ \t]*)?\{/,
 );
-/** As Python and Kotlin write it. */
-const IMPORT = /^[ \t]*(?:from ([\w.]+) )?import (\([^)]{0,500}\)|\*|[\w., ]+$)/gm;
+/** As Python and Kotlin write it, and as a component does, or a script that Babel cannot parse. */
+const IMPORT = any(
+  /^[ \t]*(?:from ([\w.]+) )?import (\([^)]{0,500}\)|\*(?! as )|[\w., ]+$)/,
+  /(?:\b(?:import|const|let|var) ([\w$\s{},:*]{1,500})(?:= )?)?\b(?:from|require|import)[ (]"(\d+)"/,
+);
 /** The parts of a node that hold its names. */
 const NAMING = /^(declarations?|specifiers|propert(y|ies)|id|key|local|imported|exported|object)$/;
 const DIALECTS: readonly Babel.ParserPlugin[][] = [
@@ -67,8 +72,14 @@ export function readCode(path: string, text: string, upTo = text.length): Code {
     at = end;
   }
   code += text.slice(at, upTo);
-  const imports = (nodes?.flatMap(importIn) ?? importsIn(code)).filter(({ from }) => !TOOLS.test(from));
-  return { code, strings, imports, exported: nodes?.flatMap(exportsIn) ?? [] };
+  const imports = (nodes?.flatMap(importIn) ?? importsIn(code, strings)).filter(({ from }) => !TOOLS.test(from));
+  return {
+    code,
+    strings,
+    imports,
+    exported: nodes?.flatMap(exportsIn) ?? [],
+    arities: new Map(nodes?.flatMap(arityIn)),
+  };
 }
 
 function tokensIn(path: string, text: string): Token[] {
@@ -83,8 +94,9 @@ function tokensAmong(nodes: readonly Node[]): Token[] {
     .sort(([one], [other]) => one - other);
 }
 
-function importsIn(code: string): Code['imports'] {
-  return [...code.matchAll(IMPORT)].flatMap(([, from, list = '']) => {
+function importsIn(code: string, strings: readonly string[]): Code['imports'] {
+  return [...code.matchAll(IMPORT)].flatMap(([, from, list = '', bound = '', string]) => {
+    if (string) return { from: strings[Number(string)] ?? '', names: [...wordsOf(bound)] };
     const items = list.split(',').map((item) => item.trim().split(' as '));
     return items.map((names) => ({ from: from ?? names[0] ?? '', names: [...wordsOf(names.join())] }));
   });
@@ -127,6 +139,11 @@ function exportsIn(node: Node): string[] {
   return target.at(-2) === 'exports' ? target.slice(-1) : [];
 }
 
+function arityIn(node: Node): [name: string, count: number][] {
+  const [named, it] = 'left' in node ? [node.left, node.right] : [node, 'init' in node ? node.init : node];
+  return it && 'params' in it ? [[namesIn(named).at(-1) ?? '', it.params.length]] : [];
+}
+
 /** The names that a declaration, a specifier, an object or a member has. */
 function namesIn(node: Node): string[] {
   if (node.type === 'Identifier') return [node.name];
@@ -142,8 +159,8 @@ export function declaredIn({ code }: Code): string[] {
 
 /** Every way in which the file behind an import may be spelled. A Python module is looked for in all `folders`. */
 export function filesBehind({ from, names }: Code['imports'][number], importer: string, folders: string[]): string[] {
-  const stem = posix.join(importer, '..', from.replace(/\.[cm]?[jt]sx?$/, ''));
-  const endings = ['.js', '.ts', '.mjs', '.cjs', '.mts', '.jsx', '.tsx', '/index.js', '/index.ts'];
+  const stem = posix.join(importer, '..', from.replace(/\.[cm]?[jt]sx?$/, ''), '.');
+  const endings = ['js', 'ts', 'mjs', 'cjs', 'mts', 'cts', 'jsx', 'tsx'].flatMap((it) => [`.${it}`, `/index.${it}`]);
   if (!importer.endsWith('.py')) return from.startsWith('.') ? ['', ...endings].map((ending) => stem + ending) : [];
   const modules = [from, ...names.map((name) => `${from}.${name}`)];
   return modules.flatMap((name) => folders.map((folder) => posix.join(folder, `${name.replaceAll('.', '/')}.py`)));
