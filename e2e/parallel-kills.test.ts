@@ -19,7 +19,8 @@ PATH=\${PATH#*:}
 instant() {
   [ -e "$LOG" ] || return 0
   echo "$*" | tr '\\n' ' ' >> "$LOG"; echo >> "$LOG"
-  [ "$(wc -l < "$LOG")" = "$KILL_AT" ] || return 0
+  # Two calls at once may both count past the chosen instant.
+  [ "$KILL_AT" != 0 ] && [ "$(wc -l < "$LOG")" -ge "$KILL_AT" ] || return 0
   # As a merge that has written one file, and emptied the next.
   case "$*" in before*--ff-only*) [ -e a ] || { echo precious > a; : > shared; : > .git/index.lock; };; esac
   kill -9 $PPID; exit 1

@@ -12,12 +12,16 @@ import { ralph } from '../support/ralph.js';
 const PHASES = ['One', 'Two'];
 const realGit = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
 
-/** Every step counts itself, and the one whose number is `KILL_AT` kills Ralph. Built-ins keep that quick. */
+/**
+ * Every step counts itself, and the first to reach `KILL_AT` kills Ralph: two steps at once may both count past it.
+ * Built-ins keep that quick.
+ */
 const STEP = `step() {
   echo "$1" >> "$STAGE/steps"
   printf . >> "$STAGE/dots"
   read -r dots < "$STAGE/dots"
-  if [ \${#dots} = "$KILL_AT" ]; then read -r pid < "$STAGE/pid"; kill -9 "$pid"; fi
+  [ "$KILL_AT" != 0 ] && [ \${#dots} -ge "$KILL_AT" ] && mkdir "$STAGE/killed$START" 2> /dev/null || return 0
+  read -r pid < "$STAGE/pid"; kill -9 "$pid"
 }`;
 const script = (body: string): string => `#!/bin/sh\n${STEP}\n${body}`;
 
@@ -59,6 +63,7 @@ export class Scenario {
   });
   readonly repo: Repository = repositoryWith({ 'README.md': 'A shop.\n' }, bareEnv());
   readonly #flags: string[];
+  #starts = 0;
 
   constructor(flags: string[]) {
     this.#flags = flags;
@@ -68,7 +73,8 @@ export class Scenario {
   start(killAt = 0) {
     const { stage, repo } = this;
     writeFiles(stage, { steps: '', dots: '' });
-    const env = { STAGE: stage, KILL_AT: String(killAt), PATH: `${join(stage, 'bin')}${delimiter}${repo.env.PATH}` };
+    const PATH = `${join(stage, 'bin')}${delimiter}${repo.env.PATH}`;
+    const env = { STAGE: stage, KILL_AT: String(killAt), START: String(++this.#starts), PATH };
     const args = ['run', '--roles=coder', '--agent-command=agent', '--verify-cmd=check', ...this.#flags];
     const running = ralph(repo, args, { env });
     writeFiles(stage, { pid: String(running.pid) });
