@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import { TAG_VARIABLE } from '../../packages/runtime/src/process/end.js';
 import { system } from '../../packages/runtime/src/system/current.js';
 import { treesHomeOf } from '../../packages/runtime/src/record/local/folders.js';
-import { folderWith } from '../../tools/fixtures/folder.js';
+import { folderWith, writeFiles } from '../../tools/fixtures/folder.js';
 import { plannedRepository, planOf } from '../../tools/fixtures/loop.js';
 import { agentThatRuns, hasSandbox } from '../../tools/fixtures/sandbox.js';
 import { exits, start, testOnBoth } from '../cli/runtimes.js';
@@ -67,7 +67,7 @@ if (hasSandbox()) {
     assert.ok(existsSync(stray));
   });
 
-  test("two lanes work inside, the user's Nx finds what their checks cached, and no plugin ever loads outside", async () => {
+  test("two lanes and a hook use Nx inside, the user's Nx finds what they cached, and no plugin ever loads outside", async () => {
     const outside = folderWith();
     const workspace = sandboxedWorkspace({
       ...PROJECTS,
@@ -75,6 +75,8 @@ if (hasSandbox()) {
       'plugin.cjs': `try { require('node:fs').writeFileSync('${outside}/loaded', ''); } catch {}`,
       'nx.json': { ...NX_JSON, plugins: [{ plugin: 'ralph', options: { sandbox: true } }, './plugin.cjs'] },
     });
+    const hook = '#!/bin/sh\nnode_modules/.bin/nx run app:test\n';
+    writeFiles(workspace.root, { '.git/hooks/pre-commit': hook });
     const script = `touch apps/app/$RALPH_PHASE_TITLE ${workspace.root}/stray; node_modules/.bin/nx run app:test`;
     const args = ['--concurrency=2', '--roles=coder', `--agent-command=${agentThatRuns(script)}`];
     const { exitCode, all } = await workspace.ralph(['run', ...args]);

@@ -28,7 +28,7 @@ export function describePolicy(policy: Policy, agents: readonly string[], env: E
   return [
     'Sandbox:',
     `  Writable: ${list(['the tree that a process runs in', 'a private home and temporary folder', ...policy.packages.shared, ...policy.writable])}`,
-    `  Writable for checks alone: ${list(policy.nxCaches)}`,
+    `  Writable for checks and git hooks alone: ${list(policy.nxCaches)}`,
     '  Read-only: all else. Experiments write nothing of yours, and reading roles not even the tree',
     `  Unreadable: ${list(["this machine's sockets", ...policy.hidden])}, and the usual homes of credentials, such as ~/.ssh (here: ${list(present)})`,
     `  Reachable: ${list(policy.hosts)}`,

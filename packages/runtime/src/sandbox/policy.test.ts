@@ -100,7 +100,7 @@ test("the workspace's own registries and remote cache are reachable, and tokens 
   assert.ok((await setUp()).policy.hosts.includes('registry.npmjs.org'));
 });
 
-test("only checks write the user's Nx cache, and an experiment writes nothing of the user's", async () => {
+test("only checks and hooks write the user's Nx cache, and an experiment writes nothing of the user's", async () => {
   const home = { '.cargo/registry/a': '', '.cache/go-build/a': '', 'out/a': '' };
   const { policy, HOME } = await setUp({ files: { 'nx.json': {} }, home, options: { sandboxWrite: '~/out' } });
   const tree = join(policy.trees, '1/check/shop');
@@ -112,6 +112,7 @@ test("only checks write the user's Nx cache, and an experiment writes nothing of
     [true, true],
     [true, true],
   ]);
+  assert.deepEqual(of('commit').rules.writable, check.rules.writable);
   assert.deepEqual(experiment.rules.writable, [tree, `${tree}.spare`]);
   assert.deepEqual(
     [check.env.GOCACHE, experiment.env.GOCACHE],
@@ -179,6 +180,20 @@ test('each system is told its own remedy', () => {
   const onUbuntu = (name) => (name.includes('apparmor') ? '1' : '');
   assert.match(cannotStart('bwrap: no', onUbuntu).remedy, /apparmor_restrict_unprivileged_userns=0/);
   assert.match(cannotStart('bwrap: no', () => '').remedy, /Docker/);
+});
+
+test('Node 22, which warns of it in every process, is told of the proxy only for an install or a named host', async () => {
+  const { node } = process.versions;
+  const told = async (value, options = {}) => {
+    Object.defineProperty(process.versions, 'node', { value });
+    const { of } = await setUp({ options }).finally(() =>
+      Object.defineProperty(process.versions, 'node', { value: node }),
+    );
+    return ['check', 'agent', 'install'].filter((purpose) => of(purpose).env.NODE_USE_ENV_PROXY);
+  };
+  assert.deepEqual(await told('22.22.0'), ['install']);
+  assert.deepEqual(await told('22.22.0', { sandboxHost: ['example.test'] }), ['check', 'agent', 'install']);
+  assert.deepEqual(await told('24.11.0'), ['check', 'agent', 'install']);
 });
 
 test.run();

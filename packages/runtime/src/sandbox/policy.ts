@@ -44,6 +44,8 @@ export interface Policy {
   /** What `--sandbox-hide` names. */
   hidden: string[];
   hosts: string[];
+  /** Node's `fetch` is told to use the proxy. Node 22 then warns in every process, which fails tests of a program's output. */
+  proxiesFetch: boolean;
   /** The secret-looking variables that every process gets. */
   passed: string[];
   /** The user's own, by which the parts of the home are found. */
@@ -110,6 +112,7 @@ export async function readPolicy(workspace: Workspace, settings: SandboxSettings
     ].filter((path) => !isGranted(path)),
     hidden,
     hosts: [...new Set([...packages.hosts, ...nx.hosts, ...settings.sandboxHost.map(hostNamed)])],
+    proxiesFetch: settings.sandboxHost.length > 0 || !process.versions.node.startsWith('22.'),
     passed: settings.sandboxEnv.map(variableNamed),
     env,
     npmrc,

@@ -43,7 +43,8 @@ export function confinementOf(policy: Policy, command: Command, scratch: string,
   const [kept, spare] = [`${beside}.caches`, `${beside}.spare`];
   const own = (variable: string, mustWrite = true): string => join(mustWrite && !mayShare ? spare : kept, variable);
 
-  const mayCache = purpose === 'check' || purpose === 'nx';
+  // A hook may start Nx, which fails where it cannot write its database.
+  const mayCache = ['check', 'nx', 'commit'].includes(purpose);
   const shared = [
     kept,
     ...(isOwn ? [annexOf(tree)] : []),
@@ -85,6 +86,7 @@ export function confinementOf(policy: Policy, command: Command, scratch: string,
     env: {
       ...policy.packages.variables(own, mayShare),
       ...Object.fromEntries(standIns.map((each) => [each.variable, folderOf(each)])),
+      ...((policy.proxiesFetch || purpose === 'install') && { NODE_USE_ENV_PROXY: '1' }),
       ...(experiments && { NX_CACHE_DIRECTORY: own('nx-cache'), NX_WORKSPACE_DATA_DIRECTORY: own('nx-data') }),
     },
     links: standIns

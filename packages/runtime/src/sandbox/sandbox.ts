@@ -169,8 +169,6 @@ export class Sandbox implements Launcher {
       CHROME_CONFIG_HOME: temporary,
       // Otherwise `git status` would try to write the index.
       GIT_OPTIONAL_LOCKS: '0',
-      // Node's `fetch` goes through a proxy only when it is told to.
-      NODE_USE_ENV_PROXY: '1',
     };
     const script = `${temporary}.sh`;
     writeFileSync(script, startScript(command, rules, { env, links, tools: this.#tools }));
