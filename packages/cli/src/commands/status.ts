@@ -10,7 +10,7 @@ export const command: Command = {
   async run({ flags, selection }) {
     const status = await readStatus(selection);
     if (flags.json) printJson(status);
-    else print(statusText(status));
+    else print(statusText(status, selection));
 
     for (const warning of status.loops.flatMap(({ warnings }) => warnings)) warn(`ralph: ${warning}`);
     const errors = status.loops.flatMap(({ error }) => error ?? []);

@@ -139,8 +139,7 @@ function writable({ root, repo }: Workspace, env: Env): Finding[] {
 }
 
 function noPlan({ cwd, nxRoot }: Workspace): Finding {
-  const start = nxRoot ? initCommand(nxRoot, 'NAME') : 'ralph init';
-  const remedy = `Start one with "${start}", or name one with --plan.`;
+  const remedy = `Start one with "${initCommand(nxRoot)}", or name one with --plan.`;
   return warning(`There is no plan in ${cwd}, so only a prompt can be run.`, remedy);
 }
 

@@ -1,17 +1,19 @@
 /** `ralph status` in words. */
 import { posix } from 'node:path';
+import { initCommand } from '../checks/nx/workspace.js';
 import { dotted, duration, spending } from '../output/figures.js';
 import { isOpen } from '../plan/plan.js';
 import { countGrades, gradesText } from '../proof.js';
 import { progressOf, type Running } from '../record/model.js';
 import { count, oneLine } from '../text/words.js';
+import { findWorkspace, type Selection } from '../workspace/workspace.js';
 import { campaignLines, wholeCampaignLines } from './campaign/status.js';
 import type { LoopStatus, Status } from './status.js';
 
 /** Of a long plan, this many phases around the first open one. */
 const MOST_PHASES = 12;
 
-export function statusText({ loops, prompt, campaigns = [] }: Status): string {
+export function statusText({ loops, prompt, campaigns = [] }: Status, selection?: Selection): string {
   const isSummed = ({ plan, state, interrupted, lastFailure }: LoopStatus): boolean =>
     loops.length > 1 &&
     (state === 'closed' || state === 'open') &&
@@ -23,7 +25,7 @@ export function statusText({ loops, prompt, campaigns = [] }: Status): string {
     ...loops.filter((loop) => !isSummed(loop)).map((loop) => describe(loop, loops.length === 1).join('\n')),
     ...(prompt ? [`A prompt is running: process ${prompt.pid}, since ${prompt.since}.`] : []),
   ];
-  return parts.join('\n\n') || 'There is no plan here. "ralph init" starts one.';
+  return parts.join('\n\n') || `There is no plan here. "${initCommand(findWorkspace(selection).nxRoot)}" starts one.`;
 }
 
 function describe(loop: LoopStatus, inFull: boolean): string[] {

@@ -4,6 +4,7 @@ import { test } from 'uvu';
 import { scriptedAgent } from '../../../../tools/fixtures/agent.js';
 import { planOf, plannedRepository, runIn } from '../../../../tools/fixtures/loop.js';
 import { repositoryWith } from '../../../../tools/fixtures/repository.js';
+import { statusText } from './status-lines.js';
 import { readStatus } from './status.js';
 
 const PLAN = planOf('One');
@@ -81,6 +82,12 @@ test('gives what the agent has cost, across runs', async () => {
   const agent = { name: 'own', call: async () => ({ message: 'Thinking.', usage }) };
   for (let run = 0; run < 2; run++) await runIn(repo, undefined, { maxIterations: 1 }, { agent });
   assert.equal(statusIn(repo).loops[0].usage.costUsd, 0.5);
+});
+
+test('with no plan, it names the generator in an Nx workspace, and the program elsewhere', () => {
+  const textIn = (repo) => statusText(statusIn(repo), { cwd: repo.root, env: repo.env });
+  assert.match(textIn(repositoryWith({ 'nx.json': {} })), /nx g \S*ralph:init --project=NAME" starts one/);
+  assert.match(textIn(repositoryWith({ a: '' })), /"ralph init" starts one/);
 });
 
 test.run();

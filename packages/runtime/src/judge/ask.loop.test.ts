@@ -68,7 +68,9 @@ test("a fixer counts in the answer, but writes to the agent's tree only after th
   const run = `ralph check > ${heard.path} && cat broken >> ${heard.path}`;
   const agent = scriptedAgent([{ write: { a: '1', broken: 'untouched' }, run, say: CLAIM }]);
   const fixCmd = [`echo fix >> ${ran.path}; rm -f broken`];
-  await runIn(repo, agent, { fixCmd, verifyCmd: [`[ ! -e a ] || echo check >> ${ran.path}; ${CHECK}`], maxPhases: 1 });
+  const verifyCmd = [`[ ! -e a ] || echo check >> ${ran.path}; ${CHECK}`];
+  const { notices } = await runIn(repo, agent, { fixCmd, verifyCmd, maxPhases: 1 });
+  assert.deepEqual(notices.match(/The fixers rewrote .*/g), ['The fixers rewrote broken.']);
   assert.match(heard.lines().join('\n'), /Passed.*\nuntouched$/);
   assert.deepEqual([ran.lines(), repo.has('a'), repo.has('broken')], [['fix', 'check'], true, false]);
 });

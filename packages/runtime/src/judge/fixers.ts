@@ -9,7 +9,7 @@ const MOST_ROUNDS = 4;
 /** Does by machine what would otherwise cost a refusal and an agent call. It refuses nothing. */
 export const fixers: Gate = {
   name: 'fixers',
-  async judge(iteration, { change, alteredBy, byHand }) {
+  async judge(iteration, { change, alteredBy, asked, byHand }) {
     const { session, job, lane } = iteration;
     const { fix, fixCmd: commands } = job.settings;
     const isFixed =
@@ -29,7 +29,7 @@ export const fixers: Gate = {
       session.say('info', oneLine(output.slice(-300), 300));
     }
     const written = await rewritesIn(lane.copy, change.tree, left);
-    if (written.length > 0) session.say('info', `The fixers rewrote ${listSome(written.map(lane.local))}.`);
+    if (written.length > 0 && !asked) session.say('info', `The fixers rewrote ${listSome(written.map(lane.local))}.`);
     return { refusals: [], left, added: written.length > 0 };
   },
 };

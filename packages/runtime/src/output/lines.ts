@@ -185,7 +185,8 @@ function repeatsCheck({ rule, message }: Refusal, { checks }: IterationRecord): 
 }
 
 function refused({ rule, message, detail = '' }: Refusal, look: Look): string[] {
-  const findings = rule === 'checks' ? [] : linesIn(detail).slice(0, look.inFull ? Infinity : LINES_SHOWN);
+  const lines = rule === 'checks' ? [] : linesIn(detail);
+  const findings = look.inFull ? lines : rule === 'commit' ? excerptOf(lines) : lines.slice(0, LINES_SHOWN);
   return [look.paint('red', `  ✗ refused (${oneLine(rule)}): ${oneLine(message, 500)}`), ...quote(findings, look)];
 }
 

@@ -134,6 +134,12 @@ test('a failure is told once, by its cause, and the further failures by name', a
   ]);
 });
 
+test("a commit hook's refusal shows the end of its output, and not its banner", async () => {
+  const detail = [...Array(20).fill('banner'), 'lint failed'].join('\n');
+  const refusals = [{ rule: 'commit', message: 'git commit failed.', detail }];
+  assert.match((await printed([ended({ result: 'refused', commit: undefined, refusals })])).stdout, /│ lint failed/);
+});
+
 test('the marker needs both the outcome and the verification', async () => {
   for (const result of [{ verified: false }, { outcome: 'max-phases' as const }]) {
     assert.doesNotMatch((await printed([end(result)])).stdout, /RALPH_DONE/);

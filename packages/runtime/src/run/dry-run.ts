@@ -31,7 +31,7 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
 
   const { targets = [], checked = new Map(), atClosing = [] } = survey.choice ?? {};
   const present = targets.filter((target) => tasksOf(checked.values(), [target]).length > 0);
-  const others = present.length > 0 ? `, and ${listSome(present, 30)} of each project that a change affects` : '';
+  const others = present.length > 0 && `${listSome(present, 30)} of each project that a change affects`;
   const { tests, leftOut } = uncheckedIn(job.home, survey);
   const checks = [...survey.ownChecks, ...(phase?.verify ?? [])];
   const idle = store.isClosed ? 'none, the plan is closed' : 'none, the plan only has to be closed';
@@ -42,7 +42,7 @@ export async function describeRun(session: Session, job: Job): Promise<Stop> {
     `Agent: ${agentNameOf(job)}`,
     `Roles: ${[...roles].join(', ')}`,
     `Agent calls: ${describeCalls(job)}`,
-    `Checks: ${settings.verify ? (listSome(checks, 30) || 'none') + others : 'off'}`,
+    `Checks: ${settings.verify ? [listSome(checks, 30), others].filter(Boolean).join(', and ') || 'none' : 'off'}`,
     atClosing.length > 0 && `Checked only when edited, and at the closing: ${listSome(atClosing, 20)}.`,
     leftOut,
     tests && `${tests} ${UNCHECKED_REMEDY}`,

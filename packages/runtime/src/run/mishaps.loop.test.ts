@@ -26,10 +26,9 @@ test('what a hook or a check rewrites is verified again before it lands', async 
   const formats = plannedRepository(['One']);
   formats.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho formatted > a && git add a\n' });
   const checks = `cat a >> '${formats.root}/.git/seen' 2> /dev/null; test ! -e a || echo fixed > b`;
-  assert.equal(
-    (await runIn(formats, scriptedAgent([{ write: { a: 'raw\n' } }]), { verifyCmd: [checks], maxPhases: 1 })).outcome,
-    'done',
-  );
+  const run = await runIn(formats, scriptedAgent([{ write: { a: 'raw\n' } }]), { verifyCmd: [checks], maxPhases: 1 });
+  assert.equal(run.outcome, 'done');
+  assert.match(run.notices, /A commit hook rewrote a, so the change is judged again\./);
   assert.match(formats.read('.git/seen'), /^raw\nraw\nformatted\n/);
   assert.deepEqual([formats.git('show', 'HEAD~:a'), formats.git('show', 'HEAD~:b')], ['formatted', 'fixed']);
 

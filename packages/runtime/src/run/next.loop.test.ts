@@ -111,7 +111,8 @@ test('among several plans, the advice names its own', async () => {
 
 test('among several plans, a note goes to the one that has asked', async () => {
   const repo = plannedRepository(['One'], { 'app/PRD.md': '- [ ] Two\n' });
-  const { remedy } = await runIn(repo, scriptedAgent([{ say: '<blocked>Which currency?</blocked>' }]));
+  const { remedy, notices } = await runIn(repo, scriptedAgent([{ say: '<blocked>Which currency?</blocked>' }]));
+  assert.doesNotMatch(notices, /Which currency/, 'the iteration and the stop tell the question already');
   assert.match(remedy ?? '', /"ralph note --plan PRD\.md"/);
   assert.equal(sendNote('Euros', here(repo)).plan, 'PRD.md');
 });

@@ -101,9 +101,10 @@ export class Committer {
         if (made.refusal) return { result: 'refused', refusals: [made.refusal] };
         const files = made.rewritten;
         isStale = files !== undefined;
-        if (!files || ++rewrites === 1) continue;
+        if (!files) continue;
         const message = `A commit hook rewrites ${listSome(files)} anew at every commit.`;
-        return { result: 'refused', refusals: [{ rule: 'commit', message, files }] };
+        if (++rewrites > 1) return { result: 'refused', refusals: [{ rule: 'commit', message, files }] };
+        this.copy.session.say('info', `A commit hook rewrote ${listSome(files)}, so the change is judged again.`);
       }
       throw lostEveryRace('The branch');
     });

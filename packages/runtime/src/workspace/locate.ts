@@ -106,7 +106,7 @@ function onlyPlan(workspace: Workspace, projects: KnownProject[]): string {
   if (first === undefined) {
     throw new RalphError(
       `There is no plan in ${chosen?.root ?? cwd}: no PRD.md, prd.json or scripts/ralph/prd.json.`,
-      `Start one with "${nxRoot ? initCommand(nxRoot, name ?? 'NAME') : 'ralph init'}", or name another file with --plan.`,
+      `Start one with "${initCommand(nxRoot, name)}", or name another file with --plan.`,
     );
   }
   if (others.length === 0) return first;

@@ -28,7 +28,9 @@ export function pluginOptions(root: string, nxJson = readNxJson(root)): Json {
 }
 
 /** The command that gives a project a plan. */
-export function initCommand(root: string, project: string): string {
+/** What starts a plan, in an Nx workspace or outside one. */
+export function initCommand(root: string | undefined, project = 'NAME'): string {
+  if (root === undefined) return 'ralph init';
   return `${nxCommand(root)} g ${packageNameIn(root)}:init --project=${shellWord(project)}`;
 }
 

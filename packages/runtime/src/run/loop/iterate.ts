@@ -102,7 +102,7 @@ async function code(iteration: Iteration): Promise<Answer> {
   if (answer.result === 'error') return answer;
 
   record.question = answer.blocked;
-  if (answer.blocked !== undefined) note(iteration, `The agent is blocked: ${answer.blocked}`);
+  if (answer.blocked !== undefined) record.notes.push(`The agent is blocked: ${answer.blocked}`);
   record.subject = answer.subject && oneLine(session.redactor.text(answer.subject));
   record.summary = answer.summary && clipMiddle(session.redactor.text(answer.summary), 20_000);
   return answer;
