@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { leftIn, measureText, type CampaignStatus, type LeftProject, type WholeCampaign } from './data.js';
-import { count, dotted, moment, whole } from './format.js';
+import { dotted, leftIn, measureText, type CampaignStatus, type LeftProject, type WholeCampaign } from './data.js';
+import { count, moment, whole } from './format.js';
 import { Graph } from './graph.js';
 import { byProject } from './layout.js';
 import { Each, Mark, Section } from './parts.js';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { count, dotted, whole } from './format.js';
+import { count, whole } from './format.js';
 import { Steps } from './parts.js';
-import type { Diff as Change, FileDiff } from './data.js';
+import { dotted, type Diff as Change, type FileDiff } from './data.js';
 import { rowsOf } from './patch.js';
 
 /** In lines. Beyond these a file starts closed, so that a lock file buries nothing. */

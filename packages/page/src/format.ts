@@ -1,4 +1,4 @@
-import { sum, totalOf, type IterationReport, type Spend } from './data.js';
+import { dotted, duration, sum, totalOf, type IterationReport, type Spend } from './data.js';
 
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const WHOLE = new Intl.NumberFormat('en');
@@ -12,14 +12,6 @@ export function count(n: number, noun: string): string {
 
 export function whole(n: number): string {
   return WHOLE.format(n);
-}
-
-export function duration(ms: number): string {
-  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
-  const seconds = Math.round(ms / 1000);
-  const minutes = Math.floor(seconds / 60);
-  if (minutes === 0) return `${seconds}s`;
-  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
 export function tokens(n: number | undefined): string {
@@ -41,10 +33,6 @@ export function spent({ ms, tokens: used, costUsd }: Spend): string {
 export function moment(iso: string): string {
   const time = Date.parse(iso);
   return Number.isNaN(time) ? iso : MOMENT.format(time);
-}
-
-export function dotted(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(' · ');
 }
 
 export function percent(part: number, total: number): string {

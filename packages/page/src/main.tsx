@@ -1,9 +1,9 @@
 import { render, type JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { App } from './app.js';
-import { spendOf, type Live, type LiveLane, type Report } from './data.js';
+import { dotted, spendOf, type Live, type LiveLane, type Report } from './data.js';
 import { ChangeHeading, Diff } from './diff.js';
-import { dotted, spent } from './format.js';
+import { spent } from './format.js';
 import { Pill } from './parts.js';
 
 const EVERY_MS = 1000;

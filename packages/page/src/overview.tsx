@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { phasesFinishedBy, progressOf, sum, totalOf, type PlanReport, type Report } from './data.js';
-import { count, dollars, dotted, duration, moment, splitOf, timesOf, tokens, whole } from './format.js';
+import { dotted, duration, phasesFinishedBy, progressOf, sum, totalOf, type PlanReport, type Report } from './data.js';
+import { count, dollars, moment, splitOf, timesOf, tokens, whole } from './format.js';
 import { Mark, Meter, nameOf, phaseName, Section, Standing, Steps, useFirst, type MeterProps } from './parts.js';
 import type { Selection } from './selection.js';
 

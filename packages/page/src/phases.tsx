@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { groupBy, type PhaseReport } from './data.js';
+import { duration, groupBy, type PhaseReport } from './data.js';
 import { Lines } from './diff.js';
-import { count, dollars, duration, percent, tokens } from './format.js';
+import { count, dollars, percent, tokens } from './format.js';
 import { Grade, Mark, Pill, RESULT_TONES, type Tone } from './parts.js';
 import type { PlanProps } from './selection.js';
 

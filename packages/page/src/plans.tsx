@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { progressOf, totalOf, type PlanReport, type Report } from './data.js';
-import { count, dollars, dotted } from './format.js';
+import { dotted, progressOf, totalOf, type PlanReport, type Report } from './data.js';
+import { count, dollars } from './format.js';
 import { Graph, type GraphProps } from './graph.js';
 import { around } from './layout.js';
 import { Mark, nameOf, Progress, Section, STANDING_TONES } from './parts.js';

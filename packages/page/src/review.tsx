@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import type { PhaseReport, PlanReport } from './data.js';
+import { dotted, type PhaseReport, type PlanReport } from './data.js';
 import { ChangeHeading, Diff } from './diff.js';
-import { count, dotted, spent } from './format.js';
+import { count, spent } from './format.js';
 import { Each, Grade, Jumps, List, Mark, phaseName, Pill, Prose, Section } from './parts.js';
 import type { PlanProps } from './selection.js';
 

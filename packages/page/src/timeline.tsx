@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { sum, type IterationReport, type NamedCheck } from './data.js';
+import { dotted, duration, sum, type IterationReport, type NamedCheck } from './data.js';
 import { ChangeHeading } from './diff.js';
-import { dotted, duration, moment, percent, scaleOf, spent, splitOf, timesOf, whole } from './format.js';
+import { moment, percent, scaleOf, spent, splitOf, timesOf, whole } from './format.js';
 import { Each, Jumps, List, Mark, Pill, Prose, RESULT_TONES, Section, type Tone } from './parts.js';
 import type { PlanProps } from './selection.js';
 

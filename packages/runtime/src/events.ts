@@ -272,6 +272,10 @@ export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | un
   };
 }
 
+export function usageOf({ roles }: Pick<IterationRecord, 'roles'>): Usage | undefined {
+  return roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
+}
+
 export function addByAgent(
   sums: Record<string, Usage> | undefined,
   calls: readonly RoleResult[],

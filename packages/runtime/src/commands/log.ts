@@ -184,22 +184,14 @@ export function transcriptReader(
   { agent, redactor, prompt, raw }: TranscriptView,
   emit: (event: AgentEvent) => void,
 ): TranscriptReader {
-  let type: 'agent_text' | 'agent_reasoning' = 'agent_text';
-  const pieces = redactor.stream((text) => emit({ type, text }));
-  const onEvent = (event: AgentEvent): void => {
-    if (event.type !== type) pieces.end();
-    if (!('text' in event)) return emit(redactor.data(event));
-    type = event.type;
-    pieces.add(event.text);
-  };
-
-  const output = replay(raw ? '' : agent, onEvent);
+  const events = redactor.stream(emit);
+  const output = replay(raw ? '' : agent, events.add);
   let inPrompt = false;
   const lines = readLines((line) => {
     const ofPrompt = inPrompt || PROMPT_MARK.test(line);
     inPrompt = ofPrompt && line !== OUTPUT_MARK;
     if (!ofPrompt) output.add(line);
-    else if (prompt) onEvent({ type: 'agent_reasoning', text: `${line}\n` });
+    else if (prompt) events.add({ type: 'agent_reasoning', text: `${line}\n` });
   });
   const read = growingFile(path, lines.add);
   return {
@@ -208,7 +200,7 @@ export function transcriptReader(
       read();
       lines.end();
       output.end();
-      pieces.end();
+      events.end();
     },
   };
 }

@@ -1,6 +1,6 @@
 import {
-  addUsage,
   isClosing,
+  usageOf,
   type CheckResult,
   type ExperimentKind,
   type IterationRecord,
@@ -9,7 +9,6 @@ import {
   type Refusal,
   type RoleResult,
   type RunInfo,
-  type Usage,
 } from '../events.js';
 import { proofLines } from '../proof.js';
 import { clip, count, listSome, oneLine, plain } from '../text/words.js';
@@ -115,10 +114,6 @@ export function phaseNumber({ position, total }: PhaseRef): string {
 
 export function andMore({ together = [] }: Pick<IterationRecord, 'together'>): string {
   return together.length > 0 ? ` and ${together.length} more` : '';
-}
-
-export function usageOf({ roles }: IterationRecord): Usage | undefined {
-  return roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
 }
 
 function opening({ mode, plan, project, agent, roles, phasesDone, phasesTotal }: RunInfo, paint: Paint): string[] {

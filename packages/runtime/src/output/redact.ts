@@ -2,7 +2,7 @@ import type { Env } from '../process/start.js';
 import { MASK, standInFor } from '../text/fingerprint.js';
 import { isRecord } from '../text/json.js';
 import { credentialIn, isPublicName, secretsIn } from '../text/secret-values.js';
-import { isClosing } from '../events.js';
+import { isClosing, type AgentEvent } from '../events.js';
 
 /** Stands before everything that is committed, printed or sent. */
 export interface Redactor {
@@ -15,8 +15,13 @@ export interface Redactor {
    * A phase's key that holds a secret gives way to a stand-in with the same `fingerprint`.
    */
   data<T>(value: T, kept?: readonly string[]): T;
-  /** For text that arrives in pieces, where a secret may span two. */
-  stream(write: (text: string) => void): { add(text: string): void; end(): void };
+  /** For an agent's events, where a secret may span two pieces of text. */
+  stream(emit: (event: AgentEvent) => void): EventStream;
+}
+
+export interface EventStream {
+  add(event: AgentEvent): void;
+  end(): void;
 }
 
 /** Shorter values would blank out ordinary words and numbers. */
@@ -61,19 +66,20 @@ export function createRedactor(...environments: Env[]): Redactor {
     return secrets.length === 0 ? value : (copy(value, '', {}) as T);
   };
 
-  const stream: Redactor['stream'] = (write) => {
+  const stream: Redactor['stream'] = (emit) => {
+    let type: 'agent_text' | 'agent_reasoning' = 'agent_text';
     let held = '';
-    const release = (length: number): void => {
-      if (length > 0) write(held.slice(0, length));
+    const release = (length = held.length): void => {
+      if (length > 0) emit({ type, text: held.slice(0, length) });
       held = held.slice(length);
     };
-    return {
-      add(piece) {
-        held = text(held + piece);
-        release(Math.min(held.length, ...secrets.map((secret) => unfinishedAt(held, secret))));
-      },
-      end: () => release(held.length),
+    const add = (event: AgentEvent): void => {
+      if (event.type !== type) release();
+      if (!('text' in event)) return emit(data(event));
+      [type, held] = [event.type, text(held + event.text)];
+      release(Math.min(held.length, ...secrets.map((secret) => unfinishedAt(held, secret))));
     };
+    return { add, end: () => release() };
   };
 
   return { credentials, text, data, stream };

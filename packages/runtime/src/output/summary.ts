@@ -1,9 +1,17 @@
-import { addUsage, isClosing, type IterationRecord, type RalphEvent, type RunResult, type Usage } from '../events.js';
+import {
+  addUsage,
+  isClosing,
+  usageOf,
+  type IterationRecord,
+  type RalphEvent,
+  type RunResult,
+  type Usage,
+} from '../events.js';
 import { gradesText, type Grade } from '../proof.js';
 import { listSome, oneLine, plain } from '../text/words.js';
 import { checksRun, dollars, duration, spending, tally, tokens } from './figures.js';
 import { fit, table, widthOf, type Paint } from './terminal.js';
-import { andMore, MARKS, usageOf, type Look } from './lines.js';
+import { andMore, MARKS, type Look } from './lines.js';
 
 interface Figures {
   attempts: number;

@@ -1,5 +1,6 @@
 import { groupBy } from '../text/group.js';
 import { oneLine } from '../text/words.js';
+import { circlesOf } from './circles.js';
 import { NO_ALLOWANCES, unquote } from './directives.js';
 import type { Phase } from './plan.js';
 import { Refusal, type Entry, type Need, type Warning } from './reading.js';
@@ -92,31 +93,11 @@ function resolveNeeds(entries: readonly Entry[]): { needs: number[][]; warnings:
       });
   };
   const needs = entries.map((entry) => [...new Set(entry.needs?.flatMap(resolve))]);
-  const [first, ...others] = findCycle(needs).flatMap((index) => entries[index] ?? []);
+  const circles = circlesOf([...needs.keys()], (index) => needs[index] ?? []);
+  const circle = circles.find(([index = 0, other]) => other !== undefined || needs[index]?.includes(index)) ?? [];
+  const [first, ...others] = circle.reverse().flatMap((index) => entries[index] ?? []);
   if (first) throw circular(first, others);
   return { needs, warnings };
-}
-
-/** The indexes along one circle, or none. It keeps its own stack: a chain may be as long as the plan. */
-function findCycle(needs: readonly (readonly number[])[]): number[] {
-  const visited = new Map<number, 'on the path' | 'cleared'>();
-  for (const start of needs.keys()) {
-    const path = visited.has(start) ? [] : [{ index: start, next: 0 }];
-    for (let top = path.at(-1); top; top = path.at(-1)) {
-      visited.set(top.index, 'on the path');
-      const other = needs[top.index]?.[top.next++];
-      if (other === undefined) {
-        visited.set(top.index, 'cleared');
-        path.pop();
-      } else if (visited.get(other) === 'on the path') {
-        const indexes = path.map(({ index }) => index);
-        return indexes.slice(indexes.indexOf(other));
-      } else if (!visited.has(other)) {
-        path.push({ index: other, next: 0 });
-      }
-    }
-  }
-  return [];
 }
 
 /** Looks a name up as an id, a title, a summary, a project, the number written before a phase, and last a position. */

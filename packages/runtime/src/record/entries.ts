@@ -1,4 +1,4 @@
-import { addByAgent, addUsage, isClosing, type IterationRecord, type Usage } from '../events.js';
+import { addByAgent, addUsage, isClosing, usageOf, type IterationRecord, type Usage } from '../events.js';
 import { markPhase } from '../plan/mark.js';
 import { isFinished, type Plan } from '../plan/plan.js';
 import { fingerprint } from '../text/fingerprint.js';
@@ -9,7 +9,7 @@ import { formatLine } from './iterations.js';
 import { addLessons, lessonsOf } from './lessons.js';
 import { formatFlaky, formatIteration } from './log.js';
 import { hasFallen, measureAfter } from './measures.js';
-import { hasLanded, usageOf } from './model.js';
+import { hasLanded } from './model.js';
 import type { PhaseHistory, Progress } from './progress.generated.js';
 import { alignWithPlan, CLOSING_KEY, historyOf } from './progress.js';
 import { toStored } from './stored-iteration.js';

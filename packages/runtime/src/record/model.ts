@@ -1,5 +1,5 @@
 /** The facts that every view of the record shares. The report's page runs this file too, so it imports nothing of Node's. */
-import { addUsage, totalTokens, type IterationRecord, type Role, type Usage } from '../events.js';
+import { totalTokens, type IterationRecord, type Role, type Usage } from '../events.js';
 
 type Result = Pick<IterationRecord, 'result'>;
 
@@ -73,10 +73,6 @@ export function phasesFinishedBy(iterations: readonly (Result & { position?: num
     iterations,
     ({ result, position, together = 0 }) => Number(result === 'completed' && position !== 0) + together,
   );
-}
-
-export function usageOf(record: Pick<IterationRecord, 'roles'>): Usage | undefined {
-  return record.roles.reduce<Usage | undefined>((sum, { usage }) => addUsage(sum, usage), undefined);
 }
 
 export function spendOf({ ms, usage }: { ms: number; usage?: Usage | null }): Spend {

@@ -10,7 +10,7 @@ import { readIfPresent, relativePath } from '../../text/files.js';
 import { groupBy } from '../../text/group.js';
 import { slug } from '../../text/words.js';
 import type { Workspace } from '../../workspace/workspace.js';
-import { circlesOf } from './order.js';
+import { circlesOf } from '../../plan/circles.js';
 
 export interface Split {
   /** By project. Absent where the plans go by size alone. */

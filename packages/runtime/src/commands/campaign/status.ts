@@ -14,7 +14,7 @@ import { listSome, oneLine, shellWord } from '../../text/words.js';
 import { standingsOf, type Standing } from '../../work/parts.js';
 import { filesIn, partsIn, reasonToWait } from '../../workspace/parts.js';
 import type { Workspace } from '../../workspace/workspace.js';
-import { circlesOf } from './order.js';
+import { circlesOf } from '../../plan/circles.js';
 import { leftIn, measureText } from './standing.js';
 import type { CampaignProject, CampaignStatus, LeftProject, OwnerStatus, WholeCampaign } from './standing.js';
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Halt, RalphError } from '../../errors.js';
 import type { Stop } from '../../events.js';
 import type { Plan } from '../../plan/plan.js';
-import { parsePlan } from '../../plan/read.js';
+import { tryPlan } from '../../plan/read.js';
 import { beforeCall } from '../../run/loop/phase.js';
 import { callLimit } from '../../run/loop/stop-rules.js';
 import { architect } from '../../roles/architect.js';
@@ -122,15 +122,10 @@ function draftOf(home: Home, body: string): Draft | string {
   // Models like to put a document in a code fence. A plan that only holds one has boxes outside it.
   const inner = /\[ \]/.test(body.replace(WRAPPED, '')) ? body : (WRAPPED.exec(body)?.[2] ?? body);
   const text = `${inner.trim()}\n`;
-  try {
-    const plan = parsePlan(Buffer.from(text), home.path);
-    const ticked = plan.phases.find(({ done }) => done);
-    if (ticked) return `${home.path}:${ticked.line}: this phase is ticked, and no work has been done.`;
-    return plan.phases.every(({ optional }) => optional)
-      ? `${home.path}: every phase is optional.`
-      : { ...home, text, plan };
-  } catch (error) {
-    if (error instanceof RalphError) return `${error.message.replace(/\.?$/, '.')} ${error.remedy}`;
-    throw error;
-  }
+  const plan = tryPlan(Buffer.from(text), home.path);
+  if (plan instanceof RalphError) return `${plan.message.replace(/\.?$/, '.')} ${plan.remedy}`;
+  const ticked = plan.phases.find(({ done }) => done);
+  if (ticked) return `${home.path}:${ticked.line}: this phase is ticked, and no work has been done.`;
+  if (plan.phases.every(({ optional }) => optional)) return `${home.path}: every phase is optional.`;
+  return { ...home, text, plan };
 }

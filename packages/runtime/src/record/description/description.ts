@@ -1,10 +1,10 @@
-import { isClosing, type Stop } from '../../events.js';
+import { isClosing, usageOf, type Stop } from '../../events.js';
 import { isClosed, knownFailuresText } from '../progress.js';
 import { brokenText, criteriaWith } from '../../proof.js';
 import { dotted, duration, spending } from '../../output/figures.js';
 import { askedIn } from '../../plan/origins.js';
 import { answered, openQuestions } from '../exchanges.js';
-import { progressOf, sum, usageOf } from '../model.js';
+import { progressOf, sum } from '../model.js';
 import { publicWords } from '../stop.js';
 import type { StoredIteration } from '../stored-iteration.js';
 import { clip, count, listSome, oneLine } from '../../text/words.js';
