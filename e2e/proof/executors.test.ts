@@ -21,11 +21,12 @@ const PACKAGES = {
 const project = (name: string, executor: string, options: object) => ({
   [`${name}/project.json`]: { name, targets: { test: { executor, options } } },
   [`${name}/tsconfig.json`]: {},
-  [`${name}/a.test.js`]: "it('differs', () => expect(1).toBe(2));\nit('holds', () => {});\n",
+  [`${name}/a.test.js`]: `it('differs', () => expect(1).toBe(2));
+it('holds', () => expect(process.env.NODE_OPTIONS.includes('--no-deprecation')).toBe(${name === 'tax'}));\n`,
   [`${name}/b.test.js`]: "throw new Error('not chosen');\n",
 });
 
-test("Nx's executors for Vitest and Jest report each test of the chosen files, and pass where none is theirs", async () => {
+test("Nx's executors for Vitest and Jest report each test of the chosen files, keep their NODE_OPTIONS, and pass where none is theirs", async () => {
   const { root, env } = repositoryWith(
     {
       ...{ '.gitignore': 'node_modules\n.nx\n', 'nx.json': {}, 'package.json': {} },
@@ -34,6 +35,7 @@ test("Nx's executors for Vitest and Jest report each test of the chosen files, a
       ...project('idle', '@nx/vitest:test', {}),
       'idle/vitest.config.mjs': 'export default { root: import.meta.dirname, test: {} };\n',
       ...project('tax', '@nx/jest:jest', { jestConfig: 'tax/jest.config.js', bail: true }),
+      'tax/.env.test': 'NODE_OPTIONS=--no-deprecation\n',
       'tax/jest.config.js': 'module.exports = { watchman: false };\n',
     },
     { ...nxEnv(), NX_ISOLATE_PLUGINS: 'false' },

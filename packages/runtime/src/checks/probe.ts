@@ -1,4 +1,5 @@
 import { groupBy } from '../text/group.js';
+import { nodeOptionsOf } from './nx/environment.js';
 import { ALONE, runTasks, UNCACHED } from './nx/tasks.js';
 import { withReports } from './runners/reports.js';
 import { runCheck, type CheckLimits } from './shell.js';
@@ -19,10 +20,14 @@ export async function runProbe(request: ProbeRequest, supplied: Check[], given: 
   const flags = ['--skip-sync', UNCACHED, ...(mutant === undefined ? [] : [ALONE])];
   const { graph } = survey;
   const results: Probed[] = [];
-  for (const { projects, targets } of callsFor(checks)) {
+  // The reports need NODE_OPTIONS, which would keep Nx from loading it, as for Jest with ES modules.
+  const optionsOf = (project = '', targets: string[]): string =>
+    given.env.NODE_OPTIONS ?? nodeOptionsOf(given.root, graph?.get(project), targets);
+  for (const { projects, targets } of callsFor(checks, optionsOf)) {
     if (limits.signal.aborted || !graph) break;
     const args = ['run-many', `--projects=${projects.join(',')}`, ...flags];
-    results.push(...(await withReports(request, limits, (each) => runTasks({ args, targets }, graph, each))));
+    const own = { ...limits, env: { ...env, NODE_OPTIONS: optionsOf(projects[0], targets) } };
+    results.push(...(await withReports(request, own, (each) => runTasks({ args, targets }, graph, each))));
   }
 
   for (const { name } of checks.filter(({ project }) => project === undefined)) {
@@ -33,11 +38,15 @@ export async function runProbe(request: ProbeRequest, supplied: Check[], given: 
   return results;
 }
 
-/** Nx runs every target for every project, so only projects that want the same targets share a call. */
-function callsFor(checks: readonly NamedCheck[]): { projects: string[]; targets: string[] }[] {
+/** Nx runs every target for every project, so only projects that want the same targets and options share a call. */
+function callsFor(
+  checks: readonly NamedCheck[],
+  optionsOf: (project: string, targets: string[]) => string,
+): { projects: string[]; targets: string[] }[] {
   const byProject = groupBy(checks, ({ project = '' }) => project);
   const targetsIn = (project = ''): string[] => byProject.get(project)?.flatMap(({ target }) => target ?? []) ?? [];
   const names = [...byProject.keys()].filter(Boolean);
-  const calls = groupBy(names, (name) => `${Math.floor(names.indexOf(name) / PROJECTS_PER_CALL)} ${targetsIn(name)}`);
+  const batchOf = (name: string): number => Math.floor(names.indexOf(name) / PROJECTS_PER_CALL);
+  const calls = groupBy(names, (name) => `${batchOf(name)} ${targetsIn(name)} ${optionsOf(name, targetsIn(name))}`);
   return [...calls.values()].map((projects) => ({ projects, targets: targetsIn(projects[0]) }));
 }

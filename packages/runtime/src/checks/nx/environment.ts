@@ -49,6 +49,13 @@ export function projectVariables(root: string, env: Env, project: Project): stri
   return [...ofProject].filter((name) => env[name] && !ofTarget.has(name));
 }
 
+/** The NODE_OPTIONS that Nx loads for a project's targets, as long as its own environment has none. */
+export function nodeOptionsOf(root: string, project: Project | undefined, targets: readonly string[]): string {
+  const labels = [...targets.map((target) => `.${target}`), ''];
+  const filesIn = (folder = ''): string[] => labels.flatMap((label) => dotEnvFiles(join(root, folder), label));
+  return [...filesIn(project?.root), ...filesIn()].flatMap((file) => readDotEnv(file).NODE_OPTIONS ?? [])[0] ?? '';
+}
+
 function loadedByNx(root: string, env: Env, project: Project): { ofProject: Set<string>; ofTarget: Set<string> } {
   const outerRoot = env.NX_WORKSPACE_ROOT ?? root;
   const folder = join(outerRoot, project.root);
