@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError } from '../errors.js';
-import { answer, fields, git, type Repo } from '../git/git.js';
+import { fields, git, type Repo } from '../git/git.js';
+import { listRefs } from '../git/head.js';
 import { localRoot, treesHomeOf } from '../record/local/folders.js';
 import { stateFilesOf } from '../record/names.js';
 import { entriesOf, lookAt, relativePath } from '../text/files.js';
@@ -58,10 +59,8 @@ function bytesIn(path: string): number {
 }
 
 async function refsIn(repo: Repo): Promise<Leftover[]> {
-  const namesBelow = async (prefix: string): Promise<string[]> =>
-    (await answer(repo, ['for-each-ref', '--format=%(refname)', prefix]))?.split('\n') ?? [];
-  const refs = await namesBelow('refs/ralph/');
-  const branches = (await namesBelow('refs/heads/ralph/')).map((ref) => shellWord(ref.replace('refs/heads/', '')));
+  const refs = await listRefs(repo, 'refs/ralph/');
+  const branches = (await listRefs(repo, 'refs/heads/ralph/')).map((ref) => shellWord(ref.replace('refs/heads/', '')));
   return [
     refs.length > 0 && {
       what: `${count(refs.length, 'ref')} with parked work, or with a branch as it was before --tidy`,

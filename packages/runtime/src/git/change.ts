@@ -92,6 +92,11 @@ export async function readBlobs(repo: Repo, names: readonly string[]): Promise<M
   return blobs;
 }
 
+/** The files of a tree, or those of them that lie at or below some paths. */
+export async function filesInTree(repo: Repo, tree: string, ...paths: string[]): Promise<string[]> {
+  return fields(await git(repo, ['ls-tree', '-r', '-z', '--name-only', tree, '--', ...literal(paths)]));
+}
+
 /**
  * The first `mostBytes` of each blob, from one git process whose output is never held whole.
  * A name is an object id or `tree:path`. One that names no blob is left out; a damaged object is an error.

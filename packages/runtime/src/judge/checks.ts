@@ -2,7 +2,7 @@ import { projectOf } from '../checks/nx/graph.js';
 import { findHashLeaks } from '../checks/nx/hashes.js';
 import type { CheckResult, Refusal } from '../events.js';
 import type { Change } from '../git/change.js';
-import { answer, fields } from '../git/git.js';
+import { ignoredAmong } from '../git/ignored.js';
 import { listSome } from '../text/words.js';
 import { standingFor } from '../trees/verified.js';
 import { hasProvenMeasure, type Iteration } from '../work/iteration.js';
@@ -69,9 +69,8 @@ async function isBeyondHashes({ session, job, lane }: Iteration, { files }: Chan
   const { graph } = lane.base.survey;
   const code = files.flatMap(({ path, status }) => (status === 'modified' && isCode(path) ? path : []));
   if (!repo || !graph || !job.settings.verify || code.length === 0) return false;
-  const input = code.map((path) => `./${path}`).join('\0');
-  const ignored = fields((await answer(repo, ['check-ignore', '--no-index', '-z', '--stdin'], input)) ?? '');
-  const unseen = code.filter((path) => !projectOf(graph, lane.local(path)) || ignored.includes(`./${path}`));
+  const ignored = await ignoredAmong(repo, code, '--no-index');
+  const unseen = code.filter((path) => !projectOf(graph, lane.local(path)) || ignored.has(path));
   if (unseen.length > 0)
     session.say('info', `The checks run without the cache, because no task's hash need cover ${listSome(unseen, 3)}.`);
   return unseen.length > 0;

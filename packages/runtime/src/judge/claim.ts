@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Refusal } from '../events.js';
-import { git, literal } from '../git/git.js';
+import { filesInTree } from '../git/change.js';
 import { ignoredAmong } from '../git/ignored.js';
 import { feedbackOf } from '../plan/origins.js';
 import { hasRole } from '../roles/role.js';
@@ -35,7 +35,7 @@ async function missingFiles(iteration: Iteration, { change, claimed, committed }
   const done = claimed || committed ? assignment.finished() : [];
   const holds = async (path: string): Promise<boolean> =>
     repo && job.settings.autoCommit && isInside(root, join(root, path))
-      ? (await git(repo, ['ls-tree', change.tree, '--', ...literal([path])])) !== ''
+      ? (await filesInTree(repo, change.tree, path)).length > 0
       : existsSync(join(root, path));
   const refusals: Refusal[] = [];
   for (const phase of [...(claimed ? [assignment] : []), ...done]) {

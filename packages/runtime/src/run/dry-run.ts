@@ -4,7 +4,7 @@ import { asRalphError, UsageError } from '../errors.js';
 import type { Role, Stop } from '../events.js';
 import { UNCHECKED_REMEDY, uncheckedIn } from '../judge/unchecked.js';
 import { OPTION_SPECS } from '../options/specs.js';
-import { readyPhases } from '../plan/plan.js';
+import { isOpen, readyPhases } from '../plan/plan.js';
 import { contextEntry } from '../roles/briefing.js';
 import { coderPrompt } from '../roles/coder.js';
 import { paragraphs } from '../roles/prompts/sections.js';
@@ -73,7 +73,7 @@ function describeOptions({ origins, settings }: Job): string {
 
 function describeCalls({ roles, settings, store }: Job): string {
   const { plan } = store.state;
-  const open = plan.phases.filter(({ done, optional }) => !done && !optional);
+  const open = plan.phases.filter(isOpen);
   const among = (...some: Role[]): number => some.filter((role) => roles.has(role)).length;
   const isOneReading = plan.phases.length === 1 && open.length === 1 && among('reviewer', 'architect') === 2;
   const isApart = settings.roleAgent.some((each) => /^\s*(reviewer|architect)\b/.test(each));

@@ -3,8 +3,7 @@
  * it was until the run stops, and every commit also holds a copy in the new place. The stop removes the old one.
  */
 import { join, posix } from 'node:path';
-import type { Change } from '../git/change.js';
-import { fields, git, literal } from '../git/git.js';
+import { filesInTree, type Change } from '../git/change.js';
 import { emptyTree, restorePaths } from '../git/tree.js';
 import { pathAfter, stateFilesOf, type Move } from '../record/names.js';
 import { PlanStore, type Layout } from '../record/store.js';
@@ -28,11 +27,9 @@ export async function moveIn({ job, copy, prefix }: Lane, { files, tree }: Chang
   }
   const [to] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
   if (!to) return undefined;
-  const listed = async (where: string, path: string): Promise<string[]> =>
-    fields(await git(repo, ['ls-tree', '-r', '-z', '--name-only', where, '--', ...literal([path])]));
-  const isEmptied = (await listed(tree, from)).every((path) => copy.store.paths.includes(path));
+  const isEmptied = (await filesInTree(repo, tree, from)).every((path) => copy.store.paths.includes(path));
   // The project was merged into one with a plan of its own.
-  const isTaken = (await listed(copy.base, pathAfter({ from, to }, plan))).length > 0;
+  const isTaken = (await filesInTree(repo, copy.base, pathAfter({ from, to }, plan))).length > 0;
   return isEmptied && !isTaken ? { from, to } : undefined;
 }
 

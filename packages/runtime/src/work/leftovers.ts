@@ -1,6 +1,6 @@
-import type { Change } from '../git/change.js';
-import { fields, git, literal, type Repo } from '../git/git.js';
-import { excludeLocally } from '../git/ignored.js';
+import { filesInTree, type Change } from '../git/change.js';
+import { literal, type Repo } from '../git/git.js';
+import { excludeLocally, trackedFiles } from '../git/ignored.js';
 import { resetPaths, restorePaths } from '../git/tree.js';
 import type { Phase } from '../plan/plan.js';
 import { listSome } from '../text/words.js';
@@ -29,11 +29,8 @@ export async function leftoversOf(repo: Repo, change: Change, phase: Phase): Pro
   const task = [phase.title, phase.description, ...phase.criteria, ...phase.files].join('\n');
   const { unwanted: found, empty } = leftoversIn(change.files, task);
   const unwanted: string[] = [];
-  for (const path of found) {
-    // A project may well commit its packages.
-    const tracked = await git(repo, ['ls-tree', '-z', '--name-only', change.base, '--', ...literal([path])]);
-    if (fields(tracked).length === 0) unwanted.push(path);
-  }
+  // A project may well commit its packages.
+  for (const path of found) if ((await filesInTree(repo, change.base, path)).length === 0) unwanted.push(path);
   return { unwanted, empty };
 }
 
@@ -41,6 +38,6 @@ export async function leftoversOf(repo: Repo, change: Change, phase: Phase): Pro
 export async function leftoversAmong(repo: Repo, uncommitted: readonly string[]): Promise<string[]> {
   const unwanted: string[] = [];
   for (const path of unwantedAmong(uncommitted))
-    if ((await git(repo, ['ls-files', '-z', '--', ...literal([path])])) === '') unwanted.push(path);
+    if ((await trackedFiles(repo, literal([path]))).length === 0) unwanted.push(path);
   return unwanted;
 }

@@ -3,7 +3,8 @@ import { findPlanBranch, numberOf } from '../../deliver/forge/branches.js';
 import type { PullRequest } from '../../deliver/forge/forge.js';
 import { listenTo, newFailures, questionsIn, reviewPhases } from '../../deliver/forge/hearing.js';
 import { forkOfConflict } from '../../deliver/merge.js';
-import { answer, git, type Repo } from '../../git/git.js';
+import { git, type Repo } from '../../git/git.js';
+import { listRefs } from '../../git/head.js';
 import { readCommits } from '../../git/history.js';
 import { withIdentity } from '../../git/repo.js';
 import { findTarget } from '../../deliver/remote/target.js';
@@ -56,8 +57,7 @@ export async function openRequests(query: RequestQuery): Promise<OpenPlans<Propo
   for (const { message, remedy } of refused) onNotice?.(`${message} ${remedy}`);
 
   const tracking = `refs/remotes/${(await findTarget(repo)).remote}/`;
-  const refs = await answer(repo, ['for-each-ref', '--format=%(refname)', `${tracking}ralph/`]);
-  const remote = refs?.split('\n').map((ref) => ref.slice(tracking.length)) ?? [];
+  const remote = (await listRefs(repo, `${tracking}ralph/`)).map((ref) => ref.slice(tracking.length));
 
   async function dueFor(plan: string): Promise<Partial<ProposedPlan> | undefined> {
     const id = idOfPlan(plan);

@@ -1,6 +1,6 @@
 import type { Stop } from '../../events.js';
 import { parseContract } from '../../options/contract.js';
-import type { Phase } from '../../plan/plan.js';
+import { isOpen, type Phase } from '../../plan/plan.js';
 import type { State } from '../../record/entries.js';
 import { historyOf } from '../../record/progress.js';
 import { listSome, oneLine } from '../../text/words.js';
@@ -44,7 +44,7 @@ export function pauseOf({ job, copy }: Lane): Stop | undefined {
 
 /** What a run leaves for people: each phase that it set aside, by key with the reason, and those that wait for it. */
 export function describeLeftovers({ plan, progress }: Readonly<State>, setAside: ReadonlyMap<string, string>): string {
-  const open = plan.phases.filter(({ done, optional }) => !done && !optional);
+  const open = plan.phases.filter(isOpen);
   const lines = [...setAside].slice(0, MOST_LISTED).flatMap(([key, reason]) => {
     const { measure } = historyOf(progress, key) ?? {};
     const waiting = waitingFor(key, open).map(({ project, title }) => project ?? oneLine(title, 60));

@@ -1,7 +1,7 @@
 /** The rules against work that would be in no commit: ignored, behind a link, or inside another repository. */
 import { existsSync, mkdirSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, posix, resolve } from 'node:path';
-import { pathsOf, readBlobs, type Change } from '../../../git/change.js';
+import { filesInTree, pathsOf, readBlobs, type Change } from '../../../git/change.js';
 import { answer, fields, git, type Repo } from '../../../git/git.js';
 import { listIgnored, pathAndFolders } from '../../../git/ignored.js';
 import { declaredSubmodules } from '../../../git/nested.js';
@@ -107,7 +107,7 @@ export async function findHidden(
   }
   const files = [...new Set(paths)].filter((path) => !path.endsWith('/'));
   const old = await coveredBy(change.base, files);
-  const sources = [...(await filesOf(repo, change.tree)), ...files].filter((path) => COMPILED.test(path));
+  const sources = [...(await filesInTree(repo, change.tree)), ...files].filter((path) => COMPILED.test(path));
   const stems = new Set(sources.map(stemOf));
   return files.flatMap((path) => {
     const isAbove = (file: string): boolean => path.startsWith(file.slice(0, -posix.basename(file).length));
@@ -117,7 +117,7 @@ export async function findHidden(
 
   /** The files of the change's tree, and those of the `untracked`, that the ignore files of a tree cover. */
   async function coveredBy(rules: string, untracked: readonly string[]): Promise<Set<string>> {
-    const names = (await filesOf(repo, rules)).filter(isIgnoreFile).map((path) => `${rules}:${path}`);
+    const names = (await filesInTree(repo, rules)).filter(isIgnoreFile).map((path) => `${rules}:${path}`);
     const texts = await readBlobs(repo, names);
     return inScratch(repo, change.tree, async (view) => {
       for (const [name, bytes] of texts) {
@@ -135,10 +135,6 @@ export async function findHidden(
       return new Set(lists.flatMap(fields).map((path) => path.replace(/^\.\//, '')));
     });
   }
-}
-
-async function filesOf(repo: Repo, tree: string): Promise<string[]> {
-  return fields(await git(repo, ['ls-tree', '-r', '-z', '--name-only', tree]));
 }
 
 /** Whether a file says that a tool wrote it, or is what a source with one of these stems compiles to. */
