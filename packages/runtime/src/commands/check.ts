@@ -1,4 +1,5 @@
 import { faultOf, RalphError } from '../errors.js';
+import { isLiftable } from '../judge/guards/guard.js';
 import { judge } from '../judge/judge.js';
 import type { Options } from '../options/options.generated.js';
 import { resolveOptions } from '../options/resolve.js';
@@ -37,6 +38,7 @@ interface Holds {
   count: number;
 }
 
+const IF_MEANT = 'If the checks are meant to change, add --allow-check-changes.';
 const MOST_HOLDS = 3;
 const ADVICE =
   'Fix this before you stop. If it is not your doing, or the user asked for it, say so and change nothing.';
@@ -63,6 +65,7 @@ export async function checkTree(request: GuardRequest = {}): Promise<TreeJudgeme
       const iteration = newIteration(lane, { ...assignment, allowedIn: 'branch' });
       const verdict = await judge(iteration, change, { claimed: true, asked: true, byHand: true });
       const found = session.redactor.data({ refusals: refusalsIn(verdict), proof: iteration.record.proof });
+      if (found.refusals.some(({ rule }) => isLiftable(rule))) notes.push(IF_MEANT);
       return { ...judgement, ...found, notes };
     } finally {
       await lane.close();

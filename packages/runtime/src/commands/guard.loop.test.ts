@@ -89,6 +89,13 @@ test('with proof, a branch that weakens a test or its script is refused, and lea
   assert.deepEqual(await branchWith(loose, { allowCheckChanges: true }), ['', 'changed-expectations']);
 });
 
+test('a person who redefines a check is told of the flag that allows it', async () => {
+  const repo = repositoryWith(CART, bareEnv({ PATH: process.env.PATH }));
+  repo.write({ 'package.json': { scripts: { test: 'true' } } });
+  const { notes } = await guardTree({ cwd: repo.root, env: repo.env, options: { proof: 'report' } });
+  assert.match(notes.join(), /add --allow-check-changes/);
+});
+
 test('with proof, a branch that mends a failing test is proven, and require refuses one that shows nothing', async () => {
   const change = { 'cart.js': 'exports.total = (a, b) => b + a;\n' };
   assert.deepEqual(await branchWith(change, {}, { 'cart.js': 'exports.total = () => 0;\n' }), ['', 'proven']);

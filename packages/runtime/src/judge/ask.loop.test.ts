@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import { CLAIM, scriptedAgent } from '../../../../tools/fixtures/agent.js';
@@ -41,6 +41,16 @@ test('an agent hears a failure and a weakened test in its call, and its claim ru
   assert.match(repo.read('ralph_log.md'), /Checks: 1 passed[^]*Proof: proven/);
   assert.match(agent.calls()[0].prompt, /Run `ralph check` before you finish/);
   assert.ok(!existsSync(agent.calls()[0].env.RALPH_BIN));
+});
+
+test("an agent hears the pre-commit hook's refusal in its call, and the hook writes nothing to its tree", async () => {
+  const heard = log();
+  const repo = plannedRepository(['One']);
+  const hook = '#!/bin/sh\nif git diff --cached | grep -q TODO; then echo "No TODO, please"; rm a; exit 1; fi\n';
+  writeFileSync(join(repo.root, '.git/hooks/pre-commit'), hook, { mode: 0o755 });
+  const run = `echo TODO > a; { ralph check; cat a; echo done > a; ralph check; } > ${heard.path}`;
+  assert.deepEqual(results(await runIn(repo, scriptedAgent([{ run }]))), ['completed']);
+  assert.match(heard.lines().join('\n'), /pre-commit hook refuses[^]*No TODO, please[^]*\nTODO\n[^]*Passed/);
 });
 
 test('a pass says nothing of a tree that was edited afterwards', async () => {

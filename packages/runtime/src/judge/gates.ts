@@ -5,6 +5,7 @@ import type { Gate } from './gate.js';
 import { guards } from './guards.js';
 import { campaigns, measure } from './measure/measure.js';
 import { movedTests } from './moved-tests.js';
+import { preCommit } from './pre-commit.js';
 import { proof } from './proof/gate.js';
 import { review } from './review.js';
 import { testing } from './tester.js';
@@ -17,6 +18,7 @@ export const GATES: readonly Gate[] = [
   campaigns,
   claim,
   checks,
+  preCommit,
   movedTests,
   proof,
   testing,

@@ -48,6 +48,12 @@ export class GitHooks {
     return { tree: left, message: written, failure: result.failure, ms: this.session.clock.now() - began };
   }
 
+  /** What the pre-commit hook says against a tree, if anything. What it rewrites is thrown away. */
+  async preCommit(subject: Subject): Promise<string | undefined> {
+    if (!(await this.#has(subject, 'pre-commit'))) return undefined;
+    return (await this.tree.run(subject, async () => this.#git(await this.#alone('pre-commit')))).failure;
+  }
+
   async objection(subject: Subject, message: string): Promise<string | undefined> {
     if (!(await this.#has(subject, 'commit-msg'))) return undefined;
     const { failure } = await this.tree.run(subject, async () => {

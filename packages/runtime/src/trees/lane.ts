@@ -132,6 +132,11 @@ export class Lane {
     return this.session.turns.shared(this, () => this.#checkTree.rewrite(subject, () => use(this.#verifier)));
   }
 
+  /** What the user's pre-commit hook would say against landing a tree, if anything. */
+  async preCommit(tree: string): Promise<string | undefined> {
+    return this.parts.commits?.hooks?.preCommit(await this.#subject(tree));
+  }
+
   /** Gives the check tree newly installed packages. Returns the install that failed, if one did. */
   async reinstall(): Promise<CheckResult | undefined> {
     return this.parts.checkTree?.reinstall(await this.#subject(this.copy.base));

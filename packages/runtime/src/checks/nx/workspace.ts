@@ -27,7 +27,6 @@ export function pluginOptions(root: string, nxJson = readNxJson(root)): Json {
   return pluginsOf(nxJson).find(({ name }) => isOwnPackage(root, name))?.options ?? {};
 }
 
-/** The command that gives a project a plan. */
 /** What starts a plan, in an Nx workspace or outside one. */
 export function initCommand(root: string | undefined, project = 'NAME'): string {
   if (root === undefined) return 'ralph init';
