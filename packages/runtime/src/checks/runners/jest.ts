@@ -61,7 +61,7 @@ export const jest: Runner = {
         kit.claim(true);
         const runBatches = kit.stayWarm();
         const bare = (kit.files || kit.testsOnly) && { coverage: false, collectCoverage: false };
-        const options: Options = { ...given, ...bare, bail: 0 };
+        const options: Options = { ...given, ...bare, ...(kit.cache && { cacheDirectory: kit.cache }), bail: 0 };
         // Related files would take the place of those that the command names.
         const isNamed = [given._, given.testPathPattern, given.testPathPatterns].flat().some(Boolean);
         const related = kit.related && !isNamed && { _: kit.related, findRelatedTests: true, passWithNoTests: true };
@@ -75,12 +75,13 @@ export const jest: Runner = {
             onTestFileStart: () => switchTo(ids[at++ % ids.length]),
             onTestFileResult: (_test: unknown, result: Outcome) => report(result),
           }));
+          // A filter would be part of the cache's keys.
           const testSequencer = kit.moduleOf(() => ({
-            sort: (tests: unknown[]) => tests.flatMap((test) => ids.map(() => test)),
+            sort: (all: { path: string }[]) => all.flatMap((test) => (test.path === file ? ids.map(() => test) : [])),
             cacheResults: () => {},
           }));
           const inTurn = { runInBand: true, maxWorkers: undefined, reporters: [reporter], testSequencer };
-          await core.runCLI({ ...options, ...only([file]), ...inTurn, testNamePattern }, projects);
+          await core.runCLI({ ...options, ...inTurn, testNamePattern, passWithNoTests: true }, projects);
         });
         return outcome;
       };

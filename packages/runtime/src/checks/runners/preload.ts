@@ -6,7 +6,7 @@ export const CLAIMED = 'REPORTING_TEST_FILE';
 export const ACTIVE_MUTANT = 'ACTIVE_MUTANT';
 
 type Fs = typeof import('node:fs');
-type Job = Pick<Kit, 'files' | 'sharedFiles' | 'related' | 'testsOnly'> & { batches: Batch[] };
+type Job = Pick<Kit, 'files' | 'sharedFiles' | 'related' | 'testsOnly' | 'cache'> & { batches: Batch[] };
 
 /** A script for `node --require`. It writes what the runners report into its own folder, a file for each process. */
 export function preloadOf(runners: readonly Runner[], job: Job): string {

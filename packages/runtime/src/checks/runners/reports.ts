@@ -47,6 +47,7 @@ export function withReports(
     const setup = { folder, env: limits.env, files: sharedFiles };
     const job = {
       ...{ files: only && absolute(only), sharedFiles, related: related && absolute(related), testsOnly },
+      cache: testsOnly ? join(root, 'node_modules', '.cache', 'mutants') : undefined,
       batches: batches.map((batch) => ({ ...batch, file: join(root, batch.file) })),
     };
     writeFileSync(preload, preloadOf(RUNNERS, job));

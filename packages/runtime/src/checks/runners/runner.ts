@@ -87,6 +87,8 @@ export interface Kit {
   related?: string[];
   /** Coverage is to be switched off. */
   testsOnly?: boolean;
+  /** A folder for compiled code, which the runs for one claim's mutants share. */
+  cache?: string;
   require: NodeJS.Require;
   /** Lets `patch` change or replace the exports of a CommonJS module as it is loaded. */
   onLoad<Exports>(path: RegExp, patch: (exports: Exports) => Exports | void): void;
