@@ -40,8 +40,8 @@ export const KILLING_GIT = script(GIT);
 const AGENT = `
 cat > /dev/null
 step agent
-setsid sleep 600 > /dev/null 2>&1 &
-echo $! >> "$STAGE/strays"
+setsid sh -c 'sleep 600 & echo $$ >> "$0/strays"; : > "$0/up$$"; wait' "$STAGE" > /dev/null 2>&1 &
+while [ ! -e "$STAGE/up$!" ] && kill -0 $!; do :; done
 mkdir -p work && echo $$ > work/$$ && echo work/$$ >> "$STAGE/written"
 echo done > "$RALPH_PHASE_TITLE.txt"
 sed 's/\\[ \\]/[x]/' PRD.md > "$STAGE/ticked" && cat "$STAGE/ticked" > PRD.md
@@ -120,11 +120,12 @@ export class Scenario {
       [],
       'no work is lost',
     );
-    assert.deepEqual(
-      this.lines('strays').filter((pid) => system.isAlive(Number(pid))),
-      [],
-      'no process is left',
-    );
+    // The system soon gives an id to another process, so a stray is also known by the stage in its command.
+    const strays = this.lines('strays').map(Number);
+    const processes = await system.listProcesses('STAGE');
+    assert.ok(processes);
+    const left = processes.filter(({ pid, command }) => strays.includes(pid) && command().includes(this.stage));
+    assert.deepEqual(left, [], 'no process is left');
   }
 }
 
